@@ -1,0 +1,148 @@
+//! The public face of the backend.
+
+use std::collections::HashMap;
+use std::num::NonZero;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::RwLock;
+use pliant_core::backend::{BodySlot, Edit, Feature, NewBody, Quantity, Step, StepReport};
+use pliant_core::internal::identity;
+use pliant_core::{Backend, Error};
+
+use crate::body::Body;
+use crate::lanes::InstructionSet;
+use crate::layout::Layout;
+use crate::scheduler::{Job, Pool};
+
+const MOST_THREADS: usize = 256;
+
+/// Simulates on the processor, with the widest SIMD instructions that it has.
+///
+/// Results have the same bits at every thread count and lane width. Threads are private to the
+/// backend, and start only when a scene is large enough to gain from them. `step` may be called
+/// from any thread, including one of your own rayon pool.
+pub struct CpuBackend {
+    threads: usize,
+    /// Threads share it during a step, and the backend has it alone otherwise.
+    job: Arc<RwLock<Job>>,
+    /// `None` inside if the threads could not be started, and the caller then works alone.
+    pool: OnceLock<Option<Pool>>,
+    /// By the identity of the shared settings, which the layout keeps alive.
+    layouts: HashMap<usize, Arc<Layout>>,
+}
+
+impl CpuBackend {
+    /// A backend that uses up to one thread per core.
+    pub fn new() -> Self {
+        Self::with_threads(0)
+    }
+
+    /// A backend that uses up to `threads` threads, counting the caller's. 0 means one per core,
+    /// and more than 256 means 256.
+    pub fn with_threads(threads: usize) -> Self {
+        let threads = NonZero::new(threads).or_else(|| std::thread::available_parallelism().ok());
+        Self {
+            threads: threads.map_or(1, NonZero::get).min(MOST_THREADS),
+            job: Arc::new(RwLock::new(Job::new(InstructionSet::widest(usize::MAX)))),
+            pool: OnceLock::new(),
+            layouts: HashMap::new(),
+        }
+    }
+
+    /// A fresh backend with as many threads, and at most `lanes` SIMD lanes: 16 is AVX-512, 8 is
+    /// AVX2, 4 is SSE2, NEON or WebAssembly SIMD, and 1 is scalar code. It changes only the speed.
+    #[must_use]
+    pub fn with_max_lanes(self, lanes: usize) -> Self {
+        let fresh = Self::with_threads(self.threads);
+        fresh.job.write().instruction_set = InstructionSet::widest(lanes);
+        fresh
+    }
+
+    /// The most threads that a step uses, counting the caller's.
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// How many constraints or vertices are computed at once.
+    pub fn lanes(&self) -> usize {
+        self.job.read().instruction_set.width()
+    }
+
+    fn pool(&self) -> Option<&Pool> {
+        let start = || {
+            let job = Arc::clone(&self.job);
+            Pool::new(self.threads - 1, move |seat| job.read().work(seat))
+        };
+        self.pool.get_or_init(start).as_ref()
+    }
+}
+
+impl Default for CpuBackend {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl std::fmt::Debug for CpuBackend {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("CpuBackend")
+            .field("threads", &self.threads)
+            .field("lanes", &self.lanes())
+            .finish()
+    }
+}
+
+impl Backend for CpuBackend {
+    fn name(&self) -> &str {
+        "CPU"
+    }
+
+    fn supports(&self, _: Feature) -> bool {
+        true
+    }
+
+    fn add_body(&mut self, slot: BodySlot, body: &NewBody<'_>) -> Result<(), Error> {
+        let width = self.lanes();
+        let pack = || Arc::new(Layout::new(body.shared(), width));
+        let layout = self.layouts.entry(identity(body.shared())).or_insert_with(pack);
+        let bodies = &mut self.job.write().bodies;
+        if bodies.len() <= slot.index() {
+            bodies.resize_with(slot.index() + 1, || None);
+        }
+        bodies[slot.index()] = Some(Body::new(body, Arc::clone(layout)));
+        Ok(())
+    }
+
+    fn remove_body(&mut self, slot: BodySlot) -> Result<(), Error> {
+        let mut job = self.job.write();
+        let layout = &job.body(slot)?.layout;
+        // One reference is this body's, and one is the map's.
+        if Arc::strong_count(layout) == 2 {
+            self.layouts.remove(&identity(&layout.shared));
+        }
+        job.bodies[slot.index()] = None;
+        Ok(())
+    }
+
+    fn edit_body(&mut self, slot: BodySlot, edit: Edit) -> Result<(), Error> {
+        self.job.write().body_mut(slot)?.edit(edit)
+    }
+
+    fn step(&mut self, step: &Step<'_>, report: &mut StepReport) -> Result<(), Error> {
+        let wants_help = self.job.write().plan(step, self.threads)?;
+        if wants_help && let Some(pool) = self.pool() {
+            pool.fork();
+        }
+        self.job.read().work(0);
+        self.job.write().conclude(report)
+    }
+
+    fn read(
+        &self,
+        slot: BodySlot,
+        quantity: Quantity,
+        output: &mut [[f32; 3]],
+    ) -> Result<(), Error> {
+        self.job.read().body(slot)?.read(quantity, output)
+    }
+}

@@ -1,0 +1,78 @@
+//! Per-vertex arrays, in blocks that any number of lanes can load.
+
+use std::cell::Cell;
+
+use pliant_core::internal::BLOCK_VERTICES;
+
+use crate::lanes::{Lanes, Point, Vector};
+
+/// One number for each vertex of a block.
+#[derive(Clone, Default)]
+#[repr(align(64))]
+pub(crate) struct Row(pub [Cell<f32>; BLOCK_VERTICES]);
+
+impl Row {
+    #[inline(always)]
+    pub fn load<L: Lanes>(&self, lane: usize) -> L {
+        L::load(&self.0[lane..])
+    }
+
+    #[inline(always)]
+    pub fn store<L: Lanes>(&self, lane: usize, value: L) {
+        value.store(&self.0[lane..]);
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = f32> {
+        self.0.iter().map(Cell::get)
+    }
+}
+
+/// One vector for each vertex of a block.
+#[derive(Clone, Default)]
+pub(crate) struct VectorRow(pub [Row; 3]);
+
+impl VectorRow {
+    #[inline(always)]
+    pub fn load<L: Lanes>(&self, lane: usize) -> Vector<L> {
+        Vector::new(self.0[0].load(lane), self.0[1].load(lane), self.0[2].load(lane))
+    }
+
+    #[inline(always)]
+    pub fn store<L: Lanes>(&self, lane: usize, vector: Vector<L>) {
+        self.0[0].store(lane, vector.x);
+        self.0[1].store(lane, vector.y);
+        self.0[2].store(lane, vector.z);
+    }
+}
+
+/// The vector of one slot.
+#[inline]
+pub(crate) fn get(rows: &[VectorRow], slot: usize) -> [f32; 3] {
+    let Vector { x, y, z } = rows[slot / BLOCK_VERTICES].load(slot % BLOCK_VERTICES);
+    [x, y, z]
+}
+
+#[inline]
+pub(crate) fn set(rows: &[VectorRow], slot: usize, vector: [f32; 3]) {
+    rows[slot / BLOCK_VERTICES].store(slot % BLOCK_VERTICES, Vector::<f32>::splat(vector));
+}
+
+#[inline]
+pub(crate) fn add(rows: &[VectorRow], slot: usize, change: [f32; 3]) {
+    let old = get(rows, slot);
+    set(rows, slot, [0, 1, 2].map(|axis| old[axis] + change[axis]));
+}
+
+/// The points of a block.
+pub(crate) type PointRow = [Cell<Point>; BLOCK_VERTICES];
+
+#[inline(always)]
+pub(crate) fn point_rows(points: &[Cell<Point>]) -> &[PointRow] {
+    points.as_chunks().0
+}
+
+/// The first lane of each register's worth of a block.
+#[inline(always)]
+pub(crate) fn registers<L: Lanes>() -> impl Iterator<Item = usize> {
+    (0..BLOCK_VERTICES / L::WIDTH).map(|register| register * L::WIDTH)
+}

@@ -1,0 +1,139 @@
+//! The state of one body, and access to it between steps.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use pliant_core::Error;
+use pliant_core::backend::{BodySlot, Edit, NewBody, Quantity, StepReport};
+use pliant_core::internal::{BLOCK_VERTICES, origin_shift};
+
+use crate::block::{self, VectorRow};
+use crate::lanes::Point;
+use crate::layout::Layout;
+use crate::solver::{Input, Summary};
+
+pub(crate) struct Body {
+    pub layout: Arc<Layout>,
+    /// What the points are relative to, in world space. It follows the body, so that f32 is as
+    /// precise far from the world's origin as near it.
+    pub origin: [f64; 3],
+    /// By slot. The last block is filled up with pinned points that nothing refers to.
+    pub points: Vec<Cell<Point>>,
+    pub velocities: Vec<VectorRow>,
+    /// Of each tile, at the end of the last step.
+    pub summaries: Vec<Cell<Summary>>,
+    /// Whether the summaries still bound the points.
+    pub is_summarised: bool,
+    pub input: Input,
+}
+
+impl Body {
+    pub fn new(body: &NewBody, layout: Arc<Layout>) -> Self {
+        let points = vec![Cell::new(Point::ZERO); layout.block_count() * BLOCK_VERTICES];
+        let velocities = vec![VectorRow::default(); layout.block_count()];
+        for (vertex, &slot) in body.vertices().iter().zip(&layout.schedule().slot_of_vertex) {
+            let [x, y, z] = vertex.position();
+            points[slot as usize].set(Point::from_array([x, y, z, vertex.inv_mass()]));
+            block::set(&velocities, slot as usize, vertex.velocity());
+        }
+        Self {
+            origin: body.origin(),
+            points,
+            velocities,
+            summaries: vec![Cell::new(Summary::EMPTY); layout.tiles.len()],
+            is_summarised: false,
+            input: Input::default(),
+            layout,
+        }
+    }
+
+    pub fn position(&self, slot: usize) -> [f32; 3] {
+        let [x, y, z, _] = self.points[slot].get().to_array();
+        [x, y, z]
+    }
+
+    pub fn set_position(&self, slot: usize, [x, y, z]: [f32; 3]) {
+        self.points[slot].set(Point::from_array([x, y, z, self.inv_mass(slot)]));
+    }
+
+    pub fn inv_mass(&self, slot: usize) -> f32 {
+        self.points[slot].get().to_array()[3]
+    }
+
+    pub fn summary(&self) -> Summary {
+        self.summaries.iter().map(Cell::get).fold(Summary::EMPTY, Summary::merged)
+    }
+
+    /// How far the next step should move the origin.
+    pub fn next_shift(&self) -> [f32; 3] {
+        if !self.is_summarised {
+            return [0.0; 3];
+        }
+        let summary = self.summary();
+        origin_shift(summary.min, summary.max)
+    }
+
+    pub fn edit(&mut self, edit: Edit) -> Result<(), Error> {
+        let slot = |vertex| self.layout.slot(vertex);
+        match edit {
+            Edit::Position(vertex, position) => {
+                self.set_position(slot(vertex), relative(position, self.origin));
+                self.is_summarised = false;
+            }
+            Edit::Velocity(vertex, velocity) => {
+                block::set(&self.velocities, slot(vertex), velocity)
+            }
+            Edit::InvMass(vertex, inv_mass) => {
+                let [x, y, z] = self.position(slot(vertex));
+                self.points[slot(vertex)].set(Point::from_array([x, y, z, inv_mass]));
+            }
+            Edit::AddVelocity(vertex, gain) => block::add(&self.velocities, slot(vertex), gain),
+            Edit::AddBodyVelocity(gain) => {
+                for slot in (0..self.points.len()).filter(|&slot| self.inv_mass(slot) > 0.0) {
+                    block::add(&self.velocities, slot, gain);
+                }
+            }
+            _ => return Err(Error::Backend(format!("{edit:?} is not implemented"))),
+        }
+        Ok(())
+    }
+
+    pub fn read(&self, quantity: Quantity, output: &mut [[f32; 3]]) -> Result<(), Error> {
+        let slots = output.iter_mut().zip(&self.layout.schedule().slot_of_vertex);
+        match quantity {
+            Quantity::PositionFrom(from) => {
+                let [x, y, z] = [0, 1, 2].map(|axis| (self.origin[axis] - from[axis]) as f32);
+                let (offset, points) = (Point::from_array([x, y, z, 0.0]), &self.points[..]);
+                for (position, &slot) in slots {
+                    let point = (points[slot as usize].get() + offset).to_array();
+                    position.copy_from_slice(&point[..3]);
+                }
+            }
+            Quantity::Velocity => {
+                slots.for_each(|(out, &slot)| *out = block::get(&self.velocities, slot as usize));
+            }
+            _ => return Err(Error::Backend(format!("reading {quantity:?} is not implemented"))),
+        }
+        Ok(())
+    }
+
+    /// Takes over the outcome of a step, and reports it.
+    pub fn conclude_step(&mut self, slot: BodySlot, report: &mut StepReport) {
+        let summary = self.summary();
+        self.is_summarised = summary.is_finite;
+        if !summary.is_finite {
+            return report.diverged(slot);
+        }
+        self.origin = absolute(self.input.shift, self.origin);
+        let [min, max] = [summary.min, summary.max].map(|corner| absolute(corner, self.origin));
+        report.moved(slot, min, max, summary.top_speed_squared.sqrt());
+    }
+}
+
+pub(crate) fn relative(position: [f32; 3], origin: [f64; 3]) -> [f32; 3] {
+    [0, 1, 2].map(|axis| (f64::from(position[axis]) - origin[axis]) as f32)
+}
+
+pub(crate) fn absolute(position: [f32; 3], origin: [f64; 3]) -> [f64; 3] {
+    [0, 1, 2].map(|axis| f64::from(position[axis]) + origin[axis])
+}

@@ -1,0 +1,73 @@
+use std::f32::consts::{FRAC_PI_2, PI, TAU};
+
+use super::{Kernel, Linear, TINY};
+use crate::lanes::{Lanes, Vector};
+
+pub(super) struct Dihedral;
+
+impl Kernel<4> for Dihedral {
+    /// A wing tip's gradient is its face's normal over its height above the hinge. The hinge's
+    /// ends take the opposite, split as a lever would, so that momentum and spin are kept.
+    #[inline(always)]
+    fn linearize<L: Lanes>(positions: [Vector<L>; 4], inv_masses: [L; 4], rest: L) -> Linear<L, 4> {
+        let [a, b, c, d] = positions;
+        let (hinge, ac, ad) = (b - a, c - a, d - a);
+        let (normal_c, normal_d) = (hinge.cross(ac), ad.cross(hinge));
+        let tiny = L::splat(TINY);
+        let length_squared = hinge.length_squared();
+        let length = length_squared.sqrt();
+        let angle = atan2(length * normal_d.dot(ac), normal_c.dot(normal_d));
+
+        let at_c = normal_c * (length / normal_c.length_squared().max(tiny));
+        let at_d = normal_d * (length / normal_d.length_squared().max(tiny));
+        let per_length_squared = L::splat(1.0) / length_squared.max(tiny);
+        let towards_b = at_c * (ac.dot(hinge) * per_length_squared)
+            + at_d * (ad.dot(hinge) * per_length_squared);
+        let gradients = [towards_b - (at_c + at_d), -towards_b, at_c, at_d];
+        Linear::from_gradients(Self::growth(rest, angle), gradients, inv_masses)
+    }
+
+    /// The short way round.
+    #[inline(always)]
+    fn growth<L: Lanes>(from: L, to: L) -> L {
+        let turn = to - from;
+        let turn = L::select(L::splat(PI).less_than(turn), turn - L::splat(TAU), turn);
+        L::select(turn.less_than(L::splat(-PI)), turn + L::splat(TAU), turn)
+    }
+}
+
+/// Within 1e-6 rad. Unlike an arccosine, it stays that exact near flat, where cloth spends its time.
+#[inline(always)]
+fn atan2<L: Lanes>(y: L, x: L) -> L {
+    /// A minimax fit of `(atan(t) - t) / t³` for `t` from 0 to 1, in powers of `t²`.
+    const FIT: [f32; 6] =
+        [-0.333_253_95, 0.198_618_58, -0.133_988_05, 0.082_167_87, -0.035_519_976, 0.007_374_037_5];
+
+    let (rise, run) = (y.abs(), x.abs());
+    let t = rise.min(run) / rise.max(run).max(L::splat(f32::MIN_POSITIVE));
+    let t2 = t * t;
+    let t4 = t2 * t2;
+    let low = L::splat(FIT[0]) + L::splat(FIT[1]) * t2;
+    let middle = L::splat(FIT[2]) + L::splat(FIT[3]) * t2;
+    let high = L::splat(FIT[4]) + L::splat(FIT[5]) * t2;
+    let angle = t + (t * t2) * (low + t4 * (middle + t4 * high));
+    let angle = L::select(run.less_than(rise), L::splat(FRAC_PI_2) - angle, angle);
+    let angle = L::select(x.less_than(L::zero()), L::splat(PI) - angle, angle);
+    L::select(y.less_than(L::zero()), -angle, angle)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn atan2_is_within_a_microradian_all_the_way_round() {
+        for step in -9_999..10_000 {
+            let angle = f64::from(step) * std::f64::consts::PI / 10_000.0;
+            for radius in [1e-12, 1.0, 1e6] {
+                let (y, x) = ((angle.sin() * radius) as f32, (angle.cos() * radius) as f32);
+                assert!((f64::from(atan2(y, x)) - angle).abs() < 1e-6, "at {angle} rad");
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Tethers move one vertex each, so they are solved in the vertex pass, and need no scatter.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+
+use pliant_core::ConstraintList;
+use pliant_core::internal::{Adjacency, BLOCK_VERTICES, Schedule};
+
+use super::Kernel;
+use super::edge::Edge;
+use crate::lanes::{Lanes, Point, Vector};
+use crate::scatter::Indices;
+
+/// A body's tethers, in layers that hold one for each vertex of a block.
+pub(crate) struct Tethers {
+    /// The slot of each distinct anchor.
+    pub anchor_slots: Indices<u32>,
+    pub anchor_count: usize,
+    /// The first layer of each block, and then the end of the last.
+    first_layer: Vec<usize>,
+    /// For each layer and vertex, an index into `anchor_slots`.
+    anchors: Indices<u32>,
+    layers: Vec<Layer>,
+}
+
+struct Layer {
+    /// Infinite where the vertex has no tether.
+    max_length: [f32; BLOCK_VERTICES],
+    compliance: [f32; BLOCK_VERTICES],
+    damping: [f32; BLOCK_VERTICES],
+}
+
+impl Tethers {
+    /// `None` if there are no tethers.
+    pub fn pack(list: &ConstraintList, schedule: &Schedule) -> Option<Self> {
+        if list.is_empty() {
+            return None;
+        }
+        let slot = |vertex: u32| schedule.slot_of_vertex[vertex as usize];
+        let slots = schedule.slot_of_vertex.len().next_multiple_of(BLOCK_VERTICES);
+        let by_slot =
+            (0..).zip(list.iter()).map(|(index, tether)| (slot(tether.vertices()[1]), index));
+        let by_slot = Adjacency::<u32>::new(slots, by_slot);
+
+        let (mut anchor_slots, mut anchor_of_slot) = (Vec::new(), HashMap::new());
+        let (mut first_layer, mut anchors, mut layers) = (vec![0], Vec::new(), Vec::new());
+        for first_slot in (0..slots).step_by(BLOCK_VERTICES) {
+            let lanes: [_; BLOCK_VERTICES] =
+                std::array::from_fn(|lane| by_slot.of((first_slot + lane) as u32));
+            for layer in 0..lanes.iter().map(|lane| lane.len()).max().unwrap_or(0) {
+                let tethers = lanes.map(|lane| list.get(*lane.get(layer)?));
+                anchors.extend(tethers.map(|tether| {
+                    let Some(tether) = tether else { return 0 };
+                    *anchor_of_slot.entry(slot(tether.vertices()[0])).or_insert_with_key(|&slot| {
+                        anchor_slots.push(slot);
+                        anchor_slots.len() as u32 - 1
+                    })
+                }));
+                layers.push(Layer {
+                    max_length: tethers.map(|t| t.map_or(f32::INFINITY, |t| t.rest_value())),
+                    compliance: tethers.map(|t| t.map_or(0.0, |t| t.compliance())),
+                    damping: tethers.map(|t| t.map_or(0.0, |t| t.damping())),
+                });
+            }
+            first_layer.push(layers.len());
+        }
+        Some(Self {
+            anchor_count: anchor_slots.len(),
+            anchor_slots: Indices::new(&anchor_slots),
+            first_layer,
+            anchors: Indices::new(&anchors),
+            layers,
+        })
+    }
+
+    /// Pulls the vertices of `block`, from `lane` on, back within reach of `anchors`.
+    ///
+    /// `starts` is for damping: where the anchors and these vertices began the substep.
+    #[inline(always)]
+    pub fn solve<L: Lanes>(
+        &self,
+        (block, lane): (usize, usize),
+        (mut position, inv_mass): (Vector<L>, L),
+        anchors: &[Cell<Point>],
+        starts: Option<(&[Cell<Point>], Vector<L>)>,
+        frequency: L,
+    ) -> Vector<L> {
+        for index in self.first_layer[block]..self.first_layer[block + 1] {
+            let (layer, first) = (&self.layers[index], index * BLOCK_VERTICES + lane);
+            let (anchor, anchor_inv_mass) = self.anchors.of(anchors).gather::<L>(first);
+            let max_length = L::from_slice(&layer.max_length[lane..]);
+            let inv_masses = [L::zero(), inv_mass];
+            let mut linear = Edge::linearize([anchor, position], inv_masses, max_length);
+            // Only zero is below the smallest number there is.
+            let is_pinned = anchor_inv_mass.less_than(L::splat(f32::from_bits(1)));
+            let is_taut = L::zero().less_than(linear.error) & is_pinned;
+            if let Some((anchor_starts, start)) = starts {
+                let ends = [self.anchors.of(anchor_starts).gather(first).0, start];
+                let before = Edge::linearize(ends, inv_masses, max_length).error.max(L::zero());
+                let rate = L::from_slice(&layer.damping[lane..]) * frequency;
+                linear.damp(rate, linear.error - before);
+                linear.error = linear.error.max(L::zero());
+            }
+            let softness = L::from_slice(&layer.compliance[lane..]) * (frequency * frequency);
+            let pulled = position - linear.directions[1] * (inv_mass * linear.step(softness));
+            position = Vector::select(is_taut, pulled, position);
+        }
+        position
+    }
+}

@@ -1,0 +1,179 @@
+//! SIMD registers behind one trait, so that each formula is written once.
+//!
+//! Only operations that IEEE 754 rounds exactly are offered: no fused multiply-add and no
+//! approximate reciprocal. So every lane of every implementation computes the same bits.
+
+#![allow(unsafe_code)]
+
+mod portable;
+mod scalar;
+mod vector;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+pub(crate) use vector::Vector;
+
+use std::cell::Cell;
+use std::ops::{Add, BitAnd, Div, Mul, Neg, Sub};
+
+use bytemuck::Pod;
+
+/// A position and an inverse mass: what a constraint needs of a vertex, in one 16-byte load.
+pub(crate) type Point = wide::f32x4;
+
+/// `WIDTH` numbers that are computed with at once.
+pub(crate) trait Lanes:
+    Pod
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+{
+    const WIDTH: usize = size_of::<Self>() / size_of::<f32>();
+
+    /// A yes or no for each lane.
+    type Mask: Copy + BitAnd<Output = Self::Mask>;
+
+    fn splat(value: f32) -> Self;
+    fn sqrt(self) -> Self;
+    fn abs(self) -> Self;
+    /// No where either side is NaN.
+    fn less_than(self, other: Self) -> Self::Mask;
+    fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
+    fn any(mask: Self::Mask) -> bool;
+
+    /// Transposes one point per lane into x, y, z and inverse mass.
+    fn gather(point: impl Fn(usize) -> Point) -> [Self; 4];
+
+    /// The reverse of `gather`.
+    fn scatter(fields: [Self; 4], put: impl Fn(usize, Point));
+
+    /// Runs `code` with this type's instructions enabled. Mark the closure, and all that it calls,
+    /// `#[inline(always)]`: what is not inlined is correct, but slow.
+    #[inline(always)]
+    fn vectorize<R>(code: impl FnOnce() -> R) -> R {
+        code()
+    }
+
+    /// `other` on a tie or NaN, as on x86.
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        Self::select(self.less_than(other), self, other)
+    }
+
+    /// `other` on a tie or NaN, as on x86.
+    #[inline(always)]
+    fn max(self, other: Self) -> Self {
+        Self::select(other.less_than(self), self, other)
+    }
+
+    #[inline(always)]
+    fn zero() -> Self {
+        Self::splat(0.0)
+    }
+
+    /// `gather` from the start of `points`.
+    #[inline(always)]
+    fn load_points(points: &[Cell<Point>]) -> [Self; 4] {
+        let points = &points[..Self::WIDTH];
+        Self::gather(|lane| points[lane].get())
+    }
+
+    /// `scatter` to the start of `points`.
+    #[inline(always)]
+    fn store_points(fields: [Self; 4], points: &[Cell<Point>]) {
+        let points = &points[..Self::WIDTH];
+        Self::scatter(fields, |lane, point| points[lane].set(point));
+    }
+
+    #[inline(always)]
+    fn from_slice(values: &[f32]) -> Self {
+        bytemuck::pod_read_unaligned(bytemuck::cast_slice(&values[..Self::WIDTH]))
+    }
+
+    #[inline(always)]
+    fn load(values: &[Cell<f32>]) -> Self {
+        read_cells(values)
+    }
+
+    #[inline(always)]
+    fn store(self, values: &[Cell<f32>]) {
+        write_cells(values, self);
+    }
+}
+
+/// Reads the first few cells as one value.
+#[inline(always)]
+fn read_cells<T: Pod, Whole: Pod>(cells: &[Cell<T>]) -> Whole {
+    assert!(size_of_val(cells) >= size_of::<Whole>());
+    // SAFETY: the bytes are in bounds, a cell is laid out as its contents, and both types are
+    // valid for any bytes.
+    unsafe { cells.as_ptr().cast::<Whole>().read_unaligned() }
+}
+
+/// Overwrites the first few cells with one value.
+#[inline(always)]
+fn write_cells<T: Pod, Whole: Pod>(cells: &[Cell<T>], value: Whole) {
+    assert!(size_of_val(cells) >= size_of::<Whole>());
+    // SAFETY: as in `read_cells`, and cells may be written through a shared reference.
+    unsafe { cells.as_ptr().cast::<Whole>().cast_mut().write_unaligned(value) }
+}
+
+/// Work that can run on any type of lanes.
+pub(crate) trait LaneWork {
+    fn run<L: Lanes>(self);
+}
+
+/// A type of lanes that this processor has.
+///
+/// The x86 types are private to this module, and `run` is the only way to reach them. So holding
+/// a value of one proves that its instructions were detected.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct InstructionSet(Choice);
+
+#[derive(Clone, Copy, Debug)]
+enum Choice {
+    Scalar,
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+}
+
+impl InstructionSet {
+    pub fn widest(max_lanes: usize) -> Self {
+        Self(match max_lanes {
+            #[cfg(target_arch = "x86_64")]
+            16.. if is_x86_feature_detected!("avx512f") => Choice::Avx512,
+            #[cfg(target_arch = "x86_64")]
+            8.. if is_x86_feature_detected!("avx2") => Choice::Avx2,
+            4.. => Choice::Portable,
+            _ => Choice::Scalar,
+        })
+    }
+
+    pub fn run(self, work: impl LaneWork) {
+        match self.0 {
+            Choice::Scalar => work.run::<f32>(),
+            Choice::Portable => work.run::<wide::f32x4>(),
+            #[cfg(target_arch = "x86_64")]
+            Choice::Avx2 => work.run::<x86::Avx2>(),
+            #[cfg(target_arch = "x86_64")]
+            Choice::Avx512 => work.run::<x86::Avx512>(),
+        }
+    }
+
+    pub fn width(self) -> usize {
+        struct Measure<'a>(&'a mut usize);
+        impl LaneWork for Measure<'_> {
+            fn run<L: Lanes>(self) {
+                *self.0 = L::WIDTH;
+            }
+        }
+        let mut width = 0;
+        self.run(Measure(&mut width));
+        width
+    }
+}

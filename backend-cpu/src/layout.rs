@@ -1,0 +1,121 @@
+//! A body's schedule, packed for one lane width. All bodies of one shape share it.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use pliant_core::internal::{self, BLOCK_VERTICES, Schedule};
+use pliant_core::{ConstraintKind, SoftBodySharedSettings};
+
+use crate::constraint::{Batch, Tethers};
+use crate::scatter::Indices;
+use crate::solver::Skin;
+
+pub(crate) struct Layout {
+    pub shared: SoftBodySharedSettings,
+    /// The first phase, which covers every vertex.
+    pub tiles: Vec<Tile>,
+    /// The later phases.
+    pub seam_phases: Vec<Vec<Seam>>,
+    pub tethers: Option<Tethers>,
+    /// The lanes of all batches.
+    pub lane_count: usize,
+    /// The corners of all constraints, as a measure of the work of solving them.
+    pub corner_count: usize,
+    /// Made when a body of this shape first has pressure.
+    skin: OnceLock<Skin>,
+}
+
+/// A run of vertices, and the constraints within it.
+pub(crate) struct Tile {
+    pub blocks: Range<usize>,
+    pub batches: Batches,
+}
+
+/// Vertices from several tiles, and constraints that join them.
+pub(crate) struct Seam {
+    pub slots: Indices<u32>,
+    pub batches: Batches,
+}
+
+/// Each batch, with its place among the body's multipliers.
+pub(crate) type Batches = Vec<(Batch, Range<usize>)>;
+
+impl Layout {
+    pub fn new(shared: &SoftBodySharedSettings, width: usize) -> Self {
+        let schedule = internal::schedule(shared);
+        let mut index_in_tile = vec![0; schedule.vertex_in_slot.len()];
+        let mut lane_count = 0;
+        let mut pack = |tile: &internal::Tile| -> Batches {
+            for (index, &slot) in (0..).zip(&tile.slots) {
+                index_in_tile[schedule.vertex_in_slot[slot as usize] as usize] = index;
+            }
+            let kinds = tile.groups.chunk_by(|a, b| a.kind() == b.kind());
+            let pack_kind = |groups: &[pliant_core::ColourGroup]| {
+                let list = shared.constraints(groups[0].kind());
+                let batch = Batch::pack(groups, list, width, |v| index_in_tile[v as usize]);
+                let lanes = lane_count..lane_count + batch.len();
+                lane_count = lanes.end;
+                (batch, lanes)
+            };
+            kinds.map(pack_kind).collect()
+        };
+        let tiles = schedule.phases[0].iter().map(|tile| {
+            let first = tile.slots[0] as usize / BLOCK_VERTICES;
+            let blocks = first..first + tile.slots.len().div_ceil(BLOCK_VERTICES);
+            Tile { blocks, batches: pack(tile) }
+        });
+        let tiles = tiles.collect();
+        let mut seam =
+            |tile: &internal::Tile| Seam { slots: Indices::new(&tile.slots), batches: pack(tile) };
+        let seam_phases = schedule.phases[1..]
+            .iter()
+            .map(|tiles| tiles.iter().map(&mut seam).collect())
+            .collect();
+        let constraints =
+            ConstraintKind::ALL.iter().flat_map(|&kind| shared.constraints(kind).iter());
+        Self {
+            shared: shared.clone(),
+            tiles,
+            seam_phases,
+            tethers: Tethers::pack(shared.constraints(ConstraintKind::Tether), schedule),
+            lane_count,
+            corner_count: constraints.map(|constraint| constraint.vertices().len()).sum(),
+            skin: OnceLock::new(),
+        }
+    }
+
+    pub fn schedule(&self) -> &Schedule {
+        internal::schedule(&self.shared)
+    }
+
+    pub fn slot(&self, vertex: u32) -> usize {
+        self.schedule().slot_of_vertex[vertex as usize] as usize
+    }
+
+    pub fn vertex_count(&self) -> usize {
+        self.shared.vertices().len()
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.vertex_count().div_ceil(BLOCK_VERTICES)
+    }
+
+    pub fn has_damping(&self) -> bool {
+        internal::has_damping(&self.shared)
+    }
+
+    pub fn skin(&self) -> &Skin {
+        self.skin.get_or_init(|| Skin::new(&self.shared))
+    }
+
+    /// The most tiles in any phase.
+    pub fn widest_phase(&self) -> usize {
+        self.seam_phases.iter().map(Vec::len).fold(self.tiles.len(), usize::max)
+    }
+}
+
+impl Tile {
+    pub fn slots(&self) -> Range<usize> {
+        self.blocks.start * BLOCK_VERTICES..self.blocks.end * BLOCK_VERTICES
+    }
+}

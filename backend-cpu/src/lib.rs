@@ -1,0 +1,15 @@
+//! Pliant's SIMD and multi-threaded CPU backend. Use it through the `pliant` crate.
+
+#![deny(unsafe_code)]
+
+mod backend;
+mod block;
+mod body;
+mod constraint;
+mod lanes;
+mod layout;
+mod scatter;
+mod scheduler;
+mod solver;
+
+pub use backend::CpuBackend;

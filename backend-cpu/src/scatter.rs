@@ -1,0 +1,105 @@
+//! Scattered access to vertices: by many lanes without bounds checks, and by many threads without
+//! locks.
+
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::ops::{Deref, DerefMut};
+
+use crate::lanes::{Lanes, Point, Vector};
+
+/// Indices of points, checked once so that using them needs no checks.
+pub(crate) struct Indices<Offset> {
+    /// In bytes, which saves a shift for each.
+    offsets: Vec<Offset>,
+    /// Every index is below this.
+    span: usize,
+}
+
+impl<Offset: Copy + Into<u32> + TryFrom<usize>> Indices<Offset> {
+    pub fn new(indices: &[u32]) -> Self {
+        let offset = |&index: &u32| {
+            let offset = (index as usize).checked_mul(size_of::<Point>());
+            let offset = offset.and_then(|offset| Offset::try_from(offset).ok());
+            offset.expect("tiles and bodies are limited to sizes whose offsets fit")
+        };
+        Self {
+            offsets: indices.iter().map(offset).collect(),
+            span: indices.iter().max().map_or(0, |&last| last as usize + 1),
+        }
+    }
+
+    #[inline(always)]
+    pub fn of<'a>(&'a self, points: &'a [Cell<Point>]) -> Indexed<'a, Offset> {
+        assert!(self.span <= points.len());
+        Indexed { offsets: &self.offsets, points }
+    }
+}
+
+/// Indices, with points that they are all in range of.
+#[derive(Clone, Copy)]
+pub(crate) struct Indexed<'a, Offset> {
+    offsets: &'a [Offset],
+    points: &'a [Cell<Point>],
+}
+
+impl<'a, Offset: Copy + Into<u32>> Indexed<'a, Offset> {
+    /// The `count` indices from `start` on.
+    #[inline(always)]
+    pub fn part(self, start: usize, count: usize) -> Self {
+        Self { offsets: &self.offsets[start..][..count], ..self }
+    }
+
+    /// The positions and inverse masses at the indices from `start` on, one per lane.
+    #[inline(always)]
+    pub fn gather<L: Lanes>(self, start: usize) -> (Vector<L>, L) {
+        let lanes = self.part(start, L::WIDTH);
+        Vector::split(L::gather(|lane| lanes.point(lane).get()))
+    }
+
+    /// The reverse of `gather`.
+    #[inline(always)]
+    pub fn scatter<L: Lanes>(self, start: usize, position: Vector<L>, inv_mass: L) {
+        let lanes = self.part(start, L::WIDTH);
+        L::scatter(position.join(inv_mass), |lane, point| lanes.point(lane).set(point));
+    }
+
+    /// The point at each index.
+    #[inline(always)]
+    pub fn iter(self) -> impl Iterator<Item = &'a Cell<Point>> {
+        (0..self.offsets.len()).map(move |i| self.point(i))
+    }
+
+    #[inline(always)]
+    fn point(self, i: usize) -> &'a Cell<Point> {
+        let offset = self.offsets[i].into() as usize;
+        // SAFETY: the offset is a whole number of points, and below `span` of them, which
+        // `Indices::of` has checked against the length of `points`.
+        unsafe { &*self.points.as_ptr().byte_add(offset) }
+    }
+}
+
+/// Cells that the threads of a step share.
+#[derive(Default)]
+pub(crate) struct Staged<T>(pub T);
+
+// SAFETY: these cells are written only with exclusive access, or by an item of a `Crew::stage`.
+// Each item runs on one thread, and a stage begins only after all items of the one before have
+// finished. Within a stage, no item writes a cell that another reads or writes: items are whole
+// islands, or tiles of one phase, which share no vertex, and whose other cells are their own.
+// `solver::stages` keeps to that, and says for each stage what it writes.
+unsafe impl<T: Send> Sync for Staged<T> {}
+
+impl<T> Deref for Staged<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Staged<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}

@@ -1,0 +1,100 @@
+//! Stages that wait for finished work, and never for threads to arrive.
+//!
+//! Every thread walks through the same list of stages, and takes whichever items are unclaimed. One
+//! that comes late skips what is done, and one that never comes is not missed.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+/// How far the threads of a step have come.
+#[derive(Default)]
+pub(super) struct Progress {
+    /// For each item, the `due` of the last stage in which it was claimed.
+    claims: Vec<AtomicU64>,
+    /// The items finished, over all stages.
+    finished: AtomicU64,
+    /// Set when a thread panics, since its items will never finish.
+    is_aborted: AtomicBool,
+}
+
+impl Progress {
+    pub fn reset(&mut self, most_items: usize) {
+        self.claims.clear();
+        self.claims.resize_with(most_items, AtomicU64::default);
+        self.finished = AtomicU64::new(0);
+        self.is_aborted = AtomicBool::new(false);
+    }
+
+    pub fn abort(&self) {
+        self.is_aborted.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_aborted(&self) -> bool {
+        self.is_aborted.load(Ordering::Relaxed)
+    }
+
+    fn claim(&self, item: usize, due: u64) -> bool {
+        let claim = &self.claims[item];
+        claim.load(Ordering::Relaxed) < due && claim.fetch_max(due, Ordering::Relaxed) < due
+    }
+
+    fn is_pending(&self, due: u64) -> bool {
+        self.finished.load(Ordering::Acquire) < due && !self.is_aborted()
+    }
+}
+
+/// One thread's place among those that share some work.
+pub(crate) struct Crew<'a> {
+    /// `None` for a thread that works alone.
+    progress: Option<&'a Progress>,
+    seat: usize,
+    seats: usize,
+    /// The number of items in all stages up to the current one.
+    due: u64,
+}
+
+impl<'a> Crew<'a> {
+    pub(super) fn alone() -> Self {
+        Self { progress: None, seat: 0, seats: 1, due: 0 }
+    }
+
+    pub(super) fn join(progress: &'a Progress, seat: usize, seats: usize) -> Self {
+        Self { progress: Some(progress), seat, seats, due: 0 }
+    }
+
+    /// Returns when `run` has been called once for each item, by some thread of the crew.
+    pub fn stage(&mut self, items: usize, mut run: impl FnMut(usize)) {
+        let Some(progress) = self.progress else { return (0..items).for_each(run) };
+        self.due += items as u64;
+        if !progress.is_pending(self.due) {
+            return;
+        }
+        // A thread starts with the same share in every stage, which keeps those tiles in its
+        // cache. Then it takes from the far end of the others' shares.
+        let [start, end] =
+            [self.seat, self.seat + 1].map(|seat| (items * seat).div_ceil(self.seats));
+        let order = (start..end).chain((0..start).rev()).chain((end..items).rev());
+        let mut finished = 0;
+        for item in order.filter(|&item| progress.claim(item, self.due)) {
+            run(item);
+            finished += 1;
+        }
+        progress.finished.fetch_add(finished, Ordering::Release);
+
+        // What is left is running, so the wait is short, unless its thread has lost its core.
+        const SPINS_BEFORE_YIELDING: u32 = 500;
+        let mut spins = 0;
+        while progress.is_pending(self.due) {
+            if spins < SPINS_BEFORE_YIELDING {
+                spins += 1;
+                std::hint::spin_loop();
+            } else {
+                std::thread::yield_now();
+            }
+        }
+    }
+
+    /// A stage of one item, which may write anything.
+    pub fn once(&mut self, run: impl Fn()) {
+        self.stage(1, |_| run());
+    }
+}

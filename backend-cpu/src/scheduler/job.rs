@@ -1,0 +1,209 @@
+//! All bodies, and the plan of who steps which.
+
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use parking_lot::Mutex;
+use pliant_core::Error;
+use pliant_core::backend::{BodySlot, Step, StepReport};
+
+use super::crew::{Crew, Progress};
+use crate::body::Body;
+use crate::lanes::{InstructionSet, LaneWork, Lanes};
+use crate::scatter::Staged;
+use crate::solver::{self, Member, Scratch, SeamCopy};
+
+/// Less work than this is done before a helper has woken. A unit is one corner of a constraint in
+/// one substep, which takes about half a nanosecond.
+const WORTH_A_FORK: u64 = 500_000;
+
+/// With fewer tiles, a body's threads would mostly wait for each other.
+const TILES_WORTH_SPLITTING: usize = 4;
+
+/// Whole islands are handed out in this many runs per thread, to even out their sizes.
+const RUNS_PER_THREAD: usize = 32;
+
+pub(crate) struct Job {
+    pub instruction_set: InstructionSet,
+    /// By slot.
+    pub bodies: Staged<Vec<Option<Body>>>,
+    /// Whether helpers may join in. One that wakes late finds this false.
+    is_forked: bool,
+    /// The bodies of this step, island after island.
+    members: Vec<BodySlot>,
+    /// Islands whose tiles the threads share, one island after the other.
+    split: Vec<IslandPlan>,
+    /// Islands that one thread takes from start to end.
+    whole: Vec<IslandPlan>,
+    /// For the members of a split island.
+    split_scratch: Staged<Vec<Scratch>>,
+    /// By seat.
+    workspaces: Vec<Mutex<Workspace>>,
+    progress: Progress,
+}
+
+struct IslandPlan {
+    members: Range<usize>,
+    work: u64,
+    most_tiles: usize,
+}
+
+#[derive(Default)]
+struct Workspace {
+    scratch: Vec<Scratch>,
+    seam_copy: SeamCopy,
+}
+
+impl Job {
+    pub fn new(instruction_set: InstructionSet) -> Self {
+        Self {
+            instruction_set,
+            bodies: Staged::default(),
+            is_forked: false,
+            members: Vec::new(),
+            split: Vec::new(),
+            whole: Vec::new(),
+            split_scratch: Staged::default(),
+            workspaces: Vec::new(),
+            progress: Progress::default(),
+        }
+    }
+
+    pub fn body(&self, slot: BodySlot) -> Result<&Body, Error> {
+        self.bodies.get(slot.index()).and_then(Option::as_ref).ok_or_else(|| no_body(slot))
+    }
+
+    pub fn body_mut(&mut self, slot: BodySlot) -> Result<&mut Body, Error> {
+        self.bodies.get_mut(slot.index()).and_then(Option::as_mut).ok_or_else(|| no_body(slot))
+    }
+
+    /// Prepares a step, and returns whether it is worth waking helpers for.
+    pub fn plan(&mut self, step: &Step, threads: usize) -> Result<bool, Error> {
+        self.list_islands(step)?;
+        let total: u64 = self.whole.iter().map(|island| island.work).sum();
+        let is_large = threads > 1 && total >= WORTH_A_FORK;
+        let should_split = |island: &mut IslandPlan| {
+            let would_hold_up_the_rest = island.work > total / (2 * threads as u64);
+            is_large && would_hold_up_the_rest && island.most_tiles >= TILES_WORTH_SPLITTING
+        };
+        self.split.clear();
+        self.split.extend(self.whole.extract_if(.., should_split));
+        self.is_forked = is_large && (self.whole.len() > 1 || !self.split.is_empty());
+
+        let seats = if self.is_forked { threads } else { 1 };
+        self.workspaces.resize_with(self.workspaces.len().max(seats), Mutex::default);
+        let mut scratch = std::mem::take(&mut self.split_scratch.0);
+        self.split.iter().for_each(|island| self.fit(&mut scratch, island));
+        self.split_scratch.0 = scratch;
+        let most_tiles = self.split.iter().map(|island| island.most_tiles);
+        self.progress.reset(most_tiles.fold(seats * RUNS_PER_THREAD, usize::max));
+        Ok(self.is_forked)
+    }
+
+    fn list_islands(&mut self, step: &Step) -> Result<(), Error> {
+        /// The vertex passes cost about as much as this many corners.
+        const WORK_PER_VERTEX: u64 = 3;
+
+        self.members.clear();
+        self.whole.clear();
+        for island in step.islands() {
+            let (first, substeps) = (self.members.len(), island.substeps());
+            let (mut work, mut most_tiles) = (0, 0);
+            for member in island.bodies() {
+                let body = self.body_mut(member.slot())?;
+                body.set_input(member, step.duration(), substeps);
+                let layout = &body.layout;
+                work += layout.corner_count as u64 * u64::from(body.input.iterations);
+                work += layout.vertex_count() as u64 * WORK_PER_VERTEX;
+                most_tiles = layout.widest_phase().max(most_tiles);
+                self.members.push(member.slot());
+            }
+            let members = first..self.members.len();
+            self.whole.push(IslandPlan { members, work: work * u64::from(substeps), most_tiles });
+        }
+        Ok(())
+    }
+
+    /// Does as much of the step as no other thread has taken, and returns when all of it is done.
+    pub fn work(&self, seat: usize) {
+        if seat == 0 || self.is_forked {
+            let shift = AssertUnwindSafe(|| self.instruction_set.run(Shift { job: self, seat }));
+            if catch_unwind(shift).is_err() {
+                self.progress.abort();
+            }
+        }
+    }
+
+    pub fn conclude(&mut self, report: &mut StepReport) -> Result<(), Error> {
+        self.is_forked = false;
+        if self.progress.is_aborted() {
+            return Err(Error::Backend("the solver panicked, and left the step half done".into()));
+        }
+        for index in 0..self.members.len() {
+            let slot = self.members[index];
+            self.body_mut(slot)?.conclude_step(slot, report);
+        }
+        Ok(())
+    }
+
+    fn bodies_of(&self, island: &IslandPlan) -> impl Iterator<Item = &Body> + Clone {
+        let slots = self.members[island.members.clone()].iter();
+        slots.filter_map(|slot| self.bodies[slot.index()].as_ref())
+    }
+
+    fn fit(&self, scratch: &mut Vec<Scratch>, island: &IslandPlan) {
+        scratch.resize_with(scratch.len().max(island.members.len()), Scratch::default);
+        scratch
+            .iter_mut()
+            .zip(self.bodies_of(island))
+            .for_each(|(scratch, body)| scratch.fit(body));
+    }
+
+    fn advance<L: Lanes>(
+        &self,
+        island: &IslandPlan,
+        scratch: &[Scratch],
+        crew: &mut Crew,
+        seam_copy: &SeamCopy,
+    ) {
+        let members = self.bodies_of(island).zip(scratch);
+        solver::advance::<L>(
+            members.map(|(body, scratch)| Member { body, scratch }),
+            crew,
+            seam_copy,
+        );
+    }
+}
+
+fn no_body(slot: BodySlot) -> Error {
+    Error::Backend(format!("there is no body in slot {}", slot.index()))
+}
+
+/// One thread's part in a step.
+struct Shift<'a> {
+    job: &'a Job,
+    seat: usize,
+}
+
+impl LaneWork for Shift<'_> {
+    fn run<L: Lanes>(self) {
+        let Self { job, seat } = self;
+        let Workspace { scratch, seam_copy } = &mut *job.workspaces[seat].lock();
+        let (mut crew, runs) = if job.is_forked {
+            let seats = job.workspaces.len();
+            (Crew::join(&job.progress, seat, seats), job.whole.len().min(seats * RUNS_PER_THREAD))
+        } else {
+            (Crew::alone(), 1)
+        };
+        for island in &job.split {
+            job.advance::<L>(island, &job.split_scratch, &mut crew, seam_copy);
+        }
+        crew.stage(runs, |run| {
+            let [start, end] = [run, run + 1].map(|run| job.whole.len() * run / runs);
+            for island in &job.whole[start..end] {
+                job.fit(scratch, island);
+                job.advance::<L>(island, scratch, &mut Crew::alone(), seam_copy);
+            }
+        });
+    }
+}

@@ -1,0 +1,89 @@
+//! The private thread pool, which is forked once per step.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+/// A helper waits this long for the next step before it leaves. While it stays, forking is a
+/// wake-up and allocates nothing.
+const LINGER: Duration = Duration::from_millis(500);
+
+/// Calls `work` on helper threads, and never waits for them.
+pub(crate) struct Pool {
+    threads: ThreadPool,
+    lobby: Arc<Lobby>,
+}
+
+struct Lobby {
+    /// Takes the helper's seat, from 1 up. Seat 0 is the caller's.
+    work: Box<dyn Fn(usize) + Send + Sync>,
+    state: Mutex<State>,
+    bell: Condvar,
+}
+
+struct State {
+    forks: u64,
+    /// Whether each helper's task is queued or running.
+    is_present: Vec<bool>,
+    is_closed: bool,
+}
+
+impl Pool {
+    /// `None` where threads cannot be started.
+    pub fn new(helpers: usize, work: impl Fn(usize) + Send + Sync + 'static) -> Option<Self> {
+        let builder = ThreadPoolBuilder::new().num_threads(helpers);
+        let threads = builder.thread_name(|index| format!("pliant-{index}")).build().ok()?;
+        let state = State { forks: 0, is_present: vec![false; helpers], is_closed: false };
+        let lobby = Lobby { work: Box::new(work), state: Mutex::new(state), bell: Condvar::new() };
+        Some(Self { threads, lobby: Arc::new(lobby) })
+    }
+
+    /// Has each helper call `work` once more, whenever it can.
+    pub fn fork(&self) {
+        let mut state = self.lobby.state.lock();
+        state.forks += 1;
+        for (helper, is_present) in state.is_present.iter_mut().enumerate() {
+            if !std::mem::replace(is_present, true) {
+                let lobby = Arc::clone(&self.lobby);
+                self.threads.spawn(move || lobby.serve(helper));
+            }
+        }
+        drop(state);
+        self.lobby.bell.notify_all();
+    }
+
+    #[cfg(test)]
+    pub fn threads(&self) -> &ThreadPool {
+        &self.threads
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.lobby.state.lock().is_closed = true;
+        self.lobby.bell.notify_all();
+    }
+}
+
+impl Lobby {
+    fn serve(&self, helper: usize) {
+        let mut state = self.state.lock();
+        loop {
+            let served = state.forks;
+            drop(state);
+            (self.work)(helper + 1);
+            state = self.state.lock();
+            self.bell.wait_while_for(
+                &mut state,
+                |now| now.forks == served && !now.is_closed,
+                LINGER,
+            );
+            if state.forks == served || state.is_closed {
+                state.is_present[helper] = false;
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! One step of one island. `stages` gives the order, and the other files the passes.
+
+mod contact;
+mod input;
+mod integrate;
+mod obstacle;
+mod pressure;
+mod scratch;
+mod stages;
+mod summary;
+
+pub(crate) use input::Input;
+pub(crate) use pressure::Skin;
+pub(crate) use scratch::{Scratch, SeamCopy};
+pub(crate) use stages::{Member, advance};
+pub(crate) use summary::Summary;

@@ -1,0 +1,122 @@
+//! An ideal gas inside closed faces.
+//!
+//! The faces at a vertex have the same summed area vector as the polygon of their outer edges, its
+//! *ring*. Reading each vertex's ring needs no scatter and no colours, and gives the volume too.
+
+use pliant_core::SoftBodySharedSettings;
+use pliant_core::internal::{self, Adjacency, BLOCK_VERTICES};
+
+use super::stages::Member;
+use crate::block::{Row, point_rows, registers};
+use crate::lanes::{Lanes, Vector};
+use crate::scatter::Indices;
+
+/// The rings of a body's vertices. Those of a block are padded to one even length.
+pub(crate) struct Skin {
+    /// For each block, each place in the ring and each vertex: a slot.
+    rings: Indices<u32>,
+    /// Where each block's rings begin, and then where the last end.
+    starts: Vec<usize>,
+    /// The gas is never squeezed below this (m³), so a crushed body gets a large push, but a finite
+    /// one.
+    smallest_volume: f64,
+}
+
+impl Skin {
+    pub fn new(shared: &SoftBodySharedSettings) -> Self {
+        let slot_of_vertex = &internal::schedule(shared).slot_of_vertex;
+        let slots = slot_of_vertex.len().next_multiple_of(BLOCK_VERTICES);
+        let corners = shared.faces().iter().flat_map(|face| {
+            let [a, b, c] = face.map(|vertex| slot_of_vertex[vertex as usize]);
+            [(a, [b, c]), (b, [c, a]), (c, [a, b])]
+        });
+        let outer_edges = Adjacency::new(slots, corners);
+        let (mut rings, mut starts) = (Vec::new(), vec![0]);
+        for first in (0..slots as u32).step_by(BLOCK_VERTICES) {
+            let block = first..first + BLOCK_VERTICES as u32;
+            let block: Vec<_> = block.map(|slot| ring(slot, outer_edges.of(slot))).collect();
+            let length = block.iter().map(Vec::len).max().unwrap_or(0).next_multiple_of(2);
+            for place in 0..length {
+                rings.extend(block.iter().map(|ring| ring.get(place).unwrap_or(&ring[0])));
+            }
+            starts.push(rings.len());
+        }
+        let smallest_volume = f64::from(shared.enclosed_volume().unwrap_or(0.0)) / 100.0;
+        Self { rings: Indices::new(&rings), starts, smallest_volume }
+    }
+}
+
+/// Chains the outer edges round `centre` into a closed polygon. Where several fans meet at the
+/// vertex, the polygon goes from one to the next through `centre`, which adds no area.
+fn ring(centre: u32, outer_edges: &[[u32; 2]]) -> Vec<u32> {
+    let mut edges = outer_edges.to_vec();
+    edges.sort_unstable();
+    let mut is_used = vec![false; edges.len()];
+    let mut ring = Vec::new();
+    for seed in 0..edges.len() {
+        if is_used[seed] {
+            continue;
+        }
+        let first = ring.len();
+        ring.push(edges[seed][0]);
+        let mut next = Some(seed);
+        while let Some(edge) = next {
+            is_used[edge] = true;
+            let end = edges[edge][1];
+            ring.push(end);
+            let onwards = edges.partition_point(|edge| edge[0] < end)..edges.len();
+            next = onwards.take_while(|&i| edges[i][0] == end).find(|&i| !is_used[i]);
+        }
+        if first == 0 && ring.len() == edges.len() + 1 && ring.first() == ring.last() {
+            ring.pop();
+        } else {
+            ring.push(centre);
+        }
+    }
+    if ring.is_empty() { vec![centre] } else { ring }
+}
+
+impl Member<'_> {
+    /// Finds the area vectors of a tile's vertices, and its share of the volume.
+    pub(super) fn measure_skin<L: Lanes>(self, tile: usize) {
+        let skin = self.body.layout.skin();
+        // One sum per place in a block, so that the order of additions is the same at every width.
+        let sums = Row::default();
+        L::vectorize(
+            #[inline(always)]
+            || {
+                let (points, areas) = (&self.body.points[..], &self.scratch.areas[..]);
+                let rings = skin.rings.of(points);
+                for block in self.body.layout.tiles[tile].blocks.clone() {
+                    let (start, end) = (skin.starts[block], skin.starts[block + 1]);
+                    for lane in registers::<L>() {
+                        let own = &point_rows(points)[block][lane..];
+                        let (centre, _) = Vector::split(L::load_points(own));
+                        // Two triangles with a common edge take one cross product.
+                        let (first, _) = rings.gather::<L>(start + lane);
+                        let (mut before, mut area) = (first, Vector::zero());
+                        for middle in (start + BLOCK_VERTICES..end).step_by(2 * BLOCK_VERTICES) {
+                            let next = middle + BLOCK_VERTICES;
+                            let after =
+                                if next < end { rings.gather(next + lane).0 } else { first };
+                            let spoke = rings.gather(middle + lane).0 - centre;
+                            area = area + spoke.cross(after - before);
+                            before = after;
+                        }
+                        areas[block].store(lane, area);
+                        sums.store(lane, sums.load::<L>(lane) + centre.dot(area));
+                    }
+                }
+            },
+        );
+        // A cone is a third of base times height, a face is met thrice, and areas are doubled.
+        self.scratch.volumes[tile].set(sums.values().map(f64::from).sum::<f64>() / 18.0);
+    }
+
+    pub(super) fn update_gas_pressure(self) {
+        let shares = &self.scratch.volumes[..self.body.layout.tiles.len()];
+        let volume: f64 = shares.iter().map(|share| share.get()).sum();
+        let volume = volume.max(self.body.layout.skin().smallest_volume);
+        self.scratch.gas_pressure.set((f64::from(self.body.input.pressure) / volume) as f32);
+    }
+}

@@ -1,0 +1,74 @@
+//! Memory that a body needs only while it is being stepped.
+//!
+//! It belongs to threads and not to bodies, so it stays in cache from one small body to the next.
+
+use std::cell::Cell;
+
+use pliant_core::internal::TILE_VERTICES;
+
+use super::contact::PlaneRow;
+use crate::block::VectorRow;
+use crate::body::Body;
+use crate::lanes::Point;
+
+/// Each array is at least as long as the body needs, and is written before it is read.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    /// Positions and velocities from before the step, to go back to if it turns non-finite.
+    pub(super) saved: Vec<[VectorRow; 2]>,
+    /// Positions from before the constraints of this substep.
+    pub(super) predicted: Vec<VectorRow>,
+    /// Points at the start of this substep, for damping.
+    pub(super) starts: Vec<Cell<Point>>,
+    pub(super) multipliers: Vec<Cell<f32>>,
+    /// Copies of the tethers' anchors, since their own tiles may already have moved on.
+    pub(super) anchors: Vec<Cell<Point>>,
+    pub(super) anchor_starts: Vec<Cell<Point>>,
+    pub(super) planes: Vec<PlaneRow>,
+    /// For each tile, whether its `planes` are in use.
+    pub(super) has_planes: Vec<Cell<bool>>,
+    /// At each vertex, twice the summed area vectors of its faces.
+    pub(super) areas: Vec<VectorRow>,
+    /// Each tile's share of the enclosed volume.
+    pub(super) volumes: Vec<Cell<f64>>,
+    /// In Pa.
+    pub(super) gas_pressure: Cell<f32>,
+}
+
+impl Scratch {
+    /// Grows what the body's coming step needs.
+    pub fn fit(&mut self, body: &Body) {
+        fn grow<T: Clone + Default>(array: &mut Vec<T>, is_needed: bool, length: usize) {
+            if is_needed && array.len() < length {
+                array.resize(length, T::default());
+            }
+        }
+        let (layout, input) = (&body.layout, &body.input);
+        let (blocks, tiles) = (layout.block_count(), layout.tiles.len());
+        let anchors = layout.tethers.as_ref().map_or(0, |tethers| tethers.anchor_count);
+        grow(&mut self.saved, true, blocks);
+        grow(&mut self.predicted, true, blocks);
+        grow(&mut self.starts, layout.has_damping(), body.points.len());
+        grow(&mut self.multipliers, input.iterations > 1, layout.lane_count);
+        grow(&mut self.anchors, true, anchors);
+        grow(&mut self.anchor_starts, layout.has_damping(), anchors);
+        grow(&mut self.planes, !input.obstacles.is_empty(), blocks);
+        grow(&mut self.has_planes, true, tiles);
+        grow(&mut self.areas, input.pressure > 0.0, blocks);
+        grow(&mut self.volumes, input.pressure > 0.0, tiles);
+    }
+}
+
+/// One thread's copy of a seam's vertices. They lie far apart in the body, and share cache lines
+/// with those of other threads.
+pub(crate) struct SeamCopy {
+    pub(super) points: Vec<Cell<Point>>,
+    pub(super) starts: Vec<Cell<Point>>,
+}
+
+impl Default for SeamCopy {
+    fn default() -> Self {
+        let points = vec![Cell::default(); TILE_VERTICES];
+        Self { starts: points.clone(), points }
+    }
+}

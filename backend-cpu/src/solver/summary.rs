@@ -1,0 +1,95 @@
+//! The last pass of a step: bounds, top speed, and whether all is finite.
+
+use pliant_core::internal::BLOCK_VERTICES;
+
+use super::integrate::limit_speed;
+use super::stages::Member;
+use crate::block::{Row, point_rows, registers};
+use crate::lanes::{Lanes, Point, Vector};
+
+/// Of a tile or a body, relative to its origin.
+#[derive(Clone, Copy)]
+pub(crate) struct Summary {
+    pub min: [f32; 3],
+    pub max: [f32; 3],
+    pub top_speed_squared: f32,
+    pub is_finite: bool,
+}
+
+impl Summary {
+    pub const EMPTY: Self = Self {
+        min: [f32::INFINITY; 3],
+        max: [f32::NEG_INFINITY; 3],
+        top_speed_squared: 0.0,
+        is_finite: true,
+    };
+
+    pub fn merged(self, other: Self) -> Self {
+        Self {
+            min: [0, 1, 2].map(|axis| Lanes::min(self.min[axis], other.min[axis])),
+            max: [0, 1, 2].map(|axis| Lanes::max(self.max[axis], other.max[axis])),
+            top_speed_squared: Lanes::max(self.top_speed_squared, other.top_speed_squared),
+            is_finite: self.is_finite && other.is_finite,
+        }
+    }
+}
+
+impl Member<'_> {
+    /// Applies the speed limit to a tile, and sums it up.
+    pub(super) fn close_step<L: Lanes>(self, tile: usize) {
+        let (body, slots) = (self.body, self.body.layout.tiles[tile].slots());
+        if let Some(filler) = body.points.get(body.layout.vertex_count()..slots.end) {
+            // On top of a real vertex, the last block's filler cannot widen the bounds.
+            let [x, y, z] = body.position(slots.start);
+            filler.iter().for_each(|point| point.set(Point::from_array([x, y, z, 0.0])));
+        }
+        body.summaries[tile].set(L::vectorize(
+            #[inline(always)]
+            || self.summarise::<L>(tile),
+        ));
+    }
+
+    #[inline(always)]
+    fn summarise<L: Lanes>(self, tile: usize) -> Summary {
+        let (body, blocks) = (self.body, self.body.layout.tiles[tile].blocks.clone());
+        let limit = L::splat(body.input.speed_limit);
+        let (mut min, mut max) =
+            (Vector::splat(Summary::EMPTY.min), Vector::splat(Summary::EMPTY.max));
+        let mut top_speed = L::zero();
+        // Zero times a number is zero, unless the number is NaN or infinite.
+        let mut nothing = L::zero();
+        let points = &point_rows(&body.points)[blocks.clone()];
+        for (points, velocities) in points.iter().zip(&body.velocities[blocks]) {
+            for lane in registers::<L>() {
+                let (position, inv_mass) = Vector::split(L::load_points(&points[lane..]));
+                let speed_squared = limit_speed(velocities, lane, inv_mass, limit);
+                (min, max) = (min.min(position), max.max(position));
+                top_speed = top_speed.max(speed_squared);
+                nothing = nothing + (position.length_squared() + speed_squared) * L::zero();
+            }
+        }
+        let (lowest, highest) = (<f32 as Lanes>::min, <f32 as Lanes>::max);
+        Summary {
+            min: [fold(min.x, lowest), fold(min.y, lowest), fold(min.z, lowest)],
+            max: [fold(max.x, highest), fold(max.y, highest), fold(max.z, highest)],
+            top_speed_squared: fold(top_speed, highest),
+            is_finite: fold(nothing, |a, b| a + b) == 0.0,
+        }
+    }
+}
+
+/// Combines the lanes by halves, which the compiler keeps in registers.
+#[inline(always)]
+fn fold<L: Lanes>(lanes: L, combine: impl Fn(f32, f32) -> f32) -> f32 {
+    let row = Row::default();
+    row.store(0, lanes);
+    let mut values: [f32; BLOCK_VERTICES] = row.0.map(|value| value.get());
+    let mut half = L::WIDTH / 2;
+    while half > 0 {
+        for i in 0..half {
+            values[i] = combine(values[i], values[i + half]);
+        }
+        half /= 2;
+    }
+    values[0]
+}

@@ -1,0 +1,188 @@
+//! Jolt, given the very vertices and constraint lists that Pliant has.
+
+use std::ffi::{c_int, c_void};
+
+use anyhow::{Result, bail, ensure};
+// Nothing of it is called, but it links Jolt.
+use oxijolt_sys as _;
+use pliant::{Collider, ConstraintKind, Shape, SoftBodyCreationSettings, SoftBodySharedSettings};
+use pliant_benches::{Engine, Simulation};
+use pliant_samples::{Scene, TIME_STEP};
+
+#[repr(C)]
+struct Placement {
+    position: [f32; 3],
+    rotation: [f32; 4],
+    friction: f32,
+    restitution: f32,
+}
+
+#[repr(C)]
+struct Parameters {
+    substeps: u32,
+    linear_damping: f32,
+    speed_limit: f32,
+    pressure: f32,
+    gravity_factor: f32,
+    vertex_radius: f32,
+}
+
+type World = *mut c_void;
+type AddConstraint = unsafe extern "C" fn(World, *const u32, f32, f32);
+
+unsafe extern "C" {
+    safe fn shim_create(threads: c_int) -> World;
+    fn shim_destroy(world: World);
+    fn shim_add_sphere(world: World, at: &Placement, radius: f32) -> bool;
+    fn shim_add_box(world: World, at: &Placement, half_extents: &[f32; 3]) -> bool;
+    fn shim_add_capsule(world: World, at: &Placement, half_height: f32, radius: f32) -> bool;
+    fn shim_begin_shape(world: World);
+    fn shim_add_vertex(world: World, position: &[f32; 3], velocity: &[f32; 3], inv_mass: f32);
+    fn shim_add_face(world: World, vertices: &[u32; 3]);
+    fn shim_add_edge(world: World, vertices: *const u32, rest: f32, compliance: f32);
+    fn shim_add_dihedral(world: World, vertices: *const u32, rest: f32, compliance: f32);
+    fn shim_add_volume(world: World, vertices: *const u32, rest: f32, compliance: f32);
+    fn shim_add_tether(world: World, vertices: *const u32, rest: f32, compliance: f32);
+    fn shim_end_shape(world: World);
+    fn shim_add_body(world: World, at: &Placement, parameters: &Parameters) -> bool;
+    fn shim_end_scene(world: World);
+    fn shim_step(world: World, dt: f32) -> bool;
+    fn shim_read_positions(world: World, body: usize, output: *mut [f32; 3]);
+}
+
+pub struct Jolt {
+    pub threads: u8,
+}
+
+impl Engine for Jolt {
+    fn name(&self) -> &'static str {
+        "jolt"
+    }
+
+    fn threads(&self) -> usize {
+        self.threads.into()
+    }
+
+    fn start(&self, scene: &Scene) -> Result<Box<dyn Simulation>> {
+        let world = shim_create(self.threads.into());
+        ensure!(!world.is_null(), "the shim was compiled with other defines than Jolt");
+        let mut run = Run { world, vertex_counts: Vec::new() };
+        for collider in &scene.colliders {
+            run.add_collider(collider)?;
+        }
+        // Bodies that share their settings in Pliant share them in Jolt.
+        let is_shared = |a: &SoftBodyCreationSettings, b: &SoftBodyCreationSettings| {
+            std::ptr::eq(a.shared().vertices(), b.shared().vertices())
+        };
+        for instances in scene.bodies.chunk_by(is_shared) {
+            run.add_shape(instances[0].shared())?;
+            instances.iter().try_for_each(|body| run.add_instance(body))?;
+        }
+        // SAFETY: the world is alive.
+        unsafe { shim_end_scene(run.world) };
+        Ok(Box::new(run))
+    }
+}
+
+/// `world` is alive until this is dropped.
+struct Run {
+    world: World,
+    vertex_counts: Vec<usize>,
+}
+
+impl Run {
+    fn add_collider(&mut self, collider: &Collider) -> Result<()> {
+        let at = Placement {
+            position: collider.position(),
+            rotation: collider.rotation(),
+            friction: collider.friction(),
+            restitution: collider.restitution(),
+        };
+        // SAFETY: the world is alive.
+        let was_added = unsafe {
+            match *collider.shape() {
+                Shape::Sphere { radius, .. } => shim_add_sphere(self.world, &at, radius),
+                Shape::Cuboid { half_extents, .. } => shim_add_box(self.world, &at, &half_extents),
+                Shape::Capsule { half_height, radius, .. } => {
+                    shim_add_capsule(self.world, &at, half_height, radius)
+                }
+                ref shape => bail!("the shim cannot make {shape:?}"),
+            }
+        };
+        ensure!(was_added, "Jolt has no room for another collider");
+        Ok(())
+    }
+
+    fn add_shape(&mut self, shared: &SoftBodySharedSettings) -> Result<()> {
+        // SAFETY: the world is alive, a shape is begun first, each constraint has as many vertices
+        // as its kind reads, and `optimize` has checked every index.
+        unsafe {
+            shim_begin_shape(self.world);
+            for vertex in shared.vertices() {
+                shim_add_vertex(self.world, &vertex.position(), &vertex.velocity(), vertex.inv_mass());
+            }
+            shared.faces().iter().for_each(|face| shim_add_face(self.world, face));
+            for &kind in ConstraintKind::ALL {
+                for constraint in shared.constraints(kind).iter() {
+                    let add: AddConstraint = match kind {
+                        ConstraintKind::Edge => shim_add_edge,
+                        ConstraintKind::Dihedral => shim_add_dihedral,
+                        ConstraintKind::Volume => shim_add_volume,
+                        ConstraintKind::Tether => shim_add_tether,
+                        _ => bail!("the shim cannot make {kind:?} constraints"),
+                    };
+                    let vertices = constraint.vertices().as_ptr();
+                    add(self.world, vertices, constraint.rest_value(), constraint.compliance());
+                }
+            }
+            shim_end_shape(self.world);
+        }
+        Ok(())
+    }
+
+    /// Adds a body of the shape that was added last.
+    fn add_instance(&mut self, body: &SoftBodyCreationSettings) -> Result<()> {
+        let ours = body.parameters();
+        let at = Placement {
+            position: body.position(),
+            rotation: body.rotation(),
+            friction: ours.friction(),
+            restitution: ours.restitution(),
+        };
+        let parameters = Parameters {
+            substeps: ours.substeps(),
+            linear_damping: ours.linear_damping(),
+            speed_limit: ours.speed_limit(),
+            pressure: ours.pressure(),
+            gravity_factor: ours.gravity_factor(),
+            vertex_radius: ours.vertex_radius(),
+        };
+        // SAFETY: the world is alive, and `start` has added a shape.
+        let was_added = unsafe { shim_add_body(self.world, &at, &parameters) };
+        ensure!(was_added, "Jolt has no room for another body");
+        self.vertex_counts.push(body.shared().vertices().len());
+        Ok(())
+    }
+}
+
+impl Simulation for Run {
+    fn step(&mut self) -> Result<()> {
+        // SAFETY: the world is alive.
+        ensure!(unsafe { shim_step(self.world, TIME_STEP) }, "Jolt's step failed");
+        Ok(())
+    }
+
+    fn positions(&self, body: usize) -> Vec<[f32; 3]> {
+        let mut positions = vec![[0.0; 3]; self.vertex_counts[body]];
+        // SAFETY: the world is alive, the body exists, and there is room for each of its vertices.
+        unsafe { shim_read_positions(self.world, body, positions.as_mut_ptr()) };
+        positions
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        // SAFETY: the world is alive, and is not used again.
+        unsafe { shim_destroy(self.world) };
+    }
+}

@@ -1,0 +1,165 @@
+// A C interface to Jolt's soft bodies that takes explicit constraint lists. See jolt.rs.
+
+#include <Jolt/Jolt.h>
+
+#include <Jolt/Core/Factory.h>
+#include <Jolt/Core/JobSystemThreadPool.h>
+#include <Jolt/Core/TempAllocator.h>
+#include <Jolt/Physics/Body/BodyCreationSettings.h>
+#include <Jolt/Physics/Collision/BroadPhase/BroadPhaseLayerInterfaceTable.h>
+#include <Jolt/Physics/Collision/Shape/BoxShape.h>
+#include <Jolt/Physics/Collision/Shape/CapsuleShape.h>
+#include <Jolt/Physics/Collision/Shape/SphereShape.h>
+#include <Jolt/Physics/PhysicsSystem.h>
+#include <Jolt/Physics/SoftBody/SoftBodyCreationSettings.h>
+#include <Jolt/Physics/SoftBody/SoftBodyMotionProperties.h>
+#include <Jolt/RegisterTypes.h>
+
+using namespace JPH;
+
+namespace {
+
+constexpr ObjectLayer cColliders = 0, cSoftBodies = 1;
+
+// Soft bodies meet colliders only, as in Pliant.
+struct OtherLayerOnly final : ObjectVsBroadPhaseLayerFilter, ObjectLayerPairFilter {
+    bool ShouldCollide(ObjectLayer a, BroadPhaseLayer b) const override { return a != b.GetValue(); }
+    bool ShouldCollide(ObjectLayer a, ObjectLayer b) const override { return a != b; }
+};
+
+struct World {
+    explicit World(int threads) : jobs(cMaxPhysicsJobs, cMaxPhysicsBarriers, threads - 1) {
+        for (ObjectLayer layer : {cColliders, cSoftBodies})
+            layers.MapObjectToBroadPhaseLayer(layer, BroadPhaseLayer(layer));
+        system.Init(4096, 0, 1024, 1024, layers, filter, filter);
+    }
+
+    TempAllocatorImpl allocator{32 << 20};
+    JobSystemThreadPool jobs;
+    BroadPhaseLayerInterfaceTable layers{2, 2};
+    OtherLayerOnly filter;
+    PhysicsSystem system;
+    Array<Ref<SoftBodySharedSettings>> shapes;
+    Array<Body *> bodies;
+};
+
+// What a soft body and a collider have in common.
+struct Placement {
+    Float3 position;
+    float rotation[4];
+    float friction, restitution;
+
+    Quat Rotation() const { return Quat(rotation[0], rotation[1], rotation[2], rotation[3]).Normalized(); }
+};
+
+struct Parameters {
+    uint32 substeps;
+    float linear_damping, speed_limit, pressure, gravity_factor, vertex_radius;
+};
+
+bool AddCollider(World *world, const Shape *shape, const Placement *at) {
+    BodyCreationSettings settings(shape, RVec3(at->position), at->Rotation(), EMotionType::Static, cColliders);
+    settings.mFriction = at->friction;
+    settings.mRestitution = at->restitution;
+    return !world->system.GetBodyInterface().CreateAndAddBody(settings, EActivation::DontActivate).IsInvalid();
+}
+
+} // namespace
+
+extern "C" {
+
+// Null if this file and Jolt were compiled with different defines.
+World *shim_create(int threads) {
+    if (!VerifyJoltVersionID())
+        return nullptr;
+    if (Factory::sInstance == nullptr) {
+        RegisterDefaultAllocator();
+        Factory::sInstance = new Factory;
+        RegisterTypes();
+    }
+    return new World(threads);
+}
+
+void shim_destroy(World *world) { delete world; }
+
+bool shim_add_sphere(World *world, const Placement *at, float radius) {
+    return AddCollider(world, new SphereShape(radius), at);
+}
+
+bool shim_add_box(World *world, const Placement *at, const Float3 *half_extents) {
+    return AddCollider(world, new BoxShape(Vec3(*half_extents)), at);
+}
+
+bool shim_add_capsule(World *world, const Placement *at, float half_height, float radius) {
+    return AddCollider(world, new CapsuleShape(half_height, radius), at);
+}
+
+// The calls below fill and then use the shape that was begun last.
+void shim_begin_shape(World *world) { world->shapes.push_back(new SoftBodySharedSettings); }
+
+void shim_add_vertex(World *world, const Float3 *position, const Float3 *velocity, float inv_mass) {
+    world->shapes.back()->mVertices.emplace_back(*position, *velocity, inv_mass);
+}
+
+void shim_add_face(World *world, const uint32 *v) { world->shapes.back()->mFaces.emplace_back(v[0], v[1], v[2]); }
+
+void shim_add_edge(World *world, const uint32 *v, float length, float compliance) {
+    auto &edges = world->shapes.back()->mEdgeConstraints;
+    edges.emplace_back(v[0], v[1], compliance);
+    edges.back().mRestLength = length;
+}
+
+void shim_add_dihedral(World *world, const uint32 *v, float, float compliance) {
+    world->shapes.back()->mDihedralBendConstraints.emplace_back(v[0], v[1], v[2], v[3], compliance);
+}
+
+void shim_add_volume(World *world, const uint32 *v, float volume, float compliance) {
+    auto &volumes = world->shapes.back()->mVolumeConstraints;
+    volumes.emplace_back(v[0], v[1], v[2], v[3], compliance);
+    volumes.back().mSixRestVolume = 6.0f * volume;
+}
+
+void shim_add_tether(World *world, const uint32 *v, float length, float) {
+    world->shapes.back()->mLRAConstraints.emplace_back(v[0], v[1], length);
+}
+
+void shim_end_shape(World *world) {
+    // Jolt measures rest angles itself, so that they match its approximate arccosine.
+    world->shapes.back()->CalculateBendConstraintConstants();
+    world->shapes.back()->Optimize();
+}
+
+bool shim_add_body(World *world, const Placement *at, const Parameters *parameters) {
+    SoftBodyCreationSettings settings(world->shapes.back(), RVec3(at->position), at->Rotation(), cSoftBodies);
+    settings.mFriction = at->friction;
+    settings.mRestitution = at->restitution;
+    settings.mNumIterations = parameters->substeps;
+    settings.mLinearDamping = parameters->linear_damping;
+    settings.mMaxLinearVelocity = parameters->speed_limit;
+    settings.mPressure = parameters->pressure;
+    settings.mGravityFactor = parameters->gravity_factor;
+    settings.mVertexRadius = parameters->vertex_radius;
+    settings.mAllowSleeping = false;
+    BodyInterface &bodies = world->system.GetBodyInterface();
+    Body *body = bodies.CreateSoftBody(settings);
+    if (body == nullptr)
+        return false;
+    bodies.AddBody(body->GetID(), EActivation::Activate);
+    world->bodies.push_back(body);
+    return true;
+}
+
+void shim_end_scene(World *world) { world->system.OptimizeBroadPhase(); }
+
+bool shim_step(World *world, float dt) {
+    return world->system.Update(dt, 1, &world->allocator, &world->jobs) == EPhysicsUpdateError::None;
+}
+
+void shim_read_positions(const World *world, size_t index, Float3 *output) {
+    const Body &body = *world->bodies[index];
+    const RMat44 to_world = body.GetCenterOfMassTransform();
+    for (const auto &vertex : static_cast<const SoftBodyMotionProperties *>(body.GetMotionProperties())->GetVertices())
+        Vec3(to_world * vertex.mPosition).StoreFloat3(output++);
+}
+
+} // extern "C"

@@ -1,0 +1,48 @@
+//! The parts of the engine that a backend may leave out.
+
+use std::fmt;
+
+use crate::ConstraintKind;
+
+/// Something that a [`Backend`](super::Backend) may or may not implement.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Feature {
+    /// Constraints of one kind.
+    Constraints(ConstraintKind),
+    /// [`Constraint::damping`](crate::Constraint::damping).
+    ConstraintDamping,
+    /// More than one position iteration in a substep.
+    PositionIterations,
+    /// Gas inside closed faces.
+    Pressure,
+    /// [`BodyStep::vertex_forces`](super::BodyStep::vertex_forces).
+    VertexForces,
+    /// [`BodyStep::pin_targets`](super::BodyStep::pin_targets).
+    PinTargets,
+    /// Contact with planes.
+    PlaneColliders,
+    /// Contact with spheres.
+    SphereColliders,
+    /// Contact with boxes.
+    CuboidColliders,
+    /// Contact with capsules.
+    CapsuleColliders,
+}
+
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Constraints(kind) => return write!(f, "{} constraints", kind.name()),
+            Self::ConstraintDamping => "constraint damping",
+            Self::PositionIterations => "position iterations",
+            Self::Pressure => "pressure",
+            Self::VertexForces => "vertex forces",
+            Self::PinTargets => "moving pins",
+            Self::PlaneColliders => "plane colliders",
+            Self::SphereColliders => "sphere colliders",
+            Self::CuboidColliders => "cuboid colliders",
+            Self::CapsuleColliders => "capsule colliders",
+        })
+    }
+}

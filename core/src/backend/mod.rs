@@ -1,0 +1,158 @@
+//! The interface between a [`World`](crate::World) and whatever runs the substeps.
+//!
+//! Read on only if you are writing a backend. The world owns ids, validation, the broad phase and
+//! islands. A backend owns the vertices. All that it is given has been validated, and uses the
+//! user's vertex and constraint indices. [`Backend::step`] lists what a step does.
+
+mod feature;
+mod step;
+
+pub use feature::Feature;
+pub use step::{BodyStep, Island, Step, StepReport};
+
+use crate::{Error, SoftBodySharedSettings, Vertex};
+
+/// Holds the vertices of a world's bodies, and advances them.
+///
+/// A method that fails must leave the bodies as they were. Methods that are added in later
+/// versions will have defaults.
+pub trait Backend {
+    /// A short name, for messages.
+    fn name(&self) -> &str;
+
+    /// Whether the backend implements `feature`. The world refuses what needs the others, so
+    /// answer `false` for any that you do not know.
+    fn supports(&self, feature: Feature) -> bool;
+
+    /// Stores a new body in a free `slot`.
+    fn add_body(&mut self, slot: BodySlot, body: &NewBody<'_>) -> Result<(), Error>;
+
+    /// Forgets a body. Its slot may be used again.
+    fn remove_body(&mut self, slot: BodySlot) -> Result<(), Error>;
+
+    /// Changes a body between steps. Return an error for an edit that you do not know.
+    fn edit_body(&mut self, slot: BodySlot, edit: Edit) -> Result<(), Error>;
+
+    /// Advances every island of `step`, and reports on each of their bodies.
+    ///
+    /// First, each free vertex gets the tangent plane of its nearest collider. Then each substep,
+    /// of length `h`:
+    ///
+    /// 1. adds pressure, vertex forces and acceleration to the free vertices' velocities, and
+    ///    scales those by `1 - linear_damping * h`;
+    /// 2. moves every vertex by `velocity * h`;
+    /// 3. solves the [colour groups](SoftBodySharedSettings::colour_groups) in order, once per
+    ///    position iteration, and the tethers once at the end;
+    /// 4. adds what step 3 moved each vertex, over `h`, to its velocity;
+    /// 5. pushes vertices out of their planes, with friction and restitution.
+    ///
+    /// The speed limit applies before the first substep and after the last.
+    fn step(&mut self, step: &Step<'_>, report: &mut StepReport) -> Result<(), Error>;
+
+    /// Writes one value per vertex of a body to `output`, which has the right length. Return an
+    /// error for a quantity that you do not know.
+    fn read(
+        &self,
+        slot: BodySlot,
+        quantity: Quantity,
+        output: &mut [[f32; 3]],
+    ) -> Result<(), Error>;
+}
+
+impl<B: Backend + ?Sized> Backend for Box<B> {
+    fn name(&self) -> &str {
+        (**self).name()
+    }
+
+    fn supports(&self, feature: Feature) -> bool {
+        (**self).supports(feature)
+    }
+
+    fn add_body(&mut self, slot: BodySlot, body: &NewBody<'_>) -> Result<(), Error> {
+        (**self).add_body(slot, body)
+    }
+
+    fn remove_body(&mut self, slot: BodySlot) -> Result<(), Error> {
+        (**self).remove_body(slot)
+    }
+
+    fn edit_body(&mut self, slot: BodySlot, edit: Edit) -> Result<(), Error> {
+        (**self).edit_body(slot, edit)
+    }
+
+    fn step(&mut self, step: &Step<'_>, report: &mut StepReport) -> Result<(), Error> {
+        (**self).step(step, report)
+    }
+
+    fn read(
+        &self,
+        slot: BodySlot,
+        quantity: Quantity,
+        output: &mut [[f32; 3]],
+    ) -> Result<(), Error> {
+        (**self).read(slot, quantity, output)
+    }
+}
+
+/// Names a body to a backend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BodySlot(pub(crate) u32);
+
+impl BodySlot {
+    /// A small number that no other living body has, for indexing a `Vec`.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A body to add.
+#[derive(Debug)]
+pub struct NewBody<'a> {
+    pub(crate) shared: &'a SoftBodySharedSettings,
+    pub(crate) origin: [f64; 3],
+    pub(crate) vertices: &'a [Vertex],
+}
+
+impl NewBody<'_> {
+    /// Its faces and constraints.
+    pub fn shared(&self) -> &SoftBodySharedSettings {
+        self.shared
+    }
+
+    /// A point near its middle, in world space (m). Positions that are kept relative to such a
+    /// point stay precise far from the world's origin.
+    pub fn origin(&self) -> [f64; 3] {
+        self.origin
+    }
+
+    /// Its vertices, turned as the user asked, with positions relative to [`origin`](Self::origin).
+    pub fn vertices(&self) -> &[Vertex] {
+        self.vertices
+    }
+}
+
+/// A change to a body between steps. Vectors are in world space.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Edit {
+    /// Sets a vertex's position (m).
+    Position(u32, [f32; 3]),
+    /// Sets a vertex's velocity (m/s).
+    Velocity(u32, [f32; 3]),
+    /// Sets a vertex's inverse mass (1/kg).
+    InvMass(u32, f32),
+    /// Adds to a vertex's velocity (m/s).
+    AddVelocity(u32, [f32; 3]),
+    /// Adds to the velocity of every free vertex (m/s).
+    AddBodyVelocity([f32; 3]),
+}
+
+/// What to read from each vertex.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Quantity {
+    /// Its position minus this point in world space (m).
+    PositionFrom([f64; 3]),
+    /// Its velocity (m/s).
+    Velocity,
+}

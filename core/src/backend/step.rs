@@ -1,0 +1,115 @@
+//! What a backend is told for one step, and what it tells back.
+
+use super::BodySlot;
+use crate::world::{Arena, Body, Islands};
+use crate::{Bounds, Collider, SoftBodyParameters};
+
+/// The work of one step.
+#[derive(Clone, Copy)]
+pub struct Step<'a> {
+    pub(crate) duration: f32,
+    pub(crate) islands: &'a Islands,
+    pub(crate) bodies: &'a Arena<Body>,
+    pub(crate) colliders: &'a Arena<Collider>,
+}
+
+impl<'a> Step<'a> {
+    /// The time to advance by, in s. It is above 0.
+    pub fn duration(&self) -> f32 {
+        self.duration
+    }
+
+    /// The islands, which do not affect each other. Each enabled body is in exactly one.
+    pub fn islands(&self) -> impl Iterator<Item = Island<'a>> + use<'a> {
+        let step = *self;
+        self.islands.iter().map(move |members| Island { step, members })
+    }
+}
+
+/// Bodies that advance together, substep by substep. Most islands are one body.
+#[derive(Clone, Copy)]
+pub struct Island<'a> {
+    step: Step<'a>,
+    members: &'a [u32],
+}
+
+impl<'a> Island<'a> {
+    /// How many substeps every member takes: the most that any of them asks for.
+    pub fn substeps(&self) -> u32 {
+        self.bodies().map(|body| body.parameters().substeps()).max().unwrap_or(1)
+    }
+
+    /// The members.
+    pub fn bodies(&self) -> impl Iterator<Item = BodyStep<'a>> + use<'a> {
+        let Step { bodies, colliders, .. } = self.step;
+        self.members.iter().filter_map(move |&index| {
+            Some(BodyStep { slot: BodySlot(index), body: bodies.at(index)?, colliders })
+        })
+    }
+}
+
+/// What acts on one body during a step. Vectors are in world space.
+#[derive(Clone, Copy)]
+pub struct BodyStep<'a> {
+    slot: BodySlot,
+    body: &'a Body,
+    colliders: &'a Arena<Collider>,
+}
+
+impl<'a> BodyStep<'a> {
+    /// Which body this is.
+    pub fn slot(&self) -> BodySlot {
+        self.slot
+    }
+
+    /// Its settings. Take the substep count from the [`Island`].
+    pub fn parameters(&self) -> &'a SoftBodyParameters {
+        &self.body.parameters
+    }
+
+    /// The acceleration of every free vertex (m/s²): gravity and the forces on the whole body.
+    pub fn acceleration(&self) -> [f32; 3] {
+        self.body.acceleration
+    }
+
+    /// Forces on single vertices (N), each vertex at most once.
+    pub fn vertex_forces(&self) -> impl Iterator<Item = (u32, [f32; 3])> + use<'a> {
+        self.body.vertex_forces.iter()
+    }
+
+    /// Pinned vertices that move in a straight line to a position (m), and then stand still. Each
+    /// comes at most once.
+    pub fn pin_targets(&self) -> impl Iterator<Item = (u32, [f32; 3])> + use<'a> {
+        self.body.pin_targets.iter()
+    }
+
+    /// How far from its vertices the body looks for colliders in this step, in m.
+    pub fn reach(&self) -> f32 {
+        self.body.reach
+    }
+
+    /// The colliders that may be within reach.
+    pub fn colliders(&self) -> impl Iterator<Item = &'a Collider> + use<'a> {
+        let colliders = self.colliders;
+        self.body.nearby_colliders.iter().filter_map(move |&index| colliders.at(index))
+    }
+}
+
+/// Takes one report on each body of a step.
+#[derive(Debug)]
+pub struct StepReport {
+    pub(crate) moved: Vec<(BodySlot, Bounds, f32)>,
+    pub(crate) diverged: Vec<BodySlot>,
+}
+
+impl StepReport {
+    /// Reports a body's new bounds in world space (m), and the highest speed of a vertex (m/s).
+    pub fn moved(&mut self, slot: BodySlot, min: [f64; 3], max: [f64; 3], top_speed: f32) {
+        self.moved.push((slot, Bounds { min: min.into(), max: max.into() }, top_speed));
+    }
+
+    /// Reports that a body turned NaN or infinite, and is back at its state from before the step.
+    pub fn diverged(&mut self, slot: BodySlot) {
+        self.diverged.push(slot);
+    }
+}

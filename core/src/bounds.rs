@@ -1,0 +1,81 @@
+//! Axis-aligned boxes.
+
+use glam::DVec3;
+
+use crate::vertex::narrow;
+
+/// An axis-aligned box in world space.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    // f64, so that a small body far from the origin keeps its size.
+    pub(crate) min: DVec3,
+    pub(crate) max: DVec3,
+}
+
+impl Bounds {
+    pub(crate) const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
+
+    /// The lowest corner, in m.
+    pub fn min(&self) -> [f32; 3] {
+        narrow(self.min)
+    }
+
+    /// The highest corner, in m.
+    pub fn max(&self) -> [f32; 3] {
+        narrow(self.max)
+    }
+
+    /// The centre, in m.
+    pub fn centre(&self) -> [f32; 3] {
+        narrow(self.middle())
+    }
+
+    /// The length of each side, in m.
+    pub fn size(&self) -> [f32; 3] {
+        narrow(self.max - self.min)
+    }
+
+    pub(crate) fn of(points: impl IntoIterator<Item = DVec3>) -> Self {
+        points.into_iter().fold(Self::EMPTY, Self::including)
+    }
+
+    pub(crate) fn middle(&self) -> DVec3 {
+        (self.min + self.max) * 0.5
+    }
+
+    pub(crate) fn including(self, point: DVec3) -> Self {
+        self.union(Self { min: point, max: point })
+    }
+
+    pub(crate) fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    pub(crate) fn grown(self, margin: DVec3) -> Self {
+        Self { min: self.min - margin, max: self.max + margin }
+    }
+
+    pub(crate) fn moved(self, offset: DVec3) -> Self {
+        Self { min: self.min + offset, max: self.max + offset }
+    }
+
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
+    }
+}
+
+/// How far to move a body's origin so that it lies near the middle of `min..max`, which are
+/// relative to that origin.
+///
+/// The shift is a multiple of a power of two, so subtracting it rounds few positions, and it is
+/// zero while the body stays put.
+pub fn origin_shift(min: [f32; 3], max: [f32; 3]) -> [f32; 3] {
+    const EXPONENT_BITS: u32 = 0x7f80_0000;
+    const SMALLEST_HALF_SIZE: f32 = 1.0 / 1024.0;
+    let half_size = (0..3).map(|i| max[i] * 0.5 - min[i] * 0.5).fold(SMALLEST_HALF_SIZE, f32::max);
+    let cell = f64::from(f32::from_bits(half_size.to_bits() & EXPONENT_BITS)) / 4.0;
+    [0, 1, 2].map(|i| {
+        let middle = f64::from(min[i] * 0.5 + max[i] * 0.5);
+        if middle.abs() < cell { 0.0 } else { (libm::trunc(middle / cell) * cell) as f32 }
+    })
+}

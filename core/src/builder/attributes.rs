@@ -1,0 +1,135 @@
+//! The per-vertex input of `create_constraints`.
+
+use crate::{Element, Error, check};
+
+/// How [`create_constraints`](crate::SoftBodyBuilder::create_constraints) resists folding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BendType {
+    /// No bends.
+    None,
+    /// An [`Edge`](crate::Edge) between the far corners of two faces that meet. It is cheap, but
+    /// weak near flat, and cannot tell a fold from its mirror image.
+    Distance,
+    /// A [`Dihedral`](crate::Dihedral) between two faces that meet. It holds curved shapes.
+    Dihedral,
+}
+
+/// How the length of a generated [`Tether`](crate::Tether) is measured.
+///
+/// Either way, its anchor is the pinned vertex that is nearest along the edges.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TetherType {
+    /// In a straight line. Right for cloth that is built flat.
+    Euclidean,
+    /// Along the edges, so that cloth that is built curved can unfold.
+    Geodesic,
+}
+
+/// What [`create_constraints`](crate::SoftBodyBuilder::create_constraints) makes at a vertex.
+///
+/// A constraint takes the mean of two vertices: an edge's ends, or the ends of a bend's hinge. The
+/// default is rigid stretch and shear, no bends and no tether.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct VertexAttributes {
+    pub(super) compliance: f32,
+    pub(super) shear_compliance: f32,
+    pub(super) bend_compliance: Option<f32>,
+    pub(super) damping: f32,
+    pub(super) tether: Option<TetherType>,
+    pub(super) tether_length_multiplier: f32,
+}
+
+impl Default for VertexAttributes {
+    fn default() -> Self {
+        Self {
+            compliance: 0.0,
+            shear_compliance: 0.0,
+            bend_compliance: None,
+            damping: 0.0,
+            tether: None,
+            tether_length_multiplier: 1.0,
+        }
+    }
+}
+
+impl VertexAttributes {
+    /// Sets the compliance of stretch edges (m/N, 0 or more, default 0).
+    #[must_use]
+    pub fn with_compliance(self, compliance: f32) -> Self {
+        Self { compliance, ..self }
+    }
+
+    /// Sets the compliance of shear edges (m/N, 0 or more, default 0).
+    #[must_use]
+    pub fn with_shear_compliance(self, shear_compliance: f32) -> Self {
+        Self { shear_compliance, ..self }
+    }
+
+    /// Asks for bends of this compliance (0 or more): m/N for [`BendType::Distance`], and
+    /// rad/(N m) for [`BendType::Dihedral`]. A hinge gets a bend if both its ends ask for one.
+    #[must_use]
+    pub fn with_bend_compliance(self, compliance: f32) -> Self {
+        Self { bend_compliance: Some(compliance), ..self }
+    }
+
+    /// Sets the damping of edges and bends (s, 0 or more, default 0). See
+    /// [`Edge::with_damping`](crate::Edge::with_damping).
+    #[must_use]
+    pub fn with_damping(self, damping: f32) -> Self {
+        Self { damping, ..self }
+    }
+
+    /// Asks for a tether to the nearest pinned vertex, if edges lead to one.
+    #[must_use]
+    pub fn with_tether(self, tether: TetherType) -> Self {
+        Self { tether: Some(tether), ..self }
+    }
+
+    /// Scales the tether's length (above 0, default 1). 1.05 allows 5% of stretch.
+    #[must_use]
+    pub fn with_tether_length_multiplier(self, multiplier: f32) -> Self {
+        Self { tether_length_multiplier: multiplier, ..self }
+    }
+
+    fn validate(&self, element: Element) -> Result<(), Error> {
+        element.non_negative("compliance", self.compliance)?;
+        element.non_negative("shear compliance", self.shear_compliance)?;
+        element.non_negative("bend compliance", self.bend_compliance.unwrap_or(0.0))?;
+        element.non_negative("damping", self.damping)?;
+        element.positive("tether length multiplier", self.tether_length_multiplier)
+    }
+}
+
+/// Validated attributes, of which the last repeats.
+#[derive(Clone, Copy)]
+pub(super) struct PerVertex<'a>(&'a [VertexAttributes]);
+
+impl<'a> PerVertex<'a> {
+    pub fn new(attributes: &'a [VertexAttributes], vertices: usize) -> Result<Self, Error> {
+        if !(1..=vertices).contains(&attributes.len()) {
+            check::length("the list of vertex attributes", attributes.len(), vertices)?;
+        }
+        for (index, entry) in attributes.iter().enumerate() {
+            entry.validate(Element::at("vertex attributes", index))?;
+        }
+        Ok(Self(attributes))
+    }
+
+    pub fn of(self, vertex: u32) -> &'a VertexAttributes {
+        &self.0[(vertex as usize).min(self.0.len() - 1)]
+    }
+
+    pub fn mean(self, [a, b]: [u32; 2], value: impl Fn(&VertexAttributes) -> f32) -> f32 {
+        f32::midpoint(value(self.of(a)), value(self.of(b)))
+    }
+
+    pub fn bend_compliance(self, [a, b]: [u32; 2]) -> Option<f32> {
+        Some(f32::midpoint(self.of(a).bend_compliance?, self.of(b).bend_compliance?))
+    }
+
+    pub fn asks_for_tethers(self) -> bool {
+        self.0.iter().any(|entry| entry.tether.is_some())
+    }
+}

@@ -1,0 +1,153 @@
+//! Describing a soft body.
+
+mod attributes;
+mod generators;
+mod mass;
+mod sheet;
+mod tethers;
+mod weld;
+
+pub use attributes::{BendType, TetherType, VertexAttributes};
+pub use mass::Density;
+pub use weld::RenderMap;
+
+use crate::constraint::Definitions;
+use crate::{
+    ConstraintList, Dihedral, Edge, Element, Error, SoftBodySharedSettings, Tether, Vertex, Volume,
+    check,
+};
+
+/// Collects the vertices, faces and constraints of a soft body.
+///
+/// Get one from [`SoftBodySharedSettings::builder`], and finish with [`optimize`](Self::optimize).
+/// The `add_*` calls never fail, and return the new element's index, which never changes. The
+/// other calls check their input, and change nothing when they fail.
+#[derive(Clone, Debug, Default)]
+pub struct SoftBodyBuilder {
+    vertices: Vec<Vertex>,
+    faces: Vec<[u32; 3]>,
+    constraints: Definitions,
+}
+
+impl SoftBodyBuilder {
+    /// Adds a vertex.
+    pub fn add_vertex(&mut self, vertex: Vertex) -> u32 {
+        push(&mut self.vertices, vertex)
+    }
+
+    /// Adds a triangle, counter-clockwise seen from outside.
+    ///
+    /// Faces carry pressure and normals. They hold nothing together until
+    /// [`create_constraints`](Self::create_constraints) is called.
+    pub fn add_face(&mut self, face: [u32; 3]) -> u32 {
+        push(&mut self.faces, face)
+    }
+
+    /// Adds an edge.
+    pub fn add_edge_constraint(&mut self, edge: Edge) -> u32 {
+        push(&mut self.constraints.edges, edge)
+    }
+
+    /// Adds a dihedral bend.
+    pub fn add_dihedral_constraint(&mut self, dihedral: Dihedral) -> u32 {
+        push(&mut self.constraints.dihedrals, dihedral)
+    }
+
+    /// Adds a tetrahedron that keeps its volume.
+    pub fn add_volume_constraint(&mut self, volume: Volume) -> u32 {
+        push(&mut self.constraints.volumes, volume)
+    }
+
+    /// Adds a tether.
+    pub fn add_tether_constraint(&mut self, tether: Tether) -> u32 {
+        push(&mut self.constraints.tethers, tether)
+    }
+
+    /// The vertices so far.
+    pub fn vertices(&self) -> &[Vertex] {
+        &self.vertices
+    }
+
+    /// The vertices so far, to move, pin or weigh.
+    pub fn vertices_mut(&mut self) -> &mut [Vertex] {
+        &mut self.vertices
+    }
+
+    /// The faces so far.
+    pub fn faces(&self) -> &[[u32; 3]] {
+        &self.faces
+    }
+
+    /// Makes stretch, shear and bend constraints from the faces, and tethers from the pins.
+    ///
+    /// `attributes` has one entry per vertex, and the last repeats, so one entry serves a whole
+    /// body. Each side of a face becomes an edge. Two faces that form a flat rectangle, within 8°,
+    /// get both its diagonals as shear edges. Faces that meet get a bend of `bend_type`, where
+    /// the attributes have a bend compliance. Nothing is made a second time: two vertices that
+    /// already have an edge keep it, and likewise for dihedrals and tethers.
+    ///
+    /// Tethers lead to the vertices that are pinned at the time of this call.
+    ///
+    /// # Errors
+    /// Whatever [`validate`](Self::validate) finds, a bad attribute, or an `attributes` that is
+    /// empty or longer than the vertices.
+    pub fn create_constraints(
+        &mut self,
+        attributes: &[VertexAttributes],
+        bend_type: BendType,
+    ) -> Result<(), Error> {
+        self.validate()?;
+        let attributes = attributes::PerVertex::new(attributes, self.vertices.len())?;
+        let mut constraints = self.constraints.clone();
+        sheet::create(&self.vertices, &self.faces, attributes, bend_type, &mut constraints);
+        tethers::create(&self.vertices, attributes, &mut constraints)?;
+        check::CONSTRAINTS.check(constraints.len() as u64)?;
+        self.constraints = constraints;
+        Ok(())
+    }
+
+    /// Checks everything that [`optimize`](Self::optimize) checks, and keeps the builder.
+    ///
+    /// # Errors
+    /// An empty body, an index that is out of range or repeated, a number that is NaN, infinite or
+    /// out of range, a flat tetrahedron, or more than 2²⁴ vertices, 2²⁷ faces or 2²⁷ constraints.
+    pub fn validate(&self) -> Result<(), Error> {
+        self.resolve().map(drop)
+    }
+
+    /// Validates the body, takes missing rest values from its pose, and sorts its constraints into
+    /// groups that can be solved in parallel.
+    ///
+    /// # Errors
+    /// Whatever [`validate`](Self::validate) finds.
+    pub fn optimize(self) -> Result<SoftBodySharedSettings, Error> {
+        let constraints = self.resolve()?;
+        Ok(SoftBodySharedSettings::new(self.vertices, self.faces, constraints))
+    }
+
+    fn resolve(&self) -> Result<Vec<ConstraintList>, Error> {
+        if self.vertices.is_empty() {
+            return Err(Error::EmptyBody);
+        }
+        self.check_room(0, 0, 0)?;
+        for (index, vertex) in self.vertices.iter().enumerate() {
+            vertex.validate(Element::at("vertex", index))?;
+        }
+        for (index, face) in self.faces.iter().enumerate() {
+            Element::at("face", index).distinct_vertices(face, self.vertices.len())?;
+        }
+        self.constraints.resolve(&self.vertices)
+    }
+
+    /// Checks that the body stays within its limits with this much added.
+    fn check_room(&self, vertices: u64, faces: u64, constraints: u64) -> Result<(), Error> {
+        check::VERTICES.check(vertices.saturating_add(self.vertices.len() as u64))?;
+        check::FACES.check(faces.saturating_add(self.faces.len() as u64))?;
+        check::CONSTRAINTS.check(constraints.saturating_add(self.constraints.len() as u64))
+    }
+}
+
+fn push<T>(list: &mut Vec<T>, item: T) -> u32 {
+    list.push(item);
+    (list.len() - 1) as u32
+}

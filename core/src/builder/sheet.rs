@@ -1,0 +1,89 @@
+//! Stretch, shear and bend constraints from faces.
+
+use std::collections::HashSet;
+
+use glam::DVec3;
+
+use super::attributes::{BendType, PerVertex};
+use crate::constraint::{Definition, Definitions};
+use crate::surface::{ordered, sorted_sides};
+use crate::vertex::corners;
+use crate::{Dihedral, Edge, Vertex};
+
+/// The cosine and sine of 8°, which is how far a rectangle may be from flat and from square.
+const COS_TOLERANCE: f64 = 0.990_268;
+const SIN_TOLERANCE: f64 = 0.139_173;
+
+pub(super) fn create(
+    vertices: &[Vertex],
+    faces: &[[u32; 3]],
+    attributes: PerVertex,
+    bend_type: BendType,
+    constraints: &mut Definitions,
+) {
+    let hinged: HashSet<_> =
+        constraints.dihedrals.iter().map(|d| hinge_key(d.vertices())).collect();
+    let damping = |ends| attributes.mean(ends, |vertex| vertex.damping);
+    let edge = |ends, compliance, damping| {
+        Edge::new(ordered(ends)).with_compliance(compliance).with_damping(damping)
+    };
+    let shear = |ends| edge(ends, attributes.mean(ends, |v| v.shear_compliance), damping(ends));
+
+    let [mut sides, mut crossings, mut bends] = [const { Vec::new() }; 3];
+    for meeting in sorted_sides(faces).chunk_by(|a, b| a.ends == b.ends) {
+        let ends = meeting[0].ends;
+        let mut is_diagonal = false;
+        // Hinging every face to the first keeps the count linear where many faces meet.
+        for other in &meeting[1..] {
+            let wings = [meeting[0].opposite, other.opposite];
+            if wings[0] == wings[1] {
+                continue;
+            }
+            let hinge = [ends[0], ends[1], wings[0], wings[1]];
+            let pose = corners(vertices, hinge);
+            let is_rectangle = is_rectangle(pose);
+            if is_rectangle {
+                is_diagonal = true;
+                crossings.push(shear(wings));
+            }
+            let Some(compliance) = attributes.bend_compliance(ends) else { continue };
+            match bend_type {
+                BendType::Distance if !is_rectangle => {
+                    bends.push(edge(wings, compliance, damping(ends)));
+                }
+                BendType::Dihedral
+                    if Dihedral::has_angle(pose) && !hinged.contains(&hinge_key(hinge)) =>
+                {
+                    let bend = Dihedral::new(hinge).with_compliance(compliance);
+                    constraints.dihedrals.push(bend.with_damping(damping(ends)));
+                }
+                _ => {}
+            }
+        }
+        sides.push(if is_diagonal {
+            shear(ends)
+        } else {
+            edge(ends, attributes.mean(ends, |vertex| vertex.compliance), damping(ends))
+        });
+    }
+
+    let created = sides.len() + crossings.len() + bends.len();
+    let mut joined = HashSet::with_capacity(constraints.edges.len() + created);
+    joined.extend(constraints.edges.iter().map(|edge| ordered(edge.vertices())));
+    let created = [sides, crossings, bends].into_iter().flatten();
+    constraints.edges.extend(created.filter(|edge| joined.insert(edge.vertices())));
+}
+
+fn hinge_key([a, b, c, d]: [u32; 4]) -> [[u32; 2]; 2] {
+    [ordered([a, b]), ordered([c, d])]
+}
+
+/// Whether `a`-`b` is a diagonal of a flat rectangle with the other corners `c` and `d`.
+///
+/// Both ends must be right angles. Half the sides of a grid with alternating diagonals have one.
+fn is_rectangle([a, b, c, d]: [DVec3; 4]) -> bool {
+    let cosine = |u: DVec3, v: DVec3| u.dot(v) / (u.length_squared() * v.length_squared()).sqrt();
+    cosine(c - a, d - a).abs() < SIN_TOLERANCE
+        && cosine(c - b, d - b).abs() < SIN_TOLERANCE
+        && cosine((b - a).cross(c - a), (d - a).cross(b - a)) > COS_TOLERANCE
+}

@@ -1,0 +1,98 @@
+//! The limits, and the checks that turn bad input into an [`Error`].
+
+use std::fmt::Debug;
+
+use glam::DQuat;
+
+use crate::{Element, Error};
+
+/// The most of something that one body may have.
+#[derive(Clone, Copy)]
+pub(crate) struct Limit(&'static str, u64);
+
+pub(crate) const VERTICES: Limit = Limit("vertices", 1 << 24);
+pub(crate) const FACES: Limit = Limit("faces", 1 << 27);
+pub(crate) const CONSTRAINTS: Limit = Limit("constraints", 1 << 27);
+pub(crate) const SUBSTEPS: Limit = Limit("substeps", 10_000);
+pub(crate) const POSITION_ITERATIONS: Limit = Limit("position iterations", 1_000);
+
+impl Limit {
+    pub fn check(self, count: u64) -> Result<(), Error> {
+        let Self(what, limit) = self;
+        if count > limit {
+            return Err(Error::LimitExceeded { what, count, limit });
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn length(what: &'static str, found: usize, expected: usize) -> Result<(), Error> {
+    if found != expected {
+        return Err(Error::WrongLength { what, expected, found });
+    }
+    Ok(())
+}
+
+impl Element {
+    pub(crate) fn require(
+        self,
+        holds: bool,
+        quantity: &'static str,
+        value: impl Debug,
+        expected: &'static str,
+    ) -> Result<(), Error> {
+        if holds {
+            return Ok(());
+        }
+        Err(Error::InvalidValue { element: self, quantity, value: format!("{value:?}"), expected })
+    }
+
+    pub(crate) fn finite(self, quantity: &'static str, value: [f32; 3]) -> Result<(), Error> {
+        self.require(value.iter().all(|x| x.is_finite()), quantity, value, "finite")
+    }
+
+    pub(crate) fn non_negative(self, quantity: &'static str, value: f32) -> Result<(), Error> {
+        self.require(value.is_finite() && value >= 0.0, quantity, value, "finite and not negative")
+    }
+
+    pub(crate) fn positive(self, quantity: &'static str, value: f32) -> Result<(), Error> {
+        self.require(value.is_finite() && value > 0.0, quantity, value, "finite and above 0")
+    }
+
+    pub(crate) fn fraction(self, quantity: &'static str, value: f32) -> Result<(), Error> {
+        self.require((0.0..=1.0).contains(&value), quantity, value, "from 0 to 1")
+    }
+
+    pub(crate) fn at_least_one(self, quantity: &'static str, value: u32) -> Result<(), Error> {
+        self.require(value >= 1, quantity, value, "at least 1")
+    }
+
+    /// The quaternion `[x, y, z, w]`, scaled to unit length.
+    pub(crate) fn rotation(self, value: [f32; 4]) -> Result<DQuat, Error> {
+        let rotation = DQuat::from_array(value.map(f64::from));
+        let usable = rotation.is_finite() && rotation.length_squared() > 0.0;
+        self.require(usable, "rotation", value, "a finite quaternion that is not zero")?;
+        Ok(rotation.normalize())
+    }
+
+    pub(crate) fn in_range(self, vertex: u32, count: usize) -> Result<(), Error> {
+        if vertex as usize >= count {
+            return Err(Error::VertexOutOfRange { element: self, vertex, count });
+        }
+        Ok(())
+    }
+
+    pub(crate) fn distinct_vertices(self, vertices: &[u32], count: usize) -> Result<(), Error> {
+        for (i, &vertex) in vertices.iter().enumerate() {
+            self.in_range(vertex, count)?;
+            if vertices[..i].contains(&vertex) {
+                return Err(Error::RepeatedVertex { element: self, vertex });
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn degenerate(self, cause: &'static str) -> Error {
+        Error::Degenerate { element: self, cause }
+    }
+}

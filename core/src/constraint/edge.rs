@@ -1,0 +1,43 @@
+use glam::DVec3;
+
+use super::{Definition, Softness, length_at_rest, softness_setters};
+use crate::{Element, Error};
+
+/// Keeps two vertices at a distance: a spring, or a rigid link at compliance 0.
+///
+/// The error is `|b - a| - rest_length`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Edge {
+    vertices: [u32; 2],
+    rest_length: Option<f32>,
+    softness: Softness,
+}
+
+impl Edge {
+    /// A rigid edge between two vertices.
+    pub fn new(vertices: [u32; 2]) -> Self {
+        Self { vertices, rest_length: None, softness: Softness::default() }
+    }
+
+    /// Sets the length to keep (m, 0 or more). The default is the length in the built pose.
+    #[must_use]
+    pub fn with_rest_length(self, length: f32) -> Self {
+        Self { rest_length: Some(length), ..self }
+    }
+
+    softness_setters!("m/N");
+}
+
+impl Definition<2> for Edge {
+    fn vertices(&self) -> [u32; 2] {
+        self.vertices
+    }
+
+    fn softness(&self) -> Softness {
+        self.softness
+    }
+
+    fn at_rest(&self, pose: [DVec3; 2], element: Element) -> Result<([u32; 2], f32), Error> {
+        Ok((self.vertices, length_at_rest(self.rest_length, pose, element, "rest length")?))
+    }
+}

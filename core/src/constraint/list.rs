@@ -1,0 +1,115 @@
+//! Validated constraints, in one form for every kind.
+
+use super::{ConstraintKind, Definition, Softness};
+use crate::vertex::corners;
+use crate::{Element, Error, Vertex};
+
+/// A body's constraints of one kind, in the order they were added.
+#[derive(Clone, Debug)]
+pub struct ConstraintList {
+    arity: usize,
+    vertices: Vec<u32>,
+    rest: Vec<f32>,
+    softness: Vec<Softness>,
+}
+
+impl ConstraintList {
+    pub(crate) fn resolve<const N: usize>(
+        kind: ConstraintKind,
+        definitions: &[impl Definition<N>],
+        vertices: &[Vertex],
+    ) -> Result<Self, Error> {
+        let mut list = Self {
+            arity: N,
+            vertices: Vec::with_capacity(definitions.len() * N),
+            rest: Vec::with_capacity(definitions.len()),
+            softness: Vec::with_capacity(definitions.len()),
+        };
+        for (index, definition) in definitions.iter().enumerate() {
+            let element = Element::at(kind.name(), index);
+            let softness = definition.softness();
+            element.distinct_vertices(&definition.vertices(), vertices.len())?;
+            element.non_negative("compliance", softness.compliance)?;
+            element.non_negative("damping", softness.damping)?;
+            let pose = corners(vertices, definition.vertices());
+            let (ordered, rest) = definition.at_rest(pose, element)?;
+            list.vertices.extend(ordered);
+            list.rest.push(rest);
+            list.softness.push(softness);
+        }
+        Ok(list)
+    }
+
+    /// How many constraints there are.
+    pub fn len(&self) -> usize {
+        self.rest.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.rest.is_empty()
+    }
+
+    /// The constraint that was added as number `index`.
+    #[inline]
+    pub fn get(&self, index: u32) -> Option<Constraint<'_>> {
+        let index = index as usize;
+        (index < self.len()).then_some(Constraint { list: self, index })
+    }
+
+    /// All the constraints.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Constraint<'_>> + Clone {
+        (0..self.len()).map(|index| Constraint { list: self, index })
+    }
+
+    #[inline]
+    pub(crate) fn vertices_of(&self, index: usize) -> &[u32] {
+        &self.vertices[index * self.arity..][..self.arity]
+    }
+}
+
+/// One validated constraint of a [`ConstraintList`].
+#[derive(Clone, Copy)]
+pub struct Constraint<'a> {
+    list: &'a ConstraintList,
+    index: usize,
+}
+
+impl<'a> Constraint<'a> {
+    /// Its vertices, as given to the kind's `new`. A volume's last two are swapped if that is
+    /// needed to make it positive.
+    #[inline]
+    pub fn vertices(&self) -> &'a [u32] {
+        self.list.vertices_of(self.index)
+    }
+
+    /// The value it keeps: an edge's or tether's length (m), a dihedral's angle (rad), or a
+    /// volume (m³).
+    #[inline]
+    pub fn rest_value(&self) -> f32 {
+        self.list.rest[self.index]
+    }
+
+    /// Its compliance, in the unit that the kind's `with_compliance` gives.
+    #[inline]
+    pub fn compliance(&self) -> f32 {
+        self.list.softness[self.index].compliance
+    }
+
+    /// Its damping, in s.
+    #[inline]
+    pub fn damping(&self) -> f32 {
+        self.list.softness[self.index].damping
+    }
+}
+
+impl std::fmt::Debug for Constraint<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Constraint")
+            .field("vertices", &self.vertices())
+            .field("rest_value", &self.rest_value())
+            .field("compliance", &self.compliance())
+            .field("damping", &self.damping())
+            .finish()
+    }
+}

@@ -1,0 +1,45 @@
+use glam::DVec3;
+
+use super::{Definition, Softness, length_at_rest, softness_setters};
+use crate::{Element, Error};
+
+/// Keeps a vertex within reach of a pinned one, so that hanging cloth and rope do not stretch.
+///
+/// It only pulls, and acts only while its anchor is pinned. Jolt calls it a long-range attachment.
+#[doc(alias = "LRA")]
+#[doc(alias = "long_range_attachment")]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tether {
+    vertices: [u32; 2],
+    max_length: Option<f32>,
+    softness: Softness,
+}
+
+impl Tether {
+    /// A rigid tether, given as `[anchor, vertex]`.
+    pub fn new(vertices: [u32; 2]) -> Self {
+        Self { vertices, max_length: None, softness: Softness::default() }
+    }
+
+    /// Sets the reach (m, 0 or more). The default is the distance in the built pose.
+    #[must_use]
+    pub fn with_max_length(self, length: f32) -> Self {
+        Self { max_length: Some(length), ..self }
+    }
+
+    softness_setters!("m/N");
+}
+
+impl Definition<2> for Tether {
+    fn vertices(&self) -> [u32; 2] {
+        self.vertices
+    }
+
+    fn softness(&self) -> Softness {
+        self.softness
+    }
+
+    fn at_rest(&self, pose: [DVec3; 2], element: Element) -> Result<([u32; 2], f32), Error> {
+        Ok((self.vertices, length_at_rest(self.max_length, pose, element, "maximum length")?))
+    }
+}

@@ -1,0 +1,189 @@
+//! The one error type.
+
+use std::fmt;
+
+use crate::backend::Feature;
+use crate::{ColliderId, SoftBodyId, SurfaceFault};
+
+/// Why a call failed. The message names the element and the cause.
+///
+/// A call that refuses its input changes nothing. `Debug` prints the message too, so that `?` in
+/// `main` and `unwrap` are readable.
+#[derive(Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The body has no vertices.
+    #[error("the body is empty: it has no vertices")]
+    EmptyBody,
+
+    /// A number is NaN, infinite or outside its range.
+    #[error("{element}: {quantity} is {value}, but must be {expected}")]
+    #[non_exhaustive]
+    InvalidValue {
+        /// What holds the number.
+        element: Element,
+        /// The number's name, such as `compliance`.
+        quantity: &'static str,
+        /// The value given.
+        value: String,
+        /// The allowed range, in words.
+        expected: &'static str,
+    },
+
+    /// A vertex index is past the last vertex.
+    #[error("{element}: vertex {vertex} is out of range, the body has {count}")]
+    #[non_exhaustive]
+    VertexOutOfRange {
+        /// What holds the index.
+        element: Element,
+        /// The index given.
+        vertex: u32,
+        /// How many vertices there are.
+        count: usize,
+    },
+
+    /// A face or constraint names one vertex twice.
+    #[error("{element}: vertex {vertex} is repeated")]
+    #[non_exhaustive]
+    RepeatedVertex {
+        /// The face or constraint.
+        element: Element,
+        /// The repeated index.
+        vertex: u32,
+    },
+
+    /// The built pose of an element gives it no rest shape.
+    #[error("{element}: {cause}")]
+    #[non_exhaustive]
+    Degenerate {
+        /// The element.
+        element: Element,
+        /// What is wrong with its shape, in words.
+        cause: &'static str,
+    },
+
+    /// A count is above one of the stated limits.
+    #[error("too many {what}: {count}, and the limit is {limit}")]
+    #[non_exhaustive]
+    LimitExceeded {
+        /// What was counted.
+        what: &'static str,
+        /// The count asked for.
+        count: u64,
+        /// The largest count allowed.
+        limit: u64,
+    },
+
+    /// A slice does not have one entry per vertex.
+    #[error("{what} has the wrong length: {found} entries for {expected} vertices")]
+    #[non_exhaustive]
+    WrongLength {
+        /// The slice.
+        what: &'static str,
+        /// The number of vertices.
+        expected: usize,
+        /// The slice's length.
+        found: usize,
+    },
+
+    /// The faces do not enclose a volume, and the call needs one.
+    #[error("{needed_by} needs faces that enclose a volume, but {fault}")]
+    #[non_exhaustive]
+    NoVolume {
+        /// What needs the volume.
+        needed_by: &'static str,
+        /// What is wrong with the faces.
+        fault: SurfaceFault,
+    },
+
+    /// [`World::move_pin`](crate::World::move_pin) was given a free vertex.
+    #[error("vertex {vertex} is not pinned: set its inverse mass to 0 first")]
+    #[non_exhaustive]
+    NotPinned {
+        /// The free vertex.
+        vertex: u32,
+    },
+
+    /// The soft body was removed, or never was in this world.
+    #[error("{0} is stale: it was removed, or belongs to another world")]
+    StaleSoftBody(SoftBodyId),
+
+    /// The collider was removed, or never was in this world.
+    #[error("{0} is stale: it was removed, or belongs to another world")]
+    StaleCollider(ColliderId),
+
+    /// The backend lacks a feature that the call needs.
+    #[error("the {backend} backend does not support {feature}")]
+    #[non_exhaustive]
+    Unsupported {
+        /// The backend's name.
+        backend: String,
+        /// The missing feature.
+        feature: Feature,
+    },
+
+    /// Some bodies turned NaN or infinite during a step.
+    ///
+    /// They are back at their state from before the step, and disabled. All other bodies took the
+    /// step, and the world can go on.
+    #[error("{} turned non-finite: stopped at the last good state and disabled", list(bodies))]
+    #[non_exhaustive]
+    Diverged {
+        /// The bodies that were stopped.
+        bodies: Vec<SoftBodyId>,
+    },
+
+    /// The backend failed, for the reason given.
+    #[error("the backend failed: {0}")]
+    Backend(String),
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+fn list(bodies: &[SoftBodyId]) -> String {
+    match bodies {
+        [] => "no body".to_owned(),
+        [only] => only.to_string(),
+        [first, others @ ..] => format!("{first} and {} more", others.len()),
+    }
+}
+
+/// The part of the input that an [`Error`] is about, such as `edge 17`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Element {
+    name: &'static str,
+    index: Option<usize>,
+}
+
+impl Element {
+    pub(crate) const fn named(name: &'static str) -> Self {
+        Self { name, index: None }
+    }
+
+    pub(crate) const fn at(name: &'static str, index: usize) -> Self {
+        Self { name, index: Some(index) }
+    }
+
+    /// What sort of thing it is, such as `edge`.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Its index among the things of that sort, in the order they were added.
+    pub fn index(&self) -> Option<usize> {
+        self.index
+    }
+}
+
+impl fmt::Display for Element {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.index {
+            Some(index) => write!(f, "{} {index}", self.name),
+            None => f.write_str(self.name),
+        }
+    }
+}

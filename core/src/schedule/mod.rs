@@ -1,0 +1,115 @@
+//! The order in which constraints are solved: phases, then tiles, then colour groups.
+//!
+//! Tiles of one phase share no vertex, so threads can take them. Constraints of one colour group
+//! share no vertex, so SIMD lanes can take them. Nothing here depends on how many there are of
+//! either, which is why every machine gets the same bits.
+
+mod colouring;
+mod numbering;
+mod seams;
+mod views;
+
+pub use views::{ColourGroup, ScheduleStats};
+
+use crate::{ConstraintKind, ConstraintList, Vertex};
+
+/// The most vertices in a tile. At 16 bytes each, they fit a GPU workgroup's 16 KiB.
+pub const TILE_VERTICES: usize = 960;
+
+/// Tiles of the first phase start at a multiple of this many slots, the widest SIMD register.
+pub const BLOCK_VERTICES: usize = 16;
+
+/// The schedule of one body.
+///
+/// Vertices are renumbered so that neighbours are close in memory. A vertex's new number is its
+/// *slot*.
+#[derive(Debug)]
+pub struct Schedule {
+    /// The vertex in each slot.
+    pub vertex_in_slot: Vec<u32>,
+    /// The slot of each vertex.
+    pub slot_of_vertex: Vec<u32>,
+    /// The tiles of each phase. Those of the first are consecutive runs that cover all slots;
+    /// later phases solve the seams between them. Tethers are in none: they come last.
+    pub phases: Vec<Vec<Tile>>,
+}
+
+/// A set of vertices, and constraints that touch no others.
+#[derive(Debug)]
+pub struct Tile {
+    /// In ascending order.
+    pub slots: Vec<u32>,
+    /// In solving order, which is by kind and then by colour.
+    pub groups: Vec<ColourGroup>,
+}
+
+/// One constraint of a body.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Member {
+    kind: ConstraintKind,
+    index: u32,
+}
+
+/// A tile before it is coloured.
+#[derive(Default)]
+struct Draft {
+    slots: Vec<u32>,
+    members: Vec<Member>,
+}
+
+/// Which slots each constraint touches.
+#[derive(Clone, Copy)]
+struct Graph<'a> {
+    constraints: &'a [ConstraintList],
+    slot_of_vertex: &'a [u32],
+}
+
+impl<'a> Graph<'a> {
+    fn members(self) -> impl Iterator<Item = Member> + 'a {
+        let tiled = ConstraintKind::ALL.iter().filter(|&&kind| kind != ConstraintKind::Tether);
+        tiled.flat_map(move |&kind| {
+            (0..self.constraints[kind as usize].len() as u32)
+                .map(move |index| Member { kind, index })
+        })
+    }
+
+    fn slots(self, member: Member) -> impl Iterator<Item = usize> + Clone + 'a {
+        let vertices = self.constraints[member.kind as usize].vertices_of(member.index as usize);
+        vertices.iter().map(move |&vertex| self.slot_of_vertex[vertex as usize] as usize)
+    }
+}
+
+impl Schedule {
+    pub(crate) fn new(vertices: &[Vertex], constraints: &[ConstraintList]) -> Self {
+        let (vertex_in_slot, runs) = numbering::split_by_position(vertices);
+        let mut slot_of_vertex = vec![0; vertices.len()];
+        for (slot, &vertex) in (0..).zip(&vertex_in_slot) {
+            slot_of_vertex[vertex as usize] = slot;
+        }
+        let graph = Graph { constraints, slot_of_vertex: &slot_of_vertex };
+
+        let mut first_phase = Vec::with_capacity(runs.len());
+        let mut tile_of_slot = Vec::with_capacity(vertices.len());
+        for run in runs {
+            tile_of_slot.resize(run.end as usize, first_phase.len());
+            first_phase.push(Draft { slots: run.collect(), members: Vec::new() });
+        }
+        let mut crossing = Vec::new();
+        for member in graph.members() {
+            let mut tiles = graph.slots(member).map(|slot| tile_of_slot[slot]);
+            match tiles.next() {
+                Some(tile) if tiles.all(|other| other == tile) => {
+                    first_phase[tile].members.push(member);
+                }
+                _ => crossing.push(member),
+            }
+        }
+
+        let mut palette = colouring::Palette::new(vertices.len());
+        let phases = std::iter::once(first_phase)
+            .chain(seams::grow_phases(graph, &crossing))
+            .map(|drafts| drafts.into_iter().map(|draft| palette.colour(graph, draft)).collect())
+            .collect();
+        Self { vertex_in_slot, slot_of_vertex, phases }
+    }
+}

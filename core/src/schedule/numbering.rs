@@ -1,0 +1,62 @@
+//! Cuts the vertices into the tiles of the first phase, as a k-d tree would.
+//!
+//! Going by position gives compact tiles with short seams, in whatever order the vertices came.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use glam::Vec3;
+
+use super::{BLOCK_VERTICES, TILE_VERTICES};
+use crate::Vertex;
+
+#[derive(Clone, Copy)]
+struct Point {
+    position: Vec3,
+    vertex: u32,
+}
+
+/// Returns the vertex in each slot, and each tile's slots.
+pub(super) fn split_by_position(vertices: &[Vertex]) -> (Vec<u32>, Vec<Range<u32>>) {
+    let mut points: Vec<_> = (0..)
+        .zip(vertices)
+        .map(|(vertex, built)| Point { position: built.position().into(), vertex })
+        .collect();
+    let mut runs = Vec::new();
+    split(&mut points, vertices.len().div_ceil(TILE_VERTICES), &mut runs);
+    (points.iter().map(|point| point.vertex).collect(), runs)
+}
+
+fn split(points: &mut [Point], tiles: usize, runs: &mut Vec<Range<u32>>) {
+    if tiles == 1 {
+        // The user's order within a tile keeps reading positions back nearly sequential.
+        points.sort_unstable_by_key(|point| point.vertex);
+        let start = runs.last().map_or(0, |run| run.end);
+        runs.push(start..start + points.len() as u32);
+        return;
+    }
+    let low_tiles = tiles / 2;
+    let low_blocks = (points.len().div_ceil(BLOCK_VERTICES) * low_tiles).div_ceil(tiles);
+    let cut = low_blocks * BLOCK_VERTICES;
+    let axis = longest_axis(points);
+    points.select_nth_unstable_by(cut, |a, b| compare(a, b, axis));
+    let (low, high) = points.split_at_mut(cut);
+    split(low, low_tiles, runs);
+    split(high, tiles - low_tiles, runs);
+}
+
+fn longest_axis(points: &[Point]) -> usize {
+    let positions = points.iter().map(|point| point.position);
+    let min = positions.clone().fold(Vec3::INFINITY, Vec3::min);
+    (positions.fold(Vec3::NEG_INFINITY, Vec3::max) - min).max_position()
+}
+
+/// A total order, so the cut does not depend on the selection algorithm. Ties go by the other
+/// axes, which cuts a row of a grid in one place.
+fn compare(a: &Point, b: &Point, axis: usize) -> Ordering {
+    let along = |turn: usize| {
+        let axis = (axis + turn) % 3;
+        a.position[axis].total_cmp(&b.position[axis])
+    };
+    along(0).then_with(|| along(1)).then_with(|| along(2)).then(a.vertex.cmp(&b.vertex))
+}

@@ -1,0 +1,102 @@
+//! What users and third-party backends see of the schedule.
+
+use std::collections::BTreeMap;
+
+use super::{Schedule, Tile};
+use crate::{ConstraintKind, ConstraintList};
+
+/// Constraints of one kind that can be solved at the same time, because they share no vertex.
+///
+/// Tethers may share their anchors, which they do not move.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ColourGroup {
+    pub(super) kind: ConstraintKind,
+    pub(super) constraints: Vec<u32>,
+}
+
+impl ColourGroup {
+    /// The kind of every constraint in the group.
+    pub fn kind(&self) -> ConstraintKind {
+        self.kind
+    }
+
+    /// Indices into the body's [`ConstraintList`] of that kind.
+    pub fn constraints(&self) -> &[u32] {
+        &self.constraints
+    }
+}
+
+/// How much parallel work [`optimize`](crate::SoftBodyBuilder::optimize) found in a body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ScheduleStats {
+    phases: usize,
+    tiles: usize,
+    widest_phase: usize,
+    colour_groups: usize,
+    constraints: usize,
+}
+
+impl ScheduleStats {
+    /// How many phases follow each other in a substep. Threads wait for each other after each.
+    pub fn phases(&self) -> usize {
+        self.phases
+    }
+
+    /// How many tiles there are in all phases. A tile is one thread's piece of work.
+    pub fn tiles(&self) -> usize {
+        self.tiles
+    }
+
+    /// The most tiles in one phase, which is the most threads that the body can use.
+    pub fn widest_phase(&self) -> usize {
+        self.widest_phase
+    }
+
+    /// How many [`colour_groups`](crate::SoftBodySharedSettings::colour_groups) there are.
+    pub fn colour_groups(&self) -> usize {
+        self.colour_groups
+    }
+
+    /// How many constraints those groups hold.
+    pub fn constraints(&self) -> usize {
+        self.constraints
+    }
+}
+
+impl Schedule {
+    pub(crate) fn stats(&self, tethers: &ConstraintList) -> ScheduleStats {
+        let groups = self.colour_groups(tethers);
+        ScheduleStats {
+            phases: self.phases.len(),
+            tiles: self.phases.iter().map(Vec::len).sum(),
+            widest_phase: self.phases.iter().map(Vec::len).max().unwrap_or(0),
+            colour_groups: groups.len(),
+            constraints: groups.iter().map(|group| group.constraints.len()).sum(),
+        }
+    }
+
+    pub(crate) fn colour_groups(&self, tethers: &ConstraintList) -> Vec<ColourGroup> {
+        let mut groups: Vec<_> = self.phases.iter().flat_map(|tiles| merge(tiles)).collect();
+        let mut next_group = vec![groups.len(); self.slot_of_vertex.len()];
+        for (index, tether) in (0..).zip(tethers.iter()) {
+            let group = &mut next_group[tether.vertices()[1] as usize];
+            if *group == groups.len() {
+                groups.push(ColourGroup { kind: ConstraintKind::Tether, constraints: Vec::new() });
+            }
+            groups[*group].constraints.push(index);
+            *group += 1;
+        }
+        groups
+    }
+}
+
+/// Tiles share no vertex, so joining their groups of one kind and colour changes no result.
+fn merge(tiles: &[Tile]) -> impl Iterator<Item = ColourGroup> + use<> {
+    let mut merged = BTreeMap::<_, Vec<u32>>::new();
+    for of_one_kind in tiles.iter().flat_map(|tile| tile.groups.chunk_by(|a, b| a.kind == b.kind)) {
+        for (colour, group) in of_one_kind.iter().enumerate() {
+            merged.entry((group.kind, colour)).or_default().extend(&group.constraints);
+        }
+    }
+    merged.into_iter().map(|((kind, _), constraints)| ColourGroup { kind, constraints })
+}

@@ -1,0 +1,103 @@
+//! The optimized description of a body.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use crate::schedule::Schedule;
+use crate::surface::enclosed_volume;
+use crate::{
+    ColourGroup, ConstraintKind, ConstraintList, ScheduleStats, SoftBodyBuilder, SurfaceFault,
+    Vertex,
+};
+
+/// The shape and constraints of a soft body, validated and ready to simulate.
+///
+/// It never changes, cloning it is cheap, and any number of bodies in any number of worlds can
+/// share it.
+#[derive(Clone)]
+pub struct SoftBodySharedSettings(pub(crate) Arc<Contents>);
+
+pub(crate) struct Contents {
+    vertices: Vec<Vertex>,
+    faces: Vec<[u32; 3]>,
+    /// One list per kind.
+    constraints: Vec<ConstraintList>,
+    pub schedule: Schedule,
+    pub has_damping: bool,
+    /// Found on first use, since most bodies never need it.
+    enclosed_volume: OnceLock<Result<f64, SurfaceFault>>,
+}
+
+impl SoftBodySharedSettings {
+    /// Starts an empty body.
+    pub fn builder() -> SoftBodyBuilder {
+        SoftBodyBuilder::default()
+    }
+
+    pub(crate) fn new(
+        mut vertices: Vec<Vertex>,
+        mut faces: Vec<[u32; 3]>,
+        constraints: Vec<ConstraintList>,
+    ) -> Self {
+        vertices.shrink_to_fit();
+        faces.shrink_to_fit();
+        Self(Arc::new(Contents {
+            schedule: Schedule::new(&vertices, &constraints),
+            has_damping: constraints.iter().any(|list| list.iter().any(|c| c.damping() > 0.0)),
+            enclosed_volume: OnceLock::new(),
+            vertices,
+            faces,
+            constraints,
+        }))
+    }
+
+    /// The vertices as they were built.
+    pub fn vertices(&self) -> &[Vertex] {
+        &self.0.vertices
+    }
+
+    /// The faces as they were built.
+    pub fn faces(&self) -> &[[u32; 3]] {
+        &self.0.faces
+    }
+
+    /// The constraints of one kind, in the order they were added.
+    pub fn constraints(&self, kind: ConstraintKind) -> &ConstraintList {
+        &self.0.constraints[kind as usize]
+    }
+
+    /// Lists the colour groups in solving order. Every constraint is in exactly one.
+    ///
+    /// The groups may differ between versions of Pliant, but not between machines.
+    pub fn colour_groups(&self) -> Vec<ColourGroup> {
+        self.0.schedule.colour_groups(self.constraints(ConstraintKind::Tether))
+    }
+
+    /// Counts the phases, tiles and groups of the schedule.
+    pub fn schedule_stats(&self) -> ScheduleStats {
+        self.0.schedule.stats(self.constraints(ConstraintKind::Tether))
+    }
+
+    /// The volume inside the faces as they were built, in m³. Only a body that has one can hold
+    /// pressure.
+    ///
+    /// # Errors
+    /// Why the faces enclose no volume.
+    pub fn enclosed_volume(&self) -> Result<f32, SurfaceFault> {
+        let measure = || enclosed_volume(self.faces(), |v| self.vertices()[v as usize].point());
+        self.0.enclosed_volume.get_or_init(measure).map(|volume| volume as f32)
+    }
+}
+
+impl fmt::Debug for SoftBodySharedSettings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SoftBodySharedSettings")
+            .field("vertices", &self.vertices().len())
+            .field("faces", &self.faces().len())
+            .field(
+                "constraints",
+                &self.0.constraints.iter().map(ConstraintList::len).sum::<usize>(),
+            )
+            .finish()
+    }
+}

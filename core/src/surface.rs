@@ -1,0 +1,118 @@
+//! What a list of faces says about a body: its edges, volume and normals.
+
+use glam::DVec3;
+
+use crate::bounds::Bounds;
+use crate::vertex::{narrow, widen};
+
+/// Why a body's faces enclose no volume.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SurfaceFault {
+    /// There are no faces.
+    #[error("the body has no faces")]
+    NoFaces,
+    /// The edge between these vertices is on the rim of a hole.
+    #[error("the surface is open at the edge between vertices {} and {}", .0[0], .0[1])]
+    Open([u32; 2]),
+    /// The faces at the edge between these vertices disagree about which side is outside.
+    #[error("a face at the edge between vertices {} and {} is wound inside-out", .0[0], .0[1])]
+    MixedWinding([u32; 2]),
+    /// The faces are wound clockwise, seen from outside.
+    #[error("the surface is inside-out: wind its faces counter-clockwise, seen from outside")]
+    InsideOut,
+    /// The surface is closed, but has no thickness.
+    #[error("the surface is flat")]
+    Flat,
+}
+
+/// One side of one face.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Side {
+    /// The lower index first.
+    pub ends: [u32; 2],
+    face: u32,
+    /// The face's third vertex.
+    pub opposite: u32,
+    /// Whether the face runs from the lower index to the higher.
+    forward: bool,
+}
+
+/// All sides, with those on one edge next to each other in the order of their faces.
+pub(crate) fn sorted_sides(faces: &[[u32; 3]]) -> Vec<Side> {
+    let mut sides = Vec::with_capacity(faces.len() * 3);
+    for (face, &[a, b, c]) in (0..).zip(faces) {
+        for [from, to, opposite] in [[a, b, c], [b, c, a], [c, a, b]] {
+            sides.push(Side { ends: ordered([from, to]), face, opposite, forward: from < to });
+        }
+    }
+    sides.sort_unstable_by_key(|side| (side.ends[0], side.ends[1], side.face));
+    sides
+}
+
+pub(crate) fn ordered([a, b]: [u32; 2]) -> [u32; 2] {
+    [a.min(b), a.max(b)]
+}
+
+/// The volume inside `faces` (m³), if they are closed and wound outwards.
+pub(crate) fn enclosed_volume(
+    faces: &[[u32; 3]],
+    point: impl Fn(u32) -> DVec3,
+) -> Result<f64, SurfaceFault> {
+    if faces.is_empty() {
+        return Err(SurfaceFault::NoFaces);
+    }
+    let mut mixed = None;
+    for edge in sorted_sides(faces).chunk_by(|a, b| a.ends == b.ends) {
+        if edge.len() % 2 == 1 {
+            return Err(SurfaceFault::Open(edge[0].ends));
+        }
+        if edge.iter().filter(|side| side.forward).count() * 2 != edge.len() {
+            mixed.get_or_insert(edge[0].ends);
+        }
+    }
+    if let Some(ends) = mixed {
+        return Err(SurfaceFault::MixedWinding(ends));
+    }
+    let bounds = Bounds::of(faces.as_flattened().iter().map(|&vertex| point(vertex)));
+    let size = (bounds.max - bounds.min).max_element();
+    let rounding = size * size * size * 1e-12;
+    match signed_volume(faces, point) {
+        volume if volume > rounding => Ok(volume),
+        volume if volume < -rounding => Err(SurfaceFault::InsideOut),
+        _ => Err(SurfaceFault::Flat),
+    }
+}
+
+/// The volume inside closed `faces` (m³), negative if they are inside-out.
+pub(crate) fn signed_volume(faces: &[[u32; 3]], point: impl Fn(u32) -> DVec3) -> f64 {
+    let Some(first) = faces.first() else { return 0.0 };
+    let apex = point(first[0]);
+    let cone = |&[a, b, c]: &[u32; 3]| tetrahedron_volume([apex, point(a), point(b), point(c)]);
+    faces.iter().map(cone).sum()
+}
+
+/// Positive if `a`, `b`, `c` run counter-clockwise seen from `d`.
+pub(crate) fn tetrahedron_volume([a, b, c, d]: [DVec3; 4]) -> f64 {
+    (b - a).cross(c - a).dot(d - a) / 6.0
+}
+
+/// The normal, as long as the triangle's area.
+pub(crate) fn area_vector([a, b, c]: [DVec3; 3]) -> DVec3 {
+    (b - a).cross(c - a) * 0.5
+}
+
+/// Unit normals, weighted by face area. A vertex in no face gets zero.
+pub(crate) fn vertex_normals(faces: &[[u32; 3]], positions: &[[f32; 3]], normals: &mut [[f32; 3]]) {
+    normals.fill([0.0; 3]);
+    for face in faces {
+        let area = area_vector(face.map(|vertex| widen(positions[vertex as usize])));
+        for &vertex in face {
+            let sum = &mut normals[vertex as usize];
+            *sum = narrow(widen(*sum) + area);
+        }
+    }
+    for normal in normals {
+        *normal = narrow(widen(*normal).normalize_or_zero());
+    }
+}

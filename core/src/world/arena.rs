@@ -1,0 +1,102 @@
+//! Storage with generational ids.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Key {
+    pub index: u32,
+    generation: u64,
+}
+
+/// Names a soft body in a [`World`](crate::World). It turns stale when the body is removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SoftBodyId(pub(crate) Key);
+
+/// Names a collider in a [`World`](crate::World). It turns stale when the collider is removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ColliderId(pub(crate) Key);
+
+impl fmt::Display for SoftBodyId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "soft body {} (generation {})", self.0.index, self.0.generation)
+    }
+}
+
+impl fmt::Display for ColliderId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "collider {} (generation {})", self.0.index, self.0.generation)
+    }
+}
+
+struct Entry<T> {
+    generation: u64,
+    value: Option<T>,
+}
+
+/// Keeps indices dense, since backends and the broad phase index their own tables with them.
+pub(crate) struct Arena<T> {
+    entries: Vec<Entry<T>>,
+    free: Vec<u32>,
+}
+
+impl<T> Arena<T> {
+    pub fn new() -> Self {
+        Self { entries: Vec::new(), free: Vec::new() }
+    }
+
+    /// One more than the highest index that was ever used.
+    pub fn index_count(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The index that `insert` uses next.
+    pub fn next_index(&self) -> u32 {
+        self.free.last().copied().unwrap_or(self.entries.len() as u32)
+    }
+
+    pub fn insert(&mut self, value: T) -> Key {
+        let index = self.next_index();
+        if self.free.pop().is_none() {
+            self.entries.push(Entry { generation: 0, value: None });
+        }
+        let entry = &mut self.entries[index as usize];
+        entry.value = Some(value);
+        Key { index, generation: entry.generation }
+    }
+
+    pub fn remove(&mut self, key: Key) -> Option<T> {
+        self.get(key)?;
+        self.free.push(key.index);
+        let entry = &mut self.entries[key.index as usize];
+        entry.generation += 1;
+        entry.value.take()
+    }
+
+    pub fn get(&self, key: Key) -> Option<&T> {
+        let entry = self.entries.get(key.index as usize)?;
+        entry.value.as_ref().filter(|_| entry.generation == key.generation)
+    }
+
+    pub fn get_mut(&mut self, key: Key) -> Option<&mut T> {
+        self.at_mut(key.index).filter(|(current, _)| *current == key).map(|(_, value)| value)
+    }
+
+    pub fn at(&self, index: u32) -> Option<&T> {
+        self.entries.get(index as usize)?.value.as_ref()
+    }
+
+    pub fn at_mut(&mut self, index: u32) -> Option<(Key, &mut T)> {
+        let entry = self.entries.get_mut(index as usize)?;
+        Some((Key { index, generation: entry.generation }, entry.value.as_mut()?))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Key, &T)> {
+        (0..).zip(&self.entries).filter_map(|(index, entry)| {
+            Some((Key { index, generation: entry.generation }, entry.value.as_ref()?))
+        })
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.entries.iter_mut().filter_map(|entry| entry.value.as_mut())
+    }
+}

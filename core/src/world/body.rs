@@ -1,0 +1,142 @@
+//! What the world keeps about a soft body. The vertices themselves are in the backend.
+
+use glam::DVec3;
+
+use super::vertex_map::VertexMap;
+use crate::backend::NewBody;
+use crate::bounds::origin_shift;
+use crate::vertex::{narrow, widen};
+use crate::{
+    Bounds, Element, Error, SoftBodyCreationSettings, SoftBodyParameters, SoftBodySharedSettings,
+    Vertex,
+};
+
+pub(crate) struct Body {
+    pub shared: SoftBodySharedSettings,
+    pub parameters: SoftBodyParameters,
+    pub is_enabled: bool,
+    /// Holds every vertex.
+    pub bounds: Bounds,
+    /// Whether `bounds` may be too large, because a vertex was moved since the last step.
+    pub bounds_are_loose: bool,
+    /// No vertex is faster (m/s).
+    pub top_speed: f64,
+    /// `None` while they are as built.
+    inv_masses: Option<Vec<f32>>,
+    free_mass: Option<f64>,
+
+    // What the user asked of the next step.
+    pub force: DVec3,
+    pub vertex_forces: VertexMap,
+    pub pin_targets: VertexMap,
+
+    // What `plan_step` makes of it.
+    pub acceleration: [f32; 3],
+    pub reach: f32,
+    pub nearby_colliders: Vec<u32>,
+}
+
+impl Body {
+    /// Places the built vertices in the world, and hands them to `store`.
+    pub fn create(
+        settings: &SoftBodyCreationSettings,
+        store: impl FnOnce(&NewBody) -> Result<(), Error>,
+    ) -> Result<Self, Error> {
+        let (element, shared) = (Element::named("soft body"), settings.shared());
+        element.finite("position", settings.position())?;
+        let rotation = element.rotation(settings.rotation())?;
+        let position = widen(settings.position());
+
+        let turned = Bounds::of(shared.vertices().iter().map(|vertex| rotation * vertex.point()));
+        let bounds = turned.moved(position);
+        for corner in [turned.min(), turned.max(), bounds.min(), bounds.max(), bounds.size()] {
+            element.finite("a corner of its bounds", corner)?;
+        }
+        let shift = widen(origin_shift(turned.min(), turned.max()));
+        let place = |built: &Vertex| {
+            Vertex::new(narrow(rotation * built.point() - shift))
+                .with_velocity(narrow(rotation * widen(built.velocity())))
+                .with_inv_mass(built.inv_mass())
+        };
+        let vertices: Vec<_> = shared.vertices().iter().map(place).collect();
+        store(&NewBody { shared, origin: (position + shift).into(), vertices: &vertices })?;
+
+        Ok(Self {
+            shared: shared.clone(),
+            parameters: settings.parameters().clone(),
+            is_enabled: true,
+            bounds,
+            bounds_are_loose: false,
+            top_speed: vertices.iter().map(|v| widen(v.velocity()).length()).fold(0.0, f64::max),
+            inv_masses: None,
+            free_mass: None,
+            force: DVec3::ZERO,
+            vertex_forces: VertexMap::default(),
+            pin_targets: VertexMap::default(),
+            acceleration: [0.0; 3],
+            reach: 0.0,
+            nearby_colliders: Vec::new(),
+        })
+    }
+
+    pub fn vertex_count(&self) -> usize {
+        self.shared.vertices().len()
+    }
+
+    pub fn inv_mass(&self, vertex: u32) -> f32 {
+        match &self.inv_masses {
+            Some(inv_masses) => inv_masses[vertex as usize],
+            None => self.shared.vertices()[vertex as usize].inv_mass(),
+        }
+    }
+
+    pub fn set_inv_mass(&mut self, vertex: u32, inv_mass: f32) {
+        let as_built = || self.shared.vertices().iter().map(Vertex::inv_mass).collect();
+        self.inv_masses.get_or_insert_with(as_built)[vertex as usize] = inv_mass;
+        self.free_mass = None;
+    }
+
+    /// A force or impulse, divided by the mass of all free vertices. Zero if there are none.
+    pub fn per_free_mass(&mut self, load: DVec3) -> DVec3 {
+        if load == DVec3::ZERO {
+            return load;
+        }
+        let mass = self.free_mass.unwrap_or_else(|| {
+            let inv_masses = (0..self.vertex_count() as u32).map(|v| f64::from(self.inv_mass(v)));
+            inv_masses.filter(|&inv_mass| inv_mass > 0.0).map(f64::recip).sum()
+        });
+        self.free_mass = Some(mass);
+        if mass > 0.0 { load / mass } else { DVec3::ZERO }
+    }
+
+    /// Sets the acceleration and reach for a step, and returns where the body may get to in it.
+    pub fn plan_step(&mut self, gravity: DVec3, duration: f64) -> Bounds {
+        /// Covers what constraints and pressure add to a vertex's travel within one step (m).
+        const SLACK: f64 = 0.05;
+
+        let gravity = gravity * f64::from(self.parameters.gravity_factor);
+        let acceleration = gravity + self.per_free_mass(self.force);
+        self.acceleration = narrow(acceleration);
+
+        let pushed = self
+            .vertex_forces
+            .iter()
+            .map(|(vertex, force)| widen(force).length() * f64::from(self.inv_mass(vertex)));
+        let gain = (acceleration.length() + pushed.fold(0.0, f64::max)) * duration;
+        // A pin may start anywhere in the bounds, and drags the body as far as it goes.
+        let dragged = self.pin_targets.iter().map(|(_, target)| {
+            let target = widen(target);
+            (target - self.bounds.min).abs().max((target - self.bounds.max).abs()).length()
+        });
+        let travel = (self.top_speed + gain) * duration + dragged.fold(0.0, f64::max);
+        let reach = travel + f64::from(self.parameters.vertex_radius) + SLACK;
+        self.reach = reach as f32;
+        self.bounds.grown(DVec3::splat(reach))
+    }
+
+    pub fn clear_requests(&mut self) {
+        self.force = DVec3::ZERO;
+        self.vertex_forces.clear();
+        self.pin_targets.clear();
+    }
+}

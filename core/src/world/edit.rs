@@ -1,0 +1,162 @@
+//! Moving, pinning and pushing vertices between steps.
+
+use super::{Body, SoftBodyId, World};
+use crate::backend::{Edit, Feature};
+use crate::vertex::{narrow, widen};
+use crate::{Backend, Element, Error};
+
+const BODY: Element = Element::named("soft body");
+
+impl<B: Backend> World<B> {
+    /// Puts a vertex at `position` (m) at once, and leaves its velocity. To drag a body along, use
+    /// [`move_pin`](Self::move_pin).
+    pub fn set_vertex_position(
+        &mut self,
+        body: SoftBodyId,
+        vertex: u32,
+        position: impl Into<[f32; 3]>,
+    ) -> Result<(), Error> {
+        let position = position.into();
+        let (state, element) = self.vertex(body, vertex)?;
+        element.finite("position", position)?;
+        let bounds = state.bounds.including(widen(position));
+        element.finite("the body's size with it", bounds.size())?;
+        let state = self.edit(body, Edit::Position(vertex, position))?;
+        (state.bounds, state.bounds_are_loose) = (bounds, true);
+        Ok(())
+    }
+
+    /// Sets a vertex's velocity (m/s). A pinned vertex keeps moving at it.
+    pub fn set_vertex_velocity(
+        &mut self,
+        body: SoftBodyId,
+        vertex: u32,
+        velocity: impl Into<[f32; 3]>,
+    ) -> Result<(), Error> {
+        let velocity = velocity.into();
+        self.vertex(body, vertex)?.1.finite("velocity", velocity)?;
+        let state = self.edit(body, Edit::Velocity(vertex, velocity))?;
+        state.top_speed = state.top_speed.max(widen(velocity).length());
+        Ok(())
+    }
+
+    /// One over a vertex's mass, in 1/kg. It is 0 for a pin.
+    pub fn inv_mass(&self, body: SoftBodyId, vertex: u32) -> Result<f32, Error> {
+        Ok(self.vertex(body, vertex)?.0.inv_mass(vertex))
+    }
+
+    /// Sets one over a vertex's mass (1/kg, 0 or more). 0 pins a free vertex where it is, and
+    /// stops it. Anything else frees it.
+    pub fn set_inv_mass(
+        &mut self,
+        body: SoftBodyId,
+        vertex: u32,
+        inv_mass: f32,
+    ) -> Result<(), Error> {
+        let (state, element) = self.vertex(body, vertex)?;
+        element.non_negative("inverse mass", inv_mass)?;
+        if inv_mass == 0.0 && state.inv_mass(vertex) > 0.0 {
+            self.edit(body, Edit::Velocity(vertex, [0.0; 3]))?;
+        }
+        let state = self.edit(body, Edit::InvMass(vertex, inv_mass))?;
+        state.set_inv_mass(vertex, inv_mass);
+        if inv_mass > 0.0 {
+            state.pin_targets.remove(vertex);
+        }
+        Ok(())
+    }
+
+    /// Moves a pinned vertex smoothly to `target` (m) during the next step, and stops it there.
+    ///
+    /// # Errors
+    /// The vertex is not pinned.
+    pub fn move_pin(
+        &mut self,
+        body: SoftBodyId,
+        vertex: u32,
+        target: impl Into<[f32; 3]>,
+    ) -> Result<(), Error> {
+        let target = target.into();
+        let (state, element) = self.vertex(body, vertex)?;
+        element.finite("target", target)?;
+        if state.inv_mass(vertex) > 0.0 {
+            return Err(Error::NotPinned { vertex });
+        }
+        self.require(Feature::PinTargets)?;
+        self.body_mut(body)?.pin_targets.set(vertex, target);
+        Ok(())
+    }
+
+    /// Adds a force (N) that acts through the next step. It is shared among the free vertices by
+    /// mass, so it neither bends nor turns the body.
+    pub fn add_force(&mut self, body: SoftBodyId, force: impl Into<[f32; 3]>) -> Result<(), Error> {
+        let force = force.into();
+        let state = self.body_mut(body)?;
+        BODY.finite("force", force)?;
+        state.force += widen(force);
+        Ok(())
+    }
+
+    /// Adds a force (N) that acts on one vertex through the next step. Pins ignore it.
+    pub fn add_vertex_force(
+        &mut self,
+        body: SoftBodyId,
+        vertex: u32,
+        force: impl Into<[f32; 3]>,
+    ) -> Result<(), Error> {
+        let force = force.into();
+        let (state, element) = self.vertex(body, vertex)?;
+        let total =
+            narrow(widen(force) + widen(state.vertex_forces.get(vertex).unwrap_or_default()));
+        element.finite("force", total)?;
+        self.require(Feature::VertexForces)?;
+        self.body_mut(body)?.vertex_forces.set(vertex, total);
+        Ok(())
+    }
+
+    /// Adds an impulse (N s) at once. Every free vertex gains the same velocity.
+    pub fn add_impulse(
+        &mut self,
+        body: SoftBodyId,
+        impulse: impl Into<[f32; 3]>,
+    ) -> Result<(), Error> {
+        let impulse = impulse.into();
+        let state = self.body_mut(body)?;
+        BODY.finite("impulse", impulse)?;
+        let gain = narrow(state.per_free_mass(widen(impulse)));
+        self.add_velocity(body, Edit::AddBodyVelocity(gain), gain)
+    }
+
+    /// Adds an impulse (N s) to one vertex at once. Pins ignore it.
+    pub fn add_vertex_impulse(
+        &mut self,
+        body: SoftBodyId,
+        vertex: u32,
+        impulse: impl Into<[f32; 3]>,
+    ) -> Result<(), Error> {
+        let impulse = impulse.into();
+        let (state, element) = self.vertex(body, vertex)?;
+        element.finite("impulse", impulse)?;
+        let gain = impulse.map(|x| x * state.inv_mass(vertex));
+        self.add_velocity(body, Edit::AddVelocity(vertex, gain), gain)
+    }
+
+    fn add_velocity(&mut self, body: SoftBodyId, edit: Edit, gain: [f32; 3]) -> Result<(), Error> {
+        let top_speed = self.body(body)?.top_speed + widen(gain).length();
+        BODY.non_negative("the speed after the impulse", top_speed as f32)?;
+        self.edit(body, edit)?.top_speed = top_speed;
+        Ok(())
+    }
+
+    /// Checks the id and the index.
+    fn vertex(&self, body: SoftBodyId, vertex: u32) -> Result<(&Body, Element), Error> {
+        let state = self.body(body)?;
+        BODY.in_range(vertex, state.vertex_count())?;
+        Ok((state, Element::at("vertex", vertex as usize)))
+    }
+
+    fn edit(&mut self, body: SoftBodyId, edit: Edit) -> Result<&mut Body, Error> {
+        self.backend.edit_body(body.slot(), edit)?;
+        self.body_mut(body)
+    }
+}

@@ -1,0 +1,53 @@
+//! Changing a body's settings while it runs.
+
+use super::{SoftBodyId, World};
+use crate::backend::Feature;
+use crate::{Backend, Error, SoftBodyParameters, SoftBodySharedSettings};
+
+macro_rules! setters {
+    ($($setter:ident sets $field:ident: $type:ty;)*) => {$(
+        #[doc = concat!(
+            "Changes what [`with_", stringify!($field), "`](crate::SoftBodyCreationSettings::with_",
+            stringify!($field), ") set, from the next step on."
+        )]
+        pub fn $setter(&mut self, body: SoftBodyId, $field: $type) -> Result<(), Error> {
+            self.set_parameters(body, SoftBodyParameters { $field, ..*self.parameters(body)? })
+        }
+    )*};
+}
+
+impl<B: Backend> World<B> {
+    /// A body's current settings.
+    pub fn parameters(&self, body: SoftBodyId) -> Result<&SoftBodyParameters, Error> {
+        Ok(&self.body(body)?.parameters)
+    }
+
+    setters! {
+        set_substeps sets substeps: u32;
+        set_position_iterations sets position_iterations: u32;
+        set_linear_damping sets linear_damping: f32;
+        set_speed_limit sets speed_limit: f32;
+        set_friction sets friction: f32;
+        set_restitution sets restitution: f32;
+        set_pressure sets pressure: f32;
+        set_gravity_factor sets gravity_factor: f32;
+        set_vertex_radius sets vertex_radius: f32;
+        set_user_data sets user_data: u64;
+    }
+
+    fn set_parameters(&mut self, body: SoftBodyId, new: SoftBodyParameters) -> Result<(), Error> {
+        self.check_parameters(&new, &self.body(body)?.shared)?;
+        self.body_mut(body)?.parameters = new;
+        Ok(())
+    }
+
+    pub(super) fn check_parameters(
+        &self,
+        parameters: &SoftBodyParameters,
+        shared: &SoftBodySharedSettings,
+    ) -> Result<(), Error> {
+        parameters.validate(shared)?;
+        self.require_if(parameters.pressure > 0.0, Feature::Pressure)?;
+        self.require_if(parameters.position_iterations > 1, Feature::PositionIterations)
+    }
+}

@@ -1,0 +1,114 @@
+//! Reading a body's state. Per-vertex values come in the order the vertices were built.
+
+use super::{SoftBodyId, World};
+use crate::backend::Quantity;
+use crate::surface::{signed_volume, tetrahedron_volume, vertex_normals};
+use crate::vertex::widen;
+use crate::{Backend, Bounds, ConstraintKind, Error, SoftBodySharedSettings, check};
+
+impl<B: Backend> World<B> {
+    /// The settings that a body was made from: its faces and constraints.
+    pub fn shared_settings(&self, body: SoftBodyId) -> Result<&SoftBodySharedSettings, Error> {
+        Ok(&self.body(body)?.shared)
+    }
+
+    /// The position of each vertex, in m, in the order they were built.
+    pub fn positions(&self, body: SoftBodyId) -> Result<Vec<[f32; 3]>, Error> {
+        self.collect(body, Self::read_positions)
+    }
+
+    /// [`positions`](Self::positions) into a buffer that has one entry per vertex.
+    pub fn read_positions(&self, body: SoftBodyId, output: &mut [[f32; 3]]) -> Result<(), Error> {
+        self.read(body, Quantity::PositionFrom([0.0; 3]), output)
+    }
+
+    /// The velocity of each vertex, in m/s.
+    pub fn velocities(&self, body: SoftBodyId) -> Result<Vec<[f32; 3]>, Error> {
+        self.collect(body, Self::read_velocities)
+    }
+
+    /// [`velocities`](Self::velocities) into a buffer that has one entry per vertex.
+    pub fn read_velocities(&self, body: SoftBodyId, output: &mut [[f32; 3]]) -> Result<(), Error> {
+        self.read(body, Quantity::Velocity, output)
+    }
+
+    /// The unit normal at each vertex: the mean of its faces' normals, weighted by area. It is
+    /// zero at a vertex that is in no face.
+    pub fn normals(&self, body: SoftBodyId) -> Result<Vec<[f32; 3]>, Error> {
+        self.collect(body, Self::read_normals)
+    }
+
+    /// [`normals`](Self::normals) into a buffer that has one entry per vertex.
+    pub fn read_normals(&self, body: SoftBodyId, output: &mut [[f32; 3]]) -> Result<(), Error> {
+        self.check_buffer(body, output)?;
+        vertex_normals(self.body(body)?.shared.faces(), &self.centred_positions(body)?, output);
+        Ok(())
+    }
+
+    /// The smallest axis-aligned box round the vertices.
+    pub fn bounds(&self, body: SoftBodyId) -> Result<Bounds, Error> {
+        let state = self.body(body)?;
+        if !state.bounds_are_loose {
+            return Ok(state.bounds);
+        }
+        Ok(Bounds::of(self.positions(body)?.into_iter().map(widen)))
+    }
+
+    /// The position of a body, which is the centre of its [`bounds`](Self::bounds), in m.
+    pub fn soft_body_position(&self, body: SoftBodyId) -> Result<[f32; 3], Error> {
+        Ok(self.bounds(body)?.centre())
+    }
+
+    /// The current volume, in m³: that inside the faces if they are closed, or else that of the
+    /// volume constraints. It is negative for a body that has been turned inside-out.
+    ///
+    /// # Errors
+    /// The body has neither.
+    pub fn volume(&self, body: SoftBodyId) -> Result<f32, Error> {
+        let shared = &self.body(body)?.shared;
+        let tetrahedra = shared.constraints(ConstraintKind::Volume);
+        let positions = self.centred_positions(body)?;
+        let point = |vertex: u32| widen(positions[vertex as usize]);
+        let volume = match shared.enclosed_volume() {
+            Ok(_) => signed_volume(shared.faces(), point),
+            Err(fault) if tetrahedra.is_empty() => {
+                return Err(Error::NoVolume { needed_by: "reading the volume", fault });
+            }
+            Err(_) => tetrahedra
+                .iter()
+                .map(|volume| tetrahedron_volume([0, 1, 2, 3].map(|i| point(volume.vertices()[i]))))
+                .sum(),
+        };
+        Ok(volume as f32)
+    }
+
+    /// Positions relative to the body, which keep their precision far from the world's origin.
+    fn centred_positions(&self, body: SoftBodyId) -> Result<Vec<[f32; 3]>, Error> {
+        let from_middle = Quantity::PositionFrom(self.bounds(body)?.middle().into());
+        self.collect(body, |world, body, output| world.read(body, from_middle, output))
+    }
+
+    fn collect(
+        &self,
+        body: SoftBodyId,
+        read: impl FnOnce(&Self, SoftBodyId, &mut [[f32; 3]]) -> Result<(), Error>,
+    ) -> Result<Vec<[f32; 3]>, Error> {
+        let mut output = vec![[0.0; 3]; self.body(body)?.vertex_count()];
+        read(self, body, &mut output)?;
+        Ok(output)
+    }
+
+    fn read(
+        &self,
+        body: SoftBodyId,
+        quantity: Quantity,
+        output: &mut [[f32; 3]],
+    ) -> Result<(), Error> {
+        self.check_buffer(body, output)?;
+        self.backend.read(body.slot(), quantity, output)
+    }
+
+    fn check_buffer(&self, body: SoftBodyId, output: &[[f32; 3]]) -> Result<(), Error> {
+        check::length("the output buffer", output.len(), self.body(body)?.vertex_count())
+    }
+}

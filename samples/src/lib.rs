@@ -1,0 +1,7 @@
+//! The scenes that Pliant's samples, tests and benchmarks share, and the samples' viewer.
+
+pub mod obj;
+mod scene;
+pub mod scenes;
+
+pub use scene::{Scene, TIME_STEP};

@@ -1,0 +1,36 @@
+//! A benchmark: 512 capes that share one shape, each swinging into a capsule.
+
+use pliant::{BendType, Collider, Error, Shape, SoftBodyCreationSettings};
+use pliant::{SoftBodySharedSettings, TetherType, VertexAttributes};
+
+use crate::Scene;
+
+/// Builds the scene.
+pub fn scene() -> Result<Scene, Error> {
+    let mut cape = SoftBodySharedSettings::builder();
+    cape.append_grid(16, 16, 0.05)?;
+    for (index, vertex) in cape.vertices_mut().iter_mut().enumerate() {
+        let row = index / 16;
+        vertex.set_position([vertex.position()[0], row as f32 * -0.05, 0.0]);
+        if row == 0 {
+            vertex.set_inv_mass(0.0);
+        } else {
+            vertex.set_velocity([0.0, 0.0, 1.0]);
+        }
+    }
+    let attributes =
+        VertexAttributes::default().with_bend_compliance(1e-3).with_tether(TetherType::Geodesic);
+    cape.create_constraints(&[attributes], BendType::Distance)?;
+    let cape = cape.optimize()?;
+
+    let places = (0..512).map(|i| [(i % 32) as f32 * 3.0, 0.0, (i / 32) as f32 * 3.0]);
+    let wearer = |[x, y, z]: [f32; 3]| {
+        Collider::new(Shape::capsule(0.3, 0.15)).with_position([x, y - 0.45, z + 0.2])
+    };
+    Ok(Scene {
+        colliders: places.clone().map(wearer).collect(),
+        bodies: places.map(|at| SoftBodyCreationSettings::new(&cape).with_position(at)).collect(),
+        eye: [-1.2, 0.4, -1.8],
+        focus: [0.3, -0.4, 0.3],
+    })
+}

@@ -1,0 +1,25 @@
+//! A benchmark on irregular triangles: a mesh as cloth with dihedral bends, dropped on a floor.
+
+use pliant::{BendType, Collider, Error, Shape, SoftBodyCreationSettings};
+use pliant::{SoftBodySharedSettings, VertexAttributes};
+
+use crate::Scene;
+use crate::obj::Mesh;
+
+/// Builds the scene.
+pub fn scene(mesh: Mesh) -> Result<Scene, Error> {
+    let mesh = mesh.fitted(1.0);
+    let mut cloth = SoftBodySharedSettings::builder();
+    cloth.append_triangle_mesh(&mesh.positions, &mesh.triangles)?;
+    let attributes = VertexAttributes::default().with_bend_compliance(1.0);
+    cloth.create_constraints(&[attributes], BendType::Dihedral)?;
+    let cloth = cloth.optimize()?;
+
+    let floor = Collider::new(Shape::cuboid([50.0, 1.0, 50.0])).with_position([0.0, -1.0, 0.0]);
+    Ok(Scene {
+        bodies: vec![SoftBodyCreationSettings::new(&cloth).with_position([0.0, 1.0, 0.0])],
+        colliders: vec![floor],
+        eye: [1.0, 1.3, 2.2],
+        focus: [0.0, 0.5, 0.0],
+    })
+}

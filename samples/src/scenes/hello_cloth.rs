@@ -1,0 +1,23 @@
+//! A cloth that falls on a sphere: constraints made from faces.
+
+use pliant::{BendType, Collider, Error, Shape, SoftBodyCreationSettings};
+use pliant::{SoftBodySharedSettings, VertexAttributes};
+
+use crate::Scene;
+
+/// Builds the scene.
+pub fn scene() -> Result<Scene, Error> {
+    let mut cloth = SoftBodySharedSettings::builder();
+    cloth.append_grid(41, 41, 0.1)?;
+    // Woven cloth hardly stretches along its threads, but gives along the diagonals.
+    let attributes = VertexAttributes::default().with_shear_compliance(2e-4);
+    cloth.create_constraints(&[attributes], BendType::None)?;
+    let cloth = cloth.optimize()?;
+
+    Ok(Scene {
+        bodies: vec![SoftBodyCreationSettings::new(&cloth).with_position([0.0, 3.0, 0.0])],
+        colliders: vec![Collider::new(Shape::sphere(1.0))],
+        eye: [4.0, 4.2, 6.5],
+        focus: [0.0, 0.7, 0.0],
+    })
+}

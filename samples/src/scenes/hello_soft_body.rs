@@ -1,0 +1,23 @@
+//! A ball that bounces on a box: a closed skin, held up by the gas inside.
+
+use pliant::{BendType, Collider, Error, Shape, SoftBodyCreationSettings};
+use pliant::{SoftBodySharedSettings, VertexAttributes};
+
+use crate::Scene;
+
+/// Builds the scene.
+pub fn scene() -> Result<Scene, Error> {
+    let mut ball = SoftBodySharedSettings::builder();
+    ball.append_icosphere(1.0, 3)?;
+    ball.create_constraints(&[VertexAttributes::default()], BendType::None)?;
+    let ball = ball.optimize()?;
+
+    // The pressure is n R T. In this ball's 4.15 m³ it makes 7,200 Pa, to carry 642 kg.
+    let ball = SoftBodyCreationSettings::new(&ball).with_pressure(30_000.0);
+    Ok(Scene {
+        bodies: vec![ball.with_position([0.0, 3.0, 0.0])],
+        colliders: vec![Collider::new(Shape::cuboid([3.0; 3])).with_position([0.0, -3.0, 0.0])],
+        eye: [4.0, 3.8, 7.0],
+        focus: [0.0, 1.5, 0.0],
+    })
+}

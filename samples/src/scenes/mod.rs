@@ -1,0 +1,13 @@
+//! One file per scene. Start with [`hello_rope`] and [`hello_cloth`].
+
+pub mod cloth_large;
+pub mod crowd;
+pub mod foam_cube;
+pub mod garment;
+pub mod hello_cloth;
+pub mod hello_foam;
+pub mod hello_pin;
+pub mod hello_rope;
+pub mod hello_soft_body;
+pub mod mesh_balloon;
+pub mod mesh_cloth;

@@ -1,0 +1,49 @@
+//! Fast soft-body physics: rope, cloth, foam and balloons.
+//!
+//! Describe a body with a [`SoftBodyBuilder`], [`optimize`](SoftBodyBuilder::optimize) it once, add
+//! it to a [`World`] as often as you like, and [`step`](World::step).
+//!
+//! ```
+//! use pliant::{BendType, Collider, CpuBackend, Shape, SoftBodyCreationSettings};
+//! use pliant::{SoftBodySharedSettings, VertexAttributes, World};
+//!
+//! let mut cloth = SoftBodySharedSettings::builder();
+//! cloth.append_grid(21, 21, 0.1)?;
+//! cloth.create_constraints(&[VertexAttributes::default()], BendType::None)?;
+//! let cloth = cloth.optimize()?;
+//!
+//! let mut world = World::new(CpuBackend::new());
+//! world.add_collider(Collider::new(Shape::sphere(0.5)))?;
+//! let settings = SoftBodyCreationSettings::new(&cloth).with_position([0.0, 1.0, 0.0]);
+//! let body = world.add_soft_body(settings)?;
+//! for _ in 0..60 {
+//!     world.step(1.0 / 60.0)?;
+//! }
+//! let [_, top, _] = world.bounds(body)?.max();
+//! assert!((top - 0.5).abs() < 0.05, "the cloth lies on the sphere");
+//! # Ok::<(), pliant::Error>(())
+//! ```
+//!
+//! # Conventions
+//!
+//! Units are metres, kilograms and seconds. Vectors go in as anything that converts to `[f32; 3]`,
+//! such as glam's `Vec3`, and come out as arrays. Vertices and constraints keep the indices they
+//! were added with. Bad input gives an [`Error`] that names the cause, and changes nothing.
+//!
+//! # The method
+//!
+//! Pliant uses extended position-based dynamics (XPBD) with small steps. Each substep moves the
+//! vertices freely, and then visits each constraint once, moving its vertices towards a position
+//! that satisfies it. A constraint's *compliance* is one over its stiffness, and means the same at
+//! any step length. Compliance 0 asks for a rigid constraint, and what stretch remains falls with
+//! the square of the [substep count](SoftBodyCreationSettings::with_substeps).
+
+pub use pliant_core::backend;
+pub use pliant_core::{
+    Backend, BendType, Bounds, Collider, ColliderId, ColourGroup, Constraint, ConstraintKind,
+    ConstraintList, Density, Dihedral, Edge, Element, Error, RenderMap, ScheduleStats, Shape,
+    SoftBodyBuilder, SoftBodyCreationSettings, SoftBodyId, SoftBodyParameters,
+    SoftBodySharedSettings, SurfaceFault, Tether, TetherType, Vertex, VertexAttributes, Volume,
+    World,
+};
+pub use pliant_cpu::CpuBackend;
