@@ -11,7 +11,9 @@ fn main() {
     });
 
     let mut build = cc::Build::new();
-    for (_, flags) in flags.lines().filter(|l| l.starts_with("CXX_")).filter_map(|l| l.split_once('=')) {
+    for (_, flags) in
+        flags.lines().filter(|l| l.starts_with("CXX_")).filter_map(|l| l.split_once('='))
+    {
         build.flags(flags.split_whitespace());
     }
     build.cpp(true).flags(["-fno-rtti", "-fno-exceptions"]).file("src/jolt_shim.cpp");

@@ -11,6 +11,8 @@ use pliant_samples::Scene;
 use crate::{Engine, Options, Simulation};
 
 const STEPS: usize = 240;
+/// Enough that few steps, and never the median one, find the caches cold.
+const STEPS_PER_TURN: usize = 20;
 /// Quality is judged over this many steps at the end of a run.
 const JUDGED_STEPS: usize = 60;
 /// A slow engine's run ends after this many ms, once it has enough steps to be judged.
@@ -22,10 +24,43 @@ pub struct Measurement {
     pub threads: usize,
     /// For each run, the time of each step in ms.
     runs: Vec<Vec<f64>>,
-    pub mean_strain: f64,
+    /// After each judged step of the first run.
+    strains: Vec<f64>,
 }
 
 impl Measurement {
+    fn new(engine: &dyn Engine) -> Self {
+        let (engine, threads) = (engine.name(), engine.threads());
+        Self { engine, threads, runs: Vec::new(), strains: Vec::new() }
+    }
+
+    /// Only the first run is judged, since doing that between steps disturbs the caches.
+    fn take_turn(
+        &mut self,
+        scene: &Scene,
+        engine: &dyn Engine,
+        simulation: &mut dyn Simulation,
+    ) -> Result<()> {
+        let (run, first_run_steps) = (self.runs.len() - 1, self.steps());
+        let times = &mut self.runs[run];
+        let is_over_budget = engine.is_slow() && times.iter().sum::<f64>() > SLOW_RUN_BUDGET;
+        let has_ended = match run {
+            0 => is_over_budget && times.len() >= JUDGED_STEPS,
+            _ => times.len() == first_run_steps,
+        };
+        for _ in 0..if has_ended { 0 } else { STEPS_PER_TURN } {
+            times.push(timed_step(simulation)?);
+            if run == 0 && (engine.is_slow() || times.len() > STEPS - JUDGED_STEPS) {
+                self.strains.push(mean_strain(scene, simulation));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn mean_strain(&self) -> f64 {
+        self.strains.iter().rev().take(JUDGED_STEPS).sum::<f64>() / JUDGED_STEPS as f64
+    }
+
     pub fn steps(&self) -> usize {
         self.runs[0].len()
     }
@@ -36,53 +71,29 @@ impl Measurement {
     }
 }
 
-/// The engines take turns, so that a change in the machine's speed falls on all of them.
+/// The engines take short turns, so that a change in the machine's speed falls on all of them.
 pub fn measure(
     name: &str,
     scene: &Scene,
     engines: &[&dyn Engine],
     options: &Options,
 ) -> Result<Vec<Measurement>> {
-    let mut measurements: Vec<Measurement> = Vec::new();
+    let mut measurements: Vec<_> = engines.iter().map(|&engine| Measurement::new(engine)).collect();
     for repeat in 0..options.repeats {
-        for (index, &engine) in engines.iter().enumerate() {
-            let task = format!("{name} on {}, run {}", engine.name(), repeat + 1);
-            show_progress(&task);
-            let mut simulation = engine.start(scene).context(task.clone())?;
-            let Some(measurement) = measurements.get_mut(index) else {
-                measurements.push(first_run(scene, engine, &mut *simulation).context(task)?);
-                continue;
-            };
-            let run = (0..measurement.steps()).map(|_| timed_step(&mut *simulation));
-            measurement.runs.push(run.collect::<Result<_>>().context(task)?);
+        show_progress(&format!("{name}, run {}", repeat + 1));
+        let task = |engine: &dyn Engine| format!("{name} on {}", engine.name());
+        let start = |engine: &&dyn Engine| engine.start(scene).with_context(|| task(*engine));
+        let mut simulations = engines.iter().map(start).collect::<Result<Vec<_>>>()?;
+        measurements.iter_mut().for_each(|measurement| measurement.runs.push(Vec::new()));
+        for _ in 0..STEPS / STEPS_PER_TURN {
+            for (index, (&engine, simulation)) in engines.iter().zip(&mut simulations).enumerate() {
+                let turn = measurements[index].take_turn(scene, engine, &mut **simulation);
+                turn.with_context(|| task(engine))?;
+            }
         }
     }
     show_progress("");
     Ok(measurements)
-}
-
-/// Only the first run is judged, since doing that between steps disturbs the caches.
-fn first_run(
-    scene: &Scene,
-    engine: &dyn Engine,
-    simulation: &mut dyn Simulation,
-) -> Result<Measurement> {
-    let (mut times, mut strains) = (Vec::new(), Vec::new());
-    for step in 0..STEPS {
-        if engine.is_slow() && step >= JUDGED_STEPS && times.iter().sum::<f64>() > SLOW_RUN_BUDGET {
-            break;
-        }
-        times.push(timed_step(simulation)?);
-        if engine.is_slow() || step >= STEPS - JUDGED_STEPS {
-            strains.push(mean_strain(scene, simulation));
-        }
-    }
-    Ok(Measurement {
-        engine: engine.name(),
-        threads: engine.threads(),
-        runs: vec![times],
-        mean_strain: strains.iter().rev().take(JUDGED_STEPS).sum::<f64>() / JUDGED_STEPS as f64,
-    })
 }
 
 fn timed_step(simulation: &mut dyn Simulation) -> Result<f64> {

@@ -44,12 +44,12 @@ impl Report {
     pub fn add_scene(&mut self, scene: &str, measurements: &[Measurement]) {
         let Some(first) = measurements.first() else { return };
         for row in measurements {
-            let Measurement { engine, threads, mean_strain, .. } = *row;
+            let (engine, threads, mean_strain) = (row.engine, row.threads, row.mean_strain());
             let (steps, common) = (row.steps(), row.steps().min(first.steps()));
             let ms_per_step = row.ms_per_step(steps);
             let ratio = row.ms_per_step(common) / first.ms_per_step(common);
             let strain_ratio = if steps == first.steps() {
-                format!("{:.2}", mean_strain / first.mean_strain)
+                format!("{:.2}", mean_strain / first.mean_strain())
             } else {
                 "-".to_owned()
             };

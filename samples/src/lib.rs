@@ -3,5 +3,7 @@
 pub mod obj;
 mod scene;
 pub mod scenes;
+#[cfg(feature = "viewer")]
+pub mod viewer;
 
 pub use scene::{Scene, TIME_STEP};

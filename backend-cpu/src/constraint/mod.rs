@@ -1,12 +1,14 @@
 //! The maths of each kind of constraint. A kind has a file here, and a line in `solve`.
 
+mod batch;
 mod dihedral;
 mod driver;
 mod edge;
 mod tether;
 mod volume;
 
-pub(crate) use driver::{Batch, Sweep};
+pub(crate) use batch::Batch;
+pub(crate) use driver::Sweep;
 pub(crate) use tether::Tethers;
 
 use pliant_core::ConstraintKind;

@@ -2,6 +2,7 @@
 //!
 //! `wide` picks its instructions at build time, which gives a plain `cargo build` SSE2 only.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 use std::cell::Cell;
 use std::ops::{Add, BitAnd, Div, Mul, Neg, Sub};
@@ -110,6 +111,24 @@ macro_rules! methods {
     };
 }
 
+/// Defines a function that returns its register, and hides from the optimiser where it came from.
+///
+/// LLVM would otherwise repeat a transpose's last shuffles on each 128-bit part that is stored.
+macro_rules! opaque {
+    ($name:ident, $feature:literal, $raw:ty, $class:ident) => {
+        #[inline]
+        #[target_feature(enable = $feature)]
+        fn $name(mut register: $raw) -> $raw {
+            // SAFETY: there are no instructions.
+            unsafe { asm!("/* {} */", inout($class) register, options(pure, nomem, nostack, preserves_flags)) };
+            register
+        }
+    };
+}
+
+opaque!(opaque_256, "avx2", __m256, ymm_reg);
+opaque!(opaque_512, "avx512f", __m512, zmm_reg);
+
 register!(Avx2(__m256), _mm256_add_ps, _mm256_sub_ps, _mm256_mul_ps, _mm256_div_ps);
 operator!(Avx2, BitAnd, bitand, _mm256_and_ps);
 
@@ -153,6 +172,7 @@ impl Lanes for Avx2 {
     fn scatter([x, y, z, w]: [Self; 4], put: impl Fn(usize, Point)) {
         let rows = detected!(transpose!([x.0, y.0, z.0, w.0], _mm256_shuffle_ps));
         for (i, &row) in rows.iter().enumerate() {
+            let row = detected!(opaque_256(row));
             put(i, cast(detected!(_mm256_castps256_ps128(row))));
             put(i + 4, cast(detected!(_mm256_extractf128_ps::<1>(row))));
         }
@@ -238,6 +258,7 @@ impl Lanes for Avx512 {
     fn scatter([x, y, z, w]: [Self; 4], put: impl Fn(usize, Point)) {
         let rows = detected!(transpose!([x.0, y.0, z.0, w.0], _mm512_shuffle_ps));
         for (i, &row) in rows.iter().enumerate() {
+            let row = detected!(opaque_512(row));
             put(i, cast(detected!(_mm512_castps512_ps128(row))));
             put(i + 4, cast(detected!(_mm512_extractf32x4_ps::<1>(row))));
             put(i + 8, cast(detected!(_mm512_extractf32x4_ps::<2>(row))));

@@ -119,7 +119,12 @@ impl Run {
         unsafe {
             shim_begin_shape(self.world);
             for vertex in shared.vertices() {
-                shim_add_vertex(self.world, &vertex.position(), &vertex.velocity(), vertex.inv_mass());
+                shim_add_vertex(
+                    self.world,
+                    &vertex.position(),
+                    &vertex.velocity(),
+                    vertex.inv_mass(),
+                );
             }
             shared.faces().iter().for_each(|face| shim_add_face(self.world, face));
             for &kind in ConstraintKind::ALL {

@@ -56,7 +56,9 @@ fn collider(ours: &Collider) -> Result<ColliderBuilder> {
     let shape = match *ours.shape() {
         Shape::Sphere { radius, .. } => ColliderBuilder::ball(radius),
         Shape::Cuboid { half_extents: [x, y, z], .. } => ColliderBuilder::cuboid(x, y, z),
-        Shape::Capsule { half_height, radius, .. } => ColliderBuilder::capsule_y(half_height, radius),
+        Shape::Capsule { half_height, radius, .. } => {
+            ColliderBuilder::capsule_y(half_height, radius)
+        }
         ref shape => bail!("no Rapier shape is set up for {shape:?}"),
     };
     let pose = Pose::from_parts(ours.position().into(), rotation(ours.rotation()));
@@ -64,25 +66,36 @@ fn collider(ours: &Collider) -> Result<ColliderBuilder> {
 }
 
 fn soft_body(ours: &SoftBodyCreationSettings) -> SoftBodyBuilder {
-    fn corners<const N: usize>(ours: &SoftBodyCreationSettings, kind: ConstraintKind) -> Vec<[u32; N]> {
+    fn corners<const N: usize>(
+        ours: &SoftBodyCreationSettings,
+        kind: ConstraintKind,
+    ) -> Vec<[u32; N]> {
         let constraints = ours.shared().constraints(kind).iter();
         constraints.map(|constraint| std::array::from_fn(|i| constraint.vertices()[i])).collect()
     }
     let (shared, parameters) = (ours.shared(), ours.parameters());
     let (vertices, pose) =
         (shared.vertices(), Pose::from_parts(ours.position().into(), rotation(ours.rotation())));
-    let mut body = SoftBodyBuilder::new(vertices.iter().map(|v| pose * Vector::from(v.position())).collect())
-        .masses(vertices.iter().map(|v| if v.is_pinned() { 1.0 } else { v.inv_mass().recip() }).collect())
-        .pinned_particles((0..).zip(vertices).filter(|(_, v)| v.is_pinned()).map(|(index, _)| index))
-        .edges(corners(ours, ConstraintKind::Edge))
-        .dihedrals(corners(ours, ConstraintKind::Dihedral))
-        .cells(corners(ours, ConstraintKind::Volume))
-        .surface(shared.faces().to_vec())
-        .volume_preservation(parameters.pressure() > 0.0)
-        .linear_damping(parameters.linear_damping())
-        .self_contacts(false)
-        .additional_pgs_iterations(0)
-        .can_sleep(false);
+    let mut body =
+        SoftBodyBuilder::new(vertices.iter().map(|v| pose * Vector::from(v.position())).collect())
+            .masses(
+                vertices
+                    .iter()
+                    .map(|v| if v.is_pinned() { 1.0 } else { v.inv_mass().recip() })
+                    .collect(),
+            )
+            .pinned_particles(
+                (0..).zip(vertices).filter(|(_, v)| v.is_pinned()).map(|(index, _)| index),
+            )
+            .edges(corners(ours, ConstraintKind::Edge))
+            .dihedrals(corners(ours, ConstraintKind::Dihedral))
+            .cells(corners(ours, ConstraintKind::Volume))
+            .surface(shared.faces().to_vec())
+            .volume_preservation(parameters.pressure() > 0.0)
+            .linear_damping(parameters.linear_damping())
+            .self_contacts(false)
+            .additional_pgs_iterations(0)
+            .can_sleep(false);
     for (index, edge) in (0..).zip(shared.constraints(ConstraintKind::Edge).iter()) {
         let inv_mass: f32 = edge.vertices().iter().map(|&v| vertices[v as usize].inv_mass()).sum();
         if edge.compliance() > 0.0 && inv_mass > 0.0 {

@@ -1,11 +1,14 @@
 //! Storage with generational ids.
 
 use std::fmt;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Key {
     pub index: u32,
     generation: u64,
+    /// Tells the keys of different worlds apart.
+    arena: u32,
 }
 
 /// Names a soft body in a [`World`](crate::World). It turns stale when the body is removed.
@@ -35,13 +38,15 @@ struct Entry<T> {
 
 /// Keeps indices dense, since backends and the broad phase index their own tables with them.
 pub(crate) struct Arena<T> {
+    tag: u32,
     entries: Vec<Entry<T>>,
     free: Vec<u32>,
 }
 
 impl<T> Arena<T> {
     pub fn new() -> Self {
-        Self { entries: Vec::new(), free: Vec::new() }
+        static ARENAS: AtomicU32 = AtomicU32::new(0);
+        Self { tag: ARENAS.fetch_add(1, Ordering::Relaxed), entries: Vec::new(), free: Vec::new() }
     }
 
     /// One more than the highest index that was ever used.
@@ -61,7 +66,7 @@ impl<T> Arena<T> {
         }
         let entry = &mut self.entries[index as usize];
         entry.value = Some(value);
-        Key { index, generation: entry.generation }
+        Key { index, generation: entry.generation, arena: self.tag }
     }
 
     pub fn remove(&mut self, key: Key) -> Option<T> {
@@ -74,7 +79,7 @@ impl<T> Arena<T> {
 
     pub fn get(&self, key: Key) -> Option<&T> {
         let entry = self.entries.get(key.index as usize)?;
-        entry.value.as_ref().filter(|_| entry.generation == key.generation)
+        entry.value.as_ref().filter(|_| entry.generation == key.generation && key.arena == self.tag)
     }
 
     pub fn get_mut(&mut self, key: Key) -> Option<&mut T> {
@@ -87,12 +92,15 @@ impl<T> Arena<T> {
 
     pub fn at_mut(&mut self, index: u32) -> Option<(Key, &mut T)> {
         let entry = self.entries.get_mut(index as usize)?;
-        Some((Key { index, generation: entry.generation }, entry.value.as_mut()?))
+        Some((Key { index, generation: entry.generation, arena: self.tag }, entry.value.as_mut()?))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Key, &T)> {
         (0..).zip(&self.entries).filter_map(|(index, entry)| {
-            Some((Key { index, generation: entry.generation }, entry.value.as_ref()?))
+            Some((
+                Key { index, generation: entry.generation, arena: self.tag },
+                entry.value.as_ref()?,
+            ))
         })
     }
 

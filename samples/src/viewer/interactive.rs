@@ -1,0 +1,108 @@
+//! The window's loop: keys, the mouse, and steps in real time.
+
+use std::time::Instant;
+
+use anyhow::Result;
+use glam::Vec2;
+use kiss3d::camera::Camera3d;
+use kiss3d::color::WHITE;
+use kiss3d::event::{Action, Key, MouseButton, WindowEvent};
+use kiss3d::text::Font;
+
+use super::grab::{Grab, Ray};
+use super::{Outputs, Playback, View};
+use crate::TIME_STEP;
+
+/// On a machine that needs more to keep up, time slows down.
+const MOST_STEPS_PER_FRAME: f32 = 4.0;
+
+const HELP: &str = "Drag: pull a vertex, or orbit    Space: pause    S: step    R: reset";
+
+#[derive(Default)]
+struct Controls {
+    is_paused: bool,
+    /// How many steps the simulation is behind.
+    steps_due: f32,
+    cursor: Vec2,
+    grab: Option<Grab>,
+}
+
+/// Returns when the user quits, or after `frames` steps.
+pub fn run(
+    view: &mut View,
+    playback: &mut Playback,
+    outputs: &mut Outputs,
+    frames: Option<u64>,
+) -> Result<()> {
+    let has_ended = |playback: &Playback| frames.is_some_and(|frames| playback.frame >= frames);
+    let mut controls = Controls::default();
+    let mut clock = Instant::now();
+    while !has_ended(playback) {
+        let status = format!(
+            "{:.3} ms per step    frame {}{}\n{HELP}",
+            playback.recent_ms_per_step,
+            playback.frame,
+            if controls.is_paused { "    paused" } else { "" },
+        );
+        view.window.draw_text(&status, Vec2::splat(10.0), 20.0, &Font::default(), WHITE);
+        if !view.draw(playback)? {
+            break;
+        }
+        for event in view.window.events().iter() {
+            controls.handle(event.value, view, playback)?;
+        }
+        let elapsed = std::mem::replace(&mut clock, Instant::now()).elapsed().as_secs_f32();
+        if !controls.is_paused {
+            controls.steps_due = MOST_STEPS_PER_FRAME.min(controls.steps_due + elapsed / TIME_STEP);
+        }
+        // Rounding keeps a 60 Hz screen at one step a frame when its timing jitters.
+        while controls.steps_due > 0.5 && !has_ended(playback) {
+            controls.steps_due -= 1.0;
+            let ray = controls.ray(view);
+            if let Some(grab) = &mut controls.grab {
+                grab.pull(&mut playback.world, ray)?;
+            }
+            outputs.film(view, playback)?;
+            playback.step()?;
+        }
+    }
+    Ok(())
+}
+
+impl Controls {
+    fn handle(
+        &mut self,
+        event: WindowEvent,
+        view: &mut View,
+        playback: &mut Playback,
+    ) -> Result<()> {
+        match event {
+            WindowEvent::Key(Key::Space, Action::Press, _) => self.is_paused = !self.is_paused,
+            WindowEvent::Key(Key::S, Action::Press, _) => {
+                self.is_paused = true;
+                self.steps_due += 1.0;
+            }
+            WindowEvent::Key(Key::R, Action::Press, _) => {
+                self.grab = None;
+                playback.reset()?;
+            }
+            WindowEvent::CursorPos(x, y, _) => self.cursor = Vec2::new(x as f32, y as f32),
+            WindowEvent::MouseButton(MouseButton::Button1, action, _) => {
+                if let Some(grab) = self.grab.take() {
+                    grab.release(&mut playback.world)?;
+                }
+                if action == Action::Press {
+                    self.grab = Grab::take(&mut playback.world, self.ray(view))?;
+                }
+            }
+            _ => {}
+        }
+        view.camera.rebind_rotate_button(self.grab.is_none().then_some(MouseButton::Button1));
+        Ok(())
+    }
+
+    fn ray(&self, view: &View) -> Ray {
+        let (_, direction) = view.camera.unproject(self.cursor, view.window.size().as_vec2());
+        Ray { origin: view.camera.eye(), direction }
+    }
+}

@@ -1,0 +1,74 @@
+//! Runs a scene in a window, or without one, as the command line asks.
+
+mod grab;
+mod graphics;
+mod interactive;
+mod options;
+mod outputs;
+mod playback;
+mod view;
+
+pub use graphics::has_driver;
+
+use anyhow::{Context, Result};
+use pliant::Error;
+
+use crate::Scene;
+use crate::obj::Mesh;
+use options::Options;
+use outputs::Outputs;
+use playback::Playback;
+use view::View;
+
+/// How long a scene runs without a window, unless `--frames` says otherwise.
+const HEADLESS_FRAMES: u64 = 240;
+
+/// The whole `main` of a sample.
+pub fn show(name: &'static str, scene: fn() -> Result<Scene, Error>) -> Result<()> {
+    let options = Options::from_args(name);
+    run(name, Playback::start(scene()?, options.threads)?, &options)
+}
+
+/// The whole `main` of a sample that also takes `--mesh`.
+pub fn show_with_mesh(
+    name: &'static str,
+    scene: fn() -> Result<Scene, Error>,
+    mesh_scene: fn(Mesh) -> Result<Scene, Error>,
+) -> Result<()> {
+    let (options, mesh) = Options::from_args_with_mesh(name);
+    let playback = match mesh {
+        None => Playback::start(scene()?, options.threads)?,
+        Some(path) => mesh_scene(Mesh::read(&path)?)
+            .and_then(|scene| Playback::start(scene, options.threads))
+            .with_context(|| format!("cannot simulate the mesh {}", path.display()))?,
+    };
+    run(name, playback, &options)
+}
+
+fn run(name: &str, mut playback: Playback, options: &Options) -> Result<()> {
+    let mut outputs = Outputs::new(options)?;
+    let window = (!options.headless).then(|| graphics::open_window(name)).and_then(|opened| {
+        opened.inspect_err(|why| eprintln!("No window: {why}. Simulating without one.")).ok()
+    });
+    let view = match window {
+        Some(window) => {
+            let mut view = View::new(window, &playback)?;
+            interactive::run(&mut view, &mut playback, &mut outputs, options.frames)?;
+            Some(Ok(view))
+        }
+        None => {
+            let mut view = outputs
+                .wants_pictures()
+                .then(|| Ok(View::new(graphics::open_offscreen()?, &playback)?));
+            for _ in 0..options.frames.unwrap_or(HEADLESS_FRAMES) {
+                if let Some(Ok(view)) = &mut view {
+                    outputs.film(view, &playback)?;
+                }
+                playback.step()?;
+            }
+            view
+        }
+    };
+    println!("{name}: {}", playback.summary()?);
+    outputs.save(view, &playback)
+}

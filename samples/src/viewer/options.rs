@@ -1,0 +1,53 @@
+//! The command line of every sample.
+
+use std::path::PathBuf;
+
+use clap::{Arg, ArgMatches, Command, CommandFactory, FromArgMatches, Parser, value_parser};
+
+/// A Pliant sample.
+///
+/// Drag a vertex to pull it, and elsewhere to orbit. Space pauses, S takes one step, R resets, and
+/// Escape quits.
+#[derive(Parser, Debug)]
+pub struct Options {
+    /// Simulate without a window.
+    #[arg(long)]
+    pub headless: bool,
+    /// Stop after this many steps of 1/60 s [default: 240 without a window]
+    #[arg(long, value_name = "N")]
+    pub frames: Option<u64>,
+    /// The most threads to use, where 0 is one per core.
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub threads: usize,
+    /// Save a picture of the last frame.
+    #[arg(long, value_name = "FILE")]
+    pub png: Option<PathBuf>,
+    /// Save an animation of the run.
+    #[arg(long, value_name = "FILE")]
+    pub gif: Option<PathBuf>,
+    /// Save the last frame's vertices, in world space and built order, with the faces or lines.
+    #[arg(long, value_name = "FILE")]
+    pub obj: Option<PathBuf>,
+}
+
+impl Options {
+    /// Exits with a message if the command line is wrong.
+    pub fn from_args(name: &'static str) -> Self {
+        Self::read(Self::command().name(name)).0
+    }
+
+    pub fn from_args_with_mesh(name: &'static str) -> (Self, Option<PathBuf>) {
+        let mesh = Arg::new("mesh")
+            .long("mesh")
+            .value_name("FILE")
+            .value_parser(value_parser!(PathBuf))
+            .help("Simulate this OBJ mesh, scaled to fit the scene");
+        let (options, mut matches) = Self::read(Self::command().name(name).arg(mesh));
+        (options, matches.remove_one("mesh"))
+    }
+
+    fn read(command: Command) -> (Self, ArgMatches) {
+        let matches = command.get_matches();
+        (Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()), matches)
+    }
+}

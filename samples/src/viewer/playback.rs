@@ -1,0 +1,59 @@
+//! A running scene, and the clock on its steps.
+
+use std::time::{Duration, Instant};
+
+use pliant::{CpuBackend, Error, World};
+
+use crate::{Scene, TIME_STEP};
+
+pub struct Playback {
+    pub scene: Scene,
+    pub world: World<CpuBackend>,
+    /// Steps since the start or the last reset.
+    pub frame: u64,
+    /// A running mean over about half a second, which is steady enough to read.
+    pub recent_ms_per_step: f64,
+    time_stepping: Duration,
+}
+
+impl Playback {
+    pub fn start(scene: Scene, threads: usize) -> Result<Self, Error> {
+        let world = scene.start(CpuBackend::with_threads(threads))?;
+        Ok(Self { scene, world, frame: 0, recent_ms_per_step: 0.0, time_stepping: Duration::ZERO })
+    }
+
+    pub fn reset(&mut self) -> Result<(), Error> {
+        *self = Self::start(self.scene.clone(), self.world.backend().threads())?;
+        Ok(())
+    }
+
+    pub fn step(&mut self) -> Result<(), Error> {
+        let start = Instant::now();
+        self.world.step(TIME_STEP)?;
+        let time = start.elapsed();
+        self.frame += 1;
+        self.time_stepping += time;
+        let change = time.as_secs_f64() * 1e3 - self.recent_ms_per_step;
+        self.recent_ms_per_step += change / self.frame.min(30) as f64;
+        Ok(())
+    }
+
+    pub fn summary(&self) -> Result<String, Error> {
+        let ms_per_step = self.time_stepping.as_secs_f64() * 1e3 / self.frame.max(1) as f64;
+        let mut summary = format!("{} frames, {ms_per_step:.3} ms per step", self.frame);
+        for body in self.world.soft_bodies() {
+            let (shared, bounds) = (self.world.shared_settings(body)?, self.world.bounds(body)?);
+            summary += &format!(
+                "\n  {} vertices and {} constraints, centre {:.3?} m, size {:.3?} m",
+                shared.vertices().len(),
+                shared.schedule_stats().constraints(),
+                bounds.centre(),
+                bounds.size(),
+            );
+            if let Ok(volume) = self.world.volume(body) {
+                summary += &format!(", volume {volume:.3} m³");
+            }
+        }
+        Ok(summary)
+    }
+}

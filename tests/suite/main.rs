@@ -1,0 +1,46 @@
+//! What every backend must do. Each case is written once, and runs as `backend::file::case`.
+
+mod bad_input;
+mod bodies;
+mod cloth;
+mod contacts;
+mod edits;
+mod forces;
+mod jolt;
+mod meshes;
+mod rig;
+mod shapes;
+mod solver;
+
+use libtest_mimic::{Arguments, Trial};
+use pliant::CpuBackend;
+
+use rig::{Case, Rig};
+
+const FILES: &[(&str, &[Case])] = &[
+    ("bad_input", bad_input::CASES),
+    ("bodies", bodies::CASES),
+    ("cloth", cloth::CASES),
+    ("contacts", contacts::CASES),
+    ("edits", edits::CASES),
+    ("forces", forces::CASES),
+    ("jolt", jolt::CASES),
+    ("meshes", meshes::CASES),
+    ("solver", solver::CASES),
+];
+
+fn main() -> std::process::ExitCode {
+    let backends = [("cpu", Rig::new(|| Box::new(CpuBackend::new())))];
+    let mut trials = Vec::new();
+    for (backend, rig) in backends {
+        for &(file, cases) in FILES {
+            for &(name, case) in cases {
+                let lacks_meshes = file == "meshes" && meshes::folder().is_none();
+                let trial =
+                    Trial::test(format!("{backend}::{file}::{name}"), move || Ok(case(rig)?));
+                trials.push(trial.with_ignored_flag(lacks_meshes));
+            }
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}

@@ -1,0 +1,122 @@
+//! Worlds on the backend under test, and measurements of them.
+
+use glam::{DVec3, Vec3};
+use pliant::{Backend, ConstraintKind, Error, SoftBodyCreationSettings, SoftBodyId, World};
+use pliant_samples::Scene;
+
+pub const DT: f32 = 1.0 / 60.0;
+pub const G: f32 = 9.81;
+
+pub type Outcome<T = ()> = Result<T, Error>;
+pub type Case = (&'static str, fn(Rig) -> Outcome);
+pub type AnyWorld = World<Box<dyn Backend>>;
+
+/// Lists a file's cases.
+macro_rules! cases {
+    ($($case:ident),* $(,)?) => {
+        pub const CASES: &[crate::rig::Case] = &[$((stringify!($case), $case)),*];
+    };
+}
+pub(crate) use cases;
+
+#[derive(Clone, Copy)]
+pub struct Rig(fn() -> Box<dyn Backend>);
+
+impl Rig {
+    pub fn new(backend: fn() -> Box<dyn Backend>) -> Self {
+        Self(backend)
+    }
+
+    pub fn world(self) -> AnyWorld {
+        World::new(self.0())
+    }
+
+    /// A world with this one body.
+    pub fn with(self, body: SoftBodyCreationSettings) -> Outcome<(AnyWorld, SoftBodyId)> {
+        let mut world = self.world();
+        let body = world.add_soft_body(body)?;
+        Ok((world, body))
+    }
+
+    /// The scene's world, and its first body.
+    pub fn start(self, scene: &Scene) -> Outcome<(AnyWorld, SoftBodyId)> {
+        let world = scene.start(self.0())?;
+        let body = world.soft_bodies().next().expect("a scene has a body");
+        Ok((world, body))
+    }
+}
+
+pub trait Probe {
+    fn run(&mut self, steps: usize) -> Outcome;
+    fn points(&self, body: SoftBodyId) -> Vec<Vec3>;
+    fn motions(&self, body: SoftBodyId) -> Vec<Vec3>;
+    /// Kinetic plus gravitational energy of the free vertices, in J.
+    fn energy(&self, body: SoftBodyId) -> f64;
+    /// `|length / rest length - 1|` of each edge.
+    fn strains(&self, body: SoftBodyId) -> Vec<f32>;
+}
+
+impl Probe for AnyWorld {
+    fn run(&mut self, steps: usize) -> Outcome {
+        (0..steps).try_for_each(|_| self.step(DT))
+    }
+
+    fn points(&self, body: SoftBodyId) -> Vec<Vec3> {
+        self.positions(body).unwrap().into_iter().map(Vec3::from).collect()
+    }
+
+    fn motions(&self, body: SoftBodyId) -> Vec<Vec3> {
+        self.velocities(body).unwrap().into_iter().map(Vec3::from).collect()
+    }
+
+    fn energy(&self, body: SoftBodyId) -> f64 {
+        let vertices = (0..).zip(self.points(body).into_iter().zip(self.motions(body)));
+        let energy = |(vertex, (position, velocity)): (u32, (Vec3, Vec3))| {
+            let per_kg = velocity.length_squared() / 2.0 + G * position.y;
+            let inv_mass = self.inv_mass(body, vertex).unwrap();
+            if inv_mass > 0.0 { f64::from(per_kg / inv_mass) } else { 0.0 }
+        };
+        vertices.map(energy).sum()
+    }
+
+    fn strains(&self, body: SoftBodyId) -> Vec<f32> {
+        let points = self.points(body);
+        let edges = self.shared_settings(body).unwrap().constraints(ConstraintKind::Edge).iter();
+        let strain = |edge: pliant::Constraint| {
+            let [a, b] = [0, 1].map(|end| points[edge.vertices()[end] as usize]);
+            (a.distance(b) / edge.rest_value() - 1.0).abs()
+        };
+        edges.map(strain).collect()
+    }
+}
+
+pub fn centroid(vectors: &[Vec3]) -> Vec3 {
+    (vectors.iter().map(|v| v.as_dvec3()).sum::<DVec3>() / vectors.len() as f64).as_vec3()
+}
+
+pub fn mean(values: &[f32]) -> f32 {
+    (values.iter().copied().map(f64::from).sum::<f64>() / values.len() as f64) as f32
+}
+
+pub fn largest(values: impl IntoIterator<Item = f32>) -> f32 {
+    values.into_iter().max_by(f32::total_cmp).expect("there is a value")
+}
+
+/// Prints the figure too, for `--nocapture`.
+#[track_caller]
+pub fn assert_near(what: &str, found: f32, expected: f32, tolerance: f32) {
+    println!("{what}: {found}, expected {expected} ± {tolerance}");
+    assert!((found - expected).abs() <= tolerance, "{what}: {found}, not {expected} ± {tolerance}");
+}
+
+#[track_caller]
+pub fn assert_below(what: &str, found: f32, limit: f32) {
+    println!("{what}: {found}, limit {limit}");
+    assert!(found < limit, "{what}: {found}, not under {limit}");
+}
+
+#[track_caller]
+pub fn assert_at(what: &str, found: impl Into<Vec3>, expected: impl Into<Vec3>, tolerance: f32) {
+    let (found, expected) = (found.into(), expected.into());
+    assert!(found.distance(expected) <= tolerance, "{what}: {found}, not {expected} ± {tolerance}");
+}
