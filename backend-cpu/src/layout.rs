@@ -43,21 +43,15 @@ pub(crate) type Batches = Vec<(Batch, Range<usize>)>;
 impl Layout {
     pub fn new(shared: &SoftBodySharedSettings, width: usize) -> Self {
         let schedule = internal::schedule(shared);
-        let mut index_in_tile = vec![0; schedule.vertex_in_slot.len()];
         let mut lane_count = 0;
         let mut pack = |tile: &internal::Tile| -> Batches {
-            for (index, &slot) in (0..).zip(&tile.slots) {
-                index_in_tile[schedule.vertex_in_slot[slot as usize] as usize] = index;
-            }
-            let kinds = tile.groups.chunk_by(|a, b| a.kind() == b.kind());
-            let pack_kind = |groups: &[pliant_core::ColourGroup]| {
-                let list = shared.constraints(groups[0].kind());
-                let batch = Batch::pack(groups, list, width, |v| index_in_tile[v as usize]);
+            let pack_family = |family: &internal::Family| {
+                let batch = Batch::pack(family, shared.constraints(family.kind), width);
                 let lanes = lane_count..lane_count + batch.len();
                 lane_count = lanes.end;
                 (batch, lanes)
             };
-            kinds.map(pack_kind).collect()
+            tile.families.iter().map(pack_family).collect()
         };
         let tiles = schedule.phases[0].iter().map(|tile| {
             let first = tile.slots[0] as usize / BLOCK_VERTICES;

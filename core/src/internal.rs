@@ -4,12 +4,18 @@ use std::sync::Arc;
 
 pub use crate::adjacency::Adjacency;
 pub use crate::bounds::origin_shift;
-pub use crate::schedule::{BLOCK_VERTICES, Schedule, TILE_VERTICES, Tile};
-use crate::{Backend, Collider, SoftBodyId, SoftBodySharedSettings, World};
+pub use crate::schedule::{BLOCK_VERTICES, BUNDLE_VERTICES, TILE_VERTICES};
+pub use crate::schedule::{Bundles, Family, Pattern, Schedule, Tile};
+use crate::{Backend, Collider, ConstraintKind, SoftBodyId, SoftBodySharedSettings, World};
 
 /// The body's phases and tiles.
 pub fn schedule(shared: &SoftBodySharedSettings) -> &Schedule {
     &shared.0.schedule
+}
+
+/// The shapes that bundles of one kind can have.
+pub const fn patterns(kind: ConstraintKind) -> &'static [Pattern] {
+    kind.bundling().patterns
 }
 
 /// Whether any constraint is damped.

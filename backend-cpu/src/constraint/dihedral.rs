@@ -1,11 +1,15 @@
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
+use pliant_core::ConstraintKind;
+
 use super::{Kernel, Linear, TINY};
 use crate::lanes::{Lanes, Vector};
 
 pub(super) struct Dihedral;
 
 impl Kernel<4> for Dihedral {
+    const KIND: ConstraintKind = ConstraintKind::Dihedral;
+
     /// A wing tip's gradient is its face's normal over its height above the hinge. The hinge's
     /// ends take the opposite, split as a lever would, so that momentum and spin are kept.
     #[inline(always)]

@@ -11,6 +11,8 @@ pub(crate) use batch::Batch;
 pub(crate) use driver::Sweep;
 pub(crate) use tether::Tethers;
 
+use std::cell::Cell;
+
 use pliant_core::ConstraintKind;
 
 use crate::lanes::{Lanes, Vector};
@@ -27,6 +29,8 @@ pub(crate) fn solve<L: Lanes>(batch: &Batch, sweep: &Sweep) {
 
 /// A kind of constraint on `N` vertices.
 trait Kernel<const N: usize> {
+    const KIND: ConstraintKind;
+
     fn linearize<L: Lanes>(positions: [Vector<L>; N], inv_masses: [L; N], rest: L) -> Linear<L, N>;
 
     /// How much the error grew between two values of it.
@@ -72,6 +76,17 @@ impl<L: Lanes, const N: usize> Linear<L, N> {
     fn step(&self, softness: L) -> L {
         let denominator = (self.weight + softness) * self.scale;
         L::select(L::splat(TINY).less_than(denominator), self.error / denominator, L::zero())
+    }
+
+    /// `step` for one of several iterations, whose updates add up in `multipliers`.
+    #[inline(always)]
+    fn accumulated_step(&mut self, softness: L, multipliers: &[Cell<f32>]) -> L {
+        let multiplier = L::load(multipliers);
+        // An infinite softness times a multiplier of zero would be NaN.
+        self.error = self.error + softness.min(L::splat(f32::MAX)) * multiplier;
+        let step = self.step(softness);
+        (multiplier - step * self.scale).store(multipliers);
+        step
     }
 }
 

@@ -1,9 +1,13 @@
+use pliant_core::ConstraintKind;
+
 use super::{Kernel, Linear};
 use crate::lanes::{Lanes, Vector};
 
 pub(super) struct Volume;
 
 impl Kernel<4> for Volume {
+    const KIND: ConstraintKind = ConstraintKind::Volume;
+
     #[inline(always)]
     fn linearize<L: Lanes>(positions: [Vector<L>; 4], inv_masses: [L; 4], rest: L) -> Linear<L, 4> {
         let [a, b, c, d] = positions;

@@ -3,6 +3,7 @@ use std::f32::consts::PI;
 use glam::DVec3;
 
 use super::{Definition, Softness, softness_setters};
+use crate::schedule::{Bundling, Pattern};
 use crate::{Element, Error};
 
 /// Keeps the angle between two triangles that share an edge, so that cloth resists folding.
@@ -55,6 +56,11 @@ fn angle([a, b, c, d]: [DVec3; 4]) -> f32 {
 }
 
 impl Definition<4> for Dihedral {
+    const BUNDLING: Bundling = Bundling {
+        patterns: &[Pattern { members: &[&[0, 1, 2, 3]] }],
+        symmetries: &[&[0, 1, 2, 3]],
+    };
+
     fn vertices(&self) -> [u32; 4] {
         self.vertices
     }

@@ -1,6 +1,7 @@
 use glam::DVec3;
 
 use super::{Definition, Softness, length_at_rest, softness_setters};
+use crate::schedule::{Bundling, Pattern};
 use crate::{Element, Error};
 
 /// Keeps two vertices at a distance: a spring, or a rigid link at compliance 0.
@@ -29,6 +30,18 @@ impl Edge {
 }
 
 impl Definition<2> for Edge {
+    const BUNDLING: Bundling = Bundling {
+        patterns: &[
+            // A quad with both diagonals, with one, and with none.
+            Pattern { members: &[&[0, 1], &[2, 3], &[0, 2], &[1, 3], &[0, 3], &[1, 2]] },
+            Pattern { members: &[&[0, 1], &[2, 3], &[0, 2], &[1, 3], &[0, 3]] },
+            Pattern { members: &[&[0, 1], &[2, 3], &[0, 2], &[1, 3]] },
+            Pattern { members: &[&[0, 1], &[1, 2], &[2, 0]] },
+            Pattern { members: &[&[0, 1]] },
+        ],
+        symmetries: &[&[0, 1], &[1, 0]],
+    };
+
     fn vertices(&self) -> [u32; 2] {
         self.vertices
     }

@@ -14,10 +14,13 @@ pub use volume::Volume;
 
 use glam::DVec3;
 
+use crate::schedule::Bundling;
 use crate::{Element, Error, Vertex};
 
 /// What the builder needs to know about a kind of constraint on `N` vertices.
 pub(crate) trait Definition<const N: usize> {
+    const BUNDLING: Bundling;
+
     fn vertices(&self) -> [u32; N];
 
     fn softness(&self) -> Softness;
@@ -67,6 +70,12 @@ macro_rules! constraint_kinds {
         impl ConstraintKind {
             /// Every kind, in the order they are solved.
             pub const ALL: &[Self] = &[$(Self::$kind),*];
+
+            pub(crate) const fn bundling(self) -> &'static Bundling {
+                match self {
+                    $(Self::$kind => &$kind::BUNDLING,)*
+                }
+            }
 
             pub(crate) fn name(self) -> &'static str {
                 match self {

@@ -1,6 +1,7 @@
 use glam::DVec3;
 
 use super::{Definition, Softness, length_at_rest, softness_setters};
+use crate::schedule::Bundling;
 use crate::{Element, Error};
 
 /// Keeps a vertex within reach of a pinned one, so that hanging cloth and rope do not stretch.
@@ -31,6 +32,9 @@ impl Tether {
 }
 
 impl Definition<2> for Tether {
+    /// Tethers are in no tile.
+    const BUNDLING: Bundling = Bundling { patterns: &[], symmetries: &[] };
+
     fn vertices(&self) -> [u32; 2] {
         self.vertices
     }

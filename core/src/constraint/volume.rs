@@ -1,6 +1,7 @@
 use glam::DVec3;
 
 use super::{Definition, Softness, softness_setters};
+use crate::schedule::{Bundling, Pattern};
 use crate::surface::tetrahedron_volume;
 use crate::{Element, Error};
 
@@ -32,6 +33,25 @@ impl Volume {
 }
 
 impl Definition<4> for Volume {
+    #[rustfmt::skip]
+    const BUNDLING: Bundling = Bundling {
+        patterns: &[
+            // Six round an edge, three side by side at an edge, and two that share a face.
+            Pattern { members: &[
+                &[0, 1, 2, 3], &[0, 1, 4, 5], &[0, 1, 6, 7],
+                &[0, 1, 3, 4], &[0, 1, 5, 6], &[0, 1, 7, 2],
+            ] },
+            Pattern { members: &[&[0, 1, 2, 3], &[0, 1, 4, 5], &[0, 1, 3, 4]] },
+            Pattern { members: &[&[0, 1, 2, 3], &[0, 1, 3, 4]] },
+            Pattern { members: &[&[0, 1, 2, 3]] },
+        ],
+        // The even permutations, which keep the sign of the volume.
+        symmetries: &[
+            &[0, 3, 1, 2], &[0, 2, 3, 1], &[0, 1, 2, 3], &[1, 0, 3, 2], &[1, 2, 0, 3], &[1, 3, 2, 0],
+            &[2, 0, 1, 3], &[2, 1, 3, 0], &[2, 3, 0, 1], &[3, 0, 2, 1], &[3, 1, 0, 2], &[3, 2, 1, 0],
+        ],
+    };
+
     fn vertices(&self) -> [u32; 4] {
         self.vertices
     }

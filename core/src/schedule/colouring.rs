@@ -1,8 +1,8 @@
-//! Greedy colouring of one tile's constraints.
+//! Greedy colouring of one tile's bundles.
 
-use super::{ColourGroup, Draft, Graph, Tile};
+use super::{Bundles, TILE_VERTICES};
 
-/// The colours that are taken at one slot.
+/// The colours that are taken at one vertex.
 #[derive(Clone, Copy, Default)]
 struct Taken {
     /// One bit for each of the first 64.
@@ -12,43 +12,33 @@ struct Taken {
     high: u32,
 }
 
-pub(super) struct Palette {
-    taken: Vec<Taken>,
+/// Splits bundles into colours, within which none share a vertex.
+pub(super) fn colour(bundles: &Bundles) -> Vec<Bundles> {
+    let mut taken = [Taken::default(); TILE_VERTICES];
+    let mut colours: Vec<Bundles> = Vec::new();
+    for (vertices, constraints) in bundles.iter() {
+        let colour = take_first_free(&mut taken, vertices.iter().map(|&vertex| vertex.into()));
+        if colour == colours.len() {
+            colours.push(Bundles::new(bundles.pattern));
+        }
+        colours[colour].vertices.extend(vertices);
+        colours[colour].constraints.extend(constraints);
+    }
+    for colour in &mut colours {
+        colour.vertices.shrink_to_fit();
+        colour.constraints.shrink_to_fit();
+    }
+    colours
 }
 
-impl Palette {
-    pub fn new(slots: usize) -> Self {
-        Self { taken: vec![Taken::default(); slots] }
+fn take_first_free(taken: &mut [Taken], vertices: impl Iterator<Item = usize> + Clone) -> usize {
+    let low = vertices.clone().fold(0, |low, vertex| low | taken[vertex].low);
+    let colour = low.trailing_ones();
+    if colour < u64::BITS {
+        vertices.for_each(|vertex| taken[vertex].low |= 1 << colour);
+        return colour as usize;
     }
-
-    pub fn colour(&mut self, graph: Graph, draft: Draft) -> Tile {
-        let mut groups: Vec<ColourGroup> = Vec::new();
-        for members in draft.members.chunk_by(|a, b| a.kind == b.kind) {
-            for &slot in &draft.slots {
-                self.taken[slot as usize] = Taken::default();
-            }
-            let first_group = groups.len();
-            for member in members {
-                let group = first_group + self.take_first_free(graph.slots(*member));
-                if group == groups.len() {
-                    groups.push(ColourGroup { kind: member.kind, constraints: Vec::new() });
-                }
-                groups[group].constraints.push(member.index);
-            }
-        }
-        groups.iter_mut().for_each(|group| group.constraints.shrink_to_fit());
-        Tile { slots: draft.slots, groups }
-    }
-
-    fn take_first_free(&mut self, slots: impl Iterator<Item = usize> + Clone) -> usize {
-        let low = slots.clone().fold(0, |low, slot| low | self.taken[slot].low);
-        let colour = low.trailing_ones();
-        if colour < u64::BITS {
-            slots.for_each(|slot| self.taken[slot].low |= 1 << colour);
-            return colour as usize;
-        }
-        let high = slots.clone().fold(0, |high, slot| high.max(self.taken[slot].high));
-        slots.for_each(|slot| self.taken[slot].high = high + 1);
-        (u64::BITS + high) as usize
-    }
+    let high = vertices.clone().fold(0, |high, vertex| high.max(taken[vertex].high));
+    vertices.for_each(|vertex| taken[vertex].high = high + 1);
+    (u64::BITS + high) as usize
 }

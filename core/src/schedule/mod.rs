@@ -1,14 +1,19 @@
-//! The order in which constraints are solved: phases, then tiles, then colour groups.
+//! The order in which constraints are solved: phases, then tiles, then colours of bundles.
 //!
-//! Tiles of one phase share no vertex, so threads can take them. Constraints of one colour group
-//! share no vertex, so SIMD lanes can take them. Nothing here depends on how many there are of
+//! Tiles of one phase share no vertex, so threads can take them. Bundles of one colour share no
+//! vertex, so SIMD lanes can take them. Nothing here depends on how many there are of
 //! either, which is why every machine gets the same bits.
 
+mod bundles;
 mod colouring;
 mod numbering;
+mod pattern;
 mod seams;
 mod views;
 
+pub use bundles::Bundles;
+pub(crate) use pattern::Bundling;
+pub use pattern::{BUNDLE_VERTICES, Pattern};
 pub use views::{ColourGroup, ScheduleStats};
 
 use crate::{ConstraintKind, ConstraintList, Vertex};
@@ -39,8 +44,19 @@ pub struct Schedule {
 pub struct Tile {
     /// In ascending order.
     pub slots: Vec<u32>,
-    /// In solving order, which is by kind and then by colour.
-    pub groups: Vec<ColourGroup>,
+    /// In solving order.
+    pub families: Vec<Family>,
+}
+
+/// A tile's bundles of one kind and pattern.
+#[derive(Debug)]
+pub struct Family {
+    /// The kind of all their constraints.
+    pub kind: ConstraintKind,
+    /// Which of the kind's patterns they have.
+    pub rank: usize,
+    /// In solving order. There is at least one.
+    pub colours: Vec<Bundles>,
 }
 
 /// One constraint of a body.
@@ -55,6 +71,25 @@ struct Member {
 struct Draft {
     slots: Vec<u32>,
     members: Vec<Member>,
+}
+
+impl Draft {
+    /// `index_in_tile` is scratch memory, with an entry for each slot.
+    fn finish(self, graph: Graph, index_in_tile: &mut [u16]) -> Tile {
+        (0..).zip(&self.slots).for_each(|(index, &slot)| index_in_tile[slot as usize] = index);
+        let mut families = Vec::new();
+        for members in self.members.chunk_by(|a, b| a.kind == b.kind) {
+            let kind = members[0].kind;
+            let constraints: Vec<_> = members.iter().map(|member| member.index).collect();
+            let slots = members.iter().flat_map(|&member| graph.slots(member));
+            let corners: Vec<_> = slots.map(|slot| index_in_tile[slot]).collect();
+            let found = bundles::find(kind.bundling(), &constraints, &corners, self.slots.len());
+            for (rank, bundles) in found.enumerate().filter(|(_, all)| !all.vertices.is_empty()) {
+                families.push(Family { kind, rank, colours: colouring::colour(&bundles) });
+            }
+        }
+        Tile { slots: self.slots, families }
+    }
 }
 
 /// Which slots each constraint touches.
@@ -105,10 +140,12 @@ impl Schedule {
             }
         }
 
-        let mut palette = colouring::Palette::new(vertices.len());
+        let mut scratch = vec![0; vertices.len()];
         let phases = std::iter::once(first_phase)
             .chain(seams::grow_phases(graph, &crossing))
-            .map(|drafts| drafts.into_iter().map(|draft| palette.colour(graph, draft)).collect())
+            .map(|drafts| {
+                drafts.into_iter().map(|draft| draft.finish(graph, &mut scratch)).collect()
+            })
             .collect();
         Self { vertex_in_slot, slot_of_vertex, phases }
     }

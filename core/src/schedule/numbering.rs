@@ -29,8 +29,7 @@ pub(super) fn split_by_position(vertices: &[Vertex]) -> (Vec<u32>, Vec<Range<u32
 
 fn split(points: &mut [Point], tiles: usize, runs: &mut Vec<Range<u32>>) {
     if tiles == 1 {
-        // The user's order within a tile keeps reading positions back nearly sequential.
-        points.sort_unstable_by_key(|point| point.vertex);
+        points.sort_unstable_by(|a, b| compare(a, b, 2));
         let start = runs.last().map_or(0, |run| run.end);
         runs.push(start..start + points.len() as u32);
         return;

@@ -90,13 +90,17 @@ impl Schedule {
     }
 }
 
-/// Tiles share no vertex, so joining their groups of one kind and colour changes no result.
+/// One member of each bundle of a colour makes a group. Tiles share no vertex, so joining their
+/// groups changes no result.
 fn merge(tiles: &[Tile]) -> impl Iterator<Item = ColourGroup> + use<> {
     let mut merged = BTreeMap::<_, Vec<u32>>::new();
-    for of_one_kind in tiles.iter().flat_map(|tile| tile.groups.chunk_by(|a, b| a.kind == b.kind)) {
-        for (colour, group) in of_one_kind.iter().enumerate() {
-            merged.entry((group.kind, colour)).or_default().extend(&group.constraints);
+    for family in tiles.iter().flat_map(|tile| &tile.families) {
+        for (colour, bundles) in family.colours.iter().enumerate() {
+            for member in 0..bundles.pattern.members.len() {
+                let group = merged.entry((family.kind, family.rank, colour, member)).or_default();
+                group.extend(bundles.iter().map(|(_, constraints)| constraints[member]));
+            }
         }
     }
-    merged.into_iter().map(|((kind, _), constraints)| ColourGroup { kind, constraints })
+    merged.into_iter().map(|((kind, ..), constraints)| ColourGroup { kind, constraints })
 }

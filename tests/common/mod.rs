@@ -1,0 +1,66 @@
+//! A scene that uses every feature, on bodies that threads split and bodies that they take whole.
+
+use pliant::{BendType, Collider, CpuBackend, Error, Shape, SoftBodyCreationSettings, SoftBodyId};
+use pliant::{SoftBodySharedSettings, TetherType, VertexAttributes, World};
+use pliant_core::internal::link_bodies;
+
+pub struct Mixed {
+    pub world: World<CpuBackend>,
+    sheet: SoftBodyId,
+    steps: u32,
+}
+
+fn cloth(side: u32, damping: f32) -> Result<SoftBodyCreationSettings, Error> {
+    let mut cloth = SoftBodySharedSettings::builder();
+    cloth.append_grid(side, side, 0.05)?;
+    cloth.vertices_mut()[0].set_inv_mass(0.0);
+    let attributes = VertexAttributes::default()
+        .with_shear_compliance(1e-4)
+        .with_bend_compliance(0.5)
+        .with_damping(damping)
+        .with_tether(TetherType::Geodesic);
+    cloth.create_constraints(&[attributes], BendType::Dihedral)?;
+    Ok(SoftBodyCreationSettings::new(&cloth.optimize()?).with_position([0.0, 1.2, 0.0]))
+}
+
+impl Mixed {
+    pub fn new(backend: CpuBackend) -> Self {
+        Self::build(World::new(backend)).unwrap()
+    }
+
+    fn build(mut world: World<CpuBackend>) -> Result<Self, Error> {
+        let tilted = |shape| Collider::new(shape).with_rotation([0.3, 0.1, 0.2, 1.0]);
+        world.add_collider(Collider::new(Shape::plane([0.1, 1.0, 0.0])).with_restitution(0.3))?;
+        world.add_collider(Collider::new(Shape::sphere(0.8)))?;
+        world.add_collider(tilted(Shape::cuboid([0.5; 3])).with_position([1.2, 0.0, 0.5]))?;
+        world.add_collider(tilted(Shape::capsule(0.5, 0.3)).with_position([-1.0, 0.0, -0.5]))?;
+
+        let sheet = world.add_soft_body(cloth(70, 0.002)?.with_position_iterations(2))?;
+        let mut balloon = SoftBodySharedSettings::builder();
+        balloon.append_icosphere(1.0, 5)?;
+        balloon.create_constraints(&[VertexAttributes::default()], BendType::None)?;
+        let balloon = SoftBodyCreationSettings::new(&balloon.optimize()?).with_pressure(1e5);
+        let balloon = world.add_soft_body(balloon.with_position([3.0, 1.5, 0.0]))?;
+        let mut foam = SoftBodySharedSettings::builder();
+        foam.append_foam_cube(13, 0.1, 1e-5, 0.0)?;
+        let foam = SoftBodyCreationSettings::new(&foam.optimize()?).with_substeps(7);
+        let foam = world.add_soft_body(foam.with_position([0.5, 1.6, 0.0]))?;
+        link_bodies(&mut world, [balloon, foam]);
+        let scrap = cloth(9, 0.0)?;
+        for i in 0..20 {
+            let place = [i as f32 * 0.2 - 2.0, 0.9, 0.1];
+            world.add_soft_body(scrap.clone().with_position(place).with_substeps(1 + i % 6))?;
+        }
+        Ok(Self { world, sheet, steps: 0 })
+    }
+
+    pub fn step(&mut self) {
+        self.steps += 1;
+        let pin = [-1.7, 1.2 + self.steps as f32 * 0.01, -1.7];
+        self.world.move_pin(self.sheet, 0, pin).unwrap();
+        if self.steps.is_multiple_of(2) {
+            self.world.add_vertex_force(self.sheet, 4_000, [0.0, 30.0, 5.0]).unwrap();
+        }
+        self.world.step(1.0 / 60.0).unwrap();
+    }
+}

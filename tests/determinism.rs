@@ -1,0 +1,70 @@
+//! The CPU backend gives the same bits at every thread count and lane width, on every machine.
+
+mod common;
+
+use std::sync::mpsc;
+use std::time::Duration;
+
+use common::Mixed;
+use pliant::CpuBackend;
+
+/// Changes only with the solver's arithmetic or the schedule.
+const HASH: u64 = 0;
+
+impl Mixed {
+    /// FNV-1a of all positions and velocities after 40 steps.
+    fn hash(mut self) -> u64 {
+        (0..40).for_each(|_| self.step());
+        let world = &self.world;
+        let state =
+            |body| [world.positions(body).unwrap(), world.velocities(body).unwrap()].concat();
+        let bytes = world.soft_bodies().flat_map(state).flatten().flat_map(f32::to_le_bytes);
+        bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+        })
+    }
+}
+
+/// Turns a hang into a failure.
+fn watchdog<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || sender.send(work()));
+    receiver.recv_timeout(Duration::from_secs(300)).expect("it hung or panicked")
+}
+
+#[test]
+fn every_lane_width() {
+    for lanes in [1, 4, 8, 16] {
+        let backend = CpuBackend::with_threads(1).with_max_lanes(lanes);
+        assert!(backend.lanes() <= lanes && backend.lanes() >= lanes.min(4));
+        assert_eq!(Mixed::new(backend).hash(), HASH, "at {lanes} lanes");
+    }
+}
+
+#[test]
+fn every_thread_count_and_more_threads_than_cores() {
+    let cores = std::thread::available_parallelism().unwrap().get();
+    for (threads, lanes) in [(2, 16), (3, 4), (4, 8), (7, 16), (8 * cores, 16)] {
+        let backend = CpuBackend::with_threads(threads).with_max_lanes(lanes);
+        assert_eq!(watchdog(|| Mixed::new(backend).hash()), HASH, "on {threads} threads");
+    }
+}
+
+#[test]
+fn called_from_every_thread_of_the_users_rayon_pool() {
+    let hashes = watchdog(|| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+        pool.broadcast(|_| Mixed::new(CpuBackend::with_threads(3)).hash())
+    });
+    assert_eq!(hashes, [HASH; 3]);
+}
+
+#[test]
+fn while_the_global_rayon_pool_is_blocked() {
+    let gate = std::sync::Arc::new(std::sync::Barrier::new(rayon::current_num_threads() + 1));
+    let theirs = gate.clone();
+    rayon::spawn_broadcast(move |_| (0..2).for_each(|_| _ = theirs.wait()));
+    gate.wait();
+    assert_eq!(watchdog(|| Mixed::new(CpuBackend::with_threads(4)).hash()), HASH);
+    gate.wait();
+}
