@@ -11,7 +11,8 @@ fn steady_steps_and_reads_allocate_nothing() {
     let mut scene = Mixed::new(CpuBackend::with_threads(1));
     let body = scene.world.soft_bodies().next().unwrap();
     let mut positions = scene.world.positions(body).unwrap();
-    assert!(measure(|| (0..2).for_each(|_| scene.step())).count_total > 0, "the counter works");
+    // Lists grow until every body has met its colliders.
+    assert!(measure(|| (0..60).for_each(|_| scene.step())).count_total > 0, "the counter works");
     let counts = measure(|| {
         for _ in 0..40 {
             scene.step();

@@ -9,7 +9,7 @@ use common::Mixed;
 use pliant::CpuBackend;
 
 /// Changes only with the solver's arithmetic or the schedule.
-const HASH: u64 = 0;
+const HASH: u64 = 6223212393685541597;
 
 impl Mixed {
     /// FNV-1a of all positions and velocities after 40 steps.

@@ -146,3 +146,43 @@ impl Backend for CpuBackend {
         self.job.read().body(slot)?.read(quantity, output)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Barrier, mpsc};
+    use std::time::Duration;
+
+    use pliant_core::{SoftBodyCreationSettings, SoftBodySharedSettings, World};
+
+    use super::*;
+
+    fn positions_after_ten_steps(backend: CpuBackend) -> Result<Vec<[f32; 3]>, Error> {
+        let mut foam = SoftBodySharedSettings::builder();
+        foam.append_foam_cube(20, 0.1, 0.0, 0.0)?;
+        foam.vertices_mut()[0].set_inv_mass(0.0);
+        let mut world = World::new(backend);
+        let body = world.add_soft_body(SoftBodyCreationSettings::new(&foam.optimize()?))?;
+        (0..10).try_for_each(|_| world.step(1.0 / 60.0))?;
+        let was_forked = world.backend().pool.get().is_some();
+        assert_eq!(was_forked, world.backend().threads > 1, "the body should be worth a fork");
+        world.positions(body)
+    }
+
+    #[test]
+    fn the_caller_finishes_alone_while_the_pool_is_busy() -> Result<(), Error> {
+        let backend = CpuBackend::with_threads(4);
+        let gate = Arc::new(Barrier::new(4));
+        let theirs = Arc::clone(&gate);
+        let pool = backend.pool().expect("threads can start").threads();
+        pool.spawn_broadcast(move |_| (0..2).for_each(|_| _ = theirs.wait()));
+        gate.wait();
+
+        let (sender, receiver) = mpsc::channel();
+        std::thread::spawn(move || sender.send(positions_after_ten_steps(backend)));
+        let busy = receiver.recv_timeout(Duration::from_secs(300)).expect("it hung or panicked")?;
+        gate.wait();
+        assert!(busy == positions_after_ten_steps(CpuBackend::with_threads(1))?);
+        assert!(busy == positions_after_ten_steps(CpuBackend::with_threads(4))?);
+        Ok(())
+    }
+}

@@ -1,1 +1,131 @@
-fn main() {}
+//! The sample programs run, save what they are asked to, and cope without graphics.
+
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use glam::Vec3;
+use libtest_mimic::{Arguments, Trial};
+use pliant::CpuBackend;
+use pliant_samples::{TIME_STEP, scenes, viewer};
+
+const CLOTH: &str = env!("CARGO_BIN_EXE_hello_cloth");
+const SOFT_BODY: &str = env!("CARGO_BIN_EXE_hello_soft_body");
+const ROPE: &str = env!("CARGO_BIN_EXE_hello_rope");
+const PIN: &str = env!("CARGO_BIN_EXE_hello_pin");
+const FOAM: &str = env!("CARGO_BIN_EXE_hello_foam");
+
+fn main() -> ExitCode {
+    let can_draw = viewer::has_driver() || std::env::var_os("PLIANT_REQUIRE_GPU").is_some();
+    let is_linux = cfg!(target_os = "linux");
+    let cases: [(&str, fn(&Path), bool); 5] = [
+        ("obj_holds_the_final_state", obj_holds_the_final_state, true),
+        ("own_mesh", own_mesh, true),
+        ("bad_arguments", bad_arguments, true),
+        ("without_a_display_or_driver", without_a_display_or_driver, is_linux),
+        ("pictures_show_the_body", pictures_show_the_body, can_draw),
+    ];
+    let trials = cases.map(|(name, case, can_run)| {
+        let run = move || {
+            case(tempfile::tempdir()?.path());
+            Ok(())
+        };
+        Trial::test(name, run).with_ignored_flag(!can_run)
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.into()).exit_code()
+}
+
+fn sample(program: &str, folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(folder).args(arguments.split_whitespace());
+    command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
+    command
+}
+
+#[track_caller]
+fn expect(command: &mut Command, succeeds: bool, phrases: &[&str]) {
+    let output = command.output().unwrap();
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert!(output.status.success() == succeeds && !text.contains("panicked"), "{text}");
+    assert!(phrases.iter().all(|phrase| text.contains(phrase)), "`{text}` should say {phrases:?}");
+}
+
+fn statements(path: &Path, keyword: &str) -> Vec<Vec<f32>> {
+    let text = std::fs::read_to_string(path).unwrap();
+    let lines = text.lines().filter_map(|line| line.strip_prefix(keyword));
+    lines.map(|line| line.split_whitespace().map(|word| word.parse().unwrap()).collect()).collect()
+}
+
+fn obj_holds_the_final_state(folder: &Path) {
+    for (program, scene, faces, lines) in [
+        (CLOTH, scenes::hello_cloth::scene(), 3_200, 0),
+        (PIN, scenes::hello_pin::scene(), 3_200, 0),
+        (SOFT_BODY, scenes::hello_soft_body::scene(), 1_280, 0),
+        (FOAM, scenes::hello_foam::scene(), 768, 0),
+        (ROPE, scenes::hello_rope::scene(), 0, 40),
+    ] {
+        let arguments = "--headless --frames 50 --threads 2 --obj out.obj";
+        expect(&mut sample(program, folder, arguments), true, &["50 frames", "ms per step"]);
+        let mut world = scene.unwrap().start(CpuBackend::new()).unwrap();
+        (0..50).for_each(|_| world.step(TIME_STEP).unwrap());
+        let (body, file) = (world.soft_bodies().next().unwrap(), folder.join("out.obj"));
+        assert!(statements(&file, "v ") == world.positions(body).unwrap());
+        assert_eq!([statements(&file, "f ").len(), statements(&file, "l ").len()], [faces, lines]);
+    }
+}
+
+/// An inside-out tetrahedron in millimetres, and the same with a face missing.
+fn own_mesh(folder: &Path) {
+    let open = "v 0 0 0\nv 900 0 0\nv 0 900 0\nv 0 0 900\nf 1 2 3\nf 1 4 2\nf 1 3 4\n";
+    std::fs::write(folder.join("open.obj"), open).unwrap();
+    std::fs::write(folder.join("closed.obj"), format!("{open}f 2 4 3\n")).unwrap();
+    for (program, mesh, size) in [(CLOTH, "open", 4.0), (SOFT_BODY, "closed", 2.5)] {
+        let arguments = format!("--headless --frames 9 --mesh {mesh}.obj --obj out.obj");
+        expect(&mut sample(program, folder, &arguments), true, &["4 vertices"]);
+        let vertices = statements(&folder.join("out.obj"), "v ");
+        let side = Vec3::from_slice(&vertices[0]).distance(Vec3::from_slice(&vertices[1]));
+        assert!((side / size - 1.0).abs() < 0.01, "a side is {side} m");
+    }
+    expect(&mut sample(SOFT_BODY, folder, "--mesh open.obj"), false, &["open.obj", "is open"]);
+}
+
+fn bad_arguments(folder: &Path) {
+    expect(
+        &mut sample(CLOTH, folder, "--mesh gone.obj"),
+        false,
+        &["cannot read the mesh gone.obj"],
+    );
+    expect(&mut sample(ROPE, folder, "--obj gone/out.obj"), false, &["no such folder"]);
+    expect(&mut sample(ROPE, folder, "--frames many"), false, &["--frames"]);
+    expect(&mut sample(ROPE, folder, "--mesh rope.obj"), false, &["--mesh"]);
+}
+
+fn without_a_display_or_driver(folder: &Path) {
+    expect(&mut sample(ROPE, folder, ""), true, &["no display", "240 frames"]);
+    let without_driver = |arguments| {
+        let mut command = sample(ROPE, folder, arguments);
+        for name in ["VK_ICD_FILENAMES", "VK_DRIVER_FILES", "__EGL_VENDOR_LIBRARY_FILENAMES"] {
+            command.env(name, folder.join("missing.json"));
+        }
+        command.env("WAYLAND_DISPLAY", folder.join("missing.socket"));
+        command
+    };
+    expect(&mut without_driver(""), true, &["no graphics driver", "240 frames"]);
+
+    std::fs::write(folder.join("old.png"), "old").unwrap();
+    let phrases = ["no graphics driver", "no picture was saved", "240 frames", "Saved out.obj"];
+    expect(&mut without_driver("--headless --png old.png --obj out.obj"), false, &phrases);
+    assert_eq!(std::fs::read(folder.join("old.png")).unwrap(), b"old");
+}
+
+fn pictures_show_the_body(folder: &Path) {
+    let arguments = "--headless --frames 6 --png out.png --gif out.gif";
+    expect(&mut sample(CLOTH, folder, arguments), true, &["Saved out.png", "Saved out.gif"]);
+    let picture = image::open(folder.join("out.png")).unwrap().into_rgb8();
+    let orange = picture.pixels().filter(|pixel| pixel[0] / 3 > pixel[2] / 2 + 10).count();
+    let share = orange as f32 / picture.pixels().len() as f32;
+    assert!((0.02..0.5).contains(&share), "the cloth covers {share} of the picture");
+
+    let file = std::fs::File::open(folder.join("out.gif")).unwrap();
+    let frames: Vec<_> = gif::Decoder::new(file).unwrap().into_iter().map(Result::unwrap).collect();
+    assert!(frames.len() == 3 && frames[0].buffer != frames[2].buffer);
+}

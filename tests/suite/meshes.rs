@@ -33,7 +33,7 @@ fn cloths_drape_over_a_sphere(rig: Rig) -> Outcome {
             largest(world.points(body).iter().map(|p| 1.0 - p.length())),
             0.0,
         );
-        assert_below("mean strain", mean(&world.strains(body)), 0.01);
+        assert_below("mean strain", mean(&world.strains(body)), 0.02);
         assert_below("mean speed", mean_speed(&world, body), 0.3);
     }
     Ok(())

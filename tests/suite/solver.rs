@@ -220,8 +220,9 @@ fn bends_keep_momentum(rig: Rig) -> Outcome {
     }
     let (mut world, body) =
         rig.with(undamped(cloth)?.with_gravity_factor(0.0).with_substeps(20))?;
-    world.add_vertex_impulse(body, 3, Vec3::Y)?;
-    let spin = world.points(body)[3].cross(Vec3::Y);
+    let kick = Vec3::Y * 10.0;
+    world.add_vertex_impulse(body, 3, kick)?;
+    let spin = world.points(body)[3].cross(kick);
     world.run(60)?;
     let (mut linear, mut angular) = (Vec3::ZERO, Vec3::ZERO);
     for (vertex, (point, velocity)) in (0..).zip(world.points(body).iter().zip(world.motions(body)))
@@ -229,7 +230,7 @@ fn bends_keep_momentum(rig: Rig) -> Outcome {
         let momentum = velocity / world.inv_mass(body, vertex)?;
         (linear, angular) = (linear + momentum, angular + point.cross(momentum));
     }
-    assert_at("momentum", linear, Vec3::Y, 0.01);
+    assert_at("momentum", linear, kick, 0.01);
     assert_at("angular momentum", angular, spin, 0.02 * spin.length());
     Ok(())
 }

@@ -103,8 +103,8 @@ impl SoftBodyBuilder {
     /// (m) apart. Returns the vertices: x advances fastest, then y, then z.
     ///
     /// Neighbours along an axis get an edge of `edge_compliance` (m/N), each cell gets six volumes
-    /// of `volume_compliance` (m⁵/N), and the outside gets faces. It is complete without
-    /// [`create_constraints`](Self::create_constraints).
+    /// of `volume_compliance` (m⁵/N), and the outside gets faces. Its layers can slide
+    /// over each other, unless [`create_constraints`](Self::create_constraints) braces those faces.
     ///
     /// # Errors
     /// Fewer than 2 vertices a side, a bad number, or a body that would be too large.

@@ -32,9 +32,10 @@ impl Edge {
 impl Definition<2> for Edge {
     const BUNDLING: Bundling = Bundling {
         patterns: &[
-            // A quad with both diagonals, with one, and with none.
+            // A quad with both diagonals, with one and with none, and a triangle.
             Pattern { members: &[&[0, 1], &[2, 3], &[0, 2], &[1, 3], &[0, 3], &[1, 2]] },
-            Pattern { members: &[&[0, 1], &[2, 3], &[0, 2], &[1, 3], &[0, 3]] },
+            // Solved first or last, this diagonal makes a mesh stiffer one way than the other.
+            Pattern { members: &[&[0, 1], &[2, 3], &[0, 3], &[0, 2], &[1, 3]] },
             Pattern { members: &[&[0, 1], &[2, 3], &[0, 2], &[1, 3]] },
             Pattern { members: &[&[0, 1], &[1, 2], &[2, 0]] },
             Pattern { members: &[&[0, 1]] },

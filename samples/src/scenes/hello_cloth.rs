@@ -17,7 +17,7 @@ pub fn scene() -> Result<Scene, Error> {
     Ok(Scene {
         bodies: vec![SoftBodyCreationSettings::new(&cloth).with_position([0.0, 3.0, 0.0])],
         colliders: vec![Collider::new(Shape::sphere(1.0))],
-        eye: [4.0, 4.2, 6.5],
-        focus: [0.0, 0.7, 0.0],
+        eye: [3.4, 4.4, 5.4],
+        focus: [0.0, 1.0, 0.0],
     })
 }

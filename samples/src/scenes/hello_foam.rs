@@ -1,7 +1,8 @@
 //! A block of foam that falls across a bar: edges, and tetrahedra that keep their volume.
 
 use glam::Quat;
-use pliant::{Collider, Density, Error, Shape, SoftBodyCreationSettings, SoftBodySharedSettings};
+use pliant::{BendType, Collider, Density, Error, Shape, SoftBodyCreationSettings};
+use pliant::{SoftBodySharedSettings, VertexAttributes};
 
 use crate::Scene;
 
@@ -11,6 +12,9 @@ pub fn scene() -> Result<Scene, Error> {
     // Soft edges let it squash. Rigid volumes make it bulge when it does.
     let (edge_compliance, volume_compliance) = (5e-4, 0.0);
     foam.append_foam_cube(9, 0.125, edge_compliance, volume_compliance)?;
+    // Its edges run along the axes, so diagonals on its faces keep the layers from sliding.
+    let skin = VertexAttributes::default().with_shear_compliance(2e-3);
+    foam.create_constraints(&[skin], BendType::None)?;
     foam.set_density(Density::PerVolume(50.0))?;
     let foam = foam.optimize()?;
 

@@ -7,8 +7,8 @@ use crate::Scene;
 use crate::obj::Mesh;
 
 const MASS: f32 = 2.0;
-/// Enough to carry that mass on a patch 25 cm across, in Pa.
-const GAS_PRESSURE: f32 = 400.0;
+/// Enough to carry that mass on a patch 40 cm across, in Pa.
+const GAS_PRESSURE: f32 = 150.0;
 
 /// Builds the scene. Starting it fails if the mesh has holes.
 pub fn scene(mesh: Mesh) -> Result<Scene, Error> {
@@ -22,14 +22,15 @@ pub fn scene(mesh: Mesh) -> Result<Scene, Error> {
     // A body's pressure setting is n R T, which is the pressure times the volume.
     let toy = SoftBodyCreationSettings::new(&skin)
         .with_pressure(GAS_PRESSURE * skin.enclosed_volume().unwrap_or(1.0))
-        .with_position([0.0, 1.0 + mesh.size().y / 2.0, 0.0])
+        .with_position([0.0, 0.5 + mesh.size().y / 2.0, 0.0])
         .with_substeps(30)
+        .with_linear_damping(1.0)
         .with_friction(0.8);
     Ok(Scene {
         bodies: vec![toy],
         colliders: vec![Collider::new(Shape::plane([0.0, 1.0, 0.0])).with_friction(0.8)],
-        eye: [5.5, 3.2, -4.0],
-        focus: [0.0, 1.5, 0.0],
+        eye: [4.5, 2.8, -3.2],
+        focus: [0.0, 1.3, 0.0],
     })
 }
 

@@ -14,7 +14,11 @@ pub fn scene(mesh: Mesh) -> Result<Scene, Error> {
     // This welds the vertices that the file splits at seams, or the pieces would fall apart.
     cloth.append_triangle_mesh(&mesh.positions, &mesh.triangles)?;
     cloth.set_density(Density::PerArea(0.3))?;
-    let attributes = VertexAttributes::default().with_bend_compliance(2_000.0);
+    // Triangles that cannot stretch at all fold like paper.
+    let attributes = VertexAttributes::default()
+        .with_compliance(3e-3)
+        .with_shear_compliance(3e-3)
+        .with_bend_compliance(50_000.0);
     cloth.create_constraints(&[attributes], BendType::Dihedral)?;
     let cloth = cloth.optimize()?;
 
@@ -24,6 +28,7 @@ pub fn scene(mesh: Mesh) -> Result<Scene, Error> {
         .with_rotation(Quat::from_rotation_arc(Vec3::AXES[thinnest], Vec3::Y))
         .with_position([0.0, 2.0 + mesh.size()[thinnest] / 2.0, 0.0])
         .with_substeps(20)
+        .with_linear_damping(0.5)
         .with_friction(1.0)
         .with_vertex_radius(0.02);
     let floor = Collider::new(Shape::plane([0.0, 1.0, 0.0])).with_position([0.0, -1.0, 0.0]);

@@ -1,11 +1,12 @@
 //! Draws a world: shaded faces, edges, pins and colliders.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use glam::{Quat, Vec3};
 use image::RgbImage;
-use kiss3d::camera::OrbitCamera3d;
+use kiss3d::camera::{Camera3d, OrbitCamera3d};
 use kiss3d::color::Color;
 use kiss3d::procedural;
 use kiss3d::resource::GpuMesh3d;
@@ -15,19 +16,26 @@ use pliant::{Collider, ConstraintKind, Error, Shape, SoftBodySharedSettings};
 
 use super::Playback;
 
-const SKY: Color = Color::new(0.05, 0.06, 0.08, 1.0);
-const COLLIDER: Color = Color::new(0.42, 0.45, 0.5, 1.0);
+const SKY: Color = Color::new(0.015, 0.02, 0.03, 1.0);
+const COLLIDER: Color = Color::new(0.28, 0.32, 0.38, 1.0);
 const FRONT: Color = Color::new(0.95, 0.42, 0.12, 1.0);
-const BACK: Color = Color::new(0.15, 0.5, 0.85, 1.0);
-const EDGE: Color = Color::new(0.12, 0.05, 0.02, 1.0);
+const BACK: Color = Color::new(0.8, 0.3, 0.08, 1.0);
+const EDGE: Color = Color::new(0.3, 0.1, 0.02, 1.0);
 const PIN: Color = Color::new(1.0, 0.95, 0.2, 1.0);
 
 pub struct View {
     pub window: Window,
     pub camera: OrbitCamera3d,
     root: SceneNode3d,
-    /// The front and back of each body that has faces. kiss3d lights only one side of a mesh.
-    surfaces: Vec<Option<[SceneNode3d; 2]>>,
+    bodies: Vec<Figure>,
+}
+
+/// How one body is drawn.
+struct Figure {
+    /// The front and the back of its faces, if it has any. kiss3d lights only one side of a mesh.
+    sides: Vec<SceneNode3d>,
+    /// The sides of its faces, or else its edges. kiss3d's own wireframe does not follow a mesh.
+    lines: BTreeSet<[u32; 2]>,
 }
 
 impl View {
@@ -40,31 +48,30 @@ impl View {
         for collider in world.colliders() {
             add_collider(&mut root, world.collider(collider)?);
         }
-        let surfaces = scene.bodies.iter().map(|body| add_surface(&mut root, body.shared()));
-        let surfaces = surfaces.collect();
+        let bodies =
+            scene.bodies.iter().map(|body| Figure::new(&mut root, body.shared())).collect();
         let camera = OrbitCamera3d::new(scene.eye.into(), scene.focus.into());
-        Ok(Self { window, camera, root, surfaces })
+        Ok(Self { window, camera, root, bodies })
     }
 
     /// Draws one frame, and returns whether the window is still open.
     pub fn draw(&mut self, playback: &Playback) -> Result<bool, Error> {
         let world = &playback.world;
         let vectors = |arrays: Vec<[f32; 3]>| arrays.into_iter().map(Vec3::from).collect();
-        for (body, surface) in world.soft_bodies().zip(&mut self.surfaces) {
-            let positions: Vec<Vec3> = vectors(world.positions(body)?);
-            if let Some(sides) = surface {
-                let normals: Vec<Vec3> = vectors(world.normals(body)?);
-                for (side, sign) in sides.iter_mut().zip([1.0, -1.0]) {
-                    side.modify_vertices(&mut |old| old.clone_from(&positions));
-                    side.modify_normals(&mut |old| {
-                        *old = normals.iter().map(|n| n * sign).collect()
-                    });
-                }
-            } else {
-                for edge in world.shared_settings(body)?.constraints(ConstraintKind::Edge).iter() {
-                    let [a, b] = [0, 1].map(|end| positions[edge.vertices()[end] as usize]);
-                    self.window.draw_line(a, b, FRONT, 5.0, false);
-                }
+        let eye = self.camera.eye();
+        for (body, figure) in world.soft_bodies().zip(&mut self.bodies) {
+            let mut positions: Vec<Vec3> = vectors(world.positions(body)?);
+            let normals: Vec<Vec3> = vectors(world.normals(body)?);
+            for (side, sign) in figure.sides.iter_mut().zip([1.0, -1.0]) {
+                side.modify_vertices(&mut |old| old.clone_from(&positions));
+                side.modify_normals(&mut |old| *old = normals.iter().map(|n| n * sign).collect());
+            }
+            // A little nearer than the faces, so that those do not hide them.
+            positions.iter_mut().for_each(|position| *position = position.lerp(eye, 0.002));
+            let (colour, width) = if figure.sides.is_empty() { (FRONT, 5.0) } else { (EDGE, 1.0) };
+            for ends in &figure.lines {
+                let [a, b] = ends.map(|vertex| positions[vertex as usize]);
+                self.window.draw_line(a, b, colour, width, false);
             }
             for (vertex, &position) in (0..).zip(&positions) {
                 if world.inv_mass(body, vertex)? == 0.0 {
@@ -81,28 +88,33 @@ impl View {
     }
 }
 
-fn add_surface(
-    root: &mut SceneNode3d,
-    shared: &SoftBodySharedSettings,
-) -> Option<[SceneNode3d; 2]> {
-    if shared.faces().is_empty() {
-        return None;
+impl Figure {
+    fn new(root: &mut SceneNode3d, shared: &SoftBodySharedSettings) -> Self {
+        let faces = shared.faces();
+        if faces.is_empty() {
+            let edges = shared.constraints(ConstraintKind::Edge).iter();
+            let lines = edges.map(|edge| [edge.vertices()[0], edge.vertices()[1]]).collect();
+            return Self { sides: Vec::new(), lines };
+        }
+        let reversed = faces.iter().map(|&[a, b, c]| [a, c, b]).collect();
+        let sides = [(faces.to_vec(), FRONT), (reversed, BACK)].map(|(faces, colour)| {
+            let positions = shared.vertices().iter().map(|v| v.position().into()).collect();
+            let mesh = Rc::new(RefCell::new(GpuMesh3d::new(positions, faces, None, None, true)));
+            root.add_mesh(mesh, Vec3::ONE).set_color(colour).set_roughness(0.9)
+        });
+        let lines = faces.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
+        Self { sides: sides.into(), lines: lines.map(|[a, b]| [a.min(b), a.max(b)]).collect() }
     }
-    let positions: Vec<_> = shared.vertices().iter().map(|v| Vec3::from(v.position())).collect();
-    let reversed = shared.faces().iter().map(|&[a, b, c]| [a, c, b]).collect();
-    let [mut front, back] = [(shared.faces().to_vec(), FRONT), (reversed, BACK)].map(|side| {
-        let mesh = GpuMesh3d::new(positions.clone(), side.0, None, None, true);
-        root.add_mesh(Rc::new(RefCell::new(mesh)), Vec3::ONE).set_color(side.1).set_roughness(0.9)
-    });
-    front.set_lines_width(1.0, false).set_lines_color(Some(EDGE));
-    Some([front, back])
 }
 
 fn add_collider(root: &mut SceneNode3d, collider: &Collider) {
     /// A plane is drawn as a slab of this size, in m.
-    const SLAB: Vec3 = Vec3::new(40.0, 0.1, 40.0);
+    const SLAB: Vec3 = Vec3::new(100.0, 0.1, 100.0);
     /// How finely round shapes are cut. Coarse facets would show cloth hovering.
     const FACETS: u32 = 64;
+    /// A diameter per radius. A face cuts the curve between its vertices, so round shapes are drawn
+    /// a little thin, or they would show through.
+    const DIAMETER: f32 = 2.0 * 0.99;
 
     let mut position = Vec3::from(collider.position());
     let mut rotation = Quat::from_array(collider.rotation());
@@ -112,10 +124,12 @@ fn add_collider(root: &mut SceneNode3d, collider: &Collider) {
             position -= rotation * Vec3::Y * SLAB.y / 2.0;
             procedural::cuboid(SLAB)
         }
-        Shape::Sphere { radius, .. } => procedural::sphere(2.0 * radius, FACETS, FACETS, false),
+        Shape::Sphere { radius, .. } => {
+            procedural::sphere(DIAMETER * radius, FACETS, FACETS, false)
+        }
         Shape::Cuboid { half_extents, .. } => procedural::cuboid(Vec3::from(half_extents) * 2.0),
         Shape::Capsule { half_height, radius, .. } => {
-            procedural::capsule(2.0 * radius, 2.0 * half_height, FACETS, FACETS / 2)
+            procedural::capsule(DIAMETER * radius, 2.0 * half_height, FACETS, FACETS / 2)
         }
         ref shape => return eprintln!("The viewer cannot draw {shape:?}."),
     };
