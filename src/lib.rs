@@ -47,3 +47,7 @@ pub use pliant_core::{
     World,
 };
 pub use pliant_cpu::CpuBackend;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

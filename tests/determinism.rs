@@ -9,7 +9,7 @@ use common::Mixed;
 use pliant::CpuBackend;
 
 /// Changes only with the solver's arithmetic or the schedule.
-const HASH: u64 = 6223212393685541597;
+const HASH: u64 = 2037157202682751043;
 
 impl Mixed {
     /// FNV-1a of all positions and velocities after 40 steps.
@@ -25,6 +25,14 @@ impl Mixed {
     }
 }
 
+fn widest_lanes() -> usize {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        return if is_x86_feature_detected!("avx512f") { 16 } else { 8 };
+    }
+    4
+}
+
 /// Turns a hang into a failure.
 fn watchdog<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     let (sender, receiver) = mpsc::channel();
@@ -36,7 +44,7 @@ fn watchdog<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
 fn every_lane_width() {
     for lanes in [1, 4, 8, 16] {
         let backend = CpuBackend::with_threads(1).with_max_lanes(lanes);
-        assert!(backend.lanes() <= lanes && backend.lanes() >= lanes.min(4));
+        assert_eq!(backend.lanes(), lanes.min(widest_lanes()));
         assert_eq!(Mixed::new(backend).hash(), HASH, "at {lanes} lanes");
     }
 }

@@ -22,7 +22,7 @@ pub(crate) struct Body {
     pub velocities: Vec<VectorRow>,
     /// Of each tile, at the end of the last step.
     pub summaries: Vec<Cell<Summary>>,
-    /// Whether the summaries still bound the points.
+    /// Whether the summaries bound the points. They do not before the first good step.
     pub is_summarised: bool,
     pub input: Input,
 }
@@ -77,8 +77,11 @@ impl Body {
         let slot = |vertex| self.layout.slot(vertex);
         match edit {
             Edit::Position(vertex, position) => {
-                self.set_position(slot(vertex), relative(position, self.origin));
-                self.is_summarised = false;
+                let (slot, position) = (slot(vertex), relative(position, self.origin));
+                self.set_position(slot, position);
+                let tile = self.layout.tiles.partition_point(|tile| tile.slots().end <= slot);
+                let point = Summary { min: position, max: position, ..Summary::EMPTY };
+                self.summaries[tile].update(|summary| summary.merged(point));
             }
             Edit::Velocity(vertex, velocity) => {
                 block::set(&self.velocities, slot(vertex), velocity)

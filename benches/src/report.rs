@@ -11,6 +11,11 @@ use crate::Options;
 use crate::catalogue::HEADLINE;
 use crate::measure::Measurement;
 
+/// Speed counts only at equal quality: with at most this times the other engine's strain, or with
+/// less than `NO_STRAIN`.
+const STRAIN_RATIO_LIMIT: f64 = 1.25;
+const NO_STRAIN: f64 = 0.001;
+
 pub struct Report {
     file: Option<File>,
     rows: Vec<Value>,
@@ -26,7 +31,10 @@ impl Report {
         };
         let file = options.json.as_ref().map(create).transpose()?;
         println!("Pliant uses {} lanes.", CpuBackend::new().with_max_lanes(options.lanes).lanes());
-        println!("Ratios are to a scene's first row. Those of time are over the same steps.\n");
+        println!("Time ratio: this row over the first, in the same steps.");
+        println!(
+            "Strain ratio: the first row over this one. Speed counts up to {STRAIN_RATIO_LIMIT}.\n"
+        );
         println!(
             "{:16} {:14} {:>7} {:>5} {:>10} {:>10} {:>11} {:>12}",
             "scene",
@@ -48,8 +56,13 @@ impl Report {
             let (steps, common) = (row.steps(), row.steps().min(first.steps()));
             let ms_per_step = row.ms_per_step(steps);
             let ratio = row.ms_per_step(common) / first.ms_per_step(common);
+            let counts = first.mean_strain() <= (STRAIN_RATIO_LIMIT * mean_strain).max(NO_STRAIN);
             let strain_ratio = if steps == first.steps() {
-                format!("{:.2}", mean_strain / first.mean_strain())
+                format!(
+                    "{:.2}{}",
+                    first.mean_strain() / mean_strain,
+                    if counts { "" } else { " WORSE" }
+                )
             } else {
                 "-".to_owned()
             };
@@ -64,7 +77,10 @@ impl Report {
                 "ms_per_step": ms_per_step,
                 "mean_strain": mean_strain,
             }));
-            if engine != first.engine && HEADLINE.contains(&scene) {
+            if engine != first.engine
+                && (counts || steps < first.steps())
+                && HEADLINE.contains(&scene)
+            {
                 self.ratios.entry(engine).or_default().push(ratio);
             }
         }

@@ -97,7 +97,8 @@ impl SoftBodyCreationSettings {
     }
 
     /// Fills the body with an ideal gas. The value is n R T (J, 0 or more, default 0), so the
-    /// pressure in Pa is this divided by the current volume.
+    /// pressure in Pa is this divided by the current volume. Below 1% of the built volume, the
+    /// pressure rises no further.
     ///
     /// The faces must be closed, and counter-clockwise seen from outside.
     #[must_use]

@@ -17,6 +17,7 @@ cases![
     pinning_stops_and_unpinning_frees,
     moved_pin_drags_its_body,
     pin_keeps_its_velocity,
+    body_carried_far_by_edits_stays_precise,
     setters_match_creation_settings,
     normals_of_a_ball_point_outwards,
     volume_of_faces_or_tetrahedra,
@@ -97,6 +98,21 @@ fn pin_keeps_its_velocity(rig: Rig) -> Outcome {
     world.set_vertex_velocity(body, 0, Vec3::X)?;
     world.run(60)?;
     assert_at("the pin", world.points(body)[0], Vec3::X, 1e-4);
+    Ok(())
+}
+
+/// At 10 km, the weight's 0.03 mm a substep would be lost if the origin stayed behind.
+fn body_carried_far_by_edits_stays_precise(rig: Rig) -> Outcome {
+    let (mut world, body) =
+        rig.with(undamped(pin_and_weight(Vec3::X))?.with_gravity_factor(0.0))?;
+    world.step(DT)?;
+    world.set_vertex_position(body, 1, Vec3::X * 10_001.0)?;
+    world.set_vertex_velocity(body, 1, Vec3::X * 0.01)?;
+    for _ in 0..300 {
+        world.set_vertex_position(body, 0, Vec3::X * 10_000.0)?;
+        world.step(DT)?;
+    }
+    assert_near("distance from the pin", world.bounds(body)?.size()[0], 1.05, 0.002);
     Ok(())
 }
 

@@ -99,7 +99,10 @@ pub fn mean(values: &[f32]) -> f32 {
 }
 
 pub fn largest(values: impl IntoIterator<Item = f32>) -> f32 {
-    values.into_iter().max_by(f32::total_cmp).expect("there is a value")
+    values
+        .into_iter()
+        .max_by(|a, b| a.partial_cmp(b).expect("no value is NaN"))
+        .expect("there is a value")
 }
 
 /// Prints the figure too, for `--nocapture`.

@@ -27,8 +27,8 @@ pub(crate) struct Job {
     pub instruction_set: InstructionSet,
     /// By slot.
     pub bodies: Staged<Vec<Option<Body>>>,
-    /// Whether helpers may join in. One that wakes late finds this false.
-    is_forked: bool,
+    /// How many threads may join in, counting the caller's. A helper that wakes late finds 1.
+    seats: usize,
     /// The bodies of this step, island after island.
     members: Vec<BodySlot>,
     /// Islands whose tiles the threads share, one island after the other.
@@ -59,7 +59,7 @@ impl Job {
         Self {
             instruction_set,
             bodies: Staged::default(),
-            is_forked: false,
+            seats: 1,
             members: Vec::new(),
             split: Vec::new(),
             whole: Vec::new(),
@@ -83,21 +83,23 @@ impl Job {
         let total: u64 = self.whole.iter().map(|island| island.work).sum();
         let is_large = threads > 1 && total >= WORTH_A_FORK;
         let should_split = |island: &mut IslandPlan| {
-            let would_hold_up_the_rest = island.work > total / (2 * threads as u64);
+            // While it is split, threads beyond its tiles have nothing to do.
+            let shares = island.most_tiles.min(2 * threads) as u64;
+            let would_hold_up_the_rest = island.work > total / shares;
             is_large && would_hold_up_the_rest && island.most_tiles >= TILES_WORTH_SPLITTING
         };
         self.split.clear();
         self.split.extend(self.whole.extract_if(.., should_split));
-        self.is_forked = is_large && (self.whole.len() > 1 || !self.split.is_empty());
+        let most_tiles = self.split.iter().map(|island| island.most_tiles).max().unwrap_or(0);
+        let seats = if is_large { threads.min(most_tiles.max(self.whole.len())) } else { 1 };
+        self.seats = seats;
 
-        let seats = if self.is_forked { threads } else { 1 };
         self.workspaces.resize_with(self.workspaces.len().max(seats), Mutex::default);
         let mut scratch = std::mem::take(&mut self.split_scratch.0);
         self.split.iter().for_each(|island| self.fit(&mut scratch, island));
         self.split_scratch.0 = scratch;
-        let most_tiles = self.split.iter().map(|island| island.most_tiles);
-        self.progress.reset(most_tiles.fold(seats * RUNS_PER_THREAD, usize::max));
-        Ok(self.is_forked)
+        self.progress.reset(most_tiles.max(seats * RUNS_PER_THREAD));
+        Ok(seats > 1)
     }
 
     fn list_islands(&mut self, step: &Step) -> Result<(), Error> {
@@ -126,7 +128,7 @@ impl Job {
 
     /// Does as much of the step as no other thread has taken, and returns when all of it is done.
     pub fn work(&self, seat: usize) {
-        if seat == 0 || self.is_forked {
+        if seat < self.seats {
             let shift = AssertUnwindSafe(|| self.instruction_set.run(Shift { job: self, seat }));
             if catch_unwind(shift).is_err() {
                 self.progress.abort();
@@ -135,7 +137,7 @@ impl Job {
     }
 
     pub fn conclude(&mut self, report: &mut StepReport) -> Result<(), Error> {
-        self.is_forked = false;
+        self.seats = 1;
         if self.progress.is_aborted() {
             return Err(Error::Backend("the solver panicked, and left the step half done".into()));
         }
@@ -189,8 +191,7 @@ impl LaneWork for Shift<'_> {
     fn run<L: Lanes>(self) {
         let Self { job, seat } = self;
         let Workspace { scratch, seam_copy } = &mut *job.workspaces[seat].lock();
-        let (mut crew, runs) = if job.is_forked {
-            let seats = job.workspaces.len();
+        let (mut crew, runs) = if let seats @ 2.. = job.seats {
             (Crew::join(&job.progress, seat, seats), job.whole.len().min(seats * RUNS_PER_THREAD))
         } else {
             (Crew::alone(), 1)

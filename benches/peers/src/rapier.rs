@@ -1,4 +1,4 @@
-//! Rapier, on the nearest scene that it can express, at its fastest settings.
+//! Rapier, on the nearest scene that it can express, with no extra substeps or iterations.
 //!
 //! It has no gas and no tethers, so a balloon keeps its volume and tethers are left out. Its
 //! springs are set by frequency, so each compliance becomes that of its edge's two masses.

@@ -86,7 +86,8 @@ impl SoftBodyBuilder {
     /// the attributes have a bend compliance. Nothing is made a second time: two vertices that
     /// already have an edge keep it, and likewise for dihedrals and tethers.
     ///
-    /// Tethers lead to the vertices that are pinned at the time of this call.
+    /// Tethers take their pins and their lengths from the body as it is at this call, so pin and
+    /// scale it first.
     ///
     /// # Errors
     /// Whatever [`validate`](Self::validate) finds, a bad attribute, or an `attributes` that is
