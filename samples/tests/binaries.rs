@@ -14,10 +14,13 @@ const ROPE: &str = env!("CARGO_BIN_EXE_hello_rope");
 const PIN: &str = env!("CARGO_BIN_EXE_hello_pin");
 const FOAM: &str = env!("CARGO_BIN_EXE_hello_foam");
 
+/// Gets an empty folder.
+type Case = fn(&Path);
+
 fn main() -> ExitCode {
     let can_draw = viewer::has_driver() || std::env::var_os("PLIANT_REQUIRE_GPU").is_some();
     let is_linux = cfg!(target_os = "linux");
-    let cases: [(&str, fn(&Path), bool); 5] = [
+    let cases: [(&str, Case, bool); 5] = [
         ("obj_holds_the_final_state", obj_holds_the_final_state, true),
         ("own_mesh", own_mesh, true),
         ("bad_arguments", bad_arguments, true),

@@ -34,8 +34,8 @@ impl Definition<2> for Edge {
         patterns: &[
             // A quad with both diagonals, with one and with none, and a triangle.
             Pattern { members: &[&[0, 1], &[2, 3], &[0, 2], &[1, 3], &[0, 3], &[1, 2]] },
-            // Solved first or last, this diagonal makes a mesh stiffer one way than the other.
-            Pattern { members: &[&[0, 1], &[2, 3], &[0, 3], &[0, 2], &[1, 3]] },
+            // One triangle and then the other. Most orders make a mesh stiffer one way than another.
+            Pattern { members: &[&[0, 1], &[1, 3], &[0, 3], &[0, 2], &[2, 3]] },
             Pattern { members: &[&[0, 1], &[2, 3], &[0, 2], &[1, 3]] },
             Pattern { members: &[&[0, 1], &[1, 2], &[2, 0]] },
             Pattern { members: &[&[0, 1]] },
