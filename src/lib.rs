@@ -30,6 +30,13 @@
 //! such as glam's `Vec3`, and come out as arrays. Vertices and constraints keep the indices they
 //! were added with. Bad input gives an [`Error`] that names the cause, and changes nothing.
 //!
+//! # Features
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `gpu` | `GpuBackend`. Write `GpuBackend::new()?` in place of `CpuBackend::new()` |
+//! | `wgpu-30` | The module `wgpu_30`: your own device, and writing into your vertex buffers |
+//!
 //! # The method
 //!
 //! Pliant uses extended position-based dynamics (XPBD) with small steps. Each substep moves the
@@ -47,6 +54,10 @@ pub use pliant_core::{
     World,
 };
 pub use pliant_cpu::CpuBackend;
+#[cfg(feature = "wgpu-30")]
+pub use pliant_gpu::wgpu_30;
+#[cfg(feature = "gpu")]
+pub use pliant_gpu::{GpuAdapter, GpuBackend, GpuCounters};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

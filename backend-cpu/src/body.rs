@@ -4,13 +4,13 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use pliant_core::Error;
-use pliant_core::backend::{BodySlot, Edit, NewBody, Quantity, StepReport};
-use pliant_core::internal::{BLOCK_VERTICES, origin_shift};
+use pliant_core::backend::{BodySlot, BodyStep, Edit, NewBody, Quantity, StepReport};
+use pliant_core::internal::{BLOCK_VERTICES, Input, absolute, origin_shift, relative};
 
 use crate::block::{self, VectorRow};
 use crate::lanes::Point;
 use crate::layout::Layout;
-use crate::solver::{Input, Summary};
+use crate::solver::Summary;
 
 pub(crate) struct Body {
     pub layout: Arc<Layout>,
@@ -24,6 +24,7 @@ pub(crate) struct Body {
     pub summaries: Vec<Cell<Summary>>,
     /// Whether the summaries bound the points. They do not before the first good step.
     pub is_summarised: bool,
+    /// Nothing writes this while a step runs, so all threads can branch on it alike.
     pub input: Input,
 }
 
@@ -64,8 +65,12 @@ impl Body {
         self.summaries.iter().map(Cell::get).fold(Summary::EMPTY, Summary::merged)
     }
 
+    pub fn set_input(&mut self, step: BodyStep) {
+        self.input.set(step, self.origin, self.next_shift());
+    }
+
     /// How far the next step should move the origin.
-    pub fn next_shift(&self) -> [f32; 3] {
+    fn next_shift(&self) -> [f32; 3] {
         if !self.is_summarised {
             return [0.0; 3];
         }
@@ -131,12 +136,4 @@ impl Body {
         let [min, max] = [summary.min, summary.max].map(|corner| absolute(corner, self.origin));
         report.moved(slot, min, max, summary.top_speed_squared.sqrt());
     }
-}
-
-pub(crate) fn relative(position: [f32; 3], origin: [f64; 3]) -> [f32; 3] {
-    [0, 1, 2].map(|axis| (f64::from(position[axis]) - origin[axis]) as f32)
-}
-
-pub(crate) fn absolute(position: [f32; 3], origin: [f64; 3]) -> [f64; 3] {
-    [0, 1, 2].map(|axis| f64::from(position[axis]) + origin[axis])
 }

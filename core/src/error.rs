@@ -133,6 +133,27 @@ pub enum Error {
         bodies: Vec<SoftBodyId>,
     },
 
+    /// There is no GPU that the backend can use.
+    #[error("no usable GPU adapter: {0}")]
+    NoAdapter(String),
+
+    /// The device is gone for good. [`World::copy_to`](crate::World::copy_to) goes on from the
+    /// last state that was read.
+    #[error("the device was lost: {0}")]
+    DeviceLost(String),
+
+    /// The device has no memory for what the call needs.
+    #[error("the device is out of memory: {0}")]
+    OutOfMemory(String),
+
+    /// The call needs more than the device allows.
+    #[error("past the device's limits: {0}")]
+    DeviceLimit(String),
+
+    /// The call would wait for the device, and cannot: a browser allows no waiting.
+    #[error("cannot wait for the device here: {0}")]
+    WouldBlock(String),
+
     /// The backend failed, for the reason given.
     #[error("the backend failed: {0}")]
     Backend(String),

@@ -66,9 +66,11 @@ fn island_takes_its_largest_substep_count(rig: Rig) -> Outcome {
     let [cloth_at_nine, balloon_at_nine] = [add(&cloth, 9)?, add(&balloon, 9)?];
     link_bodies(&mut world, [slow, fast]);
     world.run(20)?;
-    assert!(world.positions(slow)? == world.positions(cloth_at_nine)?);
-    assert!(world.positions(fast)? == world.positions(balloon_at_nine)?);
-    assert!(world.positions(slow)? != world.positions(alone)?);
+    // A GPU has other kernels for islands, which may round differently.
+    let gap = |a, b| widest_gap(&world.points(a), &world.points(b));
+    assert_below("the cloth from one at 9 substeps", gap(slow, cloth_at_nine), 1e-4);
+    assert_below("the balloon from a lone one", gap(fast, balloon_at_nine), 1e-4);
+    assert!(gap(slow, alone) > 1e-2);
     Ok(())
 }
 

@@ -6,6 +6,7 @@ mod cloth;
 mod contacts;
 mod edits;
 mod forces;
+mod gpu;
 mod jolt;
 mod meshes;
 mod rig;
@@ -30,15 +31,19 @@ const FILES: &[(&str, &[Case])] = &[
 ];
 
 fn main() -> std::process::ExitCode {
-    let backends = [("cpu", Rig::new(|| Box::new(CpuBackend::new())))];
+    let has_gpu = gpu::is_expected();
+    let backends = [
+        ("cpu", Rig::new(|| Box::new(CpuBackend::new())), true),
+        ("gpu", Rig::new(|| Box::new(gpu::backend())), has_gpu),
+    ];
     let mut trials = Vec::new();
-    for (backend, rig) in backends {
+    for (backend, rig, can_run) in backends {
         for &(file, cases) in FILES {
             for &(name, case) in cases {
                 let lacks_meshes = file == "meshes" && meshes::folder().is_none();
                 let trial =
                     Trial::test(format!("{backend}::{file}::{name}"), move || Ok(case(rig)?));
-                trials.push(trial.with_ignored_flag(lacks_meshes));
+                trials.push(trial.with_ignored_flag(lacks_meshes || !can_run));
             }
         }
     }

@@ -56,7 +56,7 @@ pub trait Probe {
     fn strains(&self, body: SoftBodyId) -> Vec<f32>;
 }
 
-impl Probe for AnyWorld {
+impl<B: Backend> Probe for World<B> {
     fn run(&mut self, steps: usize) -> Outcome {
         (0..steps).try_for_each(|_| self.step(DT))
     }
@@ -103,6 +103,12 @@ pub fn largest(values: impl IntoIterator<Item = f32>) -> f32 {
         .into_iter()
         .max_by(|a, b| a.partial_cmp(b).expect("no value is NaN"))
         .expect("there is a value")
+}
+
+/// The largest distance between two vectors of the same index.
+pub fn widest_gap(a: &[Vec3], b: &[Vec3]) -> f32 {
+    assert_eq!(a.len(), b.len());
+    largest(a.iter().zip(b).map(|(a, b)| a.distance(*b)))
 }
 
 /// Prints the figure too, for `--nocapture`.

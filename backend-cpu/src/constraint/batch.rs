@@ -1,6 +1,6 @@
 //! Packs a tile's bundles into lanes.
 
-use pliant_core::internal::{Bundles, Family, TILE_VERTICES};
+use pliant_core::internal::Family;
 use pliant_core::{ConstraintKind, ConstraintList};
 
 use crate::scatter::Indices;
@@ -25,9 +25,6 @@ pub(crate) struct Batch {
     pub(super) damping: Vec<f32>,
 }
 
-/// Its vertices and constraints.
-type Bundle<'a> = (&'a [u16], &'a [u32]);
-
 impl Batch {
     pub fn pack(family: &Family, list: &ConstraintList, width: usize) -> Self {
         let get = |index: u32| list.get(index).expect("a schedule has only its body's constraints");
@@ -36,7 +33,7 @@ impl Batch {
 
         let (mut waves, mut vertices) = (Vec::new(), Vec::new());
         let (mut values, mut damping) = (Vec::new(), Vec::new());
-        for wave in fill_waves(family.colours.iter().flat_map(Bundles::iter), 2 * width) {
+        for wave in family.waves(2 * width) {
             waves.push(wave.len() > width);
             for packet in wave.chunks(width) {
                 let bundles = (0..width).map(|lane| packet[lane.min(packet.len() - 1)]);
@@ -60,31 +57,4 @@ impl Batch {
     pub fn len(&self) -> usize {
         self.values.len() / 2
     }
-}
-
-/// Puts each bundle in the first wave with room that is after those of its vertices' earlier
-/// bundles. So one colour fills the lanes that the one before left.
-fn fill_waves<'a>(bundles: impl Iterator<Item = Bundle<'a>>, size: usize) -> Vec<Vec<Bundle<'a>>> {
-    let mut waves: Vec<Vec<Bundle>> = Vec::new();
-    // For each full wave, a later one to try.
-    let mut onwards = Vec::new();
-    let mut earliest = [0; TILE_VERTICES];
-    for bundle in bundles {
-        let vertices = bundle.0.iter().map(|&vertex| usize::from(vertex));
-        let mut passed = vertices.clone().fold(0, |place, vertex| earliest[vertex].max(place));
-        let mut place = passed;
-        while waves.get(place).is_some_and(|wave| wave.len() == size) {
-            place = onwards[place];
-        }
-        while passed < place {
-            passed = std::mem::replace(&mut onwards[passed], place);
-        }
-        if place == waves.len() {
-            waves.push(Vec::with_capacity(size));
-            onwards.push(waves.len());
-        }
-        waves[place].push(bundle);
-        vertices.for_each(|vertex| earliest[vertex] = place + 1);
-    }
-    waves
 }

@@ -113,7 +113,7 @@ impl Job {
             let (mut work, mut most_tiles) = (0, 0);
             for member in island.bodies() {
                 let body = self.body_mut(member.slot())?;
-                body.set_input(member, step.duration(), substeps);
+                body.set_input(member);
                 let layout = &body.layout;
                 work += layout.corner_count as u64 * u64::from(body.input.iterations);
                 work += layout.vertex_count() as u64 * WORK_PER_VERTEX;

@@ -1,6 +1,8 @@
 //! Vertex contacts: one plane for each vertex, found once a step and enforced every substep.
 
-use super::obstacle::Obstacle;
+use pliant_core::internal::Obstacle;
+
+use super::obstacle::nearest;
 use super::stages::Member;
 use crate::block::{Row, VectorRow, point_rows, registers};
 use crate::constraint::TINY;
@@ -39,7 +41,7 @@ impl Member<'_> {
         let (summary, input) = (self.body.summaries[tile].get(), &self.body.input);
         let (min, max) = (Vector::<f32>::splat(summary.min), Vector::splat(summary.max));
         let half_size = (max - min) * 0.5;
-        let (distance, _) = obstacle.nearest(min + half_size - Vector::splat(input.shift));
+        let (distance, _) = nearest(obstacle, min + half_size - Vector::splat(input.shift));
         distance <= half_size.length_squared().sqrt() + input.reach
     }
 
@@ -51,7 +53,7 @@ impl Member<'_> {
         for (points, planes) in points.iter().zip(&self.scratch.planes[blocks]) {
             for lane in registers::<L>() {
                 let (position, inv_mass) = Vector::split(L::load_points(&points[lane..]));
-                let (distance, mut normal) = obstacle.nearest(position);
+                let (distance, mut normal) = nearest(&obstacle, position);
                 let level = normal.dot(position) - distance + radius;
                 let level = L::select(L::zero().less_than(inv_mass), level, L::splat(f32::MIN));
                 let mut values = [

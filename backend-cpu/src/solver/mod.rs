@@ -1,7 +1,6 @@
 //! One step of one island. `stages` gives the order, and the other files the passes.
 
 mod contact;
-mod input;
 mod integrate;
 mod obstacle;
 mod pressure;
@@ -9,7 +8,6 @@ mod scratch;
 mod stages;
 mod summary;
 
-pub(crate) use input::Input;
 pub(crate) use pressure::Skin;
 pub(crate) use scratch::{Scratch, SeamCopy};
 pub(crate) use stages::{Member, advance};

@@ -1,92 +1,34 @@
 //! Signed distances and normals of collider shapes.
 
-use pliant_core::internal::collider_axes;
-use pliant_core::{Collider, Shape, SoftBodyParameters};
+use pliant_core::internal::{Geometry, Obstacle};
 
-use crate::body::relative;
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Vector};
 
-/// A collider, as one body meets it.
-#[derive(Clone, Copy)]
-pub(crate) struct Obstacle {
-    geometry: Geometry,
-    /// Relative to the body's origin.
-    centre: [f32; 3],
-    axes: [[f32; 3]; 3],
-    pub friction: f32,
-    pub restitution: f32,
-}
-
-#[derive(Clone, Copy)]
-enum Geometry {
-    /// The distance of the body's origin is found in f64, since the plane's own may be far away.
-    Plane {
-        normal: [f32; 3],
-        origin_distance: f32,
-    },
-    Sphere {
-        radius: f32,
-    },
-    Cuboid {
-        half_extents: [f32; 3],
-    },
-    Capsule {
-        half_height: f32,
-        radius: f32,
-    },
-}
-
-impl Obstacle {
-    pub fn new(collider: &Collider, body: &SoftBodyParameters, origin: [f64; 3]) -> Self {
-        let (position, axes) = (collider.position(), collider_axes(collider));
-        let geometry = match *collider.shape() {
-            Shape::Plane { normal: [x, y, z], .. } => {
-                let normal = [0, 1, 2].map(|i| axes[0][i] * x + axes[1][i] * y + axes[2][i] * z);
-                let along = |i: usize| f64::from(normal[i]) * (origin[i] - f64::from(position[i]));
-                Geometry::Plane { normal, origin_distance: (along(0) + along(1) + along(2)) as f32 }
-            }
-            Shape::Sphere { radius, .. } => Geometry::Sphere { radius },
-            Shape::Cuboid { half_extents, .. } => Geometry::Cuboid { half_extents },
-            Shape::Capsule { half_height, radius, .. } => Geometry::Capsule { half_height, radius },
-            ref shape => {
-                unreachable!("the world refuses {shape:?}, which `supports` does not list")
-            }
-        };
-        Self {
-            geometry,
-            centre: relative(position, origin),
-            axes,
-            friction: (f64::from(collider.friction()) * f64::from(body.friction())).sqrt() as f32,
-            restitution: collider.restitution().max(body.restitution()),
+/// The distance from the surface, negative inside, and the normal at its nearest point.
+#[inline(always)]
+pub(super) fn nearest<L: Lanes>(obstacle: &Obstacle, position: Vector<L>) -> (L, Vector<L>) {
+    let offset = position - Vector::splat(obstacle.centre);
+    let [x, y, z] = obstacle.axes;
+    let (x, y, z) = (Vector::splat(x), Vector::splat(y), Vector::splat(z));
+    match obstacle.geometry {
+        Geometry::Plane { normal, origin_distance } => {
+            let normal = Vector::splat(normal);
+            (normal.dot(position) + L::splat(origin_distance), normal)
         }
-    }
-
-    /// The distance from the surface, negative inside, and the normal at its nearest point.
-    #[inline(always)]
-    pub fn nearest<L: Lanes>(&self, position: Vector<L>) -> (L, Vector<L>) {
-        let offset = position - Vector::splat(self.centre);
-        let [x, y, z] = self.axes;
-        let (x, y, z) = (Vector::splat(x), Vector::splat(y), Vector::splat(z));
-        match self.geometry {
-            Geometry::Plane { normal, origin_distance } => {
-                let normal = Vector::splat(normal);
-                (normal.dot(position) + L::splat(origin_distance), normal)
-            }
-            Geometry::Sphere { radius } => {
-                let (length, normal) = length_and_direction(offset, y);
-                (length - L::splat(radius), normal)
-            }
-            Geometry::Capsule { half_height, radius } => {
-                let height = offset.dot(y).min(L::splat(half_height)).max(L::splat(-half_height));
-                let (length, normal) = length_and_direction(offset - y * height, x);
-                (length - L::splat(radius), normal)
-            }
-            Geometry::Cuboid { half_extents } => {
-                let local = Vector::new(offset.dot(x), offset.dot(y), offset.dot(z));
-                let (distance, normal) = nearest_on_cuboid(local, Vector::splat(half_extents));
-                (distance, x * normal.x + y * normal.y + z * normal.z)
-            }
+        Geometry::Sphere { radius } => {
+            let (length, normal) = length_and_direction(offset, y);
+            (length - L::splat(radius), normal)
+        }
+        Geometry::Capsule { half_height, radius } => {
+            let height = offset.dot(y).min(L::splat(half_height)).max(L::splat(-half_height));
+            let (length, normal) = length_and_direction(offset - y * height, x);
+            (length - L::splat(radius), normal)
+        }
+        Geometry::Cuboid { half_extents } => {
+            let local = Vector::new(offset.dot(x), offset.dot(y), offset.dot(z));
+            let (distance, normal) = nearest_on_cuboid(local, Vector::splat(half_extents));
+            (distance, x * normal.x + y * normal.y + z * normal.z)
         }
     }
 }

@@ -17,20 +17,13 @@ pub(crate) struct Skin {
     rings: Indices<u32>,
     /// Where each block's rings begin, and then where the last end.
     starts: Vec<usize>,
-    /// The gas is never squeezed below this (m³), so a crushed body gets a large push, but a finite
-    /// one.
     smallest_volume: f64,
 }
 
 impl Skin {
     pub fn new(shared: &SoftBodySharedSettings) -> Self {
-        let slot_of_vertex = &internal::schedule(shared).slot_of_vertex;
-        let slots = slot_of_vertex.len().next_multiple_of(BLOCK_VERTICES);
-        let corners = shared.faces().iter().flat_map(|face| {
-            let [a, b, c] = face.map(|vertex| slot_of_vertex[vertex as usize]);
-            [(a, [b, c]), (b, [c, a]), (c, [a, b])]
-        });
-        let outer_edges = Adjacency::new(slots, corners);
+        let slots = shared.vertices().len().next_multiple_of(BLOCK_VERTICES);
+        let outer_edges = Adjacency::new(slots, internal::outer_edges(shared));
         let (mut rings, mut starts) = (Vec::new(), vec![0]);
         for first in (0..slots as u32).step_by(BLOCK_VERTICES) {
             let block = first..first + BLOCK_VERTICES as u32;
@@ -41,7 +34,7 @@ impl Skin {
             }
             starts.push(rings.len());
         }
-        let smallest_volume = f64::from(shared.enclosed_volume().unwrap_or(0.0)) / 100.0;
+        let smallest_volume = internal::smallest_gas_volume(shared);
         Self { rings: Indices::new(&rings), starts, smallest_volume }
     }
 }

@@ -14,8 +14,9 @@ use crate::{Error, SoftBodySharedSettings, Vertex};
 
 /// Holds the vertices of a world's bodies, and advances them.
 ///
-/// A method that fails must leave the bodies as they were. Methods that are added in later
-/// versions will have defaults.
+/// A method that fails must leave the bodies as they were. The methods with defaults are for
+/// backends that run on another device. Those that are added in later versions will have defaults
+/// too. `examples/own_backend.rs` is a whole backend.
 pub trait Backend {
     /// A short name, for messages.
     fn name(&self) -> &str;
@@ -57,6 +58,42 @@ pub trait Backend {
         quantity: Quantity,
         output: &mut [[f32; 3]],
     ) -> Result<(), Error>;
+
+    /// Starts a step, and need not wait for it. Until the step has been reported no other is
+    /// started, but bodies may be added, removed, edited and read as if it had ended.
+    fn submit_step(&mut self, step: &Step<'_>, report: &mut StepReport) -> Result<(), Error> {
+        self.step(step, report)
+    }
+
+    /// Whether the submitted step has ended and been reported. It does not wait.
+    fn poll_step(&mut self, _report: &mut StepReport) -> Result<bool, Error> {
+        Ok(true)
+    }
+
+    /// Waits for the submitted step, and reports it.
+    fn finish_step(&mut self, _report: &mut StepReport) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Starts fetching these bodies' vertices, so that [`read`](Self::read) need not wait.
+    fn request_vertices(&self, _slots: &[BodySlot]) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Whether all requested vertices have arrived. It does not wait.
+    fn poll_vertices(&self) -> Result<bool, Error> {
+        Ok(true)
+    }
+
+    /// [`read`](Self::read) after [`Error::DeviceLost`], from the last state that is known.
+    fn salvage(
+        &self,
+        slot: BodySlot,
+        quantity: Quantity,
+        output: &mut [[f32; 3]],
+    ) -> Result<(), Error> {
+        self.read(slot, quantity, output)
+    }
 }
 
 impl<B: Backend + ?Sized> Backend for Box<B> {
@@ -91,6 +128,35 @@ impl<B: Backend + ?Sized> Backend for Box<B> {
         output: &mut [[f32; 3]],
     ) -> Result<(), Error> {
         (**self).read(slot, quantity, output)
+    }
+
+    fn submit_step(&mut self, step: &Step<'_>, report: &mut StepReport) -> Result<(), Error> {
+        (**self).submit_step(step, report)
+    }
+
+    fn poll_step(&mut self, report: &mut StepReport) -> Result<bool, Error> {
+        (**self).poll_step(report)
+    }
+
+    fn finish_step(&mut self, report: &mut StepReport) -> Result<(), Error> {
+        (**self).finish_step(report)
+    }
+
+    fn request_vertices(&self, slots: &[BodySlot]) -> Result<(), Error> {
+        (**self).request_vertices(slots)
+    }
+
+    fn poll_vertices(&self) -> Result<bool, Error> {
+        (**self).poll_vertices()
+    }
+
+    fn salvage(
+        &self,
+        slot: BodySlot,
+        quantity: Quantity,
+        output: &mut [[f32; 3]],
+    ) -> Result<(), Error> {
+        (**self).salvage(slot, quantity, output)
     }
 }
 

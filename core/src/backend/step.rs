@@ -36,14 +36,16 @@ pub struct Island<'a> {
 impl<'a> Island<'a> {
     /// How many substeps every member takes: the most that any of them asks for.
     pub fn substeps(&self) -> u32 {
-        self.bodies().map(|body| body.parameters().substeps()).max().unwrap_or(1)
+        let bodies = self.members.iter().filter_map(|&index| self.step.bodies.at(index));
+        bodies.map(|body| body.parameters.substeps()).max().unwrap_or(1)
     }
 
     /// The members.
     pub fn bodies(&self) -> impl Iterator<Item = BodyStep<'a>> + use<'a> {
-        let Step { bodies, colliders, .. } = self.step;
+        let (Step { duration, bodies, colliders, .. }, substeps) = (self.step, self.substeps());
         self.members.iter().filter_map(move |&index| {
-            Some(BodyStep { slot: BodySlot(index), body: bodies.at(index)?, colliders })
+            let (slot, body) = (BodySlot(index), bodies.at(index)?);
+            Some(BodyStep { slot, body, colliders, duration, substeps })
         })
     }
 }
@@ -52,8 +54,10 @@ impl<'a> Island<'a> {
 #[derive(Clone, Copy)]
 pub struct BodyStep<'a> {
     slot: BodySlot,
-    body: &'a Body,
+    pub(crate) body: &'a Body,
     colliders: &'a Arena<Collider>,
+    pub(crate) duration: f32,
+    pub(crate) substeps: u32,
 }
 
 impl<'a> BodyStep<'a> {
@@ -103,6 +107,8 @@ pub struct StepReport {
 }
 
 impl StepReport {
+    pub(crate) const EMPTY: Self = Self { moved: Vec::new(), diverged: Vec::new() };
+
     /// Reports a body's new bounds in world space (m), and the highest speed of a vertex (m/s).
     pub fn moved(&mut self, slot: BodySlot, min: [f64; 3], max: [f64; 3], top_speed: f32) {
         self.moved.push((slot, Bounds { min: min.into(), max: max.into() }, top_speed));

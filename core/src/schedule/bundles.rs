@@ -9,6 +9,9 @@ const FEWEST_BUNDLES: usize = 24;
 /// A search gives up after looking at this many constraints, so a busy vertex costs no more.
 const SEARCH_BUDGET: usize = 1_000;
 
+/// Its vertices and its constraints.
+pub type Bundle<'a> = (&'a [u16], &'a [u32]);
+
 /// Bundles of one pattern.
 #[derive(Debug)]
 pub struct Bundles {
@@ -26,7 +29,7 @@ impl Bundles {
     }
 
     /// The vertices and constraints of each bundle.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&[u16], &[u32])> + Clone {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Bundle<'_>> + Clone {
         let vertices = self.vertices.chunks_exact(self.pattern.vertex_count());
         vertices.zip(self.constraints.chunks_exact(self.pattern.members.len()))
     }

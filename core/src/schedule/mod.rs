@@ -10,8 +10,9 @@ mod numbering;
 mod pattern;
 mod seams;
 mod views;
+mod waves;
 
-pub use bundles::Bundles;
+pub use bundles::{Bundle, Bundles};
 pub(crate) use pattern::Bundling;
 pub use pattern::{BUNDLE_VERTICES, Pattern};
 pub use views::{ColourGroup, ScheduleStats};
@@ -57,6 +58,13 @@ pub struct Family {
     pub rank: usize,
     /// In solving order. There is at least one.
     pub colours: Vec<Bundles>,
+}
+
+impl Family {
+    /// What each of its bundles looks like.
+    pub fn pattern(&self) -> &'static Pattern {
+        &self.kind.bundling().patterns[self.rank]
+    }
 }
 
 /// One constraint of a body.

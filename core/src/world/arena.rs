@@ -31,12 +31,14 @@ impl fmt::Display for ColliderId {
     }
 }
 
+#[derive(Clone)]
 struct Entry<T> {
     generation: u64,
     value: Option<T>,
 }
 
 /// Keeps indices dense, since backends and the broad phase index their own tables with them.
+#[derive(Clone)]
 pub(crate) struct Arena<T> {
     tag: u32,
     entries: Vec<Entry<T>>,

@@ -2,25 +2,24 @@
 
 use glam::DVec3;
 
+use super::extent::Extent;
 use super::vertex_map::VertexMap;
 use crate::backend::NewBody;
-use crate::bounds::origin_shift;
+use crate::internal::origin_shift;
 use crate::vertex::{narrow, widen};
 use crate::{
     Bounds, Element, Error, SoftBodyCreationSettings, SoftBodyParameters, SoftBodySharedSettings,
     Vertex,
 };
 
+#[derive(Clone)]
 pub(crate) struct Body {
     pub shared: SoftBodySharedSettings,
     pub parameters: SoftBodyParameters,
     pub is_enabled: bool,
-    /// Holds every vertex.
-    pub bounds: Bounds,
-    /// Whether `bounds` may be too large, because a vertex was moved since the last step.
-    pub bounds_are_loose: bool,
-    /// No vertex is faster (m/s).
-    pub top_speed: f64,
+    /// Whether it is in the step that was started last.
+    pub is_stepping: bool,
+    pub extent: Extent,
     /// `None` while they are as built.
     inv_masses: Option<Vec<f32>>,
     free_mass: Option<f64>,
@@ -65,9 +64,8 @@ impl Body {
             shared: shared.clone(),
             parameters: settings.parameters().clone(),
             is_enabled: true,
-            bounds,
-            bounds_are_loose: false,
-            top_speed: vertices.iter().map(|v| widen(v.velocity()).length()).fold(0.0, f64::max),
+            is_stepping: false,
+            extent: Extent::new(bounds, top_speed(&vertices)),
             inv_masses: None,
             free_mass: None,
             force: DVec3::ZERO,
@@ -124,19 +122,27 @@ impl Body {
             .map(|(vertex, force)| widen(force).length() * f64::from(self.inv_mass(vertex)));
         let gain = (acceleration.length() + pushed.fold(0.0, f64::max)) * duration;
         // A pin may start anywhere in the bounds, and drags the body as far as it goes.
+        let bounds = self.extent.bounds();
         let dragged = self.pin_targets.iter().map(|(_, target)| {
             let target = widen(target);
-            (target - self.bounds.min).abs().max((target - self.bounds.max).abs()).length()
+            (target - bounds.min).abs().max((target - bounds.max).abs()).length()
         });
-        let travel = (self.top_speed + gain) * duration + dragged.fold(0.0, f64::max);
+        let travel = (self.extent.top_speed() + gain) * duration + dragged.fold(0.0, f64::max);
         let reach = travel + f64::from(self.parameters.vertex_radius) + SLACK;
         self.reach = reach as f32;
-        self.bounds.grown(DVec3::splat(reach))
+        bounds.grown(DVec3::splat(reach))
     }
 
-    pub fn clear_requests(&mut self) {
+    /// Call this once the backend has taken the plan.
+    pub fn start_step(&mut self) {
+        self.is_stepping = self.is_enabled;
+        self.extent.start_step();
         self.force = DVec3::ZERO;
         self.vertex_forces.clear();
         self.pin_targets.clear();
     }
+}
+
+pub(super) fn top_speed(vertices: &[Vertex]) -> f64 {
+    vertices.iter().map(|vertex| widen(vertex.velocity()).length()).fold(0.0, f64::max)
 }

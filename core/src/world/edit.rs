@@ -19,10 +19,9 @@ impl<B: Backend> World<B> {
         let position = position.into();
         let (state, element) = self.vertex(body, vertex)?;
         element.finite("position", position)?;
-        let bounds = state.bounds.including(widen(position));
+        let bounds = state.extent.bounds().including(widen(position));
         element.finite("the body's size with it", bounds.size())?;
-        let state = self.edit(body, Edit::Position(vertex, position))?;
-        (state.bounds, state.bounds_are_loose) = (bounds, true);
+        self.edit(body, Edit::Position(vertex, position))?.extent.place(widen(position));
         Ok(())
     }
 
@@ -36,7 +35,7 @@ impl<B: Backend> World<B> {
         let velocity = velocity.into();
         self.vertex(body, vertex)?.1.finite("velocity", velocity)?;
         let state = self.edit(body, Edit::Velocity(vertex, velocity))?;
-        state.top_speed = state.top_speed.max(widen(velocity).length());
+        state.extent.set_speed(widen(velocity).length());
         Ok(())
     }
 
@@ -142,9 +141,10 @@ impl<B: Backend> World<B> {
     }
 
     fn add_velocity(&mut self, body: SoftBodyId, edit: Edit, gain: [f32; 3]) -> Result<(), Error> {
-        let top_speed = self.body(body)?.top_speed + widen(gain).length();
+        let gain = widen(gain).length();
+        let top_speed = self.body(body)?.extent.top_speed() + gain;
         BODY.non_negative("the speed after the impulse", top_speed as f32)?;
-        self.edit(body, edit)?.top_speed = top_speed;
+        self.edit(body, edit)?.extent.add_speed(gain);
         Ok(())
     }
 

@@ -3,7 +3,9 @@
 mod arena;
 mod body;
 mod broad_phase;
+mod copy;
 mod edit;
+mod extent;
 mod islands;
 mod parameters;
 mod read;
@@ -18,7 +20,8 @@ pub(crate) use islands::Islands;
 use broad_phase::BroadPhase;
 
 use crate::backend::{BodySlot, Feature, StepReport};
-use crate::{Backend, Collider, ConstraintKind, Element, Error, SoftBodyCreationSettings};
+use crate::{Backend, Collider, ConstraintKind, Element, Error};
+use crate::{SoftBodyCreationSettings, SoftBodyParameters, SoftBodySharedSettings};
 
 /// Soft bodies and colliders, simulated by a [`Backend`].
 ///
@@ -35,7 +38,11 @@ pub struct World<B: Backend> {
     /// Pairs of bodies that must share an island.
     links: Vec<[SoftBodyId; 2]>,
     islands: Islands,
+    /// Whether a step has been started and not collected.
+    is_stepping: bool,
     report: StepReport,
+    /// Bodies that were stopped, and that the user has not been told of.
+    diverged: Vec<SoftBodyId>,
 }
 
 impl<B: Backend> World<B> {
@@ -49,7 +56,9 @@ impl<B: Backend> World<B> {
             broad_phase: None,
             links: Vec::new(),
             islands: Islands::default(),
-            report: StepReport { moved: Vec::new(), diverged: Vec::new() },
+            is_stepping: false,
+            report: StepReport::EMPTY,
+            diverged: Vec::new(),
         }
     }
 
@@ -75,17 +84,12 @@ impl<B: Backend> World<B> {
     ///
     /// # Errors
     /// A setting is out of range, there is pressure in faces that enclose no volume, or the
-    /// backend lacks a feature that the body needs.
+    /// backend lacks a feature or the room that the body needs.
     pub fn add_soft_body(
         &mut self,
         settings: SoftBodyCreationSettings,
     ) -> Result<SoftBodyId, Error> {
-        let shared = settings.shared();
-        self.check_parameters(settings.parameters(), shared)?;
-        for &kind in ConstraintKind::ALL {
-            self.require_if(!shared.constraints(kind).is_empty(), Feature::Constraints(kind))?;
-        }
-        self.require_if(shared.0.has_damping, Feature::ConstraintDamping)?;
+        self.check_body(settings.parameters(), settings.shared())?;
         let slot = BodySlot(self.bodies.next_index());
         let body = Body::create(&settings, |body| self.backend.add_body(slot, body))?;
         Ok(SoftBodyId(self.bodies.insert(body)))
@@ -156,6 +160,22 @@ impl<B: Backend> World<B> {
 
     pub(crate) fn link_bodies(&mut self, bodies: [SoftBodyId; 2]) {
         self.links.push(bodies);
+    }
+
+    pub(crate) fn slot(&self, body: SoftBodyId) -> Result<BodySlot, Error> {
+        self.body(body).map(|_| body.slot())
+    }
+
+    fn check_body(
+        &self,
+        parameters: &SoftBodyParameters,
+        shared: &SoftBodySharedSettings,
+    ) -> Result<(), Error> {
+        self.check_parameters(parameters, shared)?;
+        for &kind in ConstraintKind::ALL {
+            self.require_if(!shared.constraints(kind).is_empty(), Feature::Constraints(kind))?;
+        }
+        self.require_if(shared.0.has_damping, Feature::ConstraintDamping)
     }
 
     fn body(&self, body: SoftBodyId) -> Result<&Body, Error> {

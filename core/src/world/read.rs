@@ -12,6 +12,26 @@ impl<B: Backend> World<B> {
         Ok(&self.body(body)?.shared)
     }
 
+    /// Starts fetching the positions and velocities of `bodies` from a GPU, all in one transfer.
+    /// It does nothing on the CPU.
+    ///
+    /// Without it, the first read of each body after a step makes a transfer of its own and waits.
+    /// With it, reads wait once at most, and not at all once [`poll_vertices`](Self::poll_vertices)
+    /// is `true`. It may follow [`submit_step`](Self::submit_step) at once, and then fetches that
+    /// step's result. The next step outdates what it fetched.
+    pub fn request_vertices(
+        &self,
+        bodies: impl IntoIterator<Item = SoftBodyId>,
+    ) -> Result<(), Error> {
+        let slots: Result<Vec<_>, _> = bodies.into_iter().map(|body| self.slot(body)).collect();
+        self.backend.request_vertices(&slots?)
+    }
+
+    /// Whether all [requested](Self::request_vertices) vertices have arrived. It never waits.
+    pub fn poll_vertices(&self) -> Result<bool, Error> {
+        self.backend.poll_vertices()
+    }
+
     /// The position of each vertex, in m, in the order they were built.
     pub fn positions(&self, body: SoftBodyId) -> Result<Vec<[f32; 3]>, Error> {
         self.collect(body, Self::read_positions)
@@ -46,10 +66,12 @@ impl<B: Backend> World<B> {
     }
 
     /// The smallest axis-aligned box round the vertices.
+    ///
+    /// Every step measures it, so this reads no vertices unless one has been placed since.
     pub fn bounds(&self, body: SoftBodyId) -> Result<Bounds, Error> {
-        let state = self.body(body)?;
-        if !state.bounds_are_loose {
-            return Ok(state.bounds);
+        let extent = &self.body(body)?.extent;
+        if !extent.is_loose() {
+            return Ok(extent.bounds());
         }
         Ok(Bounds::of(self.positions(body)?.into_iter().map(widen)))
     }

@@ -1,9 +1,11 @@
-//! Advancing time.
+//! Advancing time, at once or while the caller does something else.
 
 use super::{Body, BroadPhase, SoftBodyId, World};
-use crate::backend::Step;
+use crate::backend::{Step, StepReport};
 use crate::vertex::widen;
 use crate::{Backend, Element, Error};
+
+type Start<B> = fn(&mut B, &Step<'_>, &mut StepReport) -> Result<(), Error>;
 
 impl<B: Backend> World<B> {
     /// Advances every enabled body by `dt` seconds. A step of 0 does nothing.
@@ -12,13 +14,67 @@ impl<B: Backend> World<B> {
     /// one left into speed.
     ///
     /// # Errors
-    /// `dt` is negative or not finite, and nothing has moved. Or [`Error::Diverged`]: some bodies
-    /// turned non-finite and were stopped, and the others took the step.
+    /// `dt` is negative or not finite, or the device cannot take the step, and nothing has moved.
+    /// Or [`Error::Diverged`]: some bodies turned non-finite and were stopped, and the others took
+    /// the step.
     pub fn step(&mut self, dt: f32) -> Result<(), Error> {
+        if self.start_step(dt, B::step)? {
+            self.apply_report();
+        }
+        self.tell_of_diverged()
+    }
+
+    /// Starts a [`step`](Self::step) and returns, so that a GPU can work while you do. Collect it
+    /// with [`poll_step`](Self::poll_step) or [`finish_step`](Self::finish_step). The CPU backend
+    /// does the whole step in this call.
+    ///
+    /// Meanwhile the world can be used as if the step had ended, except that
+    /// [`bounds`](Self::bounds) may be from before it, and that reading vertices waits for it.
+    ///
+    /// # Errors
+    /// Those of `step`. A step that has not been collected is finished first, and
+    /// [`Error::Diverged`] is about that one: the new step has still started.
+    pub fn submit_step(&mut self, dt: f32) -> Result<(), Error> {
+        self.start_step(dt, B::submit_step)?;
+        self.tell_of_diverged()
+    }
+
+    /// Collects the submitted step if it has ended, and says whether it has. It never waits, and is
+    /// `true` when no step was submitted.
+    ///
+    /// # Errors
+    /// [`Error::Diverged`], and the step is collected. Or the device was lost.
+    pub fn poll_step(&mut self) -> Result<bool, Error> {
+        if self.is_stepping && self.backend.poll_step(&mut self.report)? {
+            self.apply_report();
+        }
+        self.tell_of_diverged().map(|()| !self.is_stepping)
+    }
+
+    /// Waits for the submitted step, if there is one, and collects it.
+    ///
+    /// # Errors
+    /// Those of [`poll_step`](Self::poll_step), or [`Error::WouldBlock`] in a browser.
+    pub fn finish_step(&mut self) -> Result<(), Error> {
+        self.collect_step()?;
+        self.tell_of_diverged()
+    }
+
+    pub(super) fn collect_step(&mut self) -> Result<(), Error> {
+        if self.is_stepping {
+            self.backend.finish_step(&mut self.report)?;
+            self.apply_report();
+        }
+        Ok(())
+    }
+
+    /// Returns whether there was a step to start.
+    fn start_step(&mut self, dt: f32, start: Start<B>) -> Result<bool, Error> {
         Element::named("step").non_negative("dt", dt)?;
         if dt == 0.0 {
-            return Ok(());
+            return Ok(false);
         }
+        self.collect_step()?;
         self.find_colliders(dt);
         self.find_islands();
         self.report.moved.clear();
@@ -29,9 +85,10 @@ impl<B: Backend> World<B> {
             bodies: &self.bodies,
             colliders: &self.colliders,
         };
-        self.backend.step(&step, &mut self.report)?;
-        self.bodies.values_mut().for_each(Body::clear_requests);
-        self.apply_report()
+        start(&mut self.backend, &step, &mut self.report)?;
+        self.bodies.values_mut().for_each(Body::start_step);
+        self.is_stepping = true;
+        Ok(true)
     }
 
     fn find_colliders(&mut self, dt: f32) {
@@ -54,21 +111,28 @@ impl<B: Backend> World<B> {
         );
     }
 
-    fn apply_report(&mut self) -> Result<(), Error> {
+    /// A body that was added since the step started may have the slot of one that took it.
+    fn apply_report(&mut self) {
+        self.is_stepping = false;
         for &(slot, bounds, top_speed) in &self.report.moved {
-            if let Some((_, body)) = self.bodies.at_mut(slot.0) {
-                (body.bounds, body.bounds_are_loose) = (bounds, false);
-                body.top_speed = top_speed.into();
+            if let Some((_, body)) = self.bodies.at_mut(slot.0).filter(|(_, body)| body.is_stepping)
+            {
+                body.extent.measure(bounds, top_speed.into());
             }
         }
-        let mut bodies = Vec::new();
         for slot in &self.report.diverged {
-            if let Some((key, body)) = self.bodies.at_mut(slot.0) {
+            if let Some((key, body)) = self.bodies.at_mut(slot.0).filter(|(_, b)| b.is_stepping) {
                 body.is_enabled = false;
-                bodies.push(SoftBodyId(key));
+                self.diverged.push(SoftBodyId(key));
             }
         }
-        bodies.sort_unstable();
-        if bodies.is_empty() { Ok(()) } else { Err(Error::Diverged { bodies }) }
+    }
+
+    fn tell_of_diverged(&mut self) -> Result<(), Error> {
+        if self.diverged.is_empty() {
+            return Ok(());
+        }
+        self.diverged.sort_unstable();
+        Err(Error::Diverged { bodies: std::mem::take(&mut self.diverged) })
     }
 }

@@ -1,7 +1,7 @@
 //! A vector for some of a body's vertices.
 
 /// Edits take constant time, and clearing keeps the memory, so a steady frame allocates nothing.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct VertexMap {
     entries: Vec<(u32, [f32; 3])>,
     /// Where each vertex's entry is. A place that holds another vertex, or none, means absent.
@@ -34,6 +34,10 @@ impl VertexMap {
         if let Some(&(moved, _)) = self.entries.get(place) {
             self.places[moved as usize] = place as u32;
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
     }
 
     pub fn clear(&mut self) {

@@ -39,8 +39,9 @@ pub fn run(
     let mut clock = Instant::now();
     while !has_ended(playback) {
         let status = format!(
-            "{:.3} ms per step    frame {}{}\n{HELP}",
+            "{:.3} ms per step on {}    frame {}{}\n{HELP}",
             playback.recent_ms_per_step,
+            playback.processor,
             playback.frame,
             if controls.is_paused { "    paused" } else { "" },
         );

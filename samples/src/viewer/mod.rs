@@ -6,6 +6,7 @@ mod interactive;
 mod options;
 mod outputs;
 mod playback;
+mod processor;
 mod view;
 
 pub use graphics::has_driver;
@@ -18,6 +19,7 @@ use crate::obj::Mesh;
 use options::Options;
 use outputs::Outputs;
 use playback::Playback;
+use processor::Processor;
 use view::View;
 
 /// How long a scene runs without a window, unless `--frames` says otherwise.
@@ -26,7 +28,7 @@ const HEADLESS_FRAMES: u64 = 240;
 /// The whole `main` of a sample.
 pub fn show(name: &'static str, scene: fn() -> Result<Scene, Error>) -> Result<()> {
     let options = Options::from_args(name);
-    run(name, Playback::start(scene()?, options.threads)?, &options)
+    run(name, Playback::start(scene()?, Processor::choose(&options)?)?, &options)
 }
 
 /// The whole `main` of a sample that also takes `--mesh`.
@@ -36,10 +38,11 @@ pub fn show_with_mesh(
     mesh_scene: fn(Mesh) -> Result<Scene, Error>,
 ) -> Result<()> {
     let (options, mesh) = Options::from_args_with_mesh(name);
+    let processor = Processor::choose(&options)?;
     let playback = match mesh {
-        None => Playback::start(scene()?, options.threads)?,
+        None => Playback::start(scene()?, processor)?,
         Some(path) => mesh_scene(Mesh::read(&path)?)
-            .and_then(|scene| Playback::start(scene, options.threads))
+            .and_then(|scene| Playback::start(scene, processor))
             .with_context(|| format!("cannot simulate the mesh {}", path.display()))?,
     };
     run(name, playback, &options)

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use clap::{Arg, ArgMatches, Command, CommandFactory, FromArgMatches, Parser, value_parser};
+use clap::{Arg, ArgMatches, Command, CommandFactory, FromArgMatches, Parser};
+use clap::{ValueEnum, value_parser};
 
 /// A Pliant sample.
 ///
@@ -16,7 +17,10 @@ pub struct Options {
     /// Stop after this many steps of 1/60 s [default: 240 without a window]
     #[arg(long, value_name = "N")]
     pub frames: Option<u64>,
-    /// The most threads to use, where 0 is one per core.
+    /// What to simulate on.
+    #[arg(long, value_enum, default_value_t = BackendChoice::Cpu)]
+    pub backend: BackendChoice,
+    /// The most threads for the CPU backend, where 0 is one per core.
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub threads: usize,
     /// Save a picture of the last frame.
@@ -28,6 +32,12 @@ pub struct Options {
     /// Save the last frame's vertices, in world space and built order, with the faces or lines.
     #[arg(long, value_name = "FILE")]
     pub obj: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum BackendChoice {
+    Cpu,
+    Gpu,
 }
 
 impl Options {

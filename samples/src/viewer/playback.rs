@@ -2,13 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use pliant::{CpuBackend, Error, World};
+use pliant::{Backend, Error, World};
 
+use super::Processor;
 use crate::{Scene, TIME_STEP};
 
 pub struct Playback {
     pub scene: Scene,
-    pub world: World<CpuBackend>,
+    pub processor: Processor,
+    pub world: World<Box<dyn Backend>>,
     /// Steps since the start or the last reset.
     pub frame: u64,
     /// A running mean over about half a second, which is steady enough to read.
@@ -17,13 +19,14 @@ pub struct Playback {
 }
 
 impl Playback {
-    pub fn start(scene: Scene, threads: usize) -> Result<Self, Error> {
-        let world = scene.start(CpuBackend::with_threads(threads))?;
-        Ok(Self { scene, world, frame: 0, recent_ms_per_step: 0.0, time_stepping: Duration::ZERO })
+    pub fn start(scene: Scene, processor: Processor) -> Result<Self, Error> {
+        let (world, time_stepping) = (scene.start(processor.backend())?, Duration::ZERO);
+        Ok(Self { scene, processor, world, frame: 0, recent_ms_per_step: 0.0, time_stepping })
     }
 
     pub fn reset(&mut self) -> Result<(), Error> {
-        *self = Self::start(self.scene.clone(), self.world.backend().threads())?;
+        self.world = self.scene.start(self.processor.backend())?;
+        (self.frame, self.time_stepping) = (0, Duration::ZERO);
         Ok(())
     }
 
@@ -40,7 +43,8 @@ impl Playback {
 
     pub fn summary(&self) -> Result<String, Error> {
         let ms_per_step = self.time_stepping.as_secs_f64() * 1e3 / self.frame.max(1) as f64;
-        let mut summary = format!("{} frames, {ms_per_step:.3} ms per step", self.frame);
+        let mut summary =
+            format!("{} frames, {ms_per_step:.3} ms per step on {}", self.frame, self.processor);
         for body in self.world.soft_bodies() {
             let (shared, bounds) = (self.world.shared_settings(body)?, self.world.bounds(body)?);
             summary += &format!(

@@ -1,0 +1,162 @@
+// The one loop that gathers vertices, solves a constraint in each thread, and scatters them back.
+// rows.rs packs what it reads.
+
+// For each constraint, the sum of its updates in this substep. Without it, a second iteration would
+// make a compliant constraint stiffer.
+@group(0) @binding(3) var<storage, read_write> multipliers: array<f32>;
+
+var<workgroup> tile_points: array<vec4f, TILE_VERTICES>;
+
+// Positions and inverse masses. A kind with fewer than four vertices ignores the last ones.
+alias Corners = array<vec4f, 4>;
+
+// A constraint's error and gradients at the current positions.
+struct Linear {
+    error: f32,
+    // Each vertex's gradient, times `scale`. The one division in `xpbd_step` takes the scale out.
+    directions: array<vec3f, 4>,
+    scale: f32,
+    // The sum of inverse mass times squared gradient.
+    weight: f32,
+    // An angle's error repeats after this. 0 for other errors.
+    period: f32,
+}
+
+fn from_gradients(error: f32, gradients: array<vec3f, 4>, corners: Corners) -> Linear {
+    let weight = corners[0].w * dot(gradients[0], gradients[0])
+        + corners[1].w * dot(gradients[1], gradients[1])
+        + corners[2].w * dot(gradients[2], gradients[2])
+        + corners[3].w * dot(gradients[3], gradients[3]);
+    return Linear(error, gradients, 1.0, weight, 0.0);
+}
+
+fn short_way_round(turn: f32, period: f32) -> f32 {
+    let wrapped = select(turn, turn - period, turn > period * 0.5);
+    return select(wrapped, wrapped + period, wrapped < period * -0.5);
+}
+
+// Adds a dashpot beside the spring. `rate` is the damping over the substep's length, and `growth`
+// the error's exact change in this substep.
+fn damped(spring: Linear, rate: f32, growth: f32) -> Linear {
+    var linear = spring;
+    linear.error += rate * growth;
+    linear.weight += rate * linear.weight;
+    return linear;
+}
+
+// Each vertex moves by minus this, times its inverse mass and direction. `softness` is the
+// compliance over the squared substep. Zero where nothing can move.
+fn xpbd_step(linear: Linear, softness: f32) -> f32 {
+    let denominator = (linear.weight + softness) * linear.scale;
+    return select(0.0, linear.error / denominator, denominator > TINY);
+}
+
+// Constraints of one kind that share no vertex: one for each of the first `count` threads.
+struct Row {
+    address: u32,
+    count: u32,
+    kind: u32,
+    arity: u32,
+    flags: u32,
+    // Unless `flags` say that the constraints have their own.
+    compliance: f32,
+    damping: f32,
+}
+
+const ENDS_WAVE = 1u;
+const OWN_COMPLIANCE = 2u;
+const OWN_DAMPING = 4u;
+
+fn row_at(at: u32) -> Row {
+    let bits = shapes[at + 1u];
+    return Row(
+        shapes[at], bits & 0xffffu, (bits >> 16u) & 0xffu, (bits >> 24u) & 0xfu, bits >> 28u,
+        bitcast<f32>(shapes[at + 2u]), bitcast<f32>(shapes[at + 3u]),
+    );
+}
+
+// Lets every thread see what the others wrote to the tile, and to the starts of a damped body.
+fn share_points(body: Body) {
+    if body.starts != NONE {
+        storageBarrier();
+    }
+    workgroupBarrier();
+}
+
+fn solve_tile(body: Body, tile: Tile, lane: u32, substep: u32, iteration: u32) {
+    var multiplier = body.first_multiplier + tile.first_multiplier + lane;
+    for (var i = 0u; i < tile.row_count; i++) {
+        let row = row_at(body.shape + tile.rows + 4u * i);
+        if lane < row.count {
+            solve_constraint(body, tile, row, lane, substep, iteration, multiplier);
+        }
+        multiplier += row.count;
+        if (row.flags & ENDS_WAVE) != 0u {
+            workgroupBarrier();
+        }
+    }
+}
+
+fn solve_constraint(
+    body: Body, tile: Tile, row: Row, lane: u32, substep: u32, iteration: u32, multiplier: u32,
+) {
+    // Each of a constraint's words is in an array of its own, so that neighbouring threads read
+    // neighbouring words.
+    var at = body.shape + row.address + lane;
+    let rest = bitcast<f32>(shapes[at]);
+    at += row.count;
+    var indices = vec4(shapes[at] & 0xffffu, shapes[at] >> 16u, 0u, 0u);
+    var corners = Corners(tile_points[indices.x], tile_points[indices.y], vec4f(), vec4f());
+    if row.arity > 2u {
+        at += row.count;
+        indices = vec4(indices.xy, shapes[at] & 0xffffu, shapes[at] >> 16u);
+        corners[2] = tile_points[indices.z];
+        corners[3] = tile_points[indices.w];
+    }
+    var compliance = row.compliance;
+    if (row.flags & OWN_COMPLIANCE) != 0u {
+        at += row.count;
+        compliance = bitcast<f32>(shapes[at]);
+    }
+    var damping = row.damping;
+    if (row.flags & OWN_DAMPING) != 0u {
+        damping = bitcast<f32>(shapes[at + row.count]);
+    }
+
+    var linear = linearize(row.kind, corners, rest);
+    if damping > 0.0 {
+        let starts = body.starts + parity_offset(body, substep);
+        let began = Corners(
+            scratch[starts + slot_in(body, tile, indices.x)],
+            scratch[starts + slot_in(body, tile, indices.y)],
+            scratch[starts + slot_in(body, tile, indices.z)],
+            scratch[starts + slot_in(body, tile, indices.w)],
+        );
+        let growth = linear.error - linearize(row.kind, began, rest).error;
+        linear = damped(linear, damping * body.frequency, short_way_round(growth, linear.period));
+    }
+    let softness = compliance * (body.frequency * body.frequency);
+    var sum = 0.0;
+    if iteration > 0u {
+        sum = multipliers[multiplier];
+        // An infinite softness times a sum of zero would be NaN.
+        linear.error += min(softness, HUGE) * sum;
+    }
+    let amount = xpbd_step(linear, softness);
+    if iteration + 1u < body.iterations {
+        multipliers[multiplier] = sum - amount * linear.scale;
+    }
+
+    tile_points[indices.x] = moved(corners[0], linear.directions[0], amount);
+    tile_points[indices.y] = moved(corners[1], linear.directions[1], amount);
+    if row.arity > 2u {
+        tile_points[indices.z] = moved(corners[2], linear.directions[2], amount);
+    }
+    if row.arity > 3u {
+        tile_points[indices.w] = moved(corners[3], linear.directions[3], amount);
+    }
+}
+
+fn moved(point: vec4f, direction: vec3f, amount: f32) -> vec4f {
+    return vec4(point.xyz - direction * (point.w * amount), point.w);
+}

@@ -1,0 +1,90 @@
+//! A body's schedule, packed for `tile.wgsl`. All bodies of one shape share it.
+
+use std::ops::Range;
+
+use pliant_core::internal::{self, Schedule};
+use pliant_core::{ConstraintKind, Error, SoftBodySharedSettings};
+
+use crate::buffer::Pool;
+use crate::constraint::{Rows, pack_tethers};
+use crate::device::Device;
+use crate::plan::NONE;
+use crate::shader::Width;
+use crate::surface::Surface;
+
+const TILE_WORDS: usize = 6;
+
+pub(crate) struct Layout {
+    pub shared: SoftBodySharedSettings,
+    /// The number of first-phase tiles, a record for each tile, and then what those point to.
+    pub words: Range<u32>,
+    /// Where its tethers are in the pool.
+    pub tethers: Option<u32>,
+    /// The narrowest workgroup that can solve its tiles.
+    pub width: Width,
+    /// In all tiles.
+    pub constraints: u32,
+    /// In one tile.
+    pub most_rows: usize,
+    /// At one vertex.
+    pub most_tethers: usize,
+    /// Uploaded when a body of this shape first needs it.
+    pub surface: Option<Surface>,
+    /// How many bodies have this shape.
+    pub users: usize,
+}
+
+impl Layout {
+    pub fn upload(
+        shared: &SoftBodySharedSettings,
+        pool: &mut Pool<u32, 1>,
+        device: &mut Device,
+    ) -> Result<Self, Error> {
+        let phases = &internal::schedule(shared).phases;
+        let width = Width::for_vertices(shared.vertices().len());
+        let mut words = vec![0; 1 + TILE_WORDS * phases.iter().map(Vec::len).sum::<usize>()];
+        words[0] = phases[0].len() as u32;
+        let (mut constraints, mut most_rows) = (0, 0);
+        for (number, tile) in phases.iter().flatten().enumerate() {
+            let mut slots = NONE;
+            if number >= phases[0].len() {
+                slots = words.len() as u32;
+                words.extend(&tile.slots);
+            }
+            let rows = Rows::pack(tile, shared, width.threads(), &mut words);
+            let count = tile.slots.len() as u32;
+            let record = [slots, tile.slots[0], count, rows.address, rows.count, constraints];
+            words[1 + TILE_WORDS * number..][..TILE_WORDS].copy_from_slice(&record);
+            constraints += rows.constraints;
+            most_rows = most_rows.max(rows.count as usize);
+        }
+        let has_tethers = !shared.constraints(ConstraintKind::Tether).is_empty();
+        let tethers = has_tethers.then_some(words.len() as u32);
+        let most_tethers = if has_tethers { pack_tethers(shared, &mut words) } else { 0 };
+        let words = pool.store(device, [&words])?;
+        Ok(Self {
+            shared: shared.clone(),
+            tethers: tethers.map(|offset| words.start + offset),
+            words,
+            width,
+            constraints,
+            most_rows,
+            most_tethers,
+            surface: None,
+            users: 0,
+        })
+    }
+
+    pub fn schedule(&self) -> &Schedule {
+        internal::schedule(&self.shared)
+    }
+
+    pub fn vertex_count(&self) -> usize {
+        self.shared.vertices().len()
+    }
+
+    /// In the first phase.
+    pub fn tile_count(&self) -> usize {
+        self.schedule().phases[0].len()
+    }
+}

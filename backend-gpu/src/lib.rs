@@ -1,0 +1,37 @@
+//! Pliant's wgpu compute backend. Use it through the `pliant` crate, with the feature `gpu`.
+
+#![forbid(unsafe_code)]
+// Without the feature, nothing can bind a vertex buffer.
+#![cfg_attr(not(feature = "wgpu-30"), allow(dead_code))]
+
+mod adapter;
+mod backend;
+mod body;
+mod buffer;
+mod constraint;
+mod counters;
+mod device;
+mod edits;
+mod layout;
+mod mirror;
+mod output;
+mod plan;
+mod readback;
+mod runner;
+mod shader;
+mod simulation;
+mod slot_lists;
+mod store;
+mod surface;
+#[cfg(feature = "wgpu-30")]
+pub mod wgpu_30;
+
+pub use adapter::GpuAdapter;
+pub use backend::GpuBackend;
+pub use counters::GpuCounters;
+
+/// The name and WGSL of every shader, for the test that validates them.
+#[doc(hidden)]
+pub fn shaders() -> impl Iterator<Item = (String, String)> {
+    shader::Module::ALL.into_iter().map(|module| (format!("{module:?}"), module.source()))
+}

@@ -1,0 +1,71 @@
+//! Bounds the work of one thread in one dispatch.
+//!
+//! Mesa 22's software driver ends all of a thread's loops without a word after 65,535 rounds in all,
+//! and an operating system resets a GPU whose dispatch takes seconds. The counts here are from
+//! above: that driver runs every loop once more than it is asked to, even in a branch not taken.
+
+use pliant_core::Error;
+use pliant_core::internal::Input;
+
+use crate::layout::Layout;
+use crate::shader::TURNS;
+use crate::surface::Surface;
+
+const MOST_ROUNDS: usize = 60_000;
+
+/// Covers a kernel's sums over the workgroup, and over the tiles of the largest body.
+const REDUCTIONS: usize = 200;
+
+/// Of the loops in one body's step.
+pub(super) struct Rounds {
+    /// Opening the step and closing it.
+    outer: usize,
+    /// A substep's gas, beginning and end.
+    vertex_pass: usize,
+    /// Solving the heaviest tile once.
+    solve: usize,
+}
+
+impl Rounds {
+    /// `most_faces` is at one vertex, and 0 without gas.
+    pub fn count(layout: &Layout, input: &Input, most_faces: usize) -> Result<Self, Error> {
+        let search = |entries: usize| (usize::BITS - entries.leading_zeros()) as usize;
+        let open = input.obstacles.len() + 2 * search(input.pin_targets.len());
+        let pass = most_faces + layout.most_tethers + search(input.forces.len());
+        let rounds = Self {
+            outer: per_thread(open, 6) + REDUCTIONS,
+            // A sum over the workgroup takes 8.
+            vertex_pass: per_thread(pass, 7) + 10,
+            solve: layout.most_rows + 2,
+        };
+        check(rounds.outer, input.obstacles.len(), "colliders near one body")?;
+        check(rounds.solve, layout.most_rows, "constraints that must follow each other in a tile")?;
+        let busiest = most_faces + layout.most_tethers;
+        let substep = rounds.vertex_pass + rounds.solve + REDUCTIONS;
+        check(substep, busiest, "faces and tethers at one vertex").map(|()| rounds)
+    }
+
+    /// Whether one dispatch can hold all substeps.
+    pub fn fit_one_dispatch(&self, input: &Input) -> bool {
+        let substep = (self.solve.saturating_mul(input.iterations as usize + 1))
+            .saturating_add(self.vertex_pass);
+        substep.saturating_mul(input.substeps as usize + 1) <= MOST_ROUNDS - self.outer
+    }
+}
+
+/// Whether normals can be found in one dispatch.
+pub(crate) fn check_surface(surface: &Surface) -> Result<(), Error> {
+    check(per_thread(surface.most_faces, 2), surface.most_faces, "faces at one vertex")
+}
+
+/// For `loops` loops that take `rounds` at each vertex in all.
+fn per_thread(rounds: usize, loops: usize) -> usize {
+    (TURNS + 1) * (rounds + loops)
+}
+
+fn check(rounds: usize, count: usize, what: &str) -> Result<(), Error> {
+    if rounds > MOST_ROUNDS {
+        return Err(Error::DeviceLimit(format!("{count} {what} are too much work for one thread")));
+    }
+    Ok(())
+}

@@ -1,0 +1,63 @@
+//! Works out what one submit holds. Nothing here changes a body, so a refused plan costs nothing.
+
+mod bodies;
+mod budget;
+mod edits;
+mod outputs;
+mod records;
+mod stages;
+
+#[cfg(feature = "wgpu-30")]
+pub(crate) use budget::check_surface;
+pub(crate) use records::{BodyRecord, DispatchRecord, NONE};
+
+use pliant_core::internal::Input;
+
+use bodies::Planned;
+
+use crate::output::Window;
+use crate::shader::Kernel;
+
+/// Its memory is kept between steps.
+#[derive(Default)]
+pub(crate) struct Plan {
+    /// The bodies that take the step, in the order of their records and reports.
+    pub bodies: Vec<Planned>,
+    pub records: Vec<BodyRecord>,
+    /// Jobs, obstacles, forces and all else that comes in lists.
+    pub lists: Vec<[u32; 4]>,
+    pub dispatches: Vec<Dispatch>,
+    /// How many vectors of scratch memory are needed.
+    pub scratch: u64,
+    /// How many multipliers are.
+    pub multipliers: u64,
+    input: Input,
+}
+
+pub(crate) struct Dispatch {
+    pub kernel: Kernel,
+    pub record: DispatchRecord,
+    /// Bound in place of the multipliers.
+    pub window: Option<Window>,
+}
+
+impl Plan {
+    pub fn clear(&mut self) {
+        self.bodies.clear();
+        self.records.clear();
+        self.lists.clear();
+        self.dispatches.clear();
+        (self.scratch, self.multipliers) = (0, 0);
+    }
+
+    fn dispatch(&mut self, kernel: Kernel, record: DispatchRecord) {
+        if record.job_count > 0 {
+            self.dispatches.push(Dispatch { kernel, record, window: None });
+        }
+    }
+
+    /// Where the next entry of the lists goes.
+    fn next_entry(&self) -> u32 {
+        self.lists.len() as u32
+    }
+}

@@ -1,0 +1,64 @@
+//! Packs the writing of the user's vertex buffers for `output.wgsl`.
+
+use std::collections::BTreeMap;
+
+use pliant_core::Error;
+use pliant_core::internal::absolute;
+
+use super::records::entry;
+use super::{Dispatch, DispatchRecord, NONE, Plan};
+use crate::body::Turn;
+use crate::shader::{Kernel, TURNS, Width};
+use crate::store::Store;
+
+/// The vertices of one job.
+const RUN: u32 = (TURNS * Width::Wide.threads()) as u32;
+
+impl Plan {
+    /// Writes the output of each body that this plan steps or edits.
+    pub fn add_changed_outputs(&mut self, store: &Store) -> Result<(), Error> {
+        let has_output = |slot: &usize| store.outputs.contains_key(slot);
+        let edited = store.edited.iter().map(|&slot| (slot, None));
+        let stepped = self.turns().map(|(slot, turn)| (slot, Some(turn)));
+        let changed = edited.chain(stepped).filter(|(slot, _)| has_output(slot)).collect();
+        self.add_outputs(store, &changed)
+    }
+
+    /// The slot of each body that takes the step, and its part in it.
+    pub fn turns(&self) -> impl Iterator<Item = (usize, Turn)> {
+        let bodies = (0..).zip(&self.bodies);
+        bodies.map(|(report, body)| (body.slot.index(), Turn { report, shift: body.record.shift }))
+    }
+
+    /// Writes the outputs of these slots. A turn's report tells the kernel which origin holds.
+    pub fn add_outputs(
+        &mut self,
+        store: &Store,
+        slots: &BTreeMap<usize, Option<Turn>>,
+    ) -> Result<(), Error> {
+        let mut jobs_by_window = BTreeMap::<_, Vec<_>>::new();
+        for (slot, turn) in slots {
+            let Some(output) = store.outputs.get(slot) else { continue };
+            let (body, description) = (store.body(*slot)?, self.next_entry());
+            let (first_normal, surface) = output.first_normal.unwrap_or((NONE, NONE));
+            let (report, shift) = turn.map_or((NONE, [0.0; 3]), |turn| (turn.report, turn.shift));
+            self.lists.extend([
+                [body.vertices.start, surface, output.slots.start, report],
+                [output.stride, output.first_position, first_normal, 0],
+                entry(body.origin.map(|x| x as f32), 0),
+                entry(absolute(shift, body.origin).map(|x| x as f32), 0),
+            ]);
+            let count = output.slots.len() as u32;
+            let job = |start: u32| [description, start, count.min(start + RUN), 0];
+            let jobs = jobs_by_window.entry(&output.window).or_default();
+            jobs.extend((0..count).step_by(RUN as usize).map(job));
+        }
+        for (window, jobs) in jobs_by_window {
+            let record = DispatchRecord::of_jobs(self.next_entry(), jobs.len());
+            let window = Some(window.clone());
+            self.dispatches.push(Dispatch { kernel: Kernel::OUTPUT, record, window });
+            self.lists.extend(jobs);
+        }
+        Ok(())
+    }
+}

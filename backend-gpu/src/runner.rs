@@ -1,0 +1,187 @@
+//! Turns a plan into one submit.
+
+use std::num::NonZero;
+
+use bytemuck::cast_slice;
+use pliant_core::Error;
+use wgpu::{Buffer, BufferBinding, BufferUsages};
+
+use crate::buffer::{Inbox, WorkingBuffer};
+use crate::device::{Device, Mapping};
+use crate::output::Window;
+use crate::plan::{DispatchRecord, Plan};
+use crate::store::Store;
+
+/// Two vectors.
+const REPORT_BYTES: u64 = 32;
+const TIMESTAMP_BYTES: u64 = 16;
+
+/// The largest alignment that a device may ask of a uniform binding.
+const RECORD_SPACING: usize = 256;
+
+pub(crate) struct Runner {
+    scratch: WorkingBuffer,
+    multipliers: WorkingBuffer,
+    bodies: WorkingBuffer,
+    lists: WorkingBuffer,
+    dispatches: WorkingBuffer,
+    inbox: Inbox,
+    outbox: WorkingBuffer,
+    timestamps: WorkingBuffer,
+    queries: Option<wgpu::QuerySet>,
+}
+
+/// A step's reports, on their way to the host. Two timestamps come before them.
+pub(crate) struct Receipt {
+    pub buffer: Buffer,
+    pub size: u64,
+    pub mapping: Mapping,
+    pub is_timed: bool,
+}
+
+impl Runner {
+    pub fn new() -> Self {
+        let input = BufferUsages::STORAGE | BufferUsages::COPY_DST;
+        let source = BufferUsages::COPY_SRC;
+        let destination = BufferUsages::COPY_DST;
+        Self {
+            scratch: WorkingBuffer::new("a step's working data", BufferUsages::STORAGE | source),
+            multipliers: WorkingBuffer::new("position iterations", BufferUsages::STORAGE),
+            bodies: WorkingBuffer::new("the bodies' settings", input),
+            lists: WorkingBuffer::new("a step's colliders, forces and edits", input),
+            dispatches: WorkingBuffer::new("the dispatches", BufferUsages::UNIFORM | destination),
+            inbox: Inbox::default(),
+            outbox: WorkingBuffer::new("the reports", BufferUsages::MAP_READ | destination),
+            timestamps: WorkingBuffer::new("timestamps", BufferUsages::QUERY_RESOLVE | source),
+            queries: None,
+        }
+    }
+
+    /// Submits the plan. There is a receipt if it steps any body, and then no other may be open.
+    pub fn run(
+        &mut self,
+        device: &mut Device,
+        store: &mut Store,
+        plan: &Plan,
+        serial: f32,
+    ) -> Result<Option<Receipt>, Error> {
+        if plan.dispatches.is_empty() {
+            return Ok(None);
+        }
+        let mut records = vec![0; plan.dispatches.len() * RECORD_SPACING];
+        for (bytes, dispatch) in records.chunks_mut(RECORD_SPACING).zip(&plan.dispatches) {
+            let record = DispatchRecord { serial, ..dispatch.record };
+            bytes[..size_of_val(&record)].copy_from_slice(bytemuck::bytes_of(&record));
+        }
+        let inputs: [&[u8]; 3] = [cast_slice(&plan.records), cast_slice(&plan.lists), &records];
+
+        let scratch = self.scratch.fit(device, 16 * plan.scratch)?;
+        let multipliers = self.multipliers.fit(device, 4 * plan.multipliers)?;
+        let bodies = self.bodies.fit(device, inputs[0].len() as u64)?;
+        let lists = self.lists.fit(device, inputs[1].len() as u64)?;
+        let dispatches = self.dispatches.fit(device, inputs[2].len() as u64)?;
+        let [points, velocities] = store.vertices.buffers(device)?;
+        let ([shapes], [surfaces]) =
+            (store.shapes.buffers(device)?, store.surfaces.buffers(device)?);
+        let bindings =
+            [points, velocities, scratch, multipliers, shapes, surfaces, bodies, lists, dispatches];
+
+        let reports = REPORT_BYTES * plan.bodies.len() as u64;
+        let size = TIMESTAMP_BYTES + reports;
+        let outbox = (reports > 0).then(|| self.outbox.fit(device, size)).transpose()?;
+        let timer = if reports > 0 { self.timer(device)? } else { None };
+        let inbox = self.inbox.fill(device, &inputs)?;
+        let submission = device.submit("take a step", |device, encoder| {
+            let [_, _, scratch, _, _, _, destinations @ ..] = &bindings;
+            let mut offset = 0;
+            for (input, buffer) in inputs.iter().zip(destinations).filter(|(i, _)| !i.is_empty()) {
+                encoder.copy_buffer_to_buffer(&inbox, offset, buffer, 0, input.len() as u64);
+                offset += input.len() as u64;
+            }
+            encode_pass(device, encoder, plan, &bindings, timer.as_ref().map(|timer| &timer.0));
+            let Some(outbox) = &outbox else { return };
+            encoder.copy_buffer_to_buffer(scratch, 0, outbox, TIMESTAMP_BYTES, reports);
+            if let Some((queries, timestamps)) = &timer {
+                encoder.resolve_query_set(queries, 0..2, timestamps, 0);
+                encoder.copy_buffer_to_buffer(timestamps, 0, outbox, 0, TIMESTAMP_BYTES);
+            }
+        })?;
+        // Mapped first, the inbox is ready by the time the reports are.
+        self.inbox.recall(device, inbox, &submission)?;
+        let Some(buffer) = outbox else { return Ok(None) };
+        let mapping = device.map(&buffer, size, &submission)?;
+        Ok(Some(Receipt { buffer, size, mapping, is_timed: timer.is_some() }))
+    }
+
+    fn timer(&mut self, device: &mut Device) -> Result<Option<(wgpu::QuerySet, Buffer)>, Error> {
+        if !device.raw.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
+            return Ok(None);
+        }
+        let timestamps = self.timestamps.fit(device, TIMESTAMP_BYTES)?;
+        let queries = match self.queries.take() {
+            Some(queries) => queries,
+            None => device.guarded("make timestamps", |device| {
+                let ty = wgpu::QueryType::Timestamp;
+                device.raw.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty, count: 2 })
+            })?,
+        };
+        Ok(Some((self.queries.insert(queries).clone(), timestamps)))
+    }
+}
+
+/// WebGPU lets each dispatch of a pass see what those before it wrote.
+fn encode_pass(
+    device: &mut Device,
+    encoder: &mut wgpu::CommandEncoder,
+    plan: &Plan,
+    bindings: &[Buffer; 9],
+    queries: Option<&wgpu::QuerySet>,
+) {
+    let timestamp_writes = queries.map(|query_set| wgpu::ComputePassTimestampWrites {
+        query_set,
+        beginning_of_pass_write_index: Some(0),
+        end_of_pass_write_index: Some(1),
+    });
+    let descriptor = wgpu::ComputePassDescriptor { label: Some("pliant"), timestamp_writes };
+    let mut pass = encoder.begin_compute_pass(&descriptor);
+    let (usual, mut kernel) = (bind(device, bindings, None), None);
+    let widest = wgpu::Limits::defaults().max_compute_workgroups_per_dimension;
+    for (offset, dispatch) in (0..).step_by(RECORD_SPACING).zip(&plan.dispatches) {
+        if kernel.replace(dispatch.kernel) != Some(dispatch.kernel) {
+            pass.set_pipeline(&device.pipelines.lock().kernel(&device.raw, dispatch.kernel));
+        }
+        let own = dispatch.window.as_ref().map(|window| bind(device, bindings, Some(window)));
+        pass.set_bind_group(0, own.as_ref().unwrap_or(&usual), &[offset]);
+        let rows = dispatch.record.job_count.div_ceil(widest);
+        pass.dispatch_workgroups(dispatch.record.job_count.div_ceil(rows), rows, 1);
+        device.counters.dispatches += 1;
+    }
+}
+
+fn bind(device: &Device, buffers: &[Buffer; 9], window: Option<&Window>) -> wgpu::BindGroup {
+    let mut bindings = buffers.each_ref().map(Buffer::as_entire_buffer_binding);
+    bindings[8].size = DispatchRecord::SIZE;
+    if let Some(Window { buffer, start, size }) = window {
+        bindings[3] = BufferBinding { buffer, offset: *start, size: NonZero::new(*size) };
+    }
+    let entry = |(binding, buffer)| wgpu::BindGroupEntry {
+        binding,
+        resource: wgpu::BindingResource::Buffer(buffer),
+    };
+    let entries: Vec<_> = (0..).zip(bindings).map(entry).collect();
+    let layout = &device.pipelines.lock().bindings(&device.raw);
+    device.raw.create_bind_group(&wgpu::BindGroupDescriptor {
+        label: None,
+        layout,
+        entries: &entries,
+    })
+}
+
+impl Receipt {
+    /// The two timestamps, and each body's report.
+    pub fn split(bytes: &[u8]) -> ([u64; 2], impl Iterator<Item = [f32; 8]>) {
+        let (timestamps, reports) = bytes.split_at(TIMESTAMP_BYTES as usize);
+        let reports = reports.chunks_exact(REPORT_BYTES as usize).map(bytemuck::pod_read_unaligned);
+        (bytemuck::pod_read_unaligned(timestamps), reports)
+    }
+}

@@ -1,0 +1,107 @@
+// What every kernel is given. The host's side of `Body` and `Dispatch` is in plan/records.rs.
+
+const NONE = 0xffffffffu;
+// Stands in for zero in a divisor, leaving room for the quotient.
+const TINY = 1e-30;
+const HUGE = 3.4e38;
+
+// A run of `lists`.
+struct Span {
+    first: u32,
+    count: u32,
+}
+
+// One body in one step. Vectors are relative to its origin.
+struct Body {
+    acceleration: vec3f,
+    // The length of a substep, in s.
+    h: f32,
+    // How far the origin moves before the first substep.
+    shift: vec3f,
+    frequency: f32,
+    velocity_kept: f32,
+    speed_limit: f32,
+    // n R T, in J.
+    pressure: f32,
+    vertex_radius: f32,
+    substeps: u32,
+    iterations: u32,
+    first_vertex: u32,
+    // In `shapes`.
+    shape: u32,
+    tethers: u32,
+    // In `surfaces`.
+    surface: u32,
+    first_multiplier: u32,
+    // The rest are in `scratch`. Only a damped body has `starts`, and only a tiled one the others.
+    starts: u32,
+    saved: u32,
+    predicted: u32,
+    planes: u32,
+    areas: u32,
+    tile_sums: u32,
+    // Added to `starts` and `predicted` in odd substeps, so that tethers can read the last one's.
+    odd_offset: u32,
+    obstacles: Span,
+    forces: Span,
+    pin_targets: Span,
+}
+
+struct Dispatch {
+    first_job: u32,
+    job_count: u32,
+    substep: u32,
+    iteration: u32,
+    phase: u32,
+    // Marks this step's reports.
+    serial: f32,
+}
+
+// Position and inverse mass, by slot.
+@group(0) @binding(0) var<storage, read_write> points: array<vec4f>;
+// During a step, `w` is the obstacle that the vertex has its plane from.
+@group(0) @binding(1) var<storage, read_write> velocities: array<vec4f>;
+// A report of two vectors for each body, and then what lasts only for the step.
+@group(0) @binding(2) var<storage, read_write> scratch: array<vec4f>;
+// Binding 3 is the multipliers, or the user's vertex buffer.
+@group(0) @binding(4) var<storage, read> shapes: array<u32>;
+@group(0) @binding(5) var<storage, read> surfaces: array<u32>;
+@group(0) @binding(6) var<storage, read> bodies: array<Body>;
+@group(0) @binding(7) var<storage, read> lists: array<vec4u>;
+@group(0) @binding(8) var<uniform> dispatch: Dispatch;
+
+// Whatever decides if a barrier is reached must come from `group` or a read-only binding.
+struct Group {
+    @builtin(workgroup_id) id: vec3u,
+    @builtin(num_workgroups) count: vec3u,
+}
+
+fn job_number(group: Group) -> u32 {
+    return group.id.y * group.count.x + group.id.x;
+}
+
+fn list_floats(index: u32) -> vec4f {
+    return bitcast<vec4f>(lists[index]);
+}
+
+// Looks `key` up in entries of `size` vectors, sorted by the `w` of their first. Flags may sit in
+// its top two bits.
+fn find_entry(entries: Span, size: u32, key: u32) -> u32 {
+    var low = 0u;
+    var high = entries.count;
+    while low < high {
+        let middle = (low + high) / 2u;
+        let entry = entries.first + middle * size;
+        let found = lists[entry].w & 0x3fffffffu;
+        if found == key {
+            return entry;
+        }
+        low = select(low, middle + 1u, found < key);
+        high = select(middle, high, found < key);
+    }
+    return NONE;
+}
+
+fn largest_component(vector: vec3f) -> f32 {
+    return max(max(abs(vector.x), abs(vector.y)), abs(vector.z));
+}

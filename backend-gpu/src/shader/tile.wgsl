@@ -1,0 +1,36 @@
+// A body's tiles, as layout.rs packs them. Addresses are relative to the body's shape.
+
+struct Tile {
+    // Of its list of slots. `NONE` if they are a run from `first_slot`.
+    slots: u32,
+    first_slot: u32,
+    count: u32,
+    rows: u32,
+    row_count: u32,
+    first_multiplier: u32,
+}
+
+// How many tiles the first phase has.
+fn tile_count(body: Body) -> u32 {
+    return shapes[body.shape];
+}
+
+// Tiles are numbered through all phases.
+fn tile_of(body: Body, number: u32) -> Tile {
+    let at = body.shape + 1u + 6u * number;
+    return Tile(
+        shapes[at], shapes[at + 1u], shapes[at + 2u],
+        shapes[at + 3u], shapes[at + 4u], shapes[at + 5u],
+    );
+}
+
+fn slot_in(body: Body, tile: Tile, index: u32) -> u32 {
+    if tile.slots == NONE {
+        return tile.first_slot + index;
+    }
+    return shapes[body.shape + tile.slots + index];
+}
+
+fn parity_offset(body: Body, substep: u32) -> u32 {
+    return (substep & 1u) * body.odd_offset;
+}

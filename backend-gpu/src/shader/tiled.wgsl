@@ -1,0 +1,191 @@
+// The stages of a step for large bodies and islands: a workgroup for each tile, and a dispatch
+// wherever tiles must wait for each other. plan/stages.rs gives their order.
+
+struct Job {
+    body_index: u32,
+    tile_number: u32,
+}
+
+fn job_of(group: Group) -> Job {
+    let entry = lists[dispatch.first_job + job_number(group)];
+    return Job(entry.x, entry.y);
+}
+
+fn surface_point(first_vertex: u32, slot: u32) -> vec3f {
+    return points[first_vertex + slot].xyz;
+}
+
+// The anchor's own tile may already have moved on. But only pins hold a tether, and constraints
+// leave those where they were predicted.
+fn anchor_point(body: Body, slot: u32, substep: u32) -> vec4f {
+    return scratch[body.predicted + parity_offset(body, substep) + slot];
+}
+
+fn load_and_end(body: Body, slot: u32, substep: u32) -> Vertex {
+    var vertex = load_vertex(body, slot);
+    vertex.predicted = scratch[body.predicted + parity_offset(body, substep) + slot].xyz;
+    if body.obstacles.count > 0u {
+        vertex.plane = scratch[body.planes + slot];
+    }
+    return end_substep(body, slot, substep, vertex);
+}
+
+@compute @workgroup_size(THREADS)
+fn open_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
+    if job_number(group) >= dispatch.job_count {
+        return;
+    }
+    let job = job_of(group);
+    let body = bodies[job.body_index];
+    let tile = tile_of(body, job.tile_number);
+    for (var slot = tile.first_slot + lane; slot < tile.first_slot + tile.count; slot += THREADS) {
+        let stored = load_vertex(body, slot);
+        scratch[body.saved + 2u * slot] = point_of(stored);
+        scratch[body.saved + 2u * slot + 1u] = vec4(stored.velocity, 0.0);
+        let vertex = open_step(body, slot, stored);
+        store_vertex(body, slot, vertex);
+        if body.obstacles.count > 0u {
+            scratch[body.planes + slot] = vertex.plane;
+        }
+    }
+}
+
+// Ends the substep before. Only a body with gas needs this as a stage of its own.
+@compute @workgroup_size(THREADS)
+fn end_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
+    if job_number(group) >= dispatch.job_count {
+        return;
+    }
+    let job = job_of(group);
+    let body = bodies[job.body_index];
+    let tile = tile_of(body, job.tile_number);
+    for (var slot = tile.first_slot + lane; slot < tile.first_slot + tile.count; slot += THREADS) {
+        store_vertex(body, slot, load_and_end(body, slot, dispatch.substep - 1u));
+    }
+}
+
+// Finds each vertex's area, and the tile's share of the volume.
+@compute @workgroup_size(THREADS)
+fn measure_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
+    if job_number(group) >= dispatch.job_count {
+        return;
+    }
+    let job = job_of(group);
+    let body = bodies[job.body_index];
+    let tile = tile_of(body, job.tile_number);
+    var cones = 0.0;
+    for (var slot = tile.first_slot + lane; slot < tile.first_slot + tile.count; slot += THREADS) {
+        let area = doubled_area(body.surface, body.first_vertex, slot);
+        scratch[body.areas + slot] = vec4(area, 0.0);
+        cones += dot(surface_point(body.first_vertex, slot), area);
+    }
+    cones = sum_over_group(lane, cones);
+    if lane == 0u {
+        scratch[body.tile_sums + 2u * job.tile_number] = vec4(cones);
+    }
+}
+
+// One phase of one iteration. The first of a substep takes the vertex pass along.
+@compute @workgroup_size(THREADS)
+fn solve_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
+    if job_number(group) >= dispatch.job_count {
+        return;
+    }
+    let job = job_of(group);
+    let body = bodies[job.body_index];
+    if dispatch.iteration >= body.iterations {
+        return;
+    }
+    let tile = tile_of(body, job.tile_number);
+    if dispatch.phase == 0u && dispatch.iteration == 0u {
+        begin_tile(body, tile, lane, dispatch.substep);
+    } else {
+        for (var index = lane; index < tile.count; index += THREADS) {
+            tile_points[index] = points[body.first_vertex + slot_in(body, tile, index)];
+        }
+    }
+    share_points(body);
+    solve_tile(body, tile, lane, dispatch.substep, dispatch.iteration);
+    for (var index = lane; index < tile.count; index += THREADS) {
+        points[body.first_vertex + slot_in(body, tile, index)] = tile_points[index];
+    }
+}
+
+fn begin_tile(body: Body, tile: Tile, lane: u32, substep: u32) {
+    let has_gas = body.pressure > 0.0;
+    var push = 0.0;
+    if has_gas {
+        var cones = 0.0;
+        for (var other = lane; other < tile_count(body); other += THREADS) {
+            cones += scratch[body.tile_sums + 2u * other].x;
+        }
+        push = gas_push(body, sum_over_group(lane, cones));
+    }
+    for (var index = lane; index < tile.count; index += THREADS) {
+        let slot = tile.first_slot + index;
+        var vertex: Vertex;
+        if substep > 0u && !has_gas {
+            vertex = load_and_end(body, slot, substep - 1u);
+        } else {
+            vertex = load_vertex(body, slot);
+        }
+        var area = vec3f();
+        if has_gas {
+            area = scratch[body.areas + slot].xyz;
+        }
+        vertex = begin_substep(body, slot, substep, vertex, area * push);
+        tile_points[index] = point_of(vertex);
+        scratch[body.predicted + parity_offset(body, substep) + slot] = point_of(vertex);
+        velocities[body.first_vertex + slot] = vec4(vertex.velocity, f32(vertex.obstacle));
+    }
+}
+
+// Ends the body's last substep, and sums the tile up.
+@compute @workgroup_size(THREADS)
+fn close_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
+    if job_number(group) >= dispatch.job_count {
+        return;
+    }
+    let job = job_of(group);
+    let body = bodies[job.body_index];
+    let tile = tile_of(body, job.tile_number);
+    var summary = EMPTY;
+    for (var slot = tile.first_slot + lane; slot < tile.first_slot + tile.count; slot += THREADS) {
+        var vertex = load_and_end(body, slot, body.substeps - 1u);
+        vertex.velocity = limit_speed(body, vertex);
+        summary = merged(summary, summary_of(vertex));
+        store_vertex(body, slot, land_pin(body, slot, vertex));
+    }
+    summary = summary_over_group(lane, summary);
+    if lane == 0u {
+        scratch[body.tile_sums + 2u * job.tile_number] = summary.low;
+        scratch[body.tile_sums + 2u * job.tile_number + 1u] = summary.high;
+    }
+}
+
+// Reports on the body, and undoes its step if any of its tiles is not finite.
+@compute @workgroup_size(THREADS)
+fn report_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
+    if job_number(group) >= dispatch.job_count {
+        return;
+    }
+    let job = job_of(group);
+    let body = bodies[job.body_index];
+    var summary = EMPTY;
+    for (var other = lane; other < tile_count(body); other += THREADS) {
+        let sums = body.tile_sums + 2u * other;
+        summary = merged(summary, Summary(scratch[sums], scratch[sums + 1u]));
+    }
+    summary = summary_over_group(lane, summary);
+    if lane == 0u && job.tile_number == 0u {
+        report(job.body_index, summary);
+    }
+    if is_finite(summary) {
+        return;
+    }
+    let tile = tile_of(body, job.tile_number);
+    for (var slot = tile.first_slot + lane; slot < tile.first_slot + tile.count; slot += THREADS) {
+        points[body.first_vertex + slot] = scratch[body.saved + 2u * slot];
+        velocities[body.first_vertex + slot] = scratch[body.saved + 2u * slot + 1u];
+    }
+}

@@ -1,0 +1,95 @@
+// What happens to one vertex in a step, wherever its state is kept.
+
+struct Vertex {
+    position: vec3f,
+    inv_mass: f32,
+    velocity: vec3f,
+    // Which of the body's obstacles `plane` touches.
+    obstacle: u32,
+    // Its position before the constraints of this substep.
+    predicted: vec3f,
+    // The vertex is in contact when its position along `xyz` is below `w`.
+    plane: vec4f,
+}
+
+fn load_vertex(body: Body, slot: u32) -> Vertex {
+    let point = points[body.first_vertex + slot];
+    let velocity = velocities[body.first_vertex + slot];
+    return Vertex(point.xyz, point.w, velocity.xyz, u32(velocity.w), point.xyz, NO_PLANE);
+}
+
+fn store_vertex(body: Body, slot: u32, vertex: Vertex) {
+    points[body.first_vertex + slot] = point_of(vertex);
+    velocities[body.first_vertex + slot] = vec4(vertex.velocity, f32(vertex.obstacle));
+}
+
+fn point_of(vertex: Vertex) -> vec4f {
+    return vec4(vertex.position, vertex.inv_mass);
+}
+
+fn limit_speed(body: Body, vertex: Vertex) -> vec3f {
+    let limit = body.speed_limit;
+    if vertex.inv_mass > 0.0 && dot(vertex.velocity, vertex.velocity) > limit * limit {
+        // Scaling by the largest component first keeps the square from overflowing. Division by
+        // more than 2^126 is undefined, hence the quarter.
+        let quarter = vertex.velocity * 0.25;
+        let direction = quarter / largest_component(quarter);
+        return direction * (limit / length(direction));
+    }
+    return vertex.velocity;
+}
+
+// Moves a vertex to the new origin, launches it if it is a moving pin, and finds its plane.
+fn open_step(body: Body, slot: u32, stored: Vertex) -> Vertex {
+    var vertex = stored;
+    vertex.velocity = limit_speed(body, vertex);
+    vertex.position -= body.shift;
+    let pin = find_entry(body.pin_targets, 1u, slot);
+    if pin != NONE {
+        let per_step = body.frequency / f32(body.substeps);
+        vertex.velocity = (list_floats(pin).xyz - vertex.position) * per_step;
+    }
+    return with_nearest_plane(body, vertex);
+}
+
+// Forces and motion. `push` is the gas's impulse on the vertex.
+fn begin_substep(body: Body, slot: u32, substep: u32, before: Vertex, push: vec3f) -> Vertex {
+    var vertex = before;
+    if body.starts != NONE {
+        scratch[body.starts + parity_offset(body, substep) + slot] = point_of(vertex);
+    }
+    let force = find_entry(body.forces, 1u, slot);
+    if vertex.inv_mass > 0.0 {
+        if force != NONE {
+            vertex.velocity += list_floats(force).xyz * (vertex.inv_mass * body.h);
+        }
+        let pushed = vertex.velocity + body.acceleration * body.h + push * vertex.inv_mass;
+        vertex.velocity = pushed * body.velocity_kept;
+    }
+    vertex.position += vertex.velocity * body.h;
+    vertex.predicted = vertex.position;
+    return vertex;
+}
+
+// Tethers, velocity and contact.
+fn end_substep(body: Body, slot: u32, substep: u32, solved: Vertex) -> Vertex {
+    var vertex = solved;
+    if body.tethers != NONE {
+        vertex.position = solve_tethers(body, slot, substep, point_of(vertex));
+    }
+    // Adding the correction, and not dividing the whole move by `h`, keeps what f32 rounds off a
+    // small move out of the velocity.
+    vertex.velocity += (vertex.position - vertex.predicted) * body.frequency;
+    return resolve_contact(body, vertex, solved.velocity);
+}
+
+// Stops a moving pin exactly on its target.
+fn land_pin(body: Body, slot: u32, moving: Vertex) -> Vertex {
+    var vertex = moving;
+    let pin = find_entry(body.pin_targets, 1u, slot);
+    if pin != NONE {
+        vertex.position = list_floats(pin).xyz;
+        vertex.velocity = vec3f();
+    }
+    return vertex;
+}

@@ -1,0 +1,88 @@
+// All substeps of a body of one tile, in one workgroup. Each thread keeps a few vertices to itself,
+// and nothing is stored until the step has turned out finite.
+
+fn surface_point(first_vertex: u32, slot: u32) -> vec3f {
+    return tile_points[slot].xyz;
+}
+
+fn anchor_point(body: Body, slot: u32, substep: u32) -> vec4f {
+    return tile_points[slot];
+}
+
+@compute @workgroup_size(THREADS)
+fn step_whole(group: Group, @builtin(local_invocation_index) lane: u32) {
+    if job_number(group) >= dispatch.job_count {
+        return;
+    }
+    let body_index = dispatch.first_job + job_number(group);
+    let body = bodies[body_index];
+    let tile = tile_of(body, 0u);
+
+    var own: array<Vertex, TURNS>;
+    for (var turn = 0u; turn < TURNS; turn++) {
+        let slot = turn * THREADS + lane;
+        if slot < tile.count {
+            own[turn] = open_step(body, slot, load_vertex(body, slot));
+        }
+    }
+
+    for (var substep = 0u; substep < body.substeps; substep++) {
+        var areas: array<vec3f, TURNS>;
+        var push = 0.0;
+        if body.pressure > 0.0 {
+            for (var turn = 0u; turn < TURNS; turn++) {
+                let slot = turn * THREADS + lane;
+                if slot < tile.count {
+                    tile_points[slot] = point_of(own[turn]);
+                }
+            }
+            workgroupBarrier();
+            var cones = 0.0;
+            for (var turn = 0u; turn < TURNS; turn++) {
+                let slot = turn * THREADS + lane;
+                if slot < tile.count {
+                    areas[turn] = doubled_area(body.surface, body.first_vertex, slot);
+                    cones += dot(own[turn].position, areas[turn]);
+                }
+            }
+            push = gas_push(body, sum_over_group(lane, cones));
+        }
+        for (var turn = 0u; turn < TURNS; turn++) {
+            let slot = turn * THREADS + lane;
+            if slot < tile.count {
+                own[turn] = begin_substep(body, slot, substep, own[turn], areas[turn] * push);
+                tile_points[slot] = point_of(own[turn]);
+            }
+        }
+        share_points(body);
+        for (var iteration = 0u; iteration < body.iterations; iteration++) {
+            solve_tile(body, tile, lane, substep, iteration);
+        }
+        for (var turn = 0u; turn < TURNS; turn++) {
+            let slot = turn * THREADS + lane;
+            if slot < tile.count {
+                own[turn].position = tile_points[slot].xyz;
+                own[turn] = end_substep(body, slot, substep, own[turn]);
+            }
+        }
+        share_points(body);
+    }
+
+    var summary = EMPTY;
+    for (var turn = 0u; turn < TURNS; turn++) {
+        if turn * THREADS + lane < tile.count {
+            own[turn].velocity = limit_speed(body, own[turn]);
+            summary = merged(summary, summary_of(own[turn]));
+        }
+    }
+    summary = summary_over_group(lane, summary);
+    if lane == 0u {
+        report(body_index, summary);
+    }
+    for (var turn = 0u; turn < TURNS; turn++) {
+        let slot = turn * THREADS + lane;
+        if slot < tile.count && is_finite(summary) {
+            store_vertex(body, slot, land_pin(body, slot, own[turn]));
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! The order of events between host and device: steps go out, and reports and vertices come back.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use pliant_core::Error;
+use pliant_core::backend::{BodySlot, Quantity, Step, StepReport};
+use pliant_core::internal::absolute;
+
+use crate::device::Device;
+use crate::output::Output;
+use crate::plan::Plan;
+use crate::readback::Readback;
+use crate::runner::{Receipt, Runner};
+use crate::store::Store;
+
+pub(crate) struct Simulation {
+    pub device: Device,
+    pub store: Store,
+    /// The device's time for the last step that has ended.
+    pub step_time: Option<Duration>,
+    runner: Runner,
+    readback: Readback,
+    /// Of the last step.
+    plan: Plan,
+    /// Marks the last step's reports. It is a whole number above 0.
+    serial: f32,
+    /// `Some` until the last step's reports have arrived.
+    receipt: Option<Receipt>,
+    /// Arrived, but not yet passed on. `None` for a body whose step was undone.
+    outcomes: Vec<(BodySlot, Option<Outcome>)>,
+}
+
+struct Outcome {
+    corners: [[f64; 3]; 2],
+    top_speed: f32,
+}
+
+impl Simulation {
+    pub fn new(device: Device) -> Self {
+        Self {
+            store: Store::new(&device),
+            device,
+            step_time: None,
+            runner: Runner::new(),
+            readback: Readback::default(),
+            plan: Plan::default(),
+            serial: 0.0,
+            receipt: None,
+            outcomes: Vec::new(),
+        }
+    }
+
+    /// The step before must have been collected.
+    pub fn submit(&mut self, step: &Step) -> Result<(), Error> {
+        let Self { device, store, plan, .. } = self;
+        device.ensure_alive()?;
+        plan.clear();
+        plan.add_edits(store)?;
+        plan.add_bodies(step, store, device)?;
+        plan.add_stages(store)?;
+        plan.add_changed_outputs(store)?;
+        self.serial = self.serial % 1e6 + 1.0;
+        self.receipt = self.runner.run(device, store, plan, self.serial)?;
+
+        store.retire_edits()?;
+        for (slot, turn) in plan.turns() {
+            let version = store.next_version();
+            let body = store.body_mut(slot)?;
+            (body.version, body.turn) = (version, Some(turn));
+        }
+        Ok(())
+    }
+
+    /// Passes the last step's reports on, if they have arrived.
+    pub fn collect(&mut self, report: &mut StepReport, wait: bool) -> Result<bool, Error> {
+        let has_ended = self.settle(wait)?;
+        for (slot, outcome) in self.outcomes.drain(..) {
+            match outcome {
+                Some(Outcome { corners: [min, max], top_speed }) => {
+                    report.moved(slot, min, max, top_speed);
+                }
+                None => report.diverged(slot),
+            }
+        }
+        Ok(has_ended)
+    }
+
+    /// Takes in the last step's reports, and says whether they have arrived.
+    fn settle(&mut self, wait: bool) -> Result<bool, Error> {
+        let Some(receipt) = &self.receipt else { return Ok(true) };
+        if !self.device.has_mapped(&receipt.mapping, wait)? {
+            return Ok(false);
+        }
+        let copy = |bytes: &[u8]| bytes.to_vec();
+        let bytes = self.device.read_mapped(&receipt.buffer, receipt.size, copy)?;
+        if Receipt::split(&bytes).1.any(|[.., serial]| serial.abs() != self.serial) {
+            return Err(self.device.lose("it did not run the step"));
+        }
+        let ([start, end], reports) = Receipt::split(&bytes);
+        let nanoseconds =
+            end.saturating_sub(start) as f64 * f64::from(self.device.timestamp_period());
+        self.step_time = receipt.is_timed.then(|| Duration::from_nanos(nanoseconds as u64));
+        self.receipt = None;
+
+        for (planned, report) in self.plan.bodies.iter().zip(reports) {
+            // The body may have been removed, and another added in its slot.
+            let body = self.store.body_mut(planned.slot.index());
+            let Some(body) = body.ok().filter(|body| body.turn.is_some()) else { continue };
+            let [left, down, back, top_speed_squared, right, up, front, serial] = report;
+            body.end_turn((serial > 0.0).then_some([[-left, -down, -back], [right, up, front]]));
+            let outcome = body.corners.map(|corners| Outcome {
+                corners: corners.map(|corner| absolute(corner, body.origin)),
+                top_speed: top_speed_squared.sqrt(),
+            });
+            self.outcomes.push((planned.slot, outcome));
+        }
+        Ok(true)
+    }
+
+    pub fn request(&mut self, slots: impl Iterator<Item = usize>) -> Result<(), Error> {
+        // Frees the buffers of earlier requests, for a caller that never reads or polls.
+        self.receive(false)?;
+        self.readback.request(&mut self.device, &mut self.store, slots)
+    }
+
+    /// Takes in requested vertices, and says whether all have arrived.
+    pub fn receive(&mut self, wait: bool) -> Result<bool, Error> {
+        if self.readback.is_idle() {
+            return Ok(true);
+        }
+        if self.settle(wait)? {
+            self.readback.receive(&mut self.device, &mut self.store, wait)?;
+        }
+        Ok(self.readback.is_idle())
+    }
+
+    pub fn read(
+        &mut self,
+        slot: usize,
+        quantity: Quantity,
+        output: &mut [[f32; 3]],
+    ) -> Result<(), Error> {
+        if !self.store.body(slot)?.is_mirrored() {
+            self.device.ensure_alive()?;
+            if self.device.may_block {
+                self.request([slot].into_iter())?;
+            }
+            self.receive(true)?;
+        }
+        if !self.store.body(slot)?.is_mirrored() {
+            let advice = "call `request_vertices`, and read once `poll_vertices` is true";
+            return Err(Error::WouldBlock(advice.into()));
+        }
+        self.store.read(slot, quantity, output)
+    }
+
+    /// Gives a body a new output, and writes that at once.
+    pub fn bind_output(&mut self, slot: usize, output: Output) -> Result<(), Error> {
+        let old = self.store.outputs.insert(slot, output);
+        let written = self.write_output(slot);
+        let unused = match (&written, old) {
+            (Ok(()), old) => old,
+            (Err(_), Some(old)) => self.store.outputs.insert(slot, old),
+            (Err(_), None) => self.store.outputs.remove(&slot),
+        };
+        unused.into_iter().for_each(|output| self.store.surfaces.free(output.slots));
+        written
+    }
+
+    fn write_output(&mut self, slot: usize) -> Result<(), Error> {
+        let (mut plan, store) = (Plan::default(), &mut self.store);
+        let mut slots = BTreeMap::from([(slot, store.body(slot)?.turn)]);
+        // Edits are relative to origins that a running step has yet to settle, so those wait.
+        let can_edit = self.receipt.is_none();
+        if can_edit {
+            plan.add_edits(store)?;
+            slots.extend(store.edited.iter().map(|&slot| (slot, None)));
+        }
+        plan.add_outputs(store, &slots)?;
+        self.runner.run(&mut self.device, store, &plan, self.serial)?;
+        if can_edit { store.retire_edits() } else { Ok(()) }
+    }
+}

@@ -1,0 +1,155 @@
+//! All that lasts from step to step: bodies, their layouts, and the pools that hold them.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use pliant_core::Error;
+use pliant_core::backend::{BodySlot, Edit, NewBody, Quantity};
+use pliant_core::internal::identity;
+
+use crate::body::Body;
+use crate::buffer::Pool;
+use crate::device::Device;
+use crate::layout::Layout;
+use crate::mirror::Mirror;
+use crate::output::Output;
+use crate::surface::Surface;
+
+pub(crate) struct Store {
+    /// Points and velocities.
+    pub vertices: Pool<[f32; 4], 2>,
+    pub shapes: Pool<u32, 1>,
+    /// Faces, and the vertex orders of outputs.
+    pub surfaces: Pool<u32, 1>,
+    /// The slots of the bodies that have edits waiting.
+    pub edited: BTreeSet<usize>,
+    /// By slot.
+    pub outputs: BTreeMap<usize, Output>,
+    /// By slot.
+    bodies: Vec<Option<Body>>,
+    /// By the identity of the shared settings, which the layout keeps alive.
+    layouts: HashMap<usize, Layout>,
+    last_version: u64,
+}
+
+impl Store {
+    pub fn new(device: &Device) -> Self {
+        Self {
+            vertices: Pool::new("the vertices", device),
+            shapes: Pool::new("the constraints", device),
+            surfaces: Pool::new("the faces", device),
+            edited: BTreeSet::new(),
+            outputs: BTreeMap::new(),
+            bodies: Vec::new(),
+            layouts: HashMap::new(),
+            last_version: 0,
+        }
+    }
+
+    pub fn body(&self, slot: usize) -> Result<&Body, Error> {
+        self.bodies.get(slot).and_then(Option::as_ref).ok_or_else(|| no_body(slot))
+    }
+
+    pub fn body_mut(&mut self, slot: usize) -> Result<&mut Body, Error> {
+        self.bodies.get_mut(slot).and_then(Option::as_mut).ok_or_else(|| no_body(slot))
+    }
+
+    pub fn layout(&self, body: &Body) -> &Layout {
+        &self.layouts[&body.shape]
+    }
+
+    pub fn next_version(&mut self) -> u64 {
+        self.last_version += 1;
+        self.last_version
+    }
+
+    pub fn add(&mut self, device: &mut Device, slot: BodySlot, new: &NewBody) -> Result<(), Error> {
+        device.ensure_alive()?;
+        let (shape, mirror) = (identity(new.shared()), Mirror::new(new, self.next_version()));
+        let vertices = self.vertices.store(device, [&mirror.points, &mirror.velocities])?;
+        let layout = match self.layouts.remove(&shape) {
+            Some(layout) => layout,
+            None => Layout::upload(new.shared(), &mut self.shapes, device)
+                .inspect_err(|_| self.vertices.free(vertices.clone()))?,
+        };
+        self.layouts.insert(shape, Layout { users: layout.users + 1, ..layout });
+        if self.bodies.len() <= slot.index() {
+            self.bodies.resize_with(slot.index() + 1, || None);
+        }
+        self.bodies[slot.index()] = Some(Body::new(shape, vertices, mirror));
+        Ok(())
+    }
+
+    /// Its ranges can be used again at once, since writes queue up behind a running step.
+    pub fn remove(&mut self, slot: usize) -> Result<(), Error> {
+        let body = self.bodies.get_mut(slot).and_then(Option::take).ok_or_else(|| no_body(slot))?;
+        self.vertices.free(body.vertices);
+        self.edited.remove(&slot);
+        self.remove_output(slot);
+        let Some(layout) = self.layouts.remove(&body.shape) else { return Ok(()) };
+        if layout.users > 1 {
+            self.layouts.insert(body.shape, Layout { users: layout.users - 1, ..layout });
+        } else {
+            self.shapes.free(layout.words);
+            layout.surface.into_iter().for_each(|surface| self.surfaces.free(surface.words));
+        }
+        Ok(())
+    }
+
+    pub fn edit(&mut self, slot: usize, edit: Edit) -> Result<(), Error> {
+        let body =
+            self.bodies.get_mut(slot).and_then(Option::as_mut).ok_or_else(|| no_body(slot))?;
+        let slot_of_vertex = &self.layouts[&body.shape].schedule().slot_of_vertex;
+        body.edits.add(edit, |vertex| {
+            let slot = slot_of_vertex[vertex as usize];
+            (slot, body.mirror.points[slot as usize][3])
+        })?;
+        self.edited.insert(slot);
+        Ok(())
+    }
+
+    /// Call this once all edits have been submitted.
+    pub fn retire_edits(&mut self) -> Result<(), Error> {
+        for slot in std::mem::take(&mut self.edited) {
+            let version = self.next_version();
+            self.body_mut(slot)?.retire_edits(version);
+        }
+        Ok(())
+    }
+
+    /// Reads a body's mirror, however old that is.
+    pub fn read(
+        &self,
+        slot: usize,
+        quantity: Quantity,
+        output: &mut [[f32; 3]],
+    ) -> Result<(), Error> {
+        let body = self.body(slot)?;
+        body.mirror.read(
+            &body.edits,
+            &self.layout(body).schedule().slot_of_vertex,
+            quantity,
+            output,
+        )
+    }
+
+    /// A body's faces, which are uploaded if no body of its shape has needed them before.
+    pub fn surface(&mut self, device: &mut Device, slot: usize) -> Result<Surface, Error> {
+        let shape = self.body(slot)?.shape;
+        let layout = self.layouts.get_mut(&shape).ok_or_else(|| no_body(slot))?;
+        let surface = match layout.surface.take() {
+            Some(surface) => surface,
+            None => Surface::upload(&layout.shared, &mut self.surfaces, device)?,
+        };
+        Ok(layout.surface.insert(surface).clone())
+    }
+
+    pub fn remove_output(&mut self, slot: usize) {
+        if let Some(output) = self.outputs.remove(&slot) {
+            self.surfaces.free(output.slots);
+        }
+    }
+}
+
+fn no_body(slot: usize) -> Error {
+    Error::Backend(format!("there is no body in slot {slot}"))
+}

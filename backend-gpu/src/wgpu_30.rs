@@ -1,0 +1,181 @@
+//! Sharing a device and vertex buffers with a program that uses wgpu 30.
+//!
+//! Make the backend with [`GpuBackend::from_wgpu_30`], and give each body a [`VertexBuffer`].
+//! `examples/vertex_buffer.rs` draws a cloth this way.
+
+use pliant_core::internal::{self, require};
+use pliant_core::{Error, SoftBodyId, World};
+/// The version of wgpu that this module takes.
+pub use wgpu;
+
+use crate::device::Device;
+use crate::output::{Output, Window};
+use crate::simulation::Simulation;
+use crate::{GpuBackend, adapter, plan};
+
+/// Three `f32`.
+const ATTRIBUTE_BYTES: u64 = 12;
+
+impl GpuBackend {
+    /// A backend on your own device, which needs WebGPU's default limits and no features.
+    ///
+    /// Larger buffer limits allow larger worlds, and `TIMESTAMP_QUERY` gives a
+    /// [`step_time`](Self::step_time). The device's callbacks stay yours.
+    ///
+    /// # Errors
+    /// One of the device's compute limits is too low.
+    pub fn from_wgpu_30(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self, Error> {
+        adapter::check_limits(&device.limits()).map_err(Error::DeviceLimit)?;
+        Ok(Self::on(Device::new(device.clone(), queue.clone())))
+    }
+}
+
+/// Where in your buffer a body's positions and normals go. Each is three `f32` in world space, and
+/// all other bytes are left alone. Sizes are in bytes, and multiples of 4.
+#[derive(Clone, Copy, Debug)]
+pub struct VertexBuffer<'a> {
+    buffer: &'a wgpu::Buffer,
+    stride: u64,
+    start: u64,
+    position_offset: u64,
+    normal_offset: Option<u64>,
+    order: Option<&'a [u32]>,
+}
+
+impl<'a> VertexBuffer<'a> {
+    /// Vertices that are `stride` bytes apart, each beginning with its position. The buffer needs
+    /// the usage `STORAGE`, and to be on the backend's device.
+    pub fn new(buffer: &'a wgpu::Buffer, stride: u64) -> Self {
+        Self { buffer, stride, start: 0, position_offset: 0, normal_offset: None, order: None }
+    }
+
+    /// Sets where the first vertex begins (default 0). Bodies that share a buffer are written in
+    /// one dispatch.
+    #[must_use]
+    pub fn with_start(self, start: u64) -> Self {
+        Self { start, ..self }
+    }
+
+    /// Sets where in a vertex its position is (default 0).
+    #[must_use]
+    pub fn with_position_offset(self, position_offset: u64) -> Self {
+        Self { position_offset, ..self }
+    }
+
+    /// Writes [normals](World::normals) too, at this place in each vertex.
+    #[must_use]
+    pub fn with_normal_offset(self, normal_offset: u64) -> Self {
+        Self { normal_offset: Some(normal_offset), ..self }
+    }
+
+    /// Sets which of the body's vertices each of the buffer's is. One may come any number of times,
+    /// as in [`RenderMap::body_vertices`](pliant_core::RenderMap::body_vertices). The default is
+    /// all of them, in the order they were built.
+    #[must_use]
+    pub fn with_order(self, body_vertices: &'a [u32]) -> Self {
+        Self { order: Some(body_vertices), ..self }
+    }
+
+    /// Returns where the last attribute of `count` vertices ends.
+    fn validate(&self, count: usize) -> Result<u64, Error> {
+        let check = |holds, quantity, value: u64, expected| {
+            require(holds, "vertex buffer", quantity, value, expected)
+        };
+        let usage = self.buffer.usage();
+        let is_storage = usage.contains(wgpu::BufferUsages::STORAGE);
+        require(is_storage, "vertex buffer", "usage", usage, "one that includes STORAGE")?;
+        check(count > 0, "the order's length", 0, "above 0")?;
+        check(self.start.is_multiple_of(4), "start", self.start, "a multiple of 4")?;
+        let is_stride = self.stride.is_multiple_of(4) && self.stride >= ATTRIBUTE_BYTES;
+        check(is_stride, "stride", self.stride, "a multiple of 4, and at least 12")?;
+
+        let normal_offset = self.normal_offset.unwrap_or(self.position_offset);
+        for (name, offset) in
+            [("position offset", self.position_offset), ("normal offset", normal_offset)]
+        {
+            let fits = offset.is_multiple_of(4) && offset <= self.stride - ATTRIBUTE_BYTES;
+            check(fits, name, offset, "a multiple of 4 that leaves 12 bytes of the stride")?;
+        }
+        let is_apart = |offset: u64| offset.abs_diff(self.position_offset) >= ATTRIBUTE_BYTES;
+        let expected = "at least 12 from the position offset";
+        check(self.normal_offset.is_none_or(is_apart), "normal offset", normal_offset, expected)?;
+
+        let last = self.stride.saturating_mul(count as u64 - 1).saturating_add(self.start);
+        let end = last.saturating_add(normal_offset.max(self.position_offset) + ATTRIBUTE_BYTES);
+        let expected = "within the buffer's size";
+        check(end <= self.buffer.size(), "the end of the last vertex", end, expected).map(|()| end)
+    }
+
+    /// A window that reaches `end`. It begins with the buffer where it can, so that it is shared.
+    fn window(&self, end: u64, device: &Device) -> Result<Window, Error> {
+        let limit = device.largest_binding();
+        let start = if end <= limit { 0 } else { self.start & !255 };
+        if end - start > limit {
+            return Err(crate::buffer::too_large("the output vertices", end - start, limit));
+        }
+        let size = limit.min(self.buffer.size() - start) & !3;
+        Ok(Window { buffer: self.buffer.clone(), start, size })
+    }
+
+    fn bind(&self, simulation: &mut Simulation, slot: usize) -> Result<(), Error> {
+        let Simulation { device, store, .. } = simulation;
+        let slot_of_vertex = &store.layout(store.body(slot)?).schedule().slot_of_vertex;
+        let mut slots = slot_of_vertex.clone();
+        if let Some(order) = self.order {
+            let last = order.iter().copied().max().unwrap_or(0);
+            let (holds, expected) = ((last as usize) < slots.len(), "one of the body's");
+            require(holds, "vertex buffer", "a vertex of the order", last, expected)?;
+            slots = order.iter().map(|&vertex| slot_of_vertex[vertex as usize]).collect();
+        }
+        let window = self.window(self.validate(slots.len())?, device)?;
+        let word = |offset: u64| ((self.start - window.start + offset) / 4) as u32;
+        let mut first_normal = None;
+        if let Some(offset) = self.normal_offset {
+            let surface = store.surface(device, slot)?;
+            plan::check_surface(&surface)?;
+            first_normal = Some((word(offset), surface.words.start));
+        }
+        let output = Output {
+            stride: (self.stride / 4) as u32,
+            first_position: word(self.position_offset),
+            first_normal,
+            slots: store.surfaces.store(device, [&slots])?,
+            window,
+        };
+        simulation.bind_output(slot, output)
+    }
+}
+
+/// Lets a world on a [`GpuBackend`] write into your vertex buffers.
+pub trait BindVertexBuffer: sealed::Sealed {
+    /// Writes a body's vertices into `buffer` now, and then as part of each step, with no trip
+    /// through the CPU. Whatever you submit after a step is submitted sees its result, and edits
+    /// show after the next step.
+    ///
+    /// A body has one buffer, so this replaces any other. Unbind a buffer before you destroy it.
+    ///
+    /// # Errors
+    /// The layout does not fit the buffer or the body, or the device cannot write the buffer.
+    fn bind_vertex_buffer(&mut self, body: SoftBodyId, buffer: VertexBuffer) -> Result<(), Error>;
+
+    /// Stops writing a body's buffer, if it has one. Removing the body does so too.
+    fn unbind_vertex_buffer(&mut self, body: SoftBodyId) -> Result<(), Error>;
+}
+
+impl BindVertexBuffer for World<GpuBackend> {
+    fn bind_vertex_buffer(&mut self, body: SoftBodyId, buffer: VertexBuffer) -> Result<(), Error> {
+        buffer.bind(&mut self.backend().simulation.lock(), internal::slot(self, body)?.index())
+    }
+
+    fn unbind_vertex_buffer(&mut self, body: SoftBodyId) -> Result<(), Error> {
+        let slot = internal::slot(self, body)?.index();
+        self.backend().simulation.lock().store.remove_output(slot);
+        Ok(())
+    }
+}
+
+mod sealed {
+    /// Keeps other crates from implementing the trait, so that it can grow.
+    pub trait Sealed {}
+    impl Sealed for pliant_core::World<crate::GpuBackend> {}
+}

@@ -1,0 +1,74 @@
+//! What Pliant's own crates share. It may change in any version, so `pliant` does not export it.
+
+mod input;
+mod obstacle;
+mod origin;
+
+pub use input::Input;
+pub use obstacle::{Geometry, Obstacle};
+pub use origin::{absolute, origin_shift, relative};
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+pub use crate::adjacency::Adjacency;
+use crate::backend::BodySlot;
+pub use crate::schedule::{BLOCK_VERTICES, BUNDLE_VERTICES, TILE_VERTICES};
+pub use crate::schedule::{Bundle, Bundles, Family, Pattern, Schedule, Tile};
+use crate::{Backend, ConstraintKind, Element, Error, SoftBodyId, SoftBodySharedSettings, World};
+
+/// The body's phases and tiles.
+pub fn schedule(shared: &SoftBodySharedSettings) -> &Schedule {
+    &shared.0.schedule
+}
+
+/// The shapes that bundles of one kind can have.
+pub const fn patterns(kind: ConstraintKind) -> &'static [Pattern] {
+    kind.bundling().patterns
+}
+
+/// Whether any constraint is damped.
+pub fn has_damping(shared: &SoftBodySharedSettings) -> bool {
+    shared.0.has_damping
+}
+
+/// A key that is the same for clones, and differs from that of all other living settings.
+pub fn identity(shared: &SoftBodySharedSettings) -> usize {
+    Arc::as_ptr(&shared.0).addr()
+}
+
+/// The slot of each corner of each face, with the slots of the side across from it.
+pub fn outer_edges(
+    shared: &SoftBodySharedSettings,
+) -> impl Iterator<Item = (u32, [u32; 2])> + Clone {
+    shared.faces().iter().flat_map(|face| {
+        let [a, b, c] = face.map(|vertex| schedule(shared).slot_of_vertex[vertex as usize]);
+        [(a, [b, c]), (b, [c, a]), (c, [a, b])]
+    })
+}
+
+/// Gas is never squeezed below this (m³), so a crushed body gets a large push, but a finite one.
+pub fn smallest_gas_volume(shared: &SoftBodySharedSettings) -> f64 {
+    f64::from(shared.enclosed_volume().unwrap_or(0.0)) / 100.0
+}
+
+/// An [`Error::InvalidValue`] unless `holds`.
+pub fn require(
+    holds: bool,
+    element: &'static str,
+    quantity: &'static str,
+    value: impl Debug,
+    expected: &'static str,
+) -> Result<(), Error> {
+    Element::named(element).require(holds, quantity, value, expected)
+}
+
+/// What a world's backend calls a body.
+pub fn slot<B: Backend>(world: &World<B>, body: SoftBodyId) -> Result<BodySlot, Error> {
+    world.slot(body)
+}
+
+/// Keeps two bodies in one island for as long as both exist.
+pub fn link_bodies<B: Backend>(world: &mut World<B>, bodies: [SoftBodyId; 2]) {
+    world.link_bodies(bodies);
+}

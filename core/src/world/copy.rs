@@ -1,0 +1,85 @@
+//! Carrying a world over to another backend.
+
+use super::body::top_speed;
+use super::extent::Extent;
+use super::{Body, SoftBodyId, World};
+use crate::backend::{BodySlot, Feature, NewBody, Quantity};
+use crate::vertex::widen;
+use crate::{Backend, Bounds, Error, Vertex};
+
+impl<B: Backend> World<B> {
+    /// A world on `backend` that goes on from where this one is. Every id that is valid here now
+    /// is valid there. A submitted step is finished first.
+    ///
+    /// It works after [`Error::DeviceLost`] too. Each body's vertices are then as they were last
+    /// read, or as they were added if they never were.
+    ///
+    /// ```
+    /// # use pliant_core::{Backend, Error, World};
+    /// # fn recover(mut world: World<Box<dyn Backend>>, cpu: Box<dyn Backend>) -> Result<(), Error> {
+    /// if let Err(Error::DeviceLost(_)) = world.step(1.0 / 60.0) {
+    ///     world = world.copy_to(cpu)?;
+    /// }
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// `backend` lacks a feature or the room that the world needs.
+    #[doc(alias = "move_to")]
+    #[doc(alias = "switch_backend")]
+    pub fn copy_to<C: Backend>(&mut self, backend: C) -> Result<World<C>, Error> {
+        match self.collect_step().and_then(|()| self.request_vertices(self.soft_bodies())) {
+            Ok(()) | Err(Error::DeviceLost(_)) => {}
+            Err(error) => return Err(error),
+        }
+        let mut copy = World {
+            gravity: self.gravity,
+            bodies: self.bodies.clone(),
+            colliders: self.colliders.clone(),
+            links: self.links.clone(),
+            diverged: self.diverged.clone(),
+            ..World::new(backend)
+        };
+        for (_, collider) in self.colliders.iter() {
+            copy.require(collider.shape().feature())?;
+        }
+        for (key, body) in self.bodies.iter() {
+            copy.check_body(&body.parameters, &body.shared)?;
+            copy.require_if(!body.vertex_forces.is_empty(), Feature::VertexForces)?;
+            copy.require_if(!body.pin_targets.is_empty(), Feature::PinTargets)?;
+            let id = SoftBodyId(key);
+            let extent = self.copy_vertices(id.slot(), body, &mut copy.backend)?;
+            copy.body_mut(id)?.extent = extent;
+        }
+        Ok(copy)
+    }
+
+    fn copy_vertices(
+        &self,
+        slot: BodySlot,
+        body: &Body,
+        backend: &mut impl Backend,
+    ) -> Result<Extent, Error> {
+        let read = |quantity| {
+            let mut values = vec![[0.0; 3]; body.vertex_count()];
+            match self.backend.read(slot, quantity, &mut values) {
+                Err(Error::DeviceLost(_)) => self.backend.salvage(slot, quantity, &mut values),
+                result => result,
+            }
+            .map(|()| values)
+        };
+        // Salvaged vertices can be far from the body's bounds, so they give the origin themselves.
+        let rough = read(Quantity::PositionFrom([0.0; 3]))?;
+        let origin = Bounds::of(rough.into_iter().map(widen)).middle();
+        let states = read(Quantity::PositionFrom(origin.into()))?;
+        let states = states.into_iter().zip(read(Quantity::Velocity)?);
+        let vertex = |(index, (position, velocity)): (u32, ([f32; 3], [f32; 3]))| {
+            Vertex::new(position).with_velocity(velocity).with_inv_mass(body.inv_mass(index))
+        };
+        let vertices: Vec<_> = (0..).zip(states).map(vertex).collect();
+        let new = NewBody { shared: &body.shared, origin: origin.into(), vertices: &vertices };
+        backend.add_body(slot, &new)?;
+        let bounds = Bounds::of(vertices.iter().map(Vertex::point)).moved(origin);
+        Ok(Extent::new(bounds, top_speed(&vertices)))
+    }
+}
