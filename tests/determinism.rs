@@ -11,7 +11,7 @@ use pliant::CpuBackend;
 /// Changes only with the solver's arithmetic or the schedule.
 const HASH: u64 = 7004934802368045090;
 
-impl Mixed {
+impl Mixed<CpuBackend> {
     /// FNV-1a of all positions and velocities after 40 steps.
     fn hash(mut self) -> u64 {
         (0..40).for_each(|_| self.step());

@@ -1,7 +1,7 @@
 //! Sharing a device and vertex buffers with a program that uses wgpu 30.
 //!
 //! Make the backend with [`GpuBackend::from_wgpu_30`], and give each body a [`VertexBuffer`].
-//! `examples/vertex_buffer.rs` draws a cloth this way.
+//! The example `vertex_buffer` draws a cloth this way.
 
 use pliant_core::internal::{self, require};
 use pliant_core::{Error, SoftBodyId, World};

@@ -1,8 +1,13 @@
 //! What the method needs of an engine, and Pliant as one.
 
+use std::time::Duration;
+
 use anyhow::Result;
-use pliant::{CpuBackend, SoftBodyId, World};
+use pliant::{Backend, CpuBackend, SoftBodyId, World};
 use pliant_samples::{Scene, TIME_STEP};
+
+/// In a whole run.
+pub const STEPS: usize = 240;
 
 /// Something that can run a [`Scene`].
 pub trait Engine {
@@ -12,9 +17,14 @@ pub trait Engine {
     /// How many threads it runs on.
     fn threads(&self) -> usize;
 
-    /// Whether its runs may be cut short, because whole ones would take minutes.
-    fn is_slow(&self) -> bool {
-        false
+    /// How far a run that takes seconds may be cut short.
+    fn fewest_steps(&self) -> usize {
+        STEPS
+    }
+
+    /// The name of its GPU, and whether the processor imitates that.
+    fn adapter(&self) -> Option<(String, bool)> {
+        None
     }
 
     /// Sets the scene up. This is not timed.
@@ -28,6 +38,11 @@ pub trait Simulation {
 
     /// The positions of the scene's body number `body`, in the order they were built.
     fn positions(&self, body: usize) -> Vec<[f32; 3]>;
+
+    /// How long a GPU computed in the last step, by its own clock.
+    fn device_time(&self) -> Option<Duration> {
+        None
+    }
 }
 
 /// Pliant's CPU backend.
@@ -38,6 +53,8 @@ pub struct PliantCpu {
     pub threads: usize,
     /// See [`CpuBackend::with_max_lanes`].
     pub max_lanes: usize,
+    /// See [`Engine::fewest_steps`].
+    pub fewest_steps: usize,
 }
 
 impl Engine for PliantCpu {
@@ -49,22 +66,41 @@ impl Engine for PliantCpu {
         self.threads
     }
 
+    fn fewest_steps(&self) -> usize {
+        self.fewest_steps
+    }
+
     fn start(&self, scene: &Scene) -> Result<Box<dyn Simulation>> {
         let backend = CpuBackend::with_threads(self.threads).with_max_lanes(self.max_lanes);
-        let world = scene.start(backend)?;
-        let bodies = world.soft_bodies().map(|body| Ok((body, world.positions(body)?)));
-        Ok(Box::new(PliantRun { bodies: bodies.collect::<Result<_>>()?, world }))
+        Ok(Box::new(PliantRun::start(scene, backend, |_| None)?))
     }
 }
 
-struct PliantRun {
-    world: World<CpuBackend>,
+/// A scene on any of Pliant's backends.
+pub struct PliantRun<B: Backend> {
+    world: World<B>,
     bodies: Vec<(SoftBodyId, Vec<[f32; 3]>)>,
+    device_time: fn(&B) -> Option<Duration>,
 }
 
-impl Simulation for PliantRun {
+impl<B: Backend> PliantRun<B> {
+    /// `device_time` is for [`Simulation::device_time`].
+    pub fn start(
+        scene: &Scene,
+        backend: B,
+        device_time: fn(&B) -> Option<Duration>,
+    ) -> Result<Self> {
+        let world = scene.start(backend)?;
+        let bodies = world.soft_bodies().map(|body| Ok((body, world.positions(body)?)));
+        Ok(Self { bodies: bodies.collect::<Result<_>>()?, world, device_time })
+    }
+}
+
+impl<B: Backend> Simulation for PliantRun<B> {
     fn step(&mut self) -> Result<()> {
-        self.world.step(TIME_STEP)?;
+        self.world.submit_step(TIME_STEP)?;
+        self.world.request_vertices(self.bodies.iter().map(|&(body, _)| body))?;
+        self.world.finish_step()?;
         for (body, positions) in &mut self.bodies {
             self.world.read_positions(*body, positions)?;
         }
@@ -73,5 +109,9 @@ impl Simulation for PliantRun {
 
     fn positions(&self, body: usize) -> Vec<[f32; 3]> {
         self.bodies[body].1.clone()
+    }
+
+    fn device_time(&self) -> Option<Duration> {
+        (self.device_time)(self.world.backend())
     }
 }

@@ -1,23 +1,34 @@
 //! The benchmark method: which scenes, how a step is timed, and how quality is judged.
 
-mod catalogue;
 mod engine;
 mod measure;
 mod options;
+mod progress;
 mod report;
+mod row;
+mod workload;
 
-pub use engine::{Engine, PliantCpu, Simulation};
+pub use engine::{Engine, PliantCpu, PliantRun, STEPS, Simulation};
 pub use options::Options;
+pub use row::Row;
+pub use workload::Workload;
 
 use anyhow::Result;
 
-/// Measures the engines on the chosen scenes, and prints a table. Ratios are to the first engine.
-pub fn run(options: &Options, engines: &[&dyn Engine]) -> Result<()> {
-    let engines = options.choose_engines(engines)?;
+use progress::Progress;
+
+/// Measures the chosen engines on the chosen scenes, and prints a table. Ratios are to the first
+/// engine.
+pub fn run(options: &Options, engines: &[&dyn Engine], scenes: &[Workload]) -> Result<Vec<Row>> {
+    let (engines, scenes) = (options.choose_engines(engines)?, options.choose_scenes(scenes)?);
     let mut report = report::Report::start(options)?;
-    for name in catalogue::choose(&options.scene)? {
-        let scene = catalogue::build(name)?;
-        report.add_scene(name, &measure::measure(name, &scene, &engines, options)?);
+    for (number, Workload { name, build, .. }) in (1..).zip(&scenes) {
+        let mut progress = Progress::new(name, number, scenes.len());
+        progress.begin("building");
+        let scene = build()?;
+        let measurements = measure::measure(name, &scene, &engines, options.repeats, progress)?;
+        let row = |measurement| Row::new(name, &scene, measurement, &measurements[0]);
+        report.add(measurements.iter().map(row))?;
     }
-    report.finish()
+    Ok(report.finish())
 }

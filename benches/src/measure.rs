@@ -1,6 +1,5 @@
 //! Timing and judging one scene.
 
-use std::io::IsTerminal;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
@@ -8,91 +7,103 @@ use glam::Vec3;
 use pliant::ConstraintKind;
 use pliant_samples::Scene;
 
-use crate::{Engine, Options, Simulation};
+use crate::progress::Progress;
+use crate::{Engine, STEPS, Simulation};
 
-const STEPS: usize = 240;
 /// Enough that few steps, and never the median one, find the caches cold.
 const STEPS_PER_TURN: usize = 20;
 /// Quality is judged over this many steps at the end of a run.
 const JUDGED_STEPS: usize = 60;
-/// A slow engine's run ends after this many ms, once it has enough steps to be judged.
-const SLOW_RUN_BUDGET: f64 = 3_000.0;
+/// A run may end after this many ms, once it has its engine's fewest steps.
+const RUN_BUDGET: f64 = 3_000.0;
 
 /// One engine's runs of one scene.
-pub struct Measurement {
-    pub engine: &'static str,
-    pub threads: usize,
-    /// For each run, the time of each step in ms.
-    runs: Vec<Vec<f64>>,
+pub struct Measurement<'a> {
+    pub engine: &'a dyn Engine,
+    runs: Vec<Run>,
     /// After each judged step of the first run.
     strains: Vec<f64>,
 }
 
-impl Measurement {
-    fn new(engine: &dyn Engine) -> Self {
-        let (engine, threads) = (engine.name(), engine.threads());
-        Self { engine, threads, runs: Vec::new(), strains: Vec::new() }
-    }
+/// The time of each step, in ms.
+#[derive(Default)]
+struct Run {
+    times: Vec<f64>,
+    device_times: Vec<f64>,
+}
 
+impl Measurement<'_> {
     /// Only the first run is judged, since doing that between steps disturbs the caches.
-    fn take_turn(
-        &mut self,
-        scene: &Scene,
-        engine: &dyn Engine,
-        simulation: &mut dyn Simulation,
-    ) -> Result<()> {
-        let (run, first_run_steps) = (self.runs.len() - 1, self.steps());
-        let times = &mut self.runs[run];
-        let is_over_budget = engine.is_slow() && times.iter().sum::<f64>() > SLOW_RUN_BUDGET;
-        let has_ended = match run {
-            0 => is_over_budget && times.len() >= JUDGED_STEPS,
-            _ => times.len() == first_run_steps,
-        };
-        for _ in 0..if has_ended { 0 } else { STEPS_PER_TURN } {
+    fn take_turn(&mut self, scene: &Scene, simulation: &mut dyn Simulation) -> Result<()> {
+        let run = self.runs.len() - 1;
+        for _ in 0..STEPS_PER_TURN {
+            let length = if run == 0 { self.affordable_steps() } else { self.steps() };
+            let Run { times, device_times } = &mut self.runs[run];
+            if times.len() >= length {
+                break;
+            }
             times.push(timed_step(simulation)?);
-            if run == 0 && (engine.is_slow() || times.len() > STEPS - JUDGED_STEPS) {
+            device_times.extend(simulation.device_time().map(|time| time.as_secs_f64() * 1e3));
+            if run == 0 && self.steps() + JUDGED_STEPS > self.affordable_steps() {
                 self.strains.push(mean_strain(scene, simulation));
             }
         }
         Ok(())
     }
 
+    /// By the median so far, which a first step that compiles shaders does not sway.
+    fn affordable_steps(&self) -> usize {
+        let (times, fewest) = (&self.runs[0].times, self.engine.fewest_steps());
+        if times.is_empty() || fewest == STEPS {
+            return STEPS;
+        }
+        ((RUN_BUDGET / median(times)) as usize).clamp(fewest, STEPS)
+    }
+
     pub fn mean_strain(&self) -> f64 {
-        self.strains.iter().rev().take(JUDGED_STEPS).sum::<f64>() / JUDGED_STEPS as f64
+        let last = &self.strains[self.strains.len().saturating_sub(JUDGED_STEPS)..];
+        last.iter().sum::<f64>() / last.len() as f64
     }
 
     pub fn steps(&self) -> usize {
-        self.runs[0].len()
+        self.runs[0].times.len()
     }
 
     /// The median time of the first `steps` steps, in the best run.
     pub fn ms_per_step(&self, steps: usize) -> f64 {
-        self.runs.iter().map(|run| median(&run[..steps])).fold(f64::INFINITY, f64::min)
+        self.runs.iter().map(|run| median(&run.times[..steps])).fold(f64::INFINITY, f64::min)
+    }
+
+    pub fn device_ms_per_step(&self) -> Option<f64> {
+        let timed = self.runs.iter().filter(|run| !run.device_times.is_empty());
+        timed.map(|run| median(&run.device_times)).reduce(f64::min)
     }
 }
 
 /// The engines take short turns, so that a change in the machine's speed falls on all of them.
-pub fn measure(
+pub fn measure<'a>(
     name: &str,
     scene: &Scene,
-    engines: &[&dyn Engine],
-    options: &Options,
-) -> Result<Vec<Measurement>> {
-    let mut measurements: Vec<_> = engines.iter().map(|&engine| Measurement::new(engine)).collect();
-    for repeat in 0..options.repeats {
-        show_progress(&format!("{name}, run {}", repeat + 1));
+    engines: &[&'a dyn Engine],
+    repeats: u8,
+    mut progress: Progress,
+) -> Result<Vec<Measurement<'a>>> {
+    let measurement = |&engine| Measurement { engine, runs: Vec::new(), strains: Vec::new() };
+    let mut measurements: Vec<_> = engines.iter().map(measurement).collect();
+    for repeat in 1..=repeats {
+        progress.begin(&format!("run {repeat} of {repeats}"));
         let task = |engine: &dyn Engine| format!("{name} on {}", engine.name());
         let start = |engine: &&dyn Engine| engine.start(scene).with_context(|| task(*engine));
         let mut simulations = engines.iter().map(start).collect::<Result<Vec<_>>>()?;
-        measurements.iter_mut().for_each(|measurement| measurement.runs.push(Vec::new()));
-        for _ in 0..STEPS / STEPS_PER_TURN {
-            for (index, (&engine, simulation)) in engines.iter().zip(&mut simulations).enumerate() {
-                let turn = measurements[index].take_turn(scene, engine, &mut **simulation);
-                turn.with_context(|| task(engine))?;
+        measurements.iter_mut().for_each(|measurement| measurement.runs.push(Run::default()));
+        for step in (0..STEPS).step_by(STEPS_PER_TURN) {
+            for (measurement, simulation) in measurements.iter_mut().zip(&mut simulations) {
+                let engine = measurement.engine;
+                progress.detail(&format!("step {step}, {}", engine.name()));
+                measurement.take_turn(scene, &mut **simulation).with_context(|| task(engine))?;
             }
         }
     }
-    show_progress("");
     Ok(measurements)
 }
 
@@ -120,10 +131,4 @@ fn median(values: &[f64]) -> f64 {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
     f64::midpoint(sorted[(sorted.len() - 1) / 2], sorted[sorted.len() / 2])
-}
-
-fn show_progress(task: &str) {
-    if std::io::stderr().is_terminal() {
-        eprint!("\r{task:60}\r");
-    }
 }

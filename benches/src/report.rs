@@ -1,99 +1,96 @@
 //! The table and the JSON file.
 
-use std::collections::BTreeMap;
-use std::fs::File;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use pliant::CpuBackend;
+use pliant_samples::benchmarks;
 use serde_json::{Value, json};
 
-use crate::Options;
-use crate::catalogue::HEADLINE;
-use crate::measure::Measurement;
-
-/// Speed counts only at equal quality: with at most this times the other engine's strain, or with
-/// less than `NO_STRAIN`.
-const STRAIN_RATIO_LIMIT: f64 = 1.25;
-const NO_STRAIN: f64 = 0.001;
+use crate::row::STRAIN_RATIO_LIMIT;
+use crate::{Options, Row};
 
 pub struct Report {
-    file: Option<File>,
-    rows: Vec<Value>,
-    /// For each engine after the first, its time over the first's in each headline scene.
-    ratios: BTreeMap<&'static str, Vec<f64>>,
+    file: Option<PathBuf>,
+    rows: Vec<Row>,
 }
 
 impl Report {
-    /// Opens the file now, so that a bad path does not cost a whole run.
+    /// Writes the file now, so that a bad path does not cost a whole run.
     pub fn start(options: &Options) -> Result<Self> {
-        let create = |path: &std::path::PathBuf| {
-            File::create(path).with_context(|| format!("cannot write {}", path.display()))
-        };
-        let file = options.json.as_ref().map(create).transpose()?;
+        let report = Self { file: options.json.clone(), rows: Vec::new() };
+        report.save()?;
         println!("Pliant uses {} lanes.", CpuBackend::new().with_max_lanes(options.lanes).lanes());
         println!("Time ratio: this row over the first, in the same steps.");
         println!(
             "Strain ratio: the first row over this one. Speed counts up to {STRAIN_RATIO_LIMIT}.\n"
         );
-        println!(
-            "{:16} {:14} {:>7} {:>5} {:>10} {:>10} {:>11} {:>12}",
-            "scene",
-            "engine",
-            "threads",
-            "steps",
-            "ms/step",
-            "time ratio",
-            "mean strain",
-            "strain ratio"
-        );
-        Ok(Self { file, rows: Vec::new(), ratios: BTreeMap::new() })
+        let heads = ["steps", "ms/step", "on device", "time ratio", "mean strain", "strain ratio"];
+        print_line("scene", "engine", heads.map(str::to_owned));
+        Ok(report)
     }
 
-    pub fn add_scene(&mut self, scene: &str, measurements: &[Measurement]) {
-        let Some(first) = measurements.first() else { return };
-        for row in measurements {
-            let (engine, threads, mean_strain) = (row.engine, row.threads, row.mean_strain());
-            let (steps, common) = (row.steps(), row.steps().min(first.steps()));
-            let ms_per_step = row.ms_per_step(steps);
-            let ratio = row.ms_per_step(common) / first.ms_per_step(common);
-            let counts = first.mean_strain() <= (STRAIN_RATIO_LIMIT * mean_strain).max(NO_STRAIN);
-            let strain_ratio = if steps == first.steps() {
-                format!(
-                    "{:.2}{}",
-                    first.mean_strain() / mean_strain,
-                    if counts { "" } else { " WORSE" }
-                )
-            } else {
-                "-".to_owned()
+    /// The file follows each scene, so a run that is stopped leaves what it has measured.
+    pub fn add(&mut self, rows: impl Iterator<Item = Row>) -> Result<()> {
+        for row in rows {
+            let verdict = if row.first_is_worse { " WORSE" } else { "" };
+            let figures = [
+                row.steps.to_string(),
+                format!("{:.4}", row.ms_per_step),
+                row.device_ms_per_step.map_or("-".into(), |ms| format!("{ms:.4}")),
+                format!("{:.2}", row.time_ratio),
+                format!("{:.3}%", row.mean_strain * 100.0),
+                row.strain_ratio.map_or("-".into(), |ratio| format!("{ratio:.2}{verdict}")),
+            ];
+            print_line(row.scene, &row.label(), figures);
+            self.rows.push(row);
+        }
+        self.save()
+    }
+
+    pub fn finish(self) -> Vec<Row> {
+        let headline = benchmarks::ALL.iter().filter(|scene| scene.is_headline);
+        let headline: Vec<_> = headline.map(|scene| scene.name).collect();
+        let first_scene = self.rows.iter().take_while(|row| row.scene == self.rows[0].scene);
+        for label in first_scene.skip(1).map(Row::label) {
+            let counts = |row: &&Row| {
+                row.label() == label && headline.contains(&row.scene) && !row.first_is_worse
             };
-            println!(
-                "{scene:16} {engine:14} {threads:7} {steps:5} {ms_per_step:10.4} {ratio:10.2} {:10.3}% {strain_ratio:>12}",
-                mean_strain * 100.0,
-            );
-            self.rows.push(json!({
-                "scene": scene,
-                "engine": engine,
-                "threads": threads,
-                "ms_per_step": ms_per_step,
-                "mean_strain": mean_strain,
-            }));
-            if engine != first.engine
-                && (counts || steps < first.steps())
-                && HEADLINE.contains(&scene)
-            {
-                self.ratios.entry(engine).or_default().push(ratio);
+            let ratios: Vec<_> =
+                self.rows.iter().filter(counts).map(|row| row.time_ratio).collect();
+            if ratios.len() == headline.len() {
+                let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
+                println!("Geometric mean of the first six scenes' time ratios, {label}: {mean:.2}");
             }
         }
+        self.rows
     }
 
-    pub fn finish(self) -> Result<()> {
-        for (engine, ratios) in self.ratios.iter().filter(|(_, all)| all.len() == HEADLINE.len()) {
-            let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
-            println!("\nGeometric mean of the first six scenes' time ratios, {engine}: {mean:.2}");
-        }
-        if let Some(file) = self.file {
-            serde_json::to_writer_pretty(file, &self.rows).context("cannot write the JSON file")?;
-        }
-        Ok(())
+    fn save(&self) -> Result<()> {
+        let Some(path) = &self.file else { return Ok(()) };
+        let text = serde_json::to_string_pretty(&self.rows.iter().map(to_json).collect::<Value>())?;
+        std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
     }
+}
+
+fn print_line(scene: &str, engine: &str, [steps, ms, device, time, strain, ratio]: [String; 6]) {
+    println!(
+        "{scene:15} {engine:23} {steps:>5} {ms:>10} {device:>10} {time:>10} {strain:>11} {ratio:>12}"
+    );
+}
+
+fn to_json(row: &Row) -> Value {
+    let mut value = json!({
+        "scene": row.scene,
+        "engine": row.engine,
+        "threads": row.threads,
+        "ms_per_step": row.ms_per_step,
+        "mean_strain": row.mean_strain,
+    });
+    if let Some((name, is_software)) = &row.adapter {
+        value["adapter"] = json!(name);
+        value["is_software"] = json!(is_software);
+        value["device_ms_per_step"] = json!(row.device_ms_per_step);
+    }
+    value
 }

@@ -1,5 +1,6 @@
 //! The scenes that Pliant's samples, tests and benchmarks share, and the samples' viewer.
 
+pub mod benchmarks;
 pub mod obj;
 mod scene;
 pub mod scenes;

@@ -20,12 +20,13 @@ type Case = fn(&Path);
 fn main() -> ExitCode {
     let can_draw = viewer::has_driver() || std::env::var_os("PLIANT_REQUIRE_GPU").is_some();
     let is_linux = cfg!(target_os = "linux");
-    let cases: [(&str, Case, bool); 5] = [
+    let cases: [(&str, Case, bool); 6] = [
         ("obj_holds_the_final_state", obj_holds_the_final_state, true),
         ("own_mesh", own_mesh, true),
         ("bad_arguments", bad_arguments, true),
         ("without_a_display_or_driver", without_a_display_or_driver, is_linux),
         ("pictures_show_the_body", pictures_show_the_body, can_draw),
+        ("every_sample_runs_on_the_gpu", every_sample_runs_on_the_gpu, can_draw),
     ];
     let trials = cases.map(|(name, case, can_run)| {
         let run = move || {
@@ -76,6 +77,17 @@ fn obj_holds_the_final_state(folder: &Path) {
     }
 }
 
+fn every_sample_runs_on_the_gpu(folder: &Path) {
+    for program in [CLOTH, PIN, SOFT_BODY, FOAM, ROPE] {
+        let [cpu, gpu] = [("cpu", "the CPU"), ("gpu", "ware)")].map(|(backend, processor)| {
+            let arguments = format!("--headless --frames 10 --backend {backend} --obj out.obj");
+            expect(&mut sample(program, folder, &arguments), true, &[processor]);
+            statements(&folder.join("out.obj"), "v ").concat()
+        });
+        assert!(cpu.len() == gpu.len() && cpu.iter().zip(gpu).all(|(a, b)| (a - b).abs() < 1e-4));
+    }
+}
+
 /// An inside-out tetrahedron in millimetres, and the same with a face missing.
 fn own_mesh(folder: &Path) {
     let open = "v 0 0 0\nv 900 0 0\nv 0 900 0\nv 0 0 900\nf 1 2 3\nf 1 4 2\nf 1 3 4\n";
@@ -113,6 +125,8 @@ fn without_a_display_or_driver(folder: &Path) {
         command
     };
     expect(&mut without_driver(""), true, &["no graphics driver", "240 frames"]);
+
+    expect(&mut without_driver("--backend gpu"), false, &["no usable GPU adapter"]);
 
     std::fs::write(folder.join("old.png"), "old").unwrap();
     let phrases = ["no graphics driver", "no picture was saved", "240 frames", "Saved out.obj"];

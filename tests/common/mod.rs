@@ -1,11 +1,11 @@
 //! A scene that uses every feature, on bodies that threads split and bodies that they take whole.
 
-use pliant::{BendType, Collider, CpuBackend, Error, Shape, SoftBodyCreationSettings, SoftBodyId};
+use pliant::{Backend, BendType, Collider, Error, Shape, SoftBodyCreationSettings, SoftBodyId};
 use pliant::{SoftBodySharedSettings, TetherType, VertexAttributes, World};
 use pliant_core::internal::link_bodies;
 
-pub struct Mixed {
-    pub world: World<CpuBackend>,
+pub struct Mixed<B: Backend> {
+    pub world: World<B>,
     sheet: SoftBodyId,
     steps: u32,
 }
@@ -23,12 +23,12 @@ fn cloth(side: u32, damping: f32) -> Result<SoftBodyCreationSettings, Error> {
     Ok(SoftBodyCreationSettings::new(&cloth.optimize()?).with_position([0.0, 1.2, 0.0]))
 }
 
-impl Mixed {
-    pub fn new(backend: CpuBackend) -> Self {
+impl<B: Backend> Mixed<B> {
+    pub fn new(backend: B) -> Self {
         Self::build(World::new(backend)).unwrap()
     }
 
-    fn build(mut world: World<CpuBackend>) -> Result<Self, Error> {
+    fn build(mut world: World<B>) -> Result<Self, Error> {
         let tilted = |shape| Collider::new(shape).with_rotation([0.3, 0.1, 0.2, 1.0]);
         world.add_collider(Collider::new(Shape::plane([0.1, 1.0, 0.0])).with_restitution(0.3))?;
         world.add_collider(Collider::new(Shape::sphere(0.8)))?;

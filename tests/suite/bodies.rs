@@ -1,7 +1,7 @@
 //! Bodies come, go, pause and fail without disturbing each other.
 
 use glam::Vec3;
-use pliant::{Error, SoftBodyCreationSettings, VertexAttributes};
+use pliant::{Error, SoftBodyCreationSettings};
 use pliant_core::internal::link_bodies;
 
 use crate::rig::*;
@@ -16,14 +16,8 @@ cases![
     hub_of_ten_thousand_edges,
 ];
 
-fn swinging_cloth() -> Outcome<SoftBodyCreationSettings> {
-    let mut cloth = sheet(12, 0.1, VertexAttributes::default().with_bend_compliance(10.0))?;
-    cloth.vertices_mut()[0].set_inv_mass(0.0);
-    undamped(cloth)
-}
-
 fn neighbours_change_nothing(rig: Rig) -> Outcome {
-    let (cloth, balloon) = (swinging_cloth()?, undamped(ball()?)?.with_pressure(2_000.0));
+    let (cloth, balloon) = (swinging_cloth(12)?, undamped(ball()?)?.with_pressure(2_000.0));
     let (mut alone, expected) = rig.with(cloth.clone())?;
     alone.run(30)?;
 
@@ -41,8 +35,8 @@ fn neighbours_change_nothing(rig: Rig) -> Outcome {
 }
 
 fn disabled_body_waits(rig: Rig) -> Outcome {
-    let (mut world, steady) = rig.with(swinging_cloth()?)?;
-    let paused = world.add_soft_body(swinging_cloth()?)?;
+    let (mut world, steady) = rig.with(swinging_cloth(12)?)?;
+    let paused = world.add_soft_body(swinging_cloth(12)?)?;
     world.run(10)?;
     world.set_enabled(paused, false)?;
     let frozen = world.positions(paused)?;
@@ -58,7 +52,7 @@ fn disabled_body_waits(rig: Rig) -> Outcome {
 }
 
 fn island_takes_its_largest_substep_count(rig: Rig) -> Outcome {
-    let (cloth, balloon) = (swinging_cloth()?, undamped(ball()?)?.with_pressure(2_000.0));
+    let (cloth, balloon) = (swinging_cloth(12)?, undamped(ball()?)?.with_pressure(2_000.0));
     let mut world = rig.world();
     let mut add =
         |body: &SoftBodyCreationSettings, n| world.add_soft_body(body.clone().with_substeps(n));
@@ -74,9 +68,14 @@ fn island_takes_its_largest_substep_count(rig: Rig) -> Outcome {
     Ok(())
 }
 
+/// In a body of one tile, and in one of several.
 fn diverged_body_is_stopped_and_reported(rig: Rig) -> Outcome {
+    [12, 40].into_iter().try_for_each(|side| diverge(rig, side))
+}
+
+fn diverge(rig: Rig, side: u32) -> Outcome {
     let (mut world, good) = rig.with(particle(Vec3::ZERO)?)?;
-    let bad = world.add_soft_body(swinging_cloth()?)?;
+    let bad = world.add_soft_body(swinging_cloth(side)?)?;
     world.run(30)?;
     let before = (world.positions(bad)?, world.velocities(bad)?, world.bounds(bad)?);
     world.add_vertex_force(bad, 5, Vec3::X * f32::MAX)?;
@@ -95,7 +94,7 @@ fn diverged_body_is_stopped_and_reported(rig: Rig) -> Outcome {
 /// Whatever comes of it is finite, or else reported.
 fn any_positive_step_is_safe(rig: Rig) -> Outcome {
     for dt in [f32::from_bits(1), 1e-30, 1e-10, 10.0, 1e10, f32::MAX] {
-        let (mut world, body) = rig.with(swinging_cloth()?)?;
+        let (mut world, body) = rig.with(swinging_cloth(12)?)?;
         world.add_collider(floor().with_position(-Vec3::Y))?;
         world.run(5)?;
         assert!(matches!(world.step(dt), Ok(()) | Err(Error::Diverged { .. })));

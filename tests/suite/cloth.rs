@@ -72,7 +72,7 @@ fn flat_sheet(rig: Rig) -> Outcome {
 }
 
 fn stiff_bends(rig: Rig) -> Outcome {
-    let (mut world, body) = rig.start(&cloth_large::with_bend_compliance(1e-3)?)?;
+    let (mut world, body) = rig.start(&cloth_large::variant(256, 1e-3)?)?;
     world.run(240)?;
     let squares: Vec<_> = world.motions(body).iter().map(|v| v.length_squared()).collect();
     assert_below("root-mean-square speed", mean(&squares).sqrt(), 0.3);

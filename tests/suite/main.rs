@@ -3,18 +3,23 @@
 mod bad_input;
 mod bodies;
 mod cloth;
+#[path = "../common/mod.rs"]
+mod common;
 mod contacts;
 mod edits;
 mod forces;
 mod gpu;
 mod jolt;
 mod meshes;
+mod moving;
+mod overlap;
 mod rig;
 mod shapes;
 mod solver;
 
 use libtest_mimic::{Arguments, Trial};
 use pliant::CpuBackend;
+use pliant_samples::benchmarks::mesh_folder;
 
 use rig::{Case, Rig};
 
@@ -27,6 +32,8 @@ const FILES: &[(&str, &[Case])] = &[
     ("forces", forces::CASES),
     ("jolt", jolt::CASES),
     ("meshes", meshes::CASES),
+    ("moving", moving::CASES),
+    ("overlap", overlap::CASES),
     ("solver", solver::CASES),
 ];
 
@@ -40,12 +47,13 @@ fn main() -> std::process::ExitCode {
     for (backend, rig, can_run) in backends {
         for &(file, cases) in FILES {
             for &(name, case) in cases {
-                let lacks_meshes = file == "meshes" && meshes::folder().is_none();
+                let lacks_meshes = file == "meshes" && mesh_folder().is_none();
                 let trial =
                     Trial::test(format!("{backend}::{file}::{name}"), move || Ok(case(rig)?));
                 trials.push(trial.with_ignored_flag(lacks_meshes || !can_run));
             }
         }
     }
+    trials.extend(gpu::trials());
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

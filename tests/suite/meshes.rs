@@ -1,7 +1,6 @@
 //! Real meshes come to rest in one piece. They are read from the folder `PLIANT_TEST_MESHES`.
 
-use std::path::PathBuf;
-
+use pliant_samples::benchmarks::mesh_folder;
 use pliant_samples::obj::Mesh;
 use pliant_samples::scenes::{mesh_balloon, mesh_cloth};
 
@@ -9,12 +8,8 @@ use crate::rig::*;
 
 cases![cloths_drape_over_a_sphere, cow_holds_its_gas];
 
-pub fn folder() -> Option<PathBuf> {
-    std::env::var_os("PLIANT_TEST_MESHES").map(PathBuf::from)
-}
-
 fn read(name: &str) -> Mesh {
-    Mesh::read(&folder().expect("PLIANT_TEST_MESHES is set").join(name)).unwrap()
+    Mesh::read(&mesh_folder().expect("PLIANT_TEST_MESHES is set").join(name)).unwrap()
 }
 
 fn mean_speed(world: &AnyWorld, body: pliant::SoftBodyId) -> f32 {

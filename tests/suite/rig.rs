@@ -1,5 +1,7 @@
 //! Worlds on the backend under test, and measurements of them.
 
+use std::time::{Duration, Instant};
+
 use glam::{DVec3, Vec3};
 use pliant::{Backend, ConstraintKind, Error, SoftBodyCreationSettings, SoftBodyId, World};
 use pliant_samples::Scene;
@@ -8,11 +10,14 @@ pub const DT: f32 = 1.0 / 60.0;
 pub const G: f32 = 9.81;
 
 pub type Outcome<T = ()> = Result<T, Error>;
-pub type Case = (&'static str, fn(Rig) -> Outcome);
+pub type Case<F = fn(Rig) -> Outcome> = (&'static str, F);
 pub type AnyWorld = World<Box<dyn Backend>>;
 
-/// Lists a file's cases.
+/// Lists a file's cases. Those for the GPU alone take no rig.
 macro_rules! cases {
+    (gpu: $($case:ident),* $(,)?) => {
+        pub const CASES: &[crate::gpu::Case] = &[$((stringify!($case), $case)),*];
+    };
     ($($case:ident),* $(,)?) => {
         pub const CASES: &[crate::rig::Case] = &[$((stringify!($case), $case)),*];
     };
@@ -25,6 +30,10 @@ pub struct Rig(fn() -> Box<dyn Backend>);
 impl Rig {
     pub fn new(backend: fn() -> Box<dyn Backend>) -> Self {
         Self(backend)
+    }
+
+    pub fn backend(self) -> Box<dyn Backend> {
+        self.0()
     }
 
     pub fn world(self) -> AnyWorld {
@@ -109,6 +118,33 @@ pub fn largest(values: impl IntoIterator<Item = f32>) -> f32 {
 pub fn widest_gap(a: &[Vec3], b: &[Vec3]) -> f32 {
     assert_eq!(a.len(), b.len());
     largest(a.iter().zip(b).map(|(a, b)| a.distance(*b)))
+}
+
+/// The positions and then the velocities of each body.
+pub fn state(world: &World<impl Backend>) -> Vec<Vec3> {
+    world.request_vertices(world.soft_bodies()).unwrap();
+    world
+        .soft_bodies()
+        .flat_map(|body| [world.points(body), world.motions(body)])
+        .flatten()
+        .collect()
+}
+
+/// Polls until the answer is yes. The limit only turns a hang into a failure.
+pub fn poll_until(mut poll: impl FnMut() -> Outcome<bool>) -> Outcome {
+    let start = Instant::now();
+    while !poll()? {
+        assert!(start.elapsed() < Duration::from_secs(600), "it never arrived");
+        std::thread::sleep(Duration::from_micros(200));
+    }
+    Ok(())
+}
+
+#[track_caller]
+pub fn assert_says<T>(outcome: Outcome<T>, phrases: &[&str]) {
+    let text = outcome.err().expect("it is an error").to_string();
+    println!("{text}");
+    assert!(phrases.iter().all(|phrase| text.contains(phrase)), "`{text}` should say {phrases:?}");
 }
 
 /// Prints the figure too, for `--nocapture`.

@@ -24,8 +24,8 @@ impl Engine for Rapier {
         1
     }
 
-    fn is_slow(&self) -> bool {
-        true
+    fn fewest_steps(&self) -> usize {
+        60
     }
 
     fn start(&self, scene: &Scene) -> Result<Box<dyn Simulation>> {

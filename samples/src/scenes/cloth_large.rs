@@ -7,13 +7,13 @@ use crate::Scene;
 
 /// Builds the scene.
 pub fn scene() -> Result<Scene, Error> {
-    with_bend_compliance(1.0)
+    variant(256, 1.0)
 }
 
-/// Builds the scene with other bends.
-pub fn with_bend_compliance(bend_compliance: f32) -> Result<Scene, Error> {
+/// Builds the scene with another number of vertices a side, and other bends. Their spacing stays.
+pub fn variant(side: u32, bend_compliance: f32) -> Result<Scene, Error> {
     let mut cloth = SoftBodySharedSettings::builder();
-    cloth.append_grid(256, 256, 0.02)?;
+    cloth.append_grid(side, side, 0.02)?;
     let attributes = VertexAttributes::default()
         .with_compliance(1e-5)
         .with_shear_compliance(1e-5)

@@ -1,0 +1,33 @@
+//! The backend comparison gives a table, JSON and a plot, and never passes software off as a GPU.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+#[test]
+fn table_json_and_plot_hold_every_engine() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_pliant-benches"));
+    command.args("--scene hello_rope --scene cloth_1k --threads 2 --repeats 1".split(' '));
+    let output = command.current_dir(&folder).output().unwrap();
+    let [table, progress] = [output.stdout, output.stderr].map(|s| String::from_utf8(s).unwrap());
+    assert!(output.status.success() && progress.contains("[2/2] cloth_1k"), "{progress}");
+
+    let read = |name| std::fs::read_to_string(folder.path().join("target").join(name)).unwrap();
+    let rows: Vec<Value> = serde_json::from_str(&read("backends.json")).unwrap();
+    let mut expected = vec![("pliant-cpu", 1), ("pliant-cpu", 2), ("pliant-scalar", 1)];
+    if pliant::GpuBackend::new().is_ok() || std::env::var_os("PLIANT_REQUIRE_GPU").is_some() {
+        expected.push(("pliant-gpu", 1));
+    }
+    assert_eq!(rows.len(), 2 * expected.len());
+    let plot = read("backends.svg");
+    for (row, &(engine, threads)) in rows.iter().zip(expected.iter().cycle()) {
+        assert!(row["engine"] == engine && row["threads"] == threads, "{row}");
+        assert!(row["ms_per_step"].is_f64() && row["mean_strain"].is_f64(), "{row}");
+        assert!(table.contains(engine) && plot.contains(engine));
+    }
+    let is_software = rows.iter().any(|row| row["is_software"] == true);
+    for text in [table, plot] {
+        assert_eq!(text.contains("not GPU performance"), is_software);
+    }
+}

@@ -1,0 +1,69 @@
+//! The scenes that are timed. The tests compare the backends on each of them too.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use pliant::Error;
+
+use crate::obj::Mesh;
+use crate::{Scene, scenes};
+
+/// A scene with a name.
+#[derive(Clone, Copy)]
+pub struct Benchmark {
+    /// As in tables, and on the command line.
+    pub name: &'static str,
+    /// Whether it counts towards the mean ratio.
+    pub is_headline: bool,
+    source: Source,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Code(fn() -> Result<Scene, Error>),
+    /// A file in the folder `PLIANT_TEST_MESHES`.
+    Mesh(&'static str, fn(Mesh) -> Result<Scene, Error>),
+}
+
+/// Every benchmark, the headline ones first.
+pub const ALL: &[Benchmark] = &[
+    headline("hello_soft_body", Source::Code(scenes::hello_soft_body::scene)),
+    headline("hello_cloth", Source::Code(scenes::hello_cloth::scene)),
+    headline("hello_pin", Source::Code(scenes::hello_pin::scene)),
+    headline("cloth_large", Source::Code(scenes::cloth_large::scene)),
+    headline("foam_cube", Source::Code(scenes::foam_cube::scene)),
+    headline("crowd", Source::Code(scenes::crowd::scene)),
+    other("hello_rope", Source::Code(scenes::hello_rope::scene)),
+    other("garment", Source::Mesh("tshirt1000-tri.obj", scenes::garment::scene)),
+];
+
+const fn headline(name: &'static str, source: Source) -> Benchmark {
+    Benchmark { name, is_headline: true, source }
+}
+
+const fn other(name: &'static str, source: Source) -> Benchmark {
+    Benchmark { name, is_headline: false, source }
+}
+
+impl Benchmark {
+    /// Whether it needs no mesh, or a folder of meshes has been named.
+    pub fn is_available(&self) -> bool {
+        matches!(self.source, Source::Code(_)) || mesh_folder().is_some()
+    }
+
+    /// Builds the scene.
+    pub fn build(&self) -> Result<Scene> {
+        Ok(match self.source {
+            Source::Code(scene) => scene()?,
+            Source::Mesh(file, scene) => {
+                let advice = || format!("set PLIANT_TEST_MESHES to a folder that holds {file}");
+                scene(Mesh::read(&mesh_folder().with_context(advice)?.join(file))?)?
+            }
+        })
+    }
+}
+
+/// Where the third-party meshes are, if the user has said.
+pub fn mesh_folder() -> Option<PathBuf> {
+    std::env::var_os("PLIANT_TEST_MESHES").map(PathBuf::from)
+}

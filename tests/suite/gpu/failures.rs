@@ -1,0 +1,128 @@
+//! A lost or too small device, and a call that may not wait, give errors that say so.
+
+use glam::Vec3;
+use pliant::{Collider, CpuBackend, Error, GpuBackend, Shape, Vertex, World};
+
+use crate::rig::*;
+use crate::shapes::*;
+
+cases![gpu:
+    lost_device_leaves_the_last_state_that_was_read,
+    device_lost_during_a_step,
+    device_with_low_compute_limits,
+    bodies_past_the_buffer_limit,
+    too_much_work_for_one_step,
+    without_blocking_as_in_a_browser,
+];
+
+fn own_world(limits: wgpu::Limits) -> Outcome<(World<GpuBackend>, wgpu::Device)> {
+    let (device, queue) = super::open_device(limits).unwrap();
+    Ok((World::new(GpuBackend::from_wgpu_30(&device, &queue)?), device))
+}
+
+fn lost_device_leaves_the_last_state_that_was_read() -> Outcome {
+    let (mut world, device) = own_world(wgpu::Limits::defaults())?;
+    let read = world.add_soft_body(particle(Vec3::ZERO)?)?;
+    let unread = world.add_soft_body(particle(Vec3::ONE)?)?;
+    world.run(30)?;
+    let last = (world.points(read), world.motions(read));
+    world.run(30)?;
+    device.destroy();
+
+    let lost = ["the device was lost"];
+    assert_says(world.step(DT), &lost);
+    assert_says(world.positions(read), &lost);
+    assert_says(world.request_vertices([read]), &lost);
+    assert_says(world.add_soft_body(swinging_cloth(40)?), &lost);
+    assert_says(world.submit_step(DT), &lost);
+
+    let mut world = world.copy_to(super::backend())?;
+    assert_eq!((world.points(read), world.motions(read)), last);
+    assert_eq!(world.points(unread), [Vec3::ONE]);
+    world.run(30)?;
+    assert_at("velocity", world.motions(read)[0], Vec3::Y * -G, 1e-3);
+    Ok(())
+}
+
+/// Whichever call meets the loss first. A step that had ended before it may still be collected.
+fn device_lost_during_a_step() -> Outcome {
+    let first_calls: [fn(&mut World<GpuBackend>) -> Outcome; 6] = [
+        |world| world.finish_step(),
+        |world| poll_until(|| world.poll_step()),
+        |world| poll_until(|| world.poll_vertices()),
+        |world| world.positions(world.soft_bodies().next().unwrap()).map(drop),
+        |world| world.add_soft_body(swinging_cloth(40)?).map(drop),
+        |world| world.copy_to(CpuBackend::new()).map(drop),
+    ];
+    for call in first_calls {
+        let (mut world, device) = own_world(wgpu::Limits::defaults())?;
+        let body = world.add_soft_body(particle(Vec3::ZERO)?)?;
+        world.submit_step(DT)?;
+        world.request_vertices([body])?;
+        device.destroy();
+        let first = call(&mut world);
+        assert!(matches!(first, Ok(()) | Err(Error::DeviceLost(_))), "{first:?}");
+        assert_says(world.step(DT), &["the device was lost"]);
+        let speed = -world.copy_to(CpuBackend::new())?.motions(body)[0].y;
+        assert!(speed == 0.0 || (speed - G * DT).abs() < 1e-6, "{speed} is of no known state");
+    }
+    Ok(())
+}
+
+fn device_with_low_compute_limits() -> Outcome {
+    let limits = wgpu::Limits { max_storage_buffers_per_shader_stage: 4, ..Default::default() };
+    assert_says(own_world(limits), &["max_storage_buffers_per_shader_stage is 4", "needs 8"]);
+    Ok(())
+}
+
+fn bodies_past_the_buffer_limit() -> Outcome {
+    let limits = wgpu::Limits { max_storage_buffer_binding_size: 1 << 20, ..Default::default() };
+    let (mut world, _) = own_world(limits)?;
+    let small = world.add_soft_body(particle(Vec3::ZERO)?)?;
+    let cloud = |count| undamped(dust((0..count).map(|i| Vertex::new(Vec3::X * i as f32))));
+    let limit = "past the device's limits";
+    assert_says(world.add_soft_body(cloud(70_000)?), &[limit, "the vertices", "1048576"]);
+    assert_says(world.add_soft_body(swinging_cloth(150)?), &[limit, "the constraints"]);
+    world.step(DT)?;
+
+    // Its vertices fit, but what a step needs for them does not.
+    let large = world.add_soft_body(cloud(60_000)?)?;
+    world.add_impulse(small, Vec3::X)?;
+    assert_says(world.step(DT), &[limit, "working data"]);
+    world.set_enabled(large, false)?;
+    world.step(DT)?;
+    assert_at("velocity", world.motions(small)[0], [1.0, -2.0 * G * DT, 0.0], 1e-6);
+    assert_eq!(world.motions(large)[59_999], Vec3::ZERO);
+    Ok(())
+}
+
+fn too_much_work_for_one_step() -> Outcome {
+    let mut world = World::new(super::backend());
+    let body = swinging_cloth(33)?.with_substeps(10_000).with_position_iterations(1_000);
+    let body = world.add_soft_body(body)?;
+    let before = state(&world);
+    assert_says(world.step(DT), &["past the device's limits", "fewer substeps"]);
+    world.set_substeps(body, 1)?;
+    world.set_position_iterations(body, 1)?;
+    for _ in 0..13_000 {
+        world.add_collider(Collider::new(Shape::sphere(0.1)))?;
+    }
+    assert_says(world.step(DT), &["past the device's limits", "13000 colliders near one body"]);
+    assert!(state(&world) == before);
+    Ok(())
+}
+
+fn without_blocking_as_in_a_browser() -> Outcome {
+    let mut world = World::new(pollster::block_on(GpuBackend::new_async())?.without_blocking());
+    let body = world.add_soft_body(particle(Vec3::ZERO)?)?;
+    assert_says(world.step(DT), &["cannot wait", "submit_step"]);
+    for step in 1..4 {
+        world.submit_step(DT)?;
+        poll_until(|| world.poll_step())?;
+        assert_says(world.positions(body), &["cannot wait", "request_vertices"]);
+        world.request_vertices([body])?;
+        poll_until(|| world.poll_vertices())?;
+        assert_at("velocity", world.motions(body)[0], Vec3::Y * -G * DT * step as f32, 1e-6);
+    }
+    Ok(())
+}

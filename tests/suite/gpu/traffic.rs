@@ -1,0 +1,153 @@
+//! What a step asks of the device. These figures do not depend on the hardware.
+
+use glam::Vec3;
+use pliant::{GpuBackend, GpuCounters, World};
+use pliant_samples::scenes::{cloth_large, crowd};
+
+use crate::rig::*;
+use crate::shapes::*;
+
+cases![gpu:
+    crowd_steps_in_few_dispatches,
+    large_cloth_steps_in_few_dispatches,
+    steady_step_does_not_grow_with_the_vertices,
+    wgpu_sees_no_new_buffer_in_a_steady_step,
+    changing_one_body_uploads_that_body,
+    many_bodies_come_back_in_one_transfer,
+    device_times_its_steps,
+];
+
+/// A position, an inverse mass and a padded velocity.
+const VERTEX_BYTES: u64 = 32;
+
+type GpuWorld = World<GpuBackend>;
+
+fn cost(world: &mut GpuWorld, work: impl FnOnce(&mut GpuWorld) -> Outcome) -> Outcome<GpuCounters> {
+    let before = world.backend().counters();
+    work(world)?;
+    let cost = world.backend().counters().since(&before);
+    println!("{cost:?}");
+    Ok(cost)
+}
+
+/// Of the third step, which must be one submit and create no buffer.
+fn steady_cost(world: &mut GpuWorld) -> Outcome<GpuCounters> {
+    assert!(cost(world, |world| world.run(2))?.buffers_created() > 0, "the counter works");
+    let cost = cost(world, |world| world.run(1))?;
+    assert_eq!((cost.submits(), cost.buffers_created()), (1, 0));
+    Ok(cost)
+}
+
+fn crowd_steps_in_few_dispatches() -> Outcome {
+    let mut scene = crowd::scene()?;
+    let all = steady_cost(&mut scene.start(super::backend())?)?;
+    assert!((1..=4).contains(&all.dispatches()));
+    // Less than one float for each of a cape's 256 vertices.
+    assert!(all.bytes_uploaded() + all.bytes_downloaded() < 512 * 256);
+    scene.bodies.truncate(3);
+    assert_eq!(steady_cost(&mut scene.start(super::backend())?)?.dispatches(), all.dispatches());
+    Ok(())
+}
+
+fn large_cloth_steps_in_few_dispatches() -> Outcome {
+    let mut world = cloth_large::scene()?.start(super::backend())?;
+    let body = world.soft_bodies().next().unwrap();
+    for substeps in [5, 1] {
+        world.set_substeps(body, substeps)?;
+        world.step(DT)?;
+        let cost = cost(&mut world, |world| world.step(DT))?;
+        assert_eq!((cost.submits(), cost.buffers_created()), (1, 0));
+        assert!((substeps..=4 * substeps + 4).contains(&(cost.dispatches() as u32)));
+        assert!(cost.bytes_uploaded() + cost.bytes_downloaded() < 65_536 / 4);
+    }
+    Ok(())
+}
+
+fn steady_step_does_not_grow_with_the_vertices() -> Outcome {
+    let [small, large] = [2, 30].map(|side| {
+        let mut world = World::new(super::backend());
+        world.add_soft_body(swinging_cloth(side)?)?;
+        steady_cost(&mut world)
+    });
+    assert_eq!(small?, large?);
+    Ok(())
+}
+
+/// wgpu's own count includes the staging buffers that it makes for writes, until the step has ended.
+fn wgpu_sees_no_new_buffer_in_a_steady_step() -> Outcome {
+    let (device, queue) = super::open_device(wgpu::Limits::defaults()).unwrap();
+    let buffers = || device.get_internal_counters().hal.buffers.read();
+    let mut world = World::new(GpuBackend::from_wgpu_30(&device, &queue)?);
+    let empty = buffers();
+    let body = world.add_soft_body(swinging_cloth(33)?)?;
+    let mut counts = Vec::new();
+    for step in 0..6 {
+        world.move_pin(body, 0, [-1.6, step as f32 * 0.01, -1.6])?;
+        world.add_vertex_impulse(body, 9, Vec3::Y)?;
+        world.submit_step(DT)?;
+        counts.push(buffers());
+        world.positions(body)?;
+        counts.push(buffers());
+    }
+    assert!(counts[0] > empty, "the counter works");
+    assert!(counts[4..].iter().all(|&count| count == counts[4]), "{counts:?}");
+    Ok(())
+}
+
+fn changing_one_body_uploads_that_body() -> Outcome {
+    let (large, small) = (swinging_cloth(64)?, swinging_cloth(8)?);
+    let mut world = World::new(super::backend());
+    let [first, second] = [world.add_soft_body(large.clone())?, world.add_soft_body(small)?];
+    let steady = steady_cost(&mut world)?.bytes_uploaded();
+    let mut extra = |change: &dyn Fn(&mut GpuWorld) -> Outcome| {
+        let cost = cost(&mut world, |world| change(world).and_then(|()| world.step(DT)))?;
+        assert!(cost.bytes_downloaded() < 256, "nothing takes a trip through the host");
+        Ok(cost.bytes_uploaded().saturating_sub(steady))
+    };
+    assert!(extra(&|world| world.set_vertex_position(first, 99, Vec3::ZERO))? < 512);
+    assert!(extra(&|world| world.set_inv_mass(first, 99, 0.0))? < 512);
+    assert!(extra(&|world| world.add_impulse(first, Vec3::Y))? < 1_024);
+    assert_eq!(extra(&|world| world.remove_soft_body(second))?, 0);
+    // It shares the first body's constraints, and makes the buffers grow.
+    let twin = extra(&|world| world.add_soft_body(large.clone()).map(drop))?;
+    assert!(twin.abs_diff(64 * 64 * VERTEX_BYTES) < 1_024);
+    // A new shape brings its constraints, at less than 100 bytes a vertex.
+    let other = extra(&|world| world.add_soft_body(swinging_cloth(9)?).map(drop))?;
+    assert!((81 * VERTEX_BYTES..81 * (VERTEX_BYTES + 100) + 1_024).contains(&other));
+    Ok(())
+}
+
+fn many_bodies_come_back_in_one_transfer() -> Outcome {
+    let (mut world, cloth) = (World::new(super::backend()), swinging_cloth(8)?);
+    let bodies: Vec<_> = (0..40).map(|_| world.add_soft_body(cloth.clone()).unwrap()).collect();
+    let wanted = || bodies.iter().copied().step_by(2);
+    let read = |world: &mut GpuWorld| {
+        world.request_vertices(wanted())?;
+        wanted().try_for_each(|body| world.velocities(body).and(world.normals(body)).map(drop))
+    };
+    for is_first in [true, false] {
+        world.step(DT)?;
+        let cost = cost(&mut world, read)?;
+        assert_eq!((cost.submits(), cost.bytes_downloaded()), (1, 20 * 64 * VERTEX_BYTES));
+        assert_eq!(cost.buffers_created(), u64::from(is_first));
+    }
+    assert_eq!(cost(&mut world, read)?, GpuCounters::default(), "a second read is free");
+    Ok(())
+}
+
+/// Not how long it takes: only that the device's clock is read, where there is one.
+fn device_times_its_steps() -> Outcome {
+    let (device, queue) =
+        super::open_with(wgpu::Limits::defaults(), wgpu::Features::TIMESTAMP_QUERY).unwrap();
+    let is_timed = device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
+    for (backend, is_timed) in
+        [(GpuBackend::from_wgpu_30(&device, &queue)?, is_timed), (super::backend(), false)]
+    {
+        let mut world = World::new(backend);
+        world.add_soft_body(swinging_cloth(8)?)?;
+        assert_eq!(world.backend().step_time(), None);
+        world.step(DT)?;
+        assert_eq!(world.backend().step_time().is_some(), is_timed);
+    }
+    Ok(())
+}
