@@ -62,3 +62,7 @@ pub use pliant_gpu::{GpuAdapter, GpuBackend, GpuCounters};
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/gpu.md")]
+struct GpuPage;

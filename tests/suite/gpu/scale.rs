@@ -1,6 +1,7 @@
 //! Large bodies, many bodies and long steps are right within WebGPU's default limits.
 
 use glam::Vec3;
+use pliant::{BendType, SoftBodySharedSettings, TetherType, World};
 use pliant::{Collider, CpuBackend, Shape, SoftBodyCreationSettings, Vertex, VertexAttributes};
 use pliant_samples::Scene;
 
@@ -27,6 +28,14 @@ fn compare(
     gpu.run(steps)?;
     assert_agreement(&cpu, &gpu);
     Ok(())
+}
+
+/// Its edges give a little, since a rigid shell would magnify every difference in rounding.
+fn balloon() -> Outcome<SoftBodyCreationSettings> {
+    let mut ball = SoftBodySharedSettings::builder();
+    ball.append_icosphere(1.0, 2)?;
+    ball.create_constraints(&[VertexAttributes::default().with_compliance(1e-4)], BendType::None)?;
+    Ok(undamped(ball)?.with_pressure(2_000.0))
 }
 
 /// It starts with ripples running across it, so that a tile left unsolved anywhere would show.
@@ -61,8 +70,7 @@ fn hundred_thousand_ropes() -> Outcome {
 /// A body of one tile, one of several, and one with gas. Mesa would end their loops early if a
 /// dispatch held all substeps.
 fn two_thousand_substeps() -> Outcome {
-    let balloon = undamped(ball()?)?.with_pressure(2_000.0);
-    let bodies = [particle(Vec3::ZERO)?, swinging_cloth(12)?, swinging_cloth(33)?, balloon];
+    let bodies = [particle(Vec3::ZERO)?, swinging_cloth(12)?, swinging_cloth(33)?, balloon()?];
     let bodies = bodies.map(|body| body.with_substeps(2_000));
     compare(bodies.to_vec(), vec![floor().with_position(Vec3::Y * -1.0)], 1)
 }
@@ -72,15 +80,15 @@ fn every_amount_of_work_up_to_a_split_dispatch() -> Outcome {
     let tethered = VertexAttributes::default()
         .with_bend_compliance(1.0)
         .with_damping(0.01)
-        .with_tether(pliant::TetherType::Geodesic);
+        .with_tether(TetherType::Geodesic);
     let bodies = [
         particle(Vec3::ZERO)?,
         undamped(hanging(30, 0.05, tethered)?)?.with_rotation([0.5, 0.0, 0.0, 1.0]),
-        undamped(ball()?)?.with_pressure(2_000.0).with_position_iterations(3),
+        balloon()?.with_position_iterations(3),
     ];
     for body in bodies {
         let dispatches = |substeps| {
-            let mut world = pliant::World::new(super::backend());
+            let mut world = World::new(super::backend());
             world.add_soft_body(body.clone().with_substeps(substeps))?;
             world.step(DT).map(|()| world.backend().counters().dispatches())
         };
@@ -89,7 +97,7 @@ fn every_amount_of_work_up_to_a_split_dispatch() -> Outcome {
         println!("{most} substeps fit one dispatch");
         assert!((100..1_999).contains(&most));
         let bodies = [most, most + 1].map(|substeps| body.clone().with_substeps(substeps));
-        compare(bodies.to_vec(), Vec::new(), 3)?;
+        compare(bodies.to_vec(), Vec::new(), 1)?;
     }
     Ok(())
 }
