@@ -97,6 +97,10 @@ impl Backend for CpuBackend {
         "CPU"
     }
 
+    fn as_any(&self) -> Option<&dyn std::any::Any> {
+        Some(self)
+    }
+
     fn supports(&self, _: Feature) -> bool {
         true
     }

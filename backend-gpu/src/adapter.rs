@@ -41,7 +41,15 @@ impl fmt::Display for GpuAdapter {
 pub(crate) async fn open_device() -> Result<(wgpu::Device, wgpu::Queue), Error> {
     let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
     let apis = descriptor.backends;
-    let mut adapters = wgpu::Instance::new(descriptor).enumerate_adapters(apis).await;
+    let instance = wgpu::Instance::new(descriptor);
+    let power = PowerPreference::from_env().unwrap_or(PowerPreference::HighPerformance);
+    // A browser offers one adapter, and has to be told which.
+    let mut adapters = if cfg!(target_family = "wasm") {
+        let options = wgpu::RequestAdapterOptions { power_preference: power, ..Default::default() };
+        instance.request_adapter(&options).await.into_iter().collect()
+    } else {
+        instance.enumerate_adapters(apis).await
+    };
     if adapters.is_empty() {
         return Err(Error::NoAdapter(match std::env::var("WGPU_BACKEND") {
             Ok(asked) => format!("found no driver for WGPU_BACKEND={asked}"),
@@ -58,7 +66,6 @@ pub(crate) async fn open_device() -> Result<(wgpu::Device, wgpu::Queue), Error> 
             )));
         }
     }
-    let power = PowerPreference::from_env().unwrap_or(PowerPreference::HighPerformance);
     adapters.sort_by_cached_key(|adapter| {
         let info = adapter.get_info();
         rank(info.device_type, info.backend, power)

@@ -95,6 +95,10 @@ impl Backend for GpuBackend {
         "GPU"
     }
 
+    fn as_any(&self) -> Option<&dyn std::any::Any> {
+        Some(self)
+    }
+
     fn supports(&self, feature: Feature) -> bool {
         match feature {
             Feature::Constraints(kind) => constraint::is_supported(kind),
@@ -161,6 +165,6 @@ impl Backend for GpuBackend {
         quantity: Quantity,
         output: &mut [[f32; 3]],
     ) -> Result<(), Error> {
-        self.simulation.lock().store.read(slot.index(), quantity, output)
+        self.simulation.lock().store.salvage(slot.index(), quantity, output)
     }
 }

@@ -63,10 +63,14 @@ impl Mirror {
         }
     }
 
-    /// Takes only the inverse masses, for a mirror that is of an earlier state than the edits.
+    /// Takes only the inverse masses, for a mirror that is of an earlier state than the edits. A new
+    /// pin stops, or it would keep its old velocity for ever.
     pub fn apply_masses(&mut self, edits: &Edits) {
         for (&slot, edit) in &edits.vertices {
-            self.points[slot as usize][3] = edit.inv_mass;
+            let inv_mass = std::mem::replace(&mut self.points[slot as usize][3], edit.inv_mass);
+            if inv_mass > 0.0 && edit.inv_mass == 0.0 {
+                self.velocities[slot as usize] = [0.0; 4];
+            }
         }
     }
 

@@ -91,7 +91,8 @@ impl Runner {
         let outbox = (reports > 0).then(|| self.outbox.fit(device, size)).transpose()?;
         let timer = if reports > 0 { self.timer(device)? } else { None };
         let inbox = self.inbox.fill(device, &inputs)?;
-        let submission = device.submit("take a step", |device, encoder| {
+        let task = if reports > 0 { "take a step" } else { "write edits or vertex buffers" };
+        let submission = device.submit(task, |device, encoder| {
             let [_, _, scratch, _, _, _, destinations @ ..] = &bindings;
             let mut offset = 0;
             for (input, buffer) in inputs.iter().zip(destinations).filter(|(i, _)| !i.is_empty()) {

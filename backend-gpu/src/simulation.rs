@@ -171,8 +171,8 @@ impl Simulation {
     fn write_output(&mut self, slot: usize) -> Result<(), Error> {
         let (mut plan, store) = (Plan::default(), &mut self.store);
         let mut slots = BTreeMap::from([(slot, store.body(slot)?.turn)]);
-        // Edits are relative to origins that a running step has yet to settle, so those wait.
-        let can_edit = self.receipt.is_none();
+        // Edits need the origins that a running step settles, and would outdate a running transfer.
+        let can_edit = self.receipt.is_none() && self.readback.is_idle();
         if can_edit {
             plan.add_edits(store)?;
             slots.extend(store.edited.iter().map(|&slot| (slot, None)));

@@ -132,6 +132,20 @@ impl Store {
         )
     }
 
+    /// Reads a body's mirror once the device is gone. Edits of a later state do not fit it.
+    pub fn salvage(
+        &mut self,
+        slot: usize,
+        quantity: Quantity,
+        output: &mut [[f32; 3]],
+    ) -> Result<(), Error> {
+        let body = self.body_mut(slot)?;
+        if !body.is_mirrored() {
+            body.mirror.apply_masses(&std::mem::take(&mut body.edits));
+        }
+        self.read(slot, quantity, output)
+    }
+
     /// A body's faces, which are uploaded if no body of its shape has needed them before.
     pub fn surface(&mut self, device: &mut Device, slot: usize) -> Result<Surface, Error> {
         let shape = self.body(slot)?.shape;

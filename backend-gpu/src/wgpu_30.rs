@@ -3,8 +3,9 @@
 //! Make the backend with [`GpuBackend::from_wgpu_30`], and give each body a [`VertexBuffer`].
 //! The example `vertex_buffer` draws a cloth this way.
 
+use parking_lot::MutexGuard;
 use pliant_core::internal::{self, require};
-use pliant_core::{Error, SoftBodyId, World};
+use pliant_core::{Backend, Error, SoftBodyId, World};
 /// The version of wgpu that this module takes.
 pub use wgpu;
 
@@ -26,7 +27,9 @@ impl GpuBackend {
     /// One of the device's compute limits is too low.
     pub fn from_wgpu_30(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self, Error> {
         adapter::check_limits(&device.limits()).map_err(Error::DeviceLimit)?;
-        Ok(Self::on(Device::new(device.clone(), queue.clone())))
+        let mut device = Device::new(device.clone(), queue.clone());
+        device.is_users = true;
+        Ok(Self::on(device))
     }
 }
 
@@ -44,7 +47,8 @@ pub struct VertexBuffer<'a> {
 
 impl<'a> VertexBuffer<'a> {
     /// Vertices that are `stride` bytes apart, each beginning with its position. The buffer needs
-    /// the usage `STORAGE`, and to be on the backend's device.
+    /// the usage `STORAGE`, and must be on the device that [`GpuBackend::from_wgpu_30`] was given.
+    /// wgpu cannot tell if a buffer comes from another `Instance`.
     pub fn new(buffer: &'a wgpu::Buffer, stride: u64) -> Self {
         Self { buffer, stride, start: 0, position_offset: 0, normal_offset: None, order: None }
     }
@@ -62,7 +66,8 @@ impl<'a> VertexBuffer<'a> {
         Self { position_offset, ..self }
     }
 
-    /// Writes [normals](World::normals) too, at this place in each vertex.
+    /// Writes [normals](World::normals) too, at this place in each vertex. For a block of normals
+    /// after the block of positions, give the distance between their starts.
     #[must_use]
     pub fn with_normal_offset(self, normal_offset: u64) -> Self {
         Self { normal_offset: Some(normal_offset), ..self }
@@ -89,21 +94,27 @@ impl<'a> VertexBuffer<'a> {
         let is_stride = self.stride.is_multiple_of(4) && self.stride >= ATTRIBUTE_BYTES;
         check(is_stride, "stride", self.stride, "a multiple of 4, and at least 12")?;
 
-        let normal_offset = self.normal_offset.unwrap_or(self.position_offset);
-        for (name, offset) in
-            [("position offset", self.position_offset), ("normal offset", normal_offset)]
-        {
-            let fits = offset.is_multiple_of(4) && offset <= self.stride - ATTRIBUTE_BYTES;
-            check(fits, name, offset, "a multiple of 4 that leaves 12 bytes of the stride")?;
+        let fits =
+            |offset: u64| offset.is_multiple_of(4) && offset <= self.stride - ATTRIBUTE_BYTES;
+        let expected = "a multiple of 4 that leaves 12 bytes of the stride";
+        check(fits(self.position_offset), "position offset", self.position_offset, expected)?;
+        if let Some(offset) = self.normal_offset {
+            let is_block = offset.is_multiple_of(4) && offset / self.stride >= count as u64;
+            let expected =
+                "a multiple of 4 that leaves 12 bytes of the stride, or follows all vertices";
+            check(fits(offset) || is_block, "normal offset", offset, expected)?;
+            let is_apart = offset.abs_diff(self.position_offset) >= ATTRIBUTE_BYTES;
+            check(is_apart, "normal offset", offset, "at least 12 from the position offset")?;
         }
-        let is_apart = |offset: u64| offset.abs_diff(self.position_offset) >= ATTRIBUTE_BYTES;
-        let expected = "at least 12 from the position offset";
-        check(self.normal_offset.is_none_or(is_apart), "normal offset", normal_offset, expected)?;
 
         let last = self.stride.saturating_mul(count as u64 - 1).saturating_add(self.start);
-        let end = last.saturating_add(normal_offset.max(self.position_offset) + ATTRIBUTE_BYTES);
+        let offset = self.position_offset.max(self.normal_offset.unwrap_or(0));
+        let (end, size) =
+            (last.saturating_add(offset).saturating_add(ATTRIBUTE_BYTES), self.buffer.size());
+        let value = format_args!("{end} of {size} bytes");
         let expected = "within the buffer's size";
-        check(end <= self.buffer.size(), "the end of the last vertex", end, expected).map(|()| end)
+        require(end <= size, "vertex buffer", "the end of the last vertex", value, expected)?;
+        Ok(end)
     }
 
     /// A window that reaches `end`. It begins with the buffer where it can, so that it is shared.
@@ -124,7 +135,8 @@ impl<'a> VertexBuffer<'a> {
         if let Some(order) = self.order {
             let last = order.iter().copied().max().unwrap_or(0);
             let (holds, expected) = ((last as usize) < slots.len(), "one of the body's");
-            require(holds, "vertex buffer", "a vertex of the order", last, expected)?;
+            let value = format_args!("{last} in a body of {}", slots.len());
+            require(holds, "vertex buffer", "a vertex of the order", value, expected)?;
             slots = order.iter().map(|&vertex| slot_of_vertex[vertex as usize]).collect();
         }
         let window = self.window(self.validate(slots.len())?, device)?;
@@ -132,7 +144,7 @@ impl<'a> VertexBuffer<'a> {
         let mut first_normal = None;
         if let Some(offset) = self.normal_offset {
             let surface = store.surface(device, slot)?;
-            plan::check_surface(&surface)?;
+            plan::check_surface(&surface).map_err(Error::DeviceLimit)?;
             first_normal = Some((word(offset), surface.words.start));
         }
         let output = Output {
@@ -146,7 +158,7 @@ impl<'a> VertexBuffer<'a> {
     }
 }
 
-/// Lets a world on a [`GpuBackend`] write into your vertex buffers.
+/// Lets a world on a [`GpuBackend`], boxed or not, write into your vertex buffers.
 pub trait BindVertexBuffer: sealed::Sealed {
     /// Writes a body's vertices into `buffer` now, and then as part of each step, with no trip
     /// through the CPU. Whatever you submit after a step is submitted sees its result, and edits
@@ -155,27 +167,40 @@ pub trait BindVertexBuffer: sealed::Sealed {
     /// A body has one buffer, so this replaces any other. Unbind a buffer before you destroy it.
     ///
     /// # Errors
-    /// The layout does not fit the buffer or the body, or the device cannot write the buffer.
+    /// The backend is not from [`GpuBackend::from_wgpu_30`], the layout does not fit the buffer or
+    /// the body, or the device cannot write the buffer.
     fn bind_vertex_buffer(&mut self, body: SoftBodyId, buffer: VertexBuffer) -> Result<(), Error>;
 
     /// Stops writing a body's buffer, if it has one. Removing the body does so too.
     fn unbind_vertex_buffer(&mut self, body: SoftBodyId) -> Result<(), Error>;
 }
 
-impl BindVertexBuffer for World<GpuBackend> {
+impl<B: Backend> BindVertexBuffer for World<B> {
     fn bind_vertex_buffer(&mut self, body: SoftBodyId, buffer: VertexBuffer) -> Result<(), Error> {
-        buffer.bind(&mut self.backend().simulation.lock(), internal::slot(self, body)?.index())
+        buffer.bind(&mut *on_users_device(self)?, internal::slot(self, body)?.index())
     }
 
     fn unbind_vertex_buffer(&mut self, body: SoftBodyId) -> Result<(), Error> {
         let slot = internal::slot(self, body)?.index();
-        self.backend().simulation.lock().store.remove_output(slot);
+        if let Ok(mut simulation) = on_users_device(self) {
+            simulation.store.remove_output(slot);
+        }
         Ok(())
     }
+}
+
+/// On a device of our own, wgpu would take the user's buffer for one of ours.
+fn on_users_device(world: &World<impl Backend>) -> Result<MutexGuard<'_, Simulation>, Error> {
+    let simulation = world.backend_as::<GpuBackend>().map(|backend| backend.simulation.lock());
+    simulation.filter(|simulation| simulation.device.is_users).ok_or_else(|| {
+        let cause =
+            "a vertex buffer needs a backend on your device, from `GpuBackend::from_wgpu_30`";
+        Error::Backend(cause.into())
+    })
 }
 
 mod sealed {
     /// Keeps other crates from implementing the trait, so that it can grow.
     pub trait Sealed {}
-    impl Sealed for pliant_core::World<crate::GpuBackend> {}
+    impl<B: pliant_core::Backend> Sealed for pliant_core::World<B> {}
 }

@@ -100,6 +100,9 @@ impl SoftBodyCreationSettings {
     /// pressure in Pa is this divided by the current volume. Below 1% of the built volume, the
     /// pressure rises no further.
     ///
+    /// There is no air outside, so give only the excess: a party balloon has about 2,000 Pa. A
+    /// light skin needs more substeps to hold a high pressure, and swells if it has too few.
+    ///
     /// The faces must be closed, and counter-clockwise seen from outside.
     #[must_use]
     pub fn with_pressure(mut self, pressure: f32) -> Self {

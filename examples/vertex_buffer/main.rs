@@ -49,7 +49,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         .with_order(order);
     world.bind_vertex_buffer(body, layout)?;
 
-    // A game would draw after each of these. The queue keeps the order, so it need not wait.
+    // A game would draw after each of these. The queue keeps the order, so drawing need not wait.
+    // Each call does wait for the step before: in a browser, call `poll_step` first.
     for _ in 0..70 {
         world.submit_step(1.0 / 60.0)?;
     }

@@ -1,7 +1,7 @@
 //! Bodies come, go, pause and fail without disturbing each other.
 
 use glam::Vec3;
-use pliant::{Error, SoftBodyCreationSettings};
+use pliant::{CpuBackend, Error, SoftBodyCreationSettings};
 use pliant_core::internal::link_bodies;
 
 use crate::rig::*;
@@ -60,10 +60,11 @@ fn island_takes_its_largest_substep_count(rig: Rig) -> Outcome {
     let [cloth_at_nine, balloon_at_nine] = [add(&cloth, 9)?, add(&balloon, 9)?];
     link_bodies(&mut world, [slow, fast]);
     world.run(20)?;
-    // A GPU has other kernels for islands, which may round differently.
+    // The CPU gives the same bits. A GPU has other kernels for islands, which may round differently.
+    let limit = if world.backend_as::<CpuBackend>().is_some() { f32::MIN_POSITIVE } else { 1e-4 };
     let gap = |a, b| widest_gap(&world.points(a), &world.points(b));
-    assert_below("the cloth from one at 9 substeps", gap(slow, cloth_at_nine), 1e-4);
-    assert_below("the balloon from a lone one", gap(fast, balloon_at_nine), 1e-4);
+    assert_below("the cloth from one at 9 substeps", gap(slow, cloth_at_nine), limit);
+    assert_below("the balloon from a lone one", gap(fast, balloon_at_nine), limit);
     assert!(gap(slow, alone) > 1e-2);
     Ok(())
 }

@@ -28,6 +28,9 @@ fn there_and_back(rig: Rig) -> Outcome {
     let mut back = on_cpu.copy_to(rig.backend())?;
     assert_below("difference on arrival", widest_gap(&state(&world), &state(&back)), 1e-6);
     assert!(back.collider(floor).is_ok() && back.positions(removed).is_err());
+    let later = [world.add_soft_body(particle(Vec3::X)?)?, back.add_soft_body(particle(Vec3::Y)?)?];
+    assert_says(back.positions(later[0]), &["another world"]);
+    assert_says(world.positions(later[1]), &["another world"]);
     world.run(5)?;
     on_cpu.run(5)?;
     back.run(5)?;

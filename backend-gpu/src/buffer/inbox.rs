@@ -21,18 +21,7 @@ impl Inbox {
                 device.create_buffer("a step's input", size, usage)?
             }
         };
-        let written = device.guarded("write a step's input", |_| {
-            let written = buffer.get_mapped_range_mut(..size).map(|mut view| {
-                let mut start = 0;
-                for part in parts {
-                    view.slice(start..start + part.len()).copy_from_slice(part);
-                    start += part.len();
-                }
-            });
-            buffer.unmap();
-            written
-        })?;
-        written.map_err(|_| device.lose("it was destroyed or reset"))?;
+        device.fill_mapped(&buffer, parts)?;
         device.counters.bytes_uploaded += size;
         Ok(buffer)
     }

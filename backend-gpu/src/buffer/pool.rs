@@ -87,12 +87,10 @@ impl<T: Pod, const N: usize> Pool<T, N> {
         if self.unwritten[0].is_empty() {
             return Ok(());
         }
-        device.guarded(&format!("upload {}", self.name), |device| {
-            for (buffer, items) in self.buffers.iter().zip(&self.unwritten) {
-                let offset = u64::from(self.unwritten_start) * Self::ITEM;
-                device.write(buffer, offset, bytemuck::cast_slice(items));
-            }
-        })?;
+        let offset = u64::from(self.unwritten_start) * Self::ITEM;
+        for (buffer, items) in self.buffers.iter().zip(&self.unwritten) {
+            device.write(self.name, buffer, offset, bytemuck::cast_slice(items))?;
+        }
         self.unwritten = [const { Vec::new() }; N];
         Ok(())
     }

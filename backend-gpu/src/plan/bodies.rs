@@ -66,7 +66,8 @@ impl Plan {
         self.input.set(step, body.origin, body.next_shift());
 
         let (input, lists) = (&self.input, &mut self.lists);
-        let rounds = Rounds::count(layout, input, surface.as_ref().map_or(0, |s| s.most_faces))?;
+        let rounds = Rounds::count(layout, input, surface.as_ref().map_or(0, |s| s.most_faces))
+            .map_err(|cause| past_limit(slot, &cause))?;
         let is_whole = is_alone && layout.tile_count() == 1 && rounds.fit_one_dispatch(input);
         let route = if is_whole { Route::Whole(layout.width) } else { Route::Tiled };
 
@@ -123,4 +124,9 @@ impl Plan {
         record.areas = reserve(is_tiled && record.pressure > 0.0, vertices);
         record.tile_sums = reserve(is_tiled, 2 * layout.tile_count());
     }
+}
+
+/// A slot's number is the one that the body's id prints.
+pub(super) fn past_limit(slot: BodySlot, cause: &str) -> Error {
+    Error::DeviceLimit(format!("soft body {}: {cause}", slot.index()))
 }

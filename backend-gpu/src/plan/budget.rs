@@ -4,7 +4,6 @@
 //! and an operating system resets a GPU whose dispatch takes seconds. The counts here are from
 //! above: that driver runs every loop once more than it is asked to, even in a branch not taken.
 
-use pliant_core::Error;
 use pliant_core::internal::Input;
 
 use crate::layout::Layout;
@@ -28,7 +27,7 @@ pub(super) struct Rounds {
 
 impl Rounds {
     /// `most_faces` is at one vertex, and 0 without gas.
-    pub fn count(layout: &Layout, input: &Input, most_faces: usize) -> Result<Self, Error> {
+    pub fn count(layout: &Layout, input: &Input, most_faces: usize) -> Result<Self, String> {
         let search = |entries: usize| (usize::BITS - entries.leading_zeros()) as usize;
         let open = input.obstacles.len() + 2 * search(input.pin_targets.len());
         let pass = most_faces + layout.most_tethers + search(input.forces.len());
@@ -38,7 +37,7 @@ impl Rounds {
             vertex_pass: per_thread(pass, 7) + 10,
             solve: layout.most_rows + 2,
         };
-        check(rounds.outer, input.obstacles.len(), "colliders near one body")?;
+        check(rounds.outer, input.obstacles.len(), "nearby colliders")?;
         check(rounds.solve, layout.most_rows, "constraints that must follow each other in a tile")?;
         let busiest = most_faces + layout.most_tethers;
         let substep = rounds.vertex_pass + rounds.solve + REDUCTIONS;
@@ -54,7 +53,7 @@ impl Rounds {
 }
 
 /// Whether normals can be found in one dispatch.
-pub(crate) fn check_surface(surface: &Surface) -> Result<(), Error> {
+pub(crate) fn check_surface(surface: &Surface) -> Result<(), String> {
     check(per_thread(surface.most_faces, 2), surface.most_faces, "faces at one vertex")
 }
 
@@ -63,9 +62,9 @@ fn per_thread(rounds: usize, loops: usize) -> usize {
     (TURNS + 1) * (rounds + loops)
 }
 
-fn check(rounds: usize, count: usize, what: &str) -> Result<(), Error> {
+fn check(rounds: usize, count: usize, what: &str) -> Result<(), String> {
     if rounds > MOST_ROUNDS {
-        return Err(Error::DeviceLimit(format!("{count} {what} are too much work for one thread")));
+        return Err(format!("{count} {what} are too much work for one thread"));
     }
     Ok(())
 }

@@ -36,6 +36,7 @@ impl Plan {
         store: &Store,
         slots: &BTreeMap<usize, Option<Turn>>,
     ) -> Result<(), Error> {
+        #[expect(clippy::mutable_key_type, reason = "buffers are ordered by their ids")]
         let mut jobs_by_window = BTreeMap::<_, Vec<_>>::new();
         for (slot, turn) in slots {
             let Some(output) = store.outputs.get(slot) else { continue };

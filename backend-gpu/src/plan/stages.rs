@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pliant_core::Error;
 
-use super::bodies::Route;
+use super::bodies::{Route, past_limit};
 use super::{DispatchRecord, Plan};
 use crate::shader::{Kernel, Width};
 use crate::store::Store;
@@ -48,8 +48,10 @@ impl Plan {
 
         self.dispatch(Kernel::OPEN, self.still_going(&phases[0], 0));
         for substep in 0.. {
-            let going = self.records[bodies.clone()].iter().take_while(|b| b.substeps > substep);
-            let Some(iterations) = going.map(|body| body.iterations).max() else { break };
+            let going =
+                self.bodies[bodies.clone()].iter().take_while(|b| b.record.substeps > substep);
+            let Some(slowest) = going.max_by_key(|body| body.record.iterations) else { break };
+            let (slot, iterations) = (slowest.slot, slowest.record.iterations);
             if substep > 0 {
                 self.dispatch(Kernel::END, self.still_going(&with_gas, substep));
             }
@@ -60,10 +62,13 @@ impl Plan {
                     self.dispatch(Kernel::SOLVE, DispatchRecord { iteration, phase, ..record });
                 }
                 if self.dispatches.len() > MOST_DISPATCHES {
-                    return Err(Error::DeviceLimit(format!(
-                        "the step needs over {MOST_DISPATCHES} dispatches: \
+                    return Err(past_limit(
+                        slot,
+                        &format!(
+                            "its step needs over {MOST_DISPATCHES} dispatches: \
                          use fewer substeps or position iterations"
-                    )));
+                        ),
+                    ));
                 }
             }
         }

@@ -42,10 +42,10 @@ fn merged(a: Summary, b: Summary) -> Summary {
 
 fn summary_of(vertex: Vertex) -> Summary {
     let speed_squared = dot(vertex.velocity, vertex.velocity);
-    // By bit pattern, since Metal's compiler assumes that no NaN exists.
-    let exponent = 0x7f800000u;
+    // By bit pattern, since Metal's compiler assumes that no NaN exists. The limit is 2^127 and not
+    // infinity, so that it cannot know the test for what it is.
     let bits = bitcast<u32>(dot(vertex.position, vertex.position) + speed_squared);
-    if (bits & exponent) == exponent {
+    if (bits & 0x7fffffffu) >= 0x7f000000u {
         return Summary(EMPTY.low, vec4(EMPTY.high.xyz, 1.0));
     }
     return Summary(vec4(-vertex.position, speed_squared), vec4(vertex.position, 0.0));

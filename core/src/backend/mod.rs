@@ -10,11 +10,13 @@ mod step;
 pub use feature::Feature;
 pub use step::{BodyStep, Island, Step, StepReport};
 
+use std::any::Any;
+
 use crate::{Error, SoftBodySharedSettings, Vertex};
 
 /// Holds the vertices of a world's bodies, and advances them.
 ///
-/// A method that fails must leave the bodies as they were. The methods with defaults are for
+/// A method that fails must leave the bodies as they were. Most methods with defaults are for
 /// backends that run on another device. Those that are added in later versions will have defaults
 /// too. `examples/own_backend.rs` is a whole backend.
 pub trait Backend {
@@ -94,6 +96,11 @@ pub trait Backend {
     ) -> Result<(), Error> {
         self.read(slot, quantity, output)
     }
+
+    /// Return `Some(self)` to let [`World::backend_as`](crate::World::backend_as) find you in a box.
+    fn as_any(&self) -> Option<&dyn Any> {
+        None
+    }
 }
 
 impl<B: Backend + ?Sized> Backend for Box<B> {
@@ -157,6 +164,10 @@ impl<B: Backend + ?Sized> Backend for Box<B> {
         output: &mut [[f32; 3]],
     ) -> Result<(), Error> {
         (**self).salvage(slot, quantity, output)
+    }
+
+    fn as_any(&self) -> Option<&dyn Any> {
+        (**self).as_any()
     }
 }
 

@@ -81,7 +81,8 @@ impl VertexAttributes {
         Self { damping, ..self }
     }
 
-    /// Asks for a tether to the nearest pinned vertex, if edges lead to one.
+    /// Asks for a tether to the nearest pinned vertex, if edges lead to one. On a rope, which has
+    /// no faces, `create_constraints` adds only these.
     #[must_use]
     pub fn with_tether(self, tether: TetherType) -> Self {
         Self { tether: Some(tether), ..self }

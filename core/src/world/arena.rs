@@ -34,11 +34,18 @@ impl fmt::Display for ColliderId {
 #[derive(Clone)]
 struct Entry<T> {
     generation: u64,
+    /// The tag of the arena that the value was inserted in, which may have been copied since.
+    arena: u32,
     value: Option<T>,
 }
 
+impl<T> Entry<T> {
+    fn key(&self, index: u32) -> Key {
+        Key { index, generation: self.generation, arena: self.arena }
+    }
+}
+
 /// Keeps indices dense, since backends and the broad phase index their own tables with them.
-#[derive(Clone)]
 pub(crate) struct Arena<T> {
     tag: u32,
     entries: Vec<Entry<T>>,
@@ -49,6 +56,14 @@ impl<T> Arena<T> {
     pub fn new() -> Self {
         static ARENAS: AtomicU32 = AtomicU32::new(0);
         Self { tag: ARENAS.fetch_add(1, Ordering::Relaxed), entries: Vec::new(), free: Vec::new() }
+    }
+
+    /// Today's keys are valid in both arenas, and later ones only in their own.
+    pub fn fork(&self) -> Self
+    where
+        T: Clone,
+    {
+        Self { entries: self.entries.clone(), free: self.free.clone(), ..Self::new() }
     }
 
     /// One more than the highest index that was ever used.
@@ -64,11 +79,11 @@ impl<T> Arena<T> {
     pub fn insert(&mut self, value: T) -> Key {
         let index = self.next_index();
         if self.free.pop().is_none() {
-            self.entries.push(Entry { generation: 0, value: None });
+            self.entries.push(Entry { generation: 0, arena: self.tag, value: None });
         }
         let entry = &mut self.entries[index as usize];
-        entry.value = Some(value);
-        Key { index, generation: entry.generation, arena: self.tag }
+        (entry.arena, entry.value) = (self.tag, Some(value));
+        entry.key(index)
     }
 
     pub fn remove(&mut self, key: Key) -> Option<T> {
@@ -81,7 +96,7 @@ impl<T> Arena<T> {
 
     pub fn get(&self, key: Key) -> Option<&T> {
         let entry = self.entries.get(key.index as usize)?;
-        entry.value.as_ref().filter(|_| entry.generation == key.generation && key.arena == self.tag)
+        entry.value.as_ref().filter(|_| entry.key(key.index) == key)
     }
 
     pub fn get_mut(&mut self, key: Key) -> Option<&mut T> {
@@ -94,16 +109,13 @@ impl<T> Arena<T> {
 
     pub fn at_mut(&mut self, index: u32) -> Option<(Key, &mut T)> {
         let entry = self.entries.get_mut(index as usize)?;
-        Some((Key { index, generation: entry.generation, arena: self.tag }, entry.value.as_mut()?))
+        Some((entry.key(index), entry.value.as_mut()?))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Key, &T)> {
-        (0..).zip(&self.entries).filter_map(|(index, entry)| {
-            Some((
-                Key { index, generation: entry.generation, arena: self.tag },
-                entry.value.as_ref()?,
-            ))
-        })
+        (0..)
+            .zip(&self.entries)
+            .filter_map(|(index, entry)| Some((entry.key(index), entry.value.as_ref()?)))
     }
 
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {

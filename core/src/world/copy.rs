@@ -9,10 +9,12 @@ use crate::{Backend, Bounds, Error, Vertex};
 
 impl<B: Backend> World<B> {
     /// A world on `backend` that goes on from where this one is. Every id that is valid here now
-    /// is valid there. A submitted step is finished first.
+    /// is valid there. A submitted step is finished first. Vertex buffers belong to a device, so
+    /// bind them again.
     ///
     /// It works after [`Error::DeviceLost`] too. Each body's vertices are then as they were last
-    /// read, or as they were added if they never were.
+    /// read, or as they were added if they never were. Later changes of mass hold, and later moves
+    /// and impulses are dropped.
     ///
     /// ```
     /// # use pliant_core::{Backend, Error, World};
@@ -24,18 +26,20 @@ impl<B: Backend> World<B> {
     /// ```
     ///
     /// # Errors
-    /// `backend` lacks a feature or the room that the world needs.
+    /// `backend` lacks a feature or the room that the world needs. Or [`Error::WouldBlock`] in a
+    /// browser, unless the step has been collected and all vertices have been fetched.
     #[doc(alias = "move_to")]
     #[doc(alias = "switch_backend")]
     pub fn copy_to<C: Backend>(&mut self, backend: C) -> Result<World<C>, Error> {
         match self.collect_step().and_then(|()| self.request_vertices(self.soft_bodies())) {
-            Ok(()) | Err(Error::DeviceLost(_)) => {}
+            // With no room for one transfer of all bodies, each read makes a smaller one.
+            Ok(()) | Err(Error::DeviceLost(_) | Error::OutOfMemory(_)) => {}
             Err(error) => return Err(error),
         }
         let mut copy = World {
             gravity: self.gravity,
-            bodies: self.bodies.clone(),
-            colliders: self.colliders.clone(),
+            bodies: self.bodies.fork(),
+            colliders: self.colliders.fork(),
             links: self.links.clone(),
             diverged: self.diverged.clone(),
             ..World::new(backend)
@@ -48,22 +52,31 @@ impl<B: Backend> World<B> {
             copy.require_if(!body.vertex_forces.is_empty(), Feature::VertexForces)?;
             copy.require_if(!body.pin_targets.is_empty(), Feature::PinTargets)?;
             let id = SoftBodyId(key);
-            let extent = self.copy_vertices(id.slot(), body, &mut copy.backend)?;
-            copy.body_mut(id)?.extent = extent;
+            let (extent, is_salvaged) = self.copy_vertices(id.slot(), body, &mut copy.backend)?;
+            let body = copy.body_mut(id)?;
+            body.extent = extent;
+            if is_salvaged {
+                body.pin_targets.clear();
+            }
         }
         Ok(copy)
     }
 
+    /// Also says whether they are of an earlier state.
     fn copy_vertices(
         &self,
         slot: BodySlot,
         body: &Body,
         backend: &mut impl Backend,
-    ) -> Result<Extent, Error> {
-        let read = |quantity| {
+    ) -> Result<(Extent, bool), Error> {
+        let mut is_salvaged = false;
+        let mut read = |quantity| {
             let mut values = vec![[0.0; 3]; body.vertex_count()];
             match self.backend.read(slot, quantity, &mut values) {
-                Err(Error::DeviceLost(_)) => self.backend.salvage(slot, quantity, &mut values),
+                Err(Error::DeviceLost(_)) => {
+                    is_salvaged = true;
+                    self.backend.salvage(slot, quantity, &mut values)
+                }
                 result => result,
             }
             .map(|()| values)
@@ -80,6 +93,6 @@ impl<B: Backend> World<B> {
         let new = NewBody { shared: &body.shared, origin: origin.into(), vertices: &vertices };
         backend.add_body(slot, &new)?;
         let bounds = Bounds::of(vertices.iter().map(Vertex::point)).moved(origin);
-        Ok(Extent::new(bounds, top_speed(&vertices)))
+        Ok((Extent::new(bounds, top_speed(&vertices)), is_salvaged))
     }
 }

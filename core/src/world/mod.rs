@@ -67,6 +67,12 @@ impl<B: Backend> World<B> {
         &self.backend
     }
 
+    /// The backend, if it is a `T`. This looks inside a `Box<dyn Backend>`.
+    #[doc(alias = "downcast")]
+    pub fn backend_as<T: Backend + 'static>(&self) -> Option<&T> {
+        self.backend.as_any()?.downcast_ref()
+    }
+
     /// The acceleration of gravity, in m/s².
     pub fn gravity(&self) -> [f32; 3] {
         self.gravity

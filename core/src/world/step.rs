@@ -8,7 +8,8 @@ use crate::{Backend, Element, Error};
 type Start<B> = fn(&mut B, &Step<'_>, &mut StepReport) -> Result<(), Error>;
 
 impl<B: Backend> World<B> {
-    /// Advances every enabled body by `dt` seconds. A step of 0 does nothing.
+    /// Advances every enabled body by `dt` seconds. A step of 0 does nothing, so forces that are
+    /// added during such a pause sum up for the next real step.
     ///
     /// Keep `dt` the same from step to step. A much shorter step turns the stretch that the last
     /// one left into speed.

@@ -8,6 +8,7 @@ use crate::shapes::*;
 
 cases![gpu:
     lost_device_leaves_the_last_state_that_was_read,
+    edits_of_a_lost_state_do_not_tear_the_body,
     device_lost_during_a_step,
     device_with_low_compute_limits,
     bodies_past_the_buffer_limit,
@@ -41,6 +42,28 @@ fn lost_device_leaves_the_last_state_that_was_read() -> Outcome {
     assert_eq!(world.points(unread), [Vec3::ONE]);
     world.run(30)?;
     assert_at("velocity", world.motions(read)[0], Vec3::Y * -G, 1e-3);
+    Ok(())
+}
+
+fn edits_of_a_lost_state_do_not_tear_the_body() -> Outcome {
+    let (mut world, device) = own_world(wgpu::Limits::defaults())?;
+    let body = world.add_soft_body(swinging_cloth(4)?)?;
+    world.run(5)?;
+    let last = world.points(body);
+    world.step(DT)?;
+    world.set_inv_mass(body, 15, 0.0)?;
+    world.step(DT)?;
+    world.set_inv_mass(body, 14, 0.0)?;
+    world.set_vertex_position(body, 5, Vec3::X * 50.0)?;
+    world.move_pin(body, 0, Vec3::X * 50.0)?;
+    device.destroy();
+
+    let mut world = world.copy_to(CpuBackend::new())?;
+    assert_below("distance from the last read", widest_gap(&world.points(body), &last), 1e-6);
+    world.run(10)?;
+    [0, 14, 15]
+        .into_iter()
+        .for_each(|pin| assert_at("a pin", world.points(body)[pin], last[pin], 1e-6));
     Ok(())
 }
 
@@ -101,13 +124,16 @@ fn too_much_work_for_one_step() -> Outcome {
     let body = swinging_cloth(33)?.with_substeps(10_000).with_position_iterations(1_000);
     let body = world.add_soft_body(body)?;
     let before = state(&world);
-    assert_says(world.step(DT), &["past the device's limits", "fewer substeps"]);
+    assert_says(world.step(DT), &["past the device's limits", "soft body 0", "fewer substeps"]);
     world.set_substeps(body, 1)?;
     world.set_position_iterations(body, 1)?;
     for _ in 0..13_000 {
         world.add_collider(Collider::new(Shape::sphere(0.1)))?;
     }
-    assert_says(world.step(DT), &["past the device's limits", "13000 colliders near one body"]);
+    assert_says(
+        world.step(DT),
+        &["past the device's limits", "soft body 0", "13000 nearby colliders"],
+    );
     assert!(state(&world) == before);
     Ok(())
 }

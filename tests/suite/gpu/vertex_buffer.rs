@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use pliant::wgpu_30::{BindVertexBuffer, VertexBuffer};
-use pliant::{GpuBackend, SoftBodyId, World};
+use pliant::{Backend, CpuBackend, GpuBackend, SoftBodyId, World};
 use wgpu::BufferUsages;
 
 use crate::rig::*;
@@ -12,7 +12,10 @@ cases![gpu:
     follows_the_body_in_the_users_order_and_stride,
     bodies_share_a_buffer_and_a_dispatch,
     holds_the_last_good_state_of_a_diverged_body,
+    binding_keeps_requested_vertices,
     bad_layouts_are_refused,
+    boxed_backend_and_a_block_of_normals,
+    backend_that_is_not_on_the_users_device,
     destroyed_buffer_stops_steps_until_it_is_unbound,
 ];
 
@@ -130,6 +133,19 @@ fn holds_the_last_good_state_of_a_diverged_body() -> Outcome {
     Ok(())
 }
 
+fn binding_keeps_requested_vertices() -> Outcome {
+    let (mut world, buffer) = (World::new(super::backend().without_blocking()), buffer(3));
+    let body = world.add_soft_body(particle(Vec3::ZERO)?)?;
+    world.submit_step(DT)?;
+    poll_until(|| world.poll_step())?;
+    world.request_vertices([body])?;
+    world.add_impulse(body, Vec3::X)?;
+    world.bind_vertex_buffer(body, VertexBuffer::new(&buffer, 12))?;
+    poll_until(|| world.poll_vertices())?;
+    assert_at("velocity", world.velocities(body)?[0], [1.0, -G * DT, 0.0], 1e-6);
+    Ok(())
+}
+
 fn bad_layouts_are_refused() -> Outcome {
     let ((mut world, body), good, other) = (with_cloth(2)?, buffer(12), buffer(24));
     world.bind_vertex_buffer(body, VertexBuffer::new(&good, 12))?;
@@ -156,6 +172,40 @@ fn bad_layouts_are_refused() -> Outcome {
         1e-6,
     );
     assert_eq!(contents(&other), [UNTOUCHED; 24]);
+    Ok(())
+}
+
+fn boxed_backend_and_a_block_of_normals() -> Outcome {
+    let backend: Box<dyn Backend + Send + Sync> = Box::new(super::backend());
+    let (mut world, buffer) = (World::new(backend), buffer(2 * 3 * 64));
+    assert!(
+        world.backend_as::<GpuBackend>().is_some() && world.backend_as::<CpuBackend>().is_none()
+    );
+    let body = world.add_soft_body(swinging_cloth(8)?)?;
+    let layout = VertexBuffer::new(&buffer, 12);
+    assert_says(
+        world.bind_vertex_buffer(body, layout.with_normal_offset(12 * 63)),
+        &["offset is 756"],
+    );
+    world.bind_vertex_buffer(body, layout.with_normal_offset(12 * 64))?;
+    world.run(20)?;
+    let expected = [world.positions(body)?, world.normals(body)?].concat();
+    let expected: Vec<_> = expected.into_iter().map(Vec3::from).collect();
+    assert_below("both blocks", widest_gap(&vectors(&contents(&buffer), 3, 0), &expected), 1e-4);
+    Ok(())
+}
+
+fn backend_that_is_not_on_the_users_device() -> Outcome {
+    let backends: [Box<dyn Backend>; 2] =
+        [Box::new(CpuBackend::new()), Box::new(GpuBackend::new()?.sibling())];
+    for mut world in backends.map(World::new) {
+        let (body, buffer) = (world.add_soft_body(particle(Vec3::ZERO)?)?, buffer(3));
+        assert_says(
+            world.bind_vertex_buffer(body, VertexBuffer::new(&buffer, 12)),
+            &["from_wgpu_30"],
+        );
+        world.unbind_vertex_buffer(body)?;
+    }
     Ok(())
 }
 
