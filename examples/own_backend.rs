@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use glam::DVec3;
 use pliant::backend::{BodySlot, BodyStep, Edit, Feature, NewBody, Quantity, Step, StepReport};
-use pliant::{Backend, Collider, ConstraintKind, CpuBackend, Edge, Error, Shape};
+use pliant::{Backend, Collider, ColourGroup, ConstraintKind, CpuBackend, Error, Shape};
 use pliant::{SoftBodyCreationSettings, SoftBodySharedSettings, Vertex, World};
 
 #[derive(Default)]
@@ -13,6 +13,8 @@ struct EdgeBackend(HashMap<BodySlot, Body>);
 
 struct Body {
     shared: SoftBodySharedSettings,
+    /// Asked for once, since the settings work them out on each call.
+    groups: Vec<ColourGroup>,
     points: Vec<Point>,
 }
 
@@ -44,7 +46,8 @@ impl Backend for EdgeBackend {
             inv_mass: vertex.inv_mass().into(),
         };
         let points = body.vertices().iter().map(point).collect();
-        self.0.insert(slot, Body { shared: body.shared().clone(), points });
+        let (shared, groups) = (body.shared().clone(), body.shared().colour_groups());
+        self.0.insert(slot, Body { shared, groups, points });
         Ok(())
     }
 
@@ -74,7 +77,7 @@ impl Backend for EdgeBackend {
                 let body = self.0.get_mut(&input.slot()).expect("the world checks ids");
                 let mut points = body.points.clone();
                 limit_speed(&mut points, input);
-                (0..island.substeps()).for_each(|_| substep(&mut points, &body.shared, input, h));
+                (0..island.substeps()).for_each(|_| substep(&mut points, body, input, h));
                 limit_speed(&mut points, input);
 
                 let is_finite = |p: &Point| (p.position + p.velocity).as_vec3().is_finite();
@@ -114,14 +117,14 @@ fn limit_speed(points: &mut [Point], input: BodyStep) {
     free(points).for_each(|point| point.velocity = point.velocity.clamp_length_max(limit));
 }
 
-fn substep(points: &mut [Point], shared: &SoftBodySharedSettings, input: BodyStep, h: f64) {
+fn substep(points: &mut [Point], body: &Body, input: BodyStep, h: f64) {
     let kept = (1.0 - f64::from(input.parameters().linear_damping()) * h).max(0.0);
     free(points).for_each(|p| p.velocity = (p.velocity + wide(input.acceleration()) * h) * kept);
     points.iter_mut().for_each(|point| point.position += point.velocity * h);
 
     // The edges of a group share no vertex, so a faster backend would solve them all at once.
-    for group in shared.colour_groups() {
-        let edges = shared.constraints(group.kind());
+    for group in &body.groups {
+        let edges = body.shared.constraints(group.kind());
         for edge in group.constraints().iter().filter_map(|&index| edges.get(index)) {
             let [a, b] = [0, 1].map(|end| edge.vertices()[end] as usize);
             let (direction, length) =
@@ -144,19 +147,14 @@ fn substep(points: &mut [Point], shared: &SoftBodySharedSettings, input: BodySte
 /// Where the free end of a rope of 1 m is after swinging for half a second.
 fn swing(backend: impl Backend) -> Result<[f32; 3], Error> {
     let mut rope = SoftBodySharedSettings::builder();
-    let mut last = rope.add_vertex(Vertex::new([0.0; 3]));
-    for i in 1..=10 {
-        let next = rope.add_vertex(Vertex::new([i as f32 * 0.1, 0.0, 0.0]));
-        rope.add_edge_constraint(Edge::new([last, next]).with_compliance(1e-5));
-        last = next;
-    }
+    rope.append_line([0.0; 3], [1.0, 0.0, 0.0], 10, 1e-5)?;
 
     let mut world = World::new(backend);
     let body = world.add_soft_body(SoftBodyCreationSettings::new(&rope.optimize()?))?;
     world.set_inv_mass(body, 0, 0.0)?;
     world.add_impulse(body, [0.0, 0.0, 5.0])?;
     (0..30).try_for_each(|_| world.step(1.0 / 60.0))?;
-    Ok(world.positions(body)?[last as usize])
+    Ok(world.positions(body)?[10])
 }
 
 fn main() -> Result<(), Error> {

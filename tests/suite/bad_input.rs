@@ -33,9 +33,8 @@ fn abuse(rig: Rig, abuse: impl Fn(&mut AnyWorld, SoftBodyId) -> Outcome) -> Outc
 }
 
 #[track_caller]
-fn refused<T: std::fmt::Debug>(result: Outcome<T>, words: &str) {
-    let message = result.expect_err(words).to_string();
-    assert!(message.contains(words), "`{message}` should say `{words}`");
+fn refused<T>(result: Outcome<T>, words: &str) {
+    assert_says(result, &[words]);
 }
 
 fn settings(rig: Rig) -> Outcome {

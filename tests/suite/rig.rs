@@ -142,7 +142,10 @@ pub fn poll_until(mut poll: impl FnMut() -> Outcome<bool>) -> Outcome {
 
 #[track_caller]
 pub fn assert_says<T>(outcome: Outcome<T>, phrases: &[&str]) {
-    let text = outcome.err().expect("it is an error").to_string();
+    let text = match outcome {
+        Ok(_) => panic!("expected an error that says {phrases:?}"),
+        Err(error) => error.to_string(),
+    };
     println!("{text}");
     assert!(phrases.iter().all(|phrase| text.contains(phrase)), "`{text}` should say {phrases:?}");
 }

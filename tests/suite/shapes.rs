@@ -64,9 +64,13 @@ pub fn hanging(side: u32, spacing: f32, attributes: VertexAttributes) -> Outcome
 
 /// A unit sphere of 162 vertices and rigid edges.
 pub fn ball() -> Outcome<SoftBodyBuilder> {
+    ball_with(VertexAttributes::default())
+}
+
+pub fn ball_with(attributes: VertexAttributes) -> Outcome<SoftBodyBuilder> {
     let mut ball = SoftBodySharedSettings::builder();
     ball.append_icosphere(1.0, 2)?;
-    ball.create_constraints(&[VertexAttributes::default()], BendType::None)?;
+    ball.create_constraints(&[attributes], BendType::None)?;
     Ok(ball)
 }
 

@@ -130,10 +130,7 @@ impl Device {
     fn take_error(&mut self) -> Option<wgpu::Error> {
         let mut first = None;
         self.verdicts.retain_mut(|verdict| {
-            let Poll::Ready(error) = verdict.as_mut().poll(&mut Context::from_waker(Waker::noop()))
-            else {
-                return true;
-            };
+            let Poll::Ready(error) = peek(verdict.as_mut()) else { return true };
             first = first.take().or(error);
             false
         });
@@ -144,8 +141,7 @@ impl Device {
     fn is_lost(&self) -> bool {
         let scope = self.raw.push_error_scope(ErrorFilter::OutOfMemory);
         let probe = self.raw.create_buffer(&descriptor("probe", 16, BufferUsages::MAP_WRITE));
-        let verdict = pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop()));
-        let is_only_full = matches!(verdict, Poll::Ready(Some(_)));
+        let is_only_full = matches!(peek(pin!(scope.pop())), Poll::Ready(Some(_)));
         !is_only_full && probe.get_mapped_range(..).is_err()
     }
 
@@ -174,6 +170,11 @@ impl Device {
             device.queue.submit([encoder.finish()])
         })
     }
+}
+
+/// Without waiting. Only a browser's verdict can be pending.
+fn peek(verdict: Pin<&mut dyn Verdict>) -> Poll<Option<wgpu::Error>> {
+    verdict.poll(&mut Context::from_waker(Waker::noop()))
 }
 
 fn descriptor(name: &str, size: u64, usage: BufferUsages) -> wgpu::BufferDescriptor<'_> {

@@ -62,13 +62,10 @@ impl Plan {
                     self.dispatch(Kernel::SOLVE, DispatchRecord { iteration, phase, ..record });
                 }
                 if self.dispatches.len() > MOST_DISPATCHES {
-                    return Err(past_limit(
-                        slot,
-                        &format!(
-                            "its step needs over {MOST_DISPATCHES} dispatches: \
-                         use fewer substeps or position iterations"
-                        ),
-                    ));
+                    let advice = "use fewer substeps or position iterations";
+                    let cause =
+                        format!("its step needs over {MOST_DISPATCHES} dispatches: {advice}");
+                    return Err(past_limit(slot, &cause));
                 }
             }
         }

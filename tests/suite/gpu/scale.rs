@@ -1,8 +1,8 @@
 //! Large bodies, many bodies and long steps are right within WebGPU's default limits.
 
 use glam::Vec3;
-use pliant::{BendType, SoftBodySharedSettings, TetherType, World};
-use pliant::{Collider, CpuBackend, Shape, SoftBodyCreationSettings, Vertex, VertexAttributes};
+use pliant::{Collider, CpuBackend, Shape, SoftBodyCreationSettings, VertexAttributes};
+use pliant::{SoftBodySharedSettings, TetherType, World};
 use pliant_samples::Scene;
 
 use super::agreement::assert_agreement;
@@ -32,9 +32,7 @@ fn compare(
 
 /// Its edges give a little, since a rigid shell would magnify every difference in rounding.
 fn balloon() -> Outcome<SoftBodyCreationSettings> {
-    let mut ball = SoftBodySharedSettings::builder();
-    ball.append_icosphere(1.0, 2)?;
-    ball.create_constraints(&[VertexAttributes::default().with_compliance(1e-4)], BendType::None)?;
+    let ball = ball_with(VertexAttributes::default().with_compliance(1e-4))?;
     Ok(undamped(ball)?.with_pressure(2_000.0))
 }
 
@@ -55,9 +53,9 @@ fn cloth_of_a_million_vertices() -> Outcome {
 
 /// More than one dimension of a dispatch holds. Neighbours differ, so none can stand in for another.
 fn hundred_thousand_ropes() -> Outcome {
-    let mut rope = dust((0..8).map(|i| Vertex::new([i as f32 * 0.1, 0.0, 0.0])));
+    let mut rope = SoftBodySharedSettings::builder();
+    rope.append_line(Vec3::ZERO, Vec3::X * 0.7, 7, 0.0)?;
     rope.vertices_mut()[0].set_inv_mass(0.0);
-    (1..8).for_each(|end| _ = rope.add_edge_constraint(pliant::Edge::new([end - 1, end])));
     let rope = undamped(rope)?;
     let vary = |i: u32| {
         let place = [(i % 400) as f32 * 0.1, 0.0, (i / 400) as f32 * 0.1];
