@@ -36,6 +36,7 @@
 //! | --- | --- |
 //! | `gpu` | `GpuBackend`. Write `GpuBackend::new()?` in place of `CpuBackend::new()` |
 //! | `wgpu-30` | The module `wgpu_30`: your own device, and writing into your vertex buffers |
+//! | `rapier-036` | The module `rapier_036`: two-way coupling with Rapier |
 //!
 //! # The method
 //!
@@ -47,7 +48,7 @@
 
 pub use pliant_core::backend;
 pub use pliant_core::{
-    Backend, BendType, Bounds, Collider, ColliderId, ColourGroup, Constraint, ConstraintKind,
+    Attachment, AttachmentId, AttachmentTarget, AutoAttachment, BodyPoint, Contact, ContactPair, ConvexHull, Event, FixedTimeStep, Reaction, Support, SurfaceMaterial, TriangleMesh, Backend, BendType, Bounds, Collider, ColliderId, ColourGroup, Constraint, ConstraintKind,
     ConstraintList, Density, Dihedral, Edge, Element, Error, RenderMap, ScheduleStats, Shape,
     SoftBodyBuilder, SoftBodyCreationSettings, SoftBodyId, SoftBodyParameters,
     SoftBodySharedSettings, SurfaceFault, Tether, TetherType, Vertex, VertexAttributes, Volume,
@@ -58,6 +59,12 @@ pub use pliant_cpu::CpuBackend;
 pub use pliant_gpu::wgpu_30;
 #[cfg(feature = "gpu")]
 pub use pliant_gpu::{GpuAdapter, GpuBackend, GpuCounters};
+
+/// Two-way coupling with Rapier 0.36.
+#[cfg(feature = "rapier-036")]
+pub mod rapier_036 {
+    pub use pliant_rapier::{Proxies, RapierCoupling, rapier3d};
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

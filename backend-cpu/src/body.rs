@@ -3,11 +3,14 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use glam::Vec3;
+use parking_lot::Mutex;
 use pliant_core::Error;
 use pliant_core::backend::{BodySlot, BodyStep, Edit, NewBody, Quantity, StepReport};
-use pliant_core::internal::{BLOCK_VERTICES, Input, absolute, origin_shift, relative};
+use pliant_core::internal::{self, BLOCK_VERTICES, Input, Touch, absolute, origin_shift, relative};
 
 use crate::block::{self, VectorRow};
+use crate::contact::Found;
 use crate::lanes::Point;
 use crate::layout::Layout;
 use crate::solver::Summary;
@@ -26,6 +29,8 @@ pub(crate) struct Body {
     pub is_summarised: bool,
     /// Nothing writes this while a step runs, so all threads can branch on it alike.
     pub input: Input,
+    /// Empty between steps.
+    pub found: Mutex<Found>,
 }
 
 impl Body {
@@ -44,19 +49,38 @@ impl Body {
             summaries: vec![Cell::new(Summary::EMPTY); layout.tiles.len()],
             is_summarised: false,
             input: Input::default(),
+            found: Mutex::default(),
             layout,
         }
     }
 
+    #[inline]
     pub fn position(&self, slot: usize) -> [f32; 3] {
         let [x, y, z, _] = self.points[slot].get().to_array();
         [x, y, z]
     }
 
+    #[inline]
+    pub fn point(&self, slot: usize) -> Vec3 {
+        self.position(slot).into()
+    }
+
+    #[inline]
+    pub fn velocity(&self, slot: usize) -> Vec3 {
+        block::get(&self.velocities, slot).into()
+    }
+
+    /// Whether the step needs to know where each substep began.
+    pub fn keeps_starts(&self) -> bool {
+        self.layout.has_damping() || self.input.passes > 0
+    }
+
+    #[inline]
     pub fn set_position(&self, slot: usize, [x, y, z]: [f32; 3]) {
         self.points[slot].set(Point::from_array([x, y, z, self.inv_mass(slot)]));
     }
 
+    #[inline]
     pub fn inv_mass(&self, slot: usize) -> f32 {
         self.points[slot].get().to_array()[3]
     }
@@ -84,7 +108,7 @@ impl Body {
             Edit::Position(vertex, position) => {
                 let (slot, position) = (slot(vertex), relative(position, self.origin));
                 self.set_position(slot, position);
-                let tile = self.layout.tiles.partition_point(|tile| tile.slots().end <= slot);
+                let tile = self.layout.tile_of(slot);
                 let point = Summary { min: position, max: position, ..Summary::EMPTY };
                 self.summaries[tile].update(|summary| summary.merged(point));
             }
@@ -135,5 +159,10 @@ impl Body {
         self.origin = absolute(self.input.shift, self.origin);
         let [min, max] = [summary.min, summary.max].map(|corner| absolute(corner, self.origin));
         report.moved(slot, min, max, summary.top_speed_squared.sqrt());
+
+        let (findings, found) = (internal::findings(report), self.found.get_mut());
+        findings.touches.extend(found.obstacles.drain(..).map(|obstacle| (slot, obstacle)));
+        let in_world = |touch: Touch| (slot, touch.seen_from_world(self.origin));
+        findings.contacts.extend(found.contacts.drain(..).map(in_world));
     }
 }

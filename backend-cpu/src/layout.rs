@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use pliant_core::internal::{self, BLOCK_VERTICES, Schedule};
+use pliant_core::internal::{self, Adjacency, BLOCK_VERTICES, Schedule};
 use pliant_core::{ConstraintKind, SoftBodySharedSettings};
 
 use crate::constraint::{Batch, Tethers};
@@ -23,6 +23,8 @@ pub(crate) struct Layout {
     pub corner_count: usize,
     /// Made when a body of this shape first has pressure.
     skin: OnceLock<Skin>,
+    /// The patches at each tile's vertices. Made when a body of this shape first meets a ridge.
+    patches: OnceLock<Adjacency<u32>>,
 }
 
 /// A run of vertices, and the constraints within it.
@@ -75,6 +77,7 @@ impl Layout {
             lane_count,
             corner_count: constraints.map(|constraint| constraint.vertices().len()).sum(),
             skin: OnceLock::new(),
+            patches: OnceLock::new(),
         }
     }
 
@@ -100,6 +103,23 @@ impl Layout {
 
     pub fn skin(&self) -> &Skin {
         self.skin.get_or_init(|| Skin::new(&self.shared))
+    }
+
+    /// In ascending order.
+    pub fn patches_of(&self, tile: usize) -> &[u32] {
+        let find = || {
+            let patches = (0..).zip(&internal::shell(&self.shared).patches);
+            let pairs = patches.flat_map(|(index, patch)| {
+                let tiles = patch.slots.map(|slot| self.tile_of(slot as usize) as u32);
+                (0..3).filter(move |&i| !tiles[..i].contains(&tiles[i])).map(move |i| (tiles[i], index))
+            });
+            Adjacency::new(self.tiles.len(), pairs)
+        };
+        self.patches.get_or_init(find).of(tile as u32)
+    }
+
+    pub fn tile_of(&self, slot: usize) -> usize {
+        self.tiles.partition_point(|tile| tile.slots().end <= slot)
     }
 
     /// The most tiles in any phase.

@@ -30,6 +30,8 @@ pub(crate) struct Layout {
     pub most_tethers: usize,
     /// Uploaded when a body of this shape first needs it.
     pub surface: Option<Surface>,
+    /// The same, for the patches at each vertex.
+    pub patches: Option<Range<u32>>,
     /// How many bodies have this shape.
     pub users: usize,
 }
@@ -71,6 +73,7 @@ impl Layout {
             most_rows,
             most_tethers,
             surface: None,
+            patches: None,
             users: 0,
         })
     }

@@ -12,8 +12,6 @@ use crate::output::Window;
 use crate::plan::{DispatchRecord, Plan};
 use crate::store::Store;
 
-/// Two vectors.
-const REPORT_BYTES: u64 = 32;
 const TIMESTAMP_BYTES: u64 = 16;
 
 /// The largest alignment that a device may ask of a uniform binding.
@@ -21,7 +19,7 @@ const RECORD_SPACING: usize = 256;
 
 pub(crate) struct Runner {
     scratch: WorkingBuffer,
-    multipliers: WorkingBuffer,
+    words: WorkingBuffer,
     bodies: WorkingBuffer,
     lists: WorkingBuffer,
     dispatches: WorkingBuffer,
@@ -31,7 +29,7 @@ pub(crate) struct Runner {
     queries: Option<wgpu::QuerySet>,
 }
 
-/// A step's reports, on their way to the host. Two timestamps come before them.
+/// What a step found, on its way to the host: two timestamps, vectors, and words.
 pub(crate) struct Receipt {
     pub buffer: Buffer,
     pub size: u64,
@@ -46,7 +44,7 @@ impl Runner {
         let destination = BufferUsages::COPY_DST;
         Self {
             scratch: WorkingBuffer::new("a step's working data", BufferUsages::STORAGE | source),
-            multipliers: WorkingBuffer::new("position iterations", BufferUsages::STORAGE),
+            words: WorkingBuffer::new("position iterations and contacts", input | source),
             bodies: WorkingBuffer::new("the bodies' settings", input),
             lists: WorkingBuffer::new("a step's colliders, forces and edits", input),
             dispatches: WorkingBuffer::new("the dispatches", BufferUsages::UNIFORM | destination),
@@ -70,13 +68,13 @@ impl Runner {
         }
         let mut records = vec![0; plan.dispatches.len() * RECORD_SPACING];
         for (bytes, dispatch) in records.chunks_mut(RECORD_SPACING).zip(&plan.dispatches) {
-            let record = DispatchRecord { serial, ..dispatch.record };
+            let record = DispatchRecord { serial, two: 2, tables: plan.tables, ..dispatch.record };
             bytes[..size_of_val(&record)].copy_from_slice(bytemuck::bytes_of(&record));
         }
         let inputs: [&[u8]; 3] = [cast_slice(&plan.records), cast_slice(&plan.lists), &records];
 
         let scratch = self.scratch.fit(device, 16 * plan.scratch)?;
-        let multipliers = self.multipliers.fit(device, 4 * plan.multipliers)?;
+        let words = self.words.fit(device, 4 * plan.words)?;
         let bodies = self.bodies.fit(device, inputs[0].len() as u64)?;
         let lists = self.lists.fit(device, inputs[1].len() as u64)?;
         let dispatches = self.dispatches.fit(device, inputs[2].len() as u64)?;
@@ -84,24 +82,30 @@ impl Runner {
         let ([shapes], [surfaces]) =
             (store.shapes.buffers(device)?, store.surfaces.buffers(device)?);
         let bindings =
-            [points, velocities, scratch, multipliers, shapes, surfaces, bodies, lists, dispatches];
+            [points, velocities, scratch, words, shapes, surfaces, bodies, lists, dispatches];
 
-        let reports = REPORT_BYTES * plan.bodies.len() as u64;
-        let size = TIMESTAMP_BYTES + reports;
+        let (reports, touches) = (16 * plan.findings.vectors as u64, 4 * plan.findings.touches as u64);
+        let size = TIMESTAMP_BYTES + reports + touches;
         let outbox = (reports > 0).then(|| self.outbox.fit(device, size)).transpose()?;
         let timer = if reports > 0 { self.timer(device)? } else { None };
         let inbox = self.inbox.fill(device, &inputs)?;
         let task = if reports > 0 { "take a step" } else { "write edits or vertex buffers" };
         let submission = device.submit(task, |device, encoder| {
-            let [_, _, scratch, _, _, _, destinations @ ..] = &bindings;
+            let [_, _, scratch, words, _, _, destinations @ ..] = &bindings;
             let mut offset = 0;
             for (input, buffer) in inputs.iter().zip(destinations).filter(|(i, _)| !i.is_empty()) {
                 encoder.copy_buffer_to_buffer(&inbox, offset, buffer, 0, input.len() as u64);
                 offset += input.len() as u64;
             }
+            if plan.zeroed_words > 0 {
+                encoder.clear_buffer(words, 0, Some(4 * plan.zeroed_words));
+            }
             encode_pass(device, encoder, plan, &bindings, timer.as_ref().map(|timer| &timer.0));
             let Some(outbox) = &outbox else { return };
             encoder.copy_buffer_to_buffer(scratch, 0, outbox, TIMESTAMP_BYTES, reports);
+            if touches > 0 {
+                encoder.copy_buffer_to_buffer(words, 0, outbox, TIMESTAMP_BYTES + reports, touches);
+            }
             if let Some((queries, timestamps)) = &timer {
                 encoder.resolve_query_set(queries, 0..2, timestamps, 0);
                 encoder.copy_buffer_to_buffer(timestamps, 0, outbox, 0, TIMESTAMP_BYTES);
@@ -154,7 +158,7 @@ fn encode_pass(
         let own = dispatch.window.as_ref().map(|window| bind(device, bindings, Some(window)));
         pass.set_bind_group(0, own.as_ref().unwrap_or(&usual), &[offset]);
         let rows = dispatch.record.job_count.div_ceil(widest);
-        pass.dispatch_workgroups(dispatch.record.job_count.div_ceil(rows), rows, 1);
+        pass.dispatch_workgroups(dispatch.record.job_count.div_ceil(rows), rows, dispatch.kernel.layers());
         device.counters.dispatches += 1;
     }
 }
@@ -179,10 +183,10 @@ fn bind(device: &Device, buffers: &[Buffer; 9], window: Option<&Window>) -> wgpu
 }
 
 impl Receipt {
-    /// The two timestamps, and each body's report.
-    pub fn split(bytes: &[u8]) -> ([u64; 2], impl Iterator<Item = [f32; 8]>) {
-        let (timestamps, reports) = bytes.split_at(TIMESTAMP_BYTES as usize);
-        let reports = reports.chunks_exact(REPORT_BYTES as usize).map(bytemuck::pod_read_unaligned);
-        (bytemuck::pod_read_unaligned(timestamps), reports)
+    /// The two timestamps, the first `vectors` of scratch memory, and the touched obstacles.
+    pub fn split(words: &[u32], vectors: usize) -> ([u64; 2], &[[f32; 4]], &[u32]) {
+        let (timestamps, rest) = words.split_at(TIMESTAMP_BYTES as usize / 4);
+        let (vectors, touches) = rest.split_at(4 * vectors);
+        (bytemuck::pod_read_unaligned(cast_slice(timestamps)), cast_slice(vectors), touches)
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use pliant_core::Error;
 use pliant_core::backend::{BodySlot, Quantity, Step, StepReport};
-use pliant_core::internal::absolute;
+use pliant_core::internal::{self, Findings, absolute};
 
 use crate::device::Device;
 use crate::output::Output;
@@ -29,6 +29,8 @@ pub(crate) struct Simulation {
     receipt: Option<Receipt>,
     /// Arrived, but not yet passed on. `None` for a body whose step was undone.
     outcomes: Vec<(BodySlot, Option<Outcome>)>,
+    /// The same.
+    findings: Findings,
 }
 
 struct Outcome {
@@ -48,6 +50,7 @@ impl Simulation {
             serial: 0.0,
             receipt: None,
             outcomes: Vec::new(),
+            findings: Findings::default(),
         }
     }
 
@@ -58,7 +61,8 @@ impl Simulation {
         plan.clear();
         plan.add_edits(store)?;
         plan.add_bodies(step, store, device)?;
-        plan.add_stages(store)?;
+        plan.add_coupling(internal::coupling(step), store)?;
+        plan.add_stages(internal::coupling(step), store)?;
         plan.add_changed_outputs(store)?;
         self.serial = self.serial % 1e6 + 1.0;
         self.receipt = self.runner.run(device, store, plan, self.serial)?;
@@ -75,6 +79,10 @@ impl Simulation {
     /// Passes the last step's reports on, if they have arrived.
     pub fn collect(&mut self, report: &mut StepReport, wait: bool) -> Result<bool, Error> {
         let has_ended = self.settle(wait)?;
+        if !self.outcomes.is_empty() || !self.findings.rigids.is_empty() {
+            std::mem::swap(internal::findings(report), &mut self.findings);
+        }
+        self.findings.clear();
         for (slot, outcome) in self.outcomes.drain(..) {
             match outcome {
                 Some(Outcome { corners: [min, max], top_speed }) => {
@@ -92,18 +100,19 @@ impl Simulation {
         if !self.device.has_mapped(&receipt.mapping, wait)? {
             return Ok(false);
         }
-        let copy = |bytes: &[u8]| bytes.to_vec();
-        let bytes = self.device.read_mapped(&receipt.buffer, receipt.size, copy)?;
-        if Receipt::split(&bytes).1.any(|[.., serial]| serial.abs() != self.serial) {
+        let words = self.device.read_mapped(&receipt.buffer, receipt.size, bytemuck::pod_collect_to_vec)?;
+        let ([start, end], vectors, touches) = Receipt::split(&words, self.plan.findings.vectors);
+        let reports: &[[f32; 8]] = bytemuck::cast_slice(&vectors[..2 * self.plan.bodies.len()]);
+        if reports.iter().any(|[.., serial]| serial.abs() != self.serial) {
             return Err(self.device.lose("it did not run the step"));
         }
-        let ([start, end], reports) = Receipt::split(&bytes);
         let nanoseconds =
             end.saturating_sub(start) as f64 * f64::from(self.device.timestamp_period());
         self.step_time = receipt.is_timed.then(|| Duration::from_nanos(nanoseconds as u64));
         self.receipt = None;
 
-        for (planned, report) in self.plan.bodies.iter().zip(reports) {
+        self.plan.read_coupling(vectors, &mut self.findings);
+        for (planned, &report) in self.plan.bodies.iter().zip(reports) {
             // The body may have been removed, and another added in its slot.
             let body = self.store.body_mut(planned.slot.index());
             let Some(body) = body.ok().filter(|body| body.turn.is_some()) else { continue };
@@ -113,6 +122,9 @@ impl Simulation {
                 corners: corners.map(|corner| absolute(corner, body.origin)),
                 top_speed: top_speed_squared.sqrt(),
             });
+            if outcome.is_some() {
+                planned.read_contacts((vectors, touches), body.vertices.len(), body.origin, &mut self.findings);
+            }
             self.outcomes.push((planned.slot, outcome));
         }
         Ok(true)

@@ -8,18 +8,20 @@ use pliant_core::internal::identity;
 
 use crate::body::Body;
 use crate::buffer::Pool;
+use crate::contact::Forms;
 use crate::device::Device;
 use crate::layout::Layout;
 use crate::mirror::Mirror;
 use crate::output::Output;
-use crate::surface::Surface;
+use crate::surface::{Surface, pack_patches};
 
 pub(crate) struct Store {
     /// Points and velocities.
     pub vertices: Pool<[f32; 4], 2>,
     pub shapes: Pool<u32, 1>,
-    /// Faces, and the vertex orders of outputs.
+    /// Faces, the shapes of colliders, and the vertex orders of outputs.
     pub surfaces: Pool<u32, 1>,
+    pub forms: Forms,
     /// The slots of the bodies that have edits waiting.
     pub edited: BTreeSet<usize>,
     /// By slot.
@@ -36,7 +38,8 @@ impl Store {
         Self {
             vertices: Pool::new("the vertices", device),
             shapes: Pool::new("the constraints", device),
-            surfaces: Pool::new("the faces", device),
+            surfaces: Pool::new("the faces and colliders", device),
+            forms: Forms::default(),
             edited: BTreeSet::new(),
             outputs: BTreeMap::new(),
             bodies: Vec::new(),
@@ -91,6 +94,7 @@ impl Store {
         } else {
             self.shapes.free(layout.words);
             layout.surface.into_iter().for_each(|surface| self.surfaces.free(surface.words));
+            layout.patches.into_iter().for_each(|words| self.surfaces.free(words));
         }
         Ok(())
     }
@@ -155,6 +159,17 @@ impl Store {
             None => Surface::upload(&layout.shared, &mut self.surfaces, device)?,
         };
         Ok(layout.surface.insert(surface).clone())
+    }
+
+    /// Where a body's patches are, which are uploaded as its faces are.
+    pub fn patches(&mut self, device: &mut Device, slot: usize) -> Result<u32, Error> {
+        let shape = self.body(slot)?.shape;
+        let layout = self.layouts.get_mut(&shape).ok_or_else(|| no_body(slot))?;
+        let words = match layout.patches.take() {
+            Some(words) => words,
+            None => self.surfaces.store(device, [&pack_patches(&layout.shared)])?,
+        };
+        Ok(layout.patches.insert(words).start)
     }
 
     pub fn remove_output(&mut self, slot: usize) {

@@ -1,8 +1,8 @@
-//! A body's faces, packed for pressure and normals. `surface.wgsl` reads them.
+//! A body's faces, packed for pressure and normals, and for contacts.
 
 use std::ops::Range;
 
-use pliant_core::internal::{outer_edges, smallest_gas_volume};
+use pliant_core::internal::{outer_edges, shell, smallest_gas_volume};
 use pliant_core::{Error, SoftBodySharedSettings};
 
 use crate::buffer::Pool;
@@ -28,4 +28,15 @@ impl Surface {
         let most_faces = append_slot_lists(&mut words, 0, slots, outer_edges(shared));
         Ok(Self { words: pool.store(device, [&words])?, most_faces })
     }
+}
+
+/// For each vertex, the slots and sides of each patch that it is a corner of.
+pub(crate) fn pack_patches(shared: &SoftBodySharedSettings) -> Vec<u32> {
+    let patches = shell(shared).patches.iter().flat_map(|patch| {
+        let [a, b, c] = patch.slots;
+        [a, b, c].into_iter().take(if b == c { 2 } else { 3 }).map(move |slot| (slot, [a, b, c, patch.sides]))
+    });
+    let mut words = Vec::new();
+    append_slot_lists(&mut words, 0, shared.vertices().len(), patches);
+    words
 }

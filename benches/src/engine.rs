@@ -55,6 +55,8 @@ pub struct PliantCpu {
     pub max_lanes: usize,
     /// See [`Engine::fewest_steps`].
     pub fewest_steps: usize,
+    /// Whether bodies keep their default contacts, and not only those of vertices, as Jolt's do.
+    pub has_face_contacts: bool,
 }
 
 impl Engine for PliantCpu {
@@ -72,7 +74,7 @@ impl Engine for PliantCpu {
 
     fn start(&self, scene: &Scene) -> Result<Box<dyn Simulation>> {
         let backend = CpuBackend::with_threads(self.threads).with_max_lanes(self.max_lanes);
-        Ok(Box::new(PliantRun::start(scene, backend, |_| None)?))
+        Ok(Box::new(PliantRun::start(scene, backend, self.has_face_contacts, |_| None)?))
     }
 }
 
@@ -88,9 +90,11 @@ impl<B: Backend> PliantRun<B> {
     pub fn start(
         scene: &Scene,
         backend: B,
+        has_face_contacts: bool,
         device_time: fn(&B) -> Option<Duration>,
     ) -> Result<Self> {
-        let world = scene.start(backend)?;
+        let bodies = scene.bodies.iter().map(|body| body.clone().with_face_contacts(has_face_contacts));
+        let world = Scene { bodies: bodies.collect(), ..scene.clone() }.start(backend)?;
         let bodies = world.soft_bodies().map(|body| Ok((body, world.positions(body)?)));
         Ok(Self { bodies: bodies.collect::<Result<_>>()?, world, device_time })
     }

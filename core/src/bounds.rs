@@ -59,6 +59,16 @@ impl Bounds {
         Self { min: self.min + offset, max: self.max + offset }
     }
 
+    /// The part of this box that is nearest to `other`: their overlap, if they have one.
+    pub(crate) fn within(self, other: Self) -> Self {
+        let nearest = |corner: DVec3| corner.max(self.min).min(self.max);
+        Self { min: nearest(other.min), max: nearest(other.max) }
+    }
+
+    pub(crate) fn furthest_from(&self, point: DVec3) -> f64 {
+        (point - self.min).abs().max((point - self.max).abs()).length()
+    }
+
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
     }

@@ -6,7 +6,7 @@ use glam::DQuat;
 
 use crate::{Element, Error};
 
-/// The most of something that one body may have.
+/// The most of something that one body, collider or attachment may have.
 #[derive(Clone, Copy)]
 pub(crate) struct Limit(&'static str, u64);
 
@@ -15,6 +15,13 @@ pub(crate) const FACES: Limit = Limit("faces", 1 << 27);
 pub(crate) const CONSTRAINTS: Limit = Limit("constraints", 1 << 27);
 pub(crate) const SUBSTEPS: Limit = Limit("substeps", 10_000);
 pub(crate) const POSITION_ITERATIONS: Limit = Limit("position iterations", 1_000);
+pub(crate) const PASSES: Limit = Limit("velocity or projection iterations", 1_000);
+pub(crate) const MESH_TRIANGLES: Limit = Limit("triangles in a collider", 1 << 24);
+pub(crate) const HULL_CORNERS: Limit = Limit("corners of a convex hull", 4_096);
+pub(crate) const PARTS: Limit = Limit("shapes in a compound", 1 << 16);
+pub(crate) const NESTING: Limit = Limit("levels of compounds", 16);
+pub(crate) const SUPPORTS: Limit = Limit("supports", crate::internal::MOST_SUPPORTS as u64);
+pub(crate) const SAMPLES: Limit = Limit("surface samples", 1 << 22);
 
 impl Limit {
     pub fn check(self, count: u64) -> Result<(), Error> {

@@ -1,6 +1,6 @@
 //! The settings of one body.
 
-use crate::{Element, Error, SoftBodySharedSettings, check};
+use crate::{SoftBodyParameters, SoftBodySharedSettings};
 
 /// Where a new soft body goes, and how it behaves. The defaults are Jolt's.
 #[derive(Clone, Debug)]
@@ -29,6 +29,17 @@ impl SoftBodyCreationSettings {
                 gravity_factor: 1.0,
                 vertex_radius: 0.0,
                 user_data: 0,
+                static_friction: 0.0,
+                face_contacts: true,
+                contact_reports: false,
+                layers: u32::MAX,
+                layer_mask: u32::MAX,
+                velocity_iterations: 1,
+                projection_iterations: 1,
+                cull_distance: 0.05,
+                max_depenetration_velocity: None,
+                linear_attachments: false,
+                manifolds: true,
             },
         }
     }
@@ -80,8 +91,8 @@ impl SoftBodyCreationSettings {
         self
     }
 
-    /// Sets the friction coefficient (0 or more, default 0.2). A contact uses the geometric mean
-    /// of this and the collider's.
+    /// Sets the friction coefficient while sliding (0 or more, default 0.2). A contact uses the
+    /// geometric mean of this and the collider's.
     #[must_use]
     pub fn with_friction(mut self, friction: f32) -> Self {
         self.parameters.friction = friction;
@@ -125,6 +136,96 @@ impl SoftBodyCreationSettings {
         self
     }
 
+    /// Sets the friction coefficient at rest (0 or more). It is never below the sliding one, which
+    /// is also its default.
+    #[must_use]
+    pub fn with_static_friction(mut self, friction: f32) -> Self {
+        self.parameters.static_friction = friction;
+        self
+    }
+
+    /// Sets whether faces and the edges of ropes make contacts too (default `true`), so that small
+    /// and thin colliders cannot slip between vertices. Without them contact is cheaper, and Jolt's.
+    #[must_use]
+    pub fn with_face_contacts(mut self, is_on: bool) -> Self {
+        self.parameters.face_contacts = is_on;
+        self
+    }
+
+    /// Keeps each step's [`contacts`](crate::World::contacts) (default `false`). That costs time,
+    /// and on a GPU a transfer. Events need no such setting.
+    #[must_use]
+    pub fn with_contact_reports(mut self, is_on: bool) -> Self {
+        self.parameters.contact_reports = is_on;
+        self
+    }
+
+    /// Sets the layers that the body is on, one for each bit (default all). It meets a collider only
+    /// if each is on a layer of the other's mask.
+    #[must_use]
+    pub fn with_layers(mut self, layers: u32) -> Self {
+        self.parameters.layers = layers;
+        self
+    }
+
+    /// Sets the [layers](Self::with_layers) that the body meets (default all).
+    #[must_use]
+    pub fn with_layer_mask(mut self, layer_mask: u32) -> Self {
+        self.parameters.layer_mask = layer_mask;
+        self
+    }
+
+    /// Sets how often friction and restitution are solved in each substep (0 to 1,000, default 1).
+    /// 0 turns both off. More help where a light dynamic collider rests on heavy vertices.
+    #[must_use]
+    pub fn with_velocity_iterations(mut self, count: u32) -> Self {
+        self.parameters.velocity_iterations = count;
+        self
+    }
+
+    /// Sets how often a last pass of each step closes the gaps of the body's rigid attachments (0 to
+    /// 1,000, default 1). It moves things without giving them speed.
+    #[must_use]
+    pub fn with_projection_iterations(mut self, count: u32) -> Self {
+        self.parameters.projection_iterations = count;
+        self
+    }
+
+    /// Sets how far away a collider may be, beyond what both can travel in the step, and still be
+    /// met (m, 0 or more, default 0.05). It covers what constraints and gas add to a vertex's travel.
+    #[must_use]
+    pub fn with_cull_distance(mut self, distance: f32) -> Self {
+        self.parameters.cull_distance = distance;
+        self
+    }
+
+    /// Sets the highest speed at which a body that starts inside a collider comes out (m/s, above 0).
+    /// Contacts push at half of it, since an elastic body springs ahead of them. By default it is
+    /// out in one substep.
+    #[must_use]
+    pub fn with_max_depenetration_velocity(mut self, speed: impl Into<Option<f32>>) -> Self {
+        self.parameters.max_depenetration_velocity = speed.into();
+        self
+    }
+
+    /// Keeps the lever arms and effective masses of attachments to dynamic colliders for a whole
+    /// step (default `false`). That is cheaper than finding them in each iteration, and less right
+    /// for a collider that spins fast.
+    #[must_use]
+    pub fn with_linear_attachments(mut self, is_on: bool) -> Self {
+        self.parameters.linear_attachments = is_on;
+        self
+    }
+
+    /// Sets whether a vertex keeps its plane on a static collider for the step, and may touch one
+    /// collider at several points (default `true`). Otherwise it has one point on each, found afresh
+    /// in every velocity iteration: that follows curves exactly, and is several times as dear.
+    #[must_use]
+    pub fn with_manifolds(mut self, is_on: bool) -> Self {
+        self.parameters.manifolds = is_on;
+        self
+    }
+
     /// Stores a number of your own with the body (default 0).
     #[must_use]
     pub fn with_user_data(mut self, user_data: u64) -> Self {
@@ -153,94 +254,3 @@ impl SoftBodyCreationSettings {
     }
 }
 
-/// The settings of a body that can change while it runs.
-///
-/// [`SoftBodyCreationSettings`] gives the range and default of each, and [`World`](crate::World)
-/// has a setter for each.
-#[derive(Clone, Debug, PartialEq)]
-pub struct SoftBodyParameters {
-    pub(crate) substeps: u32,
-    pub(crate) position_iterations: u32,
-    pub(crate) linear_damping: f32,
-    pub(crate) speed_limit: f32,
-    pub(crate) friction: f32,
-    pub(crate) restitution: f32,
-    pub(crate) pressure: f32,
-    pub(crate) gravity_factor: f32,
-    pub(crate) vertex_radius: f32,
-    pub(crate) user_data: u64,
-}
-
-impl SoftBodyParameters {
-    /// How many substeps a step is cut into.
-    #[doc(alias = "num_iterations")]
-    pub fn substeps(&self) -> u32 {
-        self.substeps
-    }
-
-    /// How often the constraints are solved in each substep.
-    pub fn position_iterations(&self) -> u32 {
-        self.position_iterations
-    }
-
-    /// The rate at which free vertices lose velocity, in 1/s.
-    pub fn linear_damping(&self) -> f32 {
-        self.linear_damping
-    }
-
-    /// The highest speed of a free vertex, in m/s.
-    pub fn speed_limit(&self) -> f32 {
-        self.speed_limit
-    }
-
-    /// The friction coefficient.
-    pub fn friction(&self) -> f32 {
-        self.friction
-    }
-
-    /// The share of its speed that a vertex bounces back with.
-    pub fn restitution(&self) -> f32 {
-        self.restitution
-    }
-
-    /// The gas inside, as n R T in J.
-    pub fn pressure(&self) -> f32 {
-        self.pressure
-    }
-
-    /// The scale on the world's gravity.
-    pub fn gravity_factor(&self) -> f32 {
-        self.gravity_factor
-    }
-
-    /// How far vertices stay from colliders, in m.
-    pub fn vertex_radius(&self) -> f32 {
-        self.vertex_radius
-    }
-
-    /// Your own number.
-    pub fn user_data(&self) -> u64 {
-        self.user_data
-    }
-
-    pub(crate) fn validate(&self, shared: &SoftBodySharedSettings) -> Result<(), Error> {
-        let body = Element::named("soft body");
-        body.at_least_one("substeps", self.substeps)?;
-        check::SUBSTEPS.check(self.substeps.into())?;
-        body.at_least_one("position iterations", self.position_iterations)?;
-        check::POSITION_ITERATIONS.check(self.position_iterations.into())?;
-        body.non_negative("linear damping", self.linear_damping)?;
-        body.positive("speed limit", self.speed_limit)?;
-        body.non_negative("friction", self.friction)?;
-        body.fraction("restitution", self.restitution)?;
-        body.non_negative("pressure", self.pressure)?;
-        let factor = self.gravity_factor;
-        body.require(factor.is_finite(), "gravity factor", factor, "finite")?;
-        body.non_negative("vertex radius", self.vertex_radius)?;
-        if self.pressure > 0.0 {
-            let needed_by = "pressure";
-            shared.enclosed_volume().map_err(|fault| Error::NoVolume { needed_by, fault })?;
-        }
-        Ok(())
-    }
-}

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::backend::Feature;
-use crate::{ColliderId, SoftBodyId, SurfaceFault};
+use crate::{AttachmentId, ColliderId, SoftBodyId, SurfaceFault};
 
 /// Why a call failed. The message names the element and the cause.
 ///
@@ -52,13 +52,13 @@ pub enum Error {
         vertex: u32,
     },
 
-    /// The built pose of an element gives it no rest shape.
+    /// An element's shape or state does not allow what was asked of it.
     #[error("{element}: {cause}")]
     #[non_exhaustive]
     Degenerate {
         /// The element.
         element: Element,
-        /// What is wrong with its shape, in words.
+        /// What is wrong with it, in words.
         cause: &'static str,
     },
 
@@ -112,6 +112,11 @@ pub enum Error {
     #[error("{0} is stale: it was removed, or belongs to another world")]
     StaleCollider(ColliderId),
 
+    /// The attachment broke, was removed with or without its body or target, or never was in this
+    /// world.
+    #[error("{0} is stale: it broke, was removed, or belongs to another world")]
+    StaleAttachment(AttachmentId),
+
     /// The backend lacks a feature that the call needs.
     #[error("the {backend} backend does not support {feature}")]
     #[non_exhaustive]
@@ -153,6 +158,10 @@ pub enum Error {
     /// The call would wait for the device, and cannot: a browser allows no waiting.
     #[error("cannot wait for the device here: {0}")]
     WouldBlock(String),
+
+    /// Another engine's state cannot be coupled, for the reason given.
+    #[error("cannot couple the engines: {0}")]
+    Coupling(String),
 
     /// The backend failed, for the reason given.
     #[error("the backend failed: {0}")]

@@ -3,31 +3,39 @@
 #![forbid(unsafe_code)]
 
 mod adjacency;
+mod attachment;
 pub mod backend;
 mod bounds;
 mod builder;
 mod check;
 mod collider;
 mod constraint;
+mod contact;
 mod creation;
 mod error;
+mod geometry;
 #[doc(hidden)]
 pub mod internal;
+mod parameters;
 mod schedule;
 mod shared;
+mod shell;
 mod surface;
 mod vertex;
 mod world;
 
+pub use attachment::{Attachment, AttachmentTarget, AutoAttachment, BodyPoint};
 pub use backend::Backend;
 pub use bounds::Bounds;
 pub use builder::{BendType, Density, RenderMap, SoftBodyBuilder, TetherType, VertexAttributes};
-pub use collider::{Collider, Shape};
+pub use collider::{Collider, ConvexHull, Shape, Support, SurfaceMaterial, TriangleMesh};
 pub use constraint::{Constraint, ConstraintKind, ConstraintList, Dihedral, Edge, Tether, Volume};
-pub use creation::{SoftBodyCreationSettings, SoftBodyParameters};
+pub use contact::{Contact, ContactPair, Event, Reaction};
+pub use creation::SoftBodyCreationSettings;
 pub use error::{Element, Error};
+pub use parameters::SoftBodyParameters;
 pub use schedule::{ColourGroup, ScheduleStats};
 pub use shared::SoftBodySharedSettings;
 pub use surface::SurfaceFault;
 pub use vertex::Vertex;
-pub use world::{ColliderId, SoftBodyId, World};
+pub use world::{AttachmentId, ColliderId, FixedTimeStep, SoftBodyId, World};

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use crate::schedule::Schedule;
+use crate::shell::Shell;
 use crate::surface::enclosed_volume;
 use crate::{
     ColourGroup, ConstraintKind, ConstraintList, ScheduleStats, SoftBodyBuilder, SurfaceFault,
@@ -26,6 +27,8 @@ pub(crate) struct Contents {
     pub has_damping: bool,
     /// Found on first use, since most bodies never need it.
     enclosed_volume: OnceLock<Result<f64, SurfaceFault>>,
+    /// Found when the body first meets a collider.
+    shell: OnceLock<Shell>,
 }
 
 impl SoftBodySharedSettings {
@@ -45,10 +48,15 @@ impl SoftBodySharedSettings {
             schedule: Schedule::new(&vertices, &constraints),
             has_damping: constraints.iter().any(|list| list.iter().any(|c| c.damping() > 0.0)),
             enclosed_volume: OnceLock::new(),
+            shell: OnceLock::new(),
             vertices,
             faces,
             constraints,
         }))
+    }
+
+    pub(crate) fn shell(&self) -> &Shell {
+        self.0.shell.get_or_init(|| Shell::new(self))
     }
 
     /// The vertices as they were built.

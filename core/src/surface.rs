@@ -31,7 +31,7 @@ pub enum SurfaceFault {
 pub(crate) struct Side {
     /// The lower index first.
     pub ends: [u32; 2],
-    face: u32,
+    pub face: u32,
     /// The face's third vertex.
     pub opposite: u32,
     /// Whether the face runs from the lower index to the higher.

@@ -55,10 +55,7 @@ impl Benchmark {
     pub fn build(&self) -> Result<Scene> {
         Ok(match self.source {
             Source::Code(scene) => scene()?,
-            Source::Mesh(file, scene) => {
-                let advice = || format!("set PLIANT_TEST_MESHES to a folder that holds {file}");
-                scene(Mesh::read(&mesh_folder().with_context(advice)?.join(file))?)?
-            }
+            Source::Mesh(file, scene) => scene(read_mesh(file)?)?,
         })
     }
 }
@@ -66,4 +63,10 @@ impl Benchmark {
 /// Where the third-party meshes are, if the user has said.
 pub fn mesh_folder() -> Option<PathBuf> {
     std::env::var_os("PLIANT_TEST_MESHES").map(PathBuf::from)
+}
+
+/// One of those meshes.
+pub fn read_mesh(file: &str) -> Result<Mesh> {
+    let advice = || format!("set PLIANT_TEST_MESHES to a folder that holds {file}");
+    Mesh::read(&mesh_folder().with_context(advice)?.join(file))
 }

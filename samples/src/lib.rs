@@ -7,4 +7,4 @@ pub mod scenes;
 #[cfg(feature = "viewer")]
 pub mod viewer;
 
-pub use scene::{Scene, TIME_STEP};
+pub use scene::{Scene, Stepper, TIME_STEP};

@@ -5,6 +5,9 @@ use pliant::{Backend, Collider, Error, SoftBodyCreationSettings, World};
 /// The step of every scene, in s.
 pub const TIME_STEP: f32 = 1.0 / 60.0;
 
+/// Takes a world through one step, together with whatever it is coupled to.
+pub type Stepper<B> = Box<dyn FnMut(&mut World<B>) -> Result<(), Error>>;
+
 /// Soft bodies, colliders, and where to look at them from.
 #[derive(Clone, Debug)]
 pub struct Scene {

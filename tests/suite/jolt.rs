@@ -87,6 +87,7 @@ impl Input {
     fn start(&self, rig: Rig, substeps: u32) -> Outcome<(AnyWorld, SoftBodyId)> {
         let settings = SoftBodyCreationSettings::new(&self.shared()?)
             .with_substeps(substeps)
+            .with_face_contacts(false)
             .with_position(self.body.position)
             .with_linear_damping(self.body.linear_damping)
             .with_speed_limit(self.body.max_linear_velocity)

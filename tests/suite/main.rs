@@ -1,21 +1,29 @@
 //! What every backend must do. Each case is written once, and runs as `backend::file::case`.
 
+mod attachments;
 mod bad_input;
 mod bodies;
 mod cloth;
+#[path = "../common/churn.rs"]
+mod churn;
+mod colliders;
 #[path = "../common/mod.rs"]
 mod common;
 mod contacts;
 mod edits;
+mod events;
 mod forces;
 mod gpu;
+mod holding;
 mod jolt;
 mod meshes;
 mod moving;
 mod overlap;
+mod rapier;
 mod rig;
 mod shapes;
 mod solver;
+mod solver_settings;
 
 use libtest_mimic::{Arguments, Trial};
 use pliant::CpuBackend;
@@ -24,24 +32,30 @@ use pliant_samples::benchmarks::mesh_folder;
 use rig::{Case, Rig};
 
 const FILES: &[(&str, &[Case])] = &[
+    ("attachments", attachments::CASES),
     ("bad_input", bad_input::CASES),
     ("bodies", bodies::CASES),
     ("cloth", cloth::CASES),
+    ("colliders", colliders::CASES),
     ("contacts", contacts::CASES),
     ("edits", edits::CASES),
+    ("events", events::CASES),
     ("forces", forces::CASES),
+    ("holding", holding::CASES),
     ("jolt", jolt::CASES),
     ("meshes", meshes::CASES),
     ("moving", moving::CASES),
     ("overlap", overlap::CASES),
+    ("rapier", rapier::CASES),
     ("solver", solver::CASES),
+    ("solver_settings", solver_settings::CASES),
 ];
 
 fn main() -> std::process::ExitCode {
     let has_gpu = gpu::is_expected();
     let backends = [
-        ("cpu", Rig::new(|| Box::new(CpuBackend::new())), true),
-        ("gpu", Rig::new(|| Box::new(gpu::backend())), has_gpu),
+        ("cpu", Rig::new(|| Box::new(CpuBackend::new()), false), true),
+        ("gpu", Rig::new(|| Box::new(gpu::backend()), gpu::is_software()), has_gpu),
     ];
     let mut trials = Vec::new();
     for (backend, rig, can_run) in backends {

@@ -25,19 +25,28 @@ macro_rules! cases {
 pub(crate) use cases;
 
 #[derive(Clone, Copy)]
-pub struct Rig(fn() -> Box<dyn Backend>);
+pub struct Rig {
+    backend: fn() -> Box<dyn Backend>,
+    /// Whether it is a GPU that the processor imitates.
+    is_slow: bool,
+}
 
 impl Rig {
-    pub fn new(backend: fn() -> Box<dyn Backend>) -> Self {
-        Self(backend)
+    pub fn new(backend: fn() -> Box<dyn Backend>, is_slow: bool) -> Self {
+        Self { backend, is_slow }
     }
 
     pub fn backend(self) -> Box<dyn Backend> {
-        self.0()
+        (self.backend)()
     }
 
     pub fn world(self) -> AnyWorld {
-        World::new(self.0())
+        World::new(self.backend())
+    }
+
+    /// The `full` number of steps, or a `short` one on a software GPU.
+    pub fn affordable(self, full: usize, short: usize) -> usize {
+        if self.is_slow { short } else { full }
     }
 
     /// A world with this one body.
@@ -49,7 +58,7 @@ impl Rig {
 
     /// The scene's world, and its first body.
     pub fn start(self, scene: &Scene) -> Outcome<(AnyWorld, SoftBodyId)> {
-        let world = scene.start(self.0())?;
+        let world = scene.start(self.backend())?;
         let body = world.soft_bodies().next().expect("a scene has a body");
         Ok((world, body))
     }

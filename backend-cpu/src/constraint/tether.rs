@@ -15,7 +15,8 @@ use crate::scatter::Indices;
 pub(crate) struct Tethers {
     /// The slot of each distinct anchor.
     pub anchor_slots: Indices<u32>,
-    pub anchor_count: usize,
+    /// The reverse of that.
+    pub anchor_of_slot: HashMap<u32, u32>,
     /// The first layer of each block, and then the end of the last.
     first_layer: Vec<usize>,
     /// For each layer and vertex, an index into `anchor_slots`.
@@ -65,7 +66,7 @@ impl Tethers {
             first_layer.push(layers.len());
         }
         Some(Self {
-            anchor_count: anchor_slots.len(),
+            anchor_of_slot,
             anchor_slots: Indices::new(&anchor_slots),
             first_layer,
             anchors: Indices::new(&anchors),

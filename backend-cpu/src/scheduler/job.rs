@@ -6,10 +6,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use parking_lot::Mutex;
 use pliant_core::Error;
 use pliant_core::backend::{BodySlot, Step, StepReport};
+use pliant_core::internal;
 
 use super::crew::{Crew, Progress};
 use crate::body::Body;
 use crate::lanes::{InstructionSet, LaneWork, Lanes};
+use crate::rigid::Coupled;
 use crate::scatter::Staged;
 use crate::solver::{self, Member, Scratch, SeamCopy};
 
@@ -27,6 +29,7 @@ pub(crate) struct Job {
     pub instruction_set: InstructionSet,
     /// By slot.
     pub bodies: Staged<Vec<Option<Body>>>,
+    coupled: Staged<Coupled>,
     /// How many threads may join in, counting the caller's. A helper that wakes late finds 1.
     seats: usize,
     /// The bodies of this step, island after island.
@@ -43,6 +46,8 @@ pub(crate) struct Job {
 }
 
 struct IslandPlan {
+    /// Among the step's.
+    index: usize,
     members: Range<usize>,
     work: u64,
     most_tiles: usize,
@@ -59,6 +64,7 @@ impl Job {
         Self {
             instruction_set,
             bodies: Staged::default(),
+            coupled: Staged::default(),
             seats: 1,
             members: Vec::new(),
             split: Vec::new(),
@@ -80,6 +86,7 @@ impl Job {
     /// Prepares a step, and returns whether it is worth waking helpers for.
     pub fn plan(&mut self, step: &Step, threads: usize) -> Result<bool, Error> {
         self.list_islands(step)?;
+        self.coupled.set(internal::coupling(step), &self.bodies);
         let total: u64 = self.whole.iter().map(|island| island.work).sum();
         let is_large = threads > 1 && total >= WORTH_A_FORK;
         let should_split = |island: &mut IslandPlan| {
@@ -108,7 +115,7 @@ impl Job {
 
         self.members.clear();
         self.whole.clear();
-        for island in step.islands() {
+        for (index, island) in step.islands().enumerate() {
             let (first, substeps) = (self.members.len(), island.substeps());
             let (mut work, mut most_tiles) = (0, 0);
             for member in island.bodies() {
@@ -121,7 +128,7 @@ impl Job {
                 self.members.push(member.slot());
             }
             let members = first..self.members.len();
-            self.whole.push(IslandPlan { members, work: work * u64::from(substeps), most_tiles });
+            self.whole.push(IslandPlan { index, members, work: work * u64::from(substeps), most_tiles });
         }
         Ok(())
     }
@@ -145,6 +152,7 @@ impl Job {
             let slot = self.members[index];
             self.body_mut(slot)?.conclude_step(slot, report);
         }
+        self.coupled.report(internal::findings(report));
         Ok(())
     }
 
@@ -168,9 +176,12 @@ impl Job {
         crew: &mut Crew,
         seam_copy: &SeamCopy,
     ) {
+        let h = self.bodies_of(island).next().map_or(0.0, |body| body.input.h);
+        let links = self.coupled.island(island.index, &self.bodies, h);
         let members = self.bodies_of(island).zip(scratch);
         solver::advance::<L>(
-            members.map(|(body, scratch)| Member { body, scratch }),
+            members.map(|(body, scratch)| Member { body, scratch, motions: links.motions }),
+            links,
             crew,
             seam_copy,
         );

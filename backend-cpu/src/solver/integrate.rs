@@ -4,6 +4,7 @@ use pliant_core::internal::BLOCK_VERTICES;
 
 use super::stages::Member;
 use crate::block::{self, point_rows, registers};
+use crate::contact::PlaneRules;
 use crate::lanes::{Lanes, Vector};
 
 impl Member<'_> {
@@ -17,16 +18,17 @@ impl Member<'_> {
 
     #[inline(always)]
     fn pass_blocks<L: Lanes, const END: bool, const BEGIN: bool>(self, tile: usize) {
-        let Self { body, scratch } = self;
+        let Self { body, scratch, .. } = self;
         let (input, blocks) = (&body.input, body.layout.tiles[tile].blocks.clone());
         let (h, frequency) = (L::splat(input.h), L::splat(input.frequency));
         let gain = Vector::splat(input.acceleration) * h;
-        let bounce_speed = L::splat(2.0) * gain.length_squared().sqrt();
+        let rules = PlaneRules::new(input);
         let velocity_kept = L::splat(input.velocity_kept);
 
         let tethers = body.layout.tethers.as_ref();
         let planes = scratch.has_planes[tile].get().then_some(&scratch.planes[..]);
-        let starts = body.layout.has_damping().then_some(point_rows(&scratch.starts));
+        let starts = body.keeps_starts().then_some(point_rows(&scratch.starts));
+        let damped_starts = starts.filter(|_| body.layout.has_damping());
         let areas = (BEGIN && input.pressure > 0.0).then_some(&scratch.areas[..]);
         // A vertex takes a third of the force on each of its faces, and `areas` are doubled.
         let push = areas.map_or(0.0, |_| scratch.gas_pressure.get() * input.h / 6.0);
@@ -43,7 +45,7 @@ impl Member<'_> {
                 if END {
                     if let Some(tethers) = tethers {
                         let mut began = None;
-                        if let Some(starts) = starts {
+                        if let Some(starts) = damped_starts {
                             let (start, _) = Vector::split(L::load_points(&starts[block][lane..]));
                             began = Some((&scratch.anchor_starts[..], start));
                         }
@@ -62,7 +64,7 @@ impl Member<'_> {
                     velocity = velocity + (position - predicted.load(lane)) * frequency;
                     if let Some(planes) = planes {
                         let state = [&mut position, &mut velocity];
-                        planes[block].resolve(lane, state, approach, frequency, bounce_speed);
+                        planes[block].resolve(lane, state, approach, &rules);
                     }
                 }
                 if BEGIN {

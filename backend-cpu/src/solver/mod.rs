@@ -1,8 +1,6 @@
 //! One step of one island. `stages` gives the order, and the other files the passes.
 
-mod contact;
 mod integrate;
-mod obstacle;
 mod pressure;
 mod scratch;
 mod stages;

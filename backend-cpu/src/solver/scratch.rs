@@ -4,11 +4,12 @@
 
 use std::cell::Cell;
 
+use parking_lot::Mutex;
 use pliant_core::internal::TILE_VERTICES;
 
-use super::contact::PlaneRow;
 use crate::block::VectorRow;
 use crate::body::Body;
+use crate::contact::{PlaneRow, TileContacts};
 use crate::lanes::Point;
 
 /// Each array is at least as long as the body needs, and is written before it is read.
@@ -17,16 +18,18 @@ pub(crate) struct Scratch {
     /// Positions and velocities from before the step, to go back to if it turns non-finite.
     pub(super) saved: Vec<[VectorRow; 2]>,
     /// Positions from before the constraints of this substep.
-    pub(super) predicted: Vec<VectorRow>,
-    /// Points at the start of this substep, for damping.
-    pub(super) starts: Vec<Cell<Point>>,
+    pub predicted: Vec<VectorRow>,
+    /// Points at the start of this substep, for damping and for swept contacts.
+    pub starts: Vec<Cell<Point>>,
     pub(super) multipliers: Vec<Cell<f32>>,
     /// Copies of the tethers' anchors, since their own tiles may already have moved on.
     pub(super) anchors: Vec<Cell<Point>>,
     pub(super) anchor_starts: Vec<Cell<Point>>,
-    pub(super) planes: Vec<PlaneRow>,
+    pub planes: Vec<PlaneRow>,
     /// For each tile, whether its `planes` are in use.
-    pub(super) has_planes: Vec<Cell<bool>>,
+    pub has_planes: Vec<Cell<bool>>,
+    /// For each tile. Only the thread that has the tile locks it.
+    pub contacts: Vec<Mutex<TileContacts>>,
     /// At each vertex, twice the summed area vectors of its faces.
     pub(super) areas: Vec<VectorRow>,
     /// Each tile's share of the enclosed volume.
@@ -38,22 +41,23 @@ pub(crate) struct Scratch {
 impl Scratch {
     /// Grows what the body's coming step needs.
     pub fn fit(&mut self, body: &Body) {
-        fn grow<T: Clone + Default>(array: &mut Vec<T>, is_needed: bool, length: usize) {
+        fn grow<T: Default>(array: &mut Vec<T>, is_needed: bool, length: usize) {
             if is_needed && array.len() < length {
-                array.resize(length, T::default());
+                array.resize_with(length, T::default);
             }
         }
         let (layout, input) = (&body.layout, &body.input);
         let (blocks, tiles) = (layout.block_count(), layout.tiles.len());
-        let anchors = layout.tethers.as_ref().map_or(0, |tethers| tethers.anchor_count);
+        let anchors = layout.tethers.as_ref().map_or(0, |tethers| tethers.anchor_of_slot.len());
         grow(&mut self.saved, true, blocks);
         grow(&mut self.predicted, true, blocks);
-        grow(&mut self.starts, layout.has_damping(), body.points.len());
+        grow(&mut self.starts, body.keeps_starts(), body.points.len());
         grow(&mut self.multipliers, input.iterations > 1, layout.lane_count);
         grow(&mut self.anchors, true, anchors);
         grow(&mut self.anchor_starts, layout.has_damping(), anchors);
         grow(&mut self.planes, !input.obstacles.is_empty(), blocks);
         grow(&mut self.has_planes, true, tiles);
+        grow(&mut self.contacts, true, tiles);
         grow(&mut self.areas, input.pressure > 0.0, blocks);
         grow(&mut self.volumes, input.pressure > 0.0, tiles);
     }

@@ -6,11 +6,14 @@
 
 use std::cell::Cell;
 
+use parking_lot::RwLock;
+
 use super::{Scratch, SeamCopy};
 use crate::body::Body;
 use crate::constraint::{self, Sweep};
 use crate::lanes::{Lanes, Point};
 use crate::layout::{Batches, Seam};
+use crate::rigid::{Links, Motion, Round};
 use crate::scheduler::Crew;
 
 /// A body that is being stepped.
@@ -18,26 +21,76 @@ use crate::scheduler::Crew;
 pub(crate) struct Member<'a> {
     pub body: &'a Body,
     pub scratch: &'a Scratch,
+    /// Of all the step's rigids. Only a stage of one item writes them.
+    pub motions: &'a [RwLock<Motion>],
 }
 
 /// Takes the members of an island through one step, in lockstep.
 pub(crate) fn advance<'a, L: Lanes>(
     members: impl Iterator<Item = Member<'a>> + Clone,
+    links: Links,
     crew: &mut Crew,
     seam_copy: &SeamCopy,
 ) {
-    let mut substeps = 0;
+    let (island, mut substeps) = (links.island, 0);
     for member in members.clone() {
         substeps = member.body.input.substeps;
         member.open::<L>(crew);
     }
+    let eager = members.clone().filter(|member| member.body.input.is_eager);
     for substep in 0..substeps {
-        for member in members.clone() {
-            member.substep::<L>(substep == 0, crew, seam_copy);
+        if !island.rigids.is_empty() {
+            crew.once(|| links.begin_substep());
         }
+        for iteration in 0..island.iterations {
+            for member in members.clone().filter(|member| iteration < member.body.input.iterations) {
+                member.iterate::<L>(substep == 0, iteration, crew, seam_copy);
+            }
+            if !island.ties.is_empty() {
+                crew.once(|| links.solve_ties(Round::Position { substep, iteration }));
+            }
+        }
+        members.clone().for_each(|member| member.keep_anchors(links, crew));
+        solve_eager_contacts::<L>(eager.clone(), links, crew);
+    }
+    if island.projections > 0 {
+        for member in members.clone() {
+            member.each_tile(crew, |tile| member.end_lazily::<L>(tile));
+        }
+        crew.once(|| (0..island.projections).for_each(|n| links.solve_ties(Round::Projection(n))));
     }
     for member in members {
-        member.close::<L>(crew);
+        member.close::<L>(island.projections == 0, crew);
+    }
+}
+
+/// Ends the substep of the members whose contacts involve rigids, or the vertices of other tiles.
+fn solve_eager_contacts<'a, L: Lanes>(
+    members: impl Iterator<Item = Member<'a>> + Clone,
+    links: Links,
+    crew: &mut Crew,
+) {
+    for member in members.clone() {
+        member.each_tile(crew, |tile| member.vertex_pass::<L, true, false>(tile));
+    }
+    for pass in 0..links.island.passes {
+        let members = members.clone().filter(|member| pass < member.body.input.passes);
+        for member in members.clone() {
+            // These items read the vertices of other tiles, and write none.
+            member.each_tile(crew, |tile| member.gather(tile, pass, &mut member.scratch.contacts[tile].lock()));
+        }
+        if links.has_dynamic_rigids() {
+            crew.once(|| {
+                for member in members.clone() {
+                    let tiles = &member.scratch.contacts[..member.body.layout.tiles.len()];
+                    tiles.iter().for_each(|tile| links.add_pushes(&tile.lock().pushes));
+                }
+                links.give_way();
+            });
+        }
+        for member in members {
+            member.each_tile(crew, |tile| member.resolve(tile, &mut member.scratch.contacts[tile].lock()));
+        }
     }
 }
 
@@ -50,60 +103,105 @@ impl Member<'_> {
     fn open<L: Lanes>(self, crew: &mut Crew) {
         self.each_tile(crew, |tile| {
             self.open_step::<L>(tile);
-            self.find_planes::<L>(tile);
+            self.open_contacts::<L>(tile);
         });
+        if self.body.input.obstacles.iter().any(|obstacle| obstacle.meets_faces) {
+            // These items read the points of other tiles, and write none.
+            self.each_tile(crew, |tile| self.find_patches(tile));
+        }
         if !self.body.input.pin_targets.is_empty() {
             crew.once(|| self.launch_pins());
         }
     }
 
-    /// Ends the substep before, and takes this one up to its tethers.
-    fn substep<L: Lanes>(self, is_first: bool, crew: &mut Crew, seam_copy: &SeamCopy) {
-        let (layout, input) = (&self.body.layout, &self.body.input);
-        // Pressure and vertex forces come between the two halves of the vertex pass.
-        let is_fused = !is_first && input.pressure == 0.0 && input.forces.is_empty();
-        if !is_first && !is_fused {
-            self.each_tile(crew, |tile| self.vertex_pass::<L, true, false>(tile));
+    /// Ends a tile's substep, unless the body is eager and has done so. Other bodies wait until the
+    /// tile is in cache again.
+    fn end_lazily<L: Lanes>(self, tile: usize) {
+        let input = &self.body.input;
+        if input.is_eager {
+            return;
         }
-        if input.pressure > 0.0 {
+        self.vertex_pass::<L, true, false>(tile);
+        for pass in 0..input.passes {
+            let contacts = &mut *self.scratch.contacts[tile].lock();
+            self.gather(tile, pass, contacts);
+            self.resolve(tile, contacts);
+        }
+    }
+
+    /// Solves the constraints once. The first iteration begins the substep, and ends the one before.
+    fn iterate<L: Lanes>(self, is_first: bool, iteration: u32, crew: &mut Crew, seam_copy: &SeamCopy) {
+        let (layout, input) = (&self.body.layout, &self.body.input);
+        let must_end = !is_first && !input.is_eager;
+        if iteration == 0 && input.pressure > 0.0 {
+            if must_end {
+                self.each_tile(crew, |tile| self.end_lazily::<L>(tile));
+            }
             // These items read the points of other tiles, and write none.
             self.each_tile(crew, |tile| self.measure_skin::<L>(tile));
             crew.once(|| self.update_gas_pressure());
         }
-        for iteration in 0..input.iterations {
-            self.each_tile(crew, |tile| {
-                if iteration == 0 && is_fused {
-                    self.vertex_pass::<L, true, true>(tile);
-                } else if iteration == 0 {
-                    self.apply_forces(tile);
-                    self.vertex_pass::<L, false, true>(tile);
-                }
-                let tile = &layout.tiles[tile];
-                let starts = self.scratch.starts.get(tile.slots()).unwrap_or_default();
-                self.solve::<L>(&tile.batches, &self.body.points[tile.slots()], starts, iteration);
-            });
-            for seams in &layout.seam_phases {
-                // The seams of a phase share no vertex, and each has its own multipliers.
-                crew.stage(seams.len(), |i| self.solve_seam::<L>(&seams[i], seam_copy, iteration));
+        self.each_tile(crew, |tile| {
+            if iteration == 0 {
+                self.begin::<L>(tile, must_end && input.pressure == 0.0);
             }
-        }
-        if let Some(tethers) = &layout.tethers {
-            crew.once(|| {
-                copy(tethers.anchor_slots.of(&self.body.points).iter(), &self.scratch.anchors);
-                if layout.has_damping() {
-                    let starts = tethers.anchor_slots.of(&self.scratch.starts);
-                    copy(starts.iter(), &self.scratch.anchor_starts);
-                }
-            });
+            let tile = &layout.tiles[tile];
+            let starts = self.scratch.starts.get(tile.slots()).unwrap_or_default();
+            self.solve::<L>(&tile.batches, &self.body.points[tile.slots()], starts, iteration);
+        });
+        for seams in &layout.seam_phases {
+            // The seams of a phase share no vertex, and each has its own multipliers.
+            crew.stage(seams.len(), |i| self.solve_seam::<L>(&seams[i], seam_copy, iteration));
         }
     }
 
-    fn close<L: Lanes>(self, crew: &mut Crew) {
+    fn begin<L: Lanes>(self, tile: usize, must_end: bool) {
+        let input = &self.body.input;
+        // Contacts and vertex forces come between the two halves of the vertex pass.
+        let has_contacts = input.passes > 0 && self.scratch.contacts[tile].lock().has_candidates();
+        if must_end && !has_contacts && input.forces.is_empty() {
+            return self.vertex_pass::<L, true, true>(tile);
+        }
+        if must_end {
+            self.end_lazily::<L>(tile);
+        }
+        self.apply_forces(tile);
+        self.vertex_pass::<L, false, true>(tile);
+    }
+
+    /// Copies the anchors of tethers. One that an attachment holds counts as a pin.
+    fn keep_anchors(self, links: Links, crew: &mut Crew) {
+        let (layout, scratch) = (&self.body.layout, self.scratch);
+        let Some(tethers) = &layout.tethers else { return };
+        crew.once(|| {
+            copy(tethers.anchor_slots.of(&self.body.points).iter(), &scratch.anchors);
+            if layout.has_damping() {
+                copy(tethers.anchor_slots.of(&scratch.starts).iter(), &scratch.anchor_starts);
+            }
+            links.for_held_vertices(self.body, |slot| {
+                if let Some(&anchor) = tethers.anchor_of_slot.get(&(slot as u32)) {
+                    let [x, y, z] = self.body.position(slot);
+                    scratch.anchors[anchor as usize].set(Point::from_array([x, y, z, 0.0]));
+                }
+            });
+        });
+    }
+
+    fn close<L: Lanes>(self, must_end: bool, crew: &mut Crew) {
         self.each_tile(crew, |tile| {
-            self.vertex_pass::<L, true, false>(tile);
+            if must_end {
+                self.end_lazily::<L>(tile);
+            }
+            self.close_contacts::<L>(tile);
             self.close_step::<L>(tile);
         });
-        crew.once(|| if self.body.summary().is_finite { self.land_pins() } else { self.restore() });
+        crew.once(|| {
+            if !self.body.summary().is_finite {
+                return self.restore();
+            }
+            self.land_pins();
+            self.keep_findings();
+        });
     }
 
     fn solve_seam<L: Lanes>(self, seam: &Seam, local: &SeamCopy, iteration: u32) {

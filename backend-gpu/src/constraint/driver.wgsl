@@ -1,10 +1,6 @@
 // The one loop that gathers vertices, solves a constraint in each thread, and scatters them back.
 // rows.rs packs what it reads.
 
-// For each constraint, the sum of its updates in this substep. Without it, a second iteration would
-// make a compliant constraint stiffer.
-@group(0) @binding(3) var<storage, read_write> multipliers: array<f32>;
-
 var<workgroup> tile_points: array<vec4f, TILE_VERTICES>;
 
 // Positions and inverse masses. A kind with fewer than four vertices ignores the last ones.
@@ -83,33 +79,49 @@ fn share_points(body: Body) {
     workgroupBarrier();
 }
 
+// A constraint's rest value and vertices. Each of those words is in an array of its own, so that
+// neighbouring threads read neighbouring words.
+fn fetch_constraint(body: Body, row: Row, lane: u32) -> vec3u {
+    let at = body.shape + row.address + min(lane, row.count - 1u);
+    return vec3(shapes[at], shapes[at + row.count], shapes[at + row.count * select(1u, 2u, row.arity > 2u)]);
+}
+
+// A row takes less time to solve than to fetch, so its header and its words are asked for ahead.
 fn solve_tile(body: Body, tile: Tile, lane: u32, substep: u32, iteration: u32) {
+    if tile.row_count == 0u {
+        return;
+    }
     var multiplier = body.first_multiplier + tile.first_multiplier + lane;
+    let rows = body.shape + tile.rows;
+    var row = row_at(rows);
+    var next = row_at(rows + 4u * min(1u, tile.row_count - 1u));
+    var fetched = fetch_constraint(body, row, lane);
     for (var i = 0u; i < tile.row_count; i++) {
-        let row = row_at(body.shape + tile.rows + 4u * i);
+        let next_fetched = fetch_constraint(body, next, lane);
+        let after = row_at(rows + 4u * min(i + 2u, tile.row_count - 1u));
         if lane < row.count {
-            solve_constraint(body, tile, row, lane, substep, iteration, multiplier);
+            solve_constraint(body, tile, row, fetched, lane, substep, iteration, multiplier);
         }
         multiplier += row.count;
         if (row.flags & ENDS_WAVE) != 0u {
             workgroupBarrier();
         }
+        row = next;
+        next = after;
+        fetched = next_fetched;
     }
 }
 
 fn solve_constraint(
-    body: Body, tile: Tile, row: Row, lane: u32, substep: u32, iteration: u32, multiplier: u32,
+    body: Body, tile: Tile, row: Row, fetched: vec3u, lane: u32, substep: u32, iteration: u32, multiplier: u32,
 ) {
-    // Each of a constraint's words is in an array of its own, so that neighbouring threads read
-    // neighbouring words.
-    var at = body.shape + row.address + lane;
-    let rest = bitcast<f32>(shapes[at]);
-    at += row.count;
-    var indices = vec4(shapes[at] & 0xffffu, shapes[at] >> 16u, 0u, 0u);
+    var at = body.shape + row.address + lane + row.count;
+    let rest = bitcast<f32>(fetched.x);
+    var indices = vec4(fetched.y & 0xffffu, fetched.y >> 16u, 0u, 0u);
     var corners = Corners(tile_points[indices.x], tile_points[indices.y], vec4f(), vec4f());
     if row.arity > 2u {
         at += row.count;
-        indices = vec4(indices.xy, shapes[at] & 0xffffu, shapes[at] >> 16u);
+        indices = vec4(indices.xy, fetched.z & 0xffffu, fetched.z >> 16u);
         corners[2] = tile_points[indices.z];
         corners[3] = tile_points[indices.w];
     }
@@ -136,15 +148,17 @@ fn solve_constraint(
         linear = damped(linear, damping * body.frequency, short_way_round(growth, linear.period));
     }
     let softness = compliance * (body.frequency * body.frequency);
+    // The constraint's updates in this substep. Without it, a second iteration would make a compliant
+    // constraint stiffer.
     var sum = 0.0;
     if iteration > 0u {
-        sum = multipliers[multiplier];
+        sum = bitcast<f32>(atomicLoad(&words[multiplier]));
         // An infinite softness times a sum of zero would be NaN.
         linear.error += min(softness, HUGE) * sum;
     }
     let amount = xpbd_step(linear, softness);
     if iteration + 1u < body.iterations {
-        multipliers[multiplier] = sum - amount * linear.scale;
+        atomicStore(&words[multiplier], bitcast<u32>(sum - amount * linear.scale));
     }
 
     tile_points[indices.x] = moved(corners[0], linear.directions[0], amount);

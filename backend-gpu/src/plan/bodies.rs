@@ -4,10 +4,12 @@ use std::cmp::Reverse;
 
 use pliant_core::Error;
 use pliant_core::backend::{BodySlot, BodyStep, Step};
-use pliant_core::internal::has_damping;
+use pliant_core::internal::{self, Obstacle, has_damping};
 
 use super::budget::Rounds;
-use super::records::{Span, entry, obstacle_entries};
+use super::coupling::SUM_WORDS;
+use super::findings::{FindingsLayout, RECORD_VECTORS};
+use super::records::{ENDS_EARLY, HAS_MANIFOLDS, Span, entry, obstacle_entries};
 use super::{BodyRecord, NONE, Plan};
 use crate::device::Device;
 use crate::layout::Layout;
@@ -27,6 +29,8 @@ pub(crate) struct Planned {
     pub slot: BodySlot,
     pub record: BodyRecord,
     pub(super) route: Route,
+    /// Whether its contacts can move a rigid.
+    pub(super) pushes: bool,
 }
 
 impl Plan {
@@ -38,12 +42,17 @@ impl Plan {
         store: &mut Store,
         device: &mut Device,
     ) -> Result<(), Error> {
-        let reports = step.islands().flat_map(|island| island.bodies()).count();
-        self.scratch = 2 * reports as u64;
-        for island in step.islands() {
+        let coupling = internal::coupling(step);
+        self.findings = FindingsLayout::new(step);
+        self.scratch = self.findings.vectors as u64;
+        self.tables.sums = self.findings.touches as u32;
+        self.zeroed_words = self.findings.touches as u64 + SUM_WORDS * coupling.rigids.len() as u64;
+        self.words = self.zeroed_words;
+        store.forms.sweep(&mut store.surfaces);
+        for (island, coupled) in step.islands().zip(&coupling.islands) {
             let is_alone = island.bodies().nth(1).is_none();
             for body in island.bodies() {
-                self.add_body(body, is_alone, store, device)?;
+                self.add_body(body, is_alone, !coupled.ties.is_empty(), store, device)?;
             }
         }
         self.bodies.sort_by_key(|body| (body.route, Reverse(body.record.substeps)));
@@ -55,6 +64,7 @@ impl Plan {
         &mut self,
         step: BodyStep,
         is_alone: bool,
+        is_tied: bool,
         store: &mut Store,
         device: &mut Device,
     ) -> Result<(), Error> {
@@ -62,17 +72,22 @@ impl Plan {
         let has_gas = step.parameters().pressure() > 0.0;
         let surface = has_gas.then(|| store.surface(device, slot.index())).transpose()?;
         let body = store.body(slot.index())?;
-        let layout = store.layout(body);
         self.input.set(step, body.origin, body.next_shift());
+        let obstacles = self.add_obstacles(store, device)?;
+        let meets_faces = self.input.obstacles.iter().any(|obstacle| obstacle.meets_faces);
+        let patches = if meets_faces { store.patches(device, slot.index())? } else { NONE };
+        let body = store.body(slot.index())?;
+        let layout = store.layout(body);
 
         let (input, lists) = (&self.input, &mut self.lists);
         let rounds = Rounds::count(layout, input, surface.as_ref().map_or(0, |s| s.most_faces))
             .map_err(|cause| past_limit(slot, &cause))?;
-        let is_whole = is_alone && layout.tile_count() == 1 && rounds.fit_one_dispatch(input);
+        let ends_early = is_tied || input.passes > 0;
+        let is_plain = !ends_early && !input.reports && input.obstacles.iter().all(|o| o.form.facets.is_none());
+        let pushes = input.obstacles.iter().any(Obstacle::responds);
+        let is_whole = is_alone && is_plain && layout.tile_count() == 1 && rounds.fit_one_dispatch(input);
         let route = if is_whole { Route::Whole(layout.width) } else { Route::Tiled };
 
-        let obstacles = Span { first: lists.len() as u32, count: input.obstacles.len() as u32 };
-        lists.extend(input.obstacles.iter().flat_map(obstacle_entries));
         let [forces, pin_targets] = [&input.forces, &input.pin_targets].map(|vectors| {
             let first = lists.len() as u32;
             lists.extend(vectors.iter().map(|&(slot, vector)| entry(vector, slot as u32)));
@@ -86,7 +101,14 @@ impl Plan {
             velocity_kept: input.velocity_kept,
             speed_limit: input.speed_limit,
             pressure: input.pressure,
-            vertex_radius: input.vertex_radius,
+            depenetration: input.depenetration,
+            grip: [input.grip.friction, input.grip.static_friction, input.grip.restitution],
+            bounce_speed: input.bounce_speed,
+            passes: input.passes,
+            flags: if input.has_manifolds { HAS_MANIFOLDS } else { 0 } | if ends_early || has_gas { ENDS_EARLY } else { 0 },
+            patches,
+            touched: self.bodies.last().map_or(0, |last| last.record.touched + last.record.obstacles.count),
+            vertex_count: layout.vertex_count() as u32,
             substeps: input.substeps,
             iterations: input.iterations,
             first_vertex: body.vertices.start,
@@ -99,15 +121,34 @@ impl Plan {
             ..BodyRecord::default()
         };
         self.reserve_memory(&mut record, layout, route);
-        self.bodies.push(Planned { slot, record, route });
+        self.bodies.push(Planned { slot, record, route, pushes });
         Ok(())
+    }
+
+    fn add_obstacles(&mut self, store: &mut Store, device: &mut Device) -> Result<Span, Error> {
+        let (obstacles, lists) = (&self.input.obstacles, &mut self.lists);
+        let first = lists.len();
+        lists.resize(first + 8 * obstacles.len(), [0; 4]);
+        for (index, obstacle) in obstacles.iter().enumerate() {
+            let slots = obstacle.filtered.as_deref().unwrap_or_default();
+            let filtered = Span { first: lists.len() as u32, count: slots.len() as u32 };
+            lists.extend(slots.iter().map(|&slot| [0, 0, 0, slot]));
+            let trees = store.forms.trees(obstacle, &mut store.surfaces, device)?;
+            lists[first + 8 * index..][..8].copy_from_slice(&obstacle_entries(obstacle, trees, filtered));
+        }
+        Ok(Span { first: first as u32, count: obstacles.len() as u32 })
     }
 
     /// An address that has wrapped is never used, since the total is refused first.
     fn reserve_memory(&mut self, record: &mut BodyRecord, layout: &Layout, route: Route) {
         if record.iterations > 1 {
-            record.first_multiplier = self.multipliers as u32;
-            self.multipliers += u64::from(layout.constraints);
+            record.first_multiplier = self.words as u32;
+            self.words += u64::from(layout.constraints);
+        }
+        record.records = NONE;
+        if self.input.reports && record.obstacles.count > 0 {
+            record.records = self.findings.records.end as u32;
+            self.findings.records.end += RECORD_VECTORS * layout.vertex_count();
         }
         let mut reserve = |is_needed: bool, vectors: usize| {
             let address = if is_needed { self.scratch as u32 } else { NONE };
@@ -117,10 +158,12 @@ impl Plan {
         let (is_tiled, vertices) = (route == Route::Tiled, layout.vertex_count());
         let odd_offset = if is_tiled && layout.tethers.is_some() { vertices } else { 0 };
         record.odd_offset = odd_offset as u32;
-        record.starts = reserve(has_damping(&layout.shared), vertices + odd_offset);
+        record.starts = reserve(has_damping(&layout.shared) || record.passes > 0, vertices + odd_offset);
         record.saved = reserve(is_tiled, 2 * vertices);
         record.predicted = reserve(is_tiled, vertices + odd_offset);
-        record.planes = reserve(is_tiled && record.obstacles.count > 0, vertices);
+        let has_planes = self.input.obstacles.iter().any(|obstacle| obstacle.is_lasting);
+        record.planes = reserve(is_tiled && has_planes, 2 * vertices);
+        record.ended = reserve(record.patches != NONE, 2 * vertices * record.passes.min(2) as usize);
         record.areas = reserve(is_tiled && record.pressure > 0.0, vertices);
         record.tile_sums = reserve(is_tiled, 2 * layout.tile_count());
     }

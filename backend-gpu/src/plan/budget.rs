@@ -4,13 +4,15 @@
 //! and an operating system resets a GPU whose dispatch takes seconds. The counts here are from
 //! above: that driver runs every loop once more than it is asked to, even in a branch not taken.
 
-use pliant_core::internal::Input;
+use pliant_core::internal::{Input, MOST_RECORDS};
 
 use crate::layout::Layout;
 use crate::shader::TURNS;
 use crate::surface::Surface;
 
 const MOST_ROUNDS: usize = 60_000;
+
+pub(super) const MOST_TIES_AT_VERTEX: usize = MOST_ROUNDS;
 
 /// Covers a kernel's sums over the workgroup, and over the tiles of the largest body.
 const REDUCTIONS: usize = 200;
@@ -34,7 +36,7 @@ impl Rounds {
         let rounds = Self {
             outer: per_thread(open, 6) + REDUCTIONS,
             // A sum over the workgroup takes 8.
-            vertex_pass: per_thread(pass, 7) + 10,
+            vertex_pass: per_thread(pass, 7 + MOST_RECORDS) + 10,
             solve: layout.most_rows + 2,
         };
         check(rounds.outer, input.obstacles.len(), "nearby colliders")?;

@@ -2,7 +2,9 @@
 
 mod bodies;
 mod budget;
+mod coupling;
 mod edits;
+mod findings;
 mod outputs;
 mod records;
 mod stages;
@@ -14,6 +16,8 @@ pub(crate) use records::{BodyRecord, DispatchRecord, NONE};
 use pliant_core::internal::Input;
 
 use bodies::Planned;
+use findings::FindingsLayout;
+use records::Tables;
 
 use crate::output::Window;
 use crate::shader::Kernel;
@@ -29,15 +33,22 @@ pub(crate) struct Plan {
     pub dispatches: Vec<Dispatch>,
     /// How many vectors of scratch memory are needed.
     pub scratch: u64,
-    /// How many multipliers are.
-    pub multipliers: u64,
+    /// How many words are, and how many of the first must start at zero.
+    pub words: u64,
+    pub zeroed_words: u64,
+    pub tables: Tables,
+    pub findings: FindingsLayout,
+    /// The rigids that are dynamic.
+    dynamic: Vec<u32>,
+    /// The attached vertices.
+    pulled: stages::Jobs,
     input: Input,
 }
 
 pub(crate) struct Dispatch {
     pub kernel: Kernel,
     pub record: DispatchRecord,
-    /// Bound in place of the multipliers.
+    /// Bound in place of the words.
     pub window: Option<Window>,
 }
 
@@ -47,7 +58,8 @@ impl Plan {
         self.records.clear();
         self.lists.clear();
         self.dispatches.clear();
-        (self.scratch, self.multipliers) = (0, 0);
+        self.dynamic.clear();
+        self.pulled = 0..0;
     }
 
     fn dispatch(&mut self, kernel: Kernel, record: DispatchRecord) {

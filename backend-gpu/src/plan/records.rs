@@ -3,10 +3,16 @@
 use std::num::NonZero;
 
 use bytemuck::{Pod, Zeroable};
-use pliant_core::internal::{Geometry, Obstacle};
+use pliant_core::internal::{Geometry, Obstacle, Sides};
+
+use crate::shader::ITEM_THREADS;
 
 /// An address of something that is absent.
 pub(crate) const NONE: u32 = u32::MAX;
+
+// The flags of a body.
+pub(super) const HAS_MANIFOLDS: u32 = 1;
+pub(super) const ENDS_EARLY: u32 = 2;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -26,24 +32,34 @@ pub(crate) struct BodyRecord {
     pub velocity_kept: f32,
     pub speed_limit: f32,
     pub pressure: f32,
-    pub vertex_radius: f32,
+    pub depenetration: f32,
+    pub grip: [f32; 3],
+    pub bounce_speed: f32,
+    pub passes: u32,
+    pub flags: u32,
     pub substeps: u32,
     pub iterations: u32,
     pub first_vertex: u32,
     pub shape: u32,
     pub tethers: u32,
     pub surface: u32,
+    pub patches: u32,
     pub first_multiplier: u32,
+    pub touched: u32,
     pub starts: u32,
     pub saved: u32,
     pub predicted: u32,
     pub planes: u32,
     pub areas: u32,
     pub tile_sums: u32,
+    pub ended: u32,
+    pub records: u32,
     pub odd_offset: u32,
     pub obstacles: Span,
     pub forces: Span,
     pub pin_targets: Span,
+    pub vertex_count: u32,
+    pub padding: u32,
 }
 
 /// `Dispatch`.
@@ -56,7 +72,21 @@ pub(crate) struct DispatchRecord {
     pub iteration: u32,
     pub phase: u32,
     pub serial: f32,
-    pub padding: [u32; 2],
+    pub two: u32,
+    pub tables: Tables,
+    pub padding: [u32; 3],
+}
+
+/// The last fields of `Dispatch`.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Tables {
+    pub rigids: u32,
+    pub ties: u32,
+    pub motions: u32,
+    pub pulls: u32,
+    pub tie_impulses: u32,
+    pub sums: u32,
 }
 
 impl DispatchRecord {
@@ -65,25 +95,40 @@ impl DispatchRecord {
     pub fn of_jobs(first_job: u32, job_count: usize) -> Self {
         Self { first_job, job_count: job_count as u32, ..Self::default() }
     }
+
+    /// For a kernel with a thread for each item. It finds their number in `phase`.
+    pub fn of_items(first: u32, count: usize) -> Self {
+        Self { phase: count as u32, ..Self::of_jobs(first, count.div_ceil(ITEM_THREADS)) }
+    }
 }
 
 /// An entry of the lists.
-pub(super) fn entry([x, y, z]: [f32; 3], w: u32) -> [u32; 4] {
+pub(super) fn entry(vector: impl Into<[f32; 3]>, w: u32) -> [u32; 4] {
+    let [x, y, z] = vector.into();
     [x.to_bits(), y.to_bits(), z.to_bits(), w]
 }
 
-pub(super) fn obstacle_entries(obstacle: &Obstacle) -> [[u32; 4]; 5] {
-    let (geometry, size, offset) = match obstacle.geometry {
-        Geometry::Plane { normal, origin_distance } => (0, normal, origin_distance),
-        Geometry::Sphere { radius } => (1, [radius, 0.0, 0.0], 0.0),
-        Geometry::Cuboid { half_extents } => (2, half_extents, 0.0),
-        Geometry::Capsule { half_height, radius } => (3, [radius, half_height, 0.0], 0.0),
+/// `trees` are the addresses of its facets and ridges, and `filtered` its slots in the lists.
+pub(super) fn obstacle_entries(obstacle: &Obstacle, trees: [u32; 2], filtered: Span) -> [[u32; 4]; 8] {
+    let (geometry, size) = match (obstacle.form.geometry, obstacle.form.mesh().map(|mesh| mesh.sides)) {
+        (Geometry::Plane, _) => (0, [0.0; 3]),
+        (Geometry::Sphere { radius }, _) => (1, [radius, 0.0, 0.0]),
+        (Geometry::Cuboid { half_extents }, _) => (2, half_extents),
+        (Geometry::Capsule { half_height, radius, taper }, _) => (3, [radius, half_height, taper]),
+        (Geometry::Cylinder { half_height, radius }, _) => (4, [radius, half_height, 0.0]),
+        (Geometry::Facets, None | Some(Sides::Solid)) => (5, [0.0; 3]),
+        (Geometry::Facets, Some(Sides::Front)) => (6, [0.0; 3]),
+        (Geometry::Facets, Some(Sides::Both)) => (7, [0.0; 3]),
     };
+    let Obstacle { axes, grip, clearance, reach, response, .. } = *obstacle;
     [
         entry(obstacle.centre, geometry),
-        entry(size, offset.to_bits()),
-        entry(obstacle.axes[0], obstacle.friction.to_bits()),
-        entry(obstacle.axes[1], obstacle.restitution.to_bits()),
-        entry(obstacle.axes[2], 0),
+        entry(size, u32::from(obstacle.is_sensor) | u32::from(obstacle.is_lasting) << 1),
+        entry(axes.x_axis, grip.friction.to_bits()),
+        entry(axes.y_axis, grip.static_friction.to_bits()),
+        entry(axes.z_axis, grip.restitution.to_bits()),
+        entry(obstacle.pivot, obstacle.rigid.unwrap_or(NONE)),
+        [clearance, reach, response[0], response[1]].map(f32::to_bits),
+        [trees[0], trees[1], filtered.first, filtered.count],
     ]
 }

@@ -3,78 +3,124 @@
 use std::ops::Range;
 
 use pliant_core::Error;
+use pliant_core::internal::Coupling;
 
 use super::bodies::{Route, past_limit};
-use super::{DispatchRecord, Plan};
-use crate::shader::{Kernel, Width};
+use super::records::ENDS_EARLY;
+use super::{DispatchRecord, NONE, Plan};
+use crate::shader::{ITEM_THREADS, Kernel, Width};
 use crate::store::Store;
 
 /// wgpu and the driver hold a few KiB for each until the step has ended.
 const MOST_DISPATCHES: usize = 100_000;
 
-/// A range of the lists. Each entry is a body, one of its tiles, and its substeps, which descend.
-type Jobs = Range<usize>;
+/// A range of the lists. Each entry is a body, a part of it, and its substeps, which descend.
+pub(super) type Jobs = Range<usize>;
+
+/// The jobs of the tiled bodies.
+#[derive(Default)]
+struct Tiled<T> {
+    /// The tiles of each phase.
+    phases: Vec<T>,
+    /// First-phase tiles.
+    with_gas: T,
+    ending_early: T,
+    /// Runs of slots with contacts beyond their planes, and those that meet dynamic rigids.
+    touching: T,
+    pushing: T,
+}
 
 impl Plan {
-    /// Call this after `add_bodies`.
-    pub fn add_stages(&mut self, store: &Store) -> Result<(), Error> {
+    /// Call this after `add_coupling`.
+    pub fn add_stages(&mut self, coupling: &Coupling, store: &Store) -> Result<(), Error> {
         let mut first = 0;
         for width in [Width::Narrow, Width::Wide] {
             let end = self.bodies.partition_point(|body| body.route <= Route::Whole(width));
             self.dispatch(Kernel::whole(width), DispatchRecord::of_jobs(first as u32, end - first));
             first = end;
         }
-        self.add_tiled_stages(first..self.bodies.len(), store)
-    }
-
-    fn add_tiled_stages(&mut self, bodies: Range<usize>, store: &Store) -> Result<(), Error> {
-        let (mut phases, mut with_gas) = (vec![Vec::new()], Vec::new());
-        for index in bodies.clone() {
-            let (slot, record) = (self.bodies[index].slot, &self.records[index]);
-            let schedule = store.layout(store.body(slot.index())?).schedule();
-            let job = |tile: usize| [index as u32, tile as u32, record.substeps, 0];
-            let mut first_tile = 0;
-            phases.resize(phases.len().max(schedule.phases.len()), Vec::new());
-            for (jobs, tiles) in phases.iter_mut().zip(&schedule.phases) {
-                jobs.extend((first_tile..first_tile + tiles.len()).map(job));
-                first_tile += tiles.len();
-            }
-            if record.pressure > 0.0 {
-                with_gas.extend((0..schedule.phases[0].len()).map(job));
-            }
-        }
-        let with_gas = self.list(&with_gas);
-        let phases: Vec<_> = phases.iter().map(|jobs| self.list(jobs)).collect();
-
-        self.dispatch(Kernel::OPEN, self.still_going(&phases[0], 0));
+        let jobs = self.list_tiled(first..self.bodies.len(), store)?;
+        self.dispatch(Kernel::OPEN, self.still_going(&jobs.phases[0], 0));
         for substep in 0.. {
-            let going =
-                self.bodies[bodies.clone()].iter().take_while(|b| b.record.substeps > substep);
+            let going = self.bodies[first..].iter().take_while(|body| body.record.substeps > substep);
+            let passes = going.clone().map(|body| body.record.passes).max().unwrap_or(0);
             let Some(slowest) = going.max_by_key(|body| body.record.iterations) else { break };
             let (slot, iterations) = (slowest.slot, slowest.record.iterations);
-            if substep > 0 {
-                self.dispatch(Kernel::END, self.still_going(&with_gas, substep));
-            }
-            self.dispatch(Kernel::MEASURE, self.still_going(&with_gas, substep));
-            for iteration in 0..iterations {
-                for (phase, jobs) in (0..).zip(&phases) {
-                    let record = self.still_going(jobs, substep);
-                    self.dispatch(Kernel::SOLVE, DispatchRecord { iteration, phase, ..record });
-                }
-                if self.dispatches.len() > MOST_DISPATCHES {
-                    let advice = "use fewer substeps or position iterations";
-                    let cause =
-                        format!("its step needs over {MOST_DISPATCHES} dispatches: {advice}");
-                    return Err(past_limit(slot, &cause));
-                }
+            self.add_substep(&jobs, coupling, substep, [iterations, passes]);
+            if self.dispatches.len() > MOST_DISPATCHES {
+                let advice = "use fewer substeps or iterations";
+                return Err(past_limit(slot, &format!("its step needs over {MOST_DISPATCHES} dispatches: {advice}")));
             }
         }
-        self.dispatch(Kernel::CLOSE, self.still_going(&phases[0], 0));
-        self.dispatch(Kernel::REPORT, self.still_going(&phases[0], 0));
+        for projection in 0..coupling.islands.iter().map(|island| island.projections).max().unwrap_or(0) {
+            self.add_ties_round(coupling, NONE, projection);
+        }
+        self.dispatch(Kernel::CLOSE, self.still_going(&jobs.phases[0], 0));
+        self.dispatch(Kernel::REPORT, self.still_going(&jobs.phases[0], 0));
         Ok(())
     }
 
-    fn list(&mut self, jobs: &[[u32; 4]]) -> Jobs {
+    fn list_tiled(&mut self, bodies: Range<usize>, store: &Store) -> Result<Tiled<Jobs>, Error> {
+        let mut all = Tiled { phases: vec![Vec::new()], ..Tiled::default() };
+        for index in bodies {
+            let (planned, record) = (&self.bodies[index], &self.records[index]);
+            let layout = store.layout(store.body(planned.slot.index())?);
+            let (phases, vertices) = (&layout.schedule().phases, layout.vertex_count());
+            let job = |part: usize| [index as u32, part as u32, record.substeps, vertices as u32];
+            let mut first_tile = 0;
+            all.phases.resize(all.phases.len().max(phases.len()), Vec::new());
+            for (jobs, tiles) in all.phases.iter_mut().zip(phases) {
+                jobs.extend((first_tile..first_tile + tiles.len()).map(job));
+                first_tile += tiles.len();
+            }
+            let tiles = |is_needed| (0..if is_needed { phases[0].len() } else { 0 }).map(job);
+            all.with_gas.extend(tiles(record.pressure > 0.0));
+            all.ending_early.extend(tiles(record.flags & ENDS_EARLY != 0));
+            let runs = |is_needed| (0..if is_needed { vertices } else { 0 }).step_by(ITEM_THREADS).map(job);
+            all.touching.extend(runs(record.passes > 0));
+            all.pushing.extend(runs(planned.pushes));
+        }
+        Ok(Tiled {
+            phases: all.phases.iter().map(|jobs| self.list(jobs)).collect(),
+            with_gas: self.list(&all.with_gas),
+            ending_early: self.list(&all.ending_early),
+            touching: self.list(&all.touching),
+            pushing: self.list(&all.pushing),
+        })
+    }
+
+    fn add_substep(&mut self, jobs: &Tiled<Jobs>, coupling: &Coupling, substep: u32, [iterations, passes]: [u32; 2]) {
+        let rigids = DispatchRecord { substep, ..DispatchRecord::of_items(0, coupling.rigids.len()) };
+        self.dispatch(Kernel::BEGIN_RIGIDS, rigids);
+        self.dispatch(Kernel::MEASURE, self.still_going(&jobs.with_gas, substep));
+        for iteration in 0..iterations {
+            for (phase, tiles) in (0..).zip(&jobs.phases) {
+                let record = self.still_going(tiles, substep);
+                self.dispatch(Kernel::SOLVE, DispatchRecord { iteration, phase, ..record });
+            }
+            self.add_ties_round(coupling, substep, iteration);
+        }
+        self.dispatch(Kernel::END, self.still_going(&jobs.ending_early, substep));
+        for iteration in 0..passes {
+            let [asking, moving] = [&jobs.pushing, &jobs.touching].map(|runs| self.still_going(runs, substep));
+            self.dispatch(Kernel::TOUCH, DispatchRecord { iteration, ..asking });
+            if asking.job_count > 0 {
+                self.dispatch(Kernel::GIVE_WAY, rigids);
+            }
+            self.dispatch(Kernel::TOUCH, DispatchRecord { iteration, phase: 1, ..moving });
+        }
+    }
+
+    fn add_ties_round(&mut self, coupling: &Coupling, substep: u32, iteration: u32) {
+        let record = |first, count| DispatchRecord { substep, iteration, ..DispatchRecord::of_items(first, count) };
+        self.dispatch(Kernel::WEIGH_TIES, record(0, coupling.ties.len()));
+        if !coupling.ties.is_empty() && !self.dynamic.is_empty() {
+            self.dispatch(Kernel::SWING_RIGIDS, record(0, coupling.rigids.len()));
+        }
+        self.dispatch(Kernel::PULL, record(self.pulled.start as u32, self.pulled.len()));
+    }
+
+    pub(super) fn list(&mut self, jobs: &[[u32; 4]]) -> Jobs {
         self.lists.extend(jobs);
         self.lists.len() - jobs.len()..self.lists.len()
     }

@@ -23,7 +23,14 @@ struct Body {
     speed_limit: f32,
     // n R T, in J.
     pressure: f32,
-    vertex_radius: f32,
+    // How far a vertex is brought out of an obstacle in a substep.
+    depenetration: f32,
+    // Its side of a contact: friction, static friction, and restitution or -1 for none.
+    grip: vec3f,
+    bounce_speed: f32,
+    // Over the contacts beyond the planes, in each substep.
+    passes: u32,
+    flags: u32,
     substeps: u32,
     iterations: u32,
     first_vertex: u32,
@@ -32,20 +39,31 @@ struct Body {
     tethers: u32,
     // In `surfaces`.
     surface: u32,
+    patches: u32,
+    // In `words`.
     first_multiplier: u32,
-    // The rest are in `scratch`. Only a damped body has `starts`, and only a tiled one the others.
+    touched: u32,
+    // The rest are in `scratch`, if the body needs them. Only a tiled one needs more than `starts`.
     starts: u32,
     saved: u32,
     predicted: u32,
     planes: u32,
     areas: u32,
     tile_sums: u32,
+    // Its vertices before a contact pass, for their neighbours.
+    ended: u32,
+    records: u32,
     // Added to `starts` and `predicted` in odd substeps, so that tethers can read the last one's.
     odd_offset: u32,
     obstacles: Span,
     forces: Span,
     pin_targets: Span,
+    vertex_count: u32,
 }
+
+const HAS_MANIFOLDS = 1u;
+// Its substeps end in a stage of their own, and not when the next ones begin.
+const ENDS_EARLY = 2u;
 
 struct Dispatch {
     first_job: u32,
@@ -55,15 +73,24 @@ struct Dispatch {
     phase: u32,
     // Marks this step's reports.
     serial: f32,
+    // Always 2, which no compiler knows.
+    two: u32,
+    // Where the step's tables are: in `lists`, in `scratch`, and the last in `words`.
+    rigids: u32,
+    ties: u32,
+    motions: u32,
+    pulls: u32,
+    tie_impulses: u32,
+    sums: u32,
 }
 
 // Position and inverse mass, by slot.
 @group(0) @binding(0) var<storage, read_write> points: array<vec4f>;
 // During a step, `w` is the obstacle that the vertex has its plane from.
 @group(0) @binding(1) var<storage, read_write> velocities: array<vec4f>;
-// A report of two vectors for each body, and then what lasts only for the step.
+// What the host fetches, as plan/findings.rs lays it out, and then what lasts only for the step.
 @group(0) @binding(2) var<storage, read_write> scratch: array<vec4f>;
-// Binding 3 is the multipliers, or the user's vertex buffer.
+// Binding 3 is `words`, or the user's vertex buffer.
 @group(0) @binding(4) var<storage, read> shapes: array<u32>;
 @group(0) @binding(5) var<storage, read> surfaces: array<u32>;
 @group(0) @binding(6) var<storage, read> bodies: array<Body>;
@@ -100,6 +127,11 @@ fn find_entry(entries: Span, size: u32, key: u32) -> u32 {
         high = select(middle, high, found < key);
     }
     return NONE;
+}
+
+fn direction_or(vector: vec3f, fallback: vec3f) -> vec3f {
+    let squared = dot(vector, vector);
+    return select(fallback, vector * (1.0 / sqrt(squared)), squared > TINY);
 }
 
 fn largest_component(vector: vec3f) -> f32 {

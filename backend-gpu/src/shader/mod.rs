@@ -6,10 +6,13 @@ pub(crate) use pipelines::Pipelines;
 
 use pliant_core::internal::TILE_VERTICES;
 
-use crate::constraint;
+use crate::{constraint, contact, rigid};
 
 /// How many vertices of a tile each thread takes.
 pub(crate) const TURNS: usize = 4;
+
+/// The workgroup of a kernel whose threads each have one vertex, rigid or tie, and share nothing.
+pub(crate) const ITEM_THREADS: usize = 64;
 
 /// The size of a workgroup. Narrow ones let a device keep more small bodies going at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,37 +44,36 @@ pub(crate) enum Module {
     WholeNarrow,
     WholeWide,
     Tiled,
+    Coupling,
     Edit,
     Output,
 }
 
 impl Module {
-    pub const ALL: [Self; 5] =
-        [Self::WholeNarrow, Self::WholeWide, Self::Tiled, Self::Edit, Self::Output];
+    pub const ALL: [Self; 6] =
+        [Self::WholeNarrow, Self::WholeWide, Self::Tiled, Self::Coupling, Self::Edit, Self::Output];
 
     pub fn source(self) -> String {
-        let solver = |kernels: &str| {
-            let files = [
-                include_str!("tile.wgsl"),
-                include_str!("vertex.wgsl"),
-                include_str!("contact.wgsl"),
-                include_str!("obstacle.wgsl"),
-                include_str!("surface.wgsl"),
-                include_str!("reduce.wgsl"),
-            ];
-            files.concat() + &constraint::source() + kernels
+        let vertices = [include_str!("tile.wgsl"), include_str!("vertex.wgsl")].concat() + &contact::PLANES.concat();
+        let solver = |kernels: &[&str]| {
+            let files = [include_str!("ending.wgsl"), include_str!("surface.wgsl"), include_str!("reduce.wgsl")];
+            vertices.clone() + &files.concat() + &constraint::source() + &kernels.concat()
         };
+        let stored = include_str!("stored.wgsl");
         let files = match self {
-            Self::WholeNarrow | Self::WholeWide => solver(include_str!("whole.wgsl")),
-            Self::Tiled => solver(include_str!("tiled.wgsl")),
+            Self::WholeNarrow | Self::WholeWide => solver(&[include_str!("whole.wgsl")]),
+            Self::Tiled => solver(&[stored, include_str!("tiled.wgsl")]),
+            Self::Coupling => [&vertices, stored, &contact::PASS.concat(), &rigid::SOURCES.concat()].concat(),
             Self::Edit => include_str!("edit.wgsl").to_owned(),
             Self::Output => [include_str!("surface.wgsl"), include_str!("output.wgsl")].concat(),
         };
         let width = if self == Self::WholeNarrow { Width::Narrow } else { Width::Wide };
         format!(
-            "const THREADS = {}u;\nconst TURNS = {TURNS}u;\nconst TILE_VERTICES = {}u;\n{}{files}",
+            "const THREADS = {}u;\nconst ITEM_THREADS = {ITEM_THREADS}u;\nconst TURNS = {TURNS}u;\n\
+             const TILE_VERTICES = {}u;\nconst IS_TILED = {};\n{}{files}",
             width.threads(),
             width.vertices(),
+            matches!(self, Self::Tiled | Self::Coupling),
             include_str!("bindings.wgsl"),
         )
     }
@@ -91,8 +93,19 @@ impl Kernel {
     pub const SOLVE: Self = Self { module: Module::Tiled, entry: "solve_tiles" };
     pub const CLOSE: Self = Self { module: Module::Tiled, entry: "close_tiles" };
     pub const REPORT: Self = Self { module: Module::Tiled, entry: "report_tiles" };
+    pub const TOUCH: Self = Self { module: Module::Coupling, entry: "touch_vertices" };
+    pub const BEGIN_RIGIDS: Self = Self { module: Module::Coupling, entry: "begin_rigids" };
+    pub const GIVE_WAY: Self = Self { module: Module::Coupling, entry: "give_way" };
+    pub const WEIGH_TIES: Self = Self { module: Module::Coupling, entry: "weigh_ties" };
+    pub const SWING_RIGIDS: Self = Self { module: Module::Coupling, entry: "swing_rigids" };
+    pub const PULL: Self = Self { module: Module::Coupling, entry: "pull_vertices" };
     pub const EDIT: Self = Self { module: Module::Edit, entry: "edit" };
     pub const OUTPUT: Self = Self { module: Module::Output, entry: "write_output" };
+
+    /// How many workgroups each job has, along z.
+    pub fn layers(self) -> u32 {
+        if self == Self::OPEN { TURNS as u32 } else { 1 }
+    }
 
     pub fn whole(width: Width) -> Self {
         let module = if width == Width::Narrow { Module::WholeNarrow } else { Module::WholeWide };

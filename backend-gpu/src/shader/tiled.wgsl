@@ -22,11 +22,8 @@ fn anchor_point(body: Body, slot: u32, substep: u32) -> vec4f {
 }
 
 fn load_and_end(body: Body, slot: u32, substep: u32) -> Vertex {
-    var vertex = load_vertex(body, slot);
+    var vertex = load_with_plane(body, slot);
     vertex.predicted = scratch[body.predicted + parity_offset(body, substep) + slot].xyz;
-    if body.obstacles.count > 0u {
-        vertex.plane = scratch[body.planes + slot];
-    }
     return end_substep(body, slot, substep, vertex);
 }
 
@@ -38,19 +35,22 @@ fn open_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
     let job = job_of(group);
     let body = bodies[job.body_index];
     let tile = tile_of(body, job.tile_number);
-    for (var slot = tile.first_slot + lane; slot < tile.first_slot + tile.count; slot += THREADS) {
+    // Not a loop, so that every vertex is saved and checked even if `spoiled_if_cut_short` strikes.
+    let slot = tile.first_slot + group.id.z * THREADS + lane;
+    if slot < tile.first_slot + tile.count {
         let stored = load_vertex(body, slot);
         scratch[body.saved + 2u * slot] = point_of(stored);
         scratch[body.saved + 2u * slot + 1u] = vec4(stored.velocity, 0.0);
         let vertex = open_step(body, slot, stored);
-        store_vertex(body, slot, vertex);
-        if body.obstacles.count > 0u {
-            scratch[body.planes + slot] = vertex.plane;
+        store_vertex(body, slot, spoiled_if_cut_short(vertex));
+        store_plane(body, slot, vertex);
+        for (var i = 0u; i < MOST_RECORDS && body.records != NONE; i++) {
+            scratch[record_address(body, slot, i)] = vec4f();
         }
     }
 }
 
-// Ends the substep before. Only a body with gas needs this as a stage of its own.
+// Ends the substep of the bodies that do so early.
 @compute @workgroup_size(THREADS)
 fn end_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
     if job_number(group) >= dispatch.job_count {
@@ -60,7 +60,9 @@ fn end_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
     let body = bodies[job.body_index];
     let tile = tile_of(body, job.tile_number);
     for (var slot = tile.first_slot + lane; slot < tile.first_slot + tile.count; slot += THREADS) {
-        store_vertex(body, slot, load_and_end(body, slot, dispatch.substep - 1u));
+        let vertex = load_and_end(body, slot, dispatch.substep);
+        store_vertex(body, slot, vertex);
+        keep_ended(body, slot, 0u, vertex);
     }
 }
 
@@ -124,7 +126,7 @@ fn begin_tile(body: Body, tile: Tile, lane: u32, substep: u32) {
     for (var index = lane; index < tile.count; index += THREADS) {
         let slot = tile.first_slot + index;
         var vertex: Vertex;
-        if substep > 0u && !has_gas {
+        if substep > 0u && (body.flags & ENDS_EARLY) == 0u {
             vertex = load_and_end(body, slot, substep - 1u);
         } else {
             vertex = load_vertex(body, slot);
@@ -151,7 +153,10 @@ fn close_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
     let tile = tile_of(body, job.tile_number);
     var summary = EMPTY;
     for (var slot = tile.first_slot + lane; slot < tile.first_slot + tile.count; slot += THREADS) {
-        var vertex = load_and_end(body, slot, body.substeps - 1u);
+        var vertex = load_vertex(body, slot);
+        if (body.flags & ENDS_EARLY) == 0u {
+            vertex = load_and_end(body, slot, body.substeps - 1u);
+        }
         vertex.velocity = limit_speed(body, vertex);
         summary = merged(summary, summary_of(vertex));
         store_vertex(body, slot, land_pin(body, slot, vertex));

@@ -1,5 +1,8 @@
 // What happens to one vertex in a step, wherever its state is kept.
 
+// Touched obstacles, the sums of rigids, and the bits of multipliers.
+@group(0) @binding(3) var<storage, read_write> words: array<atomic<u32>>;
+
 struct Vertex {
     position: vec3f,
     inv_mass: f32,
@@ -10,12 +13,15 @@ struct Vertex {
     predicted: vec3f,
     // The vertex is in contact when its position along `xyz` is below `w`.
     plane: vec4f,
+    grip: vec3f,
+    // Its height above that at the start of the step. `HUGE` if it has no plane.
+    gap: f32,
 }
 
 fn load_vertex(body: Body, slot: u32) -> Vertex {
     let point = points[body.first_vertex + slot];
     let velocity = velocities[body.first_vertex + slot];
-    return Vertex(point.xyz, point.w, velocity.xyz, u32(velocity.w), point.xyz, NO_PLANE);
+    return Vertex(point.xyz, point.w, velocity.xyz, u32(velocity.w), point.xyz, NO_PLANE, vec3f(), HUGE);
 }
 
 fn store_vertex(body: Body, slot: u32, vertex: Vertex) {
@@ -69,18 +75,6 @@ fn begin_substep(body: Body, slot: u32, substep: u32, before: Vertex, push: vec3
     vertex.position += vertex.velocity * body.h;
     vertex.predicted = vertex.position;
     return vertex;
-}
-
-// Tethers, velocity and contact.
-fn end_substep(body: Body, slot: u32, substep: u32, solved: Vertex) -> Vertex {
-    var vertex = solved;
-    if body.tethers != NONE {
-        vertex.position = solve_tethers(body, slot, substep, point_of(vertex));
-    }
-    // Adding the correction, and not dividing the whole move by `h`, keeps what f32 rounds off a
-    // small move out of the velocity.
-    vertex.velocity += (vertex.position - vertex.predicted) * body.frequency;
-    return resolve_contact(body, vertex, solved.velocity);
 }
 
 // Stops a moving pin exactly on its target.

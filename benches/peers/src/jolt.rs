@@ -95,8 +95,8 @@ impl Run {
         let at = Placement {
             position: collider.position(),
             rotation: collider.rotation(),
-            friction: collider.friction(),
-            restitution: collider.restitution(),
+            friction: collider.material().friction(),
+            restitution: collider.material().restitution(),
         };
         // SAFETY: the world is alive.
         let was_added = unsafe {

@@ -48,6 +48,6 @@ impl Engine for PliantGpu {
     }
 
     fn start(&self, scene: &Scene) -> Result<Box<dyn Simulation>> {
-        Ok(Box::new(PliantRun::start(scene, self.0.sibling(), GpuBackend::step_time)?))
+        Ok(Box::new(PliantRun::start(scene, self.0.sibling(), false, GpuBackend::step_time)?))
     }
 }

@@ -8,13 +8,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Parser;
 use pliant_benches::{Engine, Options, PliantCpu, Workload};
-use pliant_samples::scenes::cloth_large;
+use pliant_samples::benchmarks::read_mesh;
+use pliant_samples::scenes::{cloth_large, level};
 
 use gpu::PliantGpu;
 
 /// `cloth_large` with this many vertices a side.
 const CLOTHS: [(&str, u32); 4] =
     [("cloth_1k", 32), ("cloth_10k", 100), ("cloth_100k", 316), ("cloth_1m", 1_000)];
+
+/// A level, with each side of its triangles cut into this many pieces.
+const LEVELS: [(&str, u32); 4] = [("level", 1), ("level_9x", 3), ("level_16x", 4), ("level_100x", 10)];
 
 /// Whole runs of the largest cloth would take many minutes.
 const FEWEST_STEPS: usize = 5;
@@ -47,10 +51,12 @@ fn main() -> Result<()> {
         threads,
         max_lanes,
         fewest_steps: FEWEST_STEPS,
+        has_face_contacts: name == "pliant-cpu-default",
     };
     let cpus = [
         Some(cpu("pliant-cpu", 1, options.lanes)),
         (threads > 1).then(|| cpu("pliant-cpu", threads, options.lanes)),
+        Some(cpu("pliant-cpu-default", 1, options.lanes)),
         Some(cpu("pliant-scalar", 1, 1)),
     ];
     let gpu = PliantGpu::open(&options)?;
@@ -62,7 +68,12 @@ fn main() -> Result<()> {
         is_default: true,
         build: Box::new(move || Ok(cloth_large::variant(side, 1.0)?)),
     });
-    let scenes: Vec<_> = Workload::benchmarks().chain(cloths).collect();
+    let levels = LEVELS.map(|(name, cuts)| Workload {
+        name,
+        is_default: false,
+        build: Box::new(move || Ok(level::subdivided(level::on_mesh(read_mesh("nav_test.obj")?)?, cuts))),
+    });
+    let scenes: Vec<_> = Workload::benchmarks().chain(cloths).chain(levels).collect();
     let rows = pliant_benches::run(&options, &engines, &scenes)?;
     let is_cloth = |scene: &str| CLOTHS.iter().any(|&(name, _)| name == scene);
     plot::save(&rows, is_cloth, &plot)

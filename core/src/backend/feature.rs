@@ -5,6 +5,9 @@ use std::fmt;
 use crate::ConstraintKind;
 
 /// Something that a [`Backend`](super::Backend) may or may not implement.
+///
+/// The public views of a step do not yet hold all that moving colliders, sensors, contact reports
+/// and attachments need, so a backend of your own should answer `false` for those.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Feature {
@@ -28,6 +31,28 @@ pub enum Feature {
     CuboidColliders,
     /// Contact with capsules.
     CapsuleColliders,
+    /// Contact with tapered capsules.
+    TaperedCapsuleColliders,
+    /// Contact with cylinders.
+    CylinderColliders,
+    /// Contact with convex hulls.
+    ConvexHullColliders,
+    /// Contact with triangle meshes and height fields.
+    MeshColliders,
+    /// Contact with compounds.
+    CompoundColliders,
+    /// [`Collider::scale`](crate::Collider::scale).
+    ScaledColliders,
+    /// Kinematic and dynamic colliders.
+    MovingColliders,
+    /// Colliders that only report.
+    Sensors,
+    /// Contacts on faces and edges.
+    FaceContacts,
+    /// [`World::contacts`](crate::World::contacts).
+    ContactReports,
+    /// [`Attachment`](crate::Attachment)s.
+    Attachments,
 }
 
 impl fmt::Display for Feature {
@@ -43,6 +68,17 @@ impl fmt::Display for Feature {
             Self::SphereColliders => "sphere colliders",
             Self::CuboidColliders => "cuboid colliders",
             Self::CapsuleColliders => "capsule colliders",
+            Self::TaperedCapsuleColliders => "tapered capsule colliders",
+            Self::CylinderColliders => "cylinder colliders",
+            Self::ConvexHullColliders => "convex hull colliders",
+            Self::MeshColliders => "mesh colliders",
+            Self::CompoundColliders => "compound colliders",
+            Self::ScaledColliders => "scaled colliders",
+            Self::MovingColliders => "moving colliders",
+            Self::Sensors => "sensors",
+            Self::FaceContacts => "face contacts",
+            Self::ContactReports => "contact reports",
+            Self::Attachments => "attachments",
         })
     }
 }

@@ -38,7 +38,7 @@ pub trait Backend {
 
     /// Advances every island of `step`, and reports on each of their bodies.
     ///
-    /// First, each free vertex gets the tangent plane of its nearest collider. Then each substep,
+    /// First, each free vertex gets the tangent plane of its nearest static collider. Then each substep,
     /// of length `h`:
     ///
     /// 1. adds pressure, vertex forces and acceleration to the free vertices' velocities, and
@@ -47,7 +47,8 @@ pub trait Backend {
     /// 3. solves the [colour groups](SoftBodySharedSettings::colour_groups) in order, once per
     ///    position iteration, and the tethers once at the end;
     /// 4. adds what step 3 moved each vertex, over `h`, to its velocity;
-    /// 5. pushes vertices out of their planes, with friction and restitution.
+    /// 5. pushes vertices out of their planes, with friction and restitution, and then out of
+    ///    the other colliders.
     ///
     /// The speed limit applies before the first substep and after the last.
     fn step(&mut self, step: &Step<'_>, report: &mut StepReport) -> Result<(), Error>;

@@ -1,7 +1,8 @@
 //! What a backend is told for one step, and what it tells back.
 
 use super::BodySlot;
-use crate::world::{Arena, Body, Islands};
+use crate::internal::{Coupling, Findings};
+use crate::world::{Arena, Body, ColliderState, Islands};
 use crate::{Bounds, Collider, SoftBodyParameters};
 
 /// The work of one step.
@@ -10,7 +11,8 @@ pub struct Step<'a> {
     pub(crate) duration: f32,
     pub(crate) islands: &'a Islands,
     pub(crate) bodies: &'a Arena<Body>,
-    pub(crate) colliders: &'a Arena<Collider>,
+    pub(crate) colliders: &'a Arena<ColliderState>,
+    pub(crate) coupling: &'a Coupling,
 }
 
 impl<'a> Step<'a> {
@@ -55,7 +57,7 @@ impl<'a> Island<'a> {
 pub struct BodyStep<'a> {
     slot: BodySlot,
     pub(crate) body: &'a Body,
-    colliders: &'a Arena<Collider>,
+    pub(crate) colliders: &'a Arena<ColliderState>,
     pub(crate) duration: f32,
     pub(crate) substeps: u32,
 }
@@ -92,10 +94,11 @@ impl<'a> BodyStep<'a> {
         self.body.reach
     }
 
-    /// The colliders that may be within reach.
+    /// The colliders that may be within reach, and that layers and pairs let it meet.
     pub fn colliders(&self) -> impl Iterator<Item = &'a Collider> + use<'a> {
         let colliders = self.colliders;
-        self.body.nearby_colliders.iter().filter_map(move |&index| colliders.at(index))
+        let same = self.body.nearby.chunk_by(|a, b| a.collider == b.collider);
+        same.filter_map(move |parts| Some(&colliders.get(parts[0].collider.0)?.collider))
     }
 }
 
@@ -104,10 +107,19 @@ impl<'a> BodyStep<'a> {
 pub struct StepReport {
     pub(crate) moved: Vec<(BodySlot, Bounds, f32)>,
     pub(crate) diverged: Vec<BodySlot>,
+    pub(crate) findings: Findings,
 }
 
 impl StepReport {
-    pub(crate) const EMPTY: Self = Self { moved: Vec::new(), diverged: Vec::new() };
+    pub(crate) fn new() -> Self {
+        Self { moved: Vec::new(), diverged: Vec::new(), findings: Findings::default() }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.moved.clear();
+        self.diverged.clear();
+        self.findings.clear();
+    }
 
     /// Reports a body's new bounds in world space (m), and the highest speed of a vertex (m/s).
     pub fn moved(&mut self, slot: BodySlot, min: [f64; 3], max: [f64; 3], top_speed: f32) {

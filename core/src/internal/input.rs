@@ -1,6 +1,6 @@
 //! What acts on a body during a step, in the body's own frame and numbering.
 
-use super::{Obstacle, absolute, relative, schedule};
+use super::{Grip, Obstacle, absolute, relative, schedule};
 use crate::backend::BodyStep;
 
 /// A [`BodyStep`], worked out as far as the host can.
@@ -24,11 +24,21 @@ pub struct Input {
     pub speed_limit: f32,
     /// n R T, in J.
     pub pressure: f32,
-    /// In m.
-    pub vertex_radius: f32,
-    /// See [`BodyStep::reach`].
-    pub reach: f32,
-    /// The colliders that may be within reach.
+    /// The body's side of its contacts.
+    pub grip: Grip,
+    /// How far a vertex is brought out of an obstacle in one substep, in m.
+    pub depenetration: f32,
+    /// How often the contacts beyond the lasting planes are solved in a substep. 0 if there are none.
+    pub passes: u32,
+    /// Whether those involve rigids or faces, and so must be solved before the next substep begins.
+    pub is_eager: bool,
+    /// A slower impact does not bounce, or a resting body would never settle (m/s).
+    pub bounce_speed: f32,
+    /// Whether a vertex may touch one obstacle at several points.
+    pub has_manifolds: bool,
+    /// Whether the user wants its contacts.
+    pub reports: bool,
+    /// The parts of colliders that may be within reach. Sensors come last.
     pub obstacles: Vec<Obstacle>,
     /// Slots and forces, by ascending slot.
     pub forces: Vec<(usize, [f32; 3])>,
@@ -52,12 +62,24 @@ impl Input {
         self.velocity_kept = (1.0 - parameters.linear_damping() * self.h).max(0.0);
         self.speed_limit = parameters.speed_limit();
         self.pressure = parameters.pressure();
-        self.vertex_radius = parameters.vertex_radius();
-        self.reach = step.reach();
+        self.grip = parameters.grip();
+        // The far end of an elastic body gets up to twice the speed at which its near end is pushed.
+        self.depenetration = parameters.max_depenetration_velocity().map_or(1e30, |v| v / 2.0 * self.h);
+        self.has_manifolds = parameters.has_manifolds();
+        self.reports = parameters.has_contact_reports();
 
         self.obstacles.clear();
-        let obstacle = |collider| Obstacle::new(collider, parameters, origin);
-        self.obstacles.extend(step.colliders().map(obstacle));
+        self.obstacles.extend(step.body.nearby.iter().filter_map(|near| {
+            Some(Obstacle::new(near, step.colliders.get(near.collider.0)?, step.body, origin.into()))
+        }));
+        let needs_only_planes = match &self.obstacles[..] {
+            [] => true,
+            [only] => only.is_lasting && !only.meets_faces && only.form.mesh().is_none(),
+            _ => false,
+        };
+        self.passes = if needs_only_planes { 0 } else { parameters.contact_passes() };
+        self.is_eager = self.obstacles.iter().any(|o| o.rigid.is_some() || o.meets_faces);
+        self.bounce_speed = 2.0 * (glam::Vec3::from(self.acceleration) * self.h).length();
 
         let slot_of_vertex = &schedule(&step.body.shared).slot_of_vertex;
         let slot = |vertex: u32| slot_of_vertex[vertex as usize] as usize;

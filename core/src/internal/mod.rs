@@ -1,18 +1,24 @@
 //! What Pliant's own crates share. It may change in any version, so `pliant` does not export it.
 
+mod coupling;
 mod input;
 mod obstacle;
 mod origin;
 
+pub use coupling::{Coupling, Findings, Footing, IslandCoupling, MOST_RECORDS, MOST_SUPPORTS};
+pub use coupling::{Rigid, RigidOutcome, Tie, TieEnd, Touch};
 pub use input::Input;
-pub use obstacle::{Geometry, Obstacle};
+pub use obstacle::{Grip, Obstacle};
 pub use origin::{absolute, origin_shift, relative};
 
 use std::fmt::Debug;
 use std::sync::Arc;
 
 pub use crate::adjacency::Adjacency;
-use crate::backend::BodySlot;
+use crate::backend::{BodySlot, BodyStep, Step, StepReport};
+pub use crate::geometry::{Aabb, Facet, Facets, Form, Geometry, Nearest, Node, Ridge, Ridges};
+pub use crate::geometry::{RECOVERY_DEPTH, Sides, Tree, along_segment, nearest_on_triangle};
+pub use crate::shell::{Patch, Shell};
 pub use crate::schedule::{BLOCK_VERTICES, BUNDLE_VERTICES, TILE_VERTICES};
 pub use crate::schedule::{Bundle, Bundles, Family, Pattern, Schedule, Tile};
 use crate::{Backend, ConstraintKind, Element, Error, SoftBodyId, SoftBodySharedSettings, World};
@@ -68,7 +74,22 @@ pub fn slot<B: Backend>(world: &World<B>, body: SoftBodyId) -> Result<BodySlot, 
     world.slot(body)
 }
 
-/// Keeps two bodies in one island for as long as both exist.
-pub fn link_bodies<B: Backend>(world: &mut World<B>, bodies: [SoftBodyId; 2]) {
-    world.link_bodies(bodies);
+/// The faces and edges that make contacts.
+pub fn shell(shared: &SoftBodySharedSettings) -> &Shell {
+    shared.shell()
+}
+
+/// How many vertices a body has, and how many obstacles in this step.
+pub fn sizes(step: BodyStep) -> [usize; 2] {
+    [step.body.vertex_count(), step.body.nearby.len()]
+}
+
+/// The step's moving colliders and attachments.
+pub fn coupling<'a>(step: &Step<'a>) -> &'a Coupling {
+    step.coupling
+}
+
+/// Where a backend puts its contacts and forces.
+pub fn findings(report: &mut StepReport) -> &mut Findings {
+    &mut report.findings
 }

@@ -1,64 +1,107 @@
 //! A collider, as one body meets it.
 
-use super::relative;
-use crate::{Collider, Shape, SoftBodyParameters};
+use std::sync::Arc;
 
-/// A collider in a body's frame, with the material of their contacts.
-#[derive(Clone, Copy)]
+use glam::{DVec3, Mat3, Vec3};
+
+use crate::SurfaceMaterial;
+use crate::geometry::{Form, Geometry};
+use crate::world::{Body, ColliderState, Nearby};
+
+/// One part of a collider at the start of a step, relative to a body's origin.
+#[derive(Clone)]
 pub struct Obstacle {
     /// Its shape.
-    pub geometry: Geometry,
-    /// Relative to the body's origin.
-    pub centre: [f32; 3],
-    /// Its x, y and z axes in world space.
-    pub axes: [[f32; 3]; 3],
+    pub form: Arc<Form>,
+    /// Where the form's origin is.
+    pub centre: Vec3,
+    /// The form's axes.
+    pub axes: Mat3,
     /// Combined with the body's.
+    pub grip: Grip,
+    /// How far vertices stay from it, in m.
+    pub clearance: f32,
+    /// A vertex further from it than this makes no contact in this step, in m.
+    pub reach: f32,
+    /// Which of the step's rigids it moves with.
+    pub rigid: Option<u32>,
+    /// That rigid's centre of mass.
+    pub pivot: Vec3,
+    /// How many times its mass a vertex counts for, in moving and in turning that rigid. Zero where
+    /// the rigid feels nothing.
+    pub response: [f32; 2],
+    /// Whether it only reports.
+    pub is_sensor: bool,
+    /// Whether a vertex's tangent plane on it may last the step.
+    pub is_lasting: bool,
+    /// Whether faces must be tested against its ridges.
+    pub meets_faces: bool,
+    /// The slots that ignore it, in ascending order.
+    pub filtered: Option<Arc<[u32]>>,
+}
+
+/// The material of a contact, or of the body's side of it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Grip {
+    /// While sliding.
     pub friction: f32,
-    /// Combined with the body's.
+    /// At rest.
+    pub static_friction: f32,
+    /// From 0 to 1. On the body's side, -1 turns it off.
     pub restitution: f32,
 }
 
-/// A [`Shape`] that backends must match in full.
-#[derive(Clone, Copy)]
-#[expect(missing_docs, reason = "the fields are those of `Shape`")]
-pub enum Geometry {
-    /// In world axes. The distance of the body's origin is found in f64, since the plane's own
-    /// origin may be far away.
-    Plane {
-        normal: [f32; 3],
-        origin_distance: f32,
-    },
-    Sphere {
-        radius: f32,
-    },
-    Cuboid {
-        half_extents: [f32; 3],
-    },
-    Capsule {
-        half_height: f32,
-        radius: f32,
-    },
+impl Grip {
+    /// The contact of a body that has this grip with a surface.
+    #[inline]
+    pub fn on(self, surface: SurfaceMaterial) -> Self {
+        let restitution = self.restitution.max(surface.restitution());
+        Self {
+            friction: self.friction.sqrt() * surface.friction().sqrt(),
+            static_friction: self.static_friction.sqrt() * surface.static_friction().sqrt(),
+            restitution: if self.restitution < 0.0 { 0.0 } else { restitution },
+        }
+    }
 }
 
 impl Obstacle {
-    pub(super) fn new(collider: &Collider, body: &SoftBodyParameters, origin: [f64; 3]) -> Self {
-        let (position, axes) = (collider.position(), collider.axes().as_mat3().to_cols_array_2d());
-        let geometry = match *collider.shape() {
-            Shape::Plane { normal: [x, y, z] } => {
-                let normal = [0, 1, 2].map(|i| axes[0][i] * x + axes[1][i] * y + axes[2][i] * z);
-                let along = |i: usize| f64::from(normal[i]) * (origin[i] - f64::from(position[i]));
-                Geometry::Plane { normal, origin_distance: (along(0) + along(1) + along(2)) as f32 }
-            }
-            Shape::Sphere { radius } => Geometry::Sphere { radius },
-            Shape::Cuboid { half_extents } => Geometry::Cuboid { half_extents },
-            Shape::Capsule { half_height, radius } => Geometry::Capsule { half_height, radius },
-        };
-        Self {
-            geometry,
-            centre: relative(position, origin),
-            axes,
-            friction: (f64::from(collider.friction()) * f64::from(body.friction())).sqrt() as f32,
-            restitution: collider.restitution().max(body.restitution()),
+    pub(super) fn new(near: &Nearby, state: &ColliderState, body: &Body, origin: DVec3) -> Self {
+        let part = &state.parts[near.part as usize];
+        let pose = state.pose * part.pose;
+        let mut centre = pose.translation - origin;
+        if part.form.geometry == Geometry::Plane {
+            // A plane's own origin may be too far away for an f32.
+            centre = pose.matrix3.y_axis * centre.dot(pose.matrix3.y_axis);
         }
+        let filtered = body.ties.filtered(near.collider);
+        let feels = state.mass.is_some() && !near.is_sensor;
+        let is_plain = near.rigid.is_none() && !near.is_sensor && filtered.is_none();
+        Self {
+            form: Arc::clone(&part.form),
+            centre: centre.as_vec3(),
+            axes: pose.matrix3.as_mat3(),
+            grip: body.parameters.grip().on(part.material.unwrap_or(state.collider.material())),
+            clearance: near.clearance,
+            reach: near.reach,
+            rigid: near.rigid,
+            pivot: (state.flight.pivot - origin).as_vec3(),
+            response: if feels { near.pair.response() } else { [0.0; 2] },
+            is_sensor: near.is_sensor,
+            is_lasting: is_plain && body.parameters.has_manifolds(),
+            meets_faces: near.meets_faces,
+            filtered,
+        }
+    }
+
+    /// Whether contacts with it move its rigid.
+    #[inline]
+    pub fn responds(&self) -> bool {
+        self.response != [0.0; 2]
+    }
+
+    /// Whether the vertex in `slot` ignores it.
+    #[inline]
+    pub fn ignores(&self, slot: u32) -> bool {
+        self.filtered.as_ref().is_some_and(|slots| slots.binary_search(&slot).is_ok())
     }
 }

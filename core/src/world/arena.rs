@@ -19,6 +19,16 @@ pub struct SoftBodyId(pub(crate) Key);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ColliderId(pub(crate) Key);
 
+/// Names an attachment in a [`World`](crate::World). It turns stale when the attachment is removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AttachmentId(pub(crate) Key);
+
+impl fmt::Display for AttachmentId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "attachment {} (generation {})", self.0.index, self.0.generation)
+    }
+}
+
 impl fmt::Display for SoftBodyId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "soft body {} (generation {})", self.0.index, self.0.generation)
@@ -94,6 +104,17 @@ impl<T> Arena<T> {
         entry.value.take()
     }
 
+    /// Returns whether there were any.
+    pub fn remove_where(&mut self, is_gone: impl Fn(&T) -> bool) -> bool {
+        let free = self.free.len();
+        for index in 0..self.entries.len() as u32 {
+            if let Some((key, _)) = self.keyed(index).filter(|(_, value)| is_gone(value)) {
+                self.remove(key);
+            }
+        }
+        self.free.len() > free
+    }
+
     pub fn get(&self, key: Key) -> Option<&T> {
         let entry = self.entries.get(key.index as usize)?;
         entry.value.as_ref().filter(|_| entry.key(key.index) == key)
@@ -107,6 +128,11 @@ impl<T> Arena<T> {
         self.entries.get(index as usize)?.value.as_ref()
     }
 
+    pub fn keyed(&self, index: u32) -> Option<(Key, &T)> {
+        let entry = self.entries.get(index as usize)?;
+        Some((entry.key(index), entry.value.as_ref()?))
+    }
+
     pub fn at_mut(&mut self, index: u32) -> Option<(Key, &mut T)> {
         let entry = self.entries.get_mut(index as usize)?;
         Some((entry.key(index), entry.value.as_mut()?))
@@ -116,6 +142,11 @@ impl<T> Arena<T> {
         (0..)
             .zip(&self.entries)
             .filter_map(|(index, entry)| Some((entry.key(index), entry.value.as_ref()?)))
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (Key, &mut T)> {
+        let entries = (0..).zip(&mut self.entries);
+        entries.filter_map(|(index, entry)| Some((entry.key(index), entry.value.as_mut()?)))
     }
 
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {

@@ -2,13 +2,17 @@
 
 use glam::DVec3;
 
+use super::Nearby;
+use super::attachments::TieTable;
+use super::clock::Held;
+use super::contacts::Partner;
 use super::extent::Extent;
 use super::vertex_map::VertexMap;
 use crate::backend::NewBody;
 use crate::internal::origin_shift;
 use crate::vertex::{narrow, widen};
 use crate::{
-    Bounds, Element, Error, SoftBodyCreationSettings, SoftBodyParameters, SoftBodySharedSettings,
+    Bounds, Contact, Element, Error, SoftBodyCreationSettings, SoftBodyParameters, SoftBodySharedSettings,
     Vertex,
 };
 
@@ -28,11 +32,22 @@ pub(crate) struct Body {
     pub force: DVec3,
     pub vertex_forces: VertexMap,
     pub pin_targets: VertexMap,
+    pub held: Held,
+    pub ties: TieTable,
+    /// How far attachments to colliders may take it, in m.
+    pub drag: f64,
 
     // What `plan_step` makes of it.
     pub acceleration: [f32; 3],
     pub reach: f32,
-    pub nearby_colliders: Vec<u32>,
+    pub nearby: Vec<Nearby>,
+
+    // What the last step found.
+    pub contacts: Vec<Contact>,
+    /// In ascending order.
+    pub partners: Vec<Partner>,
+    /// Where the next step's are gathered.
+    pub next_partners: Vec<Partner>,
 }
 
 impl Body {
@@ -73,12 +88,22 @@ impl Body {
             pin_targets: VertexMap::default(),
             acceleration: [0.0; 3],
             reach: 0.0,
-            nearby_colliders: Vec::new(),
+            held: Held::default(),
+            ties: TieTable::default(),
+            drag: 0.0,
+            nearby: Vec::new(),
+            contacts: Vec::new(),
+            partners: Vec::new(),
+            next_partners: Vec::new(),
         })
     }
 
     pub fn vertex_count(&self) -> usize {
         self.shared.vertices().len()
+    }
+
+    pub fn slot(&self, vertex: u32) -> u32 {
+        self.shared.0.schedule.slot_of_vertex[vertex as usize]
     }
 
     pub fn inv_mass(&self, vertex: u32) -> f32 {
@@ -109,9 +134,6 @@ impl Body {
 
     /// Sets the acceleration and reach for a step, and returns where the body may get to in it.
     pub fn plan_step(&mut self, gravity: DVec3, duration: f64) -> Bounds {
-        /// Covers what constraints and pressure add to a vertex's travel within one step (m).
-        const SLACK: f64 = 0.05;
-
         let gravity = gravity * f64::from(self.parameters.gravity_factor);
         let acceleration = gravity + self.per_free_mass(self.force);
         self.acceleration = narrow(acceleration);
@@ -123,12 +145,9 @@ impl Body {
         let gain = (acceleration.length() + pushed.fold(0.0, f64::max)) * duration;
         // A pin may start anywhere in the bounds, and drags the body as far as it goes.
         let bounds = self.extent.bounds();
-        let dragged = self.pin_targets.iter().map(|(_, target)| {
-            let target = widen(target);
-            (target - bounds.min).abs().max((target - bounds.max).abs()).length()
-        });
-        let travel = (self.extent.top_speed() + gain) * duration + dragged.fold(0.0, f64::max);
-        let reach = travel + f64::from(self.parameters.vertex_radius) + SLACK;
+        let dragged = self.pin_targets.iter().map(|(_, target)| bounds.furthest_from(widen(target)));
+        let travel = (self.extent.top_speed() + gain) * duration + dragged.fold(self.drag, f64::max);
+        let reach = travel + f64::from(self.parameters.vertex_radius + self.parameters.cull_distance);
         self.reach = reach as f32;
         bounds.grown(DVec3::splat(reach))
     }

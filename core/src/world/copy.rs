@@ -40,13 +40,17 @@ impl<B: Backend> World<B> {
             gravity: self.gravity,
             bodies: self.bodies.fork(),
             colliders: self.colliders.fork(),
-            links: self.links.clone(),
+            attachments: self.attachments.fork(),
+            are_ties_current: false,
+            pairs: self.pairs.clone(),
+            clock: self.clock.clone(),
+            events: self.events.clone(),
+            farewells: self.farewells.clone(),
             diverged: self.diverged.clone(),
             ..World::new(backend)
         };
-        for (_, collider) in self.colliders.iter() {
-            copy.require(collider.shape().feature())?;
-        }
+        self.colliders.iter().try_for_each(|(_, state)| copy.check_collider(&state.collider))?;
+        copy.require_if(self.attachments().next().is_some(), Feature::Attachments)?;
         for (key, body) in self.bodies.iter() {
             copy.check_body(&body.parameters, &body.shared)?;
             copy.require_if(!body.vertex_forces.is_empty(), Feature::VertexForces)?;

@@ -1,29 +1,45 @@
 //! The world: what is in it, and the calls that add and remove things.
 
 mod arena;
+mod attachments;
 mod body;
 mod broad_phase;
+mod clock;
+mod collider_state;
+mod colliders;
+mod contacts;
 mod copy;
 mod edit;
 mod extent;
 mod islands;
+mod linker;
+mod nearby;
 mod parameters;
 mod read;
 mod step;
 mod vertex_map;
 
 pub(crate) use arena::Arena;
-pub use arena::{ColliderId, SoftBodyId};
+pub use arena::{AttachmentId, ColliderId, SoftBodyId};
 pub(crate) use body::Body;
+pub use clock::FixedTimeStep;
+pub(crate) use collider_state::ColliderState;
+pub(crate) use nearby::Nearby;
 pub(crate) use islands::Islands;
 
+use std::collections::BTreeMap;
+
+use attachments::AttachmentState;
 use broad_phase::BroadPhase;
+use clock::Clock;
+use linker::Linker;
 
 use crate::backend::{BodySlot, Feature, StepReport};
-use crate::{Backend, Collider, ConstraintKind, Element, Error};
+use crate::internal::Coupling;
+use crate::{Backend, ConstraintKind, ContactPair, Element, Error, Event};
 use crate::{SoftBodyCreationSettings, SoftBodyParameters, SoftBodySharedSettings};
 
-/// Soft bodies and colliders, simulated by a [`Backend`].
+/// Soft bodies, colliders and attachments, simulated by a [`Backend`].
 ///
 /// Units are metres, kilograms and seconds, and vectors are in world space. Every call that takes
 /// an id fails if the id is stale, and every call that takes a vertex or a number checks it. A
@@ -32,11 +48,20 @@ pub struct World<B: Backend> {
     backend: B,
     gravity: [f32; 3],
     bodies: Arena<Body>,
-    colliders: Arena<Collider>,
-    /// `None` after the colliders have changed.
-    broad_phase: Option<BroadPhase>,
-    /// Pairs of bodies that must share an island.
-    links: Vec<[SoftBodyId; 2]>,
+    colliders: Arena<ColliderState>,
+    attachments: Arena<AttachmentState>,
+    /// Whether the bodies' tie tables fit the attachments.
+    are_ties_current: bool,
+    pairs: BTreeMap<(SoftBodyId, ColliderId), ContactPair>,
+    clock: Clock,
+    events: Vec<Event>,
+    /// The ends of removed bodies' contacts, for the next step to tell of.
+    farewells: Vec<Event>,
+    broad_phase: BroadPhase,
+    linker: Linker,
+    // Of the step that was started last.
+    duration: f32,
+    coupling: Coupling,
     islands: Islands,
     /// Whether a step has been started and not collected.
     is_stepping: bool,
@@ -53,11 +78,19 @@ impl<B: Backend> World<B> {
             gravity: [0.0, -9.81, 0.0],
             bodies: Arena::new(),
             colliders: Arena::new(),
-            broad_phase: None,
-            links: Vec::new(),
+            attachments: Arena::new(),
+            are_ties_current: true,
+            pairs: BTreeMap::new(),
+            clock: Clock::default(),
+            broad_phase: BroadPhase::default(),
+            linker: Linker::default(),
+            coupling: Coupling::default(),
+            duration: 0.0,
+            events: Vec::new(),
+            farewells: Vec::new(),
             islands: Islands::default(),
             is_stepping: false,
-            report: StepReport::EMPTY,
+            report: StepReport::new(),
             diverged: Vec::new(),
         }
     }
@@ -101,12 +134,14 @@ impl<B: Backend> World<B> {
         Ok(SoftBodyId(self.bodies.insert(body)))
     }
 
-    /// Removes a soft body. Its id turns stale.
+    /// Removes a soft body and its attachments. Its id turns stale.
     pub fn remove_soft_body(&mut self, body: SoftBodyId) -> Result<(), Error> {
         self.body(body)?;
         self.backend.remove_body(body.slot())?;
-        self.bodies.remove(body.0);
-        self.links.retain(|link| !link.contains(&body));
+        let partners = self.bodies.remove(body.0).into_iter().flat_map(|state| state.partners);
+        self.farewells.extend(partners.map(|partner| contacts::ended_event(body, partner)));
+        self.remove_attachments_of(body.into());
+        self.pairs.retain(|&(other, _), _| other != body);
         Ok(())
     }
 
@@ -118,7 +153,7 @@ impl<B: Backend> World<B> {
     /// Freezes a body (`false`), or lets it go on with the velocity it had (`true`).
     ///
     /// A disabled body costs almost no time, and can still be read and edited. Forces and pin
-    /// moves that fall in a step it sits out are dropped.
+    /// moves that fall in a step it sits out are dropped, and its attachments hold nothing.
     #[doc(alias = "disable")]
     #[doc(alias = "enable")]
     pub fn set_enabled(&mut self, body: SoftBodyId, enabled: bool) -> Result<(), Error> {
@@ -129,43 +164,6 @@ impl<B: Backend> World<B> {
     /// Whether steps advance the body.
     pub fn is_enabled(&self, body: SoftBodyId) -> Result<bool, Error> {
         Ok(self.body(body)?.is_enabled)
-    }
-
-    /// Adds a collider.
-    ///
-    /// # Errors
-    /// A size or setting is out of range, or the backend does not support the shape.
-    pub fn add_collider(&mut self, collider: Collider) -> Result<ColliderId, Error> {
-        let collider = collider.validated()?;
-        self.require(collider.shape().feature())?;
-        self.broad_phase = None;
-        Ok(ColliderId(self.colliders.insert(collider)))
-    }
-
-    /// Removes a collider. Its id turns stale.
-    pub fn remove_collider(&mut self, collider: ColliderId) -> Result<(), Error> {
-        self.colliders.remove(collider.0).ok_or(Error::StaleCollider(collider))?;
-        self.broad_phase = None;
-        Ok(())
-    }
-
-    /// The ids of all colliders.
-    pub fn colliders(&self) -> impl Iterator<Item = ColliderId> + use<'_, B> {
-        self.colliders.iter().map(|(key, _)| ColliderId(key))
-    }
-
-    /// A collider's shape, pose and material.
-    pub fn collider(&self, collider: ColliderId) -> Result<&Collider, Error> {
-        self.colliders.get(collider.0).ok_or(Error::StaleCollider(collider))
-    }
-
-    /// A collider's position, in m.
-    pub fn collider_position(&self, collider: ColliderId) -> Result<[f32; 3], Error> {
-        Ok(self.collider(collider)?.position())
-    }
-
-    pub(crate) fn link_bodies(&mut self, bodies: [SoftBodyId; 2]) {
-        self.links.push(bodies);
     }
 
     pub(crate) fn slot(&self, body: SoftBodyId) -> Result<BodySlot, Error> {
@@ -210,6 +208,7 @@ impl<B: Backend> std::fmt::Debug for World<B> {
             .field("backend", &self.backend.name())
             .field("soft_bodies", &self.soft_bodies().count())
             .field("colliders", &self.colliders().count())
+            .field("attachments", &self.attachments().count())
             .finish()
     }
 }

@@ -32,6 +32,17 @@ impl<B: Backend> World<B> {
         set_pressure sets pressure: f32;
         set_gravity_factor sets gravity_factor: f32;
         set_vertex_radius sets vertex_radius: f32;
+        set_static_friction sets static_friction: f32;
+        set_face_contacts sets face_contacts: bool;
+        set_contact_reports sets contact_reports: bool;
+        set_layers sets layers: u32;
+        set_layer_mask sets layer_mask: u32;
+        set_velocity_iterations sets velocity_iterations: u32;
+        set_projection_iterations sets projection_iterations: u32;
+        set_cull_distance sets cull_distance: f32;
+        set_max_depenetration_velocity sets max_depenetration_velocity: Option<f32>;
+        set_linear_attachments sets linear_attachments: bool;
+        set_manifolds sets manifolds: bool;
         set_user_data sets user_data: u64;
     }
 
@@ -48,6 +59,7 @@ impl<B: Backend> World<B> {
     ) -> Result<(), Error> {
         parameters.validate(shared)?;
         self.require_if(parameters.pressure > 0.0, Feature::Pressure)?;
+        self.require_if(parameters.contact_reports, Feature::ContactReports)?;
         self.require_if(parameters.position_iterations > 1, Feature::PositionIterations)
     }
 }

@@ -1,5 +1,7 @@
 //! Reading a body's state. Per-vertex values come in the order the vertices were built.
 
+use glam::DVec3;
+
 use super::{SoftBodyId, World};
 use crate::backend::Quantity;
 use crate::surface::{signed_volume, tetrahedron_volume, vertex_normals};
@@ -61,7 +63,7 @@ impl<B: Backend> World<B> {
     /// [`normals`](Self::normals) into a buffer that has one entry per vertex.
     pub fn read_normals(&self, body: SoftBodyId, output: &mut [[f32; 3]]) -> Result<(), Error> {
         self.check_buffer(body, output)?;
-        vertex_normals(self.body(body)?.shared.faces(), &self.centred_positions(body)?, output);
+        vertex_normals(self.body(body)?.shared.faces(), &self.centred_positions(body)?.1, output);
         Ok(())
     }
 
@@ -89,7 +91,7 @@ impl<B: Backend> World<B> {
     pub fn volume(&self, body: SoftBodyId) -> Result<f32, Error> {
         let shared = &self.body(body)?.shared;
         let tetrahedra = shared.constraints(ConstraintKind::Volume);
-        let positions = self.centred_positions(body)?;
+        let (_, positions) = self.centred_positions(body)?;
         let point = |vertex: u32| widen(positions[vertex as usize]);
         let volume = match shared.enclosed_volume() {
             Ok(_) => signed_volume(shared.faces(), point),
@@ -104,10 +106,11 @@ impl<B: Backend> World<B> {
         Ok(volume as f32)
     }
 
-    /// Positions relative to the body, which keep their precision far from the world's origin.
-    fn centred_positions(&self, body: SoftBodyId) -> Result<Vec<[f32; 3]>, Error> {
-        let from_middle = Quantity::PositionFrom(self.bounds(body)?.middle().into());
-        self.collect(body, |world, body, output| world.read(body, from_middle, output))
+    /// The body's middle, and positions from there, which stay precise far from the world's origin.
+    pub(super) fn centred_positions(&self, body: SoftBodyId) -> Result<(DVec3, Vec<[f32; 3]>), Error> {
+        let middle = self.bounds(body)?.middle();
+        let from_middle = Quantity::PositionFrom(middle.into());
+        Ok((middle, self.collect(body, |world, body, output| world.read(body, from_middle, output))?))
     }
 
     fn collect(

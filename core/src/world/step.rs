@@ -1,26 +1,26 @@
 //! Advancing time, at once or while the caller does something else.
 
-use super::{Body, BroadPhase, SoftBodyId, World};
+use super::{Body, SoftBodyId, World};
 use crate::backend::{Step, StepReport};
 use crate::vertex::widen;
-use crate::{Backend, Element, Error};
+use crate::{Backend, Bounds, Element, Error};
 
-type Start<B> = fn(&mut B, &Step<'_>, &mut StepReport) -> Result<(), Error>;
+pub(super) type Start<B> = fn(&mut B, &Step<'_>, &mut StepReport) -> Result<(), Error>;
 
 impl<B: Backend> World<B> {
-    /// Advances every enabled body by `dt` seconds. A step of 0 does nothing, so forces that are
+    /// Advances every enabled body, and every collider, by `dt` seconds. A step of 0 does nothing, so forces that are
     /// added during such a pause sum up for the next real step.
     ///
     /// Keep `dt` the same from step to step. A much shorter step turns the stretch that the last
-    /// one left into speed.
+    /// one left into speed. A [fixed time step](Self::set_fixed_time_step) does that for you.
     ///
     /// # Errors
     /// `dt` is negative or not finite, or the device cannot take the step, and nothing has moved.
     /// Or [`Error::Diverged`]: some bodies turned non-finite and were stopped, and the others took
     /// the step.
     pub fn step(&mut self, dt: f32) -> Result<(), Error> {
-        if self.start_step(dt, B::step)? {
-            self.apply_report();
+        if self.start_steps(dt, B::step)? {
+            self.collect_step()?;
         }
         self.tell_of_diverged()
     }
@@ -30,13 +30,14 @@ impl<B: Backend> World<B> {
     /// does the whole step in this call.
     ///
     /// Meanwhile the world can be used as if the step had ended, except that
-    /// [`bounds`](Self::bounds) may be from before it, and that reading vertices waits for it.
+    /// [`bounds`](Self::bounds), events, contacts and forces may be from before it, that dynamic
+    /// colliders have not yet felt it, and that reading vertices waits for it.
     ///
     /// # Errors
     /// Those of `step`. A step that has not been collected is finished first, and
     /// [`Error::Diverged`] is about that one: the new step has still started.
     pub fn submit_step(&mut self, dt: f32) -> Result<(), Error> {
-        self.start_step(dt, B::submit_step)?;
+        self.start_steps(dt, B::submit_step)?;
         self.tell_of_diverged()
     }
 
@@ -61,6 +62,14 @@ impl<B: Backend> World<B> {
         self.tell_of_diverged()
     }
 
+    /// A box round all that a body can reach in a step of `dt` seconds, by its speed, forces and
+    /// settings. Colliders outside it need not be in the world.
+    pub fn step_bounds(&mut self, body: SoftBodyId, dt: f32) -> Result<Bounds, Error> {
+        Element::named("step").non_negative("dt", dt)?;
+        let gravity = widen(self.gravity);
+        Ok(self.body_mut(body)?.plan_step(gravity, dt.into()))
+    }
+
     pub(super) fn collect_step(&mut self) -> Result<(), Error> {
         if self.is_stepping {
             self.backend.finish_step(&mut self.report)?;
@@ -70,46 +79,40 @@ impl<B: Backend> World<B> {
     }
 
     /// Returns whether there was a step to start.
-    fn start_step(&mut self, dt: f32, start: Start<B>) -> Result<bool, Error> {
+    fn start_steps(&mut self, dt: f32, start: Start<B>) -> Result<bool, Error> {
         Element::named("step").non_negative("dt", dt)?;
+        self.events.clear();
+        self.colliders.values_mut().for_each(|state| state.reaction = None);
         if dt == 0.0 {
             return Ok(false);
         }
         self.collect_step()?;
-        self.find_colliders(dt);
+        if self.fixed_time_step().length() > 0.0 {
+            return self.start_fixed_steps(dt, start);
+        }
+        self.start_step(dt, 1, start).map(|()| true)
+    }
+
+    /// The caller's time ends after `steps` steps like this one. The last must have been collected.
+    pub(super) fn start_step(&mut self, dt: f32, steps: u32, start: Start<B>) -> Result<(), Error> {
+        self.update_tie_tables();
+        self.find_nearby(dt.into(), steps)?;
         self.find_islands();
-        self.report.moved.clear();
-        self.report.diverged.clear();
+        self.couple_islands(dt);
+        self.report.clear();
         let step = Step {
             duration: dt,
             islands: &self.islands,
             bodies: &self.bodies,
             colliders: &self.colliders,
+            coupling: &self.coupling,
         };
         start(&mut self.backend, &step, &mut self.report)?;
         self.bodies.values_mut().for_each(Body::start_step);
-        self.is_stepping = true;
-        Ok(true)
-    }
-
-    fn find_colliders(&mut self, dt: f32) {
-        let broad_phase = self.broad_phase.get_or_insert_with(|| BroadPhase::new(&self.colliders));
-        for body in self.bodies.values_mut().filter(|body| body.is_enabled) {
-            let region = body.plan_step(widen(self.gravity), dt.into());
-            broad_phase.query(&region, &mut body.nearby_colliders);
-        }
-    }
-
-    fn find_islands(&mut self) {
-        let is_enabled =
-            |id: &SoftBodyId| self.bodies.get(id.0).is_some_and(|body| body.is_enabled);
-        let enabled = self.bodies.iter().filter(|(_, body)| body.is_enabled);
-        let links = self.links.iter().filter(|link| link.iter().all(is_enabled));
-        self.islands.regroup(
-            self.bodies.index_count(),
-            enabled.map(|(key, _)| key.index),
-            links.map(|link| link.map(|id| id.0.index)),
-        );
+        self.colliders.values_mut().for_each(|state| state.start_step(steps));
+        self.attachments.values_mut().for_each(|state| state.is_stepping = true);
+        (self.duration, self.is_stepping) = (dt, true);
+        Ok(())
     }
 
     /// A body that was added since the step started may have the slot of one that took it.
@@ -123,10 +126,11 @@ impl<B: Backend> World<B> {
         }
         for slot in &self.report.diverged {
             if let Some((key, body)) = self.bodies.at_mut(slot.0).filter(|(_, b)| b.is_stepping) {
-                body.is_enabled = false;
+                (body.is_enabled, body.is_stepping) = (false, false);
                 self.diverged.push(SoftBodyId(key));
             }
         }
+        self.apply_findings();
     }
 
     fn tell_of_diverged(&mut self) -> Result<(), Error> {

@@ -9,5 +9,8 @@ pub mod hello_foam;
 pub mod hello_pin;
 pub mod hello_rope;
 pub mod hello_soft_body;
+pub mod level;
 pub mod mesh_balloon;
 pub mod mesh_cloth;
+#[cfg(feature = "rapier")]
+pub mod trampoline;

@@ -18,7 +18,7 @@ use crate::Scene;
 use crate::obj::Mesh;
 use options::Options;
 use outputs::Outputs;
-use playback::Playback;
+use playback::{Couple, Playback, UNCOUPLED};
 use processor::Processor;
 use view::View;
 
@@ -27,8 +27,13 @@ const HEADLESS_FRAMES: u64 = 240;
 
 /// The whole `main` of a sample.
 pub fn show(name: &'static str, scene: fn() -> Result<Scene, Error>) -> Result<()> {
+    show_coupled(name, scene, UNCOUPLED)
+}
+
+/// The whole `main` of a sample that has another engine beside it.
+pub fn show_coupled(name: &'static str, scene: fn() -> Result<Scene, Error>, couple: Couple) -> Result<()> {
     let options = Options::from_args(name);
-    run(name, Playback::start(scene()?, Processor::choose(&options)?)?, &options)
+    run(name, Playback::start(scene()?, couple, Processor::choose(&options)?)?, &options)
 }
 
 /// The whole `main` of a sample that also takes `--mesh`.
@@ -40,9 +45,9 @@ pub fn show_with_mesh(
     let (options, mesh) = Options::from_args_with_mesh(name);
     let processor = Processor::choose(&options)?;
     let playback = match mesh {
-        None => Playback::start(scene()?, processor)?,
+        None => Playback::start(scene()?, UNCOUPLED, processor)?,
         Some(path) => mesh_scene(Mesh::read(&path)?)
-            .and_then(|scene| Playback::start(scene, processor))
+            .and_then(|scene| Playback::start(scene, UNCOUPLED, processor))
             .with_context(|| format!("cannot simulate the mesh {}", path.display()))?,
     };
     run(name, playback, &options)

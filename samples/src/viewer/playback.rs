@@ -5,7 +5,12 @@ use std::time::{Duration, Instant};
 use pliant::{Backend, Error, World};
 
 use super::Processor;
-use crate::{Scene, TIME_STEP};
+use crate::{Scene, Stepper, TIME_STEP};
+
+/// Adds to a scene's world what is no plain data, and returns what steps it.
+pub type Couple = fn(&mut World<Box<dyn Backend>>) -> Result<Stepper<Box<dyn Backend>>, Error>;
+
+pub const UNCOUPLED: Couple = |_| Ok(Box::new(|world| world.step(TIME_STEP)));
 
 pub struct Playback {
     pub scene: Scene,
@@ -16,23 +21,27 @@ pub struct Playback {
     /// A running mean over about half a second, which is steady enough to read.
     pub recent_ms_per_step: f64,
     time_stepping: Duration,
+    couple: Couple,
+    stepper: Stepper<Box<dyn Backend>>,
 }
 
 impl Playback {
-    pub fn start(scene: Scene, processor: Processor) -> Result<Self, Error> {
-        let (world, time_stepping) = (scene.start(processor.backend())?, Duration::ZERO);
-        Ok(Self { scene, processor, world, frame: 0, recent_ms_per_step: 0.0, time_stepping })
+    pub fn start(scene: Scene, couple: Couple, processor: Processor) -> Result<Self, Error> {
+        let (mut world, time_stepping) = (scene.start(processor.backend())?, Duration::ZERO);
+        let stepper = couple(&mut world)?;
+        Ok(Self { couple, stepper, scene, processor, world, frame: 0, recent_ms_per_step: 0.0, time_stepping })
     }
 
     pub fn reset(&mut self) -> Result<(), Error> {
         self.world = self.scene.start(self.processor.backend())?;
+        self.stepper = (self.couple)(&mut self.world)?;
         (self.frame, self.time_stepping) = (0, Duration::ZERO);
         Ok(())
     }
 
     pub fn step(&mut self) -> Result<(), Error> {
         let start = Instant::now();
-        self.world.step(TIME_STEP)?;
+        (self.stepper)(&mut self.world)?;
         let time = start.elapsed();
         self.frame += 1;
         self.time_stepping += time;

@@ -18,6 +18,7 @@ use super::Playback;
 
 const SKY: Color = Color::new(0.015, 0.02, 0.03, 1.0);
 const COLLIDER: Color = Color::new(0.28, 0.32, 0.38, 1.0);
+const DYNAMIC: Color = Color::new(0.15, 0.45, 0.8, 1.0);
 const FRONT: Color = Color::new(0.95, 0.42, 0.12, 1.0);
 const BACK: Color = Color::new(0.8, 0.3, 0.08, 1.0);
 const EDGE: Color = Color::new(0.3, 0.1, 0.02, 1.0);
@@ -28,6 +29,7 @@ pub struct View {
     pub camera: OrbitCamera3d,
     root: SceneNode3d,
     bodies: Vec<Figure>,
+    colliders: Vec<SceneNode3d>,
 }
 
 /// How one body is drawn.
@@ -45,19 +47,23 @@ impl View {
         window.set_ambient(0.3);
         let mut root = SceneNode3d::empty();
         root.add_directional_light(Vec3::new(-0.35, -1.0, -0.55).normalize());
-        for collider in world.colliders() {
-            add_collider(&mut root, world.collider(collider)?);
-        }
+        let colliders = world.colliders().map(|id| add_collider(&mut root, world.collider(id)?));
+        let colliders = colliders.collect::<Result<_, _>>()?;
         let bodies =
             scene.bodies.iter().map(|body| Figure::new(&mut root, body.shared())).collect();
         let camera = OrbitCamera3d::new(scene.eye.into(), scene.focus.into());
-        Ok(Self { window, camera, root, bodies })
+        Ok(Self { window, camera, root, bodies, colliders })
     }
 
     /// Draws one frame, and returns whether the window is still open.
     pub fn draw(&mut self, playback: &Playback) -> Result<bool, Error> {
         let world = &playback.world;
         let vectors = |arrays: Vec<[f32; 3]>| arrays.into_iter().map(Vec3::from).collect();
+        for (id, node) in world.colliders().zip(&mut self.colliders) {
+            let collider = world.collider(id)?;
+            node.set_position(collider.position().into()).set_rotation(Quat::from_array(collider.rotation()));
+            node.set_color(if collider.mass().is_some() { DYNAMIC } else { COLLIDER });
+        }
         let eye = self.camera.eye();
         for (body, figure) in world.soft_bodies().zip(&mut self.bodies) {
             let mut positions: Vec<Vec3> = vectors(world.positions(body)?);
@@ -107,33 +113,16 @@ impl Figure {
     }
 }
 
-fn add_collider(root: &mut SceneNode3d, collider: &Collider) {
-    /// A plane is drawn as a slab of this size, in m.
-    const SLAB: Vec3 = Vec3::new(100.0, 0.1, 100.0);
-    /// How finely round shapes are cut. Coarse facets would show cloth hovering.
+fn add_collider(root: &mut SceneNode3d, collider: &Collider) -> Result<SceneNode3d, Error> {
+    /// How finely a ball is cut. Coarse facets would show cloth hovering.
     const FACETS: u32 = 64;
-    /// A diameter per radius. A face cuts the curve between its vertices, so round shapes are drawn
-    /// a little thin, or they would show through.
-    const DIAMETER: f32 = 2.0 * 0.99;
 
-    let mut position = Vec3::from(collider.position());
-    let mut rotation = Quat::from_array(collider.rotation());
-    let mesh = match *collider.shape() {
-        Shape::Plane { normal, .. } => {
-            rotation *= Quat::from_rotation_arc(Vec3::Y, normal.into());
-            position -= rotation * Vec3::Y * SLAB.y / 2.0;
-            procedural::cuboid(SLAB)
-        }
-        Shape::Sphere { radius, .. } => {
-            procedural::sphere(DIAMETER * radius, FACETS, FACETS, false)
-        }
-        Shape::Cuboid { half_extents, .. } => procedural::cuboid(Vec3::from(half_extents) * 2.0),
-        Shape::Capsule { half_height, radius, .. } => {
-            procedural::capsule(DIAMETER * radius, 2.0 * half_height, FACETS, FACETS / 2)
-        }
-        ref shape => return eprintln!("The viewer cannot draw {shape:?}."),
+    let mesh = if let Shape::Sphere { radius, .. } = *collider.shape() {
+        GpuMesh3d::from_render_mesh(procedural::sphere(2.0 * radius, FACETS, FACETS, false), false)
+    } else {
+        let corners: Vec<_> = collider.triangles()?.concat().into_iter().map(Vec3::from).collect();
+        let faces = (0..corners.len() as u32).step_by(3).map(|i| [i, i + 1, i + 2]).collect();
+        GpuMesh3d::new(corners, faces, None, None, false)
     };
-    let mesh = Rc::new(RefCell::new(GpuMesh3d::from_render_mesh(mesh, false)));
-    let mut node = root.add_mesh(mesh, Vec3::ONE);
-    node.set_position(position).set_rotation(rotation).set_color(COLLIDER).set_roughness(0.9);
+    Ok(root.add_mesh(Rc::new(RefCell::new(mesh)), Vec3::ONE).set_roughness(0.9))
 }

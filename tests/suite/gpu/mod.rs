@@ -73,6 +73,10 @@ pub fn is_expected() -> bool {
     std::env::var_os("PLIANT_REQUIRE_GPU").is_some() || DEVICE.is_ok()
 }
 
+pub fn is_software() -> bool {
+    DEVICE.is_ok() && backend().adapter().is_software()
+}
+
 fn device() -> &'static (wgpu::Device, wgpu::Queue) {
     DEVICE.as_ref().expect("PLIANT_REQUIRE_GPU asks for a GPU")
 }

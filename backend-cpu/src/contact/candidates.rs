@@ -1,0 +1,141 @@
+//! Finds, once a step, the vertices and patches that may need more than their planes.
+
+use glam::Vec3;
+use pliant_core::internal::{self, Aabb, BLOCK_VERTICES, Facets, Obstacle, RECOVERY_DEPTH, TILE_VERTICES};
+
+use super::planes::{Plane, has_facets_near};
+use super::primitives::Primitive;
+use super::{SLOP, TileContacts};
+use crate::block::{Row, point_rows, registers};
+use crate::lanes::{Lanes, Vector};
+use crate::solver::Member;
+
+/// This many neighbouring patches are tested as one first.
+const PATCH_RUN: usize = 16;
+
+impl Member<'_> {
+    /// Finds a tile's planes, and its vertices that may touch anything else.
+    pub fn open_contacts<L: Lanes>(self, tile: usize) {
+        let (input, contacts) = (&self.body.input, &mut *self.scratch.contacts[tile].lock());
+        self.find_planes::<L>(tile, &mut contacts.near);
+        contacts.vertices.clear();
+        contacts.patches.clear();
+        contacts.touched.clear();
+        contacts.records.clear();
+        if input.reports {
+            contacts.records.resize(self.body.layout.tiles[tile].slots().len(), Default::default());
+        }
+        if input.passes == 0 {
+            return;
+        }
+        contacts.places.resize(TILE_VERTICES, 0);
+        for &index in &contacts.near {
+            let obstacle = &input.obstacles[index as usize];
+            if contacts.near.len() > 1 || !obstacle.is_lasting || obstacle.form.mesh().is_some() {
+                L::vectorize(
+                    #[inline(always)]
+                    || self.find_vertices::<L>(tile, index, &mut contacts.vertices),
+                );
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn find_vertices<L: Lanes>(self, tile: usize, index: u32, found: &mut Vec<[u32; 2]>) {
+        let (obstacle, distances) = (&self.body.input.obstacles[index as usize], Row::default());
+        let primitive = Primitive::of(obstacle);
+        for block in self.body.layout.tiles[tile].blocks.clone() {
+            let slots = block * BLOCK_VERTICES..(block + 1) * BLOCK_VERTICES;
+            let mut is_near = false;
+            if let Some(primitive) = &primitive {
+                for lane in registers::<L>() {
+                    let points = &point_rows(&self.body.points)[block][lane..];
+                    let (mut distance, _) = primitive.nearest(Vector::split(L::load_points(points)).0);
+                    if obstacle.is_lasting {
+                        // A vertex that has its plane from a convex obstacle cannot enter that.
+                        let own = self.scratch.planes[block].obstacle.load::<L>(lane);
+                        let is_own = (own - L::splat(index as f32)).abs().less_than(L::splat(0.5));
+                        distance = L::select(is_own, L::splat(f32::MAX), distance);
+                    }
+                    is_near |= L::any(distance.less_than(L::splat(obstacle.reach)));
+                    distances.store(lane, distance);
+                }
+            } else {
+                is_near = has_facets_near(obstacle, Aabb::of(slots.clone().map(|s| self.body.point(s))));
+            }
+            for (slot, distance) in slots.zip(distances.values()).filter(|_| is_near) {
+                if distance < obstacle.reach && self.may_touch(tile, slot, index) {
+                    found.push([index, slot as u32]);
+                }
+            }
+        }
+    }
+
+    fn may_touch(self, tile: usize, slot: usize, index: u32) -> bool {
+        let obstacle = &self.body.input.obstacles[index as usize];
+        if self.body.inv_mass(slot) == 0.0 || obstacle.ignores(slot as u32) {
+            return false;
+        }
+        let Some(facets) = &obstacle.form.facets else { return true };
+        let (position, plane) = (self.body.point(slot), self.plane(tile, slot));
+        let local = obstacle.axes.transpose() * (position - obstacle.centre);
+        match obstacle.form.mesh() {
+            Some(mesh) => is_exposed(obstacle, mesh, local, plane),
+            None if plane.is_some_and(|plane| plane.obstacle == index) => false,
+            None => facets.tree.bounds().distance_squared(local).sqrt() < obstacle.reach,
+        }
+    }
+
+    /// Finds the patches at a tile's vertices that are near a ridge. It reads other tiles' points.
+    pub fn find_patches(self, tile: usize) {
+        let TileContacts { patches: found, patch_bounds, .. } = &mut *self.scratch.contacts[tile].lock();
+        let (layout, obstacles) = (&self.body.layout, &self.body.input.obstacles);
+        let (all, own) = (&internal::shell(&layout.shared).patches, layout.patches_of(tile));
+        let bounds = |&patch: &u32| Aabb::of(all[patch as usize].slots.map(|s| self.body.point(s as usize)));
+        patch_bounds.clear();
+        patch_bounds.extend(own.iter().map(bounds));
+        for run in (0..own.len()).step_by(PATCH_RUN) {
+            let run = &patch_bounds[run..own.len().min(run + PATCH_RUN)];
+            patch_bounds.push(run.iter().copied().fold(Aabb::EMPTY, Aabb::union));
+        }
+        let (singles, runs) = patch_bounds.split_at(own.len());
+        let whole = runs.iter().copied().fold(Aabb::EMPTY, Aabb::union);
+
+        for (index, obstacle) in (0..).zip(obstacles).filter(|(_, obstacle)| obstacle.meets_faces) {
+            let tree = &obstacle.form.ridges().tree;
+            let is_near = |bounds: Aabb| {
+                let local = bounds.seen_from(obstacle.centre, obstacle.axes).grown(obstacle.reach);
+                tree.overlapping(local).next().is_some()
+            };
+            if own.is_empty() || !is_near(whole) {
+                continue;
+            }
+            let members = own.chunks(PATCH_RUN).zip(singles.chunks(PATCH_RUN));
+            for (_, (patches, boxes)) in runs.iter().zip(members).filter(|(run, _)| is_near(**run)) {
+                for (&patch, &bounds) in patches.iter().zip(boxes) {
+                    let is_filtered = all[patch as usize].slots.iter().any(|&slot| obstacle.ignores(slot));
+                    if !is_filtered && is_near(bounds) {
+                        found.push([index, patch]);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Whether a triangle is in reach that the vertex's plane does not keep it from.
+fn is_exposed(obstacle: &Obstacle, mesh: &Facets, local: Vec3, plane: Option<Plane>) -> bool {
+    let Some(plane) = plane.filter(|_| obstacle.is_lasting) else {
+        let reach = obstacle.reach.max(RECOVERY_DEPTH);
+        return mesh.tree.overlapping(Aabb::of([local]).grown(reach)).next().is_some();
+    };
+    let normal = obstacle.axes.transpose() * plane.normal;
+    let level = plane.level - plane.normal.dot(obstacle.centre) - obstacle.clearance + SLOP;
+    let around = Aabb::of([local]).grown(obstacle.reach);
+    let may_rise = |bounds: Aabb| {
+        let top = Vec3::select(normal.cmpgt(Vec3::ZERO), bounds.max, bounds.min);
+        bounds.overlaps(around) && top.dot(normal) > level
+    };
+    let rises = |facet: usize| mesh.facets[facet].corners.iter().any(|corner| corner.dot(normal) > level);
+    mesh.tree.search(may_rise).any(rises)
+}

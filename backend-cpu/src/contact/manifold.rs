@@ -1,0 +1,149 @@
+//! All that touches one vertex, and the move that satisfies it.
+//!
+//! A hit on a face asks each corner for its share of the move. So every contact ends up at single
+//! vertices, which can be solved in any order, or all at once.
+
+use glam::Vec3;
+use pliant_core::internal::Grip;
+
+/// At one vertex, with its plane.
+const MOST: usize = 5;
+
+/// Of Gauss-Seidel, where there are several contacts. In a groove of 60°, each leaves a quarter.
+const ROUNDS: usize = 6;
+
+/// Hits on one obstacle whose normals have at least this cosine are one contact.
+const ALIKE: f32 = 0.9;
+
+/// What an obstacle asks of a vertex, and the answer.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Contact {
+    pub obstacle: u32,
+    pub is_sensor: bool,
+    /// `normal`, `point`, `slip` and `leverage` are means with this total weight.
+    pub weight: f32,
+    pub normal: Vec3,
+    pub point: Vec3,
+    /// The velocity along the surface, to be lost.
+    pub slip: Vec3,
+    /// The obstacle feels this many times the vertex's impulse, where pins take some of it.
+    pub leverage: f32,
+    /// The move along the normal that it asks for.
+    pub depth: f32,
+    /// The velocity along the normal that it asks to be added.
+    pub closing: f32,
+    pub grip: Grip,
+    pub answer: Answer,
+}
+
+/// What one contact does to its vertex.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Answer {
+    /// The move and the velocity along the normal.
+    pub normal: [f32; 2],
+    /// The same along the surface.
+    pub tangent: [Vec3; 2],
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Manifolds {
+    pub slot: u32,
+    count: usize,
+    contacts: [Contact; MOST],
+}
+
+impl Contact {
+    /// The move, and the change of velocity.
+    pub fn change(&self) -> [Vec3; 2] {
+        [0, 1].map(|i| self.normal * self.answer.normal[i] + self.answer.tangent[i])
+    }
+
+    /// Twice the energy per kg that each of those takes out of what was asked.
+    pub fn work(&self) -> [f32; 2] {
+        let (asked, Answer { normal, tangent }) = ([self.depth, self.closing], self.answer);
+        [0, 1].map(|i| normal[i] * asked[i].max(0.0) + tangent[i].length_squared())
+    }
+
+    /// The mean keeps the centre of pressure, and the maximum satisfies the deepest hit.
+    fn merge(&mut self, other: &Self) {
+        self.weight += other.weight;
+        let share = other.weight / self.weight;
+        self.normal = (self.normal + (other.normal - self.normal) * share).normalize();
+        self.point += (other.point - self.point) * share;
+        self.slip += (other.slip - self.slip) * share;
+        self.leverage += (other.leverage - self.leverage) * share;
+        self.depth = self.depth.max(other.depth);
+        self.closing = self.closing.max(other.closing);
+    }
+
+    /// Which contact goes first when there are too many.
+    fn rank(&self) -> f32 {
+        if self.is_sensor { f32::MIN } else { self.depth }
+    }
+}
+
+impl Manifolds {
+    pub fn new(slot: u32) -> Self {
+        Self { slot, ..Self::default() }
+    }
+
+    pub fn contacts(&self) -> &[Contact] {
+        &self.contacts[..self.count]
+    }
+
+    /// Without `has_manifolds`, an obstacle keeps only its deepest hit.
+    pub fn add(&mut self, new: Contact, has_manifolds: bool) {
+        let contacts = &mut self.contacts[..self.count];
+        let is_alike = |old: &Contact| !has_manifolds || old.normal.dot(new.normal) > ALIKE;
+        let rival = match contacts.iter().position(|old| old.obstacle == new.obstacle && is_alike(old)) {
+            Some(twin) if has_manifolds => return contacts[twin].merge(&new),
+            Some(twin) => twin,
+            None if self.count < MOST - 1 => return self.add_last(new),
+            None => (1..self.count).fold(0, |a, b| if contacts[b].rank() < contacts[a].rank() { b } else { a }),
+        };
+        if new.rank() > contacts[rival].rank() {
+            contacts[rival] = new;
+        }
+    }
+
+    /// There is always room for one.
+    pub fn add_last(&mut self, new: Contact) {
+        self.contacts[self.count] = new;
+        self.count += 1;
+    }
+
+    /// Answers all contacts as if their obstacles could not move, and returns the vertex's move and
+    /// change of velocity. Those for which `shares` gives some keep that much of their last answer.
+    pub fn solve(&mut self, h: f32, shares: impl Fn(&Contact) -> Option<[f32; 2]>) -> [Vec3; 2] {
+        let ([mut shift, mut kick], mut is_open) = ([Vec3::ZERO; 2], [false; MOST]);
+        for (contact, is_open) in self.contacts[..self.count].iter_mut().zip(&mut is_open) {
+            let shares = shares(contact);
+            let Answer { normal, tangent } = &mut contact.answer;
+            for (i, share) in shares.unwrap_or_default().into_iter().enumerate() {
+                (normal[i], tangent[i]) = (normal[i] * share, tangent[i] * share);
+            }
+            let [moved, kicked] = contact.change();
+            (shift, kick) = (shift + moved, kick + kicked);
+            *is_open = shares.is_none() && !contact.is_sensor;
+        }
+        let rounds = if is_open.iter().filter(|&&is_open| is_open).count() > 1 { ROUNDS } else { 1 };
+        for _ in 0..rounds {
+            for (contact, _) in self.contacts.iter_mut().zip(is_open).filter(|(_, is_open)| *is_open) {
+                let (Contact { normal, grip, .. }, old) = (*contact, contact.answer);
+                let pressure = (old.normal[1] + contact.closing - normal.dot(kick)).max(0.0);
+                let slip = contact.slip + kick;
+                let wanted = old.tangent[1] - (slip - normal * normal.dot(slip));
+                let sticks = wanted.length() <= grip.static_friction * pressure;
+                let drag = if sticks { wanted } else { wanted.normalize_or_zero() * (grip.friction * pressure) };
+                kick += normal * (pressure - old.normal[1]) + (drag - old.tangent[1]);
+
+                // A vertex that sticks also goes back by what it slid, or it would creep.
+                let back = if sticks { drag * h } else { Vec3::ZERO };
+                let push = (old.normal[0] + contact.depth - normal.dot(shift)).max(0.0);
+                shift += normal * (push - old.normal[0]) + (back - old.tangent[0]);
+                contact.answer = Answer { normal: [push, pressure], tangent: [back, drag] };
+            }
+        }
+        [shift, kick]
+    }
+}

@@ -1,0 +1,214 @@
+//! One pass over the contacts beyond the planes: `gather` asks, the rigids give way, and `resolve`
+//! moves the vertices.
+
+use glam::{Mat3, Vec3};
+use pliant_core::internal::{self, Obstacle, Touch};
+
+use super::manifold::{Contact, Manifolds};
+use super::ridge::sweep_patch;
+use super::sweep::sweep;
+use super::{Hit, SLOP, TileContacts};
+use crate::block;
+use crate::rigid::{Placed, Push};
+use crate::solver::Member;
+
+/// A corner moves at most this many times as far as the point between it and the pins.
+const LONGEST_LEVER: f32 = 4.0;
+
+/// One obstacle in one pass over a tile.
+struct Meeting<'a> {
+    member: Member<'a>,
+    tile: usize,
+    may_bounce: bool,
+    index: u32,
+    obstacle: &'a Obstacle,
+    placed: Placed,
+}
+
+impl<'a> Member<'a> {
+    /// Finds what touches a tile's vertices, and what that asks of the rigids. It reads the vertices
+    /// of other tiles, and writes none.
+    pub fn gather(self, tile: usize, pass: u32, contacts: &mut TileContacts) {
+        contacts.manifolds.clear();
+        contacts.pushes.clear();
+        let meeting = |index: u32| {
+            let obstacle = &self.body.input.obstacles[index as usize];
+            let placed = Placed::new(obstacle, self.motions);
+            Meeting { member: self, tile, may_bounce: pass == 0, index, obstacle, placed }
+        };
+        let lists = [&mut contacts.vertices, &mut contacts.patches].map(std::mem::take);
+        for same in lists[0].chunk_by(|a, b| a[0] == b[0]) {
+            let meeting = meeting(same[0][0]);
+            for &[_, slot] in same {
+                sweep(meeting.obstacle, meeting.path(slot), |hit| meeting.add(hit, &[slot], contacts));
+            }
+        }
+        for same in lists[1].chunk_by(|a, b| a[0] == b[0]) {
+            let (meeting, patches) = (meeting(same[0][0]), &internal::shell(&self.body.layout.shared).patches);
+            for patch in same.iter().map(|&[_, patch]| patches[patch as usize]) {
+                let [a, b, c] = patch.slots.map(|slot| meeting.path(slot));
+                let path = [0, 1].map(|end| Mat3::from_cols(a[end], b[end], c[end]));
+                sweep_patch(meeting.obstacle, path, patch.sides, |hit| meeting.add(hit, &patch.slots, contacts));
+            }
+        }
+        [contacts.vertices, contacts.patches] = lists;
+        contacts.touched.sort_unstable();
+        contacts.touched.dedup();
+
+        for manifolds in &mut contacts.manifolds {
+            self.add_plane(tile, manifolds);
+            self.ask_rigids(manifolds, &mut contacts.pushes);
+        }
+    }
+
+    /// The plane has been enforced, and must stay so.
+    fn add_plane(self, tile: usize, manifolds: &mut Manifolds) {
+        let slot = manifolds.slot as usize;
+        let Some(plane) = self.plane(tile, slot) else { return };
+        let (position, slip, normal) = (self.body.point(slot), self.body.velocity(slot), plane.normal);
+        let depth = plane.level - plane.owed - normal.dot(position);
+        let clearance = self.body.input.obstacles[plane.obstacle as usize].clearance;
+        manifolds.add_last(Contact {
+            obstacle: plane.obstacle,
+            normal,
+            point: position + normal * (depth - clearance),
+            slip,
+            leverage: 1.0,
+            depth,
+            closing: if depth >= -SLOP { -normal.dot(slip) } else { f32::MIN },
+            grip: plane.grip,
+            ..Contact::default()
+        });
+    }
+
+    fn obstacle_of(self, contact: &Contact) -> &'a Obstacle {
+        &self.body.input.obstacles[contact.obstacle as usize]
+    }
+
+    fn ask_rigids(self, manifolds: &mut Manifolds, pushes: &mut Vec<(u32, Push)>) {
+        if !manifolds.contacts().iter().any(|contact| self.obstacle_of(contact).responds()) {
+            return;
+        }
+        manifolds.solve(self.body.input.h, |_| None);
+        let mass = self.body.inv_mass(manifolds.slot as usize).recip();
+        for contact in manifolds.contacts() {
+            let obstacle = self.obstacle_of(contact);
+            let Some(rigid) = obstacle.rigid.filter(|_| obstacle.responds()) else { continue };
+            let lever = contact.point - obstacle.pivot - self.motions[rigid as usize].read().now.moved;
+            let [linear, angular] = obstacle.response.map(|response| response * mass);
+            let impulses = contact.change().map(|change| change * -contact.leverage);
+            let push = Push {
+                wrenches: impulses.map(|impulse| [impulse * linear, lever.cross(impulse) * angular]),
+                work: contact.work().map(|work| work * linear.max(angular)),
+            };
+            match pushes.last_mut() {
+                Some((last, sum)) if *last == rigid => sum.add(&push),
+                _ => pushes.push((rigid, push)),
+            }
+        }
+    }
+
+    /// Moves a tile's vertices as `gather` found, as far as the rigids have not given way.
+    pub fn resolve(self, tile: usize, contacts: &mut TileContacts) {
+        let (body, first) = (self.body, self.body.layout.tiles[tile].slots().start);
+        let shares = |contact: &Contact| {
+            let obstacle = self.obstacle_of(contact);
+            let rigid = obstacle.rigid.filter(|_| obstacle.responds())?;
+            Some(self.motions[rigid as usize].read().shares)
+        };
+        for manifolds in &mut contacts.manifolds {
+            let (slot, [shift, kick]) = (manifolds.slot as usize, manifolds.solve(body.input.h, shares));
+            body.set_position(slot, (body.point(slot) + shift).into());
+            block::add(&body.velocities, slot, kick.into());
+            let Some(records) = contacts.records.get_mut(slot - first) else { continue };
+            for contact in manifolds.contacts().iter().filter(|contact| contact.depth >= -SLOP * LONGEST_LEVER) {
+                let Contact { obstacle, point, normal, leverage, .. } = *contact;
+                let impulse = contact.change()[1] * (leverage / body.inv_mass(slot));
+                records.add(Touch { slot: slot as u32, obstacle, point, normal, impulse });
+            }
+        }
+    }
+}
+
+impl Meeting<'_> {
+    /// Where a vertex began and ended the substep, as the obstacle saw it.
+    fn path(&self, slot: u32) -> [Vec3; 2] {
+        let points = [self.start(slot as usize), self.member.body.point(slot as usize)];
+        [0, 1].map(|end| self.placed.frames[end].local(points[end]))
+    }
+
+    fn start(&self, slot: usize) -> Vec3 {
+        Vec3::from_slice(&self.member.scratch.starts[slot].get().to_array())
+    }
+
+    /// Shares a hit out among those of its corners that are in the tile.
+    fn add(&self, hit: Hit, slots: &[u32], contacts: &mut TileContacts) {
+        let (Member { body, scratch, .. }, input) = (self.member, &self.member.body.input);
+        let corners = || slots.iter().map(|&slot| slot as usize).zip(hit.weights.to_array());
+        let mean = |of: &dyn Fn(usize) -> Vec3| corners().map(|(slot, weight)| of(slot) * weight).sum::<Vec3>();
+        let (normal, point) = (self.placed.frames[1].axes * hit.normal, self.placed.frames[1].world(hit.point));
+        let surface = self.placed.velocity_at(point, input.h);
+        let grip = hit.material.map_or(self.obstacle.grip, |own| input.grip.on(own));
+        let slip = mean(&|slot| body.velocity(slot)) - surface;
+        let mut closing = -normal.dot(slip);
+        let mut impact = 0.0;
+        if self.may_bounce {
+            // From before the constraints, whose pull is no impact.
+            let flown = mean(&|slot| Vec3::from(block::get(&scratch.predicted, slot)) - self.start(slot));
+            impact = normal.dot(surface - flown * input.frequency);
+        }
+        if impact > input.bounce_speed {
+            closing += grip.restitution * impact;
+        } else if slots.len() > 1 {
+            // Its neighbours' hits lift a patch a little clear. Stopping it dead each time that it
+            // crosses that gap would make it chatter.
+            closing += hit.old_depth.min(0.0) * input.frequency;
+        }
+        let depth = hit.depth - (hit.old_depth - input.depenetration).max(0.0);
+        let depth = if self.obstacle.is_sensor { 0.0 } else { depth };
+
+        let (mut inv_mass, mut lightest, mut free) = (0.0, 0.0f32, 0.0);
+        for (slot, weight) in corners().filter(|&(slot, _)| body.inv_mass(slot) > 0.0) {
+            inv_mass += weight * weight * body.inv_mass(slot);
+            lightest = lightest.max(weight * body.inv_mass(slot));
+            free += weight;
+        }
+        if depth < -SLOP || free < 1e-3 {
+            return;
+        }
+        if contacts.touched.last() != Some(&self.index) {
+            contacts.touched.push(self.index);
+        }
+        let own = body.layout.tiles[self.tile].slots();
+        for (slot, weight) in corners().filter(|(slot, _)| own.contains(slot)) {
+            let gain = weight * body.inv_mass(slot) / inv_mass.max(lightest / LONGEST_LEVER);
+            if gain > 0.0 {
+                let contact = Contact {
+                    obstacle: self.index,
+                    is_sensor: self.obstacle.is_sensor,
+                    weight: gain * (depth + 2.0 * SLOP + closing.max(0.0) * input.h),
+                    normal,
+                    point,
+                    slip: slip * gain,
+                    leverage: free.recip(),
+                    depth: depth * gain,
+                    closing: closing * gain,
+                    grip,
+                    ..Contact::default()
+                };
+                contacts.manifolds_of(slot, own.start).add(contact, input.has_manifolds);
+            }
+        }
+    }
+}
+
+impl TileContacts {
+    fn manifolds_of(&mut self, slot: usize, first_slot: usize) -> &mut Manifolds {
+        let place = &mut self.places[slot - first_slot];
+        if self.manifolds.get(usize::from(*place)).is_none_or(|there| there.slot != slot as u32) {
+            *place = self.manifolds.len() as u16;
+            self.manifolds.push(Manifolds::new(slot as u32));
+        }
+        &mut self.manifolds[usize::from(*place)]
+    }
+}

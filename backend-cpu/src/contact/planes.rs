@@ -1,0 +1,271 @@
+//! One plane for each vertex, found once a step and enforced every substep.
+
+use glam::Vec3;
+use pliant_core::internal::{Aabb, BLOCK_VERTICES, Grip, Input, Obstacle, RECOVERY_DEPTH};
+
+use super::primitives::Primitive;
+use crate::block::{Row, VectorRow, point_rows, registers};
+use crate::constraint::TINY;
+use crate::lanes::{Lanes, Vector};
+use crate::solver::Member;
+
+/// The level of a vertex that has no plane.
+const NO_LEVEL: f32 = f32::MIN;
+
+/// The contact planes of a block.
+#[derive(Clone, Default)]
+pub(crate) struct PlaneRow {
+    normal: VectorRow,
+    /// A vertex is in contact when its position along the normal is below this.
+    level: Row,
+    /// Its height above the level at the start of the step, plus how far it has been brought out.
+    gap: Row,
+    friction: Row,
+    static_friction: Row,
+    restitution: Row,
+    /// Which of the body's.
+    pub(super) obstacle: Row,
+    /// 1 once the vertex has touched.
+    pub(super) touched: Row,
+    /// The velocity that the plane has given it, if the body reports its contacts.
+    pub(super) gained: VectorRow,
+}
+
+/// One vertex's plane.
+#[derive(Clone, Copy)]
+pub(super) struct Plane {
+    pub obstacle: u32,
+    pub normal: Vec3,
+    pub level: f32,
+    /// How far below the level the vertex may still be.
+    pub owed: f32,
+    pub grip: Grip,
+}
+
+/// What a vertex would get from one obstacle.
+struct Offer<L> {
+    distance: L,
+    normal: Vector<L>,
+    /// The friction, the static friction and the restitution.
+    grip: [L; 3],
+}
+
+impl<L: Lanes> Offer<L> {
+    #[inline(always)]
+    fn new((distance, normal): (L, Vector<L>), grip: Grip) -> Self {
+        let grip = [L::splat(grip.friction), L::splat(grip.static_friction), L::splat(grip.restitution)];
+        Self { distance, normal, grip }
+    }
+}
+
+impl Member<'_> {
+    /// Gives each vertex of a tile the tangent plane of its nearest lasting obstacle, and lists the
+    /// obstacles that are in reach.
+    pub(super) fn find_planes<L: Lanes>(self, tile: usize, near: &mut Vec<u32>) {
+        let (input, mut has_planes) = (&self.body.input, false);
+        near.clear();
+        for (index, obstacle) in (0..).zip(&input.obstacles) {
+            if !self.is_in_reach(tile, obstacle) {
+                continue;
+            }
+            near.push(index);
+            match Primitive::of(obstacle) {
+                _ if !obstacle.is_lasting => continue,
+                Some(primitive) => L::vectorize(
+                    #[inline(always)]
+                    || self.offer_primitive::<L>(tile, index, primitive, has_planes),
+                ),
+                None => self.offer_facets(tile, index, has_planes),
+            }
+            has_planes = true;
+        }
+        self.scratch.has_planes[tile].set(has_planes);
+        if input.reports && has_planes {
+            for planes in &self.scratch.planes[self.body.layout.tiles[tile].blocks.clone()] {
+                registers::<L>().for_each(|lane| planes.gained.store::<L>(lane, Vector::zero()));
+            }
+        }
+    }
+
+    fn is_in_reach(self, tile: usize, obstacle: &Obstacle) -> bool {
+        if !self.body.is_summarised {
+            return true;
+        }
+        let (summary, shift) = (self.body.summaries[tile].get(), Vec3::from(self.body.input.shift));
+        let bounds = Aabb { min: Vec3::from(summary.min) - shift, max: Vec3::from(summary.max) - shift };
+        match Primitive::of(obstacle) {
+            Some(primitive) => {
+                let radius = bounds.max.distance(bounds.middle());
+                primitive.distance(bounds.middle()) <= radius + obstacle.reach
+            }
+            None => has_facets_near(obstacle, bounds),
+        }
+    }
+
+    #[inline(always)]
+    fn offer_primitive<L: Lanes>(self, tile: usize, index: u32, primitive: Primitive, has_planes: bool) {
+        let blocks = self.body.layout.tiles[tile].blocks.clone();
+        let Obstacle { grip, clearance, reach, .. } = self.body.input.obstacles[index as usize];
+        let points = &point_rows(&self.body.points)[blocks.clone()];
+        for (points, planes) in points.iter().zip(&self.scratch.planes[blocks]) {
+            for lane in registers::<L>() {
+                let vertices = Vector::split(L::load_points(&points[lane..]));
+                let offer = Offer::new(primitive.nearest(vertices.0), grip);
+                planes.consider(lane, vertices, offer, [index as f32, clearance, reach], has_planes);
+            }
+        }
+    }
+
+    fn offer_facets(self, tile: usize, index: u32, has_planes: bool) {
+        let (input, obstacle) = (&self.body.input, &self.body.input.obstacles[index as usize]);
+        let Some(facets) = &obstacle.form.facets else { return };
+        for block in self.body.layout.tiles[tile].blocks.clone() {
+            let slots = block * BLOCK_VERTICES..(block + 1) * BLOCK_VERTICES;
+            let is_near = has_facets_near(obstacle, Aabb::of(slots.clone().map(|s| self.body.point(s))));
+            for (lane, slot) in slots.enumerate() {
+                let (position, inv_mass) = (self.body.point(slot), self.body.inv_mass(slot));
+                let local = obstacle.axes.transpose() * (position - obstacle.centre);
+                let found = (is_near && inv_mass > 0.0).then(|| facets.within_reach(local, obstacle.reach));
+                let offer = match found.flatten() {
+                    Some((nearest, facet)) => Offer::new(
+                        (nearest.distance, Vector::splat((obstacle.axes * nearest.normal).into())),
+                        facet.material.map_or(obstacle.grip, |own| input.grip.on(own)),
+                    ),
+                    None => Offer::new((f32::MAX, Vector::zero()), obstacle.grip),
+                };
+                let vertex = (Vector::<f32>::splat(position.into()), inv_mass);
+                let settings = [index as f32, obstacle.clearance, obstacle.reach];
+                self.scratch.planes[block].consider(lane, vertex, offer, settings, has_planes);
+            }
+        }
+    }
+
+    pub(super) fn plane(self, tile: usize, slot: usize) -> Option<Plane> {
+        let planes = self.scratch.has_planes[tile].get().then(|| &self.scratch.planes[slot / BLOCK_VERTICES])?;
+        let value = |row: &Row| row.load::<f32>(slot % BLOCK_VERTICES);
+        (value(&planes.level) > NO_LEVEL).then(|| Plane {
+            obstacle: value(&planes.obstacle) as u32,
+            normal: planes.normal.0.each_ref().map(value).into(),
+            level: value(&planes.level),
+            owed: if is_gradual(&self.body.input) { (-value(&planes.gap)).max(0.0) } else { 0.0 },
+            grip: Grip {
+                friction: value(&planes.friction),
+                static_friction: value(&planes.static_friction),
+                restitution: value(&planes.restitution),
+            },
+        })
+    }
+}
+
+pub(super) fn has_facets_near(obstacle: &Obstacle, bounds: Aabb) -> bool {
+    let local = bounds.seen_from(obstacle.centre, obstacle.axes);
+    match obstacle.form.mesh() {
+        Some(mesh) => mesh.tree.overlapping(local.grown(obstacle.reach.max(RECOVERY_DEPTH))).next().is_some(),
+        None => obstacle.form.bounds().is_none_or(|own| own.overlaps(local.grown(obstacle.reach))),
+    }
+}
+
+fn is_gradual(input: &Input) -> bool {
+    input.depenetration < 1e30
+}
+
+/// What all planes of a body have in common.
+#[derive(Clone, Copy)]
+pub(crate) struct PlaneRules<L> {
+    h: L,
+    frequency: L,
+    bounce_speed: L,
+    depenetration: Option<L>,
+    reports: bool,
+}
+
+impl<L: Lanes> PlaneRules<L> {
+    #[inline(always)]
+    pub fn new(input: &Input) -> Self {
+        Self {
+            h: L::splat(input.h),
+            frequency: L::splat(input.frequency),
+            bounce_speed: L::splat(input.bounce_speed),
+            depenetration: if is_gradual(input) { Some(L::splat(input.depenetration)) } else { None },
+            reports: input.reports,
+        }
+    }
+}
+
+impl PlaneRow {
+    /// Takes the offer in those lanes where it is the nearest so far.
+    #[inline(always)]
+    fn consider<L: Lanes>(
+        &self,
+        lane: usize,
+        (position, inv_mass): (Vector<L>, L),
+        Offer { distance, mut normal, grip }: Offer<L>,
+        [obstacle, clearance, reach]: [f32; 3],
+        has_planes: bool,
+    ) {
+        let counts = L::zero().less_than(inv_mass) & distance.less_than(L::splat(reach));
+        let gap = distance - L::splat(clearance);
+        let level = L::select(counts, normal.dot(position) - gap, L::splat(NO_LEVEL));
+        let gap = L::select(counts, gap, L::splat(f32::MAX));
+        let mut values = [
+            (&self.level, level),
+            (&self.gap, gap),
+            (&self.friction, grip[0]),
+            (&self.static_friction, grip[1]),
+            (&self.restitution, grip[2]),
+            (&self.obstacle, L::splat(obstacle)),
+        ];
+        if has_planes {
+            let is_nearer = gap.less_than(self.gap.load(lane));
+            normal = Vector::select(is_nearer, normal, self.normal.load(lane));
+            for (row, value) in &mut values {
+                *value = L::select(is_nearer, *value, row.load(lane));
+            }
+        }
+        self.normal.store(lane, normal);
+        self.touched.store(lane, L::zero());
+        for (row, value) in values {
+            row.store(lane, value);
+        }
+    }
+
+    /// Pushes the vertices from `lane` on out of their planes, with friction and restitution.
+    /// `approach` is their velocity from before the constraints.
+    #[inline(always)]
+    pub fn resolve<L: Lanes>(
+        &self,
+        lane: usize,
+        [position, velocity]: [&mut Vector<L>; 2],
+        approach: Vector<L>,
+        rules: &PlaneRules<L>,
+    ) {
+        let normal = self.normal.load::<L>(lane);
+        let mut depth = self.level.load::<L>(lane) - normal.dot(*position);
+        if let Some(rise) = rules.depenetration {
+            let gap = self.gap.load::<L>(lane) + rise;
+            self.gap.store(lane, gap);
+            depth = depth + gap.min(L::zero());
+        }
+        let touches = L::zero().less_than(depth);
+        if !L::any(touches) {
+            return;
+        }
+        let sliding = *velocity - normal * normal.dot(*velocity);
+        let speed = sliding.length_squared().sqrt().max(L::splat(TINY));
+        let pressure = depth * rules.frequency;
+        let sticks = speed.less_than(self.static_friction.load::<L>(lane) * pressure);
+        let kept = L::splat(1.0) - self.friction.load::<L>(lane) * pressure / speed;
+        let kept = L::select(sticks, L::zero(), kept);
+        let impact = -normal.dot(approach);
+        let bounce = self.restitution.load::<L>(lane) * impact;
+        let bounce = L::select(rules.bounce_speed.less_than(impact), bounce, L::zero());
+        // A vertex that sticks also goes back by what it slid, or it would creep down slopes.
+        let pushed = *position + normal * depth - sliding * L::select(sticks, rules.h, L::zero());
+        let resolved = Vector::select(touches, sliding * kept + normal * bounce, *velocity);
+        self.touched.store(lane, L::select(touches, L::splat(1.0), self.touched.load(lane)));
+        if rules.reports {
+            self.gained.store(lane, self.gained.load(lane) + (resolved - *velocity));
+        }
+        (*position, *velocity) = (Vector::select(touches, pushed, *position), resolved);
+    }
+}

@@ -1,0 +1,82 @@
+//! What a body touched in a step.
+
+use glam::Vec3;
+use pliant_core::internal::{BLOCK_VERTICES, MOST_RECORDS, Touch};
+
+use super::TileContacts;
+use crate::block::registers;
+use crate::lanes::{Lanes, Vector};
+use crate::solver::Member;
+
+/// It outlasts the step's scratch memory.
+#[derive(Default)]
+pub(crate) struct Found {
+    pub obstacles: Vec<u32>,
+    pub contacts: Vec<Touch>,
+}
+
+/// One vertex's contacts, one for each obstacle.
+#[derive(Clone, Default)]
+pub(super) struct Records([Option<Touch>; MOST_RECORDS]);
+
+impl Records {
+    pub fn add(&mut self, new: Touch) {
+        let mut places = self.0.iter_mut();
+        if let Some(place) = places.find(|place| place.is_none_or(|old| old.obstacle == new.obstacle)) {
+            *place = Some(Touch { impulse: place.map_or(Vec3::ZERO, |old| old.impulse) + new.impulse, ..new });
+        }
+    }
+}
+
+impl Member<'_> {
+    /// Adds what a tile's planes did to what it touched.
+    pub fn close_contacts<L: Lanes>(self, tile: usize) {
+        if !self.scratch.has_planes[tile].get() {
+            return;
+        }
+        let TileContacts { near, touched, records, .. } = &mut *self.scratch.contacts[tile].lock();
+        touched.extend(near.iter().filter(|&&index| self.has_touched_plane::<L>(tile, index)));
+        for (slot, records) in self.body.layout.tiles[tile].slots().zip(records) {
+            let (planes, lane) = (&self.scratch.planes[slot / BLOCK_VERTICES], slot % BLOCK_VERTICES);
+            let Some(plane) = self.plane(tile, slot).filter(|_| planes.touched.load::<f32>(lane) > 0.0) else {
+                continue;
+            };
+            let (position, Vector { x, y, z }) = (self.body.point(slot), planes.gained.load::<f32>(lane));
+            let level = plane.level - self.body.input.obstacles[plane.obstacle as usize].clearance;
+            records.add(Touch {
+                slot: slot as u32,
+                obstacle: plane.obstacle,
+                point: position + plane.normal * (level - plane.normal.dot(position)),
+                normal: plane.normal,
+                impulse: Vec3::new(x, y, z) / self.body.inv_mass(slot),
+            });
+        }
+    }
+
+    fn has_touched_plane<L: Lanes>(self, tile: usize, obstacle: u32) -> bool {
+        L::vectorize(
+            #[inline(always)]
+            || {
+                for planes in &self.scratch.planes[self.body.layout.tiles[tile].blocks.clone()] {
+                    for lane in registers::<L>() {
+                        let other = planes.obstacle.load::<L>(lane) - L::splat(obstacle as f32);
+                        if L::any(other.abs().less_than(planes.touched.load(lane))) {
+                            return true;
+                        }
+                    }
+                }
+                false
+            },
+        )
+    }
+
+    /// Gathers what all tiles touched.
+    pub fn keep_findings(self) {
+        let Found { obstacles, contacts } = &mut *self.body.found.lock();
+        for tile in &self.scratch.contacts[..self.body.layout.tiles.len()] {
+            let tile = tile.lock();
+            obstacles.extend(&tile.touched);
+            contacts.extend(tile.records.iter().flat_map(|records| records.0).flatten());
+        }
+    }
+}

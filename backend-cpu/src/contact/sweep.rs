@@ -1,0 +1,90 @@
+//! A vertex's path through one substep, against an obstacle. All is in the obstacle's frame.
+
+use glam::Vec3;
+use pliant_core::internal::{self, Aabb, Facet, Facets, Form, Nearest, Obstacle, RECOVERY_DEPTH, Sides};
+
+use super::{Hit, SLOP};
+
+/// How often a path is followed up to the tangent plane, to find where it meets a curved surface.
+pub(super) const ADVANCES: usize = 4;
+
+pub(super) fn sweep(obstacle: &Obstacle, path: [Vec3; 2], mut found: impl FnMut(Hit)) {
+    let radius = obstacle.clearance;
+    let Some(mesh) = obstacle.form.mesh() else {
+        return sweep_convex(&obstacle.form, path, radius).into_iter().for_each(found);
+    };
+    if !obstacle.is_lasting && mesh.sides == Sides::Front {
+        recover(mesh, path[1], path[0], radius).into_iter().for_each(&mut found);
+    }
+    let facets = mesh.tree.overlapping(Aabb::of(path).grown(radius + SLOP));
+    facets.filter_map(|facet| sweep_facet(&mesh.facets[facet], mesh.sides, path, radius)).for_each(found);
+}
+
+/// The hit of a path on the tangent plane of the surface's point that is nearest to `at`.
+fn on_plane(at: Vec3, Nearest { distance, normal }: Nearest, [from, to]: [Vec3; 2], radius: f32) -> Hit {
+    let depth = |point: Vec3| radius - distance - normal.dot(point - at);
+    let (point, weights) = (at - normal * distance, Vec3::X);
+    Hit { point, normal, depth: depth(to), old_depth: depth(from), weights, material: None }
+}
+
+/// A convex shape lies behind each of its tangent planes, so a path that stays in front misses it.
+fn sweep_convex(form: &Form, path @ [from, to]: [Vec3; 2], radius: f32) -> Option<Hit> {
+    let mut at = from;
+    let mut nearest = form.nearest(at);
+    let mut hit = on_plane(at, nearest, path, radius);
+    for _ in 0..ADVANCES {
+        let gap = nearest.distance - radius;
+        if hit.depth <= 0.0 || gap <= SLOP {
+            break;
+        }
+        at += (to - at) * (gap / (gap + hit.depth));
+        nearest = form.nearest(at);
+        hit = on_plane(at, nearest, path, radius);
+    }
+    if hit.depth < -SLOP {
+        return None;
+    }
+    // A vertex that slides over the seam of two boxes grazes the side of the second. The way out
+    // that is nearest at the end is the true one, if the vertex came in that way too.
+    let last = on_plane(to, form.nearest(to), path, radius);
+    let is_nearer = last.depth < hit.depth && last.normal.dot(hit.normal) > -0.5;
+    let came_that_way = last.old_depth < 0.5 * last.depth + SLOP;
+    Some(if is_nearer && came_that_way && last.depth >= -SLOP { last } else { hit })
+}
+
+/// Brings back a vertex that began the substep behind a mesh.
+fn recover(mesh: &Facets, to: Vec3, from: Vec3, radius: f32) -> Option<Hit> {
+    let (nearest, facet) = mesh.nearest(from, RECOVERY_DEPTH).filter(|found| found.0.distance < 0.0)?;
+    let hit = Hit { material: facet.material, ..on_plane(from, nearest, [from, to], radius) };
+    (hit.depth >= -SLOP).then_some(hit)
+}
+
+fn sweep_facet(facet: &Facet, sides: Sides, path @ [from, to]: [Vec3; 2], radius: f32) -> Option<Hit> {
+    /// A vertex further behind a triangle belongs to the far side of a thin wall, in m.
+    const BEHIND: f32 = 1e-4;
+
+    let is_flipped = sides == Sides::Both && facet.normal.dot(from - facet.corners[0]) < 0.0;
+    let normal = if is_flipped { -facet.normal } else { facet.normal };
+    let [before, after] = path.map(|point| normal.dot(point - facet.corners[0]));
+    if before < -BEHIND || after > radius + SLOP {
+        return None;
+    }
+    // Where its rim arrives, where its centre does, and where it ends.
+    for level in [radius, 0.0, after] {
+        let share = ((before - level) / (before - after).max(1e-30)).clamp(0.0, 1.0);
+        let (at, distance) = (from + (to - from) * share, before + (after - before) * share);
+        let foot = at - normal * distance;
+        let rounding = SLOP + 1e-6 * foot.abs().max_element();
+        if internal::nearest_on_triangle(facet.corners, foot).0.distance(foot) <= rounding {
+            let hit = on_plane(at, Nearest { distance, normal }, path, radius);
+            return Some(Hit { material: facet.material, ..hit });
+        }
+    }
+    // An edge between flat neighbours would only trip a sliding vertex.
+    let (point, weights) = internal::nearest_on_triangle(facet.corners, to);
+    let is_on_ridge = (0..3).any(|corner| facet.is_sharp[corner] && weights[corner] == 0.0);
+    let (normal, distance) = (to - point).normalize_and_length();
+    let hit = on_plane(to, Nearest { distance, normal }, path, radius);
+    let touches = is_on_ridge && after > 0.0 && distance > SLOP && hit.depth >= -SLOP;
+    touches.then_some(Hit { material: facet.material, ..hit })
+}

@@ -1,0 +1,97 @@
+//! How a dynamic collider answers an impulse: with its locks, its ties and its supports.
+
+use glam::{Mat3, Vec3};
+use pliant_core::internal::{Footing, MOST_SUPPORTS, Rigid};
+
+/// A linear and an angular part: an impulse and its moment, or a velocity and a spin.
+pub(crate) type Screw = [Vec3; 2];
+
+/// The mass that ties add to a rigid, and its first and second moments.
+#[derive(Clone, Copy)]
+pub(super) struct Burden {
+    mass: f32,
+    moment: Vec3,
+    inertia: Mat3,
+}
+
+/// The inverse of a 6 x 6 mass matrix, by its blocks.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mobility {
+    linear: Vec3,
+    moment: Vec3,
+    angular: Mat3,
+}
+
+/// The matrix of a cross product with `v`.
+fn skew(v: Vec3) -> Mat3 {
+    Mat3::from_cols(v.cross(Vec3::X), v.cross(Vec3::Y), v.cross(Vec3::Z))
+}
+
+impl Burden {
+    pub const NONE: Self = Self { mass: 0.0, moment: Vec3::ZERO, inertia: Mat3::ZERO };
+
+    pub fn add(&mut self, mass: f32, lever: Vec3) {
+        self.mass += mass;
+        self.moment += lever * mass;
+        self.inertia -= skew(lever) * skew(lever * mass);
+    }
+}
+
+impl Mobility {
+    /// When the rigid has made `turn` since the step began.
+    pub fn new(rigid: &Rigid, turn: Mat3, burden: Burden) -> Self {
+        let (linear, lever) = (rigid.freedom[0] / (rigid.mass + burden.mass), skew(burden.moment));
+        let inertia = turn * rigid.inertia * turn.transpose() + burden.inertia;
+        let inertia = inertia + lever * Mat3::from_diagonal(linear) * lever;
+        // Scaled to about 1, or the determinant of a small body would underflow.
+        let scale = (inertia.x_axis.x + inertia.y_axis.y + inertia.z_axis.z).recip();
+        let (free, locked) = (Mat3::from_diagonal(rigid.freedom[1]), Mat3::from_diagonal(1.0 - rigid.freedom[1]));
+        let inverse = (free * (inertia * scale) * free + locked).inverse_or_zero();
+        Self { linear, moment: burden.moment, angular: free * (inverse * scale) * free }
+    }
+
+    fn free(&self, [impulse, moment]: Screw) -> Screw {
+        let spin = self.angular * (moment - self.moment.cross(self.linear * impulse));
+        [self.linear * (impulse + self.moment.cross(spin)), spin]
+    }
+
+    /// What `wrench` does, with the footings pushing back. A footing's load times `per_newton` is in
+    /// the unit of the wrench.
+    pub fn answer(&self, wrench: Screw, footings: &[Footing], per_newton: f32) -> Screw {
+        const ROUNDS: usize = 48;
+        /// Of the first round's largest change.
+        const SETTLED: f32 = 1e-5;
+
+        let (mut motion, mut totals, mut first) = (self.free(wrench), [Vec3::ZERO; MOST_SUPPORTS], 0.0f32);
+        for _ in 0..ROUNDS {
+            let mut largest = 0.0f32;
+            for (&Footing { lever, normal, friction, load }, total) in footings.iter().zip(&mut totals) {
+                let at_point = |[linear, angular]: Screw| linear + angular.cross(lever);
+                let of = |impulse: Vec3| self.free([impulse, lever.cross(impulse)]);
+                // The impulse along a unit `direction` that stops the point along it.
+                let stop = |motion: Screw, direction: Vec3| {
+                    let give = direction.dot(at_point(of(direction)));
+                    if give > 1e-20 { -direction.dot(at_point(motion)) / give } else { 0.0 }
+                };
+                let mut apply = |motion: &mut Screw, impulse: Vec3| {
+                    let [linear, angular] = of(impulse);
+                    *motion = [motion[0] + linear, motion[1] + angular];
+                    largest = largest.max(impulse.length());
+                };
+                let (held, load) = (total.dot(normal), load * per_newton);
+                let pressure = (held + stop(motion, normal)).max(-load);
+                apply(&mut motion, normal * (pressure - held));
+                let slip = at_point(motion).reject_from_normalized(normal).normalize_or_zero();
+                let old = *total - normal * held;
+                let drag = (old + slip * stop(motion, slip)).clamp_length_max(friction * (pressure + load));
+                apply(&mut motion, drag - old);
+                *total = normal * pressure + drag;
+            }
+            first = first.max(largest);
+            if largest <= first * SETTLED {
+                break;
+            }
+        }
+        motion
+    }
+}

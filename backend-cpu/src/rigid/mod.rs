@@ -1,0 +1,99 @@
+//! What joins an island's bodies: moving colliders, and attachments.
+
+mod mobility;
+mod motion;
+mod ties;
+
+pub(crate) use motion::{Motion, Placed, Push};
+pub(crate) use ties::Round;
+
+use std::cell::Cell;
+
+use parking_lot::RwLock;
+use pliant_core::backend::BodySlot;
+use pliant_core::internal::{self, Coupling, Findings, Footing, IslandCoupling, Rigid};
+
+use crate::body::Body;
+
+use ties::Pull;
+
+/// A step's coupling, with the state of each rigid and tie.
+#[derive(Default)]
+pub(crate) struct Coupled {
+    coupling: Coupling,
+    motions: Vec<RwLock<Motion>>,
+    pulls: Vec<Cell<Pull>>,
+}
+
+/// One island's part of that.
+#[derive(Clone, Copy)]
+pub(crate) struct Links<'a> {
+    pub island: &'a IslandCoupling,
+    pub motions: &'a [RwLock<Motion>],
+    coupling: &'a Coupling,
+    pulls: &'a [Cell<Pull>],
+    /// By slot.
+    bodies: &'a [Option<Body>],
+    /// The length of a substep.
+    h: f32,
+}
+
+impl Coupled {
+    /// The bodies must have their input. It keeps its memory.
+    pub fn set(&mut self, coupling: &Coupling, bodies: &[Option<Body>]) {
+        self.coupling.islands.clone_from(&coupling.islands);
+        self.coupling.rigids.clone_from(&coupling.rigids);
+        self.coupling.footings.clone_from(&coupling.footings);
+        self.coupling.ties.clone_from(&coupling.ties);
+        self.motions.clear();
+        self.motions.extend(coupling.rigids.iter().map(|rigid| RwLock::new(Motion::new(rigid))));
+        let origin = |slot: BodySlot| {
+            let body = bodies[slot.index()].as_ref();
+            body.map_or([0.0; 3], |body| internal::absolute(body.input.shift, body.origin))
+        };
+        self.pulls.clear();
+        self.pulls.extend(coupling.ties.iter().map(|tie| Cell::new(Pull::new(tie.offset(origin)))));
+    }
+
+    pub fn island<'a>(&'a self, index: usize, bodies: &'a [Option<Body>], h: f32) -> Links<'a> {
+        let Self { coupling, motions, pulls } = self;
+        Links { island: &coupling.islands[index], motions, coupling, pulls, bodies, h }
+    }
+
+    pub fn report(&self, findings: &mut Findings) {
+        let outcomes = (0..).zip(&self.motions).filter_map(|(i, motion)| Some((i, motion.read().outcome()?)));
+        findings.rigids.extend(outcomes);
+        findings.tie_impulses.extend(self.pulls.iter().map(|pull| pull.get().impulse));
+    }
+}
+
+impl<'a> Links<'a> {
+    fn rigids(self) -> impl Iterator<Item = (&'a Rigid, &'a RwLock<Motion>)> {
+        self.island.rigids.clone().map(move |index| (&self.coupling.rigids[index], &self.motions[index]))
+    }
+
+    fn footings(self, rigid: &Rigid) -> &'a [Footing] {
+        &self.coupling.footings[rigid.footings.clone()]
+    }
+
+    pub fn has_dynamic_rigids(self) -> bool {
+        self.rigids().any(|(rigid, _)| rigid.mass > 0.0)
+    }
+
+    pub fn begin_substep(self) {
+        self.rigids().for_each(|(rigid, motion)| motion.write().begin_substep(rigid));
+    }
+
+    pub fn add_pushes(self, pushes: &[(u32, Push)]) {
+        for (rigid, push) in pushes {
+            self.motions[*rigid as usize].write().push.add(push);
+        }
+    }
+
+    /// Lets the rigids answer what was added.
+    pub fn give_way(self) {
+        for (rigid, motion) in self.rigids() {
+            motion.write().give_way(rigid, self.footings(rigid));
+        }
+    }
+}

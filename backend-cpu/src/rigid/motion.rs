@@ -1,0 +1,165 @@
+//! A kinematic or dynamic collider on its way through a step.
+
+use glam::{Mat3, Quat, Vec3};
+use parking_lot::RwLock;
+use pliant_core::internal::{Footing, Obstacle, Rigid, RigidOutcome};
+
+use super::mobility::{Burden, Mobility, Screw};
+
+
+/// How far a rigid has come since the step began.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Pose {
+    pub moved: Vec3,
+    pub turn: Mat3,
+}
+
+/// What contacts ask of a rigid, if it gives no way.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Push {
+    /// In kg m for positions, and in N s for velocities.
+    pub wrenches: [Screw; 2],
+    /// Twice the energy that each takes out of the vertices.
+    pub work: [f32; 2],
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Motion {
+    /// When the substep began.
+    before: Pose,
+    pub now: Pose,
+    /// `now.turn` as a quaternion's axis and real parts.
+    versor: (Vec3, f32),
+    velocity: Screw,
+    /// The part of `velocity` that is from soft bodies.
+    gained: Screw,
+    is_disturbed: bool,
+    pub(super) push: Push,
+    /// How much of the last pass's moves and velocities the vertices must make themselves.
+    pub shares: [f32; 2],
+    // For ties.
+    pub(super) burden: Option<Burden>,
+    pub(super) tied: Mobility,
+    pub(super) swing: Screw,
+}
+
+impl Push {
+    pub fn add(&mut self, other: &Self) {
+        for i in 0..2 {
+            self.wrenches[i] = sum(self.wrenches[i], other.wrenches[i]);
+            self.work[i] += other.work[i];
+        }
+    }
+}
+
+pub(super) fn sum(a: Screw, b: Screw) -> Screw {
+    [a[0] + b[0], a[1] + b[1]]
+}
+
+pub(super) fn scaled(screw: Screw, scale: f32) -> Screw {
+    screw.map(|part| part * scale)
+}
+
+impl Motion {
+    pub fn new(rigid: &Rigid) -> Self {
+        Self { versor: (Vec3::ZERO, 1.0), velocity: rigid.velocity, ..Self::default() }
+    }
+
+    pub fn begin_substep(&mut self, rigid: &Rigid) {
+        self.before = self.now;
+        self.velocity = sum(self.velocity, scaled(rigid.acceleration, rigid.h));
+        self.displace(scaled(self.velocity, rigid.h));
+    }
+
+    fn displace(&mut self, [shift, turn]: Screw) {
+        // The series of tan(angle / 2) needs no `libm`, and is exact in f32 up to 0.3 rad.
+        let squared = turn.length_squared() / 4.0;
+        let axis = turn * (0.5 * (1.0 + squared * (1.0 / 3.0 + squared * (2.0 / 15.0))));
+        let (old, real) = self.versor;
+        let (new, real) = (old + axis * real + axis.cross(old), real - axis.dot(old));
+        let scale = (new.length_squared() + real * real).sqrt().recip();
+        self.versor = (new * scale, real * scale);
+        self.now = Pose { moved: self.now.moved + shift, turn: Mat3::from_quat(self.quaternion()) };
+    }
+
+    fn quaternion(&self) -> Quat {
+        Quat::from_vec4(self.versor.0.extend(self.versor.1))
+    }
+
+    /// Takes a move and a change of velocity from soft bodies.
+    pub(super) fn disturb(&mut self, shift: Screw, kick: Screw) {
+        self.displace(shift);
+        (self.velocity, self.gained) = (sum(self.velocity, kick), sum(self.gained, kick));
+        self.is_disturbed = true;
+    }
+
+    /// Gives way to the contacts of a pass.
+    ///
+    /// Each contact was answered as if the rigid stood still, so together they would overshoot a light
+    /// one. All are scaled by the one share that leaves the least energy, which keeps momentum and
+    /// each friction cone.
+    pub(super) fn give_way(&mut self, rigid: &Rigid, footings: &[Footing]) {
+        let Push { wrenches, work } = std::mem::take(&mut self.push);
+        self.shares = [1.0; 2];
+        if wrenches == [[Vec3::ZERO; 2]; 2] {
+            return;
+        }
+        let mobility = Mobility::new(rigid, self.now.turn, Burden::NONE);
+        let [shift, kick] = [(0, rigid.h * rigid.h), (1, rigid.h)].map(|(i, per_newton)| {
+            let [linear, angular] = mobility.answer(wrenches[i], footings, per_newton);
+            let recoil = (linear.dot(wrenches[i][0]) + angular.dot(wrenches[i][1])).max(0.0);
+            self.shares[i] = if recoil > 0.0 { work[i] / (work[i] + recoil) } else { 1.0 };
+            mobility.answer(scaled(wrenches[i], self.shares[i]), footings, per_newton)
+        });
+        self.disturb(shift, kick);
+    }
+
+    pub fn outcome(&self) -> Option<RigidOutcome> {
+        let (moved, turn) = (self.now.moved, self.quaternion().to_array());
+        self.is_disturbed.then_some(RigidOutcome { moved, turn, gained: self.gained })
+    }
+}
+
+/// Where an obstacle is.
+#[derive(Clone, Copy)]
+pub(crate) struct Frame {
+    centre: Vec3,
+    pub axes: Mat3,
+}
+
+impl Frame {
+    pub fn local(&self, point: Vec3) -> Vec3 {
+        self.axes.transpose() * (point - self.centre)
+    }
+
+    pub fn world(&self, local: Vec3) -> Vec3 {
+        self.centre + self.axes * local
+    }
+}
+
+/// An obstacle in one substep.
+pub(crate) struct Placed {
+    /// Before it and now.
+    pub frames: [Frame; 2],
+    pivot: Vec3,
+    velocity: Screw,
+}
+
+impl Placed {
+    pub fn new(obstacle: &Obstacle, motions: &[RwLock<Motion>]) -> Self {
+        let Obstacle { centre, axes, pivot, .. } = *obstacle;
+        let Some(motion) = obstacle.rigid.map(|rigid| motions[rigid as usize].read()) else {
+            return Self { frames: [Frame { centre, axes }; 2], pivot, velocity: [Vec3::ZERO; 2] };
+        };
+        let frame = |Pose { moved, turn }| Frame { centre: pivot + moved + turn * (centre - pivot), axes: turn * axes };
+        Self { frames: [motion.before, motion.now].map(frame), pivot: pivot + motion.now.moved, velocity: motion.velocity }
+    }
+
+    /// Along the chord that the point has come in a substep of length `h`. With the tangent, a vertex
+    /// that sticks to a turntable would drift outwards.
+    pub fn velocity_at(&self, point: Vec3, h: f32) -> Vec3 {
+        let [linear, spin] = self.velocity;
+        let tangent = spin.cross(point - self.pivot);
+        linear + tangent - spin.cross(tangent) * (0.5 * h)
+    }
+}

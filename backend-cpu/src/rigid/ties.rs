@@ -1,0 +1,127 @@
+//! Attachments. All ties of an island are solved at once, and those of one rigid exactly.
+
+use glam::{Mat3, Vec3};
+use pliant_core::internal::{Tie, TieEnd};
+
+use super::Links;
+use super::mobility::{Burden, Mobility};
+use super::motion::{scaled, sum};
+use crate::body::Body;
+
+/// One tie during a step.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Pull {
+    /// See [`Tie::offset`].
+    pub offset: Vec3,
+    /// From the rigid's centre of mass, as the solve sees it.
+    lever: Vec3,
+    /// What this iteration moves, in kg m.
+    step: Vec3,
+    /// The sum of those in this substep.
+    multiplier: Vec3,
+    /// On the first end in this step, in N s.
+    pub impulse: Vec3,
+}
+
+/// Which pass over the ties this is.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Round {
+    Position { substep: u32, iteration: u32 },
+    /// It adds no velocity.
+    Projection(u32),
+}
+
+impl Pull {
+    pub fn new(offset: Vec3) -> Self {
+        Self { offset, ..Self::default() }
+    }
+}
+
+impl<'a> Links<'a> {
+    fn corners(self, end: TieEnd) -> impl Iterator<Item = (&'a Body, usize, f32)> {
+        let body = self.bodies[end.body.index()].as_ref();
+        let corners = end.slots.into_iter().zip(end.weights).filter(|&(_, weight)| weight != 0.0);
+        corners.filter_map(move |(slot, weight)| Some((body?, slot as usize, weight)))
+    }
+
+    fn all_corners(self, tie: &Tie) -> impl Iterator<Item = (&'a Body, usize, f32)> {
+        tie.ends.into_iter().flatten().flat_map(move |end| self.corners(end))
+    }
+
+    /// Calls `visit` with each vertex that a tie holds as a pin would.
+    pub fn for_held_vertices(self, body: &Body, mut visit: impl FnMut(usize)) {
+        let pins = self.coupling.ties[self.island.ties.clone()].iter().filter(|tie| tie.is_pin);
+        let corners = pins.flat_map(|tie| self.all_corners(tie));
+        corners.filter(|corner| std::ptr::eq(corner.0, body)).for_each(|corner| visit(corner.1));
+    }
+
+    pub fn solve_ties(self, round: Round) {
+        let ties = self.island.ties.clone().map(|index| (&self.coupling.ties[index], &self.pulls[index]));
+        let ties = ties.filter(|(tie, _)| !matches!(round, Round::Projection(n) if n >= tie.projections));
+        for (tie, pull) in ties.clone() {
+            pull.set(self.weigh(tie, pull.get(), round));
+        }
+        self.swing_rigids(round);
+        for (tie, pull) in ties {
+            let mut own = pull.get();
+            if let Some(rigid) = tie.rigid {
+                let [shift, turn] = self.motions[rigid as usize].read().swing;
+                own.step -= (shift + turn.cross(own.lever)) * tie.mass;
+            }
+            for (body, slot, weight) in self.all_corners(tie) {
+                let moved = body.point(slot) - own.step * (weight * body.inv_mass(slot));
+                body.set_position(slot, moved.into());
+            }
+            if let Round::Position { .. } = round {
+                own.multiplier += own.step;
+                own.impulse -= own.step / self.h;
+            }
+            pull.set(own);
+        }
+    }
+
+    /// Finds a tie's step as if its rigid stood still, and asks that of the rigid.
+    fn weigh(self, tie: &Tie, mut pull: Pull, round: Round) -> Pull {
+        let rigid = tie.rigid.map(|index| (&self.coupling.rigids[index as usize], &self.motions[index as usize]));
+        let pose = rigid.map(|(_, motion)| motion.read().now).unwrap_or_default();
+        let point: Vec3 = self.all_corners(tie).map(|(body, slot, weight)| body.point(slot) * weight).sum();
+        let lever = pose.turn * tie.lever;
+        let gap = (point + pull.offset) - (pose.moved + lever);
+        if matches!(round, Round::Position { iteration: 0, .. }) {
+            pull.multiplier = Vec3::ZERO;
+        }
+        let error = gap - gap.normalize_or_zero() * tie.length - pull.multiplier * tie.softness;
+        (pull.step, pull.lever) = (error * tie.mass, lever);
+        if let Some((rigid, motion)) = rigid.filter(|(rigid, _)| rigid.mass > 0.0) {
+            let is_frozen = rigid.is_linear && !matches!(round, Round::Projection(_));
+            pull.lever = if is_frozen { tie.lever } else { lever };
+            let motion = &mut *motion.write();
+                motion.push.wrenches[0] = sum(motion.push.wrenches[0], [pull.step, pull.lever.cross(pull.step)]);
+                let burden = motion.burden.get_or_insert(Burden::NONE);
+                if !is_frozen || round == FIRST {
+                    burden.add(tie.mass, pull.lever);
+                }
+        }
+        pull
+    }
+
+    /// Moves each rigid together with the masses that are tied to it.
+    fn swing_rigids(self, round: Round) {
+        for (rigid, motion) in self.rigids() {
+                let motion = &mut *motion.write();
+                let Some(burden) = motion.burden.take() else { continue };
+                let is_projection = matches!(round, Round::Projection(_));
+                if !rigid.is_linear || is_projection {
+                    motion.tied = Mobility::new(rigid, motion.now.turn, burden);
+                } else if round == FIRST {
+                    motion.tied = Mobility::new(rigid, Mat3::IDENTITY, burden);
+                }
+                let wrench = std::mem::take(&mut motion.push).wrenches[0];
+                motion.swing = motion.tied.answer(wrench, self.footings(rigid), rigid.h * rigid.h);
+                let kick = scaled(motion.swing, if is_projection { 0.0 } else { rigid.h.recip() });
+                motion.disturb(motion.swing, kick);
+        }
+    }
+}
+
+const FIRST: Round = Round::Position { substep: 0, iteration: 0 };

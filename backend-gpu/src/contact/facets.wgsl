@@ -1,0 +1,146 @@
+// Trees and triangles, as forms.rs packs them. The CPU's twin is `Facets` in the core.
+
+const RECOVERY_DEPTH = 0.1;
+const NODE_WORDS = 8u;
+
+struct Box {
+    low: vec3f,
+    high: vec3f,
+}
+
+// A place in a tree. `item` is the address of the leaf that was found last.
+struct Cursor {
+    node: u32,
+    item: u32,
+}
+
+struct Facet {
+    corners: mat3x3f,
+    normal: vec3f,
+    material: vec3f,
+    // A bit for each corner whose far side is a ridge.
+    sharp: u32,
+}
+
+fn surface_vector(at: u32) -> vec3f {
+    return bitcast<vec3f>(vec3(surfaces[at], surfaces[at + 1u], surfaces[at + 2u]));
+}
+
+fn node_box(tree: u32, node: u32) -> Box {
+    let at = tree + 1u + NODE_WORDS * node;
+    return Box(surface_vector(at), surface_vector(at + 4u));
+}
+
+// The next leaf from `node` on that is within `margin` of `region`. Its item is `NONE` at the end.
+fn next_leaf(tree: u32, first: u32, region: Box, margin: f32) -> Cursor {
+    var node = first;
+    let count = surfaces[tree];
+    while node < count {
+        let at = tree + 1u + NODE_WORDS * node;
+        let own = node_box(tree, node);
+        let apart = max(max(own.low - region.high, region.low - own.high), vec3f());
+        if dot(apart, apart) > margin * margin {
+            node = surfaces[at + 3u];
+        } else if surfaces[at + 7u] == NONE {
+            node++;
+        } else {
+            return Cursor(node + 1u, tree + surfaces[at + 7u]);
+        }
+    }
+    return Cursor(node, NONE);
+}
+
+fn facet_at(at: u32) -> Facet {
+    let corners = mat3x3(surface_vector(at), surface_vector(at + 3u), surface_vector(at + 6u));
+    return Facet(corners, surface_vector(at + 9u), surface_vector(at + 12u), surfaces[at + 15u]);
+}
+
+// How far along `direction`, from 0 to 1, the point nearest to `offset` lies.
+fn along_segment(direction: vec3f, offset: vec3f) -> f32 {
+    return clamp(dot(offset, direction) / max(dot(direction, direction), TINY), 0.0, 1.0);
+}
+
+struct OnTriangle {
+    point: vec3f,
+    weights: vec3f,
+}
+
+fn nearest_on_triangle(corners: mat3x3f, point: vec3f) -> OnTriangle {
+    let ab = corners[1] - corners[0];
+    let bc = corners[2] - corners[1];
+    let ac = corners[2] - corners[0];
+    let normal = cross(ab, ac);
+    let offset = point - corners[0];
+    let squared = dot(normal, normal);
+    let at_b = dot(cross(offset, ac), normal);
+    let at_c = dot(cross(ab, offset), normal);
+    if at_b >= 0.0 && at_c >= 0.0 && at_b + at_c <= squared && squared > TINY {
+        let weights = vec3(squared - at_b - at_c, at_b, at_c) / squared;
+        return OnTriangle(point - normal * (dot(offset, normal) / squared), weights);
+    }
+    let s = vec3(along_segment(ab, offset), along_segment(bc, point - corners[1]), along_segment(-ac, point - corners[2]));
+    let first = OnTriangle(corners[0] + ab * s.x, vec3(1.0 - s.x, s.x, 0.0));
+    let second = OnTriangle(corners[1] + bc * s.y, vec3(0.0, 1.0 - s.y, s.y));
+    let third = OnTriangle(corners[2] - ac * s.z, vec3(s.z, 0.0, 1.0 - s.z));
+    return nearer(nearer(first, second, point), third, point);
+}
+
+fn nearer(a: OnTriangle, b: OnTriangle, point: vec3f) -> OnTriangle {
+    if dot(b.point - point, b.point - point) < dot(a.point - point, a.point - point) {
+        return b;
+    }
+    return a;
+}
+
+// The distance is `HUGE` beyond `reach`, and far behind a mesh.
+fn nearest_within_reach(obstacle: Obstacle, point: vec3f, reach: f32) -> Nearest {
+    // Distances this close count as equal: those of neighbours differ by rounding.
+    const TIE = 1e-5;
+    const FAR = 1e18;
+
+    let whole = node_box(obstacle.facets, 0u);
+    var limit = min(max(reach, RECOVERY_DEPTH), FAR);
+    if obstacle.geometry == HULL {
+        limit = select(min(reach, FAR), FAR, all(point >= whole.low) && all(point <= whole.high));
+    }
+    var best = NONE;
+    var offset = vec3f();
+    var span = HUGE;
+    var height = -HUGE;
+    var cursor = Cursor();
+    loop {
+        cursor = next_leaf(obstacle.facets, cursor.node, Box(point, point), limit);
+        if cursor.item == NONE {
+            break;
+        }
+        let facet = facet_at(cursor.item);
+        let own = point - nearest_on_triangle(facet.corners, point).point;
+        // At a ridge, only the triangle that faces the point best tells its side.
+        if length(own) <= limit && (length(own) < span - TIE || dot(own, facet.normal) > height + TIE) {
+            best = cursor.item;
+            offset = own;
+            span = length(own);
+            height = dot(own, facet.normal);
+            limit = min(limit, span + TIE);
+        }
+    }
+    var nearest = Nearest(HUGE, vec3(0.0, 1.0, 0.0), NO_MATERIAL);
+    if best == NONE {
+        return nearest;
+    }
+    let facet = facet_at(best);
+    let is_over_face = span <= abs(height) * 1.001 + TIE;
+    if is_over_face && obstacle.geometry == TWO_SIDED {
+        nearest = Nearest(span, select(facet.normal, -facet.normal, height < 0.0), facet.material);
+    } else if is_over_face {
+        nearest = Nearest(height, facet.normal, facet.material);
+    } else if obstacle.geometry == ONE_SIDED && height < -0.7 * span {
+        nearest = Nearest(-span, -offset / span, facet.material);
+    } else {
+        nearest = Nearest(span, offset / span, facet.material);
+    }
+    if obstacle.geometry != HULL && nearest.distance < -RECOVERY_DEPTH {
+        nearest.distance = HUGE;
+    }
+    return nearest;
+}

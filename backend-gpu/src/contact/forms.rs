@@ -1,0 +1,91 @@
+//! The triangles and ridges of collider shapes, packed for `facets.wgsl` and `ridge.wgsl`.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, Weak};
+
+use glam::Vec3;
+use pliant_core::internal::{Facet, Form, Obstacle, Ridge, Tree};
+use pliant_core::{Error, SurfaceMaterial};
+
+use crate::buffer::Pool;
+use crate::device::Device;
+use crate::plan::NONE;
+
+/// By the address of the form, which the weak reference keeps from being used again.
+#[derive(Default)]
+pub(crate) struct Forms(HashMap<usize, Uploaded>);
+
+struct Uploaded {
+    form: Weak<Form>,
+    /// The facets and the ridges, each once a step has needed it.
+    trees: [Option<Range<u32>>; 2],
+}
+
+impl Forms {
+    /// Where an obstacle's facets and ridges are in the pool. `NONE` for what it does not need.
+    pub fn trees(
+        &mut self,
+        obstacle: &Obstacle,
+        pool: &mut Pool<u32, 1>,
+        device: &mut Device,
+    ) -> Result<[u32; 2], Error> {
+        let (form, mut addresses) = (&obstacle.form, [NONE; 2]);
+        if form.facets.is_none() && !obstacle.meets_faces {
+            return Ok(addresses);
+        }
+        let fresh = || Uploaded { form: Arc::downgrade(form), trees: [None, None] };
+        let trees = &mut self.0.entry(Arc::as_ptr(form).addr()).or_insert_with(fresh).trees;
+        let mut upload = |index: usize, pack: &dyn Fn() -> Vec<u32>| {
+            let words = trees[index].take().map_or_else(|| pool.store(device, [&pack()]), Ok)?;
+            addresses[index] = trees[index].insert(words).start;
+            Ok::<_, Error>(())
+        };
+        if let Some(facets) = &form.facets {
+            upload(0, &|| pack_tree(&facets.tree, &facets.facets, facet_words))?;
+        }
+        if obstacle.meets_faces {
+            upload(1, &|| pack_tree(&form.ridges().tree, &form.ridges().ridges, ridge_words))?;
+        }
+        Ok(addresses)
+    }
+
+    /// Frees those that nothing refers to any more.
+    pub fn sweep(&mut self, pool: &mut Pool<u32, 1>) {
+        let gone = self.0.extract_if(|_, uploaded| uploaded.form.strong_count() == 0);
+        gone.flat_map(|(_, uploaded)| uploaded.trees).flatten().for_each(|words| pool.free(words));
+    }
+}
+
+/// The number of nodes, the nodes, and then the items.
+fn pack_tree<T, const N: usize>(tree: &Tree, items: &[T], pack: fn(&T) -> [u32; N]) -> Vec<u32> {
+    let first_item = 1 + 8 * tree.nodes.len();
+    let mut words = vec![tree.nodes.len() as u32];
+    for node in &tree.nodes {
+        let item = if node.item == NONE { NONE } else { (first_item + N * node.item as usize) as u32 };
+        words.extend(bits(node.bounds.min).into_iter().chain([node.end]));
+        words.extend(bits(node.bounds.max).into_iter().chain([item]));
+    }
+    words.extend(items.iter().flat_map(pack));
+    words
+}
+
+fn bits(vector: Vec3) -> [u32; 3] {
+    vector.to_array().map(f32::to_bits)
+}
+
+fn material(own: Option<SurfaceMaterial>) -> Vec3 {
+    own.map_or(Vec3::NEG_ONE, |own| Vec3::new(own.friction(), own.static_friction(), own.restitution()))
+}
+
+fn facet_words(facet: &Facet) -> [u32; 16] {
+    let [a, b, c] = facet.corners;
+    let vectors = [a, b, c, facet.normal, material(facet.material)].map(bits);
+    let sharp = (0..3).map(|corner| u32::from(facet.is_sharp[corner]) << corner).sum();
+    std::array::from_fn(|index| vectors.as_flattened().get(index).copied().unwrap_or(sharp))
+}
+
+fn ridge_words(ridge: &Ridge) -> [u32; 18] {
+    let ([start, end], rest) = (ridge.ends, Vec3::new(ridge.radii[0], ridge.radii[1], ridge.spread));
+    bytemuck::cast([start, end, ridge.outwards, ridge.inside, material(ridge.material), rest].map(bits))
+}

@@ -1,0 +1,17 @@
+//! Contact with colliders. Each WGSL file is the twin of the CPU backend's file of the same name.
+
+mod forms;
+
+pub(crate) use forms::Forms;
+
+/// What every solver kernel needs.
+pub(crate) const PLANES: [&str; 3] =
+    [include_str!("obstacle.wgsl"), include_str!("facets.wgsl"), include_str!("planes.wgsl")];
+
+/// The contacts beyond the planes.
+pub(crate) const PASS: [&str; 4] = [
+    include_str!("sweep.wgsl"),
+    include_str!("ridge.wgsl"),
+    include_str!("manifold.wgsl"),
+    include_str!("pass.wgsl"),
+];

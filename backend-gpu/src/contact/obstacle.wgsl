@@ -1,0 +1,109 @@
+// Obstacles as plan/records.rs packs them, and their nearest points. Those are in their own frames.
+
+const PLANE = 0u;
+const SPHERE = 1u;
+const CUBOID = 2u;
+const CAPSULE = 3u;
+const CYLINDER = 4u;
+const HULL = 5u;
+const ONE_SIDED = 6u;
+const TWO_SIDED = 7u;
+
+const IS_SENSOR = 1u;
+const IS_LASTING = 2u;
+
+struct Obstacle {
+    geometry: u32,
+    flags: u32,
+    // Half extents, or a radius, a half height and a taper.
+    size: vec3f,
+    centre: vec3f,
+    axes: mat3x3f,
+    // Friction, static friction and restitution.
+    grip: vec3f,
+    pivot: vec3f,
+    rigid: u32,
+    clearance: f32,
+    reach: f32,
+    response: vec2f,
+    // Trees in `surfaces`. `ridges` is `NONE` unless faces must meet them.
+    facets: u32,
+    ridges: u32,
+    filtered: Span,
+}
+
+struct Nearest {
+    // Negative inside.
+    distance: f32,
+    normal: vec3f,
+    // A triangle's own.
+    material: vec3f,
+}
+
+const NO_MATERIAL = vec3(-1.0);
+
+fn obstacle_at(body: Body, index: u32) -> Obstacle {
+    let at = body.obstacles.first + 8u * index;
+    let x = list_floats(at + 2u);
+    let y = list_floats(at + 3u);
+    let z = list_floats(at + 4u);
+    let margins = list_floats(at + 6u);
+    let addresses = lists[at + 7u];
+    return Obstacle(
+        lists[at].w, lists[at + 1u].w, list_floats(at + 1u).xyz, list_floats(at).xyz,
+        mat3x3(x.xyz, y.xyz, z.xyz), vec3(x.w, y.w, z.w), list_floats(at + 5u).xyz, lists[at + 5u].w,
+        margins.x, margins.y, margins.zw, addresses.x, addresses.y, Span(addresses.z, addresses.w),
+    );
+}
+
+// The contact of a body with an obstacle, or with a triangle of it that has a material.
+fn grip_on(body: Body, obstacle: Obstacle, material: vec3f) -> vec3f {
+    if material.x < 0.0 {
+        return obstacle.grip;
+    }
+    let restitution = select(max(body.grip.z, material.z), 0.0, body.grip.z < 0.0);
+    return vec3(sqrt(body.grip.xy) * sqrt(material.xy), restitution);
+}
+
+// Only bodies that take the tiled route meet hulls and meshes.
+fn nearest_on_obstacle(obstacle: Obstacle, point: vec3f, reach: f32) -> Nearest {
+    let size = obstacle.size;
+    if obstacle.geometry == SPHERE {
+        return nearest_on_ball(point, size.x, vec3(0.0, 1.0, 0.0));
+    } else if obstacle.geometry == CAPSULE {
+        let slant = length(point.xz) * size.z / sqrt(1.0 - size.z * size.z);
+        let height = max(min(point.y - slant, size.y), -size.y);
+        return nearest_on_ball(point - vec3(0.0, height, 0.0), size.x - size.z * height, vec3(1.0, 0.0, 0.0));
+    } else if obstacle.geometry == CUBOID {
+        return nearest_on_cuboid(point, size);
+    } else if obstacle.geometry == CYLINDER {
+        // Any cut through its axis is a rectangle.
+        let round = nearest_on_ball(vec3(point.x, 0.0, point.z), 0.0, vec3(1.0, 0.0, 0.0));
+        var cut = nearest_on_cuboid(vec3(round.distance, point.y, 0.0), vec3(size.xy, HUGE));
+        cut.normal = round.normal * cut.normal.x + vec3(0.0, cut.normal.y, 0.0);
+        return cut;
+    } else if IS_TILED && obstacle.geometry >= HULL {
+        return nearest_within_reach(obstacle, point, reach);
+    }
+    return Nearest(point.y, vec3(0.0, 1.0, 0.0), NO_MATERIAL);
+}
+
+// At the very centre, the normal is `fallback`.
+fn nearest_on_ball(offset: vec3f, radius: f32, fallback: vec3f) -> Nearest {
+    return Nearest(length(offset) - radius, direction_or(offset, fallback), NO_MATERIAL);
+}
+
+fn nearest_on_cuboid(position: vec3f, half_extents: vec3f) -> Nearest {
+    // Mirrored into the corner where all coordinates are positive.
+    let beyond = abs(position) - half_extents;
+    var face = vec4(0.0, 1.0, 0.0, beyond.y);
+    if beyond.x > face.w {
+        face = vec4(1.0, 0.0, 0.0, beyond.x);
+    }
+    if beyond.z > face.w {
+        face = vec4(0.0, 0.0, 1.0, beyond.z);
+    }
+    let outside = nearest_on_ball(max(beyond, vec3f()), 0.0, face.xyz);
+    let normal = select(outside.normal, -outside.normal, position < vec3f());
+    return Nearest(outside.distance + min(face.w, 0.0), normal, NO_MATERIAL);
+}

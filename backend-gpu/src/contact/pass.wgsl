@@ -1,0 +1,263 @@
+// One pass over the contacts beyond the planes: a thread for each vertex. The CPU's pass.rs gives the
+// reasons.
+//
+// With dynamic rigids it runs twice: to ask them to give way, and to move the vertices. Nothing is
+// kept between the two. Both are one kernel, so that they find the very same contacts.
+
+const LONGEST_LEVER = 4.0;
+const ASKING = 0u;
+
+// A vertex, or a patch with it as a corner. Vectors are in the columns.
+struct Soft {
+    slots: vec3u,
+    sides: u32,
+    starts: mat3x3f,
+    positions: mat3x3f,
+    velocities: mat3x3f,
+    inv_masses: vec3f,
+}
+
+// From before the pass, whatever the neighbours' threads have done since.
+fn ended_vertex(body: Body, slot: u32) -> mat2x4f {
+    if body.ended == NONE {
+        return mat2x4(points[body.first_vertex + slot], velocities[body.first_vertex + slot]);
+    }
+    let at = ended_address(body, slot, dispatch.iteration);
+    return mat2x4(scratch[at], scratch[at + 1u]);
+}
+
+fn vectors_at(first: u32, slots: vec3u) -> mat3x3f {
+    return mat3x3(scratch[first + slots.x].xyz, scratch[first + slots.y].xyz, scratch[first + slots.z].xyz);
+}
+
+fn load_soft(body: Body, slots: vec3u, sides: u32) -> Soft {
+    let a = ended_vertex(body, slots.x);
+    let b = ended_vertex(body, slots.y);
+    let c = ended_vertex(body, slots.z);
+    return Soft(
+        slots, sides, vectors_at(body.starts + parity_offset(body, dispatch.substep), slots),
+        mat3x3(a[0].xyz, b[0].xyz, c[0].xyz), mat3x3(a[1].xyz, b[1].xyz, c[1].xyz), vec3(a[0].w, b[0].w, c[0].w),
+    );
+}
+
+fn in_frame(frame: Frame, corners: mat3x3f) -> mat3x3f {
+    return transpose(frame.axes) * (corners - mat3x3(frame.centre, frame.centre, frame.centre));
+}
+
+fn is_filtered(obstacle: Obstacle, slots: vec3u) -> bool {
+    var is_found = false;
+    for (var i = 0u; i < 3u && obstacle.filtered.count > 0u; i++) {
+        is_found |= find_entry(obstacle.filtered, 1u, slots[i]) != NONE;
+    }
+    return is_found;
+}
+
+// Gives the vertex in `slot` its share of a hit.
+fn add_hit(body: Body, slot: u32, soft: Soft, index: u32, obstacle: Obstacle, placed: Placed, hit: Hit) {
+    let is_sensor = (obstacle.flags & IS_SENSOR) != 0u;
+    let depth = select(hit.depth - max(hit.old_depth - body.depenetration, 0.0), 0.0, is_sensor);
+    let free = dot(hit.weights, select(vec3f(), vec3(1.0), soft.inv_masses > vec3f()));
+    if depth < -SLOP || free < 1e-3 {
+        return;
+    }
+    note_touch(body, index);
+    let normal = placed.now.axes * hit.normal;
+    let point = placed.now.centre + placed.now.axes * hit.point;
+    let surface = velocity_at(placed, point, body.h);
+    let grip = grip_on(body, obstacle, hit.material);
+    let slip = soft.velocities * hit.weights - surface;
+    let predicted = vectors_at(body.predicted + parity_offset(body, dispatch.substep), soft.slots);
+    let impact = dot(normal, surface - (predicted - soft.starts) * hit.weights * body.frequency);
+    var closing = -dot(normal, slip);
+    if dispatch.iteration == 0u && impact > body.bounce_speed {
+        closing += grip.z * impact;
+    } else if soft.slots.x != soft.slots.y {
+        closing += min(hit.old_depth, 0.0) * body.frequency;
+    }
+    let shares = hit.weights * soft.inv_masses;
+    let own = dot(shares, select(vec3f(), vec3(1.0), soft.slots == vec3(slot)));
+    let gain = own / max(dot(shares, hit.weights), largest_component(shares) / LONGEST_LEVER);
+    if gain > 0.0 {
+        let weight = gain * (depth + 2.0 * SLOP + max(closing, 0.0) * body.h);
+        add_contact(
+            Contact(
+                index, is_sensor, weight, normal, point, slip * gain, 1.0 / free, vec2(depth, closing) * gain,
+                grip, vec2f(), vec3f(), vec3f(), !is_sensor,
+            ),
+            (body.flags & HAS_MANIFOLDS) != 0u,
+        );
+    }
+}
+
+fn gather_at_vertex(body: Body, slot: u32, vertex: Vertex) {
+    let soft = load_soft(body, vec3(slot), 0u);
+    for (var index = 0u; index < body.obstacles.count; index++) {
+        let obstacle = obstacle_at(body, index);
+        let is_mesh = obstacle.geometry > HULL;
+        let has_plane = vertex.obstacle == index && vertex.gap < HUGE;
+        if (has_plane && !is_mesh) || is_filtered(obstacle, soft.slots) {
+            continue;
+        }
+        let placed = place(obstacle, dispatch.phase == ASKING);
+        let start = in_frame(placed.before, soft.starts)[0];
+        let end = in_frame(placed.now, soft.positions)[0];
+        var hit = MISS;
+        if !is_mesh || (obstacle.geometry == ONE_SIDED && (obstacle.flags & IS_LASTING) == 0u) {
+            hit = sweep_whole(obstacle, start, end);
+        }
+        var cursor = Cursor();
+        loop {
+            if hit.depth >= -SLOP {
+                add_hit(body, slot, soft, index, obstacle, placed, hit);
+            }
+            if !is_mesh {
+                break;
+            }
+            let path = Box(min(start, end), max(start, end));
+            cursor = next_leaf(obstacle.facets, cursor.node, path, obstacle.clearance + SLOP);
+            if cursor.item == NONE {
+                break;
+            }
+            hit = sweep_facet(obstacle, facet_at(cursor.item), start, end);
+        }
+    }
+}
+
+fn gather_at_patches(body: Body, slot: u32) {
+    let first = body.patches + surfaces[body.patches + slot];
+    let last = body.patches + surfaces[body.patches + slot + 1u];
+    for (var index = 0u; index < body.obstacles.count; index++) {
+        let obstacle = obstacle_at(body, index);
+        if obstacle.ridges == NONE {
+            continue;
+        }
+        let placed = place(obstacle, dispatch.phase == ASKING);
+        for (var at = first; at < last; at += 4u) {
+            let soft = load_soft(body, vec3(surfaces[at], surfaces[at + 1u], surfaces[at + 2u]), surfaces[at + 3u]);
+            if is_filtered(obstacle, soft.slots) {
+                continue;
+            }
+            let start = in_frame(placed.before, soft.starts);
+            let end = in_frame(placed.now, soft.positions);
+            let path = Box(
+                min(min(min(start[0], start[1]), start[2]), min(min(end[0], end[1]), end[2])),
+                max(max(max(start[0], start[1]), start[2]), max(max(end[0], end[1]), end[2])),
+            );
+            var cursor = Cursor();
+            loop {
+                cursor = next_leaf(obstacle.ridges, cursor.node, path, obstacle.clearance + SLOP);
+                if cursor.item == NONE {
+                    break;
+                }
+                let ridge = ridge_at(cursor.item);
+                let is_point = all(ridge.start == ridge.end);
+                for (var sides = select(soft.sides, 1u, is_point); sides != 0u; sides &= sides - 1u) {
+                    let side = select(firstTrailingBit(sides), NONE, is_point);
+                    let hit = sweep_ridge(ridge, start, end, side, obstacle.clearance);
+                    if hit.depth >= -SLOP {
+                        add_hit(body, slot, soft, index, obstacle, placed, hit);
+                    }
+                }
+            }
+        }
+    }
+}
+
+// The plane has been enforced, and must stay so.
+fn add_plane(body: Body, vertex: Vertex) {
+    let normal = vertex.plane.xyz;
+    let depth = plane_depth(body, dispatch.substep, vertex);
+    let closing = select(-1e30, -dot(normal, vertex.velocity), depth >= -SLOP);
+    contacts[contact_count] = Contact(
+        vertex.obstacle, false, 0.0, normal, plane_point(body, vertex), vertex.velocity, 1.0,
+        vec2(depth, closing), vertex.grip, vec2f(), vec3f(), vec3f(), true,
+    );
+    contact_count++;
+}
+
+fn ask_rigid(contact: Contact, obstacle: Obstacle, mass: f32) {
+    let lever = contact.point - place(obstacle, true).pivot;
+    let masses = obstacle.response * mass;
+    let impulses = change_of(contact) * -contact.leverage;
+    let along = contact.given * max(contact.asked, vec2f());
+    let work = (along + vec2(dot(contact.back, contact.back), dot(contact.drag, contact.drag))) * max(masses.x, masses.y);
+    add_to_sums(obstacle.rigid, mat4x4(
+        vec4(impulses[0] * masses.x, work.x), vec4(cross(lever, impulses[0]) * masses.y, 0.0),
+        vec4(impulses[1] * masses.x, work.y), vec4(cross(lever, impulses[1]) * masses.y, 0.0),
+    ));
+}
+
+// The rigids give way, or have done so and the vertex makes its share of the move.
+fn answer_contacts(body: Body, slot: u32, touching: Vertex) -> Vertex {
+    var vertex = touching;
+    var change = solve_contacts(body.h);
+    var has_shares = false;
+    for (var i = 0u; i < contact_count; i++) {
+        let obstacle = obstacle_at(body, contacts[i].obstacle);
+        let responds = any(obstacle.response != vec2f());
+        has_shares |= responds;
+        if responds && dispatch.phase == ASKING {
+            ask_rigid(contacts[i], obstacle, 1.0 / vertex.inv_mass);
+        }
+    }
+    if dispatch.phase == ASKING {
+        return vertex;
+    }
+    if has_shares {
+        for (var i = 0u; i < contact_count; i++) {
+            let obstacle = obstacle_at(body, contacts[i].obstacle);
+            var shares = vec2f();
+            if any(obstacle.response != vec2f()) {
+                shares = shares_of(obstacle.rigid);
+                contacts[i].is_open = false;
+            }
+            contacts[i].given *= shares;
+            contacts[i].back *= shares.x;
+            contacts[i].drag *= shares.y;
+        }
+        change = solve_contacts(body.h);
+    }
+    for (var i = 0u; i < contact_count && body.records != NONE; i++) {
+        let contact = contacts[i];
+        if contact.asked.x >= -SLOP * LONGEST_LEVER {
+            let impulse = change_of(contact)[1] * (contact.leverage / vertex.inv_mass);
+            record_contact(body, slot, contact.obstacle, contact.point, contact.normal, impulse);
+        }
+    }
+    vertex.position += change[0];
+    vertex.velocity += change[1];
+    return vertex;
+}
+
+// Each job is a run of a body's slots, and `iteration` counts the passes.
+@compute @workgroup_size(ITEM_THREADS)
+fn touch_vertices(group: Group, @builtin(local_invocation_index) lane: u32) {
+    if job_number(group) >= dispatch.job_count {
+        return;
+    }
+    let job = lists[dispatch.first_job + job_number(group)];
+    let body = bodies[job.x];
+    let slot = job.y + lane;
+    if slot >= job.w || dispatch.iteration >= body.passes {
+        return;
+    }
+    var vertex = load_with_plane(body, slot);
+    if vertex.inv_mass > 0.0 {
+        gather_at_vertex(body, slot, vertex);
+        if body.patches != NONE {
+            gather_at_patches(body, slot);
+        }
+    }
+    if contact_count > 0u {
+        if vertex.gap < HUGE {
+            add_plane(body, vertex);
+        }
+        vertex = answer_contacts(body, slot, vertex);
+    }
+    if dispatch.phase != ASKING {
+        store_vertex(body, slot, spoiled_if_cut_short(vertex));
+        if dispatch.iteration + 1u < body.passes {
+            keep_ended(body, slot, dispatch.iteration + 1u, vertex);
+        }
+    }
+}

@@ -1,0 +1,83 @@
+// One plane for each vertex, found once a step and enforced every substep.
+
+const NO_PLANE = vec4f(0.0, 0.0, 0.0, -HUGE);
+const MOST_RECORDS = 4u;
+
+fn with_nearest_plane(body: Body, loose: Vertex) -> Vertex {
+    var vertex = loose;
+    for (var i = 0u; i < body.obstacles.count; i++) {
+        let obstacle = obstacle_at(body, i);
+        if (obstacle.flags & IS_LASTING) == 0u || vertex.inv_mass == 0.0 {
+            continue;
+        }
+        let local = (vertex.position - obstacle.centre) * obstacle.axes;
+        let surface = nearest_on_obstacle(obstacle, local, obstacle.reach);
+        let gap = surface.distance - obstacle.clearance;
+        if surface.distance < obstacle.reach && gap < vertex.gap {
+            let normal = obstacle.axes * surface.normal;
+            vertex.plane = vec4(normal, dot(normal, vertex.position) - gap);
+            vertex.grip = grip_on(body, obstacle, surface.material);
+            vertex.gap = gap;
+            vertex.obstacle = i;
+        }
+    }
+    return vertex;
+}
+
+// How far a vertex must move along its plane's normal at the end of a substep.
+fn plane_depth(body: Body, substep: u32, vertex: Vertex) -> f32 {
+    let owed = max(-vertex.gap - body.depenetration * f32(substep + 1u), 0.0);
+    return vertex.plane.w - dot(vertex.plane.xyz, vertex.position) - owed;
+}
+
+// Where a vertex's plane meets the obstacle.
+fn plane_point(body: Body, vertex: Vertex) -> vec3f {
+    let level = vertex.plane.w - obstacle_at(body, vertex.obstacle).clearance;
+    return vertex.position + vertex.plane.xyz * (level - dot(vertex.plane.xyz, vertex.position));
+}
+
+// Pushes a vertex out of its plane. `approach` is its velocity from before the constraints.
+fn resolve_plane(body: Body, slot: u32, substep: u32, unresolved: Vertex, approach: vec3f) -> Vertex {
+    var vertex = unresolved;
+    let normal = vertex.plane.xyz;
+    let depth = plane_depth(body, substep, vertex);
+    if depth > 0.0 {
+        let sliding = vertex.velocity - normal * dot(normal, vertex.velocity);
+        let speed = max(length(sliding), TINY);
+        let pressure = depth * body.frequency;
+        let sticks = speed < vertex.grip.y * pressure;
+        let kept = select(1.0 - vertex.grip.x * pressure / speed, 0.0, sticks);
+        let impact = -dot(normal, approach);
+        // A vertex that sticks also goes back by what it slid, or it would creep down slopes.
+        vertex.position += normal * depth - sliding * select(0.0, body.h, sticks);
+        vertex.velocity = sliding * kept + normal * select(0.0, vertex.grip.z * impact, impact > body.bounce_speed);
+        note_touch(body, vertex.obstacle);
+        if IS_TILED && body.records != NONE {
+            let impulse = (vertex.velocity - unresolved.velocity) / vertex.inv_mass;
+            record_contact(body, slot, vertex.obstacle, plane_point(body, vertex), normal, impulse);
+        }
+    }
+    return vertex;
+}
+
+fn note_touch(body: Body, obstacle: u32) {
+    atomicStore(&words[body.touched + obstacle], 1u);
+}
+
+// A record is a point with its obstacle's number plus one, a normal and an impulse.
+fn record_address(body: Body, slot: u32, index: u32) -> u32 {
+    return body.records + 3u * (MOST_RECORDS * slot + index);
+}
+
+fn record_contact(body: Body, slot: u32, obstacle: u32, point: vec3f, normal: vec3f, impulse: vec3f) {
+    for (var i = 0u; i < MOST_RECORDS; i++) {
+        let at = record_address(body, slot, i);
+        let owner = scratch[at].w;
+        if owner == 0.0 || owner == f32(obstacle + 1u) {
+            scratch[at] = vec4(point, f32(obstacle + 1u));
+            scratch[at + 1u] = vec4(normal, 0.0);
+            scratch[at + 2u] = vec4(select(scratch[at + 2u].xyz, vec3f(), owner == 0.0) + impulse, 0.0);
+            return;
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Packs a step's rigids and ties for the files of `rigid/`.
+
+use glam::Vec3;
+use pliant_core::Error;
+use pliant_core::backend::BodySlot;
+use pliant_core::internal::{Coupling, Rigid, Tie, TieEnd, absolute};
+
+use super::bodies::past_limit;
+use super::budget::MOST_TIES_AT_VERTEX;
+use super::records::entry;
+use super::{NONE, Plan};
+use crate::store::Store;
+
+/// Of a rigid's state, of its outcome, and of a tie's state.
+const MOTION_VECTORS: u64 = 15;
+pub(crate) const OUTCOME_VECTORS: usize = 4;
+const PULL_VECTORS: u64 = 3;
+/// Of a rigid's sums.
+pub(super) const SUM_WORDS: u64 = 64;
+
+const KEEPS_BOOKS: u32 = 1;
+const IS_PIN: u32 = 2;
+
+impl Plan {
+    /// Call this after `add_bodies`.
+    pub fn add_coupling(&mut self, coupling: &Coupling, store: &Store) -> Result<(), Error> {
+        let first_footing = self.next_entry();
+        for footing in &coupling.footings {
+            self.lists.push(entry(footing.lever, footing.friction.to_bits()));
+            self.lists.push(entry(footing.normal, footing.load.to_bits()));
+        }
+        self.tables.rigids = self.next_entry();
+        for (index, rigid) in (0..).zip(&coupling.rigids) {
+            let mut outcome = NONE;
+            if rigid.mass > 0.0 {
+                outcome = (self.findings.outcomes + OUTCOME_VECTORS * self.dynamic.len()) as u32;
+                self.dynamic.push(index);
+            }
+            self.lists.extend(rigid_entries(rigid, first_footing, outcome));
+        }
+        self.tables.motions = self.scratch as u32;
+        self.scratch += MOTION_VECTORS * coupling.rigids.len() as u64;
+        self.tables.pulls = self.scratch as u32;
+        self.scratch += PULL_VECTORS * coupling.ties.len() as u64;
+        self.tables.tie_impulses = self.findings.tie_impulses.start as u32;
+        if coupling.ties.is_empty() { Ok(()) } else { self.add_ties(&coupling.ties, store) }
+    }
+
+    fn add_ties(&mut self, ties: &[Tie], store: &Store) -> Result<(), Error> {
+        let mut places = vec![0; self.bodies.iter().map(|body| body.slot.index() + 1).max().unwrap_or(0)];
+        self.bodies.iter().enumerate().for_each(|(place, body)| places[body.slot.index()] = place);
+        let record = |slot: BodySlot| &self.records[places[slot.index()]];
+        let origin = |slot: BodySlot| {
+            store.body(slot.index()).map_or([0.0; 3], |body| absolute(record(slot).shift, body.origin))
+        };
+        self.tables.ties = self.lists.len() as u32;
+        let mut pulls = Vec::new();
+        for (index, tie) in (0..).zip(ties) {
+            let mut flags = KEEPS_BOOKS | if tie.is_pin { IS_PIN } else { 0 };
+            for end in tie.ends {
+                // A missing end has no weight, on points that are as finite as the other's.
+                let Some(TieEnd { body, slots, weights }) = end.or(tie.ends[0]) else { continue };
+                let weights = if end.is_some() { weights } else { [0.0; 4] };
+                self.lists.extend([slots.map(|slot| record(body).first_vertex + slot), weights.map(f32::to_bits)]);
+                for (slot, weight) in slots.into_iter().zip(weights).filter(|corner| corner.1 != 0.0) {
+                    pulls.push(([places[body.index()] as u32, slot], [index, weight.to_bits(), flags, 0]));
+                    flags &= !KEEPS_BOOKS;
+                }
+            }
+            self.lists.extend([
+                entry(tie.offset(origin), tie.rigid.unwrap_or(NONE)),
+                entry(tie.lever, tie.length.to_bits()),
+                [tie.softness.to_bits(), tie.mass.to_bits(), tie.substeps, tie.iterations | tie.projections << 16],
+            ]);
+        }
+
+        pulls.sort_by_key(|&(vertex, _)| vertex);
+        let mut items = Vec::new();
+        for same in pulls.chunk_by(|a, b| a.0 == b.0) {
+            let [body, slot] = same[0].0;
+            if same.len() > MOST_TIES_AT_VERTEX {
+                let cause = format!("{} attached points at one vertex are too many", same.len());
+                return Err(past_limit(self.bodies[body as usize].slot, &cause));
+            }
+            items.push([body, slot, self.next_entry(), same.len() as u32]);
+            self.lists.extend(same.iter().map(|&(_, entry)| entry));
+        }
+        self.pulled = self.list(&items);
+        Ok(())
+    }
+}
+
+fn rigid_entries(rigid: &Rigid, first_footing: u32, outcome: u32) -> [[u32; 4]; 9] {
+    let Rigid { velocity, acceleration, freedom, inertia, .. } = *rigid;
+    let pairs: [(Vec3, u32); 9] = [
+        (velocity[0], rigid.h.to_bits()),
+        (velocity[1], rigid.mass.to_bits()),
+        (acceleration[0], rigid.substeps),
+        (acceleration[1], rigid.is_linear.into()),
+        (freedom[0], first_footing + 2 * rigid.footings.start as u32),
+        (freedom[1], rigid.footings.len() as u32),
+        (inertia.x_axis, outcome),
+        (inertia.y_axis, 0),
+        (inertia.z_axis, 0),
+    ];
+    pairs.map(|(vector, word)| entry(vector, word))
+}

@@ -1,0 +1,86 @@
+//! What comes back from a step besides the reports: where it is, and how it is read.
+
+use std::ops::Range;
+
+use glam::Vec3;
+use pliant_core::backend::Step;
+use pliant_core::internal::{self, Findings, MOST_RECORDS, RigidOutcome, Touch};
+
+use super::bodies::Planned;
+use super::coupling::OUTCOME_VECTORS;
+use super::{NONE, Plan};
+
+/// Of the contact records of one vertex.
+pub(super) const RECORD_VECTORS: usize = 3 * MOST_RECORDS;
+
+/// The start of `scratch`, in vectors: two for each body's report, and then these.
+#[derive(Default)]
+pub(crate) struct FindingsLayout {
+    pub(super) outcomes: usize,
+    pub(super) tie_impulses: Range<usize>,
+    /// Those that have been handed out.
+    pub(super) records: Range<usize>,
+    /// Where all of it ends.
+    pub vectors: usize,
+    /// The words at the start of the other buffer: one for each obstacle of each body.
+    pub touches: usize,
+}
+
+impl FindingsLayout {
+    pub(super) fn new(step: &Step) -> Self {
+        let (coupling, bodies) = (internal::coupling(step), || step.islands().flat_map(|island| island.bodies()));
+        let outcomes = 2 * bodies().count();
+        let first_tie = outcomes + OUTCOME_VECTORS * coupling.rigids.iter().filter(|rigid| rigid.mass > 0.0).count();
+        let first_record = first_tie + coupling.ties.len();
+        let reporting = bodies().filter(|body| body.parameters().has_contact_reports());
+        let sizes = reporting.map(internal::sizes).filter(|&[_, obstacles]| obstacles > 0);
+        Self {
+            outcomes,
+            tie_impulses: first_tie..first_record,
+            records: first_record..first_record,
+            vectors: first_record + RECORD_VECTORS * sizes.map(|[vertices, _]| vertices).sum::<usize>(),
+            touches: bodies().map(|body| internal::sizes(body)[1]).sum(),
+        }
+    }
+}
+
+impl Plan {
+    /// Reads the rigids and ties from the fetched `vectors`.
+    pub fn read_coupling(&self, vectors: &[[f32; 4]], findings: &mut Findings) {
+        let outcomes = vectors[self.findings.outcomes..].as_chunks::<OUTCOME_VECTORS>().0;
+        for (&rigid, [moved, turn, linear, angular]) in self.dynamic.iter().zip(outcomes) {
+            if moved[3] != 0.0 {
+                let outcome = RigidOutcome { moved: xyz(moved), turn: *turn, gained: [linear, angular].map(xyz) };
+                findings.rigids.push((rigid, outcome));
+            }
+        }
+        findings.tie_impulses.extend(vectors[self.findings.tie_impulses.clone()].iter().map(xyz));
+    }
+}
+
+impl Planned {
+    /// Reads what a body of `vertices` touched. Its points are relative to `origin`.
+    pub fn read_contacts(
+        &self,
+        (vectors, touches): (&[[f32; 4]], &[u32]),
+        vertices: usize,
+        origin: [f64; 3],
+        findings: &mut Findings,
+    ) {
+        let touched = (0..self.record.obstacles.count).zip(&touches[self.record.touched as usize..]);
+        findings.touches.extend(touched.filter(|(_, word)| **word != 0).map(|(index, _)| (self.slot, index)));
+        if self.record.records == NONE {
+            return;
+        }
+        let records = vectors[self.record.records as usize..][..RECORD_VECTORS * vertices].as_chunks().0;
+        for (index, [point, normal, impulse]) in records.iter().enumerate().filter(|(_, record)| record[0][3] > 0.0) {
+            let (slot, obstacle) = ((index / MOST_RECORDS) as u32, point[3] as u32 - 1);
+            let touch = Touch { slot, obstacle, point: xyz(point), normal: xyz(normal), impulse: xyz(impulse) };
+            findings.contacts.push((self.slot, touch.seen_from_world(origin)));
+        }
+    }
+}
+
+fn xyz(vector: &[f32; 4]) -> Vec3 {
+    Vec3::from_slice(vector)
+}

@@ -1,0 +1,148 @@
+// Attachments, as plan/coupling.rs packs them. In a projection, `dispatch.substep` is `NONE`.
+
+// Where the parts of a tie's state are, among its vectors in `scratch`.
+const STEP = 0u;
+const LEVER = 1u;
+const MULTIPLIER = 2u;
+
+// The flags of a vertex's entry for a tie.
+const KEEPS_BOOKS = 1u;
+const IS_PIN = 2u;
+
+struct Tie {
+    // Of its record, which starts with the points and weights of both ends.
+    address: u32,
+    offset: vec3f,
+    rigid: u32,
+    lever: vec3f,
+    length: f32,
+    softness: f32,
+    mass: f32,
+    is_active: bool,
+}
+
+fn is_projection() -> bool {
+    return dispatch.substep == NONE;
+}
+
+fn is_first_round() -> bool {
+    return dispatch.substep == 0u && dispatch.iteration == 0u;
+}
+
+fn tie_at(index: u32) -> Tie {
+    let at = dispatch.ties + 7u * index;
+    let lever = list_floats(at + 5u);
+    let counts = lists[at + 6u].zw;
+    var is_active = dispatch.substep < counts.x && dispatch.iteration < (counts.y & 0xffffu);
+    is_active |= is_projection() && dispatch.iteration < (counts.y >> 16u);
+    let stiffness = list_floats(at + 6u).xy;
+    return Tie(at, list_floats(at + 4u).xyz, lists[at + 4u].w, lever.xyz, lever.w, stiffness.x, stiffness.y, is_active);
+}
+
+fn pull_address(tie: u32, part: u32) -> u32 {
+    return dispatch.pulls + 3u * tie + part;
+}
+
+fn weighted_point(at: u32) -> vec3f {
+    let corners = lists[at];
+    return (mat4x4(points[corners.x], points[corners.y], points[corners.z], points[corners.w]) * list_floats(at + 1u)).xyz;
+}
+
+// Finds each tie's step as if its rigid stood still, and asks that of the rigid.
+@compute @workgroup_size(ITEM_THREADS)
+fn weigh_ties(group: Group, @builtin(local_invocation_index) lane: u32) {
+    let index = item_number(group, lane);
+    if index == NONE || !tie_at(index).is_active {
+        return;
+    }
+    let tie = tie_at(index);
+    var lever = tie.lever;
+    var moved = vec3f();
+    if tie.rigid != NONE {
+        let motion = load_motion(tie.rigid, NOW);
+        lever = turned(motion.versor, lever);
+        moved = motion.moved;
+    }
+    let gap = (weighted_point(tie.address) + weighted_point(tie.address + 2u) + tie.offset) - (moved + lever);
+    if dispatch.iteration == 0u {
+        scratch[pull_address(index, MULTIPLIER)] = vec4f();
+    }
+    let slack = scratch[pull_address(index, MULTIPLIER)].xyz * tie.softness;
+    let step = (gap - direction_or(gap, vec3f()) * tie.length - slack) * tie.mass;
+    if tie.rigid != NONE && rigid_at(tie.rigid).mass > 0.0 {
+        lever = select(lever, tie.lever, rigid_at(tie.rigid).is_linear && !is_projection());
+        let moment = lever * tie.mass;
+        let products = moment * lever.yzx;
+        add_to_sums(tie.rigid, mat4x4(
+            vec4(step, products.x), vec4(cross(lever, step), products.y),
+            vec4(moment * lever, products.z), vec4(moment, tie.mass),
+        ));
+    }
+    scratch[pull_address(index, STEP)] = vec4(step, 0.0);
+    scratch[pull_address(index, LEVER)] = vec4(lever, 0.0);
+}
+
+// Moves each rigid together with the masses that are tied to it.
+@compute @workgroup_size(ITEM_THREADS)
+fn swing_rigids(group: Group, @builtin(local_invocation_index) lane: u32) {
+    let index = item_number(group, lane);
+    if index == NONE || rigid_at(index).mass == 0.0 {
+        return;
+    }
+    let rigid = rigid_at(index);
+    let sums = take_sums(index);
+    if sums[3].w == 0.0 {
+        store_screw(state_address(index, SWING), Screw());
+        return;
+    }
+    let squares = sums[2].xyz;
+    let products = -vec3(sums[0].w, sums[1].w, sums[2].w);
+    let own = squares.yzx + squares.zxy;
+    let spread = mat3x3(own.x, products.x, products.z, products.x, own.y, products.y, products.z, products.y, own.z);
+    let is_frozen = rigid.is_linear && !is_projection();
+    let versor = select(load_motion(index, NOW).versor, vec4(0.0, 0.0, 0.0, 1.0), is_frozen);
+    let mobility = mobility_of(rigid, turn_of(versor), sums[3], spread);
+    let swing = answer(mobility, Screw(sums[0].xyz, sums[1].xyz), rigid.footings, rigid.h * rigid.h);
+    store_screw(state_address(index, SWING), swing);
+    disturb(index, rigid, swing, swing * select(1.0 / rigid.h, 0.0, is_projection()));
+    store_motion(index, SEEN, load_motion(index, NOW));
+}
+
+// Each item is a body, one of its slots, and the span of that vertex's entries.
+@compute @workgroup_size(ITEM_THREADS)
+fn pull_vertices(group: Group, @builtin(local_invocation_index) lane: u32) {
+    if item_number(group, lane) == NONE {
+        return;
+    }
+    let item = lists[dispatch.first_job + item_number(group, lane)];
+    let body = bodies[item.x];
+    var point = points[body.first_vertex + item.y];
+    var is_held = false;
+    for (var at = item.z; at < item.z + item.w; at++) {
+        // The tie, the vertex's weight in it, and flags.
+        let entry = lists[at];
+        let tie = tie_at(entry.x);
+        if !tie.is_active {
+            continue;
+        }
+        var step = scratch[pull_address(entry.x, STEP)].xyz;
+        if tie.rigid != NONE {
+            let swing = load_screw(state_address(tie.rigid, SWING));
+            step -= at_point(swing, scratch[pull_address(entry.x, LEVER)].xyz) * tie.mass;
+        }
+        point = vec4(point.xyz - step * (bitcast<f32>(entry.y) * point.w), point.w);
+        is_held |= (entry.z & IS_PIN) != 0u;
+        if (entry.z & KEEPS_BOOKS) != 0u && !is_projection() {
+            scratch[pull_address(entry.x, MULTIPLIER)] += vec4(step, 0.0);
+            let before = select(scratch[dispatch.tie_impulses + entry.x], vec4f(), is_first_round());
+            scratch[dispatch.tie_impulses + entry.x] = before - vec4(step * body.frequency, 0.0);
+        }
+    }
+    points[body.first_vertex + item.y] = point;
+    if is_held && body.tethers != NONE && !is_projection() {
+        // Tethers look for pins among the predicted points, so this one becomes its own prediction.
+        let predicted = body.predicted + parity_offset(body, dispatch.substep) + item.y;
+        velocities[body.first_vertex + item.y] += vec4((point.xyz - scratch[predicted].xyz) * body.frequency, 0.0);
+        scratch[predicted] = vec4(point.xyz, 0.0);
+    }
+}

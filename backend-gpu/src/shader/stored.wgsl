@@ -1,0 +1,42 @@
+// What a tiled body keeps in `scratch` about a vertex, from one dispatch to the next.
+
+fn load_with_plane(body: Body, slot: u32) -> Vertex {
+    var vertex = load_vertex(body, slot);
+    if body.planes != NONE {
+        vertex.plane = scratch[body.planes + 2u * slot];
+        vertex.grip = scratch[body.planes + 2u * slot + 1u].xyz;
+        vertex.gap = scratch[body.planes + 2u * slot + 1u].w;
+    }
+    return vertex;
+}
+
+fn store_plane(body: Body, slot: u32, vertex: Vertex) {
+    if body.planes != NONE {
+        scratch[body.planes + 2u * slot] = vertex.plane;
+        scratch[body.planes + 2u * slot + 1u] = vec4(vertex.grip, vertex.gap);
+    }
+}
+
+// Each contact pass reads one copy, and writes the other for the next.
+fn ended_address(body: Body, slot: u32, pass_number: u32) -> u32 {
+    return body.ended + 2u * ((pass_number & 1u) * body.vertex_count + slot);
+}
+
+fn keep_ended(body: Body, slot: u32, pass_number: u32, vertex: Vertex) {
+    if body.ended != NONE {
+        scratch[ended_address(body, slot, pass_number)] = point_of(vertex);
+        scratch[ended_address(body, slot, pass_number) + 1u] = vec4(vertex.velocity, 0.0);
+    }
+}
+
+// How long a walk through a tree takes is not known beforehand, so plan/budget.rs cannot rule out
+// that Mesa 22 ends a thread's loops. If it has, this loop ends early too, and the step is undone.
+fn spoiled_if_cut_short(finished: Vertex) -> Vertex {
+    var vertex = finished;
+    var proof = 0u;
+    for (var round = 0u; round < dispatch.two; round++) {
+        proof = 3u * proof + 1u;
+    }
+    vertex.position.x = select(bitcast<f32>(0x7fc00000u | proof), vertex.position.x, proof == 4u);
+    return vertex;
+}

@@ -1,0 +1,86 @@
+//! Turns an attachment into joints, from the current poses.
+
+use glam::{DAffine3, DVec3};
+
+use super::Embedding;
+use crate::collider::Part;
+use crate::vertex::widen;
+use crate::{Attachment, BodyPoint, Element, Error};
+
+/// An attachment's target, as it is now.
+pub(crate) enum Other<'a> {
+    World,
+    Collider(&'a [Part], DAffine3),
+    SoftBody(Box<Embedding>),
+}
+
+/// Holds one point at `length` from its anchor.
+#[derive(Clone)]
+pub(crate) struct Joint {
+    pub point: BodyPoint,
+    pub anchor: Anchor,
+    pub length: f32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Anchor {
+    /// In the frame of the world, or of the collider.
+    Rigid(DVec3),
+    Soft(BodyPoint),
+}
+
+/// What an attachment has come to.
+#[derive(Clone)]
+pub(crate) struct Joined {
+    pub joints: Vec<Joint>,
+    /// The vertices that make no contacts with the collider, in ascending order.
+    pub filtered: Vec<u32>,
+}
+
+impl Attachment {
+    pub(crate) fn join(&self, body: &Embedding, other: &Other) -> Result<Joined, Error> {
+        self.validate()?;
+        let mut points = Vec::new();
+        for (index, &(point, anchor)) in self.points.iter().enumerate() {
+            let element = Element::at("attached point", index);
+            element.finite("anchor", anchor.unwrap_or_default())?;
+            points.push((point.validated(element, body.vertex_count())?, anchor.map(widen)));
+        }
+        if let Some(automatic) = &self.automatic {
+            points.extend(automatic.select(body, other)?.into_iter().map(|point| (point, None)));
+        }
+        if points.is_empty() {
+            let cause = match self.automatic {
+                Some(_) => "no point overlaps the target: try an overlap offset or surface sampling",
+                None => "it has no points",
+            };
+            return Err(Element::named("attachment").degenerate(cause));
+        }
+
+        let joint = |(point, given): (BodyPoint, Option<DVec3>)| {
+            let place = given.unwrap_or_else(|| body.position(point));
+            let (anchor, gap) = match other {
+                Other::World => (Anchor::Rigid(place), 0.0),
+                Other::Collider(_, pose) => (Anchor::Rigid(pose.inverse().transform_point3(place)), 0.0),
+                Other::SoftBody(other) => {
+                    let (anchor, gap) = other.nearest(place, f32::INFINITY).unwrap_or((0.into(), 0.0));
+                    (Anchor::Soft(anchor), gap)
+                }
+            };
+            // A point beside another soft body keeps its distance.
+            Joint { point, anchor, length: if given.is_some() { self.length } else { gap } }
+        };
+        let joints: Vec<_> = points.into_iter().map(joint).collect();
+        let mut filtered = Vec::new();
+        if matches!(other, Other::Collider(..)) {
+            if self.filtering_offset > 0.0 {
+                let places = joints.iter().map(|joint| body.position(joint.point));
+                filtered = body.vertices_near(places, self.filtering_offset);
+            }
+            filtered.extend(joints.iter().flat_map(|joint| joint.point.weights()).map(|(v, _)| v));
+            filtered.sort_unstable();
+            filtered.dedup();
+        }
+        Ok(Joined { joints, filtered })
+    }
+}

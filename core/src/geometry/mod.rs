@@ -1,0 +1,110 @@
+//! Collider shapes as the solver meets them: in their own frame, with any scale baked in.
+//!
+//! This uses glam's `Vec3` and `Mat3`, which are scalar, so all platforms round alike.
+
+mod facets;
+mod hull;
+mod nearest;
+mod ridges;
+mod tessellation;
+mod tree;
+
+pub use facets::{Facet, Facets, RECOVERY_DEPTH, Sides};
+pub(crate) use hull::convex_hull;
+pub use nearest::{Nearest, along_segment, nearest_on_triangle};
+pub use ridges::{Ridge, Ridges};
+pub(crate) use tessellation::Triangles;
+pub use tree::{Aabb, Node, Tree};
+
+use std::sync::OnceLock;
+
+use glam::Vec3;
+
+/// Sizes are in m, and the axis is y.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(missing_docs, reason = "the fields are those of `Shape`")]
+pub enum Geometry {
+    /// Everything below y = 0.
+    Plane,
+    Sphere {
+        radius: f32,
+    },
+    Cuboid {
+        half_extents: [f32; 3],
+    },
+    /// The radius is `radius - taper * y`, and `taper` lies between -1 and 1.
+    Capsule {
+        half_height: f32,
+        radius: f32,
+        taper: f32,
+    },
+    Cylinder {
+        half_height: f32,
+        radius: f32,
+    },
+    /// A hull or a mesh, whose triangles are in the [`Form`].
+    Facets,
+}
+
+/// One shape that is no compound. Colliders and steps share it.
+pub struct Form {
+    /// What kind it is.
+    pub geometry: Geometry,
+    /// `Some` for [`Geometry::Facets`].
+    pub facets: Option<Facets>,
+    /// Found on first use, since only face contacts need them.
+    ridges: OnceLock<Ridges>,
+}
+
+impl Form {
+    pub(crate) fn primitive(geometry: Geometry) -> Self {
+        Self { geometry, facets: None, ridges: OnceLock::new() }
+    }
+
+    pub(crate) fn faceted(facets: Facets) -> Self {
+        Self { facets: Some(facets), ..Self::primitive(Geometry::Facets) }
+    }
+
+    /// What can poke between a soft body's vertices.
+    pub fn ridges(&self) -> &Ridges {
+        self.ridges.get_or_init(|| Ridges::of(self))
+    }
+
+    /// Its triangles, unless it is convex.
+    pub fn mesh(&self) -> Option<&Facets> {
+        self.facets.as_ref().filter(|facets| facets.sides != Sides::Solid)
+    }
+
+    /// `None` for a plane.
+    pub fn bounds(&self) -> Option<Aabb> {
+        let half_size = match self.geometry {
+            Geometry::Plane => return None,
+            Geometry::Facets => return Some(self.facets.as_ref()?.tree.bounds()),
+            Geometry::Sphere { radius } => Vec3::splat(radius),
+            Geometry::Cuboid { half_extents } => half_extents.into(),
+            Geometry::Capsule { half_height, radius, taper } => {
+                Vec3::Y * half_height + (radius + taper.abs() * half_height)
+            }
+            Geometry::Cylinder { half_height, radius } => Vec3::new(radius, half_height, radius),
+        };
+        Some(Aabb { min: -half_size, max: half_size })
+    }
+
+    /// The smallest radius of a shape that is round all over.
+    pub(crate) fn roundness(&self) -> Option<f32> {
+        match self.geometry {
+            Geometry::Sphere { radius } => Some(radius),
+            Geometry::Capsule { half_height, radius, taper } => {
+                Some(radius - taper.abs() * half_height)
+            }
+            _ => None,
+        }
+    }
+
+    /// How far it reaches beyond its triangles, in m.
+    pub(crate) fn skin(&self) -> f32 {
+        /// Keeps a vertex clearly on one side, although it has no radius.
+        const TWO_SIDED_SKIN: f32 = 1e-3;
+        self.mesh().filter(|mesh| mesh.sides == Sides::Both).map_or(0.0, |_| TWO_SIDED_SKIN)
+    }
+}

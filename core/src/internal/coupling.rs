@@ -1,0 +1,182 @@
+//! The moving colliders and the attachments of a step, and what comes back about them.
+
+use std::ops::Range;
+
+use glam::{DVec3, Mat3, Vec3};
+
+use crate::backend::BodySlot;
+
+/// At one collider.
+pub const MOST_SUPPORTS: usize = 8;
+
+/// The most obstacles that are reported at one vertex.
+pub const MOST_RECORDS: usize = 4;
+
+/// What joins the bodies of each island. Its memory is kept between steps.
+#[derive(Default)]
+pub struct Coupling {
+    /// In the order of the step's islands.
+    pub islands: Vec<IslandCoupling>,
+    /// A kinematic collider has one in each island that it is near.
+    pub rigids: Vec<Rigid>,
+    /// Of all rigids.
+    pub footings: Vec<Footing>,
+    /// The joints of all attachments.
+    pub ties: Vec<Tie>,
+}
+
+/// One island's part of a [`Coupling`].
+#[derive(Clone, Default)]
+pub struct IslandCoupling {
+    /// Among the step's.
+    pub rigids: Range<usize>,
+    /// Among the step's.
+    pub ties: Range<usize>,
+    /// The most position iterations of any member. Ties are solved in each.
+    pub iterations: u32,
+    /// The most contact passes of any member.
+    pub passes: u32,
+    /// The most projection iterations of any tie.
+    pub projections: u32,
+}
+
+/// A kinematic or dynamic collider at the start of a step. Vectors are along the world's axes.
+#[derive(Clone)]
+pub struct Rigid {
+    pub(crate) collider: u32,
+    /// Its island's.
+    pub substeps: u32,
+    /// The length of a substep, in s.
+    pub h: f32,
+    /// Of its centre of mass, and about it.
+    pub velocity: [Vec3; 2],
+    /// What it gains without soft bodies, linear and angular.
+    pub acceleration: [Vec3; 2],
+    /// In kg. It is 0 for a kinematic one.
+    pub mass: f32,
+    /// About the centre of mass, in kg m².
+    pub inertia: Mat3,
+    /// 1 along and about the axes that are not locked, and else 0.
+    pub freedom: [Vec3; 2],
+    /// Among the step's.
+    pub footings: Range<usize>,
+    /// Whether its ties keep their levers and effective masses for the step.
+    pub is_linear: bool,
+}
+
+/// A [`Support`](crate::Support) in a step.
+#[derive(Clone, Copy)]
+pub struct Footing {
+    /// From the centre of mass.
+    pub lever: Vec3,
+    /// Towards the collider.
+    pub normal: Vec3,
+    /// The coefficient.
+    pub friction: f32,
+    /// In N.
+    pub load: f32,
+}
+
+/// One joint. Its error is the weighted sum of its vertices, less its anchor.
+#[derive(Clone)]
+pub struct Tie {
+    pub(crate) attachment: u32,
+    /// The second has negative weights, and takes the place of the anchor.
+    pub ends: [Option<TieEnd>; 2],
+    /// Which of the step's rigids the anchor moves with.
+    pub rigid: Option<u32>,
+    /// That rigid's centre of mass, or else the anchor, in world space.
+    pub pivot: DVec3,
+    /// From `pivot` to the anchor.
+    pub lever: Vec3,
+    /// The error that it keeps, in m.
+    pub length: f32,
+    /// The compliance over the squared substep.
+    pub softness: f32,
+    /// One over `softness` and the vertices' inverse masses, of which each tie gets only its share.
+    pub mass: f32,
+    /// Its island's.
+    pub substeps: u32,
+    /// Its island's.
+    pub iterations: u32,
+    /// How many projection iterations it takes part in.
+    pub projections: u32,
+    /// Whether it holds its one vertex as a pin would, so that tethers may hang from that.
+    pub is_pin: bool,
+}
+
+/// A point of a soft body.
+#[derive(Clone, Copy)]
+pub struct TieEnd {
+    /// Which body.
+    pub body: BodySlot,
+    /// Of the vertices.
+    pub slots: [u32; 4],
+    /// Zero where unused.
+    pub weights: [f32; 4],
+}
+
+impl Tie {
+    /// What to add to the weighted sum of positions, when each is relative to its body's origin.
+    pub fn offset(&self, origin: impl Fn(BodySlot) -> [f64; 3]) -> Vec3 {
+        let [first, second] = self.ends.map(|end| end.map(|end| DVec3::from(origin(end.body))));
+        (first.unwrap_or_default() - second.unwrap_or(self.pivot)).as_vec3()
+    }
+}
+
+/// What a backend found in a step, beyond bounds. Nothing is said of a body that diverged.
+#[derive(Debug, Default)]
+pub struct Findings {
+    /// A body, and the index of an obstacle that it touched. A pair may come more than once.
+    pub touches: Vec<(BodySlot, u32)>,
+    /// Of the bodies that ask for them: at most one for each vertex and obstacle.
+    pub contacts: Vec<(BodySlot, Touch)>,
+    /// The dynamic rigids that were pushed or pulled, by their index.
+    pub rigids: Vec<(u32, RigidOutcome)>,
+    /// For each tie, the impulse on its first end, in N s.
+    pub tie_impulses: Vec<Vec3>,
+}
+
+impl Findings {
+    /// Keeps the memory.
+    pub fn clear(&mut self) {
+        self.touches.clear();
+        self.contacts.clear();
+        self.rigids.clear();
+        self.tie_impulses.clear();
+    }
+}
+
+/// A contact, as a backend knows it.
+#[derive(Clone, Copy, Debug)]
+pub struct Touch {
+    /// Of the vertex.
+    pub slot: u32,
+    /// Among the body's.
+    pub obstacle: u32,
+    /// In world space once it is reported, and relative to the body until then.
+    pub point: Vec3,
+    /// Out of the obstacle.
+    pub normal: Vec3,
+    /// On the body, in N s.
+    pub impulse: Vec3,
+}
+
+impl Touch {
+    /// The same, with its point no longer relative to `origin`.
+    #[must_use]
+    pub fn seen_from_world(self, origin: [f64; 3]) -> Self {
+        Self { point: (self.point.as_dvec3() + DVec3::from(origin)).as_vec3(), ..self }
+    }
+}
+
+/// How a rigid ended a step.
+#[derive(Clone, Copy, Debug)]
+pub struct RigidOutcome {
+    /// How far its centre of mass went.
+    pub moved: Vec3,
+    /// The quaternion by which it turned.
+    pub turn: [f32; 4],
+    /// The linear and angular velocity that it has from soft bodies.
+    pub gained: [Vec3; 2],
+}

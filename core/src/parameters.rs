@@ -1,0 +1,184 @@
+//! The settings of a body that can change while it runs.
+
+use crate::collider::Layers;
+use crate::internal::Grip;
+use crate::{Element, Error, SoftBodySharedSettings, check};
+
+/// The settings of a body that can change while it runs.
+///
+/// [`SoftBodyCreationSettings`](crate::SoftBodyCreationSettings) gives the range and default of each, and [`World`](crate::World)
+/// has a setter for each.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SoftBodyParameters {
+    pub(crate) substeps: u32,
+    pub(crate) position_iterations: u32,
+    pub(crate) linear_damping: f32,
+    pub(crate) speed_limit: f32,
+    pub(crate) friction: f32,
+    pub(crate) restitution: f32,
+    pub(crate) pressure: f32,
+    pub(crate) gravity_factor: f32,
+    pub(crate) vertex_radius: f32,
+    pub(crate) user_data: u64,
+    pub(crate) static_friction: f32,
+    pub(crate) face_contacts: bool,
+    pub(crate) contact_reports: bool,
+    pub(crate) layers: u32,
+    pub(crate) layer_mask: u32,
+    pub(crate) velocity_iterations: u32,
+    pub(crate) projection_iterations: u32,
+    pub(crate) cull_distance: f32,
+    pub(crate) max_depenetration_velocity: Option<f32>,
+    pub(crate) linear_attachments: bool,
+    pub(crate) manifolds: bool,
+}
+
+impl SoftBodyParameters {
+    /// How many substeps a step is cut into.
+    #[doc(alias = "num_iterations")]
+    pub fn substeps(&self) -> u32 {
+        self.substeps
+    }
+
+    /// How often the constraints are solved in each substep.
+    pub fn position_iterations(&self) -> u32 {
+        self.position_iterations
+    }
+
+    /// The rate at which free vertices lose velocity, in 1/s.
+    pub fn linear_damping(&self) -> f32 {
+        self.linear_damping
+    }
+
+    /// The highest speed of a free vertex, in m/s.
+    pub fn speed_limit(&self) -> f32 {
+        self.speed_limit
+    }
+
+    /// The friction coefficient while sliding.
+    pub fn friction(&self) -> f32 {
+        self.friction
+    }
+
+    /// The share of its speed that a vertex bounces back with.
+    pub fn restitution(&self) -> f32 {
+        self.restitution
+    }
+
+    /// The gas inside, as n R T in J.
+    pub fn pressure(&self) -> f32 {
+        self.pressure
+    }
+
+    /// The scale on the world's gravity.
+    pub fn gravity_factor(&self) -> f32 {
+        self.gravity_factor
+    }
+
+    /// How far vertices stay from colliders, in m.
+    pub fn vertex_radius(&self) -> f32 {
+        self.vertex_radius
+    }
+
+    /// The friction coefficient at rest.
+    pub fn static_friction(&self) -> f32 {
+        self.static_friction.max(self.friction)
+    }
+
+    /// Whether faces and edges make contacts too.
+    pub fn has_face_contacts(&self) -> bool {
+        self.face_contacts
+    }
+
+    /// Whether each step's contacts are kept.
+    pub fn has_contact_reports(&self) -> bool {
+        self.contact_reports
+    }
+
+    /// The layers that the body is on.
+    pub fn layers(&self) -> u32 {
+        self.layers
+    }
+
+    /// The layers that the body meets.
+    pub fn layer_mask(&self) -> u32 {
+        self.layer_mask
+    }
+
+    /// How often friction and restitution are solved in each substep.
+    pub fn velocity_iterations(&self) -> u32 {
+        self.velocity_iterations
+    }
+
+    /// How often the last pass of a step closes the gaps of attachments.
+    pub fn projection_iterations(&self) -> u32 {
+        self.projection_iterations
+    }
+
+    /// How far beyond its travel the body looks for colliders, in m.
+    pub fn cull_distance(&self) -> f32 {
+        self.cull_distance
+    }
+
+    /// The highest speed at which the body comes out of a collider, in m/s.
+    pub fn max_depenetration_velocity(&self) -> Option<f32> {
+        self.max_depenetration_velocity
+    }
+
+    /// Whether attachments keep their lever arms and effective masses for a step.
+    pub fn has_linear_attachments(&self) -> bool {
+        self.linear_attachments
+    }
+
+    /// Whether contacts last a step, and may have several points.
+    pub fn has_manifolds(&self) -> bool {
+        self.manifolds
+    }
+
+    /// Your own number.
+    pub fn user_data(&self) -> u64 {
+        self.user_data
+    }
+
+    pub(crate) fn layer_set(&self) -> Layers {
+        Layers { own: self.layers, mask: self.layer_mask }
+    }
+
+    pub(crate) fn grip(&self) -> Grip {
+        if self.velocity_iterations == 0 {
+            return Grip { restitution: -1.0, ..Grip::default() };
+        }
+        let Self { friction, restitution, .. } = *self;
+        Grip { friction, static_friction: self.static_friction(), restitution }
+    }
+
+    /// Without velocity iterations, one pass still keeps vertices out of colliders.
+    pub(crate) fn contact_passes(&self) -> u32 {
+        self.velocity_iterations.max(1)
+    }
+
+    pub(crate) fn validate(&self, shared: &SoftBodySharedSettings) -> Result<(), Error> {
+        let body = Element::named("soft body");
+        body.at_least_one("substeps", self.substeps)?;
+        check::SUBSTEPS.check(self.substeps.into())?;
+        body.at_least_one("position iterations", self.position_iterations)?;
+        check::POSITION_ITERATIONS.check(self.position_iterations.into())?;
+        body.non_negative("linear damping", self.linear_damping)?;
+        body.positive("speed limit", self.speed_limit)?;
+        body.non_negative("friction", self.friction)?;
+        body.fraction("restitution", self.restitution)?;
+        body.non_negative("pressure", self.pressure)?;
+        let factor = self.gravity_factor;
+        body.require(factor.is_finite(), "gravity factor", factor, "finite")?;
+        body.non_negative("vertex radius", self.vertex_radius)?;
+        body.non_negative("static friction", self.static_friction)?;
+        check::PASSES.check(self.velocity_iterations.max(self.projection_iterations).into())?;
+        body.non_negative("cull distance", self.cull_distance)?;
+        body.positive("max depenetration velocity", self.max_depenetration_velocity.unwrap_or(1.0))?;
+        if self.pressure > 0.0 {
+            let needed_by = "pressure";
+            shared.enclosed_volume().map_err(|fault| Error::NoVolume { needed_by, fault })?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,62 @@
+//! The faces and edges of a soft body that make contacts.
+
+use glam::DVec3;
+
+use crate::surface::{ordered, sorted_sides};
+use crate::vertex::corners;
+use crate::{ConstraintKind, SoftBodySharedSettings};
+
+/// A face, or an edge of a rope with its second end twice.
+#[derive(Clone, Copy)]
+pub struct Patch {
+    /// Of its corners.
+    pub slots: [u32; 3],
+    /// Bit `i` is set if it answers for the side from corner `i` to the next. One patch does for each.
+    pub sides: u32,
+}
+
+/// What face contacts act on.
+pub struct Shell {
+    /// By their lowest slot, so that neighbours in the list are near each other.
+    pub patches: Vec<Patch>,
+    /// As built, every patch fits in a ball of this radius, in m.
+    pub radius: f32,
+}
+
+impl Shell {
+    pub(crate) fn new(shared: &SoftBodySharedSettings) -> Self {
+        let (mut triangles, slot_of_vertex) = (surface(shared), &shared.0.schedule.slot_of_vertex);
+        let slots = |triangle: &[u32; 3]| triangle.map(|vertex| slot_of_vertex[vertex as usize]);
+        triangles.sort_by_key(|triangle| slots(triangle).into_iter().min());
+        let mut patches: Vec<_> = triangles.iter().map(|t| Patch { slots: slots(t), sides: 0 }).collect();
+        for edge in sorted_sides(&triangles).chunk_by(|a, b| a.ends == b.ends) {
+            let (face, ends) = (edge[0].face as usize, edge[0].ends);
+            let is_it = |&i: &usize| ordered([triangles[face][i], triangles[face][(i + 1) % 3]]) == ends;
+            if let Some(side) = (0..3).find(is_it).filter(|_| ends[0] != ends[1]) {
+                patches[face].sides |= 1 << side;
+            }
+        }
+        let radii = triangles.iter().map(|&t| enclosing_radius(corners(shared.vertices(), t)));
+        Self { patches, radius: radii.fold(0.0, f64::max) as f32 }
+    }
+}
+
+/// A body's faces, and its ropes: the edges with an end that is in no face and no tetrahedron.
+pub(crate) fn surface(shared: &SoftBodySharedSettings) -> Vec<[u32; 3]> {
+    let mut is_covered = vec![false; shared.vertices().len()];
+    let in_volumes = shared.constraints(ConstraintKind::Volume).iter().flat_map(|v| v.vertices());
+    let covered = shared.faces().as_flattened().iter().chain(in_volumes);
+    covered.for_each(|&vertex| is_covered[vertex as usize] = true);
+    let edges = shared.constraints(ConstraintKind::Edge).iter().map(|edge| edge.vertices());
+    let ropes = edges.filter(|ends| ends.iter().any(|&end| !is_covered[end as usize]));
+    shared.faces().iter().copied().chain(ropes.map(|ends| [ends[0], ends[1], ends[1]])).collect()
+}
+
+fn enclosing_radius([a, b, c]: [DVec3; 3]) -> f64 {
+    let squares = [b - a, c - b, a - c].map(DVec3::length_squared);
+    let longest = squares.into_iter().fold(0.0, f64::max);
+    if 2.0 * longest >= squares.iter().sum() {
+        return longest.sqrt() / 2.0;
+    }
+    squares.iter().product::<f64>().sqrt() / (2.0 * (b - a).cross(c - a).length())
+}

@@ -1,0 +1,170 @@
+//! Adding, reading and removing attachments.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use super::{AttachmentId, ColliderId, SoftBodyId, World};
+use crate::attachment::{Anchor, Embedding, Joined, Other};
+use crate::backend::Feature;
+use crate::vertex::narrow;
+use crate::{Attachment, AttachmentTarget, Backend, BodyPoint, Error};
+
+#[derive(Clone)]
+pub(crate) struct AttachmentState {
+    pub settings: Attachment,
+    pub joined: Joined,
+    /// On the body in the last step, in N.
+    pub force: [f32; 3],
+    /// Whether it is in the step that was started last.
+    pub is_stepping: bool,
+}
+
+/// What all attachments of a body come to.
+#[derive(Clone, Default)]
+pub(crate) struct TieTable {
+    /// For each attached vertex, the sum of its weights in all joints.
+    pub shares: HashMap<u32, f32>,
+    /// The slots that ignore each collider.
+    filters: BTreeMap<ColliderId, Arc<[u32]>>,
+}
+
+impl TieTable {
+    pub fn filtered(&self, collider: ColliderId) -> Option<Arc<[u32]>> {
+        self.filters.get(&collider).cloned()
+    }
+}
+
+impl<B: Backend> World<B> {
+    /// Adds an attachment, from where the body and its target are now. On a GPU this reads the
+    /// body's vertices.
+    ///
+    /// # Errors
+    /// A setting or vertex is out of range, or no point was given or found.
+    pub fn add_attachment(&mut self, attachment: Attachment) -> Result<AttachmentId, Error> {
+        self.require(Feature::Attachments)?;
+        let joined = self.join(&attachment)?;
+        self.are_ties_current = false;
+        let state = AttachmentState { settings: attachment, joined, force: [0.0; 3], is_stepping: false };
+        Ok(AttachmentId(self.attachments.insert(state)))
+    }
+
+    /// Removes an attachment. Its id turns stale, as it does when the attachment breaks, or when
+    /// its body or target is removed.
+    pub fn remove_attachment(&mut self, attachment: AttachmentId) -> Result<(), Error> {
+        self.attachments.remove(attachment.0).ok_or(Error::StaleAttachment(attachment))?;
+        self.are_ties_current = false;
+        Ok(())
+    }
+
+    /// Makes an attachment afresh from the current poses. Call it after moving either side.
+    ///
+    /// # Errors
+    /// Those of [`add_attachment`](Self::add_attachment), and it stays as it was.
+    pub fn regenerate_attachment(&mut self, attachment: AttachmentId) -> Result<(), Error> {
+        let joined = self.join(&self.attachment(attachment)?.clone())?;
+        let state = self.attachments.get_mut(attachment.0).ok_or(Error::StaleAttachment(attachment))?;
+        (state.joined, self.are_ties_current) = (joined, false);
+        Ok(())
+    }
+
+    /// The ids of all attachments.
+    pub fn attachments(&self) -> impl Iterator<Item = AttachmentId> + use<'_, B> {
+        self.attachments.iter().map(|(key, _)| AttachmentId(key))
+    }
+
+    /// An attachment's settings.
+    pub fn attachment(&self, attachment: AttachmentId) -> Result<&Attachment, Error> {
+        Ok(&self.attachment_state(attachment)?.settings)
+    }
+
+    /// The points that it holds, given and found.
+    pub fn attached_points(&self, attachment: AttachmentId) -> Result<Vec<BodyPoint>, Error> {
+        Ok(self.attachment_state(attachment)?.joined.joints.iter().map(|j| j.point).collect())
+    }
+
+    /// Where the target holds each of those points now, in m.
+    pub fn attachment_anchors(&self, attachment: AttachmentId) -> Result<Vec<[f32; 3]>, Error> {
+        let state = self.attachment_state(attachment)?;
+        let other = self.other(state.settings.target)?;
+        let place = |anchor| match (anchor, &other) {
+            (Anchor::Rigid(local), Other::Collider(_, pose)) => pose.transform_point3(local),
+            (Anchor::Soft(point), Other::SoftBody(body)) => body.position(point),
+            (Anchor::Rigid(place), _) => place,
+            (Anchor::Soft(_), _) => glam::DVec3::ZERO,
+        };
+        Ok(state.joined.joints.iter().map(|joint| narrow(place(joint.anchor))).collect())
+    }
+
+    /// The vertices that make no contacts with its collider, in ascending order.
+    pub fn filtered_vertices(&self, attachment: AttachmentId) -> Result<&[u32], Error> {
+        Ok(&self.attachment_state(attachment)?.joined.filtered)
+    }
+
+    /// The mean force that it put on the soft body in the last step, over all its points, in N. A
+    /// pinned vertex that follows a static or kinematic collider adds none.
+    pub fn attachment_force(&self, attachment: AttachmentId) -> Result<[f32; 3], Error> {
+        Ok(self.attachment_state(attachment)?.force)
+    }
+
+    fn attachment_state(&self, attachment: AttachmentId) -> Result<&AttachmentState, Error> {
+        self.attachments.get(attachment.0).ok_or(Error::StaleAttachment(attachment))
+    }
+
+    fn join(&mut self, attachment: &Attachment) -> Result<Joined, Error> {
+        // A running step may still move a dynamic collider.
+        self.collect_step()?;
+        attachment.join(&self.embedding(attachment.body)?, &self.other(attachment.target)?)
+    }
+
+    fn other(&self, target: AttachmentTarget) -> Result<Other<'_>, Error> {
+        Ok(match target {
+            AttachmentTarget::World => Other::World,
+            AttachmentTarget::SoftBody(body) => Other::SoftBody(Box::new(self.embedding(body)?)),
+            AttachmentTarget::Collider(collider) => {
+                let state = self.collider_state(collider)?;
+                Other::Collider(&state.parts, state.pose)
+            }
+        })
+    }
+
+    fn embedding(&self, body: SoftBodyId) -> Result<Embedding, Error> {
+        let (origin, points) = self.centred_positions(body)?;
+        Ok(Embedding::new(self.shared_settings(body)?, origin, points))
+    }
+
+    /// Removes those that have this at either end.
+    pub(super) fn remove_attachments_of(&mut self, gone: AttachmentTarget) {
+        let has_it = |a: &Attachment| a.target == gone || gone == a.body.into();
+        let has_removed = self.attachments.remove_where(|state| has_it(&state.settings));
+        self.are_ties_current &= !has_removed;
+    }
+
+    pub(super) fn update_tie_tables(&mut self) {
+        if std::mem::replace(&mut self.are_ties_current, true) {
+            return;
+        }
+        self.bodies.values_mut().for_each(|body| body.ties = TieTable::default());
+        let mut filters = BTreeMap::<_, Vec<u32>>::new();
+        for (_, AttachmentState { settings, joined, .. }) in self.attachments.iter() {
+            let mut share = |body: SoftBodyId, point: BodyPoint| {
+                let Some(body) = self.bodies.get_mut(body.0) else { return };
+                point.weights().for_each(|(v, w)| *body.ties.shares.entry(v).or_default() += w);
+            };
+            for joint in &joined.joints {
+                share(settings.body, joint.point);
+                if let (AttachmentTarget::SoftBody(other), Anchor::Soft(point)) = (settings.target, joint.anchor) {
+                    share(other, point);
+                }
+            }
+            if let AttachmentTarget::Collider(collider) = settings.target {
+                filters.entry((settings.body, collider)).or_default().extend(&joined.filtered);
+            }
+        }
+        for ((body, collider), mut vertices) in filters {
+            let Some(body) = self.bodies.get_mut(body.0) else { continue };
+            vertices.iter_mut().for_each(|vertex| *vertex = body.slot(*vertex));
+            vertices.sort_unstable();
+            body.ties.filters.insert(collider, vertices.into());
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! Fixed time steps: cutting the caller's time into them, and drawing between them.
+
+use glam::{DVec3, Vec3};
+
+use super::step::Start;
+use super::vertex_map::VertexMap;
+use super::{Body, SoftBodyId, World};
+use crate::backend::Quantity;
+use crate::vertex::{narrow, widen};
+use crate::{Backend, Element, Error};
+
+const IN_WORLD: Quantity = Quantity::PositionFrom([0.0; 3]);
+
+/// Makes [`World::step`] advance in steps of one length, whatever time it is given.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FixedTimeStep {
+    length: f32,
+    max_steps: u32,
+    interpolates: bool,
+}
+
+impl FixedTimeStep {
+    /// Steps of `length` seconds. With 0, the default, each call is one step of the time it is given.
+    pub fn new(length: f32) -> Self {
+        Self { length, max_steps: 4, interpolates: false }
+    }
+
+    /// Sets the most steps in one call (1 to 1,000, default 4). Time beyond those is dropped, so that
+    /// a slow frame does not make the next one slower.
+    #[must_use]
+    pub fn with_max_steps(self, max_steps: u32) -> Self {
+        Self { max_steps, ..self }
+    }
+
+    /// Keeps what [`World::interpolated_positions`] needs (default `false`). That reads every body
+    /// before the last step of each call, for which a GPU is waited for.
+    #[must_use]
+    pub fn with_interpolation(self, interpolates: bool) -> Self {
+        Self { interpolates, ..self }
+    }
+
+    /// The length of a step in s, or 0.
+    pub fn length(&self) -> f32 {
+        self.length
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Clock {
+    pub settings: FixedTimeStep,
+    /// Given, and not yet simulated (s).
+    owed: f64,
+    /// The time over which the bodies' `Held` forces were gathered (s).
+    gathered: f64,
+}
+
+/// What a body carries from one call of `step` to the next.
+#[derive(Clone, Default)]
+pub(crate) struct Held {
+    /// Each force, times the time that it was given for.
+    impulse: DVec3,
+    vertex_impulses: VertexMap,
+    pin_targets: VertexMap,
+    /// From before the last step. Empty until then.
+    positions: Vec<[f32; 3]>,
+}
+
+impl Default for Clock {
+    fn default() -> Self {
+        Self { settings: FixedTimeStep::new(0.0), owed: 0.0, gathered: 0.0 }
+    }
+}
+
+impl<B: Backend> World<B> {
+    /// Sets how [`step`](Self::step) cuts up its time, and forgets the time that was left over.
+    ///
+    /// Forces then act through all steps of a call, and those of calls that took no step are
+    /// averaged in. Pins and colliders reach their targets in the call's last step.
+    pub fn set_fixed_time_step(&mut self, settings: FixedTimeStep) -> Result<(), Error> {
+        let (element, steps) = (Element::named("fixed time step"), settings.max_steps);
+        element.non_negative("length", settings.length)?;
+        element.require((1..=1_000).contains(&steps), "max steps", steps, "from 1 to 1,000")?;
+        self.clock = Clock { settings, ..Clock::default() };
+        self.bodies.values_mut().for_each(|body| body.held = Held::default());
+        Ok(())
+    }
+
+    /// What [`set_fixed_time_step`](Self::set_fixed_time_step) set.
+    pub fn fixed_time_step(&self) -> FixedTimeStep {
+        self.clock.settings
+    }
+
+    /// How much of a fixed step is left over, from 0 to 1. It is 1 without fixed steps.
+    pub fn interpolation_fraction(&self) -> f32 {
+        let length = f64::from(self.clock.settings.length);
+        if length > 0.0 { (self.clock.owed / length).clamp(0.0, 1.0) as f32 } else { 1.0 }
+    }
+
+    /// Positions between those before and after the last fixed step, by the time that is left over.
+    /// They move smoothly at any frame rate, one step late.
+    ///
+    /// # Errors
+    /// There are fixed steps without [interpolation](FixedTimeStep::with_interpolation).
+    pub fn interpolated_positions(&self, body: SoftBodyId) -> Result<Vec<[f32; 3]>, Error> {
+        let FixedTimeStep { length, interpolates, .. } = self.clock.settings;
+        let (element, expected) = (Element::named("fixed time step"), "on: call `with_interpolation`");
+        element.require(interpolates || length == 0.0, "interpolation", format_args!("off"), expected)?;
+        let (mut positions, fraction) = (self.positions(body)?, self.interpolation_fraction());
+        for (after, before) in positions.iter_mut().zip(&self.body(body)?.held.positions) {
+            *after = Vec3::from(*before).lerp((*after).into(), fraction).into();
+        }
+        Ok(positions)
+    }
+
+    /// Takes the steps that are due, and leaves the last one uncollected. Returns whether any was.
+    pub(super) fn start_fixed_steps(&mut self, dt: f32, start: Start<B>) -> Result<bool, Error> {
+        /// So that a caller whose `dt` is the step, but for rounding, gets one step a call.
+        const EARLY: f64 = 1e-4;
+
+        let FixedTimeStep { length, max_steps, interpolates } = self.clock.settings;
+        self.bodies.values_mut().for_each(|body| body.gather_forces(dt));
+        self.clock.gathered += f64::from(dt);
+        self.clock.owed += f64::from(dt);
+        let due = (self.clock.owed / f64::from(length) + EARLY).floor();
+        let steps = due.min(max_steps.into()) as u32;
+        self.clock.owed -= (due - f64::from(steps)) * f64::from(length);
+
+        for left in (1..=steps).rev() {
+            self.collect_step()?;
+            if interpolates && left == 1 {
+                self.keep_positions()?;
+            }
+            self.aim_pins(left)?;
+            let per_second = self.clock.gathered.recip() as f32;
+            self.bodies.values_mut().for_each(|body| body.spread_forces(per_second));
+            let started = self.start_step(length, left, start);
+            self.bodies.values_mut().for_each(|body| body.end_fixed_step(left, started.is_ok()));
+            started?;
+            self.clock.owed -= f64::from(length);
+        }
+        if steps > 0 {
+            self.clock.gathered = 0.0;
+        }
+        Ok(steps > 0)
+    }
+
+    fn keep_positions(&mut self) -> Result<(), Error> {
+        self.request_vertices(self.soft_bodies())?;
+        for (key, body) in self.bodies.iter_mut() {
+            body.held.positions.resize(body.vertex_count(), [0.0; 3]);
+            self.backend.read(SoftBodyId(key).slot(), IN_WORLD, &mut body.held.positions)?;
+        }
+        Ok(())
+    }
+
+    /// Sends each moving pin its share of the way, with `left` steps to go.
+    fn aim_pins(&mut self, left: u32) -> Result<(), Error> {
+        let mut positions = Vec::new();
+        let moving = self.bodies.iter_mut().filter(|(_, body)| !body.pin_targets.is_empty());
+        for (key, body) in moving.filter(|_| left > 1) {
+            positions.resize(body.vertex_count(), [0.0; 3]);
+            self.backend.read(SoftBodyId(key).slot(), IN_WORLD, &mut positions)?;
+            body.held.pin_targets.clone_from(&body.pin_targets);
+            for (pin, target) in body.held.pin_targets.iter() {
+                let next = Vec3::from(positions[pin as usize]).lerp(target.into(), 1.0 / left as f32);
+                body.pin_targets.set(pin, next.into());
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Body {
+    fn gather_forces(&mut self, dt: f32) {
+        self.held.impulse += std::mem::take(&mut self.force) * f64::from(dt);
+        for (vertex, force) in self.vertex_forces.iter() {
+            let before = widen(self.held.vertex_impulses.get(vertex).unwrap_or_default());
+            self.held.vertex_impulses.set(vertex, narrow(before + widen(force) * f64::from(dt)));
+        }
+        self.vertex_forces.clear();
+    }
+
+    fn spread_forces(&mut self, per_second: f32) {
+        self.force = self.held.impulse * f64::from(per_second);
+        for (vertex, impulse) in self.held.vertex_impulses.iter() {
+            self.vertex_forces.set(vertex, impulse.map(|x| x * per_second));
+        }
+    }
+
+    fn end_fixed_step(&mut self, left: u32, has_started: bool) {
+        self.force = DVec3::ZERO;
+        self.vertex_forces.clear();
+        self.held.pin_targets.iter().for_each(|(pin, target)| self.pin_targets.set(pin, target));
+        self.held.pin_targets.clear();
+        if left == 1 && has_started {
+            self.held.impulse = DVec3::ZERO;
+            self.held.vertex_impulses.clear();
+        }
+    }
+}

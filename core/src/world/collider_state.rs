@@ -1,0 +1,200 @@
+//! What the world keeps about a collider, and how that moves through a step.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DMat3, DQuat, DVec3};
+
+use crate::collider::{Motion, Part, even_mass, tensor};
+use crate::geometry::Geometry;
+use crate::internal::RigidOutcome;
+use crate::vertex::{narrow, widen};
+use crate::{Bounds, Collider, Element, Error, Reaction};
+
+#[derive(Clone)]
+pub(crate) struct ColliderState {
+    pub collider: Collider,
+    /// Of `collider`.
+    pub pose: DAffine3,
+    pub parts: Arc<[Part]>,
+    /// The centre of mass and the inertia of 1 kg, from the shape. `Some` once it has been dynamic.
+    even_mass: Option<(DVec3, DMat3)>,
+    /// `Some` if it is dynamic.
+    pub mass: Option<f64>,
+    /// Once it has moved, it stays out of the broad phase's static tree.
+    pub is_mobile: bool,
+    /// Where the user wants it after the next step.
+    pub target: Option<(DVec3, DQuat)>,
+    /// Of the step that was planned last.
+    pub flight: Flight,
+    /// Whether the step that was started last may still correct it.
+    pub is_stepping: bool,
+    pub reaction: Option<Reaction>,
+}
+
+/// How a collider would move through a step if it touched nothing.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Flight {
+    pub duration: f64,
+    /// The centre of mass, at the start.
+    pub pivot: DVec3,
+    pub rotation: DQuat,
+    /// Linear and angular.
+    pub velocity: [DVec3; 2],
+    pub acceleration: [DVec3; 2],
+}
+
+impl Flight {
+    /// The shift, and the turn as a scaled axis.
+    fn path(&self) -> [DVec3; 2] {
+        let t = self.duration;
+        [0, 1].map(|i| (self.velocity[i] + self.acceleration[i] * (t / 2.0)) * t)
+    }
+
+    /// No further than this many m and radians.
+    fn extent(&self) -> [f64; 2] {
+        let t = self.duration;
+        [0, 1].map(|i| (self.velocity[i].length() + self.acceleration[i].length() * t) * t)
+    }
+
+    /// Where the collider's point that starts at `point` ends.
+    pub fn carry(&self, point: DVec3) -> DVec3 {
+        let [shift, turn] = self.path();
+        self.pivot + shift + from_scaled_axis(turn) * (point - self.pivot)
+    }
+
+    /// How far any point of the collider that starts in `region` goes, at most.
+    pub fn travel(&self, region: Bounds) -> f64 {
+        let [shift, angle] = self.extent();
+        shift + angle.min(2.0) * region.furthest_from(self.pivot)
+    }
+}
+
+impl ColliderState {
+    /// What can be is taken over from `old`.
+    pub fn new(collider: Collider, old: Option<&Self>) -> Result<Self, Error> {
+        let collider = collider.validated(Element::named("collider"))?;
+        let looks = |collider: &Collider| (collider.shape().clone(), collider.scale());
+        let twin = old.filter(|old| looks(&old.collider) == looks(&collider));
+        let parts = match twin {
+            Some(twin) => Arc::clone(&twin.parts),
+            None => collider.parts()?.into(),
+        };
+        let mut known_mass = twin.and_then(|twin| twin.even_mass);
+        if collider.mass().is_some() && known_mass.is_none() {
+            if parts.iter().any(|part| part.form.geometry == Geometry::Plane) {
+                return Err(Element::named("collider").degenerate("a plane cannot have a mass"));
+            }
+            known_mass = Some(even_mass(&parts));
+        }
+        let has_moved = old.is_some_and(|old| old.is_mobile || old.pose != collider.pose());
+        Ok(Self {
+            pose: collider.pose(),
+            parts,
+            even_mass: known_mass,
+            mass: collider.mass().map(f64::from),
+            is_mobile: has_moved || collider.is_moving(),
+            target: None,
+            flight: Flight::default(),
+            is_stepping: false,
+            reaction: None,
+            collider,
+        })
+    }
+
+    /// In its own frame.
+    fn centre_of_mass(&self) -> DVec3 {
+        let of_shape = self.mass.and(self.even_mass).map(|(centre, _)| centre);
+        self.collider.motion.centre_of_mass.map(widen).or(of_shape).unwrap_or_default()
+    }
+
+    /// Along the world's axes, when it has `rotation`. Zero unless it is dynamic.
+    pub fn inertia(&self, rotation: DQuat) -> DMat3 {
+        let Some((mass, (_, per_kg))) = self.mass.zip(self.even_mass) else { return DMat3::ZERO };
+        let axes = DMat3::from_quat(rotation);
+        axes * self.collider.motion.inertia.map_or(per_kg * mass, tensor) * axes.transpose()
+    }
+
+    /// 1 along and about the axes that soft bodies can move it.
+    pub fn freedom(&self) -> [DVec3; 2] {
+        let Motion { locked_translations, locked_rotations, .. } = self.collider.motion;
+        let is_free = |is_locked: bool| f64::from(u8::from(self.mass.is_some() && !is_locked));
+        [locked_translations, locked_rotations].map(|locks| locks.map(is_free).into())
+    }
+
+    /// Whether it moves in the planned step.
+    pub fn is_moving(&self) -> bool {
+        self.mass.is_some() || self.flight.velocity != [DVec3::ZERO; 2]
+    }
+
+    /// A target is reached in `steps` steps.
+    pub fn plan_step(&mut self, gravity: DVec3, duration: f64, steps: u32) {
+        let (motion, rotation) = (&self.collider.motion, self.collider.rotation);
+        let pivot = self.pose.transform_point3(self.centre_of_mass());
+        let mut velocity = [motion.linear_velocity, motion.angular_velocity].map(widen);
+        if let Some((position, target)) = self.target {
+            let shift = position + target * self.centre_of_mass() - pivot;
+            let path = [shift, to_scaled_axis(target * rotation.conjugate())];
+            velocity = path.map(|path| path / (duration * f64::from(steps)));
+        }
+        let gained = motion.acceleration.map_or([gravity, DVec3::ZERO], |given| given.map(widen));
+        let acceleration = [0, 1].map(|i| gained[i] * self.freedom()[i]);
+        self.flight = Flight { duration, pivot, rotation, velocity, acceleration };
+    }
+
+    /// Takes the planned flight, once the backend has taken the plan.
+    pub fn start_step(&mut self, steps: u32) {
+        self.is_stepping = true;
+        if self.is_moving() {
+            let [shift, turn] = self.flight.path();
+            self.land(shift, from_scaled_axis(turn), [DVec3::ZERO; 2]);
+        }
+        if let Some((position, rotation)) = self.target.take_if(|_| steps == 1) {
+            (self.collider.position, self.collider.rotation) = (position, rotation);
+            self.pose = self.collider.pose();
+        }
+    }
+
+    /// Takes over what soft bodies made of the flight.
+    pub fn conclude_step(&mut self, outcome: &RigidOutcome) {
+        let (moved, gained) = (outcome.moved.as_dvec3(), outcome.gained.map(|v| v.as_dvec3()));
+        let turn = DQuat::from_array(outcome.turn.map(f64::from)).normalize();
+        if !(self.is_stepping && (moved + gained[0] + gained[1]).is_finite() && turn.is_finite()) {
+            return;
+        }
+        self.land(moved, turn, gained);
+        let [free_shift, free_turn] = self.flight.path();
+        let angular_impulse = self.inertia(self.collider.rotation) * gained[1];
+        let twist = to_scaled_axis(turn * from_scaled_axis(-free_turn));
+        let add = |sum: &mut [f32; 3], term: DVec3| *sum = narrow(widen(*sum) + term);
+        let reaction = self.reaction.get_or_insert_default();
+        add(&mut reaction.impulse, gained[0] * self.mass.unwrap_or(0.0));
+        add(&mut reaction.angular_impulse, angular_impulse);
+        add(&mut reaction.translation, moved - free_shift);
+        add(&mut reaction.rotation, twist);
+    }
+
+    fn land(&mut self, shift: DVec3, turn: DQuat, gained: [DVec3; 2]) {
+        let Flight { duration, pivot, rotation, velocity, acceleration } = self.flight;
+        self.collider.rotation = (turn * rotation).normalize();
+        self.collider.position = pivot + shift - self.collider.rotation * self.centre_of_mass();
+        self.pose = self.collider.pose();
+        if self.mass.is_some() {
+            let [linear, angular] = [0, 1].map(|i| velocity[i] + acceleration[i] * duration + gained[i]);
+            self.collider.motion.linear_velocity = narrow(linear);
+            self.collider.motion.angular_velocity = narrow(angular);
+        }
+    }
+}
+
+// glam's own two use the platform's `libm`, which rounds differently from machine to machine.
+
+fn from_scaled_axis(turn: DVec3) -> DQuat {
+    let (sin, cos) = libm::sincos(turn.length() / 2.0);
+    DQuat::from_vec4((turn.normalize_or_zero() * sin).extend(cos))
+}
+
+/// The short way round.
+fn to_scaled_axis(turn: DQuat) -> DVec3 {
+    let angle = 2.0 * libm::atan2(turn.xyz().length(), turn.w.abs());
+    turn.xyz().normalize_or_zero() * angle.copysign(turn.w)
+}

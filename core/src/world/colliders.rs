@@ -1,0 +1,107 @@
+//! Adding, moving and reading colliders.
+
+use super::{ColliderId, ColliderState, World};
+use crate::backend::Feature;
+use crate::vertex::widen;
+use crate::{AttachmentTarget, Backend, Collider, Element, Error, Reaction};
+
+impl<B: Backend> World<B> {
+    /// Adds a collider.
+    ///
+    /// # Errors
+    /// A size or setting is out of range, or the backend lacks a feature that it needs.
+    pub fn add_collider(&mut self, collider: Collider) -> Result<ColliderId, Error> {
+        let state = ColliderState::new(collider, None)?;
+        self.check_collider(&state.collider)?;
+        self.broad_phase.note(&state);
+        Ok(ColliderId(self.colliders.insert(state)))
+    }
+
+    /// Removes a collider and its attachments. Its id turns stale.
+    pub fn remove_collider(&mut self, collider: ColliderId) -> Result<(), Error> {
+        let state = self.colliders.remove(collider.0).ok_or(Error::StaleCollider(collider))?;
+        self.broad_phase.note(&state);
+        self.remove_attachments_of(AttachmentTarget::Collider(collider));
+        self.pairs.retain(|&(_, other), _| other != collider);
+        Ok(())
+    }
+
+    /// Replaces all settings of a collider, and keeps its id and attachments. It is cheap if the
+    /// shape and scale stay the same.
+    ///
+    /// A new pose is a teleport: nothing is swept or carried along, and attached points snap to it.
+    ///
+    /// ```
+    /// # use pliant_core::{Backend, ColliderId, Error, World};
+    /// # fn kick(world: &mut World<impl Backend>, ball: ColliderId) -> Result<(), Error> {
+    /// let kicked = world.collider(ball)?.clone().with_linear_velocity([0.0, 5.0, 0.0]);
+    /// world.set_collider(ball, kicked)?;
+    /// # Ok(()) }
+    /// ```
+    #[doc(alias = "set_collider_position")]
+    #[doc(alias = "set_collider_velocity")]
+    pub fn set_collider(&mut self, id: ColliderId, collider: Collider) -> Result<(), Error> {
+        let state = ColliderState::new(collider, Some(self.collider_state(id)?))?;
+        self.check_collider(&state.collider)?;
+        let old = std::mem::replace(self.collider_state_mut(id)?, state.clone());
+        [old, state].iter().for_each(|state| self.broad_phase.note(state));
+        Ok(())
+    }
+
+    /// Moves a collider smoothly to `position` (m) and `rotation` (`[x, y, z, w]`) during the next
+    /// step, in place of any velocity. It pushes and carries soft bodies on its way.
+    ///
+    /// # Errors
+    /// The collider is dynamic.
+    #[doc(alias = "move_kinematic")]
+    pub fn move_collider(
+        &mut self,
+        collider: ColliderId,
+        position: impl Into<[f32; 3]>,
+        rotation: impl Into<[f32; 4]>,
+    ) -> Result<(), Error> {
+        let (element, position) = (Element::named("collider"), position.into());
+        if self.collider_state(collider)?.mass.is_some() {
+            return Err(element.degenerate("a dynamic one cannot be moved to a target: set its velocity"));
+        }
+        element.finite("target", position)?;
+        let target = (widen(position), element.rotation(rotation.into())?);
+        self.require(Feature::MovingColliders)?;
+        let state = self.colliders.get_mut(collider.0).ok_or(Error::StaleCollider(collider))?;
+        self.broad_phase.note(state);
+        (state.target, state.is_mobile) = (Some(target), true);
+        Ok(())
+    }
+
+    /// The ids of all colliders.
+    pub fn colliders(&self) -> impl Iterator<Item = ColliderId> + use<'_, B> {
+        self.colliders.iter().map(|(key, _)| ColliderId(key))
+    }
+
+    /// A collider's settings, with its current pose and velocity.
+    pub fn collider(&self, collider: ColliderId) -> Result<&Collider, Error> {
+        Ok(&self.collider_state(collider)?.collider)
+    }
+
+    /// A collider's position, in m.
+    pub fn collider_position(&self, collider: ColliderId) -> Result<[f32; 3], Error> {
+        Ok(self.collider(collider)?.position())
+    }
+
+    /// What soft bodies did to a dynamic collider in the last step. `None` if they left it alone.
+    pub fn collider_reaction(&self, collider: ColliderId) -> Result<Option<Reaction>, Error> {
+        Ok(self.collider_state(collider)?.reaction)
+    }
+
+    pub(super) fn check_collider(&self, collider: &Collider) -> Result<(), Error> {
+        collider.features().try_for_each(|feature| self.require(feature))
+    }
+
+    pub(super) fn collider_state(&self, collider: ColliderId) -> Result<&ColliderState, Error> {
+        self.colliders.get(collider.0).ok_or(Error::StaleCollider(collider))
+    }
+
+    fn collider_state_mut(&mut self, collider: ColliderId) -> Result<&mut ColliderState, Error> {
+        self.colliders.get_mut(collider.0).ok_or(Error::StaleCollider(collider))
+    }
+}

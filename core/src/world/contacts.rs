@@ -1,0 +1,133 @@
+//! Events, contacts and the settings of pairs, and how a step's findings become those.
+
+use glam::Vec3;
+
+use super::{AttachmentId, Body, ColliderId, SoftBodyId, World};
+use crate::backend::Feature;
+use crate::{Backend, Contact, ContactPair, Element, Error, Event};
+
+/// A collider, and whether the contact only reports.
+pub(super) type Partner = (ColliderId, bool);
+
+impl<B: Backend> World<B> {
+    /// What happened in the last call of [`step`](Self::step), in order. A submitted step adds its
+    /// events when it is collected, and the next step clears them.
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// A body's contacts in the last step: one for each vertex and part of a collider that touched.
+    ///
+    /// # Errors
+    /// The body has no [contact reports](crate::SoftBodyCreationSettings::with_contact_reports).
+    pub fn contacts(&self, body: SoftBodyId) -> Result<&[Contact], Error> {
+        let state = self.body(body)?;
+        let expected = "on: call `with_contact_reports(true)`, or `set_contact_reports`";
+        let is_on = state.parameters.contact_reports;
+        Element::named("soft body").require(is_on, "contact reporting", format_args!("off"), expected)?;
+        Ok(&state.contacts)
+    }
+
+    /// Sets how one soft body and one collider treat each other, until either is removed.
+    #[doc(alias = "contact_listener")]
+    pub fn set_contact_pair(
+        &mut self,
+        body: SoftBodyId,
+        collider: ColliderId,
+        pair: ContactPair,
+    ) -> Result<(), Error> {
+        self.contact_pair(body, collider)?;
+        pair.validate()?;
+        self.require_if(pair.only_reports(false), Feature::Sensors)?;
+        self.pairs.insert((body, collider), pair);
+        Ok(())
+    }
+
+    /// What [`set_contact_pair`](Self::set_contact_pair) set, or the default.
+    pub fn contact_pair(&self, body: SoftBodyId, collider: ColliderId) -> Result<ContactPair, Error> {
+        self.body(body)?;
+        self.collider(collider)?;
+        Ok(self.pairs.get(&(body, collider)).copied().unwrap_or_default())
+    }
+
+    /// The bodies that diverged must have been disabled.
+    pub(super) fn apply_findings(&mut self) {
+        self.events.append(&mut self.farewells);
+        self.note_touches();
+        self.note_contacts();
+        for (rigid, outcome) in &self.report.findings.rigids {
+            if let Some((_, state)) = self.colliders.at_mut(self.coupling.rigids[*rigid as usize].collider) {
+                state.conclude_step(outcome);
+            }
+        }
+        self.note_forces();
+    }
+
+    fn note_touches(&mut self) {
+        self.bodies.values_mut().for_each(|body| body.next_partners.clear());
+        for &(slot, obstacle) in &self.report.findings.touches {
+            if let Some((_, body)) = self.bodies.at_mut(slot.0).filter(|(_, body)| body.is_stepping) {
+                let near = &body.nearby[obstacle as usize];
+                body.next_partners.push((near.collider, near.is_sensor));
+            }
+        }
+        for (key, state) in self.bodies.iter_mut() {
+            let Body { partners: old, next_partners: new, .. } = state;
+            if !state.is_stepping {
+                // A disabled body keeps its contacts, for as long as their colliders exist.
+                new.extend(old.iter().filter(|(collider, _)| self.colliders.get(collider.0).is_some()));
+            }
+            new.sort_unstable();
+            new.dedup();
+            let body = SoftBodyId(key);
+            let ended = old.iter().filter(|partner| new.binary_search(partner).is_err());
+            self.events.extend(ended.map(|&partner| ended_event(body, partner)));
+            for &(collider, is_sensor) in new.iter().filter(|p| old.binary_search(p).is_err()) {
+                self.events.push(Event::ContactBegan { body, collider, is_sensor });
+            }
+            std::mem::swap(old, new);
+        }
+    }
+
+    fn note_contacts(&mut self) {
+        self.bodies.values_mut().for_each(|body| body.contacts.clear());
+        for &(slot, touch) in &self.report.findings.contacts {
+            let Some((_, body)) = self.bodies.at_mut(slot.0).filter(|(_, b)| b.is_stepping) else { continue };
+            let near = &body.nearby[touch.obstacle as usize];
+            body.contacts.push(Contact {
+                vertex: body.shared.0.schedule.vertex_in_slot[touch.slot as usize],
+                collider: near.collider,
+                point: touch.point.into(),
+                normal: touch.normal.into(),
+                force: (touch.impulse / self.duration).into(),
+                is_sensor: near.is_sensor,
+            });
+        }
+    }
+
+    fn note_forces(&mut self) {
+        self.attachments.values_mut().for_each(|state| state.force = [0.0; 3]);
+        for (tie, impulse) in self.coupling.ties.iter().zip(&self.report.findings.tie_impulses) {
+            let state = self.attachments.at_mut(tie.attachment).filter(|(_, state)| state.is_stepping);
+            if let Some((_, state)) = state.filter(|_| impulse.is_finite()) {
+                state.force = (Vec3::from(state.force) + *impulse / self.duration).into();
+            }
+        }
+        let first = self.events.len();
+        for (key, state) in self.attachments.iter() {
+            if state.settings.breaking_force.is_some_and(|most| Vec3::from(state.force).length() > most) {
+                self.events.push(Event::AttachmentBroke { attachment: AttachmentId(key) });
+            }
+        }
+        for event in &self.events[first..] {
+            if let Event::AttachmentBroke { attachment } = event {
+                self.attachments.remove(attachment.0);
+                self.are_ties_current = false;
+            }
+        }
+    }
+}
+
+pub(super) fn ended_event(body: SoftBodyId, (collider, is_sensor): Partner) -> Event {
+    Event::ContactEnded { body, collider, is_sensor }
+}

@@ -1,0 +1,110 @@
+//! Decides which parts of colliders each body meets in a step, and how.
+
+use glam::DVec3;
+
+use super::broad_phase::PartIndex;
+use super::{Arena, Body, ColliderId, ColliderState, SoftBodyId, World};
+use crate::backend::Feature;
+use crate::collider::Part;
+use crate::geometry::Aabb;
+use crate::vertex::widen;
+use crate::{Backend, Bounds, ContactPair, Error};
+
+/// A round shape this many times the size of a body's faces cannot slip between its vertices.
+const BLUNT: f32 = 3.0;
+
+/// One part of a collider that a body may touch.
+#[derive(Clone)]
+pub(crate) struct Nearby {
+    pub collider: ColliderId,
+    pub part: u32,
+    pub pair: ContactPair,
+    pub is_sensor: bool,
+    // The rest are those of `Obstacle`.
+    pub clearance: f32,
+    pub reach: f32,
+    pub meets_faces: bool,
+    pub rigid: Option<u32>,
+}
+
+impl<B: Backend> World<B> {
+    /// Plans each collider's flight and each body's step.
+    pub(super) fn find_nearby(&mut self, duration: f64, steps: u32) -> Result<(), Error> {
+        let gravity = widen(self.gravity);
+        let mobile = self.colliders.values_mut().filter(|state| state.is_mobile);
+        mobile.for_each(|state| state.plan_step(gravity, duration, steps));
+        self.broad_phase.update(&self.colliders);
+        self.find_drags();
+
+        let (colliders, mut meets_faces) = (&self.colliders, false);
+        for (key, body) in self.bodies.iter_mut().filter(|(_, body)| body.is_enabled) {
+            let mut nearby = std::mem::take(&mut body.nearby);
+            nearby.clear();
+            let region = body.plan_step(gravity, duration);
+            let pair = |collider| self.pairs.get(&(SoftBodyId(key), collider)).copied();
+            let meet = |body: &Body, part, region| meet(body, colliders, part, region, pair);
+            let mobile = self.broad_phase.mobile.query(region, colliders);
+            nearby.extend(mobile.filter_map(|part| meet(body, part, region)));
+
+            // What hits the body can throw it as far as it goes itself.
+            let solids = nearby.iter().filter(|near| !near.is_sensor);
+            let thrown = solids.map(|near| near.reach - body.reach).fold(0.0, f32::max);
+            nearby.iter_mut().for_each(|near| near.reach += thrown);
+            body.reach += thrown;
+            let region = region.grown(DVec3::splat(thrown.into()));
+            let fixed = self.broad_phase.fixed.query(region, colliders);
+            nearby.extend(fixed.filter_map(|part| meet(body, part, region)));
+            // So the shape of the trees affects no result, and sensors get only spare room.
+            nearby.sort_unstable_by_key(|near| (near.is_sensor, near.collider.0.index, near.part));
+            meets_faces |= nearby.iter().any(|near| near.meets_faces);
+            body.nearby = nearby;
+        }
+        self.require_if(meets_faces, Feature::FaceContacts)
+    }
+}
+
+fn meet(
+    body: &Body,
+    colliders: &Arena<ColliderState>,
+    (collider, index): PartIndex,
+    region: Bounds,
+    pair: impl Fn(ColliderId) -> Option<ContactPair>,
+) -> Option<Nearby> {
+    let (key, state) = colliders.keyed(collider)?;
+    let (part, pair) = (&state.parts[index as usize], pair(ColliderId(key)).unwrap_or_default());
+    if !pair.is_enabled || !part.layers.within(state.collider.layers).meets(body.parameters.layer_set()) {
+        return None;
+    }
+    let is_sensor =
+        part.is_sensor || state.collider.is_sensor() || pair.only_reports(state.mass.is_some());
+    let travel = state.flight.travel(part.bounds(state.pose).map_or(region, |own| own.within(region)));
+
+    let (radius, mut lift, mut meets_faces) = (body.parameters.vertex_radius + part.form.skin(), 0.0, false);
+    if body.parameters.has_face_contacts() && !body.shared.shell().patches.is_empty() {
+        let face = body.shared.shell().radius;
+        match part.form.roundness().map(|round| round + radius).filter(|&round| round >= BLUNT * face) {
+            // A face that fits in a ball of radius f clears a ball of radius r, if its corners are
+            // sqrt(r² + f²) from the centre. That is all that face contacts would do here.
+            Some(round) if !is_sensor => lift = (round * round + face * face).sqrt() - round,
+            Some(_) => {}
+            None => meets_faces = has_ridges_in(part, state, region.grown(DVec3::splat(travel))),
+        }
+    }
+    Some(Nearby {
+        collider: ColliderId(key),
+        part: index,
+        pair,
+        is_sensor,
+        clearance: radius + lift,
+        reach: body.reach + travel as f32 + part.form.skin() + lift,
+        meets_faces,
+        rigid: None,
+    })
+}
+
+fn has_ridges_in(part: &Part, state: &ColliderState, region: Bounds) -> bool {
+    let pose = state.pose * part.pose;
+    let region = Aabb::around(region.moved(-pose.translation));
+    let local = region.seen_from(glam::Vec3::ZERO, pose.matrix3.as_mat3());
+    part.form.ridges().tree.overlapping(local).next().is_some()
+}

@@ -1,0 +1,202 @@
+//! The one call that couples a step, and what it keeps.
+
+use std::collections::{HashMap, HashSet};
+
+use pliant_core::{Backend, ColliderId, Error, SoftBodyId, World};
+use rapier3d::parry::bounding_volume::BoundingVolume;
+use rapier3d::prelude::{Aabb, Collider, ColliderHandle, PhysicsWorld, QueryFilter, RigidBodyHandle};
+
+use crate::mirror::{Mirror, Role, Source};
+use crate::proxies::ProxySet;
+use crate::shapes::Shapes;
+
+/// A mirror outlasts its last approach by this many steps, so that ids and events do not flicker.
+const LINGER: u32 = 30;
+
+/// Makes one Pliant world and one Rapier world feel each other.
+///
+/// Each Rapier body or fixed collider that comes near a soft body gets a *mirror*: a Pliant collider
+/// with its shapes, pose, velocity, mass, locked axes, materials, collision groups and user data.
+/// Leave the mirrors to the coupling, and change Rapier's originals instead.
+#[derive(Default)]
+pub struct RapierCoupling {
+    /// In the order they were made, which is the same in every run.
+    mirrors: Vec<Mirror>,
+    places: HashMap<Source, usize>,
+    shapes: Shapes,
+    pub(crate) proxies: Vec<ProxySet>,
+    has_stepped: bool,
+}
+
+impl RapierCoupling {
+    /// A coupling that has mirrored nothing yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Call this after each of Rapier's steps, in place of [`World::step`]. It takes the soft bodies
+    /// through the same time, and gives Rapier's bodies what they did to them.
+    ///
+    /// # Errors
+    /// A nearby shape is not supported, or the world has a fixed time step, and nothing has moved. Or
+    /// those of [`World::step`].
+    pub fn step(&mut self, world: &mut World<impl Backend>, rapier: &mut PhysicsWorld) -> Result<(), Error> {
+        let dt = rapier.integration_parameters.dt;
+        if world.fixed_time_step().length() > 0.0 {
+            return Err(Error::Coupling("Rapier sets the time step: turn the world's fixed one off".into()));
+        }
+        if !(dt > 0.0 && dt.is_finite()) {
+            return world.step(dt);
+        }
+        world.finish_step()?;
+        self.drop_broken_proxies(world, rapier)?;
+        self.find_nearby(world, rapier)?;
+        self.drop_mirrors(world, |mirror| {
+            !mirror.source.exists(rapier) || matches!(mirror.role, Role::Nearby { idle_steps: LINGER.. })
+        });
+        self.mirrors.iter_mut().try_for_each(|mirror| mirror.follow(world, rapier, &mut self.shapes))?;
+
+        let stepped = world.step(dt);
+        if matches!(stepped, Ok(()) | Err(Error::Diverged { .. })) {
+            self.has_stepped = true;
+            self.mirrors.iter_mut().try_for_each(|mirror| mirror.react(world, rapier))?;
+            rapier.bodies.propagate_modified_body_positions_to_colliders(&mut rapier.colliders);
+            self.update_proxies(world, rapier)?;
+        }
+        stepped
+    }
+
+    /// The mirror of a Rapier body, which from now on stays for as long as the body does. Use its id
+    /// for attachments and contact pairs.
+    ///
+    /// # Errors
+    /// There is no such body, or one of its shapes is not supported.
+    pub fn mirror(
+        &mut self,
+        world: &mut World<impl Backend>,
+        rapier: &PhysicsWorld,
+        body: RigidBodyHandle,
+    ) -> Result<ColliderId, Error> {
+        let Some(theirs) = rapier.bodies.get(body) else {
+            return Err(Error::Coupling(format!("Rapier has no body {body:?}")));
+        };
+        self.drop_mirrors(world, |mirror| theirs.colliders().iter().any(|&own| mirror.source == Source::Collider(own)));
+        let mirror = self.mirror_of((Source::Body(body), Role::Kept), true, world, rapier)?;
+        if mirror.role != Role::Proxy {
+            mirror.role = Role::Kept;
+        }
+        Ok(mirror.id)
+    }
+
+    /// The Rapier body that a collider mirrors whole.
+    pub fn rapier_body(&self, collider: ColliderId) -> Option<RigidBodyHandle> {
+        if let Source::Body(body) = self.source(collider)? { Some(body) } else { None }
+    }
+
+    /// The fixed Rapier collider that a collider mirrors.
+    pub fn rapier_collider(&self, collider: ColliderId) -> Option<ColliderHandle> {
+        if let Source::Collider(theirs) = self.source(collider)? { Some(theirs) } else { None }
+    }
+
+    fn source(&self, collider: ColliderId) -> Option<Source> {
+        self.mirrors.iter().find(|mirror| mirror.id == collider).map(|mirror| mirror.source)
+    }
+
+    pub(crate) fn mirror_of(
+        &mut self,
+        (source, role): (Source, Role),
+        is_settled: bool,
+        world: &mut World<impl Backend>,
+        rapier: &PhysicsWorld,
+    ) -> Result<&mut Mirror, Error> {
+        if !self.places.contains_key(&source) {
+            self.mirrors.push(Mirror::new((source, role), is_settled, world, rapier, &mut self.shapes)?);
+            self.places.insert(source, self.mirrors.len() - 1);
+        }
+        Ok(&mut self.mirrors[self.places[&source]])
+    }
+
+    /// Also forgets those whose colliders the user has removed.
+    pub(crate) fn drop_mirrors(&mut self, world: &mut World<impl Backend>, is_gone: impl Fn(&Mirror) -> bool) {
+        let count = self.mirrors.len();
+        self.mirrors.retain(|mirror| {
+            if is_gone(mirror) {
+                // It fails only if it is gone already.
+                _ = world.remove_collider(mirror.id);
+            }
+            world.collider(mirror.id).is_ok()
+        });
+        if self.mirrors.len() < count {
+            self.places = self.mirrors.iter().enumerate().map(|(place, mirror)| (mirror.source, place)).collect();
+        }
+    }
+
+    fn find_nearby(&mut self, world: &mut World<impl Backend>, rapier: &PhysicsWorld) -> Result<(), Error> {
+        self.shapes.forget_removed(&rapier.colliders);
+        for mirror in &mut self.mirrors {
+            if let Role::Nearby { idle_steps } = &mut mirror.role {
+                *idle_steps += 1;
+            }
+        }
+        let (proxies, margin) = (self.proxy_bodies(), farthest_travel(rapier));
+        for body in world.soft_bodies().collect::<Vec<_>>() {
+            let parameters = world.parameters(body)?;
+            let (layers, mask) = (parameters.layers(), parameters.layer_mask());
+            for (handle, collider) in self.near(world, rapier, body, margin)? {
+                let groups = collider.collision_groups();
+                let meets = groups.memberships.bits() & mask != 0 && groups.filter.bits() & layers != 0;
+                let parent = collider.parent();
+                if !meets || parent.is_some_and(|parent| proxies.contains(&parent)) {
+                    continue;
+                }
+                let is_whole = |&parent: &RigidBodyHandle| !rapier.bodies[parent].is_fixed() || self.places.contains_key(&Source::Body(parent));
+                let source = parent.filter(is_whole).map_or(Source::Collider(handle), Source::Body);
+                let role = Role::Nearby { idle_steps: 0 };
+                let mirror = self.mirror_of((source, role), false, world, rapier)?;
+                if matches!(mirror.role, Role::Nearby { .. }) {
+                    mirror.role = role;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Rapier's colliders that a soft body may meet in a step, or within `margin` (m) of that.
+    pub(crate) fn near<'a>(
+        &self,
+        world: &mut World<impl Backend>,
+        rapier: &'a PhysicsWorld,
+        body: SoftBodyId,
+        margin: f32,
+    ) -> Result<Vec<(ColliderHandle, &'a Collider)>, Error> {
+        if !world.is_enabled(body)? {
+            return Ok(Vec::new());
+        }
+        let bounds = world.step_bounds(body, rapier.integration_parameters.dt)?;
+        let region = Aabb::new(bounds.min().into(), bounds.max().into()).loosened(margin);
+        // Rapier's broad phase is empty until its first step, which may be still to come.
+        let mut found: Vec<_> = match self.has_stepped {
+            true => rapier.intersect_aabb_conservative(region, QueryFilter::default()).collect(),
+            false => rapier.colliders.iter().collect(),
+        };
+        found.retain(|(_, collider)| collider.is_enabled() && collider.compute_aabb().intersects(&region));
+        found.sort_unstable_by_key(|(handle, _)| handle.into_raw_parts());
+        Ok(found)
+    }
+
+    pub(crate) fn proxy_bodies(&self) -> HashSet<RigidBodyHandle> {
+        self.proxies.iter().flat_map(ProxySet::bodies).collect()
+    }
+}
+
+/// How far the fastest of Rapier's bodies goes in a step, in m.
+pub(crate) fn farthest_travel(rapier: &PhysicsWorld) -> f32 {
+    let speeds = rapier.active_bodies().map(|(_, body)| body.linvel().length());
+    speeds.fold(0.0, f32::max) * rapier.integration_parameters.dt
+}
+
+impl std::fmt::Debug for RapierCoupling {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("RapierCoupling").field("mirrors", &self.mirrors.len()).finish()
+    }
+}

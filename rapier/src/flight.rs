@@ -1,0 +1,101 @@
+//! The step that Rapier has just taken with a body, in a form that Pliant can replay.
+
+use pliant_core::Reaction;
+use rapier3d::math::Rotation;
+use rapier3d::prelude::{IntegrationParameters, Pose, RigidBody, Vector};
+
+/// A body between two steps. Pairs are linear and angular.
+#[derive(Clone, Copy)]
+pub(crate) struct State {
+    /// The centre of mass.
+    pub centre: Vector,
+    rotation: Rotation,
+    pub velocity: [Vector; 2],
+}
+
+impl State {
+    pub fn of(body: &RigidBody) -> Self {
+        let centre = *body.position() * body.local_center_of_mass();
+        Self { centre, rotation: *body.rotation(), velocity: [body.linvel(), body.angvel()] }
+    }
+
+    pub fn pose(&self, body: &RigidBody) -> Pose {
+        Pose::from_parts(self.centre - self.rotation * body.local_center_of_mass(), self.rotation)
+    }
+
+    fn moved(self, [shift, turn]: [Vector; 2]) -> Self {
+        let rotation = (Rotation::from_scaled_axis(turn) * self.rotation).normalize();
+        Self { centre: self.centre + shift, rotation, ..self }
+    }
+
+    /// The reverse of `moved`.
+    fn path_to(&self, end: &Self) -> [Vector; 2] {
+        let turn = end.rotation * self.rotation.conjugate();
+        // Unlike `to_scaled_axis`, this keeps the smallest angles.
+        let angle = 2.0 * turn.xyz().length().atan2(turn.w.abs());
+        [end.centre - self.centre, turn.xyz().normalize_or_zero() * angle.copysign(turn.w)]
+    }
+}
+
+/// A start and a steady acceleration that end where Rapier's body is, and as fast.
+#[derive(Clone, Copy)]
+pub(crate) struct Flight {
+    pub start: State,
+    pub acceleration: [Vector; 2],
+    /// How far Rapier's substeps have gone beyond the parabola of that.
+    lead: [Vector; 2],
+}
+
+impl Flight {
+    /// `before` is the state after the last coupled step, if the body was mirrored then.
+    pub fn new(before: Option<State>, body: &RigidBody, parameters: &IntegrationParameters) -> Self {
+        /// A path this far off the parabola had a blow in it, in m and radians.
+        const SMOOTH: f32 = 5e-4;
+        /// One this much longer than the velocities explain was a teleport.
+        const JUMP: f32 = 0.1;
+
+        let (end, dt) = (State::of(body), parameters.dt);
+        let coasting = Self {
+            start: end.moved(end.velocity.map(|velocity| velocity * -dt)),
+            acceleration: [Vector::ZERO; 2],
+            lead: [Vector::ZERO; 2],
+        };
+        let Some(start) = before else { return coasting };
+        let (path, mut flight) = (start.path_to(&end), Self { start, ..coasting });
+        for (i, path) in path.into_iter().enumerate() {
+            let (from, to) = (start.velocity[i], end.velocity[i]);
+            if path.length() > (from.length() + to.length()) * dt + JUMP {
+                return coasting;
+            }
+            if !body.is_dynamic() {
+                flight.start.velocity[i] = path / dt;
+                continue;
+            }
+            flight.lead[i] = (to - from) * (dt / (2 * parameters.num_solver_iterations.max(1)) as f32);
+            let miss = path - flight.lead[i] - (from + to) * (dt / 2.0);
+            flight.start.velocity[i] += if miss.length() > SMOOTH { miss * (2.0 / dt) } else { Vector::ZERO };
+            flight.acceleration[i] = (to - flight.start.velocity[i]) / dt;
+        }
+        flight
+    }
+
+    /// Gives the body what soft bodies added to the flight.
+    pub fn correct(&self, body: &mut RigidBody, reaction: &Reaction) {
+        /// A smaller change leaves a body asleep, in m/s and rad/s.
+        const NOTICED: f32 = 1e-3;
+
+        let mass = body.mass_properties();
+        let gains = [
+            mass.effective_inv_mass * Vector::from(reaction.impulse()),
+            mass.effective_world_inv_inertia * Vector::from(reaction.angular_impulse()),
+        ];
+        let is_noticed = gains.iter().any(|gain| gain.length() > NOTICED);
+        if body.is_sleeping() && !is_noticed {
+            return;
+        }
+        let shift = [Vector::from(reaction.translation()) - self.lead[0], Vector::from(reaction.rotation()) - self.lead[1]];
+        body.set_position(State::of(body).moved(shift).pose(body), is_noticed);
+        body.set_linvel(body.linvel() + gains[0], is_noticed);
+        body.set_angvel(body.angvel() + gains[1], is_noticed);
+    }
+}

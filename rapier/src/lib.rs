@@ -1,0 +1,17 @@
+//! Two-way coupling with Rapier 0.36. Use it through the `pliant` crate's feature `rapier-036`.
+//!
+//! It uses only Pliant's public API, so it is also the model for coupling any other engine.
+
+#![forbid(unsafe_code)]
+
+mod coupling;
+mod flight;
+mod mirror;
+mod proxies;
+mod shapes;
+mod supports;
+
+pub use coupling::RapierCoupling;
+pub use proxies::Proxies;
+/// The version of Rapier that this couples with.
+pub use rapier3d;
