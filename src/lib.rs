@@ -48,11 +48,12 @@
 
 pub use pliant_core::backend;
 pub use pliant_core::{
-    Attachment, AttachmentId, AttachmentTarget, AutoAttachment, BodyPoint, Contact, ContactPair, ConvexHull, Event, FixedTimeStep, Reaction, Support, SurfaceMaterial, TriangleMesh, Backend, BendType, Bounds, Collider, ColliderId, ColourGroup, Constraint, ConstraintKind,
-    ConstraintList, Density, Dihedral, Edge, Element, Error, RenderMap, ScheduleStats, Shape,
-    SoftBodyBuilder, SoftBodyCreationSettings, SoftBodyId, SoftBodyParameters,
-    SoftBodySharedSettings, SurfaceFault, Tether, TetherType, Vertex, VertexAttributes, Volume,
-    World,
+    Attachment, AttachmentId, AttachmentTarget, AutoAttachment, Backend, BendType, BodyPoint,
+    Bounds, Collider, ColliderId, ColourGroup, Constraint, ConstraintKind, ConstraintList, Contact,
+    ContactPair, ConvexHull, Density, Dihedral, Edge, Element, Error, Event, FixedTimeStep,
+    Reaction, RenderMap, ScheduleStats, Shape, SoftBodyBuilder, SoftBodyCreationSettings,
+    SoftBodyId, SoftBodyParameters, SoftBodySharedSettings, Support, SurfaceFault, SurfaceMaterial,
+    Tether, TetherType, TriangleMesh, Vertex, VertexAttributes, Volume, World,
 };
 pub use pliant_cpu::CpuBackend;
 #[cfg(feature = "wgpu-30")]

@@ -1,5 +1,7 @@
 //! A steady step allocates nothing.
 
+#[path = "common/churn.rs"]
+mod churn;
 mod common;
 
 use allocation_counter::measure;
@@ -20,4 +22,14 @@ fn steady_steps_and_reads_allocate_nothing() {
         }
     });
     assert_eq!(counts.count_total, 0);
+}
+
+#[test]
+fn churn_does_not_grow_in_memory() {
+    let mut scene = churn::Churn::new(CpuBackend::with_threads(1));
+    let mut kept = |steps| measure(|| (0..steps).for_each(|_| scene.step())).bytes_current;
+    let (early, late) = (kept(1_000), kept(2_000));
+    println!("{early} bytes are kept after 1,000 steps, and {late} more after 3,000");
+    // What is alive at the two ends differs by chance.
+    assert!(late < early / 8 && scene.contacts > 0 && scene.attachments > 0);
 }

@@ -111,7 +111,9 @@ impl Layout {
             let patches = (0..).zip(&internal::shell(&self.shared).patches);
             let pairs = patches.flat_map(|(index, patch)| {
                 let tiles = patch.slots.map(|slot| self.tile_of(slot as usize) as u32);
-                (0..3).filter(move |&i| !tiles[..i].contains(&tiles[i])).map(move |i| (tiles[i], index))
+                (0..3)
+                    .filter(move |&i| !tiles[..i].contains(&tiles[i]))
+                    .map(move |i| (tiles[i], index))
             });
             Adjacency::new(self.tiles.len(), pairs)
         };

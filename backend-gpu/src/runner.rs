@@ -84,7 +84,8 @@ impl Runner {
         let bindings =
             [points, velocities, scratch, words, shapes, surfaces, bodies, lists, dispatches];
 
-        let (reports, touches) = (16 * plan.findings.vectors as u64, 4 * plan.findings.touches as u64);
+        let (reports, touches) =
+            (16 * plan.findings.vectors as u64, 4 * plan.findings.touches as u64);
         let size = TIMESTAMP_BYTES + reports + touches;
         let outbox = (reports > 0).then(|| self.outbox.fit(device, size)).transpose()?;
         let timer = if reports > 0 { self.timer(device)? } else { None };
@@ -158,7 +159,11 @@ fn encode_pass(
         let own = dispatch.window.as_ref().map(|window| bind(device, bindings, Some(window)));
         pass.set_bind_group(0, own.as_ref().unwrap_or(&usual), &[offset]);
         let rows = dispatch.record.job_count.div_ceil(widest);
-        pass.dispatch_workgroups(dispatch.record.job_count.div_ceil(rows), rows, dispatch.kernel.layers());
+        pass.dispatch_workgroups(
+            dispatch.record.job_count.div_ceil(rows),
+            rows,
+            dispatch.kernel.layers(),
+        );
         device.counters.dispatches += 1;
     }
 }

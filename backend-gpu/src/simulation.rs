@@ -100,7 +100,8 @@ impl Simulation {
         if !self.device.has_mapped(&receipt.mapping, wait)? {
             return Ok(false);
         }
-        let words = self.device.read_mapped(&receipt.buffer, receipt.size, bytemuck::pod_collect_to_vec)?;
+        let words =
+            self.device.read_mapped(&receipt.buffer, receipt.size, bytemuck::pod_collect_to_vec)?;
         let ([start, end], vectors, touches) = Receipt::split(&words, self.plan.findings.vectors);
         let reports: &[[f32; 8]] = bytemuck::cast_slice(&vectors[..2 * self.plan.bodies.len()]);
         if reports.iter().any(|[.., serial]| serial.abs() != self.serial) {
@@ -123,7 +124,12 @@ impl Simulation {
                 top_speed: top_speed_squared.sqrt(),
             });
             if outcome.is_some() {
-                planned.read_contacts((vectors, touches), body.vertices.len(), body.origin, &mut self.findings);
+                planned.read_contacts(
+                    (vectors, touches),
+                    body.vertices.len(),
+                    body.origin,
+                    &mut self.findings,
+                );
             }
             self.outcomes.push((planned.slot, outcome));
         }

@@ -93,7 +93,8 @@ impl<B: Backend> PliantRun<B> {
         has_face_contacts: bool,
         device_time: fn(&B) -> Option<Duration>,
     ) -> Result<Self> {
-        let bodies = scene.bodies.iter().map(|body| body.clone().with_face_contacts(has_face_contacts));
+        let bodies =
+            scene.bodies.iter().map(|body| body.clone().with_face_contacts(has_face_contacts));
         let world = Scene { bodies: bodies.collect(), ..scene.clone() }.start(backend)?;
         let bodies = world.soft_bodies().map(|body| Ok((body, world.positions(body)?)));
         Ok(Self { bodies: bodies.collect::<Result<_>>()?, world, device_time })

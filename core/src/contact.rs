@@ -142,7 +142,8 @@ impl ContactPair {
 
     /// Whether neither side can be moved, or the user asked for a sensor.
     pub(crate) fn only_reports(&self, is_dynamic: bool) -> bool {
-        self.is_sensor || (self.body_inv_mass_scale == 0.0 && (!is_dynamic || self.response() == [0.0; 2]))
+        self.is_sensor
+            || (self.body_inv_mass_scale == 0.0 && (!is_dynamic || self.response() == [0.0; 2]))
     }
 
     /// How many times its mass a vertex counts for, in moving and in turning the collider.

@@ -253,4 +253,3 @@ impl SoftBodyCreationSettings {
         &self.parameters
     }
 }
-

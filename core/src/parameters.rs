@@ -174,7 +174,10 @@ impl SoftBodyParameters {
         body.non_negative("static friction", self.static_friction)?;
         check::PASSES.check(self.velocity_iterations.max(self.projection_iterations).into())?;
         body.non_negative("cull distance", self.cull_distance)?;
-        body.positive("max depenetration velocity", self.max_depenetration_velocity.unwrap_or(1.0))?;
+        body.positive(
+            "max depenetration velocity",
+            self.max_depenetration_velocity.unwrap_or(1.0),
+        )?;
         if self.pressure > 0.0 {
             let needed_by = "pressure";
             shared.enclosed_volume().map_err(|fault| Error::NoVolume { needed_by, fault })?;

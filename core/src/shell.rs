@@ -28,10 +28,12 @@ impl Shell {
         let (mut triangles, slot_of_vertex) = (surface(shared), &shared.0.schedule.slot_of_vertex);
         let slots = |triangle: &[u32; 3]| triangle.map(|vertex| slot_of_vertex[vertex as usize]);
         triangles.sort_by_key(|triangle| slots(triangle).into_iter().min());
-        let mut patches: Vec<_> = triangles.iter().map(|t| Patch { slots: slots(t), sides: 0 }).collect();
+        let mut patches: Vec<_> =
+            triangles.iter().map(|t| Patch { slots: slots(t), sides: 0 }).collect();
         for edge in sorted_sides(&triangles).chunk_by(|a, b| a.ends == b.ends) {
             let (face, ends) = (edge[0].face as usize, edge[0].ends);
-            let is_it = |&i: &usize| ordered([triangles[face][i], triangles[face][(i + 1) % 3]]) == ends;
+            let is_it =
+                |&i: &usize| ordered([triangles[face][i], triangles[face][(i + 1) % 3]]) == ends;
             if let Some(side) = (0..3).find(is_it).filter(|_| ends[0] != ends[1]) {
                 patches[face].sides |= 1 << side;
             }

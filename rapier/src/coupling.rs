@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use pliant_core::{Backend, ColliderId, Error, SoftBodyId, World};
 use rapier3d::parry::bounding_volume::BoundingVolume;
-use rapier3d::prelude::{Aabb, Collider, ColliderHandle, PhysicsWorld, QueryFilter, RigidBodyHandle};
+use rapier3d::prelude::{
+    Aabb, Collider, ColliderHandle, PhysicsWorld, QueryFilter, RigidBodyHandle,
+};
 
 use crate::mirror::{Mirror, Role, Source};
 use crate::proxies::ProxySet;
@@ -40,10 +42,16 @@ impl RapierCoupling {
     /// # Errors
     /// A nearby shape is not supported, or the world has a fixed time step, and nothing has moved. Or
     /// those of [`World::step`].
-    pub fn step(&mut self, world: &mut World<impl Backend>, rapier: &mut PhysicsWorld) -> Result<(), Error> {
+    pub fn step(
+        &mut self,
+        world: &mut World<impl Backend>,
+        rapier: &mut PhysicsWorld,
+    ) -> Result<(), Error> {
         let dt = rapier.integration_parameters.dt;
         if world.fixed_time_step().length() > 0.0 {
-            return Err(Error::Coupling("Rapier sets the time step: turn the world's fixed one off".into()));
+            return Err(Error::Coupling(
+                "Rapier sets the time step: turn the world's fixed one off".into(),
+            ));
         }
         if !(dt > 0.0 && dt.is_finite()) {
             return world.step(dt);
@@ -52,9 +60,12 @@ impl RapierCoupling {
         self.drop_broken_proxies(world, rapier)?;
         self.find_nearby(world, rapier)?;
         self.drop_mirrors(world, |mirror| {
-            !mirror.source.exists(rapier) || matches!(mirror.role, Role::Nearby { idle_steps: LINGER.. })
+            !mirror.source.exists(rapier)
+                || matches!(mirror.role, Role::Nearby { idle_steps: LINGER.. })
         });
-        self.mirrors.iter_mut().try_for_each(|mirror| mirror.follow(world, rapier, &mut self.shapes))?;
+        self.mirrors
+            .iter_mut()
+            .try_for_each(|mirror| mirror.follow(world, rapier, &mut self.shapes))?;
 
         let stepped = world.step(dt);
         if matches!(stepped, Ok(()) | Err(Error::Diverged { .. })) {
@@ -80,7 +91,9 @@ impl RapierCoupling {
         let Some(theirs) = rapier.bodies.get(body) else {
             return Err(Error::Coupling(format!("Rapier has no body {body:?}")));
         };
-        self.drop_mirrors(world, |mirror| theirs.colliders().iter().any(|&own| mirror.source == Source::Collider(own)));
+        self.drop_mirrors(world, |mirror| {
+            theirs.colliders().iter().any(|&own| mirror.source == Source::Collider(own))
+        });
         let mirror = self.mirror_of((Source::Body(body), Role::Kept), true, world, rapier)?;
         if mirror.role != Role::Proxy {
             mirror.role = Role::Kept;
@@ -110,14 +123,24 @@ impl RapierCoupling {
         rapier: &PhysicsWorld,
     ) -> Result<&mut Mirror, Error> {
         if !self.places.contains_key(&source) {
-            self.mirrors.push(Mirror::new((source, role), is_settled, world, rapier, &mut self.shapes)?);
+            self.mirrors.push(Mirror::new(
+                (source, role),
+                is_settled,
+                world,
+                rapier,
+                &mut self.shapes,
+            )?);
             self.places.insert(source, self.mirrors.len() - 1);
         }
         Ok(&mut self.mirrors[self.places[&source]])
     }
 
     /// Also forgets those whose colliders the user has removed.
-    pub(crate) fn drop_mirrors(&mut self, world: &mut World<impl Backend>, is_gone: impl Fn(&Mirror) -> bool) {
+    pub(crate) fn drop_mirrors(
+        &mut self,
+        world: &mut World<impl Backend>,
+        is_gone: impl Fn(&Mirror) -> bool,
+    ) {
         let count = self.mirrors.len();
         self.mirrors.retain(|mirror| {
             if is_gone(mirror) {
@@ -127,11 +150,20 @@ impl RapierCoupling {
             world.collider(mirror.id).is_ok()
         });
         if self.mirrors.len() < count {
-            self.places = self.mirrors.iter().enumerate().map(|(place, mirror)| (mirror.source, place)).collect();
+            self.places = self
+                .mirrors
+                .iter()
+                .enumerate()
+                .map(|(place, mirror)| (mirror.source, place))
+                .collect();
         }
     }
 
-    fn find_nearby(&mut self, world: &mut World<impl Backend>, rapier: &PhysicsWorld) -> Result<(), Error> {
+    fn find_nearby(
+        &mut self,
+        world: &mut World<impl Backend>,
+        rapier: &PhysicsWorld,
+    ) -> Result<(), Error> {
         self.shapes.forget_removed(&rapier.colliders);
         for mirror in &mut self.mirrors {
             if let Role::Nearby { idle_steps } = &mut mirror.role {
@@ -144,12 +176,16 @@ impl RapierCoupling {
             let (layers, mask) = (parameters.layers(), parameters.layer_mask());
             for (handle, collider) in self.near(world, rapier, body, margin)? {
                 let groups = collider.collision_groups();
-                let meets = groups.memberships.bits() & mask != 0 && groups.filter.bits() & layers != 0;
+                let meets =
+                    groups.memberships.bits() & mask != 0 && groups.filter.bits() & layers != 0;
                 let parent = collider.parent();
                 if !meets || parent.is_some_and(|parent| proxies.contains(&parent)) {
                     continue;
                 }
-                let is_whole = |&parent: &RigidBodyHandle| !rapier.bodies[parent].is_fixed() || self.places.contains_key(&Source::Body(parent));
+                let is_whole = |&parent: &RigidBodyHandle| {
+                    !rapier.bodies[parent].is_fixed()
+                        || self.places.contains_key(&Source::Body(parent))
+                };
                 let source = parent.filter(is_whole).map_or(Source::Collider(handle), Source::Body);
                 let role = Role::Nearby { idle_steps: 0 };
                 let mirror = self.mirror_of((source, role), false, world, rapier)?;
@@ -179,7 +215,9 @@ impl RapierCoupling {
             true => rapier.intersect_aabb_conservative(region, QueryFilter::default()).collect(),
             false => rapier.colliders.iter().collect(),
         };
-        found.retain(|(_, collider)| collider.is_enabled() && collider.compute_aabb().intersects(&region));
+        found.retain(|(_, collider)| {
+            collider.is_enabled() && collider.compute_aabb().intersects(&region)
+        });
         found.sort_unstable_by_key(|(handle, _)| handle.into_raw_parts());
         Ok(found)
     }

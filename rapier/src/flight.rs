@@ -44,11 +44,17 @@ pub(crate) struct Flight {
     pub acceleration: [Vector; 2],
     /// How far Rapier's substeps have gone beyond the parabola of that.
     lead: [Vector; 2],
+    /// The velocity that Rapier's step had from a loan, and this has not.
+    lent: Vector,
 }
 
 impl Flight {
     /// `before` is the state after the last coupled step, if the body was mirrored then.
-    pub fn new(before: Option<State>, body: &RigidBody, parameters: &IntegrationParameters) -> Self {
+    pub fn new(
+        before: Option<State>,
+        body: &RigidBody,
+        parameters: &IntegrationParameters,
+    ) -> Self {
         /// A path this far off the parabola had a blow in it, in m and radians.
         const SMOOTH: f32 = 5e-4;
         /// One this much longer than the velocities explain was a teleport.
@@ -59,6 +65,7 @@ impl Flight {
             start: end.moved(end.velocity.map(|velocity| velocity * -dt)),
             acceleration: [Vector::ZERO; 2],
             lead: [Vector::ZERO; 2],
+            lent: Vector::ZERO,
         };
         let Some(start) = before else { return coasting };
         let (path, mut flight) = (start.path_to(&end), Self { start, ..coasting });
@@ -71,12 +78,21 @@ impl Flight {
                 flight.start.velocity[i] = path / dt;
                 continue;
             }
-            flight.lead[i] = (to - from) * (dt / (2 * parameters.num_solver_iterations.max(1)) as f32);
+            flight.lead[i] =
+                (to - from) * (dt / (2 * parameters.num_solver_iterations.max(1)) as f32);
             let miss = path - flight.lead[i] - (from + to) * (dt / 2.0);
-            flight.start.velocity[i] += if miss.length() > SMOOTH { miss * (2.0 / dt) } else { Vector::ZERO };
+            flight.start.velocity[i] +=
+                if miss.length() > SMOOTH { miss * (2.0 / dt) } else { Vector::ZERO };
             flight.acceleration[i] = (to - flight.start.velocity[i]) / dt;
         }
         flight
+    }
+
+    /// Takes out the velocity that a [loan](lend) gave, since Pliant's step finds the true one.
+    pub fn without(mut self, lent: Vector, dt: f32) -> Self {
+        self.acceleration[0] -= lent / dt;
+        self.lead[0] += lent * (dt / 2.0);
+        Self { lent, ..self }
     }
 
     /// Gives the body what soft bodies added to the flight.
@@ -93,9 +109,22 @@ impl Flight {
         if body.is_sleeping() && !is_noticed {
             return;
         }
-        let shift = [Vector::from(reaction.translation()) - self.lead[0], Vector::from(reaction.rotation()) - self.lead[1]];
+        let shift = [
+            Vector::from(reaction.translation()) - self.lead[0],
+            Vector::from(reaction.rotation()) - self.lead[1],
+        ];
         body.set_position(State::of(body).moved(shift).pose(body), is_noticed);
-        body.set_linvel(body.linvel() + gains[0], is_noticed);
+        body.set_linvel(body.linvel() + gains[0] - self.lent, is_noticed);
         body.set_angvel(body.angvel() + gains[1], is_noticed);
     }
+}
+
+/// Gives a proxy the force of the last step again in Rapier's next, and returns the velocity of that.
+///
+/// Otherwise Rapier would see a loose ball of a few grams, and whatever lay on it would sink. A
+/// user's body gets no loan, since its forces are the user's to reset.
+pub(crate) fn lend(proxy: &mut RigidBody, reaction: &Reaction, dt: f32) -> Vector {
+    proxy.reset_forces(false);
+    proxy.add_force(Vector::from(reaction.impulse()) / dt, false);
+    Vector::from(reaction.impulse()) / proxy.mass()
 }

@@ -1,9 +1,11 @@
 //! One Pliant collider that stands for something of Rapier's.
 
 use pliant_core::{Backend, Collider, ColliderId, Error, Shape, World};
-use rapier3d::prelude::{ColliderHandle, LockedAxes, PhysicsWorld, RigidBody, RigidBodyHandle};
+use rapier3d::prelude::{
+    ColliderHandle, LockedAxes, PhysicsWorld, RigidBody, RigidBodyHandle, Vector,
+};
 
-use crate::flight::{Flight, State};
+use crate::flight::{Flight, State, lend};
 use crate::shapes::Shapes;
 use crate::supports::supports;
 
@@ -32,6 +34,7 @@ pub(crate) struct Mirror {
     before: Option<State>,
     /// Of the step that is being coupled.
     flight: Option<Flight>,
+    lent: Vector,
 }
 
 impl Source {
@@ -47,15 +50,30 @@ impl Source {
     }
 
     /// The collider at the start of `flight`, or without one as it is now.
-    fn twin(self, role: Role, flight: Option<&Flight>, rapier: &PhysicsWorld, shapes: &mut Shapes) -> Result<Collider, Error> {
+    fn twin(
+        self,
+        role: Role,
+        flight: Option<&Flight>,
+        rapier: &PhysicsWorld,
+        shapes: &mut Shapes,
+    ) -> Result<Collider, Error> {
         let handle = match self {
-            Self::Collider(handle) => return shapes.twin(&rapier.colliders, handle, *rapier.colliders[handle].position()),
+            Self::Collider(handle) => {
+                return shapes.twin(&rapier.colliders, handle, *rapier.colliders[handle].position());
+            }
             Self::Body(handle) => handle,
         };
         let body = &rapier.bodies[handle];
-        let solid = body.colliders().iter().filter(|&&own| role != Role::Proxy && rapier.colliders[own].is_enabled());
+        let solid = body
+            .colliders()
+            .iter()
+            .filter(|&&own| role != Role::Proxy && rapier.colliders[own].is_enabled());
         let children = solid.map(|&own| {
-            shapes.twin(&rapier.colliders, own, rapier.colliders[own].position_wrt_parent().copied().unwrap_or_default())
+            shapes.twin(
+                &rapier.colliders,
+                own,
+                rapier.colliders[own].position_wrt_parent().copied().unwrap_or_default(),
+            )
         });
         let children = children.collect::<Result<Vec<_>, _>>()?;
         // A body with no shape can still have attachments.
@@ -65,30 +83,49 @@ impl Source {
         };
         let start = flight.map_or(State::of(body), |flight| flight.start);
         let pose = start.pose(body);
-        let twin = twin.with_position(pose.translation).with_rotation(pose.rotation).with_user_data(body.user_data as u64);
-        let Some(flight) = flight.filter(|_| body.is_enabled() && !body.is_fixed()) else { return Ok(twin) };
+        let twin = twin
+            .with_position(pose.translation)
+            .with_rotation(pose.rotation)
+            .with_user_data(body.user_data as u64);
+        let Some(flight) = flight.filter(|_| body.is_enabled() && !body.is_fixed()) else {
+            return Ok(twin);
+        };
         let twin = twin
             .with_centre_of_mass(body.local_center_of_mass())
             .with_linear_velocity(start.velocity[0])
             .with_angular_velocity(start.velocity[1]);
         // A multibody's links take their motion from its joints, and would drop ours.
-        if !body.is_dynamic() || body.mass() <= 0.0 || rapier.multibody_joints.rigid_body_link(handle).is_some() {
+        if !body.is_dynamic()
+            || body.mass() <= 0.0
+            || rapier.multibody_joints.rigid_body_link(handle).is_some()
+        {
             return Ok(twin);
         }
         let twin = twin.with_acceleration(flight.acceleration[0], flight.acceleration[1]);
-        Ok(with_mass_of(twin, body).with_supports(supports(rapier, handle, start.centre - State::of(body).centre)))
+        Ok(with_mass_of(twin, body).with_supports(supports(
+            rapier,
+            handle,
+            start.centre - State::of(body).centre,
+        )))
     }
 }
 
 fn with_mass_of(twin: Collider, body: &RigidBody) -> Collider {
     let (mass, locks) = (&body.mass_properties().local_mprops, body.locked_axes());
-    let along = [LockedAxes::TRANSLATION_LOCKED_X, LockedAxes::TRANSLATION_LOCKED_Y, LockedAxes::TRANSLATION_LOCKED_Z];
-    let twin = twin.with_mass(body.mass()).with_locked_translations(along.map(|axis| locks.contains(axis)));
+    let along = [
+        LockedAxes::TRANSLATION_LOCKED_X,
+        LockedAxes::TRANSLATION_LOCKED_Y,
+        LockedAxes::TRANSLATION_LOCKED_Z,
+    ];
+    let twin = twin
+        .with_mass(body.mass())
+        .with_locked_translations(along.map(|axis| locks.contains(axis)));
     // Rapier takes an inertia of zero for one that is infinite.
     if mass.inv_principal_inertia.min_element() <= 0.0 {
         return twin.with_locked_rotations([true; 3]);
     }
-    twin.with_inertia(mass.reconstruct_inertia_matrix().to_cols_array_2d()).with_locked_rotations(body.is_rotation_locked())
+    twin.with_inertia(mass.reconstruct_inertia_matrix().to_cols_array_2d())
+        .with_locked_rotations(body.is_rotation_locked())
 }
 
 impl Mirror {
@@ -100,8 +137,10 @@ impl Mirror {
         rapier: &PhysicsWorld,
         shapes: &mut Shapes,
     ) -> Result<Self, Error> {
-        let id = world.add_collider(source.twin(role, None, rapier, shapes)?).map_err(|e| blame(source, e))?;
-        let mut mirror = Self { source, role, id, before: None, flight: None };
+        let id = world
+            .add_collider(source.twin(role, None, rapier, shapes)?)
+            .map_err(|e| blame(source, e))?;
+        let mut mirror = Self { source, role, id, before: None, flight: None, lent: Vector::ZERO };
         if is_settled {
             mirror.remember(rapier);
         }
@@ -109,19 +148,38 @@ impl Mirror {
     }
 
     /// Sets the collider up to replay the step that Rapier has just taken.
-    pub fn follow(&mut self, world: &mut World<impl Backend>, rapier: &PhysicsWorld, shapes: &mut Shapes) -> Result<(), Error> {
+    pub fn follow(
+        &mut self,
+        world: &mut World<impl Backend>,
+        rapier: &PhysicsWorld,
+        shapes: &mut Shapes,
+    ) -> Result<(), Error> {
         if let Source::Body(handle) = self.source {
-            self.flight = Some(Flight::new(self.before, &rapier.bodies[handle], &rapier.integration_parameters));
+            let parameters = &rapier.integration_parameters;
+            self.flight = Some(
+                Flight::new(self.before, &rapier.bodies[handle], parameters)
+                    .without(self.lent, parameters.dt),
+            );
         }
         let twin = self.source.twin(self.role, self.flight.as_ref(), rapier, shapes)?;
         world.set_collider(self.id, twin).map_err(|error| blame(self.source, error))
     }
 
     /// Hands the step's reaction back to Rapier.
-    pub fn react(&mut self, world: &World<impl Backend>, rapier: &mut PhysicsWorld) -> Result<(), Error> {
-        if let (Source::Body(handle), Some(flight)) = (self.source, self.flight.take())
-            && let Some(reaction) = world.collider_reaction(self.id)?
-        {
+    pub fn react(
+        &mut self,
+        world: &World<impl Backend>,
+        rapier: &mut PhysicsWorld,
+    ) -> Result<(), Error> {
+        let (Source::Body(handle), Some(flight)) = (self.source, self.flight.take()) else {
+            return Ok(());
+        };
+        let reaction = world.collider_reaction(self.id)?;
+        if self.role == Role::Proxy {
+            let (proxy, reaction) = (&mut rapier.bodies[handle], reaction.unwrap_or_default());
+            flight.correct(proxy, &reaction);
+            self.lent = lend(proxy, &reaction, rapier.integration_parameters.dt);
+        } else if let Some(reaction) = reaction {
             flight.correct(&mut rapier.bodies[handle], &reaction);
         }
         self.remember(rapier);

@@ -5,7 +5,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pliant_core::{Attachment, AttachmentId, Backend, Error, SoftBodyId, World};
-use rapier3d::prelude::{ColliderBuilder, Group, InteractionGroups, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle, Vector};
+use rapier3d::prelude::{
+    ColliderBuilder, Group, InteractionGroups, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle,
+    Vector,
+};
 
 use crate::RapierCoupling;
 use crate::coupling::farthest_travel;
@@ -14,7 +17,8 @@ use crate::mirror::{Role, Source};
 /// Where a soft body has proxies, and what they are like. See [`RapierCoupling::set_proxies`].
 ///
 /// Rapier's queries, joints and characters meet proxies as they do any ball. A proxy takes its mass
-/// from its vertex, and Rapier sees only that mass in each step, so something far heavier sinks in.
+/// from its vertex, and Rapier's step sees only that and the last step's force. So something far
+/// heavier sinks in when it lands. The coupling sets the proxies' forces.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Proxies {
     radius: f32,
@@ -27,7 +31,9 @@ pub struct Proxies {
 impl Proxies {
     /// Balls of `radius` (m, above 0), as yet nowhere. Rays slip between those that do not overlap.
     pub fn new(radius: f32) -> Self {
-        let groups = InteractionGroups::all().with_memberships(Group::GROUP_32).with_filter(!Group::GROUP_32);
+        let groups = InteractionGroups::all()
+            .with_memberships(Group::GROUP_32)
+            .with_filter(!Group::GROUP_32);
         Self { radius, vertices: BTreeSet::new(), is_on_contact: false, mass_share: 0.5, groups }
     }
 
@@ -95,10 +101,14 @@ impl RapierCoupling {
     ) -> Result<(), Error> {
         let Proxies { radius, mass_share, .. } = settings;
         if !(radius > 0.0 && radius.is_finite()) {
-            return Err(Error::Coupling(format!("the proxies' radius is {radius}, but must be finite and above 0")));
+            return Err(Error::Coupling(format!(
+                "the proxies' radius is {radius}, but must be finite and above 0"
+            )));
         }
         if !(mass_share > 0.0 && mass_share < 1.0) {
-            return Err(Error::Coupling(format!("the proxies' mass share is {mass_share}, but must be between 0 and 1")));
+            return Err(Error::Coupling(format!(
+                "the proxies' mass share is {mass_share}, but must be between 0 and 1"
+            )));
         }
         world.inv_mass(body, settings.vertices.last().copied().unwrap_or(0))?;
         if let Some(index) = self.proxies.iter().position(|set| set.body == body) {
@@ -117,14 +127,21 @@ impl RapierCoupling {
     }
 
     /// Removes those whose soft body, Rapier body or attachment the user has removed.
-    pub(crate) fn drop_broken_proxies(&mut self, world: &mut World<impl Backend>, rapier: &mut PhysicsWorld) -> Result<(), Error> {
+    pub(crate) fn drop_broken_proxies(
+        &mut self,
+        world: &mut World<impl Backend>,
+        rapier: &mut PhysicsWorld,
+    ) -> Result<(), Error> {
         for index in 0..self.proxies.len() {
             let set = &mut self.proxies[index];
             let is_whole = |proxy: &Proxy| {
                 let is_tied = proxy.tie.is_none_or(|(tie, _)| world.attachment(tie).is_ok());
-                is_tied && world.is_enabled(set.body).is_ok() && rapier.bodies.contains(proxy.handle)
+                is_tied
+                    && world.is_enabled(set.body).is_ok()
+                    && rapier.bodies.contains(proxy.handle)
             };
-            let whole: BTreeSet<_> = set.proxies.iter().filter(|(_, proxy)| is_whole(proxy)).map(|(&v, _)| v).collect();
+            let whole: BTreeSet<_> =
+                set.proxies.iter().filter(|(_, proxy)| is_whole(proxy)).map(|(&v, _)| v).collect();
             set.settings.vertices.retain(|vertex| whole.contains(vertex));
             self.arrange(index, &whole, world, rapier)?;
         }
@@ -133,7 +150,11 @@ impl RapierCoupling {
     }
 
     /// Makes and removes the proxies on contact, and moves those of pins.
-    pub(crate) fn update_proxies(&mut self, world: &mut World<impl Backend>, rapier: &mut PhysicsWorld) -> Result<(), Error> {
+    pub(crate) fn update_proxies(
+        &mut self,
+        world: &mut World<impl Backend>,
+        rapier: &mut PhysicsWorld,
+    ) -> Result<(), Error> {
         for index in 0..self.proxies.len() {
             if self.proxies[index].settings.is_on_contact {
                 let wanted = self.wanted(&self.proxies[index], world, rapier)?;
@@ -143,27 +164,42 @@ impl RapierCoupling {
             if set.proxies.values().any(|proxy| proxy.tie.is_none()) {
                 let positions = world.positions(set.body)?;
                 for (&pin, proxy) in set.proxies.iter().filter(|(_, proxy)| proxy.tie.is_none()) {
-                    rapier.bodies[proxy.handle].set_next_kinematic_translation(positions[pin as usize].into());
+                    rapier.bodies[proxy.handle]
+                        .set_next_kinematic_translation(positions[pin as usize].into());
                 }
             }
         }
         Ok(())
     }
 
-    fn wanted(&self, set: &ProxySet, world: &mut World<impl Backend>, rapier: &PhysicsWorld) -> Result<BTreeSet<u32>, Error> {
+    fn wanted(
+        &self,
+        set: &ProxySet,
+        world: &mut World<impl Backend>,
+        rapier: &PhysicsWorld,
+    ) -> Result<BTreeSet<u32>, Error> {
         let (&Proxies { radius, groups, .. }, own) = (&set.settings, self.proxy_bodies());
         let (mut wanted, dt) = (set.settings.vertices.clone(), rapier.integration_parameters.dt);
-        let mut near = self.near(world, rapier, set.body, 3.0 * radius + 2.0 * farthest_travel(rapier))?;
-        near.retain(|(_, other)| groups.test(other.collision_groups()) && other.parent().is_none_or(|p| !own.contains(&p)));
+        let mut near =
+            self.near(world, rapier, set.body, 3.0 * radius + 2.0 * farthest_travel(rapier))?;
+        near.retain(|(_, other)| {
+            groups.test(other.collision_groups())
+                && other.parent().is_none_or(|p| !own.contains(&p))
+        });
         if near.is_empty() {
             return Ok(wanted);
         }
         let vertices = world.positions(set.body)?.into_iter().zip(world.velocities(set.body)?);
         for (vertex, (position, velocity)) in (0..).zip(vertices) {
             // One that exists stays a little longer, so that it does not flicker.
-            let (position, room) = (position.into(), if set.proxies.contains_key(&vertex) { 3.0 } else { 2.0 } * radius);
+            let (position, room) = (
+                position.into(),
+                if set.proxies.contains_key(&vertex) { 3.0 } else { 2.0 } * radius,
+            );
             let is_near = near.iter().any(|(_, other)| {
-                let theirs = other.parent().map_or(Vector::ZERO, |body| rapier.bodies[body].velocity_at_point(position));
+                let theirs = other
+                    .parent()
+                    .map_or(Vector::ZERO, |body| rapier.bodies[body].velocity_at_point(position));
                 let travel = 2.0 * dt * theirs.distance(velocity.into());
                 other.shape().distance_to_point(other.position(), position, true) < room + travel
             });
@@ -181,13 +217,16 @@ impl RapierCoupling {
         rapier: &mut PhysicsWorld,
     ) -> Result<(), Error> {
         let set = &mut self.proxies[index];
-        let gone: Vec<_> = set.proxies.extract_if(.., |vertex, _| !wanted.contains(vertex)).collect();
-        let new: Vec<_> = wanted.iter().copied().filter(|vertex| !set.proxies.contains_key(vertex)).collect();
+        let gone: Vec<_> =
+            set.proxies.extract_if(.., |vertex, _| !wanted.contains(vertex)).collect();
+        let new: Vec<_> =
+            wanted.iter().copied().filter(|vertex| !set.proxies.contains_key(vertex)).collect();
         if gone.is_empty() && new.is_empty() {
             return Ok(());
         }
         let (body, settings) = (set.body, set.settings.clone());
-        let velocities = if world.is_enabled(body).is_ok() { world.velocities(body)? } else { Vec::new() };
+        let velocities =
+            if world.is_enabled(body).is_ok() { world.velocities(body)? } else { Vec::new() };
         for (vertex, Proxy { handle, tie }) in gone {
             let theirs = rapier.remove_body(handle).map(|proxy| proxy.linvel());
             // A vertex that has been pinned since stays so.
@@ -195,11 +234,14 @@ impl RapierCoupling {
                 && world.inv_mass(body, vertex)? > 0.0
             {
                 world.set_inv_mass(body, vertex, inv_mass)?;
-                let merged = Vector::from(own).lerp(theirs.unwrap_or(own.into()), settings.mass_share);
+                let merged =
+                    Vector::from(own).lerp(theirs.unwrap_or(own.into()), settings.mass_share);
                 world.set_vertex_velocity(body, vertex, merged)?;
             }
         }
-        self.drop_mirrors(world, |mirror| mirror.role == Role::Proxy && !mirror.source.exists(rapier));
+        self.drop_mirrors(world, |mirror| {
+            mirror.role == Role::Proxy && !mirror.source.exists(rapier)
+        });
         let positions = if new.is_empty() { Vec::new() } else { world.positions(body)? };
         for vertex in new {
             let state = [positions[vertex as usize], velocities[vertex as usize]].map(Vector::from);
@@ -223,7 +265,8 @@ impl RapierCoupling {
             .friction(parameters.friction())
             .restitution(parameters.restitution());
         if inv_mass == 0.0 {
-            let (handle, _) = rapier.insert(RigidBodyBuilder::kinematic_position_based().translation(position), ball);
+            let (handle, _) = rapier
+                .insert(RigidBodyBuilder::kinematic_position_based().translation(position), ball);
             return Ok(Proxy { handle, tie: None });
         }
         let dynamic = RigidBodyBuilder::dynamic()
@@ -234,8 +277,12 @@ impl RapierCoupling {
             .gravity_scale(parameters.gravity_factor())
             .linear_damping(parameters.linear_damping());
         let (handle, _) = rapier.insert(dynamic, ball.mass(settings.mass_share / inv_mass));
-        let mirror = self.mirror_of((Source::Body(handle), Role::Proxy), true, world, rapier).map(|mirror| mirror.id);
-        let tied = mirror.and_then(|mirror| world.add_attachment(Attachment::new(body, mirror).with_point_at(vertex, position)));
+        let mirror = self
+            .mirror_of((Source::Body(handle), Role::Proxy), true, world, rapier)
+            .map(|mirror| mirror.id);
+        let tied = mirror.and_then(|mirror| {
+            world.add_attachment(Attachment::new(body, mirror).with_point_at(vertex, position))
+        });
         let tie = tied.inspect_err(|_| _ = rapier.remove_body(handle))?;
         world.set_inv_mass(body, vertex, inv_mass / (1.0 - settings.mass_share))?;
         Ok(Proxy { handle, tie: Some((tie, inv_mass)) })

@@ -12,14 +12,25 @@ pub(crate) struct Shapes(HashMap<ColliderHandle, (SharedShape, Collider)>);
 
 impl Shapes {
     /// A static twin of `handle` at `pose`, with its material, groups and user data.
-    pub fn twin(&mut self, colliders: &ColliderSet, handle: ColliderHandle, pose: Pose) -> Result<Collider, Error> {
+    pub fn twin(
+        &mut self,
+        colliders: &ColliderSet,
+        handle: ColliderHandle,
+        pose: Pose,
+    ) -> Result<Collider, Error> {
         let theirs = &colliders[handle];
         // Rapier copies a shape that we share before it changes it.
-        let is_current = |(known, _): &&(SharedShape, _)| std::sync::Arc::ptr_eq(&known.0, &theirs.shared_shape().0);
+        let is_current = |(known, _): &&(SharedShape, _)| {
+            std::sync::Arc::ptr_eq(&known.0, &theirs.shared_shape().0)
+        };
         let shape = match self.0.get(&handle).filter(is_current) {
             Some((_, shape)) => shape.clone(),
             None => {
-                let unsupported = |kind| Error::Coupling(format!("Rapier's {handle:?} is a {kind}, which is not supported"));
+                let unsupported = |kind| {
+                    Error::Coupling(format!(
+                        "Rapier's {handle:?} is a {kind}, which is not supported"
+                    ))
+                };
                 let shape = convert(theirs.shared_shape()).map_err(unsupported)?;
                 self.0.insert(handle, (theirs.shared_shape().clone(), shape.clone()));
                 shape
@@ -42,7 +53,10 @@ impl Shapes {
 
 /// Puts a collider that has a pose of its own inside `pose`.
 fn placed(collider: Collider, pose: Pose) -> Collider {
-    let own = Pose::from_parts(collider.position().into(), rapier3d::math::Rotation::from_array(collider.rotation()));
+    let own = Pose::from_parts(
+        collider.position().into(),
+        rapier3d::math::Rotation::from_array(collider.rotation()),
+    );
     collider.with_position((pose * own).translation).with_rotation((pose * own).rotation)
 }
 
@@ -58,9 +72,12 @@ fn convert(shape: &SharedShape) -> Result<Collider, String> {
             let upright = Collider::new(Shape::capsule(capsule.half_height(), capsule.radius));
             return Ok(placed(upright, capsule.transform_wrt_y()));
         }
-        TypedShape::Triangle(triangle) => TriangleMesh::new(*triangle.vertices(), [[0, 1, 2]]).with_two_sides(true).into(),
+        TypedShape::Triangle(triangle) => {
+            TriangleMesh::new(*triangle.vertices(), [[0, 1, 2]]).with_two_sides(true).into()
+        }
         TypedShape::TriMesh(mesh) => {
-            let ours = TriangleMesh::new(mesh.vertices().iter().copied(), mesh.indices().iter().copied());
+            let ours =
+                TriangleMesh::new(mesh.vertices().iter().copied(), mesh.indices().iter().copied());
             ours.with_two_sides(!mesh.flags().contains(TriMeshFlags::ORIENTED)).into()
         }
         TypedShape::HeightField(field) => {
@@ -68,14 +85,17 @@ fn convert(shape: &SharedShape) -> Result<Collider, String> {
             Shape::triangle_mesh(vertices, triangles)
         }
         TypedShape::Compound(compound) => {
-            let children = compound.shapes().iter().map(|(pose, child)| Ok(placed(convert(child)?, *pose)));
+            let children =
+                compound.shapes().iter().map(|(pose, child)| Ok(placed(convert(child)?, *pose)));
             Shape::compound(children.collect::<Result<Vec<_>, String>>()?)
         }
         // Cones and rounded shapes become hulls of their outermost points.
         _ => match shape.as_support_map().filter(|_| shape.as_segment().is_none()) {
             Some(solid) => {
                 let directions: Vec<Vector> = Ball::new(1.0).to_trimesh(32, 16).0;
-                Shape::convex_hull(directions.into_iter().map(|direction| solid.local_support_point(direction)))
+                Shape::convex_hull(
+                    directions.into_iter().map(|direction| solid.local_support_point(direction)),
+                )
             }
             None => return Err(format!("{:?}", shape.shape_type())),
         },

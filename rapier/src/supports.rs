@@ -6,7 +6,11 @@ use rapier3d::prelude::{PhysicsWorld, RigidBody, RigidBodyHandle, Vector};
 const MOST: usize = 8;
 
 /// The body's contacts with what is fixed or kinematic, moved by `shift`.
-pub(crate) fn supports(rapier: &PhysicsWorld, handle: RigidBodyHandle, shift: Vector) -> Vec<Support> {
+pub(crate) fn supports(
+    rapier: &PhysicsWorld,
+    handle: RigidBodyHandle,
+    shift: Vector,
+) -> Vec<Support> {
     /// Rapier also lists contacts that are still to come, in m.
     const TOUCHING: f32 = 0.002;
     /// Rapier's own step has spent the friction of a contact that slides this fast, in m/s.
@@ -17,18 +21,28 @@ pub(crate) fn supports(rapier: &PhysicsWorld, handle: RigidBodyHandle, shift: Ve
     for manifold in pairs.flat_map(|pair| pair.solver_manifolds()) {
         let data = &manifold.data;
         let is_first = data.rigid_body1 == Some(handle);
-        let (other, normal) = if is_first { (data.rigid_body2, -data.normal) } else { (data.rigid_body1, data.normal) };
+        let (other, normal) = if is_first {
+            (data.rigid_body2, -data.normal)
+        } else {
+            (data.rigid_body1, data.normal)
+        };
         let other = other.and_then(|other| rapier.bodies.get(other));
         if other.is_some_and(RigidBody::is_dynamic) {
             continue;
         }
-        let points = data.solver_contacts.iter().map(|contact| data.solver_contact_world_points(contact, &rapier.bodies));
-        let touching = points.filter(|&(first, second)| (second - first).dot(data.normal) < TOUCHING);
-        let points: Vec<_> = touching.map(|(first, second)| if is_first { first } else { second }).collect();
+        let points = data
+            .solver_contacts
+            .iter()
+            .map(|contact| data.solver_contact_world_points(contact, &rapier.bodies));
+        let touching =
+            points.filter(|&(first, second)| (second - first).dot(data.normal) < TOUCHING);
+        let points: Vec<_> =
+            touching.map(|(first, second)| if is_first { first } else { second }).collect();
         let impulse: f32 = manifold.points.iter().map(|point| point.data.impulse).sum();
         let load = impulse.max(0.0) / rapier.integration_parameters.dt / points.len() as f32;
         found.extend(points.into_iter().map(|point| {
-            let slip = body.velocity_at_point(point) - other.map_or(Vector::ZERO, |other| other.velocity_at_point(point));
+            let slip = body.velocity_at_point(point)
+                - other.map_or(Vector::ZERO, |other| other.velocity_at_point(point));
             let load = if slip.length() < SLIDING { load } else { 0.0 };
             Support::new(point + shift, normal).with_friction(data.friction).with_load(load)
         }));

@@ -12,6 +12,8 @@ const CLOTH: &str = env!("CARGO_BIN_EXE_hello_cloth");
 const SOFT_BODY: &str = env!("CARGO_BIN_EXE_hello_soft_body");
 const ROPE: &str = env!("CARGO_BIN_EXE_hello_rope");
 const PIN: &str = env!("CARGO_BIN_EXE_hello_pin");
+const LEVEL: &str = env!("CARGO_BIN_EXE_hello_level");
+const RAPIER: &str = env!("CARGO_BIN_EXE_hello_rapier");
 const FOAM: &str = env!("CARGO_BIN_EXE_hello_foam");
 
 /// Gets an empty folder.
@@ -78,7 +80,7 @@ fn obj_holds_the_final_state(folder: &Path) {
 }
 
 fn every_sample_runs_on_the_gpu(folder: &Path) {
-    for program in [CLOTH, PIN, SOFT_BODY, FOAM, ROPE] {
+    for program in [CLOTH, PIN, SOFT_BODY, FOAM, ROPE, LEVEL, RAPIER] {
         let [cpu, gpu] = [("cpu", "the CPU"), ("gpu", "ware)")].map(|(backend, processor)| {
             let arguments = format!("--headless --frames 10 --backend {backend} --obj out.obj");
             expect(&mut sample(program, folder, &arguments), true, &[processor]);

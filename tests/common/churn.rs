@@ -1,7 +1,9 @@
 //! Cloths and balls that touch, are attached, and come and go.
 
 use pliant::{Attachment, AttachmentId, Backend, BendType, Collider, ColliderId, Error, Shape};
-use pliant::{SoftBodyCreationSettings, SoftBodyId, SoftBodySharedSettings, VertexAttributes, World};
+use pliant::{
+    SoftBodyCreationSettings, SoftBodyId, SoftBodySharedSettings, VertexAttributes, World,
+};
 
 pub struct Churn<B: Backend> {
     pub world: World<B>,
@@ -25,8 +27,16 @@ impl<B: Backend> Churn<B> {
         let mut cloth = SoftBodySharedSettings::builder();
         cloth.append_grid(5, 5, 0.1).unwrap();
         cloth.create_constraints(&[VertexAttributes::default()], BendType::None).unwrap();
-        let cloth = SoftBodyCreationSettings::new(&cloth.optimize().unwrap()).with_contact_reports(true);
-        Self { world: World::new(backend), contacts: 0, attachments: 0, cloth, places: [Place::default(); 35], seed: 1 }
+        let cloth =
+            SoftBodyCreationSettings::new(&cloth.optimize().unwrap()).with_contact_reports(true);
+        Self {
+            world: World::new(backend),
+            contacts: 0,
+            attachments: 0,
+            cloth,
+            places: [Place::default(); 35],
+            seed: 1,
+        }
     }
 
     /// Removes or adds back about half of everything, and checks the ids.
@@ -37,7 +47,8 @@ impl<B: Backend> Churn<B> {
         let attached = self.places.iter().filter_map(|place| place.attachment).count();
         assert_eq!(world.attachments().count(), attached);
         self.attachments += attached;
-        self.contacts += world.soft_bodies().map(|body| world.contacts(body).unwrap().len()).sum::<usize>();
+        self.contacts +=
+            world.soft_bodies().map(|body| world.contacts(body).unwrap().len()).sum::<usize>();
     }
 
     fn change(&mut self, index: usize) {
@@ -55,7 +66,8 @@ impl<B: Backend> Churn<B> {
             assert_eq!(world.collider_position(ball), Err(Error::StaleCollider(ball)));
         } else if changes_ball {
             let ball = Collider::new(Shape::sphere(0.1)).with_position([x + 0.15, 0.09, 0.0]);
-            place.ball = world.add_collider(ball.with_linear_velocity([0.0, -1.0, 0.0]).with_mass(2.0)).ok();
+            place.ball =
+                world.add_collider(ball.with_linear_velocity([0.0, -1.0, 0.0]).with_mass(2.0)).ok();
         }
         if let Some(gone) = place.attachment.take_if(|_| changes_cloth || changes_ball) {
             assert_eq!(world.attachment_force(gone), Err(Error::StaleAttachment(gone)));
@@ -63,7 +75,8 @@ impl<B: Backend> Churn<B> {
         if let Place { cloth: Some(cloth), ball: Some(ball), attachment: None } = *place
             && index.is_multiple_of(2)
         {
-            place.attachment = Some(world.add_attachment(Attachment::new(cloth, ball).with_points([13])).unwrap());
+            place.attachment =
+                Some(world.add_attachment(Attachment::new(cloth, ball).with_points([13])).unwrap());
         }
     }
 }

@@ -1,8 +1,8 @@
 //! A scene that uses every feature, on bodies that threads split and bodies that they take whole.
 
+use pliant::{Attachment, AutoAttachment};
 use pliant::{Backend, BendType, Collider, Error, Shape, SoftBodyCreationSettings, SoftBodyId};
 use pliant::{SoftBodySharedSettings, TetherType, VertexAttributes, World};
-use pliant::{Attachment, AutoAttachment};
 
 pub struct Mixed<B: Backend> {
     pub world: World<B>,
@@ -35,7 +35,9 @@ impl<B: Backend> Mixed<B> {
         world.add_collider(tilted(Shape::cuboid([0.5; 3])).with_position([1.2, 0.0, 0.5]))?;
         world.add_collider(tilted(Shape::capsule(0.5, 0.3)).with_position([-1.0, 0.0, -0.5]))?;
 
-        let sheet = world.add_soft_body(cloth(70, 0.002)?.with_position_iterations(2).with_velocity_iterations(2))?;
+        let sheet = world.add_soft_body(
+            cloth(70, 0.002)?.with_position_iterations(2).with_velocity_iterations(2),
+        )?;
         let mut balloon = SoftBodySharedSettings::builder();
         balloon.append_icosphere(1.0, 5)?;
         balloon.create_constraints(&[VertexAttributes::default()], BendType::None)?;
@@ -45,15 +47,23 @@ impl<B: Backend> Mixed<B> {
         foam.append_foam_cube(13, 0.1, 1e-5, 0.0)?;
         let foam = SoftBodyCreationSettings::new(&foam.optimize()?).with_substeps(7);
         let foam = world.add_soft_body(foam.with_position([0.5, 1.6, 0.0]))?;
-        world.add_attachment(Attachment::new(foam, balloon).with_points([12]).with_compliance(1e-3))?;
+        world.add_attachment(
+            Attachment::new(foam, balloon).with_points([12]).with_compliance(1e-3),
+        )?;
         let load = Collider::new(Shape::cylinder(0.2, 0.25)).with_position([0.5, 2.35, 0.0]);
         let load = world.add_collider(load.with_mass(30.0))?;
         let sampled = AutoAttachment::default().with_surface_sampling(0.1);
         world.add_attachment(Attachment::new(foam, load).with_automatic(sampled))?;
         let bumps = Shape::height_field(9, (0..81).map(|i| (i % 4) as f32 * 0.05), [0.2; 2]);
         world.add_collider(Collider::new(bumps).with_position([-1.5, 0.3, 0.3]))?;
-        let spinning = tilted(Shape::tapered_capsule(0.2, 0.05, 0.1)).with_angular_velocity([1.0, 5.0, 0.0]);
-        world.add_collider(spinning.with_position([-0.5, 1.5, 1.0]).with_linear_velocity([0.0, -3.0, 0.0]).with_mass(2.0))?;
+        let spinning =
+            tilted(Shape::tapered_capsule(0.2, 0.05, 0.1)).with_angular_velocity([1.0, 5.0, 0.0]);
+        world.add_collider(
+            spinning
+                .with_position([-0.5, 1.5, 1.0])
+                .with_linear_velocity([0.0, -3.0, 0.0])
+                .with_mass(2.0),
+        )?;
         let scrap = cloth(9, 0.0)?;
         for i in 0..20 {
             let place = [i as f32 * 0.2 - 2.0, 0.9, 0.1];

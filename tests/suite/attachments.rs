@@ -25,9 +25,11 @@ cases![
 /// The widest gap between an attachment's points and their anchors.
 pub fn gap(world: &AnyWorld, attachment: AttachmentId) -> Outcome<f32> {
     let points = world.points(world.attachment(attachment)?.body());
-    let place = |point: BodyPoint| point.weights().map(|(v, weight)| points[v as usize] * weight).sum();
+    let place =
+        |point: BodyPoint| point.weights().map(|(v, weight)| points[v as usize] * weight).sum();
     let places: Vec<Vec3> = world.attached_points(attachment)?.into_iter().map(place).collect();
-    let anchors: Vec<_> = world.attachment_anchors(attachment)?.into_iter().map(Vec3::from).collect();
+    let anchors: Vec<_> =
+        world.attachment_anchors(attachment)?.into_iter().map(Vec3::from).collect();
     Ok(widest_gap(&places, &anchors))
 }
 
@@ -55,7 +57,8 @@ fn fast_parent(rig: Rig) -> Outcome {
 pub fn two_cubes(rig: Rig) -> Outcome<(AnyWorld, [SoftBodyId; 2])> {
     let mut world = rig.world();
     world.set_gravity(Vec3::ZERO)?;
-    let mut add = |x| world.add_soft_body(foam(1.0)?.with_linear_damping(0.0).with_position([x, 0.0, 0.0]));
+    let mut add =
+        |x| world.add_soft_body(foam(1.0)?.with_linear_damping(0.0).with_position([x, 0.0, 0.0]));
     let cubes = [add(-0.2)?, add(0.2)?];
     Ok((world, cubes))
 }
@@ -72,9 +75,12 @@ fn momentum(rig: Rig) -> Outcome {
             world.step(DT)?;
             widest = widest.max(gap(&world, joints[0])?).max(gap(&world, joints[1])?);
         }
-        let soft = |of: fn(&AnyWorld, SoftBodyId) -> Vec<Vec3>| cubes.map(|cube| centroid(&of(&world, cube))).iter().sum::<Vec3>();
+        let soft = |of: fn(&AnyWorld, SoftBodyId) -> Vec<Vec3>| {
+            cubes.map(|cube| centroid(&of(&world, cube))).iter().sum::<Vec3>()
+        };
         let collider = world.collider(middle)?;
-        let velocity = (soft(AnyWorld::motions) + 2.0 * Vec3::from(collider.linear_velocity())) / 4.0;
+        let velocity =
+            (soft(AnyWorld::motions) + 2.0 * Vec3::from(collider.linear_velocity())) / 4.0;
         let centre = (soft(AnyWorld::points) + 2.0 * Vec3::from(collider.position())) / 4.0;
         assert_below("error in velocity", velocity.distance(direction), 0.001);
         assert_below("error in travel", centre.distance(direction), 0.001);
@@ -88,7 +94,9 @@ fn auto_attach(rig: Rig) -> Outcome {
     let (mut world, body) = rig.with(foam(1.0)?)?;
     let base = world.add_collider(cuboid([1.0, 0.5, 1.0], Vec3::Y * -0.58))?;
     let (points, plain) = (world.points(body), AutoAttachment::default);
-    let those = |is_in: fn(Vec3) -> bool| (0..125).filter(|&v| is_in(points[v as usize])).collect::<Vec<u32>>();
+    let those = |is_in: fn(Vec3) -> bool| {
+        (0..125).filter(|&v| is_in(points[v as usize])).collect::<Vec<u32>>()
+    };
     let upright = Collider::new(Shape::capsule(0.2, 0.01)).with_position([0.1, 0.0, 0.1]);
     let cases: [(_, fn(Vec3) -> bool); 6] = [
         (plain(), |p| p.y < -0.08),
@@ -96,13 +104,15 @@ fn auto_attach(rig: Rig) -> Outcome {
         (plain().with_overlap_offset(0.031), |p| p.y < -0.04),
         (plain().with_mask(cuboid([0.1, 1.0, 1.0], Vec3::X * 0.11)), |p| p.y < -0.08 && p.x > 0.01),
         (plain().with_mask(sphere(0.06, Vec3::Y * -0.1)), |p| p.y < -0.08 && p.x.hypot(p.z) < 0.06),
-        (plain().with_overlap_offset(0.1).with_mask(upright).with_mask(sphere(0.01, Vec3::ZERO)), |p| {
-            p.y < 0.01 && p.x.min(p.z) > 0.09 || p == Vec3::ZERO
-        }),
+        (
+            plain().with_overlap_offset(0.1).with_mask(upright).with_mask(sphere(0.01, Vec3::ZERO)),
+            |p| p.y < 0.01 && p.x.min(p.z) > 0.09 || p == Vec3::ZERO,
+        ),
     ];
     for (automatic, is_in) in cases {
         let id = world.add_attachment(Attachment::new(body, base).with_automatic(automatic))?;
-        let found: Vec<_> = world.attached_points(id)?.iter().filter_map(BodyPoint::as_vertex).collect();
+        let found: Vec<_> =
+            world.attached_points(id)?.iter().filter_map(BodyPoint::as_vertex).collect();
         assert_eq!(found, those(is_in));
         assert_eq!(world.filtered_vertices(id)?, found);
     }
@@ -113,7 +123,8 @@ fn auto_attach(rig: Rig) -> Outcome {
 
 /// The tetrahedron hangs from three pins, and has no faces for the peg to land on.
 fn peg_in_a_tetrahedron(rig: Rig) -> Outcome {
-    let pins = [Vec3::X, Vec3::Z, Vec3::new(-1.0, 0.0, -1.0)].map(|at| Vertex::new(at).with_inv_mass(0.0));
+    let pins =
+        [Vec3::X, Vec3::Z, Vec3::new(-1.0, 0.0, -1.0)].map(|at| Vertex::new(at).with_inv_mass(0.0));
     let mut solid = dust(pins.into_iter().chain([Vertex::new(-Vec3::Y)]));
     solid.add_volume_constraint(Volume::new([0, 1, 2, 3]));
     (0..3).for_each(|pin| _ = solid.add_edge_constraint(pliant::Edge::new([pin, 3])));
@@ -128,7 +139,10 @@ fn peg_in_a_tetrahedron(rig: Rig) -> Outcome {
             // Its surface of 0.055 m² has room for 35 squares of 4 cm.
             assert_near("samples", world.attached_points(id)?.len() as f32, 35.0, 18.0);
         } else {
-            assert_says(world.add_attachment(automatic(body, peg)), &["no point overlaps", "surface sampling"]);
+            assert_says(
+                world.add_attachment(automatic(body, peg)),
+                &["no point overlaps", "surface sampling"],
+            );
         }
         world.run(120)?;
         let fall = start.distance(world.collider_position(peg)?.into());
@@ -144,7 +158,9 @@ pub const OVERLAPPING: ([f32; 3], [f32; 3]) = ([0.1, 0.15, 0.15], [0.19, 0.0, 0.
 /// The kinematic box creeps at 0.1 mm/s. A sleeping box is among the cases of Rapier.
 fn overlap(rig: Rig) -> Outcome {
     let fixed = cuboid(OVERLAPPING.0, OVERLAPPING.1);
-    for collider in [fixed.clone().with_mass(2.0), fixed.clone().with_linear_velocity([1e-4, 0.0, 0.0]), fixed] {
+    for collider in
+        [fixed.clone().with_mass(2.0), fixed.clone().with_linear_velocity([1e-4, 0.0, 0.0]), fixed]
+    {
         let (mut world, body) = rig.with(foam(1.0)?)?;
         world.set_gravity(Vec3::ZERO)?;
         let id = world.add_collider(collider)?;
@@ -152,7 +168,10 @@ fn overlap(rig: Rig) -> Outcome {
         let mut fastest = 0.0f32;
         for _ in 0..120 {
             world.step(DT)?;
-            let speeds = world.motions(body).into_iter().chain([world.collider(id)?.linear_velocity().into()]);
+            let speeds = world
+                .motions(body)
+                .into_iter()
+                .chain([world.collider(id)?.linear_velocity().into()]);
             fastest = fastest.max(largest(speeds.map(Vec3::length)));
         }
         assert_below("top speed", fastest, 0.001);
@@ -162,9 +181,11 @@ fn overlap(rig: Rig) -> Outcome {
 
 fn compliance_force_and_breaking(rig: Rig) -> Outcome {
     for iterations in [1, 4] {
-        let weight = particle(Vec3::ZERO)?.with_linear_damping(20.0).with_position_iterations(iterations);
+        let weight =
+            particle(Vec3::ZERO)?.with_linear_damping(20.0).with_position_iterations(iterations);
         let (mut world, body) = rig.with(weight.with_substeps(40))?;
-        let spring = Attachment::new(body, AttachmentTarget::World).with_points([0]).with_compliance(1e-3);
+        let spring =
+            Attachment::new(body, AttachmentTarget::World).with_points([0]).with_compliance(1e-3);
         let spring = world.add_attachment(spring.with_breaking_force(25.0))?;
         world.run(60)?;
         assert_near("extension", gap(&world, spring)?, 0.00981, 1e-4);
@@ -176,7 +197,9 @@ fn compliance_force_and_breaking(rig: Rig) -> Outcome {
             world.step(DT)?;
             broken.extend(world.events().iter().copied());
         }
-        assert!(matches!(broken[..], [Event::AttachmentBroke { attachment, .. }] if attachment == spring));
+        assert!(
+            matches!(broken[..], [Event::AttachmentBroke { attachment, .. }] if attachment == spring)
+        );
         assert_eq!(world.attachment_force(spring), Err(Error::StaleAttachment(spring)));
         assert_below("height", world.points(body)[0].y, -0.3);
     }
@@ -201,8 +224,10 @@ fn soft_bodies_hold_each_other(rig: Rig) -> Outcome {
     let (mut world, upper) = rig.with(foam(1.0)?.with_linear_damping(0.5).with_substeps(10))?;
     let lower = settings(block([3; 3], 0.06, 0.5)?)?.with_linear_damping(0.5);
     let lower = world.add_soft_body(lower.with_position([0.0, -0.15, 0.0]))?;
-    let ceiling = AutoAttachment::default().with_mask(floor().with_position(Vec3::Y * 0.09).with_scale([1.0, -1.0, 1.0]));
-    let top = world.add_attachment(Attachment::new(upper, AttachmentTarget::World).with_automatic(ceiling))?;
+    let ceiling = AutoAttachment::default()
+        .with_mask(floor().with_position(Vec3::Y * 0.09).with_scale([1.0, -1.0, 1.0]));
+    let top = world
+        .add_attachment(Attachment::new(upper, AttachmentTarget::World).with_automatic(ceiling))?;
     let joint = world.add_attachment(automatic(lower, upper))?;
     assert_eq!([world.attached_points(top)?.len(), world.attached_points(joint)?.len()], [25, 9]);
     world.run(90)?;
@@ -214,10 +239,12 @@ fn soft_bodies_hold_each_other(rig: Rig) -> Outcome {
 
 /// A bar of 1 m swings about its end. At 0.1 rad its period is `2π sqrt(2 L / 3 g)`, 98.3 steps.
 fn collider_swings_from_a_pin(rig: Rig) -> Outcome {
-    let (mut world, body) = rig.with(undamped(dust([Vertex::new(Vec3::ZERO).with_inv_mass(0.0)]))?)?;
+    let (mut world, body) =
+        rig.with(undamped(dust([Vertex::new(Vec3::ZERO).with_inv_mass(0.0)]))?)?;
     let tilt = Quat::from_rotation_z(0.1);
     let start = tilt * Vec3::Y * -0.5;
-    let bar = world.add_collider(cuboid([0.01, 0.5, 0.01], start).with_rotation(tilt).with_mass(3.0))?;
+    let bar =
+        world.add_collider(cuboid([0.01, 0.5, 0.01], start).with_rotation(tilt).with_mass(3.0))?;
     let hinge = world.add_attachment(Attachment::new(body, bar).with_points([0]))?;
     world.run(74)?;
     assert_near("at three quarters", world.collider_position(bar)?[0], 0.0, 0.002);
@@ -230,10 +257,12 @@ fn collider_swings_from_a_pin(rig: Rig) -> Outcome {
 /// One substep leaves a curtain far too long, unless its tethers act.
 fn tethers_hang_from_attached_vertices(rig: Rig) -> Outcome {
     for side in [21, 33] {
-        let curtain = hanging(side, 0.02, VertexAttributes::default().with_tether(TetherType::Geodesic))?;
+        let curtain =
+            hanging(side, 0.02, VertexAttributes::default().with_tether(TetherType::Geodesic))?;
         let (mut world, body) = rig.with(settings(curtain)?.with_substeps(1))?;
         (0..side).try_for_each(|vertex| world.set_inv_mass(body, vertex, 1.0))?;
-        world.add_attachment(Attachment::new(body, AttachmentTarget::World).with_points(0..side))?;
+        world
+            .add_attachment(Attachment::new(body, AttachmentTarget::World).with_points(0..side))?;
         world.run(30)?;
         assert_near("length", world.bounds(body)?.size()[1], (side - 1) as f32 * 0.02, 0.002);
     }

@@ -58,7 +58,9 @@ fn island_takes_its_largest_substep_count(rig: Rig) -> Outcome {
     let [slow, alone, fast] = [add(&cloth, 2)?, add(&cloth, 2)?, add(&balloon, 9)?];
     let [cloth_at_nine, balloon_at_nine] = [add(&cloth, 9)?, add(&balloon, 9)?];
     // An attachment so soft that it moves nothing.
-    world.add_attachment(pliant::Attachment::new(slow, fast).with_points([5]).with_compliance(f32::MAX))?;
+    world.add_attachment(
+        pliant::Attachment::new(slow, fast).with_points([5]).with_compliance(f32::MAX),
+    )?;
     world.run(20)?;
     // The CPU gives the same bits. A GPU has other kernels for islands, which may round differently.
     let limit = if world.backend_as::<CpuBackend>().is_some() { f32::MIN_POSITIVE } else { 1e-4 };

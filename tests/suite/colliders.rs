@@ -21,7 +21,8 @@ cases![
 ];
 
 fn corners(half: Vec3) -> impl Iterator<Item = Vec3> {
-    (0..8).map(move |i| half * Vec3::from([1, 2, 4].map(|bit| if i & bit == 0 { -1.0 } else { 1.0 })))
+    (0..8)
+        .map(move |i| half * Vec3::from([1, 2, 4].map(|bit| if i & bit == 0 { -1.0 } else { 1.0 })))
 }
 
 /// Static colliders take one path through the solver, and kinematic ones another.
@@ -31,7 +32,8 @@ fn every_shape_pushes_out_to_its_surface(rig: Rig) -> Outcome {
     let ramp = Shape::height_field(2, [-0.75, 0.75, -0.75, 0.75], [2.0; 2]);
     let child = Collider::new(Shape::capsule(1.0, 0.5)).with_rotation([0.0, 0.0, 1.0, 1.0]);
     let compound = Shape::compound([sphere(0.5, Vec3::Y * -3.0), child.with_position(Vec3::Y)]);
-    let (tapered, cylinder, one) = (Shape::tapered_capsule(1.0, 0.4, 1.6), Shape::cylinder(1.0, 2.0), [1.0; 3]);
+    let (tapered, cylinder, one) =
+        (Shape::tapered_capsule(1.0, 0.4, 1.6), Shape::cylinder(1.0, 2.0), [1.0; 3]);
     // In the collider's frame: its scale, a point on it, and the normal there.
     let surfaces = [
         (tapered.clone(), one, [0.8, 0.6, 0.0], [0.8, 0.6, 0.0]),
@@ -48,9 +50,13 @@ fn every_shape_pushes_out_to_its_surface(rig: Rig) -> Outcome {
         (Shape::cuboid([1.0; 3]), [1.0, -2.0, 3.0], [0.5, 2.0, 2.0], [0.0, 1.0, 0.0]),
         (Shape::plane([1.0, 1.0, 0.0]), [4.0, 3.0, 1.0], [0.8, -0.6, 5.0], [0.6, 0.8, 0.0]),
     ];
-    let (turn, shift) = (Quat::from_axis_angle(Vec3::ONE.normalize(), 1.0), Vec3::new(3.0, -2.0, 1.0));
-    for ((shape, scale, point, normal), drift) in surfaces.iter().flat_map(|s| [(s, 0.0), (s, 1e-6)]) {
-        let above = |height: f32| shift + turn * (Vec3::from(*point) + Vec3::from(*normal) * height);
+    let (turn, shift) =
+        (Quat::from_axis_angle(Vec3::ONE.normalize(), 1.0), Vec3::new(3.0, -2.0, 1.0));
+    for ((shape, scale, point, normal), drift) in
+        surfaces.iter().flat_map(|s| [(s, 0.0), (s, 1e-6)])
+    {
+        let above =
+            |height: f32| shift + turn * (Vec3::from(*point) + Vec3::from(*normal) * height);
         let particle = particle(above(-0.05))?.with_gravity_factor(0.0);
         let (mut world, body) = rig.with(particle.with_vertex_radius(RADIUS))?;
         let collider = Collider::new(shape.clone()).with_scale(*scale).with_rotation(turn);
@@ -77,7 +83,10 @@ fn mesh_sides(rig: Rig) -> Outcome {
         world.set_vertex_velocity(body, 0, Vec3::Y * 7.0)?;
         world.run(10)?;
         let height = world.points(body)[0].y;
-        assert!(if is_two_sided { (height + 0.001).abs() < 1e-5 } else { height >= 0.0 }, "{height}");
+        assert!(
+            if is_two_sided { (height + 0.001).abs() < 1e-5 } else { height >= 0.0 },
+            "{height}"
+        );
     }
     Ok(())
 }
@@ -86,14 +95,21 @@ fn mesh_sides(rig: Rig) -> Outcome {
 fn materials_of_triangles_and_children(rig: Rig) -> Outcome {
     let ice = SurfaceMaterial::default().with_friction(0.0).with_restitution(1.0);
     let wood = SurfaceMaterial::default().with_friction(0.25);
-    let field = TriangleMesh::height_field(3, [0.0; 6], [4.0, 20.0]).with_materials([ice, ice, wood, wood]);
+    let field =
+        TriangleMesh::height_field(3, [0.0; 6], [4.0, 20.0]).with_materials([ice, ice, wood, wood]);
     let half = |x| cuboid([2.0, 1.0, 10.0], [x, -1.0, 0.0]);
-    let compound = Shape::compound([half(-2.0).with_friction(0.0).with_restitution(1.0), half(2.0)]);
-    for (shape, drift) in [field.into(), compound].iter().flat_map(|s: &Shape| [(s, 0.0), (s, 1e-6)]) {
-        let pair = [-2.0, 2.0].map(|x| Vertex::new([x, 0.011, 0.0]).with_velocity([0.0, -1.0, 2.0]));
-        let (mut world, body) = rig.with(undamped(dust(pair))?.with_friction(1.0).with_substeps(1))?;
+    let compound =
+        Shape::compound([half(-2.0).with_friction(0.0).with_restitution(1.0), half(2.0)]);
+    for (shape, drift) in
+        [field.into(), compound].iter().flat_map(|s: &Shape| [(s, 0.0), (s, 1e-6)])
+    {
+        let pair =
+            [-2.0, 2.0].map(|x| Vertex::new([x, 0.011, 0.0]).with_velocity([0.0, -1.0, 2.0]));
+        let (mut world, body) =
+            rig.with(undamped(dust(pair))?.with_friction(1.0).with_substeps(1))?;
         world.set_gravity(Vec3::ZERO)?;
-        let ground = Collider::new(shape.clone()).with_friction(0.25).with_position(Vec3::Y * 0.011);
+        let ground =
+            Collider::new(shape.clone()).with_friction(0.25).with_position(Vec3::Y * 0.011);
         world.add_collider(ground.with_linear_velocity(Vec3::X * drift))?;
         world.run(3)?;
         assert_at("on ice", world.motions(body)[0], [0.0, 1.0, 2.0], 1e-3);
@@ -107,8 +123,10 @@ fn static_friction_holds_what_sliding_friction_cannot(rig: Rig) -> Outcome {
     let normal = Vec3::new(1.0, 2.0, 0.0).normalize();
     let downhill = Vec3::new(normal.y, -normal.x, 0.0);
     for (drift, shove) in [(0.0, 0.0), (0.0, 0.1), (1e-6, 0.0), (1e-6, 0.1)] {
-        let (mut world, body) = rig.with(particle(Vec3::ZERO)?.with_friction(0.3).with_static_friction(0.7))?;
-        let slope = Collider::new(Shape::plane(normal)).with_friction(0.3).with_static_friction(0.7);
+        let (mut world, body) =
+            rig.with(particle(Vec3::ZERO)?.with_friction(0.3).with_static_friction(0.7))?;
+        let slope =
+            Collider::new(Shape::plane(normal)).with_friction(0.3).with_static_friction(0.7);
         world.add_collider(slope.with_linear_velocity(Vec3::Z * drift))?;
         world.set_vertex_velocity(body, 0, downhill * shove)?;
         world.run(60)?;
@@ -133,8 +151,10 @@ fn kinematic_collider_bats_a_vertex(rig: Rig) -> Outcome {
 
 fn dynamic_collider_falls_and_keeps_its_locks(rig: Rig) -> Outcome {
     let (mut world, body) = rig.with(particle([-1.0, 0.3, 0.0])?.with_gravity_factor(0.0))?;
-    let thrown = world.add_collider(sphere(0.1, Vec3::Z * 9.0).with_linear_velocity(Vec3::X).with_mass(1.0))?;
-    let slider = cuboid([0.5; 3], Vec3::ZERO).with_mass(3.0).with_locked_translations([false, true, true]);
+    let thrown = world
+        .add_collider(sphere(0.1, Vec3::Z * 9.0).with_linear_velocity(Vec3::X).with_mass(1.0))?;
+    let slider =
+        cuboid([0.5; 3], Vec3::ZERO).with_mass(3.0).with_locked_translations([false, true, true]);
     let slider = world.add_collider(slider.with_locked_rotations([true; 3]))?;
     world.set_vertex_velocity(body, 0, [4.0, 0.0, 0.1])?;
     world.run(60)?;
@@ -150,7 +170,8 @@ fn dynamic_collider_falls_and_keeps_its_locks(rig: Rig) -> Outcome {
 fn impacts_follow_mass_and_inertia(rig: Rig) -> Outcome {
     let cube = || cuboid([0.5; 3], Vec3::ZERO);
     let halves = Shape::compound([-0.25, 0.25].map(|y| cuboid([0.5, 0.25, 0.5], Vec3::Y * y)));
-    let shifted = Shape::convex_hull(corners(Vec3::splat(0.5)).map(|corner| corner + Vec3::Y * 7.0));
+    let shifted =
+        Shape::convex_hull(corners(Vec3::splat(0.5)).map(|corner| corner + Vec3::Y * 7.0));
     // With I, about the z axis.
     let colliders = [
         (cube(), 1.0 / 3.0),
@@ -170,20 +191,36 @@ fn impacts_follow_mass_and_inertia(rig: Rig) -> Outcome {
         let reaction = world.collider_reaction(id)?.expect("it was hit");
         assert_at(&what, reaction.impulse(), Vec3::X * impulse, 0.005 * impulse);
         assert_at(&what, reaction.angular_impulse(), Vec3::Z * -0.3 * impulse, 0.005 * impulse);
-        assert_at("the vertex", world.motions(body)[0], Vec3::X - Vec3::from(reaction.impulse()), 1e-5);
-        assert_at("its spin", world.collider(id)?.angular_velocity(), Vec3::Z * -0.3 * impulse / inertia, 0.01);
+        assert_at(
+            "the vertex",
+            world.motions(body)[0],
+            Vec3::X - Vec3::from(reaction.impulse()),
+            1e-5,
+        );
+        assert_at(
+            "its spin",
+            world.collider(id)?.angular_velocity(),
+            Vec3::Z * -0.3 * impulse / inertia,
+            0.01,
+        );
     }
     Ok(())
 }
 
 /// Each of the 25 vertices under it is a hundred times as heavy as the box.
 fn light_collider_rests_on_heavy_vertices(rig: Rig) -> Outcome {
-    let (mut world, body) = rig.with(framed(11, 0.1, 121.0)?.with_gravity_factor(0.0).with_velocity_iterations(2))?;
+    let (mut world, body) =
+        rig.with(framed(11, 0.1, 121.0)?.with_gravity_factor(0.0).with_velocity_iterations(2))?;
     let light = world.add_collider(cuboid([0.22, 0.05, 0.22], [0.01, 0.3, 0.0]).with_mass(0.01))?;
     world.run(120)?;
     let resting = world.collider(light)?;
     let beneath = world.points(body).into_iter().filter(|point| point.abs().max_element() < 0.21);
-    assert_near("height", resting.position()[1] - largest(beneath.map(|point| point.y)), 0.05, 0.001);
+    assert_near(
+        "height",
+        resting.position()[1] - largest(beneath.map(|point| point.y)),
+        0.05,
+        0.001,
+    );
     assert_below("speed", Vec3::from(resting.linear_velocity()).length(), 0.01);
     Ok(())
 }
@@ -192,7 +229,11 @@ fn light_collider_rests_on_heavy_vertices(rig: Rig) -> Outcome {
 fn mass_scales(rig: Rig) -> Outcome {
     let pair = ContactPair::default();
     let unmoved = pair.with_collider_inv_mass_scale(0.0).with_collider_inv_inertia_scale(0.0);
-    let cases = [(pair, 0.5), (pair.with_collider_inv_mass_scale(3.0), 0.75), (pair.with_body_inv_mass_scale(0.0), 1.0)];
+    let cases = [
+        (pair, 0.5),
+        (pair.with_collider_inv_mass_scale(3.0), 0.75),
+        (pair.with_body_inv_mass_scale(0.0), 1.0),
+    ];
     for (pair, speed) in cases.into_iter().chain([(unmoved, 0.0)]) {
         let (mut world, body) = rig.with(particle(Vec3::X * -0.6)?)?;
         world.set_gravity(Vec3::ZERO)?;
@@ -211,7 +252,8 @@ fn supports_hold_until_friction_gives(rig: Rig) -> Outcome {
     for (force, acceleration) in [(8.0, 0.0), (20.0, (20.0 - G) / 3.0)] {
         let (mut world, body) = rig.with(particle([-0.5, -0.05, 0.0])?.with_gravity_factor(0.0))?;
         let feet = corners(Vec3::new(0.5, 0.1, 0.5)).filter(|corner| corner.y < 0.0);
-        let feet = feet.map(|foot| Support::new(foot, Vec3::Y).with_friction(0.5).with_load(G / 2.0));
+        let feet =
+            feet.map(|foot| Support::new(foot, Vec3::Y).with_friction(0.5).with_load(G / 2.0));
         let standing = cuboid([0.5, 0.1, 0.5], Vec3::ZERO).with_mass(2.0).with_supports(feet);
         let standing = world.add_collider(standing.with_acceleration(Vec3::ZERO, Vec3::ZERO))?;
         for _ in 0..12 {
@@ -219,13 +261,19 @@ fn supports_hold_until_friction_gives(rig: Rig) -> Outcome {
             world.step(DT)?;
         }
         let speed = acceleration * 0.2;
-        assert_at("its velocity", world.collider(standing)?.linear_velocity(), Vec3::X * speed, 0.1 * speed + 1e-4);
+        assert_at(
+            "its velocity",
+            world.collider(standing)?.linear_velocity(),
+            Vec3::X * speed,
+            0.1 * speed + 1e-4,
+        );
     }
     Ok(())
 }
 
 fn layers_and_pairs(rig: Rig) -> Outcome {
-    let (off, sensor) = (ContactPair::default().with_enabled(false), ContactPair::default().with_sensor(true));
+    let (off, sensor) =
+        (ContactPair::default().with_enabled(false), ContactPair::default().with_sensor(true));
     let shelf = || cuboid([1.0; 3], -Vec3::Y);
     let cases = [
         (shelf().with_layers(0b110).with_layer_mask(0b001), None, true),
@@ -237,7 +285,8 @@ fn layers_and_pairs(rig: Rig) -> Outcome {
         (shelf(), Some(sensor), false),
     ];
     for (collider, pair, holds) in cases {
-        let (mut world, body) = rig.with(particle(Vec3::ZERO)?.with_layers(0b001).with_layer_mask(0b010))?;
+        let (mut world, body) =
+            rig.with(particle(Vec3::ZERO)?.with_layers(0b001).with_layer_mask(0b010))?;
         let other = world.add_soft_body(particle(Vec3::ZERO)?)?;
         let id = world.add_collider(collider)?;
         pair.map_or(Ok(()), |pair| world.set_contact_pair(body, id, pair))?;

@@ -6,7 +6,12 @@ use pliant::{ColliderId, Event, SoftBodyId};
 use crate::rig::*;
 use crate::shapes::*;
 
-cases![contacts_begin_and_end, removal_ends_contacts, contacts_have_points_normals_and_forces, small_sensor_meets_a_face];
+cases![
+    contacts_begin_and_end,
+    removal_ends_contacts,
+    contacts_have_points_normals_and_forces,
+    small_sensor_meets_a_face
+];
 
 /// Whether each began, and between what.
 fn told(world: &AnyWorld) -> Vec<(bool, SoftBodyId, ColliderId)> {
@@ -21,7 +26,8 @@ fn told(world: &AnyWorld) -> Vec<(bool, SoftBodyId, ColliderId)> {
 /// A fall of 0.2 m takes 12.1 steps. Bodies of one tile and of several have kernels of their own.
 fn contacts_begin_and_end(rig: Rig) -> Outcome {
     for (side, drift) in [(3, 0.0), (33, 0.0), (3, 1e-6)] {
-        let (mut world, body) = rig.with(settings(cloth(side, 0.1, 1.0)?)?.with_position(Vec3::Y * 0.2))?;
+        let (mut world, body) =
+            rig.with(settings(cloth(side, 0.1, 1.0)?)?.with_position(Vec3::Y * 0.2))?;
         let ground = world.add_collider(floor().with_linear_velocity(Vec3::X * drift))?;
         let mut log = Vec::new();
         for step in 1..=30 {
@@ -29,7 +35,11 @@ fn contacts_begin_and_end(rig: Rig) -> Outcome {
                 world.add_impulse(body, Vec3::Y * 3.0)?;
             }
             // Submitted steps tell the same.
-            if step % 2 == 0 { world.step(DT)? } else { world.submit_step(DT).and_then(|()| world.finish_step())? }
+            if step % 2 == 0 {
+                world.step(DT)?
+            } else {
+                world.submit_step(DT).and_then(|()| world.finish_step())?
+            }
             log.extend(told(&world).into_iter().map(|event| (step, event)));
         }
         assert_eq!(log, [(13, (true, body, ground)), (25, (false, body, ground))]);
@@ -57,7 +67,8 @@ fn removal_ends_contacts(rig: Rig) -> Outcome {
 fn contacts_have_points_normals_and_forces(rig: Rig) -> Outcome {
     let (normal, foot) = (Vec3::new(0.6, 0.8, 0.0), Vec3::new(30.0, 5.0, -20.0));
     for drift in [0.0, 1e-6] {
-        let vertex = particle(Vec3::ZERO)?.with_position(foot + normal * 0.1).with_vertex_radius(0.1);
+        let vertex =
+            particle(Vec3::ZERO)?.with_position(foot + normal * 0.1).with_vertex_radius(0.1);
         let (mut world, body) = rig.with(vertex.with_friction(1.0))?;
         let ball = sphere(2.0, foot - normal * 2.0).with_friction(1.0);
         let ball = world.add_collider(ball.with_linear_velocity(Vec3::Z * drift))?;

@@ -29,15 +29,25 @@ cases![
 /// The height of a small collider that fell half a metre on the middle of a cell.
 fn height_on_coarse_cloth(rig: Rig, shape: Shape, has_faces: bool) -> Outcome<f32> {
     let (mut world, _) = rig.with(framed(11, 0.1, 0.2)?.with_face_contacts(has_faces))?;
-    let thing = world.add_collider(Collider::new(shape).with_position([0.05, 0.5, 0.05]).with_mass(0.1))?;
+    let thing =
+        world.add_collider(Collider::new(shape).with_position([0.05, 0.5, 0.05]).with_mass(0.1))?;
     world.run(180)?;
     Ok(world.collider_position(thing)?[1])
 }
 
 /// The cloth sags by under 10 cm, and what passes it falls 40 m.
 fn between_vertices(rig: Rig) -> Outcome {
-    assert_near("the ball's height", height_on_coarse_cloth(rig, Shape::sphere(0.03), true)?, 0.0, 0.1);
-    assert_below("without face contacts", height_on_coarse_cloth(rig, Shape::sphere(0.03), false)?, -10.0);
+    assert_near(
+        "the ball's height",
+        height_on_coarse_cloth(rig, Shape::sphere(0.03), true)?,
+        0.0,
+        0.1,
+    );
+    assert_below(
+        "without face contacts",
+        height_on_coarse_cloth(rig, Shape::sphere(0.03), false)?,
+        -10.0,
+    );
     Ok(())
 }
 
@@ -94,17 +104,22 @@ fn rope_hangs_on_thin_things(rig: Rig) -> Outcome {
 fn faces_clear_edges_and_curves(rig: Rig) -> Outcome {
     let in_box: fn(Vec3) -> f32 = |point| (0.33 - point.abs()).min_element();
     let in_ball: fn(Vec3) -> f32 = |point| 0.33 - point.length();
-    for (collider, depth) in [(cuboid([0.33; 3], Vec3::ZERO), in_box), (sphere(0.33, Vec3::ZERO), in_ball)] {
+    for (collider, depth) in
+        [(cuboid([0.33; 3], Vec3::ZERO), in_box), (sphere(0.33, Vec3::ZERO), in_ball)]
+    {
         let deepest = |has_faces| -> Outcome<f32> {
-            let cloth = settings(cloth(13, 0.1, 1.0)?)?.with_face_contacts(has_faces).with_friction(1.0);
-            let (mut world, body) = rig.with(cloth.with_position([0.0, 0.4, 0.0]).with_linear_damping(2.0))?;
+            let cloth =
+                settings(cloth(13, 0.1, 1.0)?)?.with_face_contacts(has_faces).with_friction(1.0);
+            let (mut world, body) =
+                rig.with(cloth.with_position([0.0, 0.4, 0.0]).with_linear_damping(2.0))?;
             world.add_collider(collider.clone().with_friction(1.0))?;
             world.run(180)?;
             println!("top speed: {}", largest(world.motions(body).iter().map(|v| v.length())));
             let (points, faces) = (world.points(body), world.shared_settings(body)?.faces());
             let inner = faces.iter().flat_map(|face| {
                 let [a, b, c] = face.map(|vertex| points[vertex as usize]);
-                (0..100).map(move |i| a.lerp(b, (i % 10) as f32 / 9.0).lerp(c, (i / 10) as f32 / 9.0))
+                (0..100)
+                    .map(move |i| a.lerp(b, (i % 10) as f32 / 9.0).lerp(c, (i / 10) as f32 / 9.0))
             });
             Ok(largest(inner.map(depth)))
         };
@@ -124,7 +139,11 @@ fn bullet(rig: Rig) -> Outcome {
             let (n, home) = (shot as f32, Vec3::X * 100.0 * shot as f32);
             world.add_soft_body(cloth.clone().with_position(home))?;
             // The first hits a vertex, and the others are spread over places and moments.
-            let aim = Vec3::new((n * 0.618).fract() * 0.2, 0.05 + speed * DT * (n * 0.3).fract(), (n * 0.414).fract() * 0.2);
+            let aim = Vec3::new(
+                (n * 0.618).fract() * 0.2,
+                0.05 + speed * DT * (n * 0.3).fract(),
+                (n * 0.414).fract() * 0.2,
+            );
             let ball = sphere(0.02, home + aim).with_linear_velocity(Vec3::Y * -speed);
             balls.push(world.add_collider(ball.with_mass(0.05))?);
         }
@@ -178,7 +197,8 @@ fn slope(rig: Rig) -> Outcome {
 /// The platform's path is a half cosine of 3 s, whose acceleration peaks at 1.64 m/s².
 fn platform(rig: Rig) -> Outcome {
     let (mut world, body) = rig.with(settings(cloth(11, 0.1, 0.2)?)?.with_friction(1.0))?;
-    let platform = world.add_collider(cuboid([1.0, 0.1, 1.0], Vec3::Y * -0.1).with_friction(1.0))?;
+    let platform =
+        world.add_collider(cuboid([1.0, 0.1, 1.0], Vec3::Y * -0.1).with_friction(1.0))?;
     for step in 1..=180 {
         let x = 1.5 - 1.5 * (step as f32 / 180.0 * std::f32::consts::PI).cos();
         world.move_collider(platform, [x, -0.1, 0.0], Quat::IDENTITY)?;
@@ -212,7 +232,9 @@ fn groove(rig: Rig) -> Outcome {
         world.add_collider(cuboid([0.5, 0.1, 0.5], tilt * Vec3::Y * -0.1).with_rotation(tilt))?;
     }
     world.step(DT)?;
-    assert!(matches!(world.events(), [Event::ContactBegan { collider, is_sensor: true, .. }] if *collider == sensor));
+    assert!(
+        matches!(world.events(), [Event::ContactBegan { collider, is_sensor: true, .. }] if *collider == sensor)
+    );
     world.run(120)?;
     assert_below("from 2 cm above the apex", world.points(body)[0].distance(Vec3::Y * 0.02), 2e-4);
     assert_at("its velocity", world.motions(body)[0], Vec3::ZERO, 1e-3);
@@ -221,15 +243,23 @@ fn groove(rig: Rig) -> Outcome {
     let sensed: Vec<_> = contacts.iter().filter(|contact| contact.collider() == sensor).collect();
     assert!(contacts.len() == 3 && sensed.len() == 1, "{contacts:?}");
     assert!(sensed[0].is_sensor() && sensed[0].force() == [0.0; 3]);
-    assert_at("the walls' force", contacts.iter().map(|c| Vec3::from(c.force())).sum::<Vec3>(), Vec3::Y * G, 0.05);
+    assert_at(
+        "the walls' force",
+        contacts.iter().map(|c| Vec3::from(c.force())).sum::<Vec3>(),
+        Vec3::Y * G,
+        0.05,
+    );
     Ok(())
 }
 
 /// With no friction, a vertex keeps its speed over a floor of many pieces.
 fn seams_do_not_trip(rig: Rig) -> Outcome {
-    let tiles = Shape::compound((0..8).map(|i| cuboid([0.25, 0.1, 1.0], [i as f32 * 0.5, -0.1, 0.0])));
+    let tiles =
+        Shape::compound((0..8).map(|i| cuboid([0.25, 0.1, 1.0], [i as f32 * 0.5, -0.1, 0.0])));
     let field = Shape::height_field(81, [0.0; 81 * 5], [0.1; 2]);
-    for (shape, radius, drift) in [tiles, field].iter().flat_map(|s| [(s, 0.0, 0.0), (s, 0.02, 0.0), (s, 0.02, 0.01)]) {
+    for (shape, radius, drift) in
+        [tiles, field].iter().flat_map(|s| [(s, 0.0, 0.0), (s, 0.02, 0.0), (s, 0.02, 0.01)])
+    {
         let vertex = particle([0.013, radius, 0.03])?.with_vertex_radius(radius).with_friction(0.0);
         let (mut world, body) = rig.with(vertex)?;
         world.add_collider(Collider::new(shape.clone()).with_linear_velocity(Vec3::Z * drift))?;
@@ -246,7 +276,8 @@ fn scaled_mesh(rig: Rig) -> Outcome {
     let baked = mound.vertices().iter().map(|&vertex| Vec3::from(vertex) * scale);
     let baked = Collider::new(Shape::triangle_mesh(baked, mound.triangles().to_vec()));
     let drape = |collider: Collider| {
-        let cloth = settings(cloth(13, 0.1, 0.3)?)?.with_position([0.0, 0.2, 0.0]).with_friction(1.0);
+        let cloth =
+            settings(cloth(13, 0.1, 0.3)?)?.with_position([0.0, 0.2, 0.0]).with_friction(1.0);
         let (mut world, body) = rig.with(cloth)?;
         world.add_collider(collider.with_friction(1.0))?;
         world.run(60).map(|()| world.points(body))
@@ -255,7 +286,8 @@ fn scaled_mesh(rig: Rig) -> Outcome {
     assert_near("the top", largest(scaled.iter().map(|point| point.y)), 0.15, 0.005);
     assert_below("between the drapes", widest_gap(&scaled, &drape(baked)?), 0.001);
 
-    let (mut world, body) = rig.with(particle([0.1, -0.5, 0.1])?.with_gravity_factor(0.0).with_cull_distance(1.0))?;
+    let (mut world, body) =
+        rig.with(particle([0.1, -0.5, 0.1])?.with_gravity_factor(0.0).with_cull_distance(1.0))?;
     let triangle = Shape::triangle_mesh([Vec3::ZERO, Vec3::Z, Vec3::X], [[0, 1, 2]]);
     world.add_collider(Collider::new(triangle).with_scale(scale))?;
     world.run(10)?;
@@ -271,15 +303,21 @@ fn load(rig: Rig) -> Outcome {
         let ground = world.add_collider(floor().with_friction(1.0))?;
         let weight = cuboid([0.15, 0.05, 0.15], Vec3::Y * 0.15).with_friction(1.0);
         let weight = world.add_collider(weight.with_mass(mass))?;
-        world.run(rig.affordable(600, 150) - 1)?;
+        world.run(if mass < 100.0 { rig.affordable(600, 120) } else { 600 })?;
         world.set_contact_reports(body, true)?;
         world.step(DT)?;
         let position = Vec3::from(world.collider_position(weight)?);
         assert_below(&format!("{mass} kg: sideways"), position.with_y(0.0).length(), 0.002);
         assert_near("height", position.y, 0.14, 0.011);
         for (collider, expected) in [(weight, -mass * G), (ground, (mass + 1.0) * G)] {
-            let contacts = world.contacts(body)?.iter().filter(|contact| contact.collider() == collider);
-            assert_near("force", contacts.map(|contact| contact.force()[1]).sum(), expected, 0.02 * expected.abs());
+            let contacts =
+                world.contacts(body)?.iter().filter(|contact| contact.collider() == collider);
+            assert_near(
+                "force",
+                contacts.map(|contact| contact.force()[1]).sum(),
+                expected,
+                0.02 * expected.abs(),
+            );
         }
     }
     Ok(())

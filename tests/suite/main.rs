@@ -2,10 +2,11 @@
 
 mod attachments;
 mod bad_input;
+mod bad_rigids;
 mod bodies;
-mod cloth;
 #[path = "../common/churn.rs"]
 mod churn;
+mod cloth;
 mod colliders;
 #[path = "../common/mod.rs"]
 mod common;
@@ -34,6 +35,7 @@ use rig::{Case, Rig};
 const FILES: &[(&str, &[Case])] = &[
     ("attachments", attachments::CASES),
     ("bad_input", bad_input::CASES),
+    ("bad_rigids", bad_rigids::CASES),
     ("bodies", bodies::CASES),
     ("cloth", cloth::CASES),
     ("colliders", colliders::CASES),

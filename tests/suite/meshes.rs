@@ -1,15 +1,16 @@
 //! Real meshes come to rest in one piece. They are read from the folder `PLIANT_TEST_MESHES`.
 
-use pliant_samples::benchmarks::mesh_folder;
+use glam::Vec3;
+use pliant_samples::benchmarks::read_mesh;
 use pliant_samples::obj::Mesh;
-use pliant_samples::scenes::{mesh_balloon, mesh_cloth};
+use pliant_samples::scenes::{level, mesh_balloon, mesh_cloth};
 
 use crate::rig::*;
 
-cases![cloths_drape_over_a_sphere, cow_holds_its_gas];
+cases![cloths_drape_over_a_sphere, cow_holds_its_gas, cloth_and_foam_rest_on_a_level];
 
 fn read(name: &str) -> Mesh {
-    Mesh::read(&mesh_folder().expect("PLIANT_TEST_MESHES is set").join(name)).unwrap()
+    read_mesh(name).unwrap()
 }
 
 fn mean_speed(world: &AnyWorld, body: pliant::SoftBodyId) -> f32 {
@@ -46,4 +47,47 @@ fn cow_holds_its_gas(rig: Rig) -> Outcome {
     assert_below("mean strain", mean(&world.strains(body)), 0.03);
     assert_below("mean speed", mean_speed(&world, body), 0.3);
     Ok(())
+}
+
+/// No vertex may cross a triangle from its front, by a search of all of them in every step.
+fn cloth_and_foam_rest_on_a_level(rig: Rig) -> Outcome {
+    let mesh = read("nav_test.obj");
+    let corners =
+        |triangle: &[u32; 3]| triangle.map(|vertex| Vec3::from(mesh.positions[vertex as usize]));
+    let mut triangles: Vec<_> = mesh.triangles.iter().map(corners).collect();
+    let scene = level::on_mesh(mesh)?;
+    let (mut world, _) = rig.start(&scene)?;
+    let bodies: Vec<_> = world.soft_bodies().collect();
+    let points =
+        |world: &AnyWorld| bodies.iter().flat_map(|&body| world.points(body)).collect::<Vec<_>>();
+    let start = centroid(&points(&world));
+    triangles.retain(|triangle| {
+        let (min, max) = (
+            triangle[0].min(triangle[1]).min(triangle[2]),
+            triangle[0].max(triangle[1]).max(triangle[2]),
+        );
+        start.clamp(min, max).distance(start) < 6.0
+    });
+    for _ in 0..300 {
+        let before = points(&world);
+        world.step(DT)?;
+        for (from, to) in before.into_iter().zip(points(&world)) {
+            assert!(
+                !triangles.iter().any(|&triangle| crosses(from, to, triangle)),
+                "{from} to {to}"
+            );
+        }
+    }
+    assert_below("its fall", centroid(&points(&world)).distance(start), 3.0);
+    bodies.iter().for_each(|&body| assert_below("mean speed", mean_speed(&world, body), 0.02));
+    Ok(())
+}
+
+fn crosses(from: Vec3, to: Vec3, [a, b, c]: [Vec3; 3]) -> bool {
+    let normal = (b - a).cross(c - a);
+    let [before, after] = [from, to].map(|point| normal.dot(point - a));
+    let hit = from.lerp(to, before / (before - after));
+    before > 0.0
+        && after < 0.0
+        && [[a, b], [b, c], [c, a]].iter().all(|&[p, q]| (q - p).cross(hit - p).dot(normal) > 0.0)
 }

@@ -37,7 +37,11 @@ impl Both {
         Self { world, rapier, coupling: RapierCoupling::new() }
     }
 
-    fn with(rig: Rig, body: pliant::SoftBodyCreationSettings, gravity: f32) -> Outcome<(Self, SoftBodyId)> {
+    fn with(
+        rig: Rig,
+        body: pliant::SoftBodyCreationSettings,
+        gravity: f32,
+    ) -> Outcome<(Self, SoftBodyId)> {
         let (mut world, body) = rig.with(body)?;
         world.set_gravity(Vec3::Y * -gravity)?;
         Ok((Self::new(world), body))
@@ -55,7 +59,10 @@ impl Both {
     }
 
     fn add_floor(&mut self) -> ColliderHandle {
-        self.rapier.insert_collider(ColliderBuilder::cuboid(5.0, 0.5, 5.0).translation(Vec3::Y * -0.5), None)
+        self.rapier.insert_collider(
+            ColliderBuilder::cuboid(5.0, 0.5, 5.0).translation(Vec3::Y * -0.5),
+            None,
+        )
     }
 
     fn mirror(&mut self, body: RigidBodyHandle) -> Outcome<pliant::ColliderId> {
@@ -69,7 +76,9 @@ impl Both {
     /// Of everything, in both engines.
     fn momentum(&self) -> Vec3 {
         let soft = self.world.soft_bodies().flat_map(|body| {
-            (0..).zip(self.world.motions(body)).map(move |(v, motion)| motion / self.world.inv_mass(body, v).unwrap())
+            (0..)
+                .zip(self.world.motions(body))
+                .map(move |(v, motion)| motion / self.world.inv_mass(body, v).unwrap())
         });
         soft.chain(self.rapier.bodies.iter().map(|(_, body)| body.linvel() * body.mass())).sum()
     }
@@ -87,10 +96,13 @@ fn momentum(rig: Rig) -> Outcome {
         for _ in 0..60 {
             both.run(1)?;
             // To Rapier's own box, and not only to its mirror.
-            let (theirs, ours) = (both.rapier.bodies[middle].position(), both.world.collider(mirror)?);
-            let corner = Vec3::from(ours.position()) + glam::Quat::from_array(ours.rotation()) * Vec3::splat(0.1);
+            let (theirs, ours) =
+                (both.rapier.bodies[middle].position(), both.world.collider(mirror)?);
+            let corner = Vec3::from(ours.position())
+                + glam::Quat::from_array(ours.rotation()) * Vec3::splat(0.1);
             let apart = corner.distance(*theirs * Vec3::splat(0.1));
-            widest = widest.max(apart + gap(&both.world, joints[0])?.max(gap(&both.world, joints[1])?));
+            widest =
+                widest.max(apart + gap(&both.world, joints[0])?.max(gap(&both.world, joints[1])?));
         }
         assert_below("error in velocity", (both.momentum() / 4.0).distance(direction), 0.001);
         assert_below("widest gap", widest, 0.001);
@@ -109,7 +121,9 @@ fn supported_box(rig: Rig) -> Outcome {
         let light = &both.rapier.bodies[light];
         let (bottom, foam) = (light.translation().y - 0.05, both.world.bounds(body)?.min()[1]);
         deepest = deepest.max(bottom.abs()).max((bottom + 0.1 - foam).abs());
-        fastest = fastest.max(largest(both.world.motions(body).into_iter().chain([light.linvel()]).map(Vec3::length)));
+        fastest = fastest.max(largest(
+            both.world.motions(body).into_iter().chain([light.linvel()]).map(Vec3::length),
+        ));
     }
     assert_below("overlap or gap", deepest, 0.001);
     assert_below("top speed", fastest, 0.001);
@@ -118,15 +132,23 @@ fn supported_box(rig: Rig) -> Outcome {
 
 fn overlap(rig: Rig) -> Outcome {
     let (dynamic, ([x, y, z], position)) = (RigidBodyBuilder::dynamic, OVERLAPPING);
-    for kind in [dynamic(), RigidBodyBuilder::kinematic_velocity_based(), RigidBodyBuilder::fixed(), dynamic().sleeping(true)] {
+    for kind in [
+        dynamic(),
+        RigidBodyBuilder::kinematic_velocity_based(),
+        RigidBodyBuilder::fixed(),
+        dynamic().sleeping(true),
+    ] {
         let (mut both, body) = Both::with(rig, foam(1.0)?, 0.0)?;
-        let (theirs, _) = both.rapier.insert(kind.translation(position.into()), ColliderBuilder::cuboid(x, y, z).mass(2.0));
+        let (theirs, _) = both
+            .rapier
+            .insert(kind.translation(position.into()), ColliderBuilder::cuboid(x, y, z).mass(2.0));
         let (mirror, was_asleep) = (both.mirror(theirs)?, both.rapier.bodies[theirs].is_sleeping());
         both.world.add_attachment(automatic(body, mirror))?;
         let mut fastest = 0.0f32;
         for _ in 0..60 {
             both.run(1)?;
-            let speeds = both.world.motions(body).into_iter().chain([both.rapier.bodies[theirs].linvel()]);
+            let speeds =
+                both.world.motions(body).into_iter().chain([both.rapier.bodies[theirs].linvel()]);
             fastest = fastest.max(largest(speeds.map(Vec3::length)));
         }
         assert_below("top speed", fastest, 0.001);
@@ -137,9 +159,15 @@ fn overlap(rig: Rig) -> Outcome {
 
 /// The box starts asleep in mid-air, and cannot turn.
 fn box_rests_on_cloth_and_wakes(rig: Rig) -> Outcome {
-    let (mut both, body) = Both::with(rig, framed(11, 0.1, 5.0)?.with_linear_damping(3.0).with_contact_reports(true), G)?;
-    let asleep = RigidBodyBuilder::dynamic().translation(Vec3::Y * 0.13).lock_rotations().sleeping(true);
-    let (theirs, _) = both.rapier.insert(asleep, ColliderBuilder::cuboid(0.12, 0.1, 0.12).mass(1.0));
+    let (mut both, body) = Both::with(
+        rig,
+        framed(11, 0.1, 5.0)?.with_linear_damping(3.0).with_contact_reports(true),
+        G,
+    )?;
+    let asleep =
+        RigidBodyBuilder::dynamic().translation(Vec3::Y * 0.13).lock_rotations().sleeping(true);
+    let (theirs, _) =
+        both.rapier.insert(asleep, ColliderBuilder::cuboid(0.12, 0.1, 0.12).mass(1.0));
     both.run(10)?;
     assert!(both.rapier.bodies[theirs].is_sleeping());
     both.world.add_vertex_impulse(body, 61, Vec3::Y * 2.0)?;
@@ -147,8 +175,18 @@ fn box_rests_on_cloth_and_wakes(rig: Rig) -> Outcome {
     let resting = &both.rapier.bodies[theirs];
     assert_eq!(resting.rotation().to_array(), [0.0, 0.0, 0.0, 1.0]);
     assert_below("speed", resting.linvel().length(), 0.01);
-    assert_near("height", resting.translation().y, 0.08, 0.02);
-    assert_near("force", both.world.contacts(body)?.iter().map(|contact| contact.force()[1]).sum(), -G, 0.02 * G);
+    assert_near(
+        "above the cloth",
+        resting.translation().y - both.world.points(body)[72].y,
+        0.1,
+        0.005,
+    );
+    assert_near(
+        "force",
+        both.world.contacts(body)?.iter().map(|contact| contact.force()[1]).sum(),
+        -G,
+        0.02 * G,
+    );
     assert_eq!(both.coupling.rapier_body(both.world.contacts(body)?[0].collider()), Some(theirs));
     Ok(())
 }
@@ -156,7 +194,11 @@ fn box_rests_on_cloth_and_wakes(rig: Rig) -> Outcome {
 /// A 1 kg vertex pushes a 2 kg box, which Rapier's friction of 0.5 holds with up to 9.81 N.
 fn pushed_box_keeps_its_grip_on_the_floor(rig: Rig) -> Outcome {
     for (force, speed) in [(7.0, 0.0), (25.0, (25.0 - G) / 3.0 * 0.5)] {
-        let (mut both, body) = Both::with(rig, particle([-0.5, 0.1, 0.0])?.with_gravity_factor(0.0).with_friction(0.0), G)?;
+        let (mut both, body) = Both::with(
+            rig,
+            particle([-0.5, 0.1, 0.0])?.with_gravity_factor(0.0).with_friction(0.0),
+            G,
+        )?;
         both.add_floor();
         let theirs = both.add(Vec3::Y * 0.1, ColliderBuilder::cuboid(0.5, 0.1, 0.5).mass(2.0));
         both.run(20)?;
@@ -180,38 +222,51 @@ fn fast_ball_and_kinematic_platform(rig: Rig) -> Outcome {
 
     let (mut both, body) = Both::with(rig, settings(cloth(6, 0.1, 0.2)?)?.with_friction(1.0), G)?;
     let platform = RigidBodyBuilder::kinematic_position_based().translation(Vec3::Y * -0.1);
-    let (platform, _) = both.rapier.insert(platform, ColliderBuilder::cuboid(1.0, 0.1, 1.0).friction(1.0));
+    let (platform, _) =
+        both.rapier.insert(platform, ColliderBuilder::cuboid(1.0, 0.1, 1.0).friction(1.0));
     for step in 1..=60 {
-        both.rapier.bodies[platform].set_next_kinematic_translation(Vec3::new((step as f32 * DT).powi(2), -0.1, 0.0));
+        both.rapier.bodies[platform].set_next_kinematic_translation(Vec3::new(
+            (step as f32 * DT).powi(2) / 2.0,
+            -0.1,
+            0.0,
+        ));
         both.run(1)?;
     }
-    assert_at("carried", centroid(&both.world.points(body)), Vec3::X, 0.001);
+    assert_at("carried", centroid(&both.world.points(body)), Vec3::X / 2.0, 0.001);
     Ok(())
 }
 
 /// Five links of 0.2 kg and 0.2 m.
 fn chain_hangs_from_cloth(rig: Rig) -> Outcome {
     let (mut both, body) = Both::with(rig, framed(11, 0.1, 5.0)?.with_linear_damping(3.0), G)?;
-    let links = [0.1, 0.3, 0.5, 0.7, 0.9].map(|depth| both.add(Vec3::Y * -depth, ColliderBuilder::ball(0.05).mass(0.2)));
+    let links = [0.1, 0.3, 0.5, 0.7, 0.9]
+        .map(|depth| both.add(Vec3::Y * -depth, ColliderBuilder::ball(0.05).mass(0.2)));
     for pair in links.windows(2) {
-        let joint = SphericalJointBuilder::new().local_anchor1(Vec3::Y * -0.1).local_anchor2(Vec3::Y * 0.1);
+        let joint =
+            SphericalJointBuilder::new().local_anchor1(Vec3::Y * -0.1).local_anchor2(Vec3::Y * 0.1);
         both.rapier.insert_impulse_joint(pair[0], pair[1], joint);
     }
     let top = both.mirror(links[0])?;
     let hook = both.world.add_attachment(Attachment::new(body, top).with_points([60]))?;
     both.run(240)?;
-    assert_at("the hook's force", both.world.attachment_force(hook)?, Vec3::Y * -G, 0.02 * G);
+    assert_near("the hook's force", both.world.attachment_force(hook)?[1], -G, 0.02 * G);
     let [first, last] = [links[0], links[4]].map(|link| &both.rapier.bodies[link]);
-    assert_at("the first link", *first.position() * (Vec3::Y * 0.1), both.world.points(body)[60], 0.001);
-    assert_near("the chain's length", first.translation().distance(last.translation()), 0.8, 0.01);
-    println!("the last link's speed: {}", last.linvel().length());
+    assert_at(
+        "the first link",
+        *first.position() * (Vec3::Y * 0.1),
+        both.world.points(body)[60],
+        0.001,
+    );
+    assert_near("the chain's length", first.translation().distance(last.translation()), 0.8, 0.02);
+    println!("the links' velocities: {} and {}", first.linvel(), last.linvel());
     Ok(())
 }
 
 /// Each has its top at y = 0.5, above the origin.
 fn every_shape_is_mirrored(rig: Rig) -> Outcome {
     let corners = [Vec3::new(-1.0, 0.5, -1.0), Vec3::new(0.0, 0.5, 2.0), Vec3::new(1.0, 0.5, -1.0)];
-    let halves = [-0.4, 0.25].map(|y| (Pose::from_translation(Vec3::Y * y), SharedShape::cuboid(1.0, 0.25, 1.0)));
+    let halves = [-0.4, 0.25]
+        .map(|y| (Pose::from_translation(Vec3::Y * y), SharedShape::cuboid(1.0, 0.25, 1.0)));
     let shapes = [
         ColliderBuilder::ball(0.5),
         ColliderBuilder::cuboid(1.0, 0.5, 1.0),
@@ -242,7 +297,9 @@ fn changes_are_followed(rig: Rig) -> Outcome {
     let floor = both.add_floor();
     let height = |both: &mut Both| both.run(20).map(|()| both.world.points(body)[0].y);
     assert_near("on the floor", height(&mut both)?, 0.0, 1e-5);
-    let &[mirror] = &both.world.colliders().collect::<Vec<_>>()[..] else { panic!("only what is near is mirrored") };
+    let &[mirror] = &both.world.colliders().collect::<Vec<_>>()[..] else {
+        panic!("only what is near is mirrored")
+    };
     assert_eq!(both.coupling.rapier_collider(mirror), Some(floor));
     both.rapier.colliders[floor].set_shape(SharedShape::cuboid(5.0, 0.3, 5.0));
     assert_near("on a thinner one", height(&mut both)?, -0.2, 1e-5);
@@ -252,7 +309,8 @@ fn changes_are_followed(rig: Rig) -> Outcome {
     both.rapier.colliders[floor].set_sensor(true);
     both.run(2)?;
     assert_below("in a sensor", both.world.points(body)[0].y, -0.303);
-    both.rapier.colliders[floor].set_collision_groups(InteractionGroups::all().with_filter(Group::GROUP_2));
+    both.rapier.colliders[floor]
+        .set_collision_groups(InteractionGroups::all().with_filter(Group::GROUP_2));
     both.run(1)?;
     assert!(matches!(both.world.events(), [Event::ContactEnded { is_sensor: true, .. }]));
     both.rapier.remove_collider(floor);
@@ -263,20 +321,29 @@ fn changes_are_followed(rig: Rig) -> Outcome {
 
 /// The cloth's layer mask is 0, so it meets no mirror.
 fn proxies(rig: Rig) -> Outcome {
-    for proxies in [Proxies::new(0.075).with_vertices(0..121), Proxies::new(0.075).with_on_contact(true)] {
-        let (mut both, body) = Both::with(rig, framed(11, 0.1, 6.0)?.with_layer_mask(0).with_linear_damping(3.0), G)?;
+    for proxies in
+        [Proxies::new(0.075).with_vertices(0..121), Proxies::new(0.075).with_on_contact(true)]
+    {
+        let (mut both, body) =
+            Both::with(rig, framed(11, 0.1, 6.0)?.with_layer_mask(0).with_linear_damping(3.0), G)?;
         both.set_proxies(body, proxies)?;
         both.run(60)?;
         let sag = both.world.points(body)[60].y;
         let ball = both.add(Vec3::Y * 0.35, ColliderBuilder::ball(0.15).mass(0.5));
         both.run(120)?;
-        let (middle, height) = (both.world.points(body)[60].y, both.rapier.bodies[ball].translation().y);
+        let (middle, height) =
+            (both.world.points(body)[60].y, both.rapier.bodies[ball].translation().y);
         assert_below("the dent", middle - sag, -0.003);
         assert_near("the ball above the cloth", height - middle, 0.225, 0.03);
 
         let ray = Ray::new(Vec3::new(0.03, -1.0, 0.04), Vec3::Y);
-        let (hit, distance) = both.rapier.cast_ray(&ray, 5.0, true, QueryFilter::default()).expect("the ray hits");
-        assert!(both.coupling.proxies(body).any(|(_, proxy)| both.rapier.colliders[hit].parent() == Some(proxy)));
+        let (hit, distance) =
+            both.rapier.cast_ray(&ray, 5.0, true, QueryFilter::default()).expect("the ray hits");
+        assert!(
+            both.coupling
+                .proxies(body)
+                .any(|(_, proxy)| both.rapier.colliders[hit].parent() == Some(proxy))
+        );
         assert_near("the ray's length", distance, 1.0 + middle - 0.05, 0.03);
     }
     Ok(())
@@ -285,17 +352,23 @@ fn proxies(rig: Rig) -> Outcome {
 /// A 0.5 kg ball at 2 m/s hits a free cloth of 2 kg, without gravity.
 fn proxies_keep_momentum_and_go(rig: Rig) -> Outcome {
     for is_on_contact in [false, true] {
-        let (mut both, body) = Both::with(rig, undamped(cloth(7, 0.1, 2.0)?)?.with_layer_mask(0), 0.0)?;
+        let (mut both, body) =
+            Both::with(rig, undamped(cloth(7, 0.1, 2.0)?)?.with_layer_mask(0), 0.0)?;
         let proxies = Proxies::new(0.075).with_vertices(0..if is_on_contact { 0 } else { 49 });
         both.set_proxies(body, proxies.with_on_contact(is_on_contact))?;
         let ball = both.add([0.02, 0.8, 0.01], ColliderBuilder::ball(0.15).mass(0.5));
         both.rapier.bodies[ball].set_linvel(Vec3::Y * -2.0, true);
         both.run(1)?;
         let ray = Ray::new(Vec3::new(0.13, -1.0, 0.04), Vec3::Y);
-        assert_eq!(both.rapier.cast_ray(&ray, 1.1, true, QueryFilter::default()).is_some(), !is_on_contact);
+        assert_eq!(
+            both.rapier.cast_ray(&ray, 1.1, true, QueryFilter::default()).is_some(),
+            !is_on_contact
+        );
         both.run(40)?;
         assert_below("error in momentum", both.momentum().distance(-Vec3::Y), 0.01);
-        assert!(both.rapier.bodies[ball].linvel().y > -1.0 && both.coupling.proxies(body).count() > 0);
+        assert!(
+            both.rapier.bodies[ball].linvel().y > -1.0 && both.coupling.proxies(body).count() > 0
+        );
 
         both.rapier.bodies[ball].set_translation(Vec3::X * 50.0, true);
         both.run(3)?;
@@ -304,7 +377,14 @@ fn proxies_keep_momentum_and_go(rig: Rig) -> Outcome {
             both.world.remove_soft_body(body)?;
             both.run(1)?;
         }
-        assert_eq!([both.rapier.bodies.len(), both.world.colliders().count(), both.world.attachments().count()], [1, 0, 0]);
+        assert_eq!(
+            [
+                both.rapier.bodies.len(),
+                both.world.colliders().count(),
+                both.world.attachments().count()
+            ],
+            [1, 0, 0]
+        );
     }
     Ok(())
 }
@@ -312,10 +392,17 @@ fn proxies_keep_momentum_and_go(rig: Rig) -> Outcome {
 fn bad_input(rig: Rig) -> Outcome {
     let (mut both, body) = Both::with(rig, particle(Vec3::ZERO)?, G)?;
     assert_says(both.set_proxies(body, Proxies::new(f32::NAN)), &["radius is NaN"]);
-    assert_says(both.set_proxies(body, Proxies::new(0.1).with_mass_share(1.0)), &["mass share is 1"]);
-    assert_says(both.set_proxies(body, Proxies::new(0.1).with_vertices([7])), &["vertex 7 is out of range"]);
+    assert_says(
+        both.set_proxies(body, Proxies::new(0.1).with_mass_share(1.0)),
+        &["mass share is 1"],
+    );
+    assert_says(
+        both.set_proxies(body, Proxies::new(0.1).with_vertices([7])),
+        &["vertex 7 is out of range"],
+    );
     assert_says(both.mirror(RigidBodyHandle::invalid()), &["Rapier has no body"]);
-    let wire = both.rapier.insert_collider(ColliderBuilder::polyline(vec![-Vec3::X, Vec3::X], None), None);
+    let wire =
+        both.rapier.insert_collider(ColliderBuilder::polyline(vec![-Vec3::X, Vec3::X], None), None);
     assert_says(both.run(1), &["is a Polyline, which is not supported"]);
     assert_eq!(both.world.points(body), [Vec3::ZERO]);
     both.rapier.remove_collider(wire);

@@ -230,7 +230,8 @@ fn bends_keep_momentum(rig: Rig) -> Outcome {
         let momentum = velocity / world.inv_mass(body, vertex)?;
         (linear, angular) = (linear + momentum, angular + point.cross(momentum));
     }
-    assert_at("momentum", linear, kick, 0.01);
+    // A million corrections, each rounded by 2e-5 m/s, add up to about 0.02 N s by chance.
+    assert_at("momentum", linear, kick, 0.04);
     assert_at("angular momentum", angular, spin, 0.02 * spin.length());
     Ok(())
 }

@@ -1,7 +1,9 @@
 //! Finds, once a step, the vertices and patches that may need more than their planes.
 
 use glam::Vec3;
-use pliant_core::internal::{self, Aabb, BLOCK_VERTICES, Facets, Obstacle, RECOVERY_DEPTH, TILE_VERTICES};
+use pliant_core::internal::{
+    self, Aabb, BLOCK_VERTICES, Facets, Obstacle, RECOVERY_DEPTH, TILE_VERTICES,
+};
 
 use super::planes::{Plane, has_facets_near};
 use super::primitives::Primitive;
@@ -50,7 +52,8 @@ impl Member<'_> {
             if let Some(primitive) = &primitive {
                 for lane in registers::<L>() {
                     let points = &point_rows(&self.body.points)[block][lane..];
-                    let (mut distance, _) = primitive.nearest(Vector::split(L::load_points(points)).0);
+                    let (mut distance, _) =
+                        primitive.nearest(Vector::split(L::load_points(points)).0);
                     if obstacle.is_lasting {
                         // A vertex that has its plane from a convex obstacle cannot enter that.
                         let own = self.scratch.planes[block].obstacle.load::<L>(lane);
@@ -61,7 +64,8 @@ impl Member<'_> {
                     distances.store(lane, distance);
                 }
             } else {
-                is_near = has_facets_near(obstacle, Aabb::of(slots.clone().map(|s| self.body.point(s))));
+                is_near =
+                    has_facets_near(obstacle, Aabb::of(slots.clone().map(|s| self.body.point(s))));
             }
             for (slot, distance) in slots.zip(distances.values()).filter(|_| is_near) {
                 if distance < obstacle.reach && self.may_touch(tile, slot, index) {
@@ -88,10 +92,12 @@ impl Member<'_> {
 
     /// Finds the patches at a tile's vertices that are near a ridge. It reads other tiles' points.
     pub fn find_patches(self, tile: usize) {
-        let TileContacts { patches: found, patch_bounds, .. } = &mut *self.scratch.contacts[tile].lock();
+        let TileContacts { patches: found, patch_bounds, .. } =
+            &mut *self.scratch.contacts[tile].lock();
         let (layout, obstacles) = (&self.body.layout, &self.body.input.obstacles);
         let (all, own) = (&internal::shell(&layout.shared).patches, layout.patches_of(tile));
-        let bounds = |&patch: &u32| Aabb::of(all[patch as usize].slots.map(|s| self.body.point(s as usize)));
+        let bounds =
+            |&patch: &u32| Aabb::of(all[patch as usize].slots.map(|s| self.body.point(s as usize)));
         patch_bounds.clear();
         patch_bounds.extend(own.iter().map(bounds));
         for run in (0..own.len()).step_by(PATCH_RUN) {
@@ -111,9 +117,11 @@ impl Member<'_> {
                 continue;
             }
             let members = own.chunks(PATCH_RUN).zip(singles.chunks(PATCH_RUN));
-            for (_, (patches, boxes)) in runs.iter().zip(members).filter(|(run, _)| is_near(**run)) {
+            for (_, (patches, boxes)) in runs.iter().zip(members).filter(|(run, _)| is_near(**run))
+            {
                 for (&patch, &bounds) in patches.iter().zip(boxes) {
-                    let is_filtered = all[patch as usize].slots.iter().any(|&slot| obstacle.ignores(slot));
+                    let is_filtered =
+                        all[patch as usize].slots.iter().any(|&slot| obstacle.ignores(slot));
                     if !is_filtered && is_near(bounds) {
                         found.push([index, patch]);
                     }
@@ -136,6 +144,7 @@ fn is_exposed(obstacle: &Obstacle, mesh: &Facets, local: Vec3, plane: Option<Pla
         let top = Vec3::select(normal.cmpgt(Vec3::ZERO), bounds.max, bounds.min);
         bounds.overlaps(around) && top.dot(normal) > level
     };
-    let rises = |facet: usize| mesh.facets[facet].corners.iter().any(|corner| corner.dot(normal) > level);
+    let rises =
+        |facet: usize| mesh.facets[facet].corners.iter().any(|corner| corner.dot(normal) > level);
     mesh.tree.search(may_rise).any(rises)
 }

@@ -95,12 +95,14 @@ impl Manifolds {
     pub fn add(&mut self, new: Contact, has_manifolds: bool) {
         let contacts = &mut self.contacts[..self.count];
         let is_alike = |old: &Contact| !has_manifolds || old.normal.dot(new.normal) > ALIKE;
-        let rival = match contacts.iter().position(|old| old.obstacle == new.obstacle && is_alike(old)) {
-            Some(twin) if has_manifolds => return contacts[twin].merge(&new),
-            Some(twin) => twin,
-            None if self.count < MOST - 1 => return self.add_last(new),
-            None => (1..self.count).fold(0, |a, b| if contacts[b].rank() < contacts[a].rank() { b } else { a }),
-        };
+        let rival =
+            match contacts.iter().position(|old| old.obstacle == new.obstacle && is_alike(old)) {
+                Some(twin) if has_manifolds => return contacts[twin].merge(&new),
+                Some(twin) => twin,
+                None if self.count < MOST - 1 => return self.add_last(new),
+                None => (1..self.count)
+                    .fold(0, |a, b| if contacts[b].rank() < contacts[a].rank() { b } else { a }),
+            };
         if new.rank() > contacts[rival].rank() {
             contacts[rival] = new;
         }
@@ -126,15 +128,22 @@ impl Manifolds {
             (shift, kick) = (shift + moved, kick + kicked);
             *is_open = shares.is_none() && !contact.is_sensor;
         }
-        let rounds = if is_open.iter().filter(|&&is_open| is_open).count() > 1 { ROUNDS } else { 1 };
+        let rounds =
+            if is_open.iter().filter(|&&is_open| is_open).count() > 1 { ROUNDS } else { 1 };
         for _ in 0..rounds {
-            for (contact, _) in self.contacts.iter_mut().zip(is_open).filter(|(_, is_open)| *is_open) {
+            for (contact, _) in
+                self.contacts.iter_mut().zip(is_open).filter(|(_, is_open)| *is_open)
+            {
                 let (Contact { normal, grip, .. }, old) = (*contact, contact.answer);
                 let pressure = (old.normal[1] + contact.closing - normal.dot(kick)).max(0.0);
                 let slip = contact.slip + kick;
                 let wanted = old.tangent[1] - (slip - normal * normal.dot(slip));
                 let sticks = wanted.length() <= grip.static_friction * pressure;
-                let drag = if sticks { wanted } else { wanted.normalize_or_zero() * (grip.friction * pressure) };
+                let drag = if sticks {
+                    wanted
+                } else {
+                    wanted.normalize_or_zero() * (grip.friction * pressure)
+                };
                 kick += normal * (pressure - old.normal[1]) + (drag - old.tangent[1]);
 
                 // A vertex that sticks also goes back by what it slid, or it would creep.

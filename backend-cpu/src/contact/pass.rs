@@ -40,15 +40,20 @@ impl<'a> Member<'a> {
         for same in lists[0].chunk_by(|a, b| a[0] == b[0]) {
             let meeting = meeting(same[0][0]);
             for &[_, slot] in same {
-                sweep(meeting.obstacle, meeting.path(slot), |hit| meeting.add(hit, &[slot], contacts));
+                sweep(meeting.obstacle, meeting.path(slot), |hit| {
+                    meeting.add(hit, &[slot], contacts)
+                });
             }
         }
         for same in lists[1].chunk_by(|a, b| a[0] == b[0]) {
-            let (meeting, patches) = (meeting(same[0][0]), &internal::shell(&self.body.layout.shared).patches);
+            let (meeting, patches) =
+                (meeting(same[0][0]), &internal::shell(&self.body.layout.shared).patches);
             for patch in same.iter().map(|&[_, patch]| patches[patch as usize]) {
                 let [a, b, c] = patch.slots.map(|slot| meeting.path(slot));
                 let path = [0, 1].map(|end| Mat3::from_cols(a[end], b[end], c[end]));
-                sweep_patch(meeting.obstacle, path, patch.sides, |hit| meeting.add(hit, &patch.slots, contacts));
+                sweep_patch(meeting.obstacle, path, patch.sides, |hit| {
+                    meeting.add(hit, &patch.slots, contacts)
+                });
             }
         }
         [contacts.vertices, contacts.patches] = lists;
@@ -65,7 +70,8 @@ impl<'a> Member<'a> {
     fn add_plane(self, tile: usize, manifolds: &mut Manifolds) {
         let slot = manifolds.slot as usize;
         let Some(plane) = self.plane(tile, slot) else { return };
-        let (position, slip, normal) = (self.body.point(slot), self.body.velocity(slot), plane.normal);
+        let (position, slip, normal) =
+            (self.body.point(slot), self.body.velocity(slot), plane.normal);
         let depth = plane.level - plane.owed - normal.dot(position);
         let clearance = self.body.input.obstacles[plane.obstacle as usize].clearance;
         manifolds.add_last(Contact {
@@ -94,11 +100,13 @@ impl<'a> Member<'a> {
         for contact in manifolds.contacts() {
             let obstacle = self.obstacle_of(contact);
             let Some(rigid) = obstacle.rigid.filter(|_| obstacle.responds()) else { continue };
-            let lever = contact.point - obstacle.pivot - self.motions[rigid as usize].read().now.moved;
+            let lever =
+                contact.point - obstacle.pivot - self.motions[rigid as usize].read().now.moved;
             let [linear, angular] = obstacle.response.map(|response| response * mass);
             let impulses = contact.change().map(|change| change * -contact.leverage);
             let push = Push {
-                wrenches: impulses.map(|impulse| [impulse * linear, lever.cross(impulse) * angular]),
+                wrenches: impulses
+                    .map(|impulse| [impulse * linear, lever.cross(impulse) * angular]),
                 work: contact.work().map(|work| work * linear.max(angular)),
             };
             match pushes.last_mut() {
@@ -117,11 +125,14 @@ impl<'a> Member<'a> {
             Some(self.motions[rigid as usize].read().shares)
         };
         for manifolds in &mut contacts.manifolds {
-            let (slot, [shift, kick]) = (manifolds.slot as usize, manifolds.solve(body.input.h, shares));
+            let (slot, [shift, kick]) =
+                (manifolds.slot as usize, manifolds.solve(body.input.h, shares));
             body.set_position(slot, (body.point(slot) + shift).into());
             block::add(&body.velocities, slot, kick.into());
             let Some(records) = contacts.records.get_mut(slot - first) else { continue };
-            for contact in manifolds.contacts().iter().filter(|contact| contact.depth >= -SLOP * LONGEST_LEVER) {
+            for contact in
+                manifolds.contacts().iter().filter(|contact| contact.depth >= -SLOP * LONGEST_LEVER)
+            {
                 let Contact { obstacle, point, normal, leverage, .. } = *contact;
                 let impulse = contact.change()[1] * (leverage / body.inv_mass(slot));
                 records.add(Touch { slot: slot as u32, obstacle, point, normal, impulse });
@@ -145,8 +156,11 @@ impl Meeting<'_> {
     fn add(&self, hit: Hit, slots: &[u32], contacts: &mut TileContacts) {
         let (Member { body, scratch, .. }, input) = (self.member, &self.member.body.input);
         let corners = || slots.iter().map(|&slot| slot as usize).zip(hit.weights.to_array());
-        let mean = |of: &dyn Fn(usize) -> Vec3| corners().map(|(slot, weight)| of(slot) * weight).sum::<Vec3>();
-        let (normal, point) = (self.placed.frames[1].axes * hit.normal, self.placed.frames[1].world(hit.point));
+        let mean = |of: &dyn Fn(usize) -> Vec3| {
+            corners().map(|(slot, weight)| of(slot) * weight).sum::<Vec3>()
+        };
+        let (normal, point) =
+            (self.placed.frames[1].axes * hit.normal, self.placed.frames[1].world(hit.point));
         let surface = self.placed.velocity_at(point, input.h);
         let grip = hit.material.map_or(self.obstacle.grip, |own| input.grip.on(own));
         let slip = mean(&|slot| body.velocity(slot)) - surface;
@@ -154,7 +168,8 @@ impl Meeting<'_> {
         let mut impact = 0.0;
         if self.may_bounce {
             // From before the constraints, whose pull is no impact.
-            let flown = mean(&|slot| Vec3::from(block::get(&scratch.predicted, slot)) - self.start(slot));
+            let flown =
+                mean(&|slot| Vec3::from(block::get(&scratch.predicted, slot)) - self.start(slot));
             impact = normal.dot(surface - flown * input.frequency);
         }
         if impact > input.bounce_speed {

@@ -53,7 +53,8 @@ struct Offer<L> {
 impl<L: Lanes> Offer<L> {
     #[inline(always)]
     fn new((distance, normal): (L, Vector<L>), grip: Grip) -> Self {
-        let grip = [L::splat(grip.friction), L::splat(grip.static_friction), L::splat(grip.restitution)];
+        let grip =
+            [L::splat(grip.friction), L::splat(grip.static_friction), L::splat(grip.restitution)];
         Self { distance, normal, grip }
     }
 }
@@ -92,7 +93,8 @@ impl Member<'_> {
             return true;
         }
         let (summary, shift) = (self.body.summaries[tile].get(), Vec3::from(self.body.input.shift));
-        let bounds = Aabb { min: Vec3::from(summary.min) - shift, max: Vec3::from(summary.max) - shift };
+        let bounds =
+            Aabb { min: Vec3::from(summary.min) - shift, max: Vec3::from(summary.max) - shift };
         match Primitive::of(obstacle) {
             Some(primitive) => {
                 let radius = bounds.max.distance(bounds.middle());
@@ -103,7 +105,13 @@ impl Member<'_> {
     }
 
     #[inline(always)]
-    fn offer_primitive<L: Lanes>(self, tile: usize, index: u32, primitive: Primitive, has_planes: bool) {
+    fn offer_primitive<L: Lanes>(
+        self,
+        tile: usize,
+        index: u32,
+        primitive: Primitive,
+        has_planes: bool,
+    ) {
         let blocks = self.body.layout.tiles[tile].blocks.clone();
         let Obstacle { grip, clearance, reach, .. } = self.body.input.obstacles[index as usize];
         let points = &point_rows(&self.body.points)[blocks.clone()];
@@ -111,7 +119,13 @@ impl Member<'_> {
             for lane in registers::<L>() {
                 let vertices = Vector::split(L::load_points(&points[lane..]));
                 let offer = Offer::new(primitive.nearest(vertices.0), grip);
-                planes.consider(lane, vertices, offer, [index as f32, clearance, reach], has_planes);
+                planes.consider(
+                    lane,
+                    vertices,
+                    offer,
+                    [index as f32, clearance, reach],
+                    has_planes,
+                );
             }
         }
     }
@@ -121,11 +135,13 @@ impl Member<'_> {
         let Some(facets) = &obstacle.form.facets else { return };
         for block in self.body.layout.tiles[tile].blocks.clone() {
             let slots = block * BLOCK_VERTICES..(block + 1) * BLOCK_VERTICES;
-            let is_near = has_facets_near(obstacle, Aabb::of(slots.clone().map(|s| self.body.point(s))));
+            let is_near =
+                has_facets_near(obstacle, Aabb::of(slots.clone().map(|s| self.body.point(s))));
             for (lane, slot) in slots.enumerate() {
                 let (position, inv_mass) = (self.body.point(slot), self.body.inv_mass(slot));
                 let local = obstacle.axes.transpose() * (position - obstacle.centre);
-                let found = (is_near && inv_mass > 0.0).then(|| facets.within_reach(local, obstacle.reach));
+                let found =
+                    (is_near && inv_mass > 0.0).then(|| facets.within_reach(local, obstacle.reach));
                 let offer = match found.flatten() {
                     Some((nearest, facet)) => Offer::new(
                         (nearest.distance, Vector::splat((obstacle.axes * nearest.normal).into())),
@@ -141,7 +157,9 @@ impl Member<'_> {
     }
 
     pub(super) fn plane(self, tile: usize, slot: usize) -> Option<Plane> {
-        let planes = self.scratch.has_planes[tile].get().then(|| &self.scratch.planes[slot / BLOCK_VERTICES])?;
+        let planes = self.scratch.has_planes[tile]
+            .get()
+            .then(|| &self.scratch.planes[slot / BLOCK_VERTICES])?;
         let value = |row: &Row| row.load::<f32>(slot % BLOCK_VERTICES);
         (value(&planes.level) > NO_LEVEL).then(|| Plane {
             obstacle: value(&planes.obstacle) as u32,
@@ -160,7 +178,9 @@ impl Member<'_> {
 pub(super) fn has_facets_near(obstacle: &Obstacle, bounds: Aabb) -> bool {
     let local = bounds.seen_from(obstacle.centre, obstacle.axes);
     match obstacle.form.mesh() {
-        Some(mesh) => mesh.tree.overlapping(local.grown(obstacle.reach.max(RECOVERY_DEPTH))).next().is_some(),
+        Some(mesh) => {
+            mesh.tree.overlapping(local.grown(obstacle.reach.max(RECOVERY_DEPTH))).next().is_some()
+        }
         None => obstacle.form.bounds().is_none_or(|own| own.overlaps(local.grown(obstacle.reach))),
     }
 }
@@ -186,7 +206,11 @@ impl<L: Lanes> PlaneRules<L> {
             h: L::splat(input.h),
             frequency: L::splat(input.frequency),
             bounce_speed: L::splat(input.bounce_speed),
-            depenetration: if is_gradual(input) { Some(L::splat(input.depenetration)) } else { None },
+            depenetration: if is_gradual(input) {
+                Some(L::splat(input.depenetration))
+            } else {
+                None
+            },
             reports: input.reports,
         }
     }

@@ -17,7 +17,11 @@ pub(super) struct Primitive {
 impl Primitive {
     pub fn of(obstacle: &Obstacle) -> Option<Self> {
         let (geometry, axes) = (obstacle.form.geometry, obstacle.axes.to_cols_array_2d());
-        (geometry != Geometry::Facets).then_some(Self { geometry, centre: obstacle.centre.into(), axes })
+        (geometry != Geometry::Facets).then_some(Self {
+            geometry,
+            centre: obstacle.centre.into(),
+            axes,
+        })
     }
 
     /// The distance from the surface, negative inside, and the normal at its nearest point.
@@ -52,7 +56,8 @@ impl Primitive {
                 let height = offset.dot(y);
                 let (span, outwards) = length_and_direction(offset - y * height, x);
                 let half_extents = Vector::splat([radius, half_height, f32::MAX]);
-                let (distance, normal) = nearest_on_cuboid(Vector::new(span, height, L::zero()), half_extents);
+                let (distance, normal) =
+                    nearest_on_cuboid(Vector::new(span, height, L::zero()), half_extents);
                 (distance, outwards * normal.x + y * normal.y)
             }
         }

@@ -22,8 +22,13 @@ pub(super) struct Records([Option<Touch>; MOST_RECORDS]);
 impl Records {
     pub fn add(&mut self, new: Touch) {
         let mut places = self.0.iter_mut();
-        if let Some(place) = places.find(|place| place.is_none_or(|old| old.obstacle == new.obstacle)) {
-            *place = Some(Touch { impulse: place.map_or(Vec3::ZERO, |old| old.impulse) + new.impulse, ..new });
+        if let Some(place) =
+            places.find(|place| place.is_none_or(|old| old.obstacle == new.obstacle))
+        {
+            *place = Some(Touch {
+                impulse: place.map_or(Vec3::ZERO, |old| old.impulse) + new.impulse,
+                ..new
+            });
         }
     }
 }
@@ -37,11 +42,15 @@ impl Member<'_> {
         let TileContacts { near, touched, records, .. } = &mut *self.scratch.contacts[tile].lock();
         touched.extend(near.iter().filter(|&&index| self.has_touched_plane::<L>(tile, index)));
         for (slot, records) in self.body.layout.tiles[tile].slots().zip(records) {
-            let (planes, lane) = (&self.scratch.planes[slot / BLOCK_VERTICES], slot % BLOCK_VERTICES);
-            let Some(plane) = self.plane(tile, slot).filter(|_| planes.touched.load::<f32>(lane) > 0.0) else {
+            let (planes, lane) =
+                (&self.scratch.planes[slot / BLOCK_VERTICES], slot % BLOCK_VERTICES);
+            let Some(plane) =
+                self.plane(tile, slot).filter(|_| planes.touched.load::<f32>(lane) > 0.0)
+            else {
                 continue;
             };
-            let (position, Vector { x, y, z }) = (self.body.point(slot), planes.gained.load::<f32>(lane));
+            let (position, Vector { x, y, z }) =
+                (self.body.point(slot), planes.gained.load::<f32>(lane));
             let level = plane.level - self.body.input.obstacles[plane.obstacle as usize].clearance;
             records.add(Touch {
                 slot: slot as u32,

@@ -48,7 +48,8 @@ fn sweep(ridge: &Ridge, [from, to]: Path, side: Option<usize>, radius: f32) -> O
 
     let mut patch = from;
     for advance in 0..=ADVANCES {
-        let Witness { weights, point, radius: own, normal, is_inner, room } = witness(ridge, corners(patch), side);
+        let Witness { weights, point, radius: own, normal, is_inner, room } =
+            witness(ridge, corners(patch), side);
         let depth_of = |patch: Mat3| own + radius - normal.dot(patch * weights - point);
         let (gap, depth) = (-depth_of(patch), depth_of(to));
         if depth < -SLOP {
@@ -65,7 +66,9 @@ fn sweep(ridge: &Ridge, [from, to]: Path, side: Option<usize>, radius: f32) -> O
             outwards => {
                 let is_ahead = normal.dot(outwards) >= ridge.spread - LEEWAY;
                 // With a shorter way out, it is another ridge that holds the patch.
-                is_inner && is_ahead && old_depth <= radius + room.min(normal.dot(point - ridge.inside)) + SLOP
+                is_inner
+                    && is_ahead
+                    && old_depth <= radius + room.min(normal.dot(point - ridge.inside)) + SLOP
             }
         };
         let (point, material) = (point + normal * own, ridge.material);
@@ -88,7 +91,8 @@ fn witness(ridge: &Ridge, patch: [Vec3; 3], side: Option<usize>) -> Witness {
         let squared = across.length_squared().max(1e-30);
         let unbounded = offset.cross(edge).dot(across) / squared;
         let share = along_segment(edge, offset + axis * unbounded.clamp(0.0, 1.0));
-        (soft, weights) = (first + edge * share, Vec3::AXES[side] * (1.0 - share) + Vec3::AXES[next] * share);
+        (soft, weights) =
+            (first + edge * share, Vec3::AXES[side] * (1.0 - share) + Vec3::AXES[next] * share);
         along = along_segment(axis, soft - start);
         let is_askew = squared > 1e-4 * edge.length_squared() * axis.length_squared();
         is_inner = is_askew && (0.0..=1.0).contains(&unbounded) && share > 0.0 && share < 1.0;

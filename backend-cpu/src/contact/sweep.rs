@@ -1,7 +1,9 @@
 //! A vertex's path through one substep, against an obstacle. All is in the obstacle's frame.
 
 use glam::Vec3;
-use pliant_core::internal::{self, Aabb, Facet, Facets, Form, Nearest, Obstacle, RECOVERY_DEPTH, Sides};
+use pliant_core::internal::{
+    self, Aabb, Facet, Facets, Form, Nearest, Obstacle, RECOVERY_DEPTH, Sides,
+};
 
 use super::{Hit, SLOP};
 
@@ -17,11 +19,18 @@ pub(super) fn sweep(obstacle: &Obstacle, path: [Vec3; 2], mut found: impl FnMut(
         recover(mesh, path[1], path[0], radius).into_iter().for_each(&mut found);
     }
     let facets = mesh.tree.overlapping(Aabb::of(path).grown(radius + SLOP));
-    facets.filter_map(|facet| sweep_facet(&mesh.facets[facet], mesh.sides, path, radius)).for_each(found);
+    facets
+        .filter_map(|facet| sweep_facet(&mesh.facets[facet], mesh.sides, path, radius))
+        .for_each(found);
 }
 
 /// The hit of a path on the tangent plane of the surface's point that is nearest to `at`.
-fn on_plane(at: Vec3, Nearest { distance, normal }: Nearest, [from, to]: [Vec3; 2], radius: f32) -> Hit {
+fn on_plane(
+    at: Vec3,
+    Nearest { distance, normal }: Nearest,
+    [from, to]: [Vec3; 2],
+    radius: f32,
+) -> Hit {
     let depth = |point: Vec3| radius - distance - normal.dot(point - at);
     let (point, weights) = (at - normal * distance, Vec3::X);
     Hit { point, normal, depth: depth(to), old_depth: depth(from), weights, material: None }
@@ -54,12 +63,18 @@ fn sweep_convex(form: &Form, path @ [from, to]: [Vec3; 2], radius: f32) -> Optio
 
 /// Brings back a vertex that began the substep behind a mesh.
 fn recover(mesh: &Facets, to: Vec3, from: Vec3, radius: f32) -> Option<Hit> {
-    let (nearest, facet) = mesh.nearest(from, RECOVERY_DEPTH).filter(|found| found.0.distance < 0.0)?;
+    let (nearest, facet) =
+        mesh.nearest(from, RECOVERY_DEPTH).filter(|found| found.0.distance < 0.0)?;
     let hit = Hit { material: facet.material, ..on_plane(from, nearest, [from, to], radius) };
     (hit.depth >= -SLOP).then_some(hit)
 }
 
-fn sweep_facet(facet: &Facet, sides: Sides, path @ [from, to]: [Vec3; 2], radius: f32) -> Option<Hit> {
+fn sweep_facet(
+    facet: &Facet,
+    sides: Sides,
+    path @ [from, to]: [Vec3; 2],
+    radius: f32,
+) -> Option<Hit> {
     /// A vertex further behind a triangle belongs to the far side of a thin wall, in m.
     const BEHIND: f32 = 1e-4;
 

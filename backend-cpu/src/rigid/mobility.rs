@@ -45,7 +45,8 @@ impl Mobility {
         let inertia = inertia + lever * Mat3::from_diagonal(linear) * lever;
         // Scaled to about 1, or the determinant of a small body would underflow.
         let scale = (inertia.x_axis.x + inertia.y_axis.y + inertia.z_axis.z).recip();
-        let (free, locked) = (Mat3::from_diagonal(rigid.freedom[1]), Mat3::from_diagonal(1.0 - rigid.freedom[1]));
+        let (free, locked) =
+            (Mat3::from_diagonal(rigid.freedom[1]), Mat3::from_diagonal(1.0 - rigid.freedom[1]));
         let inverse = (free * (inertia * scale) * free + locked).inverse_or_zero();
         Self { linear, moment: burden.moment, angular: free * (inverse * scale) * free }
     }
@@ -62,10 +63,13 @@ impl Mobility {
         /// Of the first round's largest change.
         const SETTLED: f32 = 1e-5;
 
-        let (mut motion, mut totals, mut first) = (self.free(wrench), [Vec3::ZERO; MOST_SUPPORTS], 0.0f32);
+        let (mut motion, mut totals, mut first) =
+            (self.free(wrench), [Vec3::ZERO; MOST_SUPPORTS], 0.0f32);
         for _ in 0..ROUNDS {
             let mut largest = 0.0f32;
-            for (&Footing { lever, normal, friction, load }, total) in footings.iter().zip(&mut totals) {
+            for (&Footing { lever, normal, friction, load }, total) in
+                footings.iter().zip(&mut totals)
+            {
                 let at_point = |[linear, angular]: Screw| linear + angular.cross(lever);
                 let of = |impulse: Vec3| self.free([impulse, lever.cross(impulse)]);
                 // The impulse along a unit `direction` that stops the point along it.
@@ -83,7 +87,8 @@ impl Mobility {
                 apply(&mut motion, normal * (pressure - held));
                 let slip = at_point(motion).reject_from_normalized(normal).normalize_or_zero();
                 let old = *total - normal * held;
-                let drag = (old + slip * stop(motion, slip)).clamp_length_max(friction * (pressure + load));
+                let drag = (old + slip * stop(motion, slip))
+                    .clamp_length_max(friction * (pressure + load));
                 apply(&mut motion, drag - old);
                 *total = normal * pressure + drag;
             }

@@ -61,7 +61,8 @@ impl Coupled {
     }
 
     pub fn report(&self, findings: &mut Findings) {
-        let outcomes = (0..).zip(&self.motions).filter_map(|(i, motion)| Some((i, motion.read().outcome()?)));
+        let outcomes =
+            (0..).zip(&self.motions).filter_map(|(i, motion)| Some((i, motion.read().outcome()?)));
         findings.rigids.extend(outcomes);
         findings.tie_impulses.extend(self.pulls.iter().map(|pull| pull.get().impulse));
     }
@@ -69,7 +70,10 @@ impl Coupled {
 
 impl<'a> Links<'a> {
     fn rigids(self) -> impl Iterator<Item = (&'a Rigid, &'a RwLock<Motion>)> {
-        self.island.rigids.clone().map(move |index| (&self.coupling.rigids[index], &self.motions[index]))
+        self.island
+            .rigids
+            .clone()
+            .map(move |index| (&self.coupling.rigids[index], &self.motions[index]))
     }
 
     fn footings(self, rigid: &Rigid) -> &'a [Footing] {

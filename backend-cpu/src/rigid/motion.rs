@@ -6,7 +6,6 @@ use pliant_core::internal::{Footing, Obstacle, Rigid, RigidOutcome};
 
 use super::mobility::{Burden, Mobility, Screw};
 
-
 /// How far a rigid has come since the step began.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Pose {
@@ -151,8 +150,15 @@ impl Placed {
         let Some(motion) = obstacle.rigid.map(|rigid| motions[rigid as usize].read()) else {
             return Self { frames: [Frame { centre, axes }; 2], pivot, velocity: [Vec3::ZERO; 2] };
         };
-        let frame = |Pose { moved, turn }| Frame { centre: pivot + moved + turn * (centre - pivot), axes: turn * axes };
-        Self { frames: [motion.before, motion.now].map(frame), pivot: pivot + motion.now.moved, velocity: motion.velocity }
+        let frame = |Pose { moved, turn }| Frame {
+            centre: pivot + moved + turn * (centre - pivot),
+            axes: turn * axes,
+        };
+        Self {
+            frames: [motion.before, motion.now].map(frame),
+            pivot: pivot + motion.now.moved,
+            velocity: motion.velocity,
+        }
     }
 
     /// Along the chord that the point has come in a substep of length `h`. With the tangent, a vertex

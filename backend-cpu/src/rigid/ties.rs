@@ -26,7 +26,10 @@ pub(crate) struct Pull {
 /// Which pass over the ties this is.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Round {
-    Position { substep: u32, iteration: u32 },
+    Position {
+        substep: u32,
+        iteration: u32,
+    },
     /// It adds no velocity.
     Projection(u32),
 }
@@ -56,8 +59,10 @@ impl<'a> Links<'a> {
     }
 
     pub fn solve_ties(self, round: Round) {
-        let ties = self.island.ties.clone().map(|index| (&self.coupling.ties[index], &self.pulls[index]));
-        let ties = ties.filter(|(tie, _)| !matches!(round, Round::Projection(n) if n >= tie.projections));
+        let ties =
+            self.island.ties.clone().map(|index| (&self.coupling.ties[index], &self.pulls[index]));
+        let ties =
+            ties.filter(|(tie, _)| !matches!(round, Round::Projection(n) if n >= tie.projections));
         for (tie, pull) in ties.clone() {
             pull.set(self.weigh(tie, pull.get(), round));
         }
@@ -82,9 +87,12 @@ impl<'a> Links<'a> {
 
     /// Finds a tie's step as if its rigid stood still, and asks that of the rigid.
     fn weigh(self, tie: &Tie, mut pull: Pull, round: Round) -> Pull {
-        let rigid = tie.rigid.map(|index| (&self.coupling.rigids[index as usize], &self.motions[index as usize]));
+        let rigid = tie
+            .rigid
+            .map(|index| (&self.coupling.rigids[index as usize], &self.motions[index as usize]));
         let pose = rigid.map(|(_, motion)| motion.read().now).unwrap_or_default();
-        let point: Vec3 = self.all_corners(tie).map(|(body, slot, weight)| body.point(slot) * weight).sum();
+        let point: Vec3 =
+            self.all_corners(tie).map(|(body, slot, weight)| body.point(slot) * weight).sum();
         let lever = pose.turn * tie.lever;
         let gap = (point + pull.offset) - (pose.moved + lever);
         if matches!(round, Round::Position { iteration: 0, .. }) {
@@ -96,11 +104,12 @@ impl<'a> Links<'a> {
             let is_frozen = rigid.is_linear && !matches!(round, Round::Projection(_));
             pull.lever = if is_frozen { tie.lever } else { lever };
             let motion = &mut *motion.write();
-                motion.push.wrenches[0] = sum(motion.push.wrenches[0], [pull.step, pull.lever.cross(pull.step)]);
-                let burden = motion.burden.get_or_insert(Burden::NONE);
-                if !is_frozen || round == FIRST {
-                    burden.add(tie.mass, pull.lever);
-                }
+            motion.push.wrenches[0] =
+                sum(motion.push.wrenches[0], [pull.step, pull.lever.cross(pull.step)]);
+            let burden = motion.burden.get_or_insert(Burden::NONE);
+            if !is_frozen || round == FIRST {
+                burden.add(tie.mass, pull.lever);
+            }
         }
         pull
     }
@@ -108,18 +117,18 @@ impl<'a> Links<'a> {
     /// Moves each rigid together with the masses that are tied to it.
     fn swing_rigids(self, round: Round) {
         for (rigid, motion) in self.rigids() {
-                let motion = &mut *motion.write();
-                let Some(burden) = motion.burden.take() else { continue };
-                let is_projection = matches!(round, Round::Projection(_));
-                if !rigid.is_linear || is_projection {
-                    motion.tied = Mobility::new(rigid, motion.now.turn, burden);
-                } else if round == FIRST {
-                    motion.tied = Mobility::new(rigid, Mat3::IDENTITY, burden);
-                }
-                let wrench = std::mem::take(&mut motion.push).wrenches[0];
-                motion.swing = motion.tied.answer(wrench, self.footings(rigid), rigid.h * rigid.h);
-                let kick = scaled(motion.swing, if is_projection { 0.0 } else { rigid.h.recip() });
-                motion.disturb(motion.swing, kick);
+            let motion = &mut *motion.write();
+            let Some(burden) = motion.burden.take() else { continue };
+            let is_projection = matches!(round, Round::Projection(_));
+            if !rigid.is_linear || is_projection {
+                motion.tied = Mobility::new(rigid, motion.now.turn, burden);
+            } else if round == FIRST {
+                motion.tied = Mobility::new(rigid, Mat3::IDENTITY, burden);
+            }
+            let wrench = std::mem::take(&mut motion.push).wrenches[0];
+            motion.swing = motion.tied.answer(wrench, self.footings(rigid), rigid.h * rigid.h);
+            let kick = scaled(motion.swing, if is_projection { 0.0 } else { rigid.h.recip() });
+            motion.disturb(motion.swing, kick);
         }
     }
 }

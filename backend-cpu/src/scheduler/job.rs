@@ -128,7 +128,12 @@ impl Job {
                 self.members.push(member.slot());
             }
             let members = first..self.members.len();
-            self.whole.push(IslandPlan { index, members, work: work * u64::from(substeps), most_tiles });
+            self.whole.push(IslandPlan {
+                index,
+                members,
+                work: work * u64::from(substeps),
+                most_tiles,
+            });
         }
         Ok(())
     }

@@ -43,7 +43,8 @@ pub(crate) fn advance<'a, L: Lanes>(
             crew.once(|| links.begin_substep());
         }
         for iteration in 0..island.iterations {
-            for member in members.clone().filter(|member| iteration < member.body.input.iterations) {
+            for member in members.clone().filter(|member| iteration < member.body.input.iterations)
+            {
                 member.iterate::<L>(substep == 0, iteration, crew, seam_copy);
             }
             if !island.ties.is_empty() {
@@ -77,7 +78,9 @@ fn solve_eager_contacts<'a, L: Lanes>(
         let members = members.clone().filter(|member| pass < member.body.input.passes);
         for member in members.clone() {
             // These items read the vertices of other tiles, and write none.
-            member.each_tile(crew, |tile| member.gather(tile, pass, &mut member.scratch.contacts[tile].lock()));
+            member.each_tile(crew, |tile| {
+                member.gather(tile, pass, &mut member.scratch.contacts[tile].lock())
+            });
         }
         if links.has_dynamic_rigids() {
             crew.once(|| {
@@ -89,7 +92,9 @@ fn solve_eager_contacts<'a, L: Lanes>(
             });
         }
         for member in members {
-            member.each_tile(crew, |tile| member.resolve(tile, &mut member.scratch.contacts[tile].lock()));
+            member.each_tile(crew, |tile| {
+                member.resolve(tile, &mut member.scratch.contacts[tile].lock())
+            });
         }
     }
 }
@@ -130,7 +135,13 @@ impl Member<'_> {
     }
 
     /// Solves the constraints once. The first iteration begins the substep, and ends the one before.
-    fn iterate<L: Lanes>(self, is_first: bool, iteration: u32, crew: &mut Crew, seam_copy: &SeamCopy) {
+    fn iterate<L: Lanes>(
+        self,
+        is_first: bool,
+        iteration: u32,
+        crew: &mut Crew,
+        seam_copy: &SeamCopy,
+    ) {
         let (layout, input) = (&self.body.layout, &self.body.input);
         let must_end = !is_first && !input.is_eager;
         if iteration == 0 && input.pressure > 0.0 {

@@ -62,7 +62,8 @@ fn pack_tree<T, const N: usize>(tree: &Tree, items: &[T], pack: fn(&T) -> [u32; 
     let first_item = 1 + 8 * tree.nodes.len();
     let mut words = vec![tree.nodes.len() as u32];
     for node in &tree.nodes {
-        let item = if node.item == NONE { NONE } else { (first_item + N * node.item as usize) as u32 };
+        let item =
+            if node.item == NONE { NONE } else { (first_item + N * node.item as usize) as u32 };
         words.extend(bits(node.bounds.min).into_iter().chain([node.end]));
         words.extend(bits(node.bounds.max).into_iter().chain([item]));
     }
@@ -75,7 +76,9 @@ fn bits(vector: Vec3) -> [u32; 3] {
 }
 
 fn material(own: Option<SurfaceMaterial>) -> Vec3 {
-    own.map_or(Vec3::NEG_ONE, |own| Vec3::new(own.friction(), own.static_friction(), own.restitution()))
+    own.map_or(Vec3::NEG_ONE, |own| {
+        Vec3::new(own.friction(), own.static_friction(), own.restitution())
+    })
 }
 
 fn facet_words(facet: &Facet) -> [u32; 16] {
@@ -86,6 +89,9 @@ fn facet_words(facet: &Facet) -> [u32; 16] {
 }
 
 fn ridge_words(ridge: &Ridge) -> [u32; 18] {
-    let ([start, end], rest) = (ridge.ends, Vec3::new(ridge.radii[0], ridge.radii[1], ridge.spread));
-    bytemuck::cast([start, end, ridge.outwards, ridge.inside, material(ridge.material), rest].map(bits))
+    let ([start, end], rest) =
+        (ridge.ends, Vec3::new(ridge.radii[0], ridge.radii[1], ridge.spread));
+    bytemuck::cast(
+        [start, end, ridge.outwards, ridge.inside, material(ridge.material), rest].map(bits),
+    )
 }

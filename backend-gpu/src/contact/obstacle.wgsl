@@ -50,10 +50,23 @@ fn obstacle_at(body: Body, index: u32) -> Obstacle {
     let margins = list_floats(at + 6u);
     let addresses = lists[at + 7u];
     return Obstacle(
-        lists[at].w, lists[at + 1u].w, list_floats(at + 1u).xyz, list_floats(at).xyz,
+        lists[at].w & 0xffffu, lists[at].w >> 16u, list_floats(at + 1u).xyz, list_floats(at).xyz,
         mat3x3(x.xyz, y.xyz, z.xyz), vec3(x.w, y.w, z.w), list_floats(at + 5u).xyz, lists[at + 5u].w,
         margins.x, margins.y, margins.zw, addresses.x, addresses.y, Span(addresses.z, addresses.w),
     );
+}
+
+// The first obstacle from `first` on that comes within `margin` of a point in this step. It looks
+// only at the ball round each, so that many far ones cost little.
+fn next_obstacle(body: Body, first: u32, point: vec3f, margin: f32) -> u32 {
+    var index = first;
+    for (; index < body.obstacles.count; index++) {
+        let at = body.obstacles.first + 8u * index;
+        if distance(point, list_floats(at).xyz) <= list_floats(at + 1u).w + margin {
+            break;
+        }
+    }
+    return index;
 }
 
 // The contact of a body with an obstacle, or with a triangle of it that has a material.

@@ -40,6 +40,14 @@ fn load_soft(body: Body, slots: vec3u, sides: u32) -> Soft {
     );
 }
 
+fn patch_at(body: Body, at: u32) -> Soft {
+    return load_soft(body, vec3(surfaces[at], surfaces[at + 1u], surfaces[at + 2u]), surfaces[at + 3u]);
+}
+
+fn furthest(corners: mat3x3f, point: vec3f) -> f32 {
+    return max(max(distance(corners[0], point), distance(corners[1], point)), distance(corners[2], point));
+}
+
 fn in_frame(frame: Frame, corners: mat3x3f) -> mat3x3f {
     return transpose(frame.axes) * (corners - mat3x3(frame.centre, frame.centre, frame.centre));
 }
@@ -91,7 +99,12 @@ fn add_hit(body: Body, slot: u32, soft: Soft, index: u32, obstacle: Obstacle, pl
 
 fn gather_at_vertex(body: Body, slot: u32, vertex: Vertex) {
     let soft = load_soft(body, vec3(slot), 0u);
-    for (var index = 0u; index < body.obstacles.count; index++) {
+    let travel = distance(soft.starts[0], soft.positions[0]) + 2.0 * SLOP;
+    for (var index = 0u; ; index++) {
+        index = next_obstacle(body, index, soft.positions[0], travel);
+        if index == body.obstacles.count {
+            break;
+        }
         let obstacle = obstacle_at(body, index);
         let is_mesh = obstacle.geometry > HULL;
         let has_plane = vertex.obstacle == index && vertex.gap < HUGE;
@@ -126,14 +139,24 @@ fn gather_at_vertex(body: Body, slot: u32, vertex: Vertex) {
 fn gather_at_patches(body: Body, slot: u32) {
     let first = body.patches + surfaces[body.patches + slot];
     let last = body.patches + surfaces[body.patches + slot + 1u];
-    for (var index = 0u; index < body.obstacles.count; index++) {
+    let centre = ended_vertex(body, slot)[0].xyz;
+    var radius = 0.0;
+    for (var at = first; at < last; at += 4u) {
+        let soft = patch_at(body, at);
+        radius = max(radius, max(furthest(soft.starts, centre), furthest(soft.positions, centre)));
+    }
+    for (var index = 0u; ; index++) {
+        index = next_obstacle(body, index, centre, radius + 2.0 * SLOP);
+        if index == body.obstacles.count {
+            break;
+        }
         let obstacle = obstacle_at(body, index);
         if obstacle.ridges == NONE {
             continue;
         }
         let placed = place(obstacle, dispatch.phase == ASKING);
         for (var at = first; at < last; at += 4u) {
-            let soft = load_soft(body, vec3(surfaces[at], surfaces[at + 1u], surfaces[at + 2u]), surfaces[at + 3u]);
+            let soft = patch_at(body, at);
             if is_filtered(obstacle, soft.slots) {
                 continue;
             }
@@ -240,6 +263,9 @@ fn touch_vertices(group: Group, @builtin(local_invocation_index) lane: u32) {
     let slot = job.y + lane;
     if slot >= job.w || dispatch.iteration >= body.passes {
         return;
+    }
+    if dispatch.iteration == 0u && (body.flags & ENDS_IN_PASS) != 0u {
+        store_vertex(body, slot, load_and_end(body, slot, dispatch.substep));
     }
     var vertex = load_with_plane(body, slot);
     if vertex.inv_mass > 0.0 {

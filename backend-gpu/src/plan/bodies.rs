@@ -9,7 +9,7 @@ use pliant_core::internal::{self, Obstacle, has_damping};
 use super::budget::Rounds;
 use super::coupling::SUM_WORDS;
 use super::findings::{FindingsLayout, RECORD_VECTORS};
-use super::records::{ENDS_EARLY, HAS_MANIFOLDS, Span, entry, obstacle_entries};
+use super::records::{ENDS_EARLY, ENDS_IN_PASS, HAS_MANIFOLDS, Span, entry, obstacle_entries};
 use super::{BodyRecord, NONE, Plan};
 use crate::device::Device;
 use crate::layout::Layout;
@@ -83,9 +83,12 @@ impl Plan {
         let rounds = Rounds::count(layout, input, surface.as_ref().map_or(0, |s| s.most_faces))
             .map_err(|cause| past_limit(slot, &cause))?;
         let ends_early = is_tied || input.passes > 0;
-        let is_plain = !ends_early && !input.reports && input.obstacles.iter().all(|o| o.form.facets.is_none());
+        let is_plain = !ends_early
+            && !input.reports
+            && input.obstacles.iter().all(|o| o.form.facets.is_none());
         let pushes = input.obstacles.iter().any(Obstacle::responds);
-        let is_whole = is_alone && is_plain && layout.tile_count() == 1 && rounds.fit_one_dispatch(input);
+        let is_whole =
+            is_alone && is_plain && layout.tile_count() == 1 && rounds.fit_one_dispatch(input);
         let route = if is_whole { Route::Whole(layout.width) } else { Route::Tiled };
 
         let [forces, pin_targets] = [&input.forces, &input.pin_targets].map(|vectors| {
@@ -93,6 +96,7 @@ impl Plan {
             lists.extend(vectors.iter().map(|&(slot, vector)| entry(vector, slot as u32)));
             Span { first, count: vectors.len() as u32 }
         });
+        let flag = |bit: u32, is_set: bool| if is_set { bit } else { 0 };
         let mut record = BodyRecord {
             acceleration: input.acceleration,
             h: input.h,
@@ -105,9 +109,14 @@ impl Plan {
             grip: [input.grip.friction, input.grip.static_friction, input.grip.restitution],
             bounce_speed: input.bounce_speed,
             passes: input.passes,
-            flags: if input.has_manifolds { HAS_MANIFOLDS } else { 0 } | if ends_early || has_gas { ENDS_EARLY } else { 0 },
+            flags: flag(HAS_MANIFOLDS, input.has_manifolds)
+                | flag(ENDS_EARLY, ends_early || has_gas)
+                | flag(ENDS_IN_PASS, input.passes > 0 && !input.is_eager),
             patches,
-            touched: self.bodies.last().map_or(0, |last| last.record.touched + last.record.obstacles.count),
+            touched: self
+                .bodies
+                .last()
+                .map_or(0, |last| last.record.touched + last.record.obstacles.count),
             vertex_count: layout.vertex_count() as u32,
             substeps: input.substeps,
             iterations: input.iterations,
@@ -134,7 +143,8 @@ impl Plan {
             let filtered = Span { first: lists.len() as u32, count: slots.len() as u32 };
             lists.extend(slots.iter().map(|&slot| [0, 0, 0, slot]));
             let trees = store.forms.trees(obstacle, &mut store.surfaces, device)?;
-            lists[first + 8 * index..][..8].copy_from_slice(&obstacle_entries(obstacle, trees, filtered));
+            lists[first + 8 * index..][..8]
+                .copy_from_slice(&obstacle_entries(obstacle, trees, filtered));
         }
         Ok(Span { first: first as u32, count: obstacles.len() as u32 })
     }
@@ -158,12 +168,14 @@ impl Plan {
         let (is_tiled, vertices) = (route == Route::Tiled, layout.vertex_count());
         let odd_offset = if is_tiled && layout.tethers.is_some() { vertices } else { 0 };
         record.odd_offset = odd_offset as u32;
-        record.starts = reserve(has_damping(&layout.shared) || record.passes > 0, vertices + odd_offset);
+        record.starts =
+            reserve(has_damping(&layout.shared) || record.passes > 0, vertices + odd_offset);
         record.saved = reserve(is_tiled, 2 * vertices);
         record.predicted = reserve(is_tiled, vertices + odd_offset);
         let has_planes = self.input.obstacles.iter().any(|obstacle| obstacle.is_lasting);
         record.planes = reserve(is_tiled && has_planes, 2 * vertices);
-        record.ended = reserve(record.patches != NONE, 2 * vertices * record.passes.min(2) as usize);
+        record.ended =
+            reserve(record.patches != NONE, 2 * vertices * record.passes.min(2) as usize);
         record.areas = reserve(is_tiled && record.pressure > 0.0, vertices);
         record.tile_sums = reserve(is_tiled, 2 * layout.tile_count());
     }

@@ -47,11 +47,14 @@ impl Plan {
     }
 
     fn add_ties(&mut self, ties: &[Tie], store: &Store) -> Result<(), Error> {
-        let mut places = vec![0; self.bodies.iter().map(|body| body.slot.index() + 1).max().unwrap_or(0)];
+        let mut places =
+            vec![0; self.bodies.iter().map(|body| body.slot.index() + 1).max().unwrap_or(0)];
         self.bodies.iter().enumerate().for_each(|(place, body)| places[body.slot.index()] = place);
         let record = |slot: BodySlot| &self.records[places[slot.index()]];
         let origin = |slot: BodySlot| {
-            store.body(slot.index()).map_or([0.0; 3], |body| absolute(record(slot).shift, body.origin))
+            store
+                .body(slot.index())
+                .map_or([0.0; 3], |body| absolute(record(slot).shift, body.origin))
         };
         self.tables.ties = self.lists.len() as u32;
         let mut pulls = Vec::new();
@@ -61,16 +64,29 @@ impl Plan {
                 // A missing end has no weight, on points that are as finite as the other's.
                 let Some(TieEnd { body, slots, weights }) = end.or(tie.ends[0]) else { continue };
                 let weights = if end.is_some() { weights } else { [0.0; 4] };
-                self.lists.extend([slots.map(|slot| record(body).first_vertex + slot), weights.map(f32::to_bits)]);
-                for (slot, weight) in slots.into_iter().zip(weights).filter(|corner| corner.1 != 0.0) {
-                    pulls.push(([places[body.index()] as u32, slot], [index, weight.to_bits(), flags, 0]));
+                self.lists.extend([
+                    slots.map(|slot| record(body).first_vertex + slot),
+                    weights.map(f32::to_bits),
+                ]);
+                for (slot, weight) in
+                    slots.into_iter().zip(weights).filter(|corner| corner.1 != 0.0)
+                {
+                    pulls.push((
+                        [places[body.index()] as u32, slot],
+                        [index, weight.to_bits(), flags, 0],
+                    ));
                     flags &= !KEEPS_BOOKS;
                 }
             }
             self.lists.extend([
                 entry(tie.offset(origin), tie.rigid.unwrap_or(NONE)),
                 entry(tie.lever, tie.length.to_bits()),
-                [tie.softness.to_bits(), tie.mass.to_bits(), tie.substeps, tie.iterations | tie.projections << 16],
+                [
+                    tie.softness.to_bits(),
+                    tie.mass.to_bits(),
+                    tie.substeps,
+                    tie.iterations | tie.projections << 16,
+                ],
             ]);
         }
 

@@ -28,9 +28,11 @@ pub(crate) struct FindingsLayout {
 
 impl FindingsLayout {
     pub(super) fn new(step: &Step) -> Self {
-        let (coupling, bodies) = (internal::coupling(step), || step.islands().flat_map(|island| island.bodies()));
+        let (coupling, bodies) =
+            (internal::coupling(step), || step.islands().flat_map(|island| island.bodies()));
         let outcomes = 2 * bodies().count();
-        let first_tie = outcomes + OUTCOME_VECTORS * coupling.rigids.iter().filter(|rigid| rigid.mass > 0.0).count();
+        let first_tie = outcomes
+            + OUTCOME_VECTORS * coupling.rigids.iter().filter(|rigid| rigid.mass > 0.0).count();
         let first_record = first_tie + coupling.ties.len();
         let reporting = bodies().filter(|body| body.parameters().has_contact_reports());
         let sizes = reporting.map(internal::sizes).filter(|&[_, obstacles]| obstacles > 0);
@@ -38,7 +40,8 @@ impl FindingsLayout {
             outcomes,
             tie_impulses: first_tie..first_record,
             records: first_record..first_record,
-            vectors: first_record + RECORD_VECTORS * sizes.map(|[vertices, _]| vertices).sum::<usize>(),
+            vectors: first_record
+                + RECORD_VECTORS * sizes.map(|[vertices, _]| vertices).sum::<usize>(),
             touches: bodies().map(|body| internal::sizes(body)[1]).sum(),
         }
     }
@@ -50,7 +53,11 @@ impl Plan {
         let outcomes = vectors[self.findings.outcomes..].as_chunks::<OUTCOME_VECTORS>().0;
         for (&rigid, [moved, turn, linear, angular]) in self.dynamic.iter().zip(outcomes) {
             if moved[3] != 0.0 {
-                let outcome = RigidOutcome { moved: xyz(moved), turn: *turn, gained: [linear, angular].map(xyz) };
+                let outcome = RigidOutcome {
+                    moved: xyz(moved),
+                    turn: *turn,
+                    gained: [linear, angular].map(xyz),
+                };
                 findings.rigids.push((rigid, outcome));
             }
         }
@@ -67,15 +74,27 @@ impl Planned {
         origin: [f64; 3],
         findings: &mut Findings,
     ) {
-        let touched = (0..self.record.obstacles.count).zip(&touches[self.record.touched as usize..]);
-        findings.touches.extend(touched.filter(|(_, word)| **word != 0).map(|(index, _)| (self.slot, index)));
+        let touched =
+            (0..self.record.obstacles.count).zip(&touches[self.record.touched as usize..]);
+        findings
+            .touches
+            .extend(touched.filter(|(_, word)| **word != 0).map(|(index, _)| (self.slot, index)));
         if self.record.records == NONE {
             return;
         }
-        let records = vectors[self.record.records as usize..][..RECORD_VECTORS * vertices].as_chunks().0;
-        for (index, [point, normal, impulse]) in records.iter().enumerate().filter(|(_, record)| record[0][3] > 0.0) {
+        let records =
+            vectors[self.record.records as usize..][..RECORD_VECTORS * vertices].as_chunks().0;
+        for (index, [point, normal, impulse]) in
+            records.iter().enumerate().filter(|(_, record)| record[0][3] > 0.0)
+        {
             let (slot, obstacle) = ((index / MOST_RECORDS) as u32, point[3] as u32 - 1);
-            let touch = Touch { slot, obstacle, point: xyz(point), normal: xyz(normal), impulse: xyz(impulse) };
+            let touch = Touch {
+                slot,
+                obstacle,
+                point: xyz(point),
+                normal: xyz(normal),
+                impulse: xyz(impulse),
+            };
             findings.contacts.push((self.slot, touch.seen_from_world(origin)));
         }
     }

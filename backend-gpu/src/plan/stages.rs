@@ -6,7 +6,7 @@ use pliant_core::Error;
 use pliant_core::internal::Coupling;
 
 use super::bodies::{Route, past_limit};
-use super::records::ENDS_EARLY;
+use super::records::{ENDS_EARLY, ENDS_IN_PASS};
 use super::{DispatchRecord, NONE, Plan};
 use crate::shader::{ITEM_THREADS, Kernel, Width};
 use crate::store::Store;
@@ -42,17 +42,23 @@ impl Plan {
         let jobs = self.list_tiled(first..self.bodies.len(), store)?;
         self.dispatch(Kernel::OPEN, self.still_going(&jobs.phases[0], 0));
         for substep in 0.. {
-            let going = self.bodies[first..].iter().take_while(|body| body.record.substeps > substep);
+            let going =
+                self.bodies[first..].iter().take_while(|body| body.record.substeps > substep);
             let passes = going.clone().map(|body| body.record.passes).max().unwrap_or(0);
             let Some(slowest) = going.max_by_key(|body| body.record.iterations) else { break };
             let (slot, iterations) = (slowest.slot, slowest.record.iterations);
             self.add_substep(&jobs, coupling, substep, [iterations, passes]);
             if self.dispatches.len() > MOST_DISPATCHES {
                 let advice = "use fewer substeps or iterations";
-                return Err(past_limit(slot, &format!("its step needs over {MOST_DISPATCHES} dispatches: {advice}")));
+                return Err(past_limit(
+                    slot,
+                    &format!("its step needs over {MOST_DISPATCHES} dispatches: {advice}"),
+                ));
             }
         }
-        for projection in 0..coupling.islands.iter().map(|island| island.projections).max().unwrap_or(0) {
+        for projection in
+            0..coupling.islands.iter().map(|island| island.projections).max().unwrap_or(0)
+        {
             self.add_ties_round(coupling, NONE, projection);
         }
         self.dispatch(Kernel::CLOSE, self.still_going(&jobs.phases[0], 0));
@@ -75,8 +81,11 @@ impl Plan {
             }
             let tiles = |is_needed| (0..if is_needed { phases[0].len() } else { 0 }).map(job);
             all.with_gas.extend(tiles(record.pressure > 0.0));
-            all.ending_early.extend(tiles(record.flags & ENDS_EARLY != 0));
-            let runs = |is_needed| (0..if is_needed { vertices } else { 0 }).step_by(ITEM_THREADS).map(job);
+            all.ending_early
+                .extend(tiles(record.flags & (ENDS_EARLY | ENDS_IN_PASS) == ENDS_EARLY));
+            let runs = |is_needed| {
+                (0..if is_needed { vertices } else { 0 }).step_by(ITEM_THREADS).map(job)
+            };
             all.touching.extend(runs(record.passes > 0));
             all.pushing.extend(runs(planned.pushes));
         }
@@ -89,8 +98,15 @@ impl Plan {
         })
     }
 
-    fn add_substep(&mut self, jobs: &Tiled<Jobs>, coupling: &Coupling, substep: u32, [iterations, passes]: [u32; 2]) {
-        let rigids = DispatchRecord { substep, ..DispatchRecord::of_items(0, coupling.rigids.len()) };
+    fn add_substep(
+        &mut self,
+        jobs: &Tiled<Jobs>,
+        coupling: &Coupling,
+        substep: u32,
+        [iterations, passes]: [u32; 2],
+    ) {
+        let rigids =
+            DispatchRecord { substep, ..DispatchRecord::of_items(0, coupling.rigids.len()) };
         self.dispatch(Kernel::BEGIN_RIGIDS, rigids);
         self.dispatch(Kernel::MEASURE, self.still_going(&jobs.with_gas, substep));
         for iteration in 0..iterations {
@@ -102,7 +118,8 @@ impl Plan {
         }
         self.dispatch(Kernel::END, self.still_going(&jobs.ending_early, substep));
         for iteration in 0..passes {
-            let [asking, moving] = [&jobs.pushing, &jobs.touching].map(|runs| self.still_going(runs, substep));
+            let [asking, moving] =
+                [&jobs.pushing, &jobs.touching].map(|runs| self.still_going(runs, substep));
             self.dispatch(Kernel::TOUCH, DispatchRecord { iteration, ..asking });
             if asking.job_count > 0 {
                 self.dispatch(Kernel::GIVE_WAY, rigids);
@@ -112,7 +129,11 @@ impl Plan {
     }
 
     fn add_ties_round(&mut self, coupling: &Coupling, substep: u32, iteration: u32) {
-        let record = |first, count| DispatchRecord { substep, iteration, ..DispatchRecord::of_items(first, count) };
+        let record = |first, count| DispatchRecord {
+            substep,
+            iteration,
+            ..DispatchRecord::of_items(first, count)
+        };
         self.dispatch(Kernel::WEIGH_TIES, record(0, coupling.ties.len()));
         if !coupling.ties.is_empty() && !self.dynamic.is_empty() {
             self.dispatch(Kernel::SWING_RIGIDS, record(0, coupling.rigids.len()));

@@ -64,6 +64,8 @@ struct Body {
 const HAS_MANIFOLDS = 1u;
 // Its substeps end in a stage of their own, and not when the next ones begin.
 const ENDS_EARLY = 2u;
+// That stage is its first contact pass, since no vertex needs another's end.
+const ENDS_IN_PASS = 4u;
 
 struct Dispatch {
     first_job: u32,

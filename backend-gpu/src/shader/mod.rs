@@ -54,16 +54,16 @@ impl Module {
         [Self::WholeNarrow, Self::WholeWide, Self::Tiled, Self::Coupling, Self::Edit, Self::Output];
 
     pub fn source(self) -> String {
-        let vertices = [include_str!("tile.wgsl"), include_str!("vertex.wgsl")].concat() + &contact::PLANES.concat();
         let solver = |kernels: &[&str]| {
-            let files = [include_str!("ending.wgsl"), include_str!("surface.wgsl"), include_str!("reduce.wgsl")];
-            vertices.clone() + &files.concat() + &constraint::source() + &kernels.concat()
+            let files = [include_str!("tile.wgsl"), include_str!("vertex.wgsl")];
+            files.concat() + &contact::PLANES.concat() + &constraint::source() + &kernels.concat()
         };
+        let gas = concat!(include_str!("surface.wgsl"), include_str!("reduce.wgsl"));
         let stored = include_str!("stored.wgsl");
         let files = match self {
-            Self::WholeNarrow | Self::WholeWide => solver(&[include_str!("whole.wgsl")]),
-            Self::Tiled => solver(&[stored, include_str!("tiled.wgsl")]),
-            Self::Coupling => [&vertices, stored, &contact::PASS.concat(), &rigid::SOURCES.concat()].concat(),
+            Self::WholeNarrow | Self::WholeWide => solver(&[gas, include_str!("whole.wgsl")]),
+            Self::Tiled => solver(&[gas, stored, include_str!("tiled.wgsl")]),
+            Self::Coupling => solver(&[stored, &contact::PASS.concat(), &rigid::SOURCES.concat()]),
             Self::Edit => include_str!("edit.wgsl").to_owned(),
             Self::Output => [include_str!("surface.wgsl"), include_str!("output.wgsl")].concat(),
         };

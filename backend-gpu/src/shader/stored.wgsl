@@ -17,6 +17,18 @@ fn store_plane(body: Body, slot: u32, vertex: Vertex) {
     }
 }
 
+// The anchor's own tile may already have moved on. But only pins hold a tether, and constraints
+// leave those where they were predicted.
+fn anchor_point(body: Body, slot: u32, substep: u32) -> vec4f {
+    return scratch[body.predicted + parity_offset(body, substep) + slot];
+}
+
+fn load_and_end(body: Body, slot: u32, substep: u32) -> Vertex {
+    var vertex = load_with_plane(body, slot);
+    vertex.predicted = scratch[body.predicted + parity_offset(body, substep) + slot].xyz;
+    return end_substep(body, slot, substep, vertex);
+}
+
 // Each contact pass reads one copy, and writes the other for the next.
 fn ended_address(body: Body, slot: u32, pass_number: u32) -> u32 {
     return body.ended + 2u * ((pass_number & 1u) * body.vertex_count + slot);

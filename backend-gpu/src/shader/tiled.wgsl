@@ -15,18 +15,6 @@ fn surface_point(first_vertex: u32, slot: u32) -> vec3f {
     return points[first_vertex + slot].xyz;
 }
 
-// The anchor's own tile may already have moved on. But only pins hold a tether, and constraints
-// leave those where they were predicted.
-fn anchor_point(body: Body, slot: u32, substep: u32) -> vec4f {
-    return scratch[body.predicted + parity_offset(body, substep) + slot];
-}
-
-fn load_and_end(body: Body, slot: u32, substep: u32) -> Vertex {
-    var vertex = load_with_plane(body, slot);
-    vertex.predicted = scratch[body.predicted + parity_offset(body, substep) + slot].xyz;
-    return end_substep(body, slot, substep, vertex);
-}
-
 @compute @workgroup_size(THREADS)
 fn open_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
     if job_number(group) >= dispatch.job_count {

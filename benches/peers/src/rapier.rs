@@ -62,7 +62,10 @@ fn collider(ours: &Collider) -> Result<ColliderBuilder> {
         ref shape => bail!("no Rapier shape is set up for {shape:?}"),
     };
     let pose = Pose::from_parts(ours.position().into(), rotation(ours.rotation()));
-    Ok(shape.position(pose).friction(ours.material().friction()).restitution(ours.material().restitution()))
+    Ok(shape
+        .position(pose)
+        .friction(ours.material().friction())
+        .restitution(ours.material().restitution()))
 }
 
 fn soft_body(ours: &SoftBodyCreationSettings) -> SoftBodyBuilder {

@@ -18,7 +18,8 @@ const CLOTHS: [(&str, u32); 4] =
     [("cloth_1k", 32), ("cloth_10k", 100), ("cloth_100k", 316), ("cloth_1m", 1_000)];
 
 /// A level, with each side of its triangles cut into this many pieces.
-const LEVELS: [(&str, u32); 4] = [("level", 1), ("level_9x", 3), ("level_16x", 4), ("level_100x", 10)];
+const LEVELS: [(&str, u32); 4] =
+    [("level", 1), ("level_9x", 3), ("level_16x", 4), ("level_100x", 10)];
 
 /// Whole runs of the largest cloth would take many minutes.
 const FEWEST_STEPS: usize = 5;
@@ -71,7 +72,9 @@ fn main() -> Result<()> {
     let levels = LEVELS.map(|(name, cuts)| Workload {
         name,
         is_default: false,
-        build: Box::new(move || Ok(level::subdivided(level::on_mesh(read_mesh("nav_test.obj")?)?, cuts))),
+        build: Box::new(move || {
+            Ok(level::subdivided(level::on_mesh(read_mesh("nav_test.obj")?)?, cuts))
+        }),
     });
     let scenes: Vec<_> = Workload::benchmarks().chain(cloths).chain(levels).collect();
     let rows = pliant_benches::run(&options, &engines, &scenes)?;

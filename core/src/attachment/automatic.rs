@@ -54,7 +54,8 @@ impl AutoAttachment {
         });
         let masks = masks.collect::<Result<Vec<_>, Error>>()?;
         let is_unmasked = |place: DVec3| {
-            masks.is_empty() || masks.iter().any(|(parts, pose)| is_within(parts, *pose, place, 0.0))
+            masks.is_empty()
+                || masks.iter().any(|(parts, pose)| is_within(parts, *pose, place, 0.0))
         };
         let offset = self.overlap_offset;
         let overlaps = |place: DVec3| match other {
@@ -73,7 +74,9 @@ impl AutoAttachment {
                 let inside = samples.filter_map(|place| body.nearest(place, offset + ON_SURFACE));
                 points.extend(inside.map(|(point, _)| point));
             }
-            (Some(_), _) => return Err(element.degenerate("only a collider's surface can be sampled")),
+            (Some(_), _) => {
+                return Err(element.degenerate("only a collider's surface can be sampled"));
+            }
         }
         points.retain(|&point| is_unmasked(body.position(point)));
         Ok(points)
@@ -97,7 +100,8 @@ fn sample_surface(
     let (mut cells, mut samples, mut pieces) = (HashSet::new(), Vec::new(), 0);
     for part in parts {
         let pose = pose * part.pose;
-        let plane_size = region.middle().distance(pose.translation) + region.max.distance(region.min);
+        let plane_size =
+            region.middle().distance(pose.translation) + region.max.distance(region.min);
         let mut triangles = part.form.triangles(plane_size).mapped(pose).0;
         // Halving the longest side skips most of what lies outside the region.
         while let Some(mut corners) = triangles.pop() {

@@ -50,7 +50,9 @@ impl Embedding {
     pub fn vertices_near(&self, places: impl Iterator<Item = DVec3>, distance: f32) -> Vec<u32> {
         let tree = Tree::new(places.map(|place| Aabb::of([(place - self.origin).as_vec3()])));
         let is_near = |point: Vec3| {
-            tree.search(|bounds| bounds.distance_squared(point) <= distance * distance).next().is_some()
+            tree.search(|bounds| bounds.distance_squared(point) <= distance * distance)
+                .next()
+                .is_some()
         };
         (0..).zip(&self.points).filter(|(_, point)| is_near(**point)).map(|(v, _)| v).collect()
     }
@@ -60,14 +62,16 @@ impl Embedding {
     pub fn nearest(&self, place: DVec3, limit: f32) -> Option<(BodyPoint, f32)> {
         let (elements, place) = (self.elements(), (place - self.origin).as_vec3());
         let around = elements.tetrahedron_tree.overlapping(Aabb::of([place]));
-        let inside = around.filter_map(|index| self.inside(elements.tetrahedra[index], place)).next();
+        let inside =
+            around.filter_map(|index| self.inside(elements.tetrahedra[index], place)).next();
         if let Some(point) = inside {
             return Some((point, 0.0));
         }
         let (limit, mut best) = (Cell::new(limit), None);
         let is_near = |bounds: Aabb| bounds.distance_squared(place).sqrt() <= limit.get();
         for triangle in elements.triangle_tree.search(is_near).map(|i| elements.triangles[i]) {
-            let (point, weights) = nearest_on_triangle(triangle.map(|v| self.points[v as usize]), place);
+            let (point, weights) =
+                nearest_on_triangle(triangle.map(|v| self.points[v as usize]), place);
             if point.distance(place) <= limit.get() {
                 limit.set(point.distance(place));
                 best = Some((BodyPoint::in_face(triangle, weights.into()), limit.get()));
@@ -92,7 +96,8 @@ impl Embedding {
     fn elements(&self) -> &Elements {
         self.elements.get_or_init(|| {
             let volumes = self.shared.constraints(ConstraintKind::Volume).iter();
-            let tetrahedra: Vec<_> = volumes.map(|v| [0, 1, 2, 3].map(|i| v.vertices()[i])).collect();
+            let tetrahedra: Vec<_> =
+                volumes.map(|v| [0, 1, 2, 3].map(|i| v.vertices()[i])).collect();
             let mut triangles = shell::surface(&self.shared);
             if self.shared.faces().is_empty() {
                 let faces = |&[a, b, c, d]: &[u32; 4]| [[a, b, c], [a, b, d], [a, c, d], [b, c, d]];

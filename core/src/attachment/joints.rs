@@ -51,7 +51,9 @@ impl Attachment {
         }
         if points.is_empty() {
             let cause = match self.automatic {
-                Some(_) => "no point overlaps the target: try an overlap offset or surface sampling",
+                Some(_) => {
+                    "no point overlaps the target: try an overlap offset or surface sampling"
+                }
                 None => "it has no points",
             };
             return Err(Element::named("attachment").degenerate(cause));
@@ -61,9 +63,12 @@ impl Attachment {
             let place = given.unwrap_or_else(|| body.position(point));
             let (anchor, gap) = match other {
                 Other::World => (Anchor::Rigid(place), 0.0),
-                Other::Collider(_, pose) => (Anchor::Rigid(pose.inverse().transform_point3(place)), 0.0),
+                Other::Collider(_, pose) => {
+                    (Anchor::Rigid(pose.inverse().transform_point3(place)), 0.0)
+                }
                 Other::SoftBody(other) => {
-                    let (anchor, gap) = other.nearest(place, f32::INFINITY).unwrap_or((0.into(), 0.0));
+                    let (anchor, gap) =
+                        other.nearest(place, f32::INFINITY).unwrap_or((0.into(), 0.0));
                     (Anchor::Soft(anchor), gap)
                 }
             };

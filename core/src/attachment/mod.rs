@@ -127,7 +127,11 @@ impl Attachment {
     /// Pulls a point to the part of the target that is at `anchor` (m, in world space) when the
     /// attachment is added. Without compliance it gets there in one substep, which is violent.
     #[must_use]
-    pub fn with_point_at(mut self, point: impl Into<BodyPoint>, anchor: impl Into<[f32; 3]>) -> Self {
+    pub fn with_point_at(
+        mut self,
+        point: impl Into<BodyPoint>,
+        anchor: impl Into<[f32; 3]>,
+    ) -> Self {
         self.points.push((point.into(), Some(anchor.into())));
         self
     }
@@ -183,7 +187,9 @@ impl Attachment {
         attachment.non_negative("filtering offset", self.filtering_offset)?;
         let is_in_place = self.automatic.is_some() || self.points.iter().any(|p| p.1.is_none());
         if self.target == self.body.into() && is_in_place {
-            return Err(attachment.degenerate("a body can be joined to itself only by `with_point_at`"));
+            return Err(
+                attachment.degenerate("a body can be joined to itself only by `with_point_at`")
+            );
         }
         Ok(())
     }

@@ -43,7 +43,10 @@ impl Moments {
             let is_shell = form.facets.as_ref().is_some_and(|facets| facets.sides != Sides::Solid);
             let piece = |[a, b, c]: [DVec3; 3]| match is_shell {
                 true => Self::of_simplex(area_vector([a, b, c]).length() * SHELL, &[a, b, c]),
-                false => Self::of_simplex(tetrahedron_volume([DVec3::ZERO, a, b, c]), &[DVec3::ZERO, a, b, c]),
+                false => Self::of_simplex(
+                    tetrahedron_volume([DVec3::ZERO, a, b, c]),
+                    &[DVec3::ZERO, a, b, c],
+                ),
             };
             return form.triangles(0.0).iter().map(piece).fold(Self::ZERO, Self::add);
         }

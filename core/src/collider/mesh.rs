@@ -162,8 +162,10 @@ impl TriangleMesh {
         let triangles = Triangles(self.triangles().iter().map(|t| t.map(corner)).collect());
         let sides = if self.is_two_sided() { Sides::Both } else { Sides::Front };
         // Rounded as the user's own scaling would be, so that both give the same mesh.
-        let rounded = triangles.mapped(map).0.into_iter().map(|t| t.map(|c| c.as_vec3().as_dvec3()));
-        let facets = Facets::new(&Triangles(rounded.collect()), self.materials().unwrap_or(&[]), sides);
+        let rounded =
+            triangles.mapped(map).0.into_iter().map(|t| t.map(|c| c.as_vec3().as_dvec3()));
+        let facets =
+            Facets::new(&Triangles(rounded.collect()), self.materials().unwrap_or(&[]), sides);
         if facets.facets.is_empty() {
             return Err(Element::named("triangle mesh").degenerate("no triangle has an area"));
         }
@@ -198,7 +200,12 @@ fn check_height_field(columns: usize, heights: &[f32], spacing: [f32; 2]) -> Res
     check::MESH_TRIANGLES.check(2 * ((columns - 1) * (count / columns - 1)) as u64)?;
     spacing.into_iter().try_for_each(|spacing| field.positive("spacing", spacing))?;
     heights.iter().enumerate().try_for_each(|(index, &height)| {
-        Element::at("height field sample", index).require(height.is_finite(), "height", height, "finite")
+        Element::at("height field sample", index).require(
+            height.is_finite(),
+            "height",
+            height,
+            "finite",
+        )
     })
 }
 

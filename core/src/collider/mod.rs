@@ -223,7 +223,8 @@ impl Collider {
             (self.is_sensor, Feature::Sensors),
             (self.is_moving(), Feature::MovingColliders),
         ];
-        let needed = optional.into_iter().filter_map(|(is_needed, feature)| is_needed.then_some(feature));
+        let needed =
+            optional.into_iter().filter_map(|(is_needed, feature)| is_needed.then_some(feature));
         needed.chain([self.shape.feature()])
     }
 }

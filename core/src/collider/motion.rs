@@ -182,5 +182,9 @@ pub(crate) fn tensor(columns: [[f32; 3]; 3]) -> DMat3 {
 fn is_inertia(tensor: DMat3) -> bool {
     let [[xx, xy, _], [_, yy, _], [.., zz]] = tensor.to_cols_array_2d();
     let is_symmetric = tensor.abs_diff_eq(tensor.transpose(), 1e-4 * (xx + yy + zz));
-    tensor.is_finite() && is_symmetric && xx > 0.0 && xx * yy > xy * xy && tensor.determinant() > 0.0
+    tensor.is_finite()
+        && is_symmetric
+        && xx > 0.0
+        && xx * yy > xy * xy
+        && tensor.determinant() > 0.0
 }

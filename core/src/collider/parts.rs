@@ -46,7 +46,8 @@ impl Collider {
     /// Checks the shape, and unpacks it.
     pub(crate) fn parts(&self) -> Result<Vec<Part>, Error> {
         let map = DAffine3::from_scale(widen(self.scale));
-        let top = Inherited { map, material: None, layers: Layers::ALL, is_sensor: false, depth: 0 };
+        let top =
+            Inherited { map, material: None, layers: Layers::ALL, is_sensor: false, depth: 0 };
         let mut parts = Vec::new();
         add_parts(&self.shape, top, &mut parts)?;
         Ok(parts)
@@ -70,7 +71,9 @@ fn add_parts(shape: &Shape, from: Inherited, parts: &mut Vec<Part>) -> Result<()
         let element = Element::at("compound child", index);
         let child = child.clone().validated(element)?;
         if child.is_moving() {
-            return Err(element.degenerate("it has a mass or a velocity: give those to the compound"));
+            return Err(
+                element.degenerate("it has a mass or a velocity: give those to the compound")
+            );
         }
         let inherited = Inherited {
             map: from.map * child.pose() * DAffine3::from_scale(widen(child.scale)),
@@ -116,7 +119,11 @@ fn bake(shape: &Shape, map: DAffine3) -> Result<(Arc<Form>, DAffine3), Error> {
             Some(Geometry::Sphere { radius: radius * across })
         }
         Geometry::Capsule { half_height, radius, taper } if is_round && is_even => {
-            Some(Geometry::Capsule { half_height: half_height * up, radius: radius * across, taper })
+            Some(Geometry::Capsule {
+                half_height: half_height * up,
+                radius: radius * across,
+                taper,
+            })
         }
         _ => None,
     };

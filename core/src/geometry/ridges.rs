@@ -119,7 +119,9 @@ fn sharp_ridges(facets: &Facets) -> Vec<Ridge> {
         match facets.sides {
             Sides::Both => plain,
             Sides::Solid => Ridge { outwards, spread, inside: middle, ..plain },
-            Sides::Front => Ridge { outwards, spread, inside: ends[0] - outwards * MESH_DEPTH, ..plain },
+            Sides::Front => {
+                Ridge { outwards, spread, inside: ends[0] - outwards * MESH_DEPTH, ..plain }
+            }
         }
     };
     let (mut ridges, mut corners) = (Vec::new(), BTreeMap::new());

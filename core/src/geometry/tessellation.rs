@@ -55,7 +55,8 @@ impl Form {
         for pair in self.geometry.profile(SECTORS / 4).windows(2) {
             for sector in 0..SECTORS {
                 let at = |point: DVec2, sector: u32| {
-                    let (sin, cos) = libm::sincos(TAU * f64::from(sector % SECTORS) / f64::from(SECTORS));
+                    let (sin, cos) =
+                        libm::sincos(TAU * f64::from(sector % SECTORS) / f64::from(SECTORS));
                     DVec3::new(point.x * sin, point.y, point.x * cos)
                 };
                 let corners = [(0, sector), (0, sector + 1), (1, sector + 1), (1, sector)];
@@ -85,7 +86,8 @@ impl Geometry {
         let ends = [(-half_height, -FRAC_PI_2, waist), (half_height, waist, FRAC_PI_2)];
         let arc = |(height, from, to): (f64, f64, f64)| {
             (0..=steps).map(move |step| {
-                let (sin, cos) = libm::sincos(from + (to - from) * f64::from(step) / f64::from(steps));
+                let (sin, cos) =
+                    libm::sincos(from + (to - from) * f64::from(step) / f64::from(steps));
                 let cos = if cos < 1e-9 { 0.0 } else { cos };
                 DVec2::new(cos, sin) * (radius - taper * height) + DVec2::Y * height
             })

@@ -20,7 +20,9 @@ impl Aabb {
     /// The smallest box round `points`.
     #[inline]
     pub fn of(points: impl IntoIterator<Item = Vec3>) -> Self {
-        points.into_iter().fold(Self::EMPTY, |all, point| all.union(Self { min: point, max: point }))
+        points
+            .into_iter()
+            .fold(Self::EMPTY, |all, point| all.union(Self { min: point, max: point }))
     }
 
     /// Rounded outwards.

@@ -64,13 +64,19 @@ impl Input {
         self.pressure = parameters.pressure();
         self.grip = parameters.grip();
         // The far end of an elastic body gets up to twice the speed at which its near end is pushed.
-        self.depenetration = parameters.max_depenetration_velocity().map_or(1e30, |v| v / 2.0 * self.h);
+        self.depenetration =
+            parameters.max_depenetration_velocity().map_or(1e30, |v| v / 2.0 * self.h);
         self.has_manifolds = parameters.has_manifolds();
         self.reports = parameters.has_contact_reports();
 
         self.obstacles.clear();
         self.obstacles.extend(step.body.nearby.iter().filter_map(|near| {
-            Some(Obstacle::new(near, step.colliders.get(near.collider.0)?, step.body, origin.into()))
+            Some(Obstacle::new(
+                near,
+                step.colliders.get(near.collider.0)?,
+                step.body,
+                origin.into(),
+            ))
         }));
         let needs_only_planes = match &self.obstacles[..] {
             [] => true,

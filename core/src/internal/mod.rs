@@ -18,9 +18,9 @@ pub use crate::adjacency::Adjacency;
 use crate::backend::{BodySlot, BodyStep, Step, StepReport};
 pub use crate::geometry::{Aabb, Facet, Facets, Form, Geometry, Nearest, Node, Ridge, Ridges};
 pub use crate::geometry::{RECOVERY_DEPTH, Sides, Tree, along_segment, nearest_on_triangle};
-pub use crate::shell::{Patch, Shell};
 pub use crate::schedule::{BLOCK_VERTICES, BUNDLE_VERTICES, TILE_VERTICES};
 pub use crate::schedule::{Bundle, Bundles, Family, Pattern, Schedule, Tile};
+pub use crate::shell::{Patch, Shell};
 use crate::{Backend, ConstraintKind, Element, Error, SoftBodyId, SoftBodySharedSettings, World};
 
 /// The body's phases and tiles.

@@ -44,7 +44,8 @@ impl<B: Backend> World<B> {
         self.require(Feature::Attachments)?;
         let joined = self.join(&attachment)?;
         self.are_ties_current = false;
-        let state = AttachmentState { settings: attachment, joined, force: [0.0; 3], is_stepping: false };
+        let state =
+            AttachmentState { settings: attachment, joined, force: [0.0; 3], is_stepping: false };
         Ok(AttachmentId(self.attachments.insert(state)))
     }
 
@@ -62,7 +63,8 @@ impl<B: Backend> World<B> {
     /// Those of [`add_attachment`](Self::add_attachment), and it stays as it was.
     pub fn regenerate_attachment(&mut self, attachment: AttachmentId) -> Result<(), Error> {
         let joined = self.join(&self.attachment(attachment)?.clone())?;
-        let state = self.attachments.get_mut(attachment.0).ok_or(Error::StaleAttachment(attachment))?;
+        let state =
+            self.attachments.get_mut(attachment.0).ok_or(Error::StaleAttachment(attachment))?;
         (state.joined, self.are_ties_current) = (joined, false);
         Ok(())
     }
@@ -152,7 +154,9 @@ impl<B: Backend> World<B> {
             };
             for joint in &joined.joints {
                 share(settings.body, joint.point);
-                if let (AttachmentTarget::SoftBody(other), Anchor::Soft(point)) = (settings.target, joint.anchor) {
+                if let (AttachmentTarget::SoftBody(other), Anchor::Soft(point)) =
+                    (settings.target, joint.anchor)
+                {
                     share(other, point);
                 }
             }

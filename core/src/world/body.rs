@@ -12,8 +12,8 @@ use crate::backend::NewBody;
 use crate::internal::origin_shift;
 use crate::vertex::{narrow, widen};
 use crate::{
-    Bounds, Contact, Element, Error, SoftBodyCreationSettings, SoftBodyParameters, SoftBodySharedSettings,
-    Vertex,
+    Bounds, Contact, Element, Error, SoftBodyCreationSettings, SoftBodyParameters,
+    SoftBodySharedSettings, Vertex,
 };
 
 #[derive(Clone)]
@@ -145,9 +145,12 @@ impl Body {
         let gain = (acceleration.length() + pushed.fold(0.0, f64::max)) * duration;
         // A pin may start anywhere in the bounds, and drags the body as far as it goes.
         let bounds = self.extent.bounds();
-        let dragged = self.pin_targets.iter().map(|(_, target)| bounds.furthest_from(widen(target)));
-        let travel = (self.extent.top_speed() + gain) * duration + dragged.fold(self.drag, f64::max);
-        let reach = travel + f64::from(self.parameters.vertex_radius + self.parameters.cull_distance);
+        let dragged =
+            self.pin_targets.iter().map(|(_, target)| bounds.furthest_from(widen(target)));
+        let travel =
+            (self.extent.top_speed() + gain) * duration + dragged.fold(self.drag, f64::max);
+        let reach =
+            travel + f64::from(self.parameters.vertex_radius + self.parameters.cull_distance);
         self.reach = reach as f32;
         bounds.grown(DVec3::splat(reach))
     }

@@ -103,8 +103,14 @@ impl<B: Backend> World<B> {
     /// There are fixed steps without [interpolation](FixedTimeStep::with_interpolation).
     pub fn interpolated_positions(&self, body: SoftBodyId) -> Result<Vec<[f32; 3]>, Error> {
         let FixedTimeStep { length, interpolates, .. } = self.clock.settings;
-        let (element, expected) = (Element::named("fixed time step"), "on: call `with_interpolation`");
-        element.require(interpolates || length == 0.0, "interpolation", format_args!("off"), expected)?;
+        let (element, expected) =
+            (Element::named("fixed time step"), "on: call `with_interpolation`");
+        element.require(
+            interpolates || length == 0.0,
+            "interpolation",
+            format_args!("off"),
+            expected,
+        )?;
         let (mut positions, fraction) = (self.positions(body)?, self.interpolation_fraction());
         for (after, before) in positions.iter_mut().zip(&self.body(body)?.held.positions) {
             *after = Vec3::from(*before).lerp((*after).into(), fraction).into();
@@ -162,7 +168,8 @@ impl<B: Backend> World<B> {
             self.backend.read(SoftBodyId(key).slot(), IN_WORLD, &mut positions)?;
             body.held.pin_targets.clone_from(&body.pin_targets);
             for (pin, target) in body.held.pin_targets.iter() {
-                let next = Vec3::from(positions[pin as usize]).lerp(target.into(), 1.0 / left as f32);
+                let next =
+                    Vec3::from(positions[pin as usize]).lerp(target.into(), 1.0 / left as f32);
                 body.pin_targets.set(pin, next.into());
             }
         }

@@ -174,12 +174,18 @@ impl ColliderState {
     }
 
     fn land(&mut self, shift: DVec3, turn: DQuat, gained: [DVec3; 2]) {
+        /// A runaway stops here, and stays finite.
+        const FURTHEST: DVec3 = DVec3::splat(f32::MAX as f64);
+
         let Flight { duration, pivot, rotation, velocity, acceleration } = self.flight;
         self.collider.rotation = (turn * rotation).normalize();
-        self.collider.position = pivot + shift - self.collider.rotation * self.centre_of_mass();
+        let position = pivot + shift - self.collider.rotation * self.centre_of_mass();
+        self.collider.position = position.clamp(-FURTHEST, FURTHEST);
         self.pose = self.collider.pose();
         if self.mass.is_some() {
-            let [linear, angular] = [0, 1].map(|i| velocity[i] + acceleration[i] * duration + gained[i]);
+            let [linear, angular] = [0, 1]
+                .map(|i| velocity[i] + acceleration[i] * duration + gained[i])
+                .map(|velocity| velocity.clamp(-FURTHEST, FURTHEST));
             self.collider.motion.linear_velocity = narrow(linear);
             self.collider.motion.angular_velocity = narrow(angular);
         }

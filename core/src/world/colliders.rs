@@ -62,7 +62,9 @@ impl<B: Backend> World<B> {
     ) -> Result<(), Error> {
         let (element, position) = (Element::named("collider"), position.into());
         if self.collider_state(collider)?.mass.is_some() {
-            return Err(element.degenerate("a dynamic one cannot be moved to a target: set its velocity"));
+            return Err(
+                element.degenerate("a dynamic one cannot be moved to a target: set its velocity")
+            );
         }
         element.finite("target", position)?;
         let target = (widen(position), element.rotation(rotation.into())?);

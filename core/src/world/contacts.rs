@@ -24,7 +24,12 @@ impl<B: Backend> World<B> {
         let state = self.body(body)?;
         let expected = "on: call `with_contact_reports(true)`, or `set_contact_reports`";
         let is_on = state.parameters.contact_reports;
-        Element::named("soft body").require(is_on, "contact reporting", format_args!("off"), expected)?;
+        Element::named("soft body").require(
+            is_on,
+            "contact reporting",
+            format_args!("off"),
+            expected,
+        )?;
         Ok(&state.contacts)
     }
 
@@ -44,7 +49,11 @@ impl<B: Backend> World<B> {
     }
 
     /// What [`set_contact_pair`](Self::set_contact_pair) set, or the default.
-    pub fn contact_pair(&self, body: SoftBodyId, collider: ColliderId) -> Result<ContactPair, Error> {
+    pub fn contact_pair(
+        &self,
+        body: SoftBodyId,
+        collider: ColliderId,
+    ) -> Result<ContactPair, Error> {
         self.body(body)?;
         self.collider(collider)?;
         Ok(self.pairs.get(&(body, collider)).copied().unwrap_or_default())
@@ -56,7 +65,9 @@ impl<B: Backend> World<B> {
         self.note_touches();
         self.note_contacts();
         for (rigid, outcome) in &self.report.findings.rigids {
-            if let Some((_, state)) = self.colliders.at_mut(self.coupling.rigids[*rigid as usize].collider) {
+            if let Some((_, state)) =
+                self.colliders.at_mut(self.coupling.rigids[*rigid as usize].collider)
+            {
                 state.conclude_step(outcome);
             }
         }
@@ -66,7 +77,8 @@ impl<B: Backend> World<B> {
     fn note_touches(&mut self) {
         self.bodies.values_mut().for_each(|body| body.next_partners.clear());
         for &(slot, obstacle) in &self.report.findings.touches {
-            if let Some((_, body)) = self.bodies.at_mut(slot.0).filter(|(_, body)| body.is_stepping) {
+            if let Some((_, body)) = self.bodies.at_mut(slot.0).filter(|(_, body)| body.is_stepping)
+            {
                 let near = &body.nearby[obstacle as usize];
                 body.next_partners.push((near.collider, near.is_sensor));
             }
@@ -75,7 +87,9 @@ impl<B: Backend> World<B> {
             let Body { partners: old, next_partners: new, .. } = state;
             if !state.is_stepping {
                 // A disabled body keeps its contacts, for as long as their colliders exist.
-                new.extend(old.iter().filter(|(collider, _)| self.colliders.get(collider.0).is_some()));
+                new.extend(
+                    old.iter().filter(|(collider, _)| self.colliders.get(collider.0).is_some()),
+                );
             }
             new.sort_unstable();
             new.dedup();
@@ -92,7 +106,9 @@ impl<B: Backend> World<B> {
     fn note_contacts(&mut self) {
         self.bodies.values_mut().for_each(|body| body.contacts.clear());
         for &(slot, touch) in &self.report.findings.contacts {
-            let Some((_, body)) = self.bodies.at_mut(slot.0).filter(|(_, b)| b.is_stepping) else { continue };
+            let Some((_, body)) = self.bodies.at_mut(slot.0).filter(|(_, b)| b.is_stepping) else {
+                continue;
+            };
             let near = &body.nearby[touch.obstacle as usize];
             body.contacts.push(Contact {
                 vertex: body.shared.0.schedule.vertex_in_slot[touch.slot as usize],
@@ -108,14 +124,19 @@ impl<B: Backend> World<B> {
     fn note_forces(&mut self) {
         self.attachments.values_mut().for_each(|state| state.force = [0.0; 3]);
         for (tie, impulse) in self.coupling.ties.iter().zip(&self.report.findings.tie_impulses) {
-            let state = self.attachments.at_mut(tie.attachment).filter(|(_, state)| state.is_stepping);
+            let state =
+                self.attachments.at_mut(tie.attachment).filter(|(_, state)| state.is_stepping);
             if let Some((_, state)) = state.filter(|_| impulse.is_finite()) {
                 state.force = (Vec3::from(state.force) + *impulse / self.duration).into();
             }
         }
         let first = self.events.len();
         for (key, state) in self.attachments.iter() {
-            if state.settings.breaking_force.is_some_and(|most| Vec3::from(state.force).length() > most) {
+            if state
+                .settings
+                .breaking_force
+                .is_some_and(|most| Vec3::from(state.force).length() > most)
+            {
                 self.events.push(Event::AttachmentBroke { attachment: AttachmentId(key) });
             }
         }

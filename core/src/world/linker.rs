@@ -54,7 +54,8 @@ impl<B: Backend> World<B> {
         };
         let is_enabled = |id: SoftBodyId| self.bodies.get(id.0).is_some_and(|body| body.is_enabled);
         for (key, AttachmentState { settings, .. }) in self.attachments.iter() {
-            let has_partner = !matches!(settings.target, AttachmentTarget::SoftBody(b) if !is_enabled(b));
+            let has_partner =
+                !matches!(settings.target, AttachmentTarget::SoftBody(b) if !is_enabled(b));
             if is_enabled(settings.body) && has_partner {
                 active.push([settings.body.0.index, key.index]);
             }
@@ -66,7 +67,9 @@ impl<B: Backend> World<B> {
             for (_, state) in attached(active, key.index, &self.attachments) {
                 match state.settings.target {
                     AttachmentTarget::World => {}
-                    AttachmentTarget::Collider(collider) => meet(links, key.index, collider.0.index),
+                    AttachmentTarget::Collider(collider) => {
+                        meet(links, key.index, collider.0.index)
+                    }
                     AttachmentTarget::SoftBody(other) => links.push([key.index, other.0.index]),
                 }
             }
@@ -86,7 +89,8 @@ impl<B: Backend> World<B> {
             let most = |count: fn(&Body) -> u32| {
                 members.iter().filter_map(|&index| bodies.at(index)).map(count).max().unwrap_or(1)
             };
-            let (substeps, first_tie) = (most(|body| body.parameters.substeps), coupling.ties.len());
+            let (substeps, first_tie) =
+                (most(|body| body.parameters.substeps), coupling.ties.len());
             let iterations = most(|body| body.parameters.position_iterations);
             let passes = most(|body| body.parameters.contact_passes());
             let mut island = Island {
@@ -99,7 +103,8 @@ impl<B: Backend> World<B> {
                 coupling,
             };
             for &index in members {
-                for near in bodies.at_mut(index).into_iter().flat_map(|(_, body)| &mut body.nearby) {
+                for near in bodies.at_mut(index).into_iter().flat_map(|(_, body)| &mut body.nearby)
+                {
                     near.rigid = island.rigid(near.collider.0.index);
                 }
                 for (attachment, state) in attached(active, index, &self.attachments) {
@@ -107,7 +112,8 @@ impl<B: Backend> World<B> {
                     joints.for_each(|joint| island.add_tie(attachment, state, joint, bodies));
                 }
             }
-            let (rigids, ties) = (island.first_rigid..coupling.rigids.len(), first_tie..coupling.ties.len());
+            let (rigids, ties) =
+                (island.first_rigid..coupling.rigids.len(), first_tie..coupling.ties.len());
             let projections = coupling.ties[ties.clone()].iter().map(|tie| tie.projections).max();
             let projections = projections.unwrap_or(0);
             coupling.islands.push(IslandCoupling { rigids, ties, iterations, passes, projections });
@@ -140,7 +146,8 @@ impl Island<'_> {
     /// The island's rigid for a collider, if that moves.
     fn rigid(&mut self, collider: u32) -> Option<u32> {
         let state = self.colliders.at(collider).filter(|state| state.is_moving())?;
-        let (mark, Coupling { rigids, footings, .. }) = (&mut self.marks[collider as usize], &mut *self.coupling);
+        let (mark, Coupling { rigids, footings, .. }) =
+            (&mut self.marks[collider as usize], &mut *self.coupling);
         if *mark == NONE || (*mark as usize) < self.first_rigid {
             *mark = rigids.len() as u32;
             let (flight, first_footing) = (&state.flight, footings.len());
@@ -166,9 +173,17 @@ impl Island<'_> {
         Some(*mark)
     }
 
-    fn add_tie(&mut self, attachment: u32, state: &AttachmentState, joint: &Joint, bodies: &mut Arena<Body>) {
+    fn add_tie(
+        &mut self,
+        attachment: u32,
+        state: &AttachmentState,
+        joint: &Joint,
+        bodies: &mut Arena<Body>,
+    ) {
         let (settings, colliders) = (&state.settings, self.colliders);
-        let Some((first, mut inv_mass)) = tie_end(bodies, settings.body, joint.point, 1.0) else { return };
+        let Some((first, mut inv_mass)) = tie_end(bodies, settings.body, joint.point, 1.0) else {
+            return;
+        };
         let (mut second, mut collider, mut anchor) = (None, None, DVec3::ZERO);
         match (settings.target, joint.anchor) {
             (AttachmentTarget::SoftBody(other), Anchor::Soft(point)) => {
@@ -177,7 +192,8 @@ impl Island<'_> {
             }
             (AttachmentTarget::Collider(id), Anchor::Rigid(local)) => {
                 let Some(state) = colliders.get(id.0) else { return };
-                (collider, anchor) = (Some((id.0.index, state)), state.pose.transform_point3(local));
+                (collider, anchor) =
+                    (Some((id.0.index, state)), state.pose.transform_point3(local));
             }
             (_, Anchor::Rigid(place)) => anchor = place,
             (_, Anchor::Soft(_)) => return,
@@ -195,7 +211,8 @@ impl Island<'_> {
         if let Some(rigid) = rigid {
             self.coupling.rigids[rigid as usize].is_linear &= body.parameters.linear_attachments;
         }
-        let pivot = collider.filter(|_| rigid.is_some()).map_or(anchor, |(_, state)| state.flight.pivot);
+        let pivot =
+            collider.filter(|_| rigid.is_some()).map_or(anchor, |(_, state)| state.flight.pivot);
         let softness = (settings.compliance / self.h / self.h).min(f32::MAX);
         let is_hard = settings.compliance == 0.0;
         self.coupling.ties.push(Tie {
@@ -206,7 +223,9 @@ impl Island<'_> {
             lever: (anchor - pivot).as_vec3(),
             length: joint.length,
             softness,
-            mass: (inv_mass + softness).recip().min(collider_mass.map_or(f32::MAX, |m| m * HEAVIEST_TIE)),
+            mass: (inv_mass + softness)
+                .recip()
+                .min(collider_mass.map_or(f32::MAX, |m| m * HEAVIEST_TIE)),
             substeps: self.substeps,
             iterations: self.iterations,
             projections: if is_hard { body.parameters.projection_iterations } else { 0 },
@@ -217,7 +236,12 @@ impl Island<'_> {
 
 /// Also gives the point's inverse mass. Ties are solved all at once, so each gets only its share of
 /// a vertex's mass (Tonge and others, "Mass splitting for jitter-free parallel rigid body simulation").
-fn tie_end(bodies: &Arena<Body>, id: SoftBodyId, point: BodyPoint, sign: f32) -> Option<(TieEnd, f32)> {
+fn tie_end(
+    bodies: &Arena<Body>,
+    id: SoftBodyId,
+    point: BodyPoint,
+    sign: f32,
+) -> Option<(TieEnd, f32)> {
     let body = bodies.get(id.0)?;
     let share = |vertex| body.ties.shares.get(&vertex).copied().unwrap_or(1.0);
     let inv_mass = point.weights().map(|(v, weight)| weight * share(v) * body.inv_mass(v)).sum();

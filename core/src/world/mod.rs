@@ -24,8 +24,8 @@ pub use arena::{AttachmentId, ColliderId, SoftBodyId};
 pub(crate) use body::Body;
 pub use clock::FixedTimeStep;
 pub(crate) use collider_state::ColliderState;
-pub(crate) use nearby::Nearby;
 pub(crate) use islands::Islands;
+pub(crate) use nearby::Nearby;
 
 use std::collections::BTreeMap;
 

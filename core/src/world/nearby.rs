@@ -72,17 +72,26 @@ fn meet(
 ) -> Option<Nearby> {
     let (key, state) = colliders.keyed(collider)?;
     let (part, pair) = (&state.parts[index as usize], pair(ColliderId(key)).unwrap_or_default());
-    if !pair.is_enabled || !part.layers.within(state.collider.layers).meets(body.parameters.layer_set()) {
+    if !pair.is_enabled
+        || !part.layers.within(state.collider.layers).meets(body.parameters.layer_set())
+    {
         return None;
     }
     let is_sensor =
         part.is_sensor || state.collider.is_sensor() || pair.only_reports(state.mass.is_some());
-    let travel = state.flight.travel(part.bounds(state.pose).map_or(region, |own| own.within(region)));
+    let travel =
+        state.flight.travel(part.bounds(state.pose).map_or(region, |own| own.within(region)));
 
-    let (radius, mut lift, mut meets_faces) = (body.parameters.vertex_radius + part.form.skin(), 0.0, false);
+    let (radius, mut lift, mut meets_faces) =
+        (body.parameters.vertex_radius + part.form.skin(), 0.0, false);
     if body.parameters.has_face_contacts() && !body.shared.shell().patches.is_empty() {
         let face = body.shared.shell().radius;
-        match part.form.roundness().map(|round| round + radius).filter(|&round| round >= BLUNT * face) {
+        match part
+            .form
+            .roundness()
+            .map(|round| round + radius)
+            .filter(|&round| round >= BLUNT * face)
+        {
             // A face that fits in a ball of radius f clears a ball of radius r, if its corners are
             // sqrt(r² + f²) from the centre. That is all that face contacts would do here.
             Some(round) if !is_sensor => lift = (round * round + face * face).sqrt() - round,

@@ -107,10 +107,16 @@ impl<B: Backend> World<B> {
     }
 
     /// The body's middle, and positions from there, which stay precise far from the world's origin.
-    pub(super) fn centred_positions(&self, body: SoftBodyId) -> Result<(DVec3, Vec<[f32; 3]>), Error> {
+    pub(super) fn centred_positions(
+        &self,
+        body: SoftBodyId,
+    ) -> Result<(DVec3, Vec<[f32; 3]>), Error> {
         let middle = self.bounds(body)?.middle();
         let from_middle = Quantity::PositionFrom(middle.into());
-        Ok((middle, self.collect(body, |world, body, output| world.read(body, from_middle, output))?))
+        Ok((
+            middle,
+            self.collect(body, |world, body, output| world.read(body, from_middle, output))?,
+        ))
     }
 
     fn collect(

@@ -27,10 +27,12 @@ pub fn subdivided(mut scene: Scene, cuts: u32) -> Scene {
     let Shape::TriangleMesh(mesh) = scene.colliders[0].shape() else { return scene };
     let mut corners = Vec::new();
     for triangle in mesh.triangles() {
-        let [a, b, c] = triangle.map(|vertex| Vec3::from(mesh.vertices()[vertex as usize]).as_dvec3());
+        let [a, b, c] =
+            triangle.map(|vertex| Vec3::from(mesh.vertices()[vertex as usize]).as_dvec3());
         // Neighbours get the same bits on the side that they share.
         let point = |[i, j]: [u32; 2]| {
-            ((a * f64::from(cuts - i - j) + b * f64::from(i) + c * f64::from(j)) / f64::from(cuts)).as_vec3()
+            ((a * f64::from(cuts - i - j) + b * f64::from(i) + c * f64::from(j)) / f64::from(cuts))
+                .as_vec3()
         };
         for (i, j) in (0..cuts).flat_map(|i| (0..cuts - i).map(move |j| (i, j))) {
             corners.extend([[i, j], [i + 1, j], [i, j + 1]].map(point));
@@ -52,19 +54,28 @@ fn over(level: Shape, spot: Vec3) -> Result<Scene, Error> {
     let mut cloth = SoftBodySharedSettings::builder();
     cloth.append_grid(31, 31, 0.08)?;
     cloth.set_density(Density::PerArea(0.3))?;
-    cloth.create_constraints(&[VertexAttributes::default().with_shear_compliance(0.05)], BendType::None)?;
+    cloth.create_constraints(
+        &[VertexAttributes::default().with_shear_compliance(0.05)],
+        BendType::None,
+    )?;
     let mut foam = SoftBodySharedSettings::builder();
     foam.append_foam_cube(6, 0.12, 1e-5, 0.0)?;
-    foam.create_constraints(&[VertexAttributes::default().with_shear_compliance(1e-5)], BendType::None)?;
+    foam.create_constraints(
+        &[VertexAttributes::default().with_shear_compliance(1e-5)],
+        BendType::None,
+    )?;
 
     let place = |body: &SoftBodySharedSettings, offset: Vec3| {
         let body = SoftBodyCreationSettings::new(body).with_position(spot + offset);
         body.with_friction(1.0).with_linear_damping(1.5).with_vertex_radius(0.005)
     };
     Ok(Scene {
-        bodies: vec![place(&cloth.optimize()?, Vec3::Y * 0.6), place(&foam.optimize()?, Vec3::new(2.0, 1.0, 0.5))],
+        bodies: vec![
+            place(&cloth.optimize()?, Vec3::Y * 0.6),
+            place(&foam.optimize()?, Vec3::new(-2.0, 1.0, 0.6)),
+        ],
         colliders: vec![ground(level)],
-        eye: (spot + Vec3::new(3.0, 2.8, 4.6)).into(),
-        focus: (spot + Vec3::new(0.7, -0.6, 0.0)).into(),
+        eye: (spot + Vec3::new(1.6, 2.4, 4.6)).into(),
+        focus: (spot + Vec3::new(-0.7, -0.4, 0.0)).into(),
     })
 }

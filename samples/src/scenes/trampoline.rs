@@ -2,7 +2,9 @@
 
 use glam::Vec3;
 use pliant::rapier_036::RapierCoupling;
-use pliant::rapier_036::rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder, SphericalJointBuilder};
+use pliant::rapier_036::rapier3d::prelude::{
+    ColliderBuilder, PhysicsWorld, RigidBodyBuilder, SphericalJointBuilder,
+};
 use pliant::{Attachment, Backend, BendType, Density, Error, SoftBodyCreationSettings};
 use pliant::{SoftBodySharedSettings, VertexAttributes, World};
 
@@ -22,9 +24,13 @@ pub fn scene() -> Result<Scene, Error> {
                 vertex.set_inv_mass(0.0);
             }
         }
-        let attributes = VertexAttributes::default().with_compliance(compliance).with_shear_compliance(compliance);
+        let attributes = VertexAttributes::default()
+            .with_compliance(compliance)
+            .with_shear_compliance(compliance);
         cloth.create_constraints(&[attributes], BendType::None)?;
-        Ok::<_, Error>(SoftBodyCreationSettings::new(&cloth.optimize()?).with_substeps(15).with_friction(0.8))
+        Ok::<_, Error>(
+            SoftBodyCreationSettings::new(&cloth.optimize()?).with_substeps(15).with_friction(0.8),
+        )
     };
 
     let mut ball = SoftBodySharedSettings::builder();
@@ -33,7 +39,8 @@ pub fn scene() -> Result<Scene, Error> {
     ball.vertices_mut().iter_mut().for_each(|vertex| vertex.set_velocity([-2.0, 2.0, -4.0]));
     let skin = VertexAttributes::default().with_compliance(1e-4).with_shear_compliance(1e-4);
     ball.create_constraints(&[skin], BendType::None)?;
-    let ball = SoftBodyCreationSettings::new(&ball.optimize()?).with_pressure(600.0).with_substeps(15);
+    let ball =
+        SoftBodyCreationSettings::new(&ball.optimize()?).with_pressure(600.0).with_substeps(15);
 
     Ok(Scene {
         bodies: vec![
@@ -58,16 +65,23 @@ pub fn couple<B: Backend>(world: &mut World<B>) -> Result<Stepper<B>, Error> {
         let at = Vec3::new(x - 2.0, 1.6 + 0.4 * i as f32, 0.25 - 0.25 * i as f32);
         rapier.insert(dynamic(at).rotation(Vec3::new(0.2, 0.5, 0.1) * i as f32), cube(0.14, 2.0));
     }
-    for (row, column) in (0..4).flat_map(|row| (row..4).map(move |column| (row as f32, column as f32))) {
+    for (row, column) in
+        (0..4).flat_map(|row| (row..4).map(move |column| (row as f32, column as f32)))
+    {
         let at = Vec3::new(1.5 + 0.32 * (column - row / 2.0), 0.15 + 0.3 * row, 0.0);
         rapier.insert(dynamic(at), cube(0.15, 0.5));
     }
 
     // The chain starts level, and swings down.
-    let link = |i: usize| dynamic(CANOPY + Vec3::new(0.1 + 0.2 * i as f32, -0.06, 0.0)).linear_damping(0.3);
-    let links: Vec<_> = (0..6).map(|i| rapier.insert(link(i), ColliderBuilder::capsule_x(0.05, 0.04).mass(0.3)).0).collect();
+    let link = |i: usize| {
+        dynamic(CANOPY + Vec3::new(0.1 + 0.2 * i as f32, -0.06, 0.0)).linear_damping(0.3)
+    };
+    let links: Vec<_> = (0..6)
+        .map(|i| rapier.insert(link(i), ColliderBuilder::capsule_x(0.05, 0.04).mass(0.3)).0)
+        .collect();
     for pair in links.windows(2) {
-        let joint = SphericalJointBuilder::new().local_anchor1(Vec3::X * 0.1).local_anchor2(Vec3::X * -0.1);
+        let joint =
+            SphericalJointBuilder::new().local_anchor1(Vec3::X * 0.1).local_anchor2(Vec3::X * -0.1);
         rapier.insert_impulse_joint(pair[0], pair[1], joint);
     }
     let hook = coupling.mirror(world, &rapier, links[0])?;

@@ -31,7 +31,11 @@ pub fn show(name: &'static str, scene: fn() -> Result<Scene, Error>) -> Result<(
 }
 
 /// The whole `main` of a sample that has another engine beside it.
-pub fn show_coupled(name: &'static str, scene: fn() -> Result<Scene, Error>, couple: Couple) -> Result<()> {
+pub fn show_coupled(
+    name: &'static str,
+    scene: fn() -> Result<Scene, Error>,
+    couple: Couple,
+) -> Result<()> {
     let options = Options::from_args(name);
     run(name, Playback::start(scene()?, couple, Processor::choose(&options)?)?, &options)
 }

@@ -29,7 +29,16 @@ impl Playback {
     pub fn start(scene: Scene, couple: Couple, processor: Processor) -> Result<Self, Error> {
         let (mut world, time_stepping) = (scene.start(processor.backend())?, Duration::ZERO);
         let stepper = couple(&mut world)?;
-        Ok(Self { couple, stepper, scene, processor, world, frame: 0, recent_ms_per_step: 0.0, time_stepping })
+        Ok(Self {
+            couple,
+            stepper,
+            scene,
+            processor,
+            world,
+            frame: 0,
+            recent_ms_per_step: 0.0,
+            time_stepping,
+        })
     }
 
     pub fn reset(&mut self) -> Result<(), Error> {

@@ -61,7 +61,8 @@ impl View {
         let vectors = |arrays: Vec<[f32; 3]>| arrays.into_iter().map(Vec3::from).collect();
         for (id, node) in world.colliders().zip(&mut self.colliders) {
             let collider = world.collider(id)?;
-            node.set_position(collider.position().into()).set_rotation(Quat::from_array(collider.rotation()));
+            node.set_position(collider.position().into())
+                .set_rotation(Quat::from_array(collider.rotation()));
             node.set_color(if collider.mass().is_some() { DYNAMIC } else { COLLIDER });
         }
         let eye = self.camera.eye();

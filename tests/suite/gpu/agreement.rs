@@ -39,9 +39,14 @@ fn every_feature_at_once() -> Outcome {
     Ok(())
 }
 
-/// Of positions and bounds.
 #[track_caller]
 pub fn assert_agreement(cpu: &World<CpuBackend>, gpu: &World<impl Backend>) {
+    assert_within(cpu, gpu, 1e-4);
+}
+
+/// Of positions and bounds, in m.
+#[track_caller]
+pub fn assert_within(cpu: &World<CpuBackend>, gpu: &World<impl Backend>, limit: f32) {
     gpu.request_vertices(gpu.soft_bodies()).unwrap();
     assert_eq!(cpu.soft_bodies().count(), gpu.soft_bodies().count());
     let gap = |(a, b)| {
@@ -50,5 +55,5 @@ pub fn assert_agreement(cpu: &World<CpuBackend>, gpu: &World<impl Backend>) {
         largest([widest_gap(&cpu.points(a), &gpu.points(b)), widest_gap(&expected, &found)])
     };
     let gaps = cpu.soft_bodies().zip(gpu.soft_bodies()).map(gap);
-    assert_below("distance from the CPU, in m", largest(gaps), 1e-4);
+    assert_below("distance from the CPU, in m", largest(gaps), limit);
 }

@@ -5,7 +5,7 @@ use pliant::{Collider, CpuBackend, Shape, SoftBodyCreationSettings, VertexAttrib
 use pliant::{SoftBodySharedSettings, TetherType, World};
 use pliant_samples::Scene;
 
-use super::agreement::assert_agreement;
+use super::agreement::assert_within;
 use crate::rig::*;
 use crate::shapes::*;
 
@@ -26,7 +26,10 @@ fn compare(
     let (mut cpu, mut gpu) = (scene.start(CpuBackend::new())?, scene.start(super::backend())?);
     cpu.run(steps)?;
     gpu.run(steps)?;
-    assert_agreement(&cpu, &gpu);
+    // Mesa rounds as the CPU does. Hardware fuses its multiplications, and hundreds of substeps make
+    // 0.4 mm of that.
+    let is_noisy = !super::is_software() && scene.bodies[0].parameters().substeps() >= 100;
+    assert_within(&cpu, &gpu, if is_noisy { 6e-4 } else { 1e-4 });
     Ok(())
 }
 
@@ -105,5 +108,5 @@ fn thousands_of_colliders_near_one_body() -> Outcome {
     let pebble =
         |i| Collider::new(Shape::sphere(0.001)).with_position([i as f32 * 1e-5, 0.03, 0.0]);
     let colliders = (0..11_000).map(pebble).chain([floor()]).collect();
-    compare(vec![swinging_cloth(16)?], colliders, 2)
+    compare(vec![swinging_cloth(16)?.with_face_contacts(false)], colliders, 2)
 }
