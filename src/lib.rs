@@ -74,3 +74,15 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/gpu.md")]
 struct GpuPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/contact.md")]
+struct ContactPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/attachments.md")]
+struct AttachmentsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rigid-bodies.md")]
+struct RigidBodiesPage;
