@@ -34,7 +34,8 @@ fn outputs_hold_every_engine(with_gpu: bool) {
 
     let read = |name| std::fs::read_to_string(folder.path().join("target").join(name)).unwrap();
     let rows: Vec<Value> = serde_json::from_str(&read("backends.json")).unwrap();
-    let mut expected = vec![("pliant-cpu", 1), ("pliant-cpu", 2), ("pliant-scalar", 1)];
+    let mut expected =
+        vec![("pliant-cpu", 1), ("pliant-cpu", 2), ("pliant-cpu-default", 1), ("pliant-scalar", 1)];
     if with_gpu {
         expected.push(("pliant-gpu", 1));
     }

@@ -170,11 +170,11 @@ impl RapierCoupling {
                 *idle_steps += 1;
             }
         }
-        let (proxies, margin) = (self.proxy_bodies(), farthest_travel(rapier));
+        let (proxies, farthest) = (self.proxy_bodies(), farthest_travel(rapier));
         for body in world.soft_bodies().collect::<Vec<_>>() {
             let parameters = world.parameters(body)?;
             let (layers, mask) = (parameters.layers(), parameters.layer_mask());
-            for (handle, collider) in self.near(world, rapier, body, margin)? {
+            for (handle, collider) in self.near(world, rapier, body, 0.0, farthest)? {
                 let groups = collider.collision_groups();
                 let meets =
                     groups.memberships.bits() & mask != 0 && groups.filter.bits() & layers != 0;
@@ -197,13 +197,15 @@ impl RapierCoupling {
         Ok(())
     }
 
-    /// Rapier's colliders that a soft body may meet in a step, or within `margin` (m) of that.
+    /// Rapier's colliders that a soft body may meet in a step, or within `margin` (m) of that. None
+    /// goes more than `farthest` (m) in a step.
     pub(crate) fn near<'a>(
         &self,
         world: &mut World<impl Backend>,
         rapier: &'a PhysicsWorld,
         body: SoftBodyId,
         margin: f32,
+        farthest: f32,
     ) -> Result<Vec<(ColliderHandle, &'a Collider)>, Error> {
         if !world.is_enabled(body)? {
             return Ok(Vec::new());
@@ -212,11 +214,18 @@ impl RapierCoupling {
         let region = Aabb::new(bounds.min().into(), bounds.max().into()).loosened(margin);
         // Rapier's broad phase is empty until its first step, which may be still to come.
         let mut found: Vec<_> = match self.has_stepped {
-            true => rapier.intersect_aabb_conservative(region, QueryFilter::default()).collect(),
+            true => rapier
+                .intersect_aabb_conservative(
+                    region.loosened(2.0 * farthest),
+                    QueryFilter::default(),
+                )
+                .collect(),
             false => rapier.colliders.iter().collect(),
         };
         found.retain(|(_, collider)| {
-            collider.is_enabled() && collider.compute_aabb().intersects(&region)
+            // It may have passed the body in Rapier's step, or meet it in the next.
+            let swept = collider.compute_aabb().loosened(2.0 * travel(rapier, collider));
+            collider.is_enabled() && swept.intersects(&region)
         });
         found.sort_unstable_by_key(|(handle, _)| handle.into_raw_parts());
         Ok(found)
@@ -227,10 +236,21 @@ impl RapierCoupling {
     }
 }
 
-/// How far the fastest of Rapier's bodies goes in a step, in m.
+/// How far any point of a collider goes in a step, in m.
+fn travel(rapier: &PhysicsWorld, collider: &Collider) -> f32 {
+    let Some(body) = collider.parent().and_then(|parent| rapier.bodies.get(parent)) else {
+        return 0.0;
+    };
+    let ball = collider.shape().compute_bounding_sphere(collider.position());
+    let radius = (ball.center.distance(body.center_of_mass()) + ball.radius).min(1e9);
+    let dt = rapier.integration_parameters.dt;
+    (body.linvel().length() * dt + (body.angvel().length() * dt).min(2.0) * radius).max(0.0)
+}
+
+/// The most of that among all of Rapier's colliders.
 pub(crate) fn farthest_travel(rapier: &PhysicsWorld) -> f32 {
-    let speeds = rapier.active_bodies().map(|(_, body)| body.linvel().length());
-    speeds.fold(0.0, f32::max) * rapier.integration_parameters.dt
+    let moving = rapier.active_bodies().flat_map(|(_, body)| body.colliders());
+    moving.map(|&handle| travel(rapier, &rapier.colliders[handle])).fold(0.0, f32::max)
 }
 
 impl std::fmt::Debug for RapierCoupling {

@@ -59,7 +59,11 @@ impl Source {
     ) -> Result<Collider, Error> {
         let handle = match self {
             Self::Collider(handle) => {
-                return shapes.twin(&rapier.colliders, handle, *rapier.colliders[handle].position());
+                return shapes.twin(
+                    &rapier.colliders,
+                    handle,
+                    *rapier.colliders[handle].position(),
+                );
             }
             Self::Body(handle) => handle,
         };

@@ -126,7 +126,8 @@ impl RapierCoupling {
         own.flat_map(|set| set.proxies.iter().map(|(&vertex, proxy)| (vertex, proxy.handle)))
     }
 
-    /// Removes those whose soft body, Rapier body or attachment the user has removed.
+    /// Removes those whose soft body, Rapier body or attachment the user has removed. A disabled body
+    /// has none until it goes on.
     pub(crate) fn drop_broken_proxies(
         &mut self,
         world: &mut World<impl Backend>,
@@ -142,8 +143,14 @@ impl RapierCoupling {
             };
             let whole: BTreeSet<_> =
                 set.proxies.iter().filter(|(_, proxy)| is_whole(proxy)).map(|(&v, _)| v).collect();
-            set.settings.vertices.retain(|vertex| whole.contains(vertex));
-            self.arrange(index, &whole, world, rapier)?;
+            set.settings
+                .vertices
+                .retain(|vertex| whole.contains(vertex) || !set.proxies.contains_key(vertex));
+            let wanted = match world.is_enabled(set.body) {
+                Ok(true) => &whole | &set.settings.vertices,
+                _ => BTreeSet::new(),
+            };
+            self.arrange(index, &wanted, world, rapier)?;
         }
         self.proxies.retain(|set| world.is_enabled(set.body).is_ok());
         Ok(())
@@ -156,7 +163,9 @@ impl RapierCoupling {
         rapier: &mut PhysicsWorld,
     ) -> Result<(), Error> {
         for index in 0..self.proxies.len() {
-            if self.proxies[index].settings.is_on_contact {
+            if self.proxies[index].settings.is_on_contact
+                && world.is_enabled(self.proxies[index].body)?
+            {
                 let wanted = self.wanted(&self.proxies[index], world, rapier)?;
                 self.arrange(index, &wanted, world, rapier)?;
             }
@@ -180,8 +189,7 @@ impl RapierCoupling {
     ) -> Result<BTreeSet<u32>, Error> {
         let (&Proxies { radius, groups, .. }, own) = (&set.settings, self.proxy_bodies());
         let (mut wanted, dt) = (set.settings.vertices.clone(), rapier.integration_parameters.dt);
-        let mut near =
-            self.near(world, rapier, set.body, 3.0 * radius + 2.0 * farthest_travel(rapier))?;
+        let mut near = self.near(world, rapier, set.body, 3.0 * radius, farthest_travel(rapier))?;
         near.retain(|(_, other)| {
             groups.test(other.collision_groups())
                 && other.parent().is_none_or(|p| !own.contains(&p))

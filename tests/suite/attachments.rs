@@ -19,6 +19,8 @@ cases![
     collider_swings_from_a_pin,
     tethers_hang_from_attached_vertices,
     regenerate_after_moving,
+    given_anchors_and_masks_move_with_the_target,
+    opposed_forces_break_it,
     churn,
 ];
 
@@ -281,6 +283,38 @@ fn regenerate_after_moving(rig: Rig) -> Outcome {
     assert_eq!(world.attached_points(id)?, [BodyPoint::vertex(124)]);
     world.run(20)?;
     assert_at("the new corner", world.points(body)[124], [0.1; 3], 1e-5);
+    Ok(())
+}
+
+fn given_anchors_and_masks_move_with_the_target(rig: Rig) -> Outcome {
+    let (mut world, body) =
+        rig.with(undamped(dust([Vertex::new(Vec3::ZERO), Vertex::new(Vec3::X * 10.0)]))?)?;
+    let grip = world.add_collider(sphere(0.5, Vec3::ZERO))?;
+    let masked = AutoAttachment::default().with_mask(sphere(0.1, Vec3::ZERO));
+    let id = world.add_attachment(
+        Attachment::new(body, grip).with_point_at(0, Vec3::Y).with_automatic(masked),
+    )?;
+    world.set_collider(grip, sphere(0.5, Vec3::X * 10.0))?;
+    world.regenerate_attachment(id)?;
+    assert_eq!(world.attachment_anchors(id)?, [[10.0, 1.0, 0.0], [10.0, 0.0, 0.0]]);
+    Ok(())
+}
+
+fn opposed_forces_break_it(rig: Rig) -> Outcome {
+    let pair = undamped(dust([Vertex::new(Vec3::ZERO), Vertex::new(Vec3::X)]))?;
+    let (mut world, body) = rig.with(pair.with_gravity_factor(0.0))?;
+    let both = Attachment::new(body, AttachmentTarget::World).with_points(0..2);
+    let id = world.add_attachment(both.with_breaking_force(250.0))?;
+    let twist = |world: &mut AnyWorld, force: f32| {
+        world.add_vertex_force(body, 0, Vec3::Y * force)?;
+        world.add_vertex_force(body, 1, Vec3::Y * -force)?;
+        world.step(DT)
+    };
+    twist(&mut world, 100.0)?;
+    assert_at("net force", world.attachment_force(id)?, Vec3::ZERO, 0.01);
+    assert_near("load", world.attachment_load(id)?, 200.0, 0.1);
+    twist(&mut world, 150.0)?;
+    assert_eq!(world.attachments().count(), 0);
     Ok(())
 }
 

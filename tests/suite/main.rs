@@ -16,6 +16,7 @@ mod events;
 mod forces;
 mod gpu;
 mod holding;
+mod interleaving;
 mod jolt;
 mod meshes;
 mod moving;
@@ -44,6 +45,7 @@ const FILES: &[(&str, &[Case])] = &[
     ("events", events::CASES),
     ("forces", forces::CASES),
     ("holding", holding::CASES),
+    ("interleaving", interleaving::CASES),
     ("jolt", jolt::CASES),
     ("meshes", meshes::CASES),
     ("moving", moving::CASES),

@@ -52,8 +52,7 @@ fn cow_holds_its_gas(rig: Rig) -> Outcome {
 /// No vertex may cross a triangle from its front, by a search of all of them in every step.
 fn cloth_and_foam_rest_on_a_level(rig: Rig) -> Outcome {
     let mesh = read("nav_test.obj");
-    let corners =
-        |triangle: &[u32; 3]| triangle.map(|vertex| Vec3::from(mesh.positions[vertex as usize]));
+    let corners = |triangle: &[u32; 3]| triangle.map(|vertex| mesh.positions[vertex as usize]);
     let mut triangles: Vec<_> = mesh.triangles.iter().map(corners).collect();
     let scene = level::on_mesh(mesh)?;
     let (mut world, _) = rig.start(&scene)?;

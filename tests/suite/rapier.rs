@@ -22,6 +22,8 @@ cases![
     changes_are_followed,
     proxies,
     proxies_keep_momentum_and_go,
+    proxies_wait_for_a_disabled_body,
+    spinning_paddle_is_found,
     bad_input,
 ];
 
@@ -386,6 +388,34 @@ fn proxies_keep_momentum_and_go(rig: Rig) -> Outcome {
             [1, 0, 0]
         );
     }
+    Ok(())
+}
+
+fn proxies_wait_for_a_disabled_body(rig: Rig) -> Outcome {
+    let (mut both, body) = Both::with(rig, framed(5, 0.1, 1.0)?, G)?;
+    let inv_mass = both.world.inv_mass(body, 12)?;
+    both.set_proxies(body, Proxies::new(0.05).with_vertices([0, 12]))?;
+    both.world.set_enabled(body, false)?;
+    both.run(60)?;
+    assert_eq!((both.rapier.bodies.len(), both.world.inv_mass(body, 12)?), (0, inv_mass));
+    both.world.set_enabled(body, true)?;
+    both.run(5)?;
+    assert_eq!(both.coupling.proxies(body).count(), 2);
+    assert_near("the middle", both.world.points(body)[12].y, 0.0, 0.03);
+    Ok(())
+}
+
+/// Its blade is clear of the vertex's bounds before and after each step.
+fn spinning_paddle_is_found(rig: Rig) -> Outcome {
+    let (mut both, body) =
+        Both::with(rig, particle([1.9 * 1.25f32.cos(), 1.9 * 1.25f32.sin(), 0.0])?, 0.0)?;
+    let paddle = RigidBodyBuilder::kinematic_velocity_based().angvel(Vec3::Z * 30.0);
+    both.rapier.insert(
+        paddle,
+        ColliderBuilder::cuboid(0.1, 0.01, 0.5).translation(Vec3::X * 1.9).density(0.0),
+    );
+    both.run(3)?;
+    assert!(both.world.motions(body)[0].length() > 50.0);
     Ok(())
 }
 

@@ -10,6 +10,7 @@ use super::primitives::Primitive;
 use super::{SLOP, TileContacts};
 use crate::block::{Row, point_rows, registers};
 use crate::lanes::{Lanes, Vector};
+use crate::rigid::Frame;
 use crate::solver::Member;
 
 /// This many neighbouring patches are tested as one first.
@@ -44,35 +45,103 @@ impl Member<'_> {
 
     #[inline(always)]
     fn find_vertices<L: Lanes>(self, tile: usize, index: u32, found: &mut Vec<[u32; 2]>) {
-        let (obstacle, distances) = (&self.body.input.obstacles[index as usize], Row::default());
+        let obstacle = &self.body.input.obstacles[index as usize];
         let primitive = Primitive::of(obstacle);
         for block in self.body.layout.tiles[tile].blocks.clone() {
-            let slots = block * BLOCK_VERTICES..(block + 1) * BLOCK_VERTICES;
+            let Some(primitive) = &primitive else {
+                self.find_near_facets(tile, block, index, found);
+                continue;
+            };
             let mut is_near = false;
-            if let Some(primitive) = &primitive {
-                for lane in registers::<L>() {
-                    let points = &point_rows(&self.body.points)[block][lane..];
-                    let (mut distance, _) =
-                        primitive.nearest(Vector::split(L::load_points(points)).0);
-                    if obstacle.is_lasting {
-                        // A vertex that has its plane from a convex obstacle cannot enter that.
-                        let own = self.scratch.planes[block].obstacle.load::<L>(lane);
-                        let is_own = (own - L::splat(index as f32)).abs().less_than(L::splat(0.5));
-                        distance = L::select(is_own, L::splat(f32::MAX), distance);
-                    }
-                    is_near |= L::any(distance.less_than(L::splat(obstacle.reach)));
-                    distances.store(lane, distance);
-                }
-            } else {
-                is_near =
-                    has_facets_near(obstacle, Aabb::of(slots.clone().map(|s| self.body.point(s))));
+            for lane in registers::<L>() {
+                let points = &point_rows(&self.body.points)[block][lane..];
+                let (distance, _) = primitive.nearest(Vector::split(L::load_points(points)).0);
+                is_near |= L::any(
+                    distance.less_than(L::splat(obstacle.reach))
+                        & self.lacks_plane::<L>(block, lane, index),
+                );
             }
-            for (slot, distance) in slots.zip(distances.values()).filter(|_| is_near) {
-                if distance < obstacle.reach && self.may_touch(tile, slot, index) {
-                    found.push([index, slot as u32]);
-                }
+            if is_near {
+                found.push([index, block as u32]);
             }
         }
+    }
+
+    /// A vertex that has its plane from a convex obstacle cannot enter that.
+    #[inline(always)]
+    fn lacks_plane<L: Lanes>(self, block: usize, lane: usize, index: u32) -> L::Mask {
+        if !self.body.input.obstacles[index as usize].is_lasting {
+            return L::zero().less_than(L::splat(1.0));
+        }
+        let own = self.scratch.planes[block].obstacle.load::<L>(lane);
+        L::splat(0.5).less_than((own - L::splat(index as f32)).abs())
+    }
+
+    /// For each vertex of a block, a positive number if its path in this substep may end behind the
+    /// primitive's tangent plane. Only those need a sweep.
+    #[inline(always)]
+    pub(super) fn sift<L: Lanes>(
+        self,
+        block: usize,
+        index: u32,
+        primitive: &Primitive,
+        back: &Frame,
+    ) -> Row {
+        let (depths, clearance) =
+            (Row::default(), self.body.input.obstacles[index as usize].clearance);
+        let [x, y, z] = back.axes.to_cols_array_2d();
+        for lane in registers::<L>() {
+            let (start, _) =
+                Vector::split(L::load_points(&point_rows(&self.scratch.starts)[block][lane..]));
+            let (end, inv_mass) =
+                Vector::split(L::load_points(&point_rows(&self.body.points)[block][lane..]));
+            let turned =
+                Vector::splat(x) * end.x + Vector::splat(y) * end.y + Vector::splat(z) * end.z;
+            let (distance, normal) = primitive.nearest(start);
+            let height = distance + normal.dot(turned + Vector::splat(back.centre.into()) - start);
+            let counts = L::zero().less_than(inv_mass) & self.lacks_plane::<L>(block, lane, index);
+            // The margin covers the sweep's other way of rounding.
+            depths.store(
+                lane,
+                L::select(counts, L::splat(clearance + 10.0 * SLOP) - height, L::zero()),
+            );
+        }
+        depths
+    }
+
+    fn find_near_facets(self, tile: usize, block: usize, index: u32, found: &mut Vec<[u32; 2]>) {
+        let slots = block * BLOCK_VERTICES..(block + 1) * BLOCK_VERTICES;
+        let bounds = Aabb::of(slots.clone().map(|slot| self.body.point(slot)));
+        if has_facets_near(&self.body.input.obstacles[index as usize], bounds) {
+            found.extend(
+                slots
+                    .filter(|&slot| self.may_touch(tile, slot, index))
+                    .map(|slot| [index, slot as u32]),
+            );
+        }
+    }
+
+    /// Keeps, for each vertex of a tile, how far it has been from where it began the step.
+    pub fn note_travel<L: Lanes>(self, tile: usize, is_first: bool) {
+        L::vectorize(
+            #[inline(always)]
+            || {
+                let shift = Vector::<L>::splat(self.body.input.shift);
+                for block in self.body.layout.tiles[tile].blocks.clone() {
+                    for lane in registers::<L>() {
+                        let (position, _) = Vector::split(L::load_points(
+                            &point_rows(&self.body.points)[block][lane..],
+                        ));
+                        let away = (position + shift - self.scratch.saved[block][0].load(lane))
+                            .length_squared()
+                            .sqrt();
+                        let travel = &self.scratch.travel[block];
+                        travel
+                            .store(lane, if is_first { away } else { away.max(travel.load(lane)) });
+                    }
+                }
+            },
+        );
     }
 
     fn may_touch(self, tile: usize, slot: usize, index: u32) -> bool {
@@ -122,8 +191,11 @@ impl Member<'_> {
                 for (&patch, &bounds) in patches.iter().zip(boxes) {
                     let is_filtered =
                         all[patch as usize].slots.iter().any(|&slot| obstacle.ignores(slot));
-                    if !is_filtered && is_near(bounds) {
-                        found.push([index, patch]);
+                    let local = bounds.seen_from(obstacle.centre, obstacle.axes);
+                    if !is_filtered && let Some(gap) = tree.gap(local, obstacle.reach + SLOP) {
+                        // Soft bodies can throw a dynamic obstacle further than was expected.
+                        let room = if obstacle.responds() { 0.0 } else { gap - obstacle.travel };
+                        found.push(([index, patch], room - obstacle.clearance - 10.0 * SLOP));
                     }
                 }
             }

@@ -12,6 +12,9 @@ const MOST: usize = 5;
 /// Of Gauss-Seidel, where there are several contacts. In a groove of 60°, each leaves a quarter.
 const ROUNDS: usize = 6;
 
+/// A round that moves the vertex less than this is the last, in m.
+const SETTLED: f32 = 1e-8;
+
 /// Hits on one obstacle whose normals have at least this cosine are one contact.
 const ALIKE: f32 = 0.9;
 
@@ -131,6 +134,7 @@ impl Manifolds {
         let rounds =
             if is_open.iter().filter(|&&is_open| is_open).count() > 1 { ROUNDS } else { 1 };
         for _ in 0..rounds {
+            let before = [shift, kick];
             for (contact, _) in
                 self.contacts.iter_mut().zip(is_open).filter(|(_, is_open)| *is_open)
             {
@@ -151,6 +155,11 @@ impl Manifolds {
                 let push = (old.normal[0] + contact.depth - normal.dot(shift)).max(0.0);
                 shift += normal * (push - old.normal[0]) + (back - old.tangent[0]);
                 contact.answer = Answer { normal: [push, pressure], tangent: [back, drag] };
+            }
+            if (shift - before[0]).length_squared() + ((kick - before[1]) * h).length_squared()
+                < SETTLED * SETTLED
+            {
+                break;
             }
         }
         [shift, kick]

@@ -47,10 +47,10 @@ struct Hit {
 pub(crate) struct TileContacts {
     /// The obstacles that are in reach of its vertices.
     near: Vec<u32>,
-    /// Obstacles and slots that may touch, by ascending obstacle.
+    /// What may touch, by ascending obstacle: blocks for a primitive, and slots for facets.
     vertices: Vec<[u32; 2]>,
-    /// The same for the patches at its vertices.
-    patches: Vec<[u32; 2]>,
+    /// The same for the patches at its vertices, each with how far it can move and still be clear.
+    patches: Vec<([u32; 2], f32)>,
     patch_bounds: Vec<Aabb>,
     /// The vertices that touch in this pass.
     manifolds: Vec<Manifolds>,

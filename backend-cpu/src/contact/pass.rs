@@ -2,13 +2,15 @@
 //! moves the vertices.
 
 use glam::{Mat3, Vec3};
-use pliant_core::internal::{self, Obstacle, Touch};
+use pliant_core::internal::{self, BLOCK_VERTICES, Obstacle, Patch, Touch};
 
 use super::manifold::{Contact, Manifolds};
+use super::primitives::Primitive;
 use super::ridge::sweep_patch;
 use super::sweep::sweep;
 use super::{Hit, SLOP, TileContacts};
 use crate::block;
+use crate::lanes::Lanes;
 use crate::rigid::{Placed, Push};
 use crate::solver::Member;
 
@@ -28,7 +30,7 @@ struct Meeting<'a> {
 impl<'a> Member<'a> {
     /// Finds what touches a tile's vertices, and what that asks of the rigids. It reads the vertices
     /// of other tiles, and writes none.
-    pub fn gather(self, tile: usize, pass: u32, contacts: &mut TileContacts) {
+    pub fn gather<L: Lanes>(self, tile: usize, pass: u32, contacts: &mut TileContacts) {
         contacts.manifolds.clear();
         contacts.pushes.clear();
         let meeting = |index: u32| {
@@ -36,27 +38,15 @@ impl<'a> Member<'a> {
             let placed = Placed::new(obstacle, self.motions);
             Meeting { member: self, tile, may_bounce: pass == 0, index, obstacle, placed }
         };
-        let lists = [&mut contacts.vertices, &mut contacts.patches].map(std::mem::take);
-        for same in lists[0].chunk_by(|a, b| a[0] == b[0]) {
-            let meeting = meeting(same[0][0]);
-            for &[_, slot] in same {
-                sweep(meeting.obstacle, meeting.path(slot), |hit| {
-                    meeting.add(hit, &[slot], contacts)
-                });
-            }
+        let lists = (std::mem::take(&mut contacts.vertices), std::mem::take(&mut contacts.patches));
+        for same in lists.0.chunk_by(|a, b| a[0] == b[0]) {
+            meeting(same[0][0]).meet_vertices::<L>(same.iter().map(|entry| entry[1]), contacts);
         }
-        for same in lists[1].chunk_by(|a, b| a[0] == b[0]) {
-            let (meeting, patches) =
-                (meeting(same[0][0]), &internal::shell(&self.body.layout.shared).patches);
-            for patch in same.iter().map(|&[_, patch]| patches[patch as usize]) {
-                let [a, b, c] = patch.slots.map(|slot| meeting.path(slot));
-                let path = [0, 1].map(|end| Mat3::from_cols(a[end], b[end], c[end]));
-                sweep_patch(meeting.obstacle, path, patch.sides, |hit| {
-                    meeting.add(hit, &patch.slots, contacts)
-                });
-            }
+        for same in lists.1.chunk_by(|a, b| a.0[0] == b.0[0]) {
+            meeting(same[0].0[0])
+                .meet_patches(same.iter().map(|&([_, patch], room)| (patch, room)), contacts);
         }
-        [contacts.vertices, contacts.patches] = lists;
+        (contacts.vertices, contacts.patches) = lists;
         contacts.touched.sort_unstable();
         contacts.touched.dedup();
 
@@ -110,6 +100,7 @@ impl<'a> Member<'a> {
                 work: contact.work().map(|work| work * linear.max(angular)),
             };
             match pushes.last_mut() {
+                _ if !push.is_sane() => {}
                 Some((last, sum)) if *last == rigid => sum.add(&push),
                 _ => pushes.push((rigid, push)),
             }
@@ -142,12 +133,60 @@ impl<'a> Member<'a> {
 }
 
 impl Meeting<'_> {
-    /// Where a vertex began and ended the substep, as the obstacle saw it.
-    fn path(&self, slot: u32) -> [Vec3; 2] {
-        let points = [self.start(slot as usize), self.member.body.point(slot as usize)];
-        [0, 1].map(|end| self.placed.frames[end].local(points[end]))
+    fn meet_vertices<L: Lanes>(
+        &self,
+        candidates: impl Iterator<Item = u32>,
+        contacts: &mut TileContacts,
+    ) {
+        let mut meet =
+            |slot| sweep(self.obstacle, self.path(slot), |hit| self.add(hit, &[slot], contacts));
+        let Some(primitive) = Primitive::at(self.obstacle, self.placed.frames[0]) else {
+            return candidates.for_each(meet);
+        };
+        let back = self.placed.back();
+        for block in candidates {
+            let depths = L::vectorize(
+                #[inline(always)]
+                || self.member.sift::<L>(block as usize, self.index, &primitive, &back),
+            );
+            let slots = (block * BLOCK_VERTICES as u32..).zip(depths.values());
+            slots
+                .filter(|&(slot, depth)| depth > 0.0 && !self.obstacle.ignores(slot))
+                .for_each(|(slot, _)| meet(slot));
+        }
     }
 
+    fn meet_patches(
+        &self,
+        candidates: impl Iterator<Item = (u32, f32)>,
+        contacts: &mut TileContacts,
+    ) {
+        let (patches, travel) = (
+            &internal::shell(&self.member.body.layout.shared).patches,
+            &self.member.scratch.travel,
+        );
+        let travel = |slot: u32| {
+            travel[slot as usize / BLOCK_VERTICES].load::<f32>(slot as usize % BLOCK_VERTICES)
+        };
+        for (patch, room) in candidates {
+            let Patch { slots, sides } = patches[patch as usize];
+            if slots.iter().all(|&slot| travel(slot) < room) {
+                continue;
+            }
+            let [a, b, c] = [self.path(slots[0]), self.path(slots[1]), self.path(slots[2])];
+            let path = [Mat3::from_cols(a[0], b[0], c[0]), Mat3::from_cols(a[1], b[1], c[1])];
+            sweep_patch(self.obstacle, path, sides, |hit| self.add(hit, &slots, contacts));
+        }
+    }
+
+    /// Where a vertex began and ended the substep, as the obstacle saw it.
+    #[inline(always)]
+    fn path(&self, slot: u32) -> [Vec3; 2] {
+        let [before, now] = &self.placed.frames;
+        [before.local(self.start(slot as usize)), now.local(self.member.body.point(slot as usize))]
+    }
+
+    #[inline(always)]
     fn start(&self, slot: usize) -> Vec3 {
         Vec3::from_slice(&self.member.scratch.starts[slot].get().to_array())
     }

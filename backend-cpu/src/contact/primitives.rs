@@ -5,6 +5,7 @@ use pliant_core::internal::{Geometry, Obstacle};
 
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Vector};
+use crate::rigid::Frame;
 
 /// What `nearest` needs of an obstacle that has no facets.
 #[derive(Clone, Copy)]
@@ -15,13 +16,15 @@ pub(super) struct Primitive {
 }
 
 impl Primitive {
+    /// At the start of the step.
     pub fn of(obstacle: &Obstacle) -> Option<Self> {
-        let (geometry, axes) = (obstacle.form.geometry, obstacle.axes.to_cols_array_2d());
-        (geometry != Geometry::Facets).then_some(Self {
-            geometry,
-            centre: obstacle.centre.into(),
-            axes,
-        })
+        Self::at(obstacle, Frame { centre: obstacle.centre, axes: obstacle.axes })
+    }
+
+    pub fn at(obstacle: &Obstacle, frame: Frame) -> Option<Self> {
+        let (geometry, centre, axes) =
+            (obstacle.form.geometry, frame.centre.into(), frame.axes.to_cols_array_2d());
+        (geometry != Geometry::Facets).then_some(Self { geometry, centre, axes })
     }
 
     /// The distance from the surface, negative inside, and the normal at its nearest point.

@@ -20,15 +20,19 @@ pub(crate) struct Found {
 pub(super) struct Records([Option<Touch>; MOST_RECORDS]);
 
 impl Records {
+    /// The lowest obstacles are kept, and sensors are the highest.
     pub fn add(&mut self, new: Touch) {
-        let mut places = self.0.iter_mut();
-        if let Some(place) =
-            places.find(|place| place.is_none_or(|old| old.obstacle == new.obstacle))
+        if let Some(old) = self.0.iter_mut().flatten().find(|old| old.obstacle == new.obstacle) {
+            return *old = Touch { impulse: old.impulse + new.impulse, ..new };
+        }
+        let rank = |place: &Option<Touch>| place.map_or(u32::MAX, |old| old.obstacle);
+        if let Some(last) = self
+            .0
+            .iter_mut()
+            .max_by_key(|place| rank(place))
+            .filter(|last| rank(last) > new.obstacle)
         {
-            *place = Some(Touch {
-                impulse: place.map_or(Vec3::ZERO, |old| old.impulse) + new.impulse,
-                ..new
-            });
+            *last = Some(new);
         }
     }
 }

@@ -26,13 +26,21 @@ struct Witness {
 
 pub(super) fn sweep_patch(obstacle: &Obstacle, path: Path, sides: u32, mut found: impl FnMut(Hit)) {
     let (ridges, radius) = (obstacle.form.ridges(), obstacle.clearance);
-    let bounds = Aabb::of(path.into_iter().flat_map(corners));
+    let bounds = Aabb::of(corners(path[0])).union(Aabb::of(corners(path[1])));
     for ridge in ridges.tree.overlapping(bounds.grown(radius + SLOP)).map(|i| &ridges.ridges[i]) {
         let mut test = |side| sweep(ridge, path, side, radius).into_iter().for_each(&mut found);
         if ridge.ends[0] == ridge.ends[1] {
             test(None);
         } else {
-            (0..3).filter(|side| sides >> side & 1 == 1).for_each(|side| test(Some(side)));
+            let near =
+                Aabb::of(ridge.ends).grown(radius + ridge.radii[0].max(ridge.radii[1]) + SLOP);
+            let side_bounds = |side: usize| {
+                let ends = |patch: Mat3| Aabb::of([patch.col(side), patch.col((side + 1) % 3)]);
+                ends(path[0]).union(ends(path[1]))
+            };
+            (0..3)
+                .filter(|&side| sides >> side & 1 == 1 && side_bounds(side).overlaps(near))
+                .for_each(|side| test(Some(side)));
         }
     }
 }
@@ -78,6 +86,7 @@ fn sweep(ridge: &Ridge, [from, to]: Path, side: Option<usize>, radius: f32) -> O
     None
 }
 
+#[inline(always)]
 fn witness(ridge: &Ridge, patch: [Vec3; 3], side: Option<usize>) -> Witness {
     /// A corner on the rim between two faces counts for both, within this many m.
     const ON_RIM: f32 = 1e-4;

@@ -4,7 +4,7 @@ mod mobility;
 mod motion;
 mod ties;
 
-pub(crate) use motion::{Motion, Placed, Push};
+pub(crate) use motion::{Frame, Motion, Placed, Push};
 pub(crate) use ties::Round;
 
 use std::cell::Cell;

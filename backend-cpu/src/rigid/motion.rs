@@ -43,6 +43,14 @@ pub(crate) struct Motion {
 }
 
 impl Push {
+    /// One that is not comes from a body that is blowing up, and would take others with it.
+    pub fn is_sane(&self) -> bool {
+        const LARGEST: f32 = 7e13;
+        let size: f32 =
+            self.wrenches.as_flattened().iter().map(|part| part.abs().element_sum()).sum();
+        size + self.work[0] + self.work[1] < LARGEST
+    }
+
     pub fn add(&mut self, other: &Self) {
         for i in 0..2 {
             self.wrenches[i] = sum(self.wrenches[i], other.wrenches[i]);
@@ -122,15 +130,17 @@ impl Motion {
 /// Where an obstacle is.
 #[derive(Clone, Copy)]
 pub(crate) struct Frame {
-    centre: Vec3,
+    pub centre: Vec3,
     pub axes: Mat3,
 }
 
 impl Frame {
+    #[inline(always)]
     pub fn local(&self, point: Vec3) -> Vec3 {
-        self.axes.transpose() * (point - self.centre)
+        self.axes.mul_transpose_vec3(point - self.centre)
     }
 
+    #[inline]
     pub fn world(&self, local: Vec3) -> Vec3 {
         self.centre + self.axes * local
     }
@@ -161,8 +171,18 @@ impl Placed {
         }
     }
 
+    /// Takes a point of the obstacle to where it was before the substep.
+    pub fn back(&self) -> Frame {
+        let [before, now] = self.frames;
+        Frame {
+            centre: before.world(now.local(Vec3::ZERO)),
+            axes: before.axes * now.axes.transpose(),
+        }
+    }
+
     /// Along the chord that the point has come in a substep of length `h`. With the tangent, a vertex
     /// that sticks to a turntable would drift outwards.
+    #[inline]
     pub fn velocity_at(&self, point: Vec3, h: f32) -> Vec3 {
         let [linear, spin] = self.velocity;
         let tangent = spin.cross(point - self.pivot);

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use parking_lot::Mutex;
 use pliant_core::internal::TILE_VERTICES;
 
-use crate::block::VectorRow;
+use crate::block::{Row, VectorRow};
 use crate::body::Body;
 use crate::contact::{PlaneRow, TileContacts};
 use crate::lanes::Point;
@@ -16,7 +16,7 @@ use crate::lanes::Point;
 #[derive(Default)]
 pub(crate) struct Scratch {
     /// Positions and velocities from before the step, to go back to if it turns non-finite.
-    pub(super) saved: Vec<[VectorRow; 2]>,
+    pub saved: Vec<[VectorRow; 2]>,
     /// Positions from before the constraints of this substep.
     pub predicted: Vec<VectorRow>,
     /// Points at the start of this substep, for damping and for swept contacts.
@@ -28,6 +28,8 @@ pub(crate) struct Scratch {
     pub planes: Vec<PlaneRow>,
     /// For each tile, whether its `planes` are in use.
     pub has_planes: Vec<Cell<bool>>,
+    /// The furthest that each vertex has been from its place before the step.
+    pub travel: Vec<Row>,
     /// For each tile. Only the thread that has the tile locks it.
     pub contacts: Vec<Mutex<TileContacts>>,
     /// At each vertex, twice the summed area vectors of its faces.
@@ -57,6 +59,7 @@ impl Scratch {
         grow(&mut self.anchor_starts, layout.has_damping(), anchors);
         grow(&mut self.planes, !input.obstacles.is_empty(), blocks);
         grow(&mut self.has_planes, true, tiles);
+        grow(&mut self.travel, input.is_eager, blocks);
         grow(&mut self.contacts, true, tiles);
         grow(&mut self.areas, input.pressure > 0.0, blocks);
         grow(&mut self.volumes, input.pressure > 0.0, tiles);

@@ -52,7 +52,7 @@ pub(crate) fn advance<'a, L: Lanes>(
             }
         }
         members.clone().for_each(|member| member.keep_anchors(links, crew));
-        solve_eager_contacts::<L>(eager.clone(), links, crew);
+        solve_eager_contacts::<L>(eager.clone(), substep == 0, links, crew);
     }
     if island.projections > 0 {
         for member in members.clone() {
@@ -68,18 +68,25 @@ pub(crate) fn advance<'a, L: Lanes>(
 /// Ends the substep of the members whose contacts involve rigids, or the vertices of other tiles.
 fn solve_eager_contacts<'a, L: Lanes>(
     members: impl Iterator<Item = Member<'a>> + Clone,
+    is_first: bool,
     links: Links,
     crew: &mut Crew,
 ) {
     for member in members.clone() {
-        member.each_tile(crew, |tile| member.vertex_pass::<L, true, false>(tile));
+        let meets_faces = member.body.input.obstacles.iter().any(|obstacle| obstacle.meets_faces);
+        member.each_tile(crew, |tile| {
+            member.vertex_pass::<L, true, false>(tile);
+            if meets_faces {
+                member.note_travel::<L>(tile, is_first);
+            }
+        });
     }
     for pass in 0..links.island.passes {
         let members = members.clone().filter(|member| pass < member.body.input.passes);
         for member in members.clone() {
             // These items read the vertices of other tiles, and write none.
             member.each_tile(crew, |tile| {
-                member.gather(tile, pass, &mut member.scratch.contacts[tile].lock())
+                member.gather::<L>(tile, pass, &mut member.scratch.contacts[tile].lock())
             });
         }
         if links.has_dynamic_rigids() {
@@ -129,7 +136,7 @@ impl Member<'_> {
         self.vertex_pass::<L, true, false>(tile);
         for pass in 0..input.passes {
             let contacts = &mut *self.scratch.contacts[tile].lock();
-            self.gather(tile, pass, contacts);
+            self.gather::<L>(tile, pass, contacts);
             self.resolve(tile, contacts);
         }
     }

@@ -69,15 +69,26 @@ fn record_address(body: Body, slot: u32, index: u32) -> u32 {
     return body.records + 3u * (MOST_RECORDS * slot + index);
 }
 
+// The lowest obstacles are kept, and sensors are the highest.
 fn record_contact(body: Body, slot: u32, obstacle: u32, point: vec3f, normal: vec3f, impulse: vec3f) {
+    let own = f32(obstacle + 1u);
+    var at = NONE;
+    var highest = own;
+    var total = impulse;
     for (var i = 0u; i < MOST_RECORDS; i++) {
-        let at = record_address(body, slot, i);
-        let owner = scratch[at].w;
-        if owner == 0.0 || owner == f32(obstacle + 1u) {
-            scratch[at] = vec4(point, f32(obstacle + 1u));
-            scratch[at + 1u] = vec4(normal, 0.0);
-            scratch[at + 2u] = vec4(select(scratch[at + 2u].xyz, vec3f(), owner == 0.0) + impulse, 0.0);
-            return;
+        let place = record_address(body, slot, i);
+        let owner = select(scratch[place].w, HUGE, scratch[place].w == 0.0);
+        if owner == own {
+            at = place;
+            total += scratch[place + 2u].xyz;
+            break;
         }
+        at = select(at, place, owner > highest);
+        highest = max(highest, owner);
+    }
+    if at != NONE {
+        scratch[at] = vec4(point, own);
+        scratch[at + 1u] = vec4(normal, 0.0);
+        scratch[at + 2u] = vec4(total, 0.0);
     }
 }

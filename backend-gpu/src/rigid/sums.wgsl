@@ -14,11 +14,16 @@ fn negated(limbs: vec4u) -> vec4u {
 }
 
 fn add_to_sums(rigid: u32, terms: mat4x4f) {
+    // Terms from 2^46 on come from a body that is blowing up. Their bits are tested, as in reduce.wgsl.
+    let size = dot(abs(terms[0]) + abs(terms[1]) + abs(terms[2]) + abs(terms[3]), vec4(1.0));
+    if (bitcast<u32>(size) & 0x7fffffffu) >= 0x56800000u {
+        return;
+    }
     var copy = terms;
     for (var index = 0u; index < 16u; index++) {
         let term = copy[index / 4u][index % 4u];
         // Each of these steps is exact.
-        let top = min(abs(term), 7e13) / 65536.0;
+        let top = abs(term) / 65536.0;
         let high = (top - floor(top)) * LIMB;
         let low = (high - floor(high)) * LIMB;
         var limbs = vec4u(vec4((low - floor(low)) * LIMB, low, high, top));

@@ -44,13 +44,19 @@ impl AutoAttachment {
         self
     }
 
-    pub(super) fn select(&self, body: &Embedding, other: &Other) -> Result<Vec<BodyPoint>, Error> {
+    /// The masks are moved by `carry`.
+    pub(super) fn select(
+        &self,
+        body: &Embedding,
+        other: &Other,
+        carry: DAffine3,
+    ) -> Result<Vec<BodyPoint>, Error> {
         let element = Element::named("automatic attachment");
         element.non_negative("overlap offset", self.overlap_offset)?;
         element.positive("sample spacing", self.sample_spacing.unwrap_or(1.0))?;
         let masks = self.masks.iter().enumerate().map(|(index, mask)| {
             let mask = mask.clone().validated(Element::at("mask", index))?;
-            Ok((mask.parts()?, mask.pose()))
+            Ok((mask.parts()?, carry * mask.pose()))
         });
         let masks = masks.collect::<Result<Vec<_>, Error>>()?;
         let is_unmasked = |place: DVec3| {

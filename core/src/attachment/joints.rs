@@ -35,19 +35,32 @@ pub(crate) struct Joined {
     pub joints: Vec<Joint>,
     /// The vertices that make no contacts with the collider, in ascending order.
     pub filtered: Vec<u32>,
+    /// Of the collider when the attachment was added, which is what masks are placed for.
+    first_pose: DAffine3,
 }
 
 impl Attachment {
-    pub(crate) fn join(&self, body: &Embedding, other: &Other) -> Result<Joined, Error> {
+    pub(crate) fn join(
+        &self,
+        body: &Embedding,
+        other: &Other,
+        old: Option<&Joined>,
+    ) -> Result<Joined, Error> {
         self.validate()?;
-        let mut points = Vec::new();
+        let pose = if let Other::Collider(_, pose) = other { *pose } else { DAffine3::IDENTITY };
+        let (first_pose, mut points) = (old.map_or(pose, |old| old.first_pose), Vec::new());
         for (index, &(point, anchor)) in self.points.iter().enumerate() {
             let element = Element::at("attached point", index);
             element.finite("anchor", anchor.unwrap_or_default())?;
             points.push((point.validated(element, body.vertex_count())?, anchor.map(widen)));
         }
         if let Some(automatic) = &self.automatic {
-            points.extend(automatic.select(body, other)?.into_iter().map(|point| (point, None)));
+            points.extend(
+                automatic
+                    .select(body, other, pose * first_pose.inverse())?
+                    .into_iter()
+                    .map(|point| (point, None)),
+            );
         }
         if points.is_empty() {
             let cause = match self.automatic {
@@ -59,7 +72,10 @@ impl Attachment {
             return Err(Element::named("attachment").degenerate(cause));
         }
 
-        let joint = |(point, given): (BodyPoint, Option<DVec3>)| {
+        let joint = |(index, (point, given)): (usize, (BodyPoint, Option<DVec3>))| {
+            if let Some(old) = old.filter(|_| given.is_some()) {
+                return old.joints[index].clone();
+            }
             let place = given.unwrap_or_else(|| body.position(point));
             let (anchor, gap) = match other {
                 Other::World => (Anchor::Rigid(place), 0.0),
@@ -75,7 +91,7 @@ impl Attachment {
             // A point beside another soft body keeps its distance.
             Joint { point, anchor, length: if given.is_some() { self.length } else { gap } }
         };
-        let joints: Vec<_> = points.into_iter().map(joint).collect();
+        let joints: Vec<_> = points.into_iter().enumerate().map(joint).collect();
         let mut filtered = Vec::new();
         if matches!(other, Other::Collider(..)) {
             if self.filtering_offset > 0.0 {
@@ -86,6 +102,6 @@ impl Attachment {
             filtered.sort_unstable();
             filtered.dedup();
         }
-        Ok(Joined { joints, filtered })
+        Ok(Joined { joints, filtered, first_pose })
     }
 }

@@ -156,7 +156,7 @@ impl Attachment {
     }
 
     /// Removes the attachment after a step in which its
-    /// [force](crate::World::attachment_force) is above this (N, above 0; by default it never is).
+    /// [load](crate::World::attachment_load) is above this (N, above 0; by default it never is).
     #[must_use]
     pub fn with_breaking_force(self, force: f32) -> Self {
         Self { breaking_force: Some(force), ..self }

@@ -204,7 +204,11 @@ impl Collider {
     /// Checks all but the shape.
     pub(crate) fn validated(mut self, collider: Element) -> Result<Self, Error> {
         collider.finite("position", self.position())?;
-        self.rotation = collider.rotation(self.rotation())?;
+        collider.rotation(self.rotation())?;
+        // One that comes back from the world keeps its bits.
+        if (self.rotation.length_squared() - 1.0).abs() > 1e-12 {
+            self.rotation = self.rotation.normalize();
+        }
         let is_usable = self.scale.iter().all(|factor| factor.is_normal());
         collider.require(is_usable, "scale", self.scale, "finite and not zero")?;
         self.material().validate(collider)?;
@@ -216,15 +220,19 @@ impl Collider {
         DAffine3::from_rotation_translation(self.rotation, self.position)
     }
 
-    /// What a backend needs for it.
-    pub(crate) fn features(&self) -> impl Iterator<Item = Feature> {
-        let optional = [
+    /// Calls `require` with each thing that a backend needs for it. Its parts must have been checked.
+    pub(crate) fn check_features(
+        &self,
+        require: &impl Fn(Feature) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let needs = [
+            (true, self.shape.feature()),
             (self.scale != [1.0; 3], Feature::ScaledColliders),
             (self.is_sensor, Feature::Sensors),
             (self.is_moving(), Feature::MovingColliders),
         ];
-        let needed =
-            optional.into_iter().filter_map(|(is_needed, feature)| is_needed.then_some(feature));
-        needed.chain([self.shape.feature()])
+        needs.into_iter().filter(|need| need.0).try_for_each(|need| require(need.1))?;
+        let Shape::Compound { children } = &self.shape else { return Ok(()) };
+        children.iter().try_for_each(|child| child.check_features(require))
     }
 }

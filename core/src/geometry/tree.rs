@@ -52,7 +52,13 @@ impl Aabb {
     /// Zero inside.
     #[inline]
     pub fn distance_squared(self, point: Vec3) -> f32 {
-        (self.min - point).max(point - self.max).max(Vec3::ZERO).length_squared()
+        self.gap_squared(Self { min: point, max: point })
+    }
+
+    /// Zero if they overlap.
+    #[inline]
+    pub fn gap_squared(self, other: Self) -> f32 {
+        (self.min - other.max).max(other.min - self.max).max(Vec3::ZERO).length_squared()
     }
 
     /// A box round this one, in the frame that has `centre` and `axes`.
@@ -142,6 +148,18 @@ impl Tree {
                 }
             }
         })
+    }
+
+    /// How far the nearest item's box is from `region`. `None` beyond `limit`.
+    #[inline]
+    pub fn gap(&self, region: Aabb, limit: f32) -> Option<f32> {
+        let (mut next, mut least) = (0, limit * limit);
+        while let Some(node) = self.nodes.get(next).filter(|_| least > 0.0) {
+            let squared = node.bounds.gap_squared(region);
+            next = if squared < least { next + 1 } else { node.end as usize };
+            least = if node.item == u32::MAX { least } else { least.min(squared) };
+        }
+        (least < limit * limit).then(|| least.sqrt())
     }
 
     /// The items whose boxes overlap `region`.

@@ -23,6 +23,8 @@ pub struct Obstacle {
     pub clearance: f32,
     /// A vertex further from it than this makes no contact in this step, in m.
     pub reach: f32,
+    /// How far it is expected to move in the step, in m.
+    pub travel: f32,
     /// Which of the step's rigids it moves with.
     pub rigid: Option<u32>,
     /// That rigid's centre of mass.
@@ -83,6 +85,7 @@ impl Obstacle {
             grip: body.parameters.grip().on(part.material.unwrap_or(state.collider.material())),
             clearance: near.clearance,
             reach: near.reach,
+            travel: near.travel,
             rigid: near.rigid,
             pivot: (state.flight.pivot - origin).as_vec3(),
             response: if feels { near.pair.response() } else { [0.0; 2] },

@@ -15,6 +15,7 @@ pub(crate) struct AttachmentState {
     pub joined: Joined,
     /// On the body in the last step, in N.
     pub force: [f32; 3],
+    pub load: f32,
     /// Whether it is in the step that was started last.
     pub is_stepping: bool,
 }
@@ -42,10 +43,15 @@ impl<B: Backend> World<B> {
     /// A setting or vertex is out of range, or no point was given or found.
     pub fn add_attachment(&mut self, attachment: Attachment) -> Result<AttachmentId, Error> {
         self.require(Feature::Attachments)?;
-        let joined = self.join(&attachment)?;
+        let joined = self.join(&attachment, None)?;
         self.are_ties_current = false;
-        let state =
-            AttachmentState { settings: attachment, joined, force: [0.0; 3], is_stepping: false };
+        let state = AttachmentState {
+            settings: attachment,
+            joined,
+            force: [0.0; 3],
+            load: 0.0,
+            is_stepping: false,
+        };
         Ok(AttachmentId(self.attachments.insert(state)))
     }
 
@@ -57,12 +63,14 @@ impl<B: Backend> World<B> {
         Ok(())
     }
 
-    /// Makes an attachment afresh from the current poses. Call it after moving either side.
+    /// Makes an attachment afresh from the current poses. Call it after moving either side. Masks,
+    /// and the anchors that were given, have moved with the target.
     ///
     /// # Errors
     /// Those of [`add_attachment`](Self::add_attachment), and it stays as it was.
     pub fn regenerate_attachment(&mut self, attachment: AttachmentId) -> Result<(), Error> {
-        let joined = self.join(&self.attachment(attachment)?.clone())?;
+        let old = self.attachment_state(attachment)?.clone();
+        let joined = self.join(&old.settings, Some(&old.joined))?;
         let state =
             self.attachments.get_mut(attachment.0).ok_or(Error::StaleAttachment(attachment))?;
         (state.joined, self.are_ties_current) = (joined, false);
@@ -108,14 +116,20 @@ impl<B: Backend> World<B> {
         Ok(self.attachment_state(attachment)?.force)
     }
 
+    /// The sum of the sizes of the forces at its points in the last step, in N. Unlike the
+    /// [net force](Self::attachment_force), it grows when they twist or pull against each other.
+    pub fn attachment_load(&self, attachment: AttachmentId) -> Result<f32, Error> {
+        Ok(self.attachment_state(attachment)?.load)
+    }
+
     fn attachment_state(&self, attachment: AttachmentId) -> Result<&AttachmentState, Error> {
         self.attachments.get(attachment.0).ok_or(Error::StaleAttachment(attachment))
     }
 
-    fn join(&mut self, attachment: &Attachment) -> Result<Joined, Error> {
+    fn join(&mut self, attachment: &Attachment, old: Option<&Joined>) -> Result<Joined, Error> {
         // A running step may still move a dynamic collider.
         self.collect_step()?;
-        attachment.join(&self.embedding(attachment.body)?, &self.other(attachment.target)?)
+        attachment.join(&self.embedding(attachment.body)?, &self.other(attachment.target)?, old)
     }
 
     fn other(&self, target: AttachmentTarget) -> Result<Other<'_>, Error> {

@@ -34,7 +34,7 @@ pub(crate) struct Body {
     pub pin_targets: VertexMap,
     pub held: Held,
     pub ties: TieTable,
-    /// How far attachments to colliders may take it, in m.
+    /// How far attachments may take it, in m.
     pub drag: f64,
 
     // What `plan_step` makes of it.

@@ -123,24 +123,22 @@ impl<B: Backend> World<B> {
         /// So that a caller whose `dt` is the step, but for rounding, gets one step a call.
         const EARLY: f64 = 1e-4;
 
-        let FixedTimeStep { length, max_steps, interpolates } = self.clock.settings;
+        let FixedTimeStep { length, max_steps, .. } = self.clock.settings;
         self.bodies.values_mut().for_each(|body| body.gather_forces(dt));
         self.clock.gathered += f64::from(dt);
+        let owed = self.clock.owed;
         self.clock.owed += f64::from(dt);
         let due = (self.clock.owed / f64::from(length) + EARLY).floor();
         let steps = due.min(max_steps.into()) as u32;
         self.clock.owed -= (due - f64::from(steps)) * f64::from(length);
 
         for left in (1..=steps).rev() {
-            self.collect_step()?;
-            if interpolates && left == 1 {
-                self.keep_positions()?;
-            }
-            self.aim_pins(left)?;
-            let per_second = self.clock.gathered.recip() as f32;
-            self.bodies.values_mut().for_each(|body| body.spread_forces(per_second));
-            let started = self.start_step(length, left, start);
+            let started = self.start_fixed_step(left, start);
             self.bodies.values_mut().for_each(|body| body.end_fixed_step(left, started.is_ok()));
+            if started.is_err() && left == steps {
+                // The caller may give the same time again.
+                self.clock.owed = owed;
+            }
             started?;
             self.clock.owed -= f64::from(length);
         }
@@ -148,6 +146,17 @@ impl<B: Backend> World<B> {
             self.clock.gathered = 0.0;
         }
         Ok(steps > 0)
+    }
+
+    fn start_fixed_step(&mut self, left: u32, start: Start<B>) -> Result<(), Error> {
+        self.collect_step()?;
+        if self.clock.settings.interpolates && left == 1 {
+            self.keep_positions()?;
+        }
+        self.aim_pins(left)?;
+        let per_second = self.clock.gathered.recip() as f32;
+        self.bodies.values_mut().for_each(|body| body.spread_forces(per_second));
+        self.start_step(self.clock.settings.length, left, start)
     }
 
     fn keep_positions(&mut self) -> Result<(), Error> {

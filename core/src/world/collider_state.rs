@@ -29,6 +29,8 @@ pub(crate) struct ColliderState {
     /// Whether the step that was started last may still correct it.
     pub is_stepping: bool,
     pub reaction: Option<Reaction>,
+    /// The reaction since then, and the velocities that it gave.
+    pub untold: Option<(Reaction, [DVec3; 2])>,
 }
 
 /// How a collider would move through a step if it touched nothing.
@@ -86,17 +88,22 @@ impl ColliderState {
             }
             known_mass = Some(even_mass(&parts));
         }
-        let has_moved = old.is_some_and(|old| old.is_mobile || old.pose != collider.pose());
+        let in_place = old.filter(|old| old.pose == collider.pose());
+        let velocities =
+            |collider: &Collider| [collider.linear_velocity(), collider.angular_velocity()];
+        let in_flight = in_place.filter(|old| velocities(&old.collider) == velocities(&collider));
         Ok(Self {
             pose: collider.pose(),
             parts,
             even_mass: known_mass,
             mass: collider.mass().map(f64::from),
-            is_mobile: has_moved || collider.is_moving(),
-            target: None,
-            flight: Flight::default(),
-            is_stepping: false,
-            reaction: None,
+            is_mobile: old.is_some_and(|old| old.is_mobile || in_place.is_none())
+                || collider.is_moving(),
+            target: in_place.and_then(|old| old.target).filter(|_| collider.mass().is_none()),
+            flight: in_flight.map(|old| old.flight).unwrap_or_default(),
+            is_stepping: in_flight.is_some_and(|old| old.is_stepping),
+            reaction: old.and_then(|old| old.reaction),
+            untold: old.and_then(|old| old.untold),
             collider,
         })
     }
@@ -144,6 +151,10 @@ impl ColliderState {
     /// Takes the planned flight, once the backend has taken the plan.
     pub fn start_step(&mut self, steps: u32) {
         self.is_stepping = true;
+        if let Some((reaction, gained)) = &mut self.untold {
+            add(&mut reaction.translation, gained[0] * self.flight.duration);
+            add(&mut reaction.rotation, gained[1] * self.flight.duration);
+        }
         if self.is_moving() {
             let [shift, turn] = self.flight.path();
             self.land(shift, from_scaled_axis(turn), [DVec3::ZERO; 2]);
@@ -165,8 +176,8 @@ impl ColliderState {
         let [free_shift, free_turn] = self.flight.path();
         let angular_impulse = self.inertia(self.collider.rotation) * gained[1];
         let twist = to_scaled_axis(turn * from_scaled_axis(-free_turn));
-        let add = |sum: &mut [f32; 3], term: DVec3| *sum = narrow(widen(*sum) + term);
-        let reaction = self.reaction.get_or_insert_default();
+        let (reaction, total) = self.untold.get_or_insert_default();
+        *total = [total[0] + gained[0], total[1] + gained[1]];
         add(&mut reaction.impulse, gained[0] * self.mass.unwrap_or(0.0));
         add(&mut reaction.angular_impulse, angular_impulse);
         add(&mut reaction.translation, moved - free_shift);
@@ -190,6 +201,10 @@ impl ColliderState {
             self.collider.motion.angular_velocity = narrow(angular);
         }
     }
+}
+
+fn add(sum: &mut [f32; 3], term: DVec3) {
+    *sum = narrow(widen(*sum) + term);
 }
 
 // glam's own two use the platform's `libm`, which rounds differently from machine to machine.

@@ -1,5 +1,7 @@
 //! Adding, moving and reading colliders.
 
+use std::sync::Arc;
+
 use super::{ColliderId, ColliderState, World};
 use crate::backend::Feature;
 use crate::vertex::widen;
@@ -30,6 +32,7 @@ impl<B: Backend> World<B> {
     /// shape and scale stay the same.
     ///
     /// A new pose is a teleport: nothing is swept or carried along, and attached points snap to it.
+    /// A new pose or velocity also overrides what a submitted step does to the collider.
     ///
     /// ```
     /// # use pliant_core::{Backend, ColliderId, Error, World};
@@ -44,7 +47,9 @@ impl<B: Backend> World<B> {
         let state = ColliderState::new(collider, Some(self.collider_state(id)?))?;
         self.check_collider(&state.collider)?;
         let old = std::mem::replace(self.collider_state_mut(id)?, state.clone());
-        [old, state].iter().for_each(|state| self.broad_phase.note(state));
+        if old.is_mobile != state.is_mobile || !Arc::ptr_eq(&old.parts, &state.parts) {
+            [old, state].iter().for_each(|state| self.broad_phase.note(state));
+        }
         Ok(())
     }
 
@@ -96,7 +101,7 @@ impl<B: Backend> World<B> {
     }
 
     pub(super) fn check_collider(&self, collider: &Collider) -> Result<(), Error> {
-        collider.features().try_for_each(|feature| self.require(feature))
+        collider.check_features(&|feature| self.require(feature))
     }
 
     pub(super) fn collider_state(&self, collider: ColliderId) -> Result<&ColliderState, Error> {

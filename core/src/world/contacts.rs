@@ -3,20 +3,21 @@
 use glam::Vec3;
 
 use super::{AttachmentId, Body, ColliderId, SoftBodyId, World};
-use crate::backend::Feature;
+use crate::backend::{Feature, StepReport};
 use crate::{Backend, Contact, ContactPair, Element, Error, Event};
 
 /// A collider, and whether the contact only reports.
 pub(super) type Partner = (ColliderId, bool);
 
 impl<B: Backend> World<B> {
-    /// What happened in the last call of [`step`](Self::step), in order. A submitted step adds its
-    /// events when it is collected, and the next step clears them.
+    /// What happened in the last call of [`step`](Self::step), in order. Those of a submitted step
+    /// come with the call that collects it: `poll_step`, `finish_step` or the next step.
     pub fn events(&self) -> &[Event] {
         &self.events
     }
 
-    /// A body's contacts in the last step: one for each vertex and part of a collider that touched.
+    /// A body's contacts in the last step: one for each vertex and part of a collider that touched,
+    /// up to four at a vertex.
     ///
     /// # Errors
     /// The body has no [contact reports](crate::SoftBodyCreationSettings::with_contact_reports).
@@ -59,9 +60,47 @@ impl<B: Backend> World<B> {
         Ok(self.pairs.get(&(body, collider)).copied().unwrap_or_default())
     }
 
+    /// Replaces the events and reactions by those that the user has not been shown.
+    pub(super) fn tell_news(&mut self) {
+        self.has_news = false;
+        self.events.clear();
+        self.events.append(&mut self.news);
+        for state in self.colliders.values_mut() {
+            state.reaction = state.untold.take().map(|(reaction, _)| reaction);
+        }
+    }
+
+    pub(super) fn tell_any_news(&mut self) {
+        if self.has_news {
+            self.tell_news();
+        }
+    }
+
+    /// What an undone step did to colliders and attachments is undone too.
+    fn drop_findings_of_diverged(&mut self) {
+        let StepReport { diverged, findings, .. } = &mut self.report;
+        diverged.sort_unstable_by_key(|slot| slot.0);
+        for (members, island) in self.islands.iter().zip(&self.coupling.islands) {
+            if members
+                .iter()
+                .any(|index| diverged.binary_search_by_key(index, |slot| slot.0).is_ok())
+            {
+                findings.rigids.retain(|(rigid, _)| !island.rigids.contains(&(*rigid as usize)));
+                findings
+                    .tie_impulses
+                    .get_mut(island.ties.clone())
+                    .unwrap_or_default()
+                    .fill(Vec3::ZERO);
+            }
+        }
+    }
+
     /// The bodies that diverged must have been disabled.
     pub(super) fn apply_findings(&mut self) {
-        self.events.append(&mut self.farewells);
+        self.has_news = true;
+        if !self.report.diverged.is_empty() {
+            self.drop_findings_of_diverged();
+        }
         self.note_touches();
         self.note_contacts();
         for (rigid, outcome) in &self.report.findings.rigids {
@@ -95,9 +134,9 @@ impl<B: Backend> World<B> {
             new.dedup();
             let body = SoftBodyId(key);
             let ended = old.iter().filter(|partner| new.binary_search(partner).is_err());
-            self.events.extend(ended.map(|&partner| ended_event(body, partner)));
+            self.news.extend(ended.map(|&partner| ended_event(body, partner)));
             for &(collider, is_sensor) in new.iter().filter(|p| old.binary_search(p).is_err()) {
-                self.events.push(Event::ContactBegan { body, collider, is_sensor });
+                self.news.push(Event::ContactBegan { body, collider, is_sensor });
             }
             std::mem::swap(old, new);
         }
@@ -122,25 +161,22 @@ impl<B: Backend> World<B> {
     }
 
     fn note_forces(&mut self) {
-        self.attachments.values_mut().for_each(|state| state.force = [0.0; 3]);
+        self.attachments.values_mut().for_each(|state| (state.force, state.load) = ([0.0; 3], 0.0));
         for (tie, impulse) in self.coupling.ties.iter().zip(&self.report.findings.tie_impulses) {
             let state =
                 self.attachments.at_mut(tie.attachment).filter(|(_, state)| state.is_stepping);
             if let Some((_, state)) = state.filter(|_| impulse.is_finite()) {
                 state.force = (Vec3::from(state.force) + *impulse / self.duration).into();
+                state.load += impulse.length() / self.duration;
             }
         }
-        let first = self.events.len();
+        let first = self.news.len();
         for (key, state) in self.attachments.iter() {
-            if state
-                .settings
-                .breaking_force
-                .is_some_and(|most| Vec3::from(state.force).length() > most)
-            {
-                self.events.push(Event::AttachmentBroke { attachment: AttachmentId(key) });
+            if state.settings.breaking_force.is_some_and(|most| state.load > most) {
+                self.news.push(Event::AttachmentBroke { attachment: AttachmentId(key) });
             }
         }
-        for event in &self.events[first..] {
+        for event in &self.news[first..] {
             if let Event::AttachmentBroke { attachment } = event {
                 self.attachments.remove(attachment.0);
                 self.are_ties_current = false;

@@ -45,7 +45,8 @@ impl<B: Backend> World<B> {
             pairs: self.pairs.clone(),
             clock: self.clock.clone(),
             events: self.events.clone(),
-            farewells: self.farewells.clone(),
+            news: self.news.clone(),
+            has_news: self.has_news,
             diverged: self.diverged.clone(),
             ..World::new(backend)
         };

@@ -26,15 +26,25 @@ pub(super) struct Linker {
 }
 
 impl<B: Backend> World<B> {
-    /// Finds how far its attachments to moving colliders may drag each body.
-    pub(super) fn find_drags(&mut self) {
+    /// Finds how far each body may be dragged by what it is attached to.
+    pub(super) fn find_drags(&mut self, duration: f64) {
         self.bodies.values_mut().for_each(|body| body.drag = 0.0);
         for (_, AttachmentState { settings, .. }) in self.attachments.iter() {
-            if let AttachmentTarget::Collider(collider) = settings.target
-                && let Some(state) = self.colliders.get(collider.0)
-                && let Some(body) = self.bodies.get_mut(settings.body.0)
-            {
-                body.drag = body.drag.max(state.flight.travel(body.extent.bounds()));
+            let Some(extent) = self.bodies.get(settings.body.0).map(|body| body.extent) else {
+                continue;
+            };
+            let travel = match settings.target {
+                AttachmentTarget::World => None,
+                AttachmentTarget::Collider(id) => {
+                    self.colliders.get(id.0).map(|state| state.flight.travel(extent.bounds()))
+                }
+                AttachmentTarget::SoftBody(id) => self.bodies.get_mut(id.0).map(|other| {
+                    other.drag = other.drag.max(extent.top_speed() * duration);
+                    other.extent.top_speed() * duration
+                }),
+            };
+            if let Some((body, travel)) = self.bodies.get_mut(settings.body.0).zip(travel) {
+                body.drag = body.drag.max(travel);
             }
         }
     }

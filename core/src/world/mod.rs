@@ -55,8 +55,9 @@ pub struct World<B: Backend> {
     pairs: BTreeMap<(SoftBodyId, ColliderId), ContactPair>,
     clock: Clock,
     events: Vec<Event>,
-    /// The ends of removed bodies' contacts, for the next step to tell of.
-    farewells: Vec<Event>,
+    /// Events that the user has not been shown, and whether a step has ended since any were.
+    news: Vec<Event>,
+    has_news: bool,
     broad_phase: BroadPhase,
     linker: Linker,
     // Of the step that was started last.
@@ -87,7 +88,8 @@ impl<B: Backend> World<B> {
             coupling: Coupling::default(),
             duration: 0.0,
             events: Vec::new(),
-            farewells: Vec::new(),
+            news: Vec::new(),
+            has_news: false,
             islands: Islands::default(),
             is_stepping: false,
             report: StepReport::new(),
@@ -139,7 +141,7 @@ impl<B: Backend> World<B> {
         self.body(body)?;
         self.backend.remove_body(body.slot())?;
         let partners = self.bodies.remove(body.0).into_iter().flat_map(|state| state.partners);
-        self.farewells.extend(partners.map(|partner| contacts::ended_event(body, partner)));
+        self.news.extend(partners.map(|partner| contacts::ended_event(body, partner)));
         self.remove_attachments_of(body.into());
         self.pairs.retain(|&(other, _), _| other != body);
         Ok(())

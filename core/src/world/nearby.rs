@@ -23,6 +23,7 @@ pub(crate) struct Nearby {
     // The rest are those of `Obstacle`.
     pub clearance: f32,
     pub reach: f32,
+    pub travel: f32,
     pub meets_faces: bool,
     pub rigid: Option<u32>,
 }
@@ -34,7 +35,7 @@ impl<B: Backend> World<B> {
         let mobile = self.colliders.values_mut().filter(|state| state.is_mobile);
         mobile.for_each(|state| state.plan_step(gravity, duration, steps));
         self.broad_phase.update(&self.colliders);
-        self.find_drags();
+        self.find_drags(duration);
 
         let (colliders, mut meets_faces) = (&self.colliders, false);
         for (key, body) in self.bodies.iter_mut().filter(|(_, body)| body.is_enabled) {
@@ -48,10 +49,14 @@ impl<B: Backend> World<B> {
 
             // What hits the body can throw it as far as it goes itself.
             let solids = nearby.iter().filter(|near| !near.is_sensor);
-            let thrown = solids.map(|near| near.reach - body.reach).fold(0.0, f32::max);
-            nearby.iter_mut().for_each(|near| near.reach += thrown);
+            let thrown = solids.map(|near| near.travel).fold(0.0, f32::max);
             body.reach += thrown;
             let region = region.grown(DVec3::splat(thrown.into()));
+            if thrown > 0.0 {
+                nearby.clear();
+                let mobile = self.broad_phase.mobile.query(region, colliders);
+                nearby.extend(mobile.filter_map(|part| meet(body, part, region)));
+            }
             let fixed = self.broad_phase.fixed.query(region, colliders);
             nearby.extend(fixed.filter_map(|part| meet(body, part, region)));
             // So the shape of the trees affects no result, and sensors get only spare room.
@@ -106,6 +111,7 @@ fn meet(
         is_sensor,
         clearance: radius + lift,
         reach: body.reach + travel as f32 + part.form.skin() + lift,
+        travel: travel as f32,
         meets_faces,
         rigid: None,
     })

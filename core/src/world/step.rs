@@ -8,8 +8,8 @@ use crate::{Backend, Bounds, Element, Error};
 pub(super) type Start<B> = fn(&mut B, &Step<'_>, &mut StepReport) -> Result<(), Error>;
 
 impl<B: Backend> World<B> {
-    /// Advances every enabled body, and every collider, by `dt` seconds. A step of 0 does nothing, so forces that are
-    /// added during such a pause sum up for the next real step.
+    /// Advances every enabled body, and every collider, by `dt` seconds. A step of 0 does nothing,
+    /// so forces that are added during such a pause sum up for the next real step.
     ///
     /// Keep `dt` the same from step to step. A much shorter step turns the stretch that the last
     /// one left into speed. A [fixed time step](Self::set_fixed_time_step) does that for you.
@@ -17,11 +17,12 @@ impl<B: Backend> World<B> {
     /// # Errors
     /// `dt` is negative or not finite, or the device cannot take the step, and nothing has moved.
     /// Or [`Error::Diverged`]: some bodies turned non-finite and were stopped, and the others took
-    /// the step.
+    /// the step. Of several fixed steps, those before the one that failed have been taken.
     pub fn step(&mut self, dt: f32) -> Result<(), Error> {
         if self.start_steps(dt, B::step)? {
             self.collect_step()?;
         }
+        self.tell_news();
         self.tell_of_diverged()
     }
 
@@ -38,6 +39,7 @@ impl<B: Backend> World<B> {
     /// [`Error::Diverged`] is about that one: the new step has still started.
     pub fn submit_step(&mut self, dt: f32) -> Result<(), Error> {
         self.start_steps(dt, B::submit_step)?;
+        self.tell_news();
         self.tell_of_diverged()
     }
 
@@ -50,6 +52,7 @@ impl<B: Backend> World<B> {
         if self.is_stepping && self.backend.poll_step(&mut self.report)? {
             self.apply_report();
         }
+        self.tell_any_news();
         self.tell_of_diverged().map(|()| !self.is_stepping)
     }
 
@@ -59,6 +62,7 @@ impl<B: Backend> World<B> {
     /// Those of [`poll_step`](Self::poll_step), or [`Error::WouldBlock`] in a browser.
     pub fn finish_step(&mut self) -> Result<(), Error> {
         self.collect_step()?;
+        self.tell_any_news();
         self.tell_of_diverged()
     }
 
@@ -81,8 +85,6 @@ impl<B: Backend> World<B> {
     /// Returns whether there was a step to start.
     fn start_steps(&mut self, dt: f32, start: Start<B>) -> Result<bool, Error> {
         Element::named("step").non_negative("dt", dt)?;
-        self.events.clear();
-        self.colliders.values_mut().for_each(|state| state.reaction = None);
         if dt == 0.0 {
             return Ok(false);
         }

@@ -15,7 +15,7 @@ pub fn scene() -> Result<Scene, Error> {
 
 /// Builds the scene on a level in metres, over its highest corner that is near the middle.
 pub fn on_mesh(mesh: Mesh) -> Result<Scene, Error> {
-    let corners = mesh.positions.iter().map(|&corner| Vec3::from(corner));
+    let corners = mesh.positions.iter().copied();
     let middle = corners.clone().sum::<Vec3>() / mesh.positions.len() as f32;
     let merit = |corner: &Vec3| corner.y - (corner - middle).with_y(0.0).length();
     let spot = corners.max_by(|a, b| merit(a).total_cmp(&merit(b))).unwrap_or_default();
