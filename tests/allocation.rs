@@ -13,8 +13,20 @@ fn steady_steps_and_reads_allocate_nothing() {
     let mut scene = Mixed::new(CpuBackend::with_threads(1));
     let body = scene.world.soft_bodies().next().unwrap();
     let mut positions = scene.world.positions(body).unwrap();
-    // Lists grow until every body has met its colliders.
-    assert!(measure(|| (0..60).for_each(|_| scene.step())).count_total > 0, "the counter works");
+    // Lists grow with the contacts, so the scene is played once and then put back.
+    assert!(measure(|| (0..100).for_each(|_| scene.step())).count_total > 0, "the counter works");
+    let (world, start) = (&mut scene.world, Mixed::new(CpuBackend::with_threads(1)).world);
+    for (body, twin) in world.soft_bodies().zip(start.soft_bodies()).collect::<Vec<_>>() {
+        for (vertex, position) in (0..).zip(start.positions(twin).unwrap()) {
+            world.set_vertex_position(body, vertex, position).unwrap();
+            world.set_vertex_velocity(body, vertex, [0.0; 3]).unwrap();
+        }
+    }
+    for (collider, twin) in world.colliders().zip(start.colliders()).collect::<Vec<_>>() {
+        world.set_collider(collider, start.collider(twin).unwrap().clone()).unwrap();
+    }
+    scene.steps = 0;
+    (0..5).for_each(|_| scene.step());
     let counts = measure(|| {
         for _ in 0..40 {
             scene.step();

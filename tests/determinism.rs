@@ -9,7 +9,7 @@ use common::Mixed;
 use pliant::CpuBackend;
 
 /// Changes only with the solver's arithmetic or the schedule.
-const HASH: u64 = 7004934802368045090;
+const HASH: u64 = 320690396088510026;
 
 impl Mixed<CpuBackend> {
     /// FNV-1a of all positions and velocities after 40 steps.

@@ -7,7 +7,7 @@ use pliant::{SoftBodySharedSettings, TetherType, VertexAttributes, World};
 pub struct Mixed<B: Backend> {
     pub world: World<B>,
     sheet: SoftBodyId,
-    steps: u32,
+    pub steps: u32,
 }
 
 fn cloth(side: u32, damping: f32) -> Result<SoftBodyCreationSettings, Error> {

@@ -415,7 +415,7 @@ fn spinning_paddle_is_found(rig: Rig) -> Outcome {
         ColliderBuilder::cuboid(0.1, 0.01, 0.5).translation(Vec3::X * 1.9).density(0.0),
     );
     both.run(3)?;
-    assert!(both.world.motions(body)[0].length() > 50.0);
+    assert_near("speed", both.world.motions(body)[0].length(), 57.0, 6.0);
     Ok(())
 }
 

@@ -109,6 +109,8 @@ pub(super) fn creases(facets: &[Facet], sides: Sides) -> Vec<Crease> {
 fn sharp_ridges(facets: &Facets) -> Vec<Ridge> {
     /// A mesh does not say how thick it is, in m.
     const MESH_DEPTH: f32 = 0.01;
+    /// Keeps the core of a floor far from what lies on it, in m.
+    const LARGEST_CORE: f32 = 0.05;
 
     let corners = facets.facets.iter().flat_map(|facet| facet.corners);
     let middle = corners.sum::<Vec3>() / (3 * facets.facets.len()) as f32;
@@ -134,5 +136,10 @@ fn sharp_ridges(facets: &Facets) -> Vec<Ridge> {
     }
     let corners = corners.into_values();
     ridges.extend(corners.map(|(point, material, normals)| ridge([point; 2], &normals, material)));
+    if facets.sides == Sides::Solid {
+        // Under a heavy load a point can pierce cloth. This core then keeps a small solid on top.
+        let heights = facets.facets.iter().map(|facet| (facet.corners[0] - middle).dot(facet.normal));
+        ridges.push(round([middle; 2], [(0.9 * heights.fold(f32::MAX, f32::min)).clamp(0.0, LARGEST_CORE); 2]));
+    }
     ridges
 }
