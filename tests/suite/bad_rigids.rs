@@ -140,6 +140,11 @@ fn attachments(rig: Rig) -> Outcome {
     for (attachment, phrase) in cases {
         assert_says(world.add_attachment(attachment), &[phrase]);
     }
+    world.set_inv_mass(body, 1, 0.0)?;
+    assert_says(
+        world.add_attachment(bare().with_points([1]).with_breaking_force(1.0)),
+        &["a pinned vertex cannot break"],
+    );
     assert_eq!(world.attachments().count(), 0);
     let id = world.add_attachment(one())?;
     world.remove_attachment(id)?;

@@ -23,6 +23,7 @@ cases![
     seams_do_not_trip,
     scaled_mesh,
     load,
+    pinched_cloth_carries_a_box,
     deep_start,
 ];
 
@@ -320,6 +321,24 @@ fn load(rig: Rig) -> Outcome {
             );
         }
     }
+    Ok(())
+}
+
+/// A 10 kg box lies on a 0.2 kg cloth of 1 cm on a floor. Without friction, the cloth slides out.
+fn pinched_cloth_carries_a_box(rig: Rig) -> Outcome {
+    let cloth = settings(cloth(21, 0.05, 0.2)?)?.with_vertex_radius(0.005).with_friction(0.0);
+    let (mut world, body) = rig.with(cloth.with_position(Vec3::Y * 0.005))?;
+    world.add_collider(floor())?;
+    let weight = world.add_collider(cuboid([0.11; 3], Vec3::Y * 0.13).with_mass(10.0))?;
+    world.run(30)?;
+    world.add_impulse(body, Vec3::X * 0.06)?;
+    world.run(60)?;
+    assert_below(
+        "from where it landed",
+        Vec3::from(world.collider_position(weight)?).distance(Vec3::Y * 0.12),
+        0.003,
+    );
+    assert_near("the cloth's travel", centroid(&world.points(body)).x, 0.285, 0.03);
     Ok(())
 }
 

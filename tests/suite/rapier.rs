@@ -410,10 +410,13 @@ fn spinning_paddle_is_found(rig: Rig) -> Outcome {
     let (mut both, body) =
         Both::with(rig, particle([1.9 * 1.25f32.cos(), 1.9 * 1.25f32.sin(), 0.0])?, 0.0)?;
     let paddle = RigidBodyBuilder::kinematic_velocity_based().angvel(Vec3::Z * 30.0);
-    both.rapier.insert(
-        paddle,
-        ColliderBuilder::cuboid(0.1, 0.01, 0.5).translation(Vec3::X * 1.9).density(0.0),
-    );
+    let paddle = both.rapier.insert_body(paddle);
+    for x in [-1.9, 1.9] {
+        both.rapier.insert_collider(
+            ColliderBuilder::cuboid(0.1, 0.01, 0.5).translation(Vec3::X * x),
+            Some(paddle),
+        );
+    }
     both.run(3)?;
     assert_near("speed", both.world.motions(body)[0].length(), 57.0, 6.0);
     Ok(())

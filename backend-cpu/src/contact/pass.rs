@@ -17,6 +17,12 @@ use crate::solver::Member;
 /// A corner moves at most this many times as far as the point between it and the pins.
 const LONGEST_LEVER: f32 = 4.0;
 
+/// Two contacts pinch a vertex if their normals oppose each other with at least this cosine.
+const PINCH: f32 = 0.9;
+
+/// The vertex then counts for this much of the rigid's mass.
+const PINCHED_SHARE: f32 = 0.05;
+
 /// One obstacle in one pass over a tile.
 struct Meeting<'a> {
     member: Member<'a>,
@@ -81,14 +87,27 @@ impl<'a> Member<'a> {
         &self.body.input.obstacles[contact.obstacle as usize]
     }
 
+    /// The mass with which a vertex meets a contact's rigid. One that is pinched against something
+    /// immovable cannot give way, so a few of those must be able to stop the rigid.
+    fn felt_mass(self, manifolds: &Manifolds, contact: &Contact) -> f32 {
+        let (own, obstacle) =
+            (self.body.inv_mass(manifolds.slot as usize).recip(), self.obstacle_of(contact));
+        let opposes = |other: &Contact| {
+            let is_pressed =
+                other.answer.normal != [0.0; 2] && other.normal.dot(contact.normal) < -PINCH;
+            is_pressed && !self.obstacle_of(other).responds()
+        };
+        let is_pinched = obstacle.responds() && manifolds.contacts().iter().any(opposes);
+        if is_pinched { own.max(obstacle.mass * PINCHED_SHARE) } else { own }
+    }
+
     fn ask_rigids(self, manifolds: &mut Manifolds, pushes: &mut Vec<(u32, Push)>) {
         if !manifolds.contacts().iter().any(|contact| self.obstacle_of(contact).responds()) {
             return;
         }
         manifolds.solve(self.body.input.h, |_| None);
-        let mass = self.body.inv_mass(manifolds.slot as usize).recip();
         for contact in manifolds.contacts() {
-            let obstacle = self.obstacle_of(contact);
+            let (obstacle, mass) = (self.obstacle_of(contact), self.felt_mass(manifolds, contact));
             let Some(rigid) = obstacle.rigid.filter(|_| obstacle.responds()) else { continue };
             let lever =
                 contact.point - obstacle.pivot - self.motions[rigid as usize].read().now.moved;
@@ -125,7 +144,7 @@ impl<'a> Member<'a> {
                 manifolds.contacts().iter().filter(|contact| contact.depth >= -SLOP * LONGEST_LEVER)
             {
                 let Contact { obstacle, point, normal, leverage, .. } = *contact;
-                let impulse = contact.change()[1] * (leverage / body.inv_mass(slot));
+                let impulse = contact.change()[1] * (leverage * self.felt_mass(manifolds, contact));
                 records.add(Touch { slot: slot as u32, obstacle, point, normal, impulse });
             }
         }

@@ -5,6 +5,8 @@
 // kept between the two. Both are one kernel, so that they find the very same contacts.
 
 const LONGEST_LEVER = 4.0;
+const PINCH = 0.9;
+const PINCHED_SHARE = 0.05;
 const ASKING = 0u;
 
 // A vertex, or a patch with it as a corner. Vectors are in the columns.
@@ -198,6 +200,22 @@ fn add_plane(body: Body, vertex: Vertex) {
     contact_count++;
 }
 
+fn felt_mass(body: Body, contact: Contact, inv_mass: f32) -> f32 {
+    let obstacle = obstacle_at(body, contact.obstacle);
+    var mass = 1.0 / inv_mass;
+    for (var i = 0u; i < contact_count && responds(obstacle); i++) {
+        let is_pressed = any(contacts[i].given != vec2f()) && dot(contacts[i].normal, contact.normal) < -PINCH;
+        if is_pressed && !responds(obstacle_at(body, contacts[i].obstacle)) {
+            mass = max(mass, rigid_at(obstacle.rigid).mass * PINCHED_SHARE);
+        }
+    }
+    return mass;
+}
+
+fn responds(obstacle: Obstacle) -> bool {
+    return any(obstacle.response != vec2f());
+}
+
 fn ask_rigid(contact: Contact, obstacle: Obstacle, mass: f32) {
     let lever = contact.point - place(obstacle, true).pivot;
     let masses = obstacle.response * mass;
@@ -217,10 +235,9 @@ fn answer_contacts(body: Body, slot: u32, touching: Vertex) -> Vertex {
     var has_shares = false;
     for (var i = 0u; i < contact_count; i++) {
         let obstacle = obstacle_at(body, contacts[i].obstacle);
-        let responds = any(obstacle.response != vec2f());
-        has_shares |= responds;
-        if responds && dispatch.phase == ASKING {
-            ask_rigid(contacts[i], obstacle, 1.0 / vertex.inv_mass);
+        has_shares |= responds(obstacle);
+        if responds(obstacle) && dispatch.phase == ASKING {
+            ask_rigid(contacts[i], obstacle, felt_mass(body, contacts[i], vertex.inv_mass));
         }
     }
     if dispatch.phase == ASKING {
@@ -230,7 +247,7 @@ fn answer_contacts(body: Body, slot: u32, touching: Vertex) -> Vertex {
         for (var i = 0u; i < contact_count; i++) {
             let obstacle = obstacle_at(body, contacts[i].obstacle);
             var shares = vec2f();
-            if any(obstacle.response != vec2f()) {
+            if responds(obstacle) {
                 shares = shares_of(obstacle.rigid);
                 contacts[i].is_open = false;
             }
@@ -243,7 +260,7 @@ fn answer_contacts(body: Body, slot: u32, touching: Vertex) -> Vertex {
     for (var i = 0u; i < contact_count && body.records != NONE; i++) {
         let contact = contacts[i];
         if contact.asked.x >= -SLOP * LONGEST_LEVER {
-            let impulse = change_of(contact)[1] * (contact.leverage / vertex.inv_mass);
+            let impulse = change_of(contact)[1] * (contact.leverage * felt_mass(body, contact, vertex.inv_mass));
             record_contact(body, slot, contact.obstacle, contact.point, contact.normal, impulse);
         }
     }

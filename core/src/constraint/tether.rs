@@ -6,7 +6,8 @@ use crate::{Element, Error};
 
 /// Keeps a vertex within reach of a pinned one, so that hanging cloth and rope do not stretch.
 ///
-/// It only pulls, and acts only while its anchor is pinned. Jolt calls it a long-range attachment.
+/// It only pulls, and acts only while its anchor is pinned, or rigidly attached to something that
+/// is not dynamic. Jolt calls it a long-range attachment.
 #[doc(alias = "LRA")]
 #[doc(alias = "long_range_attachment")]
 #[derive(Clone, Copy, Debug, PartialEq)]

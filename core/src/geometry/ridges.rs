@@ -138,8 +138,12 @@ fn sharp_ridges(facets: &Facets) -> Vec<Ridge> {
     ridges.extend(corners.map(|(point, material, normals)| ridge([point; 2], &normals, material)));
     if facets.sides == Sides::Solid {
         // Under a heavy load a point can pierce cloth. This core then keeps a small solid on top.
-        let heights = facets.facets.iter().map(|facet| (facet.corners[0] - middle).dot(facet.normal));
-        ridges.push(round([middle; 2], [(0.9 * heights.fold(f32::MAX, f32::min)).clamp(0.0, LARGEST_CORE); 2]));
+        let heights =
+            facets.facets.iter().map(|facet| (facet.corners[0] - middle).dot(facet.normal));
+        ridges.push(round(
+            [middle; 2],
+            [(0.9 * heights.fold(f32::MAX, f32::min)).clamp(0.0, LARGEST_CORE); 2],
+        ));
     }
     ridges
 }

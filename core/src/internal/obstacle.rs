@@ -32,6 +32,8 @@ pub struct Obstacle {
     /// How many times its mass a vertex counts for, in moving and in turning that rigid. Zero where
     /// the rigid feels nothing.
     pub response: [f32; 2],
+    /// That rigid's, in kg. It is 0 unless the rigid is dynamic.
+    pub mass: f32,
     /// Whether it only reports.
     pub is_sensor: bool,
     /// Whether a vertex's tangent plane on it may last the step.
@@ -89,6 +91,7 @@ impl Obstacle {
             rigid: near.rigid,
             pivot: (state.flight.pivot - origin).as_vec3(),
             response: if feels { near.pair.response() } else { [0.0; 2] },
+            mass: state.collider.mass().unwrap_or(0.0),
             is_sensor: near.is_sensor,
             is_lasting: is_plain && body.parameters.has_manifolds(),
             meets_faces: near.meets_faces,

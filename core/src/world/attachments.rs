@@ -7,7 +7,7 @@ use super::{AttachmentId, ColliderId, SoftBodyId, World};
 use crate::attachment::{Anchor, Embedding, Joined, Other};
 use crate::backend::Feature;
 use crate::vertex::narrow;
-use crate::{Attachment, AttachmentTarget, Backend, BodyPoint, Error};
+use crate::{Attachment, AttachmentTarget, Backend, BodyPoint, Element, Error};
 
 #[derive(Clone)]
 pub(crate) struct AttachmentState {
@@ -40,10 +40,12 @@ impl<B: Backend> World<B> {
     /// body's vertices.
     ///
     /// # Errors
-    /// A setting or vertex is out of range, or no point was given or found.
+    /// A setting or vertex is out of range, no point was given or found, or a pin on something
+    /// that is not dynamic has a breaking force.
     pub fn add_attachment(&mut self, attachment: Attachment) -> Result<AttachmentId, Error> {
         self.require(Feature::Attachments)?;
         let joined = self.join(&attachment, None)?;
+        self.check_breakable(&attachment, &joined)?;
         self.are_ties_current = false;
         let state = AttachmentState {
             settings: attachment,
@@ -120,6 +122,25 @@ impl<B: Backend> World<B> {
     /// [net force](Self::attachment_force), it grows when they twist or pull against each other.
     pub fn attachment_load(&self, attachment: AttachmentId) -> Result<f32, Error> {
         Ok(self.attachment_state(attachment)?.load)
+    }
+
+    /// A pin that follows its target feels no force, so a breaking force would never be reached.
+    fn check_breakable(&self, attachment: &Attachment, joined: &Joined) -> Result<(), Error> {
+        let is_fixed = match attachment.target {
+            AttachmentTarget::World => true,
+            AttachmentTarget::Collider(collider) => self.collider(collider)?.mass().is_none(),
+            AttachmentTarget::SoftBody(_) => false,
+        };
+        let body = self.body(attachment.body)?;
+        let mut vertices = joined.joints.iter().filter_map(|joint| joint.point.as_vertex());
+        if attachment.breaking_force.is_some()
+            && is_fixed
+            && vertices.any(|vertex| body.inv_mass(vertex) == 0.0)
+        {
+            return Err(Element::named("attachment")
+                .degenerate("a pinned vertex cannot break away: give it a mass"));
+        }
+        Ok(())
     }
 
     fn attachment_state(&self, attachment: AttachmentId) -> Result<&AttachmentState, Error> {
