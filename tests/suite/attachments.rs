@@ -100,7 +100,8 @@ fn auto_attach(rig: Rig) -> Outcome {
         (0..125).filter(|&v| is_in(points[v as usize])).collect::<Vec<u32>>()
     };
     let upright = Collider::new(Shape::capsule(0.2, 0.01)).with_position([0.1, 0.0, 0.1]);
-    let cases: [(_, fn(Vec3) -> bool); 6] = [
+    type Expected = fn(Vec3) -> bool;
+    let cases: [(_, Expected); 6] = [
         (plain(), |p| p.y < -0.08),
         (plain().with_overlap_offset(0.029), |p| p.y < -0.08),
         (plain().with_overlap_offset(0.031), |p| p.y < -0.04),

@@ -67,7 +67,7 @@ fn cloth_and_foam_rest_on_a_level(rig: Rig) -> Outcome {
         );
         start.clamp(min, max).distance(start) < 6.0
     });
-    for _ in 0..300 {
+    for _ in 0..420 {
         let before = points(&world);
         world.step(DT)?;
         for (from, to) in before.into_iter().zip(points(&world)) {

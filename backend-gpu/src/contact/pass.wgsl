@@ -110,7 +110,9 @@ fn gather_at_vertex(body: Body, slot: u32, vertex: Vertex) {
         let obstacle = obstacle_at(body, index);
         let is_mesh = obstacle.geometry > HULL;
         let has_plane = vertex.obstacle == index && vertex.gap < HUGE;
-        if (has_plane && !is_mesh) || is_filtered(obstacle, soft.slots) {
+        // A vertex with no plane at all has no lasting obstacle in reach.
+        let is_culled = vertex.gap >= HUGE && (obstacle.flags & IS_LASTING) != 0u;
+        if ((has_plane || is_culled) && !is_mesh) || is_filtered(obstacle, soft.slots) {
             continue;
         }
         let placed = place(obstacle, dispatch.phase == ASKING);
