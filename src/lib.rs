@@ -48,12 +48,13 @@
 
 pub use pliant_core::backend;
 pub use pliant_core::{
-    Attachment, AttachmentId, AttachmentTarget, AutoAttachment, Backend, BendType, BodyPoint,
-    Bounds, Collider, ColliderId, ColourGroup, Constraint, ConstraintKind, ConstraintList, Contact,
-    ContactPair, ConvexHull, Density, Dihedral, Edge, Element, Error, Event, FixedTimeStep,
-    Reaction, RenderMap, ScheduleStats, Shape, SoftBodyBuilder, SoftBodyCreationSettings,
-    SoftBodyId, SoftBodyParameters, SoftBodySharedSettings, Support, SurfaceFault, SurfaceMaterial,
-    Tether, TetherType, TriangleMesh, Vertex, VertexAttributes, Volume, World,
+    Attachment, AttachmentId, AttachmentTarget, AutoAttachment, Backend, BendTwist, BendType,
+    BodyPoint, Bounds, Chain, Collider, ColliderId, ColourGroup, Constraint, ConstraintKind,
+    ConstraintList, Contact, ContactPair, ConvexHull, Density, Dihedral, Edge, Element, Error,
+    Event, FixedTimeStep, Reaction, RenderMap, Rod, RodState, ScheduleStats, Shape, SkinnedVertex,
+    Snapshot, SoftBodyBuilder, SoftBodyCreationSettings, SoftBodyId, SoftBodyParameters,
+    SoftBodySharedSettings, Support, SurfaceFault, SurfaceMaterial, Teleport, Tether, TetherType,
+    TriangleBend, TriangleMesh, Vertex, VertexAttributes, Volume, Wind, World,
 };
 pub use pliant_cpu::CpuBackend;
 #[cfg(feature = "wgpu-30")]

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::RwLock;
 use pliant_core::backend::{BodySlot, Edit, Feature, NewBody, Quantity, Step, StepReport};
 use pliant_core::internal::identity;
-use pliant_core::{Backend, Error};
+use pliant_core::{Backend, Error, RodState};
 
 use crate::body::Body;
 use crate::lanes::InstructionSet;
@@ -113,7 +113,7 @@ impl Backend for CpuBackend {
         if bodies.len() <= slot.index() {
             bodies.resize_with(slot.index() + 1, || None);
         }
-        bodies[slot.index()] = Some(Body::new(body, Arc::clone(layout)));
+        bodies[slot.index()] = Some(Body::new(slot, body, Arc::clone(layout)));
         Ok(())
     }
 
@@ -148,6 +148,29 @@ impl Backend for CpuBackend {
         output: &mut [[f32; 3]],
     ) -> Result<(), Error> {
         self.job.read().body(slot)?.read(quantity, output)
+    }
+
+    fn read_rods(&self, slot: BodySlot, output: &mut [RodState]) -> Result<(), Error> {
+        let job = self.job.read();
+        let rods = &job.body(slot)?.rods;
+        output.iter_mut().enumerate().for_each(|(rod, state)| *state = rods.get(rod));
+        Ok(())
+    }
+
+    fn origin(&self, slot: BodySlot) -> Option<[f64; 3]> {
+        Some(self.job.read().body(slot).ok()?.origin)
+    }
+
+    fn replace_body(&mut self, slot: BodySlot, body: &NewBody<'_>) -> Result<(), Error> {
+        // The layout is kept, which saves packing it again.
+        let layout = Arc::clone(&self.job.read().body(slot)?.layout);
+        if identity(&layout.shared) == identity(body.shared()) {
+            *self.job.write().body_mut(slot)? = Body::new(slot, body, layout);
+            return Ok(());
+        }
+        drop(layout);
+        self.remove_body(slot)?;
+        self.add_body(slot, body)
     }
 }
 

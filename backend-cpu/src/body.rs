@@ -3,19 +3,22 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Mat3, Vec3};
 use parking_lot::Mutex;
-use pliant_core::Error;
 use pliant_core::backend::{BodySlot, BodyStep, Edit, NewBody, Quantity, StepReport};
-use pliant_core::internal::{self, BLOCK_VERTICES, Input, Touch, absolute, origin_shift, relative};
+use pliant_core::internal::{self, Aabb, BLOCK_VERTICES, Input, Touch, absolute, relative};
+use pliant_core::{Error, Teleport};
 
 use crate::block::{self, VectorRow};
 use crate::contact::Found;
 use crate::lanes::Point;
 use crate::layout::Layout;
+use crate::rod::Rods;
 use crate::solver::Summary;
 
 pub(crate) struct Body {
+    /// Its place among the backend's.
+    pub slot: usize,
     pub layout: Arc<Layout>,
     /// What the points are relative to, in world space. It follows the body, so that f32 is as
     /// precise far from the world's origin as near it.
@@ -23,10 +26,9 @@ pub(crate) struct Body {
     /// By slot. The last block is filled up with pinned points that nothing refers to.
     pub points: Vec<Cell<Point>>,
     pub velocities: Vec<VectorRow>,
-    /// Of each tile, at the end of the last step.
+    pub rods: Rods,
+    /// Of each tile. Between steps they bound its points.
     pub summaries: Vec<Cell<Summary>>,
-    /// Whether the summaries bound the points. They do not before the first good step.
-    pub is_summarised: bool,
     /// Nothing writes this while a step runs, so all threads can branch on it alike.
     pub input: Input,
     /// Empty between steps.
@@ -34,7 +36,7 @@ pub(crate) struct Body {
 }
 
 impl Body {
-    pub fn new(body: &NewBody, layout: Arc<Layout>) -> Self {
+    pub fn new(slot: BodySlot, body: &NewBody, layout: Arc<Layout>) -> Self {
         let points = vec![Cell::new(Point::ZERO); layout.block_count() * BLOCK_VERTICES];
         let velocities = vec![VectorRow::default(); layout.block_count()];
         for (vertex, &slot) in body.vertices().iter().zip(&layout.schedule().slot_of_vertex) {
@@ -42,16 +44,32 @@ impl Body {
             points[slot as usize].set(Point::from_array([x, y, z, vertex.inv_mass()]));
             block::set(&velocities, slot as usize, vertex.velocity());
         }
-        Self {
+        let body = Self {
+            slot: slot.index(),
+            rods: Rods::new(body.rods()),
             origin: body.origin(),
             points,
             velocities,
             summaries: vec![Cell::new(Summary::EMPTY); layout.tiles.len()],
-            is_summarised: false,
             input: Input::default(),
             found: Mutex::default(),
             layout,
+        };
+        body.find_bounds();
+        body
+    }
+
+    fn find_bounds(&self) {
+        for (tile, summary) in self.layout.tiles.iter().zip(&self.summaries) {
+            let slots = tile.slots().take_while(|&slot| slot < self.layout.vertex_count());
+            let Aabb { min, max } = Aabb::of(slots.map(|slot| self.point(slot)));
+            summary.set(Summary { min: min.into(), max: max.into(), ..Summary::EMPTY });
         }
+    }
+
+    /// Whether the step needs the area at each vertex.
+    pub fn needs_areas(&self) -> bool {
+        self.input.pressure > 0.0 || self.input.air.is_some()
     }
 
     #[inline]
@@ -90,16 +108,7 @@ impl Body {
     }
 
     pub fn set_input(&mut self, step: BodyStep) {
-        self.input.set(step, self.origin, self.next_shift());
-    }
-
-    /// How far the next step should move the origin.
-    fn next_shift(&self) -> [f32; 3] {
-        if !self.is_summarised {
-            return [0.0; 3];
-        }
-        let summary = self.summary();
-        origin_shift(summary.min, summary.max)
+        self.input.set(step, self.origin);
     }
 
     pub fn edit(&mut self, edit: Edit) -> Result<(), Error> {
@@ -125,16 +134,31 @@ impl Body {
                     block::add(&self.velocities, slot, gain);
                 }
             }
+            Edit::Rod(rod, state) => self.rods.set(rod as usize, state),
+            Edit::Teleport(teleport) => self.teleport(&teleport),
             _ => return Err(Error::Backend(format!("{edit:?} is not implemented"))),
         }
         Ok(())
+    }
+
+    fn teleport(&mut self, teleport: &Teleport) {
+        let (turn, quaternion) = internal::turn(teleport);
+        let kept = if teleport.keeps_velocity() { turn } else { Mat3::ZERO };
+        self.origin = teleport.moved(self.origin);
+        for slot in 0..self.layout.vertex_count() {
+            self.set_position(slot, (turn * self.point(slot)).into());
+            block::set(&self.velocities, slot, (kept * self.velocity(slot)).into());
+        }
+        self.rods.turn(quaternion, kept);
+        self.find_bounds();
     }
 
     pub fn read(&self, quantity: Quantity, output: &mut [[f32; 3]]) -> Result<(), Error> {
         let slots = output.iter_mut().zip(&self.layout.schedule().slot_of_vertex);
         match quantity {
             Quantity::PositionFrom(from) => {
-                let [x, y, z] = [0, 1, 2].map(|axis| (self.origin[axis] - from[axis]) as f32);
+                // From its own origin this is minus zero, which changes no bit of a sum.
+                let [x, y, z] = [0, 1, 2].map(|axis| -(from[axis] - self.origin[axis]) as f32);
                 let (offset, points) = (Point::from_array([x, y, z, 0.0]), &self.points[..]);
                 for (position, &slot) in slots {
                     let point = (points[slot as usize].get() + offset).to_array();
@@ -152,8 +176,8 @@ impl Body {
     /// Takes over the outcome of a step, and reports it.
     pub fn conclude_step(&mut self, slot: BodySlot, report: &mut StepReport) {
         let summary = self.summary();
-        self.is_summarised = summary.is_finite;
         if !summary.is_finite {
+            self.find_bounds();
             return report.diverged(slot);
         }
         self.origin = absolute(self.input.shift, self.origin);

@@ -7,8 +7,13 @@ use pliant_core::internal::{self, Adjacency, BLOCK_VERTICES, Schedule};
 use pliant_core::{ConstraintKind, SoftBodySharedSettings};
 
 use crate::constraint::{Batch, Tethers};
+use crate::rod::RodLayout;
 use crate::scatter::Indices;
-use crate::solver::Skin;
+use crate::solver::Rings;
+
+/// A rod or a joint between rods takes about as long as this many corners, and so does a chain's link.
+const ROD_CORNERS: usize = 4;
+const LINK_CORNERS: usize = 150;
 
 pub(crate) struct Layout {
     pub shared: SoftBodySharedSettings,
@@ -17,14 +22,17 @@ pub(crate) struct Layout {
     /// The later phases.
     pub seam_phases: Vec<Vec<Seam>>,
     pub tethers: Option<Tethers>,
+    pub rods: Option<RodLayout>,
     /// The lanes of all batches.
     pub lane_count: usize,
     /// The corners of all constraints, as a measure of the work of solving them.
     pub corner_count: usize,
-    /// Made when a body of this shape first has pressure.
-    skin: OnceLock<Skin>,
+    /// Made when a body of this shape first has pressure, or meets air.
+    rings: OnceLock<Rings>,
     /// The patches at each tile's vertices. Made when a body of this shape first meets a ridge.
     patches: OnceLock<Adjacency<u32>>,
+    /// The neighbours of each slot along ropes. Made when a body of this shape first meets air.
+    ropes: OnceLock<Adjacency<u32>>,
 }
 
 /// A run of vertices, and the constraints within it.
@@ -74,9 +82,14 @@ impl Layout {
             tiles,
             seam_phases,
             tethers: Tethers::pack(shared.constraints(ConstraintKind::Tether), schedule),
+            rods: RodLayout::pack(internal::rod_schedule(shared), width),
+            ropes: OnceLock::new(),
             lane_count,
-            corner_count: constraints.map(|constraint| constraint.vertices().len()).sum(),
-            skin: OnceLock::new(),
+            corner_count: constraints.map(|constraint| constraint.vertices().len()).sum::<usize>()
+                + ROD_CORNERS * (shared.rods().len() + shared.bend_twists().len())
+                + LINK_CORNERS
+                    * shared.chains().iter().map(|chain| chain.edges().len()).sum::<usize>(),
+            rings: OnceLock::new(),
             patches: OnceLock::new(),
         }
     }
@@ -101,8 +114,18 @@ impl Layout {
         internal::has_damping(&self.shared)
     }
 
-    pub fn skin(&self) -> &Skin {
-        self.skin.get_or_init(|| Skin::new(&self.shared))
+    pub fn rings(&self) -> &Rings {
+        self.rings.get_or_init(|| Rings::new(&self.shared))
+    }
+
+    /// `None` if it has none.
+    pub fn ropes(&self) -> Option<&Adjacency<u32>> {
+        let find = || {
+            let patches = internal::shell(&self.shared).patches.iter().map(|patch| patch.slots);
+            let ends = patches.filter(|[_, b, c]| b == c).flat_map(|[a, b, _]| [(a, b), (b, a)]);
+            Adjacency::new(self.vertex_count(), ends)
+        };
+        internal::shell(&self.shared).has_ropes.then(|| self.ropes.get_or_init(find))
     }
 
     /// In ascending order.

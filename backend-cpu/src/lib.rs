@@ -10,6 +10,7 @@ mod contact;
 mod lanes;
 mod layout;
 mod rigid;
+mod rod;
 mod scatter;
 mod scheduler;
 mod solver;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use pliant_core::backend::{BodySlot, Edit, Feature, NewBody, Quantity, Step, StepReport};
-use pliant_core::{Backend, Error};
+use pliant_core::{Backend, Error, RodState};
 
 use crate::device::Device;
 use crate::simulation::Simulation;
@@ -133,7 +133,21 @@ impl Backend for GpuBackend {
         quantity: Quantity,
         output: &mut [[f32; 3]],
     ) -> Result<(), Error> {
-        self.simulation.lock().read(slot.index(), quantity, output)
+        self.simulation.lock().fetch(slot.index())?.read(slot.index(), quantity, output)
+    }
+
+    fn read_rods(&self, slot: BodySlot, output: &mut [RodState]) -> Result<(), Error> {
+        self.simulation.lock().fetch(slot.index())?.read_rods(slot.index(), output)
+    }
+
+    fn origin(&self, slot: BodySlot) -> Option<[f64; 3]> {
+        let simulation = self.simulation.lock();
+        simulation.store.body(slot.index()).ok().map(|body| body.edits.origin(body.mirror.origin))
+    }
+
+    fn replace_body(&mut self, slot: BodySlot, body: &NewBody<'_>) -> Result<(), Error> {
+        let Simulation { device, store, .. } = self.simulation.get_mut();
+        store.replace(device, slot, body)
     }
 
     fn submit_step(&mut self, step: &Step<'_>, _: &mut StepReport) -> Result<(), Error> {
@@ -165,6 +179,10 @@ impl Backend for GpuBackend {
         quantity: Quantity,
         output: &mut [[f32; 3]],
     ) -> Result<(), Error> {
-        self.simulation.lock().store.salvage(slot.index(), quantity, output)
+        self.simulation.lock().store.salvage(slot.index())?.read(slot.index(), quantity, output)
+    }
+
+    fn salvage_rods(&self, slot: BodySlot, output: &mut [RodState]) -> Result<(), Error> {
+        self.simulation.lock().store.salvage(slot.index())?.read_rods(slot.index(), output)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pliant_core::internal::{absolute, origin_shift, relative};
+use pliant_core::internal::absolute;
 
 use crate::edits::Edits;
 use crate::mirror::Mirror;
@@ -10,12 +10,10 @@ use crate::mirror::Mirror;
 pub(crate) struct Body {
     /// The key of its layout.
     pub shape: usize,
-    /// Its place among the points and velocities.
-    pub vertices: Range<u32>,
+    /// Of its vertices and then its rods, among the points and velocities.
+    pub places: Range<u32>,
     /// What the points are relative to, in world space.
     pub origin: [f64; 3],
-    /// The lowest and highest corner of the points. `None` before the first good step.
-    pub corners: Option<[[f32; 3]; 2]>,
     /// Names its state on the device. No other state or body has had it.
     pub version: u64,
     /// The version that was last asked for.
@@ -35,12 +33,11 @@ pub(crate) struct Turn {
 }
 
 impl Body {
-    pub fn new(shape: usize, vertices: Range<u32>, mirror: Mirror) -> Self {
+    pub fn new(shape: usize, places: Range<u32>, mirror: Mirror) -> Self {
         Self {
             shape,
-            vertices,
+            places,
             origin: mirror.origin,
-            corners: None,
             version: mirror.version,
             requested: mirror.version,
             mirror,
@@ -53,22 +50,22 @@ impl Body {
         self.mirror.version == self.version
     }
 
-    /// How far the next step should move the origin.
-    pub fn next_shift(&self) -> [f32; 3] {
-        self.edited_corners().map_or([0.0; 3], |[min, max]| origin_shift(min, max))
+    pub fn vertices(&self) -> Range<u32> {
+        self.places.start..self.places.start + self.mirror.vertex_count as u32
     }
 
-    fn edited_corners(&self) -> Option<[[f32; 3]; 2]> {
-        let placed = self.edits.vertices.values().filter_map(|edit| edit.position);
-        Some(placed.fold(self.corners?, |[min, max], position| {
-            let point = relative(position, self.origin);
-            [[0, 1, 2].map(|i| min[i].min(point[i])), [0, 1, 2].map(|i| max[i].max(point[i]))]
-        }))
+    pub fn rods(&self) -> Range<u32> {
+        self.vertices().end..self.places.end
+    }
+
+    /// The origin once the waiting edits have been applied.
+    pub fn edited_origin(&self) -> [f64; 3] {
+        self.edits.origin(self.origin)
     }
 
     /// Call this once the edits have been submitted.
     pub fn retire_edits(&mut self, version: u64) {
-        self.corners = self.edited_corners();
+        self.origin = self.edited_origin();
         let edits = std::mem::take(&mut self.edits);
         if self.is_mirrored() {
             self.mirror.apply(&edits);
@@ -79,11 +76,10 @@ impl Body {
         self.version = version;
     }
 
-    /// Takes over the outcome of its turn: the new corners, or `None` if the step was undone.
-    pub fn end_turn(&mut self, corners: Option<[[f32; 3]; 2]>) {
-        if let (Some(turn), Some(_)) = (self.turn.take(), corners) {
+    /// Takes over the outcome of its turn, which may have been undone.
+    pub fn end_turn(&mut self, is_good: bool) {
+        if let Some(turn) = self.turn.take().filter(|_| is_good) {
             self.origin = absolute(turn.shift, self.origin);
         }
-        self.corners = corners;
     }
 }

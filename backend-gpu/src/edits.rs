@@ -2,13 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use pliant_core::Error;
+use glam::{DQuat, DVec3, Vec3};
 use pliant_core::backend::Edit;
-use pliant_core::internal::relative;
+use pliant_core::internal::{self, relative};
+use pliant_core::{Error, RodState, Teleport};
 
 /// All edits of a vertex are folded into one, so they can be applied in parallel.
 #[derive(Default)]
 pub(crate) struct Edits {
+    /// Applied first. The other edits are those that followed it, or have been carried along.
+    pub jump: Option<Jump>,
+    /// By the user's index.
+    pub rods: BTreeMap<u32, RodState>,
     /// By slot.
     pub vertices: BTreeMap<u32, VertexEdit>,
     /// What each free vertex that is not in `vertices` gains (m/s).
@@ -25,9 +30,44 @@ pub(crate) struct VertexEdit {
     pub velocity: [f32; 3],
 }
 
+/// Any number of teleports, as one.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Jump {
+    pub turn: DQuat,
+    /// Where the world's origin goes.
+    shift: DVec3,
+    pub stops: bool,
+}
+
+impl Jump {
+    fn turned(&self, vector: [f32; 3]) -> [f32; 3] {
+        (self.turn * Vec3::from(vector).as_dvec3()).as_vec3().into()
+    }
+
+    fn velocity(&self, velocity: [f32; 3]) -> [f32; 3] {
+        if self.stops { [0.0; 3] } else { self.turned(velocity) }
+    }
+
+    fn rod(&self, state: RodState) -> RodState {
+        let rotation = self.turn * DQuat::from_array(state.rotation().map(f64::from));
+        RodState::new(rotation.to_array().map(|x| x as f32))
+            .with_angular_velocity(self.velocity(state.angular_velocity()))
+    }
+}
+
 impl Edits {
+    /// Whether vertices that are not listed change too.
+    pub fn changes_all(&self) -> bool {
+        self.jump.is_some() || self.gain != [0.0; 3]
+    }
+
+    /// What becomes of an origin.
+    pub fn origin(&self, origin: [f64; 3]) -> [f64; 3] {
+        self.jump.map_or(origin, |jump| (jump.turn * DVec3::from(origin) + jump.shift).into())
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.vertices.is_empty() && self.gain == [0.0; 3]
+        self.vertices.is_empty() && self.rods.is_empty() && !self.changes_all()
     }
 
     /// `locate` gives a vertex's slot, and its inverse mass from before these edits.
@@ -46,9 +86,36 @@ impl Edits {
                     add(&mut edit.velocity, gain);
                 }
             }
+            Edit::Rod(rod, state) => _ = self.rods.insert(rod, state),
+            Edit::Teleport(teleport) => self.teleport(&teleport),
             _ => return Err(Error::Backend(format!("{edit:?} is not implemented"))),
         }
         Ok(())
+    }
+
+    fn teleport(&mut self, teleport: &Teleport) {
+        let (old, stops) = (self.jump.unwrap_or_default(), !teleport.keeps_velocity());
+        let new = Jump { turn: internal::turn(teleport).1, shift: DVec3::ZERO, stops };
+        self.jump = Some(Jump {
+            turn: new.turn * old.turn,
+            shift: teleport.moved(old.shift.into()).into(),
+            stops: old.stops || stops,
+        });
+        self.gain = new.velocity(self.gain);
+        self.rods.values_mut().for_each(|state| *state = new.rod(*state));
+        for edit in self.vertices.values_mut() {
+            edit.position =
+                edit.position.map(|old| teleport.moved(old.map(f64::from)).map(|x| x as f32));
+            edit.velocity = new.velocity(edit.velocity);
+        }
+    }
+
+    /// What `edit.wgsl` makes of a rod.
+    pub fn applied_to_rod(&self, rod: u32, state: RodState) -> RodState {
+        self.rods
+            .get(&rod)
+            .copied()
+            .unwrap_or_else(|| self.jump.map_or(state, |jump| jump.rod(state)))
     }
 
     fn of(&mut self, (slot, inv_mass): (u32, f32)) -> &mut VertexEdit {
@@ -61,9 +128,11 @@ impl Edits {
         VertexEdit { position: None, inv_mass, keeps_velocity: true, velocity }
     }
 
-    /// What `edit.wgsl` makes of a vertex's point and velocity.
+    /// What `edit.wgsl` makes of a vertex's point and velocity. `origin` is the edited one.
     pub fn applied(&self, slot: u32, state: [[f32; 4]; 2], origin: [f64; 3]) -> [[f32; 4]; 2] {
         let [[x, y, z, inv_mass], [vx, vy, vz, _]] = state;
+        let jumped = |jump: Jump| [jump.turned([x, y, z]), jump.velocity([vx, vy, vz])];
+        let [[x, y, z], [vx, vy, vz]] = self.jump.map_or([[x, y, z], [vx, vy, vz]], jumped);
         let mut edit = self.vertices.get(&slot).copied().unwrap_or(self.unlisted(inv_mass));
         if edit.keeps_velocity {
             add(&mut edit.velocity, [vx, vy, vz]);

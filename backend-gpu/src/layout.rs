@@ -9,6 +9,7 @@ use crate::buffer::Pool;
 use crate::constraint::{Rows, pack_tethers};
 use crate::device::Device;
 use crate::plan::NONE;
+use crate::rod;
 use crate::shader::Width;
 use crate::surface::Surface;
 
@@ -20,6 +21,8 @@ pub(crate) struct Layout {
     pub words: Range<u32>,
     /// Where its tethers are in the pool.
     pub tethers: Option<u32>,
+    /// The same.
+    pub rods: Option<u32>,
     /// The narrowest workgroup that can solve its tiles.
     pub width: Width,
     /// In all tiles.
@@ -63,10 +66,13 @@ impl Layout {
         let has_tethers = !shared.constraints(ConstraintKind::Tether).is_empty();
         let tethers = has_tethers.then_some(words.len() as u32);
         let most_tethers = if has_tethers { pack_tethers(shared, &mut words) } else { 0 };
+        let rods = (!shared.rods().is_empty()).then_some(words.len() as u32);
+        rods.iter().for_each(|_| rod::pack(internal::rod_schedule(shared), &mut words));
         let words = pool.store(device, [&words])?;
         Ok(Self {
             shared: shared.clone(),
             tethers: tethers.map(|offset| words.start + offset),
+            rods: rods.map(|offset| words.start + offset),
             words,
             width,
             constraints,

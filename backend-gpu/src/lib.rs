@@ -19,6 +19,7 @@ mod output;
 mod plan;
 mod readback;
 mod rigid;
+mod rod;
 mod runner;
 mod shader;
 mod simulation;

@@ -1,8 +1,8 @@
 //! The host's copy of a body's vertices, as they were last read or added.
 
-use pliant_core::Error;
 use pliant_core::backend::{NewBody, Quantity};
 use pliant_core::internal::schedule;
+use pliant_core::{Error, RodState};
 
 use crate::edits::Edits;
 
@@ -11,7 +11,9 @@ pub(crate) struct Mirror {
     /// Of the body when this was its state.
     pub version: u64,
     pub origin: [f64; 3],
-    /// By slot. The inverse masses are always those on the device, since only the host sets them.
+    pub vertex_count: usize,
+    /// By slot, and then by rod. The inverse masses are always those on the device, since only the
+    /// host sets them.
     pub points: Vec<[f32; 4]>,
     pub velocities: Vec<[f32; 4]>,
 }
@@ -24,8 +26,14 @@ impl Mirror {
             let ([x, y, z], [vx, vy, vz]) = (vertex.position(), vertex.velocity());
             ([x, y, z, vertex.inv_mass()], [vx, vy, vz, 0.0])
         });
-        let (points, velocities) = states.unzip();
-        Self { version, origin: body.origin(), points, velocities }
+        let (points, velocities) = states.chain(body.rods().iter().map(rod_vectors)).unzip();
+        Self {
+            vertex_count: body.vertices().len(),
+            version,
+            origin: body.origin(),
+            points,
+            velocities,
+        }
     }
 
     /// Writes each vertex's value, with `edits` applied.
@@ -38,7 +46,7 @@ impl Mirror {
     ) -> Result<(), Error> {
         let (part, offset) = match quantity {
             Quantity::PositionFrom(from) => {
-                (0, [0, 1, 2].map(|i| (self.origin[i] - from[i]) as f32))
+                (0, [0, 1, 2].map(|i| -(from[i] - edits.origin(self.origin)[i]) as f32))
             }
             Quantity::Velocity => (1, [0.0; 3]),
             _ => return Err(Error::Backend(format!("reading {quantity:?} is not implemented"))),
@@ -52,15 +60,32 @@ impl Mirror {
         Ok(())
     }
 
+    /// The same for rods.
+    pub fn read_rods(&self, edits: &Edits, output: &mut [RodState]) {
+        output.iter_mut().enumerate().for_each(|(rod, state)| *state = self.edited_rod(edits, rod));
+    }
+
+    fn edited_rod(&self, edits: &Edits, rod: usize) -> RodState {
+        let [x, y, z, _] = self.velocities[self.vertex_count + rod];
+        let state =
+            RodState::new(self.points[self.vertex_count + rod]).with_angular_velocity([x, y, z]);
+        edits.applied_to_rod(rod as u32, state)
+    }
+
     /// Follows edits that have gone to the device.
     pub fn apply(&mut self, edits: &Edits) {
-        let slots: Vec<_> = match edits.gain {
-            [0.0, 0.0, 0.0] => edits.vertices.keys().copied().collect(),
-            _ => (0..self.points.len() as u32).collect(),
+        let slots: Vec<_> = match edits.changes_all() {
+            true => (0..self.vertex_count as u32).collect(),
+            false => edits.vertices.keys().copied().collect(),
         };
         for slot in slots {
             [self.points[slot as usize], self.velocities[slot as usize]] = self.edited(edits, slot);
         }
+        for (rod, place) in (self.vertex_count..self.points.len()).enumerate() {
+            (self.points[place], self.velocities[place]) =
+                rod_vectors(&self.edited_rod(edits, rod));
+        }
+        self.origin = edits.origin(self.origin);
     }
 
     /// Takes only the inverse masses, for a mirror that is of an earlier state than the edits. A new
@@ -78,7 +103,12 @@ impl Mirror {
         edits.applied(
             slot,
             [self.points[slot as usize], self.velocities[slot as usize]],
-            self.origin,
+            edits.origin(self.origin),
         )
     }
+}
+
+fn rod_vectors(state: &RodState) -> ([f32; 4], [f32; 4]) {
+    let [x, y, z] = state.angular_velocity();
+    (state.rotation(), [x, y, z, 0.0])
 }

@@ -52,7 +52,7 @@ impl Readback {
         for slot in slots {
             let body = store.body(slot)?;
             if body.requested != body.version {
-                parts.push(Part { slot, version: body.version, vertices: body.vertices.clone() });
+                parts.push(Part { slot, version: body.version, vertices: body.places.clone() });
             }
         }
         if parts.is_empty() {

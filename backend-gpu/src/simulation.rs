@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use pliant_core::Error;
-use pliant_core::backend::{BodySlot, Quantity, Step, StepReport};
+use pliant_core::backend::{BodySlot, Step, StepReport};
 use pliant_core::internal::{self, Findings, absolute};
 
 use crate::device::Device;
@@ -118,15 +118,16 @@ impl Simulation {
             let body = self.store.body_mut(planned.slot.index());
             let Some(body) = body.ok().filter(|body| body.turn.is_some()) else { continue };
             let [left, down, back, top_speed_squared, right, up, front, serial] = report;
-            body.end_turn((serial > 0.0).then_some([[-left, -down, -back], [right, up, front]]));
-            let outcome = body.corners.map(|corners| Outcome {
-                corners: corners.map(|corner| absolute(corner, body.origin)),
+            body.end_turn(serial > 0.0);
+            let outcome = (serial > 0.0).then(|| Outcome {
+                corners: [[-left, -down, -back], [right, up, front]]
+                    .map(|corner| absolute(corner, body.origin)),
                 top_speed: top_speed_squared.sqrt(),
             });
             if outcome.is_some() {
                 planned.read_contacts(
                     (vectors, touches),
-                    body.vertices.len(),
+                    body.vertices().len(),
                     body.origin,
                     &mut self.findings,
                 );
@@ -153,12 +154,8 @@ impl Simulation {
         Ok(self.readback.is_idle())
     }
 
-    pub fn read(
-        &mut self,
-        slot: usize,
-        quantity: Quantity,
-        output: &mut [[f32; 3]],
-    ) -> Result<(), Error> {
+    /// Brings a body's mirror up to date, for reading.
+    pub fn fetch(&mut self, slot: usize) -> Result<&Store, Error> {
         if !self.store.body(slot)?.is_mirrored() {
             self.device.ensure_alive()?;
             if self.device.may_block {
@@ -170,7 +167,7 @@ impl Simulation {
             let advice = "call `request_vertices`, and read once `poll_vertices` is true";
             return Err(Error::WouldBlock(advice.into()));
         }
-        self.store.read(slot, quantity, output)
+        Ok(&self.store)
     }
 
     /// Gives a body a new output, and writes that at once.

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use pliant_core::Error;
 use pliant_core::backend::{BodySlot, Edit, NewBody, Quantity};
 use pliant_core::internal::identity;
+use pliant_core::{Error, RodState};
 
 use crate::body::Body;
 use crate::buffer::Pool;
@@ -82,10 +82,33 @@ impl Store {
         Ok(())
     }
 
+    /// Keeps the layout and the output, if the body keeps its shape. If it fails, the body is gone.
+    pub fn replace(
+        &mut self,
+        device: &mut Device,
+        slot: BodySlot,
+        new: &NewBody,
+    ) -> Result<(), Error> {
+        let (index, shape) = (slot.index(), self.body(slot.index())?.shape);
+        if shape != identity(new.shared()) {
+            self.remove(index)?;
+            return self.add(device, slot, new);
+        }
+        let mirror = Mirror::new(new, self.next_version());
+        let places = self.body(index)?.places.clone();
+        let written = device.ensure_alive().and_then(|()| {
+            self.vertices.overwrite(device, places.start, [&mirror.points, &mirror.velocities])
+        });
+        *self.body_mut(index)? = Body::new(shape, places, mirror);
+        // That has the next step write its output, even if it sleeps.
+        self.edited.insert(index);
+        written.or_else(|error| self.remove(index).and(Err(error)))
+    }
+
     /// Its ranges can be used again at once, since writes queue up behind a running step.
     pub fn remove(&mut self, slot: usize) -> Result<(), Error> {
         let body = self.bodies.get_mut(slot).and_then(Option::take).ok_or_else(|| no_body(slot))?;
-        self.vertices.free(body.vertices);
+        self.vertices.free(body.places);
         self.edited.remove(&slot);
         self.remove_output(slot);
         let Some(layout) = self.layouts.remove(&body.shape) else { return Ok(()) };
@@ -136,18 +159,18 @@ impl Store {
         )
     }
 
-    /// Reads a body's mirror once the device is gone. Edits of a later state do not fit it.
-    pub fn salvage(
-        &mut self,
-        slot: usize,
-        quantity: Quantity,
-        output: &mut [[f32; 3]],
-    ) -> Result<(), Error> {
+    /// The same for its rods.
+    pub fn read_rods(&self, slot: usize, output: &mut [RodState]) -> Result<(), Error> {
+        self.body(slot).map(|body| body.mirror.read_rods(&body.edits, output))
+    }
+
+    /// Readies a body's mirror for reading once the device is gone. Edits of a later state do not fit it.
+    pub fn salvage(&mut self, slot: usize) -> Result<&Self, Error> {
         let body = self.body_mut(slot)?;
         if !body.is_mirrored() {
             body.mirror.apply_masses(&std::mem::take(&mut body.edits));
         }
-        self.read(slot, quantity, output)
+        Ok(self)
     }
 
     /// A body's faces, which are uploaded if no body of its shape has needed them before.

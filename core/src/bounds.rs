@@ -65,6 +65,11 @@ impl Bounds {
         Self { min: nearest(other.min), max: nearest(other.max) }
     }
 
+    pub(crate) fn corners(self) -> [DVec3; 8] {
+        let pick = |i: usize| glam::BVec3::new(i & 1 > 0, i & 2 > 0, i & 4 > 0);
+        std::array::from_fn(|i| DVec3::select(pick(i), self.max, self.min))
+    }
+
     pub(crate) fn furthest_from(&self, point: DVec3) -> f64 {
         (point - self.min).abs().max((point - self.max).abs()).length()
     }

@@ -4,6 +4,7 @@ use std::fmt::Debug;
 
 use glam::DQuat;
 
+use crate::vertex::{narrow_rotation, widen_rotation};
 use crate::{Element, Error};
 
 /// The most of something that one body, collider or attachment may have.
@@ -76,10 +77,33 @@ impl Element {
 
     /// The quaternion `[x, y, z, w]`, scaled to unit length.
     pub(crate) fn rotation(self, value: [f32; 4]) -> Result<DQuat, Error> {
-        let rotation = DQuat::from_array(value.map(f64::from));
+        let rotation = widen_rotation(value);
         let usable = rotation.is_finite() && rotation.length_squared() > 0.0;
         self.require(usable, "rotation", value, "a finite quaternion that is not zero")?;
         Ok(rotation.normalize())
+    }
+
+    /// The same in f32. One that has unit length already keeps its bits.
+    pub(crate) fn versor(self, value: [f32; 4]) -> Result<[f32; 4], Error> {
+        let is_unit = (widen_rotation(value).length_squared() - 1.0).abs() < 1e-6;
+        self.rotation(value).map(|unit| if is_unit { value } else { narrow_rotation(unit) })
+    }
+
+    pub(crate) fn affine(
+        self,
+        quantity: &'static str,
+        columns: &[[f32; 4]; 4],
+    ) -> Result<(), Error> {
+        let last_row = columns.iter().zip([0.0, 0.0, 0.0, 1.0]);
+        let holds = columns.as_flattened().iter().all(|x| x.is_finite())
+            && last_row.into_iter().all(|(column, expected)| (column[3] - expected).abs() < 1e-3);
+        self.require(holds, quantity, columns, "finite columns whose last row is 0, 0, 0, 1")
+    }
+
+    /// Whether its own index is below `count`.
+    pub(crate) fn exists(self, count: usize) -> Result<(), Error> {
+        let (quantity, holds) = ("the number that the body has", self.index() < Some(count));
+        self.require(holds, quantity, count, "above this index")
     }
 
     pub(crate) fn in_range(self, vertex: u32, count: usize) -> Result<(), Error> {

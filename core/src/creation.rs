@@ -40,6 +40,16 @@ impl SoftBodyCreationSettings {
                 max_depenetration_velocity: None,
                 linear_attachments: false,
                 manifolds: true,
+                allow_sleeping: true,
+                sleep_threshold: 0.03,
+                settling_threshold: 0.1,
+                settling_damping: 10.0,
+                drag_coefficient: 1.2,
+                lift_coefficient: 0.6,
+                rope_diameter: 0.01,
+                skinning: true,
+                skin_distance_multiplier: 1.0,
+                parent_motion_scale: 1.0,
             },
         }
     }
@@ -223,6 +233,85 @@ impl SoftBodyCreationSettings {
     #[must_use]
     pub fn with_manifolds(mut self, is_on: bool) -> Self {
         self.parameters.manifolds = is_on;
+        self
+    }
+
+    /// Sets whether the body falls asleep once it has been at rest for half a second (default `true`).
+    /// It then costs no time, until a collider moves near it, or anything else acts on it.
+    #[must_use]
+    pub fn with_allow_sleeping(mut self, is_on: bool) -> Self {
+        self.parameters.allow_sleeping = is_on;
+        self
+    }
+
+    /// Sets the speed that every vertex must be below for the body to be at rest (m/s, 0 or more,
+    /// default 0.03).
+    #[must_use]
+    pub fn with_sleep_threshold(mut self, threshold: f32) -> Self {
+        self.parameters.sleep_threshold = threshold;
+        self
+    }
+
+    /// Sets the speed that every vertex must be below, for half a second, before the body gets its
+    /// [settling damping](Self::with_settling_damping) (m/s, 0 or more, default 0.1).
+    #[must_use]
+    pub fn with_settling_threshold(mut self, threshold: f32) -> Self {
+        self.parameters.settling_threshold = threshold;
+        self
+    }
+
+    /// Sets the linear damping that is added to bring a slow body to rest (1/s, 0 or more, default
+    /// 10). A body that may not sleep gets none.
+    #[must_use]
+    pub fn with_settling_damping(mut self, damping: f32) -> Self {
+        self.parameters.settling_damping = damping;
+        self
+    }
+
+    /// Sets the drag coefficient in a [wind](crate::World::set_wind) (0 or more). The default, 1.2,
+    /// fits flat sheets and ropes. A ball has about 0.5.
+    #[must_use]
+    pub fn with_drag_coefficient(mut self, coefficient: f32) -> Self {
+        self.parameters.drag_coefficient = coefficient;
+        self
+    }
+
+    /// Sets the lift coefficient (0 or more, default 0.6). A face at an angle `a` to the wind gets this
+    /// times `sin a cos a`. Its drag gets `sin a`.
+    #[must_use]
+    pub fn with_lift_coefficient(mut self, coefficient: f32) -> Self {
+        self.parameters.lift_coefficient = coefficient;
+        self
+    }
+
+    /// Sets how thick ropes and rods are to the wind (m, 0 or more, default 0.01).
+    #[must_use]
+    pub fn with_rope_diameter(mut self, diameter: f32) -> Self {
+        self.parameters.rope_diameter = diameter;
+        self
+    }
+
+    /// Sets whether the limits of [skinned vertices](crate::SkinnedVertex) hold (default `true`).
+    /// Those with a maximum distance of 0 follow the skin either way.
+    #[must_use]
+    pub fn with_skinning(mut self, is_on: bool) -> Self {
+        self.parameters.skinning = is_on;
+        self
+    }
+
+    /// Scales the maximum distances of skinned vertices (0 or more, default 1). Fade it to 0 to hand
+    /// the cloth over to the animation.
+    #[must_use]
+    pub fn with_skin_distance_multiplier(mut self, multiplier: f32) -> Self {
+        self.parameters.skin_distance_multiplier = multiplier;
+        self
+    }
+
+    /// Sets how much of its [parent's](crate::World::move_parent) motion the body feels (0 to 1,
+    /// default 1). At 0, a cape hangs as if its wearer stood still, however they dash and spin.
+    #[must_use]
+    pub fn with_parent_motion_scale(mut self, scale: f32) -> Self {
+        self.parameters.parent_motion_scale = scale;
         self
     }
 

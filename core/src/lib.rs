@@ -7,6 +7,7 @@ mod attachment;
 pub mod backend;
 mod bounds;
 mod builder;
+mod chain;
 mod check;
 mod collider;
 mod constraint;
@@ -17,25 +18,36 @@ mod geometry;
 #[doc(hidden)]
 pub mod internal;
 mod parameters;
+mod rod;
 mod schedule;
 mod shared;
 mod shell;
+mod skin;
 mod surface;
+mod teleport;
 mod vertex;
+mod wind;
 mod world;
 
 pub use attachment::{Attachment, AttachmentTarget, AutoAttachment, BodyPoint};
 pub use backend::Backend;
 pub use bounds::Bounds;
 pub use builder::{BendType, Density, RenderMap, SoftBodyBuilder, TetherType, VertexAttributes};
+pub use chain::Chain;
 pub use collider::{Collider, ConvexHull, Shape, Support, SurfaceMaterial, TriangleMesh};
-pub use constraint::{Constraint, ConstraintKind, ConstraintList, Dihedral, Edge, Tether, Volume};
+pub use constraint::{
+    Constraint, ConstraintKind, ConstraintList, Dihedral, Edge, Tether, TriangleBend, Volume,
+};
 pub use contact::{Contact, ContactPair, Event, Reaction};
 pub use creation::SoftBodyCreationSettings;
 pub use error::{Element, Error};
 pub use parameters::SoftBodyParameters;
+pub use rod::{BendTwist, Rod, RodState};
 pub use schedule::{ColourGroup, ScheduleStats};
 pub use shared::SoftBodySharedSettings;
+pub use skin::SkinnedVertex;
 pub use surface::SurfaceFault;
+pub use teleport::Teleport;
 pub use vertex::Vertex;
-pub use world::{AttachmentId, ColliderId, FixedTimeStep, SoftBodyId, World};
+pub use wind::Wind;
+pub use world::{AttachmentId, ColliderId, FixedTimeStep, Snapshot, SoftBodyId, World};

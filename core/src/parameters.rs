@@ -31,6 +31,16 @@ pub struct SoftBodyParameters {
     pub(crate) max_depenetration_velocity: Option<f32>,
     pub(crate) linear_attachments: bool,
     pub(crate) manifolds: bool,
+    pub(crate) allow_sleeping: bool,
+    pub(crate) sleep_threshold: f32,
+    pub(crate) settling_threshold: f32,
+    pub(crate) settling_damping: f32,
+    pub(crate) drag_coefficient: f32,
+    pub(crate) lift_coefficient: f32,
+    pub(crate) rope_diameter: f32,
+    pub(crate) skinning: bool,
+    pub(crate) skin_distance_multiplier: f32,
+    pub(crate) parent_motion_scale: f32,
 }
 
 impl SoftBodyParameters {
@@ -135,6 +145,56 @@ impl SoftBodyParameters {
         self.manifolds
     }
 
+    /// Whether it may fall asleep.
+    pub fn allows_sleeping(&self) -> bool {
+        self.allow_sleeping
+    }
+
+    /// The speed below which it is at rest, in m/s.
+    pub fn sleep_threshold(&self) -> f32 {
+        self.sleep_threshold
+    }
+
+    /// The speed below which it is helped to rest, in m/s.
+    pub fn settling_threshold(&self) -> f32 {
+        self.settling_threshold
+    }
+
+    /// The damping that then adds to its own, in 1/s.
+    pub fn settling_damping(&self) -> f32 {
+        self.settling_damping
+    }
+
+    /// Of its faces and ropes.
+    pub fn drag_coefficient(&self) -> f32 {
+        self.drag_coefficient
+    }
+
+    /// Of its faces.
+    pub fn lift_coefficient(&self) -> f32 {
+        self.lift_coefficient
+    }
+
+    /// How thick its ropes and rods are to the wind, in m.
+    pub fn rope_diameter(&self) -> f32 {
+        self.rope_diameter
+    }
+
+    /// Whether maximum distances and backstops hold.
+    pub fn has_skinning(&self) -> bool {
+        self.skinning
+    }
+
+    /// The scale on the maximum distances of its skinned vertices.
+    pub fn skin_distance_multiplier(&self) -> f32 {
+        self.skin_distance_multiplier
+    }
+
+    /// How much of its parent's motion it feels.
+    pub fn parent_motion_scale(&self) -> f32 {
+        self.parent_motion_scale
+    }
+
     /// Your own number.
     pub fn user_data(&self) -> u64 {
         self.user_data
@@ -178,6 +238,14 @@ impl SoftBodyParameters {
             "max depenetration velocity",
             self.max_depenetration_velocity.unwrap_or(1.0),
         )?;
+        body.non_negative("sleep threshold", self.sleep_threshold)?;
+        body.non_negative("settling threshold", self.settling_threshold)?;
+        body.non_negative("settling damping", self.settling_damping)?;
+        body.non_negative("drag coefficient", self.drag_coefficient)?;
+        body.non_negative("lift coefficient", self.lift_coefficient)?;
+        body.non_negative("rope diameter", self.rope_diameter)?;
+        body.non_negative("skin distance multiplier", self.skin_distance_multiplier)?;
+        body.fraction("parent motion scale", self.parent_motion_scale)?;
         if self.pressure > 0.0 {
             let needed_by = "pressure";
             shared.enclosed_volume().map_err(|fault| Error::NoVolume { needed_by, fault })?;

@@ -3,12 +3,14 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use crate::rod::{RodSchedule, Rods};
 use crate::schedule::Schedule;
 use crate::shell::Shell;
+use crate::skin::Skin;
 use crate::surface::enclosed_volume;
 use crate::{
-    ColourGroup, ConstraintKind, ConstraintList, ScheduleStats, SoftBodyBuilder, SurfaceFault,
-    Vertex,
+    BendTwist, Chain, ColourGroup, ConstraintKind, ConstraintList, Rod, ScheduleStats,
+    SkinnedVertex, SoftBodyBuilder, SurfaceFault, Vertex,
 };
 
 /// The shape and constraints of a soft body, validated and ready to simulate.
@@ -23,12 +25,25 @@ pub(crate) struct Contents {
     faces: Vec<[u32; 3]>,
     /// One list per kind.
     constraints: Vec<ConstraintList>,
+    chains: Vec<Chain>,
+    rods: Rods,
+    pub skin: Skin,
     pub schedule: Schedule,
+    pub rod_schedule: RodSchedule,
     pub has_damping: bool,
     /// Found on first use, since most bodies never need it.
     enclosed_volume: OnceLock<Result<f64, SurfaceFault>>,
     /// Found when the body first meets a collider.
     shell: OnceLock<Shell>,
+}
+
+/// What a builder's constraints come to, once they have been validated.
+pub(crate) struct Resolved {
+    /// One list per kind.
+    pub constraints: Vec<ConstraintList>,
+    pub chains: Vec<Chain>,
+    pub rods: Rods,
+    pub skin: Skin,
 }
 
 impl SoftBodySharedSettings {
@@ -40,12 +55,17 @@ impl SoftBodySharedSettings {
     pub(crate) fn new(
         mut vertices: Vec<Vertex>,
         mut faces: Vec<[u32; 3]>,
-        constraints: Vec<ConstraintList>,
+        Resolved { constraints, chains, rods, skin }: Resolved,
     ) -> Self {
         vertices.shrink_to_fit();
         faces.shrink_to_fit();
+        let schedule = Schedule::new(&vertices, &constraints, &chains);
         Self(Arc::new(Contents {
-            schedule: Schedule::new(&vertices, &constraints),
+            rod_schedule: RodSchedule::new(&rods, &schedule.slot_of_vertex),
+            schedule,
+            chains,
+            rods,
+            skin,
             has_damping: constraints.iter().any(|list| list.iter().any(|c| c.damping() > 0.0)),
             enclosed_volume: OnceLock::new(),
             shell: OnceLock::new(),
@@ -74,7 +94,33 @@ impl SoftBodySharedSettings {
         &self.0.constraints[kind as usize]
     }
 
-    /// Lists the colour groups in solving order. Every constraint is in exactly one.
+    /// The chains, in the order they were added.
+    pub fn chains(&self) -> &[Chain] {
+        &self.0.chains
+    }
+
+    /// The rods, in the order they were added.
+    pub fn rods(&self) -> &[Rod] {
+        &self.0.rods.rods
+    }
+
+    /// The joints between rods, in the order they were added.
+    pub fn bend_twists(&self) -> &[BendTwist] {
+        &self.0.rods.bend_twists
+    }
+
+    /// The inverse bind matrix of each joint of the skeleton, by columns.
+    pub fn inverse_binds(&self) -> &[[[f32; 4]; 4]] {
+        &self.0.skin.inverse_binds
+    }
+
+    /// The skinned vertices, in the order they were added.
+    pub fn skinned_vertices(&self) -> &[SkinnedVertex] {
+        &self.0.skin.vertices
+    }
+
+    /// Lists the colour groups in solving order. Every constraint of a [`ConstraintKind`] is in exactly
+    /// one, except that the links of chains are in none.
     ///
     /// The groups may differ between versions of Pliant, but not between machines.
     pub fn colour_groups(&self) -> Vec<ColourGroup> {

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use crate::surface::{ordered, sorted_sides};
 use crate::vertex::corners;
-use crate::{ConstraintKind, SoftBodySharedSettings};
+use crate::{ConstraintKind, Rod, SoftBodySharedSettings};
 
 /// A face, or an edge of a rope with its second end twice.
 #[derive(Clone, Copy)]
@@ -21,6 +21,8 @@ pub struct Shell {
     pub patches: Vec<Patch>,
     /// As built, every patch fits in a ball of this radius, in m.
     pub radius: f32,
+    /// Whether any patch is a rope's.
+    pub has_ropes: bool,
 }
 
 impl Shell {
@@ -39,18 +41,25 @@ impl Shell {
             }
         }
         let radii = triangles.iter().map(|&t| enclosing_radius(corners(shared.vertices(), t)));
-        Self { patches, radius: radii.fold(0.0, f64::max) as f32 }
+        Self {
+            has_ropes: triangles.len() > shared.faces().len(),
+            patches,
+            radius: radii.fold(0.0, f64::max) as f32,
+        }
     }
 }
 
-/// A body's faces, and its ropes: the edges with an end that is in no face and no tetrahedron.
+/// A body's faces, and its ropes: the edges and rods with an end that is in no face and no tetrahedron.
 pub(crate) fn surface(shared: &SoftBodySharedSettings) -> Vec<[u32; 3]> {
     let mut is_covered = vec![false; shared.vertices().len()];
     let in_volumes = shared.constraints(ConstraintKind::Volume).iter().flat_map(|v| v.vertices());
     let covered = shared.faces().as_flattened().iter().chain(in_volumes);
     covered.for_each(|&vertex| is_covered[vertex as usize] = true);
-    let edges = shared.constraints(ConstraintKind::Edge).iter().map(|edge| edge.vertices());
-    let ropes = edges.filter(|ends| ends.iter().any(|&end| !is_covered[end as usize]));
+    let edges = shared.constraints(ConstraintKind::Edge).iter();
+    let edges = edges.map(|edge| [edge.vertices()[0], edge.vertices()[1]]);
+    let ropes = edges
+        .chain(shared.rods().iter().map(Rod::vertices))
+        .filter(|ends| ends.iter().any(|&end| !is_covered[end as usize]));
     shared.faces().iter().copied().chain(ropes.map(|ends| [ends[0], ends[1], ends[1]])).collect()
 }
 

@@ -1,6 +1,6 @@
 //! A point mass.
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 
 use crate::{Element, Error};
 
@@ -83,6 +83,14 @@ pub(crate) fn widen(vector: [f32; 3]) -> DVec3 {
 
 pub(crate) fn narrow(vector: DVec3) -> [f32; 3] {
     vector.as_vec3().to_array()
+}
+
+pub(crate) fn widen_rotation(rotation: [f32; 4]) -> DQuat {
+    DQuat::from_array(rotation.map(f64::from))
+}
+
+pub(crate) fn narrow_rotation(rotation: DQuat) -> [f32; 4] {
+    rotation.to_array().map(|x| x as f32)
 }
 
 /// The positions of an element's vertices, whose indices must have been validated.

@@ -5,6 +5,7 @@ mod dihedral;
 mod driver;
 mod edge;
 mod tether;
+mod triangle_bend;
 mod volume;
 
 pub(crate) use batch::Batch;
@@ -22,6 +23,9 @@ pub(crate) fn solve<L: Lanes>(batch: &Batch, sweep: &Sweep) {
     match batch.kind {
         ConstraintKind::Volume => driver::solve::<L, volume::Volume, _>(batch, sweep),
         ConstraintKind::Dihedral => driver::solve::<L, dihedral::Dihedral, _>(batch, sweep),
+        ConstraintKind::TriangleBend => {
+            driver::solve::<L, triangle_bend::TriangleBend, _>(batch, sweep)
+        }
         ConstraintKind::Edge => driver::solve::<L, edge::Edge, _>(batch, sweep),
         kind => unreachable!("{kind:?} constraints are in no tile"),
     }

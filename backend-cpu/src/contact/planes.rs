@@ -89,9 +89,6 @@ impl Member<'_> {
     }
 
     fn is_in_reach(self, tile: usize, obstacle: &Obstacle) -> bool {
-        if !self.body.is_summarised {
-            return true;
-        }
         let (summary, shift) = (self.body.summaries[tile].get(), Vec3::from(self.body.input.shift));
         let bounds =
             Aabb { min: Vec3::from(summary.min) - shift, max: Vec3::from(summary.max) - shift };

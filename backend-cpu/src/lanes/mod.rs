@@ -6,11 +6,13 @@
 #![allow(unsafe_code)]
 
 mod portable;
+mod quaternion;
 mod scalar;
 mod vector;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+pub(crate) use quaternion::Quaternion;
 pub(crate) use vector::Vector;
 
 use std::cell::Cell;

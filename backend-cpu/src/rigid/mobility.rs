@@ -56,6 +56,15 @@ impl Mobility {
         [self.linear * (impulse + self.moment.cross(spin)), spin]
     }
 
+    /// How the point at `lever` answers an impulse there, without footings.
+    pub fn at_point(&self, lever: Vec3) -> Mat3 {
+        let [x, y, z] = Vec3::AXES.map(|impulse| {
+            let [linear, angular] = self.free([impulse, lever.cross(impulse)]);
+            linear + angular.cross(lever)
+        });
+        Mat3::from_cols(x, y, z)
+    }
+
     /// What `wrench` does, with the footings pushing back. A footing's load times `per_newton` is in
     /// the unit of the wrench.
     pub fn answer(&self, wrench: Screw, footings: &[Footing], per_newton: f32) -> Screw {

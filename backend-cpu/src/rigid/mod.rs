@@ -1,5 +1,7 @@
-//! What joins an island's bodies: moving colliders, and attachments.
+//! What joins an island's bodies: moving colliders, attachments, and the chains that hang from those.
 
+mod chain;
+mod hitch;
 mod mobility;
 mod motion;
 mod ties;
@@ -15,6 +17,7 @@ use pliant_core::internal::{self, Coupling, Findings, Footing, IslandCoupling, R
 
 use crate::body::Body;
 
+use chain::Knot;
 use ties::Pull;
 
 /// A step's coupling, with the state of each rigid and tie.
@@ -23,6 +26,7 @@ pub(crate) struct Coupled {
     coupling: Coupling,
     motions: Vec<RwLock<Motion>>,
     pulls: Vec<Cell<Pull>>,
+    knots: Vec<Knot>,
 }
 
 /// One island's part of that.
@@ -32,6 +36,7 @@ pub(crate) struct Links<'a> {
     pub motions: &'a [RwLock<Motion>],
     coupling: &'a Coupling,
     pulls: &'a [Cell<Pull>],
+    knots: &'a [Knot],
     /// By slot.
     bodies: &'a [Option<Body>],
     /// The length of a substep.
@@ -45,6 +50,10 @@ impl Coupled {
         self.coupling.rigids.clone_from(&coupling.rigids);
         self.coupling.footings.clone_from(&coupling.footings);
         self.coupling.ties.clone_from(&coupling.ties);
+        self.coupling.chains.clone_from(&coupling.chains);
+        self.coupling.chain_nodes.clone_from(&coupling.chain_nodes);
+        self.knots.clear();
+        self.knots.resize_with(coupling.chain_nodes.len(), Knot::default);
         self.motions.clear();
         self.motions.extend(coupling.rigids.iter().map(|rigid| RwLock::new(Motion::new(rigid))));
         let origin = |slot: BodySlot| {
@@ -56,8 +65,8 @@ impl Coupled {
     }
 
     pub fn island<'a>(&'a self, index: usize, bodies: &'a [Option<Body>], h: f32) -> Links<'a> {
-        let Self { coupling, motions, pulls } = self;
-        Links { island: &coupling.islands[index], motions, coupling, pulls, bodies, h }
+        let Self { coupling, motions, pulls, knots } = self;
+        Links { island: &coupling.islands[index], motions, coupling, pulls, knots, bodies, h }
     }
 
     pub fn report(&self, findings: &mut Findings) {
@@ -65,6 +74,7 @@ impl Coupled {
             (0..).zip(&self.motions).filter_map(|(i, motion)| Some((i, motion.read().outcome()?)));
         findings.rigids.extend(outcomes);
         findings.tie_impulses.extend(self.pulls.iter().map(|pull| pull.get().impulse));
+        findings.chain_nodes.extend(self.knots.iter().map(|knot| knot.outcome.get()));
     }
 }
 

@@ -41,7 +41,7 @@ impl Pull {
 }
 
 impl<'a> Links<'a> {
-    fn corners(self, end: TieEnd) -> impl Iterator<Item = (&'a Body, usize, f32)> {
+    pub(super) fn corners(self, end: TieEnd) -> impl Iterator<Item = (&'a Body, usize, f32)> {
         let body = self.bodies[end.body.index()].as_ref();
         let corners = end.slots.into_iter().zip(end.weights).filter(|&(_, weight)| weight != 0.0);
         corners.filter_map(move |(slot, weight)| Some((body?, slot as usize, weight)))
@@ -85,16 +85,22 @@ impl<'a> Links<'a> {
         }
     }
 
+    /// From a tie's anchor to its point, and the anchor's lever.
+    pub(super) fn gap(self, tie: &Tie, offset: Vec3) -> (Vec3, Vec3) {
+        let pose =
+            tie.rigid.map(|rigid| self.motions[rigid as usize].read().now).unwrap_or_default();
+        let point: Vec3 =
+            self.all_corners(tie).map(|(body, slot, weight)| body.point(slot) * weight).sum();
+        let lever = pose.turn * tie.lever;
+        ((point + offset) - (pose.moved + lever), lever)
+    }
+
     /// Finds a tie's step as if its rigid stood still, and asks that of the rigid.
     fn weigh(self, tie: &Tie, mut pull: Pull, round: Round) -> Pull {
         let rigid = tie
             .rigid
             .map(|index| (&self.coupling.rigids[index as usize], &self.motions[index as usize]));
-        let pose = rigid.map(|(_, motion)| motion.read().now).unwrap_or_default();
-        let point: Vec3 =
-            self.all_corners(tie).map(|(body, slot, weight)| body.point(slot) * weight).sum();
-        let lever = pose.turn * tie.lever;
-        let gap = (point + pull.offset) - (pose.moved + lever);
+        let (gap, lever) = self.gap(tie, pull.offset);
         if matches!(round, Round::Position { iteration: 0, .. }) {
             pull.multiplier = Vec3::ZERO;
         }

@@ -1,12 +1,14 @@
 //! One step of one island. `stages` gives the order, and the other files the passes.
 
+mod air;
 mod integrate;
 mod pressure;
 mod scratch;
+mod skin;
 mod stages;
 mod summary;
 
-pub(crate) use pressure::Skin;
+pub(crate) use pressure::Rings;
 pub(crate) use scratch::{Scratch, SeamCopy};
 pub(crate) use stages::{Member, advance};
 pub(crate) use summary::Summary;

@@ -12,15 +12,15 @@ use crate::lanes::{Lanes, Vector};
 use crate::scatter::Indices;
 
 /// The rings of a body's vertices. Those of a block are padded to one even length.
-pub(crate) struct Skin {
+pub(crate) struct Rings {
     /// For each block, each place in the ring and each vertex: a slot.
-    rings: Indices<u32>,
+    slots: Indices<u32>,
     /// Where each block's rings begin, and then where the last end.
     starts: Vec<usize>,
     smallest_volume: f64,
 }
 
-impl Skin {
+impl Rings {
     pub fn new(shared: &SoftBodySharedSettings) -> Self {
         let slots = shared.vertices().len().next_multiple_of(BLOCK_VERTICES);
         let outer_edges = Adjacency::new(slots, internal::outer_edges(shared));
@@ -35,7 +35,7 @@ impl Skin {
             starts.push(rings.len());
         }
         let smallest_volume = internal::smallest_gas_volume(shared);
-        Self { rings: Indices::new(&rings), starts, smallest_volume }
+        Self { slots: Indices::new(&rings), starts, smallest_volume }
     }
 }
 
@@ -71,17 +71,17 @@ fn ring(centre: u32, outer_edges: &[[u32; 2]]) -> Vec<u32> {
 
 impl Member<'_> {
     /// Finds the area vectors of a tile's vertices, and its share of the volume.
-    pub(super) fn measure_skin<L: Lanes>(self, tile: usize) {
-        let skin = self.body.layout.skin();
+    pub(super) fn measure_areas<L: Lanes>(self, tile: usize) {
+        let all = self.body.layout.rings();
         // One sum per place in a block, so that the order of additions is the same at every width.
         let sums = Row::default();
         L::vectorize(
             #[inline(always)]
             || {
                 let (points, areas) = (&self.body.points[..], &self.scratch.areas[..]);
-                let rings = skin.rings.of(points);
+                let rings = all.slots.of(points);
                 for block in self.body.layout.tiles[tile].blocks.clone() {
-                    let (start, end) = (skin.starts[block], skin.starts[block + 1]);
+                    let (start, end) = (all.starts[block], all.starts[block + 1]);
                     for lane in registers::<L>() {
                         let own = &point_rows(points)[block][lane..];
                         let (centre, _) = Vector::split(L::load_points(own));
@@ -109,7 +109,7 @@ impl Member<'_> {
     pub(super) fn update_gas_pressure(self) {
         let shares = &self.scratch.volumes[..self.body.layout.tiles.len()];
         let volume: f64 = shares.iter().map(|share| share.get()).sum();
-        let volume = volume.max(self.body.layout.skin().smallest_volume);
+        let volume = volume.max(self.body.layout.rings().smallest_volume);
         self.scratch.gas_pressure.set((f64::from(self.body.input.pressure) / volume) as f32);
     }
 }

@@ -11,6 +11,7 @@ use crate::block::{Row, VectorRow};
 use crate::body::Body;
 use crate::contact::{PlaneRow, TileContacts};
 use crate::lanes::Point;
+use crate::rod::RodScratch;
 
 /// Each array is at least as long as the body needs, and is written before it is read.
 #[derive(Default)]
@@ -36,6 +37,7 @@ pub(crate) struct Scratch {
     pub(super) areas: Vec<VectorRow>,
     /// Each tile's share of the enclosed volume.
     pub(super) volumes: Vec<Cell<f64>>,
+    pub rods: RodScratch,
     /// In Pa.
     pub(super) gas_pressure: Cell<f32>,
 }
@@ -61,8 +63,9 @@ impl Scratch {
         grow(&mut self.has_planes, true, tiles);
         grow(&mut self.travel, input.is_eager, blocks);
         grow(&mut self.contacts, true, tiles);
-        grow(&mut self.areas, input.pressure > 0.0, blocks);
-        grow(&mut self.volumes, input.pressure > 0.0, tiles);
+        grow(&mut self.areas, body.needs_areas(), blocks);
+        grow(&mut self.volumes, body.needs_areas(), tiles);
+        layout.rods.iter().for_each(|rods| self.rods.fit(&body.rods, rods));
     }
 }
 

@@ -45,7 +45,12 @@ pub(crate) fn advance<'a, L: Lanes>(
         for iteration in 0..island.iterations {
             for member in members.clone().filter(|member| iteration < member.body.input.iterations)
             {
-                member.iterate::<L>(substep == 0, iteration, crew, seam_copy);
+                member.iterate::<L>(substep, iteration, crew, seam_copy);
+            }
+            if !island.chains.is_empty() && iteration + 1 == island.iterations {
+                crew.once(|| {
+                    members.clone().for_each(|member| links.solve_chains(member, substep))
+                });
             }
             if !island.ties.is_empty() {
                 crew.once(|| links.solve_ties(Round::Position { substep, iteration }));
@@ -144,24 +149,35 @@ impl Member<'_> {
     /// Solves the constraints once. The first iteration begins the substep, and ends the one before.
     fn iterate<L: Lanes>(
         self,
-        is_first: bool,
+        substep: u32,
         iteration: u32,
         crew: &mut Crew,
         seam_copy: &SeamCopy,
     ) {
         let (layout, input) = (&self.body.layout, &self.body.input);
-        let must_end = !is_first && !input.is_eager;
-        if iteration == 0 && input.pressure > 0.0 {
+        let must_end = substep > 0 && !input.is_eager;
+        let ends_apart = input.pressure > 0.0 || input.is_blown();
+        if iteration == 0 && ends_apart {
             if must_end {
                 self.each_tile(crew, |tile| self.end_lazily::<L>(tile));
             }
             // These items read the points of other tiles, and write none.
-            self.each_tile(crew, |tile| self.measure_skin::<L>(tile));
-            crew.once(|| self.update_gas_pressure());
+            self.each_tile(crew, |tile| {
+                if self.body.needs_areas() {
+                    self.measure_areas::<L>(tile);
+                }
+                if input.is_blown() {
+                    self.blow::<L>(tile, substep);
+                }
+            });
+            if input.pressure > 0.0 {
+                crew.once(|| self.update_gas_pressure());
+            }
         }
         self.each_tile(crew, |tile| {
             if iteration == 0 {
-                self.begin::<L>(tile, must_end && input.pressure == 0.0);
+                self.begin::<L>(tile, must_end && !ends_apart);
+                self.hold_to_skin::<L>(tile, substep);
             }
             let tile = &layout.tiles[tile];
             let starts = self.scratch.starts.get(tile.slots()).unwrap_or_default();
@@ -171,6 +187,7 @@ impl Member<'_> {
             // The seams of a phase share no vertex, and each has its own multipliers.
             crew.stage(seams.len(), |i| self.solve_seam::<L>(&seams[i], seam_copy, iteration));
         }
+        self.solve_rods::<L>(substep, iteration, crew);
     }
 
     fn begin<L: Lanes>(self, tile: usize, must_end: bool) {
@@ -210,11 +227,15 @@ impl Member<'_> {
             if must_end {
                 self.end_lazily::<L>(tile);
             }
+            // The other constraints may have pulled vertices past their limits. This adds no speed.
+            self.hold_to_skin::<L>(tile, self.body.input.substeps - 1);
             self.close_contacts::<L>(tile);
             self.close_step::<L>(tile);
         });
         crew.once(|| {
-            if !self.body.summary().is_finite {
+            let is_good = self.body.summary().is_finite;
+            self.close_rods::<L>(is_good);
+            if !is_good {
                 return self.restore();
             }
             self.land_pins();

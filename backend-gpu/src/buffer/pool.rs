@@ -52,12 +52,20 @@ impl<T: Pod, const N: usize> Pool<T, N> {
                 u64::from(self.ranges.total_available()) * Self::ITEM,
             ))
         })?;
-        if let Err(error) = self.make_ready(device, &range) {
-            self.free(range);
-            return Err(error);
-        }
-        self.unwritten.iter_mut().zip(contents).for_each(|(all, new)| all.extend(new));
+        self.overwrite(device, range.start, contents).inspect_err(|_| self.free(range.clone()))?;
         Ok(range)
+    }
+
+    /// Replaces what was stored from `start` on.
+    pub fn overwrite(
+        &mut self,
+        device: &mut Device,
+        start: u32,
+        contents: [&[T]; N],
+    ) -> Result<(), Error> {
+        self.make_ready(device, &(start..start + contents[0].len() as u32))?;
+        self.unwritten.iter_mut().zip(contents).for_each(|(all, new)| all.extend(new));
+        Ok(())
     }
 
     pub fn free(&mut self, range: Range<u32>) {

@@ -19,6 +19,7 @@ macro_rules! kinds {
 kinds! {
     Edge in "edge",
     Dihedral in "dihedral",
+    TriangleBend in "triangle_bend",
     Volume in "volume",
 }
 

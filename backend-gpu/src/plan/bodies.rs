@@ -13,6 +13,7 @@ use super::records::{ENDS_EARLY, ENDS_IN_PASS, HAS_MANIFOLDS, Span, entry, obsta
 use super::{BodyRecord, NONE, Plan};
 use crate::device::Device;
 use crate::layout::Layout;
+use crate::rod::SEGMENT_VECTORS;
 use crate::shader::Width;
 use crate::store::Store;
 
@@ -70,9 +71,13 @@ impl Plan {
     ) -> Result<(), Error> {
         let slot = step.slot();
         let has_gas = step.parameters().pressure() > 0.0;
-        let surface = has_gas.then(|| store.surface(device, slot.index())).transpose()?;
-        let body = store.body(slot.index())?;
-        self.input.set(step, body.origin, body.next_shift());
+        self.input.set(step, store.body(slot.index())?.edited_origin());
+        let has_air = self.input.air.is_some();
+        let surface =
+            (has_gas || has_air).then(|| store.surface(device, slot.index())).transpose()?;
+        let has_ropes =
+            has_air && internal::shell(&store.layout(store.body(slot.index())?).shared).has_ropes;
+        let ropes = if has_ropes { store.patches(device, slot.index())? } else { NONE };
         let obstacles = self.add_obstacles(store, device)?;
         let meets_faces = self.input.obstacles.iter().any(|obstacle| obstacle.meets_faces);
         let patches = if meets_faces { store.patches(device, slot.index())? } else { NONE };
@@ -84,7 +89,9 @@ impl Plan {
             .map_err(|cause| past_limit(slot, &cause))?;
         let ends_early = is_tied || input.passes > 0;
         let is_plain = !ends_early
-            && !input.reports
+            && !(input.reports || input.is_blown())
+            && layout.rods.is_none()
+            && layout.shared.chains().is_empty()
             && input.obstacles.iter().all(|o| o.form.facets.is_none());
         let pushes = input.obstacles.iter().any(Obstacle::responds);
         let is_whole =
@@ -110,7 +117,7 @@ impl Plan {
             bounce_speed: input.bounce_speed,
             passes: input.passes,
             flags: flag(HAS_MANIFOLDS, input.has_manifolds)
-                | flag(ENDS_EARLY, ends_early || has_gas)
+                | flag(ENDS_EARLY, ends_early || has_gas || input.is_blown())
                 | flag(ENDS_IN_PASS, input.passes > 0 && !input.is_eager),
             patches,
             touched: self
@@ -120,7 +127,8 @@ impl Plan {
             vertex_count: layout.vertex_count() as u32,
             substeps: input.substeps,
             iterations: input.iterations,
-            first_vertex: body.vertices.start,
+            first_vertex: body.vertices().start,
+            rods: layout.rods.unwrap_or(NONE),
             shape: layout.words.start,
             tethers: layout.tethers.unwrap_or(NONE),
             surface: surface.map_or(NONE, |surface| surface.words.start),
@@ -129,6 +137,7 @@ impl Plan {
             pin_targets,
             ..BodyRecord::default()
         };
+        self.add_influences(&mut record, ropes);
         self.reserve_memory(&mut record, layout, route);
         self.bodies.push(Planned { slot, record, route, pushes });
         Ok(())
@@ -177,6 +186,8 @@ impl Plan {
         record.ended =
             reserve(record.patches != NONE, 2 * vertices * record.passes.min(2) as usize);
         record.areas = reserve(is_tiled && record.pressure > 0.0, vertices);
+        let (segments, joints) = (layout.shared.rods().len(), layout.shared.bend_twists().len());
+        record.rod_scratch = reserve(true, SEGMENT_VECTORS * segments + joints);
         record.tile_sums = reserve(is_tiled, 2 * layout.tile_count());
     }
 }

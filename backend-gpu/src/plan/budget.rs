@@ -4,7 +4,7 @@
 //! and an operating system resets a GPU whose dispatch takes seconds. The counts here are from
 //! above: that driver runs every loop once more than it is asked to, even in a branch not taken.
 
-use pliant_core::internal::{Input, MOST_RECORDS};
+use pliant_core::internal::{Input, MOST_CHAIN_ROUNDS, MOST_RECORDS};
 
 use crate::layout::Layout;
 use crate::shader::TURNS;
@@ -14,6 +14,9 @@ const MOST_ROUNDS: usize = 60_000;
 
 pub(super) const MOST_TIES_AT_VERTEX: usize = MOST_ROUNDS;
 
+/// Of a chain. A link takes three rounds in each Newton step, and up to 12 besides.
+pub(super) const MOST_LINKS: usize = 1_500;
+const _: () = assert!(MOST_LINKS * (3 * MOST_CHAIN_ROUNDS as usize + 12) <= MOST_ROUNDS);
 /// Covers a kernel's sums over the workgroup, and over the tiles of the largest body.
 const REDUCTIONS: usize = 200;
 
@@ -28,7 +31,7 @@ pub(super) struct Rounds {
 }
 
 impl Rounds {
-    /// `most_faces` is at one vertex, and 0 without gas.
+    /// `most_faces` is at one vertex, and 0 without gas or air.
     pub fn count(layout: &Layout, input: &Input, most_faces: usize) -> Result<Self, String> {
         let search = |entries: usize| (usize::BITS - entries.leading_zeros()) as usize;
         let open = input.obstacles.len() + 2 * search(input.pin_targets.len());

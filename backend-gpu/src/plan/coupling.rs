@@ -43,18 +43,22 @@ impl Plan {
         self.tables.pulls = self.scratch as u32;
         self.scratch += PULL_VECTORS * coupling.ties.len() as u64;
         self.tables.tie_impulses = self.findings.tie_impulses.start as u32;
-        if coupling.ties.is_empty() { Ok(()) } else { self.add_ties(&coupling.ties, store) }
-    }
-
-    fn add_ties(&mut self, ties: &[Tie], store: &Store) -> Result<(), Error> {
+        if coupling.ties.is_empty() && coupling.chains.is_empty() {
+            return Ok(());
+        }
         let mut places =
             vec![0; self.bodies.iter().map(|body| body.slot.index() + 1).max().unwrap_or(0)];
         self.bodies.iter().enumerate().for_each(|(place, body)| places[body.slot.index()] = place);
+        self.add_ties(&coupling.ties, &places, store)?;
+        self.add_chains(coupling, &places)
+    }
+
+    fn add_ties(&mut self, ties: &[Tie], places: &[usize], store: &Store) -> Result<(), Error> {
         let record = |slot: BodySlot| &self.records[places[slot.index()]];
         let origin = |slot: BodySlot| {
             store
                 .body(slot.index())
-                .map_or([0.0; 3], |body| absolute(record(slot).shift, body.origin))
+                .map_or([0.0; 3], |body| absolute(record(slot).shift, body.edited_origin()))
         };
         self.tables.ties = self.lists.len() as u32;
         let mut pulls = Vec::new();
@@ -62,7 +66,9 @@ impl Plan {
             let mut flags = KEEPS_BOOKS | if tie.is_pin { IS_PIN } else { 0 };
             for end in tie.ends {
                 // A missing end has no weight, on points that are as finite as the other's.
-                let Some(TieEnd { body, slots, weights }) = end.or(tie.ends[0]) else { continue };
+                let Some(TieEnd { body, slots, weights, .. }) = end.or(tie.ends[0]) else {
+                    continue;
+                };
                 let weights = if end.is_some() { weights } else { [0.0; 4] };
                 self.lists.extend([
                     slots.map(|slot| record(body).first_vertex + slot),

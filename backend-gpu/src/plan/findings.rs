@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::Vec3;
 use pliant_core::backend::Step;
-use pliant_core::internal::{self, Findings, MOST_RECORDS, RigidOutcome, Touch};
+use pliant_core::internal::{self, ChainOutcome, Findings, MOST_RECORDS, RigidOutcome, Touch};
 
 use super::bodies::Planned;
 use super::coupling::OUTCOME_VECTORS;
@@ -18,6 +18,7 @@ pub(super) const RECORD_VECTORS: usize = 3 * MOST_RECORDS;
 pub(crate) struct FindingsLayout {
     pub(super) outcomes: usize,
     pub(super) tie_impulses: Range<usize>,
+    pub(super) chain_nodes: Range<usize>,
     /// Those that have been handed out.
     pub(super) records: Range<usize>,
     /// Where all of it ends.
@@ -33,12 +34,14 @@ impl FindingsLayout {
         let outcomes = 2 * bodies().count();
         let first_tie = outcomes
             + OUTCOME_VECTORS * coupling.rigids.iter().filter(|rigid| rigid.mass > 0.0).count();
-        let first_record = first_tie + coupling.ties.len();
+        let first_node = first_tie + coupling.ties.len();
+        let first_record = first_node + coupling.chain_nodes.len();
         let reporting = bodies().filter(|body| body.parameters().has_contact_reports());
         let sizes = reporting.map(internal::sizes).filter(|&[_, obstacles]| obstacles > 0);
         Self {
             outcomes,
-            tie_impulses: first_tie..first_record,
+            tie_impulses: first_tie..first_node,
+            chain_nodes: first_node..first_record,
             records: first_record..first_record,
             vectors: first_record
                 + RECORD_VECTORS * sizes.map(|[vertices, _]| vertices).sum::<usize>(),
@@ -48,7 +51,7 @@ impl FindingsLayout {
 }
 
 impl Plan {
-    /// Reads the rigids and ties from the fetched `vectors`.
+    /// Reads the rigids, ties and chains from the fetched `vectors`.
     pub fn read_coupling(&self, vectors: &[[f32; 4]], findings: &mut Findings) {
         let outcomes = vectors[self.findings.outcomes..].as_chunks::<OUTCOME_VECTORS>().0;
         for (&rigid, [moved, turn, linear, angular]) in self.dynamic.iter().zip(outcomes) {
@@ -62,6 +65,8 @@ impl Plan {
             }
         }
         findings.tie_impulses.extend(vectors[self.findings.tie_impulses.clone()].iter().map(xyz));
+        let outcome = |vector| ChainOutcome { impulse: xyz(vector), tension: vector[3] };
+        findings.chain_nodes.extend(vectors[self.findings.chain_nodes.clone()].iter().map(outcome));
     }
 }
 

@@ -1,12 +1,15 @@
 //! Works out what one submit holds. Nothing here changes a body, so a refused plan costs nothing.
 
+mod air;
 mod bodies;
 mod budget;
+mod chains;
 mod coupling;
 mod edits;
 mod findings;
 mod outputs;
 mod records;
+mod rods;
 mod stages;
 
 #[cfg(feature = "wgpu-30")]
@@ -42,6 +45,7 @@ pub(crate) struct Plan {
     dynamic: Vec<u32>,
     /// The attached vertices.
     pulled: stages::Jobs,
+    chains: chains::Chains,
     input: Input,
 }
 
@@ -60,6 +64,7 @@ impl Plan {
         self.dispatches.clear();
         self.dynamic.clear();
         self.pulled = 0..0;
+        self.chains = Default::default();
     }
 
     fn dispatch(&mut self, kernel: Kernel, record: DispatchRecord) {

@@ -44,10 +44,10 @@ impl Plan {
             let (first_normal, surface) = output.first_normal.unwrap_or((NONE, NONE));
             let (report, shift) = turn.map_or((NONE, [0.0; 3]), |turn| (turn.report, turn.shift));
             self.lists.extend([
-                [body.vertices.start, surface, output.slots.start, report],
+                [body.vertices().start, surface, output.slots.start, report],
                 [output.stride, output.first_position, first_normal, 0],
-                entry(body.origin.map(|x| x as f32), 0),
-                entry(absolute(shift, body.origin).map(|x| x as f32), 0),
+                entry(body.edited_origin().map(|x| x as f32), 0),
+                entry(absolute(shift, body.edited_origin()).map(|x| x as f32), 0),
             ]);
             let count = output.slots.len() as u32;
             let job = |start: u32| [description, start, count.min(start + RUN), 0];

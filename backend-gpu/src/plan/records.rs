@@ -60,7 +60,11 @@ pub(crate) struct BodyRecord {
     pub forces: Span,
     pub pin_targets: Span,
     pub vertex_count: u32,
-    pub padding: u32,
+    pub rods: u32,
+    pub rod_scratch: u32,
+    pub skin: u32,
+    pub air: u32,
+    pub drift: u32,
 }
 
 /// `Dispatch`.

@@ -7,6 +7,7 @@ use pliant_core::internal::Coupling;
 
 use super::bodies::{Route, past_limit};
 use super::records::{ENDS_EARLY, ENDS_IN_PASS};
+use super::rods::RodJobs;
 use super::{DispatchRecord, NONE, Plan};
 use crate::shader::{ITEM_THREADS, Kernel, Width};
 use crate::store::Store;
@@ -24,6 +25,7 @@ struct Tiled<T> {
     phases: Vec<T>,
     /// First-phase tiles.
     with_gas: T,
+    blown: T,
     ending_early: T,
     /// Runs of slots with contacts beyond their planes, and those that meet dynamic rigids.
     touching: T,
@@ -40,6 +42,7 @@ impl Plan {
             first = end;
         }
         let jobs = self.list_tiled(first..self.bodies.len(), store)?;
+        let rods = self.list_rods(store)?;
         self.dispatch(Kernel::OPEN, self.still_going(&jobs.phases[0], 0));
         for substep in 0.. {
             let going =
@@ -47,7 +50,7 @@ impl Plan {
             let passes = going.clone().map(|body| body.record.passes).max().unwrap_or(0);
             let Some(slowest) = going.max_by_key(|body| body.record.iterations) else { break };
             let (slot, iterations) = (slowest.slot, slowest.record.iterations);
-            self.add_substep(&jobs, coupling, substep, [iterations, passes]);
+            self.add_substep((&jobs, &rods), coupling, substep, [iterations, passes]);
             if self.dispatches.len() > MOST_DISPATCHES {
                 let advice = "use fewer substeps or iterations";
                 return Err(past_limit(
@@ -63,6 +66,7 @@ impl Plan {
         }
         self.dispatch(Kernel::CLOSE, self.still_going(&jobs.phases[0], 0));
         self.dispatch(Kernel::REPORT, self.still_going(&jobs.phases[0], 0));
+        self.close_rods(&rods);
         Ok(())
     }
 
@@ -81,6 +85,7 @@ impl Plan {
             }
             let tiles = |is_needed| (0..if is_needed { phases[0].len() } else { 0 }).map(job);
             all.with_gas.extend(tiles(record.pressure > 0.0));
+            all.blown.extend(tiles(record.air != NONE || record.drift != NONE));
             all.ending_early
                 .extend(tiles(record.flags & (ENDS_EARLY | ENDS_IN_PASS) == ENDS_EARLY));
             let runs = |is_needed| {
@@ -92,6 +97,7 @@ impl Plan {
         Ok(Tiled {
             phases: all.phases.iter().map(|jobs| self.list(jobs)).collect(),
             with_gas: self.list(&all.with_gas),
+            blown: self.list(&all.blown),
             ending_early: self.list(&all.ending_early),
             touching: self.list(&all.touching),
             pushing: self.list(&all.pushing),
@@ -100,7 +106,7 @@ impl Plan {
 
     fn add_substep(
         &mut self,
-        jobs: &Tiled<Jobs>,
+        (jobs, rods): (&Tiled<Jobs>, &RodJobs),
         coupling: &Coupling,
         substep: u32,
         [iterations, passes]: [u32; 2],
@@ -109,11 +115,14 @@ impl Plan {
             DispatchRecord { substep, ..DispatchRecord::of_items(0, coupling.rigids.len()) };
         self.dispatch(Kernel::BEGIN_RIGIDS, rigids);
         self.dispatch(Kernel::MEASURE, self.still_going(&jobs.with_gas, substep));
+        self.dispatch(Kernel::BLOW, self.still_going(&jobs.blown, substep));
         for iteration in 0..iterations {
             for (phase, tiles) in (0..).zip(&jobs.phases) {
                 let record = self.still_going(tiles, substep);
                 self.dispatch(Kernel::SOLVE, DispatchRecord { iteration, phase, ..record });
             }
+            self.add_rods_round(rods, substep, iteration);
+            self.add_chains_round(substep, iteration);
             self.add_ties_round(coupling, substep, iteration);
         }
         self.dispatch(Kernel::END, self.still_going(&jobs.ending_early, substep));
@@ -147,7 +156,7 @@ impl Plan {
     }
 
     /// Those of `jobs` whose bodies take this substep.
-    fn still_going(&self, jobs: &Jobs, substep: u32) -> DispatchRecord {
+    pub(super) fn still_going(&self, jobs: &Jobs, substep: u32) -> DispatchRecord {
         let count = self.lists[jobs.clone()].partition_point(|job| job[2] > substep);
         DispatchRecord { substep, ..DispatchRecord::of_jobs(jobs.start as u32, count) }
     }

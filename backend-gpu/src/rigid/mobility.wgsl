@@ -45,6 +45,12 @@ fn diagonal(v: vec3f) -> mat3x3f {
     return mat3x3(v.x, 0.0, 0.0, 0.0, v.y, 0.0, 0.0, 0.0, v.z);
 }
 
+fn inverse_or_zero(m: mat3x3f) -> mat3x3f {
+    let adjugate = transpose(mat3x3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])));
+    let volume = dot(m[2], cross(m[0], m[1]));
+    return adjugate * select(0.0, 1.0 / volume, volume != 0.0);
+}
+
 // `burden` is the first moment and the mass that ties add, and `spread` their inertia.
 fn mobility_of(rigid: Rigid, turn: mat3x3f, burden: vec4f, spread: mat3x3f) -> Mobility {
     let linear = rigid.freedom[0] / (rigid.mass + burden.w);
@@ -53,10 +59,8 @@ fn mobility_of(rigid: Rigid, turn: mat3x3f, burden: vec4f, spread: mat3x3f) -> M
     // Scaled to about 1, or the determinant of a small body would underflow.
     let scale = 1.0 / (inertia[0].x + inertia[1].y + inertia[2].z);
     let free = diagonal(rigid.freedom[1]);
-    let m = free * (inertia * scale) * free + diagonal(1.0 - rigid.freedom[1]);
-    let adjugate = transpose(mat3x3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])));
-    let volume = dot(m[2], cross(m[0], m[1]));
-    return Mobility(linear, burden.xyz, free * (adjugate * select(0.0, scale / volume, volume != 0.0)) * free);
+    let inverse = inverse_or_zero(free * (inertia * scale) * free + diagonal(1.0 - rigid.freedom[1]));
+    return Mobility(linear, burden.xyz, free * (inverse * scale) * free);
 }
 
 fn free_answer(mobility: Mobility, wrench: Screw) -> Screw {

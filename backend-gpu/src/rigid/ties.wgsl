@@ -48,6 +48,19 @@ fn weighted_point(at: u32) -> vec3f {
     return (mat4x4(points[corners.x], points[corners.y], points[corners.z], points[corners.w]) * list_floats(at + 1u)).xyz;
 }
 
+// How far the tie's rigid has moved, and the anchor's lever.
+fn anchor_of(tie: Tie) -> Screw {
+    if tie.rigid == NONE {
+        return Screw(vec3f(), tie.lever);
+    }
+    let motion = load_motion(tie.rigid, NOW);
+    return Screw(motion.moved, turned(motion.versor, tie.lever));
+}
+
+fn gap_of(tie: Tie, anchor: Screw) -> vec3f {
+    return (weighted_point(tie.address) + weighted_point(tie.address + 2u) + tie.offset) - (anchor[0] + anchor[1]);
+}
+
 // Finds each tie's step as if its rigid stood still, and asks that of the rigid.
 @compute @workgroup_size(ITEM_THREADS)
 fn weigh_ties(group: Group, @builtin(local_invocation_index) lane: u32) {
@@ -56,14 +69,8 @@ fn weigh_ties(group: Group, @builtin(local_invocation_index) lane: u32) {
         return;
     }
     let tie = tie_at(index);
-    var lever = tie.lever;
-    var moved = vec3f();
-    if tie.rigid != NONE {
-        let motion = load_motion(tie.rigid, NOW);
-        lever = turned(motion.versor, lever);
-        moved = motion.moved;
-    }
-    let gap = (weighted_point(tie.address) + weighted_point(tie.address + 2u) + tie.offset) - (moved + lever);
+    var lever = anchor_of(tie)[1];
+    let gap = gap_of(tie, anchor_of(tie));
     if dispatch.iteration == 0u {
         scratch[pull_address(index, MULTIPLIER)] = vec4f();
     }

@@ -59,6 +59,13 @@ struct Body {
     forces: Span,
     pin_targets: Span,
     vertex_count: u32,
+    // In `shapes`, and in `scratch`.
+    rods: u32,
+    rod_scratch: u32,
+    // In `lists`.
+    skin: u32,
+    air: u32,
+    drift: u32,
 }
 
 const HAS_MANIFOLDS = 1u;
@@ -86,7 +93,7 @@ struct Dispatch {
     sums: u32,
 }
 
-// Position and inverse mass, by slot.
+// Position and inverse mass, by slot. The rotations of a body's rods follow its points.
 @group(0) @binding(0) var<storage, read_write> points: array<vec4f>;
 // During a step, `w` is the obstacle that the vertex has its plane from.
 @group(0) @binding(1) var<storage, read_write> velocities: array<vec4f>;

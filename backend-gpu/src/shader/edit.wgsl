@@ -1,30 +1,44 @@
-// Applies the user's edits, as plan/edits.rs packs them: a thread for each vertex of a run.
+// Applies the user's edits, as plan/edits.rs packs them: a thread for each vertex or rod of a run.
 
+// The flags of an entry.
 const SETS_POSITION = 0x80000000u;
 const KEEPS_VELOCITY = 0x40000000u;
+// Those of a job.
+const IS_RODS = 1u;
+const STOPS = 2u;
+
+fn turned(turn: vec4f, v: vec3f) -> vec3f {
+    return v + 2.0 * cross(turn.xyz, cross(turn.xyz, v) + turn.w * v);
+}
 
 @compute @workgroup_size(THREADS)
 fn edit(group: Group, @builtin(local_invocation_index) lane: u32) {
     if job_number(group) >= dispatch.job_count {
         return;
     }
-    let job = dispatch.first_job + 2u * job_number(group);
+    let job = dispatch.first_job + 3u * job_number(group);
     let run = lists[job];
     if lane >= run.y {
         return;
     }
-    let vertex = run.x + lane;
-    let entry = find_entry(Span(run.z, run.w), 2u, lane);
-    if entry == NONE {
-        if points[vertex].w > 0.0 {
-            velocities[vertex] += list_floats(job + 1u);
-        }
-        return;
+    let is_rod = (lists[job + 1u].w & IS_RODS) != 0u;
+    let turn = list_floats(job + 2u);
+    let old = points[run.x + lane];
+    var point = vec4(turned(turn, old.xyz), old.w);
+    if is_rod {
+        point = vec4(old.xyz * turn.w + turn.xyz * old.w + cross(turn.xyz, old.xyz), turn.w * old.w - dot(turn.xyz, old.xyz));
     }
-    let flags = lists[entry].w;
-    let change = list_floats(entry + 1u);
-    let position = select(points[vertex].xyz, list_floats(entry).xyz, (flags & SETS_POSITION) != 0u);
-    let kept = select(vec3f(), velocities[vertex].xyz, (flags & KEEPS_VELOCITY) != 0u);
-    points[vertex] = vec4(position, change.w);
-    velocities[vertex] = vec4(kept + change.xyz, 0.0);
+    var velocity = select(turned(turn, velocities[run.x + lane].xyz), vec3f(), (lists[job + 1u].w & STOPS) != 0u);
+
+    let entry = find_entry(Span(run.z, run.w), 2u, lane);
+    if entry != NONE {
+        let flags = lists[entry].w;
+        let change = list_floats(entry + 1u);
+        point = vec4(select(point.xyz, list_floats(entry).xyz, (flags & SETS_POSITION) != 0u), change.w);
+        velocity = select(vec3f(), velocity, (flags & KEEPS_VELOCITY) != 0u) + change.xyz;
+    } else if !is_rod && point.w > 0.0 {
+        velocity += list_floats(job + 1u).xyz;
+    }
+    points[run.x + lane] = point;
+    velocities[run.x + lane] = vec4(velocity, 0.0);
 }

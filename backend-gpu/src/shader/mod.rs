@@ -4,9 +4,9 @@ mod pipelines;
 
 pub(crate) use pipelines::Pipelines;
 
-use pliant_core::internal::TILE_VERTICES;
+use pliant_core::internal::{MOST_CHAIN_ROUNDS, SOFTNESS_FLOOR, TILE_VERTICES};
 
-use crate::{constraint, contact, rigid};
+use crate::{constraint, contact, rigid, rod};
 
 /// How many vertices of a tile each thread takes.
 pub(crate) const TURNS: usize = 4;
@@ -45,31 +45,44 @@ pub(crate) enum Module {
     WholeWide,
     Tiled,
     Coupling,
+    Rods,
     Edit,
     Output,
 }
 
 impl Module {
-    pub const ALL: [Self; 6] =
-        [Self::WholeNarrow, Self::WholeWide, Self::Tiled, Self::Coupling, Self::Edit, Self::Output];
+    pub const ALL: [Self; 7] = [
+        Self::WholeNarrow,
+        Self::WholeWide,
+        Self::Tiled,
+        Self::Coupling,
+        Self::Rods,
+        Self::Edit,
+        Self::Output,
+    ];
 
     pub fn source(self) -> String {
         let solver = |kernels: &[&str]| {
-            let files = [include_str!("tile.wgsl"), include_str!("vertex.wgsl")];
+            let files =
+                [include_str!("tile.wgsl"), include_str!("skin.wgsl"), include_str!("vertex.wgsl")];
             files.concat() + &contact::PLANES.concat() + &constraint::source() + &kernels.concat()
         };
         let gas = concat!(include_str!("surface.wgsl"), include_str!("reduce.wgsl"));
         let stored = include_str!("stored.wgsl");
         let files = match self {
             Self::WholeNarrow | Self::WholeWide => solver(&[gas, include_str!("whole.wgsl")]),
-            Self::Tiled => solver(&[gas, stored, include_str!("tiled.wgsl")]),
+            Self::Tiled => {
+                solver(&[gas, stored, include_str!("tiled.wgsl"), include_str!("air.wgsl")])
+            }
             Self::Coupling => solver(&[stored, &contact::PASS.concat(), &rigid::SOURCES.concat()]),
+            Self::Rods => rod::SOURCE.to_owned(),
             Self::Edit => include_str!("edit.wgsl").to_owned(),
             Self::Output => [include_str!("surface.wgsl"), include_str!("output.wgsl")].concat(),
         };
         let width = if self == Self::WholeNarrow { Width::Narrow } else { Width::Wide };
         format!(
             "const THREADS = {}u;\nconst ITEM_THREADS = {ITEM_THREADS}u;\nconst TURNS = {TURNS}u;\n\
+             const MOST_CHAIN_ROUNDS = {MOST_CHAIN_ROUNDS}u;\nconst SOFTNESS_FLOOR = {SOFTNESS_FLOOR:e};\n\
              const TILE_VERTICES = {}u;\nconst IS_TILED = {};\n{}{files}",
             width.threads(),
             width.vertices(),
@@ -99,12 +112,17 @@ impl Kernel {
     pub const WEIGH_TIES: Self = Self { module: Module::Coupling, entry: "weigh_ties" };
     pub const SWING_RIGIDS: Self = Self { module: Module::Coupling, entry: "swing_rigids" };
     pub const PULL: Self = Self { module: Module::Coupling, entry: "pull_vertices" };
+    pub const BLOW: Self = Self { module: Module::Tiled, entry: "blow_tiles" };
+    pub const SOLVE_CHAINS: Self = Self { module: Module::Coupling, entry: "solve_chains" };
+    pub const SOLVE_SEGMENTS: Self = Self { module: Module::Rods, entry: "solve_segments" };
+    pub const SOLVE_JOINTS: Self = Self { module: Module::Rods, entry: "solve_joints" };
+    pub const CLOSE_RODS: Self = Self { module: Module::Rods, entry: "close_rods" };
     pub const EDIT: Self = Self { module: Module::Edit, entry: "edit" };
     pub const OUTPUT: Self = Self { module: Module::Output, entry: "write_output" };
 
     /// How many workgroups each job has, along z.
     pub fn layers(self) -> u32 {
-        if self == Self::OPEN { TURNS as u32 } else { 1 }
+        if self == Self::OPEN || self == Self::BLOW { TURNS as u32 } else { 1 }
     }
 
     pub fn whole(width: Width) -> Self {

@@ -125,7 +125,7 @@ fn begin_tile(body: Body, tile: Tile, lane: u32, substep: u32) {
         }
         vertex = begin_substep(body, slot, substep, vertex, area * push);
         tile_points[index] = point_of(vertex);
-        scratch[body.predicted + parity_offset(body, substep) + slot] = point_of(vertex);
+        scratch[body.predicted + parity_offset(body, substep) + slot] = vec4(vertex.predicted, vertex.inv_mass);
         velocities[body.first_vertex + slot] = vec4(vertex.velocity, f32(vertex.obstacle));
     }
 }
@@ -145,7 +145,7 @@ fn close_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
         if (body.flags & ENDS_EARLY) == 0u {
             vertex = load_and_end(body, slot, body.substeps - 1u);
         }
-        vertex.velocity = limit_speed(body, vertex);
+        vertex = close_step(body, slot, vertex);
         summary = merged(summary, summary_of(vertex));
         store_vertex(body, slot, land_pin(body, slot, vertex));
     }

@@ -74,6 +74,12 @@ fn begin_substep(body: Body, slot: u32, substep: u32, before: Vertex, push: vec3
     }
     vertex.position += vertex.velocity * body.h;
     vertex.predicted = vertex.position;
+    vertex.position = held_to_skin(body, slot, substep, vertex.position);
+    if vertex.inv_mass == 0.0 && body.skin != NONE {
+        // Tethers look for pins among the predicted points, so this one becomes its own prediction.
+        vertex.velocity += (vertex.position - vertex.predicted) * body.frequency;
+        vertex.predicted = vertex.position;
+    }
     return vertex;
 }
 
@@ -87,6 +93,14 @@ fn end_substep(body: Body, slot: u32, substep: u32, solved: Vertex) -> Vertex {
     // small move out of the velocity.
     vertex.velocity += (vertex.position - vertex.predicted) * body.frequency;
     return resolve_plane(body, slot, substep, vertex, solved.velocity);
+}
+
+// Applies the limits of speed and skin.
+fn close_step(body: Body, slot: u32, ended: Vertex) -> Vertex {
+    var vertex = ended;
+    vertex.position = held_to_skin(body, slot, body.substeps - 1u, vertex.position);
+    vertex.velocity = limit_speed(body, vertex);
+    return vertex;
 }
 
 // Stops a moving pin exactly on its target.

@@ -71,7 +71,7 @@ fn step_whole(group: Group, @builtin(local_invocation_index) lane: u32) {
     var summary = EMPTY;
     for (var turn = 0u; turn < TURNS; turn++) {
         if turn * THREADS + lane < tile.count {
-            own[turn].velocity = limit_speed(body, own[turn]);
+            own[turn] = close_step(body, turn * THREADS + lane, own[turn]);
             summary = merged(summary, summary_of(own[turn]));
         }
     }

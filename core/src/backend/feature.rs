@@ -6,8 +6,9 @@ use crate::ConstraintKind;
 
 /// Something that a [`Backend`](super::Backend) may or may not implement.
 ///
-/// The public views of a step do not yet hold all that moving colliders, sensors, contact reports
-/// and attachments need, so a backend of your own should answer `false` for those.
+/// The public views of a step do not yet hold all that moving colliders, sensors, contact reports,
+/// attachments, chains, skinning, wind and a parent's motion need, so a backend of your own should
+/// answer `false` for those.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Feature {
@@ -53,6 +54,18 @@ pub enum Feature {
     ContactReports,
     /// [`Attachment`](crate::Attachment)s.
     Attachments,
+    /// [`Chain`](crate::Chain)s.
+    Chains,
+    /// [`Rod`](crate::Rod)s.
+    Rods,
+    /// [`SkinnedVertex`](crate::SkinnedVertex).
+    Skinning,
+    /// [`Wind`](crate::Wind).
+    Wind,
+    /// A [parent motion scale](crate::SoftBodyParameters::parent_motion_scale) below 1.
+    ParentMotion,
+    /// [`Edit::Teleport`](super::Edit::Teleport).
+    Teleports,
 }
 
 impl fmt::Display for Feature {
@@ -79,6 +92,12 @@ impl fmt::Display for Feature {
             Self::FaceContacts => "face contacts",
             Self::ContactReports => "contact reports",
             Self::Attachments => "attachments",
+            Self::Chains => "chains",
+            Self::Rods => "rods",
+            Self::Skinning => "skinning",
+            Self::Wind => "wind",
+            Self::ParentMotion => "scaling a parent's motion",
+            Self::Teleports => "teleports",
         })
     }
 }

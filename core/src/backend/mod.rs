@@ -12,7 +12,7 @@ pub use step::{BodyStep, Island, Step, StepReport};
 
 use std::any::Any;
 
-use crate::{Error, SoftBodySharedSettings, Vertex};
+use crate::{Error, RodState, SoftBodySharedSettings, Teleport, Vertex};
 
 /// Holds the vertices of a world's bodies, and advances them.
 ///
@@ -42,7 +42,7 @@ pub trait Backend {
     /// of length `h`:
     ///
     /// 1. adds pressure, vertex forces and acceleration to the free vertices' velocities, and
-    ///    scales those by `1 - linear_damping * h`;
+    ///    scales those by `1 - h *` [`linear_damping`](BodyStep::linear_damping);
     /// 2. moves every vertex by `velocity * h`;
     /// 3. solves the [colour groups](SoftBodySharedSettings::colour_groups) in order, once per
     ///    position iteration, and the tethers once at the end;
@@ -61,6 +61,23 @@ pub trait Backend {
         quantity: Quantity,
         output: &mut [[f32; 3]],
     ) -> Result<(), Error>;
+
+    /// Writes the state of each rod of a body to `output`, which has the right length.
+    fn read_rods(&self, _slot: BodySlot, _output: &mut [RodState]) -> Result<(), Error> {
+        Err(Error::Unsupported { backend: self.name().to_owned(), feature: Feature::Rods })
+    }
+
+    /// The point that a body's positions are kept relative to, if there is one. Snapshots then lose
+    /// no bit of them.
+    fn origin(&self, _slot: BodySlot) -> Option<[f64; 3]> {
+        None
+    }
+
+    /// Gives the body in `slot` another state, from a snapshot. If this fails, the slot must be free.
+    fn replace_body(&mut self, slot: BodySlot, body: &NewBody<'_>) -> Result<(), Error> {
+        self.remove_body(slot)?;
+        self.add_body(slot, body)
+    }
 
     /// Starts a step, and need not wait for it. Until the step has been reported no other is
     /// started, but bodies may be added, removed, edited and read as if it had ended.
@@ -96,6 +113,11 @@ pub trait Backend {
         output: &mut [[f32; 3]],
     ) -> Result<(), Error> {
         self.read(slot, quantity, output)
+    }
+
+    /// The same for [`read_rods`](Self::read_rods).
+    fn salvage_rods(&self, slot: BodySlot, output: &mut [RodState]) -> Result<(), Error> {
+        self.read_rods(slot, output)
     }
 
     /// Return `Some(self)` to let [`World::backend_as`](crate::World::backend_as) find you in a box.
@@ -167,6 +189,22 @@ impl<B: Backend + ?Sized> Backend for Box<B> {
         (**self).salvage(slot, quantity, output)
     }
 
+    fn read_rods(&self, slot: BodySlot, output: &mut [RodState]) -> Result<(), Error> {
+        (**self).read_rods(slot, output)
+    }
+
+    fn salvage_rods(&self, slot: BodySlot, output: &mut [RodState]) -> Result<(), Error> {
+        (**self).salvage_rods(slot, output)
+    }
+
+    fn origin(&self, slot: BodySlot) -> Option<[f64; 3]> {
+        (**self).origin(slot)
+    }
+
+    fn replace_body(&mut self, slot: BodySlot, body: &NewBody<'_>) -> Result<(), Error> {
+        (**self).replace_body(slot, body)
+    }
+
     fn as_any(&self) -> Option<&dyn Any> {
         (**self).as_any()
     }
@@ -189,6 +227,7 @@ pub struct NewBody<'a> {
     pub(crate) shared: &'a SoftBodySharedSettings,
     pub(crate) origin: [f64; 3],
     pub(crate) vertices: &'a [Vertex],
+    pub(crate) rods: &'a [RodState],
 }
 
 impl NewBody<'_> {
@@ -207,6 +246,11 @@ impl NewBody<'_> {
     pub fn vertices(&self) -> &[Vertex] {
         self.vertices
     }
+
+    /// The state of each of its rods.
+    pub fn rods(&self) -> &[RodState] {
+        self.rods
+    }
 }
 
 /// A change to a body between steps. Vectors are in world space.
@@ -223,6 +267,10 @@ pub enum Edit {
     AddVelocity(u32, [f32; 3]),
     /// Adds to the velocity of every free vertex (m/s).
     AddBodyVelocity([f32; 3]),
+    /// Sets a rod's state.
+    Rod(u32, RodState),
+    /// Moves and turns every vertex and rod. No step is running.
+    Teleport(Teleport),
 }
 
 /// What to read from each vertex.

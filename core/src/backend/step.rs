@@ -21,7 +21,7 @@ impl<'a> Step<'a> {
         self.duration
     }
 
-    /// The islands, which do not affect each other. Each enabled body is in exactly one.
+    /// The islands, which do not affect each other. Each body that takes the step is in exactly one.
     pub fn islands(&self) -> impl Iterator<Item = Island<'a>> + use<'a> {
         let step = *self;
         self.islands.iter().map(move |members| Island { step, members })
@@ -76,6 +76,13 @@ impl<'a> BodyStep<'a> {
     /// The acceleration of every free vertex (m/s²): gravity and the forces on the whole body.
     pub fn acceleration(&self) -> [f32; 3] {
         self.body.acceleration
+    }
+
+    /// The rate at which free vertices lose velocity (1/s), with any settling damping.
+    pub fn linear_damping(&self) -> f32 {
+        let parameters = self.parameters();
+        let settling = if self.body.rest.is_settling() { parameters.settling_damping } else { 0.0 };
+        parameters.linear_damping + settling
     }
 
     /// Forces on single vertices (N), each vertex at most once.

@@ -13,6 +13,9 @@ pub enum BendType {
     Distance,
     /// A [`Dihedral`](crate::Dihedral) between two faces that meet. It holds curved shapes.
     Dihedral,
+    /// A [`TriangleBend`](crate::TriangleBend) through each vertex, from each neighbour to the one
+    /// most nearly opposite. It is stiff near flat, and the only type that bends ropes too.
+    Triangle,
 }
 
 /// How the length of a generated [`Tether`](crate::Tether) is measured.
@@ -67,8 +70,9 @@ impl VertexAttributes {
         Self { shear_compliance, ..self }
     }
 
-    /// Asks for bends of this compliance (0 or more): m/N for [`BendType::Distance`], and
-    /// rad/(N m) for [`BendType::Dihedral`]. A hinge gets a bend if both its ends ask for one.
+    /// Asks for bends of this compliance (0 or more): rad/(N m) for [`BendType::Dihedral`], and
+    /// else m/N. A hinge gets a bend if both its ends ask for one, and a triangle bend needs only
+    /// its middle vertex to.
     #[must_use]
     pub fn with_bend_compliance(self, compliance: f32) -> Self {
         Self { bend_compliance: Some(compliance), ..self }
@@ -82,7 +86,7 @@ impl VertexAttributes {
     }
 
     /// Asks for a tether to the nearest pinned vertex, if edges lead to one. On a rope, which has
-    /// no faces, `create_constraints` adds only these.
+    /// no faces, `create_constraints` adds only these and triangle bends.
     #[must_use]
     pub fn with_tether(self, tether: TetherType) -> Self {
         Self { tether: Some(tether), ..self }

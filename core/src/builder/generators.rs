@@ -1,4 +1,4 @@
-//! Ready-made shapes: a line, a grid, an icosphere and a foam cube.
+//! Ready-made shapes: a line, a rod, a grid, an icosphere and a foam cube.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -8,7 +8,7 @@ use glam::{DVec3, UVec3};
 use super::SoftBodyBuilder;
 use crate::surface::ordered;
 use crate::vertex::{narrow, widen};
-use crate::{Edge, Element, Error, Vertex, Volume};
+use crate::{BendTwist, Edge, Element, Error, Rod, Vertex, Volume};
 
 impl SoftBodyBuilder {
     /// Adds a rope from `start` to `end` (m): `segments` edges of `compliance` (m/N), between
@@ -23,19 +23,55 @@ impl SoftBodyBuilder {
         segments: u32,
         compliance: f32,
     ) -> Result<Range<u32>, Error> {
-        let (line, start, end) = (Element::named("line"), start.into(), end.into());
-        line.finite("start", start)?;
-        line.finite("end", end)?;
-        line.at_least_one("segments", segments)?;
-        line.non_negative("compliance", compliance)?;
-        self.check_room(u64::from(segments) + 1, 0, segments.into())?;
-
-        let along = |i| widen(start).lerp(widen(end), f64::from(i) / f64::from(segments));
-        let added = self.add_points((0..=segments).map(along));
+        let added = self.add_line([start.into(), end.into()], segments, compliance, 1)?;
         for vertex in added.start..added.end - 1 {
             self.add_edge_constraint(Edge::new([vertex, vertex + 1]).with_compliance(compliance));
         }
         Ok(added)
+    }
+
+    /// Adds a beam from `start` to `end` (m): `segments` rigid [`Rod`]s between vertices of 1 kg, and a
+    /// [`BendTwist`] of `bend_compliance` (1/(N m)) between each and the next. Returns the new
+    /// vertices, from `start` on. The new rods follow any earlier ones, in the same order.
+    ///
+    /// # Errors
+    /// No segments, a bad number, or a body that would be too large.
+    pub fn append_rod(
+        &mut self,
+        start: impl Into<[f32; 3]>,
+        end: impl Into<[f32; 3]>,
+        segments: u32,
+        bend_compliance: f32,
+    ) -> Result<Range<u32>, Error> {
+        let added = self.add_line([start.into(), end.into()], segments, bend_compliance, 2)?;
+        for vertex in added.start..added.end - 1 {
+            let rod = self.add_rod(Rod::new([vertex, vertex + 1]));
+            if vertex > added.start {
+                self.add_bend_twist(
+                    BendTwist::new([rod - 1, rod]).with_compliance(bend_compliance),
+                );
+            }
+        }
+        Ok(added)
+    }
+
+    /// Checks the numbers, and the room for so many constraints a segment, and adds the vertices.
+    fn add_line(
+        &mut self,
+        [start, end]: [[f32; 3]; 2],
+        segments: u32,
+        compliance: f32,
+        constraints: u64,
+    ) -> Result<Range<u32>, Error> {
+        let line = Element::named("line");
+        line.finite("start", start)?;
+        line.finite("end", end)?;
+        line.at_least_one("segments", segments)?;
+        line.non_negative("compliance", compliance)?;
+        self.check_room(u64::from(segments) + 1, 0, u64::from(segments) * constraints)?;
+
+        let along = |i| widen(start).lerp(widen(end), f64::from(i) / f64::from(segments));
+        Ok(self.add_points((0..=segments).map(along)))
     }
 
     /// Adds a sheet of `columns` by `rows` vertices of 1 kg, `spacing` (m) apart, and its faces.

@@ -4,13 +4,13 @@ use super::SoftBodyBuilder;
 use crate::constraint::Definition;
 use crate::surface::{area_vector, enclosed_volume, tetrahedron_volume};
 use crate::vertex::corners;
-use crate::{Element, Error};
+use crate::{Element, Error, Rod};
 
 /// Mass per length, area or volume. Each must be above 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Density {
-    /// In kg/m, along the edges. For rope.
+    /// In kg/m, along the edges and rods. For rope.
     PerLength(f32),
     /// In kg/m², over the faces. For cloth.
     PerArea(f32),
@@ -90,8 +90,9 @@ impl SoftBodyBuilder {
     }
 
     fn length_shares(&self) -> Vec<f64> {
-        let edges = self.constraints.edges.iter().map(Definition::vertices);
-        self.shares(edges, |[a, b]| a.distance(b))
+        let (edges, rods) = (self.constraints.all_edges(), self.constraints.rods.rods.iter());
+        let ends = edges.iter().map(Definition::vertices).chain(rods.map(Rod::vertices));
+        self.shares(ends, |[a, b]| a.distance(b))
     }
 
     fn area_shares(&self) -> Vec<f64> {

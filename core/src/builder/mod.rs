@@ -5,6 +5,7 @@ mod generators;
 mod mass;
 mod sheet;
 mod tethers;
+mod triangle_bends;
 mod weld;
 
 pub use attributes::{BendType, TetherType, VertexAttributes};
@@ -12,9 +13,10 @@ pub use mass::Density;
 pub use weld::RenderMap;
 
 use crate::constraint::Definitions;
+use crate::shared::Resolved;
 use crate::{
-    ConstraintList, Dihedral, Edge, Element, Error, SoftBodySharedSettings, Tether, Vertex, Volume,
-    check,
+    BendTwist, Chain, ConstraintKind, Dihedral, Edge, Element, Error, Rod, SkinnedVertex,
+    SoftBodySharedSettings, Tether, TriangleBend, Vertex, Volume, check,
 };
 
 /// Collects the vertices, faces and constraints of a soft body.
@@ -53,6 +55,11 @@ impl SoftBodyBuilder {
         push(&mut self.constraints.dihedrals, dihedral)
     }
 
+    /// Adds a triangle bend.
+    pub fn add_triangle_bend_constraint(&mut self, bend: TriangleBend) -> u32 {
+        push(&mut self.constraints.triangle_bends, bend)
+    }
+
     /// Adds a tetrahedron that keeps its volume.
     pub fn add_volume_constraint(&mut self, volume: Volume) -> u32 {
         push(&mut self.constraints.volumes, volume)
@@ -61,6 +68,38 @@ impl SoftBodyBuilder {
     /// Adds a tether.
     pub fn add_tether_constraint(&mut self, tether: Tether) -> u32 {
         push(&mut self.constraints.tethers, tether)
+    }
+
+    /// Makes a rope through `vertices` that does not stretch, however heavy its load. Its links are
+    /// solved all at once, together with the colliders and bodies that its vertices are attached to.
+    ///
+    /// Each link is an [`Edge`] of this `compliance` (m/N, 0 or more). Where two of the vertices have
+    /// an edge, from before or after this call, that is the link, with its rest length and damping.
+    /// The others are made, and come after all other edges. No vertex may come twice.
+    pub fn add_chain(&mut self, vertices: &[u32], compliance: f32) -> u32 {
+        push(&mut self.constraints.chains, Chain::new(vertices, compliance))
+    }
+
+    /// Adds a segment of a Cosserat rod.
+    pub fn add_rod(&mut self, rod: Rod) -> u32 {
+        push(&mut self.constraints.rods.rods, rod)
+    }
+
+    /// Adds a joint between two rods.
+    pub fn add_bend_twist(&mut self, joint: BendTwist) -> u32 {
+        push(&mut self.constraints.rods.bend_twists, joint)
+    }
+
+    /// Adds a joint of a skeleton, for [`SkinnedVertex`]. Its inverse bind matrix takes the built pose
+    /// into the joint's frame. It comes by columns, as in glTF and glam's `to_cols_array_2d`.
+    #[doc(alias = "InvBind")]
+    pub fn add_joint(&mut self, inverse_bind: [[f32; 4]; 4]) -> u32 {
+        push(&mut self.constraints.skin.inverse_binds, inverse_bind)
+    }
+
+    /// Ties a vertex to the skeleton.
+    pub fn add_skinned_vertex(&mut self, skinned: SkinnedVertex) -> u32 {
+        push(&mut self.constraints.skin.vertices, skinned)
     }
 
     /// The vertices so far.
@@ -84,7 +123,7 @@ impl SoftBodyBuilder {
     /// body. Each side of a face becomes an edge. Two faces that form a flat rectangle, within 8°,
     /// get both its diagonals as shear edges. Faces that meet get a bend of `bend_type`, where
     /// the attributes have a bend compliance. Nothing is made a second time: two vertices that
-    /// already have an edge keep it, and likewise for dihedrals and tethers.
+    /// already have an edge keep it, and likewise for bends and tethers.
     ///
     /// Tethers take their pins and their lengths from the body as it is at this call, so pin and
     /// scale it first.
@@ -101,6 +140,9 @@ impl SoftBodyBuilder {
         let attributes = attributes::PerVertex::new(attributes, self.vertices.len())?;
         let mut constraints = self.constraints.clone();
         sheet::create(&self.vertices, &self.faces, attributes, bend_type, &mut constraints);
+        if bend_type == BendType::Triangle {
+            triangle_bends::create(&self.vertices, &self.faces, attributes, &mut constraints);
+        }
         tethers::create(&self.vertices, attributes, &mut constraints)?;
         check::CONSTRAINTS.check(constraints.len() as u64)?;
         self.constraints = constraints;
@@ -122,11 +164,11 @@ impl SoftBodyBuilder {
     /// # Errors
     /// Whatever [`validate`](Self::validate) finds.
     pub fn optimize(self) -> Result<SoftBodySharedSettings, Error> {
-        let constraints = self.resolve()?;
-        Ok(SoftBodySharedSettings::new(self.vertices, self.faces, constraints))
+        let resolved = self.resolve()?;
+        Ok(SoftBodySharedSettings::new(self.vertices, self.faces, resolved))
     }
 
-    fn resolve(&self) -> Result<Vec<ConstraintList>, Error> {
+    fn resolve(&self) -> Result<Resolved, Error> {
         if self.vertices.is_empty() {
             return Err(Error::EmptyBody);
         }
@@ -137,7 +179,13 @@ impl SoftBodyBuilder {
         for (index, face) in self.faces.iter().enumerate() {
             Element::at("face", index).distinct_vertices(face, self.vertices.len())?;
         }
-        self.constraints.resolve(&self.vertices)
+        let constraints = self.constraints.resolve(&self.vertices)?;
+        Ok(Resolved {
+            chains: self.constraints.link_chains(&constraints[ConstraintKind::Edge as usize])?,
+            rods: self.constraints.rods.resolve(&self.vertices)?,
+            skin: self.constraints.skin.resolve(&self.vertices, &self.faces)?,
+            constraints,
+        })
     }
 
     /// Checks that the body stays within its limits with this much added.

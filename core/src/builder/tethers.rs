@@ -16,7 +16,7 @@ pub(super) fn create(
     if !attributes.asks_for_tethers() {
         return Ok(());
     }
-    let edges = ConstraintList::resolve(ConstraintKind::Edge, &constraints.edges, vertices)?;
+    let edges = ConstraintList::resolve(ConstraintKind::Edge, &constraints.all_edges(), vertices)?;
     let existing: HashSet<_> = constraints.tethers.iter().map(Tether::vertices).collect();
     for (vertex, path) in (0..).zip(shortest_paths(vertices, &edges)) {
         let attributes = attributes.of(vertex);

@@ -4,18 +4,22 @@ mod dihedral;
 mod edge;
 mod list;
 mod tether;
+mod triangle_bend;
 mod volume;
 
 pub use dihedral::Dihedral;
 pub use edge::Edge;
 pub use list::{Constraint, ConstraintList};
 pub use tether::Tether;
+pub use triangle_bend::TriangleBend;
 pub use volume::Volume;
 
 use glam::DVec3;
 
+use crate::rod::Rods;
 use crate::schedule::Bundling;
-use crate::{Element, Error, Vertex};
+use crate::skin::Skin;
+use crate::{Chain, Element, Error, Vertex};
 
 /// What the builder needs to know about a kind of constraint on `N` vertices.
 pub(crate) trait Definition<const N: usize> {
@@ -88,16 +92,24 @@ macro_rules! constraint_kinds {
         #[derive(Clone, Debug, Default)]
         pub(crate) struct Definitions {
             $(pub $field: Vec<$kind>,)*
+            pub chains: Vec<Chain>,
+            pub rods: Rods,
+            pub skin: Skin,
         }
 
         impl Definitions {
             pub fn len(&self) -> usize {
-                0 $(+ self.$field.len())*
+                let links: usize = self.chains.iter().map(|chain| chain.vertices().len()).sum();
+                links + self.rods.len() + self.skin.vertices.len() $(+ self.$field.len())*
             }
 
             /// Validates every constraint and fills in its rest value: one list per kind.
             pub fn resolve(&self, vertices: &[Vertex]) -> Result<Vec<ConstraintList>, Error> {
-                Ok(vec![$(ConstraintList::resolve(ConstraintKind::$kind, &self.$field, vertices)?),*])
+                self.check_chains(vertices.len())?;
+                Ok(vec![$(match ConstraintKind::$kind {
+                    kind @ ConstraintKind::Edge => ConstraintList::resolve(kind, &self.all_edges(), vertices)?,
+                    kind => ConstraintList::resolve(kind, &self.$field, vertices)?,
+                }),*])
             }
         }
     };
@@ -106,6 +118,7 @@ macro_rules! constraint_kinds {
 constraint_kinds! {
     Volume in volumes, named "volume";
     Dihedral in dihedrals, named "dihedral";
+    TriangleBend in triangle_bends, named "triangle bend";
     Edge in edges, named "edge";
     Tether in tethers, named "tether";
 }

@@ -76,6 +76,12 @@ impl Aabb {
     }
 }
 
+impl From<Aabb> for Bounds {
+    fn from(Aabb { min, max }: Aabb) -> Self {
+        Self { min: min.as_dvec3(), max: max.as_dvec3() }
+    }
+}
+
 /// Of a [`Tree`].
 pub struct Node {
     /// Round all the items below it.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use glam::{DVec3, Mat3, Vec3};
 
+use super::{ChainNode, ChainOutcome, ChainRun};
 use crate::backend::BodySlot;
 
 /// At one collider.
@@ -23,6 +24,10 @@ pub struct Coupling {
     pub footings: Vec<Footing>,
     /// The joints of all attachments.
     pub ties: Vec<Tie>,
+    /// In the order of the islands' members.
+    pub chains: Vec<ChainRun>,
+    /// Of all chains.
+    pub chain_nodes: Vec<ChainNode>,
 }
 
 /// One island's part of a [`Coupling`].
@@ -32,6 +37,8 @@ pub struct IslandCoupling {
     pub rigids: Range<usize>,
     /// Among the step's.
     pub ties: Range<usize>,
+    /// Among the step's.
+    pub chains: Range<usize>,
     /// The most position iterations of any member. Ties are solved in each.
     pub iterations: u32,
     /// The most contact passes of any member.
@@ -44,6 +51,8 @@ pub struct IslandCoupling {
 #[derive(Clone)]
 pub struct Rigid {
     pub(crate) collider: u32,
+    /// Working memory, for [`Hitch::crowd`](super::Hitch::crowd).
+    pub(crate) hitches: u32,
     /// Its island's.
     pub substeps: u32,
     /// The length of a substep, in s.
@@ -114,6 +123,8 @@ pub struct TieEnd {
     pub slots: [u32; 4],
     /// Zero where unused.
     pub weights: [f32; 4],
+    /// Of the point, with each tie getting only its share of a vertex's mass.
+    pub inv_mass: f32,
 }
 
 impl Tie {
@@ -135,6 +146,8 @@ pub struct Findings {
     pub rigids: Vec<(u32, RigidOutcome)>,
     /// For each tie, the impulse on its first end, in N s.
     pub tie_impulses: Vec<Vec3>,
+    /// For each node of each chain.
+    pub chain_nodes: Vec<ChainOutcome>,
 }
 
 impl Findings {
@@ -144,6 +157,7 @@ impl Findings {
         self.contacts.clear();
         self.rigids.clear();
         self.tie_impulses.clear();
+        self.chain_nodes.clear();
     }
 }
 

@@ -1,6 +1,8 @@
 //! What acts on a body during a step, in the body's own frame and numbering.
 
-use super::{Grip, Obstacle, absolute, relative, schedule};
+use glam::DVec3;
+
+use super::{Air, Drift, Grip, Obstacle, SkinLimits, absolute, origin_shift, relative, schedule};
 use crate::backend::BodyStep;
 
 /// A [`BodyStep`], worked out as far as the host can.
@@ -44,14 +46,27 @@ pub struct Input {
     pub forces: Vec<(usize, [f32; 3])>,
     /// Slots and targets, by ascending slot.
     pub pin_targets: Vec<(usize, [f32; 3])>,
+    /// `None` if it feels no air.
+    pub air: Option<Air>,
+    /// `None` if it feels all of its parent's motion.
+    pub drift: Option<Drift>,
+    /// By slot, in whole blocks. Empty if the skin does nothing.
+    pub skin: Vec<SkinLimits>,
 }
 
 impl Input {
+    /// Whether each substep begins with a pass for the air or the parent.
+    pub fn is_blown(&self) -> bool {
+        self.air.is_some() || self.drift.is_some()
+    }
+
     /// Replaces the contents, and keeps the memory. `origin` is the one before the `shift`.
-    pub fn set(&mut self, step: BodyStep, origin: [f64; 3], shift: [f32; 3]) {
+    pub fn set(&mut self, step: BodyStep, origin: [f64; 3]) {
         /// Keeps the square of the frequency finite, however short the step.
         const HIGHEST_FREQUENCY: f32 = 1e12;
 
+        let bounds = step.body.extent.bounds().moved(-DVec3::from(origin));
+        let shift = origin_shift(bounds.min(), bounds.max());
         let (origin, parameters) = (absolute(shift, origin), step.parameters());
         self.substeps = step.substeps;
         self.iterations = parameters.position_iterations();
@@ -59,13 +74,16 @@ impl Input {
         self.frequency = self.h.recip().min(HIGHEST_FREQUENCY);
         self.shift = shift;
         self.acceleration = step.acceleration();
-        self.velocity_kept = (1.0 - parameters.linear_damping() * self.h).max(0.0);
+        self.velocity_kept = (1.0 - step.linear_damping() * self.h).max(0.0);
         self.speed_limit = parameters.speed_limit();
         self.pressure = parameters.pressure();
         self.grip = parameters.grip();
         // The far end of an elastic body gets up to twice the speed at which its near end is pushed.
         self.depenetration =
             parameters.max_depenetration_velocity().map_or(1e30, |v| v / 2.0 * self.h);
+        self.air = step.body.air;
+        self.drift = step.body.drift(origin.into(), step.duration.into());
+        step.body.skin_limits(origin.into(), &mut self.skin);
         self.has_manifolds = parameters.has_manifolds();
         self.reports = parameters.has_contact_reports();
 

@@ -1,15 +1,20 @@
 //! What Pliant's own crates share. It may change in any version, so `pliant` does not export it.
 
+mod chains;
 mod coupling;
+mod influences;
 mod input;
 mod obstacle;
 mod origin;
 
+pub use chains::{ChainNode, ChainOutcome, ChainRun, Hitch, MOST_CHAIN_ROUNDS, SOFTNESS_FLOOR};
 pub use coupling::{Coupling, Findings, Footing, IslandCoupling, MOST_RECORDS, MOST_SUPPORTS};
 pub use coupling::{Rigid, RigidOutcome, Tie, TieEnd, Touch};
+pub use influences::{ANY_DISTANCE, Air, Drift, NO_LIMITS, SkinLimits};
 pub use input::Input;
 pub use obstacle::{Grip, Obstacle};
-pub use origin::{absolute, origin_shift, relative};
+pub(crate) use origin::origin_shift;
+pub use origin::{absolute, relative};
 
 use std::fmt::Debug;
 use std::sync::Arc;
@@ -18,6 +23,7 @@ pub use crate::adjacency::Adjacency;
 use crate::backend::{BodySlot, BodyStep, Step, StepReport};
 pub use crate::geometry::{Aabb, Facet, Facets, Form, Geometry, Nearest, Node, Ridge, Ridges};
 pub use crate::geometry::{RECOVERY_DEPTH, Sides, Tree, along_segment, nearest_on_triangle};
+pub use crate::rod::{RodJoint, RodSchedule, RodSegment};
 pub use crate::schedule::{BLOCK_VERTICES, BUNDLE_VERTICES, TILE_VERTICES};
 pub use crate::schedule::{Bundle, Bundles, Family, Pattern, Schedule, Tile};
 pub use crate::shell::{Patch, Shell};
@@ -26,6 +32,16 @@ use crate::{Backend, ConstraintKind, Element, Error, SoftBodyId, SoftBodySharedS
 /// The body's phases and tiles.
 pub fn schedule(shared: &SoftBodySharedSettings) -> &Schedule {
     &shared.0.schedule
+}
+
+/// The body's colours of rods.
+pub fn rod_schedule(shared: &SoftBodySharedSettings) -> &RodSchedule {
+    &shared.0.rod_schedule
+}
+
+/// The matrix and the quaternion by which a teleport turns vectors and rods.
+pub fn turn(teleport: &crate::Teleport) -> (glam::Mat3, glam::DQuat) {
+    (glam::DMat3::from_quat(teleport.turn()).as_mat3(), teleport.turn())
 }
 
 /// The shapes that bundles of one kind can have.

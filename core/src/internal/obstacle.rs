@@ -78,7 +78,8 @@ impl Obstacle {
             centre = pose.matrix3.y_axis * centre.dot(pose.matrix3.y_axis);
         }
         let filtered = body.ties.filtered(near.collider);
-        let feels = state.mass.is_some() && !near.is_sensor;
+        let mass = near.rigid.and(state.collider.mass());
+        let feels = mass.is_some() && !near.is_sensor;
         let is_plain = near.rigid.is_none() && !near.is_sensor && filtered.is_none();
         Self {
             form: Arc::clone(&part.form),
@@ -91,7 +92,7 @@ impl Obstacle {
             rigid: near.rigid,
             pivot: (state.flight.pivot - origin).as_vec3(),
             response: if feels { near.pair.response() } else { [0.0; 2] },
-            mass: state.collider.mass().unwrap_or(0.0),
+            mass: mass.unwrap_or(0.0),
             is_sensor: near.is_sensor,
             is_lasting: is_plain && body.parameters.has_manifolds(),
             meets_faces: near.meets_faces,

@@ -17,7 +17,7 @@ pub(crate) use pattern::Bundling;
 pub use pattern::{BUNDLE_VERTICES, Pattern};
 pub use views::{ColourGroup, ScheduleStats};
 
-use crate::{ConstraintKind, ConstraintList, Vertex};
+use crate::{Chain, ConstraintKind, ConstraintList, Vertex};
 
 /// The most vertices in a tile. At 16 bytes each, they fit a GPU workgroup's 16 KiB.
 pub const TILE_VERTICES: usize = 960;
@@ -36,7 +36,7 @@ pub struct Schedule {
     /// The slot of each vertex.
     pub slot_of_vertex: Vec<u32>,
     /// The tiles of each phase. Those of the first are consecutive runs that cover all slots;
-    /// later phases solve the seams between them. Tethers are in none: they come last.
+    /// later phases solve the seams between them. Tethers and the links of chains are in none.
     pub phases: Vec<Vec<Tile>>,
 }
 
@@ -123,7 +123,11 @@ impl<'a> Graph<'a> {
 }
 
 impl Schedule {
-    pub(crate) fn new(vertices: &[Vertex], constraints: &[ConstraintList]) -> Self {
+    pub(crate) fn new(
+        vertices: &[Vertex],
+        constraints: &[ConstraintList],
+        chains: &[Chain],
+    ) -> Self {
         let (vertex_in_slot, runs) = numbering::split_by_position(vertices);
         let mut slot_of_vertex = vec![0; vertices.len()];
         for (slot, &vertex) in (0..).zip(&vertex_in_slot) {
@@ -138,7 +142,12 @@ impl Schedule {
             first_phase.push(Draft { slots: run.collect(), members: Vec::new() });
         }
         let mut crossing = Vec::new();
-        for member in graph.members() {
+        let mut links: Vec<_> = chains.iter().flat_map(Chain::edges).copied().collect();
+        links.sort_unstable();
+        let is_link = |member: &Member| {
+            member.kind == ConstraintKind::Edge && links.binary_search(&member.index).is_ok()
+        };
+        for member in graph.members().filter(|member| !is_link(member)) {
             let mut tiles = graph.slots(member).map(|slot| tile_of_slot[slot]);
             match tiles.next() {
                 Some(tile) if tiles.all(|other| other == tile) => {

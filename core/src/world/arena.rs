@@ -56,6 +56,7 @@ impl<T> Entry<T> {
 }
 
 /// Keeps indices dense, since backends and the broad phase index their own tables with them.
+#[derive(Clone)]
 pub(crate) struct Arena<T> {
     tag: u32,
     entries: Vec<Entry<T>>,
@@ -68,12 +69,17 @@ impl<T> Arena<T> {
         Self { tag: ARENAS.fetch_add(1, Ordering::Relaxed), entries: Vec::new(), free: Vec::new() }
     }
 
-    /// Today's keys are valid in both arenas, and later ones only in their own.
-    pub fn fork(&self) -> Self
+    /// Takes over the contents, so that the keys of `other` are valid here. Later ones are its own.
+    pub fn restore(&mut self, other: &Self)
     where
         T: Clone,
     {
-        Self { entries: self.entries.clone(), free: self.free.clone(), ..Self::new() }
+        self.entries.clone_from(&other.entries);
+        self.free.clone_from(&other.free);
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len() - self.free.len()
     }
 
     /// One more than the highest index that was ever used.
@@ -102,17 +108,6 @@ impl<T> Arena<T> {
         let entry = &mut self.entries[key.index as usize];
         entry.generation += 1;
         entry.value.take()
-    }
-
-    /// Returns whether there were any.
-    pub fn remove_where(&mut self, is_gone: impl Fn(&T) -> bool) -> bool {
-        let free = self.free.len();
-        for index in 0..self.entries.len() as u32 {
-            if let Some((key, _)) = self.keyed(index).filter(|(_, value)| is_gone(value)) {
-                self.remove(key);
-            }
-        }
-        self.free.len() > free
     }
 
     pub fn get(&self, key: Key) -> Option<&T> {
@@ -147,6 +142,15 @@ impl<T> Arena<T> {
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (Key, &mut T)> {
         let entries = (0..).zip(&mut self.entries);
         entries.filter_map(|(index, entry)| Some((entry.key(index), entry.value.as_mut()?)))
+    }
+
+    /// Visits those of `indices` that are in use.
+    pub fn each_of(&mut self, indices: &[u32], mut visit: impl FnMut(Key, &mut T)) {
+        for &index in indices {
+            if let Some((key, value)) = self.at_mut(index) {
+                visit(key, value);
+            }
+        }
     }
 
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {

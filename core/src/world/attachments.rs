@@ -25,6 +25,8 @@ pub(crate) struct AttachmentState {
 pub(crate) struct TieTable {
     /// For each attached vertex, the sum of its weights in all joints.
     pub shares: HashMap<u32, f32>,
+    /// The indices of the attachments that have it as their body, in ascending order.
+    pub own: Vec<u32>,
     /// The slots that ignore each collider.
     filters: BTreeMap<ColliderId, Arc<[u32]>>,
 }
@@ -46,7 +48,7 @@ impl<B: Backend> World<B> {
         self.require(Feature::Attachments)?;
         let joined = self.join(&attachment, None)?;
         self.check_breakable(&attachment, &joined)?;
-        self.are_ties_current = false;
+        self.note_change(&attachment);
         let state = AttachmentState {
             settings: attachment,
             joined,
@@ -60,8 +62,9 @@ impl<B: Backend> World<B> {
     /// Removes an attachment. Its id turns stale, as it does when the attachment breaks, or when
     /// its body or target is removed.
     pub fn remove_attachment(&mut self, attachment: AttachmentId) -> Result<(), Error> {
-        self.attachments.remove(attachment.0).ok_or(Error::StaleAttachment(attachment))?;
-        self.are_ties_current = false;
+        let state =
+            self.attachments.remove(attachment.0).ok_or(Error::StaleAttachment(attachment))?;
+        self.note_change(&state.settings);
         Ok(())
     }
 
@@ -75,7 +78,8 @@ impl<B: Backend> World<B> {
         let joined = self.join(&old.settings, Some(&old.joined))?;
         let state =
             self.attachments.get_mut(attachment.0).ok_or(Error::StaleAttachment(attachment))?;
-        (state.joined, self.are_ties_current) = (joined, false);
+        state.joined = joined;
+        self.note_change(&old.settings);
         Ok(())
     }
 
@@ -172,8 +176,19 @@ impl<B: Backend> World<B> {
     /// Removes those that have this at either end.
     pub(super) fn remove_attachments_of(&mut self, gone: AttachmentTarget) {
         let has_it = |a: &Attachment| a.target == gone || gone == a.body.into();
-        let has_removed = self.attachments.remove_where(|state| has_it(&state.settings));
-        self.are_ties_current &= !has_removed;
+        let all = self.attachments.iter().filter(|(_, state)| has_it(&state.settings));
+        for attachment in all.map(|(key, _)| AttachmentId(key)).collect::<Vec<_>>() {
+            _ = self.remove_attachment(attachment);
+        }
+    }
+
+    /// Wakes its ends, as far as they exist.
+    fn note_change(&mut self, attachment: &Attachment) {
+        self.are_ties_current = false;
+        _ = self.wake(attachment.body);
+        if let AttachmentTarget::SoftBody(other) = attachment.target {
+            _ = self.wake(other);
+        }
     }
 
     pub(super) fn update_tie_tables(&mut self) {
@@ -181,8 +196,20 @@ impl<B: Backend> World<B> {
             return;
         }
         self.bodies.values_mut().for_each(|body| body.ties = TieTable::default());
+        self.tied.clear();
         let mut filters = BTreeMap::<_, Vec<u32>>::new();
-        for (_, AttachmentState { settings, joined, .. }) in self.attachments.iter() {
+        for (key, AttachmentState { settings, joined, .. }) in self.attachments.iter() {
+            let own = settings.body.0.index;
+            self.bodies.at_mut(own).into_iter().for_each(|(_, body)| body.ties.own.push(key.index));
+            match settings.target {
+                AttachmentTarget::World => {}
+                AttachmentTarget::Collider(other) => {
+                    self.tied.extend([(false, other.0.index, own)])
+                }
+                AttachmentTarget::SoftBody(other) => {
+                    self.tied.extend([(true, other.0.index, own), (true, own, other.0.index)]);
+                }
+            }
             let mut share = |body: SoftBodyId, point: BodyPoint| {
                 let Some(body) = self.bodies.get_mut(body.0) else { return };
                 point.weights().for_each(|(v, w)| *body.ties.shares.entry(v).or_default() += w);

@@ -1,18 +1,24 @@
 //! What the world keeps about a soft body. The vertices themselves are in the backend.
 
+use std::collections::BTreeSet;
+
 use glam::DVec3;
 
 use super::Nearby;
 use super::attachments::TieTable;
+use super::chains::Link;
+use super::character::Parent;
 use super::clock::Held;
 use super::contacts::Partner;
 use super::extent::Extent;
+use super::skin::SkinPose;
+use super::sleep::Rest;
 use super::vertex_map::VertexMap;
 use crate::backend::NewBody;
-use crate::internal::origin_shift;
-use crate::vertex::{narrow, widen};
+use crate::internal::{Air, origin_shift};
+use crate::vertex::{narrow, narrow_rotation, widen, widen_rotation};
 use crate::{
-    Bounds, Contact, Element, Error, SoftBodyCreationSettings, SoftBodyParameters,
+    Bounds, Contact, Element, Error, Rod, RodState, SoftBodyCreationSettings, SoftBodyParameters,
     SoftBodySharedSettings, Vertex,
 };
 
@@ -24,8 +30,11 @@ pub(crate) struct Body {
     /// Whether it is in the step that was started last.
     pub is_stepping: bool,
     pub extent: Extent,
+    pub rest: Rest,
+    /// The pins that have a velocity, which keep it awake.
+    pub moving_pins: BTreeSet<u32>,
     /// `None` while they are as built.
-    inv_masses: Option<Vec<f32>>,
+    pub inv_masses: Option<Vec<f32>>,
     free_mass: Option<f64>,
 
     // What the user asked of the next step.
@@ -33,6 +42,9 @@ pub(crate) struct Body {
     pub vertex_forces: VertexMap,
     pub pin_targets: VertexMap,
     pub held: Held,
+    pub links: Vec<Link>,
+    pub skin: SkinPose,
+    pub parent: Option<Parent>,
     pub ties: TieTable,
     /// How far attachments may take it, in m.
     pub drag: f64,
@@ -40,6 +52,9 @@ pub(crate) struct Body {
     // What `plan_step` makes of it.
     pub acceleration: [f32; 3],
     pub reach: f32,
+    pub air: Option<Air>,
+    /// How much of the way to the user's targets the step goes.
+    pub share: f64,
     pub nearby: Vec<Nearby>,
 
     // What the last step found.
@@ -73,7 +88,17 @@ impl Body {
                 .with_inv_mass(built.inv_mass())
         };
         let vertices: Vec<_> = shared.vertices().iter().map(place).collect();
-        store(&NewBody { shared, origin: (position + shift).into(), vertices: &vertices })?;
+        let turn = |rod: &Rod| {
+            narrow_rotation(rotation * widen_rotation(rod.rotation().unwrap_or_default()))
+        };
+        let rods: Vec<_> = shared.rods().iter().map(turn).map(RodState::new).collect();
+        store(&NewBody {
+            shared,
+            origin: (position + shift).into(),
+            vertices: &vertices,
+            rods: &rods,
+        })?;
+        let moves = |vertex: &Vertex| vertex.is_pinned() && vertex.velocity() != [0.0; 3];
 
         Ok(Self {
             shared: shared.clone(),
@@ -81,6 +106,17 @@ impl Body {
             is_enabled: true,
             is_stepping: false,
             extent: Extent::new(bounds, top_speed(&vertices)),
+            rest: Rest::default(),
+            moving_pins: (0..)
+                .zip(&vertices)
+                .filter(|(_, own)| moves(own))
+                .map(|(v, _)| v)
+                .collect(),
+            links: Link::all(shared),
+            skin: SkinPose::default(),
+            parent: None,
+            air: None,
+            share: 1.0,
             inv_masses: None,
             free_mass: None,
             force: DVec3::ZERO,
@@ -147,8 +183,14 @@ impl Body {
         let bounds = self.extent.bounds();
         let dragged =
             self.pin_targets.iter().map(|(_, target)| bounds.furthest_from(widen(target)));
-        let travel =
-            (self.extent.top_speed() + gain) * duration + dragged.fold(self.drag, f64::max);
+        let led = [
+            self.skin.travel(),
+            self.parent.map_or(0.0, |parent| parent.travel(bounds)),
+            self.air.map_or(0.0, |air| air.velocity.as_dvec3().length() * duration),
+            self.links.iter().map(|link| f64::from((link.wanted - link.length).abs())).sum(),
+        ];
+        let travel = (self.extent.top_speed() + gain) * duration
+            + dragged.chain(led).fold(self.drag, f64::max);
         let reach =
             travel + f64::from(self.parameters.vertex_radius + self.parameters.cull_distance);
         self.reach = reach as f32;
@@ -156,7 +198,10 @@ impl Body {
     }
 
     /// Call this once the backend has taken the plan.
-    pub fn start_step(&mut self) {
+    pub fn start_step(&mut self, duration: f64) {
+        self.skin.start_step(self.share);
+        self.advance_parent(duration);
+        self.links.iter_mut().for_each(|link| link.length = link.next_length(self.share as f32));
         self.is_stepping = self.is_enabled;
         self.extent.start_step();
         self.force = DVec3::ZERO;

@@ -1,6 +1,6 @@
 //! Finds the parts of colliders that are near a body, through trees of bounding boxes.
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 
 use super::{Arena, ColliderState};
 use crate::Bounds;
@@ -31,6 +31,11 @@ impl BroadPhase {
     /// Call this with a collider that comes, goes or changes.
     pub fn note(&mut self, state: &ColliderState) {
         self.is_fixed_current &= state.is_mobile;
+    }
+
+    /// Call this when all colliders may have changed.
+    pub fn outdate(&mut self) {
+        self.is_fixed_current = false;
     }
 
     /// The flights must have been planned.
@@ -70,12 +75,17 @@ impl Group {
         let reaches = move |&(collider, part): &PartIndex| {
             colliders.at(collider).is_some_and(|state| {
                 let pose = state.pose * state.parts[part as usize].pose;
-                let normal = pose.matrix3.y_axis;
-                let deepest = DVec3::select(normal.cmpgt(DVec3::ZERO), region.min, region.max);
-                (deepest - pose.translation).dot(normal) <= state.flight.travel(region)
+                plane_reaches(pose, region, state.flight.travel(region))
             })
         };
         let bounded = self.tree.overlapping(Aabb::around(region)).map(|leaf| self.parts[leaf]);
         self.planes.iter().copied().filter(reaches).chain(bounded)
     }
+}
+
+/// Whether a plane that goes no further than `travel` may have some of `region` behind it.
+pub(super) fn plane_reaches(pose: DAffine3, region: Bounds, travel: f64) -> bool {
+    let normal = pose.matrix3.y_axis;
+    let deepest = DVec3::select(normal.cmpgt(DVec3::ZERO), region.min, region.max);
+    (deepest - pose.translation).dot(normal) <= travel
 }

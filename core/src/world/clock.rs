@@ -5,7 +5,7 @@ use glam::{DVec3, Vec3};
 use super::step::Start;
 use super::vertex_map::VertexMap;
 use super::{Body, SoftBodyId, World};
-use crate::backend::Quantity;
+use crate::backend::{BodySlot, Quantity};
 use crate::vertex::{narrow, widen};
 use crate::{Backend, Element, Error};
 
@@ -46,7 +46,7 @@ impl FixedTimeStep {
 }
 
 #[derive(Clone)]
-pub(super) struct Clock {
+pub(crate) struct Clock {
     pub settings: FixedTimeStep,
     /// Given, and not yet simulated (s).
     owed: f64,
@@ -62,7 +62,7 @@ pub(crate) struct Held {
     vertex_impulses: VertexMap,
     pin_targets: VertexMap,
     /// From before the last step. Empty until then.
-    positions: Vec<[f32; 3]>,
+    pub positions: Vec<[f32; 3]>,
 }
 
 impl Default for Clock {
@@ -75,7 +75,7 @@ impl<B: Backend> World<B> {
     /// Sets how [`step`](Self::step) cuts up its time, and forgets the time that was left over.
     ///
     /// Forces then act through all steps of a call, and those of calls that took no step are
-    /// averaged in. Pins and colliders reach their targets in the call's last step.
+    /// averaged in. Pins, colliders, joints and winches reach their targets in the call's last step.
     pub fn set_fixed_time_step(&mut self, settings: FixedTimeStep) -> Result<(), Error> {
         let (element, steps) = (Element::named("fixed time step"), settings.max_steps);
         element.non_negative("length", settings.length)?;
@@ -124,7 +124,7 @@ impl<B: Backend> World<B> {
         const EARLY: f64 = 1e-4;
 
         let FixedTimeStep { length, max_steps, .. } = self.clock.settings;
-        self.bodies.values_mut().for_each(|body| body.gather_forces(dt));
+        self.each_awake(|body| body.gather_forces(dt));
         self.clock.gathered += f64::from(dt);
         let owed = self.clock.owed;
         self.clock.owed += f64::from(dt);
@@ -134,7 +134,7 @@ impl<B: Backend> World<B> {
 
         for left in (1..=steps).rev() {
             let started = self.start_fixed_step(left, start);
-            self.bodies.values_mut().for_each(|body| body.end_fixed_step(left, started.is_ok()));
+            self.each_awake(|body| body.end_fixed_step(left, started.is_ok()));
             if started.is_err() && left == steps {
                 // The caller may give the same time again.
                 self.clock.owed = owed;
@@ -155,13 +155,20 @@ impl<B: Backend> World<B> {
         }
         self.aim_pins(left)?;
         let per_second = self.clock.gathered.recip() as f32;
-        self.bodies.values_mut().for_each(|body| body.spread_forces(per_second));
+        self.each_awake(|body| body.spread_forces(per_second));
         self.start_step(self.clock.settings.length, left, start)
     }
 
+    fn each_awake(&mut self, mut visit: impl FnMut(&mut Body)) {
+        let awake = self.sleepers.awake(&self.bodies);
+        self.bodies.each_of(awake, |_, body| visit(body));
+    }
+
     fn keep_positions(&mut self) -> Result<(), Error> {
-        self.request_vertices(self.soft_bodies())?;
-        for (key, body) in self.bodies.iter_mut() {
+        let awake = self.sleepers.awake(&self.bodies);
+        self.backend.request_vertices(&awake.iter().copied().map(BodySlot).collect::<Vec<_>>())?;
+        for &index in awake {
+            let Some((key, body)) = self.bodies.at_mut(index) else { continue };
             body.held.positions.resize(body.vertex_count(), [0.0; 3]);
             self.backend.read(SoftBodyId(key).slot(), IN_WORLD, &mut body.held.positions)?;
         }
@@ -171,8 +178,9 @@ impl<B: Backend> World<B> {
     /// Sends each moving pin its share of the way, with `left` steps to go.
     fn aim_pins(&mut self, left: u32) -> Result<(), Error> {
         let mut positions = Vec::new();
-        let moving = self.bodies.iter_mut().filter(|(_, body)| !body.pin_targets.is_empty());
-        for (key, body) in moving.filter(|_| left > 1) {
+        for &index in self.sleepers.awake(&self.bodies).iter().take_while(|_| left > 1) {
+            let moving = self.bodies.at_mut(index).filter(|(_, body)| !body.pin_targets.is_empty());
+            let Some((key, body)) = moving else { continue };
             positions.resize(body.vertex_count(), [0.0; 3]);
             self.backend.read(SoftBodyId(key).slot(), IN_WORLD, &mut positions)?;
             body.held.pin_targets.clone_from(&body.pin_targets);

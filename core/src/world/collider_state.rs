@@ -58,6 +58,10 @@ impl Flight {
         [0, 1].map(|i| (self.velocity[i].length() + self.acceleration[i].length() * t) * t)
     }
 
+    pub fn goes_anywhere(&self) -> bool {
+        [self.velocity, self.acceleration] != [[DVec3::ZERO; 2]; 2]
+    }
+
     /// Where the collider's point that starts at `point` ends.
     pub fn carry(&self, point: DVec3) -> DVec3 {
         let [shift, turn] = self.path();
@@ -209,13 +213,13 @@ fn add(sum: &mut [f32; 3], term: DVec3) {
 
 // glam's own two use the platform's `libm`, which rounds differently from machine to machine.
 
-fn from_scaled_axis(turn: DVec3) -> DQuat {
+pub(super) fn from_scaled_axis(turn: DVec3) -> DQuat {
     let (sin, cos) = libm::sincos(turn.length() / 2.0);
     DQuat::from_vec4((turn.normalize_or_zero() * sin).extend(cos))
 }
 
 /// The short way round.
-fn to_scaled_axis(turn: DQuat) -> DVec3 {
+pub(super) fn to_scaled_axis(turn: DQuat) -> DVec3 {
     let angle = 2.0 * libm::atan2(turn.xyz().length(), turn.w.abs());
     turn.xyz().normalize_or_zero() * angle.copysign(turn.w)
 }

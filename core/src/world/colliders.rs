@@ -16,6 +16,7 @@ impl<B: Backend> World<B> {
         let state = ColliderState::new(collider, None)?;
         self.check_collider(&state.collider)?;
         self.broad_phase.note(&state);
+        self.note_upheaval(&state);
         Ok(ColliderId(self.colliders.insert(state)))
     }
 
@@ -23,6 +24,7 @@ impl<B: Backend> World<B> {
     pub fn remove_collider(&mut self, collider: ColliderId) -> Result<(), Error> {
         let state = self.colliders.remove(collider.0).ok_or(Error::StaleCollider(collider))?;
         self.broad_phase.note(&state);
+        self.note_upheaval(&state);
         self.remove_attachments_of(AttachmentTarget::Collider(collider));
         self.pairs.retain(|&(_, other), _| other != collider);
         Ok(())
@@ -47,6 +49,10 @@ impl<B: Backend> World<B> {
         let state = ColliderState::new(collider, Some(self.collider_state(id)?))?;
         self.check_collider(&state.collider)?;
         let old = std::mem::replace(self.collider_state_mut(id)?, state.clone());
+        if old.collider != state.collider {
+            [&old, &state].into_iter().for_each(|state| self.note_upheaval(state));
+            self.wake_attached(id.into());
+        }
         if old.is_mobile != state.is_mobile || !Arc::ptr_eq(&old.parts, &state.parts) {
             [old, state].iter().for_each(|state| self.broad_phase.note(state));
         }

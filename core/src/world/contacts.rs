@@ -45,7 +45,9 @@ impl<B: Backend> World<B> {
         self.contact_pair(body, collider)?;
         pair.validate()?;
         self.require_if(pair.only_reports(false), Feature::Sensors)?;
-        self.pairs.insert((body, collider), pair);
+        if self.pairs.insert((body, collider), pair).unwrap_or_default() != pair {
+            self.wake(body)?;
+        }
         Ok(())
     }
 
@@ -85,6 +87,13 @@ impl<B: Backend> World<B> {
                 .iter()
                 .any(|index| diverged.binary_search_by_key(index, |slot| slot.0).is_ok())
             {
+                for run in &self.coupling.chains[island.chains.clone()] {
+                    findings
+                        .chain_nodes
+                        .get_mut(run.nodes.clone())
+                        .unwrap_or_default()
+                        .fill(Default::default());
+                }
                 findings.rigids.retain(|(rigid, _)| !island.rigids.contains(&(*rigid as usize)));
                 findings
                     .tie_impulses
@@ -110,11 +119,12 @@ impl<B: Backend> World<B> {
                 state.conclude_step(outcome);
             }
         }
+        self.note_tensions();
         self.note_forces();
     }
 
     fn note_touches(&mut self) {
-        self.bodies.values_mut().for_each(|body| body.next_partners.clear());
+        self.bodies.each_of(&self.roster, |_, body| body.next_partners.clear());
         for &(slot, obstacle) in &self.report.findings.touches {
             if let Some((_, body)) = self.bodies.at_mut(slot.0).filter(|(_, body)| body.is_stepping)
             {
@@ -122,7 +132,7 @@ impl<B: Backend> World<B> {
                 body.next_partners.push((near.collider, near.is_sensor));
             }
         }
-        for (key, state) in self.bodies.iter_mut() {
+        self.bodies.each_of(&self.roster, |key, state| {
             let Body { partners: old, next_partners: new, .. } = state;
             if !state.is_stepping {
                 // A disabled body keeps its contacts, for as long as their colliders exist.
@@ -139,11 +149,11 @@ impl<B: Backend> World<B> {
                 self.news.push(Event::ContactBegan { body, collider, is_sensor });
             }
             std::mem::swap(old, new);
-        }
+        });
     }
 
     fn note_contacts(&mut self) {
-        self.bodies.values_mut().for_each(|body| body.contacts.clear());
+        self.bodies.each_of(&self.roster, |_, body| body.contacts.clear());
         for &(slot, touch) in &self.report.findings.contacts {
             let Some((_, body)) = self.bodies.at_mut(slot.0).filter(|(_, b)| b.is_stepping) else {
                 continue;
@@ -161,7 +171,8 @@ impl<B: Backend> World<B> {
     }
 
     fn note_forces(&mut self) {
-        self.attachments.values_mut().for_each(|state| (state.force, state.load) = ([0.0; 3], 0.0));
+        self.attachments
+            .each_of(&self.linker.listed, |_, state| (state.force, state.load) = ([0.0; 3], 0.0));
         for (tie, impulse) in self.coupling.ties.iter().zip(&self.report.findings.tie_impulses) {
             let state =
                 self.attachments.at_mut(tie.attachment).filter(|(_, state)| state.is_stepping);
@@ -171,15 +182,16 @@ impl<B: Backend> World<B> {
             }
         }
         let first = self.news.len();
-        for (key, state) in self.attachments.iter() {
+        for (key, state) in
+            self.linker.listed.iter().filter_map(|&index| self.attachments.keyed(index))
+        {
             if state.settings.breaking_force.is_some_and(|most| state.load > most) {
                 self.news.push(Event::AttachmentBroke { attachment: AttachmentId(key) });
             }
         }
-        for event in &self.news[first..] {
-            if let Event::AttachmentBroke { attachment } = event {
-                self.attachments.remove(attachment.0);
-                self.are_ties_current = false;
+        for index in first..self.news.len() {
+            if let Event::AttachmentBroke { attachment } = self.news[index] {
+                _ = self.remove_attachment(attachment);
             }
         }
     }

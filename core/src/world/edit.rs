@@ -36,6 +36,11 @@ impl<B: Backend> World<B> {
         self.vertex(body, vertex)?.1.finite("velocity", velocity)?;
         let state = self.edit(body, Edit::Velocity(vertex, velocity))?;
         state.extent.set_speed(widen(velocity).length());
+        if state.inv_mass(vertex) == 0.0 && velocity != [0.0; 3] {
+            state.moving_pins.insert(vertex);
+        } else {
+            state.moving_pins.remove(&vertex);
+        }
         Ok(())
     }
 
@@ -61,6 +66,7 @@ impl<B: Backend> World<B> {
         state.set_inv_mass(vertex, inv_mass);
         if inv_mass > 0.0 {
             state.pin_targets.remove(vertex);
+            state.moving_pins.remove(&vertex);
         }
         Ok(())
     }
@@ -82,7 +88,9 @@ impl<B: Backend> World<B> {
             return Err(Error::NotPinned { vertex });
         }
         self.require(Feature::PinTargets)?;
-        self.body_mut(body)?.pin_targets.set(vertex, target);
+        let state = self.disturb(body)?;
+        state.pin_targets.set(vertex, target);
+        state.moving_pins.remove(&vertex);
         Ok(())
     }
 
@@ -90,9 +98,11 @@ impl<B: Backend> World<B> {
     /// mass, so it neither bends nor turns the body.
     pub fn add_force(&mut self, body: SoftBodyId, force: impl Into<[f32; 3]>) -> Result<(), Error> {
         let force = force.into();
-        let state = self.body_mut(body)?;
+        self.body(body)?;
         BODY.finite("force", force)?;
-        state.force += widen(force);
+        if force != [0.0; 3] {
+            self.disturb(body)?.force += widen(force);
+        }
         Ok(())
     }
 
@@ -109,7 +119,7 @@ impl<B: Backend> World<B> {
             narrow(widen(force) + widen(state.vertex_forces.get(vertex).unwrap_or_default()));
         element.finite("force", total)?;
         self.require(Feature::VertexForces)?;
-        self.body_mut(body)?.vertex_forces.set(vertex, total);
+        self.disturb(body)?.vertex_forces.set(vertex, total);
         Ok(())
     }
 
@@ -155,8 +165,8 @@ impl<B: Backend> World<B> {
         Ok((state, Element::at("vertex", vertex as usize)))
     }
 
-    fn edit(&mut self, body: SoftBodyId, edit: Edit) -> Result<&mut Body, Error> {
+    pub(super) fn edit(&mut self, body: SoftBodyId, edit: Edit) -> Result<&mut Body, Error> {
         self.backend.edit_body(body.slot(), edit)?;
-        self.body_mut(body)
+        self.disturb(body)
     }
 }

@@ -46,6 +46,11 @@ impl Extent {
         self.placed = self.placed.including(position);
     }
 
+    /// `bounds` are round the old ones, wherever those have gone.
+    pub fn teleport(&mut self, bounds: Bounds) {
+        (self.bounds, self.placed, self.is_loose) = (bounds, Bounds::EMPTY, true);
+    }
+
     pub fn set_speed(&mut self, speed: f64) {
         self.set_speed = self.set_speed.max(speed);
     }

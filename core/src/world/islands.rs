@@ -17,18 +17,18 @@ impl Islands {
         bodies: impl Iterator<Item = u32>,
         links: impl Iterator<Item = [u32; 2]>,
     ) {
-        self.roots.clear();
-        self.roots.extend(0..index_count as u32);
+        self.members.clear();
+        self.members.extend(bodies);
+        self.roots.resize(index_count, 0);
+        self.members.iter().for_each(|&body| self.roots[body as usize] = body);
         for link in links {
             let [a, b] = link.map(|body| self.find_root(body));
             self.roots[a.max(b) as usize] = a.min(b);
         }
         // A parent has a lower index than its child, so one pass upwards flattens the forest.
-        for body in 0..index_count {
+        for body in self.members.iter().map(|&body| body as usize) {
             self.roots[body] = self.roots[self.roots[body] as usize];
         }
-        self.members.clear();
-        self.members.extend(bodies);
         self.members.sort_unstable_by_key(|&body| (self.roots[body as usize], body));
     }
 

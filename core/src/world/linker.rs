@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::attachments::AttachmentState;
+use super::chains::Hitches;
 use super::{Arena, Body, ColliderState, SoftBodyId, World};
 use crate::attachment::{Anchor, Joint};
 use crate::backend::BodySlot;
@@ -23,13 +24,42 @@ pub(super) struct Linker {
     marks: Vec<u32>,
     /// The body and index of each attachment that acts, in ascending order.
     active: Vec<[u32; 2]>,
+    /// The attachments of all bodies of the roster, in ascending order.
+    pub listed: Vec<u32>,
+    hitches: Hitches,
 }
 
 impl<B: Backend> World<B> {
+    pub(super) fn list_attachments(&mut self) {
+        let Linker { active, listed, .. } = &mut self.linker;
+        active.clear();
+        listed.clear();
+        for (index, body) in
+            self.roster.iter().filter_map(|&index| Some((index, self.bodies.at(index)?)))
+        {
+            listed.extend(&body.ties.own);
+            let holds = |target| match target {
+                AttachmentTarget::SoftBody(other) => {
+                    let takes_part = !self.is_solo || other.0.index == index;
+                    takes_part && self.bodies.get(other.0).is_some_and(|other| other.is_enabled)
+                }
+                _ => true,
+            };
+            let own = body.ties.own.iter().filter(|&&own| {
+                body.is_enabled
+                    && self.attachments.at(own).is_some_and(|state| holds(state.settings.target))
+            });
+            active.extend(own.map(|&own| [index, own]));
+        }
+        listed.sort_unstable();
+    }
+
     /// Finds how far each body may be dragged by what it is attached to.
     pub(super) fn find_drags(&mut self, duration: f64) {
-        self.bodies.values_mut().for_each(|body| body.drag = 0.0);
-        for (_, AttachmentState { settings, .. }) in self.attachments.iter() {
+        self.bodies
+            .each_of(&self.roster, |_, body| (body.drag, body.rest.is_disturbed) = (0.0, false));
+        let active = self.linker.active.iter().filter_map(|&[_, index]| self.attachments.at(index));
+        for AttachmentState { settings, .. } in active {
             let Some(extent) = self.bodies.get(settings.body.0).map(|body| body.extent) else {
                 continue;
             };
@@ -45,14 +75,15 @@ impl<B: Backend> World<B> {
             };
             if let Some((body, travel)) = self.bodies.get_mut(settings.body.0).zip(travel) {
                 body.drag = body.drag.max(travel);
+                body.rest.is_disturbed |=
+                    travel > 0.0 && matches!(settings.target, AttachmentTarget::Collider(_));
             }
         }
     }
 
     pub(super) fn find_islands(&mut self) {
-        let Linker { links, marks, active } = &mut self.linker;
+        let Linker { links, marks, active, .. } = &mut self.linker;
         links.clear();
-        active.clear();
         marks.clear();
         marks.resize(self.colliders.index_count(), NONE);
         let mut meet = |links: &mut Vec<_>, body: u32, collider: u32| {
@@ -62,16 +93,8 @@ impl<B: Backend> World<B> {
                 links.push([body, *first]);
             }
         };
-        let is_enabled = |id: SoftBodyId| self.bodies.get(id.0).is_some_and(|body| body.is_enabled);
-        for (key, AttachmentState { settings, .. }) in self.attachments.iter() {
-            let has_partner =
-                !matches!(settings.target, AttachmentTarget::SoftBody(b) if !is_enabled(b));
-            if is_enabled(settings.body) && has_partner {
-                active.push([settings.body.0.index, key.index]);
-            }
-        }
-        active.sort_unstable();
-        let enabled = || self.bodies.iter().filter(|(_, body)| body.is_enabled);
+        let listed = || self.roster.iter().filter_map(|&index| self.bodies.keyed(index));
+        let enabled = || listed().filter(|(_, body)| body.is_enabled);
         for (key, body) in enabled() {
             body.nearby.iter().for_each(|near| meet(links, key.index, near.collider.0.index));
             for (_, state) in attached(active, key.index, &self.attachments) {
@@ -89,11 +112,15 @@ impl<B: Backend> World<B> {
     }
 
     pub(super) fn couple_islands(&mut self, duration: f32) {
-        let Self { linker: Linker { marks, active, .. }, bodies, colliders, coupling, .. } = self;
+        let Self {
+            linker: Linker { marks, active, hitches, .. }, bodies, colliders, coupling, ..
+        } = self;
         coupling.islands.clear();
         coupling.rigids.clear();
         coupling.footings.clear();
         coupling.ties.clear();
+        coupling.chains.clear();
+        coupling.chain_nodes.clear();
         marks.fill(NONE);
         for members in self.islands.iter() {
             let most = |count: fn(&Body) -> u32| {
@@ -108,6 +135,7 @@ impl<B: Backend> World<B> {
                 substeps,
                 iterations,
                 h: duration / substeps as f32,
+                is_solo: self.is_solo,
                 marks,
                 colliders,
                 coupling,
@@ -124,9 +152,28 @@ impl<B: Backend> World<B> {
             }
             let (rigids, ties) =
                 (island.first_rigid..coupling.rigids.len(), first_tie..coupling.ties.len());
+            let first_chain = coupling.chains.len();
+            for (index, body) in
+                members.iter().filter_map(|&index| Some((index, bodies.at(index)?)))
+            {
+                if !body.links.is_empty() {
+                    if coupling.chains.len() == first_chain {
+                        coupling.find_hitches(first_tie, hitches);
+                    }
+                    coupling.add_chains(index, body, hitches, duration / substeps as f32);
+                }
+            }
+            let chains = first_chain..coupling.chains.len();
             let projections = coupling.ties[ties.clone()].iter().map(|tie| tie.projections).max();
             let projections = projections.unwrap_or(0);
-            coupling.islands.push(IslandCoupling { rigids, ties, iterations, passes, projections });
+            coupling.islands.push(IslandCoupling {
+                rigids,
+                ties,
+                chains,
+                iterations,
+                passes,
+                projections,
+            });
         }
     }
 }
@@ -147,6 +194,8 @@ struct Island<'a> {
     substeps: u32,
     iterations: u32,
     h: f32,
+    /// Whether all colliders stand still.
+    is_solo: bool,
     marks: &'a mut [u32],
     colliders: &'a Arena<ColliderState>,
     coupling: &'a mut Coupling,
@@ -155,7 +204,8 @@ struct Island<'a> {
 impl Island<'_> {
     /// The island's rigid for a collider, if that moves.
     fn rigid(&mut self, collider: u32) -> Option<u32> {
-        let state = self.colliders.at(collider).filter(|state| state.is_moving())?;
+        let state =
+            self.colliders.at(collider).filter(|state| state.is_moving() && !self.is_solo)?;
         let (mark, Coupling { rigids, footings, .. }) =
             (&mut self.marks[collider as usize], &mut *self.coupling);
         if *mark == NONE || (*mark as usize) < self.first_rigid {
@@ -169,6 +219,7 @@ impl Island<'_> {
             }));
             rigids.push(Rigid {
                 collider,
+                hitches: 0,
                 substeps: self.substeps,
                 h: self.h,
                 velocity: flight.velocity.map(|vector| vector.as_vec3()),
@@ -191,14 +242,14 @@ impl Island<'_> {
         bodies: &mut Arena<Body>,
     ) {
         let (settings, colliders) = (&state.settings, self.colliders);
-        let Some((first, mut inv_mass)) = tie_end(bodies, settings.body, joint.point, 1.0) else {
+        let Some(first) = tie_end(bodies, settings.body, joint.point, 1.0) else {
             return;
         };
         let (mut second, mut collider, mut anchor) = (None, None, DVec3::ZERO);
         match (settings.target, joint.anchor) {
             (AttachmentTarget::SoftBody(other), Anchor::Soft(point)) => {
-                let Some((end, more)) = tie_end(bodies, other, point, -1.0) else { return };
-                (second, inv_mass) = (Some(end), inv_mass + more);
+                let Some(end) = tie_end(bodies, other, point, -1.0) else { return };
+                second = Some(end);
             }
             (AttachmentTarget::Collider(id), Anchor::Rigid(local)) => {
                 let Some(state) = colliders.get(id.0) else { return };
@@ -209,7 +260,9 @@ impl Island<'_> {
             (_, Anchor::Soft(_)) => return,
         }
         let Some(body) = bodies.get_mut(settings.body.0) else { return };
-        let collider_mass = collider.and_then(|(_, state)| state.collider.mass());
+        let inv_mass = first.inv_mass + second.map_or(0.0, |end| end.inv_mass);
+        let collider_mass =
+            collider.and_then(|(_, state)| state.collider.mass()).filter(|_| !self.is_solo);
         let holds = collider_mass.is_none() && second.is_none() && joint.length == 0.0;
         let held = joint.point.as_vertex().filter(|_| holds);
         if inv_mass == 0.0 && collider_mass.is_none() {
@@ -244,17 +297,12 @@ impl Island<'_> {
     }
 }
 
-/// Also gives the point's inverse mass. Ties are solved all at once, so each gets only its share of
+/// Ties are solved all at once, so each gets only its share of
 /// a vertex's mass (Tonge and others, "Mass splitting for jitter-free parallel rigid body simulation").
-fn tie_end(
-    bodies: &Arena<Body>,
-    id: SoftBodyId,
-    point: BodyPoint,
-    sign: f32,
-) -> Option<(TieEnd, f32)> {
+fn tie_end(bodies: &Arena<Body>, id: SoftBodyId, point: BodyPoint, sign: f32) -> Option<TieEnd> {
     let body = bodies.get(id.0)?;
     let share = |vertex| body.ties.shares.get(&vertex).copied().unwrap_or(1.0);
     let inv_mass = point.weights().map(|(v, weight)| weight * share(v) * body.inv_mass(v)).sum();
     let (slots, weights) = (point.vertices.map(|v| body.slot(v)), point.weights.map(|w| w * sign));
-    Some((TieEnd { body: BodySlot(id.0.index), slots, weights }, inv_mass))
+    Some(TieEnd { body: BodySlot(id.0.index), slots, weights, inv_mass })
 }

@@ -1,14 +1,16 @@
 //! The world: what is in it, and the calls that add and remove things.
 
+mod air;
 mod arena;
 mod attachments;
 mod body;
 mod broad_phase;
+mod chains;
+mod character;
 mod clock;
 mod collider_state;
 mod colliders;
 mod contacts;
-mod copy;
 mod edit;
 mod extent;
 mod islands;
@@ -16,6 +18,10 @@ mod linker;
 mod nearby;
 mod parameters;
 mod read;
+mod rods;
+mod skin;
+mod sleep;
+mod snapshot;
 mod step;
 mod vertex_map;
 
@@ -26,17 +32,19 @@ pub use clock::FixedTimeStep;
 pub(crate) use collider_state::ColliderState;
 pub(crate) use islands::Islands;
 pub(crate) use nearby::Nearby;
+pub use snapshot::Snapshot;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use attachments::AttachmentState;
 use broad_phase::BroadPhase;
 use clock::Clock;
 use linker::Linker;
+use sleep::Sleepers;
 
 use crate::backend::{BodySlot, Feature, StepReport};
 use crate::internal::Coupling;
-use crate::{Backend, ConstraintKind, ContactPair, Element, Error, Event};
+use crate::{Backend, ConstraintKind, ContactPair, Element, Error, Event, Wind};
 use crate::{SoftBodyCreationSettings, SoftBodyParameters, SoftBodySharedSettings};
 
 /// Soft bodies, colliders and attachments, simulated by a [`Backend`].
@@ -47,11 +55,17 @@ use crate::{SoftBodyCreationSettings, SoftBodyParameters, SoftBodySharedSettings
 pub struct World<B: Backend> {
     backend: B,
     gravity: [f32; 3],
+    wind: Option<Wind>,
+    /// The sum of all steps, in s.
+    time: f64,
     bodies: Arena<Body>,
+    sleepers: Sleepers,
     colliders: Arena<ColliderState>,
     attachments: Arena<AttachmentState>,
     /// Whether the bodies' tie tables fit the attachments.
     are_ties_current: bool,
+    /// Part of those tables: whether a thing is a soft body, its index, and a body attached to it.
+    tied: BTreeSet<(bool, u32, u32)>,
     pairs: BTreeMap<(SoftBodyId, ColliderId), ContactPair>,
     clock: Clock,
     events: Vec<Event>,
@@ -60,8 +74,14 @@ pub struct World<B: Backend> {
     has_news: bool,
     broad_phase: BroadPhase,
     linker: Linker,
+    /// Working memory for `set_joints`.
+    joint_matrices: Vec<glam::DAffine3>,
     // Of the step that was started last.
     duration: f32,
+    /// The bodies that it looked at, enabled or not, in ascending order.
+    roster: Vec<u32>,
+    /// Whether it is one body's alone, with all else standing still.
+    is_solo: bool,
     coupling: Coupling,
     islands: Islands,
     /// Whether a step has been started and not collected.
@@ -87,6 +107,13 @@ impl<B: Backend> World<B> {
             linker: Linker::default(),
             coupling: Coupling::default(),
             duration: 0.0,
+            wind: None,
+            time: 0.0,
+            sleepers: Sleepers::default(),
+            tied: BTreeSet::new(),
+            joint_matrices: Vec::new(),
+            roster: Vec::new(),
+            is_solo: false,
             events: Vec::new(),
             news: Vec::new(),
             has_news: false,
@@ -117,7 +144,9 @@ impl<B: Backend> World<B> {
     pub fn set_gravity(&mut self, gravity: impl Into<[f32; 3]>) -> Result<(), Error> {
         let gravity = gravity.into();
         Element::named("world").finite("gravity", gravity)?;
-        self.gravity = gravity;
+        if std::mem::replace(&mut self.gravity, gravity) != gravity {
+            self.wake_all();
+        }
         Ok(())
     }
 
@@ -133,6 +162,7 @@ impl<B: Backend> World<B> {
         self.check_body(settings.parameters(), settings.shared())?;
         let slot = BodySlot(self.bodies.next_index());
         let body = Body::create(&settings, |body| self.backend.add_body(slot, body))?;
+        self.sleepers.enlist(slot.0);
         Ok(SoftBodyId(self.bodies.insert(body)))
     }
 
@@ -140,11 +170,17 @@ impl<B: Backend> World<B> {
     pub fn remove_soft_body(&mut self, body: SoftBodyId) -> Result<(), Error> {
         self.body(body)?;
         self.backend.remove_body(body.slot())?;
+        self.forget_soft_body(body);
+        Ok(())
+    }
+
+    /// The rest of removing a body that the backend no longer has.
+    fn forget_soft_body(&mut self, body: SoftBodyId) {
+        self.sleepers.enlist(body.0.index);
         let partners = self.bodies.remove(body.0).into_iter().flat_map(|state| state.partners);
         self.news.extend(partners.map(|partner| contacts::ended_event(body, partner)));
         self.remove_attachments_of(body.into());
         self.pairs.retain(|&(other, _), _| other != body);
-        Ok(())
     }
 
     /// The ids of all soft bodies, enabled or not.
@@ -159,7 +195,10 @@ impl<B: Backend> World<B> {
     #[doc(alias = "disable")]
     #[doc(alias = "enable")]
     pub fn set_enabled(&mut self, body: SoftBodyId, enabled: bool) -> Result<(), Error> {
-        self.body_mut(body)?.is_enabled = enabled;
+        if self.body(body)?.is_enabled != enabled {
+            self.disturb(body)?.is_enabled = enabled;
+            self.wake_attached(body.into());
+        }
         Ok(())
     }
 
@@ -181,6 +220,9 @@ impl<B: Backend> World<B> {
         for &kind in ConstraintKind::ALL {
             self.require_if(!shared.constraints(kind).is_empty(), Feature::Constraints(kind))?;
         }
+        self.require_if(!shared.chains().is_empty(), Feature::Chains)?;
+        self.require_if(!shared.rods().is_empty(), Feature::Rods)?;
+        self.require_if(!shared.skinned_vertices().is_empty(), Feature::Skinning)?;
         self.require_if(shared.0.has_damping, Feature::ConstraintDamping)
     }
 

@@ -29,16 +29,20 @@ pub(crate) struct Nearby {
 }
 
 impl<B: Backend> World<B> {
-    /// Plans each collider's flight and each body's step.
+    /// Plans each body's step, in which it goes one in `steps` of the way to the user's targets.
     pub(super) fn find_nearby(&mut self, duration: f64, steps: u32) -> Result<(), Error> {
         let gravity = widen(self.gravity);
-        let mobile = self.colliders.values_mut().filter(|state| state.is_mobile);
-        mobile.for_each(|state| state.plan_step(gravity, duration, steps));
         self.broad_phase.update(&self.colliders);
         self.find_drags(duration);
 
         let (colliders, mut meets_faces) = (&self.colliders, false);
-        for (key, body) in self.bodies.iter_mut().filter(|(_, body)| body.is_enabled) {
+        let is_gusty = self.wind.is_some_and(|wind| wind.gust_speed() > 0.0);
+        self.bodies.each_of(&self.roster, |key, body| {
+            body.share = f64::from(steps).recip();
+            if !body.is_enabled {
+                return;
+            }
+            body.air = body.air(self.wind, self.time);
             let mut nearby = std::mem::take(&mut body.nearby);
             nearby.clear();
             let region = body.plan_step(gravity, duration);
@@ -62,8 +66,10 @@ impl<B: Backend> World<B> {
             // So the shape of the trees affects no result, and sensors get only spare room.
             nearby.sort_unstable_by_key(|near| (near.is_sensor, near.collider.0.index, near.part));
             meets_faces |= nearby.iter().any(|near| near.meets_faces);
+            body.rest.is_disturbed |=
+                nearby.iter().any(|near| near.travel > 0.0) || (is_gusty && body.air.is_some());
             body.nearby = nearby;
-        }
+        });
         self.require_if(meets_faces, Feature::FaceContacts)
     }
 }

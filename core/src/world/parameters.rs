@@ -43,11 +43,25 @@ impl<B: Backend> World<B> {
         set_max_depenetration_velocity sets max_depenetration_velocity: Option<f32>;
         set_linear_attachments sets linear_attachments: bool;
         set_manifolds sets manifolds: bool;
+        set_allow_sleeping sets allow_sleeping: bool;
+        set_sleep_threshold sets sleep_threshold: f32;
+        set_settling_threshold sets settling_threshold: f32;
+        set_settling_damping sets settling_damping: f32;
+        set_drag_coefficient sets drag_coefficient: f32;
+        set_lift_coefficient sets lift_coefficient: f32;
+        set_rope_diameter sets rope_diameter: f32;
+        set_skinning sets skinning: bool;
+        set_skin_distance_multiplier sets skin_distance_multiplier: f32;
+        set_parent_motion_scale sets parent_motion_scale: f32;
         set_user_data sets user_data: u64;
     }
 
     fn set_parameters(&mut self, body: SoftBodyId, new: SoftBodyParameters) -> Result<(), Error> {
         self.check_parameters(&new, &self.body(body)?.shared)?;
+        let user_data = new.user_data;
+        if new != (SoftBodyParameters { user_data, ..*self.parameters(body)? }) {
+            self.disturb(body)?;
+        }
         self.body_mut(body)?.parameters = new;
         Ok(())
     }
@@ -59,6 +73,7 @@ impl<B: Backend> World<B> {
     ) -> Result<(), Error> {
         parameters.validate(shared)?;
         self.require_if(parameters.pressure > 0.0, Feature::Pressure)?;
+        self.require_if(parameters.parent_motion_scale < 1.0, Feature::ParentMotion)?;
         self.require_if(parameters.contact_reports, Feature::ContactReports)?;
         self.require_if(parameters.position_iterations > 1, Feature::PositionIterations)
     }

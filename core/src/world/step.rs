@@ -1,6 +1,6 @@
 //! Advancing time, at once or while the caller does something else.
 
-use super::{Body, SoftBodyId, World};
+use super::{SoftBodyId, World};
 use crate::backend::{Step, StepReport};
 use crate::vertex::widen;
 use crate::{Backend, Bounds, Element, Error};
@@ -8,7 +8,7 @@ use crate::{Backend, Bounds, Element, Error};
 pub(super) type Start<B> = fn(&mut B, &Step<'_>, &mut StepReport) -> Result<(), Error>;
 
 impl<B: Backend> World<B> {
-    /// Advances every enabled body, and every collider, by `dt` seconds. A step of 0 does nothing,
+    /// Advances every body that is enabled and awake, and every collider, by `dt` seconds. A step of 0 does nothing,
     /// so forces that are added during such a pause sum up for the next real step.
     ///
     /// Keep `dt` the same from step to step. A much shorter step turns the stretch that the last
@@ -20,6 +20,30 @@ impl<B: Backend> World<B> {
     /// the step. Of several fixed steps, those before the one that failed have been taken.
     pub fn step(&mut self, dt: f32) -> Result<(), Error> {
         if self.start_steps(dt, B::step)? {
+            self.collect_step()?;
+        }
+        self.tell_news();
+        self.tell_of_diverged()
+    }
+
+    /// Advances one body by `dt` seconds while all else stands still, to let it settle after it has
+    /// been added or teleported. Colliders and attachments to them hold it and feel nothing.
+    /// Attachments to other soft bodies hold nothing. A fixed time step does not apply.
+    ///
+    /// # Errors
+    /// Those of [`step`](Self::step).
+    #[doc(alias = "custom_update")]
+    #[doc(alias = "settle")]
+    pub fn step_body(&mut self, body: SoftBodyId, dt: f32) -> Result<(), Error> {
+        self.body(body)?;
+        Element::named("step").non_negative("dt", dt)?;
+        self.collect_step()?;
+        if dt > 0.0 {
+            self.wake(body)?;
+            self.update_tie_tables();
+            self.colliders.values_mut().for_each(|state| state.flight = Default::default());
+            self.call_roll(Some(body));
+            self.launch(dt, 1, B::step)?;
             self.collect_step()?;
         }
         self.tell_news();
@@ -98,6 +122,32 @@ impl<B: Backend> World<B> {
     /// The caller's time ends after `steps` steps like this one. The last must have been collected.
     pub(super) fn start_step(&mut self, dt: f32, steps: u32, start: Start<B>) -> Result<(), Error> {
         self.update_tie_tables();
+        let (gravity, mobile) = (widen(self.gravity), self.colliders.values_mut());
+        mobile
+            .filter(|state| state.is_mobile)
+            .for_each(|state| state.plan_step(gravity, dt.into(), steps));
+        self.wake_for_step();
+        self.call_roll(None);
+        self.launch(dt, steps, start)?;
+        self.colliders.values_mut().for_each(|state| state.start_step(steps));
+        self.time += f64::from(dt);
+        Ok(())
+    }
+
+    /// Lists the bodies of a step: one, or else all that are awake.
+    fn call_roll(&mut self, only: Option<SoftBodyId>) {
+        self.bodies.each_of(&self.roster, |_, body| body.is_stepping = false);
+        self.roster.clear();
+        self.is_solo = only.is_some();
+        match only {
+            Some(body) => self.roster.push(body.0.index),
+            None => self.roster.extend(self.sleepers.awake(&self.bodies)),
+        }
+    }
+
+    /// Plans the step of the listed bodies, and hands it to the backend.
+    fn launch(&mut self, dt: f32, steps: u32, start: Start<B>) -> Result<(), Error> {
+        self.list_attachments();
         self.find_nearby(dt.into(), steps)?;
         self.find_islands();
         self.couple_islands(dt);
@@ -110,9 +160,8 @@ impl<B: Backend> World<B> {
             coupling: &self.coupling,
         };
         start(&mut self.backend, &step, &mut self.report)?;
-        self.bodies.values_mut().for_each(Body::start_step);
-        self.colliders.values_mut().for_each(|state| state.start_step(steps));
-        self.attachments.values_mut().for_each(|state| state.is_stepping = true);
+        self.bodies.each_of(&self.roster, |_, body| body.start_step(dt.into()));
+        self.attachments.each_of(&self.linker.listed, |_, state| state.is_stepping = true);
         (self.duration, self.is_stepping) = (dt, true);
         Ok(())
     }
@@ -124,6 +173,7 @@ impl<B: Backend> World<B> {
             if let Some((_, body)) = self.bodies.at_mut(slot.0).filter(|(_, body)| body.is_stepping)
             {
                 body.extent.measure(bounds, top_speed.into());
+                body.note_speed(top_speed, self.duration);
             }
         }
         for slot in &self.report.diverged {
@@ -133,6 +183,7 @@ impl<B: Backend> World<B> {
             }
         }
         self.apply_findings();
+        self.put_to_sleep();
     }
 
     fn tell_of_diverged(&mut self) -> Result<(), Error> {

@@ -36,6 +36,10 @@ impl VertexMap {
         }
     }
 
+    pub fn map(&mut self, change: impl Fn([f32; 3]) -> [f32; 3]) {
+        self.entries.iter_mut().for_each(|(_, value)| *value = change(*value));
+    }
+
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }

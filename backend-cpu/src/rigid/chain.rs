@@ -1,0 +1,205 @@
+//! A chain, solved exactly: Newton's method on the forces in its links.
+//!
+//! Along itself a link gives by its softness. Sideways it gives by its length over its tension, which
+//! is the geometric stiffness (Tournier and others, "Stable constrained dynamics"). Each link's force
+//! depends only on its neighbours', so the matrix is tridiagonal, in blocks of 3 x 3.
+
+use std::cell::Cell;
+
+use glam::{Mat3, Vec3};
+use pliant_core::internal::{ChainNode, ChainOutcome, MOST_CHAIN_ROUNDS, SOFTNESS_FLOOR};
+
+use super::Links;
+use crate::solver::Member;
+
+/// A node of a chain, and its link, during a step. Forces are in kg m: times the squared substep.
+#[derive(Default)]
+pub(crate) struct Knot {
+    /// The vertex moves by `drift`, plus `mobility` times the force of its links.
+    pub(super) mobility: Cell<Mat3>,
+    pub(super) drift: Cell<Vec3>,
+    /// How far it moves in the current solution.
+    shift: Cell<Vec3>,
+    link: Cell<Link>,
+    /// The inverse of the link's block, once those before it have been eliminated.
+    stiffness: Cell<Mat3>,
+    /// What the current solution adds to the link's force.
+    change: Cell<Vec3>,
+    /// The whole force of the link on this vertex.
+    force: Cell<Vec3>,
+    pub(super) outcome: Cell<ChainOutcome>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Link {
+    /// From this vertex to the next, before the solve.
+    span: Vec3,
+    length: f32,
+    softness: f32,
+    /// The sum of its ends' inverse masses.
+    weight: f32,
+    /// The best guess of its force is this direction times the multiplier.
+    direction: Vec3,
+    multiplier: f32,
+}
+
+impl Link {
+    fn force(&self) -> Vec3 {
+        self.direction * self.multiplier
+    }
+
+    /// The inverse of `mobility` plus its own give. In the link's frame, their very different sizes
+    /// stay apart.
+    fn stiffness(&self, mobility: Mat3) -> Mat3 {
+        if self.weight == 0.0 {
+            return Mat3::ZERO;
+        }
+        let (first, second) = self.direction.any_orthonormal_pair();
+        let frame = Mat3::from_cols(first, second, self.direction);
+        let sideways = (self.length / self.multiplier.abs()).min(1e6 * self.weight);
+        let give = Mat3::from_diagonal(Vec3::new(sideways, sideways, self.softness));
+        let scale = (self.weight + self.softness).recip();
+        let block = (frame.transpose() * mobility * frame + give) * scale;
+        frame * (block.inverse_or_zero() * scale) * frame.transpose()
+    }
+
+    /// Takes a solution as the next guess, and says whether it was as good as exact.
+    fn improve(&mut self, span: Vec3, change: Vec3) -> bool {
+        let sideways = span.reject_from_normalized(self.direction);
+        let multiplier = self.multiplier + change.dot(self.direction);
+        let [old, new] =
+            [self.multiplier, multiplier].map(|own| self.length + own.abs() * self.weight);
+        // With too little tension assumed, the link has swung too far by about this ratio.
+        let aim = self.direction * self.length + sideways * (old / new).min(1.0);
+        let has_jumped = (multiplier - self.multiplier).abs() * self.weight > 0.25 * old;
+        (self.direction, self.multiplier) = (aim.normalize_or(self.direction), multiplier);
+        !has_jumped && sideways.length_squared() < 2e-4 * self.length * self.length
+    }
+}
+
+impl Links<'_> {
+    /// Solves a member's chains, one after the other.
+    pub fn solve_chains(self, member: Member, substep: u32) {
+        let all = &self.coupling.chains[self.island.chains.clone()];
+        let first = all.partition_point(|run| run.body.index() < member.body.slot);
+        for run in all[first..].iter().take_while(|run| run.body.index() == member.body.slot) {
+            let (nodes, knots) =
+                (&self.coupling.chain_nodes[run.nodes.clone()], &self.knots[run.nodes.clone()]);
+            self.open_chain(member, nodes, knots, substep);
+            for _ in 0..MOST_CHAIN_ROUNDS {
+                eliminate(knots);
+                if substitute(knots) {
+                    break;
+                }
+            }
+            self.close_chain(member, nodes, knots);
+        }
+    }
+
+    fn open_chain(self, member: Member, nodes: &[ChainNode], knots: &[Knot], substep: u32) {
+        let body = member.body;
+        let left = (body.input.substeps - 1 - substep) as f32 / body.input.substeps as f32;
+        for (index, (node, knot)) in nodes.iter().zip(knots).enumerate() {
+            let slot = node.slot as usize;
+            let (mobility, drift) = match node.hitch {
+                Some(hitch) => self.hitched(hitch, body.inv_mass(slot)).freedom(),
+                None => (Mat3::IDENTITY * body.inv_mass(slot), Vec3::ZERO),
+            };
+            knot.mobility.set(mobility);
+            knot.drift.set(drift);
+            let Some(next) = nodes.get(index + 1).map(|next| next.slot as usize) else { break };
+
+            let (span, weight) =
+                (body.point(next) - body.point(slot), body.inv_mass(slot) + body.inv_mass(next));
+            let [before, after] = node.lengths;
+            let mut length = after + (before - after) * left;
+            if node.damping > 0.0 {
+                // A dashpot beside the spring is a stiffer spring, whose rest is nearer the old length.
+                let [a, b] = [slot, next]
+                    .map(|end| Vec3::from_slice(member.scratch.starts[end].get().as_array()));
+                let stretch =
+                    a.distance(b) - (length - (after - before) / body.input.substeps as f32);
+                length += stretch
+                    * (node.damping / (1.0 + node.damping))
+                    * f32::from(node.softness > 0.0);
+            }
+            let multiplier =
+                if substep == 0 { node.multiplier } else { knot.link.get().multiplier };
+            knot.link.set(Link {
+                span,
+                length,
+                softness: (node.softness / (1.0 + node.damping)).max(SOFTNESS_FLOOR * weight),
+                weight,
+                direction: span.normalize_or(Vec3::Y),
+                multiplier: if weight > 0.0 { multiplier } else { 0.0 },
+            });
+        }
+    }
+
+    fn close_chain(self, member: Member, nodes: &[ChainNode], knots: &[Knot]) {
+        let (body, mut before) = (member.body, Vec3::ZERO);
+        // All hitches are weighed before any moves its target, as they were for the solve.
+        for (node, knot) in nodes.iter().zip(knots) {
+            let mut outcome = knot.outcome.get();
+            outcome.tension += knot.link.get().multiplier / self.h;
+            if let Some(hitch) = node.hitch {
+                let pull = self
+                    .hitched(hitch, body.inv_mass(node.slot as usize))
+                    .pull(knot.force.get() - before);
+                knot.drift.set(pull);
+                outcome.impulse -= pull / self.h;
+            }
+            knot.outcome.set(outcome);
+            before = knot.force.get();
+        }
+        for (node, knot) in nodes.iter().zip(knots) {
+            body.set_position(
+                node.slot as usize,
+                (body.point(node.slot as usize) + knot.shift.get()).into(),
+            );
+            node.hitch.into_iter().for_each(|hitch| self.pull_target(hitch, knot.drift.get()));
+        }
+    }
+}
+
+/// The forward half of Thomas's algorithm. It solves for a change of the guess, since at high tension
+/// the rounding of a whole force would move a light vertex visibly.
+fn eliminate(knots: &[Knot]) {
+    let guess = |knot: &Knot, before: Vec3| {
+        let shift = knot.drift.get() + knot.mobility.get() * (knot.link.get().force() - before);
+        knot.shift.set(shift);
+        shift
+    };
+    let (mut shift, mut stiffness, mut change) =
+        (guess(&knots[0], Vec3::ZERO), Mat3::ZERO, Vec3::ZERO);
+    for (knot, next) in knots.iter().zip(&knots[1..]) {
+        let (link, mobility) = (knot.link.get(), knot.mobility.get());
+        let next_shift = guess(next, link.force());
+        let error = (link.span - link.direction * (link.length + link.softness * link.multiplier))
+            + (next_shift - shift);
+        stiffness =
+            link.stiffness((mobility - mobility * stiffness * mobility) + next.mobility.get());
+        (change, shift) = (stiffness * (error + mobility * change), next_shift);
+        knot.stiffness.set(stiffness);
+        knot.change.set(change);
+    }
+}
+
+/// The backward half. Returns whether the solution is as good as exact.
+fn substitute(knots: &[Knot]) -> bool {
+    let (mut later, mut is_exact) = (Vec3::ZERO, true);
+    for (knot, next) in knots.iter().zip(&knots[1..]).rev() {
+        let change = knot.change.get() + knot.stiffness.get() * (next.mobility.get() * later);
+        next.shift.update(|shift| shift + next.mobility.get() * (later - change));
+        knot.change.set(change);
+        later = change;
+    }
+    knots[0].shift.update(|shift| shift + knots[0].mobility.get() * later);
+    for (knot, next) in knots.iter().zip(&knots[1..]) {
+        let (mut link, change) = (knot.link.get(), knot.change.get());
+        knot.force.set(link.force() + change);
+        is_exact &= link.improve(link.span + (next.shift.get() - knot.shift.get()), change);
+        knot.link.set(link);
+    }
+    is_exact
+}

@@ -1,0 +1,92 @@
+//! Packs each colour of rods into lanes.
+
+use std::ops::Range;
+
+use pliant_core::internal::{RodJoint, RodSchedule, RodSegment};
+
+use crate::scatter::Indices;
+
+/// How many rows of scratch memory a packet of segments has, and one of joints.
+pub(super) const SEGMENT_ROWS: usize = 10;
+pub(super) const JOINT_ROWS: usize = 4;
+
+pub(crate) struct RodLayout {
+    pub(super) segments: Vec<Colour>,
+    pub(super) joints: Vec<Colour>,
+    pub(super) scratch_len: usize,
+}
+
+/// *Packets* of one item per lane. One with lanes to spare repeats its last item, as a batch does.
+pub(super) struct Colour {
+    pub packets: usize,
+    /// For each packet: a row for each of the item's vertices, its rods, or its values.
+    pub vertices: Indices<u32>,
+    pub rods: Indices<u32>,
+    pub values: Vec<f32>,
+    /// Where its rows of scratch memory begin.
+    pub first_row: usize,
+}
+
+impl RodLayout {
+    /// `None` if there are no rods.
+    pub fn pack(schedule: &RodSchedule, width: usize) -> Option<Self> {
+        let mut scratch_len = 0;
+        let mut colour = |items: usize, rows: usize, [vertices, rods]: [Vec<u32>; 2], values| {
+            let (packets, first_row) = (items.div_ceil(width), scratch_len);
+            scratch_len += packets * rows * width;
+            Colour {
+                packets,
+                vertices: Indices::new(&vertices),
+                rods: Indices::new(&rods),
+                values,
+                first_row,
+            }
+        };
+        let segments = schedule.segments.iter().map(|all| {
+            let indices = [rows(all, width, |own| own.slots), rows(all, width, |own| [own.rod])];
+            let values = |own: &RodSegment| [own.length, own.inv_mass, own.compliance];
+            colour(all.len(), SEGMENT_ROWS, indices, rows(all, width, values))
+        });
+        let segments: Vec<_> = segments.collect();
+        let joints = schedule.joints.iter().map(|all| {
+            let values = |own: &RodJoint| {
+                let ([x, y, z, w], [first, second]) = (own.rest, own.inv_masses);
+                [x, y, z, w, first, second, own.real_weight, own.compliance]
+            };
+            colour(
+                all.len(),
+                JOINT_ROWS,
+                [Vec::new(), rows(all, width, |own| own.rods)],
+                rows(all, width, values),
+            )
+        });
+        let joints = joints.collect();
+        (!segments.is_empty()).then_some(Self { segments, joints, scratch_len })
+    }
+}
+
+impl Colour {
+    /// One of `parts` runs of packets.
+    #[inline]
+    pub fn part(&self, part: usize, parts: usize) -> Range<usize> {
+        if parts == 1 {
+            return 0..self.packets;
+        }
+        self.packets * part / parts..self.packets * (part + 1) / parts
+    }
+}
+
+/// For each packet and each field of an item: that of every lane.
+fn rows<T, V: Copy, const N: usize>(
+    items: &[T],
+    width: usize,
+    fields: impl Fn(&T) -> [V; N],
+) -> Vec<V> {
+    let mut rows = Vec::new();
+    for packet in items.chunks(width) {
+        for field in 0..N {
+            rows.extend((0..width).map(|lane| fields(&packet[lane.min(packet.len() - 1)])[field]));
+        }
+    }
+    rows
+}

@@ -1,0 +1,110 @@
+//! What the air and a parent's motion add to velocities, before a substep.
+
+use glam::Vec3;
+use pliant_core::internal::{Air, Drift, Input};
+
+use super::stages::Member;
+use crate::block::{self, point_rows, registers};
+use crate::constraint::TINY;
+use crate::lanes::{Lanes, Vector};
+
+impl Member<'_> {
+    /// The tile's areas must have been measured, if there is air.
+    pub(super) fn blow<L: Lanes>(self, tile: usize, substep: u32) {
+        let (body, input) = (self.body, &self.body.input);
+        L::vectorize(
+            #[inline(always)]
+            || {
+                for block in body.layout.tiles[tile].blocks.clone() {
+                    for lane in registers::<L>() {
+                        let points = &point_rows(&body.points)[block][lane..];
+                        let (position, inv_mass) = Vector::split(L::load_points(points));
+                        let old = body.velocities[block].load::<L>(lane);
+                        let mut velocity = old;
+                        if let Some(drift) = &input.drift {
+                            velocity = carried(position, velocity, drift, input, substep);
+                        }
+                        if let Some(air) = &input.air {
+                            let area = self.scratch.areas[block].load(lane);
+                            velocity = blown(velocity, area, inv_mass * L::splat(input.h), air);
+                        }
+                        let is_free = L::zero().less_than(inv_mass);
+                        body.velocities[block].store(lane, Vector::select(is_free, velocity, old));
+                    }
+                }
+            },
+        );
+        if let Some((air, ropes)) = input.air.and_then(|air| Some((air, body.layout.ropes()?))) {
+            for slot in body.layout.tiles[tile]
+                .slots()
+                .take_while(|&slot| slot < body.layout.vertex_count())
+            {
+                self.drag_rope(slot, ropes.of(slot as u32), &air);
+            }
+        }
+    }
+
+    /// Only the air that crosses a segment drags it.
+    fn drag_rope(self, slot: usize, neighbours: &[u32], air: &Air) {
+        let body = self.body;
+        let flow = air.velocity - body.velocity(slot);
+        let (mut force, mut rate) = (Vec3::ZERO, 0.0);
+        for &other in neighbours {
+            let along = body.point(other as usize) - body.point(slot);
+            let squared = along.length_squared();
+            let across = flow - along * (flow.dot(along) / squared.max(TINY));
+            let flux = (squared * across.length_squared()).sqrt();
+            (force, rate) = (force + across * flux, rate + flux);
+        }
+        let give = air.rope_drag * body.inv_mass(slot) * body.input.h;
+        block::add(&body.velocities, slot, (force * (give / (give * rate).max(1.0))).into());
+    }
+}
+
+/// `area` is doubled, and `give` is the velocity that a force of 1 N adds.
+#[inline(always)]
+fn blown<L: Lanes>(velocity: Vector<L>, area: Vector<L>, give: L, air: &Air) -> Vector<L> {
+    let (one, tiny) = (L::splat(1.0), L::splat(TINY));
+    let flow = Vector::splat(air.velocity.into()) - velocity;
+    let (flux, speed_squared) = (area.dot(flow), flow.length_squared().max(tiny));
+    // The part of the area that is across the flow, times the speed.
+    let across = (area * speed_squared - flow * flux) * (one / speed_squared.sqrt());
+    let (drag, lift) = (L::splat(air.drag) * flux.abs(), L::splat(air.lift));
+    let force = flow * drag + across * (lift * flux / area.length_squared().max(tiny).sqrt());
+    // Light cloth would overshoot the wind in a substep, so it only catches up.
+    let rate = drag + lift * across.length_squared().sqrt();
+    let gain = force * (give / one.max(give * rate));
+    // Lift turns the flow, and must not add to it.
+    let left = flow - gain;
+    let excess = one - (speed_squared / left.length_squared().max(speed_squared)).sqrt();
+    velocity + gain + left * excess
+}
+
+#[inline(always)]
+fn carried<L: Lanes>(
+    position: Vector<L>,
+    mut velocity: Vector<L>,
+    drift: &Drift,
+    input: &Input,
+    substep: u32,
+) -> Vector<L> {
+    let ([linear, angular], h) = (drift.velocity, input.h);
+    let lever = position - Vector::splat((drift.pivot + linear * (h * substep as f32)).into());
+    if substep == 0 {
+        velocity = velocity
+            + Vector::splat(drift.kick[0].into())
+            + Vector::splat(drift.kick[1].into()).cross(lever);
+    }
+    let spin = Vector::splat((angular * drift.share).into());
+    let frame = Vector::splat((linear * drift.share).into()) + spin.cross(lever);
+    let inwards = spin.cross(frame - Vector::splat(linear.into())) * L::splat(h);
+    // The velocity is that of the last substep, so it is compared with the frame's half a substep ago.
+    // Cayley's rotation then gives the Coriolis force without adding energy.
+    let (own, turn) = (velocity - frame + inwards * L::splat(0.5), spin * L::splat(h));
+    let once = turn.cross(own);
+    let coriolis =
+        (once + turn.cross(once)) * (L::splat(2.0) / (L::splat(1.0) + turn.length_squared()));
+    // Damping should slow only the motion within the frame.
+    let lost = if input.velocity_kept > 0.0 { input.velocity_kept.recip() - 1.0 } else { 0.0 };
+    velocity + inwards + coriolis + frame * L::splat(lost)
+}

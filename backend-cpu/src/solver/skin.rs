@@ -1,0 +1,76 @@
+//! Keeps skinned vertices near their targets, and out of their backstops.
+
+use pliant_core::internal::{BLOCK_VERTICES, SkinLimits};
+
+use super::stages::Member;
+use crate::block::{point_rows, registers};
+use crate::constraint::TINY;
+use crate::lanes::{Lanes, Vector};
+
+impl Member<'_> {
+    /// For the targets at the end of `substep`.
+    pub(super) fn hold_to_skin<L: Lanes>(self, tile: usize, substep: u32) {
+        let (body, input) = (self.body, &self.body.input);
+        if input.skin.is_empty() {
+            return;
+        }
+        let left = (input.substeps - 1 - substep) as f32 / input.substeps as f32;
+        L::vectorize(
+            #[inline(always)]
+            || {
+                for block in body.layout.tiles[tile].blocks.clone() {
+                    for lane in registers::<L>() {
+                        let points = &point_rows(&body.points)[block][lane..];
+                        let limits = &input.skin[block * BLOCK_VERTICES + lane..][..L::WIDTH];
+                        let (position, inv_mass) = Vector::split(L::load_points(points));
+                        let position = held(position, limits, L::splat(left));
+                        L::store_points(position.join(inv_mass), points);
+                    }
+                }
+            },
+        );
+    }
+}
+
+/// The targets have `left` of their way still to go.
+#[inline(always)]
+fn held<L: Lanes>(position: Vector<L>, limits: &[SkinLimits], left: L) -> Vector<L> {
+    let (from, max_distance) = Vector::split(L::gather(|lane| limits[lane][0].into()));
+    let (to, distance) = Vector::split(L::gather(|lane| limits[lane][1].into()));
+    let (normal, radius) = Vector::split(L::gather(|lane| limits[lane][2].into()));
+    let (target, tiny) = (to + (from - to) * left, L::splat(TINY));
+    let (mut offset, mut position) = (position - target, position);
+
+    // The square of the radius, less that of the distance from the centre, without their large terms.
+    let (centre, two) = (distance + radius, L::splat(2.0));
+    let room = distance * (distance + two * radius);
+    let inside = -(offset.length_squared() + two * centre * offset.dot(normal) + room);
+    let has_backstop = L::zero().less_than(radius);
+    let is_inside = L::zero().less_than(inside) & has_backstop;
+    if L::any(is_inside) {
+        let outwards = offset + normal * centre;
+        let length = outwards.length_squared().sqrt();
+        let outwards =
+            Vector::select(tiny.less_than(length), outwards * (L::splat(1.0) / length), normal);
+        offset =
+            Vector::select(is_inside, offset + outwards * (inside / (radius + length)), offset);
+        position = Vector::select(is_inside, target + offset, position);
+    }
+
+    let squared = offset.length_squared();
+    let is_too_far = (max_distance * max_distance).less_than(squared);
+    if !L::any(is_too_far) {
+        return position;
+    }
+    offset = offset * (max_distance / squared.sqrt());
+    // That may have led back into the backstop. Then it goes to the circle where both limits meet.
+    let (height, limit_squared) = (offset.dot(normal), max_distance * max_distance);
+    let lowest = -(limit_squared + room) / (two * centre);
+    let sideways = offset - normal * height;
+    let scale = ((limit_squared - lowest * lowest).max(L::zero())
+        / sideways.length_squared().max(tiny))
+    .sqrt();
+    let on_rim = normal * lowest + sideways * scale;
+    offset = Vector::select(height.less_than(lowest) & has_backstop, on_rim, offset);
+    Vector::select(is_too_far, target + offset, position)
+}

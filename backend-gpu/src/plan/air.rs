@@ -1,0 +1,29 @@
+//! Packs what air, a parent and a skeleton do to a body, for `air.wgsl` and `skin.wgsl`.
+
+use pliant_core::internal::Drift;
+
+use super::records::entry;
+use super::{BodyRecord, NONE, Plan};
+
+impl Plan {
+    /// `ropes` is where the body's patches are, if it has ropes.
+    pub(super) fn add_influences(&mut self, record: &mut BodyRecord, ropes: u32) {
+        let Self { input, lists, .. } = self;
+        let mut add = |entries: &[[u32; 4]]| {
+            lists.extend(entries);
+            (lists.len() - entries.len()) as u32
+        };
+        record.air = input.air.map_or(NONE, |air| {
+            add(&[
+                entry(air.velocity, air.drag.to_bits()),
+                entry([air.lift, air.rope_drag, 0.0], ropes),
+            ])
+        });
+        record.drift = input.drift.map_or(NONE, |Drift { pivot, velocity, share, kick }| {
+            add(&[pivot, velocity[0], velocity[1], kick[0], kick[1]]
+                .map(|v| entry(v, share.to_bits())))
+        });
+        record.skin =
+            if input.skin.is_empty() { NONE } else { add(bytemuck::cast_slice(&input.skin)) };
+    }
+}

@@ -1,0 +1,113 @@
+//! Packs a step's chains for `chain.wgsl`.
+
+use std::collections::{BTreeSet, HashMap};
+
+use pliant_core::Error;
+use pliant_core::internal::{ChainNode, ChainRun, Coupling};
+
+use super::bodies::past_limit;
+use super::budget::MOST_LINKS;
+use super::stages::Jobs;
+use super::{DispatchRecord, NONE, Plan};
+use crate::shader::Kernel;
+
+/// Of a node's state.
+const KNOT_VECTORS: u64 = 13;
+
+/// The chains of a step.
+#[derive(Default)]
+pub(super) struct Chains {
+    /// Those of a group share no vertex and no dynamic rigid. Where they would, the CPU's order holds.
+    groups: Vec<Jobs>,
+    /// The position iterations that are the last of some chain's island.
+    iterations: BTreeSet<u32>,
+}
+
+/// What a chain moves.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Moved {
+    Vertex(usize, u32),
+    Rigid(u32),
+}
+
+impl Plan {
+    /// `places` are those of the bodies among the records, by slot.
+    pub(super) fn add_chains(
+        &mut self,
+        coupling: &Coupling,
+        places: &[usize],
+    ) -> Result<(), Error> {
+        let (mut groups, mut next_group) = (Vec::<Vec<[u32; 4]>>::new(), HashMap::new());
+        let knots = self.scratch;
+        self.scratch += KNOT_VECTORS * coupling.chain_nodes.len() as u64;
+        for island in &coupling.islands {
+            for run in &coupling.chains[island.chains.clone()] {
+                if run.nodes.len() - 1 > MOST_LINKS {
+                    let cause = format!(
+                        "a chain has {} links, and the limit is {MOST_LINKS}",
+                        run.nodes.len() - 1
+                    );
+                    return Err(past_limit(run.body, &cause));
+                }
+                let waits =
+                    moved_by(run, coupling).filter_map(|moved| next_group.get(&moved).copied());
+                let group = waits.max().unwrap_or(0);
+                next_group.extend(moved_by(run, coupling).map(|moved| (moved, group + 1)));
+                groups.resize_with(groups.len().max(group + 1), Vec::new);
+                groups[group].extend([
+                    [places[run.body.index()] as u32, island.iterations, 0, 0],
+                    [
+                        self.next_entry(),
+                        run.nodes.len() as u32,
+                        (knots + KNOT_VECTORS * run.nodes.start as u64) as u32,
+                        (self.findings.chain_nodes.start + run.nodes.start) as u32,
+                    ],
+                ]);
+                let nodes = coupling.chain_nodes[run.nodes.clone()].iter();
+                self.lists.extend(nodes.flat_map(|node| node_entries(node, coupling)));
+                self.chains.iterations.insert(island.iterations - 1);
+            }
+        }
+        self.chains.groups = groups.iter().map(|jobs| self.list(jobs)).collect();
+        Ok(())
+    }
+
+    pub(super) fn add_chains_round(&mut self, substep: u32, iteration: u32) {
+        if self.chains.iterations.contains(&iteration) {
+            for jobs in self.chains.groups.clone() {
+                let record = DispatchRecord::of_items(jobs.start as u32, jobs.len() / 2);
+                self.dispatch(
+                    Kernel::SOLVE_CHAINS,
+                    DispatchRecord { substep, iteration, ..record },
+                );
+            }
+        }
+    }
+}
+
+fn moved_by(run: &ChainRun, coupling: &Coupling) -> impl Iterator<Item = Moved> {
+    let nodes = &coupling.chain_nodes[run.nodes.clone()];
+    let targets = nodes.iter().filter_map(|node| node.hitch).flat_map(|hitch| {
+        let tie = &coupling.ties[hitch.tie as usize];
+        let ends = tie.ends[1 - hitch.end].into_iter();
+        let corners =
+            ends.flat_map(|end| end.slots.map(|slot| Moved::Vertex(end.body.index(), slot)));
+        corners.chain(
+            tie.rigid.filter(|&rigid| coupling.rigids[rigid as usize].mass > 0.0).map(Moved::Rigid),
+        )
+    });
+    nodes.iter().map(|node| Moved::Vertex(run.body.index(), node.slot)).chain(targets)
+}
+
+fn node_entries(node: &ChainNode, coupling: &Coupling) -> [[u32; 4]; 2] {
+    let (hitch, other) = node.hitch.map_or((NONE, 0.0), |hitch| {
+        let tie = &coupling.ties[hitch.tie as usize];
+        let is_loaded = tie.rigid.is_some_and(|rigid| coupling.rigids[rigid as usize].mass > 0.0);
+        let other = tie.ends[1 - hitch.end].map_or(0.0, |end| end.inv_mass);
+        (2 * hitch.tie + hitch.end as u32, if is_loaded { hitch.crowd } else { other })
+    });
+    [
+        [node.slot, hitch, other.to_bits(), node.multiplier.to_bits()],
+        [node.lengths[0], node.lengths[1], node.softness, node.damping].map(f32::to_bits),
+    ]
+}

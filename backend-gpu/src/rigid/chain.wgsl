@@ -1,0 +1,214 @@
+// A chain, solved exactly by one thread. The CPU's chain.rs explains how, and plan/chains.rs packs it.
+
+// The vectors of a node in `scratch`. A matrix takes three, and so does the link.
+const MOBILITY = 0u;
+const DRIFT = 3u;
+const SHIFT = 4u;
+const LINK = 5u;
+const STIFFNESS = 8u;
+const CHANGE = 11u;
+const FORCE = 12u;
+const KNOT_VECTORS = 13u;
+
+struct Chain {
+    // Its nodes in `lists`, two entries each.
+    nodes: u32,
+    count: u32,
+    // In `scratch`.
+    knots: u32,
+    outcomes: u32,
+}
+
+struct Link {
+    span: vec3f,
+    length: f32,
+    direction: vec3f,
+    multiplier: f32,
+    softness: f32,
+    weight: f32,
+}
+
+fn load_matrix(at: u32) -> mat3x3f {
+    return mat3x3(scratch[at].xyz, scratch[at + 1u].xyz, scratch[at + 2u].xyz);
+}
+
+fn store_matrix(at: u32, matrix: mat3x3f) {
+    store_screw(at, Screw(matrix[0], matrix[1]));
+    scratch[at + 2u] = vec4(matrix[2], 0.0);
+}
+
+fn load_link(knot: u32) -> Link {
+    let span = scratch[knot + LINK];
+    let force = scratch[knot + LINK + 1u];
+    return Link(span.xyz, span.w, force.xyz, force.w, scratch[knot + LINK + 2u].x, scratch[knot + LINK + 2u].y);
+}
+
+fn store_link(knot: u32, link: Link) {
+    scratch[knot + LINK] = vec4(link.span, link.length);
+    scratch[knot + LINK + 1u] = vec4(link.direction, link.multiplier);
+    scratch[knot + LINK + 2u] = vec4(link.softness, link.weight, 0.0, 0.0);
+}
+
+fn link_stiffness(link: Link, mobility: mat3x3f) -> mat3x3f {
+    if link.weight == 0.0 {
+        return mat3x3f();
+    }
+    let along = link.direction;
+    let first = normalize(cross(along, select(vec3(1.0, 0.0, 0.0), vec3(0.0, 1.0, 0.0), abs(along.x) > 0.5)));
+    let frame = mat3x3(first, cross(along, first), along);
+    let sideways = link.length / max(abs(link.multiplier), link.length / (1e6 * link.weight));
+    let scale = 1.0 / (link.weight + link.softness);
+    let block = (transpose(frame) * mobility * frame + diagonal(vec3(sideways, sideways, link.softness))) * scale;
+    return frame * (inverse_or_zero(block) * scale) * transpose(frame);
+}
+
+fn open_chain(body: Body, chain: Chain) {
+    let left = f32(body.substeps - 1u - dispatch.substep) / f32(body.substeps);
+    for (var i = 0u; i < chain.count; i++) {
+        // Its slot, its hitch, what `hitched` needs of the other end, and its first multiplier.
+        let node = lists[chain.nodes + 2u * i];
+        let knot = chain.knots + KNOT_VECTORS * i;
+        let point = points[body.first_vertex + node.x];
+        var mobility = diagonal(vec3(point.w));
+        var drift = vec3f();
+        if node.y != NONE {
+            let held = hitched(node.y, bitcast<f32>(node.z), point.w);
+            mobility = (held.stiffness * point.w) * held.give;
+            drift = -((held.stiffness * point.w) * held.gap);
+        }
+        store_matrix(knot + MOBILITY, mobility);
+        scratch[knot + DRIFT] = vec4(drift, 0.0);
+
+        var link = Link();
+        if i + 1u < chain.count {
+            // Its lengths before and after the step, its softness and its damping.
+            let values = list_floats(chain.nodes + 2u * i + 1u);
+            let next_slot = lists[chain.nodes + 2u * i + 2u].x;
+            let next = points[body.first_vertex + next_slot];
+            link.span = next.xyz - point.xyz;
+            link.weight = point.w + next.w;
+            link.length = values.y + (values.x - values.y) * left;
+            if values.w > 0.0 && values.z > 0.0 {
+                let starts = body.starts + parity_offset(body, dispatch.substep);
+                let began = distance(scratch[starts + node.x].xyz, scratch[starts + next_slot].xyz);
+                let stretch = began - (link.length - (values.y - values.x) / f32(body.substeps));
+                link.length += stretch * (values.w / (1.0 + values.w));
+            }
+            link.softness = max(values.z / (1.0 + values.w), SOFTNESS_FLOOR * link.weight);
+            link.direction = direction_or(link.span, vec3(0.0, 1.0, 0.0));
+            let multiplier = select(load_link(knot).multiplier, bitcast<f32>(node.w), dispatch.substep == 0u);
+            link.multiplier = select(0.0, multiplier, link.weight > 0.0);
+        }
+        store_link(knot, link);
+        scratch[knot + FORCE] = vec4f();
+    }
+}
+
+// Stores how far the guessed forces move a node.
+fn guess_shift(knot: u32, before: vec3f) -> vec3f {
+    let link = load_link(knot);
+    let shift = scratch[knot + DRIFT].xyz + load_matrix(knot + MOBILITY) * (link.direction * link.multiplier - before);
+    scratch[knot + SHIFT] = vec4(shift, 0.0);
+    return shift;
+}
+
+fn eliminate(chain: Chain) {
+    var shift = guess_shift(chain.knots, vec3f());
+    var stiffness = mat3x3f();
+    var change = vec3f();
+    for (var i = 0u; i + 1u < chain.count; i++) {
+        let knot = chain.knots + KNOT_VECTORS * i;
+        let link = load_link(knot);
+        let mobility = load_matrix(knot + MOBILITY);
+        let next_shift = guess_shift(knot + KNOT_VECTORS, link.direction * link.multiplier);
+        let error = (link.span - link.direction * (link.length + link.softness * link.multiplier)) + (next_shift - shift);
+        stiffness = link_stiffness(link, (mobility - mobility * stiffness * mobility) + load_matrix(knot + KNOT_VECTORS + MOBILITY));
+        change = stiffness * (error + mobility * change);
+        shift = next_shift;
+        store_matrix(knot + STIFFNESS, stiffness);
+        scratch[knot + CHANGE] = vec4(change, 0.0);
+    }
+}
+
+// Returns whether the solution is as good as exact, and takes it as the next guess.
+fn substitute(chain: Chain) -> bool {
+    var later = vec3f();
+    for (var i = chain.count - 1u; i > 0u; i--) {
+        let next = chain.knots + KNOT_VECTORS * i;
+        let knot = next - KNOT_VECTORS;
+        let mobility = load_matrix(next + MOBILITY);
+        let change = scratch[knot + CHANGE].xyz + load_matrix(knot + STIFFNESS) * (mobility * later);
+        scratch[next + SHIFT] += vec4(mobility * (later - change), 0.0);
+        scratch[knot + CHANGE] = vec4(change, 0.0);
+        later = change;
+    }
+    scratch[chain.knots + SHIFT] += vec4(load_matrix(chain.knots + MOBILITY) * later, 0.0);
+
+    var is_exact = true;
+    for (var i = 0u; i + 1u < chain.count; i++) {
+        let knot = chain.knots + KNOT_VECTORS * i;
+        var link = load_link(knot);
+        let change = scratch[knot + CHANGE].xyz;
+        scratch[knot + FORCE] = vec4(link.direction * link.multiplier + change, 0.0);
+        let span = link.span + (scratch[knot + KNOT_VECTORS + SHIFT].xyz - scratch[knot + SHIFT].xyz);
+        let sideways = span - link.direction * dot(span, link.direction);
+        let growth = dot(change, link.direction);
+        let old = link.length + abs(link.multiplier) * link.weight;
+        link.multiplier += growth;
+        let trust = min(old / (link.length + abs(link.multiplier) * link.weight), 1.0);
+        link.direction = direction_or(link.direction * link.length + sideways * trust, link.direction);
+        is_exact &= abs(growth) * link.weight <= 0.25 * old && dot(sideways, sideways) < 2e-4 * link.length * link.length;
+        store_link(knot, link);
+    }
+    return is_exact;
+}
+
+fn close_chain(body: Body, chain: Chain) {
+    var before = vec3f();
+    // All hitches are weighed before any moves its target, as they were for the solve.
+    for (var i = 0u; i < chain.count; i++) {
+        let node = lists[chain.nodes + 2u * i];
+        let knot = chain.knots + KNOT_VECTORS * i;
+        var pull = vec3f();
+        if node.y != NONE {
+            let inv_mass = points[body.first_vertex + node.x].w;
+            let held = hitched(node.y, bitcast<f32>(node.z), inv_mass);
+            pull = held.stiffness * (held.gap + (scratch[knot + FORCE].xyz - before) * inv_mass);
+        }
+        before = scratch[knot + FORCE].xyz;
+        scratch[knot + DRIFT] = vec4(pull, 0.0);
+        let sum = select(scratch[chain.outcomes + i], vec4f(), dispatch.substep == 0u);
+        scratch[chain.outcomes + i] = sum + vec4(-pull, load_link(knot).multiplier) * body.frequency;
+    }
+    for (var i = 0u; i < chain.count; i++) {
+        let node = lists[chain.nodes + 2u * i];
+        let knot = chain.knots + KNOT_VECTORS * i;
+        points[body.first_vertex + node.x] += scratch[knot + SHIFT];
+        if node.y != NONE {
+            pull_target(node.y, scratch[knot + DRIFT].xyz);
+        }
+    }
+}
+
+// An item is a body, the iterations of its island, and then a `Chain`. Those of one dispatch share no
+// vertex and no dynamic rigid.
+@compute @workgroup_size(ITEM_THREADS)
+fn solve_chains(group: Group, @builtin(local_invocation_index) lane: u32) {
+    if item_number(group, lane) == NONE {
+        return;
+    }
+    let at = dispatch.first_job + 2u * item_number(group, lane);
+    let body = bodies[lists[at].x];
+    if dispatch.substep >= body.substeps || dispatch.iteration + 1u != lists[at].y {
+        return;
+    }
+    let chain = Chain(lists[at + 1u].x, lists[at + 1u].y, lists[at + 1u].z, lists[at + 1u].w);
+    open_chain(body, chain);
+    for (var round = 0u; round < MOST_CHAIN_ROUNDS; round++) {
+        eliminate(chain);
+        if substitute(chain) {
+            break;
+        }
+    }
+    close_chain(body, chain);
+}

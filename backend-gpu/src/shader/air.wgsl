@@ -1,0 +1,84 @@
+// What the air and a parent's motion add to velocities before a substep, as on the CPU. plan/air.rs
+// packs them.
+
+fn blown(body: Body, slot: u32, vertex: Vertex) -> vec3f {
+    let air = list_floats(body.air);
+    let give = vertex.inv_mass * body.h;
+    let area = doubled_area(body.surface, body.first_vertex, slot);
+    let flow = air.xyz - vertex.velocity;
+    let flux = dot(area, flow);
+    let speed_squared = max(dot(flow, flow), TINY);
+    // The part of the area that is across the flow, times the speed.
+    let across = (area * speed_squared - flow * flux) / sqrt(speed_squared);
+    let drag = air.w * abs(flux);
+    let lift = list_floats(body.air + 1u).x;
+    let force = flow * drag + across * (lift * flux / sqrt(max(dot(area, area), TINY)));
+    // Light cloth would overshoot the wind in a substep, so it only catches up.
+    let gain = force * (give / max(1.0, give * (drag + lift * length(across))));
+    // Lift turns the flow, and must not add to it.
+    let left = flow - gain;
+    return vertex.velocity + gain + left * (1.0 - sqrt(speed_squared / max(dot(left, left), speed_squared)));
+}
+
+// Only the air that crosses a segment drags it.
+fn dragged_rope(body: Body, slot: u32, vertex: Vertex) -> vec3f {
+    let patches = lists[body.air + 1u].w;
+    if patches == NONE {
+        return vertex.velocity;
+    }
+    let flow = list_floats(body.air).xyz - vertex.velocity;
+    var sum = vec4f();
+    for (var at = patches + surfaces[patches + slot]; at < patches + surfaces[patches + slot + 1u]; at += 4u) {
+        if surfaces[at + 1u] == surfaces[at + 2u] {
+            let along = surface_point(body.first_vertex, surfaces[at + 1u]) - surface_point(body.first_vertex, surfaces[at]);
+            let squared = dot(along, along);
+            let across = flow - along * (dot(flow, along) / max(squared, TINY));
+            sum += vec4(across, 1.0) * sqrt(squared * dot(across, across));
+        }
+    }
+    let give = list_floats(body.air + 1u).y * vertex.inv_mass * body.h;
+    return vertex.velocity + sum.xyz * (give / max(give * sum.w, 1.0));
+}
+
+fn carried(body: Body, vertex: Vertex) -> vec3f {
+    let share = list_floats(body.drift).w;
+    let linear = list_floats(body.drift + 1u).xyz;
+    let spin = list_floats(body.drift + 2u).xyz * share;
+    let lever = vertex.position - (list_floats(body.drift).xyz + linear * (body.h * f32(dispatch.substep)));
+    var velocity = vertex.velocity;
+    if dispatch.substep == 0u {
+        velocity += list_floats(body.drift + 3u).xyz + cross(list_floats(body.drift + 4u).xyz, lever);
+    }
+    let frame = linear * share + cross(spin, lever);
+    let inwards = cross(spin, frame - linear) * body.h;
+    let turn = spin * body.h;
+    let once = cross(turn, velocity - frame + inwards * 0.5);
+    let coriolis = (once + cross(turn, once)) * (2.0 / (1.0 + dot(turn, turn)));
+    let lost = select(0.0, 1.0 / body.velocity_kept - 1.0, body.velocity_kept > 0.0);
+    return velocity + inwards + coriolis + frame * lost;
+}
+
+@compute @workgroup_size(THREADS)
+fn blow_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
+    if job_number(group) >= dispatch.job_count {
+        return;
+    }
+    let job = job_of(group);
+    let body = bodies[job.body_index];
+    let tile = tile_of(body, job.tile_number);
+    let slot = tile.first_slot + group.id.z * THREADS + lane;
+    if slot >= tile.first_slot + tile.count || points[body.first_vertex + slot].w == 0.0 {
+        return;
+    }
+    var vertex = load_vertex(body, slot);
+    if body.drift != NONE {
+        vertex.velocity = carried(body, vertex);
+    }
+    if body.air != NONE {
+        vertex.velocity = blown(body, slot, vertex);
+        vertex.velocity = dragged_rope(body, slot, vertex);
+    }
+    // Its neighbours are reading its position, so the velocity takes any sign of a cut loop.
+    vertex.position = vertex.velocity;
+    velocities[body.first_vertex + slot] = vec4(spoiled_if_cut_short(vertex).position, f32(vertex.obstacle));
+}

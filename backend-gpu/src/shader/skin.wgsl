@@ -1,0 +1,37 @@
+// Keeps a skinned vertex near its target at the end of `substep`, and out of its backstop.
+fn held_to_skin(body: Body, slot: u32, substep: u32, free: vec3f) -> vec3f {
+    if body.skin == NONE {
+        return free;
+    }
+    let start = list_floats(body.skin + 3u * slot);
+    let end = list_floats(body.skin + 3u * slot + 1u);
+    let backstop = list_floats(body.skin + 3u * slot + 2u);
+    let left = f32(body.substeps - 1u - substep) / f32(body.substeps);
+    let goal = end.xyz + (start.xyz - end.xyz) * left;
+    let normal = backstop.xyz;
+    var offset = free - goal;
+    var position = free;
+
+    // The square of the radius, less that of the distance from the centre, without their large terms.
+    let centre = end.w + backstop.w;
+    let room = end.w * (end.w + 2.0 * backstop.w);
+    let inside = -(dot(offset, offset) + 2.0 * centre * dot(offset, normal) + room);
+    if backstop.w > 0.0 && inside > 0.0 {
+        let outwards = offset + normal * centre;
+        offset += direction_or(outwards, normal) * (inside / (backstop.w + length(outwards)));
+        position = goal + offset;
+    }
+
+    let limit_squared = start.w * start.w;
+    if dot(offset, offset) > limit_squared {
+        offset = direction_or(offset, vec3f()) * start.w;
+        // That may have led back into the backstop. Then it goes to the circle where both limits meet.
+        let lowest = -(limit_squared + room) / max(2.0 * centre, TINY);
+        if backstop.w > 0.0 && dot(offset, normal) < lowest {
+            let sideways = direction_or(offset - normal * dot(offset, normal), vec3f());
+            offset = normal * lowest + sideways * sqrt(max(limit_squared - lowest * lowest, 0.0));
+        }
+        position = goal + offset;
+    }
+    return position;
+}

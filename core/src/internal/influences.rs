@@ -1,0 +1,40 @@
+//! What air, a parent and a skeleton do to a body in a step.
+
+use glam::Vec3;
+
+/// The air at a body. Each factor times a squared speed, and an area or a length, is a force.
+#[derive(Clone, Copy)]
+pub struct Air {
+    /// In m/s.
+    pub velocity: Vec3,
+    /// For the doubled area vectors at a vertex.
+    pub drag: f32,
+    /// The same.
+    pub lift: f32,
+    /// For the whole length of each rope segment at a vertex.
+    pub rope_drag: f32,
+}
+
+/// The frame that a body is carried in, so that it feels only a part of its parent's motion. Its
+/// vertices get the forces that a moving frame would have them feel, with the sign reversed.
+#[derive(Clone, Copy)]
+pub struct Drift {
+    /// The parent, when the step begins.
+    pub pivot: Vec3,
+    /// The parent's, linear and angular.
+    pub velocity: [Vec3; 2],
+    /// The part of that which the frame has.
+    pub share: f32,
+    /// What the frame has gained since the last step, linear and angular.
+    pub kick: [Vec3; 2],
+}
+
+/// The skin's limits on one vertex: the target before the step and the maximum distance, the target
+/// after it and the backstop's distance, and the normal and the backstop's radius.
+pub type SkinLimits = [[f32; 4]; 3];
+
+/// A maximum distance that stands for none, and whose square is finite.
+pub const ANY_DISTANCE: f32 = 1e18;
+
+/// Of a vertex that the skin leaves alone.
+pub const NO_LIMITS: SkinLimits = [[0.0, 0.0, 0.0, ANY_DISTANCE], [0.0; 4], [0.0; 4]];

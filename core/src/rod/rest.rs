@@ -1,0 +1,103 @@
+//! Validates rods, and fills in their rest values.
+
+use std::collections::VecDeque;
+
+use glam::{DQuat, DVec3};
+
+use super::{BendTwist, Rod};
+use crate::adjacency::Adjacency;
+use crate::vertex::{corners, narrow_rotation, widen_rotation};
+use crate::{Element, Error, Vertex};
+
+/// A body's rods, in the order they were added.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Rods {
+    pub rods: Vec<Rod>,
+    pub bend_twists: Vec<BendTwist>,
+}
+
+impl Rods {
+    pub fn len(&self) -> usize {
+        self.rods.len() + self.bend_twists.len()
+    }
+
+    /// The same, with every value set.
+    pub fn resolve(&self, vertices: &[Vertex]) -> Result<Self, Error> {
+        let mut all = self.clone();
+        let mut directions = Vec::with_capacity(all.rods.len());
+        for (index, rod) in all.rods.iter_mut().enumerate() {
+            directions.push(rod.resolve(Element::at("rod", index), vertices)?);
+        }
+        for (index, joint) in all.bend_twists.iter_mut().enumerate() {
+            let (element, rods) = (Element::at("bend-twist", index), joint.rods);
+            let exist = rods.iter().all(|&rod| (rod as usize) < directions.len());
+            element.require(exist, "the pair of rods", rods, "below the number of rods")?;
+            element.require(rods[0] != rods[1], "the pair of rods", rods, "two different ones")?;
+            element.non_negative("compliance", joint.compliance)?;
+            joint.rest_rotation = joint.rest_rotation.map(|q| element.versor(q)).transpose()?;
+        }
+        let frames = all.transport_frames(&directions);
+        for (rod, &frame) in all.rods.iter_mut().zip(&frames) {
+            rod.rotation.get_or_insert(narrow_rotation(frame));
+        }
+        for joint in &mut all.bend_twists {
+            let [first, second] = joint.rods.map(|rod| frames[rod as usize]);
+            joint.rest_rotation.get_or_insert(narrow_rotation(first.conjugate() * second));
+        }
+        Ok(all)
+    }
+
+    /// Each rod takes the frame of a neighbour, turned the shortest way onto its own direction.
+    fn transport_frames(&self, directions: &[DVec3]) -> Vec<DQuat> {
+        let both_ways =
+            self.bend_twists.iter().flat_map(|&BendTwist { rods: [a, b], .. }| [(a, b), (b, a)]);
+        let neighbours = Adjacency::new(self.rods.len(), both_ways);
+        let mut frames: Vec<_> =
+            self.rods.iter().map(|rod| rod.rotation.map(widen_rotation)).collect();
+        let mut queue: VecDeque<_> =
+            (0..frames.len()).filter(|&rod| frames[rod].is_some()).collect();
+        for seed in 0..frames.len() {
+            loop {
+                while let Some(rod) = queue.pop_front() {
+                    let frame = frames[rod].unwrap_or_default();
+                    for next in neighbours.of(rod as u32).iter().map(|&next| next as usize) {
+                        if frames[next].is_none() {
+                            frames[next] = Some(aimed(frame, directions[next]));
+                            queue.push_back(next);
+                        }
+                    }
+                }
+                if frames[seed].is_some() {
+                    break;
+                }
+                frames[seed] = Some(aimed(DQuat::IDENTITY, directions[seed]));
+                queue.push_back(seed);
+            }
+        }
+        frames.into_iter().flatten().collect()
+    }
+}
+
+/// `frame`, turned the shortest way until its z axis is along `direction`.
+fn aimed(frame: DQuat, direction: DVec3) -> DQuat {
+    let along = frame * DVec3::Z;
+    let turn = along.cross(direction).extend(1.0 + along.dot(direction));
+    let turn = if turn.w > 1e-12 { turn } else { (frame * DVec3::X).extend(0.0) };
+    (DQuat::from_vec4(turn) * frame).normalize()
+}
+
+impl Rod {
+    /// Fills in all but a missing rotation, and returns its direction.
+    fn resolve(&mut self, element: Element, vertices: &[Vertex]) -> Result<DVec3, Error> {
+        element.distinct_vertices(&self.vertices, vertices.len())?;
+        element.non_negative("compliance", self.compliance)?;
+        let [a, b] = corners(vertices, self.vertices);
+        let direction =
+            (b - a).try_normalize().ok_or(element.degenerate("its vertices are in one place"))?;
+        element.positive("rest length", *self.rest_length.get_or_insert(a.distance(b) as f32))?;
+        let [a, b] = self.vertices.map(|vertex| vertices[vertex as usize].inv_mass());
+        element.non_negative("inverse mass", *self.inv_mass.get_or_insert(a.min(b)))?;
+        self.rotation = self.rotation.map(|rotation| element.versor(rotation)).transpose()?;
+        Ok(direction)
+    }
+}

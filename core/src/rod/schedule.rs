@@ -1,0 +1,99 @@
+//! The order in which rods are solved: all segments, colour by colour, and then all joints.
+
+use super::Rods;
+
+/// A [`Rod`](crate::Rod) as backends solve it.
+#[derive(Clone, Copy, Debug)]
+pub struct RodSegment {
+    /// The user's index.
+    pub rod: u32,
+    /// Of its vertices.
+    pub slots: [u32; 2],
+    /// In m.
+    pub length: f32,
+    /// Of its quaternion.
+    pub inv_mass: f32,
+    /// In m/N.
+    pub compliance: f32,
+}
+
+/// A [`BendTwist`](crate::BendTwist) as backends solve it.
+#[derive(Clone, Copy, Debug)]
+pub struct RodJoint {
+    /// The user's indices.
+    pub rods: [u32; 2],
+    /// Of their quaternions.
+    pub inv_masses: [f32; 2],
+    /// The quaternion from the first to the second.
+    pub rest: [f32; 4],
+    /// 1 if the real part of the error counts, and else 0. The paper drops it, but near a half turn
+    /// the other three would not see every axis.
+    pub real_weight: f32,
+    /// In 1/(N m).
+    pub compliance: f32,
+}
+
+/// No two segments of a colour share a vertex, and no two joints of one share a rod.
+#[derive(Debug, Default)]
+pub struct RodSchedule {
+    /// By colour.
+    pub segments: Vec<Vec<RodSegment>>,
+    /// By colour.
+    pub joints: Vec<Vec<RodJoint>>,
+}
+
+impl RodSchedule {
+    pub(crate) fn new(all: &Rods, slot_of_vertex: &[u32]) -> Self {
+        /// The cosine of half of 106°.
+        const SHARP: f32 = 0.6;
+        if all.rods.is_empty() {
+            return Self::default();
+        }
+        let segments = (0..).zip(&all.rods).map(|(index, rod)| RodSegment {
+            rod: index,
+            slots: rod.vertices.map(|vertex| slot_of_vertex[vertex as usize]),
+            length: rod.rest_length.unwrap_or_default(),
+            inv_mass: rod.inv_mass.unwrap_or_default(),
+            compliance: rod.compliance,
+        });
+        let joints = all.bend_twists.iter().map(|joint| {
+            let rest = joint.rest_rotation.unwrap_or_default();
+            RodJoint {
+                rods: joint.rods,
+                inv_masses: joint
+                    .rods
+                    .map(|rod| all.rods[rod as usize].inv_mass.unwrap_or_default()),
+                rest,
+                real_weight: if rest[3].abs() < SHARP { 1.0 } else { 0.0 },
+                compliance: joint.compliance,
+            }
+        });
+        Self {
+            segments: colour(segments, slot_of_vertex.len(), |segment| segment.slots),
+            joints: colour(joints, all.rods.len(), |joint| joint.rods),
+        }
+    }
+}
+
+/// Gives each item the first of 64 colours that is free at both its ends. Beyond those, at a hub,
+/// colours are handed out in turn, which keeps the time linear.
+fn colour<T>(
+    items: impl Iterator<Item = T>,
+    nodes: usize,
+    ends: impl Fn(&T) -> [u32; 2],
+) -> Vec<Vec<T>> {
+    let (mut colours, mut used, mut next) = (Vec::new(), vec![0u64; nodes], vec![64; nodes]);
+    for item in items {
+        let [a, b] = ends(&item).map(|end| end as usize);
+        let mut colour = (used[a] | used[b]).trailing_ones() as usize;
+        if colour < 64 {
+            (used[a], used[b]) = (used[a] | 1 << colour, used[b] | 1 << colour);
+        } else {
+            colour = next[a].max(next[b]);
+            (next[a], next[b]) = (colour + 1, colour + 1);
+        }
+        colours.resize_with(colours.len().max(colour + 1), Vec::new);
+        colours[colour].push(item);
+    }
+    colours
+}

@@ -1,0 +1,198 @@
+//! The lengths and tensions of chains, and their part in a step.
+
+use super::{Body, SoftBodyId, World};
+use crate::backend::BodySlot;
+use crate::internal::{ChainNode, ChainRun, Coupling, Hitch};
+use crate::{Backend, Chain, ConstraintKind, Element, Error, SoftBodySharedSettings};
+
+/// One link of a chain.
+#[derive(Clone, Copy)]
+pub(crate) struct Link {
+    /// In m, after the step that was started last.
+    pub length: f32,
+    /// What the user has set.
+    pub wanted: f32,
+    /// The mean in the last step, in N.
+    pub tension: f32,
+}
+
+impl Link {
+    /// Those of all of a body's chains, as they were built.
+    pub fn all(shared: &SoftBodySharedSettings) -> Vec<Self> {
+        let edges = shared.constraints(ConstraintKind::Edge);
+        let links =
+            shared.chains().iter().flat_map(Chain::edges).filter_map(|&edge| edges.get(edge));
+        links
+            .map(|edge| edge.rest_value())
+            .map(|length| Self { length, wanted: length, tension: 0.0 })
+            .collect()
+    }
+
+    /// Its length after a step that goes `share` of the way.
+    pub fn next_length(&self, share: f32) -> f32 {
+        self.wanted + (self.length - self.wanted) * (1.0 - share)
+    }
+}
+
+impl<B: Backend> World<B> {
+    /// The mean tension in each link of a chain during the last step, in N. It is negative in a link
+    /// that pushed.
+    pub fn chain_tensions(&self, body: SoftBodyId, chain: u32) -> Result<Vec<f32>, Error> {
+        Ok(self.links(body, chain)?.iter().map(|link| link.tension).collect())
+    }
+
+    /// The sum of the rest lengths of a chain's links, as they were last set, in m.
+    pub fn chain_length(&self, body: SoftBodyId, chain: u32) -> Result<f32, Error> {
+        Ok(total(self.links(body, chain)?) as f32)
+    }
+
+    /// Scales all links of a chain alike, so that they reach this total (m, above 0) smoothly during
+    /// the next step. Masses and tethers stay as they are.
+    #[doc(alias = "winch")]
+    pub fn set_chain_length(
+        &mut self,
+        body: SoftBodyId,
+        chain: u32,
+        length: f32,
+    ) -> Result<(), Error> {
+        Element::at("chain", chain as usize).positive("length", length)?;
+        let links = self.links(body, chain)?;
+        if length == total(links) as f32 {
+            return Ok(());
+        }
+        let scale = f64::from(length) / total(links);
+        let lengths: Vec<_> =
+            links.iter().map(|link| (f64::from(link.wanted) * scale) as f32).collect();
+        self.set_chain_link_lengths(body, chain, &lengths)
+    }
+
+    /// Sets the rest length of each link of a chain (m, above 0), in the same way.
+    pub fn set_chain_link_lengths(
+        &mut self,
+        body: SoftBodyId,
+        chain: u32,
+        lengths: &[f32],
+    ) -> Result<(), Error> {
+        let (element, links) =
+            (Element::at("chain", chain as usize), self.chain(body, chain)?.links());
+        let count = lengths.len();
+        element.require(
+            count == links.len(),
+            "the number of lengths",
+            count,
+            "that of its links",
+        )?;
+        lengths.iter().try_for_each(|&length| element.positive("the length of a link", length))?;
+        let links = self.disturb(body)?.links[links].iter_mut();
+        links.zip(lengths).for_each(|(link, &length)| link.wanted = length);
+        Ok(())
+    }
+
+    fn chain(&self, body: SoftBodyId, chain: u32) -> Result<&Chain, Error> {
+        let chains = self.body(body)?.shared.chains();
+        Element::at("chain", chain as usize).exists(chains.len())?;
+        Ok(&chains[chain as usize])
+    }
+
+    fn links(&self, body: SoftBodyId, chain: u32) -> Result<&[Link], Error> {
+        Ok(&self.body(body)?.links[self.chain(body, chain)?.links()])
+    }
+
+    /// Takes over the tensions, and gives each hitch's impulse to its tie.
+    pub(super) fn note_tensions(&mut self) {
+        let findings = &mut self.report.findings;
+        for run in &self.coupling.chains {
+            let Some(outcomes) = findings.chain_nodes.get(run.nodes.clone()) else { continue };
+            let body = self.bodies.at_mut(run.body.0).filter(|(_, body)| body.is_stepping);
+            let Some((_, body)) = body else { continue };
+            for (link, outcome) in
+                body.links[run.first_link..].iter_mut().zip(&outcomes[..outcomes.len() - 1])
+            {
+                let tension = outcome.tension / self.duration;
+                link.tension = if tension.is_finite() { tension } else { 0.0 };
+            }
+            for (node, outcome) in self.coupling.chain_nodes[run.nodes.clone()].iter().zip(outcomes)
+            {
+                if let Some(Hitch { tie, end, .. }) = node.hitch {
+                    findings.tie_impulses[tie as usize] = outcome.impulse * [1.0, -1.0][end];
+                }
+            }
+        }
+    }
+}
+
+fn total(links: &[Link]) -> f64 {
+    links.iter().map(|link| f64::from(link.wanted)).sum()
+}
+
+/// The ties that a chain could take over: a body and a slot, and then a tie and which of its ends.
+pub(super) type Hitches = Vec<[u32; 4]>;
+
+impl Coupling {
+    /// Lists, in ascending order, the ties from `first` on that hold one vertex to another thing.
+    pub(super) fn find_hitches(&self, first: usize, hitches: &mut Hitches) {
+        hitches.clear();
+        for (index, tie) in self.ties.iter().enumerate().skip(first) {
+            let [own, other] = tie.ends.map(|end| end.map(|end| end.body));
+            for (side, end) in (0..).zip(tie.ends).filter(|_| tie.length == 0.0 && own != other) {
+                let Some(end) = end else { continue };
+                if let Some(corner) = end.weights.iter().position(|weight| weight.abs() == 1.0) {
+                    hitches.push([end.body.0, end.slots[corner], index as u32, side]);
+                }
+            }
+        }
+        hitches.sort_unstable();
+    }
+
+    /// Lists a body's chains, for substeps of `h` seconds.
+    pub(super) fn add_chains(&mut self, index: u32, body: &Body, hitches: &Hitches, h: f32) {
+        let edges = body.shared.constraints(ConstraintKind::Edge);
+        for chain in body.shared.chains() {
+            let (first, links) = (self.chain_nodes.len(), &body.links[chain.links()]);
+            for (place, &vertex) in chain.vertices().iter().enumerate() {
+                let slot = body.slot(vertex);
+                let is_free = body.inv_mass(vertex) > 0.0;
+                let hitch = is_free.then(|| self.take_hitch([index, slot], hitches)).flatten();
+                let mut node = ChainNode { slot, hitch, ..ChainNode::default() };
+                let edge = chain.edges().get(place).and_then(|&edge| edges.get(edge));
+                if let Some((link, edge)) = links.get(place).zip(edge) {
+                    node.lengths = [link.length, link.next_length(body.share as f32)];
+                    node.softness = (chain.compliance() / h / h).min(1e30);
+                    node.damping = (edge.damping() / h).min(1e30);
+                    node.multiplier = link.tension * h * h;
+                }
+                self.chain_nodes.push(node);
+            }
+            self.share_rigids(first);
+            let nodes = first..self.chain_nodes.len();
+            self.chains.push(ChainRun {
+                body: BodySlot(index),
+                nodes,
+                first_link: chain.links().start,
+            });
+        }
+    }
+
+    fn take_hitch(&mut self, vertex: [u32; 2], hitches: &Hitches) -> Option<Hitch> {
+        let own = hitches[hitches.partition_point(|hitch| hitch[..2] < vertex[..])..].iter();
+        let mut own = own.take_while(|hitch| hitch[..2] == vertex);
+        let &[_, _, index, end] = own.find(|hitch| self.ties[hitch[2] as usize].mass > 0.0)?;
+        let tie = &mut self.ties[index as usize];
+        (tie.mass, tie.projections) = (0.0, 0);
+        Some(Hitch { tie: index, end: end as usize, crowd: 1.0 })
+    }
+
+    /// Counts the hitches at each rigid, among the nodes from `first` on.
+    fn share_rigids(&mut self, first: usize) {
+        let Self { chain_nodes, ties, rigids, .. } = self;
+        let rigid = |node: &ChainNode| Some(ties[node.hitch?.tie as usize].rigid? as usize);
+        let nodes = &mut chain_nodes[first..];
+        nodes.iter().filter_map(rigid).for_each(|rigid| rigids[rigid].hitches = 0);
+        nodes.iter().filter_map(rigid).for_each(|rigid| rigids[rigid].hitches += 1);
+        for node in nodes {
+            if let Some((rigid, hitch)) = rigid(node).zip(node.hitch.as_mut()) {
+                hitch.crowd = rigids[rigid].hitches as f32;
+            }
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! Reading and turning rods.
+
+use super::{SoftBodyId, World};
+use crate::backend::Edit;
+use crate::{Backend, Element, Error, RodState};
+
+impl<B: Backend> World<B> {
+    /// The rotation and angular velocity of each [`Rod`](crate::Rod), in the order they were added.
+    #[doc(alias = "rod_rotations")]
+    #[doc(alias = "rod_angular_velocities")]
+    pub fn rod_states(&self, body: SoftBodyId) -> Result<Vec<RodState>, Error> {
+        let mut states = vec![RodState::new([0.0; 4]); self.body(body)?.shared.rods().len()];
+        if !states.is_empty() {
+            self.backend.read_rods(body.slot(), &mut states)?;
+        }
+        Ok(states)
+    }
+
+    /// Turns and spins one rod. That is how to steer a clamp, which nothing else turns.
+    pub fn set_rod_state(
+        &mut self,
+        body: SoftBodyId,
+        rod: u32,
+        state: RodState,
+    ) -> Result<(), Error> {
+        let element = Element::at("rod", rod as usize);
+        element.exists(self.body(body)?.shared.rods().len())?;
+        element.finite("angular velocity", state.angular_velocity())?;
+        let state = RodState::new(element.versor(state.rotation())?)
+            .with_angular_velocity(state.angular_velocity());
+        self.edit(body, Edit::Rod(rod, state)).map(drop)
+    }
+}

@@ -1,0 +1,253 @@
+//! Puts bodies to sleep, and wakes them. No part of a step looks at a body that sleeps.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DVec3};
+
+use super::broad_phase::plane_reaches;
+use super::{Arena, Body, ColliderState, SoftBodyId, World};
+use crate::backend::{BodySlot, Edit, Feature};
+use crate::collider::Part;
+use crate::geometry::{Aabb, Tree};
+use crate::{AttachmentTarget, Backend, Bounds, Error, Teleport};
+
+/// How long a body must be slow before it is damped, or falls asleep, in s.
+const PATIENCE: f32 = 0.5;
+
+/// How near one body is to sleep.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Rest {
+    pub is_asleep: bool,
+    /// Whether something has acted on it since its last step began.
+    pub is_disturbed: bool,
+    /// How long it has been below its settling threshold, in s.
+    pub slow_time: f32,
+    /// The same for its sleep threshold.
+    pub still_time: f32,
+}
+
+impl Rest {
+    pub fn is_settling(&self) -> bool {
+        self.slow_time >= PATIENCE
+    }
+}
+
+/// A collider that has come, gone or changed, as it was or is.
+#[derive(Clone)]
+pub(crate) struct Upheaval {
+    pub parts: Arc<[Part]>,
+    pub pose: DAffine3,
+}
+
+#[derive(Default)]
+pub(super) struct Sleepers {
+    /// The bodies that do not sleep. Unless `is_tidy`, some may be there twice, or no longer belong.
+    awake: Vec<u32>,
+    is_tidy: bool,
+    /// Over the bodies that slept when it was built.
+    tree: Tree,
+    leaves: Vec<(u32, Aabb)>,
+    /// Those that have fallen asleep since.
+    recent: Vec<u32>,
+    found: Vec<u32>,
+    /// Since the last step began. They wait for the next, as a running step may yet put a body to sleep.
+    pub upheavals: Vec<Upheaval>,
+}
+
+impl Sleepers {
+    pub fn new(bodies: &Arena<Body>) -> Self {
+        let all: Vec<_> = bodies.iter().map(|(key, _)| key.index).collect();
+        Self { awake: all.clone(), recent: all, ..Self::default() }
+    }
+
+    /// Call this for a body that is added or removed.
+    pub fn enlist(&mut self, index: u32) {
+        self.awake.push(index);
+        self.is_tidy = false;
+    }
+
+    /// In ascending order. Disabled bodies are among them.
+    pub fn awake(&mut self, bodies: &Arena<Body>) -> &[u32] {
+        if !std::mem::replace(&mut self.is_tidy, true) {
+            self.awake.sort_unstable();
+            self.awake.dedup();
+            self.awake.retain(|&index| bodies.at(index).is_some_and(|body| !body.rest.is_asleep));
+        }
+        &self.awake
+    }
+
+    fn wake(&mut self, index: u32, bodies: &mut Arena<Body>) {
+        let Some((_, body)) = bodies.at_mut(index) else { return };
+        if body.rest.is_asleep {
+            self.enlist(index);
+        }
+        body.rest = Rest { is_disturbed: true, ..Rest::default() };
+    }
+
+    /// Wakes those that a part of a collider may reach, if it goes no further than `travel` says.
+    fn wake_near(
+        &mut self,
+        (part, pose): (&Part, DAffine3),
+        travel: impl Fn(Bounds) -> f64,
+        bodies: &mut Arena<Body>,
+    ) {
+        let sleeper = |index: u32| bodies.at(index).filter(|body| body.rest.is_asleep);
+        let swept = part.bounds(pose).map(|own| own.grown(DVec3::splat(travel(own))));
+        let reaches = |region: Bounds| match swept {
+            Some(swept) => swept.overlaps(&region),
+            None => plane_reaches(pose * part.pose, region, travel(region)),
+        };
+        let near = self.tree.search(|node| reaches(node.into())).map(|index| index as u32);
+        let is_met = |body: &Body| {
+            part.layers.meets(body.parameters.layer_set()) && reaches(body.surroundings())
+        };
+        let mut found = std::mem::take(&mut self.found);
+        found.extend(
+            near.chain(self.recent.iter().copied()).filter(|&i| sleeper(i).is_some_and(is_met)),
+        );
+        found.drain(..).for_each(|index| self.wake(index, bodies));
+        self.found = found;
+    }
+
+    /// Takes the recent sleepers into the tree, once they are too many to try one by one.
+    fn update_tree(&mut self, bodies: &Arena<Body>) {
+        if self.recent.len() > 16 + self.leaves.len().isqrt() {
+            let sleepers = bodies.iter().filter(|(_, body)| body.rest.is_asleep);
+            self.recent.clear();
+            self.leaves.clear();
+            self.leaves
+                .extend(sleepers.map(|(key, body)| (key.index, Aabb::around(body.surroundings()))));
+            self.tree.rebuild(&mut self.leaves);
+        }
+    }
+}
+
+impl Body {
+    /// Where it looked for colliders in its last step.
+    fn surroundings(&self) -> Bounds {
+        self.extent.bounds().grown(DVec3::splat(self.reach.into()))
+    }
+
+    /// Counts the time of a step that left it with this top speed.
+    pub(super) fn note_speed(&mut self, speed: f32, duration: f32) {
+        let (parameters, rest) = (&self.parameters, &mut self.rest);
+        let is_left_alone =
+            parameters.allow_sleeping && !rest.is_disturbed && self.moving_pins.is_empty();
+        let count =
+            |time: f32, limit| if is_left_alone && speed < limit { time + duration } else { 0.0 };
+        rest.slow_time = count(rest.slow_time, parameters.settling_threshold).min(PATIENCE);
+        rest.still_time = count(rest.still_time, parameters.sleep_threshold).min(PATIENCE);
+    }
+}
+
+impl<B: Backend> World<B> {
+    /// Whether a body has come to rest, and costs no time. See
+    /// [`with_allow_sleeping`](crate::SoftBodyCreationSettings::with_allow_sleeping).
+    pub fn is_sleeping(&self, body: SoftBodyId) -> Result<bool, Error> {
+        Ok(self.body(body)?.rest.is_asleep)
+    }
+
+    /// Wakes a body, or keeps it awake for another half second. All that acts on a body does so already.
+    #[doc(alias = "activate")]
+    pub fn wake(&mut self, body: SoftBodyId) -> Result<(), Error> {
+        self.disturb(body).map(drop)
+    }
+
+    /// Wakes a body that is about to be changed.
+    pub(super) fn disturb(&mut self, body: SoftBodyId) -> Result<&mut Body, Error> {
+        self.body(body)?;
+        self.sleepers.wake(body.0.index, &mut self.bodies);
+        self.body_mut(body)
+    }
+
+    pub(super) fn wake_all(&mut self) {
+        (0..self.bodies.index_count() as u32)
+            .for_each(|index| self.sleepers.wake(index, &mut self.bodies));
+    }
+
+    /// Wakes both ends of each attachment that has this at one.
+    pub(super) fn wake_attached(&mut self, target: AttachmentTarget) {
+        self.update_tie_tables();
+        let (kind, index) = match target {
+            AttachmentTarget::World => return,
+            AttachmentTarget::Collider(collider) => (false, collider.0.index),
+            AttachmentTarget::SoftBody(body) => (true, body.0.index),
+        };
+        for &(.., body) in self.tied.range((kind, index, 0)..=(kind, index, u32::MAX)) {
+            self.sleepers.wake(body, &mut self.bodies);
+        }
+    }
+
+    /// Call this with a collider that comes, goes or changes.
+    pub(super) fn note_upheaval(&mut self, state: &ColliderState) {
+        if self.is_stepping || self.sleepers.recent.len() + self.sleepers.leaves.len() > 0 {
+            self.sleepers
+                .upheavals
+                .push(Upheaval { parts: Arc::clone(&state.parts), pose: state.pose });
+        }
+    }
+
+    /// Wakes what the coming step may move. The flights must have been planned.
+    pub(super) fn wake_for_step(&mut self) {
+        let Self { sleepers, bodies, colliders, tied, .. } = self;
+        let mut upheavals = std::mem::take(&mut sleepers.upheavals);
+        if sleepers.awake(bodies).len() < bodies.len() {
+            sleepers.update_tree(bodies);
+            for Upheaval { parts, pose } in &upheavals {
+                parts.iter().for_each(|part| sleepers.wake_near((part, *pose), |_| 0.0, bodies));
+            }
+            for (key, state) in colliders.iter().filter(|(_, state)| state.flight.goes_anywhere()) {
+                for part in state.parts.iter() {
+                    sleepers.wake_near(
+                        (part, state.pose),
+                        |region| state.flight.travel(region),
+                        bodies,
+                    );
+                }
+                let attached = tied.range((false, key.index, 0)..=(false, key.index, u32::MAX));
+                attached.for_each(|&(.., body)| sleepers.wake(body, bodies));
+            }
+            // The list grows while it is walked, so the waking spreads from body to body.
+            let mut next = 0;
+            while let Some(&index) = sleepers.awake.get(next).filter(|_| !tied.is_empty()) {
+                next += 1;
+                for &(.., other) in tied.range((true, index, 0)..=(true, index, u32::MAX)) {
+                    let is_enabled = bodies.at(index).is_some_and(|body| body.is_enabled);
+                    if is_enabled && bodies.at(other).is_some_and(|body| body.rest.is_asleep) {
+                        sleepers.wake(other, bodies);
+                    }
+                }
+            }
+        }
+        upheavals.clear();
+        sleepers.upheavals = upheavals;
+    }
+
+    /// Stops the islands whose members have all been still for long enough.
+    pub(super) fn put_to_sleep(&mut self) {
+        let can_stop_whole = self.backend.supports(Feature::Teleports);
+        let stop = Edit::Teleport(Teleport::new([0.0; 3], [0.0; 3]).with_velocity_kept(false));
+        let is_ready = |body: &Body| body.is_stepping && body.rest.still_time >= PATIENCE;
+        for members in self.islands.iter() {
+            if !members.iter().all(|&index| self.bodies.at(index).is_some_and(is_ready)) {
+                continue;
+            }
+            for &index in members {
+                let Some((_, body)) = self.bodies.at_mut(index) else { continue };
+                let mut edit = |edit| self.backend.edit_body(BodySlot(index), edit);
+                let stopped = match can_stop_whole {
+                    true => edit(stop),
+                    false => (0..body.vertex_count() as u32)
+                        .try_for_each(|v| edit(Edit::Velocity(v, [0.0; 3]))),
+                };
+                // A backend that has failed says so in the next step, if the body takes that.
+                if stopped.is_ok() {
+                    (body.rest.is_asleep, body.is_stepping) = (true, false);
+                    body.held.positions.clear();
+                    self.sleepers.recent.push(index);
+                    self.sleepers.is_tidy = false;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! Saving a world, going back to that, and carrying it over to another backend.
+
+use std::collections::BTreeMap;
+
+use super::attachments::AttachmentState;
+use super::body::top_speed;
+use super::clock::Clock;
+use super::extent::Extent;
+use super::sleep::{Sleepers, Upheaval};
+use super::{Arena, Body, ColliderId, ColliderState, SoftBodyId, World};
+use crate::backend::{BodySlot, Feature, NewBody, Quantity};
+use crate::vertex::widen;
+use crate::{Backend, Bounds, ContactPair, Error, Event, RodState, Vertex, Wind};
+
+/// All of a world at one moment, for rollback and saved games. It belongs to no backend.
+///
+/// It shares shapes and shared settings with the world, and holds a copy of every vertex.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub(crate) gravity: [f32; 3],
+    pub(crate) wind: Option<Wind>,
+    pub(crate) time: f64,
+    pub(crate) bodies: Arena<Body>,
+    /// In the order of the bodies.
+    pub(crate) states: Vec<BodyState>,
+    pub(crate) colliders: Arena<ColliderState>,
+    pub(crate) upheavals: Vec<Upheaval>,
+    pub(crate) attachments: Arena<AttachmentState>,
+    pub(crate) pairs: BTreeMap<(SoftBodyId, ColliderId), ContactPair>,
+    pub(crate) clock: Clock,
+    pub(crate) events: Vec<Event>,
+    pub(crate) news: Vec<Event>,
+    pub(crate) has_news: bool,
+    pub(crate) diverged: Vec<SoftBodyId>,
+}
+
+/// What a backend holds of a body.
+#[derive(Clone)]
+pub(crate) struct BodyState {
+    pub origin: [f64; 3],
+    /// Relative to `origin`.
+    pub vertices: Vec<Vertex>,
+    pub rods: Vec<RodState>,
+}
+
+impl std::fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Snapshot")
+            .field("soft_bodies", &self.bodies.len())
+            .field("colliders", &self.colliders.len())
+            .field("attachments", &self.attachments.len())
+            .finish()
+    }
+}
+
+impl<B: Backend> World<B> {
+    /// Saves the world. A submitted step is finished first.
+    ///
+    /// It works after [`Error::DeviceLost`] too. Each body's vertices are then as they were last
+    /// read, or as they were added if they never were. Later changes of mass hold, and later moves
+    /// and impulses are dropped.
+    ///
+    /// # Errors
+    /// [`Error::WouldBlock`] in a browser, unless the step has been collected and all vertices have
+    /// been fetched.
+    #[doc(alias = "save_state")]
+    pub fn snapshot(&mut self) -> Result<Snapshot, Error> {
+        match self.collect_step().and_then(|()| self.request_vertices(self.soft_bodies())) {
+            // With no room for one transfer of all bodies, each read makes a smaller one.
+            Ok(()) | Err(Error::DeviceLost(_) | Error::OutOfMemory(_)) => {}
+            Err(error) => return Err(error),
+        }
+        let mut bodies = self.bodies.clone();
+        let states = bodies.iter_mut().map(|(key, body)| self.fetch(BodySlot(key.index), body));
+        Ok(Snapshot {
+            gravity: self.gravity,
+            wind: self.wind,
+            time: self.time,
+            states: states.collect::<Result<_, _>>()?,
+            bodies,
+            colliders: self.colliders.clone(),
+            upheavals: self.sleepers.upheavals.clone(),
+            attachments: self.attachments.clone(),
+            pairs: self.pairs.clone(),
+            clock: self.clock.clone(),
+            events: self.events.clone(),
+            news: self.news.clone(),
+            has_news: self.has_news,
+            diverged: self.diverged.clone(),
+        })
+    }
+
+    /// Makes this world what a snapshot holds, which may be from any world and backend. On the CPU,
+    /// the same calls then give the same bits as they did after the snapshot, and the same ids.
+    ///
+    /// The ids that were valid in the snapshot are valid again. Forget all others, since they may be
+    /// handed out anew. A body that is still there keeps its vertex buffer.
+    ///
+    /// # Errors
+    /// The backend lacks a feature that the snapshot needs, and nothing has changed. Or it has no
+    /// room for some bodies, and all but those have been restored.
+    #[doc(alias = "restore_state")]
+    #[doc(alias = "rollback")]
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        self.check_snapshot(snapshot)?;
+        self.collect_step()?;
+        let gone: Vec<_> =
+            self.soft_bodies().filter(|id| snapshot.bodies.get(id.0).is_none()).collect();
+        gone.into_iter().try_for_each(|body| self.remove_soft_body(body))?;
+
+        let (mut outcome, mut lost) = (Ok(()), Vec::new());
+        for ((key, body), BodyState { origin, vertices, rods }) in
+            snapshot.bodies.iter().zip(&snapshot.states)
+        {
+            let (slot, new) = (
+                BodySlot(key.index),
+                NewBody { shared: &body.shared, origin: *origin, vertices, rods },
+            );
+            let stored = match self.bodies.get(key) {
+                Some(_) => self.backend.replace_body(slot, &new),
+                None => self.backend.add_body(slot, &new),
+            };
+            lost.extend(stored.is_err().then_some(SoftBodyId(key)));
+            outcome = outcome.and(stored);
+        }
+
+        (self.gravity, self.wind, self.time) = (snapshot.gravity, snapshot.wind, snapshot.time);
+        self.bodies.restore(&snapshot.bodies);
+        self.bodies.values_mut().for_each(|body| body.is_stepping = false);
+        self.colliders.restore(&snapshot.colliders);
+        self.attachments.restore(&snapshot.attachments);
+        self.are_ties_current = false;
+        self.pairs.clone_from(&snapshot.pairs);
+        self.clock.clone_from(&snapshot.clock);
+        self.events.clone_from(&snapshot.events);
+        self.news.clone_from(&snapshot.news);
+        self.has_news = snapshot.has_news;
+        self.diverged.clone_from(&snapshot.diverged);
+        self.broad_phase.outdate();
+        self.sleepers = Sleepers::new(&self.bodies);
+        self.sleepers.upheavals.clone_from(&snapshot.upheavals);
+        lost.into_iter().for_each(|body| self.forget_soft_body(body));
+        outcome
+    }
+
+    /// A world on `backend` that goes on from a [`snapshot`](Self::snapshot) of this one, also after
+    /// [`Error::DeviceLost`]. Every id that is valid here now is valid there. Vertex buffers belong to
+    /// a device, so bind them again.
+    ///
+    /// ```
+    /// # use pliant_core::{Backend, Error, World};
+    /// # fn recover(mut world: World<Box<dyn Backend>>, cpu: Box<dyn Backend>) -> Result<(), Error> {
+    /// if let Err(Error::DeviceLost(_)) = world.step(1.0 / 60.0) {
+    ///     world = world.copy_to(cpu)?;
+    /// }
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// Those of `snapshot` and [`restore`](Self::restore).
+    #[doc(alias = "move_to")]
+    #[doc(alias = "switch_backend")]
+    pub fn copy_to<C: Backend>(&mut self, backend: C) -> Result<World<C>, Error> {
+        let mut copy = World::new(backend);
+        copy.restore(&self.snapshot()?)?;
+        Ok(copy)
+    }
+
+    fn check_snapshot(&self, snapshot: &Snapshot) -> Result<(), Error> {
+        snapshot
+            .colliders
+            .iter()
+            .try_for_each(|(_, state)| self.check_collider(&state.collider))?;
+        self.require_if(snapshot.attachments.len() > 0, Feature::Attachments)?;
+        self.require_if(snapshot.wind.is_some(), Feature::Wind)?;
+        for (_, body) in snapshot.bodies.iter() {
+            self.check_body(&body.parameters, &body.shared)?;
+            self.require_if(!body.vertex_forces.is_empty(), Feature::VertexForces)?;
+            self.require_if(!body.pin_targets.is_empty(), Feature::PinTargets)?;
+        }
+        Ok(())
+    }
+
+    /// Makes `body` fit the state, if that is an earlier one.
+    fn fetch(&self, slot: BodySlot, body: &mut Body) -> Result<BodyState, Error> {
+        let mut is_salvaged = false;
+        let mut read = |quantity| {
+            let mut values = vec![[0.0; 3]; body.vertex_count()];
+            match self.backend.read(slot, quantity, &mut values) {
+                Err(Error::DeviceLost(_)) => {
+                    is_salvaged = true;
+                    self.backend.salvage(slot, quantity, &mut values)
+                }
+                result => result,
+            }
+            .map(|()| values)
+        };
+        let velocities = read(Quantity::Velocity)?;
+        let origin = match self.backend.origin(slot) {
+            Some(origin) => origin,
+            None => Bounds::of(read(Quantity::PositionFrom([0.0; 3]))?.into_iter().map(widen))
+                .middle()
+                .into(),
+        };
+        let states = read(Quantity::PositionFrom(origin))?.into_iter().zip(velocities);
+        let vertex = |(index, (position, velocity)): (u32, ([f32; 3], [f32; 3]))| {
+            Vertex::new(position).with_velocity(velocity).with_inv_mass(body.inv_mass(index))
+        };
+        let vertices: Vec<_> = (0..).zip(states).map(vertex).collect();
+
+        let mut rods = vec![RodState::new([0.0; 4]); body.shared.rods().len()];
+        match (rods.is_empty(), is_salvaged) {
+            (true, _) => {}
+            (false, true) => self.backend.salvage_rods(slot, &mut rods)?,
+            (false, false) => self.backend.read_rods(slot, &mut rods)?,
+        }
+        if is_salvaged {
+            let bounds = Bounds::of(vertices.iter().map(Vertex::point)).moved(origin.into());
+            body.extent = Extent::new(bounds, top_speed(&vertices));
+            body.pin_targets.clear();
+            body.rest = Default::default();
+        }
+        Ok(BodyState { origin, vertices, rods })
+    }
+}
