@@ -50,10 +50,11 @@ pub use pliant_core::backend;
 pub use pliant_core::{
     Attachment, AttachmentId, AttachmentTarget, AutoAttachment, Backend, BendType, BodyPoint,
     Bounds, Collider, ColliderId, ColourGroup, Constraint, ConstraintKind, ConstraintList, Contact,
-    ContactPair, ConvexHull, Density, Dihedral, Edge, Element, Error, Event, FixedTimeStep,
-    Reaction, RenderMap, ScheduleStats, Shape, SoftBodyBuilder, SoftBodyCreationSettings,
-    SoftBodyId, SoftBodyParameters, SoftBodySharedSettings, Support, SurfaceFault, SurfaceMaterial,
-    Tether, TetherType, TriangleMesh, Vertex, VertexAttributes, Volume, World,
+    ContactPair, ConvexHull, Density, Dihedral, Edge, Element, Error, Event, FixedTimeStep, Hit,
+    QueryFilter, Ray, Reaction, RenderMap, ScheduleStats, Shape, SoftBodyBuilder,
+    SoftBodyCreationSettings, SoftBodyId, SoftBodyParameters, SoftBodySharedSettings, Support,
+    SurfaceFault, SurfaceMaterial, Tether, TetherType, TriangleMesh, Vertex, VertexAttributes,
+    Volume, World,
 };
 pub use pliant_cpu::CpuBackend;
 #[cfg(feature = "wgpu-30")]

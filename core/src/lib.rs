@@ -17,6 +17,7 @@ mod geometry;
 #[doc(hidden)]
 pub mod internal;
 mod parameters;
+mod query;
 mod schedule;
 mod shared;
 mod shell;
@@ -34,6 +35,7 @@ pub use contact::{Contact, ContactPair, Event, Reaction};
 pub use creation::SoftBodyCreationSettings;
 pub use error::{Element, Error};
 pub use parameters::SoftBodyParameters;
+pub use query::{Hit, QueryFilter, Ray};
 pub use schedule::{ColourGroup, ScheduleStats};
 pub use shared::SoftBodySharedSettings;
 pub use surface::SurfaceFault;

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use crate::query::Elements;
 use crate::schedule::Schedule;
 use crate::shell::Shell;
 use crate::surface::enclosed_volume;
@@ -29,6 +30,8 @@ pub(crate) struct Contents {
     enclosed_volume: OnceLock<Result<f64, SurfaceFault>>,
     /// Found when the body first meets a collider.
     shell: OnceLock<Shell>,
+    /// Found when a query first comes near the body.
+    elements: OnceLock<Elements>,
 }
 
 impl SoftBodySharedSettings {
@@ -49,6 +52,7 @@ impl SoftBodySharedSettings {
             has_damping: constraints.iter().any(|list| list.iter().any(|c| c.damping() > 0.0)),
             enclosed_volume: OnceLock::new(),
             shell: OnceLock::new(),
+            elements: OnceLock::new(),
             vertices,
             faces,
             constraints,
@@ -57,6 +61,10 @@ impl SoftBodySharedSettings {
 
     pub(crate) fn shell(&self) -> &Shell {
         self.0.shell.get_or_init(|| Shell::new(self))
+    }
+
+    pub(crate) fn elements(&self) -> &Elements {
+        self.0.elements.get_or_init(|| Elements::new(self))
     }
 
     /// The vertices as they were built.

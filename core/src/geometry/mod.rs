@@ -5,6 +5,7 @@
 mod facets;
 mod hull;
 mod nearest;
+mod refit;
 mod ridges;
 mod tessellation;
 mod tree;

@@ -10,6 +10,7 @@ use super::extent::Extent;
 use super::vertex_map::VertexMap;
 use crate::backend::NewBody;
 use crate::internal::origin_shift;
+use crate::query::PoseCache;
 use crate::vertex::{narrow, widen};
 use crate::{
     Bounds, Contact, Element, Error, SoftBodyCreationSettings, SoftBodyParameters,
@@ -24,6 +25,7 @@ pub(crate) struct Body {
     /// Whether it is in the step that was started last.
     pub is_stepping: bool,
     pub extent: Extent,
+    pub pose_cache: PoseCache,
     /// `None` while they are as built.
     inv_masses: Option<Vec<f32>>,
     free_mass: Option<f64>,
@@ -81,6 +83,7 @@ impl Body {
             is_enabled: true,
             is_stepping: false,
             extent: Extent::new(bounds, top_speed(&vertices)),
+            pose_cache: PoseCache::default(),
             inv_masses: None,
             free_mass: None,
             force: DVec3::ZERO,
@@ -158,6 +161,9 @@ impl Body {
     /// Call this once the backend has taken the plan.
     pub fn start_step(&mut self) {
         self.is_stepping = self.is_enabled;
+        if self.is_stepping {
+            self.pose_cache.invalidate();
+        }
         self.extent.start_step();
         self.force = DVec3::ZERO;
         self.vertex_forces.clear();

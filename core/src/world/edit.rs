@@ -156,6 +156,7 @@ impl<B: Backend> World<B> {
     }
 
     fn edit(&mut self, body: SoftBodyId, edit: Edit) -> Result<&mut Body, Error> {
+        self.body_mut(body)?.pose_cache.invalidate();
         self.backend.edit_body(body.slot(), edit)?;
         self.body_mut(body)
     }

@@ -15,6 +15,7 @@ mod islands;
 mod linker;
 mod nearby;
 mod parameters;
+mod queries;
 mod read;
 mod step;
 mod vertex_map;

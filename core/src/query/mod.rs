@@ -1,0 +1,25 @@
+//! Asking where soft bodies are: casts, closest points and overlaps.
+//!
+//! Vertices are kept as `f32` from the body's middle, and tested as `f64` in world space.
+
+mod cast;
+mod closest;
+mod convex;
+mod elements;
+mod filter;
+mod hit;
+mod overlap;
+mod pose;
+mod ray;
+mod search;
+mod simplex;
+
+pub(crate) use cast::Cast;
+pub(crate) use closest::Closest;
+pub(crate) use elements::Elements;
+pub use filter::QueryFilter;
+pub use hit::Hit;
+pub(crate) use overlap::PlacedPart;
+pub(crate) use pose::{Pose, PoseCache};
+pub use ray::Ray;
+pub(crate) use search::{Found, Probe};
