@@ -21,6 +21,7 @@ mod jolt;
 mod meshes;
 mod moving;
 mod overlap;
+mod queries;
 mod rapier;
 mod rig;
 mod shapes;
@@ -50,6 +51,7 @@ const FILES: &[(&str, &[Case])] = &[
     ("meshes", meshes::CASES),
     ("moving", moving::CASES),
     ("overlap", overlap::CASES),
+    ("queries", queries::CASES),
     ("rapier", rapier::CASES),
     ("solver", solver::CASES),
     ("solver_settings", solver_settings::CASES),
