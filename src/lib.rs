@@ -85,5 +85,9 @@ struct ContactPage;
 struct AttachmentsPage;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/queries.md")]
+struct QueriesPage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/rigid-bodies.md")]
 struct RigidBodiesPage;
