@@ -18,6 +18,7 @@ mod geometry;
 #[doc(hidden)]
 pub mod internal;
 mod parameters;
+mod query;
 mod rod;
 mod schedule;
 mod shared;
@@ -42,6 +43,7 @@ pub use contact::{Contact, ContactPair, Event, Reaction};
 pub use creation::SoftBodyCreationSettings;
 pub use error::{Element, Error};
 pub use parameters::SoftBodyParameters;
+pub use query::{Hit, QueryFilter, Ray};
 pub use rod::{BendTwist, Rod, RodState};
 pub use schedule::{ColourGroup, ScheduleStats};
 pub use shared::SoftBodySharedSettings;

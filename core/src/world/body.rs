@@ -16,6 +16,7 @@ use super::sleep::Rest;
 use super::vertex_map::VertexMap;
 use crate::backend::NewBody;
 use crate::internal::{Air, origin_shift};
+use crate::query::PoseCache;
 use crate::vertex::{narrow, narrow_rotation, widen, widen_rotation};
 use crate::{
     Bounds, Contact, Element, Error, Rod, RodState, SoftBodyCreationSettings, SoftBodyParameters,
@@ -33,6 +34,7 @@ pub(crate) struct Body {
     pub rest: Rest,
     /// The pins that have a velocity, which keep it awake.
     pub moving_pins: BTreeSet<u32>,
+    pub pose_cache: PoseCache,
     /// `None` while they are as built.
     pub inv_masses: Option<Vec<f32>>,
     free_mass: Option<f64>,
@@ -117,6 +119,7 @@ impl Body {
             parent: None,
             air: None,
             share: 1.0,
+            pose_cache: PoseCache::default(),
             inv_masses: None,
             free_mass: None,
             force: DVec3::ZERO,
@@ -203,6 +206,9 @@ impl Body {
         self.advance_parent(duration);
         self.links.iter_mut().for_each(|link| link.length = link.next_length(self.share as f32));
         self.is_stepping = self.is_enabled;
+        if self.is_stepping {
+            self.pose_cache.invalidate();
+        }
         self.extent.start_step();
         self.force = DVec3::ZERO;
         self.vertex_forces.clear();

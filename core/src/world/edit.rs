@@ -166,6 +166,7 @@ impl<B: Backend> World<B> {
     }
 
     pub(super) fn edit(&mut self, body: SoftBodyId, edit: Edit) -> Result<&mut Body, Error> {
+        self.body_mut(body)?.pose_cache.invalidate();
         self.backend.edit_body(body.slot(), edit)?;
         self.disturb(body)
     }

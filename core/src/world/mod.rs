@@ -17,6 +17,7 @@ mod islands;
 mod linker;
 mod nearby;
 mod parameters;
+mod queries;
 mod read;
 mod rods;
 mod skin;
