@@ -22,6 +22,11 @@ pub trait Engine {
         STEPS
     }
 
+    /// Whether it has all that the scene needs. Otherwise it gets no row.
+    fn can_run(&self, _scene: &Scene) -> bool {
+        true
+    }
+
     /// The name of its GPU, and whether the processor imitates that.
     fn adapter(&self) -> Option<(String, bool)> {
         None

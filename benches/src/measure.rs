@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use glam::Vec3;
-use pliant::ConstraintKind;
 use pliant_samples::Scene;
+use pliant_samples::benchmarks::rest_lengths;
 
 use crate::progress::Progress;
 use crate::{Engine, STEPS, Simulation};
@@ -88,6 +88,7 @@ pub fn measure<'a>(
     repeats: u8,
     mut progress: Progress,
 ) -> Result<Vec<Measurement<'a>>> {
+    let engines: Vec<_> = engines.iter().copied().filter(|engine| engine.can_run(scene)).collect();
     let measurement = |&engine| Measurement { engine, runs: Vec::new(), strains: Vec::new() };
     let mut measurements: Vec<_> = engines.iter().map(measurement).collect();
     for repeat in 1..=repeats {
@@ -118,9 +119,9 @@ fn mean_strain(scene: &Scene, simulation: &dyn Simulation) -> f64 {
     let (mut sum, mut count) = (0.0, 0);
     for (index, body) in scene.bodies.iter().enumerate() {
         let positions = simulation.positions(index);
-        for edge in body.shared().constraints(ConstraintKind::Edge).iter() {
-            let [a, b] = [0, 1].map(|end| Vec3::from(positions[edge.vertices()[end] as usize]));
-            sum += f64::from((a.distance(b) / edge.rest_value() - 1.0).abs());
+        for (ends, rest) in rest_lengths(body.shared()) {
+            let [a, b] = ends.map(|end| Vec3::from(positions[end]));
+            sum += f64::from((a.distance(b) / rest - 1.0).abs());
             count += 1;
         }
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use pliant::Error;
+use pliant::{ConstraintKind, Error, SoftBodySharedSettings};
 
 use crate::obj::Mesh;
 use crate::{Scene, scenes};
@@ -33,6 +33,7 @@ pub const ALL: &[Benchmark] = &[
     headline("cloth_large", Source::Code(scenes::cloth_large::scene)),
     headline("foam_cube", Source::Code(scenes::foam_cube::scene)),
     headline("crowd", Source::Code(scenes::crowd::scene)),
+    headline("rods", Source::Code(scenes::rods::scene)),
     other("hello_rope", Source::Code(scenes::hello_rope::scene)),
     other("garment", Source::Mesh("tshirt1000-tri.obj", scenes::garment::scene)),
 ];
@@ -51,13 +52,23 @@ impl Benchmark {
         matches!(self.source, Source::Code(_)) || mesh_folder().is_some()
     }
 
-    /// Builds the scene.
+    /// Builds the scene, with sleeping off.
     pub fn build(&self) -> Result<Scene> {
-        Ok(match self.source {
+        let scene = match self.source {
             Source::Code(scene) => scene()?,
             Source::Mesh(file, scene) => scene(read_mesh(file)?)?,
-        })
+        };
+        let bodies = scene.bodies.into_iter().map(|body| body.with_allow_sleeping(false)).collect();
+        Ok(Scene { bodies, ..scene })
     }
+}
+
+/// The ends and the rest length of each edge and rod, for measuring strain.
+pub fn rest_lengths(shared: &SoftBodySharedSettings) -> impl Iterator<Item = ([usize; 2], f32)> {
+    let edges = shared.constraints(ConstraintKind::Edge).iter();
+    let edges = edges.map(|edge| ([edge.vertices()[0], edge.vertices()[1]], edge.rest_value()));
+    let rods = shared.rods().iter().filter_map(|rod| Some((rod.vertices(), rod.rest_length()?)));
+    edges.chain(rods).map(|(ends, length)| (ends.map(|end| end as usize), length))
 }
 
 /// Where the third-party meshes are, if the user has said.

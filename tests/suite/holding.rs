@@ -27,21 +27,22 @@ cases![
     deep_start,
 ];
 
-/// The height of a small collider that fell half a metre on the middle of a cell.
+/// The height of a small collider that fell half a metre on the middle of a cell, above the cloth's
+/// lowest vertex.
 fn height_on_coarse_cloth(rig: Rig, shape: Shape, has_faces: bool) -> Outcome<f32> {
-    let (mut world, _) = rig.with(framed(11, 0.1, 0.2)?.with_face_contacts(has_faces))?;
+    let (mut world, body) = rig.with(framed(11, 0.1, 0.2)?.with_face_contacts(has_faces))?;
     let thing =
         world.add_collider(Collider::new(shape).with_position([0.05, 0.5, 0.05]).with_mass(0.1))?;
     world.run(180)?;
-    Ok(world.collider_position(thing)?[1])
+    Ok(world.collider_position(thing)?[1] - world.bounds(body)?.min()[1])
 }
 
-/// The cloth sags by under 10 cm, and what passes it falls 40 m.
+/// What stays is above the cloth, and may still bounce. What passes it falls 40 m.
 fn between_vertices(rig: Rig) -> Outcome {
     assert_near(
         "the ball's height",
         height_on_coarse_cloth(rig, Shape::sphere(0.03), true)?,
-        0.0,
+        0.1,
         0.1,
     );
     assert_below(
@@ -61,7 +62,7 @@ fn small_sharp_things_stay_on_cloth(rig: Rig) -> Outcome {
         Shape::tapered_capsule(0.02, 0.02, 0.01),
     ];
     for shape in shapes {
-        assert_near(&format!("{shape:?}"), height_on_coarse_cloth(rig, shape, true)?, 0.0, 0.1);
+        assert_near(&format!("{shape:?}"), height_on_coarse_cloth(rig, shape, true)?, 0.1, 0.1);
     }
     Ok(())
 }

@@ -2,9 +2,9 @@
 
 use std::f64::consts::{PI, TAU};
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Mat4, Vec3};
+use pliant::{BendTwist, Rod, SkinnedVertex, SoftBodySharedSettings, Tether, Vertex, Volume};
 use pliant::{Collider, Dihedral, Edge, Shape, SoftBodyCreationSettings, SoftBodyId};
-use pliant::{SoftBodySharedSettings, Tether, Vertex, Volume};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -27,6 +27,18 @@ struct Input {
     dihedrals: Vec<(u32, u32, u32, u32, f32, f32)>,
     tets: Vec<(u32, u32, u32, u32, f32, f32)>,
     lra: Vec<(u32, u32, f32)>,
+    rods: Vec<(u32, u32, f32, f32, f32, [f32; 4])>,
+    rod_bend_twist: Vec<(u32, u32, f32, [f32; 4])>,
+    skinned: Vec<Skinned>,
+}
+
+#[derive(Deserialize)]
+struct Skinned {
+    vertex: u32,
+    joint_weights: [f32; 2],
+    max_distance: f32,
+    backstop_distance: f32,
+    backstop_radius: f32,
 }
 
 #[derive(Default, Deserialize)]
@@ -81,6 +93,24 @@ impl Input {
         for &(anchor, vertex, length) in &self.lra {
             builder.add_tether_constraint(Tether::new([anchor, vertex]).with_max_length(length));
         }
+        // Their inverse masses and rotations are left to the defaults, which should be Jolt's.
+        for &(a, b, length, _, compliance, _) in &self.rods {
+            builder.add_rod(Rod::new([a, b]).with_rest_length(length).with_compliance(compliance));
+        }
+        for &(a, b, compliance, rest) in &self.rod_bend_twist {
+            builder.add_bend_twist(
+                BendTwist::new([a, b]).with_rest_rotation(rest).with_compliance(compliance),
+            );
+        }
+        for own in &self.skinned {
+            let weights = [own.joint_weights[0], own.joint_weights[1], 0.0, 0.0];
+            let skinned = SkinnedVertex::new(own.vertex, [0, 1, 0, 0], weights)
+                .with_max_distance(own.max_distance);
+            builder.add_skinned_vertex(
+                skinned.with_backstop(own.backstop_distance, own.backstop_radius),
+            );
+        }
+        (0..2).for_each(|_| _ = builder.add_joint(Mat4::IDENTITY.to_cols_array_2d()));
         builder.optimize()
     }
 
@@ -88,6 +118,7 @@ impl Input {
         let settings = SoftBodyCreationSettings::new(&self.shared()?)
             .with_substeps(substeps)
             .with_face_contacts(false)
+            .with_allow_sleeping(false)
             .with_position(self.body.position)
             .with_linear_damping(self.body.linear_damping)
             .with_speed_limit(self.body.max_linear_velocity)
@@ -108,6 +139,20 @@ impl Input {
         }
         Ok((world, body))
     }
+
+    /// Takes the steps after `from`, up to `to`. The second joint swings about x = 0.5 m.
+    fn run(&self, world: &mut AnyWorld, body: SoftBodyId, [from, to]: [u32; 2]) -> Outcome {
+        let joints = |step: u32| {
+            let swing = Mat4::from_rotation_z(0.6 * (TAU * f64::from(step) / 140.0).sin() as f32);
+            let elbow = Mat4::from_translation(Vec3::X * 0.5);
+            [Mat4::IDENTITY, elbow * swing * elbow.inverse()].map(|joint| joint.to_cols_array_2d())
+        };
+        world.set_joints(body, &joints(from))?;
+        (from + 1..=to).try_for_each(|step| {
+            world.set_joints(body, &joints(step))?;
+            world.step(self.dt)
+        })
+    }
 }
 
 #[derive(Deserialize)]
@@ -123,11 +168,18 @@ struct State {
     step: u32,
     positions: Vec<[f32; 3]>,
     velocities: Vec<[f32; 3]>,
+    #[serde(default)]
+    rod_rotations: Vec<[f32; 4]>,
+    #[serde(default)]
+    rod_angular_velocities: Vec<[f32; 3]>,
     f64_difference: Noise,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Noise {
+    rod_rotations: f32,
+    rod_angular_velocities: f32,
     positions: f32,
     velocities: f32,
 }
@@ -137,13 +189,36 @@ fn jolt_micro(rig: Rig) -> Outcome {
         let (mut world, body) = input.start(rig, substeps)?;
         let mut steps_taken = 0;
         for mut state in expected {
-            (steps_taken..state.step).try_for_each(|_| world.step(input.dt))?;
+            input.run(&mut world, body, [steps_taken, state.step])?;
             steps_taken = state.step;
             // Jolt's arccosine is approximate, so a bend is held to the formula.
             if !input.dihedrals.is_empty() {
                 (state.positions, state.velocities) = exact_bend(&input, substeps, state.step);
             }
             let noise = state.f64_difference;
+            let rods = world.rod_states(body)?;
+            assert_eq!(rods.len(), state.rod_rotations.len());
+            for (rod, (rotation, spin)) in
+                rods.iter().zip(state.rod_rotations.iter().zip(&state.rod_angular_velocities))
+            {
+                let error =
+                    |a: &[f32], b: &[f32]| largest(a.iter().zip(b).map(|(a, b)| (a - b).abs()));
+                let what = format!("{name}, step {}, a rod's", state.step);
+                let tolerances = [
+                    2e-5f32.max(4.0 * noise.rod_rotations),
+                    2e-4f32.max(4.0 * noise.rod_angular_velocities),
+                ];
+                assert_below(
+                    &format!("{what} rotation"),
+                    error(&rod.rotation(), rotation),
+                    tolerances[0],
+                );
+                assert_below(
+                    &format!("{what} spin"),
+                    error(&rod.angular_velocity(), spin),
+                    tolerances[1],
+                );
+            }
             for (quantity, found, expected, tolerance) in [
                 (
                     "positions",
@@ -257,6 +332,8 @@ fn jolt_scenes(rig: Rig) -> Outcome {
         ("hello_pin", 38),
         ("hello_rope", u32::MAX),
         ("foam_cube_small", 19),
+        ("rod_small", u32::MAX),
+        ("skinned_strip", u32::MAX),
     ];
     let mut misses = Vec::new();
     for (scene, first_contact) in scenes {
@@ -264,7 +341,7 @@ fn jolt_scenes(rig: Rig) -> Outcome {
         let (mut world, body) = input.start(rig, 5)?;
         let mut steps_taken = 0;
         for Frame { frame, jolt, tolerance, unusable } in frames {
-            (steps_taken..frame).try_for_each(|_| world.step(input.dt))?;
+            input.run(&mut world, body, [steps_taken, frame])?;
             steps_taken = frame;
             let ours = Figures::measure(&world, body)?.by_name();
             let theirs = jolt.by_name().into_iter().zip(tolerance.by_name());

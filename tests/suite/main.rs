@@ -4,6 +4,8 @@ mod attachments;
 mod bad_input;
 mod bad_rigids;
 mod bodies;
+mod chains;
+mod characters;
 #[path = "../common/churn.rs"]
 mod churn;
 mod cloth;
@@ -24,9 +26,14 @@ mod overlap;
 mod queries;
 mod rapier;
 mod rig;
+mod rods;
+mod rollback;
 mod shapes;
+mod sleep;
 mod solver;
 mod solver_settings;
+mod triangle_bends;
+mod wind;
 
 use libtest_mimic::{Arguments, Trial};
 use pliant::CpuBackend;
@@ -39,6 +46,8 @@ const FILES: &[(&str, &[Case])] = &[
     ("bad_input", bad_input::CASES),
     ("bad_rigids", bad_rigids::CASES),
     ("bodies", bodies::CASES),
+    ("chains", chains::CASES),
+    ("characters", characters::CASES),
     ("cloth", cloth::CASES),
     ("colliders", colliders::CASES),
     ("contacts", contacts::CASES),
@@ -53,8 +62,13 @@ const FILES: &[(&str, &[Case])] = &[
     ("overlap", overlap::CASES),
     ("queries", queries::CASES),
     ("rapier", rapier::CASES),
+    ("rods", rods::CASES),
+    ("rollback", rollback::CASES),
+    ("sleep", sleep::CASES),
     ("solver", solver::CASES),
     ("solver_settings", solver_settings::CASES),
+    ("triangle_bends", triangle_bends::CASES),
+    ("wind", wind::CASES),
 ];
 
 fn main() -> std::process::ExitCode {

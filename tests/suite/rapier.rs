@@ -27,9 +27,9 @@ cases![
     bad_input,
 ];
 
-struct Both {
-    world: AnyWorld,
-    rapier: PhysicsWorld,
+pub struct Both {
+    pub world: AnyWorld,
+    pub rapier: PhysicsWorld,
     coupling: RapierCoupling,
 }
 
@@ -39,7 +39,7 @@ impl Both {
         Self { world, rapier, coupling: RapierCoupling::new() }
     }
 
-    fn with(
+    pub fn with(
         rig: Rig,
         body: pliant::SoftBodyCreationSettings,
         gravity: f32,
@@ -49,25 +49,25 @@ impl Both {
         Ok((Self::new(world), body))
     }
 
-    fn run(&mut self, steps: usize) -> Outcome {
+    pub fn run(&mut self, steps: usize) -> Outcome {
         (0..steps).try_for_each(|_| {
             self.rapier.step();
             self.coupling.step(&mut self.world, &mut self.rapier)
         })
     }
 
-    fn add(&mut self, at: impl Into<Vec3>, collider: ColliderBuilder) -> RigidBodyHandle {
+    pub fn add(&mut self, at: impl Into<Vec3>, collider: ColliderBuilder) -> RigidBodyHandle {
         self.rapier.insert(RigidBodyBuilder::dynamic().translation(at.into()), collider).0
     }
 
-    fn add_floor(&mut self) -> ColliderHandle {
+    pub fn add_floor(&mut self) -> ColliderHandle {
         self.rapier.insert_collider(
             ColliderBuilder::cuboid(5.0, 0.5, 5.0).translation(Vec3::Y * -0.5),
             None,
         )
     }
 
-    fn mirror(&mut self, body: RigidBodyHandle) -> Outcome<pliant::ColliderId> {
+    pub fn mirror(&mut self, body: RigidBodyHandle) -> Outcome<pliant::ColliderId> {
         self.coupling.mirror(&mut self.world, &self.rapier, body)
     }
 

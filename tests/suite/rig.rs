@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use glam::{DVec3, Vec3};
-use pliant::{Backend, ConstraintKind, Error, SoftBodyCreationSettings, SoftBodyId, World};
+use pliant::{Backend, Error, SoftBodyCreationSettings, SoftBodyId, World};
 use pliant_samples::Scene;
 
 pub const DT: f32 = 1.0 / 60.0;
@@ -70,7 +70,7 @@ pub trait Probe {
     fn motions(&self, body: SoftBodyId) -> Vec<Vec3>;
     /// Kinetic plus gravitational energy of the free vertices, in J.
     fn energy(&self, body: SoftBodyId) -> f64;
-    /// `|length / rest length - 1|` of each edge.
+    /// `|length / rest length - 1|` of each edge and rod.
     fn strains(&self, body: SoftBodyId) -> Vec<f32>;
 }
 
@@ -99,12 +99,10 @@ impl<B: Backend> Probe for World<B> {
 
     fn strains(&self, body: SoftBodyId) -> Vec<f32> {
         let points = self.points(body);
-        let edges = self.shared_settings(body).unwrap().constraints(ConstraintKind::Edge).iter();
-        let strain = |edge: pliant::Constraint| {
-            let [a, b] = [0, 1].map(|end| points[edge.vertices()[end] as usize]);
-            (a.distance(b) / edge.rest_value() - 1.0).abs()
-        };
-        edges.map(strain).collect()
+        let lengths = pliant_samples::benchmarks::rest_lengths(self.shared_settings(body).unwrap());
+        let strain =
+            |([a, b], rest): ([usize; 2], f32)| (points[a].distance(points[b]) / rest - 1.0).abs();
+        lengths.map(strain).collect()
     }
 }
 

@@ -98,9 +98,9 @@ pub fn framed(side: u32, spacing: f32, mass: f32) -> Outcome<SoftBodyCreationSet
     settings(cloth)
 }
 
-/// With the default damping.
+/// With the default damping, and no sleep.
 pub fn settings(builder: SoftBodyBuilder) -> Outcome<SoftBodyCreationSettings> {
-    Ok(SoftBodyCreationSettings::new(&builder.optimize()?))
+    Ok(SoftBodyCreationSettings::new(&builder.optimize()?).with_allow_sleeping(false))
 }
 
 /// A block about the origin, of `counts` vertices and `mass` kg. Each cell has six tetrahedra, and

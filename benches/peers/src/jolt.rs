@@ -43,6 +43,8 @@ unsafe extern "C" {
     fn shim_add_dihedral(world: World, vertices: *const u32, rest: f32, compliance: f32);
     fn shim_add_volume(world: World, vertices: *const u32, rest: f32, compliance: f32);
     fn shim_add_tether(world: World, vertices: *const u32, rest: f32, compliance: f32);
+    fn shim_add_rod(world: World, vertices: &[u32; 2], compliance: f32);
+    fn shim_add_bend_twist(world: World, rods: &[u32; 2], compliance: f32);
     fn shim_end_shape(world: World);
     fn shim_add_body(world: World, at: &Placement, parameters: &Parameters) -> bool;
     fn shim_end_scene(world: World);
@@ -139,6 +141,12 @@ impl Run {
                     let vertices = constraint.vertices().as_ptr();
                     add(self.world, vertices, constraint.rest_value(), constraint.compliance());
                 }
+            }
+            for rod in shared.rods() {
+                shim_add_rod(self.world, &rod.vertices(), rod.compliance());
+            }
+            for joint in shared.bend_twists() {
+                shim_add_bend_twist(self.world, &joint.rods(), joint.compliance());
             }
             shim_end_shape(self.world);
         }

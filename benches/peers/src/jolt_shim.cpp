@@ -123,7 +123,17 @@ void shim_add_tether(World *world, const uint32 *v, float length, float) {
     world->shapes.back()->mLRAConstraints.emplace_back(v[0], v[1], length);
 }
 
+void shim_add_rod(World *world, const uint32 *v, float compliance) {
+    world->shapes.back()->mRodStretchShearConstraints.emplace_back(v[0], v[1], compliance);
+}
+
+void shim_add_bend_twist(World *world, const uint32 *rods, float compliance) {
+    world->shapes.back()->mRodBendTwistConstraints.emplace_back(rods[0], rods[1], compliance);
+}
+
 void shim_end_shape(World *world) {
+    // The rods of the scenes have the default lengths, masses and frames, which are Jolt's.
+    world->shapes.back()->CalculateRodProperties();
     // Jolt measures rest angles itself, so that they match its approximate arccosine.
     world->shapes.back()->CalculateBendConstraintConstants();
     world->shapes.back()->Optimize();

@@ -28,6 +28,10 @@ impl Engine for Rapier {
         60
     }
 
+    fn can_run(&self, scene: &Scene) -> bool {
+        scene.bodies.iter().all(|body| body.shared().rods().is_empty())
+    }
+
     fn start(&self, scene: &Scene) -> Result<Box<dyn Simulation>> {
         let mut world = PhysicsWorld::new();
         world.integration_parameters.dt = TIME_STEP;

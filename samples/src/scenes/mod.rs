@@ -12,5 +12,6 @@ pub mod hello_soft_body;
 pub mod level;
 pub mod mesh_balloon;
 pub mod mesh_cloth;
+pub mod rods;
 #[cfg(feature = "rapier")]
 pub mod trampoline;

@@ -1,0 +1,295 @@
+//! Chains do not stretch, whatever they carry.
+
+use std::f32::consts::FRAC_PI_3;
+
+use glam::Vec3;
+use pliant::rapier_036::rapier3d::prelude::ColliderBuilder;
+use pliant::{Attachment, AttachmentTarget, ConstraintKind, Density, Edge, SoftBodyBuilder};
+use pliant::{SoftBodyId, SoftBodySharedSettings, Vertex};
+
+use crate::rapier::Both;
+use crate::rig::*;
+use crate::shapes::{cuboid, dust, floor, settings, sphere, undamped};
+
+cases![
+    heavy_rope,
+    heavy_rope_holds_a_rapier_body,
+    taut_rope,
+    catenary,
+    slack_rope_catches_its_load,
+    compliant_chain_is_a_spring,
+    winch,
+    slings_share_a_load,
+    chain_between_free_things_keeps_momentum,
+    chain_falls_in_a_heap,
+    bad_chains,
+];
+
+/// One chain through `points`, of 0.1 kg/m.
+fn chain(points: impl IntoIterator<Item = Vec3>) -> Outcome<SoftBodyBuilder> {
+    let mut rope = dust(points.into_iter().map(Vertex::new));
+    rope.add_chain(&Vec::from_iter(0..rope.vertices().len() as u32), 0.0);
+    rope.set_density(Density::PerLength(0.1))?;
+    Ok(rope)
+}
+
+fn line(start: Vec3, end: Vec3, links: u32) -> impl Iterator<Item = Vec3> {
+    (0..=links).map(move |i| start.lerp(end, i as f32 / links as f32))
+}
+
+/// 5 m in 50 links, from a pin at the origin, and `angle` away from hanging.
+fn pendulum(angle: f32) -> Outcome<(SoftBodyBuilder, Vec3)> {
+    let end = Vec3::new(angle.sin(), -angle.cos(), 0.0) * 5.0;
+    let mut rope = chain(line(Vec3::ZERO, end, 50))?;
+    rope.vertices_mut()[0].set_inv_mass(0.0);
+    Ok((rope, end))
+}
+
+fn length(world: &AnyWorld, body: SoftBodyId) -> f32 {
+    world.points(body).windows(2).map(|pair| pair[0].distance(pair[1])).sum()
+}
+
+fn assert_tensions(world: &AnyWorld, body: SoftBodyId, top: f32) -> Outcome {
+    let tensions = world.chain_tensions(body, 0)?;
+    assert_near("the tension at the top", tensions[0], top, 0.02 * top);
+    assert_near("the tension at the end", tensions[tensions.len() - 1], top, 0.02 * top);
+    Ok(())
+}
+
+/// The stretch is that of the worst link.
+fn heavy_rope(rig: Rig) -> Outcome {
+    for angle in [0.0, FRAC_PI_3] {
+        let (mut rope, _) = pendulum(angle)?;
+        rope.vertices_mut()[50].set_inv_mass(1.0 / 500.0);
+        let (mut world, body) = rig.with(undamped(rope)?)?;
+        let (mut worst, mut top_speed, start) = (0.0f32, 0.0f32, world.energy(body));
+        for _ in 0..rig.affordable(600, 90) {
+            world.run(1)?;
+            worst = worst.max(largest(world.strains(body)));
+            top_speed = top_speed.max(world.motions(body)[50].length());
+            assert!(world.energy(body) - start < 0.01 * 500.0 * f64::from(G) * 5.0);
+        }
+        assert_below("stretch", worst, 0.01);
+        if angle == 0.0 {
+            assert_tensions(&world, body, 4_910.0)?;
+        } else {
+            assert_near("top speed", top_speed, (2.0 * G * 2.5).sqrt(), 0.05);
+        }
+    }
+    Ok(())
+}
+
+/// The rope is tied to the top of a ball, and the stretch counts any gap at that knot.
+fn heavy_rope_holds_a_rapier_body(rig: Rig) -> Outcome {
+    for angle in [0.0, FRAC_PI_3] {
+        let (rope, end) = pendulum(angle)?;
+        let (mut both, body) = Both::with(rig, settings(rope)?, G)?;
+        let load = both.add(end * 1.05, ColliderBuilder::ball(0.25).mass(500.0));
+        let mirror = both.mirror(load)?;
+        let knot = both.world.add_attachment(Attachment::new(body, mirror).with_points([50]))?;
+        let (mut worst, mut lowest) = (0.0f32, 0.0f32);
+        for _ in 0..rig.affordable(600, 90) {
+            both.run(1)?;
+            let centre = both.rapier.bodies[load].translation();
+            worst =
+                largest([worst, largest(both.world.strains(body)), (centre.length() - 5.25) / 5.0]);
+            lowest = lowest.min(centre.y);
+        }
+        assert_below("stretch", worst, 0.01);
+        assert_near("the load's lowest point", lowest, -5.25, 0.05);
+        if angle == 0.0 {
+            assert_tensions(&both.world, body, 4_910.0)?;
+            assert_at(
+                "the knot's force",
+                both.world.attachment_force(knot)?,
+                Vec3::Y * -4_905.0,
+                98.0,
+            );
+        }
+    }
+    Ok(())
+}
+
+fn taut_rope(rig: Rig) -> Outcome {
+    for direction in [Vec3::X, Vec3::new(2.0, -1.0, 2.0) / 3.0] {
+        let mut rope = chain(line(Vec3::ZERO, direction * 5.05, 50))?;
+        (0..50).for_each(|i| {
+            _ = rope.add_edge_constraint(Edge::new([i, i + 1]).with_rest_length(0.1))
+        });
+        [0, 50].into_iter().for_each(|end| rope.vertices_mut()[end].set_inv_mass(0.0));
+        let (mut world, body) = rig.with(settings(rope)?)?;
+        world.run(120)?;
+        for _ in 0..5 {
+            world.run(1)?;
+            assert_below("speed", largest(world.motions(body).iter().map(|v| v.length())), 1e-3);
+        }
+        assert_near("each link's strain", largest(world.strains(body)), 0.01, 1e-4);
+    }
+    Ok(())
+}
+
+/// It starts as a V, and has a linear damping of 3 /s, so that it has settled after 5 s.
+fn catenary(rig: Rig) -> Outcome {
+    for damping in [0.0, 0.05] {
+        let vee = (0..=40)
+            .map(|i| (i as f32 - 20.0) / 20.0)
+            .map(|t| Vec3::new(0.8 * t, 0.6 * (t.abs() - 1.0), 0.0));
+        let mut rope = chain(vee)?;
+        (0..40).for_each(|i| {
+            _ = rope.add_edge_constraint(Edge::new([i, i + 1]).with_damping(damping))
+        });
+        [0, 40].into_iter().for_each(|end| rope.vertices_mut()[end].set_inv_mass(0.0));
+        let (mut world, body) = rig.with(settings(rope)?.with_linear_damping(3.0))?;
+        world.run(rig.affordable(300, 200))?;
+        assert_near("sag", -world.points(body)[20].y, 0.531, 0.005_31);
+    }
+    Ok(())
+}
+
+/// The load falls 2 m before the rope is straight.
+fn slack_rope_catches_its_load(rig: Rig) -> Outcome {
+    let corner = Vec3::new(2.0, -1.5, 0.0);
+    let mut rope =
+        chain(line(Vec3::ZERO, corner, 25).chain(line(corner, Vec3::Y * -3.0, 25).skip(1)))?;
+    rope.vertices_mut()[0].set_inv_mass(0.0);
+    rope.vertices_mut()[50].set_inv_mass(1.0 / 500.0);
+    let (mut world, body) = rig.with(settings(rope)?)?;
+    let (mut longest, mut lowest, start) = (0.0f32, 0.0f32, world.energy(body));
+    for _ in 0..rig.affordable(240, 80) {
+        world.run(1)?;
+        (longest, lowest) =
+            (longest.max(length(&world, body)), lowest.min(world.points(body)[50].y));
+        assert!(world.energy(body) - start < 0.01 * 500.0 * f64::from(G) * 5.0);
+    }
+    assert_near("the greatest length", longest, 5.0, 0.05);
+    assert_near("the load's lowest point", lowest, -5.0, 0.05);
+    Ok(())
+}
+
+/// Ten links of 1 mm/N and a knot of 10 mm/N carry 1 kg. The links are damped critically.
+fn compliant_chain_is_a_spring(rig: Rig) -> Outcome {
+    for iterations in [1, 3] {
+        let mut rope =
+            dust(line(Vec3::ZERO, Vec3::NEG_Y, 10).map(|at| Vertex::new(at).with_inv_mass(1e4)));
+        rope.vertices_mut()[10].set_inv_mass(1.0);
+        rope.add_chain(&Vec::from_iter(0..=10), 1e-3);
+        (0..10).for_each(|i| _ = rope.add_edge_constraint(Edge::new([i + 1, i]).with_damping(0.2)));
+        let (mut world, body) = rig.with(undamped(rope)?.with_position_iterations(iterations))?;
+        assert_eq!(world.shared_settings(body)?.constraints(ConstraintKind::Edge).len(), 10);
+        let knot = Attachment::new(body, AttachmentTarget::World).with_points([0]);
+        let knot = world.add_attachment(knot)?;
+        world.run(6)?;
+        // x = x_end (1 - (1 + w t) exp(-w t)), with w = 10 /s and t = 0.1 s.
+        assert_near("stretch on the way", -1.0 - world.points(body)[10].y, 0.0981 * 0.264, 0.002);
+        world.run(60)?;
+        assert_near("stretch", -1.0 - world.points(body)[10].y, 0.0981, 0.001);
+
+        world.remove_attachment(knot)?;
+        let soft =
+            Attachment::new(body, AttachmentTarget::World).with_points([0]).with_compliance(1e-2);
+        let soft = world.add_attachment(soft)?;
+        world.set_linear_damping(body, 10.0)?;
+        world.run(80)?;
+        assert_near("the knot's stretch", -world.points(body)[0].y, 0.0981, 0.001);
+        assert_at("its force", world.attachment_force(soft)?, Vec3::Y * G, 0.1);
+    }
+    Ok(())
+}
+
+/// At a steady 1 m/s, the tension is the weight in every step.
+fn winch(rig: Rig) -> Outcome {
+    let (rope, end) = pendulum(0.0)?;
+    let (mut world, body) = rig.with(undamped(rope)?)?;
+    let load = world.add_collider(cuboid([0.25; 3], end * 1.05).with_mass(500.0))?;
+    world.add_attachment(Attachment::new(body, load).with_points([50]))?;
+    for step in 1..=60 {
+        world.set_chain_length(body, 0, 5.0 - step as f32 * DT)?;
+        world.run(1)?;
+    }
+    assert_near("the length", world.chain_length(body, 0)?, 4.0, 1e-5);
+    assert_at("the load", world.collider_position(load)?, Vec3::Y * -4.25, 0.005);
+    assert_at("its velocity", world.collider(load)?.linear_velocity(), Vec3::Y, 0.02);
+    assert_tensions(&world, body, 4_910.0)
+}
+
+/// A beam of 200 kg hangs from two chains, and then in a loop of one.
+fn slings_share_a_load(rig: Rig) -> Outcome {
+    let [left, right] = [-1.0, 1.0].map(|x| Vec3::new(x, -1.0, 0.0));
+    let mut apart = chain(line(Vec3::ZERO, left, 10))?;
+    let second: Vec<_> = line(Vec3::ZERO, right, 10)
+        .map(|at| apart.add_vertex(Vertex::new(at).with_inv_mass(70.0)))
+        .collect();
+    apart.add_chain(&second, 0.0);
+    let looped = chain(line(left, Vec3::ZERO, 10).chain(line(Vec3::ZERO, right, 10).skip(1)))?;
+    for (mut rope, pins, ends) in [(apart, [0, 11], [10, 21]), (looped, [10, 10], [0, 20])] {
+        pins.into_iter().for_each(|pin| rope.vertices_mut()[pin].set_inv_mass(0.0));
+        let (mut world, body) = rig.with(settings(rope)?)?;
+        let beam = world.add_collider(cuboid([1.0, 0.1, 0.1], Vec3::Y * -1.1).with_mass(200.0))?;
+        world.add_attachment(Attachment::new(body, beam).with_points(ends))?;
+        world.run(60)?;
+        assert_at("the beam", world.collider_position(beam)?, Vec3::Y * -1.1, 0.005);
+        assert_tensions(&world, body, 100.0 * G * 2f32.sqrt())?;
+    }
+    Ok(())
+}
+
+/// A ball of 100 kg tows a soft body of one vertex and 50 kg, which holds the attachment.
+fn chain_between_free_things_keeps_momentum(rig: Rig) -> Outcome {
+    let (mut world, rope) = rig.with(undamped(chain(line(Vec3::ZERO, Vec3::X, 10))?)?)?;
+    world.set_gravity(Vec3::ZERO)?;
+    let towed =
+        world.add_soft_body(undamped(dust([Vertex::new(Vec3::ZERO).with_inv_mass(0.02)]))?)?;
+    let ball = sphere(0.1, Vec3::X * 1.1).with_mass(100.0).with_linear_velocity([3.0, 1.0, 0.0]);
+    let ball = world.add_collider(ball)?;
+    world.add_attachment(Attachment::new(towed, rope).with_points([0]))?;
+    world.add_attachment(Attachment::new(rope, ball).with_points([10]))?;
+    world.run(30)?;
+    let own = (0..)
+        .zip(world.motions(rope))
+        .map(|(v, velocity)| velocity / world.inv_mass(rope, v).unwrap());
+    let others = Vec3::from(world.collider(ball)?.linear_velocity()) * 100.0
+        + world.motions(towed)[0] * 50.0;
+    assert_at("momentum", own.sum::<Vec3>() + others, [300.0, 100.0, 0.0], 0.3);
+    assert_below(
+        "their distance",
+        world.points(towed)[0].distance(world.collider_position(ball)?.into()),
+        1.11,
+    );
+    Ok(())
+}
+
+/// It lands on its end, so its links push before they buckle.
+fn chain_falls_in_a_heap(rig: Rig) -> Outcome {
+    let rope = chain(line(Vec3::new(0.0, 0.2, 0.0), Vec3::new(0.05, 2.2, 0.02), 40))?;
+    let (mut world, body) = rig.with(settings(rope)?.with_friction(0.8))?;
+    world.add_collider(floor().with_friction(0.8))?;
+    let start = world.energy(body);
+    for _ in 0..rig.affordable(30, 15) {
+        world.run(10)?;
+        assert!(world.energy(body) - start < 0.01 * 0.2 * f64::from(G) * 2.0);
+    }
+    assert_below("its height", world.bounds(body)?.max()[1], 0.05);
+    assert_below("strain", largest(world.strains(body)), 0.01);
+    Ok(())
+}
+
+fn bad_chains(rig: Rig) -> Outcome {
+    let build = |chains: &[&[u32]], compliance| {
+        let mut rope = dust([Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Y].map(Vertex::new));
+        chains.iter().for_each(|vertices| _ = rope.add_chain(vertices, compliance));
+        rope.optimize()
+    };
+    assert_says::<SoftBodySharedSettings>(build(&[&[0]], 0.0), &["chain 0", "at least 2"]);
+    assert_says(build(&[&[0, 9]], 0.0), &["chain 0", "vertex 9 is out of range"]);
+    assert_says(build(&[&[0, 1, 2, 0]], 0.0), &["chain 0", "vertex 0 is repeated"]);
+    assert_says(build(&[&[0, 1], &[2, 1, 0]], 0.0), &["chain 1", "earlier chain"]);
+    assert_says(build(&[&[2, 3]], 0.0), &["chain 0", "length"]);
+    assert_says(build(&[&[0, 1]], f32::NAN), &["chain 0", "compliance"]);
+
+    let (mut world, body) = rig.with(settings(pendulum(0.0)?.0)?)?;
+    assert_says(world.chain_tensions(body, 1), &["chain 1"]);
+    assert_says(world.set_chain_length(body, 0, 0.0), &["chain 0", "length is 0"]);
+    assert_says(world.set_chain_link_lengths(body, 0, &[1.0]), &["chain 0", "number of lengths"]);
+    assert_near("the length", world.chain_length(body, 0)?, 5.0, 1e-5);
+    Ok(())
+}
