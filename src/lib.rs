@@ -51,10 +51,11 @@ pub use pliant_core::{
     Attachment, AttachmentId, AttachmentTarget, AutoAttachment, Backend, BendTwist, BendType,
     BodyPoint, Bounds, Chain, Collider, ColliderId, ColourGroup, Constraint, ConstraintKind,
     ConstraintList, Contact, ContactPair, ConvexHull, Density, Dihedral, Edge, Element, Error,
-    Event, FixedTimeStep, Hit, QueryFilter, Ray, Reaction, RenderMap, Rod, RodState, ScheduleStats,
-    Shape, SkinnedVertex, Snapshot, SoftBodyBuilder, SoftBodyCreationSettings, SoftBodyId,
-    SoftBodyParameters, SoftBodySharedSettings, Support, SurfaceFault, SurfaceMaterial, Teleport,
-    Tether, TetherType, TriangleBend, TriangleMesh, Vertex, VertexAttributes, Volume, Wind, World,
+    Event, FixedTimeStep, Hit, MassProperties, QueryFilter, Ray, Reaction, RenderMap, Rod,
+    RodState, ScheduleStats, Shape, SkinnedVertex, Snapshot, SoftBodyBuilder,
+    SoftBodyCreationSettings, SoftBodyId, SoftBodyParameters, SoftBodySharedSettings, Support,
+    SurfaceFault, SurfaceMaterial, Teleport, Tether, TetherType, TriangleBend, TriangleMesh,
+    Vertex, VertexAttributes, Volume, Wind, World,
 };
 pub use pliant_cpu::CpuBackend;
 #[cfg(feature = "wgpu-30")]

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use crate::constraint::{Definition, Definitions};
+use crate::constraint::Definitions;
 use crate::surface::ordered;
 use crate::{ConstraintList, Edge, Element, Error};
 

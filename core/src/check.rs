@@ -102,8 +102,7 @@ impl Element {
 
     /// Whether its own index is below `count`.
     pub(crate) fn exists(self, count: usize) -> Result<(), Error> {
-        let (quantity, holds) = ("the number that the body has", self.index() < Some(count));
-        self.require(holds, quantity, count, "above this index")
+        (self.index() < Some(count)).then_some(()).ok_or(Error::OutOfRange { element: self, count })
     }
 
     pub(crate) fn in_range(self, vertex: u32, count: usize) -> Result<(), Error> {

@@ -1,6 +1,6 @@
 //! What a step tells of contacts, and the settings of one pair.
 
-use crate::{AttachmentId, ColliderId, Element, Error, SoftBodyId};
+use crate::{AttachmentId, ColliderId, Element, Error, SoftBodyId, SurfaceMaterial};
 
 /// Something that happened in a step. See [`World::events`](crate::World::events).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +25,18 @@ pub enum Event {
         collider: ColliderId,
         /// Whether the contact only reported.
         is_sensor: bool,
+    },
+    /// A body has fallen asleep.
+    #[non_exhaustive]
+    FellAsleep {
+        /// The soft body.
+        body: SoftBodyId,
+    },
+    /// A body that slept was woken, before this step or by it.
+    #[non_exhaustive]
+    Woke {
+        /// The soft body.
+        body: SoftBodyId,
     },
     /// An attachment passed its breaking force, and has been removed.
     #[non_exhaustive]
@@ -86,6 +98,7 @@ pub struct ContactPair {
     body_inv_mass_scale: f32,
     collider_inv_mass_scale: f32,
     collider_inv_inertia_scale: f32,
+    pub(crate) material: Option<SurfaceMaterial>,
 }
 
 impl Default for ContactPair {
@@ -96,6 +109,7 @@ impl Default for ContactPair {
             body_inv_mass_scale: 1.0,
             collider_inv_mass_scale: 1.0,
             collider_inv_inertia_scale: 1.0,
+            material: None,
         }
     }
 }
@@ -133,8 +147,16 @@ impl ContactPair {
         Self { collider_inv_inertia_scale: scale, ..self }
     }
 
+    /// Gives these contacts this friction and restitution, in place of what the two sides' come to.
+    /// Triangles with materials of their own keep those.
+    #[must_use]
+    pub fn with_material(self, material: SurfaceMaterial) -> Self {
+        Self { material: Some(material), ..self }
+    }
+
     pub(crate) fn validate(&self) -> Result<(), Error> {
         let pair = Element::named("contact pair");
+        self.material.unwrap_or_default().validate(pair)?;
         pair.non_negative("the body's inverse mass scale", self.body_inv_mass_scale)?;
         pair.non_negative("the collider's inverse mass scale", self.collider_inv_mass_scale)?;
         pair.non_negative("the collider's inverse inertia scale", self.collider_inv_inertia_scale)

@@ -1,12 +1,15 @@
 //! The settings of one body.
 
+use glam::DVec3;
+
+use crate::vertex::{narrow, widen};
 use crate::{SoftBodyParameters, SoftBodySharedSettings};
 
 /// Where a new soft body goes, and how it behaves. The defaults are Jolt's.
 #[derive(Clone, Debug)]
 pub struct SoftBodyCreationSettings {
     shared: SoftBodySharedSettings,
-    position: [f32; 3],
+    pub(crate) position: DVec3,
     rotation: [f32; 4],
     parameters: SoftBodyParameters,
 }
@@ -16,7 +19,7 @@ impl SoftBodyCreationSettings {
     pub fn new(shared: &SoftBodySharedSettings) -> Self {
         Self {
             shared: shared.clone(),
-            position: [0.0; 3],
+            position: DVec3::ZERO,
             rotation: [0.0, 0.0, 0.0, 1.0],
             parameters: SoftBodyParameters {
                 substeps: 5,
@@ -42,6 +45,7 @@ impl SoftBodyCreationSettings {
                 manifolds: true,
                 allow_sleeping: true,
                 sleep_threshold: 0.03,
+                sleep_delay: 0.5,
                 settling_threshold: 0.1,
                 settling_damping: 10.0,
                 drag_coefficient: 1.2,
@@ -57,7 +61,20 @@ impl SoftBodyCreationSettings {
     /// Sets where the origin of the built pose goes (m, default zero).
     #[must_use]
     pub fn with_position(self, position: impl Into<[f32; 3]>) -> Self {
-        Self { position: position.into(), ..self }
+        Self { position: widen(position.into()), ..self }
+    }
+
+    /// The same, for a place that is too far out for `f32`. Read the body with
+    /// [`positions_from`](crate::World::positions_from).
+    #[must_use]
+    pub fn with_position_f64(self, position: impl Into<[f64; 3]>) -> Self {
+        Self { position: position.into().into(), ..self }
+    }
+
+    /// Takes all the other settings from [another body](crate::World::parameters).
+    #[must_use]
+    pub fn with_parameters(self, parameters: &SoftBodyParameters) -> Self {
+        Self { parameters: parameters.clone(), ..self }
     }
 
     /// Turns the built positions and velocities about their origin, by the quaternion
@@ -236,7 +253,7 @@ impl SoftBodyCreationSettings {
         self
     }
 
-    /// Sets whether the body falls asleep once it has been at rest for half a second (default `true`).
+    /// Sets whether the body falls asleep once it has been at rest for a while (default `true`).
     /// It then costs no time, until a collider moves near it, or anything else acts on it.
     #[must_use]
     pub fn with_allow_sleeping(mut self, is_on: bool) -> Self {
@@ -249,6 +266,13 @@ impl SoftBodyCreationSettings {
     #[must_use]
     pub fn with_sleep_threshold(mut self, threshold: f32) -> Self {
         self.parameters.sleep_threshold = threshold;
+        self
+    }
+
+    /// Sets how long the body must be at rest before it falls asleep (s, above 0, default 0.5).
+    #[must_use]
+    pub fn with_sleep_delay(mut self, delay: f32) -> Self {
+        self.parameters.sleep_delay = delay;
         self
     }
 
@@ -329,7 +353,7 @@ impl SoftBodyCreationSettings {
 
     /// Where the origin of the built pose goes, in m.
     pub fn position(&self) -> [f32; 3] {
-        self.position
+        narrow(self.position)
     }
 
     /// The quaternion `[x, y, z, w]` that turns the built pose.

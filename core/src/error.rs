@@ -42,6 +42,16 @@ pub enum Error {
         count: usize,
     },
 
+    /// The index of a chain or a rod is past the last.
+    #[error("{element} is out of range, the body has {count}")]
+    #[non_exhaustive]
+    OutOfRange {
+        /// What was asked for.
+        element: Element,
+        /// How many there are.
+        count: usize,
+    },
+
     /// A face or constraint names one vertex twice.
     #[error("{element}: vertex {vertex} is repeated")]
     #[non_exhaustive]

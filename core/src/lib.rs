@@ -52,4 +52,6 @@ pub use surface::SurfaceFault;
 pub use teleport::Teleport;
 pub use vertex::Vertex;
 pub use wind::Wind;
-pub use world::{AttachmentId, ColliderId, FixedTimeStep, Snapshot, SoftBodyId, World};
+pub use world::{
+    AttachmentId, ColliderId, FixedTimeStep, MassProperties, Snapshot, SoftBodyId, World,
+};

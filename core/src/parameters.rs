@@ -33,6 +33,7 @@ pub struct SoftBodyParameters {
     pub(crate) manifolds: bool,
     pub(crate) allow_sleeping: bool,
     pub(crate) sleep_threshold: f32,
+    pub(crate) sleep_delay: f32,
     pub(crate) settling_threshold: f32,
     pub(crate) settling_damping: f32,
     pub(crate) drag_coefficient: f32,
@@ -155,6 +156,11 @@ impl SoftBodyParameters {
         self.sleep_threshold
     }
 
+    /// How long it must be at rest before it sleeps, in s.
+    pub fn sleep_delay(&self) -> f32 {
+        self.sleep_delay
+    }
+
     /// The speed below which it is helped to rest, in m/s.
     pub fn settling_threshold(&self) -> f32 {
         self.settling_threshold
@@ -239,6 +245,7 @@ impl SoftBodyParameters {
             self.max_depenetration_velocity.unwrap_or(1.0),
         )?;
         body.non_negative("sleep threshold", self.sleep_threshold)?;
+        body.positive("sleep delay", self.sleep_delay)?;
         body.non_negative("settling threshold", self.settling_threshold)?;
         body.non_negative("settling damping", self.settling_damping)?;
         body.non_negative("drag coefficient", self.drag_coefficient)?;

@@ -39,8 +39,10 @@ impl SkinnedVertex {
         Self { max_distance: Some(distance), ..self }
     }
 
-    /// Keeps it out of a ball of `radius` (m, above 0), whose surface is `distance` (m, 0 or more)
-    /// behind the target. Behind is against the normal of its faces, of those whose corners are all
+    /// Keeps it out of a ball of `radius` (m, above 0), whose surface is `distance` (m) behind the
+    /// target, or with a negative one before it by less than the radius.
+    ///
+    /// Behind is against the normal of its faces, of those whose corners are all
     /// skinned. Jolt's default radius is 40 m, which is as good as a plane.
     #[must_use]
     pub fn with_backstop(self, distance: f32, radius: f32) -> Self {
@@ -93,8 +95,9 @@ impl SkinnedVertex {
         element.require(exist, "joints", self.joints, "below the number of joints")?;
         element.non_negative("maximum distance", self.max_distance.unwrap_or(0.0))?;
         let [distance, radius] = self.backstop.unwrap_or([0.0, 1.0]);
-        element.non_negative("backstop distance", distance)?;
-        element.positive("backstop radius", radius)
+        element.positive("backstop radius", radius)?;
+        let holds = distance.is_finite() && distance > -radius;
+        element.require(holds, "backstop distance", distance, "finite and above minus the radius")
     }
 }
 
@@ -112,7 +115,7 @@ impl Skin {
         for (index, matrix) in self.inverse_binds.iter().enumerate() {
             Element::at("joint", index).affine("the inverse bind matrix", matrix)?;
         }
-        let mut skin = self.clone();
+        let mut skin = Self { faces: Vec::new(), ..self.clone() };
         if skin.vertices.is_empty() {
             return Ok(skin);
         }

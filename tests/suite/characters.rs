@@ -185,7 +185,7 @@ fn targets_are_spread_over_fixed_steps(rig: Rig) -> Outcome {
 
 /// A parent that speeds up at `a` leans its cape by `atan(scale a / g)`. One that spins flings it out.
 fn parent_motion_is_scaled(rig: Rig) -> Outcome {
-    let lean = |scale: f32, path: fn(f32) -> Affine3A| -> Outcome<f32> {
+    let lean = |scale: f32, path: &dyn Fn(f32) -> Affine3A| -> Outcome<f32> {
         let damping = if scale == 0.0 { 5.0 } else { 0.0 };
         let (mut world, body) =
             rig.with(cape(9.0)?.with_parent_motion_scale(scale).with_linear_damping(damping))?;
@@ -200,14 +200,14 @@ fn parent_motion_is_scaled(rig: Rig) -> Outcome {
         Ok(widest / 0.5)
     };
     let dash = |t: f32| Affine3A::from_translation(Vec3::Z * t * t);
-    let spin =
-        |t: f32| Affine3A::from_rotation_y(3.0 * t * t) * Affine3A::from_translation(Vec3::Z * 0.3);
+    let axis = Affine3A::from_translation(Vec3::Z * 0.3);
+    let spin = |t: f32| axis * Affine3A::from_rotation_y(3.0 * t * t) * axis.inverse();
     // Without damping it swings to twice its lean.
-    assert_near("dashing", lean(1.0, dash)?, 2.0 * 2.0 / G, 0.05);
-    assert_near("feeling half", lean(0.5, dash)?, 2.0 / G, 0.025);
-    assert_below("feeling none", lean(0.0, dash)?, 0.01);
-    assert!(lean(1.0, spin)? > 0.5, "a spin should fling it out");
-    assert_below("feeling no spin", lean(0.0, spin)?, 0.03);
+    assert_near("dashing", lean(1.0, &dash)?, 2.0 * 2.0 / G, 0.05);
+    assert_near("feeling half", lean(0.5, &dash)?, 2.0 / G, 0.025);
+    assert_below("feeling none", lean(0.0, &dash)?, 0.01);
+    assert!(lean(1.0, &spin)? > 0.5, "a spin should fling it out");
+    assert_below("feeling no spin", lean(0.0, &spin)?, 0.03);
     Ok(())
 }
 

@@ -38,7 +38,8 @@ fn light_cloth(rig: Rig) -> Outcome {
             cloth.create_constraints(&[attributes], bend_type)?;
             cloth.set_total_mass(mass)?;
             [0, 50].into_iter().for_each(|corner| cloth.vertices_mut()[corner].set_inv_mass(0.0));
-            let cloth = SoftBodyCreationSettings::new(&cloth.optimize()?);
+            let cloth =
+                SoftBodyCreationSettings::new(&cloth.optimize()?).with_allow_sleeping(false);
             println!("{mass} kg, {bend_type:?}");
             assert_energy_is_bounded(rig.with(cloth)?, 600, mass)?;
         }
@@ -68,7 +69,11 @@ fn curtain(rig: Rig) -> Outcome {
 
 fn flat_sheet(rig: Rig) -> Outcome {
     let sheet = hanging(128, 0.02, VertexAttributes::default())?.optimize()?;
-    assert_energy_is_bounded(rig.with(SoftBodyCreationSettings::new(&sheet))?, 360, 128.0 * 127.0)
+    assert_energy_is_bounded(
+        rig.with(SoftBodyCreationSettings::new(&sheet).with_allow_sleeping(false))?,
+        360,
+        128.0 * 127.0,
+    )
 }
 
 fn stiff_bends(rig: Rig) -> Outcome {
@@ -82,7 +87,8 @@ fn stiff_bends(rig: Rig) -> Outcome {
 fn tethers(rig: Rig) -> Outcome {
     let tethered = VertexAttributes::default().with_tether(TetherType::Geodesic);
     let sheet = hanging(128, 0.02, tethered)?.optimize()?;
-    let (mut world, body) = rig.with(SoftBodyCreationSettings::new(&sheet))?;
+    let (mut world, body) =
+        rig.with(SoftBodyCreationSettings::new(&sheet).with_allow_sleeping(false))?;
     let mut lengths = Vec::new();
     for _ in 0..360 {
         world.step(DT)?;

@@ -120,7 +120,9 @@ fn body_carried_far_by_edits_stays_precise(rig: Rig) -> Outcome {
 fn setters_match_creation_settings(rig: Rig) -> Outcome {
     let mut ball = ball()?;
     ball.vertices_mut().iter_mut().for_each(|vertex| vertex.set_velocity([2.0, -3.0, 0.0]));
-    let ball = SoftBodyCreationSettings::new(&ball.optimize()?).with_position(Vec3::Y * 1.1);
+    let ball = SoftBodyCreationSettings::new(&ball.optimize()?)
+        .with_allow_sleeping(false)
+        .with_position(Vec3::Y * 1.1);
     let result = |(mut world, body): (AnyWorld, _)| {
         world.add_collider(floor())?;
         world.run(10)?;

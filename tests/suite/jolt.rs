@@ -93,9 +93,14 @@ impl Input {
         for &(anchor, vertex, length) in &self.lra {
             builder.add_tether_constraint(Tether::new([anchor, vertex]).with_max_length(length));
         }
-        // Their inverse masses and rotations are left to the defaults, which should be Jolt's.
-        for &(a, b, length, _, compliance, _) in &self.rods {
-            builder.add_rod(Rod::new([a, b]).with_rest_length(length).with_compliance(compliance));
+        // Their rotations are left to the defaults, which should be Jolt's.
+        for &(a, b, length, inv_mass, compliance, _) in &self.rods {
+            builder.add_rod(
+                Rod::new([a, b])
+                    .with_rest_length(length)
+                    .with_inv_mass(inv_mass)
+                    .with_compliance(compliance),
+            );
         }
         for &(a, b, compliance, rest) in &self.rod_bend_twist {
             builder.add_bend_twist(

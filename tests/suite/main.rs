@@ -25,6 +25,7 @@ mod moving;
 mod overlap;
 mod queries;
 mod rapier;
+mod reshaping;
 mod rig;
 mod rods;
 mod rollback;
@@ -62,6 +63,7 @@ const FILES: &[(&str, &[Case])] = &[
     ("overlap", overlap::CASES),
     ("queries", queries::CASES),
     ("rapier", rapier::CASES),
+    ("reshaping", reshaping::CASES),
     ("rods", rods::CASES),
     ("rollback", rollback::CASES),
     ("sleep", sleep::CASES),

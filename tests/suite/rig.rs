@@ -56,9 +56,10 @@ impl Rig {
         Ok((world, body))
     }
 
-    /// The scene's world, and its first body.
+    /// The scene's world with sleeping off, and its first body.
     pub fn start(self, scene: &Scene) -> Outcome<(AnyWorld, SoftBodyId)> {
-        let world = scene.start(self.backend())?;
+        let bodies = scene.bodies.iter().map(|body| body.clone().with_allow_sleeping(false));
+        let world = Scene { bodies: bodies.collect(), ..scene.clone() }.start(self.backend())?;
         let body = world.soft_bodies().next().expect("a scene has a body");
         Ok((world, body))
     }

@@ -9,7 +9,7 @@ use pliant::{SoftBodySharedSettings, TriangleMesh, Vertex, VertexAttributes, Vol
 use crate::rig::Outcome;
 
 pub fn undamped(builder: SoftBodyBuilder) -> Outcome<SoftBodyCreationSettings> {
-    Ok(SoftBodyCreationSettings::new(&builder.optimize()?).with_linear_damping(0.0))
+    Ok(settings(builder)?.with_linear_damping(0.0))
 }
 
 /// Vertices with no constraints.

@@ -14,6 +14,8 @@ use crate::shapes::{cloth, cuboid, link, particle, settings, sphere};
 cases![
     resting_bodies_sleep,
     settling_damping_stops_a_slow_swing,
+    a_sleeper_bears_its_whole_weight,
+    sleep_comes_when_it_is_asked_for,
     everything_that_acts_wakes,
     what_does_not_act_lets_it_sleep,
     moving_things_keep_it_awake,
@@ -80,6 +82,30 @@ fn settling_damping_stops_a_slow_swing(rig: Rig) -> Outcome {
     Ok(())
 }
 
+/// 1 kg on a spring of 1 cm/N, which settling damping brings to rest.
+fn a_sleeper_bears_its_whole_weight(rig: Rig) -> Outcome {
+    let spring =
+        settings(link(Vec3::NEG_Y, 0.01))?.with_allow_sleeping(true).with_sleep_threshold(1e-3);
+    let (mut world, body) = rig.with(spring)?;
+    world.set_vertex_position(body, 1, [0.0, -1.09, 0.0])?;
+    world.run(150)?;
+    assert!(world.is_sleeping(body)?);
+    assert_near("stretch", -1.0 - world.points(body)[1].y, 0.0981, 2e-4);
+    Ok(())
+}
+
+fn sleep_comes_when_it_is_asked_for(rig: Rig) -> Outcome {
+    let Table { mut world, body, .. } = Table::new(rig)?;
+    let aloft = world.add_soft_body(scrap()?.with_position(Vec3::Y))?;
+    world.set_sleep_delay(body, 2.5 * DT)?;
+    world.add_impulse(aloft, Vec3::X)?;
+    world.put_to_sleep(aloft)?;
+    world.run(3)?;
+    assert!(matches!(world.events(), &[Event::FellAsleep { body: own, .. }] if own == body));
+    assert_eq!((world.points(aloft)[4], world.motions(aloft)[4]), (Vec3::Y, Vec3::ZERO));
+    Ok(())
+}
+
 type Act = fn(&mut Table) -> Outcome;
 
 /// One sleeping world is restored before each.
@@ -138,7 +164,7 @@ fn everything_that_acts_wakes(rig: Rig) -> Outcome {
     let Table { mut world, body, top } = Table::asleep(rig)?;
     world.remove_collider(top)?;
     world.run(1)?;
-    assert!(matches!(world.events(), [Event::ContactEnded { .. }]));
+    assert!(matches!(world.events(), [Event::Woke { .. }, Event::ContactEnded { .. }]));
     assert_near("it falls at once", world.motions(body)[0].y, -G * DT, 1e-3);
     Ok(())
 }

@@ -28,7 +28,8 @@ cases![
 
 /// Hooke's law: the extension is the weight times the compliance.
 fn spring(rig: Rig) -> Outcome {
-    let spring = SoftBodyCreationSettings::new(&link(-Vec3::Y, 1e-3).optimize()?);
+    let spring =
+        SoftBodyCreationSettings::new(&link(-Vec3::Y, 1e-3).optimize()?).with_allow_sleeping(false);
     for substeps in [1, 8, 32] {
         for (rate, iterations) in [(30, 1), (30, 8), (120, 1), (120, 8)] {
             let spring = spring.clone().with_substeps(substeps);
@@ -94,8 +95,11 @@ fn crush(rig: Rig) -> Outcome {
     cube.append_foam_cube(5, 0.1, 0.0, 0.0)?;
     let cube = cube.optimize()?;
     for (name, scale) in [("flattened", 0.0), ("mirrored", -1.0)] {
-        let (mut world, body) =
-            rig.with(SoftBodyCreationSettings::new(&cube).with_gravity_factor(0.0))?;
+        let (mut world, body) = rig.with(
+            SoftBodyCreationSettings::new(&cube)
+                .with_allow_sleeping(false)
+                .with_gravity_factor(0.0),
+        )?;
         for (vertex, point) in (0..).zip(world.points(body)) {
             world.set_vertex_position(body, vertex, point.with_y(point.y * scale))?;
         }

@@ -33,28 +33,31 @@ fn momentum(world: &AnyWorld, body: SoftBodyId) -> Vec3 {
         .sum()
 }
 
-/// Only the constraints are damped. The rope is struck in its plane, since nothing resists its torsion.
+/// Momentum is measured after 1 s, and then damping calms it.
+/// The rope is struck in its plane, since nothing resists its torsion,
+/// and too gently to fold it the other way.
 fn triangle_bend(rig: Rig) -> Outcome {
     let (mut rope, mut sheet) = (SoftBodyBuilder::default(), SoftBodyBuilder::default());
     rope.append_line([-0.4, 0.0, 0.0], [0.4, 0.0, 0.0], 8, 0.0)?;
     sheet.append_grid(7, 5, 0.1)?;
-    for (body, middle) in [(rope, 4), (sheet, 16)] {
-        let (mut world, body) = rig.with(undamped(curved(body, 0.05)?)?.with_substeps(20))?;
+    for (body, middle, blow) in [(rope, 4, 0.2), (sheet, 16, 2.0)] {
+        let (mut world, body) = rig.with(undamped(curved(body, 0.05)?)?)?;
         world.set_gravity(Vec3::ZERO)?;
         let rest = world.points(body);
         world.run(30)?;
         assert_below("drift at rest", widest_gap(&world.points(body), &rest), 1e-4);
-        world.add_vertex_impulse(body, middle, [0.0, -0.5, 0.0])?;
+        world.add_vertex_impulse(body, middle, Vec3::Y * -blow)?;
         let mut deepest = 0.0f32;
-        for _ in 0..20 {
+        for _ in 0..60 {
             world.run(1)?;
             deepest = deepest.max(deformation(&world.points(body), &rest));
         }
-        world.run(rig.affordable(400, 200))?;
-        assert!(deepest > 3e-3, "the blow should bend it: {deepest}");
-        assert_below("deformation", deformation(&world.points(body), &rest), deepest / 10.0);
-        let error = momentum(&world, body).distance(Vec3::Y * -0.5);
-        assert_below("the change of momentum", error / 0.5, 1e-3);
+        let error = momentum(&world, body).distance(Vec3::Y * -blow);
+        assert_below("the change of momentum", error / blow, 1e-3);
+        world.set_linear_damping(body, 3.0)?;
+        world.run(300)?;
+        assert!(deepest > 0.01, "the blow should bend it: {deepest}");
+        assert_below("deformation", deformation(&world.points(body), &rest), 1e-3);
     }
     Ok(())
 }

@@ -65,7 +65,7 @@ fn held<L: Lanes>(position: Vector<L>, limits: &[SkinLimits], left: L) -> Vector
     offset = offset * (max_distance / squared.sqrt());
     // That may have led back into the backstop. Then it goes to the circle where both limits meet.
     let (height, limit_squared) = (offset.dot(normal), max_distance * max_distance);
-    let lowest = -(limit_squared + room) / (two * centre);
+    let lowest = (-(limit_squared + room) / (two * centre)).min(max_distance);
     let sideways = offset - normal * height;
     let scale = ((limit_squared - lowest * lowest).max(L::zero())
         / sideways.length_squared().max(tiny))

@@ -88,8 +88,7 @@ impl Plan {
         let rounds = Rounds::count(layout, input, surface.as_ref().map_or(0, |s| s.most_faces))
             .map_err(|cause| past_limit(slot, &cause))?;
         let ends_early = is_tied || input.passes > 0;
-        let is_plain = !ends_early
-            && !(input.reports || input.is_blown())
+        let is_plain = !(ends_early || input.reports || input.is_blown())
             && layout.rods.is_none()
             && layout.shared.chains().is_empty()
             && input.obstacles.iter().all(|o| o.form.facets.is_none());

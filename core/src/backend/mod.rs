@@ -42,7 +42,7 @@ pub trait Backend {
     /// of length `h`:
     ///
     /// 1. adds pressure, vertex forces and acceleration to the free vertices' velocities, and
-    ///    scales those by `1 - h *` [`linear_damping`](BodyStep::linear_damping);
+    ///    scales those by `1 - linear_damping * h`;
     /// 2. moves every vertex by `velocity * h`;
     /// 3. solves the [colour groups](SoftBodySharedSettings::colour_groups) in order, once per
     ///    position iteration, and the tethers once at the end;

@@ -78,13 +78,6 @@ impl<'a> BodyStep<'a> {
         self.body.acceleration
     }
 
-    /// The rate at which free vertices lose velocity (1/s), with any settling damping.
-    pub fn linear_damping(&self) -> f32 {
-        let parameters = self.parameters();
-        let settling = if self.body.rest.is_settling() { parameters.settling_damping } else { 0.0 };
-        parameters.linear_damping + settling
-    }
-
     /// Forces on single vertices (N), each vertex at most once.
     pub fn vertex_forces(&self) -> impl Iterator<Item = (u32, [f32; 3])> + use<'a> {
         self.body.vertex_forces.iter()

@@ -39,6 +39,9 @@ pub struct VertexAttributes {
     pub(super) compliance: f32,
     pub(super) shear_compliance: f32,
     pub(super) bend_compliance: Option<f32>,
+    pub(super) has_stretch_edges: bool,
+    pub(super) has_shear_edges: bool,
+    pub(super) shear_tolerance: f32,
     pub(super) damping: f32,
     pub(super) tether: Option<TetherType>,
     pub(super) tether_length_multiplier: f32,
@@ -50,6 +53,9 @@ impl Default for VertexAttributes {
             compliance: 0.0,
             shear_compliance: 0.0,
             bend_compliance: None,
+            has_stretch_edges: true,
+            has_shear_edges: true,
+            shear_tolerance: 8f32.to_radians(),
             damping: 0.0,
             tether: None,
             tether_length_multiplier: 1.0,
@@ -70,6 +76,25 @@ impl VertexAttributes {
         Self { shear_compliance, ..self }
     }
 
+    /// Sets whether the vertex gets stretch edges (default `true`). An edge needs both its ends to.
+    #[must_use]
+    pub fn with_stretch_edges(self, has_stretch_edges: bool) -> Self {
+        Self { has_stretch_edges, ..self }
+    }
+
+    /// The same for shear edges.
+    #[must_use]
+    pub fn with_shear_edges(self, has_shear_edges: bool) -> Self {
+        Self { has_shear_edges, ..self }
+    }
+
+    /// Sets how far two faces may be from a flat rectangle, and still get its diagonals as shear edges
+    /// (rad, 0 to π/2, default 8°).
+    #[must_use]
+    pub fn with_shear_tolerance(self, shear_tolerance: f32) -> Self {
+        Self { shear_tolerance, ..self }
+    }
+
     /// Asks for bends of this compliance (0 or more): rad/(N m) for [`BendType::Dihedral`], and
     /// else m/N. A hinge gets a bend if both its ends ask for one, and a triangle bend needs only
     /// its middle vertex to.
@@ -85,7 +110,7 @@ impl VertexAttributes {
         Self { damping, ..self }
     }
 
-    /// Asks for a tether to the nearest pinned vertex, if edges lead to one. On a rope, which has
+    /// Asks for a tether to the nearest pinned vertex, if edges or rods lead to one. On a rope, which has
     /// no faces, `create_constraints` adds only these and triangle bends.
     #[must_use]
     pub fn with_tether(self, tether: TetherType) -> Self {
@@ -102,6 +127,8 @@ impl VertexAttributes {
         element.non_negative("compliance", self.compliance)?;
         element.non_negative("shear compliance", self.shear_compliance)?;
         element.non_negative("bend compliance", self.bend_compliance.unwrap_or(0.0))?;
+        let is_angle = (0.0..=std::f32::consts::FRAC_PI_2).contains(&self.shear_tolerance);
+        element.require(is_angle, "shear tolerance", self.shear_tolerance, "from 0 to π/2")?;
         element.non_negative("damping", self.damping)?;
         element.positive("tether length multiplier", self.tether_length_multiplier)
     }

@@ -3,6 +3,7 @@
 mod attributes;
 mod generators;
 mod mass;
+mod reopen;
 mod sheet;
 mod tethers;
 mod triangle_bends;
@@ -120,7 +121,7 @@ impl SoftBodyBuilder {
     /// Makes stretch, shear and bend constraints from the faces, and tethers from the pins.
     ///
     /// `attributes` has one entry per vertex, and the last repeats, so one entry serves a whole
-    /// body. Each side of a face becomes an edge. Two faces that form a flat rectangle, within 8°,
+    /// body. Each side of a face becomes an edge. Two faces that form a flat rectangle
     /// get both its diagonals as shear edges. Faces that meet get a bend of `bend_type`, where
     /// the attributes have a bend compliance. Nothing is made a second time: two vertices that
     /// already have an edge keep it, and likewise for bends and tethers.

@@ -5,14 +5,10 @@ use std::collections::HashSet;
 use glam::DVec3;
 
 use super::attributes::{BendType, PerVertex};
-use crate::constraint::{Definition, Definitions};
+use crate::constraint::Definitions;
 use crate::surface::{ordered, sorted_sides};
 use crate::vertex::corners;
 use crate::{Dihedral, Edge, Vertex};
-
-/// The cosine and sine of 8°, which is how far a rectangle may be from flat and from square.
-const COS_TOLERANCE: f64 = 0.990_268;
-const SIN_TOLERANCE: f64 = 0.139_173;
 
 pub(super) fn create(
     vertices: &[Vertex],
@@ -27,7 +23,14 @@ pub(super) fn create(
     let edge = |ends, compliance, damping| {
         Edge::new(ordered(ends)).with_compliance(compliance).with_damping(damping)
     };
-    let shear = |ends| edge(ends, attributes.mean(ends, |v| v.shear_compliance), damping(ends));
+    let shear = |ends: [u32; 2]| {
+        let is_wanted = ends.iter().all(|&end| attributes.of(end).has_shear_edges);
+        is_wanted.then(|| edge(ends, attributes.mean(ends, |v| v.shear_compliance), damping(ends)))
+    };
+    let stretch = |ends: [u32; 2]| {
+        let is_wanted = ends.iter().all(|&end| attributes.of(end).has_stretch_edges);
+        is_wanted.then(|| edge(ends, attributes.mean(ends, |v| v.compliance), damping(ends)))
+    };
 
     let [mut sides, mut crossings, mut bends] = [const { Vec::new() }; 3];
     for meeting in sorted_sides(faces).chunk_by(|a, b| a.ends == b.ends) {
@@ -41,10 +44,10 @@ pub(super) fn create(
             }
             let hinge = [ends[0], ends[1], wings[0], wings[1]];
             let pose = corners(vertices, hinge);
-            let is_rectangle = is_rectangle(pose);
+            let is_rectangle = is_rectangle(pose, attributes.mean(ends, |v| v.shear_tolerance));
             if is_rectangle {
                 is_diagonal = true;
-                crossings.push(shear(wings));
+                crossings.extend(shear(wings));
             }
             let Some(compliance) = attributes.bend_compliance(ends) else { continue };
             match bend_type {
@@ -60,11 +63,7 @@ pub(super) fn create(
                 _ => {}
             }
         }
-        sides.push(if is_diagonal {
-            shear(ends)
-        } else {
-            edge(ends, attributes.mean(ends, |vertex| vertex.compliance), damping(ends))
-        });
+        sides.extend(if is_diagonal { shear(ends) } else { stretch(ends) });
     }
 
     let created = sides.len() + crossings.len() + bends.len();
@@ -81,9 +80,10 @@ fn hinge_key([a, b, c, d]: [u32; 4]) -> [[u32; 2]; 2] {
 /// Whether `a`-`b` is a diagonal of a flat rectangle with the other corners `c` and `d`.
 ///
 /// Both ends must be right angles. Half the sides of a grid with alternating diagonals have one.
-fn is_rectangle([a, b, c, d]: [DVec3; 4]) -> bool {
+fn is_rectangle([a, b, c, d]: [DVec3; 4], tolerance: f32) -> bool {
+    let sine = libm::sin(tolerance.into());
     let cosine = |u: DVec3, v: DVec3| u.dot(v) / (u.length_squared() * v.length_squared()).sqrt();
-    cosine(c - a, d - a).abs() < SIN_TOLERANCE
-        && cosine(c - b, d - b).abs() < SIN_TOLERANCE
-        && cosine((b - a).cross(c - a), (d - a).cross(b - a)) > COS_TOLERANCE
+    cosine(c - a, d - a).abs() < sine
+        && cosine(c - b, d - b).abs() < sine
+        && cosine((b - a).cross(c - a), (d - a).cross(b - a)) > (1.0 - sine * sine).sqrt()
 }

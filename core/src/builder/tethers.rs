@@ -5,7 +5,7 @@ use std::collections::{BinaryHeap, HashSet};
 
 use super::attributes::{PerVertex, TetherType};
 use crate::adjacency::Adjacency;
-use crate::constraint::{Definition, Definitions};
+use crate::constraint::Definitions;
 use crate::{ConstraintKind, ConstraintList, Error, Tether, Vertex};
 
 pub(super) fn create(
@@ -17,8 +17,12 @@ pub(super) fn create(
         return Ok(());
     }
     let edges = ConstraintList::resolve(ConstraintKind::Edge, &constraints.all_edges(), vertices)?;
+    let rods = constraints.rods.resolve(vertices)?.rods;
+    let edges =
+        edges.iter().map(|edge| ([edge.vertices()[0], edge.vertices()[1]], edge.rest_value()));
+    let rods = rods.iter().map(|rod| (rod.vertices(), rod.rest_length().unwrap_or_default()));
     let existing: HashSet<_> = constraints.tethers.iter().map(Tether::vertices).collect();
-    for (vertex, path) in (0..).zip(shortest_paths(vertices, &edges)) {
+    for (vertex, path) in (0..).zip(shortest_paths(vertices, edges.chain(rods))) {
         let attributes = attributes.of(vertex);
         let (Some(tether_type), Some(Path { length, pin })) = (attributes.tether, path) else {
             continue;
@@ -45,11 +49,13 @@ struct Path {
 }
 
 /// Dijkstra's algorithm, from all pins at once.
-fn shortest_paths(vertices: &[Vertex], edges: &ConstraintList) -> Vec<Option<Path>> {
+fn shortest_paths(
+    vertices: &[Vertex],
+    links: impl Iterator<Item = ([u32; 2], f32)> + Clone,
+) -> Vec<Option<Path>> {
     let neighbours = Adjacency::new(
         vertices.len(),
-        edges.iter().flat_map(|edge| {
-            let (ends, length) = (edge.vertices(), edge.rest_value());
+        links.flat_map(|(ends, length)| {
             [(ends[0], (ends[1], length)), (ends[1], (ends[0], length))]
         }),
     );

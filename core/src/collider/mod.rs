@@ -82,6 +82,12 @@ impl Collider {
         Self { position: widen(position.into()), ..self }
     }
 
+    /// The same, for a place that is too far out for `f32`.
+    #[must_use]
+    pub fn with_position_f64(self, position: impl Into<[f64; 3]>) -> Self {
+        Self { position: position.into().into(), ..self }
+    }
+
     /// Turns the shape by the quaternion `[x, y, z, w]` (default none). It need not have unit
     /// length.
     #[must_use]

@@ -40,6 +40,11 @@ impl Dihedral {
 
     softness_setters!("rad/(N m)");
 
+    /// Its vertices, as they were given.
+    pub fn vertices(&self) -> [u32; 4] {
+        self.vertices
+    }
+
     /// Whether both triangles have an area.
     pub(crate) fn has_angle([a, b, c, d]: [DVec3; 4]) -> bool {
         let rounding = f64::from(f32::EPSILON * f32::EPSILON) * (b - a).length_squared();

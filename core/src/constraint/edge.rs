@@ -27,6 +27,11 @@ impl Edge {
     }
 
     softness_setters!("m/N");
+
+    /// Its vertices, as they were given.
+    pub fn vertices(&self) -> [u32; 2] {
+        self.vertices
+    }
 }
 
 impl Definition<2> for Edge {

@@ -30,6 +30,11 @@ impl Tether {
     }
 
     softness_setters!("m/N");
+
+    /// Its vertices, as they were given.
+    pub fn vertices(&self) -> [u32; 2] {
+        self.vertices
+    }
 }
 
 impl Definition<2> for Tether {

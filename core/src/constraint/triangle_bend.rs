@@ -38,6 +38,11 @@ impl TriangleBend {
     }
 
     softness_setters!("m/N");
+
+    /// Its vertices, as they were given.
+    pub fn vertices(&self) -> [u32; 3] {
+        self.vertices
+    }
 }
 
 impl Definition<3> for TriangleBend {

@@ -30,6 +30,11 @@ impl Volume {
     }
 
     softness_setters!("m⁵/N");
+
+    /// Its vertices, as they were given.
+    pub fn vertices(&self) -> [u32; 4] {
+        self.vertices
+    }
 }
 
 impl Definition<4> for Volume {

@@ -74,7 +74,7 @@ impl Input {
         self.frequency = self.h.recip().min(HIGHEST_FREQUENCY);
         self.shift = shift;
         self.acceleration = step.acceleration();
-        self.velocity_kept = (1.0 - step.linear_damping() * self.h).max(0.0);
+        self.velocity_kept = (1.0 - parameters.linear_damping() * self.h).max(0.0);
         self.speed_limit = parameters.speed_limit();
         self.pressure = parameters.pressure();
         self.grip = parameters.grip();
@@ -114,5 +114,21 @@ impl Input {
         let pin_target = |(vertex, target)| (slot(vertex), relative(target, origin));
         self.pin_targets.extend(step.pin_targets().map(pin_target));
         self.pin_targets.sort_unstable_by_key(|&(slot, _)| slot);
+        if step.body.rest.is_settling() {
+            self.settle(1.0 + parameters.settling_damping * self.h);
+        }
+    }
+
+    /// Divides velocities by `factor` in each substep. Damping acts after the forces, so those are
+    /// raised to match, or the body would come to rest with too little weight.
+    fn settle(&mut self, factor: f32) {
+        let factor = factor.min(1e3);
+        self.velocity_kept /= factor;
+        self.pressure *= factor;
+        self.acceleration = self.acceleration.map(|x| x * factor);
+        self.forces.iter_mut().for_each(|(_, force)| *force = force.map(|x| x * factor));
+        if let Some(Air { drag, lift, rope_drag, .. }) = &mut self.air {
+            [drag, lift, rope_drag].into_iter().for_each(|own| *own *= factor);
+        }
     }
 }

@@ -81,11 +81,19 @@ impl Obstacle {
         let mass = near.rigid.and(state.collider.mass());
         let feels = mass.is_some() && !near.is_sensor;
         let is_plain = near.rigid.is_none() && !near.is_sensor && filtered.is_none();
+        let grip = match near.pair.material.filter(|_| body.parameters.velocity_iterations > 0) {
+            Some(own) => Grip {
+                friction: own.friction(),
+                static_friction: own.static_friction(),
+                restitution: own.restitution(),
+            },
+            None => body.parameters.grip().on(part.material.unwrap_or(state.collider.material())),
+        };
         Self {
             form: Arc::clone(&part.form),
             centre: centre.as_vec3(),
             axes: pose.matrix3.as_mat3(),
-            grip: body.parameters.grip().on(part.material.unwrap_or(state.collider.material())),
+            grip,
             clearance: near.clearance,
             reach: near.reach,
             travel: near.travel,

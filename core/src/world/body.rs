@@ -76,7 +76,7 @@ impl Body {
         let (element, shared) = (Element::named("soft body"), settings.shared());
         element.finite("position", settings.position())?;
         let rotation = element.rotation(settings.rotation())?;
-        let position = widen(settings.position());
+        let position = settings.position;
 
         let turned = Bounds::of(shared.vertices().iter().map(|vertex| rotation * vertex.point()));
         let bounds = turned.moved(position);

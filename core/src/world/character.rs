@@ -89,15 +89,18 @@ impl Body {
 impl<B: Backend> World<B> {
     /// Moves and turns a body at once, without sweeping it. Its rods, its skin's targets, its pins'
     /// targets and its parent's pose go with it, so it feels nothing. Colliders, and what it is attached
-    /// to, stay: move those too. A submitted step is finished first.
+    /// to, stay: move those too. Call this before you set the frame's joints, pins and parent. A
+    /// submitted step is finished first.
     #[doc(alias = "set_position")]
     pub fn teleport(&mut self, body: SoftBodyId, teleport: Teleport) -> Result<(), Error> {
         self.body(body)?;
         teleport.validate()?;
         self.require(Feature::Teleports)?;
         self.collect_step()?;
-        let bounds =
-            Bounds::of(self.body(body)?.extent.bounds().corners().map(|c| teleport.carry(c)));
+        // A box round a turned box would grow with every call, so loose bounds are measured first.
+        let is_turned = teleport.turn() != DQuat::IDENTITY;
+        let bounds = if is_turned { self.bounds(body)? } else { self.body(body)?.extent.bounds() };
+        let bounds = Bounds::of(bounds.corners().map(|c| teleport.carry(c)));
         for corner in [bounds.min(), bounds.max()] {
             Element::named("teleport").finite("a corner of the body's bounds after it", corner)?;
         }

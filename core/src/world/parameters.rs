@@ -45,6 +45,7 @@ impl<B: Backend> World<B> {
         set_manifolds sets manifolds: bool;
         set_allow_sleeping sets allow_sleeping: bool;
         set_sleep_threshold sets sleep_threshold: f32;
+        set_sleep_delay sets sleep_delay: f32;
         set_settling_threshold sets settling_threshold: f32;
         set_settling_damping sets settling_damping: f32;
         set_drag_coefficient sets drag_coefficient: f32;

@@ -6,7 +6,7 @@ use super::{SoftBodyId, World};
 use crate::backend::Quantity;
 use crate::surface::{signed_volume, tetrahedron_volume, vertex_normals};
 use crate::vertex::widen;
-use crate::{Backend, Bounds, ConstraintKind, Error, SoftBodySharedSettings, check};
+use crate::{Backend, Bounds, ConstraintKind, Element, Error, SoftBodySharedSettings, check};
 
 impl<B: Backend> World<B> {
     /// The settings that a body was made from: its faces and constraints.
@@ -42,6 +42,20 @@ impl<B: Backend> World<B> {
     /// [`positions`](Self::positions) into a buffer that has one entry per vertex.
     pub fn read_positions(&self, body: SoftBodyId, output: &mut [[f32; 3]]) -> Result<(), Error> {
         self.read(body, Quantity::PositionFrom([0.0; 3]), output)
+    }
+
+    /// The position of each vertex less `origin`, such as the camera's place. That stays precise far
+    /// from the world's origin.
+    pub fn positions_from(
+        &self,
+        body: SoftBodyId,
+        origin: impl Into<[f64; 3]>,
+    ) -> Result<Vec<[f32; 3]>, Error> {
+        let origin = origin.into();
+        Element::named("reading").finite("origin", origin.map(|x| x as f32))?;
+        self.collect(body, |world, body, output| {
+            world.read(body, Quantity::PositionFrom(origin), output)
+        })
     }
 
     /// The velocity of each vertex, in m/s.
@@ -112,11 +126,7 @@ impl<B: Backend> World<B> {
         body: SoftBodyId,
     ) -> Result<(DVec3, Vec<[f32; 3]>), Error> {
         let middle = self.bounds(body)?.middle();
-        let from_middle = Quantity::PositionFrom(middle.into());
-        Ok((
-            middle,
-            self.collect(body, |world, body, output| world.read(body, from_middle, output))?,
-        ))
+        Ok((middle, self.positions_from(body, middle)?))
     }
 
     fn collect(

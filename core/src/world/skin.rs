@@ -71,10 +71,10 @@ impl Body {
                 continue;
             }
             let multiplier = self.parameters.skin_distance_multiplier;
-            let limit = limit.map_or(ANY_DISTANCE, |limit| (limit * multiplier).min(ANY_DISTANCE));
+            let limit = (limit.unwrap_or(f32::MAX) * multiplier).min(ANY_DISTANCE);
             let backstop = skinned.backstop().filter(|&[distance, _]| distance < limit);
             // Rounding would hide a larger ball's surface.
-            let [distance, radius] = backstop.unwrap_or_default().map(|size| size.min(1e9));
+            let [distance, radius] = backstop.unwrap_or_default().map(|size| size.clamp(-1e9, 1e9));
             let [from, to] = path.map(|target| (target - origin).as_vec3());
             limits[self.slot(vertex) as usize] =
                 [from.extend(limit), to.extend(distance), normal.extend(radius)].map(Into::into);
@@ -144,7 +144,9 @@ impl<B: Backend> World<B> {
             let state = self.edit(body, Edit::Position(skinned.vertex(), target))?;
             state.extent.place(crate::vertex::widen(target));
         }
-        self.body_mut(body)?.skin.start_step(1.0);
+        let state = self.body_mut(body)?;
+        state.skin.start_step(1.0);
+        state.held.positions.clear();
         Ok(())
     }
 

@@ -9,9 +9,9 @@ use super::{Arena, Body, ColliderState, SoftBodyId, World};
 use crate::backend::{BodySlot, Edit, Feature};
 use crate::collider::Part;
 use crate::geometry::{Aabb, Tree};
-use crate::{AttachmentTarget, Backend, Bounds, Error, Teleport};
+use crate::{AttachmentTarget, Backend, Bounds, Error, Event, Teleport};
 
-/// How long a body must be slow before it is damped, or falls asleep, in s.
+/// How long a body must be slow before it is damped, in s.
 const PATIENCE: f32 = 0.5;
 
 /// How near one body is to sleep.
@@ -50,6 +50,8 @@ pub(super) struct Sleepers {
     /// Those that have fallen asleep since.
     recent: Vec<u32>,
     found: Vec<u32>,
+    /// The events that have yet to join the world's.
+    pub news: Vec<Event>,
     /// Since the last step began. They wait for the next, as a running step may yet put a body to sleep.
     pub upheavals: Vec<Upheaval>,
 }
@@ -77,11 +79,37 @@ impl Sleepers {
     }
 
     fn wake(&mut self, index: u32, bodies: &mut Arena<Body>) {
-        let Some((_, body)) = bodies.at_mut(index) else { return };
+        let Some((key, body)) = bodies.at_mut(index) else { return };
         if body.rest.is_asleep {
+            self.news.push(Event::Woke { body: SoftBodyId(key) });
             self.enlist(index);
         }
         body.rest = Rest { is_disturbed: true, ..Rest::default() };
+    }
+
+    fn lull(
+        &mut self,
+        index: u32,
+        bodies: &mut Arena<Body>,
+        backend: &mut impl Backend,
+    ) -> Result<(), Error> {
+        let (slot, Some((key, body))) = (BodySlot(index), bodies.at_mut(index)) else {
+            return Ok(());
+        };
+        if backend.supports(Feature::Teleports) {
+            let stop = Teleport::new([0.0; 3], [0.0; 3]).with_velocity_kept(false);
+            backend.edit_body(slot, Edit::Teleport(stop))?;
+        } else {
+            (0..body.vertex_count() as u32)
+                .try_for_each(|v| backend.edit_body(slot, Edit::Velocity(v, [0.0; 3])))?;
+        }
+        (body.rest.is_asleep, body.is_stepping) = (true, false);
+        body.held.positions.clear();
+        body.moving_pins.clear();
+        self.news.push(Event::FellAsleep { body: SoftBodyId(key) });
+        self.recent.push(index);
+        self.is_tidy = false;
+        Ok(())
     }
 
     /// Wakes those that a part of a collider may reach, if it goes no further than `travel` says.
@@ -136,7 +164,8 @@ impl Body {
         let count =
             |time: f32, limit| if is_left_alone && speed < limit { time + duration } else { 0.0 };
         rest.slow_time = count(rest.slow_time, parameters.settling_threshold).min(PATIENCE);
-        rest.still_time = count(rest.still_time, parameters.sleep_threshold).min(PATIENCE);
+        rest.still_time =
+            count(rest.still_time, parameters.sleep_threshold).min(parameters.sleep_delay);
     }
 }
 
@@ -147,10 +176,22 @@ impl<B: Backend> World<B> {
         Ok(self.body(body)?.rest.is_asleep)
     }
 
-    /// Wakes a body, or keeps it awake for another half second. All that acts on a body does so already.
+    /// Wakes a body, or keeps it awake for another while. All that acts on a body does so already.
     #[doc(alias = "activate")]
     pub fn wake(&mut self, body: SoftBodyId) -> Result<(), Error> {
         self.disturb(body).map(drop)
+    }
+
+    /// Stops a body and puts it to sleep, wherever it is. A submitted step is finished first.
+    #[doc(alias = "deactivate")]
+    pub fn put_to_sleep(&mut self, body: SoftBodyId) -> Result<(), Error> {
+        self.collect_step()?;
+        if self.is_sleeping(body)? {
+            return Ok(());
+        }
+        // That gives it a reach, within which colliders wake it.
+        self.step_bounds(body, 0.0)?;
+        self.sleepers.lull(body.0.index, &mut self.bodies, &mut self.backend)
     }
 
     /// Wakes a body that is about to be changed.
@@ -224,30 +265,17 @@ impl<B: Backend> World<B> {
     }
 
     /// Stops the islands whose members have all been still for long enough.
-    pub(super) fn put_to_sleep(&mut self) {
-        let can_stop_whole = self.backend.supports(Feature::Teleports);
-        let stop = Edit::Teleport(Teleport::new([0.0; 3], [0.0; 3]).with_velocity_kept(false));
-        let is_ready = |body: &Body| body.is_stepping && body.rest.still_time >= PATIENCE;
+    pub(super) fn lull_islands(&mut self) {
+        let is_ready =
+            |body: &Body| body.is_stepping && body.rest.still_time >= body.parameters.sleep_delay;
         for members in self.islands.iter() {
-            if !members.iter().all(|&index| self.bodies.at(index).is_some_and(is_ready)) {
-                continue;
-            }
-            for &index in members {
-                let Some((_, body)) = self.bodies.at_mut(index) else { continue };
-                let mut edit = |edit| self.backend.edit_body(BodySlot(index), edit);
-                let stopped = match can_stop_whole {
-                    true => edit(stop),
-                    false => (0..body.vertex_count() as u32)
-                        .try_for_each(|v| edit(Edit::Velocity(v, [0.0; 3]))),
-                };
-                // A backend that has failed says so in the next step, if the body takes that.
-                if stopped.is_ok() {
-                    (body.rest.is_asleep, body.is_stepping) = (true, false);
-                    body.held.positions.clear();
-                    self.sleepers.recent.push(index);
-                    self.sleepers.is_tidy = false;
+            if members.iter().all(|&index| self.bodies.at(index).is_some_and(is_ready)) {
+                for &index in members {
+                    // A backend that has failed says so in the next step, which the body then takes.
+                    _ = self.sleepers.lull(index, &mut self.bodies, &mut self.backend);
                 }
             }
         }
+        self.news.append(&mut self.sleepers.news);
     }
 }

@@ -70,6 +70,7 @@ impl<B: Backend> World<B> {
             Ok(()) | Err(Error::DeviceLost(_) | Error::OutOfMemory(_)) => {}
             Err(error) => return Err(error),
         }
+        self.news.append(&mut self.sleepers.news);
         let mut bodies = self.bodies.clone();
         let states = bodies.iter_mut().map(|(key, body)| self.fetch(BodySlot(key.index), body));
         Ok(Snapshot {
@@ -173,16 +174,17 @@ impl<B: Backend> World<B> {
             .try_for_each(|(_, state)| self.check_collider(&state.collider))?;
         self.require_if(snapshot.attachments.len() > 0, Feature::Attachments)?;
         self.require_if(snapshot.wind.is_some(), Feature::Wind)?;
-        for (_, body) in snapshot.bodies.iter() {
-            self.check_body(&body.parameters, &body.shared)?;
-            self.require_if(!body.vertex_forces.is_empty(), Feature::VertexForces)?;
-            self.require_if(!body.pin_targets.is_empty(), Feature::PinTargets)?;
-        }
-        Ok(())
+        snapshot.bodies.iter().try_for_each(|(_, body)| self.check_saved_body(body))
+    }
+
+    pub(super) fn check_saved_body(&self, body: &Body) -> Result<(), Error> {
+        self.check_body(&body.parameters, &body.shared)?;
+        self.require_if(!body.vertex_forces.is_empty(), Feature::VertexForces)?;
+        self.require_if(!body.pin_targets.is_empty(), Feature::PinTargets)
     }
 
     /// Makes `body` fit the state, if that is an earlier one.
-    fn fetch(&self, slot: BodySlot, body: &mut Body) -> Result<BodyState, Error> {
+    pub(super) fn fetch(&self, slot: BodySlot, body: &mut Body) -> Result<BodyState, Error> {
         let mut is_salvaged = false;
         let mut read = |quantity| {
             let mut values = vec![[0.0; 3]; body.vertex_count()];

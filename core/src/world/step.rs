@@ -28,7 +28,8 @@ impl<B: Backend> World<B> {
 
     /// Advances one body by `dt` seconds while all else stands still, to let it settle after it has
     /// been added or teleported. Colliders and attachments to them hold it and feel nothing.
-    /// Attachments to other soft bodies hold nothing. A fixed time step does not apply.
+    /// Attachments to other soft bodies hold nothing. A fixed time step does not apply, and
+    /// the body need not be enabled. The events are then those of this call.
     ///
     /// # Errors
     /// Those of [`step`](Self::step).
@@ -39,12 +40,15 @@ impl<B: Backend> World<B> {
         Element::named("step").non_negative("dt", dt)?;
         self.collect_step()?;
         if dt > 0.0 {
-            self.wake(body)?;
+            let state = self.disturb(body)?;
+            state.held.positions.clear();
+            let was_enabled = std::mem::replace(&mut state.is_enabled, true);
             self.update_tie_tables();
             self.colliders.values_mut().for_each(|state| state.flight = Default::default());
             self.call_roll(Some(body));
-            self.launch(dt, 1, B::step)?;
-            self.collect_step()?;
+            let stepped = self.launch(dt, 1, B::step).and_then(|()| self.collect_step());
+            self.body_mut(body)?.is_enabled &= was_enabled;
+            stepped?;
         }
         self.tell_news();
         self.tell_of_diverged()
@@ -147,6 +151,7 @@ impl<B: Backend> World<B> {
 
     /// Plans the step of the listed bodies, and hands it to the backend.
     fn launch(&mut self, dt: f32, steps: u32, start: Start<B>) -> Result<(), Error> {
+        self.news.append(&mut self.sleepers.news);
         self.list_attachments();
         self.find_nearby(dt.into(), steps)?;
         self.find_islands();
@@ -183,7 +188,7 @@ impl<B: Backend> World<B> {
             }
         }
         self.apply_findings();
-        self.put_to_sleep();
+        self.lull_islands();
     }
 
     fn tell_of_diverged(&mut self) -> Result<(), Error> {

@@ -1,0 +1,85 @@
+//! Giving a running body other constraints, or an earlier state.
+
+use super::chains::Link;
+use super::snapshot::BodyState;
+use super::{Body, Snapshot, SoftBodyId, World};
+use crate::backend::NewBody;
+use crate::{Backend, Element, Error, SoftBodySharedSettings};
+
+impl<B: Backend> World<B> {
+    /// Gives a body other faces and constraints, to tear, stiffen or shrink it. Make them with
+    /// [`to_builder`](SoftBodySharedSettings::to_builder).
+    ///
+    /// Its vertices keep their positions, velocities and masses, and its rods their states. Its chains
+    /// get their built lengths, and its joints must be set again. On a GPU this reads the body, and its
+    /// vertex buffer must be bound again.
+    ///
+    /// # Errors
+    /// The number of vertices or rods differs, or the body's settings or the backend do not allow it.
+    pub fn set_shared_settings(
+        &mut self,
+        body: SoftBodyId,
+        shared: &SoftBodySharedSettings,
+    ) -> Result<(), Error> {
+        let old = self.body(body)?;
+        let sizes =
+            |shared: &SoftBodySharedSettings| [shared.vertices().len(), shared.rods().len()];
+        let (element, quantity) =
+            (Element::named("shared settings"), "the number of vertices and rods");
+        element.require(
+            sizes(shared) == sizes(&old.shared),
+            quantity,
+            sizes(shared),
+            "the body's",
+        )?;
+        self.check_body(&old.parameters, shared)?;
+        self.collect_step()?;
+        let mut new = self.body(body)?.clone();
+        let state = self.fetch(body.slot(), &mut new)?;
+        new.inv_masses = Some(state.vertices.iter().map(|vertex| vertex.inv_mass()).collect());
+        (new.shared, new.links, new.skin) = (shared.clone(), Link::all(shared), Default::default());
+        self.replace(body, new, &state)
+    }
+
+    /// Takes one body back to what it was in a snapshot, with its settings. All else stays, and so do
+    /// the body's attachments and contacts.
+    ///
+    /// # Errors
+    /// The snapshot lacks the body, or the backend lacks a feature or the room for it.
+    #[doc(alias = "restore_body_state")]
+    pub fn restore_body(&mut self, body: SoftBodyId, snapshot: &Snapshot) -> Result<(), Error> {
+        let count = self.body(body)?.vertex_count();
+        let mut saved = snapshot.bodies.iter().zip(&snapshot.states);
+        let ((_, saved), state) = saved
+            .find(|((key, saved), _)| *key == body.0 && saved.vertex_count() == count)
+            .ok_or(Element::named("snapshot").degenerate("it does not hold this body"))?;
+        self.check_saved_body(saved)?;
+        self.collect_step()?;
+        let (now, mut new) = (self.body(body)?, saved.clone());
+        (new.rest, new.partners, new.contacts) =
+            (now.rest, now.partners.clone(), now.contacts.clone());
+        self.replace(body, new, state)
+    }
+
+    /// If the backend refuses the new body it gets the old one back, and only if it refuses that too is
+    /// the body gone.
+    fn replace(&mut self, id: SoftBodyId, new: Body, state: &BodyState) -> Result<(), Error> {
+        let mut old = self.body(id)?.clone();
+        let old_state = self.fetch(id.slot(), &mut old)?;
+        if let Err(error) = self.backend.replace_body(id.slot(), &state.with(&new.shared)) {
+            if self.backend.add_body(id.slot(), &old_state.with(&old.shared)).is_err() {
+                self.forget_soft_body(id);
+            }
+            return Err(error);
+        }
+        *self.body_mut(id)? = new;
+        self.are_ties_current = false;
+        self.wake(id)
+    }
+}
+
+impl BodyState {
+    pub fn with<'a>(&'a self, shared: &'a SoftBodySharedSettings) -> NewBody<'a> {
+        NewBody { shared, origin: self.origin, vertices: &self.vertices, rods: &self.rods }
+    }
+}
