@@ -92,3 +92,15 @@ struct QueriesPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rigid-bodies.md")]
 struct RigidBodiesPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/ropes.md")]
+struct RopesPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/characters.md")]
+struct CharactersPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/wind-and-sleep.md")]
+struct WindAndSleepPage;
