@@ -22,12 +22,11 @@ pub(crate) struct Cast {
 
 impl Cast {
     pub fn new(ray: Ray, radius: f32) -> Result<Self, Error> {
-        let (element, direction) = (Element::named("ray"), widen(ray.direction()));
+        let element = Element::named("ray");
         element.finite("origin", ray.origin())?;
-        let is_usable = direction.try_normalize().is_some();
-        element.require(is_usable, "direction", ray.direction(), "finite and not zero")?;
+        let direction = unit_direction(element, ray.direction())?;
         Element::named("sphere").non_negative("radius", radius)?;
-        let line = Self::line(widen(ray.origin()), direction / direction.length());
+        let line = Self::line(widen(ray.origin()), direction);
         Ok(Self { radius: radius.into(), is_two_sided: ray.is_two_sided(), ..line })
     }
 
@@ -124,11 +123,19 @@ impl Probe for Cast {
         }
         let start = Closest(self.origin).on(piece);
         if start.distance <= self.radius {
-            return Some(Touch { distance: 0.0, ..start });
+            return Some(Touch { distance: start.distance - self.radius, ..start });
         }
         let distance = self.sweep(piece.corners, front, radius)?;
         Some(Touch { distance, ..Closest(self.origin + self.direction * distance).on(piece) })
     }
+}
+
+/// Checks the direction of a cast, and gives it unit length.
+pub(crate) fn unit_direction(element: Element, given: [f32; 3]) -> Result<DVec3, Error> {
+    let direction = widen(given);
+    let is_usable = direction.try_normalize().is_some();
+    element.require(is_usable, "direction", given, "finite and not zero")?;
+    Ok(direction / direction.length())
 }
 
 /// When a point at `offset` from a ball's centre enters it. `None` if it is never nearer than now.

@@ -1,57 +1,167 @@
-//! Whether two convex sets touch, by the distance algorithm of Gilbert, Johnson and Keerthi.
+//! How a convex set lies to an element, by the distance algorithm of Gilbert, Johnson and Keerthi.
+//!
+//! It works on the differences between their points: the two touch if those hold the origin. A
+//! round set is taken as a core with a radius, which makes spheres and capsules exact.
 
 use glam::DVec3;
 
+use super::depth::way_out;
+use super::search::{Piece, Touch};
 use super::simplex::{blend, nearest_in_tetrahedron, nearest_in_triangle};
 use crate::geometry::{Aabb, Form, Geometry};
+use crate::surface::area_vector;
 use crate::vertex::widen;
 
 /// A gap of this width (m) may count as touching. Round shapes are only ever approached.
 const TOLERANCE: f64 = 1e-6;
+/// A search ends when it knows a gap this well (m). The normal is only as good as its square root.
+pub(super) const PRECISION: f64 = 1e-9;
 const MOST_ITERATIONS: u32 = 64;
 
-/// Whether a triangle is within `margin` (m) of the set that has `furthest` as its furthest point
-/// in each direction.
-pub(super) fn touches(corners: [DVec3; 3], margin: f64, furthest: impl Fn(DVec3) -> DVec3) -> bool {
-    // They touch if the set of their differences comes that near to the origin.
-    let difference = |direction| furthest_corner(corners, direction) - furthest(-direction);
-    let (mut triangle, mut weights) = ([difference(DVec3::X); 3], DVec3::X);
-    for _ in 0..MOST_ITERATIONS {
-        let (direction, distance) = blend(triangle, weights).normalize_and_length();
-        if distance <= margin + TOLERANCE {
-            break;
-        }
-        let next = difference(-direction);
-        if next.dot(direction) > margin {
-            return false;
-        }
-        if let Some(unused) = (0..3).find(|&corner| weights[corner] == 0.0) {
-            triangle[unused] = next;
-            weights = nearest_in_triangle(triangle);
-        } else {
-            let [a, b, c] = triangle;
-            let Some(side) = nearest_in_tetrahedron([a, b, c, next]) else { break };
-            (triangle, weights) = side;
-        }
+/// A convex set. The pieces that it is given are in its own frame.
+#[derive(Clone, Copy)]
+pub(super) enum Convex<'a> {
+    /// Any but a mesh.
+    Form(&'a Form),
+    /// One triangle of a mesh.
+    Facet([DVec3; 3]),
+}
+
+impl Convex<'_> {
+    pub fn touches(self, piece: Piece) -> bool {
+        self.nearest(piece.corners, self.radius() + piece.thickness).is_some()
     }
-    true
+
+    /// The shortest move that frees it from `piece`, if they touch. The distance is minus the depth.
+    pub fn overlap(self, piece: Piece) -> Option<Touch> {
+        let (corners, margin) = (piece.corners, self.radius() + piece.thickness);
+        let mut touch = self.nearest(corners, margin)?;
+        if touch.distance <= TOLERANCE && !self.is_plane() {
+            let difference = |direction| self.difference(corners, direction).0;
+            let (normal, depth) = way_out(difference, area_vector(corners));
+            // The deepest point is the last to touch on the way out.
+            let freed = self.nearest(corners.map(|c| c - normal * depth), f64::INFINITY)?;
+            touch = Touch { distance: -depth, normal, ..freed };
+        }
+        Some(Touch { distance: (touch.distance - margin).min(0.0), ..touch })
+    }
+
+    /// Where it first touches `piece` as it moves along a unit `direction`, or their overlap.
+    pub fn sweep(self, piece: Piece, direction: DVec3) -> Option<Touch> {
+        if let Some(overlap) = self.overlap(piece) {
+            return Some(overlap);
+        }
+        let (mut corners, margin) = (piece.corners, self.radius() + piece.thickness);
+        let (mut touch, mut distance) = (self.nearest(corners, f64::INFINITY)?, 0.0);
+        // It can always go as far as a plane that parts them, so no step passes the first touch.
+        for _ in 0..MOST_ITERATIONS {
+            let gap = touch.distance - margin;
+            if gap <= PRECISION {
+                break;
+            }
+            let speed = -touch.normal.dot(direction);
+            // Anything slower is the rounding of a move along the plane.
+            if speed <= 1e-12 {
+                return None;
+            }
+            let step = gap / speed;
+            (corners, distance) = (corners.map(|c| c - direction * step), distance + step);
+            let next = self.nearest(corners, f64::INFINITY)?;
+            // Cores that touch have no line between them, but the last plane still parts them.
+            let normal = if next.distance > PRECISION { next.normal } else { touch.normal };
+            touch = Touch { normal, ..next };
+        }
+        Some(Touch { distance, ..touch })
+    }
+
+    /// The gap between its core and a triangle, or `None` if that is wider than `reach` (m). The
+    /// gap is never overstated. If they overlap it is 0 or less, and only the weights are of use.
+    fn nearest(self, corners: [DVec3; 3], reach: f64) -> Option<Touch> {
+        if self.is_plane() {
+            let (lowest, normal) = (furthest_index(corners, DVec3::NEG_Y), DVec3::NEG_Y);
+            let (distance, weights) = (corners[lowest].y, DVec3::AXES[lowest]);
+            return (distance <= reach).then_some(Touch { distance, weights, normal });
+        }
+        // Each point of the simplex has a source: the weights of the corner that it came from.
+        let (point, source) = self.difference(corners, DVec3::X);
+        let (mut points, mut sources, mut shares) = ([point; 3], [source; 3], DVec3::X);
+        let mut best = Touch { distance: -point.x, weights: source, normal: DVec3::X };
+        for _ in 0..MOST_ITERATIONS {
+            let (mut normal, distance) = (-blend(points, shares)).normalize_and_length();
+            if distance <= PRECISION {
+                break;
+            }
+            // Over a sliver, the blend is too rough to aim by.
+            if shares.min_element() > 0.0 {
+                let across = area_vector(points).normalize_or(normal);
+                normal = across * across.dot(normal).signum();
+            }
+            let (point, source) = self.difference(corners, normal);
+            let gap = -point.dot(normal);
+            if gap >= best.distance {
+                best = Touch { distance: gap, normal, ..best };
+            }
+            if gap > reach || distance - gap <= PRECISION + 1e-14 * distance {
+                break;
+            }
+            if let Some(unused) = (0..3).find(|&corner| shares[corner] == 0.0) {
+                (points[unused], sources[unused]) = (point, source);
+                shares = nearest_in_triangle(points);
+            } else {
+                let all = nearest_in_tetrahedron([points[0], points[1], points[2], point]);
+                shares = all.truncate();
+                let Some(unused) = (0..3).find(|&corner| shares[corner] == 0.0) else {
+                    // It holds the origin, or the new point brings it no nearer.
+                    best.weights = blend(sources, shares) + source * all.w;
+                    break;
+                };
+                (points[unused], sources[unused], shares[unused]) = (point, source, all.w);
+            }
+            best.weights = blend(sources, shares);
+        }
+        (best.distance <= reach).then_some(best)
+    }
+
+    /// The furthest of a triangle's points less its core's, and the weights of that corner.
+    fn difference(self, corners: [DVec3; 3], direction: DVec3) -> (DVec3, DVec3) {
+        let own = match self {
+            Self::Form(form) => furthest_in_core(form, -direction),
+            Self::Facet(facet) => furthest_corner(facet, -direction),
+        };
+        let corner = furthest_index(corners, direction);
+        (corners[corner] - own, DVec3::AXES[corner])
+    }
+
+    /// How far it reaches beyond its core, in m.
+    fn radius(self) -> f64 {
+        let Self::Form(form) = self else { return 0.0 };
+        form.roundness().map_or(0.0, f64::from)
+    }
+
+    fn is_plane(self) -> bool {
+        matches!(self, Self::Form(form) if form.geometry == Geometry::Plane)
+    }
 }
 
-pub(super) fn furthest_corner([a, b, c]: [DVec3; 3], direction: DVec3) -> DVec3 {
-    let further = |a: DVec3, b: DVec3| if b.dot(direction) > a.dot(direction) { b } else { a };
-    further(further(a, b), c)
+/// Of corners that tie, the first.
+fn furthest_index(corners: [DVec3; 3], direction: DVec3) -> usize {
+    DVec3::from(corners.map(|corner| corner.dot(direction))).max_position()
 }
 
-/// The point of a form that is furthest along a unit `direction`. A plane has none, and gives zero.
-pub(super) fn furthest_point(form: &Form, direction: DVec3) -> DVec3 {
+fn furthest_corner(corners: [DVec3; 3], direction: DVec3) -> DVec3 {
+    corners[furthest_index(corners, direction)]
+}
+
+/// The point that is furthest along a unit `direction`, in what is left of a form without its
+/// [roundness](Form::roundness). A plane has none, and gives zero.
+pub(super) fn furthest_in_core(form: &Form, direction: DVec3) -> DVec3 {
     match form.geometry {
-        Geometry::Plane => DVec3::ZERO,
-        Geometry::Sphere { radius } => direction * f64::from(radius),
+        Geometry::Plane | Geometry::Sphere { .. } => DVec3::ZERO,
         Geometry::Cuboid { half_extents } => widen(half_extents).copysign(direction),
-        Geometry::Capsule { half_height, radius, taper } => {
-            let [half_height, radius, taper] = [half_height, radius, taper].map(f64::from);
+        Geometry::Capsule { half_height, taper, .. } => {
+            let [half_height, taper] = [half_height, taper].map(f64::from);
             let height = half_height.copysign(direction.y - taper);
-            DVec3::Y * height + direction * (radius - taper * height)
+            DVec3::Y * height + direction * (taper.abs() * half_height - taper * height)
         }
         Geometry::Cylinder { half_height, radius } => {
             let rim = direction.with_y(0.0).normalize_or_zero() * f64::from(radius);

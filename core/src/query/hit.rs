@@ -7,7 +7,8 @@ use crate::surface::area_vector;
 use crate::vertex::narrow;
 use crate::{BodyPoint, SoftBodyId};
 
-/// A place on the surface of a soft body, found by a cast or a search for the closest point.
+/// A place on the surface of a soft body, found by a cast, an overlap or a search for the closest
+/// point.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hit {
     body: SoftBodyId,
@@ -18,6 +19,7 @@ pub struct Hit {
     normal: [f32; 3],
     face_normal: Option<[f32; 3]>,
     distance: f32,
+    depth: f32,
 }
 
 impl Hit {
@@ -35,7 +37,8 @@ impl Hit {
             point: narrow(blend(corners, touch.weights) + touch.normal * lift),
             normal: narrow(touch.normal),
             face_normal: area_vector(corners).try_normalize().map(narrow),
-            distance: touch.distance.max(0.0) as f32,
+            distance: if touch.distance > 0.0 { touch.distance as f32 } else { 0.0 },
+            depth: if touch.distance < 0.0 { -touch.distance as f32 } else { 0.0 },
         }
     }
 
@@ -75,7 +78,7 @@ impl Hit {
     }
 
     /// The unit normal, on the side that the query came from. For a sphere or a closest point, it
-    /// points at the centre or the point.
+    /// points at the centre or the point. In an overlap, it is the shape's shortest way out.
     pub fn normal(&self) -> [f32; 3] {
         self.normal
     }
@@ -89,5 +92,12 @@ impl Hit {
     /// How far the cast went, or how far away the closest point is, in m.
     pub fn distance(&self) -> f32 {
         self.distance
+    }
+
+    /// How far the query's shape or point must move along the [`normal`](Self::normal) to be clear
+    /// of this face or segment of rope, in m. It is 0 unless they overlap from the start.
+    #[doc(alias = "penetration")]
+    pub fn depth(&self) -> f32 {
+        self.depth
     }
 }

@@ -5,21 +5,23 @@
 mod cast;
 mod closest;
 mod convex;
+mod depth;
 mod elements;
 mod filter;
 mod hit;
-mod overlap;
+mod inside;
 mod pose;
 mod ray;
 mod search;
+mod shape;
 mod simplex;
 
-pub(crate) use cast::Cast;
+pub(crate) use cast::{Cast, unit_direction};
 pub(crate) use closest::Closest;
 pub(crate) use elements::Elements;
 pub use filter::QueryFilter;
 pub use hit::Hit;
-pub(crate) use overlap::PlacedPart;
 pub(crate) use pose::{Pose, PoseCache};
 pub use ray::Ray;
 pub(crate) use search::{Found, Probe};
+pub(crate) use shape::{PlacedShape, ShapeCast};

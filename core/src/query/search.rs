@@ -26,9 +26,15 @@ pub(crate) struct Piece {
     pub thickness: f64,
 }
 
+impl Piece {
+    pub(super) fn bounds(&self) -> Bounds {
+        Pose::padded(Bounds::of(self.corners), self.thickness)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Touch {
-    /// In m. It is negative for a point within a rope's thickness.
+    /// In m. Where the probe starts in an overlap, it is minus the depth.
     pub distance: f64,
     /// For the corners.
     pub weights: DVec3,
@@ -56,15 +62,14 @@ impl Pose {
             if best.is_none_or(|best| rank < (best.touch.distance, best.element)) {
                 best = Some(Found { element, touch });
             }
-            // A box at distance 0 may still hold a rope that the point is deeper in.
+            // A box at distance 0 may still hold something that the probe is deeper in.
             Some(touch.distance.max(0.0))
         });
         best
     }
 
-    /// All that `probe` meets within `limit`, nearest first. An edge or a vertex is met once, however
-    /// many elements share it.
-    pub fn all(&self, probe: &impl Probe, thickness: f64, limit: f64) -> Vec<Found> {
+    /// Each element that `probe` meets within `limit`, nearest first.
+    pub fn each(&self, probe: &impl Probe, thickness: f64, limit: f64) -> Vec<Found> {
         let is_near = |bounds| probe.distance_to(bounds).is_some_and(|distance| distance <= limit);
         let found = self.pieces(thickness, is_near).filter_map(|(element, piece)| {
             let touch = probe.touch(piece).filter(|touch| touch.distance <= limit)?;
@@ -74,7 +79,12 @@ impl Pose {
         found.sort_unstable_by(|a, b| {
             a.touch.distance.total_cmp(&b.touch.distance).then(a.element.cmp(&b.element))
         });
-        let mut seen = HashSet::new();
+        found
+    }
+
+    /// The same, but an edge or a vertex is met once, however many elements share it.
+    pub fn all(&self, probe: &impl Probe, thickness: f64, limit: f64) -> Vec<Found> {
+        let (mut found, mut seen) = (self.each(probe, thickness, limit), HashSet::new());
         found.retain(|Found { element, touch }| {
             let vertices = self.triangles()[*element];
             let mut used = [0, 1, 2].map(|i| (touch.weights[i] > 0.0).then_some(vertices[i]));

@@ -33,8 +33,8 @@ pub(super) fn nearest_in_triangle(corners: [DVec3; 3]) -> DVec3 {
     best
 }
 
-/// The side that is nearest, and the weights in it. `None` if the origin is inside.
-pub(super) fn nearest_in_tetrahedron(corners: [DVec3; 4]) -> Option<([DVec3; 3], DVec3)> {
+/// Unless the origin is inside, the corner across from the nearest side has a weight of 0.
+pub(super) fn nearest_in_tetrahedron(corners: [DVec3; 4]) -> DVec4 {
     let volumes = DVec4::from([0, 1, 2, 3].map(|corner| {
         let mut part = corners;
         part[corner] = DVec3::ZERO;
@@ -44,11 +44,16 @@ pub(super) fn nearest_in_tetrahedron(corners: [DVec3; 4]) -> Option<([DVec3; 3],
     let size = corners.map(DVec3::length).into_iter().fold(0.0, f64::max);
     let is_flat = volumes.element_sum().abs() <= 1e-14 * size * size * size;
     if !is_flat && (volumes.min_element() >= 0.0 || volumes.max_element() <= 0.0) {
-        return None;
+        return (volumes / volumes.element_sum()).abs();
     }
-    let [a, b, c, d] = corners;
-    let sides = [[a, b, c], [a, b, d], [a, c, d], [b, c, d]];
-    let squared = |&(side, weights): &_| blend(side, weights).length_squared();
-    let nearest = sides.map(|side| (side, nearest_in_triangle(side)));
-    nearest.into_iter().min_by(|a, b| squared(a).total_cmp(&squared(b)))
+    let (mut best, mut least) = (DVec4::X, f64::INFINITY);
+    for side in [[0, 1, 3], [0, 2, 3], [1, 2, 3], [0, 1, 2]] {
+        let triangle = side.map(|corner| corners[corner]);
+        let weights = nearest_in_triangle(triangle);
+        let squared = blend(triangle, weights).length_squared();
+        if squared < least {
+            (best, least) = ((0..3).map(|i| DVec4::AXES[side[i]] * weights[i]).sum(), squared);
+        }
+    }
+    best
 }

@@ -1,7 +1,7 @@
 //! Casts, closest points and overlaps. They see soft bodies, and no colliders.
 
 use super::{Body, SoftBodyId, World};
-use crate::query::{Cast, Closest, PlacedPart, Pose, Probe};
+use crate::query::{Cast, Closest, Found, PlacedShape, Pose, Probe, ShapeCast, unit_direction};
 use crate::vertex::widen;
 use crate::{Backend, Bounds, Collider, Element, Error, Hit, QueryFilter, Ray};
 
@@ -50,7 +50,6 @@ impl<B: Backend> World<B> {
 
     /// Where a sphere of `radius` (m, 0 or more) first touches a soft body, as its centre moves
     /// along `ray`. The distance is the centre's, and is 0 if it touches at the start.
-    #[doc(alias = "cast_shape")]
     pub fn cast_sphere(
         &self,
         ray: Ray,
@@ -68,14 +67,26 @@ impl<B: Backend> World<B> {
         filter: QueryFilter,
     ) -> Result<Vec<Hit>, Error> {
         let (cast, limit) = (Cast::new(ray, radius)?, limit(ray.max_distance())?);
-        let mut hits = Vec::new();
-        for near in self.candidates(filter)?.filter(|body| body.distance(&cast, limit).is_some()) {
-            let pose = self.query_pose(&near)?;
-            let found = pose.all(&cast, near.thickness, limit).into_iter();
-            hits.extend(found.map(|found| Hit::new(near.id, pose, near.thickness, found)));
-        }
-        hits.sort_by(|a, b| a.distance().total_cmp(&b.distance()));
-        Ok(hits)
+        self.all_hits(&cast, limit, filter, Pose::all)
+    }
+
+    /// Where a collider's shape first touches a soft body, as it moves from the collider's pose
+    /// along `direction`, for at most `max_distance` (m, 0 or more, or `None`).
+    ///
+    /// Any shape can be cast, and hits both sides of a face. If it touches at the start, the hit
+    /// is the deepest of [`collide_shape`](Self::collide_shape), at distance 0, whichever way it
+    /// moves. `direction` need not have unit length.
+    #[doc(alias = "sweep")]
+    pub fn cast_shape(
+        &self,
+        collider: &Collider,
+        direction: impl Into<[f32; 3]>,
+        max_distance: impl Into<Option<f32>>,
+        filter: QueryFilter,
+    ) -> Result<Option<Hit>, Error> {
+        let direction = unit_direction(QUERY, direction.into())?;
+        let cast = ShapeCast { shape: PlacedShape::new(collider)?, direction };
+        self.first_hit(&cast, limit(max_distance.into())?, filter)
     }
 
     /// The point on any soft body's surface that is closest to `point` (m), if there is one within
@@ -122,18 +133,49 @@ impl<B: Backend> World<B> {
     /// pose and scale. A mesh has no inside, and both of its sides count.
     ///
     /// The collider need not be in the world. Its other settings, layers included, play no part.
-    #[doc(alias = "collide_shape")]
     pub fn overlap_shape(
         &self,
         collider: &Collider,
         filter: QueryFilter,
     ) -> Result<Vec<SoftBodyId>, Error> {
-        let parts = PlacedPart::all_of(collider)?;
+        let shape = PlacedShape::new(collider)?;
         self.overlapping(
             filter,
-            |bounds| parts.iter().any(|part| part.may_overlap(bounds)),
-            |pose, thickness| parts.iter().any(|part| part.overlaps(pose, thickness)),
+            |bounds| shape.distance_to(bounds).is_some(),
+            |pose, thickness| shape.overlaps(pose, thickness),
         )
+    }
+
+    /// A hit for each face and each segment of rope that a collider's shape overlaps, deepest
+    /// first. Unlike [`overlap_shape`](Self::overlap_shape), it misses a body that it is wholly in.
+    ///
+    /// The [normal](Hit::normal) and [depth](Hit::depth) are the shortest move that takes the shape
+    /// clear of that one face, and the point is the face's deepest. For a compound or a mesh, they
+    /// are those of the child or triangle that is deepest in that face.
+    pub fn collide_shape(
+        &self,
+        collider: &Collider,
+        filter: QueryFilter,
+    ) -> Result<Vec<Hit>, Error> {
+        self.all_hits(&PlacedShape::new(collider)?, 0.0, filter, Pose::each)
+    }
+
+    /// What `search` finds in every body, nearest first, and then deepest first.
+    fn all_hits<P: Probe>(
+        &self,
+        probe: &P,
+        limit: f64,
+        filter: QueryFilter,
+        search: impl Fn(&Pose, &P, f64, f64) -> Vec<Found>,
+    ) -> Result<Vec<Hit>, Error> {
+        let mut hits = Vec::new();
+        for near in self.candidates(filter)?.filter(|body| body.distance(probe, limit).is_some()) {
+            let pose = self.query_pose(&near)?;
+            let found = search(pose, probe, near.thickness, limit).into_iter();
+            hits.extend(found.map(|found| Hit::new(near.id, pose, near.thickness, found)));
+        }
+        hits.sort_by(|a, b| (a.distance() - a.depth()).total_cmp(&(b.distance() - b.depth())));
+        Ok(hits)
     }
 
     /// Takes the bodies nearest first, so that those behind a hit are never read.

@@ -1,0 +1,174 @@
+//! A collider's shape as a query: where it overlaps a body, and where it meets one as it moves.
+
+use glam::{DAffine3, DVec3};
+
+use super::convex::{Convex, furthest_in_core};
+use super::search::{Piece, Touch};
+use super::{Cast, Pose, Probe};
+use crate::collider::Part;
+use crate::geometry::{Aabb, Facets, Geometry};
+use crate::{Bounds, Collider, Element, Error};
+
+/// A shape in world space. As a probe, it meets only what it overlaps.
+pub(crate) struct PlacedShape(Vec<PlacedPart>);
+
+/// A shape that moves without turning.
+pub(crate) struct ShapeCast {
+    pub shape: PlacedShape,
+    /// Of unit length.
+    pub direction: DVec3,
+}
+
+/// One form of a shape.
+struct PlacedPart {
+    part: Part,
+    to_world: DAffine3,
+    /// `None` for a plane.
+    bounds: Option<Bounds>,
+}
+
+impl PlacedShape {
+    /// Checks the collider, and unpacks it.
+    pub fn new(collider: &Collider) -> Result<Self, Error> {
+        let collider = collider.clone().validated(Element::named("collider"))?;
+        let pose = collider.pose();
+        let place =
+            |part: Part| PlacedPart { to_world: pose * part.pose, bounds: part.bounds(pose), part };
+        Ok(Self(collider.parts()?.into_iter().map(place).collect()))
+    }
+
+    /// Whether it touches the body's surface, with ropes of `thickness` (m), or lies inside it.
+    pub fn overlaps(&self, pose: &Pose, thickness: f64) -> bool {
+        self.0.iter().any(|part| {
+            let mut near = pose.pieces(thickness, |bounds| part.may_overlap(bounds));
+            near.any(|(_, piece)| part.touches(piece)) || part.is_inside(pose)
+        })
+    }
+}
+
+impl Probe for PlacedShape {
+    fn distance_to(&self, bounds: Bounds) -> Option<f64> {
+        self.0.iter().any(|part| part.may_overlap(bounds)).then_some(0.0)
+    }
+
+    fn touch(&self, piece: Piece) -> Option<Touch> {
+        let near = self.0.iter().filter(|part| part.may_overlap(piece.bounds()));
+        soonest(near.filter_map(|part| part.overlap(piece)))
+    }
+}
+
+impl Probe for ShapeCast {
+    fn distance_to(&self, bounds: Bounds) -> Option<f64> {
+        let parts = self.shape.0.iter();
+        parts.filter_map(|part| part.distance_to(bounds, self.direction)).min_by(f64::total_cmp)
+    }
+
+    fn touch(&self, piece: Piece) -> Option<Touch> {
+        let parts = self.shape.0.iter();
+        let near = parts.filter(|part| part.distance_to(piece.bounds(), self.direction).is_some());
+        soonest(near.filter_map(|part| part.sweep(piece, self.direction)))
+    }
+}
+
+impl PlacedPart {
+    /// False only if it has no point in `bounds`.
+    fn may_overlap(&self, bounds: Bounds) -> bool {
+        match self.bounds {
+            Some(own) => own.overlaps(&bounds),
+            None => self.in_own_frame(bounds).min.y <= 0.0,
+        }
+    }
+
+    /// Along `direction`, it gets to `bounds` no sooner than this (m). `None` if it never does.
+    fn distance_to(&self, bounds: Bounds, direction: DVec3) -> Option<f64> {
+        let Some(own) = self.bounds else {
+            let (gap, speed) = (self.in_own_frame(bounds).min.y, self.own_vector(direction).y);
+            return if gap <= 0.0 { Some(0.0) } else { (speed > 0.0).then(|| gap / speed) };
+        };
+        box_cast(own, direction)(bounds)
+    }
+
+    fn touches(&self, piece: Piece) -> bool {
+        let piece = self.own_piece(piece);
+        self.convex_sets_near(piece).any(|convex| convex.touches(piece))
+    }
+
+    fn overlap(&self, piece: Piece) -> Option<Touch> {
+        let piece = self.own_piece(piece);
+        let overlaps = self.convex_sets_near(piece).filter_map(|convex| convex.overlap(piece));
+        soonest(overlaps).map(|touch| self.in_world(touch))
+    }
+
+    fn sweep(&self, piece: Piece, direction: DVec3) -> Option<Touch> {
+        let (piece, direction) = (self.own_piece(piece), self.own_vector(direction).normalize());
+        let mut best = None;
+        if let Some(mesh) = self.part.form.mesh() {
+            // As the mesh sees it, the piece moves the other way.
+            let distance_to = box_cast(piece.bounds(), -direction);
+            let distance = |bounds: Aabb| distance_to(bounds.into());
+            mesh.tree.visit_nearest(distance, f64::INFINITY, |index| {
+                best = soonest(best.into_iter().chain(facet(mesh, index).sweep(piece, direction)));
+                best.map(|touch| touch.distance.max(0.0))
+            });
+        } else {
+            best = Convex::Form(&self.part.form).sweep(piece, direction);
+        }
+        best.map(|touch| self.in_world(touch))
+    }
+
+    /// The form itself, or those triangles of a mesh that are near a piece in its own frame.
+    fn convex_sets_near(&self, piece: Piece) -> impl Iterator<Item = Convex<'_>> {
+        let form = &*self.part.form;
+        let facets = form.mesh().into_iter().flat_map(move |mesh| {
+            mesh.tree.overlapping(Aabb::around(piece.bounds())).map(|index| facet(mesh, index))
+        });
+        facets.chain(form.mesh().is_none().then_some(Convex::Form(form)))
+    }
+
+    /// It is clear of the surface, so any point of a connected piece speaks for all of that piece.
+    fn is_inside(&self, pose: &Pose) -> bool {
+        let holds = |point: DVec3| pose.contains(self.to_world.transform_point3(point));
+        let form = &*self.part.form;
+        let Some(mesh) = form.mesh() else {
+            return form.geometry != Geometry::Plane && holds(furthest_in_core(form, DVec3::X));
+        };
+        let region = Aabb::around(self.in_own_frame(pose.in_world(pose.tree().bounds(), 0.0)));
+        mesh.tree.overlapping(region).any(|index| holds(mesh.facets[index].corners[0].as_dvec3()))
+    }
+
+    fn own_vector(&self, vector: DVec3) -> DVec3 {
+        self.to_world.matrix3.transpose() * vector
+    }
+
+    fn own_point(&self, point: DVec3) -> DVec3 {
+        self.own_vector(point - self.to_world.translation)
+    }
+
+    fn own_piece(&self, piece: Piece) -> Piece {
+        Piece { corners: piece.corners.map(|corner| self.own_point(corner)), ..piece }
+    }
+
+    fn in_own_frame(&self, bounds: Bounds) -> Bounds {
+        let half_size = self.to_world.matrix3.transpose().abs() * (bounds.max - bounds.middle());
+        Bounds::of([self.own_point(bounds.middle())]).grown(half_size)
+    }
+
+    fn in_world(&self, touch: Touch) -> Touch {
+        Touch { normal: (self.to_world.matrix3 * touch.normal).normalize(), ..touch }
+    }
+}
+
+fn facet(mesh: &Facets, index: usize) -> Convex<'static> {
+    Convex::Facet(mesh.facets[index].corners.map(|corner| corner.as_dvec3()))
+}
+
+/// Tells how far the box `moving` goes along a unit `direction` before it meets another.
+fn box_cast(moving: Bounds, direction: DVec3) -> impl Fn(Bounds) -> Option<f64> {
+    let line = Cast::line(moving.middle(), direction);
+    move |bounds| line.distance_to(bounds.grown(moving.max - moving.middle()))
+}
+
+/// Of overlaps, that is the deepest.
+fn soonest(touches: impl Iterator<Item = Touch>) -> Option<Touch> {
+    touches.min_by(|a, b| a.distance.total_cmp(&b.distance))
+}
