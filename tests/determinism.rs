@@ -9,12 +9,12 @@ use common::Mixed;
 use pliant::CpuBackend;
 
 /// Changes only with the solver's arithmetic or the schedule.
-const HASH: u64 = 320690396088510026;
+const HASH: u64 = 15451186100158540138;
 
 impl Mixed<CpuBackend> {
     /// FNV-1a of all positions and velocities after 40 steps.
     fn hash(mut self) -> u64 {
-        (0..40).for_each(|_| self.step());
+        (self.steps..40).for_each(|_| self.step());
         let world = &self.world;
         let state =
             |body| [world.positions(body).unwrap(), world.velocities(body).unwrap()].concat();
@@ -56,6 +56,17 @@ fn every_thread_count_and_more_threads_than_cores() {
         let backend = CpuBackend::with_threads(threads).with_max_lanes(lanes);
         assert_eq!(watchdog(|| Mixed::new(backend).hash()), HASH, "on {threads} threads");
     }
+}
+
+#[test]
+fn after_going_back_to_a_snapshot() {
+    let mut scene = Mixed::new(CpuBackend::with_threads(2));
+    (0..25).for_each(|_| scene.step());
+    let snapshot = scene.world.snapshot().unwrap();
+    (0..3).for_each(|_| scene.step());
+    scene.world.restore(&snapshot).unwrap();
+    scene.steps = 25;
+    assert_eq!(scene.hash(), HASH);
 }
 
 #[test]

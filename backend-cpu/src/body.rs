@@ -27,8 +27,10 @@ pub(crate) struct Body {
     pub points: Vec<Cell<Point>>,
     pub velocities: Vec<VectorRow>,
     pub rods: Rods,
-    /// Of each tile. Between steps they bound its points.
+    /// Of each tile. When a step begins they bound its points.
     pub summaries: Vec<Cell<Summary>>,
+    /// Whether the points have changed since the summaries were made.
+    is_moved: bool,
     /// Nothing writes this while a step runs, so all threads can branch on it alike.
     pub input: Input,
     /// Empty between steps.
@@ -44,7 +46,8 @@ impl Body {
             points[slot as usize].set(Point::from_array([x, y, z, vertex.inv_mass()]));
             block::set(&velocities, slot as usize, vertex.velocity());
         }
-        let body = Self {
+        Self {
+            is_moved: true,
             slot: slot.index(),
             rods: Rods::new(body.rods()),
             origin: body.origin(),
@@ -54,9 +57,7 @@ impl Body {
             input: Input::default(),
             found: Mutex::default(),
             layout,
-        };
-        body.find_bounds();
-        body
+        }
     }
 
     fn find_bounds(&self) {
@@ -108,6 +109,9 @@ impl Body {
     }
 
     pub fn set_input(&mut self, step: BodyStep) {
+        if std::mem::take(&mut self.is_moved) {
+            self.find_bounds();
+        }
         self.input.set(step, self.origin);
     }
 
@@ -115,11 +119,8 @@ impl Body {
         let slot = |vertex| self.layout.slot(vertex);
         match edit {
             Edit::Position(vertex, position) => {
-                let (slot, position) = (slot(vertex), relative(position, self.origin));
-                self.set_position(slot, position);
-                let tile = self.layout.tile_of(slot);
-                let point = Summary { min: position, max: position, ..Summary::EMPTY };
-                self.summaries[tile].update(|summary| summary.merged(point));
+                self.set_position(slot(vertex), relative(position, self.origin));
+                self.is_moved = true;
             }
             Edit::Velocity(vertex, velocity) => {
                 block::set(&self.velocities, slot(vertex), velocity)
@@ -150,7 +151,7 @@ impl Body {
             block::set(&self.velocities, slot, (kept * self.velocity(slot)).into());
         }
         self.rods.turn(quaternion, kept);
-        self.find_bounds();
+        self.is_moved = true;
     }
 
     pub fn read(&self, quantity: Quantity, output: &mut [[f32; 3]]) -> Result<(), Error> {
@@ -177,7 +178,7 @@ impl Body {
     pub fn conclude_step(&mut self, slot: BodySlot, report: &mut StepReport) {
         let summary = self.summary();
         if !summary.is_finite {
-            self.find_bounds();
+            self.is_moved = true;
             return report.diverged(slot);
         }
         self.origin = absolute(self.input.shift, self.origin);

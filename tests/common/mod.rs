@@ -1,12 +1,14 @@
 //! A scene that uses every feature, on bodies that threads split and bodies that they take whole.
 
-use pliant::{Attachment, AutoAttachment};
+use glam::{Mat4, Quat, Vec3};
+use pliant::{Attachment, AutoAttachment, SkinnedVertex, Wind};
 use pliant::{Backend, BendType, Collider, Error, Shape, SoftBodyCreationSettings, SoftBodyId};
 use pliant::{SoftBodySharedSettings, TetherType, VertexAttributes, World};
 
 pub struct Mixed<B: Backend> {
     pub world: World<B>,
     sheet: SoftBodyId,
+    cape: SoftBodyId,
     pub steps: u32,
 }
 
@@ -20,7 +22,32 @@ fn cloth(side: u32, damping: f32) -> Result<SoftBodyCreationSettings, Error> {
         .with_damping(damping)
         .with_tether(TetherType::Geodesic);
     cloth.create_constraints(&[attributes], BendType::Dihedral)?;
-    Ok(SoftBodyCreationSettings::new(&cloth.optimize()?).with_position([0.0, 1.2, 0.0]))
+    let cloth = SoftBodyCreationSettings::new(&cloth.optimize()?).with_position([0.0, 1.2, 0.0]);
+    Ok(cloth.with_drag_coefficient(0.0).with_lift_coefficient(0.0))
+}
+
+/// Skinned cloth with triangle bends, above 100 rods and a chain. It has four tiles.
+fn cape() -> Result<SoftBodyCreationSettings, Error> {
+    let mut cape = SoftBodySharedSettings::builder();
+    let vertices = cape.append_grid(45, 45, 0.05)?;
+    cape.create_constraints(
+        &[VertexAttributes::default().with_bend_compliance(1e-3)],
+        BendType::Triangle,
+    )?;
+    cape.add_joint(Mat4::IDENTITY.to_cols_array_2d());
+    for vertex in vertices {
+        let skinned = SkinnedVertex::new(vertex, [0; 4], [1.0; 4]).with_backstop(0.02, 0.5);
+        cape.add_skinned_vertex(skinned.with_max_distance((vertex / 45) as f32 * 0.002));
+    }
+    let links = Vec::from_iter(cape.append_line([0.0, -2.0, 0.0], [1.0, -3.0, 0.0], 20, 0.0)?);
+    cape.add_chain(&links, 0.0);
+    cape.vertices_mut()[links[0] as usize].set_inv_mass(0.0);
+    for z in (0..100).map(|i| i as f32 * 0.02) {
+        let rod = cape.append_rod([0.0, -1.0, z], [0.5, -1.0, z], 9, 1e-3)?;
+        cape.vertices_mut()[rod.start as usize].set_inv_mass(0.0);
+    }
+    let cape = SoftBodyCreationSettings::new(&cape.optimize()?).with_position([0.0, 9.0, 0.0]);
+    Ok(cape.with_parent_motion_scale(0.5).with_position_iterations(2))
 }
 
 impl<B: Backend> Mixed<B> {
@@ -69,13 +96,25 @@ impl<B: Backend> Mixed<B> {
             let place = [i as f32 * 0.2 - 2.0, 0.9, 0.1];
             world.add_soft_body(scrap.clone().with_position(place).with_substeps(1 + i % 6))?;
         }
-        Ok(Self { world, sheet, steps: 0 })
+
+        let cape = world.add_soft_body(cape()?)?;
+        let hook = Collider::new(Shape::sphere(0.1)).with_position([1.0, 5.9, 0.0]);
+        let hook = world.add_collider(hook.with_mass(200.0))?;
+        world.add_attachment(Attachment::new(cape, hook).with_points([45 * 45 + 20]))?;
+        world.set_wind(Wind::new([5.0, 1.0, 2.0]).with_gusts(2.0, 0.5))?;
+        Ok(Self { world, sheet, cape, steps: 0 })
     }
 
     pub fn step(&mut self) {
         self.steps += 1;
         let pin = [-1.7, 1.2 + self.steps as f32 * 0.01, -1.7];
         self.world.move_pin(self.sheet, 0, pin).unwrap();
+        let sway = self.steps as f32 * 0.004;
+        let (place, turn) = (Vec3::new(sway, 9.0, 0.0), Quat::from_xyzw(0.0, sway, 0.0, 1.0));
+        self.world.move_parent(self.cape, place, turn).unwrap();
+        self.world
+            .set_joints(self.cape, &[Mat4::from_translation(place).to_cols_array_2d()])
+            .unwrap();
         if self.steps.is_multiple_of(2) {
             self.world.add_vertex_force(self.sheet, 4_000, [0.0, 30.0, 5.0]).unwrap();
         }
