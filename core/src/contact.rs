@@ -82,10 +82,10 @@ impl Contact {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ContactPair {
     pub(crate) is_enabled: bool,
-    is_sensor: bool,
-    body_inv_mass_scale: f32,
-    collider_inv_mass_scale: f32,
-    collider_inv_inertia_scale: f32,
+    pub(crate) is_sensor: bool,
+    pub(crate) body_inv_mass_scale: f32,
+    pub(crate) collider_inv_mass_scale: f32,
+    pub(crate) collider_inv_inertia_scale: f32,
 }
 
 impl Default for ContactPair {

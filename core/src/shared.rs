@@ -79,6 +79,15 @@ impl SoftBodySharedSettings {
         }))
     }
 
+    /// Whether both were built alike, as settings and their copy from a file were.
+    pub(crate) fn is_twin_of(&self, other: &Self) -> bool {
+        let (a, b) = (&*self.0, &*other.0);
+        let lists = || a.constraints.iter().zip(&b.constraints);
+        (&a.vertices, &a.faces, &a.chains, &a.rods, &a.skin)
+            == (&b.vertices, &b.faces, &b.chains, &b.rods, &b.skin)
+            && lists().all(|(a, b)| a.is_twin_of(b))
+    }
+
     pub(crate) fn shell(&self) -> &Shell {
         self.0.shell.get_or_init(|| Shell::new(self))
     }

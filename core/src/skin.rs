@@ -18,11 +18,11 @@ use crate::{Element, Error, Vertex};
 #[doc(alias = "Skinned")]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SkinnedVertex {
-    vertex: u32,
-    joints: [u32; 4],
-    weights: [f32; 4],
-    max_distance: Option<f32>,
-    backstop: Option<[f32; 2]>,
+    pub(crate) vertex: u32,
+    pub(crate) joints: [u32; 4],
+    pub(crate) weights: [f32; 4],
+    pub(crate) max_distance: Option<f32>,
+    pub(crate) backstop: Option<[f32; 2]>,
 }
 
 impl SkinnedVertex {
@@ -99,7 +99,7 @@ impl SkinnedVertex {
 }
 
 /// A body's skeleton and skinned vertices.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Skin {
     pub inverse_binds: Vec<[[f32; 4]; 4]>,
     pub vertices: Vec<SkinnedVertex>,

@@ -7,9 +7,9 @@ use crate::{Element, Error};
 /// A point mass of a soft body.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Vertex {
-    position: [f32; 3],
-    velocity: [f32; 3],
-    inv_mass: f32,
+    pub(crate) position: [f32; 3],
+    pub(crate) velocity: [f32; 3],
+    pub(crate) inv_mass: f32,
 }
 
 impl Vertex {

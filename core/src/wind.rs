@@ -8,10 +8,10 @@ use crate::{Element, Error};
 /// The air of a world. See [`World::set_wind`](crate::World::set_wind).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Wind {
-    velocity: [f32; 3],
-    air_density: f32,
-    gust_speed: f32,
-    gust_period: f32,
+    pub(crate) velocity: [f32; 3],
+    pub(crate) air_density: f32,
+    pub(crate) gust_speed: f32,
+    pub(crate) gust_period: f32,
 }
 
 impl Wind {

@@ -17,9 +17,9 @@ const ON_SURFACE: f32 = 1e-5;
 /// those inside its tetrahedra or on its faces.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct AutoAttachment {
-    overlap_offset: f32,
-    sample_spacing: Option<f32>,
-    masks: Vec<Collider>,
+    pub(crate) overlap_offset: f32,
+    pub(crate) sample_spacing: Option<f32>,
+    pub(crate) masks: Vec<Collider>,
 }
 
 impl AutoAttachment {
@@ -44,6 +44,18 @@ impl AutoAttachment {
         self
     }
 
+    /// Returns the parts and the pose of each mask.
+    pub(crate) fn validate(&self) -> Result<Vec<(Vec<Part>, DAffine3)>, Error> {
+        let element = Element::named("automatic attachment");
+        element.non_negative("overlap offset", self.overlap_offset)?;
+        element.positive("sample spacing", self.sample_spacing.unwrap_or(1.0))?;
+        let masks = self.masks.iter().enumerate().map(|(index, mask)| {
+            let mask = mask.clone().validated(Element::at("mask", index))?;
+            Ok((mask.parts()?, mask.pose()))
+        });
+        masks.collect()
+    }
+
     /// The masks are moved by `carry`.
     pub(super) fn select(
         &self,
@@ -52,13 +64,8 @@ impl AutoAttachment {
         carry: DAffine3,
     ) -> Result<Vec<BodyPoint>, Error> {
         let element = Element::named("automatic attachment");
-        element.non_negative("overlap offset", self.overlap_offset)?;
-        element.positive("sample spacing", self.sample_spacing.unwrap_or(1.0))?;
-        let masks = self.masks.iter().enumerate().map(|(index, mask)| {
-            let mask = mask.clone().validated(Element::at("mask", index))?;
-            Ok((mask.parts()?, carry * mask.pose()))
-        });
-        let masks = masks.collect::<Result<Vec<_>, Error>>()?;
+        let mut masks = self.validate()?;
+        masks.iter_mut().for_each(|(_, pose)| *pose = carry * *pose);
         let is_unmasked = |place: DVec3| {
             masks.is_empty()
                 || masks.iter().any(|(parts, pose)| is_within(parts, *pose, place, 0.0))

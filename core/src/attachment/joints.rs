@@ -36,7 +36,7 @@ pub(crate) struct Joined {
     /// The vertices that make no contacts with the collider, in ascending order.
     pub filtered: Vec<u32>,
     /// Of the collider when the attachment was added, which is what masks are placed for.
-    first_pose: DAffine3,
+    pub first_pose: DAffine3,
 }
 
 impl Attachment {

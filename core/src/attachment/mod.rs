@@ -45,7 +45,7 @@ impl BodyPoint {
         weights.next().filter(|_| weights.next().is_none()).map(|(vertex, _)| vertex)
     }
 
-    fn validated(self, element: Element, vertex_count: usize) -> Result<Self, Error> {
+    pub(crate) fn validated(self, element: Element, vertex_count: usize) -> Result<Self, Error> {
         self.vertices.iter().try_for_each(|&vertex| element.in_range(vertex, vertex_count))?;
         let sum: f32 = self.weights.iter().sum();
         let is_inside = self.weights.iter().all(|&w| w >= 0.0) && (sum - 1.0).abs() < 1e-3;
@@ -92,12 +92,12 @@ pub struct Attachment {
     pub(crate) body: SoftBodyId,
     pub(crate) target: AttachmentTarget,
     /// Each with its anchor, unless that is where the point is.
-    points: Vec<(BodyPoint, Option<[f32; 3]>)>,
-    automatic: Option<AutoAttachment>,
-    length: f32,
+    pub(crate) points: Vec<(BodyPoint, Option<[f32; 3]>)>,
+    pub(crate) automatic: Option<AutoAttachment>,
+    pub(crate) length: f32,
     pub(crate) compliance: f32,
     pub(crate) breaking_force: Option<f32>,
-    filtering_offset: f32,
+    pub(crate) filtering_offset: f32,
 }
 
 impl Attachment {
@@ -179,7 +179,7 @@ impl Attachment {
         self.target
     }
 
-    fn validate(&self) -> Result<(), Error> {
+    pub(crate) fn validate(&self) -> Result<(), Error> {
         let attachment = Element::named("attachment");
         attachment.non_negative("length", self.length)?;
         attachment.non_negative("compliance", self.compliance)?;

@@ -7,9 +7,9 @@ use crate::{Element, Error};
 /// A contact takes the geometric mean of each friction of its two sides, and the larger restitution.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SurfaceMaterial {
-    friction: f32,
-    static_friction: Option<f32>,
-    restitution: f32,
+    pub(crate) friction: f32,
+    pub(crate) static_friction: Option<f32>,
+    pub(crate) restitution: f32,
 }
 
 impl Default for SurfaceMaterial {

@@ -28,16 +28,16 @@ use crate::{Element, Error};
 /// engine's job.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Collider {
-    shape: Shape,
+    pub(crate) shape: Shape,
     // f64, so that a slow collider far from the origin still moves.
     pub(crate) position: DVec3,
     pub(crate) rotation: DQuat,
-    scale: [f32; 3],
+    pub(crate) scale: [f32; 3],
     /// `None` until the user sets any of it.
-    material: Option<SurfaceMaterial>,
+    pub(crate) material: Option<SurfaceMaterial>,
     pub(crate) layers: Layers,
-    is_sensor: bool,
-    user_data: u64,
+    pub(crate) is_sensor: bool,
+    pub(crate) user_data: u64,
     pub(crate) motion: Motion,
 }
 

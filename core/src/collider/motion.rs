@@ -168,7 +168,10 @@ impl Motion {
             element.require(is_usable, "normal", support.normal, "finite and not zero")?;
             element.non_negative("friction", support.friction)?;
             element.non_negative("load", support.load)?;
-            support.normal = narrow(normal.normalize_or_zero());
+            // One that comes back from the world keeps its bits.
+            if (normal.length_squared() - 1.0).abs() > 1e-6 {
+                support.normal = narrow(normal.normalize_or_zero());
+            }
         }
         Ok(())
     }

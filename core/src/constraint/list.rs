@@ -62,6 +62,11 @@ impl ConstraintList {
         (0..self.len()).map(|index| Constraint { list: self, index })
     }
 
+    pub(crate) fn is_twin_of(&self, other: &Self) -> bool {
+        let Self { arity: _, vertices, rest, softness } = self;
+        (vertices, rest, softness) == (&other.vertices, &other.rest, &other.softness)
+    }
+
     #[inline]
     pub(crate) fn vertices_of(&self, index: usize) -> &[u32] {
         &self.vertices[index * self.arity..][..self.arity]

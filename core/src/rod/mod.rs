@@ -14,11 +14,11 @@ pub(crate) use rest::Rods;
 #[doc(alias = "RodStretchShear")]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rod {
-    vertices: [u32; 2],
-    rest_length: Option<f32>,
-    inv_mass: Option<f32>,
-    rotation: Option<[f32; 4]>,
-    compliance: f32,
+    pub(crate) vertices: [u32; 2],
+    pub(crate) rest_length: Option<f32>,
+    pub(crate) inv_mass: Option<f32>,
+    pub(crate) rotation: Option<[f32; 4]>,
+    pub(crate) compliance: f32,
 }
 
 impl Rod {
@@ -89,9 +89,9 @@ impl Rod {
 #[doc(alias = "RodBendTwist")]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct BendTwist {
-    rods: [u32; 2],
-    rest_rotation: Option<[f32; 4]>,
-    compliance: f32,
+    pub(crate) rods: [u32; 2],
+    pub(crate) rest_rotation: Option<[f32; 4]>,
+    pub(crate) compliance: f32,
 }
 
 impl BendTwist {
@@ -133,8 +133,8 @@ impl BendTwist {
 /// How a [`Rod`] is turned and how it spins, in world space.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RodState {
-    rotation: [f32; 4],
-    angular_velocity: [f32; 3],
+    pub(crate) rotation: [f32; 4],
+    pub(crate) angular_velocity: [f32; 3],
 }
 
 impl RodState {

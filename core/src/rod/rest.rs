@@ -10,7 +10,7 @@ use crate::vertex::{corners, narrow_rotation, widen_rotation};
 use crate::{Element, Error, Vertex};
 
 /// A body's rods, in the order they were added.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Rods {
     pub rods: Vec<Rod>,
     pub bend_twists: Vec<BendTwist>,
@@ -42,7 +42,9 @@ impl Rods {
         }
         for joint in &mut all.bend_twists {
             let [first, second] = joint.rods.map(|rod| frames[rod as usize]);
-            joint.rest_rotation.get_or_insert(narrow_rotation(first.conjugate() * second));
+            // Scaled like a given one, so that it keeps its bits when it comes back from a file.
+            let built = narrow_rotation(first.conjugate() * second);
+            joint.rest_rotation.get_or_insert(Element::named("bend-twist").versor(built)?);
         }
         Ok(all)
     }

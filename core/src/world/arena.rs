@@ -3,12 +3,14 @@
 use std::fmt;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+pub(crate) static NEXT_TAG: AtomicU32 = AtomicU32::new(0);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Key {
     pub index: u32,
-    generation: u64,
+    pub generation: u64,
     /// Tells the keys of different worlds apart.
-    arena: u32,
+    pub arena: u32,
 }
 
 /// Names a soft body in a [`World`](crate::World). It turns stale when the body is removed.
@@ -42,11 +44,11 @@ impl fmt::Display for ColliderId {
 }
 
 #[derive(Clone)]
-struct Entry<T> {
-    generation: u64,
+pub(crate) struct Entry<T> {
+    pub generation: u64,
     /// The tag of the arena that the value was inserted in, which may have been copied since.
-    arena: u32,
-    value: Option<T>,
+    pub arena: u32,
+    pub value: Option<T>,
 }
 
 impl<T> Entry<T> {
@@ -58,15 +60,14 @@ impl<T> Entry<T> {
 /// Keeps indices dense, since backends and the broad phase index their own tables with them.
 #[derive(Clone)]
 pub(crate) struct Arena<T> {
-    tag: u32,
-    entries: Vec<Entry<T>>,
-    free: Vec<u32>,
+    pub tag: u32,
+    pub entries: Vec<Entry<T>>,
+    pub free: Vec<u32>,
 }
 
 impl<T> Arena<T> {
     pub fn new() -> Self {
-        static ARENAS: AtomicU32 = AtomicU32::new(0);
-        Self { tag: ARENAS.fetch_add(1, Ordering::Relaxed), entries: Vec::new(), free: Vec::new() }
+        Self { tag: NEXT_TAG.fetch_add(1, Ordering::Relaxed), entries: Vec::new(), free: Vec::new() }
     }
 
     /// Takes over the contents, so that the keys of `other` are valid here. Later ones are its own.

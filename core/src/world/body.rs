@@ -37,7 +37,7 @@ pub(crate) struct Body {
     pub pose_cache: PoseCache,
     /// `None` while they are as built.
     pub inv_masses: Option<Vec<f32>>,
-    free_mass: Option<f64>,
+    pub free_mass: Option<f64>,
 
     // What the user asked of the next step.
     pub force: DVec3,
@@ -216,6 +216,6 @@ impl Body {
     }
 }
 
-pub(super) fn top_speed(vertices: &[Vertex]) -> f64 {
+pub(crate) fn top_speed(vertices: &[Vertex]) -> f64 {
     vertices.iter().map(|vertex| widen(vertex.velocity()).length()).fold(0.0, f64::max)
 }

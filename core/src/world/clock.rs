@@ -14,9 +14,9 @@ const IN_WORLD: Quantity = Quantity::PositionFrom([0.0; 3]);
 /// Makes [`World::step`] advance in steps of one length, whatever time it is given.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FixedTimeStep {
-    length: f32,
-    max_steps: u32,
-    interpolates: bool,
+    pub(crate) length: f32,
+    pub(crate) max_steps: u32,
+    pub(crate) interpolates: bool,
 }
 
 impl FixedTimeStep {
@@ -43,24 +43,30 @@ impl FixedTimeStep {
     pub fn length(&self) -> f32 {
         self.length
     }
+
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        let (element, steps) = (Element::named("fixed time step"), self.max_steps);
+        element.non_negative("length", self.length)?;
+        element.require((1..=1_000).contains(&steps), "max steps", steps, "from 1 to 1,000")
+    }
 }
 
 #[derive(Clone)]
 pub(crate) struct Clock {
     pub settings: FixedTimeStep,
     /// Given, and not yet simulated (s).
-    owed: f64,
+    pub owed: f64,
     /// The time over which the bodies' `Held` forces were gathered (s).
-    gathered: f64,
+    pub gathered: f64,
 }
 
 /// What a body carries from one call of `step` to the next.
 #[derive(Clone, Default)]
 pub(crate) struct Held {
     /// Each force, times the time that it was given for.
-    impulse: DVec3,
-    vertex_impulses: VertexMap,
-    pin_targets: VertexMap,
+    pub impulse: DVec3,
+    pub vertex_impulses: VertexMap,
+    pub pin_targets: VertexMap,
     /// From before the last step. Empty until then.
     pub positions: Vec<[f32; 3]>,
 }
@@ -77,9 +83,7 @@ impl<B: Backend> World<B> {
     /// Forces then act through all steps of a call, and those of calls that took no step are
     /// averaged in. Pins, colliders, joints and winches reach their targets in the call's last step.
     pub fn set_fixed_time_step(&mut self, settings: FixedTimeStep) -> Result<(), Error> {
-        let (element, steps) = (Element::named("fixed time step"), settings.max_steps);
-        element.non_negative("length", settings.length)?;
-        element.require((1..=1_000).contains(&steps), "max steps", steps, "from 1 to 1,000")?;
+        settings.validate()?;
         self.clock = Clock { settings, ..Clock::default() };
         self.bodies.values_mut().for_each(|body| body.held = Held::default());
         Ok(())

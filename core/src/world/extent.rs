@@ -9,16 +9,16 @@ use crate::Bounds;
 /// They are kept apart, because a measurement can arrive after edits that followed its step.
 #[derive(Clone, Copy)]
 pub(crate) struct Extent {
-    bounds: Bounds,
-    top_speed: f64,
+    pub bounds: Bounds,
+    pub top_speed: f64,
     /// Whether `bounds` may be too large, because they hold edited positions.
-    is_loose: bool,
+    pub is_loose: bool,
     /// Where vertices were put since the last step started.
-    placed: Bounds,
+    pub placed: Bounds,
     /// How much any vertex has gained since then (m/s).
-    gain: f64,
+    pub gain: f64,
     /// No vertex whose velocity was set since then is faster (m/s).
-    set_speed: f64,
+    pub set_speed: f64,
 }
 
 impl Extent {

@@ -1,18 +1,18 @@
 //! The world: what is in it, and the calls that add and remove things.
 
 mod air;
-mod arena;
-mod attachments;
+pub(crate) mod arena;
+pub(crate) mod attachments;
 mod body;
 mod broad_phase;
-mod chains;
-mod character;
-mod clock;
+pub(crate) mod chains;
+pub(crate) mod character;
+pub(crate) mod clock;
 mod collider_state;
 mod colliders;
 mod contacts;
 mod edit;
-mod extent;
+pub(crate) mod extent;
 mod islands;
 mod linker;
 mod nearby;
@@ -20,11 +20,11 @@ mod parameters;
 mod queries;
 mod read;
 mod rods;
-mod skin;
-mod sleep;
-mod snapshot;
+pub(crate) mod skin;
+pub(crate) mod sleep;
+pub(crate) mod snapshot;
 mod step;
-mod vertex_map;
+pub(crate) mod vertex_map;
 
 pub(crate) use arena::Arena;
 pub use arena::{AttachmentId, ColliderId, SoftBodyId};

@@ -9,7 +9,7 @@ use super::{Arena, Body, ColliderState, SoftBodyId, World};
 use crate::backend::{BodySlot, Edit, Feature};
 use crate::collider::Part;
 use crate::geometry::{Aabb, Tree};
-use crate::{AttachmentTarget, Backend, Bounds, Error, Teleport};
+use crate::{AttachmentTarget, Backend, Bounds, Collider, Error, Teleport};
 
 /// How long a body must be slow before it is damped, or falls asleep, in s.
 const PATIENCE: f32 = 0.5;
@@ -35,8 +35,8 @@ impl Rest {
 /// A collider that has come, gone or changed, as it was or is.
 #[derive(Clone)]
 pub(crate) struct Upheaval {
+    pub collider: Collider,
     pub parts: Arc<[Part]>,
-    pub pose: DAffine3,
 }
 
 #[derive(Default)]
@@ -181,9 +181,8 @@ impl<B: Backend> World<B> {
     /// Call this with a collider that comes, goes or changes.
     pub(super) fn note_upheaval(&mut self, state: &ColliderState) {
         if self.is_stepping || self.sleepers.recent.len() + self.sleepers.leaves.len() > 0 {
-            self.sleepers
-                .upheavals
-                .push(Upheaval { parts: Arc::clone(&state.parts), pose: state.pose });
+            let (collider, parts) = (state.collider.clone(), Arc::clone(&state.parts));
+            self.sleepers.upheavals.push(Upheaval { collider, parts });
         }
     }
 
@@ -193,8 +192,9 @@ impl<B: Backend> World<B> {
         let mut upheavals = std::mem::take(&mut sleepers.upheavals);
         if sleepers.awake(bodies).len() < bodies.len() {
             sleepers.update_tree(bodies);
-            for Upheaval { parts, pose } in &upheavals {
-                parts.iter().for_each(|part| sleepers.wake_near((part, *pose), |_| 0.0, bodies));
+            for Upheaval { collider, parts } in &upheavals {
+                let pose = collider.pose();
+                parts.iter().for_each(|part| sleepers.wake_near((part, pose), |_| 0.0, bodies));
             }
             for (key, state) in colliders.iter().filter(|(_, state)| state.flight.goes_anywhere()) {
                 for part in state.parts.iter() {

@@ -9,8 +9,10 @@ use super::extent::Extent;
 use super::sleep::{Sleepers, Upheaval};
 use super::{Arena, Body, ColliderId, ColliderState, SoftBodyId, World};
 use crate::backend::{BodySlot, Feature, NewBody, Quantity};
+use crate::internal::identity;
 use crate::vertex::widen;
-use crate::{Backend, Bounds, ContactPair, Error, Event, RodState, Vertex, Wind};
+use crate::{Backend, Bounds, ContactPair, Error, Event, RodState};
+use crate::{SoftBodySharedSettings, Vertex, Wind};
 
 /// All of a world at one moment, for rollback and saved games. It belongs to no backend.
 ///
@@ -91,7 +93,8 @@ impl<B: Backend> World<B> {
     }
 
     /// Makes this world what a snapshot holds, which may be from any world and backend. On the CPU,
-    /// the same calls then give the same bits as they did after the snapshot, and the same ids.
+    /// the same calls then give the same bits as they did after the snapshot. In the world that it was
+    /// taken of, they give the same ids too.
     ///
     /// The ids that were valid in the snapshot are valid again. Forget all others, since they may be
     /// handed out anew. A body that is still there keeps its vertex buffer.
@@ -108,14 +111,13 @@ impl<B: Backend> World<B> {
             self.soft_bodies().filter(|id| snapshot.bodies.get(id.0).is_none()).collect();
         gone.into_iter().try_for_each(|body| self.remove_soft_body(body))?;
 
-        let (mut outcome, mut lost) = (Ok(()), Vec::new());
+        let (mut outcome, mut lost, twins) = (Ok(()), Vec::new(), self.twins(snapshot));
         for ((key, body), BodyState { origin, vertices, rods }) in
             snapshot.bodies.iter().zip(&snapshot.states)
         {
-            let (slot, new) = (
-                BodySlot(key.index),
-                NewBody { shared: &body.shared, origin: *origin, vertices, rods },
-            );
+            let shared = twins.get(&identity(&body.shared)).unwrap_or(&body.shared);
+            let (slot, new) =
+                (BodySlot(key.index), NewBody { shared, origin: *origin, vertices, rods });
             let stored = match self.bodies.get(key) {
                 Some(_) => self.backend.replace_body(slot, &new),
                 None => self.backend.add_body(slot, &new),
@@ -126,7 +128,10 @@ impl<B: Backend> World<B> {
 
         (self.gravity, self.wind, self.time) = (snapshot.gravity, snapshot.wind, snapshot.time);
         self.bodies.restore(&snapshot.bodies);
-        self.bodies.values_mut().for_each(|body| body.is_stepping = false);
+        for body in self.bodies.values_mut() {
+            body.shared = twins.get(&identity(&body.shared)).unwrap_or(&body.shared).clone();
+            body.is_stepping = false;
+        }
         self.colliders.restore(&snapshot.colliders);
         self.attachments.restore(&snapshot.attachments);
         self.are_ties_current = false;
@@ -166,16 +171,32 @@ impl<B: Backend> World<B> {
         Ok(copy)
     }
 
+    /// This world's own settings for those that a snapshot has copies of, by the copy's identity.
+    /// Backends keep a body's layout and vertex buffer only while its settings stay the very same.
+    fn twins(&self, snapshot: &Snapshot) -> BTreeMap<usize, SoftBodySharedSettings> {
+        let mut pairs = BTreeMap::new();
+        for (key, Body { shared: copy, .. }) in snapshot.bodies.iter() {
+            if let Some(Body { shared: own, .. }) = self.bodies.get(key) {
+                pairs.entry(identity(copy)).or_insert((own, copy));
+            }
+        }
+        pairs.retain(|&key, (own, copy)| identity(own) != key && own.is_twin_of(copy));
+        pairs.into_iter().map(|(key, (own, _))| (key, own.clone())).collect()
+    }
+
     fn check_snapshot(&self, snapshot: &Snapshot) -> Result<(), Error> {
-        snapshot
-            .colliders
-            .iter()
-            .try_for_each(|(_, state)| self.check_collider(&state.collider))?;
+        for (_, state) in snapshot.colliders.iter() {
+            self.check_collider(&state.collider)?;
+            self.require_if(state.target.is_some(), Feature::MovingColliders)?;
+        }
+        let has_sensors = snapshot.pairs.values().any(|pair| pair.only_reports(false));
+        self.require_if(has_sensors, Feature::Sensors)?;
         self.require_if(snapshot.attachments.len() > 0, Feature::Attachments)?;
         self.require_if(snapshot.wind.is_some(), Feature::Wind)?;
         for (_, body) in snapshot.bodies.iter() {
             self.check_body(&body.parameters, &body.shared)?;
-            self.require_if(!body.vertex_forces.is_empty(), Feature::VertexForces)?;
+            let is_pushed = !(body.vertex_forces.is_empty() && body.held.vertex_impulses.is_empty());
+            self.require_if(is_pushed, Feature::VertexForces)?;
             self.require_if(!body.pin_targets.is_empty(), Feature::PinTargets)?;
         }
         Ok(())
