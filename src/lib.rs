@@ -37,6 +37,7 @@
 //! | `gpu` | `GpuBackend`. Write `GpuBackend::new()?` in place of `CpuBackend::new()` |
 //! | `wgpu-30` | The module `wgpu_30`: your own device, and writing into your vertex buffers |
 //! | `rapier-036` | The module `rapier_036`: two-way coupling with Rapier |
+//! | `serde` | `to_bytes` and `from_bytes` on [`SoftBodySharedSettings`] and [`Snapshot`], and serde's traits for those and for ids |
 //!
 //! # The method
 //!
@@ -91,3 +92,7 @@ struct QueriesPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rigid-bodies.md")]
 struct RigidBodiesPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/stored-data.md")]
+struct StoredDataPage;

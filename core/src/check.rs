@@ -23,6 +23,8 @@ pub(crate) const PARTS: Limit = Limit("shapes in a compound", 1 << 16);
 pub(crate) const NESTING: Limit = Limit("levels of compounds", 16);
 pub(crate) const SUPPORTS: Limit = Limit("supports", crate::internal::MOST_SUPPORTS as u64);
 pub(crate) const SAMPLES: Limit = Limit("surface samples", 1 << 22);
+#[cfg(feature = "serde")]
+pub(crate) const FILE_BYTES: Limit = Limit("bytes in a file", 1 << 31);
 
 impl Limit {
     pub fn check(self, count: u64) -> Result<(), Error> {

@@ -138,6 +138,44 @@ pub enum Error {
         bodies: Vec<SoftBodyId>,
     },
 
+    /// The bytes are not from Pliant's `to_bytes`.
+    #[error("not a Pliant file: it does not begin with Pliant's signature")]
+    NotPliantFile,
+
+    /// The file holds a snapshot where shared settings were asked for, or the other way round.
+    #[error("the file holds {found}, not {expected}")]
+    #[non_exhaustive]
+    WrongFileKind {
+        /// What was asked for, in words.
+        expected: &'static str,
+        /// What it holds, in words.
+        found: &'static str,
+    },
+
+    /// The end of the file is missing.
+    #[error("the file is truncated: it has {found} bytes, and needs at least {expected}")]
+    #[non_exhaustive]
+    TruncatedFile {
+        /// Its whole length, or that of the header if it ends within that.
+        expected: u64,
+        /// How many bytes it has.
+        found: u64,
+    },
+
+    /// The file has changed since it was written, or holds what no world can. The reason is given.
+    #[error("the file is damaged: {0}")]
+    DamagedFile(String),
+
+    /// A later release of Pliant wrote the file.
+    #[error("the file has format version {version}, and this Pliant reads up to {newest}")]
+    #[non_exhaustive]
+    NewerFile {
+        /// The file's version.
+        version: u32,
+        /// The newest that this release reads.
+        newest: u32,
+    },
+
     /// There is no GPU that the backend can use.
     #[error("no usable GPU adapter: {0}")]
     NoAdapter(String),

@@ -24,6 +24,8 @@ mod schedule;
 mod shared;
 mod shell;
 mod skin;
+#[cfg(feature = "serde")]
+mod stored;
 mod surface;
 mod teleport;
 mod vertex;

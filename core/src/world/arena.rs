@@ -67,7 +67,11 @@ pub(crate) struct Arena<T> {
 
 impl<T> Arena<T> {
     pub fn new() -> Self {
-        Self { tag: NEXT_TAG.fetch_add(1, Ordering::Relaxed), entries: Vec::new(), free: Vec::new() }
+        Self {
+            tag: NEXT_TAG.fetch_add(1, Ordering::Relaxed),
+            entries: Vec::new(),
+            free: Vec::new(),
+        }
     }
 
     /// Takes over the contents, so that the keys of `other` are valid here. Later ones are its own.

@@ -3,7 +3,7 @@
 mod air;
 pub(crate) mod arena;
 pub(crate) mod attachments;
-mod body;
+pub(crate) mod body;
 mod broad_phase;
 pub(crate) mod chains;
 pub(crate) mod character;

@@ -195,7 +195,8 @@ impl<B: Backend> World<B> {
         self.require_if(snapshot.wind.is_some(), Feature::Wind)?;
         for (_, body) in snapshot.bodies.iter() {
             self.check_body(&body.parameters, &body.shared)?;
-            let is_pushed = !(body.vertex_forces.is_empty() && body.held.vertex_impulses.is_empty());
+            let is_pushed =
+                !(body.vertex_forces.is_empty() && body.held.vertex_impulses.is_empty());
             self.require_if(is_pushed, Feature::VertexForces)?;
             self.require_if(!body.pin_targets.is_empty(), Feature::PinTargets)?;
         }

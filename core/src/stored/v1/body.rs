@@ -1,0 +1,177 @@
+//! Soft bodies in a world.
+
+use serde::{Deserialize, Serialize};
+
+use super::arena::Id;
+use super::record::{Record, conversions, load_all, records, save_all};
+use super::settings::{SettingsIndex, Vertex};
+use super::tables::{Loaded, Saved};
+use crate::internal::Air;
+use crate::world::snapshot::BodyState;
+use crate::world::vertex_map::VertexMap;
+use crate::world::{self, chains, character, clock, extent, skin, sleep};
+use crate::{Element, Error, check};
+
+records! {
+    Body for world::Body {
+        shared: SettingsIndex,
+        parameters: Parameters,
+        is_enabled: bool,
+        extent: Extent,
+        rest: Rest,
+        moving_pins: Vec<u32>,
+        force: [f64; 3],
+        held: Held,
+        links: Vec<Link>,
+        skin: SkinPose,
+        parent: Option<Parent>,
+        drag: f64,
+        reach: f32,
+        air: Option<[f32; 3]>,
+        contacts: Vec<Contact>,
+        partners: Vec<(Id, bool)>,
+    }, derived {
+        // From `Vertices`.
+        inv_masses: None,
+        vertex_forces: VertexMap::default(),
+        pin_targets: VertexMap::default(),
+        // On first use, or in each step.
+        free_mass: None,
+        pose_cache: Default::default(),
+        ties: Default::default(),
+        is_stepping: false,
+        acceleration: [0.0; 3],
+        share: 1.0,
+        nearby: Vec::new(),
+        next_partners: Vec::new(),
+    };
+    Parameters for crate::SoftBodyParameters {
+        substeps: u32,
+        position_iterations: u32,
+        velocity_iterations: u32,
+        projection_iterations: u32,
+        linear_damping: f32,
+        speed_limit: f32,
+        pressure: f32,
+        gravity_factor: f32,
+        friction: f32,
+        static_friction: f32,
+        restitution: f32,
+        vertex_radius: f32,
+        face_contacts: bool,
+        contact_reports: bool,
+        layers: u32,
+        layer_mask: u32,
+        cull_distance: f32,
+        max_depenetration_velocity: Option<f32>,
+        linear_attachments: bool,
+        manifolds: bool,
+        allow_sleeping: bool,
+        sleep_threshold: f32,
+        settling_threshold: f32,
+        settling_damping: f32,
+        drag_coefficient: f32,
+        lift_coefficient: f32,
+        rope_diameter: f32,
+        skinning: bool,
+        skin_distance_multiplier: f32,
+        parent_motion_scale: f32,
+        user_data: u64,
+    };
+    Extent for extent::Extent {
+        bounds: Bounds,
+        top_speed: f64,
+        is_loose: bool,
+        placed: Bounds,
+        gain: f64,
+        set_speed: f64,
+    };
+    Bounds for crate::Bounds { min: [f64; 3], max: [f64; 3] };
+    Rest for sleep::Rest { is_asleep: bool, is_disturbed: bool, slow_time: f32, still_time: f32 };
+    Held for clock::Held { impulse: [f64; 3], positions: Vec<[f32; 3]> }, derived {
+        // From `Vertices`.
+        vertex_impulses: VertexMap::default(),
+        // It is empty between calls.
+        pin_targets: VertexMap::default(),
+    };
+    Link for chains::Link { length: f32, wanted: f32, tension: f32 };
+    SkinPose for skin::SkinPose {
+        reached: Vec<[f64; 3]>,
+        wanted: Vec<[f64; 3]>,
+        normals: Vec<[f32; 3]>,
+    };
+    Parent for character::Parent {
+        pose: ([f64; 3], [f64; 4]),
+        wanted: ([f64; 3], [f64; 4]),
+        carried: [[f64; 3]; 2],
+    };
+    Contact for crate::Contact {
+        vertex: u32,
+        collider: Id,
+        point: [f32; 3],
+        normal: [f32; 3],
+        force: [f32; 3],
+        is_sensor: bool,
+    };
+    RodState for crate::RodState { rotation: [f32; 4], angular_velocity: [f32; 3] };
+}
+
+conversions! {
+    // Between steps only its velocity counts, for `step_bounds`.
+    [f32; 3] as Air:
+        |air| air.velocity.into(),
+        |velocity| Air { velocity: velocity.into(), drag: 0.0, lift: 0.0, rope_drag: 0.0 };
+}
+
+/// A vector for some vertices.
+type Sparse = Vec<(u32, [f32; 3])>;
+
+/// A body's vertices and rods, and what is pending for single vertices.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Vertices {
+    origin: [f64; 3],
+    vertices: Vec<Vertex>,
+    rods: Vec<RodState>,
+    forces: Sparse,
+    held_impulses: Sparse,
+    pin_targets: Sparse,
+}
+
+impl Vertices {
+    pub fn save(body: &world::Body, state: &BodyState, tables: &mut Saved) -> Self {
+        Self {
+            origin: state.origin,
+            vertices: save_all(&state.vertices, tables),
+            rods: save_all(&state.rods, tables),
+            forces: body.vertex_forces.iter().collect(),
+            held_impulses: body.held.vertex_impulses.iter().collect(),
+            pin_targets: body.pin_targets.iter().collect(),
+        }
+    }
+
+    /// Completes `body` too.
+    pub fn load(self, body: &mut world::Body, tables: &Loaded) -> Result<BodyState, Error> {
+        // A map is as long as its highest vertex. After this check, the file's size bounds that.
+        let count = body.vertex_count();
+        check::length("a body's state", self.vertices.len(), count)?;
+        let map = |name, entries: Sparse| {
+            let mut map = VertexMap::default();
+            for (vertex, value) in entries {
+                Element::named(name).in_range(vertex, count)?;
+                map.set(vertex, value);
+            }
+            Ok::<_, Error>(map)
+        };
+        body.vertex_forces = map("vertex force", self.forces)?;
+        body.held.vertex_impulses = map("held vertex force", self.held_impulses)?;
+        body.pin_targets = map("pin target", self.pin_targets)?;
+
+        let vertices: Vec<crate::Vertex> = load_all(self.vertices, tables)?;
+        for (index, vertex) in (0..).zip(&vertices) {
+            if vertex.inv_mass().to_bits() != body.inv_mass(index).to_bits() {
+                body.set_inv_mass(index, vertex.inv_mass());
+            }
+        }
+        Ok(BodyState { origin: self.origin, vertices, rods: load_all(self.rods, tables)? })
+    }
+}

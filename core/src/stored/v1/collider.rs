@@ -1,0 +1,84 @@
+//! Colliders.
+
+use serde::{Deserialize, Serialize};
+
+use super::record::{Record, records};
+use super::shape::{Material, ShapeIndex};
+use super::tables::{Loaded, Saved};
+use crate::world::sleep::Upheaval;
+use crate::{Error, world};
+
+records! {
+    Collider for crate::Collider {
+        shape: ShapeIndex,
+        position: [f64; 3],
+        rotation: [f64; 4],
+        scale: [f32; 3],
+        material: Option<Material>,
+        layers: Layers,
+        is_sensor: bool,
+        user_data: u64,
+        motion: Motion,
+    };
+    Layers for crate::collider::Layers { own: u32, mask: u32 };
+    Motion for crate::collider::Motion {
+        linear_velocity: [f32; 3],
+        angular_velocity: [f32; 3],
+        mass: Option<f32>,
+        centre_of_mass: Option<[f32; 3]>,
+        inertia: Option<[[f32; 3]; 3]>,
+        locked_translations: [bool; 3],
+        locked_rotations: [bool; 3],
+        acceleration: Option<[[f32; 3]; 2]>,
+        supports: Vec<Support>,
+    };
+    Support for crate::Support { point: [f32; 3], normal: [f32; 3], friction: f32, load: f32 };
+    Reaction for crate::Reaction {
+        impulse: [f32; 3],
+        angular_impulse: [f32; 3],
+        translation: [f32; 3],
+        rotation: [f32; 3],
+    };
+}
+
+/// The parts and the inertia follow from the collider, and each step plans its flight afresh.
+#[derive(Serialize, Deserialize)]
+pub(super) struct ColliderState {
+    collider: Collider,
+    is_mobile: bool,
+    target: Option<([f64; 3], [f64; 4])>,
+    reaction: Option<Reaction>,
+    untold: Option<(Reaction, [[f64; 3]; 2])>,
+}
+
+impl Record<world::ColliderState> for ColliderState {
+    fn save(live: &world::ColliderState, tables: &mut Saved) -> Self {
+        Self {
+            collider: Record::save(&live.collider, tables),
+            is_mobile: live.is_mobile,
+            target: Record::save(&live.target, tables),
+            reaction: Record::save(&live.reaction, tables),
+            untold: Record::save(&live.untold, tables),
+        }
+    }
+
+    fn load(self, tables: &Loaded) -> Result<world::ColliderState, Error> {
+        let mut live = world::ColliderState::new(self.collider.load(tables)?, None)?;
+        live.is_mobile = self.is_mobile;
+        live.target = self.target.load(tables)?;
+        live.reaction = self.reaction.load(tables)?;
+        live.untold = self.untold.load(tables)?;
+        Ok(live)
+    }
+}
+
+impl Record<Upheaval> for Collider {
+    fn save(live: &Upheaval, tables: &mut Saved) -> Self {
+        Record::save(&live.collider, tables)
+    }
+
+    fn load(self, tables: &Loaded) -> Result<Upheaval, Error> {
+        let state = world::ColliderState::new(self.load(tables)?, None)?;
+        Ok(Upheaval { collider: state.collider, parts: state.parts })
+    }
+}

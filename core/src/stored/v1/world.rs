@@ -1,0 +1,113 @@
+//! A whole snapshot.
+
+use serde::{Deserialize, Serialize};
+
+use super::Settings;
+use super::arena::{Arena, Id};
+use super::attachment::AttachmentState;
+use super::body::{Body, Vertices};
+use super::collider::{Collider, ColliderState};
+use super::record::{Record, conversions, records};
+use super::shape::{Shape, load_shapes};
+use super::tables::{Loaded, Saved};
+use crate::{AttachmentId, ColliderId, Element, Error, Snapshot, SoftBodyId};
+
+#[derive(Serialize, Deserialize)]
+pub(in crate::stored) struct SnapshotFile {
+    settings: Vec<Settings>,
+    shapes: Vec<Shape>,
+    world: World,
+    /// In the order of the bodies.
+    vertices: Vec<Vertices>,
+}
+
+impl SnapshotFile {
+    pub fn save(snapshot: &Snapshot) -> Self {
+        let mut tables = Saved::default();
+        let world = World::save(snapshot, &mut tables);
+        let bodies = snapshot.bodies.iter().zip(&snapshot.states);
+        let vertices =
+            bodies.map(|((_, body), state)| Vertices::save(body, state, &mut tables)).collect();
+        Self { settings: tables.settings.records, shapes: tables.shapes.records, world, vertices }
+    }
+
+    pub fn load(self) -> Result<Snapshot, Error> {
+        let settings = self.settings.into_iter().map(Settings::load).collect::<Result<_, _>>()?;
+        let mut tables = Loaded { settings, shapes: Vec::new() };
+        load_shapes(self.shapes, &mut tables)?;
+        let mut snapshot = self.world.load(&tables)?;
+
+        let (element, count) = (Element::named("snapshot"), self.vertices.len());
+        let fits = count == snapshot.bodies.iter().count();
+        element.require(fits, "the number of states", count, "that of its bodies")?;
+        for (body, vertices) in snapshot.bodies.values_mut().zip(self.vertices) {
+            snapshot.states.push(vertices.load(body, &tables)?);
+        }
+        Ok(snapshot)
+    }
+}
+
+records! {
+    World for Snapshot {
+        gravity: [f32; 3],
+        wind: Option<Wind>,
+        time: f64,
+        clock: Clock,
+        bodies: Arena<Body>,
+        colliders: Arena<ColliderState>,
+        upheavals: Vec<Collider>,
+        attachments: Arena<AttachmentState>,
+        pairs: Vec<((Id, Id), ContactPair)>,
+        events: Vec<Event>,
+        news: Vec<Event>,
+        has_news: bool,
+        diverged: Vec<Id>,
+    }, derived { states: Vec::new() };
+    Wind for crate::Wind {
+        velocity: [f32; 3],
+        air_density: f32,
+        gust_speed: f32,
+        gust_period: f32,
+    };
+    Clock for crate::world::clock::Clock { settings: FixedTimeStep, owed: f64, gathered: f64 };
+    FixedTimeStep for crate::FixedTimeStep { length: f32, max_steps: u32, interpolates: bool };
+    ContactPair for crate::ContactPair {
+        is_enabled: bool,
+        is_sensor: bool,
+        body_inv_mass_scale: f32,
+        collider_inv_mass_scale: f32,
+        collider_inv_inertia_scale: f32,
+    };
+}
+
+/// A contact has its body, its collider, and whether it only reports.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Event {
+    Began(Id, Id, bool),
+    Ended(Id, Id, bool),
+    Broke(Id),
+}
+
+conversions! {
+    Event as crate::Event:
+        |live| match live {
+            crate::Event::ContactBegan { body, collider, is_sensor } => {
+                Self::Began(Id::of(body.0), Id::of(collider.0), is_sensor)
+            }
+            crate::Event::ContactEnded { body, collider, is_sensor } => {
+                Self::Ended(Id::of(body.0), Id::of(collider.0), is_sensor)
+            }
+            crate::Event::AttachmentBroke { attachment } => Self::Broke(Id::of(attachment.0)),
+        },
+        |record| match record {
+            Self::Began(body, collider, is_sensor) => {
+                let (body, collider) = (SoftBodyId(body.key()), ColliderId(collider.key()));
+                crate::Event::ContactBegan { body, collider, is_sensor }
+            }
+            Self::Ended(body, collider, is_sensor) => {
+                let (body, collider) = (SoftBodyId(body.key()), ColliderId(collider.key()));
+                crate::Event::ContactEnded { body, collider, is_sensor }
+            }
+            Self::Broke(id) => crate::Event::AttachmentBroke { attachment: AttachmentId(id.key()) },
+        };
+}
