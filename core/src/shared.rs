@@ -81,11 +81,16 @@ impl SoftBodySharedSettings {
 
     /// Whether both were built alike, as settings and their copy from a file were.
     pub(crate) fn is_twin_of(&self, other: &Self) -> bool {
-        let (a, b) = (&*self.0, &*other.0);
-        let lists = || a.constraints.iter().zip(&b.constraints);
-        (&a.vertices, &a.faces, &a.chains, &a.rods, &a.skin)
-            == (&b.vertices, &b.faces, &b.chains, &b.rods, &b.skin)
-            && lists().all(|(a, b)| a.is_twin_of(b))
+        // Every field is named. A new one that is not derived belongs here, and in `stored`.
+        #[rustfmt::skip]
+        let Contents {
+            vertices, faces, constraints, chains, rods, skin,
+            schedule: _, rod_schedule: _, has_damping: _, enclosed_volume: _, shell: _, elements: _,
+        } = &*self.0;
+        let other = &*other.0;
+        (vertices, faces, chains, rods, skin)
+            == (&other.vertices, &other.faces, &other.chains, &other.rods, &other.skin)
+            && constraints.iter().zip(&other.constraints).all(|(a, b)| a.is_twin_of(b))
     }
 
     pub(crate) fn shell(&self) -> &Shell {

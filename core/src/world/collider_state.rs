@@ -17,7 +17,7 @@ pub(crate) struct ColliderState {
     pub pose: DAffine3,
     pub parts: Arc<[Part]>,
     /// The centre of mass and the inertia of 1 kg, from the shape. `Some` once it has been dynamic.
-    even_mass: Option<(DVec3, DMat3)>,
+    pub even_mass: Option<(DVec3, DMat3)>,
     /// `Some` if it is dynamic.
     pub mass: Option<f64>,
     /// Once it has moved, it stays out of the broad phase's static tree.

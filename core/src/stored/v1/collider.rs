@@ -53,12 +53,18 @@ pub(super) struct ColliderState {
 
 impl Record<world::ColliderState> for ColliderState {
     fn save(live: &world::ColliderState, tables: &mut Saved) -> Self {
+        // Every field is named, as in `records!`.
+        #[rustfmt::skip]
+        let world::ColliderState {
+            collider, is_mobile, target, reaction, untold,
+            pose: _, parts: _, even_mass: _, mass: _, flight: _, is_stepping: _,
+        } = live;
         Self {
-            collider: Record::save(&live.collider, tables),
-            is_mobile: live.is_mobile,
-            target: Record::save(&live.target, tables),
-            reaction: Record::save(&live.reaction, tables),
-            untold: Record::save(&live.untold, tables),
+            collider: Record::save(collider, tables),
+            is_mobile: *is_mobile,
+            target: Record::save(target, tables),
+            reaction: Record::save(reaction, tables),
+            untold: Record::save(untold, tables),
         }
     }
 
