@@ -52,10 +52,11 @@ pub use pliant_core::{
     Attachment, AttachmentId, AttachmentTarget, AutoAttachment, Backend, BendTwist, BendType,
     BodyPoint, Bounds, Chain, Collider, ColliderId, ColourGroup, Constraint, ConstraintKind,
     ConstraintList, Contact, ContactPair, ConvexHull, Density, Dihedral, Edge, Element, Error,
-    Event, FixedTimeStep, Hit, QueryFilter, Ray, Reaction, RenderMap, Rod, RodState, ScheduleStats,
-    Shape, SkinnedVertex, Snapshot, SoftBodyBuilder, SoftBodyCreationSettings, SoftBodyId,
-    SoftBodyParameters, SoftBodySharedSettings, Support, SurfaceFault, SurfaceMaterial, Teleport,
-    Tether, TetherType, TriangleBend, TriangleMesh, Vertex, VertexAttributes, Volume, Wind, World,
+    Event, FixedTimeStep, Hit, MassProperties, QueryFilter, Ray, Reaction, RenderMap, Rod,
+    RodState, ScheduleStats, Shape, SkinnedVertex, Snapshot, SoftBodyBuilder,
+    SoftBodyCreationSettings, SoftBodyId, SoftBodyParameters, SoftBodySharedSettings, Support,
+    SurfaceFault, SurfaceMaterial, Teleport, Tether, TetherType, TriangleBend, TriangleMesh,
+    Vertex, VertexAttributes, Volume, Wind, World,
 };
 pub use pliant_cpu::CpuBackend;
 #[cfg(feature = "wgpu-30")]
@@ -92,6 +93,18 @@ struct QueriesPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rigid-bodies.md")]
 struct RigidBodiesPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/ropes.md")]
+struct RopesPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/characters.md")]
+struct CharactersPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/wind-and-sleep.md")]
+struct WindAndSleepPage;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/stored-data.md")]

@@ -94,6 +94,7 @@ pub fn unusual(shared: &SoftBodySharedSettings) -> SoftBodyCreationSettings {
         .with_manifolds(false)
         .with_allow_sleeping(false)
         .with_sleep_threshold(0.02)
+        .with_sleep_delay(1.5)
         .with_settling_threshold(0.2)
         .with_settling_damping(11.0)
         .with_drag_coefficient(0.5)
@@ -168,7 +169,11 @@ pub fn build() -> Result<(World<CpuBackend>, Cast), Error> {
     let pair = ContactPair::default().with_body_inv_mass_scale(0.5);
     let pair = pair.with_collider_inv_mass_scale(0.25).with_collider_inv_inertia_scale(0.75);
     world.set_contact_pair(mixed, load, pair)?;
-    world.set_contact_pair(frozen, floor, pair.with_enabled(false).with_sensor(true))?;
+    world.set_contact_pair(
+        frozen,
+        floor,
+        pair.with_enabled(false).with_sensor(true).with_material(SurfaceMaterial::default()),
+    )?;
 
     let mask = Collider::new(Shape::sphere(0.2)).with_position([0.0, 1.0, 0.0]);
     let near = AutoAttachment::default().with_overlap_offset(0.02).with_surface_sampling(0.5);
@@ -208,6 +213,12 @@ pub fn act(world: &mut World<CpuBackend>, cast: &Cast, frame: u32) -> Result<(),
     world.add_vertex_force(cast.mixed, 3, [0.0, 1.0, -x])?;
     world.move_collider(cast.paddle, [0.3, 1.8 + x, 0.3], [0.0, x, 0.0, 1.0])?;
     match frame {
+        // Nothing sleeps yet, so this change must not wake the body, whether or not it was restored.
+        5 => {
+            world
+                .set_collider(cast.floor, world.collider(cast.floor)?.clone().with_friction(0.3))?;
+            world.put_to_sleep(cast.sleeper)
+        }
         10 => world.set_inv_mass(cast.balloon, 1, 0.5),
         12 => world.set_inv_mass(cast.balloon, 2, 0.0),
         13 => world.set_vertex_velocity(cast.balloon, 2, [0.0, 0.01, 0.0]),
@@ -216,6 +227,8 @@ pub fn act(world: &mut World<CpuBackend>, cast: &Cast, frame: u32) -> Result<(),
         48 => {
             world.set_vertex_position(cast.balloon, 3, [2.0, 0.1, 0.3])?;
             world.add_impulse(cast.balloon, [0.0, 0.5, 0.0])?;
+            world.put_to_sleep(cast.frozen)?;
+            world.wake(cast.frozen)?;
             world.remove_collider(cast.sensor)
         }
         52 => world.add_vertex_impulse(cast.mixed, 8, [0.0, 0.0, 100.0]),

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use glam::{DVec3, Vec3};
-use pliant::{Backend, ConstraintKind, Error, SoftBodyCreationSettings, SoftBodyId, World};
+use pliant::{Backend, Error, SoftBodyCreationSettings, SoftBodyId, World};
 use pliant_samples::Scene;
 
 pub const DT: f32 = 1.0 / 60.0;
@@ -56,9 +56,10 @@ impl Rig {
         Ok((world, body))
     }
 
-    /// The scene's world, and its first body.
+    /// The scene's world with sleeping off, and its first body.
     pub fn start(self, scene: &Scene) -> Outcome<(AnyWorld, SoftBodyId)> {
-        let world = scene.start(self.backend())?;
+        let bodies = scene.bodies.iter().map(|body| body.clone().with_allow_sleeping(false));
+        let world = Scene { bodies: bodies.collect(), ..scene.clone() }.start(self.backend())?;
         let body = world.soft_bodies().next().expect("a scene has a body");
         Ok((world, body))
     }
@@ -70,7 +71,7 @@ pub trait Probe {
     fn motions(&self, body: SoftBodyId) -> Vec<Vec3>;
     /// Kinetic plus gravitational energy of the free vertices, in J.
     fn energy(&self, body: SoftBodyId) -> f64;
-    /// `|length / rest length - 1|` of each edge.
+    /// `|length / rest length - 1|` of each edge and rod.
     fn strains(&self, body: SoftBodyId) -> Vec<f32>;
 }
 
@@ -99,12 +100,10 @@ impl<B: Backend> Probe for World<B> {
 
     fn strains(&self, body: SoftBodyId) -> Vec<f32> {
         let points = self.points(body);
-        let edges = self.shared_settings(body).unwrap().constraints(ConstraintKind::Edge).iter();
-        let strain = |edge: pliant::Constraint| {
-            let [a, b] = [0, 1].map(|end| points[edge.vertices()[end] as usize]);
-            (a.distance(b) / edge.rest_value() - 1.0).abs()
-        };
-        edges.map(strain).collect()
+        let lengths = pliant_samples::benchmarks::rest_lengths(self.shared_settings(body).unwrap());
+        let strain =
+            |([a, b], rest): ([usize; 2], f32)| (points[a].distance(points[b]) / rest - 1.0).abs();
+        lengths.map(strain).collect()
     }
 }
 

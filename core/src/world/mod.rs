@@ -15,10 +15,12 @@ mod edit;
 pub(crate) mod extent;
 mod islands;
 mod linker;
+mod mass;
 mod nearby;
 mod parameters;
 mod queries;
 mod read;
+mod reshape;
 mod rods;
 pub(crate) mod skin;
 pub(crate) mod sleep;
@@ -32,6 +34,7 @@ pub(crate) use body::Body;
 pub use clock::FixedTimeStep;
 pub(crate) use collider_state::ColliderState;
 pub(crate) use islands::Islands;
+pub use mass::MassProperties;
 pub(crate) use nearby::Nearby;
 pub use snapshot::Snapshot;
 
@@ -178,6 +181,7 @@ impl<B: Backend> World<B> {
     /// The rest of removing a body that the backend no longer has.
     fn forget_soft_body(&mut self, body: SoftBodyId) {
         self.sleepers.enlist(body.0.index);
+        self.sleepers.count -= usize::from(self.is_sleeping(body) == Ok(true));
         let partners = self.bodies.remove(body.0).into_iter().flat_map(|state| state.partners);
         self.news.extend(partners.map(|partner| contacts::ended_event(body, partner)));
         self.remove_attachments_of(body.into());

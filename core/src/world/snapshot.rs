@@ -32,6 +32,8 @@ pub struct Snapshot {
     pub(crate) clock: Clock,
     pub(crate) events: Vec<Event>,
     pub(crate) news: Vec<Event>,
+    /// Those that join `news` when a step starts.
+    pub(crate) sleep_news: Vec<Event>,
     pub(crate) has_news: bool,
     pub(crate) diverged: Vec<SoftBodyId>,
 }
@@ -87,6 +89,7 @@ impl<B: Backend> World<B> {
             clock: self.clock.clone(),
             events: self.events.clone(),
             news: self.news.clone(),
+            sleep_news: self.sleepers.news.clone(),
             has_news: self.has_news,
             diverged: self.diverged.clone(),
         })
@@ -144,6 +147,7 @@ impl<B: Backend> World<B> {
         self.broad_phase.outdate();
         self.sleepers = Sleepers::new(&self.bodies);
         self.sleepers.upheavals.clone_from(&snapshot.upheavals);
+        self.sleepers.news.clone_from(&snapshot.sleep_news);
         lost.into_iter().for_each(|body| self.forget_soft_body(body));
         outcome
     }
@@ -193,18 +197,18 @@ impl<B: Backend> World<B> {
         self.require_if(has_sensors, Feature::Sensors)?;
         self.require_if(snapshot.attachments.len() > 0, Feature::Attachments)?;
         self.require_if(snapshot.wind.is_some(), Feature::Wind)?;
-        for (_, body) in snapshot.bodies.iter() {
-            self.check_body(&body.parameters, &body.shared)?;
-            let is_pushed =
-                !(body.vertex_forces.is_empty() && body.held.vertex_impulses.is_empty());
-            self.require_if(is_pushed, Feature::VertexForces)?;
-            self.require_if(!body.pin_targets.is_empty(), Feature::PinTargets)?;
-        }
-        Ok(())
+        snapshot.bodies.iter().try_for_each(|(_, body)| self.check_saved_body(body))
+    }
+
+    pub(super) fn check_saved_body(&self, body: &Body) -> Result<(), Error> {
+        self.check_body(&body.parameters, &body.shared)?;
+        let is_pushed = !(body.vertex_forces.is_empty() && body.held.vertex_impulses.is_empty());
+        self.require_if(is_pushed, Feature::VertexForces)?;
+        self.require_if(!body.pin_targets.is_empty(), Feature::PinTargets)
     }
 
     /// Makes `body` fit the state, if that is an earlier one.
-    fn fetch(&self, slot: BodySlot, body: &mut Body) -> Result<BodyState, Error> {
+    pub(super) fn fetch(&self, slot: BodySlot, body: &mut Body) -> Result<BodyState, Error> {
         let mut is_salvaged = false;
         let mut read = |quantity| {
             let mut values = vec![[0.0; 3]; body.vertex_count()];

@@ -68,6 +68,7 @@ records! {
         manifolds: bool,
         allow_sleeping: bool,
         sleep_threshold: f32,
+        sleep_delay: f32,
         settling_threshold: f32,
         settling_damping: f32,
         drag_coefficient: f32,

@@ -8,7 +8,7 @@ use super::attachment::AttachmentState;
 use super::body::{Body, Vertices};
 use super::collider::{Collider, ColliderState};
 use super::record::{Record, conversions, records};
-use super::shape::{Shape, load_shapes};
+use super::shape::{Material, Shape, load_shapes};
 use super::tables::{Loaded, Saved};
 use crate::{AttachmentId, ColliderId, Element, Error, Snapshot, SoftBodyId};
 
@@ -60,6 +60,7 @@ records! {
         pairs: Vec<((Id, Id), ContactPair)>,
         events: Vec<Event>,
         news: Vec<Event>,
+        sleep_news: Vec<Event>,
         has_news: bool,
         diverged: Vec<Id>,
     }, derived { states: Vec::new() };
@@ -77,6 +78,7 @@ records! {
         body_inv_mass_scale: f32,
         collider_inv_mass_scale: f32,
         collider_inv_inertia_scale: f32,
+        material: Option<Material>,
     };
 }
 
@@ -86,6 +88,8 @@ pub(super) enum Event {
     Began(Id, Id, bool),
     Ended(Id, Id, bool),
     Broke(Id),
+    FellAsleep(Id),
+    Woke(Id),
 }
 
 conversions! {
@@ -98,6 +102,8 @@ conversions! {
                 Self::Ended(Id::of(body.0), Id::of(collider.0), is_sensor)
             }
             crate::Event::AttachmentBroke { attachment } => Self::Broke(Id::of(attachment.0)),
+            crate::Event::FellAsleep { body } => Self::FellAsleep(Id::of(body.0)),
+            crate::Event::Woke { body } => Self::Woke(Id::of(body.0)),
         },
         |record| match record {
             Self::Began(body, collider, is_sensor) => {
@@ -109,5 +115,7 @@ conversions! {
                 crate::Event::ContactEnded { body, collider, is_sensor }
             }
             Self::Broke(id) => crate::Event::AttachmentBroke { attachment: AttachmentId(id.key()) },
+            Self::FellAsleep(id) => crate::Event::FellAsleep { body: SoftBodyId(id.key()) },
+            Self::Woke(id) => crate::Event::Woke { body: SoftBodyId(id.key()) },
         };
 }

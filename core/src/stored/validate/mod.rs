@@ -50,7 +50,7 @@ pub(super) fn snapshot(snapshot: &Snapshot) -> Result<(), Error> {
         pair.validate()?;
     }
     let element = Element::named("event");
-    for event in snapshot.events.iter().chain(&snapshot.news) {
+    for event in snapshot.events.iter().chain(&snapshot.news).chain(&snapshot.sleep_news) {
         match *event {
             Event::ContactBegan { body, collider, .. }
             | Event::ContactEnded { body, collider, .. } => {
@@ -58,6 +58,7 @@ pub(super) fn snapshot(snapshot: &Snapshot) -> Result<(), Error> {
                 element.issued(collider.0, colliders)?;
             }
             Event::AttachmentBroke { attachment } => element.issued(attachment.0, attachments)?,
+            Event::FellAsleep { body } | Event::Woke { body } => element.issued(body.0, bodies)?,
         }
     }
     snapshot.diverged.iter().try_for_each(|body| WORLD.issued(body.0, bodies))
