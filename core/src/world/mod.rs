@@ -1,18 +1,18 @@
 //! The world: what is in it, and the calls that add and remove things.
 
 mod air;
-mod arena;
-mod attachments;
-mod body;
+pub(crate) mod arena;
+pub(crate) mod attachments;
+pub(crate) mod body;
 mod broad_phase;
-mod chains;
-mod character;
-mod clock;
+pub(crate) mod chains;
+pub(crate) mod character;
+pub(crate) mod clock;
 mod collider_state;
 mod colliders;
 mod contacts;
 mod edit;
-mod extent;
+pub(crate) mod extent;
 mod islands;
 mod linker;
 mod mass;
@@ -22,11 +22,11 @@ mod queries;
 mod read;
 mod reshape;
 mod rods;
-mod skin;
-mod sleep;
-mod snapshot;
+pub(crate) mod skin;
+pub(crate) mod sleep;
+pub(crate) mod snapshot;
 mod step;
-mod vertex_map;
+pub(crate) mod vertex_map;
 
 pub(crate) use arena::Arena;
 pub use arena::{AttachmentId, ColliderId, SoftBodyId};
@@ -181,6 +181,7 @@ impl<B: Backend> World<B> {
     /// The rest of removing a body that the backend no longer has.
     fn forget_soft_body(&mut self, body: SoftBodyId) {
         self.sleepers.enlist(body.0.index);
+        self.sleepers.count -= usize::from(self.is_sleeping(body) == Ok(true));
         let partners = self.bodies.remove(body.0).into_iter().flat_map(|state| state.partners);
         self.news.extend(partners.map(|partner| contacts::ended_event(body, partner)));
         self.remove_attachments_of(body.into());

@@ -4,6 +4,7 @@ use super::chains::Link;
 use super::snapshot::BodyState;
 use super::{Body, Snapshot, SoftBodyId, World};
 use crate::backend::NewBody;
+use crate::internal::identity;
 use crate::{Backend, Element, Error, SoftBodySharedSettings};
 
 impl<B: Backend> World<B> {
@@ -56,8 +57,11 @@ impl<B: Backend> World<B> {
         self.check_saved_body(saved)?;
         self.collect_step()?;
         let (now, mut new) = (self.body(body)?, saved.clone());
-        (new.rest, new.partners, new.contacts) =
-            (now.rest, now.partners.clone(), now.contacts.clone());
+        (new.partners, new.contacts) = (now.partners.clone(), now.contacts.clone());
+        // As in `restore`, so that a snapshot from a file keeps the vertex buffer.
+        if identity(&now.shared) != identity(&new.shared) && now.shared.is_twin_of(&new.shared) {
+            new.shared = now.shared.clone();
+        }
         self.replace(body, new, state)
     }
 
@@ -72,9 +76,10 @@ impl<B: Backend> World<B> {
             }
             return Err(error);
         }
-        *self.body_mut(id)? = new;
+        let body = self.disturb(id)?;
+        *body = Body { rest: body.rest, ..new };
         self.are_ties_current = false;
-        self.wake(id)
+        Ok(())
     }
 }
 

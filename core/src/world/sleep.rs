@@ -9,7 +9,7 @@ use super::{Arena, Body, ColliderState, SoftBodyId, World};
 use crate::backend::{BodySlot, Edit, Feature};
 use crate::collider::Part;
 use crate::geometry::{Aabb, Tree};
-use crate::{AttachmentTarget, Backend, Bounds, Error, Event, Teleport};
+use crate::{AttachmentTarget, Backend, Bounds, Collider, Error, Event, Teleport};
 
 /// How long a body must be slow before it is damped, in s.
 const PATIENCE: f32 = 0.5;
@@ -35,8 +35,8 @@ impl Rest {
 /// A collider that has come, gone or changed, as it was or is.
 #[derive(Clone)]
 pub(crate) struct Upheaval {
+    pub collider: Collider,
     pub parts: Arc<[Part]>,
-    pub pose: DAffine3,
 }
 
 #[derive(Default)]
@@ -44,6 +44,8 @@ pub(super) struct Sleepers {
     /// The bodies that do not sleep. Unless `is_tidy`, some may be there twice, or no longer belong.
     awake: Vec<u32>,
     is_tidy: bool,
+    /// How many sleep. The lists below cannot tell, and differ after a restore.
+    pub count: usize,
     /// Over the bodies that slept when it was built.
     tree: Tree,
     leaves: Vec<(u32, Aabb)>,
@@ -59,7 +61,8 @@ pub(super) struct Sleepers {
 impl Sleepers {
     pub fn new(bodies: &Arena<Body>) -> Self {
         let all: Vec<_> = bodies.iter().map(|(key, _)| key.index).collect();
-        Self { awake: all.clone(), recent: all, ..Self::default() }
+        let count = bodies.iter().filter(|(_, body)| body.rest.is_asleep).count();
+        Self { awake: all.clone(), recent: all, count, ..Self::default() }
     }
 
     /// Call this for a body that is added or removed.
@@ -82,6 +85,7 @@ impl Sleepers {
         let Some((key, body)) = bodies.at_mut(index) else { return };
         if body.rest.is_asleep {
             self.news.push(Event::Woke { body: SoftBodyId(key) });
+            self.count -= 1;
             self.enlist(index);
         }
         body.rest = Rest { is_disturbed: true, ..Rest::default() };
@@ -103,6 +107,7 @@ impl Sleepers {
             (0..body.vertex_count() as u32)
                 .try_for_each(|v| backend.edit_body(slot, Edit::Velocity(v, [0.0; 3])))?;
         }
+        self.count += usize::from(!body.rest.is_asleep);
         (body.rest.is_asleep, body.is_stepping) = (true, false);
         body.held.positions.clear();
         body.moving_pins.clear();
@@ -221,10 +226,9 @@ impl<B: Backend> World<B> {
 
     /// Call this with a collider that comes, goes or changes.
     pub(super) fn note_upheaval(&mut self, state: &ColliderState) {
-        if self.is_stepping || self.sleepers.recent.len() + self.sleepers.leaves.len() > 0 {
-            self.sleepers
-                .upheavals
-                .push(Upheaval { parts: Arc::clone(&state.parts), pose: state.pose });
+        if self.is_stepping || self.sleepers.count > 0 {
+            let (collider, parts) = (state.collider.clone(), Arc::clone(&state.parts));
+            self.sleepers.upheavals.push(Upheaval { collider, parts });
         }
     }
 
@@ -234,8 +238,9 @@ impl<B: Backend> World<B> {
         let mut upheavals = std::mem::take(&mut sleepers.upheavals);
         if sleepers.awake(bodies).len() < bodies.len() {
             sleepers.update_tree(bodies);
-            for Upheaval { parts, pose } in &upheavals {
-                parts.iter().for_each(|part| sleepers.wake_near((part, *pose), |_| 0.0, bodies));
+            for Upheaval { collider, parts } in &upheavals {
+                let pose = collider.pose();
+                parts.iter().for_each(|part| sleepers.wake_near((part, pose), |_| 0.0, bodies));
             }
             for (key, state) in colliders.iter().filter(|(_, state)| state.flight.goes_anywhere()) {
                 for part in state.parts.iter() {
