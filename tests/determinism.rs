@@ -6,7 +6,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use common::Mixed;
-use pliant::CpuBackend;
+use pliant::{CpuBackend, SoftBodyCreationSettings, SoftBodySharedSettings, World};
 
 /// Changes only with the solver's arithmetic or the schedule.
 const HASH: u64 = 15451186100158540138;
@@ -67,6 +67,48 @@ fn after_going_back_to_a_snapshot() {
     scene.world.restore(&snapshot).unwrap();
     scene.steps = 25;
     assert_eq!(scene.hash(), HASH);
+}
+
+/// One lane forms no flock. The rods differ in all that they may, and one of them diverges.
+#[test]
+fn rods_in_lanes_or_alone() {
+    let run = |lanes| {
+        let mut rod = SoftBodySharedSettings::builder();
+        rod.append_rod([0.0; 3], [1.0, 0.2, 0.0], 18, 1e-3).unwrap();
+        rod.vertices_mut()[0].set_inv_mass(0.0);
+        let (rod, mut world) = (
+            rod.optimize().unwrap(),
+            World::new(CpuBackend::with_threads(1).with_max_lanes(lanes)),
+        );
+        let bodies = (0..43).map(|i| {
+            let own =
+                SoftBodyCreationSettings::new(&rod).with_rotation([0.1 * i as f32, 0.3, 0.0, 1.0]);
+            let own = own.with_linear_damping(0.1 * i as f32).with_speed_limit(1.0 + i as f32);
+            world
+                .add_soft_body(own.with_substeps(4 + i % 2).with_gravity_factor(1.0 + i as f32))
+                .unwrap()
+        });
+        let bodies: Vec<_> = bodies.collect();
+        world.set_inv_mass(bodies[3], 0, 2.0).unwrap();
+        (0..20).for_each(|_| world.step(1.0 / 60.0).unwrap());
+        world.set_gravity_factor(bodies[8], 3e37).unwrap();
+        assert!(world.step(1.0 / 60.0).is_err());
+        (0..20).for_each(|_| world.step(1.0 / 60.0).unwrap());
+        let state = |&body| {
+            format!(
+                "{:?}",
+                (
+                    world.positions(body),
+                    world.velocities(body),
+                    world.rod_states(body),
+                    world.bounds(body)
+                )
+            )
+        };
+        bodies.iter().map(state).collect::<Vec<_>>()
+    };
+    let alone = run(1);
+    [4, 8, 16].into_iter().for_each(|lanes| assert!(run(lanes) == alone, "at {lanes} lanes"));
 }
 
 #[test]

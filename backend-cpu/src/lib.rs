@@ -7,6 +7,7 @@ mod block;
 mod body;
 mod constraint;
 mod contact;
+mod flock;
 mod lanes;
 mod layout;
 mod rigid;

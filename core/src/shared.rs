@@ -64,7 +64,7 @@ impl SoftBodySharedSettings {
         faces.shrink_to_fit();
         let schedule = Schedule::new(&vertices, &constraints, &chains);
         Self(Arc::new(Contents {
-            rod_schedule: RodSchedule::new(&rods, &schedule.slot_of_vertex),
+            rod_schedule: RodSchedule::new(&rods, &vertices, &schedule.slot_of_vertex),
             schedule,
             chains,
             rods,

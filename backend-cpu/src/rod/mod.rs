@@ -2,8 +2,10 @@
 
 mod kernels;
 mod packets;
+mod pass;
 
-pub(crate) use packets::RodLayout;
+pub(crate) use kernels::{Flight, solve_joint, solve_segment};
+pub(crate) use packets::{RodLayout, joint_values, segment_values};
 
 use std::cell::Cell;
 
@@ -13,13 +15,13 @@ use pliant_core::RodState;
 use crate::lanes::{Lanes, Point};
 use crate::scheduler::Crew;
 use crate::solver::Member;
-use kernels::Pass;
+use pass::Pass;
 
 /// The state of a body's rods, in the user's order.
 pub(crate) struct Rods {
-    rotations: Vec<Cell<Point>>,
+    pub rotations: Vec<Cell<Point>>,
     /// From before the step, until that has ended well.
-    spins: Vec<Cell<Point>>,
+    pub spins: Vec<Cell<Point>>,
 }
 
 /// What rods need only during a step.

@@ -44,20 +44,15 @@ impl RodLayout {
         };
         let segments = schedule.segments.iter().map(|all| {
             let indices = [rows(all, width, |own| own.slots), rows(all, width, |own| [own.rod])];
-            let values = |own: &RodSegment| [own.length, own.inv_mass, own.compliance];
-            colour(all.len(), SEGMENT_ROWS, indices, rows(all, width, values))
+            colour(all.len(), SEGMENT_ROWS, indices, rows(all, width, segment_values))
         });
         let segments: Vec<_> = segments.collect();
         let joints = schedule.joints.iter().map(|all| {
-            let values = |own: &RodJoint| {
-                let ([x, y, z, w], [first, second]) = (own.rest, own.inv_masses);
-                [x, y, z, w, first, second, own.real_weight, own.compliance]
-            };
             colour(
                 all.len(),
                 JOINT_ROWS,
                 [Vec::new(), rows(all, width, |own| own.rods)],
-                rows(all, width, values),
+                rows(all, width, joint_values),
             )
         });
         let joints = joints.collect();
@@ -74,6 +69,17 @@ impl Colour {
         }
         self.packets * part / parts..self.packets * (part + 1) / parts
     }
+}
+
+#[inline(always)]
+pub(crate) fn segment_values(segment: &RodSegment) -> [f32; 3] {
+    [segment.length, segment.inv_mass, segment.compliance]
+}
+
+#[inline(always)]
+pub(crate) fn joint_values(joint: &RodJoint) -> [f32; 8] {
+    let ([x, y, z, w], [first, second]) = (joint.rest, joint.inv_masses);
+    [x, y, z, w, first, second, joint.real_weight, joint.compliance]
 }
 
 /// For each packet and each field of an item: that of every lane.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pliant_core::Error;
@@ -10,6 +11,7 @@ use pliant_core::internal;
 
 use super::crew::{Crew, Progress};
 use crate::body::Body;
+use crate::flock::{self, FlockScratch};
 use crate::lanes::{InstructionSet, LaneWork, Lanes};
 use crate::rigid::Coupled;
 use crate::scatter::Staged;
@@ -32,8 +34,12 @@ pub(crate) struct Job {
     coupled: Staged<Coupled>,
     /// How many threads may join in, counting the caller's. A helper that wakes late finds 1.
     seats: usize,
-    /// The bodies of this step, island after island.
+    /// The bodies of this step, island after island. Those that flock follow again, flock after flock.
     members: Vec<BodySlot>,
+    /// How many bodies that is.
+    body_count: usize,
+    /// The islands of one body that could flock, by its layout and substeps.
+    loners: Vec<((usize, u32), IslandPlan)>,
     /// Islands whose tiles the threads share, one island after the other.
     split: Vec<IslandPlan>,
     /// Islands that one thread takes from start to end.
@@ -45,7 +51,10 @@ pub(crate) struct Job {
     progress: Progress,
 }
 
+#[derive(Clone)]
 struct IslandPlan {
+    /// Whether the members are islands of their own, that take a lane each.
+    is_flock: bool,
     /// Among the step's.
     index: usize,
     members: Range<usize>,
@@ -57,6 +66,7 @@ struct IslandPlan {
 struct Workspace {
     scratch: Vec<Scratch>,
     seam_copy: SeamCopy,
+    flock: FlockScratch,
 }
 
 impl Job {
@@ -67,6 +77,8 @@ impl Job {
             coupled: Staged::default(),
             seats: 1,
             members: Vec::new(),
+            body_count: 0,
+            loners: Vec::new(),
             split: Vec::new(),
             whole: Vec::new(),
             split_scratch: Staged::default(),
@@ -86,6 +98,7 @@ impl Job {
     /// Prepares a step, and returns whether it is worth waking helpers for.
     pub fn plan(&mut self, step: &Step, threads: usize) -> Result<bool, Error> {
         self.list_islands(step)?;
+        self.form_flocks();
         self.coupled.set(internal::coupling(step), &self.bodies);
         let total: u64 = self.whole.iter().map(|island| island.work).sum();
         let is_large = threads > 1 && total >= WORTH_A_FORK;
@@ -115,9 +128,10 @@ impl Job {
 
         self.members.clear();
         self.whole.clear();
+        self.loners.clear();
         for (index, island) in step.islands().enumerate() {
             let (first, substeps) = (self.members.len(), island.substeps());
-            let (mut work, mut most_tiles) = (0, 0);
+            let (mut work, mut most_tiles, mut kind) = (0, 0, None);
             for member in island.bodies() {
                 let body = self.body_mut(member.slot())?;
                 body.set_input(member);
@@ -125,17 +139,44 @@ impl Job {
                 work += layout.corner_count as u64 * u64::from(body.input.iterations);
                 work += layout.vertex_count() as u64 * WORK_PER_VERTEX;
                 most_tiles = layout.widest_phase().max(most_tiles);
+                kind = body.can_flock().then(|| (Arc::as_ptr(layout).addr(), substeps));
                 self.members.push(member.slot());
             }
             let members = first..self.members.len();
-            self.whole.push(IslandPlan {
+            let links = &internal::coupling(step).islands[index];
+            let is_alone = members.len() == 1 && links.ties.is_empty() && links.chains.is_empty();
+            let plan = IslandPlan {
+                is_flock: false,
                 index,
                 members,
                 work: work * u64::from(substeps),
                 most_tiles,
-            });
+            };
+            match kind.filter(|_| is_alone) {
+                Some(kind) => self.loners.push((kind, plan)),
+                None => self.whole.push(plan),
+            }
         }
+        self.body_count = self.members.len();
         Ok(())
+    }
+
+    fn form_flocks(&mut self) {
+        let width = self.instruction_set.width();
+        self.loners.sort_unstable_by_key(|(kind, plan)| (*kind, plan.index));
+        for flock in self.loners.chunk_by(|a, b| a.0 == b.0).flat_map(|alike| alike.chunks(width)) {
+            // A flock takes as long with empty lanes.
+            if flock.len() < width.div_ceil(4).max(2) {
+                self.whole.extend(flock.iter().map(|(_, plan)| plan.clone()));
+                continue;
+            }
+            let (first, plan) = (self.members.len(), flock[0].1.clone());
+            flock
+                .iter()
+                .for_each(|(_, plan)| self.members.extend_from_within(plan.members.clone()));
+            let (members, work) = (first..self.members.len(), plan.work * width as u64 / 2);
+            self.whole.push(IslandPlan { is_flock: true, members, work, ..plan });
+        }
     }
 
     /// Does as much of the step as no other thread has taken, and returns when all of it is done.
@@ -153,7 +194,7 @@ impl Job {
         if self.progress.is_aborted() {
             return Err(Error::Backend("the solver panicked, and left the step half done".into()));
         }
-        for index in 0..self.members.len() {
+        for index in 0..self.body_count {
             let slot = self.members[index];
             self.body_mut(slot)?.conclude_step(slot, report);
         }
@@ -206,7 +247,7 @@ struct Shift<'a> {
 impl LaneWork for Shift<'_> {
     fn run<L: Lanes>(self) {
         let Self { job, seat } = self;
-        let Workspace { scratch, seam_copy } = &mut *job.workspaces[seat].lock();
+        let Workspace { scratch, seam_copy, flock } = &mut *job.workspaces[seat].lock();
         let (mut crew, runs) = if let seats @ 2.. = job.seats {
             (Crew::join(&job.progress, seat, seats), job.whole.len().min(seats * RUNS_PER_THREAD))
         } else {
@@ -218,6 +259,10 @@ impl LaneWork for Shift<'_> {
         crew.stage(runs, |run| {
             let [start, end] = [run, run + 1].map(|run| job.whole.len() * run / runs);
             for island in &job.whole[start..end] {
+                if island.is_flock {
+                    flock::advance::<L>(job.bodies_of(island), flock);
+                    continue;
+                }
                 job.fit(scratch, island);
                 job.advance::<L>(island, scratch, &mut Crew::alone(), seam_copy);
             }

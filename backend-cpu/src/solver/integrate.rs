@@ -163,16 +163,22 @@ pub(super) fn limit_speed<L: Lanes>(
     limit: L,
 ) -> L {
     let velocity = row.load::<L>(lane);
-    let squared = velocity.length_squared();
-    let is_too_fast = (limit * limit).less_than(squared) & L::zero().less_than(inv_mass);
+    let Some(slowed) = limited(velocity, inv_mass, limit) else { return velocity.length_squared() };
+    row.store(lane, slowed);
+    slowed.length_squared()
+}
+
+/// `None` if no free vertex is faster than `limit`.
+#[inline(always)]
+pub(crate) fn limited<L: Lanes>(velocity: Vector<L>, inv_mass: L, limit: L) -> Option<Vector<L>> {
+    let is_too_fast =
+        (limit * limit).less_than(velocity.length_squared()) & L::zero().less_than(inv_mass);
     if !L::any(is_too_fast) {
-        return squared;
+        return None;
     }
     // Scaling by the largest component first keeps the square from overflowing.
     let largest = velocity.x.abs().max(velocity.y.abs()).max(velocity.z.abs());
     let direction = Vector::new(velocity.x / largest, velocity.y / largest, velocity.z / largest);
     let slowed = direction * (limit / direction.length_squared().sqrt());
-    let velocity = Vector::select(is_too_fast, slowed, velocity);
-    row.store(lane, velocity);
-    velocity.length_squared()
+    Some(Vector::select(is_too_fast, slowed, velocity))
 }

@@ -8,6 +8,7 @@ mod skin;
 mod stages;
 mod summary;
 
+pub(crate) use integrate::limited;
 pub(crate) use pressure::Rings;
 pub(crate) use scratch::{Scratch, SeamCopy};
 pub(crate) use stages::{Member, advance};

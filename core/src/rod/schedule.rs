@@ -1,6 +1,14 @@
 //! The order in which rods are solved: all segments, colour by colour, and then all joints.
 
-use super::Rods;
+use std::collections::VecDeque;
+
+use super::{Rod, Rods};
+use crate::Vertex;
+use crate::adjacency::Adjacency;
+
+/// Segments are solved outwards from the pins, in runs of this many. With runs of two, a clamped rod
+/// stretches half as much again as in one whole run, and with six a seventh more.
+const RUN: usize = 6;
 
 /// A [`Rod`](crate::Rod) as backends solve it.
 #[derive(Clone, Copy, Debug)]
@@ -43,19 +51,22 @@ pub struct RodSchedule {
 }
 
 impl RodSchedule {
-    pub(crate) fn new(all: &Rods, slot_of_vertex: &[u32]) -> Self {
+    pub(crate) fn new(all: &Rods, vertices: &[Vertex], slot_of_vertex: &[u32]) -> Self {
         /// The cosine of half of 106°.
         const SHARP: f32 = 0.6;
         if all.rods.is_empty() {
             return Self::default();
         }
-        let segments = (0..).zip(&all.rods).map(|(index, rod)| RodSegment {
+        let segment = |index: u32, rod: &Rod| RodSegment {
             rod: index,
             slots: rod.vertices.map(|vertex| slot_of_vertex[vertex as usize]),
             length: rod.rest_length.unwrap_or_default(),
             inv_mass: rod.inv_mass.unwrap_or_default(),
             compliance: rod.compliance,
-        });
+        };
+        let segments = outwards(all, vertices).into_iter();
+        let segments =
+            segments.map(|(rod, depth)| (segment(rod, &all.rods[rod as usize]), depth % RUN));
         let joints = all.bend_twists.iter().map(|joint| {
             let rest = joint.rest_rotation.unwrap_or_default();
             RodJoint {
@@ -70,22 +81,45 @@ impl RodSchedule {
         });
         Self {
             segments: colour(segments, slot_of_vertex.len(), |segment| segment.slots),
-            joints: colour(joints, all.rods.len(), |joint| joint.rods),
+            joints: colour(joints.map(|joint| (joint, 0)), all.rods.len(), |joint| joint.rods),
         }
     }
 }
 
-/// Gives each item the first of 64 colours that is free at both its ends. Beyond those, at a hub,
-/// colours are handed out in turn, which keeps the time linear.
+/// The segments, breadth first from the pins, or from anywhere in a strand that has none. Each comes
+/// with its distance from there.
+fn outwards(all: &Rods, vertices: &[Vertex]) -> Vec<(u32, usize)> {
+    let ends = (0..).zip(&all.rods).flat_map(|(index, rod)| rod.vertices.map(|end| (end, index)));
+    let at_vertex = Adjacency::new(vertices.len(), ends);
+    let (mut order, mut is_listed) = (Vec::new(), vec![false; all.rods.len()]);
+    let (mut is_reached, mut queue) = (vec![false; vertices.len()], VecDeque::new());
+    queue.extend((0..).zip(vertices).filter(|(_, own)| own.is_pinned()).map(|(pin, _)| (pin, 0)));
+    let mut seeds = all.rods.iter().map(|rod| (rod.vertices[0], 0));
+    while let Some((vertex, depth)) = queue.pop_front().or_else(|| seeds.next()) {
+        if std::mem::replace(&mut is_reached[vertex as usize], true) {
+            continue;
+        }
+        for &rod in at_vertex.of(vertex) {
+            if !std::mem::replace(&mut is_listed[rod as usize], true) {
+                order.push((rod, depth));
+                queue.extend(all.rods[rod as usize].vertices.map(|end| (end, depth + 1)));
+            }
+        }
+    }
+    order
+}
+
+/// Gives each item the first of 64 colours, from its wish on, that is free at both its ends. Beyond
+/// those, at a hub, colours are handed out in turn, which keeps the time linear.
 fn colour<T>(
-    items: impl Iterator<Item = T>,
+    items: impl Iterator<Item = (T, usize)>,
     nodes: usize,
     ends: impl Fn(&T) -> [u32; 2],
 ) -> Vec<Vec<T>> {
     let (mut colours, mut used, mut next) = (Vec::new(), vec![0u64; nodes], vec![64; nodes]);
-    for item in items {
+    for (item, wish) in items {
         let [a, b] = ends(&item).map(|end| end as usize);
-        let mut colour = (used[a] | used[b]).trailing_ones() as usize;
+        let mut colour = wish + ((used[a] | used[b]) >> wish).trailing_ones() as usize;
         if colour < 64 {
             (used[a], used[b]) = (used[a] | 1 << colour, used[b] | 1 << colour);
         } else {
@@ -95,5 +129,6 @@ fn colour<T>(
         colours.resize_with(colours.len().max(colour + 1), Vec::new);
         colours[colour].push(item);
     }
+    colours.retain(|colour| !colour.is_empty());
     colours
 }
