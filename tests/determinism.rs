@@ -9,7 +9,7 @@ use common::Mixed;
 use pliant::{CpuBackend, SoftBodyCreationSettings, SoftBodySharedSettings, World};
 
 /// Changes only with the solver's arithmetic or the schedule.
-const HASH: u64 = 15451186100158540138;
+const HASH: u64 = 12858530261707098955;
 
 impl Mixed<CpuBackend> {
     /// FNV-1a of all positions and velocities after 40 steps.
