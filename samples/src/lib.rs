@@ -1,6 +1,7 @@
 //! The scenes that Pliant's samples, tests and benchmarks share, and the samples' viewer.
 
 pub mod benchmarks;
+pub mod character;
 pub mod obj;
 mod scene;
 pub mod scenes;
