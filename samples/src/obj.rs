@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use glam::{DVec3, Vec3};
-use pliant::{Backend, ConstraintKind, World};
+use pliant::{Backend, ConstraintKind, Rod, SoftBodySharedSettings, World};
 
 /// The triangles of all objects in a file.
 #[derive(Clone, Debug, Default)]
@@ -111,7 +111,7 @@ fn geometry_lines(bytes: &[u8]) -> Result<String> {
 }
 
 /// Writes each soft body's vertices in world space and in their built order, and then its faces.
-/// A body without faces gets its edges as lines.
+/// Its rods and chains become lines, as do all its edges if it has no faces.
 pub fn write<B: Backend>(world: &World<B>, output: impl Write) -> Result<()> {
     let mut output = BufWriter::new(output);
     let mut first = 1;
@@ -123,17 +123,23 @@ pub fn write<B: Backend>(world: &World<B>, output: impl Write) -> Result<()> {
         for [a, b, c] in shared.faces() {
             writeln!(output, "f {} {} {}", first + a, first + b, first + c)?;
         }
-        if shared.faces().is_empty() {
-            for edge in shared.constraints(ConstraintKind::Edge).iter() {
-                writeln!(
-                    output,
-                    "l {} {}",
-                    first + edge.vertices()[0],
-                    first + edge.vertices()[1]
-                )?;
-            }
+        for [a, b] in strands(shared) {
+            writeln!(output, "l {} {}", first + a, first + b)?;
         }
         first += shared.vertices().len() as u32;
     }
     Ok(output.flush()?)
+}
+
+/// The segments that no face shows: rods, the links of chains, and all edges if there are no faces.
+pub(crate) fn strands(shared: &SoftBodySharedSettings) -> Vec<[u32; 2]> {
+    let mut strands: Vec<_> = shared.rods().iter().map(Rod::vertices).collect();
+    if shared.faces().is_empty() {
+        let edges = shared.constraints(ConstraintKind::Edge).iter();
+        strands.extend(edges.map(|edge| [edge.vertices()[0], edge.vertices()[1]]));
+    } else {
+        let links = shared.chains().iter().flat_map(|chain| chain.vertices().windows(2));
+        strands.extend(links.map(|link| [link[0], link[1]]));
+    }
+    strands
 }

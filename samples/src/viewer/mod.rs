@@ -11,14 +11,17 @@ mod view;
 
 pub use graphics::has_driver;
 
+use std::rc::Rc;
+
 use anyhow::{Context, Result};
 use pliant::Error;
 
 use crate::Scene;
+use crate::character::Character;
 use crate::obj::Mesh;
 use options::Options;
 use outputs::Outputs;
-use playback::{Couple, Playback, UNCOUPLED};
+use playback::{Animate, Couple, Playback, UNCOUPLED};
 use processor::Processor;
 use view::View;
 
@@ -30,7 +33,7 @@ pub fn show(name: &'static str, scene: fn() -> Result<Scene, Error>) -> Result<(
     show_coupled(name, scene, UNCOUPLED)
 }
 
-/// The whole `main` of a sample that has another engine beside it.
+/// The whole `main` of a sample that has more to do than to step: wind, motors or another engine.
 pub fn show_coupled(
     name: &'static str,
     scene: fn() -> Result<Scene, Error>,
@@ -46,13 +49,39 @@ pub fn show_with_mesh(
     scene: fn() -> Result<Scene, Error>,
     mesh_scene: fn(Mesh) -> Result<Scene, Error>,
 ) -> Result<()> {
-    let (options, mesh) = Options::from_args_with_mesh(name);
+    let help = "Simulate this OBJ mesh, scaled to fit the scene";
+    let (options, mesh) = Options::from_args_with_mesh(name, help);
     let processor = Processor::choose(&options)?;
     let playback = match mesh {
         None => Playback::start(scene()?, UNCOUPLED, processor)?,
         Some(path) => mesh_scene(Mesh::read(&path)?)
             .and_then(|scene| Playback::start(scene, UNCOUPLED, processor))
             .with_context(|| format!("cannot simulate the mesh {}", path.display()))?,
+    };
+    run(name, playback, &options)
+}
+
+/// The whole `main` of a sample that dresses the built-in character, or the one in `--mesh`.
+pub fn show_with_character(
+    name: &'static str,
+    scene: fn(&Character) -> Result<Scene, Error>,
+    animate: Animate,
+) -> Result<()> {
+    let help = "Use the skinned, animated character in this glTF or GLB file";
+    let (options, mesh) = Options::from_args_with_mesh(name, help);
+    let processor = Processor::choose(&options)?;
+    let start = |character: Character| {
+        let (scene, character) = (scene(&character)?, Rc::new(character));
+        let shared = Rc::clone(&character);
+        let couple = move |world: &mut _| animate(world, Rc::clone(&shared));
+        let mut playback = Playback::start(scene, couple, processor)?;
+        playback.character = Some(character);
+        Ok::<_, Error>(playback)
+    };
+    let playback = match mesh {
+        None => start(Character::runner())?,
+        Some(path) => start(Character::read(&path)?)
+            .with_context(|| format!("cannot dress the character {}", path.display()))?,
     };
     run(name, playback, &options)
 }

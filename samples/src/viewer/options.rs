@@ -46,12 +46,12 @@ impl Options {
         Self::read(Self::command().name(name)).0
     }
 
-    pub fn from_args_with_mesh(name: &'static str) -> (Self, Option<PathBuf>) {
+    pub fn from_args_with_mesh(name: &'static str, help: &'static str) -> (Self, Option<PathBuf>) {
         let mesh = Arg::new("mesh")
             .long("mesh")
             .value_name("FILE")
             .value_parser(value_parser!(PathBuf))
-            .help("Simulate this OBJ mesh, scaled to fit the scene");
+            .help(help);
         let (options, mut matches) = Self::read(Self::command().name(name).arg(mesh));
         (options, matches.remove_one("mesh"))
     }

@@ -1,36 +1,51 @@
 //! A running scene, and the clock on its steps.
 
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use pliant::{Backend, Error, World};
 
 use super::Processor;
+use crate::character::Character;
 use crate::{Scene, Stepper, TIME_STEP};
 
+type AnyWorld = World<Box<dyn Backend>>;
+type AnyStepper = Stepper<Box<dyn Backend>>;
+
 /// Adds to a scene's world what is no plain data, and returns what steps it.
-pub type Couple = fn(&mut World<Box<dyn Backend>>) -> Result<Stepper<Box<dyn Backend>>, Error>;
+pub type Couple = fn(&mut AnyWorld) -> Result<AnyStepper, Error>;
+/// The same, for a scene that follows a character.
+pub type Animate = fn(&mut AnyWorld, Rc<Character>) -> Result<AnyStepper, Error>;
+type BoxedCouple = Box<dyn Fn(&mut AnyWorld) -> Result<AnyStepper, Error>>;
 
 pub const UNCOUPLED: Couple = |_| Ok(Box::new(|world| world.step(TIME_STEP)));
 
 pub struct Playback {
     pub scene: Scene,
     pub processor: Processor,
-    pub world: World<Box<dyn Backend>>,
+    pub world: AnyWorld,
+    /// Drawn beside the world, in its pose for the frame.
+    pub character: Option<Rc<Character>>,
     /// Steps since the start or the last reset.
     pub frame: u64,
     /// A running mean over about half a second, which is steady enough to read.
     pub recent_ms_per_step: f64,
     time_stepping: Duration,
-    couple: Couple,
-    stepper: Stepper<Box<dyn Backend>>,
+    couple: BoxedCouple,
+    stepper: AnyStepper,
 }
 
 impl Playback {
-    pub fn start(scene: Scene, couple: Couple, processor: Processor) -> Result<Self, Error> {
+    pub fn start(
+        scene: Scene,
+        couple: impl Fn(&mut AnyWorld) -> Result<AnyStepper, Error> + 'static,
+        processor: Processor,
+    ) -> Result<Self, Error> {
         let (mut world, time_stepping) = (scene.start(processor.backend())?, Duration::ZERO);
         let stepper = couple(&mut world)?;
         Ok(Self {
-            couple,
+            couple: Box::new(couple),
+            character: None,
             stepper,
             scene,
             processor,
@@ -72,6 +87,12 @@ impl Playback {
                 bounds.centre(),
                 bounds.size(),
             );
+            let links = shared.chains().iter().map(|chain| chain.edges().len()).sum();
+            for (count, what) in [(links, "chain links"), (shared.rods().len(), "rods")] {
+                if count > 0 {
+                    summary += &format!(", {count} {what}");
+                }
+            }
             if let Ok(volume) = self.world.volume(body) {
                 summary += &format!(", volume {volume:.3} m³");
             }

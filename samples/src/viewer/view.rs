@@ -1,4 +1,4 @@
-//! Draws a world: shaded faces, edges, pins and colliders.
+//! Draws a world: shaded faces, edges, ropes, rods, pins and colliders, and a character.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -12,9 +12,12 @@ use kiss3d::procedural;
 use kiss3d::resource::GpuMesh3d;
 use kiss3d::scene::SceneNode3d;
 use kiss3d::window::Window;
-use pliant::{Collider, ConstraintKind, Error, Shape, SoftBodySharedSettings};
+use pliant::{Collider, Error, Shape, SoftBodySharedSettings};
 
 use super::Playback;
+use crate::TIME_STEP;
+use crate::character::Character;
+use crate::obj::strands;
 
 const SKY: Color = Color::new(0.015, 0.02, 0.03, 1.0);
 const COLLIDER: Color = Color::new(0.28, 0.32, 0.38, 1.0);
@@ -22,6 +25,9 @@ const DYNAMIC: Color = Color::new(0.15, 0.45, 0.8, 1.0);
 const FRONT: Color = Color::new(0.95, 0.42, 0.12, 1.0);
 const BACK: Color = Color::new(0.8, 0.3, 0.08, 1.0);
 const EDGE: Color = Color::new(0.3, 0.1, 0.02, 1.0);
+/// For rods and chains that must stand out from faces.
+const STRAND: Color = Color::new(0.45, 0.75, 0.2, 1.0);
+const CHARACTER: Color = Color::new(0.4, 0.55, 0.7, 1.0);
 const PIN: Color = Color::new(1.0, 0.95, 0.2, 1.0);
 
 pub struct View {
@@ -30,14 +36,17 @@ pub struct View {
     root: SceneNode3d,
     bodies: Vec<Figure>,
     colliders: Vec<SceneNode3d>,
+    character: Option<SceneNode3d>,
 }
 
 /// How one body is drawn.
 struct Figure {
     /// The front and the back of its faces, if it has any. kiss3d lights only one side of a mesh.
     sides: Vec<SceneNode3d>,
-    /// The sides of its faces, or else its edges. kiss3d's own wireframe does not follow a mesh.
+    /// The sides of its faces. kiss3d's own wireframe does not follow a mesh.
     lines: BTreeSet<[u32; 2]>,
+    /// Its ropes, chains and rods.
+    strands: Vec<[u32; 2]>,
 }
 
 impl View {
@@ -52,7 +61,8 @@ impl View {
         let bodies =
             scene.bodies.iter().map(|body| Figure::new(&mut root, body.shared())).collect();
         let camera = OrbitCamera3d::new(scene.eye.into(), scene.focus.into());
-        Ok(Self { window, camera, root, bodies, colliders })
+        let character = playback.character.as_ref().map(|own| add_character(&mut root, own));
+        Ok(Self { window, camera, root, bodies, colliders, character })
     }
 
     /// Draws one frame, and returns whether the window is still open.
@@ -65,6 +75,12 @@ impl View {
                 .set_rotation(Quat::from_array(collider.rotation()));
             node.set_color(if collider.mass().is_some() { DYNAMIC } else { COLLIDER });
         }
+        if let Some((character, node)) = playback.character.as_ref().zip(self.character.as_mut()) {
+            let triangles = character.triangles(&character.pose(playback.frame as f32 * TIME_STEP));
+            let normal = |&[a, b, c]: &[Vec3; 3]| [(b - a).cross(c - a).normalize_or_zero(); 3];
+            node.modify_vertices(&mut |old| *old = triangles.concat());
+            node.modify_normals(&mut |old| *old = triangles.iter().flat_map(normal).collect());
+        }
         let eye = self.camera.eye();
         for (body, figure) in world.soft_bodies().zip(&mut self.bodies) {
             let mut positions: Vec<Vec3> = vectors(world.positions(body)?);
@@ -75,11 +91,14 @@ impl View {
             }
             // A little nearer than the faces, so that those do not hide them.
             positions.iter_mut().for_each(|position| *position = position.lerp(eye, 0.002));
-            let (colour, width) = if figure.sides.is_empty() { (FRONT, 5.0) } else { (EDGE, 1.0) };
-            for ends in &figure.lines {
+            let mut draw = |ends: &[u32; 2], colour, width| {
                 let [a, b] = ends.map(|vertex| positions[vertex as usize]);
                 self.window.draw_line(a, b, colour, width, false);
-            }
+            };
+            figure.lines.iter().for_each(|ends| draw(ends, EDGE, 1.0));
+            let (colour, width) =
+                if figure.sides.is_empty() { (FRONT, 5.0) } else { (STRAND, 3.0) };
+            figure.strands.iter().for_each(|ends| draw(ends, colour, width));
             for (vertex, &position) in (0..).zip(&positions) {
                 if world.inv_mass(body, vertex)? == 0.0 {
                     self.window.draw_point(position, PIN, 12.0);
@@ -97,11 +116,9 @@ impl View {
 
 impl Figure {
     fn new(root: &mut SceneNode3d, shared: &SoftBodySharedSettings) -> Self {
-        let faces = shared.faces();
+        let (faces, strands) = (shared.faces(), strands(shared));
         if faces.is_empty() {
-            let edges = shared.constraints(ConstraintKind::Edge).iter();
-            let lines = edges.map(|edge| [edge.vertices()[0], edge.vertices()[1]]).collect();
-            return Self { sides: Vec::new(), lines };
+            return Self { sides: Vec::new(), lines: BTreeSet::new(), strands };
         }
         let reversed = faces.iter().map(|&[a, b, c]| [a, c, b]).collect();
         let sides = [(faces.to_vec(), FRONT), (reversed, BACK)].map(|(faces, colour)| {
@@ -110,7 +127,8 @@ impl Figure {
             root.add_mesh(mesh, Vec3::ONE).set_color(colour).set_roughness(0.9)
         });
         let lines = faces.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
-        Self { sides: sides.into(), lines: lines.map(|[a, b]| [a.min(b), a.max(b)]).collect() }
+        let lines = lines.map(|[a, b]| [a.min(b), a.max(b)]).collect();
+        Self { sides: sides.into(), lines, strands }
     }
 }
 
@@ -121,9 +139,18 @@ fn add_collider(root: &mut SceneNode3d, collider: &Collider) -> Result<SceneNode
     let mesh = if let Shape::Sphere { radius, .. } = *collider.shape() {
         GpuMesh3d::from_render_mesh(procedural::sphere(2.0 * radius, FACETS, FACETS, false), false)
     } else {
-        let corners: Vec<_> = collider.triangles()?.concat().into_iter().map(Vec3::from).collect();
-        let faces = (0..corners.len() as u32).step_by(3).map(|i| [i, i + 1, i + 2]).collect();
-        GpuMesh3d::new(corners, faces, None, None, false)
+        faceted(collider.triangles()?.concat().into_iter().map(Vec3::from).collect(), false)
     };
     Ok(root.add_mesh(Rc::new(RefCell::new(mesh)), Vec3::ONE).set_roughness(0.9))
+}
+
+fn add_character(root: &mut SceneNode3d, character: &Character) -> SceneNode3d {
+    let mesh = faceted(character.triangles(&character.pose(0.0)).concat(), true);
+    root.add_mesh(Rc::new(RefCell::new(mesh)), Vec3::ONE).set_color(CHARACTER).set_roughness(0.9)
+}
+
+/// A triangle for each three corners.
+fn faceted(corners: Vec<Vec3>, is_deformed: bool) -> GpuMesh3d {
+    let faces = (0..corners.len() as u32).step_by(3).map(|i| [i, i + 1, i + 2]).collect();
+    GpuMesh3d::new(corners, faces, None, None, is_deformed)
 }
