@@ -15,6 +15,10 @@ const PIN: &str = env!("CARGO_BIN_EXE_hello_pin");
 const LEVEL: &str = env!("CARGO_BIN_EXE_hello_level");
 const RAPIER: &str = env!("CARGO_BIN_EXE_hello_rapier");
 const FOAM: &str = env!("CARGO_BIN_EXE_hello_foam");
+const CRANE: &str = env!("CARGO_BIN_EXE_hello_crane");
+const FLAG: &str = env!("CARGO_BIN_EXE_hello_flag");
+const PLANTS: &str = env!("CARGO_BIN_EXE_hello_plants");
+const CAPE: &str = env!("CARGO_BIN_EXE_hello_cape");
 
 /// Gets an empty folder.
 type Case = fn(&Path);
@@ -22,8 +26,9 @@ type Case = fn(&Path);
 fn main() -> ExitCode {
     let can_draw = viewer::has_driver() || std::env::var_os("PLIANT_REQUIRE_GPU").is_some();
     let is_linux = cfg!(target_os = "linux");
-    let cases: [(&str, Case, bool); 6] = [
+    let cases: [(&str, Case, bool); 7] = [
         ("obj_holds_the_final_state", obj_holds_the_final_state, true),
+        ("driven_samples_move", driven_samples_move, true),
         ("own_mesh", own_mesh, true),
         ("bad_arguments", bad_arguments, true),
         ("without_a_display_or_driver", without_a_display_or_driver, is_linux),
@@ -79,8 +84,25 @@ fn obj_holds_the_final_state(folder: &Path) {
     }
 }
 
+/// Motors, wind and animation move them sideways. Rods and chains are saved as lines.
+fn driven_samples_move(folder: &Path) {
+    let samples = [(CRANE, 0, 24), (FLAG, 1_200, 0), (PLANTS, 172, 392), (CAPE, 640, 0)];
+    for (program, faces, lines) in samples {
+        let file = folder.join("out.obj");
+        let [start, end] = [0, 40].map(|frames| {
+            let arguments = format!("--headless --frames {frames} --obj out.obj");
+            expect(&mut sample(program, folder, &arguments), true, &["ms per step"]);
+            statements(&file, "v ")
+        });
+        let shifts = start.iter().zip(&end).map(|(a, b)| (a[0] - b[0]).hypot(a[2] - b[2]));
+        let furthest = shifts.max_by(f32::total_cmp).unwrap();
+        assert!((0.1..1.5).contains(&furthest), "{program} moves by {furthest} m");
+        assert_eq!([statements(&file, "f ").len(), statements(&file, "l ").len()], [faces, lines]);
+    }
+}
+
 fn every_sample_runs_on_the_gpu(folder: &Path) {
-    for program in [CLOTH, PIN, SOFT_BODY, FOAM, ROPE, LEVEL, RAPIER] {
+    for program in [CLOTH, PIN, SOFT_BODY, FOAM, ROPE, LEVEL, RAPIER, CRANE, FLAG, PLANTS, CAPE] {
         let [cpu, gpu] = [("cpu", "the CPU"), ("gpu", "ware)")].map(|(backend, processor)| {
             let arguments = format!("--headless --frames 10 --backend {backend} --obj out.obj");
             expect(&mut sample(program, folder, &arguments), true, &[processor]);
@@ -111,6 +133,8 @@ fn bad_arguments(folder: &Path) {
         false,
         &["cannot read the mesh gone.obj"],
     );
+    std::fs::write(folder.join("bare.gltf"), r#"{"asset": {"version": "2.0"}}"#).unwrap();
+    expect(&mut sample(CAPE, folder, "--mesh bare.gltf"), false, &["bare.gltf", "no skin"]);
     expect(&mut sample(ROPE, folder, "--obj gone/out.obj"), false, &["no such folder"]);
     expect(&mut sample(ROPE, folder, "--frames many"), false, &["--frames"]);
     expect(&mut sample(ROPE, folder, "--mesh rope.obj"), false, &["--mesh"]);
