@@ -4,6 +4,7 @@ mod attachments;
 mod bad_input;
 mod bad_rigids;
 mod bodies;
+mod cape;
 mod chains;
 mod characters;
 #[path = "../common/churn.rs"]
@@ -47,6 +48,7 @@ const FILES: &[(&str, &[Case])] = &[
     ("bad_input", bad_input::CASES),
     ("bad_rigids", bad_rigids::CASES),
     ("bodies", bodies::CASES),
+    ("cape", cape::CASES),
     ("chains", chains::CASES),
     ("characters", characters::CASES),
     ("cloth", cloth::CASES),
@@ -83,7 +85,7 @@ fn main() -> std::process::ExitCode {
     for (backend, rig, can_run) in backends {
         for &(file, cases) in FILES {
             for &(name, case) in cases {
-                let lacks_meshes = file == "meshes" && mesh_folder().is_none();
+                let lacks_meshes = matches!(file, "cape" | "meshes") && mesh_folder().is_none();
                 let trial =
                     Trial::test(format!("{backend}::{file}::{name}"), move || Ok(case(rig)?));
                 trials.push(trial.with_ignored_flag(lacks_meshes || !can_run));
