@@ -8,6 +8,9 @@ use crate::shapes::undamped;
 
 cases![triangle_bend, bends_follow_the_lines_of_a_mesh];
 
+/// In m.
+const REGAINED: f32 = 4e-4;
+
 /// Bent round a cylinder of radius 0.5 m. Every other vertex is 100 times as heavy.
 fn curved(mut body: SoftBodyBuilder, damping: f32) -> Outcome<SoftBodyBuilder> {
     for (index, vertex) in body.vertices_mut().iter_mut().enumerate() {
@@ -15,7 +18,7 @@ fn curved(mut body: SoftBodyBuilder, damping: f32) -> Outcome<SoftBodyBuilder> {
         vertex.set_position([0.5 * (2.0 * x).sin(), 0.5 * (2.0 * x).cos(), z]);
         vertex.set_inv_mass(if index % 2 == 0 { 1.0 } else { 100.0 });
     }
-    let attributes = VertexAttributes::default().with_bend_compliance(1e-4).with_damping(damping);
+    let attributes = VertexAttributes::default().with_bend_compliance(1e-5).with_damping(damping);
     body.create_constraints(&[attributes], BendType::Triangle)?;
     Ok(body)
 }
@@ -33,31 +36,31 @@ fn momentum(world: &AnyWorld, body: SoftBodyId) -> Vec3 {
         .sum()
 }
 
-/// Momentum is measured after 1 s, and then damping calms it.
+/// Momentum is measured after 1/3 s, and then damping calms it.
 /// The rope is struck in its plane, since nothing resists its torsion,
 /// and too gently to fold it the other way.
 fn triangle_bend(rig: Rig) -> Outcome {
     let (mut rope, mut sheet) = (SoftBodyBuilder::default(), SoftBodyBuilder::default());
     rope.append_line([-0.4, 0.0, 0.0], [0.4, 0.0, 0.0], 8, 0.0)?;
     sheet.append_grid(7, 5, 0.1)?;
-    for (body, middle, blow) in [(rope, 4, 0.2), (sheet, 16, 2.0)] {
-        let (mut world, body) = rig.with(undamped(curved(body, 0.05)?)?)?;
+    for (body, middle, blow) in [(rope, 4, 0.5), (sheet, 16, 2.0)] {
+        let (mut world, body) = rig.with(undamped(curved(body, 0.05)?)?.with_substeps(20))?;
         world.set_gravity(Vec3::ZERO)?;
         let rest = world.points(body);
         world.run(30)?;
         assert_below("drift at rest", widest_gap(&world.points(body), &rest), 1e-4);
         world.add_vertex_impulse(body, middle, Vec3::Y * -blow)?;
         let mut deepest = 0.0f32;
-        for _ in 0..60 {
+        for _ in 0..20 {
             world.run(1)?;
             deepest = deepest.max(deformation(&world.points(body), &rest));
         }
         let error = momentum(&world, body).distance(Vec3::Y * -blow);
         assert_below("the change of momentum", error / blow, 1e-3);
-        world.set_linear_damping(body, 3.0)?;
+        world.set_linear_damping(body, 2.5)?;
         world.run(300)?;
-        assert!(deepest > 0.01, "the blow should bend it: {deepest}");
-        assert_below("deformation", deformation(&world.points(body), &rest), 1e-3);
+        assert!(deepest > 10.0 * REGAINED, "the blow should bend it: {deepest}");
+        assert_below("deformation", deformation(&world.points(body), &rest), REGAINED);
     }
     Ok(())
 }

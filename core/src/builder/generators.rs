@@ -32,7 +32,8 @@ impl SoftBodyBuilder {
 
     /// Adds a beam from `start` to `end` (m): `segments` rigid [`Rod`]s between vertices of 1 kg, and a
     /// [`BendTwist`] of `bend_compliance` (1/(N m)) between each and the next. Returns the new
-    /// vertices, from `start` on. The new rods follow any earlier ones, in the same order.
+    /// vertices, from `start` on. The new rods are the last of [`rods_mut`](Self::rods_mut), in the
+    /// same order.
     ///
     /// # Errors
     /// No segments, a bad number, or a body that would be too large.

@@ -70,7 +70,9 @@ impl SoftBodyBuilder {
         };
         if total(&shares) == 0.0 {
             return Err(body.degenerate(match density {
-                Density::PerLength(_) => "a density per length needs edges, and it has none",
+                Density::PerLength(_) => {
+                    "a density per length needs edges or rods, and it has none"
+                }
                 _ => "a density per area needs faces, and it has none",
             }));
         }

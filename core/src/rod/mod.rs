@@ -43,6 +43,13 @@ impl Rod {
         Self { inv_mass: Some(inv_mass), ..self }
     }
 
+    /// Sets the same by its moment of inertia (kg m², above 0). Its mass times its length squared gives
+    /// natural motion.
+    #[must_use]
+    pub fn with_inertia(self, inertia: f32) -> Self {
+        self.with_inv_mass(0.25 / inertia)
+    }
+
     /// Sets its rotation in the built pose, as `[x, y, z, w]`. By default the rotations follow the
     /// joints from rod to rod without any twist.
     #[must_use]

@@ -101,7 +101,7 @@ fn grow(plant: &mut SoftBodyBuilder, from: Bud, reach: Vec3, fibre: Fibre) -> Bu
     let vertex = plant.add_vertex(Vertex::new(position).with_inv_mass(1.0 / mass));
     // The default inertia is that of a lever of half a metre, so twigs would sway in slow motion.
     let inertia = mass * length * length;
-    let rod = plant.add_rod(Rod::new([from.vertex, vertex]).with_inv_mass(1.0 / (4.0 * inertia)));
+    let rod = plant.add_rod(Rod::new([from.vertex, vertex]).with_inertia(inertia));
     let compliance = length / (4.0 * fibre.stiffness);
     plant.add_bend_twist(BendTwist::new([from.rod, rod]).with_compliance(compliance));
     Bud { vertex, rod, position }
