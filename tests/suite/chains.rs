@@ -19,6 +19,8 @@ cases![
     slack_rope_catches_its_load,
     compliant_chain_is_a_spring,
     winch,
+    thrown_load_flies_freely,
+    load_hangs_over_a_ledge,
     slings_share_a_load,
     chain_between_free_things_keeps_momentum,
     chain_falls_in_a_heap,
@@ -214,6 +216,47 @@ fn winch(rig: Rig) -> Outcome {
     assert_tensions(&world, body, 4_910.0)
 }
 
+/// A straight rope is no strut.
+fn thrown_load_flies_freely(rig: Rig) -> Outcome {
+    let (mut rope, _) = pendulum(0.0)?;
+    rope.vertices_mut()[50].set_inv_mass(1.0 / 80.0);
+    let (mut world, body) = rig.with(undamped(rope)?)?;
+    world.run(5)?;
+    world.set_vertex_velocity(body, 50, Vec3::Y * 5.0)?;
+    world.run(30)?;
+    assert_near("how high it flies", world.points(body)[50].y + 5.0, 25.0 / (2.0 * G), 0.05);
+    for _ in 0..60 {
+        world.run(1)?;
+        assert!(world.points(body)[50].y > -5.05, "the rope should catch it");
+    }
+    Ok(())
+}
+
+/// The rope runs 2 m along a slab of 10 cm and 1 m down, and is reeled in by half a metre.
+fn load_hangs_over_a_ledge(rig: Rig) -> Outcome {
+    for (radius, mass) in [(0.05, 500.0), (0.02, 80.0)] {
+        let corner = Vec3::new(radius, radius, 0.0);
+        let over = line(corner - Vec3::X * 2.0, corner, 20)
+            .chain(line(corner, corner - Vec3::Y, 10).skip(1));
+        let mut rope = chain(over)?;
+        rope.vertices_mut()[0].set_inv_mass(0.0);
+        rope.vertices_mut()[30].set_inv_mass(1.0 / mass);
+        let (mut world, body) = rig.with(settings(rope)?.with_vertex_radius(radius))?;
+        world.add_collider(cuboid([2.0, 0.05, 1.0], [-2.0, -0.05, 0.0]))?;
+        let mut stretch = 0.0f32;
+        for step in 0..rig.affordable(180, 90) {
+            let reeled = 3.0 - 0.5 * (step as f32 / 60.0).min(1.0);
+            world.set_chain_length(body, 0, reeled)?;
+            world.run(1)?;
+            stretch = stretch.max(length(&world, body) / reeled - 1.0);
+        }
+        assert_below("stretch", stretch, 0.03);
+        assert_at("the load", world.points(body)[30], [radius, -0.485, 0.0], 0.03);
+        assert_below("its shaking", largest(world.motions(body).iter().map(|v| v.length())), 0.5);
+    }
+    Ok(())
+}
+
 /// A beam of 200 kg hangs from two chains, and then in a loop of one.
 fn slings_share_a_load(rig: Rig) -> Outcome {
     let [left, right] = [-1.0, 1.0].map(|x| Vec3::new(x, -1.0, 0.0));
@@ -271,7 +314,7 @@ fn chain_falls_in_a_heap(rig: Rig) -> Outcome {
         assert!(world.energy(body) - start < 0.01 * 0.2 * f64::from(G) * 2.0);
     }
     assert_below("its height", world.bounds(body)?.max()[1], 0.05);
-    assert_below("strain", largest(world.strains(body)), 0.01);
+    assert_near("its length", length(&world, body), 2.0, 0.01);
     Ok(())
 }
 

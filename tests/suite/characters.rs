@@ -15,6 +15,7 @@ cases![
     small_backstop_and_distance_both_hold,
     targets_are_spread_over_fixed_steps,
     parent_motion_is_scaled,
+    stopped_cloth_stays_stopped,
     one_body_steps_alone,
     bad_skins,
 ];
@@ -208,6 +209,27 @@ fn parent_motion_is_scaled(rig: Rig) -> Outcome {
     assert_below("feeling none", lean(0.0, &dash)?, 0.01);
     assert!(lean(1.0, &spin)? > 0.5, "a spin should fling it out");
     assert_below("feeling no spin", lean(0.0, &spin)?, 0.03);
+    Ok(())
+}
+
+/// A cape at 6 m/s is snapped to its skin, or loses that skin.
+fn stopped_cloth_stays_stopped(rig: Rig) -> Outcome {
+    let (mut world, body) = rig.with(cape(0.3)?.with_parent_motion_scale(0.0))?;
+    for step in 0..5 {
+        pose(&mut world, body, Affine3A::from_translation(Vec3::Z * 0.1 * step as f32))?;
+        world.run(1)?;
+    }
+    let (running, pin) = (world.snapshot()?, world.points(body)[0]);
+    world.snap_to_skin(body)?;
+    world.run(1)?;
+    assert_below("its speed", world.motions(body)[20].length(), 0.5);
+
+    world.restore(&running)?;
+    let mut bare = world.shared_settings(body)?.to_builder();
+    bare.skinned_vertices_mut().clear();
+    world.set_shared_settings(body, &bare.optimize()?)?;
+    world.run(2)?;
+    assert_at("its pin", world.points(body)[0], pin, 1e-6);
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use pliant::rapier_036::rapier3d::prelude::ColliderBuilder;
 use pliant::{
     Attachment, AttachmentId, AttachmentTarget, ColliderId, ContactPair, Event, SkinnedVertex,
 };
-use pliant::{SoftBodyCreationSettings, SoftBodyId, Teleport, Wind};
+use pliant::{FixedTimeStep, SoftBodyCreationSettings, SoftBodyId, Teleport, Wind};
 
 use crate::rapier::Both;
 use crate::rig::*;
@@ -22,6 +22,9 @@ cases![
     attached_bodies_sleep_and_wake_together,
     only_the_sleepers_that_are_met_wake,
     support_goes_during_a_submitted_step,
+    support_goes_on_the_moon,
+    idle_and_unmet_colliders_let_it_sleep,
+    slow_input_lasts_through_fixed_steps,
     rapier_wakes_a_sleeper,
 ];
 
@@ -265,6 +268,43 @@ fn support_goes_during_a_submitted_step(rig: Rig) -> Outcome {
         world.run(2)?;
         assert_below("it falls", world.motions(body)[0].y, -0.1);
     }
+    Ok(())
+}
+
+/// One step of that fall stays below the threshold.
+fn support_goes_on_the_moon(rig: Rig) -> Outcome {
+    let Table { mut world, body, top } = Table::new(rig)?;
+    world.set_gravity([0.0, -1.62, 0.0])?;
+    world.run(29)?;
+    world.remove_collider(top)?;
+    world.run(10)?;
+    assert_below("it falls", world.motions(body)[0].y, -0.2);
+    Ok(())
+}
+
+fn idle_and_unmet_colliders_let_it_sleep(rig: Rig) -> Outcome {
+    let Table { mut world, body, .. } = Table::new(rig)?;
+    let spinning = sphere(0.1, Vec3::ZERO).with_angular_velocity(Vec3::Y);
+    let [idle, _, ignored] =
+        [sphere(0.1, Vec3::Y * 0.12), spinning.clone().with_layers(0), spinning]
+            .map(|collider| world.add_collider(collider).unwrap());
+    world.set_contact_pair(body, ignored, ContactPair::default().with_enabled(false))?;
+    for step in 0..40 {
+        world.move_collider(idle, Vec3::Y * 0.12, [0.3, 0.5, 0.7, 0.2])?;
+        world.run(1)?;
+        assert!(step < 35 || world.is_sleeping(body)?);
+    }
+    Ok(())
+}
+
+fn slow_input_lasts_through_fixed_steps(rig: Rig) -> Outcome {
+    let Table { mut world, body, .. } = Table::new(rig)?;
+    world.set_fixed_time_step(FixedTimeStep::new(DT).with_max_steps(100))?;
+    let target = world.points(body)[0] - Vec3::X * 0.02;
+    world.set_inv_mass(body, 0, 0.0)?;
+    world.move_pin(body, 0, target)?;
+    world.step(1.0)?;
+    assert_at("the pin", world.points(body)[0], target, 1e-6);
     Ok(())
 }
 

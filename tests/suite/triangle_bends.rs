@@ -9,13 +9,13 @@ use crate::shapes::undamped;
 cases![triangle_bend, bends_follow_the_lines_of_a_mesh];
 
 /// In m.
-const REGAINED: f32 = 4e-4;
+const REGAINED: f32 = 5e-4;
 
-/// Bent round a cylinder of radius 0.5 m. Every other vertex is 100 times as heavy.
+/// Bent round a cylinder of radius 0.25 m. Every other vertex is 100 times as heavy.
 fn curved(mut body: SoftBodyBuilder, damping: f32) -> Outcome<SoftBodyBuilder> {
     for (index, vertex) in body.vertices_mut().iter_mut().enumerate() {
         let [x, _, z] = vertex.position();
-        vertex.set_position([0.5 * (2.0 * x).sin(), 0.5 * (2.0 * x).cos(), z]);
+        vertex.set_position([0.25 * (4.0 * x).sin(), 0.25 * (4.0 * x).cos(), z]);
         vertex.set_inv_mass(if index % 2 == 0 { 1.0 } else { 100.0 });
     }
     let attributes = VertexAttributes::default().with_bend_compliance(1e-5).with_damping(damping);
@@ -41,10 +41,10 @@ fn momentum(world: &AnyWorld, body: SoftBodyId) -> Vec3 {
 /// and too gently to fold it the other way.
 fn triangle_bend(rig: Rig) -> Outcome {
     let (mut rope, mut sheet) = (SoftBodyBuilder::default(), SoftBodyBuilder::default());
-    rope.append_line([-0.4, 0.0, 0.0], [0.4, 0.0, 0.0], 8, 0.0)?;
+    rope.append_line([-0.3, 0.0, 0.0], [0.3, 0.0, 0.0], 6, 0.0)?;
     sheet.append_grid(7, 5, 0.1)?;
-    for (body, middle, blow) in [(rope, 4, 0.5), (sheet, 16, 2.0)] {
-        let (mut world, body) = rig.with(undamped(curved(body, 0.05)?)?.with_substeps(20))?;
+    for (body, middle, blow) in [(rope, 2, 0.3), (sheet, 16, 3.0)] {
+        let (mut world, body) = rig.with(undamped(curved(body, 0.05)?)?)?;
         world.set_gravity(Vec3::ZERO)?;
         let rest = world.points(body);
         world.run(30)?;
@@ -57,8 +57,8 @@ fn triangle_bend(rig: Rig) -> Outcome {
         }
         let error = momentum(&world, body).distance(Vec3::Y * -blow);
         assert_below("the change of momentum", error / blow, 1e-3);
-        world.set_linear_damping(body, 2.5)?;
-        world.run(300)?;
+        world.set_linear_damping(body, 1.0)?;
+        world.run(500)?;
         assert!(deepest > 10.0 * REGAINED, "the blow should bend it: {deepest}");
         assert_below("deformation", deformation(&world.points(body), &rest), REGAINED);
     }

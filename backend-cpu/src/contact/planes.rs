@@ -33,7 +33,7 @@ pub(crate) struct PlaneRow {
 
 /// One vertex's plane.
 #[derive(Clone, Copy)]
-pub(super) struct Plane {
+pub(crate) struct Plane {
     pub obstacle: u32,
     pub normal: Vec3,
     pub level: f32,
@@ -153,7 +153,7 @@ impl Member<'_> {
         }
     }
 
-    pub(super) fn plane(self, tile: usize, slot: usize) -> Option<Plane> {
+    pub(crate) fn plane(self, tile: usize, slot: usize) -> Option<Plane> {
         let planes = self.scratch.has_planes[tile]
             .get()
             .then(|| &self.scratch.planes[slot / BLOCK_VERTICES])?;

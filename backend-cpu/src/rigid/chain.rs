@@ -7,9 +7,10 @@
 use std::cell::Cell;
 
 use glam::{Mat3, Vec3};
-use pliant_core::internal::{ChainNode, ChainOutcome, MOST_CHAIN_ROUNDS, SOFTNESS_FLOOR};
+use pliant_core::internal::{BUCKLING, ChainNode, ChainOutcome, MOST_CHAIN_ROUNDS, SOFTNESS_FLOOR};
 
 use super::Links;
+use super::ground::Ground;
 use crate::solver::Member;
 
 /// A node of a chain, and its link, during a step. Forces are in kg m: times the squared substep.
@@ -18,6 +19,7 @@ pub(crate) struct Knot {
     /// The vertex moves by `drift`, plus `mobility` times the force of its links.
     pub(super) mobility: Cell<Mat3>,
     pub(super) drift: Cell<Vec3>,
+    ground: Cell<Option<Ground>>,
     /// How far it moves in the current solution.
     shift: Cell<Vec3>,
     link: Cell<Link>,
@@ -41,9 +43,22 @@ struct Link {
     /// The best guess of its force is this direction times the multiplier.
     direction: Vec3,
     multiplier: f32,
+    /// What it gives by besides, while it is slack: its weight, so that it pushes as a plain edge would.
+    slack: f32,
+}
+
+impl Knot {
+    fn set_freedom(&self, (mobility, drift): (Mat3, Vec3)) {
+        self.mobility.set(mobility);
+        self.drift.set(drift);
+    }
 }
 
 impl Link {
+    fn give(&self) -> f32 {
+        self.softness + self.slack
+    }
+
     fn force(&self) -> Vec3 {
         self.direction * self.multiplier
     }
@@ -57,8 +72,8 @@ impl Link {
         let (first, second) = self.direction.any_orthonormal_pair();
         let frame = Mat3::from_cols(first, second, self.direction);
         let sideways = (self.length / self.multiplier.abs()).min(1e6 * self.weight);
-        let give = Mat3::from_diagonal(Vec3::new(sideways, sideways, self.softness));
-        let scale = (self.weight + self.softness).recip();
+        let give = Mat3::from_diagonal(Vec3::new(sideways, sideways, self.give()));
+        let scale = (self.weight + self.give()).recip();
         let block = (frame.transpose() * mobility * frame + give) * scale;
         frame * (block.inverse_or_zero() * scale) * frame.transpose()
     }
@@ -67,13 +82,20 @@ impl Link {
     fn improve(&mut self, span: Vec3, change: Vec3) -> bool {
         let sideways = span.reject_from_normalized(self.direction);
         let multiplier = self.multiplier + change.dot(self.direction);
+        if self.slack == 0.0 && multiplier * self.weight < -BUCKLING * self.length {
+            (self.slack, self.multiplier) = (self.weight, 0.0);
+            return false;
+        }
+        let has_tightened = self.slack > 0.0 && multiplier * self.weight > 1e-3 * self.length;
+        self.slack = if has_tightened { 0.0 } else { self.slack };
         let [old, new] =
             [self.multiplier, multiplier].map(|own| self.length + own.abs() * self.weight);
         // With too little tension assumed, the link has swung too far by about this ratio.
         let aim = self.direction * self.length + sideways * (old / new).min(1.0);
         let has_jumped = (multiplier - self.multiplier).abs() * self.weight > 0.25 * old;
         (self.direction, self.multiplier) = (aim.normalize_or(self.direction), multiplier);
-        !has_jumped && sideways.length_squared() < 2e-4 * self.length * self.length
+        !(has_jumped || has_tightened)
+            && sideways.length_squared() < 2e-4 * self.length * self.length
     }
 }
 
@@ -101,12 +123,12 @@ impl Links<'_> {
         let left = (body.input.substeps - 1 - substep) as f32 / body.input.substeps as f32;
         for (index, (node, knot)) in nodes.iter().zip(knots).enumerate() {
             let slot = node.slot as usize;
-            let (mobility, drift) = match node.hitch {
-                Some(hitch) => self.hitched(hitch, body.inv_mass(slot)).freedom(),
-                None => (Mat3::IDENTITY * body.inv_mass(slot), Vec3::ZERO),
-            };
-            knot.mobility.set(mobility);
-            knot.drift.set(drift);
+            knot.ground.set(Ground::under(member, slot).filter(|_| node.hitch.is_none()));
+            knot.set_freedom(match (node.hitch, knot.ground.get()) {
+                (Some(hitch), _) => self.hitched(hitch, body.inv_mass(slot)).freedom(),
+                (None, Some(ground)) => ground.freedom(),
+                (None, None) => (Mat3::IDENTITY * body.inv_mass(slot), Vec3::ZERO),
+            });
             let Some(next) = nodes.get(index + 1).map(|next| next.slot as usize) else { break };
 
             let (span, weight) =
@@ -131,7 +153,8 @@ impl Links<'_> {
                 softness: (node.softness / (1.0 + node.damping)).max(SOFTNESS_FLOOR * weight),
                 weight,
                 direction: span.normalize_or(Vec3::Y),
-                multiplier: if weight > 0.0 { multiplier } else { 0.0 },
+                multiplier: if weight > 0.0 { multiplier.max(0.0) } else { 0.0 },
+                slack: 0.0,
             });
         }
     }
@@ -141,7 +164,7 @@ impl Links<'_> {
         // All hitches are weighed before any moves its target, as they were for the solve.
         for (node, knot) in nodes.iter().zip(knots) {
             let mut outcome = knot.outcome.get();
-            outcome.tension += knot.link.get().multiplier / self.h;
+            outcome.tension += knot.force.get().dot(knot.link.get().direction) / self.h;
             if let Some(hitch) = node.hitch {
                 let pull = self
                     .hitched(hitch, body.inv_mass(node.slot as usize))
@@ -175,7 +198,7 @@ fn eliminate(knots: &[Knot]) {
     for (knot, next) in knots.iter().zip(&knots[1..]) {
         let (link, mobility) = (knot.link.get(), knot.mobility.get());
         let next_shift = guess(next, link.force());
-        let error = (link.span - link.direction * (link.length + link.softness * link.multiplier))
+        let error = (link.span - link.direction * (link.length + link.give() * link.multiplier))
             + (next_shift - shift);
         stiffness =
             link.stiffness((mobility - mobility * stiffness * mobility) + next.mobility.get());
@@ -200,6 +223,15 @@ fn substitute(knots: &[Knot]) -> bool {
         knot.force.set(link.force() + change);
         is_exact &= link.improve(link.span + (next.shift.get() - knot.shift.get()), change);
         knot.link.set(link);
+    }
+    let mut before = Vec3::ZERO;
+    for knot in knots {
+        let force = knot.force.get() - std::mem::replace(&mut before, knot.force.get());
+        if let Some(ground) = knot.ground.get().and_then(|ground| ground.corrected(force)) {
+            knot.ground.set(Some(ground));
+            knot.set_freedom(ground.freedom());
+            is_exact = false;
+        }
     }
     is_exact
 }

@@ -1,6 +1,7 @@
 //! What joins an island's bodies: moving colliders, attachments, and the chains that hang from those.
 
 mod chain;
+mod ground;
 mod hitch;
 mod mobility;
 mod motion;

@@ -12,7 +12,7 @@ use super::{DispatchRecord, NONE, Plan};
 use crate::shader::Kernel;
 
 /// Of a node's state.
-const KNOT_VECTORS: u64 = 13;
+const KNOT_VECTORS: u64 = 15;
 
 /// The chains of a step.
 #[derive(Default)]

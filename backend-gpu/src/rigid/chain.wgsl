@@ -8,7 +8,8 @@ const LINK = 5u;
 const STIFFNESS = 8u;
 const CHANGE = 11u;
 const FORCE = 12u;
-const KNOT_VECTORS = 13u;
+const GROUND = 13u;
+const KNOT_VECTORS = 15u;
 
 struct Chain {
     // Its nodes in `lists`, two entries each.
@@ -26,6 +27,7 @@ struct Link {
     multiplier: f32,
     softness: f32,
     weight: f32,
+    slack: f32,
 }
 
 fn load_matrix(at: u32) -> mat3x3f {
@@ -40,13 +42,14 @@ fn store_matrix(at: u32, matrix: mat3x3f) {
 fn load_link(knot: u32) -> Link {
     let span = scratch[knot + LINK];
     let force = scratch[knot + LINK + 1u];
-    return Link(span.xyz, span.w, force.xyz, force.w, scratch[knot + LINK + 2u].x, scratch[knot + LINK + 2u].y);
+    let give = scratch[knot + LINK + 2u];
+    return Link(span.xyz, span.w, force.xyz, force.w, give.x, give.y, give.z);
 }
 
 fn store_link(knot: u32, link: Link) {
     scratch[knot + LINK] = vec4(link.span, link.length);
     scratch[knot + LINK + 1u] = vec4(link.direction, link.multiplier);
-    scratch[knot + LINK + 2u] = vec4(link.softness, link.weight, 0.0, 0.0);
+    scratch[knot + LINK + 2u] = vec4(link.softness, link.weight, link.slack, 0.0);
 }
 
 fn link_stiffness(link: Link, mobility: mat3x3f) -> mat3x3f {
@@ -57,8 +60,9 @@ fn link_stiffness(link: Link, mobility: mat3x3f) -> mat3x3f {
     let first = normalize(cross(along, select(vec3(1.0, 0.0, 0.0), vec3(0.0, 1.0, 0.0), abs(along.x) > 0.5)));
     let frame = mat3x3(first, cross(along, first), along);
     let sideways = link.length / max(abs(link.multiplier), link.length / (1e6 * link.weight));
-    let scale = 1.0 / (link.weight + link.softness);
-    let block = (transpose(frame) * mobility * frame + diagonal(vec3(sideways, sideways, link.softness))) * scale;
+    let give = link.softness + link.slack;
+    let scale = 1.0 / (link.weight + give);
+    let block = (transpose(frame) * mobility * frame + diagonal(vec3(sideways, sideways, give))) * scale;
     return frame * (inverse_or_zero(block) * scale) * transpose(frame);
 }
 
@@ -78,6 +82,10 @@ fn open_chain(body: Body, chain: Chain) {
         }
         store_matrix(knot + MOBILITY, mobility);
         scratch[knot + DRIFT] = vec4(drift, 0.0);
+        scratch[knot + GROUND + 1u] = vec4f();
+        if node.y == NONE && find_ground(body, node.x, knot + GROUND) {
+            free_on_ground(knot);
+        }
 
         var link = Link();
         if i + 1u < chain.count {
@@ -97,7 +105,7 @@ fn open_chain(body: Body, chain: Chain) {
             link.softness = max(values.z / (1.0 + values.w), SOFTNESS_FLOOR * link.weight);
             link.direction = direction_or(link.span, vec3(0.0, 1.0, 0.0));
             let multiplier = select(load_link(knot).multiplier, bitcast<f32>(node.w), dispatch.substep == 0u);
-            link.multiplier = select(0.0, multiplier, link.weight > 0.0);
+            link.multiplier = select(0.0, max(multiplier, 0.0), link.weight > 0.0);
         }
         store_link(knot, link);
         scratch[knot + FORCE] = vec4f();
@@ -121,7 +129,8 @@ fn eliminate(chain: Chain) {
         let link = load_link(knot);
         let mobility = load_matrix(knot + MOBILITY);
         let next_shift = guess_shift(knot + KNOT_VECTORS, link.direction * link.multiplier);
-        let error = (link.span - link.direction * (link.length + link.softness * link.multiplier)) + (next_shift - shift);
+        let stretched = link.length + (link.softness + link.slack) * link.multiplier;
+        let error = (link.span - link.direction * stretched) + (next_shift - shift);
         stiffness = link_stiffness(link, (mobility - mobility * stiffness * mobility) + load_matrix(knot + KNOT_VECTORS + MOBILITY));
         change = stiffness * (error + mobility * change);
         shift = next_shift;
@@ -145,22 +154,35 @@ fn substitute(chain: Chain) -> bool {
     scratch[chain.knots + SHIFT] += vec4(load_matrix(chain.knots + MOBILITY) * later, 0.0);
 
     var is_exact = true;
+    var before = vec3f();
     for (var i = 0u; i + 1u < chain.count; i++) {
         let knot = chain.knots + KNOT_VECTORS * i;
         var link = load_link(knot);
         let change = scratch[knot + CHANGE].xyz;
-        scratch[knot + FORCE] = vec4(link.direction * link.multiplier + change, 0.0);
+        let force = link.direction * link.multiplier + change;
+        scratch[knot + FORCE] = vec4(force, 0.0);
+        is_exact &= check_ground(knot, force - before);
+        before = force;
         let span = link.span + (scratch[knot + KNOT_VECTORS + SHIFT].xyz - scratch[knot + SHIFT].xyz);
         let sideways = span - link.direction * dot(span, link.direction);
         let growth = dot(change, link.direction);
         let old = link.length + abs(link.multiplier) * link.weight;
         link.multiplier += growth;
+        if link.slack == 0.0 && link.multiplier * link.weight < -BUCKLING * link.length {
+            store_link(knot, Link(link.span, link.length, link.direction, 0.0, link.softness, link.weight, link.weight));
+            is_exact = false;
+            continue;
+        }
+        if link.slack > 0.0 && link.multiplier * link.weight > 1e-3 * link.length {
+            link.slack = 0.0;
+            is_exact = false;
+        }
         let trust = min(old / (link.length + abs(link.multiplier) * link.weight), 1.0);
         link.direction = direction_or(link.direction * link.length + sideways * trust, link.direction);
         is_exact &= abs(growth) * link.weight <= 0.25 * old && dot(sideways, sideways) < 2e-4 * link.length * link.length;
         store_link(knot, link);
     }
-    return is_exact;
+    return check_ground(chain.knots + KNOT_VECTORS * (chain.count - 1u), -before) && is_exact;
 }
 
 fn close_chain(body: Body, chain: Chain) {
@@ -178,7 +200,7 @@ fn close_chain(body: Body, chain: Chain) {
         before = scratch[knot + FORCE].xyz;
         scratch[knot + DRIFT] = vec4(pull, 0.0);
         let sum = select(scratch[chain.outcomes + i], vec4f(), dispatch.substep == 0u);
-        scratch[chain.outcomes + i] = sum + vec4(-pull, load_link(knot).multiplier) * body.frequency;
+        scratch[chain.outcomes + i] = sum + vec4(-pull, dot(before, load_link(knot).direction)) * body.frequency;
     }
     for (var i = 0u; i < chain.count; i++) {
         let node = lists[chain.nodes + 2u * i];

@@ -1,10 +1,11 @@
 //! Moving colliders, attachments and chains. Most WGSL files are twins of the CPU backend's.
 
-pub(crate) const SOURCES: [&str; 6] = [
+pub(crate) const SOURCES: [&str; 7] = [
     include_str!("sums.wgsl"),
     include_str!("mobility.wgsl"),
     include_str!("motion.wgsl"),
     include_str!("ties.wgsl"),
     include_str!("hitch.wgsl"),
+    include_str!("ground.wgsl"),
     include_str!("chain.wgsl"),
 ];

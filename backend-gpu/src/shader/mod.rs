@@ -4,7 +4,9 @@ mod pipelines;
 
 pub(crate) use pipelines::Pipelines;
 
-use pliant_core::internal::{MOST_CHAIN_ROUNDS, SOFTNESS_FLOOR, TILE_VERTICES};
+use pliant_core::internal::{
+    BEARING_SLOP, BUCKLING, MOST_CHAIN_ROUNDS, SOFTNESS_FLOOR, TILE_VERTICES,
+};
 
 use crate::{constraint, contact, rigid, rod};
 
@@ -83,6 +85,7 @@ impl Module {
         format!(
             "const THREADS = {}u;\nconst ITEM_THREADS = {ITEM_THREADS}u;\nconst TURNS = {TURNS}u;\n\
              const MOST_CHAIN_ROUNDS = {MOST_CHAIN_ROUNDS}u;\nconst SOFTNESS_FLOOR = {SOFTNESS_FLOOR:e};\n\
+             const BUCKLING = {BUCKLING:e};\nconst BEARING_SLOP = {BEARING_SLOP:e};\n\
              const TILE_VERTICES = {}u;\nconst IS_TILED = {};\n{}{files}",
             width.threads(),
             width.vertices(),

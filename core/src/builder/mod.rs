@@ -71,7 +71,7 @@ impl SoftBodyBuilder {
         push(&mut self.constraints.tethers, tether)
     }
 
-    /// Makes a rope through `vertices` that does not stretch, however heavy its load. Its links are
+    /// Makes a rope through `vertices` that does not stretch under a heavy load. Its links are
     /// solved all at once, together with the colliders and bodies that its vertices are attached to.
     ///
     /// Each link is an [`Edge`] of this `compliance` (m/N, 0 or more). Where two of the vertices have

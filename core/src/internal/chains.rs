@@ -10,6 +10,13 @@ use crate::backend::BodySlot;
 /// the matrix of a taut chain singular. It is about that of a steel cable of the same mass.
 pub const SOFTNESS_FLOOR: f32 = 2e-6;
 
+/// A link goes slack once its push would move its ends by this part of its length in a substep. A real
+/// rope would buckle, and a straight one in a computer never does.
+pub const BUCKLING: f32 = 0.05;
+
+/// A chain's vertex is on its contact plane when it is this near, in m.
+pub const BEARING_SLOP: f32 = 1e-4;
+
 /// The most Newton steps for one chain in one substep. One is the rule, and a jerk takes several.
 pub const MOST_CHAIN_ROUNDS: u32 = 8;
 

@@ -7,7 +7,10 @@ mod input;
 mod obstacle;
 mod origin;
 
-pub use chains::{ChainNode, ChainOutcome, ChainRun, Hitch, MOST_CHAIN_ROUNDS, SOFTNESS_FLOOR};
+pub use chains::{
+    BEARING_SLOP, BUCKLING, ChainNode, ChainOutcome, ChainRun, Hitch, MOST_CHAIN_ROUNDS,
+    SOFTNESS_FLOOR,
+};
 pub use coupling::{Coupling, Findings, Footing, IslandCoupling, MOST_RECORDS, MOST_SUPPORTS};
 pub use coupling::{Rigid, RigidOutcome, Tie, TieEnd, Touch};
 pub use influences::{ANY_DISTANCE, Air, Drift, NO_LIMITS, SkinLimits};

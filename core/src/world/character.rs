@@ -56,6 +56,11 @@ impl Body {
         })
     }
 
+    /// Call this when its vertices are stopped, or they would lose the frame's velocity a second time.
+    pub(super) fn stop_parent(&mut self) {
+        self.parent.iter_mut().for_each(|parent| parent.carried = [DVec3::ZERO; 2]);
+    }
+
     pub(super) fn advance_parent(&mut self, duration: f64) {
         let unfelt = self.unfelt();
         let Some(parent) = &mut self.parent else { return };

@@ -145,7 +145,14 @@ impl ColliderState {
         if let Some((position, target)) = self.target {
             let shift = position + target * self.centre_of_mass() - pivot;
             let path = [shift, to_scaled_axis(target * rotation.conjugate())];
-            velocity = path.map(|path| path / (duration * f64::from(steps)));
+            // Rounding would leave a trace of motion, which keeps bodies awake.
+            let is_there = (position, target) == (self.collider.position, rotation);
+            velocity =
+                path.map(
+                    |path| {
+                        if is_there { DVec3::ZERO } else { path / (duration * f64::from(steps)) }
+                    },
+                );
         }
         let gained = motion.acceleration.map_or([gravity, DVec3::ZERO], |given| given.map(widen));
         let acceleration = [0, 1].map(|i| gained[i] * self.freedom()[i]);

@@ -144,6 +144,10 @@ impl<B: Backend> World<B> {
             new.dedup();
             let body = SoftBodyId(key);
             let ended = old.iter().filter(|partner| new.binary_search(partner).is_err());
+            if ended.clone().next().is_some() {
+                // It may have lost its support, and not yet have gained speed.
+                state.rest.still_time = 0.0;
+            }
             self.news.extend(ended.map(|&partner| ended_event(body, partner)));
             for &(collider, is_sensor) in new.iter().filter(|p| old.binary_search(p).is_err()) {
                 self.news.push(Event::ContactBegan { body, collider, is_sensor });

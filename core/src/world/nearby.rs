@@ -66,8 +66,9 @@ impl<B: Backend> World<B> {
             // So the shape of the trees affects no result, and sensors get only spare room.
             nearby.sort_unstable_by_key(|near| (near.is_sensor, near.collider.0.index, near.part));
             meets_faces |= nearby.iter().any(|near| near.meets_faces);
-            body.rest.is_disturbed |=
-                nearby.iter().any(|near| near.travel > 0.0) || (is_gusty && body.air.is_some());
+            body.rest.is_disturbed |= body.is_driven()
+                || nearby.iter().any(|near| near.travel > 0.0)
+                || (is_gusty && body.air.is_some());
             body.nearby = nearby;
         });
         self.require_if(meets_faces, Feature::FaceContacts)

@@ -36,7 +36,13 @@ impl<B: Backend> World<B> {
         self.check_body(&old.parameters, shared)?;
         self.collect_step()?;
         let mut new = self.body(body)?.clone();
-        let state = self.fetch(body.slot(), &mut new)?;
+        let mut state = self.fetch(body.slot(), &mut new)?;
+        // A pin that the old skin led would keep its velocity for ever.
+        for (index, vertex) in (0..).zip(&mut state.vertices) {
+            if vertex.is_pinned() && !new.moving_pins.contains(&index) {
+                vertex.set_velocity([0.0; 3]);
+            }
+        }
         new.inv_masses = Some(state.vertices.iter().map(|vertex| vertex.inv_mass()).collect());
         (new.shared, new.links, new.skin) = (shared.clone(), Link::all(shared), Default::default());
         self.replace(body, new, &state)

@@ -25,7 +25,13 @@ impl<B: Backend> World<B> {
     ) -> Result<(), Error> {
         let element = Element::at("rod", rod as usize);
         element.exists(self.body(body)?.shared.rods().len())?;
-        element.finite("angular velocity", state.angular_velocity())?;
+        let is_sane = state.angular_velocity().iter().all(|spin| spin.abs() <= 1e9);
+        element.require(
+            is_sane,
+            "angular velocity",
+            state.angular_velocity(),
+            "within 10⁹ rad/s",
+        )?;
         let state = RodState::new(element.versor(state.rotation())?)
             .with_angular_velocity(state.angular_velocity());
         self.edit(body, Edit::Rod(rod, state)).map(drop)

@@ -147,6 +147,7 @@ impl<B: Backend> World<B> {
         let state = self.body_mut(body)?;
         state.skin.start_step(1.0);
         state.held.positions.clear();
+        state.stop_parent();
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 
 use super::broad_phase::plane_reaches;
-use super::{Arena, Body, ColliderState, SoftBodyId, World};
+use super::{Arena, Body, ColliderId, ColliderState, SoftBodyId, World};
 use crate::backend::{BodySlot, Edit, Feature};
 use crate::collider::Part;
 use crate::geometry::{Aabb, Tree};
@@ -109,8 +109,9 @@ impl Sleepers {
         }
         self.count += usize::from(!body.rest.is_asleep);
         (body.rest.is_asleep, body.is_stepping) = (true, false);
-        body.held.positions.clear();
+        body.held = Default::default();
         body.moving_pins.clear();
+        body.stop_parent();
         self.news.push(Event::FellAsleep { body: SoftBodyId(key) });
         self.recent.push(index);
         self.is_tidy = false;
@@ -122,22 +123,24 @@ impl Sleepers {
         &mut self,
         (part, pose): (&Part, DAffine3),
         travel: impl Fn(Bounds) -> f64,
+        meets: impl Fn(SoftBodyId, &Body) -> bool,
         bodies: &mut Arena<Body>,
     ) {
-        let sleeper = |index: u32| bodies.at(index).filter(|body| body.rest.is_asleep);
+        let sleeper = |index: u32| bodies.keyed(index).filter(|(_, body)| body.rest.is_asleep);
         let swept = part.bounds(pose).map(|own| own.grown(DVec3::splat(travel(own))));
         let reaches = |region: Bounds| match swept {
             Some(swept) => swept.overlaps(&region),
             None => plane_reaches(pose * part.pose, region, travel(region)),
         };
         let near = self.tree.search(|node| reaches(node.into())).map(|index| index as u32);
-        let is_met = |body: &Body| {
-            part.layers.meets(body.parameters.layer_set()) && reaches(body.surroundings())
-        };
+        let is_met =
+            |(key, body): (_, &Body)| reaches(body.surroundings()) && meets(SoftBodyId(key), body);
         let mut found = std::mem::take(&mut self.found);
         found.extend(
             near.chain(self.recent.iter().copied()).filter(|&i| sleeper(i).is_some_and(is_met)),
         );
+        // So the shape of the tree affects no order of events.
+        found.sort_unstable();
         found.drain(..).for_each(|index| self.wake(index, bodies));
         self.found = found;
     }
@@ -155,7 +158,20 @@ impl Sleepers {
     }
 }
 
+fn shares_layer(part: &Part, collider: &Collider, body: &Body) -> bool {
+    part.layers.within(collider.layers).meets(body.parameters.layer_set())
+}
+
 impl Body {
+    /// Whether the user has asked anything of its coming step.
+    pub(super) fn is_driven(&self) -> bool {
+        self.force != DVec3::ZERO
+            || !(self.vertex_forces.is_empty() && self.pin_targets.is_empty())
+            || self.skin.reached != self.skin.wanted
+            || self.parent.is_some_and(|parent| parent.pose != parent.wanted)
+            || self.links.iter().any(|link| link.length != link.wanted)
+    }
+
     /// Where it looked for colliders in its last step.
     fn surroundings(&self) -> Bounds {
         self.extent.bounds().grown(DVec3::splat(self.reach.into()))
@@ -234,19 +250,31 @@ impl<B: Backend> World<B> {
 
     /// Wakes what the coming step may move. The flights must have been planned.
     pub(super) fn wake_for_step(&mut self) {
-        let Self { sleepers, bodies, colliders, tied, .. } = self;
+        let Self { sleepers, bodies, colliders, tied, pairs, .. } = self;
         let mut upheavals = std::mem::take(&mut sleepers.upheavals);
         if sleepers.awake(bodies).len() < bodies.len() {
             sleepers.update_tree(bodies);
             for Upheaval { collider, parts } in &upheavals {
                 let pose = collider.pose();
-                parts.iter().for_each(|part| sleepers.wake_near((part, pose), |_| 0.0, bodies));
+                for part in parts.iter() {
+                    sleepers.wake_near(
+                        (part, pose),
+                        |_| 0.0,
+                        |_, body| shares_layer(part, collider, body),
+                        bodies,
+                    );
+                }
             }
             for (key, state) in colliders.iter().filter(|(_, state)| state.flight.goes_anywhere()) {
                 for part in state.parts.iter() {
                     sleepers.wake_near(
                         (part, state.pose),
                         |region| state.flight.travel(region),
+                        |id, body| {
+                            let pair = pairs.get(&(id, ColliderId(key)));
+                            shares_layer(part, &state.collider, body)
+                                && pair.is_none_or(|pair| pair.is_enabled)
+                        },
                         bodies,
                     );
                 }
