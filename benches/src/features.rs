@@ -70,6 +70,7 @@ fn sleep(body: SoftBodyBuilder, is_hung: bool) -> Result<[f64; 2]> {
     let awake = median_ms(&mut scene, |_| Ok(()))?;
     let (world, bodies) = &mut scene;
     bodies.iter().try_for_each(|&body| world.set_allow_sleeping(body, true))?;
+    bodies.iter().try_for_each(|&body| world.set_linear_damping(body, 5.0))?;
     (0..600).try_for_each(|_| world.step(TIME_STEP))?;
     ensure!(bodies.iter().all(|&body| world.is_sleeping(body) == Ok(true)), "some are awake");
     Ok([awake, median_ms(&mut scene, |_| Ok(()))?])

@@ -41,7 +41,7 @@ fn light_cloth(rig: Rig) -> Outcome {
             let cloth =
                 SoftBodyCreationSettings::new(&cloth.optimize()?).with_allow_sleeping(false);
             println!("{mass} kg, {bend_type:?}");
-            assert_energy_is_bounded(rig.with(cloth)?, 600, mass)?;
+            assert_energy_is_bounded(rig.with(cloth)?, rig.affordable(600, 150), mass)?;
         }
     }
     Ok(())
@@ -77,7 +77,8 @@ fn flat_sheet(rig: Rig) -> Outcome {
 }
 
 fn stiff_bends(rig: Rig) -> Outcome {
-    let (mut world, body) = rig.start(&cloth_large::variant(256, 1e-3)?)?;
+    let (mut world, body) =
+        rig.start(&cloth_large::variant(rig.affordable(256, 100) as _, 1e-3)?)?;
     world.run(240)?;
     let squares: Vec<_> = world.motions(body).iter().map(|v| v.length_squared()).collect();
     assert_below("root-mean-square speed", mean(&squares).sqrt(), 0.3);

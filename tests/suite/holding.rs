@@ -300,12 +300,13 @@ fn scaled_mesh(rig: Rig) -> Outcome {
 fn load(rig: Rig) -> Outcome {
     let pad = settings(block([9, 3, 9], 0.05, 1.0)?)?.with_position([0.0, 0.05, 0.0]);
     let pad = pad.with_substeps(20).with_friction(1.0);
-    for mass in [2.0, 10.0, 100.0] {
+    // The heaviest takes long to settle.
+    for mass in [2.0, 10.0, 100.0].into_iter().take(rig.affordable(3, 2)) {
         let (mut world, body) = rig.with(pad.clone())?;
         let ground = world.add_collider(floor().with_friction(1.0))?;
         let weight = cuboid([0.15, 0.05, 0.15], Vec3::Y * 0.15).with_friction(1.0);
         let weight = world.add_collider(weight.with_mass(mass))?;
-        world.run(if mass < 100.0 { rig.affordable(600, 120) } else { 600 })?;
+        world.run(rig.affordable(600, 120))?;
         world.set_contact_reports(body, true)?;
         world.step(DT)?;
         let position = Vec3::from(world.collider_position(weight)?);

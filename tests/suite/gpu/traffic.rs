@@ -109,7 +109,8 @@ fn changing_one_body_uploads_that_body() -> Outcome {
     };
     assert!(extra(&|world| world.set_vertex_position(first, 99, Vec3::ZERO))? < 512);
     assert!(extra(&|world| world.set_inv_mass(first, 99, 0.0))? < 512);
-    assert!(extra(&|world| world.add_impulse(first, Vec3::Y))? < 1_024);
+    // A dispatch, and 48 bytes for every 256 vertices.
+    assert!(extra(&|world| world.add_impulse(first, Vec3::Y))? <= 256 + 48 * 16);
     assert_eq!(extra(&|world| world.remove_soft_body(second))?, 0);
     // It shares the first body's constraints, and makes the buffers grow.
     let twin = extra(&|world| world.add_soft_body(large.clone()).map(drop))?;
