@@ -60,7 +60,7 @@ impl Report {
                 self.rows.iter().filter(counts).map(|row| row.time_ratio).collect();
             if ratios.len() == headline.len() {
                 let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
-                println!("Geometric mean of the first six scenes' time ratios, {label}: {mean:.2}");
+                println!("Geometric mean of the headline scenes' time ratios, {label}: {mean:.2}");
             }
         }
         self.rows

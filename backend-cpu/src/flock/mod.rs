@@ -7,7 +7,7 @@ use pliant_core::internal::{self, BLOCK_VERTICES, Input};
 use wide::f32x16;
 
 use crate::body::Body;
-use crate::lanes::{Lanes, Quaternion, Vector};
+use crate::lanes::{Lanes, Quaternion, Vector, prefetch};
 use crate::rod::{self, Flight};
 
 /// Beyond this a flock leaves the cache, and one body fills the lanes by itself.
@@ -56,8 +56,10 @@ impl Body {
 }
 
 /// Takes up to one body for each lane through a step. They must have one layout and substep count.
+/// The bodies that come `next` are fetched meanwhile.
 pub(crate) fn advance<'a, L: Lanes>(
     mut members: impl Iterator<Item = &'a Body>,
+    next: impl Iterator<Item = &'a Body>,
     scratch: &mut FlockScratch,
 ) {
     let Some(mut last) = members.next() else { return };
@@ -78,7 +80,7 @@ pub(crate) fn advance<'a, L: Lanes>(
         #[inline(always)]
         || {
             flock.open();
-            flock.take_substeps();
+            flock.take_substeps(next);
             flock.close();
         },
     );
@@ -93,7 +95,7 @@ impl<L: Lanes> Flock<'_, L> {
 
     /// The twin of `solver::integrate` and `rod::pass`.
     #[inline(always)]
-    fn take_substeps(&mut self) {
+    fn take_substeps<'a>(&mut self, mut next: impl Iterator<Item = &'a Body>) {
         let [h, frequency, kept, _] =
             self.inputs(|input| [input.h, input.frequency, input.velocity_kept, 0.0]);
         let (acceleration, _) =
@@ -117,6 +119,13 @@ impl<L: Lanes> Flock<'_, L> {
                 put_rotation(rod, PREDICTED, flight.rotation);
             }
             for colour in &schedule.segments {
+                if let Some(body) = next.next() {
+                    [&body.points, &body.rods.rotations, &body.rods.spins]
+                        .into_iter()
+                        .for_each(|all| prefetch(all));
+                    prefetch(&body.velocities);
+                    prefetch(&body.summaries);
+                }
                 for segment in colour {
                     let ([a, b], rod) = (
                         segment.slots.map(|slot| slot as usize),

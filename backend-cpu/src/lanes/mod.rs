@@ -122,6 +122,21 @@ fn write_cells<T: Pod, Whole: Pod>(cells: &[Cell<T>], value: Whole) {
     unsafe { cells.as_ptr().cast::<Whole>().cast_mut().write_unaligned(value) }
 }
 
+/// Asks for `items` to be brought into the cache, and does not wait.
+#[inline(always)]
+pub(crate) fn prefetch<T>(items: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..size_of_val(items)).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        #[allow(unused_unsafe, reason = "later versions of Rust make it safe")]
+        // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 has SSE.
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T1>(items.as_ptr().cast::<i8>().wrapping_add(offset));
+        }
+    }
+    _ = items;
+}
+
 /// Work that can run on any type of lanes.
 pub(crate) trait LaneWork {
     fn run<L: Lanes>(self);

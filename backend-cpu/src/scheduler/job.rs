@@ -258,9 +258,13 @@ impl LaneWork for Shift<'_> {
         }
         crew.stage(runs, |run| {
             let [start, end] = [run, run + 1].map(|run| job.whole.len() * run / runs);
-            for island in &job.whole[start..end] {
+            for (index, island) in (start..).zip(&job.whole[start..end]) {
                 if island.is_flock {
-                    flock::advance::<L>(job.bodies_of(island), flock);
+                    let next = job.whole[index + 1..end]
+                        .iter()
+                        .take(1)
+                        .flat_map(|next| job.bodies_of(next));
+                    flock::advance::<L>(job.bodies_of(island), next, flock);
                     continue;
                 }
                 job.fit(scratch, island);
