@@ -59,12 +59,12 @@ impl<L: Lanes> Flock<'_, L> {
         let points = bodies.map(|body| &body.points[..self.vertices.len()]);
         for (first, four) in (0..).step_by(4).zip(self.vertices.as_chunks::<4>().0) {
             let (block, place) = (first / BLOCK_VERTICES, first % BLOCK_VERTICES);
-            for row in VELOCITY..VELOCITY + 3 {
+            for (axis, row) in (VELOCITY..VELOCITY + 3).enumerate() {
                 L::scatter(
                     [four[0][row], four[1][row], four[2][row], four[3][row]],
                     |lane, values| {
                         if is_good[lane] {
-                            bodies[lane].velocities[block].0[row - VELOCITY].store(place, values);
+                            bodies[lane].velocities[block].0[axis].store(place, values);
                         }
                     },
                 );
