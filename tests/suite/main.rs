@@ -30,6 +30,7 @@ mod reshaping;
 mod rig;
 mod rods;
 mod rollback;
+mod shape_queries;
 mod shapes;
 mod sleep;
 mod solver;
@@ -68,6 +69,7 @@ const FILES: &[(&str, &[Case])] = &[
     ("reshaping", reshaping::CASES),
     ("rods", rods::CASES),
     ("rollback", rollback::CASES),
+    ("shape_queries", shape_queries::CASES),
     ("sleep", sleep::CASES),
     ("solver", solver::CASES),
     ("solver_settings", solver_settings::CASES),
