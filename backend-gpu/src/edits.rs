@@ -49,8 +49,7 @@ impl Jump {
     }
 
     fn rod(&self, state: RodState) -> RodState {
-        let rotation = self.turn * DQuat::from_array(state.rotation().map(f64::from));
-        RodState::new(rotation.to_array().map(|x| x as f32))
+        RodState::new(internal::turned_rotation(self.turn, state.rotation()))
             .with_angular_velocity(self.velocity(state.angular_velocity()))
     }
 }

@@ -51,16 +51,26 @@ impl Shell {
 
 /// A body's faces, and its ropes: the edges and rods with an end that is in no face and no tetrahedron.
 pub(crate) fn surface(shared: &SoftBodySharedSettings) -> Vec<[u32; 3]> {
-    let mut is_covered = vec![false; shared.vertices().len()];
     let in_volumes = shared.constraints(ConstraintKind::Volume).iter().flat_map(|v| v.vertices());
-    let covered = shared.faces().as_flattened().iter().chain(in_volumes);
-    covered.for_each(|&vertex| is_covered[vertex as usize] = true);
+    let is_covered = covered_vertices(shared.vertices().len(), shared.faces(), in_volumes.copied());
     let edges = shared.constraints(ConstraintKind::Edge).iter();
     let edges = edges.map(|edge| [edge.vertices()[0], edge.vertices()[1]]);
     let ropes = edges
         .chain(shared.rods().iter().map(Rod::vertices))
         .filter(|ends| ends.iter().any(|&end| !is_covered[end as usize]));
     shared.faces().iter().copied().chain(ropes.map(|ends| [ends[0], ends[1], ends[1]])).collect()
+}
+
+/// For each vertex, whether it is in a face or a tetrahedron. The others are a rope's.
+pub(crate) fn covered_vertices(
+    count: usize,
+    faces: &[[u32; 3]],
+    in_volumes: impl Iterator<Item = u32>,
+) -> Vec<bool> {
+    let mut is_covered = vec![false; count];
+    let covered = faces.as_flattened().iter().copied().chain(in_volumes);
+    covered.for_each(|vertex| is_covered[vertex as usize] = true);
+    is_covered
 }
 
 fn enclosing_radius([a, b, c]: [DVec3; 3]) -> f64 {

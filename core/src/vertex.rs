@@ -93,6 +93,11 @@ pub(crate) fn narrow_rotation(rotation: DQuat) -> [f32; 4] {
     rotation.to_array().map(|x| x as f32)
 }
 
+/// The quaternion `rotation`, followed by `turn`.
+pub fn turned_rotation(turn: DQuat, rotation: [f32; 4]) -> [f32; 4] {
+    narrow_rotation(turn * widen_rotation(rotation))
+}
+
 /// The positions of an element's vertices, whose indices must have been validated.
 pub(crate) fn corners<const N: usize>(vertices: &[Vertex], indices: [u32; N]) -> [DVec3; N] {
     indices.map(|index| vertices[index as usize].point())

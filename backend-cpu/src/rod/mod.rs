@@ -11,10 +11,11 @@ use std::cell::Cell;
 
 use glam::{DQuat, Mat3, Vec3};
 use pliant_core::RodState;
+use pliant_core::internal::turned_rotation;
 
 use crate::lanes::{Lanes, Point};
 use crate::scheduler::Crew;
-use crate::solver::Member;
+use crate::solver::{Member, copy};
 use pass::Pass;
 
 /// The state of a body's rods, in the user's order.
@@ -55,8 +56,7 @@ impl Rods {
     pub fn turn(&self, turn: DQuat, spin: Mat3) {
         for rod in 0..self.rotations.len() {
             let old = self.get(rod);
-            let rotation = turn * DQuat::from_array(old.rotation().map(f64::from));
-            let new = RodState::new(rotation.to_array().map(|x| x as f32));
+            let new = RodState::new(turned_rotation(turn, old.rotation()));
             self.set(rod, new.with_angular_velocity(spin * Vec3::from(old.angular_velocity())));
         }
     }
@@ -107,8 +107,4 @@ impl Member<'_> {
             iteration,
         }
     }
-}
-
-fn copy(from: &[Cell<Point>], to: &[Cell<Point>]) {
-    from.iter().zip(to).for_each(|(from, to)| to.set(from.get()));
 }

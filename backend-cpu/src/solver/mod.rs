@@ -11,5 +11,5 @@ mod summary;
 pub(crate) use integrate::limited;
 pub(crate) use pressure::Rings;
 pub(crate) use scratch::{Scratch, SeamCopy};
-pub(crate) use stages::{Member, advance};
+pub(crate) use stages::{Member, advance, copy};
 pub(crate) use summary::Summary;

@@ -273,7 +273,7 @@ impl Member<'_> {
     }
 }
 
-fn copy<'a>(
+pub(crate) fn copy<'a>(
     from: impl IntoIterator<Item = &'a Cell<Point>>,
     to: impl IntoIterator<Item = &'a Cell<Point>>,
 ) {

@@ -63,10 +63,6 @@ fn shares_of(rigid: u32) -> vec2f {
     return scratch[state_address(rigid, SHARES)].xy;
 }
 
-fn turned(versor: vec4f, v: vec3f) -> vec3f {
-    return v + 2.0 * cross(versor.xyz, cross(versor.xyz, v) + versor.w * v);
-}
-
 fn turn_of(q: vec4f) -> mat3x3f {
     return mat3x3(turned(q, vec3(1.0, 0.0, 0.0)), turned(q, vec3(0.0, 1.0, 0.0)), turned(q, vec3(0.0, 0.0, 1.0)));
 }

@@ -29,10 +29,6 @@ fn rod_address(body: Body, rod: u32) -> u32 {
     return body.first_vertex + body.vertex_count + rod;
 }
 
-fn product(a: vec4f, b: vec4f) -> vec4f {
-    return vec4((b.xyz * a.w + a.xyz * b.w) + cross(a.xyz, b.xyz), a.w * b.w - dot(a.xyz, b.xyz));
-}
-
 fn conjugate(q: vec4f) -> vec4f {
     return vec4(-q.xyz, q.w);
 }

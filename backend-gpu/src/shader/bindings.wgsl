@@ -146,3 +146,12 @@ fn direction_or(vector: vec3f, fallback: vec3f) -> vec3f {
 fn largest_component(vector: vec3f) -> f32 {
     return max(max(abs(vector.x), abs(vector.y)), abs(vector.z));
 }
+
+fn turned(versor: vec4f, v: vec3f) -> vec3f {
+    return v + 2.0 * cross(versor.xyz, cross(versor.xyz, v) + versor.w * v);
+}
+
+// Of two quaternions.
+fn product(a: vec4f, b: vec4f) -> vec4f {
+    return vec4((b.xyz * a.w + a.xyz * b.w) + cross(a.xyz, b.xyz), a.w * b.w - dot(a.xyz, b.xyz));
+}

@@ -7,10 +7,6 @@ const KEEPS_VELOCITY = 0x40000000u;
 const IS_RODS = 1u;
 const STOPS = 2u;
 
-fn turned(turn: vec4f, v: vec3f) -> vec3f {
-    return v + 2.0 * cross(turn.xyz, cross(turn.xyz, v) + turn.w * v);
-}
-
 @compute @workgroup_size(THREADS)
 fn edit(group: Group, @builtin(local_invocation_index) lane: u32) {
     if job_number(group) >= dispatch.job_count {
@@ -26,7 +22,7 @@ fn edit(group: Group, @builtin(local_invocation_index) lane: u32) {
     let old = points[run.x + lane];
     var point = vec4(turned(turn, old.xyz), old.w);
     if is_rod {
-        point = vec4(old.xyz * turn.w + turn.xyz * old.w + cross(turn.xyz, old.xyz), turn.w * old.w - dot(turn.xyz, old.xyz));
+        point = product(turn, old);
     }
     var velocity = select(turned(turn, velocities[run.x + lane].xyz), vec3f(), (lists[job + 1u].w & STOPS) != 0u);
 

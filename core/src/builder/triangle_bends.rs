@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::attributes::PerVertex;
 use crate::adjacency::Adjacency;
 use crate::constraint::{Definition, Definitions};
+use crate::shell::covered_vertices;
 use crate::surface::{ordered, sorted_sides};
 use crate::{TriangleBend, Vertex};
 
@@ -19,10 +20,8 @@ pub(super) fn create(
     attributes: PerVertex,
     constraints: &mut Definitions,
 ) {
-    let mut is_covered = vec![false; vertices.len()];
     let in_volumes = constraints.volumes.iter().flat_map(Definition::vertices);
-    let covered = faces.as_flattened().iter().copied().chain(in_volumes);
-    covered.for_each(|vertex| is_covered[vertex as usize] = true);
+    let is_covered = covered_vertices(vertices.len(), faces, in_volumes);
     let edges = constraints.all_edges();
     let ropes = edges.iter().map(|edge| ordered(edge.vertices()));
     let ropes = ropes.filter(|ends| ends.iter().any(|&end| !is_covered[end as usize]));

@@ -18,7 +18,7 @@ pub use shape::Shape;
 use glam::{DAffine3, DQuat, DVec3};
 
 use crate::backend::Feature;
-use crate::vertex::{narrow, widen};
+use crate::vertex::{narrow, narrow_rotation, widen, widen_rotation};
 use crate::{Element, Error};
 
 /// A rigid shape that soft bodies cannot enter.
@@ -92,7 +92,7 @@ impl Collider {
     /// length.
     #[must_use]
     pub fn with_rotation(self, rotation: impl Into<[f32; 4]>) -> Self {
-        Self { rotation: DQuat::from_array(rotation.into().map(f64::from)), ..self }
+        Self { rotation: widen_rotation(rotation.into()), ..self }
     }
 
     /// Stretches the shape along its own axes (not 0, default 1). A negative factor mirrors it.
@@ -163,7 +163,7 @@ impl Collider {
 
     /// The quaternion `[x, y, z, w]`. In a world, it has unit length.
     pub fn rotation(&self) -> [f32; 4] {
-        self.rotation.to_array().map(|x| x as f32)
+        narrow_rotation(self.rotation)
     }
 
     /// The stretch along each of its axes.

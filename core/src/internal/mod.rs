@@ -30,6 +30,7 @@ pub use crate::rod::{RodJoint, RodSchedule, RodSegment};
 pub use crate::schedule::{BLOCK_VERTICES, BUNDLE_VERTICES, TILE_VERTICES};
 pub use crate::schedule::{Bundle, Bundles, Family, Pattern, Schedule, Tile};
 pub use crate::shell::{Patch, Shell};
+pub use crate::vertex::turned_rotation;
 use crate::{Backend, ConstraintKind, Element, Error, SoftBodyId, SoftBodySharedSettings, World};
 
 /// The body's phases and tiles.

@@ -17,7 +17,7 @@ use super::vertex_map::VertexMap;
 use crate::backend::NewBody;
 use crate::internal::{Air, origin_shift};
 use crate::query::PoseCache;
-use crate::vertex::{narrow, narrow_rotation, widen, widen_rotation};
+use crate::vertex::{narrow, turned_rotation, widen};
 use crate::{
     Bounds, Contact, Element, Error, Rod, RodState, SoftBodyCreationSettings, SoftBodyParameters,
     SoftBodySharedSettings, Vertex,
@@ -90,9 +90,7 @@ impl Body {
                 .with_inv_mass(built.inv_mass())
         };
         let vertices: Vec<_> = shared.vertices().iter().map(place).collect();
-        let turn = |rod: &Rod| {
-            narrow_rotation(rotation * widen_rotation(rod.rotation().unwrap_or_default()))
-        };
+        let turn = |rod: &Rod| turned_rotation(rotation, rod.rotation().unwrap_or_default());
         let rods: Vec<_> = shared.rods().iter().map(turn).map(RodState::new).collect();
         store(&NewBody {
             shared,

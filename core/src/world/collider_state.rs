@@ -7,7 +7,7 @@ use glam::{DAffine3, DMat3, DQuat, DVec3};
 use crate::collider::{Motion, Part, even_mass, tensor};
 use crate::geometry::Geometry;
 use crate::internal::RigidOutcome;
-use crate::vertex::{narrow, widen};
+use crate::vertex::{narrow, widen, widen_rotation};
 use crate::{Bounds, Collider, Element, Error, Reaction};
 
 #[derive(Clone)]
@@ -179,7 +179,7 @@ impl ColliderState {
     /// Takes over what soft bodies made of the flight.
     pub fn conclude_step(&mut self, outcome: &RigidOutcome) {
         let (moved, gained) = (outcome.moved.as_dvec3(), outcome.gained.map(|v| v.as_dvec3()));
-        let turn = DQuat::from_array(outcome.turn.map(f64::from)).normalize();
+        let turn = widen_rotation(outcome.turn).normalize();
         if !(self.is_stepping && (moved + gained[0] + gained[1]).is_finite() && turn.is_finite()) {
             return;
         }

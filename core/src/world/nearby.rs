@@ -8,7 +8,7 @@ use crate::backend::Feature;
 use crate::collider::Part;
 use crate::geometry::Aabb;
 use crate::vertex::widen;
-use crate::{Backend, Bounds, ContactPair, Error};
+use crate::{Backend, Bounds, Collider, ContactPair, Error};
 
 /// A round shape this many times the size of a body's faces cannot slip between its vertices.
 const BLUNT: f32 = 3.0;
@@ -84,9 +84,7 @@ fn meet(
 ) -> Option<Nearby> {
     let (key, state) = colliders.keyed(collider)?;
     let (part, pair) = (&state.parts[index as usize], pair(ColliderId(key)).unwrap_or_default());
-    if !pair.is_enabled
-        || !part.layers.within(state.collider.layers).meets(body.parameters.layer_set())
-    {
+    if !pair.is_enabled || !shares_layer(part, &state.collider, body) {
         return None;
     }
     let is_sensor =
@@ -122,6 +120,10 @@ fn meet(
         meets_faces,
         rigid: None,
     })
+}
+
+pub(super) fn shares_layer(part: &Part, collider: &Collider, body: &Body) -> bool {
+    part.layers.within(collider.layers).meets(body.parameters.layer_set())
 }
 
 fn has_ridges_in(part: &Part, state: &ColliderState, region: Bounds) -> bool {

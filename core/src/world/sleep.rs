@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 
 use super::broad_phase::plane_reaches;
+use super::nearby::shares_layer;
 use super::{Arena, Body, ColliderId, ColliderState, SoftBodyId, World};
 use crate::backend::{BodySlot, Edit, Feature};
 use crate::collider::Part;
@@ -156,10 +157,6 @@ impl Sleepers {
             self.tree.rebuild(&mut self.leaves);
         }
     }
-}
-
-fn shares_layer(part: &Part, collider: &Collider, body: &Body) -> bool {
-    part.layers.within(collider.layers).meets(body.parameters.layer_set())
 }
 
 impl Body {

@@ -8,7 +8,7 @@ use super::clock::Clock;
 use super::extent::Extent;
 use super::sleep::{Sleepers, Upheaval};
 use super::{Arena, Body, ColliderId, ColliderState, SoftBodyId, World};
-use crate::backend::{BodySlot, Feature, NewBody, Quantity};
+use crate::backend::{BodySlot, Feature, Quantity};
 use crate::internal::identity;
 use crate::vertex::widen;
 use crate::{Backend, Bounds, ContactPair, Error, Event, RodState};
@@ -115,12 +115,9 @@ impl<B: Backend> World<B> {
         gone.into_iter().try_for_each(|body| self.remove_soft_body(body))?;
 
         let (mut outcome, mut lost, twins) = (Ok(()), Vec::new(), self.twins(snapshot));
-        for ((key, body), BodyState { origin, vertices, rods }) in
-            snapshot.bodies.iter().zip(&snapshot.states)
-        {
+        for ((key, body), state) in snapshot.bodies.iter().zip(&snapshot.states) {
             let shared = twins.get(&identity(&body.shared)).unwrap_or(&body.shared);
-            let (slot, new) =
-                (BodySlot(key.index), NewBody { shared, origin: *origin, vertices, rods });
+            let (slot, new) = (BodySlot(key.index), state.with(shared));
             let stored = match self.bodies.get(key) {
                 Some(_) => self.backend.replace_body(slot, &new),
                 None => self.backend.add_body(slot, &new),
