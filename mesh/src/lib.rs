@@ -1,0 +1,11 @@
+//! Mesh files, and the pipeline from a render mesh to a solid. Use them through `pliant::mesh`.
+
+#![forbid(unsafe_code)]
+
+mod error;
+mod surface;
+mod tets;
+
+pub use error::MeshError;
+pub use surface::SurfaceMesh;
+pub use tets::TetMesh;
