@@ -3,7 +3,10 @@
 #![forbid(unsafe_code)]
 
 mod error;
+mod spatial;
 mod surface;
+#[cfg(test)]
+mod test_shapes;
 mod tets;
 
 pub use error::MeshError;

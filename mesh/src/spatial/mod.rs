@@ -1,0 +1,163 @@
+//! Queries against the triangles of a surface: nearest point and generalised winding number.
+
+mod nearest;
+mod winding;
+
+use glam::DVec3;
+
+use crate::SurfaceMesh;
+pub(crate) use nearest::nearest_on_triangle;
+use winding::Dipole;
+
+const LEAF_TRIANGLES: usize = 4;
+/// Median splits halve the count, so this is deep enough for any `u32` number of triangles.
+const MAX_DEPTH: usize = 34;
+
+/// An axis-aligned box.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Bounds {
+    pub(crate) min: DVec3,
+    pub(crate) max: DVec3,
+}
+
+impl Bounds {
+    pub(crate) fn of(points: impl IntoIterator<Item = DVec3>) -> Self {
+        let empty = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
+        points.into_iter().fold(empty, |all, point| all.union(Self { min: point, max: point }))
+    }
+
+    /// The box of the vertices that a triangle uses.
+    pub(crate) fn of_triangles(mesh: &SurfaceMesh) -> Self {
+        Self::of(mesh.triangles.as_flattened().iter().map(|&vertex| mesh.points[vertex as usize]))
+    }
+
+    /// The longest side: what "the model's size" means throughout.
+    pub(crate) fn size(self) -> f64 {
+        (self.max - self.min).max_element()
+    }
+
+    pub(crate) fn centre(self) -> DVec3 {
+        0.5 * (self.min + self.max)
+    }
+
+    fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    fn distance_squared(self, point: DVec3) -> f64 {
+        (self.min - point).max(point - self.max).max(DVec3::ZERO).length_squared()
+    }
+}
+
+/// A bounding volume hierarchy over a copy of a mesh's triangles.
+pub(crate) struct TriangleTree {
+    /// Depth first: an inner node's first child follows it.
+    nodes: Vec<Node>,
+    /// One for each node.
+    dipoles: Vec<Dipole>,
+    /// In the order of the leaves.
+    corners: Vec<[DVec3; 3]>,
+    /// The mesh's index of each entry of `corners`.
+    triangles: Vec<u32>,
+}
+
+struct Node {
+    bounds: Bounds,
+    /// A leaf's first triangle, or an inner node's second child.
+    link: u32,
+    /// A leaf's number of triangles; zero for an inner node.
+    count: u32,
+}
+
+impl Node {
+    fn leaf(&self) -> Option<std::ops::Range<usize>> {
+        (self.count > 0).then(|| self.link as usize..(self.link + self.count) as usize)
+    }
+}
+
+impl TriangleTree {
+    pub(crate) fn new(mesh: &SurfaceMesh) -> Self {
+        let corners = |triangle: u32| {
+            mesh.triangles[triangle as usize].map(|vertex| mesh.points[vertex as usize])
+        };
+        let count = mesh.triangles.len();
+        let mut items: Vec<_> =
+            (0..count as u32).map(|index| (Bounds::of(corners(index)).centre(), index)).collect();
+        let mut tree = Self {
+            nodes: Vec::with_capacity(count),
+            dipoles: Vec::with_capacity(count),
+            corners: Vec::with_capacity(count),
+            triangles: Vec::with_capacity(count),
+        };
+        if count > 0 {
+            tree.build(&mut items, &corners);
+        }
+        tree
+    }
+
+    fn build(&mut self, items: &mut [(DVec3, u32)], corners: &impl Fn(u32) -> [DVec3; 3]) -> usize {
+        let (index, first) = (self.nodes.len(), self.corners.len());
+        self.nodes.push(Node { bounds: Bounds::of([]), link: 0, count: 0 });
+        self.dipoles.push(Dipole::default());
+        if items.len() <= LEAF_TRIANGLES {
+            items.sort_unstable_by_key(|item| item.1);
+            self.triangles.extend(items.iter().map(|item| item.1));
+            self.corners.extend(items.iter().map(|item| corners(item.1)));
+            let bounds = Bounds::of(self.corners[first..].as_flattened().iter().copied());
+            self.nodes[index] = Node { bounds, link: first as u32, count: items.len() as u32 };
+        } else {
+            let centres = Bounds::of(items.iter().map(|item| item.0));
+            let axis = (centres.max - centres.min).max_position();
+            let half = items.len() / 2;
+            items.select_nth_unstable_by(half, |a, b| {
+                a.0[axis].total_cmp(&b.0[axis]).then(a.1.cmp(&b.1))
+            });
+            let (low, high) = items.split_at_mut(half);
+            let (low, high) = (self.build(low, corners), self.build(high, corners));
+            let bounds = self.nodes[low].bounds.union(self.nodes[high].bounds);
+            self.nodes[index] = Node { bounds, link: high as u32, count: 0 };
+        }
+        self.dipoles[index] = Dipole::of(&self.corners[first..]);
+        index
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::test_shapes as shapes;
+
+    fn probes() -> impl Iterator<Item = DVec3> {
+        let at = |i: u32| f64::from(i % 11) * 0.29 - 1.5;
+        (0..11 * 11 * 11).map(move |i| DVec3::new(at(i), at(i / 11), at(i / 121)))
+    }
+
+    #[test]
+    fn nearest_point_of_a_box_is_the_clamped_point() {
+        let half = DVec3::new(1.0, 0.5, 0.25);
+        let tree = TriangleTree::new(&shapes::subdivided(&shapes::cuboid(half), 3));
+        for point in probes().filter(|point| point.abs().cmpgt(half).any()) {
+            let (_, nearest, squared) = tree.nearest(point);
+            assert!(nearest.distance(point.clamp(-half, half)) < 1e-7, "{point}");
+            assert!((squared - nearest.distance_squared(point)).abs() < 1e-12);
+        }
+    }
+
+    #[test]
+    fn winding_number_is_one_inside_a_torus_and_zero_outside() {
+        let tree = TriangleTree::new(&shapes::torus(1.0, 0.4, 64, 32));
+        for point in probes() {
+            let depth = 0.4 - (point.x.hypot(point.z) - 1.0).hypot(point.y);
+            let error = tree.winding_number(point) - f64::from(depth > 0.0);
+            assert!(depth.abs() < 0.01 || error.abs() < 0.05, "{point}: {error}");
+        }
+    }
+
+    #[test]
+    fn a_box_without_one_face_winds_five_sixths_round_its_centre() {
+        let mut open = shapes::cuboid(DVec3::ONE);
+        open.triangles.truncate(10);
+        let winding = TriangleTree::new(&open).winding_number(DVec3::ZERO);
+        assert!((winding - 5.0 / 6.0).abs() < 1e-4, "{winding}");
+    }
+}
