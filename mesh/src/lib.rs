@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod error;
+mod file;
 mod spatial;
 mod surface;
 #[cfg(test)]
@@ -10,5 +11,6 @@ mod test_shapes;
 mod tets;
 
 pub use error::MeshError;
+pub use file::{Format, Model};
 pub use surface::SurfaceMesh;
 pub use tets::TetMesh;

@@ -1,0 +1,114 @@
+//! The vertices and elements that a reader has found so far, within the limits.
+
+use glam::DVec3;
+
+use super::Model;
+use super::cursor::Cursor;
+use super::fault::{Fault, Result};
+use crate::{SurfaceMesh, TetMesh};
+
+pub(super) const MAX_VERTICES: usize = 1 << 24;
+pub(super) const MAX_ELEMENTS: usize = 1 << 26;
+
+/// A cause, for the reader to give a place to.
+pub(super) type Checked = std::result::Result<(), String>;
+
+#[derive(Default)]
+pub(super) struct Geometry {
+    pub points: Vec<DVec3>,
+    pub triangles: Vec<[u32; 3]>,
+    pub tets: Vec<[u32; 4]>,
+}
+
+impl Geometry {
+    pub fn add_point(&mut self, point: DVec3) -> Checked {
+        if !point.as_vec3().is_finite() {
+            let DVec3 { x, y, z } = point;
+            return Err(format!(
+                "position ({x:?}, {y:?}, {z:?}) is not finite in single precision"
+            ));
+        }
+        if self.points.len() == MAX_VERTICES {
+            return Err(format!("the mesh has more vertices than the limit of {MAX_VERTICES}"));
+        }
+        self.points.push(point);
+        Ok(())
+    }
+
+    /// Adds a fan of triangles from the first corner.
+    pub fn add_polygon(&mut self, corners: &[u32]) -> Checked {
+        if corners.len() < 3 {
+            return Err(format!("a face needs 3 corners or more, and this has {}", corners.len()));
+        }
+        self.check_room(corners.len() - 2)?;
+        self.triangles.extend(corners[1..].windows(2).map(|edge| [corners[0], edge[0], edge[1]]));
+        Ok(())
+    }
+
+    /// Adds a strip of triangles, less those with a repeated corner, which only join two strips.
+    pub fn add_strip(&mut self, corners: &[u32]) -> Checked {
+        self.check_room(corners.len())?;
+        let triangles = corners.windows(3).enumerate();
+        let triangles = triangles.map(|(i, run)| [run[0], run[1 + i % 2], run[2 - i % 2]]);
+        self.triangles.extend(triangles.filter(|[a, b, c]| a != b && b != c && c != a));
+        Ok(())
+    }
+
+    pub fn check_room(&self, elements: usize) -> Checked {
+        if self.triangles.len().max(self.tets.len()).saturating_add(elements) > MAX_ELEMENTS {
+            return Err(format!("the mesh has more elements than the limit of {MAX_ELEMENTS}"));
+        }
+        Ok(())
+    }
+
+    /// Faces beside tetrahedra only label parts of them, so they are dropped.
+    pub fn finish(self) -> Result<Model> {
+        let Self { points, triangles, tets } = self;
+        match (tets.is_empty(), triangles.is_empty()) {
+            (false, _) => Ok(TetMesh { points, tets }.into()),
+            (true, false) => Ok(SurfaceMesh { points, triangles }.into()),
+            (true, true) => Err(Fault::new(format!(
+                "the file has no faces or tetrahedra, and {} vertices",
+                points.len()
+            ))),
+        }
+    }
+}
+
+/// The index of vertex `number`, in a file that has `count` vertices numbered from `first`.
+pub(super) fn vertex(
+    number: usize,
+    first: usize,
+    count: usize,
+) -> std::result::Result<u32, String> {
+    match number.checked_sub(first) {
+        Some(index) if index < count.min(MAX_VERTICES) => Ok(index as u32),
+        _ => Err(format!(
+            "vertex {number} is out of range: there are {count}, numbered from {first}"
+        )),
+    }
+}
+
+/// Checks vertex numbers from 1, in a format whose elements may come before their vertices.
+#[derive(Default)]
+pub(super) struct ForwardReferences<'a> {
+    highest: Option<(usize, Cursor<'a>)>,
+}
+
+impl<'a> ForwardReferences<'a> {
+    /// The index of vertex `number`, which may be used once [`check`](Self::check) has passed.
+    pub fn vertex(&mut self, number: usize, at: &Cursor<'a>) -> Result<u32> {
+        if number == 0 {
+            return Err(at.fault("vertex 0 is out of range: vertices are numbered from 1"));
+        }
+        if self.highest.as_ref().is_none_or(|(highest, _)| number > *highest) {
+            self.highest = Some((number, *at));
+        }
+        Ok((number - 1) as u32)
+    }
+
+    pub fn check(self, count: usize) -> Result<()> {
+        let Some((number, at)) = self.highest else { return Ok(()) };
+        vertex(number, 1, count).map(drop).map_err(|cause| at.fault(cause))
+    }
+}

@@ -1,0 +1,106 @@
+//! Typed arrays in glTF buffers: packed, interleaved or sparse.
+
+use super::buffers::Buffers;
+use super::document::{Accessor, Document, Sparse, item};
+use crate::file::fault::{Fault, Result, quoted};
+use crate::file::geometry::{MAX_ELEMENTS, MAX_VERTICES};
+use crate::file::scalar::{ByteOrder, Scalar};
+
+pub(super) struct Accessors<'a> {
+    pub document: &'a Document,
+    pub buffers: Buffers<'a>,
+    pub file_bytes: usize,
+}
+
+impl Accessors<'_> {
+    pub fn positions(&self, index: usize) -> Result<Vec<[f64; 3]>> {
+        self.read(index, "VEC3", MAX_VERTICES)
+    }
+
+    pub fn indices(&self, index: usize) -> Result<Vec<f64>> {
+        self.read::<1>(index, "SCALAR", 3 * MAX_ELEMENTS).map(Vec::into_flattened)
+    }
+
+    fn read<const N: usize>(&self, index: usize, of: &str, limit: usize) -> Result<Vec<[f64; N]>> {
+        let accessor = item(&self.document.accessors, index, "accessor")?;
+        let values = match accessor.count {
+            _ if accessor.r#type != of => {
+                Err(format!("expected the type {of}, found {}", quoted(&accessor.r#type)).into())
+            }
+            count if count > limit => Err(format!("{count} is over the limit of {limit}").into()),
+            _ => self.values(accessor),
+        };
+        values.map_err(|fault| fault.within(format_args!("accessor {index}")))
+    }
+
+    fn values<const N: usize>(&self, accessor: &Accessor) -> Result<Vec<[f64; N]>> {
+        let &Accessor { buffer_view, byte_offset, count, ref sparse, .. } = accessor;
+        let (scalar, one) = component(accessor.component_type)?;
+        let mut values = match buffer_view {
+            Some(view) => self.array(view, byte_offset, scalar, count)?,
+            // No data vouches for this count, so the size of the file has to.
+            None if sparse.is_some() && count <= self.file_bytes => vec![[0.0; N]; count],
+            None => return Err(format!("its {count} elements have no buffer view").into()),
+        };
+        if let Some(Sparse { count, indices, values: changes }) = sparse {
+            let (of, _) = component(indices.component_type)?;
+            let places = self.array(indices.buffer_view, indices.byte_offset, of, *count)?;
+            let changes = self.array(changes.buffer_view, changes.byte_offset, scalar, *count)?;
+            for ([place], change) in places.into_iter().zip(changes) {
+                let value = values.get_mut(place as usize).filter(|_| place >= 0.0);
+                *value.ok_or_else(|| format!("sparse index {place} is out of range"))? = change;
+            }
+        }
+        if accessor.normalized && scalar != Scalar::F32 {
+            values
+                .as_flattened_mut()
+                .iter_mut()
+                .for_each(|value| *value = (*value / one).max(-1.0));
+        }
+        Ok(values)
+    }
+
+    fn array<const N: usize>(
+        &self,
+        index: usize,
+        offset: usize,
+        scalar: Scalar,
+        count: usize,
+    ) -> Result<Vec<[f64; N]>> {
+        let view = item(&self.document.buffer_views, index, "buffer view")?;
+        let buffer = self.buffers.get(view.buffer)?;
+        let bytes = buffer.get(view.byte_offset..).and_then(|rest| rest.get(..view.byte_length));
+        let bytes = bytes.ok_or_else(|| {
+            format!("buffer view {index} ends after the {} bytes of its buffer", buffer.len())
+        })?;
+        let size = N * scalar.size();
+        let stride = view.byte_stride.filter(|&stride| stride > 0).unwrap_or(size);
+        if stride < size {
+            return Err(
+                format!("a stride of {stride} bytes is less than an element's {size}").into()
+            );
+        }
+        let elements = bytes.get(offset..).unwrap_or_default().windows(size).step_by(stride);
+        if elements.len() < count {
+            let held = elements.len();
+            return Err(format!("buffer view {index} holds {held} elements, not {count}").into());
+        }
+        let decode = |bytes: &[u8]| {
+            std::array::from_fn(|i| scalar.decode(&bytes[i * scalar.size()..], ByteOrder::Little))
+        };
+        Ok(elements.take(count).map(decode).collect())
+    }
+}
+
+/// A component type, and the value that stands for 1 where it is normalised.
+fn component(code: u32) -> Result<(Scalar, f64)> {
+    Ok(match code {
+        5120 => (Scalar::I8, i8::MAX.into()),
+        5121 => (Scalar::U8, u8::MAX.into()),
+        5122 => (Scalar::I16, i16::MAX.into()),
+        5123 => (Scalar::U16, u16::MAX.into()),
+        5125 => (Scalar::U32, u32::MAX.into()),
+        5126 => (Scalar::F32, 1.0),
+        _ => return Err(Fault::new(format!("{code} is not a component type"))),
+    })
+}

@@ -1,0 +1,16 @@
+//! Mesh files. Each format has a reader that turns bytes into a [`Model`] or a located fault.
+
+mod cursor;
+mod fault;
+mod format;
+mod geometry;
+mod gltf;
+mod model;
+mod obj;
+mod ply;
+mod scalar;
+mod source;
+mod stl;
+
+pub use format::Format;
+pub use model::Model;
