@@ -8,9 +8,11 @@ mod spatial;
 mod surface;
 #[cfg(test)]
 mod test_shapes;
+mod tetrahedralize;
 mod tets;
 
 pub use error::MeshError;
 pub use file::{Format, Model};
 pub use surface::SurfaceMesh;
+pub use tetrahedralize::TetrahedralizeSettings;
 pub use tets::TetMesh;

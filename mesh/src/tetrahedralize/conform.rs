@@ -1,0 +1,150 @@
+//! Carves a solid out of a Delaunay mesh, and splits the surface's edges until the two agree.
+
+use super::delaunay::Delaunay;
+use super::fans::Fans;
+use super::geometry::{at, centroid, edges, enclosed_volume, quality, rounded};
+use super::interior::interior_points;
+use super::target::Target;
+use super::{Limits, too_intricate};
+use crate::tets::FACES;
+use crate::{MeshError, SurfaceMesh, TetMesh};
+
+const MAX_ROUNDS: usize = 48;
+
+/// The surface's vertices keep their indices. Some vertices belong to no tetrahedron.
+pub(super) fn conform(surface: &Target, limits: Limits) -> Result<TetMesh, MeshError> {
+    let SurfaceMesh { points, triangles } = &surface.mesh;
+    let max_points = 4 * points.len() + 30_000;
+    let seeds = points.iter().map(|&point| rounded(point)).chain(interior_points(surface));
+    let delaunay = Delaunay::new(seeds.collect(), 16 * max_points).ok_or_else(too_intricate)?;
+    let all_edges = triangles.iter().flat_map(|&triangle| edges(triangle));
+    let all_edges: Vec<_> = all_edges.filter(|[a, b]| a < b).collect();
+    let mut skin = Fans::new(triangles.clone(), points.len());
+    let mut carving = Carving { surface, limits, delaunay, reach: limits.distance };
+    let mean_edge =
+        all_edges.iter().map(|&edge| carving.length(edge)).sum::<f64>() / all_edges.len() as f64;
+    skin.flip_flat(&carving.delaunay.points, all_edges, carving.flatness());
+
+    let volume = enclosed_volume(points, triangles);
+    for _ in 0..MAX_ROUNDS {
+        let boundary = carving.carve();
+        let shortest = (carving.reach / 4.0).min(mean_edge / 8.0).max(8.0 * limits.rounding);
+        let mut faults = carving.edges_to_split(&skin, &boundary);
+        faults.retain(|&edge| carving.length(edge) > shortest);
+        if faults.is_empty() {
+            let carved = enclosed_volume(&carving.delaunay.points, &boundary.triangles);
+            if (carved / volume - 1.0).abs() < 0.5 * limits.volume
+                || carving.reach < limits.distance / 64.0
+            {
+                break;
+            }
+            carving.reach /= 2.0;
+        }
+        for edge in faults {
+            carving.split(&mut skin, edge);
+            let Delaunay { points, cells, .. } = &carving.delaunay;
+            if points.len() > max_points || cells.len() > 16 * max_points {
+                return Err(too_intricate());
+            }
+        }
+    }
+    carving.carve();
+    let Delaunay { points, cells, .. } = carving.delaunay;
+    let solid = cells.iter().filter(|cell| cell.inside == Some(true));
+    Ok(TetMesh { points, tets: solid.map(|cell| cell.corners).collect() })
+}
+
+struct Carving<'a> {
+    surface: &'a Target,
+    limits: Limits,
+    delaunay: Delaunay,
+    /// How far the boundary may stray. It shrinks while the volume is wrong.
+    reach: f64,
+}
+
+impl Carving<'_> {
+    /// Decides which of the new cells are inside, and returns the boundary.
+    fn carve(&mut self) -> Fans {
+        let Delaunay { points, cells, .. } = &mut self.delaunay;
+        let tree = &self.surface.tree;
+        for cell in cells.iter_mut().filter(|cell| cell.inside.is_none()) {
+            let corners = at(points, cell.corners);
+            let centre = centroid(&corners);
+            // Flat cells on a flat face would fall to either side by rounding alone.
+            let on_surface = || tree.nearest_within(centre, self.limits.rounding).is_some();
+            let inside = tree.winding_number(centre) > 0.5;
+            cell.inside = Some(inside && !(quality(corners) < 0.05 && on_surface()));
+        }
+        let is_inside =
+            |cell: u32| cells.get(cell as usize).is_some_and(|c| c.inside == Some(true));
+        let mut faces = Vec::new();
+        for cell in cells.iter().filter(|cell| cell.inside == Some(true)) {
+            let open = (0..4).filter(|&face| !is_inside(cell.neighbours[face]));
+            faces.extend(open.map(|face| FACES[face].map(|corner| cell.corners[corner])));
+        }
+        Fans::new(faces, points.len())
+    }
+
+    /// Edges of `skin`, the surface as split so far, where the boundary strays from it, is
+    /// connected differently or is not a manifold. Elsewhere the two may differ.
+    fn edges_to_split(&self, skin: &Fans, boundary: &Fans) -> Vec<[u32; 2]> {
+        let points = &self.delaunay.points;
+        let follows = |triangle: [u32; 3], other: &Fans, target: &Target| {
+            other.has_triangle(triangle)
+                || edges(triangle).iter().all(|&edge| other.connects(points, edge, self.reach))
+                    && target.stray_point(at(points, triangle), self.reach).is_none()
+        };
+        // An edge that the boundary lacks is the likely cause, and the longest most of all.
+        let worst_edge = |triangles: &[u32]| {
+            let triangles = triangles.iter().map(|&index| skin.triangles[index as usize]);
+            let key =
+                |&[a, b]: &[u32; 2]| (!boundary.has_edge(a, b), self.length([a, b]).to_bits());
+            triangles.filter(|&t| !boundary.has_triangle(t)).flat_map(edges).max_by_key(key)
+        };
+
+        let mut faulty: Vec<_> =
+            (0..points.len() as u32).map(|vertex| !boundary.is_manifold_at(vertex)).collect();
+        for &face in boundary.triangles.iter().filter(|&&face| !follows(face, skin, self.surface)) {
+            face.iter().for_each(|&vertex| faulty[vertex as usize] = true);
+        }
+        let at_vertices = (0..points.len() as u32).filter(|&vertex| faulty[vertex as usize]);
+        let mut faults: Vec<_> = at_vertices.filter_map(|v| worst_edge(skin.fan(v))).collect();
+
+        let triangles = boundary.triangles.clone();
+        let carved = Target::new(SurfaceMesh { points: points.clone(), triangles });
+        for (index, &triangle) in skin.triangles.iter().enumerate() {
+            if !follows(triangle, boundary, &carved) {
+                faults.extend(worst_edge(&[index as u32]));
+            }
+        }
+        faults.iter_mut().for_each(|edge| edge.sort_unstable());
+        faults.sort_unstable();
+        faults.dedup();
+        faults
+    }
+
+    fn split(&mut self, skin: &mut Fans, [a, b]: [u32; 2]) {
+        if !skin.has_edge(a, b) {
+            return;
+        }
+        let given = self.surface.mesh.points.len() as u32;
+        let length = self.length([a, b]);
+        // Edges that meet at a sharp angle stop displacing each other once they are cut at the
+        // same distance from their corner, so cut at a power of two (Ruppert 1995).
+        let power_of_two = f64::from_bits((length / 1.5).to_bits() & (0x7ff << 52));
+        let along = if a < given && b >= given { power_of_two / length } else { 0.5 };
+        let [from, to] = at(&self.delaunay.points, [a, b]);
+        let middle = self.delaunay.add(rounded(from.lerp(to, along)), a);
+        let opposite = skin.split([a, b], middle);
+        skin.flip_flat(&self.delaunay.points, opposite, self.flatness());
+    }
+
+    fn flatness(&self) -> f64 {
+        (self.reach / 256.0).max(self.limits.rounding)
+    }
+
+    fn length(&self, edge: [u32; 2]) -> f64 {
+        let [from, to] = at(&self.delaunay.points, edge);
+        from.distance(to)
+    }
+}

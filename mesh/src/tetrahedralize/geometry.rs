@@ -1,0 +1,52 @@
+//! Measures of segments, triangles and tetrahedra.
+
+use glam::DVec3;
+
+pub(super) fn at<const N: usize>(points: &[DVec3], vertices: [u32; N]) -> [DVec3; N] {
+    vertices.map(|vertex| points[vertex as usize])
+}
+
+pub(super) fn edges([a, b, c]: [u32; 3]) -> [[u32; 2]; 3] {
+    [[a, b], [b, c], [c, a]]
+}
+
+/// Every point is rounded when it is made, so that what holds here holds for the `f32` output.
+pub(super) fn rounded(point: DVec3) -> DVec3 {
+    point.as_vec3().as_dvec3()
+}
+
+pub(super) fn centroid(points: &[DVec3]) -> DVec3 {
+    points.iter().sum::<DVec3>() / points.len() as f64
+}
+
+/// Twice the area long.
+pub(super) fn normal([a, b, c]: [DVec3; 3]) -> DVec3 {
+    (b - a).cross(c - a)
+}
+
+pub(super) fn volume([a, b, c, d]: [DVec3; 4]) -> f64 {
+    normal([a, b, c]).dot(d - a) / 6.0
+}
+
+/// The signed volume within closed triangles.
+pub(super) fn enclosed_volume(points: &[DVec3], triangles: &[[u32; 3]]) -> f64 {
+    let cone = |&[a, b, c]: &[u32; 3]| volume(at(points, [triangles[0][0], a, b, c]));
+    triangles.iter().map(cone).sum()
+}
+
+/// Volume over the cube of the root mean square edge: 1 if regular, 0 if flat, negative if
+/// inverted (Parthasarathy, Graichen and Hathaway 1994).
+pub(super) fn quality(corners @ [a, b, c, d]: [DVec3; 4]) -> f64 {
+    let sides = [b - a, c - a, d - a, c - b, d - b, d - c];
+    let mean = sides.iter().map(|side| side.length_squared()).sum::<f64>() / 6.0;
+    6.0 * std::f64::consts::SQRT_2 * volume(corners) / (mean * mean.sqrt()).max(f64::MIN_POSITIVE)
+}
+
+pub(super) fn segment_distance([a, b]: [DVec3; 2], [c, d]: [DVec3; 2]) -> f64 {
+    let (u, v, w) = (b - a, d - c, a - c);
+    let ratio = |over: f64, under: f64| (over / under.max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
+    let s = ratio(u.dot(v) * v.dot(w) - v.dot(v) * u.dot(w), u.cross(v).length_squared());
+    let t = ratio(v.dot(w + s * u), v.dot(v));
+    let s = ratio(u.dot(t * v - w), u.dot(u));
+    (w + s * u - t * v).length()
+}

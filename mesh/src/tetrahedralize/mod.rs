@@ -1,0 +1,131 @@
+//! The collision mesh: tetrahedra whose boundary follows a closed surface.
+
+mod conform;
+mod delaunay;
+mod fans;
+mod geometry;
+mod interior;
+mod parts;
+mod target;
+
+use crate::spatial::Bounds;
+use crate::{MeshError, SurfaceMesh, TetMesh};
+use geometry::{at, enclosed_volume, quality};
+use target::Target;
+
+/// How closely [`SurfaceMesh::tetrahedralize`] follows the surface.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TetrahedralizeSettings {
+    tolerance: f32,
+}
+
+impl Default for TetrahedralizeSettings {
+    fn default() -> Self {
+        Self { tolerance: 0.01 }
+    }
+}
+
+impl TetrahedralizeSettings {
+    /// The greatest distance from the boundary to the surface and back, as a fraction of the
+    /// longest side of the surface's box: 0.0001 to 0.1, by default 0.01.
+    #[must_use]
+    pub fn with_tolerance(mut self, tolerance: f32) -> Self {
+        self.tolerance = tolerance;
+        self
+    }
+
+    /// See [`Self::with_tolerance`].
+    pub fn tolerance(&self) -> f32 {
+        self.tolerance
+    }
+}
+
+/// The fraction by which the volume of each part may be wrong.
+const VOLUME_TOLERANCE: f64 = 0.03;
+
+/// What the steps that build a part may use up of the tolerances.
+#[derive(Clone, Copy)]
+struct Limits {
+    /// Between boundary and surface.
+    distance: f64,
+    /// As a fraction.
+    volume: f64,
+    /// A distance that rounding to `f32` does not reach.
+    rounding: f64,
+}
+
+impl SurfaceMesh {
+    /// Fills a closed surface, wound either way, with tetrahedra.
+    ///
+    /// Their boundary is within the tolerance of the surface and the surface within the tolerance
+    /// of their boundary, their volume is within 3% of the surface's, and each is positive, in
+    /// `f32` too. Separate parts stay separate even where they overlap. A part inside another
+    /// that is wound against it is a cavity.
+    ///
+    /// # Errors
+    /// The tolerance is out of range, or the surface is open, flat, wound inconsistently, passes
+    /// through itself by more than the tolerance, or is too intricate to follow.
+    pub fn tetrahedralize(&self, settings: &TetrahedralizeSettings) -> Result<TetMesh, MeshError> {
+        if !(1e-4..=0.1).contains(&settings.tolerance) {
+            return Err(MeshError::InvalidSetting(format!(
+                "the tetrahedra's tolerance is {}, and must be from 0.0001 to 0.1",
+                settings.tolerance
+            )));
+        }
+        let parts = parts::solid_parts(self)?;
+        let tolerance = f64::from(settings.tolerance) * Bounds::of_triangles(self).size();
+        let mut all = TetMesh { points: Vec::new(), tets: Vec::new() };
+        for part in parts {
+            let TetMesh { points, tets } = fill(&Target::new(part), tolerance)?;
+            let mut renumbered = vec![None; points.len()];
+            let mut renumber = |vertex: u32| {
+                *renumbered[vertex as usize].get_or_insert_with(|| {
+                    all.points.push(points[vertex as usize]);
+                    all.points.len() as u32 - 1
+                })
+            };
+            all.tets.extend(tets.iter().map(|tet| tet.map(&mut renumber)));
+        }
+        Ok(all)
+    }
+}
+
+fn fill(part: &Target, tolerance: f64) -> Result<TetMesh, MeshError> {
+    let bounds = Bounds::of_triangles(&part.mesh);
+    let extent = bounds.min.abs().max(bounds.max.abs()).max_element();
+    let rounding = 2.0 * f64::from(f32::EPSILON) * extent.max(f32::MIN_POSITIVE.into());
+    if 8.0 * rounding > tolerance {
+        return Err(MeshError::InvalidMesh(format!(
+            "f32 is too coarse at {extent:e} from the origin for a tolerance of {tolerance:e}"
+        )));
+    }
+    let limits = Limits { distance: 0.5 * tolerance, volume: VOLUME_TOLERANCE / 1.5, rounding };
+    let mut mesh = conform::conform(part, limits)?;
+    mesh.tets.retain(|&tet| quality(at(&mesh.points, tet)) > 0.0);
+    verify(&mesh, part, tolerance)?;
+    Ok(mesh)
+}
+
+/// Checks what `tetrahedralize` promises, trusting none of the steps before.
+fn verify(mesh: &TetMesh, part: &Target, tolerance: f64) -> Result<(), MeshError> {
+    let boundary = Target::new(mesh.boundary());
+    let stray = part.stray_point_of(&boundary.mesh, tolerance);
+    let ratio = mesh.volume() / enclosed_volume(&part.mesh.points, &part.mesh.triangles);
+    let fault =
+        if let Some(point) = stray.or_else(|| boundary.stray_point_of(&part.mesh, tolerance)) {
+            format!("cannot follow the surface near {}", point.as_vec3())
+        } else if (ratio - 1.0).abs() > VOLUME_TOLERANCE {
+            format!("fill {:.1}% of the surface's volume", 100.0 * ratio)
+        } else {
+            return Ok(());
+        };
+    Err(MeshError::InvalidMesh(format!(
+        "the tetrahedra {fault}: the surface is too thin or passes through itself; remesh it"
+    )))
+}
+
+fn too_intricate() -> MeshError {
+    MeshError::InvalidMesh(
+        "the surface is too thin or too intricate for tetrahedra to follow; remesh it".into(),
+    )
+}
