@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 
+mod cook;
+mod embed;
 mod error;
 mod file;
 mod spatial;
@@ -10,9 +12,12 @@ mod surface;
 mod test_shapes;
 mod tetrahedralize;
 mod tets;
+mod voxel;
 
+pub use cook::{CookReport, CookSettings, CookStage, CookedSolid, Remesh, Simplify};
 pub use error::MeshError;
 pub use file::{Format, Model};
 pub use surface::SurfaceMesh;
 pub use tetrahedralize::TetrahedralizeSettings;
 pub use tets::TetMesh;
+pub use voxel::SimulationMesh;

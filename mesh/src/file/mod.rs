@@ -14,3 +14,4 @@ mod stl;
 
 pub use format::Format;
 pub use model::Model;
+pub(crate) use source::load;

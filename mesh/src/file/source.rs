@@ -9,7 +9,7 @@ use encoding_rs::{Encoding, UTF_8};
 pub(super) const MAX_FILE_BYTES: u64 = 1 << 31;
 
 /// Only regular files are read: a device or a pipe may never end.
-pub(super) fn load(path: &Path) -> io::Result<Vec<u8>> {
+pub(crate) fn load(path: &Path) -> io::Result<Vec<u8>> {
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a regular file"));

@@ -40,7 +40,7 @@ impl Bounds {
         0.5 * (self.min + self.max)
     }
 
-    fn union(self, other: Self) -> Self {
+    pub(crate) fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 

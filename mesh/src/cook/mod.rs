@@ -1,0 +1,133 @@
+//! The whole pipeline in one call, and its result.
+
+mod frame;
+mod report;
+mod settings;
+mod stored;
+#[cfg(test)]
+mod tests;
+mod tidy;
+mod validate;
+
+use crate::embed::{self, Embedded, Embedding};
+use crate::voxel::{Neighbours, Voxels, check_resolution};
+use crate::{MeshError, Model, SimulationMesh, SurfaceMesh, TetMesh};
+pub use report::{CookReport, CookStage};
+pub use settings::{CookSettings, Remesh, Simplify};
+
+/// A model made ready to simulate as a solid: a simulation mesh, and the collision and render
+/// meshes that it drives. It has no material yet, and is in the model's own place and units.
+///
+/// ```
+/// use pliant_mesh::{CookSettings, CookedSolid, Model, TetMesh};
+///
+/// let corners = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 2.0, 0.0], [0.0, 0.0, 3.0]];
+/// let model = Model::from(TetMesh::new(&corners, &[[0, 1, 2, 3]])?);
+/// let solid = CookedSolid::cook(&model, &CookSettings::default().with_resolution(6))?;
+/// assert!((solid.simulation_mesh().volume() - 1.0).abs() < 1e-5);
+/// assert_eq!(CookedSolid::from_bytes(&solid.to_bytes()?)?, solid);
+/// # Ok::<(), pliant_mesh::MeshError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct CookedSolid {
+    pub(crate) render: SurfaceMesh,
+    pub(crate) collision: TetMesh,
+    pub(crate) simulation: SimulationMesh,
+    /// One for each vertex of `collision`.
+    pub(crate) collision_embeddings: Vec<Embedding>,
+    /// One for each vertex of `render`.
+    pub(crate) render_embeddings: Vec<Embedding>,
+    report: CookReport,
+}
+
+impl CookedSolid {
+    /// Runs every stage: weld, remesh, simplify, tetrahedralize, voxelize and embed. A model's own
+    /// tetrahedra take the place of the first four. The same input gives the same result.
+    ///
+    /// # Errors
+    /// A setting is out of range, or the model has no volume.
+    pub fn cook(model: &Model, settings: &CookSettings) -> Result<Self, MeshError> {
+        Self::cook_with_progress(model, settings, |_| ())
+    }
+
+    /// As [`cook`](Self::cook), and calls `progress` as each stage begins. Stages that are not
+    /// needed are left out, and some come again if a first attempt fails.
+    ///
+    /// # Errors
+    /// As for [`cook`](Self::cook).
+    pub fn cook_with_progress(
+        model: &Model,
+        settings: &CookSettings,
+        mut progress: impl FnMut(CookStage),
+    ) -> Result<Self, MeshError> {
+        check(model, settings)?;
+        let mut report = CookReport::default();
+        progress(CookStage::Weld);
+        let collision = match model.tets() {
+            Some(tets) => tidy::mend(tets, settings.own_tets(), &mut report)?,
+            None => return Err(MeshError::NoVolume("it has no tetrahedra".into())),
+        };
+
+        let render = model.surface().clone();
+        let neighbours = Neighbours::of(&collision);
+        let embedded = if settings.own_tets() {
+            progress(CookStage::Embed);
+            embed::in_itself(collision, &neighbours, &render.points)
+        } else {
+            progress(CookStage::Voxelize);
+            let voxels = Voxels::new(&collision, &neighbours, settings.resolution())?;
+            progress(CookStage::Embed);
+            embed::in_voxels(collision, &neighbours, voxels, &render.points)
+        };
+        describe(&embedded, &mut report);
+        let Embedded { collision, simulation, collision_embeddings, render_embeddings } = embedded;
+        let solid =
+            Self { render, collision, simulation, collision_embeddings, render_embeddings, report };
+        solid.validate().map_err(MeshError::InvalidMesh)?;
+        Ok(solid)
+    }
+
+    /// The model's surface, unchanged.
+    pub fn render_mesh(&self) -> &SurfaceMesh {
+        &self.render
+    }
+
+    /// The tetrahedra that follow the surface. Contacts and attachments act on their vertices.
+    pub fn collision_mesh(&self) -> &TetMesh {
+        &self.collision
+    }
+
+    /// The tetrahedra that the solver moves.
+    pub fn simulation_mesh(&self) -> &SimulationMesh {
+        &self.simulation
+    }
+
+    /// What was mended and made.
+    pub fn report(&self) -> &CookReport {
+        &self.report
+    }
+}
+
+/// Refuses bad settings before any time is spent.
+fn check(model: &Model, settings: &CookSettings) -> Result<(), MeshError> {
+    let refuse = |cause: &str| Err(MeshError::InvalidSetting(cause.into()));
+    settings.resolution().map_or(Ok(()), check_resolution)?;
+    if settings.own_tets() && model.tets().is_none() {
+        return refuse("the model has no tetrahedra of its own to simulate");
+    }
+    if settings.own_tets() && settings.resolution().is_some() {
+        return refuse("a resolution is for voxels, and cannot go with the model's own tetrahedra");
+    }
+    Ok(())
+}
+
+fn describe(Embedded { collision, simulation, .. }: &Embedded, report: &mut CookReport) {
+    let counts =
+        |mesh: &TetMesh| format!("{} vertices, {} tetrahedra", mesh.points.len(), mesh.tets.len());
+    report.add(format_args!("collision mesh: {}", counts(collision)));
+    let kind = match simulation.resolution {
+        Some(resolution) => format!("resolution {resolution}"),
+        None => "the model's own".into(),
+    };
+    report.add(format_args!("simulation mesh: {}, {kind}", counts(&simulation.mesh)));
+}

@@ -1,0 +1,76 @@
+//! What is joined to what.
+
+use crate::TetMesh;
+use crate::tets::FACES;
+
+/// Disjoint sets of the numbers below a count. The least member stands for its set.
+pub(super) struct Sets(Vec<u32>);
+
+impl Sets {
+    pub(super) fn new(count: usize) -> Self {
+        Self((0..count as u32).collect())
+    }
+
+    fn find(&mut self, mut member: usize) -> usize {
+        while self.0[member] as usize != member {
+            self.0[member] = self.0[self.0[member] as usize];
+            member = self.0[member] as usize;
+        }
+        member
+    }
+
+    pub(super) fn join(&mut self, a: usize, b: usize) {
+        let (a, b) = (self.find(a), self.find(b));
+        self.0[a.max(b)] = a.min(b) as u32;
+    }
+
+    /// The number of each member's set, counted in order of first appearance.
+    pub(super) fn into_labels(mut self) -> Vec<u32> {
+        let mut count = 0;
+        for member in 0..self.0.len() {
+            let parent = self.0[member] as usize;
+            self.0[member] = if parent == member { count } else { self.0[parent] };
+            count += u32::from(parent == member);
+        }
+        self.0
+    }
+}
+
+/// For each tetrahedron, the one across the face opposite each corner.
+pub(crate) struct Neighbours(Vec<[u32; 4]>);
+
+impl Neighbours {
+    const NONE: u32 = u32::MAX;
+
+    pub(crate) fn of(mesh: &TetMesh) -> Self {
+        let mut faces = Vec::with_capacity(4 * mesh.tets.len());
+        for (index, tet) in mesh.tets.iter().enumerate() {
+            for (side, face) in FACES.iter().enumerate() {
+                let [a, b, c] = face.map(|corner| tet[corner]);
+                let (low, high) = (a.min(b).min(c), a.max(b).max(c));
+                let words = [low, a ^ b ^ c ^ low ^ high, high, (4 * index + side) as u32];
+                faces.push(words.iter().fold(0, |key, &word| key << 32 | u128::from(word)));
+            }
+        }
+        faces.sort_unstable();
+        let mut across = vec![[Self::NONE; 4]; mesh.tets.len()];
+        // More than two at a face are joined in a ring.
+        for group in faces.chunk_by(|a, b| a >> 32 == b >> 32).filter(|group| group.len() > 1) {
+            for (&face, &next) in group.iter().zip(group.iter().cycle().skip(1)) {
+                across.as_flattened_mut()[face as u32 as usize] = next as u32 / 4;
+            }
+        }
+        Self(across)
+    }
+
+    /// `None` on the boundary.
+    pub(crate) fn across(&self, tet: usize, side: usize) -> Option<usize> {
+        Some(self.0[tet][side]).filter(|&other| other != Self::NONE).map(|other| other as usize)
+    }
+
+    /// The tetrahedron and the side of each face of the boundary.
+    pub(crate) fn boundary(&self) -> impl Iterator<Item = (usize, usize)> {
+        let faces = (0..4 * self.0.len()).map(|face| (face / 4, face % 4));
+        faces.filter(|&(tet, side)| self.across(tet, side).is_none())
+    }
+}
