@@ -4,6 +4,7 @@
 use glam::DVec3;
 
 use super::pieces::Pieces;
+use crate::spatial::Bounds;
 
 /// A piece that fills less than this may be dropped.
 const SLIGHT_FILL: f64 = 0.1;
@@ -23,6 +24,11 @@ impl Pieces {
     pub(super) fn drop_slight(&mut self) {
         let mut slight: Vec<_> = self.kept().filter(|&p| self.all[p].fill < SLIGHT_FILL).collect();
         slight.sort_by(|&a, &b| self.all[a].fill.total_cmp(&self.all[b].fill));
+        // An empty piece only touches material, which the pieces that hold it carry anyway.
+        let empty = ROUNDING * self.all.iter().map(|piece| piece.fill).fold(0.0, f64::max);
+        for piece in self.all.iter_mut().filter(|piece| piece.fill < empty) {
+            piece.reach = Bounds::of([]);
+        }
         let mut nearby = Vec::new();
         for _ in 0..PASSES {
             slight.retain(|&piece| {

@@ -1,7 +1,7 @@
 //! The connected pieces of a mesh within each cell. Each becomes a cell of its own, so that parts
 //! that only pass near each other stay apart.
 
-use glam::DVec3;
+use glam::{DVec3, IVec3};
 
 use super::clip::{Clipper, Fragment};
 use super::grid::{Cell, Grid};
@@ -122,17 +122,22 @@ impl Pieces {
 
     /// The piece that carries a point of a tetrahedron, in grid coordinates.
     pub(super) fn carrier(&self, tet: usize, grid: &Grid, point: DVec3) -> usize {
-        let fragment = self.fragments.find(tet, grid.cell(point)).unwrap_or_else(|| {
-            // Rounding has put the point just outside.
-            let distance = |index: &usize| self.fragments.all[*index].cell.distance_squared(point);
-            let nearest = self.fragments.of(tet).min_by(|a, b| distance(a).total_cmp(&distance(b)));
-            nearest.expect("a tetrahedron has a fragment at each corner")
-        });
-        let mut piece = self.piece_of_fragment[fragment];
-        while let Some(host) = self.all[piece as usize].host {
-            piece = host;
-        }
-        piece as usize
+        let piece_of = |fragment: usize| {
+            let mut piece = self.piece_of_fragment[fragment];
+            while let Some(host) = self.all[piece as usize].host {
+                piece = host;
+            }
+            piece as usize
+        };
+        let in_cell = |near: DVec3| self.fragments.find(tet, grid.cell(near)).map(piece_of);
+        let distance = |&piece: &usize| self.all[piece].cell.distance_squared(point);
+        in_cell(point).filter(|piece| distance(piece) == 0.0).unwrap_or_else(|| {
+            // Its own cell was dropped, or rounding has put the point just outside the tetrahedron.
+            let step = |i: i32| IVec3::new(i % 3, i / 3 % 3, i / 9).as_dvec3() - 1.0;
+            let around = (0..27).filter_map(|i| in_cell(point + step(i)));
+            let nearest = around.min_by(|a, b| distance(a).total_cmp(&distance(b)));
+            nearest.unwrap_or_else(|| piece_of(self.fragments.of(tet).start))
+        })
     }
 }
 

@@ -1,0 +1,2 @@
+mod barrel;
+mod stored;
