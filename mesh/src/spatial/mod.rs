@@ -1,6 +1,7 @@
 //! Queries against the triangles of a surface: nearest point and generalised winding number.
 
 mod nearest;
+mod segment;
 mod winding;
 
 use glam::DVec3;

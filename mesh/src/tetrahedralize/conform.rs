@@ -5,7 +5,7 @@ use super::fans::Fans;
 use super::geometry::{at, centroid, edges, enclosed_volume, quality, rounded};
 use super::interior::interior_points;
 use super::target::Target;
-use super::{Limits, too_intricate};
+use super::{Limits, VOLUME_TOLERANCE, too_intricate};
 use crate::tets::FACES;
 use crate::{MeshError, SurfaceMesh, TetMesh};
 
@@ -33,7 +33,7 @@ pub(super) fn conform(surface: &Target, limits: Limits) -> Result<TetMesh, MeshE
         faults.retain(|&edge| carving.length(edge) > shortest);
         if faults.is_empty() {
             let carved = enclosed_volume(&carving.delaunay.points, &boundary.triangles);
-            if (carved / volume - 1.0).abs() < 0.5 * limits.volume
+            if (carved / volume - 1.0).abs() < 0.3 * VOLUME_TOLERANCE
                 || carving.reach < limits.distance / 64.0
             {
                 break;
@@ -89,9 +89,10 @@ impl Carving<'_> {
     /// connected differently or is not a manifold. Elsewhere the two may differ.
     fn edges_to_split(&self, skin: &Fans, boundary: &Fans) -> Vec<[u32; 2]> {
         let points = &self.delaunay.points;
+        let reach = |edge| self.reach.min(0.5 * self.length(edge));
         let follows = |triangle: [u32; 3], other: &Fans, target: &Target| {
             other.has_triangle(triangle)
-                || edges(triangle).iter().all(|&edge| other.connects(points, edge, self.reach))
+                || edges(triangle).iter().all(|&edge| other.connects(points, edge, reach(edge)))
                     && target.stray_point(at(points, triangle), self.reach).is_none()
         };
         // An edge that the boundary lacks is the likely cause, and the longest most of all.
@@ -102,10 +103,17 @@ impl Carving<'_> {
             triangles.filter(|&t| !boundary.has_triangle(t)).flat_map(edges).max_by_key(key)
         };
 
-        let mut faulty: Vec<_> =
+        let pinched: Vec<_> =
             (0..points.len() as u32).map(|vertex| !boundary.is_manifold_at(vertex)).collect();
-        for &face in boundary.triangles.iter().filter(|&&face| !follows(face, skin, self.surface)) {
-            face.iter().for_each(|&vertex| faulty[vertex as usize] = true);
+        let mut faulty = pinched.clone();
+        // A vertex that has all its own triangles is pinched by those of another place.
+        let is_intruder = |v: u32| pinched[v as usize] && worst_edge(skin.fan(v)).is_none();
+        for &face in &boundary.triangles {
+            if !follows(face, skin, self.surface)
+                || !skin.has_triangle(face) && face.into_iter().any(is_intruder)
+            {
+                face.iter().for_each(|&vertex| faulty[vertex as usize] = true);
+            }
         }
         let at_vertices = (0..points.len() as u32).filter(|&vertex| faulty[vertex as usize]);
         let mut faults: Vec<_> = at_vertices.filter_map(|v| worst_edge(skin.fan(v))).collect();

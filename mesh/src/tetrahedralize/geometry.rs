@@ -50,3 +50,29 @@ pub(super) fn segment_distance([a, b]: [DVec3; 2], [c, d]: [DVec3; 2]) -> f64 {
     let s = ratio(u.dot(t * v - w), u.dot(u));
     (w + s * u - t * v).length()
 }
+
+/// The gradient of [`quality`] in the last corner, up to a constant factor.
+pub(super) fn quality_gradient(corners @ [a, b, c, d]: [DVec3; 4]) -> DVec3 {
+    let sides = [b - a, c - a, d - a, c - b, d - b, d - c];
+    let sum = sides.iter().map(|side| side.length_squared()).sum::<f64>();
+    let stretch = 3.0 * volume(corners) / sum * (3.0 * d - a - b - c);
+    (normal([a, b, c]) / 6.0 - stretch) / (sum * sum.sqrt())
+}
+
+/// The unit normal of the two nearest planes that hold a tetrahedron, and their distance.
+pub(super) fn thinnest(corners @ [a, b, c, d]: [DVec3; 4]) -> (DVec3, f64) {
+    let faces = [[a, b, c], [a, b, d], [a, c, d], [b, c, d]].map(normal);
+    let skew = [(b - a).cross(d - c), (c - a).cross(d - b), (d - a).cross(c - b)];
+    let longer = |a: DVec3, b: DVec3| if a.length_squared() > b.length_squared() { a } else { b };
+    let across = faces.into_iter().chain(skew).fold(DVec3::ZERO, longer);
+    (across.normalize_or_zero(), 6.0 * volume(corners) / across.length())
+}
+
+/// Whether the volume is positive by more than `f32` arithmetic errs, from whichever corner.
+pub(super) fn is_positive(corners: [DVec3; 4]) -> bool {
+    let edge_product = |&from: &DVec3| {
+        corners.iter().filter(|&&to| to != from).map(|to| to.distance(from)).product::<f64>()
+    };
+    let largest = corners.iter().map(edge_product).fold(0.0, f64::max);
+    volume(corners) > f64::from(f32::EPSILON) * largest
+}

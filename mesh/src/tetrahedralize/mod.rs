@@ -1,16 +1,21 @@
 //! The collision mesh: tetrahedra whose boundary follows a closed surface.
 
+mod complex;
 mod conform;
 mod delaunay;
+mod edits;
+mod envelope;
 mod fans;
 mod geometry;
+mod improve;
 mod interior;
 mod parts;
+mod separate;
 mod target;
 
 use crate::spatial::Bounds;
 use crate::{MeshError, SurfaceMesh, TetMesh};
-use geometry::{at, enclosed_volume, quality};
+use geometry::{at, enclosed_volume, is_positive};
 use target::Target;
 
 /// How closely [`SurfaceMesh::tetrahedralize`] follows the surface.
@@ -43,13 +48,15 @@ impl TetrahedralizeSettings {
 /// The fraction by which the volume of each part may be wrong.
 const VOLUME_TOLERANCE: f64 = 0.03;
 
-/// What the steps that build a part may use up of the tolerances.
+/// What the steps that build a part keep to.
 #[derive(Clone, Copy)]
 struct Limits {
     /// Between boundary and surface.
     distance: f64,
-    /// As a fraction.
+    /// What the part's tetrahedra should add up to.
     volume: f64,
+    /// The longest side of the box of all parts.
+    model_size: f64,
     /// A distance that rounding to `f32` does not reach.
     rounding: f64,
 }
@@ -73,10 +80,11 @@ impl SurfaceMesh {
             )));
         }
         let parts = parts::solid_parts(self)?;
-        let tolerance = f64::from(settings.tolerance) * Bounds::of_triangles(self).size();
+        let model_size = Bounds::of_triangles(self).size();
+        let tolerance = f64::from(settings.tolerance) * model_size;
         let mut all = TetMesh { points: Vec::new(), tets: Vec::new() };
         for part in parts {
-            let TetMesh { points, tets } = fill(&Target::new(part), tolerance)?;
+            let TetMesh { points, tets } = fill(&Target::new(part), tolerance, model_size)?;
             let mut renumbered = vec![None; points.len()];
             let mut renumber = |vertex: u32| {
                 *renumbered[vertex as usize].get_or_insert_with(|| {
@@ -90,7 +98,7 @@ impl SurfaceMesh {
     }
 }
 
-fn fill(part: &Target, tolerance: f64) -> Result<TetMesh, MeshError> {
+fn fill(part: &Target, tolerance: f64, model_size: f64) -> Result<TetMesh, MeshError> {
     let bounds = Bounds::of_triangles(&part.mesh);
     let extent = bounds.min.abs().max(bounds.max.abs()).max_element();
     let rounding = 2.0 * f64::from(f32::EPSILON) * extent.max(f32::MIN_POSITIVE.into());
@@ -99,23 +107,31 @@ fn fill(part: &Target, tolerance: f64) -> Result<TetMesh, MeshError> {
             "f32 is too coarse at {extent:e} from the origin for a tolerance of {tolerance:e}"
         )));
     }
-    let limits = Limits { distance: 0.5 * tolerance, volume: VOLUME_TOLERANCE / 1.5, rounding };
-    let mut mesh = conform::conform(part, limits)?;
-    mesh.tets.retain(|&tet| quality(at(&mesh.points, tet)) > 0.0);
-    verify(&mesh, part, tolerance)?;
-    Ok(mesh)
+    let volume = enclosed_volume(&part.mesh.points, &part.mesh.triangles);
+    let separated = separate::separated(part, 0.4 * tolerance, rounding);
+    let surface = separated.as_ref().unwrap_or(part);
+    let attempt = |share: f64| {
+        let limits = Limits { distance: share * tolerance, volume, model_size, rounding };
+        let mesh = improve::improve(conform::conform(surface, limits)?, surface, limits);
+        Ok(verify(&mesh, part, tolerance, volume).map(|()| mesh))
+    };
+    attempt(0.5)?.or_else(|_| attempt(0.2)?)
 }
 
 /// Checks what `tetrahedralize` promises, trusting none of the steps before.
-fn verify(mesh: &TetMesh, part: &Target, tolerance: f64) -> Result<(), MeshError> {
+fn verify(mesh: &TetMesh, part: &Target, tolerance: f64, volume: f64) -> Result<(), MeshError> {
     let boundary = Target::new(mesh.boundary());
     let stray = part.stray_point_of(&boundary.mesh, tolerance);
-    let ratio = mesh.volume() / enclosed_volume(&part.mesh.points, &part.mesh.triangles);
+    let ratio = mesh.volume() / volume;
     let fault =
         if let Some(point) = stray.or_else(|| boundary.stray_point_of(&part.mesh, tolerance)) {
             format!("cannot follow the surface near {}", point.as_vec3())
         } else if (ratio - 1.0).abs() > VOLUME_TOLERANCE {
             format!("fill {:.1}% of the surface's volume", 100.0 * ratio)
+        } else if let Some(flat) =
+            mesh.tets.iter().map(|&tet| at(&mesh.points, tet)).find(|&tet| !is_positive(tet))
+        {
+            format!("are flat near {}", flat[0].as_vec3())
         } else {
             return Ok(());
         };
