@@ -6,6 +6,8 @@ mod cook;
 mod embed;
 mod error;
 mod file;
+mod remesh;
+mod simplify;
 mod spatial;
 mod surface;
 #[cfg(test)]
@@ -13,11 +15,15 @@ mod test_shapes;
 mod tetrahedralize;
 mod tets;
 mod voxel;
+mod weld;
 
 pub use cook::{CookReport, CookSettings, CookStage, CookedSolid, Remesh, Simplify};
 pub use error::MeshError;
 pub use file::{Format, Model};
+pub use remesh::RemeshSettings;
+pub use simplify::SimplifySettings;
 pub use surface::SurfaceMesh;
 pub use tetrahedralize::TetrahedralizeSettings;
 pub use tets::TetMesh;
 pub use voxel::SimulationMesh;
+pub use weld::{WeldReport, WeldSettings, Welded};

@@ -98,6 +98,18 @@ pub(crate) fn joined(parts: &[SurfaceMesh]) -> SurfaceMesh {
     all
 }
 
+/// The mesh with three vertices of its own for each triangle.
+pub(crate) fn soup(mesh: &SurfaceMesh) -> SurfaceMesh {
+    let points = mesh.triangles.as_flattened().iter().map(|&v| mesh.points[v as usize]).collect();
+    let triangles = (0..mesh.triangles.len() as u32).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]);
+    SurfaceMesh { points, triangles: triangles.collect() }
+}
+
+/// The mesh turned so that nothing lines up with an axis.
+pub(crate) fn tilted(mesh: &SurfaceMesh) -> SurfaceMesh {
+    mapped(mesh, |point| glam::DQuat::from_scaled_axis(DVec3::new(0.3, 0.5, 0.7)) * point)
+}
+
 /// The signed volume of a closed mesh.
 pub(crate) fn volume(mesh: &SurfaceMesh) -> f64 {
     let corner = |vertex: u32| mesh.points[vertex as usize] - mesh.points[0];

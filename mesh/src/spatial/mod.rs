@@ -1,12 +1,18 @@
-//! Queries against the triangles of a surface: nearest point and generalised winding number.
+//! Queries against the triangles of a surface: nearest point, winding number, rays and crossings.
 
+mod boxes;
+mod crossing;
+mod editor;
 mod nearest;
+mod ray;
 mod segment;
 mod winding;
 
 use glam::DVec3;
 
 use crate::SurfaceMesh;
+pub(crate) use crossing::Facet;
+pub(crate) use editor::{Edit, Editor};
 pub(crate) use nearest::nearest_on_triangle;
 use winding::Dipole;
 
@@ -14,17 +20,34 @@ const LEAF_TRIANGLES: usize = 4;
 /// Median splits halve the count, so this is deep enough for any `u32` number of triangles.
 const MAX_DEPTH: usize = 34;
 
+/// A triangle's normal, as long as twice its area.
+pub(crate) fn area_normal([a, b, c]: [DVec3; 3]) -> DVec3 {
+    (b - a).cross(c - a)
+}
+
+/// The start, the end and the opposite vertex of each side of a triangle.
+pub(crate) fn sides([a, b, c]: [u32; 3]) -> [[u32; 3]; 3] {
+    [[a, b, c], [b, c, a], [c, a, b]]
+}
+
 /// An axis-aligned box.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Bounds {
     pub(crate) min: DVec3,
     pub(crate) max: DVec3,
 }
 
 impl Bounds {
+    const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
+
+    fn of_triangle([a, b, c]: [DVec3; 3]) -> Self {
+        Self { min: a.min(b).min(c), max: a.max(b).max(c) }
+    }
+
     pub(crate) fn of(points: impl IntoIterator<Item = DVec3>) -> Self {
-        let empty = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
-        points.into_iter().fold(empty, |all, point| all.union(Self { min: point, max: point }))
+        points
+            .into_iter()
+            .fold(Self::EMPTY, |all, point| all.union(Self { min: point, max: point }))
     }
 
     /// The box of the vertices that a triangle uses.
@@ -41,11 +64,19 @@ impl Bounds {
         0.5 * (self.min + self.max)
     }
 
+    fn grown(self, margin: f64) -> Self {
+        Self { min: self.min - margin, max: self.max + margin }
+    }
+
+    pub(crate) fn overlaps(self, other: Self) -> bool {
+        (self.min - other.max).max(other.min - self.max).max_element() <= 0.0
+    }
+
     pub(crate) fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
-    fn distance_squared(self, point: DVec3) -> f64 {
+    pub(crate) fn distance_squared(self, point: DVec3) -> f64 {
         (self.min - point).max(point - self.max).max(DVec3::ZERO).length_squared()
     }
 }

@@ -13,6 +13,15 @@ impl TriangleTree {
 
     /// As [`Self::nearest`], if something is nearer than `radius`. A small radius is much faster.
     pub(crate) fn nearest_within(&self, point: DVec3, radius: f64) -> Option<(u32, DVec3, f64)> {
+        self.search(point, radius, false)
+    }
+
+    /// Whether anything is nearer than `radius`.
+    pub(crate) fn is_within(&self, point: DVec3, radius: f64) -> bool {
+        self.search(point, radius, true).is_some()
+    }
+
+    fn search(&self, point: DVec3, radius: f64, any_will_do: bool) -> Option<(u32, DVec3, f64)> {
         let (mut best, mut limit) = (None, radius * radius);
         let mut stack = [(0, 0.0); MAX_DEPTH];
         let mut depth = usize::from(!self.nodes.is_empty());
@@ -29,6 +38,9 @@ impl TriangleTree {
                     let squared = nearest.distance_squared(point);
                     if squared < limit {
                         (best, limit) = (Some((self.triangles[slot], nearest, squared)), squared);
+                        if any_will_do {
+                            return best;
+                        }
                     }
                 }
             } else {

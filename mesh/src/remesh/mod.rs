@@ -1,0 +1,152 @@
+//! Remeshing on a voxel grid: the second stage of the pipeline.
+
+mod contour;
+mod field;
+mod orient;
+mod patch;
+mod pieces;
+mod sharpen;
+#[cfg(test)]
+mod tests;
+
+use glam::DVec3;
+
+use crate::spatial::{Bounds, Editor};
+use crate::{MeshError, SurfaceMesh, WeldSettings};
+use field::Field;
+use orient::{Role, orient};
+use patch::Patch;
+
+const MAX_RESOLUTION: u32 = 512;
+/// The least automatic resolution. It thickens a sheet by 0.8% of the model's size on each side.
+const MIN_AUTOMATIC: f64 = 64.0;
+/// The automatic grid has about this many cell faces' worth of surface,
+const CELLS_OF_AREA: f64 = 12_000.0;
+/// or up to this many, if that resolves thin walls.
+const MOST_CELLS_OF_AREA: f64 = 100_000.0;
+/// Beyond this, the result could pass the limit of 2^24 vertices.
+const LIMIT_CELLS_OF_AREA: f64 = 4e6;
+/// Where the model's lowest corner is in the grid. Odd fractions keep nodes off its flat faces.
+const GRID_OFFSET: DVec3 = DVec3::new(4.437_1, 4.461_3, 4.419_7);
+/// A cavity of fewer cells is a gap between parts that the grid has closed round.
+const LEAST_CAVITY: f64 = 8.0;
+
+/// How [`SurfaceMesh::remesh`] samples a model.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RemeshSettings {
+    resolution: Option<u32>,
+}
+
+impl RemeshSettings {
+    /// The number of cells along the model's longest side, from 1 to 512. The default, `None`,
+    /// is at least 64, and more for slender or thin-walled models.
+    #[must_use]
+    pub fn with_resolution(mut self, resolution: impl Into<Option<u32>>) -> Self {
+        self.resolution = resolution.into();
+        self
+    }
+
+    /// See [`Self::with_resolution`].
+    pub fn resolution(&self) -> Option<u32> {
+        self.resolution
+    }
+}
+
+impl SurfaceMesh {
+    /// The boundary of the solid that the triangles suggest: closed, manifold and wound outwards,
+    /// whatever their holes, winding and overlaps.
+    ///
+    /// Inside is where the generalised winding number is over a half, once each part is wound
+    /// outwards. A part hidden in another that is wound the opposite way is a cavity. Vertices lie
+    /// on the model and its sharp edges. Sheets and parts thinner than a cell grow by half a cell
+    /// on each side, and gaps narrower than a cell may close.
+    ///
+    /// # Errors
+    /// The resolution is out of range or too high for so much surface, or no triangle has an area.
+    pub fn remesh(&self, settings: &RemeshSettings) -> Result<Self, MeshError> {
+        if let Some(given) = settings.resolution.filter(|r| !(1..=MAX_RESOLUTION).contains(r)) {
+            return Err(MeshError::InvalidSetting(format!(
+                "the remesh resolution is {given}; it must be from 1 to {MAX_RESOLUTION}"
+            )));
+        }
+        let mut surface = self.weld(&WeldSettings::default())?.into_mesh();
+        if surface.triangles.is_empty() {
+            return Err(MeshError::NoVolume("no triangle has an area".into()));
+        }
+        let bounds = Bounds::of_triangles(&surface);
+        surface.points.iter_mut().for_each(|point| *point = (*point - bounds.min) / bounds.size());
+        let patches = orient(&mut surface);
+        let resolution = choose_resolution(&patches, settings.resolution)?;
+        surface.points.iter_mut().for_each(|point| *point = *point * resolution + GRID_OFFSET);
+
+        let bounding = patches.iter().filter(|(_, role)| *role != Role::Sheet);
+        let boundary = surface.part(bounding.map(|(patch, _)| patch));
+        let (mut field, cells) = Field::new(&surface, &boundary);
+        let contour = contour::trace(&mut field, cells);
+        let mut solid = sharpen::sharpen(contour, &mut field, &surface.points);
+        let shells = patch::split(&mut solid);
+        let kept = shells.iter().filter(|shell| !(-LEAST_CAVITY..=0.0).contains(&shell.volume));
+        let mut solid = solid.part(kept);
+        if solid.triangles.is_empty() {
+            return Err(MeshError::NoVolume(format!("nothing is left at resolution {resolution}")));
+        }
+        let cell = bounds.size() / resolution;
+        solid.points.iter_mut().for_each(|at| *at = (*at - GRID_OFFSET) * cell + bounds.min);
+        Ok(solid)
+    }
+
+    /// This welded mesh wound outwards, if it already bounds a solid and so needs no remeshing:
+    /// it is closed and manifold, no triangles cross or touch, and no part is buried in another.
+    /// Cavities stay cavities. Only the order of the corners within triangles changes.
+    pub fn to_clean_solid(&self) -> Option<Self> {
+        if self.triangles.iter().any(|&[a, b, c]| a == b || b == c || c == a) {
+            return None;
+        }
+        let mut solid = self.clone();
+        let shells = patch::split(&mut solid);
+        if shells.is_empty() || !shells.iter().all(|shell| shell.is_closed && shell.volume != 0.0) {
+            return None;
+        }
+        let editor = Editor::new(solid.clone());
+        let is_manifold = |vertex| editor.fan(vertex).is_empty() || editor.is_interior(vertex);
+        let is_clean = (0..self.points.len() as u32).all(is_manifold)
+            && !editor.crosses_itself()
+            && orient(&mut solid).iter().all(|(_, role)| *role == Role::Boundary);
+        is_clean.then_some(solid)
+    }
+
+    fn part<'a>(&self, patches: impl Iterator<Item = &'a Patch>) -> Self {
+        let indices = patches.flat_map(|patch| &patch.triangles);
+        Self::compacted(&self.points, indices.map(|&i| self.triangles[i as usize]).collect()).0
+    }
+}
+
+/// The resolution for patches of a model of unit size.
+fn choose_resolution(patches: &[(Patch, Role)], given: Option<u32>) -> Result<f64, MeshError> {
+    let (mut area, mut solid_area, mut volume) = (0.0, 0.0, 0.0);
+    for (patch, role) in patches {
+        area += patch.area;
+        if *role == Role::Sheet {
+            area += patch.area;
+        } else {
+            solid_area += patch.area;
+            volume += patch.volume;
+        }
+    }
+    let for_cells = |cells: f64| (cells / area).sqrt();
+    let resolution = given.map(f64::from).unwrap_or_else(|| {
+        // Two cells across the mean thickness, which is twice the volume over the area.
+        let for_walls = solid_area / volume;
+        let most = for_cells(MOST_CELLS_OF_AREA).min(MAX_RESOLUTION.into());
+        let for_walls = if for_walls < 1.8 * most { for_walls.min(most) } else { 0.0 };
+        let wanted = for_cells(CELLS_OF_AREA).max(for_walls).max(MIN_AUTOMATIC);
+        wanted.min(for_cells(10.0 * MOST_CELLS_OF_AREA)).clamp(1.0, MAX_RESOLUTION.into()).floor()
+    });
+    let limit = for_cells(LIMIT_CELLS_OF_AREA).floor();
+    if resolution > limit {
+        return Err(MeshError::InvalidSetting(format!(
+            "the remesh resolution is {resolution}; a model with this much surface allows {limit}"
+        )));
+    }
+    Ok(resolution)
+}

@@ -1,0 +1,255 @@
+//! Edge collapses in rounds, cheapest first, with edge flips that mend needles.
+//!
+//! Lengths are shares of the model's size.
+
+use glam::DVec3;
+use rustc_hash::FxHashMap;
+
+use super::gauge::Gauge;
+use super::quadric::Quadric;
+use super::shape::{NEEDLE, quality, worst_quality, would_fold};
+use crate::SurfaceMesh;
+use crate::spatial::{Edit, Editor, Facet, area_normal, sides};
+
+/// An edit that moves the surface by less leaves it where it is, and so cannot make it cross itself.
+const FLAT: f64 = 1e-7;
+/// The weight of an edge's length in its cost, so that flat regions thin out evenly.
+const LENGTH_COST: f64 = 1e-6;
+/// The share of the volume that all edits together may gain or lose.
+const VOLUME_SLACK: f64 = 0.003;
+/// An edge with more triangles at its ends waits for its neighbours, which bounds an edit's work.
+const MOST_TRIANGLES: usize = 48;
+
+pub(super) struct Simplifier {
+    editor: Editor,
+    gauge: Option<Gauge>,
+    tolerance: f64,
+    longest_edge: f64,
+    /// The least quality of a new triangle, unless it replaces a worse one.
+    needle: f64,
+    quadrics: Vec<Quadric>,
+    /// Vertices on a border or where the mesh is not manifold. They stay.
+    is_fixed: Vec<bool>,
+    round: u32,
+    /// The last round in which a triangle at each vertex changed.
+    changed: Vec<u32>,
+    /// The round in which an edge was refused. It waits until something near it changes.
+    refused: FxHashMap<[u32; 2], u32>,
+    volume_change: f64,
+    volume_slack: f64,
+    edit: Edit,
+    /// The triangles that `edit` replaces.
+    old: Vec<Facet>,
+}
+
+impl Simplifier {
+    pub(super) fn new(mesh: SurfaceMesh, tolerance: Option<f64>, longest_edge: f64) -> Self {
+        let gauge = tolerance.map(|tolerance| Gauge::new(&mesh, tolerance));
+        let vertices = mesh.points.len();
+        let editor = Editor::new(mesh);
+        let (mut quadrics, mut volume) = (vec![Quadric::ZERO; vertices], 0.0);
+        for index in editor.indices() {
+            let quadric = Quadric::of_triangle(editor.corners(index));
+            for vertex in editor.triangle(index) {
+                quadrics[vertex as usize] = quadrics[vertex as usize] + quadric;
+            }
+            volume += cone(editor.corners(index));
+        }
+        Self {
+            is_fixed: (0..vertices as u32).map(|vertex| !editor.is_interior(vertex)).collect(),
+            editor,
+            gauge,
+            tolerance: tolerance.unwrap_or(f64::INFINITY),
+            longest_edge,
+            needle: NEEDLE,
+            quadrics,
+            round: 0,
+            changed: vec![0; vertices],
+            refused: FxHashMap::default(),
+            volume_change: 0.0,
+            volume_slack: VOLUME_SLACK * volume.abs() + 1e-12,
+            edit: Edit::default(),
+            old: Vec::new(),
+        }
+    }
+
+    /// Collapses edges until `target` triangles are left or no edge may go.
+    pub(super) fn run(mut self, target: Option<usize>) -> SurfaceMesh {
+        self.reduce(target.unwrap_or(0));
+        if let Some(target) = target {
+            // A count that the user asked for comes before the shape of the triangles.
+            self.needle = 0.1 * NEEDLE;
+            self.refused.clear();
+            self.reduce(target);
+        }
+        self.editor.into_mesh()
+    }
+
+    fn reduce(&mut self, target: usize) {
+        let mut is_merged = vec![false; self.changed.len()];
+        while self.editor.count() > target {
+            self.round += 1;
+            let mut edges = self.candidates();
+            if edges.is_empty() {
+                break;
+            }
+            // The dearer edges wait for a later round, in which cheaper ones may have appeared.
+            let order =
+                |a: &(f64, [u32; 2]), b: &(f64, [u32; 2])| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
+            let last = (edges.len() / 2).max(edges.len().min(8) - 1);
+            let dearest = edges.select_nth_unstable_by(last, order).1.0;
+            edges[..last].sort_unstable_by(order);
+            is_merged.fill(false);
+            for &(_, edge @ [a, b]) in &edges[..=last] {
+                if self.editor.count() <= target || is_merged[a as usize] || is_merged[b as usize] {
+                    continue;
+                }
+                if self.collapse(a, b, dearest) {
+                    (is_merged[a as usize], is_merged[b as usize]) = (true, true);
+                } else {
+                    self.refused.insert(edge, self.round);
+                }
+            }
+            self.mend_needles();
+        }
+    }
+
+    /// The edges that are worth a try, with their costs.
+    fn candidates(&self) -> Vec<(f64, [u32; 2])> {
+        let edges = self.editor.indices().flat_map(|index| sides(self.editor.triangle(index)));
+        let priced = edges.filter(|[a, b, _]| a < b).filter_map(|[a, b, _]| {
+            let changed = self.changed[a as usize].max(self.changed[b as usize]);
+            if self.refused.get(&[a, b]).is_some_and(|&round| round > changed) {
+                return None;
+            }
+            let [from, to] = [a, b].map(|vertex| self.editor.point(vertex));
+            let quadric = self.quadrics[a as usize] + self.quadrics[b as usize];
+            let error = quadric.error(match [a, b].map(|vertex| self.is_fixed[vertex as usize]) {
+                [false, false] => quadric.minimum(from.midpoint(to), None),
+                [true, false] => from,
+                [false, true] => to,
+                [true, true] => return None,
+            });
+            let squared = from.distance_squared(to);
+            (error <= quadric.weight() * self.tolerance * self.tolerance)
+                .then_some((error + LENGTH_COST * squared * squared, [a, b]))
+        });
+        priced.collect()
+    }
+
+    /// Tries the best place for the merged vertex, then either end if that costs at most `dearest`.
+    fn collapse(&mut self, a: u32, b: u32, dearest: f64) -> bool {
+        let [kept, gone] = if self.is_fixed[b as usize] { [b, a] } else { [a, b] };
+        if !self.stays_manifold(kept, gone) {
+            return false;
+        }
+        let quadric = self.quadrics[a as usize] + self.quadrics[b as usize];
+        let ends = [kept, gone].map(|vertex| self.editor.point(vertex));
+        self.editor.plan_merge(kept, gone, ends[0], &mut self.edit);
+        self.note_old();
+        let places = if self.is_fixed[kept as usize] {
+            [Some(ends[0]), None, None]
+        } else {
+            // The places that keep the volume form a plane (Lindstrom and Turk 1998).
+            let normal: DVec3 = self.old.iter().map(|facet| area_normal(facet.corners)).sum();
+            let height = 6.0 * self.old.iter().map(|facet| cone(facet.corners)).sum::<f64>();
+            let best = quadric.minimum(ends[0].midpoint(ends[1]), Some((normal, height)));
+            let [first, second] = ends.map(|end| (quadric.error(end) <= dearest).then_some(end));
+            [Some(best), first, second]
+        };
+        let least_quality = self.needle.min(worst_quality(&self.old));
+        for place in places.into_iter().flatten() {
+            self.editor.plan_merge(kept, gone, place, &mut self.edit);
+            let turns_over = self
+                .edit
+                .new
+                .iter()
+                .zip(&self.old)
+                .any(|(new, old)| new.normal.dot(old.normal) <= 0.0);
+            let height = |old: &Facet| old.normal.dot(place - old.corners[0]).abs();
+            let shift = self.old.iter().map(height).fold(0.0, f64::max);
+            if !turns_over && worst_quality(&self.edit.new) >= least_quality && self.commit(shift) {
+                self.quadrics[kept as usize] = quadric;
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The link condition: the ends have no neighbour in common but the two beside the edge.
+    fn stays_manifold(&self, kept: u32, gone: u32) -> bool {
+        let (staying, going) = (self.editor.fan(kept), self.editor.fan(gone));
+        let rim = going.iter().flat_map(|&index| sides(self.editor.triangle(index)));
+        let common = rim.filter(|side| side[2] == gone && side[0] != kept).filter(|side| {
+            staying.iter().any(|&index| self.editor.triangle(index).contains(&side[0]))
+        });
+        // Two vertices with three triangles each are half of a tetrahedron.
+        (7..=MOST_TRIANGLES).contains(&(staying.len() + going.len())) && common.count() == 2
+    }
+
+    /// Flips the longest side of each needle that has just changed, where that improves it.
+    fn mend_needles(&mut self) {
+        for index in self.editor.indices().collect::<Vec<_>>() {
+            let (triangle, corners) = (self.editor.triangle(index), self.editor.corners(index));
+            let is_new = triangle.iter().any(|&v| self.changed[v as usize] + 1 >= self.round);
+            if !is_new || quality(corners) >= 1.5 * NEEDLE {
+                continue;
+            }
+            let lengths = [0, 1, 2].map(|i| corners[i].distance_squared(corners[(i + 1) % 3]));
+            let [a, b, _] = sides(triangle)[DVec3::from(lengths).max_position()];
+            let is_border = self.is_fixed[a as usize] && self.is_fixed[b as usize];
+            if is_border || !self.editor.plan_flip(a, b, &mut self.edit) {
+                continue;
+            }
+            self.note_old();
+            let (new, old) = (&self.edit.new, &self.old);
+            let mean = area_normal(old[0].corners) + area_normal(old[1].corners);
+            let [at_a, from, to] = new[0].corners;
+            let across = (to - from).cross(self.editor.point(b) - at_a).normalize_or_zero();
+            let shift = across.dot(from - at_a).abs();
+            if worst_quality(new) > 1.05 * worst_quality(old)
+                && new.iter().all(|facet| facet.normal.dot(mean) > 0.0)
+                && shift <= 0.03 * from.distance(to)
+            {
+                self.commit(shift);
+            }
+        }
+    }
+
+    fn note_old(&mut self) {
+        self.old.clear();
+        self.old.extend(self.edit.old.iter().map(|&index| self.editor.facet(index)));
+    }
+
+    /// Applies the edit, which moves the surface by about `shift`, if it breaks no rule.
+    fn commit(&mut self, shift: f64) -> bool {
+        let edit = &self.edit;
+        let volume = |facets: &[Facet]| facets.iter().map(|facet| cone(facet.corners)).sum::<f64>();
+        let volume_change = self.volume_change + volume(&edit.new) - volume(&self.old);
+        let is_short = |facet: &Facet| {
+            let [a, b, c] = facet.corners;
+            [b - a, c - b, a - c]
+                .iter()
+                .all(|side| side.length_squared() <= self.longest_edge * self.longest_edge)
+        };
+        let is_sound = volume_change.abs() <= self.volume_slack
+            && edit.new.iter().all(is_short)
+            && self.gauge.as_mut().is_none_or(|gauge| gauge.allows(edit, shift))
+            && (shift < FLAT
+                || !(would_fold(&self.editor, edit, &self.old) || self.editor.would_cross(edit)));
+        if is_sound {
+            self.editor.apply(edit);
+            self.gauge.iter_mut().for_each(|gauge| gauge.apply(edit));
+            self.volume_change = volume_change;
+            for vertex in edit.new.iter().flat_map(|facet| facet.vertices) {
+                self.changed[vertex as usize] = self.round;
+            }
+        }
+        is_sound
+    }
+}
+
+/// The signed volume between a triangle and the origin.
+fn cone([a, b, c]: [DVec3; 3]) -> f64 {
+    a.dot(area_normal([a, b, c])) / 6.0
+}
