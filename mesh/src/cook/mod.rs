@@ -1,5 +1,6 @@
 //! The whole pipeline in one call, and its result.
 
+mod collision;
 mod frame;
 mod report;
 mod settings;
@@ -11,7 +12,7 @@ mod validate;
 
 use crate::embed::{self, Embedded, Embedding};
 use crate::voxel::{Neighbours, Voxels, check_resolution};
-use crate::{MeshError, Model, SimulationMesh, SurfaceMesh, TetMesh};
+use crate::{MeshError, Model, SimplifySettings, SimulationMesh, SurfaceMesh, TetMesh};
 pub use report::{CookReport, CookStage};
 pub use settings::{CookSettings, Remesh, Simplify};
 
@@ -65,7 +66,7 @@ impl CookedSolid {
         progress(CookStage::Weld);
         let collision = match model.tets() {
             Some(tets) => tidy::mend(tets, settings.own_tets(), &mut report)?,
-            None => return Err(MeshError::NoVolume("it has no tetrahedra".into())),
+            None => collision::from_surface(model.surface(), settings, &mut report, &mut progress)?,
         };
 
         let render = model.surface().clone();
@@ -112,6 +113,16 @@ impl CookedSolid {
 fn check(model: &Model, settings: &CookSettings) -> Result<(), MeshError> {
     let refuse = |cause: &str| Err(MeshError::InvalidSetting(cause.into()));
     settings.resolution().map_or(Ok(()), check_resolution)?;
+    if let Remesh::Resolution(resolution) = settings.remesh() {
+        check_resolution(resolution).or_else(|error| refuse(&format!("remesh {error}")))?;
+    }
+    if let Simplify::Triangles(count) = settings.simplify() {
+        SimplifySettings::default().with_target_triangles(count).check()?;
+    }
+    if !(settings.weld_tolerance() >= 0.0 && settings.weld_tolerance().is_finite()) {
+        let tolerance = settings.weld_tolerance();
+        return refuse(&format!("weld tolerance {tolerance} is negative or not finite"));
+    }
     if settings.own_tets() && model.tets().is_none() {
         return refuse("the model has no tetrahedra of its own to simulate");
     }

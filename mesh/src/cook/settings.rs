@@ -7,7 +7,7 @@ pub enum Remesh {
     /// Only where the surface needs it, at a resolution that suits it.
     #[default]
     Automatic,
-    /// Always, with this many voxels along the longest side: at most 512.
+    /// Always, with this many voxels along the longest side: 1 to 512.
     Resolution(u32),
     /// Never.
     Off,
@@ -17,7 +17,7 @@ pub enum Remesh {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Simplify {
-    /// As far as its shape allows.
+    /// As far as keeps it within 0.5% of the model's size, with edges of about a cell.
     #[default]
     Automatic,
     /// To about this many triangles: at least 4.
@@ -34,7 +34,7 @@ pub struct CookSettings {
     resolution: Option<u32>,
     remesh: Remesh,
     simplify: Simplify,
-    weld_tolerance: Option<f32>,
+    weld_tolerance: f32,
     own_tets: bool,
 }
 
@@ -56,9 +56,9 @@ impl CookSettings {
     }
 
     /// The distance, in the model's units and at least 0, within which vertices of a surface are
-    /// merged. The default, `None`, follows from the model's size.
-    pub fn with_weld_tolerance(self, tolerance: impl Into<Option<f32>>) -> Self {
-        Self { weld_tolerance: tolerance.into(), ..self }
+    /// merged. The default, 0, merges equal positions only.
+    pub fn with_weld_tolerance(self, weld_tolerance: f32) -> Self {
+        Self { weld_tolerance, ..self }
     }
 
     /// Whether to simulate the model's own tetrahedra, which it must then have, in place of voxels.
@@ -83,7 +83,7 @@ impl CookSettings {
     }
 
     /// See [`with_weld_tolerance`](Self::with_weld_tolerance).
-    pub fn weld_tolerance(&self) -> Option<f32> {
+    pub fn weld_tolerance(&self) -> f32 {
         self.weld_tolerance
     }
 

@@ -9,12 +9,11 @@ use std::collections::HashMap;
 use glam::DVec3;
 
 use crate::spatial::TriangleTree;
-use crate::tets::FACES;
 use crate::voxel::{Neighbours, Voxels};
-use crate::{SimulationMesh, SurfaceMesh, TetMesh};
+use crate::{SimulationMesh, TetMesh};
 
 /// The longest edge of the collision mesh's boundary, in cells.
-const LONGEST_EDGE: f64 = 1.5;
+pub(crate) const LONGEST_EDGE: f64 = 1.5;
 /// A walk towards a point can go round in circles.
 const MAX_WALK: usize = 256;
 
@@ -125,9 +124,8 @@ fn embed_render(
 
 /// The boundary's triangles, and the tetrahedron of each.
 fn boundary_tree(mesh: &TetMesh, neighbours: &Neighbours) -> (TriangleTree, Vec<usize>) {
-    let face = |(tet, side): (usize, usize)| (FACES[side].map(|at| mesh.tets[tet][at]), tet);
-    let (triangles, tets) = neighbours.boundary().map(face).unzip();
-    (TriangleTree::new(&SurfaceMesh { points: mesh.points.clone(), triangles }), tets)
+    let tets = neighbours.boundary().map(|(tet, _)| tet).collect();
+    (TriangleTree::new(&neighbours.surface(mesh)), tets)
 }
 
 /// A tetrahedron at each vertex.

@@ -11,8 +11,7 @@ mod topology;
 use glam::{DVec3, UVec3};
 
 use crate::spatial::Bounds;
-use crate::tets::FACES;
-use crate::{MeshError, TetMesh};
+use crate::{MeshError, SurfaceMesh, TetMesh};
 use grid::Grid;
 use pieces::Pieces;
 pub(crate) use topology::Neighbours;
@@ -96,7 +95,7 @@ impl Voxels {
             return Err(MeshError::NoVolume("it has no tetrahedra, or only flat ones".into()));
         }
         let resolution =
-            resolution.unwrap_or_else(|| automatic_resolution(mesh, neighbours, bounds, volume));
+            resolution.unwrap_or_else(|| automatic_resolution(&neighbours.surface(mesh)));
         let grid = Grid::new(bounds, resolution);
         let check_vertices = |count: usize| match count {
             0..=MAX_VERTICES => Ok(()),
@@ -145,24 +144,26 @@ fn too_fine(grid: &Grid, effect: &str) -> MeshError {
     MeshError::InvalidSetting(format!("resolution {resolution} {effect}: choose a lower one"))
 }
 
-/// Counts the cells that the volume fills, and those that its surface adds.
-fn automatic_resolution(
-    mesh: &TetMesh,
-    neighbours: &Neighbours,
-    bounds: Bounds,
-    volume: f64,
-) -> u32 {
-    let shadow = |(tet, side): (usize, usize)| {
-        let [a, b, c] = FACES[side].map(|corner| mesh.points[mesh.tets[tet][corner] as usize]);
-        0.5 * (b - a).cross(c - a).abs()
-    };
-    let shadows: DVec3 = neighbours.boundary().map(shadow).sum();
+/// For the solid within a closed surface. Counts the cells that its volume fills, and those that
+/// its shadows along the axes add.
+pub(crate) fn automatic_resolution(surface: &SurfaceMesh) -> u32 {
+    let bounds = Bounds::of_triangles(surface);
+    let (mut shadows, mut volume) = (DVec3::ZERO, 0.0);
+    for triangle in &surface.triangles {
+        let [a, b, c] = triangle.map(|vertex| surface.points[vertex as usize] - bounds.centre());
+        let area = 0.5 * (b - a).cross(c - a);
+        shadows += area.abs();
+        volume += area.dot(a) / 3.0;
+    }
     let enough = |&resolution: &u32| {
         let grid = Grid::new(bounds, resolution);
-        let cells = (volume + 0.4 * shadows.dot(grid.cell_size)) / grid.cell_volume();
-        cells.min(f64::from(grid.counts.element_product())) >= AUTOMATIC_CELLS
+        let cells = (volume.abs() + 0.4 * shadows.dot(grid.cell_size)) / grid.cell_volume();
+        cells.min(grid.counts.as_dvec3().element_product()) >= AUTOMATIC_CELLS
     };
-    (1..MAX_AUTOMATIC_RESOLUTION).find(enough).unwrap_or(MAX_AUTOMATIC_RESOLUTION)
+    (1..MAX_AUTOMATIC_RESOLUTION)
+        .filter(|_| bounds.size() > 0.0)
+        .find(enough)
+        .unwrap_or(MAX_AUTOMATIC_RESOLUTION)
 }
 
 /// The mesh, its fills, and the first tetrahedron of each piece.

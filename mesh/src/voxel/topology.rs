@@ -1,7 +1,7 @@
 //! What is joined to what.
 
-use crate::TetMesh;
 use crate::tets::FACES;
+use crate::{SurfaceMesh, TetMesh};
 
 /// Disjoint sets of the numbers below a count. The least member stands for its set.
 pub(super) struct Sets(Vec<u32>);
@@ -72,5 +72,11 @@ impl Neighbours {
     pub(crate) fn boundary(&self) -> impl Iterator<Item = (usize, usize)> {
         let faces = (0..4 * self.0.len()).map(|face| (face / 4, face % 4));
         faces.filter(|&(tet, side)| self.across(tet, side).is_none())
+    }
+
+    /// The faces of [`Self::boundary`], wound outwards if the tetrahedra are positive.
+    pub(crate) fn surface(&self, mesh: &TetMesh) -> SurfaceMesh {
+        let face = |(tet, side): (usize, usize)| FACES[side].map(|corner| mesh.tets[tet][corner]);
+        SurfaceMesh { points: mesh.points.clone(), triangles: self.boundary().map(face).collect() }
     }
 }

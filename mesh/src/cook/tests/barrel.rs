@@ -3,7 +3,7 @@
 use glam::{DMat3, DVec3};
 
 use crate::test_shapes::cylinder;
-use crate::{CookSettings, CookedSolid, Model, TetrahedralizeSettings};
+use crate::{CookSettings, CookedSolid, Model};
 
 const YOUNGS_MODULUS: f64 = 5e4;
 const POISSONS_RATIO: f64 = 0.3;
@@ -16,7 +16,7 @@ fn sag(solid: &CookedSolid) -> f64 {
     let mesh = &solid.simulation.mesh;
     let at_height = |y: f64| -> Vec<_> {
         let all = solid.collision.points.iter().zip(&solid.collision_embeddings);
-        all.filter(|(point, _)| (point.y - y).abs() < 1e-4).map(|(_, &one)| one).collect()
+        all.filter(|(point, _)| (point.y - y).abs() < 1e-3).map(|(_, &one)| one).collect()
     };
     let (bottom, top) = (at_height(-HEIGHT / 2.0), at_height(HEIGHT / 2.0));
     let mu = YOUNGS_MODULUS / (2.0 + 2.0 * POISSONS_RATIO);
@@ -78,8 +78,7 @@ fn edges(points: &[DVec3], [a, b, c, d]: [usize; 4]) -> DMat3 {
 
 #[test]
 fn a_barrel_is_equally_heavy_and_stiff_at_every_resolution() {
-    let surface = cylinder(0.3, HEIGHT / 2.0, 48);
-    let model = Model::from(surface.tetrahedralize(&TetrahedralizeSettings::default()).unwrap());
+    let model = Model::from(cylinder(0.3, HEIGHT / 2.0, 48));
     let exact = WEIGHT * HEIGHT * HEIGHT / (2.0 * YOUNGS_MODULUS);
     for resolution in [8, 16, 32] {
         let settings = CookSettings::default().with_resolution(resolution);
