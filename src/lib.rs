@@ -36,6 +36,7 @@
 //! | --- | --- |
 //! | `gpu` | `GpuBackend`. Write `GpuBackend::new()?` in place of `CpuBackend::new()` |
 //! | `wgpu-30` | The module `wgpu_30`: your own device, and writing into your vertex buffers |
+//! | `mesh` | The module `mesh`: mesh files, and the pipeline from a render mesh to a solid |
 //! | `rapier-036` | The module `rapier_036`: two-way coupling with Rapier |
 //! | `serde` | `to_bytes` and `from_bytes` on [`SoftBodySharedSettings`] and [`Snapshot`], and serde's traits for those and for ids |
 //!
@@ -63,6 +64,12 @@ pub use pliant_cpu::CpuBackend;
 pub use pliant_gpu::wgpu_30;
 #[cfg(feature = "gpu")]
 pub use pliant_gpu::{GpuAdapter, GpuBackend, GpuCounters};
+
+/// Mesh files, and the pipeline from a render mesh to a solid.
+#[cfg(feature = "mesh")]
+pub mod mesh {
+    pub use pliant_mesh::*;
+}
 
 /// Two-way coupling with Rapier 0.36.
 #[cfg(feature = "rapier-036")]

@@ -5,6 +5,7 @@
 mod cook;
 mod embed;
 mod error;
+mod facts;
 mod file;
 mod remesh;
 mod simplify;
@@ -19,6 +20,7 @@ mod weld;
 
 pub use cook::{CookReport, CookSettings, CookStage, CookedSolid, Remesh, Simplify};
 pub use error::MeshError;
+pub use facts::MeshFacts;
 pub use file::{Format, Model};
 pub use remesh::RemeshSettings;
 pub use simplify::SimplifySettings;

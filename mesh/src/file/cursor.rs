@@ -4,11 +4,12 @@
 //! what it reads: the file's length bounds the time and the memory, whatever the count says.
 
 use std::fmt::Display;
+use std::ops::Range;
 
 use glam::DVec3;
 
 use super::fault::{Fault, Result, quoted};
-use super::scalar::{ByteOrder, Scalar, whole};
+use super::scalar::{ByteOrder, Scalar, natural};
 
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
@@ -30,6 +31,11 @@ impl<'a> Cursor<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         let (past_binary, comments, rows) = (false, false, false);
         Self { bytes, at: 0, mark: 0, past_binary, comments, rows, binary: None }
+    }
+
+    /// Reads only `range`, but counts lines from the start.
+    pub fn over(bytes: &'a [u8], range: Range<usize>) -> Self {
+        Self { at: range.start, mark: range.start, ..Self::new(&bytes[..range.end]) }
     }
 
     pub fn with_comments(self) -> Self {
@@ -94,6 +100,22 @@ impl<'a> Cursor<'a> {
         line
     }
 
+    /// Passes the end of the line where binary data follows it.
+    pub fn begin_data(&mut self) {
+        if self.binary.is_some() {
+            self.line();
+        }
+    }
+
+    /// Passes everything, text or not, up to and including `marker`.
+    pub fn skip_past(&mut self, marker: &[u8]) -> Result<()> {
+        let Some(gap) = memchr::memmem::find(self.rest(), marker) else {
+            return Err(self.fault(format_args!("no {} follows this", quoted(marker))));
+        };
+        self.at += gap + marker.len();
+        Ok(())
+    }
+
     /// Moves to the next word, on whatever line, and tells whether there is one.
     pub fn next_row(&mut self) -> bool {
         self.skip_blanks(true);
@@ -115,14 +137,13 @@ impl<'a> Cursor<'a> {
         Some(word)
     }
 
+    pub fn peek(mut self) -> Option<&'a [u8]> {
+        self.word()
+    }
+
     /// Reads the next word if it is `keyword`, in either case.
     pub fn accept(&mut self, keyword: &str) -> bool {
-        let mut ahead = *self;
-        let found = ahead.word().is_some_and(|word| is(word, keyword));
-        if found {
-            *self = ahead;
-        }
-        found
+        self.peek().is_some_and(|word| is(word, keyword)) && self.word().is_some()
     }
 
     pub fn expect(&mut self, keyword: &str) -> Result<()> {
@@ -186,8 +207,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn natural(&self, value: f64, what: &str) -> Result<usize> {
-        let natural = whole(value).and_then(|value| value.try_into().ok());
-        natural.ok_or_else(|| self.fault(format_args!("expected {what}, found {value}")))
+        natural(value, what).map_err(|cause| self.fault(cause))
     }
 
     pub fn point(&mut self, scalar: Scalar) -> Result<DVec3> {

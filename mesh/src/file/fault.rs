@@ -6,6 +6,9 @@ use crate::MeshError;
 
 pub(super) type Result<T> = std::result::Result<T, Fault>;
 
+/// Fails with a cause alone, for the caller to give a place to.
+pub(super) type Unplaced<T> = std::result::Result<T, String>;
+
 #[derive(Debug)]
 pub(super) struct Fault {
     pub line: Option<usize>,

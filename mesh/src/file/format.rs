@@ -15,6 +15,16 @@ pub enum Format {
     Stl,
     /// glTF 2: `.gltf` or `.glb`.
     Gltf,
+    /// TetGen's `.node` and `.ele`, which are read together. As bytes, the first and then the second.
+    TetGen,
+    /// Gmsh's `.msh`, version 2 or 4.1, as text or binary.
+    Gmsh,
+    /// Legacy `.vtk`, as text or binary.
+    Vtk,
+    /// VTK's XML for unstructured grids, `.vtu`.
+    Vtu,
+    /// MEDIT's `.mesh` or `.meshb`.
+    Medit,
 }
 
 pub(super) const EXTENSIONS: &[(&str, Format)] = &[
@@ -23,6 +33,13 @@ pub(super) const EXTENSIONS: &[(&str, Format)] = &[
     ("stl", Format::Stl),
     ("gltf", Format::Gltf),
     ("glb", Format::Gltf),
+    ("node", Format::TetGen),
+    ("ele", Format::TetGen),
+    ("msh", Format::Gmsh),
+    ("vtk", Format::Vtk),
+    ("vtu", Format::Vtu),
+    ("mesh", Format::Medit),
+    ("meshb", Format::Medit),
 ];
 
 impl Format {
@@ -41,6 +58,11 @@ impl fmt::Display for Format {
             Self::Ply => "PLY",
             Self::Stl => "STL",
             Self::Gltf => "glTF",
+            Self::TetGen => "TetGen",
+            Self::Gmsh => "Gmsh",
+            Self::Vtk => "VTK",
+            Self::Vtu => "VTU",
+            Self::Medit => "MEDIT",
         })
     }
 }

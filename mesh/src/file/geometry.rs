@@ -4,14 +4,26 @@ use glam::DVec3;
 
 use super::Model;
 use super::cursor::Cursor;
-use super::fault::{Fault, Result};
+use super::fault::{Fault, Result, Unplaced};
 use crate::{SurfaceMesh, TetMesh};
 
 pub(super) const MAX_VERTICES: usize = 1 << 24;
 pub(super) const MAX_ELEMENTS: usize = 1 << 26;
 
-/// A cause, for the reader to give a place to.
-pub(super) type Checked = std::result::Result<(), String>;
+pub(super) type Checked = Unplaced<()>;
+
+/// To drop such a cell would leave a hole in the solid.
+pub(super) const OTHER_CELLS: &str =
+    "is not read: a solid must be all tetrahedra, without hexahedra, prisms or pyramids";
+
+/// The shape of a finite element of any order. Its corners are its first nodes.
+#[derive(Clone, Copy)]
+pub(super) enum Cell {
+    PointOrLine,
+    Triangle,
+    Quad,
+    Tet,
+}
 
 #[derive(Default)]
 pub(super) struct Geometry {
@@ -54,6 +66,18 @@ impl Geometry {
         Ok(())
     }
 
+    pub fn add_cell(&mut self, cell: Cell, nodes: &[u32]) -> Checked {
+        match (cell, nodes) {
+            (Cell::PointOrLine, _) => Ok(()),
+            (Cell::Triangle, &[a, b, c, ..]) => self.add_polygon(&[a, b, c]),
+            (Cell::Quad, &[a, b, c, d, ..]) => self.add_polygon(&[a, b, c, d]),
+            (Cell::Tet, &[a, b, c, d, ..]) => {
+                self.check_room(1).map(|()| self.tets.push([a, b, c, d]))
+            }
+            _ => Err(format!("{} nodes are too few for its type", nodes.len())),
+        }
+    }
+
     pub fn check_room(&self, elements: usize) -> Checked {
         if self.triangles.len().max(self.tets.len()).saturating_add(elements) > MAX_ELEMENTS {
             return Err(format!("the mesh has more elements than the limit of {MAX_ELEMENTS}"));
@@ -76,11 +100,7 @@ impl Geometry {
 }
 
 /// The index of vertex `number`, in a file that has `count` vertices numbered from `first`.
-pub(super) fn vertex(
-    number: usize,
-    first: usize,
-    count: usize,
-) -> std::result::Result<u32, String> {
+pub(super) fn vertex(number: usize, first: usize, count: usize) -> Unplaced<u32> {
     match number.checked_sub(first) {
         Some(index) if index < count.min(MAX_VERTICES) => Ok(index as u32),
         _ => Err(format!(

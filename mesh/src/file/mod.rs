@@ -5,12 +5,17 @@ mod fault;
 mod format;
 mod geometry;
 mod gltf;
+mod gmsh;
+mod medit;
 mod model;
+mod numbering;
 mod obj;
 mod ply;
 mod scalar;
 mod source;
 mod stl;
+mod tetgen;
+mod vtk;
 
 pub use format::Format;
 pub use model::Model;

@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::fault::{self, Fault};
 use super::format::EXTENSIONS;
 use super::source::{load, without_bom};
-use super::{Format, gltf, obj, ply, stl};
+use super::{Format, gltf, gmsh, medit, obj, ply, stl, tetgen, vtk};
 use crate::{MeshError, SurfaceMesh, TetMesh};
 
 /// The triangles of a mesh file, and its tetrahedra if it has any. Nothing is welded or mended.
@@ -28,7 +28,8 @@ pub struct Model {
 }
 
 impl Model {
-    /// Reads a file in the [`Format`] that its extension names, in the file's own units.
+    /// Reads a file in the [`Format`] that its extension names, in the file's own units. Of
+    /// TetGen's two files, give either.
     ///
     /// # Errors
     /// The file cannot be read, is malformed, has no face or tetrahedron, or is over a limit: 2 GiB,
@@ -40,8 +41,12 @@ impl Model {
             let cause = format!("the name does not end in one of .{}", known.join(", ."));
             Fault::new(cause).in_file(Some(path))
         })?;
-        let bytes = load(path).map_err(|error| MeshError::Io { path: path.into(), error })?;
-        parse(&bytes, format, path.parent()).map_err(|fault| fault.in_file(Some(path)))
+        if format == Format::TetGen {
+            let [node, ele] = tetgen::paths(path);
+            let nodes = read_with(&node, |bytes| tetgen::Nodes::read(&without_bom(bytes)))?;
+            return read_with(&ele, |bytes| nodes.with_elements(&without_bom(bytes)));
+        }
+        read_with(path, |bytes| parse(bytes, format, path.parent()))
     }
 
     /// Reads the contents of a file. No other file is opened, so a glTF must hold its own buffers.
@@ -63,8 +68,8 @@ impl Model {
         self.tets.as_ref()
     }
 
-    /// The least and the greatest corner of the box round the vertices that a face uses. Both are
-    /// zero where there is no face.
+    /// The least and the greatest corner of the box round the vertices in use. Both are zero
+    /// where there are none.
     pub fn bounds(&self) -> [[f32; 3]; 2] {
         self.corners().map(|corner| corner.as_vec3().into())
     }
@@ -96,9 +101,14 @@ impl Model {
         self.mapped(|point| point - min.midpoint(max))
     }
 
+    /// The corners of every tetrahedron, or else of every triangle.
+    pub(crate) fn used_vertices(&self) -> &[u32] {
+        self.tets().map_or(self.surface.triangles.as_flattened(), |mesh| mesh.tets.as_flattened())
+    }
+
     pub(crate) fn corners(&self) -> [DVec3; 2] {
-        let used = self.surface.triangles.as_flattened().iter();
-        let boxes = used.map(|&vertex| [self.surface.points[vertex as usize]; 2]);
+        let boxes =
+            self.used_vertices().iter().map(|&vertex| [self.surface.points[vertex as usize]; 2]);
         boxes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default()
     }
 
@@ -124,6 +134,11 @@ impl From<TetMesh> for Model {
     }
 }
 
+fn read_with<T>(path: &Path, read: impl FnOnce(&[u8]) -> fault::Result<T>) -> Result<T, MeshError> {
+    let bytes = load(path).map_err(|error| MeshError::Io { path: path.into(), error })?;
+    read(&bytes).map_err(|fault| fault.in_file(Some(path)))
+}
+
 fn parse(bytes: &[u8], format: Format, folder: Option<&Path>) -> fault::Result<Model> {
     if bytes.is_empty() {
         return Err(Fault::new("the file is empty"));
@@ -136,5 +151,10 @@ fn parse(bytes: &[u8], format: Format, folder: Option<&Path>) -> fault::Result<M
         Format::Ply => ply::read(&without_bom(bytes)),
         Format::Stl => stl::read(bytes),
         Format::Gltf => gltf::read(bytes, folder),
+        Format::TetGen => tetgen::read_joined(&without_bom(bytes)),
+        Format::Gmsh => gmsh::read(&without_bom(bytes)),
+        Format::Vtk => vtk::legacy::read(&without_bom(bytes)),
+        Format::Vtu => vtk::xml::read(&without_bom(bytes)),
+        Format::Medit => medit::read(bytes),
     }
 }

@@ -1,9 +1,22 @@
 //! The types in which files store numbers.
 
+use super::fault::Unplaced;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum ByteOrder {
     Little,
     Big,
+}
+
+impl ByteOrder {
+    /// The order in which these bytes are a 32-bit 1.
+    pub fn of_one(bytes: &[u8]) -> Option<Self> {
+        match bytes {
+            [1, 0, 0, 0] => Some(Self::Little),
+            [0, 0, 0, 1] => Some(Self::Big),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,4 +85,10 @@ impl Scalar {
 pub(super) fn whole(value: f64) -> Option<i64> {
     let integer = value as i64;
     (integer as f64 == value && integer.unsigned_abs() < 1 << 53).then_some(integer)
+}
+
+/// `value` as a count or an index, where `what` was expected.
+pub(super) fn natural(value: f64, what: &str) -> Unplaced<usize> {
+    let natural = whole(value).and_then(|value| value.try_into().ok());
+    natural.ok_or_else(|| format!("expected {what}, found {value}"))
 }

@@ -10,7 +10,7 @@ use percent_encoding::percent_decode_str;
 
 use super::document::{Buffer, item};
 use crate::file::cursor::Cursor;
-use crate::file::fault::{Fault, Result, quoted};
+use crate::file::fault::{Fault, Result, Unplaced, quoted};
 use crate::file::scalar::{ByteOrder, Scalar};
 use crate::file::source::{MAX_FILE_BYTES, load};
 
@@ -76,7 +76,7 @@ impl<'a> Buffers<'a> {
         Ok(slot.get_or_init(|| bytes))
     }
 
-    fn fetch(&self, uri: &str) -> std::result::Result<Vec<u8>, String> {
+    fn fetch(&self, uri: &str) -> Unplaced<Vec<u8>> {
         if let Some(data) = uri.strip_prefix("data:") {
             let (_, text) = data.split_once(";base64,").ok_or("its data URI is not base64")?;
             let bytes = STANDARD_NO_PAD.decode(text.trim_end_matches('='));

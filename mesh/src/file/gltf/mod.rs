@@ -16,7 +16,7 @@ use self::document::{Document, Node, Primitive, item};
 use super::Model;
 use super::fault::Result;
 use super::geometry::{Checked, Geometry, MAX_VERTICES, vertex};
-use super::scalar::whole;
+use super::scalar::natural;
 use super::source::without_bom;
 
 pub(super) fn read(bytes: &[u8], folder: Option<&Path>) -> Result<Model> {
@@ -114,9 +114,7 @@ fn add_primitive(mesh: &mut Geometry, accessors: &Accessors, primitive: &Primiti
     let positions = accessors.positions(positions)?;
     positions.iter().try_for_each(|&position| mesh.add_point(position.into()))?;
     let corner = |value: f64| -> Result<u32> {
-        let number = whole(value).and_then(|number| number.try_into().ok());
-        let number = number.ok_or_else(|| format!("expected a vertex number, found {value}"))?;
-        Ok(first + vertex(number, 0, positions.len())?)
+        Ok(first + vertex(natural(value, "a vertex number")?, 0, positions.len())?)
     };
     let corners: Vec<u32> = match primitive.indices {
         Some(indices) => {
