@@ -32,8 +32,8 @@ pub(super) struct Complex {
 }
 
 impl Complex {
-    pub(super) fn new(mesh: TetMesh) -> Self {
-        let ghosts = mesh.boundary().triangles.into_iter().map(|[a, b, c]| [a, b, c, OUTSIDE]);
+    pub(super) fn new(mesh: TetMesh, boundary: Vec<[u32; 3]>) -> Self {
+        let ghosts = boundary.into_iter().map(|[a, b, c]| [a, b, c, OUTSIDE]);
         let TetMesh { points, tets } = mesh;
         let stars = vec![Vec::new(); points.len()];
         let mut this =

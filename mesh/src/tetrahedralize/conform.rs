@@ -5,16 +5,21 @@ use super::fans::Fans;
 use super::geometry::{at, centroid, edges, enclosed_volume, quality, rounded};
 use super::interior::interior_points;
 use super::target::Target;
-use super::{Limits, VOLUME_TOLERANCE, too_intricate};
+use super::{Limits, VOLUME_TOLERANCE, failure};
 use crate::tets::FACES;
 use crate::{MeshError, SurfaceMesh, TetMesh};
 
 const MAX_ROUNDS: usize = 48;
 
-/// The surface's vertices keep their indices. Some vertices belong to no tetrahedron.
-pub(super) fn conform(surface: &Target, limits: Limits) -> Result<TetMesh, MeshError> {
+/// The solid and its boundary. The surface's vertices keep their indices, and some vertices
+/// belong to no tetrahedron.
+pub(super) fn conform(
+    surface: &Target,
+    limits: Limits,
+) -> Result<(TetMesh, Vec<[u32; 3]>), MeshError> {
     let SurfaceMesh { points, triangles } = &surface.mesh;
     let max_points = 4 * points.len() + 30_000;
+    let too_intricate = || failure(&format!("would need over {max_points} vertices"));
     let seeds = points.iter().map(|&point| rounded(point)).chain(interior_points(surface));
     let delaunay = Delaunay::new(seeds.collect(), 16 * max_points).ok_or_else(too_intricate)?;
     let all_edges = triangles.iter().flat_map(|&triangle| edges(triangle));
@@ -48,10 +53,23 @@ pub(super) fn conform(surface: &Target, limits: Limits) -> Result<TetMesh, MeshE
             }
         }
     }
-    carving.carve();
+    let boundary = carving.carve();
     let Delaunay { points, cells, .. } = carving.delaunay;
+    for (from, to, fault) in
+        [(&boundary, &skin, "would join limbs"), (&skin, &boundary, "would tear")]
+    {
+        let is_wrong = |edge: &[u32; 2]| {
+            edge.iter().all(|&vertex| !to.fan(vertex).is_empty())
+                && !to.connects(&points, *edge, limits.tolerance)
+        };
+        if let Some([a, _]) =
+            from.triangles.iter().flat_map(|&triangle| edges(triangle)).find(is_wrong)
+        {
+            return Err(failure(&format!("{fault} near {}", points[a as usize].as_vec3())));
+        }
+    }
     let solid = cells.iter().filter(|cell| cell.inside == Some(true));
-    Ok(TetMesh { points, tets: solid.map(|cell| cell.corners).collect() })
+    Ok((TetMesh { points, tets: solid.map(|cell| cell.corners).collect() }, boundary.triangles))
 }
 
 struct Carving<'a> {

@@ -25,8 +25,9 @@ pub(super) struct Delaunay {
     pub(super) points: Vec<DVec3>,
     pub(super) cells: Vec<Cell>,
     free: Vec<u32>,
-    /// A cell at each inserted vertex.
-    cell_at: Vec<u32>,
+    /// A cell at each vertex that has one.
+    cell_at: Vec<Option<u32>>,
+    newest: u32,
     random: u32,
     cavity: Vec<u32>,
     /// For each vertex, the other ends of new cells' unpaired edges, with the cell and its face.
@@ -45,7 +46,8 @@ impl Delaunay {
         let mut this = Self {
             cells: vec![Cell { corners, neighbours: [NONE; 4], inside: None, conflict: NONE }],
             free: Vec::new(),
-            cell_at: vec![0; points.len()],
+            cell_at: vec![None; points.len()],
+            newest: 0,
             random: 1,
             cavity: Vec::new(),
             open_edges: vec![Vec::new(); points.len()],
@@ -66,7 +68,7 @@ impl Delaunay {
     pub(super) fn add(&mut self, point: DVec3, near: u32) -> u32 {
         let vertex = self.points.len() as u32;
         self.points.push(point);
-        self.cell_at.push(0);
+        self.cell_at.push(None);
         self.open_edges.push(Vec::new());
         self.insert(vertex, near);
         vertex
@@ -74,8 +76,7 @@ impl Delaunay {
 
     fn insert(&mut self, vertex: u32, near: u32) {
         let point = self.points[vertex as usize];
-        let start = self.locate(point, self.cell_at[near as usize]);
-        self.cell_at[vertex as usize] = start;
+        let start = self.locate(point, self.cell_at[near as usize].unwrap_or(self.newest));
         if !self.in_sphere(start, point) {
             return;
         }
@@ -135,8 +136,9 @@ impl Delaunay {
             }
         }
         for vertex in cell.corners {
-            self.cell_at[vertex as usize] = index;
+            self.cell_at[vertex as usize] = Some(index);
         }
+        self.newest = index;
     }
 
     /// Walks to the cell that holds `point`, trying faces at random so as never to circle.

@@ -22,11 +22,16 @@ const BEND_RADIUS: f64 = 0.5;
 const LONG_EDGE: f64 = 0.125;
 
 /// The vertices from `surface`'s count on are ours, and go wherever they can.
-pub(super) fn improve(mesh: TetMesh, surface: &Target, limits: Limits) -> TetMesh {
+pub(super) fn improve(
+    mesh: TetMesh,
+    boundary: Vec<[u32; 3]>,
+    surface: &Target,
+    limits: Limits,
+) -> TetMesh {
     let ours = surface.mesh.points.len() as u32..mesh.points.len() as u32;
     let envelope = Envelope::new(surface, limits, mesh.volume());
     let edits_left = 8 * mesh.tets.len() + 20_000;
-    let mut this = Improver { complex: Complex::new(mesh), envelope, edits_left };
+    let mut this = Improver { complex: Complex::new(mesh, boundary), envelope, edits_left };
     this.thin_out(ours.clone());
     this.mend_all(GOOD);
     this.thin_out(ours);

@@ -12,6 +12,8 @@ mod interior;
 mod parts;
 mod separate;
 mod target;
+#[cfg(test)]
+mod tests;
 
 use crate::spatial::Bounds;
 use crate::{MeshError, SurfaceMesh, TetMesh};
@@ -51,7 +53,9 @@ const VOLUME_TOLERANCE: f64 = 0.03;
 /// What the steps that build a part keep to.
 #[derive(Clone, Copy)]
 struct Limits {
-    /// Between boundary and surface.
+    /// The distance promised between boundary and surface.
+    tolerance: f64,
+    /// The part of that which a step may use.
     distance: f64,
     /// What the part's tetrahedra should add up to.
     volume: f64,
@@ -110,9 +114,17 @@ fn fill(part: &Target, tolerance: f64, model_size: f64) -> Result<TetMesh, MeshE
     let volume = enclosed_volume(&part.mesh.points, &part.mesh.triangles);
     let separated = separate::separated(part, 0.4 * tolerance, rounding);
     let surface = separated.as_ref().unwrap_or(part);
+    if let Some(point) = separate::buried_point(surface, tolerance, rounding) {
+        return Err(MeshError::InvalidMesh(format!(
+            "the surface passes through itself near {}; remesh it",
+            point.as_vec3()
+        )));
+    }
     let attempt = |share: f64| {
-        let limits = Limits { distance: share * tolerance, volume, model_size, rounding };
-        let mesh = improve::improve(conform::conform(surface, limits)?, surface, limits);
+        let limits =
+            Limits { tolerance, distance: share * tolerance, volume, model_size, rounding };
+        let (mesh, boundary) = conform::conform(surface, limits)?;
+        let mesh = improve::improve(mesh, boundary, surface, limits);
         Ok(verify(&mesh, part, tolerance, volume).map(|()| mesh))
     };
     attempt(0.5)?.or_else(|_| attempt(0.2)?)
@@ -135,13 +147,11 @@ fn verify(mesh: &TetMesh, part: &Target, tolerance: f64, volume: f64) -> Result<
         } else {
             return Ok(());
         };
-    Err(MeshError::InvalidMesh(format!(
-        "the tetrahedra {fault}: the surface is too thin or passes through itself; remesh it"
-    )))
+    Err(failure(&fault))
 }
 
-fn too_intricate() -> MeshError {
-    MeshError::InvalidMesh(
-        "the surface is too thin or too intricate for tetrahedra to follow; remesh it".into(),
-    )
+fn failure(fault: &str) -> MeshError {
+    MeshError::InvalidMesh(format!(
+        "the tetrahedra {fault}: the surface is too thin or passes through itself; remesh it"
+    ))
 }

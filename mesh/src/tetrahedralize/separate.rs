@@ -4,23 +4,24 @@
 
 use glam::DVec3;
 
-use super::geometry::{at, edges, normal};
+use super::geometry::{at, centroid, edges, normal};
 use super::target::Target;
 use crate::SurfaceMesh;
+use crate::spatial::nearest_on_triangle;
 
 const STEPS: u32 = 8;
 
 /// The surface with vertices moved by up to `reach`, or nothing if none needs to be.
 /// Triangles within `rounding` of each other touch.
 pub(super) fn separated(surface: &Target, reach: f64, rounding: f64) -> Option<Target> {
+    let step = reach / f64::from(STEPS);
     let mut moved = None;
     for _ in 0..STEPS {
         let current = moved.as_ref().unwrap_or(surface);
-        let pushes = pushes(current, rounding);
+        let pushes = pushes(current, (0.5 * step).max(rounding), rounding);
         if pushes.iter().all(|&push| push == DVec3::ZERO) {
             break;
         }
-        let step = reach / f64::from(STEPS);
         let points = current.mesh.points.iter().zip(pushes);
         let points = points.map(|(&point, push)| point + step * push.normalize_or_zero()).collect();
         moved =
@@ -29,8 +30,9 @@ pub(super) fn separated(surface: &Target, reach: f64, rounding: f64) -> Option<T
     moved
 }
 
-/// For each vertex, the way out of the crossings that its triangles have.
-fn pushes(surface: &Target, rounding: f64) -> Vec<DVec3> {
+/// For each vertex, the way out of the crossings that its triangles have, and out of air that is
+/// narrower than `gap`.
+fn pushes(surface: &Target, gap: f64, rounding: f64) -> Vec<DVec3> {
     let SurfaceMesh { points, triangles } = &surface.mesh;
     let unit_normal = |&triangle: &[u32; 3]| normal(at(points, triangle)).normalize_or_zero();
     let normals: Vec<_> = triangles.iter().map(unit_normal).collect();
@@ -38,18 +40,23 @@ fn pushes(surface: &Target, rounding: f64) -> Vec<DVec3> {
     for (&triangle, &own) in triangles.iter().zip(&normals) {
         for edge in edges(triangle).into_iter().filter(|[a, b]| a < b) {
             let segment = at(points, edge);
-            surface.tree.along_segment(segment, rounding, |index| {
+            surface.tree.along_segment(segment, gap, |index| {
                 let (other, facing) = (triangles[index as usize], normals[index as usize]);
                 if own.dot(facing) >= 0.0 || edge.iter().any(|end| other.contains(end)) {
                     return;
                 }
-                let Some(point) = crossing(segment, at(points, other), facing, rounding) else {
+                let (point, miss) = approach(segment, at(points, other), facing);
+                // To both sides of the place lies solid if limbs meet, and air if a sheet's sides do.
+                let apart = (own - facing).normalize();
+                let in_solid =
+                    |offset: f64| surface.tree.winding_number(point + offset * apart) > 0.5;
+                let push = if miss <= rounding {
+                    if in_solid(4.0 * rounding) { apart } else { -apart }
+                } else if miss <= gap && in_solid(2.0 * gap) && in_solid(-2.0 * gap) {
+                    apart
+                } else {
                     return;
                 };
-                // To both sides of the crossing lies solid if limbs overlap, and air at a sheet.
-                let apart = (own - facing).normalize();
-                let in_solid = surface.tree.winding_number(point + 4.0 * rounding * apart) > 0.5;
-                let push = if in_solid { apart } else { -apart };
                 edge.iter().for_each(|&vertex| pushes[vertex as usize] -= push);
                 other.iter().for_each(|&vertex| pushes[vertex as usize] += push);
             });
@@ -58,17 +65,27 @@ fn pushes(surface: &Target, rounding: f64) -> Vec<DVec3> {
     pushes
 }
 
-fn crossing(
-    segment: [DVec3; 2],
-    triangle: [DVec3; 3],
-    unit_normal: DVec3,
-    margin: f64,
-) -> Option<DVec3> {
+/// The point of a segment that is nearest to a triangle's plane, and how far the triangle is.
+fn approach(segment: [DVec3; 2], triangle: [DVec3; 3], unit_normal: DVec3) -> (DVec3, f64) {
     let [start, end] = segment.map(|point| (point - triangle[0]).dot(unit_normal));
-    if start.min(end) > margin || start.max(end) < -margin || start == end {
-        return None;
-    }
-    let point = segment[0].lerp(segment[1], (start / (start - end)).clamp(0.0, 1.0));
-    let nearest = crate::spatial::nearest_on_triangle(point, triangle);
-    (nearest.distance(point) <= margin).then_some(point)
+    let along = if start == end { 0.5 } else { (start / (start - end)).clamp(0.0, 1.0) };
+    let point = segment[0].lerp(segment[1], along);
+    (point, nearest_on_triangle(point, triangle).distance(point))
+}
+
+/// A place where more than a patch two tolerances wide lies deep in the solid, which no boundary
+/// could follow. Refining would find that out too, but slowly.
+pub(super) fn buried_point(surface: &Target, tolerance: f64, rounding: f64) -> Option<DVec3> {
+    let mut area = 0.0;
+    surface.mesh.triangles.iter().find_map(|&triangle| {
+        let corners = at(&surface.mesh.points, triangle);
+        let (centre, normal) = (centroid(&corners), normal(corners));
+        let is_solid = |height: f64| {
+            surface.tree.winding_number(centre + height * normal.normalize_or_zero()) > 0.5
+        };
+        if is_solid(0.25 * tolerance) && is_solid(4.0 * rounding) {
+            area += 0.5 * normal.length();
+        }
+        (area > 4.0 * tolerance * tolerance).then_some(centre)
+    })
 }

@@ -40,6 +40,10 @@ impl Target {
             while let Some((foot, away)) = piece.iter().find_map(too_far) {
                 let away = away.normalize();
                 let [near, far] = cut(&piece, |point| away.dot(point - foot) - 0.9 * limit);
+                // Only rounding in a degenerate triangle can cut off the centre too.
+                if near.is_empty() {
+                    return Some(centre);
+                }
                 piece = near;
                 pieces.push(far);
             }
