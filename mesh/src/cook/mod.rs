@@ -8,6 +8,7 @@ mod stored;
 #[cfg(test)]
 mod tests;
 mod tidy;
+mod ties;
 mod validate;
 
 use crate::embed::{self, Embedded, Embedding};
@@ -64,19 +65,27 @@ impl CookedSolid {
         check(model, settings)?;
         let mut report = CookReport::default();
         progress(CookStage::Weld);
-        let collision = match model.tets() {
+        let mut collision = match model.tets() {
             Some(tets) => tidy::mend(tets, settings.own_tets(), &mut report)?,
             None => collision::from_surface(model.surface(), settings, &mut report, &mut progress)?,
         };
 
         let render = model.surface().clone();
-        let neighbours = Neighbours::of(&collision);
         let embedded = if settings.own_tets() {
             progress(CookStage::Embed);
-            embed::in_itself(collision, &neighbours, &render.points)
+            embed::in_itself(collision, &render.points)
         } else {
             progress(CookStage::Voxelize);
+            let ties = model.tets().map_or_else(|| ties::find(&collision, &render), |_| Vec::new());
+            if !ties.is_empty() {
+                report.add(format_args!("loose parts tied on: {}", ties.len()));
+            }
+            // To the voxels, a tie is a tetrahedron without volume, and so a bridge of cells.
+            let count = collision.tets.len();
+            collision.tets.extend(ties.iter().map(|&[a, b]| [a, a, b, b]));
+            let neighbours = Neighbours::of(&collision);
             let voxels = Voxels::new(&collision, &neighbours, settings.resolution())?;
+            collision.tets.truncate(count);
             progress(CookStage::Embed);
             embed::in_voxels(collision, &neighbours, voxels, &render.points)
         };

@@ -77,7 +77,8 @@ pub(crate) fn in_voxels(
 }
 
 /// Embeds in `collision` itself, which has positive tetrahedra and no unused vertex.
-pub(crate) fn in_itself(collision: TetMesh, neighbours: &Neighbours, render: &[DVec3]) -> Embedded {
+pub(crate) fn in_itself(collision: TetMesh, render: &[DVec3]) -> Embedded {
+    let neighbours = &Neighbours::of(&collision);
     let at_corner = |tet: usize, point: DVec3| {
         let vertices = collision.tets[tet];
         let weights = vertices.map(|vertex| f32::from(collision.points[vertex as usize] == point));

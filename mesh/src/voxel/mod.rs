@@ -14,8 +14,7 @@ use crate::spatial::Bounds;
 use crate::{MeshError, SurfaceMesh, TetMesh};
 use grid::Grid;
 use pieces::Pieces;
-pub(crate) use topology::Neighbours;
-use topology::Sets;
+pub(crate) use topology::{Neighbours, Sets};
 
 const MAX_RESOLUTION: u32 = 512;
 pub(crate) const MAX_VERTICES: usize = 1 << 24;

@@ -4,14 +4,14 @@ use crate::tets::FACES;
 use crate::{SurfaceMesh, TetMesh};
 
 /// Disjoint sets of the numbers below a count. The least member stands for its set.
-pub(super) struct Sets(Vec<u32>);
+pub(crate) struct Sets(Vec<u32>);
 
 impl Sets {
-    pub(super) fn new(count: usize) -> Self {
+    pub(crate) fn new(count: usize) -> Self {
         Self((0..count as u32).collect())
     }
 
-    fn find(&mut self, mut member: usize) -> usize {
+    pub(crate) fn find(&mut self, mut member: usize) -> usize {
         while self.0[member] as usize != member {
             self.0[member] = self.0[self.0[member] as usize];
             member = self.0[member] as usize;
@@ -19,13 +19,13 @@ impl Sets {
         member
     }
 
-    pub(super) fn join(&mut self, a: usize, b: usize) {
+    pub(crate) fn join(&mut self, a: usize, b: usize) {
         let (a, b) = (self.find(a), self.find(b));
         self.0[a.max(b)] = a.min(b) as u32;
     }
 
     /// The number of each member's set, counted in order of first appearance.
-    pub(super) fn into_labels(mut self) -> Vec<u32> {
+    pub(crate) fn into_labels(mut self) -> Vec<u32> {
         let mut count = 0;
         for member in 0..self.0.len() {
             let parent = self.0[member] as usize;

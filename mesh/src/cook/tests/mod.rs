@@ -9,6 +9,7 @@ use glam::DVec3;
 use super::*;
 use crate::spatial::Bounds;
 use crate::test_shapes::{cuboid, inside_out, joined, mapped, sphere};
+use crate::voxel::Sets;
 use crate::voxel::tests::{blocks, centre_of_mass, parts};
 
 /// What every cooked solid promises.
@@ -32,6 +33,17 @@ fn assert_sound(solid: &CookedSolid, model: &Model) {
     let centre = centre_of_mass(&simulation.mesh, |tet| simulation.fills[tet]);
     assert!(centre.distance(centre_of_mass(collision, |_| 1.0)) < 0.01 * bounds.size());
     assert!(parts(&simulation.mesh) <= parts(collision));
+
+    // No render triangle is stretched between parts that can fall apart.
+    let mut sets = Sets::new(simulation.mesh.points.len());
+    for tet in &simulation.mesh.tets {
+        tet.iter().for_each(|&vertex| sets.join(tet[0] as usize, vertex as usize));
+    }
+    for triangle in &render.triangles {
+        let carriers = triangle.map(|vertex| solid.render_embeddings[vertex as usize].vertices[0]);
+        let [a, b, c] = carriers.map(|carrier| sets.find(carrier as usize));
+        assert!(a == b && b == c, "{triangle:?}");
+    }
 }
 
 /// The solid, and the stages that ran.
@@ -72,6 +84,24 @@ fn overlapping_parts_with_a_hole_go_through_every_stage_and_give_their_union() {
 
     let unmended = CookSettings::default().with_remesh(Remesh::Off);
     assert!(CookedSolid::cook(&both.into(), &unmended).is_err());
+}
+
+#[test]
+fn a_crumb_near_a_body_is_tied_on_and_other_parts_stay_free() {
+    let cube = |half: f64, x: f64| mapped(&cuboid(DVec3::splat(half)), |at| at + x * DVec3::X);
+    for (other, count) in [(cube(0.1, 1.15), 1), (cube(0.1, 1.5), 2), (cube(0.5, 1.55), 2)] {
+        let (solid, _) = cook(joined(&[cube(1.0, 0.0), other]), &CookSettings::default());
+        assert_eq!((parts(&solid.collision), parts(&solid.simulation.mesh)), (2, count));
+    }
+}
+
+#[test]
+fn parts_that_one_render_triangle_spans_are_tied_at_their_nearest() {
+    let collision = blocks([[0, 0, 0], [3, 0, 0], [6, 0, 0]]);
+    let points = vec![DVec3::X, 3.0 * DVec3::X, DVec3::new(0.0, 1.0, 1.0)];
+    let ties = ties::find(&collision, &SurfaceMesh { points, triangles: vec![[0, 1, 2]] });
+    let ends = ties.as_flattened().iter().map(|&vertex| collision.points[vertex as usize]);
+    assert_eq!(ends.collect::<Vec<_>>(), [DVec3::X, 3.0 * DVec3::X]);
 }
 
 #[test]
