@@ -2,7 +2,7 @@ use glam::DVec3;
 
 use super::*;
 use crate::test_shapes::{cuboid, is_closed_manifold};
-use crate::voxel::tests::{blocks, trousers, turned};
+use crate::voxel::tests::{blocks, parts, trousers, turned};
 use crate::{CookSettings, CookedSolid, Model};
 
 impl Embedding {
@@ -94,4 +94,28 @@ fn vertices_in_a_notch_on_the_grid_are_in_the_cells_beside_it() {
     let solid = cook(blocks([[0, 0, 0], [1, 0, 0], [0, 1, 0]]), 8);
     assert_eq!(solid.simulation.mesh.tets.len(), 3 * 64 * 5);
     assert!(solid.collision_embeddings.iter().all(|embedding| embedding.least().1 > -1e-6));
+}
+
+/// Whole coordinates put corners, edges and faces exactly on the grid's planes.
+#[test]
+fn tetrahedra_that_graze_the_grid_keep_their_volume_and_stay_whole() {
+    let mut state = 1_u32;
+    let mut random = |below: u32| {
+        state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        (state >> 16) % below
+    };
+    for case in 0..300 {
+        let mut points: Vec<_> =
+            (0..7).map(|_| DVec3::from([0; 3].map(|_| f64::from(random(7))))).collect();
+        // Two that share a vertex and do not overlap.
+        points.sort_by(|a, b| a.x.total_cmp(&b.x));
+        let mesh = TetMesh { points, tets: vec![[0, 1, 2, 3], [3, 4, 5, 6]] };
+        if mesh.volume() == 0.0 {
+            continue;
+        }
+        let solid = cook(mesh.clone(), [2, 3, 6, 12, 7][case % 5]);
+        assert!((solid.simulation.volume() / mesh.volume() - 1.0).abs() < 1e-5, "{mesh:?}");
+        assert_eq!(parts(&solid.simulation.mesh), 1, "{mesh:?}");
+        assert!(solid.collision_embeddings.iter().all(|one| one.least().1 > -0.31), "{mesh:?}");
+    }
 }

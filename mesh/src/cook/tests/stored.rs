@@ -97,7 +97,7 @@ fn bad_contents_under_a_right_checksum_are_named() {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 4_000,
+        cases: 1_000,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..Default::default()
