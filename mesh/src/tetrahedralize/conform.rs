@@ -10,6 +10,7 @@ use crate::tets::FACES;
 use crate::{MeshError, SurfaceMesh, TetMesh};
 
 const MAX_ROUNDS: usize = 48;
+const FEW_FAULTS: usize = 32;
 
 /// The solid and its boundary. The surface's vertices keep their indices, and some vertices
 /// belong to no tetrahedron.
@@ -33,8 +34,10 @@ pub(super) fn conform(
     let volume = enclosed_volume(points, triangles);
     for _ in 0..MAX_ROUNDS {
         let boundary = carving.carve();
-        let shortest = (carving.reach / 4.0).min(mean_edge / 8.0).max(8.0 * limits.rounding);
         let mut faults = carving.edges_to_split(&skin, &boundary);
+        // Where the surface crosses itself no split helps, and the faults multiply.
+        let fineness = if faults.len() > FEW_FAULTS { 4.0 } else { 64.0 };
+        let shortest = (carving.reach.min(0.5 * mean_edge) / fineness).max(8.0 * limits.rounding);
         faults.retain(|&edge| carving.length(edge) > shortest);
         if faults.is_empty() {
             let carved = enclosed_volume(&carving.delaunay.points, &boundary.triangles);
@@ -89,7 +92,7 @@ impl Carving<'_> {
             let corners = at(points, cell.corners);
             let centre = centroid(&corners);
             // Flat cells on a flat face would fall to either side by rounding alone.
-            let on_surface = || tree.nearest_within(centre, self.limits.rounding).is_some();
+            let on_surface = || tree.is_within(centre, self.limits.rounding);
             let inside = tree.winding_number(centre) > 0.5;
             cell.inside = Some(inside && !(quality(corners) < 0.05 && on_surface()));
         }

@@ -4,9 +4,9 @@ use glam::DVec3;
 
 use super::Limits;
 use super::complex::{Complex, Edit, OUTSIDE, facing};
-use super::geometry::{at, centroid, normal, volume};
+use super::geometry::{at, centroid, volume};
 use super::target::Target;
-use crate::spatial::nearest_on_triangle;
+use crate::spatial::{area_normal, nearest_on_triangle};
 
 pub(super) struct Envelope<'a> {
     surface: &'a Target,
@@ -52,7 +52,7 @@ impl<'a> Envelope<'a> {
             edit.added.iter().copied().map(size).sum::<f64>() - removed().map(size).sum::<f64>();
         let allowed = (volume_error * self.limits.volume).max(self.excess.abs());
         let gained: Vec<_> = edit.added.iter().copied().filter_map(face).collect();
-        let unit = |face: &[DVec3; 3]| normal(*face).normalize_or_zero();
+        let unit = |face: &[DVec3; 3]| area_normal(*face).normalize_or_zero();
         let is_unfolded = |new| lost.iter().any(|old| unit(old).dot(unit(new)) > 0.5);
         if (self.excess + gain).abs() > allowed || !gained.iter().all(is_unfolded) {
             return None;

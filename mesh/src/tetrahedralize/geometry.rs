@@ -2,6 +2,8 @@
 
 use glam::DVec3;
 
+use crate::spatial::area_normal;
+
 pub(super) fn at<const N: usize>(points: &[DVec3], vertices: [u32; N]) -> [DVec3; N] {
     vertices.map(|vertex| points[vertex as usize])
 }
@@ -19,13 +21,8 @@ pub(super) fn centroid(points: &[DVec3]) -> DVec3 {
     points.iter().sum::<DVec3>() / points.len() as f64
 }
 
-/// Twice the area long.
-pub(super) fn normal([a, b, c]: [DVec3; 3]) -> DVec3 {
-    (b - a).cross(c - a)
-}
-
 pub(super) fn volume([a, b, c, d]: [DVec3; 4]) -> f64 {
-    normal([a, b, c]).dot(d - a) / 6.0
+    area_normal([a, b, c]).dot(d - a) / 6.0
 }
 
 /// The signed volume within closed triangles.
@@ -56,12 +53,12 @@ pub(super) fn quality_gradient(corners @ [a, b, c, d]: [DVec3; 4]) -> DVec3 {
     let sides = [b - a, c - a, d - a, c - b, d - b, d - c];
     let sum = sides.iter().map(|side| side.length_squared()).sum::<f64>();
     let stretch = 3.0 * volume(corners) / sum * (3.0 * d - a - b - c);
-    (normal([a, b, c]) / 6.0 - stretch) / (sum * sum.sqrt())
+    (area_normal([a, b, c]) / 6.0 - stretch) / (sum * sum.sqrt())
 }
 
 /// The unit normal of the two nearest planes that hold a tetrahedron, and their distance.
 pub(super) fn thinnest(corners @ [a, b, c, d]: [DVec3; 4]) -> (DVec3, f64) {
-    let faces = [[a, b, c], [a, b, d], [a, c, d], [b, c, d]].map(normal);
+    let faces = [[a, b, c], [a, b, d], [a, c, d], [b, c, d]].map(area_normal);
     let skew = [(b - a).cross(d - c), (c - a).cross(d - b), (d - a).cross(c - b)];
     let longer = |a: DVec3, b: DVec3| if a.length_squared() > b.length_squared() { a } else { b };
     let across = faces.into_iter().chain(skew).fold(DVec3::ZERO, longer);

@@ -11,7 +11,9 @@ use crate::TetMesh;
 
 /// A tetrahedron of this quality is left alone.
 const GOOD: f64 = 0.2;
-/// Below this quality a tetrahedron is worth moving or merging the surface's vertices for.
+/// Below this quality it is worth a new vertex inside.
+const FAIR: f64 = 0.12;
+/// Below this one it is worth moving or merging the surface's vertices.
 const POOR: f64 = 0.06;
 /// Below this one it is worth most of the volume tolerance.
 const FLAT: f64 = 0.01;
@@ -111,7 +113,13 @@ impl Improver<'_> {
         let quality = self.complex.qualities[index as usize];
         let corners = at(&self.complex.points, tet);
         let gain = |factor: f64| (factor * quality).max(1e-7);
-        let attempts = if quality < POOR { 5 } else { 3 };
+        let attempts = if quality < POOR {
+            5
+        } else if quality < FAIR {
+            3
+        } else {
+            2
+        };
         (0..attempts).find_map(|attempt| {
             let (complex, floor) = (&self.complex, gain(1.1));
             let ends =

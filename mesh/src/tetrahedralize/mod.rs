@@ -1,4 +1,8 @@
 //! The collision mesh: tetrahedra whose boundary follows a closed surface.
+//!
+//! Each of the surface's [`parts`] is pulled [`separate`] where it grazes itself, carved from a
+//! Delaunay mesh that is refined to [`conform`] to it, edited to [`improve`] its worst tetrahedra,
+//! and then checked against the surface as it was given.
 
 mod complex;
 mod conform;
@@ -127,6 +131,7 @@ fn fill(part: &Target, tolerance: f64, model_size: f64) -> Result<TetMesh, MeshE
         let mesh = improve::improve(mesh, boundary, surface, limits);
         Ok(verify(&mesh, part, tolerance, volume).map(|()| mesh))
     };
+    // A failed check earns a second, closer attempt; a surface that cannot be carved does not.
     attempt(0.5)?.or_else(|_| attempt(0.2)?)
 }
 

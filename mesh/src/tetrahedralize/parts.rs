@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::fans::Fans;
 use super::geometry::{at, edges, enclosed_volume};
 use super::target::Target;
-use crate::spatial::Bounds;
+use crate::spatial::{Bounds, area_normal};
 use crate::{MeshError, SurfaceMesh};
 
 /// Each part is a closed manifold that is wound outwards and uses all its vertices.
@@ -25,6 +25,7 @@ pub(super) fn solid_parts(mesh: &SurfaceMesh) -> Result<Vec<SurfaceMesh>, MeshEr
             let place = bounds.centre().as_vec3();
             return Err(MeshError::NoVolume(format!("the part round {place} is flat")));
         }
+        check_needles(&shell)?;
         let inside_out = volume < 0.0;
         let owner = parts.iter().rposition(|part| part.encloses(&shell, bounds));
         let owner = owner.filter(|&owner| parts[owner].inside_out != inside_out);
@@ -63,6 +64,24 @@ impl Part {
         centre.clamp(self.bounds.min, self.bounds.max) == centre
             && shell.points.iter().filter(outside).nth(shell.points.len() / 8).is_none()
     }
+}
+
+/// A query of the surface visits each triangle that is nearer than it is long, so the time grows
+/// with the square of the number of needles that lie side by side.
+fn check_needles(shell: &SurfaceMesh) -> Result<(), MeshError> {
+    const MAX_VISITS: f64 = 2e8;
+    let (mut squares, mut area) = (0.0, 0.0);
+    for corners @ [a, b, c] in shell.triangles.iter().map(|&triangle| at(&shell.points, triangle)) {
+        squares += a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a));
+        area += 0.5 * area_normal(corners).length();
+    }
+    let (count, visits) = (shell.triangles.len(), squares / area);
+    if visits > 100.0 && visits * count as f64 > MAX_VISITS {
+        return Err(MeshError::InvalidMesh(format!(
+            "a part's {count} triangles are too long and thin for tetrahedra; simplify it"
+        )));
+    }
+    Ok(())
 }
 
 /// The triangles over the first vertex at each position.

@@ -4,10 +4,10 @@
 
 use glam::DVec3;
 
-use super::geometry::{at, centroid, edges, normal};
+use super::geometry::{at, centroid, edges};
 use super::target::Target;
 use crate::SurfaceMesh;
-use crate::spatial::nearest_on_triangle;
+use crate::spatial::{area_normal, nearest_on_triangle};
 
 const STEPS: u32 = 8;
 
@@ -34,7 +34,7 @@ pub(super) fn separated(surface: &Target, reach: f64, rounding: f64) -> Option<T
 /// narrower than `gap`.
 fn pushes(surface: &Target, gap: f64, rounding: f64) -> Vec<DVec3> {
     let SurfaceMesh { points, triangles } = &surface.mesh;
-    let unit_normal = |&triangle: &[u32; 3]| normal(at(points, triangle)).normalize_or_zero();
+    let unit_normal = |&triangle: &[u32; 3]| area_normal(at(points, triangle)).normalize_or_zero();
     let normals: Vec<_> = triangles.iter().map(unit_normal).collect();
     let mut pushes = vec![DVec3::ZERO; points.len()];
     for (&triangle, &own) in triangles.iter().zip(&normals) {
@@ -42,10 +42,21 @@ fn pushes(surface: &Target, gap: f64, rounding: f64) -> Vec<DVec3> {
             let segment = at(points, edge);
             surface.tree.along_segment(segment, gap, |index| {
                 let (other, facing) = (triangles[index as usize], normals[index as usize]);
-                if own.dot(facing) >= 0.0 || edge.iter().any(|end| other.contains(end)) {
+                if own.dot(facing) > 0.9 || edge.iter().any(|end| other.contains(end)) {
                     return;
                 }
-                let (point, miss) = approach(segment, at(points, other), facing);
+                let corners = at(points, other);
+                let [start, end] = segment.map(|point| (point - corners[0]).dot(facing));
+                let along =
+                    if start == end { 0.5 } else { (start / (start - end)).clamp(0.0, 1.0) };
+                let point = segment[0].lerp(segment[1], along);
+                let miss = nearest_on_triangle(point, corners).distance(point);
+                // Sides that do not face each other touch at any crease with a degenerate triangle.
+                let pierces =
+                    start.min(end) < -rounding && start.max(end) > rounding && miss <= rounding;
+                if own.dot(facing) >= 0.0 && !pierces {
+                    return;
+                }
                 // To both sides of the place lies solid if limbs meet, and air if a sheet's sides do.
                 let apart = (own - facing).normalize();
                 let in_solid =
@@ -65,21 +76,13 @@ fn pushes(surface: &Target, gap: f64, rounding: f64) -> Vec<DVec3> {
     pushes
 }
 
-/// The point of a segment that is nearest to a triangle's plane, and how far the triangle is.
-fn approach(segment: [DVec3; 2], triangle: [DVec3; 3], unit_normal: DVec3) -> (DVec3, f64) {
-    let [start, end] = segment.map(|point| (point - triangle[0]).dot(unit_normal));
-    let along = if start == end { 0.5 } else { (start / (start - end)).clamp(0.0, 1.0) };
-    let point = segment[0].lerp(segment[1], along);
-    (point, nearest_on_triangle(point, triangle).distance(point))
-}
-
 /// A place where more than a patch two tolerances wide lies deep in the solid, which no boundary
 /// could follow. Refining would find that out too, but slowly.
 pub(super) fn buried_point(surface: &Target, tolerance: f64, rounding: f64) -> Option<DVec3> {
     let mut area = 0.0;
     surface.mesh.triangles.iter().find_map(|&triangle| {
         let corners = at(&surface.mesh.points, triangle);
-        let (centre, normal) = (centroid(&corners), normal(corners));
+        let (centre, normal) = (centroid(&corners), area_normal(corners));
         let is_solid = |height: f64| {
             surface.tree.winding_number(centre + height * normal.normalize_or_zero()) > 0.5
         };

@@ -83,7 +83,7 @@ fn tilted(mesh: &SurfaceMesh) -> SurfaceMesh {
 }
 
 /// Three turns of a tube of radius 0.25 round y, at radius 0.75, each `pitch` above the last.
-pub(super) fn spring(pitch: f64, rings: u32) -> SurfaceMesh {
+fn spring(pitch: f64, rings: u32) -> SurfaceMesh {
     let SurfaceMesh { mut points, mut triangles } = shapes::torus(0.75, 0.25, rings, 8);
     for (index, point) in points.iter_mut().enumerate() {
         let (turn, round) = (3.0 * (index / 8) as f64 / f64::from(rings), (index % 8) as f64 / 8.0);
@@ -244,6 +244,7 @@ fn what_cannot_be_filled_is_refused_with_its_cause() {
     assert!(edited(|triangles| triangles[0].swap(0, 1)).contains("wound against"));
     assert!(edited(|triangles| triangles.push(triangles[0])).contains("more than two"));
     assert!(refusal(&cuboid(DVec3::new(1.0, 0.0, 1.0))).contains("is flat"));
+    assert!(refusal(&shapes::cylinder(1.0, 1.0, 12_000)).contains("too long and thin"));
     assert!(refusal(&spring(0.3, 70)).contains("passes through itself"));
 }
 
