@@ -36,7 +36,8 @@ pub(super) fn trace(field: &mut Field, mut cells: Vec<IVec3>) -> Contour {
     let cases: Vec<_> = (0..=u8::MAX).map(polygons).collect();
     let mesh = SurfaceMesh { points: Vec::new(), triangles: Vec::new() };
     let mut contour = Contour { mesh, normals: Vec::new(), hubs: Vec::new() };
-    let mut seen: FxHashSet<_> = cells.iter().copied().collect();
+    let mut seen = FxHashSet::default();
+    cells.retain(|&cell| seen.insert(cell));
     let mut vertices = FxHashMap::default();
     let mut ring = Vec::new();
     while let Some(cell) = cells.pop() {

@@ -5,12 +5,12 @@
 use glam::{DVec3, IVec3};
 use rustc_hash::FxHashMap;
 
-use super::pieces::{Piece, for_each_piece};
+use super::pieces::{Cutter, Piece};
 use crate::SurfaceMesh;
 use crate::spatial::{Bounds, TriangleTree};
 
-/// Crossings keep this far from the nodes, so that no two coincide.
-const NODE_MARGIN: f64 = 0.004;
+/// Crossings keep this far from the nodes, so that no two coincide and no triangles lie on one another.
+const NODE_MARGIN: f64 = 0.015;
 
 /// Where a grid edge leaves the solid.
 #[derive(Clone, Copy)]
@@ -20,11 +20,22 @@ pub(super) struct Crossing {
     pub(super) normal: Option<DVec3>,
 }
 
+#[derive(Clone, Copy)]
+struct Side {
+    /// The winding number is over a half.
+    is_inside: bool,
+    /// Along how many edges that cross no triangle this carries over. A short ray is several times
+    /// cheaper than a winding number.
+    reach: u8,
+}
+
 pub(super) struct Field {
     /// The triangles that bound the solid, wound outwards.
     pub(super) boundary: TriangleTree,
-    /// Whether the winding number is over a half, at the nodes that were asked for.
-    wound: FxHashMap<IVec3, bool>,
+    /// The nodes that were asked for.
+    wound: FxHashMap<IVec3, Side>,
+    /// The reach of a whole winding number: short if there are holes, through which it fades.
+    reach: u8,
     /// The box of the thin surface in the unit cube round a node. Such nodes are inside, which
     /// sweeps that cube over the thin surface: the least that leaves neither holes nor gaps.
     thin: FxHashMap<IVec3, Bounds>,
@@ -36,24 +47,49 @@ pub(super) fn corner(i: usize) -> IVec3 {
 }
 
 impl Field {
-    /// The field, and the cells that the surface touches.
-    pub(super) fn new(surface: &SurfaceMesh, boundary: &SurfaceMesh) -> (Self, Vec<IVec3>) {
-        let boundary = TriangleTree::new(boundary);
-        let mut field = Self { boundary, wound: FxHashMap::default(), thin: FxHashMap::default() };
-        let mut touches_solid = FxHashMap::default();
-        let mut cells = Vec::new();
-        for_each_piece(surface, |piece| {
+    /// The field of a solid's boundary and of loose sheets, and the cells that they touch.
+    pub(super) fn new(
+        boundary: &SurfaceMesh,
+        is_closed: bool,
+        sheets: &SurfaceMesh,
+    ) -> (Self, Vec<IVec3>) {
+        let mut field = Self {
+            boundary: TriangleTree::new(boundary),
+            wound: FxHashMap::default(),
+            reach: if is_closed { u8::MAX } else { 2 },
+            thin: FxHashMap::default(),
+        };
+        let (mut cutter, mut recutter) = (Cutter::default(), Cutter::default());
+        let (mut touches_solid, mut cells) = (FxHashMap::default(), Vec::new());
+        let mut middle = Vec::new();
+        cutter.cut_mesh(boundary, |piece| {
             let cell = piece.centre.floor().as_ivec3();
             let touches_solid = *touches_solid.entry(cell).or_insert_with(|| {
                 cells.push(cell);
                 (0..8).any(|i| field.is_wound(cell + corner(i)))
             });
-            if field.is_thin(piece, touches_solid) {
-                let bounds = field.thin.entry(piece.node).or_insert(piece.bounds);
-                *bounds = bounds.union(piece.bounds);
+            if let Some(depth) = field.thin_depth(piece, touches_solid) {
+                // Thickening from the middle adds no more than it must.
+                middle.clear();
+                middle.extend(piece.polygon.iter().map(|&point| point - depth * piece.normal));
+                recutter.cut(&middle, piece.normal, |piece| field.thicken(piece, &mut cells));
+            }
+        });
+        cutter.cut_mesh(sheets, |piece| {
+            if field.is_exposed(piece) {
+                field.thicken(piece, &mut cells);
             }
         });
         (field, cells)
+    }
+
+    fn thicken(&mut self, piece: &Piece, cells: &mut Vec<IVec3>) {
+        let new = Bounds::of(piece.polygon.iter().copied());
+        let bounds = self.thin.entry(piece.node).or_insert_with(|| {
+            cells.extend([piece.node, piece.node - 1]);
+            new
+        });
+        *bounds = bounds.union(new);
     }
 
     /// Bit `i` says whether corner `i` of the cell is inside.
@@ -91,31 +127,26 @@ impl Field {
         })
     }
 
-    fn winds(&self, point: DVec3) -> bool {
+    pub(super) fn winds(&self, point: DVec3) -> bool {
         self.boundary.winding_number(point) > 0.5
     }
 
-    fn is_wound(&mut self, node: IVec3) -> bool {
-        let boundary = &self.boundary;
-        *self.wound.entry(node).or_insert_with(|| boundary.winding_number(node.as_dvec3()) > 0.5)
-    }
-
-    /// Whether the solid behind a piece of surface is too thin for the nodes to hold.
-    fn is_thin(&mut self, piece: &Piece, touches_solid: bool) -> bool {
-        let Piece { centre, normal, .. } = *piece;
-        // A slab as thick as this has a node on every grid line that runs most nearly across it.
-        let depth = normal.abs().max_element();
-        let has_back = self.boundary.cast(centre - 1e-4 * normal, -normal, depth).is_some();
-        if touches_solid && !has_back {
-            return false;
+    pub(super) fn is_wound(&mut self, node: IVec3) -> bool {
+        if let Some(known) = self.wound.get(&node) {
+            return known.is_inside;
         }
-        if self.winds(centre - depth * normal) || self.winds(centre + depth * normal) {
-            return false;
-        }
-        // Every acute edge is thin at its very end, but is better sharpened than thickened.
-        let first = centre.floor().as_ivec3() - 1;
-        let mut around = (0..64).map(|i| first + IVec3::new(i & 3, i >> 2 & 3, i >> 4));
-        let is_deep = |node: IVec3| (centre - node.as_dvec3()).dot(normal) >= depth;
-        !(has_back && around.any(|node| is_deep(node) && self.is_wound(node)))
+        let point = node.as_dvec3();
+        let inherited = IVec3::AXES.iter().flat_map(|&axis| [axis, -axis]).find_map(|step| {
+            let known = self.wound.get(&(node + step)).filter(|known| known.reach > 0)?;
+            let is_clear = self.boundary.cast(point, step.as_dvec3(), 1.0).is_none();
+            is_clear.then_some(Side { reach: known.reach - 1, ..*known })
+        });
+        let side = inherited.unwrap_or_else(|| {
+            let winding = self.boundary.winding_number(point);
+            let is_whole = (winding - winding.round()).abs() < 0.08;
+            Side { is_inside: winding > 0.5, reach: if is_whole { self.reach } else { 0 } }
+        });
+        self.wound.insert(node, side);
+        side.is_inside
     }
 }

@@ -2,12 +2,15 @@
 
 mod contour;
 mod field;
+#[cfg(test)]
+mod model_tests;
 mod orient;
 mod patch;
 mod pieces;
 mod sharpen;
 #[cfg(test)]
 mod tests;
+mod thin;
 
 use glam::DVec3;
 
@@ -18,12 +21,12 @@ use orient::{Role, orient};
 use patch::Patch;
 
 const MAX_RESOLUTION: u32 = 512;
-/// The least automatic resolution. It thickens a sheet by 0.8% of the model's size on each side.
-const MIN_AUTOMATIC: f64 = 64.0;
+/// The least automatic resolution. It thickens a sheet by 0.9% of the model's size on each side.
+const MIN_AUTOMATIC: f64 = 56.0;
 /// The automatic grid has about this many cell faces' worth of surface,
-const CELLS_OF_AREA: f64 = 12_000.0;
+const CELLS_OF_AREA: f64 = 10_000.0;
 /// or up to this many, if that resolves thin walls.
-const MOST_CELLS_OF_AREA: f64 = 100_000.0;
+const MOST_CELLS_OF_AREA: f64 = 60_000.0;
 /// Beyond this, the result could pass the limit of 2^24 vertices.
 const LIMIT_CELLS_OF_AREA: f64 = 4e6;
 /// Where the model's lowest corner is in the grid. Odd fractions keep nodes off its flat faces.
@@ -39,7 +42,7 @@ pub struct RemeshSettings {
 
 impl RemeshSettings {
     /// The number of cells along the model's longest side, from 1 to 512. The default, `None`,
-    /// is at least 64, and more for slender or thin-walled models.
+    /// is at least 56, and more for slender or thin-walled models.
     #[must_use]
     pub fn with_resolution(mut self, resolution: impl Into<Option<u32>>) -> Self {
         self.resolution = resolution.into();
@@ -58,8 +61,8 @@ impl SurfaceMesh {
     ///
     /// Inside is where the generalised winding number is over a half, once each part is wound
     /// outwards. A part hidden in another that is wound the opposite way is a cavity. Vertices lie
-    /// on the model and its sharp edges. Sheets and parts thinner than a cell grow by half a cell
-    /// on each side, and gaps narrower than a cell may close.
+    /// on the model and its sharp edges. Sheets and parts thinner than a cell become about one cell
+    /// thick, and gaps narrower than a cell may close.
     ///
     /// # Errors
     /// The resolution is out of range or too high for so much surface, or no triangle has an area.
@@ -79,9 +82,12 @@ impl SurfaceMesh {
         let resolution = choose_resolution(&patches, settings.resolution)?;
         surface.points.iter_mut().for_each(|point| *point = *point * resolution + GRID_OFFSET);
 
-        let bounding = patches.iter().filter(|(_, role)| *role != Role::Sheet);
-        let boundary = surface.part(bounding.map(|(patch, _)| patch));
-        let (mut field, cells) = Field::new(&surface, &boundary);
+        let of_role = |is_sheet: bool| {
+            patches.iter().filter(move |(_, role)| (*role == Role::Sheet) == is_sheet).map(|p| &p.0)
+        };
+        let (boundary, sheets) = (surface.part(of_role(false)), surface.part(of_role(true)));
+        let is_closed = of_role(false).all(|patch| patch.is_closed);
+        let (mut field, cells) = Field::new(&boundary, is_closed, &sheets);
         let contour = contour::trace(&mut field, cells);
         let mut solid = sharpen::sharpen(contour, &mut field, &surface.points);
         let shells = patch::split(&mut solid);
@@ -98,6 +104,9 @@ impl SurfaceMesh {
     /// This welded mesh wound outwards, if it already bounds a solid and so needs no remeshing:
     /// it is closed and manifold, no triangles cross or touch, and no part is buried in another.
     /// Cavities stay cavities. Only the order of the corners within triangles changes.
+    ///
+    /// It is also `None` for a mesh with fans of thousands of long triangles, where ruling out
+    /// crossings would take longer than remeshing.
     pub fn to_clean_solid(&self) -> Option<Self> {
         if self.triangles.iter().any(|&[a, b, c]| a == b || b == c || c == a) {
             return None;
@@ -110,7 +119,7 @@ impl SurfaceMesh {
         let editor = Editor::new(solid.clone());
         let is_manifold = |vertex| editor.fan(vertex).is_empty() || editor.is_interior(vertex);
         let is_clean = (0..self.points.len() as u32).all(is_manifold)
-            && !editor.crosses_itself()
+            && !editor.may_cross_itself()
             && orient(&mut solid).iter().all(|(_, role)| *role == Role::Boundary);
         is_clean.then_some(solid)
     }
@@ -140,7 +149,7 @@ fn choose_resolution(patches: &[(Patch, Role)], given: Option<u32>) -> Result<f6
         let most = for_cells(MOST_CELLS_OF_AREA).min(MAX_RESOLUTION.into());
         let for_walls = if for_walls < 1.8 * most { for_walls.min(most) } else { 0.0 };
         let wanted = for_cells(CELLS_OF_AREA).max(for_walls).max(MIN_AUTOMATIC);
-        wanted.min(for_cells(10.0 * MOST_CELLS_OF_AREA)).clamp(1.0, MAX_RESOLUTION.into()).floor()
+        wanted.min(for_cells(0.25 * LIMIT_CELLS_OF_AREA)).clamp(1.0, MAX_RESOLUTION.into()).floor()
     });
     let limit = for_cells(LIMIT_CELLS_OF_AREA).floor();
     if resolution > limit {

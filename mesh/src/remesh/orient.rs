@@ -76,13 +76,16 @@ fn judge_closed(patch: &Patch, survey: &Survey) -> (Role, bool) {
 /// Sorkine-Hornung 2014).
 fn judge_open(patch: &Patch, survey: &Survey, furniture: Bounds) -> (Role, bool) {
     let (front, back) = (survey.front_escapes, survey.back_escapes);
+    // The winding number is a half on a boundary, and one on a wall inside the solid.
     if front.max(back) < HIDDEN_ESCAPES {
-        // The winding number is a half on a boundary, and one on a wall inside the solid.
         let role = if survey.mean_winding.abs() > 0.75 { Role::Sheet } else { Role::Boundary };
         return (role, survey.mean_winding < 0.0);
     }
+    let is_wrapped = survey.least_winding > 0.75 || survey.most_winding < -0.75;
+    let is_inner_wall = is_wrapped && front.max(back) < SHEET_ESCAPES;
+    let is_fin = survey.mean_winding.abs() < 0.15 && front.min(back) > 0.1;
     let inward = back > front;
     let is_room = inward && front > 0.05 && patch.bounds.overlaps(furniture);
-    let is_sheet = is_room || front.min(back) >= SHEET_ESCAPES;
+    let is_sheet = is_room || is_inner_wall || is_fin || front.min(back) >= SHEET_ESCAPES;
     (if is_sheet { Role::Sheet } else { Role::Boundary }, inward)
 }

@@ -3,27 +3,34 @@
 use glam::{DVec3, IVec3};
 
 use crate::SurfaceMesh;
-use crate::spatial::{Bounds, area_normal};
+use crate::spatial::area_normal;
 
 /// The part of one triangle that is nearest to one node.
-pub(super) struct Piece {
+pub(super) struct Piece<'a> {
     pub(super) node: IVec3,
+    pub(super) polygon: &'a [DVec3],
     pub(super) centre: DVec3,
     pub(super) normal: DVec3,
-    pub(super) bounds: Bounds,
 }
 
-pub(super) fn for_each_piece(mesh: &SurfaceMesh, mut visit: impl FnMut(&Piece)) {
-    let [mut x, mut y, mut z] = std::array::from_fn(|_| Slicer::default());
-    for triangle in &mesh.triangles {
-        let corners = triangle.map(|vertex| mesh.points[vertex as usize]);
-        let normal = area_normal(corners).normalize_or_zero();
-        x.slice(&corners, 0, |i, slab| {
+#[derive(Default)]
+pub(super) struct Cutter([Slicer; 3]);
+
+impl Cutter {
+    pub(super) fn cut_mesh(&mut self, mesh: &SurfaceMesh, mut visit: impl FnMut(&Piece)) {
+        for triangle in &mesh.triangles {
+            let corners = triangle.map(|vertex| mesh.points[vertex as usize]);
+            self.cut(&corners, area_normal(corners).normalize_or_zero(), &mut visit);
+        }
+    }
+
+    pub(super) fn cut(&mut self, polygon: &[DVec3], normal: DVec3, mut visit: impl FnMut(&Piece)) {
+        let [x, y, z] = &mut self.0;
+        x.slice(polygon, 0, |i, slab| {
             y.slice(slab, 1, |j, row| {
-                z.slice(row, 2, |k, piece| {
-                    let centre = piece.iter().sum::<DVec3>() / piece.len() as f64;
-                    let bounds = Bounds::of(piece.iter().copied());
-                    visit(&Piece { node: IVec3::new(i, j, k), centre, normal, bounds });
+                z.slice(row, 2, |k, polygon| {
+                    let centre = polygon.iter().sum::<DVec3>() / polygon.len() as f64;
+                    visit(&Piece { node: IVec3::new(i, j, k), polygon, centre, normal });
                 });
             });
         });

@@ -30,7 +30,7 @@ fn shifted(mesh: &SurfaceMesh, x: f64, y: f64, z: f64) -> SurfaceMesh {
     mapped(mesh, |point| point + DVec3::new(x, y, z))
 }
 
-fn shells(mesh: &SurfaceMesh) -> usize {
+pub(super) fn shells(mesh: &SurfaceMesh) -> usize {
     patch::split(&mut mesh.clone()).len()
 }
 
@@ -129,6 +129,21 @@ fn sheets_thin_plates_and_wires_become_solids_without_holes() {
 }
 
 #[test]
+fn a_stem_of_any_thickness_holds_two_blocks_together() {
+    let block = cuboid(DVec3::splat(0.3));
+    for (radius, gap) in
+        [0.005, 0.02, 0.035, 0.05, 0.07].into_iter().flat_map(|r| [(r, 0.1), (r, 0.7)])
+    {
+        let stem = shifted(&shapes::cylinder(radius, gap + 0.1, 10), 0.02, 0.0, -0.03);
+        let ends = [-1.0, 1.0].map(|side| shifted(&block, 0.0, side * (gap + 0.3), 0.0));
+        let upright = joined(&[joined(&ends), stem]);
+        for mesh in [tilted(&upright), upright] {
+            assert_eq!(shells(&remesh(&mesh, 24)), 1, "radius {radius}, gap {gap}");
+        }
+    }
+}
+
+#[test]
 fn the_automatic_resolution_resolves_a_thin_plate() {
     let plate = cuboid(DVec3::new(1.0, 0.01, 0.2));
     assert_volume(&remesh(&plate, None), 0.016, 0.01);
@@ -151,7 +166,8 @@ fn a_furnished_room_keeps_its_air() {
     let tree = TriangleTree::new(&solid);
     assert!(tree.winding_number(DVec3::ZERO) < 0.1);
     assert!(tree.winding_number(DVec3::new(0.0, -0.7, 0.0)) > 0.9);
-    assert!(overhang(&room, &solid) < 0.02);
+    assert!(overhang(&shapes::subdivided(&room, 5), &solid) < 0.02);
+    assert_eq!(2 * solid.points.len(), solid.triangles.len() + 4, "a wall has a hole");
 }
 
 #[test]

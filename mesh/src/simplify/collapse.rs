@@ -15,6 +15,8 @@ use crate::spatial::{Edit, Editor, Facet, area_normal, sides};
 const FLAT: f64 = 1e-7;
 /// The weight of an edge's length in its cost, so that flat regions thin out evenly.
 const LENGTH_COST: f64 = 1e-6;
+/// While errors are smaller, their order hardly matters.
+const NEGLIGIBLE: f64 = 1e-3;
 /// The share of the volume that all edits together may gain or lose.
 const VOLUME_SLACK: f64 = 0.003;
 /// An edge with more triangles at its ends waits for its neighbours, which bounds an edit's work.
@@ -30,6 +32,9 @@ pub(super) struct Simplifier {
     quadrics: Vec<Quadric>,
     /// Vertices on a border or where the mesh is not manifold. They stay.
     is_fixed: Vec<bool>,
+    is_closed: bool,
+    /// The sum of the quadrics' weights.
+    area: f64,
     round: u32,
     /// The last round in which a triangle at each vertex changed.
     changed: Vec<u32>,
@@ -55,14 +60,19 @@ impl Simplifier {
             }
             volume += cone(editor.corners(index));
         }
+        let area = quadrics.iter().map(Quadric::weight).sum();
+        let is_fixed: Vec<_> =
+            (0..vertices as u32).map(|vertex| !editor.is_interior(vertex)).collect();
         Self {
-            is_fixed: (0..vertices as u32).map(|vertex| !editor.is_interior(vertex)).collect(),
+            is_closed: !is_fixed.contains(&true),
+            is_fixed,
             editor,
             gauge,
             tolerance: tolerance.unwrap_or(f64::INFINITY),
             longest_edge,
             needle: NEEDLE,
             quadrics,
+            area,
             round: 0,
             changed: vec![0; vertices],
             refused: FxHashMap::default(),
@@ -98,7 +108,12 @@ impl Simplifier {
                 |a: &(f64, [u32; 2]), b: &(f64, [u32; 2])| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
             let last = (edges.len() / 2).max(edges.len().min(8) - 1);
             let dearest = edges.select_nth_unstable_by(last, order).1.0;
-            edges[..last].sort_unstable_by(order);
+            if dearest > NEGLIGIBLE * NEGLIGIBLE * self.area / self.editor.count() as f64 {
+                edges[..last].sort_unstable_by(order);
+            } else {
+                // Neighbours in turn are kinder to the cache.
+                edges[..=last].sort_unstable_by_key(|edge| edge.1);
+            }
             is_merged.fill(false);
             for &(_, edge @ [a, b]) in &edges[..=last] {
                 if self.editor.count() <= target || is_merged[a as usize] || is_merged[b as usize] {
@@ -236,6 +251,7 @@ impl Simplifier {
             && edit.new.iter().all(is_short)
             && self.gauge.as_mut().is_none_or(|gauge| gauge.allows(edit, shift))
             && (shift < FLAT
+                || (self.is_closed && self.editor.is_single_layer(edit))
                 || !(would_fold(&self.editor, edit, &self.old) || self.editor.would_cross(edit)));
         if is_sound {
             self.editor.apply(edit);

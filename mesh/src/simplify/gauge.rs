@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use crate::SurfaceMesh;
-use crate::spatial::{Edit, TriangleTree, nearest_on_triangle, sides};
+use crate::spatial::{Edit, TriangleTree, area_normal, nearest_on_triangle, sides};
 
 /// Distances are measured at samples only, so they are held to this share of the tolerance.
 const MARGIN: f64 = 0.9;
@@ -22,7 +22,9 @@ pub(super) struct Gauge {
 
 impl Gauge {
     pub(super) fn new(mesh: &SurfaceMesh, tolerance: f64) -> Self {
-        let mut is_sampled = vec![false; mesh.points.len()];
+        // A surface strays most where it bends, so flat regions need no samples.
+        let is_bent = bent_vertices(mesh);
+        let mut is_sampled: Vec<_> = is_bent.iter().map(|&is_bent| !is_bent).collect();
         let samples = mesh.triangles.iter().map(|&triangle| {
             let mut samples = Vec::new();
             for [a, b, _] in sides(triangle) {
@@ -30,7 +32,7 @@ impl Gauge {
                 if !std::mem::replace(&mut is_sampled[a as usize], true) {
                     samples.push(from);
                 }
-                if a < b {
+                if a < b && is_bent[a as usize] && is_bent[b as usize] {
                     let parts = (from.distance(to) / (5.0 * tolerance)).ceil().min(4.0);
                     samples.extend((1..parts as u32).map(|i| from.lerp(to, f64::from(i) / parts)));
                 }
@@ -51,7 +53,12 @@ impl Gauge {
     pub(super) fn allows(&mut self, edit: &Edit, shift: f64) -> bool {
         let drifts = edit.old.iter().map(|&index| self.drifts[index as usize]);
         self.drift = drifts.fold(0.0, f64::max) + shift;
-        self.covers_samples(edit) && (self.drift < self.limit || self.stays_near(edit))
+        let Some(is_close) = self.cover_samples(edit) else { return false };
+        // Small triangles that pass close by every sample can stray only at a corner.
+        let is_close =
+            is_close && edit.new.iter().all(|facet| facet.bounds.size() < 12.0 * self.limit);
+        self.drift < self.limit
+            || (self.corners_stay_near(edit) && (is_close || self.stays_near(edit)))
     }
 
     /// Records the edit that [`Self::allows`] has just accepted.
@@ -65,7 +72,10 @@ impl Gauge {
         }
     }
 
-    fn covers_samples(&mut self, edit: &Edit) -> bool {
+    /// Hands the samples on to new triangles, if each has one within the limit. Returns whether
+    /// each has one within half of it.
+    fn cover_samples(&mut self, edit: &Edit) -> Option<bool> {
+        let mut is_close = true;
         let limit = self.limit * self.limit;
         self.moves.clear();
         for (slot, &index) in edit.old.iter().enumerate() {
@@ -87,32 +97,53 @@ impl Gauge {
                     }
                 }
                 if least >= limit {
-                    return false;
+                    return None;
                 }
+                is_close &= least < 0.25 * limit;
                 self.moves.push((guess, sample));
             }
         }
-        true
+        Some(is_close)
+    }
+
+    /// Only a corner that all new triangles share can have moved.
+    fn corners_stay_near(&self, edit: &Edit) -> bool {
+        let first = &edit.new[0];
+        let is_hub =
+            |&i: &usize| edit.new.iter().all(|facet| facet.vertices.contains(&first.vertices[i]));
+        (0..3).filter(is_hub).all(|i| self.original.is_within(first.corners[i], self.limit))
     }
 
     fn stays_near(&self, edit: &Edit) -> bool {
         let is_near = |point| self.original.is_within(point, self.limit);
-        let is_long = |from: DVec3, to: DVec3| from.distance(to) > 10.0 * self.limit;
+
         edit.new.iter().all(|facet| {
             let side_is_near = |i: usize| {
                 let (from, to) = (facet.corners[i], facet.corners[(i + 1) % 3]);
-                let shares: &[f64] = if is_long(from, to) { &[0.5, 0.25, 0.75] } else { &[0.5] };
+                let parts = 2.0 * (from.distance(to) / (10.0 * self.limit)).ceil().min(8.0);
                 let is_shared = edit.new.iter().any(|other| {
                     other.vertices < facet.vertices
                         && [i, (i + 1) % 3]
                             .iter()
                             .all(|&k| other.vertices.contains(&facet.vertices[k]))
                 });
-                is_shared || shares.iter().all(|&share| is_near(from.lerp(to, share)))
+                is_shared || (1..parts as u32).all(|k| is_near(from.lerp(to, f64::from(k) / parts)))
             };
-            is_near(facet.corners.iter().sum::<DVec3>() / 3.0)
-                && (0..3).all(side_is_near)
-                && facet.corners.into_iter().all(is_near)
+            is_near(facet.corners.iter().sum::<DVec3>() / 3.0) && (0..3).all(side_is_near)
         })
     }
+}
+
+/// For each vertex, whether its triangles lie in more than one plane.
+fn bent_vertices(mesh: &SurfaceMesh) -> Vec<bool> {
+    let mut first_normals = vec![None; mesh.points.len()];
+    let mut is_bent = vec![false; mesh.points.len()];
+    for triangle in &mesh.triangles {
+        let normal = area_normal(triangle.map(|v| mesh.points[v as usize])).normalize_or_zero();
+        for &vertex in triangle {
+            let first = *first_normals[vertex as usize].get_or_insert(normal);
+            is_bent[vertex as usize] |= first.dot(normal) < 1.0 - 1e-7;
+        }
+    }
+    is_bent
 }

@@ -34,7 +34,7 @@ fn sharpest_crease(editor: &Editor, facets: &[Facet]) -> f64 {
             let has_side = |other: &&Facet| sides(other.vertices).iter().any(|s| s[..2] == [b, a]);
             let across = facets.iter().find(has_side).map(|other| other.normal).or_else(|| {
                 let (index, _) = editor.left_of(b, a)?;
-                Some(area_normal(editor.corners(index)).normalize_or_zero())
+                Some(editor.normal(index))
             });
             least = least.min(across.map_or(1.0, |normal| normal.dot(facet.normal)));
         }

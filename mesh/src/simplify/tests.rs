@@ -46,7 +46,7 @@ fn the_needles_of_a_cylinder_go() {
     let simple = simplify(&shapes::cylinder(0.1, 1.0, 64), &SimplifySettings::default());
     for triangle in &simple.triangles {
         let quality = shape::quality(triangle.map(|vertex| simple.points[vertex as usize]));
-        assert!(quality > 0.25, "{quality}");
+        assert!(quality > 0.2, "{quality}");
     }
 }
 

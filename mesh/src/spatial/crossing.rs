@@ -38,7 +38,10 @@ impl Facet {
             0 => !self.is_apart(other.corners, clearance),
             // Two triangles that cross from a shared corner do so up to the far side of one.
             1 => {
-                let far = |facet: &Self, i: usize| [1, 2, 2].map(|k| facet.corners[(i + k) % 3]);
+                let far = |facet: &Self, i: usize| {
+                    let end = facet.corners[(i + 2) % 3];
+                    [facet.corners[(i + 1) % 3], end, end]
+                };
                 !self.is_apart(far(other, theirs), clearance)
                     || !other.is_apart(far(self, mine), clearance)
             }
@@ -53,13 +56,17 @@ impl Facet {
     /// The separating axis test, which needs no special case for triangles in one plane.
     /// `other` may be a segment, with one corner repeated.
     fn is_apart(&self, other: [DVec3; 3], clearance: f64) -> bool {
-        let [mine, theirs] = [self.corners, other].map(|t| t.map(|at| at - self.corners[0]));
+        let shifted =
+            |[a, b, c]: [DVec3; 3]| [a - self.corners[0], b - self.corners[0], c - self.corners[0]];
+        let (mine, theirs) = (shifted(self.corners), shifted(other));
         let separates = |axis: DVec3| {
-            let [a, b] = [mine, theirs].map(|t| DVec3::from(t.map(|at| at.dot(axis))));
+            let along = |[a, b, c]: [DVec3; 3]| DVec3::new(a.dot(axis), b.dot(axis), c.dot(axis));
+            let (a, b) = (along(mine), along(theirs));
             let gap = (a.min_element() - b.max_element()).max(b.min_element() - a.max_element());
             gap > 0.0 && gap * gap > clearance * clearance * axis.length_squared()
         };
-        let [my_sides, their_sides] = [mine, theirs].map(|[a, b, c]| [b - a, c - b, a - c]);
+        let sides = |[a, b, c]: [DVec3; 3]| [b - a, c - b, a - c];
+        let (my_sides, their_sides) = (sides(mine), sides(theirs));
         separates(self.normal)
             || my_sides.iter().chain(&their_sides).any(|side| separates(side.cross(self.normal)))
             || separates(area_normal(theirs))

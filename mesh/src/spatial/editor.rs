@@ -4,12 +4,18 @@ use glam::DVec3;
 
 use super::boxes::BoxTree;
 use super::crossing::Facet;
-use super::{Bounds, sides};
+use super::{Bounds, area_normal, sides};
 use crate::SurfaceMesh;
 
 /// Triangles nearer than this share of the mesh's size count as crossing. Rounding the positions
 /// to `f32` moves them by less.
 const CLEARANCE: f64 = 3e-7;
+/// Edits keep a wider berth, so that what they make is well clear of that.
+const EDIT_CLEARANCE: f64 = 1e-5;
+/// The mean number of pairs to test for each triangle, beyond [`FREE_PAIRS`] in all. Usual meshes
+/// need under 20; a fan of thousands of long triangles would take quadratic time.
+const PAIRS_PER_TRIANGLE: usize = 100;
+const FREE_PAIRS: usize = 3_000_000;
 const REMOVED: [u32; 3] = [u32::MAX; 3];
 
 /// Some triangles, and as many or fewer to put in their place.
@@ -23,24 +29,28 @@ pub(crate) struct Edit {
 pub(crate) struct Editor {
     pub(crate) points: Vec<DVec3>,
     triangles: Vec<[u32; 3]>,
+    /// Of unit length, or zero.
+    normals: Vec<DVec3>,
     /// The triangles at each vertex, in no order.
     fans: Vec<Vec<u32>>,
     boxes: BoxTree,
     count: usize,
-    clearance: f64,
+    size: f64,
 }
 
 impl Editor {
     /// No triangle may repeat a vertex.
     pub(crate) fn new(mesh: SurfaceMesh) -> Self {
-        let clearance = CLEARANCE * Bounds::of_triangles(&mesh).size();
+        let size = Bounds::of_triangles(&mesh).size();
         let SurfaceMesh { points, triangles } = mesh;
         let mut fans: Vec<_> = points.iter().map(|_| Vec::with_capacity(8)).collect();
         for (triangle, index) in triangles.iter().zip(0..) {
             triangle.iter().for_each(|&vertex| fans[vertex as usize].push(index));
         }
         let (count, boxes) = (triangles.len(), BoxTree::default());
-        let mut editor = Self { points, triangles, fans, boxes, count, clearance };
+        let corners = triangles.iter().map(|t| t.map(|vertex| points[vertex as usize]));
+        let normals = corners.map(|corners| area_normal(corners).normalize_or_zero()).collect();
+        let mut editor = Self { points, triangles, normals, fans, boxes, count, size };
         editor.rebuild_boxes();
         editor
     }
@@ -73,11 +83,22 @@ impl Editor {
     }
 
     pub(crate) fn corners(&self, index: u32) -> [DVec3; 3] {
-        self.triangle(index).map(|vertex| self.point(vertex))
+        let [a, b, c] = self.triangle(index);
+        [self.point(a), self.point(b), self.point(c)]
+    }
+
+    pub(crate) fn normal(&self, index: u32) -> DVec3 {
+        self.normals[index as usize]
     }
 
     pub(crate) fn facet(&self, index: u32) -> Facet {
-        Facet::new(self.triangle(index), self.corners(index))
+        let (vertices, corners) = (self.triangle(index), self.corners(index));
+        Facet {
+            vertices,
+            corners,
+            normal: self.normal(index),
+            bounds: Bounds::of_triangle(corners),
+        }
     }
 
     pub(crate) fn fan(&self, vertex: u32) -> &[u32] {
@@ -88,8 +109,9 @@ impl Editor {
     pub(crate) fn left_of(&self, from: u32, to: u32) -> Option<(u32, u32)> {
         let fan = std::cmp::min_by_key(self.fan(from), self.fan(to), |fan| fan.len());
         fan.iter().find_map(|&index| {
-            let side = sides(self.triangle(index)).into_iter().find(|s| s[0] == from && s[1] == to);
-            side.map(|[.., apex]| (index, apex))
+            let triangle = self.triangle(index);
+            let side = (0..3).find(|&i| triangle[i] == from && triangle[(i + 1) % 3] == to)?;
+            Some((index, triangle[(side + 2) % 3]))
         })
     }
 
@@ -113,8 +135,12 @@ impl Editor {
         };
         let others = if kept == gone { &[] } else { self.fan(gone) };
         for &index in self.fan(kept).iter().chain(others).filter(|&&index| !is_between(index)) {
-            let vertices = self.triangle(index).map(|v| if v == gone { kept } else { v });
-            let corners = vertices.map(|v| if v == kept { place } else { self.point(v) });
+            let (mut vertices, mut corners) = (self.triangle(index), self.corners(index));
+            for i in 0..3 {
+                if vertices[i] == kept || vertices[i] == gone {
+                    (vertices[i], corners[i]) = (kept, place);
+                }
+            }
             edit.old.push(index);
             edit.new.push(Facet::new(vertices, corners));
         }
@@ -134,24 +160,48 @@ impl Editor {
         c != d && self.left_of(c, d).is_none() && self.left_of(d, c).is_none()
     }
 
+    /// Whether the new triangles and all near them face one way, to within 66 degrees.
+    ///
+    /// A line leaves and enters a solid by turns, so there its boundary is a single layer over a
+    /// plane. The edit then neither crosses nor folds it, which is much quicker to tell this way.
+    pub(crate) fn is_single_layer(&self, edit: &Edit) -> bool {
+        let up = edit.new.iter().map(|facet| facet.normal).sum::<DVec3>().normalize_or_zero();
+        let is_steep = |normal: DVec3| normal.dot(up) < 0.4;
+        !edit.new.iter().any(|facet| is_steep(facet.normal))
+            && !self.boxes.any(self.reach(edit), |index| is_steep(self.normal(index)))
+    }
+
+    fn reach(&self, edit: &Edit) -> Bounds {
+        edit.new
+            .iter()
+            .fold(Bounds::EMPTY, |all, facet| all.union(facet.bounds))
+            .grown(EDIT_CLEARANCE * self.size)
+    }
+
     /// Whether a new triangle of the edit would cross another, new or staying.
     pub(crate) fn would_cross(&self, edit: &Edit) -> bool {
         let crosses = |facets: &[Facet], other: &Facet| {
-            facets.iter().any(|facet| facet.crosses(other, self.clearance))
+            facets.iter().any(|facet| facet.crosses(other, EDIT_CLEARANCE * self.size))
         };
-        let bounds = edit.new.iter().fold(Bounds::EMPTY, |all, facet| all.union(facet.bounds));
+
         edit.new.iter().enumerate().any(|(i, facet)| crosses(&edit.new[..i], facet))
-            || self.boxes.any(bounds.grown(self.clearance), |index| {
+            || self.boxes.any(self.reach(edit), |index| {
                 !edit.old.contains(&index) && crosses(&edit.new, &self.facet(index))
             })
     }
 
-    /// Whether any two triangles cross.
-    pub(crate) fn crosses_itself(&self) -> bool {
+    /// Whether any two triangles cross, or too many come close to tell in about linear time.
+    pub(crate) fn may_cross_itself(&self) -> bool {
+        let clearance = CLEARANCE * self.size;
+        let mut pairs_left =
+            FREE_PAIRS.saturating_add(self.count.saturating_mul(PAIRS_PER_TRIANGLE));
         self.indices().any(|index| {
             let facet = self.facet(index);
-            self.boxes.any(facet.bounds.grown(self.clearance), |other| {
-                other > index && facet.crosses(&self.facet(other), self.clearance)
+            self.boxes.any(facet.bounds.grown(clearance), |other| {
+                other > index && {
+                    pairs_left -= 1;
+                    pairs_left == 0 || facet.crosses(&self.facet(other), clearance)
+                }
             })
         })
     }
@@ -179,6 +229,7 @@ impl Editor {
                     self.fans[vertex as usize].push(index);
                 }
             }
+            self.normals[index as usize] = facet.map_or(DVec3::ZERO, |facet| facet.normal);
             self.boxes.set(index, facet.map_or(Bounds::EMPTY, |facet| facet.bounds));
         }
         self.count -= edit.old.len() - edit.new.len();
