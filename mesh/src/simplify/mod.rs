@@ -87,7 +87,7 @@ impl SurfaceMesh {
     /// A mesh of the same shape, topology and volume (within 0.3%) with few, well-shaped triangles.
     ///
     /// Edges collapse in the order of their quadric error. None does if that would fold the surface,
-    /// make it cross itself or leave a needle. Vertices on borders, on seams and where the mesh is
+    /// make it cross itself or make a new needle. Vertices on borders, on seams and where the mesh is
     /// not manifold stay, so [weld](Self::weld) first. A coarse mesh of needles may gain triangles.
     ///
     /// # Errors

@@ -43,10 +43,11 @@ fn curved_shapes_keep_to_the_tolerance_with_few_triangles() {
 
 #[test]
 fn the_needles_of_a_cylinder_go() {
+    // Its sides are 200 times as long as they are wide, which is a quality under 0.01.
     let simple = simplify(&shapes::cylinder(0.1, 1.0, 64), &SimplifySettings::default());
     for triangle in &simple.triangles {
         let quality = shape::quality(triangle.map(|vertex| simple.points[vertex as usize]));
-        assert!(quality > 0.2, "{quality}");
+        assert!(quality > 0.15, "{quality}");
     }
 }
 

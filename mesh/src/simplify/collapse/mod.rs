@@ -2,12 +2,14 @@
 //!
 //! Lengths are shares of the model's size.
 
+mod needles;
+
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 
 use super::gauge::Gauge;
 use super::quadric::Quadric;
-use super::shape::{NEEDLE, quality, worst_quality, would_fold};
+use super::shape::{NEEDLE, worst_quality, would_fold};
 use crate::SurfaceMesh;
 use crate::spatial::{Edit, Editor, Facet, area_normal, sides};
 
@@ -165,30 +167,33 @@ impl Simplifier {
         let places = if self.is_fixed[kept as usize] {
             [Some(ends[0]), None, None]
         } else {
-            // The places that keep the volume form a plane (Lindstrom and Turk 1998).
-            let normal: DVec3 = self.old.iter().map(|facet| area_normal(facet.corners)).sum();
-            let height = 6.0 * self.old.iter().map(|facet| cone(facet.corners)).sum::<f64>();
-            let best = quadric.minimum(ends[0].midpoint(ends[1]), Some((normal, height)));
+            let best = quadric.minimum(ends[0].midpoint(ends[1]), Some(self.same_volume()));
             let [first, second] = ends.map(|end| (quadric.error(end) <= dearest).then_some(end));
             [Some(best), first, second]
         };
         let least_quality = self.needle.min(worst_quality(&self.old));
-        for place in places.into_iter().flatten() {
-            self.editor.plan_merge(kept, gone, place, &mut self.edit);
-            let turns_over = self
-                .edit
-                .new
-                .iter()
-                .zip(&self.old)
-                .any(|(new, old)| new.normal.dot(old.normal) <= 0.0);
-            let height = |old: &Facet| old.normal.dot(place - old.corners[0]).abs();
-            let shift = self.old.iter().map(height).fold(0.0, f64::max);
-            if !turns_over && worst_quality(&self.edit.new) >= least_quality && self.commit(shift) {
-                self.quadrics[kept as usize] = quadric;
-                return true;
-            }
+        let is_done =
+            places.into_iter().flatten().any(|place| self.merge(kept, gone, place, least_quality));
+        if is_done {
+            self.quadrics[kept as usize] = quadric;
         }
-        false
+        is_done
+    }
+
+    /// The plane of the places where one vertex amid the old triangles keeps their volume
+    /// (Lindstrom and Turk 1998).
+    fn same_volume(&self) -> (DVec3, f64) {
+        let normal = self.old.iter().map(|facet| area_normal(facet.corners)).sum();
+        (normal, 6.0 * self.old.iter().map(|facet| cone(facet.corners)).sum::<f64>())
+    }
+
+    /// Merges `gone` into `kept` at `place`, if that breaks no rule. `self.old` are their triangles.
+    fn merge(&mut self, kept: u32, gone: u32, place: DVec3, least_quality: f64) -> bool {
+        self.editor.plan_merge(kept, gone, place, &mut self.edit);
+        let height = |old: &Facet| old.normal.dot(place - old.corners[0]).abs();
+        self.edit.new.iter().zip(&self.old).all(|(new, old)| new.normal.dot(old.normal) > 0.0)
+            && worst_quality(&self.edit.new) >= least_quality
+            && self.commit(self.old.iter().map(height).fold(0.0, f64::max))
     }
 
     /// The link condition: the ends have no neighbour in common but the two beside the edge.
@@ -200,35 +205,6 @@ impl Simplifier {
         });
         // Two vertices with three triangles each are half of a tetrahedron.
         (7..=MOST_TRIANGLES).contains(&(staying.len() + going.len())) && common.count() == 2
-    }
-
-    /// Flips the longest side of each needle that has just changed, where that improves it.
-    fn mend_needles(&mut self) {
-        for index in self.editor.indices().collect::<Vec<_>>() {
-            let (triangle, corners) = (self.editor.triangle(index), self.editor.corners(index));
-            let is_new = triangle.iter().any(|&v| self.changed[v as usize] + 1 >= self.round);
-            if !is_new || quality(corners) >= 1.5 * NEEDLE {
-                continue;
-            }
-            let lengths = [0, 1, 2].map(|i| corners[i].distance_squared(corners[(i + 1) % 3]));
-            let [a, b, _] = sides(triangle)[DVec3::from(lengths).max_position()];
-            let is_border = self.is_fixed[a as usize] && self.is_fixed[b as usize];
-            if is_border || !self.editor.plan_flip(a, b, &mut self.edit) {
-                continue;
-            }
-            self.note_old();
-            let (new, old) = (&self.edit.new, &self.old);
-            let mean = area_normal(old[0].corners) + area_normal(old[1].corners);
-            let [at_a, from, to] = new[0].corners;
-            let across = (to - from).cross(self.editor.point(b) - at_a).normalize_or_zero();
-            let shift = across.dot(from - at_a).abs();
-            if worst_quality(new) > 1.05 * worst_quality(old)
-                && new.iter().all(|facet| facet.normal.dot(mean) > 0.0)
-                && shift <= 0.03 * from.distance(to)
-            {
-                self.commit(shift);
-            }
-        }
     }
 
     fn note_old(&mut self) {
