@@ -126,6 +126,11 @@ impl<'a> Cursor<'a> {
         self.skip_blanks(!self.rows);
         let (start, comments) = (self.at, self.comments);
         let mut word = self.take_while(|byte| byte > b' ' && !(comments && byte == b'#'));
+        // `1.#QNAN` is a NaN printed on Windows, and not a 1 before a comment.
+        if let ([.., b'.'], [b'#', b'A'..=b'Z', ..]) = (word, self.rest()) {
+            self.take_while(|byte| byte > b' ');
+            word = &self.bytes[start..self.at];
+        }
         if let ([joined @ .., b'\\'], [b'\r' | b'\n', ..]) = (word, self.rest()) {
             word = joined;
             self.at -= 1;

@@ -6,7 +6,7 @@ use glam::DVec3;
 
 use super::fault::{self, Fault};
 use super::format::EXTENSIONS;
-use super::source::{load, without_bom};
+use super::source::{MAX_FILE_BYTES, load, without_bom};
 use super::{Format, gltf, gmsh, medit, obj, ply, stl, tetgen, vtk};
 use crate::{MeshError, SurfaceMesh, TetMesh};
 
@@ -142,6 +142,9 @@ fn read_with<T>(path: &Path, read: impl FnOnce(&[u8]) -> fault::Result<T>) -> Re
 fn parse(bytes: &[u8], format: Format, folder: Option<&Path>) -> fault::Result<Model> {
     if bytes.is_empty() {
         return Err(Fault::new("the file is empty"));
+    }
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(Fault::new("the file is over the limit of 2 GiB"));
     }
     if bytes.starts_with(b"version https://git-lfs") {
         return Err(Fault::new("this is a Git LFS pointer; `git lfs pull` fetches the mesh"));

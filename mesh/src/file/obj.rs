@@ -43,7 +43,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Model> {
 }
 
 fn is_statement(word: &[u8]) -> bool {
-    word == b"curv2" || word.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'_')
+    word.iter().take(2).all(|&byte| byte.is_ascii_alphabetic() || byte == b'_')
 }
 
 /// The vertex of a corner `v/vt/vn`. A negative one counts back from the `known` vertices so far.

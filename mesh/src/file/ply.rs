@@ -76,8 +76,10 @@ fn read_header<'a>(file: &mut Cursor<'a>) -> Result<Vec<Element<'a>>> {
                 None => return Err(file.fault("a property comes before any element")),
             },
             Some(b"end_header") => break,
-            // Comments, which some exporters write without the keyword.
-            Some([first, ..]) if first.is_ascii_alphabetic() || *first == b'#' => {}
+            Some(b"comment" | b"obj_info" | [b'#', ..]) => {}
+            // Some exporters sign the header without the keyword. Among the properties, a line
+            // passed over would shift every value.
+            Some(_) if elements.is_empty() => {}
             _ => return Err(file.expected("a header line or \"end_header\"", keyword)),
         }
     }

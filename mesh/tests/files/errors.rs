@@ -46,6 +46,7 @@ fn obj() {
     let cases = [
         ("v 1 0 0", "v 1 0", 2, "expected a coordinate, found the end of the line"),
         ("v 1 0 0", "v 1,5 0 0", 2, "found \"1,5\" (numbers take a decimal point"),
+        ("v 1 0 0", "v 1 0 1.#QNAN", 2, "found \"1.#QNAN\""),
         ("v 1 0 0", "v nan 0 0", 2, "not finite"),
         ("v 1 0 0", "v 1e39 0 0", 2, "not finite in single precision"),
         ("v 1 0 0", "v1 0 0", 2, "expected an OBJ statement"),
@@ -64,6 +65,7 @@ fn ply() {
     let cases = [
         ("ascii", "text", 2, "expected ascii"),
         ("float z", "float w", 3, "x, y and z"),
+        ("property float z", "proprety float z", 6, "expected a header line"),
         ("float z", "real z", 6, "expected a type"),
         ("vertex 3", "vertex 4000000000", 13, "vertex 4 of 4000000000"),
         ("face 1", "face 2", 13, "face 2 of 2: expected the length of a list"),

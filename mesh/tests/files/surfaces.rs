@@ -51,6 +51,7 @@ fn ply() {
             ["ascii", "binary_little_endian", "binary_big_endian"][pen.encoding as usize];
         pen.text(format_args!("ply\nformat {encoding} 1.0\ncomment "));
         pen.remark();
+        pen.maybe("Created by an exporter");
         pen.maybe("element nothing 4000000000");
         let mut parts = [ply_vertices, ply_faces, ply_edges];
         parts.rotate_left(pen.pick(&[0, 1, 2]));

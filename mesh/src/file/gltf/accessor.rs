@@ -8,27 +8,44 @@ use crate::file::scalar::{ByteOrder, Scalar};
 
 pub(super) struct Accessors<'a> {
     pub document: &'a Document,
-    pub buffers: Buffers<'a>,
-    pub file_bytes: usize,
+    buffers: Buffers<'a>,
+    file_bytes: usize,
+    /// Primitives may share accessors, so the file's length does not bound what is read.
+    elements_left: usize,
 }
 
-impl Accessors<'_> {
-    pub fn positions(&self, index: usize) -> Result<Vec<[f64; 3]>> {
+impl<'a> Accessors<'a> {
+    pub fn new(document: &'a Document, buffers: Buffers<'a>, file_bytes: usize) -> Self {
+        Self { document, buffers, file_bytes, elements_left: MAX_VERTICES + 3 * MAX_ELEMENTS }
+    }
+
+    pub fn positions(&mut self, index: usize) -> Result<Vec<[f64; 3]>> {
         self.read(index, "VEC3", MAX_VERTICES)
     }
 
-    pub fn indices(&self, index: usize) -> Result<Vec<f64>> {
+    pub fn indices(&mut self, index: usize) -> Result<Vec<f64>> {
         self.read::<1>(index, "SCALAR", 3 * MAX_ELEMENTS).map(Vec::into_flattened)
     }
 
-    fn read<const N: usize>(&self, index: usize, of: &str, limit: usize) -> Result<Vec<[f64; N]>> {
+    fn read<const N: usize>(
+        &mut self,
+        index: usize,
+        of: &str,
+        limit: usize,
+    ) -> Result<Vec<[f64; N]>> {
         let accessor = item(&self.document.accessors, index, "accessor")?;
         let values = match accessor.count {
             _ if accessor.r#type != of => {
                 Err(format!("expected the type {of}, found {}", quoted(&accessor.r#type)).into())
             }
             count if count > limit => Err(format!("{count} is over the limit of {limit}").into()),
-            _ => self.values(accessor),
+            count if count > self.elements_left => {
+                Err(Fault::new("the meshes together are over the limits"))
+            }
+            count => {
+                self.elements_left -= count;
+                self.values(accessor)
+            }
         };
         values.map_err(|fault| fault.within(format_args!("accessor {index}")))
     }
@@ -43,6 +60,9 @@ impl Accessors<'_> {
             None => return Err(format!("its {count} elements have no buffer view").into()),
         };
         if let Some(Sparse { count, indices, values: changes }) = sparse {
+            if *count > values.len() {
+                return Err(format!("{count} of its {} elements are sparse", values.len()).into());
+            }
             let (of, _) = component(indices.component_type)?;
             let places = self.array(indices.buffer_view, indices.byte_offset, of, *count)?;
             let changes = self.array(changes.buffer_view, changes.byte_offset, scalar, *count)?;

@@ -24,25 +24,27 @@ pub(super) fn read(bytes: &[u8], folder: Option<&Path>) -> Result<Model> {
     let document =
         &Document::parse(String::from_utf8_lossy(&without_bom(json)).trim_matches('\0'))?;
     let buffers = Buffers::new(&document.buffers, chunk, folder);
-    let accessors = Accessors { document, buffers, file_bytes: bytes.len() };
+    let mut accessors = Accessors::new(document, buffers, bytes.len());
     let instances = instances(document)?;
 
-    // A small file can place one mesh very many times, so the total is checked first.
+    // A small file can place one mesh very many times, so the totals are checked first.
     let mut meshes = BTreeMap::new();
-    let mut total = 0;
+    let mut scene = Geometry::default();
+    let (mut vertices, mut triangles) = (0, 0);
     for &(index, _) in &instances {
         let mesh = match meshes.entry(index) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(read_mesh(&accessors, index)?),
+            Entry::Vacant(new) => new.insert(read_mesh(&mut accessors, index)?),
         };
-        total += mesh.points.len();
-        if total > MAX_VERTICES {
+        vertices += mesh.points.len();
+        triangles += mesh.triangles.len();
+        scene.check_room(triangles)?;
+        if vertices > MAX_VERTICES {
             return Err(
                 format!("the scene has more vertices than the limit of {MAX_VERTICES}").into()
             );
         }
     }
-    let mut scene = Geometry::default();
     for (index, transform) in instances {
         place(&mut scene, &meshes[&index], transform)
             .map_err(|cause| format!("mesh {index}: {cause}"))?;
@@ -91,7 +93,7 @@ fn local_transform(node: &Node) -> DAffine3 {
     )
 }
 
-fn read_mesh(accessors: &Accessors, index: usize) -> Result<Geometry> {
+fn read_mesh(accessors: &mut Accessors, index: usize) -> Result<Geometry> {
     let mut mesh = Geometry::default();
     let primitives = &item(&accessors.document.meshes, index, "mesh")?.primitives;
     for (part, primitive) in primitives.iter().enumerate() {
@@ -101,7 +103,11 @@ fn read_mesh(accessors: &Accessors, index: usize) -> Result<Geometry> {
     Ok(mesh)
 }
 
-fn add_primitive(mesh: &mut Geometry, accessors: &Accessors, primitive: &Primitive) -> Result<()> {
+fn add_primitive(
+    mesh: &mut Geometry,
+    accessors: &mut Accessors,
+    primitive: &Primitive,
+) -> Result<()> {
     const TRIANGLES: u32 = 4;
     const STRIP: u32 = 5;
     const FAN: u32 = 6;
@@ -133,7 +139,6 @@ fn add_primitive(mesh: &mut Geometry, accessors: &Accessors, primitive: &Primiti
 fn place(scene: &mut Geometry, mesh: &Geometry, transform: DAffine3) -> Checked {
     let first = scene.points.len() as u32;
     mesh.points.iter().try_for_each(|&point| scene.add_point(transform.transform_point3(point)))?;
-    scene.check_room(mesh.triangles.len())?;
     // A mirror turns the winding round, and glTF asks for it to be turned back.
     let order = if transform.matrix3.determinant() < 0.0 { [0, 2, 1] } else { [0, 1, 2] };
     scene.triangles.extend(mesh.triangles.iter().map(|corners| order.map(|i| first + corners[i])));
