@@ -114,5 +114,9 @@ struct CharactersPage;
 struct WindAndSleepPage;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/mesh-files.md")]
+struct MeshFilesPage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/stored-data.md")]
 struct StoredDataPage;

@@ -1,7 +1,5 @@
 //! Tetrahedral meshes.
 
-use std::collections::HashMap;
-
 use glam::DVec3;
 
 use crate::surface::{check, narrow, widen};
@@ -48,20 +46,15 @@ impl TetMesh {
 
     /// The faces that belong to one tetrahedron only, wound outwards, over the same vertices.
     pub fn boundary(&self) -> SurfaceMesh {
-        let faces = || {
-            self.tets.iter().flat_map(|&[a, b, c, d]| {
-                let negative = self.signed_volume([a, b, c, d]) < 0.0;
-                let tet = if negative { [b, a, c, d] } else { [a, b, c, d] };
-                FACES.map(|face| face.map(|corner| tet[corner]))
-            })
-        };
-        let sorted = |mut face: [u32; 3]| {
-            face.sort_unstable();
-            face
-        };
-        let mut uses = HashMap::<_, u32>::with_capacity(2 * self.tets.len());
-        faces().for_each(|face| *uses.entry(sorted(face)).or_default() += 1);
-        let triangles = faces().filter(|&face| uses[&sorted(face)] == 1).collect();
+        let faces = self.tets.iter().flat_map(|&[a, b, c, d]| {
+            let negative = self.signed_volume([a, b, c, d]) < 0.0;
+            let tet = if negative { [b, a, c, d] } else { [a, b, c, d] };
+            FACES.map(|face| face.map(|corner| tet[corner]))
+        });
+        let mut triangles: Vec<_> = faces.collect();
+        let mut is_alone = alone(&triangles, self.points.len()).into_iter();
+        triangles.retain(|_| is_alone.next() == Some(true));
+        triangles.shrink_to_fit();
         SurfaceMesh { points: self.points.clone(), triangles }
     }
 
@@ -69,4 +62,28 @@ impl TetMesh {
         let [a, b, c, d] = tet.map(|vertex| self.points[vertex as usize]);
         (b - a).cross(c - a).dot(d - a) / 6.0
     }
+}
+
+/// Whether each face is the only one with its corners. Faces are grouped by their least corner with
+/// a counting sort, which keeps far closer to the cache than a hash table does.
+fn alone(faces: &[[u32; 3]], vertices: usize) -> Vec<bool> {
+    let sorted = |&[a, b, c]: &[u32; 3]| {
+        let (least, greatest) = (a.min(b).min(c), a.max(b).max(c));
+        (least as usize, u64::from(a ^ b ^ c ^ least ^ greatest) << 32 | u64::from(greatest))
+    };
+    let mut starts = vec![0; vertices + 1];
+    faces.iter().for_each(|face| starts[sorted(face).0] += 1);
+    (0..vertices).for_each(|vertex| starts[vertex + 1] += starts[vertex]);
+    let mut grouped = vec![(0, 0); faces.len()];
+    for (index, (least, others)) in faces.iter().map(sorted).enumerate() {
+        starts[least] -= 1;
+        grouped[starts[least]] = (others, index);
+    }
+    let mut is_alone = vec![false; faces.len()];
+    for range in starts.windows(2) {
+        let group = &mut grouped[range[0]..range[1]];
+        group.sort_unstable_by_key(|&(others, _)| others);
+        group.chunk_by(|a, b| a.0 == b.0).for_each(|same| is_alone[same[0].1] = same.len() == 1);
+    }
+    is_alone
 }
