@@ -95,16 +95,22 @@ impl GltfAnimation {
         let corners = std::mem::take(&mut self.corners);
         let view = self.add_view(corners.iter().flat_map(|v| v.to_le_bytes()), Some(INDEX_DATA));
         let indices = self.add_accessor(json!({
-            "bufferView": view, "componentType": UNSIGNED_INT, "count": corners.len(), "type": "SCALAR",
+            "bufferView": view, "componentType": UNSIGNED_INT, "count": corners.len(),
+            "type": "SCALAR",
         }));
         let mut document = json!({
-            "asset": { "version": "2.0", "generator": concat!("Pliant ", env!("CARGO_PKG_VERSION")) },
+            "asset": {
+                "version": "2.0",
+                "generator": concat!("Pliant ", env!("CARGO_PKG_VERSION")),
+            },
             "scene": 0,
             "scenes": [{ "nodes": [0] }],
             "nodes": [{ "name": "body", "mesh": 0 }],
             "meshes": [{
                 "name": "body",
-                "primitives": [{ "attributes": { "POSITION": 0 }, "indices": indices, "material": 0 }],
+                "primitives": [
+                    { "attributes": { "POSITION": 0 }, "indices": indices, "material": 0 },
+                ],
             }],
             // Cloth is seen from both sides.
             "materials": [{ "doubleSided": true, "pbrMetallicRoughness": { "metallicFactor": 0 } }],

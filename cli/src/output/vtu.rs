@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use super::destination::{folder_of, staging, write_through};
 use super::{Destination, Timeline, check_positions, little_endian};
 
-/// Frames wait in a temporary folder until [`finish`](Self::finish); dropping the series drops them.
+/// Frames wait in a temporary folder, and only [`finish`](Self::finish) keeps them.
 pub struct VtuSeries {
     index: Destination,
     stem: String,
@@ -127,7 +127,8 @@ impl VtuSeries {
 fn opening(kind: &str) -> String {
     format!(
         "<?xml version=\"1.0\"?>\n\
-         <VTKFile type=\"{kind}\" version=\"1.0\" byte_order=\"LittleEndian\" header_type=\"UInt64\">"
+         <VTKFile type=\"{kind}\" version=\"1.0\" byte_order=\"LittleEndian\" \
+         header_type=\"UInt64\">"
     )
 }
 

@@ -15,7 +15,7 @@ pub enum Format {
     Stl,
     /// glTF 2: `.gltf` or `.glb`.
     Gltf,
-    /// TetGen's `.node` and `.ele`, which are read together. As bytes, the first and then the second.
+    /// TetGen's `.node` and `.ele`, read together. As bytes, the first and then the second.
     TetGen,
     /// Gmsh's `.msh`, version 2 or 4.1, as text or binary.
     Gmsh,

@@ -32,8 +32,9 @@ impl Model {
     /// TetGen's two files, give either.
     ///
     /// # Errors
-    /// The file cannot be read, is malformed, has no face or tetrahedron, or is over a limit: 2 GiB,
-    /// 2^24 vertices, 2^26 triangles or tetrahedra. The error gives the file, the line and the cause.
+    /// The file cannot be read, is malformed, has no face or tetrahedron, or is over a limit:
+    /// 2 GiB, 2^24 vertices, 2^26 triangles or tetrahedra. The error gives the file, the line and
+    /// the cause.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, MeshError> {
         let path = path.as_ref();
         let format = Format::from_path(path).ok_or_else(|| {
