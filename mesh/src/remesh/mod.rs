@@ -14,7 +14,7 @@ mod thin;
 
 use glam::DVec3;
 
-use crate::spatial::{Bounds, Editor};
+use crate::spatial::{Bounds, Editor, TriangleTree};
 use crate::{MeshError, SurfaceMesh, WeldSettings};
 use field::Field;
 use orient::{Role, orient};
@@ -31,8 +31,8 @@ const MOST_CELLS_OF_AREA: f64 = 60_000.0;
 const LIMIT_CELLS_OF_AREA: f64 = 4e6;
 /// Where the model's lowest corner is in the grid. Odd fractions keep nodes off its flat faces.
 const GRID_OFFSET: DVec3 = DVec3::new(4.437_1, 4.461_3, 4.419_7);
-/// A cavity of fewer cells is a gap between parts that the grid has closed round.
-const LEAST_CAVITY: f64 = 8.0;
+/// A shell that holds fewer cells may be an accident of the grid.
+const CRUMB: f64 = 8.0;
 
 /// How [`SurfaceMesh::remesh`] samples a model.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -88,11 +88,9 @@ impl SurfaceMesh {
         let (boundary, sheets) = (surface.part(of_role(false)), surface.part(of_role(true)));
         let is_closed = of_role(false).all(|patch| patch.is_closed);
         let (mut field, cells) = Field::new(&boundary, is_closed, &sheets);
-        let contour = contour::trace(&mut field, cells);
+        let mut contour = contour::trace(&mut field, cells);
+        drop_crumbs(&mut contour.mesh);
         let mut solid = sharpen::sharpen(contour, &mut field, &surface.points);
-        let shells = patch::split(&mut solid);
-        let kept = shells.iter().filter(|shell| !(-LEAST_CAVITY..=0.0).contains(&shell.volume));
-        let mut solid = solid.part(kept);
         if solid.triangles.is_empty() {
             return Err(MeshError::NoVolume(format!("nothing is left at resolution {resolution}")));
         }
@@ -128,6 +126,22 @@ impl SurfaceMesh {
         let indices = patches.flat_map(|patch| &patch.triangles);
         Self::compacted(&self.points, indices.map(|&i| self.triangles[i as usize]).collect()).0
     }
+}
+
+/// Drops the tiny cavities that are left where the grid closes a gap, and the tiny pieces that it
+/// cuts off a ragged edge. A tiny part that stands alone stays.
+fn drop_crumbs(mesh: &mut SurfaceMesh) {
+    let (crumbs, mut kept): (Vec<_>, Vec<_>) =
+        patch::split(mesh).into_iter().partition(|shell| shell.volume.abs() < CRUMB);
+    if crumbs.is_empty() {
+        return;
+    }
+    let large = TriangleTree::new(&mesh.part(kept.iter()));
+    let is_part =
+        |crumb: &Patch| crumb.bounds.size() > 2.5 || !large.is_within(crumb.bounds.centre(), 2.0);
+    kept.extend(crumbs.into_iter().filter(|crumb| crumb.volume > 0.0 && is_part(crumb)));
+    let indices = kept.iter().flat_map(|shell| &shell.triangles);
+    mesh.triangles = indices.map(|&index| mesh.triangles[index as usize]).collect();
 }
 
 /// The resolution for patches of a model of unit size.

@@ -28,7 +28,7 @@ pub(super) fn sharpen(contour: Contour, field: &mut Field, tips: &[DVec3]) -> Su
     let Contour { mesh, normals, mut hubs } = contour;
     let mut is_moved = vec![false; normals.len()];
     let mut sharpener = Sharpener { editor: Editor::new(mesh), normals, edit: Edit::default() };
-    hubs.retain(|&hub| sharpener.raise(hub, field));
+    hubs.retain(|&hub| !sharpener.editor.fan(hub).is_empty() && sharpener.raise(hub, field));
     hubs.iter().for_each(|&hub| is_moved[hub as usize] = true);
     // One flip can make room for another.
     for _ in 0..2 {

@@ -144,6 +144,17 @@ fn a_stem_of_any_thickness_holds_two_blocks_together() {
 }
 
 #[test]
+fn a_speck_stays_only_if_it_is_far_from_the_rest() {
+    for (x, count) in [(1.2, 1), (1.9, 2)] {
+        let speck = shifted(&cuboid(DVec3::splat(0.005)), x, 0.0, 0.0);
+        let mesh = joined(&[cuboid(DVec3::ONE), speck]);
+        let solid = remesh(&mesh, 20);
+        assert_eq!(shells(&solid), count);
+        assert!(overhang(&mesh, &solid) < 0.04);
+    }
+}
+
+#[test]
 fn the_automatic_resolution_resolves_a_thin_plate() {
     let plate = cuboid(DVec3::new(1.0, 0.01, 0.2));
     assert_volume(&remesh(&plate, None), 0.016, 0.01);

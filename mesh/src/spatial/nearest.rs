@@ -44,8 +44,9 @@ impl TriangleTree {
                     }
                 }
             } else {
-                let [a, b] = [index + 1, node.link as usize]
-                    .map(|child| (child, self.nodes[child].bounds.distance_squared(point)));
+                let entry =
+                    |child: usize| (child, self.nodes[child].bounds.distance_squared(point));
+                let (a, b) = (entry(index + 1), entry(node.link as usize));
                 [stack[depth], stack[depth + 1]] = if a.1 < b.1 { [b, a] } else { [a, b] };
                 depth += 2;
             }
