@@ -51,7 +51,7 @@
 pub use pliant_core::backend;
 pub use pliant_core::{
     Attachment, AttachmentId, AttachmentTarget, AutoAttachment, Backend, BendTwist, BendType,
-    BodyPoint, Bounds, Chain, Collider, ColliderId, ColourGroup, Constraint, ConstraintKind,
+    BodyPoint, Bounds, Chain, ClothMaterial, EmbeddedMesh, SolidMaterial, Stress, SubstepReport, Tetrahedron, Collider, ColliderId, ColourGroup, Constraint, ConstraintKind,
     ConstraintList, Contact, ContactPair, ConvexHull, Density, Dihedral, Edge, Element, Error,
     Event, FixedTimeStep, Hit, MassProperties, QueryFilter, Ray, Reaction, RenderMap, Rod,
     RodState, ScheduleStats, Shape, SkinnedVertex, Snapshot, SoftBodyBuilder,

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
 use pliant_core::backend::{BodySlot, Edit, Feature, NewBody, Quantity, Step, StepReport};
-use pliant_core::internal::identity;
+use pliant_core::internal::{Strain, identity};
 use pliant_core::{Backend, Error, RodState};
 
 use crate::body::Body;
@@ -154,6 +154,13 @@ impl Backend for CpuBackend {
         let job = self.job.read();
         let rods = &job.body(slot)?.rods;
         output.iter_mut().enumerate().for_each(|(rod, state)| *state = rods.get(rod));
+        Ok(())
+    }
+
+    fn read_strains(&self, slot: BodySlot, output: &mut [Strain]) -> Result<(), Error> {
+        let job = self.job.read();
+        let Body { strains, layout, .. } = job.body(slot)?;
+        strains.read(&layout.element_order, layout.width, output);
         Ok(())
     }
 

@@ -14,6 +14,7 @@ use crate::contact::Found;
 use crate::lanes::Point;
 use crate::layout::Layout;
 use crate::rod::Rods;
+use crate::solid::Strains;
 use crate::solver::Summary;
 
 pub(crate) struct Body {
@@ -27,6 +28,7 @@ pub(crate) struct Body {
     pub points: Vec<Cell<Point>>,
     pub velocities: Vec<VectorRow>,
     pub rods: Rods,
+    pub strains: Strains,
     /// Of each tile. When a step begins they bound its points.
     pub summaries: Vec<Cell<Summary>>,
     /// Whether the points have changed since the summaries were made.
@@ -50,6 +52,7 @@ impl Body {
             is_moved: true,
             slot: slot.index(),
             rods: Rods::new(body.rods()),
+            strains: Strains::new(internal::strains(body), &layout.element_order, layout.width),
             origin: body.origin(),
             points,
             velocities,

@@ -3,17 +3,20 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use pliant_core::internal::{self, Adjacency, BLOCK_VERTICES, Schedule};
+use pliant_core::internal::{self, Adjacency, BLOCK_VERTICES, Carriage, Schedule};
 use pliant_core::{ConstraintKind, SoftBodySharedSettings};
 
 use crate::constraint::{Batch, Tethers};
 use crate::rod::RodLayout;
 use crate::scatter::Indices;
+use crate::solid::Elements;
 use crate::solver::Rings;
 
 /// A rod or a joint between rods takes about as long as this many corners, and so does a chain's link.
 const ROD_CORNERS: usize = 4;
 const LINK_CORNERS: usize = 150;
+/// The same for a tetrahedron, beyond its own.
+const TETRAHEDRON_CORNERS: usize = 12;
 
 pub(crate) struct Layout {
     pub shared: SoftBodySharedSettings,
@@ -23,6 +26,10 @@ pub(crate) struct Layout {
     pub seam_phases: Vec<Vec<Seam>>,
     pub tethers: Option<Tethers>,
     pub rods: Option<RodLayout>,
+    /// How many lanes a packet has.
+    pub width: usize,
+    /// The tetrahedron in each lane of all packets.
+    pub element_order: Vec<u32>,
     /// The lanes of all batches.
     pub lane_count: usize,
     /// The corners of all constraints, as a measure of the work of solving them.
@@ -47,21 +54,31 @@ pub(crate) struct Seam {
     pub batches: Batches,
 }
 
-/// Each batch, with its place among the body's multipliers.
-pub(crate) type Batches = Vec<(Batch, Range<usize>)>;
+/// The constraints of a tile or a seam, in solving order.
+#[derive(Default)]
+pub(crate) struct Batches {
+    pub elements: Option<Elements>,
+    /// Each batch, with its place among the body's multipliers.
+    pub others: Vec<(Batch, Range<usize>)>,
+}
 
 impl Layout {
     pub fn new(shared: &SoftBodySharedSettings, width: usize) -> Self {
         let schedule = internal::schedule(shared);
-        let mut lane_count = 0;
-        let mut pack = |tile: &internal::Tile| -> Batches {
-            let pack_family = |family: &internal::Family| {
+        let (mut lane_count, mut element_order) = (0, Vec::new());
+        let mut pack = |tile: &internal::Tile| {
+            let mut batches = Batches::default();
+            for family in &tile.families {
+                if family.kind == ConstraintKind::Tetrahedron {
+                    batches.elements = Some(Elements::pack(family, shared, width, &mut element_order));
+                    continue;
+                }
                 let batch = Batch::pack(family, shared.constraints(family.kind), width);
                 let lanes = lane_count..lane_count + batch.len();
                 lane_count = lanes.end;
-                (batch, lanes)
-            };
-            tile.families.iter().map(pack_family).collect()
+                batches.others.push((batch, lanes));
+            }
+            batches
         };
         let tiles = schedule.phases[0].iter().map(|tile| {
             let first = tile.slots[0] as usize / BLOCK_VERTICES;
@@ -84,9 +101,12 @@ impl Layout {
             tethers: Tethers::pack(shared.constraints(ConstraintKind::Tether), schedule),
             rods: RodLayout::pack(internal::rod_schedule(shared), width),
             ropes: OnceLock::new(),
+            width,
+            element_order,
             lane_count,
             corner_count: constraints.map(|constraint| constraint.vertices().len()).sum::<usize>()
                 + ROD_CORNERS * (shared.rods().len() + shared.bend_twists().len())
+                + TETRAHEDRON_CORNERS * shared.tetrahedra().len()
                 + LINK_CORNERS
                     * shared.chains().iter().map(|chain| chain.edges().len()).sum::<usize>(),
             rings: OnceLock::new(),
@@ -112,6 +132,17 @@ impl Layout {
 
     pub fn has_damping(&self) -> bool {
         internal::has_damping(&self.shared)
+    }
+
+    #[inline]
+    pub fn carriage(&self) -> Option<&Carriage> {
+        internal::carriage(&self.shared)
+    }
+
+    /// How many of a tile's first slots make no contacts.
+    pub fn hidden_in(&self, tile: usize) -> usize {
+        let (hidden, slots) = (self.carriage().map_or(0, |own| own.hidden), self.tiles[tile].slots());
+        (hidden as usize).clamp(slots.start, slots.end) - slots.start
     }
 
     pub fn rings(&self) -> &Rings {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use pliant_core::backend::{BodySlot, Edit, Feature, NewBody, Quantity, Step, StepReport};
+use pliant_core::internal::Strain;
 use pliant_core::{Backend, Error, RodState};
 
 use crate::device::Device;
@@ -138,6 +139,15 @@ impl Backend for GpuBackend {
 
     fn read_rods(&self, slot: BodySlot, output: &mut [RodState]) -> Result<(), Error> {
         self.simulation.lock().fetch(slot.index())?.read_rods(slot.index(), output)
+    }
+
+    fn read_strains(&self, slot: BodySlot, output: &mut [Strain]) -> Result<(), Error> {
+        let mut simulation = self.simulation.lock();
+        simulation.fetch(slot.index())?.body(slot.index()).map(|body| body.mirror.read_strains(output))
+    }
+
+    fn salvage_strains(&self, slot: BodySlot, output: &mut [Strain]) -> Result<(), Error> {
+        self.simulation.lock().store.body(slot.index()).map(|body| body.mirror.read_strains(output))
     }
 
     fn origin(&self, slot: BodySlot) -> Option<[f64; 3]> {

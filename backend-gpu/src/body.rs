@@ -10,7 +10,7 @@ use crate::mirror::Mirror;
 pub(crate) struct Body {
     /// The key of its layout.
     pub shape: usize,
-    /// Of its vertices and then its rods, among the points and velocities.
+    /// Of its vertices, its rods and then its tetrahedra, among the points and velocities.
     pub places: Range<u32>,
     /// What the points are relative to, in world space.
     pub origin: [f64; 3],
@@ -55,7 +55,11 @@ impl Body {
     }
 
     pub fn rods(&self) -> Range<u32> {
-        self.vertices().end..self.places.end
+        self.vertices().end..self.strains().start
+    }
+
+    pub fn strains(&self) -> Range<u32> {
+        self.places.start + self.mirror.first_strain as u32..self.places.end
     }
 
     /// The origin once the waiting edits have been applied.

@@ -9,7 +9,7 @@ use crate::buffer::Pool;
 use crate::constraint::{Rows, pack_tethers};
 use crate::device::Device;
 use crate::plan::NONE;
-use crate::rod;
+use crate::{carriage, rod};
 use crate::shader::Width;
 use crate::surface::Surface;
 
@@ -21,14 +21,18 @@ pub(crate) struct Layout {
     pub words: Range<u32>,
     /// Where its tethers are in the pool.
     pub tethers: Option<u32>,
-    /// The same.
+    /// The same, for these three.
     pub rods: Option<u32>,
+    pub carriage: Option<u32>,
+    pub grips: Option<u32>,
     /// The narrowest workgroup that can solve its tiles.
     pub width: Width,
     /// In all tiles.
     pub constraints: u32,
     /// In one tile.
     pub most_rows: usize,
+    /// How many of those are tetrahedra, at most.
+    pub most_element_rows: usize,
     /// At one vertex.
     pub most_tethers: usize,
     /// Uploaded when a body of this shape first needs it.
@@ -49,7 +53,7 @@ impl Layout {
         let width = Width::for_vertices(shared.vertices().len());
         let mut words = vec![0; 1 + TILE_WORDS * phases.iter().map(Vec::len).sum::<usize>()];
         words[0] = phases[0].len() as u32;
-        let (mut constraints, mut most_rows) = (0, 0);
+        let (mut constraints, mut most_rows, mut most_element_rows) = (0, 0, 0);
         for (number, tile) in phases.iter().flatten().enumerate() {
             let mut slots = NONE;
             if number >= phases[0].len() {
@@ -62,21 +66,29 @@ impl Layout {
             words[1 + TILE_WORDS * number..][..TILE_WORDS].copy_from_slice(&record);
             constraints += rows.constraints;
             most_rows = most_rows.max(rows.count as usize);
+            most_element_rows = most_element_rows.max(rows.of_elements);
         }
         let has_tethers = !shared.constraints(ConstraintKind::Tether).is_empty();
         let tethers = has_tethers.then_some(words.len() as u32);
         let most_tethers = if has_tethers { pack_tethers(shared, &mut words) } else { 0 };
         let rods = (!shared.rods().is_empty()).then_some(words.len() as u32);
         rods.iter().for_each(|_| rod::pack(internal::rod_schedule(shared), &mut words));
+        let carriage = internal::carriage(shared).map(|_| words.len() as u32);
+        internal::carriage(shared).into_iter().for_each(|own| carriage::pack(own, &mut words));
+        let grips = internal::grips(shared).first().map(|_| words.len() as u32);
+        words.extend(internal::grips(shared).iter().map(|grip| grip.to_bits()));
         let words = pool.store(device, [&words])?;
         Ok(Self {
             shared: shared.clone(),
             tethers: tethers.map(|offset| words.start + offset),
             rods: rods.map(|offset| words.start + offset),
+            carriage: carriage.map(|offset| words.start + offset),
+            grips: grips.map(|offset| words.start + offset),
             words,
             width,
             constraints,
             most_rows,
+            most_element_rows,
             most_tethers,
             surface: None,
             patches: None,

@@ -8,6 +8,7 @@ mod adapter;
 mod backend;
 mod body;
 mod buffer;
+mod carriage;
 mod constraint;
 mod contact;
 mod counters;

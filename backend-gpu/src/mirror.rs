@@ -1,7 +1,7 @@
 //! The host's copy of a body's vertices, as they were last read or added.
 
 use pliant_core::backend::{NewBody, Quantity};
-use pliant_core::internal::schedule;
+use pliant_core::internal::{self, Strain, schedule};
 use pliant_core::{Error, RodState};
 
 use crate::edits::Edits;
@@ -12,7 +12,8 @@ pub(crate) struct Mirror {
     pub version: u64,
     pub origin: [f64; 3],
     pub vertex_count: usize,
-    /// By slot, and then by rod. The inverse masses are always those on the device, since only the
+    pub first_strain: usize,
+    /// By slot, then by rod, and then by tetrahedron. The inverse masses are always those on the device, since only the
     /// host sets them.
     pub points: Vec<[f32; 4]>,
     pub velocities: Vec<[f32; 4]>,
@@ -26,9 +27,12 @@ impl Mirror {
             let ([x, y, z], [vx, vy, vz]) = (vertex.position(), vertex.velocity());
             ([x, y, z, vertex.inv_mass()], [vx, vy, vz, 0.0])
         });
-        let (points, velocities) = states.chain(body.rods().iter().map(rod_vectors)).unzip();
+        let strains = internal::strains(body).iter();
+        let strains = strains.map(|&[xx, yy, zz, xy, yz, zx, volume]| ([xx, yy, zz, volume], [xy, yz, zx, 0.0]));
+        let (points, velocities) = states.chain(body.rods().iter().map(rod_vectors)).chain(strains).unzip();
         Self {
             vertex_count: body.vertices().len(),
+            first_strain: body.vertices().len() + body.rods().len(),
             version,
             origin: body.origin(),
             points,
@@ -65,6 +69,14 @@ impl Mirror {
         output.iter_mut().enumerate().for_each(|(rod, state)| *state = self.edited_rod(edits, rod));
     }
 
+    /// The same for tetrahedra, which no edit changes.
+    pub fn read_strains(&self, output: &mut [Strain]) {
+        for (place, strain) in (self.first_strain..).zip(output) {
+            let ([xx, yy, zz, volume], [xy, yz, zx, _]) = (self.points[place], self.velocities[place]);
+            *strain = [xx, yy, zz, xy, yz, zx, volume];
+        }
+    }
+
     fn edited_rod(&self, edits: &Edits, rod: usize) -> RodState {
         let [x, y, z, _] = self.velocities[self.vertex_count + rod];
         let state =
@@ -81,7 +93,7 @@ impl Mirror {
         for slot in slots {
             [self.points[slot as usize], self.velocities[slot as usize]] = self.edited(edits, slot);
         }
-        for (rod, place) in (self.vertex_count..self.points.len()).enumerate() {
+        for (rod, place) in (self.vertex_count..self.first_strain).enumerate() {
             (self.points[place], self.velocities[place]) =
                 rod_vectors(&self.edited_rod(edits, rod));
         }

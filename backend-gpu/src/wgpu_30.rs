@@ -5,13 +5,15 @@
 
 use parking_lot::MutexGuard;
 use pliant_core::internal::{self, require};
-use pliant_core::{Backend, Error, SoftBodyId, World};
+use pliant_core::{Backend, EmbeddedMesh, Error, SoftBodyId, World};
 /// The version of wgpu that this module takes.
 pub use wgpu;
 
+use crate::carriage::carrier_words;
 use crate::device::Device;
 use crate::output::{Output, Window};
 use crate::simulation::Simulation;
+use crate::slot_lists::append_slot_lists;
 use crate::{GpuBackend, adapter, plan};
 
 /// Three `f32`.
@@ -43,6 +45,7 @@ pub struct VertexBuffer<'a> {
     position_offset: u64,
     normal_offset: Option<u64>,
     order: Option<&'a [u32]>,
+    mesh: Option<&'a EmbeddedMesh>,
 }
 
 impl<'a> VertexBuffer<'a> {
@@ -50,7 +53,7 @@ impl<'a> VertexBuffer<'a> {
     /// the usage `STORAGE`, and must be on the device that [`GpuBackend::from_wgpu_30`] was given.
     /// wgpu cannot tell if a buffer comes from another `Instance`.
     pub fn new(buffer: &'a wgpu::Buffer, stride: u64) -> Self {
-        Self { buffer, stride, start: 0, position_offset: 0, normal_offset: None, order: None }
+        Self { buffer, stride, start: 0, position_offset: 0, normal_offset: None, order: None, mesh: None }
     }
 
     /// Sets where the first vertex begins (default 0). Bodies that share a buffer are written in
@@ -79,6 +82,14 @@ impl<'a> VertexBuffer<'a> {
     #[must_use]
     pub fn with_order(self, body_vertices: &'a [u32]) -> Self {
         Self { order: Some(body_vertices), ..self }
+    }
+
+    /// Writes the vertices of a mesh that the body carries, in place of its own, as
+    /// [`World::mesh_positions`] and [`World::mesh_normals`] give them. An
+    /// [order](Self::with_order) then picks among the mesh's.
+    #[must_use]
+    pub fn with_mesh(self, mesh: &'a EmbeddedMesh) -> Self {
+        Self { mesh: Some(mesh), ..self }
     }
 
     /// Returns where the last attribute of `count` vertices ends.
@@ -130,28 +141,47 @@ impl<'a> VertexBuffer<'a> {
 
     fn bind(&self, simulation: &mut Simulation, slot: usize) -> Result<(), Error> {
         let Simulation { device, store, .. } = simulation;
-        let slot_of_vertex = &store.layout(store.body(slot)?).schedule().slot_of_vertex;
-        let mut slots = slot_of_vertex.clone();
+        let shared = &store.layout(store.body(slot)?).shared;
+        let carriers = self.mesh.map(|mesh| internal::carriers(mesh, shared)).transpose()?;
+        let mut words = match &carriers {
+            Some(all) => (0..all.len() as u32).collect(),
+            None => internal::schedule(shared).slot_of_vertex.clone(),
+        };
         if let Some(order) = self.order {
             let last = order.iter().copied().max().unwrap_or(0);
-            let (holds, expected) = ((last as usize) < slots.len(), "one of the body's");
-            let value = format_args!("{last} in a body of {}", slots.len());
+            let (holds, expected) = ((last as usize) < words.len(), "one of the body's");
+            let value = format_args!("{last} in a body of {}", words.len());
             require(holds, "vertex buffer", "a vertex of the order", value, expected)?;
-            slots = order.iter().map(|&vertex| slot_of_vertex[vertex as usize]).collect();
+            words = order.iter().map(|&vertex| words[vertex as usize]).collect();
         }
-        let window = self.window(self.validate(slots.len())?, device)?;
+        let vertex_count = words.len() as u32;
+        let window = self.window(self.validate(words.len())?, device)?;
+
+        words.extend(carriers.iter().flat_map(|all| carrier_words(all)));
+        let (own_surface, mut body_surface) = (words.len(), None);
+        let most_faces = match (self.normal_offset, self.mesh) {
+            (None, _) => 0,
+            (Some(_), None) => body_surface.insert(store.surface(device, slot)?).most_faces,
+            (Some(_), Some(mesh)) => {
+                let sides = mesh.triangles().iter();
+                let sides = sides.flat_map(|&[a, b, c]| [(a, [b, c]), (b, [c, a]), (c, [a, b])]);
+                // In place of a surface's gas volume.
+                words.push(0);
+                append_slot_lists(&mut words, own_surface, mesh.points().len(), sides)
+            }
+        };
+        plan::check_surface(most_faces).map_err(Error::DeviceLimit)?;
+
+        let slots = store.surfaces.store(device, [&words])?;
+        let surface = body_surface.map_or(slots.start + own_surface as u32, |own| own.words.start);
         let word = |offset: u64| ((self.start - window.start + offset) / 4) as u32;
-        let mut first_normal = None;
-        if let Some(offset) = self.normal_offset {
-            let surface = store.surface(device, slot)?;
-            plan::check_surface(&surface).map_err(Error::DeviceLimit)?;
-            first_normal = Some((word(offset), surface.words.start));
-        }
         let output = Output {
             stride: (self.stride / 4) as u32,
             first_position: word(self.position_offset),
-            first_normal,
-            slots: store.surfaces.store(device, [&slots])?,
+            first_normal: self.normal_offset.map(|offset| (word(offset), surface)),
+            mesh: self.mesh.map(|_| slots.start + vertex_count),
+            vertex_count,
+            slots,
             window,
         };
         simulation.bind_output(slot, output)

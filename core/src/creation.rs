@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use crate::substeps::{DEFAULT_LIMIT, DEFAULT_SUBSTEPS};
 use crate::vertex::{narrow, widen};
 use crate::{SoftBodyParameters, SoftBodySharedSettings};
 
@@ -17,16 +18,18 @@ pub struct SoftBodyCreationSettings {
 impl SoftBodyCreationSettings {
     /// A body of the given shape, where it was built.
     pub fn new(shared: &SoftBodySharedSettings) -> Self {
+        let auto_substeps = shared.0.has_cloth || !shared.tetrahedra().is_empty();
         Self {
             shared: shared.clone(),
             position: DVec3::ZERO,
             rotation: [0.0, 0.0, 0.0, 1.0],
             parameters: SoftBodyParameters {
-                substeps: 5,
+                substeps: if auto_substeps { DEFAULT_LIMIT } else { DEFAULT_SUBSTEPS },
+                auto_substeps,
                 position_iterations: 1,
                 linear_damping: 0.1,
                 speed_limit: 500.0,
-                friction: 0.2,
+                friction: shared.0.friction,
                 restitution: 0.0,
                 pressure: 0.0,
                 gravity_factor: 1.0,
@@ -84,13 +87,24 @@ impl SoftBodyCreationSettings {
         Self { rotation: rotation.into(), ..self }
     }
 
-    /// Sets how many substeps a step is cut into (1 to 10,000, default 5).
+    /// Sets how many substeps a step is cut into (1 to 10,000). The default is 5, or
+    /// [automatic](Self::with_auto_substeps) for a body with a material.
     ///
     /// This is the way to make a body stiffer: unwanted stretch falls with its square.
     #[doc(alias = "num_iterations")]
     #[must_use]
     pub fn with_substeps(mut self, substeps: u32) -> Self {
-        self.parameters.substeps = substeps;
+        (self.parameters.substeps, self.parameters.auto_substeps) = (substeps, false);
+        self
+    }
+
+    /// Takes as many substeps as the body's stiffness, density and cell size need, from 5 up to
+    /// `limit` (1 to 10,000). A solid or a cloth with a material has this by default, up to 1,000.
+    ///
+    /// [`World::substep_report`](crate::World::substep_report) tells whether they were enough.
+    #[must_use]
+    pub fn with_auto_substeps(mut self, limit: u32) -> Self {
+        (self.parameters.substeps, self.parameters.auto_substeps) = (limit, true);
         self
     }
 
@@ -118,8 +132,8 @@ impl SoftBodyCreationSettings {
         self
     }
 
-    /// Sets the friction coefficient while sliding (0 or more, default 0.2). A contact uses the
-    /// geometric mean of this and the collider's.
+    /// Sets the friction coefficient while sliding (0 or more). The default is 0.2, or that of a
+    /// solid's material. A contact uses the geometric mean of this and the collider's.
     #[must_use]
     pub fn with_friction(mut self, friction: f32) -> Self {
         self.parameters.friction = friction;

@@ -24,8 +24,10 @@ mod schedule;
 mod shared;
 mod shell;
 mod skin;
+mod solid;
 #[cfg(feature = "serde")]
 mod stored;
+mod substeps;
 mod surface;
 mod teleport;
 mod vertex;
@@ -35,11 +37,11 @@ mod world;
 pub use attachment::{Attachment, AttachmentTarget, AutoAttachment, BodyPoint};
 pub use backend::Backend;
 pub use bounds::Bounds;
-pub use builder::{BendType, Density, RenderMap, SoftBodyBuilder, TetherType, VertexAttributes};
+pub use builder::{BendType, ClothMaterial, Density, RenderMap, SoftBodyBuilder, TetherType, VertexAttributes};
 pub use chain::Chain;
 pub use collider::{Collider, ConvexHull, Shape, Support, SurfaceMaterial, TriangleMesh};
 pub use constraint::{
-    Constraint, ConstraintKind, ConstraintList, Dihedral, Edge, Tether, TriangleBend, Volume,
+    Constraint, ConstraintKind, ConstraintList, Dihedral, Edge, Tether, Tetrahedron, TriangleBend, Volume,
 };
 pub use contact::{Contact, ContactPair, Event, Reaction};
 pub use creation::SoftBodyCreationSettings;
@@ -50,6 +52,8 @@ pub use rod::{BendTwist, Rod, RodState};
 pub use schedule::{ColourGroup, ScheduleStats};
 pub use shared::SoftBodySharedSettings;
 pub use skin::SkinnedVertex;
+pub use solid::{EmbeddedMesh, SolidMaterial, Stress};
+pub use substeps::SubstepReport;
 pub use surface::SurfaceFault;
 pub use teleport::Teleport;
 pub use vertex::Vertex;

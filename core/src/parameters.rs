@@ -11,6 +11,7 @@ use crate::{Element, Error, SoftBodySharedSettings, check};
 #[derive(Clone, Debug, PartialEq)]
 pub struct SoftBodyParameters {
     pub(crate) substeps: u32,
+    pub(crate) auto_substeps: bool,
     pub(crate) position_iterations: u32,
     pub(crate) linear_damping: f32,
     pub(crate) speed_limit: f32,
@@ -45,10 +46,15 @@ pub struct SoftBodyParameters {
 }
 
 impl SoftBodyParameters {
-    /// How many substeps a step is cut into.
+    /// How many substeps a step is cut into, or their limit if they are automatic.
     #[doc(alias = "num_iterations")]
     pub fn substeps(&self) -> u32 {
         self.substeps
+    }
+
+    /// Whether the number of substeps follows from the body's materials.
+    pub fn has_auto_substeps(&self) -> bool {
+        self.auto_substeps
     }
 
     /// How often the constraints are solved in each substep.

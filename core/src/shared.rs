@@ -8,10 +8,11 @@ use crate::rod::{RodSchedule, Rods};
 use crate::schedule::Schedule;
 use crate::shell::Shell;
 use crate::skin::Skin;
+use crate::solid::{Carriage, Solid};
 use crate::surface::enclosed_volume;
 use crate::{
-    BendTwist, Chain, ColourGroup, ConstraintKind, ConstraintList, Rod, ScheduleStats,
-    SkinnedVertex, SoftBodyBuilder, SurfaceFault, Vertex,
+    BendTwist, BodyPoint, Chain, ColourGroup, ConstraintKind, ConstraintList, Rod, ScheduleStats,
+    SkinnedVertex, SoftBodyBuilder, SurfaceFault, Tetrahedron, Vertex,
 };
 
 /// The shape and constraints of a soft body, validated and ready to simulate.
@@ -29,6 +30,15 @@ pub(crate) struct Contents {
     chains: Vec<Chain>,
     rods: Rods,
     pub skin: Skin,
+    pub solid: Solid,
+    /// Whether some edges stand for a cloth material.
+    pub has_cloth: bool,
+    pub carriage: Option<Carriage>,
+    /// The highest of its materials, and each slot's share of the root of that.
+    pub friction: f32,
+    pub grips: Vec<f32>,
+    /// The substeps that it needs in a second. Found on first use.
+    pub substep_rate: OnceLock<f64>,
     pub schedule: Schedule,
     pub rod_schedule: RodSchedule,
     pub has_damping: bool,
@@ -42,11 +52,15 @@ pub(crate) struct Contents {
 
 /// What a builder's constraints come to, once they have been validated.
 pub(crate) struct Resolved {
+    /// With the masses that solids give them.
+    pub vertices: Vec<Vertex>,
     /// One list per kind.
     pub constraints: Vec<ConstraintList>,
     pub chains: Vec<Chain>,
     pub rods: Rods,
     pub skin: Skin,
+    pub solid: Solid,
+    pub has_cloth: bool,
 }
 
 impl SoftBodySharedSettings {
@@ -56,20 +70,29 @@ impl SoftBodySharedSettings {
     }
 
     pub(crate) fn new(
-        mut vertices: Vec<Vertex>,
         mut faces: Vec<[u32; 3]>,
-        Resolved { constraints, chains, rods, skin }: Resolved,
+        Resolved { mut vertices, constraints, chains, rods, skin, solid, has_cloth }: Resolved,
     ) -> Self {
         vertices.shrink_to_fit();
         faces.shrink_to_fit();
-        let schedule = Schedule::new(&vertices, &constraints, &chains);
+        let schedule = Schedule::new(&vertices, &constraints, &chains, |vertex| solid.run_of(vertex));
+        let hidden = solid.is_solid.iter().filter(|&&is_solid| is_solid).count();
+        // Tetrahedra keep their own state for damping.
+        let lists = constraints.iter().zip(ConstraintKind::ALL);
+        let mut lists = lists.filter(|&(_, &kind)| kind != ConstraintKind::Tetrahedron);
         Self(Arc::new(Contents {
+            carriage: Carriage::new(&solid.collision, hidden, &schedule.slot_of_vertex),
+            friction: solid.friction(),
+            grips: solid.grips(&schedule.vertex_in_slot),
+            substep_rate: OnceLock::new(),
+            solid,
+            has_cloth,
             rod_schedule: RodSchedule::new(&rods, &vertices, &schedule.slot_of_vertex),
             schedule,
             chains,
             rods,
             skin,
-            has_damping: constraints.iter().any(|list| list.iter().any(|c| c.damping() > 0.0)),
+            has_damping: lists.any(|(list, _)| list.iter().any(|c| c.damping() > 0.0)),
             enclosed_volume: OnceLock::new(),
             shell: OnceLock::new(),
             elements: OnceLock::new(),
@@ -84,12 +107,14 @@ impl SoftBodySharedSettings {
         // Every field is named. A new one that is not derived belongs here, and in `stored`.
         #[rustfmt::skip]
         let Contents {
-            vertices, faces, constraints, chains, rods, skin,
+            vertices, faces, constraints, chains, rods, skin, solid, has_cloth,
+            carriage: _, friction: _, grips: _, substep_rate: _,
             schedule: _, rod_schedule: _, has_damping: _, enclosed_volume: _, shell: _, elements: _,
         } = &*self.0;
         let other = &*other.0;
         (vertices, faces, chains, rods, skin)
             == (&other.vertices, &other.faces, &other.chains, &other.rods, &other.skin)
+            && (solid, has_cloth) == (&other.solid, &other.has_cloth)
             && constraints.iter().zip(&other.constraints).all(|(a, b)| a.is_twin_of(b))
     }
 
@@ -106,7 +131,7 @@ impl SoftBodySharedSettings {
         &self.0.vertices
     }
 
-    /// The faces as they were built.
+    /// The faces as they were built. A solid that was given none has the outside of its tetrahedra.
     pub fn faces(&self) -> &[[u32; 3]] {
         &self.0.faces
     }
@@ -114,6 +139,24 @@ impl SoftBodySharedSettings {
     /// The constraints of one kind, in the order they were added.
     pub fn constraints(&self, kind: ConstraintKind) -> &ConstraintList {
         &self.0.constraints[kind as usize]
+    }
+
+    /// The finite elements, in the order they were added.
+    pub fn tetrahedra(&self) -> &[Tetrahedron] {
+        &self.0.solid.tetrahedra
+    }
+
+    /// The point that `vertex` follows, if it is a
+    /// [collision vertex](SoftBodyBuilder::add_collision_vertex).
+    pub fn collision_point(&self, vertex: u32) -> Option<BodyPoint> {
+        self.0.solid.collision.point(vertex)
+    }
+
+    /// The vertices of its tetrahedra and of its volume constraints.
+    pub(crate) fn cells(&self) -> impl Iterator<Item = [u32; 4]> + Clone {
+        let volumes = self.constraints(ConstraintKind::Volume).iter();
+        let volumes = volumes.map(|volume| [0, 1, 2, 3].map(|corner| volume.vertices()[corner]));
+        self.tetrahedra().iter().map(Tetrahedron::vertices).chain(volumes)
     }
 
     /// The chains, in the order they were added.

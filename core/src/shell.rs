@@ -51,8 +51,8 @@ impl Shell {
 
 /// A body's faces, and its ropes: the edges and rods with an end that is in no face and no tetrahedron.
 pub(crate) fn surface(shared: &SoftBodySharedSettings) -> Vec<[u32; 3]> {
-    let in_volumes = shared.constraints(ConstraintKind::Volume).iter().flat_map(|v| v.vertices());
-    let is_covered = covered_vertices(shared.vertices().len(), shared.faces(), in_volumes.copied());
+    let in_volumes = shared.cells().flatten();
+    let is_covered = covered_vertices(shared.vertices().len(), shared.faces(), in_volumes);
     let edges = shared.constraints(ConstraintKind::Edge).iter();
     let edges = edges.map(|edge| [edge.vertices()[0], edge.vertices()[1]]);
     let ropes = edges

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use crate::bounds::Bounds;
-use crate::vertex::{narrow, widen};
+use crate::vertex::{Vertex, corners, narrow, widen};
 
 /// Why a body's faces enclose no volume.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -95,6 +95,25 @@ pub(crate) fn signed_volume(faces: &[[u32; 3]], point: impl Fn(u32) -> DVec3) ->
 /// Positive if `a`, `b`, `c` run counter-clockwise seen from `d`.
 pub(crate) fn tetrahedron_volume([a, b, c, d]: [DVec3; 4]) -> f64 {
     (b - a).cross(c - a).dot(d - a) / 6.0
+}
+
+/// The sides that do not lie between two tetrahedra, wound outwards.
+pub(crate) fn outer_sides(vertices: &[Vertex], tetrahedra: impl Iterator<Item = [u32; 4]>) -> Vec<[u32; 3]> {
+    let sides = tetrahedra.flat_map(|[a, b, c, d]| {
+        let is_positive = tetrahedron_volume(corners(vertices, [a, b, c, d])) > 0.0;
+        let [b, c] = if is_positive { [b, c] } else { [c, b] };
+        [[a, c, b], [a, b, d], [b, c, d], [c, a, d]]
+    });
+    let keyed = |mut side: [u32; 3]| {
+        let lowest = (0..3).min_by_key(|&corner| side[corner]).unwrap_or(0);
+        side.rotate_left(lowest);
+        ([side[0], side[1].min(side[2]), side[1].max(side[2])], side)
+    };
+    let mut sides: Vec<_> = sides.map(keyed).collect();
+    sides.sort_unstable();
+    // A tetrahedron that is listed twice repeats its sides, where a neighbour reverses them.
+    sides.dedup();
+    sides.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() == 1).map(|same| same[0].1).collect()
 }
 
 /// The normal, as long as the triangle's area.

@@ -10,6 +10,7 @@ mod characters;
 #[path = "../common/churn.rs"]
 mod churn;
 mod cloth;
+mod cloth_materials;
 mod colliders;
 #[path = "../common/mod.rs"]
 mod common;
@@ -33,6 +34,7 @@ mod rollback;
 mod shape_queries;
 mod shapes;
 mod sleep;
+mod solids;
 mod solver;
 mod solver_settings;
 mod triangle_bends;
@@ -53,6 +55,7 @@ const FILES: &[(&str, &[Case])] = &[
     ("chains", chains::CASES),
     ("characters", characters::CASES),
     ("cloth", cloth::CASES),
+    ("cloth_materials", cloth_materials::CASES),
     ("colliders", colliders::CASES),
     ("contacts", contacts::CASES),
     ("edits", edits::CASES),
@@ -71,6 +74,7 @@ const FILES: &[(&str, &[Case])] = &[
     ("rollback", rollback::CASES),
     ("shape_queries", shape_queries::CASES),
     ("sleep", sleep::CASES),
+    ("solids", solids::CASES),
     ("solver", solver::CASES),
     ("solver_settings", solver_settings::CASES),
     ("triangle_bends", triangle_bends::CASES),

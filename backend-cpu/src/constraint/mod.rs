@@ -5,12 +5,14 @@ mod dihedral;
 mod driver;
 mod edge;
 mod tether;
+mod tetrahedron;
 mod triangle_bend;
 mod volume;
 
 pub(crate) use batch::Batch;
 pub(crate) use driver::Sweep;
 pub(crate) use tether::Tethers;
+pub(crate) use tetrahedron::{Pace, solve_element};
 
 use std::cell::Cell;
 
@@ -27,7 +29,7 @@ pub(crate) fn solve<L: Lanes>(batch: &Batch, sweep: &Sweep) {
             driver::solve::<L, triangle_bend::TriangleBend, _>(batch, sweep)
         }
         ConstraintKind::Edge => driver::solve::<L, edge::Edge, _>(batch, sweep),
-        kind => unreachable!("{kind:?} constraints are in no tile"),
+        kind => unreachable!("{kind:?} constraints are in no batch"),
     }
 }
 

@@ -252,7 +252,7 @@ impl Meeting<'_> {
         if contacts.touched.last() != Some(&self.index) {
             contacts.touched.push(self.index);
         }
-        let own = body.layout.tiles[self.tile].slots();
+        let (own, grips) = (body.layout.tiles[self.tile].slots(), internal::grips(&body.layout.shared));
         for (slot, weight) in corners().filter(|(slot, _)| own.contains(slot)) {
             let gain = weight * body.inv_mass(slot) / inv_mass.max(lightest / LONGEST_LEVER);
             if gain > 0.0 {
@@ -266,7 +266,7 @@ impl Meeting<'_> {
                     leverage: free.recip(),
                     depth: depth * gain,
                     closing: closing * gain,
-                    grip,
+                    grip: grips.get(slot).map_or(grip, |&scale| grip.scaled(scale)),
                     ..Contact::default()
                 };
                 contacts.manifolds_of(slot, own.start).add(contact, input.has_manifolds);

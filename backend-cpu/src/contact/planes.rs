@@ -1,7 +1,9 @@
 //! One plane for each vertex, found once a step and enforced every substep.
 
+use std::ops::Range;
+
 use glam::Vec3;
-use pliant_core::internal::{Aabb, BLOCK_VERTICES, Grip, Input, Obstacle, RECOVERY_DEPTH};
+use pliant_core::internal::{self, Aabb, BLOCK_VERTICES, Grip, Input, Obstacle, RECOVERY_DEPTH};
 
 use super::primitives::Primitive;
 use crate::block::{Row, VectorRow, point_rows, registers};
@@ -64,9 +66,10 @@ impl Member<'_> {
     /// obstacles that are in reach.
     pub(super) fn find_planes<L: Lanes>(self, tile: usize, near: &mut Vec<u32>) {
         let (input, mut has_planes) = (&self.body.input, false);
+        let (slots, hidden) = (self.body.layout.tiles[tile].slots(), self.body.layout.hidden_in(tile));
         near.clear();
         for (index, obstacle) in (0..).zip(&input.obstacles) {
-            if !self.is_in_reach(tile, obstacle) {
+            if hidden == slots.len() || !self.is_in_reach(tile, obstacle) {
                 continue;
             }
             near.push(index);
@@ -81,9 +84,26 @@ impl Member<'_> {
             has_planes = true;
         }
         self.scratch.has_planes[tile].set(has_planes);
+        if has_planes {
+            self.fit_planes_to_solid(slots, hidden);
+        }
         if input.reports && has_planes {
             for planes in &self.scratch.planes[self.body.layout.tiles[tile].blocks.clone()] {
                 registers::<L>().for_each(|lane| planes.gained.store::<L>(lane, Vector::zero()));
+            }
+        }
+    }
+
+    /// Takes the planes of the first `hidden` slots away, and gives all their materials' friction.
+    fn fit_planes_to_solid(self, slots: Range<usize>, hidden: usize) {
+        let planes = |slot: usize| (&self.scratch.planes[slot / BLOCK_VERTICES], slot % BLOCK_VERTICES);
+        for (planes, lane) in slots.clone().take(hidden).map(planes) {
+            planes.level.store(lane, NO_LEVEL);
+        }
+        let grips = internal::grips(&self.body.layout.shared).get(slots.start..).unwrap_or_default();
+        for ((planes, lane), &grip) in slots.map(planes).zip(grips) {
+            for row in [&planes.friction, &planes.static_friction] {
+                row.store(lane, row.load::<f32>(lane) * grip);
             }
         }
     }

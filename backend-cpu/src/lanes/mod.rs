@@ -5,6 +5,7 @@
 
 #![allow(unsafe_code)]
 
+mod matrix;
 mod portable;
 mod quaternion;
 mod scalar;
@@ -12,6 +13,7 @@ mod vector;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+pub(crate) use matrix::Matrix;
 pub(crate) use quaternion::Quaternion;
 pub(crate) use vector::Vector;
 

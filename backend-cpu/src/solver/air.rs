@@ -24,6 +24,7 @@ impl Member<'_> {
                         if let Some(drift) = &input.drift {
                             velocity = carried(position, velocity, drift, input, substep);
                         }
+                        self.mark_velocities(block, lane, velocity);
                         if let Some(air) = &input.air {
                             let area = self.scratch.areas[block].load(lane);
                             velocity = blown(velocity, area, inv_mass * L::splat(input.h), air);

@@ -20,6 +20,9 @@ impl Member<'_> {
     fn pass_blocks<L: Lanes, const END: bool, const BEGIN: bool>(self, tile: usize) {
         let Self { body, scratch, .. } = self;
         let (input, blocks) = (&body.input, body.layout.tiles[tile].blocks.clone());
+        if END && input.is_fine {
+            self.add_remainders::<L>(tile);
+        }
         let (h, frequency) = (L::splat(input.h), L::splat(input.frequency));
         let gain = Vector::splat(input.acceleration) * h;
         let rules = PlaneRules::new(input);
@@ -145,6 +148,7 @@ impl Member<'_> {
 
     /// Undoes the step.
     pub(super) fn restore(self) {
+        self.body.strains.restore(&self.scratch.strains);
         for slot in 0..self.body.points.len() {
             let [positions, velocities] = &self.scratch.saved[slot / BLOCK_VERTICES];
             let saved = |row| block::get(std::slice::from_ref(row), slot % BLOCK_VERTICES);

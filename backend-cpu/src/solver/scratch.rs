@@ -12,6 +12,7 @@ use crate::body::Body;
 use crate::contact::{PlaneRow, TileContacts};
 use crate::lanes::Point;
 use crate::rod::RodScratch;
+use crate::solid::Strains;
 
 /// Each array is at least as long as the body needs, and is written before it is read.
 #[derive(Default)]
@@ -38,6 +39,12 @@ pub(crate) struct Scratch {
     /// Each tile's share of the enclosed volume.
     pub(super) volumes: Vec<Cell<f64>>,
     pub rods: RodScratch,
+    /// From before the step.
+    pub strains: Strains,
+    /// What f32 has rounded off the moves of tetrahedra. It is zero between substeps.
+    pub remainders: Vec<Cell<Point>>,
+    /// The positions and velocities of collision vertices that nothing has touched.
+    pub followed: Vec<[VectorRow; 2]>,
     /// In Pa.
     pub(super) gas_pressure: Cell<f32>,
 }
@@ -65,6 +72,9 @@ impl Scratch {
         grow(&mut self.contacts, true, tiles);
         grow(&mut self.areas, body.needs_areas(), blocks);
         grow(&mut self.volumes, body.needs_areas(), tiles);
+        grow(&mut self.followed, layout.carriage().is_some(), blocks);
+        grow(&mut self.remainders, input.is_fine, body.points.len());
+        self.strains.fit(&body.strains);
         layout.rods.iter().for_each(|rods| self.rods.fit(&body.rods, rods));
     }
 }
@@ -74,11 +84,12 @@ impl Scratch {
 pub(crate) struct SeamCopy {
     pub(super) points: Vec<Cell<Point>>,
     pub(super) starts: Vec<Cell<Point>>,
+    pub(super) remainders: Vec<Cell<Point>>,
 }
 
 impl Default for SeamCopy {
     fn default() -> Self {
         let points = vec![Cell::default(); TILE_VERTICES];
-        Self { starts: points.clone(), points }
+        Self { starts: points.clone(), remainders: points.clone(), points }
     }
 }

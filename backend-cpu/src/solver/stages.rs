@@ -57,7 +57,13 @@ pub(crate) fn advance<'a, L: Lanes>(
             }
         }
         members.clone().for_each(|member| member.keep_anchors(links, crew));
+        let carrying = eager.clone().filter_map(|own| Some((own, own.body.layout.carriage()?)));
+        for (member, carriage) in carrying.clone() {
+            // These items write only collision vertices, and read no others of other tiles.
+            member.each_tile(crew, |tile| member.follow_carriers::<L>(carriage, tile));
+        }
         solve_eager_contacts::<L>(eager.clone(), substep == 0, links, crew);
+        carrying.for_each(|(member, carriage)| crew.once(|| member.load_carriers::<L>(carriage)));
     }
     if island.projections > 0 {
         for member in members.clone() {
@@ -166,7 +172,7 @@ impl Member<'_> {
                 if self.body.needs_areas() {
                     self.measure_areas::<L>(tile);
                 }
-                if input.is_blown() {
+                if input.is_blown() || layout.carriage().is_some() {
                     self.blow::<L>(tile, substep);
                 }
             });
@@ -181,11 +187,13 @@ impl Member<'_> {
             }
             let tile = &layout.tiles[tile];
             let starts = self.scratch.starts.get(tile.slots()).unwrap_or_default();
-            self.solve::<L>(&tile.batches, &self.body.points[tile.slots()], starts, iteration);
+            let remainders = self.scratch.remainders.get(tile.slots()).unwrap_or_default();
+            let vertices = [&self.body.points[tile.slots()], starts, remainders];
+            self.solve::<L>(&tile.batches, vertices, [substep, iteration]);
         });
         for seams in &layout.seam_phases {
             // The seams of a phase share no vertex, and each has its own multipliers.
-            crew.stage(seams.len(), |i| self.solve_seam::<L>(&seams[i], seam_copy, iteration));
+            crew.stage(seams.len(), |i| self.solve_seam::<L>(&seams[i], seam_copy, [substep, iteration]));
         }
         self.solve_rods::<L>(substep, iteration, crew);
     }
@@ -243,25 +251,31 @@ impl Member<'_> {
         });
     }
 
-    fn solve_seam<L: Lanes>(self, seam: &Seam, local: &SeamCopy, iteration: u32) {
+    fn solve_seam<L: Lanes>(self, seam: &Seam, local: &SeamCopy, round: [u32; 2]) {
         let points = seam.slots.of(&self.body.points);
         copy(points.iter(), &local.points);
         if self.body.layout.has_damping() {
             copy(seam.slots.of(&self.scratch.starts).iter(), &local.starts);
         }
-        self.solve::<L>(&seam.batches, &local.points, &local.starts, iteration);
+        let remainders = self.body.input.is_fine.then(|| seam.slots.of(&self.scratch.remainders));
+        remainders.iter().for_each(|all| copy(all.iter(), &local.remainders));
+        self.solve::<L>(&seam.batches, [&local.points, &local.starts, &local.remainders], round);
+        remainders.iter().for_each(|all| copy(&local.remainders, all.iter()));
         copy(&local.points, points.iter());
     }
 
     fn solve<L: Lanes>(
         self,
         batches: &Batches,
-        points: &[Cell<Point>],
-        starts: &[Cell<Point>],
-        iteration: u32,
+        [points, starts, remainders]: [&[Cell<Point>]; 3],
+        [substep, iteration]: [u32; 2],
     ) {
         let input = &self.body.input;
-        for (batch, lanes) in batches {
+        if let Some(elements) = &batches.elements {
+            let remainders = if input.is_fine { remainders } else { &[] };
+            self.solve_elements::<L>(elements, [points, remainders], substep, iteration);
+        }
+        for (batch, lanes) in &batches.others {
             let multipliers =
                 if input.iterations > 1 { &self.scratch.multipliers[lanes.clone()] } else { &[] };
             if iteration == 0 {

@@ -71,9 +71,10 @@ fn row_at(at: u32) -> Row {
     );
 }
 
-// Lets every thread see what the others wrote to the tile, and to the starts of a damped body.
+// Lets every thread see what the others wrote to the tile, and to the starts and velocities of a
+// body whose constraints use those.
 fn share_points(body: Body) {
-    if body.starts != NONE {
+    if body.starts != NONE || (body.flags & IS_FINE) != 0u {
         storageBarrier();
     }
     workgroupBarrier();
@@ -100,7 +101,10 @@ fn solve_tile(body: Body, tile: Tile, lane: u32, substep: u32, iteration: u32) {
         let next_fetched = fetch_constraint(body, next, lane);
         let after = row_at(rows + 4u * min(i + 2u, tile.row_count - 1u));
         if lane < row.count {
-            solve_constraint(body, tile, row, fetched, lane, substep, iteration, multiplier);
+            solve_row(body, tile, row, fetched, lane, substep, iteration, multiplier);
+        }
+        if HAS_ELEMENTS && (body.flags & IS_FINE) != 0u {
+            storageBarrier();
         }
         multiplier += row.count;
         if (row.flags & ENDS_WAVE) != 0u {

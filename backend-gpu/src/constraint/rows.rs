@@ -1,7 +1,7 @@
 //! Packs a tile's constraints for `driver.wgsl`.
 
-use pliant_core::internal::{Bundle, Family, Tile};
-use pliant_core::{Constraint, SoftBodySharedSettings};
+use pliant_core::internal::{self, Bundle, Family, Tile};
+use pliant_core::{Constraint, ConstraintKind, SoftBodySharedSettings};
 
 const ENDS_WAVE: u32 = 1;
 const OWN_COMPLIANCE: u32 = 2;
@@ -13,6 +13,8 @@ pub(crate) struct Rows {
     /// Of the first row's header.
     pub address: u32,
     pub count: u32,
+    /// How many of them hold tetrahedra.
+    pub of_elements: usize,
     pub constraints: u32,
 }
 
@@ -24,9 +26,10 @@ impl Rows {
         threads: usize,
         words: &mut Vec<u32>,
     ) -> Self {
-        let (mut headers, mut constraints) = (Vec::new(), 0);
+        let (mut headers, mut constraints, mut of_elements) = (Vec::new(), 0, 0);
         for family in &tile.families {
             for wave in family.waves(threads) {
+                of_elements += usize::from(family.kind == ConstraintKind::Tetrahedron);
                 for member in 0..family.pattern().members.len() {
                     headers.push(pack_row(family, &wave, member, shared, words));
                     constraints += wave.len() as u32;
@@ -35,7 +38,7 @@ impl Rows {
         }
         let address = words.len() as u32;
         words.extend(headers.as_flattened());
-        Self { address, count: headers.len() as u32, constraints }
+        Self { address, count: headers.len() as u32, of_elements, constraints }
     }
 }
 
@@ -50,7 +53,13 @@ fn pack_row(
     let (members, list) = (family.pattern().members, shared.constraints(family.kind));
     let constraints = wave.iter().filter_map(|(_, constraints)| list.get(constraints[member]));
     let address = words.len() as u32;
-    words.extend(constraints.clone().map(|constraint| constraint.rest_value().to_bits()));
+    let is_element = family.kind == ConstraintKind::Tetrahedron;
+    let indices = wave.iter().map(|(_, constraints)| constraints[member]);
+    if is_element {
+        words.extend(indices.clone());
+    } else {
+        words.extend(constraints.clone().map(|constraint| constraint.rest_value().to_bits()));
+    }
     for corners in members[member].chunks(2) {
         words.extend(wave.iter().map(|(vertices, _)| {
             let index = |corner: &u8| u32::from(vertices[usize::from(*corner)]);
@@ -58,12 +67,16 @@ fn pack_row(
         }));
     }
 
+    if is_element {
+        let all: Vec<_> = indices.map(|index| internal::finite(shared, index).to_array()).collect();
+        words.extend((0..all[0].len()).flat_map(|row| all.iter().map(move |own| own[row].to_bits())));
+    }
     let mut flags = if member + 1 == members.len() { ENDS_WAVE } else { 0 };
     // A value that the whole row shares is stored once.
     let mut pack = |value: fn(&Constraint) -> f32, own: u32| {
         let bits = constraints.clone().map(|constraint| value(&constraint).to_bits());
         let first = bits.clone().next().unwrap_or(0);
-        if bits.clone().any(|other| other != first) {
+        if !is_element && bits.clone().any(|other| other != first) {
             flags |= own;
             words.extend(bits);
         }

@@ -70,12 +70,16 @@ fn next_obstacle(body: Body, first: u32, point: vec3f, margin: f32) -> u32 {
 }
 
 // The contact of a body with an obstacle, or with a triangle of it that has a material.
-fn grip_on(body: Body, obstacle: Obstacle, material: vec3f) -> vec3f {
+fn grip_on(body: Body, slot: u32, obstacle: Obstacle, material: vec3f) -> vec3f {
+    var scale = 1.0;
+    if body.grips != NONE {
+        scale = bitcast<f32>(shapes[body.grips + slot]);
+    }
     if material.x < 0.0 {
-        return obstacle.grip;
+        return vec3(obstacle.grip.xy * scale, obstacle.grip.z);
     }
     let restitution = select(max(body.grip.z, material.z), 0.0, body.grip.z < 0.0);
-    return vec3(sqrt(body.grip.xy) * sqrt(material.xy), restitution);
+    return vec3(sqrt(body.grip.xy) * sqrt(material.xy) * scale, restitution);
 }
 
 // Only bodies that take the tiled route meet hulls and meshes.

@@ -54,8 +54,8 @@ fn in_frame(frame: Frame, corners: mat3x3f) -> mat3x3f {
     return transpose(frame.axes) * (corners - mat3x3(frame.centre, frame.centre, frame.centre));
 }
 
-fn is_filtered(obstacle: Obstacle, slots: vec3u) -> bool {
-    var is_found = false;
+fn is_filtered(body: Body, obstacle: Obstacle, slots: vec3u) -> bool {
+    var is_found = any(slots < vec3(body.hidden));
     for (var i = 0u; i < 3u && obstacle.filtered.count > 0u; i++) {
         is_found |= find_entry(obstacle.filtered, 1u, slots[i]) != NONE;
     }
@@ -74,7 +74,7 @@ fn add_hit(body: Body, slot: u32, soft: Soft, index: u32, obstacle: Obstacle, pl
     let normal = placed.now.axes * hit.normal;
     let point = placed.now.centre + placed.now.axes * hit.point;
     let surface = velocity_at(placed, point, body.h);
-    let grip = grip_on(body, obstacle, hit.material);
+    let grip = grip_on(body, slot, obstacle, hit.material);
     let slip = soft.velocities * hit.weights - surface;
     let predicted = vectors_at(body.predicted + parity_offset(body, dispatch.substep), soft.slots);
     let impact = dot(normal, surface - (predicted - soft.starts) * hit.weights * body.frequency);
@@ -112,7 +112,7 @@ fn gather_at_vertex(body: Body, slot: u32, vertex: Vertex) {
         let has_plane = vertex.obstacle == index && vertex.gap < HUGE;
         // A vertex with no plane at all has no lasting obstacle in reach.
         let is_culled = vertex.gap >= HUGE && (obstacle.flags & IS_LASTING) != 0u;
-        if ((has_plane || is_culled) && !is_mesh) || is_filtered(obstacle, soft.slots) {
+        if ((has_plane || is_culled) && !is_mesh) || is_filtered(body, obstacle, soft.slots) {
             continue;
         }
         let placed = place(obstacle, dispatch.phase == ASKING);
@@ -161,7 +161,7 @@ fn gather_at_patches(body: Body, slot: u32) {
         let placed = place(obstacle, dispatch.phase == ASKING);
         for (var at = first; at < last; at += 4u) {
             let soft = patch_at(body, at);
-            if is_filtered(obstacle, soft.slots) {
+            if is_filtered(body, obstacle, soft.slots) {
                 continue;
             }
             let start = in_frame(placed.before, soft.starts);
@@ -287,7 +287,7 @@ fn touch_vertices(group: Group, @builtin(local_invocation_index) lane: u32) {
         store_vertex(body, slot, load_and_end(body, slot, dispatch.substep));
     }
     var vertex = load_with_plane(body, slot);
-    if vertex.inv_mass > 0.0 {
+    if vertex.inv_mass > 0.0 && slot >= body.hidden {
         gather_at_vertex(body, slot, vertex);
         if body.patches != NONE {
             gather_at_patches(body, slot);

@@ -3,11 +3,11 @@
 const NO_PLANE = vec4f(0.0, 0.0, 0.0, -HUGE);
 const MOST_RECORDS = 4u;
 
-fn with_nearest_plane(body: Body, loose: Vertex) -> Vertex {
+fn with_nearest_plane(body: Body, slot: u32, loose: Vertex) -> Vertex {
     var vertex = loose;
     for (var i = 0u; i < body.obstacles.count; i++) {
         let obstacle = obstacle_at(body, i);
-        if (obstacle.flags & IS_LASTING) == 0u || vertex.inv_mass == 0.0 {
+        if (obstacle.flags & IS_LASTING) == 0u || vertex.inv_mass == 0.0 || slot < body.hidden {
             continue;
         }
         let local = (vertex.position - obstacle.centre) * obstacle.axes;
@@ -16,7 +16,7 @@ fn with_nearest_plane(body: Body, loose: Vertex) -> Vertex {
         if surface.distance < obstacle.reach && gap < vertex.gap {
             let normal = obstacle.axes * surface.normal;
             vertex.plane = vec4(normal, dot(normal, vertex.position) - gap);
-            vertex.grip = grip_on(body, obstacle, surface.material);
+            vertex.grip = grip_on(body, slot, obstacle, surface.material);
             vertex.gap = gap;
             vertex.obstacle = i;
         }

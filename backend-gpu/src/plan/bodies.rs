@@ -9,7 +9,7 @@ use pliant_core::internal::{self, Obstacle, has_damping};
 use super::budget::Rounds;
 use super::coupling::SUM_WORDS;
 use super::findings::{FindingsLayout, RECORD_VECTORS};
-use super::records::{ENDS_EARLY, ENDS_IN_PASS, HAS_MANIFOLDS, Span, entry, obstacle_entries};
+use super::records::{ENDS_EARLY, ENDS_IN_PASS, HAS_MANIFOLDS, IS_FINE, MARKS_VELOCITIES, Span, entry, obstacle_entries};
 use super::{BodyRecord, NONE, Plan};
 use crate::device::Device;
 use crate::layout::Layout;
@@ -20,7 +20,7 @@ use crate::store::Store;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Route {
     /// One workgroup takes it through all substeps.
-    Whole(Width),
+    Whole { width: Width, has_elements: bool },
     /// A dispatch for each stage.
     Tiled,
 }
@@ -87,7 +87,8 @@ impl Plan {
         let (input, lists) = (&self.input, &mut self.lists);
         let rounds = Rounds::count(layout, input, surface.as_ref().map_or(0, |s| s.most_faces))
             .map_err(|cause| past_limit(slot, &cause))?;
-        let ends_early = is_tied || input.passes > 0;
+        let (carriage, strains) = (internal::carriage(&layout.shared), body.strains());
+        let ends_early = is_tied || input.passes > 0 || carriage.is_some();
         let is_plain = !(ends_early || input.reports || input.is_blown())
             && layout.rods.is_none()
             && layout.shared.chains().is_empty()
@@ -95,7 +96,8 @@ impl Plan {
         let pushes = input.obstacles.iter().any(Obstacle::responds);
         let is_whole =
             is_alone && is_plain && layout.tile_count() == 1 && rounds.fit_one_dispatch(input);
-        let route = if is_whole { Route::Whole(layout.width) } else { Route::Tiled };
+        let has_elements = !strains.is_empty();
+        let route = if is_whole { Route::Whole { width: layout.width, has_elements } } else { Route::Tiled };
 
         let [forces, pin_targets] = [&input.forces, &input.pin_targets].map(|vectors| {
             let first = lists.len() as u32;
@@ -117,7 +119,9 @@ impl Plan {
             passes: input.passes,
             flags: flag(HAS_MANIFOLDS, input.has_manifolds)
                 | flag(ENDS_EARLY, ends_early || has_gas || input.is_blown())
-                | flag(ENDS_IN_PASS, input.passes > 0 && !input.is_eager),
+                | flag(ENDS_IN_PASS, input.passes > 0 && !input.is_eager)
+                | flag(IS_FINE, input.is_fine)
+                | flag(MARKS_VELOCITIES, carriage.is_some() && (has_gas || has_air)),
             patches,
             touched: self
                 .bodies
@@ -128,6 +132,11 @@ impl Plan {
             iterations: input.iterations,
             first_vertex: body.vertices().start,
             rods: layout.rods.unwrap_or(NONE),
+            first_strain: strains.start,
+            strain_count: strains.len() as u32,
+            carriage: layout.carriage.unwrap_or(NONE),
+            hidden: carriage.map_or(0, |own| own.hidden),
+            grips: layout.grips.unwrap_or(NONE),
             shape: layout.words.start,
             tethers: layout.tethers.unwrap_or(NONE),
             surface: surface.map_or(NONE, |surface| surface.words.start),
@@ -178,7 +187,7 @@ impl Plan {
         record.odd_offset = odd_offset as u32;
         record.starts =
             reserve(has_damping(&layout.shared) || record.passes > 0, vertices + odd_offset);
-        record.saved = reserve(is_tiled, 2 * vertices);
+        record.saved = reserve(is_tiled || self.input.is_fine, 2 * vertices);
         record.predicted = reserve(is_tiled, vertices + odd_offset);
         let has_planes = self.input.obstacles.iter().any(|obstacle| obstacle.is_lasting);
         record.planes = reserve(is_tiled && has_planes, 2 * vertices);
@@ -187,6 +196,9 @@ impl Plan {
         record.areas = reserve(is_tiled && record.pressure > 0.0, vertices);
         let (segments, joints) = (layout.shared.rods().len(), layout.shared.bend_twists().len());
         record.rod_scratch = reserve(true, SEGMENT_VECTORS * segments + joints);
+        record.saved_strains = reserve(true, 2 * record.strain_count as usize);
+        let riders = internal::carriage(&layout.shared).map_or(0, |own| own.carriers.len());
+        record.followed = reserve(true, 2 * riders);
         record.tile_sums = reserve(is_tiled, 2 * layout.tile_count());
     }
 }

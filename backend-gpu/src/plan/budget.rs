@@ -4,11 +4,10 @@
 //! and an operating system resets a GPU whose dispatch takes seconds. The counts here are from
 //! above: that driver runs every loop once more than it is asked to, even in a branch not taken.
 
-use pliant_core::internal::{Input, MOST_CHAIN_ROUNDS, MOST_RECORDS};
+use pliant_core::internal::{Input, MOST_CHAIN_ROUNDS, MOST_NEWTON_STEPS, MOST_RECORDS, SQUARINGS};
 
 use crate::layout::Layout;
 use crate::shader::TURNS;
-use crate::surface::Surface;
 
 const MOST_ROUNDS: usize = 60_000;
 
@@ -36,11 +35,15 @@ impl Rounds {
         let search = |entries: usize| (usize::BITS - entries.leading_zeros()) as usize;
         let open = input.obstacles.len() + 2 * search(input.pin_targets.len());
         let pass = most_faces + layout.most_tethers + search(input.forces.len());
+        let strains = layout.shared.tetrahedra().len();
+        // In the kernels for solids, every row passes the loops of a tetrahedron.
+        let elements = 4 * layout.most_rows * usize::from(strains > 0)
+            + layout.most_element_rows * (MOST_NEWTON_STEPS + SQUARINGS) as usize;
         let rounds = Self {
-            outer: per_thread(open, 6) + REDUCTIONS,
+            outer: per_thread(open, 6) + REDUCTIONS + strains.div_ceil(layout.tile_count() * layout.width.threads()),
             // A sum over the workgroup takes 8.
             vertex_pass: per_thread(pass, 7 + MOST_RECORDS) + 10,
-            solve: layout.most_rows + 2,
+            solve: layout.most_rows + elements + 2,
         };
         check(rounds.outer, input.obstacles.len(), "nearby colliders")?;
         check(rounds.solve, layout.most_rows, "constraints that must follow each other in a tile")?;
@@ -58,8 +61,8 @@ impl Rounds {
 }
 
 /// Whether normals can be found in one dispatch.
-pub(crate) fn check_surface(surface: &Surface) -> Result<(), String> {
-    check(per_thread(surface.most_faces, 2), surface.most_faces, "faces at one vertex")
+pub(crate) fn check_surface(most_faces: usize) -> Result<(), String> {
+    check(per_thread(most_faces, 2), most_faces, "faces at one vertex")
 }
 
 /// For `loops` loops that take `rounds` at each vertex in all.

@@ -45,11 +45,11 @@ impl Plan {
             let (report, shift) = turn.map_or((NONE, [0.0; 3]), |turn| (turn.report, turn.shift));
             self.lists.extend([
                 [body.vertices().start, surface, output.slots.start, report],
-                [output.stride, output.first_position, first_normal, 0],
+                [output.stride, output.first_position, first_normal, output.mesh.unwrap_or(NONE)],
                 entry(body.edited_origin().map(|x| x as f32), 0),
                 entry(absolute(shift, body.edited_origin()).map(|x| x as f32), 0),
             ]);
-            let count = output.slots.len() as u32;
+            let count = output.vertex_count;
             let job = |start: u32| [description, start, count.min(start + RUN), 0];
             let jobs = jobs_by_window.entry(&output.window).or_default();
             jobs.extend((0..count).step_by(RUN as usize).map(job));

@@ -14,6 +14,8 @@ pub(crate) const NONE: u32 = u32::MAX;
 pub(super) const HAS_MANIFOLDS: u32 = 1;
 pub(super) const ENDS_EARLY: u32 = 2;
 pub(super) const ENDS_IN_PASS: u32 = 4;
+pub(super) const IS_FINE: u32 = 8;
+pub(super) const MARKS_VELOCITIES: u32 = 16;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -65,6 +67,14 @@ pub(crate) struct BodyRecord {
     pub skin: u32,
     pub air: u32,
     pub drift: u32,
+    pub first_strain: u32,
+    pub strain_count: u32,
+    pub saved_strains: u32,
+    pub carriage: u32,
+    pub followed: u32,
+    pub hidden: u32,
+    pub grips: u32,
+    pub padding: u32,
 }
 
 /// `Dispatch`.

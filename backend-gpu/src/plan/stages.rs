@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use pliant_core::Error;
-use pliant_core::internal::Coupling;
+use pliant_core::internal::{self, Coupling};
 
 use super::bodies::{Route, past_limit};
-use super::records::{ENDS_EARLY, ENDS_IN_PASS};
+use super::records::{ENDS_EARLY, ENDS_IN_PASS, MARKS_VELOCITIES};
 use super::rods::RodJobs;
 use super::{DispatchRecord, NONE, Plan};
 use crate::shader::{ITEM_THREADS, Kernel, Width};
@@ -21,15 +21,19 @@ pub(super) type Jobs = Range<usize>;
 /// The jobs of the tiled bodies.
 #[derive(Default)]
 struct Tiled<T> {
-    /// The tiles of each phase.
-    phases: Vec<T>,
+    /// The tiles of each phase: of bodies without tetrahedra, and of those with.
+    phases: Vec<[T; 2]>,
     /// First-phase tiles.
+    tiles: T,
     with_gas: T,
     blown: T,
     ending_early: T,
     /// Runs of slots with contacts beyond their planes, and those that meet dynamic rigids.
     touching: T,
     pushing: T,
+    /// Runs of collision vertices, and of their carriers.
+    following: T,
+    carrying: T,
 }
 
 impl Plan {
@@ -37,13 +41,17 @@ impl Plan {
     pub fn add_stages(&mut self, coupling: &Coupling, store: &Store) -> Result<(), Error> {
         let mut first = 0;
         for width in [Width::Narrow, Width::Wide] {
-            let end = self.bodies.partition_point(|body| body.route <= Route::Whole(width));
-            self.dispatch(Kernel::whole(width), DispatchRecord::of_jobs(first as u32, end - first));
-            first = end;
+            for has_elements in [false, true] {
+                let route = Route::Whole { width, has_elements };
+                let end = self.bodies.partition_point(|body| body.route <= route);
+                let record = DispatchRecord::of_jobs(first as u32, end - first);
+                self.dispatch(Kernel::whole(width, has_elements), record);
+                first = end;
+            }
         }
         let jobs = self.list_tiled(first..self.bodies.len(), store)?;
         let rods = self.list_rods(store)?;
-        self.dispatch(Kernel::OPEN, self.still_going(&jobs.phases[0], 0));
+        self.dispatch(Kernel::OPEN, self.still_going(&jobs.tiles, 0));
         for substep in 0.. {
             let going =
                 self.bodies[first..].iter().take_while(|body| body.record.substeps > substep);
@@ -64,28 +72,29 @@ impl Plan {
         {
             self.add_ties_round(coupling, NONE, projection);
         }
-        self.dispatch(Kernel::CLOSE, self.still_going(&jobs.phases[0], 0));
-        self.dispatch(Kernel::REPORT, self.still_going(&jobs.phases[0], 0));
+        self.dispatch(Kernel::CLOSE, self.still_going(&jobs.tiles, 0));
+        self.dispatch(Kernel::REPORT, self.still_going(&jobs.tiles, 0));
         self.close_rods(&rods);
         Ok(())
     }
 
     fn list_tiled(&mut self, bodies: Range<usize>, store: &Store) -> Result<Tiled<Jobs>, Error> {
-        let mut all = Tiled { phases: vec![Vec::new()], ..Tiled::default() };
+        let mut all = Tiled::<Vec<_>>::default();
         for index in bodies {
             let (planned, record) = (&self.bodies[index], &self.records[index]);
             let layout = store.layout(store.body(planned.slot.index())?);
             let (phases, vertices) = (&layout.schedule().phases, layout.vertex_count());
             let job = |part: usize| [index as u32, part as u32, record.substeps, vertices as u32];
             let mut first_tile = 0;
-            all.phases.resize(all.phases.len().max(phases.len()), Vec::new());
+            all.phases.resize(all.phases.len().max(phases.len()), Default::default());
             for (jobs, tiles) in all.phases.iter_mut().zip(phases) {
-                jobs.extend((first_tile..first_tile + tiles.len()).map(job));
+                jobs[usize::from(record.strain_count > 0)].extend((first_tile..first_tile + tiles.len()).map(job));
                 first_tile += tiles.len();
             }
             let tiles = |is_needed| (0..if is_needed { phases[0].len() } else { 0 }).map(job);
+            all.tiles.extend(tiles(true));
             all.with_gas.extend(tiles(record.pressure > 0.0));
-            all.blown.extend(tiles(record.air != NONE || record.drift != NONE));
+            all.blown.extend(tiles(record.air != NONE || record.drift != NONE || record.flags & MARKS_VELOCITIES != 0));
             all.ending_early
                 .extend(tiles(record.flags & (ENDS_EARLY | ENDS_IN_PASS) == ENDS_EARLY));
             let runs = |is_needed| {
@@ -93,9 +102,20 @@ impl Plan {
             };
             all.touching.extend(runs(record.passes > 0));
             all.pushing.extend(runs(planned.pushes));
+            if let Some(carriage) = internal::carriage(&layout.shared) {
+                let runs = |slots: Range<u32>| {
+                    let job = move |first| [index as u32, first, record.substeps, slots.end];
+                    slots.step_by(ITEM_THREADS).map(job)
+                };
+                all.following.extend(runs(carriage.first_slot..vertices as u32));
+                all.carrying.extend(runs(0..carriage.hidden));
+            }
         }
         Ok(Tiled {
-            phases: all.phases.iter().map(|jobs| self.list(jobs)).collect(),
+            phases: all.phases.iter().map(|both| both.each_ref().map(|jobs| self.list(jobs))).collect(),
+            tiles: self.list(&all.tiles),
+            following: self.list(&all.following),
+            carrying: self.list(&all.carrying),
             with_gas: self.list(&all.with_gas),
             blown: self.list(&all.blown),
             ending_early: self.list(&all.ending_early),
@@ -117,14 +137,17 @@ impl Plan {
         self.dispatch(Kernel::MEASURE, self.still_going(&jobs.with_gas, substep));
         self.dispatch(Kernel::BLOW, self.still_going(&jobs.blown, substep));
         for iteration in 0..iterations {
-            for (phase, tiles) in (0..).zip(&jobs.phases) {
-                let record = self.still_going(tiles, substep);
-                self.dispatch(Kernel::SOLVE, DispatchRecord { iteration, phase, ..record });
+            for (phase, both) in (0..).zip(&jobs.phases) {
+                for (kernel, tiles) in [Kernel::SOLVE, Kernel::SOLVE_SOLIDS].into_iter().zip(both) {
+                    let record = self.still_going(tiles, substep);
+                    self.dispatch(kernel, DispatchRecord { iteration, phase, ..record });
+                }
             }
             self.add_rods_round(rods, substep, iteration);
             self.add_chains_round(substep, iteration);
             self.add_ties_round(coupling, substep, iteration);
         }
+        self.dispatch(Kernel::FOLLOW, self.still_going(&jobs.following, substep));
         self.dispatch(Kernel::END, self.still_going(&jobs.ending_early, substep));
         for iteration in 0..passes {
             let [asking, moving] =
@@ -135,6 +158,7 @@ impl Plan {
             }
             self.dispatch(Kernel::TOUCH, DispatchRecord { iteration, phase: 1, ..moving });
         }
+        self.dispatch(Kernel::LOAD, self.still_going(&jobs.carrying, substep));
     }
 
     fn add_ties_round(&mut self, coupling: &Coupling, substep: u32, iteration: u32) {

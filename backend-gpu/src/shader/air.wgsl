@@ -74,6 +74,9 @@ fn blow_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
     if body.drift != NONE {
         vertex.velocity = carried(body, vertex);
     }
+    if (body.flags & MARKS_VELOCITIES) != 0u && slot >= shapes[body.carriage] {
+        scratch[followed_address(body, slot) + 1u] = vec4(vertex.velocity, 0.0);
+    }
     if body.air != NONE {
         vertex.velocity = blown(body, slot, vertex);
         vertex.velocity = dragged_rope(body, slot, vertex);

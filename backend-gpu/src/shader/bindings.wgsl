@@ -66,6 +66,18 @@ struct Body {
     skin: u32,
     air: u32,
     drift: u32,
+    // Of its tetrahedra: among the points, and in `scratch`.
+    first_strain: u32,
+    strain_count: u32,
+    saved_strains: u32,
+    // Of its collision vertices: in `shapes`, and in `scratch`.
+    carriage: u32,
+    followed: u32,
+    // The slots below this make no contacts.
+    hidden: u32,
+    // In `shapes`: what the friction of each slot is multiplied by.
+    grips: u32,
+    padding: u32,
 }
 
 const HAS_MANIFOLDS = 1u;
@@ -73,6 +85,10 @@ const HAS_MANIFOLDS = 1u;
 const ENDS_EARLY = 2u;
 // That stage is its first contact pass, since no vertex needs another's end.
 const ENDS_IN_PASS = 4u;
+// What f32 rounds off the moves of its tetrahedra goes into the velocities.
+const IS_FINE = 8u;
+// Air or gas acts on its collision vertices, so their velocities from before that are kept.
+const MARKS_VELOCITIES = 16u;
 
 struct Dispatch {
     first_job: u32,
@@ -93,7 +109,7 @@ struct Dispatch {
     sums: u32,
 }
 
-// Position and inverse mass, by slot. The rotations of a body's rods follow its points.
+// Position and inverse mass, by slot. A body's rods and then its tetrahedra follow its points.
 @group(0) @binding(0) var<storage, read_write> points: array<vec4f>;
 // During a step, `w` is the obstacle that the vertex has its plane from.
 @group(0) @binding(1) var<storage, read_write> velocities: array<vec4f>;

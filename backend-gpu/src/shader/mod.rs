@@ -5,7 +5,7 @@ mod pipelines;
 pub(crate) use pipelines::Pipelines;
 
 use pliant_core::internal::{
-    BEARING_SLOP, BUCKLING, MOST_CHAIN_ROUNDS, SOFTNESS_FLOOR, TILE_VERTICES,
+    BEARING_SLOP, BROKEN_VOLUME, BUCKLING, COUPLING, LONGEST_STEP, MOST_NEWTON_STEPS, SQUARINGS, MOST_CHAIN_ROUNDS, SOFTNESS_FLOOR, TILE_VERTICES,
 };
 
 use crate::{constraint, contact, rigid, rod};
@@ -46,6 +46,10 @@ pub(crate) enum Module {
     WholeNarrow,
     WholeWide,
     Tiled,
+    /// The same three, for bodies with tetrahedra.
+    SolidNarrow,
+    SolidWide,
+    SolidTiled,
     Coupling,
     Rods,
     Edit,
@@ -53,10 +57,13 @@ pub(crate) enum Module {
 }
 
 impl Module {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 10] = [
         Self::WholeNarrow,
         Self::WholeWide,
         Self::Tiled,
+        Self::SolidNarrow,
+        Self::SolidWide,
+        Self::SolidTiled,
         Self::Coupling,
         Self::Rods,
         Self::Edit,
@@ -64,32 +71,36 @@ impl Module {
     ];
 
     pub fn source(self) -> String {
+        let has_elements = matches!(self, Self::SolidNarrow | Self::SolidWide | Self::SolidTiled);
         let solver = |kernels: &[&str]| {
             let files =
                 [include_str!("tile.wgsl"), include_str!("skin.wgsl"), include_str!("vertex.wgsl")];
-            files.concat() + &contact::PLANES.concat() + &constraint::source() + &kernels.concat()
+            files.concat() + &contact::PLANES.concat() + &constraint::source(has_elements) + &kernels.concat()
         };
         let gas = concat!(include_str!("surface.wgsl"), include_str!("reduce.wgsl"));
         let stored = include_str!("stored.wgsl");
         let files = match self {
-            Self::WholeNarrow | Self::WholeWide => solver(&[gas, include_str!("whole.wgsl")]),
-            Self::Tiled => {
-                solver(&[gas, stored, include_str!("tiled.wgsl"), include_str!("air.wgsl")])
+            Self::WholeNarrow | Self::WholeWide | Self::SolidNarrow | Self::SolidWide => solver(&[gas, include_str!("whole.wgsl")]),
+            Self::Tiled | Self::SolidTiled => {
+                solver(&[gas, stored, include_str!("tiled.wgsl"), include_str!("air.wgsl"), include_str!("carriage.wgsl")])
             }
             Self::Coupling => solver(&[stored, &contact::PASS.concat(), &rigid::SOURCES.concat()]),
             Self::Rods => rod::SOURCE.to_owned(),
             Self::Edit => include_str!("edit.wgsl").to_owned(),
             Self::Output => [include_str!("surface.wgsl"), include_str!("output.wgsl")].concat(),
         };
-        let width = if self == Self::WholeNarrow { Width::Narrow } else { Width::Wide };
+        let width = if matches!(self, Self::WholeNarrow | Self::SolidNarrow) { Width::Narrow } else { Width::Wide };
         format!(
             "const THREADS = {}u;\nconst ITEM_THREADS = {ITEM_THREADS}u;\nconst TURNS = {TURNS}u;\n\
              const MOST_CHAIN_ROUNDS = {MOST_CHAIN_ROUNDS}u;\nconst SOFTNESS_FLOOR = {SOFTNESS_FLOOR:e};\n\
              const BUCKLING = {BUCKLING:e};\nconst BEARING_SLOP = {BEARING_SLOP:e};\n\
+             const BROKEN_VOLUME = {BROKEN_VOLUME:e};\nconst COUPLING = {COUPLING:e};\n\
+             const LONGEST_STEP = {LONGEST_STEP:e};\nconst SQUARINGS = {SQUARINGS}u;\n\
+             const MOST_NEWTON_STEPS = {MOST_NEWTON_STEPS}u;\n\
              const TILE_VERTICES = {}u;\nconst IS_TILED = {};\n{}{files}",
             width.threads(),
             width.vertices(),
-            matches!(self, Self::Tiled | Self::Coupling),
+            matches!(self, Self::Tiled | Self::SolidTiled | Self::Coupling),
             include_str!("bindings.wgsl"),
         )
     }
@@ -107,6 +118,9 @@ impl Kernel {
     pub const END: Self = Self { module: Module::Tiled, entry: "end_tiles" };
     pub const MEASURE: Self = Self { module: Module::Tiled, entry: "measure_tiles" };
     pub const SOLVE: Self = Self { module: Module::Tiled, entry: "solve_tiles" };
+    pub const SOLVE_SOLIDS: Self = Self { module: Module::SolidTiled, entry: "solve_tiles" };
+    pub const FOLLOW: Self = Self { module: Module::Tiled, entry: "follow_carriers" };
+    pub const LOAD: Self = Self { module: Module::Tiled, entry: "load_carriers" };
     pub const CLOSE: Self = Self { module: Module::Tiled, entry: "close_tiles" };
     pub const REPORT: Self = Self { module: Module::Tiled, entry: "report_tiles" };
     pub const TOUCH: Self = Self { module: Module::Coupling, entry: "touch_vertices" };
@@ -128,8 +142,13 @@ impl Kernel {
         if self == Self::OPEN || self == Self::BLOW { TURNS as u32 } else { 1 }
     }
 
-    pub fn whole(width: Width) -> Self {
-        let module = if width == Width::Narrow { Module::WholeNarrow } else { Module::WholeWide };
+    pub fn whole(width: Width, has_elements: bool) -> Self {
+        let module = match (width, has_elements) {
+            (Width::Narrow, false) => Module::WholeNarrow,
+            (Width::Wide, false) => Module::WholeWide,
+            (Width::Narrow, true) => Module::SolidNarrow,
+            (Width::Wide, true) => Module::SolidWide,
+        };
         Self { module, entry: "step_whole" }
     }
 }

@@ -2,8 +2,21 @@
 
 @group(0) @binding(3) var<storage, read_write> output: array<f32>;
 
+// Where the carriers of an embedded mesh are. Its vertices then take the place of slots.
+var<private> mesh: u32;
+
 fn surface_point(first_vertex: u32, slot: u32) -> vec3f {
-    return points[first_vertex + slot].xyz;
+    if mesh == NONE {
+        return points[first_vertex + slot].xyz;
+    }
+    let at = mesh + 7u * slot;
+    let base = points[first_vertex + surfaces[at]].xyz;
+    let edges = mat3x3(
+        points[first_vertex + surfaces[at + 1u]].xyz - base,
+        points[first_vertex + surfaces[at + 2u]].xyz - base,
+        points[first_vertex + surfaces[at + 3u]].xyz - base,
+    );
+    return base + edges * bitcast<vec3f>(vec3(surfaces[at + 4u], surfaces[at + 5u], surfaces[at + 6u]));
 }
 
 fn put(at: u32, vector: vec3f) {
@@ -21,8 +34,9 @@ fn write_output(group: Group, @builtin(local_invocation_index) lane: u32) {
     let job = lists[dispatch.first_job + job_number(group)];
     // The body's first vertex, its surface, the slot of each of the user's vertices, and its report.
     let source = lists[job.x];
-    // The stride, and where the first position and the first normal go.
+    // The stride, where the first position and the first normal go, and the mesh.
     let places = lists[job.x + 1u];
+    mesh = places.w;
     var origin = list_floats(job.x + 2u).xyz;
     if source.w != NONE && scratch[2u * source.w + 1u].w > 0.0 {
         origin = list_floats(job.x + 3u).xyz;

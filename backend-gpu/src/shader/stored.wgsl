@@ -52,3 +52,8 @@ fn spoiled_if_cut_short(finished: Vertex) -> Vertex {
     vertex.position.x = select(bitcast<f32>(0x7fc00000u | proof), vertex.position.x, proof == 4u);
     return vertex;
 }
+
+// The position and then the velocity that a collision vertex has, unless something touches it.
+fn followed_address(body: Body, slot: u32) -> u32 {
+    return body.followed + 2u * (slot - shapes[body.carriage]);
+}

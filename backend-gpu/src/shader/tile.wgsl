@@ -34,3 +34,11 @@ fn slot_in(body: Body, tile: Tile, index: u32) -> u32 {
 fn parity_offset(body: Body, substep: u32) -> u32 {
     return (substep & 1u) * body.odd_offset;
 }
+
+// Undoes the step for every `stride`th tetrahedron from `first` on.
+fn restore_strains(body: Body, first: u32, stride: u32) {
+    for (var index = first; index < body.strain_count; index += stride) {
+        points[body.first_strain + index] = scratch[body.saved_strains + 2u * index];
+        velocities[body.first_strain + index] = scratch[body.saved_strains + 2u * index + 1u];
+    }
+}

@@ -181,4 +181,5 @@ fn report_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
         points[body.first_vertex + slot] = scratch[body.saved + 2u * slot];
         velocities[body.first_vertex + slot] = scratch[body.saved + 2u * slot + 1u];
     }
+    restore_strains(body, job.tile_number * THREADS + lane, tile_count(body) * THREADS);
 }

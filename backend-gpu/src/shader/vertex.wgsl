@@ -55,7 +55,7 @@ fn open_step(body: Body, slot: u32, stored: Vertex) -> Vertex {
         let per_step = body.frequency / f32(body.substeps);
         vertex.velocity = (list_floats(pin).xyz - vertex.position) * per_step;
     }
-    return with_nearest_plane(body, vertex);
+    return with_nearest_plane(body, slot, vertex);
 }
 
 // Forces and motion. `push` is the gas's impulse on the vertex.

@@ -18,10 +18,15 @@ fn step_whole(group: Group, @builtin(local_invocation_index) lane: u32) {
     let body = bodies[body_index];
     let tile = tile_of(body, 0u);
 
+    // Its tetrahedra then add to the stored velocities.
+    let is_fine = HAS_ELEMENTS && (body.flags & IS_FINE) != 0u;
     var own: array<Vertex, TURNS>;
     for (var turn = 0u; turn < TURNS; turn++) {
         let slot = turn * THREADS + lane;
         if slot < tile.count {
+            if is_fine {
+                scratch[body.saved + slot] = velocities[body.first_vertex + slot];
+            }
             own[turn] = open_step(body, slot, load_vertex(body, slot));
         }
     }
@@ -51,6 +56,9 @@ fn step_whole(group: Group, @builtin(local_invocation_index) lane: u32) {
             let slot = turn * THREADS + lane;
             if slot < tile.count {
                 own[turn] = begin_substep(body, slot, substep, own[turn], areas[turn] * push);
+                if is_fine {
+                    velocities[body.first_vertex + slot] = vec4(own[turn].velocity, 0.0);
+                }
                 tile_points[slot] = point_of(own[turn]);
             }
         }
@@ -62,6 +70,9 @@ fn step_whole(group: Group, @builtin(local_invocation_index) lane: u32) {
             let slot = turn * THREADS + lane;
             if slot < tile.count {
                 own[turn].position = tile_points[slot].xyz;
+                if is_fine {
+                    own[turn].velocity = velocities[body.first_vertex + slot].xyz;
+                }
                 own[turn] = end_substep(body, slot, substep, own[turn]);
             }
         }
@@ -76,6 +87,9 @@ fn step_whole(group: Group, @builtin(local_invocation_index) lane: u32) {
         }
     }
     summary = summary_over_group(lane, summary);
+    if HAS_ELEMENTS {
+        storageBarrier();
+    }
     if lane == 0u {
         report(body_index, summary);
     }
@@ -83,6 +97,11 @@ fn step_whole(group: Group, @builtin(local_invocation_index) lane: u32) {
         let slot = turn * THREADS + lane;
         if slot < tile.count && is_finite(summary) {
             store_vertex(body, slot, land_pin(body, slot, own[turn]));
+        } else if slot < tile.count && is_fine {
+            velocities[body.first_vertex + slot] = scratch[body.saved + slot];
         }
+    }
+    if HAS_ELEMENTS && !is_finite(summary) {
+        restore_strains(body, lane, THREADS);
     }
 }

@@ -76,7 +76,7 @@ impl AutoAttachment {
             Other::Collider(parts, pose) => is_within(parts, *pose, place, offset),
             Other::SoftBody(other) => other.nearest(place, offset + ON_SURFACE).is_some(),
         };
-        let vertices = (0..body.vertex_count() as u32).map(BodyPoint::vertex);
+        let vertices = body.exposed_vertices().map(BodyPoint::vertex);
         let mut points: Vec<_> = vertices.filter(|&point| overlaps(body.position(point))).collect();
 
         match (self.sample_spacing, other) {

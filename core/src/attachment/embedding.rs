@@ -20,6 +20,11 @@ impl Embedding {
         self.0.points.len()
     }
 
+    /// Its vertices, but for those that a collision mesh stands in for.
+    pub fn exposed_vertices(&self) -> impl Iterator<Item = u32> {
+        (0..self.vertex_count() as u32).filter(|&vertex| !self.0.shared.is_hidden(vertex))
+    }
+
     /// In world space.
     pub fn position(&self, point: BodyPoint) -> DVec3 {
         let terms =

@@ -8,6 +8,8 @@ pub use automatic::AutoAttachment;
 pub(crate) use embedding::Embedding;
 pub(crate) use joints::{Anchor, Joined, Joint, Other};
 
+use glam::DVec3;
+
 use crate::{ColliderId, Element, Error, SoftBodyId};
 
 /// A point of a soft body that moves with its vertices. A vertex index converts into one.
@@ -29,7 +31,8 @@ impl BodyPoint {
         Self::in_tetrahedron([a, b, c, a], [weights[0], weights[1], weights[2], 0.0])
     }
 
-    /// A point between four vertices. The barycentric `weights` are 0 or more, and sum to 1.
+    /// A point between four vertices. The barycentric `weights` sum to 1. For an attachment they
+    /// are 0 or more.
     pub fn in_tetrahedron(vertices: [u32; 4], weights: [f32; 4]) -> Self {
         Self { vertices, weights }
     }
@@ -43,6 +46,21 @@ impl BodyPoint {
     pub fn as_vertex(&self) -> Option<u32> {
         let mut weights = self.weights();
         weights.next().filter(|_| weights.next().is_none()).map(|(vertex, _)| vertex)
+    }
+
+    /// Its value of something that the vertices have. The first weight is what the others leave.
+    pub(crate) fn blend(&self, of: impl Fn(u32) -> DVec3) -> DVec3 {
+        let first = of(self.vertices[0]);
+        let towards = |i: usize| (of(self.vertices[i]) - first) * f64::from(self.weights[i]);
+        first + towards(1) + towards(2) + towards(3)
+    }
+
+    /// Checks a point that may lie outside its vertices.
+    pub(crate) fn check_reaching(&self, element: Element, vertex_count: usize) -> Result<(), Error> {
+        self.vertices.iter().try_for_each(|&vertex| element.in_range(vertex, vertex_count))?;
+        let size: f32 = self.weights.iter().map(|weight| weight.abs()).sum();
+        let holds = size.is_finite() && (self.weights.iter().sum::<f32>() - 1.0).abs() < 1e-4 * size;
+        element.require(holds, "weights", self.weights, "finite, and sum to 1")
     }
 
     pub(crate) fn validated(self, element: Element, vertex_count: usize) -> Result<Self, Error> {

@@ -7,7 +7,7 @@ use crate::ConstraintKind;
 /// Something that a [`Backend`](super::Backend) may or may not implement.
 ///
 /// The public views of a step do not yet hold all that moving colliders, sensors, contact reports,
-/// attachments, chains, skinning, wind and a parent's motion need, so a backend of your own should
+/// attachments, chains, tetrahedra, skinning, wind and a parent's motion need, so a backend of your own should
 /// answer `false` for those.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

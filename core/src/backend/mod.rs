@@ -12,7 +12,8 @@ pub use step::{BodyStep, Island, Step, StepReport};
 
 use std::any::Any;
 
-use crate::{Error, RodState, SoftBodySharedSettings, Teleport, Vertex};
+use crate::internal::Strain;
+use crate::{ConstraintKind, Error, RodState, SoftBodySharedSettings, Teleport, Vertex};
 
 /// Holds the vertices of a world's bodies, and advances them.
 ///
@@ -67,6 +68,13 @@ pub trait Backend {
         Err(Error::Unsupported { backend: self.name().to_owned(), feature: Feature::Rods })
     }
 
+    /// The same for tetrahedra, whose state is not yet public.
+    #[doc(hidden)]
+    fn read_strains(&self, _slot: BodySlot, _output: &mut [Strain]) -> Result<(), Error> {
+        let feature = Feature::Constraints(ConstraintKind::Tetrahedron);
+        Err(Error::Unsupported { backend: self.name().to_owned(), feature })
+    }
+
     /// The point that a body's positions are kept relative to, if there is one. Snapshots then lose
     /// no bit of them.
     fn origin(&self, _slot: BodySlot) -> Option<[f64; 3]> {
@@ -118,6 +126,12 @@ pub trait Backend {
     /// The same for [`read_rods`](Self::read_rods).
     fn salvage_rods(&self, slot: BodySlot, output: &mut [RodState]) -> Result<(), Error> {
         self.read_rods(slot, output)
+    }
+
+    /// The same for `read_strains`.
+    #[doc(hidden)]
+    fn salvage_strains(&self, slot: BodySlot, output: &mut [Strain]) -> Result<(), Error> {
+        self.read_strains(slot, output)
     }
 
     /// Return `Some(self)` to let [`World::backend_as`](crate::World::backend_as) find you in a box.
@@ -197,6 +211,14 @@ impl<B: Backend + ?Sized> Backend for Box<B> {
         (**self).salvage_rods(slot, output)
     }
 
+    fn read_strains(&self, slot: BodySlot, output: &mut [Strain]) -> Result<(), Error> {
+        (**self).read_strains(slot, output)
+    }
+
+    fn salvage_strains(&self, slot: BodySlot, output: &mut [Strain]) -> Result<(), Error> {
+        (**self).salvage_strains(slot, output)
+    }
+
     fn origin(&self, slot: BodySlot) -> Option<[f64; 3]> {
         (**self).origin(slot)
     }
@@ -228,6 +250,7 @@ pub struct NewBody<'a> {
     pub(crate) origin: [f64; 3],
     pub(crate) vertices: &'a [Vertex],
     pub(crate) rods: &'a [RodState],
+    pub(crate) strains: &'a [Strain],
 }
 
 impl NewBody<'_> {

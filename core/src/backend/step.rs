@@ -39,7 +39,7 @@ impl<'a> Island<'a> {
     /// How many substeps every member takes: the most that any of them asks for.
     pub fn substeps(&self) -> u32 {
         let bodies = self.members.iter().filter_map(|&index| self.step.bodies.at(index));
-        bodies.map(|body| body.parameters.substeps()).max().unwrap_or(1)
+        bodies.map(|body| body.substeps(self.step.duration)).max().unwrap_or(1)
     }
 
     /// The members.

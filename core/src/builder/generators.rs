@@ -194,7 +194,7 @@ impl SoftBodyBuilder {
         Ok(added)
     }
 
-    fn add_points(&mut self, points: impl Iterator<Item = DVec3>) -> Range<u32> {
+    pub(super) fn add_points(&mut self, points: impl Iterator<Item = DVec3>) -> Range<u32> {
         let start = self.vertices.len() as u32;
         self.vertices.extend(points.map(|point| Vertex::new(narrow(point))));
         start..self.vertices.len() as u32
@@ -202,12 +202,12 @@ impl SoftBodyBuilder {
 }
 
 /// Every node of a block, with x advancing fastest.
-fn lattice(size: UVec3) -> impl Iterator<Item = UVec3> {
+pub(super) fn lattice(size: UVec3) -> impl Iterator<Item = UVec3> {
     (0..size.element_product())
         .map(move |i| UVec3::new(i % size.x, i / size.x % size.y, i / (size.x * size.y)))
 }
 
-fn centred(node: UVec3, size: UVec3, spacing: f32) -> DVec3 {
+pub(super) fn centred(node: UVec3, size: UVec3, spacing: f32) -> DVec3 {
     (node.as_dvec3() - (size - 1).as_dvec3() * 0.5) * f64::from(spacing)
 }
 

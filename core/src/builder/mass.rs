@@ -14,17 +14,18 @@ pub enum Density {
     PerLength(f32),
     /// In kg/m², over the faces. For cloth.
     PerArea(f32),
-    /// In kg/m³, in the volume constraints. A body without any gets the mass of what its faces
-    /// enclose, spread over the faces.
+    /// In kg/m³, in the tetrahedra and volume constraints. A body without any gets the mass of what
+    /// its faces enclose, spread over the faces.
     PerVolume(f32),
 }
 
 impl SoftBodyBuilder {
     /// Spreads `mass` (kg, above 0) over the vertices so far.
     ///
-    /// Each gets a share for the volume around it. A body without volume constraints goes by area,
+    /// Each gets a share for the volume around it. A body without volumes or tetrahedra goes by area,
     /// and one without faces by length. A vertex with nothing around it gets the mean share.
-    /// Pinned vertices count towards the total, and stay pinned.
+    /// Pinned vertices count towards the total, and stay pinned. A solid's materials all get the
+    /// density that this comes to.
     ///
     /// # Errors
     /// Whatever [`validate`](Self::validate) finds, or a bad mass.
@@ -38,7 +39,9 @@ impl SoftBodyBuilder {
             .unwrap_or_else(|| vec![1.0; self.vertices.len()]);
         let mean = total(&shares) / shares.iter().filter(|&&share| share > 0.0).count() as f64;
         shares.iter_mut().filter(|share| **share == 0.0).for_each(|share| *share = mean);
-        self.weigh(&shares, f64::from(mass) / total(&shares))
+        self.constraints.collision_points.iter().for_each(|&(v, _)| shares[v as usize] = 0.0);
+        let mass_per_share = f64::from(mass) / total(&shares);
+        self.weigh(&shares, mass_per_share).map(|()| self.set_solid_density(mass_per_share as f32))
     }
 
     /// Gives each vertex so far the mass of the material around it, in the built pose.
@@ -58,7 +61,7 @@ impl SoftBodyBuilder {
         let shares = match density {
             Density::PerLength(_) => self.length_shares(),
             Density::PerArea(_) => self.area_shares(),
-            Density::PerVolume(_) if self.constraints.volumes.is_empty() => {
+            Density::PerVolume(_) if self.constraints.volumes.is_empty() && self.constraints.tetrahedra.is_empty() => {
                 let needed_by = "a density per volume without volume constraints";
                 let volume = enclosed_volume(&self.faces, |v| self.vertices[v as usize].point())
                     .map_err(|fault| Error::NoVolume { needed_by, fault })?;
@@ -76,7 +79,15 @@ impl SoftBodyBuilder {
                 _ => "a density per area needs faces, and it has none",
             }));
         }
-        self.weigh(&shares, mass_per_share)
+        self.weigh(&shares, mass_per_share)?;
+        if let Density::PerVolume(value) = density {
+            self.set_solid_density(value);
+        }
+        Ok(())
+    }
+
+    fn set_solid_density(&mut self, density: f32) {
+        self.constraints.tetrahedra.iter_mut().for_each(|own| own.material.density = density);
     }
 
     fn weigh(&mut self, shares: &[f64], mass_per_share: f64) -> Result<(), Error> {
@@ -103,7 +114,13 @@ impl SoftBodyBuilder {
 
     fn volume_shares(&self) -> Vec<f64> {
         let tetrahedra = self.constraints.volumes.iter().map(Definition::vertices);
-        self.shares(tetrahedra, |pose| tetrahedron_volume(pose).abs())
+        let mut shares = self.shares(tetrahedra, |pose| tetrahedron_volume(pose).abs());
+        for own in &self.constraints.tetrahedra {
+            let volume = tetrahedron_volume(corners(&self.vertices, own.vertices)).abs();
+            let share = volume * f64::from(own.fill) / 4.0;
+            own.vertices.iter().for_each(|&vertex| shares[vertex as usize] += share);
+        }
+        shares
     }
 
     /// Splits each element's measure evenly among its vertices.

@@ -1,23 +1,28 @@
 //! Describing a soft body.
 
 mod attributes;
+mod cloth;
 mod generators;
 mod mass;
 mod reopen;
 mod sheet;
+mod solid;
 mod tethers;
 mod triangle_bends;
 mod weld;
 
 pub use attributes::{BendType, TetherType, VertexAttributes};
+pub use cloth::ClothMaterial;
 pub use mass::Density;
 pub use weld::RenderMap;
 
 use crate::constraint::Definitions;
 use crate::shared::Resolved;
+use crate::solid::Solid;
+use crate::surface::outer_sides;
 use crate::{
     BendTwist, Chain, ConstraintKind, Dihedral, Edge, Element, Error, Rod, SkinnedVertex,
-    SoftBodySharedSettings, Tether, TriangleBend, Vertex, Volume, check,
+    SoftBodySharedSettings, Tether, Tetrahedron, TriangleBend, Vertex, Volume, check,
 };
 
 /// Collects the vertices, faces and constraints of a soft body.
@@ -29,7 +34,7 @@ use crate::{
 pub struct SoftBodyBuilder {
     vertices: Vec<Vertex>,
     faces: Vec<[u32; 3]>,
-    constraints: Definitions,
+    pub(crate) constraints: Definitions,
 }
 
 impl SoftBodyBuilder {
@@ -165,8 +170,12 @@ impl SoftBodyBuilder {
     /// # Errors
     /// Whatever [`validate`](Self::validate) finds.
     pub fn optimize(self) -> Result<SoftBodySharedSettings, Error> {
-        let resolved = self.resolve()?;
-        Ok(SoftBodySharedSettings::new(self.vertices, self.faces, resolved))
+        let (resolved, mut faces) = (self.resolve()?, self.faces);
+        if faces.is_empty() && resolved.solid.collision.points.is_empty() {
+            let tetrahedra = resolved.solid.tetrahedra.iter().map(Tetrahedron::vertices);
+            faces = outer_sides(&resolved.vertices, tetrahedra);
+        }
+        Ok(SoftBodySharedSettings::new(faces, resolved))
     }
 
     fn resolve(&self) -> Result<Resolved, Error> {
@@ -180,13 +189,20 @@ impl SoftBodyBuilder {
         for (index, face) in self.faces.iter().enumerate() {
             Element::at("face", index).distinct_vertices(face, self.vertices.len())?;
         }
+        self.constraints.check_materials()?;
         let constraints = self.constraints.resolve(&self.vertices)?;
-        Ok(Resolved {
+        let mut vertices = self.vertices.clone();
+        let tetrahedra = &constraints[ConstraintKind::Tetrahedron as usize];
+        let resolved = Resolved {
+            solid: Solid::resolve(&self.constraints, tetrahedra, &mut vertices)?,
+            has_cloth: self.constraints.has_cloth,
             chains: self.constraints.link_chains(&constraints[ConstraintKind::Edge as usize])?,
-            rods: self.constraints.rods.resolve(&self.vertices)?,
+            rods: self.constraints.rods.resolve(&vertices)?,
             skin: self.constraints.skin.resolve(&self.vertices, &self.faces)?,
             constraints,
-        })
+            vertices,
+        };
+        resolved.check_collision_vertices().map(|()| resolved)
     }
 
     /// Checks that the body stays within its limits with this much added.

@@ -4,7 +4,7 @@ use super::SoftBodyBuilder;
 use crate::constraint::Definitions;
 use crate::rod::Rods;
 use crate::{BendTwist, Constraint, ConstraintKind, Dihedral, Edge, Rod, SkinnedVertex};
-use crate::{SoftBodySharedSettings, Tether, TriangleBend, Volume};
+use crate::{SoftBodySharedSettings, Tether, Tetrahedron, TriangleBend, Volume};
 
 macro_rules! lists {
     ($($name:ident: $item:ty = $($field:ident).+;)*) => {$(
@@ -21,6 +21,7 @@ impl SoftBodyBuilder {
         edges_mut: Edge = constraints.edges;
         dihedrals_mut: Dihedral = constraints.dihedrals;
         triangle_bends_mut: TriangleBend = constraints.triangle_bends;
+        tetrahedra_mut: Tetrahedron = constraints.tetrahedra;
         volumes_mut: Volume = constraints.volumes;
         tethers_mut: Tether = constraints.tethers;
         rods_mut: Rod = constraints.rods.rods;
@@ -31,6 +32,7 @@ impl SoftBodyBuilder {
 
 impl SoftBodySharedSettings {
     /// A builder that holds all of this, with every rest value set. Optimizing it gives the same again.
+    /// Only tetrahedra take their rest shape from its pose.
     pub fn to_builder(&self) -> SoftBodyBuilder {
         macro_rules! reopened {
             ($kind:ident, $with_rest:ident) => {{
@@ -44,6 +46,9 @@ impl SoftBodySharedSettings {
             }};
         }
         let constraints = Definitions {
+            tetrahedra: self.tetrahedra().to_vec(),
+            collision_points: self.0.solid.collision.points.clone(),
+            has_cloth: self.0.has_cloth,
             volumes: reopened!(Volume, with_rest_volume),
             dihedrals: reopened!(Dihedral, with_rest_angle),
             triangle_bends: reopened!(TriangleBend, with_rest_height),

@@ -73,14 +73,14 @@ pub(super) fn create(
     constraints.edges.extend(created.filter(|edge| joined.insert(edge.vertices())));
 }
 
-fn hinge_key([a, b, c, d]: [u32; 4]) -> [[u32; 2]; 2] {
+pub(super) fn hinge_key([a, b, c, d]: [u32; 4]) -> [[u32; 2]; 2] {
     [ordered([a, b]), ordered([c, d])]
 }
 
 /// Whether `a`-`b` is a diagonal of a flat rectangle with the other corners `c` and `d`.
 ///
 /// Both ends must be right angles. Half the sides of a grid with alternating diagonals have one.
-fn is_rectangle([a, b, c, d]: [DVec3; 4], tolerance: f32) -> bool {
+pub(super) fn is_rectangle([a, b, c, d]: [DVec3; 4], tolerance: f32) -> bool {
     let sine = libm::sin(tolerance.into());
     let cosine = |u: DVec3, v: DVec3| u.dot(v) / (u.length_squared() * v.length_squared()).sqrt();
     cosine(c - a, d - a).abs() < sine

@@ -21,6 +21,7 @@ pub(super) fn create(
     constraints: &mut Definitions,
 ) {
     let in_volumes = constraints.volumes.iter().flat_map(Definition::vertices);
+    let in_volumes = in_volumes.chain(constraints.tetrahedra.iter().flat_map(|own| own.vertices));
     let is_covered = covered_vertices(vertices.len(), faces, in_volumes);
     let edges = constraints.all_edges();
     let ropes = edges.iter().map(|edge| ordered(edge.vertices()));

@@ -81,8 +81,8 @@ pub struct Constraint<'a> {
 }
 
 impl<'a> Constraint<'a> {
-    /// Its vertices, as given to the kind's `new`. A volume's last two are swapped if that is
-    /// needed to make it positive.
+    /// Its vertices, as given to the kind's `new`. The last two of a volume or a tetrahedron
+    /// are swapped if that is needed to make it positive.
     #[inline]
     pub fn vertices(&self) -> &'a [u32] {
         self.list.vertices_of(self.index)
@@ -95,7 +95,8 @@ impl<'a> Constraint<'a> {
         self.list.rest[self.index]
     }
 
-    /// Its compliance, in the unit that the kind's `with_compliance` gives.
+    /// Its compliance, in the unit that the kind's `with_compliance` gives. For a tetrahedron it
+    /// is one over Young's modulus.
     #[inline]
     pub fn compliance(&self) -> f32 {
         self.list.softness[self.index].compliance

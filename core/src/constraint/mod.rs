@@ -4,6 +4,7 @@ mod dihedral;
 mod edge;
 mod list;
 mod tether;
+mod tetrahedron;
 mod triangle_bend;
 mod volume;
 
@@ -11,6 +12,7 @@ pub use dihedral::Dihedral;
 pub use edge::Edge;
 pub use list::{Constraint, ConstraintList};
 pub use tether::Tether;
+pub use tetrahedron::Tetrahedron;
 pub use triangle_bend::TriangleBend;
 pub use volume::Volume;
 
@@ -19,7 +21,7 @@ use glam::DVec3;
 use crate::rod::Rods;
 use crate::schedule::Bundling;
 use crate::skin::Skin;
-use crate::{Chain, Element, Error, Vertex};
+use crate::{BodyPoint, Chain, Element, Error, Vertex};
 
 /// What the builder needs to know about a kind of constraint on `N` vertices.
 pub(crate) trait Definition<const N: usize> {
@@ -95,6 +97,10 @@ macro_rules! constraint_kinds {
             pub chains: Vec<Chain>,
             pub rods: Rods,
             pub skin: Skin,
+            /// Each collision vertex, in ascending order, with the point that it follows.
+            pub collision_points: Vec<(u32, BodyPoint)>,
+            /// Whether some edges stand for a cloth material.
+            pub has_cloth: bool,
         }
 
         impl Definitions {
@@ -116,6 +122,7 @@ macro_rules! constraint_kinds {
 }
 
 constraint_kinds! {
+    Tetrahedron in tetrahedra, named "tetrahedron";
     Volume in volumes, named "volume";
     Dihedral in dihedrals, named "dihedral";
     TriangleBend in triangle_bends, named "triangle bend";

@@ -5,11 +5,11 @@ use crate::schedule::{Bundling, Pattern};
 use crate::surface::tetrahedron_volume;
 use crate::{Element, Error};
 
-/// Keeps the volume of a tetrahedron, for foam and other solids.
+/// Keeps the volume of a tetrahedron, for foam in Jolt's manner. For a real material, see
+/// [`Tetrahedron`](crate::Tetrahedron).
 ///
 /// The error is six times the difference from the rest volume, as in Jolt, so that compliances
 /// carry over. The volume is signed: a tetrahedron that is pushed through itself springs back.
-#[doc(alias = "tetrahedron")]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Volume {
     vertices: [u32; 4],

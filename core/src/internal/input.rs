@@ -16,6 +16,9 @@ pub struct Input {
     pub h: f32,
     /// One over `h`.
     pub frequency: f32,
+    /// Whether the substep is so short that f32 rounds off much of what tetrahedra move a vertex by.
+    /// What it rounds off must then be added to the velocity.
+    pub is_fine: bool,
     /// How far the origin moves before the first substep. All else is relative to the new origin.
     pub shift: [f32; 3],
     /// Of every free vertex, in m/s².
@@ -32,7 +35,8 @@ pub struct Input {
     pub depenetration: f32,
     /// How often the contacts beyond the lasting planes are solved in a substep. 0 if there are none.
     pub passes: u32,
-    /// Whether those involve rigids or faces, and so must be solved before the next substep begins.
+    /// Whether those involve rigids, faces or collision vertices, and so must be solved before the
+    /// next substep begins.
     pub is_eager: bool,
     /// A slower impact does not bounce, or a resting body would never settle (m/s).
     pub bounce_speed: f32,
@@ -72,6 +76,9 @@ impl Input {
         self.iterations = parameters.position_iterations();
         self.h = step.duration / self.substeps as f32;
         self.frequency = self.h.recip().min(HIGHEST_FREQUENCY);
+        // Gravity then moves a vertex by less than about 32 of the last bit of its position.
+        let is_short = f64::from(self.h * self.h) < 2e-7 * (bounds.max - bounds.min).max_element();
+        self.is_fine = is_short && !step.body.shared.tetrahedra().is_empty();
         self.shift = shift;
         self.acceleration = step.acceleration();
         self.velocity_kept = (1.0 - parameters.linear_damping() * self.h).max(0.0);
@@ -102,7 +109,7 @@ impl Input {
             _ => false,
         };
         self.passes = if needs_only_planes { 0 } else { parameters.contact_passes() };
-        self.is_eager = self.obstacles.iter().any(|o| o.rigid.is_some() || o.meets_faces);
+        self.is_eager = step.body.shared.0.carriage.is_some() || self.obstacles.iter().any(|o| o.rigid.is_some() || o.meets_faces);
         self.bounce_speed = 2.0 * (glam::Vec3::from(self.acceleration) * self.h).length();
 
         let slot_of_vertex = &schedule(&step.body.shared).slot_of_vertex;

@@ -23,15 +23,16 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 pub use crate::adjacency::Adjacency;
-use crate::backend::{BodySlot, BodyStep, Step, StepReport};
+use crate::backend::{BodySlot, BodyStep, NewBody, Step, StepReport};
 pub use crate::geometry::{Aabb, Facet, Facets, Form, Geometry, Nearest, Node, Ridge, Ridges};
 pub use crate::geometry::{RECOVERY_DEPTH, Sides, Tree, along_segment, nearest_on_triangle};
 pub use crate::rod::{RodJoint, RodSchedule, RodSegment};
 pub use crate::schedule::{BLOCK_VERTICES, BUNDLE_VERTICES, TILE_VERTICES};
 pub use crate::schedule::{Bundle, Bundles, Family, Pattern, Schedule, Tile};
 pub use crate::shell::{Patch, Shell};
+pub use crate::solid::{BROKEN_VOLUME, COUPLING, LONGEST_STEP, MOST_NEWTON_STEPS, SQUARINGS, Carriage, Finite, Strain, nearest_rotation};
 pub use crate::vertex::turned_rotation;
-use crate::{Backend, ConstraintKind, Element, Error, SoftBodyId, SoftBodySharedSettings, World};
+use crate::{Backend, ConstraintKind, Element, EmbeddedMesh, Error, SoftBodyId, SoftBodySharedSettings, World};
 
 /// The body's phases and tiles.
 pub fn schedule(shared: &SoftBodySharedSettings) -> &Schedule {
@@ -41,6 +42,41 @@ pub fn schedule(shared: &SoftBodySharedSettings) -> &Schedule {
 /// The body's colours of rods.
 pub fn rod_schedule(shared: &SoftBodySharedSettings) -> &RodSchedule {
     &shared.0.rod_schedule
+}
+
+/// The constants of a tetrahedron.
+pub fn finite(shared: &SoftBodySharedSettings, index: u32) -> Finite {
+    shared.finite(index as usize)
+}
+
+/// The state of each of a new body's tetrahedra.
+pub fn strains<'a>(body: &NewBody<'a>) -> &'a [Strain] {
+    body.strains
+}
+
+/// `None` if the body has no collision vertices.
+pub fn carriage(shared: &SoftBodySharedSettings) -> Option<&Carriage> {
+    shared.0.carriage.as_ref()
+}
+
+/// Whether collision vertices make contacts in place of this vertex.
+pub fn is_hidden(shared: &SoftBodySharedSettings, vertex: u32) -> bool {
+    shared.is_hidden(vertex)
+}
+
+/// By slot, what the friction of its contacts is multiplied by. Empty if all have 1.
+pub fn grips(shared: &SoftBodySharedSettings) -> &[f32] {
+    &shared.0.grips
+}
+
+/// The slots and the weights of what each vertex of a mesh follows.
+pub fn carriers(
+    mesh: &EmbeddedMesh,
+    shared: &SoftBodySharedSettings,
+) -> Result<Vec<([u32; 4], [f32; 4])>, Error> {
+    mesh.check_body(shared.vertices().len())?;
+    let slot = |vertex: u32| schedule(shared).slot_of_vertex[vertex as usize];
+    Ok(mesh.points().iter().map(|point| (point.vertices.map(slot), point.weights)).collect())
 }
 
 /// The matrix and the quaternion by which a teleport turns vectors and rods.
@@ -53,7 +89,7 @@ pub const fn patterns(kind: ConstraintKind) -> &'static [Pattern] {
     kind.bundling().patterns
 }
 
-/// Whether any constraint is damped.
+/// Whether any constraint is damped, other than tetrahedra.
 pub fn has_damping(shared: &SoftBodySharedSettings) -> bool {
     shared.0.has_damping
 }

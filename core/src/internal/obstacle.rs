@@ -42,6 +42,8 @@ pub struct Obstacle {
     pub meets_faces: bool,
     /// The slots that ignore it, in ascending order.
     pub filtered: Option<Arc<[u32]>>,
+    /// The slots below this ignore it too, since collision vertices stand in for them.
+    pub hidden: u32,
 }
 
 /// The material of a contact, or of the body's side of it.
@@ -56,6 +58,13 @@ pub struct Grip {
 }
 
 impl Grip {
+    /// With `scale` times the friction.
+    #[inline]
+    #[must_use]
+    pub fn scaled(self, scale: f32) -> Self {
+        Self { friction: self.friction * scale, static_friction: self.static_friction * scale, ..self }
+    }
+
     /// The contact of a body that has this grip with a surface.
     #[inline]
     pub fn on(self, surface: SurfaceMaterial) -> Self {
@@ -105,6 +114,7 @@ impl Obstacle {
             is_lasting: is_plain && body.parameters.has_manifolds(),
             meets_faces: near.meets_faces,
             filtered,
+            hidden: body.shared.0.carriage.as_ref().map_or(0, |carriage| carriage.hidden),
         }
     }
 
@@ -117,6 +127,6 @@ impl Obstacle {
     /// Whether the vertex in `slot` ignores it.
     #[inline]
     pub fn ignores(&self, slot: u32) -> bool {
-        self.filtered.as_ref().is_some_and(|slots| slots.binary_search(&slot).is_ok())
+        slot < self.hidden || self.filtered.as_ref().is_some_and(|slots| slots.binary_search(&slot).is_ok())
     }
 }

@@ -3,9 +3,8 @@
 use std::sync::OnceLock;
 
 use crate::geometry::{Aabb, Tree};
-use crate::surface::tetrahedron_volume;
-use crate::vertex::corners;
-use crate::{ConstraintKind, SoftBodySharedSettings, shell};
+use crate::surface::outer_sides;
+use crate::{SoftBodySharedSettings, shell};
 
 pub(crate) struct Elements {
     pub surface: Group<3>,
@@ -25,7 +24,7 @@ impl Elements {
     pub fn new(shared: &SoftBodySharedSettings) -> Self {
         let mut triangles = shell::surface(shared);
         if shared.faces().is_empty() {
-            triangles.extend(outer_sides(shared));
+            triangles.extend(outer_sides(shared.vertices(), shared.cells()));
         }
         if triangles.is_empty() {
             triangles.extend((0..shared.vertices().len() as u32).map(|vertex| [vertex; 3]));
@@ -34,7 +33,7 @@ impl Elements {
     }
 
     pub fn solid(&self, shared: &SoftBodySharedSettings) -> &Group<4> {
-        self.solid.get_or_init(|| Group::new(shared, tetrahedra(shared).collect()))
+        self.solid.get_or_init(|| Group::new(shared, shared.cells().collect()))
     }
 }
 
@@ -48,28 +47,4 @@ impl<const N: usize> Group<N> {
 /// Whether it is a true triangle, and not a segment or a lone vertex.
 pub(super) fn is_face([_, b, c]: [u32; 3]) -> bool {
     b != c
-}
-
-fn tetrahedra(shared: &SoftBodySharedSettings) -> impl Iterator<Item = [u32; 4]> {
-    let volumes = shared.constraints(ConstraintKind::Volume).iter();
-    volumes.map(|volume| [0, 1, 2, 3].map(|i| volume.vertices()[i]))
-}
-
-/// The sides that do not lie between two tetrahedra, wound outwards.
-fn outer_sides(shared: &SoftBodySharedSettings) -> Vec<[u32; 3]> {
-    let sides = tetrahedra(shared).flat_map(|[a, b, c, d]| {
-        let is_positive = tetrahedron_volume(corners(shared.vertices(), [a, b, c, d])) > 0.0;
-        let [b, c] = if is_positive { [b, c] } else { [c, b] };
-        [[a, c, b], [a, b, d], [b, c, d], [c, a, d]]
-    });
-    let keyed = |mut side: [u32; 3]| {
-        let lowest = (0..3).min_by_key(|&corner| side[corner]).unwrap_or(0);
-        side.rotate_left(lowest);
-        ([side[0], side[1].min(side[2]), side[1].max(side[2])], side)
-    };
-    let mut sides: Vec<_> = sides.map(keyed).collect();
-    sides.sort_unstable();
-    // A tetrahedron that is listed twice repeats its sides, where a neighbour reverses them.
-    sides.dedup();
-    sides.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() == 1).map(|same| same[0].1).collect()
 }

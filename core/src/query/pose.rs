@@ -6,12 +6,12 @@ use glam::{DVec3, Vec3};
 
 use super::elements::Group;
 use crate::geometry::{Aabb, Tree};
-use crate::surface::tetrahedron_volume;
+use crate::solid::barycentric;
 use crate::{BodyPoint, Bounds, Error, SoftBodySharedSettings};
 
 /// A soft body as it is now. Each tree is refitted on first use.
 pub(crate) struct Pose {
-    pub(super) shared: SoftBodySharedSettings,
+    pub shared: SoftBodySharedSettings,
     pub origin: DVec3,
     /// From `origin`.
     pub points: Vec<Vec3>,
@@ -62,8 +62,12 @@ impl Pose {
         bounds.grown(DVec3::splat(thickness + rounding))
     }
 
-    /// The body's point at `place`, if that is inside a tetrahedron.
+    /// The body's point at `place`, if that is inside a tetrahedron, and not outside the collision
+    /// mesh.
     pub fn in_solid(&self, place: DVec3) -> Option<BodyPoint> {
+        if self.shared.0.carriage.is_some() && self.encloses(place) == Some(false) {
+            return None;
+        }
         let solid = self.shared.elements().solid(&self.shared);
         let tree = self.solid_tree.get_or_init(|| self.refit(solid));
         let mut around = tree.overlapping(Aabb::of([(place - self.origin).as_vec3()]));
@@ -71,12 +75,7 @@ impl Pose {
     }
 
     fn in_tetrahedron(&self, vertices: [u32; 4], place: DVec3) -> Option<BodyPoint> {
-        let corners = self.corners(vertices);
-        let weights = [0, 1, 2, 3].map(|corner| {
-            let mut part = corners;
-            part[corner] = place;
-            (tetrahedron_volume(part) / tetrahedron_volume(corners)) as f32
-        });
+        let weights = barycentric(self.corners(vertices), place);
         let is_inside = weights.iter().all(|weight| (-1e-6..=1.001).contains(weight));
         let tidy = |weight: f32| if weight < 1e-6 { 0.0 } else { weight };
         let sum: f32 = weights.map(tidy).iter().sum();

@@ -123,12 +123,14 @@ impl<'a> Graph<'a> {
 }
 
 impl Schedule {
+    /// Vertices of a lower `run_of` get lower slots.
     pub(crate) fn new(
         vertices: &[Vertex],
         constraints: &[ConstraintList],
         chains: &[Chain],
+        run_of: impl Fn(u32) -> usize,
     ) -> Self {
-        let (vertex_in_slot, runs) = numbering::split_by_position(vertices);
+        let (vertex_in_slot, runs) = numbering::split_by_position(vertices, run_of);
         let mut slot_of_vertex = vec![0; vertices.len()];
         for (slot, &vertex) in (0..).zip(&vertex_in_slot) {
             slot_of_vertex[vertex as usize] = slot;

@@ -16,14 +16,22 @@ struct Point {
     vertex: u32,
 }
 
-/// Returns the vertex in each slot, and each tile's slots.
-pub(super) fn split_by_position(vertices: &[Vertex]) -> (Vec<u32>, Vec<Range<u32>>) {
+/// Returns the vertex in each slot, and each tile's slots. Each run of vertices is cut by itself, and
+/// its last block is filled up from the next.
+pub(super) fn split_by_position(vertices: &[Vertex], run_of: impl Fn(u32) -> usize) -> (Vec<u32>, Vec<Range<u32>>) {
     let mut points: Vec<_> = (0..)
         .zip(vertices)
         .map(|(vertex, built)| Point { position: built.position().into(), vertex })
         .collect();
     let mut runs = Vec::new();
-    split(&mut points, vertices.len().div_ceil(TILE_VERTICES), &mut runs);
+    points.sort_by_key(|point| run_of(point.vertex));
+    let mut start = 0;
+    while let Some(first) = points.get(start).map(|point| run_of(point.vertex)) {
+        let count = points[start..].partition_point(|point| run_of(point.vertex) == first);
+        split(&mut points[start..][..count], count.div_ceil(TILE_VERTICES), &mut runs);
+        start = (start + count).next_multiple_of(BLOCK_VERTICES).min(points.len());
+        runs.last_mut().into_iter().for_each(|last| last.end = start as u32);
+    }
     (points.iter().map(|point| point.vertex).collect(), runs)
 }
 

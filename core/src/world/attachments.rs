@@ -212,7 +212,8 @@ impl<B: Backend> World<B> {
             }
             let mut share = |body: SoftBodyId, point: BodyPoint| {
                 let Some(body) = self.bodies.get_mut(body.0) else { return };
-                point.weights().for_each(|(v, w)| *body.ties.shares.entry(v).or_default() += w);
+                let weights = body.shared.carried(point).weights();
+                weights.for_each(|(v, w)| *body.ties.shares.entry(v).or_default() += w.abs());
             };
             for joint in &joined.joints {
                 share(settings.body, joint.point);

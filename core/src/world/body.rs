@@ -15,8 +15,9 @@ use super::skin::SkinPose;
 use super::sleep::Rest;
 use super::vertex_map::VertexMap;
 use crate::backend::NewBody;
-use crate::internal::{Air, origin_shift};
+use crate::internal::{Air, Strain, origin_shift};
 use crate::query::PoseCache;
+use crate::substeps::DEFAULT_SUBSTEPS;
 use crate::vertex::{narrow, turned_rotation, widen};
 use crate::{
     Bounds, Contact, Element, Error, Rod, RodState, SoftBodyCreationSettings, SoftBodyParameters,
@@ -60,6 +61,8 @@ pub(crate) struct Body {
     pub nearby: Vec<Nearby>,
 
     // What the last step found.
+    /// Its substeps, and its length in s.
+    pub last_step: (u32, f32),
     pub contacts: Vec<Contact>,
     /// In ascending order.
     pub partners: Vec<Partner>,
@@ -97,6 +100,7 @@ impl Body {
             origin: (position + shift).into(),
             vertices: &vertices,
             rods: &rods,
+            strains: &vec![Strain::default(); shared.tetrahedra().len()],
         })?;
         let moves = |vertex: &Vertex| vertex.is_pinned() && vertex.velocity() != [0.0; 3];
 
@@ -109,7 +113,7 @@ impl Body {
             rest: Rest::default(),
             moving_pins: (0..)
                 .zip(&vertices)
-                .filter(|(_, own)| moves(own))
+                .filter(|&(v, own)| moves(own) && shared.collision_point(v).is_none())
                 .map(|(v, _)| v)
                 .collect(),
             links: Link::all(shared),
@@ -129,6 +133,7 @@ impl Body {
             ties: TieTable::default(),
             drag: 0.0,
             nearby: Vec::new(),
+            last_step: (0, 0.0),
             contacts: Vec::new(),
             partners: Vec::new(),
             next_partners: Vec::new(),
@@ -137,6 +142,22 @@ impl Body {
 
     pub fn vertex_count(&self) -> usize {
         self.shared.vertices().len()
+    }
+
+    /// How many it asks for, in a step of `duration` seconds.
+    pub fn substeps(&self, duration: f32) -> u32 {
+        let SoftBodyParameters { substeps, auto_substeps, .. } = self.parameters;
+        if !auto_substeps {
+            return substeps;
+        }
+        self.shared.needed_substeps(duration).max(DEFAULT_SUBSTEPS).min(substeps)
+    }
+
+    /// The index and the mass of each vertex that is neither pinned nor a collision vertex.
+    pub fn free_vertices(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
+        let has_mass = |&v: &u32| self.inv_mass(v) > 0.0 && self.shared.collision_point(v).is_none();
+        let free = (0..self.vertex_count() as u32).filter(has_mass);
+        free.map(|vertex| (vertex as usize, f64::from(self.inv_mass(vertex)).recip()))
     }
 
     pub fn slot(&self, vertex: u32) -> u32 {
@@ -161,10 +182,7 @@ impl Body {
         if load == DVec3::ZERO {
             return load;
         }
-        let mass = self.free_mass.unwrap_or_else(|| {
-            let inv_masses = (0..self.vertex_count() as u32).map(|v| f64::from(self.inv_mass(v)));
-            inv_masses.filter(|&inv_mass| inv_mass > 0.0).map(f64::recip).sum()
-        });
+        let mass = self.free_mass.unwrap_or_else(|| self.free_vertices().map(|own| own.1).sum());
         self.free_mass = Some(mass);
         if mass > 0.0 { load / mass } else { DVec3::ZERO }
     }

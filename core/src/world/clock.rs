@@ -6,7 +6,7 @@ use super::step::Start;
 use super::vertex_map::VertexMap;
 use super::{Body, SoftBodyId, World};
 use crate::backend::{BodySlot, Quantity};
-use crate::vertex::{narrow, widen};
+use crate::vertex::widen;
 use crate::{Backend, Element, Error};
 
 const IN_WORLD: Quantity = Quantity::PositionFrom([0.0; 3]);
@@ -202,8 +202,7 @@ impl Body {
     fn gather_forces(&mut self, dt: f32) {
         self.held.impulse += std::mem::take(&mut self.force) * f64::from(dt);
         for (vertex, force) in self.vertex_forces.iter() {
-            let before = widen(self.held.vertex_impulses.get(vertex).unwrap_or_default());
-            self.held.vertex_impulses.set(vertex, narrow(before + widen(force) * f64::from(dt)));
+            self.held.vertex_impulses.add(vertex, widen(force) * f64::from(dt));
         }
         self.vertex_forces.clear();
     }

@@ -17,7 +17,7 @@ impl<B: Backend> World<B> {
         position: impl Into<[f32; 3]>,
     ) -> Result<(), Error> {
         let position = position.into();
-        let (state, element) = self.vertex(body, vertex)?;
+        let (state, element) = self.own_vertex(body, vertex)?;
         element.finite("position", position)?;
         let bounds = state.extent.bounds().including(widen(position));
         element.finite("the body's size with it", bounds.size())?;
@@ -33,7 +33,7 @@ impl<B: Backend> World<B> {
         velocity: impl Into<[f32; 3]>,
     ) -> Result<(), Error> {
         let velocity = velocity.into();
-        self.vertex(body, vertex)?.1.finite("velocity", velocity)?;
+        self.own_vertex(body, vertex)?.1.finite("velocity", velocity)?;
         let state = self.edit(body, Edit::Velocity(vertex, velocity))?;
         state.extent.set_speed(widen(velocity).length());
         if state.inv_mass(vertex) == 0.0 && velocity != [0.0; 3] {
@@ -44,7 +44,8 @@ impl<B: Backend> World<B> {
         Ok(())
     }
 
-    /// One over a vertex's mass, in 1/kg. It is 0 for a pin.
+    /// One over a vertex's mass, in 1/kg. It is 0 for a pin. A collision vertex has no mass, and this is
+    /// what colliders feel of it.
     pub fn inv_mass(&self, body: SoftBodyId, vertex: u32) -> Result<f32, Error> {
         Ok(self.vertex(body, vertex)?.0.inv_mass(vertex))
     }
@@ -57,7 +58,7 @@ impl<B: Backend> World<B> {
         vertex: u32,
         inv_mass: f32,
     ) -> Result<(), Error> {
-        let (state, element) = self.vertex(body, vertex)?;
+        let (state, element) = self.own_vertex(body, vertex)?;
         element.non_negative("inverse mass", inv_mass)?;
         if inv_mass == 0.0 && state.inv_mass(vertex) > 0.0 {
             self.edit(body, Edit::Velocity(vertex, [0.0; 3]))?;
@@ -68,7 +69,7 @@ impl<B: Backend> World<B> {
             state.pin_targets.remove(vertex);
             state.moving_pins.remove(&vertex);
         }
-        Ok(())
+        self.reweigh_riders(body, vertex)
     }
 
     /// Moves a pinned vertex smoothly to `target` (m) during the next step, and stops it there.
@@ -82,7 +83,7 @@ impl<B: Backend> World<B> {
         target: impl Into<[f32; 3]>,
     ) -> Result<(), Error> {
         let target = target.into();
-        let (state, element) = self.vertex(body, vertex)?;
+        let (state, element) = self.own_vertex(body, vertex)?;
         element.finite("target", target)?;
         if state.inv_mass(vertex) > 0.0 {
             return Err(Error::NotPinned { vertex });
@@ -115,11 +116,14 @@ impl<B: Backend> World<B> {
     ) -> Result<(), Error> {
         let force = force.into();
         let (state, element) = self.vertex(body, vertex)?;
-        let total =
-            narrow(widen(force) + widen(state.vertex_forces.get(vertex).unwrap_or_default()));
-        element.finite("force", total)?;
+        let shares = state.shared.carried(vertex.into()).weights();
+        let shares = shares.map(|(carrier, weight)| (carrier, widen(force) * f64::from(weight)));
+        for (carrier, share) in shares.clone() {
+            element.finite("force", state.vertex_forces.sum(carrier, share))?;
+        }
         self.require(Feature::VertexForces)?;
-        self.disturb(body)?.vertex_forces.set(vertex, total);
+        let forces = &mut self.disturb(body)?.vertex_forces;
+        shares.for_each(|(carrier, share)| forces.add(carrier, share));
         Ok(())
     }
 
@@ -146,8 +150,12 @@ impl<B: Backend> World<B> {
         let impulse = impulse.into();
         let (state, element) = self.vertex(body, vertex)?;
         element.finite("impulse", impulse)?;
-        let gain = impulse.map(|x| x * state.inv_mass(vertex));
-        self.add_velocity(body, Edit::AddVelocity(vertex, gain), gain)
+        for (carrier, weight) in state.shared.carried(vertex.into()).weights() {
+            let inv_mass = self.body(body)?.inv_mass(carrier);
+            let gain = impulse.map(|x| x * weight * inv_mass);
+            self.add_velocity(body, Edit::AddVelocity(carrier, gain), gain)?;
+        }
+        Ok(())
     }
 
     fn add_velocity(&mut self, body: SoftBodyId, edit: Edit, gain: [f32; 3]) -> Result<(), Error> {
@@ -156,6 +164,17 @@ impl<B: Backend> World<B> {
         BODY.non_negative("the speed after the impulse", top_speed as f32)?;
         self.edit(body, edit)?.extent.add_speed(gain);
         Ok(())
+    }
+
+    /// The same for a vertex that can be placed or weighed.
+    fn own_vertex(&self, body: SoftBodyId, vertex: u32) -> Result<(&Body, Element), Error> {
+        let (state, element) = self.vertex(body, vertex)?;
+        if state.shared.collision_point(vertex).is_some() {
+            return Err(element.degenerate(
+                "a collision vertex only follows others: change those, or hold it with an attachment",
+            ));
+        }
+        Ok((state, element))
     }
 
     /// Checks the id and the index.

@@ -123,13 +123,14 @@ impl<B: Backend> World<B> {
         coupling.chain_nodes.clear();
         marks.fill(NONE);
         for members in self.islands.iter() {
-            let most = |count: fn(&Body) -> u32| {
+            let most = |count: &dyn Fn(&Body) -> u32| {
                 members.iter().filter_map(|&index| bodies.at(index)).map(count).max().unwrap_or(1)
             };
             let (substeps, first_tie) =
-                (most(|body| body.parameters.substeps), coupling.ties.len());
-            let iterations = most(|body| body.parameters.position_iterations);
-            let passes = most(|body| body.parameters.contact_passes());
+                (most(&|body| body.substeps(duration)), coupling.ties.len());
+            let iterations = most(&|body| body.parameters.position_iterations);
+            let passes = most(&|body| body.parameters.contact_passes());
+            bodies.each_of(members, |_, body| body.last_step = (substeps, duration));
             let mut island = Island {
                 first_rigid: coupling.rigids.len(),
                 substeps,
@@ -264,7 +265,7 @@ impl Island<'_> {
         let collider_mass =
             collider.and_then(|(_, state)| state.collider.mass()).filter(|_| !self.is_solo);
         let holds = collider_mass.is_none() && second.is_none() && joint.length == 0.0;
-        let held = joint.point.as_vertex().filter(|_| holds);
+        let held = body.shared.carried(joint.point).as_vertex().filter(|_| holds);
         if inv_mass == 0.0 && collider_mass.is_none() {
             let end = collider.map_or(anchor, |(_, state)| state.flight.carry(anchor));
             return held.into_iter().for_each(|pin| body.pin_targets.set(pin, narrow(end)));
@@ -301,8 +302,9 @@ impl Island<'_> {
 /// a vertex's mass (Tonge and others, "Mass splitting for jitter-free parallel rigid body simulation").
 fn tie_end(bodies: &Arena<Body>, id: SoftBodyId, point: BodyPoint, sign: f32) -> Option<TieEnd> {
     let body = bodies.get(id.0)?;
+    let point = body.shared.carried(point);
     let share = |vertex| body.ties.shares.get(&vertex).copied().unwrap_or(1.0);
-    let inv_mass = point.weights().map(|(v, weight)| weight * share(v) * body.inv_mass(v)).sum();
+    let inv_mass = point.weights().map(|(v, weight)| weight.abs() * share(v) * body.inv_mass(v)).sum();
     let (slots, weights) = (point.vertices.map(|v| body.slot(v)), point.weights.map(|w| w * sign));
     Some(TieEnd { body: BodySlot(id.0.index), slots, weights, inv_mass })
 }

@@ -25,6 +25,7 @@ mod rods;
 pub(crate) mod skin;
 pub(crate) mod sleep;
 pub(crate) mod snapshot;
+mod solids;
 mod step;
 pub(crate) mod vertex_map;
 

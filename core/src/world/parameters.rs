@@ -1,8 +1,8 @@
 //! Changing a body's settings while it runs.
 
-use super::{SoftBodyId, World};
+use super::{Body, SoftBodyId, World};
 use crate::backend::Feature;
-use crate::{Backend, Error, SoftBodyParameters, SoftBodySharedSettings};
+use crate::{Backend, Error, SoftBodyParameters, SoftBodySharedSettings, SubstepReport};
 
 macro_rules! setters {
     ($($setter:ident sets $field:ident: $type:ty;)*) => {$(
@@ -22,8 +22,26 @@ impl<B: Backend> World<B> {
         Ok(&self.body(body)?.parameters)
     }
 
+    /// Changes what [`with_substeps`](crate::SoftBodyCreationSettings::with_substeps) set, from the
+    /// next step on.
+    pub fn set_substeps(&mut self, body: SoftBodyId, substeps: u32) -> Result<(), Error> {
+        let old = self.parameters(body)?;
+        self.set_parameters(body, SoftBodyParameters { substeps, auto_substeps: false, ..*old })
+    }
+
+    /// The same for [`with_auto_substeps`](crate::SoftBodyCreationSettings::with_auto_substeps).
+    pub fn set_auto_substeps(&mut self, body: SoftBodyId, limit: u32) -> Result<(), Error> {
+        let old = self.parameters(body)?;
+        self.set_parameters(body, SoftBodyParameters { substeps: limit, auto_substeps: true, ..*old })
+    }
+
+    /// How many substeps a body's last step had, and whether its materials needed more.
+    pub fn substep_report(&self, body: SoftBodyId) -> Result<SubstepReport, Error> {
+        let Body { shared, last_step: (used, duration), .. } = self.body(body)?;
+        Ok(SubstepReport { used: *used, needed: shared.needed_substeps(*duration) })
+    }
+
     setters! {
-        set_substeps sets substeps: u32;
         set_position_iterations sets position_iterations: u32;
         set_linear_damping sets linear_damping: f32;
         set_speed_limit sets speed_limit: f32;

@@ -6,7 +6,7 @@ use super::{SoftBodyId, World};
 use crate::backend::Quantity;
 use crate::surface::{signed_volume, tetrahedron_volume, vertex_normals};
 use crate::vertex::widen;
-use crate::{Backend, Bounds, ConstraintKind, Element, Error, SoftBodySharedSettings, check};
+use crate::{Backend, Bounds, Element, Error, SoftBodySharedSettings, check};
 
 impl<B: Backend> World<B> {
     /// The settings that a body was made from: its faces and constraints.
@@ -98,24 +98,21 @@ impl<B: Backend> World<B> {
     }
 
     /// The current volume, in m³: that inside the faces if they are closed, or else that of the
-    /// volume constraints. It is negative for a body that has been turned inside-out.
+    /// tetrahedra and volume constraints. It is negative for a body that has been turned inside-out.
     ///
     /// # Errors
     /// The body has neither.
     pub fn volume(&self, body: SoftBodyId) -> Result<f32, Error> {
         let shared = &self.body(body)?.shared;
-        let tetrahedra = shared.constraints(ConstraintKind::Volume);
+        let tetrahedra = shared.cells();
         let (_, positions) = self.centred_positions(body)?;
         let point = |vertex: u32| widen(positions[vertex as usize]);
         let volume = match shared.enclosed_volume() {
             Ok(_) => signed_volume(shared.faces(), point),
-            Err(fault) if tetrahedra.is_empty() => {
+            Err(fault) if tetrahedra.clone().next().is_none() => {
                 return Err(Error::NoVolume { needed_by: "reading the volume", fault });
             }
-            Err(_) => tetrahedra
-                .iter()
-                .map(|volume| tetrahedron_volume([0, 1, 2, 3].map(|i| point(volume.vertices()[i]))))
-                .sum(),
+            Err(_) => tetrahedra.map(|own| tetrahedron_volume(own.map(point))).sum(),
         };
         Ok(volume as f32)
     }

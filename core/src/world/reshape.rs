@@ -16,7 +16,7 @@ impl<B: Backend> World<B> {
     /// vertex buffer must be bound again.
     ///
     /// # Errors
-    /// The number of vertices or rods differs, or the body's settings or the backend do not allow it.
+    /// The number of vertices or rods differs, or which are collision vertices. Or the body's settings or the backend do not allow it.
     pub fn set_shared_settings(
         &mut self,
         body: SoftBodyId,
@@ -33,10 +33,15 @@ impl<B: Backend> World<B> {
             sizes(shared),
             "the body's",
         )?;
+        let is_alike = |v| shared.collision_point(v).is_some() == old.shared.collision_point(v).is_some();
+        if !(0..old.vertex_count() as u32).all(is_alike) {
+            return Err(element.degenerate("its collision vertices must be the body's"));
+        }
         self.check_body(&old.parameters, shared)?;
         self.collect_step()?;
         let mut new = self.body(body)?.clone();
         let mut state = self.fetch(body.slot(), &mut new)?;
+        state.fit_solid(&new.shared, shared);
         // A pin that the old skin led would keep its velocity for ever.
         for (index, vertex) in (0..).zip(&mut state.vertices) {
             if vertex.is_pinned() && !new.moving_pins.contains(&index) {
@@ -91,6 +96,7 @@ impl<B: Backend> World<B> {
 
 impl BodyState {
     pub fn with<'a>(&'a self, shared: &'a SoftBodySharedSettings) -> NewBody<'a> {
-        NewBody { shared, origin: self.origin, vertices: &self.vertices, rods: &self.rods }
+        let Self { origin, vertices, rods, strains } = self;
+        NewBody { shared, origin: *origin, vertices, rods, strains }
     }
 }

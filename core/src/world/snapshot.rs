@@ -9,7 +9,7 @@ use super::extent::Extent;
 use super::sleep::{Sleepers, Upheaval};
 use super::{Arena, Body, ColliderId, ColliderState, SoftBodyId, World};
 use crate::backend::{BodySlot, Feature, Quantity};
-use crate::internal::identity;
+use crate::internal::{Strain, identity};
 use crate::vertex::widen;
 use crate::{Backend, Bounds, ContactPair, Error, Event, RodState};
 use crate::{SoftBodySharedSettings, Vertex, Wind};
@@ -45,6 +45,7 @@ pub(crate) struct BodyState {
     /// Relative to `origin`.
     pub vertices: Vec<Vertex>,
     pub rods: Vec<RodState>,
+    pub strains: Vec<Strain>,
 }
 
 impl std::fmt::Debug for Snapshot {
@@ -237,12 +238,18 @@ impl<B: Backend> World<B> {
             (false, true) => self.backend.salvage_rods(slot, &mut rods)?,
             (false, false) => self.backend.read_rods(slot, &mut rods)?,
         }
+        let mut strains = vec![Strain::default(); body.shared.tetrahedra().len()];
+        match (strains.is_empty(), is_salvaged) {
+            (true, _) => {}
+            (false, true) => self.backend.salvage_strains(slot, &mut strains)?,
+            (false, false) => self.backend.read_strains(slot, &mut strains)?,
+        }
         if is_salvaged {
             let bounds = Bounds::of(vertices.iter().map(Vertex::point)).moved(origin.into());
             body.extent = Extent::new(bounds, top_speed(&vertices));
             body.pin_targets.clear();
             body.rest = Default::default();
         }
-        Ok(BodyState { origin, vertices, rods })
+        Ok(BodyState { origin, vertices, rods, strains })
     }
 }

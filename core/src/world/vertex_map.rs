@@ -1,5 +1,9 @@
 //! A vector for some of a body's vertices.
 
+use glam::DVec3;
+
+use crate::vertex::{narrow, widen};
+
 /// Edits take constant time, and clearing keeps the memory, so a steady frame allocates nothing.
 #[derive(Clone, Default)]
 pub(crate) struct VertexMap {
@@ -26,6 +30,15 @@ impl VertexMap {
         self.places.resize(self.places.len().max(vertex as usize + 1), 0);
         self.places[vertex as usize] = self.entries.len() as u32;
         self.entries.push((vertex, value));
+    }
+
+    /// Its value, or zero, plus `change`.
+    pub fn sum(&self, vertex: u32, change: DVec3) -> [f32; 3] {
+        narrow(widen(self.get(vertex).unwrap_or_default()) + change)
+    }
+
+    pub fn add(&mut self, vertex: u32, change: DVec3) {
+        self.set(vertex, self.sum(vertex, change));
     }
 
     pub fn remove(&mut self, vertex: u32) {

@@ -28,6 +28,7 @@ records! {
         drag: f64,
         reach: f32,
         air: Option<[f32; 3]>,
+        last_step: (u32, f32),
         contacts: Vec<Contact>,
         partners: Vec<(Id, bool)>,
     }, derived {
@@ -47,6 +48,7 @@ records! {
     };
     Parameters for crate::SoftBodyParameters {
         substeps: u32,
+        auto_substeps: bool,
         position_iterations: u32,
         velocity_iterations: u32,
         projection_iterations: u32,
@@ -127,12 +129,13 @@ conversions! {
 /// A vector for some vertices.
 type Sparse = Vec<(u32, [f32; 3])>;
 
-/// A body's vertices and rods, and what is pending for single vertices.
+/// A body's vertices, rods and tetrahedra, and what is pending for single vertices.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Vertices {
     origin: [f64; 3],
     vertices: Vec<Vertex>,
     rods: Vec<RodState>,
+    strains: Vec<[f32; 7]>,
     forces: Sparse,
     held_impulses: Sparse,
     pin_targets: Sparse,
@@ -144,6 +147,7 @@ impl Vertices {
             origin: state.origin,
             vertices: save_all(&state.vertices, tables),
             rods: save_all(&state.rods, tables),
+            strains: state.strains.clone(),
             forces: body.vertex_forces.iter().collect(),
             held_impulses: body.held.vertex_impulses.iter().collect(),
             pin_targets: body.pin_targets.iter().collect(),
@@ -173,6 +177,6 @@ impl Vertices {
                 body.set_inv_mass(index, vertex.inv_mass());
             }
         }
-        Ok(BodyState { origin: self.origin, vertices, rods: load_all(self.rods, tables)? })
+        Ok(BodyState { origin: self.origin, vertices, rods: load_all(self.rods, tables)?, strains: self.strains })
     }
 }

@@ -68,7 +68,7 @@ macro_rules! conversions {
 pub(super) use conversions;
 
 conversions!(bool, u32, u64, f32, f64, [bool; 3], [u32; 2], [u32; 4], [f32; 2], [f32; 3], [f32; 4]);
-conversions!([[f32; 3]; 2], [[f32; 3]; 3]);
+conversions!([f32; 7], [[f32; 3]; 2], [[f32; 3]; 3]);
 conversions! {
     [f32; 3] as Vec3: Vec3::into, Vec3::from;
     [f64; 3] as DVec3: DVec3::into, DVec3::from;

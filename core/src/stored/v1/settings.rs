@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::attachment::BodyPoint;
 use super::record::{Record, load_all, records, save_all};
 use super::tables::{Loaded, Saved, look_up};
 use crate::internal::identity;
@@ -24,6 +25,10 @@ pub(in crate::stored) struct Settings {
     bend_twists: Vec<BendTwist>,
     inverse_binds: Vec<[[f32; 4]; 4]>,
     skinned_vertices: Vec<SkinnedVertex>,
+    tetrahedra: Vec<Tetrahedron>,
+    /// Each collision vertex, in ascending order, with the point that it follows.
+    collision_points: Vec<(u32, BodyPoint)>,
+    has_cloth: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,6 +41,14 @@ struct Constraint<V> {
 
 records! {
     Vertex for crate::Vertex { position: [f32; 3], velocity: [f32; 3], inv_mass: f32 };
+    Tetrahedron for crate::Tetrahedron { vertices: [u32; 4], material: SolidMaterial, fill: f32 };
+    SolidMaterial for crate::SolidMaterial {
+        youngs_modulus: f32,
+        poissons_ratio: f32,
+        density: f32,
+        damping: f32,
+        friction: f32,
+    };
     Rod for crate::Rod {
         vertices: [u32; 2],
         rest_length: Option<f32>,
@@ -68,12 +81,15 @@ impl Settings {
             bend_twists: save_all(shared.bend_twists(), tables),
             inverse_binds: shared.inverse_binds().to_vec(),
             skinned_vertices: save_all(shared.skinned_vertices(), tables),
+            collision_points: save_all(&shared.0.solid.collision.points, tables),
+            has_cloth: shared.0.has_cloth,
             ..Self::default()
         };
         // A match, so that a new kind cannot be left out in silence.
         for &kind in ConstraintKind::ALL {
             let list = shared.constraints(kind);
             match kind {
+                ConstraintKind::Tetrahedron => record.tetrahedra = save_all(shared.tetrahedra(), tables),
                 ConstraintKind::Edge => record.edges = save_list(list),
                 ConstraintKind::Dihedral => record.dihedrals = save_list(list),
                 ConstraintKind::TriangleBend => record.triangle_bends = save_list(list),
@@ -108,6 +124,13 @@ impl Settings {
         add!(add_bend_twist, load_all(self.bend_twists, tables)?);
         add!(add_joint, self.inverse_binds);
         add!(add_skinned_vertex, load_all(self.skinned_vertices, tables)?);
+        add!(add_tetrahedron, load_all(self.tetrahedra, tables)?);
+        let points: Vec<(u32, _)> = load_all(self.collision_points, tables)?;
+        let is_listed = points.last().is_none_or(|last| (last.0 as usize) < builder.vertices().len());
+        if !(is_listed && points.is_sorted_by(|a, b| a.0 < b.0)) {
+            return Err(Error::DamagedFile("its collision vertices are out of order or range".into()));
+        }
+        (builder.constraints.collision_points, builder.constraints.has_cloth) = (points, self.has_cloth);
         for (vertices, compliance) in self.chains {
             builder.add_chain(&vertices, compliance);
         }

@@ -50,6 +50,13 @@ fn vertices(element: Element, body: &Body, state: &BodyState) -> Result<(), Erro
     for (index, vertex) in state.vertices.iter().enumerate() {
         vertex.validate(Element::at("vertex", index))?;
     }
+    let count = state.strains.len();
+    let fits = count == body.shared.tetrahedra().len();
+    element.require(fits, "the number of strains", count, "that of its tetrahedra")?;
+    for (index, strain) in state.strains.iter().enumerate() {
+        let is_finite = strain.iter().all(|part| part.is_finite());
+        Element::at("tetrahedron", index).require(is_finite, "strain", strain, "finite")?;
+    }
     let count = state.rods.len();
     let fits = count == body.shared.rods().len();
     element.require(fits, "the number of rod states", count, "that of its rods")?;
@@ -76,6 +83,7 @@ fn estimates(element: Element, body: &Body) -> Result<(), Error> {
         element.require(value >= 0.0, "a speed or reach", value, "0 or more")?;
     }
     element.finite("the air's velocity", body.air.map_or([0.0; 3], |air| air.velocity.into()))?;
+    element.non_negative("the length of its last step", body.last_step.1)?;
     element.non_negative("its time of settling", body.rest.slow_time)?;
     element.non_negative("its time at rest", body.rest.still_time)
 }

@@ -1,0 +1,153 @@
+//! Cloth in physical units: edges and bends whose compliances follow from the faces.
+
+use std::collections::{BTreeMap, HashSet};
+
+use glam::DVec3;
+
+use super::sheet::{hinge_key, is_rectangle};
+use super::{Density, SoftBodyBuilder, VertexAttributes};
+use crate::surface::{area_vector, ordered, sorted_sides};
+use crate::vertex::corners;
+use crate::{Dihedral, Edge, Element, Error, check};
+
+/// A fabric in physical units: a cloth of it behaves alike at every resolution.
+///
+/// The default is a light woven cloth: 0.2 kg/m², 500 N/m of stretch and 10⁻⁵ N m of bending.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ClothMaterial {
+    mass_per_area: f32,
+    stretch_stiffness: f32,
+    shear_stiffness: Option<f32>,
+    bend_stiffness: f32,
+}
+
+impl Default for ClothMaterial {
+    fn default() -> Self {
+        Self::new(0.2, 500.0).with_bend_stiffness(1e-5)
+    }
+}
+
+impl ClothMaterial {
+    /// A fabric of this mass per area (kg/m², above 0) and stretch stiffness (N/m, above 0). A strip
+    /// that is `w` wide gets longer by the share `F / (w stiffness)` under a force `F`.
+    pub fn new(mass_per_area: f32, stretch_stiffness: f32) -> Self {
+        Self { mass_per_area, stretch_stiffness, shear_stiffness: None, bend_stiffness: 0.0 }
+    }
+
+    /// Sets the force per width that would shear it by 1 rad (N/m, above 0). The default is 3/8 of
+    /// the stretch stiffness, as in a film. Woven cloth has far less.
+    ///
+    /// It acts where two faces form a rectangle, whose sides are then the threads. Other faces have
+    /// no such directions, and keep the default.
+    #[must_use]
+    pub fn with_shear_stiffness(self, stiffness: f32) -> Self {
+        Self { shear_stiffness: Some(stiffness), ..self }
+    }
+
+    /// Sets the moment per width that would bend it to a radius of 1 m (N m, 0 or more, default 0).
+    #[must_use]
+    pub fn with_bend_stiffness(self, bend_stiffness: f32) -> Self {
+        Self { bend_stiffness, ..self }
+    }
+
+    /// In kg/m².
+    pub fn mass_per_area(&self) -> f32 {
+        self.mass_per_area
+    }
+
+    /// In N/m.
+    pub fn stretch_stiffness(&self) -> f32 {
+        self.stretch_stiffness
+    }
+
+    /// In N/m.
+    pub fn shear_stiffness(&self) -> f32 {
+        self.shear_stiffness.unwrap_or(0.375 * self.stretch_stiffness)
+    }
+
+    /// In N m.
+    pub fn bend_stiffness(&self) -> f32 {
+        self.bend_stiffness
+    }
+
+    /// The springs of the rectangle with the diagonal `a`-`b`, in N/m: that of each diagonal, and of
+    /// each side along `a`-`c` and along `a`-`d`. They give the stiffnesses exactly.
+    fn rectangle(&self, [a, b, c, d]: [DVec3; 4]) -> [f64; 3] {
+        let (stretch, shear) = (f64::from(self.stretch_stiffness), f64::from(self.shear_stiffness()));
+        let (along, across) = (a.distance(c), a.distance(d));
+        // Against a stretch at fixed width. The diagonals give a part of it, and the sides the rest.
+        let confined = f64::midpoint(stretch, (stretch * stretch + 4.0 * shear * shear).sqrt());
+        let side = |ratio: f64| (confined - shear * ratio * ratio).max(0.1 * stretch) / ratio / 2.0;
+        let diagonal = shear * a.distance_squared(b) / (2.0 * along * across);
+        [diagonal, side(along / across), side(across / along)]
+    }
+}
+
+impl SoftBodyBuilder {
+    /// Makes the faces a cloth of `material`: it weighs their vertices, and adds edges and dihedral
+    /// bends where there are none yet. Pinned vertices stay pinned. The body's substeps are
+    /// [automatic](crate::SoftBodyCreationSettings::with_auto_substeps) by default.
+    ///
+    /// # Errors
+    /// Whatever [`validate`](Self::validate) finds, a bad material, or a body without faces.
+    pub fn create_cloth(&mut self, material: ClothMaterial) -> Result<(), Error> {
+        let element = Element::named("cloth material");
+        element.positive("mass per area", material.mass_per_area)?;
+        element.positive("stretch stiffness", material.stretch_stiffness)?;
+        element.positive("shear stiffness", material.shear_stiffness())?;
+        element.non_negative("bend stiffness", material.bend_stiffness)?;
+        self.validate()?;
+
+        let (mut edges, mut bends) = self.weave(material);
+        let joined: HashSet<_> = self.constraints.edges.iter().map(|own| ordered(own.vertices())).collect();
+        let hinged: HashSet<_> = self.constraints.dihedrals.iter().map(|own| hinge_key(own.vertices())).collect();
+        edges.retain(|edge| !joined.contains(&edge.vertices()));
+        bends.retain(|bend| !hinged.contains(&hinge_key(bend.vertices())));
+        check::CONSTRAINTS.check((self.constraints.len() + edges.len() + bends.len()) as u64)?;
+        self.set_density(Density::PerArea(material.mass_per_area))?;
+        self.constraints.edges.extend(edges);
+        self.constraints.dihedrals.extend(bends);
+        self.constraints.has_cloth = true;
+        Ok(())
+    }
+
+    fn weave(&self, material: ClothMaterial) -> (Vec<Edge>, Vec<Dihedral>) {
+        let compliance = |stiffness: f64| (stiffness.recip() as f32).min(f32::MAX);
+        let area = |face: u32| area_vector(corners(&self.vertices, self.faces[face as usize])).length();
+        let (mut springs, mut bends) = (BTreeMap::<_, f64>::new(), Vec::new());
+        let mut add = |ends, stiffness| *springs.entry(ordered(ends)).or_default() += stiffness;
+        let mut is_paired = vec![false; self.faces.len()];
+        for meeting in sorted_sides(&self.faces).chunk_by(|a, b| a.ends == b.ends) {
+            let first = meeting[0];
+            for other in meeting[1..].iter().filter(|other| other.opposite != first.opposite) {
+                let hinge @ [a, b, c, d] = [first.ends[0], first.ends[1], first.opposite, other.opposite];
+                let (pose, faces) = (corners(&self.vertices, hinge), [first.face, other.face]);
+                let is_free = faces.iter().all(|&face| !is_paired[face as usize]);
+                if is_free && is_rectangle(pose, VertexAttributes::default().shear_tolerance) {
+                    faces.iter().for_each(|&face| is_paired[face as usize] = true);
+                    let [diagonal, along, across] = material.rectangle(pose);
+                    [[a, b], [c, d]].into_iter().for_each(|ends| add(ends, diagonal));
+                    [[a, c], [d, b]].into_iter().for_each(|ends| add(ends, along));
+                    [[a, d], [c, b]].into_iter().for_each(|ends| add(ends, across));
+                }
+                if material.bend_stiffness > 0.0 && Dihedral::has_angle(pose) {
+                    // Grinspun and others, "Discrete shells". A free strip curls across its width,
+                    // which leaves it 8/9 of that stiffness.
+                    let shape = pose[0].distance_squared(pose[1]) / (area(first.face) + area(other.face));
+                    let stiffness = f64::from(material.bend_stiffness) * shape * 9.0 / 8.0;
+                    bends.push(Dihedral::new(hinge).with_compliance(compliance(stiffness)));
+                }
+            }
+        }
+        for (face, &[a, b, c]) in (0..).zip(&self.faces).filter(|(i, _)| !is_paired[*i as usize]) {
+            for ends in [[a, b], [b, c], [c, a]] {
+                // Van Gelder, "Approximate simulation of elastic membranes by triangulated spring meshes".
+                let [from, to] = corners(&self.vertices, ends);
+                let shape = area(face) / from.distance_squared(to).max(f64::MIN_POSITIVE);
+                add(ends, f64::from(material.stretch_stiffness) * shape);
+            }
+        }
+        let edge = |(ends, stiffness)| Edge::new(ends).with_compliance(compliance(stiffness));
+        (springs.into_iter().map(edge).collect(), bends)
+    }
+}

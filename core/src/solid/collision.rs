@@ -1,0 +1,132 @@
+//! Collision vertices, which make a solid's contacts in place of the vertices of its tetrahedra.
+//!
+//! They have no mass of their own. Each substep puts them where their *carriers* have gone, lets the
+//! ordinary contacts move them, and hands what those did back to the carriers as impulses. All do so
+//! at once, so each counts for only its share of a carrier's mass (Tonge and others, "Mass splitting
+//! for jitter-free parallel rigid body simulation"). What a contact could not move at once is asked
+//! for again in the next substep, since the collision vertex starts that from where it was pushed to.
+
+use glam::DVec3;
+
+use crate::adjacency::Adjacency;
+use crate::surface::tetrahedron_volume;
+use crate::vertex::{corners, narrow, widen};
+use crate::{BodyPoint, Element, Error, SoftBodySharedSettings, Vertex};
+
+/// A body's collision vertices.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Collision {
+    /// Each vertex, in ascending order, with the point that it follows.
+    pub points: Vec<(u32, BodyPoint)>,
+    /// By vertex, the sum of its weights in all those points, taken as positive.
+    shares: Vec<f32>,
+}
+
+/// The same in slots. The vertices of the tetrahedra have the first, and collision vertices the last.
+pub struct Carriage {
+    /// How many slots make no contacts.
+    pub hidden: u32,
+    /// Of the collision vertices.
+    pub first_slot: u32,
+    /// For each from there on, the slots and the weights of its carriers.
+    pub carriers: Vec<([u32; 4], [f32; 4])>,
+    /// For each hidden slot, the slot and the weight of each collision vertex that it carries.
+    pub riders: Adjacency<(u32, f32)>,
+}
+
+impl Collision {
+    /// Checks the points, and gives their vertices the positions, velocities and masses that follow.
+    pub fn resolve(
+        points: &[(u32, BodyPoint)],
+        is_solid: &[bool],
+        vertices: &mut [Vertex],
+    ) -> Result<Self, Error> {
+        if points.is_empty() {
+            return Ok(Self::default());
+        }
+        let mut shares = vec![0.0; vertices.len()];
+        for (vertex, point) in points {
+            let element = Element::at("collision vertex", *vertex as usize);
+            point.check_reaching(element, vertices.len())?;
+            if !point.vertices.iter().all(|&carrier| is_solid[carrier as usize]) {
+                return Err(element.degenerate("it must follow vertices of tetrahedra"));
+            }
+            point.weights().for_each(|(carrier, weight)| shares[carrier as usize] += weight.abs());
+        }
+        let collision = Self { points: points.to_vec(), shares };
+        for &(vertex, point) in points {
+            let of = |carrier: u32| vertices[carrier as usize];
+            let follower = Vertex::new(narrow(point.blend(|carrier| of(carrier).point())))
+                .with_velocity(narrow(point.blend(|carrier| widen(of(carrier).velocity))))
+                .with_inv_mass(collision.inv_mass(point, |carrier| of(carrier).inv_mass));
+            follower.validate(Element::at("collision vertex", vertex as usize))?;
+            vertices[vertex as usize] = follower;
+        }
+        Ok(collision)
+    }
+
+    /// With which the collision vertex at `point` meets colliders.
+    pub fn inv_mass(&self, point: BodyPoint, of_carrier: impl Fn(u32) -> f32) -> f32 {
+        let share = |(carrier, weight): (u32, f32)| {
+            weight.abs() * self.shares[carrier as usize] * of_carrier(carrier)
+        };
+        point.weights().map(share).sum()
+    }
+
+    pub fn point(&self, vertex: u32) -> Option<BodyPoint> {
+        let index = self.points.binary_search_by_key(&vertex, |entry| entry.0).ok()?;
+        Some(self.points[index].1)
+    }
+}
+
+impl Carriage {
+    /// `None` if there are no collision vertices.
+    pub(crate) fn new(collision: &Collision, hidden: usize, slot_of_vertex: &[u32]) -> Option<Self> {
+        if collision.points.is_empty() {
+            return None;
+        }
+        let slot = |vertex: u32| slot_of_vertex[vertex as usize];
+        let first_slot = (slot_of_vertex.len() - collision.points.len()) as u32;
+        let mut carriers = vec![Default::default(); collision.points.len()];
+        for &(vertex, point) in &collision.points {
+            carriers[(slot(vertex) - first_slot) as usize] = (point.vertices.map(slot), point.weights);
+        }
+        let pairs = (first_slot..).zip(&carriers).flat_map(|(rider, &(slots, weights))| {
+            let pairs = slots.into_iter().zip(weights).filter(|&(_, weight)| weight != 0.0);
+            pairs.map(move |(carrier, weight)| (carrier, (rider, weight)))
+        });
+        let riders = Adjacency::new(hidden, pairs);
+        Some(Self { hidden: hidden as u32, first_slot, carriers, riders })
+    }
+}
+
+impl SoftBodySharedSettings {
+    /// The same point, between vertices that have mass.
+    pub(crate) fn carried(&self, point: BodyPoint) -> BodyPoint {
+        let followed = point.weights().filter_map(|(v, w)| Some((self.collision_point(v)?, w)));
+        let Some((nearest, _)) = followed.max_by(|a, b| a.1.total_cmp(&b.1)) else { return point };
+        if point.as_vertex().is_some() {
+            return nearest;
+        }
+        // A face can have twelve carriers, and a tie holds four.
+        let place = point.blend(|vertex| self.vertices()[vertex as usize].point());
+        let weights = barycentric(corners(self.vertices(), nearest.vertices), place);
+        let is_near = weights.iter().all(|weight| weight.abs() < 8.0);
+        if is_near { BodyPoint { weights, ..nearest } } else { nearest }
+    }
+
+    /// Whether collision vertices make contacts in its place.
+    pub(crate) fn is_hidden(&self, vertex: u32) -> bool {
+        let slot = self.0.schedule.slot_of_vertex[vertex as usize];
+        self.0.carriage.as_ref().is_some_and(|carriage| slot < carriage.hidden)
+    }
+}
+
+/// The weights of `corners` that give `place`. They are not finite if the corners are flat.
+pub(crate) fn barycentric(corners: [DVec3; 4], place: DVec3) -> [f32; 4] {
+    [0, 1, 2, 3].map(|corner| {
+        let mut part = corners;
+        part[corner] = place;
+        (tetrahedron_volume(part) / tetrahedron_volume(corners)) as f32
+    })
+}

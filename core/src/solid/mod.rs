@@ -1,0 +1,125 @@
+//! Solids of finite elements: what follows from a body's tetrahedra.
+
+mod collision;
+mod element;
+mod material;
+mod mesh;
+mod stress;
+
+pub use collision::Carriage;
+pub(crate) use collision::{Collision, barycentric};
+pub use element::{BROKEN_VOLUME, COUPLING, LONGEST_STEP, MOST_NEWTON_STEPS, SQUARINGS, Finite, Strain, nearest_rotation};
+pub use material::SolidMaterial;
+pub use mesh::EmbeddedMesh;
+pub use stress::Stress;
+
+use crate::constraint::Definitions;
+use crate::vertex::corners;
+use crate::{ConstraintList, Element, Error, SoftBodySharedSettings, Tetrahedron, Vertex};
+
+/// The friction of whatever has no material.
+pub(crate) const DEFAULT_FRICTION: f32 = 0.2;
+
+/// A body's validated tetrahedra and collision vertices.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Solid {
+    /// All positive.
+    pub tetrahedra: Vec<Tetrahedron>,
+    pub collision: Collision,
+    /// By vertex, whether it is in a tetrahedron. Empty if none is.
+    pub is_solid: Vec<bool>,
+}
+
+impl Definitions {
+    /// Call this before the constraints are resolved, so that an error names the material.
+    pub(crate) fn check_materials(&self) -> Result<(), Error> {
+        self.tetrahedra.iter().enumerate().try_for_each(|(index, tetrahedron)| {
+            let element = Element::at("tetrahedron", index);
+            tetrahedron.material.validate(element)?;
+            element.positive("fill", tetrahedron.fill)
+        })
+    }
+}
+
+impl Solid {
+    /// Weighs the vertices too. `list` is what the tetrahedra were resolved to.
+    pub fn resolve(
+        definitions: &Definitions,
+        list: &ConstraintList,
+        vertices: &mut [Vertex],
+    ) -> Result<Self, Error> {
+        if list.is_empty() && definitions.collision_points.is_empty() {
+            return Ok(Self::default());
+        }
+        let (mut tetrahedra, mut masses) = (definitions.tetrahedra.clone(), vec![0.0; vertices.len()]);
+        for (index, (own, resolved)) in tetrahedra.iter_mut().zip(list.iter()).enumerate() {
+            own.vertices.copy_from_slice(resolved.vertices());
+            let numbers = Finite::new(own, corners(vertices, own.vertices)).to_array();
+            if !numbers.iter().all(|number| number.is_finite()) {
+                return Err(Element::at("tetrahedron", index)
+                    .degenerate("its size and stiffness are out of the range of f32"));
+            }
+            let mass = f64::from(resolved.rest_value() * own.fill) * f64::from(own.material.density);
+            own.vertices.iter().for_each(|&vertex| masses[vertex as usize] += mass / 4.0);
+        }
+        let mut is_solid = vec![false; vertices.len()];
+        tetrahedra.iter().flat_map(|own| own.vertices).for_each(|v| is_solid[v as usize] = true);
+        for (index, vertex) in vertices.iter_mut().enumerate() {
+            if is_solid[index] && !vertex.is_pinned() {
+                vertex.inv_mass = masses[index].recip() as f32;
+                Element::at("vertex", index).positive("inverse mass", vertex.inv_mass)?;
+            }
+        }
+        let collision = Collision::resolve(&definitions.collision_points, &is_solid, vertices)?;
+        Ok(Self { tetrahedra, collision, is_solid })
+    }
+
+    /// The highest friction of any vertex.
+    pub fn friction(&self) -> f32 {
+        let solid = self.is_solid.iter().filter(|&&is_solid| is_solid).count();
+        let is_all = solid > 0 && solid + self.collision.points.len() == self.is_solid.len();
+        let frictions = self.tetrahedra.iter().map(|own| own.material.friction);
+        frictions.fold(if is_all { 0.0 } else { DEFAULT_FRICTION }, f32::max)
+    }
+
+    /// By slot, what the friction of each vertex's contacts is multiplied by. Empty if all have 1.
+    pub fn grips(&self, vertex_in_slot: &[u32]) -> Vec<f32> {
+        let (highest, mut sums) = (self.friction(), vec![[0.0; 2]; self.is_solid.len()]);
+        for own in &self.tetrahedra {
+            for vertex in own.vertices {
+                let [sum, count] = &mut sums[vertex as usize];
+                (*sum, *count) = (*sum + own.material.friction / highest, *count + 1.0);
+            }
+        }
+        let of_carrier = |vertex: u32| match sums.get(vertex as usize) {
+            Some(&[sum, count]) if count > 0.0 => sum / count,
+            _ => DEFAULT_FRICTION / highest,
+        };
+        let share = |&vertex: &u32| match self.collision.point(vertex) {
+            Some(point) => 1.0 - point.weights().map(|(v, w)| w * (1.0 - of_carrier(v))).sum::<f32>(),
+            None => of_carrier(vertex),
+        };
+        if highest == 0.0 || vertex_in_slot.iter().all(|vertex| share(vertex) == 1.0) {
+            return Vec::new();
+        }
+        // A contact takes the geometric mean of both sides.
+        vertex_in_slot.iter().map(|vertex| share(vertex).clamp(0.0, 1.0).sqrt()).collect()
+    }
+
+    /// Which of three runs of slots a vertex belongs in: see [`Carriage`].
+    pub fn run_of(&self, vertex: u32) -> usize {
+        match self.collision.point(vertex) {
+            Some(_) => 2,
+            None if self.collision.points.is_empty() || self.is_solid[vertex as usize] => 0,
+            None => 1,
+        }
+    }
+}
+
+impl SoftBodySharedSettings {
+    /// The constants of one tetrahedron.
+    pub(crate) fn finite(&self, index: usize) -> Finite {
+        let tetrahedron = &self.tetrahedra()[index];
+        Finite::new(tetrahedron, corners(self.vertices(), tetrahedron.vertices))
+    }
+}

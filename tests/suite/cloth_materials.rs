@@ -1,0 +1,113 @@
+//! Cloth in physical units behaves alike at every resolution.
+
+use glam::Vec3;
+use pliant::{ClothMaterial, SoftBodyBuilder, SoftBodySharedSettings};
+
+use crate::rig::{G, Outcome, Probe, Rig, assert_near, assert_says, cases};
+use crate::solids::{awake, middle, pin, select};
+
+cases![
+    a_strip_stretches_alike_at_three_resolutions,
+    a_strip_of_even_triangles_does_too,
+    a_panel_shears_by_its_shear_stiffness,
+    a_ledge_droops_by_its_bend_stiffness,
+    bad_materials_are_refused,
+];
+
+/// 0.2 m along x, and `ratio` times that along z.
+fn strip(across: u32, ratio: u32) -> Outcome<SoftBodyBuilder> {
+    let mut builder = SoftBodySharedSettings::builder();
+    builder.append_grid(across + 1, ratio * across + 1, 0.2 / across as f32)?;
+    Ok(builder)
+}
+
+/// Under 2 N at its end, in mm. That is 12 mm for 500 N/m.
+fn stretch(rig: Rig, mut strip: SoftBodyBuilder) -> Outcome<f32> {
+    let end = select(&strip, |point| point.z > 0.299);
+    pin(&mut strip, |point| point.z < -0.299);
+    strip.create_cloth(ClothMaterial::new(2.0, 500.0))?;
+    let (mut world, body) = rig.with(awake(strip)?.with_linear_damping(30.0))?;
+    world.set_gravity([0.0; 3])?;
+    for _ in 0..40 {
+        for (index, &vertex) in end.iter().enumerate() {
+            let share = if index == 0 || index + 1 == end.len() { 0.5 } else { 1.0 };
+            world.add_vertex_force(body, vertex, Vec3::Z * 2.0 * share / (end.len() - 1) as f32)?;
+        }
+        world.run(1)?;
+    }
+    println!("{:?}", world.substep_report(body)?);
+    Ok((middle(&world, body, &end).z - 0.3) * 1e3)
+}
+
+fn a_strip_stretches_alike_at_three_resolutions(rig: Rig) -> Outcome {
+    for across in [4, 8, 16].into_iter().take(rig.affordable(3, 2)) {
+        assert_near("the stretch in mm", stretch(rig, strip(across, 3)?)?, 12.0, 0.6);
+    }
+    Ok(())
+}
+
+/// Every other row is shifted by half a cell, so that no two faces form a rectangle.
+fn a_strip_of_even_triangles_does_too(rig: Rig) -> Outcome {
+    for across in [4, 8, 16].into_iter().take(rig.affordable(3, 2)) {
+        let (mut strip, columns) = (strip(across, 3)?, across + 1);
+        for index in select(&strip, |point| point.x.abs() < 0.099) {
+            let vertex = &mut strip.vertices_mut()[index as usize];
+            let shift = ((index / columns % 2) as f32 - 0.5) * 0.1 / across as f32;
+            vertex.set_position(Vec3::from(vertex.position()) + Vec3::X * shift);
+        }
+        let cells = (0..3 * across * columns).filter(|index| index % columns < across);
+        *strip.faces_mut() = Vec::from_iter(cells.flat_map(|a| {
+            let [b, c, d] = [a + columns, a + columns + 1, a + 1];
+            if a / columns % 2 == 1 { [[a, b, c], [a, c, d]] } else { [[a, b, d], [d, b, c]] }
+        }));
+        assert_near("the stretch in mm", stretch(rig, strip)?, 12.0, 1.2);
+    }
+    Ok(())
+}
+
+/// A long, low panel between a pinned edge and a pulled one is in simple shear.
+fn a_panel_shears_by_its_shear_stiffness(rig: Rig) -> Outcome {
+    for across in [2, 4] {
+        let mut panel = strip(across, 10)?;
+        let edge = select(&panel, |point| point.x > 0.099);
+        pin(&mut panel, |point| point.x < -0.099);
+        panel.create_cloth(ClothMaterial::new(2.0, 500.0).with_shear_stiffness(20.0))?;
+        let (mut world, body) = rig.with(awake(panel)?.with_linear_damping(30.0))?;
+        world.set_gravity([0.0; 3])?;
+        for _ in 0..40 {
+            let force = Vec3::Z * 0.4 / edge.len() as f32;
+            edge.iter().try_for_each(|&vertex| world.add_vertex_force(body, vertex, force))?;
+            world.run(1)?;
+        }
+        assert_near("the shear in rad", middle(&world, body, &edge).z / 0.2, 0.01, 0.001);
+    }
+    Ok(())
+}
+
+/// A clamped plate sags `w L⁴ / (8 B)`. The clamp is halfway between its last two pinned rows.
+fn a_ledge_droops_by_its_bend_stiffness(rig: Rig) -> Outcome {
+    for across in [6, 12].into_iter().take(rig.affordable(2, 1)) {
+        let (mut ledge, spacing) = (strip(across, 1)?, 0.2 / across as f32);
+        let tip = select(&ledge, |point| point.z > 0.099);
+        pin(&mut ledge, |point| point.z < 1.5 * spacing - 0.1);
+        ledge.create_cloth(ClothMaterial::new(2.0, 2_000.0).with_bend_stiffness(0.2))?;
+        let (mut world, body) = rig.with(awake(ledge)?.with_linear_damping(20.0))?;
+        world.run(50)?;
+        let expected = 2.0 * G * (0.2 - spacing / 2.0).powi(4) / (8.0 * 0.2) * 1e3;
+        println!("{:?}", world.substep_report(body)?);
+        assert_near("the sag in mm", -middle(&world, body, &tip).y * 1e3, expected, 0.1 * expected);
+    }
+    Ok(())
+}
+
+fn bad_materials_are_refused(_: Rig) -> Outcome {
+    let (mut cloth, good) = (strip(2, 1)?, ClothMaterial::default());
+    assert_says(cloth.create_cloth(ClothMaterial::new(0.0, 1.0)), &["mass per area"]);
+    assert_says(cloth.create_cloth(ClothMaterial::new(1.0, f32::NAN)), &["stretch stiffness"]);
+    assert_says(cloth.create_cloth(good.with_shear_stiffness(-1.0)), &["shear stiffness"]);
+    assert_says(cloth.create_cloth(good.with_bend_stiffness(-1.0)), &["bend stiffness"]);
+    cloth.faces_mut().clear();
+    assert_says(cloth.create_cloth(good), &["needs faces"]);
+    assert!(cloth.edges_mut().is_empty());
+    Ok(())
+}
