@@ -51,13 +51,14 @@
 pub use pliant_core::backend;
 pub use pliant_core::{
     Attachment, AttachmentId, AttachmentTarget, AutoAttachment, Backend, BendTwist, BendType,
-    BodyPoint, Bounds, Chain, ClothMaterial, EmbeddedMesh, SolidMaterial, Stress, SubstepReport, Tetrahedron, Collider, ColliderId, ColourGroup, Constraint, ConstraintKind,
-    ConstraintList, Contact, ContactPair, ConvexHull, Density, Dihedral, Edge, Element, Error,
-    Event, FixedTimeStep, Hit, MassProperties, QueryFilter, Ray, Reaction, RenderMap, Rod,
-    RodState, ScheduleStats, Shape, SkinnedVertex, Snapshot, SoftBodyBuilder,
-    SoftBodyCreationSettings, SoftBodyId, SoftBodyParameters, SoftBodySharedSettings, Support,
-    SurfaceFault, SurfaceMaterial, Teleport, Tether, TetherType, TriangleBend, TriangleMesh,
-    Vertex, VertexAttributes, Volume, Wind, World,
+    BodyPoint, Bounds, Chain, ClothMaterial, Collider, ColliderId, ColourGroup, Constraint,
+    ConstraintKind, ConstraintList, Contact, ContactPair, ConvexHull, Density, Dihedral, Edge,
+    Element, EmbeddedMesh, Error, Event, FixedTimeStep, Hit, MassProperties, QueryFilter, Ray,
+    Reaction, RenderMap, Rod, RodState, ScheduleStats, Shape, SkinnedVertex, Snapshot,
+    SoftBodyBuilder, SoftBodyCreationSettings, SoftBodyId, SoftBodyParameters,
+    SoftBodySharedSettings, SolidMaterial, Stress, SubstepReport, Support, SurfaceFault,
+    SurfaceMaterial, Teleport, Tether, TetherType, Tetrahedron, TriangleBend, TriangleMesh, Vertex,
+    VertexAttributes, Volume, Wind, World,
 };
 pub use pliant_cpu::CpuBackend;
 #[cfg(feature = "wgpu-30")]

@@ -70,7 +70,8 @@ impl Layout {
             let mut batches = Batches::default();
             for family in &tile.families {
                 if family.kind == ConstraintKind::Tetrahedron {
-                    batches.elements = Some(Elements::pack(family, shared, width, &mut element_order));
+                    batches.elements =
+                        Some(Elements::pack(family, shared, width, &mut element_order));
                     continue;
                 }
                 let batch = Batch::pack(family, shared.constraints(family.kind), width);
@@ -141,7 +142,8 @@ impl Layout {
 
     /// How many of a tile's first slots make no contacts.
     pub fn hidden_in(&self, tile: usize) -> usize {
-        let (hidden, slots) = (self.carriage().map_or(0, |own| own.hidden), self.tiles[tile].slots());
+        let (hidden, slots) =
+            (self.carriage().map_or(0, |own| own.hidden), self.tiles[tile].slots());
         (hidden as usize).clamp(slots.start, slots.end) - slots.start
     }
 

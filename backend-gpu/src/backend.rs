@@ -143,7 +143,10 @@ impl Backend for GpuBackend {
 
     fn read_strains(&self, slot: BodySlot, output: &mut [Strain]) -> Result<(), Error> {
         let mut simulation = self.simulation.lock();
-        simulation.fetch(slot.index())?.body(slot.index()).map(|body| body.mirror.read_strains(output))
+        simulation
+            .fetch(slot.index())?
+            .body(slot.index())
+            .map(|body| body.mirror.read_strains(output))
     }
 
     fn salvage_strains(&self, slot: BodySlot, output: &mut [Strain]) -> Result<(), Error> {

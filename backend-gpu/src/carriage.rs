@@ -9,7 +9,11 @@ pub(crate) fn pack(carriage: &Carriage, words: &mut Vec<u32>) {
     words.push(carriage.first_slot);
     words.extend(carrier_words(&carriage.carriers));
     let riders = (0..carriage.hidden).flat_map(|slot| {
-        carriage.riders.of(slot).iter().map(move |&(rider, weight)| (slot, [rider, weight.to_bits()]))
+        carriage
+            .riders
+            .of(slot)
+            .iter()
+            .map(move |&(rider, weight)| (slot, [rider, weight.to_bits()]))
     });
     append_slot_lists(words, words.len(), carriage.hidden as usize, riders);
 }

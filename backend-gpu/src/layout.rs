@@ -9,9 +9,9 @@ use crate::buffer::Pool;
 use crate::constraint::{Rows, pack_tethers};
 use crate::device::Device;
 use crate::plan::NONE;
-use crate::{carriage, rod};
 use crate::shader::Width;
 use crate::surface::Surface;
+use crate::{carriage, rod};
 
 const TILE_WORDS: usize = 6;
 

@@ -28,8 +28,10 @@ impl Mirror {
             ([x, y, z, vertex.inv_mass()], [vx, vy, vz, 0.0])
         });
         let strains = internal::strains(body).iter();
-        let strains = strains.map(|&[xx, yy, zz, xy, yz, zx, volume]| ([xx, yy, zz, volume], [xy, yz, zx, 0.0]));
-        let (points, velocities) = states.chain(body.rods().iter().map(rod_vectors)).chain(strains).unzip();
+        let strains = strains
+            .map(|&[xx, yy, zz, xy, yz, zx, volume]| ([xx, yy, zz, volume], [xy, yz, zx, 0.0]));
+        let (points, velocities) =
+            states.chain(body.rods().iter().map(rod_vectors)).chain(strains).unzip();
         Self {
             vertex_count: body.vertices().len(),
             first_strain: body.vertices().len() + body.rods().len(),
@@ -72,7 +74,8 @@ impl Mirror {
     /// The same for tetrahedra, which no edit changes.
     pub fn read_strains(&self, output: &mut [Strain]) {
         for (place, strain) in (self.first_strain..).zip(output) {
-            let ([xx, yy, zz, volume], [xy, yz, zx, _]) = (self.points[place], self.velocities[place]);
+            let ([xx, yy, zz, volume], [xy, yz, zx, _]) =
+                (self.points[place], self.velocities[place]);
             *strain = [xx, yy, zz, xy, yz, zx, volume];
         }
     }

@@ -53,7 +53,15 @@ impl<'a> VertexBuffer<'a> {
     /// the usage `STORAGE`, and must be on the device that [`GpuBackend::from_wgpu_30`] was given.
     /// wgpu cannot tell if a buffer comes from another `Instance`.
     pub fn new(buffer: &'a wgpu::Buffer, stride: u64) -> Self {
-        Self { buffer, stride, start: 0, position_offset: 0, normal_offset: None, order: None, mesh: None }
+        Self {
+            buffer,
+            stride,
+            start: 0,
+            position_offset: 0,
+            normal_offset: None,
+            order: None,
+            mesh: None,
+        }
     }
 
     /// Sets where the first vertex begins (default 0). Bodies that share a buffer are written in

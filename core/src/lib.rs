@@ -37,11 +37,14 @@ mod world;
 pub use attachment::{Attachment, AttachmentTarget, AutoAttachment, BodyPoint};
 pub use backend::Backend;
 pub use bounds::Bounds;
-pub use builder::{BendType, ClothMaterial, Density, RenderMap, SoftBodyBuilder, TetherType, VertexAttributes};
+pub use builder::{
+    BendType, ClothMaterial, Density, RenderMap, SoftBodyBuilder, TetherType, VertexAttributes,
+};
 pub use chain::Chain;
 pub use collider::{Collider, ConvexHull, Shape, Support, SurfaceMaterial, TriangleMesh};
 pub use constraint::{
-    Constraint, ConstraintKind, ConstraintList, Dihedral, Edge, Tether, Tetrahedron, TriangleBend, Volume,
+    Constraint, ConstraintKind, ConstraintList, Dihedral, Edge, Tether, Tetrahedron, TriangleBend,
+    Volume,
 };
 pub use contact::{Contact, ContactPair, Event, Reaction};
 pub use creation::SoftBodyCreationSettings;

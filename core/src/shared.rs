@@ -75,7 +75,8 @@ impl SoftBodySharedSettings {
     ) -> Self {
         vertices.shrink_to_fit();
         faces.shrink_to_fit();
-        let schedule = Schedule::new(&vertices, &constraints, &chains, |vertex| solid.run_of(vertex));
+        let schedule =
+            Schedule::new(&vertices, &constraints, &chains, |vertex| solid.run_of(vertex));
         let hidden = solid.is_solid.iter().filter(|&&is_solid| is_solid).count();
         // Tetrahedra keep their own state for damping.
         let lists = constraints.iter().zip(ConstraintKind::ALL);

@@ -60,7 +60,8 @@ fn solid_vibration(shared: &SoftBodySharedSettings) -> f64 {
     for (index, (tetrahedron, built)) in shared.tetrahedra().iter().zip(volumes).enumerate() {
         let (finite, material) = (shared.finite(index), tetrahedron.material);
         let corners = tetrahedron.vertices.into_iter().zip(finite.gradients());
-        let weight = corners.map(|(vertex, gradient)| inv_mass(shared, vertex) * gradient.length_squared());
+        let weight =
+            corners.map(|(vertex, gradient)| inv_mass(shared, vertex) * gradient.length_squared());
         let [shear, bulk] = finite.stiffness.map(f64::from);
         let volume = f64::from(built.rest_value() * tetrahedron.fill);
         // Materials count as one within a factor of two.
@@ -81,13 +82,22 @@ fn sheet_vibration(shared: &SoftBodySharedSettings) -> f64 {
         let gradients = [f64::midpoint(c, d), f64::midpoint(c, d), c, d];
         vertices.iter().zip(gradients).map(|(&v, own)| inv_mass(shared, v) * own * own).sum()
     };
-    typical(shared, ConstraintKind::Edge, edge).max(typical(shared, ConstraintKind::Dihedral, dihedral))
+    typical(shared, ConstraintKind::Edge, edge).max(typical(
+        shared,
+        ConstraintKind::Dihedral,
+        dihedral,
+    ))
 }
 
 /// The `omega²` that nine in ten compliant constraints of a kind are below. No count makes one rigid.
-fn typical(shared: &SoftBodySharedSettings, kind: ConstraintKind, weight: impl Fn(&[u32]) -> f64) -> f64 {
+fn typical(
+    shared: &SoftBodySharedSettings,
+    kind: ConstraintKind,
+    weight: impl Fn(&[u32]) -> f64,
+) -> f64 {
     let squared = |own: Constraint| weight(own.vertices()) / f64::from(own.compliance());
-    let mut all: Vec<_> = shared.constraints(kind).iter().map(squared).filter(|own| own.is_finite()).collect();
+    let mut all: Vec<_> =
+        shared.constraints(kind).iter().map(squared).filter(|own| own.is_finite()).collect();
     let rank = all.len() * 9 / 10;
     if all.is_empty() { 0.0 } else { *all.select_nth_unstable_by(rank, f64::total_cmp).1 }
 }

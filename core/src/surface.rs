@@ -98,7 +98,10 @@ pub(crate) fn tetrahedron_volume([a, b, c, d]: [DVec3; 4]) -> f64 {
 }
 
 /// The sides that do not lie between two tetrahedra, wound outwards.
-pub(crate) fn outer_sides(vertices: &[Vertex], tetrahedra: impl Iterator<Item = [u32; 4]>) -> Vec<[u32; 3]> {
+pub(crate) fn outer_sides(
+    vertices: &[Vertex],
+    tetrahedra: impl Iterator<Item = [u32; 4]>,
+) -> Vec<[u32; 3]> {
     let sides = tetrahedra.flat_map(|[a, b, c, d]| {
         let is_positive = tetrahedron_volume(corners(vertices, [a, b, c, d])) > 0.0;
         let [b, c] = if is_positive { [b, c] } else { [c, b] };

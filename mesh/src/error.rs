@@ -42,6 +42,10 @@ pub enum MeshError {
     /// The mesh encloses nothing that a solid could be made of, for the reason given.
     #[error("the mesh has no volume: {0}")]
     NoVolume(String),
+
+    /// The meshes and the material make no soft body.
+    #[error(transparent)]
+    Body(#[from] pliant_core::Error),
 }
 
 impl fmt::Debug for MeshError {

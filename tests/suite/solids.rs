@@ -77,7 +77,8 @@ fn beam(across: u32) -> (SoftBodyBuilder, u32) {
         if node.cmplt(size - 1).all() {
             let corner = |offset: UVec3| index(node + (offset ^ (node % 2)));
             let tetrahedra = [[0, 1], [0, 2], [1, 0], [1, 2], [2, 0], [2, 1]].map(|[a, b]| {
-                [UVec3::ZERO, UVec3::AXES[a], UVec3::AXES[a] + UVec3::AXES[b], UVec3::ONE].map(corner)
+                [UVec3::ZERO, UVec3::AXES[a], UVec3::AXES[a] + UVec3::AXES[b], UVec3::ONE]
+                    .map(corner)
             });
             builder.add_solid(&tetrahedra, SolidMaterial::new(5e6, 0.3));
         }
@@ -87,7 +88,8 @@ fn beam(across: u32) -> (SoftBodyBuilder, u32) {
 
 /// The figures are exact static solutions for linear tetrahedra on the same meshes, from scikit-fem.
 fn cantilever(rig: Rig) -> Outcome {
-    for (across, sag) in [(2, 11.60), (4, 16.11), (8, 18.02)].into_iter().take(rig.affordable(3, 1)) {
+    for (across, sag) in [(2, 11.60), (4, 16.11), (8, 18.02)].into_iter().take(rig.affordable(3, 1))
+    {
         let (builder, tip) = beam(across);
         let (mut world, body) = rig.with(awake(builder)?)?;
         world.run(rig.affordable(180, 90))?;
@@ -110,11 +112,13 @@ fn at_rest(rig: Rig) -> Outcome {
 
 /// The plate's 98.1 N on 0.04 m² is a strain of 4.9%.
 fn press(rig: Rig) -> Outcome {
-    let (mut world, body) = rig.with(awake(block([4; 3], 0.05, FOAM)?)?.with_position([0.0, 0.1, 0.0]))?;
+    let (mut world, body) =
+        rig.with(awake(block([4; 3], 0.05, FOAM)?)?.with_position([0.0, 0.1, 0.0]))?;
     world.add_collider(floor(0.0))?;
     let slab = Collider::new(Shape::cuboid([1.0, 0.05, 1.0])).with_friction(0.0);
     let slab = slab.with_position([0.0, 0.25, 0.0]);
-    let guided = slab.clone().with_locked_translations([true, false, true]).with_locked_rotations([true; 3]);
+    let guided =
+        slab.clone().with_locked_translations([true, false, true]).with_locked_rotations([true; 3]);
     let plate = world.add_collider(guided.with_mass(10.0))?;
     world.run(rig.affordable(180, 120))?;
     let height = world.collider_position(plate)?[1];
@@ -142,7 +146,12 @@ fn assert_whole(what: &str, world: &AnyWorld, body: SoftBodyId) -> Outcome {
 
 /// Without gravity or a floor, so that only the material acts.
 fn recovery(rig: Rig) -> Outcome {
-    let noise = |point: Vec3| (Mat3::from_cols_array(&[127.1, 311.7, 74.7, 269.5, 183.3, 246.1, 113.5, 271.9, 124.6]) * point + 1.0).map(|x| (x.sin() * 437.5).fract() * 0.1);
+    let noise = |point: Vec3| {
+        (Mat3::from_cols_array(&[127.1, 311.7, 74.7, 269.5, 183.3, 246.1, 113.5, 271.9, 124.6])
+            * point
+            + 1.0)
+            .map(|x| (x.sin() * 437.5).fract() * 0.1)
+    };
     let poses: [(&str, &dyn Fn(Vec3) -> Vec3); 5] = [
         ("a point", &|_| Vec3::ZERO),
         ("a line", &|point| point * Vec3::X),
@@ -167,7 +176,11 @@ fn recovery(rig: Rig) -> Outcome {
 }
 
 /// Pulls both ends of a block of square cells with `stress`, and returns its strain along each axis.
-fn pulled(rig: Rig, body: SoftBodyCreationSettings, stress: f32) -> Outcome<(AnyWorld, SoftBodyId, Vec3)> {
+fn pulled(
+    rig: Rig,
+    body: SoftBodyCreationSettings,
+    stress: f32,
+) -> Outcome<(AnyWorld, SoftBodyId, Vec3)> {
     let (mut world, body) = rig.with(body)?;
     world.set_gravity([0.0; 3])?;
     let (built, faces) = (world.points(body), world.shared_settings(body)?.faces().to_vec());
@@ -206,7 +219,11 @@ fn a_bar_stretches_and_narrows_by_its_material(rig: Rig) -> Outcome {
 fn each_tetrahedron_has_its_own_material(rig: Rig) -> Outcome {
     let mut bar = block([8, 2, 2], 0.1, SolidMaterial::new(1e6, 0.0))?;
     let right = select(&bar, |point| point.x > 0.05);
-    for own in bar.tetrahedra_mut().iter_mut().filter(|own| own.vertices().iter().any(|v| right.contains(v))) {
+    for own in bar
+        .tetrahedra_mut()
+        .iter_mut()
+        .filter(|own| own.vertices().iter().any(|v| right.contains(v)))
+    {
         *own = own.with_material(SolidMaterial::new(5e5, 0.0).with_density(3_000.0)).with_fill(0.5);
     }
     let (world, body, strain) = pulled(rig, awake(bar)?, 5e3)?;
@@ -227,8 +244,12 @@ fn stress_balances_the_weight(rig: Rig) -> Outcome {
         world.add_collider(floor(0.0).with_rotation(turn))?;
         world.run(60)?;
         let (stresses, volumes) = (world.stresses(body)?, volumes(&world, body)?);
-        let parts = stresses.iter().zip(&volumes).map(|(own, &volume)| Mat3::from_cols_array_2d(&own.tensor()) * volume);
-        let found = Mat3::from_quat(turn.inverse()) * parts.sum::<Mat3>() * Mat3::from_quat(turn) / 0.016;
+        let parts = stresses
+            .iter()
+            .zip(&volumes)
+            .map(|(own, &volume)| Mat3::from_cols_array_2d(&own.tensor()) * volume);
+        let found =
+            Mat3::from_quat(turn.inverse()) * parts.sum::<Mat3>() * Mat3::from_quat(turn) / 0.016;
         let weight = 1_000.0 * G * 0.2;
         assert_near("the mean stress along it", found.y_axis.y, -weight, 0.02 * weight);
         assert_below("across it", found.x_axis.length().max(found.z_axis.length()), 0.02 * weight);
@@ -251,10 +272,15 @@ fn damping_slows_a_vibration_at_its_rate(rig: Rig) -> Outcome {
 fn vibrate(rig: Rig, substeps: u32, speed: f32) -> Outcome {
     let mut bar = block([20, 1, 1], 0.05, SolidMaterial::new(1e4, 0.0).with_damping(0.02))?;
     for vertex in bar.vertices_mut() {
-        vertex.set_velocity([speed * (vertex.position()[0] * std::f32::consts::PI).sin(), 0.0, 0.0]);
+        vertex.set_velocity([
+            speed * (vertex.position()[0] * std::f32::consts::PI).sin(),
+            0.0,
+            0.0,
+        ]);
     }
     let end = select(&bar, |point| point.x > 0.49);
-    let (mut world, body) = rig.with(awake(bar)?.with_linear_damping(0.0).with_substeps(substeps))?;
+    let (mut world, body) =
+        rig.with(awake(bar)?.with_linear_damping(0.0).with_substeps(substeps))?;
     world.set_gravity([0.0; 3])?;
     let omega = std::f32::consts::PI * 10f32.sqrt();
     let decay = 0.02 * omega * omega / 2.0;
@@ -264,7 +290,8 @@ fn vibrate(rig: Rig, substeps: u32, speed: f32) -> Outcome {
         world.run(1)?;
         let time = step as f32 * DT;
         let expected = (-decay * time).exp() * (ringing * time).sin();
-        worst = worst.max(((middle(&world, body, &end).x - 0.5) * ringing / speed - expected).abs());
+        worst =
+            worst.max(((middle(&world, body, &end).x - 0.5) * ringing / speed - expected).abs());
     }
     assert_below("the error over the amplitude", worst, 0.04);
     Ok(())
@@ -283,7 +310,11 @@ fn damping_leaves_flight_and_spin_alone(rig: Rig) -> Outcome {
     let after = world.mass_properties(body)?;
     assert_below("the change of velocity", Vec3::X.distance(after.linear_velocity().into()), 1e-3);
     let [before, after] = [before, after].map(|own| Vec3::from(own.angular_momentum()));
-    assert_below("the loss of spin", before.distance(after) / before.length(), 1.5 * 9.0 * DT / 20.0);
+    assert_below(
+        "the loss of spin",
+        before.distance(after) / before.length(),
+        1.5 * 9.0 * DT / 20.0,
+    );
     Ok(())
 }
 
@@ -305,7 +336,12 @@ fn substeps_follow_the_material(rig: Rig) -> Outcome {
     let report = world.substep_report(body)?;
     assert!(report.used() > 8 && report.used() == report.needed() && !report.is_too_soft());
     for other in others {
-        assert_near("substeps", world.substep_report(other)?.used() as f32, 2.0 * report.used() as f32, 1.0);
+        assert_near(
+            "substeps",
+            world.substep_report(other)?.used() as f32,
+            2.0 * report.used() as f32,
+            1.0,
+        );
     }
     let short = world.substep_report(limited)?;
     assert_eq!((short.used(), short.needed(), short.is_too_soft()), (8, report.needed(), true));
@@ -315,7 +351,12 @@ fn substeps_follow_the_material(rig: Rig) -> Outcome {
     world.set_auto_substeps(limited, 500)?;
     world.step(2.0 * DT)?;
     assert_eq!(world.substep_report(soft)?.used(), 2);
-    assert_near("substeps", world.substep_report(limited)?.used() as f32, 2.0 * report.used() as f32, 1.0);
+    assert_near(
+        "substeps",
+        world.substep_report(limited)?.used() as f32,
+        2.0 * report.used() as f32,
+        1.0,
+    );
     Ok(())
 }
 
@@ -331,7 +372,11 @@ fn iterations_keep_the_stiffness(rig: Rig) -> Outcome {
 fn friction_is_that_of_the_material_that_touches(rig: Rig) -> Outcome {
     let mut slab = block([4, 2, 4], 0.1, SolidMaterial::new(1e5, 0.3).with_friction(0.8))?;
     let upper = select(&slab, |point| point.y > 0.05);
-    for own in slab.tetrahedra_mut().iter_mut().filter(|own| own.vertices().iter().any(|v| upper.contains(v))) {
+    for own in slab
+        .tetrahedra_mut()
+        .iter_mut()
+        .filter(|own| own.vertices().iter().any(|v| upper.contains(v)))
+    {
         *own = own.with_material(own.material().with_friction(0.05));
     }
     let slab = awake(slab)?.with_position([0.0, 0.1, 0.0]).with_linear_damping(0.0);
@@ -345,7 +390,12 @@ fn friction_is_that_of_the_material_that_touches(rig: Rig) -> Outcome {
         world.run(60)?;
         let speed = |body| world.mass_properties(body).map(|own| own.linear_velocity()[0]);
         assert_below("the rough side's speed", speed(rough)?.abs(), 0.01);
-        assert_near("the icy side's speed", speed(icy)?, G * (slope.sin() - 0.2 * slope.cos()), 0.06);
+        assert_near(
+            "the icy side's speed",
+            speed(icy)?,
+            G * (slope.sin() - 0.2 * slope.cos()),
+            0.06,
+        );
     }
     Ok(())
 }
@@ -354,12 +404,21 @@ fn friction_is_that_of_the_material_that_touches(rig: Rig) -> Outcome {
 /// corner, and never rises above its start.
 fn extreme_materials_stay_calm(rig: Rig) -> Outcome {
     let steel = SolidMaterial::new(2e11, 0.3).with_density(7_800.0);
-    let materials = [steel, steel.with_poissons_ratio(0.499).with_damping(0.0), SolidMaterial::JELLY.with_poissons_ratio(0.499).with_damping(0.0), SolidMaterial::RUBBER, SolidMaterial::FOAM, SolidMaterial::JELLY];
+    let materials = [
+        steel,
+        steel.with_poissons_ratio(0.499).with_damping(0.0),
+        SolidMaterial::JELLY.with_poissons_ratio(0.499).with_damping(0.0),
+        SolidMaterial::RUBBER,
+        SolidMaterial::FOAM,
+        SolidMaterial::JELLY,
+    ];
     let (mut world, mut bodies) = (rig.world(), Vec::new());
     world.add_collider(floor(0.5))?;
     for material in materials {
         let cube = awake(block([4; 3], 0.05, material)?)?.with_auto_substeps(20);
-        let body = world.add_soft_body(cube.with_position([0.0, 1.0, 0.0]).with_rotation([0.3, 0.1, 0.4, 1.0]))?;
+        let body = world.add_soft_body(
+            cube.with_position([0.0, 1.0, 0.0]).with_rotation([0.3, 0.1, 0.4, 1.0]),
+        )?;
         bodies.push((body, world.energy(body)));
     }
     for _ in 0..rig.affordable(30, 12) {

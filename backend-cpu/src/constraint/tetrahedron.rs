@@ -2,7 +2,9 @@
 //! since each alone would undo much of the other.
 
 use glam::Mat3;
-use pliant_core::internal::{BROKEN_VOLUME, COUPLING, LONGEST_STEP, MOST_NEWTON_STEPS, nearest_rotation};
+use pliant_core::internal::{
+    BROKEN_VOLUME, COUPLING, LONGEST_STEP, MOST_NEWTON_STEPS, nearest_rotation,
+};
 
 use super::TINY;
 use crate::block::Row;
@@ -122,7 +124,8 @@ fn rotation_of<L: Lanes>(gradient: Matrix<L>, cofactors: Matrix<L>, volume: L) -
 
     // From above, Newton's steps fall straight to that root. A few percent of strain need one.
     let mut sum = (L::splat(3.0) * lengths).sqrt();
-    let (settled, least_slope) = (L::splat(3e-4) * sum, L::splat(0.03) * lengths * sum + L::splat(TINY));
+    let (settled, least_slope) =
+        (L::splat(3e-4) * sum, L::splat(0.03) * lengths * sum + L::splat(TINY));
     let mut step = sum;
     for _ in 0..MOST_NEWTON_STEPS {
         let excess = sum * sum - lengths;

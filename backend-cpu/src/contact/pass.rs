@@ -252,7 +252,8 @@ impl Meeting<'_> {
         if contacts.touched.last() != Some(&self.index) {
             contacts.touched.push(self.index);
         }
-        let (own, grips) = (body.layout.tiles[self.tile].slots(), internal::grips(&body.layout.shared));
+        let (own, grips) =
+            (body.layout.tiles[self.tile].slots(), internal::grips(&body.layout.shared));
         for (slot, weight) in corners().filter(|(slot, _)| own.contains(slot)) {
             let gain = weight * body.inv_mass(slot) / inv_mass.max(lightest / LONGEST_LEVER);
             if gain > 0.0 {

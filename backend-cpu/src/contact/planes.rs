@@ -66,7 +66,8 @@ impl Member<'_> {
     /// obstacles that are in reach.
     pub(super) fn find_planes<L: Lanes>(self, tile: usize, near: &mut Vec<u32>) {
         let (input, mut has_planes) = (&self.body.input, false);
-        let (slots, hidden) = (self.body.layout.tiles[tile].slots(), self.body.layout.hidden_in(tile));
+        let (slots, hidden) =
+            (self.body.layout.tiles[tile].slots(), self.body.layout.hidden_in(tile));
         near.clear();
         for (index, obstacle) in (0..).zip(&input.obstacles) {
             if hidden == slots.len() || !self.is_in_reach(tile, obstacle) {
@@ -96,11 +97,13 @@ impl Member<'_> {
 
     /// Takes the planes of the first `hidden` slots away, and gives all their materials' friction.
     fn fit_planes_to_solid(self, slots: Range<usize>, hidden: usize) {
-        let planes = |slot: usize| (&self.scratch.planes[slot / BLOCK_VERTICES], slot % BLOCK_VERTICES);
+        let planes =
+            |slot: usize| (&self.scratch.planes[slot / BLOCK_VERTICES], slot % BLOCK_VERTICES);
         for (planes, lane) in slots.clone().take(hidden).map(planes) {
             planes.level.store(lane, NO_LEVEL);
         }
-        let grips = internal::grips(&self.body.layout.shared).get(slots.start..).unwrap_or_default();
+        let grips =
+            internal::grips(&self.body.layout.shared).get(slots.start..).unwrap_or_default();
         for ((planes, lane), &grip) in slots.map(planes).zip(grips) {
             for row in [&planes.friction, &planes.static_friction] {
                 row.store(lane, row.load::<f32>(lane) * grip);

@@ -40,8 +40,10 @@ impl Body {
     /// Whether it is held by rods alone, and nothing but its acceleration acts on it in this step.
     pub fn can_flock(&self) -> bool {
         let (layout, input) = (&self.layout, &self.input);
-        let has_only_rods =
-            layout.rods.is_some() && layout.lane_count == 0 && layout.tethers.is_none() && layout.element_order.is_empty();
+        let has_only_rods = layout.rods.is_some()
+            && layout.lane_count == 0
+            && layout.tethers.is_none()
+            && layout.element_order.is_empty();
         let is_left_alone = input.obstacles.is_empty()
             && input.forces.is_empty()
             && input.pin_targets.is_empty()

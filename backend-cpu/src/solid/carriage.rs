@@ -30,9 +30,13 @@ impl Member<'_> {
         if slots.is_empty() {
             return;
         }
-        for (slot, (carriers, weights)) in slots.clone().zip(&carriage.carriers[slots.start - first..]) {
+        for (slot, (carriers, weights)) in
+            slots.clone().zip(&carriage.carriers[slots.start - first..])
+        {
             let base = body.points[carriers[0] as usize].get();
-            let towards = |i: usize| (body.points[carriers[i] as usize].get() - base) * Point::splat(weights[i]);
+            let towards = |i: usize| {
+                (body.points[carriers[i] as usize].get() - base) * Point::splat(weights[i])
+            };
             let [x, y, z, _] = (base + (towards(1) + towards(2) + towards(3))).to_array();
             body.set_position(slot, [x, y, z]);
         }
@@ -44,15 +48,18 @@ impl Member<'_> {
                 for block in slots.start / BLOCK_VERTICES..slots.end.div_ceil(BLOCK_VERTICES) {
                     let followed = &self.scratch.followed[block];
                     for lane in registers::<L>() {
-                        let (position, _) = Vector::split(L::load_points(&point_rows(&body.points)[block][lane..]));
+                        let (position, _) =
+                            Vector::split(L::load_points(&point_rows(&body.points)[block][lane..]));
                         let mut velocity = body.velocities[block].load(lane);
                         if body.needs_areas() {
                             // So that what the air and the gas have added is handed back too.
-                            velocity = (followed[VELOCITY].load(lane) + gain) * L::splat(input.velocity_kept);
+                            velocity = (followed[VELOCITY].load(lane) + gain)
+                                * L::splat(input.velocity_kept);
                         }
                         let correction = position - self.scratch.predicted[block].load(lane);
                         followed[POSITION].store(lane, position);
-                        followed[VELOCITY].store(lane, velocity + correction * L::splat(input.frequency));
+                        followed[VELOCITY]
+                            .store(lane, velocity + correction * L::splat(input.frequency));
                     }
                 }
             },
@@ -68,7 +75,8 @@ impl Member<'_> {
                 || self.is_disturbed::<L>(block),
             ) {
                 let end = body.layout.vertex_count().min((block + 1) * BLOCK_VERTICES);
-                (first.max(block * BLOCK_VERTICES)..end).for_each(|slot| self.hand_back(carriage, slot));
+                (first.max(block * BLOCK_VERTICES)..end)
+                    .for_each(|slot| self.hand_back(carriage, slot));
             }
         }
     }
@@ -77,10 +85,12 @@ impl Member<'_> {
     fn is_disturbed<L: Lanes>(self, block: usize) -> bool {
         let (followed, mut is_disturbed) = (&self.scratch.followed[block], false);
         for lane in registers::<L>() {
-            let (position, _) = Vector::split(L::load_points(&point_rows(&self.body.points)[block][lane..]));
+            let (position, _) =
+                Vector::split(L::load_points(&point_rows(&self.body.points)[block][lane..]));
             let shift = position - followed[POSITION].load(lane);
             let kick = self.body.velocities[block].load(lane) - followed[VELOCITY].load(lane);
-            is_disturbed |= L::any(L::zero().less_than(shift.length_squared() + kick.length_squared()));
+            is_disturbed |=
+                L::any(L::zero().less_than(shift.length_squared() + kick.length_squared()));
         }
         is_disturbed
     }
@@ -88,7 +98,8 @@ impl Member<'_> {
     fn hand_back(self, carriage: &Carriage, slot: usize) {
         let (body, followed) = (self.body, &self.scratch.followed[slot / BLOCK_VERTICES]);
         let before = |row: usize| Vec3::from(block::get(&followed[row..], slot % BLOCK_VERTICES));
-        let (shift, kick) = (body.point(slot) - before(POSITION), body.velocity(slot) - before(VELOCITY));
+        let (shift, kick) =
+            (body.point(slot) - before(POSITION), body.velocity(slot) - before(VELOCITY));
         if body.inv_mass(slot) == 0.0 || shift.length_squared() + kick.length_squared() == 0.0 {
             return;
         }

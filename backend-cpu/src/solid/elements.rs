@@ -31,7 +31,12 @@ pub(crate) struct Strains(Vec<Row>);
 
 impl Elements {
     /// Appends the tetrahedron in each lane to `order`.
-    pub fn pack(family: &Family, shared: &SoftBodySharedSettings, width: usize, order: &mut Vec<u32>) -> Self {
+    pub fn pack(
+        family: &Family,
+        shared: &SoftBodySharedSettings,
+        width: usize,
+        order: &mut Vec<u32>,
+    ) -> Self {
         let (first, mut vertices, mut values) = (order.len() / width, Vec::new(), Vec::new());
         for packet in family.waves(width) {
             let lanes = (0..width).map(|lane| packet[lane.min(packet.len() - 1)]);
@@ -39,7 +44,8 @@ impl Elements {
             for corner in 0..4 {
                 vertices.extend(lanes.clone().map(|bundle| u32::from(bundle.0[corner])));
             }
-            let constants: Vec<_> = lanes.map(|bundle| internal::finite(shared, bundle.1[0]).to_array()).collect();
+            let constants: Vec<_> =
+                lanes.map(|bundle| internal::finite(shared, bundle.1[0]).to_array()).collect();
             values.extend((0..CONSTANTS).flat_map(|row| constants.iter().map(move |own| own[row])));
         }
         let mut constants = vec![f32x16::ZERO; values.len().div_ceil(BLOCK_VERTICES)];
@@ -104,9 +110,12 @@ impl Member<'_> {
                 let pace = Pace { h: L::splat(self.body.input.h), is_first: iteration == 0 };
                 let (vertices, width) = (elements.vertices.of(points), L::WIDTH);
                 let constants = bytemuck::cast_slice::<_, L>(&elements.constants).as_chunks().0;
-                for (own, (packet, constants)) in elements.packets.clone().zip(constants).enumerate() {
+                for (own, (packet, constants)) in
+                    elements.packets.clone().zip(constants).enumerate()
+                {
                     let vertices = vertices.part(4 * own * width, 4 * width);
-                    let (mut corners, mut strain) = ([(Vector::zero(), L::zero()); 4], [L::zero(); PARTS]);
+                    let (mut corners, mut strain) =
+                        ([(Vector::zero(), L::zero()); 4], [L::zero(); PARTS]);
                     for (index, corner) in corners.iter_mut().enumerate() {
                         *corner = vertices.gather(index * width);
                     }
@@ -124,7 +133,8 @@ impl Member<'_> {
                         vertices.scatter(index * width, position - moves[index], inv_mass);
                     }
                     if !remainders.is_empty() {
-                        let sums = elements.vertices.of(remainders).part(4 * own * width, 4 * width);
+                        let sums =
+                            elements.vertices.of(remainders).part(4 * own * width, 4 * width);
                         for (index, (position, _)) in corners.into_iter().enumerate() {
                             let lost = (position - (position - moves[index])) - moves[index];
                             let (sum, unused) = sums.gather::<L>(index * width);
@@ -140,9 +150,11 @@ impl Member<'_> {
     #[inline(always)]
     pub fn add_remainders<L: Lanes>(self, tile: usize) {
         for block in self.body.layout.tiles[tile].blocks.clone() {
-            let (sums, velocities) = (&point_rows(&self.scratch.remainders)[block], &self.body.velocities[block]);
+            let (sums, velocities) =
+                (&point_rows(&self.scratch.remainders)[block], &self.body.velocities[block]);
             for lane in registers::<L>() {
-                let gain = Vector::split(L::load_points(&sums[lane..])).0 * L::splat(self.body.input.frequency);
+                let gain = Vector::split(L::load_points(&sums[lane..])).0
+                    * L::splat(self.body.input.frequency);
                 velocities.store(lane, velocities.load(lane) + gain);
             }
             sums.iter().for_each(|sum| sum.set(Point::ZERO));

@@ -193,7 +193,9 @@ impl Member<'_> {
         });
         for seams in &layout.seam_phases {
             // The seams of a phase share no vertex, and each has its own multipliers.
-            crew.stage(seams.len(), |i| self.solve_seam::<L>(&seams[i], seam_copy, [substep, iteration]));
+            crew.stage(seams.len(), |i| {
+                self.solve_seam::<L>(&seams[i], seam_copy, [substep, iteration])
+            });
         }
         self.solve_rods::<L>(substep, iteration, crew);
     }

@@ -24,7 +24,8 @@ kinds! {
 }
 
 pub(crate) fn is_supported(kind: ConstraintKind) -> bool {
-    matches!(kind, ConstraintKind::Tether | ConstraintKind::Tetrahedron) || KINDS.iter().any(|&(known, ..)| known == kind)
+    matches!(kind, ConstraintKind::Tether | ConstraintKind::Tetrahedron)
+        || KINDS.iter().any(|&(known, ..)| known == kind)
 }
 
 /// The driver, every kind, and `linearize`, which picks among them. Tetrahedra need many registers, so

@@ -69,7 +69,9 @@ fn pack_row(
 
     if is_element {
         let all: Vec<_> = indices.map(|index| internal::finite(shared, index).to_array()).collect();
-        words.extend((0..all[0].len()).flat_map(|row| all.iter().map(move |own| own[row].to_bits())));
+        words.extend(
+            (0..all[0].len()).flat_map(|row| all.iter().map(move |own| own[row].to_bits())),
+        );
     }
     let mut flags = if member + 1 == members.len() { ENDS_WAVE } else { 0 };
     // A value that the whole row shares is stored once.

@@ -9,7 +9,10 @@ use pliant_core::internal::{self, Obstacle, has_damping};
 use super::budget::Rounds;
 use super::coupling::SUM_WORDS;
 use super::findings::{FindingsLayout, RECORD_VECTORS};
-use super::records::{ENDS_EARLY, ENDS_IN_PASS, HAS_MANIFOLDS, IS_FINE, MARKS_VELOCITIES, Span, entry, obstacle_entries};
+use super::records::{
+    ENDS_EARLY, ENDS_IN_PASS, HAS_MANIFOLDS, IS_FINE, MARKS_VELOCITIES, Span, entry,
+    obstacle_entries,
+};
 use super::{BodyRecord, NONE, Plan};
 use crate::device::Device;
 use crate::layout::Layout;
@@ -97,7 +100,11 @@ impl Plan {
         let is_whole =
             is_alone && is_plain && layout.tile_count() == 1 && rounds.fit_one_dispatch(input);
         let has_elements = !strains.is_empty();
-        let route = if is_whole { Route::Whole { width: layout.width, has_elements } } else { Route::Tiled };
+        let route = if is_whole {
+            Route::Whole { width: layout.width, has_elements }
+        } else {
+            Route::Tiled
+        };
 
         let [forces, pin_targets] = [&input.forces, &input.pin_targets].map(|vectors| {
             let first = lists.len() as u32;

@@ -40,7 +40,9 @@ impl Rounds {
         let elements = 4 * layout.most_rows * usize::from(strains > 0)
             + layout.most_element_rows * (MOST_NEWTON_STEPS + SQUARINGS) as usize;
         let rounds = Self {
-            outer: per_thread(open, 6) + REDUCTIONS + strains.div_ceil(layout.tile_count() * layout.width.threads()),
+            outer: per_thread(open, 6)
+                + REDUCTIONS
+                + strains.div_ceil(layout.tile_count() * layout.width.threads()),
             // A sum over the workgroup takes 8.
             vertex_pass: per_thread(pass, 7 + MOST_RECORDS) + 10,
             solve: layout.most_rows + elements + 2,

@@ -88,13 +88,16 @@ impl Plan {
             let mut first_tile = 0;
             all.phases.resize(all.phases.len().max(phases.len()), Default::default());
             for (jobs, tiles) in all.phases.iter_mut().zip(phases) {
-                jobs[usize::from(record.strain_count > 0)].extend((first_tile..first_tile + tiles.len()).map(job));
+                jobs[usize::from(record.strain_count > 0)]
+                    .extend((first_tile..first_tile + tiles.len()).map(job));
                 first_tile += tiles.len();
             }
             let tiles = |is_needed| (0..if is_needed { phases[0].len() } else { 0 }).map(job);
             all.tiles.extend(tiles(true));
             all.with_gas.extend(tiles(record.pressure > 0.0));
-            all.blown.extend(tiles(record.air != NONE || record.drift != NONE || record.flags & MARKS_VELOCITIES != 0));
+            all.blown.extend(tiles(
+                record.air != NONE || record.drift != NONE || record.flags & MARKS_VELOCITIES != 0,
+            ));
             all.ending_early
                 .extend(tiles(record.flags & (ENDS_EARLY | ENDS_IN_PASS) == ENDS_EARLY));
             let runs = |is_needed| {
@@ -112,7 +115,11 @@ impl Plan {
             }
         }
         Ok(Tiled {
-            phases: all.phases.iter().map(|both| both.each_ref().map(|jobs| self.list(jobs))).collect(),
+            phases: all
+                .phases
+                .iter()
+                .map(|both| both.each_ref().map(|jobs| self.list(jobs)))
+                .collect(),
             tiles: self.list(&all.tiles),
             following: self.list(&all.following),
             carrying: self.list(&all.carrying),

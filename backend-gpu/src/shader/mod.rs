@@ -5,7 +5,8 @@ mod pipelines;
 pub(crate) use pipelines::Pipelines;
 
 use pliant_core::internal::{
-    BEARING_SLOP, BROKEN_VOLUME, BUCKLING, COUPLING, LONGEST_STEP, MOST_NEWTON_STEPS, SQUARINGS, MOST_CHAIN_ROUNDS, SOFTNESS_FLOOR, TILE_VERTICES,
+    BEARING_SLOP, BROKEN_VOLUME, BUCKLING, COUPLING, LONGEST_STEP, MOST_CHAIN_ROUNDS,
+    MOST_NEWTON_STEPS, SOFTNESS_FLOOR, SQUARINGS, TILE_VERTICES,
 };
 
 use crate::{constraint, contact, rigid, rod};
@@ -75,21 +76,34 @@ impl Module {
         let solver = |kernels: &[&str]| {
             let files =
                 [include_str!("tile.wgsl"), include_str!("skin.wgsl"), include_str!("vertex.wgsl")];
-            files.concat() + &contact::PLANES.concat() + &constraint::source(has_elements) + &kernels.concat()
+            files.concat()
+                + &contact::PLANES.concat()
+                + &constraint::source(has_elements)
+                + &kernels.concat()
         };
         let gas = concat!(include_str!("surface.wgsl"), include_str!("reduce.wgsl"));
         let stored = include_str!("stored.wgsl");
         let files = match self {
-            Self::WholeNarrow | Self::WholeWide | Self::SolidNarrow | Self::SolidWide => solver(&[gas, include_str!("whole.wgsl")]),
-            Self::Tiled | Self::SolidTiled => {
-                solver(&[gas, stored, include_str!("tiled.wgsl"), include_str!("air.wgsl"), include_str!("carriage.wgsl")])
+            Self::WholeNarrow | Self::WholeWide | Self::SolidNarrow | Self::SolidWide => {
+                solver(&[gas, include_str!("whole.wgsl")])
             }
+            Self::Tiled | Self::SolidTiled => solver(&[
+                gas,
+                stored,
+                include_str!("tiled.wgsl"),
+                include_str!("air.wgsl"),
+                include_str!("carriage.wgsl"),
+            ]),
             Self::Coupling => solver(&[stored, &contact::PASS.concat(), &rigid::SOURCES.concat()]),
             Self::Rods => rod::SOURCE.to_owned(),
             Self::Edit => include_str!("edit.wgsl").to_owned(),
             Self::Output => [include_str!("surface.wgsl"), include_str!("output.wgsl")].concat(),
         };
-        let width = if matches!(self, Self::WholeNarrow | Self::SolidNarrow) { Width::Narrow } else { Width::Wide };
+        let width = if matches!(self, Self::WholeNarrow | Self::SolidNarrow) {
+            Width::Narrow
+        } else {
+            Width::Wide
+        };
         format!(
             "const THREADS = {}u;\nconst ITEM_THREADS = {ITEM_THREADS}u;\nconst TURNS = {TURNS}u;\n\
              const MOST_CHAIN_ROUNDS = {MOST_CHAIN_ROUNDS}u;\nconst SOFTNESS_FLOOR = {SOFTNESS_FLOOR:e};\n\

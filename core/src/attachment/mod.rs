@@ -56,10 +56,15 @@ impl BodyPoint {
     }
 
     /// Checks a point that may lie outside its vertices.
-    pub(crate) fn check_reaching(&self, element: Element, vertex_count: usize) -> Result<(), Error> {
+    pub(crate) fn check_reaching(
+        &self,
+        element: Element,
+        vertex_count: usize,
+    ) -> Result<(), Error> {
         self.vertices.iter().try_for_each(|&vertex| element.in_range(vertex, vertex_count))?;
         let size: f32 = self.weights.iter().map(|weight| weight.abs()).sum();
-        let holds = size.is_finite() && (self.weights.iter().sum::<f32>() - 1.0).abs() < 1e-4 * size;
+        let holds =
+            size.is_finite() && (self.weights.iter().sum::<f32>() - 1.0).abs() < 1e-4 * size;
         element.require(holds, "weights", self.weights, "finite, and sum to 1")
     }
 

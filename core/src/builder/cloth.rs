@@ -73,7 +73,8 @@ impl ClothMaterial {
     /// The springs of the rectangle with the diagonal `a`-`b`, in N/m: that of each diagonal, and of
     /// each side along `a`-`c` and along `a`-`d`. They give the stiffnesses exactly.
     fn rectangle(&self, [a, b, c, d]: [DVec3; 4]) -> [f64; 3] {
-        let (stretch, shear) = (f64::from(self.stretch_stiffness), f64::from(self.shear_stiffness()));
+        let (stretch, shear) =
+            (f64::from(self.stretch_stiffness), f64::from(self.shear_stiffness()));
         let (along, across) = (a.distance(c), a.distance(d));
         // Against a stretch at fixed width. The diagonals give a part of it, and the sides the rest.
         let confined = f64::midpoint(stretch, (stretch * stretch + 4.0 * shear * shear).sqrt());
@@ -99,8 +100,10 @@ impl SoftBodyBuilder {
         self.validate()?;
 
         let (mut edges, mut bends) = self.weave(material);
-        let joined: HashSet<_> = self.constraints.edges.iter().map(|own| ordered(own.vertices())).collect();
-        let hinged: HashSet<_> = self.constraints.dihedrals.iter().map(|own| hinge_key(own.vertices())).collect();
+        let joined: HashSet<_> =
+            self.constraints.edges.iter().map(|own| ordered(own.vertices())).collect();
+        let hinged: HashSet<_> =
+            self.constraints.dihedrals.iter().map(|own| hinge_key(own.vertices())).collect();
         edges.retain(|edge| !joined.contains(&edge.vertices()));
         bends.retain(|bend| !hinged.contains(&hinge_key(bend.vertices())));
         check::CONSTRAINTS.check((self.constraints.len() + edges.len() + bends.len()) as u64)?;
@@ -113,14 +116,16 @@ impl SoftBodyBuilder {
 
     fn weave(&self, material: ClothMaterial) -> (Vec<Edge>, Vec<Dihedral>) {
         let compliance = |stiffness: f64| (stiffness.recip() as f32).min(f32::MAX);
-        let area = |face: u32| area_vector(corners(&self.vertices, self.faces[face as usize])).length();
+        let area =
+            |face: u32| area_vector(corners(&self.vertices, self.faces[face as usize])).length();
         let (mut springs, mut bends) = (BTreeMap::<_, f64>::new(), Vec::new());
         let mut add = |ends, stiffness| *springs.entry(ordered(ends)).or_default() += stiffness;
         let mut is_paired = vec![false; self.faces.len()];
         for meeting in sorted_sides(&self.faces).chunk_by(|a, b| a.ends == b.ends) {
             let first = meeting[0];
             for other in meeting[1..].iter().filter(|other| other.opposite != first.opposite) {
-                let hinge @ [a, b, c, d] = [first.ends[0], first.ends[1], first.opposite, other.opposite];
+                let hinge @ [a, b, c, d] =
+                    [first.ends[0], first.ends[1], first.opposite, other.opposite];
                 let (pose, faces) = (corners(&self.vertices, hinge), [first.face, other.face]);
                 let is_free = faces.iter().all(|&face| !is_paired[face as usize]);
                 if is_free && is_rectangle(pose, VertexAttributes::default().shear_tolerance) {
@@ -133,7 +138,8 @@ impl SoftBodyBuilder {
                 if material.bend_stiffness > 0.0 && Dihedral::has_angle(pose) {
                     // Grinspun and others, "Discrete shells". A free strip curls across its width,
                     // which leaves it 8/9 of that stiffness.
-                    let shape = pose[0].distance_squared(pose[1]) / (area(first.face) + area(other.face));
+                    let shape =
+                        pose[0].distance_squared(pose[1]) / (area(first.face) + area(other.face));
                     let stiffness = f64::from(material.bend_stiffness) * shape * 9.0 / 8.0;
                     bends.push(Dihedral::new(hinge).with_compliance(compliance(stiffness)));
                 }

@@ -61,7 +61,10 @@ impl SoftBodyBuilder {
         let shares = match density {
             Density::PerLength(_) => self.length_shares(),
             Density::PerArea(_) => self.area_shares(),
-            Density::PerVolume(_) if self.constraints.volumes.is_empty() && self.constraints.tetrahedra.is_empty() => {
+            Density::PerVolume(_)
+                if self.constraints.volumes.is_empty()
+                    && self.constraints.tetrahedra.is_empty() =>
+            {
                 let needed_by = "a density per volume without volume constraints";
                 let volume = enclosed_volume(&self.faces, |v| self.vertices[v as usize].point())
                     .map_err(|fault| Error::NoVolume { needed_by, fault })?;

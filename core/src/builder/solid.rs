@@ -53,13 +53,15 @@ impl SoftBodyBuilder {
         material: SolidMaterial,
     ) -> Result<Range<u32>, Error> {
         /// Bit 0 of a corner is x, bit 1 is y, and bit 2 is z.
-        const FIVE: [[u32; 4]; 5] = [[1, 2, 4, 7], [0, 1, 2, 4], [3, 1, 2, 7], [5, 1, 4, 7], [6, 2, 4, 7]];
+        const FIVE: [[u32; 4]; 5] =
+            [[1, 2, 4, 7], [0, 1, 2, 4], [3, 1, 2, 7], [5, 1, 4, 7], [6, 2, 4, 7]];
 
         let block = Element::named("solid block");
         block.require(!cells.contains(&0), "cells", cells, "at least 1 along each axis")?;
         block.positive("spacing", spacing)?;
         material.validate(block)?;
-        let count = |extra| cells.iter().fold(1u64, |n, &own| n.saturating_mul(u64::from(own) + extra));
+        let count =
+            |extra| cells.iter().fold(1u64, |n, &own| n.saturating_mul(u64::from(own) + extra));
         self.check_room(count(1), 0, count(0).saturating_mul(5))?;
 
         let size = UVec3::from(cells) + 1;
@@ -93,9 +95,15 @@ impl Resolved {
             Ok(())
         };
         for (kind, list) in ConstraintKind::ALL.iter().zip(&self.constraints) {
-            list.iter().enumerate().try_for_each(|(i, own)| check(kind.name(), i, own.vertices()))?;
+            list.iter()
+                .enumerate()
+                .try_for_each(|(i, own)| check(kind.name(), i, own.vertices()))?;
         }
-        self.rods.rods.iter().enumerate().try_for_each(|(i, rod)| check("rod", i, &rod.vertices))?;
+        self.rods
+            .rods
+            .iter()
+            .enumerate()
+            .try_for_each(|(i, rod)| check("rod", i, &rod.vertices))?;
         let mut skinned = self.skin.vertices.iter().enumerate();
         skinned.try_for_each(|(index, own)| check("skinned vertex", index, &[own.vertex]))
     }

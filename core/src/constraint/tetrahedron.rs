@@ -64,7 +64,10 @@ impl Definition<4> for Tetrahedron {
     }
 
     fn softness(&self) -> Softness {
-        Softness { compliance: self.material.youngs_modulus.recip(), damping: self.material.damping }
+        Softness {
+            compliance: self.material.youngs_modulus.recip(),
+            damping: self.material.damping,
+        }
     }
 
     fn at_rest(&self, pose: [DVec3; 4], element: Element) -> Result<([u32; 4], f32), Error> {

@@ -109,7 +109,8 @@ impl Input {
             _ => false,
         };
         self.passes = if needs_only_planes { 0 } else { parameters.contact_passes() };
-        self.is_eager = step.body.shared.0.carriage.is_some() || self.obstacles.iter().any(|o| o.rigid.is_some() || o.meets_faces);
+        self.is_eager = step.body.shared.0.carriage.is_some()
+            || self.obstacles.iter().any(|o| o.rigid.is_some() || o.meets_faces);
         self.bounce_speed = 2.0 * (glam::Vec3::from(self.acceleration) * self.h).length();
 
         let slot_of_vertex = &schedule(&step.body.shared).slot_of_vertex;

@@ -30,9 +30,15 @@ pub use crate::rod::{RodJoint, RodSchedule, RodSegment};
 pub use crate::schedule::{BLOCK_VERTICES, BUNDLE_VERTICES, TILE_VERTICES};
 pub use crate::schedule::{Bundle, Bundles, Family, Pattern, Schedule, Tile};
 pub use crate::shell::{Patch, Shell};
-pub use crate::solid::{BROKEN_VOLUME, COUPLING, LONGEST_STEP, MOST_NEWTON_STEPS, SQUARINGS, Carriage, Finite, Strain, nearest_rotation};
+pub use crate::solid::{
+    BROKEN_VOLUME, COUPLING, Carriage, Finite, LONGEST_STEP, MOST_NEWTON_STEPS, SQUARINGS, Strain,
+    nearest_rotation,
+};
 pub use crate::vertex::turned_rotation;
-use crate::{Backend, ConstraintKind, Element, EmbeddedMesh, Error, SoftBodyId, SoftBodySharedSettings, World};
+use crate::{
+    Backend, ConstraintKind, Element, EmbeddedMesh, Error, SoftBodyId, SoftBodySharedSettings,
+    World,
+};
 
 /// The body's phases and tiles.
 pub fn schedule(shared: &SoftBodySharedSettings) -> &Schedule {

@@ -62,7 +62,11 @@ impl Grip {
     #[inline]
     #[must_use]
     pub fn scaled(self, scale: f32) -> Self {
-        Self { friction: self.friction * scale, static_friction: self.static_friction * scale, ..self }
+        Self {
+            friction: self.friction * scale,
+            static_friction: self.static_friction * scale,
+            ..self
+        }
     }
 
     /// The contact of a body that has this grip with a surface.
@@ -127,6 +131,7 @@ impl Obstacle {
     /// Whether the vertex in `slot` ignores it.
     #[inline]
     pub fn ignores(&self, slot: u32) -> bool {
-        slot < self.hidden || self.filtered.as_ref().is_some_and(|slots| slots.binary_search(&slot).is_ok())
+        slot < self.hidden
+            || self.filtered.as_ref().is_some_and(|slots| slots.binary_search(&slot).is_ok())
     }
 }

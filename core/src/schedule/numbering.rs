@@ -18,7 +18,10 @@ struct Point {
 
 /// Returns the vertex in each slot, and each tile's slots. Each run of vertices is cut by itself, and
 /// its last block is filled up from the next.
-pub(super) fn split_by_position(vertices: &[Vertex], run_of: impl Fn(u32) -> usize) -> (Vec<u32>, Vec<Range<u32>>) {
+pub(super) fn split_by_position(
+    vertices: &[Vertex],
+    run_of: impl Fn(u32) -> usize,
+) -> (Vec<u32>, Vec<Range<u32>>) {
     let mut points: Vec<_> = (0..)
         .zip(vertices)
         .map(|(vertex, built)| Point { position: built.position().into(), vertex })

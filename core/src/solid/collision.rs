@@ -81,7 +81,11 @@ impl Collision {
 
 impl Carriage {
     /// `None` if there are no collision vertices.
-    pub(crate) fn new(collision: &Collision, hidden: usize, slot_of_vertex: &[u32]) -> Option<Self> {
+    pub(crate) fn new(
+        collision: &Collision,
+        hidden: usize,
+        slot_of_vertex: &[u32],
+    ) -> Option<Self> {
         if collision.points.is_empty() {
             return None;
         }
@@ -89,7 +93,8 @@ impl Carriage {
         let first_slot = (slot_of_vertex.len() - collision.points.len()) as u32;
         let mut carriers = vec![Default::default(); collision.points.len()];
         for &(vertex, point) in &collision.points {
-            carriers[(slot(vertex) - first_slot) as usize] = (point.vertices.map(slot), point.weights);
+            carriers[(slot(vertex) - first_slot) as usize] =
+                (point.vertices.map(slot), point.weights);
         }
         let pairs = (first_slot..).zip(&carriers).flat_map(|(rider, &(slots, weights))| {
             let pairs = slots.into_iter().zip(weights).filter(|&(_, weight)| weight != 0.0);

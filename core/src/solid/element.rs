@@ -128,7 +128,10 @@ mod tests {
 
     #[test]
     fn the_rotation_of_a_stretched_or_inverted_frame_is_found() {
-        let (turn, axes) = (DMat3::from_rotation_x(2.5) * DMat3::from_rotation_y(-1.0), DMat3::from_rotation_z(0.4));
+        let (turn, axes) = (
+            DMat3::from_rotation_x(2.5) * DMat3::from_rotation_y(-1.0),
+            DMat3::from_rotation_z(0.4),
+        );
         for stretches in [[1.0, 1.0, 1.0], [3.0, 0.2, 1.0], [1.0, 0.5, 0.0], [2.0, 1.0, -0.5]] {
             let stretch = axes * DMat3::from_diagonal(stretches.into()) * axes.transpose();
             assert!(nearest_rotation(turn * stretch).abs_diff_eq(turn, 1e-9), "{stretches:?}");

@@ -105,7 +105,12 @@ impl SolidMaterial {
     pub(crate) fn validate(&self, element: Element) -> Result<(), Error> {
         element.positive("Young's modulus", self.youngs_modulus)?;
         let ratio = self.poissons_ratio;
-        element.require((0.0..=0.499).contains(&ratio), "Poisson's ratio", ratio, "from 0 to 0.499")?;
+        element.require(
+            (0.0..=0.499).contains(&ratio),
+            "Poisson's ratio",
+            ratio,
+            "from 0 to 0.499",
+        )?;
         element.positive("density", self.density)?;
         element.non_negative("damping", self.damping)?;
         element.non_negative("friction", self.friction)

@@ -8,7 +8,10 @@ mod stress;
 
 pub use collision::Carriage;
 pub(crate) use collision::{Collision, barycentric};
-pub use element::{BROKEN_VOLUME, COUPLING, LONGEST_STEP, MOST_NEWTON_STEPS, SQUARINGS, Finite, Strain, nearest_rotation};
+pub use element::{
+    BROKEN_VOLUME, COUPLING, Finite, LONGEST_STEP, MOST_NEWTON_STEPS, SQUARINGS, Strain,
+    nearest_rotation,
+};
 pub use material::SolidMaterial;
 pub use mesh::EmbeddedMesh;
 pub use stress::Stress;
@@ -51,7 +54,8 @@ impl Solid {
         if list.is_empty() && definitions.collision_points.is_empty() {
             return Ok(Self::default());
         }
-        let (mut tetrahedra, mut masses) = (definitions.tetrahedra.clone(), vec![0.0; vertices.len()]);
+        let (mut tetrahedra, mut masses) =
+            (definitions.tetrahedra.clone(), vec![0.0; vertices.len()]);
         for (index, (own, resolved)) in tetrahedra.iter_mut().zip(list.iter()).enumerate() {
             own.vertices.copy_from_slice(resolved.vertices());
             let numbers = Finite::new(own, corners(vertices, own.vertices)).to_array();
@@ -59,7 +63,8 @@ impl Solid {
                 return Err(Element::at("tetrahedron", index)
                     .degenerate("its size and stiffness are out of the range of f32"));
             }
-            let mass = f64::from(resolved.rest_value() * own.fill) * f64::from(own.material.density);
+            let mass =
+                f64::from(resolved.rest_value() * own.fill) * f64::from(own.material.density);
             own.vertices.iter().for_each(|&vertex| masses[vertex as usize] += mass / 4.0);
         }
         let mut is_solid = vec![false; vertices.len()];
@@ -96,7 +101,9 @@ impl Solid {
             _ => DEFAULT_FRICTION / highest,
         };
         let share = |&vertex: &u32| match self.collision.point(vertex) {
-            Some(point) => 1.0 - point.weights().map(|(v, w)| w * (1.0 - of_carrier(v))).sum::<f32>(),
+            Some(point) => {
+                1.0 - point.weights().map(|(v, w)| w * (1.0 - of_carrier(v))).sum::<f32>()
+            }
             None => of_carrier(vertex),
         };
         if highest == 0.0 || vertex_in_slot.iter().all(|vertex| share(vertex) == 1.0) {

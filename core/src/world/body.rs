@@ -155,7 +155,8 @@ impl Body {
 
     /// The index and the mass of each vertex that is neither pinned nor a collision vertex.
     pub fn free_vertices(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
-        let has_mass = |&v: &u32| self.inv_mass(v) > 0.0 && self.shared.collision_point(v).is_none();
+        let has_mass =
+            |&v: &u32| self.inv_mass(v) > 0.0 && self.shared.collision_point(v).is_none();
         let free = (0..self.vertex_count() as u32).filter(has_mass);
         free.map(|vertex| (vertex as usize, f64::from(self.inv_mass(vertex)).recip()))
     }

@@ -304,7 +304,8 @@ fn tie_end(bodies: &Arena<Body>, id: SoftBodyId, point: BodyPoint, sign: f32) ->
     let body = bodies.get(id.0)?;
     let point = body.shared.carried(point);
     let share = |vertex| body.ties.shares.get(&vertex).copied().unwrap_or(1.0);
-    let inv_mass = point.weights().map(|(v, weight)| weight.abs() * share(v) * body.inv_mass(v)).sum();
+    let inv_mass =
+        point.weights().map(|(v, weight)| weight.abs() * share(v) * body.inv_mass(v)).sum();
     let (slots, weights) = (point.vertices.map(|v| body.slot(v)), point.weights.map(|w| w * sign));
     Some(TieEnd { body: BodySlot(id.0.index), slots, weights, inv_mass })
 }

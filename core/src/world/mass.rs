@@ -65,7 +65,9 @@ impl<B: Backend> World<B> {
     pub fn mass_properties(&self, body: SoftBodyId) -> Result<MassProperties, Error> {
         let (state, (middle, positions)) = (self.body(body)?, self.centred_positions(body)?);
         let velocities = self.velocities(body)?;
-        let free = state.free_vertices().map(|(v, mass)| (mass, widen(positions[v]), widen(velocities[v])));
+        let free = state
+            .free_vertices()
+            .map(|(v, mass)| (mass, widen(positions[v]), widen(velocities[v])));
         let mass: f64 = free.clone().map(|(mass, ..)| mass).sum();
         if mass == 0.0 {
             return Err(Element::named("soft body").degenerate("all its vertices are pinned"));

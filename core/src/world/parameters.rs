@@ -32,7 +32,10 @@ impl<B: Backend> World<B> {
     /// The same for [`with_auto_substeps`](crate::SoftBodyCreationSettings::with_auto_substeps).
     pub fn set_auto_substeps(&mut self, body: SoftBodyId, limit: u32) -> Result<(), Error> {
         let old = self.parameters(body)?;
-        self.set_parameters(body, SoftBodyParameters { substeps: limit, auto_substeps: true, ..*old })
+        self.set_parameters(
+            body,
+            SoftBodyParameters { substeps: limit, auto_substeps: true, ..*old },
+        )
     }
 
     /// How many substeps a body's last step had, and whether its materials needed more.

@@ -33,7 +33,8 @@ impl<B: Backend> World<B> {
             sizes(shared),
             "the body's",
         )?;
-        let is_alike = |v| shared.collision_point(v).is_some() == old.shared.collision_point(v).is_some();
+        let is_alike =
+            |v| shared.collision_point(v).is_some() == old.shared.collision_point(v).is_some();
         if !(0..old.vertex_count() as u32).all(is_alike) {
             return Err(element.degenerate("its collision vertices must be the body's"));
         }

@@ -31,13 +31,21 @@ impl<B: Backend> World<B> {
     ///
     /// # Errors
     /// The mesh follows a vertex that the body lacks.
-    pub fn mesh_positions(&self, body: SoftBodyId, mesh: &EmbeddedMesh) -> Result<Vec<[f32; 3]>, Error> {
+    pub fn mesh_positions(
+        &self,
+        body: SoftBodyId,
+        mesh: &EmbeddedMesh,
+    ) -> Result<Vec<[f32; 3]>, Error> {
         place(mesh, &self.positions(body)?)
     }
 
     /// The unit normal at each of those vertices: the mean of its triangles' normals, weighted by
     /// area. It is zero at a vertex that is in no triangle.
-    pub fn mesh_normals(&self, body: SoftBodyId, mesh: &EmbeddedMesh) -> Result<Vec<[f32; 3]>, Error> {
+    pub fn mesh_normals(
+        &self,
+        body: SoftBodyId,
+        mesh: &EmbeddedMesh,
+    ) -> Result<Vec<[f32; 3]>, Error> {
         let positions = place(mesh, &self.centred_positions(body)?.1)?;
         let mut normals = vec![[0.0; 3]; positions.len()];
         vertex_normals(mesh.triangles(), &positions, &mut normals);
@@ -52,9 +60,11 @@ impl<B: Backend> World<B> {
             return Ok(());
         };
         for &(slot, _) in carriage.riders.of(slot) {
-            let (rider, state) = (shared.0.schedule.vertex_in_slot[slot as usize], self.body(body)?);
+            let (rider, state) =
+                (shared.0.schedule.vertex_in_slot[slot as usize], self.body(body)?);
             let point = shared.carried(rider.into());
-            let inv_mass = shared.0.solid.collision.inv_mass(point, |v| state.inv_mass(v)).min(f32::MAX);
+            let inv_mass =
+                shared.0.solid.collision.inv_mass(point, |v| state.inv_mass(v)).min(f32::MAX);
             self.edit(body, Edit::InvMass(rider, inv_mass))?.set_inv_mass(rider, inv_mass);
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! The whole pipeline in one call, and its result.
 
+mod body;
 mod collision;
 mod frame;
 mod report;

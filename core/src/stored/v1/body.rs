@@ -177,6 +177,11 @@ impl Vertices {
                 body.set_inv_mass(index, vertex.inv_mass());
             }
         }
-        Ok(BodyState { origin: self.origin, vertices, rods: load_all(self.rods, tables)?, strains: self.strains })
+        Ok(BodyState {
+            origin: self.origin,
+            vertices,
+            rods: load_all(self.rods, tables)?,
+            strains: self.strains,
+        })
     }
 }

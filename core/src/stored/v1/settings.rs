@@ -89,7 +89,9 @@ impl Settings {
         for &kind in ConstraintKind::ALL {
             let list = shared.constraints(kind);
             match kind {
-                ConstraintKind::Tetrahedron => record.tetrahedra = save_all(shared.tetrahedra(), tables),
+                ConstraintKind::Tetrahedron => {
+                    record.tetrahedra = save_all(shared.tetrahedra(), tables)
+                }
                 ConstraintKind::Edge => record.edges = save_list(list),
                 ConstraintKind::Dihedral => record.dihedrals = save_list(list),
                 ConstraintKind::TriangleBend => record.triangle_bends = save_list(list),
@@ -126,11 +128,15 @@ impl Settings {
         add!(add_skinned_vertex, load_all(self.skinned_vertices, tables)?);
         add!(add_tetrahedron, load_all(self.tetrahedra, tables)?);
         let points: Vec<(u32, _)> = load_all(self.collision_points, tables)?;
-        let is_listed = points.last().is_none_or(|last| (last.0 as usize) < builder.vertices().len());
+        let is_listed =
+            points.last().is_none_or(|last| (last.0 as usize) < builder.vertices().len());
         if !(is_listed && points.is_sorted_by(|a, b| a.0 < b.0)) {
-            return Err(Error::DamagedFile("its collision vertices are out of order or range".into()));
+            return Err(Error::DamagedFile(
+                "its collision vertices are out of order or range".into(),
+            ));
         }
-        (builder.constraints.collision_points, builder.constraints.has_cloth) = (points, self.has_cloth);
+        (builder.constraints.collision_points, builder.constraints.has_cloth) =
+            (points, self.has_cloth);
         for (vertices, compliance) in self.chains {
             builder.add_chain(&vertices, compliance);
         }
