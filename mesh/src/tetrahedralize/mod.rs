@@ -129,7 +129,7 @@ fn fill(part: &Target, tolerance: f64, model_size: f64) -> Result<TetMesh, MeshE
             Limits { tolerance, distance: share * tolerance, volume, model_size, rounding };
         let (mesh, boundary) = conform::conform(surface, limits)?;
         let mesh = improve::improve(mesh, boundary, surface, limits);
-        Ok(verify(&mesh, part, tolerance, volume).map(|()| mesh))
+        Ok::<_, MeshError>(verify(&mesh, part, tolerance, volume).map(|()| mesh))
     };
     // A failed check earns a second, closer attempt; a surface that cannot be carved does not.
     attempt(0.5)?.or_else(|_| attempt(0.2)?)
