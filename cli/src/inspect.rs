@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use pliant::mesh::{Format, MeshFacts, Model};
+use pliant::mesh::{CookedSolid, Format, MeshFacts, Model};
 use serde::Serialize;
 
-use crate::terminal::{print, with_spinner};
+use crate::input::Input;
+use crate::number::significant;
+use crate::terminal::{print, row, with_spinner};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -18,11 +20,12 @@ Examples:
 ///
 /// Figures are in the file's own units. Vertices at exactly the same position count as one, and
 /// nothing else is mended. For tetrahedra, the figures of the surface describe their boundary.
+/// For a cooked file they describe its render mesh, and its other meshes are listed too.
 /// A mesh with problems is no error: the exit status is 0 whenever the file can be read.
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Inspect {
-    /// The mesh: .obj .ply .stl .gltf .glb .node .ele .msh .vtk .vtu .mesh .meshb
+    /// The mesh: .obj .ply .stl .gltf .glb .node .ele .msh .vtk .vtu .mesh .meshb, or a cooked file
     file: PathBuf,
 
     /// Print one JSON object, for programs
@@ -32,13 +35,22 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn run(self) -> Result<()> {
-        let model = with_spinner("Reading", || Model::read(&self.file))?;
+        let (model, cooked) = match Input::read(&self.file)? {
+            Input::Model(model) => (model, None),
+            Input::Cooked(solid) => {
+                (Model::from(solid.render_mesh().clone()), Some(Cooked::of(&solid)))
+            }
+        };
+        let format = match cooked {
+            Some(_) => "cooked solid".into(),
+            None => Format::from_path(&self.file).map(|f| f.to_string()).unwrap_or_default(),
+        };
         let facts = with_spinner("Measuring", || MeshFacts::of(&model));
         let [bbox_min, bbox_max] = model.bounds();
         let of_tets = |count| facts.tets().map(|_| count);
         let report = Report {
             file: self.file.display().to_string(),
-            format: Format::from_path(&self.file).map(|f| f.to_string()).unwrap_or_default(),
+            format,
             vertices_raw: facts.vertices(),
             unreferenced_vertices: facts.unused_vertices(),
             vertices_welded: facts.vertices_welded(),
@@ -59,6 +71,7 @@ impl Inspect {
             zero_volume_tets: of_tets(facts.flat_tets()),
             tet_volume_sum: facts.tet_volume(),
             problems: problems(&facts),
+            cooked,
         };
         print(&if self.json {
             serde_json::to_string_pretty(&report)? + "\n"
@@ -93,11 +106,36 @@ struct Report {
     zero_volume_tets: Option<usize>,
     tet_volume_sum: Option<f64>,
     problems: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cooked: Option<Cooked>,
+}
+
+#[derive(Serialize)]
+struct Cooked {
+    resolution: Option<u32>,
+    collision_tets: usize,
+    simulation_tets: usize,
+    volume: f64,
+    report: Vec<String>,
+}
+
+impl Cooked {
+    fn of(solid: &CookedSolid) -> Self {
+        let simulation = solid.simulation_mesh();
+        Self {
+            resolution: simulation.resolution(),
+            collision_tets: solid.collision_mesh().tets().len(),
+            simulation_tets: simulation.mesh().tets().len(),
+            volume: simulation.volume(),
+            report: solid.report().to_string().lines().map(Into::into).collect(),
+        }
+    }
 }
 
 impl Report {
     fn text(&self) -> String {
         let side = |axis: usize| f64::from(self.bbox_max[axis]) - f64::from(self.bbox_min[axis]);
+        let rounded = |value| significant(value, 6);
         let tets = self.tets.zip(self.tet_volume_sum);
         let rows = [
             ("vertices", Some(format!("{}, {} welded", self.vertices_raw, self.vertices_welded))),
@@ -108,22 +146,18 @@ impl Report {
             ("surface area", Some(rounded(self.surface_area))),
             ("watertight", Some(if self.watertight { "yes" } else { "no" }.into())),
             ("enclosed volume", Some(self.enclosed_volume.map_or("undefined".into(), rounded))),
+            ("solid volume", self.cooked.as_ref().map(|cooked| rounded(cooked.volume))),
         ];
         let mut text = format!("{} ({})\n", self.file, self.format);
-        text.extend(
-            rows.into_iter().filter_map(|(name, value)| Some(format!("  {name:17}{}\n", value?))),
-        );
+        text.extend(rows.into_iter().filter_map(|(name, value)| Some(row(name, value?))));
         text += if self.problems.is_empty() { "No problems found.\n" } else { "Problems:\n" };
         text.extend(self.problems.iter().map(|problem| format!("  {problem}\n")));
+        if let Some(cooked) = &self.cooked {
+            text += "Cooking:\n";
+            text.extend(cooked.report.iter().map(|line| format!("  {line}\n")));
+        }
         text
     }
-}
-
-/// Six significant digits.
-fn rounded(value: f64) -> String {
-    let value = format!("{value:.5e}").parse().unwrap_or(value);
-    let is_plain = value == 0.0 || (1e-4..1e9).contains(&value.abs());
-    if is_plain { value.to_string() } else { format!("{value:e}") }
 }
 
 fn problems(facts: &MeshFacts) -> Vec<String> {
