@@ -114,7 +114,7 @@ fn timed_step(simulation: &mut dyn Simulation) -> Result<f64> {
     Ok(start.elapsed().as_secs_f64() * 1e3)
 }
 
-/// The mean of `|length / rest length - 1|` over all edges.
+/// The mean of `|length / rest length - 1|` over all edges, rods and sides of finite elements.
 fn mean_strain(scene: &Scene, simulation: &dyn Simulation) -> f64 {
     let (mut sum, mut count) = (0.0, 0);
     for (index, body) in scene.bodies.iter().enumerate() {

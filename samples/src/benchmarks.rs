@@ -1,11 +1,13 @@
 //! The scenes that are timed. The tests compare the backends on each of them too.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use glam::Vec3;
+use pliant::mesh::{MeshError, Model};
 use pliant::{ConstraintKind, Error, SoftBodySharedSettings};
 
-use crate::obj::Mesh;
 use crate::{Scene, scenes};
 
 /// A scene with a name.
@@ -22,7 +24,7 @@ pub struct Benchmark {
 enum Source {
     Code(fn() -> Result<Scene, Error>),
     /// A file in the folder `PLIANT_TEST_MESHES`.
-    Mesh(&'static str, fn(Mesh) -> Result<Scene, Error>),
+    Mesh(&'static str, fn(Model) -> Result<Scene, MeshError>),
 }
 
 /// Every benchmark, the headline ones first.
@@ -36,6 +38,8 @@ pub const ALL: &[Benchmark] = &[
     headline("rods", Source::Code(scenes::rods::scene)),
     other("hello_rope", Source::Code(scenes::hello_rope::scene)),
     other("garment", Source::Mesh("tshirt1000-tri.obj", scenes::garment::scene)),
+    other("octopus", Source::Mesh("octopus_2KFaces.1.node", scenes::octopus::scene)),
+    other("foam_fem", Source::Code(scenes::foam_fem::scene)),
 ];
 
 const fn headline(name: &'static str, source: Source) -> Benchmark {
@@ -63,12 +67,22 @@ impl Benchmark {
     }
 }
 
-/// The ends and the rest length of each edge and rod, for measuring strain.
+/// The ends and the rest length of each edge, rod and side of a finite element, for measuring strain.
 pub fn rest_lengths(shared: &SoftBodySharedSettings) -> impl Iterator<Item = ([usize; 2], f32)> {
     let edges = shared.constraints(ConstraintKind::Edge).iter();
     let edges = edges.map(|edge| ([edge.vertices()[0], edge.vertices()[1]], edge.rest_value()));
     let rods = shared.rods().iter().filter_map(|rod| Some((rod.vertices(), rod.rest_length()?)));
-    edges.chain(rods).map(|(ends, length)| (ends.map(|end| end as usize), length))
+    let sides = sides(shared.tetrahedra().iter().map(|own| own.vertices())).map(|ends| {
+        let [a, b] = ends.map(|end| Vec3::from(shared.vertices()[end as usize].position()));
+        (ends, a.distance(b))
+    });
+    edges.chain(rods).chain(sides).map(|(ends, length)| (ends.map(|end| end as usize), length))
+}
+
+/// Each edge of some tetrahedra, once.
+pub(crate) fn sides(tetrahedra: impl Iterator<Item = [u32; 4]>) -> impl Iterator<Item = [u32; 2]> {
+    let all = tetrahedra.flat_map(|[a, b, c, d]| [[a, b], [a, c], [a, d], [b, c], [b, d], [c, d]]);
+    BTreeSet::from_iter(all.map(|[a, b]| [a.min(b), a.max(b)])).into_iter()
 }
 
 /// Where the third-party meshes are, if the user has said.
@@ -77,7 +91,7 @@ pub fn mesh_folder() -> Option<PathBuf> {
 }
 
 /// One of those meshes.
-pub fn read_mesh(file: &str) -> Result<Mesh> {
+pub fn read_mesh(file: &str) -> Result<Model> {
     let advice = || format!("set PLIANT_TEST_MESHES to a folder that holds {file}");
-    Mesh::read(&mesh_folder().with_context(advice)?.join(file))
+    Ok(Model::read(mesh_folder().with_context(advice)?.join(file))?)
 }

@@ -5,7 +5,9 @@ pub mod character;
 pub mod obj;
 mod scene;
 pub mod scenes;
+mod triangles;
 #[cfg(feature = "viewer")]
 pub mod viewer;
 
 pub use scene::{Scene, Stepper, TIME_STEP};
+pub use triangles::Triangles;

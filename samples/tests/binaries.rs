@@ -131,7 +131,7 @@ fn bad_arguments(folder: &Path) {
     expect(
         &mut sample(CLOTH, folder, "--mesh gone.obj"),
         false,
-        &["cannot read the mesh gone.obj"],
+        &["cannot read the mesh", "gone.obj"],
     );
     std::fs::write(folder.join("bare.gltf"), r#"{"asset": {"version": "2.0"}}"#).unwrap();
     expect(&mut sample(CAPE, folder, "--mesh bare.gltf"), false, &["bare.gltf", "no skin"]);

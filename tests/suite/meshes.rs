@@ -1,15 +1,16 @@
 //! Real meshes come to rest in one piece. They are read from the folder `PLIANT_TEST_MESHES`.
 
 use glam::Vec3;
+use pliant::mesh::Model;
+use pliant_samples::Triangles;
 use pliant_samples::benchmarks::read_mesh;
-use pliant_samples::obj::Mesh;
 use pliant_samples::scenes::{level, mesh_balloon, mesh_cloth};
 
 use crate::rig::*;
 
 cases![cloths_drape_over_a_sphere, cow_holds_its_gas, cloth_and_foam_rest_on_a_level];
 
-fn read(name: &str) -> Mesh {
+fn read(name: &str) -> Model {
     read_mesh(name).unwrap()
 }
 
@@ -19,7 +20,7 @@ fn mean_speed(world: &AnyWorld, body: pliant::SoftBodyId) -> f32 {
 
 fn cloths_drape_over_a_sphere(rig: Rig) -> Outcome {
     for (name, faces) in [("tshirt1000-tri.obj", 2_745), ("flag001.obj", 1_026)] {
-        let (mut world, body) = rig.start(&mesh_cloth::scene(read(name))?)?;
+        let (mut world, body) = rig.start(&mesh_cloth::scene(read(name)).unwrap())?;
         assert_eq!(world.shared_settings(body)?.faces().len(), faces);
         world.run(300)?;
         assert_near("height of its top", world.bounds(body)?.max()[1], 1.1, 0.1);
@@ -38,8 +39,8 @@ fn cloths_drape_over_a_sphere(rig: Rig) -> Outcome {
 fn cow_holds_its_gas(rig: Rig) -> Outcome {
     // The file's own volume, from trimesh, scaled as the scene scales it.
     let mesh = read("spot.obj");
-    let volume = 0.718_258_8 * (2.5 / mesh.size().max_element()).powi(3);
-    let (mut world, body) = rig.start(&mesh_balloon::scene(mesh)?)?;
+    let volume = 0.718_258_8 * (2.5 / Triangles::of(&mesh).size().max_element()).powi(3);
+    let (mut world, body) = rig.start(&mesh_balloon::scene(mesh).unwrap())?;
     assert_near("volume as built", world.volume(body)?, volume, 1e-4 * volume);
     world.run(300)?;
     assert_near("volume", world.volume(body)?, volume, 0.15 * volume);
@@ -51,10 +52,11 @@ fn cow_holds_its_gas(rig: Rig) -> Outcome {
 
 /// No vertex may cross a triangle from its front, by a search of all of them in every step.
 fn cloth_and_foam_rest_on_a_level(rig: Rig) -> Outcome {
-    let mesh = read("nav_test.obj");
+    let model = read("nav_test.obj");
+    let mesh = Triangles::of(&model);
     let corners = |triangle: &[u32; 3]| triangle.map(|vertex| mesh.positions[vertex as usize]);
     let mut triangles: Vec<_> = mesh.triangles.iter().map(corners).collect();
-    let scene = level::on_mesh(mesh)?;
+    let scene = level::on_mesh(model).unwrap();
     let (mut world, _) = rig.start(&scene)?;
     let bodies: Vec<_> = world.soft_bodies().collect();
     let points =

@@ -65,6 +65,11 @@ impl Engine for Jolt {
         self.threads.into()
     }
 
+    /// It has no finite elements.
+    fn can_run(&self, scene: &Scene) -> bool {
+        scene.bodies.iter().all(|body| body.shared().tetrahedra().is_empty())
+    }
+
     fn start(&self, scene: &Scene) -> Result<Box<dyn Simulation>> {
         let world = shim_create(self.threads.into());
         ensure!(!world.is_null(), "the shim was compiled with other defines than Jolt");

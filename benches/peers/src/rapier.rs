@@ -2,13 +2,14 @@
 //!
 //! It has no gas and no tethers, so a balloon keeps its volume and tethers are left out. Its
 //! springs are set by frequency, so each compliance becomes that of its edge's two masses.
+//! Finite elements become corotational cells in its constraint solver, the cheapest elastic ones.
 
 use anyhow::{Result, bail};
 use pliant::{Collider, ConstraintKind, Shape, SoftBodyCreationSettings};
 use pliant_benches::{Engine, Simulation};
 use pliant_samples::{Scene, TIME_STEP};
 use rapier3d::prelude::{
-    ColliderBuilder, PhysicsWorld, Pose, Rotation, SoftBodyBuilder, SoftBodyHandle,
+    ColliderBuilder, PhysicsWorld, Pose, Rotation, SoftBodyBuilder, SoftBodyCellModel, SoftBodyHandle,
     SpringCoefficients, Vector,
 };
 
@@ -109,6 +110,14 @@ fn soft_body(ours: &SoftBodyCreationSettings) -> SoftBodyBuilder {
             let hertz = (inv_mass / edge.compliance()).sqrt() / std::f32::consts::TAU;
             body.edge_softness.push((index, SpringCoefficients::new(hertz, 1.0)));
         }
+    }
+    // It takes one material for a body, and its damping is of another kind, so that keeps its default.
+    if let Some(material) = shared.tetrahedra().first().map(|first| first.material()) {
+        body.material.young_modulus = material.youngs_modulus();
+        body.material.poisson_ratio = material.poissons_ratio();
+        body = body
+            .cells(corners(ours, ConstraintKind::Tetrahedron))
+            .cell_model(SoftBodyCellModel::Corotational);
     }
     body
 }

@@ -1,14 +1,14 @@
 //! A benchmark on irregular triangles: a mesh as cloth with dihedral bends, dropped on a floor.
 
-use pliant::{BendType, Collider, Error, Shape, SoftBodyCreationSettings};
+use pliant::mesh::{MeshError, Model};
+use pliant::{BendType, Collider, Shape, SoftBodyCreationSettings};
 use pliant::{SoftBodySharedSettings, VertexAttributes};
 
-use crate::Scene;
-use crate::obj::Mesh;
+use crate::{Scene, Triangles};
 
 /// Builds the scene.
-pub fn scene(mesh: Mesh) -> Result<Scene, Error> {
-    let mesh = mesh.fitted(1.0);
+pub fn scene(model: Model) -> Result<Scene, MeshError> {
+    let mesh = Triangles::fitted(model, 1.0)?;
     let mut cloth = SoftBodySharedSettings::builder();
     cloth.append_triangle_mesh(&mesh.positions, &mesh.triangles)?;
     let attributes = VertexAttributes::default().with_bend_compliance(1.0);

@@ -1,11 +1,11 @@
 //! A cloth and a foam cube fall on terrain, or on any level mesh.
 
 use glam::Vec3;
+use pliant::mesh::{MeshError, Model};
 use pliant::{BendType, Collider, Density, Error, Shape, SoftBodyCreationSettings};
 use pliant::{SoftBodySharedSettings, VertexAttributes};
 
-use crate::Scene;
-use crate::obj::Mesh;
+use crate::{Scene, Triangles};
 
 /// Builds the scene on a height field.
 pub fn scene() -> Result<Scene, Error> {
@@ -14,12 +14,13 @@ pub fn scene() -> Result<Scene, Error> {
 }
 
 /// Builds the scene on a level in metres, over its highest corner that is near the middle.
-pub fn on_mesh(mesh: Mesh) -> Result<Scene, Error> {
+pub fn on_mesh(model: Model) -> Result<Scene, MeshError> {
+    let mesh = Triangles::of(&model);
     let corners = mesh.positions.iter().copied();
     let middle = corners.clone().sum::<Vec3>() / mesh.positions.len() as f32;
     let merit = |corner: &Vec3| corner.y - (corner - middle).with_y(0.0).length();
     let spot = corners.max_by(|a, b| merit(a).total_cmp(&merit(b))).unwrap_or_default();
-    over(Shape::triangle_mesh(mesh.positions, mesh.triangles), spot)
+    Ok(over(Shape::triangle_mesh(mesh.positions, mesh.triangles), spot)?)
 }
 
 /// The same scene, with each triangle of its level cut into `cuts` squared.

@@ -1,18 +1,18 @@
 //! Any closed triangle mesh as an inflatable toy.
 
+use pliant::mesh::{MeshError, Model};
 use pliant::{BendType, Collider, Error, Shape, SoftBodyCreationSettings};
 use pliant::{SoftBodySharedSettings, SurfaceFault, VertexAttributes};
 
-use crate::Scene;
-use crate::obj::Mesh;
+use crate::{Scene, Triangles};
 
 const MASS: f32 = 2.0;
 /// Enough to carry that mass on a patch 40 cm across, in Pa.
 const GAS_PRESSURE: f32 = 150.0;
 
 /// Builds the scene. Starting it fails if the mesh has holes.
-pub fn scene(mesh: Mesh) -> Result<Scene, Error> {
-    let mut mesh = mesh.fitted(2.5);
+pub fn scene(model: Model) -> Result<Scene, MeshError> {
+    let mut mesh = Triangles::fitted(model, 2.5)?;
     let mut skin = skin(&mesh)?;
     if skin.enclosed_volume() == Err(SurfaceFault::InsideOut) {
         mesh.triangles.iter_mut().for_each(|triangle| triangle.reverse());
@@ -34,7 +34,7 @@ pub fn scene(mesh: Mesh) -> Result<Scene, Error> {
     })
 }
 
-fn skin(mesh: &Mesh) -> Result<SoftBodySharedSettings, Error> {
+fn skin(mesh: &Triangles) -> Result<SoftBodySharedSettings, Error> {
     let mut skin = SoftBodySharedSettings::builder();
     skin.append_triangle_mesh(&mesh.positions, &mesh.triangles)?;
     skin.set_total_mass(MASS)?;

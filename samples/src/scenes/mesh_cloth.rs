@@ -1,15 +1,15 @@
 //! Any triangle mesh as cloth, draped over a sphere.
 
 use glam::{Quat, Vec3};
-use pliant::{BendType, Collider, Density, Error, Shape, SoftBodyCreationSettings};
+use pliant::mesh::{MeshError, Model};
+use pliant::{BendType, Collider, Density, Shape, SoftBodyCreationSettings};
 use pliant::{SoftBodySharedSettings, VertexAttributes};
 
-use crate::Scene;
-use crate::obj::Mesh;
+use crate::{Scene, Triangles};
 
 /// Builds the scene.
-pub fn scene(mesh: Mesh) -> Result<Scene, Error> {
-    let mesh = mesh.fitted(4.0);
+pub fn scene(model: Model) -> Result<Scene, MeshError> {
+    let mesh = Triangles::fitted(model, 4.0)?;
     let mut cloth = SoftBodySharedSettings::builder();
     // This welds the vertices that the file splits at seams, or the pieces would fall apart.
     cloth.append_triangle_mesh(&mesh.positions, &mesh.triangles)?;

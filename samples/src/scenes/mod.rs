@@ -3,6 +3,7 @@
 pub mod cloth_large;
 pub mod crowd;
 pub mod foam_cube;
+pub mod foam_fem;
 pub mod garment;
 pub mod hello_cape;
 pub mod hello_cloth;
@@ -16,6 +17,7 @@ pub mod hello_soft_body;
 pub mod level;
 pub mod mesh_balloon;
 pub mod mesh_cloth;
+pub mod octopus;
 pub mod rods;
 #[cfg(feature = "rapier")]
 pub mod trampoline;

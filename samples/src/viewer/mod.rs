@@ -15,10 +15,10 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use pliant::Error;
+use pliant::mesh::{MeshError, Model};
 
 use crate::Scene;
 use crate::character::Character;
-use crate::obj::Mesh;
 use options::Options;
 use outputs::Outputs;
 use playback::{Animate, Couple, Playback, UNCOUPLED};
@@ -47,15 +47,15 @@ pub fn show_coupled(
 pub fn show_with_mesh(
     name: &'static str,
     scene: fn() -> Result<Scene, Error>,
-    mesh_scene: fn(Mesh) -> Result<Scene, Error>,
+    mesh_scene: fn(Model) -> Result<Scene, MeshError>,
 ) -> Result<()> {
-    let help = "Simulate this OBJ mesh, scaled to fit the scene";
+    let help = "Use this mesh: OBJ, PLY, STL, glTF, or the outside of a file of tetrahedra";
     let (options, mesh) = Options::from_args_with_mesh(name, help);
     let processor = Processor::choose(&options)?;
     let playback = match mesh {
         None => Playback::start(scene()?, UNCOUPLED, processor)?,
-        Some(path) => mesh_scene(Mesh::read(&path)?)
-            .and_then(|scene| Playback::start(scene, UNCOUPLED, processor))
+        Some(path) => mesh_scene(Model::read(&path).context("cannot read the mesh")?)
+            .and_then(|scene| Ok(Playback::start(scene, UNCOUPLED, processor)?))
             .with_context(|| format!("cannot simulate the mesh {}", path.display()))?,
     };
     run(name, playback, &options)
