@@ -3,25 +3,34 @@
 use std::io::{BufWriter, Write};
 
 use anyhow::Result;
-use pliant::{Backend, ConstraintKind, Rod, SoftBodySharedSettings, World};
+use pliant::{Backend, ConstraintKind, EmbeddedMesh, Rod, SoftBodySharedSettings, World};
 
 /// Writes each soft body's vertices in world space and in their built order, and then its faces.
-/// Its rods and chains become lines, as do all its edges if it has no faces.
-pub fn write<B: Backend>(world: &World<B>, output: impl Write) -> Result<()> {
+/// Its rods and chains become lines, as do all its edges if it has no faces. With a `render` mesh,
+/// each body is written as that instead.
+pub fn write<B: Backend>(
+    world: &World<B>,
+    render: Option<&EmbeddedMesh>,
+    output: impl Write,
+) -> Result<()> {
     let mut output = BufWriter::new(output);
     let mut first = 1;
     for body in world.soft_bodies() {
         let shared = world.shared_settings(body)?;
-        for [x, y, z] in world.positions(body)? {
+        let (positions, faces) = match render {
+            Some(mesh) => (world.mesh_positions(body, mesh)?, mesh.triangles()),
+            None => (world.positions(body)?, shared.faces()),
+        };
+        for [x, y, z] in &positions {
             writeln!(output, "v {x} {y} {z}")?;
         }
-        for [a, b, c] in shared.faces() {
+        for [a, b, c] in faces {
             writeln!(output, "f {} {} {}", first + a, first + b, first + c)?;
         }
         for [a, b] in strands(shared) {
             writeln!(output, "l {} {}", first + a, first + b)?;
         }
-        first += shared.vertices().len() as u32;
+        first += positions.len() as u32;
     }
     Ok(output.flush()?)
 }

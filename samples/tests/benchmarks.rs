@@ -22,9 +22,10 @@ fn loss_of_height(substeps: u32) -> f32 {
     for step in 0..240 {
         world.step(TIME_STEP).unwrap();
         let now = world.positions(body).unwrap();
-        let is_inverted = shared.tetrahedra().iter().any(|own| {
-            volume(&built, own.vertices()) * volume(&now, own.vertices()) <= 0.0
-        });
+        let is_inverted = shared
+            .tetrahedra()
+            .iter()
+            .any(|own| volume(&built, own.vertices()) * volume(&now, own.vertices()) <= 0.0);
         assert!(!is_inverted, "a tetrahedron is inverted in step {step} of {substeps} substeps");
         losses.push(top.iter().map(|&v| HEIGHT - now[v][1]).sum::<f32>() / top.len() as f32);
     }

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use libtest_mimic::{Arguments, Trial};
 use pliant::CpuBackend;
+use pliant::mesh::{CookSettings, CookedSolid, Model};
 use pliant_samples::{TIME_STEP, scenes, viewer};
 
 const CLOTH: &str = env!("CARGO_BIN_EXE_hello_cloth");
@@ -20,19 +21,25 @@ const FLAG: &str = env!("CARGO_BIN_EXE_hello_flag");
 const PLANTS: &str = env!("CARGO_BIN_EXE_hello_plants");
 const CAPE: &str = env!("CARGO_BIN_EXE_hello_cape");
 
+/// A tetrahedron in millimetres, after a vertex that it does not use.
+const WEDGE: &str = "MeshVersionFormatted 1\nDimension 3\nVertices\n5\n100 100 100 0\n\
+    0 0 0 0\n900 0 0 0\n0 900 0 0\n0 0 900 0\nTetrahedra\n1\n2 3 4 5 0\nEnd\n";
+
 /// Gets an empty folder.
 type Case = fn(&Path);
 
 fn main() -> ExitCode {
     let can_draw = viewer::has_driver() || std::env::var_os("PLIANT_REQUIRE_GPU").is_some();
     let is_linux = cfg!(target_os = "linux");
-    let cases: [(&str, Case, bool); 7] = [
+    let cases: [(&str, Case, bool); 9] = [
         ("obj_holds_the_final_state", obj_holds_the_final_state, true),
         ("driven_samples_move", driven_samples_move, true),
         ("own_mesh", own_mesh, true),
+        ("own_solid", own_solid, true),
         ("bad_arguments", bad_arguments, true),
         ("without_a_display_or_driver", without_a_display_or_driver, is_linux),
         ("pictures_show_the_body", pictures_show_the_body, can_draw),
+        ("three_meshes_side_by_side", three_meshes_side_by_side, can_draw),
         ("every_sample_runs_on_the_gpu", every_sample_runs_on_the_gpu, can_draw),
     ];
     let trials = cases.map(|(name, case, can_run)| {
@@ -71,7 +78,7 @@ fn obj_holds_the_final_state(folder: &Path) {
         (CLOTH, scenes::hello_cloth::scene(), 3_200, 0),
         (PIN, scenes::hello_pin::scene(), 3_200, 0),
         (SOFT_BODY, scenes::hello_soft_body::scene(), 1_280, 0),
-        (FOAM, scenes::hello_foam::scene(), 768, 0),
+        (FOAM, scenes::hello_foam::scene(), 1_088, 0),
         (ROPE, scenes::hello_rope::scene(), 0, 40),
     ] {
         let arguments = "--headless --frames 50 --threads 2 --obj out.obj";
@@ -117,14 +124,56 @@ fn own_mesh(folder: &Path) {
     let open = "v 0 0 0\nv 900 0 0\nv 0 900 0\nv 0 0 900\nf 1 2 3\nf 1 4 2\nf 1 3 4\n";
     std::fs::write(folder.join("open.obj"), open).unwrap();
     std::fs::write(folder.join("closed.obj"), format!("{open}f 2 4 3\n")).unwrap();
-    for (program, mesh, size) in [(CLOTH, "open", 4.0), (SOFT_BODY, "closed", 2.5)] {
-        let arguments = format!("--headless --frames 9 --mesh {mesh}.obj --obj out.obj");
+    std::fs::write(folder.join("wedge.mesh"), WEDGE).unwrap();
+    for (program, mesh, size) in [(CLOTH, "open.obj", 4.0), (SOFT_BODY, "closed.obj", 2.5)] {
+        let arguments = format!("--headless --frames 9 --mesh {mesh} --obj out.obj");
         expect(&mut sample(program, folder, &arguments), true, &["4 vertices"]);
         let vertices = statements(&folder.join("out.obj"), "v ");
         let side = Vec3::from_slice(&vertices[0]).distance(Vec3::from_slice(&vertices[1]));
         assert!((side / size - 1.0).abs() < 0.01, "a side is {side} m");
     }
     expect(&mut sample(SOFT_BODY, folder, "--mesh open.obj"), false, &["open.obj", "is open"]);
+    expect(&mut sample(SOFT_BODY, folder, "--frames 1 --mesh wedge.mesh"), true, &["4 vertices"]);
+}
+
+/// A model and its cooked file both end on the floor, 1 m wide, in the file's own vertex order.
+fn own_solid(folder: &Path) {
+    std::fs::write(folder.join("wedge.mesh"), WEDGE).unwrap();
+    let model = Model::read(folder.join("wedge.mesh")).unwrap();
+    let cooked = CookedSolid::cook(&model, &CookSettings::default().with_resolution(5)).unwrap();
+    cooked.save(folder.join("wedge.cooked")).unwrap();
+    for mesh in ["wedge.mesh", "wedge.cooked"] {
+        let arguments = format!("--headless --frames 90 --mesh {mesh} --obj out.obj");
+        expect(&mut sample(FOAM, folder, &arguments), true, &["simulation mesh", "substeps"]);
+        let [vertices, faces] = ["v ", "f "].map(|word| statements(&folder.join("out.obj"), word));
+        assert_eq!([vertices.len(), faces.len()], [5, 4]);
+        let [corner, along, top] = [1, 2, 3].map(|vertex| Vec3::from_slice(&vertices[vertex]));
+        let gaps = [corner.y, along.y, top.y - 1.0, corner.distance(along) - 1.0];
+        assert!(gaps.iter().all(|gap| gap.abs() < 0.03), "{mesh} is off by {gaps:?} m");
+    }
+}
+
+/// Each has its colour and its third of the picture, and is lower after a fall.
+fn three_meshes_side_by_side(folder: &Path) {
+    std::fs::write(folder.join("wedge.mesh"), WEDGE).unwrap();
+    let [start, end] = [0, 30].map(|frames| {
+        let arguments =
+            format!("--headless --frames {frames} --mesh wedge.mesh --side-by-side --png out.png");
+        expect(&mut sample(FOAM, folder, &arguments), true, &["Saved out.png"]);
+        let picture = image::open(folder.join("out.png")).unwrap().into_rgb8();
+        [0, 1, 2].map(|channel| {
+            let pixels = picture.enumerate_pixels().filter(|(_, _, pixel)| {
+                let [min, max] =
+                    [u8::min, u8::max].map(|pick| pixel.0.into_iter().fold(pixel[0], pick));
+                pixel[channel] == max && max - min > 40
+            });
+            let places: Vec<_> = pixels.map(|(x, y, _)| Vec2::new(x as f32, y as f32)).collect();
+            places.iter().sum::<Vec2>() / places.len() as f32 / picture.width() as f32
+        })
+    });
+    for (third, (start, end)) in start.into_iter().zip(end).enumerate() {
+        assert!((start.x * 3.0).floor() == third as f32 && end.y > start.y + 0.05, "{start} {end}");
+    }
 }
 
 fn bad_arguments(folder: &Path) {
@@ -136,6 +185,9 @@ fn bad_arguments(folder: &Path) {
     std::fs::write(folder.join("bare.gltf"), r#"{"asset": {"version": "2.0"}}"#).unwrap();
     expect(&mut sample(CAPE, folder, "--mesh bare.gltf"), false, &["bare.gltf", "no skin"]);
     expect(&mut sample(ROPE, folder, "--obj gone/out.obj"), false, &["no such folder"]);
+    std::fs::write(folder.join("model.fbx"), "Kaydara").unwrap();
+    expect(&mut sample(FOAM, folder, "--mesh model.fbx"), false, &["no mesh format", "cooked"]);
+    expect(&mut sample(FOAM, folder, "--side-by-side"), false, &["--mesh"]);
     expect(&mut sample(ROPE, folder, "--frames many"), false, &["--frames"]);
     expect(&mut sample(ROPE, folder, "--mesh rope.obj"), false, &["--mesh"]);
 }

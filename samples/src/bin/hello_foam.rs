@@ -1,7 +1,7 @@
-//! A block of foam falls across a bar.
+//! A block of foam falls across a bar, or your own model falls on a floor.
 
 use pliant_samples::{scenes, viewer};
 
 fn main() -> anyhow::Result<()> {
-    viewer::show("hello_foam", scenes::hello_foam::scene)
+    viewer::show_with_solid("hello_foam", scenes::hello_foam::scene)
 }

@@ -1,36 +1,28 @@
-//! A block of foam that falls across a bar: edges, and tetrahedra that keep their volume.
+//! A block of foam that falls across a bar: finite elements, with a material in physical units.
 
 use glam::Quat;
-use pliant::{BendType, Collider, Density, Error, Shape, SoftBodyCreationSettings};
-use pliant::{SoftBodySharedSettings, VertexAttributes};
+use pliant::{Collider, Error, Shape, SoftBodyCreationSettings};
+use pliant::{SoftBodySharedSettings, SolidMaterial};
 
 use crate::Scene;
 
 /// Builds the scene.
 pub fn scene() -> Result<Scene, Error> {
+    // 4 kPa is a very soft foam. The mass and the substeps follow from the material.
+    let material = SolidMaterial::FOAM.with_youngs_modulus(4e3);
     let mut foam = SoftBodySharedSettings::builder();
-    // Soft edges let it squash. Rigid volumes make it bulge when it does.
-    let (edge_compliance, volume_compliance) = (5e-4, 0.0);
-    foam.append_foam_cube(9, 0.125, edge_compliance, volume_compliance)?;
-    // Its edges run along the axes, so diagonals on its faces keep the layers from sliding.
-    let skin = VertexAttributes::default().with_shear_compliance(2e-3);
-    foam.create_constraints(&[skin], BendType::None)?;
-    foam.set_density(Density::PerVolume(50.0))?;
-    let foam = foam.optimize()?;
+    foam.append_solid_block([20, 4, 8], 0.1, material)?;
+    let foam = SoftBodyCreationSettings::new(&foam.optimize()?).with_position([0.0, 1.5, 0.0]);
 
-    let foam = SoftBodyCreationSettings::new(&foam)
-        .with_position([0.0, 2.0, 0.0])
-        .with_substeps(10)
-        .with_friction(0.8)
-        .with_vertex_radius(0.01);
     // A capsule lies along y, so a quarter turn lays it down.
     let bar = Collider::new(Shape::capsule(0.9, 0.25))
         .with_rotation(Quat::from_xyzw(1.0, 0.0, 0.0, 1.0))
-        .with_position([0.15, 0.0, 0.0]);
+        .with_position([0.0, 0.25, 0.0])
+        .with_friction(0.8);
     Ok(Scene {
         bodies: vec![foam],
         colliders: vec![Collider::new(Shape::plane([0.0, 1.0, 0.0])), bar],
-        eye: [1.5, 2.0, 4.2],
-        focus: [-0.2, 0.9, 0.0],
+        eye: [1.3, 1.7, 3.6],
+        focus: [0.0, 0.7, 0.0],
     })
 }

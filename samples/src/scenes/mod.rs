@@ -17,6 +17,7 @@ pub mod hello_soft_body;
 pub mod level;
 pub mod mesh_balloon;
 pub mod mesh_cloth;
+pub mod mesh_solid;
 pub mod octopus;
 pub mod rods;
 #[cfg(feature = "rapier")]

@@ -39,11 +39,12 @@ pub fn run(
     let mut clock = Instant::now();
     while !has_ended(playback) {
         let status = format!(
-            "{:.3} ms per step on {}    frame {}{}\n{HELP}",
+            "{:.3} ms per step on {}    frame {}{}\n{HELP}{}",
             playback.recent_ms_per_step,
             playback.processor,
             playback.frame,
             if controls.is_paused { "    paused" } else { "" },
+            if playback.solid.is_some() { "    M: meshes" } else { "" },
         );
         view.window.draw_text(&status, Vec2::splat(10.0), 20.0, &Font::default(), WHITE);
         if !view.draw(playback)? {
@@ -87,13 +88,19 @@ impl Controls {
                 self.grab = None;
                 playback.reset()?;
             }
+            WindowEvent::Key(Key::M, Action::Press, _) => {
+                if let Some(solid) = &mut playback.solid {
+                    solid.is_side_by_side = !solid.is_side_by_side;
+                }
+            }
             WindowEvent::CursorPos(x, y, _) => self.cursor = Vec2::new(x as f32, y as f32),
             WindowEvent::MouseButton(MouseButton::Button1, action, _) => {
                 if let Some(grab) = self.grab.take() {
                     grab.release(&mut playback.world)?;
                 }
                 if action == Action::Press {
-                    self.grab = Grab::take(&mut playback.world, self.ray(view))?;
+                    let render = playback.solid.as_ref().map(|solid| &solid.render);
+                    self.grab = Grab::take(&mut playback.world, render, self.ray(view))?;
                 }
             }
             _ => {}

@@ -1,5 +1,6 @@
 //! Runs a scene in a window, or without one, as the command line asks.
 
+mod facets;
 mod grab;
 mod graphics;
 mod interactive;
@@ -7,6 +8,7 @@ mod options;
 mod outputs;
 mod playback;
 mod processor;
+mod solid;
 mod view;
 
 pub use graphics::has_driver;
@@ -15,14 +17,16 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use pliant::Error;
-use pliant::mesh::{MeshError, Model};
+use pliant::mesh::{Format, MeshError, Model};
 
 use crate::Scene;
 use crate::character::Character;
+use crate::scenes::mesh_solid;
 use options::Options;
 use outputs::Outputs;
 use playback::{Animate, Couple, Playback, UNCOUPLED};
 use processor::Processor;
+use solid::SolidMeshes;
 use view::View;
 
 /// How long a scene runs without a window, unless `--frames` says otherwise.
@@ -58,6 +62,29 @@ pub fn show_with_mesh(
             .and_then(|scene| Ok(Playback::start(scene, UNCOUPLED, processor)?))
             .with_context(|| format!("cannot simulate the mesh {}", path.display()))?,
     };
+    run(name, playback, &options)
+}
+
+/// The whole `main` of a sample that cooks the model in `--mesh`, and drops it as a solid.
+pub fn show_with_solid(name: &'static str, scene: fn() -> Result<Scene, Error>) -> Result<()> {
+    let (options, mesh) = Options::from_args_with_solid(name);
+    let processor = Processor::choose(&options)?;
+    let Some((path, is_side_by_side)) = mesh else {
+        return run(name, Playback::start(scene()?, UNCOUPLED, processor)?, &options);
+    };
+    let start = || {
+        let solid = mesh_solid::open(&path)?;
+        println!("{}", solid.report().to_string().trim_end());
+        let mut playback = Playback::start(mesh_solid::scene(&solid)?, UNCOUPLED, processor)?;
+        playback.solid = Some(SolidMeshes::new(&solid, is_side_by_side)?);
+        Ok::<_, MeshError>(playback)
+    };
+    let playback = start().with_context(|| match Format::from_path(&path) {
+        Some(_) => format!("cannot simulate the mesh {}", path.display()),
+        None => {
+            format!("cannot load {}, whose extension is that of no mesh format", path.display())
+        }
+    })?;
     run(name, playback, &options)
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Arg, ArgMatches, Command, CommandFactory, FromArgMatches, Parser};
+use clap::{Arg, ArgAction, ArgMatches, Command, CommandFactory, FromArgMatches, Parser};
 use clap::{ValueEnum, value_parser};
 
 /// A Pliant sample.
@@ -47,17 +47,29 @@ impl Options {
     }
 
     pub fn from_args_with_mesh(name: &'static str, help: &'static str) -> (Self, Option<PathBuf>) {
-        let mesh = Arg::new("mesh")
-            .long("mesh")
-            .value_name("FILE")
-            .value_parser(value_parser!(PathBuf))
-            .help(help);
-        let (options, mut matches) = Self::read(Self::command().name(name).arg(mesh));
+        let (options, mut matches) = Self::read(Self::command().name(name).arg(mesh(help)));
         (options, matches.remove_one("mesh"))
+    }
+
+    /// The path comes with whether its three meshes are drawn.
+    pub fn from_args_with_solid(name: &'static str) -> (Self, Option<(PathBuf, bool)>) {
+        let mesh = mesh("Drop this model or cooked file as a solid, scaled to 1 m");
+        let side_by_side = Arg::new("side-by-side")
+            .long("side-by-side")
+            .action(ArgAction::SetTrue)
+            .requires("mesh")
+            .help("Draw its render, collision and simulation meshes side by side, as M does");
+        let (options, mut matches) =
+            Self::read(Self::command().name(name).args([mesh, side_by_side]));
+        (options, matches.remove_one("mesh").map(|path| (path, matches.get_flag("side-by-side"))))
     }
 
     fn read(command: Command) -> (Self, ArgMatches) {
         let matches = command.get_matches();
         (Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()), matches)
     }
+}
+
+fn mesh(help: &'static str) -> Arg {
+    Arg::new("mesh").long("mesh").value_name("FILE").value_parser(value_parser!(PathBuf)).help(help)
 }

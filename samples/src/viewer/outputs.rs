@@ -68,7 +68,7 @@ impl Outputs {
     pub fn save(mut self, view: Option<Result<View>>, playback: &Playback) -> Result<()> {
         if let Some(path) = &self.obj {
             let mut text = Vec::new();
-            obj::write(&playback.world, &mut text)?;
+            obj::write(&playback.world, playback.render_mesh(), &mut text)?;
             write(path, &text)?;
         }
         let Some(view) = view else { return Ok(()) };

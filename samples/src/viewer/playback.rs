@@ -3,9 +3,9 @@
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use pliant::{Backend, Error, World};
+use pliant::{Backend, EmbeddedMesh, Error, World};
 
-use super::Processor;
+use super::{Processor, SolidMeshes};
 use crate::character::Character;
 use crate::{Scene, Stepper, TIME_STEP};
 
@@ -26,6 +26,8 @@ pub struct Playback {
     pub world: AnyWorld,
     /// Drawn beside the world, in its pose for the frame.
     pub character: Option<Rc<Character>>,
+    /// The meshes of the one body, if it is a cooked solid.
+    pub solid: Option<SolidMeshes>,
     /// Steps since the start or the last reset.
     pub frame: u64,
     /// A running mean over about half a second, which is steady enough to read.
@@ -46,6 +48,7 @@ impl Playback {
         Ok(Self {
             couple: Box::new(couple),
             character: None,
+            solid: None,
             stepper,
             scene,
             processor,
@@ -54,6 +57,11 @@ impl Playback {
             recent_ms_per_step: 0.0,
             time_stepping,
         })
+    }
+
+    /// What is drawn and saved in place of the body's own faces.
+    pub fn render_mesh(&self) -> Option<&EmbeddedMesh> {
+        self.solid.as_ref().map(|solid| &solid.render)
     }
 
     pub fn reset(&mut self) -> Result<(), Error> {
@@ -92,6 +100,11 @@ impl Playback {
                 if count > 0 {
                     summary += &format!(", {count} {what}");
                 }
+            }
+            if !shared.tetrahedra().is_empty() {
+                let (count, substeps) =
+                    (shared.tetrahedra().len(), self.world.substep_report(body)?);
+                summary += &format!(", {count} tetrahedra in {} substeps", substeps.used());
             }
             if let Ok(volume) = self.world.volume(body) {
                 summary += &format!(", volume {volume:.3} m³");

@@ -12,11 +12,12 @@ use kiss3d::procedural;
 use kiss3d::resource::GpuMesh3d;
 use kiss3d::scene::SceneNode3d;
 use kiss3d::window::Window;
-use pliant::{Collider, Error, Shape, SoftBodySharedSettings};
+use pliant::{
+    Collider, EmbeddedMesh, Error, Shape, SoftBodyCreationSettings, SoftBodySharedSettings,
+};
 
-use super::Playback;
+use super::{Playback, facets};
 use crate::TIME_STEP;
-use crate::character::Character;
 use crate::obj::strands;
 
 const SKY: Color = Color::new(0.015, 0.02, 0.03, 1.0);
@@ -30,6 +31,9 @@ const STRAND: Color = Color::new(0.45, 0.75, 0.2, 1.0);
 const CHARACTER: Color = Color::new(0.4, 0.55, 0.7, 1.0);
 const PIN: Color = Color::new(1.0, 0.95, 0.2, 1.0);
 
+/// Lines and points are drawn this share of the way to the eye, so that faces do not hide them.
+const LIFT: f32 = 0.002;
+
 pub struct View {
     pub window: Window,
     pub camera: OrbitCamera3d,
@@ -37,6 +41,8 @@ pub struct View {
     bodies: Vec<Figure>,
     colliders: Vec<SceneNode3d>,
     character: Option<SceneNode3d>,
+    /// A solid's collision and simulation meshes, while they are drawn.
+    tetrahedra: Option<[SceneNode3d; 2]>,
 }
 
 /// How one body is drawn.
@@ -58,11 +64,16 @@ impl View {
         root.add_directional_light(Vec3::new(-0.35, -1.0, -0.55).normalize());
         let colliders = world.colliders().map(|id| add_collider(&mut root, world.collider(id)?));
         let colliders = colliders.collect::<Result<_, _>>()?;
-        let bodies =
-            scene.bodies.iter().map(|body| Figure::new(&mut root, body.shared())).collect();
+        let figure = |body: &SoftBodyCreationSettings| {
+            Figure::new(&mut root, body.shared(), playback.render_mesh())
+        };
+        let bodies = scene.bodies.iter().map(figure).collect();
         let camera = OrbitCamera3d::new(scene.eye.into(), scene.focus.into());
-        let character = playback.character.as_ref().map(|own| add_character(&mut root, own));
-        Ok(Self { window, camera, root, bodies, colliders, character })
+        let character = playback
+            .character
+            .as_ref()
+            .map(|own| facets::add(&mut root, &own.triangles(&own.pose(0.0))).set_color(CHARACTER));
+        Ok(Self { window, camera, root, bodies, colliders, character, tetrahedra: None })
     }
 
     /// Draws one frame, and returns whether the window is still open.
@@ -76,21 +87,22 @@ impl View {
             node.set_color(if collider.mass().is_some() { DYNAMIC } else { COLLIDER });
         }
         if let Some((character, node)) = playback.character.as_ref().zip(self.character.as_mut()) {
-            let triangles = character.triangles(&character.pose(playback.frame as f32 * TIME_STEP));
-            let normal = |&[a, b, c]: &[Vec3; 3]| [(b - a).cross(c - a).normalize_or_zero(); 3];
-            node.modify_vertices(&mut |old| *old = triangles.concat());
-            node.modify_normals(&mut |old| *old = triangles.iter().flat_map(normal).collect());
+            let pose = character.pose(playback.frame as f32 * TIME_STEP);
+            facets::update(node, &character.triangles(&pose));
         }
+        self.follow_solid(playback)?;
         let eye = self.camera.eye();
         for (body, figure) in world.soft_bodies().zip(&mut self.bodies) {
-            let mut positions: Vec<Vec3> = vectors(world.positions(body)?);
-            let normals: Vec<Vec3> = vectors(world.normals(body)?);
+            let [mut positions, normals]: [Vec<Vec3>; 2] = match playback.render_mesh() {
+                Some(mesh) => [world.mesh_positions(body, mesh)?, world.mesh_normals(body, mesh)?],
+                None => [world.positions(body)?, world.normals(body)?],
+            }
+            .map(vectors);
             for (side, sign) in figure.sides.iter_mut().zip([1.0, -1.0]) {
                 side.modify_vertices(&mut |old| old.clone_from(&positions));
                 side.modify_normals(&mut |old| *old = normals.iter().map(|n| n * sign).collect());
             }
-            // A little nearer than the faces, so that those do not hide them.
-            positions.iter_mut().for_each(|position| *position = position.lerp(eye, 0.002));
+            positions.iter_mut().for_each(|position| *position = position.lerp(eye, LIFT));
             let mut draw = |ends: &[u32; 2], colour, width| {
                 let [a, b] = ends.map(|vertex| positions[vertex as usize]);
                 self.window.draw_line(a, b, colour, width, false);
@@ -99,13 +111,38 @@ impl View {
             let (colour, width) =
                 if figure.sides.is_empty() { (FRONT, 5.0) } else { (STRAND, 3.0) };
             figure.strands.iter().for_each(|ends| draw(ends, colour, width));
-            for (vertex, &position) in (0..).zip(&positions) {
+            for (vertex, &position) in (0..).zip(&world.positions(body)?) {
                 if world.inv_mass(body, vertex)? == 0.0 {
-                    self.window.draw_point(position, PIN, 12.0);
+                    self.window.draw_point(Vec3::from(position).lerp(eye, LIFT), PIN, 12.0);
                 }
             }
         }
         Ok(pollster::block_on(self.window.render_3d(&mut self.root, &mut self.camera)))
+    }
+
+    /// Adds, moves or removes the tetrahedra. The camera takes in what comes or goes.
+    fn follow_solid(&mut self, playback: &Playback) -> Result<(), Error> {
+        let Playback { scene, world, solid, .. } = playback;
+        let Some((solid, body)) = solid.as_ref().zip(world.soft_bodies().next()) else {
+            return Ok(());
+        };
+        if solid.is_side_by_side != self.tetrahedra.is_some() {
+            match self.tetrahedra.take() {
+                Some(mut nodes) => nodes.iter_mut().for_each(SceneNode3d::remove),
+                None => {
+                    self.tetrahedra =
+                        Some(solid.add_tetrahedra(&mut self.root, scene, world, body)?)
+                }
+            }
+            let [eye, focus] = solid.camera(scene);
+            self.camera.look_at(eye, focus);
+        }
+        if let Some(nodes) = &mut self.tetrahedra {
+            for (node, triangles) in nodes.iter_mut().zip(solid.facets(world, body)?) {
+                facets::update(node, &triangles);
+            }
+        }
+        Ok(())
     }
 
     pub fn picture(&mut self, playback: &Playback) -> Result<RgbImage, Error> {
@@ -115,14 +152,23 @@ impl View {
 }
 
 impl Figure {
-    fn new(root: &mut SceneNode3d, shared: &SoftBodySharedSettings) -> Self {
-        let (faces, strands) = (shared.faces(), strands(shared));
+    fn new(
+        root: &mut SceneNode3d,
+        shared: &SoftBodySharedSettings,
+        render: Option<&EmbeddedMesh>,
+    ) -> Self {
+        let (faces, count) = match render {
+            Some(mesh) => (mesh.triangles(), mesh.points().len()),
+            None => (shared.faces(), shared.vertices().len()),
+        };
+        let strands = strands(shared);
         if faces.is_empty() {
             return Self { sides: Vec::new(), lines: BTreeSet::new(), strands };
         }
         let reversed = faces.iter().map(|&[a, b, c]| [a, c, b]).collect();
         let sides = [(faces.to_vec(), FRONT), (reversed, BACK)].map(|(faces, colour)| {
-            let positions = shared.vertices().iter().map(|v| v.position().into()).collect();
+            // Each frame sets the positions and the normals.
+            let positions = vec![Vec3::ZERO; count];
             let mesh = Rc::new(RefCell::new(GpuMesh3d::new(positions, faces, None, None, true)));
             root.add_mesh(mesh, Vec3::ONE).set_color(colour).set_roughness(0.9)
         });
@@ -139,18 +185,7 @@ fn add_collider(root: &mut SceneNode3d, collider: &Collider) -> Result<SceneNode
     let mesh = if let Shape::Sphere { radius, .. } = *collider.shape() {
         GpuMesh3d::from_render_mesh(procedural::sphere(2.0 * radius, FACETS, FACETS, false), false)
     } else {
-        faceted(collider.triangles()?.concat().into_iter().map(Vec3::from).collect(), false)
+        facets::mesh(collider.triangles()?.concat().into_iter().map(Vec3::from).collect(), false)
     };
     Ok(root.add_mesh(Rc::new(RefCell::new(mesh)), Vec3::ONE).set_roughness(0.9))
-}
-
-fn add_character(root: &mut SceneNode3d, character: &Character) -> SceneNode3d {
-    let mesh = faceted(character.triangles(&character.pose(0.0)).concat(), true);
-    root.add_mesh(Rc::new(RefCell::new(mesh)), Vec3::ONE).set_color(CHARACTER).set_roughness(0.9)
-}
-
-/// A triangle for each three corners.
-fn faceted(corners: Vec<Vec3>, is_deformed: bool) -> GpuMesh3d {
-    let faces = (0..corners.len() as u32).step_by(3).map(|i| [i, i + 1, i + 2]).collect();
-    GpuMesh3d::new(corners, faces, None, None, is_deformed)
 }

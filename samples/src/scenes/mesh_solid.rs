@@ -1,0 +1,42 @@
+//! Any model as a solid of foam, dropped on a floor.
+
+use std::path::Path;
+
+use glam::Vec3;
+use pliant::mesh::{CookSettings, CookedSolid, Format, MeshError, Model};
+use pliant::{Collider, Shape, SoftBodyCreationSettings, SolidMaterial};
+
+use crate::Scene;
+
+/// The longest side, and the fall, in m.
+const SIZE: f32 = 1.0;
+const FALL: f32 = 0.5;
+
+/// Cooks a mesh file. A file of any other name is taken to be cooked already.
+pub fn open(path: &Path) -> Result<CookedSolid, MeshError> {
+    if Format::from_path(path).is_none() {
+        return CookedSolid::load(path);
+    }
+    CookedSolid::cook(&Model::read(path)?.centred()?.scaled_to(SIZE)?, &CookSettings::default())
+}
+
+/// Builds the scene. Its one body carries `solid.embedded_render_mesh()`.
+pub fn scene(solid: &CookedSolid) -> Result<Scene, MeshError> {
+    let mut foam = solid.to_builder(SolidMaterial::FOAM);
+    // A cooked file keeps its model's place and units. What is embedded follows the vertices.
+    let [min, max] = Model::from(solid.render_mesh().clone()).bounds().map(Vec3::from);
+    let scale = SIZE / (max - min).max_element();
+    for vertex in foam.vertices_mut() {
+        vertex.set_position((Vec3::from(vertex.position()) - min.midpoint(max)) * scale);
+    }
+
+    let height = (max.y - min.y) * scale;
+    let foam = SoftBodyCreationSettings::new(&foam.optimize()?);
+    let focus = Vec3::Y * (FALL + height) / 2.0;
+    Ok(Scene {
+        bodies: vec![foam.with_position([0.0, FALL + height / 2.0, 0.0])],
+        colliders: vec![Collider::new(Shape::plane([0.0, 1.0, 0.0])).with_friction(0.8)],
+        eye: (focus + Vec3::new(1.6, 0.7, 1.2)).into(),
+        focus: focus.into(),
+    })
+}
