@@ -10,8 +10,8 @@ use std::fmt::Write;
 
 use everything::{Cast, DT, act, build, empty_world, frame_time, play};
 use pliant::{Backend, ColliderId, ConstraintKind, CpuBackend, Error, Event, FixedTimeStep};
+use pliant::{BodyPoint, SoftBodySharedSettings, SolidMaterial, Wind, World};
 use pliant::{Collider, QueryFilter, Ray, Shape, Snapshot, SoftBodyCreationSettings, SoftBodyId};
-use pliant::{SoftBodySharedSettings, Wind, World};
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
@@ -29,6 +29,7 @@ fn observe(world: &mut World<impl Backend>) -> Outcome<String> {
     for id in world.soft_bodies().collect::<Vec<_>>() {
         write!(seen, "\n{id:?} {:?}", (world.positions(id)?, world.velocities(id)?))?;
         write!(seen, "{:?}", (world.interpolated_positions(id), world.rod_states(id)?))?;
+        write!(seen, "{:?}", (world.stresses(id)?, world.substep_report(id)?))?;
         write!(seen, "{:?}", (world.parameters(id)?, world.bounds(id)?, world.contacts(id)))?;
         write!(seen, "{:?}", (world.is_sleeping(id)?, world.is_enabled(id)?))?;
         write!(seen, "{:?}", (world.chain_tensions(id, 0), world.chain_length(id, 0)))?;
@@ -51,7 +52,8 @@ fn describe(shared: &SoftBodySharedSettings) -> String {
     let lists: Vec<_> = ConstraintKind::ALL.iter().map(|&kind| shared.constraints(kind)).collect();
     let rods = (shared.rods(), shared.bend_twists());
     let skin = (shared.inverse_binds(), shared.skinned_vertices());
-    let groups = shared.colour_groups();
+    let followed = (0..shared.vertices().len() as u32).map(|vertex| shared.collision_point(vertex));
+    let groups = (shared.colour_groups(), shared.tetrahedra(), Vec::from_iter(followed));
     format!("{:?}", (shared.vertices(), shared.faces(), lists, shared.chains(), rods, skin, groups))
 }
 
@@ -89,7 +91,7 @@ fn damage(file: &[u8], seed: u64) -> Vec<u8> {
 fn settings_come_back_with_the_same_rest_values_and_schedule() -> Outcome {
     let large = large::Mixed::new(CpuBackend::with_threads(1)).world;
     let mut all = vec![everything::mixed()?];
-    for body in large.soft_bodies().take(3) {
+    for body in large.soft_bodies().take(4) {
         all.push(large.shared_settings(body)?.clone());
     }
     for shared in all {
@@ -367,7 +369,7 @@ fn damage_behind_a_right_checksum_is_an_error_or_harmless() -> Outcome {
 #[test]
 fn version_1_settings_open() -> Outcome {
     let shared = SoftBodySharedSettings::from_bytes(SETTINGS_V1)?;
-    assert_eq!(shared.vertices().len(), 9);
+    assert_eq!(shared.vertices().len(), 10);
     let last = shared.vertices()[8];
     assert_eq!((last.position(), last.velocity()), ([1.0, 0.25, 0.0], [0.0, 0.25, 0.5]));
     assert_eq!([shared.vertices()[0].inv_mass(), last.inv_mass()], [0.0, 2.0]);
@@ -384,6 +386,11 @@ fn version_1_settings_open() -> Outcome {
         assert_eq!((shared.constraints(kind).len(), first.vertices()), (count, vertices));
         assert_eq!([first.rest_value(), first.compliance(), first.damping()], values);
     }
+    let (solid, material) = (shared.tetrahedra()[0], SolidMaterial::new(300.0, 0.25));
+    let material = material.with_density(96.0).with_damping(0.5).with_friction(0.75);
+    assert_eq!((solid.vertices(), solid.material(), solid.fill()), ([0, 2, 4, 1], material, 0.5));
+    let followed = BodyPoint::in_tetrahedron([0, 1, 2, 4], [0.5, 0.375, 0.25, -0.125]);
+    assert_eq!(shared.collision_point(9), Some(followed));
     let chain = &shared.chains()[0];
     assert_eq!((chain.vertices(), chain.edges()), (&[4, 5, 6][..], &[8, 9][..]));
     let (rod, joint) = (shared.rods()[1], shared.bend_twists()[0]);

@@ -59,7 +59,7 @@ fn solid_vibration(shared: &SoftBodySharedSettings) -> f64 {
     let volumes = shared.constraints(ConstraintKind::Tetrahedron).iter();
     for (index, (tetrahedron, built)) in shared.tetrahedra().iter().zip(volumes).enumerate() {
         let (finite, material) = (shared.finite(index), tetrahedron.material);
-        let corners = tetrahedron.vertices.into_iter().zip(finite.gradients());
+        let corners = tetrahedron.vertices.into_iter().zip(finite.all_gradients());
         let weight =
             corners.map(|(vertex, gradient)| inv_mass(shared, vertex) * gradient.length_squared());
         let [shear, bulk] = finite.stiffness.map(f64::from);

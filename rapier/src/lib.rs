@@ -6,6 +6,7 @@
 
 mod coupling;
 mod flight;
+mod loans;
 mod mirror;
 mod proxies;
 mod shapes;

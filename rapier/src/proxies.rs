@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use pliant_core::internal::is_hidden;
 use pliant_core::{Attachment, AttachmentId, Backend, Error, SoftBodyId, World};
 use rapier3d::prelude::{
     ColliderBuilder, Group, InteractionGroups, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle,
@@ -12,6 +13,7 @@ use rapier3d::prelude::{
 
 use crate::RapierCoupling;
 use crate::coupling::farthest_travel;
+use crate::loans::Loans;
 use crate::mirror::{Role, Source};
 
 /// Where a soft body has proxies, and what they are like. See [`RapierCoupling::set_proxies`].
@@ -19,6 +21,8 @@ use crate::mirror::{Role, Source};
 /// Rapier's queries, joints and characters meet proxies as they do any ball. A proxy takes its mass
 /// from its vertex, and Rapier's step sees only that and the last step's force. So something far
 /// heavier sinks in when it lands. The coupling sets the proxies' forces.
+///
+/// A solid with collision vertices has its proxies at those, and they take their mass from its voxels.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Proxies {
     radius: f32,
@@ -70,13 +74,14 @@ pub(crate) struct ProxySet {
     settings: Proxies,
     /// By vertex.
     proxies: BTreeMap<u32, Proxy>,
+    loans: Loans,
 }
 
 #[derive(Clone, Copy)]
 struct Proxy {
     handle: RigidBodyHandle,
-    /// Its attachment, and the inverse mass that the vertex had. A pin's proxy is kinematic instead.
-    tie: Option<(AttachmentId, f32)>,
+    /// A pin's proxy is kinematic instead.
+    tie: Option<AttachmentId>,
 }
 
 impl ProxySet {
@@ -91,7 +96,7 @@ impl RapierCoupling {
     /// The body still meets mirrors too. Give it a layer mask of 0 to have proxies only.
     ///
     /// # Errors
-    /// A setting or a vertex is out of range.
+    /// A setting or a vertex is out of range, or collision vertices stand in for a vertex.
     pub fn set_proxies(
         &mut self,
         world: &mut World<impl Backend>,
@@ -111,12 +116,23 @@ impl RapierCoupling {
             )));
         }
         world.inv_mass(body, settings.vertices.last().copied().unwrap_or(0))?;
+        let shared = world.shared_settings(body)?;
+        if let Some(vertex) = settings.vertices.iter().find(|&&vertex| is_hidden(shared, vertex)) {
+            return Err(Error::Coupling(format!(
+                "vertex {vertex} makes no contacts: put the proxy at a collision vertex"
+            )));
+        }
         if let Some(index) = self.proxies.iter().position(|set| set.body == body) {
             self.arrange(index, &BTreeSet::new(), world, rapier)?;
             self.proxies.remove(index);
         }
         let wanted = settings.vertices.clone();
-        self.proxies.push(ProxySet { body, settings, proxies: BTreeMap::new() });
+        self.proxies.push(ProxySet {
+            body,
+            settings,
+            proxies: BTreeMap::new(),
+            loans: Loans::default(),
+        });
         self.arrange(self.proxies.len() - 1, &wanted, world, rapier)
     }
 
@@ -136,7 +152,7 @@ impl RapierCoupling {
         for index in 0..self.proxies.len() {
             let set = &mut self.proxies[index];
             let is_whole = |proxy: &Proxy| {
-                let is_tied = proxy.tie.is_none_or(|(tie, _)| world.attachment(tie).is_ok());
+                let is_tied = proxy.tie.is_none_or(|tie| world.attachment(tie).is_ok());
                 is_tied
                     && world.is_enabled(set.body).is_ok()
                     && rapier.bodies.contains(proxy.handle)
@@ -198,7 +214,9 @@ impl RapierCoupling {
             return Ok(wanted);
         }
         let vertices = world.positions(set.body)?.into_iter().zip(world.velocities(set.body)?);
-        for (vertex, (position, velocity)) in (0..).zip(vertices) {
+        let shared = world.shared_settings(set.body)?;
+        let exposed = (0..).zip(vertices).filter(|&(vertex, _)| !is_hidden(shared, vertex));
+        for (vertex, (position, velocity)) in exposed {
             // One that exists stays a little longer, so that it does not flicker.
             let (position, room) = (
                 position.into(),
@@ -232,19 +250,17 @@ impl RapierCoupling {
         if gone.is_empty() && new.is_empty() {
             return Ok(());
         }
-        let (body, settings) = (set.body, set.settings.clone());
+        let body = set.body;
         let velocities =
             if world.is_enabled(body).is_ok() { world.velocities(body)? } else { Vec::new() };
         for (vertex, Proxy { handle, tie }) in gone {
             let theirs = rapier.remove_body(handle).map(|proxy| proxy.linvel());
-            // A vertex that has been pinned since stays so.
-            if let Some(((_, inv_mass), &own)) = tie.zip(velocities.get(vertex as usize))
-                && world.inv_mass(body, vertex)? > 0.0
-            {
-                world.set_inv_mass(body, vertex, inv_mass)?;
-                let merged =
-                    Vector::from(own).lerp(theirs.unwrap_or(own.into()), settings.mass_share);
-                world.set_vertex_velocity(body, vertex, merged)?;
+            if let Some(&own) = tie.and(velocities.get(vertex as usize)) {
+                let mass = set.loans.repay(world, (body, vertex))?;
+                let gain = theirs.map_or(Vector::ZERO, |theirs| theirs - Vector::from(own));
+                if mass > 0.0 {
+                    world.add_vertex_impulse(body, vertex, gain * mass)?;
+                }
             }
         }
         self.drop_mirrors(world, |mirror| {
@@ -253,7 +269,7 @@ impl RapierCoupling {
         let positions = if new.is_empty() { Vec::new() } else { world.positions(body)? };
         for vertex in new {
             let state = [positions[vertex as usize], velocities[vertex as usize]].map(Vector::from);
-            let proxy = self.make_proxy((body, vertex), state, &settings, world, rapier)?;
+            let proxy = self.make_proxy((index, vertex), state, world, rapier)?;
             self.proxies[index].proxies.insert(vertex, proxy);
         }
         Ok(())
@@ -261,12 +277,12 @@ impl RapierCoupling {
 
     fn make_proxy(
         &mut self,
-        (body, vertex): (SoftBodyId, u32),
+        (index, vertex): (usize, u32),
         [position, velocity]: [Vector; 2],
-        settings: &Proxies,
         world: &mut World<impl Backend>,
         rapier: &mut PhysicsWorld,
     ) -> Result<Proxy, Error> {
+        let ProxySet { body, ref settings, ref mut loans, .. } = self.proxies[index];
         let (parameters, inv_mass) = (world.parameters(body)?, world.inv_mass(body, vertex)?);
         let ball = ColliderBuilder::ball(settings.radius)
             .collision_groups(settings.groups)
@@ -284,15 +300,18 @@ impl RapierCoupling {
             .can_sleep(false)
             .gravity_scale(parameters.gravity_factor())
             .linear_damping(parameters.linear_damping());
-        let (handle, _) = rapier.insert(dynamic, ball.mass(settings.mass_share / inv_mass));
+        let mass = loans.take(world, (body, vertex), settings.mass_share)?;
+        let (handle, _) = rapier.insert(dynamic, ball.mass(mass));
         let mirror = self
             .mirror_of((Source::Body(handle), Role::Proxy), true, world, rapier)
             .map(|mirror| mirror.id);
         let tied = mirror.and_then(|mirror| {
             world.add_attachment(Attachment::new(body, mirror).with_point_at(vertex, position))
         });
-        let tie = tied.inspect_err(|_| _ = rapier.remove_body(handle))?;
-        world.set_inv_mass(body, vertex, inv_mass / (1.0 - settings.mass_share))?;
-        Ok(Proxy { handle, tie: Some((tie, inv_mass)) })
+        if tied.is_err() {
+            rapier.remove_body(handle);
+            self.proxies[index].loans.repay(world, (body, vertex))?;
+        }
+        Ok(Proxy { handle, tie: Some(tied?) })
     }
 }

@@ -4,7 +4,9 @@ use pliant::{Attachment, AttachmentId, AttachmentTarget, AutoAttachment, BendTwi
 use pliant::{BodyPoint, Collider, ColliderId, ContactPair, CpuBackend, Dihedral, Edge, Error};
 use pliant::{FixedTimeStep, Rod, Shape, SkinnedVertex, SoftBodyCreationSettings, SoftBodyId};
 use pliant::{SoftBodySharedSettings, Support, SurfaceMaterial, Teleport, Tether, TriangleBend};
-use pliant::{TriangleMesh, Vertex, VertexAttributes, Volume, Wind, World};
+use pliant::{
+    SolidMaterial, Tetrahedron, TriangleMesh, Vertex, VertexAttributes, Volume, Wind, World,
+};
 use serde::{Deserialize, Serialize};
 
 pub const DT: f32 = 1.0 / 60.0;
@@ -34,7 +36,7 @@ pub fn shifted(x: f32, y: f32) -> [[f32; 4]; 4] {
     [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [x, y, 0.0, 1.0]]
 }
 
-/// A skinned quad on a tetrahedron, from which a chain and two rods hang.
+/// A skinned quad on a solid tetrahedron with a collision vertex, from which a chain and two rods hang.
 pub fn mixed() -> Result<SoftBodySharedSettings, Error> {
     let mut body = SoftBodySharedSettings::builder();
     let quad = [[0.0, 0.0, 0.0], [0.5, 0.0, 0.0], [0.0, 0.0, 0.5], [0.5, 0.125, 0.5]];
@@ -61,6 +63,11 @@ pub fn mixed() -> Result<SoftBodySharedSettings, Error> {
     let tilted = Rod::new([7, 8]).with_rotation([-0.5, 0.5, 0.0, 0.707_107_4]);
     body.add_rod(tilted.with_compliance(1e-5).with_inv_mass(3.0));
     body.add_bend_twist(BendTwist::new([0, 1]).with_compliance(0.125));
+    let material = SolidMaterial::new(300.0, 0.25).with_density(96.0).with_damping(0.5);
+    body.add_tetrahedron(
+        Tetrahedron::new([0, 2, 1, 4], material.with_friction(0.75)).with_fill(0.5),
+    );
+    body.add_collision_vertex(BodyPoint::in_tetrahedron([0, 1, 2, 4], [0.5, 0.375, 0.25, -0.125]));
     body.add_joint(shifted(-0.25, 0.0));
     for vertex in 1..4 {
         let skinned = SkinnedVertex::new(vertex, [0; 4], [1.0, 0.0, 0.0, 0.0]);

@@ -1,7 +1,7 @@
 //! A scene that uses every feature, on bodies that threads split and bodies that they take whole.
 
 use glam::{Mat4, Quat, Vec3};
-use pliant::{Attachment, AutoAttachment, SkinnedVertex, Wind};
+use pliant::{Attachment, AutoAttachment, BodyPoint, SkinnedVertex, SolidMaterial, Wind};
 use pliant::{Backend, BendType, Collider, Error, Shape, SoftBodyCreationSettings, SoftBodyId};
 use pliant::{SoftBodySharedSettings, TetherType, VertexAttributes, World};
 
@@ -50,6 +50,21 @@ fn cape() -> Result<SoftBodyCreationSettings, Error> {
     Ok(cape.with_parent_motion_scale(0.5).with_position_iterations(2))
 }
 
+/// A block of two materials, with a corner thrown inwards. It may meet the world with the middles of
+/// its tetrahedra.
+fn solid(cells: u32, is_carried: bool) -> Result<SoftBodyCreationSettings, Error> {
+    let mut solid = SoftBodySharedSettings::builder();
+    solid.append_solid_block([cells; 3], 0.05, SolidMaterial::FOAM)?;
+    solid.vertices_mut()[0].set_velocity([40.0; 3]);
+    for own in solid.tetrahedra_mut().iter_mut().step_by(7) {
+        *own = own.with_material(SolidMaterial::JELLY);
+    }
+    for own in solid.tetrahedra_mut().clone().iter().step_by(3).filter(|_| is_carried) {
+        solid.add_collision_vertex(BodyPoint::in_tetrahedron(own.vertices(), [0.25; 4]));
+    }
+    Ok(SoftBodyCreationSettings::new(&solid.optimize()?).with_substeps(3))
+}
+
 impl<B: Backend> Mixed<B> {
     pub fn new(backend: B) -> Self {
         Self::build(World::new(backend)).unwrap()
@@ -91,6 +106,8 @@ impl<B: Backend> Mixed<B> {
                 .with_linear_velocity([0.0, -3.0, 0.0])
                 .with_mass(2.0),
         )?;
+        world.add_soft_body(solid(11, true)?.with_position([0.0, 0.5, 3.0]))?;
+        world.add_soft_body(solid(2, false)?.with_position([0.0, 0.3, -3.0]).with_substeps(70))?;
         let scrap = cloth(9, 0.0)?;
         for i in 0..20 {
             let place = [i as f32 * 0.2 - 2.0, 0.9, 0.1];

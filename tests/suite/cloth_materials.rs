@@ -48,6 +48,7 @@ fn a_strip_stretches_alike_at_three_resolutions(rig: Rig) -> Outcome {
 
 /// Every other row is shifted by half a cell, so that no two faces form a rectangle.
 fn a_strip_of_even_triangles_does_too(rig: Rig) -> Outcome {
+    let mut all = Vec::new();
     for across in [4, 8, 16].into_iter().take(rig.affordable(3, 2)) {
         let (mut strip, columns) = (strip(across, 3)?, across + 1);
         for index in select(&strip, |point| point.x.abs() < 0.099) {
@@ -60,8 +61,10 @@ fn a_strip_of_even_triangles_does_too(rig: Rig) -> Outcome {
             let [b, c, d] = [a + columns, a + columns + 1, a + 1];
             if a / columns % 2 == 1 { [[a, b, c], [a, c, d]] } else { [[a, b, d], [d, b, c]] }
         }));
-        assert_near("the stretch in mm", stretch(rig, strip)?, 12.0, 1.2);
+        all.push(stretch(rig, strip)?);
     }
+    all.iter().for_each(|&own| assert_near("the stretch in mm", own, all[0], 0.1 * all[0]));
+    assert_near("the first", all[0], 12.0, 1.2);
     Ok(())
 }
 

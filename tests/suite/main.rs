@@ -12,9 +12,11 @@ mod churn;
 mod cloth;
 mod cloth_materials;
 mod colliders;
+mod collision_meshes;
 #[path = "../common/mod.rs"]
 mod common;
 mod contacts;
+mod cooked;
 mod edits;
 mod events;
 mod forces;
@@ -23,6 +25,7 @@ mod holding;
 mod interleaving;
 mod jolt;
 mod meshes;
+mod models;
 mod moving;
 mod overlap;
 mod queries;
@@ -57,7 +60,9 @@ const FILES: &[(&str, &[Case])] = &[
     ("cloth", cloth::CASES),
     ("cloth_materials", cloth_materials::CASES),
     ("colliders", colliders::CASES),
+    ("collision_meshes", collision_meshes::CASES),
     ("contacts", contacts::CASES),
+    ("cooked", cooked::CASES),
     ("edits", edits::CASES),
     ("events", events::CASES),
     ("forces", forces::CASES),
@@ -65,6 +70,7 @@ const FILES: &[(&str, &[Case])] = &[
     ("interleaving", interleaving::CASES),
     ("jolt", jolt::CASES),
     ("meshes", meshes::CASES),
+    ("models", models::CASES),
     ("moving", moving::CASES),
     ("overlap", overlap::CASES),
     ("queries", queries::CASES),
@@ -91,7 +97,8 @@ fn main() -> std::process::ExitCode {
     for (backend, rig, can_run) in backends {
         for &(file, cases) in FILES {
             for &(name, case) in cases {
-                let lacks_meshes = matches!(file, "cape" | "meshes") && mesh_folder().is_none();
+                let lacks_meshes =
+                    matches!(file, "cape" | "meshes" | "models") && mesh_folder().is_none();
                 let trial =
                     Trial::test(format!("{backend}::{file}::{name}"), move || Ok(case(rig)?));
                 trials.push(trial.with_ignored_flag(lacks_meshes || !can_run));

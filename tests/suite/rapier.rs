@@ -7,6 +7,7 @@ use pliant::rapier_036::{Proxies, RapierCoupling};
 use pliant::{Attachment, Event, FixedTimeStep, SoftBodyId};
 
 use crate::attachments::{OVERLAPPING, automatic, gap, two_cubes};
+use crate::collision_meshes::{RADIUS, ball, surface};
 use crate::rig::*;
 use crate::shapes::{cloth, foam, framed, particle, settings, undamped};
 
@@ -22,6 +23,7 @@ cases![
     changes_are_followed,
     proxies,
     proxies_keep_momentum_and_go,
+    proxies_of_a_cooked_solid_sit_on_its_surface,
     proxies_wait_for_a_disabled_body,
     spinning_paddle_is_found,
     bad_input,
@@ -388,6 +390,30 @@ fn proxies_keep_momentum_and_go(rig: Rig) -> Outcome {
             [1, 0, 0]
         );
     }
+    Ok(())
+}
+
+fn proxies_of_a_cooked_solid_sit_on_its_surface(rig: Rig) -> Outcome {
+    let (mut both, body) = Both::with(rig, ball()?.with_layer_mask(0), 0.0)?;
+    let (built, surface) = (both.world.mass_properties(body)?.mass(), surface(&both.world, body)?);
+    assert_says(
+        both.set_proxies(body, Proxies::new(0.03).with_vertices([0])),
+        &["collision vertex"],
+    );
+    both.set_proxies(body, Proxies::new(0.03).with_on_contact(true))?;
+    let thrown = both.add([-0.45, RADIUS, 0.0], ColliderBuilder::ball(0.1).mass(1.0));
+    both.rapier.bodies[thrown].set_linvel(Vec3::X, true);
+    both.run(15)?;
+    let proxies = Vec::from_iter(both.coupling.proxies(body));
+    assert!(!proxies.is_empty() && proxies.iter().all(|(vertex, _)| surface.contains(vertex)));
+    let lent: f32 = proxies.iter().map(|&(_, proxy)| both.rapier.bodies[proxy].mass()).sum();
+    assert_near("the mass", both.world.mass_properties(body)?.mass() + lent, built, 1e-3);
+
+    both.set_proxies(body, Proxies::new(0.03))?;
+    let (own, left) = (both.world.mass_properties(body)?, both.rapier.bodies[thrown].linvel().x);
+    assert_eq!(own.mass(), built);
+    assert_below("the speed that is left", left, 0.5);
+    assert_near("the momentum", own.linear_velocity()[0] * built + left, 1.0, 0.03);
     Ok(())
 }
 

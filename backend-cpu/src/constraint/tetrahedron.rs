@@ -1,10 +1,8 @@
-//! Co-rotated finite elements. The shape's error and the volume's are solved as one 2 x 2 block,
-//! since each alone would undo much of the other.
+//! Co-rotated finite elements. The six parts of the shape's error and the volume's are solved as one
+//! block: one after the other, or along one gradient, they would undo each other and chatter.
 
 use glam::Mat3;
-use pliant_core::internal::{
-    BROKEN_VOLUME, COUPLING, LONGEST_STEP, MOST_NEWTON_STEPS, nearest_rotation,
-};
+use pliant_core::internal::{BROKEN_VOLUME, MOST_NEWTON_STEPS, nearest_rotation};
 
 use super::TINY;
 use crate::block::Row;
@@ -24,14 +22,20 @@ pub(crate) struct Pace<L> {
 #[inline(always)]
 pub(crate) fn solve_element<L: Lanes>(
     corners: [(Vector<L>, L); 4],
-    constants: [L; 9],
+    constants: [L; 12],
     strain: &mut [L; 7],
     Pace { h, is_first }: Pace<L>,
 ) -> [Vector<L>; 4] {
-    let ([xx, xy, xz, yy, yz, zz, shear, bulk, damping], one) = (constants, L::splat(1.0));
-    let [(a, wa), (b, wb), (c, wc), (d, wd)] = corners;
-    let (ab, ac, ad) = (b - a, c - a, d - a);
-    let gradient = Matrix::new(ab * xx, ab * xy + ac * yy, ab * xz + ac * yz + ad * zz);
+    let [bx, by, bz, cx, cy, cz, dx, dy, dz, shear, bulk, damping] = constants;
+    let [at_b, at_c, at_d] =
+        [Vector::new(bx, by, bz), Vector::new(cx, cy, cz), Vector::new(dx, dy, dz)];
+    let ([(a, wa), (b, wb), (c, wc), (d, wd)], one) = (corners, L::splat(1.0));
+    let edges = Matrix::new(b - a, c - a, d - a);
+    let gradient = Matrix::new(
+        edges.times(Vector::new(bx, cx, dx)),
+        edges.times(Vector::new(by, cy, dy)),
+        edges.times(Vector::new(bz, cz, dz)),
+    );
     let cofactors = gradient.cofactors();
     let volume = gradient.x.dot(cofactors.x);
     let rotation = rotation_of(gradient, cofactors, volume);
@@ -44,71 +48,71 @@ pub(crate) fn solve_element<L: Lanes>(
             *part = *part * kept;
         }
     }
-    let errors = [
-        rotation.x.dot(gradient.x) - one - strain[0],
-        rotation.y.dot(gradient.y) - one - strain[1],
-        rotation.z.dot(gradient.z) - one - strain[2],
-        rotation.x.dot(gradient.y) - strain[3],
-        rotation.y.dot(gradient.z) - strain[4],
-        rotation.z.dot(gradient.x) - strain[5],
-    ];
-    let [exx, eyy, ezz, exy, eyz, ezx] = errors;
-    let (along, across) = (Vector::new(exx, eyy, ezz), Vector::new(exy, eyz, ezx));
-    let squared = along.length_squared() + L::splat(2.0) * across.length_squared() + L::splat(TINY);
-    let swelling = volume - one - strain[6];
     let is_broken = L::splat(BROKEN_VOLUME).less_than((volume - one).abs());
-    let bulk = L::select(is_broken, bulk.min(shear), bulk);
+    let (shear, bulk) =
+        (shear * (h * span), L::select(is_broken, bulk.min(shear), bulk) * (h * span));
 
-    // The gradients of both errors, the first times its error.
-    let unturned = Matrix::new(
-        rotation.times(Vector::new(exx, exy, ezx)),
-        rotation.times(Vector::new(exy, eyy, eyz)),
-        rotation.times(Vector::new(ezx, eyz, ezz)),
-    );
-    let inverse = [xx, xy, xz, yy, yz, zz];
-    let (shape, size) = (at_corners(unturned, inverse), at_corners(cofactors, inverse));
-    let masses = [wa, wb, wc, wd];
-    let (shear, bulk) = (shear * (h * span), bulk * (h * span));
-    let own = shear * weight(shape, shape, masses);
-    let other = one + bulk * weight(size, size, masses);
-    let mutual = weight(shape, size, masses) * L::splat(COUPLING);
-
-    let scale = one / ((own + squared) * other - (shear * mutual) * (bulk * mutual));
-    // The share of the shape's error that is left as strain, and the volume's error that is left.
-    let mut left = (squared * other - bulk * mutual * swelling) * scale;
-    let mut swollen = (swelling * (own + squared) - shear * mutual * squared) * scale;
-
-    let change = (swelling - swollen) * (swelling - swollen);
-    let room = cofactors.length_squared() * L::splat(LONGEST_STEP * LONGEST_STEP) + L::splat(1e-6);
-    let is_far = room.less_than(change);
-    if L::any(is_far) {
-        let share = L::select(is_far, (room / change).sqrt(), one);
-        (left, swollen) = (left * share, swollen * share);
+    // Both errors, and the gradient of the volume's, in the element's frame.
+    let (mut errors, slopes) = (unturned(rotation, gradient), unturned(rotation, cofactors));
+    for (index, error) in errors.iter_mut().enumerate() {
+        *error = if index < 3 { *error - one } else { *error } - strain[index];
     }
-    for (part, error) in strain.iter_mut().zip(errors) {
-        *part = *part + left * error;
+    let swelling = volume - one - strain[6];
+
+    // Each part of the shape is solved by itself, for whatever the volume does, and then the volume.
+    let mobilities = mobilities([at_b + at_c + at_d, at_b, at_c, at_d], [wa, wb, wc, wd]);
+    let (mut left, mut give) = ([one; 6], [one; 6]);
+    let (mut mended, mut weight) = ([L::zero(); 2], [L::zero(); 2]);
+    for part in 0..6 {
+        let share = one / (one + shear * mobilities[part]);
+        (left[part], give[part]) = (errors[part] * share, slopes[part] * mobilities[part] * share);
+        mended[part / 3] = mended[part / 3] + slopes[part] * (errors[part] - left[part]);
+        weight[part / 3] = weight[part / 3] + slopes[part] * give[part];
+    }
+    let whole = |[along, across]: [L; 2]| along + (across + across);
+    let swollen = (swelling - whole(mended)) / (one + bulk * whole(weight));
+
+    let (pressure, mut stress) = (bulk * swollen, [one; 6]);
+    for part in 0..6 {
+        let gain = left[part] - pressure * give[part];
+        (strain[part], stress[part]) =
+            (strain[part] + gain, shear * gain + pressure * slopes[part]);
     }
     strain[6] = strain[6] + swollen;
 
-    let (shear, bulk) = (shear * left, bulk * swollen);
-    let mut moves = shape;
-    for i in 0..4 {
-        moves[i] = shape[i] * (shear * masses[i]) + size[i] * (bulk * masses[i]);
+    let [xx, yy, zz, xy, yz, zx] = stress;
+    let push = Matrix::new(
+        rotation.times(Vector::new(xx, xy, zx)),
+        rotation.times(Vector::new(xy, yy, yz)),
+        rotation.times(Vector::new(zx, yz, zz)),
+    );
+    let (b, c, d) = (push.times(at_b), push.times(at_c), push.times(at_d));
+    [(b + c + d) * -wa, b * wb, c * wc, d * wd]
+}
+
+/// The parts of a matrix that is symmetric once `rotation` is taken off: xx, yy, zz, xy, yz and zx.
+#[inline(always)]
+fn unturned<L: Lanes>(rotation: Matrix<L>, Matrix { x, y, z }: Matrix<L>) -> [L; 6] {
+    let Matrix { x: u, y: v, z: w } = rotation;
+    [u.dot(x), v.dot(y), w.dot(z), u.dot(y), v.dot(z), w.dot(x)]
+}
+
+/// How far each of those parts of the strain gives way to the same part of the stress.
+///
+/// With the masses as built, no part moves another. With other masses, adding what it would move keeps
+/// the solve from overshooting (Gershgorin).
+#[inline(always)]
+fn mobilities<L: Lanes>(gradients: [Vector<L>; 4], inv_masses: [L; 4]) -> [L; 6] {
+    let (mut along, mut across) = (Vector::zero(), Vector::zero());
+    for (own, inv_mass) in gradients.into_iter().zip(inv_masses) {
+        let Vector { x, y, z } = own * inv_mass;
+        along = along + Vector::new(x * own.x, y * own.y, z * own.z);
+        across = across + Vector::new(x * own.y, y * own.z, z * own.x);
     }
-    moves
-}
-
-/// A gradient by `F`, as gradients by the corners.
-#[inline(always)]
-fn at_corners<L: Lanes>(by: Matrix<L>, [xx, xy, xz, yy, yz, zz]: [L; 6]) -> [Vector<L>; 4] {
-    let (b, c, d) = (by.times(Vector::new(xx, xy, xz)), by.y * yy + by.z * yz, by.z * zz);
-    [-(b + c + d), b, c, d]
-}
-
-#[inline(always)]
-fn weight<L: Lanes>(a: [Vector<L>; 4], b: [Vector<L>; 4], inv_masses: [L; 4]) -> L {
-    (inv_masses[0] * a[0].dot(b[0]) + inv_masses[1] * a[1].dot(b[1]))
-        + (inv_masses[2] * a[2].dot(b[2]) + inv_masses[3] * a[3].dot(b[3]))
+    let (xy, yz, zx) = (across.x.abs(), across.y.abs(), across.z.abs());
+    let (x, y, z) = (along.x + (xy + zx), along.y + (xy + yz), along.z + (yz + zx));
+    let half = L::splat(0.5);
+    [x, y, z, (x + y) * half, (y + z) * half, (z + x) * half]
 }
 
 /// The nearest proper rotation, without a decomposition.

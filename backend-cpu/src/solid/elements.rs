@@ -12,7 +12,7 @@ use crate::lanes::{Lanes, Point, Vector};
 use crate::scatter::Indices;
 use crate::solver::Member;
 
-const CONSTANTS: usize = 9;
+const CONSTANTS: usize = 12;
 const PARTS: usize = size_of::<Strain>() / size_of::<f32>();
 
 /// One tile's tetrahedra, in *packets* of one per lane. One with lanes to spare repeats its last.

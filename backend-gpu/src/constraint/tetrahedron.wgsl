@@ -54,14 +54,30 @@ fn rotation_of(gradient: mat3x3f, cofactors: mat3x3f, volume: f32) -> mat3x3f {
     return (gradient * ((sum * sum + lengths) * 0.5) - cubed + cofactors * sum) * (2.0 / slope);
 }
 
-// A gradient by `F`, as gradients by the corners. The columns of `rows` are the inverse's rows.
-fn at_corners(by: mat3x3f, rows: mat3x3f) -> mat4x3f {
-    let last = by * rows;
-    return mat4x3(-(last[0] + last[1] + last[2]), last[0], last[1], last[2]);
+// Six parts of a symmetric matrix: xx, yy and zz, and then xy, yz and zx.
+fn unturned(rotation: mat3x3f, matrix: mat3x3f) -> mat2x3f {
+    return mat2x3(
+        dot(rotation[0], matrix[0]), dot(rotation[1], matrix[1]), dot(rotation[2], matrix[2]),
+        dot(rotation[0], matrix[1]), dot(rotation[1], matrix[2]), dot(rotation[2], matrix[0]),
+    );
 }
 
-fn weight_of(a: mat4x3f, b: mat4x3f, inv_masses: vec4f) -> f32 {
-    return dot(inv_masses, vec4(dot(a[0], b[0]), dot(a[1], b[1]), dot(a[2], b[2]), dot(a[3], b[3])));
+fn contracted(a: mat2x3f, b: mat2x3f) -> f32 {
+    return dot(a[0], b[0]) + 2.0 * dot(a[1], b[1]);
+}
+
+fn part_by_part(a: mat2x3f, b: mat2x3f) -> mat2x3f {
+    return mat2x3(a[0] * b[0], a[1] * b[1]);
+}
+
+fn mobilities_of(gradients: mat3x3f, inv_masses: vec4f) -> mat2x3f {
+    let all = mat4x3(gradients[0] + gradients[1] + gradients[2], gradients[0], gradients[1], gradients[2]);
+    let along = mat4x3(all[0] * all[0], all[1] * all[1], all[2] * all[2], all[3] * all[3]) * inv_masses;
+    let across = abs(
+        mat4x3(all[0] * all[0].yzx, all[1] * all[1].yzx, all[2] * all[2].yzx, all[3] * all[3].yzx) * inv_masses
+    );
+    let bound = along + (across + across.zxy);
+    return mat2x3(bound, (bound + bound.yzx) * 0.5);
 }
 
 fn constants_at(at: u32, stride: u32) -> vec3f {
@@ -70,10 +86,11 @@ fn constants_at(at: u32, stride: u32) -> vec3f {
 
 fn solve_element(body: Body, tile: Tile, row: Row, fetched: vec3u, lane: u32, substep: u32, iteration: u32) {
     let at = body.shape + row.address + lane + FIRST_CONSTANT * row.count;
-    let lower = constants_at(at + 3u * row.count, row.count);
-    let rows = mat3x3(constants_at(at, row.count), vec3(0.0, lower.xy), vec3(0.0, 0.0, lower.z));
+    let gradients = mat3x3(
+        constants_at(at, row.count), constants_at(at + 3u * row.count, row.count), constants_at(at + 6u * row.count, row.count),
+    );
     // The two stiffnesses, and the damping.
-    let material = constants_at(at + 6u * row.count, row.count);
+    let material = constants_at(at + 9u * row.count, row.count);
     let state = body.first_strain + fetched.x;
     var along = points[state];
     var across = velocities[state].xyz;
@@ -87,7 +104,7 @@ fn solve_element(body: Body, tile: Tile, row: Row, fetched: vec3u, lane: u32, su
     let b = tile_points[indices.y];
     let c = tile_points[indices.z];
     let d = tile_points[indices.w];
-    let gradient = mat3x3(b.xyz - a.xyz, c.xyz - a.xyz, d.xyz - a.xyz) * transpose(rows);
+    let gradient = mat3x3(b.xyz - a.xyz, c.xyz - a.xyz, d.xyz - a.xyz) * transpose(gradients);
     let cofactors = mat3x3(
         cross(gradient[1], gradient[2]), cross(gradient[2], gradient[0]), cross(gradient[0], gradient[1]),
     );
@@ -98,34 +115,30 @@ fn solve_element(body: Body, tile: Tile, row: Row, fetched: vec3u, lane: u32, su
     let kept = select(1.0, material.z / span, iteration == 0u);
     along *= kept;
     across *= kept;
-    let stretch = transpose(rotation) * gradient;
-    let normal = vec3(stretch[0].x, stretch[1].y, stretch[2].z) - 1.0 - along.xyz;
-    let skew = vec3(stretch[1].x, stretch[2].y, stretch[0].z) - across;
-    let squared = dot(normal, normal) + 2.0 * dot(skew, skew) + TINY;
-    let swelling = volume - 1.0 - along.w;
-
-    let error = mat3x3(normal.x, skew.x, skew.z, skew.x, normal.y, skew.y, skew.z, skew.y, normal.z);
-    let shape = at_corners(rotation * error, rows);
-    let size = at_corners(cofactors, rows);
-    let inv_masses = vec4(a.w, b.w, c.w, d.w);
     let shear = material.x * (body.h * span);
     let bulk = select(material.y, min(material.y, material.x), abs(volume - 1.0) > BROKEN_VOLUME) * (body.h * span);
-    let own = shear * weight_of(shape, shape, inv_masses) + squared;
-    let other = 1.0 + bulk * weight_of(size, size, inv_masses);
-    let mutual = weight_of(shape, size, inv_masses) * COUPLING;
-    var left = vec2(squared * other - bulk * mutual * swelling, swelling * own - shear * mutual * squared)
-        / (own * other - (shear * mutual) * (bulk * mutual));
-    let change = (swelling - left.y) * (swelling - left.y);
-    let room = squared_size(cofactors) * (LONGEST_STEP * LONGEST_STEP) + 1e-6;
-    left *= select(1.0, sqrt(room / max(change, room)), room < change);
+    let stretch = unturned(rotation, gradient);
+    let errors = mat2x3(stretch[0] - 1.0 - along.xyz, stretch[1] - across);
+    let slopes = unturned(rotation, cofactors);
 
-    points[state] = along + vec4(normal * left.x, left.y);
-    velocities[state] = vec4(across + skew * left.x, 0.0);
-    let pushes = shape * (shear * left.x) + size * (bulk * left.y);
-    move_corner(body, tile, indices.x, a, pushes[0] * a.w);
-    move_corner(body, tile, indices.y, b, pushes[1] * b.w);
-    move_corner(body, tile, indices.z, c, pushes[2] * c.w);
-    move_corner(body, tile, indices.w, d, pushes[3] * d.w);
+    let mobilities = mobilities_of(gradients, vec4(a.w, b.w, c.w, d.w));
+    let shares = mat2x3(1.0 / (1.0 + shear * mobilities[0]), 1.0 / (1.0 + shear * mobilities[1]));
+    let left = part_by_part(errors, shares);
+    let give = part_by_part(part_by_part(slopes, mobilities), shares);
+    let weight = bulk * contracted(slopes, give);
+    let swollen = (volume - 1.0 - along.w - contracted(slopes, errors - left)) / (1.0 + weight);
+
+    let gain = left - give * (bulk * swollen);
+    points[state] = along + vec4(gain[0], swollen);
+    velocities[state] = vec4(across + gain[1], 0.0);
+    let stress = gain * shear + slopes * (bulk * swollen);
+    let pushes = rotation * mat3x3(
+        stress[0].x, stress[1].x, stress[1].z, stress[1].x, stress[0].y, stress[1].y, stress[1].z, stress[1].y, stress[0].z,
+    ) * gradients;
+    move_corner(body, tile, indices.x, a, (pushes[0] + pushes[1] + pushes[2]) * -a.w);
+    move_corner(body, tile, indices.y, b, pushes[0] * b.w);
+    move_corner(body, tile, indices.z, c, pushes[1] * c.w);
+    move_corner(body, tile, indices.w, d, pushes[2] * d.w);
 }
 
 fn move_corner(body: Body, tile: Tile, index: u32, point: vec4f, back: vec3f) {

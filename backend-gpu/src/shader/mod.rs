@@ -5,8 +5,8 @@ mod pipelines;
 pub(crate) use pipelines::Pipelines;
 
 use pliant_core::internal::{
-    BEARING_SLOP, BROKEN_VOLUME, BUCKLING, COUPLING, LONGEST_STEP, MOST_CHAIN_ROUNDS,
-    MOST_NEWTON_STEPS, SOFTNESS_FLOOR, SQUARINGS, TILE_VERTICES,
+    BEARING_SLOP, BROKEN_VOLUME, BUCKLING, MOST_CHAIN_ROUNDS, MOST_NEWTON_STEPS, SOFTNESS_FLOOR,
+    SQUARINGS, TILE_VERTICES,
 };
 
 use crate::{constraint, contact, rigid, rod};
@@ -108,8 +108,8 @@ impl Module {
             "const THREADS = {}u;\nconst ITEM_THREADS = {ITEM_THREADS}u;\nconst TURNS = {TURNS}u;\n\
              const MOST_CHAIN_ROUNDS = {MOST_CHAIN_ROUNDS}u;\nconst SOFTNESS_FLOOR = {SOFTNESS_FLOOR:e};\n\
              const BUCKLING = {BUCKLING:e};\nconst BEARING_SLOP = {BEARING_SLOP:e};\n\
-             const BROKEN_VOLUME = {BROKEN_VOLUME:e};\nconst COUPLING = {COUPLING:e};\n\
-             const LONGEST_STEP = {LONGEST_STEP:e};\nconst SQUARINGS = {SQUARINGS}u;\n\
+             const BROKEN_VOLUME = {BROKEN_VOLUME:e};\n\
+             const SQUARINGS = {SQUARINGS}u;\n\
              const MOST_NEWTON_STEPS = {MOST_NEWTON_STEPS}u;\n\
              const TILE_VERTICES = {}u;\nconst IS_TILED = {};\n{}{files}",
             width.threads(),

@@ -31,8 +31,7 @@ pub use crate::schedule::{BLOCK_VERTICES, BUNDLE_VERTICES, TILE_VERTICES};
 pub use crate::schedule::{Bundle, Bundles, Family, Pattern, Schedule, Tile};
 pub use crate::shell::{Patch, Shell};
 pub use crate::solid::{
-    BROKEN_VOLUME, COUPLING, Carriage, Finite, LONGEST_STEP, MOST_NEWTON_STEPS, SQUARINGS, Strain,
-    nearest_rotation,
+    BROKEN_VOLUME, Carriage, Finite, MOST_NEWTON_STEPS, SQUARINGS, Strain, nearest_rotation,
 };
 pub use crate::vertex::turned_rotation;
 use crate::{
@@ -68,6 +67,11 @@ pub fn carriage(shared: &SoftBodySharedSettings) -> Option<&Carriage> {
 /// Whether collision vertices make contacts in place of this vertex.
 pub fn is_hidden(shared: &SoftBodySharedSettings, vertex: u32) -> bool {
     shared.is_hidden(vertex)
+}
+
+/// The vertices whose mass `vertex` stands for, each with the share of its own that it gives.
+pub fn mass_shares(shared: &SoftBodySharedSettings, vertex: u32) -> Vec<(u32, f32)> {
+    shared.0.solid.collision.mass_shares(vertex)
 }
 
 /// By slot, what the friction of its contacts is multiplied by. Empty if all have 1.

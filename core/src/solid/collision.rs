@@ -73,6 +73,12 @@ impl Collision {
         point.weights().map(share).sum()
     }
 
+    pub fn mass_shares(&self, vertex: u32) -> Vec<(u32, f32)> {
+        let Some(point) = self.point(vertex) else { return vec![(vertex, 1.0)] };
+        let share = |(own, weight): (u32, f32)| (own, weight.abs() / self.shares[own as usize]);
+        point.weights().map(share).collect()
+    }
+
     pub fn point(&self, vertex: u32) -> Option<BodyPoint> {
         let index = self.points.binary_search_by_key(&vertex, |entry| entry.0).ok()?;
         Some(self.points[index].1)

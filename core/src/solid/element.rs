@@ -1,30 +1,26 @@
 //! A tetrahedron as backends solve it, and the state that it keeps.
 
-use glam::{DMat3, DMat4, DQuat, DVec3, DVec4};
+use glam::{DMat3, DVec3, Mat3};
 
-use crate::Tetrahedron;
+use super::rotation::{nearest_rotation, principal_axes};
+use crate::vertex::{corners, widen};
+use crate::{Tetrahedron, Vertex};
 
-/// The block's off-diagonal terms are scaled by this. Where both errors pull the same way, a very stiff
-/// block would otherwise be singular.
-pub const COUPLING: f32 = 0.98;
 /// Once an element's volume is off by this share, its `lambda` is at most `2 mu`. A nearly
 /// incompressible one would otherwise rather stay tangled than lose volume on its way out.
 pub const BROKEN_VOLUME: f32 = 0.2;
-/// The most that one solve changes `F` to mend a volume, which is far from linear over more.
-pub const LONGEST_STEP: f32 = 0.6;
 /// For the sum of the stretches. Near a double root each step only halves the error.
 pub const MOST_NEWTON_STEPS: u32 = 12;
-/// Of the matrix in [`nearest_rotation`].
-pub const SQUARINGS: u32 = 10;
 
 /// The constants of one tetrahedron.
 ///
-/// Its own frame has x along its first edge, and y in its first face. The matrix of its rest edges
-/// is then upper triangular, and so is the inverse.
+/// Its own frame has the principal axes of the sum, over its corners, of inverse mass times gradient
+/// times gradient. In that frame each part of the stress changes only the same part of the strain.
+/// Stored snapshots hold strains in it.
 #[derive(Clone, Copy, Debug)]
 pub struct Finite {
-    /// Of that inverse, by rows: xx, xy, xz, yy, yz, zz. In 1/m.
-    pub inverse: [f32; 6],
+    /// Of the barycentric weights of its last three corners, in 1/m.
+    pub gradients: [[f32; 3]; 3],
     /// `2 mu V` and `lambda V`, in J.
     pub stiffness: [f32; 2],
     /// In s.
@@ -46,40 +42,40 @@ pub(super) struct Deformation {
 }
 
 impl Finite {
-    /// `pose` must be positive.
-    pub(super) fn new(tetrahedron: &Tetrahedron, pose: [DVec3; 4]) -> Self {
-        let edges = edges(pose);
-        let x = edges.x_axis.normalize();
-        let z = x.cross(edges.y_axis).normalize();
-        let inverse = (DMat3::from_cols(x, z.cross(x), z).transpose() * edges).inverse();
-        let [x, y, z] = inverse.as_mat3().to_cols_array_2d();
+    /// It must be positive.
+    pub(super) fn new(tetrahedron: &Tetrahedron, vertices: &[Vertex]) -> Self {
+        let edges = edges(corners(vertices, tetrahedron.vertices));
+        let built = edges.inverse().transpose();
+        let all = [-built * DVec3::ONE, built.x_axis, built.y_axis, built.z_axis];
+        let mobility = all.into_iter().zip(tetrahedron.vertices).map(|(own, vertex)| {
+            let inv_mass = f64::from(vertices[vertex as usize].inv_mass);
+            DMat3::from_cols(own * own.x, own * own.y, own * own.z) * inv_mass
+        });
         let volume = edges.determinant() / 6.0 * f64::from(tetrahedron.fill);
         Self {
-            inverse: [x[0], y[0], z[0], y[1], z[1], z[2]],
+            gradients: (principal_axes(mobility.sum()).transpose() * built)
+                .as_mat3()
+                .to_cols_array_2d(),
             stiffness: tetrahedron.material.moduli().map(|modulus| (modulus * volume) as f32),
             damping: tetrahedron.material.damping,
         }
     }
 
     /// All its numbers, in the order of the fields.
-    pub fn to_array(&self) -> [f32; 9] {
-        let ([a, b, c, d, e, f], [shear, bulk]) = (self.inverse, self.stiffness);
-        [a, b, c, d, e, f, shear, bulk, self.damping]
+    pub fn to_array(&self) -> [f32; 12] {
+        let ([[a, b, c], [d, e, f], [g, h, i]], [shear, bulk]) = (self.gradients, self.stiffness);
+        [a, b, c, d, e, f, g, h, i, shear, bulk, self.damping]
     }
 
-    fn inverse(&self) -> DMat3 {
-        let [xx, xy, xz, yy, yz, zz] = self.inverse.map(f64::from);
-        DMat3::from_cols_array(&[xx, 0.0, 0.0, xy, yy, 0.0, xz, yz, zz])
-    }
-
-    /// The gradient of each corner's barycentric weight, in 1/m.
-    pub(crate) fn gradients(&self) -> [DVec3; 4] {
-        let [b, c, d] = [0, 1, 2].map(|row| self.inverse().row(row));
+    /// Those of all four corners.
+    pub(crate) fn all_gradients(&self) -> [DVec3; 4] {
+        let [b, c, d] = self.gradients.map(widen);
         [-(b + c + d), b, c, d]
     }
 
     pub(super) fn deformation(&self, pose: [DVec3; 4]) -> Deformation {
-        let gradient = edges(pose) * self.inverse();
+        let gradient =
+            edges(pose) * Mat3::from_cols_array_2d(&self.gradients).as_dmat3().transpose();
         let rotation = nearest_rotation(gradient);
         Deformation { rotation, stretch: rotation.transpose() * gradient }
     }
@@ -94,47 +90,4 @@ impl Finite {
 
 fn edges([a, b, c, d]: [DVec3; 4]) -> DMat3 {
     DMat3::from_cols(b - a, c - a, d - a)
-}
-
-/// The proper rotation that is nearest to any matrix, also a singular or a mirrored one.
-///
-/// Its quaternion is the top eigenvector of a symmetric matrix (Horn, "Closed-form solution of
-/// absolute orientation using unit quaternions"), which repeated squaring brings out.
-pub fn nearest_rotation(matrix: DMat3) -> DMat3 {
-    let size = matrix.to_cols_array().iter().map(|x| x * x).sum::<f64>().sqrt();
-    if !size.is_normal() {
-        return DMat3::IDENTITY;
-    }
-    let [[xx, yx, zx], [xy, yy, zy], [xz, yz, zz]] = (matrix / size).to_cols_array_2d();
-    let horn = DMat4::from_cols_array_2d(&[
-        [xx - yy - zz, xy + yx, xz + zx, zy - yz],
-        [xy + yx, yy - xx - zz, yz + zy, xz - zx],
-        [xz + zx, yz + zy, zz - xx - yy, yx - xy],
-        [zy - yz, xz - zx, yx - xy, xx + yy + zz],
-    ]);
-    // No eigenvalue is below minus the root of 3.
-    let mut power = horn + DMat4::IDENTITY * 1.75;
-    let diagonal = |m: DMat4| DVec4::new(m.x_axis.x, m.y_axis.y, m.z_axis.z, m.w_axis.w);
-    for _ in 0..SQUARINGS {
-        power *= power;
-        power /= diagonal(power).element_sum();
-    }
-    DMat3::from_quat(DQuat::from_vec4(power.col(diagonal(power).max_position()).normalize()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_rotation_of_a_stretched_or_inverted_frame_is_found() {
-        let (turn, axes) = (
-            DMat3::from_rotation_x(2.5) * DMat3::from_rotation_y(-1.0),
-            DMat3::from_rotation_z(0.4),
-        );
-        for stretches in [[1.0, 1.0, 1.0], [3.0, 0.2, 1.0], [1.0, 0.5, 0.0], [2.0, 1.0, -0.5]] {
-            let stretch = axes * DMat3::from_diagonal(stretches.into()) * axes.transpose();
-            assert!(nearest_rotation(turn * stretch).abs_diff_eq(turn, 1e-9), "{stretches:?}");
-        }
-    }
 }

@@ -4,20 +4,18 @@ mod collision;
 mod element;
 mod material;
 mod mesh;
+mod rotation;
 mod stress;
 
 pub use collision::Carriage;
 pub(crate) use collision::{Collision, barycentric};
-pub use element::{
-    BROKEN_VOLUME, COUPLING, Finite, LONGEST_STEP, MOST_NEWTON_STEPS, SQUARINGS, Strain,
-    nearest_rotation,
-};
+pub use element::{BROKEN_VOLUME, Finite, MOST_NEWTON_STEPS, Strain};
 pub use material::SolidMaterial;
 pub use mesh::EmbeddedMesh;
+pub use rotation::{SQUARINGS, nearest_rotation};
 pub use stress::Stress;
 
 use crate::constraint::Definitions;
-use crate::vertex::corners;
 use crate::{ConstraintList, Element, Error, SoftBodySharedSettings, Tetrahedron, Vertex};
 
 /// The friction of whatever has no material.
@@ -56,13 +54,8 @@ impl Solid {
         }
         let (mut tetrahedra, mut masses) =
             (definitions.tetrahedra.clone(), vec![0.0; vertices.len()]);
-        for (index, (own, resolved)) in tetrahedra.iter_mut().zip(list.iter()).enumerate() {
+        for (own, resolved) in tetrahedra.iter_mut().zip(list.iter()) {
             own.vertices.copy_from_slice(resolved.vertices());
-            let numbers = Finite::new(own, corners(vertices, own.vertices)).to_array();
-            if !numbers.iter().all(|number| number.is_finite()) {
-                return Err(Element::at("tetrahedron", index)
-                    .degenerate("its size and stiffness are out of the range of f32"));
-            }
             let mass =
                 f64::from(resolved.rest_value() * own.fill) * f64::from(own.material.density);
             own.vertices.iter().for_each(|&vertex| masses[vertex as usize] += mass / 4.0);
@@ -74,6 +67,12 @@ impl Solid {
                 vertex.inv_mass = masses[index].recip() as f32;
                 Element::at("vertex", index).positive("inverse mass", vertex.inv_mass)?;
             }
+        }
+        let fits =
+            |own: &Tetrahedron| Finite::new(own, vertices).to_array().iter().all(|x| x.is_finite());
+        if let Some(index) = tetrahedra.iter().position(|own| !fits(own)) {
+            let cause = "its size and stiffness are out of the range of f32";
+            return Err(Element::at("tetrahedron", index).degenerate(cause));
         }
         let collision = Collision::resolve(&definitions.collision_points, &is_solid, vertices)?;
         Ok(Self { tetrahedra, collision, is_solid })
@@ -126,7 +125,6 @@ impl Solid {
 impl SoftBodySharedSettings {
     /// The constants of one tetrahedron.
     pub(crate) fn finite(&self, index: usize) -> Finite {
-        let tetrahedron = &self.tetrahedra()[index];
-        Finite::new(tetrahedron, corners(self.vertices(), tetrahedron.vertices))
+        Finite::new(&self.tetrahedra()[index], self.vertices())
     }
 }

@@ -10,6 +10,7 @@ use crate::shapes::*;
 
 cases![gpu:
     follows_the_body_in_the_users_order_and_stride,
+    follows_a_mesh_that_the_body_carries,
     bodies_share_a_buffer_and_a_dispatch,
     holds_the_last_good_state_of_a_diverged_body,
     binding_keeps_requested_vertices,
@@ -92,6 +93,25 @@ fn follows_the_body_in_the_users_order_and_stride() -> Outcome {
         world.step(DT)?;
         assert!(contents(&buffer) == last);
     }
+    Ok(())
+}
+
+fn follows_a_mesh_that_the_body_carries() -> Outcome {
+    let mesh = crate::collision_meshes::cooked_ball().embedded_render_mesh().unwrap();
+    let (mut world, buffer) = (World::new(super::backend()), buffer(6 * mesh.points().len()));
+    let body = world.add_soft_body(crate::collision_meshes::ball()?)?;
+    world.add_collider(floor())?;
+    let layout = VertexBuffer::new(&buffer, 24).with_normal_offset(12).with_mesh(&mesh);
+    world.bind_vertex_buffer(body, layout)?;
+    world.run(5)?;
+    let [positions, normals] =
+        [world.mesh_positions(body, &mesh)?, world.mesh_normals(body, &mesh)?]
+            .map(|all| Vec::from_iter(all.into_iter().map(Vec3::from)));
+    let floats = contents(&buffer);
+    assert_below("positions", widest_gap(&vectors(&floats, 6, 0), &positions), 1e-5);
+    assert_below("normals", widest_gap(&vectors(&floats, 6, 3), &normals), 1e-4);
+    let other = world.add_soft_body(particle(Vec3::ZERO)?)?;
+    assert_says(world.bind_vertex_buffer(other, layout), &["embedded mesh"]);
     Ok(())
 }
 
