@@ -121,3 +121,11 @@ struct MeshFilesPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/stored-data.md")]
 struct StoredDataPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/solids.md")]
+struct SolidsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/cooking.md")]
+struct CookingPage;
