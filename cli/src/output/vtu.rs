@@ -1,5 +1,6 @@
 //! A motion for ParaView: a `.vtu` file for each frame, and a `.pvd` index that gives their times.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::Path;
@@ -55,7 +56,7 @@ impl VtuSeries {
         scalar: Option<(&str, &[f32])>,
     ) -> Result<()> {
         let frame = self.times.0.len();
-        let path = self.staged.path().join(self.frame_name(frame));
+        let path = self.staged.path().join(frame_name(&self.stem, frame));
         let added = File::create(path)
             .map_err(Into::into)
             .and_then(|file| write_through(&file, |out| self.write_frame(out, positions, scalar)))
@@ -63,10 +64,23 @@ impl VtuSeries {
         added.with_context(|| format!("{}: frame {frame}", self.index.failure()))
     }
 
+    /// Whether `file` exists, and has the place and name of a frame of the series at `path`.
+    pub fn has_frame(path: &Path, file: &Path) -> bool {
+        let is_frame = || {
+            let file = fs::canonicalize(file).ok()?;
+            let (_, number) = file.file_stem()?.to_str()?.rsplit_once('_')?;
+            let name = frame_name(path.file_stem()?.to_str()?, number.parse().ok()?);
+            Some(fs::canonicalize(path.with_file_name(name)).ok()? == file)
+        };
+        is_frame() == Some(true)
+    }
+
     /// Moves the frames into place, and then writes the index.
     pub fn finish(self) -> Result<()> {
         let folder = folder_of(self.index.path());
-        let names: Vec<_> = (0..self.times.0.len()).map(|frame| self.frame_name(frame)).collect();
+        let left_over = self.left_over();
+        let names: Vec<_> =
+            (0..self.times.0.len()).map(|frame| frame_name(&self.stem, frame)).collect();
         let mut moved = 0;
         let written = self.index.write(|out| {
             ensure!(!names.is_empty(), "there are no frames");
@@ -85,14 +99,18 @@ impl VtuSeries {
             }
             Ok(())
         });
-        if written.is_err() {
-            names[..moved].iter().for_each(|name| drop(fs::remove_file(folder.join(name))));
-        }
+        let unwanted = if written.is_ok() { &left_over } else { &names[..moved] };
+        unwanted.iter().for_each(|name| drop(fs::remove_file(folder.join(name))));
         written
     }
 
-    fn frame_name(&self, frame: usize) -> String {
-        format!("{}_{frame:04}.vtu", self.stem)
+    /// The frames that an earlier index lists beyond these. ParaView groups files by name, and
+    /// would play them as the end of this series.
+    fn left_over(&self) -> Vec<String> {
+        let earlier = fs::read_to_string(self.index.path()).unwrap_or_default();
+        let listed: HashSet<_> = earlier.split('"').collect();
+        let later = (self.times.0.len()..).map(|frame| frame_name(&self.stem, frame));
+        later.take_while(|name| listed.contains(escaped(name).as_str())).collect()
     }
 
     fn write_frame(
@@ -122,6 +140,10 @@ impl VtuSeries {
         }
         Ok(writeln!(out, "</Collection>\n</VTKFile>")?)
     }
+}
+
+fn frame_name(stem: &str, frame: usize) -> String {
+    format!("{stem}_{frame:04}.vtu")
 }
 
 fn opening(kind: &str) -> String {

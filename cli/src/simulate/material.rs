@@ -44,7 +44,7 @@ enum Preset {
 
 #[derive(Args)]
 pub struct Material {
-    /// Coefficient of friction with the floor [default: 0.5, or a solid's preset's, or 0.2]
+    /// Coefficient of friction with the floor [default: 0.5 for cloth and a balloon, 0.2 for a solid]
     #[arg(long, value_name = "MU", value_parser = non_negative)]
     friction: Option<f32>,
 

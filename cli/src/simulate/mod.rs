@@ -20,7 +20,7 @@ use self::material::{Kind, Material};
 use self::recording::{OutputFormat, Recording};
 use self::solver::Solver;
 use self::summary::Summary;
-use crate::input::{self, Input};
+use crate::input::Input;
 use crate::number;
 use crate::pipeline::Pipeline;
 use crate::terminal::{complain, print, progress_bar, with_spinner};
@@ -52,6 +52,8 @@ pub struct Simulate {
     kind: Option<Kind>,
 
     /// .obj for the final mesh; for the whole motion, .pvd or .vtu (ParaView), .glb or .gltf (Blender)
+    ///
+    /// Both drop.pvd and drop.vtu give the index drop.pvd, and the frames drop_0000.vtu onwards.
     #[arg(short, long)]
     out: PathBuf,
 
@@ -81,8 +83,7 @@ pub struct Simulate {
 impl Simulate {
     pub fn run(self) -> Result<()> {
         let start = Instant::now();
-        input::protect(&self.file, &self.out)?;
-        let format = OutputFormat::of(&self.out, self.stress)?;
+        let format = OutputFormat::of(&self.out, &self.file, self.stress)?;
         let input = Input::read(&self.file)?;
         let kind = self.kind_of(&input)?;
         let (backend, device) = self.solver.open()?;

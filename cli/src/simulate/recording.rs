@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use pliant::{Backend, EmbeddedMesh, SoftBodyId, Stress, World};
 
 use super::body::Body;
+use crate::input::protect;
 use crate::output::{Destination, GltfAnimation, VtuSeries, write_obj};
 
 #[derive(Clone, Copy)]
@@ -17,8 +18,9 @@ pub enum OutputFormat {
 }
 
 impl OutputFormat {
-    /// Also checks that `path` can be written, so that a wrong one fails before any long work.
-    pub fn of(path: &Path, wants_stress: bool) -> Result<Self> {
+    /// Also checks that `path` can be written and spares `input`, so that a wrong one fails before
+    /// any long work.
+    pub fn of(path: &Path, input: &Path, wants_stress: bool) -> Result<Self> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let format = match (extension.to_str(), wants_stress) {
             (Some("pvd" | "vtu"), false) => Self::Vtu,
@@ -31,7 +33,15 @@ impl OutputFormat {
                 path.display()
             ),
         };
-        Destination::new(path).map(|_| format)
+        let file = match format {
+            Self::Obj | Self::Gltf => path.into(),
+            Self::Vtu | Self::VtuOfStress if VtuSeries::has_frame(path, input) => {
+                bail!("cannot write {}: the input file is one of its frames", path.display())
+            }
+            Self::Vtu | Self::VtuOfStress => path.with_extension("pvd"),
+        };
+        protect(input, &file)?;
+        Destination::new(&file).map(|_| format)
     }
 }
 
