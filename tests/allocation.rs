@@ -17,7 +17,9 @@ fn steady_steps_and_reads_allocate_nothing() {
     assert!(measure(|| (0..100).for_each(|_| scene.step())).count_total > 0, "the counter works");
     let (world, start) = (&mut scene.world, Mixed::new(CpuBackend::with_threads(1)).world);
     for (body, twin) in world.soft_bodies().zip(start.soft_bodies()).collect::<Vec<_>>() {
-        for (vertex, position) in (0..).zip(start.positions(twin).unwrap()) {
+        let shared = start.shared_settings(twin).unwrap();
+        let all = (0..).zip(start.positions(twin).unwrap());
+        for (vertex, position) in all.filter(|own| shared.collision_point(own.0).is_none()) {
             world.set_vertex_position(body, vertex, position).unwrap();
             world.set_vertex_velocity(body, vertex, [0.0; 3]).unwrap();
         }

@@ -146,3 +146,17 @@ fn creating_constraints_keeps_what_exists() -> Result<(), Error> {
     assert_eq!(square.constraints(ConstraintKind::Edge).get(0).unwrap().rest_value(), 0.5);
     Ok(())
 }
+
+#[test]
+fn the_faces_of_a_solid_follow_its_tetrahedra() -> Result<(), Error> {
+    let mut builder = SoftBodySharedSettings::builder();
+    builder.append_grid(2, 2, 1.0)?;
+    builder.append_solid_block([2, 1, 1], 0.1, pliant::SolidMaterial::FOAM)?;
+    let whole = builder.optimize()?;
+    assert_eq!(whole.faces().len(), 2 + 20);
+    assert_eq!(whole.to_builder().optimize()?.faces(), whole.faces());
+    let mut torn = whole.to_builder();
+    torn.tetrahedra_mut().truncate(5);
+    assert_eq!(torn.optimize()?.faces().len(), 2 + 12);
+    Ok(())
+}

@@ -91,7 +91,7 @@ fn damage(file: &[u8], seed: u64) -> Vec<u8> {
 fn settings_come_back_with_the_same_rest_values_and_schedule() -> Outcome {
     let large = large::Mixed::new(CpuBackend::with_threads(1)).world;
     let mut all = vec![everything::mixed()?];
-    for body in large.soft_bodies().take(4) {
+    for body in large.soft_bodies().take(6) {
         all.push(large.shared_settings(body)?.clone());
     }
     for shared in all {
@@ -298,8 +298,8 @@ fn other_files_are_told_apart() {
     let error = refusal(&|file| drop(file.splice(HEADER..=HEADER, count.clone())));
     assert!(matches!(error, Error::DamagedFile(_)));
     assert_eq!(
-        refusal(&|file| file[HEADER + 1 + 9 * 28 + 1] = 99).to_string(),
-        "the file is damaged: face 0: vertex 99 is out of range, the body has 9"
+        refusal(&|file| file[HEADER + 1 + 10 * 28 + 1] = 99).to_string(),
+        "the file is damaged: face 0: vertex 99 is out of range, the body has 10"
     );
 }
 

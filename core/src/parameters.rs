@@ -46,15 +46,15 @@ pub struct SoftBodyParameters {
 }
 
 impl SoftBodyParameters {
-    /// How many substeps a step is cut into, or their limit if they are automatic.
+    /// How many substeps a step is cut into, unless that is automatic.
     #[doc(alias = "num_iterations")]
-    pub fn substeps(&self) -> u32 {
-        self.substeps
+    pub fn substeps(&self) -> Option<u32> {
+        (!self.auto_substeps).then_some(self.substeps)
     }
 
-    /// Whether the number of substeps follows from the body's materials.
-    pub fn has_auto_substeps(&self) -> bool {
-        self.auto_substeps
+    /// The most substeps that it takes, if their number follows from its materials.
+    pub fn auto_substep_limit(&self) -> Option<u32> {
+        self.auto_substeps.then_some(self.substeps)
     }
 
     /// How often the constraints are solved in each substep.

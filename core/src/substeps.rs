@@ -42,13 +42,23 @@ impl SubstepReport {
 }
 
 impl SoftBodySharedSettings {
-    /// For a step of `duration` seconds.
-    pub(crate) fn needed_substeps(&self, duration: f32) -> u32 {
+    /// For a step of `duration` seconds, of a body whose masses may have changed since it was built.
+    pub(crate) fn needed_substeps(&self, duration: f32, inv_masses: Option<&[f32]>) -> u32 {
         let per_second = self.0.substep_rate.get_or_init(|| {
             (solid_vibration(self) / SOLID_BUDGET).max(sheet_vibration(self) / SHEET_BUDGET).sqrt()
         });
-        (per_second * f64::from(duration)).ceil() as u32
+        let lightness = inv_masses.map_or(1.0, |inv_masses| lightness(self, inv_masses));
+        (per_second * lightness.sqrt() * f64::from(duration)).ceil() as u32
     }
+}
+
+/// How many times lighter than built the free vertices are, in the mean, and at least 1.
+fn lightness(shared: &SoftBodySharedSettings, inv_masses: &[f32]) -> f64 {
+    let ratios =
+        shared.vertices().iter().zip(inv_masses).map(|(built, now)| now / built.inv_mass());
+    let ratios = ratios.filter(|ratio| ratio.is_normal()).map(f64::from);
+    let (sum, count) = ratios.fold((0.0, 0.0), |(sum, count), ratio| (sum + ratio, count + 1.0));
+    if sum > count { sum / count } else { 1.0 }
 }
 
 /// `omega²` of the stiffest material, as a mean by volume, so that a few slivers do not count.

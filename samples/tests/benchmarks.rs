@@ -39,13 +39,18 @@ fn volume(positions: &[[f32; 3]], corners: [u32; 4]) -> f32 {
     (b - a).cross(c - a).dot(d - a) / 6.0
 }
 
+/// Free to spread, it would lose `density g height² / (2 E)`. The floor's friction holds it a little.
 #[test]
-fn sweep() {
-    for n in std::env::var("N").unwrap().split(' ') {
-        let t = std::time::Instant::now();
-        let r = std::panic::catch_unwind(|| loss_of_height(n.parse().unwrap()));
-        println!("{n}: {:?} {:?}", r.ok(), t.elapsed());
-    }
+fn foam_fem_settles_near_its_right_height() {
+    let (loss, free) = (loss_of_height(foam_fem::SUBSTEPS), 9_810.0 * HEIGHT * HEIGHT / 2e6);
+    assert!((loss / free - 1.0).abs() < 0.2, "{loss}, not {free}");
+}
+
+#[test]
+#[ignore = "200 substeps take a minute: run it when the elements change"]
+fn foam_fem_has_the_fewest_substeps_that_are_fair() {
+    let [fewer, own, right] = [foam_fem::SUBSTEPS - 1, foam_fem::SUBSTEPS, 200].map(loss_of_height);
+    assert!(own < 1.2 * right && 1.2 * right < fewer, "{fewer}, {own} and {right}");
 }
 
 /// The grid has 39,744 edges along its axes, and a diagonal on each of its 38,088 squares.

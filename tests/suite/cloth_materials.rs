@@ -9,6 +9,7 @@ use crate::solids::{awake, middle, pin, select};
 cases![
     a_strip_stretches_alike_at_three_resolutions,
     a_strip_of_even_triangles_does_too,
+    a_strip_of_oblong_cells_does_too,
     a_panel_shears_by_its_shear_stiffness,
     a_ledge_droops_by_its_bend_stiffness,
     bad_materials_are_refused,
@@ -42,6 +43,19 @@ fn stretch(rig: Rig, mut strip: SoftBodyBuilder) -> Outcome<f32> {
 fn a_strip_stretches_alike_at_three_resolutions(rig: Rig) -> Outcome {
     for across in [4, 8, 16].into_iter().take(rig.affordable(3, 2)) {
         assert_near("the stretch in mm", stretch(rig, strip(across, 3)?)?, 12.0, 0.6);
+    }
+    Ok(())
+}
+
+fn a_strip_of_oblong_cells_does_too(rig: Rig) -> Outcome {
+    for [across, along] in [[8, 6], [2, 24]] {
+        let mut strip = SoftBodySharedSettings::builder();
+        strip.append_grid(across + 1, along + 1, 1.0)?;
+        let cell = Vec3::new(0.2 / across as f32, 0.0, 0.6 / along as f32);
+        for vertex in strip.vertices_mut() {
+            vertex.set_position(Vec3::from(vertex.position()) * cell);
+        }
+        assert_near("the stretch in mm", stretch(rig, strip)?, 12.0, 0.6);
     }
     Ok(())
 }

@@ -22,6 +22,9 @@ cases![
     an_automatic_attachment_takes_the_surface_alone,
     loads_on_the_surface_reach_the_voxels,
     wind_drags_the_surface,
+    the_surface_follows_placed_voxels,
+    a_ball_that_starts_in_the_floor_comes_out_calmly,
+    an_attachment_in_a_face_on_the_tetrahedra_stays_there,
     a_snapshot_goes_on_with_the_same_bits,
     a_step_that_diverges_is_undone,
     bad_solids_are_refused,
@@ -190,6 +193,50 @@ fn wind_drags_the_surface(rig: Rig) -> Outcome {
     let expected = momentum(&world, shell)?;
     assert!(expected.x > 0.1);
     assert_at("the momentum", momentum(&world, body)?, expected, 0.03 * expected.x);
+    Ok(())
+}
+
+/// From a table to the floor beside it.
+fn the_surface_follows_placed_voxels(rig: Rig) -> Outcome {
+    let (mut world, body) = rig.with(ball()?.with_position([0.0, RADIUS + 1.0, 0.0]))?;
+    world.add_collider(floor(0.8))?;
+    world.add_collider(Collider::new(Shape::cuboid([1.0; 3])))?;
+    world.run(2)?;
+    let moved =
+        Vec::from_iter(world.points(body).iter().map(|point| point + Vec3::new(3.0, -1.0, 0.0)));
+    for vertex in 0..surface(&world, body)?.start {
+        world.set_vertex_position(body, vertex, moved[vertex as usize])?;
+    }
+    assert_below("the surface's lag", widest_gap(&world.points(body), &moved), 1e-3);
+    let mut copy = world.copy_to(CpuBackend::new())?;
+    world.run(2)?;
+    copy.run(2)?;
+    for points in [world.points(body), copy.points(body)] {
+        assert_below("the move since", widest_gap(&points, &moved), 0.01);
+    }
+    Ok(())
+}
+
+/// A cap of 1 cm stores under 2 J by Hertz's law, which would lift the ball by 6 mm.
+fn a_ball_that_starts_in_the_floor_comes_out_calmly(rig: Rig) -> Outcome {
+    let (mut world, body) = rig.with(ball()?.with_position([0.0, RADIUS - 0.01, 0.0]))?;
+    world.add_collider(floor(0.8))?;
+    for _ in 0..10 {
+        world.run(1)?;
+        assert_below("the rise", world.mass_properties(body)?.centre_of_mass()[1] - RADIUS, 0.02);
+    }
+    Ok(())
+}
+
+fn an_attachment_in_a_face_on_the_tetrahedra_stays_there(rig: Rig) -> Outcome {
+    let mut cube = block([1; 3], 0.2, MATERIAL)?;
+    let face = [1, 2, 4].map(|vertex| cube.add_collision_vertex(vertex.into()));
+    let (mut world, body) = rig.with(awake(cube)?)?;
+    world.set_gravity([0.0; 3])?;
+    let (start, point) = (world.points(body), BodyPoint::in_face(face, [0.4, 0.3, 0.3]));
+    world.add_attachment(Attachment::new(body, AttachmentTarget::World).with_points([point]))?;
+    world.run(2)?;
+    assert_below("the move", widest_gap(&world.points(body), &start), 1e-5);
     Ok(())
 }
 

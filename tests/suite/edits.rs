@@ -133,7 +133,7 @@ fn setters_match_creation_settings(rig: Rig) -> Outcome {
         ($($with:ident, $set:ident, $get:ident, $value:expr;)*) => {$(
             let (mut world, body) = rig.with(ball.clone())?;
             world.$set(body, $value)?;
-            assert_eq!(world.parameters(body)?.$get(), $value);
+            assert_eq!(Option::from(world.parameters(body)?.$get()), Some($value));
             let changed = result((world, body))?;
             assert!(changed != unchanged, "{} has no effect", stringify!($set));
             assert!(changed == result(rig.with(ball.clone().$with($value))?)?, stringify!($with));

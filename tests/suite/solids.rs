@@ -18,6 +18,7 @@ cases![
     damping_slows_a_vibration_at_its_rate,
     damping_leaves_flight_and_spin_alone,
     substeps_follow_the_material,
+    substeps_follow_the_masses_that_a_body_keeps,
     iterations_keep_the_stiffness,
     friction_is_that_of_the_material_that_touches,
     extreme_materials_stay_calm,
@@ -173,6 +174,17 @@ fn recovery(rig: Rig) -> Outcome {
     }
     world.run(rig.affordable(180, 30))?;
     bodies.iter().try_for_each(|(what, body)| assert_whole(what, &world, *body))
+}
+
+fn substeps_follow_the_masses_that_a_body_keeps(rig: Rig) -> Outcome {
+    let cube = |material| awake(block([1; 3], 0.1, material)?);
+    let (mut world, changed) = rig.with(cube(FOAM)?)?;
+    let stiff = FOAM.with_youngs_modulus(1e6);
+    world.set_shared_settings(changed, cube(stiff.with_density(1_000.0))?.shared())?;
+    let twin = world.add_soft_body(cube(stiff)?)?;
+    world.run(1)?;
+    assert_eq!(world.substep_report(changed)?, world.substep_report(twin)?);
+    Ok(())
 }
 
 /// Pulls both ends of a block of square cells with `stress`, and returns its strain along each axis.

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_void};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 // Nothing of it is called, but it links Jolt.
 use oxijolt_sys as _;
 use pliant::{Collider, ConstraintKind, Shape, SoftBodyCreationSettings, SoftBodySharedSettings};
@@ -168,7 +168,7 @@ impl Run {
             restitution: ours.restitution(),
         };
         let parameters = Parameters {
-            substeps: ours.substeps(),
+            substeps: ours.substeps().context("Jolt has no automatic substeps")?,
             linear_damping: ours.linear_damping(),
             speed_limit: ours.speed_limit(),
             pressure: ours.pressure(),

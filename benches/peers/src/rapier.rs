@@ -9,8 +9,8 @@ use pliant::{Collider, ConstraintKind, Shape, SoftBodyCreationSettings};
 use pliant_benches::{Engine, Simulation};
 use pliant_samples::{Scene, TIME_STEP};
 use rapier3d::prelude::{
-    ColliderBuilder, PhysicsWorld, Pose, Rotation, SoftBodyBuilder, SoftBodyCellModel, SoftBodyHandle,
-    SpringCoefficients, Vector,
+    ColliderBuilder, PhysicsWorld, Pose, Rotation, SoftBodyBuilder, SoftBodyCellModel,
+    SoftBodyHandle, SpringCoefficients, Vector,
 };
 
 pub struct Rapier;

@@ -14,17 +14,13 @@ pub struct Body {
 
 /// The box round a model's vertices in use.
 pub struct Extent {
-    pub centre: [f64; 3],
     pub sides: [f64; 3],
 }
 
 impl Extent {
     pub fn of(model: &Model) -> Self {
         let [min, max] = model.bounds().map(|corner| corner.map(f64::from));
-        Self {
-            centre: [0, 1, 2].map(|axis| min[axis].midpoint(max[axis])),
-            sides: [0, 1, 2].map(|axis| max[axis] - min[axis]),
-        }
+        Self { sides: [0, 1, 2].map(|axis| max[axis] - min[axis]) }
     }
 
     pub fn longest(&self) -> f64 {

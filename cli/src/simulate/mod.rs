@@ -134,9 +134,9 @@ impl Simulate {
     fn body(&self, input: Input, kind: Kind) -> Result<Body> {
         let Self { size, material, pipeline, .. } = self;
         match input {
-            Input::Cooked(cooked) => solid::from_cooked(&cooked, *size, material),
+            Input::Cooked(cooked) => solid::from_cooked(*cooked, *size, material),
             Input::Model(model) if kind == Kind::Solid => {
-                solid::from_model(model, pipeline, *size, material)
+                solid::from_model(&model, pipeline, *size, material)
             }
             Input::Model(model) => with_spinner("Building", || {
                 sheet::build(&model, kind, pipeline.weld_tolerance, *size, material)

@@ -31,7 +31,7 @@ impl Summary {
         frames: u32,
     ) -> Result<Self> {
         let shared = world.shared_settings(body)?.clone();
-        let is_automatic = world.parameters(body)?.has_auto_substeps();
+        let is_automatic = world.parameters(body)?.substeps().is_none();
         Ok(Self {
             mass: world.mass_properties(body)?.mass(),
             frames,

@@ -38,7 +38,8 @@ impl ClothMaterial {
     /// the stretch stiffness, as in a film. Woven cloth has far less.
     ///
     /// It acts where two faces form a rectangle, whose sides are then the threads. Other faces have
-    /// no such directions, and keep the default.
+    /// no such directions, and keep the default. A rectangle that is `n` times as long as wide has at
+    /// most about `1 / n²` of the stretch stiffness.
     #[must_use]
     pub fn with_shear_stiffness(self, stiffness: f32) -> Self {
         Self { shear_stiffness: Some(stiffness), ..self }
@@ -71,14 +72,16 @@ impl ClothMaterial {
     }
 
     /// The springs of the rectangle with the diagonal `a`-`b`, in N/m: that of each diagonal, and of
-    /// each side along `a`-`c` and along `a`-`d`. They give the stiffnesses exactly.
+    /// each side along `a`-`c` and along `a`-`d`. They give the stiffnesses exactly, but for the
+    /// shear of an oblong one, which is lowered until the diagonals leave the long sides some stretch.
     fn rectangle(&self, [a, b, c, d]: [DVec3; 4]) -> [f64; 3] {
-        let (stretch, shear) =
-            (f64::from(self.stretch_stiffness), f64::from(self.shear_stiffness()));
+        let stretch = f64::from(self.stretch_stiffness);
         let (along, across) = (a.distance(c), a.distance(d));
+        let most = 0.95 * (along / across).min(across / along).powi(2);
+        let shear = f64::from(self.shear_stiffness()).min(stretch * most / (1.0 - most * most));
         // Against a stretch at fixed width. The diagonals give a part of it, and the sides the rest.
         let confined = f64::midpoint(stretch, (stretch * stretch + 4.0 * shear * shear).sqrt());
-        let side = |ratio: f64| (confined - shear * ratio * ratio).max(0.1 * stretch) / ratio / 2.0;
+        let side = |ratio: f64| (confined - shear * ratio * ratio) / ratio / 2.0;
         let diagonal = shear * a.distance_squared(b) / (2.0 * along * across);
         [diagonal, side(along / across), side(across / along)]
     }

@@ -19,10 +19,9 @@ pub use weld::RenderMap;
 use crate::constraint::Definitions;
 use crate::shared::Resolved;
 use crate::solid::Solid;
-use crate::surface::outer_sides;
 use crate::{
     BendTwist, Chain, ConstraintKind, Dihedral, Edge, Element, Error, Rod, SkinnedVertex,
-    SoftBodySharedSettings, Tether, Tetrahedron, TriangleBend, Vertex, Volume, check,
+    SoftBodySharedSettings, Tether, TriangleBend, Vertex, Volume, check,
 };
 
 /// Collects the vertices, faces and constraints of a soft body.
@@ -171,10 +170,7 @@ impl SoftBodyBuilder {
     /// Whatever [`validate`](Self::validate) finds.
     pub fn optimize(self) -> Result<SoftBodySharedSettings, Error> {
         let (resolved, mut faces) = (self.resolve()?, self.faces);
-        if faces.is_empty() && resolved.solid.collision.points.is_empty() {
-            let tetrahedra = resolved.solid.tetrahedra.iter().map(Tetrahedron::vertices);
-            faces = outer_sides(&resolved.vertices, tetrahedra);
-        }
+        faces.extend(resolved.solid.missing_faces(&faces, &resolved.vertices));
         Ok(SoftBodySharedSettings::new(faces, resolved))
     }
 

@@ -32,7 +32,7 @@ impl SoftBodyBuilder {
 
 impl SoftBodySharedSettings {
     /// A builder that holds all of this, with every rest value set. Optimizing it gives the same again.
-    /// Only tetrahedra take their rest shape from its pose.
+    /// Only tetrahedra take their rest shape from its pose, and faces that were made from them are made anew.
     pub fn to_builder(&self) -> SoftBodyBuilder {
         macro_rules! reopened {
             ($kind:ident, $with_rest:ident) => {{
@@ -60,7 +60,7 @@ impl SoftBodySharedSettings {
         };
         SoftBodyBuilder {
             vertices: self.vertices().to_vec(),
-            faces: self.faces().to_vec(),
+            faces: self.0.solid.given_faces(self.faces(), self.vertices()).to_vec(),
             constraints,
         }
     }

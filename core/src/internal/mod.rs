@@ -80,10 +80,7 @@ pub fn grips(shared: &SoftBodySharedSettings) -> &[f32] {
 }
 
 /// The slots and the weights of what each vertex of a mesh follows.
-pub fn carriers(
-    mesh: &EmbeddedMesh,
-    shared: &SoftBodySharedSettings,
-) -> Result<Vec<([u32; 4], [f32; 4])>, Error> {
+pub fn carriers(mesh: &EmbeddedMesh, shared: &SoftBodySharedSettings) -> Result<Vec<Blend>, Error> {
     mesh.check_body(shared.vertices().len())?;
     let slot = |vertex: u32| schedule(shared).slot_of_vertex[vertex as usize];
     Ok(mesh.points().iter().map(|point| (point.vertices.map(slot), point.weights)).collect())
@@ -159,3 +156,6 @@ pub fn coupling<'a>(step: &Step<'a>) -> &'a Coupling {
 pub fn findings(report: &mut StepReport) -> &mut Findings {
     &mut report.findings
 }
+
+/// Four slots, and the weight of each.
+pub type Blend = ([u32; 4], [f32; 4]);

@@ -73,6 +73,13 @@ impl Collision {
         point.weights().map(share).sum()
     }
 
+    /// Gives each collision vertex the blend of its carriers' values.
+    pub fn follow(&self, values: &mut [[f32; 3]]) {
+        for &(vertex, point) in &self.points {
+            values[vertex as usize] = narrow(point.blend(|own| widen(values[own as usize])));
+        }
+    }
+
     pub fn mass_shares(&self, vertex: u32) -> Vec<(u32, f32)> {
         let Some(point) = self.point(vertex) else { return vec![(vertex, 1.0)] };
         let share = |(own, weight): (u32, f32)| (own, weight.abs() / self.shares[own as usize]);
@@ -119,11 +126,31 @@ impl SoftBodySharedSettings {
         if point.as_vertex().is_some() {
             return nearest;
         }
+        if let Some(merged) = self.merged(point) {
+            return merged;
+        }
         // A face can have twelve carriers, and a tie holds four.
         let place = point.blend(|vertex| self.vertices()[vertex as usize].point());
         let weights = barycentric(corners(self.vertices(), nearest.vertices), place);
         let is_near = weights.iter().all(|weight| weight.abs() < 8.0);
         if is_near { BodyPoint { weights, ..nearest } } else { nearest }
+    }
+
+    /// The point as a blend of its corners' carriers, if those are at most four.
+    fn merged(&self, point: BodyPoint) -> Option<BodyPoint> {
+        let mut parts = Vec::<(u32, f32)>::new();
+        for (corner, share) in point.weights() {
+            for (carrier, weight) in self.collision_point(corner).unwrap_or(corner.into()).weights()
+            {
+                match parts.iter_mut().find(|part| part.0 == carrier) {
+                    Some(part) => part.1 += share * weight,
+                    None => parts.push((carrier, share * weight)),
+                }
+            }
+        }
+        let all = [0, 1, 2, 3].map(|index| parts.get(index).copied().unwrap_or((parts[0].0, 0.0)));
+        let merged = BodyPoint { vertices: all.map(|own| own.0), weights: all.map(|own| own.1) };
+        (parts.len() <= 4).then_some(merged)
     }
 
     /// Whether collision vertices make contacts in its place.

@@ -16,6 +16,7 @@ pub use rotation::{SQUARINGS, nearest_rotation};
 pub use stress::Stress;
 
 use crate::constraint::Definitions;
+use crate::surface::outer_sides;
 use crate::{ConstraintList, Element, Error, SoftBodySharedSettings, Tetrahedron, Vertex};
 
 /// The friction of whatever has no material.
@@ -76,6 +77,28 @@ impl Solid {
         }
         let collision = Collision::resolve(&definitions.collision_points, &is_solid, vertices)?;
         Ok(Self { tetrahedra, collision, is_solid })
+    }
+
+    /// The outside of the tetrahedra, unless some of `faces` or collision vertices stand for it.
+    pub fn missing_faces(&self, faces: &[[u32; 3]], vertices: &[Vertex]) -> Vec<[u32; 3]> {
+        if self.tetrahedra.is_empty()
+            || !self.collision.points.is_empty()
+            || faces.iter().any(|&face| self.holds(face))
+        {
+            return Vec::new();
+        }
+        outer_sides(vertices, self.tetrahedra.iter().map(Tetrahedron::vertices))
+    }
+
+    /// `faces` without those that were added as missing, so that they follow changes to the tetrahedra.
+    pub fn given_faces<'a>(&self, faces: &'a [[u32; 3]], vertices: &[Vertex]) -> &'a [[u32; 3]] {
+        let count = faces.iter().take_while(|&&face| !self.holds(face)).count();
+        let (given, rest) = faces.split_at(count);
+        if rest == self.missing_faces(given, vertices) { given } else { faces }
+    }
+
+    fn holds(&self, face: [u32; 3]) -> bool {
+        face.iter().all(|&vertex| self.is_solid.get(vertex as usize) == Some(&true))
     }
 
     /// The highest friction of any vertex.

@@ -39,6 +39,8 @@ pub(crate) struct Body {
     /// `None` while they are as built.
     pub inv_masses: Option<Vec<f32>>,
     pub free_mass: Option<f64>,
+    /// Whether a vertex was placed, and the backend's collision vertices have yet to follow it.
+    pub has_stray_riders: bool,
 
     // What the user asked of the next step.
     pub force: DVec3,
@@ -124,6 +126,7 @@ impl Body {
             pose_cache: PoseCache::default(),
             inv_masses: None,
             free_mass: None,
+            has_stray_riders: false,
             force: DVec3::ZERO,
             vertex_forces: VertexMap::default(),
             pin_targets: VertexMap::default(),
@@ -150,7 +153,11 @@ impl Body {
         if !auto_substeps {
             return substeps;
         }
-        self.shared.needed_substeps(duration).max(DEFAULT_SUBSTEPS).min(substeps)
+        self.needed_substeps(duration).max(DEFAULT_SUBSTEPS).min(substeps)
+    }
+
+    pub fn needed_substeps(&self, duration: f32) -> u32 {
+        self.shared.needed_substeps(duration, self.inv_masses.as_deref())
     }
 
     /// The index and the mass of each vertex that is neither pinned nor a collision vertex.

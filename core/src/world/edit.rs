@@ -10,6 +10,8 @@ const BODY: Element = Element::named("soft body");
 impl<B: Backend> World<B> {
     /// Puts a vertex at `position` (m) at once, and leaves its velocity. To drag a body along, use
     /// [`move_pin`](Self::move_pin).
+    ///
+    /// Collision vertices follow it. On a GPU, the next step reads their body first.
     pub fn set_vertex_position(
         &mut self,
         body: SoftBodyId,
@@ -21,7 +23,9 @@ impl<B: Backend> World<B> {
         element.finite("position", position)?;
         let bounds = state.extent.bounds().including(widen(position));
         element.finite("the body's size with it", bounds.size())?;
-        self.edit(body, Edit::Position(vertex, position))?.extent.place(widen(position));
+        let state = self.edit(body, Edit::Position(vertex, position))?;
+        state.extent.place(widen(position));
+        state.has_stray_riders |= state.shared.is_hidden(vertex);
         Ok(())
     }
 

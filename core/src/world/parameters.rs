@@ -40,8 +40,8 @@ impl<B: Backend> World<B> {
 
     /// How many substeps a body's last step had, and whether its materials needed more.
     pub fn substep_report(&self, body: SoftBodyId) -> Result<SubstepReport, Error> {
-        let Body { shared, last_step: (used, duration), .. } = self.body(body)?;
-        Ok(SubstepReport { used: *used, needed: shared.needed_substeps(*duration) })
+        let state @ Body { last_step: (used, duration), .. } = self.body(body)?;
+        Ok(SubstepReport { used: *used, needed: state.needed_substeps(*duration) })
     }
 
     setters! {

@@ -143,7 +143,12 @@ impl<B: Backend> World<B> {
         output: &mut [[f32; 3]],
     ) -> Result<(), Error> {
         self.check_buffer(body, output)?;
-        self.backend.read(body.slot(), quantity, output)
+        self.backend.read(body.slot(), quantity, output)?;
+        let state = self.body(body)?;
+        if state.has_stray_riders {
+            state.shared.0.solid.collision.follow(output);
+        }
+        Ok(())
     }
 
     fn check_buffer(&self, body: SoftBodyId, output: &[[f32; 3]]) -> Result<(), Error> {

@@ -11,9 +11,9 @@ impl<B: Backend> World<B> {
     /// Gives a body other faces and constraints, to tear, stiffen or shrink it. Make them with
     /// [`to_builder`](SoftBodySharedSettings::to_builder).
     ///
-    /// Its vertices keep their positions, velocities and masses, and its rods their states. Its chains
-    /// get their built lengths, and its joints must be set again. On a GPU this reads the body, and its
-    /// vertex buffer must be bound again.
+    /// Its vertices keep their positions, velocities and masses, whatever the new materials' densities,
+    /// and it keeps its friction. Its rods keep their states. Its chains get their built lengths, and
+    /// its joints must be set again. On a GPU this reads the body, and its vertex buffer must be bound again.
     ///
     /// # Errors
     /// The number of vertices or rods differs, or which are collision vertices. Or the body's settings or the backend do not allow it.

@@ -226,7 +226,11 @@ impl<B: Backend> World<B> {
                 .middle()
                 .into(),
         };
-        let states = read(Quantity::PositionFrom(origin))?.into_iter().zip(velocities);
+        let mut positions = read(Quantity::PositionFrom(origin))?;
+        if std::mem::take(&mut body.has_stray_riders) {
+            body.shared.0.solid.collision.follow(&mut positions);
+        }
+        let states = positions.into_iter().zip(velocities);
         let vertex = |(index, (position, velocity)): (u32, ([f32; 3], [f32; 3]))| {
             Vertex::new(position).with_velocity(velocity).with_inv_mass(body.inv_mass(index))
         };

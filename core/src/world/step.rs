@@ -151,6 +151,7 @@ impl<B: Backend> World<B> {
 
     /// Plans the step of the listed bodies, and hands it to the backend.
     fn launch(&mut self, dt: f32, steps: u32, start: Start<B>) -> Result<(), Error> {
+        self.fetch_stray_riders()?;
         self.news.append(&mut self.sleepers.news);
         self.list_attachments();
         self.find_nearby(dt.into(), steps)?;

@@ -3,6 +3,7 @@
 mod body;
 mod collision;
 mod frame;
+mod placement;
 mod report;
 mod settings;
 mod stored;
@@ -66,11 +67,39 @@ impl CookedSolid {
         check(model, settings)?;
         let mut report = CookReport::default();
         progress(CookStage::Weld);
-        let mut collision = match model.tets() {
+        let collision = match model.tets() {
             Some(tets) => tidy::mend(tets, settings.own_tets(), &mut report)?,
             None => collision::from_surface(model.surface(), settings, &mut report, &mut progress)?,
         };
 
+        Self::assemble(model, collision, settings, report, progress)
+    }
+
+    /// The last stages alone: voxelizes `collision` at `resolution` (see
+    /// [`CookSettings::with_resolution`]), and embeds it and `render` in the voxels. Both meshes must
+    /// be in the same place and units.
+    ///
+    /// # Errors
+    /// The resolution is out of range, or the tetrahedra have no volume.
+    pub fn embed(
+        render: &SurfaceMesh,
+        collision: &TetMesh,
+        resolution: impl Into<Option<u32>>,
+    ) -> Result<Self, MeshError> {
+        let settings = CookSettings::default().with_resolution(resolution);
+        let (model, mut report) = (Model::from(render.clone()), CookReport::default());
+        check(&model, &settings)?;
+        let collision = tidy::mend(collision, false, &mut report)?;
+        Self::assemble(&model, collision, &settings, report, |_| ())
+    }
+
+    fn assemble(
+        model: &Model,
+        mut collision: TetMesh,
+        settings: &CookSettings,
+        mut report: CookReport,
+        mut progress: impl FnMut(CookStage),
+    ) -> Result<Self, MeshError> {
         let render = model.surface().clone();
         let embedded = if settings.own_tets() {
             progress(CookStage::Embed);

@@ -80,6 +80,11 @@ impl Model {
     /// # Errors
     /// `size` is not positive and finite, or the model is a single point.
     pub fn scaled_to(self, size: f32) -> Result<Self, MeshError> {
+        let scaling = self.scaling(size)?;
+        self.mapped(scaling)
+    }
+
+    pub(crate) fn scaling(&self, size: f32) -> Result<impl Fn(DVec3) -> DVec3 + use<>, MeshError> {
         if !(size > 0.0 && size.is_finite()) {
             let cause = format!("size {size} is not a positive, finite number of metres");
             return Err(MeshError::InvalidSetting(cause));
@@ -89,7 +94,7 @@ impl Model {
         if longest == 0.0 {
             return Err(MeshError::InvalidMesh("the model is a single point".into()));
         }
-        self.mapped(|point| point / longest * f64::from(size))
+        Ok(move |point: DVec3| point / longest * f64::from(size))
     }
 
     /// The model moved so that the middle of its box is at the origin. This is done in double
@@ -98,8 +103,13 @@ impl Model {
     /// # Errors
     /// An unused vertex would leave the range of `f32`.
     pub fn centred(self) -> Result<Self, MeshError> {
+        let centring = self.centring();
+        self.mapped(centring)
+    }
+
+    pub(crate) fn centring(&self) -> impl Fn(DVec3) -> DVec3 + use<> {
         let [min, max] = self.corners();
-        self.mapped(|point| point - min.midpoint(max))
+        move |point| point - min.midpoint(max)
     }
 
     /// The corners of every tetrahedron, or else of every triangle.

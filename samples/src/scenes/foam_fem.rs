@@ -5,7 +5,7 @@ use pliant::{Error, SoftBodyCreationSettings, SoftBodySharedSettings, SolidMater
 use crate::Scene;
 
 /// The fewest with which it settles within 20% of the height that it loses with 200.
-pub const SUBSTEPS: u32 = 12;
+pub const SUBSTEPS: u32 = 8;
 
 /// Builds the scene.
 pub fn scene() -> Result<Scene, Error> {

@@ -28,7 +28,7 @@ fn compare(
     gpu.run(steps)?;
     // Mesa rounds as the CPU does. Hardware fuses its multiplications, and hundreds of substeps make
     // 0.4 mm of that.
-    let is_noisy = !super::is_software() && scene.bodies[0].parameters().substeps() >= 100;
+    let is_noisy = !super::is_software() && scene.bodies[0].parameters().substeps() >= Some(100);
     assert_within(&cpu, &gpu, if is_noisy { 6e-4 } else { 1e-4 });
     Ok(())
 }

@@ -38,6 +38,7 @@ records! {
         pin_targets: VertexMap::default(),
         // On first use, or in each step.
         free_mass: None,
+        has_stray_riders: false,
         pose_cache: Default::default(),
         ties: Default::default(),
         is_stepping: false,

@@ -164,3 +164,28 @@ fn bad_settings_and_empty_models_are_refused() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_render_mesh_is_embedded_in_other_tetrahedra() {
+    let render = sphere(0.9, 2);
+    let corners = [[-3.0; 3], [9.0, -3.0, -3.0], [-3.0, 9.0, -3.0], [-3.0, -3.0, 9.0]];
+    let collision = TetMesh::new(&corners, &[[0, 2, 1, 3]]).unwrap();
+    let solid = CookedSolid::embed(&render, &collision, 6).unwrap();
+    assert_eq!((solid.render_mesh(), solid.simulation.resolution), (&render, Some(6)));
+    assert_volume(&solid, 288.0);
+    for (point, embedding) in render.points.iter().zip(&solid.render_embeddings) {
+        assert!(embedding.position(&solid.simulation.mesh.points).distance(*point) < 1e-5);
+    }
+}
+
+#[test]
+fn a_solid_from_far_away_is_centred_with_its_detail() {
+    let far = mapped(&sphere(1.0, 2), |point| point + DVec3::X * 5e6);
+    let solid =
+        CookedSolid::cook(&far.into(), &CookSettings::default().with_resolution(6)).unwrap();
+    let volume = solid.simulation.volume();
+    let solid = solid.centred().unwrap().scaled_to(1.0).unwrap();
+    assert_sound(&solid, &solid.render.clone().into());
+    assert_volume(&solid, volume / 8.0);
+    solid.to_builder(Default::default()).optimize().unwrap();
+}
