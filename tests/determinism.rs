@@ -9,7 +9,7 @@ use common::Mixed;
 use pliant::{CpuBackend, SoftBodyCreationSettings, SoftBodySharedSettings, World};
 
 /// Changes only with the solver's arithmetic or the schedule.
-const HASH: u64 = 16655023081914458531;
+const HASH: u64 = 16294145450149245337;
 
 impl Mixed<CpuBackend> {
     /// FNV-1a of all positions and velocities after 40 steps.

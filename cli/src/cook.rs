@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
+use pliant::mesh::Format;
 
 use crate::input::{self, Input};
 use crate::number::significant;
@@ -40,6 +41,9 @@ impl Cook {
     pub fn run(self) -> Result<()> {
         let (start, name) = (Instant::now(), self.file.display());
         input::protect(&self.file, &self.out)?;
+        if Format::from_path(&self.out).is_some() {
+            bail!("{} is named like a mesh: call a cooked file NAME.pliant", self.out.display());
+        }
         let destination = Destination::new(&self.out)?;
         let Input::Model(model) = Input::read(&self.file)? else {
             bail!("{name} is already cooked: give the mesh that it was made from");

@@ -61,11 +61,14 @@ fn lightness(shared: &SoftBodySharedSettings, inv_masses: &[f32]) -> f64 {
     if sum > count { sum / count } else { 1.0 }
 }
 
-/// `omega²` of the stiffest material, as a mean by volume, so that a few slivers do not count.
+/// `omega²` of the stiffest material, as a mean by volume, so that a few slivers do not count. In a
+/// graded mesh the fine part counts too, or a contact there would turn it inside out.
 fn solid_vibration(shared: &SoftBodySharedSettings) -> f64 {
     /// A softer volume than this changes a nearly incompressible body very little.
     const MOST_BULK: f64 = 1.0;
-    let mut by_material = BTreeMap::<_, [f64; 2]>::new();
+    /// How far over the budget the fine part may be.
+    const LEEWAY: f64 = 4.0;
+    let (mut by_material, mut all) = (BTreeMap::<_, [f64; 2]>::new(), Vec::new());
     let volumes = shared.constraints(ConstraintKind::Tetrahedron).iter();
     for (index, (tetrahedron, built)) in shared.tetrahedra().iter().zip(volumes).enumerate() {
         let (finite, material) = (shared.finite(index), tetrahedron.material);
@@ -77,10 +80,11 @@ fn solid_vibration(shared: &SoftBodySharedSettings) -> f64 {
         // Materials count as one within a factor of two.
         let exponent = (material.youngs_modulus / material.density).to_bits() >> 23;
         let [sum, total] = by_material.entry(exponent).or_default();
-        *sum += volume * weight.sum::<f64>() * (shear + bulk.min(MOST_BULK * shear));
-        *total += volume;
+        let squared = weight.sum::<f64>() * (shear + bulk.min(MOST_BULK * shear));
+        (*sum, *total) = (*sum + volume * squared, *total + volume);
+        all.push(squared);
     }
-    by_material.values().map(|[sum, total]| sum / total).fold(0.0, f64::max)
+    by_material.values().map(|[sum, total]| sum / total).fold(ninth_decile(all) / LEEWAY, f64::max)
 }
 
 fn sheet_vibration(shared: &SoftBodySharedSettings) -> f64 {
@@ -106,8 +110,12 @@ fn typical(
     weight: impl Fn(&[u32]) -> f64,
 ) -> f64 {
     let squared = |own: Constraint| weight(own.vertices()) / f64::from(own.compliance());
-    let mut all: Vec<_> =
-        shared.constraints(kind).iter().map(squared).filter(|own| own.is_finite()).collect();
+    ninth_decile(
+        shared.constraints(kind).iter().map(squared).filter(|own| own.is_finite()).collect(),
+    )
+}
+
+fn ninth_decile(mut all: Vec<f64>) -> f64 {
     let rank = all.len() * 9 / 10;
     if all.is_empty() { 0.0 } else { *all.select_nth_unstable_by(rank, f64::total_cmp).1 }
 }

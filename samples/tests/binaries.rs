@@ -186,7 +186,7 @@ fn bad_arguments(folder: &Path) {
     expect(&mut sample(CAPE, folder, "--mesh bare.gltf"), false, &["bare.gltf", "no skin"]);
     expect(&mut sample(ROPE, folder, "--obj gone/out.obj"), false, &["no such folder"]);
     std::fs::write(folder.join("model.fbx"), "Kaydara").unwrap();
-    expect(&mut sample(FOAM, folder, "--mesh model.fbx"), false, &["no mesh format", "cooked"]);
+    expect(&mut sample(FOAM, folder, "--mesh model.fbx"), false, &["by its name", "cooked"]);
     expect(&mut sample(FOAM, folder, "--side-by-side"), false, &["--mesh"]);
     expect(&mut sample(ROPE, folder, "--frames many"), false, &["--frames"]);
     expect(&mut sample(ROPE, folder, "--mesh rope.obj"), false, &["--mesh"]);

@@ -201,13 +201,12 @@ fn the_surface_follows_placed_voxels(rig: Rig) -> Outcome {
     let (mut world, body) = rig.with(ball()?.with_position([0.0, RADIUS + 1.0, 0.0]))?;
     world.add_collider(floor(0.8))?;
     world.add_collider(Collider::new(Shape::cuboid([1.0; 3])))?;
-    world.run(2)?;
     let moved =
         Vec::from_iter(world.points(body).iter().map(|point| point + Vec3::new(3.0, -1.0, 0.0)));
     for vertex in 0..surface(&world, body)?.start {
         world.set_vertex_position(body, vertex, moved[vertex as usize])?;
     }
-    assert_below("the surface's lag", widest_gap(&world.points(body), &moved), 1e-3);
+    assert_below("the surface's lag", widest_gap(&world.points(body), &moved), 1e-5);
     let mut copy = world.copy_to(CpuBackend::new())?;
     world.run(2)?;
     copy.run(2)?;

@@ -10,7 +10,11 @@ use crate::cooked::drawn;
 use crate::rig::{Outcome, Probe, Rig, assert_below, assert_near, cases, largest};
 use crate::solids::{awake, floor, volumes};
 
-cases![each_drops_and_rests_on_the_floor, the_arms_of_the_octopus_move_apart];
+cases![
+    each_drops_and_rests_on_the_floor,
+    a_graded_mesh_of_its_own_comes_to_rest,
+    the_arms_of_the_octopus_move_apart
+];
 
 /// With a longest side of 1 m, and the scale that gave it that.
 fn cooked(file: &str) -> (CookedSolid, f32) {
@@ -56,6 +60,21 @@ fn each_drops_and_rests_on_the_floor(rig: Rig) -> Outcome {
     Ok(())
 }
 
+/// Its lightest vertices have a hundred-thousandth of the mass of its heaviest.
+fn a_graded_mesh_of_its_own_comes_to_rest(rig: Rig) -> Outcome {
+    let shark = read_mesh("shark_22_ascii_fTetWild.msh").unwrap().centred().unwrap();
+    let settings = CookSettings::default().with_own_tets(true);
+    let solid = CookedSolid::cook(&shark.scaled_to(1.0).unwrap(), &settings).unwrap();
+    let shared = solid.to_builder(SolidMaterial::FOAM).optimize()?;
+    let (mut world, body) = rig.with(SoftBodyCreationSettings::new(&shared))?;
+    let low = world.bounds(body)?.min()[1];
+    world.add_collider(floor(0.5).with_position([0.0, low - 0.05, 0.0]))?;
+    world.run(rig.affordable(240, 12))?;
+    assert!(volumes(&world, body)?.iter().all(|&own| own > 0.0), "it is inverted");
+    assert!(world.is_sleeping(body)? || rig.affordable(0, 1) == 1, "it still moves");
+    Ok(())
+}
+
 /// Each arm in turn is pulled aside by a fifth of the body's size, while the web that joins them is held. No other tip
 /// comes along by a quarter of that, as one would whose cells were shared.
 fn the_arms_of_the_octopus_move_apart(rig: Rig) -> Outcome {
@@ -70,7 +89,7 @@ fn the_arms_of_the_octopus_move_apart(rig: Rig) -> Outcome {
         world.set_gravity([0.0; 3])?;
         let goal = points[tip as usize] + Vec3::Y * 0.2;
         let pull = Attachment::new(body, AttachmentTarget::World).with_point_at(tip, goal);
-        world.add_attachment(pull.with_compliance(1e-2))?;
+        world.add_attachment(pull.with_compliance(2e-3))?;
         world.run(40)?;
         let now = world.points(body);
         let moved = |vertex: u32| now[vertex as usize].distance(points[vertex as usize]);

@@ -62,13 +62,20 @@ impl GltfAnimation {
         })
     }
 
-    fn push(&mut self, time: f32, positions: &[[f32; 3]]) -> Result<()> {
-        check_positions(positions, &self.corners)?;
-        let bytes = self.buffer.len() + size_of_val(positions) + size_of_val(&self.corners[..]);
+    /// For so many more frames, of so many vertices each.
+    pub fn check_room(&self, frames: usize, vertices: usize) -> Result<()> {
+        let added = frames.saturating_mul(vertices * size_of::<[f32; 3]>());
+        let bytes = added.saturating_add(self.buffer.len() + size_of_val(&self.corners[..]));
         ensure!(
-            bytes <= MAX_BUFFER_BYTES && self.times.0.len() < MAX_FRAMES,
+            bytes <= MAX_BUFFER_BYTES && self.times.0.len() + frames <= MAX_FRAMES,
             "a glTF animation is limited to 1.5 GB and {MAX_FRAMES} frames; write a VTU series"
         );
+        Ok(())
+    }
+
+    fn push(&mut self, time: f32, positions: &[[f32; 3]]) -> Result<()> {
+        check_positions(positions, &self.corners)?;
+        self.check_room(1, positions.len())?;
         let (count, known) = (positions.len(), self.first.len());
         ensure!(known == 0 || count == known, "it has {count} vertices, and the first has {known}");
         self.times.push(time)?;

@@ -163,6 +163,7 @@ impl Simulate {
         body: SoftBodyId,
         recording: &mut Recording,
     ) -> Result<u32> {
+        recording.check_room(self.frames.unwrap_or(0) as usize + 1)?;
         let limit = self.frames.unwrap_or(DEFAULT_FRAME_LIMIT);
         let bar = progress_bar("Simulating", limit.into());
         recording.add_frame(0.0, world, body)?;

@@ -80,6 +80,14 @@ impl<'a> Recording<'a> {
         Ok(Self { path, render: &body.render, writer })
     }
 
+    /// Refuses a number of frames that the format cannot hold.
+    pub fn check_room(&self, frames: usize) -> Result<()> {
+        match &self.writer {
+            Writer::Gltf(animation) => animation.check_room(frames, self.render.points().len()),
+            _ => Ok(()),
+        }
+    }
+
     /// Adds the body as it is at `time` seconds.
     pub fn add_frame(
         &mut self,

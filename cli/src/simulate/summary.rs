@@ -77,7 +77,9 @@ impl Summary {
         });
         let inverted = (self.inverted > 0).then(|| {
             let count = counted(self.inverted, TETRAHEDRA);
-            format!("{count} ended inverted: the material is too soft for the body's weight")
+            format!(
+                "{count} ended inverted: try a stiffer material, a smaller --size or more substeps"
+            )
         });
         too_soft.into_iter().chain(inverted)
     }

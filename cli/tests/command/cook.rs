@@ -52,3 +52,9 @@ fn a_cooked_file_moves_exactly_as_its_mesh_does() {
     assert!(folder.model("first.obj").bounds()[0][1] < 0.1, "it has fallen");
     assert_eq!(folder.read("first.obj"), folder.read("second.obj"));
 }
+
+#[test]
+fn a_cooked_file_never_replaces_a_mesh() {
+    let folder = Folder::with("a.obj", &block([1.0; 3]));
+    folder.refuses("cook a.obj -o b.OBJ", 1, "named like a mesh");
+}

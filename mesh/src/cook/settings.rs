@@ -62,7 +62,7 @@ impl CookSettings {
     }
 
     /// Whether to simulate the model's own tetrahedra, which it must then have, in place of voxels.
-    /// Substeps suit their mean size, so far smaller ones are too soft. The default is `false`.
+    /// A graded mesh needs many substeps. The default is `false`.
     pub fn with_own_tets(self, own_tets: bool) -> Self {
         Self { own_tets, ..self }
     }

@@ -12,26 +12,19 @@ use crate::Scene;
 const SIZE: f32 = 1.0;
 const FALL: f32 = 0.5;
 
-/// Cooks a mesh file. A file of any other name is taken to be cooked already.
+/// Cooks a mesh file, centred and scaled. A file of any other name is taken to be cooked already.
 pub fn open(path: &Path) -> Result<CookedSolid, MeshError> {
     if Format::from_path(path).is_none() {
-        return CookedSolid::load(path);
+        return CookedSolid::load(path)?.centred()?.scaled_to(SIZE);
     }
     CookedSolid::cook(&Model::read(path)?.centred()?.scaled_to(SIZE)?, &CookSettings::default())
 }
 
 /// Builds the scene. Its one body carries `solid.embedded_render_mesh()`.
 pub fn scene(solid: &CookedSolid) -> Result<Scene, MeshError> {
-    let mut foam = solid.to_builder(SolidMaterial::FOAM);
-    // A cooked file keeps its model's place and units. What is embedded follows the vertices.
-    let [min, max] = Model::from(solid.render_mesh().clone()).bounds().map(Vec3::from);
-    let scale = SIZE / (max - min).max_element();
-    for vertex in foam.vertices_mut() {
-        vertex.set_position((Vec3::from(vertex.position()) - min.midpoint(max)) * scale);
-    }
-
-    let height = (max.y - min.y) * scale;
-    let foam = SoftBodyCreationSettings::new(&foam.optimize()?);
+    let [min, max] = Model::from(solid.render_mesh().clone()).bounds();
+    let height = max[1] - min[1];
+    let foam = SoftBodyCreationSettings::new(&solid.to_builder(SolidMaterial::FOAM).optimize()?);
     let focus = Vec3::Y * (FALL + height) / 2.0;
     Ok(Scene {
         bodies: vec![foam.with_position([0.0, FALL + height / 2.0, 0.0])],

@@ -82,7 +82,7 @@ pub fn show_with_solid(name: &'static str, scene: fn() -> Result<Scene, Error>) 
     let playback = start().with_context(|| match Format::from_path(&path) {
         Some(_) => format!("cannot simulate the mesh {}", path.display()),
         None => {
-            format!("cannot load {}, whose extension is that of no mesh format", path.display())
+            format!("cannot simulate {}, which by its name is a cooked solid", path.display())
         }
     })?;
     run(name, playback, &options)

@@ -172,7 +172,9 @@ impl Figure {
             let mesh = Rc::new(RefCell::new(GpuMesh3d::new(positions, faces, None, None, true)));
             root.add_mesh(mesh, Vec3::ONE).set_color(colour).set_roughness(0.9)
         });
-        let lines = faces.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
+        // More lines than that would hide the shading.
+        let outlined = if faces.len() <= 30_000 { faces } else { &[] };
+        let lines = outlined.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
         let lines = lines.map(|[a, b]| [a.min(b), a.max(b)]).collect();
         Self { sides: sides.into(), lines, strands }
     }
