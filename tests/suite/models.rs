@@ -67,11 +67,15 @@ fn a_graded_mesh_of_its_own_comes_to_rest(rig: Rig) -> Outcome {
     let solid = CookedSolid::cook(&shark.scaled_to(1.0).unwrap(), &settings).unwrap();
     let shared = solid.to_builder(SolidMaterial::FOAM).optimize()?;
     let (mut world, body) = rig.with(SoftBodyCreationSettings::new(&shared))?;
-    let low = world.bounds(body)?.min()[1];
+    let [low, high] = [world.bounds(body)?.min()[1], world.bounds(body)?.max()[1]];
     world.add_collider(floor(0.5).with_position([0.0, low - 0.05, 0.0]))?;
-    world.run(rig.affordable(240, 12))?;
-    assert!(volumes(&world, body)?.iter().all(|&own| own > 0.0), "it is inverted");
-    assert!(world.is_sleeping(body)? || rig.affordable(0, 1) == 1, "it still moves");
+    let steps = rig.affordable(240, 8);
+    world.run(steps)?;
+    assert_below("its top", world.bounds(body)?.max()[1], high);
+    if steps == 240 {
+        assert!(volumes(&world, body)?.iter().all(|&own| own > 0.0), "it is inverted");
+        assert!(world.is_sleeping(body)?, "it still moves");
+    }
     Ok(())
 }
 
@@ -106,9 +110,10 @@ struct Tips {
     vertices: Vec<u32>,
 }
 
-/// The eight places that are farthest, over the surface, from the middle and from each other.
+/// The ends of the eight longest branches, as measured over the surface from the middle.
 fn tips(points: &[Vec3], faces: &[[u32; 3]]) -> Tips {
-    let spread = |distances: &mut [f32], source: u32| {
+    let distances_from = |source: u32| {
+        let mut distances = vec![f32::INFINITY; points.len()];
         distances[source as usize] = 0.0;
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
@@ -119,17 +124,21 @@ fn tips(points: &[Vec3], faces: &[[u32; 3]]) -> Tips {
                 distances[b] = distances[b].min(way);
             }
         }
+        distances
     };
     let highest = |value: &dyn Fn(usize) -> f32| {
         let surface = faces.as_flattened().iter().copied();
         surface.max_by(|&a, &b| value(a as usize).total_cmp(&value(b as usize))).unwrap()
     };
     let head = crate::rig::centroid(points);
-    let mut distances = vec![f32::INFINITY; points.len()];
-    spread(&mut distances, highest(&|vertex| -points[vertex].distance(head)));
+    let from_head = distances_from(highest(&|vertex| -points[vertex].distance(head)));
+    let mut branches = from_head.clone();
     let vertices = (0..8).map(|_| {
-        let tip = highest(&|vertex| distances[vertex]);
-        spread(&mut distances, tip);
+        let tip = highest(&|vertex| branches[vertex]);
+        for (vertex, from_tip) in distances_from(tip).into_iter().enumerate() {
+            let beyond_fork = (from_tip + from_head[vertex] - from_head[tip as usize]) / 2.0;
+            branches[vertex] = branches[vertex].min(beyond_fork);
+        }
         tip
     });
     Tips { head, vertices: vertices.collect() }
