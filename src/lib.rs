@@ -56,7 +56,7 @@ pub use pliant_core::{
     Element, EmbeddedMesh, Error, Event, FixedTimeStep, Hit, MassProperties, QueryFilter, Ray,
     Reaction, RenderMap, Rod, RodState, ScheduleStats, Shape, SkinnedVertex, Snapshot,
     SoftBodyBuilder, SoftBodyCreationSettings, SoftBodyId, SoftBodyParameters,
-    SoftBodySharedSettings, SolidMaterial, Stress, SubstepReport, Support, SurfaceFault,
+    SoftBodySharedSettings, SoftContact, SolidMaterial, Stress, SubstepReport, Support, SurfaceFault,
     SurfaceMaterial, Teleport, Tether, TetherType, Tetrahedron, TriangleBend, TriangleMesh, Vertex,
     VertexAttributes, Volume, Wind, World,
 };

@@ -179,7 +179,12 @@ impl Body {
 
     /// Takes over the outcome of a step, and reports it.
     pub fn conclude_step(&mut self, slot: BodySlot, report: &mut StepReport) {
-        let summary = self.summary();
+        let (summary, found) = (self.summary(), self.found.get_mut());
+        let findings = internal::findings(report);
+        findings.meetings.append(&mut found.meetings);
+        findings.overflows.extend(std::mem::take(&mut found.has_overflowed).then_some(slot));
+        let impulses = found.soft_impulses.drain(..).filter(|_| summary.is_finite);
+        findings.soft_impulses.extend(impulses.map(|(vertex, impulse)| (slot, vertex, impulse)));
         if !summary.is_finite {
             self.is_moved = true;
             return report.diverged(slot);

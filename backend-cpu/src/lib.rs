@@ -14,6 +14,7 @@ mod rigid;
 mod rod;
 mod scatter;
 mod scheduler;
+mod soft;
 mod solid;
 mod solver;
 

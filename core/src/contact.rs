@@ -26,6 +26,25 @@ pub enum Event {
         /// Whether the contact only reported.
         is_sensor: bool,
     },
+    /// Two soft bodies touched in this step, and not in the one before. It comes once for both.
+    #[non_exhaustive]
+    SoftContactBegan {
+        /// The same body twice, if it touched itself.
+        bodies: [SoftBodyId; 2],
+    },
+    /// They touched in the step before, and not in this one. Either may have been removed.
+    #[non_exhaustive]
+    SoftContactEnded {
+        /// In the order in which they began.
+        bodies: [SoftBodyId; 2],
+    },
+    /// So much of this body and those near it was crowded together that some soft contacts were
+    /// left out of this step. A GPU makes more room for the next.
+    #[non_exhaustive]
+    SoftContactsOverflowed {
+        /// The soft body.
+        body: SoftBodyId,
+    },
     /// A body has fallen asleep.
     #[non_exhaustive]
     FellAsleep {
@@ -86,6 +105,25 @@ impl Contact {
     /// Whether the contact only reports.
     pub fn is_sensor(&self) -> bool {
         self.is_sensor
+    }
+}
+
+/// All that one soft body did to another in a step. See [`World::soft_contacts`](crate::World::soft_contacts).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SoftContact {
+    pub(crate) other: SoftBodyId,
+    pub(crate) force: [f32; 3],
+}
+
+impl SoftContact {
+    /// The body that was touched, which may be the same one.
+    pub fn other(&self) -> SoftBodyId {
+        self.other
+    }
+
+    /// The mean force from it over the step, with friction, in N. Zero if a body touched itself.
+    pub fn force(&self) -> [f32; 3] {
+        self.force
     }
 }
 

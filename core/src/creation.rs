@@ -57,6 +57,9 @@ impl SoftBodyCreationSettings {
                 skinning: true,
                 skin_distance_multiplier: 1.0,
                 parent_motion_scale: 1.0,
+                self_collision: None,
+                self_collision_filter: None,
+                soft_collision: None,
             },
         }
     }
@@ -350,6 +353,30 @@ impl SoftBodyCreationSettings {
     #[must_use]
     pub fn with_parent_motion_scale(mut self, scale: f32) -> Self {
         self.parameters.parent_motion_scale = scale;
+        self
+    }
+
+    /// Makes its faces and ropes stay this far from each other (m, above 0; by default they pass
+    /// through each other). For a rope that is its diameter.
+    #[must_use]
+    pub fn with_self_collision(mut self, thickness: f32) -> Self {
+        self.parameters.self_collision = Some(thickness);
+        self
+    }
+
+    /// Makes self-collision ignore the parts that are nearer than this in the built pose (m, 0 or
+    /// more, default 1.5 thicknesses). Below the thickness, neighbours push each other apart.
+    #[must_use]
+    pub fn with_self_collision_filter(mut self, distance: f32) -> Self {
+        self.parameters.self_collision_filter = Some(distance);
+        self
+    }
+
+    /// Makes it collide with the other soft bodies that have this on and share a
+    /// [layer](Self::with_layers) (m, above 0; off by default). Two stay the mean of their thicknesses apart.
+    #[must_use]
+    pub fn with_soft_collision(mut self, thickness: f32) -> Self {
+        self.parameters.soft_collision = Some(thickness);
         self
     }
 

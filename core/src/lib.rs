@@ -17,6 +17,7 @@ mod error;
 mod geometry;
 #[doc(hidden)]
 pub mod internal;
+mod outline;
 mod parameters;
 mod query;
 mod rod;
@@ -46,7 +47,7 @@ pub use constraint::{
     Constraint, ConstraintKind, ConstraintList, Dihedral, Edge, Tether, Tetrahedron, TriangleBend,
     Volume,
 };
-pub use contact::{Contact, ContactPair, Event, Reaction};
+pub use contact::{Contact, ContactPair, Event, Reaction, SoftContact};
 pub use creation::SoftBodyCreationSettings;
 pub use error::{Element, Error};
 pub use parameters::SoftBodyParameters;

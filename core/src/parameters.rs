@@ -43,6 +43,9 @@ pub struct SoftBodyParameters {
     pub(crate) skinning: bool,
     pub(crate) skin_distance_multiplier: f32,
     pub(crate) parent_motion_scale: f32,
+    pub(crate) self_collision: Option<f32>,
+    pub(crate) self_collision_filter: Option<f32>,
+    pub(crate) soft_collision: Option<f32>,
 }
 
 impl SoftBodyParameters {
@@ -207,6 +210,21 @@ impl SoftBodyParameters {
         self.parent_motion_scale
     }
 
+    /// How far it stays from itself, in m.
+    pub fn self_collision(&self) -> Option<f32> {
+        self.self_collision
+    }
+
+    /// Its parts ignore each other if they are nearer than this at rest, in m.
+    pub fn self_collision_filter(&self) -> f32 {
+        self.self_collision_filter.unwrap_or(1.5 * self.self_collision.unwrap_or(0.0))
+    }
+
+    /// How thick it is to other soft bodies, in m.
+    pub fn soft_collision(&self) -> Option<f32> {
+        self.soft_collision
+    }
+
     /// Your own number.
     pub fn user_data(&self) -> u64 {
         self.user_data
@@ -259,6 +277,9 @@ impl SoftBodyParameters {
         body.non_negative("rope diameter", self.rope_diameter)?;
         body.non_negative("skin distance multiplier", self.skin_distance_multiplier)?;
         body.fraction("parent motion scale", self.parent_motion_scale)?;
+        body.positive("self-collision thickness", self.self_collision.unwrap_or(1.0))?;
+        body.non_negative("self-collision filter", self.self_collision_filter.unwrap_or(0.0))?;
+        body.positive("soft collision thickness", self.soft_collision.unwrap_or(1.0))?;
         if self.pressure > 0.0 {
             let needed_by = "pressure";
             shared.enclosed_volume().map_err(|fault| Error::NoVolume { needed_by, fault })?;

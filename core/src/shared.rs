@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use crate::outline::Outline;
 use crate::query::Elements;
 use crate::rod::{RodSchedule, Rods};
 use crate::schedule::Schedule;
@@ -46,6 +47,8 @@ pub(crate) struct Contents {
     enclosed_volume: OnceLock<Result<f64, SurfaceFault>>,
     /// Found when the body first meets a collider.
     shell: OnceLock<Shell>,
+    /// Found when the body first meets a soft body.
+    outline: OnceLock<Outline>,
     /// Found when a query first comes near the body.
     elements: OnceLock<Elements>,
 }
@@ -96,6 +99,7 @@ impl SoftBodySharedSettings {
             has_damping: lists.any(|(list, _)| list.iter().any(|c| c.damping() > 0.0)),
             enclosed_volume: OnceLock::new(),
             shell: OnceLock::new(),
+            outline: OnceLock::new(),
             elements: OnceLock::new(),
             vertices,
             faces,
@@ -109,7 +113,7 @@ impl SoftBodySharedSettings {
         #[rustfmt::skip]
         let Contents {
             vertices, faces, constraints, chains, rods, skin, solid, has_cloth,
-            carriage: _, friction: _, grips: _, substep_rate: _,
+            carriage: _, friction: _, grips: _, substep_rate: _, outline: _,
             schedule: _, rod_schedule: _, has_damping: _, enclosed_volume: _, shell: _, elements: _,
         } = &*self.0;
         let other = &*other.0;
@@ -121,6 +125,10 @@ impl SoftBodySharedSettings {
 
     pub(crate) fn shell(&self) -> &Shell {
         self.0.shell.get_or_init(|| Shell::new(self))
+    }
+
+    pub(crate) fn outline(&self) -> &Outline {
+        self.0.outline.get_or_init(|| Outline::new(self))
     }
 
     pub(crate) fn elements(&self) -> &Elements {

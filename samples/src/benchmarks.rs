@@ -40,6 +40,7 @@ pub const ALL: &[Benchmark] = &[
     other("garment", Source::Mesh("tshirt1000-tri.obj", scenes::garment::scene)),
     other("octopus", Source::Mesh("octopus_2KFaces.1.node", scenes::octopus::scene)),
     other("foam_fem", Source::Code(scenes::foam_fem::scene)),
+    other("cloth_self", Source::Code(scenes::cloth_self::scene)),
 ];
 
 const fn headline(name: &'static str, source: Source) -> Benchmark {

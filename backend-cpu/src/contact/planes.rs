@@ -176,6 +176,22 @@ impl Member<'_> {
         }
     }
 
+    /// Brings a vertex that a soft body has pushed back out of its plane.
+    pub(crate) fn rest_on_plane(self, slot: usize) {
+        let Self { body, scratch, .. } = self;
+        if !scratch.has_planes[body.layout.tile_of(slot)].get() {
+            return;
+        }
+        let rules = PlaneRules::<f32>::new(&body.input);
+        let rules = PlaneRules { depenetration: rules.depenetration.map(|_| 0.0), ..rules };
+        let (mut position, mut velocity) =
+            (Vector::splat(body.position(slot)), Vector::splat(body.velocity(slot).into()));
+        let (planes, lane) = (&scratch.planes[slot / BLOCK_VERTICES], slot % BLOCK_VERTICES);
+        planes.resolve(lane, [&mut position, &mut velocity], Vector::zero(), &rules);
+        body.set_position(slot, [position.x, position.y, position.z]);
+        body.velocities[slot / BLOCK_VERTICES].store(lane, velocity);
+    }
+
     pub(crate) fn plane(self, tile: usize, slot: usize) -> Option<Plane> {
         let planes = self.scratch.has_planes[tile]
             .get()

@@ -13,6 +13,11 @@ use crate::solver::Member;
 pub(crate) struct Found {
     pub obstacles: Vec<u32>,
     pub contacts: Vec<Touch>,
+    /// By slot.
+    pub soft_impulses: Vec<(u32, Vec3)>,
+    /// These two are of its whole island, if it is the first attendee.
+    pub meetings: Vec<(u32, Vec3)>,
+    pub has_overflowed: bool,
 }
 
 /// One vertex's contacts, one for each obstacle.
@@ -85,7 +90,7 @@ impl Member<'_> {
 
     /// Gathers what all tiles touched.
     pub fn keep_findings(self) {
-        let Found { obstacles, contacts } = &mut *self.body.found.lock();
+        let Found { obstacles, contacts, .. } = &mut *self.body.found.lock();
         for tile in &self.scratch.contacts[..self.body.layout.tiles.len()] {
             let tile = tile.lock();
             obstacles.extend(&tile.touched);

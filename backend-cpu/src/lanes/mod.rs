@@ -18,7 +18,7 @@ pub(crate) use quaternion::Quaternion;
 pub(crate) use vector::Vector;
 
 use std::cell::Cell;
-use std::ops::{Add, BitAnd, Div, Mul, Neg, Sub};
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Sub};
 
 use bytemuck::Pod;
 
@@ -37,7 +37,7 @@ pub(crate) trait Lanes:
     const WIDTH: usize = size_of::<Self>() / size_of::<f32>();
 
     /// A yes or no for each lane.
-    type Mask: Copy + BitAnd<Output = Self::Mask>;
+    type Mask: Copy + BitAnd<Output = Self::Mask> + BitOr<Output = Self::Mask>;
 
     fn splat(value: f32) -> Self;
     fn sqrt(self) -> Self;
@@ -45,7 +45,8 @@ pub(crate) trait Lanes:
     /// No where either side is NaN.
     fn less_than(self, other: Self) -> Self::Mask;
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
-    fn any(mask: Self::Mask) -> bool;
+    /// Lane 0 is the lowest.
+    fn bits(mask: Self::Mask) -> u32;
 
     /// Transposes one point per lane into x, y, z and inverse mass.
     fn gather(point: impl Fn(usize) -> Point) -> [Self; 4];
@@ -58,6 +59,11 @@ pub(crate) trait Lanes:
     #[inline(always)]
     fn vectorize<R>(code: impl FnOnce() -> R) -> R {
         code()
+    }
+
+    #[inline(always)]
+    fn any(mask: Self::Mask) -> bool {
+        Self::bits(mask) != 0
     }
 
     /// `other` on a tie or NaN, as on x86.
@@ -105,6 +111,16 @@ pub(crate) trait Lanes:
     fn store(self, values: &[Cell<f32>]) {
         write_cells(values, self);
     }
+}
+
+/// The lanes that are set in [`Lanes::bits`], in ascending order.
+#[inline(always)]
+pub(crate) fn set_lanes(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lane
+    })
 }
 
 /// Reads the first few cells as one value.

@@ -33,6 +33,11 @@ impl Lanes for f32x4 {
     }
 
     #[inline(always)]
+    fn bits(mask: Self) -> u32 {
+        mask.to_bitmask()
+    }
+
+    #[inline(always)]
     fn any(mask: Self) -> bool {
         mask.any()
     }

@@ -31,8 +31,8 @@ impl Lanes for f32 {
     }
 
     #[inline(always)]
-    fn any(mask: bool) -> bool {
-        mask
+    fn bits(mask: bool) -> u32 {
+        mask.into()
     }
 
     #[inline(always)]

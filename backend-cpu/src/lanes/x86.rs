@@ -5,7 +5,7 @@
 use std::arch::asm;
 use std::arch::x86_64::*;
 use std::cell::Cell;
-use std::ops::{Add, BitAnd, Div, Mul, Neg, Sub};
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Sub};
 
 use bytemuck::{Pod, Zeroable, cast};
 
@@ -131,6 +131,7 @@ opaque!(opaque_512, "avx512f", __m512, zmm_reg);
 
 register!(Avx2(__m256), _mm256_add_ps, _mm256_sub_ps, _mm256_mul_ps, _mm256_div_ps);
 operator!(Avx2, BitAnd, bitand, _mm256_and_ps);
+operator!(Avx2, BitOr, bitor, _mm256_or_ps);
 
 impl Lanes for Avx2 {
     type Mask = Self;
@@ -153,8 +154,8 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn any(mask: Self) -> bool {
-        detected!(_mm256_movemask_ps(mask.0)) != 0
+    fn bits(mask: Self) -> u32 {
+        detected!(_mm256_movemask_ps(mask.0)) as u32
     }
 
     #[inline(always)]
@@ -236,8 +237,8 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn any(mask: __mmask16) -> bool {
-        mask != 0
+    fn bits(mask: __mmask16) -> u32 {
+        mask.into()
     }
 
     #[inline(always)]

@@ -17,6 +17,7 @@ use pliant_core::backend::BodySlot;
 use pliant_core::internal::{self, Coupling, Findings, Footing, IslandCoupling, Rigid};
 
 use crate::body::Body;
+use crate::soft::Agenda;
 
 use chain::Knot;
 use ties::Pull;
@@ -53,6 +54,9 @@ impl Coupled {
         self.coupling.ties.clone_from(&coupling.ties);
         self.coupling.chains.clone_from(&coupling.chains);
         self.coupling.chain_nodes.clone_from(&coupling.chain_nodes);
+        self.coupling.attendees.clone_from(&coupling.attendees);
+        self.coupling.meetings.clone_from(&coupling.meetings);
+        self.coupling.exemptions.clone_from(&coupling.exemptions);
         self.knots.clear();
         self.knots.resize_with(coupling.chain_nodes.len(), Knot::default);
         self.motions.clear();
@@ -89,6 +93,16 @@ impl<'a> Links<'a> {
 
     fn footings(self, rigid: &Rigid) -> &'a [Footing] {
         &self.coupling.footings[rigid.footings.clone()]
+    }
+
+    /// `None` if no soft bodies may touch.
+    pub fn agenda(self) -> Option<Agenda<'a>> {
+        let Coupling { attendees, meetings, exemptions, .. } = self.coupling;
+        (!self.island.meetings.is_empty()).then(|| Agenda {
+            attendees: &attendees[self.island.attendees.clone()],
+            meetings: &meetings[self.island.meetings.clone()],
+            exemptions,
+        })
     }
 
     pub fn has_dynamic_rigids(self) -> bool {

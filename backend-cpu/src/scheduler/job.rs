@@ -15,6 +15,7 @@ use crate::flock::{self, FlockScratch};
 use crate::lanes::{InstructionSet, LaneWork, Lanes};
 use crate::rigid::Coupled;
 use crate::scatter::Staged;
+use crate::soft::Gathering;
 use crate::solver::{self, Member, Scratch, SeamCopy};
 
 /// Less work than this is done before a helper has woken. A unit is one corner of a constraint in
@@ -46,6 +47,7 @@ pub(crate) struct Job {
     whole: Vec<IslandPlan>,
     /// For the members of a split island.
     split_scratch: Staged<Vec<Scratch>>,
+    split_gathering: Staged<Gathering>,
     /// By seat.
     workspaces: Vec<Mutex<Workspace>>,
     progress: Progress,
@@ -67,6 +69,7 @@ struct Workspace {
     scratch: Vec<Scratch>,
     seam_copy: SeamCopy,
     flock: FlockScratch,
+    gathering: Gathering,
 }
 
 impl Job {
@@ -82,6 +85,7 @@ impl Job {
             split: Vec::new(),
             whole: Vec::new(),
             split_scratch: Staged::default(),
+            split_gathering: Staged::default(),
             workspaces: Vec::new(),
             progress: Progress::default(),
         }
@@ -125,26 +129,33 @@ impl Job {
     fn list_islands(&mut self, step: &Step) -> Result<(), Error> {
         /// The vertex passes cost about as much as this many corners.
         const WORK_PER_VERTEX: u64 = 3;
+        /// The same for soft contacts.
+        const WORK_PER_ATTENDING_VERTEX: u64 = 200;
 
         self.members.clear();
         self.whole.clear();
         self.loners.clear();
         for (index, island) in step.islands().enumerate() {
             let (first, substeps) = (self.members.len(), island.substeps());
-            let (mut work, mut most_tiles, mut kind) = (0, 0, None);
+            let (mut work, mut most_tiles, mut attending, mut kind) = (0, 0, 0, None);
             for member in island.bodies() {
                 let body = self.body_mut(member.slot())?;
                 body.set_input(member);
                 let layout = &body.layout;
                 work += layout.corner_count as u64 * u64::from(body.input.iterations);
                 work += layout.vertex_count() as u64 * WORK_PER_VERTEX;
+                attending += if body.input.is_attendee { layout.vertex_count() } else { 0 };
                 most_tiles = layout.widest_phase().max(most_tiles);
                 kind = body.can_flock().then(|| (Arc::as_ptr(layout).addr(), substeps));
                 self.members.push(member.slot());
             }
             let members = first..self.members.len();
             let links = &internal::coupling(step).islands[index];
-            let is_alone = members.len() == 1 && links.ties.is_empty() && links.chains.is_empty();
+            let is_alone = members.len() == 1 && links.ties.is_empty() && links.chains.is_empty() && links.meetings.is_empty();
+            if attending > 0 {
+                work += attending as u64 * WORK_PER_ATTENDING_VERTEX;
+                most_tiles = most_tiles.max(Gathering::shares(attending));
+            }
             let plan = IslandPlan {
                 is_flock: false,
                 index,
@@ -220,7 +231,7 @@ impl Job {
         island: &IslandPlan,
         scratch: &[Scratch],
         crew: &mut Crew,
-        seam_copy: &SeamCopy,
+        memory: (&SeamCopy, &Gathering),
     ) {
         let h = self.bodies_of(island).next().map_or(0.0, |body| body.input.h);
         let links = self.coupled.island(island.index, &self.bodies, h);
@@ -229,7 +240,7 @@ impl Job {
             members.map(|(body, scratch)| Member { body, scratch, motions: links.motions }),
             links,
             crew,
-            seam_copy,
+            memory,
         );
     }
 }
@@ -247,14 +258,14 @@ struct Shift<'a> {
 impl LaneWork for Shift<'_> {
     fn run<L: Lanes>(self) {
         let Self { job, seat } = self;
-        let Workspace { scratch, seam_copy, flock } = &mut *job.workspaces[seat].lock();
+        let Workspace { scratch, seam_copy, flock, gathering } = &mut *job.workspaces[seat].lock();
         let (mut crew, runs) = if let seats @ 2.. = job.seats {
             (Crew::join(&job.progress, seat, seats), job.whole.len().min(seats * RUNS_PER_THREAD))
         } else {
             (Crew::alone(), 1)
         };
         for island in &job.split {
-            job.advance::<L>(island, &job.split_scratch, &mut crew, seam_copy);
+            job.advance::<L>(island, &job.split_scratch, &mut crew, (seam_copy, &job.split_gathering));
         }
         crew.stage(runs, |run| {
             let [start, end] = [run, run + 1].map(|run| job.whole.len() * run / runs);
@@ -268,7 +279,7 @@ impl LaneWork for Shift<'_> {
                     continue;
                 }
                 job.fit(scratch, island);
-                job.advance::<L>(island, scratch, &mut Crew::alone(), seam_copy);
+                job.advance::<L>(island, scratch, &mut Crew::alone(), (seam_copy, gathering));
             }
         });
     }

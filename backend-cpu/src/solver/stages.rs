@@ -15,6 +15,7 @@ use crate::lanes::{Lanes, Point};
 use crate::layout::{Batches, Seam};
 use crate::rigid::{Links, Motion, Round};
 use crate::scheduler::Crew;
+use crate::soft::Gathering;
 
 /// A body that is being stepped.
 #[derive(Clone, Copy)]
@@ -30,12 +31,16 @@ pub(crate) fn advance<'a, L: Lanes>(
     members: impl Iterator<Item = Member<'a>> + Clone,
     links: Links,
     crew: &mut Crew,
-    seam_copy: &SeamCopy,
+    (seam_copy, gathering): (&SeamCopy, &Gathering),
 ) {
     let (island, mut substeps) = (links.island, 0);
     for member in members.clone() {
         substeps = member.body.input.substeps;
         member.open::<L>(crew);
+    }
+    let attendees = members.clone().filter(|member| member.body.input.is_attendee);
+    if let Some(agenda) = links.agenda() {
+        crew.once(|| gathering.open(attendees.clone(), agenda));
     }
     let eager = members.clone().filter(|member| member.body.input.is_eager);
     for substep in 0..substeps {
@@ -63,7 +68,13 @@ pub(crate) fn advance<'a, L: Lanes>(
             member.each_tile(crew, |tile| member.follow_carriers::<L>(carriage, tile));
         }
         solve_eager_contacts::<L>(eager.clone(), substep == 0, links, crew);
+        if let Some(agenda) = links.agenda() {
+            gathering.solve::<L>(attendees.clone(), agenda, crew);
+        }
         carrying.for_each(|(member, carriage)| crew.once(|| member.load_carriers::<L>(carriage)));
+    }
+    if !island.meetings.is_empty() {
+        crew.once(|| gathering.close(attendees.clone(), island.meetings.start));
     }
     if island.projections > 0 {
         for member in members.clone() {

@@ -36,8 +36,24 @@ impl Embedding {
         Bounds::of(self.0.points.iter().map(|point| point.as_dvec3())).moved(self.0.origin)
     }
 
+    /// The vertices of `points`, the collision vertices that those carry, and all within `distance` (m).
+    /// They come in ascending order.
+    pub fn region(&self, points: impl Iterator<Item = BodyPoint> + Clone, distance: f32) -> Vec<u32> {
+        let mut all = Vec::new();
+        if distance > 0.0 {
+            all = self.vertices_near(points.clone().map(|point| self.position(point)), distance);
+        }
+        for (vertex, _) in points.flat_map(|point| point.weights()) {
+            all.push(vertex);
+            all.extend(self.0.shared.riders_of(vertex));
+        }
+        all.sort_unstable();
+        all.dedup();
+        all
+    }
+
     /// The vertices within `distance` (m) of any of `places`.
-    pub fn vertices_near(&self, places: impl Iterator<Item = DVec3>, distance: f32) -> Vec<u32> {
+    fn vertices_near(&self, places: impl Iterator<Item = DVec3>, distance: f32) -> Vec<u32> {
         let tree = Tree::new(places.map(|place| Aabb::of([(place - self.0.origin).as_vec3()])));
         let is_near = |point: Vec3| {
             tree.search(|bounds| bounds.distance_squared(point) <= distance * distance)

@@ -33,8 +33,10 @@ pub(crate) enum Anchor {
 #[derive(Clone)]
 pub(crate) struct Joined {
     pub joints: Vec<Joint>,
-    /// The vertices that make no contacts with the collider, in ascending order.
+    /// The vertices that make no contacts with the target, in ascending order.
     pub filtered: Vec<u32>,
+    /// If that is a soft body, the part of it that they ignore.
+    pub filtered_of_target: Vec<u32>,
     /// Of the collider when the attachment was added, which is what masks are placed for.
     pub first_pose: DAffine3,
 }
@@ -47,6 +49,8 @@ impl Attachment {
         old: Option<&Joined>,
     ) -> Result<Joined, Error> {
         self.validate()?;
+        let soft = if let Other::SoftBody(other) = other { Some(&**other) } else { None };
+        self.check_ignored_pairs(body.vertex_count(), soft.map(Embedding::vertex_count))?;
         let pose = if let Other::Collider(_, pose) = other { *pose } else { DAffine3::IDENTITY };
         let (first_pose, mut points) = (old.map_or(pose, |old| old.first_pose), Vec::new());
         for (index, &(point, anchor)) in self.points.iter().enumerate() {
@@ -92,16 +96,17 @@ impl Attachment {
             Joint { point, anchor, length: if given.is_some() { self.length } else { gap } }
         };
         let joints: Vec<_> = points.into_iter().enumerate().map(joint).collect();
-        let mut filtered = Vec::new();
-        if matches!(other, Other::Collider(..)) {
-            if self.filtering_offset > 0.0 {
-                let places = joints.iter().map(|joint| body.position(joint.point));
-                filtered = body.vertices_near(places, self.filtering_offset);
-            }
-            filtered.extend(joints.iter().flat_map(|joint| joint.point.weights()).map(|(v, _)| v));
-            filtered.sort_unstable();
-            filtered.dedup();
+        let (mut filtered, mut filtered_of_target) = (Vec::new(), Vec::new());
+        if !matches!(other, Other::World) {
+            filtered = body.region(joints.iter().map(|joint| joint.point), self.filtering_offset);
         }
-        Ok(Joined { joints, filtered, first_pose })
+        if let Some(other) = soft {
+            let anchors = joints.iter().filter_map(|joint| match joint.anchor {
+                Anchor::Soft(point) => Some(point),
+                Anchor::Rigid(_) => None,
+            });
+            filtered_of_target = other.region(anchors, self.filtering_offset);
+        }
+        Ok(Joined { joints, filtered, filtered_of_target, first_pose })
     }
 }

@@ -109,7 +109,8 @@ impl From<SoftBodyId> for AttachmentTarget {
 
 /// Joins points of a soft body to the world, a collider or another soft body.
 ///
-/// The vertices of those points, and their faces, make no contacts with that collider.
+/// The vertices of those points, and their faces, make no contacts with that collider. With a soft
+/// body, they make none with the part of it that they are joined to.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attachment {
     pub(crate) body: SoftBodyId,
@@ -121,6 +122,7 @@ pub struct Attachment {
     pub(crate) compliance: f32,
     pub(crate) breaking_force: Option<f32>,
     pub(crate) filtering_offset: f32,
+    pub(crate) ignored_pairs: Vec<[u32; 2]>,
 }
 
 impl Attachment {
@@ -135,6 +137,7 @@ impl Attachment {
             compliance: 0.0,
             breaking_force: None,
             filtering_offset: 0.0,
+            ignored_pairs: Vec::new(),
         }
     }
 
@@ -185,11 +188,29 @@ impl Attachment {
         Self { breaking_force: Some(force), ..self }
     }
 
-    /// Also switches off the collider's contacts for the vertices this near to an attached point
-    /// (m, 0 or more, default 0), so that contacts do not fight the joint.
+    /// Also switches off the target's contacts for the vertices this near to an attached point
+    /// (m, 0 or more, default 0), so that contacts do not fight the joint. Of a soft target, that holds
+    /// for the part that is as near to an anchor.
     #[must_use]
     pub fn with_filtering_offset(self, offset: f32) -> Self {
         Self { filtering_offset: offset, ..self }
+    }
+
+    /// Switches off the contacts between a vertex of the body and one of the target, which must be a
+    /// soft body, and between their edges and faces.
+    #[must_use]
+    pub fn with_ignored_pairs(mut self, pairs: impl IntoIterator<Item = [u32; 2]>) -> Self {
+        self.ignored_pairs.extend(pairs);
+        self
+    }
+
+    /// Checks those against the numbers of vertices. The second is `None` unless the target is soft.
+    pub(crate) fn check_ignored_pairs(&self, own: usize, other: Option<usize>) -> Result<(), Error> {
+        self.ignored_pairs.iter().enumerate().try_for_each(|(index, &[first, second])| {
+            let element = Element::at("ignored pair", index);
+            element.in_range(first, own)?;
+            element.in_range(second, other.ok_or(element.degenerate("the target is not a soft body"))?)
+        })
     }
 
     /// The soft body.

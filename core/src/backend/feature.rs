@@ -7,7 +7,7 @@ use crate::ConstraintKind;
 /// Something that a [`Backend`](super::Backend) may or may not implement.
 ///
 /// The public views of a step do not yet hold all that moving colliders, sensors, contact reports,
-/// attachments, chains, tetrahedra, skinning, wind and a parent's motion need, so a backend of your own should
+/// soft contacts, attachments, chains, tetrahedra, skinning, wind and a parent's motion need, so a backend of your own should
 /// answer `false` for those.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -52,6 +52,8 @@ pub enum Feature {
     FaceContacts,
     /// [`World::contacts`](crate::World::contacts).
     ContactReports,
+    /// Contact of soft bodies with themselves and each other.
+    SoftContacts,
     /// [`Attachment`](crate::Attachment)s.
     Attachments,
     /// [`Chain`](crate::Chain)s.
@@ -91,6 +93,7 @@ impl fmt::Display for Feature {
             Self::Sensors => "sensors",
             Self::FaceContacts => "face contacts",
             Self::ContactReports => "contact reports",
+            Self::SoftContacts => "self-collision and soft collision",
             Self::Attachments => "attachments",
             Self::Chains => "chains",
             Self::Rods => "rods",

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::{DVec3, Mat3, Vec3};
 
-use super::{ChainNode, ChainOutcome, ChainRun};
+use super::{Attendee, ChainNode, ChainOutcome, ChainRun, Exemption, Meeting};
 use crate::backend::BodySlot;
 
 /// At one collider.
@@ -28,6 +28,12 @@ pub struct Coupling {
     pub chains: Vec<ChainRun>,
     /// Of all chains.
     pub chain_nodes: Vec<ChainNode>,
+    /// In the order of the islands' members.
+    pub attendees: Vec<Attendee>,
+    /// In ascending order within an island.
+    pub meetings: Vec<Meeting>,
+    /// Of all meetings.
+    pub exemptions: Vec<Exemption>,
 }
 
 /// One island's part of a [`Coupling`].
@@ -39,6 +45,10 @@ pub struct IslandCoupling {
     pub ties: Range<usize>,
     /// Among the step's.
     pub chains: Range<usize>,
+    /// Among the step's.
+    pub attendees: Range<usize>,
+    /// Among the step's.
+    pub meetings: Range<usize>,
     /// The most position iterations of any member. Ties are solved in each.
     pub iterations: u32,
     /// The most contact passes of any member.
@@ -148,6 +158,12 @@ pub struct Findings {
     pub tie_impulses: Vec<Vec3>,
     /// For each node of each chain.
     pub chain_nodes: Vec<ChainOutcome>,
+    /// The meetings that touched, in ascending order, with the impulse on the first attendee in N s.
+    pub meetings: Vec<(u32, Vec3)>,
+    /// Of the bodies that ask for them: the slots that soft bodies pushed, and the impulse in N s.
+    pub soft_impulses: Vec<(BodySlot, u32, Vec3)>,
+    /// The first attendee of each island that had more pairs than could be listed.
+    pub overflows: Vec<BodySlot>,
 }
 
 impl Findings {
@@ -158,6 +174,9 @@ impl Findings {
         self.rigids.clear();
         self.tie_impulses.clear();
         self.chain_nodes.clear();
+        self.meetings.clear();
+        self.soft_impulses.clear();
+        self.overflows.clear();
     }
 }
 

@@ -35,9 +35,11 @@ pub struct Input {
     pub depenetration: f32,
     /// How often the contacts beyond the lasting planes are solved in a substep. 0 if there are none.
     pub passes: u32,
-    /// Whether those involve rigids, faces or collision vertices, and so must be solved before the
+    /// Whether those involve rigids, faces, collision vertices or soft bodies, and so must be solved before the
     /// next substep begins.
     pub is_eager: bool,
+    /// Whether it may touch a soft body, or itself.
+    pub is_attendee: bool,
     /// A slower impact does not bounce, or a resting body would never settle (m/s).
     pub bounce_speed: f32,
     /// Whether a vertex may touch one obstacle at several points.
@@ -109,7 +111,8 @@ impl Input {
             _ => false,
         };
         self.passes = if needs_only_planes { 0 } else { parameters.contact_passes() };
-        self.is_eager = step.body.shared.0.carriage.is_some()
+        self.is_attendee = step.body.attendee.is_some();
+        self.is_eager = self.is_attendee || step.body.shared.0.carriage.is_some()
             || self.obstacles.iter().any(|o| o.rigid.is_some() || o.meets_faces);
         self.bounce_speed = 2.0 * (glam::Vec3::from(self.acceleration) * self.h).length();
 

@@ -4,6 +4,7 @@ mod chains;
 mod coupling;
 mod influences;
 mod input;
+mod meetings;
 mod obstacle;
 mod origin;
 
@@ -15,6 +16,8 @@ pub use coupling::{Coupling, Findings, Footing, IslandCoupling, MOST_RECORDS, MO
 pub use coupling::{Rigid, RigidOutcome, Tie, TieEnd, Touch};
 pub use influences::{ANY_DISTANCE, Air, Drift, NO_LIMITS, SkinLimits};
 pub use input::Input;
+pub use meetings::{Attendee, CONTACT_RANGE, Exemption, MOST_ADVANCES, MOST_NEIGHBOURS};
+pub use meetings::{MOST_PAIRS, MOST_SOFT_ROUNDS, Meeting, PAD_SHARES, SOFT_ITERATIONS};
 pub use obstacle::{Grip, Obstacle};
 pub(crate) use origin::origin_shift;
 pub use origin::{absolute, relative};
@@ -26,6 +29,7 @@ pub use crate::adjacency::Adjacency;
 use crate::backend::{BodySlot, BodyStep, NewBody, Step, StepReport};
 pub use crate::geometry::{Aabb, Facet, Facets, Form, Geometry, Nearest, Node, Ridge, Ridges};
 pub use crate::geometry::{RECOVERY_DEPTH, Sides, Tree, along_segment, nearest_on_triangle};
+pub use crate::outline::{BRANCHES, Corners, Outline, level_sizes};
 pub use crate::rod::{RodJoint, RodSchedule, RodSegment};
 pub use crate::schedule::{BLOCK_VERTICES, BUNDLE_VERTICES, TILE_VERTICES};
 pub use crate::schedule::{Bundle, Bundles, Family, Pattern, Schedule, Tile};
@@ -140,6 +144,11 @@ pub fn slot<B: Backend>(world: &World<B>, body: SoftBodyId) -> Result<BodySlot, 
 /// The faces and edges that make contacts.
 pub fn shell(shared: &SoftBodySharedSettings) -> &Shell {
     shared.shell()
+}
+
+/// What meets soft bodies.
+pub fn outline(shared: &SoftBodySharedSettings) -> &Outline {
+    shared.outline()
 }
 
 /// How many vertices a body has, and how many obstacles in this step.

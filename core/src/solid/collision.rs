@@ -153,6 +153,15 @@ impl SoftBodySharedSettings {
         (parts.len() <= 4).then_some(merged)
     }
 
+    /// The collision vertices that follow a vertex.
+    pub(crate) fn riders_of(&self, vertex: u32) -> impl Iterator<Item = u32> {
+        let schedule = &self.0.schedule;
+        let slot = schedule.slot_of_vertex[vertex as usize];
+        let riders = self.0.carriage.iter().filter(move |own| slot < own.hidden);
+        let riders = riders.flat_map(move |carriage| carriage.riders.of(slot));
+        riders.map(|&(slot, _)| schedule.vertex_in_slot[slot as usize])
+    }
+
     /// Whether collision vertices make contacts in its place.
     pub(crate) fn is_hidden(&self, vertex: u32) -> bool {
         let slot = self.0.schedule.slot_of_vertex[vertex as usize];

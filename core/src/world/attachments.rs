@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::{AttachmentId, ColliderId, SoftBodyId, World};
+use super::{Arena, AttachmentId, Body, ColliderId, SoftBodyId, World};
 use crate::attachment::{Anchor, Embedding, Joined, Other};
 use crate::backend::Feature;
+use crate::internal::Exemption;
 use crate::vertex::narrow;
 use crate::{Attachment, AttachmentTarget, Backend, BodyPoint, Element, Error};
 
@@ -29,6 +30,8 @@ pub(crate) struct TieTable {
     pub own: Vec<u32>,
     /// The slots that ignore each collider.
     filters: BTreeMap<ColliderId, Arc<[u32]>>,
+    /// By the index of a soft body, which is not below its own. Each list is in ascending order.
+    pub exemptions: BTreeMap<u32, Vec<Exemption>>,
 }
 
 impl TieTable {
@@ -111,7 +114,8 @@ impl<B: Backend> World<B> {
         Ok(state.joined.joints.iter().map(|joint| narrow(place(joint.anchor))).collect())
     }
 
-    /// The vertices that make no contacts with its collider, in ascending order.
+    /// The vertices that make no contacts with its collider, or with its soft target near the
+    /// anchors, in ascending order.
     pub fn filtered_vertices(&self, attachment: AttachmentId) -> Result<&[u32], Error> {
         Ok(&self.attachment_state(attachment)?.joined.filtered)
     }
@@ -226,12 +230,37 @@ impl<B: Backend> World<B> {
             if let AttachmentTarget::Collider(collider) = settings.target {
                 filters.entry((settings.body, collider)).or_default().extend(&joined.filtered);
             }
+            if let AttachmentTarget::SoftBody(other) = settings.target {
+                let ends = [own, other.0.index];
+                exempt(&mut self.bodies, ends, [&joined.filtered, &joined.filtered_of_target]);
+                for [first, second] in &settings.ignored_pairs {
+                    exempt(&mut self.bodies, ends, [&[*first], &[*second]]);
+                }
+            }
         }
+        let lists = self.bodies.values_mut().flat_map(|body| body.ties.exemptions.values_mut());
+        lists.for_each(|list| list.sort_unstable());
         for ((body, collider), mut vertices) in filters {
             let Some(body) = self.bodies.get_mut(body.0) else { continue };
             vertices.iter_mut().for_each(|vertex| *vertex = body.slot(*vertex));
             vertices.sort_unstable();
             body.ties.filters.insert(collider, vertices.into());
         }
+    }
+}
+
+/// Makes some vertices of one body and some of another ignore each other.
+fn exempt(bodies: &mut Arena<Body>, ends: [u32; 2], vertices: [&[u32]; 2]) {
+    // Within one body, either side of a pair may come first.
+    for order in [[0, 1], [1, 0]].into_iter().filter(|order| ends[order[0]] <= ends[order[1]]) {
+        let mut keys = Vec::new();
+        for (side, end) in (0..).zip(order) {
+            let Some(body) = bodies.at(ends[end]) else { return };
+            keys.extend(vertices[end].iter().map(|&vertex| 2 * body.slot(vertex) + side));
+        }
+        let Some((_, body)) = bodies.at_mut(ends[order[0]]) else { return };
+        let list = body.ties.exemptions.entry(ends[order[1]]).or_default();
+        let group = list.len() as u32;
+        list.extend(keys.into_iter().map(|key| Exemption { key, group }));
     }
 }

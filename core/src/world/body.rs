@@ -21,7 +21,7 @@ use crate::substeps::DEFAULT_SUBSTEPS;
 use crate::vertex::{narrow, turned_rotation, widen};
 use crate::{
     Bounds, Contact, Element, Error, Rod, RodState, SoftBodyCreationSettings, SoftBodyParameters,
-    SoftBodySharedSettings, Vertex,
+    SoftBodySharedSettings, SoftContact, Vertex,
 };
 
 #[derive(Clone)]
@@ -61,6 +61,8 @@ pub(crate) struct Body {
     /// How much of the way to the user's targets the step goes.
     pub share: f64,
     pub nearby: Vec<Nearby>,
+    /// Its place among those of its island, if it may touch a soft body or itself.
+    pub attendee: Option<u32>,
 
     // What the last step found.
     /// Its substeps, and its length in s.
@@ -70,6 +72,10 @@ pub(crate) struct Body {
     pub partners: Vec<Partner>,
     /// Where the next step's are gathered.
     pub next_partners: Vec<Partner>,
+    /// In ascending order.
+    pub soft_contacts: Vec<SoftContact>,
+    /// The vertices that soft bodies pushed, if it reports its contacts, in N.
+    pub soft_forces: Vec<(u32, [f32; 3])>,
 }
 
 impl Body {
@@ -140,6 +146,9 @@ impl Body {
             contacts: Vec::new(),
             partners: Vec::new(),
             next_partners: Vec::new(),
+            attendee: None,
+            soft_contacts: Vec::new(),
+            soft_forces: Vec::new(),
         })
     }
 
@@ -218,8 +227,8 @@ impl Body {
         ];
         let travel = (self.extent.top_speed() + gain) * duration
             + dragged.chain(led).fold(self.drag, f64::max);
-        let reach =
-            travel + f64::from(self.parameters.vertex_radius + self.parameters.cull_distance);
+        let SoftBodyParameters { vertex_radius, cull_distance, soft_collision, .. } = self.parameters;
+        let reach = travel + f64::from(vertex_radius.max(soft_collision.unwrap_or(0.0)) + cull_distance);
         self.reach = reach as f32;
         bounds.grown(DVec3::splat(reach))
     }

@@ -112,6 +112,7 @@ impl<B: Backend> World<B> {
         }
         self.note_touches();
         self.note_contacts();
+        self.note_soft_contacts();
         for (rigid, outcome) in &self.report.findings.rigids {
             if let Some((_, state)) =
                 self.colliders.at_mut(self.coupling.rigids[*rigid as usize].collider)

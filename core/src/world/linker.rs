@@ -107,6 +107,7 @@ impl<B: Backend> World<B> {
                 }
             }
         }
+        links.extend(&self.meetings.pairs);
         let indices = enabled().map(|(key, _)| key.index);
         self.islands.regroup(self.bodies.index_count(), indices, links.iter().copied());
     }
@@ -121,6 +122,9 @@ impl<B: Backend> World<B> {
         coupling.ties.clear();
         coupling.chains.clear();
         coupling.chain_nodes.clear();
+        coupling.attendees.clear();
+        coupling.meetings.clear();
+        coupling.exemptions.clear();
         marks.fill(NONE);
         for members in self.islands.iter() {
             let most = |count: &dyn Fn(&Body) -> u32| {
@@ -167,7 +171,11 @@ impl<B: Backend> World<B> {
             let chains = first_chain..coupling.chains.len();
             let projections = coupling.ties[ties.clone()].iter().map(|tie| tie.projections).max();
             let projections = projections.unwrap_or(0);
+            let firsts = [coupling.attendees.len(), coupling.meetings.len()];
+            self.meetings.couple(members, bodies, coupling);
             coupling.islands.push(IslandCoupling {
+                attendees: firsts[0]..coupling.attendees.len(),
+                meetings: firsts[1]..coupling.meetings.len(),
                 rigids,
                 ties,
                 chains,

@@ -16,6 +16,7 @@ pub(crate) mod extent;
 mod islands;
 mod linker;
 mod mass;
+mod meetings;
 mod nearby;
 mod parameters;
 mod queries;
@@ -25,6 +26,7 @@ mod rods;
 pub(crate) mod skin;
 pub(crate) mod sleep;
 pub(crate) mod snapshot;
+mod soft_contacts;
 mod solids;
 mod step;
 pub(crate) mod vertex_map;
@@ -79,6 +81,8 @@ pub struct World<B: Backend> {
     has_news: bool,
     broad_phase: BroadPhase,
     linker: Linker,
+    meetings: meetings::Meetings,
+    touching: soft_contacts::Touching,
     /// Working memory for `set_joints`.
     joint_matrices: Vec<glam::DAffine3>,
     // Of the step that was started last.
@@ -110,6 +114,8 @@ impl<B: Backend> World<B> {
             clock: Clock::default(),
             broad_phase: BroadPhase::default(),
             linker: Linker::default(),
+            meetings: Default::default(),
+            touching: Default::default(),
             coupling: Coupling::default(),
             duration: 0.0,
             wind: None,
@@ -181,6 +187,7 @@ impl<B: Backend> World<B> {
 
     /// The rest of removing a body that the backend no longer has.
     fn forget_soft_body(&mut self, body: SoftBodyId) {
+        self.end_soft_contacts(body);
         self.sleepers.enlist(body.0.index);
         self.sleepers.count -= usize::from(self.is_sleeping(body) == Ok(true));
         let partners = self.bodies.remove(body.0).into_iter().flat_map(|state| state.partners);

@@ -34,6 +34,7 @@ impl<B: Backend> World<B> {
         let gravity = widen(self.gravity);
         self.broad_phase.update(&self.colliders);
         self.find_drags(duration);
+        self.find_throws(duration);
 
         let (colliders, mut meets_faces) = (&self.colliders, false);
         let is_gusty = self.wind.is_some_and(|wind| wind.gust_speed() > 0.0);
@@ -71,6 +72,7 @@ impl<B: Backend> World<B> {
                 || (is_gusty && body.air.is_some());
             body.nearby = nearby;
         });
+        self.meetings.find(&self.roster, &self.bodies);
         self.require_if(meets_faces, Feature::FaceContacts)
     }
 }

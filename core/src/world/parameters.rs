@@ -75,6 +75,9 @@ impl<B: Backend> World<B> {
         set_skinning sets skinning: bool;
         set_skin_distance_multiplier sets skin_distance_multiplier: f32;
         set_parent_motion_scale sets parent_motion_scale: f32;
+        set_self_collision sets self_collision: Option<f32>;
+        set_self_collision_filter sets self_collision_filter: Option<f32>;
+        set_soft_collision sets soft_collision: Option<f32>;
         set_user_data sets user_data: u64;
     }
 
@@ -94,6 +97,8 @@ impl<B: Backend> World<B> {
         shared: &SoftBodySharedSettings,
     ) -> Result<(), Error> {
         parameters.validate(shared)?;
+        let thickness = parameters.self_collision.or(parameters.soft_collision);
+        self.require_if(thickness.is_some(), Feature::SoftContacts)?;
         self.require_if(parameters.pressure > 0.0, Feature::Pressure)?;
         self.require_if(parameters.parent_motion_scale < 1.0, Feature::ParentMotion)?;
         self.require_if(parameters.contact_reports, Feature::ContactReports)?;

@@ -127,12 +127,45 @@ impl Sleepers {
         meets: impl Fn(SoftBodyId, &Body) -> bool,
         bodies: &mut Arena<Body>,
     ) {
-        let sleeper = |index: u32| bodies.keyed(index).filter(|(_, body)| body.rest.is_asleep);
         let swept = part.bounds(pose).map(|own| own.grown(DVec3::splat(travel(own))));
         let reaches = |region: Bounds| match swept {
             Some(swept) => swept.overlaps(&region),
             None => plane_reaches(pose * part.pose, region, travel(region)),
         };
+        let mut found = self.find(reaches, meets, bodies);
+        found.drain(..).for_each(|index| self.wake(index, bodies));
+        self.found = found;
+    }
+
+    /// Wakes the soft bodies that one which is awake touched in its last step, or may in the next.
+    fn wake_touched_by(&mut self, index: u32, (gravity, duration): (DVec3, f64), bodies: &mut Arena<Body>) {
+        let Some((_, body)) = bodies.at_mut(index) else { return };
+        if body.parameters.soft_collision.is_none() && body.soft_contacts.is_empty() {
+            return;
+        }
+        let region = body.plan_step(gravity, duration);
+        let Some(body) = bodies.at(index) else { return };
+        // Stricter than what joins an island, or the two could wake each other in turn for ever.
+        let meets = |_, other: &Body| {
+            let thickness = f64::from(other.parameters.soft_collision.unwrap_or(0.0));
+            body.meets(other) && other.extent.bounds().grown(DVec3::splat(thickness)).overlaps(&region)
+        };
+        let mut found = self.find(|other| other.overlaps(&region), meets, bodies);
+        let touched = body.soft_contacts.iter().map(|own| own.other.0);
+        let sleeps = |key: &_| bodies.get(*key).is_some_and(|other| other.rest.is_asleep);
+        found.extend(touched.filter(sleeps).map(|key| key.index));
+        found.drain(..).for_each(|index| self.wake(index, bodies));
+        self.found = found;
+    }
+
+    /// The sleepers whose surroundings pass `reaches`, in ascending order. Give the list back to `found`.
+    fn find(
+        &mut self,
+        reaches: impl Fn(Bounds) -> bool,
+        meets: impl Fn(SoftBodyId, &Body) -> bool,
+        bodies: &Arena<Body>,
+    ) -> Vec<u32> {
+        let sleeper = |index: u32| bodies.keyed(index).filter(|(_, body)| body.rest.is_asleep);
         let near = self.tree.search(|node| reaches(node.into())).map(|index| index as u32);
         let is_met =
             |(key, body): (_, &Body)| reaches(body.surroundings()) && meets(SoftBodyId(key), body);
@@ -142,8 +175,7 @@ impl Sleepers {
         );
         // So the shape of the tree affects no order of events.
         found.sort_unstable();
-        found.drain(..).for_each(|index| self.wake(index, bodies));
-        self.found = found;
+        found
     }
 
     /// Takes the recent sleepers into the tree, once they are too many to try one by one.
@@ -170,7 +202,7 @@ impl Body {
     }
 
     /// Where it looked for colliders in its last step.
-    fn surroundings(&self) -> Bounds {
+    pub(super) fn surroundings(&self) -> Bounds {
         self.extent.bounds().grown(DVec3::splat(self.reach.into()))
     }
 
@@ -246,7 +278,8 @@ impl<B: Backend> World<B> {
     }
 
     /// Wakes what the coming step may move. The flights must have been planned.
-    pub(super) fn wake_for_step(&mut self) {
+    pub(super) fn wake_for_step(&mut self, duration: f64) {
+        let gravity = crate::vertex::widen(self.gravity);
         let Self { sleepers, bodies, colliders, tied, pairs, .. } = self;
         let mut upheavals = std::mem::take(&mut sleepers.upheavals);
         if sleepers.awake(bodies).len() < bodies.len() {
@@ -280,8 +313,9 @@ impl<B: Backend> World<B> {
             }
             // The list grows while it is walked, so the waking spreads from body to body.
             let mut next = 0;
-            while let Some(&index) = sleepers.awake.get(next).filter(|_| !tied.is_empty()) {
+            while let Some(&index) = sleepers.awake.get(next) {
                 next += 1;
+                sleepers.wake_touched_by(index, (gravity, duration), bodies);
                 for &(.., other) in tied.range((true, index, 0)..=(true, index, u32::MAX)) {
                     let is_enabled = bodies.at(index).is_some_and(|body| body.is_enabled);
                     if is_enabled && bodies.at(other).is_some_and(|body| body.rest.is_asleep) {

@@ -71,15 +71,9 @@ impl<B: Backend> World<B> {
 
     /// Call this once a vertex has a new mass, for the collision vertices that follow it.
     pub(super) fn reweigh_riders(&mut self, body: SoftBodyId, vertex: u32) -> Result<(), Error> {
-        let state = self.body(body)?;
-        let (shared, slot) = (state.shared.clone(), state.slot(vertex));
-        let Some(carriage) = shared.0.carriage.as_ref().filter(|own| slot < own.hidden) else {
-            return Ok(());
-        };
-        for &(slot, _) in carriage.riders.of(slot) {
-            let (rider, state) =
-                (shared.0.schedule.vertex_in_slot[slot as usize], self.body(body)?);
-            let point = shared.carried(rider.into());
+        let shared = self.body(body)?.shared.clone();
+        for rider in shared.riders_of(vertex) {
+            let (point, state) = (shared.carried(rider.into()), self.body(body)?);
             let inv_mass =
                 shared.0.solid.collision.inv_mass(point, |v| state.inv_mass(v)).min(f32::MAX);
             self.edit(body, Edit::InvMass(rider, inv_mass))?.set_inv_mass(rider, inv_mass);

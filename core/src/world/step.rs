@@ -130,7 +130,7 @@ impl<B: Backend> World<B> {
         mobile
             .filter(|state| state.is_mobile)
             .for_each(|state| state.plan_step(gravity, dt.into(), steps));
-        self.wake_for_step();
+        self.wake_for_step(dt.into());
         self.call_roll(None);
         self.launch(dt, steps, start)?;
         self.colliders.values_mut().for_each(|state| state.start_step(steps));

@@ -1,6 +1,7 @@
 //! One file per scene. Start with [`hello_rope`] and [`hello_cloth`].
 
 pub mod cloth_large;
+pub mod cloth_self;
 pub mod crowd;
 pub mod foam_cube;
 pub mod foam_fem;

@@ -25,6 +25,7 @@ records! {
         compliance: f32,
         breaking_force: Option<f32>,
         filtering_offset: f32,
+        ignored_pairs: Vec<[u32; 2]>,
     };
     AutoAttachment for live::AutoAttachment {
         overlap_offset: f32,
@@ -32,7 +33,7 @@ records! {
         masks: Vec<Collider>,
     };
     BodyPoint for live::BodyPoint { vertices: [u32; 4], weights: [f32; 4] };
-    Joined for live::Joined { joints: Vec<Joint>, filtered: Vec<u32>, first_pose: [f64; 12] };
+    Joined for live::Joined { joints: Vec<Joint>, filtered: Vec<u32>, filtered_of_target: Vec<u32>, first_pose: [f64; 12] };
     Joint for live::Joint { point: BodyPoint, anchor: Anchor, length: f32 };
 }
 

@@ -31,6 +31,8 @@ records! {
         last_step: (u32, f32),
         contacts: Vec<Contact>,
         partners: Vec<(Id, bool)>,
+        soft_contacts: Vec<SoftContact>,
+        soft_forces: Sparse,
     }, derived {
         // From `Vertices`.
         inv_masses: None,
@@ -45,6 +47,7 @@ records! {
         acceleration: [0.0; 3],
         share: 1.0,
         nearby: Vec::new(),
+        attendee: None,
         next_partners: Vec::new(),
     };
     Parameters for crate::SoftBodyParameters {
@@ -80,6 +83,9 @@ records! {
         skinning: bool,
         skin_distance_multiplier: f32,
         parent_motion_scale: f32,
+        self_collision: Option<f32>,
+        self_collision_filter: Option<f32>,
+        soft_collision: Option<f32>,
         user_data: u64,
     };
     Extent for extent::Extent {
@@ -117,6 +123,7 @@ records! {
         force: [f32; 3],
         is_sensor: bool,
     };
+    SoftContact for crate::SoftContact { other: Id, force: [f32; 3] };
     RodState for crate::RodState { rotation: [f32; 4], angular_velocity: [f32; 3] };
 }
 

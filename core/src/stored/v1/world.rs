@@ -90,6 +90,9 @@ pub(super) enum Event {
     Broke(Id),
     FellAsleep(Id),
     Woke(Id),
+    SoftBegan(Id, Id),
+    SoftEnded(Id, Id),
+    Overflowed(Id),
 }
 
 conversions! {
@@ -104,6 +107,13 @@ conversions! {
             crate::Event::AttachmentBroke { attachment } => Self::Broke(Id::of(attachment.0)),
             crate::Event::FellAsleep { body } => Self::FellAsleep(Id::of(body.0)),
             crate::Event::Woke { body } => Self::Woke(Id::of(body.0)),
+            crate::Event::SoftContactBegan { bodies: [a, b] } => {
+                Self::SoftBegan(Id::of(a.0), Id::of(b.0))
+            }
+            crate::Event::SoftContactEnded { bodies: [a, b] } => {
+                Self::SoftEnded(Id::of(a.0), Id::of(b.0))
+            }
+            crate::Event::SoftContactsOverflowed { body } => Self::Overflowed(Id::of(body.0)),
         },
         |record| match record {
             Self::Began(body, collider, is_sensor) => {
@@ -117,5 +127,14 @@ conversions! {
             Self::Broke(id) => crate::Event::AttachmentBroke { attachment: AttachmentId(id.key()) },
             Self::FellAsleep(id) => crate::Event::FellAsleep { body: SoftBodyId(id.key()) },
             Self::Woke(id) => crate::Event::Woke { body: SoftBodyId(id.key()) },
+            Self::SoftBegan(a, b) => {
+                crate::Event::SoftContactBegan { bodies: [a, b].map(|id| SoftBodyId(id.key())) }
+            }
+            Self::SoftEnded(a, b) => {
+                crate::Event::SoftContactEnded { bodies: [a, b].map(|id| SoftBodyId(id.key())) }
+            }
+            Self::Overflowed(id) => {
+                crate::Event::SoftContactsOverflowed { body: SoftBodyId(id.key()) }
+            }
         };
 }

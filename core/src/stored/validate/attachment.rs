@@ -23,13 +23,14 @@ pub(super) fn validate(
         AttachmentTarget::SoftBody(id) => Some(vertex_count(id)?),
     };
     settings.validate()?;
+    settings.check_ignored_pairs(own, other)?;
     settings.automatic.iter().try_for_each(|automatic| automatic.validate().map(drop))?;
     for &(point, anchor) in &settings.points {
         point.validated(element, own)?;
         element.finite("anchor", anchor.unwrap_or_default())?;
     }
 
-    let Joined { joints, filtered, first_pose } = joined;
+    let Joined { joints, filtered, filtered_of_target, first_pose } = joined;
     // `regenerate_attachment` looks up the joints of the given points.
     let (count, least) = (joints.len(), settings.points.len().max(1));
     element.require(count >= least, "the number of joints", count, "one or more for each point")?;
@@ -43,6 +44,7 @@ pub(super) fn validate(
         }
     }
     filtered.iter().try_for_each(|&vertex| element.in_range(vertex, own))?;
+    filtered_of_target.iter().try_for_each(|&vertex| element.in_range(vertex, other.unwrap_or(0)))?;
     if !filtered.is_sorted_by(|a, b| a < b) {
         return Err(element.degenerate("its filtered vertices are not in ascending order"));
     }

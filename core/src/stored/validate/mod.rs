@@ -36,7 +36,10 @@ pub(super) fn snapshot(snapshot: &Snapshot) -> Result<(), Error> {
     arena("collider", colliders)?;
     arena("attachment", attachments)?;
     for ((key, body), state) in bodies.iter().zip(&snapshot.states) {
-        body::validate(Element::at("soft body", key.index as usize), body, state, colliders)?;
+        let element = Element::at("soft body", key.index as usize);
+        body::validate(element, body, state, colliders)?;
+        body.soft_contacts.iter().try_for_each(|own| element.issued(own.other.0, bodies))?;
+        body.soft_forces.iter().try_for_each(|own| element.in_range(own.0, body.vertex_count()))?;
     }
     for (key, state) in colliders.iter() {
         collider(Element::at("collider", key.index as usize), state)?;
@@ -58,7 +61,10 @@ pub(super) fn snapshot(snapshot: &Snapshot) -> Result<(), Error> {
                 element.issued(collider.0, colliders)?;
             }
             Event::AttachmentBroke { attachment } => element.issued(attachment.0, attachments)?,
-            Event::FellAsleep { body } | Event::Woke { body } => element.issued(body.0, bodies)?,
+            Event::SoftContactBegan { bodies: both } | Event::SoftContactEnded { bodies: both } => {
+                both.iter().try_for_each(|body| element.issued(body.0, bodies))?;
+            }
+            Event::FellAsleep { body } | Event::Woke { body } | Event::SoftContactsOverflowed { body } => element.issued(body.0, bodies)?,
         }
     }
     snapshot.diverged.iter().try_for_each(|body| WORLD.issued(body.0, bodies))

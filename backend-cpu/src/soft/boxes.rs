@@ -1,0 +1,200 @@
+//! Trees of boxes that move: each goes in a straight line from where its tubes start to where they end.
+//!
+//! So things that fly side by side do not overlap, however fast they are.
+
+use pliant_core::internal::{BRANCHES, Corners, level_sizes};
+
+use crate::block::{Row, VectorRow, registers};
+use crate::lanes::{Lanes, Point, Vector, set_lanes};
+
+/// Enough for 2³² things.
+const MOST_LEVELS: usize = 9;
+
+/// The boxes of one node's children: the lowest corner at the start and the end, and then the highest.
+#[derive(Clone, Default)]
+pub(super) struct Node {
+    pub corners: [VectorRow; 4],
+    /// In a leaf, the first three slots of each child.
+    pub slots: [Row; 3],
+    /// A bit for each child.
+    pub children: u32,
+}
+
+/// One box.
+pub(super) type Moving = [[f32; 3]; 4];
+
+impl Node {
+    #[inline(always)]
+    pub fn child(&self, lane: usize) -> Moving {
+        let mut moving = [[0.0; 3]; 4];
+        for (corner, row) in moving.iter_mut().zip(&self.corners) {
+            let Vector { x, y, z } = row.load::<f32>(lane);
+            *corner = [x, y, z];
+        }
+        moving
+    }
+
+    /// The children that `other` may overlap at some time.
+    #[inline(always)]
+    pub fn overlapping<L: Lanes>(&self, other: &Moving) -> u32 {
+        let mut bits = 0;
+        for lane in registers::<L>() {
+            let (x, y, z) = (self.along::<L>(0, lane, other), self.along::<L>(1, lane, other), self.along::<L>(2, lane, other));
+            bits |= L::bits(x & y & z) << lane;
+        }
+        bits & self.children
+    }
+
+    #[inline(always)]
+    fn along<L: Lanes>(&self, axis: usize, lane: usize, other: &Moving) -> L::Mask {
+        let [low, later_low, high, later_high] = &self.corners;
+        let is_below = low.0[axis].load::<L>(lane).less_than(L::splat(other[2][axis]))
+            | later_low.0[axis].load::<L>(lane).less_than(L::splat(other[3][axis]));
+        let is_above = L::splat(other[0][axis]).less_than(high.0[axis].load(lane))
+            | L::splat(other[1][axis]).less_than(later_high.0[axis].load(lane));
+        is_below & is_above
+    }
+
+    /// The children of a leaf that have `slot` among their first `corners`.
+    #[inline(always)]
+    pub fn having<L: Lanes>(&self, slot: u32, corners: usize) -> u32 {
+        let mut bits = 0;
+        for row in &self.slots[..corners] {
+            for lane in registers::<L>() {
+                let difference = (row.load::<L>(lane) - L::splat(slot as f32)).abs();
+                bits |= L::bits(difference.less_than(L::splat(0.5))) << lane;
+            }
+        }
+        bits
+    }
+
+    /// Round all children. Lanes without one repeat the last.
+    #[inline(always)]
+    fn whole(&self) -> Moving {
+        let mut moving = [[0.0; 3]; 4];
+        for (index, (corner, rows)) in moving.iter_mut().zip(&self.corners).enumerate() {
+            for (value, row) in corner.iter_mut().zip(&rows.0) {
+                let [a, b, c, d] = [0, 4, 8, 12].map(|lane| row.load::<Point>(lane));
+                let [a, b, c, d] = if index < 2 {
+                    Lanes::min(Lanes::min(a, b), Lanes::min(c, d)).to_array()
+                } else {
+                    Lanes::max(Lanes::max(a, b), Lanes::max(c, d)).to_array()
+                };
+                *value = if index < 2 {
+                    Lanes::min(Lanes::min(a, b), Lanes::min(c, d))
+                } else {
+                    Lanes::max(Lanes::max(a, b), Lanes::max(c, d))
+                };
+            }
+        }
+        moving
+    }
+}
+
+/// Where the nodes of one tree are. The highest level has one node, whose one child is all of it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tree {
+    /// The first node of each level, from the leaves up.
+    firsts: [usize; MOST_LEVELS],
+    levels: usize,
+    count: usize,
+}
+
+impl Tree {
+    /// Its nodes start at `next`, which moves on past them.
+    pub fn new(count: usize, next: &mut usize) -> Self {
+        let mut tree = Self { count, ..Self::default() };
+        for size in Self::sizes(count) {
+            tree.firsts[tree.levels] = *next;
+            tree.levels += 1;
+            *next += size.div_ceil(BRANCHES);
+        }
+        tree
+    }
+
+    /// Even one thing gets a level above its leaf.
+    fn sizes(count: usize) -> impl Iterator<Item = usize> {
+        level_sizes(count).chain((count == 1).then_some(1))
+    }
+
+    pub fn leaf_count(&self) -> usize {
+        self.count.div_ceil(BRANCHES)
+    }
+
+    #[inline(always)]
+    pub fn leaf<'a>(&self, nodes: &'a [Node], leaf: usize) -> (&'a Node, Moving) {
+        (&nodes[self.firsts[0] + leaf], nodes[self.firsts[1] + leaf / BRANCHES].child(leaf % BRANCHES))
+    }
+
+    /// `tubes` are by slot: where each starts, with its pad, and how far it goes.
+    #[inline(always)]
+    pub fn refit<L: Lanes>(
+        &self,
+        nodes: &mut [Node],
+        (list, corners): (&[Corners], usize),
+        tubes: [&[Point]; 2],
+        margin: f32,
+    ) {
+        for (things, node) in list.chunks(BRANCHES).zip(&mut nodes[self.firsts[0]..]) {
+            let mut all = [things[things.len() - 1]; BRANCHES];
+            all[..things.len()].copy_from_slice(things);
+            node.children = (1 << things.len()) - 1;
+            for (corner, row) in node.slots.iter().enumerate().take(corners) {
+                row.0.iter().zip(&all).for_each(|(cell, own)| cell.set(own[corner] as f32));
+            }
+            for lane in registers::<L>() {
+                let (low, high) = (Vector::splat([f32::MAX; 3]), Vector::splat([f32::MIN; 3]));
+                let mut bounds = [low, low, high, high];
+                for corner in 0..corners {
+                    let slot = |own: usize| all[lane + own][corner] as usize;
+                    let (start, pad) = Vector::split(L::gather(|own| tubes[0][slot(own)]));
+                    let (way, _) = Vector::split(L::gather(|own| tubes[1][slot(own)]));
+                    let pad = pad + L::splat(margin);
+                    let pad = Vector::new(pad, pad, pad);
+                    let (low, high) = (start - pad, start + pad);
+                    bounds = [low.min(bounds[0]), (low + way).min(bounds[1]), high.max(bounds[2]), (high + way).max(bounds[3])];
+                }
+                for (row, corner) in node.corners.iter().zip(bounds) {
+                    row.store(lane, corner);
+                }
+            }
+        }
+        for (level, size) in Self::sizes(self.count).enumerate().skip(1) {
+            let mut moving = Moving::default();
+            for child in 0..size.next_multiple_of(BRANCHES) {
+                if child < size {
+                    moving = nodes[self.firsts[level - 1] + child].whole();
+                }
+                let node = &mut nodes[self.firsts[level] + child / BRANCHES];
+                node.children = (1 << (size - child / BRANCHES * BRANCHES).min(BRANCHES)) - 1;
+                for (row, corner) in node.corners.iter().zip(moving) {
+                    row.store(child % BRANCHES, Vector::<f32>::splat(corner));
+                }
+            }
+        }
+    }
+
+    /// Replaces `found` by the leaves from `least` on that `region` may overlap, in ascending order.
+    #[inline(always)]
+    pub fn find<L: Lanes>(&self, nodes: &[Node], region: &Moving, least: usize, found: &mut Vec<usize>) {
+        found.clear();
+        found.extend((self.count > 0).then_some(0));
+        for level in (1..self.levels).rev() {
+            let (parents, least) = (found.len(), least >> (4 * (level - 1)));
+            for index in 0..parents {
+                let parent = found[index];
+                for lane in set_lanes(nodes[self.firsts[level] + parent].overlapping::<L>(region)) {
+                    if parent * BRANCHES + lane >= least {
+                        found.push(parent * BRANCHES + lane);
+                    }
+                }
+            }
+            found.drain(..parents);
+            if found.is_empty() {
+                return;
+            }
+        }
+    }
+}
+
+const _: () = assert!(BRANCHES == 1 << 4 && BRANCHES == pliant_core::internal::BLOCK_VERTICES);

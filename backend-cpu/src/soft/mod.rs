@@ -1,0 +1,102 @@
+//! Contact of soft bodies with themselves and each other. `pliant_core::internal::Meeting` gives the method.
+//!
+//! The stages are always all there, since a thread that comes late cannot know which the others needed.
+//! Their items look at the hall, and may find nothing to do.
+
+mod boxes;
+mod hall;
+mod search;
+mod shape;
+mod solve;
+mod sweep;
+
+use parking_lot::{Mutex, RwLock};
+use pliant_core::internal::{Attendee, Exemption, MOST_SOFT_ROUNDS, Meeting};
+
+use crate::lanes::Lanes;
+use crate::scheduler::Crew;
+use crate::solver::Member;
+use hall::Hall;
+use search::Pairs;
+use solve::Contacts;
+
+/// The most parts that the pairs are in. It decides the order of sums, so threads have no say in it.
+const MOST_SHARES: usize = 32;
+
+/// Working memory for one island's meetings.
+#[derive(Default)]
+pub(crate) struct Gathering {
+    /// Only a stage of one item writes it.
+    hall: RwLock<Hall>,
+    shares: [Mutex<Share>; MOST_SHARES],
+}
+
+/// What one item of a stage finds.
+#[derive(Default)]
+struct Share {
+    pairs: Pairs,
+    contacts: Contacts,
+}
+
+/// An island's meetings.
+#[derive(Clone, Copy)]
+pub(crate) struct Agenda<'a> {
+    pub meetings: &'a [Meeting],
+    /// Of all the step's.
+    pub exemptions: &'a [Exemption],
+    pub attendees: &'a [Attendee],
+}
+
+impl Gathering {
+    /// How many items its widest stage has, for attendees of so many vertices.
+    pub fn shares(vertices: usize) -> usize {
+        vertices.div_ceil(256).min(MOST_SHARES)
+    }
+
+    /// Call this once the attendees are at their new origins.
+    pub fn open<'a>(&self, attendees: impl Iterator<Item = Member<'a>> + Clone, agenda: Agenda) {
+        self.hall.write().open(attendees, agenda);
+    }
+
+    /// Call this once colliders have had their say in a substep.
+    pub fn solve<'a, L: Lanes>(
+        &self,
+        attendees: impl Iterator<Item = Member<'a>> + Clone,
+        agenda: Agenda,
+        crew: &mut Crew,
+    ) {
+        let vertices: usize = attendees.clone().map(|own| own.body.layout.vertex_count()).sum();
+        let shares = &self.shares[..Self::shares(vertices)];
+        crew.once(|| {
+            let hall = &mut *self.hall.write();
+            hall.begin_substep(attendees.clone());
+            hall.renew_tubes::<L>(agenda);
+        });
+        for round in 1..=MOST_SOFT_ROUNDS {
+            crew.stage(shares.len(), |index| {
+                let (hall, Share { pairs, contacts }) = (self.hall.read(), &mut *shares[index].lock());
+                if hall.is_unsettled && hall.must_search {
+                    pairs.search::<L>(&hall, agenda, [index, shares.len()]);
+                }
+                if hall.is_unsettled {
+                    contacts.sweep::<L>(pairs, &hall, agenda);
+                }
+            });
+            crew.once(|| {
+                let hall = &mut *self.hall.write();
+                if hall.is_unsettled {
+                    hall.solve::<L>(shares, attendees.clone(), agenda);
+                    hall.is_unsettled &= round < MOST_SOFT_ROUNDS;
+                }
+                if hall.is_unsettled {
+                    hall.renew_tubes::<L>(agenda);
+                }
+            });
+        }
+    }
+
+    /// Leaves the findings with the attendees.
+    pub fn close<'a>(&self, attendees: impl Iterator<Item = Member<'a>>, first_meeting: usize) {
+        self.hall.write().close(attendees, first_meeting);
+    }
+}
