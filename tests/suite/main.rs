@@ -17,6 +17,7 @@ mod collision_meshes;
 mod common;
 mod contacts;
 mod cooked;
+mod crossings;
 mod edits;
 mod events;
 mod forces;
@@ -34,9 +35,11 @@ mod reshaping;
 mod rig;
 mod rods;
 mod rollback;
+mod self_collision;
 mod shape_queries;
 mod shapes;
 mod sleep;
+mod soft_collision;
 mod solids;
 mod solver;
 mod solver_settings;
@@ -78,8 +81,10 @@ const FILES: &[(&str, &[Case])] = &[
     ("reshaping", reshaping::CASES),
     ("rods", rods::CASES),
     ("rollback", rollback::CASES),
+    ("self_collision", self_collision::CASES),
     ("shape_queries", shape_queries::CASES),
     ("sleep", sleep::CASES),
+    ("soft_collision", soft_collision::CASES),
     ("solids", solids::CASES),
     ("solver", solver::CASES),
     ("solver_settings", solver_settings::CASES),

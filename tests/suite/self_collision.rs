@@ -1,0 +1,233 @@
+//! Cloth, ropes and solids do not pass through themselves.
+
+use std::f32::consts::{PI, TAU};
+
+use glam::{Quat, Vec3};
+use pliant::{BendType, Density, Event, SoftBodyBuilder, SoftBodyCreationSettings, SoftBodyId};
+use pliant::{SolidMaterial, Vertex, VertexAttributes};
+use pliant_samples::benchmarks::{mesh_folder, read_mesh};
+use pliant_samples::scenes::cloth_self;
+
+use crate::crossings::crossings;
+use crate::rig::*;
+use crate::shapes::{dust, floor, settings};
+use crate::solids::{awake, block, pin};
+
+cases![
+    fold,
+    heap,
+    knot,
+    touching_at_rest,
+    a_short_filter_lets_neighbours_push,
+    a_tangled_cloth_stays_calm,
+    a_solid_bar_does_not_curl_through_itself,
+    a_crushed_body_reports_its_overflow,
+];
+
+/// A level square without bends.
+pub fn cloth(side: u32, size: f32, mass: f32) -> Outcome<SoftBodyBuilder> {
+    let mut cloth = SoftBodyBuilder::default();
+    cloth.append_grid(side, side, size / (side - 1) as f32)?;
+    cloth.create_constraints(&[VertexAttributes::default()], BendType::None)?;
+    cloth.set_density(Density::PerArea(mass / (size * size)))?;
+    Ok(cloth)
+}
+
+pub fn top_speed(world: &AnyWorld) -> f32 {
+    largest(world.soft_bodies().flat_map(|body| world.motions(body)).map(Vec3::length))
+}
+
+fn touches_itself(world: &AnyWorld, body: SoftBodyId) -> Outcome<bool> {
+    Ok(world.soft_contacts(body)?.iter().any(|contact| contact.other() == body))
+}
+
+/// Its top row is lowered to 8 cm, and let go.
+fn fold(rig: Rig) -> Outcome {
+    let mut cloth = cloth(25, 0.4, 0.5)?;
+    let inv_masses = Vec::from_iter(cloth.vertices()[..25].iter().map(Vertex::inv_mass));
+    pin(&mut cloth, |point| point.z < -0.199);
+    cloth.vertices_mut().iter_mut().for_each(|vertex| vertex.set_velocity([0.0, -0.007, 0.2]));
+    let cloth = SoftBodyCreationSettings::new(&cloth.optimize()?).with_self_collision(0.003);
+    let cloth = cloth.with_rotation(Quat::from_rotation_x(88f32.to_radians()));
+    let (mut world, body) = rig.with(cloth.with_position([0.0, 0.2, 0.0]))?;
+    world.add_collider(floor())?;
+    let mut has_touched = false;
+    for step in 0..rig.affordable(480, 60) {
+        if step == 96 {
+            (0..).zip(&inv_masses).try_for_each(|(pin, &own)| world.set_inv_mass(body, pin, own))?;
+        }
+        world.run(1)?;
+        assert_eq!(crossings(&world), 0, "in step {step}");
+        has_touched |= touches_itself(&world, body)?;
+    }
+    assert!(has_touched);
+    assert!(world.is_sleeping(body)? || rig.affordable(0, 1) == 1, "{} m/s", top_speed(&world));
+    Ok(())
+}
+
+/// The benchmark. Its top lands at 7 m/s, which is two thicknesses in a substep.
+fn heap(rig: Rig) -> Outcome {
+    let scene = cloth_self::variant(rig.affordable(64, 6) as u32)?;
+    let (mut world, body) = rig.start(&scene)?;
+    world.run(rig.affordable(240, 60))?;
+    assert_below("the heap's height", world.bounds(body)?.max()[1], 0.6);
+    assert!(touches_itself(&world, body)?);
+    assert_eq!(crossings(&world), 0);
+
+    let (mut ghost, body) = rig.start(&scene)?;
+    ghost.set_self_collision(body, None)?;
+    ghost.run(60)?;
+    assert!(crossings(&ghost) > 10, "without self-collision it should cross");
+    Ok(())
+}
+
+/// A loose overhand knot, in 100 segments of 1 cm along x.
+pub fn overhand() -> Vec<Vec3> {
+    let curve = |t: f32| {
+        let (angle, ends) = (t * 1.5 * PI, (t.abs() - 1.0).max(0.0) * t.signum());
+        let turn = angle.clamp(-1.5 * PI, 1.5 * PI) * 0.6;
+        let (radius, spin) = (2.0 + (3.0 * turn).cos(), 2.0 * turn);
+        let trefoil = Vec3::new(radius * spin.sin(), radius * spin.cos(), 1.2 * (3.0 * turn).sin());
+        (trefoil + Vec3::new(-8.0 * ends, 0.0, 3.0 * (4.0 * ends).clamp(-1.0, 1.0))) * 0.015
+    };
+    let half = |sign: f32| {
+        let mut points = vec![curve(0.0)];
+        for point in (1..).map(|i| curve(sign * i as f32 * 1e-4)) {
+            if point.distance(points[points.len() - 1]) >= 0.01 {
+                points.push(point);
+            }
+            if points.len() == 51 {
+                break;
+            }
+        }
+        points
+    };
+    half(1.0).into_iter().rev().chain(half(-1.0).into_iter().skip(1)).collect()
+}
+
+/// Gauss's integral of a curve with itself. It is about 3 for an overhand knot, and 0 for a line.
+pub fn writhe(points: &[Vec3]) -> f32 {
+    let pieces = points.windows(2).flat_map(|ends| {
+        (0..4).map(|i| (ends[0].lerp(ends[1], (i as f32 + 0.5) / 4.0), (ends[1] - ends[0]) / 4.0))
+    });
+    let (pieces, mut sum) = (Vec::from_iter(pieces), 0.0);
+    for (index, (a, along)) in pieces.iter().enumerate() {
+        for (b, other) in &pieces[..index] {
+            sum += along.cross(*other).dot(a - b) / a.distance(*b).powi(3);
+        }
+    }
+    (sum / TAU).abs()
+}
+
+pub fn knotted() -> Outcome<SoftBodyCreationSettings> {
+    let mut rope = dust(overhand().into_iter().map(Vertex::new));
+    rope.add_chain(&Vec::from_iter(0..101), 0.0);
+    rope.set_density(Density::PerLength(0.1))?;
+    rope.vertices_mut()[0].set_inv_mass(0.0);
+    Ok(settings(rope)?.with_self_collision(0.01).with_linear_damping(5.0))
+}
+
+/// A tight overhand knot takes up 10.1 diameters (Pieranski and others, "Tight open knots").
+fn knot(rig: Rig) -> Outcome {
+    let (mut world, body) = rig.with(knotted()?.with_substeps(200))?;
+    world.set_gravity([0.0; 3])?;
+    let steps = rig.affordable(120, 12);
+    for step in 0..steps {
+        let share = (2.0 * (step + 1) as f32 / steps as f32).min(1.0);
+        world.add_vertex_force(body, 100, Vec3::X * 50.0 * share * share)?;
+        world.run(1)?;
+    }
+    let points = world.points(body);
+    assert_near("the writhe", writhe(&points), 3.0, 0.7);
+    assert_near("the length in the knot", 1.0 - points[0].distance(points[100]), 0.1, 0.035);
+    Ok(())
+}
+
+fn touching_at_rest(rig: Rig) -> Outcome {
+    let mut all = vec![(cloth(15, 0.14, 0.1)?, 0.025)];
+    if mesh_folder().is_some() {
+        let (model, mut skirt) = (read_mesh("skirt2011.obj").unwrap(), SoftBodyBuilder::default());
+        let model = model.centred().unwrap().scaled_to(1.0).unwrap();
+        skirt.append_triangle_mesh(&model.surface().positions(), model.surface().triangles())?;
+        skirt.create_constraints(&[VertexAttributes::default()], BendType::None)?;
+        all.push((skirt, 0.02));
+    }
+    for (builder, thickness) in all {
+        let (mut world, body) = rig.with(settings(builder)?.with_self_collision(thickness))?;
+        world.set_gravity([0.0; 3])?;
+        let before = world.points(body);
+        world.run(rig.affordable(60, 3))?;
+        assert_below("the movement", widest_gap(&before, &world.points(body)), 1e-5);
+        assert!(!touches_itself(&world, body)?);
+    }
+    Ok(())
+}
+
+/// Two loose triangles, 1 cm apart.
+fn a_short_filter_lets_neighbours_push(rig: Rig) -> Outcome {
+    let corners = [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0]];
+    let points = [0.0, 0.01].map(|y| corners.map(|[x, z]| Vertex::new([x, y, z])));
+    let mut pair = dust(points.into_iter().flatten());
+    pair.faces_mut().extend([[0, 1, 2], [3, 4, 5]]);
+    let (mut world, body) = rig.with(settings(pair)?.with_self_collision(0.03))?;
+    world.set_gravity([0.0; 3])?;
+    world.run(2)?;
+    assert_near("the gap", world.bounds(body)?.size()[1], 0.01, 1e-6);
+    world.set_self_collision_filter(body, Some(0.005))?;
+    world.run(2)?;
+    assert_near("the gap", world.bounds(body)?.size()[1], 0.03, 1e-3);
+    assert_below("the speed from that overlap", top_speed(&world), 0.05);
+    Ok(())
+}
+
+/// It is rolled into a loop whose ends pass through each other, and is left without gravity.
+fn a_tangled_cloth_stays_calm(rig: Rig) -> Outcome {
+    let flat = settings(cloth(21, 1.0, 0.2)?)?.with_self_collision(0.01);
+    let (mut world, body) = rig.with(flat)?;
+    world.set_gravity([0.0; 3])?;
+    let mut profile = vec![Vec3::ZERO];
+    for row in 0..20 {
+        let angle = (row as f32 - 9.5).clamp(-4.5, 4.5) * 0.52;
+        profile.push(profile[row] + Vec3::new(0.0, angle.sin(), angle.cos()) * 0.05);
+    }
+    for (vertex, point) in (0..).zip(world.points(body)) {
+        world.set_vertex_position(body, vertex, profile[vertex as usize / 21] + point * Vec3::X)?;
+    }
+    assert!(crossings(&world) > 20);
+    for _ in 0..rig.affordable(30, 3) {
+        world.run(4)?;
+        assert_below("the top speed", top_speed(&world), 0.5);
+    }
+    Ok(())
+}
+
+/// A hairpin of foam, whose upper arm falls on its lower one.
+fn a_solid_bar_does_not_curl_through_itself(rig: Rig) -> Outcome {
+    let mut hairpin = block([10, 3, 2], 0.05, SolidMaterial::new(3e3, 0.3).with_density(100.0))?;
+    let points = Vec::from_iter(hairpin.vertices().iter().map(|own| Vec3::from(own.position())));
+    hairpin.tetrahedra_mut().retain(|own| {
+        let middle = centroid(&own.vertices().map(|vertex| points[vertex as usize]));
+        middle.y.abs() > 0.025 || middle.x < -0.2
+    });
+    pin(&mut hairpin, |point| point.y < -0.07);
+    let (mut world, body) = rig.with(awake(hairpin)?.with_self_collision(0.004))?;
+    world.run(rig.affordable(90, 20))?;
+    assert!(touches_itself(&world, body)?);
+    assert_eq!(crossings(&world), 0);
+    Ok(())
+}
+
+fn a_crushed_body_reports_its_overflow(rig: Rig) -> Outcome {
+    let mut crumbs = SoftBodyBuilder::default();
+    crumbs.append_grid(20, 20, 0.1)?;
+    let (mut world, body) = rig.with(settings(crumbs)?.with_self_collision(0.01))?;
+    world.run(1)?;
+    assert_eq!(world.events(), []);
+    for (vertex, point) in (0..).zip(world.points(body)) {
+        world.set_vertex_position(body, vertex, point * 1e-3)?;
+    }
+    world.run(1)?;
+    let is_it = |event: &Event| matches!(*event, Event::SoftContactsOverflowed { body: own, .. } if own == body);
+    assert!(world.events().iter().any(is_it));
+    Ok(())
+}
