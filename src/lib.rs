@@ -129,3 +129,4 @@ struct SolidsPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/cooking.md")]
 struct CookingPage;
+pub use pliant_cpu::{C,V}; //TMP

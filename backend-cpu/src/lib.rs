@@ -1,6 +1,7 @@
 //! Pliant's SIMD and multi-threaded CPU backend. Use it through the `pliant` crate.
 
 #![deny(unsafe_code)]
+#![allow(unused_imports, missing_docs)] //TMP
 
 mod backend;
 mod block;
@@ -19,3 +20,4 @@ mod solid;
 mod solver;
 
 pub use backend::CpuBackend;
+pub use soft::{C,V}; //TMP

@@ -79,6 +79,23 @@ impl<'a, Offset: Copy + Into<u32>> Indexed<'a, Offset> {
     }
 }
 
+/// For each of the four indices of one item in each lane, the vector and the fourth field of its point.
+#[inline(always)]
+pub(crate) fn gather_fours<L: Lanes>(items: &[[u32; 4]], points: &[Point]) -> [(Vector<L>, L); 4] {
+    let (items, mut all) = (&items[..L::WIDTH], [(Vector::zero(), L::zero()); 4]);
+    // One check of all indices takes a few instructions, and one of each would take as long as the loads.
+    let count = u32::try_from(points.len()).unwrap_or(u32::MAX);
+    assert!(items.as_flattened().iter().fold(true, |fit, &index| fit & (index < count)));
+    for (corner, own) in all.iter_mut().enumerate() {
+        *own = Vector::split(L::gather(
+            #[inline(always)]
+            // SAFETY: every index of `items` has just been checked.
+            |lane| unsafe { *points.get_unchecked(items[lane][corner] as usize) },
+        ));
+    }
+    all
+}
+
 /// Cells that the threads of a step share.
 #[derive(Default)]
 pub(crate) struct Staged<T>(pub T);

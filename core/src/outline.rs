@@ -15,6 +15,8 @@ pub type Corners = [u32; 3];
 pub struct Outline {
     /// The vertices, the edges and the faces.
     pub lists: [Vec<Corners>; 3],
+    /// Round each leaf of those, at rest.
+    pub leaves: [Vec<Aabb>; 3],
     /// By slot.
     pub rest: Vec<Vec3>,
 }
@@ -50,7 +52,9 @@ impl Outline {
         let vertices = (0..).zip(is_exposed).filter(|own| own.1).map(|(slot, _)| [slot; 3]);
         let mut lists = [vertices.collect(), edges, faces];
         lists.iter_mut().for_each(|list| arrange(list, &rest));
-        Self { lists, rest }
+        let around = |leaf: &[Corners]| Aabb::of(leaf.as_flattened().iter().map(|&slot| rest[slot as usize]));
+        let leaves = lists.each_ref().map(|list| list.chunks(BRANCHES).map(around).collect());
+        Self { lists, leaves, rest }
     }
 }
 

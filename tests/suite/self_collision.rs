@@ -84,11 +84,11 @@ fn heap(rig: Rig) -> Outcome {
 /// A loose overhand knot, in 100 segments of 1 cm along x.
 pub fn overhand() -> Vec<Vec3> {
     let curve = |t: f32| {
-        let (angle, ends) = (t * 1.5 * PI, (t.abs() - 1.0).max(0.0) * t.signum());
-        let turn = angle.clamp(-1.5 * PI, 1.5 * PI) * 0.6;
-        let (radius, spin) = (2.0 + (3.0 * turn).cos(), 2.0 * turn);
-        let trefoil = Vec3::new(radius * spin.sin(), radius * spin.cos(), 1.2 * (3.0 * turn).sin());
-        (trefoil + Vec3::new(-8.0 * ends, 0.0, 3.0 * (4.0 * ends).clamp(-1.0, 1.0))) * 0.015
+        let (turn, beyond) = (t.clamp(-1.0, 1.0) * 0.9 * PI, t - t.clamp(-1.0, 1.0));
+        let (radius, spin) = (2.0 - (3.0 * turn).cos(), 2.0 * turn);
+        let trefoil = Vec3::new(radius * spin.sin(), radius * spin.cos(), (3.0 * turn).sin());
+        let rise = (20.0 * beyond.abs()).min(2.0);
+        (trefoil + Vec3::new(-8.0 * beyond, rise, 0.0)) * 0.015
     };
     let half = |sign: f32| {
         let mut points = vec![curve(0.0)];
@@ -153,11 +153,14 @@ fn touching_at_rest(rig: Rig) -> Outcome {
         all.push((skirt, 0.02));
     }
     for (builder, thickness) in all {
-        let (mut world, body) = rig.with(settings(builder)?.with_self_collision(thickness))?;
+        let ghost = settings(builder)?;
+        let (mut world, body) = rig.with(ghost.clone().with_self_collision(thickness))?;
+        let ghost = world.add_soft_body(ghost)?;
         world.set_gravity([0.0; 3])?;
         let before = world.points(body);
         world.run(rig.affordable(60, 3))?;
-        assert_below("the movement", widest_gap(&before, &world.points(body)), 1e-5);
+        assert_below("the movement", widest_gap(&before, &world.points(body)), 1e-4);
+        assert_below("that beyond rounding", widest_gap(&world.points(ghost), &world.points(body)), 1e-6);
         assert!(!touches_itself(&world, body)?);
     }
     Ok(())

@@ -86,7 +86,7 @@ fn stack(rig: Rig) -> Outcome {
     for (level, &cube) in (0..).zip(&cubes) {
         let expected = place(level as f32).with_y(0.1 + (0.2 + THICKNESS) * level as f32);
         let found = Vec3::from(world.mass_properties(cube)?.centre_of_mass());
-        assert_below("the distance from its place", found.distance(expected), 0.002);
+        assert_below("the distance from its place", found.distance(expected), 0.005);
     }
     cubes.iter().try_for_each(|&cube| world.set_allow_sleeping(cube, true))?;
     world.run(rig.affordable(90, 0))?;

@@ -18,6 +18,20 @@ pub(super) struct Node {
     pub slots: [Row; 3],
     /// A bit for each child.
     pub children: u32,
+    /// Those that have a new tube in them, if their body has any.
+    pub changed: u32,
+}
+
+/// Of one body, by slot.
+pub(super) struct Tubes<'a> {
+    /// Where each starts, and its pad.
+    pub anchors: &'a [Point],
+    /// How far each goes in a substep.
+    pub ways: &'a [Point],
+    pub are_new: &'a [bool],
+    pub substeps: f32,
+    /// Added to every pad, in m.
+    pub margin: f32,
 }
 
 /// One box.
@@ -68,7 +82,7 @@ impl Node {
         bits
     }
 
-    /// Round all children. Lanes without one repeat the last.
+    /// Round all children. A leaf's lanes without one repeat the last, and a higher node's the first.
     #[inline(always)]
     fn whole(&self) -> Moving {
         let mut moving = [[0.0; 3]; 4];
@@ -126,16 +140,19 @@ impl Tree {
         (&nodes[self.firsts[0] + leaf], nodes[self.firsts[1] + leaf / BRANCHES].child(leaf % BRANCHES))
     }
 
-    /// `tubes` are by slot: where each starts, with its pad, and how far it goes.
     #[inline(always)]
     pub fn refit<L: Lanes>(
         &self,
         nodes: &mut [Node],
         (list, corners): (&[Corners], usize),
-        tubes: [&[Point]; 2],
-        margin: f32,
+        tubes: &Tubes,
     ) {
         for (things, node) in list.chunks(BRANCHES).zip(&mut nodes[self.firsts[0]..]) {
+            let is_new = |own: &Corners| own.iter().fold(false, |any, &slot| any | tubes.are_new[slot as usize]);
+            node.changed = things.iter().rfold(0, |bits, own| bits << 1 | u32::from(is_new(own)));
+            if node.changed == 0 {
+                continue;
+            }
             let mut all = [things[things.len() - 1]; BRANCHES];
             all[..things.len()].copy_from_slice(things);
             node.children = (1 << things.len()) - 1;
@@ -147,9 +164,9 @@ impl Tree {
                 let mut bounds = [low, low, high, high];
                 for corner in 0..corners {
                     let slot = |own: usize| all[lane + own][corner] as usize;
-                    let (start, pad) = Vector::split(L::gather(|own| tubes[0][slot(own)]));
-                    let (way, _) = Vector::split(L::gather(|own| tubes[1][slot(own)]));
-                    let pad = pad + L::splat(margin);
+                    let (start, pad) = Vector::split(L::gather(|own| tubes.anchors[slot(own)]));
+                    let (way, _) = Vector::split(L::gather(|own| tubes.ways[slot(own)]));
+                    let (pad, way) = (pad.abs() + L::splat(tubes.margin), way * L::splat(tubes.substeps));
                     let pad = Vector::new(pad, pad, pad);
                     let (low, high) = (start - pad, start + pad);
                     bounds = [low.min(bounds[0]), (low + way).min(bounds[1]), high.max(bounds[2]), (high + way).max(bounds[3])];
@@ -160,30 +177,34 @@ impl Tree {
             }
         }
         for (level, size) in Self::sizes(self.count).enumerate().skip(1) {
-            let mut moving = Moving::default();
-            for child in 0..size.next_multiple_of(BRANCHES) {
-                if child < size {
-                    moving = nodes[self.firsts[level - 1] + child].whole();
-                }
-                let node = &mut nodes[self.firsts[level] + child / BRANCHES];
-                node.children = (1 << (size - child / BRANCHES * BRANCHES).min(BRANCHES)) - 1;
-                for (row, corner) in node.corners.iter().zip(moving) {
-                    row.store(child % BRANCHES, Vector::<f32>::splat(corner));
+            for parent in 0..size.div_ceil(BRANCHES) {
+                let (at, count) = (self.firsts[level] + parent, (size - parent * BRANCHES).min(BRANCHES));
+                (nodes[at].children, nodes[at].changed) = ((1 << count) - 1, 0);
+                for lane in 0..BRANCHES {
+                    let child = &nodes[self.firsts[level - 1] + parent * BRANCHES + if lane < count { lane } else { 0 }];
+                    if child.changed != 0 {
+                        for (row, corner) in nodes[at].corners.iter().zip(child.whole()) {
+                            row.store(lane, Vector::<f32>::splat(corner));
+                        }
+                        nodes[at].changed |= 1 << lane;
+                    }
                 }
             }
         }
     }
 
     /// Replaces `found` by the leaves from `least` on that `region` may overlap, in ascending order.
+    /// Unless `region` has changed, they must have.
     #[inline(always)]
-    pub fn find<L: Lanes>(&self, nodes: &[Node], region: &Moving, least: usize, found: &mut Vec<usize>) {
+    pub fn find<L: Lanes>(&self, nodes: &[Node], (region, has_changed): (&Moving, bool), least: usize, found: &mut Vec<usize>) {
         found.clear();
         found.extend((self.count > 0).then_some(0));
         for level in (1..self.levels).rev() {
             let (parents, least) = (found.len(), least >> (4 * (level - 1)));
             for index in 0..parents {
                 let parent = found[index];
-                for lane in set_lanes(nodes[self.firsts[level] + parent].overlapping::<L>(region)) {
+                let node = &nodes[self.firsts[level] + parent];
+                for lane in set_lanes(node.overlapping::<L>(region) & if has_changed { !0 } else { node.changed }) {
                     if parent * BRANCHES + lane >= least {
                         found.push(parent * BRANCHES + lane);
                     }

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use glam::{DVec3, Vec3};
 use pliant_core::SoftBodySharedSettings;
-use pliant_core::internal::{self, Outline, PAD_SHARES};
+use pliant_core::internal::{self, Attendee, Outline, PAD_SHARES};
 
 use super::Agenda;
-use super::boxes::{Node, Tree};
+use super::boxes::{Node, Tree, Tubes};
 use crate::lanes::{Lanes, Point};
 use crate::solver::Member;
 
@@ -22,6 +22,10 @@ pub(super) struct Seat {
     pub offset: Point,
     /// Over its vertices, edges and faces.
     pub trees: [Tree; 3],
+    /// The least and the most, in m.
+    pub thickness: [f32; 2],
+    /// Whether any of its vertices has.
+    pub has_strayed: bool,
 }
 
 #[derive(Default)]
@@ -32,24 +36,36 @@ pub(super) struct Hall {
     pub starts: Vec<Point>,
     /// Where it has got to, and its inverse mass.
     pub ends: Vec<Point>,
-    /// Where its tube starts, and its pad.
+    /// The same place, and how far that is from its start.
+    pub tips: Vec<Point>,
+    /// Where its tube starts, and its pad. That is negative if the tube has a length.
     pub anchors: Vec<Point>,
-    /// From there to the tube's end.
+    /// How far that goes in a substep.
     pub ways: Vec<Point>,
     pub rest: Vec<Point>,
+    /// How far it went in the substep before.
+    paces: Vec<Point>,
     pub solver: super::solve::Solver,
 
-    /// Whether the substep needs another round.
+    /// Whether its pairs are swept in the coming round.
+    pub is_hot: Vec<bool>,
+    /// How much further it may be pushed before they are, in m.
+    pub budgets: Vec<f32>,
+    /// Whether it has a new tube, whose pairs have yet to be found.
+    pub has_strayed: Vec<bool>,
+    /// Whether it is in an edge or a face that crossed when the step began, and whether any is.
+    pub is_tangled: Vec<bool>,
+    pub has_tangles: bool,
+    /// Whether that has been looked into.
+    pub knows_tangles: bool,
+
+    /// Whether any vertex is hot.
     pub is_unsettled: bool,
-    /// Whether that has new tubes.
-    pub must_search: bool,
     pub has_overflowed: bool,
-    /// In substeps: the length of the tubes, how far along them this one ends, and the rest of the step.
-    horizon: u32,
-    age: u32,
-    remaining: u32,
-    /// How far gravity and forces bend a path in one substep, in m.
-    sag: f32,
+    /// How many substeps have begun, and how many the step has.
+    substep: u32,
+    pub substeps: u32,
+    has_searched: bool,
 }
 
 pub(super) fn point(vector: impl Into<[f32; 3]>, fourth: f32) -> Point {
@@ -79,82 +95,111 @@ impl Hall {
         self.ends.clear();
         self.starts.clear();
         self.rest.clear();
-        (self.sag, self.has_overflowed, self.age) = (0.0, false, 0);
+        self.paces.clear();
+        (self.has_overflowed, self.has_searched, self.substep) = (false, false, 0);
         let (mut frame, mut nodes) = (None, 0);
-        for Member { body, .. } in attendees {
+        for (Member { body, .. }, &Attendee { thickness, .. }) in attendees.zip(agenda.attendees) {
             let origin = DVec3::from(internal::absolute(body.input.shift, body.origin));
             let offset = point((origin - *frame.get_or_insert(origin)).as_vec3(), 0.0);
             let (shared, first) = (body.layout.shared.clone(), self.ends.len());
             let (outline, grips) = (internal::outline(&shared), internal::grips(&shared));
             for (slot, (&rest, own)) in outline.rest.iter().zip(&body.points).enumerate() {
                 self.ends.push(own.get() + offset);
-                self.starts.push(point([0.0; 3], grips.get(slot).copied().unwrap_or(1.0)));
+                let before = vector(own.get() + offset) - body.velocity(slot) * body.input.h;
+                self.starts.push(point(before, grips.get(slot).copied().unwrap_or(1.0)));
                 self.rest.push(point(rest, 0.0));
             }
             let trees = outline.lists.each_ref().map(|list| Tree::new(list.len(), &mut nodes));
             let hidden = body.layout.carriage().map_or(0, |own| own.hidden as usize);
-            self.seats.push(Seat { shared, vertices: first..self.ends.len(), hidden, offset, trees });
-            let fall = Vec3::from(body.input.acceleration).length() * body.input.h * body.input.h;
-            self.sag = self.sag.max(fall / 2.0);
-            (self.horizon, self.remaining) = (0, body.input.substeps + 1);
+            self.seats.push(Seat { shared, vertices: first..self.ends.len(), hidden, offset, trees, thickness, has_strayed: false });
+            (self.substeps, self.solver.calm) = (body.input.substeps, super::tune(13) * body.input.h);
         }
         self.nodes.resize_with(self.nodes.len().max(nodes), Node::default);
         self.anchors.resize(self.ends.len(), Point::ZERO);
+        self.paces.resize(self.ends.len(), Point::ZERO);
+        self.tips.resize(self.ends.len(), Point::ZERO);
         self.ways.resize(self.ends.len(), Point::ZERO);
+        self.is_hot.clear();
+        self.has_strayed.clear();
+        self.is_hot.resize(self.ends.len(), false);
+        self.budgets.resize(self.ends.len(), 0.0);
+        self.has_strayed.resize(self.ends.len(), false);
+        self.is_tangled.clone_from(&self.is_hot);
+        (self.has_tangles, self.knows_tangles) = (false, false);
         self.solver.open(self.ends.len(), agenda.meetings.len());
     }
 
+    /// Vertices that strayed in the last round of the one before are searched for now.
     pub fn begin_substep<'a>(&mut self, attendees: impl Iterator<Item = Member<'a>>) {
-        for (seat, member) in self.seats.iter().zip(attendees) {
-            let own = self.starts[seat.exposed()].iter_mut().zip(&mut self.ends[seat.exposed()]);
-            for ((start, end), now) in own.zip(&member.body.points[seat.hidden..]) {
-                *start = point(vector(*end), start.to_array()[3]);
-                *end = now.get() + seat.offset;
+        (self.substep, self.is_unsettled) = (self.substep + 1, true);
+        for (index, member) in attendees.enumerate() {
+            let seat @ &Seat { offset, thickness: [thickness, _], .. } = &self.seats[index];
+            self.budgets[seat.exposed()].fill(super::tune(5) * thickness);
+            for (vertex, now) in seat.exposed().zip(&member.body.points[seat.hidden..]) {
+                let (before, start) = (self.starts[vertex], self.ends[vertex]);
+                self.paces[vertex] = start - before;
+                self.starts[vertex] = point(vector(start), before.to_array()[3]);
+                self.place(index, vertex, now.get() + offset);
             }
         }
-        (self.age, self.remaining, self.is_unsettled) = (self.age + 1, self.remaining - 1, true);
     }
 
-    /// Lays new tubes, if the old ones have ended or a vertex has left its own.
-    pub fn renew_tubes<L: Lanes>(&mut self, agenda: Agenda) {
-        let has_ended = self.age > self.horizon;
-        self.must_search = has_ended || self.seats.iter().any(|seat| self.has_strayed(seat));
-        if !self.must_search {
-            return;
+    pub fn forget_strays(&mut self) {
+        for seat in self.seats.iter_mut().filter(|seat| seat.has_strayed) {
+            self.has_strayed[seat.vertices.clone()].fill(false);
+            seat.has_strayed = false;
         }
-        // Long tubes are thick, and that is wasted on vertices that will not stay in them.
-        let horizon = match (self.horizon, has_ended) {
-            (0, _) => self.remaining,
-            (horizon, true) => 2 * horizon,
-            (_, false) => self.age.max(2) - 1,
+    }
+
+    /// Notes where a vertex has got to. It gets a new tube if a pair that is not listed could soon cross.
+    #[inline(always)]
+    pub fn place(&mut self, seat: usize, vertex: usize, end: Point) {
+        let (thickness, anchor) = (self.seats[seat].thickness[0], self.anchors[vertex]);
+        self.ends[vertex] = end;
+        self.tips[vertex] = point(vector(end), vector(end - self.starts[vertex]).length());
+        let off = end - (anchor + self.ways[vertex] * Point::splat(self.substep as f32));
+        let most = anchor.to_array()[3].abs() + super::tune(8) * thickness;
+        if vector(off).length_squared() > most * most || !self.has_searched {
+            self.lay_tube(seat, vertex);
+        }
+    }
+
+    /// It reaches back to the start of the step, as all others do.
+    #[inline(never)]
+    fn lay_tube(&mut self, seat: usize, vertex: usize) {
+        let (start, pace) = (vector(self.starts[vertex]), vector(self.paces[vertex]));
+        let (passed, thickness) = ((self.substep - 1) as f32, self.seats[seat].thickness[0]);
+        let pad = super::tune(0) * thickness + super::tune(2) * vector(self.ends[vertex]).distance(start + pace);
+        let way = pace * (self.substeps as f32 - passed);
+        // A short tube is a ball, which is quicker to test.
+        (self.anchors[vertex], self.ways[vertex]) = if way.length() < super::tune(9) * thickness {
+            (point(start + way / 2.0, pad + way.length() / 2.0), Point::ZERO)
+        } else {
+            (point(start - pace * passed, -(pad + super::tune(1) * way.length())), point(pace, 0.0))
         };
-        (self.horizon, self.age) = (horizon.min(self.remaining), 1);
-        let length = self.horizon as f32;
-        for (seat, attendee) in self.seats.iter().zip(agenda.attendees) {
-            let pad = PAD_SHARES[0] * attendee.thickness[0] + self.sag * length * length;
-            for vertex in seat.exposed() {
-                let start = vector(self.starts[vertex]);
-                let way = (vector(self.ends[vertex]) - start) * length;
-                self.anchors[vertex] = point(start, pad + PAD_SHARES[1] * way.length());
-                self.ways[vertex] = point(way, 0.0);
-            }
-            let tubes = [&self.anchors, &self.ways].map(|all| &all[seat.vertices.clone()]);
+        super::cnt(0, 1); //TMP
+        (self.has_strayed[vertex], self.seats[seat].has_strayed) = (true, true);
+    }
+
+    pub fn refit<L: Lanes>(&mut self) {
+        let _t = super::t(11); //TMP
+        self.has_searched = true;
+        for seat in self.seats.iter().filter(|seat| seat.has_strayed) {
+            let own = seat.vertices.clone();
+            let tubes = Tubes {
+                anchors: &self.anchors[own.clone()],
+                ways: &self.ways[own.clone()],
+                are_new: &self.has_strayed[own],
+                substeps: self.substeps as f32,
+                margin: seat.thickness[1] / 2.0,
+            };
             for (index, (tree, list)) in seat.trees.iter().zip(&seat.outline().lists).enumerate() {
                 L::vectorize(
                     #[inline(always)]
-                    || tree.refit::<L>(&mut self.nodes, (list, index + 1), tubes, attendee.thickness[1] / 2.0),
+                    || tree.refit::<L>(&mut self.nodes, (list, index + 1), &tubes),
                 );
             }
         }
-    }
-
-    fn has_strayed(&self, seat: &Seat) -> bool {
-        let share = Point::splat(self.age as f32 / self.horizon as f32);
-        let tubes = self.anchors[seat.exposed()].iter().zip(&self.ways[seat.exposed()]);
-        tubes.zip(&self.ends[seat.exposed()]).any(|((&anchor, &way), &end)| {
-            let (off, pad) = (end - (anchor + way * share), anchor.to_array()[3]);
-            vector(off).length_squared() > pad * pad
-        })
     }
 
     pub fn close<'a>(&mut self, attendees: impl Iterator<Item = Member<'a>>, first_meeting: usize) {

@@ -9,6 +9,7 @@ mod search;
 mod shape;
 mod solve;
 mod sweep;
+mod tangle;
 
 use parking_lot::{Mutex, RwLock};
 use pliant_core::internal::{Attendee, Exemption, MOST_SOFT_ROUNDS, Meeting};
@@ -56,6 +57,7 @@ impl Gathering {
     /// Call this once the attendees are at their new origins.
     pub fn open<'a>(&self, attendees: impl Iterator<Item = Member<'a>> + Clone, agenda: Agenda) {
         self.hall.write().open(attendees, agenda);
+        self.shares.iter().for_each(|share| share.lock().pairs.clear());
     }
 
     /// Call this once colliders have had their say in a substep.
@@ -70,26 +72,25 @@ impl Gathering {
         crew.once(|| {
             let hall = &mut *self.hall.write();
             hall.begin_substep(attendees.clone());
-            hall.renew_tubes::<L>(agenda);
+            hall.refit::<L>();
         });
-        for round in 1..=MOST_SOFT_ROUNDS {
+        for round in 1..=super::soft::tune(11) as u32 {
             crew.stage(shares.len(), |index| {
                 let (hall, Share { pairs, contacts }) = (self.hall.read(), &mut *shares[index].lock());
-                if hall.is_unsettled && hall.must_search {
+                if hall.seats.iter().any(|seat| seat.has_strayed) {
                     pairs.search::<L>(&hall, agenda, [index, shares.len()]);
                 }
                 if hall.is_unsettled {
-                    contacts.sweep::<L>(pairs, &hall, agenda);
+                    contacts.sweep::<L>(pairs, &hall, agenda, round == 1);
                 }
             });
             crew.once(|| {
                 let hall = &mut *self.hall.write();
                 if hall.is_unsettled {
                     hall.solve::<L>(shares, attendees.clone(), agenda);
-                    hall.is_unsettled &= round < MOST_SOFT_ROUNDS;
                 }
-                if hall.is_unsettled {
-                    hall.renew_tubes::<L>(agenda);
+                if round < tune(11) as u32 {
+                    hall.refit::<L>();
                 }
             });
         }
@@ -100,3 +101,11 @@ impl Gathering {
         self.hall.write().close(attendees, first_meeting);
     }
 }
+
+pub static C: [std::sync::atomic::AtomicU64; 16] = [const { std::sync::atomic::AtomicU64::new(0) }; 16]; //TMP
+pub fn cnt(i: usize, n: usize) { C[i].store(C[i].load(std::sync::atomic::Ordering::Relaxed) + n as u64, std::sync::atomic::Ordering::Relaxed); } //TMP
+pub struct T(pub usize, pub std::time::Instant); //TMP
+impl Drop for T { fn drop(&mut self) { cnt(self.0, self.1.elapsed().as_nanos() as usize) } } //TMP
+pub fn t(i: usize) -> T { T(i, std::time::Instant::now()) } //TMP
+pub static V: [std::sync::atomic::AtomicU32; 16] = [const { std::sync::atomic::AtomicU32::new(0) }; 16]; //TMP
+#[inline(always)] pub fn tune(i: usize) -> f32 { f32::from_bits(V[i].load(std::sync::atomic::Ordering::Relaxed)) } //TMP

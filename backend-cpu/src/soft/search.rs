@@ -6,10 +6,11 @@ use pliant_core::internal::{BRANCHES, Exemption, MOST_NEIGHBOURS, MOST_PAIRS, Me
 
 use super::Agenda;
 use super::hall::Hall;
-use super::shape::{Pair, Shape, gather};
+use super::shape::{Pair, Shape, has_any, margin};
 use crate::lanes::{Lanes, set_lanes};
+use crate::scatter::gather_fours;
 
-/// Pairs of one meeting and one kind. The list is filled up behind them, so that all lanes can load.
+/// Pairs of one meeting and one kind.
 pub(super) struct Run {
     pub meeting: usize,
     pub are_edges: bool,
@@ -20,12 +21,13 @@ pub(super) struct Run {
 
 #[derive(Default)]
 pub(super) struct Pairs {
+    /// It is filled up at the end, so that all lanes can load.
     pub list: Vec<Pair>,
     pub runs: Vec<Run>,
     pub has_overflowed: bool,
-    /// Those whose boxes overlap, and that have yet to be looked at.
-    overlapping: Vec<Pair>,
-    leaves: Vec<usize>,
+    /// Those whose boxes overlap, and that have yet to be looked at. The second may be near at rest.
+    overlapping: [Vec<Pair>; 2],
+    pub leaves: Vec<usize>,
 }
 
 /// The leaves of one list of one attendee, against a tree.
@@ -43,12 +45,32 @@ fn queries(meeting: &Meeting) -> &'static [(bool, bool)] {
 }
 
 impl Pairs {
-    /// Takes one of so many even shares of all leaves of all queries.
-    pub fn search<L: Lanes>(&mut self, hall: &Hall, agenda: Agenda, [share, shares]: [usize; 2]) {
-        self.list.clear();
+    pub fn clear(&mut self) {
         self.runs.clear();
         self.has_overflowed = false;
-        let all = agenda.meetings.iter().enumerate().flat_map(|(index, meeting)| {
+    }
+
+    fn drop_strayed(&mut self, hall: &Hall) {
+        let (Self { list, runs, .. }, mut kept) = (self, 0);
+        runs.retain_mut(|run| {
+            let first = kept;
+            for index in run.pairs.clone() {
+                list[kept] = list[index];
+                kept += usize::from(!has_any(list[index], &hall.has_strayed));
+            }
+            run.pairs = first..kept;
+            first < kept
+        });
+        list.truncate(kept);
+    }
+
+    /// Renews the pairs of the vertices that have strayed. It takes one of so many even shares of the search.
+    pub fn search<L: Lanes>(&mut self, hall: &Hall, agenda: Agenda, [share, shares]: [usize; 2]) {
+        let _t = super::t(8); //TMP
+        self.drop_strayed(hall);
+        self.has_overflowed = false;
+        let has_changed = |meeting: &Meeting| meeting.attendees.iter().any(|&own| hall.seats[own as usize].has_strayed);
+        let all = agenda.meetings.iter().enumerate().filter(|own| has_changed(own.1)).flat_map(|(index, meeting)| {
             queries(meeting).iter().map(move |&(are_edges, is_reversed)| {
                 let seat = &hall.seats[meeting.attendees[usize::from(is_reversed)] as usize];
                 (index, are_edges, is_reversed, seat.trees[usize::from(are_edges)].leaf_count())
@@ -73,12 +95,12 @@ impl Pairs {
                     || self.answer::<L, false>(hall, &query),
                 ),
             }
-            if let Some(&last) = self.list[first..].last() {
+            if self.list.len() > first {
                 let pairs = first..self.list.len();
                 self.runs.push(Run { meeting: index, are_edges, is_reversed, pairs });
-                self.list.extend([last; BRANCHES]);
             }
         }
+        self.list.extend([Pair::default(); BRANCHES]);
     }
 
     #[inline(always)]
@@ -89,22 +111,31 @@ impl Pairs {
         let (kind, other_kind) =
             if EDGES { (Outline::EDGES, Outline::EDGES) } else { (Outline::VERTICES, Outline::FACES) };
         let (list, others) = (&own.outline().lists[kind], &other.outline().lists[other_kind]);
+        let leaves = &own.outline().leaves;
         let (base, other_base) = (own.vertices.start as u32, other.vertices.start as u32);
         for leaf in query.leaves.clone() {
             let (node, region) = own.trees[kind].leaf(&hall.nodes, leaf);
+            let changed = if own.has_strayed { node.changed } else { 0 };
+            if changed == 0 && !other.has_strayed {
+                continue;
+            }
             let least = if EDGES && is_alone { leaf } else { 0 };
-            other.trees[other_kind].find::<L>(&hall.nodes, &region, least, &mut self.leaves);
-            self.overlapping.clear();
+            other.trees[other_kind].find::<L>(&hall.nodes, (&region, changed != 0), least, &mut self.leaves);
+            self.overlapping.iter_mut().for_each(Vec::clear);
             for &found in &self.leaves {
-                if self.overlapping.len() > BRANCHES * MOST_NEIGHBOURS as usize {
+                if self.overlapping[0].len() + self.overlapping[1].len() > BRANCHES * MOST_NEIGHBOURS as usize {
                     self.has_overflowed = true;
                     break;
                 }
                 let (near, near_region) = other.trees[other_kind].leaf(&hall.nodes, found);
-                for lane in set_lanes(node.overlapping::<L>(&near_region)) {
+                let are_kin = is_alone && leaves[kind][leaf].gap_squared(leaves[other_kind][found]) <= query.meeting.filter_distance.powi(2);
+                let overlapping = &mut self.overlapping[usize::from(are_kin)];
+                let near_changed = if other.has_strayed { near.changed } else { 0 };
+                for lane in set_lanes(node.overlapping::<L>(&near_region) & if near_changed == 0 { changed } else { !0 }) {
                     let [a, b, _] = list[leaf * BRANCHES + lane];
                     let mut bits = near.overlapping::<L>(&node.child(lane));
-                    if is_alone && bits != 0 {
+                    bits &= if changed >> lane & 1 == 1 { !0 } else { near_changed };
+                    if are_kin && bits != 0 {
                         bits &= !near.having::<L>(a, other_kind + 1);
                         if EDGES {
                             bits &= !near.having::<L>(b, 2);
@@ -114,12 +145,15 @@ impl Pairs {
                     for near_lane in set_lanes(bits) {
                         let [c, d, e] = others[found * BRANCHES + near_lane];
                         let (a, b, c, d) = (a + base, b + base, c + other_base, d + other_base);
-                        self.overlapping.push(if EDGES { [a, b, c, d] } else { [a, c, d, e + other_base] });
+                        overlapping.push(if EDGES { [a, b, c, d] } else { [a, c, d, e + other_base] });
                     }
                 }
             }
+            super::cnt(2, self.overlapping[0].len() + self.overlapping[1].len()); //TMP
             let first = self.list.len();
-            self.keep_near::<L, EDGES>(hall, query.meeting);
+            for are_kin in [false, true] {
+                self.keep_near::<L, EDGES>(hall, query.meeting, are_kin);
+            }
             if !query.exemptions.is_empty() {
                 self.drop_exempt(first, query, [base, other_base], 1 + usize::from(EDGES));
             }
@@ -130,21 +164,38 @@ impl Pairs {
 
     /// Drops the pairs that one plane keeps apart all along their tubes, and those that are near at rest.
     #[inline(always)]
-    fn keep_near<L: Lanes, const EDGES: bool>(&mut self, hall: &Hall, meeting: &Meeting) {
-        let (count, Some(&last)) = (self.overlapping.len(), self.overlapping.last()) else { return };
-        self.overlapping.extend([last; BRANCHES]);
+    fn keep_near<L: Lanes, const EDGES: bool>(&mut self, hall: &Hall, meeting: &Meeting, are_kin: bool) {
+        let overlapping = &mut self.overlapping[usize::from(are_kin)];
+        let (count, Some(&last)) = (overlapping.len(), overlapping.last()) else { return };
+        overlapping.extend([last; BRANCHES]);
         for first in (0..count).step_by(L::WIDTH) {
-            let pairs = &self.overlapping[first..];
-            let anchors @ [(_, a), (_, b), (_, c), (_, d)] = gather::<L>(pairs, &hall.anchors);
-            let pads = if EDGES { a.max(b) + c.max(d) } else { a + b.max(c.max(d)) };
-            let start = Shape::<L, EDGES>::new(anchors);
-            let end = start.moved(Shape::new(gather(pairs, &hall.ways)), L::splat(1.0));
+            let pairs = &overlapping[first..];
+            let anchors @ [(_, a), (_, b), (_, c), (_, d)] = gather_fours::<L>(pairs, &hall.anchors);
+            let (start, mut pads) = (Shape::<L, EDGES>::new(anchors), margin::<L, EDGES>(anchors));
             let closest = start.closest();
-            let gap = closest.distance.min(end.gap(closest.normal));
-            let mut bits = L::bits(gap.less_than(pads + L::splat(meeting.thickness)));
+            let (mut gap, reach) = (closest.distance, pads + L::splat(meeting.thickness));
+            let moves = a.min(b).min(c.min(d)).less_than(L::zero());
+            if L::any(moves) {
+                let ways @ Shape([b, c, d]) = Shape::new(gather_fours(pairs, &hall.ways));
+                let later = start.moved(ways, L::splat(hall.substeps as f32)).gap(closest.normal);
+                gap = L::select(moves, gap.min(later), gap);
+                let farthest = b.length_squared().max(c.length_squared()).max(d.length_squared());
+                pads = pads + L::splat(2.0 * hall.substeps as f32) * farthest.sqrt();
+            }
+            let mut is_near = gap.less_than(reach);
+            if EDGES && !meeting.has_ropes {
+                // Edges matter only where their middles are closest, and so square to the line between them.
+                let Shape([first, from, to]) = start;
+                let (between, room) = (closest.normal * closest.distance, pads + L::splat(super::tune(10) * meeting.thickness));
+                for edge in [first, to - from] {
+                    let along = between.dot(edge);
+                    is_near = is_near & (along * along).less_than(room * room * edge.length_squared());
+                }
+            }
+            let mut bits = L::bits(is_near);
             bits &= (1 << (count - first).min(L::WIDTH)) - 1;
-            if bits != 0 && meeting.filter_distance > 0.0 {
-                let at_rest = Shape::<L, EDGES>::new(gather(pairs, &hall.rest)).closest();
+            if bits != 0 && are_kin {
+                let at_rest = Shape::<L, EDGES>::new(gather_fours(pairs, &hall.rest)).closest();
                 bits &= !L::bits(at_rest.distance.less_than(L::splat(meeting.filter_distance)));
             }
             for lane in set_lanes(bits) {

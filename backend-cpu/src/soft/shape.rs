@@ -1,7 +1,7 @@
 //! The closest points of a vertex and a face, or of two edges.
 
 use crate::constraint::TINY;
-use crate::lanes::{Lanes, Point, Vector};
+use crate::lanes::{Lanes, Vector};
 
 /// The vertices of one pair: a vertex and a face's three, or the ends of two edges.
 pub(super) type Pair = [u32; 4];
@@ -20,17 +20,11 @@ pub(super) struct Closest<L> {
     pub distance: L,
 }
 
-/// For each corner of one pair in each lane, the vector and the fourth field of its point.
+/// The sum, over both sides of a pair, of the largest fourth field.
 #[inline(always)]
-pub(super) fn gather<L: Lanes>(pairs: &[Pair], points: &[Point]) -> [(Vector<L>, L); 4] {
-    let (pairs, mut all) = (&pairs[..L::WIDTH], [(Vector::zero(), L::zero()); 4]);
-    for (corner, own) in all.iter_mut().enumerate() {
-        *own = Vector::split(L::gather(
-            #[inline(always)]
-            |lane| points[pairs[lane][corner] as usize],
-        ));
-    }
-    all
+pub(super) fn margin<L: Lanes, const EDGES: bool>([(_, a), (_, b), (_, c), (_, d)]: [(Vector<L>, L); 4]) -> L {
+    let (a, b, c, d) = (a.abs(), b.abs(), c.abs(), d.abs());
+    if EDGES { a.max(b) + c.max(d) } else { a + b.max(c.max(d)) }
 }
 
 #[inline(always)]
@@ -110,4 +104,19 @@ impl<L: Lanes, const EDGES: bool> Shape<L, EDGES> {
 fn on_side<L: Lanes>(from: Vector<L>, side: Vector<L>) -> (L, L) {
     let share = unit_range(-from.dot(side) / side.length_squared().max(L::splat(TINY)));
     (share, (from + side * share).length_squared())
+}
+
+impl<L: Lanes> Closest<L> {
+    /// Whether the points of two edges are at none of their ends.
+    #[inline(always)]
+    pub fn is_within_edges(&self) -> L::Mask {
+        let [a, b, c, d] = self.weights;
+        L::zero().less_than(a * b * c * d)
+    }
+}
+
+/// Whether any vertex of a pair is marked.
+#[inline(always)]
+pub(super) fn has_any(pair: Pair, marks: &[bool]) -> bool {
+    pair.iter().fold(false, |any, &vertex| any | marks[vertex as usize])
 }

@@ -4,17 +4,20 @@
 //! rigid body simulation"). Any shares keep momentum and never overshoot. These go by how far each
 //! contact wants to move, so that one deep contact is not slowed by many shallow ones.
 
+use std::ops::Range;
+
 use glam::Vec3;
 use parking_lot::Mutex;
 use pliant_core::internal::{BLOCK_VERTICES, Meeting, SOFT_ITERATIONS};
 
-use super::hall::{Hall, point, vector};
+use super::hall::{Hall, Seat, point, vector};
 use super::search::Run;
-use super::shape::{Pair, gather};
+use super::shape::{Pair, Shape, has_any};
 use super::{Agenda, Share};
 use crate::block::{self, Row, VectorRow, registers};
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Point, Vector, set_lanes};
+use crate::scatter::gather_fours;
 use crate::solver::Member;
 
 /// A vertex counts for at least this weight in sharing, or one beside pins would be thrown by its lever.
@@ -28,6 +31,8 @@ struct Packet {
     meetings: [u32; BLOCK_VERTICES],
     /// The weights, and the normal.
     plane: [Row; 7],
+    /// 1 for two edges, and else 0.
+    are_edges: Row,
     thickness: Row,
     friction: [Row; 2],
     /// Between the closest points, when the substep began.
@@ -45,8 +50,11 @@ struct Packet {
 pub(super) struct Contacts {
     packets: Vec<Packet>,
     count: usize,
-    /// No pair is nearer than this, in m.
-    pub clearance: f32,
+    /// Working memory: the pairs that moved too far to be judged by their end alone.
+    pub swift: Vec<Pair>,
+    pub hot: Vec<Pair>,
+    /// The meetings with a pair so close that they may be tangled.
+    pub suspects: Vec<usize>,
 }
 
 /// By vertex of the hall.
@@ -63,6 +71,10 @@ pub(super) struct Solver {
     pub impulses: Vec<Point>,
     /// The same for each meeting that has touched.
     pub totals: Vec<Option<Vec3>>,
+    /// Whether it is in a contact whose plane does not show that its sides are well apart.
+    is_in_doubt: Vec<bool>,
+    /// How far a contact may push its sides apart in a substep and leave them the speed, in m.
+    pub calm: f32,
 }
 
 struct Touched {
@@ -75,12 +87,13 @@ struct Touched {
 
 impl Contacts {
     pub fn clear(&mut self) {
-        (self.count, self.clearance) = (0, f32::MAX);
+        self.count = 0;
+        self.suspects.clear();
     }
 
-    /// Takes its weights and its normal from one lane of `rows`.
+    /// Takes its weights and its normal from one lane of `values`.
     #[inline(always)]
-    pub fn push(&mut self, pair: Pair, (rows, from): (&[Row; 7], usize), run: &Run, meeting: &Meeting) {
+    pub fn push<L: Lanes>(&mut self, pair: Pair, (values, from): (&[L; 7], usize), run: &Run, meeting: &Meeting) {
         let (index, lane) = (self.count / BLOCK_VERTICES, self.count % BLOCK_VERTICES);
         if index == self.packets.len() {
             self.grow();
@@ -93,9 +106,10 @@ impl Contacts {
         }
         packet.pairs[lane] = pair;
         packet.meetings[lane] = 2 * run.meeting as u32 + u32::from(run.is_reversed);
-        for (own, row) in packet.plane.iter().zip(rows) {
-            own.0[lane].set(row.0[from].get());
+        for (own, value) in packet.plane.iter().zip(values) {
+            own.0[lane].set(bytemuck::cast_slice::<L, f32>(std::slice::from_ref(value))[from]);
         }
+        packet.are_edges.0[lane].set(f32::from(run.are_edges));
         packet.thickness.0[lane].set(meeting.thickness);
         packet.friction[0].0[lane].set(meeting.friction[0]);
         packet.friction[1].0[lane].set(meeting.friction[1]);
@@ -127,9 +141,9 @@ impl Packet {
 
     /// Finds what the sweep did not need.
     #[inline(always)]
-    fn open<L: Lanes>(&self, starts: &[Point]) {
+    fn open<L: Lanes>(&self, starts: &[Point], tangles: Option<&[bool]>) {
         for lane in registers::<L>() {
-            let (corners, (weights, _)) = (gather::<L>(&self.pairs[lane..], starts), self.plane::<L>(lane));
+            let (corners, (weights, _)) = (gather_fours::<L>(&self.pairs[lane..], starts), self.plane::<L>(lane));
             let (mut first, mut second) = (L::zero(), L::zero());
             for ((_, grip), weight) in corners.into_iter().zip(weights) {
                 first = first + grip * weight.max(L::zero());
@@ -141,13 +155,20 @@ impl Packet {
             self.start.store(lane, between(corners, weights));
             self.impulse.store::<L>(lane, Vector::zero());
         }
+        // In a tangle, contacts contradict each other. Pushing apart would feed it energy for ever.
+        let Some(tangles) = tangles else { return };
+        for lane in (0..BLOCK_VERTICES).filter(|&lane| has_any(self.pairs[lane], tangles)) {
+            let gap = self.plane::<f32>(lane).1.dot(self.start.load(lane));
+            self.thickness.store(lane, Lanes::min(gap, self.thickness.load(lane)));
+        }
     }
 
     #[inline(always)]
-    fn claim<L: Lanes>(&mut self, aim: Aim, Solver { now, loads, .. }: &mut Solver) {
+    fn claim<L: Lanes>(&mut self, aim: Aim, Solver { now, loads, is_in_doubt, calm, .. }: &mut Solver) {
         self.claiming = 0;
+        let shares: [Row; 4] = Default::default();
         for lane in registers::<L>() {
-            let (corners, (weights, normal)) = (gather::<L>(&self.pairs[lane..], now), self.plane::<L>(lane));
+            let (corners, (weights, normal)) = (gather_fours::<L>(&self.pairs[lane..], now), self.plane::<L>(lane));
             let (zero, mut mobility) = (L::zero(), L::zero());
             for ((_, inv_mass), weight) in corners.into_iter().zip(weights) {
                 mobility = mobility + inv_mass * weight * weight;
@@ -156,38 +177,48 @@ impl Packet {
             let (moved, pushed) = (apart - self.start.load(lane), normal.dot(self.impulse.load(lane)) * mobility);
             let (rise, depth) = (normal.dot(moved), self.thickness.load::<L>(lane) - normal.dot(apart));
             let (wish, claim) = if aim == Aim::Calm {
-                (normal * -rise, rise.min(pushed))
+                let Shape([b, c, d]) = Shape::<L, true>::new(corners);
+                let are_edges = zero.less_than(self.are_edges.load(lane));
+                let gap = L::select(are_edges, Shape::<L, true>([b, c, d]).gap(normal), Shape::<L, false>([b, c, d]).gap(normal));
+                let is_close = gap.less_than(self.thickness.load::<L>(lane) * L::splat(super::tune(4)));
+                super::cnt(7, L::bits(is_close & zero.less_than(mobility)).count_ones() as usize); //TMP
+                for own in set_lanes(L::bits(is_close & zero.less_than(mobility))) {
+                    self.pairs[lane + own].iter().for_each(|&vertex| is_in_doubt[vertex as usize] = true);
+                }
+                let excess = rise - L::splat(*calm);
+                (normal * -excess, excess.min(pushed))
             } else {
                 let slip = moved - normal * rise;
                 let grip = self.friction[1].load::<L>(lane) * depth.max(pushed);
                 (normal * depth - slip, depth.max((-depth).min(pushed)) + slip.length_squared().sqrt().min(grip))
             };
+            for (corner, ((_, inv_mass), weight)) in corners.into_iter().zip(weights).enumerate() {
+                let share = L::select(zero.less_than(weight.abs()), weight.abs().max(L::splat(LEAST_SHARE)), zero);
+                shares[corner].store(lane, claim * share * inv_mass);
+            }
             let is_claiming = L::splat(1e-12).less_than(claim) & zero.less_than(mobility);
             self.wish.store(lane, wish);
             self.claim.store(lane, L::select(is_claiming, claim, zero));
             self.claiming |= L::bits(is_claiming) << lane;
         }
-        for lane in set_lanes(self.claiming) {
-            let claim = self.claim.0[lane].get();
-            for (&vertex, weight) in self.pairs[lane].iter().zip(&self.plane) {
-                let weight = weight.0[lane].get().abs();
-                let share = if weight > 0.0 { Lanes::max(weight, LEAST_SHARE) } else { 0.0 };
-                let vertex = vertex as usize;
-                loads[vertex] += point([0.0; 3], claim * share * now[vertex].to_array()[3]);
+        super::cnt(5, self.claiming.count_ones() as usize); //TMP
+        for lane in set_lanes(self.claiming).map(|lane| lane % BLOCK_VERTICES) {
+            for (&vertex, share) in self.pairs[lane].iter().zip(&shares) {
+                loads[vertex as usize] += point([0.0; 3], share.0[lane].get());
             }
         }
     }
 
     #[inline(always)]
     fn push<L: Lanes>(&self, aim: Aim, loads: &mut [Point]) {
+        if self.claiming == 0 {
+            return;
+        }
+        let changes = [const { std::cell::Cell::new(Point::ZERO) }; BLOCK_VERTICES];
         for lane in registers::<L>() {
-            let claiming = self.claiming >> lane & ((1 << L::WIDTH) - 1);
-            if claiming == 0 {
-                continue;
-            }
             let (pairs, (weights, normal)) = (&self.pairs[lane..], self.plane::<L>(lane));
             let (zero, tiny, mut mobility) = (L::zero(), L::splat(TINY), L::zero());
-            for ((_, claims), weight) in gather::<L>(pairs, loads).into_iter().zip(weights) {
+            for ((_, claims), weight) in gather_fours::<L>(pairs, loads).into_iter().zip(weights) {
                 mobility = mobility + claims * weight.abs();
             }
             let (old, claim) = (self.impulse.load::<L>(lane), self.claim.load::<L>(lane));
@@ -201,12 +232,11 @@ impl Packet {
             }
             let new = Vector::select(zero.less_than(claim), normal * push + across, old);
             self.impulse.store(lane, new);
-            let changes = [const { std::cell::Cell::new(Point::ZERO) }; BLOCK_VERTICES];
-            L::store_points((new - old).join(zero), &changes);
-            for own in set_lanes(claiming) {
-                for (&vertex, weight) in pairs[own].iter().zip(&self.plane) {
-                    loads[vertex as usize] += changes[own].get() * Point::splat(weight.0[lane + own].get());
-                }
+            L::store_points((new - old).join(zero), &changes[lane..]);
+        }
+        for lane in set_lanes(self.claiming).map(|lane| lane % BLOCK_VERTICES) {
+            for (&vertex, weight) in self.pairs[lane].iter().zip(&self.plane) {
+                loads[vertex as usize] += changes[lane].get() * Point::splat(weight.0[lane].get());
             }
         }
     }
@@ -232,11 +262,12 @@ impl Solver {
         }
         self.is_touched.clear();
         self.is_touched.resize(vertices, false);
+        self.is_in_doubt.clone_from(&self.is_touched);
         self.totals.clear();
         self.totals.resize(meetings, None);
     }
 
-    fn iterate<L: Lanes>(&mut self, aim: Aim, shares: &[Mutex<Share>], [starts, ends]: [&[Point]; 2]) {
+    fn iterate<L: Lanes>(&mut self, aim: Aim, shares: &[Mutex<Share>], [starts, ends]: [&[Point]; 2], tangles: Option<&[bool]>) {
         for Touched { vertex, plane, shove } in &mut self.touched {
             let (end, load) = (ends[*vertex], &mut self.loads[*vertex]);
             *load = point(vector(*load), 0.0);
@@ -250,7 +281,7 @@ impl Solver {
                 || {
                     for packet in packets {
                         if aim == Aim::First {
-                            packet.open::<L>(starts);
+                            packet.open::<L>(starts, tangles);
                         }
                         packet.claim::<L>(aim, self);
                     }
@@ -269,13 +300,19 @@ impl Solver {
         });
     }
 
-    fn add_totals(&mut self, packets: &[Packet], count: usize) {
+    fn add_totals(&mut self, packets: &[Packet], count: usize, agenda: Agenda) {
         for (index, packet) in packets.iter().enumerate() {
-            for lane in 0..(count - index * BLOCK_VERTICES).min(BLOCK_VERTICES) {
+            let meetings = &packet.meetings[..(count - index * BLOCK_VERTICES).min(BLOCK_VERTICES)];
+            let first = meetings[0] as usize / 2;
+            // What a body does to itself sums to nothing.
+            let [own, other] = agenda.meetings[first].attendees;
+            if own == other && self.totals[first].is_some() && meetings.iter().all(|&own| own == meetings[0]) {
+                continue;
+            }
+            for (lane, &meeting) in meetings.iter().enumerate() {
                 let impulse = Vec3::from(block::get(std::slice::from_ref(&packet.impulse), lane));
                 if impulse != Vec3::ZERO {
-                    let (meeting, is_reversed) = (packet.meetings[lane] / 2, packet.meetings[lane] % 2 == 1);
-                    *self.totals[meeting as usize].get_or_insert_default() += if is_reversed { -impulse } else { impulse };
+                    *self.totals[meeting as usize / 2].get_or_insert_default() += if meeting % 2 == 1 { -impulse } else { impulse };
                 }
             }
         }
@@ -290,24 +327,43 @@ impl Hall {
         attendees: impl Iterator<Item = Member<'a>> + Clone,
         agenda: Agenda,
     ) {
-        let thinnest = agenda.attendees.iter().map(|own| own.thickness[0]).fold(f32::MAX, f32::min);
-        let (mut clearance, mut count) = (thinnest, 0);
+        if !std::mem::replace(&mut self.knows_tangles, true) {
+            self.look_into_suspects::<L>(shares, agenda);
+        }
+        let mut count = 0;
         for share in shares {
             let Share { pairs, contacts } = &*share.lock();
             self.has_overflowed |= pairs.has_overflowed;
-            (clearance, count) = (clearance.min(contacts.clearance), count + contacts.count);
+            count += contacts.count;
         }
+        let _t = super::t(10); super::cnt(1, 1); super::cnt(4, count); //TMP
         self.is_unsettled = false;
+        self.is_hot.fill(false);
+        self.forget_strays();
         if count == 0 {
             return;
         }
         self.list_touched(shares, attendees.clone());
-        let again = std::iter::repeat_n(Aim::Again, SOFT_ITERATIONS as usize - 1);
+        let again = std::iter::repeat_n(Aim::Again, super::tune(7) as usize - 1);
         for aim in [Aim::First].into_iter().chain(again).chain([Aim::Calm]) {
-            self.solver.iterate::<L>(aim, shares, [&self.starts, &self.ends]);
+            self.solver.iterate::<L>(aim, shares, [&self.starts, &self.ends], self.has_tangles.then_some(&self.is_tangled));
         }
-        each_packet(shares, |packets, count| self.solver.add_totals(packets, count));
-        self.is_unsettled = 2.0 * self.move_touched(attendees) > clearance;
+        each_packet(shares, |packets, count| self.solver.add_totals(packets, count, agenda));
+        self.move_touched(attendees);
+    }
+
+    fn look_into_suspects<L: Lanes>(&mut self, shares: &[Mutex<Share>], agenda: Agenda) {
+        let mut last = None;
+        for share in shares {
+            let Share { pairs, contacts } = &mut *share.lock();
+            for &meeting in contacts.suspects.iter().filter(|&&own| last.replace(own) != Some(own)) {
+                let _t = super::t(13); //TMP
+                L::vectorize(
+                    #[inline(always)]
+                    || self.find_tangles::<L>(&agenda.meetings[meeting], &mut pairs.leaves),
+                );
+            }
+        }
     }
 
     fn list_touched<'a>(&mut self, shares: &[Mutex<Share>], attendees: impl Iterator<Item = Member<'a>>) {
@@ -328,25 +384,29 @@ impl Hall {
         }
     }
 
-    /// Returns the farthest that any moved.
-    fn move_touched<'a>(&mut self, attendees: impl Iterator<Item = Member<'a>>) -> f32 {
-        let Solver { loads, touched, impulses, .. } = &mut self.solver;
-        let (mut all, mut farthest) = (touched.iter().peekable(), 0.0f32);
-        for (seat, member @ Member { body, .. }) in self.seats.iter().zip(attendees) {
-            while let Some(&Touched { vertex, shove, .. }) = all.next_if(|own| own.vertex < seat.vertices.end) {
-                let (slot, load) = (vertex - seat.vertices.start, std::mem::take(&mut loads[vertex]));
-                impulses[vertex] += load;
+    fn move_touched<'a>(&mut self, attendees: impl Iterator<Item = Member<'a>>) {
+        let touched = std::mem::take(&mut self.solver.touched);
+        let mut all = touched.iter().peekable();
+        for (index, member @ Member { body, .. }) in attendees.enumerate() {
+            let &Seat { vertices: Range { start, end }, offset, thickness: [thickness, _], .. } = &self.seats[index];
+            while let Some(&Touched { vertex, shove, .. }) = all.next_if(|own| own.vertex < end) {
+                let (slot, load) = (vertex - start, std::mem::take(&mut self.solver.loads[vertex]));
+                self.solver.impulses[vertex] += load;
                 let (before, inv_mass) = (body.point(slot), body.inv_mass(slot));
-                if vector(shove) * inv_mass == Vec3::ZERO {
-                    continue;
+                if vector(shove) * inv_mass != Vec3::ZERO {
+                    body.set_position(slot, (before + vector(shove) * inv_mass).into());
+                    block::add(&body.velocities, slot, (vector(load) * (inv_mass * body.input.frequency)).into());
+                    member.rest_on_plane(slot);
+                    self.place(index, vertex, body.points[slot].get() + offset);
                 }
-                body.set_position(slot, (before + vector(shove) * inv_mass).into());
-                block::add(&body.velocities, slot, (vector(load) * (inv_mass * body.input.frequency)).into());
-                member.rest_on_plane(slot);
-                self.ends[vertex] = body.points[slot].get() + seat.offset;
-                farthest = farthest.max(body.point(slot).distance_squared(before));
+                let left = self.budgets[vertex] - body.point(slot).distance(before);
+                let is_in_doubt = std::mem::take(&mut self.solver.is_in_doubt[vertex]);
+                let is_hot = left < 0.0 || is_in_doubt || self.has_strayed[vertex];
+                self.budgets[vertex] = if is_hot { super::tune(5) * thickness } else { left.min(super::tune(3) * thickness) };
+                super::cnt(12, is_hot.into()); //TMP
+                (self.is_hot[vertex], self.is_unsettled) = (is_hot, self.is_unsettled | is_hot);
             }
         }
-        farthest.sqrt()
+        self.solver.touched = touched;
     }
 }

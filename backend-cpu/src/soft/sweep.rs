@@ -9,17 +9,26 @@ use pliant_core::internal::{BRANCHES, CONTACT_RANGE, MOST_ADVANCES, Meeting};
 use super::Agenda;
 use super::hall::Hall;
 use super::search::{Pairs, Run};
-use super::shape::{Closest, Pair, Shape, gather};
+use super::shape::{Closest, Pair, Shape, has_any, margin};
 use super::solve::Contacts;
-use crate::block::Row;
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Vector, set_lanes};
+use crate::scatter::gather_fours;
 
 impl Contacts {
-    pub fn sweep<L: Lanes>(&mut self, pairs: &Pairs, hall: &Hall, agenda: Agenda) {
+    /// After the first round, only the pairs that have a hot vertex.
+    pub fn sweep<L: Lanes>(&mut self, pairs: &Pairs, hall: &Hall, agenda: Agenda, is_first: bool) {
+        let _t = super::t(9); super::cnt(3, pairs.list.len()); //TMP
         self.clear();
+        let mut hot = std::mem::take(&mut self.hot);
         for run in &pairs.runs {
-            let (meeting, list) = (&agenda.meetings[run.meeting], &pairs.list[run.pairs.start..]);
+            let (meeting, mut list) = (&agenda.meetings[run.meeting], &pairs.list[run.pairs.start..run.pairs.end + BRANCHES]);
+            if !is_first {
+                hot.clear();
+                hot.extend(pairs.list[run.pairs.clone()].iter().filter(|&&pair| has_any(pair, &hall.is_hot)));
+                hot.extend([Pair::default(); BRANCHES]);
+                list = &hot;
+            }
             if run.are_edges {
                 L::vectorize(
                     #[inline(always)]
@@ -32,52 +41,81 @@ impl Contacts {
                 );
             }
         }
+        self.hot = hot;
+    }
+
+    /// `list` has a block of filler at its end.
+    #[inline(always)]
+    fn sweep_run<L: Lanes, const EDGES: bool>(&mut self, list: &[Pair], run: &Run, meeting: &Meeting, hall: &Hall) {
+        let (count, mut swift) = (list.len() - BRANCHES, std::mem::take(&mut self.swift));
+        swift.clear();
+        let (deep, mut is_deep) = (L::splat(super::tune(12) * meeting.thickness), false);
+        for first in (0..count).step_by(L::WIDTH) {
+            let (pairs, used) = (&list[first..], (1 << (count - first).min(L::WIDTH)) - 1);
+            let tips = gather_fours::<L>(pairs, &hall.tips);
+            let closest = Shape::<L, EDGES>::new(tips).closest();
+            let least = L::splat(1.5) * margin::<L, EDGES>(tips) + L::splat(noise(meeting));
+            let is_slow = L::bits(least.less_than(closest.distance));
+            let mut touches = closest.distance.less_than(L::splat(super::tune(6) * meeting.thickness));
+            if EDGES && !meeting.has_ropes {
+                touches = touches & closest.is_within_edges();
+            }
+            is_deep |= L::bits(closest.distance.less_than(deep)) & is_slow & used != 0;
+            self.add(pairs, (closest, L::bits(touches) & is_slow & used), run, meeting);
+            for lane in set_lanes(!is_slow & used) {
+                swift.push(pairs[lane]);
+            }
+        }
+        super::cnt(6, swift.len()); //TMP
+        let count = swift.len();
+        swift.extend([list[0]; BRANCHES]);
+        for first in (0..count).step_by(L::WIDTH) {
+            let (pairs, used) = (&swift[first..], (1 << (count - first).min(L::WIDTH)) - 1);
+            let start = Shape::<L, EDGES>::new(gather_fours(pairs, &hall.starts));
+            let first = start.closest();
+            is_deep |= L::bits(first.distance.less_than(deep)) & used != 0;
+            let (closest, touches) = sweep((start, first), Shape::new(gather_fours(pairs, &hall.ends)), meeting);
+            self.add(pairs, (closest, L::bits(touches) & used), run, meeting);
+        }
+        self.swift = swift;
+        self.suspects.extend(is_deep.then_some(run.meeting));
     }
 
     #[inline(always)]
-    fn sweep_run<L: Lanes, const EDGES: bool>(&mut self, list: &[Pair], run: &Run, meeting: &Meeting, hall: &Hall) {
-        let (rows, mut clearance): ([Row; 7], _) = (Default::default(), L::splat(meeting.thickness));
-        for first in (0..run.pairs.len()).step_by(L::WIDTH) {
-            let pairs = &list[first..];
-            let start = Shape::<L, EDGES>::new(gather(pairs, &hall.starts));
-            let end = Shape::new(gather(pairs, &hall.ends));
-            let (Closest { weights: [a, b, c, d], normal, distance }, touches) = sweep(start, end, meeting);
-            clearance = distance.min(clearance);
-            let bits = L::bits(touches) & ((1 << (run.pairs.len() - first).min(L::WIDTH)) - 1);
-            if bits == 0 {
-                continue;
-            }
-            for (row, value) in rows.iter().zip([a, b, c, d, normal.x, normal.y, normal.z]) {
-                row.store(0, value);
-            }
-            for lane in set_lanes(bits) {
-                self.push(pairs[lane], (&rows, lane), run, meeting);
+    fn add<L: Lanes>(&mut self, pairs: &[Pair], (closest, lanes): (Closest<L>, u32), run: &Run, meeting: &Meeting) {
+        let Closest { weights: [a, b, c, d], normal, .. } = closest;
+        if lanes != 0 {
+            let values = [a, b, c, d, normal.x, normal.y, normal.z];
+            for lane in set_lanes(lanes) {
+                self.push(pairs[lane], (&values, lane), run, meeting);
             }
         }
-        rows[0].store(0, clearance);
-        self.clearance = rows[0].values().take(L::WIDTH.min(BRANCHES)).fold(self.clearance, f32::min);
     }
 }
 
-/// The plane that a pair is to be kept apart by, and whether it needs that. The distance is no more
-/// than it ends with, and 0 if it may have crossed.
+/// Things that are nearer than this are in one place, in m.
+fn noise(meeting: &Meeting) -> f32 {
+    (1e-3 * meeting.thickness).max(1e-6)
+}
+
+/// The plane that a pair is to be kept apart by, and whether it needs that.
 #[inline(always)]
 fn sweep<L: Lanes, const EDGES: bool>(
-    start: Shape<L, EDGES>,
+    (start, mut closest): (Shape<L, EDGES>, Closest<L>),
     end: Shape<L, EDGES>,
     meeting: &Meeting,
 ) -> (Closest<L>, L::Mask) {
     let (zero, one, thickness) = (L::zero(), L::splat(1.0), L::splat(meeting.thickness));
-    let (range, motion) = (L::splat(CONTACT_RANGE * meeting.thickness), end.moved(start, -one));
+    let (range, motion) = (L::splat(super::tune(6) * meeting.thickness), end.moved(start, -one));
     let Shape([b, c, d]) = motion;
     let farthest = b.length_squared().max(c.length_squared()).max(d.length_squared());
-    let mut closest = start.closest();
     let scale = closest.distance.min(thickness);
 
-    // Things that begin in one place have no sides. A face has a front, and edges are let be.
-    let noise = L::splat((1e-3 * meeting.thickness).max(1e-6));
+    // Things that begin in one place have no sides. A closed body has an outside, and all else is let be.
+    let noise = L::splat(noise(meeting));
     let (is_sided, is_unsided) = (noise.less_than(closest.distance), closest.distance.less_than(noise));
-    if !EDGES && L::any(is_unsided) {
+    let has_front = !EDGES && meeting.are_closed;
+    if has_front && L::any(is_unsided) {
         let front = (start.0[1] - start.0[0]).cross(start.0[2] - start.0[0]);
         let front = front * (one / front.length_squared().sqrt().max(L::splat(TINY)));
         closest.normal = Vector::select(is_unsided, front, closest.normal);
@@ -106,13 +144,11 @@ fn sweep<L: Lanes, const EDGES: bool>(
     // A body that is blowing up must not take the others along.
     let is_sane = farthest.less_than(L::splat(1e4));
     let mut touches = is_sane & closest.normal.dot(end.blend(closest.weights)).less_than(range);
-    if EDGES {
+    if !has_front {
         touches = touches & is_sided;
     }
     if EDGES && !meeting.has_ropes {
-        let [a, b, c, d] = closest.weights;
-        touches = touches & (zero.less_than(a * b * c * d) | gap.less_than(level));
+        touches = touches & (closest.is_within_edges() | gap.less_than(level));
     }
-    closest.distance = L::select(is_sane, gap.max(zero), thickness);
     (closest, touches)
 }

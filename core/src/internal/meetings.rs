@@ -46,6 +46,8 @@ pub struct Meeting {
     pub friction: [f32; 2],
     /// Whether the ends of edges make contacts. Otherwise vertices and faces stand in for them.
     pub has_ropes: bool,
+    /// Whether they are two bodies whose faces enclose a volume.
+    pub are_closed: bool,
     /// Among the step's.
     pub exemptions: Range<usize>,
 }

@@ -83,6 +83,7 @@ impl Meetings {
                     mean(first.1.static_friction, second.1.static_friction),
                 ],
                 has_ropes: a.shared.shell().has_ropes || b.shared.shell().has_ropes,
+                are_closed: !is_alone && [a, b].iter().all(|body| body.shared.enclosed_volume().is_ok()),
                 exemptions: start..coupling.exemptions.len(),
             });
         }
