@@ -1,7 +1,6 @@
 //! Pliant's SIMD and multi-threaded CPU backend. Use it through the `pliant` crate.
 
 #![deny(unsafe_code)]
-#![allow(unused_imports, missing_docs)] //TMP
 
 mod backend;
 mod block;
@@ -20,4 +19,3 @@ mod solid;
 mod solver;
 
 pub use backend::CpuBackend;
-pub use soft::{C,V}; //TMP

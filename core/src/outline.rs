@@ -52,7 +52,9 @@ impl Outline {
         let vertices = (0..).zip(is_exposed).filter(|own| own.1).map(|(slot, _)| [slot; 3]);
         let mut lists = [vertices.collect(), edges, faces];
         lists.iter_mut().for_each(|list| arrange(list, &rest));
-        let around = |leaf: &[Corners]| Aabb::of(leaf.as_flattened().iter().map(|&slot| rest[slot as usize]));
+        let around = |leaf: &[Corners]| {
+            Aabb::of(leaf.as_flattened().iter().map(|&slot| rest[slot as usize]))
+        };
         let leaves = lists.each_ref().map(|list| list.chunks(BRANCHES).map(around).collect());
         Self { lists, leaves, rest }
     }

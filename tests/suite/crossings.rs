@@ -28,9 +28,12 @@ pub fn crossings(world: &World<impl Backend>) -> usize {
     let widest = faces.iter().map(|([low, high], _)| high.x - low.x).fold(0.0, f32::max);
     let count = |edge: &[usize; 2]| {
         let [low, high] = bounds(edge);
-        let range = [low.x - 2.0 * widest, high.x].map(|x| faces.partition_point(|own| own.0[0].x <= x));
+        let range =
+            [low.x - 2.0 * widest, high.x].map(|x| faces.partition_point(|own| own.0[0].x <= x));
         let near = faces[range[0]..range[1]].iter().filter(|([min, max], face)| {
-            min.cmple(high).all() && low.cmple(*max).all() && !edge.iter().any(|end| face.contains(end))
+            min.cmple(high).all()
+                && low.cmple(*max).all()
+                && !edge.iter().any(|end| face.contains(end))
         });
         let place = |vertex: usize| points[vertex].as_dvec3();
         near.filter(|(_, face)| pierces(edge.map(place), face.map(place))).count()

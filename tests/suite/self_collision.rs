@@ -54,7 +54,9 @@ fn fold(rig: Rig) -> Outcome {
     let mut has_touched = false;
     for step in 0..rig.affordable(480, 60) {
         if step == 96 {
-            (0..).zip(&inv_masses).try_for_each(|(pin, &own)| world.set_inv_mass(body, pin, own))?;
+            (0..)
+                .zip(&inv_masses)
+                .try_for_each(|(pin, &own)| world.set_inv_mass(body, pin, own))?;
         }
         world.run(1)?;
         assert_eq!(crossings(&world), 0, "in step {step}");
@@ -160,7 +162,11 @@ fn touching_at_rest(rig: Rig) -> Outcome {
         let before = world.points(body);
         world.run(rig.affordable(60, 3))?;
         assert_below("the movement", widest_gap(&before, &world.points(body)), 1e-4);
-        assert_below("that beyond rounding", widest_gap(&world.points(ghost), &world.points(body)), 1e-6);
+        assert_below(
+            "that beyond rounding",
+            widest_gap(&world.points(ghost), &world.points(body)),
+            1e-6,
+        );
         assert!(!touches_itself(&world, body)?);
     }
     Ok(())

@@ -131,7 +131,8 @@ fn it_is_off_unless_both_ask_and_share_a_layer(rig: Rig) -> Outcome {
 fn a_fast_particle_stops_at_a_face(rig: Rig) -> Outcome {
     let (mut world, _) = rig.with(table()?)?;
     for (x, sign) in [(0.3, 1.0), (-0.3, -1.0)] {
-        let bullet = world.add_soft_body(particle([x, sign * 2.0, 0.1])?.with_soft_collision(0.01))?;
+        let bullet =
+            world.add_soft_body(particle([x, sign * 2.0, 0.1])?.with_soft_collision(0.01))?;
         world.set_gravity_factor(bullet, 0.0)?;
         world.set_vertex_velocity(bullet, 0, [0.0, -sign * 200.0, 0.0])?;
         world.run(2)?;
@@ -195,12 +196,15 @@ fn events_and_forces_tell_of_it(rig: Rig) -> Outcome {
         let is_soft = |event: &&Event| !matches!(event, Event::ContactBegan { .. });
         events.extend(world.events().iter().filter(is_soft));
     }
-    assert!(matches!(events[..], [Event::SoftContactBegan { bodies, .. }] if bodies == [lower, upper]));
+    assert!(
+        matches!(events[..], [Event::SoftContactBegan { bodies, .. }] if bodies == [lower, upper])
+    );
     let (weight, [on_upper]) = (Vec3::Y * 0.4 * G, world.soft_contacts(upper)?) else { panic!() };
     assert_eq!((on_upper.other(), world.soft_contacts(lower)?[0].other()), (lower, upper));
     assert_at("the force", on_upper.force(), weight, 0.1);
     assert_at("its reaction", world.soft_contacts(lower)?[0].force(), -weight, 0.1);
-    let forces = world.soft_contact_forces(lower)?.into_iter().map(Vec3::from).zip(world.points(lower));
+    let forces =
+        world.soft_contact_forces(lower)?.into_iter().map(Vec3::from).zip(world.points(lower));
     let on_top = forces.filter(|(_, point)| point.y > 0.19).map(|own| own.0).sum::<Vec3>();
     assert_at("the forces on its top", on_top, -weight, 0.1);
     let on_floor = world.contacts(lower)?.iter().map(|own| Vec3::from(own.force())).sum::<Vec3>();
@@ -209,13 +213,17 @@ fn events_and_forces_tell_of_it(rig: Rig) -> Outcome {
 
     world.remove_soft_body(upper)?;
     world.run(1)?;
-    assert!(matches!(world.events(), [Event::SoftContactEnded { bodies, .. }] if *bodies == [lower, upper]));
+    assert!(
+        matches!(world.events(), [Event::SoftContactEnded { bodies, .. }] if *bodies == [lower, upper])
+    );
     assert_eq!(world.soft_contacts(lower)?, []);
     Ok(())
 }
 
 fn a_touch_wakes_and_so_does_a_lost_support(rig: Rig) -> Outcome {
-    let sleepy = |height| Ok::<_, Error>(coarse_cube(height)?.with_allow_sleeping(true).with_sleep_delay(0.1));
+    let sleepy = |height| {
+        Ok::<_, Error>(coarse_cube(height)?.with_allow_sleeping(true).with_sleep_delay(0.1))
+    };
     let (mut world, lower) = rig.with(sleepy(0.1)?)?;
     world.add_collider(floor(0.5))?;
     world.put_to_sleep(lower)?;
@@ -243,8 +251,12 @@ fn attached_bodies_ignore_each_other_near_the_joint(rig: Rig) -> Outcome {
         let [table, beads] = if is_table_first { [first, second] } else { [second, first] };
         world.set_gravity([0.0; 3])?;
         let joint = Attachment::new(beads, table).with_points([0]).with_filtering_offset(0.1);
-        assert_says(world.add_attachment(joint.clone().with_ignored_pairs([[2, 4]])), &["ignored pair 0", "4"]);
-        let joint = world.add_attachment(joint.with_ignored_pairs([[2, 0], [2, 1], [2, 2], [2, 3]]))?;
+        assert_says(
+            world.add_attachment(joint.clone().with_ignored_pairs([[2, 4]])),
+            &["ignored pair 0", "4"],
+        );
+        let joint =
+            world.add_attachment(joint.with_ignored_pairs([[2, 0], [2, 1], [2, 2], [2, 3]]))?;
         assert_eq!(world.filtered_vertices(joint)?, [0, 1]);
         world.run(2)?;
         for (point, height) in world.points(beads).into_iter().zip([0.002, 0.002, 0.002, 0.01]) {
@@ -257,7 +269,8 @@ fn attached_bodies_ignore_each_other_near_the_joint(rig: Rig) -> Outcome {
 fn pile(rig: Rig) -> Outcome<(AnyWorld, [SoftBodyId; 2])> {
     let (mut world, cube) = rig.with(coarse_cube(0.1)?)?;
     world.add_collider(floor(0.5))?;
-    let sheet = settings(cloth(9, 0.4, 0.1)?)?.with_self_collision(0.005).with_soft_collision(0.005);
+    let sheet =
+        settings(cloth(9, 0.4, 0.1)?)?.with_self_collision(0.005).with_soft_collision(0.005);
     let sheet = world.add_soft_body(sheet.with_position([0.013, 0.22, 0.007]))?;
     world.run(8)?;
     assert_eq!(world.soft_contacts(cube)?.len(), 1);
@@ -290,8 +303,14 @@ fn a_diverging_body_spares_the_other(rig: Rig) -> Outcome {
 
 fn bad_settings_are_refused(rig: Rig) -> Outcome {
     let (bead, mut world) = (particle(Vec3::ZERO)?, rig.world());
-    assert_says(world.add_soft_body(bead.clone().with_self_collision(0.0)), &["self-collision thickness"]);
-    assert_says(world.add_soft_body(bead.clone().with_soft_collision(f32::NAN)), &["soft collision thickness"]);
+    assert_says(
+        world.add_soft_body(bead.clone().with_self_collision(0.0)),
+        &["self-collision thickness"],
+    );
+    assert_says(
+        world.add_soft_body(bead.clone().with_soft_collision(f32::NAN)),
+        &["soft collision thickness"],
+    );
     assert_says(world.add_soft_body(bead.clone().with_self_collision_filter(-1.0)), &["filter"]);
     let body = world.add_soft_body(bead)?;
     let hook = Attachment::new(body, pliant::AttachmentTarget::World).with_points([0]);

@@ -102,6 +102,7 @@ impl<'a> Links<'a> {
             attendees: &attendees[self.island.attendees.clone()],
             meetings: &meetings[self.island.meetings.clone()],
             exemptions,
+            rounds: self.island.soft_rounds,
         })
     }
 

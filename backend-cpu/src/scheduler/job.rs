@@ -151,7 +151,10 @@ impl Job {
             }
             let members = first..self.members.len();
             let links = &internal::coupling(step).islands[index];
-            let is_alone = members.len() == 1 && links.ties.is_empty() && links.chains.is_empty() && links.meetings.is_empty();
+            let is_alone = members.len() == 1
+                && links.ties.is_empty()
+                && links.chains.is_empty()
+                && links.meetings.is_empty();
             if attending > 0 {
                 work += attending as u64 * WORK_PER_ATTENDING_VERTEX;
                 most_tiles = most_tiles.max(Gathering::shares(attending));
@@ -265,7 +268,12 @@ impl LaneWork for Shift<'_> {
             (Crew::alone(), 1)
         };
         for island in &job.split {
-            job.advance::<L>(island, &job.split_scratch, &mut crew, (seam_copy, &job.split_gathering));
+            job.advance::<L>(
+                island,
+                &job.split_scratch,
+                &mut crew,
+                (seam_copy, &job.split_gathering),
+            );
         }
         crew.stage(runs, |run| {
             let [start, end] = [run, run + 1].map(|run| job.whole.len() * run / runs);

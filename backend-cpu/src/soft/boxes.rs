@@ -53,7 +53,11 @@ impl Node {
     pub fn overlapping<L: Lanes>(&self, other: &Moving) -> u32 {
         let mut bits = 0;
         for lane in registers::<L>() {
-            let (x, y, z) = (self.along::<L>(0, lane, other), self.along::<L>(1, lane, other), self.along::<L>(2, lane, other));
+            let (x, y, z) = (
+                self.along::<L>(0, lane, other),
+                self.along::<L>(1, lane, other),
+                self.along::<L>(2, lane, other),
+            );
             bits |= L::bits(x & y & z) << lane;
         }
         bits & self.children
@@ -137,7 +141,10 @@ impl Tree {
 
     #[inline(always)]
     pub fn leaf<'a>(&self, nodes: &'a [Node], leaf: usize) -> (&'a Node, Moving) {
-        (&nodes[self.firsts[0] + leaf], nodes[self.firsts[1] + leaf / BRANCHES].child(leaf % BRANCHES))
+        (
+            &nodes[self.firsts[0] + leaf],
+            nodes[self.firsts[1] + leaf / BRANCHES].child(leaf % BRANCHES),
+        )
     }
 
     #[inline(always)]
@@ -148,7 +155,9 @@ impl Tree {
         tubes: &Tubes,
     ) {
         for (things, node) in list.chunks(BRANCHES).zip(&mut nodes[self.firsts[0]..]) {
-            let is_new = |own: &Corners| own.iter().fold(false, |any, &slot| any | tubes.are_new[slot as usize]);
+            let is_new = |own: &Corners| {
+                own.iter().fold(false, |any, &slot| any | tubes.are_new[slot as usize])
+            };
             node.changed = things.iter().rfold(0, |bits, own| bits << 1 | u32::from(is_new(own)));
             if node.changed == 0 {
                 continue;
@@ -166,10 +175,16 @@ impl Tree {
                     let slot = |own: usize| all[lane + own][corner] as usize;
                     let (start, pad) = Vector::split(L::gather(|own| tubes.anchors[slot(own)]));
                     let (way, _) = Vector::split(L::gather(|own| tubes.ways[slot(own)]));
-                    let (pad, way) = (pad.abs() + L::splat(tubes.margin), way * L::splat(tubes.substeps));
+                    let (pad, way) =
+                        (pad.abs() + L::splat(tubes.margin), way * L::splat(tubes.substeps));
                     let pad = Vector::new(pad, pad, pad);
                     let (low, high) = (start - pad, start + pad);
-                    bounds = [low.min(bounds[0]), (low + way).min(bounds[1]), high.max(bounds[2]), (high + way).max(bounds[3])];
+                    bounds = [
+                        low.min(bounds[0]),
+                        (low + way).min(bounds[1]),
+                        high.max(bounds[2]),
+                        (high + way).max(bounds[3]),
+                    ];
                 }
                 for (row, corner) in node.corners.iter().zip(bounds) {
                     row.store(lane, corner);
@@ -178,10 +193,13 @@ impl Tree {
         }
         for (level, size) in Self::sizes(self.count).enumerate().skip(1) {
             for parent in 0..size.div_ceil(BRANCHES) {
-                let (at, count) = (self.firsts[level] + parent, (size - parent * BRANCHES).min(BRANCHES));
+                let (at, count) =
+                    (self.firsts[level] + parent, (size - parent * BRANCHES).min(BRANCHES));
                 (nodes[at].children, nodes[at].changed) = ((1 << count) - 1, 0);
                 for lane in 0..BRANCHES {
-                    let child = &nodes[self.firsts[level - 1] + parent * BRANCHES + if lane < count { lane } else { 0 }];
+                    let child = &nodes[self.firsts[level - 1]
+                        + parent * BRANCHES
+                        + if lane < count { lane } else { 0 }];
                     if child.changed != 0 {
                         for (row, corner) in nodes[at].corners.iter().zip(child.whole()) {
                             row.store(lane, Vector::<f32>::splat(corner));
@@ -196,7 +214,13 @@ impl Tree {
     /// Replaces `found` by the leaves from `least` on that `region` may overlap, in ascending order.
     /// Unless `region` has changed, they must have.
     #[inline(always)]
-    pub fn find<L: Lanes>(&self, nodes: &[Node], (region, has_changed): (&Moving, bool), least: usize, found: &mut Vec<usize>) {
+    pub fn find<L: Lanes>(
+        &self,
+        nodes: &[Node],
+        (region, has_changed): (&Moving, bool),
+        least: usize,
+        found: &mut Vec<usize>,
+    ) {
         found.clear();
         found.extend((self.count > 0).then_some(0));
         for level in (1..self.levels).rev() {
@@ -204,7 +228,9 @@ impl Tree {
             for index in 0..parents {
                 let parent = found[index];
                 let node = &nodes[self.firsts[level] + parent];
-                for lane in set_lanes(node.overlapping::<L>(region) & if has_changed { !0 } else { node.changed }) {
+                for lane in set_lanes(
+                    node.overlapping::<L>(region) & if has_changed { !0 } else { node.changed },
+                ) {
                     if parent * BRANCHES + lane >= least {
                         found.push(parent * BRANCHES + lane);
                     }

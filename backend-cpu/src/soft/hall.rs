@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::{DVec3, Vec3};
 use pliant_core::SoftBodySharedSettings;
-use pliant_core::internal::{self, Attendee, Outline, PAD_SHARES};
+use pliant_core::internal::{self, Attendee, Outline, soft};
 
 use super::Agenda;
 use super::boxes::{Node, Tree, Tubes};
@@ -111,8 +111,17 @@ impl Hall {
             }
             let trees = outline.lists.each_ref().map(|list| Tree::new(list.len(), &mut nodes));
             let hidden = body.layout.carriage().map_or(0, |own| own.hidden as usize);
-            self.seats.push(Seat { shared, vertices: first..self.ends.len(), hidden, offset, trees, thickness, has_strayed: false });
-            (self.substeps, self.solver.calm) = (body.input.substeps, super::tune(13) * body.input.h);
+            self.seats.push(Seat {
+                shared,
+                vertices: first..self.ends.len(),
+                hidden,
+                offset,
+                trees,
+                thickness,
+                has_strayed: false,
+            });
+            (self.substeps, self.solver.calm) =
+                (body.input.substeps, soft::CALM_SPEED * body.input.h);
         }
         self.nodes.resize_with(self.nodes.len().max(nodes), Node::default);
         self.anchors.resize(self.ends.len(), Point::ZERO);
@@ -134,7 +143,7 @@ impl Hall {
         (self.substep, self.is_unsettled) = (self.substep + 1, true);
         for (index, member) in attendees.enumerate() {
             let seat @ &Seat { offset, thickness: [thickness, _], .. } = &self.seats[index];
-            self.budgets[seat.exposed()].fill(super::tune(5) * thickness);
+            self.budgets[seat.exposed()].fill(soft::BUDGET * thickness);
             for (vertex, now) in seat.exposed().zip(&member.body.points[seat.hidden..]) {
                 let (before, start) = (self.starts[vertex], self.ends[vertex]);
                 self.paces[vertex] = start - before;
@@ -158,7 +167,7 @@ impl Hall {
         self.ends[vertex] = end;
         self.tips[vertex] = point(vector(end), vector(end - self.starts[vertex]).length());
         let off = end - (anchor + self.ways[vertex] * Point::splat(self.substep as f32));
-        let most = anchor.to_array()[3].abs() + super::tune(8) * thickness;
+        let most = anchor.to_array()[3].abs() + soft::LEEWAY * thickness;
         if vector(off).length_squared() > most * most || !self.has_searched {
             self.lay_tube(seat, vertex);
         }
@@ -169,20 +178,22 @@ impl Hall {
     fn lay_tube(&mut self, seat: usize, vertex: usize) {
         let (start, pace) = (vector(self.starts[vertex]), vector(self.paces[vertex]));
         let (passed, thickness) = ((self.substep - 1) as f32, self.seats[seat].thickness[0]);
-        let pad = super::tune(0) * thickness + super::tune(2) * vector(self.ends[vertex]).distance(start + pace);
+        let pad = soft::PADS[usize::from(self.has_searched)] * thickness
+            + vector(self.ends[vertex]).distance(start + pace);
         let way = pace * (self.substeps as f32 - passed);
         // A short tube is a ball, which is quicker to test.
-        (self.anchors[vertex], self.ways[vertex]) = if way.length() < super::tune(9) * thickness {
+        (self.anchors[vertex], self.ways[vertex]) = if way.length() < soft::SHORT_TUBE * thickness {
             (point(start + way / 2.0, pad + way.length() / 2.0), Point::ZERO)
         } else {
-            (point(start - pace * passed, -(pad + super::tune(1) * way.length())), point(pace, 0.0))
+            (
+                point(start - pace * passed, -(pad + soft::PAD_PER_LENGTH * way.length())),
+                point(pace, 0.0),
+            )
         };
-        super::cnt(0, 1); //TMP
         (self.has_strayed[vertex], self.seats[seat].has_strayed) = (true, true);
     }
 
     pub fn refit<L: Lanes>(&mut self) {
-        let _t = super::t(11); //TMP
         self.has_searched = true;
         for seat in self.seats.iter().filter(|seat| seat.has_strayed) {
             let own = seat.vertices.clone();
@@ -203,7 +214,8 @@ impl Hall {
     }
 
     pub fn close<'a>(&mut self, attendees: impl Iterator<Item = Member<'a>>, first_meeting: usize) {
-        for (index, (seat, Member { body, .. })) in self.seats.drain(..).zip(attendees).enumerate() {
+        for (index, (seat, Member { body, .. })) in self.seats.drain(..).zip(attendees).enumerate()
+        {
             let (found, frequency) = (&mut *body.found.lock(), body.input.frequency);
             if index == 0 {
                 let all = (first_meeting as u32..).zip(&self.solver.totals);

@@ -1,4 +1,4 @@
-//! Contact of soft bodies with themselves and each other. `pliant_core::internal::Meeting` gives the method.
+//! Contact of soft bodies with themselves and each other. `pliant_core::internal::soft` gives the method.
 //!
 //! The stages are always all there, since a thread that comes late cannot know which the others needed.
 //! Their items look at the hall, and may find nothing to do.
@@ -12,7 +12,7 @@ mod sweep;
 mod tangle;
 
 use parking_lot::{Mutex, RwLock};
-use pliant_core::internal::{Attendee, Exemption, MOST_SOFT_ROUNDS, Meeting};
+use pliant_core::internal::{Attendee, Exemption, Meeting};
 
 use crate::lanes::Lanes;
 use crate::scheduler::Crew;
@@ -46,6 +46,8 @@ pub(crate) struct Agenda<'a> {
     /// Of all the step's.
     pub exemptions: &'a [Exemption],
     pub attendees: &'a [Attendee],
+    /// The most in a substep.
+    pub rounds: u32,
 }
 
 impl Gathering {
@@ -74,9 +76,10 @@ impl Gathering {
             hall.begin_substep(attendees.clone());
             hall.refit::<L>();
         });
-        for round in 1..=super::soft::tune(11) as u32 {
+        for round in 1..=agenda.rounds {
             crew.stage(shares.len(), |index| {
-                let (hall, Share { pairs, contacts }) = (self.hall.read(), &mut *shares[index].lock());
+                let (hall, Share { pairs, contacts }) =
+                    (self.hall.read(), &mut *shares[index].lock());
                 if hall.seats.iter().any(|seat| seat.has_strayed) {
                     pairs.search::<L>(&hall, agenda, [index, shares.len()]);
                 }
@@ -87,9 +90,9 @@ impl Gathering {
             crew.once(|| {
                 let hall = &mut *self.hall.write();
                 if hall.is_unsettled {
-                    hall.solve::<L>(shares, attendees.clone(), agenda);
+                    hall.solve::<L>(shares, attendees.clone(), agenda, round);
                 }
-                if round < tune(11) as u32 {
+                if round < agenda.rounds {
                     hall.refit::<L>();
                 }
             });
@@ -101,11 +104,3 @@ impl Gathering {
         self.hall.write().close(attendees, first_meeting);
     }
 }
-
-pub static C: [std::sync::atomic::AtomicU64; 16] = [const { std::sync::atomic::AtomicU64::new(0) }; 16]; //TMP
-pub fn cnt(i: usize, n: usize) { C[i].store(C[i].load(std::sync::atomic::Ordering::Relaxed) + n as u64, std::sync::atomic::Ordering::Relaxed); } //TMP
-pub struct T(pub usize, pub std::time::Instant); //TMP
-impl Drop for T { fn drop(&mut self) { cnt(self.0, self.1.elapsed().as_nanos() as usize) } } //TMP
-pub fn t(i: usize) -> T { T(i, std::time::Instant::now()) } //TMP
-pub static V: [std::sync::atomic::AtomicU32; 16] = [const { std::sync::atomic::AtomicU32::new(0) }; 16]; //TMP
-#[inline(always)] pub fn tune(i: usize) -> f32 { f32::from_bits(V[i].load(std::sync::atomic::Ordering::Relaxed)) } //TMP

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pliant_core::internal::{BRANCHES, Exemption, MOST_NEIGHBOURS, MOST_PAIRS, Meeting, Outline};
+use pliant_core::internal::{BRANCHES, Exemption, Meeting, Outline, soft};
 
 use super::Agenda;
 use super::hall::Hall;
@@ -53,29 +53,38 @@ impl Pairs {
     fn drop_strayed(&mut self, hall: &Hall) {
         let (Self { list, runs, .. }, mut kept) = (self, 0);
         runs.retain_mut(|run| {
-            let first = kept;
-            for index in run.pairs.clone() {
-                list[kept] = list[index];
-                kept += usize::from(!has_any(list[index], &hall.has_strayed));
+            let mut index = run.pairs.start;
+            while let Some(skipped) =
+                list[index..run.pairs.end].iter().position(|&pair| has_any(pair, &hall.has_strayed))
+            {
+                (index, run.pairs.end) = (index + skipped, run.pairs.end - 1);
+                list[index] = list[run.pairs.end];
             }
-            run.pairs = first..kept;
-            first < kept
+            if run.pairs.start > kept {
+                list.copy_within(run.pairs.clone(), kept);
+            }
+            run.pairs = kept..kept + run.pairs.len();
+            kept = run.pairs.end;
+            !run.pairs.is_empty()
         });
         list.truncate(kept);
     }
 
     /// Renews the pairs of the vertices that have strayed. It takes one of so many even shares of the search.
     pub fn search<L: Lanes>(&mut self, hall: &Hall, agenda: Agenda, [share, shares]: [usize; 2]) {
-        let _t = super::t(8); //TMP
         self.drop_strayed(hall);
         self.has_overflowed = false;
-        let has_changed = |meeting: &Meeting| meeting.attendees.iter().any(|&own| hall.seats[own as usize].has_strayed);
-        let all = agenda.meetings.iter().enumerate().filter(|own| has_changed(own.1)).flat_map(|(index, meeting)| {
-            queries(meeting).iter().map(move |&(are_edges, is_reversed)| {
-                let seat = &hall.seats[meeting.attendees[usize::from(is_reversed)] as usize];
-                (index, are_edges, is_reversed, seat.trees[usize::from(are_edges)].leaf_count())
-            })
-        });
+        let has_changed = |meeting: &Meeting| {
+            meeting.attendees.iter().any(|&own| hall.seats[own as usize].has_strayed)
+        };
+        let all = agenda.meetings.iter().enumerate().filter(|own| has_changed(own.1)).flat_map(
+            |(index, meeting)| {
+                queries(meeting).iter().map(move |&(are_edges, is_reversed)| {
+                    let seat = &hall.seats[meeting.attendees[usize::from(is_reversed)] as usize];
+                    (index, are_edges, is_reversed, seat.trees[usize::from(are_edges)].leaf_count())
+                })
+            },
+        );
         let total: usize = all.clone().map(|query| query.3).sum();
         let (mut passed, [start, end]) = (0, [share, share + 1].map(|own| total * own / shares));
         for (index, are_edges, is_reversed, count) in all {
@@ -108,8 +117,11 @@ impl Pairs {
         let [own, other] = [query.is_reversed, !query.is_reversed]
             .map(|side| &hall.seats[query.meeting.attendees[usize::from(side)] as usize]);
         let is_alone = std::ptr::eq(own, other);
-        let (kind, other_kind) =
-            if EDGES { (Outline::EDGES, Outline::EDGES) } else { (Outline::VERTICES, Outline::FACES) };
+        let (kind, other_kind) = if EDGES {
+            (Outline::EDGES, Outline::EDGES)
+        } else {
+            (Outline::VERTICES, Outline::FACES)
+        };
         let (list, others) = (&own.outline().lists[kind], &other.outline().lists[other_kind]);
         let leaves = &own.outline().leaves;
         let (base, other_base) = (own.vertices.start as u32, other.vertices.start as u32);
@@ -120,18 +132,30 @@ impl Pairs {
                 continue;
             }
             let least = if EDGES && is_alone { leaf } else { 0 };
-            other.trees[other_kind].find::<L>(&hall.nodes, (&region, changed != 0), least, &mut self.leaves);
+            other.trees[other_kind].find::<L>(
+                &hall.nodes,
+                (&region, changed != 0),
+                least,
+                &mut self.leaves,
+            );
             self.overlapping.iter_mut().for_each(Vec::clear);
             for &found in &self.leaves {
-                if self.overlapping[0].len() + self.overlapping[1].len() > BRANCHES * MOST_NEIGHBOURS as usize {
+                if self.overlapping[0].len() + self.overlapping[1].len()
+                    > BRANCHES * soft::MOST_NEIGHBOURS as usize
+                {
                     self.has_overflowed = true;
                     break;
                 }
                 let (near, near_region) = other.trees[other_kind].leaf(&hall.nodes, found);
-                let are_kin = is_alone && leaves[kind][leaf].gap_squared(leaves[other_kind][found]) <= query.meeting.filter_distance.powi(2);
+                let are_kin = is_alone
+                    && leaves[kind][leaf].gap_squared(leaves[other_kind][found])
+                        <= query.meeting.filter_distance.powi(2);
                 let overlapping = &mut self.overlapping[usize::from(are_kin)];
                 let near_changed = if other.has_strayed { near.changed } else { 0 };
-                for lane in set_lanes(node.overlapping::<L>(&near_region) & if near_changed == 0 { changed } else { !0 }) {
+                for lane in set_lanes(
+                    node.overlapping::<L>(&near_region)
+                        & if near_changed == 0 { changed } else { !0 },
+                ) {
                     let [a, b, _] = list[leaf * BRANCHES + lane];
                     let mut bits = near.overlapping::<L>(&node.child(lane));
                     bits &= if changed >> lane & 1 == 1 { !0 } else { near_changed };
@@ -145,11 +169,14 @@ impl Pairs {
                     for near_lane in set_lanes(bits) {
                         let [c, d, e] = others[found * BRANCHES + near_lane];
                         let (a, b, c, d) = (a + base, b + base, c + other_base, d + other_base);
-                        overlapping.push(if EDGES { [a, b, c, d] } else { [a, c, d, e + other_base] });
+                        overlapping.push(if EDGES {
+                            [a, b, c, d]
+                        } else {
+                            [a, c, d, e + other_base]
+                        });
                     }
                 }
             }
-            super::cnt(2, self.overlapping[0].len() + self.overlapping[1].len()); //TMP
             let first = self.list.len();
             for are_kin in [false, true] {
                 self.keep_near::<L, EDGES>(hall, query.meeting, are_kin);
@@ -157,20 +184,26 @@ impl Pairs {
             if !query.exemptions.is_empty() {
                 self.drop_exempt(first, query, [base, other_base], 1 + usize::from(EDGES));
             }
-            self.has_overflowed |= self.list.len() - first > BRANCHES * MOST_PAIRS as usize;
-            self.list.truncate(first + BRANCHES * MOST_PAIRS as usize);
+            self.has_overflowed |= self.list.len() - first > BRANCHES * soft::MOST_PAIRS as usize;
+            self.list.truncate(first + BRANCHES * soft::MOST_PAIRS as usize);
         }
     }
 
     /// Drops the pairs that one plane keeps apart all along their tubes, and those that are near at rest.
     #[inline(always)]
-    fn keep_near<L: Lanes, const EDGES: bool>(&mut self, hall: &Hall, meeting: &Meeting, are_kin: bool) {
+    fn keep_near<L: Lanes, const EDGES: bool>(
+        &mut self,
+        hall: &Hall,
+        meeting: &Meeting,
+        are_kin: bool,
+    ) {
         let overlapping = &mut self.overlapping[usize::from(are_kin)];
         let (count, Some(&last)) = (overlapping.len(), overlapping.last()) else { return };
         overlapping.extend([last; BRANCHES]);
         for first in (0..count).step_by(L::WIDTH) {
             let pairs = &overlapping[first..];
-            let anchors @ [(_, a), (_, b), (_, c), (_, d)] = gather_fours::<L>(pairs, &hall.anchors);
+            let anchors @ [(_, a), (_, b), (_, c), (_, d)] =
+                gather_fours::<L>(pairs, &hall.anchors);
             let (start, mut pads) = (Shape::<L, EDGES>::new(anchors), margin::<L, EDGES>(anchors));
             let closest = start.closest();
             let (mut gap, reach) = (closest.distance, pads + L::splat(meeting.thickness));
@@ -186,10 +219,14 @@ impl Pairs {
             if EDGES && !meeting.has_ropes {
                 // Edges matter only where their middles are closest, and so square to the line between them.
                 let Shape([first, from, to]) = start;
-                let (between, room) = (closest.normal * closest.distance, pads + L::splat(super::tune(10) * meeting.thickness));
+                let (between, room) = (
+                    closest.normal * closest.distance,
+                    pads + L::splat(soft::EDGE_ROOM * meeting.thickness),
+                );
                 for edge in [first, to - from] {
                     let along = between.dot(edge);
-                    is_near = is_near & (along * along).less_than(room * room * edge.length_squared());
+                    is_near =
+                        is_near & (along * along).less_than(room * room * edge.length_squared());
                 }
             }
             let mut bits = L::bits(is_near);

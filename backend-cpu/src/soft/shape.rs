@@ -22,7 +22,9 @@ pub(super) struct Closest<L> {
 
 /// The sum, over both sides of a pair, of the largest fourth field.
 #[inline(always)]
-pub(super) fn margin<L: Lanes, const EDGES: bool>([(_, a), (_, b), (_, c), (_, d)]: [(Vector<L>, L); 4]) -> L {
+pub(super) fn margin<L: Lanes, const EDGES: bool>(
+    [(_, a), (_, b), (_, c), (_, d)]: [(Vector<L>, L); 4],
+) -> L {
     let (a, b, c, d) = (a.abs(), b.abs(), c.abs(), d.abs());
     if EDGES { a.max(b) + c.max(d) } else { a + b.max(c.max(d)) }
 }
@@ -62,7 +64,11 @@ impl<L: Lanes, const EDGES: bool> Shape<L, EDGES> {
         let weights = if EDGES { self.on_edges() } else { self.on_face() };
         let between = self.blend(weights);
         let distance = between.length_squared().sqrt();
-        Closest { weights, normal: between * (L::splat(1.0) / distance.max(L::splat(TINY))), distance }
+        Closest {
+            weights,
+            normal: between * (L::splat(1.0) / distance.max(L::splat(TINY))),
+            distance,
+        }
     }
 
     /// Ericson, "Real-Time Collision Detection", 5.1.9. Parallel edges may meet anywhere they overlap.

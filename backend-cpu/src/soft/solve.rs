@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use glam::Vec3;
 use parking_lot::Mutex;
-use pliant_core::internal::{BLOCK_VERTICES, Meeting, SOFT_ITERATIONS};
+use pliant_core::internal::{BLOCK_VERTICES, Meeting, soft};
 
 use super::hall::{Hall, Seat, point, vector};
 use super::search::Run;
@@ -19,9 +19,6 @@ use crate::constraint::TINY;
 use crate::lanes::{Lanes, Point, Vector, set_lanes};
 use crate::scatter::gather_fours;
 use crate::solver::Member;
-
-/// A vertex counts for at least this weight in sharing, or one beside pins would be thrown by its lever.
-const LEAST_SHARE: f32 = 0.2;
 
 /// Up to a block of contacts. Impulses are in kg m: those in N s, times the substep.
 #[derive(Default)]
@@ -71,8 +68,8 @@ pub(super) struct Solver {
     pub impulses: Vec<Point>,
     /// The same for each meeting that has touched.
     pub totals: Vec<Option<Vec3>>,
-    /// Whether it is in a contact whose plane does not show that its sides are well apart.
-    is_in_doubt: Vec<bool>,
+    /// The least gap that the plane of any of its contacts leaves, in thicknesses, up to `WIDE_GAP`.
+    gaps: Vec<f32>,
     /// How far a contact may push its sides apart in a substep and leave them the speed, in m.
     pub calm: f32,
 }
@@ -93,7 +90,13 @@ impl Contacts {
 
     /// Takes its weights and its normal from one lane of `values`.
     #[inline(always)]
-    pub fn push<L: Lanes>(&mut self, pair: Pair, (values, from): (&[L; 7], usize), run: &Run, meeting: &Meeting) {
+    pub fn push<L: Lanes>(
+        &mut self,
+        pair: Pair,
+        (values, from): (&[L; 7], usize),
+        run: &Run,
+        meeting: &Meeting,
+    ) {
         let (index, lane) = (self.count / BLOCK_VERTICES, self.count % BLOCK_VERTICES);
         if index == self.packets.len() {
             self.grow();
@@ -143,7 +146,8 @@ impl Packet {
     #[inline(always)]
     fn open<L: Lanes>(&self, starts: &[Point], tangles: Option<&[bool]>) {
         for lane in registers::<L>() {
-            let (corners, (weights, _)) = (gather_fours::<L>(&self.pairs[lane..], starts), self.plane::<L>(lane));
+            let (corners, (weights, _)) =
+                (gather_fours::<L>(&self.pairs[lane..], starts), self.plane::<L>(lane));
             let (mut first, mut second) = (L::zero(), L::zero());
             for ((_, grip), weight) in corners.into_iter().zip(weights) {
                 first = first + grip * weight.max(L::zero());
@@ -164,36 +168,53 @@ impl Packet {
     }
 
     #[inline(always)]
-    fn claim<L: Lanes>(&mut self, aim: Aim, Solver { now, loads, is_in_doubt, calm, .. }: &mut Solver) {
+    fn claim<L: Lanes>(&mut self, aim: Aim, Solver { now, loads, gaps, calm, .. }: &mut Solver) {
         self.claiming = 0;
         let shares: [Row; 4] = Default::default();
         for lane in registers::<L>() {
-            let (corners, (weights, normal)) = (gather_fours::<L>(&self.pairs[lane..], now), self.plane::<L>(lane));
+            let (corners, (weights, normal)) =
+                (gather_fours::<L>(&self.pairs[lane..], now), self.plane::<L>(lane));
             let (zero, mut mobility) = (L::zero(), L::zero());
             for ((_, inv_mass), weight) in corners.into_iter().zip(weights) {
                 mobility = mobility + inv_mass * weight * weight;
             }
             let apart = between(corners, weights);
-            let (moved, pushed) = (apart - self.start.load(lane), normal.dot(self.impulse.load(lane)) * mobility);
-            let (rise, depth) = (normal.dot(moved), self.thickness.load::<L>(lane) - normal.dot(apart));
+            let (moved, pushed) =
+                (apart - self.start.load(lane), normal.dot(self.impulse.load(lane)) * mobility);
+            let (rise, depth) =
+                (normal.dot(moved), self.thickness.load::<L>(lane) - normal.dot(apart));
             let (wish, claim) = if aim == Aim::Calm {
                 let Shape([b, c, d]) = Shape::<L, true>::new(corners);
                 let are_edges = zero.less_than(self.are_edges.load(lane));
-                let gap = L::select(are_edges, Shape::<L, true>([b, c, d]).gap(normal), Shape::<L, false>([b, c, d]).gap(normal));
-                let is_close = gap.less_than(self.thickness.load::<L>(lane) * L::splat(super::tune(4)));
-                super::cnt(7, L::bits(is_close & zero.less_than(mobility)).count_ones() as usize); //TMP
-                for own in set_lanes(L::bits(is_close & zero.less_than(mobility))) {
-                    self.pairs[lane + own].iter().for_each(|&vertex| is_in_doubt[vertex as usize] = true);
+                let gap = L::select(
+                    are_edges,
+                    Shape::<L, true>([b, c, d]).gap(normal),
+                    Shape::<L, false>([b, c, d]).gap(normal),
+                );
+                shares[0].store(lane, gap / self.thickness.load::<L>(lane).max(L::splat(TINY)));
+                let is_close = shares[0].load::<L>(lane).less_than(L::splat(soft::WIDE_GAP))
+                    & zero.less_than(mobility);
+                for own in set_lanes(L::bits(is_close)).map(|own| lane + own) {
+                    for vertex in self.pairs[own].map(|vertex| vertex as usize) {
+                        gaps[vertex] = Lanes::min(gaps[vertex], shares[0].0[own].get());
+                    }
                 }
                 let excess = rise - L::splat(*calm);
                 (normal * -excess, excess.min(pushed))
             } else {
                 let slip = moved - normal * rise;
                 let grip = self.friction[1].load::<L>(lane) * depth.max(pushed);
-                (normal * depth - slip, depth.max((-depth).min(pushed)) + slip.length_squared().sqrt().min(grip))
+                (
+                    normal * depth - slip,
+                    depth.max((-depth).min(pushed)) + slip.length_squared().sqrt().min(grip),
+                )
             };
             for (corner, ((_, inv_mass), weight)) in corners.into_iter().zip(weights).enumerate() {
-                let share = L::select(zero.less_than(weight.abs()), weight.abs().max(L::splat(LEAST_SHARE)), zero);
+                let share = L::select(
+                    zero.less_than(weight.abs()),
+                    weight.abs().max(L::splat(soft::LEAST_SHARE)),
+                    zero,
+                );
                 shares[corner].store(lane, claim * share * inv_mass);
             }
             let is_claiming = L::splat(1e-12).less_than(claim) & zero.less_than(mobility);
@@ -201,7 +222,6 @@ impl Packet {
             self.claim.store(lane, L::select(is_claiming, claim, zero));
             self.claiming |= L::bits(is_claiming) << lane;
         }
-        super::cnt(5, self.claiming.count_ones() as usize); //TMP
         for lane in set_lanes(self.claiming).map(|lane| lane % BLOCK_VERTICES) {
             for (&vertex, share) in self.pairs[lane].iter().zip(&shares) {
                 loads[vertex as usize] += point([0.0; 3], share.0[lane].get());
@@ -228,7 +248,12 @@ impl Packet {
             if aim != Aim::Calm {
                 let size = across.length_squared().sqrt().max(tiny);
                 let sticks = size.less_than(self.friction[1].load::<L>(lane) * push);
-                across = across * L::select(sticks, L::splat(1.0), self.friction[0].load::<L>(lane) * push / size);
+                across = across
+                    * L::select(
+                        sticks,
+                        L::splat(1.0),
+                        self.friction[0].load::<L>(lane) * push / size,
+                    );
             }
             let new = Vector::select(zero.less_than(claim), normal * push + across, old);
             self.impulse.store(lane, new);
@@ -243,7 +268,10 @@ impl Packet {
 }
 
 #[inline(always)]
-fn between<L: Lanes>([(a, _), (b, _), (c, _), (d, _)]: [(Vector<L>, L); 4], weights: [L; 4]) -> Vector<L> {
+fn between<L: Lanes>(
+    [(a, _), (b, _), (c, _), (d, _)]: [(Vector<L>, L); 4],
+    weights: [L; 4],
+) -> Vector<L> {
     (b - a) * weights[1] + (c - a) * weights[2] + (d - a) * weights[3]
 }
 
@@ -262,16 +290,24 @@ impl Solver {
         }
         self.is_touched.clear();
         self.is_touched.resize(vertices, false);
-        self.is_in_doubt.clone_from(&self.is_touched);
+        self.gaps.clear();
+        self.gaps.resize(vertices, soft::WIDE_GAP);
         self.totals.clear();
         self.totals.resize(meetings, None);
     }
 
-    fn iterate<L: Lanes>(&mut self, aim: Aim, shares: &[Mutex<Share>], [starts, ends]: [&[Point]; 2], tangles: Option<&[bool]>) {
+    fn iterate<L: Lanes>(
+        &mut self,
+        aim: Aim,
+        shares: &[Mutex<Share>],
+        [starts, ends]: [&[Point]; 2],
+        tangles: Option<&[bool]>,
+    ) {
         for Touched { vertex, plane, shove } in &mut self.touched {
             let (end, load) = (ends[*vertex], &mut self.loads[*vertex]);
             *load = point(vector(*load), 0.0);
-            let (moved, level) = (end + *load * Point::splat(end.to_array()[3]), plane.to_array()[3]);
+            let (moved, level) =
+                (end + *load * Point::splat(end.to_array()[3]), plane.to_array()[3]);
             let depth = Lanes::max(level - vector(*plane).dot(vector(moved)), 0.0);
             (self.now[*vertex], *shove) = (moved + point(vector(*plane) * depth, 0.0), *load);
         }
@@ -306,13 +342,17 @@ impl Solver {
             let first = meetings[0] as usize / 2;
             // What a body does to itself sums to nothing.
             let [own, other] = agenda.meetings[first].attendees;
-            if own == other && self.totals[first].is_some() && meetings.iter().all(|&own| own == meetings[0]) {
+            if own == other
+                && self.totals[first].is_some()
+                && meetings.iter().all(|&own| own == meetings[0])
+            {
                 continue;
             }
             for (lane, &meeting) in meetings.iter().enumerate() {
                 let impulse = Vec3::from(block::get(std::slice::from_ref(&packet.impulse), lane));
                 if impulse != Vec3::ZERO {
-                    *self.totals[meeting as usize / 2].get_or_insert_default() += if meeting % 2 == 1 { -impulse } else { impulse };
+                    *self.totals[meeting as usize / 2].get_or_insert_default() +=
+                        if meeting % 2 == 1 { -impulse } else { impulse };
                 }
             }
         }
@@ -326,6 +366,7 @@ impl Hall {
         shares: &[Mutex<Share>],
         attendees: impl Iterator<Item = Member<'a>> + Clone,
         agenda: Agenda,
+        round: u32,
     ) {
         if !std::mem::replace(&mut self.knows_tangles, true) {
             self.look_into_suspects::<L>(shares, agenda);
@@ -336,7 +377,6 @@ impl Hall {
             self.has_overflowed |= pairs.has_overflowed;
             count += contacts.count;
         }
-        let _t = super::t(10); super::cnt(1, 1); super::cnt(4, count); //TMP
         self.is_unsettled = false;
         self.is_hot.fill(false);
         self.forget_strays();
@@ -344,9 +384,15 @@ impl Hall {
             return;
         }
         self.list_touched(shares, attendees.clone());
-        let again = std::iter::repeat_n(Aim::Again, super::tune(7) as usize - 1);
+        let again =
+            std::iter::repeat_n(Aim::Again, soft::ITERATIONS[usize::from(round > 1)] as usize - 1);
         for aim in [Aim::First].into_iter().chain(again).chain([Aim::Calm]) {
-            self.solver.iterate::<L>(aim, shares, [&self.starts, &self.ends], self.has_tangles.then_some(&self.is_tangled));
+            self.solver.iterate::<L>(
+                aim,
+                shares,
+                [&self.starts, &self.ends],
+                self.has_tangles.then_some(&self.is_tangled),
+            );
         }
         each_packet(shares, |packets, count| self.solver.add_totals(packets, count, agenda));
         self.move_touched(attendees);
@@ -356,8 +402,8 @@ impl Hall {
         let mut last = None;
         for share in shares {
             let Share { pairs, contacts } = &mut *share.lock();
-            for &meeting in contacts.suspects.iter().filter(|&&own| last.replace(own) != Some(own)) {
-                let _t = super::t(13); //TMP
+            for &meeting in contacts.suspects.iter().filter(|&&own| last.replace(own) != Some(own))
+            {
                 L::vectorize(
                     #[inline(always)]
                     || self.find_tangles::<L>(&agenda.meetings[meeting], &mut pairs.leaves),
@@ -366,7 +412,11 @@ impl Hall {
         }
     }
 
-    fn list_touched<'a>(&mut self, shares: &[Mutex<Share>], attendees: impl Iterator<Item = Member<'a>>) {
+    fn list_touched<'a>(
+        &mut self,
+        shares: &[Mutex<Share>],
+        attendees: impl Iterator<Item = Member<'a>>,
+    ) {
         let Solver { is_touched, touched, .. } = &mut self.solver;
         each_packet(shares, |packets, _| {
             let all = packets.iter().flat_map(|packet| packet.pairs.as_flattened());
@@ -379,7 +429,11 @@ impl Hall {
                 let plane = member.plane(member.body.layout.tile_of(slot), slot).map(|own| {
                     point(own.normal, own.level - own.owed + own.normal.dot(vector(seat.offset)))
                 });
-                touched.push(Touched { vertex, plane: plane.unwrap_or_default(), shove: Point::ZERO });
+                touched.push(Touched {
+                    vertex,
+                    plane: plane.unwrap_or_default(),
+                    shove: Point::ZERO,
+                });
             }
         }
     }
@@ -388,22 +442,30 @@ impl Hall {
         let touched = std::mem::take(&mut self.solver.touched);
         let mut all = touched.iter().peekable();
         for (index, member @ Member { body, .. }) in attendees.enumerate() {
-            let &Seat { vertices: Range { start, end }, offset, thickness: [thickness, _], .. } = &self.seats[index];
+            let &Seat { vertices: Range { start, end }, offset, thickness: [thickness, _], .. } =
+                &self.seats[index];
             while let Some(&Touched { vertex, shove, .. }) = all.next_if(|own| own.vertex < end) {
                 let (slot, load) = (vertex - start, std::mem::take(&mut self.solver.loads[vertex]));
                 self.solver.impulses[vertex] += load;
                 let (before, inv_mass) = (body.point(slot), body.inv_mass(slot));
                 if vector(shove) * inv_mass != Vec3::ZERO {
                     body.set_position(slot, (before + vector(shove) * inv_mass).into());
-                    block::add(&body.velocities, slot, (vector(load) * (inv_mass * body.input.frequency)).into());
+                    block::add(
+                        &body.velocities,
+                        slot,
+                        (vector(load) * (inv_mass * body.input.frequency)).into(),
+                    );
                     member.rest_on_plane(slot);
                     self.place(index, vertex, body.points[slot].get() + offset);
                 }
                 let left = self.budgets[vertex] - body.point(slot).distance(before);
-                let is_in_doubt = std::mem::take(&mut self.solver.is_in_doubt[vertex]);
-                let is_hot = left < 0.0 || is_in_doubt || self.has_strayed[vertex];
-                self.budgets[vertex] = if is_hot { super::tune(5) * thickness } else { left.min(super::tune(3) * thickness) };
-                super::cnt(12, is_hot.into()); //TMP
+                let gap = std::mem::replace(&mut self.solver.gaps[vertex], soft::WIDE_GAP);
+                let is_hot = left < 0.0 || gap < soft::DOUBTFUL_GAP || self.has_strayed[vertex];
+                self.budgets[vertex] = if is_hot {
+                    soft::BUDGET * thickness
+                } else {
+                    left.min(soft::BUDGET_PER_GAP * gap * thickness)
+                };
                 (self.is_hot[vertex], self.is_unsettled) = (is_hot, self.is_unsettled | is_hot);
             }
         }

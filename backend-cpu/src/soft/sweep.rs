@@ -4,7 +4,7 @@
 //! finds those anew (Mirtich, "Impulse-based dynamic simulation of rigid body systems"). So a pair that
 //! has crossed is pushed back to the side that it came from, and one that only slid past is left alone.
 
-use pliant_core::internal::{BRANCHES, CONTACT_RANGE, MOST_ADVANCES, Meeting};
+use pliant_core::internal::{BRANCHES, Meeting, soft};
 
 use super::Agenda;
 use super::hall::Hall;
@@ -18,14 +18,20 @@ use crate::scatter::gather_fours;
 impl Contacts {
     /// After the first round, only the pairs that have a hot vertex.
     pub fn sweep<L: Lanes>(&mut self, pairs: &Pairs, hall: &Hall, agenda: Agenda, is_first: bool) {
-        let _t = super::t(9); super::cnt(3, pairs.list.len()); //TMP
         self.clear();
         let mut hot = std::mem::take(&mut self.hot);
         for run in &pairs.runs {
-            let (meeting, mut list) = (&agenda.meetings[run.meeting], &pairs.list[run.pairs.start..run.pairs.end + BRANCHES]);
+            let (meeting, mut list) = (
+                &agenda.meetings[run.meeting],
+                &pairs.list[run.pairs.start..run.pairs.end + BRANCHES],
+            );
             if !is_first {
                 hot.clear();
-                hot.extend(pairs.list[run.pairs.clone()].iter().filter(|&&pair| has_any(pair, &hall.is_hot)));
+                hot.extend(
+                    pairs.list[run.pairs.clone()]
+                        .iter()
+                        .filter(|&&pair| has_any(pair, &hall.is_hot)),
+                );
                 hot.extend([Pair::default(); BRANCHES]);
                 list = &hot;
             }
@@ -46,17 +52,24 @@ impl Contacts {
 
     /// `list` has a block of filler at its end.
     #[inline(always)]
-    fn sweep_run<L: Lanes, const EDGES: bool>(&mut self, list: &[Pair], run: &Run, meeting: &Meeting, hall: &Hall) {
+    fn sweep_run<L: Lanes, const EDGES: bool>(
+        &mut self,
+        list: &[Pair],
+        run: &Run,
+        meeting: &Meeting,
+        hall: &Hall,
+    ) {
         let (count, mut swift) = (list.len() - BRANCHES, std::mem::take(&mut self.swift));
         swift.clear();
-        let (deep, mut is_deep) = (L::splat(super::tune(12) * meeting.thickness), false);
+        let (deep, mut is_deep) = (L::splat(soft::SUSPECT_GAP * meeting.thickness), false);
         for first in (0..count).step_by(L::WIDTH) {
             let (pairs, used) = (&list[first..], (1 << (count - first).min(L::WIDTH)) - 1);
             let tips = gather_fours::<L>(pairs, &hall.tips);
             let closest = Shape::<L, EDGES>::new(tips).closest();
             let least = L::splat(1.5) * margin::<L, EDGES>(tips) + L::splat(noise(meeting));
             let is_slow = L::bits(least.less_than(closest.distance));
-            let mut touches = closest.distance.less_than(L::splat(super::tune(6) * meeting.thickness));
+            let mut touches =
+                closest.distance.less_than(L::splat(soft::CONTACT_RANGE * meeting.thickness));
             if EDGES && !meeting.has_ropes {
                 touches = touches & closest.is_within_edges();
             }
@@ -66,7 +79,6 @@ impl Contacts {
                 swift.push(pairs[lane]);
             }
         }
-        super::cnt(6, swift.len()); //TMP
         let count = swift.len();
         swift.extend([list[0]; BRANCHES]);
         for first in (0..count).step_by(L::WIDTH) {
@@ -74,7 +86,8 @@ impl Contacts {
             let start = Shape::<L, EDGES>::new(gather_fours(pairs, &hall.starts));
             let first = start.closest();
             is_deep |= L::bits(first.distance.less_than(deep)) & used != 0;
-            let (closest, touches) = sweep((start, first), Shape::new(gather_fours(pairs, &hall.ends)), meeting);
+            let (closest, touches) =
+                sweep((start, first), Shape::new(gather_fours(pairs, &hall.ends)), meeting);
             self.add(pairs, (closest, L::bits(touches) & used), run, meeting);
         }
         self.swift = swift;
@@ -82,7 +95,13 @@ impl Contacts {
     }
 
     #[inline(always)]
-    fn add<L: Lanes>(&mut self, pairs: &[Pair], (closest, lanes): (Closest<L>, u32), run: &Run, meeting: &Meeting) {
+    fn add<L: Lanes>(
+        &mut self,
+        pairs: &[Pair],
+        (closest, lanes): (Closest<L>, u32),
+        run: &Run,
+        meeting: &Meeting,
+    ) {
         let Closest { weights: [a, b, c, d], normal, .. } = closest;
         if lanes != 0 {
             let values = [a, b, c, d, normal.x, normal.y, normal.z];
@@ -106,14 +125,16 @@ fn sweep<L: Lanes, const EDGES: bool>(
     meeting: &Meeting,
 ) -> (Closest<L>, L::Mask) {
     let (zero, one, thickness) = (L::zero(), L::splat(1.0), L::splat(meeting.thickness));
-    let (range, motion) = (L::splat(super::tune(6) * meeting.thickness), end.moved(start, -one));
+    let (range, motion) =
+        (L::splat(soft::CONTACT_RANGE * meeting.thickness), end.moved(start, -one));
     let Shape([b, c, d]) = motion;
     let farthest = b.length_squared().max(c.length_squared()).max(d.length_squared());
     let scale = closest.distance.min(thickness);
 
     // Things that begin in one place have no sides. A closed body has an outside, and all else is let be.
     let noise = L::splat(noise(meeting));
-    let (is_sided, is_unsided) = (noise.less_than(closest.distance), closest.distance.less_than(noise));
+    let (is_sided, is_unsided) =
+        (noise.less_than(closest.distance), closest.distance.less_than(noise));
     let has_front = !EDGES && meeting.are_closed;
     if has_front && L::any(is_unsided) {
         let front = (start.0[1] - start.0[0]).cross(start.0[2] - start.0[0]);
@@ -125,7 +146,7 @@ fn sweep<L: Lanes, const EDGES: bool>(
     let is_moving = (L::splat(0.0025) * scale * scale).less_than(farthest);
     let (mut time, level) = (zero, L::splat(0.2) * scale);
     let mut is_going = is_sided & is_moving & gap.less_than(range);
-    for _ in 0..MOST_ADVANCES {
+    for _ in 0..soft::MOST_ADVANCES {
         if !L::any(is_going) {
             break;
         }
@@ -138,7 +159,10 @@ fn sweep<L: Lanes, const EDGES: bool>(
         closest.normal = Vector::select(is_going, next.normal, closest.normal);
         closest.distance = L::select(is_going, next.distance, closest.distance);
         gap = end.gap(closest.normal);
-        is_going = is_going & time.less_than(one) & (level + level).less_than(closest.distance) & gap.less_than(range);
+        is_going = is_going
+            & time.less_than(one)
+            & (level + level).less_than(closest.distance)
+            & gap.less_than(range);
     }
 
     // A body that is blowing up must not take the others along.

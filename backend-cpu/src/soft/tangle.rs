@@ -1,7 +1,7 @@
 //! Finds where edges already pass through faces.
 
 use glam::Vec3;
-use pliant_core::internal::{BRANCHES, MOST_NEIGHBOURS, Meeting, Outline};
+use pliant_core::internal::{BRANCHES, Meeting, Outline, soft};
 
 use super::hall::{Hall, vector};
 use crate::lanes::{Lanes, set_lanes};
@@ -12,12 +12,14 @@ impl Hall {
     pub fn find_tangles<L: Lanes>(&mut self, meeting: &Meeting, found: &mut Vec<usize>) {
         let [first, second] = meeting.attendees.map(|own| &self.seats[own as usize]);
         let is_alone = std::ptr::eq(first, second);
-        for (own, other) in [(first, second), (second, first)].into_iter().skip(usize::from(is_alone)) {
+        for (own, other) in
+            [(first, second), (second, first)].into_iter().skip(usize::from(is_alone))
+        {
             let (edges, faces) = (&own.trees[Outline::EDGES], &other.trees[Outline::FACES]);
             for leaf in 0..edges.leaf_count() {
                 let (node, region) = edges.leaf(&self.nodes, leaf);
                 faces.find::<L>(&self.nodes, (&region, true), 0, found);
-                for &near_leaf in found.iter().take(MOST_NEIGHBOURS as usize / BRANCHES) {
+                for &near_leaf in found.iter().take(soft::MOST_NEIGHBOURS as usize / BRANCHES) {
                     let (near, near_region) = faces.leaf(&self.nodes, near_leaf);
                     for lane in set_lanes(node.overlapping::<L>(&near_region)) {
                         let [a, b, _] = own.outline().lists[Outline::EDGES][leaf * BRANCHES + lane];
@@ -27,11 +29,14 @@ impl Hall {
                         }
                         let edge = [a, b].map(|slot| own.vertices.start + slot as usize);
                         for near_lane in set_lanes(bits) {
-                            let face = other.outline().lists[Outline::FACES][near_leaf * BRANCHES + near_lane];
+                            let face = other.outline().lists[Outline::FACES]
+                                [near_leaf * BRANCHES + near_lane];
                             let face = face.map(|slot| other.vertices.start + slot as usize);
                             let place = |vertex: usize| vector(self.starts[vertex]);
                             if pierces(edge.map(place), face.map(place)) {
-                                edge.iter().chain(&face).for_each(|&vertex| self.is_tangled[vertex] = true);
+                                edge.iter()
+                                    .chain(&face)
+                                    .for_each(|&vertex| self.is_tangled[vertex] = true);
                                 self.has_tangles = true;
                             }
                         }
@@ -48,7 +53,9 @@ fn pierces([from, to]: [Vec3; 2], face: [Vec3; 3]) -> bool {
     let normal = (b - a).cross(c - a);
     // Within a thousandth of a radian of the face's plane, a crossing may be mere rounding.
     let (rise, height) = (normal.dot(along), normal.dot(a));
-    if height * (rise - height) <= 0.0 || rise * rise < 1e-6 * normal.length_squared() * along.length_squared() {
+    if height * (rise - height) <= 0.0
+        || rise * rise < 1e-6 * normal.length_squared() * along.length_squared()
+    {
         return false;
     }
     [a.cross(b), b.cross(c), c.cross(a)].iter().all(|side| side.dot(along) * rise >= 0.0)

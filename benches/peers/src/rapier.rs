@@ -101,7 +101,7 @@ fn soft_body(ours: &SoftBodyCreationSettings) -> SoftBodyBuilder {
             .surface(shared.faces().to_vec())
             .volume_preservation(parameters.pressure() > 0.0)
             .linear_damping(parameters.linear_damping())
-            .self_contacts(false)
+            .self_contacts(parameters.self_collision().is_some())
             .additional_pgs_iterations(0)
             .can_sleep(false);
     for (index, edge) in (0..).zip(shared.constraints(ConstraintKind::Edge).iter()) {
@@ -110,6 +110,9 @@ fn soft_body(ours: &SoftBodyCreationSettings) -> SoftBodyBuilder {
             let hertz = (inv_mass / edge.compliance()).sqrt() / std::f32::consts::TAU;
             body.edge_softness.push((index, SpringCoefficients::new(hertz, 1.0)));
         }
+    }
+    if let Some(thickness) = parameters.self_collision() {
+        body = body.particle_radius(thickness / 2.0);
     }
     // It takes one material for a body, and its damping is of another kind, so that keeps its default.
     if let Some(material) = shared.tetrahedra().first().map(|first| first.material()) {

@@ -38,7 +38,11 @@ impl Embedding {
 
     /// The vertices of `points`, the collision vertices that those carry, and all within `distance` (m).
     /// They come in ascending order.
-    pub fn region(&self, points: impl Iterator<Item = BodyPoint> + Clone, distance: f32) -> Vec<u32> {
+    pub fn region(
+        &self,
+        points: impl Iterator<Item = BodyPoint> + Clone,
+        distance: f32,
+    ) -> Vec<u32> {
         let mut all = Vec::new();
         if distance > 0.0 {
             all = self.vertices_near(points.clone().map(|point| self.position(point)), distance);

@@ -205,11 +205,16 @@ impl Attachment {
     }
 
     /// Checks those against the numbers of vertices. The second is `None` unless the target is soft.
-    pub(crate) fn check_ignored_pairs(&self, own: usize, other: Option<usize>) -> Result<(), Error> {
+    pub(crate) fn check_ignored_pairs(
+        &self,
+        own: usize,
+        other: Option<usize>,
+    ) -> Result<(), Error> {
         self.ignored_pairs.iter().enumerate().try_for_each(|(index, &[first, second])| {
             let element = Element::at("ignored pair", index);
             element.in_range(first, own)?;
-            element.in_range(second, other.ok_or(element.degenerate("the target is not a soft body"))?)
+            element
+                .in_range(second, other.ok_or(element.degenerate("the target is not a soft body"))?)
         })
     }
 

@@ -49,6 +49,8 @@ pub struct IslandCoupling {
     pub attendees: Range<usize>,
     /// Among the step's.
     pub meetings: Range<usize>,
+    /// The most rounds of those in a substep.
+    pub soft_rounds: u32,
     /// The most position iterations of any member. Ties are solved in each.
     pub iterations: u32,
     /// The most contact passes of any member.

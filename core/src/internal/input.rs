@@ -112,7 +112,8 @@ impl Input {
         };
         self.passes = if needs_only_planes { 0 } else { parameters.contact_passes() };
         self.is_attendee = step.body.attendee.is_some();
-        self.is_eager = self.is_attendee || step.body.shared.0.carriage.is_some()
+        self.is_eager = self.is_attendee
+            || step.body.shared.0.carriage.is_some()
             || self.obstacles.iter().any(|o| o.rigid.is_some() || o.meets_faces);
         self.bounce_speed = 2.0 * (glam::Vec3::from(self.acceleration) * self.h).length();
 

@@ -1,28 +1,8 @@
-//! The soft bodies that may touch in a step, and the numbers of the method that both backends follow.
-//!
-//! A *pair* is a vertex and a face, or two edges. A *search* lists the pairs that may come near while each
-//! vertex stays in a *tube*: within its pad of the line that it is moving along. Each substep then has
-//! *rounds*. One searches again if a vertex has left its tube, sweeps the pairs from where the substep
-//! began, and solves those that touch. Another follows only if that moved a vertex far enough to cross something.
+//! The soft bodies that may touch in a step.
 
 use std::ops::Range;
 
 use crate::backend::BodySlot;
-
-/// In a substep.
-pub const MOST_SOFT_ROUNDS: u32 = 3;
-/// In a round.
-pub const SOFT_ITERATIONS: u32 = 4;
-/// How often a sweep may stop to find the closest points again.
-pub const MOST_ADVANCES: u32 = 6;
-/// A pair within this many thicknesses is solved, since others may yet push it together.
-pub const CONTACT_RANGE: f32 = 1.2;
-/// The pad of a tube: this share of the thickness, and this one of the tube's length.
-pub const PAD_SHARES: [f32; 2] = [0.25, 0.1];
-/// Of one vertex or edge, with one body. Only a crushed body gets there, and would take quadratic time.
-pub const MOST_NEIGHBOURS: u32 = 2_048;
-/// How many of those may be listed.
-pub const MOST_PAIRS: u32 = 256;
 
 /// A body that takes part in its island's meetings.
 #[derive(Clone, Copy)]

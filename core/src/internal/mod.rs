@@ -7,6 +7,7 @@ mod input;
 mod meetings;
 mod obstacle;
 mod origin;
+pub mod soft;
 
 pub use chains::{
     BEARING_SLOP, BUCKLING, ChainNode, ChainOutcome, ChainRun, Hitch, MOST_CHAIN_ROUNDS,
@@ -16,8 +17,7 @@ pub use coupling::{Coupling, Findings, Footing, IslandCoupling, MOST_RECORDS, MO
 pub use coupling::{Rigid, RigidOutcome, Tie, TieEnd, Touch};
 pub use influences::{ANY_DISTANCE, Air, Drift, NO_LIMITS, SkinLimits};
 pub use input::Input;
-pub use meetings::{Attendee, CONTACT_RANGE, Exemption, MOST_ADVANCES, MOST_NEIGHBOURS};
-pub use meetings::{MOST_PAIRS, MOST_SOFT_ROUNDS, Meeting, PAD_SHARES, SOFT_ITERATIONS};
+pub use meetings::{Attendee, Exemption, Meeting};
 pub use obstacle::{Grip, Obstacle};
 pub(crate) use origin::origin_shift;
 pub use origin::{absolute, relative};

@@ -227,8 +227,10 @@ impl Body {
         ];
         let travel = (self.extent.top_speed() + gain) * duration
             + dragged.chain(led).fold(self.drag, f64::max);
-        let SoftBodyParameters { vertex_radius, cull_distance, soft_collision, .. } = self.parameters;
-        let reach = travel + f64::from(vertex_radius.max(soft_collision.unwrap_or(0.0)) + cull_distance);
+        let SoftBodyParameters { vertex_radius, cull_distance, soft_collision, .. } =
+            self.parameters;
+        let reach =
+            travel + f64::from(vertex_radius.max(soft_collision.unwrap_or(0.0)) + cull_distance);
         self.reach = reach as f32;
         bounds.grown(DVec3::splat(reach))
     }

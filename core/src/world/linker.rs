@@ -7,7 +7,7 @@ use super::chains::Hitches;
 use super::{Arena, Body, ColliderState, SoftBodyId, World};
 use crate::attachment::{Anchor, Joint};
 use crate::backend::BodySlot;
-use crate::internal::{Coupling, Footing, IslandCoupling, Rigid, Tie, TieEnd};
+use crate::internal::{Coupling, Footing, IslandCoupling, Rigid, Tie, TieEnd, soft};
 use crate::vertex::{narrow, widen};
 use crate::{AttachmentTarget, Backend, BodyPoint};
 
@@ -172,8 +172,9 @@ impl<B: Backend> World<B> {
             let projections = coupling.ties[ties.clone()].iter().map(|tie| tie.projections).max();
             let projections = projections.unwrap_or(0);
             let firsts = [coupling.attendees.len(), coupling.meetings.len()];
-            self.meetings.couple(members, bodies, coupling);
+            let travel = self.meetings.couple(members, bodies, coupling);
             coupling.islands.push(IslandCoupling {
+                soft_rounds: soft::rounds(travel, substeps),
                 attendees: firsts[0]..coupling.attendees.len(),
                 meetings: firsts[1]..coupling.meetings.len(),
                 rigids,

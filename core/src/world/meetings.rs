@@ -46,23 +46,29 @@ impl Meetings {
         self.pairs.sort_unstable();
     }
 
-    /// Lists the attendees and the meetings of one island.
-    pub fn couple(&self, members: &[u32], bodies: &mut Arena<Body>, coupling: &mut Coupling) {
+    /// Lists the attendees and the meetings of one island. Returns how many thicknesses a vertex may travel.
+    pub fn couple(
+        &self,
+        members: &[u32],
+        bodies: &mut Arena<Body>,
+        coupling: &mut Coupling,
+    ) -> f32 {
         bodies.each_of(members, |_, body| body.attendee = None);
         if self.pairs.is_empty() {
-            return;
+            return 0.0;
         }
         let pairs = members.iter().flat_map(|&first| {
             let own = self.pairs[self.pairs.partition_point(|pair| pair[0] < first)..].iter();
             own.take_while(move |pair| pair[0] == first)
         });
         pairs.clone().for_each(|pair| bodies.each_of(pair, |_, body| body.attendee = Some(0)));
-        let first = coupling.attendees.len();
-        bodies.each_of(members, |key, Body { attendee, parameters, .. }| {
+        let (first, mut travel) = (coupling.attendees.len(), 0.0f32);
+        bodies.each_of(members, |key, Body { attendee, parameters, reach, .. }| {
             let Some(place) = attendee else { return };
             *place = (coupling.attendees.len() - first) as u32;
             let all = parameters.self_collision.into_iter().chain(parameters.soft_collision);
             let thickness = [all.clone().fold(f32::MAX, f32::min), all.fold(0.0, f32::max)];
+            travel = travel.max((*reach - parameters.cull_distance) / thickness[0]);
             coupling.attendees.push(Attendee { body: BodySlot(key.index), thickness });
         });
         for &[own, other] in pairs {
@@ -83,10 +89,12 @@ impl Meetings {
                     mean(first.1.static_friction, second.1.static_friction),
                 ],
                 has_ropes: a.shared.shell().has_ropes || b.shared.shell().has_ropes,
-                are_closed: !is_alone && [a, b].iter().all(|body| body.shared.enclosed_volume().is_ok()),
+                are_closed: !is_alone
+                    && [a, b].iter().all(|body| body.shared.enclosed_volume().is_ok()),
                 exemptions: start..coupling.exemptions.len(),
             });
         }
+        travel
     }
 }
 

@@ -138,7 +138,12 @@ impl Sleepers {
     }
 
     /// Wakes the soft bodies that one which is awake touched in its last step, or may in the next.
-    fn wake_touched_by(&mut self, index: u32, (gravity, duration): (DVec3, f64), bodies: &mut Arena<Body>) {
+    fn wake_touched_by(
+        &mut self,
+        index: u32,
+        (gravity, duration): (DVec3, f64),
+        bodies: &mut Arena<Body>,
+    ) {
         let Some((_, body)) = bodies.at_mut(index) else { return };
         if body.parameters.soft_collision.is_none() && body.soft_contacts.is_empty() {
             return;
@@ -148,7 +153,8 @@ impl Sleepers {
         // Stricter than what joins an island, or the two could wake each other in turn for ever.
         let meets = |_, other: &Body| {
             let thickness = f64::from(other.parameters.soft_collision.unwrap_or(0.0));
-            body.meets(other) && other.extent.bounds().grown(DVec3::splat(thickness)).overlaps(&region)
+            body.meets(other)
+                && other.extent.bounds().grown(DVec3::splat(thickness)).overlaps(&region)
         };
         let mut found = self.find(|other| other.overlaps(&region), meets, bodies);
         let touched = body.soft_contacts.iter().map(|own| own.other.0);

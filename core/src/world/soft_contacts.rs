@@ -52,7 +52,9 @@ impl<B: Backend> World<B> {
                 continue;
             };
             let force = if a == b { Vec3::ZERO } else { impulse / self.duration };
-            for (own, other, force) in [(a, b, force), (b, a, -force)].into_iter().take(1 + usize::from(a != b)) {
+            for (own, other, force) in
+                [(a, b, force), (b, a, -force)].into_iter().take(1 + usize::from(a != b))
+            {
                 let contact = SoftContact { other, force: force.into() };
                 bodies.get_mut(own.0).into_iter().for_each(|own| own.soft_contacts.push(contact));
             }

@@ -26,5 +26,10 @@ pub fn variant(columns: u32) -> Result<Scene, Error> {
         .with_position([0.0, 0.2 + half_height * tilt.sin(), 0.0])
         .with_self_collision(0.01);
     let floor = Collider::new(Shape::cuboid([50.0, 1.0, 50.0])).with_position([0.0, -1.0, 0.0]);
-    Ok(Scene { bodies: vec![cloth], colliders: vec![floor], eye: [2.5, 1.5, 2.5], focus: [0.0, 0.3, 0.0] })
+    Ok(Scene {
+        bodies: vec![cloth],
+        colliders: vec![floor],
+        eye: [2.5, 1.5, 2.5],
+        focus: [0.0, 0.3, 0.0],
+    })
 }

@@ -44,7 +44,9 @@ pub(super) fn validate(
         }
     }
     filtered.iter().try_for_each(|&vertex| element.in_range(vertex, own))?;
-    filtered_of_target.iter().try_for_each(|&vertex| element.in_range(vertex, other.unwrap_or(0)))?;
+    filtered_of_target
+        .iter()
+        .try_for_each(|&vertex| element.in_range(vertex, other.unwrap_or(0)))?;
     if !filtered.is_sorted_by(|a, b| a < b) {
         return Err(element.degenerate("its filtered vertices are not in ascending order"));
     }

@@ -64,7 +64,9 @@ pub(super) fn snapshot(snapshot: &Snapshot) -> Result<(), Error> {
             Event::SoftContactBegan { bodies: both } | Event::SoftContactEnded { bodies: both } => {
                 both.iter().try_for_each(|body| element.issued(body.0, bodies))?;
             }
-            Event::FellAsleep { body } | Event::Woke { body } | Event::SoftContactsOverflowed { body } => element.issued(body.0, bodies)?,
+            Event::FellAsleep { body }
+            | Event::Woke { body }
+            | Event::SoftContactsOverflowed { body } => element.issued(body.0, bodies)?,
         }
     }
     snapshot.diverged.iter().try_for_each(|body| WORLD.issued(body.0, bodies))
