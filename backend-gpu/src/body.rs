@@ -22,6 +22,8 @@ pub(crate) struct Body {
     pub edits: Edits,
     /// Its part in a step whose reports have not arrived.
     pub turn: Option<Turn>,
+    /// How many pairs of soft contacts it brings room for, for each vertex.
+    pub pair_room: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -43,6 +45,7 @@ impl Body {
             mirror,
             edits: Edits::default(),
             turn: None,
+            pair_room: crate::soft::FIRST_ROOM,
         }
     }
 

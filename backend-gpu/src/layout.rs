@@ -39,6 +39,8 @@ pub(crate) struct Layout {
     pub surface: Option<Surface>,
     /// The same, for the patches at each vertex.
     pub patches: Option<Range<u32>>,
+    /// The same, for what meets soft bodies.
+    pub outline: Option<Range<u32>>,
     /// How many bodies have this shape.
     pub users: usize,
 }
@@ -92,6 +94,7 @@ impl Layout {
             most_tethers,
             surface: None,
             patches: None,
+            outline: None,
             users: 0,
         })
     }

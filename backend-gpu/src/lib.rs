@@ -25,6 +25,7 @@ mod runner;
 mod shader;
 mod simulation;
 mod slot_lists;
+mod soft;
 mod store;
 mod surface;
 #[cfg(feature = "wgpu-30")]

@@ -85,7 +85,7 @@ impl Runner {
             [points, velocities, scratch, words, shapes, surfaces, bodies, lists, dispatches];
 
         let (reports, touches) =
-            (16 * plan.findings.vectors as u64, 4 * plan.findings.touches as u64);
+            (16 * plan.findings.vectors as u64, 4 * plan.findings.words as u64);
         let size = TIMESTAMP_BYTES + reports + touches;
         let outbox = (reports > 0).then(|| self.outbox.fit(device, size)).transpose()?;
         let timer = if reports > 0 { self.timer(device)? } else { None };

@@ -62,6 +62,7 @@ impl Simulation {
         plan.add_edits(store)?;
         plan.add_bodies(step, store, device)?;
         plan.add_coupling(internal::coupling(step), store)?;
+        plan.add_meetings(internal::coupling(step), store, device)?;
         plan.add_stages(internal::coupling(step), store)?;
         plan.add_changed_outputs(store)?;
         self.serial = self.serial % 1e6 + 1.0;
@@ -113,6 +114,7 @@ impl Simulation {
         self.receipt = None;
 
         self.plan.read_coupling(vectors, &mut self.findings);
+        self.plan.read_meetings((vectors, touches), &mut self.store, &mut self.findings);
         for (planned, &report) in self.plan.bodies.iter().zip(reports) {
             // The body may have been removed, and another added in its slot.
             let body = self.store.body_mut(planned.slot.index());

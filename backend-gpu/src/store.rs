@@ -1,10 +1,11 @@
 //! All that lasts from step to step: bodies, their layouts, and the pools that hold them.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
 
 use pliant_core::backend::{BodySlot, Edit, NewBody, Quantity};
 use pliant_core::internal::identity;
-use pliant_core::{Error, RodState};
+use pliant_core::{Error, RodState, SoftBodySharedSettings};
 
 use crate::body::Body;
 use crate::buffer::Pool;
@@ -13,6 +14,7 @@ use crate::device::Device;
 use crate::layout::Layout;
 use crate::mirror::Mirror;
 use crate::output::Output;
+use crate::soft::pack_outline;
 use crate::surface::{Surface, pack_patches};
 
 pub(crate) struct Store {
@@ -99,7 +101,8 @@ impl Store {
         let written = device.ensure_alive().and_then(|()| {
             self.vertices.overwrite(device, places.start, [&mirror.points, &mirror.velocities])
         });
-        *self.body_mut(index)? = Body::new(shape, places, mirror);
+        let body = self.body_mut(index)?;
+        *body = Body { pair_room: body.pair_room, ..Body::new(shape, places, mirror) };
         // That has the next step write its output, even if it sleeps.
         self.edited.insert(index);
         written.or_else(|error| self.remove(index).and(Err(error)))
@@ -117,7 +120,7 @@ impl Store {
         } else {
             self.shapes.free(layout.words);
             layout.surface.into_iter().for_each(|surface| self.surfaces.free(surface.words));
-            layout.patches.into_iter().for_each(|words| self.surfaces.free(words));
+            layout.patches.into_iter().chain(layout.outline).for_each(|words| self.surfaces.free(words));
         }
         Ok(())
     }
@@ -186,13 +189,28 @@ impl Store {
 
     /// Where a body's patches are, which are uploaded as its faces are.
     pub fn patches(&mut self, device: &mut Device, slot: usize) -> Result<u32, Error> {
+        self.upload_once(device, slot, |layout| &mut layout.patches, pack_patches)
+    }
+
+    /// The same for its outline.
+    pub fn outline(&mut self, device: &mut Device, slot: usize) -> Result<u32, Error> {
+        self.upload_once(device, slot, |layout| &mut layout.outline, pack_outline)
+    }
+
+    fn upload_once(
+        &mut self,
+        device: &mut Device,
+        slot: usize,
+        kept: fn(&mut Layout) -> &mut Option<Range<u32>>,
+        pack: fn(&SoftBodySharedSettings) -> Vec<u32>,
+    ) -> Result<u32, Error> {
         let shape = self.body(slot)?.shape;
         let layout = self.layouts.get_mut(&shape).ok_or_else(|| no_body(slot))?;
-        let words = match layout.patches.take() {
+        let words = match kept(layout).take() {
             Some(words) => words,
-            None => self.surfaces.store(device, [&pack_patches(&layout.shared)])?,
+            None => self.surfaces.store(device, [&pack(&layout.shared)])?,
         };
-        Ok(layout.patches.insert(words).start)
+        Ok(kept(layout).insert(words).start)
     }
 
     pub fn remove_output(&mut self, slot: usize) {

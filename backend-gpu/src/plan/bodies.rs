@@ -35,6 +35,8 @@ pub(crate) struct Planned {
     pub(super) route: Route,
     /// Whether its contacts can move a rigid.
     pub(super) pushes: bool,
+    /// Whether the user wants its contacts.
+    pub(super) reports: bool,
 }
 
 impl Plan {
@@ -49,8 +51,9 @@ impl Plan {
         let coupling = internal::coupling(step);
         self.findings = FindingsLayout::new(step);
         self.scratch = self.findings.vectors as u64;
-        self.tables.sums = self.findings.touches as u32;
-        self.zeroed_words = self.findings.touches as u64 + SUM_WORDS * coupling.rigids.len() as u64;
+        self.tables.sums = self.findings.words as u32;
+        self.zeroed_words = self.findings.words as u64 + SUM_WORDS * coupling.rigids.len() as u64;
+        self.reserve_meetings(coupling, store)?;
         self.words = self.zeroed_words;
         store.forms.sweep(&mut store.surfaces);
         for (island, coupled) in step.islands().zip(&coupling.islands) {
@@ -91,7 +94,7 @@ impl Plan {
         let rounds = Rounds::count(layout, input, surface.as_ref().map_or(0, |s| s.most_faces))
             .map_err(|cause| past_limit(slot, &cause))?;
         let (carriage, strains) = (internal::carriage(&layout.shared), body.strains());
-        let ends_early = is_tied || input.passes > 0 || carriage.is_some();
+        let ends_early = is_tied || input.passes > 0 || carriage.is_some() || input.is_attendee;
         let is_plain = !(ends_early || input.reports || input.is_blown())
             && layout.rods.is_none()
             && layout.shared.chains().is_empty()
@@ -154,7 +157,7 @@ impl Plan {
         };
         self.add_influences(&mut record, ropes);
         self.reserve_memory(&mut record, layout, route);
-        self.bodies.push(Planned { slot, record, route, pushes });
+        self.bodies.push(Planned { slot, record, route, pushes, reports: self.input.reports });
         Ok(())
     }
 

@@ -46,9 +46,7 @@ impl Plan {
         if coupling.ties.is_empty() && coupling.chains.is_empty() {
             return Ok(());
         }
-        let mut places =
-            vec![0; self.bodies.iter().map(|body| body.slot.index() + 1).max().unwrap_or(0)];
-        self.bodies.iter().enumerate().for_each(|(place, body)| places[body.slot.index()] = place);
+        let places = self.places();
         self.add_ties(&coupling.ties, &places, store)?;
         self.add_chains(coupling, &places)
     }

@@ -8,6 +8,7 @@ use pliant_core::internal::{self, ChainOutcome, Findings, MOST_RECORDS, RigidOut
 
 use super::bodies::Planned;
 use super::coupling::OUTCOME_VECTORS;
+use super::meetings::Meetings;
 use super::{NONE, Plan};
 
 /// Of the contact records of one vertex.
@@ -23,8 +24,10 @@ pub(crate) struct FindingsLayout {
     pub(super) records: Range<usize>,
     /// Where all of it ends.
     pub vectors: usize,
-    /// The words at the start of the other buffer: one for each obstacle of each body.
-    pub touches: usize,
+    /// The words at the start of the other buffer: one for each obstacle of each body, and from
+    /// `meetings` on those of soft contacts.
+    pub words: usize,
+    pub(super) meetings: usize,
 }
 
 impl FindingsLayout {
@@ -37,15 +40,19 @@ impl FindingsLayout {
         let first_node = first_tie + coupling.ties.len();
         let first_record = first_node + coupling.chain_nodes.len();
         let reporting = bodies().filter(|body| body.parameters().has_contact_reports());
-        let sizes = reporting.map(internal::sizes).filter(|&[_, obstacles]| obstacles > 0);
+        let records = reporting.map(|body| {
+            let [vertices, obstacles] = internal::sizes(body);
+            vertices * (RECORD_VECTORS * obstacles.min(1) + usize::from(internal::is_attendee(body)))
+        });
+        let meetings = bodies().map(|body| internal::sizes(body)[1]).sum();
         Self {
             outcomes,
             tie_impulses: first_tie..first_node,
             chain_nodes: first_node..first_record,
             records: first_record..first_record,
-            vectors: first_record
-                + RECORD_VECTORS * sizes.map(|[vertices, _]| vertices).sum::<usize>(),
-            touches: bodies().map(|body| internal::sizes(body)[1]).sum(),
+            vectors: first_record + records.sum::<usize>(),
+            words: meetings + Meetings::reported_words(coupling),
+            meetings,
         }
     }
 }

@@ -7,6 +7,7 @@ mod chains;
 mod coupling;
 mod edits;
 mod findings;
+mod meetings;
 mod outputs;
 mod records;
 mod rods;
@@ -46,6 +47,7 @@ pub(crate) struct Plan {
     /// The attached vertices.
     pulled: stages::Jobs,
     chains: chains::Chains,
+    meetings: meetings::Meetings,
     input: Input,
 }
 
@@ -65,12 +67,20 @@ impl Plan {
         self.dynamic.clear();
         self.pulled = 0..0;
         self.chains = Default::default();
+        self.meetings = Default::default();
     }
 
     fn dispatch(&mut self, kernel: Kernel, record: DispatchRecord) {
         if record.job_count > 0 {
             self.dispatches.push(Dispatch { kernel, record, window: None });
         }
+    }
+
+    /// By slot, where each body is among the step's.
+    fn places(&self) -> Vec<usize> {
+        let mut places = vec![0; self.bodies.iter().map(|body| body.slot.index() + 1).max().unwrap_or(0)];
+        self.bodies.iter().enumerate().for_each(|(place, body)| places[body.slot.index()] = place);
+        places
     }
 
     /// Where the next entry of the lists goes.

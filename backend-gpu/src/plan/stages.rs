@@ -52,6 +52,7 @@ impl Plan {
         let jobs = self.list_tiled(first..self.bodies.len(), store)?;
         let rods = self.list_rods(store)?;
         self.dispatch(Kernel::OPEN, self.still_going(&jobs.tiles, 0));
+        self.open_halls();
         for substep in 0.. {
             let going =
                 self.bodies[first..].iter().take_while(|body| body.record.substeps > substep);
@@ -165,6 +166,7 @@ impl Plan {
             }
             self.dispatch(Kernel::TOUCH, DispatchRecord { iteration, phase: 1, ..moving });
         }
+        self.add_meeting_rounds(substep);
         self.dispatch(Kernel::LOAD, self.still_going(&jobs.carrying, substep));
     }
 

@@ -9,7 +9,7 @@ use pliant_core::internal::{
     SQUARINGS, TILE_VERTICES,
 };
 
-use crate::{constraint, contact, rigid, rod};
+use crate::{constraint, contact, rigid, rod, soft};
 
 /// How many vertices of a tile each thread takes.
 pub(crate) const TURNS: usize = 4;
@@ -52,13 +52,14 @@ pub(crate) enum Module {
     SolidWide,
     SolidTiled,
     Coupling,
+    Soft,
     Rods,
     Edit,
     Output,
 }
 
 impl Module {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::WholeNarrow,
         Self::WholeWide,
         Self::Tiled,
@@ -66,6 +67,7 @@ impl Module {
         Self::SolidWide,
         Self::SolidTiled,
         Self::Coupling,
+        Self::Soft,
         Self::Rods,
         Self::Edit,
         Self::Output,
@@ -95,6 +97,7 @@ impl Module {
                 include_str!("carriage.wgsl"),
             ]),
             Self::Coupling => solver(&[stored, &contact::PASS.concat(), &rigid::SOURCES.concat()]),
+            Self::Soft => solver(&[stored, &soft::source()]),
             Self::Rods => rod::SOURCE.to_owned(),
             Self::Edit => include_str!("edit.wgsl").to_owned(),
             Self::Output => [include_str!("surface.wgsl"), include_str!("output.wgsl")].concat(),
@@ -114,7 +117,7 @@ impl Module {
              const TILE_VERTICES = {}u;\nconst IS_TILED = {};\n{}{files}",
             width.threads(),
             width.vertices(),
-            matches!(self, Self::Tiled | Self::SolidTiled | Self::Coupling),
+            matches!(self, Self::Tiled | Self::SolidTiled | Self::Coupling | Self::Soft),
             include_str!("bindings.wgsl"),
         )
     }
@@ -148,6 +151,15 @@ impl Kernel {
     pub const SOLVE_SEGMENTS: Self = Self { module: Module::Rods, entry: "solve_segments" };
     pub const SOLVE_JOINTS: Self = Self { module: Module::Rods, entry: "solve_joints" };
     pub const CLOSE_RODS: Self = Self { module: Module::Rods, entry: "close_rods" };
+    pub const OPEN_HALL: Self = Self { module: Module::Soft, entry: "open_hall" };
+    pub const BEGIN_MEETINGS: Self = Self { module: Module::Soft, entry: "begin_meetings" };
+    pub const REFIT: Self = Self { module: Module::Soft, entry: "refit_boxes" };
+    pub const SEARCH: Self = Self { module: Module::Soft, entry: "search_pairs" };
+    pub const FIND_TANGLES: Self = Self { module: Module::Soft, entry: "find_tangles" };
+    pub const SWEEP: Self = Self { module: Module::Soft, entry: "sweep_pairs" };
+    pub const CLAIM: Self = Self { module: Module::Soft, entry: "claim_masses" };
+    pub const PUSH_APART: Self = Self { module: Module::Soft, entry: "push_apart" };
+    pub const MOVE_TOUCHED: Self = Self { module: Module::Soft, entry: "move_touched" };
     pub const EDIT: Self = Self { module: Module::Edit, entry: "edit" };
     pub const OUTPUT: Self = Self { module: Module::Output, entry: "write_output" };
 

@@ -156,6 +156,11 @@ pub fn sizes(step: BodyStep) -> [usize; 2] {
     [step.body.vertex_count(), step.body.nearby.len()]
 }
 
+/// Whether a body may touch a soft body, or itself, in this step.
+pub fn is_attendee(step: BodyStep) -> bool {
+    step.body.attendee.is_some()
+}
+
 /// The step's moving colliders and attachments.
 pub fn coupling<'a>(step: &Step<'a>) -> &'a Coupling {
     step.coupling

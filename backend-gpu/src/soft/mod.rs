@@ -1,0 +1,81 @@
+//! Contact of soft bodies with themselves and each other. `pliant_core::internal::soft` gives the method,
+//! and the CPU's files of the same names the reasons.
+
+use pliant_core::SoftBodySharedSettings;
+use pliant_core::internal::{self, level_sizes, soft};
+
+/// Of a vertex of a hall: in `scratch`, and in `words`.
+pub(crate) const VERTEX_VECTORS: u64 = 7;
+pub(crate) const VERTEX_WORDS: u64 = 20;
+pub(crate) const BOX_VECTORS: u64 = 4;
+pub(crate) const PAIR_WORDS: u64 = 6;
+pub(crate) const CONTACT_VECTORS: u64 = 6;
+/// A hall has room for so many times as many pairs as contacts.
+pub(crate) const PAIRS_PER_CONTACT: u64 = 4;
+/// These two come back to the host.
+pub(crate) const HALL_WORDS: usize = 8;
+pub(crate) const MEETING_WORDS: usize = 7;
+
+/// A tree ends at the first even level from 2 on that has at most so many boxes.
+const MOST_ROOTS: usize = 64;
+
+/// The pairs for each vertex that a new body has room for, and the most that it may get.
+pub(crate) const FIRST_ROOM: u32 = 64;
+pub(crate) const MOST_ROOM: u32 = 4 * soft::MOST_PAIRS;
+
+pub(crate) fn source() -> String {
+    macro_rules! constants {
+        ($($name:ident),*) => { [$(format!("const {} = {:e};\n", stringify!($name), soft::$name)),*].concat() };
+    }
+    let [first_pad, later_pad] = soft::PADS;
+    let floats = constants!(
+        CONTACT_RANGE, LEAST_SHARE, CALM_SPEED, PAD_PER_LENGTH, SHORT_TUBE, LEEWAY, EDGE_ROOM, BUDGET,
+        BUDGET_PER_GAP, WIDE_GAP, DOUBTFUL_GAP
+    );
+    let counts = [
+        ("MOST_ADVANCES", soft::MOST_ADVANCES.into()),
+        ("MOST_NEIGHBOURS", soft::MOST_NEIGHBOURS.into()),
+        ("MOST_ROOTS", MOST_ROOTS as u64),
+        ("VERTEX_VECTORS", VERTEX_VECTORS),
+        ("VERTEX_WORDS", VERTEX_WORDS),
+        ("BOX_VECTORS", BOX_VECTORS),
+        ("PAIR_WORDS", PAIR_WORDS),
+        ("CONTACT_VECTORS", CONTACT_VECTORS),
+        ("PAIRS_PER_CONTACT", PAIRS_PER_CONTACT),
+    ];
+    format!("{floats}const PADS = vec2({first_pad:e}, {later_pad:e});\n")
+        + &counts.map(|(name, value)| format!("const {name} = {value}u;\n")).concat()
+        + concat!(
+            include_str!("hall.wgsl"),
+            include_str!("shape.wgsl"),
+            include_str!("boxes.wgsl"),
+            include_str!("search.wgsl"),
+            include_str!("sweep.wgsl"),
+            include_str!("solve.wgsl"),
+        )
+}
+
+/// The sizes of the three lists, the lists, and each slot's place at rest.
+pub(crate) fn pack_outline(shared: &SoftBodySharedSettings) -> Vec<u32> {
+    let outline = internal::outline(shared);
+    let sizes = outline.lists.iter().map(|list| list.len() as u32);
+    let lists = outline.lists.iter().flat_map(|list| list.as_flattened()).copied();
+    sizes.chain(lists).chain(outline.rest.iter().flat_map(|own| own.to_array().map(f32::to_bits))).collect()
+}
+
+/// How many boxes each level of the tree over `count` things has.
+pub(crate) fn levels(count: usize) -> Vec<usize> {
+    let mut sizes = Vec::new();
+    for size in level_sizes(count).chain(std::iter::repeat(1)).take_while(|_| count > 0) {
+        sizes.push(size);
+        if sizes.len() >= 3 && sizes.len() % 2 == 1 && size <= MOST_ROOTS {
+            break;
+        }
+    }
+    sizes
+}
+
+/// The sum that `add_fixed` of `hall.wgsl` keeps in two words.
+pub(crate) fn fixed([low, high]: [u32; 2]) -> f32 {
+    (u64::from(high) << 32 | u64::from(low)) as i64 as f32 / 2f32.powi(40)
+}

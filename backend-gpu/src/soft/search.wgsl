@@ -1,0 +1,207 @@
+// Lists the pairs that may touch, and finds tangles: a thread for each vertex or edge.
+
+// After its four vertices, a pair has its meeting with these flags, and the stamp of its search.
+const ARE_EDGES = 0x80000000u;
+const IS_REVERSED = 0x40000000u;
+
+// Of one thread's walks, which keeps it within what plan/budget.rs allows.
+const MOST_VISITS = 20000u;
+
+// A place in a walk through a tree, which needs no stack.
+struct Walk {
+    tree: u32,
+    count: u32,
+    top: u32,
+    level: u32,
+    index: u32,
+}
+
+var<private> visits: u32;
+
+fn walk_of(seat: Seat, kind: u32) -> Walk {
+    let count = surfaces[seat.outline + kind];
+    return Walk(seat.trees[kind], count, top_level(count), top_level(count), 0u);
+}
+
+// The next thing from `least` on that `region` may overlap, and whose newest tube has at least this stamp.
+fn next_overlap(walk: ptr<function, Walk>, region: mat4x4f, least: u32, oldest: f32) -> u32 {
+    var found = NONE;
+    while found == NONE && (*walk).count > 0u && visits < MOST_VISITS {
+        let own = *walk;
+        if own.index >= level_size(own.count, own.level) {
+            break;
+        }
+        visits++;
+        let box = box_at(own.tree, level_start(own.count, own.level) + own.index);
+        let is_in = own.index >= least >> (4u * own.level) && box[0].w >= oldest && may_overlap(box, region);
+        if is_in && own.level > 0u {
+            (*walk).level--;
+            (*walk).index *= 16u;
+        } else {
+            found = select(NONE, own.index, is_in);
+            let rise = min(countTrailingZeros(own.index + 1u) / 4u, own.top - own.level);
+            (*walk).level += rise;
+            (*walk).index = (own.index + 1u) >> (4u * rise);
+        }
+    }
+    return found;
+}
+
+fn shares_a_vertex(own: vec3u, other: vec3u) -> bool {
+    return any(other == vec3(own.x)) || any(other == vec3(own.y));
+}
+
+// Each job's last number is the list. A link is a meeting, the other seat, and whether this is its second attendee.
+@compute @workgroup_size(ITEM_THREADS)
+fn search_pairs(group: Group, @builtin(local_invocation_index) lane: u32) {
+    let job = soft_job(group);
+    let seat = seat_at(job.x);
+    let hall = hall_at(seat.hall);
+    let index = job.y + lane;
+    if job_number(group) >= dispatch.job_count || index >= surfaces[seat.outline + job.w]
+        || counter(hall, STRAY_ROUND) != this_round() {
+        return;
+    }
+    let are_edges = job.w == EDGES;
+    let own = corners_of(seat, job.w, index);
+    let region = box_at(seat.trees[job.w], index);
+    let oldest = select(f32(this_round()), 0.0, region[0].w == f32(this_round()));
+    for (var at = seat.links.first; at < seat.links.first + seat.links.count; at++) {
+        let link = lists[at];
+        let meeting = meeting_at(link.x);
+        let other = seat_at(link.y);
+        let is_alone = (meeting.flags & IS_ALONE) != 0u;
+        let kind = select(FACES, EDGES, are_edges);
+        var walk = walk_of(other, kind);
+        // Of two bodies, the first looks for the pairs of edges.
+        walk.count = select(walk.count, 0u, are_edges && link.z == 1u);
+        for (var neighbours = 0u; ; neighbours++) {
+            let found = next_overlap(&walk, region, select(0u, index, are_edges && is_alone), oldest);
+            if found == NONE {
+                break;
+            }
+            visits = select(visits + 2u, MOST_VISITS, neighbours == MOST_NEIGHBOURS);
+            let theirs = corners_of(other, kind, found);
+            let pair = select(vec4(own.x, theirs), vec4(own.xy, theirs.xy), are_edges);
+            if shares_a_vertex(own, theirs) || !may_touch(hall, meeting, pair, are_edges, f32(bodies[seat.body].substeps)) {
+                continue;
+            }
+            if meeting.exemptions.count > 0u {
+                let mine = 2u * (own - seat.first_vertex) + link.z;
+                if is_exempt(meeting.exemptions, mine.xy, 2u * (theirs - other.first_vertex) + 1u - link.z) {
+                    continue;
+                }
+            }
+            add_pair(hall, pair, link.x | select(0u, ARE_EDGES, are_edges) | link.z * IS_REVERSED);
+        }
+    }
+    if visits >= MOST_VISITS {
+        atomicStore(&words[hall.counters + OVERFLOW], 1u);
+    }
+}
+
+fn may_touch(hall: Hall, meeting: Meeting, pair: vec4u, are_edges: bool, substeps: f32) -> bool {
+    let anchors = gather_four(hall, pair, ANCHOR);
+    let start = shape_of(anchors);
+    let ways = shape_of(gather_four(hall, pair, WAY)) * substeps;
+    let pads = margin_of(fourths(anchors), are_edges);
+    let closest = closest_of(start, are_edges);
+    var is_near = min(closest.distance, gap_along(start + ways, closest.normal, are_edges)) < pads + meeting.thickness;
+    if are_edges && (meeting.flags & HAS_ROPES) == 0u {
+        let room = pads + 2.0 * sqrt(farthest_of(ways)) + EDGE_ROOM * meeting.thickness;
+        let edges = mat2x3(start[0], start[2] - start[1]);
+        let along = (closest.normal * closest.distance) * edges;
+        is_near &= all(along * along < room * room * vec2(dot(edges[0], edges[0]), dot(edges[1], edges[1])));
+    }
+    if is_near && meeting.filter_distance > 0.0 {
+        is_near = closest_of(shape_of(gather_four(hall, pair, REST)), are_edges).distance >= meeting.filter_distance;
+    }
+    return is_near;
+}
+
+// Of the first exemption that is not below this key and group.
+fn exemption_from(exemptions: Span, key: u32, group: u32) -> u32 {
+    var low = exemptions.first;
+    var high = exemptions.first + exemptions.count;
+    while low < high {
+        visits++;
+        let middle = (low + high) / 2u;
+        let is_below = lists[middle].x < key || (lists[middle].x == key && lists[middle].y < group);
+        low = select(low, middle + 1u, is_below);
+        high = select(middle, high, is_below);
+    }
+    return low;
+}
+
+// Whether a key of each side is in the same group.
+fn is_exempt(exemptions: Span, first: vec2u, second: vec3u) -> bool {
+    let end = exemptions.first + exemptions.count;
+    for (var both = 0u; both < 6u; both++) {
+        let keys = vec2(first[both / 3u], second[both % 3u]);
+        for (var at = exemption_from(exemptions, keys.x, 0u); at < end && lists[at].x == keys.x; at++) {
+            let other = exemption_from(exemptions, keys.y, lists[at].y);
+            if other < end && all(lists[other].xy == vec2(keys.y, lists[at].y)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+fn add_pair(hall: Hall, pair: vec4u, meeting: u32) {
+    let index = atomicAdd(&words[hall.counters + PAIR_COUNT], 1u);
+    if index >= hall.pair_room {
+        atomicStore(&words[hall.counters + OVERFLOW], 1u);
+        return;
+    }
+    let at = hall.pairs + PAIR_WORDS * index;
+    atomicStore(&words[at], pair.x);
+    atomicStore(&words[at + 1u], pair.y);
+    atomicStore(&words[at + 2u], pair.z);
+    atomicStore(&words[at + 3u], pair.w);
+    atomicStore(&words[at + 4u], meeting);
+    atomicStore(&words[at + 5u], this_round());
+}
+
+// It runs once in a step, on the jobs of the search.
+@compute @workgroup_size(ITEM_THREADS)
+fn find_tangles(group: Group, @builtin(local_invocation_index) lane: u32) {
+    let job = soft_job(group);
+    let seat = seat_at(job.x);
+    let hall = hall_at(seat.hall);
+    if job_number(group) >= dispatch.job_count || job.w != EDGES || job.y + lane >= surfaces[seat.outline + EDGES] {
+        return;
+    }
+    let edge = corners_of(seat, EDGES, job.y + lane);
+    let region = box_at(seat.trees[EDGES], job.y + lane);
+    let start = vector_of(hall, edge.x, START).xyz;
+    let along = vector_of(hall, edge.y, START).xyz - start;
+    for (var at = seat.links.first; at < seat.links.first + seat.links.count; at++) {
+        let other = seat_at(lists[at].y);
+        var walk = walk_of(other, FACES);
+        loop {
+            let found = next_overlap(&walk, region, 0u, 0.0);
+            if found == NONE {
+                break;
+            }
+            let face = corners_of(other, FACES, found);
+            if !shares_a_vertex(edge, face) && pierces(along, shape_of(gather_four(hall, vec4(edge.x, face), START))) {
+                atomicStore(&words[word_address(hall, edge.x, TANGLED)], 1u);
+                atomicStore(&words[word_address(hall, edge.y, TANGLED)], 1u);
+                atomicStore(&words[word_address(hall, face.x, TANGLED)], 1u);
+                atomicStore(&words[word_address(hall, face.y, TANGLED)], 1u);
+                atomicStore(&words[word_address(hall, face.z, TANGLED)], 1u);
+            }
+        }
+    }
+}
+
+// Of an edge that starts at the origin.
+fn pierces(along: vec3f, face: mat3x3f) -> bool {
+    let normal = cross(face[1] - face[0], face[2] - face[0]);
+    let rise = dot(normal, along);
+    let height = dot(normal, face[0]);
+    let turns = along * mat3x3(cross(face[0], face[1]), cross(face[1], face[2]), cross(face[2], face[0]));
+    return height * (rise - height) > 0.0 && rise * rise >= 1e-6 * dot(normal, normal) * dot(along, along)
+        && all(turns * rise >= vec3f());
+}

@@ -1,0 +1,74 @@
+// Follows each pair through a substep, and makes a contact of it where it first comes close.
+
+// A job's last number is how many threads its hall has.
+@compute @workgroup_size(ITEM_THREADS)
+fn sweep_pairs(group: Group, @builtin(local_invocation_index) lane: u32) {
+    let job = soft_job(group);
+    let hall = hall_at(job.x);
+    let is_first = dispatch.iteration == 1u;
+    if job_number(group) >= dispatch.job_count || !(is_first || counter(hall, HOT_ROUND) == this_round()) {
+        return;
+    }
+    let count = min(counter(hall, PAIR_COUNT), hall.pair_room);
+    for (var index = job.y + lane; index < count; index += job.w) {
+        let at = hall.pairs + PAIR_WORDS * index;
+        let pair = pair_at(at);
+        let is_wanted = is_first || highest_word(hall, pair, HOT) == this_round();
+        if is_wanted && highest_word(hall, pair, STRAYED) <= atomicLoad(&words[at + 5u]) {
+            sweep_pair(hall, index, pair, atomicLoad(&words[at + 4u]));
+        }
+    }
+}
+
+fn pair_at(at: u32) -> vec4u {
+    return vec4(atomicLoad(&words[at]), atomicLoad(&words[at + 1u]), atomicLoad(&words[at + 2u]), atomicLoad(&words[at + 3u]));
+}
+
+fn meeting_in(flags: u32) -> Meeting {
+    return meeting_at(flags & ~(ARE_EDGES | IS_REVERSED));
+}
+
+fn sweep_pair(hall: Hall, index: u32, pair: vec4u, flags: u32) {
+    let meeting = meeting_in(flags);
+    let are_edges = (flags & ARE_EDGES) != 0u;
+    let starts = gather_four(hall, pair, START);
+    let ends = gather_four(hall, pair, END);
+    let start = shape_of(starts);
+    let end = shape_of(ends);
+    let moves = ends - starts;
+    let travels = vec4(length(moves[0].xyz), length(moves[1].xyz), length(moves[2].xyz), length(moves[3].xyz));
+    let noise = max(1e-3 * meeting.thickness, 1e-6);
+    let range = CONTACT_RANGE * meeting.thickness;
+
+    var closest = closest_of(end, are_edges);
+    var touches = closest.distance < range;
+    var may_have_crossed = false;
+    if !(1.5 * margin_of(travels, are_edges) + noise < closest.distance) {
+        closest = closest_of(start, are_edges);
+        let is_sided = closest.distance > noise;
+        let has_front = !are_edges && (meeting.flags & ARE_CLOSED) != 0u;
+        if has_front && !is_sided {
+            closest.normal = direction_or(cross(start[1] - start[0], start[2] - start[0]), vec3f());
+        }
+        let scale = min(closest.distance, meeting.thickness);
+        let level = 0.2 * scale;
+        let farthest = farthest_of(end - start);
+        var gap = gap_along(end, closest.normal, are_edges);
+        var time = 0.0;
+        var is_going = is_sided && farthest > 0.0025 * scale * scale && gap < range;
+        for (var advance = 0u; advance < MOST_ADVANCES && is_going; advance++) {
+            let share = (closest.distance - level) / max(closest.distance - gap, TINY);
+            time = select(1.0, time + (1.0 - time) * share, gap < level);
+            closest = closest_of(start + (end - start) * time, are_edges);
+            gap = gap_along(end, closest.normal, are_edges);
+            is_going = time < 1.0 && closest.distance > 2.0 * level && gap < range;
+        }
+        // By its bits, as in reduce.wgsl: under 1e4.
+        let is_sane = (bitcast<u32>(farthest) & 0x7fffffffu) < 0x461c4000u;
+        touches = is_sane && (is_sided || has_front) && dot(closest.normal, end * closest.weights.yzw) < range;
+        may_have_crossed = gap < level;
+    }
+    if touches && (!are_edges || (meeting.flags & HAS_ROPES) != 0u || is_within_edges(closest) || may_have_crossed) {
+        open_contact(hall, index, closest, starts);
+    }
+}
