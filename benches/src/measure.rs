@@ -20,6 +20,8 @@ const RUN_BUDGET: f64 = 3_000.0;
 /// One engine's runs of one scene.
 pub struct Measurement<'a> {
     pub engine: &'a dyn Engine,
+    /// A run that is over its budget ends after so many.
+    fewest_steps: usize,
     runs: Vec<Run>,
     /// After each judged step of the first run.
     strains: Vec<f64>,
@@ -53,7 +55,7 @@ impl Measurement<'_> {
 
     /// By the median so far, which a first step that compiles shaders does not sway.
     fn affordable_steps(&self) -> usize {
-        let (times, fewest) = (&self.runs[0].times, self.engine.fewest_steps());
+        let (times, fewest) = (&self.runs[0].times, self.fewest_steps);
         if times.is_empty() || fewest == STEPS {
             return STEPS;
         }
@@ -89,7 +91,12 @@ pub fn measure<'a>(
     mut progress: Progress,
 ) -> Result<Vec<Measurement<'a>>> {
     let engines: Vec<_> = engines.iter().copied().filter(|engine| engine.can_run(scene)).collect();
-    let measurement = |&engine| Measurement { engine, runs: Vec::new(), strains: Vec::new() };
+    // The first steps of a falling cloth say little of its heap, so a peer takes them all.
+    let is_uneven = scene.bodies.iter().any(|body| body.parameters().self_collision().is_some());
+    let measurement = |&engine: &&'a dyn Engine| {
+        let fewest_steps = if is_uneven && engine.fewest_steps() >= JUDGED_STEPS { STEPS } else { engine.fewest_steps() };
+        Measurement { engine, fewest_steps, runs: Vec::new(), strains: Vec::new() }
+    };
     let mut measurements: Vec<_> = engines.iter().map(measurement).collect();
     for repeat in 1..=repeats {
         progress.begin(&format!("run {repeat} of {repeats}"));
