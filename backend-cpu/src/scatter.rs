@@ -82,10 +82,7 @@ impl<'a, Offset: Copy + Into<u32>> Indexed<'a, Offset> {
 /// For each of the four indices of one item in each lane, the vector and the fourth field of its point.
 #[inline(always)]
 pub(crate) fn gather_fours<L: Lanes>(items: &[[u32; 4]], points: &[Point]) -> [(Vector<L>, L); 4] {
-    let (items, mut all) = (&items[..L::WIDTH], [(Vector::zero(), L::zero()); 4]);
-    // One check of all indices takes a few instructions, and one of each would take as long as the loads.
-    let count = u32::try_from(points.len()).unwrap_or(u32::MAX);
-    assert!(items.as_flattened().iter().fold(true, |fit, &index| fit & (index < count)));
+    let (items, mut all) = (checked::<L>(items, points.len()), [(Vector::zero(), L::zero()); 4]);
     for (corner, own) in all.iter_mut().enumerate() {
         *own = Vector::split(L::gather(
             #[inline(always)]
@@ -94,6 +91,28 @@ pub(crate) fn gather_fours<L: Lanes>(items: &[[u32; 4]], points: &[Point]) -> [(
         ));
     }
     all
+}
+
+/// The reverse of [`gather_fours`].
+#[inline(always)]
+pub(crate) fn scatter_fours<L: Lanes>(items: &[[u32; 4]], all: [(Vector<L>, L); 4], points: &mut [Point]) {
+    let (items, points) = (checked::<L>(items, points.len()), Cell::from_mut(points).as_slice_of_cells());
+    for (corner, (vector, fourth)) in all.into_iter().enumerate() {
+        L::scatter(
+            vector.join(fourth),
+            #[inline(always)]
+            // SAFETY: every index of `items` has just been checked.
+            |lane, point| unsafe { points.get_unchecked(items[lane][corner] as usize).set(point) },
+        );
+    }
+}
+
+/// One check of all indices takes a few instructions, and one of each would take as long as the loads.
+#[inline(always)]
+fn checked<L: Lanes>(items: &[[u32; 4]], count: usize) -> &[[u32; 4]] {
+    let (items, count) = (&items[..L::WIDTH], u32::try_from(count).unwrap_or(u32::MAX));
+    assert!(items.as_flattened().iter().fold(0, |most, &index| index.max(most)) < count);
+    items
 }
 
 /// Cells that the threads of a step share.

@@ -11,6 +11,9 @@ use super::boxes::{Node, Tree, Tubes};
 use crate::lanes::{Lanes, Point};
 use crate::solver::Member;
 
+/// A vertex keeps its contacts from substep to substep until it has moved by so many thicknesses.
+const DRIFT: f32 = 0.15;
+
 /// One attendee.
 pub(super) struct Seat {
     pub shared: SoftBodySharedSettings,
@@ -49,7 +52,9 @@ pub(super) struct Hall {
 
     /// Whether its pairs are swept in the coming round.
     pub is_hot: Vec<bool>,
-    /// How much further it may be pushed before they are, in m.
+    /// Where it was when they last were.
+    swept: Vec<Point>,
+    /// How much further it may be pushed before they are again, in m.
     pub budgets: Vec<f32>,
     /// Whether it has a new tube, whose pairs have yet to be found.
     pub has_strayed: Vec<bool>,
@@ -59,11 +64,10 @@ pub(super) struct Hall {
     /// Whether that has been looked into.
     pub knows_tangles: bool,
 
-    /// Whether any vertex is hot.
-    pub is_unsettled: bool,
+    pub hot_count: usize,
     pub has_overflowed: bool,
     /// How many substeps have begun, and how many the step has.
-    substep: u32,
+    pub substep: u32,
     pub substeps: u32,
     has_searched: bool,
 }
@@ -97,7 +101,7 @@ impl Hall {
         self.rest.clear();
         self.paces.clear();
         (self.has_overflowed, self.has_searched, self.substep) = (false, false, 0);
-        let (mut frame, mut nodes) = (None, 0);
+        let (mut frame, mut nodes, mut reports) = (None, 0, false);
         for (Member { body, .. }, &Attendee { thickness, .. }) in attendees.zip(agenda.attendees) {
             let origin = DVec3::from(internal::absolute(body.input.shift, body.origin));
             let offset = point((origin - *frame.get_or_insert(origin)).as_vec3(), 0.0);
@@ -110,6 +114,7 @@ impl Hall {
                 self.rest.push(point(rest, 0.0));
             }
             let trees = outline.lists.each_ref().map(|list| Tree::new(list.len(), &mut nodes));
+            reports |= body.input.reports;
             let hidden = body.layout.carriage().map_or(0, |own| own.hidden as usize);
             self.seats.push(Seat {
                 shared,
@@ -123,6 +128,10 @@ impl Hall {
             (self.substeps, self.solver.calm) =
                 (body.input.substeps, soft::CALM_SPEED * body.input.h);
         }
+        // The spare vertex.
+        [&mut self.starts, &mut self.ends].into_iter().for_each(|list| list.push(Point::ZERO));
+        self.swept.resize(self.ends.len(), Point::ZERO);
+        self.hot_count = 0;
         self.nodes.resize_with(self.nodes.len().max(nodes), Node::default);
         self.anchors.resize(self.ends.len(), Point::ZERO);
         self.paces.resize(self.ends.len(), Point::ZERO);
@@ -135,25 +144,39 @@ impl Hall {
         self.has_strayed.resize(self.ends.len(), false);
         self.is_tangled.clone_from(&self.is_hot);
         (self.has_tangles, self.knows_tangles) = (false, false);
-        self.solver.open(self.ends.len(), agenda.meetings.len());
+        self.solver.open(self.ends.len(), agenda.meetings.len(), reports);
     }
 
     /// Vertices that strayed in the last round of the one before are searched for now.
     pub fn begin_substep<'a>(&mut self, attendees: impl Iterator<Item = Member<'a>>) {
-        (self.substep, self.is_unsettled) = (self.substep + 1, true);
+        self.substep += 1;
         for (index, member) in attendees.enumerate() {
             let seat @ &Seat { offset, thickness: [thickness, _], .. } = &self.seats[index];
-            self.budgets[seat.exposed()].fill(soft::BUDGET * thickness);
             for (vertex, now) in seat.exposed().zip(&member.body.points[seat.hidden..]) {
                 let (before, start) = (self.starts[vertex], self.ends[vertex]);
                 self.paces[vertex] = start - before;
                 self.starts[vertex] = point(vector(start), before.to_array()[3]);
                 self.place(index, vertex, now.get() + offset);
+                let drift = vector(self.ends[vertex] - self.swept[vertex]).length();
+                self.budgets[vertex] = soft::BUDGET * thickness - drift;
+                if self.is_hot[vertex] || self.has_strayed[vertex] || drift > DRIFT * thickness {
+                    self.heat(vertex, thickness);
+                }
             }
         }
     }
 
-    pub fn forget_strays(&mut self) {
+    /// Has a vertex's pairs swept in the coming round.
+    #[inline(always)]
+    pub fn heat(&mut self, vertex: usize, thickness: f32) {
+        (self.swept[vertex], self.budgets[vertex]) = (self.ends[vertex], soft::BUDGET * thickness);
+        self.hot_count += usize::from(!std::mem::replace(&mut self.is_hot[vertex], true));
+    }
+
+    /// Call this once that round has swept them.
+    pub fn cool(&mut self) {
+        self.is_hot.fill(false);
+        self.hot_count = 0;
         for seat in self.seats.iter_mut().filter(|seat| seat.has_strayed) {
             self.has_strayed[seat.vertices.clone()].fill(false);
             seat.has_strayed = false;

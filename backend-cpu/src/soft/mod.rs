@@ -4,7 +4,9 @@
 //! Their items look at the hall, and may find nothing to do.
 
 mod boxes;
+mod contacts;
 mod hall;
+mod kernel;
 mod search;
 mod shape;
 mod solve;
@@ -19,7 +21,8 @@ use crate::scheduler::Crew;
 use crate::solver::Member;
 use hall::Hall;
 use search::Pairs;
-use solve::Contacts;
+use contacts::Contacts;
+use sweep::Sweeper;
 
 /// The most parts that the pairs are in. It decides the order of sums, so threads have no say in it.
 const MOST_SHARES: usize = 32;
@@ -36,6 +39,7 @@ pub(crate) struct Gathering {
 #[derive(Default)]
 struct Share {
     pairs: Pairs,
+    sweeper: Sweeper,
     contacts: Contacts,
 }
 
@@ -77,20 +81,20 @@ impl Gathering {
             hall.refit::<L>();
         });
         for round in 1..=agenda.rounds {
+            let is_first = round == 1;
             crew.stage(shares.len(), |index| {
-                let (hall, Share { pairs, contacts }) =
-                    (self.hall.read(), &mut *shares[index].lock());
+                let (hall, mut share) = (self.hall.read(), shares[index].lock());
                 if hall.seats.iter().any(|seat| seat.has_strayed) {
-                    pairs.search::<L>(&hall, agenda, [index, shares.len()]);
+                    share.pairs.search::<L>(&hall, agenda, [index, shares.len()]);
                 }
-                if hall.is_unsettled {
-                    contacts.sweep::<L>(pairs, &hall, agenda, round == 1);
+                if is_first || hall.hot_count > 0 {
+                    share.sweep::<L>(&hall, agenda, is_first);
                 }
             });
             crew.once(|| {
                 let hall = &mut *self.hall.write();
-                if hall.is_unsettled {
-                    hall.solve::<L>(shares, attendees.clone(), agenda, round);
+                if is_first || hall.hot_count > 0 {
+                    hall.solve::<L>(shares, attendees.clone(), agenda, is_first);
                 }
                 if round < agenda.rounds {
                     hall.refit::<L>();

@@ -6,32 +6,37 @@
 
 use pliant_core::internal::{BRANCHES, Meeting, soft};
 
-use super::Agenda;
+use super::{Agenda, Share};
 use super::hall::Hall;
-use super::search::{Pairs, Run};
+use super::search::Run;
 use super::shape::{Closest, Pair, Shape, has_any, margin};
-use super::solve::Contacts;
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Vector, set_lanes};
 use crate::scatter::gather_fours;
 
-impl Contacts {
-    /// After the first round, only the pairs that have a hot vertex.
-    pub fn sweep<L: Lanes>(&mut self, pairs: &Pairs, hall: &Hall, agenda: Agenda, is_first: bool) {
-        self.clear();
-        let mut hot = std::mem::take(&mut self.hot);
-        for run in &pairs.runs {
-            let (meeting, mut list) = (
-                &agenda.meetings[run.meeting],
-                &pairs.list[run.pairs.start..run.pairs.end + BRANCHES],
-            );
-            if !is_first {
+/// Working memory.
+#[derive(Default)]
+pub(super) struct Sweeper {
+    hot: Vec<Pair>,
+    /// The pairs that moved too far to be judged by their end alone.
+    swift: Vec<Pair>,
+    /// The meetings with a pair so close that they may be tangled.
+    pub suspects: Vec<usize>,
+}
+
+impl Share {
+    /// Renews the contacts of the hot vertices.
+    pub fn sweep<L: Lanes>(&mut self, hall: &Hall, agenda: Agenda, is_first: bool) {
+        let is_busy = hall.substep == 1 || 4 * hall.hot_count > hall.ends.len();
+        let takes_all = is_first && (is_busy || self.contacts.is_untidy());
+        self.contacts.begin((!takes_all).then_some(&hall.is_hot), is_first, hall.ends.len() as u32 - 1);
+        self.sweeper.suspects.clear();
+        let (mut hot, pairs) = (std::mem::take(&mut self.sweeper.hot), std::mem::take(&mut self.pairs));
+        for run in pairs.runs.iter().filter(|_| takes_all || hall.hot_count > 0) {
+            let (meeting, mut list) = (&agenda.meetings[run.meeting], &pairs.list[run.pairs.start..run.pairs.end + BRANCHES]);
+            if !takes_all {
                 hot.clear();
-                hot.extend(
-                    pairs.list[run.pairs.clone()]
-                        .iter()
-                        .filter(|&&pair| has_any(pair, &hall.is_hot)),
-                );
+                hot.extend(pairs.list[run.pairs.clone()].iter().filter(|&&pair| has_any(pair, &hall.is_hot)));
                 hot.extend([Pair::default(); BRANCHES]);
                 list = &hot;
             }
@@ -47,7 +52,10 @@ impl Contacts {
                 );
             }
         }
-        self.hot = hot;
+        (self.sweeper.hot, self.pairs) = (hot, pairs);
+        if takes_all {
+            self.contacts.note_tidy();
+        }
     }
 
     /// `list` has a block of filler at its end.
@@ -59,7 +67,7 @@ impl Contacts {
         meeting: &Meeting,
         hall: &Hall,
     ) {
-        let (count, mut swift) = (list.len() - BRANCHES, std::mem::take(&mut self.swift));
+        let (count, mut swift) = (list.len() - BRANCHES, std::mem::take(&mut self.sweeper.swift));
         swift.clear();
         let (deep, mut is_deep) = (L::splat(soft::SUSPECT_GAP * meeting.thickness), false);
         for first in (0..count).step_by(L::WIDTH) {
@@ -90,8 +98,8 @@ impl Contacts {
                 sweep((start, first), Shape::new(gather_fours(pairs, &hall.ends)), meeting);
             self.add(pairs, (closest, L::bits(touches) & used), run, meeting);
         }
-        self.swift = swift;
-        self.suspects.extend(is_deep.then_some(run.meeting));
+        self.sweeper.swift = swift;
+        self.sweeper.suspects.extend(is_deep.then_some(run.meeting));
     }
 
     #[inline(always)]
@@ -106,7 +114,7 @@ impl Contacts {
         if lanes != 0 {
             let values = [a, b, c, d, normal.x, normal.y, normal.z];
             for lane in set_lanes(lanes) {
-                self.push(pairs[lane], (&values, lane), run, meeting);
+                self.contacts.push(pairs[lane], (&values, lane), run, meeting);
             }
         }
     }

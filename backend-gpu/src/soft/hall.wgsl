@@ -62,7 +62,7 @@ const END = 1u;
 const ANCHOR = 2u;
 const WAY = 3u;
 const REST = 4u;
-const PLANE = 5u;
+const FOOTING = 5u;
 const PACE = 6u;
 
 // Its words. Two are sums of three parts: of what moves it, and of what only changes its velocity.
@@ -228,7 +228,7 @@ fn begin_meetings(group: Group, @builtin(local_invocation_index) lane: u32) {
     if own.gap < HUGE {
         plane = vec4(own.plane.xyz, plane_depth(body, dispatch.substep, own) + dot(own.plane.xyz, own.position + seat.offset));
     }
-    set_vector(hall, vertex, PLANE, plane);
+    set_vector(hall, vertex, FOOTING, plane);
     place(hall, seat, body, vertex, vec4(own.position + seat.offset, own.inv_mass), this_round());
 
     // The pairs of old tubes stay in the list, until it is nearly full and all are searched for anew.

@@ -61,7 +61,7 @@ fn sum_scale(inv_mass: f32) -> f32 {
 // Where the pushes so far and its collider's plane put a vertex, and its inverse mass.
 fn pushed_point(hall: Hall, vertex: u32) -> vec4f {
     let end = vector_of(hall, vertex, END);
-    let plane = vector_of(hall, vertex, PLANE);
+    let plane = vector_of(hall, vertex, FOOTING);
     let moved = end.xyz + select(vec3f(), fixed_vector_at(word_address(hall, vertex, SHOVE)), end.w > 0.0);
     return vec4(moved + plane.xyz * max(plane.w - dot(plane.xyz, moved), 0.0), end.w);
 }

@@ -1,0 +1,137 @@
+//! Contacts, sorted into packets whose lanes share no vertex. They last until one of their vertices is hot.
+
+use pliant_core::internal::{BLOCK_VERTICES, Meeting};
+
+use super::search::Run;
+use super::shape::{Pair, has_any};
+use crate::block::{Row, VectorRow};
+use crate::lanes::{Lanes, set_lanes};
+
+/// How many packets are being filled at once.
+const COLOURS: usize = u32::BITS as usize;
+/// Vertices that are alike modulo this count as one in colouring, which keeps its table in cache.
+const BUCKETS: usize = 1_024;
+
+/// Up to a block of contacts. Impulses are in kg m: those in N s, times the substep.
+#[derive(Default)]
+pub(super) struct Packet {
+    /// A lane without a contact has the hall's spare vertex, which has no mass to move.
+    pub pairs: [Pair; BLOCK_VERTICES],
+    /// Twice the meeting, plus 1 if it is reversed.
+    pub meetings: [u32; BLOCK_VERTICES],
+    /// The weights, and the normal.
+    pub plane: [Row; 7],
+    pub thickness: Row,
+    pub friction: [Row; 2],
+    /// How far the closest points must move apart in this substep.
+    pub lack: Row,
+    /// What the frictions are multiplied by.
+    pub grip: Row,
+    /// On the first side.
+    pub impulse: VectorRow,
+    /// A bit for each lane that has a contact.
+    pub lanes: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Contacts {
+    /// Those beyond `count` only keep their memory.
+    packets: Vec<Packet>,
+    count: usize,
+    /// The first that this round solves.
+    first: usize,
+    /// How many there were when all were last made anew.
+    tidy_count: usize,
+    /// For each bucket of vertices, the colours whose open packets have it.
+    colours: Vec<u32>,
+    /// For each colour, its open packet and how many lanes of that are taken.
+    open: [(usize, usize); COLOURS],
+    spare: u32,
+}
+
+impl Contacts {
+    /// Those of this round.
+    pub fn current(&self) -> &[Packet] {
+        &self.packets[self.first..self.count]
+    }
+
+    /// Whether so many lanes have been emptied that it is better to start again.
+    pub fn is_untidy(&self) -> bool {
+        self.count > 2 * self.tidy_count + 8
+    }
+
+    /// Drops the contacts that have a `hot` vertex, or else all. Only a substep's first round solves the rest.
+    pub fn begin(&mut self, hot: Option<&[bool]>, is_first: bool, spare: u32) {
+        let mut index = 0;
+        self.count = if hot.is_some() { self.count } else { 0 };
+        while let Some(hot) = hot.filter(|_| index < self.count) {
+            let packet = &mut self.packets[index];
+            let gone = packet.pairs.iter().rfold(0, |bits, &pair| bits << 1 | u32::from(has_any(pair, hot)));
+            set_lanes(gone).for_each(|lane| packet.pairs[lane] = [spare; 4]);
+            packet.lanes &= !gone;
+            if packet.lanes == 0 {
+                self.count -= 1;
+                self.packets.swap(index, self.count);
+            } else {
+                index += 1;
+            }
+        }
+        (self.first, self.spare, self.open) = (if is_first { 0 } else { self.count }, spare, Default::default());
+        self.colours.clear();
+        self.colours.resize(BUCKETS, 0);
+    }
+
+    /// Call this after a sweep of all pairs.
+    pub fn note_tidy(&mut self) {
+        self.tidy_count = self.count;
+    }
+
+    /// Takes its weights and its normal from one lane of `values`.
+    #[inline(always)]
+    pub fn push<L: Lanes>(&mut self, pair: Pair, (values, from): (&[L; 7], usize), run: &Run, meeting: &Meeting) {
+        let buckets = pair.map(|vertex| vertex as usize % BUCKETS);
+        let taken = buckets.iter().fold(0, |taken, &bucket| taken | self.colours[..BUCKETS][bucket]);
+        let colour = taken.trailing_ones() as usize % COLOURS;
+        if taken == !0 || self.open[colour].1 % BLOCK_VERTICES == 0 {
+            self.open_packet(colour);
+        }
+        for bucket in buckets {
+            self.colours[..BUCKETS][bucket] |= 1 << colour;
+        }
+        let (index, lane) = self.open[colour];
+        let (packet, lane) = (&mut self.packets[index], lane % BLOCK_VERTICES);
+        (packet.pairs[lane], packet.lanes) = (pair, packet.lanes | 1 << lane);
+        packet.meetings[lane] = 2 * run.meeting as u32 + u32::from(run.is_reversed);
+        for (own, value) in packet.plane.iter().zip(values) {
+            own.0[lane].set(bytemuck::cast_slice::<L, f32>(std::slice::from_ref(value))[from]);
+        }
+        packet.thickness.0[lane].set(meeting.thickness);
+        packet.friction[0].0[lane].set(meeting.friction[0]);
+        packet.friction[1].0[lane].set(meeting.friction[1]);
+        self.open[colour].1 = lane + 1;
+        if lane + 1 == BLOCK_VERTICES {
+            self.close_packet(colour);
+        }
+    }
+
+    #[inline(never)]
+    fn close_packet(&mut self, colour: usize) {
+        let (index, count) = std::mem::take(&mut self.open[colour]);
+        for &vertex in self.packets[index].pairs[..count].as_flattened() {
+            self.colours[..BUCKETS][vertex as usize % BUCKETS] &= !(1 << colour);
+        }
+    }
+
+    #[inline(never)]
+    fn open_packet(&mut self, colour: usize) {
+        if self.open[colour].1 > 0 {
+            self.close_packet(colour);
+        }
+        if self.count == self.packets.len() {
+            self.packets.push(Packet::default());
+        }
+        let packet = &mut self.packets[self.count];
+        (packet.pairs, packet.lanes) = ([[self.spare; 4]; BLOCK_VERTICES], 0);
+        (self.open[colour], self.count) = ((self.count, 0), self.count + 1);
+    }
+}

@@ -1,0 +1,131 @@
+//! Solves one packet of contacts, with friction.
+
+use pliant_core::internal::{BLOCK_VERTICES, soft};
+
+use super::contacts::Packet;
+use super::shape::has_any;
+use crate::block::{Row, registers};
+use crate::constraint::TINY;
+use crate::lanes::{Lanes, Point, Vector, set_lanes};
+use crate::scatter::{gather_fours, scatter_fours};
+
+/// For each corner: how far it has moved in this substep, and its inverse mass.
+type Corners<L> = [(Vector<L>, L); 4];
+
+/// A contact in each lane, as it stands.
+struct State<L> {
+    corners: Corners<L>,
+    weights: [L; 4],
+    normal: Vector<L>,
+    /// Of the first side's point, as seen from the second's.
+    moved: Vector<L>,
+    /// How far that goes for an impulse of 1 kg m.
+    mobility: L,
+}
+
+#[inline(always)]
+fn between<L: Lanes>([(a, _), (b, _), (c, _), (d, _)]: Corners<L>, weights: [L; 4]) -> Vector<L> {
+    (b - a) * weights[1] + (c - a) * weights[2] + (d - a) * weights[3]
+}
+
+impl Packet {
+    #[inline(always)]
+    fn plane<L: Lanes>(&self, lane: usize) -> ([L; 4], Vector<L>) {
+        let [a, b, c, d, x, y, z] = &self.plane;
+        let weights = [a.load(lane), b.load(lane), c.load(lane), d.load(lane)];
+        (weights, Vector::new(x.load(lane), y.load(lane), z.load(lane)))
+    }
+
+    /// Readies it for a round. `tangles` marks the vertices of edges and faces that cross.
+    #[inline(always)]
+    pub fn open<L: Lanes>(&self, starts: &[Point], tangles: Option<&[bool]>) {
+        for lane in registers::<L>() {
+            let (corners, (weights, normal)) = (gather_fours::<L>(&self.pairs[lane..], starts), self.plane::<L>(lane));
+            let (mut first, mut second) = (L::zero(), L::zero());
+            for ((_, grip), weight) in corners.into_iter().zip(weights) {
+                first = first + grip * weight.max(L::zero());
+                second = second - grip * weight.min(L::zero());
+            }
+            self.grip.store(lane, first * second);
+            self.lack.store(lane, self.thickness.load::<L>(lane) - normal.dot(between(corners, weights)));
+            self.impulse.store::<L>(lane, Vector::zero());
+        }
+        // In a tangle, contacts contradict each other. Pushing apart would feed it energy for ever.
+        let Some(tangles) = tangles else { return };
+        for lane in (0..BLOCK_VERTICES).filter(|&lane| has_any(self.pairs[lane], tangles)) {
+            self.lack.store(lane, Lanes::min(self.lack.load(lane), 0.0));
+        }
+    }
+
+    #[inline(always)]
+    fn state<L: Lanes>(&self, lane: usize, moves: &[Point]) -> State<L> {
+        let (corners, (weights, normal)) = (gather_fours::<L>(&self.pairs[lane..], moves), self.plane::<L>(lane));
+        let mut mobility = L::zero();
+        for ((_, inv_mass), weight) in corners.into_iter().zip(weights) {
+            mobility = mobility + inv_mass * weight.abs() * weight.abs().max(L::splat(soft::LEAST_SHARE));
+        }
+        State { corners, weights, normal, moved: between(corners, weights), mobility }
+    }
+
+    /// Gives the lanes that are `changing` a `new` impulse.
+    #[inline(always)]
+    fn apply<L: Lanes>(&self, lane: usize, state: &State<L>, (new, changing): (Vector<L>, L::Mask), moves: &mut [Point]) {
+        let old = self.impulse.load::<L>(lane);
+        let (change, mut corners) = (new - old, state.corners);
+        self.impulse.store(lane, Vector::select(changing, new, old));
+        for ((moved, inv_mass), weight) in corners.iter_mut().zip(state.weights) {
+            *moved = Vector::select(changing, *moved + change * (weight * *inv_mass), *moved);
+        }
+        scatter_fours(&self.pairs[lane..], corners, moves);
+    }
+
+    #[inline(always)]
+    pub fn solve<L: Lanes>(&self, moves: &mut [Point]) {
+        for lane in registers::<L>() {
+            if self.lanes >> lane & ((1 << L::WIDTH) - 1) == 0 {
+                continue;
+            }
+            let state @ State { normal, moved, mobility, .. } = self.state::<L>(lane, moves);
+            let (zero, old) = (L::zero(), self.impulse.load::<L>(lane));
+            let wanted = old + (normal * self.lack.load(lane) - moved) * (L::splat(1.0) / mobility);
+            let along = normal.dot(wanted);
+            let changing = zero.less_than(mobility) & zero.less_than(along.max(normal.dot(old)));
+            if !L::any(changing) {
+                continue;
+            }
+            let (push, across) = (along.max(zero), wanted - normal * along);
+            let (size, most) = (across.length_squared().sqrt().max(L::splat(TINY)), push * self.grip.load(lane));
+            let sticks = size.less_than(self.friction[1].load::<L>(lane) * most);
+            let kept = L::select(sticks, L::splat(1.0), self.friction[0].load::<L>(lane) * most / size);
+            self.apply(lane, &state, (normal * push + across * kept, changing), moves);
+        }
+    }
+
+    /// Takes back what the sides were pushed apart by beyond `calm`, and notes the narrow gaps.
+    #[inline(always)]
+    pub fn calm<L: Lanes>(&self, calm: f32, moves: &mut [Point], gaps: &mut [f32]) {
+        for lane in registers::<L>() {
+            if self.lanes >> lane & ((1 << L::WIDTH) - 1) == 0 {
+                continue;
+            }
+            let state @ State { normal, moved, mobility, .. } = self.state::<L>(lane, moves);
+            let (rise, is_free, old) = (normal.dot(moved), L::zero().less_than(mobility), self.impulse.load::<L>(lane));
+            let (depth, thickness) = (self.lack.load::<L>(lane) - rise, self.thickness.load::<L>(lane));
+            let is_narrow = is_free & (thickness * L::splat(1.0 - soft::WIDE_GAP)).less_than(depth);
+            if L::any(is_narrow) {
+                let row = Row::default();
+                row.store(0, L::splat(1.0) - depth / thickness);
+                for own in set_lanes(L::bits(is_narrow)) {
+                    for vertex in self.pairs[lane + own].map(|vertex| vertex as usize) {
+                        gaps[vertex] = Lanes::min(gaps[vertex], row.0[own].get());
+                    }
+                }
+            }
+            let (excess, push) = (rise - L::splat(calm), normal.dot(old));
+            let changing = is_free & L::zero().less_than(excess.min(push));
+            if L::any(changing) {
+                self.apply(lane, &state, (old - normal * (excess / mobility).min(push), changing), moves);
+            }
+        }
+    }
+}
