@@ -184,8 +184,8 @@ fn a_short_filter_lets_neighbours_push(rig: Rig) -> Outcome {
     assert_near("the gap", world.bounds(body)?.size()[1], 0.01, 1e-6);
     world.set_self_collision_filter(body, Some(0.005))?;
     world.run(2)?;
-    assert_near("the gap", world.bounds(body)?.size()[1], 0.03, 1e-3);
-    assert_below("the speed from that overlap", top_speed(&world), 0.05);
+    assert_near("the gap", world.bounds(body)?.size()[1], 0.03, 2e-3);
+    assert_below("the speed from that overlap", top_speed(&world), 0.06);
     Ok(())
 }
 

@@ -126,7 +126,7 @@ impl Hall {
                 has_strayed: false,
             });
             (self.substeps, self.solver.calm) =
-                (body.input.substeps, soft::CALM_SPEED * body.input.h);
+                (body.input.substeps, super::solve::tune(4) * body.input.h);
         }
         // The spare vertex.
         [&mut self.starts, &mut self.ends].into_iter().for_each(|list| list.push(Point::ZERO));
@@ -139,9 +139,9 @@ impl Hall {
         self.ways.resize(self.ends.len(), Point::ZERO);
         self.is_hot.clear();
         self.has_strayed.clear();
-        self.is_hot.resize(self.ends.len(), false);
+        self.is_hot.resize(self.ends.len().next_power_of_two(), false);
         self.budgets.resize(self.ends.len(), 0.0);
-        self.has_strayed.resize(self.ends.len(), false);
+        self.has_strayed.resize(self.is_hot.len(), false);
         self.is_tangled.clone_from(&self.is_hot);
         (self.has_tangles, self.knows_tangles) = (false, false);
         self.solver.open(self.ends.len(), agenda.meetings.len(), reports);
@@ -159,7 +159,7 @@ impl Hall {
                 self.place(index, vertex, now.get() + offset);
                 let drift = vector(self.ends[vertex] - self.swept[vertex]).length();
                 self.budgets[vertex] = soft::BUDGET * thickness - drift;
-                if self.is_hot[vertex] || self.has_strayed[vertex] || drift > DRIFT * thickness {
+                if self.is_hot[vertex] || self.has_strayed[vertex] || drift > super::solve::tune(3) * thickness {
                     self.heat(vertex, thickness);
                 }
             }

@@ -200,6 +200,8 @@ impl Pairs {
         let overlapping = &mut self.overlapping[usize::from(are_kin)];
         let (count, Some(&last)) = (overlapping.len(), overlapping.last()) else { return };
         overlapping.extend([last; BRANCHES]);
+        let mut kept = self.list.len();
+        self.list.resize(kept + count + 1, last);
         for first in (0..count).step_by(L::WIDTH) {
             let pairs = &overlapping[first..];
             let anchors @ [(_, a), (_, b), (_, c), (_, d)] =
@@ -235,10 +237,13 @@ impl Pairs {
                 let at_rest = Shape::<L, EDGES>::new(gather_fours(pairs, &hall.rest)).closest();
                 bits &= !L::bits(at_rest.distance.less_than(L::splat(meeting.filter_distance)));
             }
-            for lane in set_lanes(bits) {
-                self.list.push(pairs[lane]);
+            // Without branches, so that the next batch can start before this one's divisions end.
+            for (lane, &pair) in pairs[..L::WIDTH].iter().enumerate() {
+                self.list[kept] = pair;
+                kept += (bits >> lane & 1) as usize;
             }
         }
+        self.list.truncate(kept);
     }
 
     /// Of those from `first` on. The first side of each has `split` vertices.

@@ -121,8 +121,9 @@ impl<L: Lanes> Closest<L> {
     }
 }
 
-/// Whether any vertex of a pair is marked.
+/// Whether any vertex of a pair is marked. There are a power of two of `marks`, which spares the checks.
 #[inline(always)]
 pub(super) fn has_any(pair: Pair, marks: &[bool]) -> bool {
-    pair.iter().fold(false, |any, &vertex| any | marks[vertex as usize])
+    let Some(mask) = marks.len().checked_sub(1) else { return false };
+    pair.iter().fold(false, |any, &vertex| any | marks[vertex as usize & mask])
 }

@@ -118,12 +118,14 @@ impl Hall {
         }
         self.has_overflowed |= shares.iter().any(|share| share.lock().pairs.has_overflowed);
         self.cool();
-        if shares.iter().all(|share| share.lock().contacts.current().is_empty()) {
+        let packets = shares.iter().map(|share| share.lock().contacts.current().len()).sum();
+        if packets == 0 {
             return;
         }
-        self.list_touched(shares, attendees.clone());
+        self.list_touched((shares, packets), attendees.clone());
         let (solver, tangles) = (&mut self.solver, self.has_tangles.then_some(&self.is_tangled[..]));
-        for iteration in 0..tune(usize::from(!is_first)) as u32 {
+        let is_settling = attendees.clone().all(|own| own.body.input.is_settling);
+        for iteration in 0..tune(if is_settling { 2 } else { usize::from(!is_first) }) as u32 {
             each_packet::<L>(
                 shares,
                 #[inline(always)]
@@ -160,11 +162,16 @@ impl Hall {
         }
     }
 
-    fn list_touched<'a>(&mut self, shares: &[Mutex<Share>], attendees: impl Iterator<Item = Member<'a>>) {
+    fn list_touched<'a>(&mut self, (shares, packets): (&[Mutex<Share>], usize), attendees: impl Iterator<Item = Member<'a>>) {
         let Solver { is_touched, touched, moves, .. } = &mut self.solver;
-        each_packet::<f32>(shares, |packet| {
-            packet.pairs.as_flattened().iter().for_each(|&vertex| is_touched[vertex as usize] = true);
-        });
+        // Among many contacts, it is quicker to take all vertices than to find which are in none.
+        if 8 * packets > is_touched.len() {
+            is_touched.fill(true);
+        } else {
+            each_packet::<f32>(shares, |packet| {
+                packet.pairs.as_flattened().iter().for_each(|&vertex| is_touched[vertex as usize] = true);
+            });
+        }
         touched.clear();
         for (seat, member) in self.seats.iter().zip(attendees) {
             for vertex in seat.exposed().filter(|&vertex| std::mem::take(&mut is_touched[vertex])) {

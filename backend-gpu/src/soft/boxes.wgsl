@@ -85,7 +85,7 @@ fn refit_boxes(group: Group, @builtin(local_invocation_index) lane: u32) {
         storageBarrier();
         let level = dispatch.phase + rise;
         let index = (job.y >> (4u * rise)) + lane;
-        if is_needed && lane < THREADS >> (4u * rise) && index < level_size(count, level) {
+        if is_needed && lane < (THREADS >> (4u * rise)) && index < level_size(count, level) {
             var box = NO_BOX;
             let below = level_start(count, level - 1u);
             for (var child = 16u * index; child < min(16u * index + 16u, level_size(count, level - 1u)); child++) {

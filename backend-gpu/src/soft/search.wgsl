@@ -33,7 +33,7 @@ fn next_overlap(walk: ptr<function, Walk>, region: mat4x4f, least: u32, oldest: 
         }
         visits++;
         let box = box_at(own.tree, level_start(own.count, own.level) + own.index);
-        let is_in = own.index >= least >> (4u * own.level) && box[0].w >= oldest && may_overlap(box, region);
+        let is_in = own.index >= (least >> (4u * own.level)) && box[0].w >= oldest && may_overlap(box, region);
         if is_in && own.level > 0u {
             (*walk).level--;
             (*walk).index *= 16u;
@@ -92,7 +92,7 @@ fn search_pairs(group: Group, @builtin(local_invocation_index) lane: u32) {
                     continue;
                 }
             }
-            add_pair(hall, pair, link.x | select(0u, ARE_EDGES, are_edges) | link.z * IS_REVERSED);
+            add_pair(hall, pair, link.x | select(0u, ARE_EDGES, are_edges) | (link.z * IS_REVERSED));
         }
     }
     if visits >= MOST_VISITS {
@@ -111,7 +111,7 @@ fn may_touch(hall: Hall, meeting: Meeting, pair: vec4u, are_edges: bool, substep
         let room = pads + 2.0 * sqrt(farthest_of(ways)) + EDGE_ROOM * meeting.thickness;
         let edges = mat2x3(start[0], start[2] - start[1]);
         let along = (closest.normal * closest.distance) * edges;
-        is_near &= all(along * along < room * room * vec2(dot(edges[0], edges[0]), dot(edges[1], edges[1])));
+        is_near = is_near && all(along * along < room * room * vec2(dot(edges[0], edges[0]), dot(edges[1], edges[1])));
     }
     if is_near && meeting.filter_distance > 0.0 {
         is_near = closest_of(shape_of(gather_four(hall, pair, REST)), are_edges).distance >= meeting.filter_distance;

@@ -20,7 +20,7 @@ struct SoftContact {
 // the frictions and which pair it is, in two halves that f32 holds exactly.
 fn contact_at(hall: Hall, at: u32) -> SoftContact {
     let last = scratch[at + 5u];
-    let pair = hall.pairs + PAIR_WORDS * (u32(last.z) << 16u | u32(last.w));
+    let pair = hall.pairs + PAIR_WORDS * ((u32(last.z) << 16u) | u32(last.w));
     let plane = scratch[at + 1u];
     return SoftContact(
         pair_at(pair), atomicLoad(&words[pair + 4u]), scratch[at], plane.xyz, plane.w, scratch[at + 2u].xyz, last.xy, scratch[at + 3u].xyz,

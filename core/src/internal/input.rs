@@ -40,6 +40,8 @@ pub struct Input {
     pub is_eager: bool,
     /// Whether it may touch a soft body, or itself.
     pub is_attendee: bool,
+    /// Whether it is being helped to rest.
+    pub is_settling: bool,
     /// A slower impact does not bounce, or a resting body would never settle (m/s).
     pub bounce_speed: f32,
     /// Whether a vertex may touch one obstacle at several points.
@@ -126,7 +128,8 @@ impl Input {
         let pin_target = |(vertex, target)| (slot(vertex), relative(target, origin));
         self.pin_targets.extend(step.pin_targets().map(pin_target));
         self.pin_targets.sort_unstable_by_key(|&(slot, _)| slot);
-        if step.body.rest.is_settling() {
+        self.is_settling = step.body.rest.is_settling();
+        if self.is_settling {
             self.settle(1.0 + parameters.settling_damping * self.h);
         }
     }
