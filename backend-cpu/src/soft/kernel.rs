@@ -38,7 +38,7 @@ impl Packet {
 
     /// Readies it for a round. `tangles` marks the vertices of edges and faces that cross.
     #[inline(always)]
-    pub fn open<L: Lanes>(&self, starts: &[Point], tangles: Option<&[bool]>) {
+    pub fn open<L: Lanes>(&self, starts: &[Point], tangles: Option<&[bool]>, recovery: f32) {
         for lane in registers::<L>() {
             let (corners, (weights, normal)) = (gather_fours::<L>(&self.pairs[lane..], starts), self.plane::<L>(lane));
             let (mut first, mut second) = (L::zero(), L::zero());
@@ -47,7 +47,8 @@ impl Packet {
                 second = second - grip * weight.min(L::zero());
             }
             self.grip.store(lane, first * second);
-            self.lack.store(lane, self.thickness.load::<L>(lane) - normal.dot(between(corners, weights)));
+            let lack = self.thickness.load::<L>(lane) - normal.dot(between(corners, weights));
+            self.lack.store(lane, lack.min(lack * L::splat(recovery)));
             self.impulse.store::<L>(lane, Vector::zero());
         }
         // In a tangle, contacts contradict each other. Pushing apart would feed it energy for ever.

@@ -125,13 +125,14 @@ impl Hall {
         self.list_touched((shares, packets), attendees.clone());
         let (solver, tangles) = (&mut self.solver, self.has_tangles.then_some(&self.is_tangled[..]));
         let is_settling = attendees.clone().all(|own| own.body.input.is_settling);
+        let recovery = if is_settling && is_first { tune(5) } else { 1.0 };
         for iteration in 0..tune(if is_settling { 2 } else { usize::from(!is_first) }) as u32 {
             each_packet::<L>(
                 shares,
                 #[inline(always)]
                 |packet| {
                     if iteration == 0 {
-                        packet.open::<L>(&self.starts, tangles);
+                        packet.open::<L>(&self.starts, tangles, recovery);
                     }
                     packet.solve::<L>(&mut solver.moves);
                 },

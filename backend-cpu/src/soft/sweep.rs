@@ -79,7 +79,8 @@ impl Share {
             let mut touches =
                 closest.distance.less_than(L::splat(soft::CONTACT_RANGE * meeting.thickness));
             if EDGES && !meeting.has_ropes {
-                touches = touches & closest.is_within_edges();
+                let Shape([a, b, c]) = Shape::<L, EDGES>::new(tips);
+                touches = touches & closest.is_within_edges() & (L::splat(super::solve::tune(6)) * a.length_squared() * (c - b).length_squared()).less_than(a.cross(c - b).length_squared());
             }
             is_deep |= L::bits(closest.distance.less_than(deep)) & is_slow & used != 0;
             self.add(pairs, (closest, L::bits(touches) & is_slow & used), run, meeting);
