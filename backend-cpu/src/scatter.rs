@@ -95,8 +95,13 @@ pub(crate) fn gather_fours<L: Lanes>(items: &[[u32; 4]], points: &[Point]) -> [(
 
 /// The reverse of [`gather_fours`].
 #[inline(always)]
-pub(crate) fn scatter_fours<L: Lanes>(items: &[[u32; 4]], all: [(Vector<L>, L); 4], points: &mut [Point]) {
-    let (items, points) = (checked::<L>(items, points.len()), Cell::from_mut(points).as_slice_of_cells());
+pub(crate) fn scatter_fours<L: Lanes>(
+    items: &[[u32; 4]],
+    all: [(Vector<L>, L); 4],
+    points: &mut [Point],
+) {
+    let (items, points) =
+        (checked::<L>(items, points.len()), Cell::from_mut(points).as_slice_of_cells());
     for (corner, (vector, fourth)) in all.into_iter().enumerate() {
         L::scatter(
             vector.join(fourth),

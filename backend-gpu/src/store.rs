@@ -120,7 +120,11 @@ impl Store {
         } else {
             self.shapes.free(layout.words);
             layout.surface.into_iter().for_each(|surface| self.surfaces.free(surface.words));
-            layout.patches.into_iter().chain(layout.outline).for_each(|words| self.surfaces.free(words));
+            layout
+                .patches
+                .into_iter()
+                .chain(layout.outline)
+                .for_each(|words| self.surfaces.free(words));
         }
         Ok(())
     }

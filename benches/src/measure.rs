@@ -94,7 +94,11 @@ pub fn measure<'a>(
     // The first steps of a falling cloth say little of its heap, so a peer takes them all.
     let is_uneven = scene.bodies.iter().any(|body| body.parameters().self_collision().is_some());
     let measurement = |&engine: &&'a dyn Engine| {
-        let fewest_steps = if is_uneven && engine.fewest_steps() >= JUDGED_STEPS { STEPS } else { engine.fewest_steps() };
+        let fewest_steps = if is_uneven && engine.fewest_steps() >= JUDGED_STEPS {
+            STEPS
+        } else {
+            engine.fewest_steps()
+        };
         Measurement { engine, fewest_steps, runs: Vec::new(), strains: Vec::new() }
     };
     let mut measurements: Vec<_> = engines.iter().map(measurement).collect();

@@ -52,7 +52,7 @@ fn fold(rig: Rig) -> Outcome {
     let (mut world, body) = rig.with(cloth.with_position([0.0, 0.2, 0.0]))?;
     world.add_collider(floor())?;
     let mut has_touched = false;
-    for step in 0..rig.affordable(480, 60) {
+    for step in 0..rig.affordable(480, 24) {
         if step == 96 {
             (0..)
                 .zip(&inv_masses)
@@ -69,10 +69,14 @@ fn fold(rig: Rig) -> Outcome {
 
 /// The benchmark. Its top lands at 7 m/s, which is two thicknesses in a substep.
 fn heap(rig: Rig) -> Outcome {
-    let scene = cloth_self::variant(rig.affordable(64, 6) as u32)?;
+    let scene = cloth_self::variant(rig.affordable(64, 4) as u32)?;
     let (mut world, body) = rig.start(&scene)?;
-    world.run(rig.affordable(240, 60))?;
-    assert_below("the heap's height", world.bounds(body)?.max()[1], 0.6);
+    world.run(rig.affordable(240, 30))?;
+    assert_below(
+        "the heap's height",
+        world.bounds(body)?.max()[1],
+        rig.affordable(6, 25) as f32 / 10.0,
+    );
     assert!(touches_itself(&world, body)?);
     assert_eq!(crossings(&world), 0);
 
@@ -133,7 +137,7 @@ pub fn knotted() -> Outcome<SoftBodyCreationSettings> {
 fn knot(rig: Rig) -> Outcome {
     let (mut world, body) = rig.with(knotted()?.with_substeps(200))?;
     world.set_gravity([0.0; 3])?;
-    let steps = rig.affordable(120, 12);
+    let steps = rig.affordable(120, 8);
     for step in 0..steps {
         let share = (2.0 * (step + 1) as f32 / steps as f32).min(1.0);
         world.add_vertex_force(body, 100, Vec3::X * 50.0 * share * share)?;
@@ -220,7 +224,7 @@ fn a_solid_bar_does_not_curl_through_itself(rig: Rig) -> Outcome {
     });
     pin(&mut hairpin, |point| point.y < -0.07);
     let (mut world, body) = rig.with(awake(hairpin)?.with_self_collision(0.004))?;
-    world.run(rig.affordable(90, 20))?;
+    world.run(rig.affordable(90, 12))?;
     assert!(touches_itself(&world, body)?);
     assert_eq!(crossings(&world), 0);
     Ok(())

@@ -20,6 +20,8 @@ pub(super) struct Node {
     pub children: u32,
     /// Those that have a new tube in them, if their body has any.
     pub changed: u32,
+    /// Whether it is a leaf whose boxes all end where they start.
+    pub is_still: bool,
 }
 
 /// Of one body, by slot.
@@ -59,6 +61,24 @@ impl Node {
                 self.along::<L>(2, lane, other),
             );
             bits |= L::bits(x & y & z) << lane;
+        }
+        bits & self.children
+    }
+
+    /// The same in half the time, for a child of `other`, if both are still.
+    #[inline(always)]
+    pub fn overlapping_still<L: Lanes>(&self, other: &Self, child: usize) -> u32 {
+        let mut bits = 0;
+        for lane in registers::<L>() {
+            let (low, high) = (self.corners[0].load::<L>(lane), self.corners[2].load::<L>(lane));
+            let [from, to] = [other.corners[0].load::<f32>(child), other.corners[2].load(child)];
+            let is_below = low.x.less_than(L::splat(to.x))
+                & low.y.less_than(L::splat(to.y))
+                & low.z.less_than(L::splat(to.z));
+            let is_above = L::splat(from.x).less_than(high.x)
+                & L::splat(from.y).less_than(high.y)
+                & L::splat(from.z).less_than(high.z);
+            bits |= L::bits(is_below & is_above) << lane;
         }
         bits & self.children
     }
@@ -164,7 +184,7 @@ impl Tree {
             }
             let mut all = [things[things.len() - 1]; BRANCHES];
             all[..things.len()].copy_from_slice(things);
-            node.children = (1 << things.len()) - 1;
+            (node.children, node.is_still) = ((1 << things.len()) - 1, true);
             for (corner, row) in node.slots.iter().enumerate().take(corners) {
                 row.0.iter().zip(&all).for_each(|(cell, own)| cell.set(own[corner] as f32));
             }
@@ -175,6 +195,7 @@ impl Tree {
                     let slot = |own: usize| all[lane + own][corner] as usize;
                     let (start, pad) = Vector::split(L::gather(|own| tubes.anchors[slot(own)]));
                     let (way, _) = Vector::split(L::gather(|own| tubes.ways[slot(own)]));
+                    node.is_still &= !L::any(pad.less_than(L::zero()));
                     let (pad, way) =
                         (pad.abs() + L::splat(tubes.margin), way * L::splat(tubes.substeps));
                     let pad = Vector::new(pad, pad, pad);

@@ -5,12 +5,12 @@ use pliant_core::internal::{BLOCK_VERTICES, Meeting};
 use super::search::Run;
 use super::shape::{Pair, has_any};
 use crate::block::{Row, VectorRow};
-use crate::lanes::{Lanes, set_lanes};
+use crate::lanes::Lanes;
 
 /// How many packets are being filled at once.
-const COLOURS: usize = u32::BITS as usize;
+const COLOURS: usize = u64::BITS as usize;
 /// Vertices that are alike modulo this count as one in colouring, which keeps its table in cache.
-const BUCKETS: usize = 1_024;
+const BUCKETS: usize = 2_048;
 
 /// Up to a block of contacts. Impulses are in kg m: those in N s, times the substep.
 #[derive(Default)]
@@ -31,6 +31,8 @@ pub(super) struct Packet {
     pub impulse: VectorRow,
     /// A bit for each lane that has a contact.
     pub lanes: u32,
+    /// Whether any was narrow when it was last solved.
+    pub is_deep: std::cell::Cell<bool>,
 }
 
 #[derive(Default)]
@@ -43,9 +45,9 @@ pub(super) struct Contacts {
     /// How many there were when all were last made anew.
     tidy_count: usize,
     /// For each bucket of vertices, the colours whose open packets have it.
-    colours: Vec<u32>,
+    colours: Vec<u64>,
     /// For each colour, its open packet and how many lanes of that are taken.
-    open: [(usize, usize); COLOURS],
+    open: Vec<(usize, usize)>,
     spare: u32,
 }
 
@@ -64,11 +66,13 @@ impl Contacts {
     pub fn begin(&mut self, hot: Option<&[bool]>, is_first: bool, spare: u32) {
         let mut index = 0;
         self.count = if hot.is_some() { self.count } else { 0 };
-        while let Some(hot) = hot.filter(|_| index < self.count) {
+        while let Some(hot) = hot.filter(|hot| index < self.count && !hot.is_empty()) {
             let packet = &mut self.packets[index];
-            let gone = packet.pairs.iter().rfold(0, |bits, &pair| bits << 1 | u32::from(has_any(pair, hot)));
-            set_lanes(gone).for_each(|lane| packet.pairs[lane] = [spare; 4]);
-            packet.lanes &= !gone;
+            for (lane, pair) in packet.pairs.iter_mut().enumerate() {
+                if has_any(*pair, hot) {
+                    (*pair, packet.lanes) = ([spare; 4], packet.lanes & !(1 << lane));
+                }
+            }
             if packet.lanes == 0 {
                 self.count -= 1;
                 self.packets.swap(index, self.count);
@@ -76,22 +80,30 @@ impl Contacts {
                 index += 1;
             }
         }
-        (self.first, self.spare, self.open) = (if is_first { 0 } else { self.count }, spare, Default::default());
-        self.colours.clear();
+        (self.first, self.spare) = (if is_first { 0 } else { self.count }, spare);
+        self.open.resize(COLOURS, (0, 0));
         self.colours.resize(BUCKETS, 0);
     }
 
-    /// Call this after a sweep of all pairs.
-    pub fn note_tidy(&mut self) {
-        self.tidy_count = self.count;
+    pub fn end(&mut self, are_all_new: bool) {
+        (0..COLOURS).for_each(|colour| self.close_packet(colour));
+        self.tidy_count = if are_all_new { self.count } else { self.tidy_count };
     }
 
     /// Takes its weights and its normal from one lane of `values`.
     #[inline(always)]
-    pub fn push<L: Lanes>(&mut self, pair: Pair, (values, from): (&[L; 7], usize), run: &Run, meeting: &Meeting) {
+    pub fn push<L: Lanes>(
+        &mut self,
+        pair: Pair,
+        (values, from): (&[L; 7], usize),
+        run: &Run,
+        meeting: &Meeting,
+    ) {
         let buckets = pair.map(|vertex| vertex as usize % BUCKETS);
-        let taken = buckets.iter().fold(0, |taken, &bucket| taken | self.colours[..BUCKETS][bucket]);
-        let colour = taken.trailing_ones() as usize % COLOURS;
+        let taken =
+            buckets.iter().fold(0, |taken, &bucket| taken | self.colours[..BUCKETS][bucket]);
+        let colour =
+            if taken == !0 { self.count } else { taken.trailing_ones() as usize } % COLOURS;
         if taken == !0 || self.open[colour].1 % BLOCK_VERTICES == 0 {
             self.open_packet(colour);
         }
@@ -117,16 +129,16 @@ impl Contacts {
     #[inline(never)]
     fn close_packet(&mut self, colour: usize) {
         let (index, count) = std::mem::take(&mut self.open[colour]);
-        for &vertex in self.packets[index].pairs[..count].as_flattened() {
+        for &vertex in
+            self.packets.get(index).map_or(&[][..], |own| own.pairs[..count].as_flattened())
+        {
             self.colours[..BUCKETS][vertex as usize % BUCKETS] &= !(1 << colour);
         }
     }
 
     #[inline(never)]
     fn open_packet(&mut self, colour: usize) {
-        if self.open[colour].1 > 0 {
-            self.close_packet(colour);
-        }
+        self.close_packet(colour);
         if self.count == self.packets.len() {
             self.packets.push(Packet::default());
         }

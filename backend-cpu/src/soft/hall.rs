@@ -66,6 +66,8 @@ pub(super) struct Hall {
 
     pub hot_count: usize,
     pub has_overflowed: bool,
+    /// Whether all attendees are being helped to rest.
+    pub is_settling: bool,
     /// How many substeps have begun, and how many the step has.
     pub substep: u32,
     pub substeps: u32,
@@ -115,6 +117,7 @@ impl Hall {
             }
             let trees = outline.lists.each_ref().map(|list| Tree::new(list.len(), &mut nodes));
             reports |= body.input.reports;
+            self.is_settling = body.input.is_settling && (self.is_settling || first == 0);
             let hidden = body.layout.carriage().map_or(0, |own| own.hidden as usize);
             self.seats.push(Seat {
                 shared,
@@ -126,7 +129,7 @@ impl Hall {
                 has_strayed: false,
             });
             (self.substeps, self.solver.calm) =
-                (body.input.substeps, super::solve::tune(4) * body.input.h);
+                (body.input.substeps, soft::CALM_SPEED * body.input.h);
         }
         // The spare vertex.
         [&mut self.starts, &mut self.ends].into_iter().for_each(|list| list.push(Point::ZERO));
@@ -159,7 +162,11 @@ impl Hall {
                 self.place(index, vertex, now.get() + offset);
                 let drift = vector(self.ends[vertex] - self.swept[vertex]).length();
                 self.budgets[vertex] = soft::BUDGET * thickness - drift;
-                if self.is_hot[vertex] || self.has_strayed[vertex] || drift > super::solve::tune(3) * thickness {
+                if self.is_hot[vertex]
+                    || self.has_strayed[vertex]
+                    || self.is_settling
+                    || drift > DRIFT * thickness
+                {
                     self.heat(vertex, thickness);
                 }
             }

@@ -38,17 +38,20 @@ impl Packet {
 
     /// Readies it for a round. `tangles` marks the vertices of edges and faces that cross.
     #[inline(always)]
-    pub fn open<L: Lanes>(&self, starts: &[Point], tangles: Option<&[bool]>, recovery: f32) {
+    pub fn open<L: Lanes>(&self, starts: &[Point], tangles: Option<&[bool]>) {
         for lane in registers::<L>() {
-            let (corners, (weights, normal)) = (gather_fours::<L>(&self.pairs[lane..], starts), self.plane::<L>(lane));
+            let (corners, (weights, normal)) =
+                (gather_fours::<L>(&self.pairs[lane..], starts), self.plane::<L>(lane));
             let (mut first, mut second) = (L::zero(), L::zero());
             for ((_, grip), weight) in corners.into_iter().zip(weights) {
                 first = first + grip * weight.max(L::zero());
                 second = second - grip * weight.min(L::zero());
             }
             self.grip.store(lane, first * second);
-            let lack = self.thickness.load::<L>(lane) - normal.dot(between(corners, weights));
-            self.lack.store(lane, lack.min(lack * L::splat(recovery)));
+            self.lack.store(
+                lane,
+                self.thickness.load::<L>(lane) - normal.dot(between(corners, weights)),
+            );
             self.impulse.store::<L>(lane, Vector::zero());
         }
         // In a tangle, contacts contradict each other. Pushing apart would feed it energy for ever.
@@ -60,17 +63,25 @@ impl Packet {
 
     #[inline(always)]
     fn state<L: Lanes>(&self, lane: usize, moves: &[Point]) -> State<L> {
-        let (corners, (weights, normal)) = (gather_fours::<L>(&self.pairs[lane..], moves), self.plane::<L>(lane));
+        let (corners, (weights, normal)) =
+            (gather_fours::<L>(&self.pairs[lane..], moves), self.plane::<L>(lane));
         let mut mobility = L::zero();
         for ((_, inv_mass), weight) in corners.into_iter().zip(weights) {
-            mobility = mobility + inv_mass * weight.abs() * weight.abs().max(L::splat(soft::LEAST_SHARE));
+            mobility =
+                mobility + inv_mass * weight.abs() * weight.abs().max(L::splat(soft::LEAST_SHARE));
         }
         State { corners, weights, normal, moved: between(corners, weights), mobility }
     }
 
     /// Gives the lanes that are `changing` a `new` impulse.
     #[inline(always)]
-    fn apply<L: Lanes>(&self, lane: usize, state: &State<L>, (new, changing): (Vector<L>, L::Mask), moves: &mut [Point]) {
+    fn apply<L: Lanes>(
+        &self,
+        lane: usize,
+        state: &State<L>,
+        (new, changing): (Vector<L>, L::Mask),
+        moves: &mut [Point],
+    ) {
         let old = self.impulse.load::<L>(lane);
         let (change, mut corners) = (new - old, state.corners);
         self.impulse.store(lane, Vector::select(changing, new, old));
@@ -80,26 +91,37 @@ impl Packet {
         scatter_fours(&self.pairs[lane..], corners, moves);
     }
 
+    /// Returns whether any contact was narrower than `WIDE_GAP`, now or when the substep began.
     #[inline(always)]
-    pub fn solve<L: Lanes>(&self, moves: &mut [Point]) {
+    pub fn solve<L: Lanes>(&self, relaxation: f32, moves: &mut [Point]) -> bool {
+        let mut is_deep = false;
         for lane in registers::<L>() {
             if self.lanes >> lane & ((1 << L::WIDTH) - 1) == 0 {
                 continue;
             }
             let state @ State { normal, moved, mobility, .. } = self.state::<L>(lane, moves);
             let (zero, old) = (L::zero(), self.impulse.load::<L>(lane));
-            let wanted = old + (normal * self.lack.load(lane) - moved) * (L::splat(1.0) / mobility);
+            let wanted =
+                old + (normal * self.lack.load(lane) - moved) * (L::splat(relaxation) / mobility);
             let along = normal.dot(wanted);
+            let lack = self.lack.load::<L>(lane);
+            let deep = self.thickness.load::<L>(lane) * L::splat(1.0 - soft::WIDE_GAP);
+            is_deep |= L::any(
+                zero.less_than(mobility) & deep.less_than(lack.max(lack - normal.dot(moved))),
+            );
             let changing = zero.less_than(mobility) & zero.less_than(along.max(normal.dot(old)));
             if !L::any(changing) {
                 continue;
             }
             let (push, across) = (along.max(zero), wanted - normal * along);
-            let (size, most) = (across.length_squared().sqrt().max(L::splat(TINY)), push * self.grip.load(lane));
+            let (size, most) =
+                (across.length_squared().sqrt().max(L::splat(TINY)), push * self.grip.load(lane));
             let sticks = size.less_than(self.friction[1].load::<L>(lane) * most);
-            let kept = L::select(sticks, L::splat(1.0), self.friction[0].load::<L>(lane) * most / size);
+            let kept =
+                L::select(sticks, L::splat(1.0), self.friction[0].load::<L>(lane) * most / size);
             self.apply(lane, &state, (normal * push + across * kept, changing), moves);
         }
+        is_deep
     }
 
     /// Takes back what the sides were pushed apart by beyond `calm`, and notes the narrow gaps.
@@ -110,8 +132,10 @@ impl Packet {
                 continue;
             }
             let state @ State { normal, moved, mobility, .. } = self.state::<L>(lane, moves);
-            let (rise, is_free, old) = (normal.dot(moved), L::zero().less_than(mobility), self.impulse.load::<L>(lane));
-            let (depth, thickness) = (self.lack.load::<L>(lane) - rise, self.thickness.load::<L>(lane));
+            let (rise, is_free, old) =
+                (normal.dot(moved), L::zero().less_than(mobility), self.impulse.load::<L>(lane));
+            let (depth, thickness) =
+                (self.lack.load::<L>(lane) - rise, self.thickness.load::<L>(lane));
             let is_narrow = is_free & (thickness * L::splat(1.0 - soft::WIDE_GAP)).less_than(depth);
             if L::any(is_narrow) {
                 let row = Row::default();
@@ -125,7 +149,12 @@ impl Packet {
             let (excess, push) = (rise - L::splat(calm), normal.dot(old));
             let changing = is_free & L::zero().less_than(excess.min(push));
             if L::any(changing) {
-                self.apply(lane, &state, (old - normal * (excess / mobility).min(push), changing), moves);
+                self.apply(
+                    lane,
+                    &state,
+                    (old - normal * (excess / mobility).min(push), changing),
+                    moves,
+                );
             }
         }
     }

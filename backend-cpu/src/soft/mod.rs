@@ -19,9 +19,9 @@ use pliant_core::internal::{Attendee, Exemption, Meeting};
 use crate::lanes::Lanes;
 use crate::scheduler::Crew;
 use crate::solver::Member;
+use contacts::Contacts;
 use hall::Hall;
 use search::Pairs;
-use contacts::Contacts;
 use sweep::Sweeper;
 
 /// The most parts that the pairs are in. It decides the order of sums, so threads have no say in it.
@@ -57,7 +57,7 @@ pub(crate) struct Agenda<'a> {
 impl Gathering {
     /// How many items its widest stage has, for attendees of so many vertices.
     pub fn shares(vertices: usize) -> usize {
-        vertices.div_ceil(256).min(MOST_SHARES)
+        vertices.div_ceil(512).min(MOST_SHARES)
     }
 
     /// Call this once the attendees are at their new origins.

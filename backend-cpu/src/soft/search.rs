@@ -152,28 +152,34 @@ impl Pairs {
                         <= query.meeting.filter_distance.powi(2);
                 let overlapping = &mut self.overlapping[usize::from(are_kin)];
                 let near_changed = if other.has_strayed { near.changed } else { 0 };
-                for lane in set_lanes(
-                    node.overlapping::<L>(&near_region)
-                        & if near_changed == 0 { changed } else { !0 },
-                ) {
-                    let [a, b, _] = list[leaf * BRANCHES + lane];
-                    let mut bits = near.overlapping::<L>(&node.child(lane));
+                let lanes = node.overlapping::<L>(&near_region)
+                    & if near_changed == 0 { changed } else { !0 };
+                // The hits of all lanes are found first, since branching on each would stall the tests.
+                let (mut hits, mut count) = ([(0, 0); BRANCHES], 0);
+                for lane in set_lanes(lanes).map(|lane| lane % BRANCHES) {
+                    let mut bits = if node.is_still && near.is_still {
+                        near.overlapping_still::<L>(node, lane)
+                    } else {
+                        near.overlapping::<L>(&node.child(lane))
+                    };
                     bits &= if changed >> lane & 1 == 1 { !0 } else { near_changed };
-                    if are_kin && bits != 0 {
+                    if are_kin {
+                        let [a, b, _] = list[leaf * BRANCHES + lane];
                         bits &= !near.having::<L>(a, other_kind + 1);
                         if EDGES {
                             bits &= !near.having::<L>(b, 2);
                             bits &= if found == leaf { !0 << lane } else { !0 };
                         }
                     }
+                    hits[count % BRANCHES] = (lane, bits);
+                    count += usize::from(bits != 0);
+                }
+                for &(lane, bits) in &hits[..count] {
+                    let [a, b, _] = list[leaf * BRANCHES + lane].map(|slot| slot + base);
                     for near_lane in set_lanes(bits) {
                         let [c, d, e] = others[found * BRANCHES + near_lane];
-                        let (a, b, c, d) = (a + base, b + base, c + other_base, d + other_base);
-                        overlapping.push(if EDGES {
-                            [a, b, c, d]
-                        } else {
-                            [a, c, d, e + other_base]
-                        });
+                        let (c, d, e) = (c + other_base, d + other_base, e + other_base);
+                        overlapping.push(if EDGES { [a, b, c, d] } else { [a, c, d, e] });
                     }
                 }
             }
@@ -207,24 +213,22 @@ impl Pairs {
             let anchors @ [(_, a), (_, b), (_, c), (_, d)] =
                 gather_fours::<L>(pairs, &hall.anchors);
             let (start, mut pads) = (Shape::<L, EDGES>::new(anchors), margin::<L, EDGES>(anchors));
-            let closest = start.closest();
-            let (mut gap, reach) = (closest.distance, pads + L::splat(meeting.thickness));
+            let (between, reach) =
+                (start.blend(start.weights()), pads + L::splat(meeting.thickness));
+            let mut is_near = between.length_squared().less_than(reach * reach);
             let moves = a.min(b).min(c.min(d)).less_than(L::zero());
             if L::any(moves) {
                 let ways @ Shape([b, c, d]) = Shape::new(gather_fours(pairs, &hall.ways));
-                let later = start.moved(ways, L::splat(hall.substeps as f32)).gap(closest.normal);
-                gap = L::select(moves, gap.min(later), gap);
+                let later = start.moved(ways, L::splat(hall.substeps as f32)).gap(between);
+                is_near =
+                    is_near | moves & later.less_than(reach * between.length_squared().sqrt());
                 let farthest = b.length_squared().max(c.length_squared()).max(d.length_squared());
                 pads = pads + L::splat(2.0 * hall.substeps as f32) * farthest.sqrt();
             }
-            let mut is_near = gap.less_than(reach);
             if EDGES && !meeting.has_ropes {
                 // Edges matter only where their middles are closest, and so square to the line between them.
-                let Shape([first, from, to]) = start;
-                let (between, room) = (
-                    closest.normal * closest.distance,
-                    pads + L::splat(soft::EDGE_ROOM * meeting.thickness),
-                );
+                let (Shape([first, from, to]), room) =
+                    (start, pads + L::splat(soft::EDGE_ROOM * meeting.thickness));
                 for edge in [first, to - from] {
                     let along = between.dot(edge);
                     is_near =

@@ -60,8 +60,13 @@ impl<L: Lanes, const EDGES: bool> Shape<L, EDGES> {
     }
 
     #[inline(always)]
+    pub fn weights(self) -> [L; 4] {
+        if EDGES { self.on_edges() } else { self.on_face() }
+    }
+
+    #[inline(always)]
     pub fn closest(self) -> Closest<L> {
-        let weights = if EDGES { self.on_edges() } else { self.on_face() };
+        let weights = self.weights();
         let between = self.blend(weights);
         let distance = between.length_squared().sqrt();
         Closest {
@@ -79,8 +84,9 @@ impl<L: Lanes, const EDGES: bool> Shape<L, EDGES> {
         let (aa, ab, bb) = (first.dot(first), first.dot(second), second.dot(second));
         let (af, bf) = (first.dot(from), second.dot(from));
         let s = unit_range((af * bb - ab * bf) / (aa * bb - ab * ab).max(tiny));
-        let t = unit_range((ab * s - bf) / bb.max(tiny));
-        let s = unit_range((ab * t + af) / aa.max(tiny));
+        // Reciprocals, so that no division waits for another.
+        let t = unit_range((ab * s - bf) * (one / bb.max(tiny)));
+        let s = unit_range((ab * t + af) * (one / aa.max(tiny)));
         [one - s, s, t - one, -t]
     }
 

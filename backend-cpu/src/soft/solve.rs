@@ -13,9 +13,11 @@ use crate::block;
 use crate::lanes::{Lanes, Point, set_lanes};
 use crate::solver::Member;
 
-/// In the first round, and in later ones.
-const ITERATIONS: [u32; 2] = [1, 3];
-pub fn tune(i: usize) -> f32 { static V: std::sync::LazyLock<Vec<f32>> = std::sync::LazyLock::new(|| std::env::var("TUNE").unwrap_or("2 3".into()).split(' ').filter_map(|x| x.parse().ok()).collect()); V[i] } //TMP
+/// The iterations and their relaxation: in the first round, and in later ones, which have few contacts but hard ones.
+const FIRST: (u32, f32) = (2, 1.0);
+const LATER: (u32, f32) = (3, 1.0);
+/// The order of contacts differs from step to step. Small moves make that matter too little to keep a body awake.
+const SETTLING: (u32, f32) = (10, 0.2);
 
 /// By vertex of the hall.
 #[derive(Default)]
@@ -85,8 +87,12 @@ impl Solver {
         let first = packet.meetings[packet.lanes.trailing_zeros() as usize];
         let [own, other] = agenda.meetings[first as usize / 2].attendees;
         // What a body does to itself sums to nothing.
-        let is_known = own == other && self.totals[first as usize / 2].is_some() && self.impulses.is_empty();
-        if is_known && (agenda.meetings.len() == 1 || set_lanes(packet.lanes).all(|lane| packet.meetings[lane] == first)) {
+        let is_known =
+            own == other && self.totals[first as usize / 2].is_some() && self.impulses.is_empty();
+        if is_known
+            && (agenda.meetings.len() == 1
+                || set_lanes(packet.lanes).all(|lane| packet.meetings[lane] == first))
+        {
             return;
         }
         for lane in set_lanes(packet.lanes) {
@@ -95,7 +101,8 @@ impl Solver {
                 continue;
             }
             let meeting = packet.meetings[lane] as usize;
-            *self.totals[meeting / 2].get_or_insert_default() += if meeting % 2 == 1 { -impulse } else { impulse };
+            *self.totals[meeting / 2].get_or_insert_default() +=
+                if meeting % 2 == 1 { -impulse } else { impulse };
             for (&vertex, weight) in packet.pairs[lane].iter().zip(&packet.plane) {
                 if let Some(sum) = self.impulses.get_mut(vertex as usize) {
                     *sum += point(impulse * weight.0[lane].get(), 0.0);
@@ -123,18 +130,24 @@ impl Hall {
             return;
         }
         self.list_touched((shares, packets), attendees.clone());
-        let (solver, tangles) = (&mut self.solver, self.has_tangles.then_some(&self.is_tangled[..]));
-        let is_settling = attendees.clone().all(|own| own.body.input.is_settling);
-        let recovery = if is_settling && is_first { tune(5) } else { 1.0 };
-        for iteration in 0..tune(if is_settling { 2 } else { usize::from(!is_first) }) as u32 {
+        let (solver, tangles) =
+            (&mut self.solver, self.has_tangles.then_some(&self.is_tangled[..]));
+        let (iterations, relaxation) = if self.is_settling {
+            SETTLING
+        } else if is_first {
+            FIRST
+        } else {
+            LATER
+        };
+        for iteration in 0..iterations {
             each_packet::<L>(
                 shares,
                 #[inline(always)]
                 |packet| {
                     if iteration == 0 {
-                        packet.open::<L>(&self.starts, tangles, recovery);
+                        packet.open::<L>(&self.starts, tangles);
                     }
-                    packet.solve::<L>(&mut solver.moves);
+                    packet.is_deep.set(packet.solve::<L>(relaxation, &mut solver.moves));
                 },
             );
             solver.lift_out_of_planes();
@@ -143,7 +156,10 @@ impl Hall {
             shares,
             #[inline(always)]
             |packet| {
-                packet.calm::<L>(solver.calm, &mut solver.moves, &mut solver.gaps);
+                // Overlaps come from between steps, or are deep.
+                if self.substep == 1 || !is_first || packet.is_deep.get() {
+                    packet.calm::<L>(solver.calm, &mut solver.moves, &mut solver.gaps);
+                }
                 solver.add_totals(packet, agenda);
             },
         );
@@ -163,26 +179,44 @@ impl Hall {
         }
     }
 
-    fn list_touched<'a>(&mut self, (shares, packets): (&[Mutex<Share>], usize), attendees: impl Iterator<Item = Member<'a>>) {
+    fn list_touched<'a>(
+        &mut self,
+        (shares, packets): (&[Mutex<Share>], usize),
+        attendees: impl Iterator<Item = Member<'a>>,
+    ) {
         let Solver { is_touched, touched, moves, .. } = &mut self.solver;
         // Among many contacts, it is quicker to take all vertices than to find which are in none.
         if 8 * packets > is_touched.len() {
             is_touched.fill(true);
         } else {
             each_packet::<f32>(shares, |packet| {
-                packet.pairs.as_flattened().iter().for_each(|&vertex| is_touched[vertex as usize] = true);
+                packet
+                    .pairs
+                    .as_flattened()
+                    .iter()
+                    .for_each(|&vertex| is_touched[vertex as usize] = true);
             });
         }
         touched.clear();
         for (seat, member) in self.seats.iter().zip(attendees) {
             for vertex in seat.exposed().filter(|&vertex| std::mem::take(&mut is_touched[vertex])) {
-                let (slot, start, end) = (vertex - seat.vertices.start, self.starts[vertex], self.ends[vertex]);
+                let (slot, start, end) =
+                    (vertex - seat.vertices.start, self.starts[vertex], self.ends[vertex]);
                 let plane = member.plane(member.body.layout.tile_of(slot), slot).map(|own| {
-                    point(own.normal, own.level - own.owed - own.normal.dot(vector(start - seat.offset)))
+                    point(
+                        own.normal,
+                        own.level - own.owed - own.normal.dot(vector(start - seat.offset)),
+                    )
                 });
                 let before = point(vector(end - start), end.to_array()[3]);
                 moves[vertex] = before;
-                touched.push(Touched { vertex, plane: plane.unwrap_or_default(), lift: 0.0, before, shoved: before });
+                touched.push(Touched {
+                    vertex,
+                    plane: plane.unwrap_or_default(),
+                    lift: 0.0,
+                    before,
+                    shoved: before,
+                });
             }
         }
     }
@@ -191,10 +225,14 @@ impl Hall {
         let touched = std::mem::take(&mut self.solver.touched);
         let mut all = touched.iter().peekable();
         for (index, member @ Member { body, .. }) in attendees.enumerate() {
-            let &Seat { vertices: Range { start, end }, offset, thickness: [thickness, _], .. } = &self.seats[index];
-            while let Some(&Touched { vertex, plane, lift, before, shoved }) = all.next_if(|own| own.vertex < end) {
+            let &Seat { vertices: Range { start, end }, offset, thickness: [thickness, _], .. } =
+                &self.seats[index];
+            while let Some(&Touched { vertex, plane, lift, before, shoved }) =
+                all.next_if(|own| own.vertex < end)
+            {
                 // The plane pushes it back itself, so that its friction and its report have that load.
-                let [shove, kick] = [shoved, self.solver.moves[vertex]].map(|own| vector(own - before) - vector(plane) * lift);
+                let [shove, kick] = [shoved, self.solver.moves[vertex]]
+                    .map(|own| vector(own - before) - vector(plane) * lift);
                 let (slot, before) = (vertex - start, body.point(vertex - start));
                 if shove != Vec3::ZERO {
                     body.set_position(slot, (before + shove).into());

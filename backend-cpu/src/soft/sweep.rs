@@ -6,10 +6,10 @@
 
 use pliant_core::internal::{BRANCHES, Meeting, soft};
 
-use super::{Agenda, Share};
 use super::hall::Hall;
 use super::search::Run;
 use super::shape::{Closest, Pair, Shape, has_any, margin};
+use super::{Agenda, Share};
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Vector, set_lanes};
 use crate::scatter::gather_fours;
@@ -29,14 +29,27 @@ impl Share {
     pub fn sweep<L: Lanes>(&mut self, hall: &Hall, agenda: Agenda, is_first: bool) {
         let is_busy = hall.substep == 1 || 4 * hall.hot_count > hall.ends.len();
         let takes_all = is_first && (is_busy || self.contacts.is_untidy());
-        self.contacts.begin((!takes_all).then_some(&hall.is_hot), is_first, hall.ends.len() as u32 - 1);
+        self.contacts.begin(
+            (!takes_all).then_some(if hall.hot_count > 0 { &hall.is_hot } else { &[] }),
+            is_first,
+            hall.ends.len() as u32 - 1,
+        );
         self.sweeper.suspects.clear();
-        let (mut hot, pairs) = (std::mem::take(&mut self.sweeper.hot), std::mem::take(&mut self.pairs));
+        let (mut hot, pairs) =
+            (std::mem::take(&mut self.sweeper.hot), std::mem::take(&mut self.pairs));
         for run in pairs.runs.iter().filter(|_| takes_all || hall.hot_count > 0) {
-            let (meeting, mut list) = (&agenda.meetings[run.meeting], &pairs.list[run.pairs.start..run.pairs.end + BRANCHES]);
+            let (meeting, mut list) = (
+                &agenda.meetings[run.meeting],
+                &pairs.list[run.pairs.start..run.pairs.end + BRANCHES],
+            );
             if !takes_all {
                 hot.clear();
-                hot.extend(pairs.list[run.pairs.clone()].iter().filter(|&&pair| has_any(pair, &hall.is_hot)));
+                let marks = &hall.is_hot[..];
+                for &pair in &pairs.list[run.pairs.clone()] {
+                    if has_any(pair, marks) {
+                        hot.push(pair);
+                    }
+                }
                 hot.extend([Pair::default(); BRANCHES]);
                 list = &hot;
             }
@@ -53,9 +66,7 @@ impl Share {
             }
         }
         (self.sweeper.hot, self.pairs) = (hot, pairs);
-        if takes_all {
-            self.contacts.note_tidy();
-        }
+        self.contacts.end(takes_all);
     }
 
     /// `list` has a block of filler at its end.
@@ -79,8 +90,7 @@ impl Share {
             let mut touches =
                 closest.distance.less_than(L::splat(soft::CONTACT_RANGE * meeting.thickness));
             if EDGES && !meeting.has_ropes {
-                let Shape([a, b, c]) = Shape::<L, EDGES>::new(tips);
-                touches = touches & closest.is_within_edges() & (L::splat(super::solve::tune(6)) * a.length_squared() * (c - b).length_squared()).less_than(a.cross(c - b).length_squared());
+                touches = touches & closest.is_within_edges();
             }
             is_deep |= L::bits(closest.distance.less_than(deep)) & is_slow & used != 0;
             self.add(pairs, (closest, L::bits(touches) & is_slow & used), run, meeting);

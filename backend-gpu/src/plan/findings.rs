@@ -42,7 +42,8 @@ impl FindingsLayout {
         let reporting = bodies().filter(|body| body.parameters().has_contact_reports());
         let records = reporting.map(|body| {
             let [vertices, obstacles] = internal::sizes(body);
-            vertices * (RECORD_VECTORS * obstacles.min(1) + usize::from(internal::is_attendee(body)))
+            vertices
+                * (RECORD_VECTORS * obstacles.min(1) + usize::from(internal::is_attendee(body)))
         });
         let meetings = bodies().map(|body| internal::sizes(body)[1]).sum();
         Self {

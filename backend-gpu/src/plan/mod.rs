@@ -78,7 +78,8 @@ impl Plan {
 
     /// By slot, where each body is among the step's.
     fn places(&self) -> Vec<usize> {
-        let mut places = vec![0; self.bodies.iter().map(|body| body.slot.index() + 1).max().unwrap_or(0)];
+        let mut places =
+            vec![0; self.bodies.iter().map(|body| body.slot.index() + 1).max().unwrap_or(0)];
         self.bodies.iter().enumerate().for_each(|(place, body)| places[body.slot.index()] = place);
         places
     }

@@ -29,8 +29,17 @@ pub(crate) fn source() -> String {
     }
     let [first_pad, later_pad] = soft::PADS;
     let floats = constants!(
-        CONTACT_RANGE, LEAST_SHARE, CALM_SPEED, PAD_PER_LENGTH, SHORT_TUBE, LEEWAY, EDGE_ROOM, BUDGET,
-        BUDGET_PER_GAP, WIDE_GAP, DOUBTFUL_GAP
+        CONTACT_RANGE,
+        LEAST_SHARE,
+        CALM_SPEED,
+        PAD_PER_LENGTH,
+        SHORT_TUBE,
+        LEEWAY,
+        EDGE_ROOM,
+        BUDGET,
+        BUDGET_PER_GAP,
+        WIDE_GAP,
+        DOUBTFUL_GAP
     );
     let counts = [
         ("MOST_ADVANCES", soft::MOST_ADVANCES.into()),
@@ -60,7 +69,10 @@ pub(crate) fn pack_outline(shared: &SoftBodySharedSettings) -> Vec<u32> {
     let outline = internal::outline(shared);
     let sizes = outline.lists.iter().map(|list| list.len() as u32);
     let lists = outline.lists.iter().flat_map(|list| list.as_flattened()).copied();
-    sizes.chain(lists).chain(outline.rest.iter().flat_map(|own| own.to_array().map(f32::to_bits))).collect()
+    sizes
+        .chain(lists)
+        .chain(outline.rest.iter().flat_map(|own| own.to_array().map(f32::to_bits)))
+        .collect()
 }
 
 /// How many boxes each level of the tree over `count` things has.

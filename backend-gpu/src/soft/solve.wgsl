@@ -1,4 +1,8 @@
 // Solves all contacts at once, with friction. Each iteration claims shares of mass, and then pushes.
+//
+// Any shares keep momentum and never overshoot (Tonge and others, "Mass splitting for jitter-free parallel
+// rigid body simulation"). These go by how far each contact wants to move, so that one deep contact is not
+// slowed by many shallow ones.
 
 // A dispatch's `phase` is its iteration, with this bit in the last, which takes back the speed from overlaps.
 const CALMS = 0x100u;

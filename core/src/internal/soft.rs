@@ -8,10 +8,10 @@
 //! touch. A vertex is then *hot* if it may have crossed something, and the next round takes only the pairs
 //! of those.
 //!
+//! The CPU solves contacts in turn, and the GPU all at once.
+//!
 //! Lengths are in thicknesses, unless a unit is given.
 
-/// In the first round, and in later ones, which have few contacts but hard ones.
-pub const ITERATIONS: [u32; 2] = [2, 4];
 /// How often a sweep may stop to find the closest points again.
 pub const MOST_ADVANCES: u32 = 6;
 /// A pair this near is solved, since others may yet push it together.
@@ -51,5 +51,5 @@ pub const MOST_PAIRS: u32 = 256;
 /// The most in each of `substeps`, if vertices may `travel` so far in all. A GPU pays for every one.
 pub(crate) fn rounds(travel: f32, substeps: u32) -> u32 {
     let wanted = 2.0 + (6.0 * travel / substeps as f32).ceil();
-    (wanted as u32).clamp(3, 16).min((400 / substeps).max(2))
+    (wanted as u32).clamp(6, 16).min((400 / substeps).max(2))
 }
