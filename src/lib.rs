@@ -129,3 +129,7 @@ struct SolidsPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/cooking.md")]
 struct CookingPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/soft-contact.md")]
+struct SoftContactPage;

@@ -3,6 +3,8 @@
 #[path = "common/churn.rs"]
 mod churn;
 mod common;
+#[path = "common/pile.rs"]
+mod pile;
 
 use allocation_counter::measure;
 use common::Mixed;
@@ -36,6 +38,22 @@ fn steady_steps_and_reads_allocate_nothing() {
         }
     });
     assert_eq!(counts.count_total, 0);
+}
+
+/// Their lists grow as needed, so the same steps are taken twice.
+#[test]
+fn soft_contacts_allocate_nothing_once_they_have_room() {
+    let mut world = pile::pile(CpuBackend::with_threads(1));
+    let run = |world: &mut pliant::World<_>, steps| {
+        (0..steps).for_each(|_| world.step(1.0 / 60.0).unwrap())
+    };
+    run(&mut world, 20);
+    let snapshot = world.snapshot().unwrap();
+    run(&mut world, 4);
+    world.restore(&snapshot).unwrap();
+    run(&mut world, 2);
+    // The bodies were made anew, and a list of each may still grow with what it touches.
+    assert!(measure(|| run(&mut world, 2)).count_total <= 9);
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! The CPU backend gives the same bits at every thread count and lane width, on every machine.
 
 mod common;
+#[path = "common/pile.rs"]
+mod pile;
 
 use std::sync::mpsc;
 use std::time::Duration;
@@ -128,4 +130,25 @@ fn while_the_global_rayon_pool_is_blocked() {
     gate.wait();
     assert_eq!(watchdog(|| Mixed::new(CpuBackend::with_threads(4)).hash()), HASH);
     gate.wait();
+}
+
+#[test]
+fn soft_contacts_at_every_width_and_thread_count_and_from_a_snapshot() {
+    let run = |threads, lanes, changes_world| {
+        let backend = || CpuBackend::with_threads(threads).with_max_lanes(lanes);
+        let mut world = pile::pile(backend());
+        for step in 0..24 {
+            if changes_world && step == 20 {
+                world = world.copy_to(backend()).unwrap();
+            }
+            world.step(1.0 / 60.0).unwrap();
+        }
+        let touching = world.soft_bodies().filter(|&body| world.soft_contacts(body) != Ok(&[]));
+        assert!(touching.count() >= 5);
+        Vec::from_iter(world.soft_bodies().map(|body| world.positions(body).unwrap()))
+    };
+    let expected = run(1, 16, false);
+    for (threads, lanes) in [(1, 1), (2, 4), (3, 8), (7, 16)] {
+        assert!(run(threads, lanes, threads == 3) == expected, "{threads} threads, {lanes} lanes");
+    }
 }

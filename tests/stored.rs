@@ -31,6 +31,7 @@ fn observe(world: &mut World<impl Backend>) -> Outcome<String> {
         write!(seen, "{:?}", (world.interpolated_positions(id), world.rod_states(id)?))?;
         write!(seen, "{:?}", (world.stresses(id)?, world.substep_report(id)?))?;
         write!(seen, "{:?}", (world.parameters(id)?, world.bounds(id)?, world.contacts(id)))?;
+        write!(seen, "{:?}", (world.soft_contacts(id)?, world.soft_contact_forces(id)))?;
         write!(seen, "{:?}", (world.is_sleeping(id)?, world.is_enabled(id)?))?;
         write!(seen, "{:?}", (world.chain_tensions(id, 0), world.chain_length(id, 0)))?;
         write!(seen, "{:?}", (world.skin_targets(id), world.inv_mass(id, 1)))?;
@@ -430,6 +431,7 @@ fn version_1_snapshots_open() -> Outcome {
     let rod = world.rod_states(cast.mixed)?[0];
     assert_eq!(rod.rotation(), [0.183_891_16, 0.796_522_4, 0.107_617_85, 0.565_822_06]);
     assert_eq!(rod.angular_velocity(), [-0.407_443_76, -1.162_887_5, 1.320_440_8]);
+    assert_eq!(world.soft_contacts(cast.balloon)?[0].other(), cast.balloon);
     assert_eq!(world.contacts(cast.balloon)?.len(), 2);
 
     let hill = Collider::new(everything::terrain()).with_position([2.0, -0.05, 0.0]);

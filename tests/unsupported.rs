@@ -54,6 +54,7 @@ fn each_missing_feature_is_named() -> Result<(), Error> {
         (world.add_soft_body(ball(plain.with_damping(1.0))?).err(), "constraint damping"),
         (world.add_soft_body(ball(plain)?.with_pressure(1.0)).err(), "pressure"),
         (world.set_position_iterations(body, 2).err(), "position iterations"),
+        (world.set_self_collision(body, Some(0.1)).err(), "self-collision and soft collision"),
         (world.add_vertex_force(body, 1, [1.0; 3]).err(), "vertex forces"),
         (world.move_pin(body, 0, [1.0; 3]).err(), "moving pins"),
         (world.add_collider(Collider::new(Shape::sphere(1.0))).err(), "sphere colliders"),

@@ -20,6 +20,9 @@ const CRANE: &str = env!("CARGO_BIN_EXE_hello_crane");
 const FLAG: &str = env!("CARGO_BIN_EXE_hello_flag");
 const PLANTS: &str = env!("CARGO_BIN_EXE_hello_plants");
 const CAPE: &str = env!("CARGO_BIN_EXE_hello_cape");
+const CURTAIN: &str = env!("CARGO_BIN_EXE_hello_curtain");
+const HEAP: &str = env!("CARGO_BIN_EXE_hello_heap");
+const TOYS: &str = env!("CARGO_BIN_EXE_hello_toys");
 
 /// A tetrahedron in millimetres, after a vertex that it does not use.
 const WEDGE: &str = "MeshVersionFormatted 1\nDimension 3\nVertices\n5\n100 100 100 0\n\
@@ -109,9 +112,13 @@ fn driven_samples_move(folder: &Path) {
 }
 
 fn every_sample_runs_on_the_gpu(folder: &Path) {
-    for program in [CLOTH, PIN, SOFT_BODY, FOAM, ROPE, LEVEL, RAPIER, CRANE, FLAG, PLANTS, CAPE] {
+    let plain = [CLOTH, PIN, SOFT_BODY, FOAM, ROPE, LEVEL, RAPIER, CRANE, FLAG, PLANTS, CAPE];
+    for (program, frames) in
+        plain.map(|own| (own, 10)).into_iter().chain([CURTAIN, HEAP, TOYS].map(|own| (own, 1)))
+    {
         let [cpu, gpu] = [("cpu", "the CPU"), ("gpu", "ware)")].map(|(backend, processor)| {
-            let arguments = format!("--headless --frames 10 --backend {backend} --obj out.obj");
+            let arguments =
+                format!("--headless --frames {frames} --backend {backend} --obj out.obj");
             expect(&mut sample(program, folder, &arguments), true, &[processor]);
             statements(&folder.join("out.obj"), "v ").concat()
         });

@@ -110,6 +110,9 @@ pub fn unusual(shared: &SoftBodySharedSettings) -> SoftBodyCreationSettings {
         .with_skinning(false)
         .with_skin_distance_multiplier(0.8)
         .with_parent_motion_scale(0.6)
+        .with_self_collision(0.16)
+        .with_self_collision_filter(0.04)
+        .with_soft_collision(0.012)
         .with_user_data(u64::MAX)
 }
 
@@ -188,7 +191,8 @@ pub fn build() -> Result<(World<CpuBackend>, Cast), Error> {
     let hook = world.add_attachment(hook.with_filtering_offset(0.3))?;
     let middle = BodyPoint::in_face([0, 1, 2], [0.2, 0.3, 0.5]);
     let leash = Attachment::new(balloon, mixed).with_point_at(middle, [0.3, 2.0, 0.3]);
-    world.add_attachment(leash.with_length(2.5).with_compliance(0.1))?;
+    world
+        .add_attachment(leash.with_length(2.5).with_compliance(0.1).with_ignored_pairs([[3, 7]]))?;
     let fuse = Attachment::new(mixed, AttachmentTarget::World).with_points([8]);
     let fuse = world.add_attachment(fuse.with_compliance(0.01).with_breaking_force(40.0))?;
     world.remove_soft_body(removed)?;

@@ -3,6 +3,7 @@
 use glam::Vec3;
 use pliant::{Attachment, Collider, CpuBackend, Error, Event, Shape, SoftBodyCreationSettings};
 use pliant::{SoftBodyId, SolidMaterial, Teleport, Vertex};
+use pliant_samples::scenes::{hello_curtain, hello_heap, hello_toys};
 
 use crate::collision_meshes::{RADIUS, ball};
 use crate::crossings::crossings;
@@ -15,6 +16,7 @@ cases![
     layers,
     stack,
     head_on,
+    the_samples_end_without_a_crossing,
     it_is_off_unless_both_ask_and_share_a_layer,
     a_fast_particle_stops_at_a_face,
     crossed_ropes_meet_between_their_vertices,
@@ -109,6 +111,18 @@ fn head_on(rig: Rig) -> Outcome {
     let [first, second] = [momentum(&world, a)?, momentum(&world, b)?];
     assert_below("the momentum, over that of one", (first + second).length() / 2.0, 1e-3);
     assert!((-2.0..-0.2).contains(&first.x), "it should rebound, and no faster: {first}");
+    Ok(())
+}
+
+/// They take a software GPU minutes.
+fn the_samples_end_without_a_crossing(rig: Rig) -> Outcome {
+    let all = [hello_heap::scene()?, hello_curtain::scene()?, hello_toys::scene()?];
+    for scene in all.iter().take(rig.affordable(3, 1)) {
+        let (mut world, body) = rig.start(scene)?;
+        world.run(rig.affordable(100, 1))?;
+        assert_eq!(crossings(&world), 0);
+        assert_eq!(world.soft_contacts(body)?.len().min(1), rig.affordable(1, 0));
+    }
     Ok(())
 }
 
