@@ -230,6 +230,11 @@ impl SoftBodyParameters {
         self.user_data
     }
 
+    /// How far beyond its travel it may touch something, in m.
+    pub(crate) fn margin(&self) -> f32 {
+        self.vertex_radius.max(self.soft_collision.unwrap_or(0.0)) + self.cull_distance
+    }
+
     pub(crate) fn layer_set(&self) -> Layers {
         Layers { own: self.layers, mask: self.layer_mask }
     }

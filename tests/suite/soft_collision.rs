@@ -24,6 +24,8 @@ cases![
     a_cooked_ball_rests_on_cloth_of_other_substeps,
     events_and_forces_tell_of_it,
     a_touch_wakes_and_so_does_a_lost_support,
+    a_thrown_body_wakes_what_it_reaches,
+    fine_cloth_lies_on_a_coarse_one,
     attached_bodies_ignore_each_other_near_the_joint,
     a_snapshot_goes_on_alike,
     a_diverging_body_spares_the_other,
@@ -253,6 +255,33 @@ fn a_touch_wakes_and_so_does_a_lost_support(rig: Rig) -> Outcome {
     world.teleport(lower, Teleport::new([0.0; 3], [5.0, 0.0, 0.0]))?;
     world.run(15)?;
     assert_below("its bottom since", world.bounds(upper)?.min()[1], 0.02);
+    Ok(())
+}
+
+fn a_thrown_body_wakes_what_it_reaches(rig: Rig) -> Outcome {
+    let (mut world, _) = rig.with(coarse_cube(0.0)?)?;
+    world.set_gravity([0.0; 3])?;
+    let sleeper = world.add_soft_body(coarse_cube(0.3)?)?;
+    world.put_to_sleep(sleeper)?;
+    let paddle = Collider::new(Shape::cuboid([1.0, 0.1, 1.0])).with_position([0.0, -0.21, 0.0]);
+    world.add_collider(paddle.with_linear_velocity(Vec3::Y * 9.0))?;
+    world.run(1)?;
+    assert!(momentum(&world, sleeper)?.y > 0.1);
+    assert_eq!(crossings(&world), 0);
+    Ok(())
+}
+
+/// The box of the table's diagonal holds all of the cloth's edges.
+fn fine_cloth_lies_on_a_coarse_one(rig: Rig) -> Outcome {
+    let (mut world, table) = rig.with(table()?)?;
+    let fine =
+        settings(cloth(rig.affordable(120, 30) as u32, 1.0, 1.0)?)?.with_soft_collision(0.01);
+    let fine = world.add_soft_body(fine.with_position([0.0, 0.01, 0.0]))?;
+    world.run(1)?;
+    assert!(
+        matches!(world.events(), [Event::SoftContactBegan { bodies, .. }] if *bodies == [table, fine])
+    );
+    assert_at("the force", world.soft_contacts(fine)?[0].force(), Vec3::Y * G, 0.1);
     Ok(())
 }
 

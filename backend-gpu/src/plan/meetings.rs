@@ -22,6 +22,8 @@ const PAIRS_PER_THREAD: u64 = 32;
 const LEAST_PAIR_ROOM: u64 = 4_096;
 /// In a round. With fewer, a cloth that is pressed into a fold trembles.
 const ITERATIONS: u32 = 4;
+/// In `hall.wgsl`.
+const LIST_IS_FULL: u64 = 1;
 /// In `solve.wgsl`.
 const CALMS: u32 = 0x100;
 
@@ -305,7 +307,7 @@ impl Plan {
             let need = (2 * pairs)
                 .max(3 * contacts * PAIRS_PER_CONTACT / 2)
                 .div_ceil(hall.pair_room.max(1));
-            let growth = need.max(1 + overflow).min(MOST_ROOM.into()) as u32;
+            let growth = need.max(1 + (overflow & LIST_IS_FULL)).min(MOST_ROOM.into()) as u32;
             for (slot, reports, hidden) in &hall.attendees {
                 let Some(body) =
                     store.body_mut(slot.index()).ok().filter(|body| body.turn.is_some())

@@ -22,7 +22,10 @@ const STRAY_ROUND = 3u;
 const FRESH_ROUND = 4u;
 const FIRST_PAIRS = 5u;
 const MOST_CONTACTS = 6u;
+// It has a bit for each cause.
 const OVERFLOW = 7u;
+const LIST_IS_FULL = 1u;
+const WALK_IS_TOO_LONG = 2u;
 
 // One attendee.
 struct Seat {

@@ -96,7 +96,7 @@ fn search_pairs(group: Group, @builtin(local_invocation_index) lane: u32) {
         }
     }
     if visits >= MOST_VISITS {
-        atomicStore(&words[hall.counters + OVERFLOW], 1u);
+        atomicOr(&words[hall.counters + OVERFLOW], WALK_IS_TOO_LONG);
     }
 }
 
@@ -151,7 +151,7 @@ fn is_exempt(exemptions: Span, first: vec2u, second: vec3u) -> bool {
 fn add_pair(hall: Hall, pair: vec4u, meeting: u32) {
     let index = atomicAdd(&words[hall.counters + PAIR_COUNT], 1u);
     if index >= hall.pair_room {
-        atomicStore(&words[hall.counters + OVERFLOW], 1u);
+        atomicOr(&words[hall.counters + OVERFLOW], LIST_IS_FULL);
         return;
     }
     let at = hall.pairs + PAIR_WORDS * index;

@@ -34,7 +34,7 @@ fn contact_at(hall: Hall, at: u32) -> SoftContact {
 fn open_contact(hall: Hall, pair: u32, closest: Closest, starts: mat4x4f) {
     let index = atomicAdd(&words[hall.counters + CONTACT_COUNT], 1u);
     if index >= hall.pair_room / PAIRS_PER_CONTACT {
-        atomicStore(&words[hall.counters + OVERFLOW], 1u);
+        atomicOr(&words[hall.counters + OVERFLOW], LIST_IS_FULL);
         return;
     }
     let meeting = meeting_in(atomicLoad(&words[hall.pairs + PAIR_WORDS * pair + 4u]));

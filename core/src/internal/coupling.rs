@@ -30,7 +30,7 @@ pub struct Coupling {
     pub chain_nodes: Vec<ChainNode>,
     /// In the order of the islands' members.
     pub attendees: Vec<Attendee>,
-    /// In ascending order within an island.
+    /// In the order of the islands.
     pub meetings: Vec<Meeting>,
     /// Of all meetings.
     pub exemptions: Vec<Exemption>,

@@ -16,7 +16,7 @@ pub struct Attendee {
 /// Two bodies that may touch, or one with itself.
 #[derive(Clone)]
 pub struct Meeting {
-    /// Among the island's attendees, the lower first.
+    /// Among the island's attendees, the one with smaller faces first.
     pub attendees: [u32; 2],
     /// How far they stay apart, in m.
     pub thickness: f32,

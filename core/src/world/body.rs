@@ -72,7 +72,6 @@ pub(crate) struct Body {
     pub partners: Vec<Partner>,
     /// Where the next step's are gathered.
     pub next_partners: Vec<Partner>,
-    /// In ascending order.
     pub soft_contacts: Vec<SoftContact>,
     /// The vertices that soft bodies pushed, if it reports its contacts, in N.
     pub soft_forces: Vec<(u32, [f32; 3])>,
@@ -227,10 +226,7 @@ impl Body {
         ];
         let travel = (self.extent.top_speed() + gain) * duration
             + dragged.chain(led).fold(self.drag, f64::max);
-        let SoftBodyParameters { vertex_radius, cull_distance, soft_collision, .. } =
-            self.parameters;
-        let reach =
-            travel + f64::from(vertex_radius.max(soft_collision.unwrap_or(0.0)) + cull_distance);
+        let reach = travel + f64::from(self.parameters.margin());
         self.reach = reach as f32;
         bounds.grown(DVec3::splat(reach))
     }

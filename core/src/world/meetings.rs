@@ -68,13 +68,20 @@ impl Meetings {
             *place = (coupling.attendees.len() - first) as u32;
             let all = parameters.self_collision.into_iter().chain(parameters.soft_collision);
             let thickness = [all.clone().fold(f32::MAX, f32::min), all.fold(0.0, f32::max)];
-            travel = travel.max((*reach - parameters.cull_distance) / thickness[0]);
+            travel = travel.max((*reach - parameters.margin()) / thickness[0]);
             coupling.attendees.push(Attendee { body: BodySlot(key.index), thickness });
         });
         for &[own, other] in pairs {
             let Some((a, b)) = bodies.at(own).zip(bodies.at(other)) else { continue };
             let (start, is_alone) = (coupling.exemptions.len(), own == other);
             coupling.exemptions.extend(a.ties.exemptions.get(&other).into_iter().flatten());
+            // The first looks for pairs of edges, and a short edge has few long ones near it.
+            let is_finer = b.shared.shell().radius < a.shared.shell().radius;
+            let (a, b) = if is_finer { (b, a) } else { (a, b) };
+            if is_finer {
+                coupling.exemptions[start..].iter_mut().for_each(|own| own.key ^= 1);
+                coupling.exemptions[start..].sort_unstable();
+            }
             let [first, second] = [a, b].map(|Body { parameters, .. }| {
                 let thickness = [parameters.soft_collision, parameters.self_collision];
                 (thickness[usize::from(is_alone)].unwrap_or(0.0), parameters.grip())

@@ -70,7 +70,7 @@ impl<B: Backend> World<B> {
         self.collect_step()?;
         let (now, mut new) = (self.body(body)?, saved.clone());
         (new.partners, new.contacts) = (now.partners.clone(), now.contacts.clone());
-        new.soft_contacts.clone_from(&now.soft_contacts);
+        (new.soft_contacts, new.soft_forces) = (now.soft_contacts.clone(), now.soft_forces.clone());
         // As in `restore`, so that a snapshot from a file keeps the vertex buffer.
         if identity(&now.shared) != identity(&new.shared) && now.shared.is_twin_of(&new.shared) {
             new.shared = now.shared.clone();

@@ -137,19 +137,13 @@ impl Sleepers {
         self.found = found;
     }
 
-    /// Wakes the soft bodies that one which is awake touched in its last step, or may in the next.
-    fn wake_touched_by(
-        &mut self,
-        index: u32,
-        (gravity, duration): (DVec3, f64),
-        bodies: &mut Arena<Body>,
-    ) {
-        let Some((_, body)) = bodies.at_mut(index) else { return };
-        if body.parameters.soft_collision.is_none() && body.soft_contacts.is_empty() {
-            return;
-        }
-        let region = body.plan_step(gravity, duration);
-        let Some(body) = bodies.at(index) else { return };
+    /// Wakes the soft bodies that one which is awake touched in its last step, or has in reach.
+    fn wake_touched_by(&mut self, index: u32, bodies: &mut Arena<Body>) {
+        let is_soft = |body: &&Body| {
+            body.parameters.soft_collision.is_some() || !body.soft_contacts.is_empty()
+        };
+        let Some(body) = bodies.at(index).filter(is_soft) else { return };
+        let region = body.surroundings();
         // Stricter than what joins an island, or the two could wake each other in turn for ever.
         let meets = |_, other: &Body| {
             let thickness = f64::from(other.parameters.soft_collision.unwrap_or(0.0));
@@ -321,7 +315,10 @@ impl<B: Backend> World<B> {
             let mut next = 0;
             while let Some(&index) = sleepers.awake.get(next) {
                 next += 1;
-                sleepers.wake_touched_by(index, (gravity, duration), bodies);
+                let soft =
+                    bodies.at_mut(index).filter(|own| own.1.parameters.soft_collision.is_some());
+                soft.into_iter().for_each(|(_, body)| _ = body.plan_step(gravity, duration));
+                sleepers.wake_touched_by(index, bodies);
                 for &(.., other) in tied.range((true, index, 0)..=(true, index, u32::MAX)) {
                     let is_enabled = bodies.at(index).is_some_and(|body| body.is_enabled);
                     if is_enabled && bodies.at(other).is_some_and(|body| body.rest.is_asleep) {
@@ -332,6 +329,19 @@ impl<B: Backend> World<B> {
         }
         upheavals.clear();
         sleepers.upheavals = upheavals;
+    }
+
+    /// Wakes the soft bodies that others may be thrown or dragged into, and says whether there were any.
+    /// The roster's reaches must be final.
+    pub(super) fn wake_in_reach(&mut self, duration: f64) -> bool {
+        let count = self.sleepers.count;
+        for &index in self.roster.iter().filter(|_| count > 0) {
+            self.sleepers.wake_touched_by(index, &mut self.bodies);
+        }
+        if self.sleepers.count < count {
+            self.wake_for_step(duration);
+        }
+        self.sleepers.count < count
     }
 
     /// Stops the islands whose members have all been still for long enough.

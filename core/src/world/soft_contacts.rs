@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{Body, SoftBodyId, World};
+use super::{Arena, Body, SoftBodyId, World};
 use crate::backend::BodySlot;
 use crate::{Backend, Error, Event, SoftContact};
 
@@ -29,6 +29,7 @@ impl<B: Backend> World<B> {
     }
 
     pub(super) fn note_soft_contacts(&mut self) {
+        self.note_overflows();
         if self.is_solo {
             return;
         }
@@ -40,9 +41,6 @@ impl<B: Backend> World<B> {
             old.extend(body.soft_contacts.drain(..).map(both));
             body.soft_forces.clear();
         });
-        let stepped = |bodies: &super::Arena<Body>, slot: BodySlot| {
-            bodies.keyed(slot.0).filter(|own| own.1.is_stepping).map(|own| SoftBodyId(own.0))
-        };
         for &(index, impulse) in &report.findings.meetings {
             let island = coupling.islands.partition_point(|own| own.meetings.end <= index as usize);
             let attendees = &coupling.attendees[coupling.islands[island].attendees.clone()];
@@ -66,14 +64,6 @@ impl<B: Backend> World<B> {
                 body.soft_forces.push((vertex, (impulse / self.duration).into()));
             }
         }
-        let islands = coupling.islands.iter().filter(|_| !report.findings.overflows.is_empty());
-        for attendees in islands.map(|island| &coupling.attendees[island.attendees.clone()]) {
-            if !attendees.first().is_some_and(|own| report.findings.overflows.contains(&own.body)) {
-                continue;
-            }
-            let all = attendees.iter().filter_map(|own| stepped(bodies, own.body));
-            self.news.extend(all.map(|body| Event::SoftContactsOverflowed { body }));
-        }
 
         old.sort_unstable();
         old.dedup();
@@ -82,6 +72,17 @@ impl<B: Backend> World<B> {
         self.news.extend(ended.map(|&bodies| Event::SoftContactEnded { bodies }));
         let began = new.iter().filter(|both| old.binary_search(both).is_err());
         self.news.extend(began.map(|&bodies| Event::SoftContactBegan { bodies }));
+    }
+
+    fn note_overflows(&mut self) {
+        let (coupling, overflows) = (&self.coupling, &self.report.findings.overflows);
+        for island in coupling.islands.iter().filter(|_| !overflows.is_empty()) {
+            let attendees = &coupling.attendees[island.attendees.clone()];
+            if attendees.first().is_some_and(|own| overflows.contains(&own.body)) {
+                let all = attendees.iter().filter_map(|own| stepped(&self.bodies, own.body));
+                self.news.extend(all.map(|body| Event::SoftContactsOverflowed { body }));
+            }
+        }
     }
 
     /// Ends the contacts of a body that is being removed, and wakes what rested on it.
@@ -98,4 +99,9 @@ impl<B: Backend> World<B> {
 
 fn in_order([a, b]: [SoftBodyId; 2]) -> [SoftBodyId; 2] {
     [a.min(b), a.max(b)]
+}
+
+/// A body that was added since the step started may have the slot of one that took it.
+fn stepped(bodies: &Arena<Body>, slot: BodySlot) -> Option<SoftBodyId> {
+    bodies.keyed(slot.0).filter(|own| own.1.is_stepping).map(|own| SoftBodyId(own.0))
 }

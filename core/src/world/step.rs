@@ -28,7 +28,8 @@ impl<B: Backend> World<B> {
 
     /// Advances one body by `dt` seconds while all else stands still, to let it settle after it has
     /// been added or teleported. Colliders and attachments to them hold it and feel nothing.
-    /// Attachments to other soft bodies hold nothing. A fixed time step does not apply, and
+    /// Other soft bodies are ignored, with the attachments to them, and its soft contacts stay as they
+    /// were reported. A fixed time step does not apply, and
     /// the body need not be enabled. The events are then those of this call.
     ///
     /// # Errors
@@ -152,9 +153,15 @@ impl<B: Backend> World<B> {
     /// Plans the step of the listed bodies, and hands it to the backend.
     fn launch(&mut self, dt: f32, steps: u32, start: Start<B>) -> Result<(), Error> {
         self.fetch_stray_riders()?;
+        loop {
+            self.list_attachments();
+            self.find_nearby(dt.into(), steps)?;
+            if self.is_solo || !self.wake_in_reach(dt.into()) {
+                break;
+            }
+            self.call_roll(None);
+        }
         self.news.append(&mut self.sleepers.news);
-        self.list_attachments();
-        self.find_nearby(dt.into(), steps)?;
         self.find_islands();
         self.couple_islands(dt);
         self.report.clear();
