@@ -110,7 +110,7 @@ pub fn unusual(shared: &SoftBodySharedSettings) -> SoftBodyCreationSettings {
         .with_skinning(false)
         .with_skin_distance_multiplier(0.8)
         .with_parent_motion_scale(0.6)
-        .with_self_collision(0.16)
+        .with_self_collision(0.145)
         .with_self_collision_filter(0.04)
         .with_soft_collision(0.012)
         .with_user_data(u64::MAX)
