@@ -431,7 +431,8 @@ fn version_1_snapshots_open() -> Outcome {
     let rod = world.rod_states(cast.mixed)?[0];
     assert_eq!(rod.rotation(), [0.183_891_16, 0.796_522_4, 0.107_617_85, 0.565_822_06]);
     assert_eq!(rod.angular_velocity(), [-0.407_443_76, -1.162_887_5, 1.320_440_8]);
-    assert_eq!(world.soft_contacts(cast.balloon)?[0].other(), cast.balloon);
+    assert_eq!(world.soft_contacts(cast.sleeper)?[0].other(), cast.sleeper);
+    assert_ne!(world.soft_contact_forces(cast.sleeper)?[0], [0.0; 3]);
     assert_eq!(world.contacts(cast.balloon)?.len(), 2);
 
     let hill = Collider::new(everything::terrain()).with_position([2.0, -0.05, 0.0]);

@@ -110,7 +110,7 @@ pub fn unusual(shared: &SoftBodySharedSettings) -> SoftBodyCreationSettings {
         .with_skinning(false)
         .with_skin_distance_multiplier(0.8)
         .with_parent_motion_scale(0.6)
-        .with_self_collision(0.145)
+        .with_self_collision(0.025)
         .with_self_collision_filter(0.04)
         .with_soft_collision(0.012)
         .with_user_data(u64::MAX)
@@ -153,7 +153,11 @@ pub fn build() -> Result<(World<CpuBackend>, Cast), Error> {
     let mixed = world.add_soft_body(mixed.with_parent_motion_scale(0.5))?;
     let removed = world.add_soft_body(calm(20.0))?;
     let balloon = world.add_soft_body(unusual(&small).with_position([2.0, 0.0, 0.0]))?;
-    let (sleeper, frozen) = (world.add_soft_body(calm(9.0))?, world.add_soft_body(calm(12.0))?);
+    let thick = calm(9.0)
+        .with_self_collision(0.15)
+        .with_self_collision_filter(0.1)
+        .with_contact_reports(true);
+    let (sleeper, frozen) = (world.add_soft_body(thick)?, world.add_soft_body(calm(12.0))?);
     world.set_enabled(frozen, false)?;
 
     let floor = world.add_collider(Collider::new(Shape::plane([0.0, 2.0, 0.0])))?;

@@ -191,7 +191,7 @@ impl Tree {
             for lane in registers::<L>() {
                 let (low, high) = (Vector::splat([f32::MAX; 3]), Vector::splat([f32::MIN; 3]));
                 let mut bounds = [low, low, high, high];
-                for corner in 0..corners {
+                for corner in [0, 1, 2].into_iter().take(corners) {
                     let slot = |own: usize| all[lane + own][corner] as usize;
                     let (start, pad) = Vector::split(L::gather(|own| tubes.anchors[slot(own)]));
                     let (way, _) = Vector::split(L::gather(|own| tubes.ways[slot(own)]));

@@ -104,7 +104,7 @@ impl Contacts {
             buckets.iter().fold(0, |taken, &bucket| taken | self.colours[..BUCKETS][bucket]);
         let colour =
             if taken == !0 { self.count } else { taken.trailing_ones() as usize } % COLOURS;
-        if taken == !0 || self.open[colour].1 % BLOCK_VERTICES == 0 {
+        if taken == !0 || self.open[colour].1 == 0 {
             self.open_packet(colour);
         }
         for bucket in buckets {
