@@ -38,8 +38,8 @@ fn heap(mesh: &Triangles) -> Result<Scene, Error> {
     Ok(Scene {
         bodies: vec![cloth],
         colliders: vec![Collider::new(Shape::plane(Vec3::Y)).with_friction(0.5)],
-        eye: [0.5, 0.9, 1.4],
-        focus: [0.0, 0.3, 0.0],
+        eye: [0.6, 1.0, 1.7],
+        focus: [0.0, 0.42, 0.0],
     })
 }
 
