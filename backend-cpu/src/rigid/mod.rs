@@ -102,7 +102,8 @@ impl<'a> Links<'a> {
             attendees: &attendees[self.island.attendees.clone()],
             meetings: &meetings[self.island.meetings.clone()],
             exemptions,
-            rounds: self.island.soft_rounds,
+            // Here a round costs nothing unless it is needed, so fast folds get up to twice as many.
+            rounds: self.island.soft_rounds + 2 * self.island.soft_rounds.saturating_sub(8),
         })
     }
 

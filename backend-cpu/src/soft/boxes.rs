@@ -175,10 +175,12 @@ impl Tree {
         tubes: &Tubes,
     ) {
         for (things, node) in list.chunks(BRANCHES).zip(&mut nodes[self.firsts[0]..]) {
-            let is_new = |own: &Corners| {
-                own.iter().fold(false, |any, &slot| any | tubes.are_new[slot as usize])
-            };
-            node.changed = things.iter().rfold(0, |bits, own| bits << 1 | u32::from(is_new(own)));
+            node.changed = 0;
+            for (lane, own) in things.iter().enumerate() {
+                let [a, b, c] = own.map(|slot| slot as usize);
+                node.changed |=
+                    u32::from(tubes.are_new[a] | tubes.are_new[b] | tubes.are_new[c]) << lane;
+            }
             if node.changed == 0 {
                 continue;
             }

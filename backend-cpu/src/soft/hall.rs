@@ -14,6 +14,9 @@ use crate::solver::Member;
 /// A vertex keeps its contacts from substep to substep until it has moved by so many thicknesses.
 const DRIFT: f32 = 0.15;
 
+/// So many vertices in a row are a zone. They let a round skip the shares that are far from what is hot.
+pub(super) const ZONE: usize = 64;
+
 /// One attendee.
 pub(super) struct Seat {
     pub shared: SoftBodySharedSettings,
@@ -65,6 +68,8 @@ pub(super) struct Hall {
     pub knows_tangles: bool,
 
     pub hot_count: usize,
+    /// For each zone, whether any of its vertices is hot.
+    pub hot_zones: Vec<bool>,
     pub has_overflowed: bool,
     /// Whether all attendees are being helped to rest.
     pub is_settling: bool,
@@ -141,6 +146,8 @@ impl Hall {
         self.tips.resize(self.ends.len(), Point::ZERO);
         self.ways.resize(self.ends.len(), Point::ZERO);
         self.is_hot.clear();
+        self.hot_zones.clear();
+        self.hot_zones.resize(self.ends.len().div_ceil(ZONE), false);
         self.has_strayed.clear();
         self.is_hot.resize(self.ends.len().next_power_of_two(), false);
         self.budgets.resize(self.ends.len(), 0.0);
@@ -177,12 +184,14 @@ impl Hall {
     #[inline(always)]
     pub fn heat(&mut self, vertex: usize, thickness: f32) {
         (self.swept[vertex], self.budgets[vertex]) = (self.ends[vertex], soft::BUDGET * thickness);
+        self.hot_zones[vertex / ZONE] = true;
         self.hot_count += usize::from(!std::mem::replace(&mut self.is_hot[vertex], true));
     }
 
     /// Call this once that round has swept them.
     pub fn cool(&mut self) {
         self.is_hot.fill(false);
+        self.hot_zones.fill(false);
         self.hot_count = 0;
         for seat in self.seats.iter_mut().filter(|seat| seat.has_strayed) {
             self.has_strayed[seat.vertices.clone()].fill(false);

@@ -25,14 +25,22 @@ use search::Pairs;
 use sweep::Sweeper;
 
 /// The most parts that the pairs are in. It decides the order of sums, so threads have no say in it.
-const MOST_SHARES: usize = 32;
+const MOST_SHARES: usize = 128;
 
 /// Working memory for one island's meetings.
-#[derive(Default)]
 pub(crate) struct Gathering {
     /// Only a stage of one item writes it.
     hall: RwLock<Hall>,
-    shares: [Mutex<Share>; MOST_SHARES],
+    shares: Vec<Mutex<Share>>,
+}
+
+impl Default for Gathering {
+    fn default() -> Self {
+        Self {
+            hall: RwLock::default(),
+            shares: (0..MOST_SHARES).map(|_| Mutex::default()).collect(),
+        }
+    }
 }
 
 /// What one item of a stage finds.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use pliant_core::internal::{BRANCHES, Exemption, Meeting, Outline, soft};
 
 use super::Agenda;
-use super::hall::Hall;
+use super::hall::{Hall, ZONE};
 use super::shape::{Pair, Shape, has_any, margin};
 use crate::lanes::{Lanes, set_lanes};
 use crate::scatter::gather_fours;
@@ -24,6 +24,8 @@ pub(super) struct Pairs {
     /// It is filled up at the end, so that all lanes can load.
     pub list: Vec<Pair>,
     pub runs: Vec<Run>,
+    /// For each zone of the hall, whether any pair of this step has had a vertex in it.
+    zones: Vec<bool>,
     pub has_overflowed: bool,
     /// Those whose boxes overlap, and that have yet to be looked at. The second may be near at rest.
     overlapping: [Vec<Pair>; 2],
@@ -47,10 +49,19 @@ fn queries(meeting: &Meeting) -> &'static [(bool, bool)] {
 impl Pairs {
     pub fn clear(&mut self) {
         self.runs.clear();
+        self.zones.clear();
         self.has_overflowed = false;
     }
 
+    /// If not, none has a vertex that is hot, or has strayed.
+    pub fn may_be_hot(&self, hall: &Hall) -> bool {
+        self.zones.iter().zip(&hall.hot_zones).fold(false, |any, (&own, &hot)| any | own & hot)
+    }
+
     fn drop_strayed(&mut self, hall: &Hall) {
+        if !self.may_be_hot(hall) {
+            return self.list.truncate(self.runs.last().map_or(0, |run| run.pairs.end));
+        }
         let (Self { list, runs, .. }, mut kept) = (self, 0);
         runs.retain_mut(|run| {
             let mut index = run.pairs.start;
@@ -106,6 +117,10 @@ impl Pairs {
             }
             if self.list.len() > first {
                 let pairs = first..self.list.len();
+                self.zones.resize(hall.hot_zones.len(), false);
+                for &vertex in self.list[first..].as_flattened() {
+                    self.zones[vertex as usize / ZONE] = true;
+                }
                 self.runs.push(Run { meeting: index, are_edges, is_reversed, pairs });
             }
         }

@@ -29,15 +29,16 @@ impl Share {
     pub fn sweep<L: Lanes>(&mut self, hall: &Hall, agenda: Agenda, is_first: bool) {
         let is_busy = hall.substep == 1 || 4 * hall.hot_count > hall.ends.len();
         let takes_all = is_first && (is_busy || self.contacts.is_untidy());
+        let may_be_hot = self.pairs.may_be_hot(hall);
         self.contacts.begin(
-            (!takes_all).then_some(if hall.hot_count > 0 { &hall.is_hot } else { &[] }),
+            (!takes_all).then_some(if may_be_hot { &hall.is_hot } else { &[] }),
             is_first,
             hall.ends.len() as u32 - 1,
         );
         self.sweeper.suspects.clear();
         let (mut hot, pairs) =
             (std::mem::take(&mut self.sweeper.hot), std::mem::take(&mut self.pairs));
-        for run in pairs.runs.iter().filter(|_| takes_all || hall.hot_count > 0) {
+        for run in pairs.runs.iter().filter(|_| takes_all || may_be_hot) {
             let (meeting, mut list) = (
                 &agenda.meetings[run.meeting],
                 &pairs.list[run.pairs.start..run.pairs.end + BRANCHES],
