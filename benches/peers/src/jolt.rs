@@ -68,7 +68,8 @@ impl Engine for Jolt {
     /// It has no finite elements.
     fn can_run(&self, scene: &Scene) -> bool {
         scene.bodies.iter().all(|body| {
- body.shared().tetrahedra().is_empty() && body.parameters().self_collision().is_none() })
+            body.shared().tetrahedra().is_empty() && body.parameters().self_collision().is_none()
+        })
     }
 
     fn start(&self, scene: &Scene) -> Result<Box<dyn Simulation>> {
