@@ -50,6 +50,12 @@ impl<'a, Offset: Copy + Into<u32>> Indexed<'a, Offset> {
         Self { offsets: &self.offsets[start..][..count], ..self }
     }
 
+    /// Runs of `size` indices.
+    #[inline(always)]
+    pub fn chunks(self, size: usize) -> impl Iterator<Item = Self> {
+        self.offsets.chunks_exact(size).map(move |offsets| Self { offsets, ..self })
+    }
+
     /// The positions and inverse masses at the indices from `start` on, one per lane.
     #[inline(always)]
     pub fn gather<L: Lanes>(self, start: usize) -> (Vector<L>, L) {

@@ -3,9 +3,14 @@
 use pliant_core::internal::Family;
 use pliant_core::{ConstraintKind, ConstraintList};
 
+use crate::lanes::{Lanes, Registers};
 use crate::scatter::Indices;
 
-/// One tile's bundles of one pattern, in *packets* of one per lane.
+/// The most bundles in a wave. More would push the tile out of the first cache.
+pub(super) const WAVE_BUNDLES: usize = 64;
+
+/// One tile's bundles of one pattern, in *packets* of one per lane, and those in *waves* that share
+/// no vertex.
 ///
 /// Each vertex meets its bundles in the order of their colours, which alone decides the result. A
 /// packet with lanes to spare repeats its last bundle. The copies read and write the same values,
@@ -14,47 +19,73 @@ pub(crate) struct Batch {
     pub(super) kind: ConstraintKind,
     /// Which of the kind's patterns.
     pub(super) rank: usize,
-    /// A wave is one packet, or a pair that share no vertex. For each, whether it is a pair.
-    pub(super) waves: Vec<bool>,
+    /// How many packets each has.
+    pub(super) waves: Vec<u8>,
     /// For each packet, each vertex of the pattern and each lane: the vertex within the tile.
     pub(super) vertices: Indices<u16>,
-    /// For each packet and each member of the pattern: the lanes' rest values, and then their
-    /// compliances.
-    pub(super) values: Vec<f32>,
-    /// For each packet, member and lane. Empty if no constraint of the batch is damped.
-    pub(super) damping: Vec<f32>,
+    pub(super) rest: Column,
+    pub(super) compliance: Column,
+    /// `None` if no constraint of the batch is damped.
+    pub(super) damping: Option<Column>,
+    len: usize,
+}
+
+/// A value for each wave, member of the pattern, packet and lane.
+pub(super) struct Column {
+    values: Registers,
+    /// If all are the same, one wave's worth stands for all.
+    is_uniform: bool,
+}
+
+impl Column {
+    fn new(values: &[f32]) -> Self {
+        let is_uniform = values.iter().all(|value| value.to_bits() == values[0].to_bits());
+        let kept = if is_uniform { values.len().min(WAVE_BUNDLES) } else { values.len() };
+        Self { values: Registers::from_slice(&values[..kept]), is_uniform }
+    }
+
+    /// One member's registers in a wave.
+    #[inline(always)]
+    pub fn part<L: Lanes>(&self, first: usize, count: usize) -> &[L] {
+        &self.values.get()[if self.is_uniform { 0 } else { first }..][..count]
+    }
 }
 
 impl Batch {
     pub fn pack(family: &Family, list: &ConstraintList, width: usize) -> Self {
-        let get = |index: u32| list.get(index).expect("a schedule has only its body's constraints");
-        let mut constraints = family.colours.iter().flat_map(|colour| &colour.constraints);
-        let is_damped = constraints.any(|&index| get(index).damping() > 0.0);
-
         let (mut waves, mut vertices) = (Vec::new(), Vec::new());
-        let (mut values, mut damping) = (Vec::new(), Vec::new());
-        for wave in family.waves(2 * width) {
-            waves.push(wave.len() > width);
+        let [mut rest, mut compliance, mut damping] = [const { Vec::new() }; 3];
+        for mut wave in family.waves(WAVE_BUNDLES) {
+            let last = wave[wave.len() - 1];
+            wave.resize(wave.len().next_multiple_of(width), last);
+            waves.push((wave.len() / width) as u8);
             for packet in wave.chunks(width) {
-                let bundles = (0..width).map(|lane| packet[lane.min(packet.len() - 1)]);
-                for vertex in 0..packet[0].0.len() {
-                    vertices.extend(bundles.clone().map(|bundle| u32::from(bundle.0[vertex])));
+                for vertex in 0..last.0.len() {
+                    vertices.extend(packet.iter().map(|bundle| u32::from(bundle.0[vertex])));
                 }
-                for member in 0..packet[0].1.len() {
-                    let lanes = bundles.clone().map(|bundle| get(bundle.1[member]));
-                    values.extend(lanes.clone().map(|lane| lane.rest_value()));
-                    values.extend(lanes.clone().map(|lane| lane.compliance()));
-                    damping.extend(lanes.filter(|_| is_damped).map(|lane| lane.damping()));
+            }
+            for member in 0..last.1.len() {
+                for own in wave.iter().filter_map(|bundle| list.get(bundle.1[member])) {
+                    rest.push(own.rest_value());
+                    compliance.push(own.compliance());
+                    damping.push(own.damping());
                 }
             }
         }
-        values.shrink_to_fit();
-        let vertices = Indices::new(&vertices);
-        Self { kind: family.kind, rank: family.rank, waves, vertices, values, damping }
+        Self {
+            kind: family.kind,
+            rank: family.rank,
+            waves,
+            vertices: Indices::new(&vertices),
+            rest: Column::new(&rest),
+            compliance: Column::new(&compliance),
+            damping: damping.iter().any(|&own| own > 0.0).then(|| Column::new(&damping)),
+            len: rest.len(),
+        }
     }
 
     /// The number of constraints in all lanes of all packets.
     pub fn len(&self) -> usize {
-        self.values.len() / 2
+        self.len
     }
 }

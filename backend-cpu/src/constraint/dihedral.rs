@@ -2,33 +2,46 @@ use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 use pliant_core::ConstraintKind;
 
-use super::{Kernel, Linear, TINY};
-use crate::lanes::{Lanes, Vector};
+use super::{Kernel, Linear, NOTE_ROWS, Notes, TINY};
+use crate::lanes::{Lanes, Rows, Vector};
 
 pub(super) struct Dihedral;
 
 impl Kernel<4> for Dihedral {
     const KIND: ConstraintKind = ConstraintKind::Dihedral;
+    const IS_LONG: bool = true;
 
     /// A wing tip's gradient is its face's normal over its height above the hinge. The hinge's
     /// ends take the opposite, split as a lever would, so that momentum and spin are kept.
     #[inline(always)]
-    fn linearize<L: Lanes>(positions: [Vector<L>; 4], inv_masses: [L; 4], rest: L) -> Linear<L, 4> {
-        let [a, b, c, d] = positions;
+    fn survey<L: Lanes>([a, b, c, d]: [Vector<L>; 4]) -> Notes<L> {
         let (hinge, ac, ad) = (b - a, c - a, d - a);
-        let (normal_c, normal_d) = (hinge.cross(ac), ad.cross(hinge));
-        let tiny = L::splat(TINY);
-        let length_squared = hinge.length_squared();
+        let (length_squared, tiny) = (hinge.length_squared(), L::splat(TINY));
         let length = length_squared.sqrt();
-        let angle = atan2(length * normal_d.dot(ac), normal_c.dot(normal_d));
-
-        let at_c = normal_c * (length / normal_c.length_squared().max(tiny));
-        let at_d = normal_d * (length / normal_d.length_squared().max(tiny));
         let per_length_squared = L::splat(1.0) / length_squared.max(tiny);
-        let towards_b = at_c * (ac.dot(hinge) * per_length_squared)
-            + at_d * (ad.dot(hinge) * per_length_squared);
+        let (normal_c, normal_d) = (hinge.cross(ac), ad.cross(hinge));
+        let (sine, cosine) = (length * normal_d.dot(ac), normal_c.dot(normal_d));
+
+        let mut survey = [sine; NOTE_ROWS];
+        survey.set_vector(0, normal_c);
+        survey.set_vector(3, normal_d);
+        survey[6] = length / normal_c.length_squared().max(tiny);
+        survey[7] = length / normal_d.length_squared().max(tiny);
+        survey[8] = ac.dot(hinge) * per_length_squared;
+        survey[9] = ad.dot(hinge) * per_length_squared;
+        survey[10] = lesser_ratio(sine, cosine);
+        survey[11] = cosine;
+        survey
+    }
+
+    #[inline(always)]
+    fn conclude<L: Lanes>(survey: &Notes<L>, inv_masses: [L; 4], rest: L) -> Linear<L, 4> {
+        let [.., scale_c, scale_d, lever_c, lever_d, ratio, cosine, sine] = *survey;
+        let error = Self::growth(rest, atan2(sine, cosine, ratio));
+        let (at_c, at_d) = (survey.vector(0) * scale_c, survey.vector(3) * scale_d);
+        let towards_b = at_c * lever_c + at_d * lever_d;
         let gradients = [towards_b - (at_c + at_d), -towards_b, at_c, at_d];
-        Linear::from_gradients(Self::growth(rest, angle), gradients, inv_masses)
+        Linear::from_gradients(error, gradients, inv_masses)
     }
 
     /// The short way round.
@@ -40,15 +53,21 @@ impl Kernel<4> for Dihedral {
     }
 }
 
-/// Within 1e-6 rad. Unlike an arccosine, it stays that exact near flat, where cloth spends its time.
+/// The smaller magnitude over the larger.
 #[inline(always)]
-fn atan2<L: Lanes>(y: L, x: L) -> L {
+fn lesser_ratio<L: Lanes>(y: L, x: L) -> L {
+    y.abs().min(x.abs()) / y.abs().max(x.abs()).max(L::splat(f32::MIN_POSITIVE))
+}
+
+/// Within 1e-6 rad. Unlike an arccosine, it stays that exact near flat, where cloth spends its time.
+/// `t` is their `lesser_ratio`.
+#[inline(always)]
+fn atan2<L: Lanes>(y: L, x: L, t: L) -> L {
     /// A minimax fit of `(atan(t) - t) / t³` for `t` from 0 to 1, in powers of `t²`.
     const FIT: [f32; 6] =
         [-0.333_253_95, 0.198_618_58, -0.133_988_05, 0.082_167_87, -0.035_519_976, 0.007_374_037_5];
 
     let (rise, run) = (y.abs(), x.abs());
-    let t = rise.min(run) / rise.max(run).max(L::splat(f32::MIN_POSITIVE));
     let t2 = t * t;
     let t4 = t2 * t2;
     let low = L::splat(FIT[0]) + L::splat(FIT[1]) * t2;
@@ -70,7 +89,7 @@ mod tests {
             let angle = f64::from(step) * std::f64::consts::PI / 10_000.0;
             for radius in [1e-12, 1.0, 1e6] {
                 let (y, x) = ((angle.sin() * radius) as f32, (angle.cos() * radius) as f32);
-                assert!((f64::from(atan2(y, x)) - angle).abs() < 1e-6, "at {angle} rad");
+                assert!((f64::from(atan2(y, x, lesser_ratio(y, x))) - angle).abs() < 1e-6, "at {angle} rad");
             }
         }
     }

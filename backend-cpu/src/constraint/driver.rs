@@ -1,14 +1,16 @@
-//! The one loop that gathers vertices, solves a bundle in each lane, and scatters them back.
+//! Gathers a wave's vertices onto a bench, solves a bundle in each lane, and scatters them back.
 //!
-//! It is compiled once for each pattern, so that a bundle's vertices stay in registers.
+//! It is compiled once for each pattern, so that every place on the bench is a constant.
 
 use std::cell::Cell;
 use std::marker::PhantomData;
 
 use pliant_core::internal::{BUNDLE_VERTICES, Pattern, patterns};
 
-use super::{Batch, Kernel};
-use crate::lanes::{Lanes, Point, Vector};
+use super::batch::WAVE_BUNDLES;
+use super::notes::{NOTE_ROWS, Notes, keep_update, updated};
+use super::{Batch, Kernel, KernelWork};
+use crate::lanes::{Lanes, Point, Registers, Rows, Vector};
 use crate::scatter::Indexed;
 
 /// What one pass over a batch works on.
@@ -38,142 +40,184 @@ macro_rules! unrolled {
     )*};
 }
 
-pub(super) fn solve<L: Lanes, K: Kernel<N>, const N: usize>(batch: &Batch, sweep: &Sweep) {
-    unrolled!(for RANK in 0..(patterns(K::KIND).len()) {
-        if batch.rank == RANK && batch.damping.is_empty() && sweep.multipliers.is_empty() {
-            Driver::<L, K, N, RANK, false>::run(batch, sweep);
-        } else if batch.rank == RANK {
-            Driver::<L, K, N, RANK, true>::run(batch, sweep);
-        }
-    });
+pub(super) struct Drive<'a, L> {
+    batch: &'a Batch,
+    sweep: &'a Sweep<'a>,
+    bench: &'a mut Registers,
+    lanes: PhantomData<L>,
 }
 
-/// The position and inverse mass of each vertex of a packet.
-type Points<L> = [(Vector<L>, L); BUNDLE_VERTICES];
+impl<'a, L> Drive<'a, L> {
+    pub fn new(batch: &'a Batch, sweep: &'a Sweep<'a>, bench: &'a mut Registers) -> Self {
+        Self { batch, sweep, bench, lanes: PhantomData }
+    }
+}
+
+impl<L: Lanes> KernelWork for Drive<'_, L> {
+    fn run<K: Kernel<N>, const N: usize>(self) {
+        let Self { batch, sweep, bench, .. } = self;
+        let bench = bench.take::<L>(WAVE_BUNDLES / L::WIDTH * MOST_ROWS);
+        unrolled!(for RANK in 0..(patterns(K::KIND).len()) {
+            if batch.rank == RANK && batch.damping.is_none() && sweep.multipliers.is_empty() {
+                Wave::<L, K, N, RANK, false>::solve_all(batch, sweep, bench);
+            } else if batch.rank == RANK {
+                Wave::<L, K, N, RANK, true>::solve_all(batch, sweep, bench);
+            }
+        });
+    }
+}
+
+/// A packet's registers on the bench are its notes, its points, and with `EXTRAS` its starts.
+const MOST_ROWS: usize = NOTE_ROWS + 8 * BUNDLE_VERTICES;
 
 /// `EXTRAS` are damping and multipliers.
-struct Driver<L, K, const N: usize, const RANK: usize, const EXTRAS: bool>(PhantomData<(L, K)>);
+struct Wave<'a, L, K, const N: usize, const RANK: usize, const EXTRAS: bool> {
+    batch: &'a Batch,
+    sweep: &'a Sweep<'a>,
+    /// Among the batch's packets.
+    first: usize,
+    count: usize,
+    frequency: L,
+    kernel: PhantomData<K>,
+}
 
-impl<L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS: bool>
-    Driver<L, K, N, RANK, EXTRAS>
+impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS: bool>
+    Wave<'a, L, K, N, RANK, EXTRAS>
 {
     /// This is evaluated for the ranks that `unrolled!` skips, too.
-    const PATTERN: &Pattern = &patterns(K::KIND)[RANK % patterns(K::KIND).len()];
+    const PATTERN: &'static Pattern = &patterns(K::KIND)[RANK % patterns(K::KIND).len()];
     const VERTICES: usize = Self::PATTERN.vertex_count();
     const MEMBERS: usize = Self::PATTERN.members.len();
+    const STARTS: usize = NOTE_ROWS + 4 * Self::VERTICES;
+    const ROWS: usize = Self::STARTS + if EXTRAS { 4 * Self::VERTICES } else { 0 };
 
-    fn run(batch: &Batch, sweep: &Sweep) {
+    fn solve_all(batch: &'a Batch, sweep: &'a Sweep<'a>, bench: &mut [L]) {
         L::vectorize(
             #[inline(always)]
             || {
-                let mut next = 0;
-                for &is_pair in &batch.waves {
-                    let wave = next..next + 1 + usize::from(is_pair);
-                    next = wave.end;
-                    if const { !EXTRAS } && is_pair {
-                        Self::solve_packets::<2>(batch, sweep, wave.start);
-                        continue;
-                    }
-                    for packet in wave {
-                        Self::solve_packets::<1>(batch, sweep, packet);
-                    }
+                let (mut first, frequency) = (0, L::splat(sweep.frequency));
+                for &count in &batch.waves {
+                    let count = usize::from(count);
+                    Self { batch, sweep, first, count, frequency, kernel: PhantomData }
+                        .solve(&mut bench[..count * Self::ROWS]);
+                    first += count;
                 }
             },
         );
     }
 
-    /// Packets take turns, so that one computes while the other waits for a division.
+    /// Each loop applies one member's update, and finds the next one's.
     #[inline(always)]
-    fn solve_packets<const COUNT: usize>(batch: &Batch, sweep: &Sweep, first: usize) {
-        let (lanes, members) = (Self::VERTICES * L::WIDTH, Self::MEMBERS * L::WIDTH);
-        let vertices = batch.vertices.of(sweep.points).part(first * lanes, COUNT * lanes);
-        let values = &batch.values[2 * first * members..][..2 * COUNT * members];
-        let mut starts = None;
-        if const { EXTRAS && COUNT == 1 } && !batch.damping.is_empty() {
-            starts = Some(Self::gather(batch.vertices.of(sweep.starts), first * lanes));
+    fn solve(&self, bench: &mut [L]) {
+        let lanes = Self::VERTICES * L::WIDTH;
+        let vertices =
+            self.batch.vertices.of(self.sweep.points).part(self.first * lanes, self.count * lanes);
+        if EXTRAS && self.batch.damping.is_some() {
+            let starts = self.batch.vertices.of(self.sweep.starts);
+            for (packet, rows) in (self.first..).zip(bench.chunks_exact_mut(Self::ROWS)) {
+                Self::gather(starts.part(packet * lanes, lanes), &mut rows[Self::STARTS..]);
+            }
         }
-        let mut packets = [[(Vector::zero(), L::zero()); BUNDLE_VERTICES]; COUNT];
         unrolled!(for MEMBER in 0..(Self::MEMBERS) {
-            unrolled!(for PACKET in 0..(COUNT) {
+            let first = self.first * Self::MEMBERS + MEMBER * self.count;
+            let rests = self.batch.rest.part::<L>(first, self.count);
+            let values = rests.iter().zip(self.batch.compliance.part::<L>(first, self.count));
+            let packets = bench.chunks_exact_mut(Self::ROWS).zip(values.clone());
+            for (index, ((rows, (&rest, &compliance)), own)) in
+                (first..).zip(packets.zip(vertices.chunks(lanes)))
+            {
                 if const { MEMBER == 0 } {
-                    packets[PACKET] = Self::gather(vertices, PACKET * lanes);
+                    Self::gather(own, &mut rows[NOTE_ROWS..]);
+                } else {
+                    Self::apply(MEMBER.saturating_sub(1), rows);
                 }
-                let lane = PACKET * members + MEMBER * L::WIDTH;
-                let member = Member {
-                    corners: Self::PATTERN.members[MEMBER],
-                    values: &values[2 * lane..],
-                    index: first * members + lane,
-                };
-                member.solve::<L, K, N, EXTRAS>(
-                    batch,
-                    sweep,
-                    &mut packets[PACKET],
-                    starts.as_ref(),
-                );
-            });
+                let survey = K::survey(Self::pick(MEMBER, &rows[NOTE_ROWS..]).0);
+                if K::IS_LONG {
+                    rows[..NOTE_ROWS].copy_from_slice(&survey);
+                } else {
+                    self.find_update((MEMBER, index), &survey, [rest, compliance], rows);
+                }
+            }
+            if K::IS_LONG {
+                let packets = bench.chunks_exact_mut(Self::ROWS).zip(values);
+                for (index, (rows, (&rest, &compliance))) in (first..).zip(packets) {
+                    let mut survey = [L::zero(); NOTE_ROWS];
+                    survey.copy_from_slice(&rows[..NOTE_ROWS]);
+                    self.find_update((MEMBER, index), &survey, [rest, compliance], rows);
+                }
+            }
         });
-        unrolled!(for PACKET in 0..(COUNT) {
-            unrolled!(for VERTEX in 0..(Self::VERTICES) {
-                let (position, inv_mass) = packets[PACKET][VERTEX];
-                vertices.scatter(PACKET * lanes + VERTEX * L::WIDTH, position, inv_mass);
-            });
-        });
+        for (rows, own) in bench.chunks_exact(Self::ROWS).zip(vertices.chunks(lanes)) {
+            Self::scatter(rows, own);
+        }
     }
 
     #[inline(always)]
-    fn gather(vertices: Indexed<u16>, start: usize) -> Points<L> {
-        let mut points = [(Vector::zero(), L::zero()); BUNDLE_VERTICES];
+    fn gather(vertices: Indexed<u16>, rows: &mut [L]) {
         unrolled!(for VERTEX in 0..(Self::VERTICES) {
-            points[VERTEX] = vertices.gather(start + VERTEX * L::WIDTH);
+            let (position, inv_mass) = vertices.gather(VERTEX * L::WIDTH);
+            rows.set_vector(4 * VERTEX, position);
+            rows[4 * VERTEX + 3] = inv_mass;
         });
-        points
     }
-}
 
-/// One constraint of each bundle of a packet.
-struct Member<'a> {
-    /// Among the bundle's vertices.
-    corners: &'a [u8],
-    /// Its part of the batch's values.
-    values: &'a [f32],
-    /// Of its first lane, among the batch's constraints.
-    index: usize,
-}
-
-impl Member<'_> {
+    /// `index` is the member's register among the batch's.
     #[inline(always)]
-    fn solve<L: Lanes, K: Kernel<N>, const N: usize, const EXTRAS: bool>(
+    fn find_update(
         &self,
-        batch: &Batch,
-        sweep: &Sweep,
-        points: &mut Points<L>,
-        starts: Option<&Points<L>>,
+        (member, index): (usize, usize),
+        survey: &Notes<L>,
+        [rest, compliance]: [L; 2],
+        rows: &mut [L],
     ) {
-        let (positions, inv_masses) = self.pick(points);
-        let (rest, frequency) = (L::from_slice(self.values), L::splat(sweep.frequency));
-        let softness = L::from_slice(&self.values[L::WIDTH..]) * (frequency * frequency);
-        let mut linear = K::linearize(positions, inv_masses, rest);
-        if let Some(starts) = starts {
-            let before = K::linearize(self.pick(starts).0, inv_masses, rest);
-            let rate = L::from_slice(&batch.damping[self.index..]) * frequency;
+        let Self { batch, sweep, frequency, .. } = *self;
+        let (_, inv_masses) = Self::pick(member, &rows[NOTE_ROWS..]);
+        let softness = compliance * (frequency * frequency);
+        let mut linear = K::conclude(survey, inv_masses, rest);
+        if EXTRAS && let Some(damping) = &batch.damping {
+            let before = K::linearize(Self::pick(member, &rows[Self::STARTS..]).0, inv_masses, rest);
+            let rate = damping.part::<L>(index, 1)[0] * frequency;
             linear.damp(rate, K::growth(before.error, linear.error));
         }
         let step = if EXTRAS && !sweep.multipliers.is_empty() {
-            linear.accumulated_step(softness, &sweep.multipliers[self.index..])
+            linear.accumulated_step(softness, &sweep.multipliers[index * L::WIDTH..])
         } else {
             linear.step(softness)
         };
-        for i in 0..N {
-            let moved = positions[i] - linear.directions[i] * (inv_masses[i] * step);
-            points[usize::from(self.corners[i])].0 = moved;
-        }
+        keep_update::<L, K, N>(&linear, step, rows);
     }
 
     #[inline(always)]
-    fn pick<L: Lanes, const N: usize>(&self, points: &Points<L>) -> ([Vector<L>; N], [L; N]) {
+    fn apply(member: usize, rows: &mut [L]) {
+        let moved = updated::<L, K, N>(Self::pick(member, &rows[NOTE_ROWS..]), rows);
+        for (&corner, position) in Self::PATTERN.members[member].iter().zip(moved) {
+            rows.set_vector(NOTE_ROWS + 4 * usize::from(corner), position);
+        }
+    }
+
+    /// With the last member's update.
+    #[inline(always)]
+    fn scatter(rows: &[L], vertices: Indexed<u16>) {
+        let (own, last) = (&rows[NOTE_ROWS..], Self::MEMBERS - 1);
+        let moved = updated::<L, K, N>(Self::pick(last, own), rows);
+        unrolled!(for VERTEX in 0..(Self::VERTICES) {
+            let mut position = own.vector(4 * VERTEX);
+            for corner in 0..N {
+                if usize::from(Self::PATTERN.members[last][corner]) == VERTEX {
+                    position = moved[corner];
+                }
+            }
+            vertices.scatter(VERTEX * L::WIDTH, position, own[4 * VERTEX + 3]);
+        });
+    }
+
+    /// A member's positions and inverse masses.
+    #[inline(always)]
+    fn pick(member: usize, points: &[L]) -> ([Vector<L>; N], [L; N]) {
         let (mut positions, mut inv_masses) = ([Vector::zero(); N], [L::zero(); N]);
         for i in 0..N {
-            (positions[i], inv_masses[i]) = points[usize::from(self.corners[i])];
+            let first = 4 * usize::from(Self::PATTERN.members[member][i]);
+            (positions[i], inv_masses[i]) = (points.vector(first), points[first + 3]);
         }
         (positions, inv_masses)
     }

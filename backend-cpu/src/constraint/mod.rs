@@ -1,9 +1,10 @@
-//! The maths of each kind of constraint. A kind has a file here, and a line in `solve`.
+//! The maths of each kind of constraint. A kind has a file here, and a line in `with_kernel`.
 
 mod batch;
 mod dihedral;
 mod driver;
 mod edge;
+mod notes;
 mod tether;
 mod tetrahedron;
 mod triangle_bend;
@@ -18,26 +19,55 @@ use std::cell::Cell;
 
 use pliant_core::ConstraintKind;
 
-use crate::lanes::{Lanes, Vector};
+use crate::lanes::{Lanes, Registers, Rows, Vector};
+use notes::{NOTE_ROWS, Notes};
 
-/// Solves a batch once.
-pub(crate) fn solve<L: Lanes>(batch: &Batch, sweep: &Sweep) {
-    match batch.kind {
-        ConstraintKind::Volume => driver::solve::<L, volume::Volume, _>(batch, sweep),
-        ConstraintKind::Dihedral => driver::solve::<L, dihedral::Dihedral, _>(batch, sweep),
-        ConstraintKind::TriangleBend => {
-            driver::solve::<L, triangle_bend::TriangleBend, _>(batch, sweep)
-        }
-        ConstraintKind::Edge => driver::solve::<L, edge::Edge, _>(batch, sweep),
+/// Solves a batch once. `bench` is working memory.
+pub(crate) fn solve<L: Lanes>(batch: &Batch, sweep: &Sweep, bench: &mut Registers) {
+    with_kernel(batch.kind, driver::Drive::<L>::new(batch, sweep, bench));
+}
+
+/// Work that can run with any kind's maths.
+trait KernelWork {
+    fn run<K: Kernel<N>, const N: usize>(self);
+}
+
+fn with_kernel(kind: ConstraintKind, work: impl KernelWork) {
+    match kind {
+        ConstraintKind::Volume => work.run::<volume::Volume, _>(),
+        ConstraintKind::Dihedral => work.run::<dihedral::Dihedral, _>(),
+        ConstraintKind::TriangleBend => work.run::<triangle_bend::TriangleBend, _>(),
+        ConstraintKind::Edge => work.run::<edge::Edge, _>(),
         kind => unreachable!("{kind:?} constraints are in no batch"),
     }
 }
 
 /// A kind of constraint on `N` vertices.
-trait Kernel<const N: usize> {
+trait Kernel<const N: usize>: Sized {
     const KIND: ConstraintKind;
 
-    fn linearize<L: Lanes>(positions: [Vector<L>; N], inv_masses: [L; N], rest: L) -> Linear<L, N>;
+    /// Whether its directions are quicker to work out again than to store.
+    const IS_SHORT: bool = false;
+
+    /// Whether `survey` is worth a loop of its own.
+    const IS_LONG: bool = false;
+
+    /// The first part of the maths.
+    #[inline(always)]
+    fn survey<L: Lanes>(positions: [Vector<L>; N]) -> Notes<L> {
+        let mut notes = [L::zero(); NOTE_ROWS];
+        for (corner, position) in positions.into_iter().enumerate() {
+            notes.set_vector(3 * corner, position);
+        }
+        notes
+    }
+
+    fn conclude<L: Lanes>(survey: &Notes<L>, inv_masses: [L; N], rest: L) -> Linear<L, N>;
+
+    #[inline(always)]
+    fn linearize<L: Lanes>(positions: [Vector<L>; N], inv_masses: [L; N], rest: L) -> Linear<L, N> {
+        Self::conclude(&Self::survey(positions), inv_masses, rest)
+    }
 
     /// How much the error grew between two values of it.
     #[inline(always)]

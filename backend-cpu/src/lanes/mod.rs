@@ -8,6 +8,7 @@
 mod matrix;
 mod portable;
 mod quaternion;
+mod registers;
 mod scalar;
 mod vector;
 #[cfg(target_arch = "x86_64")]
@@ -15,6 +16,7 @@ mod x86;
 
 pub(crate) use matrix::Matrix;
 pub(crate) use quaternion::Quaternion;
+pub(crate) use registers::{Registers, Rows};
 pub(crate) use vector::Vector;
 
 use std::cell::Cell;

@@ -16,7 +16,7 @@ use crate::lanes::{InstructionSet, LaneWork, Lanes};
 use crate::rigid::Coupled;
 use crate::scatter::Staged;
 use crate::soft::Gathering;
-use crate::solver::{self, Member, Scratch, SeamCopy};
+use crate::solver::{self, Member, Scratch, Desk};
 
 /// Less work than this is done before a helper has woken. A unit is one corner of a constraint in
 /// one substep, which takes about half a nanosecond.
@@ -67,7 +67,7 @@ struct IslandPlan {
 #[derive(Default)]
 struct Workspace {
     scratch: Vec<Scratch>,
-    seam_copy: SeamCopy,
+    desk: Desk,
     flock: FlockScratch,
     gathering: Gathering,
 }
@@ -234,7 +234,7 @@ impl Job {
         island: &IslandPlan,
         scratch: &[Scratch],
         crew: &mut Crew,
-        memory: (&SeamCopy, &Gathering),
+        memory: (&Desk, &Gathering),
     ) {
         let h = self.bodies_of(island).next().map_or(0.0, |body| body.input.h);
         let links = self.coupled.island(island.index, &self.bodies, h);
@@ -261,7 +261,7 @@ struct Shift<'a> {
 impl LaneWork for Shift<'_> {
     fn run<L: Lanes>(self) {
         let Self { job, seat } = self;
-        let Workspace { scratch, seam_copy, flock, gathering } = &mut *job.workspaces[seat].lock();
+        let Workspace { scratch, desk, flock, gathering } = &mut *job.workspaces[seat].lock();
         let (mut crew, runs) = if let seats @ 2.. = job.seats {
             (Crew::join(&job.progress, seat, seats), job.whole.len().min(seats * RUNS_PER_THREAD))
         } else {
@@ -272,7 +272,7 @@ impl LaneWork for Shift<'_> {
                 island,
                 &job.split_scratch,
                 &mut crew,
-                (seam_copy, &job.split_gathering),
+                (desk, &job.split_gathering),
             );
         }
         crew.stage(runs, |run| {
@@ -287,7 +287,7 @@ impl LaneWork for Shift<'_> {
                     continue;
                 }
                 job.fit(scratch, island);
-                job.advance::<L>(island, scratch, &mut Crew::alone(), (seam_copy, gathering));
+                job.advance::<L>(island, scratch, &mut Crew::alone(), (desk, gathering));
             }
         });
     }

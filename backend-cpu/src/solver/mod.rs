@@ -10,6 +10,6 @@ mod summary;
 
 pub(crate) use integrate::limited;
 pub(crate) use pressure::Rings;
-pub(crate) use scratch::{Scratch, SeamCopy};
+pub(crate) use scratch::{Scratch, Desk};
 pub(crate) use stages::{Member, advance, copy};
 pub(crate) use summary::Summary;

@@ -2,7 +2,7 @@
 //!
 //! It belongs to threads and not to bodies, so it stays in cache from one small body to the next.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use parking_lot::Mutex;
 use pliant_core::internal::TILE_VERTICES;
@@ -10,7 +10,7 @@ use pliant_core::internal::TILE_VERTICES;
 use crate::block::{Row, VectorRow};
 use crate::body::Body;
 use crate::contact::{PlaneRow, TileContacts};
-use crate::lanes::Point;
+use crate::lanes::{Point, Registers};
 use crate::rod::RodScratch;
 use crate::solid::Strains;
 
@@ -79,17 +79,20 @@ impl Scratch {
     }
 }
 
-/// One thread's copy of a seam's vertices. They lie far apart in the body, and share cache lines
-/// with those of other threads.
-pub(crate) struct SeamCopy {
+/// What one thread works a tile's constraints on.
+pub(crate) struct Desk {
+    /// A copy of a seam's vertices. They lie far apart in the body, and share cache lines with those
+    /// of other threads.
     pub(super) points: Vec<Cell<Point>>,
     pub(super) starts: Vec<Cell<Point>>,
     pub(super) remainders: Vec<Cell<Point>>,
+    /// For a wave of bundles.
+    pub(super) bench: RefCell<Registers>,
 }
 
-impl Default for SeamCopy {
+impl Default for Desk {
     fn default() -> Self {
         let points = vec![Cell::default(); TILE_VERTICES];
-        Self { starts: points.clone(), remainders: points.clone(), points }
+        Self { starts: points.clone(), remainders: points.clone(), points, bench: RefCell::default() }
     }
 }
