@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use pliant_core::internal::{self, Adjacency, BLOCK_VERTICES, Carriage, Schedule};
 use pliant_core::{ConstraintKind, SoftBodySharedSettings};
 
-use crate::constraint::{Batch, Tethers};
+use crate::constraint::{Batch, Instances, Tethers};
 use crate::rod::RodLayout;
 use crate::scatter::Indices;
 use crate::solid::Elements;
@@ -40,6 +40,8 @@ pub(crate) struct Layout {
     patches: OnceLock<Adjacency<u32>>,
     /// The neighbours of each slot along ropes. Made when a body of this shape first meets air.
     ropes: OnceLock<Adjacency<u32>>,
+    /// Made when bodies of this shape first flock.
+    instances: OnceLock<Instances>,
 }
 
 /// A run of vertices, and the constraints within it.
@@ -102,6 +104,7 @@ impl Layout {
             tethers: Tethers::pack(shared.constraints(ConstraintKind::Tether), schedule),
             rods: RodLayout::pack(internal::rod_schedule(shared), width),
             ropes: OnceLock::new(),
+            instances: OnceLock::new(),
             width,
             element_order,
             lane_count,
@@ -145,6 +148,10 @@ impl Layout {
         let (hidden, slots) =
             (self.carriage().map_or(0, |own| own.hidden), self.tiles[tile].slots());
         (hidden as usize).clamp(slots.start, slots.end) - slots.start
+    }
+
+    pub fn instances(&self) -> &Instances {
+        self.instances.get_or_init(|| Instances::new(&self.shared))
     }
 
     pub fn rings(&self) -> &Rings {

@@ -4,6 +4,7 @@ mod batch;
 mod dihedral;
 mod driver;
 mod edge;
+mod instances;
 mod notes;
 mod tether;
 mod tetrahedron;
@@ -12,6 +13,7 @@ mod volume;
 
 pub(crate) use batch::Batch;
 pub(crate) use driver::Sweep;
+pub(crate) use instances::{FLOCK_VERTICES, FlockPoints, Instances};
 pub(crate) use tether::Tethers;
 pub(crate) use tetrahedron::{Pace, solve_element};
 
@@ -111,7 +113,7 @@ impl<L: Lanes, const N: usize> Linear<L, N> {
     #[inline(always)]
     fn step(&self, softness: L) -> L {
         let denominator = (self.weight + softness) * self.scale;
-        L::select(L::splat(TINY).less_than(denominator), self.error / denominator, L::zero())
+        (self.error / denominator).only_where(L::splat(TINY).less_than(denominator))
     }
 
     /// `step` for one of several iterations, whose updates add up in `multipliers`.

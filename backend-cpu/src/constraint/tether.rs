@@ -1,13 +1,15 @@
-//! Tethers move one vertex each, so they are solved in the vertex pass, and need no scatter.
+//! Tethers move one vertex each, so they are solved block by block, and need no scatter.
 
 use std::cell::Cell;
 use std::collections::HashMap;
+use std::ops::Range;
 
 use pliant_core::ConstraintList;
 use pliant_core::internal::{Adjacency, BLOCK_VERTICES, Schedule};
 
-use super::Kernel;
 use super::edge::Edge;
+use super::{Kernel, Linear};
+use crate::block::{point_rows, registers};
 use crate::lanes::{Lanes, Point, Vector};
 use crate::scatter::Indices;
 
@@ -74,38 +76,57 @@ impl Tethers {
         })
     }
 
-    /// Pulls the vertices of `block`, from `lane` on, back within reach of `anchors`.
+    /// Pulls the vertices of `blocks` back within reach of their anchors.
     ///
-    /// `starts` is for damping: where the anchors and these vertices began the substep.
+    /// `starts` is for damping: where the anchors and the points began the substep.
     #[inline(always)]
     pub fn solve<L: Lanes>(
         &self,
-        (block, lane): (usize, usize),
-        (mut position, inv_mass): (Vector<L>, L),
-        anchors: &[Cell<Point>],
-        starts: Option<(&[Cell<Point>], Vector<L>)>,
-        frequency: L,
-    ) -> Vector<L> {
-        for index in self.first_layer[block]..self.first_layer[block + 1] {
-            let (layer, first) = (&self.layers[index], index * BLOCK_VERTICES + lane);
-            let (anchor, anchor_inv_mass) = self.anchors.of(anchors).gather::<L>(first);
-            let max_length = L::from_slice(&layer.max_length[lane..]);
-            let inv_masses = [L::zero(), inv_mass];
-            let mut linear = Edge::linearize([anchor, position], inv_masses, max_length);
-            // Only zero is below the smallest number there is.
-            let is_pinned = anchor_inv_mass.less_than(L::splat(f32::from_bits(1)));
-            let is_taut = L::zero().less_than(linear.error) & is_pinned;
-            if let Some((anchor_starts, start)) = starts {
-                let ends = [self.anchors.of(anchor_starts).gather(first).0, start];
-                let before = Edge::linearize(ends, inv_masses, max_length).error.max(L::zero());
-                let rate = L::from_slice(&layer.damping[lane..]) * frequency;
-                linear.damp(rate, linear.error - before);
-                linear.error = linear.error.max(L::zero());
+        blocks: Range<usize>,
+        [anchors, points]: [&[Cell<Point>]; 2],
+        starts: Option<[&[Cell<Point>]; 2]>,
+        frequency: f32,
+    ) {
+        let frequency = L::splat(frequency);
+        for block in blocks {
+            for index in self.first_layer[block]..self.first_layer[block + 1] {
+                for lane in registers::<L>() {
+                    let (layer, first) = (&self.layers[index], index * BLOCK_VERTICES + lane);
+                    let own = &point_rows(points)[block][lane..];
+                    let (position, inv_mass) = Vector::split(L::load_points(own));
+                    let max_length = L::from_slice(&layer.max_length[lane..]);
+                    let anchor = self.anchors.of(anchors).gather::<L>(first);
+                    let (mut linear, is_taut) = linearize(anchor, (position, inv_mass), max_length);
+                    if !L::any(is_taut) {
+                        continue;
+                    }
+                    if let Some([anchors, points]) = starts {
+                        let start = Vector::split(L::load_points(&point_rows(points)[block][lane..]));
+                        let before = linearize(self.anchors.of(anchors).gather(first), start, max_length);
+                        let rate = L::from_slice(&layer.damping[lane..]) * frequency;
+                        linear.damp(rate, linear.error - before.0.error.max(L::zero()));
+                        linear.error = linear.error.max(L::zero());
+                    }
+                    let softness = L::from_slice(&layer.compliance[lane..]) * (frequency * frequency);
+                    let step = linear.step(softness).only_where(is_taut);
+                    let pulled = position - linear.directions[1] * (inv_mass * step);
+                    L::store_points(pulled.join(inv_mass), own);
+                }
             }
-            let softness = L::from_slice(&layer.compliance[lane..]) * (frequency * frequency);
-            let pulled = position - linear.directions[1] * (inv_mass * linear.step(softness));
-            position = Vector::select(is_taut, pulled, position);
         }
-        position
     }
+}
+
+/// A tether as an edge that leaves its anchor alone, and whether it pulls.
+#[inline(always)]
+pub(super) fn linearize<L: Lanes>(
+    (anchor, anchor_inv_mass): (Vector<L>, L),
+    (position, inv_mass): (Vector<L>, L),
+    max_length: L,
+) -> (Linear<L, 2>, L::Mask) {
+    let linear = Edge::linearize([anchor, position], [L::zero(), inv_mass], max_length);
+    // Only zero is below the smallest number there is.
+    let is_pinned = anchor_inv_mass.less_than(L::splat(f32::from_bits(1)));
+    let is_taut = L::zero().less_than(linear.error) & is_pinned;
+    (linear, is_taut)
 }

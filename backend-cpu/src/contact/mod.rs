@@ -8,12 +8,15 @@ mod candidates;
 mod manifold;
 mod pass;
 mod planes;
+mod press;
 mod primitives;
 mod report;
 mod ridge;
 mod sweep;
 
-pub(crate) use planes::{PlaneRow, PlaneRules};
+pub(crate) use planes::PlaneRow;
+pub(crate) use press::{PlaneRules, Press, Tangent};
+pub(crate) use primitives::{Primitive, PrimitiveKind};
 pub(crate) use report::Found;
 
 use glam::Vec3;

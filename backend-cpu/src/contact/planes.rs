@@ -3,24 +3,20 @@
 use std::ops::Range;
 
 use glam::Vec3;
-use pliant_core::internal::{self, Aabb, BLOCK_VERTICES, Grip, Input, Obstacle, RECOVERY_DEPTH};
+use pliant_core::internal::{self, Aabb, BLOCK_VERTICES, Grip, Obstacle, RECOVERY_DEPTH};
 
+use super::press::{NO_LEVEL, PlaneRules, Press, Tangent, is_gradual};
 use super::primitives::Primitive;
 use crate::block::{Row, VectorRow, point_rows, registers};
-use crate::constraint::TINY;
+use crate::body::Body;
 use crate::lanes::{Lanes, Vector};
 use crate::solver::Member;
 
-/// The level of a vertex that has no plane.
-const NO_LEVEL: f32 = f32::MIN;
-
-/// The contact planes of a block.
+/// The [`Tangent`]s of a block.
 #[derive(Clone, Default)]
 pub(crate) struct PlaneRow {
     normal: VectorRow,
-    /// A vertex is in contact when its position along the normal is below this.
     level: Row,
-    /// Its height above the level at the start of the step, plus how far it has been brought out.
     gap: Row,
     friction: Row,
     static_friction: Row,
@@ -29,8 +25,6 @@ pub(crate) struct PlaneRow {
     pub(super) obstacle: Row,
     /// 1 once the vertex has touched.
     pub(super) touched: Row,
-    /// The velocity that the plane has given it, if the body reports its contacts.
-    pub(super) gained: VectorRow,
 }
 
 /// One vertex's plane.
@@ -70,7 +64,7 @@ impl Member<'_> {
             (self.body.layout.tiles[tile].slots(), self.body.layout.hidden_in(tile));
         near.clear();
         for (index, obstacle) in (0..).zip(&input.obstacles) {
-            if hidden == slots.len() || !self.is_in_reach(tile, obstacle) {
+            if hidden == slots.len() || !self.body.is_in_reach(tile, obstacle) {
                 continue;
             }
             near.push(index);
@@ -89,8 +83,8 @@ impl Member<'_> {
             self.fit_planes_to_solid(slots, hidden);
         }
         if input.reports && has_planes {
-            for planes in &self.scratch.planes[self.body.layout.tiles[tile].blocks.clone()] {
-                registers::<L>().for_each(|lane| planes.gained.store::<L>(lane, Vector::zero()));
+            for gained in &self.scratch.gained[self.body.layout.tiles[tile].blocks.clone()] {
+                registers::<L>().for_each(|lane| gained.store::<L>(lane, Vector::zero()));
             }
         }
     }
@@ -108,19 +102,6 @@ impl Member<'_> {
             for row in [&planes.friction, &planes.static_friction] {
                 row.store(lane, row.load::<f32>(lane) * grip);
             }
-        }
-    }
-
-    fn is_in_reach(self, tile: usize, obstacle: &Obstacle) -> bool {
-        let (summary, shift) = (self.body.summaries[tile].get(), Vec3::from(self.body.input.shift));
-        let bounds =
-            Aabb { min: Vec3::from(summary.min) - shift, max: Vec3::from(summary.max) - shift };
-        match Primitive::of(obstacle) {
-            Some(primitive) => {
-                let radius = bounds.max.distance(bounds.middle());
-                primitive.distance(bounds.middle()) <= radius + obstacle.reach
-            }
-            None => has_facets_near(obstacle, bounds),
         }
     }
 
@@ -182,14 +163,18 @@ impl Member<'_> {
         if !scratch.has_planes[body.layout.tile_of(slot)].get() {
             return;
         }
-        let rules = PlaneRules::<f32>::new(&body.input);
-        let rules = PlaneRules { depenetration: rules.depenetration.map(|_| 0.0), ..rules };
-        let (mut position, mut velocity) =
+        let mut rules = PlaneRules::<f32>::new(|_| &body.input);
+        rules.depenetration = rules.depenetration.map(|_| 0.0);
+        let (position, velocity) =
             (Vector::splat(body.position(slot)), Vector::splat(body.velocity(slot).into()));
-        let (planes, lane) = (&scratch.planes[slot / BLOCK_VERTICES], slot % BLOCK_VERTICES);
-        planes.resolve(lane, [&mut position, &mut velocity], Vector::zero(), &rules);
-        body.set_position(slot, [position.x, position.y, position.z]);
-        body.velocities[slot / BLOCK_VERTICES].store(lane, velocity);
+        let (block, lane) = (slot / BLOCK_VERTICES, slot % BLOCK_VERTICES);
+        let planes = &scratch.planes[block];
+        if let Some(press) = planes.press(lane, position, [velocity, Vector::zero()], &rules) {
+            let gained = body.input.reports.then(|| &scratch.gained[block]);
+            let [position, velocity] = planes.push(lane, press, [position, velocity], gained);
+            body.set_position(slot, [position.x, position.y, position.z]);
+            body.velocities[block].store(lane, velocity);
+        }
     }
 
     pub(crate) fn plane(self, tile: usize, slot: usize) -> Option<Plane> {
@@ -211,6 +196,22 @@ impl Member<'_> {
     }
 }
 
+impl Body {
+    /// Whether a tile's vertices may touch an obstacle in the coming step.
+    pub fn is_in_reach(&self, tile: usize, obstacle: &Obstacle) -> bool {
+        let (summary, shift) = (self.summaries[tile].get(), Vec3::from(self.input.shift));
+        let bounds =
+            Aabb { min: Vec3::from(summary.min) - shift, max: Vec3::from(summary.max) - shift };
+        match Primitive::of(obstacle) {
+            Some(primitive) => {
+                let radius = bounds.max.distance(bounds.middle());
+                primitive.distance(bounds.middle()) <= radius + obstacle.reach
+            }
+            None => has_facets_near(obstacle, bounds),
+        }
+    }
+}
+
 pub(super) fn has_facets_near(obstacle: &Obstacle, bounds: Aabb) -> bool {
     let local = bounds.seen_from(obstacle.centre, obstacle.axes);
     match obstacle.form.mesh() {
@@ -221,52 +222,19 @@ pub(super) fn has_facets_near(obstacle: &Obstacle, bounds: Aabb) -> bool {
     }
 }
 
-fn is_gradual(input: &Input) -> bool {
-    input.depenetration < 1e30
-}
-
-/// What all planes of a body have in common.
-#[derive(Clone, Copy)]
-pub(crate) struct PlaneRules<L> {
-    h: L,
-    frequency: L,
-    bounce_speed: L,
-    depenetration: Option<L>,
-    reports: bool,
-}
-
-impl<L: Lanes> PlaneRules<L> {
-    #[inline(always)]
-    pub fn new(input: &Input) -> Self {
-        Self {
-            h: L::splat(input.h),
-            frequency: L::splat(input.frequency),
-            bounce_speed: L::splat(input.bounce_speed),
-            depenetration: if is_gradual(input) {
-                Some(L::splat(input.depenetration))
-            } else {
-                None
-            },
-            reports: input.reports,
-        }
-    }
-}
-
 impl PlaneRow {
     /// Takes the offer in those lanes where it is the nearest so far.
     #[inline(always)]
     fn consider<L: Lanes>(
         &self,
         lane: usize,
-        (position, inv_mass): (Vector<L>, L),
-        Offer { distance, mut normal, grip }: Offer<L>,
+        vertices: (Vector<L>, L),
+        Offer { distance, normal, grip }: Offer<L>,
         [obstacle, clearance, reach]: [f32; 3],
         has_planes: bool,
     ) {
-        let counts = L::zero().less_than(inv_mass) & distance.less_than(L::splat(reach));
-        let gap = distance - L::splat(clearance);
-        let level = L::select(counts, normal.dot(position) - gap, L::splat(NO_LEVEL));
-        let gap = L::select(counts, gap, L::splat(f32::MAX));
+        let limits = [L::splat(clearance), L::splat(reach)];
+        let Tangent { mut normal, level, gap } = Tangent::new(vertices, (distance, normal), limits);
         let mut values = [
             (&self.level, level),
             (&self.gap, gap),
@@ -289,43 +257,45 @@ impl PlaneRow {
         }
     }
 
-    /// Pushes the vertices from `lane` on out of their planes, with friction and restitution.
-    /// `approach` is their velocity from before the constraints.
+    /// `None` if no vertex from `lane` on touches its plane. Call it once a substep.
     #[inline(always)]
-    pub fn resolve<L: Lanes>(
+    pub fn press<L: Lanes>(
         &self,
         lane: usize,
-        [position, velocity]: [&mut Vector<L>; 2],
-        approach: Vector<L>,
+        position: Vector<L>,
+        velocities: [Vector<L>; 2],
         rules: &PlaneRules<L>,
-    ) {
+    ) -> Option<Press<L>> {
         let normal = self.normal.load::<L>(lane);
-        let mut depth = self.level.load::<L>(lane) - normal.dot(*position);
+        let mut depth = self.level.load::<L>(lane) - normal.dot(position);
         if let Some(rise) = rules.depenetration {
             let gap = self.gap.load::<L>(lane) + rise;
             self.gap.store(lane, gap);
             depth = depth + gap.min(L::zero());
         }
-        let touches = L::zero().less_than(depth);
-        if !L::any(touches) {
-            return;
+        if !L::any(L::zero().less_than(depth)) {
+            return None;
         }
-        let sliding = *velocity - normal * normal.dot(*velocity);
-        let speed = sliding.length_squared().sqrt().max(L::splat(TINY));
-        let pressure = depth * rules.frequency;
-        let sticks = speed.less_than(self.static_friction.load::<L>(lane) * pressure);
-        let kept = L::splat(1.0) - self.friction.load::<L>(lane) * pressure / speed;
-        let kept = L::select(sticks, L::zero(), kept);
-        let impact = -normal.dot(approach);
-        let bounce = self.restitution.load::<L>(lane) * impact;
-        let bounce = L::select(rules.bounce_speed.less_than(impact), bounce, L::zero());
-        // A vertex that sticks also goes back by what it slid, or it would creep down slopes.
-        let pushed = *position + normal * depth - sliding * L::select(sticks, rules.h, L::zero());
-        let resolved = Vector::select(touches, sliding * kept + normal * bounce, *velocity);
-        self.touched.store(lane, L::select(touches, L::splat(1.0), self.touched.load(lane)));
-        if rules.reports {
-            self.gained.store(lane, self.gained.load(lane) + (resolved - *velocity));
+        let grip =
+            [self.friction.load(lane), self.static_friction.load(lane), self.restitution.load(lane)];
+        Some(Press::new((normal, depth), grip, velocities, rules))
+    }
+
+    /// Applies a `press` to a position and a velocity. `gained` sums up the change of the latter.
+    #[inline(always)]
+    pub fn push<L: Lanes>(
+        &self,
+        lane: usize,
+        press: Press<L>,
+        state: [Vector<L>; 2],
+        gained: Option<&VectorRow>,
+    ) -> [Vector<L>; 2] {
+        let touches = L::splat(1.0).only_where(press.touches());
+        self.touched.store(lane, touches.max(self.touched.load(lane)));
+        let pushed = press.apply(self.normal.load(lane), state);
+        if let Some(gained) = gained {
+            gained.store(lane, gained.load(lane) + (pushed[1] - state[1]));
         }
-        (*position, *velocity) = (Vector::select(touches, pushed, *position), resolved);
+        pushed
     }
 }

@@ -4,15 +4,48 @@ use glam::Vec3;
 use pliant_core::internal::{Geometry, Obstacle};
 
 use crate::constraint::TINY;
-use crate::lanes::{Lanes, Vector};
+use crate::lanes::{Lanes, Rows, Vector};
 use crate::rigid::Frame;
 
-/// What `nearest` needs of an obstacle that has no facets.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum PrimitiveKind {
+    Plane,
+    Sphere,
+    Capsule,
+    TaperedCapsule,
+    Cuboid,
+    Cylinder,
+}
+
+impl PrimitiveKind {
+    /// With its sizes, as `Primitive::nearest` reads them. `None` for facets.
+    pub fn of(geometry: Geometry) -> Option<(Self, [f32; 4])> {
+        Some(match geometry {
+            Geometry::Facets => return None,
+            Geometry::Plane => (Self::Plane, [0.0; 4]),
+            Geometry::Sphere { radius } => (Self::Sphere, [radius, 0.0, 0.0, 0.0]),
+            Geometry::Capsule { half_height, radius, taper } if taper != 0.0 => {
+                let slope = taper / (1.0 - taper * taper).sqrt();
+                (Self::TaperedCapsule, [radius, half_height, taper, slope])
+            }
+            Geometry::Capsule { half_height, radius, .. } => {
+                (Self::Capsule, [radius, half_height, 0.0, 0.0])
+            }
+            Geometry::Cuboid { half_extents: [x, y, z] } => (Self::Cuboid, [x, y, z, 0.0]),
+            Geometry::Cylinder { half_height, radius } => {
+                (Self::Cylinder, [radius, half_height, f32::MAX, 0.0])
+            }
+        })
+    }
+}
+
+/// An obstacle that has no facets, or one of the same kind in each lane.
 #[derive(Clone, Copy)]
-pub(super) struct Primitive {
-    geometry: Geometry,
-    centre: [f32; 3],
-    axes: [[f32; 3]; 3],
+pub(crate) struct Primitive<L = f32> {
+    kind: PrimitiveKind,
+    sizes: [L; 4],
+    centre: Vector<L>,
+    axes: [Vector<L>; 3],
 }
 
 impl Primitive {
@@ -22,52 +55,77 @@ impl Primitive {
     }
 
     pub fn at(obstacle: &Obstacle, frame: Frame) -> Option<Self> {
-        let (geometry, centre, axes) =
-            (obstacle.form.geometry, frame.centre.into(), frame.axes.to_cols_array_2d());
-        (geometry != Geometry::Facets).then_some(Self { geometry, centre, axes })
+        let (kind, sizes) = PrimitiveKind::of(obstacle.form.geometry)?;
+        let axes = frame.axes.to_cols_array_2d().map(Vector::splat);
+        Some(Self { kind, sizes, centre: Vector::splat(frame.centre.into()), axes })
+    }
+
+    /// `each_nearest`, with this in every lane.
+    #[inline(always)]
+    pub fn nearest<L: Lanes>(&self, position: Vector<L>) -> (L, Vector<L>) {
+        let ([a, b, c, d], [x, y, z]) = (self.sizes, self.axes);
+        let all = Primitive {
+            kind: self.kind,
+            sizes: [L::splat(a), L::splat(b), L::splat(c), L::splat(d)],
+            centre: self.centre.spread(),
+            axes: [x.spread(), y.spread(), z.spread()],
+        };
+        all.each_nearest(position)
+    }
+
+    pub fn distance(&self, position: Vec3) -> f32 {
+        self.each_nearest(Vector::splat(position.into())).0
+    }
+}
+
+impl<L: Lanes> Primitive<L> {
+    /// They must be of one kind.
+    #[inline(always)]
+    pub fn side_by_side(all: &[Primitive]) -> Self {
+        let (mut sizes, mut axes) = ([L::zero(); 4], [Vector::zero(); 3]);
+        for (index, size) in sizes.iter_mut().enumerate() {
+            *size = L::from_fn(|lane| all[lane].sizes[index]);
+        }
+        for (index, axis) in axes.iter_mut().enumerate() {
+            *axis = Vector::from_fn(|lane| all[lane].axes[index]);
+        }
+        Self { kind: all[0].kind, sizes, centre: Vector::from_fn(|lane| all[lane].centre), axes }
     }
 
     /// The distance from the surface, negative inside, and the normal at its nearest point.
     #[inline(always)]
-    pub fn nearest<L: Lanes>(&self, position: Vector<L>) -> (L, Vector<L>) {
-        let offset = position - Vector::splat(self.centre);
-        let [x, y, z] = self.axes;
-        let (x, y, z) = (Vector::splat(x), Vector::splat(y), Vector::splat(z));
-        match self.geometry {
-            Geometry::Plane | Geometry::Facets => (offset.dot(y), y),
-            Geometry::Sphere { radius } => {
+    pub fn each_nearest(&self, position: Vector<L>) -> (L, Vector<L>) {
+        let (offset, [x, y, z]) = (position - self.centre, self.axes);
+        let [radius, half_height, taper, slope] = self.sizes;
+        match self.kind {
+            PrimitiveKind::Plane => (offset.dot(y), y),
+            PrimitiveKind::Sphere => {
                 let (length, normal) = length_and_direction(offset, y);
-                (length - L::splat(radius), normal)
+                (length - radius, normal)
             }
-            Geometry::Capsule { half_height, radius, taper } => {
+            PrimitiveKind::Capsule | PrimitiveKind::TaperedCapsule => {
                 let mut height = offset.dot(y);
-                if taper != 0.0 {
-                    let span = (offset - y * height).length_squared().sqrt();
-                    height = height - span * L::splat(taper / (1.0 - taper * taper).sqrt());
+                if self.kind == PrimitiveKind::TaperedCapsule {
+                    height = height - (offset - y * height).length_squared().sqrt() * slope;
                 }
-                let height = height.min(L::splat(half_height)).max(L::splat(-half_height));
+                let height = height.min(half_height).max(-half_height);
                 let (length, normal) = length_and_direction(offset - y * height, x);
-                (length - (L::splat(radius) - L::splat(taper) * height), normal)
+                (length - (radius - taper * height), normal)
             }
-            Geometry::Cuboid { half_extents } => {
+            PrimitiveKind::Cuboid => {
                 let local = Vector::new(offset.dot(x), offset.dot(y), offset.dot(z));
-                let (distance, normal) = nearest_on_cuboid(local, Vector::splat(half_extents));
+                let (distance, normal) = nearest_on_cuboid(local, self.sizes.vector(0));
                 (distance, x * normal.x + y * normal.y + z * normal.z)
             }
-            Geometry::Cylinder { half_height, radius } => {
+            PrimitiveKind::Cylinder => {
                 // Any cut through its axis is a rectangle.
                 let height = offset.dot(y);
                 let (span, outwards) = length_and_direction(offset - y * height, x);
-                let half_extents = Vector::splat([radius, half_height, f32::MAX]);
                 let (distance, normal) =
-                    nearest_on_cuboid(Vector::new(span, height, L::zero()), half_extents);
+                    nearest_on_cuboid(Vector::new(span, height, L::zero()), self.sizes.vector(0));
                 (distance, outwards * normal.x + y * normal.y)
             }
         }
-    }
-
-    pub fn distance(&self, position: Vec3) -> f32 {
-        self.nearest(Vector::<f32>::splat(position.into())).0
     }
 }
 

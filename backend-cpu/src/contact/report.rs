@@ -59,7 +59,7 @@ impl Member<'_> {
                 continue;
             };
             let (position, Vector { x, y, z }) =
-                (self.body.point(slot), planes.gained.load::<f32>(lane));
+                (self.body.point(slot), self.scratch.gained[slot / BLOCK_VERTICES].load::<f32>(lane));
             let level = plane.level - self.body.input.obstacles[plane.obstacle as usize].clearance;
             records.add(Touch {
                 slot: slot as u32,

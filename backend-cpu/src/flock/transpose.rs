@@ -2,105 +2,132 @@
 
 use pliant_core::internal::{BLOCK_VERTICES, Input};
 
-use super::{Flock, VELOCITY, put, put_rotation, rotation, vector};
+use super::Flock;
+use super::rods::{FACTOR, SPIN};
 use crate::block::Row;
-use crate::lanes::{Lanes, Point, Quaternion, Vector};
-use crate::solver::{Summary, limited};
+use crate::lanes::{Lanes, Point, Quaternion, Rows, Vector};
+use crate::solver::{Summary, limited, pin_velocity};
 
 impl<L: Lanes> Flock<'_, L> {
-    /// Also moves to the new origins, and applies the speed limits.
-    #[inline(always)]
+    /// Also moves to the new origins, applies the speed limits, and launches moving pins.
     pub(super) fn open(&mut self) {
-        let bodies = self.bodies;
-        let (shift, limit) = Vector::split(self.shifts_and_limits());
-        let points = bodies.map(|body| &body.points[..self.vertices.len()]);
-        for (first, four) in (0..).step_by(4).zip(self.vertices.as_chunks_mut::<4>().0) {
-            let (block, place) = (first / BLOCK_VERTICES, first % BLOCK_VERTICES);
-            for axis in 0..3 {
-                let values =
-                    L::gather(|lane| bodies[lane].velocities[block].0[axis].load::<Point>(place));
-                four.iter_mut()
-                    .zip(values)
-                    .for_each(|(vertex, value)| vertex[VELOCITY + axis] = value);
-            }
-            for (slot, vertex) in (first..).zip(four) {
-                let (position, inv_mass) =
-                    Vector::split(L::gather(|lane| points[lane][slot].get()));
-                put(vertex, 0, position - shift);
-                vertex[3] = inv_mass;
-                if let Some(slowed) = limited(vector(vertex, VELOCITY), inv_mass, limit) {
-                    put(vertex, VELOCITY, slowed);
+        L::vectorize(
+            #[inline(always)]
+            || self.load(),
+        );
+        for (lane, body) in self.bodies[..L::WIDTH].iter().enumerate() {
+            for &(slot, target) in &body.input.pin_targets {
+                let position = [0, 1, 2].map(|axis| self.points[slot][axis].values_mut()[lane]);
+                let velocity = pin_velocity(&body.input, position, target);
+                for (row, value) in self.motions[slot].iter_mut().zip(velocity) {
+                    row.values_mut()[lane] = value;
                 }
             }
         }
-        let rotations = bodies.map(|body| &body.rods.rotations[..self.rods.len()]);
-        let spins = bodies.map(|body| &body.rods.spins[..self.rods.len()]);
-        for (index, rod) in self.rods.iter_mut().enumerate() {
-            put_rotation(
-                rod,
-                0,
-                Quaternion::new(Vector::split(L::gather(|lane| rotations[lane][index].get()))),
-            );
-            put(rod, VELOCITY, Vector::split(L::gather(|lane| spins[lane][index].get())).0);
+    }
+
+    #[inline(always)]
+    fn load(&mut self) {
+        let (bodies, (shift, limit)) = (self.bodies, self.shifts_and_limits());
+        let (count, rods) = (self.motions.len(), &mut *self.rods);
+        let own = bodies.map(|body| &body.points[..count]);
+        let velocities = bodies.map(|body| &body.velocities[..count.div_ceil(BLOCK_VERTICES)]);
+        for (first, four) in (0..).step_by(4).zip(self.motions.as_chunks_mut::<4>().0) {
+            let (block, place) = (first / BLOCK_VERTICES, first % BLOCK_VERTICES);
+            for axis in 0..3 {
+                let values = L::gather(|lane| velocities[lane][block].0[axis].load::<Point>(place));
+                four.iter_mut().zip(values).for_each(|(motion, value)| motion[axis] = value);
+            }
+        }
+        for (slot, (point, motion)) in self.points[..count].iter_mut().zip(&mut *self.motions).enumerate() {
+            let (position, inv_mass) = Vector::split(L::gather(|lane| own[lane][slot].get()));
+            *point = (position - shift).join(inv_mass);
+            if let Some(slowed) = limited(motion.vector(0), inv_mass, limit) {
+                motion.set_vector(0, slowed);
+            }
+        }
+        let rotations = bodies.map(|body| &body.rods.rotations[..rods.len()]);
+        let spins = bodies.map(|body| &body.rods.spins[..rods.len()]);
+        for (index, rod) in rods.iter_mut().enumerate() {
+            let rotation = Vector::split(L::gather(|lane| rotations[lane][index].get()));
+            rod.set_rotation(0, Quaternion::new(rotation));
+            rod[FACTOR] = L::splat(1.0);
+            rod.set_vector(SPIN, Vector::split(L::gather(|lane| spins[lane][index].get())).0);
         }
     }
 
     #[inline(always)]
-    fn shifts_and_limits(&self) -> [L; 4] {
-        self.inputs(|&Input { shift: [x, y, z], speed_limit, .. }| [x, y, z, speed_limit])
+    fn shifts_and_limits(&self) -> (Vector<L>, L) {
+        Vector::split(L::gather(|lane| {
+            let Input { shift: [x, y, z], speed_limit, .. } = self.bodies[lane].input;
+            [x, y, z, speed_limit].into()
+        }))
     }
 
     /// A body that has turned non-finite keeps its old state.
-    #[inline(always)]
     pub(super) fn close(&mut self) {
-        self.summarise();
-        let bodies = self.bodies;
-        let is_good = bodies.map(|body| body.summaries[0].get().is_finite);
-        let points = bodies.map(|body| &body.points[..self.vertices.len()]);
-        for (first, four) in (0..).step_by(4).zip(self.vertices.as_chunks::<4>().0) {
+        L::vectorize(
+            #[inline(always)]
+            || {
+                self.summarise();
+                let is_good = |lane: usize| self.bodies[lane].summaries[0].get().is_finite;
+                let Some(good) = (0..L::WIDTH).find(|&lane| is_good(lane)) else { return };
+                // Such a lane becomes a copy of a good one, so that storing needs no mask.
+                for lane in 0..L::WIDTH {
+                    if !self.bodies[lane].summaries[0].get().is_finite {
+                        self.copy_lane(good, lane);
+                    }
+                }
+                self.store();
+            },
+        );
+    }
+
+    #[cold]
+    fn copy_lane(&mut self, from: usize, to: usize) {
+        self.bodies[to] = self.bodies[from];
+        let rows = self.points.as_flattened_mut().iter_mut();
+        for row in rows.chain(self.motions.as_flattened_mut()).chain(self.rods.as_flattened_mut()) {
+            row.values_mut().copy_within(from..=from, to);
+        }
+    }
+
+    #[inline(always)]
+    fn store(&self) {
+        let (bodies, count, rods) = (self.bodies, self.motions.len(), &*self.rods);
+        let own = bodies.map(|body| &body.points[..count]);
+        let velocities = bodies.map(|body| &body.velocities[..count.div_ceil(BLOCK_VERTICES)]);
+        for (first, four) in (0..).step_by(4).zip(self.motions.as_chunks::<4>().0) {
             let (block, place) = (first / BLOCK_VERTICES, first % BLOCK_VERTICES);
-            for (axis, row) in (VELOCITY..VELOCITY + 3).enumerate() {
-                L::scatter(
-                    [four[0][row], four[1][row], four[2][row], four[3][row]],
-                    |lane, values| {
-                        if is_good[lane] {
-                            bodies[lane].velocities[block].0[axis].store(place, values);
-                        }
-                    },
-                );
-            }
-            for (slot, vertex) in (first..).zip(four) {
-                scatter_good(vector(vertex, 0).join(vertex[3]), &is_good, |lane, point| {
-                    points[lane][slot].set(point)
-                });
+            for axis in 0..3 {
+                let values = [four[0][axis], four[1][axis], four[2][axis], four[3][axis]];
+                L::scatter(values, |lane, values| velocities[lane][block].0[axis].store(place, values));
             }
         }
-        let rotations = bodies.map(|body| &body.rods.rotations[..self.rods.len()]);
-        let spins = bodies.map(|body| &body.rods.spins[..self.rods.len()]);
-        for (index, rod) in self.rods.iter().enumerate() {
-            let Quaternion { axis, real } = rotation(rod, 0);
-            scatter_good(axis.join(real), &is_good, |lane, point| {
-                rotations[lane][index].set(point)
-            });
-            scatter_good(vector(rod, VELOCITY).join(L::zero()), &is_good, |lane, point| {
-                spins[lane][index].set(point)
-            });
+        for (slot, &point) in self.points[..count].iter().enumerate() {
+            L::scatter(point, |lane, point| own[lane][slot].set(point));
+        }
+        let rotations = bodies.map(|body| &body.rods.rotations[..rods.len()]);
+        let spins = bodies.map(|body| &body.rods.spins[..rods.len()]);
+        for (index, rod) in rods.iter().enumerate() {
+            L::scatter(rod.vector(0).join(rod[3]), |lane, point| rotations[lane][index].set(point));
+            L::scatter(rod.vector(SPIN).join(L::zero()), |lane, point| spins[lane][index].set(point));
         }
     }
 
     /// Applies the speed limits, and gives each body its summary.
     #[inline(always)]
     fn summarise(&mut self) {
-        let [.., limit] = self.shifts_and_limits();
+        let (_, limit) = self.shifts_and_limits();
         let (mut min, mut max) =
             (Vector::splat(Summary::EMPTY.min), Vector::splat(Summary::EMPTY.max));
         let (mut top_speed, mut nothing) = (L::zero(), L::zero());
-        for vertex in &mut self.vertices[..self.bodies[0].layout.vertex_count()] {
-            if let Some(slowed) = limited(vector(vertex, VELOCITY), vertex[3], limit) {
-                put(vertex, VELOCITY, slowed);
+        let points = &self.points[..self.bodies[0].layout.vertex_count()];
+        for (point, motion) in points.iter().zip(&mut *self.motions) {
+            if let Some(slowed) = limited(motion.vector(0), point[3], limit) {
+                motion.set_vector(0, slowed);
             }
-            let (position, speed_squared) =
-                (vector(vertex, 0), vector(vertex, VELOCITY).length_squared());
+            let (position, speed_squared) = (point.vector(0), motion.vector(0).length_squared());
             (min, max, top_speed) =
                 (min.min(position), max.max(position), top_speed.max(speed_squared));
             // Zero times a number is zero, unless the number is NaN or infinite.
@@ -124,17 +151,4 @@ impl<L: Lanes> Flock<'_, L> {
             });
         }
     }
-}
-
-#[inline(always)]
-fn scatter_good<L: Lanes>(
-    fields: [L; 4],
-    is_good: &[bool; BLOCK_VERTICES],
-    put: impl Fn(usize, Point),
-) {
-    L::scatter(fields, |lane, point| {
-        if is_good[lane] {
-            put(lane, point);
-        }
-    });
 }

@@ -68,6 +68,12 @@ pub(crate) trait Lanes:
         Self::bits(mask) != 0
     }
 
+    /// Zero in the other lanes.
+    #[inline(always)]
+    fn only_where(self, mask: Self::Mask) -> Self {
+        Self::select(mask, self, Self::zero())
+    }
+
     /// `other` on a tie or NaN, as on x86.
     #[inline(always)]
     fn min(self, other: Self) -> Self {
@@ -83,6 +89,19 @@ pub(crate) trait Lanes:
     #[inline(always)]
     fn zero() -> Self {
         Self::splat(0.0)
+    }
+
+    /// One value for each lane.
+    #[inline(always)]
+    fn from_fn(value: impl Fn(usize) -> f32) -> Self {
+        let mut lanes = Self::zero();
+        (0..).zip(lanes.values_mut()).for_each(|(lane, own)| *own = value(lane));
+        lanes
+    }
+
+    #[inline(always)]
+    fn values_mut(&mut self) -> &mut [f32] {
+        bytemuck::cast_slice_mut(std::slice::from_mut(self))
     }
 
     /// `gather` from the start of `points`.

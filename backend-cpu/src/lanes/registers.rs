@@ -29,6 +29,12 @@ impl Registers {
         }
         &mut bytemuck::cast_slice_mut(&mut self.0)[..count]
     }
+
+    /// `take`, for `count` items of `N` registers each.
+    #[inline(always)]
+    pub fn rows<L: Lanes, const N: usize>(&mut self, count: usize) -> &mut [[L; N]] {
+        self.take(count * N).as_chunks_mut().0
+    }
 }
 
 /// Vectors and quaternions in consecutive registers, from `first` on.

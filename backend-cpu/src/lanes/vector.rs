@@ -11,6 +11,14 @@ pub(crate) struct Vector<L> {
     pub z: L,
 }
 
+impl Vector<f32> {
+    /// In every lane.
+    #[inline(always)]
+    pub fn spread<L: Lanes>(self) -> Vector<L> {
+        Vector::splat([self.x, self.y, self.z])
+    }
+}
+
 impl<L: Lanes> Vector<L> {
     #[inline(always)]
     pub fn new(x: L, y: L, z: L) -> Self {
@@ -20,6 +28,16 @@ impl<L: Lanes> Vector<L> {
     #[inline(always)]
     pub fn splat([x, y, z]: [f32; 3]) -> Self {
         Self::new(L::splat(x), L::splat(y), L::splat(z))
+    }
+
+    /// One for each lane.
+    #[inline(always)]
+    pub fn from_fn(vector: impl Fn(usize) -> Vector<f32>) -> Self {
+        Self::new(
+            L::from_fn(|lane| vector(lane).x),
+            L::from_fn(|lane| vector(lane).y),
+            L::from_fn(|lane| vector(lane).z),
+        )
     }
 
     #[inline(always)]

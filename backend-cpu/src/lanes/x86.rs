@@ -154,6 +154,11 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
+    fn only_where(self, mask: Self) -> Self {
+        self & mask
+    }
+
+    #[inline(always)]
     fn bits(mask: Self) -> u32 {
         detected!(_mm256_movemask_ps(mask.0)) as u32
     }

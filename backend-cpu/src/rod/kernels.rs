@@ -1,4 +1,6 @@
 //! Equations 37 and 40 of Kugelstadt and Schömer, with XPBD's compliance.
+//!
+//! The caller normalises the rotations that come back, which a flock puts off until it needs them.
 
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Quaternion, Vector};
@@ -13,9 +15,13 @@ pub(crate) struct Flight<L> {
 impl<L: Lanes> Flight<L> {
     #[inline(always)]
     pub fn new(rotation: Quaternion<L>, spin: Vector<L>, h: L) -> Self {
-        let turned = rotation + rotation.after(spin * (L::splat(0.5) * h));
-        let shortening = turned.shortening();
-        Self { rotation: turned.scaled(shortening), spin: spin * shortening }
+        Self { rotation: rotation + rotation.after(spin * (L::splat(0.5) * h)), spin }
+    }
+
+    /// A new flight must be scaled by its rotation's `shortening`.
+    #[inline(always)]
+    pub fn scaled(self, scale: L) -> Self {
+        Self { rotation: self.rotation.scaled(scale), spin: self.spin * scale }
     }
 
     /// As for vertices, what the constraints did adds to the spin, so that rounding loses none of it.
@@ -33,7 +39,7 @@ fn softness<L: Lanes>(compliance: L, frequency: L) -> L {
 /// One over the weight, or zero where nothing can move.
 #[inline(always)]
 fn mass<L: Lanes>(weight: L) -> L {
-    L::select(L::splat(TINY).less_than(weight), L::splat(1.0) / weight, L::zero())
+    (L::splat(1.0) / weight).only_where(L::splat(TINY).less_than(weight))
 }
 
 /// Stretch and shear. `values` are the length, the inverse mass and the compliance. With several
@@ -56,7 +62,7 @@ pub(crate) fn solve_segment<L: Lanes>(
     // The rotation times minus the z axis.
     let Quaternion { axis, real } = rotation;
     let across = Quaternion::new((Vector::new(-axis.y, axis.x, -real), axis.z));
-    ([a + step * at_a, b - step * at_b], (rotation + across.after(step * lever)).normalized())
+    ([a + step * at_a, b - step * at_b], rotation + across.after(step * lever))
 }
 
 /// Bend and twist. `values` are as `packets::joint_values` gives them.
@@ -80,7 +86,7 @@ pub(crate) fn solve_joint<L: Lanes>(
         *sum = *sum + step;
     }
     [
-        (first - (second * step.conjugate()).scaled(at_first)).normalized(),
-        (second - (first * step).scaled(at_second)).normalized(),
+        first - (second * step.conjugate()).scaled(at_first),
+        second - (first * step).scaled(at_second),
     ]
 }

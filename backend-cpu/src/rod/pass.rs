@@ -101,11 +101,12 @@ impl<'a> Pass<'a> {
                 0 => colour.rods.of(self.spins).gather(packet * width).0,
                 _ => rows.flight().spin_after(rotation, frequency),
             };
-            let Flight { rotation: turned, spin } = Flight::new(
+            let flight = Flight::new(
                 rotation,
                 spin * L::splat(self.input.velocity_kept),
                 L::splat(self.input.h),
             );
+            let Flight { rotation: turned, spin } = flight.scaled(flight.rotation.shortening());
             rotation = turned;
             rows.set(PREDICTED, rotation.axis.join(rotation.real));
             rows.set(SPIN, [spin.x, spin.y, spin.z]);
@@ -124,6 +125,7 @@ impl<'a> Pass<'a> {
         if is_summed {
             rows.set(MULTIPLIER, [sum.x, sum.y, sum.z]);
         }
+        let rotation = rotation.normalized();
         vertices.scatter(0, a, ends[0].1);
         vertices.scatter(width, b, ends[1].1);
         rods.scatter(0, rotation.axis, rotation.real);
@@ -162,6 +164,7 @@ impl<'a> Pass<'a> {
         if is_summed {
             rows.set(0, sum.axis.join(sum.real));
         }
+        let (first, second) = (first.normalized(), second.normalized());
         rods.scatter(0, first.axis, first.real);
         rods.scatter(width, second.axis, second.real);
     }

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pliant_core::Error;
@@ -11,7 +10,7 @@ use pliant_core::internal;
 
 use super::crew::{Crew, Progress};
 use crate::body::Body;
-use crate::flock::{self, FlockScratch};
+use crate::flock::{self, Breed, FlockScratch};
 use crate::lanes::{InstructionSet, LaneWork, Lanes};
 use crate::rigid::Coupled;
 use crate::scatter::Staged;
@@ -39,8 +38,8 @@ pub(crate) struct Job {
     members: Vec<BodySlot>,
     /// How many bodies that is.
     body_count: usize,
-    /// The islands of one body that could flock, by its layout and substeps.
-    loners: Vec<((usize, u32), IslandPlan)>,
+    /// The islands of one body that could flock.
+    loners: Vec<(Breed, IslandPlan)>,
     /// Islands whose tiles the threads share, one island after the other.
     split: Vec<IslandPlan>,
     /// Islands that one thread takes from start to end.
@@ -146,7 +145,7 @@ impl Job {
                 work += layout.vertex_count() as u64 * WORK_PER_VERTEX;
                 attending += if body.input.is_attendee { layout.vertex_count() } else { 0 };
                 most_tiles = layout.widest_phase().max(most_tiles);
-                kind = body.can_flock().then(|| (Arc::as_ptr(layout).addr(), substeps));
+                kind = body.breed();
                 self.members.push(member.slot());
             }
             let members = first..self.members.len();
@@ -179,8 +178,7 @@ impl Job {
         let width = self.instruction_set.width();
         self.loners.sort_unstable_by_key(|(kind, plan)| (*kind, plan.index));
         for flock in self.loners.chunk_by(|a, b| a.0 == b.0).flat_map(|alike| alike.chunks(width)) {
-            // A flock takes as long with empty lanes.
-            if flock.len() < width.div_ceil(4).max(2) {
+            if self.bodies_of(&flock[0].1).all(|body| flock.len() < body.smallest_flock(width)) {
                 self.whole.extend(flock.iter().map(|(_, plan)| plan.clone()));
                 continue;
             }
@@ -234,16 +232,16 @@ impl Job {
         island: &IslandPlan,
         scratch: &[Scratch],
         crew: &mut Crew,
-        memory: (&Desk, &Gathering),
+        (desk, gathering): (&Desk, &Gathering),
     ) {
         let h = self.bodies_of(island).next().map_or(0.0, |body| body.input.h);
         let links = self.coupled.island(island.index, &self.bodies, h);
         let members = self.bodies_of(island).zip(scratch);
         solver::advance::<L>(
-            members.map(|(body, scratch)| Member { body, scratch, motions: links.motions }),
+            members.map(|(body, scratch)| Member { body, scratch, desk, motions: links.motions }),
             links,
             crew,
-            memory,
+            gathering,
         );
     }
 }

@@ -28,6 +28,8 @@ pub(crate) struct Scratch {
     pub(super) anchors: Vec<Cell<Point>>,
     pub(super) anchor_starts: Vec<Cell<Point>>,
     pub planes: Vec<PlaneRow>,
+    /// The velocity that each vertex has had from its plane, if the body reports its contacts.
+    pub gained: Vec<VectorRow>,
     /// For each tile, whether its `planes` are in use.
     pub has_planes: Vec<Cell<bool>>,
     /// The furthest that each vertex has been from its place before the step.
@@ -67,6 +69,7 @@ impl Scratch {
         grow(&mut self.anchors, true, anchors);
         grow(&mut self.anchor_starts, layout.has_damping(), anchors);
         grow(&mut self.planes, !input.obstacles.is_empty(), blocks);
+        grow(&mut self.gained, input.reports, blocks);
         grow(&mut self.has_planes, true, tiles);
         grow(&mut self.travel, input.is_eager, blocks);
         grow(&mut self.contacts, true, tiles);
@@ -86,7 +89,7 @@ pub(crate) struct Desk {
     pub(super) points: Vec<Cell<Point>>,
     pub(super) starts: Vec<Cell<Point>>,
     pub(super) remainders: Vec<Cell<Point>>,
-    /// For a wave of bundles.
+    /// For what one loop leaves to the next.
     pub(super) bench: RefCell<Registers>,
 }
 

@@ -22,6 +22,7 @@ use crate::soft::Gathering;
 pub(crate) struct Member<'a> {
     pub body: &'a Body,
     pub scratch: &'a Scratch,
+    pub desk: &'a Desk,
     /// Of all the step's rigids. Only a stage of one item writes them.
     pub motions: &'a [RwLock<Motion>],
 }
@@ -31,7 +32,7 @@ pub(crate) fn advance<'a, L: Lanes>(
     members: impl Iterator<Item = Member<'a>> + Clone,
     links: Links,
     crew: &mut Crew,
-    (desk, gathering): (&Desk, &Gathering),
+    gathering: &Gathering,
 ) {
     let (island, mut substeps) = (links.island, 0);
     for member in members.clone() {
@@ -50,7 +51,7 @@ pub(crate) fn advance<'a, L: Lanes>(
         for iteration in 0..island.iterations {
             for member in members.clone().filter(|member| iteration < member.body.input.iterations)
             {
-                member.iterate::<L>(substep, iteration, crew, desk);
+                member.iterate::<L>(substep, iteration, crew);
             }
             if !island.chains.is_empty() && iteration + 1 == island.iterations {
                 crew.once(|| {
@@ -169,7 +170,6 @@ impl Member<'_> {
         substep: u32,
         iteration: u32,
         crew: &mut Crew,
-        desk: &Desk,
     ) {
         let (layout, input) = (&self.body.layout, &self.body.input);
         let must_end = substep > 0 && !input.is_eager;
@@ -200,12 +200,12 @@ impl Member<'_> {
             let starts = self.scratch.starts.get(tile.slots()).unwrap_or_default();
             let remainders = self.scratch.remainders.get(tile.slots()).unwrap_or_default();
             let vertices = [&self.body.points[tile.slots()], starts, remainders];
-            self.solve::<L>(&tile.batches, vertices, [substep, iteration], desk);
+            self.solve::<L>(&tile.batches, vertices, [substep, iteration]);
         });
         for seams in &layout.seam_phases {
             // The seams of a phase share no vertex, and each has its own multipliers.
             crew.stage(seams.len(), |i| {
-                self.solve_seam::<L>(&seams[i], desk, [substep, iteration])
+                self.solve_seam::<L>(&seams[i], [substep, iteration])
             });
         }
         self.solve_rods::<L>(substep, iteration, crew);
@@ -259,20 +259,20 @@ impl Member<'_> {
             if !is_good {
                 return self.restore();
             }
-            self.land_pins();
+            self.body.land_pins();
             self.keep_findings();
         });
     }
 
-    fn solve_seam<L: Lanes>(self, seam: &Seam, local: &Desk, round: [u32; 2]) {
-        let points = seam.slots.of(&self.body.points);
+    fn solve_seam<L: Lanes>(self, seam: &Seam, round: [u32; 2]) {
+        let (local, points) = (self.desk, seam.slots.of(&self.body.points));
         copy(points.iter(), &local.points);
         if self.body.layout.has_damping() {
             copy(seam.slots.of(&self.scratch.starts).iter(), &local.starts);
         }
         let remainders = self.body.input.is_fine.then(|| seam.slots.of(&self.scratch.remainders));
         remainders.iter().for_each(|all| copy(all.iter(), &local.remainders));
-        self.solve::<L>(&seam.batches, [&local.points, &local.starts, &local.remainders], round, local);
+        self.solve::<L>(&seam.batches, [&local.points, &local.starts, &local.remainders], round);
         remainders.iter().for_each(|all| copy(&local.remainders, all.iter()));
         copy(&local.points, points.iter());
     }
@@ -282,7 +282,6 @@ impl Member<'_> {
         batches: &Batches,
         [points, starts, remainders]: [&[Cell<Point>]; 3],
         [substep, iteration]: [u32; 2],
-        desk: &Desk,
     ) {
         let input = &self.body.input;
         if let Some(elements) = &batches.elements {
@@ -296,7 +295,7 @@ impl Member<'_> {
                 multipliers.iter().for_each(|multiplier| multiplier.set(0.0));
             }
             let sweep = Sweep { points, starts, multipliers, frequency: input.frequency };
-            constraint::solve::<L>(batch, &sweep, &mut desk.bench.borrow_mut());
+            constraint::solve::<L>(batch, &sweep, &mut self.desk.bench.borrow_mut());
         }
     }
 }

@@ -1,0 +1,170 @@
+//! Solves one constraint at a time, for another body in each lane.
+
+use pliant_core::internal::{self, Family};
+use pliant_core::{Constraint, ConstraintKind, SoftBodySharedSettings};
+
+use super::notes::{Notes, keep_update, updated};
+use super::{Kernel, KernelWork, tether, with_kernel};
+use crate::lanes::{Lanes, Registers, Rows, Vector};
+
+/// The most vertices of a body in a flock. Beyond this the flock leaves the cache, and one body fills
+/// the lanes by itself. A byte then holds any slot, and needs no check.
+pub(crate) const FLOCK_VERTICES: usize = 256;
+
+/// The position and inverse mass in each slot.
+pub(crate) type FlockPoints<L> = [[L; 4]; FLOCK_VERTICES];
+
+/// The most constraints in a run.
+const RUN: usize = 24;
+
+/// The constraints of a body of one tile, in solving order. None may be damped.
+pub(crate) struct Instances {
+    kinds: Vec<(ConstraintKind, Runs)>,
+    tethers: Runs,
+}
+
+/// Constraints in *runs*, within which none moves a vertex of another.
+#[derive(Default)]
+struct Runs {
+    lengths: Vec<u8>,
+    items: Vec<Item>,
+}
+
+struct Item {
+    slots: [u8; 4],
+    rest: f32,
+    compliance: f32,
+}
+
+impl Runs {
+    fn push<'a>(&mut self, run: impl Iterator<Item = (Constraint<'a>, [u8; 4])>) {
+        let before = self.items.len();
+        self.items.extend(run.map(|(own, slots)| Item {
+            slots,
+            rest: own.rest_value(),
+            compliance: own.compliance(),
+        }));
+        self.lengths.push((self.items.len() - before) as u8);
+    }
+
+    #[inline(always)]
+    fn iter(&self) -> impl Iterator<Item = &[Item]> {
+        let mut rest = &self.items[..];
+        self.lengths.iter().filter_map(move |&length| rest.split_off(..usize::from(length)))
+    }
+}
+
+impl Instances {
+    pub fn new(shared: &SoftBodySharedSettings) -> Self {
+        let schedule = internal::schedule(shared);
+        let runs = |family: &Family| {
+            let (list, mut runs) = (shared.constraints(family.kind), Runs::default());
+            for wave in family.waves(RUN) {
+                for (member, corners) in family.pattern().members.iter().enumerate() {
+                    runs.push(wave.iter().filter_map(|(vertices, constraints)| {
+                        let slot = |i: usize| vertices[usize::from(corners[i % corners.len()])] as u8;
+                        Some((list.get(constraints[member])?, [0, 1, 2, 3].map(slot)))
+                    }));
+                }
+            }
+            (family.kind, runs)
+        };
+        let (list, mut tethers) = (shared.constraints(ConstraintKind::Tether), Runs::default());
+        let groups = shared.colour_groups();
+        let groups = groups.iter().filter(|group| group.kind() == ConstraintKind::Tether);
+        for run in groups.flat_map(|group| group.constraints().chunks(RUN)) {
+            tethers.push(run.iter().filter_map(|&index| list.get(index)).map(|own| {
+                let slot = |end: usize| schedule.slot_of_vertex[own.vertices()[end] as usize] as u8;
+                (own, [slot(0), slot(1), 0, 0])
+            }));
+        }
+        Self { kinds: schedule.phases[0][0].families.iter().map(runs).collect(), tethers }
+    }
+
+    /// All but the tethers. `bench` is working memory.
+    pub fn solve<L: Lanes>(&self, points: &mut FlockPoints<L>, frequency: f32, bench: &mut Registers) {
+        let notes = bench.rows(RUN);
+        for (kind, runs) in &self.kinds {
+            with_kernel(*kind, Solve { runs, points, frequency, notes });
+        }
+    }
+
+    /// Only a pinned anchor pulls, so no tether depends on another that has moved its anchor.
+    pub fn pull_tethers<L: Lanes>(&self, points: &mut FlockPoints<L>, frequency: f32) {
+        L::vectorize(
+            #[inline(always)]
+            || {
+                let mut steps = [L::zero(); RUN];
+                for run in self.tethers.iter() {
+                    for (item, step) in run.iter().zip(&mut steps) {
+                        let ([anchor, end], inv_masses) = item.pick(points);
+                        let (linear, is_taut) = tether::linearize(
+                            (anchor, inv_masses[0]),
+                            (end, inv_masses[1]),
+                            L::splat(item.rest),
+                        );
+                        *step = linear.step(item.softness(frequency)).only_where(is_taut);
+                    }
+                    for (item, &step) in run.iter().zip(&steps) {
+                        let ([anchor, end], [_, inv_mass]) = item.pick(points);
+                        let pulled = end - (end - anchor) * (inv_mass * step);
+                        points[usize::from(item.slots[1])].set_vector(0, pulled);
+                    }
+                }
+            },
+        );
+    }
+}
+
+impl Item {
+    #[inline(always)]
+    fn pick<L: Lanes, const N: usize>(&self, points: &FlockPoints<L>) -> ([Vector<L>; N], [L; N]) {
+        let (mut positions, mut inv_masses) = ([Vector::zero(); N], [L::zero(); N]);
+        for i in 0..N {
+            (positions[i], inv_masses[i]) = Vector::split(points[usize::from(self.slots[i])]);
+        }
+        (positions, inv_masses)
+    }
+
+    #[inline(always)]
+    fn softness<L: Lanes>(&self, frequency: f32) -> L {
+        L::splat(self.compliance) * L::splat(frequency * frequency)
+    }
+}
+
+struct Solve<'a, L> {
+    runs: &'a Runs,
+    points: &'a mut FlockPoints<L>,
+    frequency: f32,
+    notes: &'a mut [Notes<L>],
+}
+
+impl<L: Lanes> KernelWork for Solve<'_, L> {
+    fn run<K: Kernel<N>, const N: usize>(self) {
+        let Self { runs, points, frequency, notes } = self;
+        L::vectorize(
+            #[inline(always)]
+            move || {
+                for run in runs.iter() {
+                    if K::IS_LONG {
+                        for (item, notes) in run.iter().zip(&mut *notes) {
+                            *notes = K::survey(item.pick(points).0);
+                        }
+                    }
+                    for (item, notes) in run.iter().zip(&mut *notes) {
+                        let (positions, inv_masses) = item.pick(points);
+                        let survey = if K::IS_LONG { *notes } else { K::survey(positions) };
+                        let linear = K::conclude(&survey, inv_masses, L::splat(item.rest));
+                        keep_update::<L, K, N>(&linear, linear.step(item.softness(frequency)), notes);
+                    }
+                    for (item, notes) in run.iter().zip(&*notes) {
+                        let moved = updated::<L, K, N>(item.pick(points), notes);
+                        for (slot, position) in item.slots.into_iter().zip(moved) {
+                            points[usize::from(slot)].set_vector(0, position);
+                        }
+                    }
+                }
+            },
+        );
+    }
+}

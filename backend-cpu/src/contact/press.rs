@@ -1,0 +1,130 @@
+//! The maths of vertices against their planes.
+
+use pliant_core::internal::Input;
+
+use crate::constraint::TINY;
+use crate::lanes::{Lanes, Vector};
+
+/// The level of a vertex that has no plane.
+pub(super) const NO_LEVEL: f32 = f32::MIN;
+
+/// The tangent plane of an obstacle at a vertex.
+#[derive(Clone, Copy)]
+pub(crate) struct Tangent<L> {
+    pub normal: Vector<L>,
+    /// The vertex is in contact when its position along the normal is below this.
+    pub level: L,
+    /// Its height above the level at the start of the step, plus how far it has been brought out.
+    pub gap: L,
+}
+
+impl<L: Lanes> Tangent<L> {
+    /// Pins, and vertices out of `reach`, get one that they never touch.
+    #[inline(always)]
+    pub fn new(
+        (position, inv_mass): (Vector<L>, L),
+        (distance, normal): (L, Vector<L>),
+        [clearance, reach]: [L; 2],
+    ) -> Self {
+        let counts = L::zero().less_than(inv_mass) & distance.less_than(reach);
+        let gap = distance - clearance;
+        Self {
+            normal,
+            level: L::select(counts, normal.dot(position) - gap, L::splat(NO_LEVEL)),
+            gap: L::select(counts, gap, L::splat(f32::MAX)),
+        }
+    }
+}
+
+pub(super) fn is_gradual(input: &Input) -> bool {
+    input.depenetration < 1e30
+}
+
+/// What all planes of a body have in common.
+#[derive(Clone, Copy)]
+pub(crate) struct PlaneRules<L> {
+    h: L,
+    frequency: L,
+    bounce_speed: L,
+    /// How far a vertex is brought out in a substep. `None` for all the way.
+    pub depenetration: Option<L>,
+}
+
+impl<L: Lanes> PlaneRules<L> {
+    /// For the body of each lane.
+    #[inline(always)]
+    pub fn new<'a>(input: impl Fn(usize) -> &'a Input) -> Self {
+        let depenetration = L::from_fn(|lane| input(lane).depenetration);
+        Self {
+            h: L::from_fn(|lane| input(lane).h),
+            frequency: L::from_fn(|lane| input(lane).frequency),
+            bounce_speed: L::from_fn(|lane| input(lane).bounce_speed),
+            depenetration: (0..L::WIDTH).any(|lane| is_gradual(input(lane))).then_some(depenetration),
+        }
+    }
+}
+
+/// How planes push back. Finding this ends in a division, so a later loop applies it.
+#[derive(Clone, Copy)]
+pub(crate) struct Press<L> {
+    /// Above zero where a vertex touches.
+    depth: L,
+    /// The share of its sliding speed that friction leaves.
+    kept: L,
+    /// A vertex that sticks goes back by what it slid in this time, or it would creep down slopes.
+    stuck_time: L,
+    bounce: L,
+}
+
+impl<L: Lanes> Press<L> {
+    /// `grip` is the friction, the static friction and the restitution. `approach` is the velocity
+    /// from before the constraints.
+    #[inline(always)]
+    pub fn new(
+        (normal, depth): (Vector<L>, L),
+        [friction, static_friction, restitution]: [L; 3],
+        [velocity, approach]: [Vector<L>; 2],
+        rules: &PlaneRules<L>,
+    ) -> Self {
+        let speed = sliding(normal, velocity).length_squared().sqrt().max(L::splat(TINY));
+        let (pressure, impact) = (depth * rules.frequency, -normal.dot(approach));
+        let sticks = speed.less_than(static_friction * pressure);
+        Self {
+            depth,
+            kept: L::select(sticks, L::zero(), L::splat(1.0) - friction * pressure / speed),
+            stuck_time: rules.h.only_where(sticks),
+            bounce: (restitution * impact).only_where(rules.bounce_speed.less_than(impact)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn touches(self) -> L::Mask {
+        L::zero().less_than(self.depth)
+    }
+
+    /// The position and velocity afterwards.
+    #[inline(always)]
+    pub fn apply(self, normal: Vector<L>, [position, velocity]: [Vector<L>; 2]) -> [Vector<L>; 2] {
+        let sliding = sliding(normal, velocity);
+        let pushed = position + normal * self.depth - sliding * self.stuck_time;
+        [
+            Vector::select(self.touches(), pushed, position),
+            Vector::select(self.touches(), sliding * self.kept + normal * self.bounce, velocity),
+        ]
+    }
+
+    #[inline(always)]
+    pub fn to_rows(self) -> [L; 4] {
+        [self.depth, self.kept, self.stuck_time, self.bounce]
+    }
+
+    #[inline(always)]
+    pub fn from_rows(rows: &[L]) -> Self {
+        Self { depth: rows[0], kept: rows[1], stuck_time: rows[2], bounce: rows[3] }
+    }
+}
+
+#[inline(always)]
+fn sliding<L: Lanes>(normal: Vector<L>, velocity: Vector<L>) -> Vector<L> {
+    velocity - normal * normal.dot(velocity)
+}

@@ -1,0 +1,102 @@
+//! A flock's rods: the twin of `rod::pass`.
+//!
+//! Normalising a rotation ends in a division. So the factor is stored beside it, and the next loop
+//! multiplies.
+
+use pliant_core::internal;
+
+use super::Flock;
+use crate::lanes::{Lanes, Quaternion, Rows, Vector};
+use crate::rod::{self, Flight};
+
+/// Its rotation and that one's factor, the same from before the constraints, and its spin.
+pub(super) type Rod<L> = [L; 13];
+pub(super) const FACTOR: usize = 4;
+const PREDICTED: usize = 5;
+pub(super) const SPIN: usize = 10;
+
+impl<L: Lanes> Flock<'_, L> {
+    pub(super) fn solve_rods(&mut self, is_first: bool) {
+        let schedule = internal::rod_schedule(&self.bodies[0].layout.shared);
+        let (points, rods, flying) = (&mut *self.points, &mut *self.rods, self.flying);
+        L::vectorize(
+            #[inline(always)]
+            move || {
+                for rod in rods.iter_mut() {
+                    let spin = if is_first { rod.vector(SPIN) } else { spin(rod, flying.frequency) };
+                    let flight = Flight::new(rotation(rod), spin * flying.velocity_kept, flying.h);
+                    rod.set_vector(SPIN, flight.spin);
+                    rod.set_rotation(PREDICTED, flight.rotation);
+                    rod[PREDICTED + FACTOR] = flight.rotation.shortening();
+                }
+                for colour in &schedule.segments {
+                    for segment in colour {
+                        let (rod, [a, b]) = (&mut rods[segment.rod as usize], segment.slots);
+                        let (a, b) = (usize::from(a as u8), usize::from(b as u8));
+                        let (ends, turned) = rod::solve_segment(
+                            [Vector::split(points[a]), Vector::split(points[b])],
+                            rotation(&rod[PREDICTED..]),
+                            splat(rod::segment_values(segment)),
+                            flying.frequency,
+                            None,
+                        );
+                        points[a].set_vector(0, ends[0]);
+                        points[b].set_vector(0, ends[1]);
+                        set_rotation(rod, turned);
+                    }
+                }
+                for colour in &schedule.joints {
+                    for joint in colour {
+                        let (a, b) = (joint.rods[0] as usize, joint.rods[1] as usize);
+                        let (pair, values) =
+                            ([rotation(&rods[a]), rotation(&rods[b])], splat(rod::joint_values(joint)));
+                        let pair = rod::solve_joint(pair, values, flying.frequency, None);
+                        set_rotation(&mut rods[a], pair[0]);
+                        set_rotation(&mut rods[b], pair[1]);
+                    }
+                }
+            },
+        );
+    }
+
+    /// Ends the last substep, and leaves the rotations normalised.
+    pub(super) fn keep_spins(&mut self) {
+        let (rods, frequency) = (&mut *self.rods, self.flying.frequency);
+        L::vectorize(
+            #[inline(always)]
+            move || {
+                for rod in rods {
+                    let (spin, rotation) = (spin(rod, frequency), rotation(rod));
+                    rod.set_vector(SPIN, spin);
+                    rod.set_rotation(0, rotation);
+                }
+            },
+        );
+    }
+}
+
+#[inline(always)]
+fn spin<L: Lanes>(rod: &Rod<L>, frequency: L) -> Vector<L> {
+    let flight = Flight { rotation: rod.rotation(PREDICTED), spin: rod.vector(SPIN) };
+    flight.scaled(rod[PREDICTED + FACTOR]).spin_after(rotation(rod), frequency)
+}
+
+#[inline(always)]
+fn rotation<L: Lanes>(rows: &[L]) -> Quaternion<L> {
+    rows.rotation(0).scaled(rows[FACTOR])
+}
+
+#[inline(always)]
+fn set_rotation<L: Lanes>(rod: &mut Rod<L>, rotation: Quaternion<L>) {
+    rod.set_rotation(0, rotation);
+    rod[FACTOR] = rotation.shortening();
+}
+
+#[inline(always)]
+fn splat<L: Lanes, const N: usize>(values: [f32; N]) -> [L; N] {
+    let mut rows = [L::zero(); N];
+    for (row, value) in rows.iter_mut().zip(values) {
+        *row = L::splat(value);
+    }
+    rows
+}
