@@ -1,20 +1,22 @@
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
+use std::ops::Range;
 
 use pliant_core::ConstraintKind;
 
-use super::{Kernel, Linear, NOTE_ROWS, Notes, TINY};
+use super::{Kernel, Linear, SURVEY_ROWS, Survey, TINY};
 use crate::lanes::{Lanes, Rows, Vector};
 
 pub(super) struct Dihedral;
 
 impl Kernel<4> for Dihedral {
     const KIND: ConstraintKind = ConstraintKind::Dihedral;
+    const NOTED: Range<usize> = 0..SURVEY_ROWS;
     const IS_LONG: bool = true;
 
     /// A wing tip's gradient is its face's normal over its height above the hinge. The hinge's
     /// ends take the opposite, split as a lever would, so that momentum and spin are kept.
     #[inline(always)]
-    fn survey<L: Lanes>([a, b, c, d]: [Vector<L>; 4]) -> Notes<L> {
+    fn survey<L: Lanes>([a, b, c, d]: [Vector<L>; 4]) -> Survey<L> {
         let (hinge, ac, ad) = (b - a, c - a, d - a);
         let (length_squared, tiny) = (hinge.length_squared(), L::splat(TINY));
         let length = length_squared.sqrt();
@@ -22,7 +24,7 @@ impl Kernel<4> for Dihedral {
         let (normal_c, normal_d) = (hinge.cross(ac), ad.cross(hinge));
         let (sine, cosine) = (length * normal_d.dot(ac), normal_c.dot(normal_d));
 
-        let mut survey = [sine; NOTE_ROWS];
+        let mut survey = [sine; SURVEY_ROWS];
         survey.set_vector(0, normal_c);
         survey.set_vector(3, normal_d);
         survey[6] = length / normal_c.length_squared().max(tiny);
@@ -35,7 +37,7 @@ impl Kernel<4> for Dihedral {
     }
 
     #[inline(always)]
-    fn conclude<L: Lanes>(survey: &Notes<L>, inv_masses: [L; 4], rest: L) -> Linear<L, 4> {
+    fn conclude<L: Lanes>(survey: &Survey<L>, inv_masses: [L; 4], rest: L) -> Linear<L, 4> {
         let [.., scale_c, scale_d, lever_c, lever_d, ratio, cosine, sine] = *survey;
         let error = Self::growth(rest, atan2(sine, cosine, ratio));
         let (at_c, at_d) = (survey.vector(0) * scale_c, survey.vector(3) * scale_d);

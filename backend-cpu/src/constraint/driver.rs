@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use pliant_core::internal::{BUNDLE_VERTICES, Pattern, patterns};
 
 use super::batch::WAVE_BUNDLES;
-use super::notes::{NOTE_ROWS, Notes, keep_update, updated};
+use super::notes::{NOTE_ROWS, STEP, Survey, keep_survey, kept_survey, updated};
 use super::{Batch, Kernel, KernelWork};
 use crate::lanes::{Lanes, Point, Registers, Rows, Vector};
 use crate::scatter::Indexed;
@@ -132,17 +132,15 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
                     Self::apply(MEMBER.saturating_sub(1), rows);
                 }
                 let survey = K::survey(Self::pick(MEMBER, &rows[NOTE_ROWS..]).0);
-                if K::IS_LONG {
-                    rows[..NOTE_ROWS].copy_from_slice(&survey);
-                } else {
+                keep_survey::<L, K, N>(&survey, rows);
+                if !K::IS_LONG {
                     self.find_update((MEMBER, index), &survey, [rest, compliance], rows);
                 }
             }
             if K::IS_LONG {
                 let packets = bench.chunks_exact_mut(Self::ROWS).zip(values);
                 for (index, (rows, (&rest, &compliance))) in (first..).zip(packets) {
-                    let mut survey = [L::zero(); NOTE_ROWS];
-                    survey.copy_from_slice(&rows[..NOTE_ROWS]);
+                    let survey = kept_survey::<L, K, N>(Self::pick(MEMBER, &rows[NOTE_ROWS..]).0, rows);
                     self.find_update((MEMBER, index), &survey, [rest, compliance], rows);
                 }
             }
@@ -166,7 +164,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
     fn find_update(
         &self,
         (member, index): (usize, usize),
-        survey: &Notes<L>,
+        survey: &Survey<L>,
         [rest, compliance]: [L; 2],
         rows: &mut [L],
     ) {
@@ -179,12 +177,11 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
             let rate = damping.part::<L>(index, 1)[0] * frequency;
             linear.damp(rate, K::growth(before.error, linear.error));
         }
-        let step = if EXTRAS && !sweep.multipliers.is_empty() {
+        rows[STEP] = if EXTRAS && !sweep.multipliers.is_empty() {
             linear.accumulated_step(softness, &sweep.multipliers[index * L::WIDTH..])
         } else {
             linear.step(softness)
         };
-        keep_update::<L, K, N>(&linear, step, rows);
     }
 
     #[inline(always)]

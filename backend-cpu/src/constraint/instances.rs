@@ -3,7 +3,7 @@
 use pliant_core::internal::{self, Family};
 use pliant_core::{Constraint, ConstraintKind, SoftBodySharedSettings};
 
-use super::notes::{Notes, keep_update, updated};
+use super::notes::{NOTE_ROWS, STEP, keep_survey, kept_survey, updated};
 use super::{Kernel, KernelWork, tether, with_kernel};
 use crate::lanes::{Lanes, Registers, Rows, Vector};
 
@@ -15,7 +15,7 @@ pub(crate) const FLOCK_VERTICES: usize = 256;
 pub(crate) type FlockPoints<L> = [[L; 4]; FLOCK_VERTICES];
 
 /// The most constraints in a run.
-const RUN: usize = 24;
+const RUN: usize = 48;
 
 /// The constraints of a body of one tile, in solving order. None may be damped.
 pub(crate) struct Instances {
@@ -136,7 +136,7 @@ struct Solve<'a, L> {
     runs: &'a Runs,
     points: &'a mut FlockPoints<L>,
     frequency: f32,
-    notes: &'a mut [Notes<L>],
+    notes: &'a mut [[L; NOTE_ROWS]],
 }
 
 impl<L: Lanes> KernelWork for Solve<'_, L> {
@@ -146,16 +146,14 @@ impl<L: Lanes> KernelWork for Solve<'_, L> {
             #[inline(always)]
             move || {
                 for run in runs.iter() {
-                    if K::IS_LONG {
-                        for (item, notes) in run.iter().zip(&mut *notes) {
-                            *notes = K::survey(item.pick(points).0);
-                        }
+                    for (item, notes) in run.iter().zip(&mut *notes) {
+                        keep_survey::<L, K, N>(&K::survey(item.pick(points).0), notes);
                     }
                     for (item, notes) in run.iter().zip(&mut *notes) {
                         let (positions, inv_masses) = item.pick(points);
-                        let survey = if K::IS_LONG { *notes } else { K::survey(positions) };
+                        let survey = kept_survey::<L, K, N>(positions, notes);
                         let linear = K::conclude(&survey, inv_masses, L::splat(item.rest));
-                        keep_update::<L, K, N>(&linear, linear.step(item.softness(frequency)), notes);
+                        notes[STEP] = linear.step(item.softness(frequency));
                     }
                     for (item, notes) in run.iter().zip(&*notes) {
                         let moved = updated::<L, K, N>(item.pick(points), notes);

@@ -18,11 +18,12 @@ pub(crate) use tether::Tethers;
 pub(crate) use tetrahedron::{Pace, solve_element};
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use pliant_core::ConstraintKind;
 
-use crate::lanes::{Lanes, Registers, Rows, Vector};
-use notes::{NOTE_ROWS, Notes};
+use crate::lanes::{Lanes, Registers, Vector};
+use notes::{SURVEY_ROWS, Survey};
 
 /// Solves a batch once. `bench` is working memory.
 pub(crate) fn solve<L: Lanes>(batch: &Batch, sweep: &Sweep, bench: &mut Registers) {
@@ -48,23 +49,15 @@ fn with_kernel(kind: ConstraintKind, work: impl KernelWork) {
 trait Kernel<const N: usize>: Sized {
     const KIND: ConstraintKind;
 
-    /// Whether its directions are quicker to work out again than to store.
-    const IS_SHORT: bool = false;
+    /// The rows of its survey that are quicker to store than to work out again.
+    const NOTED: Range<usize>;
 
     /// Whether `survey` is worth a loop of its own.
     const IS_LONG: bool = false;
 
-    /// The first part of the maths.
-    #[inline(always)]
-    fn survey<L: Lanes>(positions: [Vector<L>; N]) -> Notes<L> {
-        let mut notes = [L::zero(); NOTE_ROWS];
-        for (corner, position) in positions.into_iter().enumerate() {
-            notes.set_vector(3 * corner, position);
-        }
-        notes
-    }
+    fn survey<L: Lanes>(positions: [Vector<L>; N]) -> Survey<L>;
 
-    fn conclude<L: Lanes>(survey: &Notes<L>, inv_masses: [L; N], rest: L) -> Linear<L, N>;
+    fn conclude<L: Lanes>(survey: &Survey<L>, inv_masses: [L; N], rest: L) -> Linear<L, N>;
 
     #[inline(always)]
     fn linearize<L: Lanes>(positions: [Vector<L>; N], inv_masses: [L; N], rest: L) -> Linear<L, N> {

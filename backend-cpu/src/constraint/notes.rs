@@ -3,40 +3,43 @@
 //! A processor looks only about 64 vector instructions ahead. In one loop, all that follows a root or
 //! a division would fill that window while it waits. Cut there, the next packets keep it busy.
 
-use super::{Kernel, Linear};
-use crate::lanes::{Lanes, Rows, Vector};
+use super::Kernel;
+use crate::lanes::{Lanes, Vector};
 
-pub(super) const NOTE_ROWS: usize = 13;
+pub(super) const SURVEY_ROWS: usize = 13;
 
-/// A kernel's survey, or else the directions and the step of an update.
-pub(super) type Notes<L> = [L; NOTE_ROWS];
+/// The first part of a kernel's maths.
+pub(super) type Survey<L> = [L; SURVEY_ROWS];
 
-const STEP: usize = 12;
+/// The notes on a constraint are its survey, and then the step of its update.
+pub(super) const NOTE_ROWS: usize = SURVEY_ROWS + 1;
+pub(super) const STEP: usize = SURVEY_ROWS;
 
 #[inline(always)]
-pub(super) fn keep_update<L: Lanes, K: Kernel<N>, const N: usize>(
-    linear: &Linear<L, N>,
-    step: L,
-    notes: &mut [L],
-) {
-    notes[STEP] = step;
-    if !K::IS_SHORT {
-        for (corner, direction) in linear.directions.into_iter().enumerate() {
-            notes.set_vector(3 * corner, direction);
-        }
-    }
+pub(super) fn keep_survey<L: Lanes, K: Kernel<N>, const N: usize>(survey: &Survey<L>, notes: &mut [L]) {
+    notes[K::NOTED].copy_from_slice(&survey[K::NOTED]);
 }
 
-/// Where the update that was kept takes the vertices.
+/// The compiler drops the maths of the rows that are in the notes.
+#[inline(always)]
+pub(super) fn kept_survey<L: Lanes, K: Kernel<N>, const N: usize>(
+    positions: [Vector<L>; N],
+    notes: &[L],
+) -> Survey<L> {
+    let mut survey = K::survey(positions);
+    survey[K::NOTED].copy_from_slice(&notes[K::NOTED]);
+    survey
+}
+
+/// Where the update in the notes takes the vertices.
 #[inline(always)]
 pub(super) fn updated<L: Lanes, K: Kernel<N>, const N: usize>(
     (mut positions, inv_masses): ([Vector<L>; N], [L; N]),
     notes: &[L],
 ) -> [Vector<L>; N] {
-    let fresh = K::linearize(positions, inv_masses, L::zero()).directions;
-    for corner in 0..N {
-        let direction = if K::IS_SHORT { fresh[corner] } else { notes.vector(3 * corner) };
-        positions[corner] = positions[corner] - direction * (inv_masses[corner] * notes[STEP]);
+    let linear = K::conclude(&kept_survey::<L, K, N>(positions, notes), inv_masses, L::zero());
+    for i in 0..N {
+        positions[i] = positions[i] - linear.directions[i] * (inv_masses[i] * notes[STEP]);
     }
     positions
 }

@@ -1,21 +1,29 @@
+use std::ops::Range;
+
 use pliant_core::ConstraintKind;
 
-use super::{Kernel, Linear, Notes};
-use crate::lanes::{Lanes, Rows};
+use super::{Kernel, Linear, SURVEY_ROWS, Survey};
+use crate::lanes::{Lanes, Rows, Vector};
 
 pub(super) struct TriangleBend;
 
 impl Kernel<3> for TriangleBend {
     const KIND: ConstraintKind = ConstraintKind::TriangleBend;
-    const IS_SHORT: bool = true;
+    const NOTED: Range<usize> = 0..4;
+
+    #[inline(always)]
+    fn survey<L: Lanes>([p, v, q]: [Vector<L>; 3]) -> Survey<L> {
+        let height = ((v - p) + (v - q)) * L::splat(1.0 / 3.0);
+        let mut survey = [height.length_squared().sqrt(); SURVEY_ROWS];
+        survey.set_vector(0, height);
+        survey
+    }
 
     /// The true gradients. The paper's weights keep momentum only for equal masses.
     #[inline(always)]
-    fn conclude<L: Lanes>(corners: &Notes<L>, inv_masses: [L; 3], rest: L) -> Linear<L, 3> {
-        let (p, v, q) = (corners.vector(0), corners.vector(3), corners.vector(6));
+    fn conclude<L: Lanes>(survey: &Survey<L>, inv_masses: [L; 3], rest: L) -> Linear<L, 3> {
         let third = L::splat(1.0 / 3.0);
-        let height = ((v - p) + (v - q)) * third;
-        let (length, at_ends) = (height.length_squared().sqrt(), -height * third);
+        let (length, at_ends) = (survey[3], -survey.vector(0) * third);
         Linear {
             error: length - rest,
             directions: [at_ends, -(at_ends + at_ends), at_ends],
