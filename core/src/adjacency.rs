@@ -24,6 +24,11 @@ impl<T: Copy + Default> Adjacency<T> {
         Self { starts, items }
     }
 
+    /// All items, by ascending key.
+    pub fn into_items(self) -> Vec<T> {
+        self.items
+    }
+
     /// The items of `key`.
     pub fn of(&self, key: u32) -> &[T] {
         &self.items[self.starts[key as usize]..self.starts[key as usize + 1]]

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use crate::adjacency::Adjacency;
 use crate::bounds::Bounds;
 use crate::vertex::{Vertex, corners, narrow, widen};
 
@@ -27,7 +28,7 @@ pub enum SurfaceFault {
 }
 
 /// One side of one face.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Side {
     /// The lower index first.
     pub ends: [u32; 2],
@@ -38,15 +39,28 @@ pub(crate) struct Side {
     forward: bool,
 }
 
+impl Side {
+    /// The hinge to another face at the same edge. Its first three vertices run the way the faces do,
+    /// so that all hinges of a surface turn alike, and can be bundled.
+    pub fn hinge(&self, other: &Self) -> [u32; 4] {
+        let [a, b] = self.ends;
+        let [c, d] = [self.opposite, other.opposite];
+        if self.forward { [a, b, c, d] } else { [a, b, d, c] }
+    }
+}
+
 /// All sides, with those on one edge next to each other in the order of their faces.
 pub(crate) fn sorted_sides(faces: &[[u32; 3]]) -> Vec<Side> {
-    let mut sides = Vec::with_capacity(faces.len() * 3);
-    for (face, &[a, b, c]) in (0..).zip(faces) {
-        for [from, to, opposite] in [[a, b, c], [b, c, a], [c, a, b]] {
-            sides.push(Side { ends: ordered([from, to]), face, opposite, forward: from < to });
-        }
+    let sides = (0..).zip(faces).flat_map(|(face, &[a, b, c])| {
+        [[a, b, c], [b, c, a], [c, a, b]].map(|[from, to, opposite]| {
+            (from.min(to), Side { ends: ordered([from, to]), face, opposite, forward: from < to })
+        })
+    });
+    let vertices = faces.as_flattened().iter().max().map_or(0, |&last| last as usize + 1);
+    let mut sides = Adjacency::new(vertices, sides).into_items();
+    for fan in sides.chunk_by_mut(|a, b| a.ends[0] == b.ends[0]) {
+        fan.sort_unstable_by_key(|side| u64::from(side.ends[1]) << 32 | u64::from(side.face));
     }
-    sides.sort_unstable_by_key(|side| (side.ends[0], side.ends[1], side.face));
     sides
 }
 

@@ -32,6 +32,9 @@ macro_rules! unrolled {
         const { assert!($count <= 8) };
         unrolled!($index, $count, $body, 0 1 2 3 4 5 6 7)
     };
+    (for $index:ident in up_to_two($count:expr) $body:block) => {
+        unrolled!($index, $count, $body, 0 1)
+    };
     ($index:ident, $count:expr, $body:block, $($value:literal)*) => {$(
         if const { $count > $value } {
             const $index: usize = $value;
@@ -67,8 +70,10 @@ impl<L: Lanes> KernelWork for Drive<'_, L> {
     }
 }
 
-/// A packet's registers on the bench are its notes, its points, and with `EXTRAS` its starts.
-const MOST_ROWS: usize = NOTE_ROWS + 8 * BUNDLE_VERTICES;
+/// A packet's registers on the bench are the notes of two members, its points, and with `EXTRAS`
+/// its starts.
+const POINTS: usize = 2 * NOTE_ROWS;
+const MOST_ROWS: usize = POINTS + 8 * BUNDLE_VERTICES;
 
 /// `EXTRAS` are damping and multipliers.
 struct Wave<'a, L, K, const N: usize, const RANK: usize, const EXTRAS: bool> {
@@ -88,7 +93,9 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
     const PATTERN: &'static Pattern = &patterns(K::KIND)[RANK % patterns(K::KIND).len()];
     const VERTICES: usize = Self::PATTERN.vertex_count();
     const MEMBERS: usize = Self::PATTERN.members.len();
-    const STARTS: usize = NOTE_ROWS + 4 * Self::VERTICES;
+    /// How many members a loop takes.
+    const AT_ONCE: usize = if !K::IS_LONG && Self::PATTERN.has_free_pairs() { 2 } else { 1 };
+    const STARTS: usize = POINTS + 4 * Self::VERTICES;
     const ROWS: usize = Self::STARTS + if EXTRAS { 4 * Self::VERTICES } else { 0 };
 
     fn solve_all(batch: &'a Batch, sweep: &'a Sweep<'a>, bench: &mut [L]) {
@@ -118,36 +125,51 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
                 Self::gather(starts.part(packet * lanes, lanes), &mut rows[Self::STARTS..]);
             }
         }
-        unrolled!(for MEMBER in 0..(Self::MEMBERS) {
-            let first = self.first * Self::MEMBERS + MEMBER * self.count;
-            let rests = self.batch.rest.part::<L>(first, self.count);
-            let values = rests.iter().zip(self.batch.compliance.part::<L>(first, self.count));
-            let packets = bench.chunks_exact_mut(Self::ROWS).zip(values.clone());
-            for (index, ((rows, (&rest, &compliance)), own)) in
-                (first..).zip(packets.zip(vertices.chunks(lanes)))
-            {
-                if const { MEMBER == 0 } {
-                    Self::gather(own, &mut rows[NOTE_ROWS..]);
-                } else {
-                    Self::apply(MEMBER.saturating_sub(1), rows);
+        unrolled!(for TURN in 0..(Self::MEMBERS / Self::AT_ONCE) {
+            let members = TURN * Self::AT_ONCE..(TURN + 1) * Self::AT_ONCE;
+            let values = [self.values(members.start), self.values(members.end - 1)];
+            let packets = bench.chunks_exact_mut(Self::ROWS).zip(vertices.chunks(lanes));
+            for (packet, (rows, own)) in (0..self.count).zip(packets) {
+                let (notes, points) = rows.split_at_mut(POINTS);
+                if const { TURN == 0 } {
+                    Self::gather(own, points);
                 }
-                let survey = K::survey(Self::pick(MEMBER, &rows[NOTE_ROWS..]).0);
-                keep_survey::<L, K, N>(&survey, rows);
-                if !K::IS_LONG {
-                    self.find_update((MEMBER, index), &survey, [rest, compliance], rows);
-                }
+                unrolled!(for OWN in up_to_two(Self::AT_ONCE * (TURN > 0) as usize) {
+                    Self::apply(members.start + OWN - Self::AT_ONCE, &notes[OWN * NOTE_ROWS..], points);
+                });
+                unrolled!(for OWN in up_to_two(Self::AT_ONCE) {
+                    let (member, notes) = (members.start + OWN, &mut notes[OWN * NOTE_ROWS..]);
+                    let survey = K::survey(Self::pick(member, points).0);
+                    keep_survey::<L, K, N>(&survey, notes);
+                    if !K::IS_LONG {
+                        notes[STEP] = self.step([member, packet], &survey, values[OWN], points);
+                    }
+                });
             }
             if K::IS_LONG {
-                let packets = bench.chunks_exact_mut(Self::ROWS).zip(values);
-                for (index, (rows, (&rest, &compliance))) in (first..).zip(packets) {
-                    let survey = kept_survey::<L, K, N>(Self::pick(MEMBER, &rows[NOTE_ROWS..]).0, rows);
-                    self.find_update((MEMBER, index), &survey, [rest, compliance], rows);
+                for (packet, rows) in (0..self.count).zip(bench.chunks_exact_mut(Self::ROWS)) {
+                    let (notes, points) = rows.split_at_mut(POINTS);
+                    let survey = kept_survey::<L, K, N>(Self::pick(TURN, points).0, notes);
+                    notes[STEP] = self.step([TURN, packet], &survey, values[0], points);
                 }
             }
         });
         for (rows, own) in bench.chunks_exact(Self::ROWS).zip(vertices.chunks(lanes)) {
             Self::scatter(rows, own);
         }
+    }
+
+    /// A member's first register among the batch's.
+    #[inline(always)]
+    fn first_of(&self, member: usize) -> usize {
+        self.first * Self::MEMBERS + member * self.count
+    }
+
+    /// A member's rest values and compliances.
+    #[inline(always)]
+    fn values(&self, member: usize) -> [&'a [L]; 2] {
+        let (Batch { rest, compliance, .. }, first) = (self.batch, self.first_of(member));
+        [rest.part(first, self.count), compliance.part(first, self.count)]
     }
 
     #[inline(always)]
@@ -159,52 +181,44 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         });
     }
 
-    /// `index` is the member's register among the batch's.
     #[inline(always)]
-    fn find_update(
-        &self,
-        (member, index): (usize, usize),
-        survey: &Survey<L>,
-        [rest, compliance]: [L; 2],
-        rows: &mut [L],
-    ) {
+    fn step(&self, [member, packet]: [usize; 2], survey: &Survey<L>, values: [&[L]; 2], points: &[L]) -> L {
         let Self { batch, sweep, frequency, .. } = *self;
-        let (_, inv_masses) = Self::pick(member, &rows[NOTE_ROWS..]);
-        let softness = compliance * (frequency * frequency);
+        let (rest, softness) = (values[0][packet], values[1][packet] * (frequency * frequency));
+        let (index, inv_masses) = (self.first_of(member) + packet, Self::pick(member, points).1);
         let mut linear = K::conclude(survey, inv_masses, rest);
         if EXTRAS && let Some(damping) = &batch.damping {
-            let before = K::linearize(Self::pick(member, &rows[Self::STARTS..]).0, inv_masses, rest);
-            let rate = damping.part::<L>(index, 1)[0] * frequency;
-            linear.damp(rate, K::growth(before.error, linear.error));
+            let (starts, _) = Self::pick(member, &points[Self::STARTS - POINTS..]);
+            let growth = K::growth(K::linearize(starts, inv_masses, rest).error, linear.error);
+            linear.damp(damping.part::<L>(index, 1)[0] * frequency, growth);
         }
-        rows[STEP] = if EXTRAS && !sweep.multipliers.is_empty() {
-            linear.accumulated_step(softness, &sweep.multipliers[index * L::WIDTH..])
-        } else {
-            linear.step(softness)
-        };
+        if EXTRAS && !sweep.multipliers.is_empty() {
+            return linear.accumulated_step(softness, &sweep.multipliers[index * L::WIDTH..]);
+        }
+        linear.step(softness)
     }
 
     #[inline(always)]
-    fn apply(member: usize, rows: &mut [L]) {
-        let moved = updated::<L, K, N>(Self::pick(member, &rows[NOTE_ROWS..]), rows);
+    fn apply(member: usize, notes: &[L], points: &mut [L]) {
+        let moved = updated::<L, K, N>(Self::pick(member, points), notes);
         for (&corner, position) in Self::PATTERN.members[member].iter().zip(moved) {
-            rows.set_vector(NOTE_ROWS + 4 * usize::from(corner), position);
+            points.set_vector(4 * usize::from(corner), position);
         }
     }
 
-    /// With the last member's update.
+    /// With the last updates, which need not go back to the bench.
     #[inline(always)]
     fn scatter(rows: &[L], vertices: Indexed<u16>) {
-        let (own, last) = (&rows[NOTE_ROWS..], Self::MEMBERS - 1);
-        let moved = updated::<L, K, N>(Self::pick(last, own), rows);
+        let mut points = [L::zero(); 4 * BUNDLE_VERTICES];
         unrolled!(for VERTEX in 0..(Self::VERTICES) {
-            let mut position = own.vector(4 * VERTEX);
-            for corner in 0..N {
-                if usize::from(Self::PATTERN.members[last][corner]) == VERTEX {
-                    position = moved[corner];
-                }
-            }
-            vertices.scatter(VERTEX * L::WIDTH, position, own[4 * VERTEX + 3]);
+            points.set_vector(4 * VERTEX, rows.vector(POINTS + 4 * VERTEX));
+            points[4 * VERTEX + 3] = rows[POINTS + 4 * VERTEX + 3];
+        });
+        unrolled!(for OWN in up_to_two(Self::AT_ONCE) {
+            Self::apply(Self::MEMBERS - Self::AT_ONCE + OWN, &rows[OWN * NOTE_ROWS..], &mut points);
+        });
+        unrolled!(for VERTEX in 0..(Self::VERTICES) {
+            vertices.scatter(VERTEX * L::WIDTH, points.vector(4 * VERTEX), points[4 * VERTEX + 3]);
         });
     }
 

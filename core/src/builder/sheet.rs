@@ -1,8 +1,7 @@
 //! Stretch, shear and bend constraints from faces.
 
-use std::collections::HashSet;
-
 use glam::DVec3;
+use rustc_hash::FxHashSet;
 
 use super::attributes::{BendType, PerVertex};
 use crate::constraint::Definitions;
@@ -17,7 +16,7 @@ pub(super) fn create(
     bend_type: BendType,
     constraints: &mut Definitions,
 ) {
-    let hinged: HashSet<_> =
+    let hinged: FxHashSet<_> =
         constraints.dihedrals.iter().map(|d| hinge_key(d.vertices())).collect();
     let damping = |ends| attributes.mean(ends, |vertex| vertex.damping);
     let edge = |ends, compliance, damping| {
@@ -42,7 +41,7 @@ pub(super) fn create(
             if wings[0] == wings[1] {
                 continue;
             }
-            let hinge = [ends[0], ends[1], wings[0], wings[1]];
+            let hinge = meeting[0].hinge(other);
             let pose = corners(vertices, hinge);
             let is_rectangle = is_rectangle(pose, attributes.mean(ends, |v| v.shear_tolerance));
             if is_rectangle {
@@ -67,7 +66,8 @@ pub(super) fn create(
     }
 
     let created = sides.len() + crossings.len() + bends.len();
-    let mut joined = HashSet::with_capacity(constraints.edges.len() + created);
+    let mut joined = FxHashSet::default();
+    joined.reserve(constraints.edges.len() + created);
     joined.extend(constraints.edges.iter().map(|edge| ordered(edge.vertices())));
     let created = [sides, crossings, bends].into_iter().flatten();
     constraints.edges.extend(created.filter(|edge| joined.insert(edge.vertices())));

@@ -48,9 +48,8 @@ impl Dihedral {
     /// Whether both triangles have an area.
     pub(crate) fn has_angle([a, b, c, d]: [DVec3; 4]) -> bool {
         let rounding = f64::from(f32::EPSILON * f32::EPSILON) * (b - a).length_squared();
-        [c - a, d - a]
-            .iter()
-            .all(|wing| wing.cross(b - a).length_squared() > rounding * wing.length_squared())
+        let has_area = |wing: DVec3| wing.cross(b - a).length_squared() > rounding * wing.length_squared();
+        has_area(c - a) && has_area(d - a)
     }
 }
 
@@ -61,9 +60,18 @@ fn angle([a, b, c, d]: [DVec3; 4]) -> f32 {
 }
 
 impl Definition<4> for Dihedral {
+    #[rustfmt::skip]
     const BUNDLING: Bundling = Bundling {
-        patterns: &[Pattern { members: &[&[0, 1, 2, 3]] }],
-        symmetries: &[&[0, 1, 2, 3]],
+        patterns: &[
+            // The hinges round a vertex that has four, and round one that has six.
+            Pattern { members: &[&[0, 1, 2, 4], &[0, 3, 4, 2], &[0, 2, 3, 1], &[0, 4, 1, 3]] },
+            Pattern { members: &[
+                &[0, 1, 2, 6], &[0, 4, 5, 3], &[0, 2, 3, 1], &[0, 5, 6, 4], &[0, 3, 4, 2], &[0, 6, 1, 5],
+            ] },
+            Pattern { members: &[&[0, 1, 2, 3]] },
+        ],
+        // A half turn, which keeps the sign of the angle.
+        symmetries: &[&[0, 1, 2, 3], &[1, 0, 3, 2]],
     };
 
     fn vertices(&self) -> [u32; 4] {

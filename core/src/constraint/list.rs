@@ -1,6 +1,6 @@
 //! Validated constraints, in one form for every kind.
 
-use super::{ConstraintKind, Definition, Softness};
+use super::{ConstraintKind, Definition};
 use crate::vertex::corners;
 use crate::{Element, Error, Vertex};
 
@@ -10,7 +10,9 @@ pub struct ConstraintList {
     arity: usize,
     vertices: Vec<u32>,
     rest: Vec<f32>,
-    softness: Vec<Softness>,
+    /// One value stands for all, if all are the same.
+    compliance: Vec<f32>,
+    damping: Vec<f32>,
 }
 
 impl ConstraintList {
@@ -23,7 +25,8 @@ impl ConstraintList {
             arity: N,
             vertices: Vec::with_capacity(definitions.len() * N),
             rest: Vec::with_capacity(definitions.len()),
-            softness: Vec::with_capacity(definitions.len()),
+            compliance: column(definitions.iter().map(|own| own.softness().compliance)),
+            damping: column(definitions.iter().map(|own| own.softness().damping)),
         };
         for (index, definition) in definitions.iter().enumerate() {
             let element = Element::at(kind.name(), index);
@@ -35,7 +38,6 @@ impl ConstraintList {
             let (ordered, rest) = definition.at_rest(pose, element)?;
             list.vertices.extend(ordered);
             list.rest.push(rest);
-            list.softness.push(softness);
         }
         Ok(list)
     }
@@ -63,14 +65,21 @@ impl ConstraintList {
     }
 
     pub(crate) fn is_twin_of(&self, other: &Self) -> bool {
-        let Self { arity: _, vertices, rest, softness } = self;
-        (vertices, rest, softness) == (&other.vertices, &other.rest, &other.softness)
+        let Self { arity: _, vertices, rest, compliance, damping } = self;
+        (vertices, rest) == (&other.vertices, &other.rest)
+            && (compliance, damping) == (&other.compliance, &other.damping)
     }
 
     #[inline]
     pub(crate) fn vertices_of(&self, index: usize) -> &[u32] {
         &self.vertices[index * self.arity..][..self.arity]
     }
+}
+
+fn column(values: impl Iterator<Item = f32> + Clone) -> Vec<f32> {
+    let first = values.clone().next();
+    let is_uniform = values.clone().all(|value| Some(value.to_bits()) == first.map(f32::to_bits));
+    if is_uniform { Vec::from_iter(first) } else { values.collect() }
 }
 
 /// One validated constraint of a [`ConstraintList`].
@@ -99,13 +108,13 @@ impl<'a> Constraint<'a> {
     /// is one over Young's modulus.
     #[inline]
     pub fn compliance(&self) -> f32 {
-        self.list.softness[self.index].compliance
+        *self.list.compliance.get(self.index).unwrap_or(&self.list.compliance[0])
     }
 
     /// Its damping, in s.
     #[inline]
     pub fn damping(&self) -> f32 {
-        self.list.softness[self.index].damping
+        *self.list.damping.get(self.index).unwrap_or(&self.list.damping[0])
     }
 }
 

@@ -9,6 +9,9 @@ const FEWEST_BUNDLES: usize = 24;
 /// A search gives up after looking at this many constraints, so a busy vertex costs no more.
 const SEARCH_BUDGET: usize = 1_000;
 
+/// Failing is the slowest outcome, so one constraint in this many is tried first.
+const PROBE_STRIDE: usize = 11;
+
 /// Its vertices and its constraints.
 pub type Bundle<'a> = (&'a [u16], &'a [u32]);
 
@@ -35,30 +38,49 @@ impl Bundles {
     }
 }
 
+/// A constraint's vertices within the tile. One that has fewer repeats its last.
+pub(super) type Corners = [u16; 4];
+
 /// Puts each constraint in one bundle. `corners` has their vertices, which are below `vertices`.
 pub(super) fn find(
     bundling: &'static Bundling,
     constraints: &[u32],
-    corners: &[u16],
+    corners: &[Corners],
     vertices: usize,
 ) -> impl Iterator<Item = Bundles> {
-    let corners: Vec<_> = corners.chunks_exact(corners.len() / constraints.len()).collect();
     // Sweeping across the tile packs bundles side by side, and leaves few gaps.
-    let mut loose: Vec<_> = (0..constraints.len() as u32).collect();
-    loose.sort_by_cached_key(|&constraint| corners[constraint as usize].iter().min());
+    let lowest = (0..).zip(corners).map(|(i, &[a, b, c, d])| (a.min(b).min(c).min(d).into(), i));
+    let mut loose: Vec<u32> = Adjacency::new(vertices, lowest).into_items();
+    let arity = bundling.symmetries[0].len();
     bundling.patterns.iter().map(move |pattern| {
         let mut bundles = Bundles::new(pattern);
         if pattern.members.len() == 1 {
-            bundles.vertices.extend(loose.iter().flat_map(|&i| corners[i as usize]));
+            loose.iter().for_each(|&i| bundles.vertices.extend(&corners[i as usize][..arity]));
             bundles.constraints = std::mem::take(&mut loose);
         } else if loose.len() >= FEWEST_BUNDLES * pattern.members.len() {
-            let ends = |&i: &u32| corners[i as usize].iter().map(move |&vertex| (vertex.into(), i));
-            let touching = Adjacency::new(vertices, loose.iter().flat_map(ends));
-            let mut search = Search::new(bundling, pattern, &corners, &touching);
-            let found = search.take_all(&loose);
-            if found.iter().len() >= FEWEST_BUNDLES {
+            let ends = loose.iter().flat_map(|&index| {
+                let own = &corners[index as usize];
+                own[..arity].iter().map(move |&vertex| (vertex.into(), (index, *own)))
+            });
+            let touching = Adjacency::new(vertices, ends);
+            let mut search = Search {
+                symmetries: bundling.symmetries,
+                touching: &touching,
+                plan: &plan(pattern),
+                is_taken: vec![false; corners.len()],
+                chosen: vec![0; pattern.members.len()],
+                binding: [0; BUNDLE_VERTICES],
+                budget: 0,
+            };
+            let seeds = loose.iter().map(|&seed| (seed, corners[seed as usize]));
+            let mut hits = seeds.clone().step_by(PROBE_STRIDE).filter(|&seed| search.fits(seed));
+            if hits.nth(FEWEST_BUNDLES / PROBE_STRIDE).is_some() {
+                seeds.for_each(|seed| search.take(seed, &mut bundles));
+            }
+            if bundles.iter().len() >= FEWEST_BUNDLES {
                 loose.retain(|&constraint| !search.is_taken[constraint as usize]);
-                bundles = found;
+            } else {
+                bundles = Bundles::new(pattern);
             }
         }
         bundles.constraints.iter_mut().for_each(|index| *index = constraints[*index as usize]);
@@ -66,101 +88,110 @@ pub(super) fn find(
     })
 }
 
-/// The tile's vertex for each of the pattern's, or `UNKNOWN`.
-type Binding = [u16; BUNDLE_VERTICES];
+/// A constraint's place among those of the tile, and its vertices.
+type Candidate = (u32, Corners);
+
+/// The tile's vertex for one of the pattern's that is yet to be found.
 const UNKNOWN: u16 = u16::MAX;
+
+/// A member of the pattern, as the search meets it.
+struct Wanted {
+    place: usize,
+    /// The corners that earlier members have too, and the others: each with the pattern's vertex.
+    known: Vec<[u8; 2]>,
+    new: Vec<[u8; 2]>,
+    /// Three of the pattern's vertices among the known. It repeats the last.
+    anchors: [u8; 3],
+}
 
 /// A backtracking search for one pattern.
 struct Search<'a> {
-    pattern: &'static Pattern,
     symmetries: &'static [&'static [u8]],
-    corners: &'a [&'a [u16]],
-    touching: &'a Adjacency<u32>,
-    /// The pattern's members in the order they are looked for: each one's place and corners.
-    plan: Vec<(usize, &'static [u8])>,
+    touching: &'a Adjacency<Candidate>,
+    plan: &'a [Wanted],
     is_taken: Vec<bool>,
     /// By place in the pattern.
     chosen: Vec<u32>,
+    /// The tile's vertex for each of the pattern's.
+    binding: [u16; BUNDLE_VERTICES],
     budget: usize,
 }
 
-impl<'a> Search<'a> {
-    fn new(
-        bundling: &Bundling,
-        pattern: &'static Pattern,
-        corners: &'a [&'a [u16]],
-        touching: &'a Adjacency<u32>,
-    ) -> Self {
-        Self {
-            pattern,
-            symmetries: bundling.symmetries,
-            corners,
-            touching,
-            plan: plan(pattern),
-            is_taken: vec![false; corners.len()],
-            chosen: vec![0; pattern.members.len()],
-            budget: 0,
+impl Search<'_> {
+    /// Adds a bundle that begins with `seed`, if there is one.
+    fn take(&mut self, seed: Candidate, bundles: &mut Bundles) {
+        if !self.is_taken[seed.0 as usize] && self.fits(seed) {
+            bundles.vertices.extend(&self.binding[..bundles.pattern.vertex_count()]);
+            bundles.constraints.extend(&self.chosen);
+            self.chosen.iter().for_each(|&member| self.is_taken[member as usize] = true);
         }
     }
 
-    fn take_all(&mut self, seeds: &[u32]) -> Bundles {
-        let (mut bundles, vertices) = (Bundles::new(self.pattern), self.pattern.vertex_count());
-        for &seed in seeds {
-            self.budget = SEARCH_BUDGET;
-            if !self.is_taken[seed as usize]
-                && let Some(binding) = self.place(seed, 0, [UNKNOWN; BUNDLE_VERTICES])
+    fn fits(&mut self, seed: Candidate) -> bool {
+        (self.budget, self.binding) = (SEARCH_BUDGET, [UNKNOWN; BUNDLE_VERTICES]);
+        self.place(seed, 0)
+    }
+
+    /// Tries a constraint as step `depth` of the plan, and goes on from there.
+    fn place(&mut self, (constraint, corners): Candidate, depth: usize) -> bool {
+        let (Wanted { place, known, new, .. }, before) = (&self.plan[depth], self.binding);
+        for order in self.symmetries {
+            let found = |corner: u8| corners[usize::from(order[usize::from(corner)])];
+            let is_free = |vertex| before.iter().fold(true, |free, &own| free & (own != vertex));
+            if known.iter().all(|&[corner, vertex]| before[usize::from(vertex)] == found(corner))
+                && new.iter().all(|&[corner, _]| is_free(found(corner)))
             {
-                bundles.vertices.extend(&binding[..vertices]);
-                bundles.constraints.extend(&self.chosen);
-                self.chosen.iter().for_each(|&member| self.is_taken[member as usize] = true);
+                new.iter().for_each(|&[corner, vertex]| self.binding[usize::from(vertex)] = found(corner));
+                self.chosen[*place] = constraint;
+                if self.complete(depth + 1) {
+                    return true;
+                }
+                self.binding = before;
             }
         }
-        bundles
+        false
     }
 
-    /// Tries `constraint` as step `depth` of the plan, and goes on from there.
-    fn place(&mut self, constraint: u32, depth: usize, binding: Binding) -> Option<Binding> {
-        let ((place, wanted), corners) = (self.plan[depth], self.corners[constraint as usize]);
-        self.chosen[place] = constraint;
-        self.symmetries.iter().find_map(|order| {
-            let found = order.iter().map(|&corner| corners[usize::from(corner)]);
-            self.complete(depth + 1, bind(binding, wanted, found)?)
-        })
-    }
-
-    fn complete(&mut self, depth: usize, binding: Binding) -> Option<Binding> {
-        let Some(&(_, wanted)) = self.plan.get(depth) else { return Some(binding) };
-        let known = wanted.iter().map(|&vertex| binding[usize::from(vertex)]);
-        let mut known = known.filter(|&vertex| vertex != UNKNOWN);
-        let candidates = self.touching.of(known.next()?.into());
-        self.budget = self.budget.checked_sub(candidates.len())?;
-        candidates.iter().find_map(|&candidate| {
-            let has = |vertex| self.corners[candidate as usize].contains(&vertex);
-            let fits = !self.is_taken[candidate as usize] && known.clone().all(has);
-            if fits { self.place(candidate, depth, binding) } else { None }
-        })
+    fn complete(&mut self, depth: usize) -> bool {
+        let Some(wanted) = self.plan.get(depth) else { return true };
+        let anchor = |i: usize| self.binding[usize::from(wanted.anchors[i])];
+        let (candidates, others) = (self.touching.of(anchor(0).into()), [anchor(1), anchor(2)]);
+        let Some(budget) = self.budget.checked_sub(candidates.len()) else { return false };
+        self.budget = budget;
+        for &candidate @ (index, corners) in candidates {
+            if has(corners, others[0]) & has(corners, others[1])
+                && !self.is_taken[index as usize]
+                && self.place(candidate, depth)
+            {
+                return true;
+            }
+        }
+        false
     }
 }
 
-/// `None` if a pattern's vertex would be two of the tile's, or the other way round.
-fn bind(mut binding: Binding, wanted: &[u8], found: impl Iterator<Item = u16>) -> Option<Binding> {
-    for (&wanted, found) in wanted.iter().zip(found) {
-        match binding[usize::from(wanted)] {
-            known if known == found => {}
-            UNKNOWN if !binding.contains(&found) => binding[usize::from(wanted)] = found,
-            _ => return None,
-        }
-    }
-    Some(binding)
+/// All four at once: only a part that is zero borrows into its top bit.
+fn has([a, b, c, d]: Corners, vertex: u16) -> bool {
+    const ONES: u64 = 0x0001_0001_0001_0001;
+    let all = u64::from(a) | u64::from(b) << 16 | u64::from(c) << 32 | u64::from(d) << 48;
+    (all ^ (ONES * u64::from(vertex))).wrapping_sub(ONES) & (ONES << 15) != 0
 }
 
 /// Takes next the member with the fewest unknown vertices, so that wrong guesses fail early.
-fn plan(pattern: &Pattern) -> Vec<(usize, &'static [u8])> {
+fn plan(pattern: &Pattern) -> Vec<Wanted> {
     let mut plan: Vec<_> = pattern.members.iter().copied().enumerate().collect();
     for step in 1..plan.len() {
         let (before, after) = plan.split_at_mut(step);
         let is_new = |vertex: &&u8| before.iter().all(|(_, corners)| !corners.contains(vertex));
         after.sort_by_key(|(_, corners)| corners.iter().filter(is_new).count());
     }
-    plan
+    let mut is_known = [false; BUNDLE_VERTICES];
+    let wanted = |(place, vertices): (usize, &[u8])| {
+        let corners = (0..).zip(vertices).map(|(corner, &vertex)| [corner, vertex]);
+        let (known, new): (Vec<_>, Vec<_>) =
+            corners.partition(|&[_, vertex]| std::mem::replace(&mut is_known[usize::from(vertex)], true));
+        let anchors = [0, 1, 2].map(|i| known.get(i).or(known.last()).map_or(0, |own| own[1]));
+        Wanted { place, known, new, anchors }
+    };
+    plan.into_iter().map(wanted).collect()
 }

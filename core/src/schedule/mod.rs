@@ -89,8 +89,14 @@ impl Draft {
         for members in self.members.chunk_by(|a, b| a.kind == b.kind) {
             let kind = members[0].kind;
             let constraints: Vec<_> = members.iter().map(|member| member.index).collect();
-            let slots = members.iter().flat_map(|&member| graph.slots(member));
-            let corners: Vec<_> = slots.map(|slot| index_in_tile[slot]).collect();
+            let corners = |&member: &Member| {
+                let mut corners = [0; 4];
+                for (corner, slot) in graph.slots(member).enumerate() {
+                    corners[corner..].fill(index_in_tile[slot]);
+                }
+                corners
+            };
+            let corners: Vec<_> = members.iter().map(corners).collect();
             let found = bundles::find(kind.bundling(), &constraints, &corners, self.slots.len());
             for (rank, bundles) in found.enumerate().filter(|(_, all)| !all.vertices.is_empty()) {
                 families.push(Family { kind, rank, colours: colouring::colour(&bundles) });

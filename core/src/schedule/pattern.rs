@@ -23,6 +23,24 @@ impl Pattern {
         }
         count
     }
+
+    /// Whether the members come in pairs whose two share no vertex.
+    pub const fn has_free_pairs(&self) -> bool {
+        let (mut member, mut seen) = (0, 0u8);
+        while member < self.members.len() {
+            let (mut corner, corners) = (0, self.members[member]);
+            seen *= (member % 2) as u8;
+            while corner < corners.len() {
+                if seen >> corners[corner] & 1 == 1 {
+                    return false;
+                }
+                seen |= 1 << corners[corner];
+                corner += 1;
+            }
+            member += 1;
+        }
+        member % 2 == 0
+    }
 }
 
 /// How one kind of constraint may be bundled.
