@@ -1,7 +1,7 @@
 //! A flock's rods: the twin of `rod::pass`.
 //!
-//! Normalising a rotation ends in a division. So the factor is stored beside it, and the next loop
-//! multiplies.
+//! Normalising a rotation takes a root and a division, which a long loop would wait for. So a short
+//! one stores the factor beside it, and the next multiplies.
 
 use pliant_core::internal;
 
@@ -27,7 +27,9 @@ impl<L: Lanes> Flock<'_, L> {
                     let flight = Flight::new(rotation(rod), spin * flying.velocity_kept, flying.h);
                     rod.set_vector(SPIN, flight.spin);
                     rod.set_rotation(PREDICTED, flight.rotation);
-                    rod[PREDICTED + FACTOR] = flight.rotation.shortening();
+                }
+                for rod in rods.iter_mut() {
+                    find_factor(&mut rod[PREDICTED..]);
                 }
                 for colour in &schedule.segments {
                     for segment in colour {
@@ -42,8 +44,11 @@ impl<L: Lanes> Flock<'_, L> {
                         );
                         points[a].set_vector(0, ends[0]);
                         points[b].set_vector(0, ends[1]);
-                        set_rotation(rod, turned);
+                        rod.set_rotation(0, turned);
                     }
+                }
+                for rod in rods.iter_mut() {
+                    find_factor(rod);
                 }
                 for colour in &schedule.joints {
                     for joint in colour {
@@ -51,8 +56,12 @@ impl<L: Lanes> Flock<'_, L> {
                         let (pair, values) =
                             ([rotation(&rods[a]), rotation(&rods[b])], splat(rod::joint_values(joint)));
                         let pair = rod::solve_joint(pair, values, flying.frequency, None);
-                        set_rotation(&mut rods[a], pair[0]);
-                        set_rotation(&mut rods[b], pair[1]);
+                        rods[a].set_rotation(0, pair[0]);
+                        rods[b].set_rotation(0, pair[1]);
+                    }
+                    for joint in colour {
+                        find_factor(&mut rods[joint.rods[0] as usize]);
+                        find_factor(&mut rods[joint.rods[1] as usize]);
                     }
                 }
             },
@@ -87,9 +96,8 @@ fn rotation<L: Lanes>(rows: &[L]) -> Quaternion<L> {
 }
 
 #[inline(always)]
-fn set_rotation<L: Lanes>(rod: &mut Rod<L>, rotation: Quaternion<L>) {
-    rod.set_rotation(0, rotation);
-    rod[FACTOR] = rotation.shortening();
+fn find_factor<L: Lanes>(rows: &mut [L]) {
+    rows[FACTOR] = rows.rotation(0).shortening();
 }
 
 #[inline(always)]
