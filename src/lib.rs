@@ -50,6 +50,7 @@
 
 pub use pliant_core::backend;
 pub use pliant_core::{
+    Stage, StepProfile,
     Attachment, AttachmentId, AttachmentTarget, AutoAttachment, Backend, BendTwist, BendType,
     BodyPoint, Bounds, Chain, ClothMaterial, Collider, ColliderId, ColourGroup, Constraint,
     ConstraintKind, ConstraintList, Contact, ContactPair, ConvexHull, Density, Dihedral, Edge,

@@ -7,12 +7,14 @@ mod vertices;
 
 use std::sync::Arc;
 
+use pliant_core::Stage;
 use pliant_core::internal::BLOCK_VERTICES;
 
 use crate::body::Body;
 use crate::constraint::{FLOCK_VERTICES, FlockPoints};
 use crate::contact::PrimitiveKind;
 use crate::lanes::{Lanes, Registers, prefetch};
+use crate::scheduler::Clock;
 use crate::solver::Flying;
 use rods::Rod;
 use vertices::{Motion, Planes};
@@ -88,6 +90,7 @@ pub(crate) fn advance<'a, L: Lanes>(
     members: impl Iterator<Item = &'a Body>,
     mut next: impl Iterator<Item = &'a Body>,
     scratch: &mut FlockScratch,
+    clock: &Clock,
 ) {
     let mut members = members.peekable();
     let Some(&first) = members.peek() else { return };
@@ -108,14 +111,24 @@ pub(crate) fn advance<'a, L: Lanes>(
             || Flying::new(|lane| &bodies[lane].input),
         ),
     };
+    clock.enter(Stage::Vertices);
     flock.open();
+    clock.enter(Stage::Contacts);
     let mut planes = Planes::find(&flock, tangents);
+    clock.enter(Stage::Vertices);
     flock.pass_vertices::<false, true>(None, bench);
     for substep in 0..input.substeps {
         let share = L::WIDTH.div_ceil(input.substeps as usize);
         next.by_ref().take(share).for_each(Body::prefetch);
-        layout.instances().solve(flock.points, input.frequency, bench);
-        flock.solve_rods(substep == 0);
+        if layout.lane_count > 0 {
+            clock.enter(Stage::Constraints);
+            layout.instances().solve(flock.points, input.frequency, bench);
+        }
+        if layout.rods.is_some() {
+            clock.enter(Stage::Rods);
+            flock.solve_rods(substep == 0);
+        }
+        clock.enter(Stage::Vertices);
         layout.instances().pull_tethers(flock.points, input.frequency);
         if substep + 1 < input.substeps {
             flock.pass_vertices::<true, true>(planes.as_mut(), bench);

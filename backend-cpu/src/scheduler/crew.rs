@@ -5,6 +5,10 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use pliant_core::Stage;
+
+use super::Clock;
+
 /// How far the threads of a step have come.
 #[derive(Default)]
 pub(super) struct Progress {
@@ -46,6 +50,7 @@ impl Progress {
 pub(crate) struct Crew<'a> {
     /// `None` for a thread that works alone.
     progress: Option<&'a Progress>,
+    pub clock: &'a Clock,
     seat: usize,
     seats: usize,
     /// The number of items in all stages up to the current one.
@@ -53,12 +58,12 @@ pub(crate) struct Crew<'a> {
 }
 
 impl<'a> Crew<'a> {
-    pub(super) fn alone() -> Self {
-        Self { progress: None, seat: 0, seats: 1, due: 0 }
+    pub(super) fn alone(clock: &'a Clock) -> Self {
+        Self { progress: None, clock, seat: 0, seats: 1, due: 0 }
     }
 
-    pub(super) fn join(progress: &'a Progress, seat: usize, seats: usize) -> Self {
-        Self { progress: Some(progress), seat, seats, due: 0 }
+    pub(super) fn join(progress: &'a Progress, seat: usize, seats: usize, clock: &'a Clock) -> Self {
+        Self { progress: Some(progress), clock, seat, seats, due: 0 }
     }
 
     /// Returns when `run` has been called once for each item, by some thread of the crew.
@@ -74,11 +79,14 @@ impl<'a> Crew<'a> {
             [self.seat, self.seat + 1].map(|seat| (items * seat).div_ceil(self.seats));
         let order = (start..end).chain((0..start).rev()).chain((end..items).rev());
         let mut finished = 0;
+        self.clock.set_shared(items > 1);
         for item in order.filter(|&item| progress.claim(item, self.due)) {
             run(item);
             finished += 1;
         }
         progress.finished.fetch_add(finished, Ordering::Release);
+        self.clock.set_shared(false);
+        let stage = self.clock.enter(Stage::Waiting);
 
         // What is left is running, so the wait is short, unless its thread has lost its core.
         const SPINS_BEFORE_YIELDING: u32 = 500;
@@ -91,6 +99,7 @@ impl<'a> Crew<'a> {
                 std::thread::yield_now();
             }
         }
+        self.clock.enter(stage);
     }
 
     /// A stage of one item, which may write anything.

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use pliant_core::Error;
 use pliant_core::backend::{BodySlot, Step, StepReport};
-use pliant_core::internal;
+use pliant_core::internal::{self, Timings};
 
 use super::crew::{Crew, Progress};
 use crate::body::Body;
@@ -50,6 +51,7 @@ pub(crate) struct Job {
     /// By seat.
     workspaces: Vec<Mutex<Workspace>>,
     progress: Progress,
+    is_profiled: bool,
 }
 
 #[derive(Clone)]
@@ -87,6 +89,7 @@ impl Job {
             split_gathering: Staged::default(),
             workspaces: Vec::new(),
             progress: Progress::default(),
+            is_profiled: false,
         }
     }
 
@@ -100,6 +103,7 @@ impl Job {
 
     /// Prepares a step, and returns whether it is worth waking helpers for.
     pub fn plan(&mut self, step: &Step, threads: usize) -> Result<bool, Error> {
+        self.is_profiled = internal::is_profiled(step);
         self.list_islands(step)?;
         self.form_flocks();
         self.coupled.set(internal::coupling(step), &self.bodies);
@@ -202,6 +206,9 @@ impl Job {
     }
 
     pub fn conclude(&mut self, report: &mut StepReport) -> Result<(), Error> {
+        if self.is_profiled {
+            self.report_timings(internal::timings(report));
+        }
         self.seats = 1;
         if self.progress.is_aborted() {
             return Err(Error::Backend("the solver panicked, and left the step half done".into()));
@@ -212,6 +219,17 @@ impl Job {
         }
         self.coupled.report(internal::findings(report));
         Ok(())
+    }
+
+    fn report_timings(&mut self, timings: &mut Timings) {
+        for (seat, workspace) in self.workspaces.iter_mut().enumerate() {
+            let time = workspace.get_mut().desk.clock.hand_in(timings);
+            timings.elapsed += if seat == 0 { time } else { Duration::ZERO };
+        }
+        let tiles = self.split.iter().chain(&self.whole).map(|island| island.most_tiles);
+        timings.widest_phase = tiles.fold(self.whole.len(), usize::max);
+        timings.threads = self.seats;
+        timings.flocking_bodies = self.members.len() - self.body_count;
     }
 
     fn bodies_of(&self, island: &IslandPlan) -> impl Iterator<Item = &Body> + Clone {
@@ -260,10 +278,12 @@ impl LaneWork for Shift<'_> {
     fn run<L: Lanes>(self) {
         let Self { job, seat } = self;
         let Workspace { scratch, desk, flock, gathering } = &mut *job.workspaces[seat].lock();
+        let (desk, clock) = (&*desk, &desk.clock);
+        clock.start(job.is_profiled);
         let (mut crew, runs) = if let seats @ 2.. = job.seats {
-            (Crew::join(&job.progress, seat, seats), job.whole.len().min(seats * RUNS_PER_THREAD))
+            (Crew::join(&job.progress, seat, seats, clock), job.whole.len().min(seats * RUNS_PER_THREAD))
         } else {
-            (Crew::alone(), 1)
+            (Crew::alone(clock), 1)
         };
         for island in &job.split {
             job.advance::<L>(
@@ -281,12 +301,13 @@ impl LaneWork for Shift<'_> {
                         .iter()
                         .take(1)
                         .flat_map(|next| job.bodies_of(next));
-                    flock::advance::<L>(job.bodies_of(island), next, flock);
+                    flock::advance::<L>(job.bodies_of(island), next, flock, clock);
                     continue;
                 }
                 job.fit(scratch, island);
-                job.advance::<L>(island, scratch, &mut Crew::alone(), (desk, gathering));
+                job.advance::<L>(island, scratch, &mut Crew::alone(clock), (desk, gathering));
             }
         });
+        clock.lap();
     }
 }

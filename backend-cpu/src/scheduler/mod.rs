@@ -1,9 +1,11 @@
 //! Spreads a step over threads. It decides only who does the work, never what the result is.
 
+mod clock;
 mod crew;
 mod job;
 mod pool;
 
+pub(crate) use clock::Clock;
 pub(crate) use crew::Crew;
 pub(crate) use job::Job;
 pub(crate) use pool::Pool;

@@ -12,6 +12,7 @@ use crate::body::Body;
 use crate::contact::{PlaneRow, TileContacts};
 use crate::lanes::{Point, Registers};
 use crate::rod::RodScratch;
+use crate::scheduler::Clock;
 use crate::solid::Strains;
 
 /// Each array is at least as long as the body needs, and is written before it is read.
@@ -91,11 +92,12 @@ pub(crate) struct Desk {
     pub(super) remainders: Vec<Cell<Point>>,
     /// For what one loop leaves to the next.
     pub(super) bench: RefCell<Registers>,
+    pub clock: Clock,
 }
 
 impl Default for Desk {
     fn default() -> Self {
         let points = vec![Cell::default(); TILE_VERTICES];
-        Self { starts: points.clone(), remainders: points.clone(), points, bench: RefCell::default() }
+        Self { starts: points.clone(), remainders: points.clone(), points, bench: RefCell::default(), clock: Clock::default() }
     }
 }

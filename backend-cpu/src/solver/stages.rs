@@ -7,6 +7,7 @@
 use std::cell::Cell;
 
 use parking_lot::RwLock;
+use pliant_core::Stage;
 
 use super::{Scratch, Desk};
 use crate::body::Body;
@@ -41,11 +42,13 @@ pub(crate) fn advance<'a, L: Lanes>(
     }
     let attendees = members.clone().filter(|member| member.body.input.is_attendee);
     if let Some(agenda) = links.agenda() {
+        crew.clock.enter(Stage::SoftContacts);
         crew.once(|| gathering.open(attendees.clone(), agenda));
     }
     let eager = members.clone().filter(|member| member.body.input.is_eager);
     for substep in 0..substeps {
         if !island.rigids.is_empty() {
+            crew.clock.enter(Stage::Contacts);
             crew.once(|| links.begin_substep());
         }
         for iteration in 0..island.iterations {
@@ -54,14 +57,17 @@ pub(crate) fn advance<'a, L: Lanes>(
                 member.iterate::<L>(substep, iteration, crew);
             }
             if !island.chains.is_empty() && iteration + 1 == island.iterations {
+                crew.clock.enter(Stage::Attachments);
                 crew.once(|| {
                     members.clone().for_each(|member| links.solve_chains(member, substep))
                 });
             }
             if !island.ties.is_empty() {
+                crew.clock.enter(Stage::Attachments);
                 crew.once(|| links.solve_ties(Round::Position { substep, iteration }));
             }
         }
+        crew.clock.enter(Stage::Vertices);
         members.clone().for_each(|member| member.keep_anchors(links, crew));
         let carrying = eager.clone().filter_map(|own| Some((own, own.body.layout.carriage()?)));
         for (member, carriage) in carrying.clone() {
@@ -70,17 +76,22 @@ pub(crate) fn advance<'a, L: Lanes>(
         }
         solve_eager_contacts::<L>(eager.clone(), substep == 0, links, crew);
         if let Some(agenda) = links.agenda() {
+            crew.clock.enter(Stage::SoftContacts);
             gathering.solve::<L>(attendees.clone(), agenda, crew);
         }
+        crew.clock.enter(Stage::Vertices);
         carrying.for_each(|(member, carriage)| crew.once(|| member.load_carriers::<L>(carriage)));
     }
     if !island.meetings.is_empty() {
+        crew.clock.enter(Stage::SoftContacts);
         crew.once(|| gathering.close(attendees.clone(), island.meetings.start));
     }
+    crew.clock.enter(Stage::Vertices);
     if island.projections > 0 {
         for member in members.clone() {
             member.each_tile(crew, |tile| member.end_lazily::<L>(tile));
         }
+        crew.clock.enter(Stage::Attachments);
         crew.once(|| (0..island.projections).for_each(|n| links.solve_ties(Round::Projection(n))));
     }
     for member in members {
@@ -107,6 +118,7 @@ fn solve_eager_contacts<'a, L: Lanes>(
     for pass in 0..links.island.passes {
         let members = members.clone().filter(|member| pass < member.body.input.passes);
         for member in members.clone() {
+            crew.clock.enter(Stage::Contacts);
             // These items read the vertices of other tiles, and write none.
             member.each_tile(crew, |tile| {
                 member.gather::<L>(tile, pass, &mut member.scratch.contacts[tile].lock())
@@ -137,7 +149,9 @@ impl Member<'_> {
 
     fn open<L: Lanes>(self, crew: &mut Crew) {
         self.each_tile(crew, |tile| {
+            self.desk.clock.enter(Stage::Vertices);
             self.open_step::<L>(tile);
+            self.desk.clock.enter(Stage::Contacts);
             self.open_contacts::<L>(tile);
         });
         if self.body.input.obstacles.iter().any(|obstacle| obstacle.meets_faces) {
@@ -158,9 +172,11 @@ impl Member<'_> {
         }
         self.vertex_pass::<L, true, false>(tile);
         for pass in 0..input.passes {
-            let contacts = &mut *self.scratch.contacts[tile].lock();
-            self.gather::<L>(tile, pass, contacts);
-            self.resolve(tile, contacts);
+            self.desk.clock.during(Stage::Contacts, || {
+                let contacts = &mut *self.scratch.contacts[tile].lock();
+                self.gather::<L>(tile, pass, contacts);
+                self.resolve(tile, contacts);
+            });
         }
     }
 
@@ -175,6 +191,7 @@ impl Member<'_> {
         let must_end = substep > 0 && !input.is_eager;
         let ends_apart = input.pressure > 0.0 || input.is_blown();
         if iteration == 0 && ends_apart {
+            crew.clock.enter(Stage::Vertices);
             if must_end {
                 self.each_tile(crew, |tile| self.end_lazily::<L>(tile));
             }
@@ -193,15 +210,18 @@ impl Member<'_> {
         }
         self.each_tile(crew, |tile| {
             if iteration == 0 {
+                self.desk.clock.enter(Stage::Vertices);
                 self.begin::<L>(tile, must_end && !ends_apart);
                 self.hold_to_skin::<L>(tile, substep);
             }
+            self.desk.clock.enter(Stage::Constraints);
             let tile = &layout.tiles[tile];
             let starts = self.scratch.starts.get(tile.slots()).unwrap_or_default();
             let remainders = self.scratch.remainders.get(tile.slots()).unwrap_or_default();
             let vertices = [&self.body.points[tile.slots()], starts, remainders];
             self.solve::<L>(&tile.batches, vertices, [substep, iteration]);
         });
+        crew.clock.enter(Stage::Constraints);
         for seams in &layout.seam_phases {
             // The seams of a phase share no vertex, and each has its own multipliers.
             crew.stage(seams.len(), |i| {
@@ -244,6 +264,7 @@ impl Member<'_> {
     }
 
     fn close<L: Lanes>(self, must_end: bool, crew: &mut Crew) {
+        crew.clock.enter(Stage::Vertices);
         self.each_tile(crew, |tile| {
             if must_end {
                 self.end_lazily::<L>(tile);

@@ -1,7 +1,7 @@
 //! What a backend is told for one step, and what it tells back.
 
 use super::BodySlot;
-use crate::internal::{Coupling, Findings};
+use crate::internal::{Coupling, Findings, Timings};
 use crate::world::{Arena, Body, ColliderState, Islands};
 use crate::{Bounds, Collider, SoftBodyParameters};
 
@@ -13,6 +13,7 @@ pub struct Step<'a> {
     pub(crate) bodies: &'a Arena<Body>,
     pub(crate) colliders: &'a Arena<ColliderState>,
     pub(crate) coupling: &'a Coupling,
+    pub(crate) is_profiled: bool,
 }
 
 impl<'a> Step<'a> {
@@ -108,17 +109,19 @@ pub struct StepReport {
     pub(crate) moved: Vec<(BodySlot, Bounds, f32)>,
     pub(crate) diverged: Vec<BodySlot>,
     pub(crate) findings: Findings,
+    pub(crate) timings: Timings,
 }
 
 impl StepReport {
     pub(crate) fn new() -> Self {
-        Self { moved: Vec::new(), diverged: Vec::new(), findings: Findings::default() }
+        Self { moved: Vec::new(), diverged: Vec::new(), findings: Findings::default(), timings: Timings::default() }
     }
 
     pub(crate) fn clear(&mut self) {
         self.moved.clear();
         self.diverged.clear();
         self.findings.clear();
+        self.timings = Timings::default();
     }
 
     /// Reports a body's new bounds in world space (m), and the highest speed of a vertex (m/s).

@@ -8,6 +8,7 @@ mod meetings;
 mod obstacle;
 mod origin;
 pub mod soft;
+mod timings;
 
 pub use chains::{
     BEARING_SLOP, BUCKLING, ChainNode, ChainOutcome, ChainRun, Hitch, MOST_CHAIN_ROUNDS,
@@ -21,6 +22,7 @@ pub use meetings::{Attendee, Exemption, Meeting};
 pub use obstacle::{Grip, Obstacle};
 pub(crate) use origin::origin_shift;
 pub use origin::{absolute, relative};
+pub use timings::{Stopwatch, Timings};
 
 use std::fmt::Debug;
 use std::sync::Arc;
@@ -164,6 +166,16 @@ pub fn is_attendee(step: BodyStep) -> bool {
 /// The step's moving colliders and attachments.
 pub fn coupling<'a>(step: &Step<'a>) -> &'a Coupling {
     step.coupling
+}
+
+/// Whether the user wants the step's [`Timings`].
+pub fn is_profiled(step: &Step) -> bool {
+    step.is_profiled
+}
+
+/// Where a backend puts those.
+pub fn timings(report: &mut StepReport) -> &mut Timings {
+    &mut report.timings
 }
 
 /// Where a backend puts its contacts and forces.

@@ -19,6 +19,7 @@ mod mass;
 mod meetings;
 mod nearby;
 mod parameters;
+mod profiler;
 mod queries;
 mod read;
 mod reshape;
@@ -83,6 +84,7 @@ pub struct World<B: Backend> {
     linker: Linker,
     meetings: meetings::Meetings,
     touching: soft_contacts::Touching,
+    profiler: profiler::Profiler,
     /// Working memory for `set_joints`.
     joint_matrices: Vec<glam::DAffine3>,
     // Of the step that was started last.
@@ -116,6 +118,7 @@ impl<B: Backend> World<B> {
             linker: Linker::default(),
             meetings: Default::default(),
             touching: Default::default(),
+            profiler: Default::default(),
             coupling: Coupling::default(),
             duration: 0.0,
             wind: None,

@@ -3,7 +3,7 @@
 use super::{SoftBodyId, World};
 use crate::backend::{Step, StepReport};
 use crate::vertex::widen;
-use crate::{Backend, Bounds, Element, Error};
+use crate::{Backend, Bounds, Element, Error, Stage};
 
 pub(super) type Start<B> = fn(&mut B, &Step<'_>, &mut StepReport) -> Result<(), Error>;
 
@@ -41,6 +41,7 @@ impl<B: Backend> World<B> {
         Element::named("step").non_negative("dt", dt)?;
         self.collect_step()?;
         if dt > 0.0 {
+            self.profiler.begin_step();
             let state = self.disturb(body)?;
             state.held.positions.clear();
             let was_enabled = std::mem::replace(&mut state.is_enabled, true);
@@ -78,6 +79,7 @@ impl<B: Backend> World<B> {
     /// # Errors
     /// [`Error::Diverged`], and the step is collected. Or the device was lost.
     pub fn poll_step(&mut self) -> Result<bool, Error> {
+        self.profiler.resume();
         if self.is_stepping && self.backend.poll_step(&mut self.report)? {
             self.apply_report();
         }
@@ -105,6 +107,7 @@ impl<B: Backend> World<B> {
 
     pub(super) fn collect_step(&mut self) -> Result<(), Error> {
         if self.is_stepping {
+            self.profiler.resume();
             self.backend.finish_step(&mut self.report)?;
             self.apply_report();
         }
@@ -126,6 +129,7 @@ impl<B: Backend> World<B> {
 
     /// The caller's time ends after `steps` steps like this one. The last must have been collected.
     pub(super) fn start_step(&mut self, dt: f32, steps: u32, start: Start<B>) -> Result<(), Error> {
+        self.profiler.begin_step();
         self.update_tie_tables();
         let (gravity, mobile) = (widen(self.gravity), self.colliders.values_mut());
         mobile
@@ -165,22 +169,28 @@ impl<B: Backend> World<B> {
         self.find_islands();
         self.couple_islands(dt);
         self.report.clear();
+        self.count_for_profile();
+        self.profiler.lap(Stage::Planning);
         let step = Step {
             duration: dt,
             islands: &self.islands,
             bodies: &self.bodies,
             colliders: &self.colliders,
             coupling: &self.coupling,
+            is_profiled: self.profiler.is_running(),
         };
         start(&mut self.backend, &step, &mut self.report)?;
+        self.profiler.lap(Stage::Backend);
         self.bodies.each_of(&self.roster, |_, body| body.start_step(dt.into()));
         self.attachments.each_of(&self.linker.listed, |_, state| state.is_stepping = true);
         (self.duration, self.is_stepping) = (dt, true);
+        self.profiler.lap(Stage::Planning);
         Ok(())
     }
 
     /// A body that was added since the step started may have the slot of one that took it.
     fn apply_report(&mut self) {
+        self.profiler.lap(Stage::Backend);
         self.is_stepping = false;
         for &(slot, bounds, top_speed) in &self.report.moved {
             if let Some((_, body)) = self.bodies.at_mut(slot.0).filter(|(_, body)| body.is_stepping)
@@ -197,6 +207,7 @@ impl<B: Backend> World<B> {
         }
         self.apply_findings();
         self.lull_islands();
+        self.profiler.end_step(&self.report.timings);
     }
 
     fn tell_of_diverged(&mut self) -> Result<(), Error> {

@@ -1,0 +1,69 @@
+//! One thread's time in each stage of a step.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use pliant_core::Stage;
+use pliant_core::internal::{Stopwatch, Timings};
+
+/// It does nothing unless the step is profiled.
+#[derive(Default)]
+pub(crate) struct Clock {
+    stopwatch: Cell<Stopwatch>,
+    stage: Cell<Stage>,
+    /// Whether other threads have work meanwhile.
+    is_shared: Cell<bool>,
+    times: [Cell<Duration>; Stage::ALL.len()],
+    shared: Cell<Duration>,
+}
+
+impl Clock {
+    pub(super) fn start(&self, is_on: bool) {
+        self.stopwatch.set(Stopwatch::start(is_on));
+        self.stage.set(Stage::Backend);
+        self.is_shared.set(false);
+    }
+
+    /// Counts the time from now on as that of `stage`. Returns the one that it leaves.
+    #[inline]
+    pub fn enter(&self, stage: Stage) -> Stage {
+        if self.stopwatch.get().is_on() && stage != self.stage.get() {
+            self.lap();
+        }
+        self.stage.replace(stage)
+    }
+
+    /// Returns to the current stage afterwards.
+    #[inline]
+    pub fn during(&self, stage: Stage, work: impl FnOnce()) {
+        let before = self.enter(stage);
+        work();
+        self.enter(before);
+    }
+
+    pub(super) fn set_shared(&self, is_shared: bool) {
+        if self.stopwatch.get().is_on() && is_shared != self.is_shared.get() {
+            self.lap();
+        }
+        self.is_shared.set(is_shared);
+    }
+
+    #[cold]
+    pub(super) fn lap(&self) {
+        let mut stopwatch = self.stopwatch.get();
+        let time = stopwatch.lap();
+        self.stopwatch.set(stopwatch);
+        self.times[self.stage.get() as usize].update(|sum| sum + time);
+        if self.is_shared.get() {
+            self.shared.update(|sum| sum + time);
+        }
+    }
+
+    /// Moves its times there, and returns their sum.
+    pub(super) fn hand_in(&self, timings: &mut Timings) -> Duration {
+        let times = self.times.each_ref().map(Cell::take);
+        timings.stages.iter_mut().zip(times).for_each(|(sum, time)| *sum += time);
+        timings.shared += self.shared.take();
+        times.into_iter().sum()
+    }
+}

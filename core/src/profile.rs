@@ -1,0 +1,158 @@
+//! Where the time of a step goes.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::internal::Timings;
+
+/// A part of a step's work, in a [`StepProfile`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stage {
+    /// The world wakes bodies, finds the colliders near them, and forms islands.
+    Planning,
+    /// What a backend does outside the stages below. For a GPU, that is encoding and waiting.
+    #[default]
+    Backend,
+    /// Forces, gas, air, skinning, motion, tethers, and each vertex's nearest static collider.
+    Vertices,
+    /// Edges, bends, volumes and tetrahedra.
+    Constraints,
+    /// Cosserat rods.
+    Rods,
+    /// Attachments and chains.
+    Attachments,
+    /// Finding contacts with colliders, and solving those that [`Vertices`](Self::Vertices) leaves.
+    Contacts,
+    /// Contacts between soft bodies, and within them.
+    SoftContacts,
+    /// Threads wait for each other.
+    Waiting,
+    /// A GPU computes, by its own clock, if it has one. It is not split further, since one of its
+    /// dispatches can hold all stages.
+    Device,
+    /// The world takes in bounds, contacts and events.
+    Reporting,
+}
+
+impl Stage {
+    /// Every stage.
+    pub const ALL: &[Self] = &[
+        Self::Planning,
+        Self::Backend,
+        Self::Vertices,
+        Self::Constraints,
+        Self::Rods,
+        Self::Attachments,
+        Self::Contacts,
+        Self::SoftContacts,
+        Self::Waiting,
+        Self::Device,
+        Self::Reporting,
+    ];
+}
+
+/// The times and counts of one step. See [`World::set_profiling`](crate::World::set_profiling).
+///
+/// Its `Display` is a table.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct StepProfile {
+    pub(crate) timings: Timings,
+    pub(crate) bodies: usize,
+    pub(crate) islands: usize,
+    pub(crate) vertices: usize,
+    pub(crate) constraints: usize,
+    pub(crate) collider_pairs: usize,
+    pub(crate) substeps: u32,
+}
+
+impl StepProfile {
+    /// How long the caller's thread spent in the step.
+    pub fn elapsed(&self) -> Duration {
+        self.timings.elapsed
+    }
+
+    /// The time of one stage, summed over all threads.
+    pub fn time(&self, stage: Stage) -> Duration {
+        self.timings.stages[stage as usize]
+    }
+
+    /// The share of the processor's work that one thread did while no other could, from 0 to 1. No
+    /// number of threads makes the step shorter than this share of its time on one.
+    ///
+    /// It is 1 for a step that stayed on one thread.
+    pub fn serial_share(&self) -> f32 {
+        let work = Stage::ALL.iter().filter(|own| !matches!(own, Stage::Waiting | Stage::Device));
+        let work: Duration = work.map(|&stage| self.time(stage)).sum();
+        if work.is_zero() { 1.0 } else { 1.0 - self.timings.shared.div_duration_f32(work).min(1.0) }
+    }
+
+    /// How many threads the step was open to, counting the caller's.
+    pub fn threads(&self) -> usize {
+        self.timings.threads.max(1)
+    }
+
+    /// The most tasks that could run at once: tiles, islands or flocks on the CPU, and workgroups of
+    /// constraints on a GPU. It is 0 for a backend of your own.
+    pub fn widest_phase(&self) -> usize {
+        self.timings.widest_phase
+    }
+
+    /// How many bodies took the step: those that are enabled and awake.
+    pub fn bodies(&self) -> usize {
+        self.bodies
+    }
+
+    /// How many of those the CPU stepped in *flocks*, one in each SIMD lane.
+    pub fn flocking_bodies(&self) -> usize {
+        self.timings.flocking_bodies
+    }
+
+    /// How many groups of those bodies advanced together.
+    pub fn islands(&self) -> usize {
+        self.islands
+    }
+
+    /// The vertices of those bodies.
+    pub fn vertices(&self) -> usize {
+        self.vertices
+    }
+
+    /// Their constraints of all kinds, rods and joints between rods.
+    pub fn constraints(&self) -> usize {
+        self.constraints
+    }
+
+    /// How often a part of a collider was within reach of one of them.
+    pub fn collider_pairs(&self) -> usize {
+        self.collider_pairs
+    }
+
+    /// The most substeps that one of them took.
+    pub fn substeps(&self) -> u32 {
+        self.substeps
+    }
+}
+
+impl fmt::Display for StepProfile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ms = |time: Duration| time.as_secs_f64() * 1e3;
+        writeln!(f, "{:16}{:9.3} ms", "Step", ms(self.elapsed()))?;
+        for &stage in Stage::ALL.iter().filter(|&&stage| !self.time(stage).is_zero()) {
+            writeln!(f, "  {:14}{:9.3} ms", format!("{stage:?}"), ms(self.time(stage)))?;
+        }
+        writeln!(f, "{:16}{:9.1} %", "Serial share", self.serial_share() * 100.0)?;
+        let counts = [
+            ("Threads", self.threads()),
+            ("Widest phase", self.widest_phase()),
+            ("Bodies", self.bodies),
+            ("  in flocks", self.flocking_bodies()),
+            ("Islands", self.islands),
+            ("Vertices", self.vertices),
+            ("Constraints", self.constraints),
+            ("Collider pairs", self.collider_pairs),
+            ("Substeps", self.substeps as usize),
+        ];
+        counts.iter().try_for_each(|(name, count)| writeln!(f, "{name:16}{count:9}"))
+    }
+}
