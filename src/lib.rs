@@ -50,16 +50,15 @@
 
 pub use pliant_core::backend;
 pub use pliant_core::{
-    Stage, StepProfile,
     Attachment, AttachmentId, AttachmentTarget, AutoAttachment, Backend, BendTwist, BendType,
     BodyPoint, Bounds, Chain, ClothMaterial, Collider, ColliderId, ColourGroup, Constraint,
     ConstraintKind, ConstraintList, Contact, ContactPair, ConvexHull, Density, Dihedral, Edge,
     Element, EmbeddedMesh, Error, Event, FixedTimeStep, Hit, MassProperties, QueryFilter, Ray,
     Reaction, RenderMap, Rod, RodState, ScheduleStats, Shape, SkinnedVertex, Snapshot,
     SoftBodyBuilder, SoftBodyCreationSettings, SoftBodyId, SoftBodyParameters,
-    SoftBodySharedSettings, SoftContact, SolidMaterial, Stress, SubstepReport, Support,
-    SurfaceFault, SurfaceMaterial, Teleport, Tether, TetherType, Tetrahedron, TriangleBend,
-    TriangleMesh, Vertex, VertexAttributes, Volume, Wind, World,
+    SoftBodySharedSettings, SoftContact, SolidMaterial, Stage, StepProfile, Stress, SubstepReport,
+    Support, SurfaceFault, SurfaceMaterial, Teleport, Tether, TetherType, Tetrahedron,
+    TriangleBend, TriangleMesh, Vertex, VertexAttributes, Volume, Wind, World,
 };
 pub use pliant_cpu::CpuBackend;
 #[cfg(feature = "wgpu-30")]

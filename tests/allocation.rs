@@ -9,6 +9,7 @@ mod pile;
 use allocation_counter::measure;
 use common::Mixed;
 use pliant::CpuBackend;
+use pliant_samples::scenes;
 
 #[test]
 fn steady_steps_and_reads_allocate_nothing() {
@@ -38,6 +39,19 @@ fn steady_steps_and_reads_allocate_nothing() {
         }
     });
     assert_eq!(counts.count_total, 0);
+}
+
+/// The counter sees the caller's thread, which does the same work as its helpers.
+#[test]
+fn flocks_and_profiles_allocate_nothing() {
+    for (threads, scene) in [(1, scenes::rods::scene()), (2, scenes::crowd::of_size(256))] {
+        let mut world = scene.unwrap().start(CpuBackend::with_threads(threads)).unwrap();
+        world.set_profiling(true);
+        let mut run = |steps| (0..steps).for_each(|_| world.step(1.0 / 60.0).unwrap());
+        run(40);
+        assert_eq!(measure(|| run(20)).count_total, 0);
+        assert_eq!(world.profile().unwrap().flocking_bodies(), world.soft_bodies().count());
+    }
 }
 
 /// Their lists grow as needed, so the same steps are taken twice.

@@ -180,11 +180,15 @@ impl Body {
     /// Takes over the outcome of a step, and reports it.
     pub fn conclude_step(&mut self, slot: BodySlot, report: &mut StepReport) {
         let (summary, found) = (self.summary(), self.found.get_mut());
-        let findings = internal::findings(report);
-        findings.meetings.append(&mut found.meetings);
-        findings.overflows.extend(std::mem::take(&mut found.has_overflowed).then_some(slot));
-        let impulses = found.soft_impulses.drain(..).filter(|_| summary.is_finite);
-        findings.soft_impulses.extend(impulses.map(|(vertex, impulse)| (slot, vertex, impulse)));
+        if self.input.is_attendee {
+            let findings = internal::findings(report);
+            findings.meetings.append(&mut found.meetings);
+            findings.overflows.extend(std::mem::take(&mut found.has_overflowed).then_some(slot));
+            let impulses = found.soft_impulses.drain(..).filter(|_| summary.is_finite);
+            findings
+                .soft_impulses
+                .extend(impulses.map(|(vertex, impulse)| (slot, vertex, impulse)));
+        }
         if !summary.is_finite {
             self.is_moved = true;
             return report.diverged(slot);
@@ -192,6 +196,9 @@ impl Body {
         self.origin = absolute(self.input.shift, self.origin);
         let [min, max] = [summary.min, summary.max].map(|corner| absolute(corner, self.origin));
         report.moved(slot, min, max, summary.top_speed_squared.sqrt());
+        if self.input.obstacles.is_empty() {
+            return;
+        }
 
         let (findings, found) = (internal::findings(report), self.found.get_mut());
         findings.touches.extend(found.obstacles.drain(..).map(|obstacle| (slot, obstacle)));

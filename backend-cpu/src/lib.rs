@@ -10,6 +10,9 @@ mod contact;
 mod flock;
 mod lanes;
 mod layout;
+#[cfg(feature = "microbenchmarks")]
+#[doc(hidden)]
+pub mod micro;
 mod rigid;
 mod rod;
 mod scatter;

@@ -8,6 +8,25 @@ pub struct GpuCounters {
     pub(crate) buffers_created: u64,
     pub(crate) bytes_uploaded: u64,
     pub(crate) bytes_downloaded: u64,
+    pub(crate) solver: SolverWork,
+}
+
+/// Of the constraints in tiles.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct SolverWork {
+    pub constraints: u64,
+    pub barriers: u64,
+    pub idle_lanes: u64,
+    pub bytes: u64,
+}
+
+impl SolverWork {
+    pub fn add(&mut self, other: Self, times: u64) {
+        self.constraints += other.constraints * times;
+        self.barriers += other.barriers * times;
+        self.idle_lanes += other.idle_lanes * times;
+        self.bytes += other.bytes * times;
+    }
 }
 
 impl GpuCounters {
@@ -36,6 +55,26 @@ impl GpuCounters {
         self.bytes_downloaded
     }
 
+    /// How often an edge, bend, volume or tetrahedron was solved. The next three are of that work alone.
+    pub fn constraints_solved(&self) -> u64 {
+        self.solver.constraints
+    }
+
+    /// Barriers between groups of constraints, summed over all workgroups.
+    pub fn solver_barriers(&self) -> u64 {
+        self.solver.barriers
+    }
+
+    /// How often a thread had no constraint while another in its group of 32 had one.
+    pub fn solver_idle_lanes(&self) -> u64 {
+        self.solver.idle_lanes
+    }
+
+    /// Bytes of constraints read, and of positions moved to workgroup memory and back.
+    pub fn solver_bytes(&self) -> u64 {
+        self.solver.bytes
+    }
+
     /// What has been added since `earlier` was read.
     #[must_use]
     pub fn since(&self, earlier: &Self) -> Self {
@@ -45,6 +84,12 @@ impl GpuCounters {
             buffers_created: self.buffers_created.saturating_sub(earlier.buffers_created),
             bytes_uploaded: self.bytes_uploaded.saturating_sub(earlier.bytes_uploaded),
             bytes_downloaded: self.bytes_downloaded.saturating_sub(earlier.bytes_downloaded),
+            solver: SolverWork {
+                constraints: self.solver.constraints.saturating_sub(earlier.solver.constraints),
+                barriers: self.solver.barriers.saturating_sub(earlier.solver.barriers),
+                idle_lanes: self.solver.idle_lanes.saturating_sub(earlier.solver.idle_lanes),
+                bytes: self.solver.bytes.saturating_sub(earlier.solver.bytes),
+            },
         }
     }
 }

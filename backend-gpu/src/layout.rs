@@ -7,6 +7,7 @@ use pliant_core::{ConstraintKind, Error, SoftBodySharedSettings};
 
 use crate::buffer::Pool;
 use crate::constraint::{Rows, pack_tethers};
+use crate::counters::SolverWork;
 use crate::device::Device;
 use crate::plan::NONE;
 use crate::shader::Width;
@@ -27,8 +28,8 @@ pub(crate) struct Layout {
     pub grips: Option<u32>,
     /// The narrowest workgroup that can solve its tiles.
     pub width: Width,
-    /// In all tiles.
-    pub constraints: u32,
+    /// Of solving all tiles once.
+    pub work: SolverWork,
     /// In one tile.
     pub most_rows: usize,
     /// How many of those are tetrahedra, at most.
@@ -55,7 +56,7 @@ impl Layout {
         let width = Width::for_vertices(shared.vertices().len());
         let mut words = vec![0; 1 + TILE_WORDS * phases.iter().map(Vec::len).sum::<usize>()];
         words[0] = phases[0].len() as u32;
-        let (mut constraints, mut most_rows, mut most_element_rows) = (0, 0, 0);
+        let (mut work, mut most_rows, mut most_element_rows) = (SolverWork::default(), 0, 0);
         for (number, tile) in phases.iter().flatten().enumerate() {
             let mut slots = NONE;
             if number >= phases[0].len() {
@@ -63,10 +64,10 @@ impl Layout {
                 words.extend(&tile.slots);
             }
             let rows = Rows::pack(tile, shared, width.threads(), &mut words);
-            let count = tile.slots.len() as u32;
+            let (count, constraints) = (tile.slots.len() as u32, work.constraints as u32);
             let record = [slots, tile.slots[0], count, rows.address, rows.count, constraints];
             words[1 + TILE_WORDS * number..][..TILE_WORDS].copy_from_slice(&record);
-            constraints += rows.constraints;
+            work.add(rows.work, 1);
             most_rows = most_rows.max(rows.count as usize);
             most_element_rows = most_element_rows.max(rows.of_elements);
         }
@@ -88,7 +89,7 @@ impl Layout {
             grips: grips.map(|offset| words.start + offset),
             words,
             width,
-            constraints,
+            work,
             most_rows,
             most_element_rows,
             most_tethers,
@@ -105,6 +106,13 @@ impl Layout {
 
     pub fn vertex_count(&self) -> usize {
         self.shared.vertices().len()
+    }
+
+    /// The bytes of bringing every tile into workgroup memory and back, with the seams' slots.
+    pub fn tile_traffic(&self) -> u64 {
+        let slots = self.schedule().phases.iter().flatten().map(|tile| tile.slots.len() as u64);
+        let (all, first) = (slots.sum::<u64>(), self.vertex_count() as u64);
+        2 * 16 * all + 2 * 4 * (all - first)
     }
 
     /// In the first phase.

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use pliant_core::Error;
 use pliant_core::backend::{BodySlot, Step, StepReport};
 use pliant_core::internal::{self, Findings, absolute};
+use pliant_core::{Error, Stage};
 
 use crate::device::Device;
 use crate::output::Output;
@@ -67,6 +67,7 @@ impl Simulation {
         plan.add_changed_outputs(store)?;
         self.serial = self.serial % 1e6 + 1.0;
         self.receipt = self.runner.run(device, store, plan, self.serial)?;
+        device.counters.solver.add(plan.work, 1);
 
         store.retire_edits()?;
         for (slot, turn) in plan.turns() {
@@ -84,6 +85,11 @@ impl Simulation {
             std::mem::swap(internal::findings(report), &mut self.findings);
         }
         self.findings.clear();
+        if !self.outcomes.is_empty() {
+            let timings = internal::timings(report);
+            timings.stages[Stage::Device as usize] = self.step_time.unwrap_or_default();
+            timings.widest_phase = self.plan.workgroups;
+        }
         for (slot, outcome) in self.outcomes.drain(..) {
             match outcome {
                 Some(Outcome { corners: [min, max], top_speed }) => {

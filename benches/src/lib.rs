@@ -9,6 +9,7 @@ mod row;
 mod workload;
 
 pub use engine::{Engine, PliantCpu, PliantRun, STEPS, Simulation};
+pub use measure::median;
 pub use options::Options;
 pub use row::Row;
 pub use workload::Workload;

@@ -139,7 +139,8 @@ fn mean_strain(scene: &Scene, simulation: &dyn Simulation) -> f64 {
     sum / f64::from(count)
 }
 
-fn median(values: &[f64]) -> f64 {
+/// There must be at least one value.
+pub fn median(values: &[f64]) -> f64 {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
     f64::midpoint(sorted[(sorted.len() - 1) / 2], sorted[sorted.len() / 2])

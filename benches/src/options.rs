@@ -32,18 +32,14 @@ pub struct Options {
 }
 
 impl Options {
-    /// Reads the command line, and exits with a message if it is wrong.
-    pub fn from_args() -> Self {
-        Self::parse()
-    }
-
     pub(crate) fn choose_engines<'a>(&self, all: &[&'a dyn Engine]) -> Result<Vec<&'a dyn Engine>> {
         check_names("engine", &self.engine, all.iter().map(|engine| engine.name()).collect())?;
         let is_chosen = |name| self.engine.is_empty() || self.engine.iter().any(|n| n == name);
         Ok(all.iter().copied().filter(|engine| is_chosen(engine.name())).collect())
     }
 
-    pub(crate) fn choose_scenes<'a>(&self, all: &'a [Workload]) -> Result<Vec<&'a Workload>> {
+    /// Those that were asked for, or else the default ones.
+    pub fn choose_scenes<'a>(&self, all: &'a [Workload]) -> Result<Vec<&'a Workload>> {
         check_names("scene", &self.scene, all.iter().map(|scene| scene.name).collect())?;
         let is_chosen = |scene: &&Workload| match self.scene.as_slice() {
             [] => scene.is_default,

@@ -1,6 +1,8 @@
 //! A scene to measure, built only when its turn comes.
 
 use anyhow::Result;
+use pliant::Error;
+use pliant_samples::scenes::{cloth_large, crowd};
 use pliant_samples::{Scene, benchmarks};
 
 /// A named scene.
@@ -14,12 +16,23 @@ pub struct Workload {
 }
 
 impl Workload {
-    /// The benchmark scenes.
+    /// The benchmark scenes, and the variants that run only by name.
     pub fn benchmarks() -> impl Iterator<Item = Self> {
-        benchmarks::ALL.iter().map(|scene| Self {
+        let variant = |name, build: fn() -> Result<Scene, Error>| Self {
+            name,
+            is_default: false,
+            build: Box::new(move || Ok(build()?)),
+        };
+        let variants = [
+            variant("cloth_shuffled", cloth_large::shuffled),
+            variant("crowd_mixed", crowd::mixed),
+            variant("crowd_10x", || crowd::of_size(5_120)),
+        ];
+        let all = benchmarks::ALL.iter().map(|scene| Self {
             name: scene.name,
             is_default: scene.is_available(),
             build: Box::new(|| scene.build()),
-        })
+        });
+        all.chain(variants)
     }
 }

@@ -29,6 +29,7 @@ mod meshes;
 mod models;
 mod moving;
 mod overlap;
+mod profile;
 mod queries;
 mod rapier;
 mod reshaping;
@@ -76,6 +77,7 @@ const FILES: &[(&str, &[Case])] = &[
     ("models", models::CASES),
     ("moving", moving::CASES),
     ("overlap", overlap::CASES),
+    ("profile", profile::CASES),
     ("queries", queries::CASES),
     ("rapier", rapier::CASES),
     ("reshaping", reshaping::CASES),

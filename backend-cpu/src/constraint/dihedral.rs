@@ -91,7 +91,10 @@ mod tests {
             let angle = f64::from(step) * std::f64::consts::PI / 10_000.0;
             for radius in [1e-12, 1.0, 1e6] {
                 let (y, x) = ((angle.sin() * radius) as f32, (angle.cos() * radius) as f32);
-                assert!((f64::from(atan2(y, x, lesser_ratio(y, x))) - angle).abs() < 1e-6, "at {angle} rad");
+                assert!(
+                    (f64::from(atan2(y, x, lesser_ratio(y, x))) - angle).abs() < 1e-6,
+                    "at {angle} rad"
+                );
             }
         }
     }

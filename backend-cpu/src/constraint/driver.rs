@@ -135,7 +135,11 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
                     Self::gather(own, points);
                 }
                 unrolled!(for OWN in up_to_two(Self::AT_ONCE * (TURN > 0) as usize) {
-                    Self::apply(members.start + OWN - Self::AT_ONCE, &notes[OWN * NOTE_ROWS..], points);
+                    Self::apply(
+                        members.start + OWN - Self::AT_ONCE,
+                        &notes[OWN * NOTE_ROWS..],
+                        points,
+                    );
                 });
                 unrolled!(for OWN in up_to_two(Self::AT_ONCE) {
                     let (member, notes) = (members.start + OWN, &mut notes[OWN * NOTE_ROWS..]);
@@ -182,7 +186,13 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
     }
 
     #[inline(always)]
-    fn step(&self, [member, packet]: [usize; 2], survey: &Survey<L>, values: [&[L]; 2], points: &[L]) -> L {
+    fn step(
+        &self,
+        [member, packet]: [usize; 2],
+        survey: &Survey<L>,
+        values: [&[L]; 2],
+        points: &[L],
+    ) -> L {
         let Self { batch, sweep, frequency, .. } = *self;
         let (rest, softness) = (values[0][packet], values[1][packet] * (frequency * frequency));
         let (index, inv_masses) = (self.first_of(member) + packet, Self::pick(member, points).1);

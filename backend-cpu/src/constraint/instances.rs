@@ -62,7 +62,8 @@ impl Instances {
             for wave in family.waves(RUN) {
                 for (member, corners) in family.pattern().members.iter().enumerate() {
                     runs.push(wave.iter().filter_map(|(vertices, constraints)| {
-                        let slot = |i: usize| vertices[usize::from(corners[i % corners.len()])] as u8;
+                        let slot =
+                            |i: usize| vertices[usize::from(corners[i % corners.len()])] as u8;
                         Some((list.get(constraints[member])?, [0, 1, 2, 3].map(slot)))
                     }));
                 }
@@ -82,7 +83,12 @@ impl Instances {
     }
 
     /// All but the tethers. `bench` is working memory.
-    pub fn solve<L: Lanes>(&self, points: &mut FlockPoints<L>, frequency: f32, bench: &mut Registers) {
+    pub fn solve<L: Lanes>(
+        &self,
+        points: &mut FlockPoints<L>,
+        frequency: f32,
+        bench: &mut Registers,
+    ) {
         let notes = bench.rows(RUN);
         for (kind, runs) in &self.kinds {
             with_kernel(*kind, Solve { runs, points, frequency, notes });

@@ -31,11 +31,11 @@ pub(crate) fn solve<L: Lanes>(batch: &Batch, sweep: &Sweep, bench: &mut Register
 }
 
 /// Work that can run with any kind's maths.
-trait KernelWork {
+pub(crate) trait KernelWork {
     fn run<K: Kernel<N>, const N: usize>(self);
 }
 
-fn with_kernel(kind: ConstraintKind, work: impl KernelWork) {
+pub(crate) fn with_kernel(kind: ConstraintKind, work: impl KernelWork) {
     match kind {
         ConstraintKind::Volume => work.run::<volume::Volume, _>(),
         ConstraintKind::Dihedral => work.run::<dihedral::Dihedral, _>(),
@@ -46,7 +46,7 @@ fn with_kernel(kind: ConstraintKind, work: impl KernelWork) {
 }
 
 /// A kind of constraint on `N` vertices.
-trait Kernel<const N: usize>: Sized {
+pub(crate) trait Kernel<const N: usize>: Sized {
     const KIND: ConstraintKind;
 
     /// The rows of its survey that are quicker to store than to work out again.
@@ -72,10 +72,10 @@ trait Kernel<const N: usize>: Sized {
 }
 
 /// A constraint's error and gradients at the current positions.
-struct Linear<L, const N: usize> {
+pub(crate) struct Linear<L, const N: usize> {
     error: L,
     /// Each vertex's gradient, times `scale`. The driver's one division takes the scale out.
-    directions: [Vector<L>; N],
+    pub directions: [Vector<L>; N],
     scale: L,
     /// The sum of inverse mass times squared gradient.
     weight: L,
@@ -104,7 +104,7 @@ impl<L: Lanes, const N: usize> Linear<L, N> {
     /// The XPBD update: each vertex moves by minus this, times its inverse mass and direction.
     /// `softness` is the compliance over the squared substep. Zero where nothing can move.
     #[inline(always)]
-    fn step(&self, softness: L) -> L {
+    pub fn step(&self, softness: L) -> L {
         let denominator = (self.weight + softness) * self.scale;
         (self.error / denominator).only_where(L::splat(TINY).less_than(denominator))
     }

@@ -9,14 +9,17 @@ use crate::lanes::{Lanes, Vector};
 pub(super) const SURVEY_ROWS: usize = 13;
 
 /// The first part of a kernel's maths.
-pub(super) type Survey<L> = [L; SURVEY_ROWS];
+pub(crate) type Survey<L> = [L; SURVEY_ROWS];
 
 /// The notes on a constraint are its survey, and then the step of its update.
 pub(super) const NOTE_ROWS: usize = SURVEY_ROWS + 1;
 pub(super) const STEP: usize = SURVEY_ROWS;
 
 #[inline(always)]
-pub(super) fn keep_survey<L: Lanes, K: Kernel<N>, const N: usize>(survey: &Survey<L>, notes: &mut [L]) {
+pub(super) fn keep_survey<L: Lanes, K: Kernel<N>, const N: usize>(
+    survey: &Survey<L>,
+    notes: &mut [L],
+) {
     notes[K::NOTED].copy_from_slice(&survey[K::NOTED]);
 }
 

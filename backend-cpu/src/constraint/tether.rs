@@ -101,13 +101,16 @@ impl Tethers {
                         continue;
                     }
                     if let Some([anchors, points]) = starts {
-                        let start = Vector::split(L::load_points(&point_rows(points)[block][lane..]));
-                        let before = linearize(self.anchors.of(anchors).gather(first), start, max_length);
+                        let start =
+                            Vector::split(L::load_points(&point_rows(points)[block][lane..]));
+                        let before =
+                            linearize(self.anchors.of(anchors).gather(first), start, max_length);
                         let rate = L::from_slice(&layer.damping[lane..]) * frequency;
                         linear.damp(rate, linear.error - before.0.error.max(L::zero()));
                         linear.error = linear.error.max(L::zero());
                     }
-                    let softness = L::from_slice(&layer.compliance[lane..]) * (frequency * frequency);
+                    let softness =
+                        L::from_slice(&layer.compliance[lane..]) * (frequency * frequency);
                     let step = linear.step(softness).only_where(is_taut);
                     let pulled = position - linear.directions[1] * (inv_mass * step);
                     L::store_points(pulled.join(inv_mass), own);

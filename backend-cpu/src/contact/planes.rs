@@ -276,8 +276,11 @@ impl PlaneRow {
         if !L::any(L::zero().less_than(depth)) {
             return None;
         }
-        let grip =
-            [self.friction.load(lane), self.static_friction.load(lane), self.restitution.load(lane)];
+        let grip = [
+            self.friction.load(lane),
+            self.static_friction.load(lane),
+            self.restitution.load(lane),
+        ];
         Some(Press::new((normal, depth), grip, velocities, rules))
     }
 

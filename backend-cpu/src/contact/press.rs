@@ -59,7 +59,9 @@ impl<L: Lanes> PlaneRules<L> {
             h: L::from_fn(|lane| input(lane).h),
             frequency: L::from_fn(|lane| input(lane).frequency),
             bounce_speed: L::from_fn(|lane| input(lane).bounce_speed),
-            depenetration: (0..L::WIDTH).any(|lane| is_gradual(input(lane))).then_some(depenetration),
+            depenetration: (0..L::WIDTH)
+                .any(|lane| is_gradual(input(lane)))
+                .then_some(depenetration),
         }
     }
 }

@@ -58,8 +58,10 @@ impl Member<'_> {
             else {
                 continue;
             };
-            let (position, Vector { x, y, z }) =
-                (self.body.point(slot), self.scratch.gained[slot / BLOCK_VERTICES].load::<f32>(lane));
+            let (position, Vector { x, y, z }) = (
+                self.body.point(slot),
+                self.scratch.gained[slot / BLOCK_VERTICES].load::<f32>(lane),
+            );
             let level = plane.level - self.body.input.obstacles[plane.obstacle as usize].clearance;
             records.add(Touch {
                 slot: slot as u32,

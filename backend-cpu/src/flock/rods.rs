@@ -23,7 +23,8 @@ impl<L: Lanes> Flock<'_, L> {
             #[inline(always)]
             move || {
                 for rod in rods.iter_mut() {
-                    let spin = if is_first { rod.vector(SPIN) } else { spin(rod, flying.frequency) };
+                    let spin =
+                        if is_first { rod.vector(SPIN) } else { spin(rod, flying.frequency) };
                     let flight = Flight::new(rotation(rod), spin * flying.velocity_kept, flying.h);
                     rod.set_vector(SPIN, flight.spin);
                     rod.set_rotation(PREDICTED, flight.rotation);
@@ -53,8 +54,10 @@ impl<L: Lanes> Flock<'_, L> {
                 for colour in &schedule.joints {
                     for joint in colour {
                         let (a, b) = (joint.rods[0] as usize, joint.rods[1] as usize);
-                        let (pair, values) =
-                            ([rotation(&rods[a]), rotation(&rods[b])], splat(rod::joint_values(joint)));
+                        let (pair, values) = (
+                            [rotation(&rods[a]), rotation(&rods[b])],
+                            splat(rod::joint_values(joint)),
+                        );
                         let pair = rod::solve_joint(pair, values, flying.frequency, None);
                         rods[a].set_rotation(0, pair[0]);
                         rods[b].set_rotation(0, pair[1]);

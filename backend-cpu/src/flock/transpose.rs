@@ -39,7 +39,9 @@ impl<L: Lanes> Flock<'_, L> {
                 four.iter_mut().zip(values).for_each(|(motion, value)| motion[axis] = value);
             }
         }
-        for (slot, (point, motion)) in self.points[..count].iter_mut().zip(&mut *self.motions).enumerate() {
+        for (slot, (point, motion)) in
+            self.points[..count].iter_mut().zip(&mut *self.motions).enumerate()
+        {
             let (position, inv_mass) = Vector::split(L::gather(|lane| own[lane][slot].get()));
             *point = (position - shift).join(inv_mass);
             if let Some(slowed) = limited(motion.vector(0), inv_mass, limit) {
@@ -101,7 +103,9 @@ impl<L: Lanes> Flock<'_, L> {
             let (block, place) = (first / BLOCK_VERTICES, first % BLOCK_VERTICES);
             for axis in 0..3 {
                 let values = [four[0][axis], four[1][axis], four[2][axis], four[3][axis]];
-                L::scatter(values, |lane, values| velocities[lane][block].0[axis].store(place, values));
+                L::scatter(values, |lane, values| {
+                    velocities[lane][block].0[axis].store(place, values)
+                });
             }
         }
         for (slot, &point) in self.points[..count].iter().enumerate() {
@@ -111,7 +115,9 @@ impl<L: Lanes> Flock<'_, L> {
         let spins = bodies.map(|body| &body.rods.spins[..rods.len()]);
         for (index, rod) in rods.iter().enumerate() {
             L::scatter(rod.vector(0).join(rod[3]), |lane, point| rotations[lane][index].set(point));
-            L::scatter(rod.vector(SPIN).join(L::zero()), |lane, point| spins[lane][index].set(point));
+            L::scatter(rod.vector(SPIN).join(L::zero()), |lane, point| {
+                spins[lane][index].set(point)
+            });
         }
     }
 

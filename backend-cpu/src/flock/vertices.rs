@@ -51,7 +51,9 @@ impl<'a, L: Lanes> Planes<'a, L> {
                     rows.set_vector(0, normal);
                     rows[3] = distance;
                 }
-                for ((&point, rows), is_near) in flock.points.iter().zip(&mut *tangents).zip(&mut is_near) {
+                for ((&point, rows), is_near) in
+                    flock.points.iter().zip(&mut *tangents).zip(&mut is_near)
+                {
                     let own = Tangent::new(Vector::split(point), (rows[3], rows.vector(0)), limits);
                     (rows[3], rows[4]) = (own.level, own.gap);
                     *is_near = L::any(own.gap.less_than(L::splat(f32::MAX)));
@@ -69,7 +71,12 @@ impl<'a, L: Lanes> Planes<'a, L> {
 
     /// `None` if the vertex touches in no lane. Call it once a substep.
     #[inline(always)]
-    fn press(&mut self, slot: usize, position: Vector<L>, velocities: [Vector<L>; 2]) -> Option<Press<L>> {
+    fn press(
+        &mut self,
+        slot: usize,
+        position: Vector<L>,
+        velocities: [Vector<L>; 2],
+    ) -> Option<Press<L>> {
         if !self.is_near[slot] {
             return None;
         }
@@ -108,7 +115,8 @@ impl<L: Lanes> Flock<'_, L> {
                         let (point, motion) = (&mut points[slot], &mut motions[slot]);
                         let (position, approach) = (point.vector(0), motion.vector(0));
                         let correction = position - motion.vector(PREDICTED);
-                        let velocity = if END { flying.corrected(approach, correction) } else { approach };
+                        let velocity =
+                            if END { flying.corrected(approach, correction) } else { approach };
                         if END
                             && let Some(planes) = &mut planes
                             && let Some(press) = planes.press(slot, position, [velocity, approach])

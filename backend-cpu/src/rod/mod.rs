@@ -10,8 +10,8 @@ pub(crate) use packets::{RodLayout, joint_values, segment_values};
 use std::cell::Cell;
 
 use glam::{DQuat, Mat3, Vec3};
-use pliant_core::{RodState, Stage};
 use pliant_core::internal::turned_rotation;
+use pliant_core::{RodState, Stage};
 
 use crate::lanes::{Lanes, Point};
 use crate::scheduler::Crew;

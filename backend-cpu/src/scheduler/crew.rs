@@ -62,7 +62,12 @@ impl<'a> Crew<'a> {
         Self { progress: None, clock, seat: 0, seats: 1, due: 0 }
     }
 
-    pub(super) fn join(progress: &'a Progress, seat: usize, seats: usize, clock: &'a Clock) -> Self {
+    pub(super) fn join(
+        progress: &'a Progress,
+        seat: usize,
+        seats: usize,
+        clock: &'a Clock,
+    ) -> Self {
         Self { progress: Some(progress), clock, seat, seats, due: 0 }
     }
 

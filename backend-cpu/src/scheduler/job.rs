@@ -16,7 +16,7 @@ use crate::lanes::{InstructionSet, LaneWork, Lanes};
 use crate::rigid::Coupled;
 use crate::scatter::Staged;
 use crate::soft::Gathering;
-use crate::solver::{self, Member, Scratch, Desk};
+use crate::solver::{self, Desk, Member, Scratch};
 
 /// Less work than this is done before a helper has woken. A unit is one corner of a constraint in
 /// one substep, which takes about half a nanosecond.
@@ -281,17 +281,15 @@ impl LaneWork for Shift<'_> {
         let (desk, clock) = (&*desk, &desk.clock);
         clock.start(job.is_profiled);
         let (mut crew, runs) = if let seats @ 2.. = job.seats {
-            (Crew::join(&job.progress, seat, seats, clock), job.whole.len().min(seats * RUNS_PER_THREAD))
+            (
+                Crew::join(&job.progress, seat, seats, clock),
+                job.whole.len().min(seats * RUNS_PER_THREAD),
+            )
         } else {
             (Crew::alone(clock), 1)
         };
         for island in &job.split {
-            job.advance::<L>(
-                island,
-                &job.split_scratch,
-                &mut crew,
-                (desk, &job.split_gathering),
-            );
+            job.advance::<L>(island, &job.split_scratch, &mut crew, (desk, &job.split_gathering));
         }
         crew.stage(runs, |run| {
             let [start, end] = [run, run + 1].map(|run| job.whole.len() * run / runs);

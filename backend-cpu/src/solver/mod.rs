@@ -11,7 +11,7 @@ mod vertex_pass;
 
 pub(crate) use integrate::{limited, pin_velocity};
 pub(crate) use pressure::Rings;
-pub(crate) use scratch::{Scratch, Desk};
+pub(crate) use scratch::{Desk, Scratch};
 pub(crate) use stages::{Member, advance, copy};
 pub(crate) use summary::Summary;
 pub(crate) use vertex_pass::Flying;

@@ -98,6 +98,12 @@ pub(crate) struct Desk {
 impl Default for Desk {
     fn default() -> Self {
         let points = vec![Cell::default(); TILE_VERTICES];
-        Self { starts: points.clone(), remainders: points.clone(), points, bench: RefCell::default(), clock: Clock::default() }
+        Self {
+            starts: points.clone(),
+            remainders: points.clone(),
+            points,
+            bench: RefCell::default(),
+            clock: Clock::default(),
+        }
     }
 }

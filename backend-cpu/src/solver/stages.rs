@@ -9,7 +9,7 @@ use std::cell::Cell;
 use parking_lot::RwLock;
 use pliant_core::Stage;
 
-use super::{Scratch, Desk};
+use super::{Desk, Scratch};
 use crate::body::Body;
 use crate::constraint::{self, Sweep};
 use crate::lanes::{Lanes, Point};
@@ -181,12 +181,7 @@ impl Member<'_> {
     }
 
     /// Solves the constraints once. The first iteration begins the substep, and ends the one before.
-    fn iterate<L: Lanes>(
-        self,
-        substep: u32,
-        iteration: u32,
-        crew: &mut Crew,
-    ) {
+    fn iterate<L: Lanes>(self, substep: u32, iteration: u32, crew: &mut Crew) {
         let (layout, input) = (&self.body.layout, &self.body.input);
         let must_end = substep > 0 && !input.is_eager;
         let ends_apart = input.pressure > 0.0 || input.is_blown();
@@ -224,9 +219,7 @@ impl Member<'_> {
         crew.clock.enter(Stage::Constraints);
         for seams in &layout.seam_phases {
             // The seams of a phase share no vertex, and each has its own multipliers.
-            crew.stage(seams.len(), |i| {
-                self.solve_seam::<L>(&seams[i], [substep, iteration])
-            });
+            crew.stage(seams.len(), |i| self.solve_seam::<L>(&seams[i], [substep, iteration]));
         }
         self.solve_rods::<L>(substep, iteration, crew);
     }

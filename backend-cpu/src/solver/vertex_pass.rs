@@ -47,7 +47,12 @@ impl<L: Lanes> Flying<L> {
 
     /// The position and velocity after a substep. `pushed` is the velocity with all its gains.
     #[inline(always)]
-    pub fn fly(&self, [position, velocity]: [Vector<L>; 2], pushed: Vector<L>, inv_mass: L) -> [Vector<L>; 2] {
+    pub fn fly(
+        &self,
+        [position, velocity]: [Vector<L>; 2],
+        pushed: Vector<L>,
+        inv_mass: L,
+    ) -> [Vector<L>; 2] {
         let is_free = L::zero().less_than(inv_mass);
         let velocity = Vector::select(is_free, pushed * self.velocity_kept, velocity);
         [position + velocity * self.h, velocity]
@@ -146,7 +151,8 @@ impl Member<'_> {
             for (rows, &place) in bench[..waiting].iter().zip(&places) {
                 let slot = usize::from(place) * L::WIDTH;
                 let (block, lane) = (slot / BLOCK_VERTICES, slot % BLOCK_VERTICES);
-                let (press, state) = (Press::from_rows(&rows[7..]), [rows.vector(0), rows.vector(4)]);
+                let (press, state) =
+                    (Press::from_rows(&rows[7..]), [rows.vector(0), rows.vector(4)]);
                 let state = planes[block].push(lane, press, state, gained.map(|all| &all[block]));
                 pass.store::<BEGIN>(block, lane, state, rows[3]);
             }
@@ -156,10 +162,18 @@ impl Member<'_> {
     fn pull_tethers<L: Lanes>(self, blocks: Range<usize>) {
         let Self { body, scratch, .. } = self;
         let Some(tethers) = &body.layout.tethers else { return };
-        let starts = body.layout.has_damping().then_some([&scratch.anchor_starts[..], &scratch.starts]);
+        let starts =
+            body.layout.has_damping().then_some([&scratch.anchor_starts[..], &scratch.starts]);
         L::vectorize(
             #[inline(always)]
-            || tethers.solve::<L>(blocks, [&scratch.anchors, &body.points], starts, body.input.frequency),
+            || {
+                tethers.solve::<L>(
+                    blocks,
+                    [&scratch.anchors, &body.points],
+                    starts,
+                    body.input.frequency,
+                )
+            },
         );
     }
 }
@@ -176,7 +190,13 @@ impl<L: Lanes> Pass<'_, L> {
     }
 
     #[inline(always)]
-    fn store<const BEGIN: bool>(&self, block: usize, lane: usize, mut state: [Vector<L>; 2], inv_mass: L) {
+    fn store<const BEGIN: bool>(
+        &self,
+        block: usize,
+        lane: usize,
+        mut state: [Vector<L>; 2],
+        inv_mass: L,
+    ) {
         if BEGIN {
             if let Some(starts) = self.starts {
                 L::store_points(state[0].join(inv_mass), &starts[block][lane..]);

@@ -51,13 +51,19 @@ fn xpbd_step(linear: Linear, softness: f32) -> f32 {
 struct Row {
     address: u32,
     count: u32,
+    // For each thread. Only the first row of a wave has any.
+    vertex_words: u32,
     kind: u32,
     arity: u32,
     flags: u32,
     // Unless `flags` say that the constraints have their own.
     compliance: f32,
     damping: f32,
+    // A byte for each corner: its first bit in the bundle's vertex words.
+    places: u32,
 }
+
+const HEADER_WORDS = 5u;
 
 const ENDS_WAVE = 1u;
 const OWN_COMPLIANCE = 2u;
@@ -66,8 +72,8 @@ const OWN_DAMPING = 4u;
 fn row_at(at: u32) -> Row {
     let bits = shapes[at + 1u];
     return Row(
-        shapes[at], bits & 0xffffu, (bits >> 16u) & 0xffu, (bits >> 24u) & 0xfu, bits >> 28u,
-        bitcast<f32>(shapes[at + 2u]), bitcast<f32>(shapes[at + 3u]),
+        shapes[at], bits & 0xfffu, (bits >> 12u) & 0xfu, (bits >> 16u) & 0xffu, (bits >> 24u) & 0xfu, bits >> 28u,
+        bitcast<f32>(shapes[at + 2u]), bitcast<f32>(shapes[at + 3u]), shapes[at + 4u],
     );
 }
 
@@ -80,11 +86,28 @@ fn share_points(body: Body) {
     workgroupBarrier();
 }
 
-// A constraint's rest value and vertices. Each of those words is in an array of its own, so that
-// neighbouring threads read neighbouring words.
-fn fetch_constraint(body: Body, row: Row, lane: u32) -> vec3u {
+// A constraint's rest value, and its bundle's vertices, which stay as they are within a wave. Each of
+// those words is in an array of its own, so that neighbouring threads read neighbouring words.
+fn fetch_constraint(body: Body, row: Row, lane: u32, bundle: vec3u) -> vec4u {
     let at = body.shape + row.address + min(lane, row.count - 1u);
-    return vec3(shapes[at], shapes[at + row.count], shapes[at + row.count * select(1u, 2u, row.arity > 2u)]);
+    var fetched = vec4(shapes[at], bundle);
+    if row.vertex_words > 0u {
+        fetched.y = shapes[at + row.count];
+    }
+    if row.vertex_words > 1u {
+        fetched.z = shapes[at + 2u * row.count];
+    }
+    if row.vertex_words > 2u {
+        fetched.w = shapes[at + 3u * row.count];
+    }
+    return fetched;
+}
+
+// Within the tile. A kind with fewer than four vertices repeats them.
+fn corner_indices(row: Row, bundle: vec3u) -> vec4u {
+    let places = (vec4(row.places) >> vec4(0u, 8u, 16u, 24u)) & vec4(0xffu);
+    let early = select(bundle.xxxx, bundle.yyyy, places >= vec4(32u));
+    return (select(early, bundle.zzzz, places >= vec4(64u)) >> (places & vec4(31u))) & vec4(0x3ffu);
 }
 
 // A row takes less time to solve than to fetch, so its header and its words are asked for ahead.
@@ -95,11 +118,11 @@ fn solve_tile(body: Body, tile: Tile, lane: u32, substep: u32, iteration: u32) {
     var multiplier = body.first_multiplier + tile.first_multiplier + lane;
     let rows = body.shape + tile.rows;
     var row = row_at(rows);
-    var next = row_at(rows + 4u * min(1u, tile.row_count - 1u));
-    var fetched = fetch_constraint(body, row, lane);
+    var next = row_at(rows + HEADER_WORDS * min(1u, tile.row_count - 1u));
+    var fetched = fetch_constraint(body, row, lane, vec3u());
     for (var i = 0u; i < tile.row_count; i++) {
-        let next_fetched = fetch_constraint(body, next, lane);
-        let after = row_at(rows + 4u * min(i + 2u, tile.row_count - 1u));
+        let next_fetched = fetch_constraint(body, next, lane, fetched.yzw);
+        let after = row_at(rows + HEADER_WORDS * min(i + 2u, tile.row_count - 1u));
         if lane < row.count {
             solve_row(body, tile, row, fetched, lane, substep, iteration, multiplier);
         }
@@ -117,15 +140,13 @@ fn solve_tile(body: Body, tile: Tile, lane: u32, substep: u32, iteration: u32) {
 }
 
 fn solve_constraint(
-    body: Body, tile: Tile, row: Row, fetched: vec3u, lane: u32, substep: u32, iteration: u32, multiplier: u32,
+    body: Body, tile: Tile, row: Row, fetched: vec4u, lane: u32, substep: u32, iteration: u32, multiplier: u32,
 ) {
-    var at = body.shape + row.address + lane + row.count;
+    var at = body.shape + row.address + lane + row.vertex_words * row.count;
     let rest = bitcast<f32>(fetched.x);
-    var indices = vec4(fetched.y & 0xffffu, fetched.y >> 16u, 0u, 0u);
+    let indices = corner_indices(row, fetched.yzw);
     var corners = Corners(tile_points[indices.x], tile_points[indices.y], vec4f(), vec4f());
     if row.arity > 2u {
-        at += row.count;
-        indices = vec4(indices.xy, fetched.z & 0xffffu, fetched.z >> 16u);
         corners[2] = tile_points[indices.z];
         corners[3] = tile_points[indices.w];
     }

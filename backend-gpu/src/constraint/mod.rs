@@ -48,7 +48,7 @@ pub(crate) fn source(has_elements: bool) -> String {
     format!(
         "{source}const HAS_ELEMENTS = {has_elements};
 fn solve_row(
-    body: Body, tile: Tile, row: Row, fetched: vec3u, lane: u32, substep: u32, iteration: u32, multiplier: u32,
+    body: Body, tile: Tile, row: Row, fetched: vec4u, lane: u32, substep: u32, iteration: u32, multiplier: u32,
 ) {{
     {element}
     solve_constraint(body, tile, row, fetched, lane, substep, iteration, multiplier);

@@ -84,7 +84,7 @@ fn constants_at(at: u32, stride: u32) -> vec3f {
     return bitcast<vec3f>(vec3(shapes[at], shapes[at + stride], shapes[at + 2u * stride]));
 }
 
-fn solve_element(body: Body, tile: Tile, row: Row, fetched: vec3u, lane: u32, substep: u32, iteration: u32) {
+fn solve_element(body: Body, tile: Tile, row: Row, fetched: vec4u, lane: u32, substep: u32, iteration: u32) {
     let at = body.shape + row.address + lane + FIRST_CONSTANT * row.count;
     let gradients = mat3x3(
         constants_at(at, row.count), constants_at(at + 3u * row.count, row.count), constants_at(at + 6u * row.count, row.count),
@@ -99,7 +99,7 @@ fn solve_element(body: Body, tile: Tile, row: Row, fetched: vec3u, lane: u32, su
         scratch[body.saved_strains + 2u * fetched.x + 1u] = vec4(across, 0.0);
     }
 
-    let indices = vec4(fetched.y & 0xffffu, fetched.y >> 16u, fetched.z & 0xffffu, fetched.z >> 16u);
+    let indices = corner_indices(row, fetched.yzw);
     let a = tile_points[indices.x];
     let b = tile_points[indices.y];
     let c = tile_points[indices.z];

@@ -109,6 +109,11 @@ impl Plan {
             Route::Tiled
         };
 
+        let sweeps = u64::from(input.substeps) * u64::from(input.iterations);
+        self.work.add(layout.work, sweeps);
+        self.work.bytes += layout.tile_traffic() * if is_whole { 1 } else { sweeps };
+        self.workgroups += layout.schedule().phases.iter().map(Vec::len).max().unwrap_or(0);
+
         let [forces, pin_targets] = [&input.forces, &input.pin_targets].map(|vectors| {
             let first = lists.len() as u32;
             lists.extend(vectors.iter().map(|&(slot, vector)| entry(vector, slot as u32)));
@@ -180,7 +185,7 @@ impl Plan {
     fn reserve_memory(&mut self, record: &mut BodyRecord, layout: &Layout, route: Route) {
         if record.iterations > 1 {
             record.first_multiplier = self.words as u32;
-            self.words += u64::from(layout.constraints);
+            self.words += layout.work.constraints;
         }
         record.records = NONE;
         if self.input.reports && record.obstacles.count > 0 {

@@ -23,6 +23,7 @@ use bodies::Planned;
 use findings::FindingsLayout;
 use records::Tables;
 
+use crate::counters::SolverWork;
 use crate::output::Window;
 use crate::shader::Kernel;
 
@@ -35,6 +36,9 @@ pub(crate) struct Plan {
     /// Jobs, obstacles, forces and all else that comes in lists.
     pub lists: Vec<[u32; 4]>,
     pub dispatches: Vec<Dispatch>,
+    pub work: SolverWork,
+    /// The sum of each body's widest phase.
+    pub workgroups: usize,
     /// How many vectors of scratch memory are needed.
     pub scratch: u64,
     /// How many words are, and how many of the first must start at zero.
@@ -64,6 +68,7 @@ impl Plan {
         self.records.clear();
         self.lists.clear();
         self.dispatches.clear();
+        (self.work, self.workgroups) = Default::default();
         self.dynamic.clear();
         self.pulled = 0..0;
         self.chains = Default::default();

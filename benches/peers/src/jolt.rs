@@ -1,11 +1,13 @@
 //! Jolt, given the very vertices and constraint lists that Pliant has.
 
 use std::ffi::{c_int, c_void};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 // Nothing of it is called, but it links Jolt.
 use oxijolt_sys as _;
 use pliant::{Collider, ConstraintKind, Shape, SoftBodyCreationSettings, SoftBodySharedSettings};
+use pliant::{SoftBodyBuilder, Vertex};
 use pliant_benches::{Engine, Simulation};
 use pliant_samples::{Scene, TIME_STEP};
 
@@ -46,6 +48,8 @@ unsafe extern "C" {
     fn shim_add_rod(world: World, vertices: &[u32; 2], compliance: f32);
     fn shim_add_bend_twist(world: World, rods: &[u32; 2], compliance: f32);
     fn shim_end_shape(world: World);
+    fn shim_build_cloth(world: World, compliance: f32, bend_compliance: f32);
+    pub safe fn shim_heap_bytes() -> usize;
     fn shim_add_body(world: World, at: &Placement, parameters: &Parameters) -> bool;
     fn shim_end_scene(world: World);
     fn shim_step(world: World, dt: f32) -> bool;
@@ -73,9 +77,7 @@ impl Engine for Jolt {
     }
 
     fn start(&self, scene: &Scene) -> Result<Box<dyn Simulation>> {
-        let world = shim_create(self.threads.into());
-        ensure!(!world.is_null(), "the shim was compiled with other defines than Jolt");
-        let mut run = Run { world, vertex_counts: Vec::new() };
+        let mut run = Run::new(self.threads)?;
         for collider in &scene.colliders {
             run.add_collider(collider)?;
         }
@@ -99,7 +101,40 @@ struct Run {
     vertex_counts: Vec<usize>,
 }
 
+/// How long Jolt takes to make and optimize the constraints of a cloth with dihedral bends.
+pub fn time_to_build(cloth: &SoftBodyBuilder, [compliance, bend]: [f32; 2]) -> Result<Duration> {
+    cloth.validate()?;
+    let mut run = Run::new(1)?;
+    run.begin_shape(cloth.vertices(), cloth.faces());
+    let start = Instant::now();
+    // SAFETY: the world is alive, a shape has been begun, and its faces are valid.
+    unsafe { shim_build_cloth(run.world, compliance, bend) };
+    Ok(start.elapsed())
+}
+
 impl Run {
+    fn new(threads: u8) -> Result<Self> {
+        let world = shim_create(threads.into());
+        ensure!(!world.is_null(), "the shim was compiled with other defines than Jolt");
+        Ok(Self { world, vertex_counts: Vec::new() })
+    }
+
+    fn begin_shape(&mut self, vertices: &[Vertex], faces: &[[u32; 3]]) {
+        // SAFETY: the world is alive, and a shape is begun first.
+        unsafe {
+            shim_begin_shape(self.world);
+            for vertex in vertices {
+                shim_add_vertex(
+                    self.world,
+                    &vertex.position(),
+                    &vertex.velocity(),
+                    vertex.inv_mass(),
+                );
+            }
+            faces.iter().for_each(|face| shim_add_face(self.world, face));
+        }
+    }
+
     fn add_collider(&mut self, collider: &Collider) -> Result<()> {
         let at = Placement {
             position: collider.position(),
@@ -123,19 +158,10 @@ impl Run {
     }
 
     fn add_shape(&mut self, shared: &SoftBodySharedSettings) -> Result<()> {
-        // SAFETY: the world is alive, a shape is begun first, each constraint has as many vertices
+        self.begin_shape(shared.vertices(), shared.faces());
+        // SAFETY: the world is alive, a shape has been begun, each constraint has as many vertices
         // as its kind reads, and `optimize` has checked every index.
         unsafe {
-            shim_begin_shape(self.world);
-            for vertex in shared.vertices() {
-                shim_add_vertex(
-                    self.world,
-                    &vertex.position(),
-                    &vertex.velocity(),
-                    vertex.inv_mass(),
-                );
-            }
-            shared.faces().iter().for_each(|face| shim_add_face(self.world, face));
             for &kind in ConstraintKind::ALL {
                 for constraint in shared.constraints(kind).iter() {
                     let add: AddConstraint = match kind {

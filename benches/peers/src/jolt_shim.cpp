@@ -15,6 +15,10 @@
 #include <Jolt/Physics/SoftBody/SoftBodyMotionProperties.h>
 #include <Jolt/RegisterTypes.h>
 
+#if defined(__GLIBC__)
+#include <malloc.h>
+#endif
+
 using namespace JPH;
 
 namespace {
@@ -31,7 +35,7 @@ struct World {
     explicit World(int threads) : jobs(cMaxPhysicsJobs, cMaxPhysicsBarriers, threads - 1) {
         for (ObjectLayer layer : {cColliders, cSoftBodies})
             layers.MapObjectToBroadPhaseLayer(layer, BroadPhaseLayer(layer));
-        system.Init(4096, 0, 1024, 1024, layers, filter, filter);
+        system.Init(16384, 0, 1024, 1024, layers, filter, filter);
     }
 
     TempAllocatorImpl allocator{32 << 20};
@@ -137,6 +141,23 @@ void shim_end_shape(World *world) {
     // Jolt measures rest angles itself, so that they match its approximate arccosine.
     world->shapes.back()->CalculateBendConstraintConstants();
     world->shapes.back()->Optimize();
+}
+
+// In place of the explicit lists and `shim_end_shape`: dihedral cloth from the faces, as Jolt makes it.
+void shim_build_cloth(World *world, float compliance, float bend_compliance) {
+    const SoftBodySharedSettings::VertexAttributes attributes(compliance, compliance, bend_compliance);
+    world->shapes.back()->CreateConstraints(&attributes, 1, SoftBodySharedSettings::EBendType::Dihedral);
+    world->shapes.back()->Optimize();
+}
+
+// What both engines have taken from the C allocator. 0 where that cannot be asked.
+size_t shim_heap_bytes() {
+#if defined(__GLIBC__)
+    const auto heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+#else
+    return 0;
+#endif
 }
 
 bool shim_add_body(World *world, const Placement *at, const Parameters *parameters) {

@@ -114,7 +114,12 @@ pub struct StepReport {
 
 impl StepReport {
     pub(crate) fn new() -> Self {
-        Self { moved: Vec::new(), diverged: Vec::new(), findings: Findings::default(), timings: Timings::default() }
+        Self {
+            moved: Vec::new(),
+            diverged: Vec::new(),
+            findings: Findings::default(),
+            timings: Timings::default(),
+        }
     }
 
     pub(crate) fn clear(&mut self) {

@@ -127,8 +127,7 @@ impl SoftBodyBuilder {
         for meeting in sorted_sides(&self.faces).chunk_by(|a, b| a.ends == b.ends) {
             let first = meeting[0];
             for other in meeting[1..].iter().filter(|other| other.opposite != first.opposite) {
-                let hinge @ [a, b, c, d] =
-                    first.hinge(other);
+                let hinge @ [a, b, c, d] = first.hinge(other);
                 let (pose, faces) = (corners(&self.vertices, hinge), [first.face, other.face]);
                 let is_free = faces.iter().all(|&face| !is_paired[face as usize]);
                 if is_free && is_rectangle(pose, VertexAttributes::default().shear_tolerance) {

@@ -48,7 +48,8 @@ impl Dihedral {
     /// Whether both triangles have an area.
     pub(crate) fn has_angle([a, b, c, d]: [DVec3; 4]) -> bool {
         let rounding = f64::from(f32::EPSILON * f32::EPSILON) * (b - a).length_squared();
-        let has_area = |wing: DVec3| wing.cross(b - a).length_squared() > rounding * wing.length_squared();
+        let has_area =
+            |wing: DVec3| wing.cross(b - a).length_squared() > rounding * wing.length_squared();
         has_area(c - a) && has_area(d - a)
     }
 }

@@ -141,7 +141,9 @@ impl Search<'_> {
             if known.iter().all(|&[corner, vertex]| before[usize::from(vertex)] == found(corner))
                 && new.iter().all(|&[corner, _]| is_free(found(corner)))
             {
-                new.iter().for_each(|&[corner, vertex]| self.binding[usize::from(vertex)] = found(corner));
+                new.iter().for_each(|&[corner, vertex]| {
+                    self.binding[usize::from(vertex)] = found(corner)
+                });
                 self.chosen[*place] = constraint;
                 if self.complete(depth + 1) {
                     return true;
@@ -188,8 +190,8 @@ fn plan(pattern: &Pattern) -> Vec<Wanted> {
     let mut is_known = [false; BUNDLE_VERTICES];
     let wanted = |(place, vertices): (usize, &[u8])| {
         let corners = (0..).zip(vertices).map(|(corner, &vertex)| [corner, vertex]);
-        let (known, new): (Vec<_>, Vec<_>) =
-            corners.partition(|&[_, vertex]| std::mem::replace(&mut is_known[usize::from(vertex)], true));
+        let (known, new): (Vec<_>, Vec<_>) = corners
+            .partition(|&[_, vertex]| std::mem::replace(&mut is_known[usize::from(vertex)], true));
         let anchors = [0, 1, 2].map(|i| known.get(i).or(known.last()).map_or(0, |own| own[1]));
         Wanted { place, known, new, anchors }
     };

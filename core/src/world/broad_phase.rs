@@ -78,7 +78,8 @@ impl Group {
                 plane_reaches(pose, region, state.flight.travel(region))
             })
         };
-        let bounded = self.tree.overlapping(Aabb::around(region)).map(|leaf| self.parts[leaf]);
+        let region = if self.parts.is_empty() { Aabb::EMPTY } else { Aabb::around(region) };
+        let bounded = self.tree.overlapping(region).map(|leaf| self.parts[leaf]);
         self.planes.iter().copied().filter(reaches).chain(bounded)
     }
 }

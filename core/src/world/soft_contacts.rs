@@ -38,7 +38,9 @@ impl<B: Backend> World<B> {
         new.clear();
         bodies.each_of(&self.roster, |key, body| {
             let both = |own: SoftContact| in_order([SoftBodyId(key), own.other]);
-            old.extend(body.soft_contacts.drain(..).map(both));
+            if !body.soft_contacts.is_empty() {
+                old.extend(body.soft_contacts.drain(..).map(both));
+            }
             body.soft_forces.clear();
         });
         for &(index, impulse) in &report.findings.meetings {

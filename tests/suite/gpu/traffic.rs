@@ -1,8 +1,8 @@
 //! What a step asks of the device. These figures do not depend on the hardware.
 
 use glam::Vec3;
-use pliant::{GpuBackend, GpuCounters, World};
-use pliant_samples::scenes::{cloth_large, crowd};
+use pliant::{ConstraintKind, GpuBackend, GpuCounters, World};
+use pliant_samples::scenes::{cloth_large, crowd, foam_cube};
 
 use crate::rig::*;
 use crate::shapes::*;
@@ -10,6 +10,8 @@ use crate::shapes::*;
 cases![gpu:
     crowd_steps_in_few_dispatches,
     large_cloth_steps_in_few_dispatches,
+    solver_work_of_one_edge,
+    solver_work_of_the_benchmarks,
     steady_step_does_not_grow_with_the_vertices,
     wgpu_sees_no_new_buffer_in_a_steady_step,
     changing_one_body_uploads_that_body,
@@ -62,6 +64,42 @@ fn large_cloth_steps_in_few_dispatches() -> Outcome {
         assert_eq!((cost.submits(), cost.buffers_created()), (1, 0));
         assert!((substeps..=4 * substeps + 4).contains(&(cost.dispatches() as u32)));
         assert!(cost.bytes_uploaded() + cost.bytes_downloaded() < 65_536 / 2);
+    }
+    Ok(())
+}
+
+fn solver_work_of_one_edge() -> Outcome {
+    let mut world = World::new(super::backend());
+    world.add_soft_body(
+        settings(link(Vec3::X, 0.0))?.with_substeps(3).with_position_iterations(2),
+    )?;
+    let cost = steady_cost(&mut world)?;
+    assert_eq!(
+        [cost.constraints_solved(), cost.solver_barriers(), cost.solver_idle_lanes()],
+        [6, 6, 6 * 31]
+    );
+    // Each time a header of five words, a length and the vertices. Two points go in and out once.
+    assert_eq!(cost.solver_bytes(), 6 * 4 * (5 + 2) + 2 * 2 * 16);
+    Ok(())
+}
+
+fn solver_work_of_the_benchmarks() -> Outcome {
+    for scene in [crowd::scene()?, cloth_large::scene()?, foam_cube::scene()?] {
+        let shared = scene.bodies[0].shared();
+        let tiles = scene.bodies.len() * shared.schedule_stats().tiles();
+        let kinds = [ConstraintKind::Edge, ConstraintKind::Dihedral, ConstraintKind::Volume];
+        let constraints = kinds.map(|kind| shared.constraints(kind).len()).iter().sum::<usize>();
+        let mut world = scene.start(super::backend())?;
+        let cost = cost(&mut world, |world| world.step(DT))?;
+        assert_eq!(cost.constraints_solved(), 5 * (scene.bodies.len() * constraints) as u64);
+        let each = |total: u64| total as f32 / cost.constraints_solved() as f32;
+        assert_below(
+            "barriers of a tile",
+            cost.solver_barriers() as f32 / (5 * tiles) as f32,
+            25.0,
+        );
+        assert_below("idle lanes for a constraint", each(cost.solver_idle_lanes()), 0.5);
+        assert_below("bytes for a constraint", each(cost.solver_bytes()), 16.0);
     }
     Ok(())
 }
