@@ -63,8 +63,11 @@ fn check_tiles(shared: &SoftBodySharedSettings) {
     }
 }
 
-/// An edge may be reversed, and a volume permuted evenly.
+/// An edge may be reversed, a volume permuted evenly, and a hinge turned round.
 fn is_same(kind: ConstraintKind, built: &[u32], mut placed: Vec<u32>) -> bool {
+    if let (ConstraintKind::Dihedral, &[a, b, c, d]) = (kind, built) {
+        return placed == built || placed == [b, a, d, c];
+    }
     let mut swaps = 0;
     for (place, vertex) in built.iter().enumerate() {
         let Some(found) = placed.iter().position(|other| other == vertex) else { return false };
@@ -151,4 +154,20 @@ fn a_large_cloth_has_few_phases_and_many_tiles() {
     let stats = scene.bodies[0].shared().schedule_stats();
     assert!(stats.phases() <= 3, "{stats:?}");
     assert_eq!(stats.widest_phase(), (256 * 256usize).div_ceil(TILE_VERTICES));
+}
+
+/// Two in three hinges of a grid are round a vertex that has four, less those at rims and seams.
+#[test]
+fn hinges_are_bundled_in_any_order_of_vertices_and_faces() {
+    use pliant_samples::scenes::cloth_large;
+    for scene in [cloth_large::scene(), cloth_large::shuffled()] {
+        let shared = scene.unwrap().bodies[0].shared().clone();
+        check_tiles(&shared);
+        let families = internal::schedule(&shared).phases[0].iter().flat_map(|tile| &tile.families);
+        let fans = families
+            .filter(|own| own.kind == ConstraintKind::Dihedral && own.pattern().members.len() > 1);
+        let bundled: usize =
+            fans.flat_map(|own| &own.colours).map(|own| own.constraints.len()).sum();
+        assert!(bundled > shared.constraints(ConstraintKind::Dihedral).len() / 2, "{bundled}");
+    }
 }

@@ -134,7 +134,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
                 if const { TURN == 0 } {
                     Self::gather(own, points);
                 }
-                unrolled!(for OWN in up_to_two(Self::AT_ONCE * (TURN > 0) as usize) {
+                unrolled!(for OWN in up_to_two(Self::AT_ONCE * (TURN != 0) as usize) {
                     Self::apply(
                         members.start + OWN - Self::AT_ONCE,
                         &notes[OWN * NOTE_ROWS..],

@@ -101,7 +101,7 @@ impl<L: Lanes> Flock<'_, L> {
         let velocities = bodies.map(|body| &body.velocities[..count.div_ceil(BLOCK_VERTICES)]);
         for (first, four) in (0..).step_by(4).zip(self.motions.as_chunks::<4>().0) {
             let (block, place) = (first / BLOCK_VERTICES, first % BLOCK_VERTICES);
-            for axis in 0..3 {
+            for axis in [0, 1, 2] {
                 let values = [four[0][axis], four[1][axis], four[2][axis], four[3][axis]];
                 L::scatter(values, |lane, values| {
                     velocities[lane][block].0[axis].store(place, values)

@@ -147,7 +147,7 @@ pub fn of_rod() -> Operations {
         let flight = Flight::new(rotation, spin * ONE, ONE);
         flight.scaled(flight.rotation.shortening());
         solve_segment([(vector, ONE); 2], rotation, [ONE; 3], ONE, None).1.normalized();
-        solve_joint([rotation; 2], [ONE; 8], ONE, None).map(Quaternion::normalized);
+        _ = solve_joint([rotation; 2], [ONE; 8], ONE, None).map(Quaternion::normalized);
     })
 }
 
