@@ -1,7 +1,7 @@
 //! A body in a SIMD lane beside others of its shape gets the same bits as it would alone.
 
 use glam::{Quat, Vec3};
-use pliant::{BendType, Collider, CpuBackend, Error, Shape, SoftBodyBuilder, SurfaceMaterial};
+use pliant::{BendType, Collider, CpuBackend, Error, Shape, SoftBodyBuilder};
 use pliant::{
     SoftBodyCreationSettings, SoftBodySharedSettings, TetherType, VertexAttributes, World,
 };
@@ -45,7 +45,7 @@ fn play(
         let collider = Collider::new(shape(0.2 + 0.1 * own))
             .with_position(place + Vec3::NEG_Y * (0.25 + 0.2 * own))
             .with_rotation(Quat::from_rotation_z(0.3 * own))
-            .with_material(SurfaceMaterial::default().with_friction(own));
+            .with_friction(own);
         world.add_collider(collider.with_layers(layer))?;
         let body = SoftBodyCreationSettings::new(shared)
             .with_position(place)

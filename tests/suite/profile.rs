@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pliant::{Attachment, AttachmentTarget, CpuBackend, Stage, World};
+use pliant::{Attachment, CpuBackend, Stage, World};
 use pliant_samples::scenes::cloth_large;
 
 use crate::rig::*;
@@ -35,7 +35,7 @@ fn counts_what_took_the_step(rig: Rig) -> Outcome {
     assert_eq!(on_host.map(|&stage| profile.time(stage)).sum::<Duration>(), profile.elapsed());
     assert!(profile.to_string().contains("Planning"));
 
-    world.add_attachment(Attachment::new(low, 0, AttachmentTarget::SoftBody(high)))?;
+    world.add_attachment(Attachment::new(low, high).with_points([0]))?;
     world.step(DT)?;
     assert_eq!(world.profile().unwrap().islands(), 1);
     world.step_body(high, DT)?;
