@@ -56,9 +56,9 @@ pub use pliant_core::{
     Element, EmbeddedMesh, Error, Event, FixedTimeStep, Hit, MassProperties, QueryFilter, Ray,
     Reaction, RenderMap, Rod, RodState, ScheduleStats, Shape, SkinnedVertex, Snapshot,
     SoftBodyBuilder, SoftBodyCreationSettings, SoftBodyId, SoftBodyParameters,
-    SoftBodySharedSettings, SoftContact, SolidMaterial, Stage, StepProfile, Stress, SubstepReport,
-    Support, SurfaceFault, SurfaceMaterial, Teleport, Tether, TetherType, Tetrahedron,
-    TriangleBend, TriangleMesh, Vertex, VertexAttributes, Volume, Wind, World,
+    SoftBodySharedSettings, SoftContact, SolidMaterial, StepProfile, StepStage, Stress,
+    SubstepReport, Support, SurfaceFault, SurfaceMaterial, Teleport, Tether, TetherType,
+    Tetrahedron, TriangleBend, TriangleMesh, Vertex, VertexAttributes, Volume, Wind, World,
 };
 pub use pliant_cpu::CpuBackend;
 #[cfg(feature = "wgpu-30")]

@@ -30,7 +30,8 @@ fn foam_with_rod() -> Result<SoftBodySharedSettings, Error> {
     body.optimize()
 }
 
-/// Everything that may differ between lanes does. Returns all that can be read, and how many flocked.
+/// Everything that may differ between lanes does. Returns all that can be read, and the fewest
+/// that flocked in a step.
 fn play(
     shared: &SoftBodySharedSettings,
     shape: fn(f32) -> Shape,
@@ -63,7 +64,7 @@ fn play(
     world.set_inv_mass(bodies[2], 0, 3.0)?;
     world.set_inv_mass(bodies[4], 9, 0.0)?;
 
-    let (mut log, mut flocked) = (String::new(), 0);
+    let (mut log, mut flocked) = (String::new(), ALIKE);
     for step in 0..30 {
         let pin = Vec3::from(world.positions(bodies[5])?[0]);
         world.move_pin(bodies[5], 0, pin + Vec3::Z * 0.01)?;
@@ -78,7 +79,7 @@ fn play(
                 log += &format!(" {body} touches");
             }
         }
-        flocked = world.profile().map_or(0, |profile| profile.flocking_bodies()).max(flocked);
+        flocked = world.profile().map_or(0, |profile| profile.flocking_bodies()).min(flocked);
     }
     assert!(log.matches("touches").count() > ALIKE / 2);
     for body in bodies {
@@ -93,7 +94,8 @@ fn assert_same_bits(shared: &SoftBodySharedSettings, shape: fn(f32) -> Shape) ->
     assert_eq!(flocked, 0);
     for lanes in [4, 8, 16] {
         let (together, flocked) = play(shared, shape, lanes)?;
-        assert!(flocked >= ALIKE - 1, "{flocked} flock at {lanes} lanes");
+        // Those that are left over, or far from their colliders, may be too few for a flock.
+        assert!(flocked >= ALIKE - 8, "{flocked} flock at {lanes} lanes");
         assert!(together == alone, "{:?} at {lanes} lanes", shape(1.0));
     }
     Ok(())

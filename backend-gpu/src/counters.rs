@@ -55,12 +55,15 @@ impl GpuCounters {
         self.bytes_downloaded
     }
 
-    /// How often an edge, bend, volume or tetrahedron was solved. The next three are of that work alone.
-    pub fn constraints_solved(&self) -> u64 {
+    /// How often an edge, bend, volume or tetrahedron was solved. Chains, rods and tethers do not count.
+    ///
+    /// The `solver_` figures are of this work alone. The host works them out from the schedule.
+    pub fn solver_constraints(&self) -> u64 {
         self.solver.constraints
     }
 
-    /// Barriers between groups of constraints, summed over all workgroups.
+    /// The workgroup barriers between groups of [constraints](Self::solver_constraints), summed
+    /// over all workgroups.
     pub fn solver_barriers(&self) -> u64 {
         self.solver.barriers
     }
@@ -70,7 +73,8 @@ impl GpuCounters {
         self.solver.idle_lanes
     }
 
-    /// Bytes of constraints read, and of positions moved to workgroup memory and back.
+    /// Bytes of constraints read, and of positions moved to workgroup memory and back. That leaves out
+    /// the state for damping, several iterations and tetrahedra.
     pub fn solver_bytes(&self) -> u64 {
         self.solver.bytes
     }

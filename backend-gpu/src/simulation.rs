@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use pliant_core::backend::{BodySlot, Step, StepReport};
 use pliant_core::internal::{self, Findings, absolute};
-use pliant_core::{Error, Stage};
+use pliant_core::{Error, StepStage};
 
 use crate::device::Device;
 use crate::output::Output;
@@ -87,7 +87,7 @@ impl Simulation {
         self.findings.clear();
         if !self.outcomes.is_empty() {
             let timings = internal::timings(report);
-            timings.stages[Stage::Device as usize] = self.step_time.unwrap_or_default();
+            timings.stages[StepStage::Device as usize] = self.step_time.unwrap_or_default();
             timings.widest_phase = self.plan.workgroups;
         }
         for (slot, outcome) in self.outcomes.drain(..) {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use pliant::{BendType, ConstraintKind, CpuBackend, SolidMaterial, Stage, Volume, World};
+use pliant::{BendType, ConstraintKind, CpuBackend, SolidMaterial, StepStage, Volume, World};
 use pliant::{SoftBodyBuilder, SoftBodyCreationSettings, SoftBodySharedSettings, VertexAttributes};
 use pliant_benches::median;
 use pliant_cpu::micro::{self, Rates};
@@ -105,9 +105,9 @@ impl Kernel {
         lanes: usize,
     ) -> Result<(f64, bool)> {
         let (stage, items) = match self {
-            Self::Constraint(kind) => (Stage::Constraints, shared.constraints(kind).len()),
-            Self::Rod => (Stage::Rods, shared.rods().len()),
-            Self::Vertex => (Stage::Vertices, shared.vertices().len()),
+            Self::Constraint(kind) => (StepStage::Constraints, shared.constraints(kind).len()),
+            Self::Rod => (StepStage::Rods, shared.rods().len()),
+            Self::Vertex => (StepStage::Vertices, shared.vertices().len()),
         };
         let mut world = World::new(CpuBackend::with_threads(1).with_max_lanes(lanes));
         let settings = SoftBodyCreationSettings::new(shared).with_substeps(SUBSTEPS);

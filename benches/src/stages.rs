@@ -2,13 +2,13 @@
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use pliant::{CpuBackend, Stage, StepProfile};
+use pliant::{CpuBackend, StepProfile, StepStage};
 use pliant_benches::{Options, STEPS, Workload, median};
 use pliant_samples::TIME_STEP;
 
 fn main() -> Result<()> {
     let (options, all) = (Options::parse(), Vec::from_iter(Workload::benchmarks()));
-    let stages = || Stage::ALL.iter().copied().filter(|&stage| stage != Stage::Device);
+    let stages = || StepStage::ALL.iter().copied().filter(|&stage| stage != StepStage::Device);
     println!(
         "Medians of {STEPS} steps, without reading positions. Stages are in ms, over all threads."
     );

@@ -52,7 +52,7 @@ pub use contact::{Contact, ContactPair, Event, Reaction, SoftContact};
 pub use creation::SoftBodyCreationSettings;
 pub use error::{Element, Error};
 pub use parameters::SoftBodyParameters;
-pub use profile::{Stage, StepProfile};
+pub use profile::{StepProfile, StepStage};
 pub use query::{Hit, QueryFilter, Ray};
 pub use rod::{BendTwist, Rod, RodState};
 pub use schedule::{ColourGroup, ScheduleStats};

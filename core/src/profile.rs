@@ -6,15 +6,16 @@ use std::time::Duration;
 use crate::internal::Timings;
 
 /// A part of a step's work, in a [`StepProfile`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Stage {
+pub enum StepStage {
     /// The world wakes bodies, finds the colliders near them, and forms islands.
     Planning,
-    /// What a backend does outside the stages below. For a GPU, that is encoding and waiting.
-    #[default]
+    /// What a backend does outside the stages below. For a GPU, that is encoding, and waiting for
+    /// the [`Device`](Self::Device).
     Backend,
-    /// Forces, gas, air, skinning, motion, tethers, and each vertex's nearest static collider.
+    /// Forces, gas, air, skinning, motion and tethers, pushing each vertex out of its nearest static
+    /// collider, and summing a body up afterwards.
     Vertices,
     /// Edges, bends, volumes and tetrahedra.
     Constraints,
@@ -28,14 +29,14 @@ pub enum Stage {
     SoftContacts,
     /// Threads wait for each other.
     Waiting,
-    /// A GPU computes, by its own clock, if it has one. It is not split further, since one of its
-    /// dispatches can hold all stages.
+    /// A GPU computes, by its own clock, if it has one. This overlaps the host's time. It is not split
+    /// further, since one dispatch can hold all stages.
     Device,
-    /// The world takes in bounds, contacts and events.
+    /// The world takes in bounds, contacts and forces.
     Reporting,
 }
 
-impl Stage {
+impl StepStage {
     /// Every stage.
     pub const ALL: &[Self] = &[
         Self::Planning,
@@ -54,8 +55,8 @@ impl Stage {
 
 /// The times and counts of one step. See [`World::set_profiling`](crate::World::set_profiling).
 ///
-/// Its `Display` is a table.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+/// Its `Display` is a table. The stages add up to the step only on one thread, and without the device.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct StepProfile {
     pub(crate) timings: Timings,
     pub(crate) bodies: usize,
@@ -67,22 +68,38 @@ pub struct StepProfile {
 }
 
 impl StepProfile {
-    /// How long the caller's thread spent in the step.
+    pub(crate) fn new() -> Self {
+        let timings = Timings::default();
+        Self {
+            timings,
+            bodies: 0,
+            islands: 0,
+            vertices: 0,
+            constraints: 0,
+            collider_pairs: 0,
+            substeps: 0,
+        }
+    }
+
+    /// How long the caller's thread spent on the step. Reading vertices is not part of it, even if
+    /// that waits for a GPU.
     pub fn elapsed(&self) -> Duration {
         self.timings.elapsed
     }
 
     /// The time of one stage, summed over all threads.
-    pub fn time(&self, stage: Stage) -> Duration {
+    pub fn time(&self, stage: StepStage) -> Duration {
         self.timings.stages[stage as usize]
     }
 
-    /// The share of the processor's work that one thread did while no other could, from 0 to 1. No
-    /// number of threads makes the step shorter than this share of its time on one.
+    /// The share of the processor's work that only one thread can do, from 0 to 1. No number of
+    /// threads makes the step shorter than this share of its time on one.
     ///
-    /// It is 1 for a step that stayed on one thread.
+    /// Backends other than the CPU's give 1.
     pub fn serial_share(&self) -> f32 {
-        let work = Stage::ALL.iter().filter(|own| !matches!(own, Stage::Waiting | Stage::Device));
+        let work = StepStage::ALL
+            .iter()
+            .filter(|own| !matches!(own, StepStage::Waiting | StepStage::Device));
         let work: Duration = work.map(|&stage| self.time(stage)).sum();
         if work.is_zero() { 1.0 } else { 1.0 - self.timings.shared.div_duration_f32(work).min(1.0) }
     }
@@ -138,7 +155,8 @@ impl fmt::Display for StepProfile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let ms = |time: Duration| time.as_secs_f64() * 1e3;
         writeln!(f, "{:16}{:9.3} ms", "Step", ms(self.elapsed()))?;
-        for &stage in Stage::ALL.iter().filter(|&&stage| !self.time(stage).is_zero()) {
+        writeln!(f, "Stages, over all threads")?;
+        for &stage in StepStage::ALL.iter().filter(|&&stage| !self.time(stage).is_zero()) {
             writeln!(f, "  {:14}{:9.3} ms", format!("{stage:?}"), ms(self.time(stage)))?;
         }
         writeln!(f, "{:16}{:9.1} %", "Serial share", self.serial_share() * 100.0)?;

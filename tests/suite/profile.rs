@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pliant::{Attachment, CpuBackend, Stage, World};
+use pliant::{Attachment, CpuBackend, StepStage};
 use pliant_samples::scenes::cloth_large;
 
 use crate::rig::*;
@@ -30,8 +30,8 @@ fn counts_what_took_the_step(rig: Rig) -> Outcome {
     // Nine vertices have 12 sides and 8 diagonals.
     assert_eq!([profile.bodies(), profile.vertices(), profile.constraints()], [2, 18, 40]);
     assert_eq!([profile.islands(), profile.collider_pairs(), profile.widest_phase()], [2, 1, 2]);
-    assert_eq!((profile.substeps(), profile.threads(), profile.serial_share()), (7, 1, 1.0));
-    let on_host = Stage::ALL.iter().filter(|&&stage| stage != Stage::Device);
+    assert_eq!((profile.substeps(), profile.threads()), (7, 1));
+    let on_host = StepStage::ALL.iter().filter(|&&stage| stage != StepStage::Device);
     assert_eq!(on_host.map(|&stage| profile.time(stage)).sum::<Duration>(), profile.elapsed());
     assert!(profile.to_string().contains("Planning"));
 
@@ -53,9 +53,10 @@ fn comes_with_the_step_that_is_collected(rig: Rig) -> Outcome {
     assert_eq!(world.profile(), None);
     poll_until(|| world.poll_step())?;
     assert_eq!(world.profile().unwrap().vertices(), 16);
+    let last = world.profile().copied();
     world.set_profiling(false);
     world.step(DT)?;
-    assert_eq!(world.profile(), None);
+    assert_eq!((world.profile().copied(), world.is_profiling()), (last, false));
     Ok(())
 }
 
@@ -70,17 +71,25 @@ fn changes_no_result(rig: Rig) -> Outcome {
 }
 
 fn the_cpu_names_its_stages(_: Rig) -> Outcome {
-    let mut world: World<_> = cloth_large::variant(96, 1.0)?.start(CpuBackend::with_threads(2))?;
+    [1, 2].into_iter().try_for_each(cloth_on_threads)
+}
+
+fn cloth_on_threads(threads: usize) -> Outcome {
+    let mut world = cloth_large::variant(96, 1.0)?.start(CpuBackend::with_threads(threads))?;
     world.set_profiling(true);
     world.step(DT)?;
     let profile = world.profile().unwrap();
     let has = |stage| !profile.time(stage).is_zero();
-    assert!([Stage::Vertices, Stage::Constraints, Stage::Contacts].into_iter().all(has));
     assert!(
-        ![Stage::Rods, Stage::Attachments, Stage::SoftContacts, Stage::Device].into_iter().any(has)
+        [StepStage::Vertices, StepStage::Constraints, StepStage::Contacts].into_iter().all(has)
+    );
+    assert!(
+        ![StepStage::Rods, StepStage::Attachments, StepStage::SoftContacts, StepStage::Device]
+            .into_iter()
+            .any(has)
     );
     // 9,216 vertices make ten tiles.
-    assert_eq!((profile.threads(), profile.widest_phase()), (2, 10));
+    assert_eq!((profile.threads(), profile.widest_phase()), (threads, 10));
     assert!(profile.serial_share() > 0.0 && profile.serial_share() < 1.0);
     Ok(())
 }

@@ -7,7 +7,7 @@ mod vertices;
 
 use std::sync::Arc;
 
-use pliant_core::Stage;
+use pliant_core::StepStage;
 use pliant_core::internal::BLOCK_VERTICES;
 
 use crate::body::Body;
@@ -52,6 +52,7 @@ impl Body {
     pub fn breed(&self) -> Option<Breed> {
         let (layout, input) = (&self.layout, &self.input);
         let is_plain = layout.vertex_count() <= FLOCK_VERTICES
+            && layout.tiles.len() == 1
             && layout.element_order.is_empty()
             && !layout.has_damping()
             && input.iterations == 1
@@ -111,24 +112,24 @@ pub(crate) fn advance<'a, L: Lanes>(
             || Flying::new(|lane| &bodies[lane].input),
         ),
     };
-    clock.enter(Stage::Vertices);
+    clock.enter(StepStage::Vertices);
     flock.open();
-    clock.enter(Stage::Contacts);
+    clock.enter(StepStage::Contacts);
     let mut planes = Planes::find(&flock, tangents);
-    clock.enter(Stage::Vertices);
+    clock.enter(StepStage::Vertices);
     flock.pass_vertices::<false, true>(None, bench);
     for substep in 0..input.substeps {
         let share = L::WIDTH.div_ceil(input.substeps as usize);
         next.by_ref().take(share).for_each(Body::prefetch);
         if layout.lane_count > 0 {
-            clock.enter(Stage::Constraints);
+            clock.enter(StepStage::Constraints);
             layout.instances().solve(flock.points, input.frequency, bench);
         }
         if layout.rods.is_some() {
-            clock.enter(Stage::Rods);
+            clock.enter(StepStage::Rods);
             flock.solve_rods(substep == 0);
         }
-        clock.enter(Stage::Vertices);
+        clock.enter(StepStage::Vertices);
         layout.instances().pull_tethers(flock.points, input.frequency);
         if substep + 1 < input.substeps {
             flock.pass_vertices::<true, true>(planes.as_mut(), bench);

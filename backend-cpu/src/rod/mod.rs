@@ -11,7 +11,7 @@ use std::cell::Cell;
 
 use glam::{DQuat, Mat3, Vec3};
 use pliant_core::internal::turned_rotation;
-use pliant_core::{RodState, Stage};
+use pliant_core::{RodState, StepStage};
 
 use crate::lanes::{Lanes, Point};
 use crate::scheduler::Crew;
@@ -74,7 +74,7 @@ impl Member<'_> {
     /// Solves all rods once. The first iteration of a substep turns them first.
     pub fn solve_rods<L: Lanes>(self, substep: u32, iteration: u32, crew: &mut Crew) {
         let Some(layout) = &self.body.layout.rods else { return };
-        crew.clock.enter(Stage::Rods);
+        crew.clock.enter(StepStage::Rods);
         let (pass, parts) = (self.rod_pass(substep, iteration), self.body.layout.tiles.len());
         if substep == 0 && iteration == 0 {
             crew.once(|| copy(&self.body.rods.rotations, &self.scratch.rods.saved_rotations));

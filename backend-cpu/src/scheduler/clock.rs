@@ -3,30 +3,36 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use pliant_core::Stage;
+use pliant_core::StepStage;
 use pliant_core::internal::{Stopwatch, Timings};
 
 /// It does nothing unless the step is profiled.
-#[derive(Default)]
 pub(crate) struct Clock {
     stopwatch: Cell<Stopwatch>,
-    stage: Cell<Stage>,
-    /// Whether other threads have work meanwhile.
+    stage: Cell<StepStage>,
+    /// Whether other threads could have work meanwhile.
     is_shared: Cell<bool>,
-    times: [Cell<Duration>; Stage::ALL.len()],
+    times: [Cell<Duration>; StepStage::ALL.len()],
     shared: Cell<Duration>,
+}
+
+impl Default for Clock {
+    fn default() -> Self {
+        let (stopwatch, is_shared, times, shared) = Default::default();
+        Self { stopwatch, stage: Cell::new(StepStage::Backend), is_shared, times, shared }
+    }
 }
 
 impl Clock {
     pub(super) fn start(&self, is_on: bool) {
         self.stopwatch.set(Stopwatch::start(is_on));
-        self.stage.set(Stage::Backend);
+        self.stage.set(StepStage::Backend);
         self.is_shared.set(false);
     }
 
     /// Counts the time from now on as that of `stage`. Returns the one that it leaves.
     #[inline]
-    pub fn enter(&self, stage: Stage) -> Stage {
+    pub fn enter(&self, stage: StepStage) -> StepStage {
         if self.stopwatch.get().is_on() && stage != self.stage.get() {
             self.lap();
         }
@@ -35,13 +41,23 @@ impl Clock {
 
     /// Returns to the current stage afterwards.
     #[inline]
-    pub fn during(&self, stage: Stage, work: impl FnOnce()) {
+    pub fn during(&self, stage: StepStage, work: impl FnOnce()) {
         let before = self.enter(stage);
         work();
         self.enter(before);
     }
 
-    pub(super) fn set_shared(&self, is_shared: bool) {
+    /// Counts `work` as shared if it is one of several `tasks`, or part of shared work.
+    #[inline]
+    pub(super) fn sharing(&self, tasks: usize, work: impl FnOnce()) {
+        let was_shared = self.is_shared.get();
+        self.set_shared(was_shared || tasks > 1);
+        work();
+        self.set_shared(was_shared);
+    }
+
+    #[inline]
+    fn set_shared(&self, is_shared: bool) {
         if self.stopwatch.get().is_on() && is_shared != self.is_shared.get() {
             self.lap();
         }
@@ -54,7 +70,7 @@ impl Clock {
         let time = stopwatch.lap();
         self.stopwatch.set(stopwatch);
         self.times[self.stage.get() as usize].update(|sum| sum + time);
-        if self.is_shared.get() {
+        if self.is_shared.get() && self.stage.get() != StepStage::Waiting {
             self.shared.update(|sum| sum + time);
         }
     }

@@ -5,7 +5,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use pliant_core::Stage;
+use pliant_core::StepStage;
 
 use super::Clock;
 
@@ -73,7 +73,9 @@ impl<'a> Crew<'a> {
 
     /// Returns when `run` has been called once for each item, by some thread of the crew.
     pub fn stage(&mut self, items: usize, mut run: impl FnMut(usize)) {
-        let Some(progress) = self.progress else { return (0..items).for_each(run) };
+        let Some(progress) = self.progress else {
+            return self.clock.sharing(items, || (0..items).for_each(run));
+        };
         self.due += items as u64;
         if !progress.is_pending(self.due) {
             return;
@@ -84,14 +86,14 @@ impl<'a> Crew<'a> {
             [self.seat, self.seat + 1].map(|seat| (items * seat).div_ceil(self.seats));
         let order = (start..end).chain((0..start).rev()).chain((end..items).rev());
         let mut finished = 0;
-        self.clock.set_shared(items > 1);
-        for item in order.filter(|&item| progress.claim(item, self.due)) {
-            run(item);
-            finished += 1;
-        }
+        self.clock.sharing(items, || {
+            for item in order.filter(|&item| progress.claim(item, self.due)) {
+                run(item);
+                finished += 1;
+            }
+        });
         progress.finished.fetch_add(finished, Ordering::Release);
-        self.clock.set_shared(false);
-        let stage = self.clock.enter(Stage::Waiting);
+        let stage = self.clock.enter(StepStage::Waiting);
 
         // What is left is running, so the wait is short, unless its thread has lost its core.
         const SPINS_BEFORE_YIELDING: u32 = 500;

@@ -291,7 +291,7 @@ impl LaneWork for Shift<'_> {
         for island in &job.split {
             job.advance::<L>(island, &job.split_scratch, &mut crew, (desk, &job.split_gathering));
         }
-        crew.stage(runs, |run| {
+        let take_run = |run: usize| {
             let [start, end] = [run, run + 1].map(|run| job.whole.len() * run / runs);
             for (index, island) in (start..).zip(&job.whole[start..end]) {
                 if island.is_flock {
@@ -305,7 +305,8 @@ impl LaneWork for Shift<'_> {
                 job.fit(scratch, island);
                 job.advance::<L>(island, scratch, &mut Crew::alone(clock), (desk, gathering));
             }
-        });
+        };
+        clock.sharing(job.whole.len(), || crew.stage(runs, take_run));
         clock.lap();
     }
 }

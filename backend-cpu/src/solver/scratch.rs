@@ -22,7 +22,7 @@ pub(crate) struct Scratch {
     pub saved: Vec<[VectorRow; 2]>,
     /// Positions from before the constraints of this substep.
     pub predicted: Vec<VectorRow>,
-    /// Points at the start of this substep, for damping and for swept contacts.
+    /// Points at the start of this substep, in the tiles that need them for damping or swept contacts.
     pub starts: Vec<Cell<Point>>,
     pub(super) multipliers: Vec<Cell<f32>>,
     /// Copies of the tethers' anchors, since their own tiles may already have moved on.

@@ -7,7 +7,7 @@
 use std::cell::Cell;
 
 use parking_lot::RwLock;
-use pliant_core::Stage;
+use pliant_core::StepStage;
 
 use super::{Desk, Scratch};
 use crate::body::Body;
@@ -42,13 +42,13 @@ pub(crate) fn advance<'a, L: Lanes>(
     }
     let attendees = members.clone().filter(|member| member.body.input.is_attendee);
     if let Some(agenda) = links.agenda() {
-        crew.clock.enter(Stage::SoftContacts);
+        crew.clock.enter(StepStage::SoftContacts);
         crew.once(|| gathering.open(attendees.clone(), agenda));
     }
     let eager = members.clone().filter(|member| member.body.input.is_eager);
     for substep in 0..substeps {
         if !island.rigids.is_empty() {
-            crew.clock.enter(Stage::Contacts);
+            crew.clock.enter(StepStage::Contacts);
             crew.once(|| links.begin_substep());
         }
         for iteration in 0..island.iterations {
@@ -57,17 +57,17 @@ pub(crate) fn advance<'a, L: Lanes>(
                 member.iterate::<L>(substep, iteration, crew);
             }
             if !island.chains.is_empty() && iteration + 1 == island.iterations {
-                crew.clock.enter(Stage::Attachments);
+                crew.clock.enter(StepStage::Attachments);
                 crew.once(|| {
                     members.clone().for_each(|member| links.solve_chains(member, substep))
                 });
             }
             if !island.ties.is_empty() {
-                crew.clock.enter(Stage::Attachments);
+                crew.clock.enter(StepStage::Attachments);
                 crew.once(|| links.solve_ties(Round::Position { substep, iteration }));
             }
         }
-        crew.clock.enter(Stage::Vertices);
+        crew.clock.enter(StepStage::Vertices);
         members.clone().for_each(|member| member.keep_anchors(links, crew));
         let carrying = eager.clone().filter_map(|own| Some((own, own.body.layout.carriage()?)));
         for (member, carriage) in carrying.clone() {
@@ -76,22 +76,22 @@ pub(crate) fn advance<'a, L: Lanes>(
         }
         solve_eager_contacts::<L>(eager.clone(), substep == 0, links, crew);
         if let Some(agenda) = links.agenda() {
-            crew.clock.enter(Stage::SoftContacts);
+            crew.clock.enter(StepStage::SoftContacts);
             gathering.solve::<L>(attendees.clone(), agenda, crew);
         }
-        crew.clock.enter(Stage::Vertices);
+        crew.clock.enter(StepStage::Vertices);
         carrying.for_each(|(member, carriage)| crew.once(|| member.load_carriers::<L>(carriage)));
     }
     if !island.meetings.is_empty() {
-        crew.clock.enter(Stage::SoftContacts);
+        crew.clock.enter(StepStage::SoftContacts);
         crew.once(|| gathering.close(attendees.clone(), island.meetings.start));
     }
-    crew.clock.enter(Stage::Vertices);
+    crew.clock.enter(StepStage::Vertices);
     if island.projections > 0 {
         for member in members.clone() {
             member.each_tile(crew, |tile| member.end_lazily::<L>(tile));
         }
-        crew.clock.enter(Stage::Attachments);
+        crew.clock.enter(StepStage::Attachments);
         crew.once(|| (0..island.projections).for_each(|n| links.solve_ties(Round::Projection(n))));
     }
     for member in members {
@@ -118,7 +118,7 @@ fn solve_eager_contacts<'a, L: Lanes>(
     for pass in 0..links.island.passes {
         let members = members.clone().filter(|member| pass < member.body.input.passes);
         for member in members.clone() {
-            crew.clock.enter(Stage::Contacts);
+            crew.clock.enter(StepStage::Contacts);
             // These items read the vertices of other tiles, and write none.
             member.each_tile(crew, |tile| {
                 member.gather::<L>(tile, pass, &mut member.scratch.contacts[tile].lock())
@@ -149,9 +149,9 @@ impl Member<'_> {
 
     fn open<L: Lanes>(self, crew: &mut Crew) {
         self.each_tile(crew, |tile| {
-            self.desk.clock.enter(Stage::Vertices);
+            self.desk.clock.enter(StepStage::Vertices);
             self.open_step::<L>(tile);
-            self.desk.clock.enter(Stage::Contacts);
+            self.desk.clock.enter(StepStage::Contacts);
             self.open_contacts::<L>(tile);
         });
         if self.body.input.obstacles.iter().any(|obstacle| obstacle.meets_faces) {
@@ -159,6 +159,7 @@ impl Member<'_> {
             self.each_tile(crew, |tile| self.find_patches(tile));
         }
         if !self.body.input.pin_targets.is_empty() {
+            crew.clock.enter(StepStage::Vertices);
             crew.once(|| self.launch_pins());
         }
     }
@@ -172,7 +173,7 @@ impl Member<'_> {
         }
         self.vertex_pass::<L, true, false>(tile);
         for pass in 0..input.passes {
-            self.desk.clock.during(Stage::Contacts, || {
+            self.desk.clock.during(StepStage::Contacts, || {
                 let contacts = &mut *self.scratch.contacts[tile].lock();
                 self.gather::<L>(tile, pass, contacts);
                 self.resolve(tile, contacts);
@@ -186,7 +187,7 @@ impl Member<'_> {
         let must_end = substep > 0 && !input.is_eager;
         let ends_apart = input.pressure > 0.0 || input.is_blown();
         if iteration == 0 && ends_apart {
-            crew.clock.enter(Stage::Vertices);
+            crew.clock.enter(StepStage::Vertices);
             if must_end {
                 self.each_tile(crew, |tile| self.end_lazily::<L>(tile));
             }
@@ -205,18 +206,18 @@ impl Member<'_> {
         }
         self.each_tile(crew, |tile| {
             if iteration == 0 {
-                self.desk.clock.enter(Stage::Vertices);
+                self.desk.clock.enter(StepStage::Vertices);
                 self.begin::<L>(tile, must_end && !ends_apart);
                 self.hold_to_skin::<L>(tile, substep);
             }
-            self.desk.clock.enter(Stage::Constraints);
+            self.desk.clock.enter(StepStage::Constraints);
             let tile = &layout.tiles[tile];
             let starts = self.scratch.starts.get(tile.slots()).unwrap_or_default();
             let remainders = self.scratch.remainders.get(tile.slots()).unwrap_or_default();
             let vertices = [&self.body.points[tile.slots()], starts, remainders];
             self.solve::<L>(&tile.batches, vertices, [substep, iteration]);
         });
-        crew.clock.enter(Stage::Constraints);
+        crew.clock.enter(StepStage::Constraints);
         for seams in &layout.seam_phases {
             // The seams of a phase share no vertex, and each has its own multipliers.
             crew.stage(seams.len(), |i| self.solve_seam::<L>(&seams[i], [substep, iteration]));
@@ -257,7 +258,7 @@ impl Member<'_> {
     }
 
     fn close<L: Lanes>(self, must_end: bool, crew: &mut Crew) {
-        crew.clock.enter(Stage::Vertices);
+        crew.clock.enter(StepStage::Vertices);
         self.each_tile(crew, |tile| {
             if must_end {
                 self.end_lazily::<L>(tile);

@@ -117,9 +117,7 @@ impl Member<'_> {
     }
 
     fn needs_starts(self, tile: usize) -> bool {
-        let (layout, input) = (&self.body.layout, &self.body.input);
-        let is_read_elsewhere =
-            layout.has_damping() || input.is_eager || !layout.shared.chains().is_empty();
+        let is_read_elsewhere = self.body.layout.has_damping() || self.body.input.is_eager;
         self.body.keeps_starts()
             && (is_read_elsewhere || self.scratch.contacts[tile].lock().has_candidates())
     }

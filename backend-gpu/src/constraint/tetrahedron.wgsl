@@ -1,7 +1,7 @@
 // Co-rotated finite elements. The CPU's tetrahedron.rs gives the reasons. An element's strain follows
 // the body's rods: its diagonal and its volume among the points, and the rest among the velocities.
 
-// After its index and its corners, a row has so many arrays of constants.
+// A row's arrays of constants follow that of its index, and the two of its four vertices.
 const FIRST_CONSTANT = 3u;
 
 fn squared_size(matrix: mat3x3f) -> f32 {

@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use crate::Stage;
+use crate::StepStage;
 
 /// One party's part of a profile.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Timings {
     /// By stage, over all threads.
-    pub stages: [Duration; Stage::ALL.len()],
+    pub stages: [Duration; StepStage::ALL.len()],
     /// How much of the caller's time they cover.
     pub elapsed: Duration,
     /// How much of them was work that several threads could share.

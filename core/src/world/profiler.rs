@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::internal::{Stopwatch, Timings};
-use crate::{Backend, ConstraintKind, Stage, StepProfile};
+use crate::{Backend, ConstraintKind, StepProfile, StepStage};
 
 #[derive(Default)]
 pub(super) struct Profiler {
@@ -16,7 +16,7 @@ pub(super) struct Profiler {
 
 impl Profiler {
     pub fn begin_step(&mut self) {
-        self.running = self.is_on.then(StepProfile::default);
+        self.running = self.is_on.then(StepProfile::new);
         self.resume();
     }
 
@@ -30,7 +30,7 @@ impl Profiler {
     }
 
     /// Gives `stage` the time since the last lap.
-    pub fn lap(&mut self, stage: Stage) {
+    pub fn lap(&mut self, stage: StepStage) {
         if let Some(StepProfile { timings, .. }) = &mut self.running {
             let time = self.stopwatch.lap();
             timings.stages[stage as usize] += time;
@@ -39,10 +39,10 @@ impl Profiler {
     }
 
     pub fn end_step(&mut self, backend: &Timings) {
-        self.lap(Stage::Reporting);
+        self.lap(StepStage::Reporting);
         let Some(mut profile) = self.running.take() else { return };
         let Timings { mut stages, elapsed, .. } = profile.timings;
-        let calls = &mut stages[Stage::Backend as usize];
+        let calls = &mut stages[StepStage::Backend as usize];
         *calls = calls.saturating_sub(backend.elapsed);
         stages.iter_mut().zip(backend.stages).for_each(|(sum, time)| *sum += time);
         profile.timings = Timings { stages, elapsed, ..*backend };
@@ -65,15 +65,16 @@ impl<B: Backend> World<B> {
     /// ```
     #[doc(alias = "stats", alias = "timings")]
     pub fn set_profiling(&mut self, is_on: bool) {
-        self.profiler = match is_on {
-            true => Profiler { is_on, ..self.profiler },
-            false => Profiler::default(),
-        };
+        self.profiler.is_on = is_on;
     }
 
-    /// The times and counts of the last step that was collected. Of several
-    /// [fixed steps](Self::set_fixed_time_step) in one call, that is the last. `None` until a step has
-    /// begun and ended with [profiling](Self::set_profiling) on.
+    /// Whether the coming steps are measured.
+    pub fn is_profiling(&self) -> bool {
+        self.profiler.is_on
+    }
+
+    /// The times and counts of the last step that began with [profiling](Self::set_profiling) on, and
+    /// has been collected. One call may take several [fixed steps](Self::set_fixed_time_step).
     ///
     /// In a browser, only a GPU's own time is measured.
     pub fn profile(&self) -> Option<&StepProfile> {

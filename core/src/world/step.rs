@@ -3,7 +3,7 @@
 use super::{SoftBodyId, World};
 use crate::backend::{Step, StepReport};
 use crate::vertex::widen;
-use crate::{Backend, Bounds, Element, Error, Stage};
+use crate::{Backend, Bounds, Element, Error, StepStage};
 
 pub(super) type Start<B> = fn(&mut B, &Step<'_>, &mut StepReport) -> Result<(), Error>;
 
@@ -83,6 +83,7 @@ impl<B: Backend> World<B> {
         if self.is_stepping && self.backend.poll_step(&mut self.report)? {
             self.apply_report();
         }
+        self.profiler.lap(StepStage::Backend);
         self.tell_any_news();
         self.tell_of_diverged().map(|()| !self.is_stepping)
     }
@@ -170,7 +171,7 @@ impl<B: Backend> World<B> {
         self.couple_islands(dt);
         self.report.clear();
         self.count_for_profile();
-        self.profiler.lap(Stage::Planning);
+        self.profiler.lap(StepStage::Planning);
         let step = Step {
             duration: dt,
             islands: &self.islands,
@@ -180,17 +181,17 @@ impl<B: Backend> World<B> {
             is_profiled: self.profiler.is_running(),
         };
         start(&mut self.backend, &step, &mut self.report)?;
-        self.profiler.lap(Stage::Backend);
+        self.profiler.lap(StepStage::Backend);
         self.bodies.each_of(&self.roster, |_, body| body.start_step(dt.into()));
         self.attachments.each_of(&self.linker.listed, |_, state| state.is_stepping = true);
         (self.duration, self.is_stepping) = (dt, true);
-        self.profiler.lap(Stage::Planning);
+        self.profiler.lap(StepStage::Planning);
         Ok(())
     }
 
     /// A body that was added since the step started may have the slot of one that took it.
     fn apply_report(&mut self) {
-        self.profiler.lap(Stage::Backend);
+        self.profiler.lap(StepStage::Backend);
         self.is_stepping = false;
         for &(slot, bounds, top_speed) in &self.report.moved {
             if let Some((_, body)) = self.bodies.at_mut(slot.0).filter(|(_, body)| body.is_stepping)

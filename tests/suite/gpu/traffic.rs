@@ -75,7 +75,7 @@ fn solver_work_of_one_edge() -> Outcome {
     )?;
     let cost = steady_cost(&mut world)?;
     assert_eq!(
-        [cost.constraints_solved(), cost.solver_barriers(), cost.solver_idle_lanes()],
+        [cost.solver_constraints(), cost.solver_barriers(), cost.solver_idle_lanes()],
         [6, 6, 6 * 31]
     );
     // Each time a header of five words, a length and the vertices. Two points go in and out once.
@@ -91,8 +91,8 @@ fn solver_work_of_the_benchmarks() -> Outcome {
         let constraints = kinds.map(|kind| shared.constraints(kind).len()).iter().sum::<usize>();
         let mut world = scene.start(super::backend())?;
         let cost = cost(&mut world, |world| world.step(DT))?;
-        assert_eq!(cost.constraints_solved(), 5 * (scene.bodies.len() * constraints) as u64);
-        let each = |total: u64| total as f32 / cost.constraints_solved() as f32;
+        assert_eq!(cost.solver_constraints(), 5 * (scene.bodies.len() * constraints) as u64);
+        let each = |total: u64| total as f32 / cost.solver_constraints() as f32;
         assert_below(
             "barriers of a tile",
             cost.solver_barriers() as f32 / (5 * tiles) as f32,
