@@ -37,7 +37,7 @@ pub(crate) struct Breed {
     obstacle: Option<PrimitiveKind>,
 }
 
-/// The bodies, and their state. Lanes to spare repeat the last body.
+/// The bodies, and their state. Lanes to spare repeat the first body.
 struct Flock<'a, L> {
     bodies: [&'a Body; BLOCK_VERTICES],
     points: &'a mut FlockPoints<L>,
@@ -97,7 +97,7 @@ pub(crate) fn advance<'a, L: Lanes>(
     let Some(&first) = members.peek() else { return };
     let (mut bodies, mut count) = ([first; BLOCK_VERTICES], 0);
     for body in members {
-        bodies[count..].fill(body);
+        bodies[count] = body;
         count += 1;
     }
     let (layout, input) = (&first.layout, &first.input);

@@ -38,12 +38,14 @@ pub struct Island<'a> {
 
 impl<'a> Island<'a> {
     /// How many substeps every member takes: the most that any of them asks for.
+    #[inline]
     pub fn substeps(&self) -> u32 {
         let bodies = self.members.iter().filter_map(|&index| self.step.bodies.at(index));
         bodies.map(|body| body.substeps(self.step.duration)).max().unwrap_or(1)
     }
 
     /// The members.
+    #[inline]
     pub fn bodies(&self) -> impl Iterator<Item = BodyStep<'a>> + use<'a> {
         let (Step { duration, bodies, colliders, .. }, substeps) = (self.step, self.substeps());
         self.members.iter().filter_map(move |&index| {
@@ -130,6 +132,7 @@ impl StepReport {
     }
 
     /// Reports a body's new bounds in world space (m), and the highest speed of a vertex (m/s).
+    #[inline]
     pub fn moved(&mut self, slot: BodySlot, min: [f64; 3], max: [f64; 3], top_speed: f32) {
         self.moved.push((slot, Bounds { min: min.into(), max: max.into() }, top_speed));
     }

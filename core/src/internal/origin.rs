@@ -17,6 +17,7 @@ pub fn absolute(position: [f32; 3], origin: [f64; 3]) -> [f64; 3] {
 ///
 /// The shift is a multiple of a power of two, so subtracting it rounds few positions, and it is
 /// zero while the body stays put.
+#[inline(always)]
 pub fn origin_shift(min: [f32; 3], max: [f32; 3]) -> [f32; 3] {
     const EXPONENT_BITS: u32 = 0x7f80_0000;
     const SMALLEST_HALF_SIZE: f32 = 1.0 / 1024.0;

@@ -156,6 +156,7 @@ impl Body {
     }
 
     /// How many it asks for, in a step of `duration` seconds.
+    #[inline]
     pub fn substeps(&self, duration: f32) -> u32 {
         let SoftBodyParameters { substeps, auto_substeps, .. } = self.parameters;
         if !auto_substeps {

@@ -66,21 +66,26 @@ impl Group {
         self.tree.rebuild(&mut self.leaves);
     }
 
-    /// The parts that may overlap `region` during the step.
-    pub fn query<'a>(
-        &'a self,
+    /// Visits the parts that may overlap `region` during the step.
+    #[inline]
+    pub fn query(
+        &self,
         region: Bounds,
-        colliders: &'a Arena<ColliderState>,
-    ) -> impl Iterator<Item = PartIndex> + 'a {
-        let reaches = move |&(collider, part): &PartIndex| {
-            colliders.at(collider).is_some_and(|state| {
+        colliders: &Arena<ColliderState>,
+        mut visit: impl FnMut(PartIndex),
+    ) {
+        for &(collider, part) in &self.planes {
+            let reaches = |state: &ColliderState| {
                 let pose = state.pose * state.parts[part as usize].pose;
                 plane_reaches(pose, region, state.flight.travel(region))
-            })
-        };
-        let region = if self.parts.is_empty() { Aabb::EMPTY } else { Aabb::around(region) };
-        let bounded = self.tree.overlapping(region).map(|leaf| self.parts[leaf]);
-        self.planes.iter().copied().filter(reaches).chain(bounded)
+            };
+            if colliders.at(collider).is_some_and(reaches) {
+                visit((collider, part));
+            }
+        }
+        if !self.parts.is_empty() {
+            self.tree.overlapping(Aabb::around(region)).for_each(|leaf| visit(self.parts[leaf]));
+        }
     }
 }
 

@@ -28,6 +28,7 @@ impl Extent {
     }
 
     /// Holds every vertex.
+    #[inline]
     pub fn bounds(&self) -> Bounds {
         self.bounds.union(self.placed)
     }
@@ -61,10 +62,12 @@ impl Extent {
     }
 
     /// The edits so far go into the step, so its measurement will cover them.
+    #[inline]
     pub fn start_step(&mut self) {
         *self = Self { is_loose: self.is_loose(), ..Self::new(self.bounds(), self.top_speed()) };
     }
 
+    #[inline]
     pub fn measure(&mut self, bounds: Bounds, top_speed: f64) {
         (self.bounds, self.top_speed, self.is_loose) = (bounds, top_speed, false);
     }

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::broad_phase::PartIndex;
+use super::broad_phase::{Group, PartIndex};
 use super::{Arena, Body, ColliderId, ColliderState, SoftBodyId, World};
 use crate::backend::Feature;
 use crate::collider::Part;
@@ -48,9 +48,12 @@ impl<B: Backend> World<B> {
             nearby.clear();
             let region = body.plan_step(gravity, duration);
             let pair = |collider| self.pairs.get(&(SoftBodyId(key), collider)).copied();
-            let meet = |body: &Body, part, region| meet(body, colliders, part, region, pair);
-            let mobile = self.broad_phase.mobile.query(region, colliders);
-            nearby.extend(mobile.filter_map(|part| meet(body, part, region)));
+            let add = |nearby: &mut Vec<_>, body: &Body, group: &Group, region| {
+                group.query(region, colliders, |part| {
+                    nearby.extend(meet(body, colliders, part, region, pair))
+                });
+            };
+            add(&mut nearby, body, &self.broad_phase.mobile, region);
 
             // What hits the body can throw it as far as it goes itself.
             let solids = nearby.iter().filter(|near| !near.is_sensor);
@@ -59,11 +62,9 @@ impl<B: Backend> World<B> {
             let region = region.grown(DVec3::splat(thrown.into()));
             if thrown > 0.0 {
                 nearby.clear();
-                let mobile = self.broad_phase.mobile.query(region, colliders);
-                nearby.extend(mobile.filter_map(|part| meet(body, part, region)));
+                add(&mut nearby, body, &self.broad_phase.mobile, region);
             }
-            let fixed = self.broad_phase.fixed.query(region, colliders);
-            nearby.extend(fixed.filter_map(|part| meet(body, part, region)));
+            add(&mut nearby, body, &self.broad_phase.fixed, region);
             // So the shape of the trees affects no result, and sensors get only spare room.
             nearby.sort_unstable_by_key(|near| (near.is_sensor, near.collider.0.index, near.part));
             meets_faces |= nearby.iter().any(|near| near.meets_faces);
