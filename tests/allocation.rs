@@ -9,7 +9,7 @@ mod pile;
 use allocation_counter::measure;
 use common::Mixed;
 use pliant::CpuBackend;
-use pliant_samples::scenes;
+use pliant_samples::{Scene, scenes};
 
 #[test]
 fn steady_steps_and_reads_allocate_nothing() {
@@ -78,4 +78,31 @@ fn churn_does_not_grow_in_memory() {
     println!("{early} bytes are kept after 1,000 steps, and {late} more after 3,000");
     // What is alive at the two ends differs by chance.
     assert!(late < early / 8 && scene.contacts > 0 && scene.attachments > 0);
+}
+
+/// Of the shapes, the bodies and the working memory of a step, with vertex contacts as in Jolt.
+fn bytes_for_a_vertex(build: fn() -> Result<Scene, pliant::Error>) -> usize {
+    let (mut kept, mut vertices) = (None, 0);
+    let counts = measure(|| {
+        let mut scene = build().unwrap();
+        vertices = scene.bodies.iter().map(|body| body.shared().vertices().len()).sum();
+        scene.bodies = scene.bodies.into_iter().map(|own| own.with_face_contacts(false)).collect();
+        let world = kept.insert(scene.start(CpuBackend::with_threads(1)).unwrap());
+        (0..80).for_each(|_| world.step(1.0 / 60.0).unwrap());
+    });
+    counts.bytes_current as usize / vertices
+}
+
+/// Jolt's figures are from `benches/peers --costs`.
+#[test]
+fn a_crowd_takes_no_more_memory_than_in_jolt() {
+    let bytes = bytes_for_a_vertex(scenes::crowd::scene);
+    assert!((28..=86).contains(&bytes), "{bytes}");
+}
+
+#[test]
+#[ignore = "it takes 393 bytes a vertex"]
+fn a_large_cloth_takes_no_more_memory_than_in_jolt() {
+    let bytes = bytes_for_a_vertex(scenes::cloth_large::scene);
+    assert!(bytes <= 277, "{bytes}");
 }

@@ -108,7 +108,8 @@ fn steady_step_does_not_grow_with_the_vertices() -> Outcome {
     let [small, large] = [2, 30].map(|side| {
         let mut world = World::new(super::backend());
         world.add_soft_body(swinging_cloth(side)?)?;
-        steady_cost(&mut world)
+        let cost = steady_cost(&mut world)?;
+        Outcome::Ok([cost.dispatches(), cost.bytes_uploaded(), cost.bytes_downloaded()])
     });
     assert_eq!(small?, large?);
     Ok(())
