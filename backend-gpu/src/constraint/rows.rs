@@ -41,7 +41,7 @@ impl Rows {
         let (mut headers, mut work, mut of_elements) = (Vec::new(), SolverWork::default(), 0);
         let start = words.len();
         for family in &tile.families {
-            for wave in family.waves(threads) {
+            for wave in full_waves(family, threads) {
                 of_elements += usize::from(family.kind == ConstraintKind::Tetrahedron);
                 work.barriers += 1;
                 for member in 0..family.pattern().members.len() {
@@ -56,6 +56,23 @@ impl Rows {
         work.bytes = size_of_val(&words[start..]) as u64;
         Self { address, count: headers.len() as u32, of_elements, work }
     }
+}
+
+/// Of the sizes that take no more barriers than the largest, the one that starts the fewest subgroups.
+/// What a smaller wave leaves over fills up a later one.
+fn full_waves(family: &Family, threads: usize) -> Vec<Vec<Bundle<'_>>> {
+    let subgroups = |waves: &[Vec<Bundle>]| -> usize {
+        waves.iter().map(|wave| wave.len().div_ceil(SUBGROUP)).sum()
+    };
+    let mut best = family.waves(threads);
+    let (barriers, widest) = (best.len(), best.iter().map(Vec::len).max().unwrap_or(0));
+    let smaller = (SUBGROUP..widest).step_by(SUBGROUP).rev().map(|size| family.waves(size));
+    for waves in smaller.take_while(|waves| waves.len() <= barriers) {
+        if subgroups(&waves) < subgroups(&best) {
+            best = waves;
+        }
+    }
+    best
 }
 
 /// Appends one member of each bundle of a wave, and returns the row's header.
