@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use pliant_core::internal::{BUNDLE_VERTICES, Pattern, patterns};
 
 use super::batch::WAVE_BUNDLES;
-use super::notes::{NOTE_ROWS, STEP, Survey, keep_survey, kept_survey, updated};
+use super::notes::{NOTE_ROWS, STEP, Survey, kept_survey, updated};
 use super::{Batch, Kernel, KernelWork};
 use crate::lanes::{Lanes, Point, Registers, Rows, Vector};
 use crate::scatter::Indexed;
@@ -93,7 +93,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
     const PATTERN: &'static Pattern = &patterns(K::KIND)[RANK % patterns(K::KIND).len()];
     const VERTICES: usize = Self::PATTERN.vertex_count();
     const MEMBERS: usize = Self::PATTERN.members.len();
-    /// How many members a loop takes.
+    /// How many members a turn takes.
     const AT_ONCE: usize = if !K::IS_LONG && Self::PATTERN.has_free_pairs() { 2 } else { 1 };
     const STARTS: usize = POINTS + 4 * Self::VERTICES;
     const ROWS: usize = Self::STARTS + if EXTRAS { 4 * Self::VERTICES } else { 0 };
@@ -113,7 +113,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         );
     }
 
-    /// Each loop applies one member's update, and finds the next one's.
+    /// Each *turn* applies the updates that the one before found, and finds those of the next members.
     #[inline(always)]
     fn solve(&self, bench: &mut [L]) {
         let lanes = Self::VERTICES * L::WIDTH;
@@ -128,23 +128,27 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         unrolled!(for TURN in 0..(Self::MEMBERS / Self::AT_ONCE) {
             let members = TURN * Self::AT_ONCE..(TURN + 1) * Self::AT_ONCE;
             let values = [self.values(members.start), self.values(members.end - 1)];
+            // The directions of two vertices are quick to find, and overlap best in a loop of their own.
+            let applies_apart = N == 2;
+            if TURN != 0 && applies_apart {
+                for rows in bench.chunks_exact_mut(Self::ROWS) {
+                    let (notes, points) = rows.split_at_mut(POINTS);
+                    Self::apply_turn(TURN.saturating_sub(1), notes, points);
+                }
+            }
             let packets = bench.chunks_exact_mut(Self::ROWS).zip(vertices.chunks(lanes));
             for (packet, (rows, own)) in (0..self.count).zip(packets) {
                 let (notes, points) = rows.split_at_mut(POINTS);
                 if const { TURN == 0 } {
                     Self::gather(own, points);
+                } else if !applies_apart {
+                    Self::apply_turn(TURN.saturating_sub(1), notes, points);
                 }
-                unrolled!(for OWN in up_to_two(Self::AT_ONCE * (TURN != 0) as usize) {
-                    Self::apply(
-                        members.start + OWN - Self::AT_ONCE,
-                        &notes[OWN * NOTE_ROWS..],
-                        points,
-                    );
-                });
                 unrolled!(for OWN in up_to_two(Self::AT_ONCE) {
                     let (member, notes) = (members.start + OWN, &mut notes[OWN * NOTE_ROWS..]);
                     let survey = K::survey(Self::pick(member, points).0);
-                    keep_survey::<L, K, N>(&survey, notes);
+                    let kept = if K::IS_LONG { K::NOTED } else { K::STEERING };
+                    notes[kept.clone()].copy_from_slice(&survey[kept]);
                     if !K::IS_LONG {
                         notes[STEP] = self.step([member, packet], &survey, values[OWN], points);
                     }
@@ -209,11 +213,14 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
     }
 
     #[inline(always)]
-    fn apply(member: usize, notes: &[L], points: &mut [L]) {
-        let moved = updated::<L, K, N>(Self::pick(member, points), notes);
-        for (&corner, position) in Self::PATTERN.members[member].iter().zip(moved) {
-            points.set_vector(4 * usize::from(corner), position);
-        }
+    fn apply_turn(turn: usize, notes: &[L], points: &mut [L]) {
+        unrolled!(for OWN in up_to_two(Self::AT_ONCE) {
+            let member = turn * Self::AT_ONCE + OWN;
+            let moved = updated::<L, K, N>(Self::pick(member, points), &notes[OWN * NOTE_ROWS..]);
+            for (&corner, position) in Self::PATTERN.members[member].iter().zip(moved) {
+                points.set_vector(4 * usize::from(corner), position);
+            }
+        });
     }
 
     /// With the last updates, which need not go back to the bench.
@@ -224,9 +231,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
             points.set_vector(4 * VERTEX, rows.vector(POINTS + 4 * VERTEX));
             points[4 * VERTEX + 3] = rows[POINTS + 4 * VERTEX + 3];
         });
-        unrolled!(for OWN in up_to_two(Self::AT_ONCE) {
-            Self::apply(Self::MEMBERS - Self::AT_ONCE + OWN, &rows[OWN * NOTE_ROWS..], &mut points);
-        });
+        Self::apply_turn(Self::MEMBERS / Self::AT_ONCE - 1, rows, &mut points);
         unrolled!(for VERTEX in 0..(Self::VERTICES) {
             vertices.scatter(VERTEX * L::WIDTH, points.vector(4 * VERTEX), points[4 * VERTEX + 3]);
         });

@@ -10,6 +10,7 @@ pub(super) struct Edge;
 impl Kernel<2> for Edge {
     const KIND: ConstraintKind = ConstraintKind::Edge;
     const NOTED: Range<usize> = 3..4;
+    const STEERING: Range<usize> = 0..0;
 
     #[inline(always)]
     fn survey<L: Lanes>([a, b]: [Vector<L>; 2]) -> Survey<L> {

@@ -3,7 +3,7 @@
 use pliant_core::internal::{self, Family};
 use pliant_core::{Constraint, ConstraintKind, SoftBodySharedSettings};
 
-use super::notes::{NOTE_ROWS, STEP, keep_survey, kept_survey, updated};
+use super::notes::{NOTE_ROWS, STEP, kept_survey, updated};
 use super::{Kernel, KernelWork, tether, with_kernel};
 use crate::lanes::{Lanes, Registers, Rows, Vector};
 
@@ -153,7 +153,7 @@ impl<L: Lanes> KernelWork for Solve<'_, L> {
             move || {
                 for run in runs.iter() {
                     for (item, notes) in run.iter().zip(&mut *notes) {
-                        keep_survey::<L, K, N>(&K::survey(item.pick(points).0), notes);
+                        notes[K::NOTED].copy_from_slice(&K::survey(item.pick(points).0)[K::NOTED]);
                     }
                     for (item, notes) in run.iter().zip(&mut *notes) {
                         let (positions, inv_masses) = item.pick(points);

@@ -52,6 +52,9 @@ pub(crate) trait Kernel<const N: usize>: Sized {
     /// The rows of its survey that are quicker to store than to work out again.
     const NOTED: Range<usize>;
 
+    /// Those of them that its directions depend on.
+    const STEERING: Range<usize> = Self::NOTED;
+
     /// Whether `survey` is worth a loop of its own.
     const IS_LONG: bool = false;
 

@@ -15,14 +15,6 @@ pub(crate) type Survey<L> = [L; SURVEY_ROWS];
 pub(super) const NOTE_ROWS: usize = SURVEY_ROWS + 1;
 pub(super) const STEP: usize = SURVEY_ROWS;
 
-#[inline(always)]
-pub(super) fn keep_survey<L: Lanes, K: Kernel<N>, const N: usize>(
-    survey: &Survey<L>,
-    notes: &mut [L],
-) {
-    notes[K::NOTED].copy_from_slice(&survey[K::NOTED]);
-}
-
 /// The compiler drops the maths of the rows that are in the notes.
 #[inline(always)]
 pub(super) fn kept_survey<L: Lanes, K: Kernel<N>, const N: usize>(

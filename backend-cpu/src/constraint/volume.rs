@@ -10,6 +10,7 @@ pub(super) struct Volume;
 impl Kernel<4> for Volume {
     const KIND: ConstraintKind = ConstraintKind::Volume;
     const NOTED: Range<usize> = 0..10;
+    const STEERING: Range<usize> = 0..9;
 
     #[inline(always)]
     fn survey<L: Lanes>([a, b, c, d]: [Vector<L>; 4]) -> Survey<L> {
