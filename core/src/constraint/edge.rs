@@ -35,12 +35,19 @@ impl Edge {
 }
 
 impl Definition<2> for Edge {
+    #[rustfmt::skip]
     const BUNDLING: Bundling = Bundling {
         patterns: &[
-            // A quad with both diagonals, with one and with none, and a triangle.
+            // A quad with both diagonals, and with one. That is one triangle and then the other, since
+            // most orders make a mesh stiffer one way than another.
             Pattern { members: &[&[0, 1], &[2, 3], &[0, 2], &[1, 3], &[0, 3], &[1, 2]] },
-            // One triangle and then the other. Most orders make a mesh stiffer one way than another.
             Pattern { members: &[&[0, 1], &[1, 3], &[0, 3], &[0, 2], &[2, 3]] },
+            // A cube, a square and a triangle.
+            Pattern { members: &[
+                &[0, 1], &[2, 3], &[4, 5], &[6, 7],
+                &[0, 2], &[1, 3], &[4, 6], &[5, 7],
+                &[0, 4], &[1, 5], &[2, 6], &[3, 7],
+            ] },
             Pattern { members: &[&[0, 1], &[2, 3], &[0, 2], &[1, 3]] },
             Pattern { members: &[&[0, 1], &[1, 2], &[2, 0]] },
             Pattern { members: &[&[0, 1]] },
