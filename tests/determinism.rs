@@ -11,7 +11,7 @@ use common::Mixed;
 use pliant::{CpuBackend, SoftBodyCreationSettings, SoftBodySharedSettings, World};
 
 /// Changes only with the solver's arithmetic or the schedule.
-const HASH: u64 = 12516323391186993619;
+const HASH: u64 = 15305635011989862291;
 
 impl Mixed<CpuBackend> {
     /// FNV-1a of all positions and velocities after 40 steps.

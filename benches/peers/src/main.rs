@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use clap::Parser;
 use pliant_benches::{Engine, Options, PliantCpu, STEPS, Workload};
+use pliant_samples::scenes::cloth_large;
 
 /// Times Pliant, Jolt and Rapier on the same scenes, in one run.
 #[derive(Parser)]
@@ -39,9 +40,19 @@ fn main() -> anyhow::Result<()> {
         has_face_contacts,
     };
     let (like_jolt, default) = (pliant("pliant-cpu", false), pliant("pliant-cpu-default", true));
-    let engines: [&dyn Engine; 4] =
-        [&like_jolt, &default, &jolt::Jolt { threads }, &rapier::Rapier];
-    let rows = pliant_benches::run(&options, &engines, &Vec::from_iter(Workload::benchmarks()))?;
+    let (alone, jolt) =
+        (PliantCpu { threads: 1, ..pliant("pliant-cpu", false) }, jolt::Jolt { threads });
+    let mut engines: Vec<&dyn Engine> = vec![&like_jolt, &default, &jolt, &rapier::Rapier];
+    if threads > 1 {
+        engines.insert(1, &alone);
+    }
+    let huge = Workload {
+        name: "cloth_1m",
+        is_default: false,
+        build: Box::new(|| Ok(cloth_large::variant(1_000, 1.0)?)),
+    };
+    let scenes = Vec::from_iter(Workload::benchmarks().chain([huge]));
+    let rows = pliant_benches::run(&options, &engines, &scenes)?;
     let Some(path) = plot else { return Ok(()) };
     plot::save(&rows, &path).with_context(|| format!("cannot write {}", path.display()))
 }
