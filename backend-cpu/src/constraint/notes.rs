@@ -1,6 +1,6 @@
 //! What one loop over independent constraints leaves for the next.
 //!
-//! A processor looks only about 64 vector instructions ahead. In one loop, all that follows a root or
+//! A processor looks only so far ahead. In one loop, all that follows a root or
 //! a division would fill that window while it waits. Cut there, the next packets keep it busy.
 
 use super::Kernel;
