@@ -186,11 +186,6 @@ impl Layout {
     pub fn tile_of(&self, slot: usize) -> usize {
         self.tiles.partition_point(|tile| tile.slots().end <= slot)
     }
-
-    /// The most tiles in any phase.
-    pub fn widest_phase(&self) -> usize {
-        self.seam_phases.iter().map(Vec::len).fold(self.tiles.len(), usize::max)
-    }
 }
 
 impl Tile {

@@ -10,6 +10,7 @@ use pliant::{
 use pliant::{
     SoftBodyBuilder, SoftBodyCreationSettings, SoftBodyId, VertexAttributes, Wind, World,
 };
+use pliant_benches::median;
 use pliant_samples::TIME_STEP;
 
 type Scene = (World<CpuBackend>, Vec<SoftBodyId>);
@@ -124,6 +125,5 @@ fn median_ms(
         scene.0.step(TIME_STEP)?;
         *time = start.elapsed().as_secs_f64() * 1e3;
     }
-    times.sort_by(f64::total_cmp);
-    Ok(times[30])
+    Ok(median(&times))
 }

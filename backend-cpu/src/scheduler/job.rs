@@ -148,7 +148,7 @@ impl Job {
                 work += layout.corner_count as u64 * u64::from(body.input.iterations);
                 work += layout.vertex_count() as u64 * WORK_PER_VERTEX;
                 attending += if body.input.is_attendee { layout.vertex_count() } else { 0 };
-                most_tiles = layout.widest_phase().max(most_tiles);
+                most_tiles = layout.schedule().widest_phase().max(most_tiles);
                 kind = body.breed();
                 self.members.push(member.slot());
             }

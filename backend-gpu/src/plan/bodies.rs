@@ -112,7 +112,7 @@ impl Plan {
         let sweeps = u64::from(input.substeps) * u64::from(input.iterations);
         self.work.add(layout.work, sweeps);
         self.work.bytes += layout.tile_traffic() * if is_whole { 1 } else { sweeps };
-        self.workgroups += layout.schedule().phases.iter().map(Vec::len).max().unwrap_or(0);
+        self.workgroups += layout.schedule().widest_phase();
 
         let [forces, pin_targets] = [&input.forces, &input.pin_targets].map(|vectors| {
             let first = lists.len() as u32;

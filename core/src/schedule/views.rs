@@ -64,12 +64,18 @@ impl ScheduleStats {
 }
 
 impl Schedule {
+    /// The most tiles in any phase.
+    #[inline]
+    pub fn widest_phase(&self) -> usize {
+        self.phases.iter().map(Vec::len).max().unwrap_or(0)
+    }
+
     pub(crate) fn stats(&self, tethers: &ConstraintList) -> ScheduleStats {
         let groups = self.colour_groups(tethers);
         ScheduleStats {
             phases: self.phases.len(),
             tiles: self.phases.iter().map(Vec::len).sum(),
-            widest_phase: self.phases.iter().map(Vec::len).max().unwrap_or(0),
+            widest_phase: self.widest_phase(),
             colour_groups: groups.len(),
             constraints: groups.iter().map(|group| group.constraints.len()).sum(),
         }
