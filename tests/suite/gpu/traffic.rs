@@ -98,7 +98,7 @@ fn solver_work_of_the_benchmarks() -> Outcome {
             cost.solver_barriers() as f32 / (5 * tiles) as f32,
             25.0,
         );
-        assert_below("idle lanes for a constraint", each(cost.solver_idle_lanes()), 0.6);
+        assert_below("idle lanes for a constraint", each(cost.solver_idle_lanes()), 0.5);
         assert_below("bytes for a constraint", each(cost.solver_bytes()), 16.0);
     }
     Ok(())
