@@ -58,7 +58,8 @@ pub use pliant_core::{
     SoftBodyBuilder, SoftBodyCreationSettings, SoftBodyId, SoftBodyParameters,
     SoftBodySharedSettings, SoftContact, SolidMaterial, StepProfile, StepStage, Stress,
     SubstepReport, Support, SurfaceFault, SurfaceMaterial, Teleport, Tether, TetherType,
-    Tetrahedron, TriangleBend, TriangleMesh, Vertex, VertexAttributes, Volume, Wind, World,
+    Tetrahedron, TriangleBend, TriangleMesh, Vertex, VertexAttributes, VertexIndices, Volume, Wind,
+    World,
 };
 pub use pliant_cpu::CpuBackend;
 #[cfg(feature = "wgpu-30")]

@@ -101,7 +101,7 @@ fn a_crowd_takes_no_more_memory_than_in_jolt() {
 }
 
 #[test]
-#[ignore = "it takes 393 bytes a vertex"]
+#[ignore = "it takes 341 bytes a vertex"]
 fn a_large_cloth_takes_no_more_memory_than_in_jolt() {
     let bytes = bytes_for_a_vertex(scenes::cloth_large::scene);
     assert!(bytes <= 277, "{bytes}");

@@ -110,7 +110,7 @@ fn generated_constraints() -> Result<(), Error> {
 
         let mut expected = mesh.expected_edges(jolt);
         for edge in ours.constraints(ConstraintKind::Edge).iter() {
-            let wanted = expected.remove(edge.vertices());
+            let wanted = expected.remove(&edge.vertices()[..]);
             let (compliance, length) = wanted.unwrap_or_else(|| panic!("{case}: extra {edge:?}"));
             let is_right =
                 edge.compliance() == compliance && (edge.rest_value() - length).abs() < 1e-4;

@@ -54,7 +54,7 @@ fn check_tiles(shared: &SoftBodySharedSettings) {
                         for (corners, &index) in members.iter().zip(constraints) {
                             let placed = corners.iter().map(|&i| vertex(vertices[usize::from(i)]));
                             let built = list.get(index).unwrap().vertices();
-                            assert!(is_same(family.kind, built, placed.collect()));
+                            assert!(is_same(family.kind, &built, placed.collect()));
                         }
                     }
                 }

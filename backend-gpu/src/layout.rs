@@ -30,6 +30,8 @@ pub(crate) struct Layout {
     pub width: Width,
     /// Of solving all tiles once.
     pub work: SolverWork,
+    /// The bytes of bringing every tile into workgroup memory and back, with the seams' slots.
+    pub tile_traffic: u64,
     /// In one tile.
     pub most_rows: usize,
     /// How many of those are tetrahedra, at most.
@@ -80,6 +82,7 @@ impl Layout {
         internal::carriage(shared).into_iter().for_each(|own| carriage::pack(own, &mut words));
         let grips = internal::grips(shared).first().map(|_| words.len() as u32);
         words.extend(internal::grips(shared).iter().map(|grip| grip.to_bits()));
+        let slots: usize = phases.iter().flatten().map(|tile| tile.slots.len()).sum();
         let words = pool.store(device, [&words])?;
         Ok(Self {
             shared: shared.clone(),
@@ -90,6 +93,7 @@ impl Layout {
             words,
             width,
             work,
+            tile_traffic: (2 * 16 * slots + 2 * 4 * (slots - shared.vertices().len())) as u64,
             most_rows,
             most_element_rows,
             most_tethers,
@@ -106,13 +110,6 @@ impl Layout {
 
     pub fn vertex_count(&self) -> usize {
         self.shared.vertices().len()
-    }
-
-    /// The bytes of bringing every tile into workgroup memory and back, with the seams' slots.
-    pub fn tile_traffic(&self) -> u64 {
-        let slots = self.schedule().phases.iter().flatten().map(|tile| tile.slots.len() as u64);
-        let (all, first) = (slots.sum::<u64>(), self.vertex_count() as u64);
-        2 * 16 * all + 2 * 4 * (all - first)
     }
 
     /// In the first phase.

@@ -81,7 +81,7 @@ impl Kernel {
                 foam.append_foam_cube(cells + 1, 0.1, 0.0, 0.0)?;
                 foam.vertices().iter().for_each(|&vertex| _ = body.add_vertex(vertex));
                 for volume in foam.optimize()?.constraints(ConstraintKind::Volume).iter() {
-                    body.add_volume_constraint(Volume::new(volume.vertices().try_into()?));
+                    body.add_volume_constraint(Volume::new(volume.vertices()[..].try_into()?));
                 }
             }
             Self::Constraint(_) => {

@@ -46,7 +46,7 @@ pub use chain::Chain;
 pub use collider::{Collider, ConvexHull, Shape, Support, SurfaceMaterial, TriangleMesh};
 pub use constraint::{
     Constraint, ConstraintKind, ConstraintList, Dihedral, Edge, Tether, Tetrahedron, TriangleBend,
-    Volume,
+    VertexIndices, Volume,
 };
 pub use contact::{Contact, ContactPair, Event, Reaction, SoftContact};
 pub use creation::SoftBodyCreationSettings;

@@ -109,7 +109,7 @@ fn typical(
     kind: ConstraintKind,
     weight: impl Fn(&[u32]) -> f64,
 ) -> f64 {
-    let squared = |own: Constraint| weight(own.vertices()) / f64::from(own.compliance());
+    let squared = |own: Constraint| weight(&own.vertices()) / f64::from(own.compliance());
     ninth_decile(
         shared.constraints(kind).iter().map(squared).filter(|own| own.is_finite()).collect(),
     )

@@ -2,6 +2,7 @@
 
 mod rows;
 mod tether;
+mod waves;
 
 pub(crate) use rows::Rows;
 pub(crate) use tether::pack_tethers;

@@ -3,6 +3,7 @@
 use pliant_core::internal::{self, Bundle, Family, TILE_VERTICES, Tile};
 use pliant_core::{Constraint, ConstraintKind, SoftBodySharedSettings};
 
+use super::waves::{SUBGROUP, full_waves};
 use crate::counters::SolverWork;
 
 const ENDS_WAVE: u32 = 1;
@@ -14,9 +15,6 @@ const HEADER_WORDS: usize = 5;
 /// A word holds three vertices of a bundle.
 const VERTEX_BITS: usize = 10;
 const _: () = assert!(TILE_VERTICES <= 1 << VERTEX_BITS);
-
-/// Most GPUs run threads in groups of this many, and skip a group that has no work.
-const SUBGROUP: usize = 32;
 
 /// A tile's constraints, in *waves* of one bundle for each thread. A wave has a row for each member
 /// of its pattern, and a barrier only after the last. The first row holds the bundles' vertices.
@@ -56,23 +54,6 @@ impl Rows {
         work.bytes = size_of_val(&words[start..]) as u64;
         Self { address, count: headers.len() as u32, of_elements, work }
     }
-}
-
-/// Of the sizes that take no more barriers than the largest, the one that starts the fewest subgroups.
-/// What a smaller wave leaves over fills up a later one.
-fn full_waves(family: &Family, threads: usize) -> Vec<Vec<Bundle<'_>>> {
-    let subgroups = |waves: &[Vec<Bundle>]| -> usize {
-        waves.iter().map(|wave| wave.len().div_ceil(SUBGROUP)).sum()
-    };
-    let mut best = family.waves(threads);
-    let (barriers, widest) = (best.len(), best.iter().map(Vec::len).max().unwrap_or(0));
-    let smaller = (SUBGROUP..widest).step_by(SUBGROUP).rev().map(|size| family.waves(size));
-    for waves in smaller.take_while(|waves| waves.len() <= barriers) {
-        if subgroups(&waves) < subgroups(&best) {
-            best = waves;
-        }
-    }
-    best
 }
 
 /// Appends one member of each bundle of a wave, and returns the row's header.

@@ -10,8 +10,8 @@ use super::budget::Rounds;
 use super::coupling::SUM_WORDS;
 use super::findings::{FindingsLayout, RECORD_VECTORS};
 use super::records::{
-    ENDS_EARLY, ENDS_IN_PASS, HAS_MANIFOLDS, IS_FINE, MARKS_VELOCITIES, Span, entry,
-    obstacle_entries,
+    ENDS_EARLY, ENDS_IN_PASS, HAS_MANIFOLDS, IS_FINE, MARKS_VELOCITIES, OPENS_IN_SOLVE, Span,
+    entry, obstacle_entries,
 };
 use super::{BodyRecord, NONE, Plan};
 use crate::device::Device;
@@ -95,10 +95,13 @@ impl Plan {
             .map_err(|cause| past_limit(slot, &cause))?;
         let (carriage, strains) = (internal::carriage(&layout.shared), body.strains());
         let ends_early = is_tied || input.passes > 0 || carriage.is_some() || input.is_attendee;
+        let walks_trees = input.obstacles.iter().any(|o| o.form.facets.is_some());
         let is_plain = !(ends_early || input.reports || input.is_blown())
             && layout.rods.is_none()
             && layout.shared.chains().is_empty()
-            && input.obstacles.iter().all(|o| o.form.facets.is_none());
+            && !walks_trees;
+        let is_read_first = has_gas || input.is_blown() || input.is_attendee || carriage.is_some();
+        let opens_in_solve = !(is_read_first || walks_trees) && rounds.fit_opening_in_solve();
         let pushes = input.obstacles.iter().any(Obstacle::responds);
         let is_whole =
             is_alone && is_plain && layout.tile_count() == 1 && rounds.fit_one_dispatch(input);
@@ -111,7 +114,7 @@ impl Plan {
 
         let sweeps = u64::from(input.substeps) * u64::from(input.iterations);
         self.work.add(layout.work, sweeps);
-        self.work.bytes += layout.tile_traffic() * if is_whole { 1 } else { sweeps };
+        self.work.bytes += layout.tile_traffic * if is_whole { 1 } else { sweeps };
         self.workgroups += layout.schedule().widest_phase();
 
         let [forces, pin_targets] = [&input.forces, &input.pin_targets].map(|vectors| {
@@ -135,6 +138,7 @@ impl Plan {
             flags: flag(HAS_MANIFOLDS, input.has_manifolds)
                 | flag(ENDS_EARLY, ends_early || has_gas || input.is_blown())
                 | flag(ENDS_IN_PASS, input.passes > 0 && !input.is_eager)
+                | flag(OPENS_IN_SOLVE, opens_in_solve)
                 | flag(IS_FINE, input.is_fine)
                 | flag(MARKS_VELOCITIES, carriage.is_some() && (has_gas || has_air)),
             patches,

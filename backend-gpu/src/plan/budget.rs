@@ -54,6 +54,11 @@ impl Rounds {
         check(substep, busiest, "faces and tethers at one vertex").map(|()| rounds)
     }
 
+    /// Whether one dispatch can open the step and solve the first phase.
+    pub fn fit_opening_in_solve(&self) -> bool {
+        self.outer + self.vertex_pass + self.solve + REDUCTIONS <= MOST_ROUNDS
+    }
+
     /// Whether one dispatch can hold all substeps.
     pub fn fit_one_dispatch(&self, input: &Input) -> bool {
         let substep = (self.solve.saturating_mul(input.iterations as usize + 1))

@@ -16,6 +16,7 @@ pub(super) const ENDS_EARLY: u32 = 2;
 pub(super) const ENDS_IN_PASS: u32 = 4;
 pub(super) const IS_FINE: u32 = 8;
 pub(super) const MARKS_VELOCITIES: u32 = 16;
+pub(super) const OPENS_IN_SOLVE: u32 = 32;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]

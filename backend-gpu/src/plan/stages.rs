@@ -6,7 +6,7 @@ use pliant_core::Error;
 use pliant_core::internal::{self, Coupling};
 
 use super::bodies::{Route, past_limit};
-use super::records::{ENDS_EARLY, ENDS_IN_PASS, MARKS_VELOCITIES};
+use super::records::{ENDS_EARLY, ENDS_IN_PASS, MARKS_VELOCITIES, OPENS_IN_SOLVE};
 use super::rods::RodJobs;
 use super::{DispatchRecord, NONE, Plan};
 use crate::shader::{ITEM_THREADS, Kernel, Width};
@@ -25,6 +25,9 @@ struct Tiled<T> {
     phases: Vec<[T; 2]>,
     /// First-phase tiles.
     tiles: T,
+    opening: T,
+    /// Of bodies that have several.
+    reporting: T,
     with_gas: T,
     blown: T,
     ending_early: T,
@@ -51,7 +54,7 @@ impl Plan {
         }
         let jobs = self.list_tiled(first..self.bodies.len(), store)?;
         let rods = self.list_rods(store)?;
-        self.dispatch(Kernel::OPEN, self.still_going(&jobs.tiles, 0));
+        self.dispatch(Kernel::OPEN, self.still_going(&jobs.opening, 0));
         self.open_halls();
         for substep in 0.. {
             let going =
@@ -74,7 +77,7 @@ impl Plan {
             self.add_ties_round(coupling, NONE, projection);
         }
         self.dispatch(Kernel::CLOSE, self.still_going(&jobs.tiles, 0));
-        self.dispatch(Kernel::REPORT, self.still_going(&jobs.tiles, 0));
+        self.dispatch(Kernel::REPORT, self.still_going(&jobs.reporting, 0));
         self.close_rods(&rods);
         Ok(())
     }
@@ -95,6 +98,8 @@ impl Plan {
             }
             let tiles = |is_needed| (0..if is_needed { phases[0].len() } else { 0 }).map(job);
             all.tiles.extend(tiles(true));
+            all.opening.extend(tiles(record.flags & OPENS_IN_SOLVE == 0));
+            all.reporting.extend(tiles(phases[0].len() > 1));
             all.with_gas.extend(tiles(record.pressure > 0.0));
             all.blown.extend(tiles(
                 record.air != NONE || record.drift != NONE || record.flags & MARKS_VELOCITIES != 0,
@@ -122,6 +127,8 @@ impl Plan {
                 .map(|both| both.each_ref().map(|jobs| self.list(jobs)))
                 .collect(),
             tiles: self.list(&all.tiles),
+            opening: self.list(&all.opening),
+            reporting: self.list(&all.reporting),
             following: self.list(&all.following),
             carrying: self.list(&all.carrying),
             with_gas: self.list(&all.with_gas),

@@ -89,6 +89,8 @@ const ENDS_IN_PASS = 4u;
 const IS_FINE = 8u;
 // Air or gas acts on its collision vertices, so their velocities from before that are kept.
 const MARKS_VELOCITIES = 16u;
+// Nothing reads its vertices before its first phase, which then opens the step too.
+const OPENS_IN_SOLVE = 32u;
 
 struct Dispatch {
     first_job: u32,

@@ -26,16 +26,21 @@ fn open_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
     // Not a loop, so that every vertex is saved and checked even if `spoiled_if_cut_short` strikes.
     let slot = tile.first_slot + group.id.z * THREADS + lane;
     if slot < tile.first_slot + tile.count {
-        let stored = load_vertex(body, slot);
-        scratch[body.saved + 2u * slot] = point_of(stored);
-        scratch[body.saved + 2u * slot + 1u] = vec4(stored.velocity, 0.0);
-        let vertex = open_step(body, slot, stored);
-        store_vertex(body, slot, spoiled_if_cut_short(vertex));
-        store_plane(body, slot, vertex);
-        for (var i = 0u; i < MOST_RECORDS && body.records != NONE; i++) {
-            scratch[record_address(body, slot, i)] = vec4f();
-        }
+        store_vertex(body, slot, spoiled_if_cut_short(open_stored(body, slot)));
     }
+}
+
+// Saves a vertex, and opens its step.
+fn open_stored(body: Body, slot: u32) -> Vertex {
+    let stored = load_vertex(body, slot);
+    scratch[body.saved + 2u * slot] = point_of(stored);
+    scratch[body.saved + 2u * slot + 1u] = vec4(stored.velocity, 0.0);
+    let vertex = open_step(body, slot, stored);
+    store_plane(body, slot, vertex);
+    for (var i = 0u; i < MOST_RECORDS && body.records != NONE; i++) {
+        scratch[record_address(body, slot, i)] = vec4f();
+    }
+    return vertex;
 }
 
 // Ends the substep of the bodies that do so early.
@@ -116,6 +121,8 @@ fn begin_tile(body: Body, tile: Tile, lane: u32, substep: u32) {
         var vertex: Vertex;
         if substep > 0u && (body.flags & ENDS_EARLY) == 0u {
             vertex = load_and_end(body, slot, substep - 1u);
+        } else if substep == 0u && (body.flags & OPENS_IN_SOLVE) != 0u {
+            vertex = open_stored(body, slot);
         } else {
             vertex = load_vertex(body, slot);
         }
@@ -150,13 +157,15 @@ fn close_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
         store_vertex(body, slot, land_pin(body, slot, vertex));
     }
     summary = summary_over_group(lane, summary);
-    if lane == 0u {
+    if tile_count(body) == 1u {
+        conclude_tile(job, body, lane, summary);
+    } else if lane == 0u {
         scratch[body.tile_sums + 2u * job.tile_number] = summary.low;
         scratch[body.tile_sums + 2u * job.tile_number + 1u] = summary.high;
     }
 }
 
-// Reports on the body, and undoes its step if any of its tiles is not finite.
+// Concludes the bodies that have several tiles.
 @compute @workgroup_size(THREADS)
 fn report_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
     if job_number(group) >= dispatch.job_count {
@@ -169,7 +178,11 @@ fn report_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
         let sums = body.tile_sums + 2u * other;
         summary = merged(summary, Summary(scratch[sums], scratch[sums + 1u]));
     }
-    summary = summary_over_group(lane, summary);
+    conclude_tile(job, body, lane, summary_over_group(lane, summary));
+}
+
+// Reports on the body, and undoes the tile's step if the body's `summary` is not finite.
+fn conclude_tile(job: Job, body: Body, lane: u32, summary: Summary) {
     if lane == 0u && job.tile_number == 0u {
         report(job.body_index, summary);
     }

@@ -171,7 +171,8 @@ impl Run {
                         ConstraintKind::Tether => shim_add_tether,
                         _ => bail!("the shim cannot make {kind:?} constraints"),
                     };
-                    let vertices = constraint.vertices().as_ptr();
+                    let own = constraint.vertices();
+                    let vertices = own.as_ptr();
                     add(self.world, vertices, constraint.rest_value(), constraint.compliance());
                 }
             }

@@ -97,7 +97,7 @@ impl Resolved {
         for (kind, list) in ConstraintKind::ALL.iter().zip(&self.constraints) {
             list.iter()
                 .enumerate()
-                .try_for_each(|(i, own)| check(kind.name(), i, own.vertices()))?;
+                .try_for_each(|(i, own)| check(kind.name(), i, &own.vertices()))?;
         }
         self.rods
             .rods

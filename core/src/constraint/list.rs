@@ -1,6 +1,6 @@
 //! Validated constraints, in one form for every kind.
 
-use super::{ConstraintKind, Definition};
+use super::{ConstraintKind, Definition, VertexIndices};
 use crate::vertex::corners;
 use crate::{Element, Error, Vertex};
 
@@ -8,11 +8,19 @@ use crate::{Element, Error, Vertex};
 #[derive(Clone, Debug)]
 pub struct ConstraintList {
     arity: usize,
-    vertices: Vec<u32>,
+    len: usize,
+    vertices: Corners,
+    /// In each of these, one value stands for all if all are the same.
     rest: Vec<f32>,
-    /// One value stands for all, if all are the same.
     compliance: Vec<f32>,
     damping: Vec<f32>,
+}
+
+/// The vertices of all constraints, in as few bits as the body's vertex count allows.
+#[derive(Clone, Debug, PartialEq)]
+enum Corners {
+    Narrow(Vec<u16>),
+    Wide(Vec<u32>),
 }
 
 impl ConstraintList {
@@ -21,12 +29,11 @@ impl ConstraintList {
         definitions: &[impl Definition<N>],
         vertices: &[Vertex],
     ) -> Result<Self, Error> {
-        let mut list = Self {
-            arity: N,
-            vertices: Vec::with_capacity(definitions.len() * N),
-            rest: Vec::with_capacity(definitions.len()),
-            compliance: column(definitions.iter().map(|own| own.softness().compliance)),
-            damping: column(definitions.iter().map(|own| own.softness().damping)),
+        let len = definitions.len();
+        let mut rest = Vec::with_capacity(len);
+        let mut all = match vertices.len() {
+            ..=0x1_0000 => Corners::Narrow(Vec::with_capacity(len * N)),
+            _ => Corners::Wide(Vec::with_capacity(len * N)),
         };
         for (index, definition) in definitions.iter().enumerate() {
             let element = Element::at(kind.name(), index);
@@ -35,21 +42,31 @@ impl ConstraintList {
             element.non_negative("compliance", softness.compliance)?;
             element.non_negative("damping", softness.damping)?;
             let pose = corners(vertices, definition.vertices());
-            let (ordered, rest) = definition.at_rest(pose, element)?;
-            list.vertices.extend(ordered);
-            list.rest.push(rest);
+            let (ordered, value) = definition.at_rest(pose, element)?;
+            match &mut all {
+                Corners::Narrow(all) => all.extend(ordered.map(|vertex| vertex as u16)),
+                Corners::Wide(all) => all.extend(ordered),
+            }
+            rest.push(value);
         }
-        Ok(list)
+        Ok(Self {
+            arity: N,
+            len,
+            vertices: all,
+            rest: column(rest.iter().copied()),
+            compliance: column(definitions.iter().map(|own| own.softness().compliance)),
+            damping: column(definitions.iter().map(|own| own.softness().damping)),
+        })
     }
 
     /// How many constraints there are.
     pub fn len(&self) -> usize {
-        self.rest.len()
+        self.len
     }
 
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
-        self.rest.is_empty()
+        self.len == 0
     }
 
     /// The constraint that was added as number `index`.
@@ -65,14 +82,18 @@ impl ConstraintList {
     }
 
     pub(crate) fn is_twin_of(&self, other: &Self) -> bool {
-        let Self { arity: _, vertices, rest, compliance, damping } = self;
+        let Self { arity: _, len: _, vertices, rest, compliance, damping } = self;
         (vertices, rest) == (&other.vertices, &other.rest)
             && (compliance, damping) == (&other.compliance, &other.damping)
     }
 
     #[inline]
-    pub(crate) fn vertices_of(&self, index: usize) -> &[u32] {
-        &self.vertices[index * self.arity..][..self.arity]
+    pub(crate) fn vertices_of(&self, index: usize) -> VertexIndices {
+        let range = index * self.arity..(index + 1) * self.arity;
+        match &self.vertices {
+            Corners::Narrow(all) => VertexIndices::new(&all[range]),
+            Corners::Wide(all) => VertexIndices::new(&all[range]),
+        }
     }
 }
 
@@ -89,11 +110,11 @@ pub struct Constraint<'a> {
     index: usize,
 }
 
-impl<'a> Constraint<'a> {
+impl Constraint<'_> {
     /// Its vertices, as given to the kind's `new`. The last two of a volume or a tetrahedron
     /// are swapped if that is needed to make it positive.
     #[inline]
-    pub fn vertices(&self) -> &'a [u32] {
+    pub fn vertices(&self) -> VertexIndices {
         self.list.vertices_of(self.index)
     }
 
@@ -101,7 +122,7 @@ impl<'a> Constraint<'a> {
     /// volume (m³).
     #[inline]
     pub fn rest_value(&self) -> f32 {
-        self.list.rest[self.index]
+        *self.list.rest.get(self.index).unwrap_or(&self.list.rest[0])
     }
 
     /// Its compliance, in the unit that the kind's `with_compliance` gives. For a tetrahedron it

@@ -2,6 +2,7 @@
 
 mod dihedral;
 mod edge;
+mod indices;
 mod list;
 mod tether;
 mod tetrahedron;
@@ -10,6 +11,7 @@ mod volume;
 
 pub use dihedral::Dihedral;
 pub use edge::Edge;
+pub use indices::VertexIndices;
 pub use list::{Constraint, ConstraintList};
 pub use tether::Tether;
 pub use tetrahedron::Tetrahedron;

@@ -33,7 +33,7 @@ pub use crate::geometry::{Aabb, Facet, Facets, Form, Geometry, Nearest, Node, Ri
 pub use crate::geometry::{RECOVERY_DEPTH, Sides, Tree, along_segment, nearest_on_triangle};
 pub use crate::outline::{BRANCHES, Corners, Outline, level_sizes};
 pub use crate::rod::{RodJoint, RodSchedule, RodSegment};
-pub use crate::schedule::{BLOCK_VERTICES, BUNDLE_VERTICES, TILE_VERTICES};
+pub use crate::schedule::{BLOCK_VERTICES, BUNDLE_VERTICES, TILE_VERTICES, earliest_waves};
 pub use crate::schedule::{Bundle, Bundles, Family, Pattern, Schedule, Tile};
 pub use crate::shell::{Patch, Shell};
 pub use crate::solid::{

@@ -16,8 +16,9 @@ pub use bundles::{Bundle, Bundles};
 pub(crate) use pattern::Bundling;
 pub use pattern::{BUNDLE_VERTICES, Pattern};
 pub use views::{ColourGroup, ScheduleStats};
+pub use waves::earliest_waves;
 
-use crate::{Chain, ConstraintKind, ConstraintList, Vertex};
+use crate::{Chain, ConstraintKind, ConstraintList, Vertex, VertexIndices};
 
 /// The most vertices in a tile. At 16 bytes each, they fit a GPU workgroup's 16 KiB.
 pub const TILE_VERTICES: usize = 960;
@@ -89,13 +90,7 @@ impl Draft {
         for members in self.members.chunk_by(|a, b| a.kind == b.kind) {
             let kind = members[0].kind;
             let constraints: Vec<_> = members.iter().map(|member| member.index).collect();
-            let corners = |&member: &Member| {
-                let mut corners = [0; 4];
-                for (corner, slot) in graph.slots(member).enumerate() {
-                    corners[corner..].fill(index_in_tile[slot]);
-                }
-                corners
-            };
+            let corners = |&member| graph.four_slots(member).map(|slot| index_in_tile[slot]);
             let corners: Vec<_> = members.iter().map(corners).collect();
             let found = bundles::find(kind.bundling(), &constraints, &corners, self.slots.len());
             for (rank, bundles) in found.enumerate().filter(|(_, all)| !all.vertices.is_empty()) {
@@ -123,8 +118,21 @@ impl<'a> Graph<'a> {
     }
 
     fn slots(self, member: Member) -> impl Iterator<Item = usize> + Clone + 'a {
-        let vertices = self.constraints[member.kind as usize].vertices_of(member.index as usize);
-        vertices.iter().map(move |&vertex| self.slot_of_vertex[vertex as usize] as usize)
+        let vertices = self.vertices(member);
+        (0..vertices.len()).map(move |corner| self.slot(vertices.padded()[corner]))
+    }
+
+    /// A constraint with fewer than four repeats its last.
+    fn four_slots(self, member: Member) -> [usize; 4] {
+        self.vertices(member).padded().map(|vertex| self.slot(vertex))
+    }
+
+    fn vertices(self, member: Member) -> VertexIndices {
+        self.constraints[member.kind as usize].vertices_of(member.index as usize)
+    }
+
+    fn slot(self, vertex: u32) -> usize {
+        self.slot_of_vertex[vertex as usize] as usize
     }
 }
 
@@ -156,12 +164,11 @@ impl Schedule {
             member.kind == ConstraintKind::Edge && links.binary_search(&member.index).is_ok()
         };
         for member in graph.members().filter(|member| !is_link(member)) {
-            let mut tiles = graph.slots(member).map(|slot| tile_of_slot[slot]);
-            match tiles.next() {
-                Some(tile) if tiles.all(|other| other == tile) => {
-                    first_phase[tile].members.push(member);
-                }
-                _ => crossing.push(member),
+            let tiles = graph.four_slots(member).map(|slot| tile_of_slot[slot]);
+            if tiles == [tiles[0]; 4] {
+                first_phase[tiles[0]].members.push(member);
+            } else {
+                crossing.push(member);
             }
         }
 

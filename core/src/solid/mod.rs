@@ -56,7 +56,7 @@ impl Solid {
         let (mut tetrahedra, mut masses) =
             (definitions.tetrahedra.clone(), vec![0.0; vertices.len()]);
         for (own, resolved) in tetrahedra.iter_mut().zip(list.iter()) {
-            own.vertices.copy_from_slice(resolved.vertices());
+            own.vertices.copy_from_slice(&resolved.vertices());
             let mass =
                 f64::from(resolved.rest_value() * own.fill) * f64::from(own.material.density);
             own.vertices.iter().for_each(|&vertex| masses[vertex as usize] += mass / 4.0);

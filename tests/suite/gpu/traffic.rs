@@ -10,6 +10,7 @@ use crate::shapes::*;
 cases![gpu:
     crowd_steps_in_few_dispatches,
     large_cloth_steps_in_few_dispatches,
+    small_body_takes_no_dispatch_to_open_or_report,
     solver_work_of_one_edge,
     solver_work_of_the_benchmarks,
     steady_step_does_not_grow_with_the_vertices,
@@ -62,9 +63,17 @@ fn large_cloth_steps_in_few_dispatches() -> Outcome {
         world.step(DT)?;
         let cost = cost(&mut world, |world| world.step(DT))?;
         assert_eq!((cost.submits(), cost.buffers_created()), (1, 0));
-        assert!((substeps..=4 * substeps + 4).contains(&(cost.dispatches() as u32)));
+        assert!((substeps..=4 * substeps + 2).contains(&(cost.dispatches() as u32)));
         assert!(cost.bytes_uploaded() + cost.bytes_downloaded() < 65_536 / 2);
     }
+    Ok(())
+}
+
+/// Contact reports take a body of one tile off the route that has all substeps in one dispatch.
+fn small_body_takes_no_dispatch_to_open_or_report() -> Outcome {
+    let mut world = World::new(super::backend());
+    world.add_soft_body(swinging_cloth(8)?.with_substeps(3).with_contact_reports(true))?;
+    assert_eq!(steady_cost(&mut world)?.dispatches(), 3 + 1);
     Ok(())
 }
 
@@ -98,7 +107,7 @@ fn solver_work_of_the_benchmarks() -> Outcome {
             cost.solver_barriers() as f32 / (5 * tiles) as f32,
             25.0,
         );
-        assert_below("idle lanes for a constraint", each(cost.solver_idle_lanes()), 0.5);
+        assert_below("idle lanes for a constraint", each(cost.solver_idle_lanes()), 1.0 / 3.0);
         assert_below("bytes for a constraint", each(cost.solver_bytes()), 16.0);
     }
     Ok(())
