@@ -122,6 +122,7 @@ pub fn check(format: Format, generate: Generator) {
         let read = Model::from_bytes(&pen.bytes, format);
         let read = read.map_err(|error| TestCaseError::fail(format!("{error}\n{}", shown())))?;
         prop_assert_eq!(read, expected, "{}", shown());
+        keep_for_fuzzing(&pen.bytes, format);
         for damage in damages {
             let mut bytes = pen.bytes.clone();
             damage.iter().for_each(|(damage, place)| damage.apply(&mut bytes, *place));
@@ -130,6 +131,20 @@ pub fn check(format: Format, generate: Generator) {
         Ok(())
     });
     outcome.unwrap_or_else(|failure| panic!("{failure}"));
+}
+
+/// `fuzz/run` starts from these files.
+fn keep_for_fuzzing(bytes: &[u8], format: Format) {
+    let Some(corpus) = std::env::var_os("PLIANT_FUZZ_CORPUS") else { return };
+    let name = match format {
+        Format::TetGen => "node".into(),
+        Format::Gmsh => "msh".into(),
+        Format::Medit => "mesh".into(),
+        other => other.to_string().to_lowercase(),
+    };
+    let folder = std::path::Path::new(&corpus).join(name);
+    std::fs::create_dir_all(&folder).unwrap();
+    std::fs::write(folder.join(crc32fast::hash(bytes).to_string()), bytes).unwrap();
 }
 
 pub fn check_damaged(bytes: &[u8], format: Format) {
