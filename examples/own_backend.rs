@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use glam::DVec3;
-use pliant::backend::{BodySlot, BodyStep, Edit, Feature, NewBody, Quantity, Step, StepReport};
+use pliant::backend::{BodySlot, BodyStep, Edit, Feature, NewBody, Output, Step, StepReport};
 use pliant::{Backend, Collider, ColourGroup, ConstraintKind, CpuBackend, Error, Shape};
 use pliant::{SoftBodyCreationSettings, SoftBodySharedSettings, Vertex, World};
 
@@ -46,7 +46,8 @@ impl Backend for EdgeBackend {
             inv_mass: vertex.inv_mass().into(),
         };
         let points = body.vertices().iter().map(point).collect();
-        let (shared, groups) = (body.shared().clone(), body.shared().colour_groups());
+        let (shared, groups) =
+            (body.shared_settings().clone(), body.shared_settings().colour_groups());
         self.0.insert(slot, Body { shared, groups, points });
         Ok(())
     }
@@ -95,14 +96,14 @@ impl Backend for EdgeBackend {
         Ok(())
     }
 
-    fn read(&self, slot: BodySlot, what: Quantity, output: &mut [[f32; 3]]) -> Result<(), Error> {
-        for (output, point) in output.iter_mut().zip(&self.0[&slot].points) {
-            let value = match what {
-                Quantity::PositionFrom(origin) => point.position - DVec3::from(origin),
-                Quantity::Velocity => point.velocity,
-                _ => return Err(Error::Backend(format!("{what:?} is not implemented"))),
-            };
-            *output = value.as_vec3().into();
+    fn read(&self, slot: BodySlot, output: Output<'_>) -> Result<(), Error> {
+        let (values, of, origin): (_, fn(&Point) -> DVec3, _) = match output {
+            Output::Positions(origin, values) => (values, |point| point.position, origin.into()),
+            Output::Velocities(values) => (values, |point| point.velocity, DVec3::ZERO),
+            _ => return Err(Error::Backend("only vertices can be read".into())),
+        };
+        for (value, point) in values.iter_mut().zip(&self.0[&slot].points) {
+            *value = (of(point) - origin).as_vec3().into();
         }
         Ok(())
     }

@@ -49,17 +49,17 @@
 //! the square of the [substep count](SoftBodyCreationSettings::with_substeps).
 
 pub use pliant_core::backend;
+pub use pliant_core::kinds::*;
 pub use pliant_core::{
     Attachment, AttachmentId, AttachmentTarget, AutoAttachment, Backend, BendTwist, BendType,
-    BodyPoint, Bounds, Chain, ClothMaterial, Collider, ColliderId, ColourGroup, Constraint,
-    ConstraintKind, ConstraintList, Contact, ContactPair, ConvexHull, Density, Dihedral, Edge,
-    Element, EmbeddedMesh, Error, Event, FixedTimeStep, Hit, MassProperties, QueryFilter, Ray,
-    Reaction, RenderMap, Rod, RodState, ScheduleStats, Shape, SkinnedVertex, Snapshot,
-    SoftBodyBuilder, SoftBodyCreationSettings, SoftBodyId, SoftBodyParameters,
-    SoftBodySharedSettings, SoftContact, SolidMaterial, StepProfile, StepStage, Stress,
-    SubstepReport, Support, SurfaceFault, SurfaceMaterial, Teleport, Tether, TetherType,
-    Tetrahedron, TriangleBend, TriangleMesh, Vertex, VertexAttributes, VertexIndices, Volume, Wind,
-    World,
+    BodyPoint, Bounds, Chain, ClothMaterial, Collider, ColliderId, ColourGroup, Compound,
+    Constraint, ConstraintKind, ConstraintList, Contact, ContactPair, ConvexHull, DebugGeometry,
+    DebugLine, DebugPoint, DebugView, Density, Element, EmbeddedMesh, Error, Event, FixedTimeStep,
+    Hit, MassProperties, QueryFilter, Ray, Reaction, RenderMap, Rod, RodState, ScheduleStats,
+    Shape, SkinnedVertex, Snapshot, SoftBodyBuilder, SoftBodyCreationSettings, SoftBodyId,
+    SoftBodyParameters, SoftBodySharedSettings, SoftContact, SolidMaterial, StepProfile, StepStage,
+    Stress, SubstepReport, Support, SurfaceFault, SurfaceMaterial, Teleport, TetherType,
+    TriangleMesh, Vertex, VertexAttributes, VertexIndices, Wind, World,
 };
 pub use pliant_cpu::CpuBackend;
 #[cfg(feature = "wgpu-30")]
@@ -70,7 +70,11 @@ pub use pliant_gpu::{GpuAdapter, GpuBackend, GpuCounters};
 /// Mesh files, and the pipeline from a render mesh to a solid.
 #[cfg(feature = "mesh")]
 pub mod mesh {
-    pub use pliant_mesh::*;
+    pub use pliant_mesh::{
+        CookReport, CookSettings, CookStage, CookedSolid, Format, MeshError, MeshFacts, Model,
+        Remesh, RemeshSettings, Simplify, SimplifySettings, SimulationMesh, SurfaceMesh, TetMesh,
+        TetrahedralizeSettings, WeldReport, WeldSettings, Welded,
+    };
 }
 
 /// Two-way coupling with Rapier 0.36.

@@ -85,7 +85,7 @@ fn bytes_for_a_vertex(build: fn() -> Result<Scene, pliant::Error>) -> usize {
     let (mut kept, mut vertices) = (None, 0);
     let counts = measure(|| {
         let mut scene = build().unwrap();
-        vertices = scene.bodies.iter().map(|body| body.shared().vertices().len()).sum();
+        vertices = scene.bodies.iter().map(|body| body.shared_settings().vertices().len()).sum();
         scene.bodies = scene.bodies.into_iter().map(|own| own.with_face_contacts(false)).collect();
         let world = kept.insert(scene.start(CpuBackend::with_threads(1)).unwrap());
         (0..80).for_each(|_| world.step(1.0 / 60.0).unwrap());

@@ -1,6 +1,8 @@
 //! The CPU backend gives the same bits at every thread count and lane width, on every machine.
 
 mod common;
+#[path = "common/hash.rs"]
+mod hash;
 #[path = "common/pile.rs"]
 mod pile;
 
@@ -8,24 +10,8 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use common::Mixed;
+use hash::HASH;
 use pliant::{CpuBackend, SoftBodyCreationSettings, SoftBodySharedSettings, World};
-
-/// Changes only with the solver's arithmetic or the schedule.
-const HASH: u64 = 15305635011989862291;
-
-impl Mixed<CpuBackend> {
-    /// FNV-1a of all positions and velocities after 40 steps.
-    fn hash(mut self) -> u64 {
-        (self.steps..40).for_each(|_| self.step());
-        let world = &self.world;
-        let state =
-            |body| [world.positions(body).unwrap(), world.velocities(body).unwrap()].concat();
-        let bytes = world.soft_bodies().flat_map(state).flatten().flat_map(f32::to_le_bytes);
-        bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
-            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-        })
-    }
-}
 
 fn widest_lanes() -> usize {
     #[cfg(target_arch = "x86_64")]

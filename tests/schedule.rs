@@ -151,7 +151,7 @@ fn a_vertex_with_ten_thousand_edges() {
 #[test]
 fn a_large_cloth_has_few_phases_and_many_tiles() {
     let scene = pliant_samples::scenes::cloth_large::scene().unwrap();
-    let stats = scene.bodies[0].shared().schedule_stats();
+    let stats = scene.bodies[0].shared_settings().schedule_stats();
     assert!(stats.phases() <= 3, "{stats:?}");
     assert_eq!(stats.widest_phase(), (256 * 256usize).div_ceil(TILE_VERTICES));
 }
@@ -161,7 +161,7 @@ fn a_large_cloth_has_few_phases_and_many_tiles() {
 fn hinges_are_bundled_in_any_order_of_vertices_and_faces() {
     use pliant_samples::scenes::cloth_large;
     for scene in [cloth_large::scene(), cloth_large::shuffled()] {
-        let shared = scene.unwrap().bodies[0].shared().clone();
+        let shared = scene.unwrap().bodies[0].shared_settings().clone();
         check_tiles(&shared);
         let families = internal::schedule(&shared).phases[0].iter().flat_map(|tile| &tile.families);
         let fans = families

@@ -191,17 +191,15 @@ fn what_was_shared_is_stored_once_and_shared_again() -> Outcome {
     assert_eq!(addresses(&loaded)?[0], addresses(&loaded)?[1]);
     let shapes: Vec<_> =
         loaded.colliders().map(|id| loaded.collider(id).unwrap().shape()).collect();
-    let [Shape::TriangleMesh(mesh), Shape::Compound { children, .. }] = shapes[..] else {
-        panic!()
-    };
-    let Shape::TriangleMesh(child) = children[0].shape() else { panic!() };
+    let [Shape::TriangleMesh(mesh), Shape::Compound(compound)] = shapes[..] else { panic!() };
+    let Shape::TriangleMesh(child) = compound.children()[0].shape() else { panic!() };
     assert_eq!(mesh.vertices().as_ptr(), child.vertices().as_ptr());
 
     // That is what lets a backend keep the bodies' vertex buffers.
     world.restore(&snapshot)?;
     let first = world.soft_bodies().next().ok_or("no body")?;
     world.restore_body(first, &snapshot)?;
-    assert_eq!(addresses(&world)?, [foam.shared().vertices().as_ptr(); 2]);
+    assert_eq!(addresses(&world)?, [foam.shared_settings().vertices().as_ptr(); 2]);
     Ok(())
 }
 
@@ -384,7 +382,7 @@ fn version_1_settings_open() -> Outcome {
     ];
     for (kind, count, vertices, values) in expected {
         let first = shared.constraints(kind).get(0).ok_or("none")?;
-        assert_eq!((shared.constraints(kind).len(), first.vertices()), (count, vertices));
+        assert_eq!((shared.constraints(kind).len(), &first.vertices()[..]), (count, vertices));
         assert_eq!([first.rest_value(), first.compliance(), first.damping()], values);
     }
     let (solid, material) = (shared.tetrahedra()[0], SolidMaterial::new(300.0, 0.25));
@@ -412,7 +410,7 @@ fn version_1_snapshots_open() -> Outcome {
     assert_eq!(world.gravity(), [0.0, -9.0, 0.0]);
     let wind = Wind::new([2.0, 0.0, 1.0]).with_air_density(1.1).with_gusts(0.5, 0.7);
     let clock = FixedTimeStep::new(DT).with_max_steps(3).with_interpolation(true);
-    assert_eq!((world.wind(), world.fixed_time_step()), (Some(wind), clock));
+    assert_eq!((world.wind(), world.fixed_time_step()), (Some(wind), Some(clock)));
 
     assert!(world.soft_bodies().eq([cast.mixed, cast.balloon, cast.sleeper, cast.frozen]));
     assert!(world.is_sleeping(cast.sleeper)? && !world.is_enabled(cast.frozen)?);

@@ -1,6 +1,6 @@
 //! A world refuses, by name, whatever its backend does not support.
 
-use pliant::backend::{BodySlot, Edit, Feature, NewBody, Quantity, Step, StepReport};
+use pliant::backend::{BodySlot, Edit, Feature, NewBody, Output, Step, StepReport};
 use pliant::{Backend, BendType, Collider, ConstraintKind, Error, Shape};
 use pliant::{SoftBodyCreationSettings, SoftBodySharedSettings, VertexAttributes, World};
 
@@ -32,7 +32,7 @@ impl Backend for EdgesOnly {
         Ok(())
     }
 
-    fn read(&self, _: BodySlot, _: Quantity, _: &mut [[f32; 3]]) -> Result<(), Error> {
+    fn read(&self, _: BodySlot, _: Output) -> Result<(), Error> {
         Ok(())
     }
 }

@@ -5,11 +5,12 @@ use std::num::NonZero;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
-use pliant_core::backend::{BodySlot, Edit, Feature, NewBody, Quantity, Step, StepReport};
-use pliant_core::internal::{Strain, identity};
-use pliant_core::{Backend, Error, RodState};
+use pliant_core::backend::{BodySlot, Edit, Feature, NewBody, Output, Step, StepReport};
+use pliant_core::internal::identity;
+use pliant_core::{Backend, Error};
 
 use crate::body::Body;
+use crate::constraint;
 use crate::lanes::InstructionSet;
 use crate::layout::Layout;
 use crate::scheduler::{Job, Pool};
@@ -50,7 +51,8 @@ impl CpuBackend {
     }
 
     /// A fresh backend with as many threads, and at most `lanes` SIMD lanes: 16 is AVX-512, 8 is
-    /// AVX2, 4 is SSE2, NEON or WebAssembly SIMD, and 1 is scalar code. It changes only the speed.
+    /// AVX2, 4 is SSE2, NEON or WebAssembly SIMD, and 1 is scalar code. By default it is the widest that
+    /// the processor has. It changes only the speed.
     #[must_use]
     pub fn with_max_lanes(self, lanes: usize) -> Self {
         let fresh = Self::with_threads(self.threads);
@@ -101,14 +103,17 @@ impl Backend for CpuBackend {
         Some(self)
     }
 
-    fn supports(&self, _: Feature) -> bool {
-        true
+    fn supports(&self, feature: Feature) -> bool {
+        match feature {
+            Feature::Constraints(kind) => constraint::is_supported(kind),
+            _ => true,
+        }
     }
 
     fn add_body(&mut self, slot: BodySlot, body: &NewBody<'_>) -> Result<(), Error> {
         let width = self.lanes();
-        let pack = || Arc::new(Layout::new(body.shared(), width));
-        let layout = self.layouts.entry(identity(body.shared())).or_insert_with(pack);
+        let pack = || Arc::new(Layout::new(body.shared_settings(), width));
+        let layout = self.layouts.entry(identity(body.shared_settings())).or_insert_with(pack);
         let bodies = &mut self.job.write().bodies;
         if bodies.len() <= slot.index() {
             bodies.resize_with(slot.index() + 1, || None);
@@ -141,27 +146,8 @@ impl Backend for CpuBackend {
         self.job.write().conclude(report)
     }
 
-    fn read(
-        &self,
-        slot: BodySlot,
-        quantity: Quantity,
-        output: &mut [[f32; 3]],
-    ) -> Result<(), Error> {
-        self.job.read().body(slot)?.read(quantity, output)
-    }
-
-    fn read_rods(&self, slot: BodySlot, output: &mut [RodState]) -> Result<(), Error> {
-        let job = self.job.read();
-        let rods = &job.body(slot)?.rods;
-        output.iter_mut().enumerate().for_each(|(rod, state)| *state = rods.get(rod));
-        Ok(())
-    }
-
-    fn read_strains(&self, slot: BodySlot, output: &mut [Strain]) -> Result<(), Error> {
-        let job = self.job.read();
-        let Body { strains, layout, .. } = job.body(slot)?;
-        strains.read(&layout.element_order, layout.width, output);
-        Ok(())
+    fn read(&self, slot: BodySlot, output: Output<'_>) -> Result<(), Error> {
+        self.job.read().body(slot)?.read(output)
     }
 
     fn origin(&self, slot: BodySlot) -> Option<[f64; 3]> {
@@ -171,7 +157,7 @@ impl Backend for CpuBackend {
     fn replace_body(&mut self, slot: BodySlot, body: &NewBody<'_>) -> Result<(), Error> {
         // The layout is kept, which saves packing it again.
         let layout = Arc::clone(&self.job.read().body(slot)?.layout);
-        if identity(&layout.shared) == identity(body.shared()) {
+        if identity(&layout.shared) == identity(body.shared_settings()) {
             *self.job.write().body_mut(slot)? = Body::new(slot, body, layout);
             return Ok(());
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{Mat3, Vec3};
 use parking_lot::Mutex;
-use pliant_core::backend::{BodySlot, BodyStep, Edit, NewBody, Quantity, StepReport};
+use pliant_core::backend::{BodySlot, BodyStep, Edit, NewBody, Output, StepReport};
 use pliant_core::internal::{self, Aabb, BLOCK_VERTICES, Input, Touch, absolute, relative};
 use pliant_core::{Error, Teleport};
 
@@ -148,7 +148,7 @@ impl Body {
     fn teleport(&mut self, teleport: &Teleport) {
         let (turn, quaternion) = internal::turn(teleport);
         let kept = if teleport.keeps_velocity() { turn } else { Mat3::ZERO };
-        self.origin = teleport.moved(self.origin);
+        self.origin = teleport.transform_point(self.origin);
         for slot in 0..self.layout.vertex_count() {
             self.set_position(slot, (turn * self.point(slot)).into());
             block::set(&self.velocities, slot, (kept * self.velocity(slot)).into());
@@ -157,22 +157,31 @@ impl Body {
         self.is_moved = true;
     }
 
-    pub fn read(&self, quantity: Quantity, output: &mut [[f32; 3]]) -> Result<(), Error> {
-        let slots = output.iter_mut().zip(&self.layout.schedule().slot_of_vertex);
-        match quantity {
-            Quantity::PositionFrom(from) => {
+    pub fn read(&self, output: Output) -> Result<(), Error> {
+        let slots = &self.layout.schedule().slot_of_vertex;
+        match output {
+            Output::Positions(from, positions) => {
                 // From its own origin this is minus zero, which changes no bit of a sum.
                 let [x, y, z] = [0, 1, 2].map(|axis| -(from[axis] - self.origin[axis]) as f32);
                 let (offset, points) = (Point::from_array([x, y, z, 0.0]), &self.points[..]);
-                for (position, &slot) in slots {
+                for (position, &slot) in positions.iter_mut().zip(slots) {
                     let point = (points[slot as usize].get() + offset).to_array();
                     position.copy_from_slice(&point[..3]);
                 }
             }
-            Quantity::Velocity => {
-                slots.for_each(|(out, &slot)| *out = block::get(&self.velocities, slot as usize));
+            Output::Velocities(velocities) => {
+                velocities
+                    .iter_mut()
+                    .zip(slots)
+                    .for_each(|(out, &slot)| *out = block::get(&self.velocities, slot as usize));
             }
-            _ => return Err(Error::Backend(format!("reading {quantity:?} is not implemented"))),
+            Output::Rods(rods) => {
+                rods.iter_mut().enumerate().for_each(|(rod, state)| *state = self.rods.get(rod))
+            }
+            Output::Strains(strains) => {
+                self.strains.read(&self.layout.element_order, self.layout.width, strains)
+            }
+            _ => return Err(Error::Backend("reading that is not implemented".into())),
         }
         Ok(())
     }

@@ -1,5 +1,5 @@
 //! Scattered access to vertices: by many lanes without bounds checks, and by many threads without
-//! locks.
+//! locks. A build with debug assertions, as the tests are, checks every index.
 
 #![allow(unsafe_code)]
 
@@ -79,6 +79,9 @@ impl<'a, Offset: Copy + Into<u32>> Indexed<'a, Offset> {
     #[inline(always)]
     fn point(self, i: usize) -> &'a Cell<Point> {
         let offset = self.offsets[i].into() as usize;
+        debug_assert!(
+            offset.is_multiple_of(size_of::<Point>()) && offset < size_of_val(self.points)
+        );
         // SAFETY: the offset is a whole number of points, and below `span` of them, which
         // `Indices::of` has checked against the length of `points`.
         unsafe { &*self.points.as_ptr().byte_add(offset) }

@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use pliant_core::backend::{BodySlot, Edit, Feature, NewBody, Quantity, Step, StepReport};
-use pliant_core::internal::Strain;
-use pliant_core::{Backend, Error, RodState};
+use pliant_core::backend::{BodySlot, Edit, Feature, NewBody, Output, Step, StepReport};
+use pliant_core::{Backend, Error};
 
 use crate::device::Device;
 use crate::simulation::Simulation;
@@ -60,11 +59,11 @@ impl GpuBackend {
         Self::on(self.simulation.lock().device.sibling())
     }
 
-    /// Makes each call that would wait for the device give [`Error::WouldBlock`], as it does in a
-    /// browser. Use it to find stalls, or to try a web program on the desktop.
+    /// Sets whether calls may wait for the device (default `true`, and never in a browser). Otherwise
+    /// they give [`Error::WouldBlock`]. Use that to find stalls, or to try a web program on the desktop.
     #[must_use]
-    pub fn without_blocking(mut self) -> Self {
-        self.simulation.get_mut().device.may_block = false;
+    pub fn with_blocking(mut self, may_block: bool) -> Self {
+        self.simulation.get_mut().device.may_block = may_block && !cfg!(target_family = "wasm");
         self
     }
 
@@ -128,29 +127,8 @@ impl Backend for GpuBackend {
         self.finish_step(report)
     }
 
-    fn read(
-        &self,
-        slot: BodySlot,
-        quantity: Quantity,
-        output: &mut [[f32; 3]],
-    ) -> Result<(), Error> {
-        self.simulation.lock().fetch(slot.index())?.read(slot.index(), quantity, output)
-    }
-
-    fn read_rods(&self, slot: BodySlot, output: &mut [RodState]) -> Result<(), Error> {
-        self.simulation.lock().fetch(slot.index())?.read_rods(slot.index(), output)
-    }
-
-    fn read_strains(&self, slot: BodySlot, output: &mut [Strain]) -> Result<(), Error> {
-        let mut simulation = self.simulation.lock();
-        simulation
-            .fetch(slot.index())?
-            .body(slot.index())
-            .map(|body| body.mirror.read_strains(output))
-    }
-
-    fn salvage_strains(&self, slot: BodySlot, output: &mut [Strain]) -> Result<(), Error> {
-        self.simulation.lock().store.body(slot.index()).map(|body| body.mirror.read_strains(output))
+    fn read(&self, slot: BodySlot, output: Output<'_>) -> Result<(), Error> {
+        self.simulation.lock().fetch(slot.index())?.read(slot.index(), output)
     }
 
     fn origin(&self, slot: BodySlot) -> Option<[f64; 3]> {
@@ -186,16 +164,7 @@ impl Backend for GpuBackend {
         self.simulation.lock().receive(false)
     }
 
-    fn salvage(
-        &self,
-        slot: BodySlot,
-        quantity: Quantity,
-        output: &mut [[f32; 3]],
-    ) -> Result<(), Error> {
-        self.simulation.lock().store.salvage(slot.index())?.read(slot.index(), quantity, output)
-    }
-
-    fn salvage_rods(&self, slot: BodySlot, output: &mut [RodState]) -> Result<(), Error> {
-        self.simulation.lock().store.salvage(slot.index())?.read_rods(slot.index(), output)
+    fn salvage(&self, slot: BodySlot, output: Output<'_>) -> Result<(), Error> {
+        self.simulation.lock().store.salvage(slot.index())?.read(slot.index(), output)
     }
 }

@@ -97,14 +97,15 @@ impl Edits {
         let new = Jump { turn: internal::turn(teleport).1, shift: DVec3::ZERO, stops };
         self.jump = Some(Jump {
             turn: new.turn * old.turn,
-            shift: teleport.moved(old.shift.into()).into(),
+            shift: teleport.transform_point(old.shift).into(),
             stops: old.stops || stops,
         });
         self.gain = new.velocity(self.gain);
         self.rods.values_mut().for_each(|state| *state = new.rod(*state));
         for edit in self.vertices.values_mut() {
-            edit.position =
-                edit.position.map(|old| teleport.moved(old.map(f64::from)).map(|x| x as f32));
+            edit.position = edit
+                .position
+                .map(|old| teleport.transform_point(old.map(f64::from)).map(|x| x as f32));
             edit.velocity = new.velocity(edit.velocity);
         }
     }

@@ -1,6 +1,6 @@
 //! The host's copy of a body's vertices, as they were last read or added.
 
-use pliant_core::backend::{NewBody, Quantity};
+use pliant_core::backend::{NewBody, Output};
 use pliant_core::internal::{self, Strain, schedule};
 use pliant_core::{Error, RodState};
 
@@ -21,7 +21,7 @@ pub(crate) struct Mirror {
 
 impl Mirror {
     pub fn new(body: &NewBody, version: u64) -> Self {
-        let slots = schedule(body.shared()).vertex_in_slot.iter();
+        let slots = schedule(body.shared_settings()).vertex_in_slot.iter();
         let states = slots.map(|&vertex| {
             let vertex = &body.vertices()[vertex as usize];
             let ([x, y, z], [vx, vy, vz]) = (vertex.position(), vertex.velocity());
@@ -42,20 +42,22 @@ impl Mirror {
         }
     }
 
-    /// Writes each vertex's value, with `edits` applied.
-    pub fn read(
-        &self,
-        edits: &Edits,
-        slot_of_vertex: &[u32],
-        quantity: Quantity,
-        output: &mut [[f32; 3]],
-    ) -> Result<(), Error> {
-        let (part, offset) = match quantity {
-            Quantity::PositionFrom(from) => {
-                (0, [0, 1, 2].map(|i| -(from[i] - edits.origin(self.origin)[i]) as f32))
+    /// Writes each value, with `edits` applied.
+    pub fn read(&self, edits: &Edits, slot_of_vertex: &[u32], output: Output) -> Result<(), Error> {
+        let (part, offset, output) = match output {
+            Output::Positions(from, positions) => {
+                (0, [0, 1, 2].map(|i| -(from[i] - edits.origin(self.origin)[i]) as f32), positions)
             }
-            Quantity::Velocity => (1, [0.0; 3]),
-            _ => return Err(Error::Backend(format!("reading {quantity:?} is not implemented"))),
+            Output::Velocities(velocities) => (1, [0.0; 3], velocities),
+            Output::Rods(rods) => {
+                self.read_rods(edits, rods);
+                return Ok(());
+            }
+            Output::Strains(strains) => {
+                self.read_strains(strains);
+                return Ok(());
+            }
+            _ => return Err(Error::Backend("reading that is not implemented".into())),
         };
         let (values, is_edited) = ([&self.points, &self.velocities][part], !edits.is_empty());
         for (output, &slot) in output.iter_mut().zip(slot_of_vertex) {
@@ -67,12 +69,12 @@ impl Mirror {
     }
 
     /// The same for rods.
-    pub fn read_rods(&self, edits: &Edits, output: &mut [RodState]) {
+    fn read_rods(&self, edits: &Edits, output: &mut [RodState]) {
         output.iter_mut().enumerate().for_each(|(rod, state)| *state = self.edited_rod(edits, rod));
     }
 
     /// The same for tetrahedra, which no edit changes.
-    pub fn read_strains(&self, output: &mut [Strain]) {
+    fn read_strains(&self, output: &mut [Strain]) {
         for (place, strain) in (self.first_strain..).zip(output) {
             let ([xx, yy, zz, volume], [xy, yz, zx, _]) =
                 (self.points[place], self.velocities[place]);

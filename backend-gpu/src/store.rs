@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
-use pliant_core::backend::{BodySlot, Edit, NewBody, Quantity};
+use pliant_core::backend::{self, BodySlot, Edit, NewBody};
 use pliant_core::internal::identity;
-use pliant_core::{Error, RodState, SoftBodySharedSettings};
+use pliant_core::{Error, SoftBodySharedSettings};
 
 use crate::body::Body;
 use crate::buffer::Pool;
@@ -69,11 +69,12 @@ impl Store {
 
     pub fn add(&mut self, device: &mut Device, slot: BodySlot, new: &NewBody) -> Result<(), Error> {
         device.ensure_alive()?;
-        let (shape, mirror) = (identity(new.shared()), Mirror::new(new, self.next_version()));
+        let (shape, mirror) =
+            (identity(new.shared_settings()), Mirror::new(new, self.next_version()));
         let vertices = self.vertices.store(device, [&mirror.points, &mirror.velocities])?;
         let layout = match self.layouts.remove(&shape) {
             Some(layout) => layout,
-            None => Layout::upload(new.shared(), &mut self.shapes, device)
+            None => Layout::upload(new.shared_settings(), &mut self.shapes, device)
                 .inspect_err(|_| self.vertices.free(vertices.clone()))?,
         };
         self.layouts.insert(shape, Layout { users: layout.users + 1, ..layout });
@@ -92,7 +93,7 @@ impl Store {
         new: &NewBody,
     ) -> Result<(), Error> {
         let (index, shape) = (slot.index(), self.body(slot.index())?.shape);
-        if shape != identity(new.shared()) {
+        if shape != identity(new.shared_settings()) {
             self.remove(index)?;
             return self.add(device, slot, new);
         }
@@ -151,24 +152,9 @@ impl Store {
     }
 
     /// Reads a body's mirror, however old that is.
-    pub fn read(
-        &self,
-        slot: usize,
-        quantity: Quantity,
-        output: &mut [[f32; 3]],
-    ) -> Result<(), Error> {
+    pub fn read(&self, slot: usize, output: backend::Output) -> Result<(), Error> {
         let body = self.body(slot)?;
-        body.mirror.read(
-            &body.edits,
-            &self.layout(body).schedule().slot_of_vertex,
-            quantity,
-            output,
-        )
-    }
-
-    /// The same for its rods.
-    pub fn read_rods(&self, slot: usize, output: &mut [RodState]) -> Result<(), Error> {
-        self.body(slot).map(|body| body.mirror.read_rods(&body.edits, output))
+        body.mirror.read(&body.edits, &self.layout(body).schedule().slot_of_vertex, output)
     }
 
     /// Readies a body's mirror for reading once the device is gone. Edits of a later state do not fit it.

@@ -49,7 +49,7 @@ pub struct VertexBuffer<'a> {
 }
 
 impl<'a> VertexBuffer<'a> {
-    /// Vertices that are `stride` bytes apart, each beginning with its position. The buffer needs
+    /// Vertices that are `stride` bytes apart (12 or more), each beginning with its position. The buffer needs
     /// the usage `STORAGE`, and must be on the device that [`GpuBackend::from_wgpu_30`] was given.
     /// wgpu cannot tell if a buffer comes from another `Instance`.
     pub fn new(buffer: &'a wgpu::Buffer, stride: u64) -> Self {
@@ -77,7 +77,7 @@ impl<'a> VertexBuffer<'a> {
         Self { position_offset, ..self }
     }
 
-    /// Writes [normals](World::normals) too, at this place in each vertex. For a block of normals
+    /// Writes [normals](World::normals) too, at this place in each vertex (default: none). For a block of normals
     /// after the block of positions, give the distance between their starts.
     #[must_use]
     pub fn with_normal_offset(self, normal_offset: u64) -> Self {

@@ -84,9 +84,10 @@ impl Kernel {
                     body.add_volume_constraint(Volume::new(volume.vertices()[..].try_into()?));
                 }
             }
-            Self::Constraint(_) => {
+            Self::Constraint(ConstraintKind::Tetrahedron) => {
                 _ = body.append_solid_block([cells; 3], 0.1, SolidMaterial::default())?
             }
+            Self::Constraint(kind) => anyhow::bail!("there is no body for {kind:?} constraints"),
             Self::Rod => {
                 for strand in 0..if is_large { 29 } else { 1 } {
                     let z = strand as f32;

@@ -130,7 +130,7 @@ fn mean_strain(scene: &Scene, simulation: &dyn Simulation) -> f64 {
     let (mut sum, mut count) = (0.0, 0);
     for (index, body) in scene.bodies.iter().enumerate() {
         let positions = simulation.positions(index);
-        for (ends, rest) in rest_lengths(body.shared()) {
+        for (ends, rest) in rest_lengths(body.shared_settings()) {
             let [a, b] = ends.map(|end| Vec3::from(positions[end]));
             sum += f64::from((a.distance(b) / rest - 1.0).abs());
             count += 1;

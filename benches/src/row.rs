@@ -50,7 +50,7 @@ impl Row {
         let allowed = (STRAIN_RATIO_LIMIT * mean_strain).max(NO_STRAIN);
         Self {
             scene: name,
-            vertices: scene.bodies.iter().map(|body| body.shared().vertices().len()).sum(),
+            vertices: scene.bodies.iter().map(|body| body.shared_settings().vertices().len()).sum(),
             engine: own.engine.name(),
             threads: own.engine.threads(),
             adapter: own.engine.adapter(),

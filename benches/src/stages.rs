@@ -24,7 +24,7 @@ fn main() -> Result<()> {
         let mut profiles = Vec::new();
         for _ in 0..STEPS {
             world.step(TIME_STEP)?;
-            profiles.push(*world.profile().context("the step has no profile")?);
+            profiles.push(world.profile().context("the step has no profile")?.clone());
         }
         let typical = |figure: &dyn Fn(&StepProfile) -> f64| {
             median(&Vec::from_iter(profiles.iter().map(figure)))

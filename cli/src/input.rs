@@ -25,7 +25,7 @@ impl Input {
             Ok(if !path.is_file() || has_signature(path) {
                 Self::Cooked(Box::new(CookedSolid::load(path)?))
             } else {
-                Self::Model(Model::read(path)?)
+                Self::Model(Model::load(path)?)
             })
         })
     }

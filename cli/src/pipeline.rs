@@ -83,7 +83,7 @@ pub fn given<const N: usize>(
 
 fn remesh(text: &str) -> Result<Remesh, &'static str> {
     match (text, text.parse()) {
-        ("auto", _) => Ok(Remesh::Automatic),
+        ("auto", _) => Ok(Remesh::Auto),
         ("off", _) => Ok(Remesh::Off),
         (_, Ok(voxels @ 1..=512)) => Ok(Remesh::Resolution(voxels)),
         _ => Err("expected auto, off, or a number of voxels from 1 to 512"),
@@ -92,7 +92,7 @@ fn remesh(text: &str) -> Result<Remesh, &'static str> {
 
 fn simplify(text: &str) -> Result<Simplify, &'static str> {
     match (text, text.parse()) {
-        ("auto", _) => Ok(Simplify::Automatic),
+        ("auto", _) => Ok(Simplify::Auto),
         ("off", _) => Ok(Simplify::Off),
         (_, Ok(triangles @ 4..)) => Ok(Simplify::Triangles(triangles)),
         _ => Err("expected auto, off, or a number of triangles from 4"),

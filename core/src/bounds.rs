@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::vertex::narrow;
+use crate::convert::narrow;
 
 /// An axis-aligned box in world space.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -53,9 +53,9 @@ impl Definitions {
     /// The user's edges, and then those that chains lack.
     pub(crate) fn all_edges(&self) -> Cow<'_, [Edge]> {
         if self.chains.is_empty() {
-            return Cow::Borrowed(&self.edges);
+            return Cow::Borrowed(&self.kinds.edges);
         }
-        let (mut edges, mut known) = (self.edges.clone(), HashMap::new());
+        let (mut edges, mut known) = (self.kinds.edges.clone(), HashMap::new());
         for (index, edge) in edges.iter().enumerate() {
             known.entry(ordered(edge.vertices())).or_insert(index);
         }
@@ -100,7 +100,7 @@ impl Definitions {
             let claim = |ends| {
                 let (edge, length) = unclaimed
                     .remove(&ordered(ends))
-                    .ok_or(element.degenerate("one of its links is in an earlier chain"))?;
+                    .ok_or(element.not_allowed("one of its links is in an earlier chain"))?;
                 element.positive("the length of a link", length).map(|()| edge)
             };
             chain.edges = chain.pairs().map(claim).collect::<Result<_, _>>()?;

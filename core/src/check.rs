@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use glam::DQuat;
 
-use crate::vertex::{narrow_rotation, widen_rotation};
+use crate::convert::{narrow_rotation, widen_rotation};
 use crate::{Element, Error};
 
 /// The most of something that one body, collider or attachment may have.
@@ -23,7 +23,7 @@ pub(crate) const PARTS: Limit = Limit("shapes in a compound", 1 << 16);
 pub(crate) const NESTING: Limit = Limit("levels of compounds", 16);
 pub(crate) const SUPPORTS: Limit = Limit("supports", crate::internal::MOST_SUPPORTS as u64);
 pub(crate) const SAMPLES: Limit = Limit("surface samples", 1 << 22);
-#[cfg(feature = "serde")]
+#[cfg(feature = "files")]
 pub(crate) const FILE_BYTES: Limit = Limit("bytes in a file", 1 << 31);
 
 impl Limit {
@@ -122,6 +122,10 @@ impl Element {
             }
         }
         Ok(())
+    }
+
+    pub(crate) fn not_allowed(self, cause: &'static str) -> Error {
+        Error::NotAllowed { element: self, cause }
     }
 
     pub(crate) fn degenerate(self, cause: &'static str) -> Error {

@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 
+use crate::convert::{narrow, widen};
 use crate::substeps::{DEFAULT_LIMIT, DEFAULT_SUBSTEPS};
-use crate::vertex::{narrow, widen};
 use crate::{SoftBodyParameters, SoftBodySharedSettings};
 
 /// Where a new soft body goes, and how it behaves. The defaults are Jolt's.
@@ -70,14 +70,15 @@ impl SoftBodyCreationSettings {
         Self { position: widen(position.into()), ..self }
     }
 
-    /// The same, for a place that is too far out for `f32`. Read the body with
+    /// The same, for a place that is too far out for `f32` (m). Read the body with
     /// [`positions_from`](crate::World::positions_from).
     #[must_use]
     pub fn with_position_f64(self, position: impl Into<[f64; 3]>) -> Self {
         Self { position: position.into().into(), ..self }
     }
 
-    /// Takes all the other settings from [another body](crate::World::parameters).
+    /// Takes all the other settings from [another body](crate::World::parameters). That replaces what
+    /// earlier calls have set, except for the position and the rotation.
     #[must_use]
     pub fn with_parameters(self, parameters: &SoftBodyParameters) -> Self {
         Self { parameters: parameters.clone(), ..self }
@@ -359,24 +360,24 @@ impl SoftBodyCreationSettings {
     /// Makes its faces and ropes stay this far from each other (m, above 0; by default they pass
     /// through each other). For a rope that is its diameter.
     #[must_use]
-    pub fn with_self_collision(mut self, thickness: f32) -> Self {
-        self.parameters.self_collision = Some(thickness);
+    pub fn with_self_collision(mut self, thickness: impl Into<Option<f32>>) -> Self {
+        self.parameters.self_collision = thickness.into();
         self
     }
 
     /// Makes self-collision ignore the parts that are nearer than this in the built pose (m, 0 or
     /// more, default 1.5 thicknesses). Below the thickness, neighbours push each other apart.
     #[must_use]
-    pub fn with_self_collision_filter(mut self, distance: f32) -> Self {
-        self.parameters.self_collision_filter = Some(distance);
+    pub fn with_self_collision_filter(mut self, distance: impl Into<Option<f32>>) -> Self {
+        self.parameters.self_collision_filter = distance.into();
         self
     }
 
     /// Makes it collide with the other soft bodies that have this on and share a
     /// [layer](Self::with_layers) (m, above 0; off by default). Two stay the mean of their thicknesses apart.
     #[must_use]
-    pub fn with_soft_collision(mut self, thickness: f32) -> Self {
-        self.parameters.soft_collision = Some(thickness);
+    pub fn with_soft_collision(mut self, thickness: impl Into<Option<f32>>) -> Self {
+        self.parameters.soft_collision = thickness.into();
         self
     }
 
@@ -388,7 +389,7 @@ impl SoftBodyCreationSettings {
     }
 
     /// The body's shape and constraints.
-    pub fn shared(&self) -> &SoftBodySharedSettings {
+    pub fn shared_settings(&self) -> &SoftBodySharedSettings {
         &self.shared
     }
 

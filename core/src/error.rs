@@ -62,7 +62,17 @@ pub enum Error {
         vertex: u32,
     },
 
-    /// An element's shape or state does not allow what was asked of it.
+    /// The call does not apply to an element as it is, such as a target for a dynamic collider.
+    #[error("{element}: {cause}")]
+    #[non_exhaustive]
+    NotAllowed {
+        /// The element.
+        element: Element,
+        /// Why not, in words.
+        cause: &'static str,
+    },
+
+    /// An element lacks the length, area or volume that it needs.
     #[error("{element}: {cause}")]
     #[non_exhaustive]
     Degenerate {

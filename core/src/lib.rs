@@ -12,8 +12,12 @@ mod check;
 mod collider;
 mod constraint;
 mod contact;
+mod contact_pair;
+mod convert;
 mod creation;
+mod debug;
 mod error;
+mod event;
 mod geometry;
 #[doc(hidden)]
 pub mod internal;
@@ -43,14 +47,15 @@ pub use builder::{
     BendType, ClothMaterial, Density, RenderMap, SoftBodyBuilder, TetherType, VertexAttributes,
 };
 pub use chain::Chain;
-pub use collider::{Collider, ConvexHull, Shape, Support, SurfaceMaterial, TriangleMesh};
-pub use constraint::{
-    Constraint, ConstraintKind, ConstraintList, Dihedral, Edge, Tether, Tetrahedron, TriangleBend,
-    VertexIndices, Volume,
-};
-pub use contact::{Contact, ContactPair, Event, Reaction, SoftContact};
+pub use collider::{Collider, Compound, ConvexHull, Shape, Support, SurfaceMaterial, TriangleMesh};
+pub use constraint::kinds::{self, *};
+pub use constraint::{Constraint, ConstraintKind, ConstraintList, VertexIndices};
+pub use contact::{Contact, Reaction, SoftContact};
+pub use contact_pair::ContactPair;
 pub use creation::SoftBodyCreationSettings;
+pub use debug::{DebugGeometry, DebugLine, DebugPoint, DebugView};
 pub use error::{Element, Error};
+pub use event::Event;
 pub use parameters::SoftBodyParameters;
 pub use profile::{StepProfile, StepStage};
 pub use query::{Hit, QueryFilter, Ray};

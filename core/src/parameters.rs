@@ -140,7 +140,7 @@ impl SoftBodyParameters {
         self.cull_distance
     }
 
-    /// The highest speed at which the body comes out of a collider, in m/s.
+    /// The highest speed at which the body comes out of a collider, in m/s. `None` if there is no limit.
     pub fn max_depenetration_velocity(&self) -> Option<f32> {
         self.max_depenetration_velocity
     }
@@ -180,12 +180,12 @@ impl SoftBodyParameters {
         self.settling_damping
     }
 
-    /// Of its faces and ropes.
+    /// The drag coefficient of its faces and ropes.
     pub fn drag_coefficient(&self) -> f32 {
         self.drag_coefficient
     }
 
-    /// Of its faces.
+    /// The lift coefficient of its faces.
     pub fn lift_coefficient(&self) -> f32 {
         self.lift_coefficient
     }
@@ -210,7 +210,7 @@ impl SoftBodyParameters {
         self.parent_motion_scale
     }
 
-    /// How far it stays from itself, in m.
+    /// How far it stays from itself, in m. `None` if that is off.
     pub fn self_collision(&self) -> Option<f32> {
         self.self_collision
     }
@@ -220,7 +220,7 @@ impl SoftBodyParameters {
         self.self_collision_filter.unwrap_or(1.5 * self.self_collision.unwrap_or(0.0))
     }
 
-    /// How thick it is to other soft bodies, in m.
+    /// How thick it is to other soft bodies, in m. `None` if it does not meet them.
     pub fn soft_collision(&self) -> Option<f32> {
         self.soft_collision
     }

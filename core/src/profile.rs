@@ -56,7 +56,7 @@ impl StepStage {
 /// The times and counts of one step. See [`World::set_profiling`](crate::World::set_profiling).
 ///
 /// Its `Display` is a table. The stages add up to the step only on one thread, and without the device.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct StepProfile {
     pub(crate) timings: Timings,
     pub(crate) bodies: usize,

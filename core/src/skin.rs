@@ -35,12 +35,12 @@ impl SkinnedVertex {
     /// Sets how far it may be from its target (m, 0 or more; by default any distance). At 0 it follows
     /// the target exactly, as does a vertex that was built as a pin.
     #[must_use]
-    pub fn with_max_distance(self, distance: f32) -> Self {
-        Self { max_distance: Some(distance), ..self }
+    pub fn with_max_distance(self, distance: impl Into<Option<f32>>) -> Self {
+        Self { max_distance: distance.into(), ..self }
     }
 
     /// Keeps it out of a ball of `radius` (m, above 0), whose surface is `distance` (m) behind the
-    /// target, or with a negative one before it by less than the radius.
+    /// target, or with a negative one before it by less than the radius. By default it has none.
     ///
     /// Behind is against the normal of its faces, of those whose corners are all
     /// skinned. Jolt's default radius is 40 m, which is as good as a plane.
@@ -138,7 +138,7 @@ impl Skin {
         let lacks_normal = |&i: &usize| skin.vertices[i].backstop.is_some() && !has_normal[i];
         match (0..has_normal.len()).find(lacks_normal) {
             Some(index) => Err(Element::at("skinned vertex", index)
-                .degenerate("a backstop needs a face whose corners are all skinned")),
+                .not_allowed("a backstop needs a face whose corners are all skinned")),
             None => Ok(skin),
         }
     }

@@ -18,7 +18,7 @@ const SOLID_BUDGET: f64 = 0.25;
 const SHEET_BUDGET: f64 = 0.1;
 
 /// The substeps of a body's last step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SubstepReport {
     pub(crate) used: u32,
     pub(crate) needed: u32,

@@ -4,7 +4,8 @@ use glam::DVec3;
 
 use crate::adjacency::Adjacency;
 use crate::bounds::Bounds;
-use crate::vertex::{Vertex, corners, narrow, widen};
+use crate::convert::{narrow, widen};
+use crate::vertex::{Vertex, corners};
 
 /// Why a body's faces enclose no volume.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

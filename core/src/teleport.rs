@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3};
 
-use crate::vertex::{widen, widen_rotation};
+use crate::convert::{widen, widen_rotation};
 use crate::{Element, Error};
 
 /// Moves and turns a body at once, as if it were rigid. See [`World::teleport`](crate::World::teleport).
@@ -49,8 +49,8 @@ impl Teleport {
     }
 
     /// Where it takes a point of world space, in m.
-    pub fn moved(&self, point: [f64; 3]) -> [f64; 3] {
-        self.carry(point.into()).into()
+    pub fn transform_point(&self, point: impl Into<[f64; 3]>) -> [f64; 3] {
+        self.carry(point.into().into()).into()
     }
 
     pub(crate) fn carry(&self, point: DVec3) -> DVec3 {

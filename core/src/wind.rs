@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::vertex::widen;
+use crate::convert::widen;
 use crate::{Element, Error};
 
 /// The air of a world. See [`World::set_wind`](crate::World::set_wind).
@@ -27,7 +27,7 @@ impl Wind {
     }
 
     /// Adds gusts of up to `speed` (m/s, 0 or more, default 0) from all sides, which come about every
-    /// `period` (s, above 0). They are the same in every run, and travel with the wind, so they reach
+    /// `period` (s, above 0, default 1). They are the same in every run, and travel with the wind, so they reach
     /// one body after another.
     #[must_use]
     pub fn with_gusts(self, speed: f32, period: f32) -> Self {

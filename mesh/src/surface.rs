@@ -25,7 +25,7 @@ impl SurfaceMesh {
         Ok(Self { points, triangles: triangles.to_vec() })
     }
 
-    /// The position of each vertex.
+    /// The position of each vertex, in the mesh's own units.
     pub fn positions(&self) -> Vec<[f32; 3]> {
         narrow(&self.points)
     }

@@ -29,7 +29,7 @@ impl TetMesh {
         Ok(Self { points, tets: tets.to_vec() })
     }
 
-    /// The position of each vertex.
+    /// The position of each vertex, in the mesh's own units.
     pub fn positions(&self) -> Vec<[f32; 3]> {
         narrow(&self.points)
     }
@@ -39,7 +39,7 @@ impl TetMesh {
         &self.tets
     }
 
-    /// The sum of the tetrahedra's volumes, each taken as positive.
+    /// The sum of the tetrahedra's volumes, each taken as positive, in those units cubed.
     pub fn volume(&self) -> f64 {
         self.tets.iter().map(|&tet| self.signed_volume(tet).abs()).sum()
     }

@@ -48,7 +48,7 @@ impl RapierCoupling {
         rapier: &mut PhysicsWorld,
     ) -> Result<(), Error> {
         let dt = rapier.integration_parameters.dt;
-        if world.fixed_time_step().length() > 0.0 {
+        if world.fixed_time_step().is_some() {
             return Err(Error::Coupling(
                 "Rapier sets the time step: turn the world's fixed one off".into(),
             ));

@@ -111,7 +111,7 @@ impl Flight {
         }
         let shift = [
             Vector::from(reaction.translation()) - self.lead[0],
-            Vector::from(reaction.rotation()) - self.lead[1],
+            Vector::from(reaction.rotation_vector()) - self.lead[1],
         ];
         body.set_position(State::of(body).moved(shift).pose(body), is_noticed);
         body.set_linvel(body.linvel() + gains[0] - self.lent, is_noticed);

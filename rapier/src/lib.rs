@@ -1,6 +1,6 @@
 //! Two-way coupling with Rapier 0.36. Use it through the `pliant` crate's feature `rapier-036`.
 //!
-//! It uses only Pliant's public API, so it is also the model for coupling any other engine.
+//! Its mirrors use only Pliant's public API, so they are also the model for coupling any other engine.
 
 #![forbid(unsafe_code)]
 

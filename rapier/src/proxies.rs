@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pliant_core::internal::is_hidden;
+use pliant_core::internal::{is_hidden, require};
 use pliant_core::{Attachment, AttachmentId, Backend, Error, SoftBodyId, World};
 use rapier3d::prelude::{
     ColliderBuilder, Group, InteractionGroups, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle,
@@ -63,7 +63,7 @@ impl Proxies {
 
     /// Sets their collision groups. By default they are in group 32 alone, and meet all others.
     #[must_use]
-    pub fn with_groups(self, groups: InteractionGroups) -> Self {
+    pub fn with_collision_groups(self, groups: InteractionGroups) -> Self {
         Self { groups, ..self }
     }
 }
@@ -105,16 +105,20 @@ impl RapierCoupling {
         settings: Proxies,
     ) -> Result<(), Error> {
         let Proxies { radius, mass_share, .. } = settings;
-        if !(radius > 0.0 && radius.is_finite()) {
-            return Err(Error::Coupling(format!(
-                "the proxies' radius is {radius}, but must be finite and above 0"
-            )));
-        }
-        if !(mass_share > 0.0 && mass_share < 1.0) {
-            return Err(Error::Coupling(format!(
-                "the proxies' mass share is {mass_share}, but must be between 0 and 1"
-            )));
-        }
+        require(
+            radius > 0.0 && radius.is_finite(),
+            "proxies",
+            "radius",
+            radius,
+            "finite and above 0",
+        )?;
+        require(
+            mass_share > 0.0 && mass_share < 1.0,
+            "proxies",
+            "mass share",
+            mass_share,
+            "between 0 and 1",
+        )?;
         world.inv_mass(body, settings.vertices.last().copied().unwrap_or(0))?;
         let shared = world.shared_settings(body)?;
         if let Some(vertex) = settings.vertices.iter().find(|&&vertex| is_hidden(shared, vertex)) {

@@ -73,12 +73,12 @@ fn convert(shape: &SharedShape) -> Result<Collider, String> {
             return Ok(placed(upright, capsule.transform_wrt_y()));
         }
         TypedShape::Triangle(triangle) => {
-            TriangleMesh::new(*triangle.vertices(), [[0, 1, 2]]).with_two_sides(true).into()
+            TriangleMesh::new(*triangle.vertices(), [[0, 1, 2]]).with_two_sided(true).into()
         }
         TypedShape::TriMesh(mesh) => {
             let ours =
                 TriangleMesh::new(mesh.vertices().iter().copied(), mesh.indices().iter().copied());
-            ours.with_two_sides(!mesh.flags().contains(TriMeshFlags::ORIENTED)).into()
+            ours.with_two_sided(!mesh.flags().contains(TriMeshFlags::ORIENTED)).into()
         }
         TypedShape::HeightField(field) => {
             let (vertices, triangles) = field.to_trimesh();

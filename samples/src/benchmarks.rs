@@ -37,8 +37,8 @@ pub const ALL: &[Benchmark] = &[
     headline("crowd", Source::Code(scenes::crowd::scene)),
     headline("rods", Source::Code(scenes::rods::scene)),
     other("hello_rope", Source::Code(scenes::hello_rope::scene)),
-    other("garment", Source::Mesh("tshirt1000-tri.obj", scenes::garment::scene)),
-    other("octopus", Source::Mesh("octopus_2KFaces.1.node", scenes::octopus::scene)),
+    other("garment", Source::Mesh(scenes::garment::FILE, scenes::garment::scene)),
+    other("octopus", Source::Mesh(scenes::octopus::FILE, scenes::octopus::scene)),
     other("foam_fem", Source::Code(scenes::foam_fem::scene)),
     other("cloth_self", Source::Code(scenes::cloth_self::scene)),
 ];
@@ -94,5 +94,5 @@ pub fn mesh_folder() -> Option<PathBuf> {
 /// One of those meshes.
 pub fn read_mesh(file: &str) -> Result<Model> {
     let advice = || format!("set PLIANT_TEST_MESHES to a folder that holds {file}");
-    Ok(Model::read(mesh_folder().with_context(advice)?.join(file))?)
+    Ok(Model::load(mesh_folder().with_context(advice)?.join(file))?)
 }

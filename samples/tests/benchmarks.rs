@@ -12,7 +12,7 @@ const HEIGHT: f32 = 2.3;
 fn loss_of_height(substeps: u32) -> f32 {
     let scene = foam_fem::scene().unwrap();
     let cube = scene.bodies[0].clone().with_substeps(substeps).with_allow_sleeping(false);
-    let shared = cube.shared().clone();
+    let shared = cube.shared_settings().clone();
     let mut world = Scene { bodies: vec![cube], ..scene }.start(CpuBackend::new()).unwrap();
     let body = world.soft_bodies().next().unwrap();
     let built: Vec<_> = shared.vertices().iter().map(|vertex| vertex.position()).collect();
@@ -57,7 +57,8 @@ fn foam_fem_has_the_fewest_substeps_that_are_fair() {
 #[test]
 fn strain_is_measured_once_on_each_side_of_the_tetrahedra() {
     let scene = foam_fem::scene().unwrap();
-    let lengths: Vec<_> = rest_lengths(scene.bodies[0].shared()).map(|(_, rest)| rest).collect();
+    let lengths: Vec<_> =
+        rest_lengths(scene.bodies[0].shared_settings()).map(|(_, rest)| rest).collect();
     let count = |length: f32| lengths.iter().filter(|&own| (own - length).abs() < 1e-5).count();
     assert_eq!([count(0.1), count(0.1 * 2f32.sqrt()), lengths.len()], [39_744, 38_088, 77_832]);
 }

@@ -9,6 +9,7 @@ use pliant::CpuBackend;
 use pliant::mesh::{CookSettings, CookedSolid, Model};
 use pliant_samples::{TIME_STEP, scenes, viewer};
 
+const GALLERY: &str = env!("CARGO_BIN_EXE_gallery");
 const CLOTH: &str = env!("CARGO_BIN_EXE_hello_cloth");
 const SOFT_BODY: &str = env!("CARGO_BIN_EXE_hello_soft_body");
 const ROPE: &str = env!("CARGO_BIN_EXE_hello_rope");
@@ -34,9 +35,12 @@ type Case = fn(&Path);
 fn main() -> ExitCode {
     let can_draw = viewer::has_driver() || std::env::var_os("PLIANT_REQUIRE_GPU").is_some();
     let is_linux = cfg!(target_os = "linux");
-    let cases: [(&str, Case, bool); 9] = [
+    let cases: [(&str, Case, bool); 12] = [
         ("obj_holds_the_final_state", obj_holds_the_final_state, true),
         ("driven_samples_move", driven_samples_move, true),
+        ("every_scene_of_the_gallery_runs", every_scene_of_the_gallery_runs, true),
+        ("every_scene_of_the_gallery_is_seen", every_scene_of_the_gallery_is_seen, can_draw),
+        ("debug_views_are_drawn", debug_views_are_drawn, can_draw),
         ("own_mesh", own_mesh, true),
         ("own_solid", own_solid, true),
         ("bad_arguments", bad_arguments, true),
@@ -111,6 +115,63 @@ fn driven_samples_move(folder: &Path) {
     }
 }
 
+fn gallery_scenes(folder: &Path) -> Vec<String> {
+    let list =
+        String::from_utf8(sample(GALLERY, folder, "--list").output().unwrap().stdout).unwrap();
+    list.lines().map(|line| line.split(' ').next().unwrap().to_owned()).collect()
+}
+
+fn every_scene_of_the_gallery_runs(folder: &Path) {
+    let names = gallery_scenes(folder);
+    let programs =
+        std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("src/bin")).unwrap();
+    let programs =
+        programs.map(|file| file.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned());
+    let benchmarks = pliant_samples::benchmarks::ALL.iter().filter(|own| own.is_available());
+    for name in
+        programs.filter(|name| name != "gallery").chain(benchmarks.map(|own| own.name.into()))
+    {
+        assert!(names.contains(&name), "the gallery lacks {name}");
+    }
+    for name in names {
+        let [start, end] = [0, 10].map(|frames| {
+            let arguments = format!("--scene {name} --headless --frames {frames} --obj out.obj");
+            expect(&mut sample(GALLERY, folder, &arguments), true, &["ms per step"]);
+            statements(&folder.join("out.obj"), "v ").concat()
+        });
+        let furthest =
+            start.iter().zip(end).map(|(a, b)| (a - b).abs()).max_by(f32::total_cmp).unwrap();
+        assert!((1e-3..1.0).contains(&furthest), "{name} moves by {furthest} m");
+    }
+    expect(&mut sample(GALLERY, folder, "--scene hello_clot"), false, &["hello_cloth"]);
+}
+
+/// How many pixels pass a test on their red, green and blue.
+fn count_pixels(folder: &Path, arguments: &str, test: fn([i32; 3]) -> bool) -> usize {
+    expect(
+        &mut sample(GALLERY, folder, &format!("--headless --png out.png {arguments}")),
+        true,
+        &["Saved"],
+    );
+    let picture = image::open(folder.join("out.png")).unwrap().into_rgb8();
+    picture.pixels().filter(|pixel| test(pixel.0.map(i32::from))).count()
+}
+
+fn every_scene_of_the_gallery_is_seen(folder: &Path) {
+    for name in gallery_scenes(folder) {
+        let is_body = |[red, green, blue]: [i32; 3]| red.max(green) > blue + 40;
+        let pixels = count_pixels(folder, &format!("--scene {name} --frames 1"), is_body);
+        assert!(pixels > 500, "{name} covers {pixels} pixels");
+    }
+}
+
+fn debug_views_are_drawn(folder: &Path) {
+    let is_red = |[red, green, blue]: [i32; 3]| red > 150 && red > 3 * green.max(blue);
+    let arguments = |view| format!("--scene hello_cloth --frames 60 --debug {view}");
+    assert_eq!(count_pixels(folder, &arguments("constraints"), is_red), 0);
+    assert!(count_pixels(folder, &arguments("constraints,contacts"), is_red) > 500);
+}
+
 fn every_sample_runs_on_the_gpu(folder: &Path) {
     let plain = [CLOTH, PIN, SOFT_BODY, FOAM, ROPE, LEVEL, RAPIER, CRANE, FLAG, PLANTS, CAPE];
     for (program, frames) in
@@ -146,7 +207,7 @@ fn own_mesh(folder: &Path) {
 /// A model and its cooked file both end on the floor, 1 m wide, in the file's own vertex order.
 fn own_solid(folder: &Path) {
     std::fs::write(folder.join("wedge.mesh"), WEDGE).unwrap();
-    let model = Model::read(folder.join("wedge.mesh")).unwrap();
+    let model = Model::load(folder.join("wedge.mesh")).unwrap();
     let cooked = CookedSolid::cook(&model, &CookSettings::default().with_resolution(5)).unwrap();
     cooked.save(folder.join("wedge.cooked")).unwrap();
     for mesh in ["wedge.mesh", "wedge.cooked"] {

@@ -129,7 +129,7 @@ fn tetrahedron() -> Result<SoftBodySharedSettings, Error> {
 pub fn terrain() -> Shape {
     let icy = SurfaceMaterial::default().with_friction(0.01).with_restitution(0.5);
     let mesh = TriangleMesh::height_field(2, [0.0, 0.1, 0.2, 0.0], [1.0; 2]);
-    mesh.with_materials([icy, icy.with_static_friction(0.6)]).with_two_sides(true).into()
+    mesh.with_materials([icy, icy.with_static_friction(0.6)]).with_two_sided(true).into()
 }
 
 pub fn paddle() -> Shape {

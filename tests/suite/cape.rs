@@ -17,7 +17,7 @@ cases![cape];
 fn cape(rig: Rig) -> Outcome {
     for name in ["Fox.glb", "CesiumMan.glb"] {
         let character = Rc::new(Character::read(&mesh_folder().unwrap().join(name)).unwrap());
-        let shared = hello_cape::scene(&character)?.bodies[0].shared().clone();
+        let shared = hello_cape::scene(&character)?.bodies[0].shared_settings().clone();
         let settings = SoftBodyCreationSettings::new(&shared).with_allow_sleeping(false);
         let (mut world, body) = rig.with(settings)?;
         let mut step = hello_cape::animate(&mut world, Rc::clone(&character))?;

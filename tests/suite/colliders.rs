@@ -78,7 +78,7 @@ fn mesh_sides(rig: Rig) -> Outcome {
     let triangle = TriangleMesh::new([Vec3::ZERO, Vec3::Z, Vec3::X], [[0, 1, 2]]);
     for (is_two_sided, drift) in [(false, 0.0), (true, 0.0), (true, 1e-6)] {
         let (mut world, body) = rig.with(particle([0.2, -0.5, 0.2])?.with_gravity_factor(0.0))?;
-        let mesh = triangle.clone().with_two_sides(is_two_sided);
+        let mesh = triangle.clone().with_two_sided(is_two_sided);
         world.add_collider(Collider::new(mesh.into()).with_linear_velocity(Vec3::X * drift))?;
         world.set_vertex_velocity(body, 0, Vec3::Y * 7.0)?;
         world.run(10)?;

@@ -81,7 +81,7 @@ fn seams(rig: Rig) -> Outcome {
     assert_near("the volume", world.volume(body)?, 1.0, 0.05);
 
     let points = map.body_vertices().iter().map(|&vertex| BodyPoint::vertex(vertex));
-    let now = drawn(&world, body, &EmbeddedMesh::new(points.collect(), Vec::new())?)?;
+    let now = drawn(&world, body, &EmbeddedMesh::new(points, [])?)?;
     assert_below("the mean height", mean(&Vec::from_iter(now.iter().map(|point| point.y))), 0.9);
     for (a, b) in (0..24 * 24).map(|pair| (pair / 24, pair % 24)) {
         assert_eq!(now[a] == now[b], built[a] == built[b], "vertices {a} and {b}");

@@ -18,6 +18,7 @@ mod common;
 mod contacts;
 mod cooked;
 mod crossings;
+mod debug;
 mod edits;
 mod events;
 mod forces;
@@ -67,6 +68,7 @@ const FILES: &[(&str, &[Case])] = &[
     ("collision_meshes", collision_meshes::CASES),
     ("contacts", contacts::CASES),
     ("cooked", cooked::CASES),
+    ("debug", debug::CASES),
     ("edits", edits::CASES),
     ("events", events::CASES),
     ("forces", forces::CASES),

@@ -26,7 +26,7 @@ fn counts_what_took_the_step(rig: Rig) -> Outcome {
     world.set_profiling(true);
     world.step(DT)?;
 
-    let profile = *world.profile().unwrap();
+    let profile = world.profile().unwrap().clone();
     // Nine vertices have 12 sides and 8 diagonals.
     assert_eq!([profile.bodies(), profile.vertices(), profile.constraints()], [2, 18, 40]);
     assert_eq!([profile.islands(), profile.collider_pairs(), profile.widest_phase()], [2, 1, 2]);
@@ -53,10 +53,10 @@ fn comes_with_the_step_that_is_collected(rig: Rig) -> Outcome {
     assert_eq!(world.profile(), None);
     poll_until(|| world.poll_step())?;
     assert_eq!(world.profile().unwrap().vertices(), 16);
-    let last = world.profile().copied();
+    let last = world.profile().cloned();
     world.set_profiling(false);
     world.step(DT)?;
-    assert_eq!((world.profile().copied(), world.is_profiling()), (last, false));
+    assert_eq!((world.profile().cloned(), world.is_profiling()), (last, false));
     Ok(())
 }
 

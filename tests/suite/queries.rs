@@ -114,8 +114,8 @@ fn one_sided_casts_pass_through_backs(rig: Rig) -> Outcome {
     assert_eq!(hit.face_normal(), Some([0.0, 1.0, 0.0]));
     for radius in [0.0, 0.1] {
         assert!(world.cast_sphere(up, radius, all())?.is_some());
-        assert!(world.cast_sphere(up.with_two_sides(false), radius, all())?.is_none());
-        assert!(world.cast_sphere(down(0.1, 0.2).with_two_sides(false), radius, all())?.is_some());
+        assert!(world.cast_sphere(up.with_two_sided(false), radius, all())?.is_none());
+        assert!(world.cast_sphere(down(0.1, 0.2).with_two_sided(false), radius, all())?.is_some());
     }
     Ok(())
 }
@@ -244,7 +244,7 @@ fn bodies_without_faces_are_found(rig: Rig) -> Outcome {
     let hits = world.cast_ray_all(down(0.25, 0.25), all())?;
     let found: Vec<_> = hits.iter().map(|hit| (hit.distance(), hit.face())).collect();
     assert_eq!(found, [(1.5, None), (2.5, None)], "the side between them is no surface");
-    assert_eq!(world.cast_ray_all(down(0.25, 0.25).with_two_sides(false), all())?, hits[..1]);
+    assert_eq!(world.cast_ray_all(down(0.25, 0.25).with_two_sided(false), all())?, hits[..1]);
     assert_eq!(world.overlap_sphere([0.2, 0.1, 0.2], 0.0, all())?, [solid]);
     assert_eq!(world.overlap_sphere([0.6, 0.1, 0.6], 0.0, all())?, []);
 

@@ -29,7 +29,7 @@ fn cloth_tears(rig: Rig) -> Outcome {
     assert_near("the upper half", world.points(body)[5].y, -0.1, 1e-3);
     assert_near("the lower half", world.points(body)[9].y, -0.2 - G * 0.125, 0.02);
     assert_says(
-        world.set_shared_settings(body, particle(Vec3::ZERO)?.shared()),
+        world.set_shared_settings(body, particle(Vec3::ZERO)?.shared_settings()),
         &["number of vertices"],
     );
     Ok(())

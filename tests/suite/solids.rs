@@ -180,7 +180,7 @@ fn substeps_follow_the_masses_that_a_body_keeps(rig: Rig) -> Outcome {
     let cube = |material| awake(block([1; 3], 0.1, material)?);
     let (mut world, changed) = rig.with(cube(FOAM)?)?;
     let stiff = FOAM.with_youngs_modulus(1e6);
-    world.set_shared_settings(changed, cube(stiff.with_density(1_000.0))?.shared())?;
+    world.set_shared_settings(changed, cube(stiff.with_density(1_000.0))?.shared_settings())?;
     let twin = world.add_soft_body(cube(stiff)?)?;
     world.run(1)?;
     assert_eq!(world.substep_report(changed)?, world.substep_report(twin)?);

@@ -1,4 +1,4 @@
-//! The maths of each kind of constraint. A kind has a file here, and a line in `with_kernel`.
+//! The maths of each kind of constraint. A kind has a module here, and a line in `kinds!`.
 
 mod batch;
 mod dihedral;
@@ -35,14 +35,26 @@ pub(crate) trait KernelWork {
     fn run<K: Kernel<N>, const N: usize>(self);
 }
 
-pub(crate) fn with_kernel(kind: ConstraintKind, work: impl KernelWork) {
-    match kind {
-        ConstraintKind::Volume => work.run::<volume::Volume, _>(),
-        ConstraintKind::Dihedral => work.run::<dihedral::Dihedral, _>(),
-        ConstraintKind::TriangleBend => work.run::<triangle_bend::TriangleBend, _>(),
-        ConstraintKind::Edge => work.run::<edge::Edge, _>(),
-        kind => unreachable!("{kind:?} constraints are in no batch"),
-    }
+macro_rules! kinds {
+    ($($module:ident::$kind:ident,)*) => {
+        pub(crate) fn is_supported(kind: ConstraintKind) -> bool {
+            matches!(kind, ConstraintKind::Tether | ConstraintKind::Tetrahedron $(| ConstraintKind::$kind)*)
+        }
+
+        pub(crate) fn with_kernel(kind: ConstraintKind, work: impl KernelWork) {
+            match kind {
+                $(ConstraintKind::$kind => work.run::<$module::$kind, _>(),)*
+                kind => unreachable!("{kind:?} constraints are in no batch"),
+            }
+        }
+    };
+}
+
+kinds! {
+    volume::Volume,
+    dihedral::Dihedral,
+    triangle_bend::TriangleBend,
+    edge::Edge,
 }
 
 /// A kind of constraint on `N` vertices.

@@ -72,7 +72,7 @@ impl Engine for Jolt {
     /// It has no finite elements.
     fn can_run(&self, scene: &Scene) -> bool {
         scene.bodies.iter().all(|body| {
-            body.shared().tetrahedra().is_empty() && body.parameters().self_collision().is_none()
+            body.shared_settings().tetrahedra().is_empty() && body.parameters().self_collision().is_none()
         })
     }
 
@@ -83,10 +83,10 @@ impl Engine for Jolt {
         }
         // Bodies that share their settings in Pliant share them in Jolt.
         let is_shared = |a: &SoftBodyCreationSettings, b: &SoftBodyCreationSettings| {
-            std::ptr::eq(a.shared().vertices(), b.shared().vertices())
+            std::ptr::eq(a.shared_settings().vertices(), b.shared_settings().vertices())
         };
         for instances in scene.bodies.chunk_by(is_shared) {
-            run.add_shape(instances[0].shared())?;
+            run.add_shape(instances[0].shared_settings())?;
             instances.iter().try_for_each(|body| run.add_instance(body))?;
         }
         // SAFETY: the world is alive.
@@ -207,7 +207,7 @@ impl Run {
         // SAFETY: the world is alive, and `start` has added a shape.
         let was_added = unsafe { shim_add_body(self.world, &at, &parameters) };
         ensure!(was_added, "Jolt has no room for another body");
-        self.vertex_counts.push(body.shared().vertices().len());
+        self.vertex_counts.push(body.shared_settings().vertices().len());
         Ok(())
     }
 }

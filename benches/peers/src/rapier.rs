@@ -30,7 +30,7 @@ impl Engine for Rapier {
     }
 
     fn can_run(&self, scene: &Scene) -> bool {
-        scene.bodies.iter().all(|body| body.shared().rods().is_empty())
+        scene.bodies.iter().all(|body| body.shared_settings().rods().is_empty())
     }
 
     fn start(&self, scene: &Scene) -> Result<Box<dyn Simulation>> {
@@ -43,7 +43,7 @@ impl Engine for Rapier {
         let mut bodies = Vec::new();
         for ours in &scene.bodies {
             let body = world.insert_soft_body(soft_body(ours));
-            for (index, vertex) in ours.shared().vertices().iter().enumerate() {
+            for (index, vertex) in ours.shared_settings().vertices().iter().enumerate() {
                 let velocity = rotation(ours.rotation()) * Vector::from(vertex.velocity());
                 world.soft_bodies[body].set_particle_velocity(index, velocity);
             }
@@ -78,10 +78,10 @@ fn soft_body(ours: &SoftBodyCreationSettings) -> SoftBodyBuilder {
         ours: &SoftBodyCreationSettings,
         kind: ConstraintKind,
     ) -> Vec<[u32; N]> {
-        let constraints = ours.shared().constraints(kind).iter();
+        let constraints = ours.shared_settings().constraints(kind).iter();
         constraints.map(|constraint| std::array::from_fn(|i| constraint.vertices()[i])).collect()
     }
-    let (shared, parameters) = (ours.shared(), ours.parameters());
+    let (shared, parameters) = (ours.shared_settings(), ours.parameters());
     let (vertices, pose) =
         (shared.vertices(), Pose::from_parts(ours.position().into(), rotation(ours.rotation())));
     let mut body =

@@ -35,7 +35,7 @@ fn an_obj_reads_back_exactly() {
     let folder = tempdir().unwrap();
     let to = Destination::new(&folder.path().join("out.obj")).unwrap();
     write_obj(&to, &frame(1), &TRIANGLES).unwrap();
-    let model = Model::read(to.path()).unwrap();
+    let model = Model::load(to.path()).unwrap();
     assert_eq!(model.surface().positions(), frame(1));
     assert_eq!(model.surface().triangles(), TRIANGLES);
     assert_eq!(names(folder.path()), ["out.obj"]);
@@ -94,7 +94,7 @@ fn a_series_lists_its_frames_and_each_reads_back() {
     assert!(text("a&b.pvd").contains(r#"timestep="0.5" part="0" file="a&amp;b_0001.vtu""#));
     let stress = STANDARD.encode([&4u64.to_le_bytes()[..], &2f32.to_le_bytes()].concat());
     assert!(text("a&b_0001.vtu").contains(&format!(r#""stress" format="binary">{stress}<"#)));
-    let model = Model::read(folder.path().join("a&b_0001.vtu")).unwrap();
+    let model = Model::load(folder.path().join("a&b_0001.vtu")).unwrap();
     assert_eq!(model.surface().positions(), frame(1));
     assert_eq!(model.tets().unwrap().tets(), [[0, 1, 2, 3]]);
 }
@@ -116,7 +116,7 @@ fn a_series_that_is_not_finished_leaves_the_earlier_one() {
     assert!(message(series.finish()).contains("out_0001.vtu is a folder"));
     drop(start(2));
     assert_eq!(names(folder.path()), ["out.pvd", "out_0000.vtu", "out_0001.vtu"]);
-    let model = Model::read(folder.path().join("out_0000.vtu")).unwrap();
+    let model = Model::load(folder.path().join("out_0000.vtu")).unwrap();
     assert_eq!(model.surface().positions(), frame(0));
     assert_eq!(model.surface().triangles(), TRIANGLES);
 }
@@ -134,7 +134,7 @@ fn an_animation_opens_at_its_first_frame() {
         let path = folder.path().join(name);
         animate(&path, frames);
         assert_eq!(fs::read(&path).unwrap()[0], start);
-        let model = Model::read(path).unwrap();
+        let model = Model::load(path).unwrap();
         assert_eq!(model.surface().positions(), frame(0));
         assert_eq!(model.surface().triangles(), TRIANGLES);
     }

@@ -44,15 +44,15 @@ enum Preset {
 
 #[derive(Args)]
 pub struct Material {
-    /// Coefficient of friction with the floor [default: 0.5 for cloth and a balloon, 0.2 for a solid]
+    /// Coefficient of friction with the floor, 0 or more [default: 0.5 for cloth and a balloon, 0.2 for a solid]
     #[arg(long, value_name = "MU", value_parser = non_negative)]
     friction: Option<f32>,
 
     /// A preset, whose values replace the defaults. Other flags change it
-    #[arg(long = "material", alias = "preset", value_name = "PRESET", help_heading = SOLID)]
+    #[arg(long = "material", value_name = "PRESET", help_heading = SOLID)]
     preset: Option<Preset>,
 
-    /// Stiffness, in Pa [default: 1e6]
+    /// Stiffness, in Pa, above 0 [default: 1e6]
     #[arg(long, value_name = "PA", value_parser = positive, help_heading = SOLID)]
     youngs_modulus: Option<f32>,
 
@@ -60,32 +60,32 @@ pub struct Material {
     #[arg(long, value_name = "RATIO", value_parser = poissons_ratio, help_heading = SOLID)]
     poissons_ratio: Option<f32>,
 
-    /// In kg/m³ [default: 1000]
+    /// In kg/m³, above 0 [default: 1000]
     #[arg(long, value_name = "KG/M3", value_parser = positive, help_heading = SOLID)]
     density: Option<f32>,
 
-    /// Viscosity over stiffness, in s [default: 0.02]
+    /// Viscosity over stiffness, in s, 0 or more [default: 0.02]
     #[arg(long, value_name = "SECONDS", value_parser = non_negative, help_heading = SOLID)]
     damping: Option<f32>,
 
-    /// In kg/m² [default: 0.2 for cloth, 1 for a balloon]
+    /// In kg/m², above 0 [default: 0.2 for cloth, 1 for a balloon]
     #[arg(long, value_name = "KG/M2", value_parser = positive, help_heading = FABRIC)]
     mass_per_area: Option<f32>,
 
-    /// Force per width that would double the length, in N/m [default: 100 for cloth, 500 for a
+    /// Force per width that would double the length, in N/m, above 0 [default: 100 for cloth, 500 for a
     /// balloon]
     #[arg(long, value_name = "N/M", value_parser = positive, help_heading = FABRIC)]
     stretch_stiffness: Option<f32>,
 
-    /// In N/m, where triangles form rectangles [default: 3/8 of the stretch stiffness]
+    /// In N/m and above 0, where triangles form rectangles [default: 3/8 of the stretch stiffness]
     #[arg(long, value_name = "N/M", value_parser = positive, help_heading = FABRIC)]
     shear_stiffness: Option<f32>,
 
-    /// In N m [default: 1e-5 for cloth, 1e-3 for a balloon]
+    /// In N m, 0 or more [default: 1e-5 for cloth, 1e-3 for a balloon]
     #[arg(long, value_name = "NM", value_parser = non_negative, help_heading = FABRIC)]
     bend_stiffness: Option<f32>,
 
-    /// A balloon's pressure above the air's in its starting shape, in Pa [default: 200]
+    /// A balloon's pressure above the air's in its starting shape, in Pa, 0 or more [default: 200]
     #[arg(long, value_name = "PA", value_parser = non_negative, help_heading = FABRIC)]
     pressure: Option<f32>,
 }

@@ -70,7 +70,7 @@ impl<'a> Recording<'a> {
             OutputFormat::Gltf => Writer::Gltf(GltfAnimation::new(path, triangles)?),
             OutputFormat::Vtu => Writer::Vtu(VtuSeries::new(path, triangles)?),
             OutputFormat::VtuOfStress => {
-                let tets = body.settings.shared().tetrahedra().iter();
+                let tets = body.settings.shared_settings().tetrahedra().iter();
                 let tets: Vec<_> = tets.map(|tet| tet.vertices()).collect();
                 let vertices =
                     tets.as_flattened().iter().max().map_or(0, |&last| last as usize + 1);

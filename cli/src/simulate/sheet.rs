@@ -72,5 +72,5 @@ fn render_mesh(file: &SurfaceMesh, welded_into: &[Option<u32>]) -> Result<Embedd
         }
     }
     let points = followed.iter().map(|vertex| BodyPoint::vertex(vertex.unwrap_or(0)));
-    Ok(EmbeddedMesh::new(points.collect(), file.triangles().to_vec())?)
+    Ok(EmbeddedMesh::new(points, file.triangles().to_vec())?)
 }

@@ -31,7 +31,7 @@ impl Folder {
     }
 
     pub fn model(&self, name: &str) -> Model {
-        Model::read(self.path(name)).unwrap()
+        Model::load(self.path(name)).unwrap()
     }
 
     /// The name and contents of each file, hidden ones too.

@@ -90,7 +90,7 @@ fn a_bad_input_is_refused_with_its_name() {
     folder.run("cook a.obj --resolution 1 -o a.pliant");
     let cooked = folder.read("a.pliant");
     folder.write("a.pliant", &cooked[..cooked.len() - 1]);
-    folder.refuses("simulate a.pliant -o out.obj", 1, "a.pliant: the file is cut short");
+    folder.refuses("simulate a.pliant -o out.obj", 1, "a.pliant: the file is truncated");
 }
 
 #[test]

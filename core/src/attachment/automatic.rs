@@ -32,8 +32,8 @@ impl AutoAttachment {
     /// Also takes points of a collider's surface that lie inside the soft body, about this far apart
     /// (m, above 0; by default none). That holds a collider which is smaller than a tetrahedron.
     #[must_use]
-    pub fn with_surface_sampling(self, spacing: f32) -> Self {
-        Self { sample_spacing: Some(spacing), ..self }
+    pub fn with_surface_sampling(self, spacing: impl Into<Option<f32>>) -> Self {
+        Self { sample_spacing: spacing.into(), ..self }
     }
 
     /// Takes only points inside this shape, or inside another mask. Only its shape, scale and pose
@@ -88,7 +88,7 @@ impl AutoAttachment {
                 points.extend(inside.map(|(point, _)| point));
             }
             (Some(_), _) => {
-                return Err(element.degenerate("only a collider's surface can be sampled"));
+                return Err(element.not_allowed("only a collider's surface can be sampled"));
             }
         }
         points.retain(|&point| is_unmasked(body.position(point)));

@@ -2,9 +2,9 @@
 
 use glam::{DVec3, Vec3};
 
+use crate::convert::narrow;
 use crate::geometry::{Aabb, Tree};
 use crate::query::{Closest, Found, Pose};
-use crate::vertex::narrow;
 use crate::{BodyPoint, Bounds, SoftBodySharedSettings};
 
 /// A soft body in its current pose.

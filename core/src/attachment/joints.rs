@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3};
 
 use super::Embedding;
 use crate::collider::Part;
-use crate::vertex::widen;
+use crate::convert::widen;
 use crate::{Attachment, BodyPoint, Element, Error};
 
 /// An attachment's target, as it is now.
@@ -73,7 +73,7 @@ impl Attachment {
                 }
                 None => "it has no points",
             };
-            return Err(Element::named("attachment").degenerate(cause));
+            return Err(Element::named("attachment").not_allowed(cause));
         }
 
         let joint = |(index, (point, given)): (usize, (BodyPoint, Option<DVec3>))| {

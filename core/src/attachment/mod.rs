@@ -184,8 +184,8 @@ impl Attachment {
     /// Removes the attachment after a step in which its
     /// [load](crate::World::attachment_load) is above this (N, above 0; by default it never is).
     #[must_use]
-    pub fn with_breaking_force(self, force: f32) -> Self {
-        Self { breaking_force: Some(force), ..self }
+    pub fn with_breaking_force(self, force: impl Into<Option<f32>>) -> Self {
+        Self { breaking_force: force.into(), ..self }
     }
 
     /// Also switches off the target's contacts for the vertices this near to an attached point
@@ -213,8 +213,10 @@ impl Attachment {
         self.ignored_pairs.iter().enumerate().try_for_each(|(index, &[first, second])| {
             let element = Element::at("ignored pair", index);
             element.in_range(first, own)?;
-            element
-                .in_range(second, other.ok_or(element.degenerate("the target is not a soft body"))?)
+            element.in_range(
+                second,
+                other.ok_or(element.not_allowed("the target is not a soft body"))?,
+            )
         })
     }
 
@@ -228,6 +230,26 @@ impl Attachment {
         self.target
     }
 
+    /// How far points are kept from their anchors, in m.
+    pub fn length(&self) -> f32 {
+        self.length
+    }
+
+    /// How far each point gives, in m/N.
+    pub fn compliance(&self) -> f32 {
+        self.compliance
+    }
+
+    /// The load that breaks it, in N.
+    pub fn breaking_force(&self) -> Option<f32> {
+        self.breaking_force
+    }
+
+    /// How far from its points the target's contacts are off, in m.
+    pub fn filtering_offset(&self) -> f32 {
+        self.filtering_offset
+    }
+
     pub(crate) fn validate(&self) -> Result<(), Error> {
         let attachment = Element::named("attachment");
         attachment.non_negative("length", self.length)?;
@@ -237,7 +259,7 @@ impl Attachment {
         let is_in_place = self.automatic.is_some() || self.points.iter().any(|p| p.1.is_none());
         if self.target == self.body.into() && is_in_place {
             return Err(
-                attachment.degenerate("a body can be joined to itself only by `with_point_at`")
+                attachment.not_allowed("a body can be joined to itself only by `with_point_at`")
             );
         }
         Ok(())

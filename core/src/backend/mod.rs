@@ -4,6 +4,7 @@
 //! islands. A backend owns the vertices. All that it is given has been validated, and uses the
 //! user's vertex and constraint indices. [`Backend::step`] lists what a step does.
 
+mod boxed;
 mod feature;
 mod step;
 
@@ -13,7 +14,7 @@ pub use step::{BodyStep, Island, Step, StepReport};
 use std::any::Any;
 
 use crate::internal::Strain;
-use crate::{ConstraintKind, Error, RodState, SoftBodySharedSettings, Teleport, Vertex};
+use crate::{Error, RodState, SoftBodySharedSettings, Teleport, Vertex};
 
 /// Holds the vertices of a world's bodies, and advances them.
 ///
@@ -54,28 +55,10 @@ pub trait Backend {
     /// The speed limit applies before the first substep and after the last.
     fn step(&mut self, step: &Step<'_>, report: &mut StepReport) -> Result<(), Error>;
 
-    /// Writes one value per vertex of a body to `output`, which has the right length. Return an
-    /// error for a quantity that you do not know.
-    fn read(
-        &self,
-        slot: BodySlot,
-        quantity: Quantity,
-        output: &mut [[f32; 3]],
-    ) -> Result<(), Error>;
+    /// Writes some of a body's state to `output`. Return an error for one that you do not know.
+    fn read(&self, slot: BodySlot, output: Output<'_>) -> Result<(), Error>;
 
-    /// Writes the state of each rod of a body to `output`, which has the right length.
-    fn read_rods(&self, _slot: BodySlot, _output: &mut [RodState]) -> Result<(), Error> {
-        Err(Error::Unsupported { backend: self.name().to_owned(), feature: Feature::Rods })
-    }
-
-    /// The same for tetrahedra, whose state is not yet public.
-    #[doc(hidden)]
-    fn read_strains(&self, _slot: BodySlot, _output: &mut [Strain]) -> Result<(), Error> {
-        let feature = Feature::Constraints(ConstraintKind::Tetrahedron);
-        Err(Error::Unsupported { backend: self.name().to_owned(), feature })
-    }
-
-    /// The point that a body's positions are kept relative to, if there is one. Snapshots then lose
+    /// The point that a body's positions are kept relative to, in world space (m), if there is one. Snapshots then lose
     /// no bit of them.
     fn origin(&self, _slot: BodySlot) -> Option<[f64; 3]> {
         None
@@ -114,121 +97,13 @@ pub trait Backend {
     }
 
     /// [`read`](Self::read) after [`Error::DeviceLost`], from the last state that is known.
-    fn salvage(
-        &self,
-        slot: BodySlot,
-        quantity: Quantity,
-        output: &mut [[f32; 3]],
-    ) -> Result<(), Error> {
-        self.read(slot, quantity, output)
-    }
-
-    /// The same for [`read_rods`](Self::read_rods).
-    fn salvage_rods(&self, slot: BodySlot, output: &mut [RodState]) -> Result<(), Error> {
-        self.read_rods(slot, output)
-    }
-
-    /// The same for `read_strains`.
-    #[doc(hidden)]
-    fn salvage_strains(&self, slot: BodySlot, output: &mut [Strain]) -> Result<(), Error> {
-        self.read_strains(slot, output)
+    fn salvage(&self, slot: BodySlot, output: Output<'_>) -> Result<(), Error> {
+        self.read(slot, output)
     }
 
     /// Return `Some(self)` to let [`World::backend_as`](crate::World::backend_as) find you in a box.
     fn as_any(&self) -> Option<&dyn Any> {
         None
-    }
-}
-
-impl<B: Backend + ?Sized> Backend for Box<B> {
-    fn name(&self) -> &str {
-        (**self).name()
-    }
-
-    fn supports(&self, feature: Feature) -> bool {
-        (**self).supports(feature)
-    }
-
-    fn add_body(&mut self, slot: BodySlot, body: &NewBody<'_>) -> Result<(), Error> {
-        (**self).add_body(slot, body)
-    }
-
-    fn remove_body(&mut self, slot: BodySlot) -> Result<(), Error> {
-        (**self).remove_body(slot)
-    }
-
-    fn edit_body(&mut self, slot: BodySlot, edit: Edit) -> Result<(), Error> {
-        (**self).edit_body(slot, edit)
-    }
-
-    fn step(&mut self, step: &Step<'_>, report: &mut StepReport) -> Result<(), Error> {
-        (**self).step(step, report)
-    }
-
-    fn read(
-        &self,
-        slot: BodySlot,
-        quantity: Quantity,
-        output: &mut [[f32; 3]],
-    ) -> Result<(), Error> {
-        (**self).read(slot, quantity, output)
-    }
-
-    fn submit_step(&mut self, step: &Step<'_>, report: &mut StepReport) -> Result<(), Error> {
-        (**self).submit_step(step, report)
-    }
-
-    fn poll_step(&mut self, report: &mut StepReport) -> Result<bool, Error> {
-        (**self).poll_step(report)
-    }
-
-    fn finish_step(&mut self, report: &mut StepReport) -> Result<(), Error> {
-        (**self).finish_step(report)
-    }
-
-    fn request_vertices(&self, slots: &[BodySlot]) -> Result<(), Error> {
-        (**self).request_vertices(slots)
-    }
-
-    fn poll_vertices(&self) -> Result<bool, Error> {
-        (**self).poll_vertices()
-    }
-
-    fn salvage(
-        &self,
-        slot: BodySlot,
-        quantity: Quantity,
-        output: &mut [[f32; 3]],
-    ) -> Result<(), Error> {
-        (**self).salvage(slot, quantity, output)
-    }
-
-    fn read_rods(&self, slot: BodySlot, output: &mut [RodState]) -> Result<(), Error> {
-        (**self).read_rods(slot, output)
-    }
-
-    fn salvage_rods(&self, slot: BodySlot, output: &mut [RodState]) -> Result<(), Error> {
-        (**self).salvage_rods(slot, output)
-    }
-
-    fn read_strains(&self, slot: BodySlot, output: &mut [Strain]) -> Result<(), Error> {
-        (**self).read_strains(slot, output)
-    }
-
-    fn salvage_strains(&self, slot: BodySlot, output: &mut [Strain]) -> Result<(), Error> {
-        (**self).salvage_strains(slot, output)
-    }
-
-    fn origin(&self, slot: BodySlot) -> Option<[f64; 3]> {
-        (**self).origin(slot)
-    }
-
-    fn replace_body(&mut self, slot: BodySlot, body: &NewBody<'_>) -> Result<(), Error> {
-        (**self).replace_body(slot, body)
-    }
-
-    fn as_any(&self) -> Option<&dyn Any> {
-        (**self).as_any()
     }
 }
 
@@ -255,7 +130,7 @@ pub struct NewBody<'a> {
 
 impl NewBody<'_> {
     /// Its faces and constraints.
-    pub fn shared(&self) -> &SoftBodySharedSettings {
+    pub fn shared_settings(&self) -> &SoftBodySharedSettings {
         self.shared
     }
 
@@ -277,7 +152,7 @@ impl NewBody<'_> {
 }
 
 /// A change to a body between steps. Vectors are in world space.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Edit {
     /// Sets a vertex's position (m).
@@ -296,12 +171,29 @@ pub enum Edit {
     Teleport(Teleport),
 }
 
-/// What to read from each vertex.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// What to read from a body, and where to put it. The slice has the right length.
+#[derive(Debug)]
 #[non_exhaustive]
-pub enum Quantity {
-    /// Its position minus this point in world space (m).
-    PositionFrom([f64; 3]),
-    /// Its velocity (m/s).
-    Velocity,
+pub enum Output<'a> {
+    /// Each vertex's position, minus a point in world space (m).
+    Positions([f64; 3], &'a mut [[f32; 3]]),
+    /// Each vertex's velocity (m/s).
+    Velocities(&'a mut [[f32; 3]]),
+    /// Each rod's state. Only a backend that supports [`Feature::Rods`] is asked.
+    Rods(&'a mut [RodState]),
+    /// Each tetrahedron's state, which is not public.
+    #[doc(hidden)]
+    Strains(&'a mut [Strain]),
+}
+
+impl Output<'_> {
+    /// The same again, to pass on while keeping this one.
+    pub(crate) fn reborrow(&mut self) -> Output<'_> {
+        match self {
+            Self::Positions(origin, values) => Output::Positions(*origin, values),
+            Self::Velocities(values) => Output::Velocities(values),
+            Self::Rods(values) => Output::Rods(values),
+            Self::Strains(values) => Output::Strains(values),
+        }
+    }
 }

@@ -142,3 +142,14 @@ impl StepReport {
         self.diverged.push(slot);
     }
 }
+
+macro_rules! opaque_debug {
+    ($($view:ident),*) => {$(
+        impl std::fmt::Debug for $view<'_> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($view)).finish_non_exhaustive()
+            }
+        }
+    )*};
+}
+opaque_debug!(Step, Island, BodyStep);

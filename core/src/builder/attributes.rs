@@ -110,7 +110,7 @@ impl VertexAttributes {
         Self { damping, ..self }
     }
 
-    /// Asks for a tether to the nearest pinned vertex, if edges or rods lead to one. On a rope, which has
+    /// Asks for a tether to the nearest pinned vertex, if edges or rods lead to one (default none). On a rope, which has
     /// no faces, `create_constraints` adds only these and triangle bends.
     #[must_use]
     pub fn with_tether(self, tether: TetherType) -> Self {

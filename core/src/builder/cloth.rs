@@ -45,7 +45,8 @@ impl ClothMaterial {
         Self { shear_stiffness: Some(stiffness), ..self }
     }
 
-    /// Sets the moment per width that would bend it to a radius of 1 m (N m, 0 or more, default 0).
+    /// Sets the moment per width that would bend it to a radius of 1 m (N m, 0 or more). It is 0 from
+    /// `new`, and 10⁻⁵ from `default`.
     #[must_use]
     pub fn with_bend_stiffness(self, bend_stiffness: f32) -> Self {
         Self { bend_stiffness, ..self }
@@ -104,15 +105,15 @@ impl SoftBodyBuilder {
 
         let (mut edges, mut bends) = self.weave(material);
         let joined: HashSet<_> =
-            self.constraints.edges.iter().map(|own| ordered(own.vertices())).collect();
+            self.constraints.kinds.edges.iter().map(|own| ordered(own.vertices())).collect();
         let hinged: HashSet<_> =
-            self.constraints.dihedrals.iter().map(|own| hinge_key(own.vertices())).collect();
+            self.constraints.kinds.dihedrals.iter().map(|own| hinge_key(own.vertices())).collect();
         edges.retain(|edge| !joined.contains(&edge.vertices()));
         bends.retain(|bend| !hinged.contains(&hinge_key(bend.vertices())));
         check::CONSTRAINTS.check((self.constraints.len() + edges.len() + bends.len()) as u64)?;
         self.set_density(Density::PerArea(material.mass_per_area))?;
-        self.constraints.edges.extend(edges);
-        self.constraints.dihedrals.extend(bends);
+        self.constraints.kinds.edges.extend(edges);
+        self.constraints.kinds.dihedrals.extend(bends);
         self.constraints.has_cloth = true;
         Ok(())
     }

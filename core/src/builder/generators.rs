@@ -6,12 +6,12 @@ use std::ops::Range;
 use glam::{DVec3, UVec3};
 
 use super::SoftBodyBuilder;
+use crate::convert::{narrow, widen};
 use crate::surface::ordered;
-use crate::vertex::{narrow, widen};
 use crate::{BendTwist, Edge, Element, Error, Rod, Vertex, Volume};
 
 impl SoftBodyBuilder {
-    /// Adds a rope from `start` to `end` (m): `segments` edges of `compliance` (m/N), between
+    /// Adds a rope from `start` to `end` (m): `segments` (1 or more) edges of `compliance` (m/N, 0 or more), between
     /// vertices of 1 kg. Returns the new vertices, from `start` on.
     ///
     /// # Errors
@@ -30,9 +30,9 @@ impl SoftBodyBuilder {
         Ok(added)
     }
 
-    /// Adds a beam from `start` to `end` (m): `segments` rigid [`Rod`]s between vertices of 1 kg, and a
-    /// [`BendTwist`] of `bend_compliance` (1/(N m)) between each and the next. Returns the new
-    /// vertices, from `start` on. The new rods are the last of [`rods_mut`](Self::rods_mut), in the
+    /// Adds a beam from `start` to `end` (m): `segments` (1 or more) rigid [`Rod`]s between vertices of 1 kg, and a
+    /// [`BendTwist`] of `bend_compliance` (1/(N m), 0 or more) between each and the next. Returns the new
+    /// vertices, from `start` on. The new rods are the last of [`rods`](Self::rods), in the
     /// same order.
     ///
     /// # Errors
@@ -75,7 +75,7 @@ impl SoftBodyBuilder {
         Ok(self.add_points((0..=segments).map(along)))
     }
 
-    /// Adds a sheet of `columns` by `rows` vertices of 1 kg, `spacing` (m) apart, and its faces.
+    /// Adds a sheet of `columns` by `rows` vertices of 1 kg, `spacing` (m, above 0) apart, and its faces.
     ///
     /// It is centred on the origin and faces up. Columns advance along x and rows along z, and the
     /// returned vertices run row by row. Diagonals alternate, so that the cloth folds alike both
@@ -110,7 +110,7 @@ impl SoftBodyBuilder {
         Ok(added)
     }
 
-    /// Adds a closed sphere of `radius` (m) about the origin, and returns its vertices (1 kg each).
+    /// Adds a closed sphere of `radius` (m, above 0) about the origin, and returns its vertices (1 kg each).
     ///
     /// It is an icosahedron whose faces are split in four `subdivisions` times: 12, 42, 162, 642,
     /// 2,562 vertices and so on. Call [`create_constraints`](Self::create_constraints) to hold it
@@ -137,7 +137,7 @@ impl SoftBodyBuilder {
     }
 
     /// Adds a solid cube about the origin, with `side` vertices of 1 kg along each axis, `spacing`
-    /// (m) apart. Returns the vertices: x advances fastest, then y, then z.
+    /// (m, above 0) apart. Returns the vertices: x advances fastest, then y, then z.
     ///
     /// Neighbours along an axis get an edge of `edge_compliance` (m/N), each cell gets six volumes
     /// of `volume_compliance` (m⁵/N), and the outside gets faces. Its layers can slide

@@ -62,8 +62,8 @@ impl SoftBodyBuilder {
             Density::PerLength(_) => self.length_shares(),
             Density::PerArea(_) => self.area_shares(),
             Density::PerVolume(_)
-                if self.constraints.volumes.is_empty()
-                    && self.constraints.tetrahedra.is_empty() =>
+                if self.constraints.kinds.volumes.is_empty()
+                    && self.constraints.kinds.tetrahedra.is_empty() =>
             {
                 let needed_by = "a density per volume without volume constraints";
                 let volume = enclosed_volume(&self.faces, |v| self.vertices[v as usize].point())
@@ -90,7 +90,7 @@ impl SoftBodyBuilder {
     }
 
     fn set_solid_density(&mut self, density: f32) {
-        self.constraints.tetrahedra.iter_mut().for_each(|own| own.material.density = density);
+        self.constraints.kinds.tetrahedra.iter_mut().for_each(|own| own.material.density = density);
     }
 
     fn weigh(&mut self, shares: &[f64], mass_per_share: f64) -> Result<(), Error> {
@@ -116,9 +116,9 @@ impl SoftBodyBuilder {
     }
 
     fn volume_shares(&self) -> Vec<f64> {
-        let tetrahedra = self.constraints.volumes.iter().map(Definition::vertices);
+        let tetrahedra = self.constraints.kinds.volumes.iter().map(Definition::vertices);
         let mut shares = self.shares(tetrahedra, |pose| tetrahedron_volume(pose).abs());
-        for own in &self.constraints.tetrahedra {
+        for own in &self.constraints.kinds.tetrahedra {
             let volume = tetrahedron_volume(corners(&self.vertices, own.vertices)).abs();
             let share = volume * f64::from(own.fill) / 4.0;
             own.vertices.iter().for_each(|&vertex| shares[vertex as usize] += share);

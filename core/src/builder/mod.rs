@@ -20,14 +20,14 @@ use crate::constraint::Definitions;
 use crate::shared::Resolved;
 use crate::solid::Solid;
 use crate::{
-    BendTwist, Chain, ConstraintKind, Dihedral, Edge, Element, Error, Rod, SkinnedVertex,
-    SoftBodySharedSettings, Tether, TriangleBend, Vertex, Volume, check,
+    BendTwist, Chain, ConstraintKind, Element, Error, Rod, SkinnedVertex, SoftBodySharedSettings,
+    Vertex, check,
 };
 
 /// Collects the vertices, faces and constraints of a soft body.
 ///
 /// Get one from [`SoftBodySharedSettings::builder`], and finish with [`optimize`](Self::optimize).
-/// The `add_*` calls never fail, and return the new element's index, which never changes. The
+/// The `add_*` calls never fail, and return the new element's index, which `optimize` keeps. The
 /// other calls check their input, and change nothing when they fail.
 #[derive(Clone, Debug, Default)]
 pub struct SoftBodyBuilder {
@@ -50,35 +50,10 @@ impl SoftBodyBuilder {
         push(&mut self.faces, face)
     }
 
-    /// Adds an edge.
-    pub fn add_edge_constraint(&mut self, edge: Edge) -> u32 {
-        push(&mut self.constraints.edges, edge)
-    }
-
-    /// Adds a dihedral bend.
-    pub fn add_dihedral_constraint(&mut self, dihedral: Dihedral) -> u32 {
-        push(&mut self.constraints.dihedrals, dihedral)
-    }
-
-    /// Adds a triangle bend.
-    pub fn add_triangle_bend_constraint(&mut self, bend: TriangleBend) -> u32 {
-        push(&mut self.constraints.triangle_bends, bend)
-    }
-
-    /// Adds a tetrahedron that keeps its volume.
-    pub fn add_volume_constraint(&mut self, volume: Volume) -> u32 {
-        push(&mut self.constraints.volumes, volume)
-    }
-
-    /// Adds a tether.
-    pub fn add_tether_constraint(&mut self, tether: Tether) -> u32 {
-        push(&mut self.constraints.tethers, tether)
-    }
-
     /// Makes a rope through `vertices` that does not stretch under a heavy load. Its links are
     /// solved all at once, together with the colliders and bodies that its vertices are attached to.
     ///
-    /// Each link is an [`Edge`] of this `compliance` (m/N, 0 or more). Where two of the vertices have
+    /// Each link is an [`Edge`](crate::Edge) of this `compliance` (m/N, 0 or more). Where two of the vertices have
     /// an edge, from before or after this call, that is the link, with its rest length and damping.
     /// The others are made, and come after all other edges. No vertex may come twice.
     pub fn add_chain(&mut self, vertices: &[u32], compliance: f32) -> u32 {
@@ -115,11 +90,6 @@ impl SoftBodyBuilder {
     /// The vertices so far, to move, pin or weigh.
     pub fn vertices_mut(&mut self) -> &mut [Vertex] {
         &mut self.vertices
-    }
-
-    /// The faces so far.
-    pub fn faces(&self) -> &[[u32; 3]] {
-        &self.faces
     }
 
     /// Makes stretch, shear and bend constraints from the faces, and tethers from the pins.
@@ -209,7 +179,7 @@ impl SoftBodyBuilder {
     }
 }
 
-fn push<T>(list: &mut Vec<T>, item: T) -> u32 {
+pub(crate) fn push<T>(list: &mut Vec<T>, item: T) -> u32 {
     list.push(item);
     (list.len() - 1) as u32
 }

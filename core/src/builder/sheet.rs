@@ -17,7 +17,7 @@ pub(super) fn create(
     constraints: &mut Definitions,
 ) {
     let hinged: FxHashSet<_> =
-        constraints.dihedrals.iter().map(|d| hinge_key(d.vertices())).collect();
+        constraints.kinds.dihedrals.iter().map(|d| hinge_key(d.vertices())).collect();
     let damping = |ends| attributes.mean(ends, |vertex| vertex.damping);
     let edge = |ends, compliance, damping| {
         Edge::new(ordered(ends)).with_compliance(compliance).with_damping(damping)
@@ -57,7 +57,7 @@ pub(super) fn create(
                     if Dihedral::has_angle(pose) && !hinged.contains(&hinge_key(hinge)) =>
                 {
                     let bend = Dihedral::new(hinge).with_compliance(compliance);
-                    constraints.dihedrals.push(bend.with_damping(damping(ends)));
+                    constraints.kinds.dihedrals.push(bend.with_damping(damping(ends)));
                 }
                 _ => {}
             }
@@ -67,10 +67,10 @@ pub(super) fn create(
 
     let created = sides.len() + crossings.len() + bends.len();
     let mut joined = FxHashSet::default();
-    joined.reserve(constraints.edges.len() + created);
-    joined.extend(constraints.edges.iter().map(|edge| ordered(edge.vertices())));
+    joined.reserve(constraints.kinds.edges.len() + created);
+    joined.extend(constraints.kinds.edges.iter().map(|edge| ordered(edge.vertices())));
     let created = [sides, crossings, bends].into_iter().flatten();
-    constraints.edges.extend(created.filter(|edge| joined.insert(edge.vertices())));
+    constraints.kinds.edges.extend(created.filter(|edge| joined.insert(edge.vertices())));
 }
 
 pub(super) fn hinge_key([a, b, c, d]: [u32; 4]) -> [[u32; 2]; 2] {

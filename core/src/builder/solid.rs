@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use glam::UVec3;
 
+use super::SoftBodyBuilder;
 use super::generators::{centred, lattice};
-use super::{SoftBodyBuilder, push};
+use crate::convert::narrow;
 use crate::shared::Resolved;
-use crate::vertex::narrow;
 use crate::{BodyPoint, ConstraintKind, Element, Error, SolidMaterial, Tetrahedron, Vertex};
 
 impl SoftBodyBuilder {
@@ -18,14 +18,9 @@ impl SoftBodyBuilder {
     /// pinned ones stay pinned. If no face lies on the tetrahedra, their outside is added to the faces.
     /// Its substeps are [automatic](crate::SoftBodyCreationSettings::with_auto_substeps) by default.
     pub fn add_solid(&mut self, tetrahedra: &[[u32; 4]], material: SolidMaterial) -> Range<u32> {
-        let all = &mut self.constraints.tetrahedra;
+        let all = &mut self.constraints.kinds.tetrahedra;
         all.extend(tetrahedra.iter().map(|&vertices| Tetrahedron::new(vertices, material)));
         (all.len() - tetrahedra.len()) as u32..all.len() as u32
-    }
-
-    /// [`add_solid`](Self::add_solid) for one element.
-    pub fn add_tetrahedron(&mut self, tetrahedron: Tetrahedron) -> u32 {
-        push(&mut self.constraints.tetrahedra, tetrahedron)
     }
 
     /// Adds a vertex that follows a point in or near the tetrahedra, and makes contacts for them.
@@ -41,7 +36,7 @@ impl SoftBodyBuilder {
         vertex
     }
 
-    /// Adds a box about the origin, with so many cubic `cells` along each axis, each `spacing` (m)
+    /// Adds a box about the origin, with so many cubic `cells` along each axis, each `spacing` (m, above 0)
     /// wide and cut into five tetrahedra. Returns the vertices: x advances fastest, then y, then z.
     ///
     /// # Errors
@@ -88,7 +83,7 @@ impl Resolved {
         }
         let check = |name, index, vertices: &[u32]| {
             if vertices.iter().any(|&vertex| collision.point(vertex).is_some()) {
-                return Err(Element::at(name, index).degenerate(
+                return Err(Element::at(name, index).not_allowed(
                     "a collision vertex takes no constraints: use the vertices that it follows",
                 ));
             }

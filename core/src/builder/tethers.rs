@@ -21,7 +21,7 @@ pub(super) fn create(
     let edges =
         edges.iter().map(|edge| ([edge.vertices()[0], edge.vertices()[1]], edge.rest_value()));
     let rods = rods.iter().map(|rod| (rod.vertices(), rod.rest_length().unwrap_or_default()));
-    let existing: HashSet<_> = constraints.tethers.iter().map(Tether::vertices).collect();
+    let existing: HashSet<_> = constraints.kinds.tethers.iter().map(Tether::vertices).collect();
     for (vertex, path) in (0..).zip(shortest_paths(vertices, edges.chain(rods))) {
         let attributes = attributes.of(vertex);
         let (Some(tether_type), Some(Path { length, pin })) = (attributes.tether, path) else {
@@ -37,7 +37,7 @@ pub(super) fn create(
             }
         };
         let length = length as f32 * attributes.tether_length_multiplier;
-        constraints.tethers.push(Tether::new([pin, vertex]).with_max_length(length));
+        constraints.kinds.tethers.push(Tether::new([pin, vertex]).with_max_length(length));
     }
     Ok(())
 }

@@ -20,8 +20,9 @@ pub(super) fn create(
     attributes: PerVertex,
     constraints: &mut Definitions,
 ) {
-    let in_volumes = constraints.volumes.iter().flat_map(Definition::vertices);
-    let in_volumes = in_volumes.chain(constraints.tetrahedra.iter().flat_map(|own| own.vertices));
+    let in_volumes = constraints.kinds.volumes.iter().flat_map(Definition::vertices);
+    let in_volumes =
+        in_volumes.chain(constraints.kinds.tetrahedra.iter().flat_map(|own| own.vertices));
     let is_covered = covered_vertices(vertices.len(), faces, in_volumes);
     let edges = constraints.all_edges();
     let ropes = edges.iter().map(|edge| ordered(edge.vertices()));
@@ -34,7 +35,7 @@ pub(super) fn create(
 
     let key = |[p, v, q]: [u32; 3]| (v, ordered([p, q]));
     let mut bent: HashSet<_> =
-        constraints.triangle_bends.iter().map(|bend| key(bend.vertices())).collect();
+        constraints.kinds.triangle_bends.iter().map(|bend| key(bend.vertices())).collect();
     for v in 0..vertices.len() as u32 {
         let (own, around) = (attributes.of(v), neighbours.of(v));
         let Some(compliance) = own.bend_compliance else { continue };
@@ -48,7 +49,7 @@ pub(super) fn create(
             let Some((cosine, q)) = cosines.min_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
             if (is_rope || cosine < SHARPEST) && bent.insert(key([p, v, q])) {
                 let bend = TriangleBend::new([p, v, q]).with_compliance(compliance);
-                constraints.triangle_bends.push(bend.with_damping(own.damping));
+                constraints.kinds.triangle_bends.push(bend.with_damping(own.damping));
             }
         }
     }

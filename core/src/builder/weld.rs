@@ -40,7 +40,7 @@ impl RenderMap {
 }
 
 impl SoftBodyBuilder {
-    /// Adds the vertices (1 kg each) and faces of an indexed triangle mesh. Vertices of the mesh
+    /// Adds the vertices (1 kg each) and faces of an indexed triangle mesh, in m. Vertices of the mesh
     /// with equal positions become one.
     ///
     /// # Errors
@@ -56,7 +56,7 @@ impl SoftBodyBuilder {
         Ok(map)
     }
 
-    /// Adds the vertices (1 kg each) of an indexed line mesh, and an edge of `compliance` (m/N)
+    /// Adds the vertices (1 kg each) of an indexed line mesh in m, and an edge of `compliance` (m/N, 0 or more)
     /// for each line. Vertices of the mesh with equal positions become one, and so do equal lines.
     ///
     /// # Errors

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use glam::DAffine3;
 
+use crate::convert::widen;
 use crate::geometry::{Facets, Form, Sides, Triangles, convex_hull};
-use crate::vertex::widen;
 use crate::{Element, Error, SurfaceMaterial, check};
 
 /// A user's data, and the form that is made from it on first use.
@@ -80,7 +80,7 @@ struct Mesh {
 }
 
 impl TriangleMesh {
-    /// Triangles between `vertices` (m). The mesh need not be closed or welded, and triangles with
+    /// At most 2²⁴ triangles between `vertices` (m). The mesh need not be closed or welded, and triangles with
     /// no area are left out.
     pub fn new(
         vertices: impl IntoIterator<Item = impl Into<[f32; 3]>>,
@@ -124,7 +124,7 @@ impl TriangleMesh {
     /// Makes the triangles push from both sides (default `false`), for thin walls and meshes of
     /// mixed winding. They are then 2 mm thick, and bring back no vertex that has got through.
     #[must_use]
-    pub fn with_two_sides(self, is_two_sided: bool) -> Self {
+    pub fn with_two_sided(self, is_two_sided: bool) -> Self {
         Self(Prepared::new(Mesh { is_two_sided, ..self.into_source() }))
     }
 

@@ -13,12 +13,12 @@ pub use mesh::{ConvexHull, TriangleMesh};
 pub use motion::Support;
 pub(crate) use motion::{Motion, tensor};
 pub(crate) use parts::Part;
-pub use shape::Shape;
+pub use shape::{Compound, Shape};
 
 use glam::{DAffine3, DQuat, DVec3};
 
 use crate::backend::Feature;
-use crate::vertex::{narrow, narrow_rotation, widen, widen_rotation};
+use crate::convert::{narrow, narrow_rotation, widen, widen_rotation};
 use crate::{Element, Error};
 
 /// A rigid shape that soft bodies cannot enter.
@@ -82,7 +82,7 @@ impl Collider {
         Self { position: widen(position.into()), ..self }
     }
 
-    /// The same, for a place that is too far out for `f32`.
+    /// The same, for a place that is too far out for `f32` (m).
     #[must_use]
     pub fn with_position_f64(self, position: impl Into<[f64; 3]>) -> Self {
         Self { position: position.into().into(), ..self }
@@ -110,7 +110,7 @@ impl Collider {
         Self { material: Some(self.material().with_friction(friction)), ..self }
     }
 
-    /// Sets [`SurfaceMaterial::with_static_friction`] (default: the sliding friction).
+    /// Sets [`SurfaceMaterial::with_static_friction`] (0 or more, default: the sliding friction).
     #[must_use]
     pub fn with_static_friction(self, friction: f32) -> Self {
         Self { material: Some(self.material().with_static_friction(friction)), ..self }
@@ -238,7 +238,7 @@ impl Collider {
             (self.is_moving(), Feature::MovingColliders),
         ];
         needs.into_iter().filter(|need| need.0).try_for_each(|need| require(need.1))?;
-        let Shape::Compound { children } = &self.shape else { return Ok(()) };
+        let Shape::Compound(crate::Compound { children, .. }) = &self.shape else { return Ok(()) };
         children.iter().try_for_each(|child| child.check_features(require))
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::DMat3;
 
-use crate::vertex::{narrow, widen};
+use crate::convert::{narrow, widen};
 use crate::{Collider, Element, Error, check};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -32,7 +32,8 @@ pub struct Support {
 }
 
 impl Support {
-    /// A contact at `point` (m, in world space), whose `normal` points at the collider.
+    /// A contact at `point` (m, in world space), whose `normal` points at the collider. That must
+    /// not be zero, and need not have unit length.
     pub fn new(point: impl Into<[f32; 3]>, normal: impl Into<[f32; 3]>) -> Self {
         Self { point: point.into(), normal: normal.into(), friction: 0.0, load: 0.0 }
     }
@@ -48,6 +49,26 @@ impl Support {
     #[must_use]
     pub fn with_load(self, load: f32) -> Self {
         Self { load, ..self }
+    }
+
+    /// Where it is, in m.
+    pub fn point(&self) -> [f32; 3] {
+        self.point
+    }
+
+    /// Its direction, towards the collider.
+    pub fn normal(&self) -> [f32; 3] {
+        self.normal
+    }
+
+    /// Its friction coefficient.
+    pub fn friction(&self) -> f32 {
+        self.friction
+    }
+
+    /// The force that already presses it, in N.
+    pub fn load(&self) -> f32 {
+        self.load
     }
 }
 
@@ -68,11 +89,11 @@ impl Collider {
     }
 
     /// Makes the collider dynamic, with this mass (kg, above 0). It then falls, and soft bodies push
-    /// and pull it. Other colliders do not.
+    /// and pull it. Other colliders do not. The default is `None`.
     #[doc(alias = "dynamic")]
     #[must_use]
-    pub fn with_mass(mut self, mass: f32) -> Self {
-        self.motion.mass = Some(mass);
+    pub fn with_mass(mut self, mass: impl Into<Option<f32>>) -> Self {
+        self.motion.mass = mass.into();
         self
     }
 
@@ -84,8 +105,8 @@ impl Collider {
         self
     }
 
-    /// Sets the inertia tensor about the centre of mass (kg m², along the collider's axes). The
-    /// default is that of the shape at even density, with a mesh as a thin shell.
+    /// Sets the inertia tensor about the centre of mass (kg m², along the collider's axes, symmetric and
+    /// positive definite). The default is that of the shape at even density, with a mesh as a thin shell.
     #[must_use]
     pub fn with_inertia(mut self, tensor: [[f32; 3]; 3]) -> Self {
         self.motion.inertia = Some(tensor);
@@ -138,6 +159,41 @@ impl Collider {
     /// The mass in kg, if the collider is dynamic.
     pub fn mass(&self) -> Option<f32> {
         self.motion.mass
+    }
+
+    /// The centre of mass in m, if it was set.
+    pub fn centre_of_mass(&self) -> Option<[f32; 3]> {
+        self.motion.centre_of_mass
+    }
+
+    /// The inertia tensor in kg m², if it was set.
+    pub fn inertia(&self) -> Option<[[f32; 3]; 3]> {
+        self.motion.inertia
+    }
+
+    /// The world axes along which its velocity is kept.
+    pub fn locked_translations(&self) -> [bool; 3] {
+        self.motion.locked_translations
+    }
+
+    /// The world axes about which its spin is kept.
+    pub fn locked_rotations(&self) -> [bool; 3] {
+        self.motion.locked_rotations
+    }
+
+    /// What it gains in place of gravity, in m/s².
+    pub fn linear_acceleration(&self) -> Option<[f32; 3]> {
+        self.motion.acceleration.map(|[linear, _]| linear)
+    }
+
+    /// The same for its spin, in rad/s².
+    pub fn angular_acceleration(&self) -> Option<[f32; 3]> {
+        self.motion.acceleration.map(|[_, angular]| angular)
+    }
+
+    /// Where another engine's ground holds it.
+    pub fn supports(&self) -> &[Support] {
+        &self.motion.supports
     }
 
     /// Whether it is kinematic or dynamic.

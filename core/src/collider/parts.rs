@@ -5,8 +5,8 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::Layers;
+use crate::convert::{narrow, widen};
 use crate::geometry::{Facets, Form, Geometry, Sides};
-use crate::vertex::{narrow, widen};
 use crate::{Bounds, Collider, Element, Error, Shape, SurfaceMaterial, check};
 
 /// One form of a collider.
@@ -56,11 +56,11 @@ impl Collider {
 
 fn add_parts(shape: &Shape, from: Inherited, parts: &mut Vec<Part>) -> Result<(), Error> {
     shape.validate_sizes()?;
-    let Shape::Compound { children } = shape else {
+    let Shape::Compound(crate::Compound { children, .. }) = shape else {
         let (form, pose) = bake(shape, from.map)?;
         let is_finite = form.bounds().is_none_or(|bounds| (bounds.max - bounds.min).is_finite());
         if !is_finite || !pose.translation.as_vec3().is_finite() {
-            return Err(Element::named("collider").degenerate("its scaled size is not finite"));
+            return Err(Element::named("collider").not_allowed("its scaled size is not finite"));
         }
         let Inherited { material, layers, is_sensor, .. } = from;
         parts.push(Part { form, pose, material, layers, is_sensor });
@@ -72,7 +72,7 @@ fn add_parts(shape: &Shape, from: Inherited, parts: &mut Vec<Part>) -> Result<()
         let child = child.clone().validated(element)?;
         if child.is_moving() {
             return Err(
-                element.degenerate("it has a mass or a velocity: give those to the compound")
+                element.not_allowed("it has a mass or a velocity: give those to the compound")
             );
         }
         let inherited = Inherited {
@@ -144,7 +144,7 @@ fn unscaled(shape: &Shape) -> Result<(Arc<Form>, DVec3), Error> {
     let geometry = match *shape {
         Shape::ConvexHull(ref hull) => return Ok((hull.form()?, centre)),
         Shape::TriangleMesh(ref mesh) => return Ok((mesh.form()?, centre)),
-        Shape::Plane { .. } | Shape::Compound { .. } => Geometry::Plane,
+        Shape::Plane { .. } | Shape::Compound(_) => Geometry::Plane,
         Shape::Sphere { radius } => Geometry::Sphere { radius },
         Shape::Cuboid { half_extents } => Geometry::Cuboid { half_extents },
         Shape::Capsule { half_height, radius } => {

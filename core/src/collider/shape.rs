@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::backend::Feature;
-use crate::{Collider, ConvexHull, Element, Error, TriangleMesh};
+use crate::{Collider, ConvexHull, Element, Error, TriangleMesh, check};
 
 /// The shape of a [`Collider`], about the collider's position.
 ///
@@ -61,11 +61,22 @@ pub enum Shape {
     /// See [`TriangleMesh`].
     TriangleMesh(TriangleMesh),
     /// See [`Shape::compound`].
-    #[non_exhaustive]
-    Compound {
-        /// Placed relative to the compound.
-        children: Arc<[Collider]>,
-    },
+    Compound(Compound),
+}
+
+/// Several shapes that move as one. See [`Shape::compound`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Compound {
+    pub(crate) children: Arc<[Collider]>,
+    /// Its own among them.
+    levels: u64,
+}
+
+impl Compound {
+    /// Its parts, placed relative to it.
+    pub fn children(&self) -> &[Collider] {
+        &self.children
+    }
 }
 
 impl Shape {
@@ -132,9 +143,21 @@ impl Shape {
     ///
     /// Each child keeps its own pose, scale and material, and may be a sensor. One with no material
     /// set takes the compound's. A soft body must fit the layers and masks of both. Mass and motion
-    /// belong to the compound alone.
+    /// belong to the compound alone. It needs a child, and has at most 65,536 shapes in 16 levels.
     pub fn compound(children: impl IntoIterator<Item = Collider>) -> Self {
-        Self::Compound { children: children.into_iter().collect() }
+        let children: Arc<[Collider]> = children.into_iter().collect();
+        let inner = children.iter().filter_map(|child| match &child.shape {
+            Self::Compound(inner) => Some(inner),
+            _ => None,
+        });
+        let levels = match inner.max_by_key(|inner| inner.levels) {
+            // It will be refused, and must not grow so deep that dropping it overflows the stack.
+            Some(deepest) if check::NESTING.check(deepest.levels).is_err() => {
+                return Self::Compound(deepest.clone());
+            }
+            deepest => deepest.map_or(1, |inner| inner.levels + 1),
+        };
+        Self::Compound(Compound { children, levels })
     }
 
     pub(super) fn feature(&self) -> Feature {
@@ -147,7 +170,7 @@ impl Shape {
             Self::Cylinder { .. } => Feature::CylinderColliders,
             Self::ConvexHull(_) => Feature::ConvexHullColliders,
             Self::TriangleMesh(_) => Feature::MeshColliders,
-            Self::Compound { .. } => Feature::CompoundColliders,
+            Self::Compound(_) => Feature::CompoundColliders,
         }
     }
 
@@ -155,7 +178,7 @@ impl Shape {
     pub(super) fn validate_sizes(&self) -> Result<(), Error> {
         match *self {
             Self::Plane { normal } => {
-                let is_usable = crate::vertex::widen(normal).try_normalize().is_some();
+                let is_usable = crate::convert::widen(normal).try_normalize().is_some();
                 Element::named("plane").require(is_usable, "normal", normal, "finite and not zero")
             }
             Self::Sphere { radius } => Element::named("sphere").positive("radius", radius),
@@ -176,10 +199,10 @@ impl Shape {
                 Element::named("cylinder").positive("half height", half_height)?;
                 Element::named("cylinder").positive("radius", radius)
             }
-            Self::Compound { ref children } if children.is_empty() => {
+            Self::Compound(crate::Compound { ref children, .. }) if children.is_empty() => {
                 Err(Element::named("compound").degenerate("it has no children"))
             }
-            Self::ConvexHull(_) | Self::TriangleMesh(_) | Self::Compound { .. } => Ok(()),
+            Self::ConvexHull(_) | Self::TriangleMesh(_) | Self::Compound(_) => Ok(()),
         }
     }
 }

@@ -2,7 +2,7 @@ use std::f32::consts::PI;
 
 use glam::DVec3;
 
-use super::{Definition, Softness, softness_setters};
+use super::{Definition, Softness, plain_constraint};
 use crate::schedule::{Bundling, Pattern};
 use crate::{Element, Error};
 
@@ -38,7 +38,7 @@ impl Dihedral {
         Self { rest_angle: Some(angle), ..self }
     }
 
-    softness_setters!("rad/(N m)");
+    plain_constraint!(rest_angle, "rad/(N m)");
 
     /// Its vertices, as they were given.
     pub fn vertices(&self) -> [u32; 4] {

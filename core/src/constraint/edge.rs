@@ -1,6 +1,6 @@
 use glam::DVec3;
 
-use super::{Definition, Softness, length_at_rest, softness_setters};
+use super::{Definition, Softness, length_at_rest, plain_constraint};
 use crate::schedule::{Bundling, Pattern};
 use crate::{Element, Error};
 
@@ -26,7 +26,7 @@ impl Edge {
         Self { rest_length: Some(length), ..self }
     }
 
-    softness_setters!("m/N");
+    plain_constraint!(rest_length, "m/N");
 
     /// Its vertices, as they were given.
     pub fn vertices(&self) -> [u32; 2] {

@@ -19,6 +19,11 @@ impl VertexIndices {
         Self { padded: std::array::from_fn(|i| vertices[i.min(len - 1)].into()), len }
     }
 
+    /// An iterator that owns them, for `flat_map`.
+    pub fn into_values(self) -> impl ExactSizeIterator<Item = u32> + Clone {
+        self.padded.into_iter().take(self.len)
+    }
+
     /// Four of them: a constraint with fewer repeats its last.
     #[inline]
     pub(crate) fn padded(self) -> [u32; 4] {

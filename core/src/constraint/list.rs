@@ -118,8 +118,8 @@ impl Constraint<'_> {
         self.list.vertices_of(self.index)
     }
 
-    /// The value it keeps: an edge's or tether's length (m), a dihedral's angle (rad), or a
-    /// volume (m³).
+    /// The value it keeps: an edge's or tether's length (m), a dihedral's angle (rad), a triangle
+    /// bend's height (m), or a volume (m³).
     #[inline]
     pub fn rest_value(&self) -> f32 {
         *self.list.rest.get(self.index).unwrap_or(&self.list.rest[0])

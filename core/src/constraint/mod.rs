@@ -1,5 +1,6 @@
-//! The kinds of constraint. Each has a file here, and a line in `constraint_kinds!` below.
+//! The kinds of constraint. Each has a module here, and a line in `constraint_kinds!` below.
 
+mod definitions;
 mod dihedral;
 mod edge;
 mod indices;
@@ -9,21 +10,14 @@ mod tetrahedron;
 mod triangle_bend;
 mod volume;
 
-pub use dihedral::Dihedral;
-pub use edge::Edge;
+pub(crate) use definitions::Definitions;
 pub use indices::VertexIndices;
 pub use list::{Constraint, ConstraintList};
-pub use tether::Tether;
-pub use tetrahedron::Tetrahedron;
-pub use triangle_bend::TriangleBend;
-pub use volume::Volume;
 
 use glam::DVec3;
 
-use crate::rod::Rods;
 use crate::schedule::Bundling;
-use crate::skin::Skin;
-use crate::{BodyPoint, Chain, Element, Error, Vertex};
+use crate::{Element, Error, SoftBodyBuilder, Vertex};
 
 /// What the builder needs to know about a kind of constraint on `N` vertices.
 pub(crate) trait Definition<const N: usize> {
@@ -43,9 +37,9 @@ pub(crate) struct Softness {
     pub damping: f32,
 }
 
-/// Gives a constraint with a `softness` field its setters.
-macro_rules! softness_setters {
-    ($unit:literal) => {
+/// For a constraint whose fields are `vertices`, an optional `$rest` and `softness`.
+macro_rules! plain_constraint {
+    ($rest:ident, $unit:literal) => {
         #[doc = concat!("Sets the compliance, which is one over the stiffness (", $unit, ", 0 or")]
         /// more). The default, 0, is rigid.
         #[must_use]
@@ -62,21 +56,48 @@ macro_rules! softness_setters {
             self.softness.damping = damping;
             self
         }
+
+        #[doc = concat!("What [`with_", stringify!($rest), "`](Self::with_", stringify!($rest), ") set.")]
+        pub fn $rest(&self) -> Option<f32> {
+            self.$rest
+        }
+
+        #[doc = concat!("Its compliance, in ", $unit, ".")]
+        pub fn compliance(&self) -> f32 {
+            self.softness.compliance
+        }
+
+        /// Its damping, in s.
+        pub fn damping(&self) -> f32 {
+            self.softness.damping
+        }
+
+        /// `None` for a wrong number of vertices.
+        pub(super) fn from_parts(vertices: &[u32], rest: f32, softness: Softness) -> Option<Self> {
+            Some(Self { vertices: vertices.try_into().ok()?, $rest: Some(rest), softness })
+        }
     };
 }
-use softness_setters;
+use plain_constraint;
 
 macro_rules! constraint_kinds {
-    ($($kind:ident in $field:ident, named $name:literal;)*) => {
+    ($($module:ident::$kind:ident, $name:literal: $add:ident, $list:ident, $list_mut:ident;)*) => {
+        /// The type of each kind of constraint.
+        pub mod kinds {
+            $(pub use super::$module::$kind;)*
+        }
+        use kinds::*;
+
         /// A kind of constraint.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum ConstraintKind {
             $(#[doc = concat!("See [`", stringify!($kind), "`].")] $kind,)*
         }
 
         impl ConstraintKind {
-            /// Every kind, in the order they are solved.
+            /// Every kind, in the order they are solved. A later version may add kinds anywhere, which
+            /// also changes their discriminants.
             pub const ALL: &[Self] = &[$(Self::$kind),*];
 
             pub(crate) const fn bundling(self) -> &'static Bundling {
@@ -85,6 +106,7 @@ macro_rules! constraint_kinds {
                 }
             }
 
+            /// Files hold it, so it never changes.
             pub(crate) fn name(self) -> &'static str {
                 match self {
                     $(Self::$kind => $name,)*
@@ -92,44 +114,59 @@ macro_rules! constraint_kinds {
             }
         }
 
-        /// The constraints as the user added them.
+        /// The constraints of each kind, as the user added them.
         #[derive(Clone, Debug, Default)]
-        pub(crate) struct Definitions {
-            $(pub $field: Vec<$kind>,)*
-            pub chains: Vec<Chain>,
-            pub rods: Rods,
-            pub skin: Skin,
-            /// Each collision vertex, in ascending order, with the point that it follows.
-            pub collision_points: Vec<(u32, BodyPoint)>,
-            /// Whether some edges stand for a cloth material.
-            pub has_cloth: bool,
+        pub(crate) struct Kinds {
+            $(pub $list: Vec<$kind>,)*
         }
 
-        impl Definitions {
+        impl Kinds {
             pub fn len(&self) -> usize {
-                let links: usize = self.chains.iter().map(|chain| chain.vertices().len()).sum();
-                links + self.rods.len() + self.skin.vertices.len() $(+ self.$field.len())*
+                0 $(+ self.$list.len())*
             }
 
-            /// Validates every constraint and fills in its rest value: one list per kind.
-            pub fn resolve(&self, vertices: &[Vertex]) -> Result<Vec<ConstraintList>, Error> {
-                self.check_chains(vertices.len())?;
-                Ok(vec![$(match ConstraintKind::$kind {
-                    kind @ ConstraintKind::Edge => ConstraintList::resolve(kind, &self.all_edges(), vertices)?,
-                    kind => ConstraintList::resolve(kind, &self.$field, vertices)?,
-                }),*])
+            /// `None` if those parts make no constraint of the kind.
+            pub fn push(&mut self, kind: ConstraintKind, vertices: &[u32], rest: f32, softness: Softness) -> Option<()> {
+                match kind {
+                    $(ConstraintKind::$kind => self.$list.push($kind::from_parts(vertices, rest, softness)?),)*
+                }
+                Some(())
+            }
+
+            fn resolve(&self, kind: ConstraintKind, vertices: &[Vertex]) -> Result<ConstraintList, Error> {
+                match kind {
+                    $(ConstraintKind::$kind => ConstraintList::resolve(kind, &self.$list, vertices),)*
+                }
             }
         }
+
+        impl SoftBodyBuilder {$(
+            #[doc = concat!("Adds one [`", stringify!($kind), "`].")]
+            pub fn $add(&mut self, $module: $kind) -> u32 {
+                crate::builder::push(&mut self.constraints.kinds.$list, $module)
+            }
+
+            #[doc = concat!("Each [`", stringify!($kind), "`] so far.")]
+            pub fn $list(&self) -> &[$kind] {
+                &self.constraints.kinds.$list
+            }
+
+            #[doc = concat!("Each [`", stringify!($kind), "`] so far, to change or remove.")]
+            /// Removing one renumbers those after it.
+            pub fn $list_mut(&mut self) -> &mut Vec<$kind> {
+                &mut self.constraints.kinds.$list
+            }
+        )*}
     };
 }
 
 constraint_kinds! {
-    Tetrahedron in tetrahedra, named "tetrahedron";
-    Volume in volumes, named "volume";
-    Dihedral in dihedrals, named "dihedral";
-    TriangleBend in triangle_bends, named "triangle bend";
-    Edge in edges, named "edge";
-    Tether in tethers, named "tether";
+    tetrahedron::Tetrahedron, "tetrahedron": add_tetrahedron, tetrahedra, tetrahedra_mut;
+    volume::Volume, "volume": add_volume_constraint, volumes, volumes_mut;
+    dihedral::Dihedral, "dihedral": add_dihedral_constraint, dihedrals, dihedrals_mut;
+    triangle_bend::TriangleBend, "triangle bend": add_triangle_bend_constraint, triangle_bends, triangle_bends_mut;
+    edge::Edge, "edge": add_edge_constraint, edges, edges_mut;
+    tether::Tether, "tether": add_tether_constraint, tethers, tethers_mut;
 }
 
 /// `given`, or else the distance between the two points.

@@ -1,6 +1,6 @@
 use glam::DVec3;
 
-use super::{Definition, Softness, length_at_rest, softness_setters};
+use super::{Definition, Softness, length_at_rest, plain_constraint};
 use crate::schedule::Bundling;
 use crate::{Element, Error};
 
@@ -29,7 +29,7 @@ impl Tether {
         Self { max_length: Some(length), ..self }
     }
 
-    softness_setters!("m/N");
+    plain_constraint!(max_length, "m/N");
 
     /// Its vertices, as they were given.
     pub fn vertices(&self) -> [u32; 2] {

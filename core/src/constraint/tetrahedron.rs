@@ -29,7 +29,7 @@ impl Tetrahedron {
         Self { material, ..self }
     }
 
-    /// Sets how much of it the material fills (above 0, default 1). That scales its mass and its
+    /// Sets how much of it the material fills (above 0 and at most 1, default 1). That scales its mass and its
     /// stiffness.
     #[must_use]
     pub fn with_fill(self, fill: f32) -> Self {
@@ -49,6 +49,11 @@ impl Tetrahedron {
     /// How much of it the material fills.
     pub fn fill(&self) -> f32 {
         self.fill
+    }
+
+    /// Those do not tell its material.
+    pub(super) fn from_parts(_: &[u32], _: f32, _: Softness) -> Option<Self> {
+        None
     }
 }
 

@@ -1,6 +1,6 @@
 use glam::DVec3;
 
-use super::{Definition, Softness, length_at_rest, softness_setters};
+use super::{Definition, Softness, length_at_rest, plain_constraint};
 use crate::schedule::{Bundling, Pattern};
 use crate::{Element, Error};
 
@@ -37,7 +37,7 @@ impl TriangleBend {
         Self { rest_height: Some(height), ..self }
     }
 
-    softness_setters!("m/N");
+    plain_constraint!(rest_height, "m/N");
 
     /// Its vertices, as they were given.
     pub fn vertices(&self) -> [u32; 3] {

@@ -1,6 +1,6 @@
 use glam::DVec3;
 
-use super::{Definition, Softness, softness_setters};
+use super::{Definition, Softness, plain_constraint};
 use crate::schedule::{Bundling, Pattern};
 use crate::surface::tetrahedron_volume;
 use crate::{Element, Error};
@@ -29,7 +29,7 @@ impl Volume {
         Self { rest_volume: Some(volume), ..self }
     }
 
-    softness_setters!("m⁵/N");
+    plain_constraint!(rest_volume, "m⁵/N");
 
     /// Its vertices, as they were given.
     pub fn vertices(&self) -> [u32; 4] {

@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 use glam::{DAffine3, DVec2, DVec3};
 
 use super::{Form, Geometry};
-use crate::vertex::widen;
+use crate::convert::widen;
 
 /// A round shape has this many sides, which lie within 0.5% of its radius.
 const SECTORS: u32 = 32;

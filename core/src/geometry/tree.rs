@@ -74,11 +74,9 @@ impl Aabb {
     pub fn middle(self) -> Vec3 {
         self.min * 0.5 + self.max * 0.5
     }
-}
 
-impl From<Aabb> for Bounds {
-    fn from(Aabb { min, max }: Aabb) -> Self {
-        Self { min: min.as_dvec3(), max: max.as_dvec3() }
+    pub(crate) fn widened(self) -> Bounds {
+        Bounds { min: self.min.as_dvec3(), max: self.max.as_dvec3() }
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod chains;
 mod coupling;
+#[cfg(feature = "files")]
+pub mod frame;
 mod influences;
 mod input;
 mod meetings;
@@ -16,7 +18,8 @@ pub use chains::{
 };
 pub use coupling::{Coupling, Findings, Footing, IslandCoupling, MOST_RECORDS, MOST_SUPPORTS};
 pub use coupling::{Rigid, RigidOutcome, Tie, TieEnd, Touch};
-pub use influences::{ANY_DISTANCE, Air, Drift, NO_LIMITS, SkinLimits};
+pub(crate) use influences::{ANY_DISTANCE, NO_LIMITS};
+pub use influences::{Air, Drift, SkinLimits};
 pub use input::Input;
 pub use meetings::{Attendee, Exemption, Meeting};
 pub use obstacle::{Grip, Obstacle};
@@ -29,6 +32,7 @@ use std::sync::Arc;
 
 pub use crate::adjacency::Adjacency;
 use crate::backend::{BodySlot, BodyStep, NewBody, Step, StepReport};
+pub use crate::convert::turned_rotation;
 pub use crate::geometry::{Aabb, Facet, Facets, Form, Geometry, Nearest, Node, Ridge, Ridges};
 pub use crate::geometry::{RECOVERY_DEPTH, Sides, Tree, along_segment, nearest_on_triangle};
 pub use crate::outline::{BRANCHES, Corners, Outline, level_sizes};
@@ -39,7 +43,6 @@ pub use crate::shell::{Patch, Shell};
 pub use crate::solid::{
     BROKEN_VOLUME, Carriage, Finite, MOST_NEWTON_STEPS, SQUARINGS, Strain, nearest_rotation,
 };
-pub use crate::vertex::turned_rotation;
 use crate::{
     Backend, ConstraintKind, Element, EmbeddedMesh, Error, SoftBodyId, SoftBodySharedSettings,
     World,

@@ -5,8 +5,8 @@ use glam::{DVec2, DVec3};
 use super::search::{Piece, Touch};
 use super::simplex::blend;
 use super::{Closest, Probe, Ray};
+use crate::convert::widen;
 use crate::surface::area_vector;
-use crate::vertex::widen;
 use crate::{Bounds, Element, Error};
 
 pub(crate) struct Cast {

@@ -8,9 +8,9 @@ use glam::DVec3;
 use super::depth::way_out;
 use super::search::{Piece, Touch};
 use super::simplex::{blend, nearest_in_tetrahedron, nearest_in_triangle};
+use crate::convert::widen;
 use crate::geometry::{Aabb, Form, Geometry};
 use crate::surface::area_vector;
-use crate::vertex::widen;
 
 /// A gap of this width (m) may count as touching. Round shapes are only ever approached.
 const TOLERANCE: f64 = 1e-6;

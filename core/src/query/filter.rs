@@ -24,7 +24,7 @@ impl QueryFilter {
     }
 
     /// Sees only the bodies that are on one of these
-    /// [layers](crate::SoftBodyCreationSettings::with_layers).
+    /// [layers](crate::SoftBodyCreationSettings::with_layers). By default it sees all, even those on no layer.
     #[must_use]
     pub fn with_layer_mask(self, mask: u32) -> Self {
         Self { layer_mask: Some(mask), ..self }

@@ -3,8 +3,8 @@
 use super::elements::is_face;
 use super::simplex::blend;
 use super::{Found, Pose};
+use crate::convert::narrow;
 use crate::surface::area_vector;
-use crate::vertex::narrow;
 use crate::{BodyPoint, SoftBodyId};
 
 /// A place on the surface of a soft body, found by a cast, an overlap or a search for the closest

@@ -26,7 +26,7 @@ impl Ray {
     /// counter-clockwise side, which is the outside of a closed body.
     #[doc(alias = "back_face_mode")]
     #[must_use]
-    pub fn with_two_sides(self, is_two_sided: bool) -> Self {
+    pub fn with_two_sided(self, is_two_sided: bool) -> Self {
         Self { is_two_sided, ..self }
     }
 

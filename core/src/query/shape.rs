@@ -105,7 +105,7 @@ impl PlacedPart {
         if let Some(mesh) = self.part.form.mesh() {
             // As the mesh sees it, the piece moves the other way.
             let distance_to = box_cast(piece.bounds(), -direction);
-            let distance = |bounds: Aabb| distance_to(bounds.into());
+            let distance = |bounds: Aabb| distance_to(bounds.widened());
             mesh.tree.visit_nearest(distance, f64::INFINITY, |index| {
                 best = soonest(best.into_iter().chain(facet(mesh, index).sweep(piece, direction)));
                 best.map(|touch| touch.distance.max(0.0))

@@ -107,8 +107,8 @@ impl BendTwist {
         Self { rods, rest_rotation: None, compliance: 0.0 }
     }
 
-    /// Sets the rotation of the second rod to keep, in the frame of the first, as `[x, y, z, w]`. The
-    /// default is that in the built pose.
+    /// Sets the rotation of the second rod to keep, in the frame of the first, as `[x, y, z, w]` of any
+    /// length but 0. The default is that in the built pose.
     #[must_use]
     pub fn with_rest_rotation(self, rotation: impl Into<[f32; 4]>) -> Self {
         Self { rest_rotation: Some(rotation.into()), ..self }

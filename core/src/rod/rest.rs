@@ -6,7 +6,8 @@ use glam::{DQuat, DVec3};
 
 use super::{BendTwist, Rod};
 use crate::adjacency::Adjacency;
-use crate::vertex::{corners, narrow_rotation, widen_rotation};
+use crate::convert::{narrow_rotation, widen_rotation};
+use crate::vertex::corners;
 use crate::{Element, Error, Vertex};
 
 /// A body's rods, in the order they were added.

@@ -69,7 +69,7 @@ impl Family {
 }
 
 /// One constraint of a body.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 struct Member {
     kind: ConstraintKind,
     index: u32,
@@ -118,8 +118,7 @@ impl<'a> Graph<'a> {
     }
 
     fn slots(self, member: Member) -> impl Iterator<Item = usize> + Clone + 'a {
-        let vertices = self.vertices(member);
-        (0..vertices.len()).map(move |corner| self.slot(vertices.padded()[corner]))
+        self.vertices(member).into_values().map(move |vertex| self.slot(vertex))
     }
 
     /// A constraint with fewer than four repeats its last.

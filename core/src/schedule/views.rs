@@ -27,6 +27,8 @@ impl ColourGroup {
 }
 
 /// How much parallel work [`optimize`](crate::SoftBodyBuilder::optimize) found in a body.
+///
+/// It is for diagnosis: a later version may give other counts for the same body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ScheduleStats {
     phases: usize,
@@ -103,10 +105,14 @@ fn merge(tiles: &[Tile]) -> impl Iterator<Item = ColourGroup> + use<> {
     for family in tiles.iter().flat_map(|tile| &tile.families) {
         for (colour, bundles) in family.colours.iter().enumerate() {
             for member in 0..bundles.pattern.members.len() {
-                let group = merged.entry((family.kind, family.rank, colour, member)).or_default();
+                let group =
+                    merged.entry((family.kind as usize, family.rank, colour, member)).or_default();
                 group.extend(bundles.iter().map(|(_, constraints)| constraints[member]));
             }
         }
     }
-    merged.into_iter().map(|((kind, ..), constraints)| ColourGroup { kind, constraints })
+    merged.into_iter().map(|((kind, ..), constraints)| ColourGroup {
+        kind: ConstraintKind::ALL[kind],
+        constraints,
+    })
 }

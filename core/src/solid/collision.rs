@@ -9,8 +9,9 @@
 use glam::DVec3;
 
 use crate::adjacency::Adjacency;
+use crate::convert::{narrow, widen};
 use crate::surface::tetrahedron_volume;
-use crate::vertex::{corners, narrow, widen};
+use crate::vertex::corners;
 use crate::{BodyPoint, Element, Error, SoftBodySharedSettings, Vertex};
 
 /// A body's collision vertices.
@@ -49,7 +50,7 @@ impl Collision {
             let element = Element::at("collision vertex", *vertex as usize);
             point.check_reaching(element, vertices.len())?;
             if !point.vertices.iter().all(|&carrier| is_solid[carrier as usize]) {
-                return Err(element.degenerate("it must follow vertices of tetrahedra"));
+                return Err(element.not_allowed("it must follow vertices of tetrahedra"));
             }
             point.weights().for_each(|(carrier, weight)| shares[carrier as usize] += weight.abs());
         }

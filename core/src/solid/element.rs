@@ -3,7 +3,8 @@
 use glam::{DMat3, DVec3, Mat3};
 
 use super::rotation::{nearest_rotation, principal_axes};
-use crate::vertex::{corners, widen};
+use crate::convert::widen;
+use crate::vertex::corners;
 use crate::{Tetrahedron, Vertex};
 
 /// Once an element's volume is off by this share, its `lambda` is at most `2 mu`. A nearly

@@ -37,13 +37,13 @@ impl SolidMaterial {
         Self { youngs_modulus, poissons_ratio, density: 1_000.0, damping: 0.02, friction: 0.2 }
     }
 
-    /// Sets the stiffness (Pa, above 0).
+    /// Sets the stiffness (Pa, above 0, default 10⁶).
     #[must_use]
     pub const fn with_youngs_modulus(self, youngs_modulus: f32) -> Self {
         Self { youngs_modulus, ..self }
     }
 
-    /// Sets Poisson's ratio (0 to 0.499).
+    /// Sets Poisson's ratio (0 to 0.499, default 0.3).
     #[must_use]
     pub const fn with_poissons_ratio(self, poissons_ratio: f32) -> Self {
         Self { poissons_ratio, ..self }

@@ -20,7 +20,11 @@ impl EmbeddedMesh {
     ///
     /// # Errors
     /// Bad weights, or an index that is past the last point.
-    pub fn new(points: Vec<BodyPoint>, triangles: Vec<[u32; 3]>) -> Result<Self, Error> {
+    pub fn new(
+        points: impl IntoIterator<Item = BodyPoint>,
+        triangles: impl IntoIterator<Item = [u32; 3]>,
+    ) -> Result<Self, Error> {
+        let (points, triangles) = (Vec::from_iter(points), Vec::from_iter(triangles));
         check::VERTICES.check(points.len() as u64)?;
         check::FACES.check(triangles.len() as u64)?;
         for (index, point) in points.iter().enumerate() {

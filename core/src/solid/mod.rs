@@ -35,10 +35,11 @@ pub(crate) struct Solid {
 impl Definitions {
     /// Call this before the constraints are resolved, so that an error names the material.
     pub(crate) fn check_materials(&self) -> Result<(), Error> {
-        self.tetrahedra.iter().enumerate().try_for_each(|(index, tetrahedron)| {
+        self.kinds.tetrahedra.iter().enumerate().try_for_each(|(index, tetrahedron)| {
             let element = Element::at("tetrahedron", index);
             tetrahedron.material.validate(element)?;
-            element.positive("fill", tetrahedron.fill)
+            element.positive("fill", tetrahedron.fill)?;
+            element.fraction("fill", tetrahedron.fill)
         })
     }
 }
@@ -54,7 +55,7 @@ impl Solid {
             return Ok(Self::default());
         }
         let (mut tetrahedra, mut masses) =
-            (definitions.tetrahedra.clone(), vec![0.0; vertices.len()]);
+            (definitions.kinds.tetrahedra.clone(), vec![0.0; vertices.len()]);
         for (own, resolved) in tetrahedra.iter_mut().zip(list.iter()) {
             own.vertices.copy_from_slice(&resolved.vertices());
             let mass =

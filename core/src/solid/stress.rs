@@ -35,12 +35,12 @@ impl Stress {
         self.0
     }
 
-    /// Minus the mean of the normal stresses.
+    /// Minus the mean of the normal stresses, in Pa.
     pub fn pressure(&self) -> f32 {
         -(self.0[0][0] + self.0[1][1] + self.0[2][2]) / 3.0
     }
 
-    /// The von Mises stress, which is the usual measure for yielding and tearing.
+    /// The von Mises stress in Pa, which is the usual measure for yielding and tearing.
     pub fn von_mises(&self) -> f32 {
         let mean = f64::from(self.pressure());
         let squares = (0..9).map(|i| {

@@ -1,15 +1,15 @@
 //! Shared settings and snapshots as bytes. `docs/stored-data.md` says how to add a version.
 
-mod frame;
 mod ids;
 mod nested;
 mod v1;
 mod validate;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::internal::frame::{self, Kind, damaged};
 use crate::{Error, Snapshot, SoftBodySharedSettings};
-use frame::Kind;
 
 /// The version that is written. All from 1 up to it are read.
 const VERSION: u32 = 1;
@@ -21,7 +21,7 @@ impl SoftBodySharedSettings {
     /// It would be larger than 2 GiB.
     #[doc(alias = "save")]
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        frame::write(Kind::SETTINGS, &v1::Settings::save(self))
+        encode(Kind::SETTINGS, &v1::Settings::save(self))
     }
 
     /// Opens what [`to_bytes`](Self::to_bytes) gave. It validates and
@@ -32,10 +32,8 @@ impl SoftBodySharedSettings {
     /// [`Error::DamagedFile`] or [`Error::NewerFile`].
     #[doc(alias = "load")]
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        match frame::read(Kind::SETTINGS, bytes)? {
-            (1, payload) => decode(payload, v1::Settings::load),
-            (version, _) => Err(unknown(version)),
-        }
+        let (_, payload) = frame::open(Kind::SETTINGS, VERSION, bytes)?;
+        decode(payload, v1::Settings::load)
     }
 }
 
@@ -49,7 +47,7 @@ impl Snapshot {
     #[doc(alias = "save")]
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         validate::snapshot(self)?;
-        frame::write(Kind::SNAPSHOT, &v1::SnapshotFile::save(self))
+        encode(Kind::SNAPSHOT, &v1::SnapshotFile::save(self))
     }
 
     /// Opens what [`to_bytes`](Self::to_bytes) gave, for [`World::restore`](crate::World::restore).
@@ -60,10 +58,8 @@ impl Snapshot {
     /// [`Error::DamagedFile`] or [`Error::NewerFile`].
     #[doc(alias = "load")]
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let mut snapshot = match frame::read(Kind::SNAPSHOT, bytes)? {
-            (1, payload) => decode(payload, v1::SnapshotFile::load),
-            (version, _) => Err(unknown(version)),
-        }?;
+        let (_, payload) = frame::open(Kind::SNAPSHOT, VERSION, bytes)?;
+        let mut snapshot = decode(payload, v1::SnapshotFile::load)?;
         validate::snapshot(&snapshot).map_err(damaged)?;
         validate::cover_vertices(&mut snapshot);
         ids::reserve_all(&snapshot);
@@ -83,13 +79,7 @@ fn decode<R: DeserializeOwned, T>(
     }
 }
 
-fn unknown(version: u32) -> Error {
-    match version {
-        0 => damaged("there is no format version 0"),
-        _ => Error::NewerFile { version, newest: VERSION },
-    }
-}
-
-fn damaged(cause: impl ToString) -> Error {
-    Error::DamagedFile(cause.to_string())
+fn encode(kind: Kind, record: &impl Serialize) -> Result<Vec<u8>, Error> {
+    let mut file = postcard::to_extend(record, vec![0; frame::HEADER]).map_err(damaged)?;
+    frame::seal(kind, VERSION, &mut file).map(|()| file)
 }

@@ -4,8 +4,8 @@ use glam::DVec3;
 
 use super::{Body, World};
 use crate::backend::Feature;
+use crate::convert::{narrow, widen};
 use crate::internal::Air;
-use crate::vertex::{narrow, widen};
 use crate::{Backend, Element, Error, Wind};
 
 impl<B: Backend> World<B> {

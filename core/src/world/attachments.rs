@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::{Arena, AttachmentId, Body, ColliderId, SoftBodyId, World};
 use crate::attachment::{Anchor, Embedding, Joined, Other};
 use crate::backend::Feature;
+use crate::convert::narrow;
 use crate::internal::Exemption;
-use crate::vertex::narrow;
 use crate::{Attachment, AttachmentTarget, Backend, BodyPoint, Element, Error};
 
 #[derive(Clone)]
@@ -146,7 +146,7 @@ impl<B: Backend> World<B> {
             && vertices.any(|vertex| body.inv_mass(vertex) == 0.0)
         {
             return Err(Element::named("attachment")
-                .degenerate("a pinned vertex cannot break away: give it a mass"));
+                .not_allowed("a pinned vertex cannot break away: give it a mass"));
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! What the world keeps about a soft body. The vertices themselves are in the backend.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use glam::DVec3;
 
@@ -15,10 +16,10 @@ use super::skin::SkinPose;
 use super::sleep::Rest;
 use super::vertex_map::VertexMap;
 use crate::backend::NewBody;
+use crate::convert::{narrow, turned_rotation, widen};
 use crate::internal::{Air, Strain, origin_shift};
 use crate::query::PoseCache;
 use crate::substeps::DEFAULT_SUBSTEPS;
-use crate::vertex::{narrow, turned_rotation, widen};
 use crate::{
     Bounds, Contact, Element, Error, Rod, RodState, SoftBodyCreationSettings, SoftBodyParameters,
     SoftBodySharedSettings, SoftContact, Vertex,
@@ -38,7 +39,7 @@ pub(crate) struct Body {
     pub pose_cache: PoseCache,
     /// `None` while they are as built.
     pub inv_masses: Option<Vec<f32>>,
-    pub free_mass: Option<f64>,
+    pub free_mass: OnceLock<f64>,
     /// Whether a vertex was placed, and the backend's collision vertices have yet to follow it.
     pub has_stray_riders: bool,
 
@@ -83,7 +84,7 @@ impl Body {
         settings: &SoftBodyCreationSettings,
         store: impl FnOnce(&NewBody) -> Result<(), Error>,
     ) -> Result<Self, Error> {
-        let (element, shared) = (Element::named("soft body"), settings.shared());
+        let (element, shared) = (Element::named("soft body"), settings.shared_settings());
         element.finite("position", settings.position())?;
         let rotation = element.rotation(settings.rotation())?;
         let position = settings.position;
@@ -130,7 +131,7 @@ impl Body {
             share: 1.0,
             pose_cache: PoseCache::default(),
             inv_masses: None,
-            free_mass: None,
+            free_mass: OnceLock::new(),
             has_stray_riders: false,
             force: DVec3::ZERO,
             vertex_forces: VertexMap::default(),
@@ -191,25 +192,34 @@ impl Body {
     pub fn set_inv_mass(&mut self, vertex: u32, inv_mass: f32) {
         let as_built = || self.shared.vertices().iter().map(Vertex::inv_mass).collect();
         self.inv_masses.get_or_insert_with(as_built)[vertex as usize] = inv_mass;
-        self.free_mass = None;
+        self.free_mass.take();
     }
 
     /// A force or impulse, divided by the mass of all free vertices. Zero if there are none.
-    pub fn per_free_mass(&mut self, load: DVec3) -> DVec3 {
+    pub fn per_free_mass(&self, load: DVec3) -> DVec3 {
         if load == DVec3::ZERO {
             return load;
         }
-        let mass = self.free_mass.unwrap_or_else(|| self.free_vertices().map(|own| own.1).sum());
-        self.free_mass = Some(mass);
+        let mass = *self.free_mass.get_or_init(|| self.free_vertices().map(|own| own.1).sum());
         if mass > 0.0 { load / mass } else { DVec3::ZERO }
     }
 
     /// Sets the acceleration and reach for a step, and returns where the body may get to in it.
     pub fn plan_step(&mut self, gravity: DVec3, duration: f64) -> Bounds {
-        let gravity = gravity * f64::from(self.parameters.gravity_factor);
-        let acceleration = gravity + self.per_free_mass(self.force);
-        self.acceleration = narrow(acceleration);
+        let acceleration = self.acceleration_under(gravity);
+        let reach = self.reach_in(acceleration, duration);
+        (self.acceleration, self.reach) = (narrow(acceleration), reach as f32);
+        self.extent.bounds().grown(DVec3::splat(reach))
+    }
 
+    /// Of its free vertices, with the force on the whole body.
+    pub fn acceleration_under(&self, gravity: DVec3) -> DVec3 {
+        gravity * f64::from(self.parameters.gravity_factor) + self.per_free_mass(self.force)
+    }
+
+    /// How far from its bounds it may touch something in a step, in m.
+    #[inline]
+    pub fn reach_in(&self, acceleration: DVec3, duration: f64) -> f64 {
         let pushed = self
             .vertex_forces
             .iter()
@@ -227,9 +237,7 @@ impl Body {
         ];
         let travel = (self.extent.top_speed() + gain) * duration
             + dragged.chain(led).fold(self.drag, f64::max);
-        let reach = travel + f64::from(self.parameters.margin());
-        self.reach = reach as f32;
-        bounds.grown(DVec3::splat(reach))
+        travel + f64::from(self.parameters.margin())
     }
 
     /// Call this once the backend has taken the plan.

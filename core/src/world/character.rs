@@ -5,8 +5,8 @@ use glam::{DQuat, DVec3};
 use super::collider_state::{from_scaled_axis, to_scaled_axis};
 use super::{Body, SoftBodyId, World};
 use crate::backend::{Edit, Feature};
+use crate::convert::{narrow, widen};
 use crate::internal::Drift;
-use crate::vertex::{narrow, widen};
 use crate::{Backend, Bounds, Element, Error, Teleport};
 
 /// What a body is worn or carried by.

@@ -5,11 +5,9 @@ use glam::{DVec3, Vec3};
 use super::step::Start;
 use super::vertex_map::VertexMap;
 use super::{Body, SoftBodyId, World};
-use crate::backend::{BodySlot, Quantity};
-use crate::vertex::widen;
+use crate::backend::{BodySlot, Output};
+use crate::convert::widen;
 use crate::{Backend, Element, Error};
-
-const IN_WORLD: Quantity = Quantity::PositionFrom([0.0; 3]);
 
 /// Makes [`World::step`] advance in steps of one length, whatever time it is given.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,7 +18,7 @@ pub struct FixedTimeStep {
 }
 
 impl FixedTimeStep {
-    /// Steps of `length` seconds. With 0, the default, each call is one step of the time it is given.
+    /// Steps of `length` (s, 0 or more). 0 means the same as having no fixed time step.
     pub fn new(length: f32) -> Self {
         Self { length, max_steps: 4, interpolates: false }
     }
@@ -39,9 +37,19 @@ impl FixedTimeStep {
         Self { interpolates, ..self }
     }
 
-    /// The length of a step in s, or 0.
+    /// The length of a step, in s.
     pub fn length(&self) -> f32 {
         self.length
+    }
+
+    /// The most steps in one call.
+    pub fn max_steps(&self) -> u32 {
+        self.max_steps
+    }
+
+    /// Whether positions can be interpolated.
+    pub fn has_interpolation(&self) -> bool {
+        self.interpolates
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {
@@ -79,10 +87,15 @@ impl Default for Clock {
 
 impl<B: Backend> World<B> {
     /// Sets how [`step`](Self::step) cuts up its time, and forgets the time that was left over.
+    /// With `None`, the default, each call is one step of the time that it is given.
     ///
     /// Forces then act through all steps of a call, and those of calls that took no step are
     /// averaged in. Pins, colliders, joints and winches reach their targets in the call's last step.
-    pub fn set_fixed_time_step(&mut self, settings: FixedTimeStep) -> Result<(), Error> {
+    pub fn set_fixed_time_step(
+        &mut self,
+        settings: impl Into<Option<FixedTimeStep>>,
+    ) -> Result<(), Error> {
+        let settings = settings.into().unwrap_or(Clock::default().settings);
         settings.validate()?;
         self.clock = Clock { settings, ..Clock::default() };
         self.bodies.values_mut().for_each(|body| body.held = Held::default());
@@ -90,8 +103,8 @@ impl<B: Backend> World<B> {
     }
 
     /// What [`set_fixed_time_step`](Self::set_fixed_time_step) set.
-    pub fn fixed_time_step(&self) -> FixedTimeStep {
-        self.clock.settings
+    pub fn fixed_time_step(&self) -> Option<FixedTimeStep> {
+        Some(self.clock.settings).filter(|own| own.length > 0.0)
     }
 
     /// How much of a fixed step is left over, from 0 to 1. It is 1 without fixed steps.
@@ -174,7 +187,10 @@ impl<B: Backend> World<B> {
         for &index in awake {
             let Some((key, body)) = self.bodies.at_mut(index) else { continue };
             body.held.positions.resize(body.vertex_count(), [0.0; 3]);
-            self.backend.read(SoftBodyId(key).slot(), IN_WORLD, &mut body.held.positions)?;
+            self.backend.read(
+                SoftBodyId(key).slot(),
+                Output::Positions([0.0; 3], &mut body.held.positions),
+            )?;
         }
         Ok(())
     }
@@ -186,7 +202,8 @@ impl<B: Backend> World<B> {
             let moving = self.bodies.at_mut(index).filter(|(_, body)| !body.pin_targets.is_empty());
             let Some((key, body)) = moving else { continue };
             positions.resize(body.vertex_count(), [0.0; 3]);
-            self.backend.read(SoftBodyId(key).slot(), IN_WORLD, &mut positions)?;
+            self.backend
+                .read(SoftBodyId(key).slot(), Output::Positions([0.0; 3], &mut positions))?;
             body.held.pin_targets.clone_from(&body.pin_targets);
             for (pin, target) in body.held.pin_targets.iter() {
                 let next =

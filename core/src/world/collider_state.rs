@@ -5,9 +5,9 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use crate::collider::{Motion, Part, even_mass, tensor};
+use crate::convert::{narrow, widen, widen_rotation};
 use crate::geometry::Geometry;
 use crate::internal::RigidOutcome;
-use crate::vertex::{narrow, widen, widen_rotation};
 use crate::{Bounds, Collider, Element, Error, Reaction};
 
 #[derive(Clone)]
@@ -88,7 +88,7 @@ impl ColliderState {
         let mut known_mass = twin.and_then(|twin| twin.even_mass);
         if collider.mass().is_some() && known_mass.is_none() {
             if parts.iter().any(|part| part.form.geometry == Geometry::Plane) {
-                return Err(Element::named("collider").degenerate("a plane cannot have a mass"));
+                return Err(Element::named("collider").not_allowed("a plane cannot have a mass"));
             }
             known_mass = Some(even_mass(&parts));
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{ColliderId, ColliderState, World};
 use crate::backend::Feature;
-use crate::vertex::widen;
+use crate::convert::widen;
 use crate::{AttachmentTarget, Backend, Collider, Element, Error, Reaction};
 
 impl<B: Backend> World<B> {
@@ -74,7 +74,7 @@ impl<B: Backend> World<B> {
         let (element, position) = (Element::named("collider"), position.into());
         if self.collider_state(collider)?.mass.is_some() {
             return Err(
-                element.degenerate("a dynamic one cannot be moved to a target: set its velocity")
+                element.not_allowed("a dynamic one cannot be moved to a target: set its velocity")
             );
         }
         element.finite("target", position)?;

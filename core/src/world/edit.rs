@@ -2,7 +2,7 @@
 
 use super::{Body, SoftBodyId, World};
 use crate::backend::{Edit, Feature};
-use crate::vertex::{narrow, widen};
+use crate::convert::{narrow, widen};
 use crate::{Backend, Element, Error};
 
 const BODY: Element = Element::named("soft body");
@@ -174,7 +174,7 @@ impl<B: Backend> World<B> {
     fn own_vertex(&self, body: SoftBodyId, vertex: u32) -> Result<(&Body, Element), Error> {
         let (state, element) = self.vertex(body, vertex)?;
         if state.shared.collision_point(vertex).is_some() {
-            return Err(element.degenerate(
+            return Err(element.not_allowed(
                 "a collision vertex only follows others: change those, or hold it with an attachment",
             ));
         }

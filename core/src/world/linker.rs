@@ -7,8 +7,8 @@ use super::chains::Hitches;
 use super::{Arena, Body, ColliderState, SoftBodyId, World};
 use crate::attachment::{Anchor, Joint};
 use crate::backend::BodySlot;
+use crate::convert::{narrow, widen};
 use crate::internal::{Coupling, Footing, IslandCoupling, Rigid, Tie, TieEnd, soft};
-use crate::vertex::{narrow, widen};
 use crate::{AttachmentTarget, Backend, BodyPoint};
 
 /// A tie counts for at most this many times its collider's mass, or f32 would lose the collider's own.

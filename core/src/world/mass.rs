@@ -3,7 +3,7 @@
 use glam::{DMat3, DVec3};
 
 use super::{SoftBodyId, World};
-use crate::vertex::{narrow, widen};
+use crate::convert::{narrow, widen};
 use crate::{Backend, Element, Error};
 
 /// The mass and motion of a body's free vertices together, in world space.
@@ -70,7 +70,7 @@ impl<B: Backend> World<B> {
             .map(|(v, mass)| (mass, widen(positions[v]), widen(velocities[v])));
         let mass: f64 = free.clone().map(|(mass, ..)| mass).sum();
         if mass == 0.0 {
-            return Err(Element::named("soft body").degenerate("all its vertices are pinned"));
+            return Err(Element::named("soft body").not_allowed("all its vertices are pinned"));
         }
         let centre = free.clone().map(|(own, position, _)| position * own).sum::<DVec3>() / mass;
         let (mut inertia, mut momentum, mut angular_momentum) =

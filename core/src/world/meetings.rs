@@ -108,7 +108,7 @@ impl Meetings {
 impl<B: Backend> World<B> {
     /// A soft body can throw another as far as it goes itself. Call this after `find_drags`.
     pub(super) fn find_throws(&mut self, duration: f64) {
-        let (gravity, mut count) = (crate::vertex::widen(self.gravity), 0);
+        let (gravity, mut count) = (crate::convert::widen(self.gravity), 0);
         self.bodies.each_of(&self.roster, |_, body| {
             if body.parameters.soft_collision.is_some() {
                 body.plan_step(gravity, duration);

@@ -11,6 +11,7 @@ pub(crate) mod clock;
 mod collider_state;
 mod colliders;
 mod contacts;
+mod debug;
 mod edit;
 pub(crate) mod extent;
 mod islands;
@@ -23,6 +24,7 @@ mod profiler;
 mod queries;
 mod read;
 mod reshape;
+mod riders;
 mod rods;
 pub(crate) mod skin;
 pub(crate) mod sleep;
@@ -154,7 +156,7 @@ impl<B: Backend> World<B> {
         self.gravity
     }
 
-    /// Sets the acceleration of gravity (m/s²).
+    /// Sets the acceleration of gravity (m/s², finite, default `[0.0, -9.81, 0.0]`).
     pub fn set_gravity(&mut self, gravity: impl Into<[f32; 3]>) -> Result<(), Error> {
         let gravity = gravity.into();
         Element::named("world").finite("gravity", gravity)?;
@@ -173,7 +175,7 @@ impl<B: Backend> World<B> {
         &mut self,
         settings: SoftBodyCreationSettings,
     ) -> Result<SoftBodyId, Error> {
-        self.check_body(settings.parameters(), settings.shared())?;
+        self.check_body(settings.parameters(), settings.shared_settings())?;
         let slot = BodySlot(self.bodies.next_index());
         let body = Body::create(&settings, |body| self.backend.add_body(slot, body))?;
         self.sleepers.enlist(slot.0);

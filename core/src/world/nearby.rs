@@ -6,8 +6,8 @@ use super::broad_phase::{Group, PartIndex};
 use super::{Arena, Body, ColliderId, ColliderState, SoftBodyId, World};
 use crate::backend::Feature;
 use crate::collider::Part;
+use crate::convert::widen;
 use crate::geometry::Aabb;
-use crate::vertex::widen;
 use crate::{Backend, Bounds, Collider, ContactPair, Error};
 
 /// A round shape this many times the size of a body's faces cannot slip between its vertices.

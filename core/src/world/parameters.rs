@@ -8,10 +8,11 @@ macro_rules! setters {
     ($($setter:ident sets $field:ident: $type:ty;)*) => {$(
         #[doc = concat!(
             "Changes what [`with_", stringify!($field), "`](crate::SoftBodyCreationSettings::with_",
-            stringify!($field), ") set, from the next step on."
+            stringify!($field), ") set, from the next step on. The unit and the range are the same."
         )]
+        #[allow(clippy::useless_conversion, reason = "only optional values need it")]
         pub fn $setter(&mut self, body: SoftBodyId, $field: $type) -> Result<(), Error> {
-            self.set_parameters(body, SoftBodyParameters { $field, ..*self.parameters(body)? })
+            self.set_parameters(body, SoftBodyParameters { $field: $field.into(), ..*self.parameters(body)? })
         }
     )*};
 }
@@ -61,7 +62,7 @@ impl<B: Backend> World<B> {
         set_velocity_iterations sets velocity_iterations: u32;
         set_projection_iterations sets projection_iterations: u32;
         set_cull_distance sets cull_distance: f32;
-        set_max_depenetration_velocity sets max_depenetration_velocity: Option<f32>;
+        set_max_depenetration_velocity sets max_depenetration_velocity: impl Into<Option<f32>>;
         set_linear_attachments sets linear_attachments: bool;
         set_manifolds sets manifolds: bool;
         set_allow_sleeping sets allow_sleeping: bool;
@@ -75,9 +76,9 @@ impl<B: Backend> World<B> {
         set_skinning sets skinning: bool;
         set_skin_distance_multiplier sets skin_distance_multiplier: f32;
         set_parent_motion_scale sets parent_motion_scale: f32;
-        set_self_collision sets self_collision: Option<f32>;
-        set_self_collision_filter sets self_collision_filter: Option<f32>;
-        set_soft_collision sets soft_collision: Option<f32>;
+        set_self_collision sets self_collision: impl Into<Option<f32>>;
+        set_self_collision_filter sets self_collision_filter: impl Into<Option<f32>>;
+        set_soft_collision sets soft_collision: impl Into<Option<f32>>;
         set_user_data sets user_data: u64;
     }
 

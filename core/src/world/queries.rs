@@ -1,8 +1,8 @@
 //! Casts, closest points and overlaps. They see soft bodies, and no colliders.
 
 use super::{Body, SoftBodyId, World};
+use crate::convert::widen;
 use crate::query::{Cast, Closest, Found, PlacedShape, Pose, Probe, ShapeCast, unit_direction};
-use crate::vertex::widen;
 use crate::{Backend, Bounds, Collider, Element, Error, Hit, QueryFilter, Ray};
 
 const QUERY: Element = Element::named("query");

@@ -3,9 +3,9 @@
 use glam::DVec3;
 
 use super::{SoftBodyId, World};
-use crate::backend::Quantity;
+use crate::backend::Output;
+use crate::convert::widen;
 use crate::surface::{signed_volume, tetrahedron_volume, vertex_normals};
-use crate::vertex::widen;
 use crate::{Backend, Bounds, Element, Error, SoftBodySharedSettings, check};
 
 impl<B: Backend> World<B> {
@@ -41,10 +41,10 @@ impl<B: Backend> World<B> {
 
     /// [`positions`](Self::positions) into a buffer that has one entry per vertex.
     pub fn read_positions(&self, body: SoftBodyId, output: &mut [[f32; 3]]) -> Result<(), Error> {
-        self.read(body, Quantity::PositionFrom([0.0; 3]), output)
+        self.read(body, output, |values| Output::Positions([0.0; 3], values))
     }
 
-    /// The position of each vertex less `origin`, such as the camera's place. That stays precise far
+    /// The position of each vertex less `origin` (both in m), such as the camera's place. That stays precise far
     /// from the world's origin.
     pub fn positions_from(
         &self,
@@ -54,7 +54,7 @@ impl<B: Backend> World<B> {
         let origin = origin.into();
         Element::named("reading").finite("origin", origin.map(|x| x as f32))?;
         self.collect(body, |world, body, output| {
-            world.read(body, Quantity::PositionFrom(origin), output)
+            world.read(body, output, |values| Output::Positions(origin, values))
         })
     }
 
@@ -65,7 +65,7 @@ impl<B: Backend> World<B> {
 
     /// [`velocities`](Self::velocities) into a buffer that has one entry per vertex.
     pub fn read_velocities(&self, body: SoftBodyId, output: &mut [[f32; 3]]) -> Result<(), Error> {
-        self.read(body, Quantity::Velocity, output)
+        self.read(body, output, |values| Output::Velocities(values))
     }
 
     /// The unit normal at each vertex: the mean of its faces' normals, weighted by area. It is
@@ -139,11 +139,11 @@ impl<B: Backend> World<B> {
     fn read(
         &self,
         body: SoftBodyId,
-        quantity: Quantity,
         output: &mut [[f32; 3]],
+        what: impl FnOnce(&mut [[f32; 3]]) -> Output,
     ) -> Result<(), Error> {
         self.check_buffer(body, output)?;
-        self.backend.read(body.slot(), quantity, output)?;
+        self.backend.read(body.slot(), what(output))?;
         let state = self.body(body)?;
         if state.has_stray_riders {
             state.shared.0.solid.collision.follow(output);

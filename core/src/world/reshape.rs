@@ -36,7 +36,7 @@ impl<B: Backend> World<B> {
         let is_alike =
             |v| shared.collision_point(v).is_some() == old.shared.collision_point(v).is_some();
         if !(0..old.vertex_count() as u32).all(is_alike) {
-            return Err(element.degenerate("its collision vertices must be the body's"));
+            return Err(element.not_allowed("its collision vertices must be the body's"));
         }
         self.check_body(&old.parameters, shared)?;
         self.collect_step()?;
@@ -65,7 +65,7 @@ impl<B: Backend> World<B> {
         let mut saved = snapshot.bodies.iter().zip(&snapshot.states);
         let ((_, saved), state) = saved
             .find(|((key, saved), _)| *key == body.0 && saved.vertex_count() == count)
-            .ok_or(Element::named("snapshot").degenerate("it does not hold this body"))?;
+            .ok_or(Element::named("snapshot").not_allowed("it does not hold this body"))?;
         self.check_saved_body(saved)?;
         self.collect_step()?;
         let (now, mut new) = (self.body(body)?, saved.clone());

@@ -1,7 +1,7 @@
 //! Reading and turning rods.
 
 use super::{SoftBodyId, World};
-use crate::backend::Edit;
+use crate::backend::{Edit, Output};
 use crate::{Backend, Element, Error, RodState};
 
 impl<B: Backend> World<B> {
@@ -11,12 +11,13 @@ impl<B: Backend> World<B> {
     pub fn rod_states(&self, body: SoftBodyId) -> Result<Vec<RodState>, Error> {
         let mut states = vec![RodState::new([0.0; 4]); self.body(body)?.shared.rods().len()];
         if !states.is_empty() {
-            self.backend.read_rods(body.slot(), &mut states)?;
+            self.backend.read(body.slot(), Output::Rods(&mut states))?;
         }
         Ok(states)
     }
 
-    /// Turns and spins one rod. That is how to steer a clamp, which nothing else turns.
+    /// Turns and spins one rod. That is how to steer a clamp, which nothing else turns. The spin about
+    /// each axis must be within 10⁹ rad/s.
     pub fn set_rod_state(
         &mut self,
         body: SoftBodyId,

@@ -4,10 +4,10 @@ use glam::{DVec3, Vec3};
 
 use super::{Body, SoftBodyId, World};
 use crate::backend::Edit;
+use crate::convert::narrow;
 use crate::internal::{ANY_DISTANCE, BLOCK_VERTICES, NO_LIMITS, SkinLimits};
 use crate::skin::affine;
 use crate::surface::area_vector;
-use crate::vertex::narrow;
 use crate::{Backend, Element, Error, Teleport};
 
 /// For each skinned vertex, in world space. All are empty until the joints have been set.
@@ -142,7 +142,7 @@ impl<B: Backend> World<B> {
         for (skinned, target) in shared.skinned_vertices().iter().zip(targets) {
             self.edit(body, Edit::Velocity(skinned.vertex(), [0.0; 3]))?;
             let state = self.edit(body, Edit::Position(skinned.vertex(), target))?;
-            state.extent.place(crate::vertex::widen(target));
+            state.extent.place(crate::convert::widen(target));
         }
         let state = self.body_mut(body)?;
         state.skin.start_step(1.0);
@@ -160,7 +160,7 @@ impl<B: Backend> World<B> {
         let targets = &self.body(body)?.skin.wanted;
         if targets.is_empty() {
             let cause = "it has no pose: add skinned vertices, and call `set_joints`";
-            return Err(Element::named("soft body").degenerate(cause));
+            return Err(Element::named("soft body").not_allowed(cause));
         }
         Ok(targets.iter().copied().map(narrow).collect())
     }

@@ -9,6 +9,7 @@ use super::nearby::shares_layer;
 use super::{Arena, Body, ColliderId, ColliderState, SoftBodyId, World};
 use crate::backend::{BodySlot, Edit, Feature};
 use crate::collider::Part;
+use crate::convert::widen;
 use crate::geometry::{Aabb, Tree};
 use crate::{AttachmentTarget, Backend, Bounds, Collider, Error, Event, Teleport};
 
@@ -166,7 +167,7 @@ impl Sleepers {
         bodies: &Arena<Body>,
     ) -> Vec<u32> {
         let sleeper = |index: u32| bodies.keyed(index).filter(|(_, body)| body.rest.is_asleep);
-        let near = self.tree.search(|node| reaches(node.into())).map(|index| index as u32);
+        let near = self.tree.search(|node| reaches(node.widened())).map(|index| index as u32);
         let is_met =
             |(key, body): (_, &Body)| reaches(body.surroundings()) && meets(SoftBodyId(key), body);
         let mut found = std::mem::take(&mut self.found);
@@ -240,7 +241,8 @@ impl<B: Backend> World<B> {
             return Ok(());
         }
         // That gives it a reach, within which colliders wake it.
-        self.step_bounds(body, 0.0)?;
+        let gravity = widen(self.gravity);
+        self.body_mut(body)?.plan_step(gravity, 0.0);
         self.sleepers.lull(body.0.index, &mut self.bodies, &mut self.backend)
     }
 
@@ -279,7 +281,7 @@ impl<B: Backend> World<B> {
 
     /// Wakes what the coming step may move. The flights must have been planned.
     pub(super) fn wake_for_step(&mut self, duration: f64) {
-        let gravity = crate::vertex::widen(self.gravity);
+        let gravity = crate::convert::widen(self.gravity);
         let Self { sleepers, bodies, colliders, tied, pairs, .. } = self;
         let mut upheavals = std::mem::take(&mut sleepers.upheavals);
         if sleepers.awake(bodies).len() < bodies.len() {

@@ -8,9 +8,9 @@ use super::clock::Clock;
 use super::extent::Extent;
 use super::sleep::{Sleepers, Upheaval};
 use super::{Arena, Body, ColliderId, ColliderState, SoftBodyId, World};
-use crate::backend::{BodySlot, Feature, Quantity};
+use crate::backend::{BodySlot, Feature, Output};
+use crate::convert::widen;
 use crate::internal::{Strain, identity};
-use crate::vertex::widen;
 use crate::{Backend, Bounds, ContactPair, Error, Event, RodState};
 use crate::{SoftBodySharedSettings, Vertex, Wind};
 
@@ -208,25 +208,23 @@ impl<B: Backend> World<B> {
     /// Makes `body` fit the state, if that is an earlier one.
     pub(super) fn fetch(&self, slot: BodySlot, body: &mut Body) -> Result<BodyState, Error> {
         let mut is_salvaged = false;
-        let mut read = |quantity| {
-            let mut values = vec![[0.0; 3]; body.vertex_count()];
-            match self.backend.read(slot, quantity, &mut values) {
-                Err(Error::DeviceLost(_)) => {
-                    is_salvaged = true;
-                    self.backend.salvage(slot, quantity, &mut values)
-                }
-                result => result,
+        let mut read = |mut output: Output| match self.backend.read(slot, output.reborrow()) {
+            Err(Error::DeviceLost(_)) => {
+                is_salvaged = true;
+                self.backend.salvage(slot, output)
             }
-            .map(|()| values)
+            result => result,
         };
-        let velocities = read(Quantity::Velocity)?;
+        let [mut positions, mut velocities] = [(); 2].map(|()| vec![[0.0; 3]; body.vertex_count()]);
+        read(Output::Velocities(&mut velocities))?;
         let origin = match self.backend.origin(slot) {
             Some(origin) => origin,
-            None => Bounds::of(read(Quantity::PositionFrom([0.0; 3]))?.into_iter().map(widen))
-                .middle()
-                .into(),
+            None => {
+                read(Output::Positions([0.0; 3], &mut positions))?;
+                Bounds::of(positions.iter().copied().map(widen)).middle().into()
+            }
         };
-        let mut positions = read(Quantity::PositionFrom(origin))?;
+        read(Output::Positions(origin, &mut positions))?;
         if std::mem::take(&mut body.has_stray_riders) {
             body.shared.0.solid.collision.follow(&mut positions);
         }
@@ -237,16 +235,12 @@ impl<B: Backend> World<B> {
         let vertices: Vec<_> = (0..).zip(states).map(vertex).collect();
 
         let mut rods = vec![RodState::new([0.0; 4]); body.shared.rods().len()];
-        match (rods.is_empty(), is_salvaged) {
-            (true, _) => {}
-            (false, true) => self.backend.salvage_rods(slot, &mut rods)?,
-            (false, false) => self.backend.read_rods(slot, &mut rods)?,
+        if !rods.is_empty() {
+            read(Output::Rods(&mut rods))?;
         }
         let mut strains = vec![Strain::default(); body.shared.tetrahedra().len()];
-        match (strains.is_empty(), is_salvaged) {
-            (true, _) => {}
-            (false, true) => self.backend.salvage_strains(slot, &mut strains)?,
-            (false, false) => self.backend.read_strains(slot, &mut strains)?,
+        if !strains.is_empty() {
+            read(Output::Strains(&mut strains))?;
         }
         if is_salvaged {
             let bounds = Bounds::of(vertices.iter().map(Vertex::point)).moved(origin.into());

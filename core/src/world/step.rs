@@ -1,8 +1,10 @@
 //! Advancing time, at once or while the caller does something else.
 
+use glam::DVec3;
+
 use super::{SoftBodyId, World};
 use crate::backend::{Step, StepReport};
-use crate::vertex::widen;
+use crate::convert::widen;
 use crate::{Backend, Bounds, Element, Error, StepStage};
 
 pub(super) type Start<B> = fn(&mut B, &Step<'_>, &mut StepReport) -> Result<(), Error>;
@@ -100,10 +102,14 @@ impl<B: Backend> World<B> {
 
     /// A box round all that a body can reach in a step of `dt` seconds, by its speed, forces and
     /// settings. Colliders outside it need not be in the world.
-    pub fn step_bounds(&mut self, body: SoftBodyId, dt: f32) -> Result<Bounds, Error> {
+    pub fn step_bounds(&self, body: SoftBodyId, dt: f32) -> Result<Bounds, Error> {
         Element::named("step").non_negative("dt", dt)?;
         let gravity = widen(self.gravity);
-        Ok(self.body_mut(body)?.plan_step(gravity, dt.into()))
+        let body = self.body(body)?;
+        Ok(body
+            .extent
+            .bounds()
+            .grown(DVec3::splat(body.reach_in(body.acceleration_under(gravity), dt.into()))))
     }
 
     pub(super) fn collect_step(&mut self) -> Result<(), Error> {
@@ -122,7 +128,7 @@ impl<B: Backend> World<B> {
             return Ok(false);
         }
         self.collect_step()?;
-        if self.fixed_time_step().length() > 0.0 {
+        if self.fixed_time_step().is_some() {
             return self.start_fixed_steps(dt, start);
         }
         self.start_step(dt, 1, start).map(|()| true)

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::vertex::{narrow, widen};
+use crate::convert::{narrow, widen};
 
 /// Edits take constant time, and clearing keeps the memory, so a steady frame allocates nothing.
 #[derive(Clone, Default)]

@@ -57,7 +57,7 @@ impl CookedSolid {
     /// # Errors
     /// It has more vertices or triangles than a body may.
     pub fn embedded_render_mesh(&self) -> Result<EmbeddedMesh, MeshError> {
-        let points = self.render_embeddings.iter().map(point_of).collect();
+        let points = self.render_embeddings.iter().map(point_of);
         Ok(EmbeddedMesh::new(points, self.render.triangles().to_vec())?)
     }
 
@@ -66,7 +66,7 @@ impl CookedSolid {
     /// # Errors
     /// As for [`embedded_render_mesh`](Self::embedded_render_mesh).
     pub fn embedded_collision_mesh(&self) -> Result<EmbeddedMesh, MeshError> {
-        let points = self.collision_embeddings.iter().map(point_of).collect();
+        let points = self.collision_embeddings.iter().map(point_of);
         Ok(EmbeddedMesh::new(points, self.collision.boundary().triangles)?)
     }
 }

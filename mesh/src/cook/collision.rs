@@ -43,12 +43,12 @@ struct Attempts<'a> {
 impl Attempts<'_> {
     fn run(&mut self, welded: SurfaceMesh) -> Result<TetMesh, MeshError> {
         let surface = match self.settings.remesh() {
-            Remesh::Automatic => return self.remesh_if_needed(&welded),
+            Remesh::Auto => return self.remesh_if_needed(&welded),
             Remesh::Resolution(resolution) => self.remesh(&welded, Some(resolution))?,
             Remesh::Off => welded.to_clean_solid().unwrap_or(welded),
         };
         self.fill(&surface, self.settings.simplify()).or_else(|error| {
-            if self.settings.simplify() != Simplify::Automatic {
+            if self.settings.simplify() != Simplify::Auto {
                 return Err(error);
             }
             self.note(&error);
@@ -95,7 +95,7 @@ impl Attempts<'_> {
     fn fill(&mut self, surface: &SurfaceMesh, simplify: Simplify) -> Result<TetMesh, MeshError> {
         let settings = SimplifySettings::default();
         let settings = match simplify {
-            Simplify::Automatic => Some(settings.with_longest_edge(self.longest_edge(surface))),
+            Simplify::Auto => Some(settings.with_longest_edge(self.longest_edge(surface))),
             Simplify::Triangles(count) => Some(settings.with_target_triangles(count)),
             Simplify::Off => None,
         };

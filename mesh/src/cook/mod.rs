@@ -2,7 +2,6 @@
 
 mod body;
 mod collision;
-mod frame;
 mod placement;
 mod report;
 mod settings;
@@ -68,7 +67,7 @@ impl CookedSolid {
         let mut report = CookReport::default();
         progress(CookStage::Weld);
         let collision = match model.tets() {
-            Some(tets) => tidy::mend(tets, settings.own_tets(), &mut report)?,
+            Some(tets) => tidy::mend(tets, settings.uses_own_tets(), &mut report)?,
             None => collision::from_surface(model.surface(), settings, &mut report, &mut progress)?,
         };
 
@@ -101,7 +100,7 @@ impl CookedSolid {
         mut progress: impl FnMut(CookStage),
     ) -> Result<Self, MeshError> {
         let render = model.surface().clone();
-        let embedded = if settings.own_tets() {
+        let embedded = if settings.uses_own_tets() {
             progress(CookStage::Embed);
             embed::in_itself(collision, &render.points)
         } else {
@@ -162,10 +161,10 @@ fn check(model: &Model, settings: &CookSettings) -> Result<(), MeshError> {
         let tolerance = settings.weld_tolerance();
         return refuse(&format!("weld tolerance {tolerance} is negative or not finite"));
     }
-    if settings.own_tets() && model.tets().is_none() {
+    if settings.uses_own_tets() && model.tets().is_none() {
         return refuse("the model has no tetrahedra of its own to simulate");
     }
-    if settings.own_tets() && settings.resolution().is_some() {
+    if settings.uses_own_tets() && settings.resolution().is_some() {
         return refuse("a resolution is for voxels, and cannot go with the model's own tetrahedra");
     }
     Ok(())

@@ -1,12 +1,12 @@
 //! What the pipeline can be told.
 
 /// Whether the surface is rebuilt on a voxel grid, which mends holes, wrong winding and overlaps.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Remesh {
     /// Only where the surface needs it, at a resolution that suits it.
     #[default]
-    Automatic,
+    Auto,
     /// Always, with this many voxels along the longest side: 1 to 512.
     Resolution(u32),
     /// Never.
@@ -14,12 +14,12 @@ pub enum Remesh {
 }
 
 /// How far the surface is simplified before it is filled with tetrahedra.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Simplify {
     /// As far as keeps it within 0.5% of the model's size, with edges of about a cell.
     #[default]
-    Automatic,
+    Auto,
     /// To about this many triangles: at least 4.
     Triangles(u32),
     /// Not at all.
@@ -45,12 +45,12 @@ impl CookSettings {
         Self { resolution: resolution.into(), ..self }
     }
 
-    /// The default is [`Remesh::Automatic`].
+    /// The default is [`Remesh::Auto`].
     pub fn with_remesh(self, remesh: Remesh) -> Self {
         Self { remesh, ..self }
     }
 
-    /// The default is [`Simplify::Automatic`].
+    /// The default is [`Simplify::Auto`].
     pub fn with_simplify(self, simplify: Simplify) -> Self {
         Self { simplify, ..self }
     }
@@ -88,7 +88,7 @@ impl CookSettings {
     }
 
     /// See [`with_own_tets`](Self::with_own_tets).
-    pub fn own_tets(&self) -> bool {
+    pub fn uses_own_tets(&self) -> bool {
         self.own_tets
     }
 }

@@ -6,10 +6,15 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::{fs, io, process};
 
 use glam::DVec3;
+use pliant_core::Error;
+use pliant_core::internal::frame::{self, Kind};
 
-use super::{CookReport, CookedSolid, frame};
+use super::{CookReport, CookedSolid};
 use crate::embed::Embedding;
 use crate::{MeshError, SimulationMesh, SurfaceMesh, TetMesh, file};
+
+/// The version that is written. All from 1 up to it are read.
+pub(super) const VERSION: u32 = 1;
 
 impl CookedSolid {
     /// The contents of a cooked file, which every later release of Pliant opens.
@@ -30,7 +35,7 @@ impl CookedSolid {
         simulation.fills.iter().for_each(|fill| fill.put(&mut file));
         collision_embeddings.iter().chain(render_embeddings).for_each(|one| one.put(&mut file));
         put_list(&mut file, report.text.as_bytes());
-        frame::seal(&mut file, frame::VERSION).map_err(MeshError::InvalidMesh)?;
+        frame::seal(Kind::SOLID, VERSION, &mut file)?;
         Ok(file)
     }
 
@@ -63,8 +68,17 @@ impl CookedSolid {
 }
 
 fn decode(bytes: &[u8], path: Option<&Path>) -> Result<CookedSolid, MeshError> {
-    frame::open(bytes)
-        .and_then(|payload| version_1(Reader(payload)).map_err(frame::damaged))
+    frame::open(Kind::SOLID, VERSION, bytes)
+        .and_then(|(_, payload)| version_1(Reader(payload)).map_err(frame::damaged))
+        .map_err(|error| match error {
+            Error::NotPliantFile => {
+                "this is not a cooked solid: it lacks Pliant's signature".into()
+            }
+            Error::NewerFile { .. } => {
+                format!("{error}: use a newer Pliant, or cook the model again")
+            }
+            _ => error.to_string(),
+        })
         .map_err(|cause| MeshError::InvalidFile { path: path.map(Into::into), line: None, cause })
 }
 

@@ -35,7 +35,7 @@ impl Model {
     /// The file cannot be read, is malformed, has no face or tetrahedron, or is over a limit:
     /// 2 GiB, 2^24 vertices, 2^26 triangles or tetrahedra. The error gives the file, the line and
     /// the cause.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self, MeshError> {
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, MeshError> {
         let path = path.as_ref();
         let format = Format::from_path(path).ok_or_else(|| {
             let known: Vec<_> = EXTENSIONS.iter().map(|&(extension, _)| extension).collect();
@@ -53,7 +53,7 @@ impl Model {
     /// Reads the contents of a file. No other file is opened, so a glTF must hold its own buffers.
     ///
     /// # Errors
-    /// As for [`read`](Self::read).
+    /// As for [`load`](Self::load).
     pub fn from_bytes(bytes: &[u8], format: Format) -> Result<Self, MeshError> {
         parse(bytes, format, None).map_err(|fault| fault.in_file(None))
     }
@@ -69,7 +69,7 @@ impl Model {
         self.tets.as_ref()
     }
 
-    /// The least and the greatest corner of the box round the vertices in use. Both are zero
+    /// The least and the greatest corner of the box round the vertices in use, in the model's units. Both are zero
     /// where there are none.
     pub fn bounds(&self) -> [[f32; 3]; 2] {
         self.corners().map(|corner| corner.as_vec3().into())

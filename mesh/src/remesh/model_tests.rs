@@ -28,7 +28,7 @@ fn real_models_become_one_simple_solid_that_holds_their_vertices() {
         return eprintln!("skipped: PLIANT_TEST_MESHES is not set");
     };
     for (name, is_clean, volume) in MODELS {
-        let model = Model::read(Path::new(&folder).join(name)).unwrap();
+        let model = Model::load(Path::new(&folder).join(name)).unwrap();
         let welded = model.surface().weld(&WeldSettings::default()).unwrap().into_mesh();
         assert_eq!(welded.to_clean_solid().is_some(), is_clean, "{name}");
         let remeshed = welded.remesh(&RemeshSettings::default()).unwrap();

@@ -261,7 +261,7 @@ fn closed_models_are_filled_as_they_come() {
         ("quadknot.obj", 0),
         ("f_smpl_average_A40.obj", 2),
     ] {
-        let model = Model::read(std::path::Path::new(&folder).join(file)).unwrap();
+        let model = Model::load(std::path::Path::new(&folder).join(file)).unwrap();
         let mesh = filled(model.surface());
         assert_eq!(euler_characteristic(&mesh.boundary()), euler, "{file}");
         assert!(least_dihedral_angle(&mesh) > 2.0, "{file}");

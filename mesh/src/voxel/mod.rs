@@ -53,7 +53,7 @@ impl SimulationMesh {
         self.resolution
     }
 
-    /// The volume of material: the sum of each tetrahedron's volume times its fill.
+    /// The volume of material, in the mesh's units cubed: the sum of each tetrahedron's volume times its fill.
     pub fn volume(&self) -> f64 {
         let material = |(&tet, &fill)| self.mesh.signed_volume(tet) * f64::from(fill);
         self.mesh.tets.iter().zip(&self.fills).map(material).sum()

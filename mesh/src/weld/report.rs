@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// What [`SurfaceMesh::weld`](crate::SurfaceMesh::weld) mended. `Display` says it in one line.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct WeldReport {
     pub(super) merged_vertices: usize,
     pub(super) unused_vertices: usize,

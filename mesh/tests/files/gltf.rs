@@ -187,7 +187,7 @@ fn faults_name_their_part_of_the_document() {
         ("/accessors/0/bufferView", Value::Null, "no buffer view"),
         ("/bufferViews/0/byteLength", json!(13), "ends after the 12 bytes"),
         ("/bufferViews/0/byteStride", json!(2), "a stride of 2 bytes"),
-        ("/buffers/0/uri", json!("a.bin"), "needs `Model::read`"),
+        ("/buffers/0/uri", json!("a.bin"), "needs `Model::load`"),
     ] {
         let mut document = triangle();
         *document.pointer_mut(pointer).unwrap() = value;

@@ -9,7 +9,7 @@ use tempfile::tempdir;
 use crate::errors::{ELE, NODE};
 
 fn message(path: impl AsRef<Path>) -> String {
-    Model::read(path).unwrap_err().to_string()
+    Model::load(path).unwrap_err().to_string()
 }
 
 #[test]
@@ -20,7 +20,7 @@ fn tetgen_is_read_from_either_file_and_blames_the_right_one() {
     assert!(message(&node).starts_with(&format!("{}: ", ele.display())));
     fs::write(&ele, format!("\u{feff}{ELE}")).unwrap();
     for path in [&node, &ele] {
-        assert_eq!(Model::read(path).unwrap().tets().unwrap().tets(), [[0, 1, 2, 3]]);
+        assert_eq!(Model::load(path).unwrap().tets().unwrap().tets(), [[0, 1, 2, 3]]);
     }
     fs::write(&ele, ELE.replace("3 4", "3 5")).unwrap();
     assert!(message(&node).starts_with(&format!("{}: line 2: node 5", ele.display())));
@@ -41,7 +41,7 @@ fn gltf_buffers_are_found_beside_the_file() {
         [("data/é b.bin", "data/%C3%A9%20b.bin"), ("data/c", "data\\c"), ("1%20", "1%20")]
     {
         fs::write(folder.path().join(name), [127; 12]).unwrap();
-        assert_eq!(Model::read(with_uri(uri)).unwrap().surface().positions(), [[1.0; 3]; 3]);
+        assert_eq!(Model::load(with_uri(uri)).unwrap().surface().positions(), [[1.0; 3]; 3]);
     }
     assert!(message(with_uri("missing.bin")).contains("missing.bin"));
     assert!(message(with_uri("data")).contains("not a regular file"));

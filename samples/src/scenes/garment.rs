@@ -6,6 +6,9 @@ use pliant::{SoftBodySharedSettings, VertexAttributes};
 
 use crate::{Scene, Triangles};
 
+/// Its mesh, in the folder `PLIANT_TEST_MESHES`.
+pub const FILE: &str = "tshirt1000-tri.obj";
+
 /// Builds the scene.
 pub fn scene(model: Model) -> Result<Scene, MeshError> {
     let mesh = Triangles::fitted(model, 1.0)?;

@@ -17,7 +17,7 @@ pub fn open(path: &Path) -> Result<CookedSolid, MeshError> {
     if Format::from_path(path).is_none() {
         return CookedSolid::load(path)?.centred()?.scaled_to(SIZE);
     }
-    CookedSolid::cook(&Model::read(path)?.centred()?.scaled_to(SIZE)?, &CookSettings::default())
+    CookedSolid::cook(&Model::load(path)?.centred()?.scaled_to(SIZE)?, &CookSettings::default())
 }
 
 /// Builds the scene. Its one body carries `solid.embedded_render_mesh()`.

@@ -24,5 +24,6 @@ pub mod mesh_cloth;
 pub mod mesh_solid;
 pub mod octopus;
 pub mod rods;
+pub mod torus;
 #[cfg(feature = "rapier")]
 pub mod trampoline;

@@ -7,6 +7,9 @@ use pliant::{Vertex, Volume};
 use crate::Scene;
 use crate::benchmarks::sides;
 
+/// Its mesh, in the folder `PLIANT_TEST_MESHES`.
+pub const FILE: &str = "octopus_2KFaces.1.node";
+
 /// Builds the scene. The model must have tetrahedra.
 pub fn scene(model: Model) -> Result<Scene, MeshError> {
     let model = model.centred()?.scaled_to(1.0)?;

@@ -8,6 +8,7 @@ use kiss3d::camera::Camera3d;
 use kiss3d::color::WHITE;
 use kiss3d::event::{Action, Key, MouseButton, WindowEvent};
 use kiss3d::text::Font;
+use pliant::Error;
 
 use super::grab::{Grab, Ray};
 use super::{Outputs, Playback, View};
@@ -18,6 +19,16 @@ const MOST_STEPS_PER_FRAME: f32 = 4.0;
 
 const HELP: &str = "Drag: pull a vertex, or orbit    Space: pause    S: step    R: reset";
 
+/// Draws further controls before each frame, and acts on them.
+pub type Controller<'a> = &'a mut dyn FnMut(&mut View, &mut Playback) -> Change;
+
+#[derive(PartialEq)]
+pub enum Change {
+    None,
+    /// The playback has been replaced.
+    Scene,
+}
+
 #[derive(Default)]
 struct Controls {
     is_paused: bool,
@@ -25,6 +36,8 @@ struct Controls {
     steps_due: f32,
     cursor: Vec2,
     grab: Option<Grab>,
+    /// What went wrong since the last reset.
+    notice: String,
 }
 
 /// Returns when the user quits, or after `frames` steps.
@@ -33,18 +46,24 @@ pub fn run(
     playback: &mut Playback,
     outputs: &mut Outputs,
     frames: Option<u64>,
+    controller: Controller,
 ) -> Result<()> {
     let has_ended = |playback: &Playback| frames.is_some_and(|frames| playback.frame >= frames);
     let mut controls = Controls::default();
     let mut clock = Instant::now();
     while !has_ended(playback) {
+        if controller(view, playback) == Change::Scene {
+            view.show(playback)?;
+            controls = Controls { is_paused: controls.is_paused, ..Controls::default() };
+        }
         let status = format!(
-            "{:.3} ms per step on {}    frame {}{}\n{HELP}{}",
+            "{:.3} ms per step on {}    frame {}{}\n{HELP}{}\n{}",
             playback.recent_ms_per_step,
             playback.processor,
             playback.frame,
             if controls.is_paused { "    paused" } else { "" },
             if playback.solid.is_some() { "    M: meshes" } else { "" },
+            controls.notice,
         );
         view.window.draw_text(&status, Vec2::splat(10.0), 20.0, &Font::default(), WHITE);
         if !view.draw(playback)? {
@@ -65,7 +84,10 @@ pub fn run(
                 grab.pull(&mut playback.world, ray)?;
             }
             outputs.film(view, playback)?;
-            playback.step()?;
+            match playback.step() {
+                Err(error @ Error::Diverged { .. }) => controls.notice = error.to_string(),
+                stepped => stepped?,
+            }
         }
     }
     Ok(())
@@ -79,13 +101,14 @@ impl Controls {
         playback: &mut Playback,
     ) -> Result<()> {
         match event {
+            WindowEvent::Key(..) if view.window.is_egui_capturing_keyboard() => {}
             WindowEvent::Key(Key::Space, Action::Press, _) => self.is_paused = !self.is_paused,
             WindowEvent::Key(Key::S, Action::Press, _) => {
                 self.is_paused = true;
                 self.steps_due += 1.0;
             }
             WindowEvent::Key(Key::R, Action::Press, _) => {
-                self.grab = None;
+                (self.grab, self.notice) = Default::default();
                 playback.reset()?;
             }
             WindowEvent::Key(Key::M, Action::Press, _) => {
@@ -98,7 +121,7 @@ impl Controls {
                 if let Some(grab) = self.grab.take() {
                     grab.release(&mut playback.world)?;
                 }
-                if action == Action::Press {
+                if action == Action::Press && !view.window.is_egui_capturing_mouse() {
                     let render = playback.solid.as_ref().map(|solid| &solid.render);
                     self.grab = Grab::take(&mut playback.world, render, self.ray(view))?;
                 }

@@ -1,9 +1,11 @@
 //! Runs a scene in a window, or without one, as the command line asks.
 
 mod facets;
+mod gallery;
 mod grab;
 mod graphics;
 mod interactive;
+mod knobs;
 mod options;
 mod outputs;
 mod playback;
@@ -11,9 +13,8 @@ mod processor;
 mod solid;
 mod view;
 
+pub use gallery::show_gallery;
 pub use graphics::has_driver;
-
-use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use pliant::Error;
@@ -22,6 +23,7 @@ use pliant::mesh::{Format, MeshError, Model};
 use crate::Scene;
 use crate::character::Character;
 use crate::scenes::mesh_solid;
+use interactive::{Change, Controller};
 use options::Options;
 use outputs::Outputs;
 use playback::{Animate, Couple, Playback, UNCOUPLED};
@@ -44,7 +46,11 @@ pub fn show_coupled(
     couple: Couple,
 ) -> Result<()> {
     let options = Options::from_args(name);
-    run(name, Playback::start(scene()?, couple, Processor::choose(&options)?)?, &options)
+    run(
+        name,
+        Playback::start(scene()?, couple, Processor::choose(options.backend, options.threads)?)?,
+        &options,
+    )
 }
 
 /// The whole `main` of a sample that also takes `--mesh`.
@@ -55,10 +61,10 @@ pub fn show_with_mesh(
 ) -> Result<()> {
     let help = "Use this mesh: OBJ, PLY, STL, glTF, or the outside of a file of tetrahedra";
     let (options, mesh) = Options::from_args_with_mesh(name, help);
-    let processor = Processor::choose(&options)?;
+    let processor = Processor::choose(options.backend, options.threads)?;
     let playback = match mesh {
         None => Playback::start(scene()?, UNCOUPLED, processor)?,
-        Some(path) => mesh_scene(Model::read(&path).context("cannot read the mesh")?)
+        Some(path) => mesh_scene(Model::load(&path).context("cannot read the mesh")?)
             .and_then(|scene| Ok(Playback::start(scene, UNCOUPLED, processor)?))
             .with_context(|| format!("cannot simulate the mesh {}", path.display()))?,
     };
@@ -68,16 +74,14 @@ pub fn show_with_mesh(
 /// The whole `main` of a sample that cooks the model in `--mesh`, and drops it as a solid.
 pub fn show_with_solid(name: &'static str, scene: fn() -> Result<Scene, Error>) -> Result<()> {
     let (options, mesh) = Options::from_args_with_solid(name);
-    let processor = Processor::choose(&options)?;
+    let processor = Processor::choose(options.backend, options.threads)?;
     let Some((path, is_side_by_side)) = mesh else {
         return run(name, Playback::start(scene()?, UNCOUPLED, processor)?, &options);
     };
     let start = || {
         let solid = mesh_solid::open(&path)?;
         println!("{}", solid.report().to_string().trim_end());
-        let mut playback = Playback::start(mesh_solid::scene(&solid)?, UNCOUPLED, processor)?;
-        playback.solid = Some(SolidMeshes::new(&solid, is_side_by_side)?);
-        Ok::<_, MeshError>(playback)
+        Playback::of_solid(&solid, is_side_by_side, processor)
     };
     let playback = start().with_context(|| match Format::from_path(&path) {
         Some(_) => format!("cannot simulate the mesh {}", path.display()),
@@ -96,15 +100,8 @@ pub fn show_with_character(
 ) -> Result<()> {
     let help = "Use the skinned, animated character in this glTF or GLB file";
     let (options, mesh) = Options::from_args_with_mesh(name, help);
-    let processor = Processor::choose(&options)?;
-    let start = |character: Character| {
-        let (scene, character) = (scene(&character)?, Rc::new(character));
-        let shared = Rc::clone(&character);
-        let couple = move |world: &mut _| animate(world, Rc::clone(&shared));
-        let mut playback = Playback::start(scene, couple, processor)?;
-        playback.character = Some(character);
-        Ok::<_, Error>(playback)
-    };
+    let processor = Processor::choose(options.backend, options.threads)?;
+    let start = |character| Playback::dressed(character, scene, animate, processor);
     let playback = match mesh {
         None => start(Character::runner())?,
         Some(path) => start(Character::read(&path)?)
@@ -113,7 +110,17 @@ pub fn show_with_character(
     run(name, playback, &options)
 }
 
-fn run(name: &str, mut playback: Playback, options: &Options) -> Result<()> {
+fn run(name: &str, playback: Playback, options: &Options) -> Result<()> {
+    run_with(name, playback, options, &mut |_, _| Change::None)
+}
+
+fn run_with(
+    name: &str,
+    mut playback: Playback,
+    options: &Options,
+    controller: Controller,
+) -> Result<()> {
+    playback.show(options.debug.clone())?;
     let mut outputs = Outputs::new(options)?;
     let window = (!options.headless).then(|| graphics::open_window(name)).and_then(|opened| {
         opened.inspect_err(|why| eprintln!("No window: {why}. Simulating without one.")).ok()
@@ -121,7 +128,7 @@ fn run(name: &str, mut playback: Playback, options: &Options) -> Result<()> {
     let view = match window {
         Some(window) => {
             let mut view = View::new(window, &playback)?;
-            interactive::run(&mut view, &mut playback, &mut outputs, options.frames)?;
+            interactive::run(&mut view, &mut playback, &mut outputs, options.frames, controller)?;
             Some(Ok(view))
         }
         None => {

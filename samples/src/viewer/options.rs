@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, CommandFactory, FromArgMatches, Parser};
 use clap::{ValueEnum, value_parser};
+use pliant::DebugView;
 
 /// A Pliant sample.
 ///
@@ -32,9 +34,12 @@ pub struct Options {
     /// Save the last frame's vertices, in world space and built order, with the faces or lines.
     #[arg(long, value_name = "FILE")]
     pub obj: Option<PathBuf>,
+    /// What to draw over the bodies, separated by commas.
+    #[arg(long, value_name = "VIEWS", value_delimiter = ',', default_value = "pins", value_parser = debug_view())]
+    pub debug: Vec<DebugView>,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum BackendChoice {
     Cpu,
     Gpu,
@@ -68,6 +73,14 @@ impl Options {
         let matches = command.get_matches();
         (Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()), matches)
     }
+}
+
+fn debug_view() -> impl TypedValueParser<Value = DebugView> {
+    let name = |view: &DebugView| view.to_string().replace(' ', "-");
+    let find = move |given: String| {
+        DebugView::ALL.iter().copied().find(|view| name(view) == given).ok_or("unknown")
+    };
+    PossibleValuesParser::new(DebugView::ALL.iter().map(name)).try_map(find)
 }
 
 fn mesh(help: &'static str) -> Arg {

@@ -1,23 +1,32 @@
 //! What a sample simulates on.
 
 use std::fmt;
+use std::rc::Rc;
 
 use pliant::{Backend, CpuBackend, Error, GpuBackend};
 
-use super::options::{BackendChoice, Options};
+use super::options::BackendChoice;
 
 /// Makes a backend for the start and for each reset.
+#[derive(Clone)]
 pub enum Processor {
     Cpu { threads: usize },
-    Gpu(Box<GpuBackend>),
+    Gpu(Rc<GpuBackend>),
 }
 
 impl Processor {
-    pub fn choose(options: &Options) -> Result<Self, Error> {
-        Ok(match options.backend {
-            BackendChoice::Cpu => Self::Cpu { threads: options.threads },
+    pub fn choose(choice: BackendChoice, threads: usize) -> Result<Self, Error> {
+        Ok(match choice {
+            BackendChoice::Cpu => Self::Cpu { threads },
             BackendChoice::Gpu => Self::Gpu(GpuBackend::new()?.into()),
         })
+    }
+
+    pub fn choice(&self) -> BackendChoice {
+        match self {
+            Self::Cpu { .. } => BackendChoice::Cpu,
+            Self::Gpu(_) => BackendChoice::Gpu,
+        }
     }
 
     pub fn backend(&self) -> Box<dyn Backend> {

@@ -1,4 +1,4 @@
-//! Draws a world: shaded faces, edges, ropes, rods, pins and colliders, and a character.
+//! Draws a world: shaded faces, edges, ropes, rods, colliders, a character and debug views.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -13,7 +13,8 @@ use kiss3d::resource::GpuMesh3d;
 use kiss3d::scene::SceneNode3d;
 use kiss3d::window::Window;
 use pliant::{
-    Collider, EmbeddedMesh, Error, Shape, SoftBodyCreationSettings, SoftBodySharedSettings,
+    Collider, DebugView, EmbeddedMesh, Error, Shape, SoftBodyCreationSettings,
+    SoftBodySharedSettings,
 };
 
 use super::{Playback, facets};
@@ -29,7 +30,6 @@ const EDGE: Color = Color::new(0.3, 0.1, 0.02, 1.0);
 /// For rods and chains that must stand out from faces.
 const STRAND: Color = Color::new(0.45, 0.75, 0.2, 1.0);
 const CHARACTER: Color = Color::new(0.4, 0.55, 0.7, 1.0);
-const PIN: Color = Color::new(1.0, 0.95, 0.2, 1.0);
 
 /// Lines and points are drawn this share of the way to the eye, so that faces do not hide them.
 const LIFT: f32 = 0.002;
@@ -57,23 +57,49 @@ struct Figure {
 
 impl View {
     pub fn new(mut window: Window, playback: &Playback) -> Result<Self, Error> {
-        let Playback { scene, world, .. } = playback;
         window.set_background_color(SKY);
         window.set_ambient(0.3);
+        let (camera, root) = (OrbitCamera3d::default(), SceneNode3d::empty());
+        let mut view = Self {
+            window,
+            camera,
+            root,
+            bodies: Vec::new(),
+            colliders: Vec::new(),
+            character: None,
+            tetrahedra: None,
+        };
+        view.show(playback).map(|()| view)
+    }
+
+    /// Replaces all that it draws, and places the camera.
+    pub fn show(&mut self, playback: &Playback) -> Result<(), Error> {
+        /// More lines than that would hide the shading.
+        const MOST_OUTLINED: usize = 30_000;
+
+        let Playback { scene, world, .. } = playback;
+        let faces = scene.bodies.iter().map(|body| body.shared_settings().faces().len()).sum();
+        let faces = playback.render_mesh().map_or(faces, |mesh| mesh.triangles().len());
         let mut root = SceneNode3d::empty();
         root.add_directional_light(Vec3::new(-0.35, -1.0, -0.55).normalize());
         let colliders = world.colliders().map(|id| add_collider(&mut root, world.collider(id)?));
-        let colliders = colliders.collect::<Result<_, _>>()?;
+        self.colliders = colliders.collect::<Result<_, _>>()?;
         let figure = |body: &SoftBodyCreationSettings| {
-            Figure::new(&mut root, body.shared(), playback.render_mesh())
+            Figure::new(
+                &mut root,
+                body.shared_settings(),
+                playback.render_mesh(),
+                faces <= MOST_OUTLINED,
+            )
         };
-        let bodies = scene.bodies.iter().map(figure).collect();
-        let camera = OrbitCamera3d::new(scene.eye.into(), scene.focus.into());
-        let character = playback
+        self.bodies = scene.bodies.iter().map(figure).collect();
+        self.camera = OrbitCamera3d::new(scene.eye.into(), scene.focus.into());
+        self.character = playback
             .character
             .as_ref()
             .map(|own| facets::add(&mut root, &own.triangles(&own.pose(0.0))).set_color(CHARACTER));
-        Ok(Self { window, camera, root, bodies, colliders, character, tetrahedra: None })
+        (self.root, self.tetrahedra) = (root, None);
+        Ok(())
     }
 
     /// Draws one frame, and returns whether the window is still open.
@@ -91,8 +117,18 @@ impl View {
             facets::update(node, &character.triangles(&pose));
         }
         self.follow_solid(playback)?;
+        world.request_vertices(world.soft_bodies())?;
+        self.draw_debug_views(playback)?;
+        // Faces would hide what is inside a body.
+        let is_wireframe = [DebugView::Constraints, DebugView::ColourGroups, DebugView::Strain]
+            .iter()
+            .any(|view| playback.views.contains(view));
         let eye = self.camera.eye();
         for (body, figure) in world.soft_bodies().zip(&mut self.bodies) {
+            figure.sides.iter_mut().for_each(|side| _ = side.set_visible(!is_wireframe));
+            if is_wireframe {
+                continue;
+            }
             let [mut positions, normals]: [Vec<Vec3>; 2] = match playback.render_mesh() {
                 Some(mesh) => [world.mesh_positions(body, mesh)?, world.mesh_normals(body, mesh)?],
                 None => [world.positions(body)?, world.normals(body)?],
@@ -111,13 +147,28 @@ impl View {
             let (colour, width) =
                 if figure.sides.is_empty() { (FRONT, 5.0) } else { (STRAND, 3.0) };
             figure.strands.iter().for_each(|ends| draw(ends, colour, width));
-            for (vertex, &position) in (0..).zip(&world.positions(body)?) {
-                if world.inv_mass(body, vertex)? == 0.0 {
-                    self.window.draw_point(Vec3::from(position).lerp(eye, LIFT), PIN, 12.0);
-                }
-            }
         }
         Ok(pollster::block_on(self.window.render_3d(&mut self.root, &mut self.camera)))
+    }
+
+    fn draw_debug_views(&mut self, Playback { world, views, .. }: &Playback) -> Result<(), Error> {
+        let eye = self.camera.eye();
+        let lifted = |point: [f32; 3]| Vec3::from(point).lerp(eye, 2.0 * LIFT);
+        let colour = |[red, green, blue]: [f32; 3]| Color::new(red, green, blue, 1.0);
+        for (body, &view) in
+            world.soft_bodies().flat_map(|body| views.iter().map(move |view| (body, view)))
+        {
+            let geometry = world.debug_geometry(body, view)?;
+            for line in geometry.lines() {
+                let [a, b] = line.ends().map(lifted);
+                self.window.draw_line(a, b, colour(line.colour()), 1.5, false);
+            }
+            let size = if view == DebugView::Contacts { 5.0 } else { 10.0 };
+            for point in geometry.points() {
+                self.window.draw_point(lifted(point.position()), colour(point.colour()), size);
+            }
+        }
+        Ok(())
     }
 
     /// Adds, moves or removes the tetrahedra. The camera takes in what comes or goes.
@@ -156,6 +207,7 @@ impl Figure {
         root: &mut SceneNode3d,
         shared: &SoftBodySharedSettings,
         render: Option<&EmbeddedMesh>,
+        is_outlined: bool,
     ) -> Self {
         let (faces, count) = match render {
             Some(mesh) => (mesh.triangles(), mesh.points().len()),
@@ -172,8 +224,7 @@ impl Figure {
             let mesh = Rc::new(RefCell::new(GpuMesh3d::new(positions, faces, None, None, true)));
             root.add_mesh(mesh, Vec3::ONE).set_color(colour).set_roughness(0.9)
         });
-        // More lines than that would hide the shading.
-        let outlined = if faces.len() <= 30_000 { faces } else { &[] };
+        let outlined = if is_outlined { faces } else { &[] };
         let lines = outlined.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
         let lines = lines.map(|[a, b]| [a.min(b), a.max(b)]).collect();
         Self { sides: sides.into(), lines, strands }

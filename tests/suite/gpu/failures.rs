@@ -139,7 +139,7 @@ fn too_much_work_for_one_step() -> Outcome {
 }
 
 fn without_blocking_as_in_a_browser() -> Outcome {
-    let mut world = World::new(pollster::block_on(GpuBackend::new_async())?.without_blocking());
+    let mut world = World::new(pollster::block_on(GpuBackend::new_async())?.with_blocking(false));
     let body = world.add_soft_body(particle(Vec3::ZERO)?)?;
     assert_says(world.step(DT), &["cannot wait", "submit_step"]);
     for step in 1..4 {

@@ -94,7 +94,7 @@ fn solver_work_of_one_edge() -> Outcome {
 
 fn solver_work_of_the_benchmarks() -> Outcome {
     for scene in [crowd::scene()?, cloth_large::scene()?, foam_cube::scene()?] {
-        let shared = scene.bodies[0].shared();
+        let shared = scene.bodies[0].shared_settings();
         let tiles = scene.bodies.len() * shared.schedule_stats().tiles();
         let kinds = [ConstraintKind::Edge, ConstraintKind::Dihedral, ConstraintKind::Volume];
         let constraints = kinds.map(|kind| shared.constraints(kind).len()).iter().sum::<usize>();

@@ -154,7 +154,7 @@ fn holds_the_last_good_state_of_a_diverged_body() -> Outcome {
 }
 
 fn binding_keeps_requested_vertices() -> Outcome {
-    let (mut world, buffer) = (World::new(super::backend().without_blocking()), buffer(3));
+    let (mut world, buffer) = (World::new(super::backend().with_blocking(false)), buffer(3));
     let body = world.add_soft_body(particle(Vec3::ZERO)?)?;
     world.submit_step(DT)?;
     poll_until(|| world.poll_step())?;

@@ -39,7 +39,7 @@ records! {
         vertex_forces: VertexMap::default(),
         pin_targets: VertexMap::default(),
         // On first use, or in each step.
-        free_mass: None,
+        free_mass: Default::default(),
         has_stray_riders: false,
         pose_cache: Default::default(),
         ties: Default::default(),

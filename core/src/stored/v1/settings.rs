@@ -5,20 +5,16 @@ use serde::{Deserialize, Serialize};
 use super::attachment::BodyPoint;
 use super::record::{Record, load_all, records, save_all};
 use super::tables::{Loaded, Saved, look_up};
+use crate::constraint::{Kinds, Softness};
 use crate::internal::identity;
-use crate::{ConstraintKind, ConstraintList, Dihedral, Edge, Error};
-use crate::{SoftBodySharedSettings, Tether, TriangleBend, Volume};
+use crate::{ConstraintKind, Error, SoftBodySharedSettings};
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(in crate::stored) struct Settings {
     vertices: Vec<Vertex>,
     faces: Vec<[u32; 3]>,
-    /// With those that chains have added.
-    edges: Vec<Constraint<[u32; 2]>>,
-    dihedrals: Vec<Constraint<[u32; 4]>>,
-    triangle_bends: Vec<Constraint<[u32; 3]>>,
-    volumes: Vec<Constraint<[u32; 4]>>,
-    tethers: Vec<Constraint<[u32; 2]>>,
+    /// Of each kind that it has, other than tetrahedra. The edges include those that chains have added.
+    constraints: Vec<Constraints>,
     /// The vertices and the compliance of each.
     chains: Vec<(Vec<u32>, f32)>,
     rods: Vec<Rod>,
@@ -31,12 +27,14 @@ pub(in crate::stored) struct Settings {
     has_cloth: bool,
 }
 
+/// Kinds go by name, so a new one needs no new version.
 #[derive(Serialize, Deserialize)]
-struct Constraint<V> {
-    vertices: V,
-    rest_value: f32,
-    compliance: f32,
-    damping: f32,
+struct Constraints {
+    kind: String,
+    /// Of one constraint after the other.
+    vertices: Vec<u32>,
+    /// The rest value, the compliance and the damping of each.
+    values: Vec<[f32; 3]>,
 }
 
 records! {
@@ -73,7 +71,7 @@ records! {
 impl Settings {
     pub fn save(shared: &SoftBodySharedSettings) -> Self {
         let (tables, chains) = (&mut Saved::default(), shared.chains().iter());
-        let mut record = Self {
+        Self {
             vertices: save_all(shared.vertices(), tables),
             faces: shared.faces().to_vec(),
             chains: chains.map(|chain| (chain.vertices().to_vec(), chain.compliance())).collect(),
@@ -83,23 +81,9 @@ impl Settings {
             skinned_vertices: save_all(shared.skinned_vertices(), tables),
             collision_points: save_all(&shared.0.solid.collision.points, tables),
             has_cloth: shared.0.has_cloth,
-            ..Self::default()
-        };
-        // A match, so that a new kind cannot be left out in silence.
-        for &kind in ConstraintKind::ALL {
-            let list = shared.constraints(kind);
-            match kind {
-                ConstraintKind::Tetrahedron => {
-                    record.tetrahedra = save_all(shared.tetrahedra(), tables)
-                }
-                ConstraintKind::Edge => record.edges = save_list(list),
-                ConstraintKind::Dihedral => record.dihedrals = save_list(list),
-                ConstraintKind::TriangleBend => record.triangle_bends = save_list(list),
-                ConstraintKind::Volume => record.volumes = save_list(list),
-                ConstraintKind::Tether => record.tethers = save_list(list),
-            }
+            tetrahedra: save_all(shared.tetrahedra(), tables),
+            constraints: plain_kinds().filter_map(|kind| Constraints::save(shared, kind)).collect(),
         }
-        record
     }
 
     pub fn load(self) -> Result<SoftBodySharedSettings, Error> {
@@ -108,20 +92,10 @@ impl Settings {
             ($add:ident, $items:expr) => {
                 $items.into_iter().for_each(|item| _ = builder.$add(item))
             };
-            ($add:ident, $items:expr, $kind:ident.$with_rest_value:ident) => {
-                for Constraint { vertices, rest_value, compliance, damping } in $items {
-                    let rigid = $kind::new(vertices).$with_rest_value(rest_value);
-                    builder.$add(rigid.with_compliance(compliance).with_damping(damping));
-                }
-            };
         }
         add!(add_vertex, load_all(self.vertices, tables)?);
         add!(add_face, self.faces);
-        add!(add_edge_constraint, self.edges, Edge.with_rest_length);
-        add!(add_dihedral_constraint, self.dihedrals, Dihedral.with_rest_angle);
-        add!(add_triangle_bend_constraint, self.triangle_bends, TriangleBend.with_rest_height);
-        add!(add_volume_constraint, self.volumes, Volume.with_rest_volume);
-        add!(add_tether_constraint, self.tethers, Tether.with_max_length);
+        self.constraints.iter().try_for_each(|list| list.load(&mut builder.constraints.kinds))?;
         add!(add_rod, load_all(self.rods, tables)?);
         add!(add_bend_twist, load_all(self.bend_twists, tables)?);
         add!(add_joint, self.inverse_binds);
@@ -144,14 +118,38 @@ impl Settings {
     }
 }
 
-fn save_list<const N: usize>(list: &ConstraintList) -> Vec<Constraint<[u32; N]>> {
-    let save = |live: crate::Constraint| Constraint {
-        vertices: std::array::from_fn(|corner| live.vertices()[corner]),
-        rest_value: live.rest_value(),
-        compliance: live.compliance(),
-        damping: live.damping(),
-    };
-    list.iter().map(save).collect()
+fn plain_kinds() -> impl Iterator<Item = ConstraintKind> {
+    ConstraintKind::ALL.iter().copied().filter(|&kind| kind != ConstraintKind::Tetrahedron)
+}
+
+impl Constraints {
+    fn save(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> Option<Self> {
+        let all = shared.constraints(kind).iter();
+        (all.len() > 0).then(|| Self {
+            kind: kind.name().into(),
+            vertices: all.clone().flat_map(|own| own.vertices().into_values()).collect(),
+            values: all.map(|own| [own.rest_value(), own.compliance(), own.damping()]).collect(),
+        })
+    }
+
+    fn load(&self, kinds: &mut Kinds) -> Result<(), Error> {
+        let refuse = |why| {
+            Error::DamagedFile(format!("its constraints of the kind {:.40?} {why}", self.kind))
+        };
+        let kind = plain_kinds().find(|kind| kind.name() == self.kind);
+        let kind = kind.ok_or_else(|| refuse("are unknown to this Pliant: try a newer one"))?;
+        let miscounted = || refuse("have a wrong number of vertices");
+        let arity = self.vertices.len().checked_div(self.values.len()).filter(|&arity| arity > 0);
+        let corners = self.vertices.chunks(arity.ok_or_else(miscounted)?);
+        if corners.len() != self.values.len() {
+            return Err(miscounted());
+        }
+        corners.zip(&self.values).try_for_each(|(vertices, &[rest, compliance, damping])| {
+            kinds
+                .push(kind, vertices, rest, Softness { compliance, damping })
+                .ok_or_else(miscounted)
+        })
+    }
 }
 
 /// Into the file's table of settings.

@@ -43,7 +43,7 @@ impl Record<Live> for ShapeIndex {
         let address = match live {
             Live::ConvexHull(hull) => Some(hull.points().as_ptr().addr()),
             Live::TriangleMesh(mesh) => Some(mesh.vertices().as_ptr().addr()),
-            Live::Compound { children } => Some(children.as_ptr().addr()),
+            Live::Compound(crate::Compound { children, .. }) => Some(children.as_ptr().addr()),
             _ => None,
         };
         if let Some(index) = tables.shapes.find(address) {
@@ -77,7 +77,9 @@ impl Record<Live> for Shape {
                 materials: mesh.materials().map(|materials| save_all(materials, tables)),
                 is_two_sided: mesh.is_two_sided(),
             },
-            Live::Compound { ref children } => Self::Compound(save_all(&children[..], tables)),
+            Live::Compound(crate::Compound { ref children, .. }) => {
+                Self::Compound(save_all(&children[..], tables))
+            }
         }
     }
 
@@ -93,7 +95,7 @@ impl Record<Live> for Shape {
             Self::Cylinder(half_height, radius) => Live::cylinder(half_height, radius),
             Self::ConvexHull(points) => Live::convex_hull(points),
             Self::TriangleMesh { vertices, triangles, materials, is_two_sided } => {
-                let mesh = TriangleMesh::new(vertices, triangles).with_two_sides(is_two_sided);
+                let mesh = TriangleMesh::new(vertices, triangles).with_two_sided(is_two_sided);
                 match materials {
                     Some(materials) => mesh.with_materials(load_all(materials, tables)?).into(),
                     None => mesh.into(),

@@ -44,6 +44,6 @@ impl<R> Table<R> {
 }
 
 pub(super) fn look_up<T: Clone>(table: &[T], name: &'static str, index: u32) -> Result<T, Error> {
-    let missing = Element::at(name, index as usize).degenerate("it is used before it is stored");
+    let missing = Element::at(name, index as usize).not_allowed("it is used before it is stored");
     table.get(index as usize).cloned().ok_or(missing)
 }

@@ -40,7 +40,7 @@ pub(super) fn validate(
         match (joint.anchor, other) {
             (Anchor::Rigid(place), None) => element.place("anchor", place)?,
             (Anchor::Soft(point), Some(other)) => found_point(element, point, other)?,
-            _ => return Err(element.degenerate("an anchor does not fit the kind of its target")),
+            _ => return Err(element.not_allowed("an anchor does not fit the kind of its target")),
         }
     }
     filtered.iter().try_for_each(|&vertex| element.in_range(vertex, own))?;
@@ -48,7 +48,7 @@ pub(super) fn validate(
         .iter()
         .try_for_each(|&vertex| element.in_range(vertex, other.unwrap_or(0)))?;
     if !filtered.is_sorted_by(|a, b| a < b) {
-        return Err(element.degenerate("its filtered vertices are not in ascending order"));
+        return Err(element.not_allowed("its filtered vertices are not in ascending order"));
     }
     let axes = first_pose.matrix3;
     let is_rigid = (axes.transpose() * axes).abs_diff_eq(DMat3::IDENTITY, 1e-6);

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::vertex::widen_rotation;
+use crate::convert::widen_rotation;
 use crate::world::body::top_speed;
 use crate::world::extent::Extent;
 use crate::world::skin::SkinPose;
@@ -39,7 +39,7 @@ pub(super) fn validate(
         element.issued(contact.collider.0, colliders)?;
     }
     if !body.partners.is_sorted_by(|a, b| a < b) {
-        return Err(element.degenerate("the colliders that it touches are not in ascending order"));
+        return Err(element.not_allowed("the colliders that it touches are not in ascending order"));
     }
     body.partners.iter().try_for_each(|(collider, _)| element.issued(collider.0, colliders))
 }

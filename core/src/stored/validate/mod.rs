@@ -10,7 +10,7 @@ pub(super) use body::cover_vertices;
 
 use glam::{DQuat, DVec3};
 
-use crate::vertex::narrow;
+use crate::convert::narrow;
 use crate::world::arena::Key;
 use crate::world::{Arena, ColliderState};
 use crate::{Element, Error, Event, Snapshot};
@@ -82,17 +82,17 @@ fn arena<T>(name: &'static str, arena: &Arena<T>) -> Result<(), Error> {
     let mut free = arena.free.clone();
     free.sort_unstable();
     if free != vacant {
-        return Err(Element::named(name).degenerate("the free indices are not the vacant ones"));
+        return Err(Element::named(name).not_allowed("the free indices are not the vacant ones"));
     }
     Ok(())
 }
 
 fn collider(element: Element, state: &ColliderState) -> Result<(), Error> {
     if !state.is_mobile && (state.collider.is_moving() || state.target.is_some()) {
-        return Err(element.degenerate("it moves, but is among the static ones"));
+        return Err(element.not_allowed("it moves, but is among the static ones"));
     }
     if state.mass.is_some() && state.target.is_some() {
-        return Err(element.degenerate("it is dynamic, and has a target"));
+        return Err(element.not_allowed("it is dynamic, and has a target"));
     }
     state.target.map_or(Ok(()), |target| element.pose("target", target))
 }

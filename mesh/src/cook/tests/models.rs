@@ -33,7 +33,7 @@ fn every_solid_model_cooks_with_the_right_mass() {
             continue;
         }
         println!("{file}");
-        let model = Model::read(folder.join(file)).unwrap();
+        let model = Model::load(folder.join(file)).unwrap();
         let mut settings = vec![CookSettings::default()];
         settings.extend(model.tets().map(|_| CookSettings::default().with_own_tets(true)));
         for settings in settings {
@@ -41,7 +41,7 @@ fn every_solid_model_cooks_with_the_right_mass() {
             println!("{}", solid.report);
             assert_sound(&solid, &model);
             let tets = solid.simulation.mesh.tets.len();
-            assert!(settings.own_tets() || (2_000..=6_000).contains(&tets));
+            assert!(settings.uses_own_tets() || (2_000..=6_000).contains(&tets));
             let volume = facts["tet_volume_sum"].as_f64().or(facts["enclosed_volume"].as_f64());
             if let Some(volume) = volume.filter(|_| file != OVERLAPPING) {
                 let ratio = solid.simulation.volume() / volume.abs();
@@ -76,7 +76,7 @@ fn arms(collision: &TetMesh, radius: f64) -> Vec<Option<u32>> {
 fn the_arms_of_the_octopus_share_no_vertex_away_from_its_body() {
     let Some(folder) = folder() else { return };
     for file in ["octopus_5KFaces.ply", "octopus_2KFaces.1.node"] {
-        let model = Model::read(folder.join(file)).unwrap();
+        let model = Model::load(folder.join(file)).unwrap();
         // The curled arms end too near the body to count among large cells.
         for (resolution, least_arms) in [(None, 8), (Some(16), 4), (Some(8), 4)] {
             let settings = CookSettings::default().with_resolution(resolution);

@@ -7,8 +7,9 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
-use crate::cook::frame::{HEADER, VERSION, seal};
+use crate::cook::stored::VERSION;
 use crate::{CookSettings, CookedSolid, Model, TetMesh};
+use pliant_core::internal::frame::{HEADER, Kind, seal};
 
 const CORNERS: [[f32; 3]; 4] = [[0.0; 3], [1.0, 0.0, 0.0], [0.0, 2.0, 0.0], [0.0, 0.0, 3.0]];
 /// `corner` at resolution 3, as the first release wrote it.
@@ -56,11 +57,11 @@ fn saving_replaces_a_file_whole_or_leaves_nothing() {
 #[test]
 fn newer_shorter_longer_and_changed_files_are_told_apart() {
     let mut newer = VERSION_1.to_vec();
-    seal(&mut newer, VERSION + 1).unwrap();
+    seal(Kind::SOLID, VERSION + 1, &mut newer).unwrap();
     assert!(refusal(&newer).contains("use a newer Pliant"));
     assert!(refusal(&[VERSION_1, &[0]].concat()).contains("damaged"));
     for at in 0..VERSION_1.len() {
-        assert!(refusal(&VERSION_1[..at]).contains("cut short"));
+        assert!(refusal(&VERSION_1[..at]).contains("truncated"));
         let mut changed = VERSION_1.to_vec();
         changed[at] ^= 1 << (at % 8);
         assert!(refusal(&changed).contains(if at < 8 { "signature" } else { "checksum" }));
@@ -91,7 +92,7 @@ fn bad_contents_under_a_right_checksum_are_named() {
     }
     let mut huge = VERSION_1.to_vec();
     huge[HEADER..][..4].fill(0xff);
-    seal(&mut huge, 1).unwrap();
+    seal(Kind::SOLID, 1, &mut huge).unwrap();
     assert!(refusal(&huge).contains("4294967295 render vertices do not fit"));
 }
 
@@ -118,7 +119,7 @@ proptest! {
             file[HEADER + 4 * at.index(payload / 4)..][..4].copy_from_slice(&word.to_le_bytes());
         }
         file.truncate(HEADER + cut.map_or(payload, |cut| cut.index(payload)));
-        seal(&mut file, 1).unwrap();
+        seal(Kind::SOLID, 1, &mut file).unwrap();
         match CookedSolid::from_bytes(&file) {
             Ok(solid) => {
                 prop_assert!(solid.simulation.volume() > 0.0 && solid.collision.volume().is_finite());
@@ -134,7 +135,7 @@ proptest! {
     #[test]
     fn noise_is_refused(mut file in vec(prop_oneof![Just(0), 0..3_u8, any::<u8>()], HEADER..200)) {
         prop_assert!(refusal(&file).contains("signature"));
-        seal(&mut file, 1).unwrap();
+        seal(Kind::SOLID, 1, &mut file).unwrap();
         prop_assert!(refusal(&file).contains("damaged"));
     }
 }

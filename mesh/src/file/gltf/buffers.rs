@@ -83,7 +83,7 @@ impl<'a> Buffers<'a> {
             return bytes.map_err(|error| format!("its data URI is not base64: {error}"));
         }
         let Some(folder) = self.folder else {
-            return Err(format!("it is the file {}, which needs `Model::read`", quoted(uri)));
+            return Err(format!("it is the file {}, which needs `Model::load`", quoted(uri)));
         };
         let name = percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
         if name.contains("://") || name.starts_with('/') || Path::new(&name).is_absolute() {

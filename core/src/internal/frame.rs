@@ -3,13 +3,10 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
-
-use super::{VERSION, damaged};
 use crate::{Error, check};
 
 /// As in PNG, the first and last byte show a transfer that took the file for text.
-const SIGNATURE: &[u8] = b"\x89PLIANT\n";
+pub const SIGNATURE: &[u8] = b"\x89PLIANT\n";
 
 // Numbers are little-endian.
 const KIND: Range<usize> = 8..12;
@@ -19,37 +16,42 @@ const LENGTH: Range<usize> = 16..24;
 const PAYLOAD_CHECKSUM: Range<usize> = 24..28;
 /// Of all that comes before it, so that a damaged length does not pass for a truncated file.
 const HEADER_CHECKSUM: Range<usize> = 28..32;
-const HEADER: usize = 32;
+/// Its length in bytes.
+pub const HEADER: usize = 32;
 
 /// What a file holds.
 #[derive(Clone, Copy)]
-pub(super) struct Kind {
+pub struct Kind {
     code: &'static [u8; 4],
     name: &'static str,
 }
 
 impl Kind {
+    /// Of `SoftBodySharedSettings`.
     pub const SETTINGS: Self = Self { code: b"BODY", name: "shared settings" };
+    /// Of a `Snapshot`.
     pub const SNAPSHOT: Self = Self { code: b"SNAP", name: "a snapshot" };
+    /// Of a `CookedSolid`.
+    pub const SOLID: Self = Self { code: b"SOLD", name: "a cooked solid" };
 }
 
-pub(super) fn write(kind: Kind, record: &impl Serialize) -> Result<Vec<u8>, Error> {
-    let mut file = postcard::to_extend(record, vec![0; HEADER]).map_err(damaged)?;
+/// Fills in the header, for which `file` begins with room.
+pub fn seal(kind: Kind, version: u32, file: &mut [u8]) -> Result<(), Error> {
     let length = file.len() as u64;
     check::FILE_BYTES.check(length)?;
     let (header, payload) = file.split_at_mut(HEADER);
     header[..KIND.start].copy_from_slice(SIGNATURE);
     header[KIND].copy_from_slice(kind.code);
-    header[FORMAT_VERSION].copy_from_slice(&VERSION.to_le_bytes());
+    header[FORMAT_VERSION].copy_from_slice(&version.to_le_bytes());
     header[LENGTH].copy_from_slice(&length.to_le_bytes());
     header[PAYLOAD_CHECKSUM].copy_from_slice(&checksum(payload));
     let own = checksum(&header[..HEADER_CHECKSUM.start]);
     header[HEADER_CHECKSUM].copy_from_slice(&own);
-    Ok(file)
+    Ok(())
 }
 
-/// The version and the payload.
-pub(super) fn read(kind: Kind, file: &[u8]) -> Result<(u32, &[u8]), Error> {
+/// The version, which is from 1 to `newest`, and the payload.
+pub fn open(kind: Kind, newest: u32, file: &[u8]) -> Result<(u32, &[u8]), Error> {
     if file.iter().zip(SIGNATURE).any(|(found, expected)| found != expected) {
         return Err(Error::NotPliantFile);
     }
@@ -61,7 +63,9 @@ pub(super) fn read(kind: Kind, file: &[u8]) -> Result<(u32, &[u8]), Error> {
         return Err(damaged("the checksum of its header is wrong"));
     }
     if header[KIND] != *kind.code {
-        let other = [Kind::SETTINGS, Kind::SNAPSHOT].into_iter().find(|k| header[KIND] == *k.code);
+        let other = [Kind::SETTINGS, Kind::SNAPSHOT, Kind::SOLID]
+            .into_iter()
+            .find(|k| header[KIND] == *k.code);
         let found = other.map_or("something that this Pliant does not know", |other| other.name);
         return Err(Error::WrongFileKind { expected: kind.name, found });
     }
@@ -76,7 +80,16 @@ pub(super) fn read(kind: Kind, file: &[u8]) -> Result<(u32, &[u8]), Error> {
     if header[PAYLOAD_CHECKSUM] != checksum(payload) {
         return Err(damaged("the checksum of its contents is wrong"));
     }
-    Ok((number(&header[FORMAT_VERSION]) as u32, payload))
+    match number(&header[FORMAT_VERSION]) as u32 {
+        0 => Err(damaged("there is no format version 0")),
+        version if version > newest => Err(Error::NewerFile { version, newest }),
+        version => Ok((version, payload)),
+    }
+}
+
+/// An [`Error::DamagedFile`].
+pub fn damaged(cause: impl ToString) -> Error {
+    Error::DamagedFile(cause.to_string())
 }
 
 fn checksum(bytes: &[u8]) -> [u8; 4] {

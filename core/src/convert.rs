@@ -1,0 +1,25 @@
+//! Between the arrays of the API and the vectors of the maths.
+
+use glam::{DQuat, DVec3};
+
+/// Set-up maths is done in f64: glam's f64 types are scalar, so all platforms round alike.
+pub(crate) fn widen(vector: [f32; 3]) -> DVec3 {
+    DVec3::from_array(vector.map(f64::from))
+}
+
+pub(crate) fn narrow(vector: DVec3) -> [f32; 3] {
+    vector.as_vec3().to_array()
+}
+
+pub(crate) fn widen_rotation(rotation: [f32; 4]) -> DQuat {
+    DQuat::from_array(rotation.map(f64::from))
+}
+
+pub(crate) fn narrow_rotation(rotation: DQuat) -> [f32; 4] {
+    rotation.to_array().map(|x| x as f32)
+}
+
+/// The quaternion `rotation`, followed by `turn`.
+pub fn turned_rotation(turn: DQuat, rotation: [f32; 4]) -> [f32; 4] {
+    narrow_rotation(turn * widen_rotation(rotation))
+}

@@ -1,0 +1,5 @@
+//! Prints what `print.mjs` prints for WebAssembly.
+
+fn main() {
+    println!("{} lanes: {} {}", scenes::lanes(), scenes::mixed(), scenes::heap());
+}

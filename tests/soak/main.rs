@@ -1,0 +1,182 @@
+//! No sequence of public calls panics, hangs, leaks, or gives a position that is not finite. One that
+//! is refused changes nothing.
+//!
+//! `PLIANT_SOAK=FIRST..END` chooses the seeds, and `PLIANT_SOAK_STEPS` the length of the long run.
+
+mod calls;
+#[path = "../common/churn.rs"]
+mod churn;
+mod dice;
+#[path = "../common/everything.rs"]
+#[allow(dead_code, reason = "the tests of stored data use the rest")]
+mod everything;
+mod things;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{LazyLock, mpsc};
+use std::time::Duration;
+
+use calls::{AnyWorld, CALLS, Player};
+use dice::Dice;
+use libtest_mimic::{Arguments, Trial};
+use pliant::mesh::MeshError;
+use pliant::{Backend, CpuBackend, Error, GpuBackend};
+
+const CALLS_IN_A_SEQUENCE: usize = 40;
+
+type MakeBackend = fn(&mut Dice) -> Box<dyn Backend>;
+
+/// By call, how often it was refused and how often it was taken.
+type Tally = BTreeMap<&'static str, [u64; 2]>;
+
+static GPU: LazyLock<Result<GpuBackend, Error>> = LazyLock::new(GpuBackend::new);
+
+fn main() -> std::process::ExitCode {
+    let cpu: MakeBackend = |dice| {
+        Box::new(
+            CpuBackend::with_threads(dice.pick(&[1, 3])).with_max_lanes(dice.pick(&[1, 4, 8, 16])),
+        )
+    };
+    let gpu: MakeBackend = |dice| {
+        // The same seed then makes the same calls on both backends.
+        dice.below(1);
+        dice.below(1);
+        Box::new(GPU.as_ref().expect("there is an adapter").sibling())
+    };
+    let has_gpu = std::env::var_os("PLIANT_REQUIRE_GPU").is_some() || GPU.is_ok();
+    let passing = |test: Box<dyn FnOnce() + Send>| {
+        move || {
+            test();
+            Ok(())
+        }
+    };
+    let trials = vec![
+        Trial::test("cpu::sequences", passing(Box::new(move || sequences(0..2_000, cpu)))),
+        Trial::test("gpu::sequences", passing(Box::new(move || sequences(0..40, gpu))))
+            .with_ignored_flag(!has_gpu),
+        Trial::test(
+            "cpu::sequences_free_their_memory",
+            passing(Box::new(sequences_free_their_memory)),
+        ),
+        Trial::test("cpu::long_run", passing(Box::new(long_run))),
+    ];
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn sequences(quick: Range<u64>, backend: MakeBackend) {
+    let seeds = std::env::var("PLIANT_SOAK").map_or(quick, |text| {
+        let (first, end) = text.split_once("..").expect("FIRST..END");
+        first.parse().unwrap()..end.parse().unwrap()
+    });
+    let (sender, receiver) = mpsc::channel();
+    let theirs = seeds.clone();
+    let player = std::thread::spawn(move || {
+        let mut tally = Tally::new();
+        for seed in theirs {
+            let passed =
+                catch_unwind(AssertUnwindSafe(|| sequence(seed, backend, &mut tally))).is_ok();
+            sender.send(passed).unwrap();
+        }
+        tally
+    });
+    // The limit only turns a hang into a failure.
+    let fails = |&seed: &u64| {
+        !receiver
+            .recv_timeout(Duration::from_secs(600))
+            .unwrap_or_else(|_| panic!("seed {seed} hangs"))
+    };
+    let failed =
+        Vec::from_iter(seeds.clone().filter(fails).inspect(|seed| eprintln!("seed {seed} failed")));
+    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
+    let tally = player.join().unwrap();
+    println!("{seeds:?}: [refused, taken] {tally:?}");
+    let [refused, taken] =
+        [0, 1].map(|outcome| tally.values().map(|own| own[outcome]).sum::<u64>());
+    assert!(
+        seeds.count() < 40 || (refused > taken / 20 && taken > refused),
+        "both should be common"
+    );
+}
+
+fn sequence(seed: u64, backend: MakeBackend, tally: &mut Tally) {
+    let mut player = Player::new(seed, backend);
+    let choices = Vec::from_iter(
+        CALLS.iter().flat_map(|&(name, weight, call)| (0..weight).map(move |_| (name, call))),
+    );
+    let mut before = observe(&player.world);
+    for _ in 0..CALLS_IN_A_SEQUENCE {
+        let ((name, call), (body, vertices)) = (player.dice.pick(&choices), player.body());
+        let outcome = call(&mut player, body, vertices);
+        let after = observe(&player.world);
+        match &outcome {
+            Ok(()) | Err(MeshError::Body(Error::Diverged { .. })) => {}
+            Err(MeshError::Body(error @ (Error::Backend(_) | Error::DeviceLost(_)))) => {
+                panic!("{name}: {error}")
+            }
+            Err(error) => assert!(after == before, "{name} changed the world, and said: {error}"),
+        }
+        tally.entry(name).or_default()[usize::from(outcome.is_ok())] += 1;
+        before = after;
+    }
+}
+
+/// Checks that the vertices are finite. What a submitted step changes when it is collected is left out.
+fn observe(world: &AnyWorld) -> impl PartialEq + use<> {
+    world.request_vertices(world.soft_bodies()).unwrap();
+    let body = |id| {
+        let state = [world.positions(id).unwrap(), world.velocities(id).unwrap()];
+        assert!(state.iter().flatten().flatten().all(|x| x.is_finite()), "{id} is not finite");
+        (id, state, world.parameters(id).unwrap().clone())
+    };
+    let colliders = world.colliders().map(|id| (id, world.collider(id).unwrap().shape().clone()));
+    (
+        Vec::from_iter(world.soft_bodies().map(body)),
+        Vec::from_iter(colliders),
+        world.gravity(),
+        world.wind(),
+        world.fixed_time_step(),
+    )
+}
+
+fn sequences_free_their_memory() {
+    let play = |seed| sequence(seed, |_| Box::new(CpuBackend::with_threads(1)), &mut Tally::new());
+    // Some dependencies keep a little from their first use.
+    (0..20).for_each(play);
+    let counts = allocation_counter::measure(|| (20..300).for_each(play));
+    assert!(counts.count_total > 10_000 && counts.bytes_current == 0, "{counts:?}");
+}
+
+/// A scene with every feature, beside one whose bodies come and go.
+fn long_run() {
+    let steps: u32 = std::env::var("PLIANT_SOAK_STEPS").map_or(2_000, |text| text.parse().unwrap());
+    let mut churn = churn::Churn::new(CpuBackend::with_threads(1));
+    let (mut world, cast) = everything::build().unwrap();
+    let (mut frame, mut kept) = (0u32, 0);
+    let tenths = [(); 10].map(|()| {
+        let tenth = || {
+            for _ in 0..steps / 10 {
+                churn.step();
+                // After the first second, the game's motions go back and forth.
+                let cue = if frame < 60 { frame } else { 260 - ((frame - 60) % 400).abs_diff(200) };
+                everything::play(&mut world, &cast, cue..cue + 1).unwrap();
+                frame += 1;
+                for world in [&world, &churn.world] {
+                    let mut positions =
+                        world.soft_bodies().flat_map(|body| world.positions(body).unwrap());
+                    assert!(
+                        positions.all(|own| own.iter().all(|x| x.is_finite())),
+                        "at step {frame}"
+                    );
+                }
+            }
+        };
+        kept += allocation_counter::measure(tenth).bytes_current;
+        kept
+    });
+    println!("bytes kept after each tenth of {steps} steps: {tenths:?}");
+    let [early, late] =
+        [&tenths[..5], &tenths[5..]].map(|half| half.iter().copied().max().unwrap());
+    assert!(late < early + early / 4, "{tenths:?}");
+}
