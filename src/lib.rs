@@ -83,58 +83,33 @@ pub mod rapier_036 {
     pub use pliant_rapier::{Proxies, RapierCoupling, rapier3d};
 }
 
+/// Compiles and runs the manual's snippets. `tests/manual.rs` checks that no page is left out.
 #[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-struct Readme;
+mod manual {
+    macro_rules! pages {
+        ($($name:ident: $path:literal,)*) => {$(
+            #[doc = include_str!($path)]
+            struct $name;
+        )*};
+    }
 
-#[cfg(doctest)]
-#[doc = include_str!("../docs/gpu.md")]
-struct GpuPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/contact.md")]
-struct ContactPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/attachments.md")]
-struct AttachmentsPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/queries.md")]
-struct QueriesPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/rigid-bodies.md")]
-struct RigidBodiesPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/ropes.md")]
-struct RopesPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/characters.md")]
-struct CharactersPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/wind-and-sleep.md")]
-struct WindAndSleepPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/mesh-files.md")]
-struct MeshFilesPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/stored-data.md")]
-struct StoredDataPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/solids.md")]
-struct SolidsPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/cooking.md")]
-struct CookingPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/soft-contact.md")]
-struct SoftContactPage;
+    pages! {
+        Readme: "../README.md",
+        Attachments: "../docs/attachments.md",
+        Characters: "../docs/characters.md",
+        Cloth: "../docs/cloth.md",
+        Contact: "../docs/contact.md",
+        Cooking: "../docs/cooking.md",
+        FoamAndBalloons: "../docs/foam-and-balloons.md",
+        Gpu: "../docs/gpu.md",
+        MeshFiles: "../docs/mesh-files.md",
+        Queries: "../docs/queries.md",
+        RigidBodies: "../docs/rigid-bodies.md",
+        Ropes: "../docs/ropes.md",
+        SoftContact: "../docs/soft-contact.md",
+        Solids: "../docs/solids.md",
+        StoredData: "../docs/stored-data.md",
+        Tuning: "../docs/tuning.md",
+        WindAndSleep: "../docs/wind-and-sleep.md",
+    }
+}

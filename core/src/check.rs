@@ -73,6 +73,11 @@ impl Element {
         self.require((0.0..=1.0).contains(&value), quantity, value, "from 0 to 1")
     }
 
+    /// Whether velocities up to this speed stay finite when they are turned.
+    pub(crate) fn turnable(self, speed: f64) -> Result<(), Error> {
+        self.require(speed < 3.4e38, "a vertex's speed", speed, "within the range of f32")
+    }
+
     pub(crate) fn at_least_one(self, quantity: &'static str, value: u32) -> Result<(), Error> {
         self.require(value >= 1, quantity, value, "at least 1")
     }

@@ -1,6 +1,10 @@
 //! One random call on a world, with ids that may be stale.
 
 use glam::Vec3;
+use pliant::rapier_036::rapier3d::prelude::{
+    ColliderBuilder, InteractionGroups, PhysicsWorld, RigidBodyBuilder,
+};
+use pliant::rapier_036::{Proxies, RapierCoupling};
 use pliant::*;
 
 use crate::dice::{Dice, vary};
@@ -17,6 +21,8 @@ pub struct Player {
     colliders: Vec<ColliderId>,
     attachments: Vec<AttachmentId>,
     snapshot: Option<Snapshot>,
+    /// Whether a step may be waiting. Any call may collect it, and put bodies to sleep.
+    pub has_submitted: bool,
 }
 
 /// Gets a body, and the number of its vertices.
@@ -38,6 +44,7 @@ pub const CALLS: &[(&str, u32, Call)] = &[
     ("read", 3, Player::read),
     ("query", 2, Player::query),
     ("store", 2, Player::store),
+    ("couple", 1, Player::couple),
 ];
 
 impl Player {
@@ -45,8 +52,16 @@ impl Player {
         let mut dice = Dice::new(seed);
         let world = World::new(backend(&mut dice));
         let (bodies, colliders, attachments) = Default::default();
-        let mut player =
-            Self { dice, world, backend, bodies, colliders, attachments, snapshot: None };
+        let mut player = Self {
+            dice,
+            world,
+            backend,
+            bodies,
+            colliders,
+            attachments,
+            snapshot: None,
+            has_submitted: false,
+        };
         while player.bodies.is_empty() {
             _ = player.add_body();
         }
@@ -89,12 +104,14 @@ impl Player {
 
     fn step(&mut self, body: SoftBodyId, _: usize) -> Made<()> {
         let dt = if self.dice.one_in(4) { self.dice.number(0.0, 0.05) } else { 1.0 / 60.0 };
-        Ok(match self.dice.below(12) {
+        let way = self.dice.below(12);
+        self.has_submitted |= way == 0;
+        Ok(match way {
             0 => self.world.submit_step(dt),
             1 => self.world.poll_step().map(drop),
             2 => self.world.finish_step(),
             3 => self.world.step_body(body, dt),
-            _ => self.world.step(dt),
+            _ => self.world.step(dt).inspect(|()| self.has_submitted &= dt == 0.0),
         }?)
     }
 
@@ -308,6 +325,37 @@ impl Player {
             5 => no_nan(world.overlap_shape(&things::collider(dice)?, filter)?),
             _ => no_nan(world.collide_shape(&things::collider(dice)?, filter)?),
         }
+        Ok(())
+    }
+
+    /// Several calls, so that what the first ones did stays when a later one is refused.
+    fn couple(&mut self, body: SoftBodyId, vertices: usize) -> Made<()> {
+        let Self { dice, world, .. } = self;
+        if !dice.one_in(4) {
+            return Ok(());
+        }
+        let (mut rapier, mut coupling) = (PhysicsWorld::new(), RapierCoupling::new());
+        for kind in [RigidBodyBuilder::fixed(), RigidBodyBuilder::dynamic()] {
+            let shape =
+                dice.pick(&[ColliderBuilder::ball(0.3), ColliderBuilder::cuboid(0.2, 0.3, 0.4)]);
+            rapier.insert(kind.translation(dice.point(0.8)), shape.mass(dice.between(0.1, 50.0)));
+        }
+        if dice.one_in(2) {
+            let proxies =
+                Proxies::new(dice.number(0.01, 0.1)).with_vertices([dice.index(vertices)]);
+            let proxies = vary!(dice, 2, proxies; with_on_contact(true), with_mass_share(dice.number(0.1, 0.9)), with_collision_groups(InteractionGroups::all()));
+            _ = coupling.set_proxies(world, &mut rapier, body, proxies);
+        }
+        for _ in 0..2 {
+            rapier.step();
+            _ = coupling.step(world, &mut rapier);
+        }
+        assert!(
+            rapier
+                .bodies
+                .iter()
+                .all(|(_, own)| own.translation().is_finite() && own.linvel().is_finite())
+        );
         Ok(())
     }
 

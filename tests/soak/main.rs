@@ -2,6 +2,7 @@
 //! is refused changes nothing.
 //!
 //! `PLIANT_SOAK=FIRST..END` chooses the seeds, and `PLIANT_SOAK_STEPS` the length of the long run.
+//! `PLIANT_SOAK_TRACE=1` prints each call.
 
 mod calls;
 #[path = "../common/churn.rs"]
@@ -105,29 +106,40 @@ fn sequence(seed: u64, backend: MakeBackend, tally: &mut Tally) {
     let choices = Vec::from_iter(
         CALLS.iter().flat_map(|&(name, weight, call)| (0..weight).map(move |_| (name, call))),
     );
+    let is_traced = std::env::var_os("PLIANT_SOAK_TRACE").is_some();
     let mut before = observe(&player.world);
     for _ in 0..CALLS_IN_A_SEQUENCE {
         let ((name, call), (body, vertices)) = (player.dice.pick(&choices), player.body());
         let outcome = call(&mut player, body, vertices);
+        if is_traced {
+            println!("{name}, {body}: {outcome:?}");
+        }
         let after = observe(&player.world);
         match &outcome {
             Ok(()) | Err(MeshError::Body(Error::Diverged { .. })) => {}
             Err(MeshError::Body(error @ (Error::Backend(_) | Error::DeviceLost(_)))) => {
                 panic!("{name}: {error}")
             }
-            Err(error) => assert!(after == before, "{name} changed the world, and said: {error}"),
+            Err(error) => assert!(
+                after == before || player.has_submitted,
+                "{name} changed the world, and said: {error}"
+            ),
         }
         tally.entry(name).or_default()[usize::from(outcome.is_ok())] += 1;
         before = after;
     }
 }
 
-/// Checks that the vertices are finite. What a submitted step changes when it is collected is left out.
+/// Checks that the vertices are finite.
 fn observe(world: &AnyWorld) -> impl PartialEq + use<> {
     world.request_vertices(world.soft_bodies()).unwrap();
     let body = |id| {
         let state = [world.positions(id).unwrap(), world.velocities(id).unwrap()];
-        assert!(state.iter().flatten().flatten().all(|x| x.is_finite()), "{id} is not finite");
+        assert!(
+            state.iter().flatten().flatten().all(|x| x.is_finite()),
+            "{id} is not finite: {:.300}",
+            format!("{state:?}")
+        );
         (id, state, world.parameters(id).unwrap().clone())
     };
     let colliders = world.colliders().map(|id| (id, world.collider(id).unwrap().shape().clone()));
@@ -153,6 +165,10 @@ fn long_run() {
     let steps: u32 = std::env::var("PLIANT_SOAK_STEPS").map_or(2_000, |text| text.parse().unwrap());
     let mut churn = churn::Churn::new(CpuBackend::with_threads(1));
     let (mut world, cast) = everything::build().unwrap();
+    // No other engine keeps its support up to date.
+    world
+        .set_collider(cast.load, world.collider(cast.load).unwrap().clone().with_supports([]))
+        .unwrap();
     let (mut frame, mut kept) = (0u32, 0);
     let tenths = [(); 10].map(|()| {
         let tenth = || {

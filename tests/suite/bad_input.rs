@@ -6,7 +6,15 @@ use pliant::{Collider, Shape, SoftBodyCreationSettings, SoftBodyId};
 use crate::rig::*;
 use crate::shapes::*;
 
-cases![settings, colliders, steps, vertices_and_forces, stale_ids, buffers];
+cases![
+    speeds_that_would_overflow_when_turned,
+    settings,
+    colliders,
+    steps,
+    vertices_and_forces,
+    stale_ids,
+    buffers
+];
 
 const NOT_FINITE: [f32; 3] = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY];
 const NEGATIVE_OR_WORSE: [f32; 3] = [-1.0, f32::NAN, f32::INFINITY];
@@ -161,4 +169,18 @@ fn buffers(rig: Rig) -> Outcome {
         }
         Ok(())
     })
+}
+
+fn speeds_that_would_overflow_when_turned(rig: Rig) -> Outcome {
+    let (mut fast, turn) = (link(Vec3::X, 0.0), [0.1, 0.2, 0.3, 1.0]);
+    let (mut world, body) = rig.with(settings(fast.clone())?)?;
+    fast.vertices_mut()[1].set_velocity([f32::MAX; 3]);
+    assert_says(
+        world.add_soft_body(settings(fast)?.with_rotation(turn)),
+        &["speed", "range of f32"],
+    );
+    world.set_vertex_velocity(body, 1, [f32::MAX; 3])?;
+    let teleport = pliant::Teleport::new(Vec3::ZERO, Vec3::X).with_rotation(turn);
+    assert_says(world.teleport(body, teleport), &["teleport", "speed"]);
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Finding the points of an attachment from where two things overlap.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 use glam::{DAffine3, DVec3};
 
@@ -116,23 +116,47 @@ fn sample_surface(
         let plane_size =
             region.middle().distance(pose.translation) + region.max.distance(region.min);
         let mut triangles = part.form.triangles(plane_size).mapped(pose).0;
+        check::SAMPLES.check((area_within(&triangles, region) / (spacing * spacing)) as u64)?;
         // Halving the longest side skips most of what lies outside the region.
-        while let Some(mut corners) = triangles.pop() {
+        while let Some(corners) = triangles.pop() {
             if !Bounds::of(corners).overlaps(&region) {
                 continue;
             }
             pieces += 1;
             check::SAMPLES.check(pieces / 8)?;
-            let lengths = DVec3::from([0, 1, 2].map(|i| corners[i].distance(corners[(i + 1) % 3])));
-            corners.rotate_left(lengths.max_position());
-            let [a, b, c] = corners;
-            let middle = (a + b + c) / 3.0;
-            if lengths.max_element() > spacing {
-                triangles.extend([[a, a.midpoint(b), c], [a.midpoint(b), b, c]]);
+            let (longest, halves) = halved(corners);
+            let middle = corners.iter().sum::<DVec3>() / 3.0;
+            if longest > spacing {
+                triangles.extend(halves);
             } else if cells.insert(((middle - region.min) / spacing).floor().as_i64vec3()) {
                 samples.push(middle);
             }
         }
     }
     Ok(samples)
+}
+
+/// The length of its longest side, and its parts when that is cut.
+fn halved(mut corners: [DVec3; 3]) -> (f64, [[DVec3; 3]; 2]) {
+    let lengths = DVec3::from([0, 1, 2].map(|i| corners[i].distance(corners[(i + 1) % 3])));
+    corners.rotate_left(lengths.max_position());
+    let [a, b, c] = corners;
+    (lengths.max_element(), [[a, a.midpoint(b), c], [a.midpoint(b), b, c]])
+}
+
+/// From below, and quickly, so that a spacing that is far too fine is refused at once.
+fn area_within(triangles: &[[DVec3; 3]], region: Bounds) -> f64 {
+    const MOST_CUTS: usize = 10_000;
+
+    let (mut queue, mut area) = (VecDeque::from(triangles.to_vec()), 0.0);
+    for _ in 0..triangles.len() + MOST_CUTS {
+        let Some(corners @ [a, b, c]) = queue.pop_front() else { break };
+        let bounds = Bounds::of(corners);
+        if region.union(bounds) == region {
+            area += (b - a).cross(c - a).length() / 2.0;
+        } else if bounds.overlaps(&region) {
+            queue.extend(halved(corners).1);
+        }
+    }
+    area
 }

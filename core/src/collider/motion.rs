@@ -140,6 +140,9 @@ impl Collider {
     }
 
     /// Sets where another engine's ground holds a dynamic collider (at most 8, default none).
+    ///
+    /// Set them anew before each step. They stay where they are, so one that the collider has left acts
+    /// on it from afar, and can feed it energy.
     #[must_use]
     pub fn with_supports(mut self, supports: impl IntoIterator<Item = Support>) -> Self {
         self.motion.supports = supports.into_iter().collect();

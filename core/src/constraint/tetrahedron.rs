@@ -29,8 +29,8 @@ impl Tetrahedron {
         Self { material, ..self }
     }
 
-    /// Sets how much of it the material fills (above 0 and at most 1, default 1). That scales its mass and its
-    /// stiffness.
+    /// Sets how much of it the material fills (above 0 and at most 1, default 1). That scales its
+    /// mass and its stiffness.
     #[must_use]
     pub fn with_fill(self, fill: f32) -> Self {
         Self { fill, ..self }

@@ -94,6 +94,7 @@ impl Body {
         for corner in [turned.min(), turned.max(), bounds.min(), bounds.max(), bounds.size()] {
             element.finite("a corner of its bounds", corner)?;
         }
+        element.turnable(top_speed(shared.vertices()))?;
         let shift = widen(origin_shift(turned.min(), turned.max()));
         let place = |built: &Vertex| {
             Vertex::new(narrow(rotation * built.point() - shift))

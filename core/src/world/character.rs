@@ -109,6 +109,7 @@ impl<B: Backend> World<B> {
         for corner in [bounds.min(), bounds.max()] {
             Element::named("teleport").finite("a corner of the body's bounds after it", corner)?;
         }
+        Element::named("teleport").turnable(self.body(body)?.extent.top_speed())?;
         let state = self.edit(body, Edit::Teleport(teleport))?;
         state.extent.teleport(bounds);
         state.teleport(&teleport);

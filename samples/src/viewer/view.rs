@@ -31,8 +31,9 @@ const EDGE: Color = Color::new(0.3, 0.1, 0.02, 1.0);
 const STRAND: Color = Color::new(0.45, 0.75, 0.2, 1.0);
 const CHARACTER: Color = Color::new(0.4, 0.55, 0.7, 1.0);
 
-/// Lines and points are drawn this share of the way to the eye, so that faces do not hide them.
-const LIFT: f32 = 0.002;
+/// Faces are drawn this share of the way to the eye, so that they do not flicker where they lie on a
+/// collider. Lines go twice as far, and debug views three times.
+const LIFT: f32 = 0.0015;
 
 pub struct View {
     pub window: Window,
@@ -134,6 +135,7 @@ impl View {
                 None => [world.positions(body)?, world.normals(body)?],
             }
             .map(vectors);
+            positions.iter_mut().for_each(|position| *position = position.lerp(eye, LIFT));
             for (side, sign) in figure.sides.iter_mut().zip([1.0, -1.0]) {
                 side.modify_vertices(&mut |old| old.clone_from(&positions));
                 side.modify_normals(&mut |old| *old = normals.iter().map(|n| n * sign).collect());
@@ -153,7 +155,7 @@ impl View {
 
     fn draw_debug_views(&mut self, Playback { world, views, .. }: &Playback) -> Result<(), Error> {
         let eye = self.camera.eye();
-        let lifted = |point: [f32; 3]| Vec3::from(point).lerp(eye, 2.0 * LIFT);
+        let lifted = |point: [f32; 3]| Vec3::from(point).lerp(eye, 3.0 * LIFT);
         let colour = |[red, green, blue]: [f32; 3]| Color::new(red, green, blue, 1.0);
         for (body, &view) in
             world.soft_bodies().flat_map(|body| views.iter().map(move |view| (body, view)))
