@@ -292,6 +292,11 @@ fn other_files_are_told_apart() {
         Snapshot::from_bytes(&[SNAPSHOT_V1, &[0]].concat()),
         Err(Error::DamagedFile(_))
     ));
+    let name = SETTINGS_V1.windows(6).position(|word| word == b"tether").unwrap();
+    assert_eq!(
+        refusal(&|file| file[name] = b'n'),
+        Error::NewerContent("constraints of the kind nether".into())
+    );
     // 2⁶² vertices.
     let count = [0x80; 8].into_iter().chain([0x40]);
     let error = refusal(&|file| drop(file.splice(HEADER..=HEADER, count.clone())));
@@ -358,7 +363,10 @@ fn damage_behind_a_right_checksum_is_an_error_or_harmless() -> Outcome {
                 world.add_soft_body(body.clone())?;
                 exercise(&mut world);
             }
-            Err(error) => assert!(matches!(error, Error::DamagedFile(_)), "seed {seed}: {error}"),
+            Err(error) => assert!(
+                matches!(error, Error::DamagedFile(_) | Error::NewerContent(_)),
+                "seed {seed}: {error}"
+            ),
         }
     }
     assert!((SEEDS / 10..SEEDS * 9 / 10).contains(&opened), "both should happen: {opened}");

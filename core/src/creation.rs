@@ -77,11 +77,13 @@ impl SoftBodyCreationSettings {
         Self { position: position.into().into(), ..self }
     }
 
-    /// Takes all the other settings from [another body](crate::World::parameters). That replaces what
-    /// earlier calls have set, except for the position and the rotation.
-    #[must_use]
-    pub fn with_parameters(self, parameters: &SoftBodyParameters) -> Self {
-        Self { parameters: parameters.clone(), ..self }
+    /// As [`new`](Self::new), with the settings of [another body](crate::World::parameters) in place of
+    /// the defaults.
+    pub fn from_parameters(
+        shared: &SoftBodySharedSettings,
+        parameters: &SoftBodyParameters,
+    ) -> Self {
+        Self { parameters: parameters.clone(), ..Self::new(shared) }
     }
 
     /// Turns the built positions and velocities about their origin, by the quaternion

@@ -72,7 +72,7 @@ pub enum Error {
         cause: &'static str,
     },
 
-    /// An element lacks the length, area or volume that it needs.
+    /// An element's shape or size cannot be simulated, such as a flat tetrahedron.
     #[error("{element}: {cause}")]
     #[non_exhaustive]
     Degenerate {
@@ -195,6 +195,10 @@ pub enum Error {
         /// The newest that this release reads.
         newest: u32,
     },
+
+    /// A later release of Pliant wrote the file, and it holds something that this one lacks, as named.
+    #[error("the file needs a newer Pliant: it holds {0}")]
+    NewerContent(String),
 
     /// There is no GPU that the backend can use.
     #[error("no usable GPU adapter: {0}")]

@@ -6,8 +6,8 @@
 use std::sync::LazyLock;
 
 use pliant::mesh::{CookedSolid, Format, MeshFacts, Model, SurfaceMesh, TetMesh};
+use pliant::{AttachmentId, ColliderId, SoftBodyId, SolidMaterial, World};
 use pliant::{CpuBackend, Error, Snapshot, SoftBodyCreationSettings, SoftBodySharedSettings};
-use pliant::{SolidMaterial, World};
 
 static TARGET: LazyLock<String> =
     LazyLock::new(|| std::env::var("PLIANT_FUZZ_TARGET").expect("fuzz/run names a target"));
@@ -16,6 +16,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match TARGET.as_str() {
     "settings" => _ = settings(&sealed(bytes)),
     "snapshot" => _ = snapshot(&sealed(bytes)),
     "cooked" => cooked(&sealed(bytes)),
+    "json" =>
+        _ = serde_json::from_slice::<(SoftBodyId, ColliderId, AttachmentId, SoftBodySharedSettings)>(
+            bytes
+        ),
     extension => model(bytes, Format::from_path(format!("a.{extension}")).expect("a format")),
 });
 

@@ -39,14 +39,14 @@ fn main() -> ExitCode {
         ("obj_holds_the_final_state", obj_holds_the_final_state, true),
         ("driven_samples_move", driven_samples_move, true),
         ("every_scene_of_the_gallery_runs", every_scene_of_the_gallery_runs, true),
-        ("every_scene_of_the_gallery_is_seen", every_scene_of_the_gallery_is_seen, can_draw),
-        ("debug_views_are_drawn", debug_views_are_drawn, can_draw),
+        ("gpu::every_scene_of_the_gallery_is_seen", every_scene_of_the_gallery_is_seen, can_draw),
+        ("gpu::debug_views_are_drawn", debug_views_are_drawn, can_draw),
         ("own_mesh", own_mesh, true),
         ("own_solid", own_solid, true),
         ("bad_arguments", bad_arguments, true),
         ("without_a_display_or_driver", without_a_display_or_driver, is_linux),
-        ("pictures_show_the_body", pictures_show_the_body, can_draw),
-        ("three_meshes_side_by_side", three_meshes_side_by_side, can_draw),
+        ("gpu::pictures_show_the_body", pictures_show_the_body, can_draw),
+        ("gpu::three_meshes_side_by_side", three_meshes_side_by_side, can_draw),
         ("every_sample_runs_on_the_gpu", every_sample_runs_on_the_gpu, can_draw),
     ];
     let trials = cases.map(|(name, case, can_run)| {
@@ -201,7 +201,11 @@ fn own_mesh(folder: &Path) {
         assert!((side / size - 1.0).abs() < 0.01, "a side is {side} m");
     }
     expect(&mut sample(SOFT_BODY, folder, "--mesh open.obj"), false, &["open.obj", "is open"]);
-    expect(&mut sample(SOFT_BODY, folder, "--frames 1 --mesh wedge.mesh"), true, &["4 vertices"]);
+    expect(
+        &mut sample(SOFT_BODY, folder, "--headless --frames 1 --mesh wedge.mesh"),
+        true,
+        &["4 vertices"],
+    );
 }
 
 /// A model and its cooked file both end on the floor, 1 m wide, in the file's own vertex order.

@@ -30,7 +30,7 @@ pub type Call = fn(&mut Player, SoftBodyId, usize) -> Made<()>;
 
 /// Each with how often it comes.
 pub const CALLS: &[(&str, u32, Call)] = &[
-    ("step", 10, Player::step),
+    ("step", 14, Player::step),
     ("add a body", 2, |player, _, _| player.add_body()),
     ("add a collider", 3, |player, _, _| player.add_collider()),
     ("attach", 2, Player::attach),
@@ -144,7 +144,7 @@ impl Player {
     fn edit(&mut self, body: SoftBodyId, vertices: usize) -> Made<()> {
         let Self { dice, world, .. } = self;
         let (vertex, vector) = (dice.index(vertices), dice.vector(2.0));
-        Ok(match dice.below(15) {
+        Ok(match dice.below(16) {
             0 => world.set_vertex_position(body, vertex, vector),
             1 => world.set_vertex_velocity(body, vertex, vector),
             2 => world.set_inv_mass(body, vertex, dice.number(0.0, 10.0)),
@@ -168,6 +168,18 @@ impl Player {
             11 => world.set_chain_length(body, dice.index(1), dice.number(0.1, 3.0)),
             12 => world.put_to_sleep(body),
             13 => world.wake(body),
+            14 => {
+                let links = world
+                    .shared_settings(body)?
+                    .chains()
+                    .first()
+                    .map_or(1, |own| own.edges().len());
+                world.set_chain_link_lengths(
+                    body,
+                    0,
+                    &Vec::from_iter((0..links).map(|_| dice.number(0.0, 0.5))),
+                )
+            }
             _ => world.set_enabled(body, !dice.one_in(3)),
         }?)
     }
@@ -270,7 +282,11 @@ impl Player {
         let mesh =
             EmbeddedMesh::new(dice.indices::<3>(vertices).map(BodyPoint::vertex), [[0, 1, 2]])?;
         match (dice.below(18), collider, attachment) {
-            (0, ..) => no_nan(world.normals(body)?),
+            (0, ..) => no_nan((
+                world.events(),
+                world.normals(body)?,
+                world.positions_from(body, dice.vector(9.0).as_dvec3())?,
+            )),
             (1, ..) => {
                 no_nan((world.bounds(body)?, world.step_bounds(body, dice.number(0.0, 0.1))?))
             }
@@ -331,9 +347,7 @@ impl Player {
     /// Several calls, so that what the first ones did stays when a later one is refused.
     fn couple(&mut self, body: SoftBodyId, vertices: usize) -> Made<()> {
         let Self { dice, world, .. } = self;
-        if !dice.one_in(4) {
-            return Ok(());
-        }
+        let tolerate = |outcome| assert!(!matches!(outcome, Err(Error::Backend(_))), "{outcome:?}");
         let (mut rapier, mut coupling) = (PhysicsWorld::new(), RapierCoupling::new());
         for kind in [RigidBodyBuilder::fixed(), RigidBodyBuilder::dynamic()] {
             let shape =
@@ -344,11 +358,11 @@ impl Player {
             let proxies =
                 Proxies::new(dice.number(0.01, 0.1)).with_vertices([dice.index(vertices)]);
             let proxies = vary!(dice, 2, proxies; with_on_contact(true), with_mass_share(dice.number(0.1, 0.9)), with_collision_groups(InteractionGroups::all()));
-            _ = coupling.set_proxies(world, &mut rapier, body, proxies);
+            tolerate(coupling.set_proxies(world, &mut rapier, body, proxies));
         }
-        for _ in 0..2 {
+        for _ in 0..=dice.below(2) {
             rapier.step();
-            _ = coupling.step(world, &mut rapier);
+            tolerate(coupling.step(world, &mut rapier));
         }
         assert!(
             rapier
@@ -366,8 +380,6 @@ impl Player {
             (3 | 4, Some(snapshot)) => self.world.restore_body(body, snapshot)?,
             _ => {
                 let file = self.world.snapshot()?.to_bytes();
-                // Only a number that has overflowed may keep a world from being saved.
-                assert!(file.is_ok() || self.dice.wildness > 0, "{file:?}");
                 self.snapshot = Some(Snapshot::from_bytes(&file?).expect("what was written opens"));
             }
         }

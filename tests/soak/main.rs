@@ -19,7 +19,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{LazyLock, mpsc};
 use std::time::Duration;
 
-use calls::{AnyWorld, CALLS, Player};
+use calls::{CALLS, Player};
 use dice::Dice;
 use libtest_mimic::{Arguments, Trial};
 use pliant::mesh::MeshError;
@@ -107,21 +107,21 @@ fn sequence(seed: u64, backend: MakeBackend, tally: &mut Tally) {
         CALLS.iter().flat_map(|&(name, weight, call)| (0..weight).map(move |_| (name, call))),
     );
     let is_traced = std::env::var_os("PLIANT_SOAK_TRACE").is_some();
-    let mut before = observe(&player.world);
+    let mut before = observe(&mut player);
     for _ in 0..CALLS_IN_A_SEQUENCE {
         let ((name, call), (body, vertices)) = (player.dice.pick(&choices), player.body());
         let outcome = call(&mut player, body, vertices);
         if is_traced {
             println!("{name}, {body}: {outcome:?}");
         }
-        let after = observe(&player.world);
+        let after = observe(&mut player);
         match &outcome {
             Ok(()) | Err(MeshError::Body(Error::Diverged { .. })) => {}
             Err(MeshError::Body(error @ (Error::Backend(_) | Error::DeviceLost(_)))) => {
                 panic!("{name}: {error}")
             }
             Err(error) => assert!(
-                after == before || player.has_submitted,
+                after.is_none() || before.is_none() || after == before,
                 "{name} changed the world, and said: {error}"
             ),
         }
@@ -130,26 +130,26 @@ fn sequence(seed: u64, backend: MakeBackend, tally: &mut Tally) {
     }
 }
 
-/// Checks that the vertices are finite.
-fn observe(world: &AnyWorld) -> impl PartialEq + use<> {
+/// Checks that all is finite, and gives the whole state. A submitted step is left alone, since any call
+/// may collect it.
+fn observe(Player { world, has_submitted, dice, .. }: &mut Player) -> Option<Vec<u8>> {
     world.request_vertices(world.soft_bodies()).unwrap();
-    let body = |id| {
+    for id in world.soft_bodies() {
         let state = [world.positions(id).unwrap(), world.velocities(id).unwrap()];
+        assert!(state.iter().flatten().flatten().all(|x| x.is_finite()), "{id} is not finite");
+    }
+    for id in world.colliders() {
+        let own = world.collider(id).unwrap();
         assert!(
-            state.iter().flatten().flatten().all(|x| x.is_finite()),
-            "{id} is not finite: {:.300}",
-            format!("{state:?}")
+            own.position().iter().chain(&own.rotation()).all(|x| x.is_finite()),
+            "{id} is not finite"
         );
-        (id, state, world.parameters(id).unwrap().clone())
-    };
-    let colliders = world.colliders().map(|id| (id, world.collider(id).unwrap().shape().clone()));
-    (
-        Vec::from_iter(world.soft_bodies().map(body)),
-        Vec::from_iter(colliders),
-        world.gravity(),
-        world.wind(),
-        world.fixed_time_step(),
-    )
+    }
+    match (!*has_submitted).then(|| world.snapshot().unwrap().to_bytes())? {
+        // A sum of wild numbers has overflowed.
+        Err(Error::InvalidValue { .. }) if dice.wildness > 0 => None,
+        file => Some(file.unwrap()),
+    }
 }
 
 fn sequences_free_their_memory() {

@@ -2,6 +2,7 @@
 
 use glam::{Mat4, Vec3};
 use pliant::mesh::{CookSettings, CookedSolid, MeshError, MeshFacts, Model, Remesh, SurfaceMesh};
+use pliant::mesh::{Simplify, SimplifySettings, TetMesh, TetrahedralizeSettings, WeldSettings};
 use pliant::*;
 
 use crate::dice::{Dice, vary};
@@ -36,9 +37,33 @@ fn triangles(dice: &mut Dice) -> Made<(Vec<Vec3>, Vec<[u32; 3]>)> {
     Ok((points, faces))
 }
 
+/// They overlap, and have either orientation.
+fn tetrahedra(dice: &mut Dice) -> (Vec<Vec3>, Vec<[u32; 4]>) {
+    let points = Vec::from_iter((0..4 + dice.below(6)).map(|_| dice.vector(0.4)));
+    let tetrahedra = (0..=dice.below(5)).map(|_| dice.indices(points.len())).collect();
+    (points, tetrahedra)
+}
+
 fn cooked(dice: &mut Dice) -> Made<SoftBodyBuilder> {
     let (points, faces) = triangles(dice)?;
-    let model = Model::from(SurfaceMesh::new(&points, &faces)?);
+    let (surface, has_tetrahedra) = (SurfaceMesh::new(&points, &faces)?, dice.one_in(4));
+    let model = if has_tetrahedra {
+        let (points, tetrahedra) = tetrahedra(dice);
+        Model::from(TetMesh::new(&points, &tetrahedra)?)
+    } else if dice.one_in(3) {
+        let welded = surface
+            .weld(&WeldSettings::default().with_tolerance(dice.number(0.0, 0.1)))?
+            .into_mesh();
+        let simpler = welded
+            .simplify(&SimplifySettings::default().with_target_triangles(dice.count(4, 30)))?;
+        simpler
+            .tetrahedralize(
+                &TetrahedralizeSettings::default().with_tolerance(dice.number(0.01, 0.1)),
+            )?
+            .into()
+    } else {
+        surface.into()
+    };
     MeshFacts::of(&model);
     let remesh = Remesh::Resolution(dice.count(2, 8));
     let settings = CookSettings::default()
@@ -46,7 +71,7 @@ fn cooked(dice: &mut Dice) -> Made<SoftBodyBuilder> {
         .with_remesh(dice.pick(&[remesh, Remesh::Off]));
     let solid = CookedSolid::cook(
         &model,
-        &vary!(dice, 4, settings; with_weld_tolerance(dice.number(0.0, 0.1))),
+        &vary!(dice, 4, settings; with_weld_tolerance(dice.number(0.0, 0.1)), with_own_tets(has_tetrahedra), with_simplify(Simplify::Triangles(dice.count(4, 40)))),
     )?;
     let opened = CookedSolid::from_bytes(&solid.to_bytes()?).expect("what was written opens");
     Ok(opened.to_builder(material(dice)))
@@ -59,7 +84,7 @@ fn material(dice: &mut Dice) -> SolidMaterial {
 
 fn append_part(dice: &mut Dice, body: &mut SoftBodyBuilder) -> Made<()> {
     let spacing = dice.number(0.05, 0.3);
-    match dice.below(8) {
+    match dice.below(10) {
         // Of more than one tile.
         0 if dice.one_in(30) => _ = body.append_grid(33, 31, spacing)?,
         0 | 1 => _ = body.append_grid(dice.count(2, 7), dice.count(2, 7), spacing)?,
@@ -98,6 +123,22 @@ fn append_part(dice: &mut Dice, body: &mut SoftBodyBuilder) -> Made<()> {
                 body.add_chain(&Vec::from_iter(line), dice.compliance());
             }
         }
+        7 => {
+            let first = body.vertices().len() as u32;
+            let (points, tetrahedra) = tetrahedra(dice);
+            points.iter().for_each(|&point| _ = body.add_vertex(Vertex::new(point)));
+            let placed =
+                tetrahedra.iter().map(|own| own.map(|vertex| vertex.saturating_add(first)));
+            body.add_solid(&Vec::from_iter(placed), material(dice));
+        }
+        8 if dice.one_in(2) => {
+            let (points, tetrahedra) = tetrahedra(dice);
+            body.append_line_mesh(
+                &points,
+                tetrahedra.as_flattened().as_chunks().0,
+                dice.compliance(),
+            )?;
+        }
         _ => {
             let (points, faces) = triangles(dice)?;
             body.append_triangle_mesh(&points, &faces)?;
@@ -125,7 +166,7 @@ fn constrain(dice: &mut Dice, body: &mut SoftBodyBuilder) -> Result<(), Error> {
 pub fn change(dice: &mut Dice, body: &mut SoftBodyBuilder) -> Result<(), Error> {
     let count = body.vertices().len();
     let vertex = dice.below(count as u32) as usize;
-    match dice.below(18) {
+    match dice.below(19) {
         0..=2 => body.vertices_mut()[vertex].set_inv_mass(0.0),
         3 => body.vertices_mut()[vertex].set_inv_mass(dice.number(0.01, 100.0)),
         4 => body.vertices_mut()[vertex].set_velocity(dice.vector(10.0)),
@@ -140,6 +181,7 @@ pub fn change(dice: &mut Dice, body: &mut SoftBodyBuilder) -> Result<(), Error> 
         13 => _ = body.set_density(Density::PerArea(dice.number(0.1, 2.0))),
         14 => constrain(dice, body)?,
         15 => body.edges_mut().retain(|_| !dice.one_in(5)),
+        17 if body.rods().len() > 1 => _ = body.add_bend_twist(BendTwist::new(dice.indices(body.rods().len())).with_rest_rotation(dice.rotation())),
         16 => {
             for own in body.tetrahedra().to_vec().iter().take(4) {
                 let weights = [dice.number(0.25, 0.25), 0.25, 0.25, 0.25];
@@ -194,7 +236,9 @@ fn shape(dice: &mut Dice, depth: u32) -> Made<Shape> {
         5 => Shape::convex_hull(triangles(dice)?.0),
         6 => {
             let (points, faces) = triangles(dice)?;
-            TriangleMesh::new(points, faces).with_two_sided(dice.one_in(2)).into()
+            let materials =
+                vec![SurfaceMaterial::default().with_friction(dice.number(0.0, 1.0)); faces.len()];
+            vary!(dice, 2, TriangleMesh::new(points, faces); with_two_sided(true), with_materials(materials)).into()
         }
         7 => Shape::height_field(dice.count(3, 3), [a, b, c, c, a, b, b, b, a], [a, c]),
         8 if depth < 2 => {

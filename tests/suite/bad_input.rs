@@ -173,10 +173,10 @@ fn buffers(rig: Rig) -> Outcome {
 
 fn speeds_that_would_overflow_when_turned(rig: Rig) -> Outcome {
     let (mut fast, turn) = (link(Vec3::X, 0.0), [0.1, 0.2, 0.3, 1.0]);
-    let (mut world, body) = rig.with(settings(fast.clone())?)?;
+    let (mut world, body) = rig.with(crate::shapes::settings(fast.clone())?)?;
     fast.vertices_mut()[1].set_velocity([f32::MAX; 3]);
     assert_says(
-        world.add_soft_body(settings(fast)?.with_rotation(turn)),
+        world.add_soft_body(crate::shapes::settings(fast)?.with_rotation(turn)),
         &["speed", "range of f32"],
     );
     world.set_vertex_velocity(body, 1, [f32::MAX; 3])?;

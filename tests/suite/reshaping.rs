@@ -40,7 +40,12 @@ fn one_body_is_restored(rig: Rig) -> Outcome {
     let other = world.add_soft_body(particle(Vec3::X)?)?;
     world.run(3)?;
     let (snapshot, then) = (world.snapshot()?, world.points(body));
-    let late = world.add_soft_body(particle(Vec3::X)?.with_parameters(world.parameters(body)?))?;
+    let shape = particle(Vec3::X)?;
+    let late = pliant::SoftBodyCreationSettings::from_parameters(
+        shape.shared_settings(),
+        world.parameters(body)?,
+    );
+    let late = world.add_soft_body(late.with_position(shape.position()))?;
     world.run(10)?;
     let now = world.points(other);
     world.restore_body(body, &snapshot)?;

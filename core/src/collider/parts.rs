@@ -60,7 +60,7 @@ fn add_parts(shape: &Shape, from: Inherited, parts: &mut Vec<Part>) -> Result<()
         let (form, pose) = bake(shape, from.map)?;
         let is_finite = form.bounds().is_none_or(|bounds| (bounds.max - bounds.min).is_finite());
         if !is_finite || !pose.translation.as_vec3().is_finite() {
-            return Err(Element::named("collider").not_allowed("its scaled size is not finite"));
+            return Err(Element::named("collider").degenerate("its scaled size is not finite"));
         }
         let Inherited { material, layers, is_sensor, .. } = from;
         parts.push(Part { form, pose, material, layers, is_sensor });

@@ -200,7 +200,7 @@ impl Shape {
                 Element::named("cylinder").positive("radius", radius)
             }
             Self::Compound(crate::Compound { ref children, .. }) if children.is_empty() => {
-                Err(Element::named("compound").degenerate("it has no children"))
+                Err(Element::named("compound").not_allowed("it has no children"))
             }
             Self::ConvexHull(_) | Self::TriangleMesh(_) | Self::Compound(_) => Ok(()),
         }

@@ -19,11 +19,6 @@ impl VertexIndices {
         Self { padded: std::array::from_fn(|i| vertices[i.min(len - 1)].into()), len }
     }
 
-    /// An iterator that owns them, for `flat_map`.
-    pub fn into_values(self) -> impl ExactSizeIterator<Item = u32> + Clone {
-        self.padded.into_iter().take(self.len)
-    }
-
     /// Four of them: a constraint with fewer repeats its last.
     #[inline]
     pub(crate) fn padded(self) -> [u32; 4] {
@@ -37,6 +32,29 @@ impl Deref for VertexIndices {
     #[inline]
     fn deref(&self) -> &[u32] {
         &self.padded[..self.len]
+    }
+}
+
+impl IntoIterator for VertexIndices {
+    type Item = u32;
+    type IntoIter = IntoIter;
+
+    #[inline]
+    fn into_iter(self) -> IntoIter {
+        IntoIter(self.padded.into_iter().take(self.len))
+    }
+}
+
+/// Opaque, so that a later kind may have more than four.
+#[derive(Clone, Debug)]
+pub struct IntoIter(std::iter::Take<std::array::IntoIter<u32, 4>>);
+
+impl Iterator for IntoIter {
+    type Item = u32;
+
+    #[inline]
+    fn next(&mut self) -> Option<u32> {
+        self.0.next()
     }
 }
 

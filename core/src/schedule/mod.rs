@@ -118,7 +118,7 @@ impl<'a> Graph<'a> {
     }
 
     fn slots(self, member: Member) -> impl Iterator<Item = usize> + Clone + 'a {
-        self.vertices(member).into_values().map(move |vertex| self.slot(vertex))
+        self.vertices(member).into_iter().map(move |vertex| self.slot(vertex))
     }
 
     /// A constraint with fewer than four repeats its last.

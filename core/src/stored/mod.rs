@@ -29,7 +29,7 @@ impl SoftBodySharedSettings {
     ///
     /// # Errors
     /// [`Error::NotPliantFile`], [`Error::WrongFileKind`], [`Error::TruncatedFile`],
-    /// [`Error::DamagedFile`] or [`Error::NewerFile`].
+    /// [`Error::DamagedFile`], [`Error::NewerFile`] or [`Error::NewerContent`].
     #[doc(alias = "load")]
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let (_, payload) = frame::open(Kind::SETTINGS, VERSION, bytes)?;
@@ -55,7 +55,7 @@ impl Snapshot {
     ///
     /// # Errors
     /// [`Error::NotPliantFile`], [`Error::WrongFileKind`], [`Error::TruncatedFile`],
-    /// [`Error::DamagedFile`] or [`Error::NewerFile`].
+    /// [`Error::DamagedFile`], [`Error::NewerFile`] or [`Error::NewerContent`].
     #[doc(alias = "load")]
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let (_, payload) = frame::open(Kind::SNAPSHOT, VERSION, bytes)?;
@@ -73,7 +73,10 @@ fn decode<R: DeserializeOwned, T>(
     load: impl FnOnce(R) -> Result<T, Error>,
 ) -> Result<T, Error> {
     match postcard::take_from_bytes(payload) {
-        Ok((record, [])) => load(record).map_err(damaged),
+        Ok((record, [])) => load(record).map_err(|error| match error {
+            Error::NewerContent(_) | Error::DamagedFile(_) => error,
+            _ => damaged(error),
+        }),
         Ok(_) => Err(damaged("its contents end before it does")),
         Err(error) => Err(damaged(format_args!("its contents cannot be decoded ({error})"))),
     }

@@ -120,14 +120,10 @@ impl<B: Backend> World<B> {
     /// There are fixed steps without [interpolation](FixedTimeStep::with_interpolation).
     pub fn interpolated_positions(&self, body: SoftBodyId) -> Result<Vec<[f32; 3]>, Error> {
         let FixedTimeStep { length, interpolates, .. } = self.clock.settings;
-        let (element, expected) =
-            (Element::named("fixed time step"), "on: call `with_interpolation`");
-        element.require(
-            interpolates || length == 0.0,
-            "interpolation",
-            format_args!("off"),
-            expected,
-        )?;
+        if length > 0.0 && !interpolates {
+            let cause = "interpolation is off: call `with_interpolation`";
+            return Err(Element::named("fixed time step").not_allowed(cause));
+        }
         let (mut positions, fraction) = (self.positions(body)?, self.interpolation_fraction());
         for (after, before) in positions.iter_mut().zip(&self.body(body)?.held.positions) {
             *after = Vec3::from(*before).lerp((*after).into(), fraction).into();

@@ -23,14 +23,10 @@ impl<B: Backend> World<B> {
     /// The body has no [contact reports](crate::SoftBodyCreationSettings::with_contact_reports).
     pub fn contacts(&self, body: SoftBodyId) -> Result<&[Contact], Error> {
         let state = self.body(body)?;
-        let expected = "on: call `with_contact_reports(true)`, or `set_contact_reports`";
-        let is_on = state.parameters.contact_reports;
-        Element::named("soft body").require(
-            is_on,
-            "contact reporting",
-            format_args!("off"),
-            expected,
-        )?;
+        if !state.parameters.contact_reports {
+            let cause = "contact reporting is off: call `with_contact_reports(true)`, or `set_contact_reports`";
+            return Err(Element::named("soft body").not_allowed(cause));
+        }
         Ok(&state.contacts)
     }
 

@@ -65,7 +65,7 @@ impl Knob {
                 let has_links = |own: &SoftBodySharedSettings| {
                     own.constraints(ConstraintKind::Edge).len() + own.rods().len() > 0
                 };
-                bodies.any(|(_, own)| has_links(own)).then_some(0.0)
+                bodies.any(|(_, own)| has_links(own) && own.chains().is_empty()).then_some(0.0)
             }
             Self::Stiffness => bodies.any(|(_, own)| !own.tetrahedra().is_empty()).then_some(1.0),
             Self::Pressure => bodies.find_map(|(id, own)| {
@@ -105,7 +105,8 @@ impl Knob {
                     [value(Self::Compliance).unwrap_or(0.0), value(Self::Stiffness).unwrap_or(1.0)];
                 // Bodies that shared their settings still do.
                 let mut done: Vec<(*const _, SoftBodySharedSettings)> = Vec::new();
-                for (id, shared) in bodies {
+                // A chain has a compliance of its own, and new settings would undo its winch.
+                for (id, shared) in bodies.into_iter().filter(|own| own.1.chains().is_empty()) {
                     let key = shared.vertices().as_ptr();
                     let place = done.iter().position(|own| own.0 == key).unwrap_or(done.len());
                     if place == done.len() {

@@ -7,7 +7,7 @@ use super::record::{Record, load_all, records, save_all};
 use super::tables::{Loaded, Saved, look_up};
 use crate::constraint::{Kinds, Softness};
 use crate::internal::identity;
-use crate::{ConstraintKind, Error, SoftBodySharedSettings};
+use crate::{ConstraintKind, Element, Error, SoftBodySharedSettings};
 
 #[derive(Serialize, Deserialize)]
 pub(in crate::stored) struct Settings {
@@ -127,18 +127,21 @@ impl Constraints {
         let all = shared.constraints(kind).iter();
         (all.len() > 0).then(|| Self {
             kind: kind.name().into(),
-            vertices: all.clone().flat_map(|own| own.vertices().into_values()).collect(),
+            vertices: all.clone().flat_map(|own| own.vertices()).collect(),
             values: all.map(|own| [own.rest_value(), own.compliance(), own.damping()]).collect(),
         })
     }
 
     fn load(&self, kinds: &mut Kinds) -> Result<(), Error> {
-        let refuse = |why| {
-            Error::DamagedFile(format!("its constraints of the kind {:.40?} {why}", self.kind))
+        let unknown = || {
+            Error::NewerContent(format!(
+                "constraints of the kind {:.40}",
+                self.kind.escape_debug().to_string()
+            ))
         };
-        let kind = plain_kinds().find(|kind| kind.name() == self.kind);
-        let kind = kind.ok_or_else(|| refuse("are unknown to this Pliant: try a newer one"))?;
-        let miscounted = || refuse("have a wrong number of vertices");
+        let kind = plain_kinds().find(|kind| kind.name() == self.kind).ok_or_else(unknown)?;
+        let miscounted =
+            || Element::named(kind.name()).not_allowed("the number of vertices is wrong");
         let arity = self.vertices.len().checked_div(self.values.len()).filter(|&arity| arity > 0);
         let corners = self.vertices.chunks(arity.ok_or_else(miscounted)?);
         if corners.len() != self.values.len() {
