@@ -41,7 +41,7 @@ impl RapierCoupling {
     ///
     /// # Errors
     /// A nearby shape is not supported, or the world has a fixed time step, and nothing has moved. Or
-    /// those of [`World::step`].
+    /// those of [`World::step`]. Or the step was taken, and a result is beyond 10¹² and was kept from Rapier.
     pub fn step(
         &mut self,
         world: &mut World<impl Backend>,

@@ -1,8 +1,10 @@
 //! The step that Rapier has just taken with a body, in a form that Pliant can replay.
 
-use pliant_core::Reaction;
+use pliant_core::{Error, Reaction};
 use rapier3d::math::Rotation;
 use rapier3d::prelude::{IntegrationParameters, Pose, RigidBody, Vector};
+
+use crate::range;
 
 /// A body between two steps. Pairs are linear and angular.
 #[derive(Clone, Copy)]
@@ -96,7 +98,7 @@ impl Flight {
     }
 
     /// Gives the body what soft bodies added to the flight.
-    pub fn correct(&self, body: &mut RigidBody, reaction: &Reaction) {
+    pub fn correct(&self, body: &mut RigidBody, reaction: &Reaction) -> Result<(), Error> {
         /// A smaller change leaves a body asleep, in m/s and rad/s.
         const NOTICED: f32 = 1e-3;
 
@@ -107,15 +109,22 @@ impl Flight {
         ];
         let is_noticed = gains.iter().any(|gain| gain.length() > NOTICED);
         if body.is_sleeping() && !is_noticed {
-            return;
+            return Ok(());
         }
         let shift = [
             Vector::from(reaction.translation()) - self.lead[0],
             Vector::from(reaction.rotation_vector()) - self.lead[1],
         ];
+        gains
+            .iter()
+            .try_for_each(|gain| range::check("a body's change of velocity", gain.as_ref()))?;
+        shift
+            .iter()
+            .try_for_each(|shift| range::check("a body's change of pose", shift.as_ref()))?;
         body.set_position(State::of(body).moved(shift).pose(body), is_noticed);
         body.set_linvel(body.linvel() + gains[0] - self.lent, is_noticed);
         body.set_angvel(body.angvel() + gains[1], is_noticed);
+        Ok(())
     }
 }
 

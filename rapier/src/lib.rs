@@ -9,6 +9,7 @@ mod flight;
 mod loans;
 mod mirror;
 mod proxies;
+mod range;
 mod shapes;
 mod supports;
 

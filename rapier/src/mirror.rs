@@ -181,10 +181,10 @@ impl Mirror {
         let reaction = world.collider_reaction(self.id)?;
         if self.role == Role::Proxy {
             let (proxy, reaction) = (&mut rapier.bodies[handle], reaction.unwrap_or_default());
-            flight.correct(proxy, &reaction);
+            flight.correct(proxy, &reaction)?;
             self.lent = lend(proxy, &reaction, rapier.integration_parameters.dt);
         } else if let Some(reaction) = reaction {
-            flight.correct(&mut rapier.bodies[handle], &reaction);
+            flight.correct(&mut rapier.bodies[handle], &reaction)?;
         }
         self.remember(rapier);
         Ok(())

@@ -15,6 +15,7 @@ use crate::RapierCoupling;
 use crate::coupling::farthest_travel;
 use crate::loans::Loans;
 use crate::mirror::{Role, Source};
+use crate::range;
 
 /// Where a soft body has proxies, and what they are like. See [`RapierCoupling::set_proxies`].
 ///
@@ -33,7 +34,7 @@ pub struct Proxies {
 }
 
 impl Proxies {
-    /// Balls of `radius` (m, above 0), as yet nowhere. Rays slip between those that do not overlap.
+    /// Balls of `radius` (m, 10⁻⁶ to 10⁶), as yet nowhere. Rays slip between those that do not overlap.
     pub fn new(radius: f32) -> Self {
         let groups = InteractionGroups::all()
             .with_memberships(Group::GROUP_32)
@@ -105,13 +106,7 @@ impl RapierCoupling {
         settings: Proxies,
     ) -> Result<(), Error> {
         let Proxies { radius, mass_share, .. } = settings;
-        require(
-            radius > 0.0 && radius.is_finite(),
-            "proxies",
-            "radius",
-            radius,
-            "finite and above 0",
-        )?;
+        require((1e-6..=1e6).contains(&radius), "proxies", "radius", radius, "from 10⁻⁶ to 10⁶")?;
         require(
             mass_share > 0.0 && mass_share < 1.0,
             "proxies",
@@ -193,6 +188,7 @@ impl RapierCoupling {
             if set.proxies.values().any(|proxy| proxy.tie.is_none()) {
                 let positions = world.positions(set.body)?;
                 for (&pin, proxy) in set.proxies.iter().filter(|(_, proxy)| proxy.tie.is_none()) {
+                    range::check("a pin's position", &positions[pin as usize])?;
                     rapier.bodies[proxy.handle]
                         .set_next_kinematic_translation(positions[pin as usize].into());
                 }
@@ -288,6 +284,11 @@ impl RapierCoupling {
     ) -> Result<Proxy, Error> {
         let ProxySet { body, ref settings, ref mut loans, .. } = self.proxies[index];
         let (parameters, inv_mass) = (world.parameters(body)?, world.inv_mass(body, vertex)?);
+        range::check("a proxy's position", position.as_ref())?;
+        range::check("a proxy's velocity", velocity.as_ref())?;
+        let taken =
+            [parameters.friction(), parameters.gravity_factor(), parameters.linear_damping()];
+        range::check("a proxy's friction, gravity factor or damping", &taken)?;
         let ball = ColliderBuilder::ball(settings.radius)
             .collision_groups(settings.groups)
             .friction(parameters.friction())
@@ -305,6 +306,10 @@ impl RapierCoupling {
             .gravity_scale(parameters.gravity_factor())
             .linear_damping(parameters.linear_damping());
         let mass = loans.take(world, (body, vertex), settings.mass_share)?;
+        if let Err(error) = range::check("a proxy's mass, or its inverse,", &[mass, mass.recip()]) {
+            loans.repay(world, (body, vertex))?;
+            return Err(error);
+        }
         let (handle, _) = rapier.insert(dynamic, ball.mass(mass));
         let mirror = self
             .mirror_of((Source::Body(handle), Role::Proxy), true, world, rapier)

@@ -364,12 +364,14 @@ impl Player {
             rapier.step();
             tolerate(coupling.step(world, &mut rapier));
         }
-        assert!(
-            rapier
-                .bodies
-                .iter()
-                .all(|(_, own)| own.translation().is_finite() && own.linvel().is_finite())
-        );
+        for (_, own) in rapier.bodies.iter() {
+            let state = [own.translation(), own.linvel(), own.angvel()];
+            assert!(
+                state.iter().all(|own| own.is_finite()),
+                "{state:?} {:?}",
+                (own.body_type(), own.mass())
+            );
+        }
         Ok(())
     }
 
