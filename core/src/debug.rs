@@ -54,7 +54,7 @@ impl fmt::Display for DebugView {
     }
 }
 
-/// One [`DebugView`] of one body, for any renderer.
+/// One [`DebugView`] of one body, for any renderer. What is too far out for `f32` is left out.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DebugGeometry {
     lines: Vec<DebugLine>,
@@ -73,11 +73,17 @@ impl DebugGeometry {
     }
 
     pub(crate) fn add_line(&mut self, ends: [impl Into<[f32; 3]>; 2], colour: [f32; 3]) {
-        self.lines.push(DebugLine { ends: ends.map(Into::into), colour });
+        let ends = ends.map(Into::into);
+        if ends.as_flattened().iter().all(|x| x.is_finite()) {
+            self.lines.push(DebugLine { ends, colour });
+        }
     }
 
     pub(crate) fn add_point(&mut self, position: impl Into<[f32; 3]>, colour: [f32; 3]) {
-        self.points.push(DebugPoint { position: position.into(), colour });
+        let position = position.into();
+        if position.iter().all(|x| x.is_finite()) {
+            self.points.push(DebugPoint { position, colour });
+        }
     }
 }
 

@@ -180,7 +180,7 @@ mod tests {
         let [plain, flat] = sizes(hello_soft_body::scene()?, Knob::Pressure, 0.0)?;
         assert!(flat.y < 0.6 * plain.y, "{plain} {flat}");
         let [plain, blown] = sizes(hello_flag::scene()?, Knob::Wind, 15.0)?;
-        assert!(blown.x > 1.3 && blown.x > plain.x + 0.2, "{plain} {blown}");
+        assert!(blown.y < plain.y - 0.05 && blown.z > plain.z + 0.1, "{plain} {blown}");
         Ok(())
     }
 }
