@@ -37,7 +37,8 @@ pub fn print() -> Result<()> {
 fn print_memory(name: &str, build: fn() -> Result<Scene, pliant::Error>) -> Result<()> {
     let before = shim_heap_bytes();
     let mut scene = build()?;
-    let vertices: usize = scene.bodies.iter().map(|body| body.shared_settings().vertices().len()).sum();
+    let vertices: usize =
+        scene.bodies.iter().map(|body| body.shared_settings().vertices().len()).sum();
     scene.bodies = scene.bodies.into_iter().map(|body| body.with_face_contacts(false)).collect();
     let mut world = scene.start(CpuBackend::with_threads(1))?;
     (0..STEPS).try_for_each(|_| world.step(TIME_STEP))?;

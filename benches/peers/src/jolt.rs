@@ -72,7 +72,8 @@ impl Engine for Jolt {
     /// It has no finite elements.
     fn can_run(&self, scene: &Scene) -> bool {
         scene.bodies.iter().all(|body| {
-            body.shared_settings().tetrahedra().is_empty() && body.parameters().self_collision().is_none()
+            body.shared_settings().tetrahedra().is_empty()
+                && body.parameters().self_collision().is_none()
         })
     }
 
