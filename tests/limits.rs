@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::time::Instant;
 
 use glam::{Quat, Vec3};
-use pliant::mesh::{CookSettings, CookedSolid, Format, Model, Remesh};
+use pliant::mesh::{CookSettings, CookedSolid, Format, MeshError, Model, Remesh};
 use pliant::*;
 
 fn refused<T, E: Display>(what: &str, phrase: &str, call: impl FnOnce() -> Result<T, E>) {
@@ -98,8 +98,25 @@ fn files() -> Result<(), Box<dyn std::error::Error>> {
     std::fs::File::create(&path)?.set_len((1 << 31) + 1)?;
     refused("mesh file", "2 GiB", || Model::load(&path));
     refused("cooked file", "2 GiB", || CookedSolid::load(&path));
-    let text = "v 0 0 0\n".repeat((1 << 24) + 1) + "f 1 2 3\n";
-    refused("vertices in a file", "16777216", || Model::from_bytes(text.as_bytes(), Format::Obj));
+    // The other formats state their counts in a header. The readers' own tests have those.
+    let facet =
+        "facet\nouter loop\n vertex 0 0 0\n vertex 1 0 0\n vertex 0 1 0\nendloop\nendfacet\n";
+    let facets = (1u32 << 24).div_ceil(3);
+    let binary = [&[0; 80][..], &facets.to_le_bytes()].concat();
+    for (what, limit, format, head, item, count) in [
+        ("OBJ vertices", "16777216", Format::Obj, &b""[..], &b"V\t0 0 0\r\n"[..], (1 << 24) + 1),
+        ("OBJ faces", "67108864", Format::Obj, b"v 0 0 0\n", b"f 1 1 1\n", (1 << 26) + 1),
+        ("text STL", "16777216", Format::Stl, b"solid\n", facet.as_bytes(), facets),
+        ("binary STL", "16777216", Format::Stl, &binary, &[0; 50], facets),
+    ] {
+        let bytes = [head, &item.repeat(count as usize)].concat();
+        // An error from the parser would begin with its line or byte.
+        let is_early = |error: &MeshError| error.to_string().starts_with("the mesh has more");
+        refused(what, limit, || {
+            Model::from_bytes(&bytes, format)
+                .inspect_err(|error| assert!(is_early(error), "{error}"))
+        });
+    }
 
     let text = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n";
     let (model, settings) =

@@ -9,6 +9,7 @@ use crate::{AttachmentId, ColliderId, SoftBodyId, SurfaceFault};
 ///
 /// A call that refuses its input changes nothing. `Debug` prints the message too, so that `?` in
 /// `main` and `unwrap` are readable.
+// Never add a `From` for it: users' closures with `?` would no longer infer their error type.
 #[derive(Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

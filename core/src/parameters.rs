@@ -287,7 +287,7 @@ impl SoftBodyParameters {
         body.positive("soft collision thickness", self.soft_collision.unwrap_or(1.0))?;
         if self.pressure > 0.0 {
             let needed_by = "pressure";
-            shared.enclosed_volume().map_err(|fault| Error::NoVolume { needed_by, fault })?;
+            shared.volume_or_fault().map_err(|fault| Error::NoVolume { needed_by, fault })?;
         }
         Ok(())
     }

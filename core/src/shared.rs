@@ -12,8 +12,8 @@ use crate::skin::Skin;
 use crate::solid::{Carriage, Solid};
 use crate::surface::enclosed_volume;
 use crate::{
-    BendTwist, BodyPoint, Chain, ColourGroup, ConstraintKind, ConstraintList, Rod, ScheduleStats,
-    SkinnedVertex, SoftBodyBuilder, SurfaceFault, Tetrahedron, Vertex,
+    BendTwist, BodyPoint, Chain, ColourGroup, ConstraintKind, ConstraintList, Error, Rod,
+    ScheduleStats, SkinnedVertex, SoftBodyBuilder, SurfaceFault, Tetrahedron, Vertex,
 };
 
 /// The shape and constraints of a soft body, validated and ready to simulate.
@@ -210,8 +210,13 @@ impl SoftBodySharedSettings {
     /// pressure.
     ///
     /// # Errors
-    /// Why the faces enclose no volume.
-    pub fn enclosed_volume(&self) -> Result<f32, SurfaceFault> {
+    /// [`Error::NoVolume`], with why the faces enclose none.
+    pub fn enclosed_volume(&self) -> Result<f32, Error> {
+        self.volume_or_fault()
+            .map_err(|fault| Error::NoVolume { needed_by: "reading the volume", fault })
+    }
+
+    pub(crate) fn volume_or_fault(&self) -> Result<f32, SurfaceFault> {
         let measure = || enclosed_volume(self.faces(), |v| self.vertices()[v as usize].point());
         self.0.enclosed_volume.get_or_init(measure).map(|volume| volume as f32)
     }

@@ -1,4 +1,6 @@
 //! The scenes that Pliant's samples, tests and benchmarks share, and the samples' viewer.
+//!
+//! This library only serves the programs beside it, and may change in any release. Their flags do not.
 
 pub mod benchmarks;
 pub mod character;

@@ -45,6 +45,7 @@ pub const CALLS: &[(&str, u32, Call)] = &[
     ("query", 2, Player::query),
     ("store", 2, Player::store),
     ("couple", 1, Player::couple),
+    ("bind a buffer", 2, crate::gpu::bind_buffer),
 ];
 
 impl Player {
@@ -352,7 +353,14 @@ impl Player {
         for kind in [RigidBodyBuilder::fixed(), RigidBodyBuilder::dynamic()] {
             let shape =
                 dice.pick(&[ColliderBuilder::ball(0.3), ColliderBuilder::cuboid(0.2, 0.3, 0.4)]);
-            rapier.insert(kind.translation(dice.point(0.8)), shape.mass(dice.between(0.1, 50.0)));
+            let (theirs, _) = rapier
+                .insert(kind.translation(dice.point(0.8)), shape.mass(dice.between(0.1, 50.0)));
+            if dice.one_in(3) {
+                let mirror = coupling.mirror(world, &rapier, theirs)?;
+                assert_eq!(coupling.rapier_body(mirror), Some(theirs));
+                let tie = Attachment::new(body, mirror).with_points([dice.index(vertices)]);
+                tolerate(world.add_attachment(tie).map(drop));
+            }
         }
         if dice.one_in(2) {
             let proxies =

@@ -11,19 +11,21 @@ mod dice;
 #[path = "../common/everything.rs"]
 #[allow(dead_code, reason = "the tests of stored data use the rest")]
 mod everything;
+mod gpu;
 mod things;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{LazyLock, mpsc};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use calls::{CALLS, Player};
 use dice::Dice;
+use gpu::GPU;
 use libtest_mimic::{Arguments, Trial};
 use pliant::mesh::MeshError;
-use pliant::{Backend, CpuBackend, Error, GpuBackend};
+use pliant::{Backend, CpuBackend, Error, World};
 
 const CALLS_IN_A_SEQUENCE: usize = 40;
 
@@ -31,8 +33,6 @@ type MakeBackend = fn(&mut Dice) -> Box<dyn Backend>;
 
 /// By call, how often it was refused and how often it was taken.
 type Tally = BTreeMap<&'static str, [u64; 2]>;
-
-static GPU: LazyLock<Result<GpuBackend, Error>> = LazyLock::new(GpuBackend::new);
 
 fn main() -> std::process::ExitCode {
     let cpu: MakeBackend = |dice| {
@@ -44,9 +44,9 @@ fn main() -> std::process::ExitCode {
         // The same seed then makes the same calls on both backends.
         dice.below(1);
         dice.below(1);
-        Box::new(GPU.as_ref().expect("there is an adapter").sibling())
+        Box::new(GPU.as_ref().expect("there is an adapter").1.sibling())
     };
-    let has_gpu = std::env::var_os("PLIANT_REQUIRE_GPU").is_some() || GPU.is_ok();
+    let has_gpu = std::env::var_os("PLIANT_REQUIRE_GPU").is_some() || GPU.is_some();
     let passing = |test: Box<dyn FnOnce() + Send>| {
         move || {
             test();
@@ -61,7 +61,11 @@ fn main() -> std::process::ExitCode {
             "cpu::sequences_free_their_memory",
             passing(Box::new(sequences_free_their_memory)),
         ),
-        Trial::test("cpu::long_run", passing(Box::new(long_run))),
+        Trial::test("cpu::long_run_of_every_feature", passing(Box::new(long_run_of_every_feature))),
+        Trial::test(
+            "cpu::long_run_of_bodies_that_come_and_go",
+            passing(Box::new(long_run_of_bodies_that_come_and_go)),
+        ),
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
@@ -160,32 +164,41 @@ fn sequences_free_their_memory() {
     assert!(counts.count_total > 10_000 && counts.bytes_current == 0, "{counts:?}");
 }
 
-/// A scene with every feature, beside one whose bodies come and go.
-fn long_run() {
-    let steps: u32 = std::env::var("PLIANT_SOAK_STEPS").map_or(2_000, |text| text.parse().unwrap());
-    let mut churn = churn::Churn::new(CpuBackend::with_threads(1));
+fn long_run_of_every_feature() {
     let (mut world, cast) = everything::build().unwrap();
     // No other engine keeps its support up to date.
     world
         .set_collider(cast.load, world.collider(cast.load).unwrap().clone().with_supports([]))
         .unwrap();
-    let (mut frame, mut kept) = (0u32, 0);
+    long_run(|frame| {
+        // After the first second, the game's motions go back and forth.
+        let cue = if frame < 60 { frame } else { 260 - ((frame - 60) % 400).abs_diff(200) };
+        everything::play(&mut world, &cast, cue..cue + 1).unwrap();
+        is_finite(&world)
+    });
+}
+
+fn long_run_of_bodies_that_come_and_go() {
+    let mut churn = churn::Churn::new(CpuBackend::with_threads(1));
+    long_run(|_| {
+        churn.step();
+        is_finite(&churn.world)
+    });
+}
+
+fn is_finite(world: &World<CpuBackend>) -> bool {
+    let mut positions = world.soft_bodies().flat_map(|body| world.positions(body).unwrap());
+    positions.all(|own| own.iter().all(|x| x.is_finite()))
+}
+
+/// `step` takes the frame of that number, and says whether all is finite.
+fn long_run(mut step: impl FnMut(u32) -> bool) {
+    let steps: u32 = std::env::var("PLIANT_SOAK_STEPS").map_or(2_000, |text| text.parse().unwrap());
+    let (mut frames, mut kept) = (0.., 0);
     let tenths = [(); 10].map(|()| {
         let tenth = || {
-            for _ in 0..steps / 10 {
-                churn.step();
-                // After the first second, the game's motions go back and forth.
-                let cue = if frame < 60 { frame } else { 260 - ((frame - 60) % 400).abs_diff(200) };
-                everything::play(&mut world, &cast, cue..cue + 1).unwrap();
-                frame += 1;
-                for world in [&world, &churn.world] {
-                    let mut positions =
-                        world.soft_bodies().flat_map(|body| world.positions(body).unwrap());
-                    assert!(
-                        positions.all(|own| own.iter().all(|x| x.is_finite())),
-                        "at step {frame}"
-                    );
-                }
+            for frame in frames.by_ref().take(steps as usize / 10) {
+                assert!(step(frame), "not finite at step {frame}");
             }
         };
         kept += allocation_counter::measure(tenth).bytes_current;

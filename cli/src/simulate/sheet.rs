@@ -48,15 +48,18 @@ pub fn build(
 }
 
 fn gas_volume(shared: &SoftBodySharedSettings, skin: &Model) -> Result<f32> {
+    let fault = match shared.enclosed_volume() {
+        Err(pliant::Error::NoVolume { fault, .. }) => fault,
+        other => return Ok(other?),
+    };
     // The library's messages number the welded vertices, which the file does not have.
-    let cause = match shared.enclosed_volume() {
-        Ok(volume) => return Ok(volume),
-        Err(SurfaceFault::Open(_)) => match MeshFacts::of(skin).boundary_edges() {
+    let cause = match fault {
+        SurfaceFault::Open(_) => match MeshFacts::of(skin).boundary_edges() {
             0 => "the mesh is open: an odd number of triangles meet at an edge".into(),
             count => format!("the mesh is open at {}", counted(count, ["edge", "edges"])),
         },
-        Err(SurfaceFault::MixedWinding(_)) => "neighbouring triangles face opposite ways".into(),
-        Err(fault) => fault.to_string(),
+        SurfaceFault::MixedWinding(_) => "neighbouring triangles face opposite ways".into(),
+        other => other.to_string(),
     };
     bail!("{cause}, so it holds no gas; --as solid and --as cloth need no closed surface")
 }

@@ -127,7 +127,7 @@ pub fn outer_edges(
 
 /// Gas is never squeezed below this (m³), so a crushed body gets a large push, but a finite one.
 pub fn smallest_gas_volume(shared: &SoftBodySharedSettings) -> f64 {
-    f64::from(shared.enclosed_volume().unwrap_or(0.0)) / 100.0
+    f64::from(shared.volume_or_fault().unwrap_or(0.0)) / 100.0
 }
 
 /// An [`Error::InvalidValue`] unless `holds`.

@@ -97,7 +97,7 @@ impl Meetings {
                 ],
                 has_ropes: a.shared.shell().has_ropes || b.shared.shell().has_ropes,
                 are_closed: !is_alone
-                    && [a, b].iter().all(|body| body.shared.enclosed_volume().is_ok()),
+                    && [a, b].iter().all(|body| body.shared.volume_or_fault().is_ok()),
                 exemptions: start..coupling.exemptions.len(),
             });
         }

@@ -107,7 +107,7 @@ impl<B: Backend> World<B> {
         let tetrahedra = shared.cells();
         let (_, positions) = self.centred_positions(body)?;
         let point = |vertex: u32| widen(positions[vertex as usize]);
-        let volume = match shared.enclosed_volume() {
+        let volume = match shared.volume_or_fault() {
             Ok(_) => signed_volume(shared.faces(), point),
             Err(fault) if tetrahedra.clone().next().is_none() => {
                 return Err(Error::NoVolume { needed_by: "reading the volume", fault });

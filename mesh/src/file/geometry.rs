@@ -5,10 +5,8 @@ use glam::DVec3;
 use super::Model;
 use super::cursor::Cursor;
 use super::fault::{Fault, Result, Unplaced};
+use super::limit::{ELEMENTS, VERTICES};
 use crate::{SurfaceMesh, TetMesh};
-
-pub(super) const MAX_VERTICES: usize = 1 << 24;
-pub(super) const MAX_ELEMENTS: usize = 1 << 26;
 
 pub(super) type Checked = Unplaced<()>;
 
@@ -40,9 +38,7 @@ impl Geometry {
                 "position ({x:?}, {y:?}, {z:?}) is not finite in single precision"
             ));
         }
-        if self.points.len() == MAX_VERTICES {
-            return Err(format!("the mesh has more vertices than the limit of {MAX_VERTICES}"));
-        }
+        VERTICES.check(self.points.len() + 1)?;
         self.points.push(point);
         Ok(())
     }
@@ -78,11 +74,8 @@ impl Geometry {
         }
     }
 
-    pub fn check_room(&self, elements: usize) -> Checked {
-        if self.triangles.len().max(self.tets.len()).saturating_add(elements) > MAX_ELEMENTS {
-            return Err(format!("the mesh has more elements than the limit of {MAX_ELEMENTS}"));
-        }
-        Ok(())
+    fn check_room(&self, elements: usize) -> Checked {
+        ELEMENTS.check(self.triangles.len().max(self.tets.len()).saturating_add(elements))
     }
 
     /// Faces beside tetrahedra only label parts of them, so they are dropped.
@@ -102,7 +95,7 @@ impl Geometry {
 /// The index of vertex `number`, in a file that has `count` vertices numbered from `first`.
 pub(super) fn vertex(number: usize, first: usize, count: usize) -> Unplaced<u32> {
     match number.checked_sub(first) {
-        Some(index) if index < count.min(MAX_VERTICES) => Ok(index as u32),
+        Some(index) if index < count.min(VERTICES.most) => Ok(index as u32),
         _ => Err(format!(
             "vertex {number} is out of range: there are {count}, numbered from {first}"
         )),

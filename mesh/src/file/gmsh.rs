@@ -4,6 +4,7 @@ use super::Model;
 use super::cursor::Cursor;
 use super::fault::Result;
 use super::geometry::{Cell, Geometry, OTHER_CELLS};
+use super::limit::{ELEMENTS, Limit, VERTICES};
 use super::numbering::Numbering;
 use super::scalar::{ByteOrder, Scalar};
 
@@ -58,8 +59,8 @@ impl Reader<'_> {
         let end = format!("$End{}", name.escape_ascii());
         self.file.begin_data();
         match (name, in_blocks) {
-            (b"Nodes", true) => self.read_blocks(Self::read_node_block)?,
-            (b"Elements", true) => self.read_blocks(Self::read_element_block)?,
+            (b"Nodes", true) => self.read_blocks(VERTICES, Self::read_node_block)?,
+            (b"Elements", true) => self.read_blocks(ELEMENTS, Self::read_element_block)?,
             (b"Nodes", false) => self.read_node_list(false)?,
             (b"ParametricNodes", false) => self.read_node_list(true)?,
             (b"Elements", false) => self.read_element_list()?,
@@ -68,9 +69,10 @@ impl Reader<'_> {
         self.file.expect(&end)
     }
 
-    fn read_blocks(&mut self, read_block: fn(&mut Self) -> Result<()>) -> Result<()> {
+    fn read_blocks(&mut self, limit: Limit, read_block: fn(&mut Self) -> Result<()>) -> Result<()> {
         let blocks = self.file.index(self.size, "the number of blocks")?;
-        self.file.skip(self.size, 3, "the count, least and greatest of the numbers")?;
+        limit.stated(self.file.index(self.size, "the count of all blocks")?, &self.file)?;
+        self.file.skip(self.size, 2, "the least and greatest of the numbers")?;
         (0..blocks).try_for_each(|_| read_block(self))
     }
 
@@ -99,7 +101,7 @@ impl Reader<'_> {
     }
 
     fn read_node_list(&mut self, parametric: bool) -> Result<()> {
-        let count = self.file.count("the number of nodes")?;
+        let count = VERTICES.stated(self.file.count("the number of nodes")?, &self.file)?;
         self.file.begin_data();
         for _ in 0..count {
             self.numbering.define(&mut self.file, INT)?;
@@ -116,7 +118,7 @@ impl Reader<'_> {
 
     /// In text each element gives its own type and number of tags; in binary a run shares them.
     fn read_element_list(&mut self) -> Result<()> {
-        let mut left = self.file.count("the number of elements")?;
+        let mut left = ELEMENTS.stated(self.file.count("the number of elements")?, &self.file)?;
         self.file.begin_data();
         let is_binary = self.file.binary.is_some();
         let mut previous = Vec::new();

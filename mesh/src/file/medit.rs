@@ -4,6 +4,7 @@ use super::Model;
 use super::cursor::{Cursor, is};
 use super::fault::Result;
 use super::geometry::{Cell, ForwardReferences, Geometry, OTHER_CELLS};
+use super::limit::{ELEMENTS, VERTICES};
 use super::scalar::{ByteOrder, Scalar};
 use super::source::without_bom;
 
@@ -112,7 +113,8 @@ impl Reader<'_> {
             };
         }
         let mut nodes = Vec::new();
-        for _ in 0..file.index(self.integer, "the number of entries")? {
+        let limit = if let Section::Vertices = section { VERTICES } else { ELEMENTS };
+        for _ in 0..limit.stated(file.index(self.integer, "the number of entries")?, file)? {
             let added = match section {
                 Section::Vertices => geometry.add_point(file.point(self.real)?),
                 Section::Cells(cell, count) => {

@@ -6,6 +6,7 @@ mod format;
 mod geometry;
 mod gltf;
 mod gmsh;
+mod limit;
 mod medit;
 mod model;
 mod numbering;

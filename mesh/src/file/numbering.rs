@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::cursor::Cursor;
 use super::fault::Result;
-use super::geometry::MAX_VERTICES;
+use super::limit::VERTICES;
 use super::scalar::Scalar;
 
 #[derive(Default)]
@@ -23,9 +23,8 @@ impl Numbering {
         if index == 0 {
             self.first = number;
         }
-        if index == MAX_VERTICES {
-            return Err(file.fault(format_args!("there are more nodes than the limit of {index}")));
-        } else if self.find(number).is_some() {
+        VERTICES.check(index + 1).map_err(|cause| file.fault(cause))?;
+        if self.find(number).is_some() {
             return Err(file.fault(format_args!("node {number} is defined twice")));
         } else if self.others.is_empty() && number.checked_sub(self.first) == Some(index) {
             self.run += 1;

@@ -4,9 +4,12 @@ use super::Model;
 use super::cursor::{Cursor, parse_number};
 use super::fault::Result;
 use super::geometry::{ForwardReferences, Geometry};
+use super::limit::{ELEMENTS, VERTICES};
 use super::scalar::{Scalar, whole};
 
 pub(super) fn read(bytes: &[u8]) -> Result<Model> {
+    VERTICES.check_lines(bytes, "v")?;
+    ELEMENTS.check_lines(bytes, "f")?;
     let mut file = Cursor::new(bytes).with_comments().in_rows();
     let mut geometry = Geometry::default();
     let mut references = ForwardReferences::default();

@@ -6,6 +6,7 @@ use super::Model;
 use super::cursor::{Cursor, is};
 use super::fault::Result;
 use super::geometry::{Geometry, vertex};
+use super::limit::{ELEMENTS, VERTICES};
 use super::scalar::{ByteOrder, Scalar};
 
 struct Element<'a> {
@@ -105,6 +106,11 @@ fn read_element<'a>(file: &mut Cursor<'a>) -> Result<Element<'a>> {
         _ => Kind::Other,
     };
     let count = file.count("the number of elements")?;
+    let count = match kind {
+        Kind::Vertex => VERTICES.stated(count, file)?,
+        Kind::Face | Kind::Strips => ELEMENTS.stated(count, file)?,
+        Kind::Other => count,
+    };
     Ok(Element { name, kind, count, properties: Vec::new(), declared: *file })
 }
 

@@ -4,6 +4,7 @@ use super::Model;
 use super::cursor::{Cursor, is};
 use super::fault::{Fault, Result};
 use super::geometry::Geometry;
+use super::limit::VERTICES;
 use super::scalar::{ByteOrder, Scalar};
 use super::source::without_bom;
 
@@ -39,6 +40,7 @@ fn read_binary(bytes: &[u8]) -> Result<Model> {
         let cause = format!("the binary header gives {count} facets, but the file holds {held}");
         return Err(Fault::new(cause));
     }
+    VERTICES.check(3 * count)?;
     let mut geometry = Geometry::default();
     for _ in 0..count {
         file.skip(Scalar::F32, 3, "a normal")?;
@@ -53,6 +55,7 @@ fn read_binary(bytes: &[u8]) -> Result<Model> {
 }
 
 fn read_text(bytes: &[u8]) -> Result<Model> {
+    VERTICES.check_lines(bytes, "vertex")?;
     let mut file = Cursor::new(bytes);
     let mut geometry = Geometry::default();
     let mut corners = Vec::new();

@@ -6,6 +6,7 @@ use super::Model;
 use super::cursor::Cursor;
 use super::fault::Result;
 use super::geometry::{Cell, Geometry};
+use super::limit::{ELEMENTS, VERTICES};
 use super::numbering::Numbering;
 use super::scalar::Scalar;
 
@@ -44,7 +45,7 @@ impl Nodes {
     }
 
     fn read_rows(file: &mut Cursor) -> Result<Self> {
-        let count = file.count("the number of nodes")?;
+        let count = VERTICES.stated(file.count("the number of nodes")?, file)?;
         let dimension = optional_count(file, "the dimension")?.unwrap_or(3);
         if dimension != 3 {
             return Err(file.fault(format_args!("the dimension is {dimension}, not 3")));
@@ -60,7 +61,7 @@ impl Nodes {
     }
 
     fn read_element_rows(mut self, file: &mut Cursor) -> Result<Model> {
-        let count = file.count("the number of tetrahedra")?;
+        let count = ELEMENTS.stated(file.count("the number of tetrahedra")?, file)?;
         let each = optional_count(file, "the number of nodes of a tetrahedron")?.unwrap_or(4);
         if each != 4 && each != 10 {
             return Err(file.fault(format_args!("a tetrahedron has 4 or 10 nodes, not {each}")));

@@ -26,6 +26,9 @@ const VTU: &str = "<VTKFile type='UnstructuredGrid'><UnstructuredGrid>\n\
 const MEDIT: &str = "MeshVersionFormatted 1\nDimension 3\nVertices\n4\n0 0 0 0\n1 0 0 0\n\
     0 1 0 0\n0 0 1 0\nTetrahedra\n1\n1 2 3 4 0\nEnd\n";
 
+const VERTEX_LIMIT: &str = "more vertices than the limit of 16777216";
+const ELEMENT_LIMIT: &str = "more elements than the limit of 67108864";
+
 /// Each case replaces some text of a valid file, and gives the line and a part of the cause.
 fn assert_faults(format: Format, valid: &str, cases: &[(&str, &str, usize, &str)]) {
     Model::from_bytes(valid.as_bytes(), format).unwrap();
@@ -67,7 +70,9 @@ fn ply() {
         ("float z", "float w", 3, "x, y and z"),
         ("property float z", "proprety float z", 6, "expected a header line"),
         ("float z", "real z", 6, "expected a type"),
-        ("vertex 3", "vertex 4000000000", 13, "vertex 4 of 4000000000"),
+        ("vertex 3", "vertex 16777216", 13, "vertex 4 of 16777216"),
+        ("vertex 3", "vertex 16777217", 3, VERTEX_LIMIT),
+        ("face 1", "face 67108865", 7, ELEMENT_LIMIT),
         ("face 1", "face 2", 13, "face 2 of 2: expected the length of a list"),
         ("face 1", "face 0", 13, "no more elements than the header gives"),
         ("3 0 1 2", "3 0 1 3", 13, "vertex 3 is out of range"),
@@ -96,7 +101,9 @@ fn tetgen() {
     let cases = [
         ("4 3 0 0", "4 2 0 0", 1, "dimension is 2"),
         ("3 0 1 0", "2 0 1 0", 4, "node 2 is defined twice"),
-        ("1 4 0", "4000000000 4 0", 7, "found the end of the file"),
+        ("4 3 0 0", "16777217 3 0 0", 1, VERTEX_LIMIT),
+        ("1 4 0", "67108864 4 0", 7, "found the end of the file"),
+        ("1 4 0", "67108865 4 0", 6, ELEMENT_LIMIT),
         ("1 1 2 3 4", "1 0 1 2 3", 7, "node 0 is out of range"),
     ];
     assert_faults(Format::TetGen, &[NODE, ELE].concat(), &cases);
@@ -106,7 +113,15 @@ fn tetgen() {
 fn gmsh() {
     let cases = [
         ("2.2", "4", 2, "save as 2.2 or 4.1"),
-        ("\n4\n", "\n4000000000\n", 10, "expected a node number, found \"$EndNodes\""),
+        ("\n4\n", "\n16777216\n", 10, "expected a node number, found \"$EndNodes\""),
+        ("\n4\n", "\n16777217\n", 5, VERTEX_LIMIT),
+        ("\n1\n", "\n67108865\n", 12, ELEMENT_LIMIT),
+        (
+            "2.2 0 8\n$EndMeshFormat\n$Nodes\n4",
+            "4.1 0 8\n$EndMeshFormat\n$Nodes\n1 16777217",
+            5,
+            VERTEX_LIMIT,
+        ),
         ("\n4\n", "\n3\n", 9, "expected \"$EndNodes\""),
         ("1 4 0 1", "1 5 0 1", 13, "hexahedra"),
         ("2 3 4", "2 3 5", 13, "node 5 is out of range"),
@@ -118,7 +133,9 @@ fn gmsh() {
 fn vtk() {
     let cases = [
         ("UNSTRUCTURED_GRID", "STRUCTURED_POINTS", 4, "expected UNSTRUCTURED_GRID"),
-        ("POINTS 4", "POINTS 4000000000", 8, "expected a coordinate"),
+        ("POINTS 4", "POINTS 16777216", 8, "expected a coordinate"),
+        ("POINTS 4", "POINTS 16777217", 5, VERTEX_LIMIT),
+        ("CELLS 1", "CELLS 4000000000", 8, ELEMENT_LIMIT),
         ("1 2 3", "1 2 4", 9, "vertex 4 is out of range"),
         ("\n10", "\n12", 11, "cell 0: cell type 12"),
         ("CELL_TYPES 1\n10\n", "", 9, "no CELL_TYPES"),
@@ -148,7 +165,9 @@ fn medit() {
     let cases = [
         ("Dimension 3", "Dimension 2", 2, "dimension is 2"),
         ("\n4\n", "\n3\n", 8, "expected a keyword"),
-        ("\n1\n", "\n4000000000\n", 12, "expected a vertex number, found \"End\""),
+        ("\n4\n", "\n16777217\n", 4, VERTEX_LIMIT),
+        ("\n1\n", "\n67108864\n", 12, "expected a vertex number, found \"End\""),
+        ("\n1\n", "\n67108865\n", 10, ELEMENT_LIMIT),
         ("3 4 0", "3 5 0", 11, "vertex 5 is out of range"),
         ("Tetrahedra", "Hexahedra", 10, "all tetrahedra"),
     ];

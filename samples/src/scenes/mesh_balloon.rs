@@ -14,7 +14,9 @@ const GAS_PRESSURE: f32 = 150.0;
 pub fn scene(model: Model) -> Result<Scene, MeshError> {
     let mut mesh = Triangles::fitted(model, 2.5)?;
     let mut skin = skin(&mesh)?;
-    if skin.enclosed_volume() == Err(SurfaceFault::InsideOut) {
+    if let Err(pliant::Error::NoVolume { fault: SurfaceFault::InsideOut, .. }) =
+        skin.enclosed_volume()
+    {
         mesh.triangles.iter_mut().for_each(|triangle| triangle.reverse());
         skin = self::skin(&mesh)?;
     }

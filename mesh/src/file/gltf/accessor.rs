@@ -3,7 +3,7 @@
 use super::buffers::Buffers;
 use super::document::{Accessor, Document, Sparse, item};
 use crate::file::fault::{Fault, Result, quoted};
-use crate::file::geometry::{MAX_ELEMENTS, MAX_VERTICES};
+use crate::file::limit::{ELEMENTS, VERTICES};
 use crate::file::scalar::{ByteOrder, Scalar};
 
 pub(super) struct Accessors<'a> {
@@ -16,15 +16,15 @@ pub(super) struct Accessors<'a> {
 
 impl<'a> Accessors<'a> {
     pub fn new(document: &'a Document, buffers: Buffers<'a>, file_bytes: usize) -> Self {
-        Self { document, buffers, file_bytes, elements_left: MAX_VERTICES + 3 * MAX_ELEMENTS }
+        Self { document, buffers, file_bytes, elements_left: VERTICES.most + 3 * ELEMENTS.most }
     }
 
     pub fn positions(&mut self, index: usize) -> Result<Vec<[f64; 3]>> {
-        self.read(index, "VEC3", MAX_VERTICES)
+        self.read(index, "VEC3", VERTICES.most)
     }
 
     pub fn indices(&mut self, index: usize) -> Result<Vec<f64>> {
-        self.read::<1>(index, "SCALAR", 3 * MAX_ELEMENTS).map(Vec::into_flattened)
+        self.read::<1>(index, "SCALAR", 3 * ELEMENTS.most).map(Vec::into_flattened)
     }
 
     fn read<const N: usize>(

@@ -15,7 +15,8 @@ use self::buffers::{Buffers, split_container};
 use self::document::{Document, Node, Primitive, item};
 use super::Model;
 use super::fault::Result;
-use super::geometry::{Checked, Geometry, MAX_VERTICES, vertex};
+use super::geometry::{Checked, Geometry, vertex};
+use super::limit::{ELEMENTS, VERTICES};
 use super::scalar::natural;
 use super::source::without_bom;
 
@@ -38,12 +39,8 @@ pub(super) fn read(bytes: &[u8], folder: Option<&Path>) -> Result<Model> {
         };
         vertices += mesh.points.len();
         triangles += mesh.triangles.len();
-        scene.check_room(triangles)?;
-        if vertices > MAX_VERTICES {
-            return Err(
-                format!("the scene has more vertices than the limit of {MAX_VERTICES}").into()
-            );
-        }
+        ELEMENTS.check(triangles)?;
+        VERTICES.check(vertices)?;
     }
     for (index, transform) in instances {
         place(&mut scene, &meshes[&index], transform)

@@ -5,6 +5,7 @@ use crate::file::Model;
 use crate::file::cursor::{Cursor, is};
 use crate::file::fault::Result;
 use crate::file::geometry::{Geometry, vertex};
+use crate::file::limit::{ELEMENTS, VERTICES};
 use crate::file::scalar::{ByteOrder, Scalar};
 
 pub(in crate::file) fn read(bytes: &[u8]) -> Result<Model> {
@@ -15,7 +16,8 @@ pub(in crate::file) fn read(bytes: &[u8]) -> Result<Model> {
     while let Some(word) = file.word() {
         match &word.to_ascii_uppercase()[..] {
             b"POINTS" => {
-                let (count, scalar) = (file.count("the number of points")?, file.scalar()?);
+                let count = VERTICES.stated(file.count("the number of points")?, &file)?;
+                let scalar = file.scalar()?;
                 file.begin_data();
                 for _ in 0..count {
                     geometry.add_point(file.point(scalar)?).map_err(|cause| file.fault(cause))?;
@@ -62,6 +64,8 @@ fn read_header(file: &mut Cursor) -> Result<()> {
 /// Version 5 has an array of offsets and one of nodes. Before it, each cell begins with its length.
 fn read_cells(file: &mut Cursor, points: usize) -> Result<Cells> {
     let count = file.count("the number of cells")?;
+    // Version 5 counts offsets, of which there is one more.
+    ELEMENTS.stated(count.saturating_sub(1), file)?;
     let size = file.count("the size of the cells")?;
     let mut cells = Cells::default();
     let read_nodes = |file: &mut Cursor, scalar, count, nodes: &mut Vec<u32>| -> Result<()> {

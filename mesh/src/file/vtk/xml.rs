@@ -10,7 +10,8 @@ use super::Cells;
 use super::array::{Arrays, count_attribute, fault_at};
 use crate::file::Model;
 use crate::file::fault::{Fault, Result, quoted};
-use crate::file::geometry::{Geometry, MAX_ELEMENTS, MAX_VERTICES, vertex};
+use crate::file::geometry::{Geometry, vertex};
+use crate::file::limit::{ELEMENTS, VERTICES};
 use crate::file::scalar::natural;
 
 pub(in crate::file) fn read(bytes: &[u8]) -> Result<Model> {
@@ -58,8 +59,8 @@ fn child<'a, 'input>(parent: Node<'a, 'input>, name: &str) -> Result<Node<'a, 'i
 
 fn read_piece(piece: Node, arrays: &Arrays, geometry: &mut Geometry) -> Result<()> {
     let first = geometry.points.len();
-    let points = count_attribute(piece, "NumberOfPoints", MAX_VERTICES)?;
-    let count = count_attribute(piece, "NumberOfCells", MAX_ELEMENTS)?;
+    let points = count_attribute(piece, "NumberOfPoints", VERTICES.most)?;
+    let count = count_attribute(piece, "NumberOfCells", ELEMENTS.most)?;
     if points > 0 {
         let mut point = DVec3::ZERO;
         arrays.read(child(child(piece, "Points")?, "DataArray")?, 3 * points, |index, value| {
