@@ -26,18 +26,33 @@ impl Limit {
         self.check(count).map(|()| count).map_err(|cause| at.fault(cause))
     }
 
-    /// For a format that states no counts: each line that begins with `keyword` is one item.
-    pub fn check_lines(self, text: &[u8], keyword: &str) -> Unplaced<()> {
-        if text.len() / (keyword.len() + " 0 0 0".len()) <= self.most {
+    /// For a format that states no counts: each match of `pattern` begins one item, of 7 bytes or more.
+    #[inline(always)]
+    pub fn check_matches<const N: usize>(self, text: &[u8], pattern: &[u8; N]) -> Unplaced<()> {
+        if text.len() / 7 <= self.most {
             return Ok(());
         }
-        let begins_item = |&start: &usize| {
-            let mut line = text[start..].iter().skip_while(|&&byte| byte == b' ' || byte == b'\t');
-            keyword.bytes().all(|letter| line.next().map(u8::to_ascii_lowercase) == Some(letter))
-                && line.next().is_some_and(u8::is_ascii_whitespace)
-        };
-        let ends = memchr::memchr2_iter(b'\n', b'\r', text);
-        let starts = std::iter::once(0).chain(ends.map(|end| end + 1));
-        self.check(starts.filter(begins_item).take(self.most + 1).count())
+        let in_first_line = occurrences(&[b"\n", &text[..N - 1]].concat(), pattern);
+        self.check(in_first_line + occurrences(text, pattern))
     }
+}
+
+/// How often `pattern` occurs, in either case. Its `\n` stands for any line end, and its space for a tab too.
+/// Nothing branches, so that this runs in SIMD lanes: a search that stops at each match takes ten times as long.
+#[inline(always)]
+fn occurrences<const N: usize>(text: &[u8], pattern: &[u8; N]) -> usize {
+    const BLOCK: usize = 224;
+    let fits = |byte: u8, wanted: u8| match wanted {
+        b'\n' => (byte == b'\n') | (byte == b'\r'),
+        b' ' => (byte == b' ') | (byte == b'\t'),
+        letter => byte | 0x20 == letter,
+    };
+    let mut count = 0;
+    for start in (0..text.len()).step_by(BLOCK) {
+        let windows = text[start..text.len().min(start + BLOCK + N - 1)].windows(N);
+        let found =
+            windows.map(|window| (0..N).fold(true, |all, i| all & fits(window[i], pattern[i])));
+        count += usize::from(found.fold(0u8, |sum, found| sum.wrapping_add(found.into())));
+    }
+    count
 }

@@ -8,8 +8,8 @@ use super::limit::{ELEMENTS, VERTICES};
 use super::scalar::{Scalar, whole};
 
 pub(super) fn read(bytes: &[u8]) -> Result<Model> {
-    VERTICES.check_lines(bytes, "v")?;
-    ELEMENTS.check_lines(bytes, "f")?;
+    VERTICES.check_matches(bytes, b"\nv ")?;
+    ELEMENTS.check_matches(bytes, b"\nf ")?;
     let mut file = Cursor::new(bytes).with_comments().in_rows();
     let mut geometry = Geometry::default();
     let mut references = ForwardReferences::default();

@@ -55,7 +55,7 @@ fn read_binary(bytes: &[u8]) -> Result<Model> {
 }
 
 fn read_text(bytes: &[u8]) -> Result<Model> {
-    VERTICES.check_lines(bytes, "vertex")?;
+    VERTICES.check_matches(bytes, b"vertex ")?;
     let mut file = Cursor::new(bytes);
     let mut geometry = Geometry::default();
     let mut corners = Vec::new();
