@@ -1,6 +1,6 @@
 //! Between the arrays of the API and the vectors of the maths.
 
-use glam::{DQuat, DVec3};
+use glam::{DQuat, DVec3, Vec3};
 
 /// Set-up maths is done in f64: glam's f64 types are scalar, so all platforms round alike.
 pub(crate) fn widen(vector: [f32; 3]) -> DVec3 {
@@ -9,6 +9,11 @@ pub(crate) fn widen(vector: [f32; 3]) -> DVec3 {
 
 pub(crate) fn narrow(vector: DVec3) -> [f32; 3] {
     vector.as_vec3().to_array()
+}
+
+/// For a figure that is only reported: what has overflowed, even into NaN, becomes the largest `f32`.
+pub(crate) fn saturated(vector: Vec3) -> [f32; 3] {
+    vector.to_array().map(|x| if x.is_nan() { f32::MAX } else { x.clamp(f32::MIN, f32::MAX) })
 }
 
 pub(crate) fn widen_rotation(rotation: [f32; 4]) -> DQuat {

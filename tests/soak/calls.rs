@@ -400,5 +400,7 @@ impl Player {
 #[track_caller]
 fn no_nan(value: impl std::fmt::Debug) {
     let text = format!("{value:?}");
-    assert!(!text.contains("NaN"), "{text:.600}");
+    if let Some(place) = text.find("NaN") {
+        panic!("{:.600}", &text[text.floor_char_boundary(place.saturating_sub(300))..]);
+    }
 }

@@ -1,7 +1,7 @@
 //! Forces and impulses follow Newton's second law.
 
 use glam::Vec3;
-use pliant::{SoftBodyId, Vertex};
+use pliant::{BodyPoint, SoftBodyId, SolidMaterial, Vertex};
 
 use crate::rig::*;
 use crate::shapes::*;
@@ -12,6 +12,8 @@ cases![
     vertex_forces_add_up,
     vertex_force_finds_its_vertex_in_a_large_body,
     vertex_impulse,
+    refused_impulse_reaches_no_carrier,
+    force_beyond_an_f32_reads_as_the_largest,
     gravity_and_its_factor,
 ];
 
@@ -81,6 +83,31 @@ fn vertex_impulse(rig: Rig) -> Outcome {
         world.add_vertex_impulse(body, vertex, Vec3::Z * 6.0)?;
     }
     assert_speeds_along_z(&world, body, [0.0, 3.0, 0.0]);
+    Ok(())
+}
+
+/// Each carrier's share is a speed that fits an `f32`, and their sum is not.
+fn refused_impulse_reaches_no_carrier(rig: Rig) -> Outcome {
+    let mut solid = dust([Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z].map(Vertex::new));
+    solid.add_solid(&[[0, 1, 2, 3]], SolidMaterial::FOAM);
+    solid.vertices_mut().iter_mut().for_each(|vertex| vertex.set_inv_mass(2.0));
+    let rider = solid.add_collision_vertex(BodyPoint::in_tetrahedron([0, 1, 2, 3], [0.25; 4]));
+    let (mut world, body) = rig.with(undamped(solid)?)?;
+    assert_says(
+        world.add_vertex_impulse(body, rider, Vec3::Z * 3e38),
+        &["speed after the impulse"],
+    );
+    assert_eq!(world.motions(body), [Vec3::ZERO; 5]);
+    Ok(())
+}
+
+/// Stopping 10³⁶ kg from 10 m/s within 1/60 s takes 6 × 10³⁸ N.
+fn force_beyond_an_f32_reads_as_the_largest(rig: Rig) -> Outcome {
+    let heavy = Vertex::new(Vec3::Y * 0.05).with_inv_mass(1e-36).with_velocity(Vec3::Y * -10.0);
+    let (mut world, body) = rig.with(undamped(dust([heavy]))?.with_contact_reports(true))?;
+    world.add_collider(floor())?;
+    world.run(1)?;
+    assert_eq!(world.contacts(body)?[0].force()[1], f32::MAX);
     Ok(())
 }
 

@@ -4,6 +4,7 @@ use glam::Vec3;
 
 use super::{AttachmentId, Body, ColliderId, SoftBodyId, World};
 use crate::backend::{Feature, StepReport};
+use crate::convert::saturated;
 use crate::{Backend, Contact, ContactPair, Element, Error, Event};
 
 /// A collider, and whether the contact only reports.
@@ -165,7 +166,7 @@ impl<B: Backend> World<B> {
                 collider: near.collider,
                 point: touch.point.into(),
                 normal: touch.normal.into(),
-                force: (touch.impulse / self.duration).into(),
+                force: saturated(touch.impulse / self.duration),
                 is_sensor: near.is_sensor,
             });
         }
@@ -178,7 +179,7 @@ impl<B: Backend> World<B> {
             let state =
                 self.attachments.at_mut(tie.attachment).filter(|(_, state)| state.is_stepping);
             if let Some((_, state)) = state.filter(|_| impulse.is_finite()) {
-                state.force = (Vec3::from(state.force) + *impulse / self.duration).into();
+                state.force = saturated(Vec3::from(state.force) + *impulse / self.duration);
                 state.load += impulse.length() / self.duration;
             }
         }

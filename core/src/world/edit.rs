@@ -141,7 +141,7 @@ impl<B: Backend> World<B> {
         let state = self.body_mut(body)?;
         BODY.finite("impulse", impulse)?;
         let gain = narrow(state.per_free_mass(widen(impulse)));
-        self.add_velocity(body, Edit::AddBodyVelocity(gain), gain)
+        self.add_velocities(body, std::iter::once((Edit::AddBodyVelocity(gain), gain)))
     }
 
     /// Adds an impulse (N s) to one vertex at once. Pins ignore it.
@@ -154,19 +154,31 @@ impl<B: Backend> World<B> {
         let impulse = impulse.into();
         let (state, element) = self.vertex(body, vertex)?;
         element.finite("impulse", impulse)?;
-        for (carrier, weight) in state.shared.carried(vertex.into()).weights() {
-            let inv_mass = self.body(body)?.inv_mass(carrier);
-            let gain = impulse.map(|x| x * weight * inv_mass);
-            self.add_velocity(body, Edit::AddVelocity(carrier, gain), gain)?;
-        }
-        Ok(())
+        let mut carriers = state.shared.carried(vertex.into()).weights();
+        let shares = [(); 4].map(|()| {
+            let (carrier, weight) = carriers.next()?;
+            Some((carrier, impulse.map(|x| x * weight * state.inv_mass(carrier))))
+        });
+        let shares = shares.into_iter().flatten();
+        self.add_velocities(
+            body,
+            shares.map(|(carrier, gain)| (Edit::AddVelocity(carrier, gain), gain)),
+        )
     }
 
-    fn add_velocity(&mut self, body: SoftBodyId, edit: Edit, gain: [f32; 3]) -> Result<(), Error> {
-        let gain = widen(gain).length();
+    /// Makes all of the edits or none. Each comes with the velocity that it adds.
+    fn add_velocities(
+        &mut self,
+        body: SoftBodyId,
+        edits: impl Iterator<Item = (Edit, [f32; 3])> + Clone,
+    ) -> Result<(), Error> {
+        let edits = edits.map(|(edit, gain)| (edit, widen(gain).length()));
+        let gain: f64 = edits.clone().map(|(_, gain)| gain).sum();
         let top_speed = self.body(body)?.extent.top_speed() + gain;
         BODY.non_negative("the speed after the impulse", top_speed as f32)?;
-        self.edit(body, edit)?.extent.add_speed(gain);
+        for (edit, gain) in edits {
+            self.edit(body, edit)?.extent.add_speed(gain);
+        }
         Ok(())
     }
 

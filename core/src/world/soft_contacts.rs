@@ -4,6 +4,7 @@ use glam::Vec3;
 
 use super::{Arena, Body, SoftBodyId, World};
 use crate::backend::BodySlot;
+use crate::convert::saturated;
 use crate::{Backend, Error, Event, SoftContact};
 
 /// Working memory: the bodies that touched in the step before, and in this one.
@@ -55,7 +56,7 @@ impl<B: Backend> World<B> {
             for (own, other, force) in
                 [(a, b, force), (b, a, -force)].into_iter().take(1 + usize::from(a != b))
             {
-                let contact = SoftContact { other, force: force.into() };
+                let contact = SoftContact { other, force: saturated(force) };
                 bodies.get_mut(own.0).into_iter().for_each(|own| own.soft_contacts.push(contact));
             }
             new.push(in_order([a, b]));
@@ -63,7 +64,7 @@ impl<B: Backend> World<B> {
         for &(slot, vertex, impulse) in &report.findings.soft_impulses {
             if let Some((_, body)) = bodies.at_mut(slot.0).filter(|(_, body)| body.is_stepping) {
                 let vertex = body.shared.0.schedule.vertex_in_slot[vertex as usize];
-                body.soft_forces.push((vertex, (impulse / self.duration).into()));
+                body.soft_forces.push((vertex, saturated(impulse / self.duration)));
             }
         }
 
