@@ -89,8 +89,8 @@ fn vertex_impulse(rig: Rig) -> Outcome {
 /// Each carrier's share is a speed that fits an `f32`, and their sum is not.
 fn refused_impulse_reaches_no_carrier(rig: Rig) -> Outcome {
     let mut solid = dust([Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z].map(Vertex::new));
-    solid.add_solid(&[[0, 1, 2, 3]], SolidMaterial::FOAM);
-    solid.vertices_mut().iter_mut().for_each(|vertex| vertex.set_inv_mass(2.0));
+    // Each corner has 0.5 kg.
+    solid.add_solid(&[[0, 1, 2, 3]], SolidMaterial::FOAM.with_density(12.0));
     let rider = solid.add_collision_vertex(BodyPoint::in_tetrahedron([0, 1, 2, 3], [0.25; 4]));
     let (mut world, body) = rig.with(undamped(solid)?)?;
     assert_says(
