@@ -32,6 +32,7 @@ pub(crate) mod snapshot;
 mod soft_contacts;
 mod solids;
 mod step;
+mod ties;
 pub(crate) mod vertex_map;
 
 pub(crate) use arena::Arena;
