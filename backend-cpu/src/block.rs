@@ -71,6 +71,13 @@ pub(crate) fn point_rows(points: &[Cell<Point>]) -> &[PointRow] {
     points.as_chunks().0
 }
 
+/// Adds a vector to the point in each lane.
+#[inline(always)]
+pub(crate) fn add_to_points<L: Lanes>(points: &[Cell<Point>], change: Vector<L>) {
+    let (vector, last) = Vector::split(L::load_points(points));
+    L::store_points((vector + change).join(last), points);
+}
+
 /// The first lane of each register's worth of a block.
 #[inline(always)]
 pub(crate) fn registers<L: Lanes>() -> impl Iterator<Item = usize> {

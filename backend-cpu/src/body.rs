@@ -6,12 +6,14 @@ use std::sync::Arc;
 use glam::{Mat3, Vec3};
 use parking_lot::Mutex;
 use pliant_core::backend::{BodySlot, BodyStep, Edit, NewBody, Output, StepReport};
-use pliant_core::internal::{self, Aabb, BLOCK_VERTICES, Input, Touch, absolute, relative};
-use pliant_core::{Error, Teleport};
+use pliant_core::internal::{
+    self, Aabb, BLOCK_VERTICES, Input, SAMPLE_GROUP, Touch, absolute, relative,
+};
+use pliant_core::{ConstraintKind, Error, Teleport};
 
 use crate::block::{self, VectorRow};
 use crate::contact::Found;
-use crate::lanes::Point;
+use crate::lanes::{Lanes, Point, Vector, rounded_off};
 use crate::layout::Layout;
 use crate::rod::Rods;
 use crate::solid::Strains;
@@ -29,6 +31,14 @@ pub(crate) struct Body {
     pub velocities: Vec<VectorRow>,
     pub rods: Rods,
     pub strains: Strains,
+    /// The [errors](crate::constraint::Sweep::errors) of all batches. Empty unless some are damped.
+    pub errors: Vec<Cell<f32>>,
+    /// Whether those fit its pose.
+    pub has_history: bool,
+    /// By slot, what f32 has rounded off the moves of this substep. Empty unless its substeps are fine.
+    pub remainders: Vec<Cell<Point>>,
+    /// The sum and the largest of the strains in each group of edge samples, if they were measured.
+    pub sampled: Vec<Cell<[f32; 2]>>,
     /// Of each tile. When a step begins they bound its points.
     pub summaries: Vec<Cell<Summary>>,
     /// Whether the points have changed since the summaries were made.
@@ -48,8 +58,21 @@ impl Body {
             points[slot as usize].set(Point::from_array([x, y, z, vertex.inv_mass()]));
             block::set(&velocities, slot as usize, vertex.velocity());
         }
+        let saved = internal::damped_errors(body);
+        let mut errors =
+            vec![Cell::new(0.0); if layout.damps_sweeps() { layout.lane_count } else { 0 }];
+        if !saved.is_empty() {
+            errors = layout.lane_order().map(|place| Cell::new(saved[place])).collect();
+        }
         Self {
             is_moved: true,
+            errors,
+            has_history: !saved.is_empty(),
+            remainders: Vec::new(),
+            sampled: vec![
+                Cell::default();
+                internal::edge_samples(&layout.shared).len().div_ceil(SAMPLE_GROUP)
+            ],
             slot: slot.index(),
             rods: Rods::new(body.rods()),
             strains: Strains::new(internal::strains(body), &layout.element_order, layout.width),
@@ -94,12 +117,44 @@ impl Body {
 
     /// Whether the step needs to know where each substep began.
     pub fn keeps_starts(&self) -> bool {
-        self.layout.has_damping() || self.input.passes > 0
+        self.layout.damps_from_starts() || self.input.passes > 0
     }
 
     #[inline]
     pub fn set_position(&self, slot: usize, [x, y, z]: [f32; 3]) {
         self.points[slot].set(Point::from_array([x, y, z, self.inv_mass(slot)]));
+    }
+
+    /// Moves a vertex as a constraint does.
+    #[inline]
+    pub fn displace(&self, slot: usize, shift: Vec3) {
+        let position = self.point(slot);
+        self.set_position(slot, (position + shift).into());
+        if let Some(sum) = self.remainders.get(slot) {
+            let Vector { x, y, z } =
+                rounded_off::<f32>(Vector::splat(position.into()), Vector::splat(shift.into()));
+            sum.set(sum.get() + Point::from_array([x, y, z, 0.0]));
+        }
+    }
+
+    /// Measures its edge samples, if that is wanted.
+    pub fn measure_strain(&self) {
+        if !self.input.measures {
+            return;
+        }
+        let groups = internal::edge_samples(&self.layout.shared).chunks(SAMPLE_GROUP);
+        for (samples, group) in groups.zip(&self.sampled) {
+            let (mut sum, mut largest) = (0.0, 0.0);
+            for sample in samples {
+                let [a, b] = sample.slots.map(|slot| self.points[slot as usize].get());
+                let ([x, y, z, _], weight) =
+                    (((b - a) * (b - a)).to_array(), (a + b).to_array()[3]);
+                let strain = ((x + y + z).sqrt() * sample.inv_length - 1.0).abs();
+                let strain = if weight > 0.0 { strain } else { 0.0 };
+                (sum, largest) = (sum + strain, Lanes::max(strain, largest));
+            }
+            group.set([sum, largest]);
+        }
     }
 
     #[inline]
@@ -116,6 +171,8 @@ impl Body {
             self.find_bounds();
         }
         self.input.set(step, self.origin);
+        self.remainders
+            .resize(if self.input.is_fine { self.points.len() } else { 0 }, Cell::default());
     }
 
     pub fn edit(&mut self, edit: Edit) -> Result<(), Error> {
@@ -123,7 +180,7 @@ impl Body {
         match edit {
             Edit::Position(vertex, position) => {
                 self.set_position(slot(vertex), relative(position, self.origin));
-                self.is_moved = true;
+                (self.is_moved, self.has_history) = (true, false);
             }
             Edit::Velocity(vertex, velocity) => {
                 block::set(&self.velocities, slot(vertex), velocity)
@@ -181,6 +238,18 @@ impl Body {
             Output::Strains(strains) => {
                 self.strains.read(&self.layout.element_order, self.layout.width, strains)
             }
+            Output::DampedErrors(errors) => {
+                if self.has_history {
+                    errors.resize(
+                        internal::first_of_kind(&self.layout.shared, ConstraintKind::Tether),
+                        0.0,
+                    );
+                    self.layout
+                        .lane_order()
+                        .zip(&self.errors)
+                        .for_each(|(place, error)| errors[place] = error.get());
+                }
+            }
             _ => return Err(Error::Backend("reading that is not implemented".into())),
         }
         Ok(())
@@ -198,6 +267,7 @@ impl Body {
                 .soft_impulses
                 .extend(impulses.map(|(vertex, impulse)| (slot, vertex, impulse)));
         }
+        self.has_history = summary.is_finite;
         if !summary.is_finite {
             self.is_moved = true;
             return report.diverged(slot);
@@ -205,6 +275,11 @@ impl Body {
         self.origin = absolute(self.input.shift, self.origin);
         let [min, max] = [summary.min, summary.max].map(|corner| absolute(corner, self.origin));
         report.moved(slot, min, max, summary.top_speed_squared.sqrt());
+        if self.input.measures {
+            internal::findings(report)
+                .strains
+                .extend(self.sampled.iter().map(|group| (slot, group.get())));
+        }
         if self.input.obstacles.is_empty() {
             return;
         }

@@ -60,7 +60,7 @@ pub(crate) struct Seam {
 #[derive(Default)]
 pub(crate) struct Batches {
     pub elements: Option<Elements>,
-    /// Each batch, with its place among the body's multipliers.
+    /// Each batch, with its place among the body's lanes.
     pub others: Vec<(Batch, Range<usize>)>,
 }
 
@@ -134,8 +134,21 @@ impl Layout {
         self.vertex_count().div_ceil(BLOCK_VERTICES)
     }
 
-    pub fn has_damping(&self) -> bool {
-        internal::has_damping(&self.shared)
+    pub fn damps_sweeps(&self) -> bool {
+        internal::damps_sweeps(&self.shared)
+    }
+
+    pub fn damps_from_starts(&self) -> bool {
+        internal::damps_from_starts(&self.shared)
+    }
+
+    /// For each lane of all batches, its constraint's place among those of all kinds.
+    pub fn lane_order(&self) -> impl Iterator<Item = usize> {
+        let families = self.schedule().phases.iter().flatten().flat_map(|tile| &tile.families);
+        families.filter(|family| family.kind != ConstraintKind::Tetrahedron).flat_map(|family| {
+            let first = internal::first_of_kind(&self.shared, family.kind);
+            Batch::order(family, self.width).map(move |index| first + index as usize)
+        })
     }
 
     #[inline]

@@ -24,6 +24,8 @@ pub(crate) struct Body {
     pub turn: Option<Turn>,
     /// How many pairs of soft contacts it brings room for, for each vertex.
     pub pair_room: u32,
+    /// Where the errors of its damped constraints are among the words, and after which step.
+    pub history: Option<(u32, u64)>,
 }
 
 #[derive(Clone, Copy)]
@@ -32,6 +34,8 @@ pub(crate) struct Turn {
     pub report: u32,
     /// How far the origin moves, unless the step is undone.
     pub shift: [f32; 3],
+    /// What its `history` becomes.
+    pub history: Option<(u32, u64)>,
 }
 
 impl Body {
@@ -45,6 +49,7 @@ impl Body {
             mirror,
             edits: Edits::default(),
             turn: None,
+            history: None,
             pair_room: crate::soft::FIRST_ROOM,
         }
     }
@@ -74,6 +79,7 @@ impl Body {
     pub fn retire_edits(&mut self, version: u64) {
         self.origin = self.edited_origin();
         let edits = std::mem::take(&mut self.edits);
+        self.history = self.history.filter(|_| !edits.places_any());
         if self.is_mirrored() {
             self.mirror.apply(&edits);
             (self.mirror.version, self.requested) = (version, version);
@@ -87,6 +93,7 @@ impl Body {
     pub fn end_turn(&mut self, is_good: bool) {
         if let Some(turn) = self.turn.take().filter(|_| is_good) {
             self.origin = absolute(turn.shift, self.origin);
+            self.history = turn.history;
         }
     }
 }

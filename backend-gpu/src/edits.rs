@@ -60,6 +60,11 @@ impl Edits {
         self.jump.is_some() || self.gain != [0.0; 3]
     }
 
+    /// Whether any vertex is put somewhere.
+    pub fn places_any(&self) -> bool {
+        self.vertices.values().any(|edit| edit.position.is_some())
+    }
+
     /// What becomes of an origin.
     pub fn origin(&self, origin: [f64; 3]) -> [f64; 3] {
         self.jump.map_or(origin, |jump| (jump.turn * DVec3::from(origin) + jump.shift).into())

@@ -26,6 +26,8 @@ pub(crate) struct Layout {
     pub rods: Option<u32>,
     pub carriage: Option<u32>,
     pub grips: Option<u32>,
+    /// Where its edge samples are.
+    pub samples: u32,
     /// The narrowest workgroup that can solve its tiles.
     pub width: Width,
     /// Of solving all tiles once.
@@ -82,6 +84,10 @@ impl Layout {
         internal::carriage(shared).into_iter().for_each(|own| carriage::pack(own, &mut words));
         let grips = internal::grips(shared).first().map(|_| words.len() as u32);
         words.extend(internal::grips(shared).iter().map(|grip| grip.to_bits()));
+        let samples = words.len() as u32;
+        for sample in internal::edge_samples(shared) {
+            words.extend([sample.slots[0], sample.slots[1], sample.inv_length.to_bits()]);
+        }
         let slots: usize = phases.iter().flatten().map(|tile| tile.slots.len()).sum();
         let words = pool.store(device, [&words])?;
         Ok(Self {
@@ -90,6 +96,7 @@ impl Layout {
             rods: rods.map(|offset| words.start + offset),
             carriage: carriage.map(|offset| words.start + offset),
             grips: grips.map(|offset| words.start + offset),
+            samples: words.start + samples,
             words,
             width,
             work,

@@ -105,7 +105,9 @@ fn place(index: usize) -> Vec3 {
 }
 
 fn instances(body: SoftBodyBuilder, count: usize) -> Result<Scene, Error> {
-    let body = SoftBodyCreationSettings::new(&body.optimize()?).with_allow_sleeping(false);
+    let body = SoftBodyCreationSettings::new(&body.optimize()?)
+        .with_substeps(5)
+        .with_allow_sleeping(false);
     let mut world = World::new(CpuBackend::with_threads(1));
     let bodies =
         (0..count).map(|index| world.add_soft_body(body.clone().with_position(place(index))));

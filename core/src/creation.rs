@@ -3,10 +3,11 @@
 use glam::DVec3;
 
 use crate::convert::{narrow, widen};
-use crate::substeps::{DEFAULT_LIMIT, DEFAULT_SUBSTEPS};
+use crate::substeps::{DEFAULT_LIMIT, DEFAULT_TOLERANCE};
 use crate::{SoftBodyParameters, SoftBodySharedSettings};
 
-/// Where a new soft body goes, and how it behaves. The defaults are Jolt's.
+/// Where a new soft body goes, and how it behaves. The defaults are Jolt's, but for
+/// automatic substeps and face contacts.
 #[derive(Clone, Debug)]
 pub struct SoftBodyCreationSettings {
     shared: SoftBodySharedSettings,
@@ -18,14 +19,14 @@ pub struct SoftBodyCreationSettings {
 impl SoftBodyCreationSettings {
     /// A body of the given shape, where it was built.
     pub fn new(shared: &SoftBodySharedSettings) -> Self {
-        let auto_substeps = shared.0.has_cloth || !shared.tetrahedra().is_empty();
         Self {
             shared: shared.clone(),
             position: DVec3::ZERO,
             rotation: [0.0, 0.0, 0.0, 1.0],
             parameters: SoftBodyParameters {
-                substeps: if auto_substeps { DEFAULT_LIMIT } else { DEFAULT_SUBSTEPS },
-                auto_substeps,
+                substeps: DEFAULT_LIMIT,
+                auto_substeps: true,
+                substep_tolerance: DEFAULT_TOLERANCE,
                 position_iterations: 1,
                 linear_damping: 0.1,
                 speed_limit: 500.0,
@@ -93,10 +94,11 @@ impl SoftBodyCreationSettings {
         Self { rotation: rotation.into(), ..self }
     }
 
-    /// Sets how many substeps a step is cut into (1 to 10,000). The default is 5, or
-    /// [automatic](Self::with_auto_substeps) for a body with a material.
+    /// Fixes how many substeps a steady step is cut into (1 to 10,000), in place of the
+    /// [automatic](Self::with_auto_substeps) default. Jolt's default is 5.
     ///
-    /// This is the way to make a body stiffer: unwanted stretch falls with its square.
+    /// Unwanted stretch falls with the square of the count. When the step changes, substeps keep their
+    /// length for a moment, so one long step takes more of them.
     #[doc(alias = "num_iterations")]
     #[must_use]
     pub fn with_substeps(mut self, substeps: u32) -> Self {
@@ -104,13 +106,22 @@ impl SoftBodyCreationSettings {
         self
     }
 
-    /// Takes as many substeps as the body's stiffness, density and cell size need, from 5 up to
-    /// `limit` (1 to 10,000). A solid or a cloth with a material has this by default, up to 1,000.
+    /// Takes as many substeps as the body's materials and loads need, from 5 up to `limit` (1 to 10,000)
+    /// in each 1/60 s. That is the default, with a limit of 1,000.
     ///
     /// [`World::substep_report`](crate::World::substep_report) tells whether they were enough.
     #[must_use]
     pub fn with_auto_substeps(mut self, limit: u32) -> Self {
         (self.parameters.substeps, self.parameters.auto_substeps) = (limit, true);
+        self
+    }
+
+    /// Sets the mean strain that rigid edges may have (0.0001 to 1, default 0.02). 99 in 100 of them
+    /// stay within 2.5 times that, and so does the error in a material's stiffness. Four times the
+    /// tolerance takes half the substeps.
+    #[must_use]
+    pub fn with_substep_tolerance(mut self, tolerance: f32) -> Self {
+        self.parameters.substep_tolerance = tolerance;
         self
     }
 
@@ -147,7 +158,8 @@ impl SoftBodyCreationSettings {
     }
 
     /// Sets the share of its speed that a vertex bounces back with (0 to 1, default 0). A contact
-    /// uses the larger of this and the collider's.
+    /// uses the larger of this and the collider's. A solid that nothing holds bounces as a whole, with
+    /// at least this share. On a GPU its vertices are then read in each step near a collider.
     #[must_use]
     pub fn with_restitution(mut self, restitution: f32) -> Self {
         self.parameters.restitution = restitution;
@@ -158,8 +170,7 @@ impl SoftBodyCreationSettings {
     /// pressure in Pa is this divided by the current volume. Below 1% of the built volume, the
     /// pressure rises no further.
     ///
-    /// There is no air outside, so give only the excess: a party balloon has about 2,000 Pa. A
-    /// light skin needs more substeps to hold a high pressure, and swells if it has too few.
+    /// There is no air outside, so give only the excess: a party balloon has about 2,000 Pa.
     ///
     /// The faces must be closed, and counter-clockwise seen from outside.
     #[must_use]

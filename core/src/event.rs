@@ -57,6 +57,14 @@ pub enum Event {
         /// The soft body.
         body: SoftBodyId,
     },
+    /// A body's fixed count or limit of substeps is too low for its materials or loads. It comes once,
+    /// and again only if the body has had enough for 2 s. See
+    /// [`World::substep_report`](crate::World::substep_report).
+    #[non_exhaustive]
+    TooSoft {
+        /// The soft body.
+        body: SoftBodyId,
+    },
     /// An attachment passed its breaking force, and has been removed.
     #[non_exhaustive]
     AttachmentBroke {

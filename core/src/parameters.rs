@@ -12,6 +12,7 @@ use crate::{Element, Error, SoftBodySharedSettings, check};
 pub struct SoftBodyParameters {
     pub(crate) substeps: u32,
     pub(crate) auto_substeps: bool,
+    pub(crate) substep_tolerance: f32,
     pub(crate) position_iterations: u32,
     pub(crate) linear_damping: f32,
     pub(crate) speed_limit: f32,
@@ -55,9 +56,14 @@ impl SoftBodyParameters {
         (!self.auto_substeps).then_some(self.substeps)
     }
 
-    /// The most substeps that it takes, if their number follows from its materials.
+    /// The most substeps that it takes in 1/60 s, if their number is automatic.
     pub fn auto_substep_limit(&self) -> Option<u32> {
         self.auto_substeps.then_some(self.substeps)
+    }
+
+    /// The mean strain that its rigid edges may have.
+    pub fn substep_tolerance(&self) -> f32 {
+        self.substep_tolerance
     }
 
     /// How often the constraints are solved in each substep.
@@ -256,6 +262,13 @@ impl SoftBodyParameters {
         let body = Element::named("soft body");
         body.at_least_one("substeps", self.substeps)?;
         check::SUBSTEPS.check(self.substeps.into())?;
+        let tolerance = self.substep_tolerance;
+        body.require(
+            (1e-4..=1.0).contains(&tolerance),
+            "substep tolerance",
+            tolerance,
+            "from 0.0001 to 1",
+        )?;
         body.at_least_one("position iterations", self.position_iterations)?;
         check::POSITION_ITERATIONS.check(self.position_iterations.into())?;
         body.non_negative("linear damping", self.linear_damping)?;

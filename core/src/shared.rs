@@ -10,6 +10,7 @@ use crate::schedule::Schedule;
 use crate::shell::Shell;
 use crate::skin::Skin;
 use crate::solid::{Carriage, Solid};
+use crate::substeps::{Demand, EdgeSample, sample_edges};
 use crate::surface::enclosed_volume;
 use crate::{
     BendTwist, BodyPoint, Chain, ColourGroup, ConstraintKind, ConstraintList, Error, Rod,
@@ -38,11 +39,16 @@ pub(crate) struct Contents {
     /// The highest of its materials, and each slot's share of the root of that.
     pub friction: f32,
     pub grips: Vec<f32>,
-    /// The substeps that it needs in a second. Found on first use.
-    pub substep_rate: OnceLock<f64>,
+    /// These two are found when the first body is added.
+    demand: OnceLock<Demand>,
+    edge_samples: OnceLock<Vec<EdgeSample>>,
     pub schedule: Schedule,
     pub rod_schedule: RodSchedule,
     pub has_damping: bool,
+    /// Whether a constraint that sweeps solve is damped, other than a tetrahedron.
+    pub damps_sweeps: bool,
+    /// Whether a tether or a chain may be.
+    pub damps_from_starts: bool,
     /// Found on first use, since most bodies never need it.
     enclosed_volume: OnceLock<Result<f64, SurfaceFault>>,
     /// Found when the body first meets a collider.
@@ -82,13 +88,20 @@ impl SoftBodySharedSettings {
             Schedule::new(&vertices, &constraints, &chains, |vertex| solid.run_of(vertex));
         let hidden = solid.is_solid.iter().filter(|&&is_solid| is_solid).count();
         // Tetrahedra keep their own state for damping.
-        let lists = constraints.iter().zip(ConstraintKind::ALL);
-        let mut lists = lists.filter(|&(_, &kind)| kind != ConstraintKind::Tetrahedron);
+        let is_damped = |kind: ConstraintKind| {
+            kind != ConstraintKind::Tetrahedron
+                && constraints[kind as usize].iter().any(|one| one.damping() > 0.0)
+        };
+        let mut swept = ConstraintKind::ALL.iter().filter(|&&kind| kind != ConstraintKind::Tether);
+        let damps_sweeps = swept.any(|&kind| is_damped(kind));
+        let damps_from_starts = is_damped(ConstraintKind::Tether)
+            || (!chains.is_empty() && is_damped(ConstraintKind::Edge));
         Self(Arc::new(Contents {
             carriage: Carriage::new(&solid.collision, hidden, &schedule.slot_of_vertex),
             friction: solid.friction(),
             grips: solid.grips(&schedule.vertex_in_slot),
-            substep_rate: OnceLock::new(),
+            demand: OnceLock::new(),
+            edge_samples: OnceLock::new(),
             solid,
             has_cloth,
             rod_schedule: RodSchedule::new(&rods, &vertices, &schedule.slot_of_vertex),
@@ -96,7 +109,9 @@ impl SoftBodySharedSettings {
             chains,
             rods,
             skin,
-            has_damping: lists.any(|(list, _)| list.iter().any(|c| c.damping() > 0.0)),
+            has_damping: damps_sweeps || damps_from_starts,
+            damps_sweeps,
+            damps_from_starts,
             enclosed_volume: OnceLock::new(),
             shell: OnceLock::new(),
             outline: OnceLock::new(),
@@ -113,14 +128,25 @@ impl SoftBodySharedSettings {
         #[rustfmt::skip]
         let Contents {
             vertices, faces, constraints, chains, rods, skin, solid, has_cloth,
-            carriage: _, friction: _, grips: _, substep_rate: _, outline: _,
-            schedule: _, rod_schedule: _, has_damping: _, enclosed_volume: _, shell: _, elements: _,
+            carriage: _, friction: _, grips: _, demand: _, edge_samples: _, outline: _,
+            schedule: _, rod_schedule: _, has_damping: _, enclosed_volume: _,
+            damps_sweeps: _, damps_from_starts: _, shell: _, elements: _,
         } = &*self.0;
         let other = &*other.0;
         (vertices, faces, chains, rods, skin)
             == (&other.vertices, &other.faces, &other.chains, &other.rods, &other.skin)
             && (solid, has_cloth) == (&other.solid, &other.has_cloth)
             && constraints.iter().zip(&other.constraints).all(|(a, b)| a.is_twin_of(b))
+    }
+
+    #[inline]
+    pub(crate) fn demand(&self) -> &Demand {
+        self.0.demand.get_or_init(|| Demand::new(self))
+    }
+
+    #[inline]
+    pub(crate) fn edge_samples(&self) -> &[EdgeSample] {
+        self.0.edge_samples.get_or_init(|| sample_edges(self))
     }
 
     pub(crate) fn shell(&self) -> &Shell {

@@ -29,14 +29,14 @@ enum Source {
 
 /// Every benchmark, the headline ones first.
 pub const ALL: &[Benchmark] = &[
-    headline("hello_soft_body", Source::Code(scenes::hello_soft_body::scene)),
-    headline("hello_cloth", Source::Code(scenes::hello_cloth::scene)),
-    headline("hello_pin", Source::Code(scenes::hello_pin::scene)),
+    headline("hello_soft_body", Source::Code(scenes::jolt::soft_body)),
+    headline("hello_cloth", Source::Code(scenes::jolt::cloth)),
+    headline("hello_pin", Source::Code(scenes::jolt::pin)),
     headline("cloth_large", Source::Code(scenes::cloth_large::scene)),
     headline("foam_cube", Source::Code(scenes::foam_cube::scene)),
     headline("crowd", Source::Code(scenes::crowd::scene)),
     headline("rods", Source::Code(scenes::rods::scene)),
-    other("hello_rope", Source::Code(scenes::hello_rope::scene)),
+    other("hello_rope", Source::Code(scenes::jolt::rope)),
     other("garment", Source::Mesh(scenes::garment::FILE, scenes::garment::scene)),
     other("octopus", Source::Mesh(scenes::octopus::FILE, scenes::octopus::scene)),
     other("foam_fem", Source::Code(scenes::foam_fem::scene)),

@@ -6,6 +6,7 @@ mod bad_rigids;
 mod bodies;
 mod cape;
 mod chains;
+mod changing_steps;
 mod characters;
 #[path = "../common/churn.rs"]
 mod churn;
@@ -33,6 +34,7 @@ mod overlap;
 mod profile;
 mod queries;
 mod rapier;
+mod real;
 mod reshaping;
 mod rig;
 mod rods;
@@ -45,6 +47,9 @@ mod soft_collision;
 mod solids;
 mod solver;
 mod solver_settings;
+mod spin;
+mod stiffness;
+mod substeps;
 mod triangle_bends;
 mod wind;
 
@@ -61,6 +66,7 @@ const FILES: &[(&str, &[Case])] = &[
     ("bodies", bodies::CASES),
     ("cape", cape::CASES),
     ("chains", chains::CASES),
+    ("changing_steps", changing_steps::CASES),
     ("characters", characters::CASES),
     ("cloth", cloth::CASES),
     ("cloth_materials", cloth_materials::CASES),
@@ -92,6 +98,9 @@ const FILES: &[(&str, &[Case])] = &[
     ("solids", solids::CASES),
     ("solver", solver::CASES),
     ("solver_settings", solver_settings::CASES),
+    ("spin", spin::CASES),
+    ("stiffness", stiffness::CASES),
+    ("substeps", substeps::CASES),
     ("triangle_bends", triangle_bends::CASES),
     ("wind", wind::CASES),
 ];

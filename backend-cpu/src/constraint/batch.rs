@@ -1,6 +1,6 @@
 //! Packs a tile's bundles into lanes.
 
-use pliant_core::internal::Family;
+use pliant_core::internal::{Bundle, Family};
 use pliant_core::{ConstraintKind, ConstraintList};
 
 use crate::lanes::{Lanes, Registers};
@@ -55,9 +55,8 @@ impl Batch {
     pub fn pack(family: &Family, list: &ConstraintList, width: usize) -> Self {
         let (mut waves, mut vertices) = (Vec::new(), Vec::new());
         let [mut rest, mut compliance, mut damping] = [const { Vec::new() }; 3];
-        for mut wave in family.waves(WAVE_BUNDLES) {
+        for wave in full_waves(family, width) {
             let last = wave[wave.len() - 1];
-            wave.resize(wave.len().next_multiple_of(width), last);
             waves.push((wave.len() / width) as u8);
             for packet in wave.chunks(width) {
                 for vertex in 0..last.0.len() {
@@ -84,8 +83,28 @@ impl Batch {
         }
     }
 
+    /// The user's index of the constraint in each lane.
+    pub fn order(family: &Family, width: usize) -> impl Iterator<Item = u32> {
+        full_waves(family, width).flat_map(|wave| {
+            let members = 0..wave[0].1.len();
+            members
+                .flat_map(move |member| Vec::from_iter(wave.iter().map(|bundle| bundle.1[member])))
+        })
+    }
+
+    pub fn is_damped(&self) -> bool {
+        self.damping.is_some()
+    }
+
     /// The number of constraints in all lanes of all packets.
     pub fn len(&self) -> usize {
         self.len
     }
+}
+
+fn full_waves(family: &Family, width: usize) -> impl Iterator<Item = Vec<Bundle<'_>>> {
+    family.waves(WAVE_BUNDLES).into_iter().map(move |mut wave| {
+        wave.resize(wave.len().next_multiple_of(width), wave[wave.len() - 1]);
+        wave
+    })
 }

@@ -39,20 +39,18 @@ impl Kernel<4> for Dihedral {
     #[inline(always)]
     fn conclude<L: Lanes>(survey: &Survey<L>, inv_masses: [L; 4], rest: L) -> Linear<L, 4> {
         let [.., scale_c, scale_d, lever_c, lever_d, ratio, cosine, sine] = *survey;
-        let error = Self::growth(rest, atan2(sine, cosine, ratio));
+        let error = short_way_round(atan2(sine, cosine, ratio) - rest);
         let (at_c, at_d) = (survey.vector(0) * scale_c, survey.vector(3) * scale_d);
         let towards_b = at_c * lever_c + at_d * lever_d;
         let gradients = [towards_b - (at_c + at_d), -towards_b, at_c, at_d];
         Linear::from_gradients(error, gradients, inv_masses)
     }
+}
 
-    /// The short way round.
-    #[inline(always)]
-    fn growth<L: Lanes>(from: L, to: L) -> L {
-        let turn = to - from;
-        let turn = L::select(L::splat(PI).less_than(turn), turn - L::splat(TAU), turn);
-        L::select(turn.less_than(L::splat(-PI)), turn + L::splat(TAU), turn)
-    }
+#[inline(always)]
+fn short_way_round<L: Lanes>(turn: L) -> L {
+    let turn = L::select(L::splat(PI).less_than(turn), turn - L::splat(TAU), turn);
+    L::select(turn.less_than(L::splat(-PI)), turn + L::splat(TAU), turn)
 }
 
 /// The smaller magnitude over the larger.

@@ -5,23 +5,28 @@
 use std::cell::Cell;
 use std::marker::PhantomData;
 
-use pliant_core::internal::{BUNDLE_VERTICES, Pattern, patterns};
+use pliant_core::internal::{BUNDLE_VERTICES, Pattern, Relaxation, patterns};
 
 use super::batch::WAVE_BUNDLES;
-use super::notes::{NOTE_ROWS, STEP, Survey, kept_survey, updated};
+use super::notes::{NOTE_ROWS, STEP, Survey, kept_survey, moves};
 use super::{Batch, Kernel, KernelWork};
-use crate::lanes::{Lanes, Point, Registers, Rows, Vector};
+use crate::lanes::{Lanes, Point, Registers, Rows, Vector, rounded_off};
 use crate::scatter::Indexed;
 
 /// What one pass over a batch works on.
 pub(crate) struct Sweep<'a> {
     /// The tile's vertices.
     pub points: &'a [Cell<Point>],
-    /// Where they were at the start of the substep. Only damped constraints look.
-    pub starts: &'a [Cell<Point>],
-    /// For each constraint of the batch, the sum of its updates in this substep. Without it, a
-    /// second iteration would make a compliant constraint stiffer. Empty if there is only one.
-    pub multipliers: &'a [Cell<f32>],
+    /// What f32 has rounded off their moves. Empty if that is not kept.
+    pub remainders: &'a [Cell<Point>],
+    /// For each constraint of the batch, the error that its force stands for: its multiplier times its
+    /// softness. Further iterations and damping start from it. Empty if there are neither.
+    pub errors: &'a [Cell<f32>],
+    /// Whether this is the substep's first iteration.
+    pub is_first: bool,
+    /// Whether `errors` are those of an earlier substep, which damping needs.
+    pub has_history: bool,
+    pub relaxation: Relaxation,
     /// One over the length of the substep.
     pub frequency: f32,
 }
@@ -61,7 +66,7 @@ impl<L: Lanes> KernelWork for Drive<'_, L> {
         let Self { batch, sweep, bench, .. } = self;
         let bench = bench.take::<L>(WAVE_BUNDLES / L::WIDTH * MOST_ROWS);
         unrolled!(for RANK in 0..(patterns(K::KIND).len()) {
-            if batch.rank == RANK && batch.damping.is_none() && sweep.multipliers.is_empty() {
+            if batch.rank == RANK && sweep.errors.is_empty() && sweep.remainders.is_empty() {
                 Wave::<L, K, N, RANK, false>::solve_all(batch, sweep, bench);
             } else if batch.rank == RANK {
                 Wave::<L, K, N, RANK, true>::solve_all(batch, sweep, bench);
@@ -71,11 +76,11 @@ impl<L: Lanes> KernelWork for Drive<'_, L> {
 }
 
 /// A packet's registers on the bench are the notes of two members, its points, and with `EXTRAS`
-/// its starts.
+/// its remainders.
 const POINTS: usize = 2 * NOTE_ROWS;
 const MOST_ROWS: usize = POINTS + 8 * BUNDLE_VERTICES;
 
-/// `EXTRAS` are damping and multipliers.
+/// `EXTRAS` are errors and remainders.
 struct Wave<'a, L, K, const N: usize, const RANK: usize, const EXTRAS: bool> {
     batch: &'a Batch,
     sweep: &'a Sweep<'a>,
@@ -95,8 +100,8 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
     const MEMBERS: usize = Self::PATTERN.members.len();
     /// How many members a turn takes.
     const AT_ONCE: usize = if !K::IS_LONG && Self::PATTERN.has_free_pairs() { 2 } else { 1 };
-    const STARTS: usize = POINTS + 4 * Self::VERTICES;
-    const ROWS: usize = Self::STARTS + if EXTRAS { 4 * Self::VERTICES } else { 0 };
+    const REMAINDERS: usize = POINTS + 4 * Self::VERTICES;
+    const ROWS: usize = Self::REMAINDERS + if EXTRAS { 4 * Self::VERTICES } else { 0 };
 
     fn solve_all(batch: &'a Batch, sweep: &'a Sweep<'a>, bench: &mut [L]) {
         L::vectorize(
@@ -119,10 +124,16 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         let lanes = Self::VERTICES * L::WIDTH;
         let vertices =
             self.batch.vertices.of(self.sweep.points).part(self.first * lanes, self.count * lanes);
-        if EXTRAS && self.batch.damping.is_some() {
-            let starts = self.batch.vertices.of(self.sweep.starts);
-            for (packet, rows) in (self.first..).zip(bench.chunks_exact_mut(Self::ROWS)) {
-                Self::gather(starts.part(packet * lanes, lanes), &mut rows[Self::STARTS..]);
+        let is_fine = EXTRAS && !self.sweep.remainders.is_empty();
+        let remainders = is_fine.then(|| {
+            self.batch
+                .vertices
+                .of(self.sweep.remainders)
+                .part(self.first * lanes, self.count * lanes)
+        });
+        if let Some(remainders) = remainders {
+            for (rows, own) in bench.chunks_exact_mut(Self::ROWS).zip(remainders.chunks(lanes)) {
+                Self::gather(own, &mut rows[Self::REMAINDERS..]);
             }
         }
         unrolled!(for TURN in 0..(Self::MEMBERS / Self::AT_ONCE) {
@@ -133,7 +144,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
             if TURN != 0 && applies_apart {
                 for rows in bench.chunks_exact_mut(Self::ROWS) {
                     let (notes, points) = rows.split_at_mut(POINTS);
-                    Self::apply_turn(TURN.saturating_sub(1), notes, points);
+                    Self::apply_turn(TURN.saturating_sub(1), notes, points, is_fine);
                 }
             }
             let packets = bench.chunks_exact_mut(Self::ROWS).zip(vertices.chunks(lanes));
@@ -142,7 +153,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
                 if const { TURN == 0 } {
                     Self::gather(own, points);
                 } else if !applies_apart {
-                    Self::apply_turn(TURN.saturating_sub(1), notes, points);
+                    Self::apply_turn(TURN.saturating_sub(1), notes, points, is_fine);
                 }
                 unrolled!(for OWN in up_to_two(Self::AT_ONCE) {
                     let (member, notes) = (members.start + OWN, &mut notes[OWN * NOTE_ROWS..]);
@@ -162,6 +173,16 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
                 }
             }
         });
+        if let Some(remainders) = remainders {
+            let packets = vertices.chunks(lanes).zip(remainders.chunks(lanes));
+            for (rows, (own, remainders)) in bench.chunks_exact_mut(Self::ROWS).zip(packets) {
+                let (notes, points) = rows.split_at_mut(POINTS);
+                Self::apply_turn(Self::MEMBERS / Self::AT_ONCE - 1, notes, points, true);
+                Self::store(points, own);
+                Self::store(&points[4 * Self::VERTICES..], remainders);
+            }
+            return;
+        }
         for (rows, own) in bench.chunks_exact(Self::ROWS).zip(vertices.chunks(lanes)) {
             Self::scatter(rows, own);
         }
@@ -201,24 +222,42 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         let (rest, softness) = (values[0][packet], values[1][packet] * (frequency * frequency));
         let (index, inv_masses) = (self.first_of(member) + packet, Self::pick(member, points).1);
         let mut linear = K::conclude(survey, inv_masses, rest);
-        if EXTRAS && let Some(damping) = &batch.damping {
-            let (starts, _) = Self::pick(member, &points[Self::STARTS - POINTS..]);
-            let growth = K::growth(K::linearize(starts, inv_masses, rest).error, linear.error);
-            linear.damp(damping.part::<L>(index, 1)[0] * frequency, growth);
+        let mut softness = linear.relax(softness, sweep.relaxation);
+        if !EXTRAS || sweep.errors.is_empty() {
+            return linear.step(softness);
         }
-        if EXTRAS && !sweep.multipliers.is_empty() {
-            return linear.accumulated_step(softness, &sweep.multipliers[index * L::WIDTH..]);
+        // With a dashpot beside it, a spring is stiffer, and pulls towards a share of its last error.
+        let (errors, one) = (&sweep.errors[index * L::WIDTH..], L::splat(1.0));
+        let mut balanced = if sweep.is_first { L::zero() } else { L::load(errors) };
+        if sweep.has_history
+            && let Some(damping) = &batch.damping
+        {
+            let share = one / (one + damping.part::<L>(index, 1)[0] * frequency);
+            softness = softness.min(L::splat(f32::MAX)) * share;
+            if sweep.is_first {
+                balanced = L::load(errors) * (one - share);
+            }
         }
-        linear.step(softness)
+        let step = linear.accumulated_step(softness, &mut balanced);
+        balanced.store(errors);
+        step
     }
 
+    /// With `is_fine`, the remainders follow the points.
     #[inline(always)]
-    fn apply_turn(turn: usize, notes: &[L], points: &mut [L]) {
+    fn apply_turn(turn: usize, notes: &[L], points: &mut [L], is_fine: bool) {
         unrolled!(for OWN in up_to_two(Self::AT_ONCE) {
             let member = turn * Self::AT_ONCE + OWN;
-            let moved = updated::<L, K, N>(Self::pick(member, points), &notes[OWN * NOTE_ROWS..]);
-            for (&corner, position) in Self::PATTERN.members[member].iter().zip(moved) {
-                points.set_vector(4 * usize::from(corner), position);
+            let (positions, inv_masses) = Self::pick(member, points);
+            let back = moves::<L, K, N>((positions, inv_masses), &notes[OWN * NOTE_ROWS..]);
+            for i in 0..N {
+                let row = 4 * usize::from(Self::PATTERN.members[member][i]);
+                points.set_vector(row, positions[i] - back[i]);
+                if is_fine {
+                    let row = row + 4 * Self::VERTICES;
+                    let sum = points.vector(row) + rounded_off(positions[i], -back[i]);
+                    points.set_vector(row, sum);
+                }
             }
         });
     }
@@ -231,7 +270,12 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
             points.set_vector(4 * VERTEX, rows.vector(POINTS + 4 * VERTEX));
             points[4 * VERTEX + 3] = rows[POINTS + 4 * VERTEX + 3];
         });
-        Self::apply_turn(Self::MEMBERS / Self::AT_ONCE - 1, rows, &mut points);
+        Self::apply_turn(Self::MEMBERS / Self::AT_ONCE - 1, rows, &mut points, false);
+        Self::store(&points, vertices);
+    }
+
+    #[inline(always)]
+    fn store(points: &[L], vertices: Indexed<u16>) {
         unrolled!(for VERTEX in 0..(Self::VERTICES) {
             vertices.scatter(VERTEX * L::WIDTH, points.vector(4 * VERTEX), points[4 * VERTEX + 3]);
         });

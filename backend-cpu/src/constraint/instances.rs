@@ -1,9 +1,9 @@
 //! Solves one constraint at a time, for another body in each lane.
 
-use pliant_core::internal::{self, Family};
+use pliant_core::internal::{self, Family, Input};
 use pliant_core::{Constraint, ConstraintKind, SoftBodySharedSettings};
 
-use super::notes::{NOTE_ROWS, STEP, kept_survey, updated};
+use super::notes::{NOTE_ROWS, STEP, kept_survey, moves};
 use super::{Kernel, KernelWork, tether, with_kernel};
 use crate::lanes::{Lanes, Registers, Rows, Vector};
 
@@ -86,12 +86,12 @@ impl Instances {
     pub fn solve<L: Lanes>(
         &self,
         points: &mut FlockPoints<L>,
-        frequency: f32,
+        input: &Input,
         bench: &mut Registers,
     ) {
         let notes = bench.rows(RUN);
         for (kind, runs) in &self.kinds {
-            with_kernel(*kind, Solve { runs, points, frequency, notes });
+            with_kernel(*kind, Solve { runs, points, input, notes });
         }
     }
 
@@ -141,13 +141,13 @@ impl Item {
 struct Solve<'a, L> {
     runs: &'a Runs,
     points: &'a mut FlockPoints<L>,
-    frequency: f32,
+    input: &'a Input,
     notes: &'a mut [[L; NOTE_ROWS]],
 }
 
 impl<L: Lanes> KernelWork for Solve<'_, L> {
     fn run<K: Kernel<N>, const N: usize>(self) {
-        let Self { runs, points, frequency, notes } = self;
+        let Self { runs, points, input: &Input { frequency, relaxation, .. }, notes } = self;
         L::vectorize(
             #[inline(always)]
             move || {
@@ -158,13 +158,16 @@ impl<L: Lanes> KernelWork for Solve<'_, L> {
                     for (item, notes) in run.iter().zip(&mut *notes) {
                         let (positions, inv_masses) = item.pick(points);
                         let survey = kept_survey::<L, K, N>(positions, notes);
-                        let linear = K::conclude(&survey, inv_masses, L::splat(item.rest));
-                        notes[STEP] = linear.step(item.softness(frequency));
+                        let mut linear = K::conclude(&survey, inv_masses, L::splat(item.rest));
+                        let softness = linear.relax(item.softness(frequency), relaxation);
+                        notes[STEP] = linear.step(softness);
                     }
                     for (item, notes) in run.iter().zip(&*notes) {
-                        let moved = updated::<L, K, N>(item.pick(points), notes);
-                        for (slot, position) in item.slots.into_iter().zip(moved) {
-                            points[usize::from(slot)].set_vector(0, position);
+                        let (positions, inv_masses) = item.pick(points);
+                        let back = moves::<L, K, N>((positions, inv_masses), notes);
+                        for i in 0..N {
+                            points[usize::from(item.slots[i])]
+                                .set_vector(0, positions[i] - back[i]);
                         }
                     }
                 }

@@ -17,10 +17,10 @@ pub(crate) use instances::{FLOCK_VERTICES, FlockPoints, Instances};
 pub(crate) use tether::Tethers;
 pub(crate) use tetrahedron::{Pace, solve_element};
 
-use std::cell::Cell;
 use std::ops::Range;
 
 use pliant_core::ConstraintKind;
+use pliant_core::internal::Relaxation;
 
 use crate::lanes::{Lanes, Registers, Vector};
 use notes::{SURVEY_ROWS, Survey};
@@ -78,12 +78,6 @@ pub(crate) trait Kernel<const N: usize>: Sized {
     fn linearize<L: Lanes>(positions: [Vector<L>; N], inv_masses: [L; N], rest: L) -> Linear<L, N> {
         Self::conclude(&Self::survey(positions), inv_masses, rest)
     }
-
-    /// How much the error grew between two values of it.
-    #[inline(always)]
-    fn growth<L: Lanes>(from: L, to: L) -> L {
-        to - from
-    }
 }
 
 /// A constraint's error and gradients at the current positions.
@@ -106,7 +100,15 @@ impl<L: Lanes, const N: usize> Linear<L, N> {
         Self { error, directions: gradients, scale: L::splat(1.0), weight }
     }
 
-    /// Adds a dashpot beside the spring. `rate` is the damping over the substep's length.
+    /// Applies `relaxation`, and returns what it leaves of `softness`.
+    #[inline(always)]
+    fn relax(&mut self, softness: L, relaxation: Relaxation) -> L {
+        let left = (softness - self.weight * L::splat(relaxation.compensation)).max(L::zero());
+        self.weight = self.weight * L::splat(relaxation.weight);
+        left
+    }
+
+    /// Adds a dashpot beside a spring that is solved last. `rate` is the damping over the substep's length.
     ///
     /// `growth` is the error's exact change in this substep. XPBD's estimate of it from the
     /// gradients would also brake a spinning body.
@@ -124,14 +126,13 @@ impl<L: Lanes, const N: usize> Linear<L, N> {
         (self.error / denominator).only_where(L::splat(TINY).less_than(denominator))
     }
 
-    /// `step` for one of several iterations, whose updates add up in `multipliers`.
+    /// `step` for a constraint whose force so far stands for `balanced` of its error, which it updates.
     #[inline(always)]
-    fn accumulated_step(&mut self, softness: L, multipliers: &[Cell<f32>]) -> L {
-        let multiplier = L::load(multipliers);
-        // An infinite softness times a multiplier of zero would be NaN.
-        self.error = self.error + softness.min(L::splat(f32::MAX)) * multiplier;
+    fn accumulated_step(&mut self, softness: L, balanced: &mut L) -> L {
+        self.error = self.error - *balanced;
         let step = self.step(softness);
-        (multiplier - step * self.scale).store(multipliers);
+        // An infinite softness times a step of zero would be NaN.
+        *balanced = *balanced + softness.min(L::splat(f32::MAX)) * (step * self.scale);
         step
     }
 }

@@ -26,15 +26,16 @@ pub(super) fn kept_survey<L: Lanes, K: Kernel<N>, const N: usize>(
     survey
 }
 
-/// Where the update in the notes takes the vertices.
+/// How far back the update in the notes takes each vertex.
 #[inline(always)]
-pub(super) fn updated<L: Lanes, K: Kernel<N>, const N: usize>(
-    (mut positions, inv_masses): ([Vector<L>; N], [L; N]),
+pub(super) fn moves<L: Lanes, K: Kernel<N>, const N: usize>(
+    (positions, inv_masses): ([Vector<L>; N], [L; N]),
     notes: &[L],
 ) -> [Vector<L>; N] {
-    let linear = K::conclude(&kept_survey::<L, K, N>(positions, notes), inv_masses, L::zero());
+    let survey = kept_survey::<L, K, N>(positions, notes);
+    let mut moves = K::conclude(&survey, inv_masses, L::zero()).directions;
     for i in 0..N {
-        positions[i] = positions[i] - linear.directions[i] * (inv_masses[i] * notes[STEP]);
+        moves[i] = moves[i] * (inv_masses[i] * notes[STEP]);
     }
-    positions
+    moves
 }

@@ -9,8 +9,8 @@ use pliant_core::internal::{Adjacency, BLOCK_VERTICES, Schedule};
 
 use super::edge::Edge;
 use super::{Kernel, Linear};
-use crate::block::{point_rows, registers};
-use crate::lanes::{Lanes, Point, Vector};
+use crate::block::{add_to_points, point_rows, registers};
+use crate::lanes::{Lanes, Point, Vector, rounded_off};
 use crate::scatter::Indices;
 
 /// A body's tethers, in layers that hold one for each vertex of a block.
@@ -78,12 +78,13 @@ impl Tethers {
 
     /// Pulls the vertices of `blocks` back within reach of their anchors.
     ///
-    /// `starts` is for damping: where the anchors and the points began the substep.
+    /// `starts` is for damping: where the anchors and the points began the substep. `remainders` take
+    /// what f32 rounds off, unless they are empty.
     #[inline(always)]
     pub fn solve<L: Lanes>(
         &self,
         blocks: Range<usize>,
-        [anchors, points]: [&[Cell<Point>]; 2],
+        [anchors, points, remainders]: [&[Cell<Point>]; 3],
         starts: Option<[&[Cell<Point>]; 2]>,
         frequency: f32,
     ) {
@@ -112,8 +113,11 @@ impl Tethers {
                     let softness =
                         L::from_slice(&layer.compliance[lane..]) * (frequency * frequency);
                     let step = linear.step(softness).only_where(is_taut);
-                    let pulled = position - linear.directions[1] * (inv_mass * step);
-                    L::store_points(pulled.join(inv_mass), own);
+                    let back = linear.directions[1] * (inv_mass * step);
+                    L::store_points((position - back).join(inv_mass), own);
+                    if let Some(sums) = point_rows(remainders).get(block) {
+                        add_to_points(&sums[lane..], rounded_off(position, -back));
+                    }
                 }
             }
         }

@@ -2,7 +2,9 @@
 //! block: one after the other, or along one gradient, they would undo each other and chatter.
 
 use glam::Mat3;
-use pliant_core::internal::{BROKEN_VOLUME, MOST_NEWTON_STEPS, nearest_rotation};
+use pliant_core::internal::{
+    BROKEN_VOLUME, MIN_VOLUME_COMPLIANCE, MOST_NEWTON_STEPS, nearest_rotation,
+};
 
 use super::TINY;
 use crate::block::Row;
@@ -15,6 +17,9 @@ pub(crate) struct Pace<L> {
     pub h: L,
     /// Whether this is the substep's first iteration.
     pub is_first: bool,
+
+    /// See [`Relaxation`](pliant_core::internal::Relaxation). Only the volume gets it.
+    pub compensation: f32,
 }
 
 /// Solves one element, and returns how far back its corners go. `constants` are those of
@@ -24,7 +29,7 @@ pub(crate) fn solve_element<L: Lanes>(
     corners: [(Vector<L>, L); 4],
     constants: [L; 12],
     strain: &mut [L; 7],
-    Pace { h, is_first }: Pace<L>,
+    Pace { h, is_first, compensation }: Pace<L>,
 ) -> [Vector<L>; 4] {
     let [bx, by, bz, cx, cy, cz, dx, dy, dz, shear, bulk, damping] = constants;
     let [at_b, at_c, at_d] =
@@ -41,6 +46,7 @@ pub(crate) fn solve_element<L: Lanes>(
     let rotation = rotation_of(gradient, cofactors, volume);
 
     // With a dashpot beside it, the spring is stiffer, and pulls towards a share of its last strain.
+
     let span = h + damping;
     if is_first {
         let kept = damping / span;
@@ -49,15 +55,14 @@ pub(crate) fn solve_element<L: Lanes>(
         }
     }
     let is_broken = L::splat(BROKEN_VOLUME).less_than((volume - one).abs());
-    let (shear, bulk) =
-        (shear * (h * span), L::select(is_broken, bulk.min(shear), bulk) * (h * span));
+    let bulk_modulus = L::select(is_broken, bulk.min(shear), bulk);
+    let (shear, bulk) = (shear * (h * span), bulk_modulus * (h * span));
 
     // Both errors, and the gradient of the volume's, in the element's frame.
     let (mut errors, slopes) = (unturned(rotation, gradient), unturned(rotation, cofactors));
     for (index, error) in errors.iter_mut().enumerate() {
         *error = if index < 3 { *error - one } else { *error } - strain[index];
     }
-    let swelling = volume - one - strain[6];
 
     // Each part of the shape is solved by itself, for whatever the volume does, and then the volume.
     let mobilities = mobilities([at_b + at_c + at_d, at_b, at_c, at_d], [wa, wb, wc, wd]);
@@ -70,7 +75,19 @@ pub(crate) fn solve_element<L: Lanes>(
         weight[part / 3] = weight[part / 3] + slopes[part] * give[part];
     }
     let whole = |[along, across]: [L; 2]| along + (across + across);
-    let swollen = (swelling - whole(mended)) / (one + bulk * whole(weight));
+    // The share of the volume's compliance that the sweep does not add by itself.
+    let mut own_share = one;
+    if compensation > 0.0 {
+        let mut mobility = [L::zero(); 2];
+        for part in 0..6 {
+            mobility[part / 3] =
+                mobility[part / 3] + slopes[part] * slopes[part] * mobilities[part];
+        }
+        let added = bulk_modulus * (h * h * L::splat(compensation)) * whole(mobility);
+        own_share = (one - added).max(L::splat(MIN_VOLUME_COMPLIANCE));
+    }
+    let swelling = volume - one - strain[6] * own_share;
+    let swollen = (swelling - whole(mended)) / (own_share + bulk * whole(weight));
 
     let (pressure, mut stress) = (bulk * swollen, [one; 6]);
     for part in 0..6 {

@@ -34,6 +34,8 @@ pub(crate) struct FlockScratch {
 pub(crate) struct Breed {
     layout: usize,
     substeps: u32,
+    /// The bits of the substep's length and of the relaxation.
+    solver: [u32; 3],
     obstacle: Option<PrimitiveKind>,
 }
 
@@ -54,7 +56,10 @@ impl Body {
         let is_plain = layout.vertex_count() <= FLOCK_VERTICES
             && layout.tiles.len() == 1
             && layout.element_order.is_empty()
-            && !layout.has_damping()
+            && !(layout.damps_sweeps() || layout.damps_from_starts())
+            && !input.is_fine
+            && input.pivot.is_none()
+            && (input.fraction == 1.0 || layout.rods.is_none())
             && input.iterations == 1
             && input.pressure == 0.0
             && input.forces.is_empty()
@@ -68,7 +73,14 @@ impl Body {
             }
             _ => return None,
         };
-        Some(Breed { layout: Arc::as_ptr(layout).addr(), substeps: input.substeps, obstacle })
+        let solver =
+            [input.h, input.relaxation.weight, input.relaxation.compensation].map(f32::to_bits);
+        Some(Breed {
+            layout: Arc::as_ptr(layout).addr(),
+            substeps: input.substeps,
+            solver,
+            obstacle,
+        })
     }
 
     /// A flock takes as long with empty lanes, and must beat its bodies taking turns.
@@ -123,7 +135,7 @@ pub(crate) fn advance<'a, L: Lanes>(
         next.by_ref().take(share).for_each(Body::prefetch);
         if layout.lane_count > 0 {
             clock.enter(StepStage::Constraints);
-            layout.instances().solve(flock.points, input.frequency, bench);
+            layout.instances().solve(flock.points, input, bench);
         }
         if layout.rods.is_some() {
             clock.enter(StepStage::Rods);
@@ -137,11 +149,15 @@ pub(crate) fn advance<'a, L: Lanes>(
     }
     flock.pass_vertices::<true, false>(planes.as_mut(), bench);
     flock.keep_spins();
+    if input.fraction < 1.0 {
+        flock.interpolate();
+    }
     flock.close();
     let touched = planes.map_or(0, |planes| planes.touched);
     for (lane, body) in bodies[..count].iter().enumerate() {
         if body.summaries[0].get().is_finite {
             body.land_pins();
+            body.measure_strain();
             if touched >> lane & 1 == 1 {
                 body.found.lock().obstacles.push(0);
             }

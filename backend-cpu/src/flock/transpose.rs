@@ -6,7 +6,7 @@ use super::Flock;
 use super::rods::{FACTOR, SPIN};
 use crate::block::Row;
 use crate::lanes::{Lanes, Point, Quaternion, Rows, Vector};
-use crate::solver::{Summary, limited, pin_velocity};
+use crate::solver::{Summary, interpolated, limited, pin_velocity};
 
 impl<L: Lanes> Flock<'_, L> {
     /// Also moves to the new origins, applies the speed limits, and launches moving pins.
@@ -64,6 +64,30 @@ impl<L: Lanes> Flock<'_, L> {
             let Input { shift: [x, y, z], speed_limit, .. } = self.bodies[lane].input;
             [x, y, z, speed_limit].into()
         }))
+    }
+
+    /// Goes back from the end of the last substep to the end of the step. The bodies still hold their
+    /// old state.
+    pub(super) fn interpolate(&mut self) {
+        L::vectorize(
+            #[inline(always)]
+            || {
+                let (bodies, (shift, _)) = (self.bodies, self.shifts_and_limits());
+                let fraction = L::splat(bodies[0].input.fraction);
+                for (slot, (point, motion)) in
+                    self.points.iter_mut().zip(&mut *self.motions).enumerate()
+                {
+                    let (position, _) =
+                        Vector::split(L::gather(|lane| bodies[lane].points[slot].get()));
+                    let (velocity, _) = Vector::split(L::gather(|lane| {
+                        bodies[lane].velocity(slot).extend(0.0).to_array().into()
+                    }));
+                    let ends = [point.vector(0), motion.vector(0)];
+                    point.set_vector(0, interpolated(position - shift, ends[0], fraction));
+                    motion.set_vector(0, interpolated(velocity, ends[1], fraction));
+                }
+            },
+        );
     }
 
     /// A body that has turned non-finite keeps its old state.

@@ -17,7 +17,7 @@ mod x86;
 pub(crate) use matrix::Matrix;
 pub(crate) use quaternion::Quaternion;
 pub(crate) use registers::{Registers, Rows};
-pub(crate) use vector::Vector;
+pub(crate) use vector::{Vector, rounded_off};
 
 use std::cell::Cell;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Sub};

@@ -96,6 +96,12 @@ impl<L: Lanes> Vector<L> {
     }
 }
 
+/// What f32 loses of `shift` when it is added to `position` (Dekker's fast two-sum).
+#[inline(always)]
+pub(crate) fn rounded_off<L: Lanes>(position: Vector<L>, shift: Vector<L>) -> Vector<L> {
+    shift - ((position + shift) - position)
+}
+
 impl<L: Lanes> Add for Vector<L> {
     type Output = Self;
 

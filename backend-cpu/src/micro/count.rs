@@ -131,7 +131,7 @@ pub fn of_constraint(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> O
         return tally(|| with_kernel(kind, Solve(corners)));
     }
     let constants = internal::finite(shared, 0).to_array().map(Counting);
-    let pace = Pace { h: Counting(1.0 / 300.0), is_first: true };
+    let pace = Pace { h: Counting(1.0 / 300.0), is_first: true, compensation: 0.0 };
     tally(|| {
         let moves =
             solve_element(corners.map(|own| (own, ONE)), constants, &mut [Counting(0.0); 7], pace);

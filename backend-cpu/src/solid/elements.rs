@@ -6,9 +6,9 @@ use pliant_core::SoftBodySharedSettings;
 use pliant_core::internal::{self, BLOCK_VERTICES, Family, Strain};
 use wide::f32x16;
 
-use crate::block::{Row, point_rows, registers};
+use crate::block::Row;
 use crate::constraint::{Pace, solve_element};
-use crate::lanes::{Lanes, Point, Vector};
+use crate::lanes::{Lanes, Point, Vector, rounded_off};
 use crate::scatter::Indices;
 use crate::solver::Member;
 
@@ -107,7 +107,12 @@ impl Member<'_> {
         L::vectorize(
             #[inline(always)]
             || {
-                let pace = Pace { h: L::splat(self.body.input.h), is_first: iteration == 0 };
+                let input = &self.body.input;
+                let pace = Pace {
+                    h: L::splat(input.h),
+                    is_first: iteration == 0,
+                    compensation: input.relaxation.compensation,
+                };
                 let (vertices, width) = (elements.vertices.of(points), L::WIDTH);
                 let constants = bytemuck::cast_slice::<_, L>(&elements.constants).as_chunks().0;
                 for (own, (packet, constants)) in
@@ -136,7 +141,7 @@ impl Member<'_> {
                         let sums =
                             elements.vertices.of(remainders).part(4 * own * width, 4 * width);
                         for (index, (position, _)) in corners.into_iter().enumerate() {
-                            let lost = (position - (position - moves[index])) - moves[index];
+                            let lost = rounded_off(position, -moves[index]);
                             let (sum, unused) = sums.gather::<L>(index * width);
                             sums.scatter(index * width, sum + lost, unused);
                         }
@@ -144,20 +149,5 @@ impl Member<'_> {
                 }
             },
         );
-    }
-
-    /// Turns a tile's remainders into velocity, and clears them.
-    #[inline(always)]
-    pub fn add_remainders<L: Lanes>(self, tile: usize) {
-        for block in self.body.layout.tiles[tile].blocks.clone() {
-            let (sums, velocities) =
-                (&point_rows(&self.scratch.remainders)[block], &self.body.velocities[block]);
-            for lane in registers::<L>() {
-                let gain = Vector::split(L::load_points(&sums[lane..])).0
-                    * L::splat(self.body.input.frequency);
-                velocities.store(lane, velocities.load(lane) + gain);
-            }
-            sums.iter().for_each(|sum| sum.set(Point::ZERO));
-        }
     }
 }

@@ -5,7 +5,7 @@ use pliant_core::internal::{BLOCK_VERTICES, Input};
 use super::stages::Member;
 use crate::block::{self, point_rows, registers};
 use crate::body::Body;
-use crate::lanes::{Lanes, Vector};
+use crate::lanes::{Lanes, Point, Vector};
 
 impl Member<'_> {
     /// Adds one substep's worth of the user's forces on a tile's vertices.
@@ -33,6 +33,14 @@ impl Member<'_> {
             || {
                 let (body, blocks) = (self.body, self.body.layout.tiles[tile].blocks.clone());
                 let (shift, limit) = (body.input.shift, L::splat(body.input.speed_limit));
+                if body.input.is_fine {
+                    for excess in &self.scratch.excess[blocks.clone()] {
+                        registers::<L>().for_each(|lane| excess.store::<L>(lane, Vector::zero()));
+                    }
+                    for sum in &body.remainders[body.layout.tiles[tile].slots()] {
+                        sum.set(Point::ZERO);
+                    }
+                }
                 let rows = point_rows(&body.points)[blocks.clone()]
                     .iter()
                     .zip(&body.velocities[blocks.clone()])
@@ -47,6 +55,36 @@ impl Member<'_> {
                             let shifted = position - Vector::splat(shift);
                             L::store_points(shifted.join(inv_mass), &points[lane..]);
                         }
+                    }
+                }
+            },
+        );
+    }
+
+    /// Takes a tile back from the end of its last substep to the end of the step.
+    pub(super) fn interpolate<L: Lanes>(self, tile: usize) {
+        L::vectorize(
+            #[inline(always)]
+            || {
+                let (body, input) = (self.body, &self.body.input);
+                let (shift, fraction) = (Vector::splat(input.shift), L::splat(input.fraction));
+                for block in body.layout.tiles[tile].blocks.clone() {
+                    let ([old_positions, old_velocities], velocities) =
+                        (&self.scratch.saved[block], &body.velocities[block]);
+                    for lane in registers::<L>() {
+                        let points = &point_rows(&body.points)[block][lane..];
+                        let (position, inv_mass) = Vector::split(L::load_points(points));
+                        let position =
+                            interpolated(old_positions.load(lane) - shift, position, fraction);
+                        L::store_points(position.join(inv_mass), points);
+                        velocities.store(
+                            lane,
+                            interpolated(
+                                old_velocities.load(lane),
+                                velocities.load(lane),
+                                fraction,
+                            ),
+                        );
                     }
                 }
             },
@@ -75,9 +113,14 @@ impl Body {
     }
 }
 
+#[inline(always)]
+pub(crate) fn interpolated<L: Lanes>(from: Vector<L>, to: Vector<L>, fraction: L) -> Vector<L> {
+    from + (to - from) * fraction
+}
+
 /// What takes a moving pin to its target in this step.
 pub(crate) fn pin_velocity(input: &Input, position: [f32; 3], target: [f32; 3]) -> [f32; 3] {
-    let per_step = input.frequency / input.substeps as f32;
+    let per_step = input.frequency / (input.substeps as f32 * input.fraction);
     [0, 1, 2].map(|axis| (target[axis] - position[axis]) * per_step)
 }
 

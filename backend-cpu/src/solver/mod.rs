@@ -7,9 +7,10 @@ mod scratch;
 mod skin;
 mod stages;
 mod summary;
+mod torque;
 mod vertex_pass;
 
-pub(crate) use integrate::{limited, pin_velocity};
+pub(crate) use integrate::{interpolated, limited, pin_velocity};
 pub(crate) use pressure::Rings;
 pub(crate) use scratch::{Desk, Scratch};
 pub(crate) use stages::{Member, advance, copy};

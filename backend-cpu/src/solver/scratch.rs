@@ -7,6 +7,7 @@ use std::cell::{Cell, RefCell};
 use parking_lot::Mutex;
 use pliant_core::internal::TILE_VERTICES;
 
+use super::torque::{Moments, Untwist};
 use crate::block::{Row, VectorRow};
 use crate::body::Body;
 use crate::contact::{PlaneRow, TileContacts};
@@ -24,7 +25,8 @@ pub(crate) struct Scratch {
     pub predicted: Vec<VectorRow>,
     /// Points at the start of this substep, in the tiles that need them for damping or swept contacts.
     pub starts: Vec<Cell<Point>>,
-    pub(super) multipliers: Vec<Cell<f32>>,
+    /// The errors of a body that has several iterations, and keeps none itself.
+    pub(super) errors: Vec<Cell<f32>>,
     /// Copies of the tethers' anchors, since their own tiles may already have moved on.
     pub(super) anchors: Vec<Cell<Point>>,
     pub(super) anchor_starts: Vec<Cell<Point>>,
@@ -44,8 +46,11 @@ pub(crate) struct Scratch {
     pub rods: RodScratch,
     /// From before the step.
     pub strains: Strains,
-    /// What f32 has rounded off the moves of tetrahedra. It is zero between substeps.
-    pub remainders: Vec<Cell<Point>>,
+    /// How far each vertex is beyond its position, if its substeps are fine.
+    pub(super) excess: Vec<VectorRow>,
+    /// Each tile's, for the torque of the constraints.
+    pub(super) moments: Vec<Cell<Moments>>,
+    pub(super) untwist: Cell<Untwist>,
     /// The positions and velocities of collision vertices that nothing has touched.
     pub followed: Vec<[VectorRow; 2]>,
     /// In Pa.
@@ -66,9 +71,9 @@ impl Scratch {
         grow(&mut self.saved, true, blocks);
         grow(&mut self.predicted, true, blocks);
         grow(&mut self.starts, body.keeps_starts(), body.points.len());
-        grow(&mut self.multipliers, input.iterations > 1, layout.lane_count);
+        grow(&mut self.errors, input.iterations > 1 && body.errors.is_empty(), layout.lane_count);
         grow(&mut self.anchors, true, anchors);
-        grow(&mut self.anchor_starts, layout.has_damping(), anchors);
+        grow(&mut self.anchor_starts, layout.damps_from_starts(), anchors);
         grow(&mut self.planes, !input.obstacles.is_empty(), blocks);
         grow(&mut self.gained, input.reports, blocks);
         grow(&mut self.has_planes, true, tiles);
@@ -77,7 +82,8 @@ impl Scratch {
         grow(&mut self.areas, body.needs_areas(), blocks);
         grow(&mut self.volumes, body.needs_areas(), tiles);
         grow(&mut self.followed, layout.carriage().is_some(), blocks);
-        grow(&mut self.remainders, input.is_fine, body.points.len());
+        grow(&mut self.excess, input.is_fine, blocks);
+        grow(&mut self.moments, input.pivot.is_some(), tiles);
         self.strains.fit(&body.strains);
         layout.rods.iter().for_each(|rods| self.rods.fit(&body.rods, rods));
     }
@@ -88,7 +94,6 @@ pub(crate) struct Desk {
     /// A copy of a seam's vertices. They lie far apart in the body, and share cache lines with those
     /// of other threads.
     pub(super) points: Vec<Cell<Point>>,
-    pub(super) starts: Vec<Cell<Point>>,
     pub(super) remainders: Vec<Cell<Point>>,
     /// For what one loop leaves to the next.
     pub(super) bench: RefCell<Registers>,
@@ -99,7 +104,6 @@ impl Default for Desk {
     fn default() -> Self {
         let points = vec![Cell::default(); TILE_VERTICES];
         Self {
-            starts: points.clone(),
             remainders: points.clone(),
             points,
             bench: RefCell::default(),

@@ -143,7 +143,7 @@ fn solve_eager_contacts<'a, L: Lanes>(
 
 impl Member<'_> {
     /// A stage whose items write only their own tile's vertices and scratch.
-    fn each_tile(self, crew: &mut Crew, item: impl FnMut(usize)) {
+    pub(super) fn each_tile(self, crew: &mut Crew, item: impl FnMut(usize)) {
         crew.stage(self.body.layout.tiles.len(), item);
     }
 
@@ -212,17 +212,19 @@ impl Member<'_> {
             }
             self.desk.clock.enter(StepStage::Constraints);
             let tile = &layout.tiles[tile];
-            let starts = self.scratch.starts.get(tile.slots()).unwrap_or_default();
-            let remainders = self.scratch.remainders.get(tile.slots()).unwrap_or_default();
-            let vertices = [&self.body.points[tile.slots()], starts, remainders];
+            let remainders = self.body.remainders.get(tile.slots()).unwrap_or_default();
+            let vertices = [&self.body.points[tile.slots()], remainders];
             self.solve::<L>(&tile.batches, vertices, [substep, iteration]);
         });
         crew.clock.enter(StepStage::Constraints);
         for seams in &layout.seam_phases {
-            // The seams of a phase share no vertex, and each has its own multipliers.
+            // The seams of a phase share no vertex, and each has its own errors.
             crew.stage(seams.len(), |i| self.solve_seam::<L>(&seams[i], [substep, iteration]));
         }
         self.solve_rods::<L>(substep, iteration, crew);
+        if let Some(pivot) = input.pivot.filter(|_| iteration + 1 == input.iterations) {
+            self.remove_torque::<L>(pivot, crew);
+        }
     }
 
     fn begin<L: Lanes>(self, tile: usize, must_end: bool) {
@@ -245,7 +247,7 @@ impl Member<'_> {
         let Some(tethers) = &layout.tethers else { return };
         crew.once(|| {
             copy(tethers.anchor_slots.of(&self.body.points).iter(), &scratch.anchors);
-            if layout.has_damping() {
+            if layout.damps_from_starts() {
                 copy(tethers.anchor_slots.of(&scratch.starts).iter(), &scratch.anchor_starts);
             }
             links.for_held_vertices(self.body, |slot| {
@@ -266,6 +268,9 @@ impl Member<'_> {
             // The other constraints may have pulled vertices past their limits. This adds no speed.
             self.hold_to_skin::<L>(tile, self.body.input.substeps - 1);
             self.close_contacts::<L>(tile);
+            if self.body.input.fraction < 1.0 {
+                self.interpolate::<L>(tile);
+            }
             self.close_step::<L>(tile);
         });
         crew.once(|| {
@@ -275,6 +280,7 @@ impl Member<'_> {
                 return self.restore();
             }
             self.body.land_pins();
+            self.body.measure_strain();
             self.keep_findings();
         });
     }
@@ -282,12 +288,9 @@ impl Member<'_> {
     fn solve_seam<L: Lanes>(self, seam: &Seam, round: [u32; 2]) {
         let (local, points) = (self.desk, seam.slots.of(&self.body.points));
         copy(points.iter(), &local.points);
-        if self.body.layout.has_damping() {
-            copy(seam.slots.of(&self.scratch.starts).iter(), &local.starts);
-        }
-        let remainders = self.body.input.is_fine.then(|| seam.slots.of(&self.scratch.remainders));
+        let remainders = self.body.input.is_fine.then(|| seam.slots.of(&self.body.remainders));
         remainders.iter().for_each(|all| copy(all.iter(), &local.remainders));
-        self.solve::<L>(&seam.batches, [&local.points, &local.starts, &local.remainders], round);
+        self.solve::<L>(&seam.batches, [&local.points, &local.remainders], round);
         remainders.iter().for_each(|all| copy(&local.remainders, all.iter()));
         copy(&local.points, points.iter());
     }
@@ -295,21 +298,29 @@ impl Member<'_> {
     fn solve<L: Lanes>(
         self,
         batches: &Batches,
-        [points, starts, remainders]: [&[Cell<Point>]; 3],
+        [points, remainders]: [&[Cell<Point>]; 2],
         [substep, iteration]: [u32; 2],
     ) {
         let input = &self.body.input;
+        let remainders = if input.is_fine { remainders } else { &[] };
         if let Some(elements) = &batches.elements {
-            let remainders = if input.is_fine { remainders } else { &[] };
             self.solve_elements::<L>(elements, [points, remainders], substep, iteration);
         }
         for (batch, lanes) in &batches.others {
-            let multipliers =
-                if input.iterations > 1 { &self.scratch.multipliers[lanes.clone()] } else { &[] };
-            if iteration == 0 {
-                multipliers.iter().for_each(|multiplier| multiplier.set(0.0));
-            }
-            let sweep = Sweep { points, starts, multipliers, frequency: input.frequency };
+            let errors = match &self.body.errors[..] {
+                _ if input.iterations == 1 && !batch.is_damped() => &[],
+                [] => &self.scratch.errors[lanes.clone()],
+                kept => &kept[lanes.clone()],
+            };
+            let sweep = Sweep {
+                points,
+                remainders,
+                errors,
+                is_first: iteration == 0,
+                has_history: substep > 0 || self.body.has_history,
+                relaxation: input.relaxation,
+                frequency: input.frequency,
+            };
             constraint::solve::<L>(batch, &sweep, &mut self.desk.bench.borrow_mut());
         }
     }

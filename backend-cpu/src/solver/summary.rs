@@ -70,21 +70,30 @@ impl Member<'_> {
         }
         let (lowest, highest) = (<f32 as Lanes>::min, <f32 as Lanes>::max);
         Summary {
-            min: [fold(min.x, lowest), fold(min.y, lowest), fold(min.z, lowest)],
-            max: [fold(max.x, highest), fold(max.y, highest), fold(max.z, highest)],
-            top_speed_squared: fold(top_speed, highest),
-            is_finite: fold(nothing, |a, b| a + b) == 0.0,
+            min: [fold_lanes(min.x, lowest), fold_lanes(min.y, lowest), fold_lanes(min.z, lowest)],
+            max: [
+                fold_lanes(max.x, highest),
+                fold_lanes(max.y, highest),
+                fold_lanes(max.z, highest),
+            ],
+            top_speed_squared: fold_lanes(top_speed, highest),
+            is_finite: fold_lanes(nothing, |a, b| a + b) == 0.0,
         }
     }
 }
 
-/// Combines the lanes by halves, which the compiler keeps in registers.
 #[inline(always)]
-fn fold<L: Lanes>(lanes: L, combine: impl Fn(f32, f32) -> f32) -> f32 {
+fn fold_lanes<L: Lanes>(lanes: L, combine: impl Fn(f32, f32) -> f32) -> f32 {
     let row = Row::default();
     row.store(0, lanes);
-    let mut values: [f32; BLOCK_VERTICES] = row.0.map(|value| value.get());
-    let mut half = L::WIDTH / 2;
+    fold(&row, L::WIDTH, combine)
+}
+
+/// Combines the first `count` values by halves, which the compiler keeps in registers.
+#[inline(always)]
+pub(super) fn fold(row: &Row, count: usize, combine: impl Fn(f32, f32) -> f32) -> f32 {
+    let mut values: [f32; BLOCK_VERTICES] = row.0.each_ref().map(|value| value.get());
+    let mut half = count / 2;
     while half > 0 {
         for i in 0..half {
             values[i] = combine(values[i], values[i + half]);

@@ -7,7 +7,7 @@ use pliant_core::internal::{BLOCK_VERTICES, Input};
 use super::stages::Member;
 use crate::block::{PointRow, VectorRow, point_rows, registers};
 use crate::contact::{PlaneRules, Press};
-use crate::lanes::{Lanes, Rows, Vector};
+use crate::lanes::{Lanes, Point, Rows, Vector, rounded_off};
 
 /// Vertices that touch wait for a second loop, which takes those of this many blocks.
 const BLOCKS_AT_ONCE: usize = 8;
@@ -67,6 +67,8 @@ struct Pass<'a, L> {
     starts: Option<&'a [PointRow]>,
     /// With the speed that each gives a kilogram.
     areas: Option<(&'a [VectorRow], L)>,
+    /// What f32 has left out of each position, if the substeps are fine.
+    excess: Option<&'a [VectorRow]>,
     flying: Flying<L>,
 }
 
@@ -74,14 +76,14 @@ impl Member<'_> {
     /// With `END`: tethers, velocities and contacts. With `BEGIN`: forces and motion.
     pub(super) fn vertex_pass<L: Lanes, const END: bool, const BEGIN: bool>(self, tile: usize) {
         let blocks = self.body.layout.tiles[tile].blocks.clone();
+        if END {
+            self.pull_tethers::<L>(blocks.clone());
+        }
         if END && self.body.input.is_fine {
             L::vectorize(
                 #[inline(always)]
-                || self.add_remainders::<L>(tile),
+                || self.add_remainders::<L>(blocks.clone()),
             );
-        }
-        if END {
-            self.pull_tethers::<L>(blocks.clone());
         }
         L::vectorize(
             #[inline(always)]
@@ -111,13 +113,14 @@ impl Member<'_> {
             predicted: &scratch.predicted[blocks.clone()],
             starts: (BEGIN && self.needs_starts(tile))
                 .then(|| &point_rows(&scratch.starts)[blocks.clone()]),
+            excess: (BEGIN && input.is_fine).then(|| &scratch.excess[blocks.clone()]),
             areas: (BEGIN && input.pressure > 0.0).then(|| (&scratch.areas[blocks], push)),
             flying: Flying::new(|_| input),
         }
     }
 
     fn needs_starts(self, tile: usize) -> bool {
-        let is_read_elsewhere = self.body.layout.has_damping() || self.body.input.is_eager;
+        let is_read_elsewhere = self.body.layout.damps_from_starts() || self.body.input.is_eager;
         self.body.keeps_starts()
             && (is_read_elsewhere || self.scratch.contacts[tile].lock().has_candidates())
     }
@@ -157,17 +160,36 @@ impl Member<'_> {
         }
     }
 
+    /// Gives the vertices what f32 has rounded off their corrections, and clears that.
+    #[inline(always)]
+    fn add_remainders<L: Lanes>(self, blocks: Range<usize>) {
+        let frequency = L::splat(self.body.input.frequency);
+        for block in blocks {
+            let (sums, velocities) =
+                (&point_rows(&self.body.remainders)[block], &self.body.velocities[block]);
+            let excess = &self.scratch.excess[block];
+            for lane in registers::<L>() {
+                let (sum, _) = Vector::split(L::load_points(&sums[lane..]));
+                velocities.store(lane, velocities.load(lane) + sum * frequency);
+                excess.store(lane, excess.load(lane) + sum);
+            }
+            sums.iter().for_each(|sum| sum.set(Point::ZERO));
+        }
+    }
+
     fn pull_tethers<L: Lanes>(self, blocks: Range<usize>) {
         let Self { body, scratch, .. } = self;
         let Some(tethers) = &body.layout.tethers else { return };
-        let starts =
-            body.layout.has_damping().then_some([&scratch.anchor_starts[..], &scratch.starts]);
+        let starts = body
+            .layout
+            .damps_from_starts()
+            .then_some([&scratch.anchor_starts[..], &scratch.starts]);
         L::vectorize(
             #[inline(always)]
             || {
                 tethers.solve::<L>(
                     blocks,
-                    [&scratch.anchors, &body.points],
+                    [&scratch.anchors, &body.points, &body.remainders],
                     starts,
                     body.input.frequency,
                 )
@@ -203,7 +225,14 @@ impl<L: Lanes> Pass<'_, L> {
             if let Some((areas, push)) = self.areas {
                 pushed = pushed + areas[block].load(lane) * (push * inv_mass);
             }
+            let start = state[0];
             state = self.flying.fly(state, pushed, inv_mass);
+            if let Some(excess) = self.excess {
+                // Compensated summation, or a slow vertex would never get past its last bit.
+                let shift = state[1] * self.flying.h + excess[block].load(lane);
+                excess[block].store(lane, rounded_off(start, shift));
+                state[0] = start + shift;
+            }
             self.predicted[block].store(lane, state[0]);
         }
         self.velocities[block].store(lane, state[1]);

@@ -18,9 +18,12 @@ fn dihedral(corners: Corners, rest: f32) -> Linear {
     let towards_b = at_c * (dot(ac, hinge) * per_span_squared)
         + at_d * (dot(ad, hinge) * per_span_squared);
     let gradients = array(towards_b - (at_c + at_d), -towards_b, at_c, at_d);
-    var linear = from_gradients(short_way_round(angle - rest, 2.0 * PI), gradients, corners);
-    linear.period = 2.0 * PI;
-    return linear;
+    return from_gradients(short_way_round(angle - rest), gradients, corners);
+}
+
+fn short_way_round(turn: f32) -> f32 {
+    let wrapped = select(turn, turn - 2.0 * PI, turn > PI);
+    return select(wrapped, wrapped + 2.0 * PI, wrapped < -PI);
 }
 
 // The CPU backend's fit, within 1e-6 rad. WGSL lets its own `atan2` be 4,096 ulp off.

@@ -14,8 +14,6 @@ struct Linear {
     scale: f32,
     // The sum of inverse mass times squared gradient.
     weight: f32,
-    // An angle's error repeats after this. 0 for other errors.
-    period: f32,
 }
 
 fn from_gradients(error: f32, gradients: array<vec3f, 4>, corners: Corners) -> Linear {
@@ -23,16 +21,11 @@ fn from_gradients(error: f32, gradients: array<vec3f, 4>, corners: Corners) -> L
         + corners[1].w * dot(gradients[1], gradients[1])
         + corners[2].w * dot(gradients[2], gradients[2])
         + corners[3].w * dot(gradients[3], gradients[3]);
-    return Linear(error, gradients, 1.0, weight, 0.0);
+    return Linear(error, gradients, 1.0, weight);
 }
 
-fn short_way_round(turn: f32, period: f32) -> f32 {
-    let wrapped = select(turn, turn - period, turn > period * 0.5);
-    return select(wrapped, wrapped + period, wrapped < period * -0.5);
-}
-
-// Adds a dashpot beside the spring. `rate` is the damping over the substep's length, and `growth`
-// the error's exact change in this substep.
+// Adds a dashpot beside a spring that is solved last. `rate` is the damping over the substep's length,
+// and `growth` the error's exact change in this substep.
 fn damped(spring: Linear, rate: f32, growth: f32) -> Linear {
     var linear = spring;
     linear.error += rate * growth;
@@ -77,10 +70,10 @@ fn row_at(at: u32) -> Row {
     );
 }
 
-// Lets every thread see what the others wrote to the tile, and to the starts and velocities of a
+// Lets every thread see what the others wrote to the tile, and to the starts and remainders of a
 // body whose constraints use those.
 fn share_points(body: Body) {
-    if body.starts != NONE || (body.flags & IS_FINE) != 0u {
+    if body.starts != NONE || body.remainders != NONE {
         storageBarrier();
     }
     workgroupBarrier();
@@ -115,7 +108,7 @@ fn solve_tile(body: Body, tile: Tile, lane: u32, substep: u32, iteration: u32) {
     if tile.row_count == 0u {
         return;
     }
-    var multiplier = body.first_multiplier + tile.first_multiplier + lane;
+    var error_address = body.first_error + tile.first_error + lane;
     let rows = body.shape + tile.rows;
     var row = row_at(rows);
     var next = row_at(rows + HEADER_WORDS * min(1u, tile.row_count - 1u));
@@ -124,13 +117,13 @@ fn solve_tile(body: Body, tile: Tile, lane: u32, substep: u32, iteration: u32) {
         let next_fetched = fetch_constraint(body, next, lane, fetched.yzw);
         let after = row_at(rows + HEADER_WORDS * min(i + 2u, tile.row_count - 1u));
         if lane < row.count {
-            solve_row(body, tile, row, fetched, lane, substep, iteration, multiplier);
+            solve_row(body, tile, row, fetched, lane, substep, iteration, error_address);
         }
-        if HAS_ELEMENTS && (body.flags & IS_FINE) != 0u {
-            storageBarrier();
-        }
-        multiplier += row.count;
+        error_address += row.count;
         if (row.flags & ENDS_WAVE) != 0u {
+            if body.remainders != NONE {
+                storageBarrier();
+            }
             workgroupBarrier();
         }
         row = next;
@@ -140,7 +133,7 @@ fn solve_tile(body: Body, tile: Tile, lane: u32, substep: u32, iteration: u32) {
 }
 
 fn solve_constraint(
-    body: Body, tile: Tile, row: Row, fetched: vec4u, lane: u32, substep: u32, iteration: u32, multiplier: u32,
+    body: Body, tile: Tile, row: Row, fetched: vec4u, lane: u32, substep: u32, iteration: u32, error_address: u32,
 ) {
     var at = body.shape + row.address + lane + row.vertex_words * row.count;
     let rest = bitcast<f32>(fetched.x);
@@ -161,41 +154,41 @@ fn solve_constraint(
     }
 
     var linear = linearize(row.kind, corners, rest);
-    if damping > 0.0 {
-        let starts = body.starts + parity_offset(body, substep);
-        let began = Corners(
-            scratch[starts + slot_in(body, tile, indices.x)],
-            scratch[starts + slot_in(body, tile, indices.y)],
-            scratch[starts + slot_in(body, tile, indices.z)],
-            scratch[starts + slot_in(body, tile, indices.w)],
-        );
-        let growth = linear.error - linearize(row.kind, began, rest).error;
-        linear = damped(linear, damping * body.frequency, short_way_round(growth, linear.period));
+    var softness = min(compliance * (body.frequency * body.frequency), HUGE);
+    softness = max(softness - linear.weight * body.relaxation.y, 0.0);
+    linear.weight *= body.relaxation.x;
+
+    // The error that the constraint's force stands for. Further iterations start from it. With a
+    // dashpot beside it, a spring is stiffer, and pulls towards a share of its last one.
+    let is_damped = damping > 0.0 && (substep > 0u || (body.flags & HAS_HISTORY) != 0u);
+    var balanced = 0.0;
+    if iteration > 0u || is_damped {
+        balanced = bitcast<f32>(atomicLoad(&words[error_address]));
     }
-    let softness = compliance * (body.frequency * body.frequency);
-    // The constraint's updates in this substep. Without it, a second iteration would make a compliant
-    // constraint stiffer.
-    var sum = 0.0;
-    if iteration > 0u {
-        sum = bitcast<f32>(atomicLoad(&words[multiplier]));
-        // An infinite softness times a sum of zero would be NaN.
-        linear.error += min(softness, HUGE) * sum;
+    if is_damped {
+        let share = 1.0 / (1.0 + min(damping * body.frequency, 1e37));
+        softness *= share;
+        balanced *= select(1.0, 1.0 - share, iteration == 0u);
     }
+    linear.error -= balanced;
     let amount = xpbd_step(linear, softness);
-    if iteration + 1u < body.iterations {
-        atomicStore(&words[multiplier], bitcast<u32>(sum - amount * linear.scale));
+    if iteration + 1u < body.iterations || damping > 0.0 {
+        atomicStore(&words[error_address], bitcast<u32>(balanced + softness * (amount * linear.scale)));
     }
 
-    tile_points[indices.x] = moved(corners[0], linear.directions[0], amount);
-    tile_points[indices.y] = moved(corners[1], linear.directions[1], amount);
+    move_corner(body, tile, indices.x, corners[0], linear.directions[0] * (corners[0].w * amount));
+    move_corner(body, tile, indices.y, corners[1], linear.directions[1] * (corners[1].w * amount));
     if row.arity > 2u {
-        tile_points[indices.z] = moved(corners[2], linear.directions[2], amount);
+        move_corner(body, tile, indices.z, corners[2], linear.directions[2] * (corners[2].w * amount));
     }
     if row.arity > 3u {
-        tile_points[indices.w] = moved(corners[3], linear.directions[3], amount);
+        move_corner(body, tile, indices.w, corners[3], linear.directions[3] * (corners[3].w * amount));
     }
 }
 
-fn moved(point: vec4f, direction: vec3f, amount: f32) -> vec4f {
-    return vec4(point.xyz - direction * (point.w * amount), point.w);
+fn move_corner(body: Body, tile: Tile, index: u32, point: vec4f, back: vec3f) {
+    tile_points[index] = vec4(point.xyz - back, point.w);
+    if body.remainders != NONE {
+        keep_remainder(body, slot_in(body, tile, index), point.xyz, -back);
+    }
 }

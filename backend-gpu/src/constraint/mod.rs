@@ -49,10 +49,10 @@ pub(crate) fn source(has_elements: bool) -> String {
     format!(
         "{source}const HAS_ELEMENTS = {has_elements};
 fn solve_row(
-    body: Body, tile: Tile, row: Row, fetched: vec4u, lane: u32, substep: u32, iteration: u32, multiplier: u32,
+    body: Body, tile: Tile, row: Row, fetched: vec4u, lane: u32, substep: u32, iteration: u32, error_address: u32,
 ) {{
     {element}
-    solve_constraint(body, tile, row, fetched, lane, substep, iteration, multiplier);
+    solve_constraint(body, tile, row, fetched, lane, substep, iteration, error_address);
 }}
 fn linearize(kind: u32, corners: Corners, rest: f32) -> Linear {{
     switch kind {{

@@ -19,7 +19,9 @@ fn solve_tethers(body: Body, slot: u32, substep: u32, solved: vec4f) -> vec3f {
                 linear.error = max(linear.error, 0.0);
             }
             let softness = bitcast<f32>(shapes[at + 2u]) * (body.frequency * body.frequency);
-            point = moved(point, linear.directions[1], xpbd_step(linear, softness));
+            let back = linear.directions[1] * (point.w * xpbd_step(linear, softness));
+            keep_remainder(body, slot, point.xyz, -back);
+            point = vec4(point.xyz - back, point.w);
         }
     }
     return point.xyz;

@@ -116,7 +116,8 @@ fn solve_element(body: Body, tile: Tile, row: Row, fetched: vec4u, lane: u32, su
     along *= kept;
     across *= kept;
     let shear = material.x * (body.h * span);
-    let bulk = select(material.y, min(material.y, material.x), abs(volume - 1.0) > BROKEN_VOLUME) * (body.h * span);
+    let bulk_modulus = select(material.y, min(material.y, material.x), abs(volume - 1.0) > BROKEN_VOLUME);
+    let bulk = bulk_modulus * (body.h * span);
     let stretch = unturned(rotation, gradient);
     let errors = mat2x3(stretch[0] - 1.0 - along.xyz, stretch[1] - across);
     let slopes = unturned(rotation, cofactors);
@@ -126,7 +127,9 @@ fn solve_element(body: Body, tile: Tile, row: Row, fetched: vec4u, lane: u32, su
     let left = part_by_part(errors, shares);
     let give = part_by_part(part_by_part(slopes, mobilities), shares);
     let weight = bulk * contracted(slopes, give);
-    let swollen = (volume - 1.0 - along.w - contracted(slopes, errors - left)) / (1.0 + weight);
+    let added = bulk_modulus * (body.h * body.h * body.relaxation.y) * contracted(slopes, part_by_part(slopes, mobilities));
+    let own_share = max(1.0 - added, MIN_VOLUME_COMPLIANCE);
+    let swollen = (volume - 1.0 - along.w * own_share - contracted(slopes, errors - left)) / (own_share + weight);
 
     let gain = left - give * (bulk * swollen);
     points[state] = along + vec4(gain[0], swollen);
@@ -139,16 +142,4 @@ fn solve_element(body: Body, tile: Tile, row: Row, fetched: vec4u, lane: u32, su
     move_corner(body, tile, indices.y, b, pushes[0] * b.w);
     move_corner(body, tile, indices.z, c, pushes[1] * c.w);
     move_corner(body, tile, indices.w, d, pushes[2] * d.w);
-}
-
-fn move_corner(body: Body, tile: Tile, index: u32, point: vec4f, back: vec3f) {
-    let position = point.xyz - back;
-    tile_points[index] = vec4(position, point.w);
-    if (body.flags & IS_FINE) != 0u {
-        // Through its bits, or a compiler that reorders sums would find that nothing is lost.
-        let rounded = bitcast<vec3f>(bitcast<vec3u>(position) ^ vec3(dispatch.two - 2u));
-        let went = bitcast<vec3f>(bitcast<vec3u>(point.xyz - rounded) ^ vec3(dispatch.two - 2u));
-        let at = body.first_vertex + slot_in(body, tile, index);
-        velocities[at] += vec4((went - back) * body.frequency, 0.0);
-    }
 }

@@ -5,5 +5,5 @@ fn triangle_bend(corners: Corners, rest: f32) -> Linear {
     let span = sqrt(dot(height, height));
     let at_ends = -height * THIRD;
     let weight = (corners[0].w + 4.0 * corners[1].w + corners[2].w) * (THIRD * THIRD);
-    return Linear(span - rest, array(at_ends, -2.0 * at_ends, at_ends, vec3f()), span, weight, 0.0);
+    return Linear(span - rest, array(at_ends, -2.0 * at_ends, at_ends, vec3f()), span, weight);
 }

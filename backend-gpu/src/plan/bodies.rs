@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 
 use pliant_core::Error;
 use pliant_core::backend::{BodySlot, BodyStep, Step};
-use pliant_core::internal::{self, Obstacle, has_damping};
+use pliant_core::internal::{self, Obstacle, SAMPLE_GROUP};
 
 use super::budget::Rounds;
 use super::coupling::SUM_WORDS;
 use super::findings::{FindingsLayout, RECORD_VECTORS};
 use super::records::{
-    ENDS_EARLY, ENDS_IN_PASS, HAS_MANIFOLDS, IS_FINE, MARKS_VELOCITIES, OPENS_IN_SOLVE, Span,
+    ENDS_EARLY, ENDS_IN_PASS, HAS_HISTORY, HAS_MANIFOLDS, MARKS_VELOCITIES, OPENS_IN_SOLVE, Span,
     entry, obstacle_entries,
 };
 use super::{BodyRecord, NONE, Plan};
@@ -54,13 +54,20 @@ impl Plan {
         self.tables.sums = self.findings.words as u32;
         self.zeroed_words = self.findings.words as u64 + SUM_WORDS * coupling.rigids.len() as u64;
         self.reserve_meetings(coupling, store)?;
-        self.words = self.zeroed_words;
+        // The errors of damped constraints outlast a step only if they keep their place.
+        self.words = self.zeroed_words.next_multiple_of(1_024);
+        self.number += 1;
         store.forms.sweep(&mut store.surfaces);
         for (island, coupled) in step.islands().zip(&coupling.islands) {
             let is_alone = island.bodies().nth(1).is_none();
             for body in island.bodies() {
                 self.add_body(body, is_alone, !coupled.ties.is_empty(), store, device)?;
             }
+        }
+        if self.words > self.max_words {
+            // Their buffer may be made anew.
+            self.max_words = self.words;
+            self.bodies.iter_mut().for_each(|body| body.record.flags &= !HAS_HISTORY);
         }
         self.bodies.sort_by_key(|body| (body.route, Reverse(body.record.substeps)));
         self.records.extend(self.bodies.iter().map(|body| body.record));
@@ -139,7 +146,6 @@ impl Plan {
                 | flag(ENDS_EARLY, ends_early || has_gas || input.is_blown())
                 | flag(ENDS_IN_PASS, input.passes > 0 && !input.is_eager)
                 | flag(OPENS_IN_SOLVE, opens_in_solve)
-                | flag(IS_FINE, input.is_fine)
                 | flag(MARKS_VELOCITIES, carriage.is_some() && (has_gas || has_air)),
             patches,
             touched: self
@@ -159,6 +165,10 @@ impl Plan {
             shape: layout.words.start,
             tethers: layout.tethers.unwrap_or(NONE),
             surface: surface.map_or(NONE, |surface| surface.words.start),
+            relaxation: [input.relaxation.weight, input.relaxation.compensation],
+            fraction: input.fraction,
+            pivot: input.pivot.map_or(NONE, |pivot| pivot.slot),
+            pivot_inv_mass: input.pivot.map_or(0.0, |pivot| pivot.inv_mass),
             obstacles,
             forces,
             pin_targets,
@@ -166,6 +176,19 @@ impl Plan {
         };
         self.add_influences(&mut record, ropes);
         self.reserve_memory(&mut record, layout, route);
+        if body.history == Some((record.first_error, self.number - 1)) && !body.edits.places_any() {
+            record.flags |= HAS_HISTORY;
+        }
+        let samples =
+            if self.input.measures { internal::edge_samples(&layout.shared) } else { &[] };
+        for (index, group) in (0..).zip(samples.chunks(SAMPLE_GROUP)) {
+            let (address, output) = (
+                layout.samples + 3 * SAMPLE_GROUP as u32 * index,
+                self.findings.strains + self.sampled.len(),
+            );
+            self.sampled
+                .push((slot, [record.first_vertex, address, group.len() as u32, output as u32]));
+        }
         self.bodies.push(Planned { slot, record, route, pushes, reports: self.input.reports });
         Ok(())
     }
@@ -187,8 +210,8 @@ impl Plan {
 
     /// An address that has wrapped is never used, since the total is refused first.
     fn reserve_memory(&mut self, record: &mut BodyRecord, layout: &Layout, route: Route) {
-        if record.iterations > 1 {
-            record.first_multiplier = self.words as u32;
+        if record.iterations > 1 || internal::damps_sweeps(&layout.shared) {
+            record.first_error = self.words as u32;
             self.words += layout.work.constraints;
         }
         record.records = NONE;
@@ -204,9 +227,13 @@ impl Plan {
         let (is_tiled, vertices) = (route == Route::Tiled, layout.vertex_count());
         let odd_offset = if is_tiled && layout.tethers.is_some() { vertices } else { 0 };
         record.odd_offset = odd_offset as u32;
-        record.starts =
-            reserve(has_damping(&layout.shared) || record.passes > 0, vertices + odd_offset);
-        record.saved = reserve(is_tiled || self.input.is_fine, 2 * vertices);
+        record.starts = reserve(
+            internal::damps_from_starts(&layout.shared) || record.passes > 0,
+            vertices + odd_offset,
+        );
+        record.saved = reserve(is_tiled, 2 * vertices);
+        record.remainders = reserve(self.input.is_fine, 2 * vertices);
+        record.moments = reserve(is_tiled && record.pivot != NONE, 3 * layout.tile_count());
         record.predicted = reserve(is_tiled, vertices + odd_offset);
         let has_planes = self.input.obstacles.iter().any(|obstacle| obstacle.is_lasting);
         record.planes = reserve(is_tiled && has_planes, 2 * vertices);

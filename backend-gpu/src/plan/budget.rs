@@ -43,8 +43,8 @@ impl Rounds {
             outer: per_thread(open, 6)
                 + REDUCTIONS
                 + strains.div_ceil(layout.tile_count() * layout.width.threads()),
-            // A sum over the workgroup takes 8.
-            vertex_pass: per_thread(pass, 7 + MOST_RECORDS) + 10,
+            // Each of two sums over the workgroup takes 8.
+            vertex_pass: per_thread(pass, 11 + MOST_RECORDS) + 20,
             solve: layout.most_rows + elements + 2,
         };
         check(rounds.outer, input.obstacles.len(), "nearby colliders")?;

@@ -20,6 +20,8 @@ pub(crate) struct FindingsLayout {
     pub(super) outcomes: usize,
     pub(super) tie_impulses: Range<usize>,
     pub(super) chain_nodes: Range<usize>,
+    /// One for each group of edge samples.
+    pub(super) strains: usize,
     /// Those that have been handed out.
     pub(super) records: Range<usize>,
     /// Where all of it ends.
@@ -38,8 +40,9 @@ impl FindingsLayout {
         let first_tie = outcomes
             + OUTCOME_VECTORS * coupling.rigids.iter().filter(|rigid| rigid.mass > 0.0).count();
         let first_node = first_tie + coupling.ties.len();
-        let first_record = first_node + coupling.chain_nodes.len();
-        let reporting = bodies().filter(|body| body.parameters().has_contact_reports());
+        let strains = first_node + coupling.chain_nodes.len();
+        let first_record = strains + bodies().map(internal::measured_groups).sum::<usize>();
+        let reporting = bodies().filter(|&body| internal::reports_contacts(body));
         let records = reporting.map(|body| {
             let [vertices, obstacles] = internal::sizes(body);
             vertices
@@ -49,7 +52,8 @@ impl FindingsLayout {
         Self {
             outcomes,
             tie_impulses: first_tie..first_node,
-            chain_nodes: first_node..first_record,
+            chain_nodes: first_node..strains,
+            strains,
             records: first_record..first_record,
             vectors: first_record + records.sum::<usize>(),
             words: meetings + Meetings::reported_words(coupling),
@@ -59,7 +63,7 @@ impl FindingsLayout {
 }
 
 impl Plan {
-    /// Reads the rigids, ties and chains from the fetched `vectors`.
+    /// Reads the rigids, ties, chains and strains from the fetched `vectors`.
     pub fn read_coupling(&self, vectors: &[[f32; 4]], findings: &mut Findings) {
         let outcomes = vectors[self.findings.outcomes..].as_chunks::<OUTCOME_VECTORS>().0;
         for (&rigid, [moved, turn, linear, angular]) in self.dynamic.iter().zip(outcomes) {
@@ -73,6 +77,10 @@ impl Plan {
             }
         }
         findings.tie_impulses.extend(vectors[self.findings.tie_impulses.clone()].iter().map(xyz));
+        let groups = self.sampled.iter().zip(&vectors[self.findings.strains..]);
+        findings
+            .strains
+            .extend(groups.map(|(&(slot, _), &[sum, largest, ..])| (slot, [sum, largest])));
         let outcome = |vector| ChainOutcome { impulse: xyz(vector), tension: vector[3] };
         findings.chain_nodes.extend(vectors[self.findings.chain_nodes.clone()].iter().map(outcome));
     }

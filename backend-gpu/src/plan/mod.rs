@@ -17,6 +17,7 @@ mod stages;
 pub(crate) use budget::check_surface;
 pub(crate) use records::{BodyRecord, DispatchRecord, NONE};
 
+use pliant_core::backend::BodySlot;
 use pliant_core::internal::Input;
 
 use bodies::Planned;
@@ -46,6 +47,11 @@ pub(crate) struct Plan {
     pub zeroed_words: u64,
     pub tables: Tables,
     pub findings: FindingsLayout,
+    /// Counts the steps that were planned, and the most words that any had.
+    number: u64,
+    max_words: u64,
+    /// The groups of edge samples that are measured, each with its item for `strain.wgsl`.
+    sampled: Vec<(BodySlot, [u32; 4])>,
     /// The rigids that are dynamic.
     dynamic: Vec<u32>,
     /// The attached vertices.
@@ -70,6 +76,7 @@ impl Plan {
         self.dispatches.clear();
         (self.work, self.workgroups) = Default::default();
         self.dynamic.clear();
+        self.sampled.clear();
         self.pulled = 0..0;
         self.chains = Default::default();
         self.meetings = Default::default();

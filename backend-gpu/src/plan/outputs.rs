@@ -27,7 +27,10 @@ impl Plan {
     /// The slot of each body that takes the step, and its part in it.
     pub fn turns(&self) -> impl Iterator<Item = (usize, Turn)> {
         let bodies = (0..).zip(&self.bodies);
-        bodies.map(|(report, body)| (body.slot.index(), Turn { report, shift: body.record.shift }))
+        bodies.map(|(report, body)| {
+            let history = Some((body.record.first_error, self.number));
+            (body.slot.index(), Turn { report, shift: body.record.shift, history })
+        })
     }
 
     /// Writes the outputs of these slots. A turn's report tells the kernel which origin holds.

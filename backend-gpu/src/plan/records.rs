@@ -14,7 +14,7 @@ pub(crate) const NONE: u32 = u32::MAX;
 pub(super) const HAS_MANIFOLDS: u32 = 1;
 pub(super) const ENDS_EARLY: u32 = 2;
 pub(super) const ENDS_IN_PASS: u32 = 4;
-pub(super) const IS_FINE: u32 = 8;
+pub(super) const HAS_HISTORY: u32 = 8;
 pub(super) const MARKS_VELOCITIES: u32 = 16;
 pub(super) const OPENS_IN_SOLVE: u32 = 32;
 
@@ -48,7 +48,7 @@ pub(crate) struct BodyRecord {
     pub tethers: u32,
     pub surface: u32,
     pub patches: u32,
-    pub first_multiplier: u32,
+    pub first_error: u32,
     pub touched: u32,
     pub starts: u32,
     pub saved: u32,
@@ -75,7 +75,13 @@ pub(crate) struct BodyRecord {
     pub followed: u32,
     pub hidden: u32,
     pub grips: u32,
-    pub padding: u32,
+    pub remainders: u32,
+    pub relaxation: [f32; 2],
+    pub fraction: f32,
+    pub pivot: u32,
+    pub pivot_inv_mass: f32,
+    pub moments: u32,
+    pub padding: [u32; 2],
 }
 
 /// `Dispatch`.

@@ -29,6 +29,7 @@ struct Tiled<T> {
     /// Of bodies that have several.
     reporting: T,
     with_gas: T,
+    with_pivot: T,
     blown: T,
     ending_early: T,
     /// Runs of slots with contacts beyond their planes, and those that meet dynamic rigids.
@@ -79,6 +80,11 @@ impl Plan {
         self.dispatch(Kernel::CLOSE, self.still_going(&jobs.tiles, 0));
         self.dispatch(Kernel::REPORT, self.still_going(&jobs.reporting, 0));
         self.close_rods(&rods);
+        self.dispatch(
+            Kernel::MEASURE_STRAIN,
+            DispatchRecord::of_items(self.next_entry(), self.sampled.len()),
+        );
+        self.lists.extend(self.sampled.iter().map(|&(_, item)| item));
         Ok(())
     }
 
@@ -100,6 +106,7 @@ impl Plan {
             all.tiles.extend(tiles(true));
             all.opening.extend(tiles(record.flags & OPENS_IN_SOLVE == 0));
             all.reporting.extend(tiles(phases[0].len() > 1));
+            all.with_pivot.extend(tiles(record.pivot != NONE));
             all.with_gas.extend(tiles(record.pressure > 0.0));
             all.blown.extend(tiles(
                 record.air != NONE || record.drift != NONE || record.flags & MARKS_VELOCITIES != 0,
@@ -132,6 +139,7 @@ impl Plan {
             following: self.list(&all.following),
             carrying: self.list(&all.carrying),
             with_gas: self.list(&all.with_gas),
+            with_pivot: self.list(&all.with_pivot),
             blown: self.list(&all.blown),
             ending_early: self.list(&all.ending_early),
             touching: self.list(&all.touching),
@@ -159,6 +167,12 @@ impl Plan {
                 }
             }
             self.add_rods_round(rods, substep, iteration);
+            for kernel in [Kernel::MEASURE_TORQUE, Kernel::REMOVE_TORQUE] {
+                self.dispatch(
+                    kernel,
+                    DispatchRecord { iteration, ..self.still_going(&jobs.with_pivot, substep) },
+                );
+            }
             self.add_chains_round(substep, iteration);
             self.add_ties_round(coupling, substep, iteration);
         }

@@ -45,12 +45,6 @@ fn diagonal(v: vec3f) -> mat3x3f {
     return mat3x3(v.x, 0.0, 0.0, 0.0, v.y, 0.0, 0.0, 0.0, v.z);
 }
 
-fn inverse_or_zero(m: mat3x3f) -> mat3x3f {
-    let adjugate = transpose(mat3x3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])));
-    let volume = dot(m[2], cross(m[0], m[1]));
-    return adjugate * select(0.0, 1.0 / volume, volume != 0.0);
-}
-
 // `burden` is the first moment and the mass that ties add, and `spread` their inertia.
 fn mobility_of(rigid: Rigid, turn: mat3x3f, burden: vec4f, spread: mat3x3f) -> Mobility {
     let linear = rigid.freedom[0] / (rigid.mass + burden.w);

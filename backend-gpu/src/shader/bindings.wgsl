@@ -41,7 +41,7 @@ struct Body {
     surface: u32,
     patches: u32,
     // In `words`.
-    first_multiplier: u32,
+    first_error: u32,
     touched: u32,
     // The rest are in `scratch`, if the body needs them. Only a tiled one needs more than `starts`.
     starts: u32,
@@ -77,7 +77,19 @@ struct Body {
     hidden: u32,
     // In `shapes`: what the friction of each slot is multiplied by.
     grips: u32,
-    padding: u32,
+    // In `scratch`, if its substeps are fine. A slot has what f32 has rounded off the corrections of
+    // this substep, and then off its position.
+    remainders: u32,
+    // The weight and the compensation of its sweeps.
+    relaxation: vec2f,
+    // The step's share of the time that its substeps cover.
+    fraction: f32,
+    // The slot about which its constraints must have no torque, and its inverse mass or 0 at a pin.
+    pivot: u32,
+    pivot_inv_mass: f32,
+    // In `scratch`: three vectors for each tile.
+    moments: u32,
+    padding: vec2u,
 }
 
 const HAS_MANIFOLDS = 1u;
@@ -85,8 +97,8 @@ const HAS_MANIFOLDS = 1u;
 const ENDS_EARLY = 2u;
 // That stage is its first contact pass, since no vertex needs another's end.
 const ENDS_IN_PASS = 4u;
-// What f32 rounds off the moves of its tetrahedra goes into the velocities.
-const IS_FINE = 8u;
+// Its damped constraints have their errors from the step before.
+const HAS_HISTORY = 8u;
 // Air or gas acts on its collision vertices, so their velocities from before that are kept.
 const MARKS_VELOCITIES = 16u;
 // Nothing reads its vertices before its first phase, which then opens the step too.
@@ -172,4 +184,25 @@ fn turned(versor: vec4f, v: vec3f) -> vec3f {
 // Of two quaternions.
 fn product(a: vec4f, b: vec4f) -> vec4f {
     return vec4((b.xyz * a.w + a.xyz * b.w) + cross(a.xyz, b.xyz), a.w * b.w - dot(a.xyz, b.xyz));
+}
+
+fn inverse_or_zero(m: mat3x3f) -> mat3x3f {
+    let adjugate = transpose(mat3x3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])));
+    let volume = dot(m[2], cross(m[0], m[1]));
+    return adjugate * select(0.0, 1.0 / volume, volume != 0.0);
+}
+
+// What f32 loses of `shift` when it is added to `position`. It goes through the bits, or a compiler
+// that reorders sums would find that nothing is lost.
+fn rounded_off(position: vec3f, shift: vec3f) -> vec3f {
+    let zero = vec3(dispatch.two - 2u);
+    let sum = bitcast<vec3f>(bitcast<vec3u>(position + shift) ^ zero);
+    return shift - bitcast<vec3f>(bitcast<vec3u>(sum - position) ^ zero);
+}
+
+// Call this for each move that a constraint gives a vertex.
+fn keep_remainder(body: Body, slot: u32, position: vec3f, shift: vec3f) {
+    if body.remainders != NONE {
+        scratch[body.remainders + 2u * slot] += vec4(rounded_off(position, shift), 0.0);
+    }
 }

@@ -5,8 +5,8 @@ mod pipelines;
 pub(crate) use pipelines::Pipelines;
 
 use pliant_core::internal::{
-    BEARING_SLOP, BROKEN_VOLUME, BUCKLING, MOST_CHAIN_ROUNDS, MOST_NEWTON_STEPS, SOFTNESS_FLOOR,
-    SQUARINGS, TILE_VERTICES,
+    BEARING_SLOP, BROKEN_VOLUME, BUCKLING, INERTIA_FLOOR, MIN_VOLUME_COMPLIANCE, MOST_CHAIN_ROUNDS,
+    MOST_NEWTON_STEPS, SOFTNESS_FLOOR, SQUARINGS, TILE_VERTICES,
 };
 
 use crate::{constraint, contact, rigid, rod, soft};
@@ -54,12 +54,13 @@ pub(crate) enum Module {
     Coupling,
     Soft,
     Rods,
+    Strain,
     Edit,
     Output,
 }
 
 impl Module {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::WholeNarrow,
         Self::WholeWide,
         Self::Tiled,
@@ -69,6 +70,7 @@ impl Module {
         Self::Coupling,
         Self::Soft,
         Self::Rods,
+        Self::Strain,
         Self::Edit,
         Self::Output,
     ];
@@ -84,21 +86,24 @@ impl Module {
                 + &kernels.concat()
         };
         let gas = concat!(include_str!("surface.wgsl"), include_str!("reduce.wgsl"));
-        let stored = include_str!("stored.wgsl");
+        let (stored, torque) = (include_str!("stored.wgsl"), include_str!("torque.wgsl"));
         let files = match self {
             Self::WholeNarrow | Self::WholeWide | Self::SolidNarrow | Self::SolidWide => {
-                solver(&[gas, include_str!("whole.wgsl")])
+                solver(&[gas, torque, include_str!("whole.wgsl")])
             }
             Self::Tiled | Self::SolidTiled => solver(&[
                 gas,
                 stored,
                 include_str!("tiled.wgsl"),
+                torque,
+                include_str!("tiled_torque.wgsl"),
                 include_str!("air.wgsl"),
                 include_str!("carriage.wgsl"),
             ]),
             Self::Coupling => solver(&[stored, &contact::PASS.concat(), &rigid::SOURCES.concat()]),
             Self::Soft => solver(&[stored, &soft::source()]),
             Self::Rods => rod::SOURCE.to_owned(),
+            Self::Strain => include_str!("strain.wgsl").to_owned(),
             Self::Edit => include_str!("edit.wgsl").to_owned(),
             Self::Output => [include_str!("surface.wgsl"), include_str!("output.wgsl")].concat(),
         };
@@ -112,6 +117,8 @@ impl Module {
              const MOST_CHAIN_ROUNDS = {MOST_CHAIN_ROUNDS}u;\nconst SOFTNESS_FLOOR = {SOFTNESS_FLOOR:e};\n\
              const BUCKLING = {BUCKLING:e};\nconst BEARING_SLOP = {BEARING_SLOP:e};\n\
              const BROKEN_VOLUME = {BROKEN_VOLUME:e};\n\
+             const MIN_VOLUME_COMPLIANCE = {MIN_VOLUME_COMPLIANCE:e};\n\
+             const INERTIA_FLOOR = {INERTIA_FLOOR:e};\n\
              const SQUARINGS = {SQUARINGS}u;\n\
              const MOST_NEWTON_STEPS = {MOST_NEWTON_STEPS}u;\n\
              const TILE_VERTICES = {}u;\nconst IS_TILED = {};\n{}{files}",
@@ -138,6 +145,9 @@ impl Kernel {
     pub const SOLVE_SOLIDS: Self = Self { module: Module::SolidTiled, entry: "solve_tiles" };
     pub const FOLLOW: Self = Self { module: Module::Tiled, entry: "follow_carriers" };
     pub const LOAD: Self = Self { module: Module::Tiled, entry: "load_carriers" };
+    pub const MEASURE_TORQUE: Self = Self { module: Module::Tiled, entry: "measure_torque" };
+    pub const REMOVE_TORQUE: Self = Self { module: Module::Tiled, entry: "remove_torque" };
+    pub const MEASURE_STRAIN: Self = Self { module: Module::Strain, entry: "measure_strain" };
     pub const CLOSE: Self = Self { module: Module::Tiled, entry: "close_tiles" };
     pub const REPORT: Self = Self { module: Module::Tiled, entry: "report_tiles" };
     pub const TOUCH: Self = Self { module: Module::Coupling, entry: "touch_vertices" };

@@ -7,7 +7,7 @@ struct Tile {
     count: u32,
     rows: u32,
     row_count: u32,
-    first_multiplier: u32,
+    first_error: u32,
 }
 
 // How many tiles the first phase has.

@@ -152,7 +152,8 @@ fn close_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
         if (body.flags & ENDS_EARLY) == 0u {
             vertex = load_and_end(body, slot, body.substeps - 1u);
         }
-        vertex = close_step(body, slot, vertex);
+        let saved = body.saved + 2u * slot;
+        vertex = close_step(body, slot, vertex, array(scratch[saved], scratch[saved + 1u]));
         summary = merged(summary, summary_of(vertex));
         store_vertex(body, slot, land_pin(body, slot, vertex));
     }

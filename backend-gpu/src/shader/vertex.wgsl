@@ -1,6 +1,6 @@
 // What happens to one vertex in a step, wherever its state is kept.
 
-// Touched obstacles, the sums of rigids, and the bits of multipliers.
+// Touched obstacles, the sums of rigids, and the bits of the errors of constraints.
 @group(0) @binding(3) var<storage, read_write> words: array<atomic<u32>>;
 
 struct Vertex {
@@ -52,7 +52,7 @@ fn open_step(body: Body, slot: u32, stored: Vertex) -> Vertex {
     vertex.position -= body.shift;
     let pin = find_entry(body.pin_targets, 1u, slot);
     if pin != NONE {
-        let per_step = body.frequency / f32(body.substeps);
+        let per_step = body.frequency / (f32(body.substeps) * body.fraction);
         vertex.velocity = (list_floats(pin).xyz - vertex.position) * per_step;
     }
     return with_nearest_plane(body, slot, vertex);
@@ -72,8 +72,16 @@ fn begin_substep(body: Body, slot: u32, substep: u32, before: Vertex, push: vec3
         let pushed = vertex.velocity + body.acceleration * body.h + push * vertex.inv_mass;
         vertex.velocity = pushed * body.velocity_kept;
     }
-    vertex.position += vertex.velocity * body.h;
-    vertex.predicted = vertex.position;
+    var shift = vertex.velocity * body.h;
+    vertex.predicted = vertex.position + shift;
+    if body.remainders != NONE {
+        // Compensated summation, or a slow vertex would never get past its last bit.
+        let at = body.remainders + 2u * slot;
+        shift += select(vec3f(), scratch[at].xyz + scratch[at + 1u].xyz, substep > 0u);
+        scratch[at] = vec4f();
+        scratch[at + 1u] = vec4(rounded_off(vertex.position, shift), 0.0);
+    }
+    vertex.position += shift;
     vertex.position = held_to_skin(body, slot, substep, vertex.position);
     if vertex.inv_mass == 0.0 && body.skin != NONE {
         // Tethers look for pins among the predicted points, so this one becomes its own prediction.
@@ -81,6 +89,15 @@ fn begin_substep(body: Body, slot: u32, substep: u32, before: Vertex, push: vec3
         vertex.predicted = vertex.position;
     }
     return vertex;
+}
+
+// How far the constraints have moved a vertex in this substep.
+fn correction_of(body: Body, slot: u32, vertex: Vertex) -> vec3f {
+    var correction = vertex.position - vertex.predicted;
+    if body.remainders != NONE {
+        correction += scratch[body.remainders + 2u * slot].xyz;
+    }
+    return correction;
 }
 
 // Tethers, velocity and contact.
@@ -91,14 +108,20 @@ fn end_substep(body: Body, slot: u32, substep: u32, solved: Vertex) -> Vertex {
     }
     // Adding the correction, and not dividing the whole move by `h`, keeps what f32 rounds off a
     // small move out of the velocity.
-    vertex.velocity += (vertex.position - vertex.predicted) * body.frequency;
+    vertex.velocity += correction_of(body, slot, vertex) * body.frequency;
     return resolve_plane(body, slot, substep, vertex, solved.velocity);
 }
 
-// Applies the limits of speed and skin.
-fn close_step(body: Body, slot: u32, ended: Vertex) -> Vertex {
+// Applies the limits of skin and speed. In between it goes back from the end of the last substep to
+// the end of the step, towards the position and velocity that it had `before`.
+fn close_step(body: Body, slot: u32, ended: Vertex, before: array<vec4f, 2>) -> Vertex {
     var vertex = ended;
     vertex.position = held_to_skin(body, slot, body.substeps - 1u, vertex.position);
+    if body.fraction < 1.0 {
+        let start = before[0].xyz - body.shift;
+        vertex.position = start + (vertex.position - start) * body.fraction;
+        vertex.velocity = before[1].xyz + (vertex.velocity - before[1].xyz) * body.fraction;
+    }
     vertex.velocity = limit_speed(body, vertex);
     return vertex;
 }

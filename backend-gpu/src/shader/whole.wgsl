@@ -18,15 +18,10 @@ fn step_whole(group: Group, @builtin(local_invocation_index) lane: u32) {
     let body = bodies[body_index];
     let tile = tile_of(body, 0u);
 
-    // Its tetrahedra then add to the stored velocities.
-    let is_fine = HAS_ELEMENTS && (body.flags & IS_FINE) != 0u;
     var own: array<Vertex, TURNS>;
     for (var turn = 0u; turn < TURNS; turn++) {
         let slot = turn * THREADS + lane;
         if slot < tile.count {
-            if is_fine {
-                scratch[body.saved + slot] = velocities[body.first_vertex + slot];
-            }
             own[turn] = open_step(body, slot, load_vertex(body, slot));
         }
     }
@@ -56,9 +51,6 @@ fn step_whole(group: Group, @builtin(local_invocation_index) lane: u32) {
             let slot = turn * THREADS + lane;
             if slot < tile.count {
                 own[turn] = begin_substep(body, slot, substep, own[turn], areas[turn] * push);
-                if is_fine {
-                    velocities[body.first_vertex + slot] = vec4(own[turn].velocity, 0.0);
-                }
                 tile_points[slot] = point_of(own[turn]);
             }
         }
@@ -67,12 +59,37 @@ fn step_whole(group: Group, @builtin(local_invocation_index) lane: u32) {
             solve_tile(body, tile, lane, substep, iteration);
         }
         for (var turn = 0u; turn < TURNS; turn++) {
+            own[turn].position = tile_points[min(turn * THREADS + lane, tile.count - 1u)].xyz;
+        }
+        if body.pivot != NONE {
+            // Only the thread that has the pivot knows where that began.
+            workgroupBarrier();
+            for (var turn = 0u; turn < TURNS; turn++) {
+                if turn * THREADS + lane == body.pivot {
+                    tile_points[0] = vec4(origin_of(body, own[turn]), 0.0);
+                }
+            }
+            workgroupBarrier();
+            let pivot = tile_points[0].xyz;
+            var sums = Moments(vec4f(), vec4f(), vec4f());
+            for (var turn = 0u; turn < TURNS; turn++) {
+                if turn * THREADS + lane < tile.count {
+                    sums += moments_of(body, turn * THREADS + lane, own[turn], pivot);
+                }
+            }
+            let untwist = untwist_of(body, moments_over_group(lane, sums), pivot);
+            for (var turn = 0u; turn < TURNS; turn++) {
+                let slot = turn * THREADS + lane;
+                if slot < tile.count {
+                    own[turn].position = untwisted(body, slot, own[turn], untwist);
+                    tile_points[slot] = point_of(own[turn]);
+                }
+            }
+            workgroupBarrier();
+        }
+        for (var turn = 0u; turn < TURNS; turn++) {
             let slot = turn * THREADS + lane;
             if slot < tile.count {
-                own[turn].position = tile_points[slot].xyz;
-                if is_fine {
-                    own[turn].velocity = velocities[body.first_vertex + slot].xyz;
-                }
                 own[turn] = end_substep(body, slot, substep, own[turn]);
             }
         }
@@ -82,7 +99,8 @@ fn step_whole(group: Group, @builtin(local_invocation_index) lane: u32) {
     var summary = EMPTY;
     for (var turn = 0u; turn < TURNS; turn++) {
         if turn * THREADS + lane < tile.count {
-            own[turn] = close_step(body, turn * THREADS + lane, own[turn]);
+            let at = body.first_vertex + turn * THREADS + lane;
+            own[turn] = close_step(body, turn * THREADS + lane, own[turn], array(points[at], velocities[at]));
             summary = merged(summary, summary_of(own[turn]));
         }
     }
@@ -97,8 +115,6 @@ fn step_whole(group: Group, @builtin(local_invocation_index) lane: u32) {
         let slot = turn * THREADS + lane;
         if slot < tile.count && is_finite(summary) {
             store_vertex(body, slot, land_pin(body, slot, own[turn]));
-        } else if slot < tile.count && is_fine {
-            velocities[body.first_vertex + slot] = scratch[body.saved + slot];
         }
     }
     if HAS_ELEMENTS && !is_finite(summary) {

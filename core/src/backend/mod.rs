@@ -126,6 +126,7 @@ pub struct NewBody<'a> {
     pub(crate) vertices: &'a [Vertex],
     pub(crate) rods: &'a [RodState],
     pub(crate) strains: &'a [Strain],
+    pub(crate) errors: &'a [f32],
 }
 
 impl NewBody<'_> {
@@ -184,6 +185,9 @@ pub enum Output<'a> {
     /// Each tetrahedron's state, which is not public.
     #[doc(hidden)]
     Strains(&'a mut [Strain]),
+    /// The state of damped constraints, which is not public.
+    #[doc(hidden)]
+    DampedErrors(&'a mut Vec<f32>),
 }
 
 impl Output<'_> {
@@ -194,6 +198,7 @@ impl Output<'_> {
             Self::Velocities(values) => Output::Velocities(values),
             Self::Rods(values) => Output::Rods(values),
             Self::Strains(values) => Output::Strains(values),
+            Self::DampedErrors(values) => Output::DampedErrors(values),
         }
     }
 }

@@ -40,8 +40,8 @@ impl<'a> Island<'a> {
     /// How many substeps every member takes: the most that any of them asks for.
     #[inline]
     pub fn substeps(&self) -> u32 {
-        let bodies = self.members.iter().filter_map(|&index| self.step.bodies.at(index));
-        bodies.map(|body| body.substeps(self.step.duration)).max().unwrap_or(1)
+        let first = self.members.first().and_then(|&index| self.step.bodies.at(index));
+        first.map_or(1, |body| body.plan.substeps)
     }
 
     /// The members.

@@ -6,19 +6,24 @@ use glam::DVec3;
 
 use super::sheet::{hinge_key, is_rectangle};
 use super::{Density, SoftBodyBuilder, VertexAttributes};
+use crate::convert::widen;
 use crate::surface::{area_vector, ordered, sorted_sides};
 use crate::vertex::corners;
 use crate::{Dihedral, Edge, Element, Error, check};
 
 /// A fabric in physical units: a cloth of it behaves alike at every resolution.
 ///
-/// The default is a light woven cloth: 0.2 kg/m², 500 N/m of stretch and 10⁻⁵ N m of bending.
+/// The default is a light woven cloth: 0.2 kg/m², 500 N/m of stretch, 10⁻⁵ N m of bending and 0.05 s of
+/// damping.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ClothMaterial {
     mass_per_area: f32,
     stretch_stiffness: f32,
     shear_stiffness: Option<f32>,
     bend_stiffness: f32,
+    weft_stiffness: Option<f32>,
+    warp_direction: [f32; 3],
+    damping: f32,
 }
 
 impl Default for ClothMaterial {
@@ -31,11 +36,19 @@ impl ClothMaterial {
     /// A fabric of this mass per area (kg/m², above 0) and stretch stiffness (N/m, above 0). A strip
     /// that is `w` wide gets longer by the share `F / (w stiffness)` under a force `F`.
     pub fn new(mass_per_area: f32, stretch_stiffness: f32) -> Self {
-        Self { mass_per_area, stretch_stiffness, shear_stiffness: None, bend_stiffness: 0.0 }
+        Self {
+            mass_per_area,
+            stretch_stiffness,
+            shear_stiffness: None,
+            bend_stiffness: 0.0,
+            weft_stiffness: None,
+            warp_direction: [0.0, 0.0, 1.0],
+            damping: 0.05,
+        }
     }
 
     /// Sets the force per width that would shear it by 1 rad (N/m, above 0). The default is 3/8 of
-    /// the stretch stiffness, as in a film. Woven cloth has far less.
+    /// the lower stretch stiffness, as in a film. Woven cloth has far less.
     ///
     /// It acts where two faces form a rectangle, whose sides are then the threads. Other faces have
     /// no such directions, and keep the default. A rectangle that is `n` times as long as wide has at
@@ -52,6 +65,30 @@ impl ClothMaterial {
         Self { bend_stiffness, ..self }
     }
 
+    /// Sets the stretch stiffness across the [warp](Self::with_warp_direction) (N/m, above 0). The one
+    /// given to `new` then holds along the warp alone.
+    ///
+    /// Where two faces form a rectangle, its sides are the threads. Other faces have edges in three
+    /// directions only, which show less of the difference.
+    #[must_use]
+    pub fn with_weft_stiffness(self, stiffness: f32) -> Self {
+        Self { weft_stiffness: Some(stiffness), ..self }
+    }
+
+    /// Sets the direction of the warp in the built pose (not zero). Each face takes the nearest direction
+    /// within itself. The default is z, along which the rows of a grid follow each other.
+    #[must_use]
+    pub fn with_warp_direction(self, direction: impl Into<[f32; 3]>) -> Self {
+        Self { warp_direction: direction.into(), ..self }
+    }
+
+    /// Sets the damping, as the ratio of viscosity to stiffness (s, 0 or more, default 0.05). A vibration
+    /// of `f` Hz gets `π f` times this of its critical damping. Flight, spin and swinging get none.
+    #[must_use]
+    pub fn with_damping(self, damping: f32) -> Self {
+        Self { damping, ..self }
+    }
+
     /// In kg/m².
     pub fn mass_per_area(&self) -> f32 {
         self.mass_per_area
@@ -64,7 +101,7 @@ impl ClothMaterial {
 
     /// In N/m.
     pub fn shear_stiffness(&self) -> f32 {
-        self.shear_stiffness.unwrap_or(0.375 * self.stretch_stiffness)
+        self.shear_stiffness.unwrap_or(0.375 * self.stretch_stiffness.min(self.weft_stiffness()))
     }
 
     /// In N m.
@@ -72,26 +109,53 @@ impl ClothMaterial {
         self.bend_stiffness
     }
 
+    /// In N/m.
+    pub fn weft_stiffness(&self) -> f32 {
+        self.weft_stiffness.unwrap_or(self.stretch_stiffness)
+    }
+
+    /// As it was given.
+    pub fn warp_direction(&self) -> [f32; 3] {
+        self.warp_direction
+    }
+
+    /// In s.
+    pub fn damping(&self) -> f32 {
+        self.damping
+    }
+
+    /// The stretch stiffness along `side`, in a face that also holds `other`, in N/m.
+    fn stiffness_along(&self, side: DVec3, other: DVec3) -> f64 {
+        let in_face = widen(self.warp_direction).reject_from(side.cross(other));
+        let cosine = in_face.normalize_or_zero().dot(side.normalize_or_zero());
+        let weft = f64::from(self.weft_stiffness());
+        weft + (f64::from(self.stretch_stiffness) - weft) * cosine * cosine
+    }
+
     /// The springs of the rectangle with the diagonal `a`-`b`, in N/m: that of each diagonal, and of
     /// each side along `a`-`c` and along `a`-`d`. They give the stiffnesses exactly, but for the
     /// shear of an oblong one, which is lowered until the diagonals leave the long sides some stretch.
     fn rectangle(&self, [a, b, c, d]: [DVec3; 4]) -> [f64; 3] {
-        let stretch = f64::from(self.stretch_stiffness);
         let (along, across) = (a.distance(c), a.distance(d));
-        let most = 0.95 * (along / across).min(across / along).powi(2);
-        let shear = f64::from(self.shear_stiffness()).min(stretch * most / (1.0 - most * most));
+        let sides = [
+            (self.stiffness_along(c - a, d - a), along / across),
+            (self.stiffness_along(d - a, c - a), across / along),
+        ];
+        let mean = (sides[0].0 * sides[1].0).sqrt();
+        let [first, second] = sides.map(|(stretch, ratio)| stretch / (mean * ratio * ratio));
+        let most = 0.95 * first.min(second);
+        let shear = f64::from(self.shear_stiffness()).min(mean * most / (1.0 - most * most));
         // Against a stretch at fixed width. The diagonals give a part of it, and the sides the rest.
-        let confined = f64::midpoint(stretch, (stretch * stretch + 4.0 * shear * shear).sqrt());
-        let side = |ratio: f64| (confined - shear * ratio * ratio) / ratio / 2.0;
-        let diagonal = shear * a.distance_squared(b) / (2.0 * along * across);
-        [diagonal, side(along / across), side(across / along)]
+        let confined = f64::midpoint(1.0, (1.0 + 4.0 * (shear / mean) * (shear / mean)).sqrt());
+        let [first, second] = sides
+            .map(|(stretch, ratio)| (stretch * confined - shear * ratio * ratio) / ratio / 2.0);
+        [shear * a.distance_squared(b) / (2.0 * along * across), first, second]
     }
 }
 
 impl SoftBodyBuilder {
     /// Makes the faces a cloth of `material`: it weighs their vertices, and adds edges and dihedral
-    /// bends where there are none yet. Pinned vertices stay pinned. The body's substeps are
-    /// [automatic](crate::SoftBodyCreationSettings::with_auto_substeps) by default.
+    /// bends where there are none yet. Pinned vertices stay pinned.
     ///
     /// # Errors
     /// Whatever [`validate`](Self::validate) finds, a bad material, or a body without faces.
@@ -99,6 +163,15 @@ impl SoftBodyBuilder {
         let element = Element::named("cloth material");
         element.positive("mass per area", material.mass_per_area)?;
         element.positive("stretch stiffness", material.stretch_stiffness)?;
+        element.positive("weft stiffness", material.weft_stiffness())?;
+        let warp = material.warp_direction;
+        element.require(
+            widen(warp).try_normalize().is_some(),
+            "warp direction",
+            warp,
+            "finite, and not zero",
+        )?;
+        element.non_negative("damping", material.damping)?;
         element.positive("shear stiffness", material.shear_stiffness())?;
         element.non_negative("bend stiffness", material.bend_stiffness)?;
         self.validate()?;
@@ -114,7 +187,7 @@ impl SoftBodyBuilder {
         self.set_density(Density::PerArea(material.mass_per_area))?;
         self.constraints.kinds.edges.extend(edges);
         self.constraints.kinds.dihedrals.extend(bends);
-        self.constraints.has_cloth = true;
+
         Ok(())
     }
 
@@ -144,19 +217,28 @@ impl SoftBodyBuilder {
                     let shape =
                         pose[0].distance_squared(pose[1]) / (area(first.face) + area(other.face));
                     let stiffness = f64::from(material.bend_stiffness) * shape * 9.0 / 8.0;
-                    bends.push(Dihedral::new(hinge).with_compliance(compliance(stiffness)));
+                    bends.push(
+                        Dihedral::new(hinge)
+                            .with_compliance(compliance(stiffness))
+                            .with_damping(material.damping),
+                    );
                 }
             }
         }
         for (face, &[a, b, c]) in (0..).zip(&self.faces).filter(|(i, _)| !is_paired[*i as usize]) {
-            for ends in [[a, b], [b, c], [c, a]] {
+            for corner in [[a, b, c], [b, c, a], [c, a, b]] {
                 // Van Gelder, "Approximate simulation of elastic membranes by triangulated spring meshes".
-                let [from, to] = corners(&self.vertices, ends);
+                let [from, to, apex] = corners(&self.vertices, corner);
                 let shape = area(face) / from.distance_squared(to).max(f64::MIN_POSITIVE);
-                add(ends, f64::from(material.stretch_stiffness) * shape);
+                add(
+                    [corner[0], corner[1]],
+                    material.stiffness_along(to - from, apex - from) * shape,
+                );
             }
         }
-        let edge = |(ends, stiffness)| Edge::new(ends).with_compliance(compliance(stiffness));
+        let edge = |(ends, stiffness)| {
+            Edge::new(ends).with_compliance(compliance(stiffness)).with_damping(material.damping)
+        };
         (springs.into_iter().map(edge).collect(), bends)
     }
 }

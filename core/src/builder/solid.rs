@@ -16,7 +16,6 @@ impl SoftBodyBuilder {
     ///
     /// [`optimize`](Self::optimize) gives their vertices the mass of the material around them, and
     /// pinned ones stay pinned. If no face lies on the tetrahedra, their outside is added to the faces.
-    /// Its substeps are [automatic](crate::SoftBodyCreationSettings::with_auto_substeps) by default.
     pub fn add_solid(&mut self, tetrahedra: &[[u32; 4]], material: SolidMaterial) -> Range<u32> {
         let all = &mut self.constraints.kinds.tetrahedra;
         all.extend(tetrahedra.iter().map(|&vertices| Tetrahedron::new(vertices, material)));

@@ -51,6 +51,8 @@ pub struct IslandCoupling {
     pub meetings: Range<usize>,
     /// The most rounds of those in a substep.
     pub soft_rounds: u32,
+    /// The step's share of the time that its substeps cover.
+    pub fraction: f32,
     /// The most position iterations of any member. Ties are solved in each.
     pub iterations: u32,
     /// The most contact passes of any member.
@@ -166,6 +168,9 @@ pub struct Findings {
     pub soft_impulses: Vec<(BodySlot, u32, Vec3)>,
     /// The first attendee of each island that had more pairs than could be listed.
     pub overflows: Vec<BodySlot>,
+    /// Of the bodies that are measured, one after the other: the sum and the largest of the strains in
+    /// each group of their [`edge_samples`](super::edge_samples). An edge between pins has none.
+    pub strains: Vec<(BodySlot, [f32; 2])>,
 }
 
 impl Findings {
@@ -179,6 +184,7 @@ impl Findings {
         self.meetings.clear();
         self.soft_impulses.clear();
         self.overflows.clear();
+        self.strains.clear();
     }
 }
 

@@ -4,6 +4,49 @@ use glam::DVec3;
 
 use super::{Air, Drift, Grip, Obstacle, SkinLimits, absolute, origin_shift, relative, schedule};
 use crate::backend::BodyStep;
+use crate::world::Body;
+
+/// How a sweep departs from plain XPBD. A constraint of weight `w` and softness `s` is solved as if
+/// it had the weight `weight * w`, and the softness `s - compensation * w` or else 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Relaxation {
+    /// Above 1, each correction falls short.
+    pub weight: f32,
+    /// A sweep leaves a constraint softer by `weight - 1/2` of `w`, and this takes that off again.
+    pub compensation: f32,
+}
+
+impl Relaxation {
+    /// As in Jolt.
+    pub const PLAIN: Self = Self { weight: 1.0, compensation: 0.0 };
+
+    fn of(body: &Body) -> Self {
+        /// At this strain from its gas, a skin's tension does most of the calming.
+        const TAUT: f64 = 0.003;
+
+        if !body.parameters.auto_substeps {
+            return Self::PLAIN;
+        }
+        // A sweep is not symmetric, and feeds the vibrations of a closed shell unless it falls short.
+        let (demand, h) = (body.demand(), body.plan.control.substep);
+        let strain = demand.per_gas * f64::from(body.parameters.pressure) * h * h;
+        let weight = if demand.is_shell { 2.5 - (strain / TAUT).min(1.0) as f32 } else { 1.0 };
+        Self { weight, compensation: weight - 0.5 }
+    }
+}
+
+/// This share of the second moments about a [`Pivot`] is added to each principal inertia, since
+/// vertices in a line have none about it.
+pub const INERTIA_FLOOR: f32 = 1e-5;
+
+/// The point about which a body's own constraints must exert no torque.
+#[derive(Clone, Copy)]
+pub struct Pivot {
+    /// Of its only pin, or else of any vertex, from which levers are measured.
+    pub slot: u32,
+    /// One over the body's mass, in 1/kg. It is 0 with a pin, which stands in for the centre of mass.
+    pub inv_mass: f32,
+}
 
 /// A [`BodyStep`], worked out as far as the host can.
 #[derive(Default)]
@@ -16,8 +59,17 @@ pub struct Input {
     pub h: f32,
     /// One over `h`.
     pub frequency: f32,
-    /// Whether the substep is so short that f32 rounds off much of what tetrahedra move a vertex by.
-    /// What it rounds off must then be added to the velocity.
+    /// The step's share of the time that its substeps cover. If that is below 1, the body ends that
+    /// far from its old state to the one after the last substep.
+    pub fraction: f32,
+    /// Of its sweeps.
+    pub relaxation: Relaxation,
+    /// `None` if the torque of its constraints is left as it is.
+    pub pivot: Option<Pivot>,
+    /// Whether the strain of its edge samples is wanted.
+    pub measures: bool,
+    /// Whether the substep is so short that f32 rounds off much of what moves a vertex. What it rounds
+    /// off must then be kept.
     pub is_fine: bool,
     /// How far the origin moves before the first substep. All else is relative to the new origin.
     pub shift: [f32; 3],
@@ -78,11 +130,17 @@ impl Input {
         let (origin, parameters) = (absolute(shift, origin), step.parameters());
         self.substeps = step.substeps;
         self.iterations = parameters.position_iterations();
-        self.h = step.duration / self.substeps as f32;
+        let (plan, demand) = (&step.body.plan, step.body.demand());
+        (self.h, self.fraction, self.measures) =
+            (plan.control.substep as f32, plan.fraction, plan.measures);
+        self.relaxation = Relaxation::of(step.body);
+        self.pivot = pivot(step.body);
         self.frequency = self.h.recip().min(HIGHEST_FREQUENCY);
-        // Gravity then moves a vertex by less than about 32 of the last bit of its position.
-        let is_short = f64::from(self.h * self.h) < 2e-7 * (bounds.max - bounds.min).max_element();
-        self.is_fine = is_short && !step.body.shared.tetrahedra().is_empty();
+        // Gravity then moves a vertex by less than about 12 of the last bit of its position. The many
+        // small moves of tetrahedra need more.
+        let threshold = if step.body.shared.tetrahedra().is_empty() { 5e-8 } else { 2e-7 };
+        self.is_fine =
+            f64::from(self.h * self.h) < threshold * (bounds.max - bounds.min).max_element();
         self.shift = shift;
         self.acceleration = step.acceleration();
         self.velocity_kept = (1.0 - parameters.linear_damping() * self.h).max(0.0);
@@ -95,8 +153,11 @@ impl Input {
         self.air = step.body.air;
         self.drift = step.body.drift(origin.into(), step.duration.into());
         step.body.skin_limits(origin.into(), &mut self.skin);
+        if self.fraction < 1.0 {
+            self.extrapolate();
+        }
         self.has_manifolds = parameters.has_manifolds();
-        self.reports = parameters.has_contact_reports();
+        self.reports = step.body.reports_contacts();
 
         self.obstacles.clear();
         self.obstacles.extend(step.body.nearby.iter().filter_map(|near| {
@@ -118,6 +179,12 @@ impl Input {
             || step.body.shared.0.carriage.is_some()
             || self.obstacles.iter().any(|o| o.rigid.is_some() || o.meets_faces);
         self.bounce_speed = 2.0 * (glam::Vec3::from(self.acceleration) * self.h).length();
+        if self.pressure > 0.0 {
+            // The gas presses a resting vertex on far harder than its weight does.
+            let volume = step.body.shared.volume_or_fault().unwrap_or(f32::MAX);
+            self.bounce_speed +=
+                2.0 * self.h * self.pressure / volume * (demand.area / demand.mass) as f32;
+        }
 
         let slot_of_vertex = &schedule(&step.body.shared).slot_of_vertex;
         let slot = |vertex: u32| slot_of_vertex[vertex as usize] as usize;
@@ -134,6 +201,16 @@ impl Input {
         }
     }
 
+    /// Makes the skin and the parent's frame do as much in the step as they would without interpolation.
+    fn extrapolate(&mut self) {
+        for [from, to, _] in &mut self.skin {
+            (0..3).for_each(|axis| to[axis] = from[axis] + (to[axis] - from[axis]) / self.fraction);
+        }
+        if let Some(drift) = &mut self.drift {
+            drift.kick = drift.kick.map(|kick| kick / self.fraction);
+        }
+    }
+
     /// Divides velocities by `factor` in each substep. Damping acts after the forces, so those are
     /// raised to match, or the body would come to rest with too little weight.
     fn settle(&mut self, factor: f32) {
@@ -146,4 +223,21 @@ impl Input {
             [drag, lift, rope_drag].into_iter().for_each(|own| *own *= factor);
         }
     }
+}
+
+/// A sweep's corrections are not quite along the lines where the substep began, so they have a torque.
+/// It counts where a body can roll or spin freely. Friction and pins hold a sheet anyway.
+fn pivot(body: &Body) -> Option<Pivot> {
+    let (demand, shared) = (body.demand(), &body.shared);
+    let is_tied = !body.ties.shares.is_empty();
+
+    let is_in_flight = demand.pin_count == 0 && body.partners.is_empty() && !is_tied;
+    let is_bulky = demand.is_shell || shared.cells().next().is_some();
+    // The moves of these would pass for those of constraints.
+    let is_driven = !body.skin.wanted.is_empty()
+        || !shared.rods().is_empty()
+        || (is_tied && body.parameters.position_iterations > 1);
+    let counts = (is_in_flight || (is_bulky && demand.pin_count <= 1)) && demand.depth > 0.0;
+    let inv_mass = if demand.pin_count == 0 { demand.mass.recip() as f32 } else { 0.0 };
+    (counts && !is_driven).then(|| Pivot { slot: body.slot(demand.pivot), inv_mass })
 }

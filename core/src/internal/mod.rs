@@ -20,7 +20,7 @@ pub use coupling::{Coupling, Findings, Footing, IslandCoupling, MOST_RECORDS, MO
 pub use coupling::{Rigid, RigidOutcome, Tie, TieEnd, Touch};
 pub(crate) use influences::{ANY_DISTANCE, NO_LIMITS};
 pub use influences::{Air, Drift, SkinLimits};
-pub use input::Input;
+pub use input::{INERTIA_FLOOR, Input, Pivot, Relaxation};
 pub use meetings::{Attendee, Exemption, Meeting};
 pub use obstacle::{Grip, Obstacle};
 pub(crate) use origin::origin_shift;
@@ -41,8 +41,10 @@ pub use crate::schedule::{BLOCK_VERTICES, BUNDLE_VERTICES, TILE_VERTICES, earlie
 pub use crate::schedule::{Bundle, Bundles, Family, Pattern, Schedule, Tile};
 pub use crate::shell::{Patch, Shell};
 pub use crate::solid::{
-    BROKEN_VOLUME, Carriage, Finite, MOST_NEWTON_STEPS, SQUARINGS, Strain, nearest_rotation,
+    BROKEN_VOLUME, Carriage, Finite, MIN_VOLUME_COMPLIANCE, MOST_NEWTON_STEPS, SQUARINGS, Strain,
+    nearest_rotation,
 };
+pub use crate::substeps::{EdgeSample, SAMPLE_GROUP};
 use crate::{
     Backend, ConstraintKind, Element, EmbeddedMesh, Error, SoftBodyId, SoftBodySharedSettings,
     World,
@@ -105,9 +107,40 @@ pub const fn patterns(kind: ConstraintKind) -> &'static [Pattern] {
     kind.bundling().patterns
 }
 
-/// Whether any constraint is damped, other than tetrahedra.
-pub fn has_damping(shared: &SoftBodySharedSettings) -> bool {
-    shared.0.has_damping
+/// Whether a constraint that sweeps solve is damped, other than a tetrahedron.
+pub fn damps_sweeps(shared: &SoftBodySharedSettings) -> bool {
+    shared.0.damps_sweeps
+}
+
+/// Whether tethers or chains need to know where each substep began, for their damping.
+pub fn damps_from_starts(shared: &SoftBodySharedSettings) -> bool {
+    shared.0.damps_from_starts
+}
+
+/// The error that each constraint's last force stood for, which its damping acts on: kind after kind,
+/// in the user's order. If it is empty, the next substep goes undamped and finds them.
+pub fn damped_errors<'a>(body: &NewBody<'a>) -> &'a [f32] {
+    body.errors
+}
+
+/// Where a kind begins among those. Tethers come last and have none, so theirs is the total.
+pub fn first_of_kind(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> usize {
+    let earlier = &ConstraintKind::ALL[..kind as usize];
+    earlier.iter().map(|&kind| shared.constraints(kind).len()).sum()
+}
+
+/// The rigid edges whose strain is measured, in groups of [`SAMPLE_GROUP`].
+pub fn edge_samples(shared: &SoftBodySharedSettings) -> &[EdgeSample] {
+    shared.edge_samples()
+}
+
+/// How many groups of those are measured in a body's step.
+pub fn measured_groups(step: BodyStep) -> usize {
+    if step.body.plan.measures {
+        step.body.shared.edge_samples().len().div_ceil(SAMPLE_GROUP)
+    } else {
+        0
+    }
 }
 
 /// A key that is the same for clones, and differs from that of all other living settings.
@@ -159,6 +192,11 @@ pub fn outline(shared: &SoftBodySharedSettings) -> &Outline {
 /// How many vertices a body has, and how many obstacles in this step.
 pub fn sizes(step: BodyStep) -> [usize; 2] {
     [step.body.vertex_count(), step.body.nearby.len()]
+}
+
+/// Whether a body's contacts are wanted in this step.
+pub fn reports_contacts(step: BodyStep) -> bool {
+    step.body.reports_contacts()
 }
 
 /// Whether a body may touch a soft body, or itself, in this step.

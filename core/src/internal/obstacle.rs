@@ -82,7 +82,7 @@ impl Grip {
 }
 
 impl Obstacle {
-    pub(super) fn new(near: &Nearby, state: &ColliderState, body: &Body, origin: DVec3) -> Self {
+    pub(crate) fn new(near: &Nearby, state: &ColliderState, body: &Body, origin: DVec3) -> Self {
         let part = &state.parts[near.part as usize];
         let pose = state.pose * part.pose;
         let mut centre = pose.translation - origin;

@@ -10,6 +10,9 @@ use crate::{Tetrahedron, Vertex};
 /// Once an element's volume is off by this share, its `lambda` is at most `2 mu`. A nearly
 /// incompressible one would otherwise rather stay tangled than lose volume on its way out.
 pub const BROKEN_VOLUME: f32 = 0.2;
+/// Compensation leaves a volume at least this share of its compliance, so that its state still fades.
+pub const MIN_VOLUME_COMPLIANCE: f32 = 0.05;
+
 /// For the sum of the stretches. Near a double root each step only halves the error.
 pub const MOST_NEWTON_STEPS: u32 = 12;
 

@@ -9,7 +9,7 @@ mod stress;
 
 pub use collision::Carriage;
 pub(crate) use collision::{Collision, barycentric};
-pub use element::{BROKEN_VOLUME, Finite, MOST_NEWTON_STEPS, Strain};
+pub use element::{BROKEN_VOLUME, Finite, MIN_VOLUME_COMPLIANCE, MOST_NEWTON_STEPS, Strain};
 pub use material::SolidMaterial;
 pub use mesh::EmbeddedMesh;
 pub use rotation::{SQUARINGS, nearest_rotation};

@@ -3,6 +3,7 @@
 mod ids;
 mod nested;
 mod v1;
+mod v2;
 mod validate;
 
 use serde::Serialize;
@@ -12,7 +13,7 @@ use crate::internal::frame::{self, Kind, damaged};
 use crate::{Error, Snapshot, SoftBodySharedSettings};
 
 /// The version that is written. All from 1 up to it are read.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 impl SoftBodySharedSettings {
     /// The settings as a file, which every later release of Pliant opens.
@@ -47,7 +48,7 @@ impl Snapshot {
     #[doc(alias = "save")]
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         validate::snapshot(self)?;
-        encode(Kind::SNAPSHOT, &v1::SnapshotFile::save(self))
+        encode(Kind::SNAPSHOT, &v2::SnapshotFile::save(self))
     }
 
     /// Opens what [`to_bytes`](Self::to_bytes) gave, for [`World::restore`](crate::World::restore).
@@ -58,8 +59,10 @@ impl Snapshot {
     /// [`Error::DamagedFile`], [`Error::NewerFile`] or [`Error::NewerContent`].
     #[doc(alias = "load")]
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let (_, payload) = frame::open(Kind::SNAPSHOT, VERSION, bytes)?;
-        let mut snapshot = decode(payload, v1::SnapshotFile::load)?;
+        let mut snapshot = match frame::open(Kind::SNAPSHOT, VERSION, bytes)? {
+            (1, payload) => decode(payload, v1::SnapshotFile::load)?,
+            (_, payload) => decode(payload, v2::SnapshotFile::load)?,
+        };
         validate::snapshot(&snapshot).map_err(damaged)?;
         validate::cover_vertices(&mut snapshot);
         ids::reserve_all(&snapshot);

@@ -7,11 +7,13 @@ use glam::DVec3;
 
 use super::Nearby;
 use super::attachments::TieTable;
+use super::bounce::{Bounce, Lump};
 use super::chains::Link;
 use super::character::Parent;
 use super::clock::Held;
 use super::contacts::Partner;
 use super::extent::Extent;
+use super::loads::Track;
 use super::skin::SkinPose;
 use super::sleep::Rest;
 use super::vertex_map::VertexMap;
@@ -19,7 +21,7 @@ use crate::backend::NewBody;
 use crate::convert::{narrow, turned_rotation, widen};
 use crate::internal::{Air, Strain, origin_shift};
 use crate::query::PoseCache;
-use crate::substeps::DEFAULT_SUBSTEPS;
+use crate::substeps::{Control, Demand, Plan};
 use crate::{
     Bounds, Contact, Element, Error, Rod, RodState, SoftBodyCreationSettings, SoftBodyParameters,
     SoftBodySharedSettings, SoftContact, Vertex,
@@ -39,7 +41,11 @@ pub(crate) struct Body {
     pub pose_cache: PoseCache,
     /// `None` while they are as built.
     pub inv_masses: Option<Vec<f32>>,
-    pub free_mass: OnceLock<f64>,
+    /// For those masses. Found on first use.
+    pub own_demand: OnceLock<Box<Demand>>,
+    pub control: Control,
+    pub track: Track,
+    pub bounce: Option<Bounce>,
     /// Whether a vertex was placed, and the backend's collision vertices have yet to follow it.
     pub has_stray_riders: bool,
 
@@ -64,6 +70,12 @@ pub(crate) struct Body {
     pub nearby: Vec<Nearby>,
     /// Its place among those of its island, if it may touch a soft body or itself.
     pub attendee: Option<u32>,
+    pub plan: Plan,
+    /// Its motion before the step, if it is a solid that may bounce in it.
+    pub approach: Option<Lump>,
+    /// Whether its loads were looked at, and `next_track` was filled in.
+    pub is_reviewed: bool,
+    pub next_track: Track,
 
     // What the last step found.
     /// Its substeps, and its length in s.
@@ -110,7 +122,10 @@ impl Body {
             vertices: &vertices,
             rods: &rods,
             strains: &vec![Strain::default(); shared.tetrahedra().len()],
+            errors: &[],
         })?;
+        // These take a few steps' time to find, which the first step should not.
+        _ = (shared.demand(), shared.edge_samples());
         let moves = |vertex: &Vertex| vertex.is_pinned() && vertex.velocity() != [0.0; 3];
 
         Ok(Self {
@@ -132,7 +147,14 @@ impl Body {
             share: 1.0,
             pose_cache: PoseCache::default(),
             inv_masses: None,
-            free_mass: OnceLock::new(),
+            own_demand: OnceLock::new(),
+            control: Control::default(),
+            track: Track::default(),
+            bounce: None,
+            approach: None,
+            plan: Plan::default(),
+            is_reviewed: false,
+            next_track: Track::default(),
             has_stray_riders: false,
             force: DVec3::ZERO,
             vertex_forces: VertexMap::default(),
@@ -157,18 +179,11 @@ impl Body {
         self.shared.vertices().len()
     }
 
-    /// How many it asks for, in a step of `duration` seconds.
     #[inline]
-    pub fn substeps(&self, duration: f32) -> u32 {
-        let SoftBodyParameters { substeps, auto_substeps, .. } = self.parameters;
-        if !auto_substeps {
-            return substeps;
-        }
-        self.needed_substeps(duration).max(DEFAULT_SUBSTEPS).min(substeps)
-    }
-
-    pub fn needed_substeps(&self, duration: f32) -> u32 {
-        self.shared.needed_substeps(duration, self.inv_masses.as_deref())
+    pub fn demand(&self) -> &Demand {
+        let Some(inv_masses) = &self.inv_masses else { return self.shared.demand() };
+        self.own_demand
+            .get_or_init(|| Box::new(self.shared.demand().with_masses(&self.shared, inv_masses)))
     }
 
     /// The index and the mass of each vertex that is neither pinned nor a collision vertex.
@@ -177,6 +192,11 @@ impl Body {
             |&v: &u32| self.inv_mass(v) > 0.0 && self.shared.collision_point(v).is_none();
         let free = (0..self.vertex_count() as u32).filter(has_mass);
         free.map(|vertex| (vertex as usize, f64::from(self.inv_mass(vertex)).recip()))
+    }
+
+    /// Whether the backend lists its contacts in the coming step.
+    pub fn reports_contacts(&self) -> bool {
+        self.parameters.contact_reports || self.approach.is_some()
     }
 
     pub fn slot(&self, vertex: u32) -> u32 {
@@ -192,8 +212,10 @@ impl Body {
 
     pub fn set_inv_mass(&mut self, vertex: u32, inv_mass: f32) {
         let as_built = || self.shared.vertices().iter().map(Vertex::inv_mass).collect();
-        self.inv_masses.get_or_insert_with(as_built)[vertex as usize] = inv_mass;
-        self.free_mass.take();
+        let stored = &mut self.inv_masses.get_or_insert_with(as_built)[vertex as usize];
+        if std::mem::replace(stored, inv_mass) != inv_mass {
+            self.own_demand.take();
+        }
     }
 
     /// A force or impulse, divided by the mass of all free vertices. Zero if there are none.
@@ -201,7 +223,7 @@ impl Body {
         if load == DVec3::ZERO {
             return load;
         }
-        let mass = *self.free_mass.get_or_init(|| self.free_vertices().map(|own| own.1).sum());
+        let mass = self.demand().mass;
         if mass > 0.0 { load / mass } else { DVec3::ZERO }
     }
 
@@ -249,6 +271,13 @@ impl Body {
         self.is_stepping = self.is_enabled;
         if self.is_stepping {
             self.pose_cache.invalidate();
+            (self.control, self.last_step) =
+                (self.plan.control, (self.plan.substeps, duration as f32));
+            if self.is_reviewed {
+                std::mem::swap(&mut self.track, &mut self.next_track);
+            } else {
+                self.track.centre = Some(self.extent.bounds().middle());
+            }
         }
         self.extent.start_step();
         self.force = DVec3::ZERO;

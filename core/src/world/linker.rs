@@ -2,6 +2,7 @@
 
 use super::attachments::AttachmentState;
 use super::chains::Hitches;
+use super::substeps::share_substeps;
 use super::ties::{Island, NONE};
 use super::{Arena, Body, World};
 use crate::internal::{IslandCoupling, soft};
@@ -117,20 +118,21 @@ impl<B: Backend> World<B> {
         coupling.meetings.clear();
         coupling.exemptions.clear();
         marks.fill(NONE);
+        self.has_overrun = false;
         for members in self.islands.iter() {
             let most = |count: &dyn Fn(&Body) -> u32| {
                 members.iter().filter_map(|&index| bodies.at(index)).map(count).max().unwrap_or(1)
             };
-            let (substeps, first_tie) =
-                (most(&|body| body.substeps(duration)), coupling.ties.len());
+            let first_tie = coupling.ties.len();
             let iterations = most(&|body| body.parameters.position_iterations);
             let passes = most(&|body| body.parameters.contact_passes());
-            bodies.each_of(members, |_, body| body.last_step = (substeps, duration));
+            let (substeps, h, fraction) = share_substeps(members, bodies, duration);
+            self.has_overrun |= fraction < 1.0;
             let mut island = Island {
                 first_rigid: coupling.rigids.len(),
                 substeps,
                 iterations,
-                h: duration / substeps as f32,
+                h,
                 is_solo: self.is_solo,
                 marks,
                 colliders,
@@ -148,7 +150,7 @@ impl<B: Backend> World<B> {
             }
             let (rigids, ties) =
                 (island.first_rigid..coupling.rigids.len(), first_tie..coupling.ties.len());
-            let first_chain = coupling.chains.len();
+            let (first_chain, first_node) = (coupling.chains.len(), coupling.chain_nodes.len());
             for (index, body) in
                 members.iter().filter_map(|&index| Some((index, bodies.at(index)?)))
             {
@@ -156,8 +158,13 @@ impl<B: Backend> World<B> {
                     if coupling.chains.len() == first_chain {
                         coupling.find_hitches(first_tie, hitches);
                     }
-                    coupling.add_chains(index, body, hitches, duration / substeps as f32);
+                    coupling.add_chains(index, body, hitches, h);
                 }
+            }
+            for node in coupling.chain_nodes[first_node..].iter_mut().filter(|_| fraction < 1.0) {
+                // A winch keeps its speed until the last substep has ended.
+                let [before, after] = node.lengths;
+                node.lengths[1] = (before + (after - before) / fraction).max(after / 2.0);
             }
             let chains = first_chain..coupling.chains.len();
             let projections = coupling.ties[ties.clone()].iter().map(|tie| tie.projections).max();
@@ -166,6 +173,7 @@ impl<B: Backend> World<B> {
             let travel = self.meetings.couple(members, bodies, coupling);
             coupling.islands.push(IslandCoupling {
                 soft_rounds: soft::rounds(travel, substeps),
+                fraction,
                 attendees: firsts[0]..coupling.attendees.len(),
                 meetings: firsts[1]..coupling.meetings.len(),
                 rigids,

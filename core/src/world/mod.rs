@@ -4,6 +4,7 @@ mod air;
 pub(crate) mod arena;
 pub(crate) mod attachments;
 pub(crate) mod body;
+pub(crate) mod bounce;
 mod broad_phase;
 pub(crate) mod chains;
 pub(crate) mod character;
@@ -16,6 +17,7 @@ mod edit;
 pub(crate) mod extent;
 mod islands;
 mod linker;
+pub(crate) mod loads;
 mod mass;
 mod meetings;
 mod nearby;
@@ -32,6 +34,7 @@ pub(crate) mod snapshot;
 mod soft_contacts;
 mod solids;
 mod step;
+mod substeps;
 mod ties;
 pub(crate) mod vertex_map;
 
@@ -96,6 +99,8 @@ pub struct World<B: Backend> {
     roster: Vec<u32>,
     /// Whether it is one body's alone, with all else standing still.
     is_solo: bool,
+    /// Whether the substeps of any island ran past its end.
+    has_overrun: bool,
     coupling: Coupling,
     islands: Islands,
     /// Whether a step has been started and not collected.
@@ -131,6 +136,7 @@ impl<B: Backend> World<B> {
             joint_matrices: Vec::new(),
             roster: Vec::new(),
             is_solo: false,
+            has_overrun: false,
             events: Vec::new(),
             news: Vec::new(),
             has_news: false,

@@ -1,8 +1,8 @@
 //! Changing a body's settings while it runs.
 
-use super::{Body, SoftBodyId, World};
+use super::{SoftBodyId, World};
 use crate::backend::Feature;
-use crate::{Backend, Error, SoftBodyParameters, SoftBodySharedSettings, SubstepReport};
+use crate::{Backend, Error, SoftBodyParameters, SoftBodySharedSettings};
 
 macro_rules! setters {
     ($($setter:ident sets $field:ident: $type:ty;)*) => {$(
@@ -24,10 +24,15 @@ impl<B: Backend> World<B> {
     }
 
     /// Changes what [`with_substeps`](crate::SoftBodyCreationSettings::with_substeps) set, from the
-    /// next step on.
+    /// next step on. A body that is under load takes a moment to reach a higher count, since it would
+    /// jump if it stiffened at once.
     pub fn set_substeps(&mut self, body: SoftBodyId, substeps: u32) -> Result<(), Error> {
         let old = self.parameters(body)?;
-        self.set_parameters(body, SoftBodyParameters { substeps, auto_substeps: false, ..*old })
+        self.set_parameters(body, SoftBodyParameters { substeps, auto_substeps: false, ..*old })?;
+        let state = self.body_mut(body)?;
+        state.control.substep =
+            state.control.substep.max(f64::from(state.last_step.1 / substeps as f32));
+        Ok(())
     }
 
     /// The same for [`with_auto_substeps`](crate::SoftBodyCreationSettings::with_auto_substeps).
@@ -39,13 +44,8 @@ impl<B: Backend> World<B> {
         )
     }
 
-    /// How many substeps a body's last step had, and whether its materials needed more.
-    pub fn substep_report(&self, body: SoftBodyId) -> Result<SubstepReport, Error> {
-        let state @ Body { last_step: (used, duration), .. } = self.body(body)?;
-        Ok(SubstepReport { used: *used, needed: state.needed_substeps(*duration) })
-    }
-
     setters! {
+        set_substep_tolerance sets substep_tolerance: f32;
         set_position_iterations sets position_iterations: u32;
         set_linear_damping sets linear_damping: f32;
         set_speed_limit sets speed_limit: f32;

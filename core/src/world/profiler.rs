@@ -93,7 +93,7 @@ impl<B: Backend> World<B> {
             profile.constraints +=
                 lists.sum::<usize>() + shared.rods().len() + shared.bend_twists().len();
             profile.collider_pairs += body.nearby.len();
-            profile.substeps = profile.substeps.max(body.last_step.0);
+            profile.substeps = profile.substeps.max(body.plan.substeps);
         }
     }
 }

@@ -51,6 +51,8 @@ impl<B: Backend> World<B> {
         }
         new.inv_masses = Some(state.vertices.iter().map(|vertex| vertex.inv_mass()).collect());
         (new.shared, new.links, new.skin) = (shared.clone(), Link::all(shared), Default::default());
+        new.own_demand.take();
+        state.errors.clear();
         self.replace(body, new, &state)
     }
 
@@ -98,7 +100,7 @@ impl<B: Backend> World<B> {
 
 impl BodyState {
     pub fn with<'a>(&'a self, shared: &'a SoftBodySharedSettings) -> NewBody<'a> {
-        let Self { origin, vertices, rods, strains } = self;
-        NewBody { shared, origin: *origin, vertices, rods, strains }
+        let Self { origin, vertices, rods, strains, errors } = self;
+        NewBody { shared, origin: *origin, vertices, rods, strains, errors }
     }
 }

@@ -46,6 +46,8 @@ pub(crate) struct BodyState {
     pub vertices: Vec<Vertex>,
     pub rods: Vec<RodState>,
     pub strains: Vec<Strain>,
+    /// See [`damped_errors`](crate::internal::damped_errors).
+    pub errors: Vec<f32>,
 }
 
 impl std::fmt::Debug for Snapshot {
@@ -242,12 +244,17 @@ impl<B: Backend> World<B> {
         if !strains.is_empty() {
             read(Output::Strains(&mut strains))?;
         }
+        let mut errors = Vec::new();
+        if body.shared.0.damps_sweeps {
+            // A backend that keeps none may refuse.
+            _ = self.backend.read(slot, Output::DampedErrors(&mut errors));
+        }
         if is_salvaged {
             let bounds = Bounds::of(vertices.iter().map(Vertex::point)).moved(origin.into());
             body.extent = Extent::new(bounds, top_speed(&vertices));
             body.pin_targets.clear();
             body.rest = Default::default();
         }
-        Ok(BodyState { origin, vertices, rods, strains })
+        Ok(BodyState { origin, vertices, rods, strains, errors })
     }
 }

@@ -13,8 +13,7 @@ impl<B: Backend> World<B> {
     /// Advances every body that is enabled and awake, and every collider, by `dt` seconds. A step of 0 does nothing,
     /// so forces that are added during such a pause sum up for the next real step.
     ///
-    /// Keep `dt` the same from step to step. A much shorter step turns the stretch that the last
-    /// one left into speed. A [fixed time step](Self::set_fixed_time_step) does that for you.
+    /// `dt` may change from step to step. Substeps keep their length, so a long step takes more of them.
     ///
     /// # Errors
     /// `dt` is negative or not finite, or the device cannot take the step, and nothing has moved.
@@ -173,6 +172,8 @@ impl<B: Backend> World<B> {
             self.call_roll(None);
         }
         self.news.append(&mut self.sleepers.news);
+        self.choose_substeps(dt);
+        self.watch_bounces();
         self.find_islands();
         self.couple_islands(dt);
         self.report.clear();
@@ -212,7 +213,10 @@ impl<B: Backend> World<B> {
                 self.diverged.push(SoftBodyId(key));
             }
         }
+        self.interpolate_findings();
+        self.finish_bounces();
         self.apply_findings();
+        self.note_strains();
         self.lull_islands();
         self.profiler.end_step(&self.report.timings);
     }

@@ -49,7 +49,11 @@ fn draped(mut cloth: SoftBodyBuilder, bend_compliance: f32) -> Result<Scene, Err
 
     let floor = Collider::new(Shape::cuboid([50.0, 1.0, 50.0])).with_position([0.0, -2.0, 0.0]);
     Ok(Scene {
-        bodies: vec![SoftBodyCreationSettings::new(&cloth).with_position([0.0, 1.5, 0.0])],
+        bodies: vec![
+            SoftBodyCreationSettings::new(&cloth)
+                .with_substeps(super::jolt::SUBSTEPS)
+                .with_position([0.0, 1.5, 0.0]),
+        ],
         colliders: vec![Collider::new(Shape::sphere(1.0)), floor],
         eye: [3.5, 3.0, 5.5],
         focus: [0.0; 3],

@@ -22,6 +22,7 @@ pub fn variant(columns: u32) -> Result<Scene, Error> {
 
     let (tilt, half_height) = (88f32.to_radians(), (ROWS - 1) as f32 * SPACING / 2.0);
     let cloth = SoftBodyCreationSettings::new(&cloth.optimize()?)
+        .with_substeps(super::jolt::SUBSTEPS)
         .with_rotation(Quat::from_rotation_x(tilt))
         .with_position([0.0, 0.2 + half_height * tilt.sin(), 0.0])
         .with_self_collision(0.01);

@@ -49,7 +49,11 @@ fn worn(capes: &[SoftBodySharedSettings]) -> Scene {
         colliders: places.clone().map(wearer).collect(),
         bodies: places
             .zip(capes)
-            .map(|(at, cape)| SoftBodyCreationSettings::new(cape).with_position(at))
+            .map(|(at, cape)| {
+                SoftBodyCreationSettings::new(cape)
+                    .with_substeps(super::jolt::SUBSTEPS)
+                    .with_position(at)
+            })
             .collect(),
         eye: [-1.2, 0.4, -1.8],
         focus: [0.3, -0.4, 0.3],

@@ -8,7 +8,9 @@ use crate::Scene;
 pub fn scene() -> Result<Scene, Error> {
     let mut cube = SoftBodySharedSettings::builder();
     cube.append_foam_cube(24, 0.1, 0.0, 0.0)?;
-    Ok(dropped(SoftBodyCreationSettings::new(&cube.optimize()?)))
+    Ok(dropped(
+        SoftBodyCreationSettings::new(&cube.optimize()?).with_substeps(super::jolt::SUBSTEPS),
+    ))
 }
 
 /// `cube` is 2.3 m wide.

@@ -20,7 +20,11 @@ pub fn scene(model: Model) -> Result<Scene, MeshError> {
 
     let floor = Collider::new(Shape::cuboid([50.0, 1.0, 50.0])).with_position([0.0, -1.0, 0.0]);
     Ok(Scene {
-        bodies: vec![SoftBodyCreationSettings::new(&cloth).with_position([0.0, 1.0, 0.0])],
+        bodies: vec![
+            SoftBodyCreationSettings::new(&cloth)
+                .with_substeps(super::jolt::SUBSTEPS)
+                .with_position([0.0, 1.0, 0.0]),
+        ],
         colliders: vec![floor],
         eye: [1.0, 1.3, 2.2],
         focus: [0.0, 0.5, 0.0],

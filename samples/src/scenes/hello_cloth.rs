@@ -1,6 +1,6 @@
 //! A cloth that falls on a sphere: constraints made from faces.
 
-use pliant::{BendType, Collider, Error, Shape, SoftBodyCreationSettings};
+use pliant::{BendType, Collider, Density, Error, Shape, SoftBodyCreationSettings};
 use pliant::{SoftBodySharedSettings, VertexAttributes};
 
 use crate::Scene;
@@ -9,8 +9,9 @@ use crate::Scene;
 pub fn scene() -> Result<Scene, Error> {
     let mut cloth = SoftBodySharedSettings::builder();
     cloth.append_grid(41, 41, 0.1)?;
+    cloth.set_density(Density::PerArea(0.2))?;
     // Woven cloth hardly stretches along its threads, but gives along the diagonals.
-    let attributes = VertexAttributes::default().with_shear_compliance(2e-4);
+    let attributes = VertexAttributes::default().with_shear_compliance(0.05);
     cloth.create_constraints(&[attributes], BendType::None)?;
     let cloth = cloth.optimize()?;
 

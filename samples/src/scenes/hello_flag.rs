@@ -27,7 +27,6 @@ pub fn scene() -> Result<Scene, Error> {
     let flag = SoftBodyCreationSettings::new(&flag.optimize()?)
         .with_rotation(Quat::from_rotation_x(std::f32::consts::FRAC_PI_2))
         .with_position([0.79, 3.4, 0.0])
-        .with_substeps(10)
         .with_vertex_radius(0.005);
     Ok(Scene {
         bodies: vec![flag],

@@ -1,6 +1,6 @@
 //! A rope that swings from one end: vertices and edges, added by hand.
 
-use pliant::{Edge, Error, SoftBodyCreationSettings, SoftBodySharedSettings, Vertex};
+use pliant::{Density, Edge, Error, SoftBodyCreationSettings, SoftBodySharedSettings, Vertex};
 
 use crate::Scene;
 
@@ -18,6 +18,7 @@ pub fn scene() -> Result<Scene, Error> {
         rope.add_edge_constraint(Edge::new([previous, next]));
         previous = next;
     }
+    rope.set_density(Density::PerLength(0.1))?;
     let rope = rope.optimize()?;
 
     Ok(Scene {

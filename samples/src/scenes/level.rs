@@ -67,7 +67,9 @@ fn over(level: Shape, spot: Vec3) -> Result<Scene, Error> {
     )?;
 
     let place = |body: &SoftBodySharedSettings, offset: Vec3| {
-        let body = SoftBodyCreationSettings::new(body).with_position(spot + offset);
+        let body = SoftBodyCreationSettings::new(body)
+            .with_substeps(super::jolt::SUBSTEPS)
+            .with_position(spot + offset);
         body.with_friction(1.0).with_linear_damping(1.5).with_vertex_radius(0.005)
     };
     Ok(Scene {

@@ -18,6 +18,7 @@ pub mod hello_plants;
 pub mod hello_rope;
 pub mod hello_soft_body;
 pub mod hello_toys;
+pub mod jolt;
 pub mod level;
 pub mod mesh_balloon;
 pub mod mesh_cloth;

@@ -14,7 +14,13 @@ pub fn scene() -> Result<Scene, Error> {
     let places = (0..1_024).map(|i| [(i % 32) as f32 * 3.0, 0.0, (i / 32) as f32 * 3.0]);
     Ok(Scene {
         colliders: Vec::new(),
-        bodies: places.map(|at| SoftBodyCreationSettings::new(&rod).with_position(at)).collect(),
+        bodies: places
+            .map(|at| {
+                SoftBodyCreationSettings::new(&rod)
+                    .with_substeps(super::jolt::SUBSTEPS)
+                    .with_position(at)
+            })
+            .collect(),
         eye: [0.5, 0.3, -2.0],
         focus: [0.5, -0.2, 0.0],
     })

@@ -28,9 +28,7 @@ pub fn scene() -> Result<Scene, Error> {
             .with_compliance(compliance)
             .with_shear_compliance(compliance);
         cloth.create_constraints(&[attributes], BendType::None)?;
-        Ok::<_, Error>(
-            SoftBodyCreationSettings::new(&cloth.optimize()?).with_substeps(15).with_friction(0.8),
-        )
+        Ok::<_, Error>(SoftBodyCreationSettings::new(&cloth.optimize()?).with_friction(0.8))
     };
 
     let mut ball = SoftBodySharedSettings::builder();
@@ -39,8 +37,7 @@ pub fn scene() -> Result<Scene, Error> {
     ball.vertices_mut().iter_mut().for_each(|vertex| vertex.set_velocity([-2.0, 2.0, -4.0]));
     let skin = VertexAttributes::default().with_compliance(1e-4).with_shear_compliance(1e-4);
     ball.create_constraints(&[skin], BendType::None)?;
-    let ball =
-        SoftBodyCreationSettings::new(&ball.optimize()?).with_pressure(600.0).with_substeps(15);
+    let ball = SoftBodyCreationSettings::new(&ball.optimize()?).with_pressure(600.0);
 
     Ok(Scene {
         bodies: vec![

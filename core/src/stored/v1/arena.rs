@@ -9,7 +9,7 @@ use crate::{AttachmentId, ColliderId, Error, SoftBodyId};
 
 /// The index, the generation and the arena's tag.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Id(u32, u64, u32);
+pub(in crate::stored) struct Id(u32, u64, u32);
 
 impl Id {
     pub fn of(key: Key) -> Self {

@@ -38,8 +38,16 @@ records! {
         inv_masses: None,
         vertex_forces: VertexMap::default(),
         pin_targets: VertexMap::default(),
+        // From version 2 on. Without them, the next step chooses its substeps afresh.
+        control: Default::default(),
+        track: Default::default(),
+        bounce: None,
         // On first use, or in each step.
-        free_mass: Default::default(),
+        own_demand: Default::default(),
+        plan: Default::default(),
+        is_reviewed: false,
+        next_track: Default::default(),
+        approach: None,
         has_stray_riders: false,
         pose_cache: Default::default(),
         ties: Default::default(),
@@ -87,6 +95,8 @@ records! {
         self_collision_filter: Option<f32>,
         soft_collision: Option<f32>,
         user_data: u64,
+    }, derived {
+        substep_tolerance: crate::substeps::DEFAULT_TOLERANCE,
     };
     Extent for extent::Extent {
         bounds: Bounds,
@@ -190,6 +200,7 @@ impl Vertices {
             vertices,
             rods: load_all(self.rods, tables)?,
             strains: self.strains,
+            errors: Vec::new(),
         })
     }
 }

@@ -1,14 +1,14 @@
 //! Version 1. Users hold files of it, so no record may change: postcard knows a field or a variant
 //! by its place alone.
 
-mod arena;
+pub(super) mod arena;
 mod attachment;
 mod body;
 mod collider;
-mod record;
+pub(super) mod record;
 mod settings;
 mod shape;
-mod tables;
+pub(super) mod tables;
 mod world;
 
 pub(super) use settings::Settings;

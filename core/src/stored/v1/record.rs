@@ -8,7 +8,7 @@ use super::tables::{Loaded, Saved};
 use crate::Error;
 
 /// The stored form of a `Live`.
-pub(super) trait Record<Live>: Sized {
+pub(in crate::stored) trait Record<Live>: Sized {
     fn save(live: &Live, tables: &mut Saved) -> Self;
 
     /// Checks only what it needs itself. `validate` sees to the rest.
@@ -44,7 +44,7 @@ macro_rules! records {
         }
     )*};
 }
-pub(super) use records;
+pub(in crate::stored) use records;
 
 /// Implements [`Record`] by two functions that cannot fail. Without them, a type is its own record.
 macro_rules! conversions {
@@ -65,7 +65,7 @@ macro_rules! conversions {
         conversions!($($plain as $plain: std::convert::identity, std::convert::identity;)*);
     };
 }
-pub(super) use conversions;
+pub(in crate::stored) use conversions;
 
 conversions!(bool, u32, u64, f32, f64, [bool; 3], [u32; 2], [u32; 4], [f32; 2], [f32; 3], [f32; 4]);
 conversions!([f32; 7], [[f32; 3]; 2], [[f32; 3]; 3]);

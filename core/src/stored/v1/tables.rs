@@ -7,13 +7,13 @@ use super::shape::Shape;
 use crate::{Element, Error, SoftBodySharedSettings};
 
 #[derive(Default)]
-pub(super) struct Saved {
-    pub settings: Table<Settings>,
-    pub shapes: Table<Shape>,
+pub(in crate::stored) struct Saved {
+    pub(super) settings: Table<Settings>,
+    pub(super) shapes: Table<Shape>,
 }
 
 #[derive(Default)]
-pub(super) struct Loaded {
+pub(in crate::stored) struct Loaded {
     pub settings: Vec<SoftBodySharedSettings>,
     pub shapes: Vec<crate::Shape>,
 }

@@ -93,6 +93,8 @@ pub(super) enum Event {
     SoftBegan(Id, Id),
     SoftEnded(Id, Id),
     Overflowed(Id),
+    /// From version 2 on. A last variant changes the place of no other.
+    TooSoft(Id),
 }
 
 conversions! {
@@ -114,6 +116,7 @@ conversions! {
                 Self::SoftEnded(Id::of(a.0), Id::of(b.0))
             }
             crate::Event::SoftContactsOverflowed { body } => Self::Overflowed(Id::of(body.0)),
+        crate::Event::TooSoft { body } => Self::TooSoft(Id::of(body.0)),
         },
         |record| match record {
             Self::Began(body, collider, is_sensor) => {
@@ -126,7 +129,8 @@ conversions! {
             }
             Self::Broke(id) => crate::Event::AttachmentBroke { attachment: AttachmentId(id.key()) },
             Self::FellAsleep(id) => crate::Event::FellAsleep { body: SoftBodyId(id.key()) },
-            Self::Woke(id) => crate::Event::Woke { body: SoftBodyId(id.key()) },
+            Self::TooSoft(id) => crate::Event::TooSoft { body: SoftBodyId(id.key()) },
+        Self::Woke(id) => crate::Event::Woke { body: SoftBodyId(id.key()) },
             Self::SoftBegan(a, b) => {
                 crate::Event::SoftContactBegan { bodies: [a, b].map(|id| SoftBodyId(id.key())) }
             }

@@ -3,12 +3,14 @@
 use glam::DVec3;
 
 use crate::convert::widen_rotation;
+use crate::internal::first_of_kind;
+use crate::substeps::Control;
 use crate::world::body::top_speed;
 use crate::world::extent::Extent;
 use crate::world::skin::SkinPose;
 use crate::world::snapshot::BodyState;
 use crate::world::{Arena, Body, ColliderState};
-use crate::{Bounds, Element, Error, Snapshot, Vertex, check};
+use crate::{Bounds, ConstraintKind, Element, Error, Snapshot, Vertex, check};
 
 /// How far the squared length of an f32 rotation or normal may be from 1. Each teleport rounds
 /// them, and nothing mends that in a clamp or a skin.
@@ -24,6 +26,7 @@ pub(super) fn validate(
     vertices(element, body, state)?;
     estimates(element, body)?;
     pending(element, body)?;
+    substeps(element, body, state)?;
     skin(element, body)?;
 
     let (count, built) = (body.links.len(), body.shared.chains().last());
@@ -86,6 +89,45 @@ fn estimates(element: Element, body: &Body) -> Result<(), Error> {
     element.non_negative("the length of its last step", body.last_step.1)?;
     element.non_negative("its time of settling", body.rest.slow_time)?;
     element.non_negative("its time at rest", body.rest.still_time)
+}
+
+/// What chooses its substeps, damps its constraints and makes it bounce.
+fn substeps(element: Element, body: &Body, state: &BodyState) -> Result<(), Error> {
+    let Control {
+        substep,
+        measured,
+        peak,
+        known,
+        expected,
+        impact,
+        ceiling,
+        needed_rate,
+        quiet_time,
+        ..
+    } = body.control;
+    let peaks = [peak, known, expected, impact].map(|peak| [peak.value, peak.age]);
+    let bounce = body.bounce.iter().flat_map(|bounce| [bounce.speed, bounce.time]);
+    let plain = [substep, measured.unwrap_or(0.0), ceiling, needed_rate, quiet_time];
+    for value in plain.into_iter().chain(peaks.into_iter().flatten()).chain(bounce) {
+        element.require(
+            (0.0..=f64::MAX).contains(&value),
+            "a time, speed or need",
+            value,
+            "finite and not negative",
+        )?;
+    }
+    if let Some(bounce) = body.bounce {
+        element.place("the lever of a bounce", bounce.lever)?;
+        element.require(
+            bounce.normal.is_normalized(),
+            "a normal",
+            bounce.normal.to_array(),
+            "of unit length",
+        )?;
+    }
+    let (count, all) = (state.errors.len(), first_of_kind(&body.shared, ConstraintKind::Tether));
+    let fits = count == 0 || (count == all && body.shared.0.damps_sweeps);
+    element.require(fits, "the number of damped errors", count, "that of its constraints")
 }
 
 /// What the user has asked of the next step.

@@ -66,6 +66,7 @@ pub(super) fn snapshot(snapshot: &Snapshot) -> Result<(), Error> {
             }
             Event::FellAsleep { body }
             | Event::Woke { body }
+            | Event::TooSoft { body }
             | Event::SoftContactsOverflowed { body } => element.issued(body.0, bodies)?,
         }
     }

@@ -1,59 +1,38 @@
-//! How many substeps a body's materials need.
+//! The substeps that compliant constraints and finite elements need.
 //!
-//! A sweep solves each constraint as if its vertices were free, so a body comes out softer than its
-//! material by a share that grows with `(omega h)²`. Here `omega` is the frequency at which one
-//! element would vibrate alone, which is about one over the time that sound takes to cross it.
+//! A sweep's error is a share of the compliance that grows with `(omega h)²`. Here `omega` is the
+//! frequency at which one element would vibrate alone.
 
 use std::collections::BTreeMap;
 
 use crate::vertex::corners;
 use crate::{Constraint, ConstraintKind, SoftBodySharedSettings};
 
-/// Jolt's, and the fewest that are chosen automatically: contacts need those too.
-pub(crate) const DEFAULT_SUBSTEPS: u32 = 5;
-pub(crate) const DEFAULT_LIMIT: u32 = 1_000;
+/// The largest `(omega h)²` that keeps a solid's shape within 4% of its stiffness.
+const SHAPE_BUDGET: f64 = 0.25;
 
-/// The largest `(omega h)²` that keeps a solid within 4% of its stiffness, and the same for a sheet.
-const SOLID_BUDGET: f64 = 0.25;
-const SHEET_BUDGET: f64 = 0.1;
+/// The same for its volume, whose error the solver takes off the compliance. That works up to 2, and
+/// squeezing an element to half its height raises `omega²` by two thirds.
+const VOLUME_BUDGET: f64 = 1.3;
 
-/// The substeps of a body's last step.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct SubstepReport {
-    pub(crate) used: u32,
-    pub(crate) needed: u32,
-}
+/// The error at the surface is not taken off, so each cell across a solid allows only this much.
+const BUDGET_PER_CELL: f64 = 0.14;
 
-impl SubstepReport {
-    /// How many it took: the most that any body of its island asked for. 0 before its first step.
-    pub fn used(&self) -> u32 {
-        self.used
-    }
+/// The same for other constraints, whose error is taken off too.
+const SHEET_BUDGET: f64 = 0.5;
 
-    /// How many its tetrahedra, and its compliant edges and dihedrals, need, to be as stiff as they were built.
-    pub fn needed(&self) -> u32 {
-        self.needed
-    }
+/// Taking the error off leaves each vertex short by `h² / 2` times its own load's acceleration. That
+/// counts in a body that is few edges long, so each edge of its length allows only this much.
+const BUDGET_PER_EDGE: f64 = 0.06;
 
-    /// Whether it took fewer than that. It then gives way more than its material would.
-    pub fn is_too_soft(&self) -> bool {
-        self.used < self.needed
-    }
-}
-
-impl SoftBodySharedSettings {
-    /// For a step of `duration` seconds, of a body whose masses may have changed since it was built.
-    pub(crate) fn needed_substeps(&self, duration: f32, inv_masses: Option<&[f32]>) -> u32 {
-        let per_second = self.0.substep_rate.get_or_init(|| {
-            (solid_vibration(self) / SOLID_BUDGET).max(sheet_vibration(self) / SHEET_BUDGET).sqrt()
-        });
-        let lightness = inv_masses.map_or(1.0, |inv_masses| lightness(self, inv_masses));
-        (per_second * lightness.sqrt() * f64::from(duration)).ceil() as u32
-    }
+/// Substeps in a second, for a body that is `depth` edges long.
+pub(super) fn rate(shared: &SoftBodySharedSettings, depth: f64) -> f64 {
+    let budget = (BUDGET_PER_EDGE * depth.max(1.0)).min(SHEET_BUDGET);
+    (solid_vibration(shared) / SHAPE_BUDGET).max(sheet_vibration(shared) / budget).sqrt()
 }
 
 /// How many times lighter than built the free vertices are, in the mean, and at least 1.
-fn lightness(shared: &SoftBodySharedSettings, inv_masses: &[f32]) -> f64 {
+pub(super) fn lightness(shared: &SoftBodySharedSettings, inv_masses: &[f32]) -> f64 {
     let ratios =
         shared.vertices().iter().zip(inv_masses).map(|(built, now)| now / built.inv_mass());
     let ratios = ratios.filter(|ratio| ratio.is_normal()).map(f64::from);
@@ -64,10 +43,10 @@ fn lightness(shared: &SoftBodySharedSettings, inv_masses: &[f32]) -> f64 {
 /// `omega²` of the stiffest material, as a mean by volume, so that a few slivers do not count. In a
 /// graded mesh the fine part counts too, or a contact there would turn it inside out.
 fn solid_vibration(shared: &SoftBodySharedSettings) -> f64 {
-    /// A softer volume than this changes a nearly incompressible body very little.
-    const MOST_BULK: f64 = 1.0;
     /// How far over the budget the fine part may be.
     const LEEWAY: f64 = 4.0;
+    let cells_across = libm::cbrt(shared.tetrahedra().len() as f64 / 5.0).max(1.0);
+    let volume_budget = (BUDGET_PER_CELL * cells_across).min(VOLUME_BUDGET);
     let (mut by_material, mut all) = (BTreeMap::<_, [f64; 2]>::new(), Vec::new());
     let volumes = shared.constraints(ConstraintKind::Tetrahedron).iter();
     for (index, (tetrahedron, built)) in shared.tetrahedra().iter().zip(volumes).enumerate() {
@@ -80,7 +59,8 @@ fn solid_vibration(shared: &SoftBodySharedSettings) -> f64 {
         // Materials count as one within a factor of two.
         let exponent = (material.youngs_modulus / material.density).to_bits() >> 23;
         let [sum, total] = by_material.entry(exponent).or_default();
-        let squared = weight.sum::<f64>() * (shear + bulk.min(MOST_BULK * shear));
+        let stiffness = (shear + bulk.min(shear)).max(bulk * SHAPE_BUDGET / volume_budget);
+        let squared = weight.sum::<f64>() * stiffness;
         (*sum, *total) = (*sum + volume * squared, *total + volume);
         all.push(squared);
     }
@@ -96,11 +76,20 @@ fn sheet_vibration(shared: &SoftBodySharedSettings) -> f64 {
         let gradients = [f64::midpoint(c, d), f64::midpoint(c, d), c, d];
         vertices.iter().zip(gradients).map(|(&v, own)| inv_mass(shared, v) * own * own).sum()
     };
-    typical(shared, ConstraintKind::Edge, edge).max(typical(
-        shared,
-        ConstraintKind::Dihedral,
-        dihedral,
-    ))
+    let bend = |vertices: &[u32]| {
+        let [before, middle, after] = [0, 1, 2].map(|corner| inv_mass(shared, vertices[corner]));
+        (before + 4.0 * middle + after) / 9.0
+    };
+    let volume = |vertices: &[u32]| {
+        let [a, b, c, d] = corners(shared.vertices(), [0, 1, 2, 3].map(|corner| vertices[corner]));
+        let gradients = [[b, c, d], [a, c, d], [a, b, d], [a, b, c]]
+            .map(|[p, q, r]| (q - p).cross(r - p).length_squared());
+        vertices.iter().zip(gradients).map(|(&v, squared)| inv_mass(shared, v) * squared).sum()
+    };
+    typical(shared, ConstraintKind::Edge, edge)
+        .max(typical(shared, ConstraintKind::Dihedral, dihedral))
+        .max(typical(shared, ConstraintKind::TriangleBend, bend))
+        .max(typical(shared, ConstraintKind::Volume, volume))
 }
 
 /// The `omega²` that nine in ten compliant constraints of a kind are below. No count makes one rigid.
@@ -109,10 +98,9 @@ fn typical(
     kind: ConstraintKind,
     weight: impl Fn(&[u32]) -> f64,
 ) -> f64 {
-    let squared = |own: Constraint| weight(&own.vertices()) / f64::from(own.compliance());
-    ninth_decile(
-        shared.constraints(kind).iter().map(squared).filter(|own| own.is_finite()).collect(),
-    )
+    let squared = |one: Constraint| weight(&one.vertices()) / f64::from(one.compliance());
+    let swept = super::edges::swept(shared, kind).filter(|one| one.compliance() > 0.0);
+    ninth_decile(swept.map(squared).filter(|value| value.is_normal()).collect())
 }
 
 fn ninth_decile(mut all: Vec<f64>) -> f64 {

@@ -1,0 +1,141 @@
+//! Takes the torque of a body's own constraints back out, as a rigid rotation.
+//!
+//! Angular momentum is kept if the corrections have no moment about where the substep began. Those of
+//! a sweep act at later positions, so they brake a spinning body and turn a tense one.
+
+use glam::{DMat3, DVec3};
+use pliant_core::internal::{BLOCK_VERTICES, INERTIA_FLOOR, Pivot};
+
+use super::stages::Member;
+use super::summary::fold;
+use crate::block::{Row, add_to_points, point_rows, registers};
+use crate::lanes::{Lanes, Rows, Vector, rounded_off};
+use crate::scheduler::Crew;
+
+/// Sums of mass times: the lever, its squares, its products yz, zx and xy, and the lever cross the
+/// correction.
+pub(super) type Moments = [f32; 12];
+
+/// A small rotation about `centre`, as a scaled axis.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Untwist {
+    centre: [f32; 3],
+    angle: [f32; 3],
+}
+
+impl Member<'_> {
+    pub(super) fn remove_torque<L: Lanes>(self, pivot: Pivot, crew: &mut Crew) {
+        // These items read the pivot's prediction and velocity, which no stage here writes.
+        self.each_tile(crew, |tile| self.scratch.moments[tile].set(self.moments::<L>(tile, pivot)));
+        crew.once(|| self.scratch.untwist.set(self.find_untwist(pivot)));
+        self.each_tile(crew, |tile| self.untwist::<L>(tile));
+    }
+
+    /// Where the vertices from `lane` on began the substep.
+    #[inline(always)]
+    fn origins<L: Lanes>(self, block: usize, lane: usize) -> Vector<L> {
+        let flown = self.body.velocities[block].load(lane) * L::splat(self.body.input.h);
+        self.scratch.predicted[block].load(lane) - flown
+    }
+
+    fn pivot_origin(self, Pivot { slot, .. }: Pivot) -> Vector<f32> {
+        self.origins(slot as usize / BLOCK_VERTICES, slot as usize % BLOCK_VERTICES)
+    }
+
+    fn moments<L: Lanes>(self, tile: usize, pivot: Pivot) -> Moments {
+        let (body, centre) = (self.body, self.pivot_origin(pivot));
+        let blocks = body.layout.tiles[tile].blocks.clone();
+        // Collision vertices come last, and have no mass.
+        let end = body.layout.carriage().map_or(usize::MAX, |all| all.first_slot as usize);
+        let blocks = blocks.start..blocks.end.min(end.div_ceil(BLOCK_VERTICES));
+        // One sum per place in a block, so that the order of additions is the same at every width.
+        let rows: [Row; 12] = Default::default();
+        L::vectorize(
+            #[inline(always)]
+            || {
+                for lane in registers::<L>() {
+                    let mut sums = [L::zero(); 12];
+                    let places = L::from_fn(|place| (lane + place) as f32);
+                    for block in blocks.clone() {
+                        let points = &point_rows(&body.points)[block][lane..];
+                        let (position, inv_mass) = Vector::split(L::load_points(points));
+                        let mut correction = position - self.scratch.predicted[block].load(lane);
+                        if let Some(sums) = point_rows(&body.remainders).get(block) {
+                            correction =
+                                correction + Vector::split(L::load_points(&sums[lane..])).0;
+                        }
+                        let left = (end - block * BLOCK_VERTICES).min(BLOCK_VERTICES) as f32;
+                        let counts =
+                            L::zero().less_than(inv_mass) & places.less_than(L::splat(left));
+                        let lever = self.origins(block, lane) - centre.spread();
+                        let first = lever * (L::splat(1.0) / inv_mass).only_where(counts);
+                        let terms = [
+                            first,
+                            Vector::new(first.x * lever.x, first.y * lever.y, first.z * lever.z),
+                            Vector::new(first.y * lever.z, first.z * lever.x, first.x * lever.y),
+                            first.cross(correction),
+                        ];
+                        for (index, term) in terms.into_iter().enumerate() {
+                            let sum = sums.vector(3 * index) + term;
+                            sums.set_vector(3 * index, sum);
+                        }
+                    }
+                    rows.iter().zip(sums).for_each(|(row, sum)| row.store(lane, sum));
+                }
+                let mut moments = [0.0; 12];
+                for (moment, row) in moments.iter_mut().zip(&rows) {
+                    *moment = fold(row, BLOCK_VERTICES, |a, b| a + b);
+                }
+                moments
+            },
+        )
+    }
+
+    fn find_untwist(self, pivot: Pivot) -> Untwist {
+        let mut sums = [DVec3::ZERO; 4];
+        for moments in &self.scratch.moments[..self.body.layout.tiles.len()] {
+            for (sum, part) in sums.iter_mut().zip(moments.get().as_chunks::<3>().0) {
+                *sum += DVec3::from(part.map(f64::from));
+            }
+        }
+        // The parallel axis theorem moves the second moments to the centre of mass.
+        let [first, squares, products, torque] = sums;
+        let offset = first * f64::from(pivot.inv_mass);
+        let DVec3 { x: xx, y: yy, z: zz } = squares - first * offset;
+        let [yz, zx, xy] = (DVec3::new(first.y * offset.z, first.z * offset.x, first.x * offset.y)
+            - products)
+            .to_array();
+        let floor = f64::from(INERTIA_FLOOR) * squares.element_sum();
+        let inertia =
+            [[yy + zz + floor, xy, zx], [xy, zz + xx + floor, yz], [zx, yz, xx + yy + floor]];
+        let angle = -(DMat3::from_cols_array_2d(&inertia).inverse_or_zero() * torque).as_vec3();
+        let Vector { x, y, z } = self.pivot_origin(pivot) + Vector::splat(offset.as_vec3().into());
+        Untwist {
+            centre: [x, y, z],
+            angle: if angle.is_finite() { angle.into() } else { [0.0; 3] },
+        }
+    }
+
+    fn untwist<L: Lanes>(self, tile: usize) {
+        let (body, Untwist { centre, angle }) = (self.body, self.scratch.untwist.get());
+        L::vectorize(
+            #[inline(always)]
+            || {
+                for block in body.layout.tiles[tile].blocks.clone() {
+                    for lane in registers::<L>() {
+                        let points = &point_rows(&body.points)[block][lane..];
+                        let (position, inv_mass) = Vector::split(L::load_points(points));
+                        let lever = self.origins(block, lane) - Vector::splat(centre);
+                        let turned = Vector::splat(angle).cross(lever);
+                        let shift =
+                            Vector::select(L::zero().less_than(inv_mass), turned, Vector::zero());
+                        L::store_points((position + shift).join(inv_mass), points);
+                        if let Some(sums) = point_rows(&body.remainders).get(block) {
+                            add_to_points(&sums[lane..], rounded_off(position, shift));
+                        }
+                    }
+                }
+            },
+        );
+    }
+}

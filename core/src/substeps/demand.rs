@@ -1,0 +1,179 @@
+//! What a body's build and masses say about the substeps that a load will need.
+//!
+//! An edge of length `l` under a tension `T` strains by `T w h² / (2 l)`. The tensions here are rough.
+//! They carry a body through the first steps of a new load, until its strain has been measured.
+
+use std::collections::VecDeque;
+use std::f64::consts::PI;
+
+use super::edges::{TAIL_RATIO, rigid_edges};
+use super::materials;
+use crate::adjacency::Adjacency;
+use crate::surface::area_vector;
+use crate::vertex::corners;
+use crate::{ConstraintKind, Rod, SoftBodySharedSettings};
+
+/// A *response* is a mean strain over the squared substep, in 1/s².
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Demand {
+    /// The substeps that its materials need in a second.
+    pub material_rate: f64,
+    /// The response to hanging under an acceleration of 1 m/s².
+    pub per_acceleration: f64,
+    /// The response to 1 N at one place.
+    pub per_force: f64,
+    /// The response to gas with an `n R T` of 1 J.
+    pub per_gas: f64,
+    /// The squared strain over the squared substep, when its rigid edges hold 1 J.
+    pub per_energy: f64,
+    /// One over the mean length of its rigid edges, or 0, in 1/m.
+    pub inv_edge_length: f64,
+    /// The most edges between a vertex and the nearest pin, or else an end of the body.
+    pub depth: f64,
+    /// Of its faces, in m².
+    pub area: f64,
+    /// Of its ropes, in m.
+    pub rope_length: f64,
+    /// Of its free vertices, in kg.
+    pub mass: f64,
+    /// The time that sound takes to cross its solid, in s.
+    pub crossing_time: f64,
+    pub pin_count: usize,
+    /// Its first pin, or else its first vertex with a mass.
+    pub pivot: u32,
+    /// Whether it is a closed surface with nothing but gas inside.
+    pub is_shell: bool,
+}
+
+impl Demand {
+    /// As built.
+    pub fn new(shared: &SoftBodySharedSettings) -> Self {
+        let vertices = shared.vertices();
+        let area = shared.faces().iter().map(|&face| area_vector(corners(vertices, face)).length());
+        let ropes = if shared.faces().is_empty() { links(shared).collect() } else { Vec::new() };
+        let lengths = ropes.iter().map(|&ends| corners(vertices, ends)).map(|[a, b]| a.distance(b));
+        let slowness = shared.tetrahedra().iter().map(|element| {
+            f64::from(element.material.density) / f64::from(element.material.youngs_modulus)
+        });
+        let size = crate::Bounds::of(vertices.iter().map(crate::Vertex::point));
+        let shape = Self {
+            area: area.sum(),
+            rope_length: lengths.sum(),
+            crossing_time: slowness.fold(0.0, f64::max).sqrt()
+                * (size.max - size.min).max_element(),
+            is_shell: shared.cells().next().is_none() && shared.volume_or_fault().is_ok(),
+            ..Self::default()
+        };
+        let built = shape.weighed(shared, |vertex| vertices[vertex as usize].inv_mass());
+        Self { material_rate: materials::rate(shared, built.depth), ..built }
+    }
+
+    /// The built one, for other masses.
+    pub fn with_masses(self, shared: &SoftBodySharedSettings, inv_masses: &[f32]) -> Self {
+        let material_rate = self.material_rate * materials::lightness(shared, inv_masses).sqrt();
+        Self { material_rate, ..self.weighed(shared, |vertex| inv_masses[vertex as usize]) }
+    }
+
+    fn weighed(self, shared: &SoftBodySharedSettings, inv_mass: impl Fn(u32) -> f32) -> Self {
+        let count = shared.vertices().len() as u32;
+        let real = (0..count).filter(|&vertex| shared.collision_point(vertex).is_none());
+        let pins: Vec<u32> = real.clone().filter(|&vertex| inv_mass(vertex) == 0.0).collect();
+        let levels = levels(shared, &pins);
+
+        // What lies beyond each level hangs from the links that leave it.
+        let depth = levels.iter().copied().max().unwrap_or(0) as usize;
+        let (mut beyond, mut cuts) = (vec![0.0; depth + 2], vec![0.0f64; depth + 1]);
+        for vertex in real.clone().filter(|&vertex| inv_mass(vertex) > 0.0) {
+            beyond[levels[vertex as usize] as usize] += f64::from(inv_mass(vertex)).recip();
+        }
+        (0..=depth).rev().for_each(|level| beyond[level] += beyond[level + 1]);
+        let level_of = |ends: [u32; 2]| ends.map(|end| levels[end as usize] as usize);
+        for [a, b] in links(shared).map(level_of).filter(|[a, b]| a != b) {
+            cuts[a.min(b)] += 1.0;
+        }
+        let width = (cuts.iter().sum::<f64>() / depth.max(1) as f64).max(1.0);
+        // Without pins a body lies on something, which spreads the load.
+        let narrowest = if pins.is_empty() { 2.0 * width } else { 1.0 };
+
+        let (mut responses, mut softness, mut lengths) = (Vec::new(), 0.0, 0.0);
+        for (ends, length) in rigid_edges(shared) {
+            let weight = f64::from(inv_mass(ends[0])) + f64::from(inv_mass(ends[1]));
+            if weight > 0.0 {
+                let ([a, b], per_tension) = (level_of(ends), weight / (2.0 * f64::from(length)));
+                responses.push(per_tension * beyond[a.min(b) + 1] / cuts[a.min(b)].max(narrowest));
+                (softness, lengths) = (softness + per_tension, lengths + f64::from(length));
+            }
+        }
+        let edges = (responses.len() as f64).max(1.0);
+        let (softness, length) = (softness / edges, lengths / edges);
+        let inv_edge_length = if length > 0.0 { length.recip() } else { 0.0 };
+        let is_tethered =
+            !(pins.is_empty() || shared.constraints(ConstraintKind::Tether).is_empty());
+        Self {
+            per_acceleration: overall(responses) * if is_tethered { 0.2 } else { 1.0 },
+            // In a sheet a force spreads over a few edges, and meets them at a slant.
+            per_force: softness * (8.0 / width).min(1.0),
+            per_gas: softness * length * self.tension_per_gas(shared),
+            per_energy: 2.0 * softness * inv_edge_length / edges,
+            inv_edge_length,
+            depth: depth as f64,
+            mass: beyond[0],
+            pin_count: pins.len(),
+            pivot: pins.iter().copied().chain(real).next().unwrap_or(0),
+            ..self
+        }
+    }
+
+    /// In an edge of 1 m, in N/J. A sphere's skin bears `p R / 2` on each metre, and an edge of even
+    /// triangles stands for `1 / sqrt(3)` of its length. A flat bag fills before its skin is taut.
+    fn tension_per_gas(&self, shared: &SoftBodySharedSettings) -> f64 {
+        let Some(volume) = shared.volume_or_fault().ok().filter(|_| self.area > 0.0) else {
+            return 0.0;
+        };
+        let radius = (self.area / (4.0 * PI)).sqrt();
+        radius / (2.0 * 3f64.sqrt() * f64::from(volume).max(self.area * radius / 6.0))
+    }
+}
+
+/// The pairs of vertices that pass a load on.
+fn links(shared: &SoftBodySharedSettings) -> impl Iterator<Item = [u32; 2]> + Clone {
+    let edges = shared.constraints(ConstraintKind::Edge).iter();
+    let edges = edges.map(|edge| [edge.vertices()[0], edge.vertices()[1]]);
+    let elements = shared.tetrahedra().iter().map(|element| element.vertices());
+    let sides = elements.flat_map(|[a, b, c, d]| [[a, b], [b, c], [c, d], [d, a]]);
+    edges.chain(shared.rods().iter().map(Rod::vertices)).chain(sides)
+}
+
+/// The number of links from each vertex to the nearest pin. A part with no pin counts from its first
+/// vertex.
+fn levels(shared: &SoftBodySharedSettings, pins: &[u32]) -> Vec<u32> {
+    let count = shared.vertices().len();
+    let neighbours = Adjacency::new(count, links(shared).flat_map(|[a, b]| [(a, b), (b, a)]));
+    let (mut levels, mut queue) = (vec![u32::MAX; count], VecDeque::from(pins.to_vec()));
+    pins.iter().for_each(|&pin| levels[pin as usize] = 0);
+    let mut seeds = 0..count as u32;
+    while let Some(vertex) =
+        queue.pop_front().or_else(|| seeds.find(|&seed| levels[seed as usize] == u32::MAX))
+    {
+        if levels[vertex as usize] == u32::MAX {
+            levels[vertex as usize] = 0;
+        }
+        for &next in neighbours.of(vertex) {
+            if levels[next as usize] == u32::MAX {
+                levels[next as usize] = levels[vertex as usize] + 1;
+                queue.push_back(next);
+            }
+        }
+    }
+    levels
+}
+
+/// The mean, or more if the worst hundredth asks for it.
+fn overall(mut responses: Vec<f64>) -> f64 {
+    if responses.is_empty() {
+        return 0.0;
+    }
+    let (mean, rank) =
+        (responses.iter().sum::<f64>() / responses.len() as f64, responses.len() * 99 / 100);
+    mean.max(*responses.select_nth_unstable_by(rank, f64::total_cmp).1 / TAIL_RATIO)
+}

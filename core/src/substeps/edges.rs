@@ -1,0 +1,80 @@
+//! The rigid edges whose strain backends measure, and what the measurements come to.
+
+use crate::{Chain, Constraint, ConstraintKind, SoftBodySharedSettings};
+
+/// The worst strain among this many edges is near the one that 99 in 100 stay below.
+pub const SAMPLE_GROUP: usize = 64;
+
+/// Those 99 in 100 may have this many times the mean's tolerance.
+pub(super) const TAIL_RATIO: f64 = 2.5;
+
+/// A rigid edge or rod that is measured.
+#[derive(Clone, Copy, Debug)]
+pub struct EdgeSample {
+    /// Of its ends.
+    pub slots: [u32; 2],
+    /// One over its rest length, in 1/m.
+    pub inv_length: f32,
+}
+
+/// The constraints of a kind that sweeps solve: all but the links of chains.
+pub(super) fn swept(
+    shared: &SoftBodySharedSettings,
+    kind: ConstraintKind,
+) -> impl Iterator<Item = Constraint<'_>> + Clone {
+    let chains = shared.chains().iter().filter(|_| kind == ConstraintKind::Edge);
+    let mut links: Vec<u32> = chains.flat_map(Chain::edges).copied().collect();
+    links.sort_unstable();
+    let all = (0..).zip(shared.constraints(kind).iter());
+    all.filter(move |(index, _)| links.binary_search(index).is_err()).map(|(_, one)| one)
+}
+
+/// The ends and the rest length of each edge and rod whose length depends on the substep alone.
+pub(super) fn rigid_edges(
+    shared: &SoftBodySharedSettings,
+) -> impl Iterator<Item = ([u32; 2], f32)> + Clone {
+    let edges = swept(shared, ConstraintKind::Edge).filter(|edge| edge.compliance() == 0.0);
+    let edges = edges.map(|edge| ([edge.vertices()[0], edge.vertices()[1]], edge.rest_value()));
+    let rods = shared.rods().iter().filter(|rod| rod.compliance() == 0.0);
+    let rods = rods.filter_map(|rod| Some((rod.vertices(), rod.rest_length()?)));
+    edges.chain(rods).filter(|(_, length)| length.is_normal())
+}
+
+/// Any run of them is spread over the whole body.
+pub(crate) fn sample_edges(shared: &SoftBodySharedSettings) -> Vec<EdgeSample> {
+    /// A prime above any number of constraints, so that its multiples meet each edge once. Near the
+    /// golden ratio of 2³², it leaves no pattern in a grid.
+    const STRIDE: u64 = 2_654_435_761;
+
+    let all: Vec<_> = rigid_edges(shared).collect();
+    let count = all.len().min(SAMPLE_GROUP * if all.len() > 4_096 { 16 } else { 8 });
+    let slot = |vertex: u32| shared.0.schedule.slot_of_vertex[vertex as usize];
+    let picked = (0..count as u64).map(|i| all[(i * STRIDE % all.len() as u64) as usize]);
+    picked
+        .map(|(ends, length)| EdgeSample { slots: ends.map(slot), inv_length: length.recip() })
+        .collect()
+}
+
+/// Sums up the groups of one body.
+#[derive(Default)]
+pub(crate) struct Strains {
+    sum: f64,
+    /// The root of a strain is what substeps go with, and one wild edge weighs less in it.
+    roots: f64,
+    groups: f64,
+}
+
+impl Strains {
+    /// Adds the sum and the largest of one group's strains.
+    pub fn add(&mut self, [sum, largest]: [f32; 2]) {
+        self.sum += f64::from(sum);
+        self.roots += f64::from(largest).sqrt();
+        self.groups += 1.0;
+    }
+
+    /// The figure to hold to the tolerance, for a body with so many samples.
+    pub fn overall(&self, samples: usize) -> f64 {
+        let root = self.roots / self.groups;
+        (self.sum / samples as f64).max(root * root / TAIL_RATIO)
+    }
+}

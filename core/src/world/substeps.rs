@@ -1,0 +1,134 @@
+//! Gives each island its substeps, and takes in what they came to.
+//!
+//! Where a step is no whole number of substeps, the island runs on to the end of the last one, and
+//! is then interpolated back towards its state from before the step. What is at rest stays so, however
+//! the step changes, since its substeps do not.
+
+use glam::DVec3;
+
+use super::collider_state::{from_scaled_axis, to_scaled_axis};
+use super::{Arena, Body, SoftBodyId, World};
+use crate::convert::{narrow_rotation, widen_rotation};
+use crate::substeps::{Plan, Situation, Strains};
+use crate::{Backend, Error, Event, SubstepReport};
+
+impl<B: Backend> World<B> {
+    /// How many substeps a body's last step had, and whether its materials and loads needed more.
+    pub fn substep_report(&self, body: SoftBodyId) -> Result<SubstepReport, Error> {
+        let Body { last_step: (used, duration), control, .. } = self.body(body)?;
+        let needed = (control.needed_rate * f64::from(*duration) * 0.999).ceil() as u32;
+        Ok(SubstepReport { used: *used, needed })
+    }
+
+    /// Lets each body of the step choose the length of its substeps.
+    pub(super) fn choose_substeps(&mut self, duration: f32) {
+        let lookout = self.lookout();
+        for place in 0..self.roster.len() {
+            let index = self.roster[place];
+            let Some((_, body)) = self.bodies.at_mut(index).filter(|(_, body)| body.is_enabled)
+            else {
+                continue;
+            };
+            let mut control = body.control;
+            let is_due = control.is_due(&body.parameters);
+            let measures = is_due && !body.shared.edge_samples().is_empty();
+            body.plan = Plan { control, measures, ..Plan::default() };
+            // A fixed count has nothing to choose, so its loads are looked at only now and then.
+            let is_settled = !body.parameters.auto_substeps
+                && body.last_step == (body.parameters.substeps, duration)
+                && control.substep == f64::from(duration / body.parameters.substeps as f32);
+            body.is_reviewed = is_due || !is_settled || body.rest.is_disturbed || control.is_fresh;
+            if !body.is_reviewed {
+                continue;
+            }
+            let mut track = std::mem::take(&mut body.next_track);
+            let Some(body) = self.bodies.at(index) else { continue };
+            let loads = self.loads_on((index, body), duration.into(), lookout, &mut track);
+            let bounds = body.extent.bounds();
+            let situation = Situation {
+                parameters: &body.parameters,
+                demand: body.demand(),
+                durations: [duration, body.last_step.1].map(f64::from),
+                size: (bounds.max - bounds.min).max_element().max(1e-6),
+                top_speed: body.extent.top_speed(),
+                acceleration: body.held_acceleration(),
+            };
+            control.choose(&loads, &situation);
+            if let Some((_, body)) = self.bodies.at_mut(index) {
+                (body.plan.control, body.next_track) = (control, track);
+            }
+        }
+    }
+
+    /// Takes in the measured strains, and tells of the bodies that lack substeps.
+    pub(super) fn note_strains(&mut self) {
+        for groups in self.report.findings.strains.chunk_by(|a, b| a.0 == b.0) {
+            let body = self.bodies.at_mut(groups[0].0.0).filter(|(_, body)| body.is_stepping);
+            let Some((_, body)) = body else { continue };
+            let mut strains = Strains::default();
+            groups.iter().for_each(|&(_, group)| strains.add(group));
+            let strain = strains.overall(body.shared.edge_samples().len());
+            body.control.note_strain(strain, body.parameters.substep_tolerance);
+        }
+        self.bodies.each_of(&self.roster, |key, body| {
+            if body.is_stepping && body.control.has_news(&body.parameters, self.duration.into()) {
+                self.news.push(Event::TooSoft { body: SoftBodyId(key) });
+            }
+        });
+    }
+
+    /// Scales the impulses and moves of the islands that ran past the end of the step.
+    pub(super) fn interpolate_findings(&mut self) {
+        if !self.has_overrun {
+            return;
+        }
+        let fraction = |index: u32| self.bodies.at(index).map_or(1.0, |body| body.plan.fraction);
+        let findings = &mut self.report.findings;
+        findings.contacts.iter_mut().for_each(|(slot, touch)| touch.impulse *= fraction(slot.0));
+        findings
+            .soft_impulses
+            .iter_mut()
+            .for_each(|(slot, _, impulse)| *impulse *= fraction(slot.0));
+        let islands = &self.coupling.islands;
+        for (meeting, impulse) in &mut findings.meetings {
+            let island = islands.partition_point(|island| island.meetings.end <= *meeting as usize);
+            *impulse *= islands[island].fraction;
+        }
+        for (rigid, outcome) in &mut findings.rigids {
+            let island = islands.partition_point(|island| island.rigids.end <= *rigid as usize);
+            let fraction = islands[island].fraction;
+            if fraction < 1.0 {
+                let turn: DVec3 = to_scaled_axis(widen_rotation(outcome.turn));
+                outcome.turn = narrow_rotation(from_scaled_axis(turn * f64::from(fraction)));
+                outcome.moved *= fraction;
+                outcome.gained = outcome.gained.map(|gained| gained * fraction);
+            }
+        }
+        for island in islands {
+            let ties = findings.tie_impulses.get_mut(island.ties.clone()).unwrap_or_default();
+            ties.iter_mut().for_each(|impulse| *impulse *= island.fraction);
+            for run in &self.coupling.chains[island.chains.clone()] {
+                for node in findings.chain_nodes.get_mut(run.nodes.clone()).unwrap_or_default() {
+                    node.tension *= island.fraction;
+                    node.impulse *= island.fraction;
+                }
+            }
+        }
+    }
+}
+
+/// Gives all members of an island the shortest substep that any asks for. Returns their count, their
+/// length and the step's fraction of them.
+pub(super) fn share_substeps(
+    members: &[u32],
+    bodies: &mut Arena<Body>,
+    duration: f32,
+) -> (u32, f32, f32) {
+    let wishes = members.iter().filter_map(|&index| Some(bodies.at(index)?.plan.control.substep));
+    let (substeps, h, fraction) = Plan::covering(duration, wishes.fold(f64::MAX, f64::min));
+    bodies.each_of(members, |_, body| {
+        (body.plan.substeps, body.plan.fraction) = (substeps, fraction);
+        body.plan.control.substep = h.into();
+    });
+    (substeps, h, fraction)
+}
