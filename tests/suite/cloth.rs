@@ -40,6 +40,8 @@ fn light_cloth(rig: Rig) -> Outcome {
             [0, 50].into_iter().for_each(|corner| cloth.vertices_mut()[corner].set_inv_mass(0.0));
             let cloth =
                 SoftBodyCreationSettings::new(&cloth.optimize()?).with_allow_sleeping(false);
+            // The lightest would need over 1,000 substeps. With far too few it must stay calm.
+            let cloth = cloth.with_auto_substeps(8);
             println!("{mass} kg, {bend_type:?}");
             assert_energy_is_bounded(rig.with(cloth)?, rig.affordable(600, 150), mass)?;
         }

@@ -36,8 +36,9 @@ fn stretch(rig: Rig, mut strip: SoftBodyBuilder) -> Outcome<f32> {
         }
         world.run(1)?;
     }
-    println!("{:?}", world.substep_report(body)?);
-    Ok((middle(&world, body, &end).z - 0.3) * 1e3)
+    // Linear damping takes its share of each substep's force too.
+    let kept = 1.0 - 30.0 * DT / world.substep_report(body)?.used() as f32;
+    Ok((middle(&world, body, &end).z - 0.3) * 1e3 / kept)
 }
 
 fn a_strip_stretches_alike_at_three_resolutions(rig: Rig) -> Outcome {

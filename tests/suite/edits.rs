@@ -39,7 +39,7 @@ fn vertices_keep_their_order(rig: Rig) -> Outcome {
     let start = |i: u32| Vec3::new((i * 611 % 2_500) as f32 * 0.01, (i % 13) as f32, 0.0);
     let velocity = |i: u32| Vec3::Z * i as f32 * 0.001;
     let dust = dust((0..2_500).map(|i| Vertex::new(start(i)).with_velocity(velocity(i))));
-    let (mut world, body) = rig.with(undamped(dust)?.with_gravity_factor(0.0))?;
+    let (mut world, body) = rig.with(undamped(dust)?.with_gravity_factor(0.0).with_substeps(5))?;
     world.step(1.0)?;
     let mut buffer = vec![[0.0; 3]; 2_500];
     world.read_positions(body, &mut buffer)?;

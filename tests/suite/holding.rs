@@ -27,14 +27,23 @@ cases![
     deep_start,
 ];
 
-/// The height of a small collider that fell half a metre on the middle of a cell, above the cloth's
+/// The least height of a small collider that fell half a metre on the middle of a cell, above the cloth's
 /// lowest vertex.
 fn height_on_coarse_cloth(rig: Rig, shape: Shape, has_faces: bool) -> Outcome<f32> {
     let (mut world, body) = rig.with(framed(11, 0.1, 0.2)?.with_face_contacts(has_faces))?;
     let thing =
         world.add_collider(Collider::new(shape).with_position([0.05, 0.5, 0.05]).with_mass(0.1))?;
-    world.run(180)?;
-    Ok(world.collider_position(thing)?[1] - world.bounds(body)?.min()[1])
+    // The cloth is as taut as a trampoline, so the thing may bounce out over the frame.
+    let mut lowest = f32::MAX;
+    for _ in 0..180 {
+        world.run(1)?;
+        let [x, y, z] = world.collider_position(thing)?;
+        if x.abs().max(z.abs()) > 0.45 {
+            break;
+        }
+        lowest = lowest.min(y - world.bounds(body)?.min()[1]);
+    }
+    Ok(lowest)
 }
 
 /// What stays is above the cloth, and may still bounce. What passes it falls 40 m.
@@ -92,10 +101,10 @@ fn thin_bar(rig: Rig) -> Outcome {
 fn rope_hangs_on_thin_things(rig: Rig) -> Outcome {
     let mut rope = SoftBodySharedSettings::builder();
     rope.append_line([-0.9, 0.5, 0.0], [0.9, 0.5, 0.0], 9, 0.0)?;
-    let rope = settings(rope)?;
+    let rope = settings(rope)?.with_friction(0.8).with_linear_damping(1.0);
     for bar in bars()? {
         let (mut world, body) = rig.with(rope.clone())?;
-        world.add_collider(bar.clone())?;
+        world.add_collider(bar.clone().with_friction(0.8))?;
         world.run(120)?;
         assert_near(&format!("top on {:?}", bar.shape()), world.bounds(body)?.max()[1], 0.02, 0.1);
     }

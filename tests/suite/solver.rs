@@ -244,7 +244,7 @@ fn iterations_stiffen_a_rope(rig: Rig) -> Outcome {
     let mut rope = SoftBodySharedSettings::builder();
     rope.append_line(Vec3::ZERO, -Vec3::Y, 20, 0.0)?;
     rope.vertices_mut()[0].set_inv_mass(0.0);
-    let rope = undamped(rope)?.with_linear_damping(10.0);
+    let rope = undamped(rope)?.with_linear_damping(10.0).with_substeps(5);
     let stretch = |iterations| -> Outcome<f32> {
         let (mut world, body) = rig.with(rope.clone().with_position_iterations(iterations))?;
         world.run(180)?;

@@ -18,7 +18,7 @@ fn curved(mut body: SoftBodyBuilder, damping: f32) -> Outcome<SoftBodyBuilder> {
         vertex.set_position([0.25 * (4.0 * x).sin(), 0.25 * (4.0 * x).cos(), z]);
         vertex.set_inv_mass(if index % 2 == 0 { 1.0 } else { 100.0 });
     }
-    let attributes = VertexAttributes::default().with_bend_compliance(1e-5).with_damping(damping);
+    let attributes = VertexAttributes::default().with_bend_compliance(1e-3).with_damping(damping);
     body.create_constraints(&[attributes], BendType::Triangle)?;
     Ok(body)
 }
@@ -44,7 +44,7 @@ fn triangle_bend(rig: Rig) -> Outcome {
     rope.append_line([-0.3, 0.0, 0.0], [0.3, 0.0, 0.0], 6, 0.0)?;
     sheet.append_grid(7, 5, 0.1)?;
     for (body, middle, blow) in [(rope, 2, 0.3), (sheet, 16, 3.0)] {
-        let (mut world, body) = rig.with(undamped(curved(body, 0.05)?)?)?;
+        let (mut world, body) = rig.with(undamped(curved(body, 0.01)?)?)?;
         world.set_gravity(Vec3::ZERO)?;
         let rest = world.points(body);
         world.run(30)?;

@@ -187,8 +187,10 @@ fn solve_constraint(
 }
 
 fn move_corner(body: Body, tile: Tile, index: u32, point: vec4f, back: vec3f) {
-    tile_points[index] = vec4(point.xyz - back, point.w);
+    var position = point.xyz - back;
+    // Only then is the slot worth looking up.
     if body.remainders != NONE {
-        keep_remainder(body, slot_in(body, tile, index), point.xyz, -back);
+        position = displaced(body, slot_in(body, tile, index), point.xyz, -back);
     }
+    tile_points[index] = vec4(position, point.w);
 }

@@ -20,8 +20,7 @@ fn solve_tethers(body: Body, slot: u32, substep: u32, solved: vec4f) -> vec3f {
             }
             let softness = bitcast<f32>(shapes[at + 2u]) * (body.frequency * body.frequency);
             let back = linear.directions[1] * (point.w * xpbd_step(linear, softness));
-            keep_remainder(body, slot, point.xyz, -back);
-            point = vec4(point.xyz - back, point.w);
+            point = vec4(displaced(body, slot, point.xyz, -back), point.w);
         }
     }
     return point.xyz;

@@ -192,17 +192,17 @@ fn inverse_or_zero(m: mat3x3f) -> mat3x3f {
     return adjugate * select(0.0, 1.0 / volume, volume != 0.0);
 }
 
-// What f32 loses of `shift` when it is added to `position`. It goes through the bits, or a compiler
-// that reorders sums would find that nothing is lost.
-fn rounded_off(position: vec3f, shift: vec3f) -> vec3f {
-    let zero = vec3(dispatch.two - 2u);
-    let sum = bitcast<vec3f>(bitcast<vec3u>(position + shift) ^ zero);
-    return shift - bitcast<vec3f>(bitcast<vec3u>(sum - position) ^ zero);
+// Hides how a value came about, or a compiler that reorders sums would find that nothing is lost.
+fn opaque(value: vec3f) -> vec3f {
+    return bitcast<vec3f>(bitcast<vec3u>(value) ^ vec3(dispatch.two - 2u));
 }
 
-// Call this for each move that a constraint gives a vertex.
-fn keep_remainder(body: Body, slot: u32, position: vec3f, shift: vec3f) {
-    if body.remainders != NONE {
-        scratch[body.remainders + 2u * slot] += vec4(rounded_off(position, shift), 0.0);
+// Where a constraint's `shift` takes a vertex. What f32 rounds off is kept, if the substeps are fine.
+fn displaced(body: Body, slot: u32, position: vec3f, shift: vec3f) -> vec3f {
+    if body.remainders == NONE {
+        return position + shift;
     }
+    let sum = opaque(position + shift);
+    scratch[body.remainders + 2u * slot] += vec4(shift - opaque(sum - position), 0.0);
+    return sum;
 }

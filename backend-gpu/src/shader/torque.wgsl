@@ -71,6 +71,5 @@ fn untwist_of(body: Body, sums: Moments, pivot: vec3f) -> Untwist {
 
 fn untwisted(body: Body, slot: u32, vertex: Vertex, untwist: Untwist) -> vec3f {
     let shift = select(vec3f(), cross(untwist.angle, origin_of(body, vertex) - untwist.centre), vertex.inv_mass > 0.0);
-    keep_remainder(body, slot, vertex.position, shift);
-    return vertex.position + shift;
+    return displaced(body, slot, vertex.position, shift);
 }

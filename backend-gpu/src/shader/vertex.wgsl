@@ -73,15 +73,16 @@ fn begin_substep(body: Body, slot: u32, substep: u32, before: Vertex, push: vec3
         vertex.velocity = pushed * body.velocity_kept;
     }
     var shift = vertex.velocity * body.h;
-    vertex.predicted = vertex.position + shift;
+    vertex.position += shift;
     if body.remainders != NONE {
         // Compensated summation, or a slow vertex would never get past its last bit.
         let at = body.remainders + 2u * slot;
-        shift += select(vec3f(), scratch[at].xyz + scratch[at + 1u].xyz, substep > 0u);
+        shift = opaque(shift + select(vec3f(), scratch[at].xyz + scratch[at + 1u].xyz, substep > 0u));
+        vertex.position = opaque(before.position + shift);
         scratch[at] = vec4f();
-        scratch[at + 1u] = vec4(rounded_off(vertex.position, shift), 0.0);
+        scratch[at + 1u] = vec4(shift - opaque(vertex.position - before.position), 0.0);
     }
-    vertex.position += shift;
+    vertex.predicted = vertex.position;
     vertex.position = held_to_skin(body, slot, substep, vertex.position);
     if vertex.inv_mass == 0.0 && body.skin != NONE {
         // Tethers look for pins among the predicted points, so this one becomes its own prediction.

@@ -201,7 +201,11 @@ impl Control {
         let whole = |substep: f64| duration / (duration / substep * (1.0 - 1e-6)).ceil();
         let foreseen = self.expected.value.max(self.impact.value);
         let need = (HEADROOM * self.peak.value).max(foreseen);
-        let (coming, time) = loads.coming;
+        // A load that comes back is allowed for already.
+        let (coming, time) = (
+            (loads.coming.0 + loads.present - self.known.value).clamp(0.0, loads.coming.0),
+            loads.coming.1,
+        );
         let wanted = allowed(need + SURGE * coming);
 
         let mut substep = self.substep;

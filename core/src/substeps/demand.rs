@@ -93,14 +93,16 @@ impl Demand {
         }
         let width = (cuts.iter().sum::<f64>() / depth.max(1) as f64).max(1.0);
         // Without pins a body lies on something, which spreads the load.
-        let narrowest = if pins.is_empty() { 2.0 * width } else { 1.0 };
+        let narrowest = if pins.is_empty() { width } else { 1.0 };
 
         let (mut responses, mut softness, mut lengths) = (Vec::new(), 0.0, 0.0);
         for (ends, length) in rigid_edges(shared) {
             let weight = f64::from(inv_mass(ends[0])) + f64::from(inv_mass(ends[1]));
             if weight > 0.0 {
                 let ([a, b], per_tension) = (level_of(ends), weight / (2.0 * f64::from(length)));
-                responses.push(per_tension * beyond[a.min(b) + 1] / cuts[a.min(b)].max(narrowest));
+                // Of the links that leave a level, about half run along the load.
+                let bearing = (cuts[a.min(b)] / 2.0).max(narrowest);
+                responses.push(per_tension * beyond[a.min(b) + 1] / bearing);
                 (softness, lengths) = (softness + per_tension, lengths + f64::from(length));
             }
         }

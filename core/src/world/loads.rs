@@ -110,8 +110,9 @@ impl<B: Backend> World<B> {
         });
         let kick = if demand.pin_count > 0 { body.extent.gain } else { 0.0 };
         let gas = demand.per_gas * f64::from(body.parameters.pressure) / tolerance;
+        // Cloth turns out of the wind before it feels all of it.
         Loads {
-            present: weight(body.held_acceleration() / body.slant() + wind)
+            present: weight(body.held_acceleration() / body.slant() + wind / 3.0)
                 + weight(jolt / duration).min(wave(jolt))
                 + gas
                 + burden.need(body),
@@ -234,14 +235,14 @@ impl Body {
         if is_held { widen(self.acceleration).length() } else { 0.0 }
     }
 
-    /// The sine at which a body that spans its pins leans against gravity. A level one sags until it is a third.
+    /// The sine at which a body that spans its pins leans against gravity. A level one sags until it is about a half.
     fn slant(&self) -> f64 {
         if self.demand().pin_count < 2 {
             return 1.0;
         }
         let (bounds, down) = (self.extent.bounds(), widen(self.acceleration).normalize_or_zero());
         let size = bounds.max - bounds.min;
-        (size.dot(down.abs()) / size.max_element().max(f64::MIN_POSITIVE)).clamp(1.0 / 3.0, 1.0)
+        (size.dot(down.abs()) / size.max_element().max(f64::MIN_POSITIVE)).clamp(0.5, 1.0)
     }
 
     /// The acceleration that the wind would give it face on (m/s²), and the substeps a second in
