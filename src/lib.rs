@@ -55,11 +55,11 @@ pub use pliant_core::{
     BodyPoint, Bounds, Chain, ClothMaterial, Collider, ColliderId, ColourGroup, Compound,
     Constraint, ConstraintKind, ConstraintList, Contact, ContactPair, ConvexHull, DebugGeometry,
     DebugLine, DebugPoint, DebugView, Density, Element, EmbeddedMesh, Error, Event, FixedTimeStep,
-    Hit, MassProperties, QueryFilter, Ray, Reaction, RenderMap, Rod, RodState, ScheduleStats,
-    Shape, SkinnedVertex, Snapshot, SoftBodyBuilder, SoftBodyCreationSettings, SoftBodyId,
-    SoftBodyParameters, SoftBodySharedSettings, SoftContact, SolidMaterial, StepProfile, StepStage,
-    Stress, SubstepReport, Support, SurfaceFault, SurfaceMaterial, Teleport, TetherType,
-    TriangleMesh, Vertex, VertexAttributes, VertexIndices, Wind, World,
+    Hit, MassProperties, QueryFilter, Ray, Reaction, RenderMap, Rod, RodMaterial, RodState,
+    ScheduleStats, Shape, SkinnedVertex, Snapshot, SoftBodyBuilder, SoftBodyCreationSettings,
+    SoftBodyId, SoftBodyParameters, SoftBodySharedSettings, SoftContact, SolidMaterial,
+    StepProfile, StepStage, Stress, SubstepReport, Support, SurfaceFault, SurfaceMaterial,
+    Teleport, TetherType, TriangleMesh, Vertex, VertexAttributes, VertexIndices, Wind, World,
 };
 pub use pliant_cpu::CpuBackend;
 #[cfg(feature = "wgpu-30")]

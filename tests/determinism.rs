@@ -63,6 +63,7 @@ fn rods_in_lanes_or_alone() {
     let run = |lanes| {
         let mut rod = SoftBodySharedSettings::builder();
         rod.append_rod([0.0; 3], [1.0, 0.2, 0.0], 18, 1e-3).unwrap();
+        rod.use_jolt_rods();
         rod.vertices_mut()[0].set_inv_mass(0.0);
         let (rod, mut world) = (
             rod.optimize().unwrap(),

@@ -25,6 +25,7 @@ fn cape(bends: BendType) -> Result<SoftBodySharedSettings, Error> {
 fn foam_with_rod() -> Result<SoftBodySharedSettings, Error> {
     let mut body = SoftBodyBuilder::default();
     body.append_rod([0.0, 0.2, 0.0], [0.5, 0.2, 0.0], 7, 1e-3)?;
+    body.use_jolt_rods();
     body.append_foam_cube(5, 0.08, 1e-4, 0.0)?;
     body.vertices_mut()[0].set_inv_mass(0.0);
     body.optimize()

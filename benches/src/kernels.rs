@@ -92,6 +92,7 @@ impl Kernel {
                 for strand in 0..if is_large { 29 } else { 1 } {
                     let z = strand as f32;
                     body.append_rod([0.0, 0.0, z], [1.0, 0.0, z], 32, 0.0)?;
+                    body.use_jolt_rods();
                 }
             }
         }

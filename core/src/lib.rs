@@ -59,7 +59,7 @@ pub use event::Event;
 pub use parameters::SoftBodyParameters;
 pub use profile::{StepProfile, StepStage};
 pub use query::{Hit, QueryFilter, Ray};
-pub use rod::{BendTwist, Rod, RodState};
+pub use rod::{BendTwist, Rod, RodMaterial, RodState};
 pub use schedule::{ColourGroup, ScheduleStats};
 pub use shared::SoftBodySharedSettings;
 pub use skin::SkinnedVertex;

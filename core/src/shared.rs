@@ -33,8 +33,7 @@ pub(crate) struct Contents {
     rods: Rods,
     pub skin: Skin,
     pub solid: Solid,
-    /// Whether some edges stand for a cloth material.
-    pub has_cloth: bool,
+
     pub carriage: Option<Carriage>,
     /// The highest of its materials, and each slot's share of the root of that.
     pub friction: f32,
@@ -69,7 +68,6 @@ pub(crate) struct Resolved {
     pub rods: Rods,
     pub skin: Skin,
     pub solid: Solid,
-    pub has_cloth: bool,
 }
 
 impl SoftBodySharedSettings {
@@ -80,7 +78,7 @@ impl SoftBodySharedSettings {
 
     pub(crate) fn new(
         mut faces: Vec<[u32; 3]>,
-        Resolved { mut vertices, constraints, chains, rods, skin, solid, has_cloth }: Resolved,
+        Resolved { mut vertices, constraints, chains, rods, skin, solid }: Resolved,
     ) -> Self {
         vertices.shrink_to_fit();
         faces.shrink_to_fit();
@@ -103,7 +101,6 @@ impl SoftBodySharedSettings {
             demand: OnceLock::new(),
             edge_samples: OnceLock::new(),
             solid,
-            has_cloth,
             rod_schedule: RodSchedule::new(&rods, &vertices, &schedule.slot_of_vertex),
             schedule,
             chains,
@@ -127,7 +124,7 @@ impl SoftBodySharedSettings {
         // Every field is named. A new one that is not derived belongs here, and in `stored`.
         #[rustfmt::skip]
         let Contents {
-            vertices, faces, constraints, chains, rods, skin, solid, has_cloth,
+            vertices, faces, constraints, chains, rods, skin, solid,
             carriage: _, friction: _, grips: _, demand: _, edge_samples: _, outline: _,
             schedule: _, rod_schedule: _, has_damping: _, enclosed_volume: _,
             damps_sweeps: _, damps_from_starts: _, shell: _, elements: _,
@@ -135,7 +132,7 @@ impl SoftBodySharedSettings {
         let other = &*other.0;
         (vertices, faces, chains, rods, skin)
             == (&other.vertices, &other.faces, &other.chains, &other.rods, &other.skin)
-            && (solid, has_cloth) == (&other.solid, &other.has_cloth)
+            && *solid == other.solid
             && constraints.iter().zip(&other.constraints).all(|(a, b)| a.is_twin_of(b))
     }
 

@@ -74,7 +74,7 @@ impl SkinnedVertex {
         self.backstop
     }
 
-    fn influences(&self) -> impl Iterator<Item = (usize, f64)> + Clone + use<> {
+    pub(crate) fn influences(&self) -> impl Iterator<Item = (usize, f64)> + Clone + use<> {
         let pairs = self.joints.into_iter().zip(self.weights).filter(|&(_, weight)| weight != 0.0);
         pairs.map(|(joint, weight)| (joint as usize, f64::from(weight)))
     }

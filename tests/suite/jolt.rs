@@ -93,6 +93,7 @@ impl Input {
         for &(anchor, vertex, length) in &self.lra {
             builder.add_tether_constraint(Tether::new([anchor, vertex]).with_max_length(length));
         }
+        builder.use_jolt_rods();
         // Their rotations are left to the defaults, which should be Jolt's.
         for &(a, b, length, inv_mass, compliance, _) in &self.rods {
             builder.add_rod(

@@ -37,6 +37,8 @@ mod rapier;
 mod real;
 mod reshaping;
 mod rig;
+mod rod_motion;
+mod rod_theory;
 mod rods;
 mod rollback;
 mod self_collision;
@@ -89,6 +91,8 @@ const FILES: &[(&str, &[Case])] = &[
     ("queries", queries::CASES),
     ("rapier", rapier::CASES),
     ("reshaping", reshaping::CASES),
+    ("rod_motion", rod_motion::CASES),
+    ("rod_theory", rod_theory::CASES),
     ("rods", rods::CASES),
     ("rollback", rollback::CASES),
     ("self_collision", self_collision::CASES),

@@ -56,10 +56,10 @@ impl Body {
         let is_plain = layout.vertex_count() <= FLOCK_VERTICES
             && layout.tiles.len() == 1
             && layout.element_order.is_empty()
+            && !layout.rods.as_ref().is_some_and(|rods| rods.has_trees() || input.fraction < 1.0)
             && !(layout.damps_sweeps() || layout.damps_from_starts())
             && !input.is_fine
             && input.pivot.is_none()
-            && (input.fraction == 1.0 || layout.rods.is_none())
             && input.iterations == 1
             && input.pressure == 0.0
             && input.forces.is_empty()

@@ -33,7 +33,7 @@ impl Hitched {
 
 impl Links<'_> {
     /// The tie's dynamic rigid, if it has one: its index, how it moves, and the anchor's lever.
-    fn load(self, tie: &Tie) -> Option<(usize, Mobility, Vec3)> {
+    pub(super) fn load(self, tie: &Tie) -> Option<(usize, Mobility, Vec3)> {
         let index = tie.rigid? as usize;
         let (rigid, turn) = (&self.coupling.rigids[index], self.motions[index].read().now.turn);
         (rigid.mass > 0.0)

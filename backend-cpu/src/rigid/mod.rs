@@ -5,6 +5,7 @@ mod ground;
 mod hitch;
 mod mobility;
 mod motion;
+mod rod_hitch;
 mod ties;
 
 pub(crate) use motion::{Frame, Motion, Placed, Push};
@@ -57,6 +58,7 @@ impl Coupled {
         self.coupling.attendees.clone_from(&coupling.attendees);
         self.coupling.meetings.clone_from(&coupling.meetings);
         self.coupling.exemptions.clone_from(&coupling.exemptions);
+        self.coupling.rods.set(&coupling.rods);
         self.knots.clear();
         self.knots.resize_with(coupling.chain_nodes.len(), Knot::default);
         self.motions.clear();

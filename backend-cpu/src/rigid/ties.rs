@@ -18,7 +18,7 @@ pub(crate) struct Pull {
     /// What this iteration moves, in kg m.
     step: Vec3,
     /// The sum of those in this substep.
-    multiplier: Vec3,
+    pub multiplier: Vec3,
     /// On the first end in this step, in N s.
     pub impulse: Vec3,
 }

@@ -1,8 +1,10 @@
-//! Cosserat rods: their state, their packets, and their stages. `kernels` has the maths.
+//! Cosserat rods: their state, their packets, and their stages. `kernels` has the maths of a sweep,
+//! and `tree` the direct solve.
 
 mod kernels;
 mod packets;
 mod pass;
+mod tree;
 
 pub(crate) use kernels::{Flight, solve_joint, solve_segment};
 pub(crate) use packets::{RodLayout, joint_values, segment_values};
@@ -10,18 +12,21 @@ pub(crate) use packets::{RodLayout, joint_values, segment_values};
 use std::cell::Cell;
 
 use glam::{DQuat, Mat3, Vec3};
+use parking_lot::Mutex;
 use pliant_core::internal::turned_rotation;
 use pliant_core::{RodState, StepStage};
 
-use crate::lanes::{Lanes, Point};
+use crate::lanes::{Lanes, Point, Registers};
+use crate::rigid::Links;
 use crate::scheduler::Crew;
 use crate::solver::{Member, copy};
 use pass::Pass;
+use tree::TreePass;
 
 /// The state of a body's rods, in the user's order.
 pub(crate) struct Rods {
     pub rotations: Vec<Cell<Point>>,
-    /// From before the step, until that has ended well.
+    /// Those of swept rods are from before the step, until that has ended well.
     pub spins: Vec<Cell<Point>>,
 }
 
@@ -29,8 +34,11 @@ pub(crate) struct Rods {
 #[derive(Default)]
 pub(crate) struct RodScratch {
     saved_rotations: Vec<Cell<Point>>,
+    saved_spins: Vec<Cell<Point>>,
     /// For each packet of segments and then of joints: its rows.
     rows: Vec<Cell<f32>>,
+    /// For each part of the trees. Only the thread that has the part locks it.
+    trees: Vec<Mutex<Registers>>,
 }
 
 impl Rods {
@@ -64,20 +72,43 @@ impl Rods {
 
 impl RodScratch {
     pub fn fit(&mut self, rods: &Rods, layout: &RodLayout) {
-        let (saved, rows) = (&mut self.saved_rotations, &mut self.rows);
-        saved.resize(saved.len().max(rods.rotations.len()), Cell::default());
-        rows.resize(rows.len().max(layout.scratch_len), Cell::default());
+        for saved in [&mut self.saved_rotations, &mut self.saved_spins] {
+            saved.resize(saved.len().max(rods.rotations.len()), Cell::default());
+        }
+        self.rows.resize(self.rows.len().max(layout.scratch_len), Cell::default());
+        let parts = &layout.trees.parts;
+        self.trees.resize_with(self.trees.len().max(parts.len()), Mutex::default);
+        for (part, memory) in parts.iter().zip(&mut self.trees) {
+            memory.get_mut().take::<f32>(part.scratch_len());
+        }
     }
 }
 
 impl Member<'_> {
-    /// Solves all rods once. The first iteration of a substep turns them first.
-    pub fn solve_rods<L: Lanes>(self, substep: u32, iteration: u32, crew: &mut Crew) {
+    /// Sweeps the rods once. The first iteration of a substep turns them first, and the last ends
+    /// with the trees.
+    pub fn solve_rods<L: Lanes>(self, substep: u32, iteration: u32, links: Links, crew: &mut Crew) {
         let Some(layout) = &self.body.layout.rods else { return };
         crew.clock.enter(StepStage::Rods);
         let (pass, parts) = (self.rod_pass(substep, iteration), self.body.layout.tiles.len());
         if substep == 0 && iteration == 0 {
-            crew.once(|| copy(&self.body.rods.rotations, &self.scratch.rods.saved_rotations));
+            crew.once(|| {
+                copy(&self.body.rods.rotations, &self.scratch.rods.saved_rotations);
+                copy(&self.body.rods.spins, &self.scratch.rods.saved_spins);
+            });
+        }
+        let (hitches, turns) = links.on_rods(self.body.slot);
+        let trees = TreePass { member: self, links, hitches, turns, substep, iteration };
+        // Trees share no vertex and no rod. They read the rigids, which no item here writes.
+        let run_trees = |crew: &mut Crew, stages| {
+            crew.stage(layout.trees.parts.len(), |part| {
+                let memory = &mut self.scratch.rods.trees[part].lock();
+                trees.run::<L>(&layout.trees.parts[part], memory, stages);
+            });
+        };
+        let (has_trees, turns_early) = (layout.has_trees(), !layout.joints.is_empty());
+        if has_trees && turns_early && iteration == 0 {
+            run_trees(crew, [true, false]);
         }
         // The packets of a colour share no vertex and no rod, and each has its own rows.
         for colour in &layout.segments {
@@ -86,15 +117,32 @@ impl Member<'_> {
         for colour in &layout.joints {
             crew.stage(parts, |part| pass.solve_joints::<L>(colour, colour.part(part, parts)));
         }
+        if has_trees && iteration + 1 == self.body.input.iterations {
+            run_trees(crew, [!turns_early, true]);
+        }
     }
 
     /// Keeps the spins that the step ended with, or undoes the step.
     pub fn close_rods<L: Lanes>(self, is_good: bool) {
         let Some(layout) = &self.body.layout.rods else { return };
-        if !is_good {
-            return copy(&self.scratch.rods.saved_rotations, &self.body.rods.rotations);
-        }
+        let (rods, scratch) = (&self.body.rods, &self.scratch.rods);
         layout.segments.iter().for_each(|colour| self.rod_pass(0, 0).keep_spins::<L>(colour));
+        // Every rod now has its state from after the step, and the scratch has that from before it.
+        if !is_good {
+            copy(&scratch.saved_rotations, &rods.rotations);
+            copy(&scratch.saved_spins, &rods.spins);
+        } else if self.body.input.fraction < 1.0 {
+            let fraction = self.body.input.fraction;
+            for (rotation, saved) in rods.rotations.iter().zip(&scratch.saved_rotations) {
+                let [from, to] = [saved, rotation]
+                    .map(|cell| DQuat::from_array(cell.get().to_array().map(f64::from)));
+                rotation
+                    .set(from.lerp(to, fraction.into()).to_array().map(|part| part as f32).into());
+            }
+            for (spin, saved) in rods.spins.iter().zip(&scratch.saved_spins) {
+                spin.set(saved.get() + (spin.get() - saved.get()) * fraction);
+            }
+        }
     }
 
     fn rod_pass(&self, substep: u32, iteration: u32) -> Pass<'_> {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use pliant_core::internal::{RodJoint, RodSchedule, RodSegment};
 
+use super::tree::TreeLayout;
 use crate::scatter::Indices;
 
 /// How many rows of scratch memory a packet of segments has, and one of joints.
@@ -14,6 +15,7 @@ pub(crate) struct RodLayout {
     pub(super) segments: Vec<Colour>,
     pub(super) joints: Vec<Colour>,
     pub(super) scratch_len: usize,
+    pub(super) trees: TreeLayout,
 }
 
 /// *Packets* of one item per lane. One with lanes to spare repeats its last item, as a batch does.
@@ -56,7 +58,14 @@ impl RodLayout {
             )
         });
         let joints = joints.collect();
-        (!segments.is_empty()).then_some(Self { segments, joints, scratch_len })
+        let trees = TreeLayout::pack(&schedule.forest, width);
+        let layout = Self { segments, joints, scratch_len, trees };
+        (layout.has_trees() || !layout.segments.is_empty()).then_some(layout)
+    }
+
+    /// Whether any rod is solved directly.
+    pub fn has_trees(&self) -> bool {
+        !self.trees.parts.is_empty()
     }
 }
 

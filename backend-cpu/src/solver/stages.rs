@@ -55,6 +55,7 @@ pub(crate) fn advance<'a, L: Lanes>(
             for member in members.clone().filter(|member| iteration < member.body.input.iterations)
             {
                 member.iterate::<L>(substep, iteration, crew);
+                member.solve_rods::<L>(substep, iteration, links, crew);
             }
             if !island.chains.is_empty() && iteration + 1 == island.iterations {
                 crew.clock.enter(StepStage::Attachments);
@@ -221,7 +222,6 @@ impl Member<'_> {
             // The seams of a phase share no vertex, and each has its own errors.
             crew.stage(seams.len(), |i| self.solve_seam::<L>(&seams[i], [substep, iteration]));
         }
-        self.solve_rods::<L>(substep, iteration, crew);
         if let Some(pivot) = input.pivot.filter(|_| iteration + 1 == input.iterations) {
             self.remove_torque::<L>(pivot, crew);
         }

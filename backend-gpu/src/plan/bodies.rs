@@ -16,7 +16,7 @@ use super::records::{
 use super::{BodyRecord, NONE, Plan};
 use crate::device::Device;
 use crate::layout::Layout;
-use crate::rod::SEGMENT_VECTORS;
+use crate::rod;
 use crate::shader::Width;
 use crate::store::Store;
 
@@ -240,8 +240,8 @@ impl Plan {
         record.ended =
             reserve(record.patches != NONE, 2 * vertices * record.passes.min(2) as usize);
         record.areas = reserve(is_tiled && record.pressure > 0.0, vertices);
-        let (segments, joints) = (layout.shared.rods().len(), layout.shared.bend_twists().len());
-        record.rod_scratch = reserve(true, SEGMENT_VECTORS * segments + joints);
+        record.rod_scratch =
+            reserve(true, rod::scratch_vectors(internal::rod_schedule(&layout.shared)));
         record.saved_strains = reserve(true, 2 * record.strain_count as usize);
         let riders = internal::carriage(&layout.shared).map_or(0, |own| own.carriers.len());
         record.followed = reserve(true, 2 * riders);

@@ -9,7 +9,7 @@ use pliant_core::internal::{Input, MOST_CHAIN_ROUNDS, MOST_NEWTON_STEPS, MOST_RE
 use crate::layout::Layout;
 use crate::shader::TURNS;
 
-const MOST_ROUNDS: usize = 60_000;
+pub(super) const MOST_ROUNDS: usize = 60_000;
 
 pub(super) const MOST_TIES_AT_VERTEX: usize = MOST_ROUNDS;
 

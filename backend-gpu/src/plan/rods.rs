@@ -1,63 +1,118 @@
-//! The dispatches of `rod.wgsl`: one for each colour, with that colour of every body.
+//! The dispatches of rods: one for each colour, with that colour of every body, and one for all trees.
 
 use pliant_core::Error;
-use pliant_core::internal::rod_schedule;
+use pliant_core::internal::rods::{MAX_TREE_ROUNDS, RodCoupling};
+use pliant_core::internal::{MAX_TREE_NODES, rod_schedule};
 
+use super::budget::MOST_ROUNDS;
 use super::stages::Jobs;
 use super::{DispatchRecord, NONE, Plan};
+use crate::rod;
 use crate::shader::{ITEM_THREADS, Kernel};
 use crate::store::Store;
 
-/// By colour.
+// A node takes three rounds of a thread's loops in each Newton step but the last, and six besides.
+const _: () = assert!((MAX_TREE_NODES + 2) * (3 * MAX_TREE_ROUNDS as usize + 5) <= MOST_ROUNDS);
+
 pub(super) struct RodJobs {
+    /// By colour.
     segments: Vec<Jobs>,
     joints: Vec<Jobs>,
+    trees: Jobs,
+    /// The trees that must turn before their bodies' swept joints are solved.
+    turning: Jobs,
+    /// Each body's swept segments, and then its nodes.
+    closing: Jobs,
+    /// Where the entries are that `solve_trees` has for each body.
+    entries: u32,
 }
 
 impl Plan {
-    pub(super) fn list_rods(&mut self, store: &Store) -> Result<RodJobs, Error> {
+    pub(super) fn list_rods(
+        &mut self,
+        coupling: &RodCoupling,
+        store: &Store,
+    ) -> Result<RodJobs, Error> {
         let (mut segments, mut joints) = (Vec::new(), Vec::new());
-        for (index, body) in (0..).zip(&self.bodies).filter(|(_, body)| body.record.rods != NONE) {
-            let schedule = rod_schedule(&store.layout(store.body(body.slot.index())?).shared);
-            add_jobs(&mut segments, &schedule.segments, [index, body.record.substeps]);
-            add_jobs(&mut joints, &schedule.joints, [index, body.record.substeps]);
+        let [mut trees, mut turning, mut closing, mut entries] = [const { Vec::new() }; 4];
+        for index in 0..self.bodies.len() {
+            let (slot, record) = (self.bodies[index].slot.index(), self.bodies[index].record);
+            if record.rods == NONE {
+                continue;
+            }
+            let schedule = rod_schedule(&store.layout(store.body(slot)?).shared);
+            let (body, forest) = ([index as u32, record.substeps], &schedule.forest);
+            add_colours(&mut segments, &schedule.segments, body);
+            add_colours(&mut joints, &schedule.joints, body);
+            closing.extend(runs(0, rod::count(&schedule.segments) + forest.nodes.len(), body));
+            if !forest.trees.is_empty() {
+                let turns_early = !schedule.joints.is_empty();
+                trees.extend(runs(0, forest.trees.len(), body));
+                turning.extend(runs(0, if turns_early { forest.trees.len() } else { 0 }, body));
+                let couplings = self.add_rod_couplings(coupling, slot, forest.nodes.len());
+                entries.resize(index, [0; 4]);
+                entries.push([couplings, turns_early.into(), 0, 0]);
+            }
         }
         let [segments, joints] =
             [segments, joints].map(|all| all.iter().map(|jobs| self.list(jobs)).collect());
-        Ok(RodJobs { segments, joints })
+        let [trees, turning, closing, entries] =
+            [trees, turning, closing, entries].map(|jobs| self.list(&jobs));
+        Ok(RodJobs { segments, joints, trees, turning, closing, entries: entries.start as u32 })
+    }
+
+    /// Lists the hitch and the turn of each of a body's nodes. Returns where, or `NONE` if it has neither.
+    fn add_rod_couplings(&mut self, coupling: &RodCoupling, body: usize, nodes: usize) -> u32 {
+        let (hitches, turns) = coupling.of(body);
+        if hitches.is_empty() && turns.is_empty() {
+            return NONE;
+        }
+        let first = self.lists.len();
+        self.lists.resize(first + nodes, [NONE; 4]);
+        for hitch in hitches {
+            self.lists[first + hitch.node as usize] =
+                [hitch.tie, hitch.crowd.to_bits(), NONE, NONE];
+        }
+        for turn in turns {
+            self.lists[first + turn.node as usize][2] = self.next_entry();
+            self.lists.push(turn.rotation.map(f32::to_bits));
+            self.lists.push([turn.is_relative.into(), turn.share.to_bits(), 0, 0]);
+        }
+        first as u32
     }
 
     pub(super) fn add_rods_round(&mut self, jobs: &RodJobs, substep: u32, iteration: u32) {
-        for (kernel, colours) in
-            [(Kernel::SOLVE_SEGMENTS, &jobs.segments), (Kernel::SOLVE_JOINTS, &jobs.joints)]
-        {
-            for colour in colours {
-                self.dispatch(
-                    kernel,
-                    DispatchRecord { iteration, ..self.still_going(colour, substep) },
-                );
-            }
+        let mut add = |kernel, list: &Jobs, phase| {
+            let record = DispatchRecord { iteration, phase, ..self.still_going(list, substep) };
+            self.dispatch(kernel, record);
+        };
+        // The lowest bit of the phase says that the trees only turn.
+        if iteration == 0 {
+            add(Kernel::SOLVE_TREES, &jobs.turning, 2 * jobs.entries + 1);
         }
+        jobs.segments.iter().for_each(|colour| add(Kernel::SOLVE_SEGMENTS, colour, 0));
+        jobs.joints.iter().for_each(|colour| add(Kernel::SOLVE_JOINTS, colour, 0));
+        add(Kernel::SOLVE_TREES, &jobs.trees, 2 * jobs.entries);
     }
 
-    /// Call this after the reports. The colours lie side by side, so one dispatch takes them all.
+    /// Call this after the reports.
     pub(super) fn close_rods(&mut self, jobs: &RodJobs) {
-        if let Some((first, last)) = jobs.segments.first().zip(jobs.segments.last()) {
-            self.dispatch(
-                Kernel::CLOSE_RODS,
-                DispatchRecord::of_jobs(first.start as u32, last.end - first.start),
-            );
-        }
+        self.dispatch(Kernel::CLOSE_RODS, self.still_going(&jobs.closing, 0));
     }
 }
 
-fn add_jobs<T>(all: &mut Vec<Vec<[u32; 4]>>, colours: &[Vec<T>], [body, substeps]: [u32; 2]) {
+/// The jobs for `count` items of a body, from `first` on.
+fn runs(first: usize, count: usize, [body, substeps]: [u32; 2]) -> impl Iterator<Item = [u32; 4]> {
+    let job =
+        move |done| [body, (first + done) as u32, substeps, ITEM_THREADS.min(count - done) as u32];
+    (0..count).step_by(ITEM_THREADS).map(job)
+}
+
+fn add_colours<T>(all: &mut Vec<Vec<[u32; 4]>>, colours: &[Vec<T>], body: [u32; 2]) {
     all.resize_with(all.len().max(colours.len()), Vec::new);
     let mut first = 0;
     for (jobs, colour) in all.iter_mut().zip(colours) {
-        for run in colour.chunks(ITEM_THREADS) {
-            jobs.push([body, first, substeps, run.len() as u32]);
-            first += run.len() as u32;
-        }
+        jobs.extend(runs(first, colour.len(), body));
+        first += colour.len();
     }
 }

@@ -54,7 +54,7 @@ impl Plan {
             }
         }
         let jobs = self.list_tiled(first..self.bodies.len(), store)?;
-        let rods = self.list_rods(store)?;
+        let rods = self.list_rods(&coupling.rods, store)?;
         self.dispatch(Kernel::OPEN, self.still_going(&jobs.opening, 0));
         self.open_halls();
         for substep in 0.. {

@@ -1,19 +1,57 @@
-//! Packs a body's rods for `rod.wgsl`.
+//! Packs a body's rods for `rod.wgsl` and `tree.wgsl`.
 
-use pliant_core::internal::RodSchedule;
+use pliant_core::internal::rods::{
+    EXACT_TURN, MAX_NODE_MASS, MAX_TREE_ROUNDS, MAX_TURN, PIVOT_FLOOR, PLANE_RATIO, RIGID_RATIO,
+};
+use pliant_core::internal::{RodNode, RodSchedule};
 
-pub(crate) const SOURCE: &str = include_str!("rod.wgsl");
+/// Of scratch memory, for a swept segment and for a node of a tree. A swept joint has one.
+const SEGMENT_VECTORS: usize = 4;
+const NODE_VECTORS: usize = 54;
+const NODE_RECORD_WORDS: usize = 17;
+const HEADER_WORDS: usize = 5;
 
-/// Of scratch memory, for a segment. A joint has one.
-pub(crate) const SEGMENT_VECTORS: usize = 4;
+/// It needs the files for planes and ties.
+pub(crate) fn source() -> String {
+    format!(
+        "const SEGMENT_VECTORS = {SEGMENT_VECTORS}u;\nconst NODE_VECTORS = {NODE_VECTORS}u;\n\
+         const NODE_RECORD_WORDS = {NODE_RECORD_WORDS}u;\nconst ROD_HEADER_WORDS = {HEADER_WORDS}u;\n\
+         const MAX_TREE_ROUNDS = {MAX_TREE_ROUNDS}u;\nconst MAX_NODE_MASS = {MAX_NODE_MASS:e};\n\
+         const EXACT_TURN = {EXACT_TURN:e};\nconst MAX_TURN = {MAX_TURN:e};\n\
+         const RIGID_RATIO = {RIGID_RATIO:e};\nconst PLANE_RATIO = {PLANE_RATIO:e};\n\
+         const PIVOT_FLOOR = {PIVOT_FLOOR:e};\n{}{}{}",
+        include_str!("rod.wgsl"),
+        include_str!("tree.wgsl"),
+        include_str!("newton.wgsl"),
+    )
+}
 
-/// Appends the number of segments, the segments and the joints, each in the order of their colours.
+/// How many vectors of scratch memory the rods need.
+pub(crate) fn scratch_vectors(schedule: &RodSchedule) -> usize {
+    swept_vectors(schedule) + NODE_VECTORS * schedule.forest.nodes.len()
+}
+
+pub(crate) fn count<T>(colours: &[Vec<T>]) -> usize {
+    colours.iter().map(Vec::len).sum()
+}
+
+fn swept_vectors(schedule: &RodSchedule) -> usize {
+    SEGMENT_VECTORS * count(&schedule.segments) + count(&schedule.joints)
+}
+
+/// Appends a header, the swept segments and joints in the order of their colours, the trees, and
+/// their nodes. The header has the number of segments, where the other three begin, and where the
+/// nodes' scratch memory does.
 pub(crate) fn pack(schedule: &RodSchedule, words: &mut Vec<u32>) {
-    words.push(schedule.segments.iter().map(Vec::len).sum::<usize>() as u32);
+    let header = words.len();
+    words.extend([count(&schedule.segments) as u32, 0, 0, 0, swept_vectors(schedule) as u32]);
+    let begin =
+        |words: &mut Vec<u32>, section| words[header + section] = (words.len() - header) as u32;
     for segment in schedule.segments.iter().flatten() {
         words.extend([segment.rod, segment.slots[0], segment.slots[1]]);
         words.extend([segment.length, segment.inv_mass, segment.compliance].map(f32::to_bits));
     }
+    begin(words, 1);
     for joint in schedule.joints.iter().flatten() {
         words.extend(joint.rods);
         words.extend(joint.rest.map(f32::to_bits));
@@ -21,5 +59,18 @@ pub(crate) fn pack(schedule: &RodSchedule, words: &mut Vec<u32>) {
             [joint.inv_masses[0], joint.inv_masses[1], joint.real_weight, joint.compliance]
                 .map(f32::to_bits),
         );
+    }
+    begin(words, 2);
+    for tree in &schedule.forest.trees {
+        words.extend([tree.nodes.start as u32, tree.nodes.len() as u32, tree.length.to_bits()]);
+    }
+    begin(words, 3);
+    for node in &schedule.forest.nodes {
+        let RodNode { length, inertia, compliance, damping, stiffness: [bend, twist], .. } = *node;
+        words.extend([node.slot, node.rod, node.base, node.parent]);
+        words.extend([length, inertia, compliance, damping].map(f32::to_bits));
+        words.extend(node.rest.map(f32::to_bits));
+        words.extend([bend, twist, node.joint_damping].map(f32::to_bits));
+        words.extend(node.guides);
     }
 }

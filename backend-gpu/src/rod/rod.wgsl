@@ -1,12 +1,17 @@
-// Cosserat rods, as on the CPU: a thread for each segment or joint of one colour. A body's rotations
+// Swept Cosserat rods, as on the CPU: a thread for each segment or joint of one colour. A body's rotations
 // follow its points, and its spins its velocities.
 
 // The vectors of a segment in `scratch`.
-const SAVED = 0u;
-const PREDICTED = 1u;
-const SPIN = 2u;
-const MULTIPLIER = 3u;
-const SEGMENT_VECTORS = 4u;
+const SEGMENT_SAVED = 0u;
+const SEGMENT_PREDICTED = 1u;
+const SEGMENT_SPIN = 2u;
+const SEGMENT_MULTIPLIER = 3u;
+
+// The words of a body's header, after the number of its segments. See `pack` in mod.rs.
+const JOINT_RECORDS = 1u;
+const TREE_RECORDS = 2u;
+const NODE_RECORDS = 3u;
+const NODE_SCRATCH = 4u;
 
 // A job is a body, its first segment or joint, its substeps, and how many there are.
 struct Item {
@@ -29,6 +34,18 @@ fn rod_address(body: Body, rod: u32) -> u32 {
     return body.first_vertex + body.vertex_count + rod;
 }
 
+fn rod_section(body: Body, section: u32) -> u32 {
+    return body.rods + shapes[body.rods + section];
+}
+
+fn node_scratch(body: Body, node: u32) -> u32 {
+    return body.rod_scratch + shapes[body.rods + NODE_SCRATCH] + NODE_VECTORS * node;
+}
+
+fn z_axis_of(q: vec4f) -> vec3f {
+    return vec3(2.0 * (q.x * q.z + q.w * q.y), 2.0 * (q.y * q.z - q.w * q.x), dot(q.wz, q.wz) - dot(q.xy, q.xy));
+}
+
 fn conjugate(q: vec4f) -> vec4f {
     return vec4(-q.xyz, q.w);
 }
@@ -46,8 +63,8 @@ fn softness_of(body: Body, compliance: f32) -> f32 {
 }
 
 fn spin_of(body: Body, own: u32, rotation: vec4f) -> vec3f {
-    let correction = product(rotation, conjugate(scratch[own + PREDICTED]));
-    return scratch[own + SPIN].xyz + correction.xyz * (2.0 * body.frequency);
+    let correction = product(rotation, conjugate(scratch[own + SEGMENT_PREDICTED]));
+    return scratch[own + SEGMENT_SPIN].xyz + correction.xyz * (2.0 * body.frequency);
 }
 
 @compute @workgroup_size(ITEM_THREADS)
@@ -57,22 +74,22 @@ fn solve_segments(group: Group, @builtin(local_invocation_index) lane: u32) {
         return;
     }
     let body = bodies[item.body_index];
-    let at = body.rods + 1u + 6u * item.index;
+    let at = body.rods + ROD_HEADER_WORDS + 6u * item.index;
     let own = body.rod_scratch + SEGMENT_VECTORS * item.index;
     let rod = rod_address(body, shapes[at]);
     var q = points[rod];
     if dispatch.iteration == 0u {
         var spin = velocities[rod].xyz;
         if dispatch.substep == 0u {
-            scratch[own + SAVED] = q;
+            scratch[own + SEGMENT_SAVED] = q;
         } else {
             spin = spin_of(body, own, q);
         }
         spin *= body.velocity_kept;
         q += product(vec4(spin * (0.5 * body.h), 0.0), q);
-        scratch[own + SPIN] = vec4(spin * shortening(q), 0.0);
+        scratch[own + SEGMENT_SPIN] = vec4(spin * shortening(q), 0.0);
         q *= shortening(q);
-        scratch[own + PREDICTED] = q;
+        scratch[own + SEGMENT_PREDICTED] = q;
     }
 
     let ends = body.first_vertex + vec2(shapes[at + 1u], shapes[at + 2u]);
@@ -82,14 +99,11 @@ fn solve_segments(group: Group, @builtin(local_invocation_index) lane: u32) {
     let lever = 2.0 * shape_float(at + 4u) * rest;
     let softness = softness_of(body, shape_float(at + 5u));
     let mass = mass_of(a.w + b.w + 2.0 * lever * rest + softness);
-    let z_axis = vec3(
-        2.0 * (q.x * q.z + q.w * q.y), 2.0 * (q.y * q.z - q.w * q.x), dot(q.wz, q.wz) - dot(q.xy, q.xy),
-    );
-    var step = ((b.xyz - a.xyz) - z_axis * rest) * mass;
+    var step = ((b.xyz - a.xyz) - z_axis_of(q) * rest) * mass;
     if body.iterations > 1u {
-        let before = select(vec3f(), scratch[own + MULTIPLIER].xyz, dispatch.iteration > 0u);
+        let before = select(vec3f(), scratch[own + SEGMENT_MULTIPLIER].xyz, dispatch.iteration > 0u);
         step -= before * (softness * mass);
-        scratch[own + MULTIPLIER] = vec4(before + step, 0.0);
+        scratch[own + SEGMENT_MULTIPLIER] = vec4(before + step, 0.0);
     }
     points[ends.x] = vec4(a.xyz + step * a.w, a.w);
     points[ends.y] = vec4(b.xyz - step * b.w, b.w);
@@ -104,7 +118,7 @@ fn solve_joints(group: Group, @builtin(local_invocation_index) lane: u32) {
         return;
     }
     let body = bodies[item.body_index];
-    let at = body.rods + 1u + 6u * shapes[body.rods] + 10u * item.index;
+    let at = rod_section(body, JOINT_RECORDS) + 10u * item.index;
     let rods = vec2(rod_address(body, shapes[at]), rod_address(body, shapes[at + 1u]));
     let rest = bitcast<vec4f>(vec4(shapes[at + 2u], shapes[at + 3u], shapes[at + 4u], shapes[at + 5u]));
     let inv_masses = vec2(shape_float(at + 6u), shape_float(at + 7u));
@@ -137,11 +151,34 @@ fn close_rods(group: Group, @builtin(local_invocation_index) lane: u32) {
         return;
     }
     let body = bodies[item.body_index];
-    let own = body.rod_scratch + SEGMENT_VECTORS * item.index;
-    let rod = rod_address(body, shapes[body.rods + 1u + 6u * item.index]);
-    if scratch[2u * item.body_index + 1u].w > 0.0 {
-        velocities[rod] = vec4(spin_of(body, own, points[rod]), 0.0);
+    // Each branch finds the rod's rotation and spin from before the step, and its spin after it.
+    var rod: u32;
+    var before: array<vec4f, 2>;
+    var spin: vec4f;
+    if item.index < shapes[body.rods] {
+        let own = body.rod_scratch + SEGMENT_VECTORS * item.index;
+        rod = rod_address(body, shapes[body.rods + ROD_HEADER_WORDS + 6u * item.index]);
+        before = array(scratch[own + SEGMENT_SAVED], velocities[rod]);
+        spin = vec4(spin_of(body, own, points[rod]), 0.0);
     } else {
-        points[rod] = scratch[own + SAVED];
+        let index = item.index - shapes[body.rods];
+        let record = rod_section(body, NODE_RECORDS) + NODE_RECORD_WORDS * index;
+        // A root has no rod, and so no length.
+        if shape_float(record + 4u) == 0.0 {
+            return;
+        }
+        let own = node_scratch(body, index);
+        rod = rod_address(body, shapes[record + 1u]);
+        before = array(scratch[own + NODE_SAVED], scratch[own + NODE_SAVED_SPIN]);
+        spin = velocities[rod];
     }
+    let is_good = scratch[2u * item.body_index + 1u].w > 0.0;
+    var rotation = points[rod];
+    if body.fraction < 1.0 {
+        rotation *= select(1.0, -1.0, dot(rotation, before[0]) < 0.0);
+        rotation = normalize(mix(before[0], rotation, body.fraction));
+        spin = mix(before[1], spin, body.fraction);
+    }
+    points[rod] = select(before[0], rotation, is_good);
+    velocities[rod] = select(before[1], spin, is_good);
 }

@@ -102,7 +102,9 @@ impl Module {
             ]),
             Self::Coupling => solver(&[stored, &contact::PASS.concat(), &rigid::SOURCES.concat()]),
             Self::Soft => solver(&[stored, &soft::source()]),
-            Self::Rods => rod::SOURCE.to_owned(),
+            Self::Rods => {
+                solver(&[stored, &contact::PASS.concat(), &rigid::SOURCES.concat(), &rod::source()])
+            }
             Self::Strain => include_str!("strain.wgsl").to_owned(),
             Self::Edit => include_str!("edit.wgsl").to_owned(),
             Self::Output => [include_str!("surface.wgsl"), include_str!("output.wgsl")].concat(),
@@ -160,6 +162,7 @@ impl Kernel {
     pub const SOLVE_CHAINS: Self = Self { module: Module::Coupling, entry: "solve_chains" };
     pub const SOLVE_SEGMENTS: Self = Self { module: Module::Rods, entry: "solve_segments" };
     pub const SOLVE_JOINTS: Self = Self { module: Module::Rods, entry: "solve_joints" };
+    pub const SOLVE_TREES: Self = Self { module: Module::Rods, entry: "solve_trees" };
     pub const CLOSE_RODS: Self = Self { module: Module::Rods, entry: "close_rods" };
     pub const OPEN_HALL: Self = Self { module: Module::Soft, entry: "open_hall" };
     pub const BEGIN_MEETINGS: Self = Self { module: Module::Soft, entry: "begin_meetings" };

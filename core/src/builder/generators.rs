@@ -33,7 +33,7 @@ impl SoftBodyBuilder {
     /// Adds a beam from `start` to `end` (m): `segments` (1 or more) rigid [`Rod`]s between vertices of 1 kg, and a
     /// [`BendTwist`] of `bend_compliance` (1/(N m), 0 or more) between each and the next. Returns the new
     /// vertices, from `start` on. The new rods are the last of [`rods`](Self::rods), in the
-    /// same order.
+    /// same order. [`create_rods`](Self::create_rods) then gives them a material and real masses.
     ///
     /// # Errors
     /// No segments, a bad number, or a body that would be too large.

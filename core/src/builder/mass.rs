@@ -93,7 +93,7 @@ impl SoftBodyBuilder {
         self.constraints.kinds.tetrahedra.iter_mut().for_each(|own| own.material.density = density);
     }
 
-    fn weigh(&mut self, shares: &[f64], mass_per_share: f64) -> Result<(), Error> {
+    pub(super) fn weigh(&mut self, shares: &[f64], mass_per_share: f64) -> Result<(), Error> {
         let mut weighed = self.vertices.clone();
         for (index, (vertex, &share)) in weighed.iter_mut().zip(shares).enumerate() {
             if share > 0.0 && !vertex.is_pinned() {

@@ -5,6 +5,7 @@ mod cloth;
 mod generators;
 mod mass;
 mod reopen;
+mod rods;
 mod sheet;
 mod solid;
 mod tethers;
@@ -161,7 +162,7 @@ impl SoftBodyBuilder {
         let tetrahedra = &constraints[ConstraintKind::Tetrahedron as usize];
         let resolved = Resolved {
             solid: Solid::resolve(&self.constraints, tetrahedra, &mut vertices)?,
-            has_cloth: self.constraints.has_cloth,
+
             chains: self.constraints.link_chains(&constraints[ConstraintKind::Edge as usize])?,
             rods: self.constraints.rods.resolve(&vertices)?,
             skin: self.constraints.skin.resolve(&self.vertices, &self.faces)?,

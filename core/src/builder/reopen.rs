@@ -44,9 +44,13 @@ impl SoftBodySharedSettings {
         let constraints = Definitions {
             kinds,
             collision_points: self.0.solid.collision.points.clone(),
-            has_cloth: self.0.has_cloth,
+
             chains: self.chains().to_vec(),
-            rods: Rods { rods: self.rods().to_vec(), bend_twists: self.bend_twists().to_vec() },
+            rods: Rods {
+                rods: self.rods().to_vec(),
+                bend_twists: self.bend_twists().to_vec(),
+                are_jolts: false,
+            },
             skin: self.0.skin.clone(),
         };
         SoftBodyBuilder {

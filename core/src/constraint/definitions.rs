@@ -13,8 +13,6 @@ pub(crate) struct Definitions {
     pub skin: Skin,
     /// Each collision vertex, in ascending order, with the point that it follows.
     pub collision_points: Vec<(u32, BodyPoint)>,
-    /// Whether some edges stand for a cloth material.
-    pub has_cloth: bool,
 }
 
 impl Definitions {

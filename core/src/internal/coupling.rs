@@ -34,6 +34,8 @@ pub struct Coupling {
     pub meetings: Vec<Meeting>,
     /// Of all meetings.
     pub exemptions: Vec<Exemption>,
+    /// Of all islands.
+    pub rods: super::rods::RodCoupling,
 }
 
 /// One island's part of a [`Coupling`].

@@ -9,6 +9,7 @@ mod input;
 mod meetings;
 mod obstacle;
 mod origin;
+pub mod rods;
 pub mod soft;
 mod timings;
 
@@ -36,7 +37,9 @@ pub use crate::convert::turned_rotation;
 pub use crate::geometry::{Aabb, Facet, Facets, Form, Geometry, Nearest, Node, Ridge, Ridges};
 pub use crate::geometry::{RECOVERY_DEPTH, Sides, Tree, along_segment, nearest_on_triangle};
 pub use crate::outline::{BRANCHES, Corners, Outline, level_sizes};
-pub use crate::rod::{RodJoint, RodSchedule, RodSegment};
+pub use crate::rod::{
+    MAX_TREE_NODES, RodForest, RodJoint, RodNode, RodSchedule, RodSegment, RodTree,
+};
 pub use crate::schedule::{BLOCK_VERTICES, BUNDLE_VERTICES, TILE_VERTICES, earliest_waves};
 pub use crate::schedule::{Bundle, Bundles, Family, Pattern, Schedule, Tile};
 pub use crate::shell::{Patch, Shell};

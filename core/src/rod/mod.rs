@@ -1,10 +1,17 @@
 //! Cosserat rods (Kugelstadt and Schömer, "Position and orientation based Cosserat rods").
 
+mod inertia;
+mod material;
+mod rate;
 mod rest;
 mod schedule;
+mod trees;
 
+pub use material::RodMaterial;
 pub use schedule::{RodJoint, RodSchedule, RodSegment};
+pub use trees::{MAX_TREE_NODES, RodForest, RodNode, RodTree};
 
+pub(crate) use rate::{is_direct, substep_rate};
 pub(crate) use rest::Rods;
 
 /// A segment that has a rotation of its own, whose z axis it keeps along its two vertices. With
@@ -19,12 +26,26 @@ pub struct Rod {
     pub(crate) inv_mass: Option<f32>,
     pub(crate) rotation: Option<[f32; 4]>,
     pub(crate) compliance: f32,
+    pub(crate) damping: f32,
+    /// Whether it has Jolt's inertia, and is solved by plain sweeps.
+    pub(crate) is_jolts: bool,
+    /// Only in a builder. Optimizing turns it into the other values.
+    pub(crate) material: Option<RodMaterial>,
 }
 
 impl Rod {
     /// A rigid rod from vertex `a` to `b`.
     pub fn new(vertices: [u32; 2]) -> Self {
-        Self { vertices, rest_length: None, inv_mass: None, rotation: None, compliance: 0.0 }
+        Self {
+            vertices,
+            rest_length: None,
+            inv_mass: None,
+            rotation: None,
+            compliance: 0.0,
+            damping: 0.0,
+            is_jolts: false,
+            material: None,
+        }
     }
 
     /// Sets the length to keep (m, above 0). The default is the length in the built pose.
@@ -36,15 +57,16 @@ impl Rod {
     /// Sets how easily it turns (1/(kg m²), 0 or more): its moment of inertia is a quarter of one
     /// over this. At 0 nothing turns it, which clamps the rods that it is joined to.
     ///
-    /// The default is Jolt's: the lower of its vertices' inverse masses, as they were built. So a rod
-    /// that ends in a pin is a clamp, and a short one swings more slowly than a real one would.
+    /// By default a rod that ends in a pin, as it was built, is a clamp. Any other has the inertia of a
+    /// thin stick about its middle, `m l² / 12`, or `m r² / 2` if its [material](RodMaterial) has a
+    /// radius. [`use_jolt_rods`](crate::SoftBodyBuilder::use_jolt_rods) gives Jolt's default.
     #[must_use]
     pub fn with_inv_mass(self, inv_mass: f32) -> Self {
         Self { inv_mass: Some(inv_mass), ..self }
     }
 
-    /// Sets the same by its moment of inertia (kg m², above 0). Its mass times its length squared gives
-    /// natural motion.
+    /// Sets the same by its moment of inertia (kg m², above 0). A rod that ends in a pin then swivels
+    /// about that pin.
     #[must_use]
     pub fn with_inertia(self, inertia: f32) -> Self {
         self.with_inv_mass(0.25 / inertia)
@@ -61,6 +83,13 @@ impl Rod {
     #[must_use]
     pub fn with_compliance(self, compliance: f32) -> Self {
         Self { compliance, ..self }
+    }
+
+    /// Sets the damping of stretch and shear, as the ratio of viscosity to stiffness (s, 0 or more,
+    /// default 0).
+    #[must_use]
+    pub fn with_damping(self, damping: f32) -> Self {
+        Self { damping, ..self }
     }
 
     /// Its two vertices.
@@ -87,6 +116,11 @@ impl Rod {
     pub fn compliance(&self) -> f32 {
         self.compliance
     }
+
+    /// In s.
+    pub fn damping(&self) -> f32 {
+        self.damping
+    }
 }
 
 /// Keeps the rotation of one [`Rod`] relative to another, against bending and twisting. A rod may be
@@ -99,12 +133,23 @@ pub struct BendTwist {
     pub(crate) rods: [u32; 2],
     pub(crate) rest_rotation: Option<[f32; 4]>,
     pub(crate) compliance: f32,
+    pub(crate) twist_compliance: Option<f32>,
+    pub(crate) damping: f32,
+    /// Only in a builder: whether its compliances follow from the materials of its rods.
+    pub(crate) has_material: bool,
 }
 
 impl BendTwist {
     /// A rigid joint between two rods, by their indices. They may point either way.
     pub fn new(rods: [u32; 2]) -> Self {
-        Self { rods, rest_rotation: None, compliance: 0.0 }
+        Self {
+            rods,
+            rest_rotation: None,
+            compliance: 0.0,
+            twist_compliance: None,
+            damping: 0.0,
+            has_material: false,
+        }
     }
 
     /// Sets the rotation of the second rod to keep, in the frame of the first, as `[x, y, z, w]` of any
@@ -118,7 +163,20 @@ impl BendTwist {
     /// `4 M compliance` radians, so a beam of stiffness `E I` in rods of length `l` has `l / (4 E I)`.
     #[must_use]
     pub fn with_compliance(self, compliance: f32) -> Self {
-        Self { compliance, ..self }
+        Self { compliance, has_material: false, ..self }
+    }
+
+    /// Sets a compliance of its own for twist (1/(N m), 0 or more), which is `l / (4 G J)` in a beam.
+    /// By default it is that of bending. The lower of the two counts as at least 10⁻⁴ of the higher.
+    #[must_use]
+    pub fn with_twist_compliance(self, compliance: f32) -> Self {
+        Self { twist_compliance: Some(compliance), has_material: false, ..self }
+    }
+
+    /// Sets the damping, as the ratio of viscosity to stiffness (s, 0 or more, default 0).
+    #[must_use]
+    pub fn with_damping(self, damping: f32) -> Self {
+        Self { damping, ..self }
     }
 
     /// Its two rods.
@@ -134,6 +192,16 @@ impl BendTwist {
     /// In 1/(N m).
     pub fn compliance(&self) -> f32 {
         self.compliance
+    }
+
+    /// In 1/(N m).
+    pub fn twist_compliance(&self) -> f32 {
+        self.twist_compliance.unwrap_or(self.compliance)
+    }
+
+    /// In s.
+    pub fn damping(&self) -> f32 {
+        self.damping
     }
 }
 

@@ -1,8 +1,9 @@
-//! The order in which rods are solved: all segments, colour by colour, and then all joints.
+//! The order in which rods are solved: swept segments, colour by colour, then swept joints, and then
+//! trees. Jolt's rods are swept, and so is whatever closes a loop.
 
 use std::collections::VecDeque;
 
-use super::{Rod, Rods};
+use super::{Rod, RodForest, Rods, inertia};
 use crate::Vertex;
 use crate::adjacency::Adjacency;
 
@@ -48,6 +49,8 @@ pub struct RodSchedule {
     pub segments: Vec<Vec<RodSegment>>,
     /// By colour.
     pub joints: Vec<Vec<RodJoint>>,
+    /// The rods and joints that are in no colour.
+    pub forest: RodForest,
 }
 
 impl RodSchedule {
@@ -57,23 +60,29 @@ impl RodSchedule {
         if all.rods.is_empty() {
             return Self::default();
         }
+        let mut inv_masses: Vec<_> =
+            all.rods.iter().map(|rod| rod.inv_mass.unwrap_or_default()).collect();
+        let mut forest = RodForest::new(all, &inv_masses, vertices, slot_of_vertex);
+        if stiffen_loops(all, &forest, vertices, &mut inv_masses) {
+            forest = RodForest::new(all, &inv_masses, vertices, slot_of_vertex);
+        }
         let segment = |index: u32, rod: &Rod| RodSegment {
             rod: index,
             slots: rod.vertices.map(|vertex| slot_of_vertex[vertex as usize]),
             length: rod.rest_length.unwrap_or_default(),
-            inv_mass: rod.inv_mass.unwrap_or_default(),
+            inv_mass: inv_masses[index as usize],
             compliance: rod.compliance,
         };
         let segments = outwards(all, vertices).into_iter();
+        let segments = segments.filter(|&(rod, _)| !forest.has_rod[rod as usize]);
         let segments =
             segments.map(|(rod, depth)| (segment(rod, &all.rods[rod as usize]), depth % RUN));
-        let joints = all.bend_twists.iter().map(|joint| {
+        let joints = all.bend_twists.iter().zip(&forest.has_joint).filter(|own| !own.1);
+        let joints = joints.map(|(joint, _)| {
             let rest = joint.rest_rotation.unwrap_or_default();
             RodJoint {
                 rods: joint.rods,
-                inv_masses: joint
-                    .rods
-                    .map(|rod| all.rods[rod as usize].inv_mass.unwrap_or_default()),
+                inv_masses: joint.rods.map(|rod| inv_masses[rod as usize]),
                 rest,
                 real_weight: if rest[3].abs() < SHARP { 1.0 } else { 0.0 },
                 compliance: joint.compliance,
@@ -82,8 +91,33 @@ impl RodSchedule {
         Self {
             segments: colour(segments, slot_of_vertex.len(), |segment| segment.slots),
             joints: colour(joints.map(|joint| (joint, 0)), all.rods.len(), |joint| joint.rods),
+            forest,
         }
     }
+}
+
+/// A sweep passes a moment on only through the inertia of its rods. So those that close a loop get
+/// at least their mass times their length squared. Returns whether there are any.
+fn stiffen_loops(
+    all: &Rods,
+    forest: &RodForest,
+    vertices: &[Vertex],
+    inv_masses: &mut [f32],
+) -> bool {
+    let joints = all.bend_twists.iter().zip(&forest.has_joint).filter(|own| !own.1);
+    let segments = (0..all.rods.len()).filter(|&rod| !forest.has_rod[rod]);
+    let swept = joints.flat_map(|(joint, _)| joint.rods.map(|rod| rod as usize)).chain(segments);
+    let swept: Vec<_> = swept.filter(|&rod| !all.rods[rod].is_jolts).collect();
+    if swept.is_empty() {
+        return false;
+    }
+    let masses = inertia::masses(&all.rods, vertices);
+    for rod in swept.into_iter().filter(|&rod| masses[rod].is_finite()) {
+        let length = f64::from(all.rods[rod].length(vertices));
+        let highest = (0.25 / (masses[rod] * length * length)) as f32;
+        inv_masses[rod] = inv_masses[rod].min(highest.max(f32::MIN_POSITIVE));
+    }
+    true
 }
 
 /// The segments, breadth first from the pins, or from anywhere in a strand that has none. Each comes

@@ -22,7 +22,7 @@ impl SoftBodySharedSettings {
     /// It would be larger than 2 GiB.
     #[doc(alias = "save")]
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        encode(Kind::SETTINGS, &v1::Settings::save(self))
+        encode(Kind::SETTINGS, &v2::Settings::save(self))
     }
 
     /// Opens what [`to_bytes`](Self::to_bytes) gave. It validates and
@@ -33,8 +33,10 @@ impl SoftBodySharedSettings {
     /// [`Error::DamagedFile`], [`Error::NewerFile`] or [`Error::NewerContent`].
     #[doc(alias = "load")]
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        let (_, payload) = frame::open(Kind::SETTINGS, VERSION, bytes)?;
-        decode(payload, v1::Settings::load)
+        match frame::open(Kind::SETTINGS, VERSION, bytes)? {
+            (1, payload) => decode(payload, v1::Settings::load),
+            (_, payload) => decode(payload, v2::Settings::load),
+        }
     }
 }
 

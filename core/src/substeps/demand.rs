@@ -13,6 +13,9 @@ use crate::surface::area_vector;
 use crate::vertex::corners;
 use crate::{ConstraintKind, Rod, SoftBodySharedSettings};
 
+/// How many times the tolerance a collider may sink into rods, as a share of their length.
+const MAX_SINKING: f64 = 10.0;
+
 /// A *response* is a mean strain over the squared substep, in 1/s².
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Demand {
@@ -109,12 +112,22 @@ impl Demand {
         let edges = (responses.len() as f64).max(1.0);
         let (softness, length) = (softness / edges, lengths / edges);
         let inv_edge_length = if length > 0.0 { length.recip() } else { 0.0 };
+        // Rods that are solved directly bear their own loads, but a contact sinks in by `w h²` as ever.
+        let rods = shared
+            .rods()
+            .iter()
+            .filter_map(|rod| Some(inv_mass(rod.vertices()[1]) / rod.rest_length()?));
+        let per_contact = rods.map(f64::from).sum::<f64>() / shared.rods().len().max(1) as f64;
         let is_tethered =
             !(pins.is_empty() || shared.constraints(ConstraintKind::Tether).is_empty());
         Self {
             per_acceleration: overall(responses) * if is_tethered { 0.2 } else { 1.0 },
             // In a sheet a force spreads over a few edges, and meets them at a slant.
-            per_force: softness * (8.0 / width).min(1.0),
+            per_force: if length > 0.0 {
+                softness * (8.0 / width).min(1.0)
+            } else {
+                per_contact / MAX_SINKING
+            },
             per_gas: softness * length * self.tension_per_gas(shared),
             per_energy: 2.0 * softness * inv_edge_length / edges,
             inv_edge_length,

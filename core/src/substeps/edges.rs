@@ -1,5 +1,6 @@
 //! The rigid edges whose strain backends measure, and what the measurements come to.
 
+use crate::rod::is_direct;
 use crate::{Chain, Constraint, ConstraintKind, SoftBodySharedSettings};
 
 /// The worst strain among this many edges is near the one that 99 in 100 stay below.
@@ -35,8 +36,9 @@ pub(super) fn rigid_edges(
 ) -> impl Iterator<Item = ([u32; 2], f32)> + Clone {
     let edges = swept(shared, ConstraintKind::Edge).filter(|edge| edge.compliance() == 0.0);
     let edges = edges.map(|edge| ([edge.vertices()[0], edge.vertices()[1]], edge.rest_value()));
-    let rods = shared.rods().iter().filter(|rod| rod.compliance() == 0.0);
-    let rods = rods.filter_map(|rod| Some((rod.vertices(), rod.rest_length()?)));
+    let rods = shared.rods().iter().enumerate();
+    let rods = rods.filter(|&(index, rod)| rod.compliance() == 0.0 && !is_direct(shared, index));
+    let rods = rods.filter_map(|(_, rod)| Some((rod.vertices(), rod.rest_length()?)));
     edges.chain(rods).filter(|(_, length)| length.is_normal())
 }
 

@@ -28,7 +28,8 @@ const BUDGET_PER_EDGE: f64 = 0.06;
 /// Substeps in a second, for a body that is `depth` edges long.
 pub(super) fn rate(shared: &SoftBodySharedSettings, depth: f64) -> f64 {
     let budget = (BUDGET_PER_EDGE * depth.max(1.0)).min(SHEET_BUDGET);
-    (solid_vibration(shared) / SHAPE_BUDGET).max(sheet_vibration(shared) / budget).sqrt()
+    let squared = (solid_vibration(shared) / SHAPE_BUDGET).max(sheet_vibration(shared) / budget);
+    squared.sqrt().max(crate::rod::substep_rate(shared))
 }
 
 /// How many times lighter than built the free vertices are, in the mean, and at least 1.

@@ -62,6 +62,11 @@ impl Flight {
         [self.velocity, self.acceleration] != [[DVec3::ZERO; 2]; 2]
     }
 
+    /// How the collider turns.
+    pub fn turn(&self) -> DQuat {
+        from_scaled_axis(self.path()[1])
+    }
+
     /// Where the collider's point that starts at `point` ends.
     pub fn carry(&self, point: DVec3) -> DVec3 {
         let [shift, turn] = self.path();

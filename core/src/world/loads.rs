@@ -71,7 +71,7 @@ impl<B: Backend> World<B> {
         let (demand, tolerance) = (body.demand(), f64::from(body.parameters.substep_tolerance));
         let (bounds, top_speed) = (body.extent.bounds(), body.extent.top_speed());
         let (wind, air_rate) = body.wind_load();
-        if demand.inv_edge_length == 0.0 {
+        if demand.per_force == 0.0 {
             return Loads { air_rate, ..Loads::default() };
         }
         let moved = body.track.centre.map(|centre| bounds.middle() - centre);
@@ -84,13 +84,17 @@ impl<B: Backend> World<B> {
         let mut burden = Burden { force: forces.sum(), energy: 0.0 };
         track.drive = body.skin_velocity(duration);
         self.add_attached((index, body), velocity, &mut burden, &mut track.drive);
+        if demand.inv_edge_length == 0.0 {
+            // All its rods are solved directly, together with those loads.
+            burden = Burden::default();
+        }
         let jolt = self.track_pins((index, body), duration, &mut track.pins);
         // A teleport or a placed vertex breaks the track, and is no jolt.
         let is_unbroken = !body.extent.is_loose();
         let jolt = if is_unbroken { jolt.max(track.drive.distance(body.track.drive)) } else { 0.0 };
         let mut coming = (Burden::default(), HORIZON);
         if let Some(lookout) = lookout {
-            self.add_dynamic(body, (velocity, lookout), &mut burden, &mut coming);
+            self.add_dynamic((index, body), (velocity, lookout), &mut burden, &mut coming);
         }
 
         // A sudden change of speed runs through the edges as a wave, at about one edge a substep.
@@ -154,7 +158,7 @@ impl<B: Backend> World<B> {
     /// Adds the dynamic colliders that are at the body, and those that fly towards it.
     fn add_dynamic(
         &self,
-        body: &Body,
+        (index, body): (u32, &Body),
         (velocity, lookout): (DVec3, f64),
         burden: &mut Burden,
         coming: &mut (Burden, f64),
@@ -167,8 +171,9 @@ impl<B: Backend> World<B> {
             let Some(state) = self.colliders.at(collider) else { return };
             let part = &state.parts[part as usize];
             let is_solid = !(part.is_sensor || state.collider.is_sensor());
-            let meets =
-                is_solid && last != Some(collider) && shares_layer(part, &state.collider, body);
+            let is_counted =
+                last == Some(collider) || self.tied.contains(&(false, collider, index));
+            let meets = is_solid && !is_counted && shares_layer(part, &state.collider, body);
             let Some((mass, start)) = state.mass.filter(|_| meets).zip(part.bounds(state.pose))
             else {
                 return;

@@ -8,6 +8,7 @@ pub(crate) mod bounce;
 mod broad_phase;
 pub(crate) mod chains;
 pub(crate) mod character;
+mod clamps;
 pub(crate) mod clock;
 mod collider_state;
 mod colliders;

@@ -16,8 +16,8 @@ impl<B: Backend> World<B> {
         Ok(states)
     }
 
-    /// Turns and spins one rod. That is how to steer a clamp, which nothing else turns. The spin about
-    /// each axis must be within 10⁹ rad/s.
+    /// Turns and spins one rod. That is how to steer a clamp, unless its pins are skinned. The spin
+    /// about each axis must be within 10⁹ rad/s.
     pub fn set_rod_state(
         &mut self,
         body: SoftBodyId,

@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 
 use super::{Body, SoftBodyId, World};
 use crate::backend::Edit;
-use crate::convert::narrow;
+use crate::convert::{narrow, turned_rotation};
 use crate::internal::{ANY_DISTANCE, BLOCK_VERTICES, NO_LIMITS, SkinLimits};
 use crate::skin::affine;
 use crate::surface::area_vector;
@@ -19,6 +19,8 @@ pub(crate) struct SkinPose {
     pub wanted: Vec<DVec3>,
     /// The same.
     pub normals: Vec<Vec3>,
+    /// The node of each clamp that has a skinned pin, and its rotation for those joints.
+    pub clamps: Vec<(u32, [f32; 4])>,
 }
 
 impl SkinPose {
@@ -47,6 +49,7 @@ impl SkinPose {
             *target = teleport.carry(*target);
         }
         let turn = teleport.turn();
+        self.clamps.iter_mut().for_each(|(_, own)| *own = turned_rotation(turn, *own));
         self.normals.iter_mut().for_each(|normal| *normal = (turn * normal.as_dvec3()).as_vec3());
     }
 }
@@ -109,7 +112,8 @@ impl<B: Backend> World<B> {
             matrices.push(affine(joint) * affine(inverse_bind));
         }
 
-        let SkinPose { reached, wanted, normals } = &mut state.skin;
+        let has_turned = state.skin.pose_clamps(&state.shared, matrices);
+        let SkinPose { reached, wanted, normals, .. } = &mut state.skin;
         wanted.clear();
         wanted
             .extend(skin.vertices.iter().map(|own| own.target(state.shared.vertices(), matrices)));
@@ -120,7 +124,7 @@ impl<B: Backend> World<B> {
             face.iter().for_each(|&index| normals[index as usize] += normal.as_vec3());
         }
         normals.iter_mut().for_each(|normal| *normal = normal.normalize_or_zero());
-        if reached != wanted {
+        if reached != wanted || has_turned {
             if reached.is_empty() {
                 reached.clone_from(wanted);
             }
@@ -144,6 +148,7 @@ impl<B: Backend> World<B> {
             let state = self.edit(body, Edit::Position(skinned.vertex(), target))?;
             state.extent.place(crate::convert::widen(target));
         }
+        self.snap_clamps(body)?;
         let state = self.body_mut(body)?;
         state.skin.start_step(1.0);
         state.held.positions.clear();

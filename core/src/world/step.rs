@@ -176,6 +176,7 @@ impl<B: Backend> World<B> {
         self.watch_bounces();
         self.find_islands();
         self.couple_islands(dt);
+        self.couple_rods();
         self.report.clear();
         self.count_for_profile();
         self.profiler.lap(StepStage::Planning);

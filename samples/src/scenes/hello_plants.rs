@@ -1,22 +1,13 @@
 //! Saplings that sway in gusts: Cosserat rods, which branch and spring back.
 
 use glam::{Quat, Vec3};
-use pliant::{Backend, BendTwist, Collider, Error, Rod, Shape, SoftBodyBuilder};
+use pliant::{Backend, BendTwist, Collider, Error, Rod, RodMaterial, Shape, SoftBodyBuilder};
 use pliant::{SoftBodyCreationSettings, SoftBodySharedSettings, Vertex, Wind, World};
 
 use crate::{Scene, Stepper, TIME_STEP};
 
 /// The turn from each branch to the next, in rad.
 const GOLDEN_ANGLE: f32 = 2.4;
-
-/// A kind of rod.
-#[derive(Clone, Copy)]
-struct Fibre {
-    /// In kg/m.
-    density: f32,
-    /// `E I`, in N m².
-    stiffness: f32,
-}
 
 /// The end of a rod, from which others can grow.
 #[derive(Clone, Copy)]
@@ -35,8 +26,6 @@ pub fn scene() -> Result<Scene, Error> {
         SoftBodyCreationSettings::new(&kinds[i % kinds.len()])
             .with_position([x, 0.0, z])
             .with_rotation(Quat::from_rotation_y(i as f32))
-            .with_substeps(15)
-            .with_linear_damping(0.5)
             .with_rope_diameter(0.005)
     };
     Ok(Scene {
@@ -56,61 +45,70 @@ pub fn blow<B: Backend>(world: &mut World<B>) -> Result<Stepper<B>, Error> {
 /// A tapering stem of so many rods, with a branch at each but the lowest.
 fn sapling(rods: u32) -> Result<SoftBodySharedSettings, Error> {
     let mut plant = SoftBodySharedSettings::builder();
-    // The root is a rod that nothing turns, between two pins. It clamps the stem.
-    let root = [-0.1, 0.0].map(|y| plant.add_vertex(Vertex::new(Vec3::Y * y).with_inv_mass(0.0)));
-    let rod = plant.add_rod(Rod::new(root).with_inv_mass(0.0));
-    let mut bud = Bud { vertex: root[1], rod, position: Vec3::ZERO };
+    // The root ends in a pin, so it clamps the stem.
+    let (pin, position) =
+        (plant.add_vertex(Vertex::new(Vec3::ZERO).with_inv_mass(0.0)), Vec3::Y * 0.02);
+    let vertex = plant.add_vertex(Vertex::new(position));
+    let mut bud = Bud { vertex, rod: plant.add_rod(Rod::new([pin, vertex])), position };
     for level in 0..rods {
         let above = (rods - level) as f32;
         let outwards = Quat::from_rotation_y(GOLDEN_ANGLE * level as f32) * Vec3::X;
-        let stem = Fibre::wood(0.002 + 0.0004 * above);
-        bud = grow(&mut plant, bud, Vec3::Y * 0.14 - outwards * 0.01, stem);
+        let stem = wood(0.002 + 0.0004 * above);
+        bud = grow(&mut plant, bud, Vec3::Y * 0.14 - outwards * 0.01, stem)?;
         if level >= 2 {
-            branch(&mut plant, bud, outwards, 2 + (rods - level) / 4);
+            branch(&mut plant, bud, outwards, 2 + (rods - level) / 4)?;
         }
     }
     plant.optimize()
 }
 
 /// It curves upwards, with a leaf at each rod.
-fn branch(plant: &mut SoftBodyBuilder, mut bud: Bud, outwards: Vec3, rods: u32) {
+fn branch(
+    plant: &mut SoftBodyBuilder,
+    mut bud: Bud,
+    outwards: Vec3,
+    rods: u32,
+) -> Result<(), Error> {
     for rod in 0..rods {
         let along = (outwards + Vec3::Y * (0.5 + 0.25 * rod as f32)).normalize();
-        bud = grow(plant, bud, along * 0.11, Fibre::wood(0.0012 + 0.0002 * (rods - rod) as f32));
+        bud = grow(plant, bud, along * 0.11, wood(0.0012 + 0.0002 * (rods - rod) as f32))?;
         let turn = if rod + 1 == rods { 0.0 } else { [1.0, -1.0][rod as usize % 2] };
-        leaf(plant, bud, Quat::from_rotation_y(turn) * (outwards + Vec3::Y * 0.5).normalize());
+        leaf(plant, bud, Quat::from_rotation_y(turn) * (outwards + Vec3::Y * 0.5).normalize())?;
     }
+    Ok(())
 }
 
 /// Three ribs hold two faces, which catch the wind.
-fn leaf(plant: &mut SoftBodyBuilder, bud: Bud, along: Vec3) {
-    let rib = Fibre { density: 0.006, stiffness: 3e-3 };
+fn leaf(plant: &mut SoftBodyBuilder, bud: Bud, along: Vec3) -> Result<(), Error> {
+    // With their share of the blade, which makes a leaf of 2 g.
+    let rib = RodMaterial::new(0.006, 3e-3).with_damping(0.01);
     let across = Quat::from_axis_angle(along, 0.6) * along.cross(Vec3::Y).normalize() * 0.05;
-    let tip = grow(plant, bud, along * 0.17, rib);
+    let tip = grow(plant, bud, along * 0.17, rib)?;
     // The side ribs are joined to the middle one, so that the leaf turns as a whole.
     let base = Bud { rod: tip.rod, ..bud };
-    let [left, right] = [-across, across].map(|side| grow(plant, base, along * 0.07 + side, rib));
+    let left = grow(plant, base, along * 0.07 - across, rib)?;
+    let right = grow(plant, base, along * 0.07 + across, rib)?;
     plant.add_face([bud.vertex, tip.vertex, left.vertex]);
     plant.add_face([bud.vertex, right.vertex, tip.vertex]);
+    Ok(())
 }
 
 /// Adds a rod, and joins it to the one that it grows from.
-fn grow(plant: &mut SoftBodyBuilder, from: Bud, reach: Vec3, fibre: Fibre) -> Bud {
-    let (position, length) = (from.position + reach, reach.length());
-    let mass = fibre.density * length;
-    let vertex = plant.add_vertex(Vertex::new(position).with_inv_mass(1.0 / mass));
-    // The default inertia is that of a lever of half a metre, so twigs would sway in slow motion.
-    let inertia = mass * length * length;
-    let rod = plant.add_rod(Rod::new([from.vertex, vertex]).with_inertia(inertia));
-    let compliance = length / (4.0 * fibre.stiffness);
-    plant.add_bend_twist(BendTwist::new([from.rod, rod]).with_compliance(compliance));
-    Bud { vertex, rod, position }
+fn grow(
+    plant: &mut SoftBodyBuilder,
+    from: Bud,
+    reach: Vec3,
+    material: RodMaterial,
+) -> Result<Bud, Error> {
+    let position = from.position + reach;
+    let vertex = plant.add_vertex(Vertex::new(position));
+    let rod = plant.add_rod(Rod::new([from.vertex, vertex]));
+    plant.add_bend_twist(BendTwist::new([from.rod, rod]));
+    plant.create_rods(material)?;
+    Ok(Bud { vertex, rod, position })
 }
 
-impl Fibre {
-    /// Green wood of 900 kg/m³ and 4 GPa, with this radius (m).
-    fn wood(radius: f32) -> Self {
-        let area = std::f32::consts::PI * radius * radius;
-        Self { density: 900.0 * area, stiffness: 4e9 * area * radius * radius / 4.0 }
-    }
+/// Green wood of 900 kg/m³ and 4 GPa, with this radius (m). It twists far more easily than it bends.
+fn wood(radius: f32) -> RodMaterial {
+    RodMaterial::round(radius, 900.0, 4e9, 0.5e9).with_damping(0.01)
 }

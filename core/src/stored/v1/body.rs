@@ -119,7 +119,7 @@ records! {
         reached: Vec<[f64; 3]>,
         wanted: Vec<[f64; 3]>,
         normals: Vec<[f32; 3]>,
-    };
+    }, derived { clamps: Vec::new() };
     Parent for character::Parent {
         pose: ([f64; 3], [f64; 4]),
         wanted: ([f64; 3], [f64; 4]),

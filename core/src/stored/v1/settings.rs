@@ -7,7 +7,7 @@ use super::record::{Record, load_all, records, save_all};
 use super::tables::{Loaded, Saved, look_up};
 use crate::constraint::{Kinds, Softness};
 use crate::internal::identity;
-use crate::{ConstraintKind, Element, Error, SoftBodySharedSettings};
+use crate::{ConstraintKind, Element, Error, SoftBodyBuilder, SoftBodySharedSettings};
 
 #[derive(Serialize, Deserialize)]
 pub(in crate::stored) struct Settings {
@@ -24,6 +24,7 @@ pub(in crate::stored) struct Settings {
     tetrahedra: Vec<Tetrahedron>,
     /// Each collision vertex, in ascending order, with the point that it follows.
     collision_points: Vec<(u32, BodyPoint)>,
+    /// Nothing reads it.
     has_cloth: bool,
 }
 
@@ -53,12 +54,12 @@ records! {
         inv_mass: Option<f32>,
         rotation: Option<[f32; 4]>,
         compliance: f32,
-    };
+    }, derived { damping: 0.0, is_jolts: true, material: None };
     BendTwist for crate::BendTwist {
         rods: [u32; 2],
         rest_rotation: Option<[f32; 4]>,
         compliance: f32,
-    };
+    }, derived { twist_compliance: None, damping: 0.0, has_material: false };
     SkinnedVertex for crate::SkinnedVertex {
         vertex: u32,
         joints: [u32; 4],
@@ -80,13 +81,17 @@ impl Settings {
             inverse_binds: shared.inverse_binds().to_vec(),
             skinned_vertices: save_all(shared.skinned_vertices(), tables),
             collision_points: save_all(&shared.0.solid.collision.points, tables),
-            has_cloth: shared.0.has_cloth,
+            has_cloth: false,
             tetrahedra: save_all(shared.tetrahedra(), tables),
             constraints: plain_kinds().filter_map(|kind| Constraints::save(shared, kind)).collect(),
         }
     }
 
     pub fn load(self) -> Result<SoftBodySharedSettings, Error> {
+        self.into_builder()?.optimize()
+    }
+
+    pub fn into_builder(self) -> Result<SoftBodyBuilder, Error> {
         let (mut builder, tables) = (SoftBodySharedSettings::builder(), &Loaded::default());
         macro_rules! add {
             ($add:ident, $items:expr) => {
@@ -109,12 +114,11 @@ impl Settings {
                 "its collision vertices are out of order or range".into(),
             ));
         }
-        (builder.constraints.collision_points, builder.constraints.has_cloth) =
-            (points, self.has_cloth);
+        builder.constraints.collision_points = points;
         for (vertices, compliance) in self.chains {
             builder.add_chain(&vertices, compliance);
         }
-        builder.optimize()
+        Ok(builder)
     }
 }
 

@@ -10,7 +10,9 @@ use super::collider::{Collider, ColliderState};
 use super::record::{Record, conversions, records};
 use super::shape::{Material, Shape, load_shapes};
 use super::tables::{Loaded, Saved};
-use crate::{AttachmentId, ColliderId, Element, Error, Snapshot, SoftBodyId};
+use crate::{
+    AttachmentId, ColliderId, Element, Error, Snapshot, SoftBodyId, SoftBodySharedSettings,
+};
 
 #[derive(Serialize, Deserialize)]
 pub(in crate::stored) struct SnapshotFile {
@@ -32,7 +34,15 @@ impl SnapshotFile {
     }
 
     pub fn load(self) -> Result<Snapshot, Error> {
-        let settings = self.settings.into_iter().map(Settings::load).collect::<Result<_, _>>()?;
+        self.load_with(Settings::load)
+    }
+
+    /// `load` takes its settings one after the other, in the order in which its bodies first have them.
+    pub fn load_with(
+        self,
+        load: impl FnMut(Settings) -> Result<SoftBodySharedSettings, Error>,
+    ) -> Result<Snapshot, Error> {
+        let settings = self.settings.into_iter().map(load).collect::<Result<_, _>>()?;
         let mut tables = Loaded { settings, shapes: Vec::new() };
         load_shapes(self.shapes, &mut tables)?;
         let mut snapshot = self.world.load(&tables)?;

@@ -1,7 +1,12 @@
 //! What a snapshot holds beyond version 1.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
+use super::settings::Additions;
+use crate::internal::frame::damaged;
+use crate::internal::identity;
 use crate::stored::v1;
 use crate::stored::v1::arena::Id;
 use crate::stored::v1::record::{Record, records};
@@ -13,6 +18,8 @@ use crate::{Element, Error, Snapshot, substeps};
 #[derive(Serialize, Deserialize)]
 pub(in crate::stored) struct SnapshotFile {
     base: v1::SnapshotFile,
+    /// In the order of its table of settings.
+    settings: Vec<Additions>,
     /// In the order of the bodies.
     bodies: Vec<Body>,
 }
@@ -20,14 +27,23 @@ pub(in crate::stored) struct SnapshotFile {
 impl SnapshotFile {
     pub fn save(snapshot: &Snapshot) -> Self {
         let bodies = snapshot.bodies.iter().zip(&snapshot.states);
+        let mut seen = HashSet::new();
+        let shared = snapshot.bodies.iter().map(|(_, body)| &body.shared);
         Self {
             base: v1::SnapshotFile::save(snapshot),
+            settings: shared
+                .filter(|shared| seen.insert(identity(shared)))
+                .map(Additions::save)
+                .collect(),
             bodies: bodies.map(|((_, body), state)| Body::save(body, state)).collect(),
         }
     }
 
     pub fn load(self) -> Result<Snapshot, Error> {
-        let (mut snapshot, count) = (self.base.load()?, self.bodies.len());
+        let (mut settings, count) = (self.settings.into_iter(), self.bodies.len());
+        let missing = || damaged("some of its settings lack their additions");
+        let mut snapshot =
+            self.base.load_with(|base| settings.next().ok_or_else(missing)?.load(base))?;
         let fits = count == snapshot.states.len();
         Element::named("snapshot").require(
             fits,
@@ -48,6 +64,7 @@ struct Body {
     track: Track,
     bounce: Option<Bounce>,
     errors: Vec<f32>,
+    clamps: Vec<(u32, [f32; 4])>,
 }
 
 impl Body {
@@ -59,6 +76,7 @@ impl Body {
             track: Record::save(&body.track, tables),
             bounce: Record::save(&body.bounce, tables),
             errors: state.errors.clone(),
+            clamps: body.skin.clamps.clone(),
         }
     }
 
@@ -69,6 +87,7 @@ impl Body {
         body.track = self.track.load(tables)?;
         body.bounce = self.bounce.load(tables)?;
         state.errors = self.errors;
+        body.skin.clamps = self.clamps;
         Ok(())
     }
 }

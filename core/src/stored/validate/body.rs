@@ -160,7 +160,8 @@ fn pending(element: Element, body: &Body) -> Result<(), Error> {
 }
 
 fn skin(element: Element, body: &Body) -> Result<(), Error> {
-    let SkinPose { reached, wanted, normals } = &body.skin;
+    let SkinPose { reached, wanted, normals, clamps } = &body.skin;
+    clamps.iter().try_for_each(|&(_, rotation)| element.unit(widen_rotation(rotation), DRIFT))?;
     let counts = [reached.len(), wanted.len(), normals.len()];
     let fits = counts == [0; 3] || counts == [body.shared.skinned_vertices().len(); 3];
     element.require(fits, "the size of its skin's pose", counts, "that of its skin")?;

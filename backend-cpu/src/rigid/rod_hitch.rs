@@ -1,0 +1,33 @@
+//! A tie at a vertex of a tree of rods, through which the tree feels the mass of what it carries.
+
+use glam::{Mat3, Vec3};
+use pliant_core::internal::rods::{ClampTurn, RodHitch};
+
+use super::Links;
+
+impl<'a> Links<'a> {
+    /// What holds and turns the trees of the body in this slot.
+    pub fn on_rods(self, body: usize) -> (&'a [RodHitch], &'a [ClampTurn]) {
+        self.coupling.rods.of(body)
+    }
+
+    /// In kg. It is 0 unless the tie leads to a dynamic rigid.
+    pub fn load_mass(self, hitch: &RodHitch) -> f32 {
+        let rigid = self.coupling.ties[hitch.tie as usize].rigid;
+        rigid.map_or(0.0, |rigid| self.coupling.rigids[rigid as usize].mass)
+    }
+
+    /// The stiffness with which the tie will pull, at most `rigid` kg, and the shift of the vertex
+    /// at which it would not.
+    pub fn spring(self, hitch: &RodHitch, rigid: f32, iteration: u32) -> (Mat3, Vec3) {
+        let (tie, pull) =
+            (&self.coupling.ties[hitch.tie as usize], self.pulls[hitch.tie as usize].get());
+        let mut give = Mat3::IDENTITY * (tie.softness.min(1e30) + rigid.recip());
+        if let Some((_, mobility, lever)) = self.load(tie) {
+            give += mobility.at_point(lever) * hitch.crowd;
+        }
+        let scale = (give.x_axis.x + give.y_axis.y + give.z_axis.z).recip();
+        let stretch = if iteration > 0 { pull.multiplier * tie.softness } else { Vec3::ZERO };
+        ((give * scale).inverse_or_zero() * scale, stretch - self.gap(tie, pull.offset).0)
+    }
+}

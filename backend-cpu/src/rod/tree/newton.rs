@@ -1,0 +1,281 @@
+//! One Newton step: elimination from the leaves to the root, and substitution back out.
+
+use pliant_core::internal::rods::{EXACT_TURN, MAX_TURN, PIVOT_FLOOR, PLANE_RATIO, RIGID_RATIO};
+
+use super::Trees;
+use super::algebra::{Factors, turn_between, turned};
+use super::packets::Values;
+use super::rows::*;
+use crate::constraint::TINY;
+use crate::lanes::{Lanes, Matrix, Rows, Vector};
+
+/// A pin or a clamp is this much heavier than what is rigid, so that next to nothing gets past it.
+const FIXED_RATIO: f32 = 1e6;
+
+/// What a solution says of the guess that it came from.
+pub(super) struct Verdict<L: Lanes> {
+    pub is_inexact: L::Mask,
+    /// Whether some force was guessed far too low. The rods have then swung too far.
+    has_jumped: L::Mask,
+    /// The share of its turns that may be taken.
+    pub scale: L,
+}
+
+impl<L: Lanes> Trees<'_, L> {
+    #[inline(always)]
+    pub(super) fn eliminate(&mut self) {
+        for index in (1..self.nodes.len()).rev() {
+            let (link, values) = (self.packet.links[index], self.packet.values::<L>(index));
+            let subtree = self.with_vertex(index);
+            let (mut subtree, size) = self.across_segment(index, &values, subtree);
+            if link.is_forked {
+                subtree = subtree.plus(Subtree::take(&mut self.nodes[index], AT_BASE));
+            }
+            let subtree = self.across_joint(index, &values, subtree, size);
+            let sum = if link.parent == link.base { AT_TIP } else { AT_BASE };
+            subtree.add_to(&mut self.nodes[link.parent], sum);
+        }
+        let root = self.with_vertex(0);
+        let node = &mut self.nodes[0];
+        let shift = Factors::new(root.linear, node[MASS]).solve(root.force);
+        let shift = Vector::select(is_free(node), shift, Vector::zero());
+        node.set_vector(SHIFT, shift);
+    }
+
+    /// All that hangs on a node's vertex, with its own mass, plane and hitch.
+    #[inline(always)]
+    fn with_vertex(&mut self, index: usize) -> Subtree<L> {
+        let node = &mut self.nodes[index];
+        let mut own = Subtree::take(node, AT_TIP);
+        let fixed = self.mass * L::splat(RIGID_RATIO * FIXED_RATIO);
+        let plane = self.mass * L::splat(PLANE_RATIO) * self.kept[index][BEARS];
+        own.linear = own.linear.raised(L::select(is_free(node), node[MASS], fixed))
+            + Matrix::along(node.vector(NORMAL), plane);
+        own.force = own.force + node.vector(NORMAL) * (plane * node[RISE]);
+        if !self.pass.hitches.is_empty() {
+            own.linear = own.linear + symmetric(node, HITCH);
+            own.force = own.force + symmetric(node, HITCH).times(node.vector(ANCHOR));
+        }
+        own.linear = own.linear.symmetric();
+        own
+    }
+
+    /// Eliminates the vertex, which a spring holds to the end of the rod, and moves on to the base.
+    /// Also returns the size of the terms that have gone into the angular part.
+    #[inline(always)]
+    fn across_segment(
+        &mut self,
+        index: usize,
+        values: &Values<L>,
+        at: Subtree<L>,
+    ) -> (Subtree<L>, L) {
+        let input = &self.pass.member.body.input;
+        let (one, frequency) = (L::splat(1.0), L::splat(input.frequency));
+        let node = &mut self.nodes[index];
+        let (arm, turn) = (node.vector(ARM), node.vector(TURNED));
+
+        // A dashpot beside the spring is a stiffer spring, whose rest is nearer the last substep's
+        // stretch. That is the solved one, since what contacts did afterwards would harden into a
+        // static error. A step's first substep has none to go by, so the others make up for it.
+        let count = input.substeps as f32;
+        let share = if self.pass.substep == 0 { 0.0 } else { count / (count - 1.0) };
+        let viscosity = (values.damping * L::splat(input.frequency * share)).min(L::splat(1e6));
+        let elastic = one / (one + viscosity);
+        let last = self.kept[index].vector(LAST_STRETCH);
+        let last = last + turn.cross(last + turn.cross(last) * L::splat(0.5));
+        let held = last * (viscosity * elastic);
+        let error = (node.vector(SPAN) - arm) - held;
+        // A rod that ends in a pin must give a little, or a taut tree would have no solution.
+        let rigid = one / (self.mass * L::splat(RIGID_RATIO));
+        let softness = (values.compliance * frequency * frequency * elastic)
+            .min(rigid * L::splat(1e18))
+            .max(L::select(is_free(node), L::zero(), rigid));
+
+        let spring = Factors::new(at.linear.scaled_by(softness).raised(one), one);
+        let linear = spring.solve_columns(at.linear).symmetric();
+        let (mixed, force) = (spring.solve_columns(at.mixed), spring.solve(at.force));
+        let yielding = at.mixed.flipped().scaled_by(softness);
+        let angular = at.angular - yielding * mixed;
+        let torque = at.torque - yielding.times(force) + mixed.flipped().times(error);
+        let force = force + linear.times(error);
+        set_symmetric(node, FORCE_BY_SHIFT, linear);
+        set_matrix(node, FORCE_BY_TURN, mixed);
+        node.set_vector(LOAD, force);
+        node.set_vector(ERROR, error);
+        node.set_vector(STRETCH, held);
+        node[SOFTNESS] = softness;
+
+        // The end of the rod shifts with its base, and by its turn across its arm.
+        let at_base = mixed + linear.levered(arm).flipped();
+        let angular = (angular + at_base.levered(arm) + mixed.levered(arm).flipped()).symmetric();
+        let size =
+            at.angular.diagonal_sum() + linear.diagonal_sum() * values.length * values.length;
+        (
+            Subtree { linear, mixed: at_base, angular, force, torque: torque + arm.cross(force) },
+            size,
+        )
+    }
+
+    /// Eliminates the rod's turn, which a spring holds to its parent's.
+    #[inline(always)]
+    fn across_joint(
+        &mut self,
+        index: usize,
+        values: &Values<L>,
+        at: Subtree<L>,
+        size: L,
+    ) -> Subtree<L> {
+        let (stiffness, error, bend) = self.joint(index, values);
+        let weight =
+            self.nodes[self.packet.links[index].base][INV_MASS] + self.nodes[index][INV_MASS];
+        let (node, length) = (&mut self.nodes[index], values.length.abs());
+
+        // Geometric stiffness (Tournier and others, "Stable constrained dynamics"): a force resists
+        // the turn of its rod. It acts on the Newton step alone, so it changes no converged answer.
+        // It is taken about all axes, since a loaded coil would otherwise flutter about its own.
+        let geometric = self.kept[index][GUESSED_FORCE] * length;
+        let floor = values.inertia + (size + at.angular.diagonal_sum()) * L::splat(PIVOT_FLOOR);
+        let fixed = (self.mass * self.length * self.length * L::splat(RIGID_RATIO * FIXED_RATIO))
+            .min(L::splat(1e30));
+        let floor = L::select(values.can_turn(), floor + geometric, fixed);
+        let angular = at.angular.raised(floor).symmetric();
+        let torque = at.torque - node.vector(CORRECTED) * values.inertia;
+
+        let pivot = Factors::new(angular + stiffness, floor);
+        let (by_shift, by_parent) =
+            (pivot.solve_columns(at.mixed.flipped()), pivot.solve_columns(stiffness));
+        let free_turn = pivot.solve(torque) - by_parent.times(error);
+        node.set_vector(FREE_TURN, free_turn);
+        set_matrix(node, TURN_BY_SHIFT, by_shift);
+        set_matrix(node, TURN_BY_PARENT, by_parent);
+        // The ends' inertia resists short waves, and the joints' stiffness with it the longer ones.
+        let inertia = (length * length / weight).min(L::splat(1e18));
+        node[TOLERANCE] = (inertia + (inertia * bend).sqrt()) / length;
+
+        // As products, since differences would cancel beside a stiff joint.
+        let through = (angular * by_parent).symmetric();
+        Subtree {
+            linear: (at.linear - at.mixed * by_shift).symmetric(),
+            mixed: at.mixed * by_parent,
+            angular: through,
+            force: at.force - at.mixed.times(free_turn),
+            torque: by_parent.flipped().times(torque) + through.times(error),
+        }
+    }
+
+    /// The joint's stiffness and its error in rad, with damping, and its stiffness against bending.
+    #[inline(always)]
+    fn joint(&self, index: usize, values: &Values<L>) -> (Matrix<L>, Vector<L>, L) {
+        let (input, link) = (&self.pass.member.body.input, self.packet.links[index]);
+        let (node, parent) = (&self.nodes[index], &self.nodes[link.parent]);
+        let viscosity = (values.joint_damping * L::splat(input.frequency)).min(L::splat(1e6));
+        let firmness = L::splat(1.0) + viscosity;
+        let bent = turn_between(parent.rotation(ROTATION) * values.rest, node.rotation(ROTATION));
+        let bending = node.vector(TURNED) - parent.vector(TURNED);
+        let error = (bent + bending * viscosity) * (L::splat(1.0) / firmness);
+
+        let rigid =
+            (self.mass * self.length * self.length * L::splat(RIGID_RATIO)).min(L::splat(1e18));
+        let scale = firmness * L::splat(input.h * input.h);
+        let bend = (values.stiffness[0] * scale).min(rigid);
+        let twist = (values.stiffness[1] * scale).min(rigid);
+        // It twists about the mean of the two rods' directions, away from the root.
+        let sign = L::splat(if link.parent == link.base { 1.0 } else { -1.0 });
+        let parent_length = self.packet.values::<L>(link.parent).length.abs();
+        let axis =
+            node.vector(ARM) * parent_length + parent.vector(ARM) * (values.length.abs() * sign);
+        let axis = axis * (L::splat(1.0) / axis.length_squared().max(L::splat(TINY)).sqrt());
+        (Matrix::along(axis, twist - bend).raised(bend).symmetric(), error, bend)
+    }
+
+    #[inline(always)]
+    pub(super) fn substitute(&mut self) -> Verdict<L> {
+        let (zero, half) = (L::zero(), L::splat(0.5));
+        let [mut widest, mut rise, mut fall] = [zero; 3];
+        let mut has_switched = self.is_plane_wrong(0);
+        for index in 1..self.nodes.len() {
+            let (link, can_turn) =
+                (self.packet.links[index], self.packet.values::<L>(index).can_turn());
+            let (base, parent) =
+                (self.nodes[link.base].vector(SHIFT), self.nodes[link.parent].vector(TURN));
+            let node = &mut self.nodes[index];
+            let turn = node.vector(FREE_TURN) - matrix(node, TURN_BY_SHIFT).times(base)
+                + matrix(node, TURN_BY_PARENT).times(parent);
+            let turn = Vector::select(can_turn, turn, Vector::zero());
+            let end = base + turn.cross(node.vector(ARM));
+            let force = symmetric(node, FORCE_BY_SHIFT).times(end)
+                + matrix(node, FORCE_BY_TURN).times(turn)
+                - node.vector(LOAD);
+            let shift = end - node.vector(ERROR) - force * node[SOFTNESS];
+            let shift = Vector::select(is_free(node), shift, Vector::zero());
+            node.set_vector(SHIFT, shift);
+            node.set_vector(TURN, turn);
+            let stretch = node.vector(STRETCH) - force * node[SOFTNESS];
+            node.set_vector(STRETCH, stretch);
+            node[FORCE] = force.length_squared().sqrt();
+
+            let guess = self.kept[index][GUESSED_FORCE];
+            let slack = (node[FORCE].min(guess) + node[TOLERANCE]) * half;
+            rise = rise.max((node[FORCE] - guess - slack).only_where(can_turn));
+            fall = fall.max((guess - node[FORCE] - slack).only_where(can_turn));
+            widest = widest.max(turn.length_squared());
+            has_switched = has_switched | self.is_plane_wrong(index);
+        }
+        let (widest, has_jumped) = (widest.sqrt(), zero.less_than(rise));
+        let is_far = L::splat(EXACT_TURN).less_than(widest);
+        Verdict {
+            is_inexact: has_jumped | has_switched | is_far | zero.less_than(fall),
+            has_jumped,
+            scale: L::splat(MAX_TURN) / widest.max(L::splat(MAX_TURN)),
+        }
+    }
+
+    /// How far a vertex's plane pushes it in the current solution, in m. It is negative if it pulls.
+    #[inline(always)]
+    pub(super) fn plane_push(&self, index: usize) -> L {
+        let node = &self.nodes[index];
+        let depth = node[RISE] - node.vector(NORMAL).dot(node.vector(SHIFT));
+        depth * (self.mass * L::splat(PLANE_RATIO) * node[INV_MASS]) * self.kept[index][BEARS]
+    }
+
+    /// Whether a plane that was taken to bear pulls, or the vertex is below one that was not.
+    #[inline(always)]
+    fn is_plane_wrong(&self, index: usize) -> L::Mask {
+        let (node, bears) = (&self.nodes[index], L::zero().less_than(self.kept[index][BEARS]));
+        let depth = node[RISE] - node.vector(NORMAL).dot(node.vector(SHIFT));
+        (self.piece() * L::splat(1e-3)).less_than(L::select(bears, -self.plane_push(index), depth))
+    }
+
+    /// Takes the solution as the next guess, in the lanes where it is not yet exact.
+    #[inline(always)]
+    pub(super) fn improve(&mut self, verdict: &Verdict<L>) {
+        let scale = L::select(verdict.has_jumped, L::zero(), verdict.scale);
+        let goes_on = verdict.is_inexact;
+        for index in 0..self.nodes.len() {
+            let switches = self.is_plane_wrong(index) & goes_on;
+            let (node, kept) = (&mut self.nodes[index], &mut self.kept[index]);
+            kept[BEARS] = L::select(switches, L::splat(1.0) - kept[BEARS], kept[BEARS]);
+            if index == 0 {
+                continue;
+            }
+            kept[GUESSED_FORCE] = L::select(goes_on, node[FORCE], kept[GUESSED_FORCE]);
+            let (turn, mut next) = (node.vector(TURN) * scale, [L::zero(); NORMAL - ROTATION]);
+            let rotation = turned(node.rotation(ROTATION), turn);
+            next.set_rotation(0, rotation);
+            next.set_vector(
+                ARM - ROTATION,
+                rotation.z_axis() * self.packet.values::<L>(index).length,
+            );
+            next.set_vector(TURNED - ROTATION, node.vector(TURNED) + turn);
+            next.set_vector(CORRECTED - ROTATION, node.vector(CORRECTED) + turn);
+            for (row, next) in node[ROTATION..NORMAL].iter_mut().zip(next) {
+                *row = L::select(goes_on, next, *row);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn is_free<L: Lanes>(node: &Node<L>) -> L::Mask {
+    L::zero().less_than(node[INV_MASS])
+}

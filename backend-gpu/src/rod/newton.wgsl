@@ -1,0 +1,270 @@
+// One Newton step of a tree of rods, as in the CPU's rod/tree/newton.rs, which gives the reasons.
+
+// A pin or a clamp is this much heavier than what is rigid.
+const FIXED_RATIO = 1e6;
+
+// The articulated inertia of all that hangs on one point and one rotation, with the loads on it.
+struct Subtree {
+    by_shift: mat3x3f,
+    mixed: mat3x3f,
+    by_turn: mat3x3f,
+    force: vec3f,
+    torque: vec3f,
+}
+
+// The factors L D Lᵀ: the entries yx, zx and zy of L, and one over those of D.
+struct Factors {
+    lower: vec3f,
+    pivots: vec3f,
+}
+
+// What a solution says of the guess that it came from.
+struct Verdict {
+    is_inexact: bool,
+    has_jumped: bool,
+    scale: f32,
+}
+
+fn along_axis(axis: vec3f, value: f32) -> mat3x3f {
+    let scaled = axis * value;
+    return mat3x3(scaled * axis.x, scaled * axis.y, scaled * axis.z);
+}
+
+fn diagonal_sum(m: mat3x3f) -> f32 {
+    return m[0].x + m[1].y + m[2].z;
+}
+
+// The symmetric matrix with the same lower triangle.
+fn symmetric(m: mat3x3f) -> mat3x3f {
+    return mat3x3(m[0], vec3(m[0].y, m[1].yz), vec3(m[0].z, m[1].z, m[2].z));
+}
+
+fn levered(m: mat3x3f, arm: vec3f) -> mat3x3f {
+    return mat3x3(cross(arm, m[0]), cross(arm, m[1]), cross(arm, m[2]));
+}
+
+// The matrix must be at least `least` times the identity, and so is each pivot.
+fn factors_of(m: mat3x3f, least: f32) -> Factors {
+    let bound = max(least, TINY);
+    let first = 1.0 / max(m[0].x, bound);
+    let lower = m[0].yz * first;
+    let second = 1.0 / max(m[1].y - lower.x * m[0].y, bound);
+    let coupling = m[1].z - lower.x * m[0].z;
+    let zy = coupling * second;
+    let third = 1.0 / max(m[2].z - lower.y * m[0].z - zy * coupling, bound);
+    return Factors(vec3(lower, zy), vec3(first, second, third));
+}
+
+fn solved_by(factors: Factors, right: vec3f) -> vec3f {
+    let lower = factors.lower;
+    let forward = right.y - lower.x * right.x;
+    let z = (right.z - lower.y * right.x - lower.z * forward) * factors.pivots.z;
+    let y = forward * factors.pivots.y - lower.z * z;
+    return vec3(right.x * factors.pivots.x - lower.x * y - lower.y * z, y, z);
+}
+
+fn columns_solved_by(factors: Factors, right: mat3x3f) -> mat3x3f {
+    return mat3x3(solved_by(factors, right[0]), solved_by(factors, right[1]), solved_by(factors, right[2]));
+}
+
+fn turned_by(rotation: vec4f, turn: vec3f) -> vec4f {
+    let q = rotation + product(vec4(turn * 0.5, 0.0), rotation);
+    return q * shortening(q);
+}
+
+// The axis times the angle, by Snell's formula.
+fn turn_between(first: vec4f, second: vec4f) -> vec3f {
+    let q = product(second, conjugate(first));
+    return q.xyz * (select(6.0, -6.0, q.w < 0.0) / (2.0 + abs(q.w)));
+}
+
+fn guess_rotation(node: RodNode, rotation: vec4f) {
+    scratch[node.at + NODE_ROTATION] = rotation;
+    scratch[node.at + NODE_ARM] = vec4(z_axis_of(rotation) * node.length, abs(node.length));
+}
+
+// The force and the torque are in the last fields of the first two matrices.
+fn load_subtree(at: u32) -> Subtree {
+    let force = vec3(scratch[at].w, scratch[at + 1u].w, scratch[at + 2u].w);
+    let torque = vec3(scratch[at + 3u].w, scratch[at + 4u].w, scratch[at + 5u].w);
+    return Subtree(load_matrix(at), load_matrix(at + 3u), load_matrix(at + 6u), force, torque);
+}
+
+fn store_beside(at: u32, m: mat3x3f, vector: vec3f) {
+    scratch[at] = vec4(m[0], vector.x);
+    scratch[at + 1u] = vec4(m[1], vector.y);
+    scratch[at + 2u] = vec4(m[2], vector.z);
+}
+
+fn store_subtree(at: u32, own: Subtree) {
+    store_beside(at, own.by_shift, own.force);
+    store_beside(at + 3u, own.mixed, own.torque);
+    store_matrix(at + 6u, own.by_turn);
+}
+
+// Leaves zero for the next round.
+fn take_subtree(at: u32) -> Subtree {
+    let own = load_subtree(at);
+    store_subtree(at, Subtree());
+    return own;
+}
+
+fn subtree_sum(a: Subtree, b: Subtree) -> Subtree {
+    return Subtree(a.by_shift + b.by_shift, a.mixed + b.mixed, a.by_turn + b.by_turn, a.force + b.force, a.torque + b.torque);
+}
+
+fn is_free_node(at: u32) -> bool {
+    return scratch[at + NODE_POSITION].w > 0.0;
+}
+
+// All that hangs on a node's vertex, with its own mass, plane and hitch.
+fn with_vertex(tree: RodTree, at: u32) -> Subtree {
+    var own = take_subtree(at + NODE_AT_TIP);
+    let mass = select(tree.mass * (RIGID_RATIO * FIXED_RATIO), scratch[at + NODE_MOVED].w, is_free_node(at));
+    let plane = scratch[at + NODE_PLANE];
+    let bearing = tree.mass * PLANE_RATIO * scratch[at + NODE_WRITTEN].w;
+    let hitch = symmetric(load_matrix(at + NODE_HITCH));
+    own.by_shift = symmetric(own.by_shift + diagonal(vec3(mass)) + along_axis(plane.xyz, bearing) + hitch);
+    own.force += plane.xyz * (bearing * plane.w) + hitch * scratch[at + NODE_ANCHOR].xyz;
+    return own;
+}
+
+// Eliminates the vertex, and moves on to the base. `size` gets that of the angular part's terms.
+fn across_segment(body: Body, tree: RodTree, node: RodNode, tip: Subtree, size: ptr<function, f32>) -> Subtree {
+    let arm = scratch[node.at + NODE_ARM].xyz;
+    let turn = scratch[node.at + NODE_TURNED].xyz;
+    let share = select(f32(body.substeps) / f32(max(body.substeps - 1u, 1u)), 0.0, dispatch.substep == 0u);
+    let viscosity = min(node.damping * (body.frequency * share), 1e6);
+    let elastic = 1.0 / (1.0 + viscosity);
+    let last = scratch[node.at + NODE_LAST_STRETCH].xyz;
+    let held = (last + cross(turn, last + cross(turn, last) * 0.5)) * (viscosity * elastic);
+    let error = as_rounded(scratch[node.at + NODE_SPAN].xyz - arm) - held;
+    let rigid = 1.0 / (tree.mass * RIGID_RATIO);
+    let softness = max(min(softness_of(body, node.compliance) * elastic, rigid * 1e18), select(rigid, 0.0, is_free_node(node.at)));
+
+    let spring = factors_of(tip.by_shift * softness + diagonal(vec3(1.0)), 1.0);
+    let by_shift = symmetric(columns_solved_by(spring, tip.by_shift));
+    let mixed = columns_solved_by(spring, tip.mixed);
+    let passed = solved_by(spring, tip.force);
+    let yielding = transpose(tip.mixed) * softness;
+    let force = passed + by_shift * error;
+    let torque = tip.torque - yielding * passed + error * mixed + cross(arm, force);
+    store_matrix(node.at + NODE_FORCE_BY_SHIFT, by_shift);
+    store_matrix(node.at + NODE_FORCE_BY_TURN, mixed);
+    scratch[node.at + NODE_LOAD] = vec4(force, 0.0);
+    scratch[node.at + NODE_ERROR] = vec4(error, softness);
+    scratch[node.at + NODE_STRETCH] = vec4(held, 0.0);
+
+    let at_base = mixed + transpose(levered(by_shift, arm));
+    let by_turn = tip.by_turn - yielding * mixed + levered(at_base, arm) + transpose(levered(mixed, arm));
+    *size = diagonal_sum(tip.by_turn) + diagonal_sum(by_shift) * node.length * node.length;
+    return Subtree(by_shift, at_base, symmetric(by_turn), force, torque);
+}
+
+// Eliminates the rod's turn, which a spring holds to its parent's.
+fn across_joint(body: Body, tree: RodTree, node: RodNode, base: Subtree, size: f32) -> Subtree {
+    let viscosity = min(node.joint_damping * body.frequency, 1e6);
+    let bent = turn_between(product(scratch[node.parent + NODE_ROTATION], node.rest), scratch[node.at + NODE_ROTATION]);
+    let bending = scratch[node.at + NODE_TURNED].xyz - scratch[node.parent + NODE_TURNED].xyz;
+    let error = (bent + bending * viscosity) / (1.0 + viscosity);
+    let rigid = tree.mass * tree.length * tree.length * RIGID_RATIO;
+    let spring = min(node.stiffness * ((1.0 + viscosity) * (body.h * body.h)), vec2(min(rigid, 1e18)));
+    let arm = scratch[node.at + NODE_ARM];
+    let other = scratch[node.parent + NODE_ARM];
+    let axis = direction_or(arm.xyz * other.w + other.xyz * select(-arm.w, arm.w, node.parent == node.base), vec3f());
+    let stiffness = symmetric(along_axis(axis, spring.y - spring.x) + diagonal(vec3(spring.x)));
+
+    let geometric = scratch[node.at + NODE_REMAINDER].w * arm.w;
+    let own = node.inertia + (size + diagonal_sum(base.by_turn)) * PIVOT_FLOOR + geometric;
+    let least = select(min(rigid * FIXED_RATIO, 1e30), own, node.inertia > 0.0);
+    let by_turn = symmetric(base.by_turn + diagonal(vec3(least)));
+    let torque = base.torque - scratch[node.at + NODE_CORRECTED].xyz * node.inertia;
+
+    let pivot = factors_of(by_turn + stiffness, least);
+    let by_shift = columns_solved_by(pivot, transpose(base.mixed));
+    let by_parent = columns_solved_by(pivot, stiffness);
+    let free_turn = solved_by(pivot, torque) - by_parent * error;
+    let weight = scratch[node.base + NODE_POSITION].w + scratch[node.at + NODE_POSITION].w;
+    let inertia = min(arm.w * arm.w / max(weight, TINY), 1e18);
+    scratch[node.at + NODE_FREE_TURN] = vec4(free_turn, (inertia + sqrt(inertia * spring.x)) / arm.w);
+    store_matrix(node.at + NODE_TURN_BY_SHIFT, by_shift);
+    store_matrix(node.at + NODE_TURN_BY_PARENT, by_parent);
+
+    let through = symmetric(by_turn * by_parent);
+    return Subtree(
+        symmetric(base.by_shift - base.mixed * by_shift), base.mixed * by_parent, through,
+        base.force - base.mixed * free_turn, torque * by_parent + through * error,
+    );
+}
+
+fn eliminate_tree(body: Body, tree: RodTree) {
+    for (var index = tree.count - 1u; index > 0u; index--) {
+        let node = node_of(tree, index);
+        var size = 0.0;
+        var own = across_segment(body, tree, node, with_vertex(tree, node.at), &size);
+        own = across_joint(body, tree, node, subtree_sum(own, take_subtree(node.at + NODE_AT_BASE)), size);
+        let sum = node.parent + select(NODE_AT_BASE, NODE_AT_TIP, node.parent == node.base);
+        store_subtree(sum, subtree_sum(own, load_subtree(sum)));
+    }
+    let root = with_vertex(tree, tree.nodes);
+    let shift = solved_by(factors_of(root.by_shift, scratch[tree.nodes + NODE_MOVED].w), root.force);
+    scratch[tree.nodes + NODE_SHIFT] = vec4(select(vec3f(), shift, is_free_node(tree.nodes)), 0.0);
+}
+
+fn depth_below_plane(at: u32) -> f32 {
+    return scratch[at + NODE_PLANE].w - dot(scratch[at + NODE_PLANE].xyz, scratch[at + NODE_SHIFT].xyz);
+}
+
+// How far a vertex's plane pushes it in the current solution. It is negative if it pulls.
+fn plane_push(tree: RodTree, at: u32) -> f32 {
+    return depth_below_plane(at) * (tree.mass * PLANE_RATIO * scratch[at + NODE_POSITION].w) * scratch[at + NODE_WRITTEN].w;
+}
+
+fn is_plane_wrong(tree: RodTree, at: u32) -> bool {
+    return select(depth_below_plane(at), -plane_push(tree, at), scratch[at + NODE_WRITTEN].w > 0.0) > piece_of(tree) * 1e-3;
+}
+
+fn substitute_tree(tree: RodTree) -> Verdict {
+    var verdict = Verdict(is_plane_wrong(tree, tree.nodes), false, 1.0);
+    var widest = 0.0;
+    for (var index = 1u; index < tree.count; index++) {
+        let node = node_of(tree, index);
+        let base = scratch[node.base + NODE_SHIFT].xyz;
+        let free_turn = scratch[node.at + NODE_FREE_TURN];
+        var turn = free_turn.xyz - load_matrix(node.at + NODE_TURN_BY_SHIFT) * base
+            + load_matrix(node.at + NODE_TURN_BY_PARENT) * scratch[node.parent + NODE_TURN].xyz;
+        turn = select(vec3f(), turn, node.inertia > 0.0);
+        let end = base + cross(turn, scratch[node.at + NODE_ARM].xyz);
+        let force = load_matrix(node.at + NODE_FORCE_BY_SHIFT) * end + load_matrix(node.at + NODE_FORCE_BY_TURN) * turn
+            - scratch[node.at + NODE_LOAD].xyz;
+        let error = scratch[node.at + NODE_ERROR];
+        let shift = end - error.xyz - force * error.w;
+        scratch[node.at + NODE_SHIFT] = vec4(select(vec3f(), shift, is_free_node(node.at)), 0.0);
+        scratch[node.at + NODE_TURN] = vec4(turn, length(force));
+        scratch[node.at + NODE_STRETCH] -= vec4(force * error.w, 0.0);
+
+        let guess = scratch[node.at + NODE_REMAINDER].w;
+        let is_off = node.inertia > 0.0 && abs(length(force) - guess) > (min(length(force), guess) + free_turn.w) * 0.5;
+        verdict.has_jumped |= is_off && length(force) > guess;
+        verdict.is_inexact |= is_off || is_plane_wrong(tree, node.at);
+        widest = max(widest, length(turn));
+    }
+    verdict.is_inexact |= widest > EXACT_TURN;
+    verdict.scale = MAX_TURN / max(widest, MAX_TURN);
+    return verdict;
+}
+
+// Takes the solution as the next guess.
+fn improve_tree(tree: RodTree, verdict: Verdict) {
+    for (var index = 0u; index < tree.count; index++) {
+        let node = node_of(tree, index);
+        if is_plane_wrong(tree, node.at) {
+            scratch[node.at + NODE_WRITTEN].w = 1.0 - scratch[node.at + NODE_WRITTEN].w;
+        }
+        let turn = scratch[node.at + NODE_TURN].xyz * select(verdict.scale, 0.0, verdict.has_jumped);
+        scratch[node.at + NODE_REMAINDER].w = scratch[node.at + NODE_TURN].w;
+        guess_rotation(node, turned_by(scratch[node.at + NODE_ROTATION], turn));
+        scratch[node.at + NODE_TURNED] += vec4(turn, 0.0);
+        scratch[node.at + NODE_CORRECTED] += vec4(turn, 0.0);
+    }
+}

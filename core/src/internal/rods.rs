@@ -1,0 +1,82 @@
+//! The numbers of the direct solve of rods, and what holds and turns its trees in a step.
+
+use crate::backend::BodySlot;
+
+/// The most Newton steps for one tree in one substep. One is the rule, and a jerk takes several.
+pub const MAX_TREE_ROUNDS: u32 = 8;
+
+/// A Newton step that turns no rod further than this is as good as exact (rad).
+pub const EXACT_TURN: f32 = 0.1;
+
+/// A Newton step is scaled so that it turns no rod further than this (rad).
+pub const MAX_TURN: f32 = 0.7;
+
+/// What is rigid within a tree is a spring, which holds like this many times the tree's mass.
+pub const RIGID_RATIO: f32 = 3e4;
+
+/// The same for a contact plane. It is lower, so that the sign of a small normal force is not lost.
+pub const PLANE_RATIO: f32 = 100.0;
+
+/// This share of the inertia beyond a joint is added to its pivots, which rounding could make negative.
+pub const PIVOT_FLOOR: f32 = 5e-7;
+
+/// A tree counts a heavier vertex as this many kg, which keeps its products finite.
+pub const MAX_NODE_MASS: f32 = 1e12;
+
+/// What acts on the trees of a step. Both lists ascend by body and then by node.
+#[derive(Default)]
+pub struct RodCoupling {
+    /// Of all bodies.
+    pub hitches: Vec<RodHitch>,
+    /// Of all bodies.
+    pub turns: Vec<ClampTurn>,
+}
+
+/// A [`Tie`](super::Tie) that alone holds a tree's vertex to the world or to a collider. The tree
+/// foresees its pull, and leaves the pulling to it.
+#[derive(Clone, Copy)]
+pub struct RodHitch {
+    /// Whose tree it is.
+    pub body: BodySlot,
+    /// Among the body's.
+    pub node: u32,
+    /// Among the step's.
+    pub tie: u32,
+    /// How many hitches share the tie's rigid. Each gets that part of its mass.
+    pub crowd: f32,
+}
+
+/// How a skeleton or a collider turns a clamp in a step.
+#[derive(Clone, Copy)]
+pub struct ClampTurn {
+    /// Whose clamp it is.
+    pub body: BodySlot,
+    /// Among the body's.
+    pub node: u32,
+    /// The quaternion to turn by if `is_relative`, and else the one to turn to.
+    pub rotation: [f32; 4],
+    /// See `rotation`.
+    pub is_relative: bool,
+    /// How much of the way it goes in this step.
+    pub share: f32,
+}
+
+impl RodCoupling {
+    /// Copies `other`, and keeps its own memory.
+    pub fn set(&mut self, other: &Self) {
+        self.hitches.clone_from(&other.hitches);
+        self.turns.clone_from(&other.turns);
+    }
+
+    /// Those of the body with this index.
+    pub fn of(&self, body: usize) -> (&[RodHitch], &[ClampTurn]) {
+        fn run<T>(all: &[T], body: usize, key: impl Fn(&T) -> usize) -> &[T] {
+            let rest = &all[all.partition_point(|own| key(own) < body)..];
+            &rest[..rest.partition_point(|own| key(own) == body)]
+        }
+        (
+            run(&self.hitches, body, |own| own.body.index()),
+            run(&self.turns, body, |own| own.body.index()),
+        )
+    }
+}

@@ -1,0 +1,54 @@
+//! What shared settings hold beyond version 1.
+
+use serde::{Deserialize, Serialize};
+
+use crate::stored::v1;
+use crate::{Error, SoftBodySharedSettings, check};
+
+#[derive(Serialize, Deserialize)]
+pub(in crate::stored) struct Settings(v1::Settings, Additions);
+
+impl Settings {
+    pub fn save(shared: &SoftBodySharedSettings) -> Self {
+        Self(v1::Settings::save(shared), Additions::save(shared))
+    }
+
+    pub fn load(self) -> Result<SoftBodySharedSettings, Error> {
+        self.1.load(self.0)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Additions {
+    /// Of each rod: its damping, and whether it is solved as in Jolt.
+    rods: Vec<(f32, bool)>,
+    /// Of each joint between rods: its twist compliance and its damping.
+    bend_twists: Vec<(Option<f32>, f32)>,
+}
+
+impl Additions {
+    pub fn save(shared: &SoftBodySharedSettings) -> Self {
+        let joints = shared.bend_twists().iter();
+        Self {
+            rods: shared.rods().iter().map(|rod| (rod.damping, rod.is_jolts)).collect(),
+            bend_twists: joints.map(|joint| (joint.twist_compliance, joint.damping)).collect(),
+        }
+    }
+
+    pub fn load(self, base: v1::Settings) -> Result<SoftBodySharedSettings, Error> {
+        let mut builder = base.into_builder()?;
+        check::length("the additions to rods", self.rods.len(), builder.rods().len())?;
+        check::length(
+            "the additions to joints",
+            self.bend_twists.len(),
+            builder.bend_twists().len(),
+        )?;
+        for (rod, values) in builder.rods_mut().iter_mut().zip(self.rods) {
+            (rod.damping, rod.is_jolts) = values;
+        }
+        for (joint, values) in builder.bend_twists_mut().iter_mut().zip(self.bend_twists) {
+            (joint.twist_compliance, joint.damping) = values;
+        }
+        builder.optimize()
+    }
+}
