@@ -78,7 +78,8 @@ impl GpuBackend {
     }
 
     /// How long the device computed in the last collected step, by its own clock. `None` before
-    /// that, and on a device without timestamp queries.
+    /// that, and on a device without timestamp queries. Of the backends that you make on devices of
+    /// your own, eight at a time are timed, each with all its [siblings](Self::sibling).
     pub fn step_time(&self) -> Option<Duration> {
         self.simulation.lock().step_time
     }

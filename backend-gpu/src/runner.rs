@@ -26,7 +26,6 @@ pub(crate) struct Runner {
     inbox: Inbox,
     outbox: WorkingBuffer,
     timestamps: WorkingBuffer,
-    queries: Option<wgpu::QuerySet>,
 }
 
 /// What a step found, on its way to the host: two timestamps, vectors, and words.
@@ -51,7 +50,6 @@ impl Runner {
             inbox: Inbox::default(),
             outbox: WorkingBuffer::new("the reports", BufferUsages::MAP_READ | destination),
             timestamps: WorkingBuffer::new("timestamps", BufferUsages::QUERY_RESOLVE | source),
-            queries: None,
         }
     }
 
@@ -120,18 +118,8 @@ impl Runner {
     }
 
     fn timer(&mut self, device: &mut Device) -> Result<Option<(wgpu::QuerySet, Buffer)>, Error> {
-        if !device.raw.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
-            return Ok(None);
-        }
-        let timestamps = self.timestamps.fit(device, TIMESTAMP_BYTES)?;
-        let queries = match self.queries.take() {
-            Some(queries) => queries,
-            None => device.guarded("make timestamps", |device| {
-                let ty = wgpu::QueryType::Timestamp;
-                device.raw.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty, count: 2 })
-            })?,
-        };
-        Ok(Some((self.queries.insert(queries).clone(), timestamps)))
+        let Some(queries) = device.timestamp_queries()? else { return Ok(None) };
+        Ok(Some((queries, self.timestamps.fit(device, TIMESTAMP_BYTES)?)))
     }
 }
 

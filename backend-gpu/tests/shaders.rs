@@ -3,6 +3,7 @@
 //! Tint is the compiler of Chrome's WebGPU. Its test needs Node.js and `npm ci` in `tests/tint`, and
 //! is ignored without them unless `PLIANT_REQUIRE_GPU` is set.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
@@ -16,6 +17,10 @@ const TINT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/tint");
 const DIVERGENT_BARRIER: &str = "@compute @workgroup_size(64)
 fn main(@builtin(local_invocation_index) lane: u32) { if lane == 0u { workgroupBarrier(); } }";
 
+/// naga writes the zero value once for each of this type's names.
+const REPEATED_ZERO: &str = "alias Pair = mat2x3f; var<private> both: array<Pair, 2>;
+@compute @workgroup_size(1) fn main() { both[0] = Pair(); both[1] = mat2x3f(); }";
+
 fn main() -> ExitCode {
     let has_tint = Path::new(TINT).join("node_modules").exists()
         || std::env::var_os("PLIANT_REQUIRE_GPU").is_some();
@@ -25,6 +30,10 @@ fn main() -> ExitCode {
             other => Err(format!("expected an error about uniformity, and got {other:?}").into()),
         })
         .with_ignored_flag(!has_tint),
+        Trial::test("naga::a_repeated_function_is_found", || match naga(REPEATED_ZERO) {
+            Err(why) if why.message().is_some_and(|text| text.contains("twice")) => Ok(()),
+            other => Err(format!("expected an error about a repeat, and got {other:?}").into()),
+        }),
     ];
     for (name, source) in pliant_gpu::shaders() {
         let copy = source.clone();
@@ -48,7 +57,19 @@ fn naga(source: &str) -> Result<(), Failed> {
     // Both writers report each entry point's failure here, and not in their result.
     metal.entry_point_names.into_iter().try_for_each(|name| name.map(drop))?;
     direct3d.entry_point_names.into_iter().try_for_each(|name| name.map(drop))?;
-    Ok(())
+    check_definitions(&text)
+}
+
+/// FXC refuses HLSL that defines a function twice. naga starts each definition on an unindented line.
+fn check_definitions(hlsl: &str) -> Result<(), Failed> {
+    let is_head = |line: &&str| {
+        line.starts_with(char::is_alphabetic) && (line.ends_with(')') || line.ends_with(") {"))
+    };
+    let mut seen = HashSet::new();
+    match hlsl.lines().filter(is_head).find(|head| !seen.insert(*head)) {
+        Some(head) => Err(format!("the HLSL defines `{head}` twice").into()),
+        None => Ok(()),
+    }
 }
 
 fn tint(source: &str) -> Result<(), Failed> {

@@ -293,7 +293,7 @@ impl SoftBodyCreationSettings {
     }
 
     /// Sets the speed that every vertex must be below for the body to be at rest (m/s, 0 or more,
-    /// default 0.03).
+    /// default 0.03). It must also stay in place, and a higher speed allows it to creep further.
     #[must_use]
     pub fn with_sleep_threshold(mut self, threshold: f32) -> Self {
         self.parameters.sleep_threshold = threshold;
@@ -308,7 +308,8 @@ impl SoftBodyCreationSettings {
     }
 
     /// Sets the speed that every vertex must be below, for half a second, before the body gets its
-    /// [settling damping](Self::with_settling_damping) (m/s, 0 or more, default 0.1).
+    /// [settling damping](Self::with_settling_damping) (m/s, 0 or more, default 0.1). It is scaled
+    /// down for a body under 25 cm and in low gravity, to a tenth at least.
     #[must_use]
     pub fn with_settling_threshold(mut self, threshold: f32) -> Self {
         self.parameters.settling_threshold = threshold;
@@ -316,7 +317,7 @@ impl SoftBodyCreationSettings {
     }
 
     /// Sets the linear damping that is added to bring a slow body to rest (1/s, 0 or more, default
-    /// 10). A body that may not sleep gets none.
+    /// 10). A body that may not sleep gets none, and nor does one that falls, slides or spins freely.
     #[must_use]
     pub fn with_settling_damping(mut self, damping: f32) -> Self {
         self.parameters.settling_damping = damping;

@@ -1,6 +1,6 @@
 //! The step that Rapier has just taken with a body, in a form that Pliant can replay.
 
-use pliant_core::{Error, Reaction};
+use pliant_core::{Collider, Error, Reaction};
 use rapier3d::math::Rotation;
 use rapier3d::prelude::{IntegrationParameters, Pose, RigidBody, Vector};
 
@@ -46,8 +46,8 @@ pub(crate) struct Flight {
     pub acceleration: [Vector; 2],
     /// How far Rapier's substeps have gone beyond the parabola of that.
     lead: [Vector; 2],
-    /// The velocity that Rapier's step had from a loan, and this has not.
-    lent: Vector,
+    /// The velocity that Rapier's step had, and this has not.
+    lent: [Vector; 2],
 }
 
 impl Flight {
@@ -67,7 +67,7 @@ impl Flight {
             start: end.moved(end.velocity.map(|velocity| velocity * -dt)),
             acceleration: [Vector::ZERO; 2],
             lead: [Vector::ZERO; 2],
-            lent: Vector::ZERO,
+            lent: [Vector::ZERO; 2],
         };
         let Some(start) = before else { return coasting };
         let (path, mut flight) = (start.path_to(&end), Self { start, ..coasting });
@@ -90,11 +90,19 @@ impl Flight {
         flight
     }
 
-    /// Takes out the velocity that a [loan](lend) gave, since Pliant's step finds the true one.
-    pub fn without(mut self, lent: Vector, dt: f32) -> Self {
-        self.acceleration[0] -= lent / dt;
-        self.lead[0] += lent * (dt / 2.0);
+    /// Takes out velocities that Rapier's step gave: that of a [loan](lend), since Pliant's step finds the true
+    /// one, or what a body was spared by its sleep.
+    pub fn without(mut self, lent: [Vector; 2], dt: f32) -> Self {
+        for (i, lent) in lent.into_iter().enumerate() {
+            self.acceleration[i] -= lent / dt;
+            self.lead[i] += lent * (dt / 2.0);
+        }
         Self { lent, ..self }
+    }
+
+    /// Whether it differs from Rapier's step, even if soft bodies add nothing.
+    pub fn is_amended(&self) -> bool {
+        self.lent != [Vector::ZERO; 2]
     }
 
     /// Gives the body what soft bodies added to the flight.
@@ -107,7 +115,7 @@ impl Flight {
             mass.effective_inv_mass * Vector::from(reaction.impulse()),
             mass.effective_world_inv_inertia * Vector::from(reaction.angular_impulse()),
         ];
-        let is_noticed = gains.iter().any(|gain| gain.length() > NOTICED);
+        let is_noticed = self.is_amended() || gains.iter().any(|gain| gain.length() > NOTICED);
         if body.is_sleeping() && !is_noticed {
             return Ok(());
         }
@@ -122,9 +130,32 @@ impl Flight {
             .iter()
             .try_for_each(|shift| range::check("a body's change of pose", shift.as_ref()))?;
         body.set_position(State::of(body).moved(shift).pose(body), is_noticed);
-        body.set_linvel(body.linvel() + gains[0] - self.lent, is_noticed);
-        body.set_angvel(body.angvel() + gains[1], is_noticed);
+        body.set_linvel(body.linvel() + gains[0] - self.lent[0], is_noticed);
+        body.set_angvel(body.angvel() + gains[1] - self.lent[1], is_noticed);
         Ok(())
+    }
+}
+
+/// Stops a body where its mirror sleeps, and lets Rapier put it to sleep as soon as its island allows.
+pub(crate) fn rest(body: &mut RigidBody, mirror: &Collider) {
+    /// The ground may hold a body this far from its mirror, in m and in half radians.
+    const NEAR: f32 = 5e-4;
+
+    if body.is_sleeping() {
+        return;
+    }
+    let pose = Pose::from_parts(mirror.position().into(), Rotation::from_array(mirror.rotation()));
+    let turn = (pose.rotation.conjugate() * *body.rotation()).xyz().length();
+    let is_near = pose.translation.distance(body.translation()).max(turn) < NEAR;
+    // Rapier wakes a body that is placed while it touches something.
+    if !is_near || mirror.supports().is_empty() {
+        body.set_position(pose, false);
+    }
+    body.set_linvel(Vector::ZERO, false);
+    body.set_angvel(Vector::ZERO, false);
+    let activation = body.activation_mut();
+    if activation.normalized_linear_threshold >= 0.0 {
+        activation.time_since_can_sleep = activation.time_until_sleep;
     }
 }
 

@@ -5,7 +5,7 @@ use rapier3d::prelude::{
     ColliderHandle, LockedAxes, PhysicsWorld, RigidBody, RigidBodyHandle, Vector,
 };
 
-use crate::flight::{Flight, State, lend};
+use crate::flight::{Flight, State, lend, rest};
 use crate::shapes::Shapes;
 use crate::supports::supports;
 
@@ -159,11 +159,16 @@ impl Mirror {
         shapes: &mut Shapes,
     ) -> Result<(), Error> {
         if let Source::Body(handle) = self.source {
-            let parameters = &rapier.integration_parameters;
-            self.flight = Some(
-                Flight::new(self.before, &rapier.bodies[handle], parameters)
-                    .without(self.lent, parameters.dt),
-            );
+            let (parameters, body) = (&rapier.integration_parameters, &rapier.bodies[handle]);
+            let mut lent = [self.lent, Vector::ZERO];
+            if body.is_sleeping() && world.is_collider_sleeping(self.id)? {
+                // Rapier gave it no weight in this step, and the soft bodies that bear it may wake in ours.
+                let twin = world.collider(self.id)?;
+                lent = [twin.linear_acceleration(), twin.angular_acceleration()]
+                    .map(|own| Vector::from(own.unwrap_or_default()) * -parameters.dt);
+            }
+            self.flight =
+                Some(Flight::new(self.before, body, parameters).without(lent, parameters.dt));
         }
         let twin = self.source.twin(self.role, self.flight.as_ref(), rapier, shapes)?;
         world.set_collider(self.id, twin).map_err(|error| blame(self.source, error))
@@ -179,12 +184,14 @@ impl Mirror {
             return Ok(());
         };
         let reaction = world.collider_reaction(self.id)?;
-        if self.role == Role::Proxy {
-            let (proxy, reaction) = (&mut rapier.bodies[handle], reaction.unwrap_or_default());
-            flight.correct(proxy, &reaction)?;
-            self.lent = lend(proxy, &reaction, rapier.integration_parameters.dt);
-        } else if let Some(reaction) = reaction {
-            flight.correct(&mut rapier.bodies[handle], &reaction)?;
+        let (body, is_proxy) = (&mut rapier.bodies[handle], self.role == Role::Proxy);
+        if world.is_collider_sleeping(self.id)? {
+            rest(body, world.collider(self.id)?);
+        } else if reaction.is_some() || is_proxy || flight.is_amended() {
+            flight.correct(body, &reaction.unwrap_or_default())?;
+        }
+        if is_proxy {
+            self.lent = lend(body, &reaction.unwrap_or_default(), rapier.integration_parameters.dt);
         }
         self.remember(rapier);
         Ok(())

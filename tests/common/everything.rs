@@ -61,7 +61,7 @@ pub fn mixed() -> Result<SoftBodySharedSettings, Error> {
     // Both are a little longer than 1, which the rotation between them doubles.
     body.add_rod(Rod::new([1, 7]).with_rotation([0.0, 0.707_107_1, 0.0, 0.707_107_1]));
     let tilted = Rod::new([7, 8]).with_rotation([-0.5, 0.5, 0.0, 0.707_107_4]);
-    body.add_rod(tilted.with_compliance(1e-5).with_inv_mass(3.0));
+    body.add_rod(tilted.with_damping(0.03).with_compliance(1e-5).with_inv_mass(3.0));
     body.add_bend_twist(BendTwist::new([0, 1]).with_compliance(0.125));
     let material = SolidMaterial::new(300.0, 0.25).with_density(96.0).with_damping(0.5);
     body.add_tetrahedron(

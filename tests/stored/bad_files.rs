@@ -5,6 +5,7 @@ use pliant::{SoftBodyCreationSettings, SoftBodySharedSettings, World};
 
 use crate::everything::{self, DT, empty_world};
 use crate::{IDS_V1, Outcome, SETTINGS_V1, SNAPSHOT_V1, SUBMITTED_V1, open};
+use crate::{SETTINGS_V2, SNAPSHOT_V2, SUBMITTED_V2};
 
 const HEADER: usize = 32;
 
@@ -135,7 +136,11 @@ fn damage_behind_a_right_checksum_is_an_error_or_harmless() -> Outcome {
     let body = SoftBodyCreationSettings::new(&everything::mixed()?);
     let mut opened = 0;
     for seed in 0..SEEDS {
-        let mut file = damage([SNAPSHOT_V1, SUBMITTED_V1, SETTINGS_V1][seed as usize % 3], seed);
+        let mut file = damage(
+            [SNAPSHOT_V1, SUBMITTED_V1, SETTINGS_V1, SNAPSHOT_V2, SUBMITTED_V2, SETTINGS_V2]
+                [seed as usize % 6],
+            seed,
+        );
         mend(&mut file);
         let world = match seed % 3 {
             2 => SoftBodySharedSettings::from_bytes(&file).map(|shared| {

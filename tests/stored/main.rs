@@ -16,6 +16,10 @@ type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 const SETTINGS_V1: &[u8] = include_bytes!("../data/stored/settings-v1.bin");
 const SNAPSHOT_V1: &[u8] = include_bytes!("../data/stored/snapshot-v1.bin");
 const SUBMITTED_V1: &[u8] = include_bytes!("../data/stored/submitted-v1.bin");
+const SETTINGS_V2: &[u8] = include_bytes!("../data/stored/settings-v2.bin");
+const SNAPSHOT_V2: &[u8] = include_bytes!("../data/stored/snapshot-v2.bin");
+const SUBMITTED_V2: &[u8] = include_bytes!("../data/stored/submitted-v2.bin");
+const IDS_V2: &str = include_str!("../data/stored/ids-v2.json");
 const IDS_V1: &str = include_str!("../data/stored/ids-v1.json");
 
 fn describe(shared: &SoftBodySharedSettings) -> String {

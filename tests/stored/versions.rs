@@ -5,6 +5,7 @@ use pliant::{SoftBodyCreationSettings, SoftBodySharedSettings, SolidMaterial, Wi
 
 use crate::everything::{self, Cast, DT, act, build, play};
 use crate::{IDS_V1, Outcome, SETTINGS_V1, SNAPSHOT_V1, SUBMITTED_V1, describe, open};
+use crate::{IDS_V2, SETTINGS_V2, SNAPSHOT_V2, SUBMITTED_V2};
 
 #[test]
 fn version_1_settings_open() -> Outcome {
@@ -102,11 +103,40 @@ fn version_1_snapshots_open() -> Outcome {
     Ok(())
 }
 
+#[test]
+fn version_1_bodies_keep_their_counts_and_their_rods() -> Outcome {
+    let (mut world, cast): (_, Cast) = (open(SNAPSHOT_V1)?, serde_json::from_str(IDS_V1)?);
+    assert_eq!(world.parameters(cast.sleeper)?.substeps(), Some(5));
+    world.step(DT)?;
+    assert_eq!(world.substep_report(cast.balloon)?.used(), 6);
+    let shared = SoftBodySharedSettings::from_bytes(SETTINGS_V1)?;
+    let mut as_in_jolt = shared.to_builder();
+    as_in_jolt.use_jolt_rods();
+    assert_eq!(as_in_jolt.rods(), shared.rods());
+    assert_eq!(
+        describe(&SoftBodySharedSettings::from_bytes(&shared.to_bytes()?)?),
+        describe(&shared)
+    );
+    Ok(())
+}
+
+#[test]
+fn version_2_files_open() -> Outcome {
+    let shared = SoftBodySharedSettings::from_bytes(SETTINGS_V2)?;
+    assert_eq!(shared.rods()[1].damping(), 0.03);
+    assert_eq!(shared.bend_twists()[0].twist_compliance(), 0.25);
+    let (mut world, cast): (_, Cast) = (open(SNAPSHOT_V2)?, serde_json::from_str(IDS_V2)?);
+    assert_eq!(describe(world.shared_settings(cast.mixed)?), describe(&shared));
+    assert_eq!(world.parameters(cast.mixed)?.substep_tolerance(), 0.03);
+    assert!(world.substep_report(cast.mixed)?.needed() > 0);
+    Ok(world.step(DT)?)
+}
+
 /// So no field is dropped on the way, and no record changes without a new version.
 #[test]
 fn files_of_the_newest_version_are_written_back_byte_for_byte() -> Outcome {
-    assert!(SoftBodySharedSettings::from_bytes(SETTINGS_V1)?.to_bytes()? == SETTINGS_V1);
-    for file in [SNAPSHOT_V1, SUBMITTED_V1] {
+    assert!(SoftBodySharedSettings::from_bytes(SETTINGS_V2)?.to_bytes()? == SETTINGS_V2);
+    for file in [SNAPSHOT_V2, SUBMITTED_V2] {
         assert!(open(file)?.snapshot()?.to_bytes()? == file);
     }
     Ok(())

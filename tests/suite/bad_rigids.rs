@@ -142,7 +142,9 @@ fn attachments(rig: Rig) -> Outcome {
     }
     world.set_inv_mass(body, 1, 0.0)?;
     assert_says(
-        world.add_attachment(bare().with_points([1]).with_breaking_force(1.0)),
+        world.add_attachment(
+            bare().with_point_at(1, Vec3::Y).with_length(1.0).with_breaking_force(1.0),
+        ),
         &["a pinned vertex cannot break"],
     );
     assert_eq!(world.attachments().count(), 0);

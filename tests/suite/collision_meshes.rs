@@ -80,7 +80,7 @@ fn a_ball_rests_on_its_surface_and_sleeps(rig: Rig) -> Outcome {
     assert_near("the surface's depth", depth(surface.clone()), 0.0, 1e-3);
     assert!(depth(0..surface.start) > 0.005, "the voxels should reach into the floor");
     assert!(world.contacts(body)?.iter().all(|contact| surface.contains(&contact.vertex())));
-    world.run(120)?;
+    world.run(200)?;
     assert!(world.is_sleeping(body)?);
     Ok(())
 }

@@ -23,9 +23,12 @@ mod debug;
 mod edits;
 mod events;
 mod forces;
+mod gaps;
 mod gpu;
+mod held_pins;
 mod holding;
 mod interleaving;
+mod interpolation;
 mod jolt;
 mod meshes;
 mod models;
@@ -36,6 +39,7 @@ mod queries;
 mod rapier;
 mod real;
 mod reshaping;
+mod resting_loads;
 mod rig;
 mod rod_motion;
 mod rod_theory;
@@ -45,6 +49,7 @@ mod self_collision;
 mod shape_queries;
 mod shapes;
 mod sleep;
+mod sleep_midair;
 mod soft_collision;
 mod solids;
 mod solver;
@@ -80,8 +85,11 @@ const FILES: &[(&str, &[Case])] = &[
     ("edits", edits::CASES),
     ("events", events::CASES),
     ("forces", forces::CASES),
+    ("gaps", gaps::CASES),
+    ("held_pins", held_pins::CASES),
     ("holding", holding::CASES),
     ("interleaving", interleaving::CASES),
+    ("interpolation", interpolation::CASES),
     ("jolt", jolt::CASES),
     ("meshes", meshes::CASES),
     ("models", models::CASES),
@@ -93,11 +101,13 @@ const FILES: &[(&str, &[Case])] = &[
     ("reshaping", reshaping::CASES),
     ("rod_motion", rod_motion::CASES),
     ("rod_theory", rod_theory::CASES),
+    ("resting_loads", resting_loads::CASES),
     ("rods", rods::CASES),
     ("rollback", rollback::CASES),
     ("self_collision", self_collision::CASES),
     ("shape_queries", shape_queries::CASES),
     ("sleep", sleep::CASES),
+    ("sleep_midair", sleep_midair::CASES),
     ("soft_collision", soft_collision::CASES),
     ("solids", solids::CASES),
     ("solver", solver::CASES),

@@ -51,7 +51,7 @@ fn each_drops_and_rests_on_the_floor(rig: Rig) -> Outcome {
                 (world.mass_properties(body)?, 1e3 * volume.abs() as f32 * scale.powi(3));
             assert_near(&format!("{file}: mass"), found.mass(), mass, 0.05 * mass);
         }
-        world.run(rig.affordable(300, 30))?;
+        world.run(rig.affordable(600, 30))?;
         assert!(world.is_sleeping(body)? || rig.affordable(0, 1) == 1, "{file} still moves");
         let gap = lowest(&drawn(&world, body, &mesh)?);
         assert_near(&format!("{file}: gap to the floor"), gap, 0.0, 0.02);

@@ -79,7 +79,7 @@ fn settling_damping_stops_a_slow_swing(rig: Rig) -> Outcome {
         let pendulum = settings(link(Vec3::NEG_Y, 0.0))?.with_allow_sleeping(true);
         let (mut world, body) = rig.with(pendulum.with_settling_damping(damping))?;
         world.set_vertex_velocity(body, 1, [0.08, 0.0, 0.0])?;
-        world.run(120)?;
+        world.run(360)?;
         assert_eq!(world.is_sleeping(body)?, sleeps);
     }
     Ok(())

@@ -114,25 +114,27 @@ impl Links<'_> {
                     break;
                 }
             }
-            self.close_chain(member, nodes, knots);
+            self.close_chain(member, nodes, knots, substep);
         }
     }
 
     fn open_chain(self, member: Member, nodes: &[ChainNode], knots: &[Knot], substep: u32) {
         let body = member.body;
         let left = (body.input.substeps - 1 - substep) as f32 / body.input.substeps as f32;
+        let inv_mass =
+            |node: &ChainNode| if node.is_free { body.inv_mass(node.slot as usize) } else { 0.0 };
         for (index, (node, knot)) in nodes.iter().zip(knots).enumerate() {
             let slot = node.slot as usize;
             knot.ground.set(Ground::under(member, slot).filter(|_| node.hitch.is_none()));
             knot.set_freedom(match (node.hitch, knot.ground.get()) {
-                (Some(hitch), _) => self.hitched(hitch, body.inv_mass(slot)).freedom(),
+                (Some(hitch), _) => self.hitched(hitch, inv_mass(node), substep).freedom(),
                 (None, Some(ground)) => ground.freedom(),
-                (None, None) => (Mat3::IDENTITY * body.inv_mass(slot), Vec3::ZERO),
+                (None, None) => (Mat3::IDENTITY * inv_mass(node), Vec3::ZERO),
             });
-            let Some(next) = nodes.get(index + 1).map(|next| next.slot as usize) else { break };
+            let Some(next) = nodes.get(index + 1) else { break };
 
-            let (span, weight) =
-                (body.point(next) - body.point(slot), body.inv_mass(slot) + body.inv_mass(next));
+            let (weight, next) = (inv_mass(node) + inv_mass(next), next.slot as usize);
+            let span = body.point(next) - body.point(slot);
             let [before, after] = node.lengths;
             let mut length = after + (before - after) * left;
             if node.damping > 0.0 {
@@ -159,27 +161,23 @@ impl Links<'_> {
         }
     }
 
-    fn close_chain(self, member: Member, nodes: &[ChainNode], knots: &[Knot]) {
+    fn close_chain(self, member: Member, nodes: &[ChainNode], knots: &[Knot], substep: u32) {
         let (body, mut before) = (member.body, Vec3::ZERO);
         // All hitches are weighed before any moves its target, as they were for the solve.
         for (node, knot) in nodes.iter().zip(knots) {
             let mut outcome = knot.outcome.get();
             outcome.tension += knot.force.get().dot(knot.link.get().direction) / self.h;
+            let mut pull = knot.force.get() - before;
             if let Some(hitch) = node.hitch {
-                let pull = self
-                    .hitched(hitch, body.inv_mass(node.slot as usize))
-                    .pull(knot.force.get() - before);
+                pull = self.hitched(hitch, body.inv_mass(node.slot as usize), substep).pull(pull);
                 knot.drift.set(pull);
-                outcome.impulse -= pull / self.h;
             }
+            outcome.impulse -= pull / self.h;
             knot.outcome.set(outcome);
             before = knot.force.get();
         }
         for (node, knot) in nodes.iter().zip(knots) {
-            body.set_position(
-                node.slot as usize,
-                (body.point(node.slot as usize) + knot.shift.get()).into(),
-            );
+            body.displace(node.slot as usize, knot.shift.get());
             node.hitch.into_iter().for_each(|hitch| self.pull_target(hitch, knot.drift.get()));
         }
     }

@@ -40,9 +40,9 @@ impl Links<'_> {
             .then(|| (index, Mobility::new(rigid, turn, Burden::NONE), turn * tie.lever))
     }
 
-    pub(super) fn hitched(self, hitch: Hitch, inv_mass: f32) -> Hitched {
+    pub(super) fn hitched(self, hitch: Hitch, inv_mass: f32, substep: u32) -> Hitched {
         let tie = &self.coupling.ties[hitch.tie as usize];
-        let (gap, _) = self.gap(tie, self.pulls[hitch.tie as usize].get().offset);
+        let (gap, _) = self.gap(tie, self.pulls[hitch.tie as usize].get().offset, substep);
         let other = tie.ends[1 - hitch.end].map_or(0.0, |end| end.inv_mass);
         let mut give = Mat3::IDENTITY * (tie.softness + other).min(1e30);
         if let Some((_, mobility, lever)) = self.load(tie) {
@@ -58,10 +58,7 @@ impl Links<'_> {
         for (body, slot, weight) in
             tie.ends[1 - hitch.end].into_iter().flat_map(|end| self.corners(end))
         {
-            body.set_position(
-                slot,
-                (body.point(slot) + pull * (weight.abs() * body.inv_mass(slot))).into(),
-            );
+            body.displace(slot, pull * (weight.abs() * body.inv_mass(slot)));
         }
         // One that is not sane comes from a chain that is blowing up.
         if let Some((index, mobility, lever)) =

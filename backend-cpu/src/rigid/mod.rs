@@ -1,6 +1,7 @@
 //! What joins an island's bodies: moving colliders, attachments, and the chains that hang from those.
 
 mod chain;
+mod gauge;
 mod ground;
 mod hitch;
 mod mobility;
@@ -53,6 +54,8 @@ impl Coupled {
         self.coupling.rigids.clone_from(&coupling.rigids);
         self.coupling.footings.clone_from(&coupling.footings);
         self.coupling.ties.clone_from(&coupling.ties);
+        self.coupling.pins.clone_from(&coupling.pins);
+        self.coupling.tethers.clone_from(&coupling.tethers);
         self.coupling.chains.clone_from(&coupling.chains);
         self.coupling.chain_nodes.clone_from(&coupling.chain_nodes);
         self.coupling.attendees.clone_from(&coupling.attendees);

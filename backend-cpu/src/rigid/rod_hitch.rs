@@ -19,7 +19,12 @@ impl<'a> Links<'a> {
 
     /// The stiffness with which the tie will pull, at most `rigid` kg, and the shift of the vertex
     /// at which it would not.
-    pub fn spring(self, hitch: &RodHitch, rigid: f32, iteration: u32) -> (Mat3, Vec3) {
+    pub fn spring(
+        self,
+        hitch: &RodHitch,
+        rigid: f32,
+        [substep, iteration]: [u32; 2],
+    ) -> (Mat3, Vec3) {
         let (tie, pull) =
             (&self.coupling.ties[hitch.tie as usize], self.pulls[hitch.tie as usize].get());
         let mut give = Mat3::IDENTITY * (tie.softness.min(1e30) + rigid.recip());
@@ -28,6 +33,6 @@ impl<'a> Links<'a> {
         }
         let scale = (give.x_axis.x + give.y_axis.y + give.z_axis.z).recip();
         let stretch = if iteration > 0 { pull.multiplier * tie.softness } else { Vec3::ZERO };
-        ((give * scale).inverse_or_zero() * scale, stretch - self.gap(tie, pull.offset).0)
+        ((give * scale).inverse_or_zero() * scale, stretch - self.gap(tie, pull.offset, substep).0)
     }
 }

@@ -74,8 +74,7 @@ impl<'a> Links<'a> {
                 own.step -= (shift + turn.cross(own.lever)) * tie.mass;
             }
             for (body, slot, weight) in self.all_corners(tie) {
-                let moved = body.point(slot) - own.step * (weight * body.inv_mass(slot));
-                body.set_position(slot, moved.into());
+                body.displace(slot, own.step * -(weight * body.inv_mass(slot)));
             }
             if let Round::Position { .. } = round {
                 own.multiplier += own.step;
@@ -85,8 +84,9 @@ impl<'a> Links<'a> {
         }
     }
 
-    /// From a tie's anchor to its point, and the anchor's lever.
-    pub(super) fn gap(self, tie: &Tie, offset: Vec3) -> (Vec3, Vec3) {
+    /// From a tie's anchor to its point, less what is allowed at the end of `substep`, and the anchor's lever.
+    pub(super) fn gap(self, tie: &Tie, offset: Vec3, substep: u32) -> (Vec3, Vec3) {
+        let offset = offset + tie.closing * (substep + 1) as f32;
         let pose =
             tie.rigid.map(|rigid| self.motions[rigid as usize].read().now).unwrap_or_default();
         let point: Vec3 =
@@ -100,7 +100,11 @@ impl<'a> Links<'a> {
         let rigid = tie
             .rigid
             .map(|index| (&self.coupling.rigids[index as usize], &self.motions[index as usize]));
-        let (gap, lever) = self.gap(tie, pull.offset);
+        let substep = match round {
+            Round::Position { substep, .. } => substep,
+            Round::Projection(_) => tie.substeps - 1,
+        };
+        let (gap, lever) = self.gap(tie, pull.offset, substep);
         if matches!(round, Round::Position { iteration: 0, .. }) {
             pull.multiplier = Vec3::ZERO;
         }

@@ -54,7 +54,7 @@ pub(crate) fn advance<'a, L: Lanes>(
         for iteration in 0..island.iterations {
             for member in members.clone().filter(|member| iteration < member.body.input.iterations)
             {
-                member.iterate::<L>(substep, iteration, crew);
+                member.iterate::<L>(substep, iteration, links, crew);
                 member.solve_rods::<L>(substep, iteration, links, crew);
             }
             if !island.chains.is_empty() && iteration + 1 == island.iterations {
@@ -65,7 +65,10 @@ pub(crate) fn advance<'a, L: Lanes>(
             }
             if !island.ties.is_empty() {
                 crew.clock.enter(StepStage::Attachments);
-                crew.once(|| links.solve_ties(Round::Position { substep, iteration }));
+                crew.once(|| {
+                    links.solve_ties(Round::Position { substep, iteration });
+                    members.clone().for_each(|member| links.read_gauges(member, iteration));
+                });
             }
         }
         crew.clock.enter(StepStage::Vertices);
@@ -183,7 +186,7 @@ impl Member<'_> {
     }
 
     /// Solves the constraints once. The first iteration begins the substep, and ends the one before.
-    fn iterate<L: Lanes>(self, substep: u32, iteration: u32, crew: &mut Crew) {
+    fn iterate<L: Lanes>(self, substep: u32, iteration: u32, links: Links, crew: &mut Crew) {
         let (layout, input) = (&self.body.layout, &self.body.input);
         let must_end = substep > 0 && !input.is_eager;
         let ends_apart = input.pressure > 0.0 || input.is_blown();
@@ -210,6 +213,7 @@ impl Member<'_> {
                 self.desk.clock.enter(StepStage::Vertices);
                 self.begin::<L>(tile, must_end && !ends_apart);
                 self.hold_to_skin::<L>(tile, substep);
+                self.open_gauges(links.gauged_pins(), tile, substep);
             }
             self.desk.clock.enter(StepStage::Constraints);
             let tile = &layout.tiles[tile];
@@ -223,7 +227,7 @@ impl Member<'_> {
             crew.stage(seams.len(), |i| self.solve_seam::<L>(&seams[i], [substep, iteration]));
         }
         if let Some(pivot) = input.pivot.filter(|_| iteration + 1 == input.iterations) {
-            self.remove_torque::<L>(pivot, crew);
+            self.find_untwist::<L>(pivot, crew);
         }
     }
 

@@ -8,8 +8,8 @@ use pliant_core::internal::{BLOCK_VERTICES, INERTIA_FLOOR, Pivot};
 
 use super::stages::Member;
 use super::summary::fold;
-use crate::block::{Row, add_to_points, point_rows, registers};
-use crate::lanes::{Lanes, Rows, Vector, rounded_off};
+use crate::block::{Row, point_rows, registers};
+use crate::lanes::{Lanes, Rows, Vector};
 use crate::scheduler::Crew;
 
 /// Sums of mass times: the lever, its squares, its products yz, zx and xy, and the lever cross the
@@ -21,14 +21,35 @@ pub(super) type Moments = [f32; 12];
 pub(super) struct Untwist {
     centre: [f32; 3],
     angle: [f32; 3],
+    /// See `massive_slots`.
+    end: usize,
+}
+
+impl Untwist {
+    /// How far it moves the vertices from `slot` on, which began the substep at `origin`.
+    #[inline(always)]
+    pub fn shift<L: Lanes>(&self, slot: usize, origin: Vector<L>, inv_mass: L) -> Vector<L> {
+        let turned = Vector::splat(self.angle).cross(origin - Vector::splat(self.centre));
+        Vector::select(has_mass(slot, self.end, inv_mass), turned, Vector::zero())
+    }
+}
+
+/// Of the vertices from `slot` on.
+#[inline(always)]
+fn has_mass<L: Lanes>(slot: usize, end: usize, inv_mass: L) -> L::Mask {
+    let is_free = L::zero().less_than(inv_mass);
+    if slot + L::WIDTH <= end {
+        return is_free;
+    }
+    is_free & L::from_fn(|lane| lane as f32).less_than(L::splat(end.saturating_sub(slot) as f32))
 }
 
 impl Member<'_> {
-    pub(super) fn remove_torque<L: Lanes>(self, pivot: Pivot, crew: &mut Crew) {
+    /// The vertex pass applies it, when it ends the substep.
+    pub(super) fn find_untwist<L: Lanes>(self, pivot: Pivot, crew: &mut Crew) {
         // These items read the pivot's prediction and velocity, which no stage here writes.
         self.each_tile(crew, |tile| self.scratch.moments[tile].set(self.moments::<L>(tile, pivot)));
-        crew.once(|| self.scratch.untwist.set(self.find_untwist(pivot)));
-        self.each_tile(crew, |tile| self.untwist::<L>(tile));
+        crew.once(|| self.scratch.untwist.set(self.solve_untwist(pivot)));
     }
 
     /// Where the vertices from `lane` on began the substep.
@@ -38,6 +59,11 @@ impl Member<'_> {
         self.scratch.predicted[block].load(lane) - flown
     }
 
+    /// Collision vertices follow these, and have no mass.
+    fn massive_slots(self) -> usize {
+        self.body.layout.carriage().map_or(usize::MAX, |all| all.first_slot as usize)
+    }
+
     fn pivot_origin(self, Pivot { slot, .. }: Pivot) -> Vector<f32> {
         self.origins(slot as usize / BLOCK_VERTICES, slot as usize % BLOCK_VERTICES)
     }
@@ -45,8 +71,7 @@ impl Member<'_> {
     fn moments<L: Lanes>(self, tile: usize, pivot: Pivot) -> Moments {
         let (body, centre) = (self.body, self.pivot_origin(pivot));
         let blocks = body.layout.tiles[tile].blocks.clone();
-        // Collision vertices come last, and have no mass.
-        let end = body.layout.carriage().map_or(usize::MAX, |all| all.first_slot as usize);
+        let end = self.massive_slots();
         let blocks = blocks.start..blocks.end.min(end.div_ceil(BLOCK_VERTICES));
         // One sum per place in a block, so that the order of additions is the same at every width.
         let rows: [Row; 12] = Default::default();
@@ -55,7 +80,7 @@ impl Member<'_> {
             || {
                 for lane in registers::<L>() {
                     let mut sums = [L::zero(); 12];
-                    let places = L::from_fn(|place| (lane + place) as f32);
+
                     for block in blocks.clone() {
                         let points = &point_rows(&body.points)[block][lane..];
                         let (position, inv_mass) = Vector::split(L::load_points(points));
@@ -64,9 +89,7 @@ impl Member<'_> {
                             correction =
                                 correction + Vector::split(L::load_points(&sums[lane..])).0;
                         }
-                        let left = (end - block * BLOCK_VERTICES).min(BLOCK_VERTICES) as f32;
-                        let counts =
-                            L::zero().less_than(inv_mass) & places.less_than(L::splat(left));
+                        let counts = has_mass(block * BLOCK_VERTICES + lane, end, inv_mass);
                         let lever = self.origins(block, lane) - centre.spread();
                         let first = lever * (L::splat(1.0) / inv_mass).only_where(counts);
                         let terms = [
@@ -91,7 +114,7 @@ impl Member<'_> {
         )
     }
 
-    fn find_untwist(self, pivot: Pivot) -> Untwist {
+    fn solve_untwist(self, pivot: Pivot) -> Untwist {
         let mut sums = [DVec3::ZERO; 4];
         for moments in &self.scratch.moments[..self.body.layout.tiles.len()] {
             for (sum, part) in sums.iter_mut().zip(moments.get().as_chunks::<3>().0) {
@@ -112,30 +135,8 @@ impl Member<'_> {
         let Vector { x, y, z } = self.pivot_origin(pivot) + Vector::splat(offset.as_vec3().into());
         Untwist {
             centre: [x, y, z],
+            end: self.massive_slots(),
             angle: if angle.is_finite() { angle.into() } else { [0.0; 3] },
         }
-    }
-
-    fn untwist<L: Lanes>(self, tile: usize) {
-        let (body, Untwist { centre, angle }) = (self.body, self.scratch.untwist.get());
-        L::vectorize(
-            #[inline(always)]
-            || {
-                for block in body.layout.tiles[tile].blocks.clone() {
-                    for lane in registers::<L>() {
-                        let points = &point_rows(&body.points)[block][lane..];
-                        let (position, inv_mass) = Vector::split(L::load_points(points));
-                        let lever = self.origins(block, lane) - Vector::splat(centre);
-                        let turned = Vector::splat(angle).cross(lever);
-                        let shift =
-                            Vector::select(L::zero().less_than(inv_mass), turned, Vector::zero());
-                        L::store_points((position + shift).join(inv_mass), points);
-                        if let Some(sums) = point_rows(&body.remainders).get(block) {
-                            add_to_points(&sums[lane..], rounded_off(position, shift));
-                        }
-                    }
-                }
-            },
-        );
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use pliant_core::internal::{BLOCK_VERTICES, Input};
 
 use super::stages::Member;
+use super::torque::Untwist;
 use crate::block::{PointRow, VectorRow, point_rows, registers};
 use crate::contact::{PlaneRules, Press};
 use crate::lanes::{Lanes, Point, Rows, Vector, rounded_off};
@@ -69,6 +70,8 @@ struct Pass<'a, L> {
     areas: Option<(&'a [VectorRow], L)>,
     /// What f32 has left out of each position, if the substeps are fine.
     excess: Option<&'a [VectorRow]>,
+    /// With the first slot.
+    untwist: Option<(Untwist, usize)>,
     flying: Flying<L>,
 }
 
@@ -113,6 +116,7 @@ impl Member<'_> {
             predicted: &scratch.predicted[blocks.clone()],
             starts: (BEGIN && self.needs_starts(tile))
                 .then(|| &point_rows(&scratch.starts)[blocks.clone()]),
+            untwist: input.pivot.map(|_| (scratch.untwist.get(), blocks.start * BLOCK_VERTICES)),
             excess: (BEGIN && input.is_fine).then(|| &scratch.excess[blocks.clone()]),
             areas: (BEGIN && input.pressure > 0.0).then(|| (&scratch.areas[blocks], push)),
             flying: Flying::new(|_| input),
@@ -202,9 +206,16 @@ impl<L: Lanes> Pass<'_, L> {
     /// The position, the inverse mass, and the velocity after and before the constraints.
     #[inline(always)]
     fn load<const END: bool>(&self, block: usize, lane: usize) -> (Vector<L>, L, [Vector<L>; 2]) {
-        let (position, inv_mass) = Vector::split(L::load_points(&self.points[block][lane..]));
+        let (mut position, inv_mass) = Vector::split(L::load_points(&self.points[block][lane..]));
         let approach = self.velocities[block].load(lane);
-        let correction = position - self.predicted[block].load(lane);
+        let predicted = self.predicted[block].load(lane);
+        let mut correction = position - predicted;
+        if END && let Some((untwist, first)) = &self.untwist {
+            let (slot, origin) =
+                (first + block * BLOCK_VERTICES + lane, predicted - approach * self.flying.h);
+            let shift = untwist.shift(slot, origin, inv_mass);
+            (position, correction) = (position + shift, correction + shift);
+        }
         let velocity = if END { self.flying.corrected(approach, correction) } else { approach };
         (position, inv_mass, [velocity, approach])
     }

@@ -64,7 +64,7 @@ fn add_contact(fresh: Contact, has_manifolds: bool) {
 // Answers the open contacts as if their obstacles could not move, and returns the vertex's move and
 // change of velocity.
 fn solve_contacts(h: f32) -> mat2x3f {
-    var total = mat2x3f();
+    var total: mat2x3f;
     var open = 0u;
     for (var i = 0u; i < contact_count; i++) {
         total += change_of(contacts[i]);

@@ -1,5 +1,6 @@
 //! A wgpu device whose failures are errors, and whose work is counted.
 
+mod timestamps;
 mod transfer;
 
 pub(crate) use transfer::Mapping;
@@ -25,6 +26,8 @@ pub(crate) struct Device {
     /// Whether the user gave it, and so can have buffers on it.
     pub is_users: bool,
     queue: wgpu::Queue,
+    /// Made when it or a sibling first times a step.
+    queries: Arc<Mutex<Option<timestamps::Queries>>>,
     /// Why the device was lost, if wgpu has said. A user's device keeps its own callback.
     obituary: Arc<OnceLock<String>>,
     /// Why this backend's state on the device can no longer be trusted.
@@ -45,6 +48,7 @@ impl Device {
             may_block: cfg!(not(target_family = "wasm")),
             is_users: false,
             queue,
+            queries: Arc::default(),
             obituary: Arc::default(),
             loss: None,
             verdicts: Vec::new(),
@@ -64,6 +68,7 @@ impl Device {
             pipelines: Arc::clone(&self.pipelines),
             may_block: self.may_block,
             is_users: self.is_users,
+            queries: Arc::clone(&self.queries),
             obituary: Arc::clone(&self.obituary),
             ..Self::new(self.raw.clone(), self.queue.clone())
         }

@@ -47,8 +47,24 @@ impl Plan {
             return Ok(());
         }
         let places = self.places();
+        self.add_gauges(coupling, &places);
         self.add_ties(&coupling.ties, &places, store)?;
         self.add_chains(coupling, &places)
+    }
+
+    /// Lists two entries for each gauged pin, by ascending vertex, and then one for each of their tethers.
+    fn add_gauges(&mut self, coupling: &Coupling, places: &[usize]) {
+        let mut pins = Vec::from_iter(coupling.pins.iter().map(|pin| {
+            let vertex = self.records[places[pin.body.index()]].first_vertex + pin.slot;
+            [entry(pin.bends[0], vertex), entry(pin.bends[1], pin.inv_mass.to_bits())]
+        }));
+        pins.sort_unstable_by_key(|pin| pin[0][3]);
+        (self.tables.first_gauge, self.tables.gauge_count) = (self.next_entry(), pins.len() as u32);
+        self.lists.extend(pins.into_iter().flatten());
+        let tethers = coupling.tethers.iter();
+        self.lists.extend(
+            tethers.map(|own| [own.max_length.to_bits(), own.softness.to_bits(), 0, own.slot]),
+        );
     }
 
     fn add_ties(&mut self, ties: &[Tie], places: &[usize], store: &Store) -> Result<(), Error> {
@@ -58,6 +74,7 @@ impl Plan {
                 .body(slot.index())
                 .map_or([0.0; 3], |body| absolute(record(slot).shift, body.edited_origin()))
         };
+        let first_tether = self.tables.first_gauge + 2 * self.tables.gauge_count;
         self.tables.ties = self.lists.len() as u32;
         let mut pulls = Vec::new();
         for (index, tie) in (0..).zip(ties) {
@@ -91,6 +108,12 @@ impl Plan {
                     tie.substeps,
                     tie.iterations | tie.projections << 16,
                 ],
+                entry(tie.closing, tie.gauge.as_ref().map_or(0, |gauge| gauge.inv_mass.to_bits())),
+                tie.gauge.as_ref().zip(tie.ends[0]).map_or([0; 4], |(gauge, end)| {
+                    let [first, last] =
+                        [gauge.tethers.start, gauge.tethers.end].map(|i| first_tether + i as u32);
+                    [places[end.body.index()] as u32, gauge.slot, first, last]
+                }),
             ]);
         }
 

@@ -96,7 +96,7 @@ pub(crate) struct DispatchRecord {
     pub serial: f32,
     pub two: u32,
     pub tables: Tables,
-    pub padding: [u32; 3],
+    pub padding: [u32; 1],
 }
 
 /// The last fields of `Dispatch`.
@@ -108,6 +108,8 @@ pub(crate) struct Tables {
     pub motions: u32,
     pub pulls: u32,
     pub tie_impulses: u32,
+    pub first_gauge: u32,
+    pub gauge_count: u32,
     pub sums: u32,
 }
 

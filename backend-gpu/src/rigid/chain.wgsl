@@ -66,13 +66,19 @@ fn link_stiffness(link: Link, mobility: mat3x3f) -> mat3x3f {
     return frame * (inverse_or_zero(block) * scale) * transpose(frame);
 }
 
+// A pin that has a mass for its gauge stays a pin for the chain.
+fn node_point(body: Body, slot: u32) -> vec4f {
+    let point = points[body.first_vertex + slot];
+    return vec4(point.xyz, select(point.w, 0.0, find_gauge(body.first_vertex + slot) != NONE));
+}
+
 fn open_chain(body: Body, chain: Chain) {
     let left = f32(body.substeps - 1u - dispatch.substep) / f32(body.substeps);
     for (var i = 0u; i < chain.count; i++) {
         // Its slot, its hitch, what `hitched` needs of the other end, and its first multiplier.
         let node = lists[chain.nodes + 2u * i];
         let knot = chain.knots + KNOT_VECTORS * i;
-        let point = points[body.first_vertex + node.x];
+        let point = node_point(body, node.x);
         var mobility = diagonal(vec3(point.w));
         var drift = vec3f();
         if node.y != NONE {
@@ -92,7 +98,7 @@ fn open_chain(body: Body, chain: Chain) {
             // Its lengths before and after the step, its softness and its damping.
             let values = list_floats(chain.nodes + 2u * i + 1u);
             let next_slot = lists[chain.nodes + 2u * i + 2u].x;
-            let next = points[body.first_vertex + next_slot];
+            let next = node_point(body, next_slot);
             link.span = next.xyz - point.xyz;
             link.weight = point.w + next.w;
             link.length = values.y + (values.x - values.y) * left;
@@ -191,11 +197,11 @@ fn close_chain(body: Body, chain: Chain) {
     for (var i = 0u; i < chain.count; i++) {
         let node = lists[chain.nodes + 2u * i];
         let knot = chain.knots + KNOT_VECTORS * i;
-        var pull = vec3f();
+        var pull = scratch[knot + FORCE].xyz - before;
         if node.y != NONE {
             let inv_mass = points[body.first_vertex + node.x].w;
             let held = hitched(node.y, bitcast<f32>(node.z), inv_mass);
-            pull = held.stiffness * (held.gap + (scratch[knot + FORCE].xyz - before) * inv_mass);
+            pull = held.stiffness * (held.gap + pull * inv_mass);
         }
         before = scratch[knot + FORCE].xyz;
         scratch[knot + DRIFT] = vec4(pull, 0.0);
@@ -205,7 +211,8 @@ fn close_chain(body: Body, chain: Chain) {
     for (var i = 0u; i < chain.count; i++) {
         let node = lists[chain.nodes + 2u * i];
         let knot = chain.knots + KNOT_VECTORS * i;
-        points[body.first_vertex + node.x] += scratch[knot + SHIFT];
+        let point = points[body.first_vertex + node.x];
+        points[body.first_vertex + node.x] = vec4(displaced(body, node.x, point.xyz, scratch[knot + SHIFT].xyz), point.w);
         if node.y != NONE {
             pull_target(node.y, scratch[knot + DRIFT].xyz);
         }

@@ -5,6 +5,11 @@ const MOST_SUPPORTS = 8u;
 // A linear and an angular part.
 alias Screw = mat2x3f;
 
+// For the zero value of a type that has an alias, naga writes one HLSL function twice, which FXC refuses.
+fn no_screw() -> Screw {
+    return Screw(vec3f(), vec3f());
+}
+
 // As plan/coupling.rs packs it.
 struct Rigid {
     velocity: Screw,

@@ -102,7 +102,7 @@ fn frame_of(obstacle: Obstacle, motion: Motion) -> Frame {
 fn place(obstacle: Obstacle, is_current: bool) -> Placed {
     if obstacle.rigid == NONE {
         let frame = Frame(obstacle.centre, obstacle.axes);
-        return Placed(frame, frame, obstacle.pivot, Screw());
+        return Placed(frame, frame, obstacle.pivot, no_screw());
     }
     let now = load_motion(obstacle.rigid, select(SEEN, NOW, is_current));
     let before = frame_of(obstacle, load_motion(obstacle.rigid, BEFORE));
@@ -129,7 +129,7 @@ fn begin_rigids(group: Group, @builtin(local_invocation_index) lane: u32) {
     }
     let rigid = rigid_at(index);
     var motion = Motion(vec3f(), 0.0, vec4(0.0, 0.0, 0.0, 1.0), rigid.velocity);
-    var gained = Screw();
+    var gained: Screw;
     if dispatch.substep > 0u {
         motion = load_motion(index, NOW);
         gained = load_screw(state_address(index, GAINED));
@@ -139,7 +139,7 @@ fn begin_rigids(group: Group, @builtin(local_invocation_index) lane: u32) {
     motion = displaced(motion, motion.velocity * rigid.h);
     publish(index, rigid, motion, gained);
     store_motion(index, SEEN, motion);
-    store_screw(state_address(index, SWING), Screw());
+    store_screw(state_address(index, SWING), no_screw());
 }
 
 // Scales the contacts of a pass by the share that leaves the least energy, and takes them.

@@ -18,7 +18,11 @@ struct Tie {
     length: f32,
     softness: f32,
     mass: f32,
+    // The inverse mass of its pin, if it only measures the force on that.
+    gauge: f32,
     is_active: bool,
+    // Whether this is its last position iteration.
+    is_last: bool,
 }
 
 fn is_projection() -> bool {
@@ -30,13 +34,16 @@ fn is_first_round() -> bool {
 }
 
 fn tie_at(index: u32) -> Tie {
-    let at = dispatch.ties + 7u * index;
+    let at = dispatch.ties + 9u * index;
     let lever = list_floats(at + 5u);
     let counts = lists[at + 6u].zw;
     var is_active = dispatch.substep < counts.x && dispatch.iteration < (counts.y & 0xffffu);
     is_active |= is_projection() && dispatch.iteration < (counts.y >> 16u);
     let stiffness = list_floats(at + 6u).xy;
-    return Tie(at, list_floats(at + 4u).xyz, lists[at + 4u].w, lever.xyz, lever.w, stiffness.x, stiffness.y, is_active);
+    let closing = list_floats(at + 7u);
+    let offset = list_floats(at + 4u).xyz + closing.xyz * f32(min(dispatch.substep, counts.x - 1u) + 1u);
+    let is_last = dispatch.iteration + 1u == (counts.y & 0xffffu);
+    return Tie(at, offset, lists[at + 4u].w, lever.xyz, lever.w, stiffness.x, stiffness.y, closing.w, is_active, is_last);
 }
 
 fn pull_address(tie: u32, part: u32) -> u32 {
@@ -61,6 +68,25 @@ fn gap_of(tie: Tie, anchor: Screw) -> vec3f {
     return (weighted_point(tie.address) + weighted_point(tie.address + 2u) + tie.offset) - (anchor[0] + anchor[1]);
 }
 
+// What the tethers of a gauge are about to pull its pin by, in kg m.
+fn tether_pull(tie: Tie) -> vec3f {
+    // The body, the pin's slot, and where the tethers begin and end.
+    let gauge = lists[tie.address + 8u];
+    let body = bodies[gauge.x];
+    let place = scratch[body.predicted + parity_offset(body, dispatch.substep) + gauge.y].xyz;
+    var sum = vec3f();
+    for (var at = gauge.z; at < gauge.w; at++) {
+        // Its reach and its softness.
+        let tether = list_floats(at).xy;
+        let point = points[body.first_vertex + lists[at].w];
+        let span = distance(point.xyz, place);
+        if span > tether.x && point.w > 0.0 {
+            sum += (point.xyz - place) * ((span - tether.x) / (span * (point.w + tether.y)));
+        }
+    }
+    return sum;
+}
+
 // Finds each tie's step as if its rigid stood still, and asks that of the rigid.
 @compute @workgroup_size(ITEM_THREADS)
 fn weigh_ties(group: Group, @builtin(local_invocation_index) lane: u32) {
@@ -75,7 +101,10 @@ fn weigh_ties(group: Group, @builtin(local_invocation_index) lane: u32) {
         scratch[pull_address(index, MULTIPLIER)] = vec4f();
     }
     let slack = scratch[pull_address(index, MULTIPLIER)].xyz * tie.softness;
-    let step = (gap - direction_or(gap, vec3f()) * tie.length - slack) * tie.mass;
+    var step = (gap - direction_or(gap, vec3f()) * tie.length - slack) * tie.mass;
+    if tie.gauge > 0.0 && tie.is_last {
+        step = tether_pull(tie);
+    }
     if tie.rigid != NONE && rigid_at(tie.rigid).mass > 0.0 {
         lever = select(lever, tie.lever, rigid_at(tie.rigid).is_linear && !is_projection());
         let moment = lever * tie.mass;
@@ -99,7 +128,7 @@ fn swing_rigids(group: Group, @builtin(local_invocation_index) lane: u32) {
     let rigid = rigid_at(index);
     let sums = take_sums(index);
     if sums[3].w == 0.0 {
-        store_screw(state_address(index, SWING), Screw());
+        store_screw(state_address(index, SWING), no_screw());
         return;
     }
     let squares = sums[2].xyz;
@@ -125,6 +154,7 @@ fn pull_vertices(group: Group, @builtin(local_invocation_index) lane: u32) {
     let body = bodies[item.x];
     var point = points[body.first_vertex + item.y];
     var is_held = false;
+    var gauge = NONE;
     for (var at = item.z; at < item.z + item.w; at++) {
         // The tie, the vertex's weight in it, and flags.
         let entry = lists[at];
@@ -137,7 +167,10 @@ fn pull_vertices(group: Group, @builtin(local_invocation_index) lane: u32) {
             let swing = load_screw(state_address(tie.rigid, SWING));
             step -= at_point(swing, scratch[pull_address(entry.x, LEVER)].xyz) * tie.mass;
         }
-        point = vec4(point.xyz - step * (bitcast<f32>(entry.y) * point.w), point.w);
+        if tie.gauge == 0.0 {
+            point = vec4(displaced(body, item.y, point.xyz, step * -(bitcast<f32>(entry.y) * point.w)), point.w);
+        }
+        gauge = select(gauge, entry.x, gauge == NONE && tie.gauge > 0.0);
         is_held |= (entry.z & IS_PIN) != 0u;
         if (entry.z & KEEPS_BOOKS) != 0u && !is_projection() {
             scratch[pull_address(entry.x, MULTIPLIER)] += vec4(step, 0.0);
@@ -145,10 +178,20 @@ fn pull_vertices(group: Group, @builtin(local_invocation_index) lane: u32) {
             scratch[dispatch.tie_impulses + entry.x] = before - vec4(step * body.frequency, 0.0);
         }
     }
+    let predicted = body.predicted + parity_offset(body, dispatch.substep) + item.y;
+    if gauge != NONE {
+        let tie = tie_at(gauge);
+        var moved = point.xyz - scratch[predicted].xyz;
+        if body.remainders != NONE {
+            moved += scratch[body.remainders + 2u * item.y].xyz;
+            scratch[body.remainders + 2u * item.y] = vec4f();
+        }
+        scratch[dispatch.tie_impulses + gauge] -= vec4(moved * (body.frequency / tie.gauge), 0.0);
+        point = vec4(scratch[predicted].xyz, select(tie.gauge, 0.0, tie.is_last));
+    }
     points[body.first_vertex + item.y] = point;
     if is_held && body.tethers != NONE && !is_projection() {
         // Tethers look for pins among the predicted points, so this one becomes its own prediction.
-        let predicted = body.predicted + parity_offset(body, dispatch.substep) + item.y;
         velocities[body.first_vertex + item.y] += vec4((point.xyz - scratch[predicted].xyz) * body.frequency, 0.0);
         scratch[predicted] = vec4(point.xyz, 0.0);
     }

@@ -138,7 +138,7 @@ fn across_segment(body: Body, tree: RodTree, node: RodNode, tip: Subtree, size: 
     let elastic = 1.0 / (1.0 + viscosity);
     let last = scratch[node.at + NODE_LAST_STRETCH].xyz;
     let held = (last + cross(turn, last + cross(turn, last) * 0.5)) * (viscosity * elastic);
-    let error = as_rounded(scratch[node.at + NODE_SPAN].xyz - arm) - held;
+    let error = opaque(scratch[node.at + NODE_SPAN].xyz - arm) - held;
     let rigid = 1.0 / (tree.mass * RIGID_RATIO);
     let softness = max(min(softness_of(body, node.compliance) * elastic, rigid * 1e18), select(rigid, 0.0, is_free_node(node.at)));
 

@@ -93,11 +93,6 @@ fn piece_of(tree: RodTree) -> f32 {
     return tree.length / f32(tree.count - 1u);
 }
 
-// Through its bits, or a compiler that reorders sums would find that rounding loses nothing.
-fn as_rounded(value: vec3f) -> vec3f {
-    return bitcast<vec3f>(bitcast<vec3u>(value) ^ vec3(dispatch.two - 2u));
-}
-
 // Turns each rod by its spin, and each clamp with what moves its pins.
 fn turn_tree(body: Body, tree: RodTree) {
     for (var index = 1u; index < tree.count; index++) {
@@ -146,12 +141,12 @@ fn open_vertex(body: Body, node: RodNode, tie: u32) -> f32 {
     var remainder = vec3f();
     if dispatch.substep > 0u && vertex.inv_mass > 0.0 {
         // What rounding took off the flight is kept, unless it is so much that something else did that.
-        let lost = flight - as_rounded(predicted - scratch[node.at + NODE_WRITTEN].xyz);
+        let lost = flight - opaque(predicted - scratch[node.at + NODE_WRITTEN].xyz);
         remainder = scratch[node.at + NODE_REMAINDER].xyz + select(vec3f(), lost, abs(lost) < abs(predicted) * 1.1920929e-7);
     }
     scratch[node.at + NODE_REMAINDER] = vec4(remainder, scratch[node.at + NODE_REMAINDER].w);
 
-    let moved = flight + as_rounded(vertex.position - predicted);
+    let moved = flight + opaque(vertex.position - predicted);
     var mass = select(0.0, min(1.0 / vertex.inv_mass, MAX_NODE_MASS), vertex.inv_mass > 0.0);
     scratch[node.at + NODE_POSITION] = point_of(vertex);
     scratch[node.at + NODE_MOVED] = vec4(moved, mass);
@@ -184,8 +179,8 @@ fn open_rod(body: Body, node: RodNode) {
         // With fused arithmetic, the turn between two equal rotations would not be zero.
         turn = velocities[rod].xyz * body.h + select(turn_between(predicted, rotation), vec3f(), all(predicted == rotation));
     }
-    let span = as_rounded(scratch[node.at + NODE_POSITION].xyz - scratch[node.base + NODE_POSITION].xyz)
-        + as_rounded(scratch[node.at + NODE_REMAINDER].xyz - scratch[node.base + NODE_REMAINDER].xyz);
+    let span = opaque(scratch[node.at + NODE_POSITION].xyz - scratch[node.base + NODE_POSITION].xyz)
+        + opaque(scratch[node.at + NODE_REMAINDER].xyz - scratch[node.base + NODE_REMAINDER].xyz);
     scratch[node.at + NODE_SPAN] = vec4(span, 0.0);
     guess_rotation(node, rotation);
     scratch[node.at + NODE_TURNED] = vec4(turn, 0.0);
@@ -274,9 +269,9 @@ fn move_vertex(body: Body, tree: RodTree, node: RodNode, solved: vec3f) {
     let push = clamp(plane_push(tree, node.at), 0.0, piece_of(tree) * 0.25);
     let pull = load_matrix(node.at + NODE_HITCH) * (scratch[node.at + NODE_ANCHOR].xyz - solved);
     let shift = solved - scratch[node.at + NODE_PLANE].xyz * push - pull * point.w;
-    let wanted = as_rounded(scratch[node.at + NODE_REMAINDER].xyz + shift);
-    let written = as_rounded(point.xyz + wanted);
-    let went = as_rounded(written - point.xyz);
+    let wanted = opaque(scratch[node.at + NODE_REMAINDER].xyz + shift);
+    let written = opaque(point.xyz + wanted);
+    let went = opaque(written - point.xyz);
     // What is rounded off the way out to a heavy load is rounded off the way back too.
     let counts = f32(scratch[node.at + NODE_HITCH].x == 0.0);
     scratch[node.at + NODE_WRITTEN] = vec4(written, scratch[node.at + NODE_WRITTEN].w);

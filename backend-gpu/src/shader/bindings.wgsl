@@ -120,6 +120,8 @@ struct Dispatch {
     motions: u32,
     pulls: u32,
     tie_impulses: u32,
+    first_gauge: u32,
+    gauge_count: u32,
     sums: u32,
 }
 
@@ -166,6 +168,11 @@ fn find_entry(entries: Span, size: u32, key: u32) -> u32 {
         high = select(middle, high, found < key);
     }
     return NONE;
+}
+
+// The first of a gauged pin's two entries, or `NONE`. The core's internal/gauges.rs gives the method.
+fn find_gauge(vertex: u32) -> u32 {
+    return find_entry(Span(dispatch.first_gauge, dispatch.gauge_count), 2u, vertex);
 }
 
 fn direction_or(vector: vec3f, fallback: vec3f) -> vec3f {

@@ -132,6 +132,13 @@ fn begin_tile(body: Body, tile: Tile, lane: u32, substep: u32) {
         }
         vertex = begin_substep(body, slot, substep, vertex, area * push);
         tile_points[index] = point_of(vertex);
+        let gauge = find_gauge(body.first_vertex + slot);
+        if gauge != NONE {
+            let bend = list_floats(gauge + min(substep, 1u)).xyz;
+            vertex.velocity += bend * body.frequency;
+            vertex.predicted += bend;
+            tile_points[index] = vec4(vertex.predicted, list_floats(gauge + 1u).w);
+        }
         scratch[body.predicted + parity_offset(body, substep) + slot] = vec4(vertex.predicted, vertex.inv_mass);
         velocities[body.first_vertex + slot] = vec4(vertex.velocity, f32(vertex.obstacle));
     }

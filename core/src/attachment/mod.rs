@@ -6,7 +6,9 @@ mod joints;
 
 pub use automatic::AutoAttachment;
 pub(crate) use embedding::Embedding;
-pub(crate) use joints::{Anchor, Joined, Joint, Other};
+#[cfg(feature = "serde")]
+pub(crate) use joints::Joint;
+pub(crate) use joints::{Anchor, Joined, Other};
 
 use glam::DVec3;
 
@@ -151,7 +153,7 @@ impl Attachment {
     }
 
     /// Pulls a point to the part of the target that is at `anchor` (m, in world space) when the
-    /// attachment is added. Without compliance it gets there in one substep, which is violent.
+    /// attachment is added. A gap between the two closes smoothly, at up to 1 m/s.
     #[must_use]
     pub fn with_point_at(
         mut self,
@@ -183,6 +185,8 @@ impl Attachment {
 
     /// Removes the attachment after a step in which its
     /// [load](crate::World::attachment_load) is above this (N, above 0; by default it never is).
+    ///
+    /// A pin that followed the target then comes free, with the mass of its lightest neighbour.
     #[must_use]
     pub fn with_breaking_force(self, force: impl Into<Option<f32>>) -> Self {
         Self { breaking_force: force.into(), ..self }

@@ -38,6 +38,10 @@ pub struct ChainNode {
     pub slot: u32,
     /// The tie that is solved with the chain.
     pub hitch: Option<Hitch>,
+    /// Whether the vertex is no pin. A pin with a [gauge](super::Gauge) stays one for the chain.
+    pub is_free: bool,
+    /// The tie of that gauge, among the step's.
+    pub(crate) gauge: Option<u32>,
     /// The link's rest length before the step and after it, in m.
     pub lengths: [f32; 2],
     /// Its compliance over the squared substep.
@@ -65,6 +69,6 @@ pub struct Hitch {
 pub struct ChainOutcome {
     /// Along its link.
     pub tension: f32,
-    /// From its hitch, on the vertex.
+    /// From its hitch on the vertex, or else what would hold the vertex against its links.
     pub impulse: Vec3,
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use glam::{DVec3, Mat3, Vec3};
 
 use super::{Attendee, ChainNode, ChainOutcome, ChainRun, Exemption, Meeting};
+use super::{Gauge, GaugedPin, GaugedTether};
 use crate::backend::BodySlot;
 
 /// At one collider.
@@ -24,6 +25,10 @@ pub struct Coupling {
     pub footings: Vec<Footing>,
     /// The joints of all attachments.
     pub ties: Vec<Tie>,
+    /// The pins that those gauge, each once, by ascending body and slot.
+    pub pins: Vec<GaugedPin>,
+    /// Of all gauges.
+    pub tethers: Vec<GaugedTether>,
     /// In the order of the islands' members.
     pub chains: Vec<ChainRun>,
     /// Of all chains.
@@ -114,6 +119,12 @@ pub struct Tie {
     pub pivot: DVec3,
     /// From `pivot` to the anchor.
     pub lever: Vec3,
+    /// The part of its error that is allowed when the step begins, in m.
+    pub(crate) gap: Vec3,
+    /// How much of that closes in each substep.
+    pub closing: Vec3,
+    /// `Some` if it only measures the force on a pin.
+    pub gauge: Option<Gauge>,
     /// The error that it keeps, in m.
     pub length: f32,
     /// The compliance over the squared substep.
@@ -147,7 +158,7 @@ impl Tie {
     /// What to add to the weighted sum of positions, when each is relative to its body's origin.
     pub fn offset(&self, origin: impl Fn(BodySlot) -> [f64; 3]) -> Vec3 {
         let [first, second] = self.ends.map(|end| end.map(|end| DVec3::from(origin(end.body))));
-        (first.unwrap_or_default() - second.unwrap_or(self.pivot)).as_vec3()
+        (first.unwrap_or_default() - second.unwrap_or(self.pivot)).as_vec3() - self.gap
     }
 }
 

@@ -28,7 +28,7 @@ impl Relaxation {
             return Self::PLAIN;
         }
         // A sweep is not symmetric, and feeds the vibrations of a closed shell unless it falls short.
-        let (demand, h) = (body.demand(), body.plan.control.substep);
+        let (demand, h) = (body.demand(), f64::from(body.plan.substep));
         let strain = demand.per_gas * f64::from(body.parameters.pressure) * h * h;
         let weight = if demand.is_shell { 2.5 - (strain / TAUT).min(1.0) as f32 } else { 1.0 };
         Self { weight, compensation: weight - 0.5 }
@@ -131,8 +131,7 @@ impl Input {
         self.substeps = step.substeps;
         self.iterations = parameters.position_iterations();
         let (plan, demand) = (&step.body.plan, step.body.demand());
-        (self.h, self.fraction, self.measures) =
-            (plan.control.substep as f32, plan.fraction, plan.measures);
+        (self.h, self.fraction, self.measures) = (plan.substep, plan.fraction, plan.measures);
         self.relaxation = Relaxation::of(step.body);
         self.pivot = pivot(step.body);
         self.frequency = self.h.recip().min(HIGHEST_FREQUENCY);
@@ -229,6 +228,9 @@ impl Input {
 /// It counts where a body can roll or spin freely. Friction and pins hold a sheet anyway.
 fn pivot(body: &Body) -> Option<Pivot> {
     let (demand, shared) = (body.demand(), &body.shared);
+    if demand.pin_count > 1 {
+        return None;
+    }
     let is_tied = !body.ties.shares.is_empty();
 
     let is_in_flight = demand.pin_count == 0 && body.partners.is_empty() && !is_tied;
@@ -237,7 +239,7 @@ fn pivot(body: &Body) -> Option<Pivot> {
     let is_driven = !body.skin.wanted.is_empty()
         || !shared.rods().is_empty()
         || (is_tied && body.parameters.position_iterations > 1);
-    let counts = (is_in_flight || (is_bulky && demand.pin_count <= 1)) && demand.depth > 0.0;
+    let counts = (is_in_flight || is_bulky) && demand.depth > 0.0;
     let inv_mass = if demand.pin_count == 0 { demand.mass.recip() as f32 } else { 0.0 };
     (counts && !is_driven).then(|| Pivot { slot: body.slot(demand.pivot), inv_mass })
 }

@@ -4,6 +4,7 @@ mod chains;
 mod coupling;
 #[cfg(feature = "files")]
 pub mod frame;
+mod gauges;
 mod influences;
 mod input;
 mod meetings;
@@ -19,6 +20,7 @@ pub use chains::{
 };
 pub use coupling::{Coupling, Findings, Footing, IslandCoupling, MOST_RECORDS, MOST_SUPPORTS};
 pub use coupling::{Rigid, RigidOutcome, Tie, TieEnd, Touch};
+pub use gauges::{Gauge, GaugedPin, GaugedTether};
 pub(crate) use influences::{ANY_DISTANCE, NO_LIMITS};
 pub use influences::{Air, Drift, SkinLimits};
 pub use input::{INERTIA_FLOOR, Input, Pivot, Relaxation};

@@ -104,24 +104,30 @@ pub(crate) struct Control {
     pub ceiling: f64,
     /// The substeps a second that would just hold the tolerance.
     pub needed_rate: f64,
-    /// The steps until the next measurement.
+    /// The steps that pass before the next measurement.
     pub countdown: u32,
     /// For how long a lack of substeps is no news, in s.
     pub quiet_time: f64,
+    /// Whether it lacked them when its loads were last looked at.
+    pub was_short: bool,
     /// Whether a measurement has come in since the loads were last looked at.
     pub is_fresh: bool,
+    /// The time of the steps that it has taken since then, in s.
+    pub unreviewed: f64,
 }
 
 /// How a body takes a step.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Plan {
-    /// What it becomes, once the backend has taken the step.
-    pub control: Control,
+    /// The length of its substeps in s, which is at first the one that it asks for.
+    pub substep: f32,
     pub substeps: u32,
     /// The step's share of the time that its substeps cover, above 0 and up to 1.
     pub fraction: f32,
     /// Whether the backend measures its strain.
     pub measures: bool,
+    /// Whether its loads were looked at.
+    pub is_reviewed: bool,
 }
 
 impl Plan {
@@ -146,25 +152,27 @@ impl Control {
         let tolerance = f64::from(parameters.substep_tolerance);
         let loads = &loads.bounded();
         self.is_fresh = false;
+        let elapsed = duration + std::mem::take(&mut self.unreviewed);
+        self.quiet_time = (self.quiet_time - elapsed).max(0.0);
         let added = loads.present - self.known.value;
         let is_new = added > 0.2 * self.known.value;
         let before = self.expected.value.max(self.peak.value);
         self.expected.update(
             if is_new { bounded(before + SURGE * added) } else { 0.0 },
-            duration,
+            elapsed,
             0.5,
         );
         if is_new || added <= 0.0 {
-            self.known.update(loads.present, duration, 1.0);
+            self.known.update(loads.present, elapsed, 1.0);
         }
-        self.impact.update(loads.impact, duration, 0.15);
+        self.impact.update(loads.impact, elapsed, 0.15);
         // A body that whirls or cracks like a whip loads itself.
         let whirl = 2.0 * situation.top_speed * situation.top_speed / situation.size;
         let explained = self.known.value + demand.per_acceleration * whirl / tolerance;
         self.ceiling = bounded(MAX_SURPRISE * (SURGE * explained + self.impact.value));
         // A backend that measures nothing gets what the loads account for.
         let measured = self.measured.unwrap_or(loads.present);
-        self.peak.update(measured.min(self.ceiling), duration, 1.0);
+        self.peak.update(measured.min(self.ceiling), elapsed, 1.0);
 
         let material = demand.material_rate * (f64::from(DEFAULT_TOLERANCE) / tolerance).sqrt();
         let base_rate = bounded(material).max(loads.air_rate);
@@ -263,18 +271,16 @@ impl Control {
         self.is_fresh = true;
     }
 
-    /// Says whether the strain is measured in this step. That costs about as much as a substep of a
-    /// small body, so it is done seldom where there is no hurry.
-    pub fn is_due(&mut self, parameters: &SoftBodyParameters) -> bool {
+    /// The steps from one measurement to the next. One costs about as much as a substep of a small body,
+    /// so it is done seldom where there is no hurry.
+    pub fn period(&self, parameters: &SoftBodyParameters) -> u32 {
         let is_calm = self.substep * f64::from(2 * MIN_SUBSTEPS) > NOMINAL_STEP
             && self.peak.value * self.substep * self.substep < 0.3;
-        let period = match parameters.substeps() {
-            Some(_) => 32,
+        match parameters.substeps() {
+            Some(_) => 48,
             None if is_calm => 3,
             None => 1,
-        };
-        self.countdown = self.countdown.checked_sub(1).unwrap_or(period).min(period - 1);
-        self.countdown == period - 1
+        }
     }
 
     /// Whether the body has just come to lack substeps that its count or its limit will not give.
@@ -282,8 +288,9 @@ impl Control {
         let span = if parameters.auto_substeps { NOMINAL_STEP } else { duration };
         let rate = (f64::from(parameters.substeps) / span).max(self.substep.recip());
         let is_short = self.needed_rate > rate * 1.001;
-        let is_news = is_short && self.quiet_time == 0.0;
-        self.quiet_time = if is_short { QUIET_TIME } else { (self.quiet_time - duration).max(0.0) };
+        let is_news = is_short && self.quiet_time == 0.0 && !self.was_short;
+        self.was_short = is_short;
+        self.quiet_time = if is_short { QUIET_TIME } else { self.quiet_time };
         is_news
     }
 }

@@ -3,6 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use glam::Vec3;
+
+use super::gaps::Gap;
 use super::{Arena, AttachmentId, Body, ColliderId, SoftBodyId, World};
 use crate::attachment::{Anchor, Embedding, Joined, Other};
 use crate::backend::Feature;
@@ -14,6 +17,8 @@ use crate::{Attachment, AttachmentTarget, Backend, BodyPoint, Element, Error};
 pub(crate) struct AttachmentState {
     pub settings: Attachment,
     pub joined: Joined,
+    /// From the anchors to the points, while they have yet to meet.
+    pub gap: Gap<Vec3>,
     /// On the body in the last step, in N.
     pub force: [f32; 3],
     pub load: f32,
@@ -28,11 +33,15 @@ pub(crate) struct TieTable {
     pub shares: HashMap<u32, f32>,
     /// The indices of the attachments that have it as their body, in ascending order.
     pub own: Vec<u32>,
+    /// Once a pin has been gauged: each tether's anchor, and its slot, reach and compliance, by ascending anchor.
+    pub tethers: Option<Vec<(u32, TetherEnd)>>,
     /// The slots that ignore each collider.
     filters: BTreeMap<ColliderId, Arc<[u32]>>,
     /// By the index of a soft body, which is not below its own. Each list is in ascending order.
     pub exemptions: BTreeMap<u32, Vec<Exemption>>,
 }
+
+type TetherEnd = (u32, f32, f32);
 
 impl TieTable {
     pub fn filtered(&self, collider: ColliderId) -> Option<Arc<[u32]>> {
@@ -45,14 +54,15 @@ impl<B: Backend> World<B> {
     /// body's vertices.
     ///
     /// # Errors
-    /// A setting or vertex is out of range, no point was given or found, or a pin on something
-    /// that is not dynamic has a breaking force.
+    /// A setting or vertex is out of range, no point was given or found, or a pin that is kept at a
+    /// length from something that is not dynamic has a breaking force.
     pub fn add_attachment(&mut self, attachment: Attachment) -> Result<AttachmentId, Error> {
         self.require(Feature::Attachments)?;
         let joined = self.join(&attachment, None)?;
         self.check_breakable(&attachment, &joined)?;
         self.note_change(&attachment);
         let state = AttachmentState {
+            gap: first_gap(&attachment),
             settings: attachment,
             joined,
             force: [0.0; 3],
@@ -82,6 +92,7 @@ impl<B: Backend> World<B> {
         let state =
             self.attachments.get_mut(attachment.0).ok_or(Error::StaleAttachment(attachment))?;
         state.joined = joined;
+        state.gap = first_gap(&old.settings);
         self.note_change(&old.settings);
         Ok(())
     }
@@ -120,8 +131,8 @@ impl<B: Backend> World<B> {
         Ok(&self.attachment_state(attachment)?.joined.filtered)
     }
 
-    /// The mean force that it put on the soft body in the last step, over all its points, in N. A
-    /// pinned vertex that follows a static or kinematic collider adds none.
+    /// The mean force that it put on the soft body in the last step, over all its points, in N. It
+    /// holds the pull of tethers on a pinned vertex, but not on a free one.
     pub fn attachment_force(&self, attachment: AttachmentId) -> Result<[f32; 3], Error> {
         Ok(self.attachment_state(attachment)?.force)
     }
@@ -132,26 +143,34 @@ impl<B: Backend> World<B> {
         Ok(self.attachment_state(attachment)?.load)
     }
 
-    /// A pin that follows its target feels no force, so a breaking force would never be reached.
-    fn check_breakable(&self, attachment: &Attachment, joined: &Joined) -> Result<(), Error> {
-        let is_fixed = match attachment.target {
+    /// Whether a target is one that soft bodies cannot move.
+    pub(super) fn is_immovable(&self, target: AttachmentTarget) -> Result<bool, Error> {
+        Ok(match target {
             AttachmentTarget::World => true,
             AttachmentTarget::Collider(collider) => self.collider(collider)?.mass().is_none(),
             AttachmentTarget::SoftBody(_) => false,
-        };
+        })
+    }
+
+    /// A rod between a pin and such a target moves neither, so a breaking force would never be reached.
+    fn check_breakable(&self, attachment: &Attachment, joined: &Joined) -> Result<(), Error> {
         let body = self.body(attachment.body)?;
-        let mut vertices = joined.joints.iter().filter_map(|joint| joint.point.as_vertex());
+        let rods = joined.joints.iter().filter(|joint| joint.length > 0.0);
+        let mut vertices = rods.filter_map(|joint| joint.point.as_vertex());
         if attachment.breaking_force.is_some()
-            && is_fixed
+            && self.is_immovable(attachment.target)?
             && vertices.any(|vertex| body.inv_mass(vertex) == 0.0)
         {
             return Err(Element::named("attachment")
-                .not_allowed("a pinned vertex cannot break away: give it a mass"));
+                .not_allowed("a pinned vertex cannot break from a rod: give it a mass"));
         }
         Ok(())
     }
 
-    fn attachment_state(&self, attachment: AttachmentId) -> Result<&AttachmentState, Error> {
+    pub(super) fn attachment_state(
+        &self,
+        attachment: AttachmentId,
+    ) -> Result<&AttachmentState, Error> {
         self.attachments.get(attachment.0).ok_or(Error::StaleAttachment(attachment))
     }
 
@@ -247,6 +266,12 @@ impl<B: Backend> World<B> {
             body.ties.filters.insert(collider, vertices.into());
         }
     }
+}
+
+/// Only an anchor that was given can be away from its point.
+fn first_gap(attachment: &Attachment) -> Gap<Vec3> {
+    let is_given = attachment.points.iter().any(|(_, anchor)| anchor.is_some());
+    Gap { unmeasured: is_given.then_some(0.0), ..Gap::default() }
 }
 
 /// Makes some vertices of one body and some of another ignore each other.

@@ -13,9 +13,11 @@ use super::character::Parent;
 use super::clock::Held;
 use super::contacts::Partner;
 use super::extent::Extent;
+use super::gaps::Gap;
 use super::loads::Track;
 use super::skin::SkinPose;
 use super::sleep::Rest;
+use super::substeps::Review;
 use super::vertex_map::VertexMap;
 use crate::backend::NewBody;
 use crate::convert::{narrow, turned_rotation, widen};
@@ -55,6 +57,7 @@ pub(crate) struct Body {
     pub pin_targets: VertexMap,
     pub held: Held,
     pub links: Vec<Link>,
+    pub chain_gap: Gap<f32>,
     pub skin: SkinPose,
     pub parent: Option<Parent>,
     pub ties: TieTable,
@@ -73,9 +76,8 @@ pub(crate) struct Body {
     pub plan: Plan,
     /// Its motion before the step, if it is a solid that may bounce in it.
     pub approach: Option<Lump>,
-    /// Whether its loads were looked at, and `next_track` was filled in.
-    pub is_reviewed: bool,
-    pub next_track: Track,
+    /// Its memory is kept between steps.
+    pub next: Option<Box<Review>>,
 
     // What the last step found.
     /// Its substeps, and its length in s.
@@ -141,6 +143,7 @@ impl Body {
                 .map(|(v, _)| v)
                 .collect(),
             links: Link::all(shared),
+            chain_gap: Gap::default(),
             skin: SkinPose::default(),
             parent: None,
             air: None,
@@ -153,8 +156,7 @@ impl Body {
             bounce: None,
             approach: None,
             plan: Plan::default(),
-            is_reviewed: false,
-            next_track: Track::default(),
+            next: None,
             has_stray_riders: false,
             force: DVec3::ZERO,
             vertex_forces: VertexMap::default(),
@@ -267,17 +269,10 @@ impl Body {
     pub fn start_step(&mut self, duration: f64) {
         self.skin.start_step(self.share);
         self.advance_parent(duration);
-        self.links.iter_mut().for_each(|link| link.length = link.next_length(self.share as f32));
+        self.advance_chains();
         self.is_stepping = self.is_enabled;
         if self.is_stepping {
             self.pose_cache.invalidate();
-            (self.control, self.last_step) =
-                (self.plan.control, (self.plan.substeps, duration as f32));
-            if self.is_reviewed {
-                std::mem::swap(&mut self.track, &mut self.next_track);
-            } else {
-                self.track.centre = Some(self.extent.bounds().middle());
-            }
         }
         self.extent.start_step();
         self.force = DVec3::ZERO;

@@ -75,27 +75,24 @@ impl Lump {
 }
 
 impl<B: Backend> World<B> {
-    /// Notes how the solids move that may bounce in the coming step.
-    pub(super) fn watch_bounces(&mut self) {
-        for place in 0..self.roster.len() {
-            let Some((key, body)) = self.bodies.keyed(self.roster[place]) else { continue };
-            if body.shared.tetrahedra().is_empty() {
-                continue;
-            }
-            let is_free = body.demand().pin_count == 0 && body.ties.shares.is_empty();
-            let is_bouncy = (0..body.nearby.len()).any(|index| self.restitution(body, index) > 0.0);
-            // A backend that cannot be read just now leaves the solid to its own elasticity.
-            let solid = (body.is_enabled && is_free && is_bouncy)
-                .then(|| self.mass_properties(SoftBodyId(key)).ok());
-            if let Some(body) = self.bodies.get_mut(key) {
-                body.approach = solid.flatten().map(Lump::of_solid);
-                body.bounce = body.bounce.filter(|_| body.approach.is_some());
-            }
-        }
+    /// Notes how a solid moves, if it may bounce in the coming step, and says whether it may.
+    pub(super) fn watch_bounce(&mut self, index: u32) -> bool {
+        let Some((key, body)) = self.bodies.keyed(index) else { return false };
+        let is_free = body.demand().pin_count == 0 && body.ties.shares.is_empty();
+        let is_bouncy = (0..body.nearby.len()).any(|index| self.restitution(body, index) > 0.0);
+        // A backend that cannot be read just now leaves the solid to its own elasticity.
+        let solid = (is_free && is_bouncy).then(|| self.mass_properties(SoftBodyId(key)).ok());
+        let Some(body) = self.bodies.get_mut(key) else { return false };
+        body.approach = solid.flatten().map(Lump::of_solid);
+        body.bounce = body.bounce.filter(|_| body.approach.is_some());
+        body.approach.is_some()
     }
 
     /// Call this before the colliders take over their outcomes.
     pub(super) fn finish_bounces(&mut self) {
+        if !self.may_bounce {
+            return;
+        }
         for place in 0..self.roster.len() {
             let body = self.bodies.keyed(self.roster[place]).filter(|(_, body)| body.is_stepping);
             if let Some((key, before)) = body.and_then(|(key, body)| Some((key, body.approach?))) {

@@ -2,7 +2,7 @@
 
 use super::{Body, SoftBodyId, World};
 use crate::backend::BodySlot;
-use crate::internal::{ChainNode, ChainRun, Coupling, Hitch};
+use crate::internal::{ChainNode, ChainRun, Coupling, Hitch, Tie};
 use crate::{Backend, Chain, ConstraintKind, Element, Error, SoftBodySharedSettings};
 
 /// One link of a chain.
@@ -83,8 +83,10 @@ impl<B: Backend> World<B> {
             "that of its links",
         )?;
         lengths.iter().try_for_each(|&length| element.positive("the length of a link", length))?;
-        let links = self.disturb(body)?.links[links].iter_mut();
-        links.zip(lengths).for_each(|(link, &length)| link.wanted = length);
+        let state = self.disturb(body)?;
+        for (link, &length) in state.links[links].iter_mut().zip(lengths) {
+            state.held.has_new_targets |= std::mem::replace(&mut link.wanted, length) != length;
+        }
         Ok(())
     }
 
@@ -98,7 +100,7 @@ impl<B: Backend> World<B> {
         Ok(&self.body(body)?.links[self.chain(body, chain)?.links()])
     }
 
-    /// Takes over the tensions, and gives each hitch's impulse to its tie.
+    /// Takes over the tensions, and gives the impulse at each hitch and gauge to its tie.
     pub(super) fn note_tensions(&mut self) {
         let findings = &mut self.report.findings;
         for run in &self.coupling.chains {
@@ -115,6 +117,9 @@ impl<B: Backend> World<B> {
             {
                 if let Some(Hitch { tie, end, .. }) = node.hitch {
                     findings.tie_impulses[tie as usize] = outcome.impulse * [1.0, -1.0][end];
+                }
+                if let Some(tie) = node.gauge {
+                    findings.tie_impulses[tie as usize] += outcome.impulse;
                 }
             }
         }
@@ -153,10 +158,15 @@ impl Coupling {
                 let slot = body.slot(vertex);
                 let is_free = body.inv_mass(vertex) > 0.0;
                 let hitch = is_free.then(|| self.take_hitch([index, slot], hitches)).flatten();
-                let mut node = ChainNode { slot, hitch, ..ChainNode::default() };
+                let is_gauge = |tie: &Tie| tie.gauge.is_some();
+                let gauge = (!is_free).then(|| self.find_hitch([index, slot], hitches, is_gauge));
+                let gauge = gauge.flatten().map(|[tie, _]| tie);
+                let mut node = ChainNode { slot, hitch, is_free, gauge, ..ChainNode::default() };
                 let edge = chain.edges().get(place).and_then(|&edge| edges.get(edge));
                 if let Some((link, edge)) = links.get(place).zip(edge) {
-                    node.lengths = [link.length, link.next_length(body.share as f32)];
+                    let [before, after] = body.chain_gap.errors(chain.links().start + place);
+                    node.lengths =
+                        [link.length + before, link.next_length(body.share as f32) + after];
                     node.softness = (chain.compliance() / h / h).min(1e30);
                     node.damping = (edge.damping() / h).min(1e30);
                     node.multiplier = link.tension * h * h;
@@ -173,10 +183,20 @@ impl Coupling {
         }
     }
 
-    fn take_hitch(&mut self, vertex: [u32; 2], hitches: &Hitches) -> Option<Hitch> {
+    /// The first tie at a vertex that `fits`, and which of its ends that is.
+    fn find_hitch(
+        &self,
+        vertex: [u32; 2],
+        hitches: &Hitches,
+        fits: impl Fn(&Tie) -> bool,
+    ) -> Option<[u32; 2]> {
         let own = hitches[hitches.partition_point(|hitch| hitch[..2] < vertex[..])..].iter();
         let mut own = own.take_while(|hitch| hitch[..2] == vertex);
-        let &[_, _, index, end] = own.find(|hitch| self.ties[hitch[2] as usize].mass > 0.0)?;
+        own.find(|hitch| fits(&self.ties[hitch[2] as usize])).map(|&[_, _, tie, end]| [tie, end])
+    }
+
+    fn take_hitch(&mut self, vertex: [u32; 2], hitches: &Hitches) -> Option<Hitch> {
+        let [index, end] = self.find_hitch(vertex, hitches, |tie| tie.mass > 0.0)?;
         let tie = &mut self.ties[index as usize];
         (tie.mass, tie.projections) = (0.0, 0);
         Some(Hitch { tie: index, end: end as usize, crowd: 1.0 })

@@ -133,7 +133,7 @@ impl<B: Backend> World<B> {
         let still = Parent { pose: wanted, wanted, carried: [DVec3::ZERO; 2] };
         let parent = self.body_mut(body)?.parent.get_or_insert(still);
         if std::mem::replace(&mut parent.wanted, wanted) != wanted {
-            self.disturb(body)?;
+            self.disturb(body)?.held.has_new_targets = true;
         }
         Ok(())
     }

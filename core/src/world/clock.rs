@@ -66,6 +66,8 @@ pub(crate) struct Clock {
     pub owed: f64,
     /// The time over which the bodies' `Held` forces were gathered (s).
     pub gathered: f64,
+    /// Working memory for a body's positions. It is empty between calls.
+    pub positions: Vec<[f32; 3]>,
 }
 
 /// What a body carries from one call of `step` to the next.
@@ -77,11 +79,21 @@ pub(crate) struct Held {
     pub pin_targets: VertexMap,
     /// From before the last step. Empty until then.
     pub positions: Vec<[f32; 3]>,
+    /// Whether a target of a pin, joint, parent or winch has changed since the last call.
+    pub has_new_targets: bool,
+}
+
+impl Held {
+    /// How much of the way to the targets a step goes, if the caller's time ends after `steps` of them.
+    /// Targets from an earlier call were due within one step.
+    pub fn share(&self, steps: f64) -> f64 {
+        if self.has_new_targets { steps.recip() } else { 1.0 }
+    }
 }
 
 impl Default for Clock {
     fn default() -> Self {
-        Self { settings: FixedTimeStep::new(0.0), owed: 0.0, gathered: 0.0 }
+        Self { settings: FixedTimeStep::new(0.0), owed: 0.0, gathered: 0.0, positions: Vec::new() }
     }
 }
 
@@ -90,7 +102,9 @@ impl<B: Backend> World<B> {
     /// With `None`, the default, each call is one step of the time that it is given.
     ///
     /// Forces then act through all steps of a call, and those of calls that took no step are
-    /// averaged in. Pins, colliders, joints and winches reach their targets in the call's last step.
+    /// averaged in. The targets of pins, colliders, joints, parents and winches are for the end of the
+    /// time that you have given. While some of that is left over, they are that much short of them, so
+    /// steady motion stays steady.
     pub fn set_fixed_time_step(
         &mut self,
         settings: impl Into<Option<FixedTimeStep>>,
@@ -146,7 +160,9 @@ impl<B: Backend> World<B> {
         self.clock.owed -= (due - f64::from(steps)) * f64::from(length);
 
         for left in (1..=steps).rev() {
-            let started = self.start_fixed_step(left, start);
+            let ahead = self.clock.owed / f64::from(length);
+            let ahead = if ahead < 1.0 + EARLY { 1.0 } else { ahead };
+            let started = self.start_fixed_step(left, ahead, start);
             self.each_awake(|body| body.end_fixed_step(left, started.is_ok()));
             if started.is_err() && left == steps {
                 // The caller may give the same time again.
@@ -158,18 +174,21 @@ impl<B: Backend> World<B> {
         if steps > 0 {
             self.clock.gathered = 0.0;
         }
+        self.each_awake(|body| body.held.has_new_targets = false);
+        self.colliders.values_mut().for_each(|state| state.is_target_new = false);
         Ok(steps > 0)
     }
 
-    fn start_fixed_step(&mut self, left: u32, start: Start<B>) -> Result<(), Error> {
+    /// The call has `left` steps to take, and the caller's time is `ahead` steps on.
+    fn start_fixed_step(&mut self, left: u32, ahead: f64, start: Start<B>) -> Result<(), Error> {
         self.collect_step()?;
         if self.clock.settings.interpolates && left == 1 {
             self.keep_positions()?;
         }
-        self.aim_pins(left)?;
+        self.aim_pins(ahead)?;
         let per_second = self.clock.gathered.recip() as f32;
         self.each_awake(|body| body.spread_forces(per_second));
-        self.start_step(self.clock.settings.length, left, start)
+        self.start_step(self.clock.settings.length, ahead, start)
     }
 
     fn each_awake(&mut self, mut visit: impl FnMut(&mut Body)) {
@@ -191,22 +210,28 @@ impl<B: Backend> World<B> {
         Ok(())
     }
 
-    /// Sends each moving pin its share of the way, with `left` steps to go.
-    fn aim_pins(&mut self, left: u32) -> Result<(), Error> {
-        let mut positions = Vec::new();
-        for &index in self.sleepers.awake(&self.bodies).iter().take_while(|_| left > 1) {
-            let moving = self.bodies.at_mut(index).filter(|(_, body)| !body.pin_targets.is_empty());
-            let Some((key, body)) = moving else { continue };
+    /// Sends each moving pin its share of the way, if the caller's time ends after `steps` steps.
+    fn aim_pins(&mut self, steps: f64) -> Result<(), Error> {
+        let positions = &mut self.clock.positions;
+        for &index in self.sleepers.awake(&self.bodies) {
+            let Some((_, body)) = self.bodies.at_mut(index) else { continue };
+            let share = body.held.share(steps) as f32;
+            if share == 1.0 || body.pin_targets.is_empty() || !body.is_enabled {
+                continue;
+            }
             positions.resize(body.vertex_count(), [0.0; 3]);
-            self.backend
-                .read(SoftBodyId(key).slot(), Output::Positions([0.0; 3], &mut positions))?;
+            match self.backend.read(BodySlot(index), Output::Positions([0.0; 3], positions)) {
+                // Where a device may not be waited for, pins go the whole way.
+                Err(Error::WouldBlock(_)) => continue,
+                read => read?,
+            }
             body.held.pin_targets.clone_from(&body.pin_targets);
             for (pin, target) in body.held.pin_targets.iter() {
-                let next =
-                    Vec3::from(positions[pin as usize]).lerp(target.into(), 1.0 / left as f32);
-                body.pin_targets.set(pin, next.into());
+                let place = Vec3::from(positions[pin as usize]);
+                body.pin_targets.set(pin, (place + (Vec3::from(target) - place) * share).into());
             }
         }
+        positions.clear();
         Ok(())
     }
 }

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
+use super::SoftBodyId;
+use super::rest::Rest;
 use crate::collider::{Motion, Part, even_mass, tensor};
 use crate::convert::{narrow, widen, widen_rotation};
 use crate::geometry::Geometry;
@@ -24,6 +26,12 @@ pub(crate) struct ColliderState {
     pub is_mobile: bool,
     /// Where the user wants it after the next step.
     pub target: Option<(DVec3, DQuat)>,
+    /// Whether that was set for the running call of `step`, and so belongs to the end of the caller's time.
+    pub is_target_new: bool,
+    /// How near a dynamic one is to sleep.
+    pub rest: Rest,
+    /// While it sleeps, the soft bodies that it fell asleep with.
+    pub bearers: Vec<SoftBodyId>,
     /// Of the step that was planned last.
     pub flight: Flight,
     /// Whether the step that was started last may still correct it.
@@ -65,6 +73,11 @@ impl Flight {
     /// How the collider turns.
     pub fn turn(&self) -> DQuat {
         from_scaled_axis(self.path()[1])
+    }
+
+    /// Where the centre of mass is halfway between its start and its end.
+    pub fn midway(&self) -> DVec3 {
+        self.pivot + self.path()[0] / 2.0
     }
 
     /// Where the collider's point that starts at `point` ends.
@@ -109,6 +122,9 @@ impl ColliderState {
             is_mobile: old.is_some_and(|old| old.is_mobile || in_place.is_none())
                 || collider.is_moving(),
             target: in_place.and_then(|old| old.target).filter(|_| collider.mass().is_none()),
+            is_target_new: in_place.is_some_and(|old| old.is_target_new),
+            rest: Rest::default(),
+            bearers: Vec::new(),
             flight: in_flight.map(|old| old.flight).unwrap_or_default(),
             is_stepping: in_flight.is_some_and(|old| old.is_stepping),
             reaction: old.and_then(|old| old.reaction),
@@ -118,7 +134,7 @@ impl ColliderState {
     }
 
     /// In its own frame.
-    fn centre_of_mass(&self) -> DVec3 {
+    pub fn centre_of_mass(&self) -> DVec3 {
         let of_shape = self.mass.and(self.even_mass).map(|(centre, _)| centre);
         self.collider.motion.centre_of_mass.map(widen).or(of_shape).unwrap_or_default()
     }
@@ -142,22 +158,34 @@ impl ColliderState {
         self.mass.is_some() || self.flight.velocity != [DVec3::ZERO; 2]
     }
 
-    /// A target is reached in `steps` steps.
-    pub fn plan_step(&mut self, gravity: DVec3, duration: f64, steps: u32) {
+    /// Linear and angular.
+    pub fn velocity(&self) -> [DVec3; 2] {
+        [self.collider.motion.linear_velocity, self.collider.motion.angular_velocity].map(widen)
+    }
+
+    /// Of a point in its own frame, at the end of the last step, unless it is dynamic.
+    pub fn velocity_at(&self, local: DVec3) -> DVec3 {
+        let [linear, angular] = self.flight.velocity;
+        linear + angular.cross(self.pose.transform_vector3(local - self.centre_of_mass()))
+    }
+
+    /// In how many steps it reaches its target, if the caller's time ends after `steps`.
+    fn steps_to_target(&self, steps: f64) -> f64 {
+        if self.is_target_new { steps } else { 1.0 }
+    }
+
+    /// The caller's time ends after `steps` steps.
+    pub fn plan_step(&mut self, gravity: DVec3, duration: f64, steps: f64) {
         let (motion, rotation) = (&self.collider.motion, self.collider.rotation);
         let pivot = self.pose.transform_point3(self.centre_of_mass());
-        let mut velocity = [motion.linear_velocity, motion.angular_velocity].map(widen);
+        let mut velocity = self.velocity();
         if let Some((position, target)) = self.target {
             let shift = position + target * self.centre_of_mass() - pivot;
             let path = [shift, to_scaled_axis(target * rotation.conjugate())];
             // Rounding would leave a trace of motion, which keeps bodies awake.
             let is_there = (position, target) == (self.collider.position, rotation);
-            velocity =
-                path.map(
-                    |path| {
-                        if is_there { DVec3::ZERO } else { path / (duration * f64::from(steps)) }
-                    },
-                );
+            let time = duration * self.steps_to_target(steps);
+            velocity = path.map(|path| if is_there { DVec3::ZERO } else { path / time });
         }
         let gained = motion.acceleration.map_or([gravity, DVec3::ZERO], |given| given.map(widen));
         let acceleration = [0, 1].map(|i| gained[i] * self.freedom()[i]);
@@ -165,17 +193,20 @@ impl ColliderState {
     }
 
     /// Takes the planned flight, once the backend has taken the plan.
-    pub fn start_step(&mut self, steps: u32) {
+    pub fn start_step(&mut self, steps: f64) {
         self.is_stepping = true;
         if let Some((reaction, gained)) = &mut self.untold {
             add(&mut reaction.translation, gained[0] * self.flight.duration);
             add(&mut reaction.rotation, gained[1] * self.flight.duration);
         }
-        if self.is_moving() {
+        if self.rest.is_asleep {
+            self.stay();
+        } else if self.is_moving() {
             let [shift, turn] = self.flight.path();
             self.land(shift, from_scaled_axis(turn), [DVec3::ZERO; 2]);
         }
-        if let Some((position, rotation)) = self.target.take_if(|_| steps == 1) {
+        let arrives = self.steps_to_target(steps) == 1.0;
+        if let Some((position, rotation)) = self.target.take_if(|_| arrives) {
             (self.collider.position, self.collider.rotation) = (position, rotation);
             self.pose = self.collider.pose();
         }
@@ -190,13 +221,38 @@ impl ColliderState {
         }
         self.land(moved, turn, gained);
         let [free_shift, free_turn] = self.flight.path();
-        let angular_impulse = self.inertia(self.collider.rotation) * gained[1];
         let twist = to_scaled_axis(turn * from_scaled_axis(-free_turn));
+        self.react([moved - free_shift, twist], gained);
+    }
+
+    /// Scales the velocities that soft bodies can change by `kept`, as a part of their reaction.
+    pub fn slow_down(&mut self, kept: f64) {
+        let (velocity, freedom) = (self.velocity(), self.freedom());
+        let gained = [0, 1].map(|i| velocity[i] * freedom[i] * (kept - 1.0));
+        let motion = &mut self.collider.motion;
+        [motion.linear_velocity, motion.angular_velocity] =
+            [0, 1].map(|i| narrow(velocity[i] + gained[i]));
+        if gained != [DVec3::ZERO; 2] {
+            self.react([DVec3::ZERO; 2], gained);
+        }
+    }
+
+    /// Reports the reaction that undoes the planned flight, so that another engine's body stays too.
+    fn stay(&mut self) {
+        let Flight { acceleration, duration, .. } = self.flight;
+        if acceleration != [DVec3::ZERO; 2] {
+            self.react(self.flight.path().map(|path| -path), acceleration.map(|a| a * -duration));
+        }
+    }
+
+    /// Adds a shift, a turn and their velocities to the reaction.
+    fn react(&mut self, [shift, twist]: [DVec3; 2], gained: [DVec3; 2]) {
+        let angular_impulse = self.inertia(self.collider.rotation) * gained[1];
         let (reaction, total) = self.untold.get_or_insert_default();
         *total = [total[0] + gained[0], total[1] + gained[1]];
         add(&mut reaction.impulse, gained[0] * self.mass.unwrap_or(0.0));
         add(&mut reaction.angular_impulse, angular_impulse);
-        add(&mut reaction.translation, moved - free_shift);
+        add(&mut reaction.translation, shift);
         add(&mut reaction.rotation, twist);
     }
 

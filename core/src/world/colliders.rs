@@ -34,7 +34,8 @@ impl<B: Backend> World<B> {
     /// shape and scale stay the same.
     ///
     /// A new pose is a teleport: nothing is swept or carried along, and attached points snap to it.
-    /// A new pose or velocity also overrides what a submitted step does to the collider.
+    /// A new pose or velocity also overrides what a submitted step does to the collider. A collider that
+    /// [sleeps](Self::is_collider_sleeping) ignores a change that is no more than rounding.
     ///
     /// ```
     /// # use pliant_core::{Backend, ColliderId, Error, World};
@@ -46,10 +47,19 @@ impl<B: Backend> World<B> {
     #[doc(alias = "set_collider_position")]
     #[doc(alias = "set_collider_velocity")]
     pub fn set_collider(&mut self, id: ColliderId, collider: Collider) -> Result<(), Error> {
-        let state = ColliderState::new(collider, Some(self.collider_state(id)?))?;
+        let old = self.collider_state(id)?;
+        let mut state = ColliderState::new(collider, Some(old))?;
         self.check_collider(&state.collider)?;
+        let is_same_load = old.is_same_load(&state.collider);
+        if is_same_load && old.rest.is_asleep {
+            return Ok(());
+        }
+        if is_same_load {
+            state.rest = old.rest;
+        }
         let old = std::mem::replace(self.collider_state_mut(id)?, state.clone());
-        if old.collider != state.collider {
+        self.sleepers.wake_each(old.bearers.clone(), &mut self.bodies);
+        if old.collider != state.collider && !is_same_load {
             [&old, &state].into_iter().for_each(|state| self.note_upheaval(state));
             self.wake_attached(id.into());
         }
@@ -82,6 +92,7 @@ impl<B: Backend> World<B> {
         self.require(Feature::MovingColliders)?;
         let state = self.colliders.get_mut(collider.0).ok_or(Error::StaleCollider(collider))?;
         self.broad_phase.note(state);
+        state.is_target_new |= state.target != Some(target);
         (state.target, state.is_mobile) = (Some(target), true);
         Ok(())
     }

@@ -193,7 +193,7 @@ impl<B: Backend> World<B> {
         }
         for index in first..self.news.len() {
             if let Event::AttachmentBroke { attachment } = self.news[index] {
-                _ = self.remove_attachment(attachment);
+                _ = self.break_attachment(attachment);
             }
         }
     }

@@ -94,6 +94,7 @@ impl<B: Backend> World<B> {
         }
         self.require(Feature::PinTargets)?;
         let state = self.disturb(body)?;
+        state.held.has_new_targets |= state.pin_targets.get(vertex) != Some(target);
         state.pin_targets.set(vertex, target);
         state.moving_pins.remove(&vertex);
         Ok(())

@@ -67,8 +67,10 @@ impl<B: Backend> World<B> {
             };
             if let Some((body, travel)) = self.bodies.get_mut(settings.body.0).zip(travel) {
                 body.drag = body.drag.max(travel);
-                body.rest.is_disturbed |=
-                    travel > 0.0 && matches!(settings.target, AttachmentTarget::Collider(_));
+                if let AttachmentTarget::Collider(id) = settings.target {
+                    let is_restless = self.colliders.get(id.0).is_some_and(|own| own.is_restless());
+                    body.rest.is_disturbed |= travel > 0.0 && is_restless;
+                }
             }
         }
     }
@@ -112,6 +114,8 @@ impl<B: Backend> World<B> {
         coupling.rigids.clear();
         coupling.footings.clear();
         coupling.ties.clear();
+        coupling.pins.clear();
+        coupling.tethers.clear();
         coupling.chains.clear();
         coupling.chain_nodes.clear();
         coupling.attendees.clear();
@@ -144,7 +148,7 @@ impl<B: Backend> World<B> {
                     near.rigid = island.rigid(near.collider.0.index);
                 }
                 for (attachment, state) in attached(active, index, &self.attachments) {
-                    let joints = state.joined.joints.iter();
+                    let joints = 0..state.joined.joints.len();
                     joints.for_each(|joint| island.add_tie(attachment, state, joint, bodies));
                 }
             }
@@ -184,6 +188,8 @@ impl<B: Backend> World<B> {
                 projections,
             });
         }
+        coupling.pins.sort_unstable_by_key(|pin| (pin.body.0, pin.slot));
+        coupling.pins.dedup_by_key(|pin| (pin.body.0, pin.slot));
     }
 }
 

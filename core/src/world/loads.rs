@@ -16,7 +16,7 @@ const HORIZON_PARTS: u32 = 6;
 /// How a body and what drives it moved in the last step.
 #[derive(Clone, Default)]
 pub(crate) struct Track {
-    /// Of its bounds, before that step.
+    /// Of its bounds, when its loads were last looked at.
     pub centre: Option<DVec3>,
     /// Of the fastest of its skin's targets and the kinematic colliders that it is attached to.
     pub drive: DVec3,
@@ -76,7 +76,8 @@ impl<B: Backend> World<B> {
         }
         let moved = body.track.centre.map(|centre| bounds.middle() - centre);
         let velocity = moved.map_or(DVec3::Y * top_speed, |moved| {
-            (moved / f64::from(body.last_step.1).max(1e-9)).clamp_length_max(top_speed)
+            (moved / (f64::from(body.last_step.1) + body.control.unreviewed).max(1e-9))
+                .clamp_length_max(top_speed)
         });
         track.centre = Some(bounds.middle());
 

@@ -3,8 +3,10 @@
 mod air;
 pub(crate) mod arena;
 pub(crate) mod attachments;
+mod balance;
 pub(crate) mod body;
 pub(crate) mod bounce;
+mod breaking;
 mod broad_phase;
 pub(crate) mod chains;
 pub(crate) mod character;
@@ -16,6 +18,8 @@ mod contacts;
 mod debug;
 mod edit;
 pub(crate) mod extent;
+pub(crate) mod gaps;
+mod gauges;
 mod islands;
 mod linker;
 pub(crate) mod loads;
@@ -27,6 +31,8 @@ mod profiler;
 mod queries;
 mod read;
 mod reshape;
+pub(crate) mod rest;
+mod resting_loads;
 mod riders;
 mod rods;
 pub(crate) mod skin;
@@ -102,6 +108,8 @@ pub struct World<B: Backend> {
     is_solo: bool,
     /// Whether the substeps of any island ran past its end.
     has_overrun: bool,
+    /// Whether a solid may bounce in it.
+    may_bounce: bool,
     coupling: Coupling,
     islands: Islands,
     /// Whether a step has been started and not collected.
@@ -138,6 +146,7 @@ impl<B: Backend> World<B> {
             roster: Vec::new(),
             is_solo: false,
             has_overrun: false,
+            may_bounce: false,
             events: Vec::new(),
             news: Vec::new(),
             has_news: false,

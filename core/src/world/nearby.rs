@@ -29,17 +29,18 @@ pub(crate) struct Nearby {
 }
 
 impl<B: Backend> World<B> {
-    /// Plans each body's step, in which it goes one in `steps` of the way to the user's targets.
-    pub(super) fn find_nearby(&mut self, duration: f64, steps: u32) -> Result<(), Error> {
+    /// Plans each body's step, if the caller's time ends after `steps` of them.
+    pub(super) fn find_nearby(&mut self, duration: f64, steps: f64) -> Result<(), Error> {
         let gravity = widen(self.gravity);
         self.broad_phase.update(&self.colliders);
         self.find_drags(duration);
+        self.plan_gaps(duration)?;
         self.find_throws(duration);
 
         let (colliders, mut meets_faces) = (&self.colliders, false);
         let is_gusty = self.wind.is_some_and(|wind| wind.gust_speed() > 0.0);
         self.bodies.each_of(&self.roster, |key, body| {
-            body.share = f64::from(steps).recip();
+            body.share = body.held.share(steps);
             if !body.is_enabled {
                 return;
             }
@@ -68,9 +69,12 @@ impl<B: Backend> World<B> {
             // So the shape of the trees affects no result, and sensors get only spare room.
             nearby.sort_unstable_by_key(|near| (near.is_sensor, near.collider.0.index, near.part));
             meets_faces |= nearby.iter().any(|near| near.meets_faces);
-            body.rest.is_disturbed |= body.is_driven()
-                || nearby.iter().any(|near| near.travel > 0.0)
-                || (is_gusty && body.air.is_some());
+            let stirs = |near: &Nearby| {
+                near.travel > 0.0
+                    && colliders.get(near.collider.0).is_some_and(ColliderState::is_restless)
+            };
+            body.rest.is_disturbed |=
+                body.is_driven() || nearby.iter().any(stirs) || (is_gusty && body.air.is_some());
             body.nearby = nearby;
         });
         self.meetings.find(&self.roster, &self.bodies);

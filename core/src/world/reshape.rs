@@ -52,6 +52,7 @@ impl<B: Backend> World<B> {
         new.inv_masses = Some(state.vertices.iter().map(|vertex| vertex.inv_mass()).collect());
         (new.shared, new.links, new.skin) = (shared.clone(), Link::all(shared), Default::default());
         new.own_demand.take();
+        (new.approach, new.bounce) = (None, None);
         state.errors.clear();
         self.replace(body, new, &state)
     }

@@ -114,9 +114,11 @@ impl<B: Backend> World<B> {
 
         let has_turned = state.skin.pose_clamps(&state.shared, matrices);
         let SkinPose { reached, wanted, normals, .. } = &mut state.skin;
-        wanted.clear();
-        wanted
-            .extend(skin.vertices.iter().map(|own| own.target(state.shared.vertices(), matrices)));
+        wanted.resize(skin.vertices.len(), DVec3::ZERO);
+        for (wanted, own) in wanted.iter_mut().zip(&skin.vertices) {
+            let target = own.target(state.shared.vertices(), matrices);
+            state.held.has_new_targets |= std::mem::replace(wanted, target) != target;
+        }
         normals.clear();
         normals.resize(wanted.len(), Vec3::ZERO);
         for face in &skin.faces {

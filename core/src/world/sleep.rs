@@ -13,26 +13,7 @@ use crate::convert::widen;
 use crate::geometry::{Aabb, Tree};
 use crate::{AttachmentTarget, Backend, Bounds, Collider, Error, Event, Teleport};
 
-/// How long a body must be slow before it is damped, in s.
-const PATIENCE: f32 = 0.5;
-
-/// How near one body is to sleep.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Rest {
-    pub is_asleep: bool,
-    /// Whether something has acted on it since its last step began.
-    pub is_disturbed: bool,
-    /// How long it has been below its settling threshold, in s.
-    pub slow_time: f32,
-    /// The same for its sleep threshold.
-    pub still_time: f32,
-}
-
-impl Rest {
-    pub fn is_settling(&self) -> bool {
-        self.slow_time >= PATIENCE
-    }
-}
+pub(crate) use super::rest::Rest;
 
 /// A collider that has come, gone or changed, as it was or is.
 #[derive(Clone)]
@@ -93,7 +74,16 @@ impl Sleepers {
         body.rest = Rest { is_disturbed: true, ..Rest::default() };
     }
 
-    fn lull(
+    /// Wakes those that still exist.
+    pub fn wake_each(&mut self, all: Vec<SoftBodyId>, bodies: &mut Arena<Body>) {
+        for body in all {
+            if bodies.get(body.0).is_some() {
+                self.wake(body.0.index, bodies);
+            }
+        }
+    }
+
+    pub fn lull(
         &mut self,
         index: u32,
         bodies: &mut Arena<Body>,
@@ -206,18 +196,6 @@ impl Body {
     pub(super) fn surroundings(&self) -> Bounds {
         self.extent.bounds().grown(DVec3::splat(self.reach.into()))
     }
-
-    /// Counts the time of a step that left it with this top speed.
-    pub(super) fn note_speed(&mut self, speed: f32, duration: f32) {
-        let (parameters, rest) = (&self.parameters, &mut self.rest);
-        let is_left_alone =
-            parameters.allow_sleeping && !rest.is_disturbed && self.moving_pins.is_empty();
-        let count =
-            |time: f32, limit| if is_left_alone && speed < limit { time + duration } else { 0.0 };
-        rest.slow_time = count(rest.slow_time, parameters.settling_threshold).min(PATIENCE);
-        rest.still_time =
-            count(rest.still_time, parameters.sleep_threshold).min(parameters.sleep_delay);
-    }
 }
 
 impl<B: Backend> World<B> {
@@ -281,6 +259,13 @@ impl<B: Backend> World<B> {
 
     /// Wakes what the coming step may move. The flights must have been planned.
     pub(super) fn wake_for_step(&mut self, duration: f64) {
+        self.wake_bodies(duration);
+        while self.wake_loads() {
+            self.wake_bodies(duration);
+        }
+    }
+
+    fn wake_bodies(&mut self, duration: f64) {
         let gravity = crate::convert::widen(self.gravity);
         let Self { sleepers, bodies, colliders, tied, pairs, .. } = self;
         let mut upheavals = std::mem::take(&mut sleepers.upheavals);
@@ -297,7 +282,9 @@ impl<B: Backend> World<B> {
                     );
                 }
             }
-            for (key, state) in colliders.iter().filter(|(_, state)| state.flight.goes_anywhere()) {
+            let moves =
+                |state: &ColliderState| state.flight.goes_anywhere() && !state.rest.is_asleep;
+            for (key, state) in colliders.iter().filter(|(_, state)| moves(state)) {
                 for part in state.parts.iter() {
                     sleepers.wake_near(
                         (part, state.pose),
@@ -340,24 +327,12 @@ impl<B: Backend> World<B> {
         for &index in self.roster.iter().filter(|_| count > 0) {
             self.sleepers.wake_touched_by(index, &mut self.bodies);
         }
+        if count > 0 {
+            self.wake_loads_in_reach();
+        }
         if self.sleepers.count < count {
             self.wake_for_step(duration);
         }
         self.sleepers.count < count
-    }
-
-    /// Stops the islands whose members have all been still for long enough.
-    pub(super) fn lull_islands(&mut self) {
-        let is_ready =
-            |body: &Body| body.is_stepping && body.rest.still_time >= body.parameters.sleep_delay;
-        for members in self.islands.iter() {
-            if members.iter().all(|&index| self.bodies.at(index).is_some_and(is_ready)) {
-                for &index in members {
-                    // A backend that has failed says so in the next step, which the body then takes.
-                    _ = self.sleepers.lull(index, &mut self.bodies, &mut self.backend);
-                }
-            }
-        }
-        self.news.append(&mut self.sleepers.news);
     }
 }

@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::{SoftBodyId, World};
 use crate::backend::{Step, StepReport};
 use crate::convert::widen;
-use crate::{Backend, Bounds, Element, Error, StepStage};
+use crate::{Backend, Bounds, Element, Error, Event, StepStage};
 
 pub(super) type Start<B> = fn(&mut B, &Step<'_>, &mut StepReport) -> Result<(), Error>;
 
@@ -49,7 +49,7 @@ impl<B: Backend> World<B> {
             self.update_tie_tables();
             self.colliders.values_mut().for_each(|state| state.flight = Default::default());
             self.call_roll(Some(body));
-            let stepped = self.launch(dt, 1, B::step).and_then(|()| self.collect_step());
+            let stepped = self.launch(dt, 1.0, B::step).and_then(|()| self.collect_step());
             self.body_mut(body)?.is_enabled &= was_enabled;
             stepped?;
         }
@@ -130,11 +130,11 @@ impl<B: Backend> World<B> {
         if self.fixed_time_step().is_some() {
             return self.start_fixed_steps(dt, start);
         }
-        self.start_step(dt, 1, start).map(|()| true)
+        self.start_step(dt, 1.0, start).map(|()| true)
     }
 
     /// The caller's time ends after `steps` steps like this one. The last must have been collected.
-    pub(super) fn start_step(&mut self, dt: f32, steps: u32, start: Start<B>) -> Result<(), Error> {
+    pub(super) fn start_step(&mut self, dt: f32, steps: f64, start: Start<B>) -> Result<(), Error> {
         self.profiler.begin_step();
         self.update_tie_tables();
         let (gravity, mobile) = (widen(self.gravity), self.colliders.values_mut());
@@ -161,7 +161,7 @@ impl<B: Backend> World<B> {
     }
 
     /// Plans the step of the listed bodies, and hands it to the backend.
-    fn launch(&mut self, dt: f32, steps: u32, start: Start<B>) -> Result<(), Error> {
+    fn launch(&mut self, dt: f32, steps: f64, start: Start<B>) -> Result<(), Error> {
         self.fetch_stray_riders()?;
         loop {
             self.list_attachments();
@@ -173,7 +173,7 @@ impl<B: Backend> World<B> {
         }
         self.news.append(&mut self.sleepers.news);
         self.choose_substeps(dt);
-        self.watch_bounces();
+
         self.find_islands();
         self.couple_islands(dt);
         self.couple_rods();
@@ -190,8 +190,14 @@ impl<B: Backend> World<B> {
         };
         start(&mut self.backend, &step, &mut self.report)?;
         self.profiler.lap(StepStage::Backend);
-        self.bodies.each_of(&self.roster, |_, body| body.start_step(dt.into()));
+        self.bodies.each_of(&self.roster, |key, body| {
+            body.start_step(dt.into());
+            if body.is_stepping && body.start_substeps(dt) {
+                self.news.push(Event::TooSoft { body: SoftBodyId(key) });
+            }
+        });
         self.attachments.each_of(&self.linker.listed, |_, state| state.is_stepping = true);
+        self.close_gaps();
         (self.duration, self.is_stepping) = (dt, true);
         self.profiler.lap(StepStage::Planning);
         Ok(())

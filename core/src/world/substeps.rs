@@ -7,10 +7,38 @@
 use glam::DVec3;
 
 use super::collider_state::{from_scaled_axis, to_scaled_axis};
+use super::loads::Track;
 use super::{Arena, Body, SoftBodyId, World};
 use crate::convert::{narrow_rotation, widen_rotation};
-use crate::substeps::{Plan, Situation, Strains};
-use crate::{Backend, Error, Event, SubstepReport};
+use crate::substeps::{Control, Plan, Situation, Strains};
+use crate::{Backend, Error, SubstepReport};
+
+/// What a review of a body's loads came to. It counts once the backend has taken the step.
+#[derive(Clone, Default)]
+pub(crate) struct Review {
+    control: Control,
+    track: Track,
+}
+
+impl Body {
+    /// Call this once the backend has taken the step. Returns whether the user must be told that the body
+    /// lacks substeps.
+    pub(super) fn start_substeps(&mut self, duration: f32) -> bool {
+        let Plan { substep, substeps, is_reviewed, .. } = self.plan;
+        self.last_step = (substeps, duration);
+        let Some(next) = self.next.as_mut().filter(|_| is_reviewed) else {
+            self.control.substep = substep.into();
+            self.control.countdown -= 1;
+            self.control.unreviewed += f64::from(duration);
+            return false;
+        };
+        std::mem::swap(&mut self.track, &mut next.track);
+        self.control = Control { substep: substep.into(), ..next.control };
+        let (control, last) = (&mut self.control, next.control.period(&self.parameters) - 1);
+        control.countdown = control.countdown.checked_sub(1).map_or(last, |left| left.min(last));
+        control.has_news(&self.parameters, duration.into())
+    }
+}
 
 impl<B: Backend> World<B> {
     /// How many substeps a body's last step had, and whether its materials and loads needed more.
@@ -23,44 +51,53 @@ impl<B: Backend> World<B> {
     /// Lets each body of the step choose the length of its substeps.
     pub(super) fn choose_substeps(&mut self, duration: f32) {
         let lookout = self.lookout();
+        self.may_bounce = false;
         for place in 0..self.roster.len() {
             let index = self.roster[place];
             let Some((_, body)) = self.bodies.at_mut(index).filter(|(_, body)| body.is_enabled)
             else {
                 continue;
             };
-            let mut control = body.control;
-            let is_due = control.is_due(&body.parameters);
-            let measures = is_due && !body.shared.edge_samples().is_empty();
-            body.plan = Plan { control, measures, ..Plan::default() };
+            let (parameters, control) = (&body.parameters, &body.control);
             // A fixed count has nothing to choose, so its loads are looked at only now and then.
-            let is_settled = !body.parameters.auto_substeps
-                && body.last_step == (body.parameters.substeps, duration)
-                && control.substep == f64::from(duration / body.parameters.substeps as f32);
-            body.is_reviewed = is_due || !is_settled || body.rest.is_disturbed || control.is_fresh;
-            if !body.is_reviewed {
-                continue;
+            let substep = duration / parameters.substeps as f32;
+            let is_settled = !parameters.auto_substeps && control.substep == f64::from(substep);
+            let is_due = control.countdown == 0;
+            let is_reviewed = is_due || !is_settled || body.rest.is_disturbed || control.is_fresh;
+            let measures = is_due && !body.shared.edge_samples().is_empty();
+            body.plan = Plan { substep, measures, is_reviewed, ..Plan::default() };
+            let is_solid = !body.shared.tetrahedra().is_empty();
+            if is_reviewed {
+                self.review(index, duration, lookout);
             }
-            let mut track = std::mem::take(&mut body.next_track);
-            let Some(body) = self.bodies.at(index) else { continue };
-            let loads = self.loads_on((index, body), duration.into(), lookout, &mut track);
-            let bounds = body.extent.bounds();
-            let situation = Situation {
-                parameters: &body.parameters,
-                demand: body.demand(),
-                durations: [duration, body.last_step.1].map(f64::from),
-                size: (bounds.max - bounds.min).max_element().max(1e-6),
-                top_speed: body.extent.top_speed(),
-                acceleration: body.held_acceleration(),
-            };
-            control.choose(&loads, &situation);
-            if let Some((_, body)) = self.bodies.at_mut(index) {
-                (body.plan.control, body.next_track) = (control, track);
+            if is_solid {
+                self.may_bounce |= self.watch_bounce(index);
             }
         }
     }
 
-    /// Takes in the measured strains, and tells of the bodies that lack substeps.
+    fn review(&mut self, index: u32, duration: f32, lookout: Option<f64>) {
+        let Some((_, body)) = self.bodies.at_mut(index) else { return };
+        let mut next = body.next.take().unwrap_or_default();
+        let Some(body) = self.bodies.at(index) else { return };
+        let loads = self.loads_on((index, body), duration.into(), lookout, &mut next.track);
+        let bounds = body.extent.bounds();
+        let situation = Situation {
+            parameters: &body.parameters,
+            demand: body.demand(),
+            durations: [duration, body.last_step.1].map(f64::from),
+            size: (bounds.max - bounds.min).max_element().max(1e-6),
+            top_speed: body.extent.top_speed(),
+            acceleration: body.held_acceleration(),
+        };
+        next.control = body.control;
+        next.control.choose(&loads, &situation);
+        if let Some((_, body)) = self.bodies.at_mut(index) {
+            (body.plan.substep, body.next) = (next.control.substep as f32, Some(next));
+        }
+    }
+
+    /// Takes in the measured strains.
     pub(super) fn note_strains(&mut self) {
         for groups in self.report.findings.strains.chunk_by(|a, b| a.0 == b.0) {
             let body = self.bodies.at_mut(groups[0].0.0).filter(|(_, body)| body.is_stepping);
@@ -70,11 +107,6 @@ impl<B: Backend> World<B> {
             let strain = strains.overall(body.shared.edge_samples().len());
             body.control.note_strain(strain, body.parameters.substep_tolerance);
         }
-        self.bodies.each_of(&self.roster, |key, body| {
-            if body.is_stepping && body.control.has_news(&body.parameters, self.duration.into()) {
-                self.news.push(Event::TooSoft { body: SoftBodyId(key) });
-            }
-        });
     }
 
     /// Scales the impulses and moves of the islands that ran past the end of the step.
@@ -124,11 +156,11 @@ pub(super) fn share_substeps(
     bodies: &mut Arena<Body>,
     duration: f32,
 ) -> (u32, f32, f32) {
-    let wishes = members.iter().filter_map(|&index| Some(bodies.at(index)?.plan.control.substep));
-    let (substeps, h, fraction) = Plan::covering(duration, wishes.fold(f64::MAX, f64::min));
+    let wishes = members.iter().filter_map(|&index| Some(bodies.at(index)?.plan.substep));
+    let (substeps, h, fraction) = Plan::covering(duration, wishes.fold(f32::MAX, f32::min).into());
     bodies.each_of(members, |_, body| {
         (body.plan.substeps, body.plan.fraction) = (substeps, fraction);
-        body.plan.control.substep = h.into();
+        body.plan.substep = h;
     });
     (substeps, h, fraction)
 }

@@ -4,9 +4,9 @@ use glam::DVec3;
 
 use super::attachments::AttachmentState;
 use super::{Arena, Body, ColliderState, SoftBodyId};
-use crate::attachment::{Anchor, Joint};
+use crate::attachment::Anchor;
 use crate::backend::BodySlot;
-use crate::convert::{narrow, widen};
+use crate::convert::widen;
 use crate::internal::{Coupling, Footing, Rigid, Tie, TieEnd};
 use crate::{AttachmentTarget, BodyPoint};
 
@@ -65,10 +65,11 @@ impl Island<'_> {
         &mut self,
         attachment: u32,
         state: &AttachmentState,
-        joint: &Joint,
+        index: usize,
         bodies: &mut Arena<Body>,
     ) {
         let (settings, colliders) = (&state.settings, self.colliders);
+        let (joint, [gap, next_gap]) = (&state.joined.joints[index], state.gap.errors(index));
         let Some(first) = tie_end(bodies, settings.body, joint.point, 1.0) else {
             return;
         };
@@ -93,8 +94,9 @@ impl Island<'_> {
         let holds = collider_mass.is_none() && second.is_none() && joint.length == 0.0;
         let held = body.shared.carried(joint.point).as_vertex().filter(|_| holds);
         if inv_mass == 0.0 && collider_mass.is_none() {
-            let end = collider.map_or(anchor, |(_, state)| state.flight.carry(anchor));
-            return held.into_iter().for_each(|pin| body.pin_targets.set(pin, narrow(end)));
+            let Some(pin) = held else { return };
+            let flight = collider.map(|(_, state)| &state.flight);
+            return self.hold_pin(attachment, (body, pin, first), (anchor, flight), next_gap);
         }
 
         let rigid = collider.and_then(|(index, _)| self.rigid(index));
@@ -111,6 +113,9 @@ impl Island<'_> {
             rigid,
             pivot,
             lever: (anchor - pivot).as_vec3(),
+            gap,
+            closing: state.gap.rate(index) * self.h,
+            gauge: None,
             length: joint.length,
             softness,
             mass: (inv_mass + softness)

@@ -137,7 +137,7 @@ impl<L: Lanes> Trees<'_, L> {
             for hitch in own {
                 let index = (hitch.node - root) as usize;
                 let (stiffness, anchor) =
-                    pass.links.spring(hitch, *mass * RIGID_RATIO, pass.iteration);
+                    pass.links.spring(hitch, *mass * RIGID_RATIO, [pass.substep, pass.iteration]);
                 let [xx, xy, xz, _, yy, yz, _, _, zz] = stiffness.to_cols_array();
                 let values = [xx, xy, xz, yy, yz, zz, anchor.x, anchor.y, anchor.z];
                 let node = &mut self.nodes[index];

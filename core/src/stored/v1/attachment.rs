@@ -15,7 +15,7 @@ records! {
         joined: Joined,
         force: [f32; 3],
         load: f32,
-    }, derived { is_stepping: false };
+    }, derived { is_stepping: false, gap: Default::default() };
     Attachment for live::Attachment {
         body: Id,
         target: Target,

@@ -45,8 +45,7 @@ records! {
         // On first use, or in each step.
         own_demand: Default::default(),
         plan: Default::default(),
-        is_reviewed: false,
-        next_track: Default::default(),
+        next: None,
         approach: None,
         has_stray_riders: false,
         pose_cache: Default::default(),
@@ -57,6 +56,7 @@ records! {
         nearby: Vec::new(),
         attendee: None,
         next_partners: Vec::new(),
+        chain_gap: Default::default(),
     };
     Parameters for crate::SoftBodyParameters {
         substeps: u32,
@@ -107,12 +107,14 @@ records! {
         set_speed: f64,
     };
     Bounds for crate::Bounds { min: [f64; 3], max: [f64; 3] };
-    Rest for sleep::Rest { is_asleep: bool, is_disturbed: bool, slow_time: f32, still_time: f32 };
+    Rest for sleep::Rest { is_asleep: bool, is_disturbed: bool, slow_time: f32, still_time: f32 },
+        derived { watch: None };
     Held for clock::Held { impulse: [f64; 3], positions: Vec<[f32; 3]> }, derived {
         // From `Vertices`.
         vertex_impulses: VertexMap::default(),
         // It is empty between calls.
         pin_targets: VertexMap::default(),
+        has_new_targets: false,
     };
     Link for chains::Link { length: f32, wanted: f32, tension: f32 };
     SkinPose for skin::SkinPose {

@@ -58,6 +58,7 @@ impl Record<world::ColliderState> for ColliderState {
         let world::ColliderState {
             collider, is_mobile, target, reaction, untold,
             pose: _, parts: _, even_mass: _, mass: _, flight: _, is_stepping: _,
+            is_target_new: _, rest: _, bearers: _,
         } = live;
         Self {
             collider: Record::save(collider, tables),

@@ -127,13 +127,16 @@ impl<K: Ord, L, Q: Record<K>, R: Record<L>> Record<BTreeMap<K, L>> for Vec<(Q, R
     }
 }
 
-pub(super) fn save_all<'a, L: 'a, R: Record<L>>(
+pub(in crate::stored) fn save_all<'a, L: 'a, R: Record<L>>(
     live: impl IntoIterator<Item = &'a L>,
     tables: &mut Saved,
 ) -> Vec<R> {
     live.into_iter().map(|live| R::save(live, tables)).collect()
 }
 
-pub(super) fn load_all<L>(records: Vec<impl Record<L>>, tables: &Loaded) -> Result<Vec<L>, Error> {
+pub(in crate::stored) fn load_all<L>(
+    records: Vec<impl Record<L>>,
+    tables: &Loaded,
+) -> Result<Vec<L>, Error> {
     records.into_iter().map(|record| record.load(tables)).collect()
 }

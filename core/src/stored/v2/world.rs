@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::settings::Additions;
@@ -9,11 +10,11 @@ use crate::internal::frame::damaged;
 use crate::internal::identity;
 use crate::stored::v1;
 use crate::stored::v1::arena::Id;
-use crate::stored::v1::record::{Record, records};
+use crate::stored::v1::record::{Record, conversions, load_all, records, save_all};
 use crate::stored::v1::tables::{Loaded, Saved};
 use crate::world::snapshot::BodyState;
-use crate::world::{self, bounce, loads};
-use crate::{Element, Error, Snapshot, substeps};
+use crate::world::{self, bounce, gaps, loads, rest};
+use crate::{Error, Snapshot, check, substeps};
 
 #[derive(Serialize, Deserialize)]
 pub(in crate::stored) struct SnapshotFile {
@@ -22,6 +23,10 @@ pub(in crate::stored) struct SnapshotFile {
     settings: Vec<Additions>,
     /// In the order of the bodies.
     bodies: Vec<Body>,
+    /// In the order of the colliders.
+    colliders: Vec<Collider>,
+    /// In the order of the attachments.
+    gaps: Vec<Gap<[f32; 3]>>,
 }
 
 impl SnapshotFile {
@@ -36,21 +41,32 @@ impl SnapshotFile {
                 .map(Additions::save)
                 .collect(),
             bodies: bodies.map(|((_, body), state)| Body::save(body, state)).collect(),
+            colliders: snapshot.colliders.iter().map(|(_, state)| Collider::save(state)).collect(),
+            gaps: save_all(
+                snapshot.attachments.iter().map(|(_, state)| &state.gap),
+                &mut Saved::default(),
+            ),
         }
     }
 
     pub fn load(self) -> Result<Snapshot, Error> {
-        let (mut settings, count) = (self.settings.into_iter(), self.bodies.len());
+        let mut settings = self.settings.into_iter();
         let missing = || damaged("some of its settings lack their additions");
         let mut snapshot =
             self.base.load_with(|base| settings.next().ok_or_else(missing)?.load(base))?;
-        let fits = count == snapshot.states.len();
-        Element::named("snapshot").require(
-            fits,
-            "the number of additions",
-            count,
-            "that of its bodies",
+        check::length("the additions to bodies", self.bodies.len(), snapshot.states.len())?;
+        check::length(
+            "the additions to colliders",
+            self.colliders.len(),
+            snapshot.colliders.len(),
         )?;
+        check::length("the additions to attachments", self.gaps.len(), snapshot.attachments.len())?;
+        for (state, record) in snapshot.colliders.values_mut().zip(self.colliders) {
+            record.apply(state)?;
+        }
+        for (state, gap) in snapshot.attachments.values_mut().zip(self.gaps) {
+            state.gap = gap.load(&Loaded::default())?;
+        }
         let live = snapshot.bodies.values_mut().zip(&mut snapshot.states);
         live.zip(self.bodies).try_for_each(|((body, state), record)| record.apply(body, state))?;
         Ok(snapshot)
@@ -65,6 +81,9 @@ struct Body {
     bounce: Option<Bounce>,
     errors: Vec<f32>,
     clamps: Vec<(u32, [f32; 4])>,
+    watch: Option<Watch>,
+    has_new_targets: bool,
+    chain_gap: Gap<f32>,
 }
 
 impl Body {
@@ -77,6 +96,9 @@ impl Body {
             bounce: Record::save(&body.bounce, tables),
             errors: state.errors.clone(),
             clamps: body.skin.clamps.clone(),
+            watch: Record::save(&body.rest.watch, tables),
+            has_new_targets: body.held.has_new_targets,
+            chain_gap: Record::save(&body.chain_gap, tables),
         }
     }
 
@@ -88,11 +110,87 @@ impl Body {
         body.bounce = self.bounce.load(tables)?;
         state.errors = self.errors;
         body.skin.clamps = self.clamps;
+        body.rest.watch = self.watch.load(tables)?;
+        body.held.has_new_targets = self.has_new_targets;
+        body.chain_gap = self.chain_gap.load(tables)?;
         Ok(())
     }
 }
 
+#[derive(Serialize, Deserialize)]
+struct Collider {
+    is_target_new: bool,
+    rest: Rest,
+    bearers: Vec<Id>,
+}
+
+impl Collider {
+    fn save(state: &world::ColliderState) -> Self {
+        let tables = &mut Saved::default();
+        Self {
+            is_target_new: state.is_target_new,
+            rest: Record::save(&state.rest, tables),
+            bearers: save_all(&state.bearers, tables),
+        }
+    }
+
+    fn apply(self, state: &mut world::ColliderState) -> Result<(), Error> {
+        let tables = &Loaded::default();
+        state.is_target_new = self.is_target_new;
+        state.rest = self.rest.load(tables)?;
+        state.bearers = load_all(self.bearers, tables)?;
+        Ok(())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Gap<T> {
+    unmeasured: Option<f32>,
+    shares: Vec<T>,
+    width: f64,
+    speed: f64,
+}
+
+impl<L, R: Record<L>> Record<gaps::Gap<L>> for Gap<R> {
+    fn save(live: &gaps::Gap<L>, tables: &mut Saved) -> Self {
+        let gaps::Gap { unmeasured, ref shares, width, speed, planned: _ } = *live;
+        Self { unmeasured, shares: save_all(shares, tables), width, speed }
+    }
+
+    fn load(self, tables: &Loaded) -> Result<gaps::Gap<L>, Error> {
+        let Self { unmeasured, shares, width, speed } = self;
+        Ok(gaps::Gap {
+            unmeasured,
+            shares: load_all(shares, tables)?,
+            width,
+            speed,
+            planned: [width, speed],
+        })
+    }
+}
+
+conversions! {
+    [[f64; 3]; 3] as [DVec3; 3]: |all| all.map(DVec3::into), |all| all.map(DVec3::from);
+}
+
 records! {
+    Rest for rest::Rest {
+        is_asleep: bool,
+        is_disturbed: bool,
+        slow_time: f32,
+        still_time: f32,
+        watch: Option<Watch>,
+    };
+    Watch for rest::Watch {
+        place: [[f64; 3]; 3],
+        start: [[f64; 3]; 3],
+        start_speed: f32,
+        time: f32,
+        velocity: [[f64; 3]; 3],
+        is_coasting: bool,
+        may_spin: bool,
+        is_airborne: bool,
+    };
     Control for substeps::Control {
         substep: f64,
         measured: Option<f64>,
@@ -104,7 +202,9 @@ records! {
         needed_rate: f64,
         countdown: u32,
         quiet_time: f64,
+        was_short: bool,
         is_fresh: bool,
+        unreviewed: f64,
     };
     Peak for substeps::Peak { value: f64, age: f64 };
     Track for loads::Track {

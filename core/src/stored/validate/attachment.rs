@@ -9,7 +9,7 @@ use crate::{AttachmentTarget, BodyPoint, Element, Error, Snapshot, SoftBodyId};
 
 pub(super) fn validate(
     element: Element,
-    AttachmentState { settings, joined, .. }: &AttachmentState,
+    AttachmentState { settings, joined, gap, .. }: &AttachmentState,
     Snapshot { bodies, colliders, .. }: &Snapshot,
 ) -> Result<(), Error> {
     let vertex_count =
@@ -43,6 +43,7 @@ pub(super) fn validate(
             _ => return Err(element.not_allowed("an anchor does not fit the kind of its target")),
         }
     }
+    super::motion::gap(element, gap, |share| share.length())?;
     filtered.iter().try_for_each(|&vertex| element.in_range(vertex, own))?;
     filtered_of_target
         .iter()

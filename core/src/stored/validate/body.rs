@@ -87,8 +87,8 @@ fn estimates(element: Element, body: &Body) -> Result<(), Error> {
     }
     element.finite("the air's velocity", body.air.map_or([0.0; 3], |air| air.velocity.into()))?;
     element.non_negative("the length of its last step", body.last_step.1)?;
-    element.non_negative("its time of settling", body.rest.slow_time)?;
-    element.non_negative("its time at rest", body.rest.still_time)
+    super::motion::gap(element, &body.chain_gap, |&share| share)?;
+    super::motion::rest(element, &body.rest)
 }
 
 /// What chooses its substeps, damps its constraints and makes it bounce.
@@ -107,7 +107,14 @@ fn substeps(element: Element, body: &Body, state: &BodyState) -> Result<(), Erro
     } = body.control;
     let peaks = [peak, known, expected, impact].map(|peak| [peak.value, peak.age]);
     let bounce = body.bounce.iter().flat_map(|bounce| [bounce.speed, bounce.time]);
-    let plain = [substep, measured.unwrap_or(0.0), ceiling, needed_rate, quiet_time];
+    let plain = [
+        substep,
+        measured.unwrap_or(0.0),
+        ceiling,
+        needed_rate,
+        quiet_time,
+        body.control.unreviewed,
+    ];
     for value in plain.into_iter().chain(peaks.into_iter().flatten()).chain(bounce) {
         element.require(
             (0.0..=f64::MAX).contains(&value),

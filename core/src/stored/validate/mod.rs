@@ -5,6 +5,7 @@
 
 mod attachment;
 mod body;
+mod motion;
 
 pub(super) use body::cover_vertices;
 
@@ -43,6 +44,7 @@ pub(super) fn snapshot(snapshot: &Snapshot) -> Result<(), Error> {
     }
     for (key, state) in colliders.iter() {
         collider(Element::at("collider", key.index as usize), state)?;
+        motion::load(Element::at("collider", key.index as usize), state, bodies)?;
     }
     for (key, state) in attachments.iter() {
         attachment::validate(Element::at("attachment", key.index as usize), state, snapshot)?;
