@@ -151,7 +151,9 @@ fn swing(backend: impl Backend) -> Result<[f32; 3], Error> {
     rope.append_line([0.0; 3], [1.0, 0.0, 0.0], 10, 1e-5)?;
 
     let mut world = World::new(backend);
-    let body = world.add_soft_body(SoftBodyCreationSettings::new(&rope.optimize()?))?;
+    // At a fixed count our backends take plain sweeps too.
+    let body =
+        world.add_soft_body(SoftBodyCreationSettings::new(&rope.optimize()?).with_substeps(5))?;
     world.set_inv_mass(body, 0, 0.0)?;
     world.add_impulse(body, [0.0, 0.0, 5.0])?;
     (0..30).try_for_each(|_| world.step(1.0 / 60.0))?;

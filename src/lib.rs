@@ -109,6 +109,7 @@ mod manual {
         SoftContact: "../docs/soft-contact.md",
         Solids: "../docs/solids.md",
         StoredData: "../docs/stored-data.md",
+        Substeps: "../docs/substeps.md",
         Tuning: "../docs/tuning.md",
         WindAndSleep: "../docs/wind-and-sleep.md",
     }

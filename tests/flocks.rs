@@ -53,6 +53,7 @@ fn play(
             .with_position(place)
             .with_rotation(Quat::from_rotation_y(6.0 * own))
             .with_layer_mask(layer)
+            .with_substeps(5)
             .with_face_contacts(false)
             .with_linear_damping(own)
             .with_gravity_factor(1.0 + own)

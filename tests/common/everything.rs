@@ -62,7 +62,7 @@ pub fn mixed() -> Result<SoftBodySharedSettings, Error> {
     body.add_rod(Rod::new([1, 7]).with_rotation([0.0, 0.707_107_1, 0.0, 0.707_107_1]));
     let tilted = Rod::new([7, 8]).with_rotation([-0.5, 0.5, 0.0, 0.707_107_4]);
     body.add_rod(tilted.with_damping(0.03).with_compliance(1e-5).with_inv_mass(3.0));
-    body.add_bend_twist(BendTwist::new([0, 1]).with_compliance(0.125));
+    body.add_bend_twist(BendTwist::new([0, 1]).with_compliance(0.125).with_twist_compliance(0.25));
     let material = SolidMaterial::new(300.0, 0.25).with_density(96.0).with_damping(0.5);
     body.add_tetrahedron(
         Tetrahedron::new([0, 2, 1, 4], material.with_friction(0.75)).with_fill(0.5),
@@ -150,7 +150,8 @@ pub fn build() -> Result<(World<CpuBackend>, Cast), Error> {
     let calm = SoftBodyCreationSettings::new(&small).with_drag_coefficient(0.0);
     let calm = |x| calm.clone().with_lift_coefficient(0.0).with_position([x, 0.0, 0.0]);
     let mixed = SoftBodyCreationSettings::new(&mixed()?).with_position([0.0, 2.0, 0.0]);
-    let mixed = world.add_soft_body(mixed.with_parent_motion_scale(0.5))?;
+    let mixed = mixed.with_parent_motion_scale(0.5).with_substep_tolerance(0.03);
+    let mixed = world.add_soft_body(mixed)?;
     let removed = world.add_soft_body(calm(20.0))?;
     let balloon = world.add_soft_body(unusual(&small).with_position([2.0, 0.0, 0.0]))?;
     let thick = calm(9.0)

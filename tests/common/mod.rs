@@ -47,7 +47,7 @@ fn cape() -> Result<SoftBodyCreationSettings, Error> {
         cape.vertices_mut()[rod.start as usize].set_inv_mass(0.0);
     }
     let cape = SoftBodyCreationSettings::new(&cape.optimize()?).with_position([0.0, 9.0, 0.0]);
-    Ok(cape.with_parent_motion_scale(0.5).with_position_iterations(2))
+    Ok(cape.with_auto_substeps(9).with_parent_motion_scale(0.5).with_position_iterations(2))
 }
 
 /// A block of two materials, with a corner thrown inwards. It may meet the world with the middles of
@@ -78,13 +78,17 @@ impl<B: Backend> Mixed<B> {
         world.add_collider(tilted(Shape::capsule(0.5, 0.3)).with_position([-1.0, 0.0, -0.5]))?;
 
         let sheet = world.add_soft_body(
-            cloth(70, 0.002)?.with_position_iterations(2).with_velocity_iterations(2),
+            cloth(70, 0.002)?
+                .with_auto_substeps(9)
+                .with_position_iterations(2)
+                .with_velocity_iterations(2),
         )?;
         let mut balloon = SoftBodySharedSettings::builder();
         balloon.append_icosphere(1.0, 5)?;
         balloon.create_constraints(&[VertexAttributes::default()], BendType::None)?;
         let balloon = SoftBodyCreationSettings::new(&balloon.optimize()?).with_pressure(1e5);
-        let balloon = world.add_soft_body(balloon.with_position([3.0, 1.5, 0.0]))?;
+        let balloon =
+            world.add_soft_body(balloon.with_position([3.0, 1.5, 0.0]).with_auto_substeps(9))?;
         let mut foam = SoftBodySharedSettings::builder();
         foam.append_foam_cube(13, 0.1, 1e-5, 0.0)?;
         let foam = SoftBodyCreationSettings::new(&foam.optimize()?).with_substeps(7);

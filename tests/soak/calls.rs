@@ -210,6 +210,7 @@ impl Player {
             World::set_self_collision,
             World::set_self_collision_filter,
             World::set_soft_collision,
+            World::set_substep_tolerance,
         ];
         const COUNTS: &[Setter<u32>] = &[
             World::set_substeps,

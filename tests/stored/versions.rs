@@ -107,8 +107,8 @@ fn version_1_snapshots_open() -> Outcome {
 fn version_1_bodies_keep_their_counts_and_their_rods() -> Outcome {
     let (mut world, cast): (_, Cast) = (open(SNAPSHOT_V1)?, serde_json::from_str(IDS_V1)?);
     assert_eq!(world.parameters(cast.sleeper)?.substeps(), Some(5));
+    assert_eq!(world.parameters(cast.balloon)?.substeps(), Some(6));
     world.step(DT)?;
-    assert_eq!(world.substep_report(cast.balloon)?.used(), 6);
     let shared = SoftBodySharedSettings::from_bytes(SETTINGS_V1)?;
     let mut as_in_jolt = shared.to_builder();
     as_in_jolt.use_jolt_rods();

@@ -15,6 +15,7 @@ cases![
     motion_keeps_time,
     forces_read_true,
     a_new_count_adds_no_energy,
+    a_fixed_count_comes_back_after_a_long_step,
 ];
 
 /// Slow motion, a hitch, jitter, missed frames and a microsecond, each followed by usual steps.
@@ -149,5 +150,19 @@ fn a_new_count_adds_no_energy(rig: Rig) -> Outcome {
     }
     assert_eq!(world.substep_report(body)?.used(), 20);
     assert_at("the hem", world.points(body)[248] * Vec3::Y, [0.0, -0.375, 0.0], 0.002);
+    Ok(())
+}
+
+/// The first step of a game is often long, and so is one after a pause.
+fn a_fixed_count_comes_back_after_a_long_step(rig: Rig) -> Outcome {
+    let rug = awake(sheet((16, 1.0), 0.2, |_, _| false)?)?.with_substeps(5);
+    let (mut world, body) = rig.with(rug)?;
+    world.add_collider(floor())?;
+    for step in [0.25, 2.0] {
+        world.step(step)?;
+        world.run(30)?;
+        assert_eq!(world.substep_report(body)?.used(), 5);
+        assert_below("the top speed", top_speed(&world, body), 0.3);
+    }
     Ok(())
 }

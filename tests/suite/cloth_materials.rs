@@ -37,7 +37,7 @@ fn stretch(rig: Rig, mut strip: SoftBodyBuilder) -> Outcome<f32> {
         world.run(1)?;
     }
     // Linear damping takes its share of each substep's force too.
-    let kept = 1.0 - 30.0 * DT / world.substep_report(body)?.used() as f32;
+    let kept = 1.0 - 30.0 * crate::rig::DT / world.substep_report(body)?.used() as f32;
     Ok((middle(&world, body, &end).z - 0.3) * 1e3 / kept)
 }
 
@@ -79,7 +79,8 @@ fn a_strip_of_even_triangles_does_too(rig: Rig) -> Outcome {
         all.push(stretch(rig, strip)?);
     }
     all.iter().for_each(|&own| assert_near("the stretch in mm", own, all[0], 0.1 * all[0]));
-    assert_near("the first", all[0], 12.0, 1.2);
+    // Across their bases, springs of such triangles give 0.84 of the stretch. The free sides give more.
+    assert_near("the first", all[0], 0.92 * 12.0, 0.08 * 12.0);
     Ok(())
 }
 

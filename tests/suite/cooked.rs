@@ -11,7 +11,12 @@ use crate::rig::{
 use crate::rig::{cases, mean, widest_gap};
 use crate::solids::{awake, floor};
 
-cases![barrel, seams, the_render_mesh_keeps_its_order_and_turns_with_the_body];
+cases![
+    barrel,
+    a_jelly_rests_on_the_floor,
+    seams,
+    the_render_mesh_keeps_its_order_and_turns_with_the_body
+];
 
 /// Standing on y = 0.
 pub fn cylinder(radius: f32, height: f32) -> Model {
@@ -47,6 +52,18 @@ fn barrel(rig: Rig) -> Outcome {
         let what = format!("sinking in mm at {resolution}, {:?}", world.substep_report(body)?);
         assert_near(&what, (0.9 - mean(&top)) * 1e3, 23.8, 0.15 * 23.8);
     }
+    Ok(())
+}
+
+fn a_jelly_rests_on_the_floor(rig: Rig) -> Outcome {
+    let settings = CookSettings::default().with_resolution(rig.affordable(10, 4) as u32);
+    let cooked = CookedSolid::cook(&cylinder(0.5, 0.4), &settings).unwrap();
+    let (mut world, body) = rig.with(awake(cooked.to_builder(SolidMaterial::JELLY))?)?;
+    world.add_collider(floor(0.5))?;
+    world.run(90)?;
+    let points = drawn(&world, body, &cooked.embedded_render_mesh().unwrap())?;
+    let lowest = points.iter().map(|point| point.y).fold(f32::MAX, f32::min);
+    assert_near("its gap to the floor", lowest, 0.0, 0.002);
     Ok(())
 }
 

@@ -101,6 +101,7 @@ fn thin_bar(rig: Rig) -> Outcome {
 fn rope_hangs_on_thin_things(rig: Rig) -> Outcome {
     let mut rope = SoftBodySharedSettings::builder();
     rope.append_line([-0.9, 0.5, 0.0], [0.9, 0.5, 0.0], 9, 0.0)?;
+    // A rope that does not stretch bounces, and would slip off a smooth bar.
     let rope = settings(rope)?.with_friction(0.8).with_linear_damping(1.0);
     for bar in bars()? {
         let (mut world, body) = rig.with(rope.clone())?;

@@ -175,7 +175,7 @@ fn box_rests_on_cloth_and_wakes(rig: Rig) -> Outcome {
     both.run(10)?;
     assert!(both.rapier.bodies[theirs].is_sleeping());
     both.world.add_vertex_impulse(body, 61, Vec3::Y * 2.0)?;
-    both.run(300)?;
+    both.run(420)?;
     let resting = &both.rapier.bodies[theirs];
     assert_eq!(resting.rotation().to_array(), [0.0, 0.0, 0.0, 1.0]);
     assert_below("speed", resting.linvel().length(), 0.01);
@@ -252,8 +252,14 @@ fn chain_hangs_from_cloth(rig: Rig) -> Outcome {
     }
     let top = both.mirror(links[0])?;
     let hook = both.world.add_attachment(Attachment::new(body, top).with_points([60]))?;
-    both.run(240)?;
-    assert_near("the hook's force", both.world.attachment_force(hook)?[1], -G, 0.02 * G);
+    both.run(180)?;
+    // The taut cloth rings.
+    let mut force = 0.0;
+    for _ in 0..60 {
+        both.run(1)?;
+        force += both.world.attachment_force(hook)?[1] / 60.0;
+    }
+    assert_near("the hook's mean force", force, -G, 0.02 * G);
     let [first, last] = [links[0], links[4]].map(|link| &both.rapier.bodies[link]);
     assert_at(
         "the first link",
@@ -368,11 +374,14 @@ fn proxies_keep_momentum_and_go(rig: Rig) -> Outcome {
             both.rapier.cast_ray(&ray, 1.1, true, QueryFilter::default()).is_some(),
             !is_on_contact
         );
-        both.run(40)?;
+        let mut proxies = 0;
+        for _ in 0..40 {
+            both.run(1)?;
+            proxies = both.coupling.proxies(body).count().max(proxies);
+        }
         assert_below("error in momentum", both.momentum().distance(-Vec3::Y), 0.01);
-        assert!(
-            both.rapier.bodies[ball].linvel().y > -1.0 && both.coupling.proxies(body).count() > 0
-        );
+        assert_below("the ball's speed", -both.rapier.bodies[ball].linvel().y, 1.0);
+        assert!(proxies > 0);
 
         both.rapier.bodies[ball].set_translation(Vec3::X * 50.0, true);
         both.run(3)?;

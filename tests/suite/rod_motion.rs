@@ -243,7 +243,8 @@ fn a_clamp_turns_with_a_collider(rig: Rig) -> Outcome {
     for step in 1..=70 {
         let rotation = Quat::from_scaled_axis(turn * (step as f32 / 30.0).min(1.0));
         world.move_collider(head, [-0.1, 0.0, 0.0], rotation)?;
-        world.step(DT)?;
+        // Uneven steps end within a substep.
+        world.step(DT * [1.0, 0.7, 1.3][step % 3])?;
     }
     let wanted = Quat::from_scaled_axis(turn) * rest - Vec3::X * 0.1;
     assert_at("the tip", world.points(body)[5], wanted, 1e-3);

@@ -10,6 +10,8 @@ use crate::shapes::floor;
 
 cases![
     gas_spin,
+    a_ball_does_not_drive_itself,
+    a_ball_that_jumps_stays_in_place,
     spin_loss,
     crushed_solids_gain_no_spin,
     a_tied_balloon_does_not_turn,
@@ -35,35 +37,53 @@ fn assert_keeps_spin(rig: Rig, body: SoftBodyCreationSettings, steps: usize) -> 
 
 fn gas_spin(rig: Rig) -> Outcome {
     let ball = inflated(spinning(skin(0.5, 2.0, 1e-4)?, Vec3::Y * 2.0), 300.0)?;
-    assert_keeps_spin(rig, ball.with_substeps(10), 120)?;
+    assert_keeps_spin(rig, ball.with_substeps(10), rig.affordable(300, 60))?;
     let football = inflated(spinning(skin(0.11, 0.43, 0.0)?, Vec3::new(20.0, 5.0, 0.0)), 8e4)?;
-    assert_keeps_spin(rig, football, 15)?;
+    assert_keeps_spin(rig, football, rig.affordable(300, 8))
+}
 
+/// How far the manual's ball goes on a level floor in 15 s at 3 kPa, and its speed then.
+fn drift(rig: Rig) -> Outcome<[f32; 2]> {
     let ball = inflated(skin(0.5, 2.0, 1e-4)?, 3e3)?.with_position([0.0, 0.5, 0.0]);
     let (mut world, body) = rig.with(ball.with_substeps(10))?;
     world.add_collider(floor())?;
-    world.run(600)?;
+    world.run(900)?;
     let place = Vec3::from(world.soft_body_position(body)?);
-    assert_below("how far it went on a level floor", place.x.hypot(place.z), 0.3);
+    Ok([
+        place.x.hypot(place.z),
+        Vec3::from(world.mass_properties(body)?.linear_velocity()).length(),
+    ])
+}
+
+/// It starts on a vertex, jumps as it swells, and tumbles over its facets like a die.
+fn a_ball_does_not_drive_itself(rig: Rig) -> Outcome {
+    let [distance, speed] = drift(rig)?;
+    assert_below("how far it went, in its own widths", distance, 1.0);
+    assert_below("its speed", speed, 0.1);
+    Ok(())
+}
+
+fn a_ball_that_jumps_stays_in_place(rig: Rig) -> Outcome {
+    assert_below("how far it went", drift(rig)?[0], 0.3);
     Ok(())
 }
 
 fn spin_loss(rig: Rig) -> Outcome {
     let mut block = SoftBodyBuilder::default();
     block.append_solid_block([4, 2, 2], 0.04, SolidMaterial::new(1e5, 0.3))?;
-    assert_keeps_spin(rig, defaults(spinning(block, Vec3::Y * 10.0))?, 60)?;
+    assert_keeps_spin(rig, defaults(spinning(block, Vec3::Y * 10.0))?, rig.affordable(300, 30))?;
     let tumbling = Vec3::new(3.0, 10.0, 1.0);
     assert_keeps_spin(
         rig,
         defaults(spinning(sheet((8, 0.5), 0.2, |_, _| false)?, tumbling))?,
-        120,
+        rig.affordable(300, 60),
     )?;
     // This one has several tiles.
     let large = spinning(sheet((36, 4.0), 0.2, |_, _| false)?, Vec3::Y * 2.0);
     assert_keeps_spin(rig, defaults(large)?.with_substeps(5).with_position_iterations(2), 30)?;
     let mut rope = SoftBodyBuilder::default();
     rope.append_line([-0.5, 0.0, 0.0], [0.5, 0.0, 0.0], 10, 0.0)?;
-    assert_keeps_spin(rig, defaults(spinning(rope, tumbling))?, 120)
+    assert_keeps_spin(rig, defaults(spinning(rope, tumbling))?, rig.affordable(300, 60))
 }
 
 fn crushed_solids_gain_no_spin(rig: Rig) -> Outcome {

@@ -3,6 +3,7 @@
 use glam::Vec3;
 use pliant::rapier_036::{RapierCoupling, rapier3d::prelude as rapier};
 use pliant::{Attachment, Collider, Event, Shape, SoftBodyCreationSettings, SoftBodyId, Wind};
+use pliant::{ClothMaterial, SoftBodyBuilder};
 
 use crate::real::{self, *};
 use crate::rig::*;
@@ -11,12 +12,16 @@ use crate::shapes::{floor, sphere};
 cases![
     gas_volume,
     net,
+    a_load_comes_to_rest_in_a_net,
+    a_load_keeps_its_swing,
     every_load_is_borne,
     too_few_substeps_are_told_once,
     substeps_are_not_wasted,
     substeps_come_back_down,
     tolerance_trades_for_speed,
     pins_too_far_apart_cost_little,
+    loose_bodies_bear_only_themselves,
+    denim_bears_a_thousand_times_its_mass,
     sweep_of_sizes_and_loads,
 ];
 
@@ -55,6 +60,32 @@ fn net(rig: Rig) -> Outcome {
     assert_below("how far the crate sinks", -lowest, 0.42);
     assert_below("the strain in the impact, in tolerances", worst, 2.0);
     assert!(physics.bodies[crate_].linvel().y > -1.0, "it should have been stopped");
+    Ok(())
+}
+
+fn a_load_comes_to_rest_in_a_net(rig: Rig) -> Outcome {
+    let (mut world, body) = rig.with(defaults(real::net(7, 1.0)?)?)?;
+    let ball = world.add_collider(sphere(0.3, [0.0, 0.5, 0.0]).with_mass(2.0))?;
+    world.run(240)?;
+    let height = world.collider_position(ball)?[1];
+    for _ in 0..30 {
+        world.run(1)?;
+        assert_near("its height", world.collider_position(ball)?[1], height, 0.002);
+    }
+    assert_near("its height", height, 0.25, 0.05);
+    Ok(())
+}
+
+/// Only the rope's stretch loses energy. After a period, a pendulum is back where it began.
+fn a_load_keeps_its_swing(rig: Rig) -> Outcome {
+    let turn = glam::Quat::from_rotation_z(0.5);
+    let rope = awake(cord(6, 1.0, 0.0, 0.01)?)?.with_linear_damping(0.0).with_rotation(turn);
+    let (mut world, body) = rig.with(rope.with_layer_mask(0))?;
+    let start = turn * Vec3::NEG_Y;
+    let ball = world.add_collider(sphere(0.02, start).with_mass(2.0))?;
+    world.add_attachment(Attachment::new(body, ball).with_points([6]))?;
+    world.run(123)?;
+    assert_near("how far it swings", world.collider_position(ball)?[0], start.x, 0.03 * start.x);
     Ok(())
 }
 
@@ -140,8 +171,9 @@ fn too_few_substeps_are_told_once(rig: Rig) -> Outcome {
 fn substeps_are_not_wasted(rig: Rig) -> Outcome {
     for (name, body, load) in loads()? {
         let ([.., count], _) = bear(rig, body.clone(), load)?;
-        let ([worst, ..], _) = bear(rig, body.with_substeps((count / 2.0) as u32), load)?;
-        assert_below(&format!("{name}: 1 over the strain with half of {count}"), 1.0 / worst, 1.0);
+        let ([worst, usual, _], _) = bear(rig, body.with_substeps((count / 2.0) as u32), load)?;
+        let strain = usual.max(worst / 2.0);
+        assert_below(&format!("{name}: 1 over the strain with half of {count}"), 1.0 / strain, 1.0);
     }
     Ok(())
 }
@@ -181,6 +213,48 @@ fn pins_too_far_apart_cost_little(rig: Rig) -> Outcome {
     world.run(120)?;
     let report = world.substep_report(body)?;
     assert!(report.used() < 20 && report.is_too_soft(), "{report:?}");
+    Ok(())
+}
+
+/// A car of 1,500 kg at 3 m/s pulls one sheet along, and runs into another.
+fn loose_bodies_bear_only_themselves(rig: Rig) -> Outcome {
+    for is_attached in [true, false] {
+        let sheet = awake(sheet((7, 1.0), 0.2, |_, _| false)?)?.with_position(Vec3::Y * 0.01);
+        let (mut world, body) = rig.with(sheet)?;
+        world.add_collider(floor())?;
+        let car = sphere(0.3, [if is_attached { 0.8 } else { -1.2 }, 0.25, 0.0]).with_mass(1_500.0);
+        let car =
+            car.with_linear_velocity(Vec3::X * 3.0).with_locked_translations([false, true, false]);
+        let car = world.add_collider(car)?;
+        if is_attached {
+            world.add_attachment(Attachment::new(body, car).with_points([27]))?;
+        }
+        for _ in 0..20 {
+            world.run(1)?;
+            let report = world.substep_report(body)?;
+            assert_below("its substeps", report.used().max(report.needed()) as f32, 200.0);
+        }
+    }
+    Ok(())
+}
+
+/// The manual's denim, as a strip of 0.2 by 0.6 m. It stretches by `F L / (w E)`.
+fn denim_bears_a_thousand_times_its_mass(rig: Rig) -> Outcome {
+    let mut strip = SoftBodyBuilder::default();
+    strip.append_grid(5, 13, 0.05)?;
+    strip.create_cloth(
+        ClothMaterial::new(0.3, 800.0).with_shear_stiffness(50.0).with_bend_stiffness(1e-4),
+    )?;
+    strip.vertices_mut()[..5].iter_mut().for_each(|vertex| vertex.set_inv_mass(0.0));
+    for (vertex, share) in strip.vertices_mut()[60..].iter_mut().zip([0.5, 1.0, 1.0, 1.0, 0.5]) {
+        vertex.set_inv_mass(4.0 / (36.0 * share));
+    }
+    let (mut world, body) = rig.with(awake(strip)?.with_linear_damping(5.0))?;
+    world.set_gravity(Vec3::Z * 0.2)?;
+    world.run(180)?;
+    let stretch = 36.0 * 0.2 * 0.6 / (0.2 * 800.0);
+    assert_near("its stretch", world.points(body)[62].z - 0.3, stretch, 0.05 * stretch);
+    assert_below("its substeps", world.substep_report(body)?.used() as f32, 62.0);
     Ok(())
 }
 

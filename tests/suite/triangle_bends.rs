@@ -11,7 +11,8 @@ cases![triangle_bend, bends_follow_the_lines_of_a_mesh];
 /// In m.
 const REGAINED: f32 = 5e-4;
 
-/// Bent round a cylinder of radius 0.25 m. Every other vertex is 100 times as heavy.
+/// Bent round a cylinder of radius 0.25 m. Every other vertex is 100 times as heavy. A stiffer bend would
+/// take hundreds of substeps.
 fn curved(mut body: SoftBodyBuilder, damping: f32) -> Outcome<SoftBodyBuilder> {
     for (index, vertex) in body.vertices_mut().iter_mut().enumerate() {
         let [x, _, z] = vertex.position();
@@ -37,13 +38,13 @@ fn momentum(world: &AnyWorld, body: SoftBodyId) -> Vec3 {
 }
 
 /// Momentum is measured after 1/3 s, and then damping calms it.
-/// The rope is struck in its plane, since nothing resists its torsion,
-/// and too gently to fold it the other way.
+/// The rope is struck in its plane, since nothing resists its torsion. Both are struck
+/// too gently to fold the other way.
 fn triangle_bend(rig: Rig) -> Outcome {
     let (mut rope, mut sheet) = (SoftBodyBuilder::default(), SoftBodyBuilder::default());
     rope.append_line([-0.3, 0.0, 0.0], [0.3, 0.0, 0.0], 6, 0.0)?;
     sheet.append_grid(7, 5, 0.1)?;
-    for (body, middle, blow) in [(rope, 2, 0.3), (sheet, 16, 3.0)] {
+    for (body, middle, blow) in [(rope, 2, 0.3), (sheet, 16, 1.0)] {
         let (mut world, body) = rig.with(undamped(curved(body, 0.01)?)?)?;
         world.set_gravity(Vec3::ZERO)?;
         let rest = world.points(body);

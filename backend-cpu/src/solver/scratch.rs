@@ -7,7 +7,7 @@ use std::cell::{Cell, RefCell};
 use parking_lot::Mutex;
 use pliant_core::internal::TILE_VERTICES;
 
-use super::torque::{Moments, Untwist};
+use super::torque::{CounterRotation, Moments};
 use crate::block::{Row, VectorRow};
 use crate::body::Body;
 use crate::contact::{PlaneRow, TileContacts};
@@ -50,7 +50,7 @@ pub(crate) struct Scratch {
     pub(super) excess: Vec<VectorRow>,
     /// Each tile's, for the torque of the constraints.
     pub(super) moments: Vec<Cell<Moments>>,
-    pub(super) untwist: Cell<Untwist>,
+    pub(super) counter_rotation: Cell<CounterRotation>,
     /// The positions and velocities of collision vertices that nothing has touched.
     pub followed: Vec<[VectorRow; 2]>,
     /// In Pa.

@@ -227,7 +227,7 @@ impl Member<'_> {
             crew.stage(seams.len(), |i| self.solve_seam::<L>(&seams[i], [substep, iteration]));
         }
         if let Some(pivot) = input.pivot.filter(|_| iteration + 1 == input.iterations) {
-            self.find_untwist::<L>(pivot, crew);
+            self.find_counter_rotation::<L>(pivot, crew);
         }
     }
 

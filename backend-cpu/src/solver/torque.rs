@@ -18,14 +18,14 @@ pub(super) type Moments = [f32; 12];
 
 /// A small rotation about `centre`, as a scaled axis.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Untwist {
+pub(super) struct CounterRotation {
     centre: [f32; 3],
     angle: [f32; 3],
     /// See `massive_slots`.
     end: usize,
 }
 
-impl Untwist {
+impl CounterRotation {
     /// How far it moves the vertices from `slot` on, which began the substep at `origin`.
     #[inline(always)]
     pub fn shift<L: Lanes>(&self, slot: usize, origin: Vector<L>, inv_mass: L) -> Vector<L> {
@@ -46,10 +46,10 @@ fn has_mass<L: Lanes>(slot: usize, end: usize, inv_mass: L) -> L::Mask {
 
 impl Member<'_> {
     /// The vertex pass applies it, when it ends the substep.
-    pub(super) fn find_untwist<L: Lanes>(self, pivot: Pivot, crew: &mut Crew) {
+    pub(super) fn find_counter_rotation<L: Lanes>(self, pivot: Pivot, crew: &mut Crew) {
         // These items read the pivot's prediction and velocity, which no stage here writes.
         self.each_tile(crew, |tile| self.scratch.moments[tile].set(self.moments::<L>(tile, pivot)));
-        crew.once(|| self.scratch.untwist.set(self.solve_untwist(pivot)));
+        crew.once(|| self.scratch.counter_rotation.set(self.solve_counter_rotation(pivot)));
     }
 
     /// Where the vertices from `lane` on began the substep.
@@ -114,7 +114,7 @@ impl Member<'_> {
         )
     }
 
-    fn solve_untwist(self, pivot: Pivot) -> Untwist {
+    fn solve_counter_rotation(self, pivot: Pivot) -> CounterRotation {
         let mut sums = [DVec3::ZERO; 4];
         for moments in &self.scratch.moments[..self.body.layout.tiles.len()] {
             for (sum, part) in sums.iter_mut().zip(moments.get().as_chunks::<3>().0) {
@@ -133,7 +133,7 @@ impl Member<'_> {
             [[yy + zz + floor, xy, zx], [xy, zz + xx + floor, yz], [zx, yz, xx + yy + floor]];
         let angle = -(DMat3::from_cols_array_2d(&inertia).inverse_or_zero() * torque).as_vec3();
         let Vector { x, y, z } = self.pivot_origin(pivot) + Vector::splat(offset.as_vec3().into());
-        Untwist {
+        CounterRotation {
             centre: [x, y, z],
             end: self.massive_slots(),
             angle: if angle.is_finite() { angle.into() } else { [0.0; 3] },

@@ -5,7 +5,7 @@ use std::ops::Range;
 use pliant_core::internal::{BLOCK_VERTICES, Input};
 
 use super::stages::Member;
-use super::torque::Untwist;
+use super::torque::CounterRotation;
 use crate::block::{PointRow, VectorRow, point_rows, registers};
 use crate::contact::{PlaneRules, Press};
 use crate::lanes::{Lanes, Point, Rows, Vector, rounded_off};
@@ -71,7 +71,7 @@ struct Pass<'a, L> {
     /// What f32 has left out of each position, if the substeps are fine.
     excess: Option<&'a [VectorRow]>,
     /// With the first slot.
-    untwist: Option<(Untwist, usize)>,
+    counter_rotation: Option<(CounterRotation, usize)>,
     flying: Flying<L>,
 }
 
@@ -116,7 +116,9 @@ impl Member<'_> {
             predicted: &scratch.predicted[blocks.clone()],
             starts: (BEGIN && self.needs_starts(tile))
                 .then(|| &point_rows(&scratch.starts)[blocks.clone()]),
-            untwist: input.pivot.map(|_| (scratch.untwist.get(), blocks.start * BLOCK_VERTICES)),
+            counter_rotation: input
+                .pivot
+                .map(|_| (scratch.counter_rotation.get(), blocks.start * BLOCK_VERTICES)),
             excess: (BEGIN && input.is_fine).then(|| &scratch.excess[blocks.clone()]),
             areas: (BEGIN && input.pressure > 0.0).then(|| (&scratch.areas[blocks], push)),
             flying: Flying::new(|_| input),
@@ -210,10 +212,10 @@ impl<L: Lanes> Pass<'_, L> {
         let approach = self.velocities[block].load(lane);
         let predicted = self.predicted[block].load(lane);
         let mut correction = position - predicted;
-        if END && let Some((untwist, first)) = &self.untwist {
+        if END && let Some((counter_rotation, first)) = &self.counter_rotation {
             let (slot, origin) =
                 (first + block * BLOCK_VERTICES + lane, predicted - approach * self.flying.h);
-            let shift = untwist.shift(slot, origin, inv_mass);
+            let shift = counter_rotation.shift(slot, origin, inv_mass);
             (position, correction) = (position + shift, correction + shift);
         }
         let velocity = if END { self.flying.corrected(approach, correction) } else { approach };

@@ -67,7 +67,7 @@ fn turn_of(q: vec4f) -> mat3x3f {
     return mat3x3(turned(q, vec3(1.0, 0.0, 0.0)), turned(q, vec3(0.0, 1.0, 0.0)), turned(q, vec3(0.0, 0.0, 1.0)));
 }
 
-fn displaced(old: Motion, by: Screw) -> Motion {
+fn moved_by(old: Motion, by: Screw) -> Motion {
     // The series of tan(angle / 2), as on the CPU.
     let squared = dot(by[1], by[1]) / 4.0;
     let axis = by[1] * (0.5 * (1.0 + squared * (1.0 / 3.0 + squared * (2.0 / 15.0))));
@@ -88,7 +88,7 @@ fn publish(index: u32, rigid: Rigid, motion: Motion, gained: Screw) {
 
 // Takes a move and a change of velocity from soft bodies.
 fn disturb(index: u32, rigid: Rigid, shift: Screw, kick: Screw) {
-    var motion = displaced(load_motion(index, NOW), shift);
+    var motion = moved_by(load_motion(index, NOW), shift);
     motion.velocity += kick;
     motion.is_disturbed = 1.0;
     publish(index, rigid, motion, load_screw(state_address(index, GAINED)) + kick);
@@ -136,7 +136,7 @@ fn begin_rigids(group: Group, @builtin(local_invocation_index) lane: u32) {
     }
     store_pose(state_address(index, BEFORE), motion);
     motion.velocity += rigid.acceleration * rigid.h;
-    motion = displaced(motion, motion.velocity * rigid.h);
+    motion = moved_by(motion, motion.velocity * rigid.h);
     publish(index, rigid, motion, gained);
     store_motion(index, SEEN, motion);
     store_screw(state_address(index, SWING), no_screw());

@@ -56,10 +56,10 @@ fn remove_torque(group: Group, @builtin(local_invocation_index) lane: u32) {
         }
         sums = moments_over_group(lane, sums);
     }
-    let untwist = untwist_of(body, sums, pivot_origin(body));
+    let counter_rotation = counter_rotation_of(body, sums, pivot_origin(body));
     let tile = tile_of(body, job.tile_number);
     for (var slot = tile.first_slot + lane; slot < tile.first_slot + tile.count; slot += THREADS) {
         let vertex = load_solved(body, slot);
-        points[body.first_vertex + slot] = vec4(untwisted(body, slot, vertex, untwist), vertex.inv_mass);
+        points[body.first_vertex + slot] = vec4(counter_rotated(body, slot, vertex, counter_rotation), vertex.inv_mass);
     }
 }

@@ -53,12 +53,12 @@ fn shared_moments(lane: u32) -> Moments {
 }
 
 // A small rotation about `centre`, as a scaled axis.
-struct Untwist {
+struct CounterRotation {
     centre: vec3f,
     angle: vec3f,
 }
 
-fn untwist_of(body: Body, sums: Moments, pivot: vec3f) -> Untwist {
+fn counter_rotation_of(body: Body, sums: Moments, pivot: vec3f) -> CounterRotation {
     let offset = sums[0].xyz * body.pivot_inv_mass;
     // Scaled to about 1, or the determinant of a small body would underflow.
     let scale = 1.0 / max(sums[1].x + sums[1].y + sums[1].z, TINY);
@@ -66,10 +66,10 @@ fn untwist_of(body: Body, sums: Moments, pivot: vec3f) -> Untwist {
     let across = (sums[0].yzx * offset.zxy - sums[2].xyz) * scale;
     let along = squares.yzx + squares.zxy + INERTIA_FLOOR;
     let inertia = mat3x3(along.x, across.z, across.y, across.z, along.y, across.x, across.y, across.x, along.z);
-    return Untwist(pivot + offset, inverse_or_zero(inertia) * (vec3(sums[0].w, sums[1].w, sums[2].w) * -scale));
+    return CounterRotation(pivot + offset, inverse_or_zero(inertia) * (vec3(sums[0].w, sums[1].w, sums[2].w) * -scale));
 }
 
-fn untwisted(body: Body, slot: u32, vertex: Vertex, untwist: Untwist) -> vec3f {
-    let shift = select(vec3f(), cross(untwist.angle, origin_of(body, vertex) - untwist.centre), vertex.inv_mass > 0.0);
+fn counter_rotated(body: Body, slot: u32, vertex: Vertex, counter_rotation: CounterRotation) -> vec3f {
+    let shift = select(vec3f(), cross(counter_rotation.angle, origin_of(body, vertex) - counter_rotation.centre), vertex.inv_mass > 0.0);
     return displaced(body, slot, vertex.position, shift);
 }

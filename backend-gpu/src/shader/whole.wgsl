@@ -77,11 +77,11 @@ fn step_whole(group: Group, @builtin(local_invocation_index) lane: u32) {
                     sums += moments_of(body, turn * THREADS + lane, own[turn], pivot);
                 }
             }
-            let untwist = untwist_of(body, moments_over_group(lane, sums), pivot);
+            let counter_rotation = counter_rotation_of(body, moments_over_group(lane, sums), pivot);
             for (var turn = 0u; turn < TURNS; turn++) {
                 let slot = turn * THREADS + lane;
                 if slot < tile.count {
-                    own[turn].position = untwisted(body, slot, own[turn], untwist);
+                    own[turn].position = counter_rotated(body, slot, own[turn], counter_rotation);
                     tile_points[slot] = point_of(own[turn]);
                 }
             }

@@ -232,14 +232,13 @@ fn pivot(body: &Body) -> Option<Pivot> {
         return None;
     }
     let is_tied = !body.ties.shares.is_empty();
-
-    let is_in_flight = demand.pin_count == 0 && body.partners.is_empty() && !is_tied;
-    let is_bulky = demand.is_shell || shared.cells().next().is_some();
+    let touches = body.partners.iter().any(|&(_, is_sensor)| !is_sensor);
+    let is_in_flight = demand.pin_count == 0 && !touches && !is_tied;
     // The moves of these would pass for those of constraints.
     let is_driven = !body.skin.wanted.is_empty()
         || !shared.rods().is_empty()
         || (is_tied && body.parameters.position_iterations > 1);
-    let counts = (is_in_flight || is_bulky) && demand.depth > 0.0;
+    let counts = (is_in_flight || body.is_bulky()) && demand.depth > 0.0;
     let inv_mass = if demand.pin_count == 0 { demand.mass.recip() as f32 } else { 0.0 };
     (counts && !is_driven).then(|| Pivot { slot: body.slot(demand.pivot), inv_mass })
 }

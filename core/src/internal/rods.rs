@@ -57,7 +57,7 @@ pub struct ClampTurn {
     pub rotation: [f32; 4],
     /// See `rotation`.
     pub is_relative: bool,
-    /// How much of the way it goes in this step.
+    /// How much of the way it goes by the end of the last substep.
     pub share: f32,
 }
 

@@ -8,6 +8,7 @@
 
 use super::{DEFAULT_TOLERANCE, Demand, MIN_SUBSTEPS, NOMINAL_STEP};
 use crate::SoftBodyParameters;
+use crate::check::MAX_SUBSTEPS;
 
 /// The measured need is raised by this, so that a load can grow before the strain is too large.
 const HEADROOM: f64 = 1.5;
@@ -24,6 +25,18 @@ const CREEP_SPEED: f64 = 0.1;
 
 /// A body that had too few substeps must have enough for this long, before it is told of again (s).
 const QUIET_TIME: f64 = 2.0;
+
+/// A need is kept for this long after it was last neared, in s. A swing comes back within the first,
+/// and an impact is over within the last.
+const STRAIN_HOLD: f64 = 1.0;
+const SURGE_HOLD: f64 = 0.5;
+const IMPACT_HOLD: f64 = 0.15;
+
+/// A load is new once it has grown by this share.
+const NEW_LOAD: f64 = 0.2;
+
+/// A moving body hides a change of stiffness that moves it at this share of its top speed.
+const HIDDEN_SPEED: f64 = 0.3;
 
 /// A longer step gets no more substeps than this one, in s.
 const MAX_STEP: f64 = 1.0;
@@ -66,6 +79,11 @@ impl Loads {
     }
 }
 
+/// How far the middle of a taut span sinks when it is strained so much.
+pub(crate) fn span_sag(size: f64, strain: f64) -> f64 {
+    size * strain.sqrt() / 2.0
+}
+
 /// NaN becomes 0.
 fn bounded(need: f64) -> f64 {
     if need > 0.0 { need.min(1e30) } else { 0.0 }
@@ -106,7 +124,7 @@ pub(crate) struct Control {
     pub needed_rate: f64,
     /// The steps that pass before the next measurement.
     pub countdown: u32,
-    /// For how long a lack of substeps is no news, in s.
+    /// For how long a lack of substeps is not told again, in s.
     pub quiet_time: f64,
     /// Whether it lacked them when its loads were last looked at.
     pub was_short: bool,
@@ -128,6 +146,8 @@ pub(crate) struct Plan {
     pub measures: bool,
     /// Whether its loads were looked at.
     pub is_reviewed: bool,
+    /// How far its strain has moved a load since it was last measured, in m. It is 0 at a fixed count.
+    pub sag_change: f32,
 }
 
 impl Plan {
@@ -137,7 +157,7 @@ impl Plan {
         const SLACK: f64 = 1e-5;
 
         let exact = f64::from(duration) / substep;
-        let count = (exact * (1.0 - SLACK)).ceil().clamp(1.0, crate::check::MAX_SUBSTEPS.into());
+        let count = (exact * (1.0 - SLACK)).ceil().clamp(1.0, MAX_SUBSTEPS.into());
         if exact >= count * (1.0 - SLACK) {
             return (count as u32, duration / count as f32, 1.0);
         }
@@ -155,24 +175,24 @@ impl Control {
         let elapsed = duration + std::mem::take(&mut self.unreviewed);
         self.quiet_time = (self.quiet_time - elapsed).max(0.0);
         let added = loads.present - self.known.value;
-        let is_new = added > 0.2 * self.known.value;
+        let is_new = added > NEW_LOAD * self.known.value;
         let before = self.expected.value.max(self.peak.value);
         self.expected.update(
             if is_new { bounded(before + SURGE * added) } else { 0.0 },
             elapsed,
-            0.5,
+            SURGE_HOLD,
         );
         if is_new || added <= 0.0 {
-            self.known.update(loads.present, elapsed, 1.0);
+            self.known.update(loads.present, elapsed, STRAIN_HOLD);
         }
-        self.impact.update(loads.impact, elapsed, 0.15);
+        self.impact.update(loads.impact, elapsed, IMPACT_HOLD);
         // A body that whirls or cracks like a whip loads itself.
         let whirl = 2.0 * situation.top_speed * situation.top_speed / situation.size;
         let explained = self.known.value + demand.per_acceleration * whirl / tolerance;
         self.ceiling = bounded(MAX_SURPRISE * (SURGE * explained + self.impact.value));
         // A backend that measures nothing gets what the loads account for.
         let measured = self.measured.unwrap_or(loads.present);
-        self.peak.update(measured.min(self.ceiling), elapsed, 1.0);
+        self.peak.update(measured.min(self.ceiling), elapsed, STRAIN_HOLD);
 
         let material = demand.material_rate * (f64::from(DEFAULT_TOLERANCE) / tolerance).sqrt();
         let base_rate = bounded(material).max(loads.air_rate);
@@ -189,7 +209,7 @@ impl Control {
         const MAX_EXCESS: f64 = 32.0;
 
         let duration = situation.durations[0];
-        if self.substep == 0.0 || duration > MAX_STEP {
+        if self.substep == 0.0 {
             return duration / count;
         }
         self.towards(duration / count, situation).max(duration / (count * MAX_EXCESS))
@@ -222,6 +242,7 @@ impl Control {
         } else if situation.is_steady() || whole(wanted) == self.towards(whole(wanted), situation) {
             substep = self.towards(whole(wanted), situation);
         } else if !(0.7 * wanted..=wanted).contains(&substep) {
+            // While the step jitters, any length in that band is kept.
             substep = self.towards(0.9 * wanted, situation);
         }
         // These cannot wait. What they add to the energy is about what the load itself stores.
@@ -229,7 +250,7 @@ impl Control {
         if substep > urgent * 1.001 {
             substep = whole(urgent).max(0.8 * urgent);
         }
-        if coming > 0.0 && substep > wanted {
+        if coming > 0.0 && self.substep.min(substep) > wanted * 1.001 {
             substep =
                 substep.min(self.substep + (wanted - self.substep) * (duration / time).min(1.0));
         }
@@ -243,11 +264,14 @@ impl Control {
         let Situation { parameters, demand, durations: [duration, _], size, .. } = *situation;
         let (substep, tolerance) = (self.substep, f64::from(parameters.substep_tolerance));
         let strain = self.measured.unwrap_or(0.0).min(self.ceiling) * tolerance * substep * substep;
-        // A taut span sags by the root of its strain, and any body by its weight on each edge.
+        // A taut span sags by the root of its strain. With no strain to go by, its weight on each edge counts.
         let hops = demand.depth * substep;
-        let sag = (size * strain.sqrt() / 2.0).max(situation.acceleration * hops * hops);
+        let sag = match self.measured {
+            Some(_) => span_sag(size, strain),
+            None => size.min(situation.acceleration * hops * hops),
+        };
         let speed = CREEP_SPEED * if situation.is_steady() { 1.0 } else { 0.2 }
-            + 0.3 * situation.top_speed
+            + HIDDEN_SPEED * situation.top_speed
             + if strain > 2.0 * tolerance && wanted < substep { CREEP_SPEED } else { 0.0 };
         // Each edge also jumps by its change of length, within one substep.
         let jump = 2.0 * strain / demand.inv_edge_length.max(f64::MIN_POSITIVE) / substep;
@@ -264,6 +288,11 @@ impl Control {
         if (whole - substep) / (next - substep) > 0.5 { whole } else { next }
     }
 
+    /// The strain that its last measurement stands for, in substeps of the present length.
+    pub fn strain(&self, tolerance: f32) -> Option<f64> {
+        Some(self.measured? * f64::from(tolerance) * self.substep * self.substep)
+    }
+
     /// Takes in the strain that the last step ended with.
     pub fn note_strain(&mut self, strain: f64, tolerance: f32) {
         let need = strain / (f64::from(tolerance) * self.substep * self.substep);
@@ -273,25 +302,29 @@ impl Control {
 
     /// The steps from one measurement to the next. One costs about as much as a substep of a small body,
     /// so it is done seldom where there is no hurry.
-    pub fn period(&self, parameters: &SoftBodyParameters) -> u32 {
+    pub fn period(&self, parameters: &SoftBodyParameters, duration: f32) -> u32 {
         let is_calm = self.substep * f64::from(2 * MIN_SUBSTEPS) > NOMINAL_STEP
             && self.peak.value * self.substep * self.substep < 0.3;
         match parameters.substeps() {
-            Some(_) => 48,
+            Some(count) if self.substep == f64::from(duration / count as f32) => 48,
+            Some(_) => 4,
             None if is_calm => 3,
             None => 1,
         }
     }
 
     /// Whether the body has just come to lack substeps that its count or its limit will not give.
-    pub fn has_news(&mut self, parameters: &SoftBodyParameters, duration: f64) -> bool {
+    pub fn has_become_too_soft(&mut self, parameters: &SoftBodyParameters, duration: f64) -> bool {
         let span = if parameters.auto_substeps { NOMINAL_STEP } else { duration };
-        let rate = (f64::from(parameters.substeps) / span).max(self.substep.recip());
+        let is_capped =
+            duration > MAX_STEP || duration / self.substep > f64::from(MAX_SUBSTEPS) - 1.0;
+        let allowed = if is_capped { 0.0 } else { f64::from(parameters.substeps) / span };
+        let rate = allowed.max(self.substep.recip());
         let is_short = self.needed_rate > rate * 1.001;
-        let is_news = is_short && self.quiet_time == 0.0 && !self.was_short;
+        let is_new = is_short && self.quiet_time == 0.0 && !self.was_short;
         self.was_short = is_short;
         self.quiet_time = if is_short { QUIET_TIME } else { self.quiet_time };
-        is_news
+        is_new
     }
 }
 

@@ -42,7 +42,7 @@ pub(crate) struct Demand {
     /// The time that sound takes to cross its solid, in s.
     pub crossing_time: f64,
     pub pin_count: usize,
-    /// Its first pin, or else its first vertex with a mass.
+    /// Its first pin, or else its first vertex that is no collision vertex.
     pub pivot: u32,
     /// Whether it is a closed surface with nothing but gas inside.
     pub is_shell: bool,

@@ -44,17 +44,20 @@ pub(super) fn rigid_edges(
 
 /// Any run of them is spread over the whole body.
 pub(crate) fn sample_edges(shared: &SoftBodySharedSettings) -> Vec<EdgeSample> {
-    /// A prime above any number of constraints, so that its multiples meet each edge once. Near the
-    /// golden ratio of 2³², it leaves no pattern in a grid.
-    const STRIDE: u64 = 2_654_435_761;
-
     let all: Vec<_> = rigid_edges(shared).collect();
     let count = all.len().min(SAMPLE_GROUP * if all.len() > 4_096 { 16 } else { 8 });
     let slot = |vertex: u32| shared.0.schedule.slot_of_vertex[vertex as usize];
-    let picked = (0..count as u64).map(|i| all[(i * STRIDE % all.len() as u64) as usize]);
+    // A stride at the golden ratio spreads them evenly. With no common divisor, it meets no edge twice.
+    let total = all.len() as u64;
+    let stride = ((0.618_034 * total as f64) as u64..).find(|&stride| gcd(stride, total) == 1);
+    let picked = (0..count as u64).map(|i| all[(i * stride.unwrap_or(1) % total) as usize]);
     picked
         .map(|(ends, length)| EdgeSample { slots: ends.map(slot), inv_length: length.recip() })
         .collect()
+}
+
+fn gcd(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { gcd(b, a % b) }
 }
 
 /// Sums up the groups of one body.

@@ -11,7 +11,7 @@ mod materials;
 
 #[cfg(feature = "serde")]
 pub(crate) use control::Peak;
-pub(crate) use control::{Control, Loads, Plan, Situation};
+pub(crate) use control::{Control, Loads, Plan, Situation, span_sag};
 pub(crate) use demand::Demand;
 pub use edges::{EdgeSample, SAMPLE_GROUP};
 pub(crate) use edges::{Strains, sample_edges};

@@ -64,7 +64,7 @@ impl<B: Backend> World<B> {
             self.bodies.each_of(members, |_, body| {
                 body.rest.watch.iter_mut().for_each(|watch| watch.is_airborne = is_airborne);
                 // A backend need not report contacts, so only an empty reach proves that it falls.
-                if is_airborne && body.acceleration != [0.0; 3] && body.nearby.is_empty() {
+                if is_airborne && body.acceleration != [0.0; 3] && !body.is_near_solid() {
                     body.rest.note_coasting();
                 }
             });
@@ -94,11 +94,12 @@ impl<B: Backend> World<B> {
             return;
         }
         // One that cannot be read without waiting is taken to tremble.
-        let Ok(lump) = self.mass_properties(SoftBodyId(key)) else { return };
-        let energy = widen(lump.angular_velocity()).dot(widen(lump.angular_momentum()));
-        let turning_speed = (energy / f64::from(lump.mass())).sqrt();
         let quarter = body.extent.top_speed / 4.0;
-        if turning_speed > quarter && widen(lump.linear_velocity()).length() < quarter {
+        let Ok(whole) = self.read_mass_properties(SoftBodyId(key)) else { return };
+        let energy = widen(whole.angular_velocity()).dot(widen(whole.angular_momentum()));
+        let turning_speed = (energy / f64::from(whole.mass())).sqrt();
+
+        if turning_speed > quarter && widen(whole.linear_velocity()).length() < quarter {
             self.bodies.each_of(&[index], |_, body| body.rest.note_coasting());
         }
     }

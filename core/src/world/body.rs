@@ -7,7 +7,7 @@ use glam::DVec3;
 
 use super::Nearby;
 use super::attachments::TieTable;
-use super::bounce::{Bounce, Lump};
+use super::bounce::{Bounce, RigidState};
 use super::chains::Link;
 use super::character::Parent;
 use super::clock::Held;
@@ -75,7 +75,7 @@ pub(crate) struct Body {
     pub attendee: Option<u32>,
     pub plan: Plan,
     /// Its motion before the step, if it is a solid that may bounce in it.
-    pub approach: Option<Lump>,
+    pub approach: Option<RigidState>,
     /// Its memory is kept between steps.
     pub next: Option<Box<Review>>,
 

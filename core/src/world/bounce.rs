@@ -31,7 +31,7 @@ pub(crate) struct Bounce {
 
 /// A solid or a collider, taken as a rigid body.
 #[derive(Clone, Copy)]
-pub(crate) struct Lump {
+pub(crate) struct RigidState {
     centre: DVec3,
     /// Linear and angular.
     velocity: [DVec3; 2],
@@ -40,7 +40,7 @@ pub(crate) struct Lump {
     inv_inertia: DMat3,
 }
 
-impl Lump {
+impl RigidState {
     fn of_solid(solid: MassProperties) -> Self {
         Self {
             centre: widen(solid.centre_of_mass()),
@@ -81,9 +81,9 @@ impl<B: Backend> World<B> {
         let is_free = body.demand().pin_count == 0 && body.ties.shares.is_empty();
         let is_bouncy = (0..body.nearby.len()).any(|index| self.restitution(body, index) > 0.0);
         // A backend that cannot be read just now leaves the solid to its own elasticity.
-        let solid = (is_free && is_bouncy).then(|| self.mass_properties(SoftBodyId(key)).ok());
+        let solid = (is_free && is_bouncy).then(|| self.read_mass_properties(SoftBodyId(key)).ok());
         let Some(body) = self.bodies.get_mut(key) else { return false };
-        body.approach = solid.flatten().map(Lump::of_solid);
+        body.approach = solid.flatten().map(RigidState::of_solid);
         body.bounce = body.bounce.filter(|_| body.approach.is_some());
         body.approach.is_some()
     }
@@ -102,7 +102,7 @@ impl<B: Backend> World<B> {
         }
     }
 
-    fn finish_bounce(&mut self, id: SoftBodyId, before: Lump) -> Result<(), Error> {
+    fn finish_bounce(&mut self, id: SoftBodyId, before: RigidState) -> Result<(), Error> {
         let (body, duration) = (self.body(id)?, f64::from(self.duration));
         let begun = body.bounce.map(|bounce| (bounce, 1.0));
         let Some((mut bounce, restitution)) = begun.or_else(|| self.find_impact(id, body, before))
@@ -111,8 +111,8 @@ impl<B: Backend> World<B> {
         };
         let (length, gravity) = (CROSSINGS * body.demand().crossing_time, widen(body.acceleration));
         self.body_mut(id)?.bounce = None;
-        let solid = Lump::of_solid(self.mass_properties(id)?);
-        let mut collider = Lump::of_collider(self.collider_state(bounce.collider)?);
+        let solid = RigidState::of_solid(self.read_mass_properties(id)?);
+        let mut collider = RigidState::of_collider(self.collider_state(bounce.collider)?);
         let rigids = &self.coupling.rigids;
         let outcome = self
             .report
@@ -156,8 +156,10 @@ impl<B: Backend> World<B> {
             *gained += (unit * impulse).as_vec3();
         }
         let mut fastest = 0.0f64;
-        for (vertex, position) in (0..).zip(self.positions(id)?) {
-            let gain = solid.velocity_at(widen(position)) * impulse;
+        let middle = self.bounds(id)?.middle();
+        for vertex in 0..self.vertex_buffers[0].len() as u32 {
+            let position = middle + widen(self.vertex_buffers[0][vertex as usize]);
+            let gain = solid.velocity_at(position) * impulse;
             fastest = fastest.max(gain.length());
             self.edit(id, Edit::AddVelocity(vertex, narrow(gain)))?;
         }
@@ -167,7 +169,12 @@ impl<B: Backend> World<B> {
 
     /// The impact that the step's contacts show, with the collider that pushed hardest. It has the speed at
     /// which they closed before the step, and comes with its restitution.
-    fn find_impact(&self, id: SoftBodyId, body: &Body, before: Lump) -> Option<(Bounce, f64)> {
+    fn find_impact(
+        &self,
+        id: SoftBodyId,
+        body: &Body,
+        before: RigidState,
+    ) -> Option<(Bounce, f64)> {
         let all = self.report.findings.contacts.iter().filter(|(slot, _)| *slot == id.slot());
         let pushes = all.map(|(_, touch)| (touch, f64::from(touch.impulse.dot(touch.normal))));
         let pushes = pushes.filter(|&(_, impulse)| impulse > 0.0);
@@ -185,8 +192,8 @@ impl<B: Backend> World<B> {
         // It flew on until it touched. Along the normal, a lever makes no difference.
         let flown = before.velocity[0] * f64::from(self.duration) / 2.0;
         let (lever, other) = (point - before.centre - flown, self.colliders.get(collider.0)?);
-        let closing =
-            Lump::of_collider(other).velocity_at(point) - before.velocity_at(before.centre + lever);
+        let closing = RigidState::of_collider(other).velocity_at(point)
+            - before.velocity_at(before.centre + lever);
         let gain = -widen(body.acceleration).dot(normal) * f64::from(self.duration);
         // What gravity gives in a step is no impact, or a resting solid would never settle.
         let speed = Some(closing.dot(normal)).filter(|&speed| speed > gain.max(0.01))?;

@@ -73,6 +73,7 @@ impl Body {
     }
 
     fn teleport(&mut self, teleport: &Teleport) {
+        self.bounce = None;
         self.skin.teleport(teleport);
         self.pin_targets.map(|target| narrow(teleport.carry(widen(target))));
         for position in &mut self.held.positions {

@@ -112,7 +112,9 @@ impl<B: Backend> World<B> {
             if forest.clamp_ends.is_empty() {
                 continue;
             }
-            let share = state.share as f32;
+            // Substeps that run past the end of the step are interpolated back by this fraction.
+            let overrun = state.plan.fraction.recip();
+            let share = state.share as f32 * overrun;
             turns.extend(state.clamp_poses().map(|(node, rotation)| ClampTurn {
                 body,
                 node,
@@ -135,7 +137,7 @@ impl<B: Backend> World<B> {
                     node,
                     rotation,
                     is_relative: true,
-                    share: 1.0,
+                    share: overrun,
                 }));
             }
         }

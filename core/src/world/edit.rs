@@ -202,7 +202,9 @@ impl<B: Backend> World<B> {
     }
 
     pub(super) fn edit(&mut self, body: SoftBodyId, edit: Edit) -> Result<&mut Body, Error> {
-        self.body_mut(body)?.pose_cache.invalidate();
+        let state = self.body_mut(body)?;
+        state.pose_cache.invalidate();
+        state.bounce = None;
         self.backend.edit_body(body.slot(), edit)?;
         self.disturb(body)
     }

@@ -13,6 +13,9 @@ use crate::{AttachmentTarget, Backend, Bounds};
 const HORIZON: f64 = 0.3;
 const HORIZON_PARTS: u32 = 6;
 
+/// A faster collider is seen from this far, in m. Otherwise one bullet would show each body all colliders.
+const MAX_RANGE: f64 = 10.0;
+
 /// How a body and what drives it moved in the last step.
 #[derive(Clone, Default)]
 pub(crate) struct Track {
@@ -26,14 +29,14 @@ pub(crate) struct Track {
 
 /// What acts on a body at single places.
 #[derive(Default)]
-struct Burden {
+struct PointLoads {
     /// In N.
     force: f64,
     /// That of a collision with it, in J.
     energy: f64,
 }
 
-impl Burden {
+impl PointLoads {
     fn add(&mut self, mass: f64, acceleration: DVec3, speed: f64) {
         self.force += mass * acceleration.length();
         self.energy += mass * speed * speed / 2.0;
@@ -51,21 +54,22 @@ impl Burden {
 
 impl<B: Backend> World<B> {
     /// The longest way that a dynamic collider may go within the horizon, in m.
-    pub(super) fn lookout(&self) -> Option<f64> {
+    pub(super) fn search_range(&self) -> Option<f64> {
         let dynamic = self.colliders.iter().filter(|(_, state)| state.mass.is_some());
         let ways = dynamic.map(|(_, state)| {
             let (speed, gain) = (state.flight.velocity[0], state.flight.acceleration[0]);
-            (speed.length() + gain.length() * HORIZON / 2.0) * HORIZON
+            ((speed.length() + gain.length() * HORIZON / 2.0) * HORIZON).min(MAX_RANGE)
         });
         ways.reduce(f64::max).filter(|_| !self.is_solo)
     }
 
     /// The loads on a body whose nearby colliders are known. It fills in `track` for the next step.
+    /// `search` has the range for dynamic colliders, and memory to list them in.
     pub(super) fn loads_on(
         &self,
         (index, body): (u32, &Body),
         duration: f64,
-        lookout: Option<f64>,
+        search: Option<(f64, &mut Vec<u32>)>,
         track: &mut Track,
     ) -> Loads {
         let (demand, tolerance) = (body.demand(), f64::from(body.parameters.substep_tolerance));
@@ -82,20 +86,20 @@ impl<B: Backend> World<B> {
         track.centre = Some(bounds.middle());
 
         let forces = body.vertex_forces.iter().map(|(_, force)| widen(force).length());
-        let mut burden = Burden { force: forces.sum(), energy: 0.0 };
+        let mut point_loads = PointLoads { force: forces.sum(), energy: 0.0 };
         track.drive = body.skin_velocity(duration);
-        self.add_attached((index, body), velocity, &mut burden, &mut track.drive);
+        self.add_attached((index, body), velocity, &mut point_loads, &mut track.drive);
         if demand.inv_edge_length == 0.0 {
             // All its rods are solved directly, together with those loads.
-            burden = Burden::default();
+            point_loads = PointLoads::default();
         }
         let jolt = self.track_pins((index, body), duration, &mut track.pins);
         // A teleport or a placed vertex breaks the track, and is no jolt.
         let is_unbroken = !body.extent.is_loose();
         let jolt = if is_unbroken { jolt.max(track.drive.distance(body.track.drive)) } else { 0.0 };
-        let mut coming = (Burden::default(), HORIZON);
-        if let Some(lookout) = lookout {
-            self.add_dynamic((index, body), (velocity, lookout), &mut burden, &mut coming);
+        let mut coming = (PointLoads::default(), HORIZON);
+        if let Some(search) = search {
+            self.add_dynamic((index, body), velocity, search, &mut point_loads, &mut coming);
         }
 
         // A sudden change of speed runs through the edges as a wave, at about one edge a substep.
@@ -120,7 +124,7 @@ impl<B: Backend> World<B> {
             present: weight(body.held_acceleration() / body.slant() + wind / 3.0)
                 + weight(jolt / duration).min(wave(jolt))
                 + gas
-                + burden.need(body),
+                + point_loads.need(body),
             impact: wave(closing.fold(kick, f64::max)),
             coming: (coming.0.need(body), coming.1),
             air_rate,
@@ -132,10 +136,17 @@ impl<B: Backend> World<B> {
         &self,
         (index, body): (u32, &Body),
         velocity: DVec3,
-        burden: &mut Burden,
+        point_loads: &mut PointLoads,
         drive: &mut DVec3,
     ) {
-        for state in body.ties.own.iter().filter_map(|&index| self.attachments.at(index)) {
+        let own = body.ties.own.iter().filter_map(|&index| self.attachments.at(index));
+        let tied = self.tied.range((true, index, 0)..=(true, index, u32::MAX)).map(|entry| entry.2);
+        let first_target = own.clone().next().map(|state| state.settings.target);
+        // A body that hangs from one thing, such as a flag from a car, bears only itself.
+        let is_spanned = body.is_pinned()
+            || tied.clone().next().is_some()
+            || own.clone().any(|state| Some(state.settings.target) != first_target);
+        for state in own {
             let AttachmentTarget::Collider(id) = state.settings.target else { continue };
             let Some(ColliderState { mass, flight, .. }) = self.colliders.get(id.0) else {
                 continue;
@@ -144,15 +155,15 @@ impl<B: Backend> World<B> {
             match mass {
                 Some(mass) => {
                     let speed = flight.velocity[0].distance(velocity);
-                    burden.add(*mass, flight.acceleration[0], speed);
+                    let mass = if is_spanned { *mass } else { mass.min(body.demand().mass) };
+                    point_loads.add(mass, flight.acceleration[0], speed);
                 }
                 None => *drive = faster(*drive, flight.velocity[0] + flight.velocity[1].cross(arm)),
             }
         }
-        let tied = self.tied.range((true, index, 0)..=(true, index, u32::MAX)).map(|entry| entry.2);
         let others = tied.chain(body.soft_contacts.iter().map(|contact| contact.other.0.index));
         for other in others.filter(|&other| other != index).filter_map(|i| self.bodies.at(i)) {
-            burden.add(other.demand().mass, widen(other.acceleration), 0.0);
+            point_loads.add(other.demand().mass, widen(other.acceleration), 0.0);
         }
     }
 
@@ -160,39 +171,47 @@ impl<B: Backend> World<B> {
     fn add_dynamic(
         &self,
         (index, body): (u32, &Body),
-        (velocity, lookout): (DVec3, f64),
-        burden: &mut Burden,
-        coming: &mut (Burden, f64),
+        velocity: DVec3,
+        (range, counted): (f64, &mut Vec<u32>),
+        point_loads: &mut PointLoads,
+        coming: &mut (PointLoads, f64),
     ) {
         let region = body.surroundings();
         let is_free = body.held_acceleration() == 0.0;
-        let mut last = None;
-        let within = region.grown(DVec3::splat(lookout));
+        let is_anchored =
+            body.is_pinned() || !(body.ties.shares.is_empty() && body.soft_contacts.is_empty());
+        let (is_bulky, down) = (body.is_bulky(), widen(body.acceleration).normalize_or_zero());
+        counted.clear();
+        let within = region.grown(DVec3::splat(range));
         self.broad_phase.mobile.query(within, &self.colliders, |(collider, part)| {
             let Some(state) = self.colliders.at(collider) else { return };
             let part = &state.parts[part as usize];
             let is_solid = !(part.is_sensor || state.collider.is_sensor());
-            let is_counted =
-                last == Some(collider) || self.tied.contains(&(false, collider, index));
+            let is_counted = (state.parts.len() > 1 && counted.contains(&collider))
+                || self.tied.contains(&(false, collider, index));
             let meets = is_solid && !is_counted && shares_layer(part, &state.collider, body);
             let Some((mass, start)) = state.mass.filter(|_| meets).zip(part.bounds(state.pose))
             else {
                 return;
             };
-            // Nothing holds a free body against the blow, and it falls as the collider does.
-            let (mass, gain) = match is_free {
-                true => (mass.min(body.demand().mass), DVec3::ZERO),
-                false => (mass, state.flight.acceleration[0]),
-            };
+            // A free body falls as the collider does.
+            let gain = if is_free { DVec3::ZERO } else { state.flight.acceleration[0] };
             let approach = state.flight.velocity[0] - velocity;
             let Some(time) = arrival(start, [approach, gain], region) else { return };
-            last = Some(collider);
-            let speed = (approach + gain * time).length();
-            if start.overlaps(&region) {
-                burden.add(mass, gain, speed);
-            } else {
-                coming.0.add(mass, gain, speed);
-                coming.1 = coming.1.min(time);
+            counted.push(collider);
+            let load = match start.overlaps(&region) {
+                true => &mut *point_loads,
+                false => {
+                    coming.1 = coming.1.min(time);
+                    &mut coming.0
+                }
+            };
+            // A loose body gives way to a heavier collider. Only what presses a bulky one down counts in full.
+            let (approach, borne) = (approach + gain * time, mass.min(body.demand().mass));
+            let borne = if is_anchored { mass } else { borne };
+            load.add(borne, gain, approach.length());
+            if is_bulky && !is_free {
+                load.add(mass - borne, gain, approach.dot(down).max(0.0));
             }
         });
     }
@@ -233,11 +252,26 @@ impl<B: Backend> World<B> {
 }
 
 impl Body {
+    /// By pins, or by its skin.
+    pub(super) fn is_pinned(&self) -> bool {
+        self.demand().pin_count > 0 || !self.skin.wanted.is_empty()
+    }
+
+    /// Whether it has an inside.
+    pub(crate) fn is_bulky(&self) -> bool {
+        self.demand().is_shell || self.shared.cells().next().is_some()
+    }
+
+    /// Whether a collider that is no sensor is within its reach. Those are listed first.
+    pub(super) fn is_near_solid(&self) -> bool {
+        self.nearby.first().is_some_and(|near| !near.is_sensor)
+    }
+
     /// The acceleration that something holds it against, or is about to, in m/s².
     pub(super) fn held_acceleration(&self) -> f64 {
-        let is_held = self.demand().pin_count > 0
-            || !(self.nearby.is_empty() && self.soft_contacts.is_empty())
-            || !(self.ties.shares.is_empty() && self.skin.wanted.is_empty());
+        let is_held = self.is_pinned()
+            || self.is_near_solid()
+            || !(self.soft_contacts.is_empty() && self.ties.shares.is_empty());
         if is_held { widen(self.acceleration).length() } else { 0.0 }
     }
 

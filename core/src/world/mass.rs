@@ -1,8 +1,9 @@
-//! A soft body, seen as one lump.
+//! A soft body, seen as a whole.
 
 use glam::{DMat3, DVec3};
 
 use super::{SoftBodyId, World};
+use crate::backend::Output;
 use crate::convert::{narrow, widen};
 use crate::{Backend, Element, Error};
 
@@ -63,8 +64,31 @@ impl<B: Backend> World<B> {
     #[doc(alias = "velocity")]
     #[doc(alias = "inertia")]
     pub fn mass_properties(&self, body: SoftBodyId) -> Result<MassProperties, Error> {
-        let (state, (middle, positions)) = (self.body(body)?, self.centred_positions(body)?);
-        let velocities = self.velocities(body)?;
+        self.sum_up(body, &mut Default::default())
+    }
+
+    /// The same within a step, which must not allocate. `self.vertex_buffers` then has the body's
+    /// positions from the middle of its bounds, and its velocities.
+    pub(super) fn read_mass_properties(
+        &mut self,
+        body: SoftBodyId,
+    ) -> Result<MassProperties, Error> {
+        let mut buffers = std::mem::take(&mut self.vertex_buffers);
+        let found = self.sum_up(body, &mut buffers);
+        self.vertex_buffers = buffers;
+        found
+    }
+
+    fn sum_up(
+        &self,
+        body: SoftBodyId,
+        buffers: &mut [Vec<[f32; 3]>; 2],
+    ) -> Result<MassProperties, Error> {
+        let (state, middle) = (self.body(body)?, self.bounds(body)?.middle());
+        buffers.iter_mut().for_each(|buffer| buffer.resize(state.vertex_count(), [0.0; 3]));
+        let [positions, velocities] = buffers;
+        self.read(body, positions, |values| Output::Positions(middle.into(), values))?;
+        self.read_velocities(body, velocities)?;
         let free = state
             .free_vertices()
             .map(|(v, mass)| (mass, widen(positions[v]), widen(velocities[v])));

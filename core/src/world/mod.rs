@@ -20,6 +20,7 @@ mod edit;
 pub(crate) mod extent;
 pub(crate) mod gaps;
 mod gauges;
+mod hysteresis;
 mod islands;
 mod linker;
 pub(crate) mod loads;
@@ -110,6 +111,8 @@ pub struct World<B: Backend> {
     has_overrun: bool,
     /// Whether a solid may bounce in it.
     may_bounce: bool,
+    /// Working memory for the positions and velocities of one body.
+    vertex_buffers: [Vec<[f32; 3]>; 2],
     coupling: Coupling,
     islands: Islands,
     /// Whether a step has been started and not collected.
@@ -147,6 +150,7 @@ impl<B: Backend> World<B> {
             is_solo: false,
             has_overrun: false,
             may_bounce: false,
+            vertex_buffers: Default::default(),
             events: Vec::new(),
             news: Vec::new(),
             has_news: false,

@@ -136,7 +136,7 @@ impl<B: Backend> World<B> {
         Ok(output)
     }
 
-    fn read(
+    pub(super) fn read(
         &self,
         body: SoftBodyId,
         output: &mut [[f32; 3]],

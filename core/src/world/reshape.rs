@@ -1,6 +1,7 @@
 //! Giving a running body other constraints, or an earlier state.
 
 use super::chains::Link;
+use super::gaps::Gap;
 use super::snapshot::BodyState;
 use super::{Body, Snapshot, SoftBodyId, World};
 use crate::backend::NewBody;
@@ -52,7 +53,10 @@ impl<B: Backend> World<B> {
         new.inv_masses = Some(state.vertices.iter().map(|vertex| vertex.inv_mass()).collect());
         (new.shared, new.links, new.skin) = (shared.clone(), Link::all(shared), Default::default());
         new.own_demand.take();
-        (new.approach, new.bounce) = (None, None);
+        (new.approach, new.bounce, new.control.measured) = (None, None, None);
+        if new.chain_gap.width > 0.0 {
+            new.chain_gap = Gap { unmeasured: Some(0.0), ..Gap::default() };
+        }
         state.errors.clear();
         self.replace(body, new, &state)
     }

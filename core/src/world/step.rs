@@ -221,9 +221,10 @@ impl<B: Backend> World<B> {
             }
         }
         self.interpolate_findings();
+        self.note_strains();
+        self.apply_hysteresis();
         self.finish_bounces();
         self.apply_findings();
-        self.note_strains();
         self.lull_islands();
         self.profiler.end_step(&self.report.timings);
     }

@@ -10,7 +10,7 @@ use super::collider_state::{from_scaled_axis, to_scaled_axis};
 use super::loads::Track;
 use super::{Arena, Body, SoftBodyId, World};
 use crate::convert::{narrow_rotation, widen_rotation};
-use crate::substeps::{Control, Plan, Situation, Strains};
+use crate::substeps::{Control, Plan, Situation, Strains, span_sag};
 use crate::{Backend, Error, SubstepReport};
 
 /// What a review of a body's loads came to. It counts once the backend has taken the step.
@@ -18,9 +18,17 @@ use crate::{Backend, Error, SubstepReport};
 pub(crate) struct Review {
     control: Control,
     track: Track,
+    /// Working memory.
+    colliders: Vec<u32>,
 }
 
 impl Body {
+    /// The longest side of its bounds, in m.
+    fn size(&self) -> f64 {
+        let bounds = self.extent.bounds();
+        (bounds.max - bounds.min).max_element().max(1e-6)
+    }
+
     /// Call this once the backend has taken the step. Returns whether the user must be told that the body
     /// lacks substeps.
     pub(super) fn start_substeps(&mut self, duration: f32) -> bool {
@@ -34,9 +42,10 @@ impl Body {
         };
         std::mem::swap(&mut self.track, &mut next.track);
         self.control = Control { substep: substep.into(), ..next.control };
-        let (control, last) = (&mut self.control, next.control.period(&self.parameters) - 1);
+        let (control, last) =
+            (&mut self.control, next.control.period(&self.parameters, duration) - 1);
         control.countdown = control.countdown.checked_sub(1).map_or(last, |left| left.min(last));
-        control.has_news(&self.parameters, duration.into())
+        control.has_become_too_soft(&self.parameters, duration.into())
     }
 }
 
@@ -50,7 +59,7 @@ impl<B: Backend> World<B> {
 
     /// Lets each body of the step choose the length of its substeps.
     pub(super) fn choose_substeps(&mut self, duration: f32) {
-        let lookout = self.lookout();
+        let range = self.search_range();
         self.may_bounce = false;
         for place in 0..self.roster.len() {
             let index = self.roster[place];
@@ -68,7 +77,7 @@ impl<B: Backend> World<B> {
             body.plan = Plan { substep, measures, is_reviewed, ..Plan::default() };
             let is_solid = !body.shared.tetrahedra().is_empty();
             if is_reviewed {
-                self.review(index, duration, lookout);
+                self.review(index, duration, range);
             }
             if is_solid {
                 self.may_bounce |= self.watch_bounce(index);
@@ -76,17 +85,22 @@ impl<B: Backend> World<B> {
         }
     }
 
-    fn review(&mut self, index: u32, duration: f32, lookout: Option<f64>) {
+    fn review(&mut self, index: u32, duration: f32, range: Option<f64>) {
         let Some((_, body)) = self.bodies.at_mut(index) else { return };
         let mut next = body.next.take().unwrap_or_default();
         let Some(body) = self.bodies.at(index) else { return };
-        let loads = self.loads_on((index, body), duration.into(), lookout, &mut next.track);
-        let bounds = body.extent.bounds();
+        let loads = self.loads_on(
+            (index, body),
+            duration.into(),
+            range.map(|range| (range, &mut next.colliders)),
+            &mut next.track,
+        );
+
         let situation = Situation {
             parameters: &body.parameters,
             demand: body.demand(),
             durations: [duration, body.last_step.1].map(f64::from),
-            size: (bounds.max - bounds.min).max_element().max(1e-6),
+            size: body.size(),
             top_speed: body.extent.top_speed(),
             acceleration: body.held_acceleration(),
         };
@@ -105,7 +119,13 @@ impl<B: Backend> World<B> {
             let mut strains = Strains::default();
             groups.iter().for_each(|&(_, group)| strains.add(group));
             let strain = strains.overall(body.shared.edge_samples().len());
-            body.control.note_strain(strain, body.parameters.substep_tolerance);
+            let (tolerance, size) = (body.parameters.substep_tolerance, body.size());
+            if let Some(old) =
+                body.control.strain(tolerance).filter(|_| body.parameters.auto_substeps)
+            {
+                body.plan.sag_change = (span_sag(size, strain) - span_sag(size, old)).abs() as f32;
+            }
+            body.control.note_strain(strain, tolerance);
         }
     }
 

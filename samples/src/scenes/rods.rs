@@ -1,4 +1,4 @@
-//! A benchmark: 1,024 level Cosserat rods that share one shape, each clamped at one end.
+//! A benchmark: 1,024 of Jolt's level Cosserat rods that share one shape, each clamped at one end.
 
 use pliant::{Error, SoftBodyCreationSettings, SoftBodySharedSettings};
 
@@ -7,6 +7,7 @@ use crate::Scene;
 /// Builds the scene.
 pub fn scene() -> Result<Scene, Error> {
     let mut rod = SoftBodySharedSettings::builder();
+    rod.use_jolt_rods();
     rod.append_rod([0.0; 3], [1.0, 0.0, 0.0], 32, 0.0)?;
     rod.vertices_mut()[..2].iter_mut().for_each(|vertex| vertex.set_inv_mass(0.0));
     let rod = rod.optimize()?;

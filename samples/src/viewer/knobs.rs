@@ -172,8 +172,8 @@ mod tests {
     #[test]
     fn each_knob_does_what_it_says() -> anyhow::Result<()> {
         let [plain, fewer] = sizes(hello_rope::scene()?, Knob::Substeps, 1.0)?;
-        assert!(fewer.length() > 1.1 * plain.length(), "{plain} {fewer}");
-        let [plain, soft] = sizes(hello_rope::scene()?, Knob::Compliance, 1e-3)?;
+        assert!(fewer.y > 1.1 * plain.y, "{plain} {fewer}");
+        let [plain, soft] = sizes(hello_rope::scene()?, Knob::Compliance, 0.1)?;
         assert!(soft.length() > 1.3 * plain.length(), "{plain} {soft}");
         let [plain, stiff] = sizes(hello_foam::scene()?, Knob::Stiffness, 100.0)?;
         assert!(stiff.y < plain.y && stiff.y < 0.5, "{plain} {stiff}");

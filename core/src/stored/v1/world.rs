@@ -127,7 +127,7 @@ conversions! {
                 Self::SoftEnded(Id::of(a.0), Id::of(b.0))
             }
             crate::Event::SoftContactsOverflowed { body } => Self::Overflowed(Id::of(body.0)),
-        crate::Event::TooSoft { body } => Self::TooSoft(Id::of(body.0)),
+            crate::Event::TooSoft { body } => Self::TooSoft(Id::of(body.0)),
         },
         |record| match record {
             Self::Began(body, collider, is_sensor) => {
@@ -141,7 +141,7 @@ conversions! {
             Self::Broke(id) => crate::Event::AttachmentBroke { attachment: AttachmentId(id.key()) },
             Self::FellAsleep(id) => crate::Event::FellAsleep { body: SoftBodyId(id.key()) },
             Self::TooSoft(id) => crate::Event::TooSoft { body: SoftBodyId(id.key()) },
-        Self::Woke(id) => crate::Event::Woke { body: SoftBodyId(id.key()) },
+            Self::Woke(id) => crate::Event::Woke { body: SoftBodyId(id.key()) },
             Self::SoftBegan(a, b) => {
                 crate::Event::SoftContactBegan { bodies: [a, b].map(|id| SoftBodyId(id.key())) }
             }

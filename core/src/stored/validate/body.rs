@@ -132,6 +132,10 @@ fn substeps(element: Element, body: &Body, state: &BodyState) -> Result<(), Erro
             "of unit length",
         )?;
     }
+    let is_finite = state.errors.iter().all(|error| error.is_finite());
+    if !is_finite {
+        return Err(element.not_allowed("a damped error is not finite"));
+    }
     let (count, all) = (state.errors.len(), first_of_kind(&body.shared, ConstraintKind::Tether));
     let fits = count == 0 || (count == all && body.shared.0.damps_sweeps);
     element.require(fits, "the number of damped errors", count, "that of its constraints")
