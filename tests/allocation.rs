@@ -18,20 +18,23 @@ fn steady_steps_and_reads_allocate_nothing() {
     let mut positions = scene.world.positions(body).unwrap();
     // Lists grow with the contacts, so the scene is played once and then put back.
     assert!(measure(|| (0..100).for_each(|_| scene.step())).count_total > 0, "the counter works");
-    let (world, start) = (&mut scene.world, Mixed::new(CpuBackend::with_threads(1)).world);
-    for (body, twin) in world.soft_bodies().zip(start.soft_bodies()).collect::<Vec<_>>() {
-        let shared = start.shared_settings(twin).unwrap();
-        let all = (0..).zip(start.positions(twin).unwrap());
-        for (vertex, position) in all.filter(|own| shared.collision_point(own.0).is_none()) {
-            world.set_vertex_position(body, vertex, position).unwrap();
-            world.set_vertex_velocity(body, vertex, [0.0; 3]).unwrap();
+    // Substeps outlast that, so it is played once more as it will be measured.
+    for steps in [45, 5] {
+        let (world, start) = (&mut scene.world, Mixed::new(CpuBackend::with_threads(1)).world);
+        for (body, twin) in world.soft_bodies().zip(start.soft_bodies()).collect::<Vec<_>>() {
+            let shared = start.shared_settings(twin).unwrap();
+            let all = (0..).zip(start.positions(twin).unwrap());
+            for (vertex, position) in all.filter(|own| shared.collision_point(own.0).is_none()) {
+                world.set_vertex_position(body, vertex, position).unwrap();
+                world.set_vertex_velocity(body, vertex, [0.0; 3]).unwrap();
+            }
         }
+        for (collider, twin) in world.colliders().zip(start.colliders()).collect::<Vec<_>>() {
+            world.set_collider(collider, start.collider(twin).unwrap().clone()).unwrap();
+        }
+        scene.steps = 0;
+        (0..steps).for_each(|_| scene.step());
     }
-    for (collider, twin) in world.colliders().zip(start.colliders()).collect::<Vec<_>>() {
-        world.set_collider(collider, start.collider(twin).unwrap().clone()).unwrap();
-    }
-    scene.steps = 0;
-    (0..5).for_each(|_| scene.step());
     let counts = measure(|| {
         for _ in 0..40 {
             scene.step();

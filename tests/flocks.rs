@@ -64,6 +64,7 @@ fn play(
         bodies.push(world.add_soft_body(body)?);
     }
     world.set_inv_mass(bodies[2], 0, 3.0)?;
+    world.set_inv_mass(bodies[2], 1, 0.0)?;
     world.set_inv_mass(bodies[4], 9, 0.0)?;
 
     let (mut log, mut flocked) = (String::new(), ALIKE);

@@ -59,8 +59,11 @@ fn fast_parent(rig: Rig) -> Outcome {
 pub fn two_cubes(rig: Rig) -> Outcome<(AnyWorld, [SoftBodyId; 2])> {
     let mut world = rig.world();
     world.set_gravity(Vec3::ZERO)?;
-    let mut add =
-        |x| world.add_soft_body(foam(1.0)?.with_linear_damping(0.0).with_position([x, 0.0, 0.0]));
+    let mut add = |x| {
+        world.add_soft_body(
+            rig.cheap(foam(1.0)?).with_linear_damping(0.0).with_position([x, 0.0, 0.0]),
+        )
+    };
     let cubes = [add(-0.2)?, add(0.2)?];
     Ok((world, cubes))
 }

@@ -197,7 +197,8 @@ fn extreme_colliders_leave_no_nan(rig: Rig) -> Outcome {
     for (collider, is_attached) in
         extremes.iter().flat_map(|collider| [(collider, false), (collider, true)])
     {
-        let (mut world, body) = rig.with(settings(block([2; 3], 0.2, 1.0)?)?)?;
+        let (mut world, body) =
+            rig.with(settings(block([2; 3], 0.2, 1.0)?)?.with_auto_substeps(8))?;
         let id = world.add_collider(collider.clone())?;
         if is_attached {
             world.add_attachment(Attachment::new(body, id).with_points([2, 3]))?;

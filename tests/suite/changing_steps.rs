@@ -15,6 +15,7 @@ cases![
     motion_keeps_time,
     forces_read_true,
     a_new_count_adds_no_energy,
+    a_pause_of_seconds_moves_nothing,
     a_fixed_count_comes_back_after_a_long_step,
 ];
 
@@ -162,6 +163,16 @@ fn a_fixed_count_comes_back_after_a_long_step(rig: Rig) -> Outcome {
         world.step(step)?;
         world.run(30)?;
         assert_eq!(world.substep_report(body)?.used(), 5);
+        assert_below("the top speed", top_speed(&world, body), 0.3);
+    }
+    Ok(())
+}
+
+fn a_pause_of_seconds_moves_nothing(rig: Rig) -> Outcome {
+    let (mut world, body) = rig.with(awake(curtain(8, 1.0)?)?)?;
+    settle(&mut world, body, 70)?;
+    for step in [rig.affordable(10, 3) as f32, DT, DT, DT] {
+        world.step(step)?;
         assert_below("the top speed", top_speed(&world, body), 0.3);
     }
     Ok(())

@@ -72,7 +72,7 @@ fn curtain(rig: Rig) -> Outcome {
 fn flat_sheet(rig: Rig) -> Outcome {
     let sheet = hanging(128, 0.02, VertexAttributes::default())?.optimize()?;
     assert_energy_is_bounded(
-        rig.with(SoftBodyCreationSettings::new(&sheet).with_allow_sleeping(false))?,
+        rig.with(rig.cheap(SoftBodyCreationSettings::new(&sheet).with_allow_sleeping(false)))?,
         360,
         128.0 * 127.0,
     )
@@ -91,7 +91,7 @@ fn tethers(rig: Rig) -> Outcome {
     let tethered = VertexAttributes::default().with_tether(TetherType::Geodesic);
     let sheet = hanging(128, 0.02, tethered)?.optimize()?;
     let (mut world, body) =
-        rig.with(SoftBodyCreationSettings::new(&sheet).with_allow_sleeping(false))?;
+        rig.with(rig.cheap(SoftBodyCreationSettings::new(&sheet).with_allow_sleeping(false)))?;
     let mut lengths = Vec::new();
     for _ in 0..360 {
         world.step(DT)?;

@@ -143,7 +143,7 @@ fn faces_clear_edges_and_curves(rig: Rig) -> Outcome {
 
 /// Each shot has a cloth of its own. Without gravity, one that ends behind the cloth has passed.
 fn bullet(rig: Rig) -> Outcome {
-    let cloth = framed(21, 0.05, 4.41)?;
+    let cloth = rig.cheap(framed(21, 0.05, 4.41)?);
     for speed in [1.0, 5.0, 20.0, 100.0] {
         let (mut world, mut balls) = (rig.world(), Vec::new());
         world.set_gravity(Vec3::ZERO)?;

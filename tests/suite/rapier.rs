@@ -165,7 +165,7 @@ fn overlap(rig: Rig) -> Outcome {
 fn box_rests_on_cloth_and_wakes(rig: Rig) -> Outcome {
     let (mut both, body) = Both::with(
         rig,
-        framed(11, 0.1, 5.0)?.with_linear_damping(3.0).with_contact_reports(true),
+        framed(11, 0.1, 5.0)?.with_substeps(5).with_linear_damping(3.0).with_contact_reports(true),
         G,
     )?;
     let asleep =
@@ -175,7 +175,7 @@ fn box_rests_on_cloth_and_wakes(rig: Rig) -> Outcome {
     both.run(10)?;
     assert!(both.rapier.bodies[theirs].is_sleeping());
     both.world.add_vertex_impulse(body, 61, Vec3::Y * 2.0)?;
-    both.run(420)?;
+    both.run(300)?;
     let resting = &both.rapier.bodies[theirs];
     assert_eq!(resting.rotation().to_array(), [0.0, 0.0, 0.0, 1.0]);
     assert_below("speed", resting.linvel().length(), 0.01);

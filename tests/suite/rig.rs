@@ -49,6 +49,11 @@ impl Rig {
         if self.is_slow { short } else { full }
     }
 
+    /// On a software GPU, the body with no more than 5 substeps.
+    pub fn cheap(self, body: SoftBodyCreationSettings) -> SoftBodyCreationSettings {
+        if self.is_slow { body.with_substeps(5) } else { body }
+    }
+
     /// A world with this one body.
     pub fn with(self, body: SoftBodyCreationSettings) -> Outcome<(AnyWorld, SoftBodyId)> {
         let mut world = self.world();

@@ -45,11 +45,11 @@ pub fn sheet(side: u32, spacing: f32, attributes: VertexAttributes) -> Outcome<S
     Ok(cloth)
 }
 
-/// A level square of cloth with bends, pinned at one corner. From 31 a side, it has several tiles.
+/// A level square of cloth with bends, pinned at one corner, at 5 substeps. From 31 a side, it has several tiles.
 pub fn swinging_cloth(side: u32) -> Outcome<SoftBodyCreationSettings> {
     let mut cloth = sheet(side, 0.1, VertexAttributes::default().with_bend_compliance(10.0))?;
     cloth.vertices_mut()[0].set_inv_mass(0.0);
-    undamped(cloth)
+    Ok(undamped(cloth)?.with_substeps(5))
 }
 
 /// An upright square of cloth whose first row is pinned, at y = 0.

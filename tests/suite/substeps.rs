@@ -14,6 +14,7 @@ cases![
     net,
     a_load_comes_to_rest_in_a_net,
     a_load_keeps_its_swing,
+    a_tent_holds_in_a_gale,
     every_load_is_borne,
     too_few_substeps_are_told_once,
     substeps_are_not_wasted,
@@ -64,7 +65,7 @@ fn net(rig: Rig) -> Outcome {
 }
 
 fn a_load_comes_to_rest_in_a_net(rig: Rig) -> Outcome {
-    let (mut world, body) = rig.with(defaults(real::net(7, 1.0)?)?)?;
+    let (mut world, _) = rig.with(defaults(real::net(7, 1.0)?)?)?;
     let ball = world.add_collider(sphere(0.3, [0.0, 0.5, 0.0]).with_mass(2.0))?;
     world.run(240)?;
     let height = world.collider_position(ball)?[1];
@@ -86,6 +87,29 @@ fn a_load_keeps_its_swing(rig: Rig) -> Outcome {
     world.add_attachment(Attachment::new(body, ball).with_points([6]))?;
     world.run(123)?;
     assert_near("how far it swings", world.collider_position(ball)?[0], start.x, 0.03 * start.x);
+    Ok(())
+}
+
+/// A taut sheet cannot turn out of the wind, so it bears more than was expected.
+fn a_tent_holds_in_a_gale(rig: Rig) -> Outcome {
+    let mut tent = sheet((13, 2.4), 0.07, |column, _| column % 6 == 0)?;
+    for vertex in tent.vertices_mut() {
+        let [x, _, z] = vertex.position();
+        vertex.set_position([x, 1.2 - x.abs(), z]);
+    }
+    tent.edges_mut().clear();
+    tent.create_constraints(&[pliant::VertexAttributes::default()], pliant::BendType::None)?;
+    let (mut world, body) = rig.with(defaults(tent)?)?;
+    world.run(120)?;
+    world.set_wind(Wind::new([25.0, 0.0, 0.0]))?;
+    for step in 0..60 {
+        world.run(1)?;
+        assert_below(
+            "the strain, in tolerances",
+            overstrain(&world, body),
+            if step < 30 { 2.0 } else { 1.0 },
+        );
+    }
     Ok(())
 }
 
@@ -129,7 +153,8 @@ fn loads() -> Outcome<Vec<(&'static str, SoftBodyCreationSettings, Load)>> {
     ])
 }
 
-/// The worst and the mean strain in tolerances, the mean substeps, and how often it was told.
+/// The worst strain in tolerances, the same without the worst 1/15 s, the mean substeps, and how often
+/// it was told.
 fn bear(rig: Rig, body: SoftBodyCreationSettings, load: Load) -> Outcome<([f32; 3], usize)> {
     let (mut world, body) = rig.with(body)?;
     let (mut strains, mut counts, mut told) = (Vec::new(), Vec::new(), 0);
@@ -142,7 +167,8 @@ fn bear(rig: Rig, body: SoftBodyCreationSettings, load: Load) -> Outcome<([f32; 
         assert!(!is_told || world.substep_report(body)?.is_too_soft());
         told += usize::from(is_told);
     }
-    Ok(([largest(strains.iter().copied()), mean(&strains), mean(&counts)], told))
+    strains.sort_by(|a, b| b.total_cmp(a));
+    Ok(([strains[0], strains[4], mean(&counts)], told))
 }
 
 fn every_load_is_borne(rig: Rig) -> Outcome {

@@ -38,8 +38,8 @@ const NEW_LOAD: f64 = 0.2;
 /// A moving body hides a change of stiffness that moves it at this share of its top speed.
 const HIDDEN_SPEED: f64 = 0.3;
 
-/// A longer step gets no more substeps than this one, in s.
-const MAX_STEP: f64 = 1.0;
+/// No body keeps its shape through a longer step, in s. It gets the substeps of one second, to end soon.
+const MAX_STEP: f64 = 30.0;
 
 /// A recent maximum, which fades once it has not been neared for a while.
 #[derive(Clone, Copy, Debug, Default)]
@@ -246,16 +246,24 @@ impl Control {
             substep = self.towards(0.9 * wanted, situation);
         }
         // These cannot wait. What they add to the energy is about what the load itself stores.
-        let urgent = allowed(if has_new_load { foreseen } else { self.impact.value });
-        if substep > urgent * 1.001 {
+        let mut urgent = if has_new_load { foreseen } else { self.impact.value };
+        if self.expected.value > 0.0 && self.expected.age < SURGE_HOLD {
+            // A new load has turned out to be heavier than expected.
+            urgent = urgent.max(self.peak.value);
+        }
+        let urgent = allowed(urgent);
+        // A body that has sagged in a step with too few substeps must not snap back.
+        let has_sagged = !has_new_load && self.substep * min_rate > 2.0;
+        if substep > urgent * 1.001 && !has_sagged {
             substep = whole(urgent).max(0.8 * urgent);
         }
         if coming > 0.0 && self.substep.min(substep) > wanted * 1.001 {
             substep =
                 substep.min(self.substep + (wanted - self.substep) * (duration / time).min(1.0));
         }
-        let count = (duration.min(MAX_STEP) * limit * (1.0 - 1e-6)).ceil();
-        let count = if duration > MAX_STEP { count.min((MAX_STEP / wanted).ceil()) } else { count };
+        let count =
+            if duration > MAX_STEP { wanted.recip() } else { duration * limit * (1.0 - 1e-6) }
+                .ceil();
         substep.max(duration / count)
     }
 
@@ -270,9 +278,10 @@ impl Control {
             Some(_) => span_sag(size, strain),
             None => size.min(situation.acceleration * hops * hops),
         };
+        let hurry = if parameters.auto_substeps { 1.0 } else { 2.0 };
         let speed = CREEP_SPEED * if situation.is_steady() { 1.0 } else { 0.2 }
             + HIDDEN_SPEED * situation.top_speed
-            + if strain > 2.0 * tolerance && wanted < substep { CREEP_SPEED } else { 0.0 };
+            + if strain > hurry * tolerance && wanted < substep { CREEP_SPEED } else { 0.0 };
         // Each edge also jumps by its change of length, within one substep.
         let jump = 2.0 * strain / demand.inv_edge_length.max(f64::MIN_POSITIVE) / substep;
         let share = (speed * duration.min(NOMINAL_STEP) / sag).min(speed / jump);
@@ -311,6 +320,13 @@ impl Control {
             None if is_calm => 3,
             None => 1,
         }
+    }
+
+    /// Whether its strain is too large, and more substeps are on their way.
+    pub fn is_stiffening(&self, parameters: &SoftBodyParameters) -> bool {
+        let limit = f64::from(parameters.substeps) / NOMINAL_STEP;
+        let need = self.measured.unwrap_or(0.0).min(self.ceiling);
+        parameters.auto_substeps && need.sqrt().min(limit) * self.substep > 1.01
     }
 
     /// Whether the body has just come to lack substeps that its count or its limit will not give.

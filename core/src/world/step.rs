@@ -217,6 +217,8 @@ impl<B: Backend> World<B> {
         for slot in &self.report.diverged {
             if let Some((key, body)) = self.bodies.at_mut(slot.0).filter(|(_, b)| b.is_stepping) {
                 (body.is_enabled, body.is_stepping) = (false, false);
+                // The load that did this is no guide to the next step.
+                body.control = Default::default();
                 self.diverged.push(SoftBodyId(key));
             }
         }

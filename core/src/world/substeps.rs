@@ -42,9 +42,10 @@ impl Body {
         };
         std::mem::swap(&mut self.track, &mut next.track);
         self.control = Control { substep: substep.into(), ..next.control };
-        let (control, last) =
-            (&mut self.control, next.control.period(&self.parameters, duration) - 1);
+        let control = &mut self.control;
+        let last = control.period(&self.parameters, duration) - 1;
         control.countdown = control.countdown.checked_sub(1).map_or(last, |left| left.min(last));
+        self.rest.is_disturbed |= control.is_stiffening(&self.parameters);
         control.has_become_too_soft(&self.parameters, duration.into())
     }
 }
@@ -52,9 +53,16 @@ impl Body {
 impl<B: Backend> World<B> {
     /// How many substeps a body's last step had, and whether its materials and loads needed more.
     pub fn substep_report(&self, body: SoftBodyId) -> Result<SubstepReport, Error> {
-        let Body { last_step: (used, duration), control, .. } = self.body(body)?;
+        let Body { last_step: (used, duration), control, parameters, .. } = self.body(body)?;
         let needed = (control.needed_rate * f64::from(*duration) * 0.999).ceil() as u32;
-        Ok(SubstepReport { used: *used, needed })
+        // An impact may strain twice as far for a moment, and more substeps will follow.
+        let is_passing = parameters.auto_substeps
+            && !control.was_short
+            && u64::from(needed) * 5 <= u64::from(*used) * 7;
+        Ok(SubstepReport {
+            used: *used,
+            needed: if is_passing { needed.min(*used) } else { needed },
+        })
     }
 
     /// Lets each body of the step choose the length of its substeps.

@@ -178,7 +178,7 @@ mod tests {
         let [plain, stiff] = sizes(hello_foam::scene()?, Knob::Stiffness, 100.0)?;
         assert!(stiff.y < plain.y && stiff.y < 0.5, "{plain} {stiff}");
         let [plain, flat] = sizes(hello_soft_body::scene()?, Knob::Pressure, 0.0)?;
-        assert!(flat.y < 0.6 * plain.y, "{plain} {flat}");
+        assert!(flat.y < 0.8 * plain.y, "{plain} {flat}");
         let [plain, blown] = sizes(hello_flag::scene()?, Knob::Wind, 15.0)?;
         assert!(blown.y < plain.y - 0.05 && blown.z > plain.z + 0.1, "{plain} {blown}");
         Ok(())

@@ -51,7 +51,7 @@ fn cloth_of_a_million_vertices() -> Outcome {
         ]);
     }
     let sphere = Collider::new(Shape::sphere(1.0)).with_position([0.0, -1.0, 0.0]);
-    compare(vec![undamped(cloth)?], vec![sphere], 3)
+    compare(vec![undamped(cloth)?.with_substeps(5)], vec![sphere], 3)
 }
 
 /// More than one dimension of a dispatch holds. Neighbours differ, so none can stand in for another.
@@ -94,7 +94,10 @@ fn every_amount_of_work_up_to_a_split_dispatch() -> Outcome {
             world.step(DT).map(|()| world.backend().counters().dispatches())
         };
         let counts: Vec<_> = (1..2_000).collect();
-        let most = counts.partition_point(|&substeps| dispatches(substeps) == Ok(1)) as u32;
+        // A first step may take one more, to measure strain.
+        let fewest = dispatches(1)?;
+        assert!(fewest <= 2);
+        let most = counts.partition_point(|&substeps| dispatches(substeps) == Ok(fewest)) as u32;
         println!("{most} substeps fit one dispatch");
         assert!((100..1_999).contains(&most));
         let bodies = [most, most + 1].map(|substeps| body.clone().with_substeps(substeps));

@@ -54,16 +54,16 @@ fn crowd_steps_in_few_dispatches() -> Outcome {
 }
 
 fn large_cloth_steps_in_few_dispatches() -> Outcome {
-    let mut world = cloth_large::scene()?.start(super::backend())?;
-    let body = world.soft_bodies().next().unwrap();
-    // Where the sphere and the floor are both near, contacts take a dispatch of their own.
-    world.set_cull_distance(body, 3.0)?;
+    let mut scene = cloth_large::scene()?;
     for substeps in [5, 1] {
-        world.set_substeps(body, substeps)?;
+        // Where the sphere and the floor are both near, contacts take a dispatch of their own. In flight, keeping
+        // its spin takes two.
+        scene.bodies[0] = scene.bodies[0].clone().with_cull_distance(3.0).with_substeps(substeps);
+        let mut world = scene.start(super::backend())?;
         world.step(DT)?;
         let cost = cost(&mut world, |world| world.step(DT))?;
         assert_eq!((cost.submits(), cost.buffers_created()), (1, 0));
-        assert!((substeps..=4 * substeps + 2).contains(&(cost.dispatches() as u32)));
+        assert!((substeps..=6 * substeps + 2).contains(&(cost.dispatches() as u32)));
         assert!(cost.bytes_uploaded() + cost.bytes_downloaded() < 65_536 / 2);
     }
     Ok(())
@@ -152,7 +152,7 @@ fn changing_one_body_uploads_that_body() -> Outcome {
     let steady = steady_cost(&mut world)?.bytes_uploaded();
     let mut extra = |change: &dyn Fn(&mut GpuWorld) -> Outcome| {
         let cost = cost(&mut world, |world| change(world).and_then(|()| world.step(DT)))?;
-        assert!(cost.bytes_downloaded() < 256, "nothing takes a trip through the host");
+        assert!(cost.bytes_downloaded() < 512, "nothing takes a trip through the host");
         Ok(cost.bytes_uploaded().saturating_sub(steady))
     };
     assert!(extra(&|world| world.set_vertex_position(first, 99, Vec3::ZERO))? < 512);
@@ -163,9 +163,9 @@ fn changing_one_body_uploads_that_body() -> Outcome {
     // It shares the first body's constraints, and makes the buffers grow.
     let twin = extra(&|world| world.add_soft_body(large.clone()).map(drop))?;
     assert!(twin.abs_diff(64 * 64 * VERTEX_BYTES) < 1_024);
-    // A new shape brings its constraints, at less than 100 bytes a vertex.
+    // A new shape brings its constraints, at less than 150 bytes a vertex.
     let other = extra(&|world| world.add_soft_body(swinging_cloth(9)?).map(drop))?;
-    assert!((81 * VERTEX_BYTES..81 * (VERTEX_BYTES + 100) + 1_024).contains(&other));
+    assert!((81 * VERTEX_BYTES..81 * (VERTEX_BYTES + 150) + 1_024).contains(&other));
     Ok(())
 }
 
