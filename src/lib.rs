@@ -46,7 +46,8 @@
 //! vertices freely, and then visits each constraint once, moving its vertices towards a position
 //! that satisfies it. A constraint's *compliance* is one over its stiffness, and means the same at
 //! any step length. Compliance 0 asks for a rigid constraint, and what stretch remains falls with
-//! the square of the [substep count](SoftBodyCreationSettings::with_substeps).
+//! the square of the substep count. Each body [chooses that](SoftBodyCreationSettings::with_auto_substeps)
+//! from its materials and loads.
 
 pub use pliant_core::backend;
 pub use pliant_core::kinds::*;
