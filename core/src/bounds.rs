@@ -43,6 +43,10 @@ impl Bounds {
         (self.min + self.max) * 0.5
     }
 
+    pub(crate) fn longest_side(&self) -> f64 {
+        (self.max - self.min).max_element()
+    }
+
     pub(crate) fn including(self, point: DVec3) -> Self {
         self.union(Self { min: point, max: point })
     }

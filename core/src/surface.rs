@@ -90,7 +90,7 @@ pub(crate) fn enclosed_volume(
         return Err(SurfaceFault::MixedWinding(ends));
     }
     let bounds = Bounds::of(faces.as_flattened().iter().map(|&vertex| point(vertex)));
-    let size = (bounds.max - bounds.min).max_element();
+    let size = bounds.longest_side();
     let rounding = size * size * size * 1e-12;
     match signed_volume(faces, point) {
         volume if volume > rounding => Ok(volume),

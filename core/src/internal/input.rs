@@ -138,8 +138,7 @@ impl Input {
         // Gravity then moves a vertex by less than about 12 of the last bit of its position. The many
         // small moves of tetrahedra need more.
         let threshold = if step.body.shared.tetrahedra().is_empty() { 5e-8 } else { 2e-7 };
-        self.is_fine =
-            f64::from(self.h * self.h) < threshold * (bounds.max - bounds.min).max_element();
+        self.is_fine = f64::from(self.h * self.h) < threshold * bounds.longest_side();
         self.shift = shift;
         self.acceleration = step.acceleration();
         self.velocity_kept = (1.0 - parameters.linear_damping() * self.h).max(0.0);

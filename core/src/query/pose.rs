@@ -58,7 +58,7 @@ impl Pose {
 
     /// Larger by `thickness` (m), and by enough that rounding culls nothing that a test would find.
     pub fn padded(bounds: Bounds, thickness: f64) -> Bounds {
-        let rounding = 1e-6 + 1e-6 * (bounds.max - bounds.min).max_element();
+        let rounding = 1e-6 + 1e-6 * bounds.longest_side();
         bounds.grown(DVec3::splat(thickness + rounding))
     }
 

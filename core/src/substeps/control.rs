@@ -309,13 +309,20 @@ impl Control {
         self.is_fresh = true;
     }
 
+    /// Whether it has a fixed count, and its substeps cut a step of `duration` seconds into just that many.
+    pub fn is_at_fixed_count(&self, parameters: &SoftBodyParameters, duration: f32) -> bool {
+        parameters
+            .substeps()
+            .is_some_and(|count| self.substep == f64::from(duration / count as f32))
+    }
+
     /// The steps from one measurement to the next. One costs about as much as a substep of a small body,
     /// so it is done seldom where there is no hurry.
     pub fn period(&self, parameters: &SoftBodyParameters, duration: f32) -> u32 {
         let is_calm = self.substep * f64::from(2 * MIN_SUBSTEPS) > NOMINAL_STEP
             && self.peak.value * self.substep * self.substep < 0.3;
         match parameters.substeps() {
-            Some(count) if self.substep == f64::from(duration / count as f32) => 48,
+            Some(_) if self.is_at_fixed_count(parameters, duration) => 48,
             Some(_) => 4,
             None if is_calm => 3,
             None => 1,

@@ -62,8 +62,7 @@ impl Demand {
         let shape = Self {
             area: area.sum(),
             rope_length: lengths.sum(),
-            crossing_time: slowness.fold(0.0, f64::max).sqrt()
-                * (size.max - size.min).max_element(),
+            crossing_time: slowness.fold(0.0, f64::max).sqrt() * size.longest_side(),
             is_shell: shared.cells().next().is_none() && shared.volume_or_fault().is_ok(),
             ..Self::default()
         };

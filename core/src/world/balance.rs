@@ -3,7 +3,7 @@
 use glam::{DQuat, DVec3, Vec3};
 
 use super::rest::Thresholds;
-use super::{Body, ColliderId, SoftBodyId, World};
+use super::{Body, ColliderState, SoftBodyId, World};
 use crate::convert::widen;
 use crate::{AttachmentTarget, Backend, RodState};
 
@@ -73,18 +73,25 @@ impl<B: Backend> World<B> {
 
     /// Whether something from outside its island can stop a body.
     fn is_held(&self, body: &Body) -> bool {
-        let is_firm = |id: ColliderId| {
-            self.colliders.get(id.0).is_some_and(|state| state.is_held(widen(self.gravity)))
-        };
+        let is_firm = |state: &ColliderState| state.is_held(widen(self.gravity));
+        let mut touched = body.partners.iter().filter(|(_, is_sensor)| !is_sensor);
+        touched.any(|(id, _)| self.colliders.get(id.0).is_some_and(is_firm))
+            || self.is_anchored(body, is_firm)
+    }
+
+    /// Whether a body is pinned, or attached to the world or to a collider that `is_firm`.
+    pub(super) fn is_anchored(
+        &self,
+        body: &Body,
+        is_firm: impl Fn(&ColliderState) -> bool,
+    ) -> bool {
         let mut attachments = body.ties.own.iter().filter_map(|&index| self.attachments.at(index));
-        body.partners.iter().any(|&(collider, is_sensor)| !is_sensor && is_firm(collider))
+        body.is_pinned()
             || attachments.any(|state| match state.settings.target {
                 AttachmentTarget::World => true,
-                AttachmentTarget::Collider(collider) => is_firm(collider),
+                AttachmentTarget::Collider(id) => self.colliders.get(id.0).is_some_and(&is_firm),
                 AttachmentTarget::SoftBody(_) => false,
             })
-            || !body.skin.wanted.is_empty()
-            || (0..body.vertex_count() as u32).any(|vertex| body.inv_mass(vertex) == 0.0)
     }
 
     /// Reads a body that keeps its speed and gets nowhere, to see whether it spins on the spot.

@@ -54,6 +54,11 @@ pub(crate) struct Flight {
 }
 
 impl Flight {
+    /// Of the point that is at `point` in the world when the step begins.
+    pub fn velocity_at(&self, point: DVec3) -> DVec3 {
+        self.velocity[0] + self.velocity[1].cross(point - self.pivot)
+    }
+
     /// The shift, and the turn as a scaled axis.
     fn path(&self) -> [DVec3; 2] {
         let t = self.duration;

@@ -5,8 +5,8 @@
 
 use glam::DVec3;
 
-use super::{Body, World};
-use crate::{AttachmentTarget, Backend};
+use super::World;
+use crate::Backend;
 
 /// The force is higher by this share while the edges stretch, and lower while they relax. A bounce then
 /// keeps `(1 - LOSS) / (1 + LOSS)` of its energy.
@@ -21,9 +21,13 @@ impl<B: Backend> World<B> {
         let mut outcomes = std::mem::take(&mut self.report.findings.rigids);
         outcomes.sort_unstable_by_key(|(rigid, _)| *rigid);
         let duration = f64::from(self.duration);
-        for (members, island) in self.islands.iter().zip(&self.coupling.islands) {
+        let islands = self.islands.iter().zip(&self.coupling.islands);
+        for (members, island) in islands.filter(|(_, island)| !island.rigids.is_empty()) {
             let bodies = members.iter().filter_map(|&index| self.bodies.at(index));
-            let anchored = bodies.filter(|body| body.is_stepping && self.is_anchored(body));
+            // Something immovable must take up the momentum that the loads lose.
+            let anchored = bodies.filter(|body| {
+                body.is_stepping && self.is_anchored(body, |state| state.mass.is_none())
+            });
             let sag_change = anchored.map(|body| body.plan.sag_change).fold(0.0, f32::max);
             let first = outcomes.partition_point(|own| (own.0 as usize) < island.rigids.start);
             let own = outcomes[first..].iter_mut();
@@ -45,18 +49,5 @@ impl<B: Backend> World<B> {
             }
         }
         self.report.findings.rigids = outcomes;
-    }
-
-    /// Whether something immovable takes up the momentum that its loads lose.
-    fn is_anchored(&self, body: &Body) -> bool {
-        let mut own = body.ties.own.iter().filter_map(|&index| self.attachments.at(index));
-        body.is_pinned()
-            || own.any(|state| match state.settings.target {
-                AttachmentTarget::World => true,
-                AttachmentTarget::Collider(id) => {
-                    self.colliders.get(id.0).is_some_and(|state| state.mass.is_none())
-                }
-                AttachmentTarget::SoftBody(_) => false,
-            })
     }
 }

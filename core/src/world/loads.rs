@@ -112,11 +112,9 @@ impl<B: Backend> World<B> {
             !near.is_sensor && body.partners.binary_search(&(near.collider, false)).is_err()
         });
         let obstacles = untouched.filter_map(|near| self.colliders.get(near.collider.0));
-        let closing = obstacles.filter(|state| state.mass.is_none()).map(|state| {
-            let arm = bounds.middle() - state.flight.pivot;
-            let [linear, angular] = state.flight.velocity;
-            velocity.distance(linear + angular.cross(arm))
-        });
+        let closing = obstacles
+            .filter(|state| state.mass.is_none())
+            .map(|state| velocity.distance(state.flight.velocity_at(bounds.middle())));
         let kick = if demand.pin_count > 0 { body.extent.gain } else { 0.0 };
         let gas = demand.per_gas * f64::from(body.parameters.pressure) / tolerance;
         // Cloth turns out of the wind before it feels all of it.
@@ -151,14 +149,14 @@ impl<B: Backend> World<B> {
             let Some(ColliderState { mass, flight, .. }) = self.colliders.get(id.0) else {
                 continue;
             };
-            let arm = body.extent.bounds().middle() - flight.pivot;
+
             match mass {
                 Some(mass) => {
                     let speed = flight.velocity[0].distance(velocity);
                     let mass = if is_spanned { *mass } else { mass.min(body.demand().mass) };
                     point_loads.add(mass, flight.acceleration[0], speed);
                 }
-                None => *drive = faster(*drive, flight.velocity[0] + flight.velocity[1].cross(arm)),
+                None => *drive = faster(*drive, flight.velocity_at(body.extent.bounds().middle())),
             }
         }
         let others = tied.chain(body.soft_contacts.iter().map(|contact| contact.other.0.index));

@@ -25,8 +25,7 @@ pub(crate) struct Review {
 impl Body {
     /// The longest side of its bounds, in m.
     fn size(&self) -> f64 {
-        let bounds = self.extent.bounds();
-        (bounds.max - bounds.min).max_element().max(1e-6)
+        self.extent.bounds().longest_side().max(1e-6)
     }
 
     /// Call this once the backend has taken the step. Returns whether the user must be told that the body
@@ -78,7 +77,7 @@ impl<B: Backend> World<B> {
             let (parameters, control) = (&body.parameters, &body.control);
             // A fixed count has nothing to choose, so its loads are looked at only now and then.
             let substep = duration / parameters.substeps as f32;
-            let is_settled = !parameters.auto_substeps && control.substep == f64::from(substep);
+            let is_settled = control.is_at_fixed_count(parameters, duration);
             let is_due = control.countdown == 0;
             let is_reviewed = is_due || !is_settled || body.rest.is_disturbed || control.is_fresh;
             let measures = is_due && !body.shared.edge_samples().is_empty();
