@@ -32,6 +32,12 @@ pub trait Engine {
         None
     }
 
+    /// Whether it needs a run in one piece, after a warm-up. A GPU that idles while others have their turns
+    /// lowers its clock.
+    fn must_stay_busy(&self) -> bool {
+        false
+    }
+
     /// Sets the scene up. This is not timed.
     fn start(&self, scene: &Scene) -> Result<Box<dyn Simulation>>;
 }
@@ -47,6 +53,11 @@ pub trait Simulation {
     /// How long a GPU computed in the last step, by its own clock.
     fn device_time(&self) -> Option<Duration> {
         None
+    }
+
+    /// How much of the last step the caller could have spent on other work. That is not counted.
+    fn spare_time(&self) -> Duration {
+        Duration::ZERO
     }
 }
 
@@ -79,49 +90,51 @@ impl Engine for PliantCpu {
 
     fn start(&self, scene: &Scene) -> Result<Box<dyn Simulation>> {
         let backend = CpuBackend::with_threads(self.threads).with_max_lanes(self.max_lanes);
-        Ok(Box::new(PliantRun::start(scene, backend, self.has_face_contacts, |_| None)?))
+        Ok(Box::new(PliantRun::start(scene, backend, self.has_face_contacts)?))
     }
 }
 
 /// A scene on any of Pliant's backends.
 pub struct PliantRun<B: Backend> {
-    world: World<B>,
+    /// The running world.
+    pub world: World<B>,
     bodies: Vec<(SoftBodyId, Vec<[f32; 3]>)>,
-    device_time: fn(&B) -> Option<Duration>,
 }
 
 impl<B: Backend> PliantRun<B> {
-    /// `device_time` is for [`Simulation::device_time`].
-    pub fn start(
-        scene: &Scene,
-        backend: B,
-        has_face_contacts: bool,
-        device_time: fn(&B) -> Option<Duration>,
-    ) -> Result<Self> {
-        let bodies =
-            scene.bodies.iter().map(|body| body.clone().with_face_contacts(has_face_contacts));
+    /// Sets the scene up on `backend`, with sleeping off.
+    pub fn start(scene: &Scene, backend: B, has_face_contacts: bool) -> Result<Self> {
+        let bodies = scene.bodies.iter().cloned();
+        let bodies = bodies
+            .map(|body| body.with_face_contacts(has_face_contacts).with_allow_sleeping(false));
         let world = Scene { bodies: bodies.collect(), ..scene.clone() }.start(backend)?;
         let bodies = world.soft_bodies().map(|body| Ok((body, world.positions(body)?)));
-        Ok(Self { bodies: bodies.collect::<Result<_>>()?, world, device_time })
+        Ok(Self { bodies: bodies.collect::<Result<_>>()?, world })
     }
-}
 
-impl<B: Backend> Simulation for PliantRun<B> {
-    fn step(&mut self) -> Result<()> {
+    /// Starts a step, and asks for all vertices.
+    pub fn submit(&mut self) -> Result<()> {
         self.world.submit_step(TIME_STEP)?;
-        self.world.request_vertices(self.bodies.iter().map(|&(body, _)| body))?;
+        Ok(self.world.request_vertices(self.bodies.iter().map(|&(body, _)| body))?)
+    }
+
+    /// Waits for that step, and reads every position.
+    pub fn collect(&mut self) -> Result<()> {
         self.world.finish_step()?;
         for (body, positions) in &mut self.bodies {
             self.world.read_positions(*body, positions)?;
         }
         Ok(())
     }
+}
 
-    fn positions(&self, body: usize) -> Vec<[f32; 3]> {
-        self.bodies[body].1.clone()
+impl<B: Backend> Simulation for PliantRun<B> {
+    fn step(&mut self) -> Result<()> {
+        self.submit()?;
+        self.collect()
     }
 
-    fn device_time(&self) -> Option<Duration> {
-        (self.device_time)(self.world.backend())
+    fn positions(&self, body: usize) -> Vec<[f32; 3]> {
+        self.world.positions(self.bodies[body].0).expect("its step succeeded")
     }
 }

@@ -1,6 +1,6 @@
 //! Timing and judging one scene.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use glam::Vec3;
@@ -12,6 +12,8 @@ use crate::{Engine, STEPS, Simulation};
 
 /// Enough that few steps, and never the median one, find the caches cold.
 const STEPS_PER_TURN: usize = 20;
+/// For an engine that must stay busy.
+const WARM_UP: Duration = Duration::from_millis(300);
 /// Quality is judged over this many steps at the end of a run.
 const JUDGED_STEPS: usize = 60;
 /// A run may end after this many ms, once it has its engine's fewest steps.
@@ -38,7 +40,11 @@ impl Measurement<'_> {
     /// Only the first run is judged, since doing that between steps disturbs the caches.
     fn take_turn(&mut self, scene: &Scene, simulation: &mut dyn Simulation) -> Result<()> {
         let run = self.runs.len() - 1;
-        for _ in 0..STEPS_PER_TURN {
+        let is_whole_run = self.engine.must_stay_busy();
+        if is_whole_run && self.runs[run].times.is_empty() {
+            warm_up(&mut *self.engine.start(scene)?)?;
+        }
+        for _ in 0..if is_whole_run { STEPS } else { STEPS_PER_TURN } {
             let length = if run == 0 { self.affordable_steps() } else { self.steps() };
             let Run { times, device_times } = &mut self.runs[run];
             if times.len() >= length {
@@ -122,7 +128,17 @@ pub fn measure<'a>(
 fn timed_step(simulation: &mut dyn Simulation) -> Result<f64> {
     let start = Instant::now();
     simulation.step()?;
-    Ok(start.elapsed().as_secs_f64() * 1e3)
+    Ok((start.elapsed() - simulation.spare_time()).as_secs_f64() * 1e3)
+}
+
+/// The first step may compile shaders, and so does not count.
+fn warm_up(simulation: &mut dyn Simulation) -> Result<()> {
+    simulation.step()?;
+    let start = Instant::now();
+    while start.elapsed() < WARM_UP {
+        simulation.step()?;
+    }
+    Ok(())
 }
 
 /// The mean of `|length / rest length - 1|` over all edges, rods and sides of finite elements.

@@ -75,7 +75,7 @@ impl Report {
 
 fn print_line(scene: &str, engine: &str, [steps, ms, device, time, strain, ratio]: [String; 6]) {
     println!(
-        "{scene:15} {engine:23} {steps:>5} {ms:>10} {device:>10} {time:>10} {strain:>11} {ratio:>12}"
+        "{scene:15} {engine:32} {steps:>5} {ms:>10} {device:>10} {time:>10} {strain:>11} {ratio:>12}"
     );
 }
 

@@ -37,7 +37,11 @@ fn outputs_hold_every_engine(with_gpu: bool) {
     let mut expected =
         vec![("pliant-cpu", 1), ("pliant-cpu", 2), ("pliant-cpu-default", 1), ("pliant-scalar", 1)];
     if with_gpu {
-        expected.push(("pliant-gpu", 1));
+        expected.extend([
+            ("pliant-gpu", 1),
+            ("pliant-gpu-resident", 1),
+            ("pliant-gpu-overlapped", 1),
+        ]);
     }
     assert_eq!(rows.len(), 2 * expected.len());
     let plot = read("backends.svg");

@@ -60,9 +60,9 @@ fn main() -> Result<()> {
         Some(cpu("pliant-cpu-default", 1, options.lanes)),
         Some(cpu("pliant-scalar", 1, 1)),
     ];
-    let gpu = PliantGpu::open(&options)?;
+    let gpus = PliantGpu::open(&options)?;
     let mut engines: Vec<_> = cpus.iter().flatten().map(|cpu| cpu as &dyn Engine).collect();
-    engines.extend(gpu.as_ref().map(|gpu| gpu as &dyn Engine));
+    engines.extend(gpus.iter().map(|gpu| gpu as &dyn Engine));
 
     let cloths = CLOTHS.map(|(name, side)| Workload {
         name,

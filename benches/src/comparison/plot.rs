@@ -11,12 +11,15 @@ use plotters::prelude::*;
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
 /// Okabe and Ito's, which most colour-blind readers can tell apart.
-const COLOURS: [RGBColor; 5] = [
+const COLOURS: [RGBColor; 8] = [
     RGBColor(0, 114, 178),
     RGBColor(0, 158, 115),
     RGBColor(230, 159, 0),
     RGBColor(213, 94, 0),
     RGBColor(204, 121, 167),
+    RGBColor(86, 180, 233),
+    RGBColor(0, 0, 0),
+    RGBColor(240, 228, 66),
 ];
 
 const FONT: &str = "sans-serif";
@@ -51,10 +54,10 @@ fn by_scene(area: &Area, rows: &[&Row]) -> Result<()> {
     names.dedup();
     let series = series(rows);
     let mut chart = frame(area, 130)
-        .build_cartesian_2d(time_axis(&series).log_scale(), -1..(names.len() + 2) as i32)?;
+        .build_cartesian_2d(time_axis(&series).log_scale(), -1..(names.len() + 4) as i32)?;
     let name = |&place: &i32| names.get(place as usize).unwrap_or(&"").to_string();
     let mut mesh = chart.configure_mesh();
-    mesh.y_labels(names.len() + 4).y_label_formatter(&name).x_label_formatter(&plain);
+    mesh.y_labels(names.len() + 6).y_label_formatter(&name).x_label_formatter(&plain);
     mesh.label_style((FONT, 15)).light_line_style(TRANSPARENT).x_desc("ms").draw()?;
     for (Series { label, times }, colour) in series.into_iter().zip(COLOURS) {
         let place = |row: &Row| names.iter().take_while(|&&name| name != row.scene).count() as i32;
@@ -98,7 +101,8 @@ fn frame<'a, 'b>(area: &'a Area<'b>, left: u32) -> ChartBuilder<'a, 'a, SVGBacke
 fn series<'a>(rows: &[&'a Row]) -> Vec<Series<'a>> {
     let mut all = Vec::<Series>::new();
     for &row in rows {
-        let on_device = row.device_ms_per_step.filter(|&ms| ms > 0.0);
+        let on_device =
+            row.device_ms_per_step.filter(|&ms| ms > 0.0 && row.engine == crate::gpu::NAME);
         let on_device = on_device.map(|ms| (format!("{}, on device", row.label()), ms));
         for (label, ms) in [(row.label(), row.ms_per_step)].into_iter().chain(on_device) {
             match all.iter_mut().find(|series| series.label == label) {
