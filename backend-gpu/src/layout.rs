@@ -6,7 +6,7 @@ use pliant_core::internal::{self, Schedule};
 use pliant_core::{ConstraintKind, Error, SoftBodySharedSettings};
 
 use crate::buffer::Pool;
-use crate::constraint::{Rows, pack_tethers};
+use crate::constraint::{PackedTile, PatternSet, pack_tethers};
 use crate::counters::SolverWork;
 use crate::device::Device;
 use crate::plan::NONE;
@@ -30,14 +30,16 @@ pub(crate) struct Layout {
     pub samples: u32,
     /// The narrowest workgroup that can solve its tiles.
     pub width: Width,
+    /// Of its bundles.
+    pub patterns: PatternSet,
     /// Of solving all tiles once.
     pub work: SolverWork,
     /// The bytes of bringing every tile into workgroup memory and back, with the seams' slots.
     pub tile_traffic: u64,
     /// In one tile.
-    pub most_rows: usize,
+    pub max_waves: usize,
     /// How many of those are tetrahedra, at most.
-    pub most_element_rows: usize,
+    pub max_element_waves: usize,
     /// At one vertex.
     pub most_tethers: usize,
     /// Uploaded when a body of this shape first needs it.
@@ -60,20 +62,22 @@ impl Layout {
         let width = Width::for_vertices(shared.vertices().len());
         let mut words = vec![0; 1 + TILE_WORDS * phases.iter().map(Vec::len).sum::<usize>()];
         words[0] = phases[0].len() as u32;
-        let (mut work, mut most_rows, mut most_element_rows) = (SolverWork::default(), 0, 0);
+        let (mut work, mut max_waves, mut max_element_waves) = (SolverWork::default(), 0, 0);
+        let mut patterns = PatternSet::default();
         for (number, tile) in phases.iter().flatten().enumerate() {
             let mut slots = NONE;
             if number >= phases[0].len() {
                 slots = words.len() as u32;
                 words.extend(&tile.slots);
             }
-            let rows = Rows::pack(tile, shared, width.threads(), &mut words);
+            let packed = PackedTile::new(tile, shared, width.threads(), &mut words);
             let (count, constraints) = (tile.slots.len() as u32, work.constraints as u32);
-            let record = [slots, tile.slots[0], count, rows.address, rows.count, constraints];
+            let record = [slots, tile.slots[0], count, packed.address, packed.waves, constraints];
             words[1 + TILE_WORDS * number..][..TILE_WORDS].copy_from_slice(&record);
-            work.add(rows.work, 1);
-            most_rows = most_rows.max(rows.count as usize);
-            most_element_rows = most_element_rows.max(rows.of_elements);
+            work.add(packed.work, 1);
+            patterns = patterns | packed.patterns;
+            max_waves = max_waves.max(packed.waves as usize);
+            max_element_waves = max_element_waves.max(packed.element_waves);
         }
         let has_tethers = !shared.constraints(ConstraintKind::Tether).is_empty();
         let tethers = has_tethers.then_some(words.len() as u32);
@@ -99,10 +103,11 @@ impl Layout {
             samples: words.start + samples,
             words,
             width,
+            patterns,
             work,
             tile_traffic: (2 * 16 * slots + 2 * 4 * (slots - shared.vertices().len())) as u64,
-            most_rows,
-            most_element_rows,
+            max_waves,
+            max_element_waves,
             most_tethers,
             surface: None,
             patches: None,

@@ -38,5 +38,5 @@ pub use counters::GpuCounters;
 /// The name and WGSL of every shader, for the test that validates them.
 #[doc(hidden)]
 pub fn shaders() -> impl Iterator<Item = (String, String)> {
-    shader::Module::ALL.into_iter().map(|module| (format!("{module:?}"), module.source()))
+    shader::Module::ALL.into_iter().map(|(name, module)| (name.to_owned(), module.source()))
 }

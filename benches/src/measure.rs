@@ -13,7 +13,7 @@ use crate::{Engine, STEPS, Simulation};
 /// Enough that few steps, and never the median one, find the caches cold.
 const STEPS_PER_TURN: usize = 20;
 /// For an engine that must stay busy.
-const WARM_UP: Duration = Duration::from_millis(300);
+const WARM_UP: Duration = Duration::from_millis(500);
 /// Quality is judged over this many steps at the end of a run.
 const JUDGED_STEPS: usize = 60;
 /// A run may end after this many ms, once it has its engine's fewest steps.

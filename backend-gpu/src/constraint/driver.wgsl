@@ -1,5 +1,5 @@
-// The one loop that gathers vertices, solves a constraint in each thread, and scatters them back.
-// rows.rs packs what it reads.
+// Solves a tile's constraints in workgroup memory, with a bundle in each thread. packing.rs packs what
+// it reads, and patterns.rs writes `solve_bundle` from the functions here.
 
 var<workgroup> tile_points: array<vec4f, TILE_VERTICES>;
 
@@ -40,34 +40,50 @@ fn xpbd_step(linear: Linear, softness: f32) -> f32 {
     return select(0.0, linear.error / denominator, denominator > TINY);
 }
 
-// Constraints of one kind that share no vertex: one for each of the first `count` threads.
-struct Row {
+// Bundles of one pattern that share no vertex: one for each of the first `count` threads.
+struct Wave {
     address: u32,
     count: u32,
-    // For each thread. Only the first row of a wave has any.
+    // For each bundle.
     vertex_words: u32,
-    kind: u32,
-    arity: u32,
+    members: u32,
+    pattern: u32,
     flags: u32,
     // Unless `flags` say that the constraints have their own.
     compliance: f32,
     damping: f32,
-    // A byte for each corner: its first bit in the bundle's vertex words.
-    places: u32,
 }
 
-const HEADER_WORDS = 5u;
+const HEADER_WORDS = 4u;
 
-const ENDS_WAVE = 1u;
-const OWN_COMPLIANCE = 2u;
-const OWN_DAMPING = 4u;
+const OWN_COMPLIANCE = 1u;
+const OWN_DAMPING = 2u;
 
-fn row_at(at: u32) -> Row {
+fn wave_at(at: u32) -> Wave {
     let bits = shapes[at + 1u];
-    return Row(
-        shapes[at], bits & 0xfffu, (bits >> 12u) & 0xfu, (bits >> 16u) & 0xffu, (bits >> 24u) & 0xfu, bits >> 28u,
-        bitcast<f32>(shapes[at + 2u]), bitcast<f32>(shapes[at + 3u]), shapes[at + 4u],
+    return Wave(
+        shapes[at], bits & 0xfffu, (bits >> 12u) & 0xfu, (bits >> 16u) & 0xfu, (bits >> 20u) & 0xffu, bits >> 28u,
+        bitcast<f32>(shapes[at + 2u]), bitcast<f32>(shapes[at + 3u]),
     );
+}
+
+// Where one thread is in the solve.
+struct Sweep {
+    lane: u32,
+    substep: u32,
+    iteration: u32,
+    // In `words`: that of its bundle's first member.
+    error_address: u32,
+}
+
+// The share of the substep that lies within the step, as the core's `Input::progress` gives it.
+fn progress_of(body: Body, sweep: Sweep) -> f32 {
+    let is_cut = sweep.substep + 1u == body.substeps && body.iterations == 1u;
+    return select(1.0, max(1.0 - (1.0 - body.fraction) * f32(body.substeps), 0.0), is_cut);
+}
+
+fn has_history(body: Body, sweep: Sweep) -> bool {
+    return sweep.substep > 0u || (body.flags & HAS_HISTORY) != 0u;
 }
 
 // Lets every thread see what the others wrote to the tile, and to the starts and remainders of a
@@ -79,118 +95,137 @@ fn share_points(body: Body) {
     workgroupBarrier();
 }
 
-// A constraint's rest value, and its bundle's vertices, which stay as they are within a wave. Each of
-// those words is in an array of its own, so that neighbouring threads read neighbouring words.
-fn fetch_constraint(body: Body, row: Row, lane: u32, bundle: vec3u) -> vec4u {
-    let at = body.shape + row.address + min(lane, row.count - 1u);
-    var fetched = vec4(shapes[at], bundle);
-    if row.vertex_words > 0u {
-        fetched.y = shapes[at + row.count];
-    }
-    if row.vertex_words > 1u {
-        fetched.z = shapes[at + 2u * row.count];
-    }
-    if row.vertex_words > 2u {
-        fetched.w = shapes[at + 3u * row.count];
-    }
-    return fetched;
+// A thread's word in one of a wave's arrays. Neighbouring threads read neighbouring words.
+fn wave_word(body: Body, wave: Wave, lane: u32, column: u32) -> u32 {
+    return shapes[body.shape + wave.address + column * wave.count + lane];
 }
 
-// Within the tile. A kind with fewer than four vertices repeats them.
-fn corner_indices(row: Row, bundle: vec3u) -> vec4u {
-    let places = (vec4(row.places) >> vec4(0u, 8u, 16u, 24u)) & vec4(0xffu);
-    let early = select(bundle.xxxx, bundle.yyyy, places >= vec4(32u));
-    return (select(early, bundle.zzzz, places >= vec4(64u)) >> (places & vec4(31u))) & vec4(0x3ffu);
+// What a bundle needs first: its vertices, and its first rest value.
+fn prefetch(body: Body, wave: Wave, thread: u32) -> vec4u {
+    let lane = min(thread, wave.count - 1u);
+    return vec4(
+        wave_word(body, wave, lane, 0u), wave_word(body, wave, lane, 1u),
+        wave_word(body, wave, lane, min(2u, wave.vertex_words)), wave_word(body, wave, lane, wave.vertex_words),
+    );
 }
 
-// A row takes less time to solve than to fetch, so its header and its words are asked for ahead.
+// A wave can take less time to solve than to fetch, so its header and first words are asked for ahead.
 fn solve_tile(body: Body, tile: Tile, lane: u32, substep: u32, iteration: u32) {
-    if tile.row_count == 0u {
+    if tile.wave_count == 0u {
         return;
     }
     var error_address = body.first_error + tile.first_error + lane;
-    let rows = body.shape + tile.rows;
-    var row = row_at(rows);
-    var next = row_at(rows + HEADER_WORDS * min(1u, tile.row_count - 1u));
-    var fetched = fetch_constraint(body, row, lane, vec3u());
-    for (var i = 0u; i < tile.row_count; i++) {
-        let next_fetched = fetch_constraint(body, next, lane, fetched.yzw);
-        let after = row_at(rows + HEADER_WORDS * min(i + 2u, tile.row_count - 1u));
-        if lane < row.count {
-            solve_row(body, tile, row, fetched, lane, substep, iteration, error_address);
+    let headers = body.shape + tile.waves;
+    var wave = wave_at(headers);
+    var next = wave_at(headers + HEADER_WORDS * min(1u, tile.wave_count - 1u));
+    var fetched = prefetch(body, wave, lane);
+    for (var i = 0u; i < tile.wave_count; i++) {
+        let next_fetched = prefetch(body, next, lane);
+        let after = wave_at(headers + HEADER_WORDS * min(i + 2u, tile.wave_count - 1u));
+        if lane < wave.count {
+            solve_bundle(body, tile, wave, fetched, Sweep(lane, substep, iteration, error_address));
         }
-        error_address += row.count;
-        if (row.flags & ENDS_WAVE) != 0u {
-            if body.remainders != NONE {
-                storageBarrier();
-            }
-            workgroupBarrier();
+        error_address += wave.count * wave.members;
+        if !IS_PLAIN && body.remainders != NONE {
+            storageBarrier();
         }
-        row = next;
+        workgroupBarrier();
+        wave = next;
         next = after;
         fetched = next_fetched;
     }
 }
 
-fn solve_constraint(
-    body: Body, tile: Tile, row: Row, fetched: vec4u, lane: u32, substep: u32, iteration: u32, error_address: u32,
-) {
-    var at = body.shape + row.address + lane + row.vertex_words * row.count;
-    let rest = bitcast<f32>(fetched.x);
-    let indices = corner_indices(row, fetched.yzw);
-    var corners = Corners(tile_points[indices.x], tile_points[indices.y], vec4f(), vec4f());
-    if row.arity > 2u {
-        corners[2] = tile_points[indices.z];
-        corners[3] = tile_points[indices.w];
-    }
-    var compliance = row.compliance;
-    if (row.flags & OWN_COMPLIANCE) != 0u {
-        at += row.count;
-        compliance = bitcast<f32>(shapes[at]);
-    }
-    var damping = row.damping;
-    if (row.flags & OWN_DAMPING) != 0u {
-        damping = bitcast<f32>(shapes[at + row.count]);
-    }
+// One constraint of a bundle.
+struct Member {
+    rest: f32,
+    // The compliance over the squared substep.
+    softness: f32,
+    damping: f32,
+    // What is left of that softness beside a dashpot.
+    share: f32,
+    // The error that the constraint's force stands for. Further iterations start from it.
+    balanced: f32,
+}
 
-    var linear = linearize(row.kind, corners, rest);
-    var softness = min(compliance * (body.frequency * body.frequency), HUGE);
-    softness = max(softness - linear.weight * body.relaxation.y, 0.0);
+fn load_member(body: Body, wave: Wave, fetched: vec4u, sweep: Sweep, index: u32) -> Member {
+    var member = Member(bitcast<f32>(fetched.w), wave.compliance, wave.damping, 1.0, 0.0);
+    var column = wave.vertex_words + index;
+    if index > 0u {
+        member.rest = bitcast<f32>(wave_word(body, wave, sweep.lane, column));
+    }
+    if (wave.flags & OWN_COMPLIANCE) != 0u {
+        column += wave.members;
+        member.softness = bitcast<f32>(wave_word(body, wave, sweep.lane, column));
+    }
+    member.softness = min(member.softness * (body.frequency * body.frequency), HUGE);
+    if IS_PLAIN {
+        return member;
+    }
+    if (wave.flags & OWN_DAMPING) != 0u {
+        member.damping = bitcast<f32>(wave_word(body, wave, sweep.lane, column + wave.members));
+    }
+    let is_damped = member.damping > 0.0 && has_history(body, sweep);
+    if sweep.iteration > 0u || is_damped {
+        member.balanced = bitcast<f32>(atomicLoad(&words[sweep.error_address + index * wave.count]));
+    }
+    // With a dashpot beside it, a spring is stiffer, and pulls towards a share of its last error.
+    member.share = select(1.0, 1.0 / (1.0 + min(member.damping * body.frequency, 1e37)), is_damped);
+    member.balanced *= select(1.0, 1.0 - member.share, sweep.iteration == 0u);
+    return member;
+}
+
+// Returns the constraint's `xpbd_step`.
+fn solve_member(body: Body, linearized: Linear, member: ptr<function, Member>) -> f32 {
+    var linear = linearized;
+    if IS_PLAIN {
+        return xpbd_step(linear, (*member).softness);
+    }
+    let softness = max((*member).softness - linear.weight * body.relaxation.y, 0.0) * (*member).share;
     linear.weight *= body.relaxation.x;
-
-    // The error that the constraint's force stands for. Further iterations start from it. With a
-    // dashpot beside it, a spring is stiffer, and pulls towards a share of its last one.
-    let is_damped = damping > 0.0 && (substep > 0u || (body.flags & HAS_HISTORY) != 0u);
-    var balanced = 0.0;
-    if iteration > 0u || is_damped {
-        balanced = bitcast<f32>(atomicLoad(&words[error_address]));
-    }
-    if is_damped {
-        let share = 1.0 / (1.0 + min(damping * body.frequency, 1e37));
-        softness *= share;
-        balanced *= select(1.0, 1.0 - share, iteration == 0u);
-    }
-    linear.error -= balanced;
+    linear.error -= (*member).balanced;
     let amount = xpbd_step(linear, softness);
-    if iteration + 1u < body.iterations || damping > 0.0 {
-        atomicStore(&words[error_address], bitcast<u32>(balanced + softness * (amount * linear.scale)));
-    }
+    (*member).balanced += softness * (amount * linear.scale);
+    return amount;
+}
 
-    move_corner(body, tile, indices.x, corners[0], linear.directions[0] * (corners[0].w * amount));
-    move_corner(body, tile, indices.y, corners[1], linear.directions[1] * (corners[1].w * amount));
-    if row.arity > 2u {
-        move_corner(body, tile, indices.z, corners[2], linear.directions[2] * (corners[2].w * amount));
-    }
-    if row.arity > 3u {
-        move_corner(body, tile, indices.w, corners[3], linear.directions[3] * (corners[3].w * amount));
+fn store_member(body: Body, wave: Wave, sweep: Sweep, index: u32, member: Member) {
+    if !IS_PLAIN && (sweep.iteration + 1u < body.iterations || member.damping > 0.0) {
+        let address = sweep.error_address + index * wave.count;
+        var balanced = member.balanced;
+        if progress_of(body, sweep) < 1.0 && has_history(body, sweep) {
+            balanced = mix(bitcast<f32>(atomicLoad(&words[address])), balanced, progress_of(body, sweep));
+        }
+        atomicStore(&words[address], bitcast<u32>(balanced));
     }
 }
 
-fn move_corner(body: Body, tile: Tile, index: u32, point: vec4f, back: vec3f) {
-    var position = point.xyz - back;
-    // Only then is the slot worth looking up.
-    if body.remainders != NONE {
-        position = displaced(body, slot_in(body, tile, index), point.xyz, -back);
+struct BundleVertex {
+    point: vec4f,
+    // The sum of its corrections, which f32 rounds far less than the position.
+    correction: vec3f,
+}
+
+// Within the tile.
+fn bundle_index(fetched: vec4u, vertex: u32) -> u32 {
+    return (fetched[vertex / 3u] >> (10u * (vertex % 3u))) & 0x3ffu;
+}
+
+fn load_bundle_vertex(fetched: vec4u, vertex: u32) -> BundleVertex {
+    return BundleVertex(tile_points[bundle_index(fetched, vertex)], vec3f());
+}
+
+fn move_vertex_by(vertex: ptr<function, BundleVertex>, direction: vec3f, amount: f32) {
+    let point = (*vertex).point;
+    let back = direction * (point.w * amount);
+    *vertex = BundleVertex(vec4(point.xyz - back, point.w), (*vertex).correction - back);
+}
+
+fn store_bundle_vertex(body: Body, tile: Tile, fetched: vec4u, vertex: u32, solved: BundleVertex) {
+    let index = bundle_index(fetched, vertex);
+    if !IS_PLAIN && body.remainders != NONE {
+        let moved = opaque(opaque(solved.point.xyz) - tile_points[index].xyz);
+        scratch[body.remainders + 2u * slot_in(body, tile, index)] += vec4(solved.correction - moved, 0.0);
     }
-    tile_points[index] = vec4(position, point.w);
+    tile_points[index] = solved.point;
 }

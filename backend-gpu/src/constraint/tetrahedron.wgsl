@@ -1,7 +1,7 @@
 // Co-rotated finite elements. The CPU's tetrahedron.rs gives the reasons. An element's strain follows
 // the body's rods: its diagonal and its volume among the points, and the rest among the velocities.
 
-// A row's arrays of constants follow that of its index, and the two of its four vertices.
+// A wave's arrays of constants follow the two of its four vertices, and that of its index.
 const FIRST_CONSTANT = 3u;
 
 fn squared_size(matrix: mat3x3f) -> f32 {
@@ -84,26 +84,25 @@ fn constants_at(at: u32, stride: u32) -> vec3f {
     return bitcast<vec3f>(vec3(shapes[at], shapes[at + stride], shapes[at + 2u * stride]));
 }
 
-fn solve_element(body: Body, tile: Tile, row: Row, fetched: vec4u, lane: u32, substep: u32, iteration: u32) {
-    let at = body.shape + row.address + lane + FIRST_CONSTANT * row.count;
+fn tetrahedron(body: Body, tile: Tile, wave: Wave, fetched: vec4u, sweep: Sweep) {
+    let at = body.shape + wave.address + sweep.lane + FIRST_CONSTANT * wave.count;
     let gradients = mat3x3(
-        constants_at(at, row.count), constants_at(at + 3u * row.count, row.count), constants_at(at + 6u * row.count, row.count),
+        constants_at(at, wave.count), constants_at(at + 3u * wave.count, wave.count), constants_at(at + 6u * wave.count, wave.count),
     );
     // The two stiffnesses, and the damping.
-    let material = constants_at(at + 9u * row.count, row.count);
-    let state = body.first_strain + fetched.x;
+    let material = constants_at(at + 9u * wave.count, wave.count);
+    let state = body.first_strain + fetched.w;
     var along = points[state];
     var across = velocities[state].xyz;
-    if substep == 0u && iteration == 0u {
-        scratch[body.saved_strains + 2u * fetched.x] = along;
-        scratch[body.saved_strains + 2u * fetched.x + 1u] = vec4(across, 0.0);
+    if sweep.substep == 0u && sweep.iteration == 0u {
+        scratch[body.saved_strains + 2u * fetched.w] = along;
+        scratch[body.saved_strains + 2u * fetched.w + 1u] = vec4(across, 0.0);
     }
 
-    let indices = corner_indices(row, fetched.yzw);
-    let a = tile_points[indices.x];
-    let b = tile_points[indices.y];
-    let c = tile_points[indices.z];
-    let d = tile_points[indices.w];
+    let a = tile_points[bundle_index(fetched, 0u)];
+    let b = tile_points[bundle_index(fetched, 1u)];
+    let c = tile_points[bundle_index(fetched, 2u)];
+    let d = tile_points[bundle_index(fetched, 3u)];
     let gradient = mat3x3(b.xyz - a.xyz, c.xyz - a.xyz, d.xyz - a.xyz) * transpose(gradients);
     let cofactors = mat3x3(
         cross(gradient[1], gradient[2]), cross(gradient[2], gradient[0]), cross(gradient[0], gradient[1]),
@@ -112,7 +111,7 @@ fn solve_element(body: Body, tile: Tile, row: Row, fetched: vec4u, lane: u32, su
     let rotation = rotation_of(gradient, cofactors, volume);
 
     let span = body.h + material.z;
-    let kept = select(1.0, material.z / span, iteration == 0u);
+    let kept = select(1.0, material.z / span, sweep.iteration == 0u);
     along *= kept;
     across *= kept;
     let shear = material.x * (body.h * span);
@@ -132,14 +131,26 @@ fn solve_element(body: Body, tile: Tile, row: Row, fetched: vec4u, lane: u32, su
     let swollen = (volume - 1.0 - along.w * own_share - contracted(slopes, errors - left)) / (own_share + weight);
 
     let gain = left - give * (bulk * swollen);
-    points[state] = along + vec4(gain[0], swollen);
-    velocities[state] = vec4(across + gain[1], 0.0);
+    along += vec4(gain[0], swollen);
+    across += gain[1];
+    if progress_of(body, sweep) < 1.0 {
+        along = mix(points[state], along, progress_of(body, sweep));
+        across = mix(velocities[state].xyz, across, progress_of(body, sweep));
+    }
+    points[state] = along;
+    velocities[state] = vec4(across, 0.0);
     let stress = gain * shear + slopes * (bulk * swollen);
     let pushes = rotation * mat3x3(
         stress[0].x, stress[1].x, stress[1].z, stress[1].x, stress[0].y, stress[1].y, stress[1].z, stress[1].y, stress[0].z,
     ) * gradients;
-    move_corner(body, tile, indices.x, a, (pushes[0] + pushes[1] + pushes[2]) * -a.w);
-    move_corner(body, tile, indices.y, b, pushes[0] * b.w);
-    move_corner(body, tile, indices.z, c, pushes[1] * c.w);
-    move_corner(body, tile, indices.w, d, pushes[2] * d.w);
+    push_corner(body, tile, fetched, 0u, -(pushes[0] + pushes[1] + pushes[2]));
+    push_corner(body, tile, fetched, 1u, pushes[0]);
+    push_corner(body, tile, fetched, 2u, pushes[1]);
+    push_corner(body, tile, fetched, 3u, pushes[2]);
+}
+
+fn push_corner(body: Body, tile: Tile, fetched: vec4u, corner: u32, push: vec3f) {
+    var vertex = load_bundle_vertex(fetched, corner);
+    move_vertex_by(&vertex, push, 1.0);
+    store_bundle_vertex(body, tile, fetched, corner, vertex);
 }

@@ -82,7 +82,7 @@ fn grip_on(body: Body, slot: u32, obstacle: Obstacle, material: vec3f) -> vec3f 
     return vec3(sqrt(body.grip.xy) * sqrt(material.xy) * scale, restitution);
 }
 
-// Only bodies that take the tiled route meet hulls and meshes.
+// The kernels that solve constraints leave hulls and meshes to others, which keeps them small.
 fn nearest_on_obstacle(obstacle: Obstacle, point: vec3f, reach: f32) -> Nearest {
     let size = obstacle.size;
     if obstacle.geometry == SPHERE {
@@ -99,7 +99,7 @@ fn nearest_on_obstacle(obstacle: Obstacle, point: vec3f, reach: f32) -> Nearest 
         var cut = nearest_on_cuboid(vec3(round.distance, point.y, 0.0), vec3(size.xy, HUGE));
         cut.normal = round.normal * cut.normal.x + vec3(0.0, cut.normal.y, 0.0);
         return cut;
-    } else if IS_TILED && obstacle.geometry >= HULL {
+    } else if MEETS_TRIANGLES && obstacle.geometry >= HULL {
         return nearest_within_reach(obstacle, point, reach);
     }
     return Nearest(point.y, vec3(0.0, 1.0, 0.0), NO_MATERIAL);

@@ -17,13 +17,13 @@ use super::{BodyRecord, NONE, Plan};
 use crate::device::Device;
 use crate::layout::Layout;
 use crate::rod;
-use crate::shader::Width;
+use crate::shader::{Solver, Width};
 use crate::store::Store;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Route {
     /// One workgroup takes it through all substeps.
-    Whole { width: Width, has_elements: bool },
+    Whole(Width, Solver),
     /// A dispatch for each stage.
     Tiled,
 }
@@ -33,6 +33,7 @@ pub(crate) struct Planned {
     pub slot: BodySlot,
     pub record: BodyRecord,
     pub(super) route: Route,
+    pub(super) solver: Solver,
     /// Whether its contacts can move a rigid.
     pub(super) pushes: bool,
     /// Whether the user wants its contacts.
@@ -112,12 +113,16 @@ impl Plan {
         let pushes = input.obstacles.iter().any(Obstacle::responds);
         let is_whole =
             is_alone && is_plain && layout.tile_count() == 1 && rounds.fit_one_dispatch(input);
-        let has_elements = !strains.is_empty();
-        let route = if is_whole {
-            Route::Whole { width: layout.width, has_elements }
-        } else {
-            Route::Tiled
+        // Automatic substeps may turn fine at any time, which must not need another kernel.
+        let is_plain_xpbd = step.parameters().substeps().is_some()
+            && !(input.is_fine || input.iterations > 1 || internal::damps_sweeps(&layout.shared));
+        let solver = match (strains.is_empty(), is_plain_xpbd) {
+            (true, true) => Solver::Plain,
+            (true, false) => Solver::General,
+            (false, _) => Solver::Solid,
         };
+        self.patterns[solver as usize] = self.patterns[solver as usize] | layout.patterns;
+        let route = if is_whole { Route::Whole(layout.width, solver) } else { Route::Tiled };
 
         let sweeps = u64::from(input.substeps) * u64::from(input.iterations);
         self.work.add(layout.work, sweeps);
@@ -189,7 +194,14 @@ impl Plan {
             self.sampled
                 .push((slot, [record.first_vertex, address, group.len() as u32, output as u32]));
         }
-        self.bodies.push(Planned { slot, record, route, pushes, reports: self.input.reports });
+        self.bodies.push(Planned {
+            slot,
+            record,
+            route,
+            solver,
+            pushes,
+            reports: self.input.reports,
+        });
         Ok(())
     }
 

@@ -36,19 +36,19 @@ impl Rounds {
         let open = input.obstacles.len() + 2 * search(input.pin_targets.len());
         let pass = most_faces + layout.most_tethers + search(input.forces.len());
         let strains = layout.shared.tetrahedra().len();
-        // In the kernels for solids, every row passes the loops of a tetrahedron.
-        let elements = 4 * layout.most_rows * usize::from(strains > 0)
-            + layout.most_element_rows * (MOST_NEWTON_STEPS + SQUARINGS) as usize;
+        // In the kernels for solids, every wave passes the loops of a tetrahedron.
+        let elements = 4 * layout.max_waves * usize::from(strains > 0)
+            + layout.max_element_waves * (MOST_NEWTON_STEPS + SQUARINGS) as usize;
         let rounds = Self {
             outer: per_thread(open, 6)
                 + REDUCTIONS
                 + strains.div_ceil(layout.tile_count() * layout.width.threads()),
             // Each of two sums over the workgroup takes 8.
             vertex_pass: per_thread(pass, 11 + MOST_RECORDS) + 20,
-            solve: layout.most_rows + elements + 2,
+            solve: layout.max_waves + elements + 2,
         };
         check(rounds.outer, input.obstacles.len(), "nearby colliders")?;
-        check(rounds.solve, layout.most_rows, "constraints that must follow each other in a tile")?;
+        check(rounds.solve, layout.max_waves, "constraints that must follow each other in a tile")?;
         let busiest = most_faces + layout.most_tethers;
         let substep = rounds.vertex_pass + rounds.solve + REDUCTIONS;
         check(substep, busiest, "faces and tethers at one vertex").map(|()| rounds)

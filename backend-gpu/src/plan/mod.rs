@@ -24,9 +24,10 @@ use bodies::Planned;
 use findings::FindingsLayout;
 use records::Tables;
 
+use crate::constraint::PatternSet;
 use crate::counters::SolverWork;
 use crate::output::Window;
-use crate::shader::Kernel;
+use crate::shader::{Kernel, Solver};
 
 /// Its memory is kept between steps.
 #[derive(Default)]
@@ -50,6 +51,9 @@ pub(crate) struct Plan {
     /// Counts the steps that were planned, and the most words that any had.
     number: u64,
     max_words: u64,
+    /// The patterns that each solver is compiled for. They only grow, so that bodies that come, go or
+    /// sleep cause no further compiling.
+    patterns: [PatternSet; Solver::ALL.len()],
     /// The groups of edge samples that are measured, each with its item for `strain.wgsl`.
     sampled: Vec<(BodySlot, [u32; 4])>,
     /// The rigids that are dynamic.

@@ -9,7 +9,7 @@ use super::bodies::{Route, past_limit};
 use super::records::{ENDS_EARLY, ENDS_IN_PASS, MARKS_VELOCITIES, OPENS_IN_SOLVE};
 use super::rods::RodJobs;
 use super::{DispatchRecord, NONE, Plan};
-use crate::shader::{ITEM_THREADS, Kernel, Width};
+use crate::shader::{ITEM_THREADS, Kernel, Solver, Width};
 use crate::store::Store;
 
 /// wgpu and the driver hold a few KiB for each until the step has ended.
@@ -21,8 +21,8 @@ pub(super) type Jobs = Range<usize>;
 /// The jobs of the tiled bodies.
 #[derive(Default)]
 struct Tiled<T> {
-    /// The tiles of each phase: of bodies without tetrahedra, and of those with.
-    phases: Vec<[T; 2]>,
+    /// The tiles of each phase, for each solver.
+    phases: Vec<[T; Solver::ALL.len()]>,
     /// First-phase tiles.
     tiles: T,
     opening: T,
@@ -45,11 +45,11 @@ impl Plan {
     pub fn add_stages(&mut self, coupling: &Coupling, store: &Store) -> Result<(), Error> {
         let mut first = 0;
         for width in [Width::Narrow, Width::Wide] {
-            for has_elements in [false, true] {
-                let route = Route::Whole { width, has_elements };
+            for solver in Solver::ALL {
+                let route = Route::Whole(width, solver);
                 let end = self.bodies.partition_point(|body| body.route <= route);
                 let record = DispatchRecord::of_jobs(first as u32, end - first);
-                self.dispatch(Kernel::whole(width, has_elements), record);
+                self.dispatch(Kernel::whole(width, solver, self.patterns[solver as usize]), record);
                 first = end;
             }
         }
@@ -98,7 +98,7 @@ impl Plan {
             let mut first_tile = 0;
             all.phases.resize(all.phases.len().max(phases.len()), Default::default());
             for (jobs, tiles) in all.phases.iter_mut().zip(phases) {
-                jobs[usize::from(record.strain_count > 0)]
+                jobs[planned.solver as usize]
                     .extend((first_tile..first_tile + tiles.len()).map(job));
                 first_tile += tiles.len();
             }
@@ -131,7 +131,7 @@ impl Plan {
             phases: all
                 .phases
                 .iter()
-                .map(|both| both.each_ref().map(|jobs| self.list(jobs)))
+                .map(|lists| lists.each_ref().map(|jobs| self.list(jobs)))
                 .collect(),
             tiles: self.list(&all.tiles),
             opening: self.list(&all.opening),
@@ -160,8 +160,9 @@ impl Plan {
         self.dispatch(Kernel::MEASURE, self.still_going(&jobs.with_gas, substep));
         self.dispatch(Kernel::BLOW, self.still_going(&jobs.blown, substep));
         for iteration in 0..iterations {
-            for (phase, both) in (0..).zip(&jobs.phases) {
-                for (kernel, tiles) in [Kernel::SOLVE, Kernel::SOLVE_SOLIDS].into_iter().zip(both) {
+            for (phase, lists) in (0..).zip(&jobs.phases) {
+                for (solver, tiles) in Solver::ALL.into_iter().zip(lists) {
+                    let kernel = Kernel::solve(solver, self.patterns[solver as usize]);
                     let record = self.still_going(tiles, substep);
                     self.dispatch(kernel, DispatchRecord { iteration, phase, ..record });
                 }

@@ -9,6 +9,7 @@ use pliant_core::internal::{
     MOST_NEWTON_STEPS, SOFTNESS_FLOOR, SQUARINGS, TILE_VERTICES,
 };
 
+use crate::constraint::PatternSet;
 use crate::{constraint, contact, rigid, rod, soft};
 
 /// How many vertices of a tile each thread takes.
@@ -18,7 +19,7 @@ pub(crate) const TURNS: usize = 4;
 pub(crate) const ITEM_THREADS: usize = 64;
 
 /// The size of a workgroup. Narrow ones let a device keep more small bodies going at once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Width {
     Narrow,
     Wide,
@@ -41,16 +42,28 @@ impl Width {
     }
 }
 
+/// What a kernel that solves constraints can do. Leaving the rest out saves registers and time. They
+/// round differently, so a body's solver depends on that body alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Solver {
+    /// One undamped sweep.
+    Plain,
+    /// Also damping, iterations, relaxation and remainders.
+    General,
+    /// Also tetrahedra.
+    Solid,
+}
+
+impl Solver {
+    pub const ALL: [Self; 3] = [Self::Plain, Self::General, Self::Solid];
+}
+
 /// A set of WGSL files that is compiled together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Module {
-    WholeNarrow,
-    WholeWide,
+    Whole(Width, Solver, PatternSet),
+    Solve(Solver, PatternSet),
     Tiled,
-    /// The same three, for bodies with tetrahedra.
-    SolidNarrow,
-    SolidWide,
-    SolidTiled,
     Coupling,
     Soft,
     Rods,
@@ -60,38 +73,40 @@ pub(crate) enum Module {
 }
 
 impl Module {
-    pub const ALL: [Self; 12] = [
-        Self::WholeNarrow,
-        Self::WholeWide,
-        Self::Tiled,
-        Self::SolidNarrow,
-        Self::SolidWide,
-        Self::SolidTiled,
-        Self::Coupling,
-        Self::Soft,
-        Self::Rods,
-        Self::Strain,
-        Self::Edit,
-        Self::Output,
+    /// Between them, they hold all WGSL that any other has.
+    pub const ALL: [(&str, Self); 10] = [
+        ("WholeNarrow", Self::Whole(Width::Narrow, Solver::Plain, PatternSet::ALL)),
+        ("WholeWide", Self::Whole(Width::Wide, Solver::Solid, PatternSet::ALL)),
+        ("Solve", Self::Solve(Solver::Solid, PatternSet::ALL)),
+        ("Tiled", Self::Tiled),
+        ("Coupling", Self::Coupling),
+        ("Soft", Self::Soft),
+        ("Rods", Self::Rods),
+        ("Strain", Self::Strain),
+        ("Edit", Self::Edit),
+        ("Output", Self::Output),
     ];
 
     pub fn source(self) -> String {
-        let has_elements = matches!(self, Self::SolidNarrow | Self::SolidWide | Self::SolidTiled);
+        let (width, kind, patterns) = match self {
+            Self::Whole(width, solver, patterns) => (width, solver, patterns),
+            Self::Solve(solver, patterns) => (Width::Wide, solver, patterns),
+            _ => (Width::Wide, Solver::General, PatternSet::default()),
+        };
         let solver = |kernels: &[&str]| {
             let files =
                 [include_str!("tile.wgsl"), include_str!("skin.wgsl"), include_str!("vertex.wgsl")];
             files.concat()
                 + &contact::PLANES.concat()
-                + &constraint::source(has_elements)
+                + &constraint::source(patterns)
                 + &kernels.concat()
         };
         let gas = concat!(include_str!("surface.wgsl"), include_str!("reduce.wgsl"));
         let (stored, torque) = (include_str!("stored.wgsl"), include_str!("torque.wgsl"));
         let files = match self {
-            Self::WholeNarrow | Self::WholeWide | Self::SolidNarrow | Self::SolidWide => {
-                solver(&[gas, torque, include_str!("whole.wgsl")])
-            }
-            Self::Tiled | Self::SolidTiled => solver(&[
+            Self::Whole(..) => solver(&[gas, torque, include_str!("whole.wgsl")]),
+            Self::Solve(..) => solver(&[gas, stored, include_str!("tiled.wgsl")]),
+            Self::Tiled => solver(&[
                 gas,
                 stored,
                 include_str!("tiled.wgsl"),
@@ -109,11 +124,6 @@ impl Module {
             Self::Edit => include_str!("edit.wgsl").to_owned(),
             Self::Output => [include_str!("surface.wgsl"), include_str!("output.wgsl")].concat(),
         };
-        let width = if matches!(self, Self::WholeNarrow | Self::SolidNarrow) {
-            Width::Narrow
-        } else {
-            Width::Wide
-        };
         format!(
             "const THREADS = {}u;\nconst ITEM_THREADS = {ITEM_THREADS}u;\nconst TURNS = {TURNS}u;\n\
              const MOST_CHAIN_ROUNDS = {MOST_CHAIN_ROUNDS}u;\nconst SOFTNESS_FLOOR = {SOFTNESS_FLOOR:e};\n\
@@ -123,10 +133,14 @@ impl Module {
              const INERTIA_FLOOR = {INERTIA_FLOOR:e};\n\
              const SQUARINGS = {SQUARINGS}u;\n\
              const MOST_NEWTON_STEPS = {MOST_NEWTON_STEPS}u;\n\
-             const TILE_VERTICES = {}u;\nconst IS_TILED = {};\n{}{files}",
+             const TILE_VERTICES = {}u;\nconst IS_TILED = {};\nconst MEETS_TRIANGLES = {};\n\
+             const IS_PLAIN = {};\nconst HAS_ELEMENTS = {};\n{}{files}",
             width.threads(),
             width.vertices(),
-            matches!(self, Self::Tiled | Self::SolidTiled | Self::Coupling | Self::Soft),
+            matches!(self, Self::Solve(..) | Self::Tiled | Self::Coupling | Self::Soft),
+            matches!(self, Self::Tiled | Self::Coupling | Self::Soft),
+            kind == Solver::Plain,
+            kind == Solver::Solid,
             include_str!("bindings.wgsl"),
         )
     }
@@ -143,8 +157,6 @@ impl Kernel {
     pub const OPEN: Self = Self { module: Module::Tiled, entry: "open_tiles" };
     pub const END: Self = Self { module: Module::Tiled, entry: "end_tiles" };
     pub const MEASURE: Self = Self { module: Module::Tiled, entry: "measure_tiles" };
-    pub const SOLVE: Self = Self { module: Module::Tiled, entry: "solve_tiles" };
-    pub const SOLVE_SOLIDS: Self = Self { module: Module::SolidTiled, entry: "solve_tiles" };
     pub const FOLLOW: Self = Self { module: Module::Tiled, entry: "follow_carriers" };
     pub const LOAD: Self = Self { module: Module::Tiled, entry: "load_carriers" };
     pub const MEASURE_TORQUE: Self = Self { module: Module::Tiled, entry: "measure_torque" };
@@ -181,13 +193,11 @@ impl Kernel {
         if self == Self::OPEN || self == Self::BLOW { TURNS as u32 } else { 1 }
     }
 
-    pub fn whole(width: Width, has_elements: bool) -> Self {
-        let module = match (width, has_elements) {
-            (Width::Narrow, false) => Module::WholeNarrow,
-            (Width::Wide, false) => Module::WholeWide,
-            (Width::Narrow, true) => Module::SolidNarrow,
-            (Width::Wide, true) => Module::SolidWide,
-        };
-        Self { module, entry: "step_whole" }
+    pub fn solve(solver: Solver, patterns: PatternSet) -> Self {
+        Self { module: Module::Solve(solver, patterns), entry: "solve_tiles" }
+    }
+
+    pub fn whole(width: Width, solver: Solver, patterns: PatternSet) -> Self {
+        Self { module: Module::Whole(width, solver, patterns), entry: "step_whole" }
     }
 }

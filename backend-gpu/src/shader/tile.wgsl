@@ -5,8 +5,8 @@ struct Tile {
     slots: u32,
     first_slot: u32,
     count: u32,
-    rows: u32,
-    row_count: u32,
+    waves: u32,
+    wave_count: u32,
     first_error: u32,
 }
 

@@ -87,8 +87,8 @@ fn solver_work_of_one_edge() -> Outcome {
         [cost.solver_constraints(), cost.solver_barriers(), cost.solver_idle_lanes()],
         [6, 6, 6 * 31]
     );
-    // Each time a header of five words, a length and the vertices. Two points go in and out once.
-    assert_eq!(cost.solver_bytes(), 6 * 4 * (5 + 2) + 2 * 2 * 16);
+    // Each time a header of four words, a length and the vertices. Two points go in and out once.
+    assert_eq!(cost.solver_bytes(), 6 * 4 * (4 + 2) + 2 * 2 * 16);
     Ok(())
 }
 
