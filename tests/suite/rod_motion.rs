@@ -17,6 +17,7 @@ cases![
     an_attached_load_bends_a_wire,
     wire_rests_on_a_floor,
     a_post_bears_a_load_on_a_floor,
+    a_loaded_prop_skids_only_if_it_must,
     ponytail,
     a_clamp_twists_with_its_skeleton,
     a_clamp_turns_with_its_pins,
@@ -145,13 +146,30 @@ fn wire_rests_on_a_floor(rig: Rig) -> Outcome {
 /// The vertex that touches has under a thousandth of the mass that it bears.
 fn a_post_bears_a_load_on_a_floor(rig: Rig) -> Outcome {
     let mut post = SoftBodyBuilder::default();
-    post.append_rod([0.0, 0.01, 0.0], [0.0, 0.11, 0.0], 5, 0.0)?;
+    post.append_rod([0.0, 0.01, 0.0], [1e-4, 0.11, 0.0], 5, 0.0)?;
     post.create_rods(steel(0.002))?;
     post.vertices_mut()[5].set_inv_mass(0.5);
     let (mut world, body) = rig.with(awake(post)?)?;
     world.add_collider(floor())?;
     world.run(15)?;
     assert_near("the load's height", world.points(body)[5].y, 0.1, 2e-4);
+    assert_at("the foot", world.points(body)[0], Vec3::ZERO, 1e-5);
+    Ok(())
+}
+
+/// The foot of a light prop holds while the tangent of its tilt is below the friction.
+fn a_loaded_prop_skids_only_if_it_must(rig: Rig) -> Outcome {
+    for (friction, holds) in [(0.6, true), (0.2, false)] {
+        let mut prop = SoftBodyBuilder::default();
+        prop.append_rod([0.0; 3], [0.11, 0.3, 0.0], 5, 0.0)?;
+        prop.create_rods(steel(0.004))?;
+        prop.vertices_mut()[5].set_inv_mass(0.05);
+        let (mut world, body) = rig.with(awake(prop)?.with_friction(friction))?;
+        world.add_collider(floor().with_friction(friction))?;
+        world.run(6)?;
+        let skid = -world.points(body)[0].x;
+        assert!(if holds { skid.abs() < 1e-4 } else { skid > 0.02 }, "its foot went {skid} m");
+    }
     Ok(())
 }
 

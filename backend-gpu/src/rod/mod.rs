@@ -1,13 +1,14 @@
 //! Packs a body's rods for `rod.wgsl` and `tree.wgsl`.
 
 use pliant_core::internal::rods::{
-    EXACT_TURN, MAX_NODE_MASS, MAX_TREE_ROUNDS, MAX_TURN, PIVOT_FLOOR, PLANE_RATIO, RIGID_RATIO,
+    EXACT_TURN, MAX_NODE_MASS, MAX_PLANE_PUSH, MAX_TREE_ROUNDS, MAX_TURN, PIVOT_FLOOR, PLANE_RATIO,
+    RIGID_RATIO,
 };
 use pliant_core::internal::{RodNode, RodSchedule};
 
 /// Of scratch memory, for a swept segment and for a node of a tree. A swept joint has one.
 const SEGMENT_VECTORS: usize = 4;
-const NODE_VECTORS: usize = 54;
+const NODE_VECTORS: usize = 55;
 const NODE_RECORD_WORDS: usize = 17;
 const HEADER_WORDS: usize = 5;
 
@@ -19,7 +20,7 @@ pub(crate) fn source() -> String {
          const MAX_TREE_ROUNDS = {MAX_TREE_ROUNDS}u;\nconst MAX_NODE_MASS = {MAX_NODE_MASS:e};\n\
          const EXACT_TURN = {EXACT_TURN:e};\nconst MAX_TURN = {MAX_TURN:e};\n\
          const RIGID_RATIO = {RIGID_RATIO:e};\nconst PLANE_RATIO = {PLANE_RATIO:e};\n\
-         const PIVOT_FLOOR = {PIVOT_FLOOR:e};\n{}{}{}",
+         const PIVOT_FLOOR = {PIVOT_FLOOR:e};\nconst MAX_PLANE_PUSH = {MAX_PLANE_PUSH:e};\n{}{}{}",
         include_str!("rod.wgsl"),
         include_str!("tree.wgsl"),
         include_str!("newton.wgsl"),

@@ -117,6 +117,10 @@ fn is_free_node(at: u32) -> bool {
     return scratch[at + NODE_POSITION].w > 0.0;
 }
 
+fn along_plane(at: u32, vector: vec3f) -> vec3f {
+    return vector - scratch[at + NODE_PLANE].xyz * dot(scratch[at + NODE_PLANE].xyz, vector);
+}
+
 // All that hangs on a node's vertex, with its own mass, plane and hitch.
 fn with_vertex(tree: RodTree, at: u32) -> Subtree {
     var own = take_subtree(at + NODE_AT_TIP);
@@ -124,7 +128,9 @@ fn with_vertex(tree: RodTree, at: u32) -> Subtree {
     let plane = scratch[at + NODE_PLANE];
     let bearing = tree.mass * PLANE_RATIO * scratch[at + NODE_WRITTEN].w;
     let hitch = symmetric(load_matrix(at + NODE_HITCH));
-    own.by_shift = symmetric(own.by_shift + diagonal(vec3(mass)) + along_axis(plane.xyz, bearing) + hitch);
+    let friction = scratch[at + NODE_FRICTION].y * scratch[at + NODE_WRITTEN].w;
+    own.by_shift = symmetric(own.by_shift + diagonal(vec3(mass + friction)) + along_axis(plane.xyz, bearing - friction) + hitch);
+    own.force -= along_plane(at, scratch[at + NODE_MOVED].xyz) * friction;
     own.force += plane.xyz * (bearing * plane.w) + hitch * scratch[at + NODE_ANCHOR].xyz;
     return own;
 }
@@ -224,8 +230,31 @@ fn is_plane_wrong(tree: RodTree, at: u32) -> bool {
     return select(depth_below_plane(at), -plane_push(tree, at), scratch[at + NODE_WRITTEN].w > 0.0) > piece_of(tree) * 1e-3;
 }
 
+// A loaded vertex is first taken to stick.
+fn first_friction_stiffness(tree: RodTree, at: u32) -> f32 {
+    let limit = scratch[at + NODE_MOVED].w * piece_of(tree) * MAX_PLANE_PUSH;
+    return select(0.0, tree.mass * PLANE_RATIO, scratch[at + NODE_REMAINDER].w > limit);
+}
+
+// The next guess of the stiffness that gives Coulomb's force for the vertex's slip.
+fn friction_stiffness(tree: RodTree, at: u32) -> f32 {
+    let push = max(plane_push(tree, at) - piece_of(tree) * MAX_PLANE_PUSH, 0.0);
+    let slip = along_plane(at, scratch[at + NODE_MOVED].xyz + scratch[at + NODE_SHIFT].xyz);
+    let force = scratch[at + NODE_FRICTION].x * scratch[at + NODE_MOVED].w * push;
+    let found = force / sqrt(max(dot(slip, slip), TINY));
+    let stuck = tree.mass * PLANE_RATIO;
+    let next = select(stuck, select(0.0, found, scratch[at + NODE_FRICTION].y < stuck), found < stuck);
+    return select(first_friction_stiffness(tree, at), next, scratch[at + NODE_WRITTEN].w > 0.0);
+}
+
+fn is_friction_wrong(tree: RodTree, at: u32) -> bool {
+    let guess = scratch[at + NODE_FRICTION].y;
+    let found = friction_stiffness(tree, at);
+    return abs(guess - found) * scratch[at + NODE_WRITTEN].w > min(guess, found) + scratch[at + NODE_MOVED].w;
+}
+
 fn substitute_tree(tree: RodTree) -> Verdict {
-    var verdict = Verdict(is_plane_wrong(tree, tree.nodes), false, 1.0);
+    var verdict = Verdict(is_plane_wrong(tree, tree.nodes) || is_friction_wrong(tree, tree.nodes), false, 1.0);
     var widest = 0.0;
     for (var index = 1u; index < tree.count; index++) {
         let node = node_of(tree, index);
@@ -246,7 +275,7 @@ fn substitute_tree(tree: RodTree) -> Verdict {
         let guess = scratch[node.at + NODE_REMAINDER].w;
         let is_off = node.inertia > 0.0 && abs(length(force) - guess) > (min(length(force), guess) + free_turn.w) * 0.5;
         verdict.has_jumped |= is_off && length(force) > guess;
-        verdict.is_inexact |= is_off || is_plane_wrong(tree, node.at);
+        verdict.is_inexact |= is_off || is_plane_wrong(tree, node.at) || is_friction_wrong(tree, node.at);
         widest = max(widest, length(turn));
     }
     verdict.is_inexact |= widest > EXACT_TURN;
@@ -258,6 +287,7 @@ fn substitute_tree(tree: RodTree) -> Verdict {
 fn improve_tree(tree: RodTree, verdict: Verdict) {
     for (var index = 0u; index < tree.count; index++) {
         let node = node_of(tree, index);
+        scratch[node.at + NODE_FRICTION].y = friction_stiffness(tree, node.at);
         if is_plane_wrong(tree, node.at) {
             scratch[node.at + NODE_WRITTEN].w = 1.0 - scratch[node.at + NODE_WRITTEN].w;
         }

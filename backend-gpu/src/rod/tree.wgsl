@@ -39,7 +39,9 @@ const NODE_SHIFT = 50u;
 const NODE_TURN = 51u;
 const NODE_STRETCH = 52u;
 const NODE_LAST_STRETCH = 53u;
-const_assert NODE_LAST_STRETCH + 1u == NODE_VECTORS;
+// The plane's coefficient, and the stiffness of the spring that stands for its friction.
+const NODE_FRICTION = 54u;
+const_assert NODE_FRICTION + 1u == NODE_VECTORS;
 
 struct RodTree {
     // Of its root: in `shapes`, in `scratch`, and in `lists` if anything holds or turns its body's trees.
@@ -160,6 +162,7 @@ fn open_vertex(body: Body, node: RodNode, tie: u32) -> f32 {
         plane = vec4(normal, min(depth, -dot(normal, moved)));
     }
     scratch[node.at + NODE_PLANE] = plane;
+    scratch[node.at + NODE_FRICTION].x = vertex.grip.x;
     if dispatch.substep == 0u {
         scratch[node.at + NODE_WRITTEN].w = f32(plane.w > 0.0);
     }
@@ -219,6 +222,7 @@ fn open_tree(body: Body, unweighed: RodTree) -> RodTree {
         open_hitch(tree, node, coupling_of(tree, index));
         if dispatch.substep == 0u {
             scratch[node.at + NODE_REMAINDER].w = weight;
+            scratch[node.at + NODE_FRICTION].y = first_friction_stiffness(tree, node.at);
             scratch[node.at + NODE_LAST_STRETCH] = vec4f();
         }
     }
@@ -266,7 +270,8 @@ fn drift_of(tree: RodTree, scale: f32) -> mat3x3f {
 // Leaves out what the plane and the hitch do, since the contact and the tie come later and do just that.
 fn move_vertex(body: Body, tree: RodTree, node: RodNode, solved: vec3f) {
     let point = scratch[node.at + NODE_POSITION];
-    let push = clamp(plane_push(tree, node.at), 0.0, piece_of(tree) * 0.25);
+    let push = clamp(plane_push(tree, node.at), 0.0, piece_of(tree) * MAX_PLANE_PUSH);
+    scratch[node.at + NODE_FRICTION].y = friction_stiffness(tree, node.at);
     let pull = load_matrix(node.at + NODE_HITCH) * (scratch[node.at + NODE_ANCHOR].xyz - solved);
     let shift = solved - scratch[node.at + NODE_PLANE].xyz * push - pull * point.w;
     let wanted = opaque(scratch[node.at + NODE_REMAINDER].xyz + shift);

@@ -80,3 +80,7 @@ impl RodCoupling {
         )
     }
 }
+
+/// How far below its plane a tree's vertex is left for the contact to bring back, as a share of a rod's
+/// length. The tree applies any further force of the plane by itself.
+pub const MAX_PLANE_PUSH: f32 = 0.25;

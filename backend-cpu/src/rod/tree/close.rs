@@ -1,5 +1,7 @@
 //! Keeps a free tree's momentum, and writes a packet's solution back.
 
+use pliant_core::internal::rods::MAX_PLANE_PUSH;
+
 use super::Trees;
 use super::algebra::{Factors, turned};
 use super::open::gather;
@@ -45,7 +47,9 @@ impl<L: Lanes> Trees<'_, L> {
     #[inline(always)]
     fn move_vertex(&mut self, index: usize, solved: Vector<L>) {
         let (body, at) = (self.pass.member.body, index * L::WIDTH);
-        let push = self.plane_push(index).max(L::zero()).min(self.piece() * L::splat(0.25));
+        let push =
+            self.plane_push(index).max(L::zero()).min(self.piece() * L::splat(MAX_PLANE_PUSH));
+        self.kept[index][FRICTION_STIFFNESS] = self.friction_stiffness(index);
         let (node, kept) = (&self.nodes[index], &mut self.kept[index]);
         let mut shift = solved - node.vector(NORMAL) * push;
         if !self.pass.hitches.is_empty() {

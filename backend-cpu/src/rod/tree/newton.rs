@@ -1,6 +1,8 @@
 //! One Newton step: elimination from the leaves to the root, and substitution back out.
 
-use pliant_core::internal::rods::{EXACT_TURN, MAX_TURN, PIVOT_FLOOR, PLANE_RATIO, RIGID_RATIO};
+use pliant_core::internal::rods::{
+    EXACT_TURN, MAX_PLANE_PUSH, MAX_TURN, PIVOT_FLOOR, PLANE_RATIO, RIGID_RATIO,
+};
 
 use super::Trees;
 use super::algebra::{Factors, turn_between, turned};
@@ -49,9 +51,12 @@ impl<L: Lanes> Trees<'_, L> {
         let mut own = Subtree::take(node, AT_TIP);
         let fixed = self.mass * L::splat(RIGID_RATIO * FIXED_RATIO);
         let plane = self.mass * L::splat(PLANE_RATIO) * self.kept[index][BEARS];
-        own.linear = own.linear.raised(L::select(is_free(node), node[MASS], fixed))
-            + Matrix::along(node.vector(NORMAL), plane);
-        own.force = own.force + node.vector(NORMAL) * (plane * node[RISE]);
+        let (normal, friction) =
+            (node.vector(NORMAL), self.kept[index][FRICTION_STIFFNESS] * self.kept[index][BEARS]);
+        own.linear = own.linear.raised(L::select(is_free(node), node[MASS] + friction, fixed))
+            + Matrix::along(normal, plane - friction);
+        own.force = own.force + normal * (plane * node[RISE])
+            - along_plane(node, node.vector(MOVED)) * friction;
         if !self.pass.hitches.is_empty() {
             own.linear = own.linear + symmetric(node, HITCH);
             own.force = own.force + symmetric(node, HITCH).times(node.vector(ANCHOR));
@@ -192,7 +197,7 @@ impl<L: Lanes> Trees<'_, L> {
     pub(super) fn substitute(&mut self) -> Verdict<L> {
         let (zero, half) = (L::zero(), L::splat(0.5));
         let [mut widest, mut rise, mut fall] = [zero; 3];
-        let mut has_switched = self.is_plane_wrong(0);
+        let mut has_switched = self.is_plane_wrong(0) | self.is_friction_wrong(0);
         for index in 1..self.nodes.len() {
             let (link, can_turn) =
                 (self.packet.links[index], self.packet.values::<L>(index).can_turn());
@@ -219,7 +224,8 @@ impl<L: Lanes> Trees<'_, L> {
             rise = rise.max((node[FORCE] - guess - slack).only_where(can_turn));
             fall = fall.max((guess - node[FORCE] - slack).only_where(can_turn));
             widest = widest.max(turn.length_squared());
-            has_switched = has_switched | self.is_plane_wrong(index);
+            has_switched =
+                has_switched | self.is_plane_wrong(index) | self.is_friction_wrong(index);
         }
         let (widest, has_jumped) = (widest.sqrt(), zero.less_than(rise));
         let is_far = L::splat(EXACT_TURN).less_than(widest);
@@ -246,6 +252,39 @@ impl<L: Lanes> Trees<'_, L> {
         (self.piece() * L::splat(1e-3)).less_than(L::select(bears, -self.plane_push(index), depth))
     }
 
+    /// The next guess of the stiffness that gives Coulomb's force for the vertex's slip.
+    ///
+    /// The contact that comes later gets only `MAX_PLANE_PUSH`, so this is the friction of the rest.
+    /// Without it, a light foot would skid out from under a heavy load.
+    #[inline(always)]
+    pub(super) fn friction_stiffness(&self, index: usize) -> L {
+        let (node, kept) = (&self.nodes[index], &self.kept[index]);
+        let push = self.plane_push(index) - self.piece() * L::splat(MAX_PLANE_PUSH);
+        let slip = along_plane(node, node.vector(MOVED) + node.vector(SHIFT)).length_squared();
+        let force = node[FRICTION] * node[MASS] * push.max(L::zero());
+        let (found, stuck) =
+            (force / slip.max(L::splat(TINY)).sqrt(), self.mass * L::splat(PLANE_RATIO));
+        // One that breaks loose starts again from zero, since this converges far faster from below.
+        let sliding = found.only_where(kept[FRICTION_STIFFNESS].less_than(stuck));
+        let next = L::select(found.less_than(stuck), sliding, stuck);
+        L::select(L::zero().less_than(kept[BEARS]), next, self.first_friction_stiffness(index))
+    }
+
+    /// A loaded vertex is first taken to stick. A foot that skids bears little, and would never find its grip.
+    #[inline(always)]
+    pub(super) fn first_friction_stiffness(&self, index: usize) -> L {
+        let limit = self.nodes[index][MASS] * self.piece() * L::splat(MAX_PLANE_PUSH);
+        (self.mass * L::splat(PLANE_RATIO))
+            .only_where(limit.less_than(self.kept[index][GUESSED_FORCE]))
+    }
+
+    #[inline(always)]
+    fn is_friction_wrong(&self, index: usize) -> L::Mask {
+        let (kept, found) = (&self.kept[index], self.friction_stiffness(index));
+        let guess = kept[FRICTION_STIFFNESS];
+        (guess.min(found) + self.nodes[index][MASS]).less_than((guess - found).abs() * kept[BEARS])
+    }
+
     /// Takes the solution as the next guess, in the lanes where it is not yet exact.
     #[inline(always)]
     pub(super) fn improve(&mut self, verdict: &Verdict<L>) {
@@ -253,7 +292,9 @@ impl<L: Lanes> Trees<'_, L> {
         let goes_on = verdict.is_inexact;
         for index in 0..self.nodes.len() {
             let switches = self.is_plane_wrong(index) & goes_on;
+            let friction = self.friction_stiffness(index);
             let (node, kept) = (&mut self.nodes[index], &mut self.kept[index]);
+            kept[FRICTION_STIFFNESS] = L::select(goes_on, friction, kept[FRICTION_STIFFNESS]);
             kept[BEARS] = L::select(switches, L::splat(1.0) - kept[BEARS], kept[BEARS]);
             if index == 0 {
                 continue;
@@ -273,6 +314,11 @@ impl<L: Lanes> Trees<'_, L> {
             }
         }
     }
+}
+
+#[inline(always)]
+fn along_plane<L: Lanes>(node: &Node<L>, vector: Vector<L>) -> Vector<L> {
+    vector - node.vector(NORMAL) * node.vector(NORMAL).dot(vector)
 }
 
 #[inline(always)]

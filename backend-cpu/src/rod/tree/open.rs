@@ -40,9 +40,10 @@ impl<L: Lanes> Trees<'_, L> {
         if self.pass.substep == 0 {
             // Nothing is kept between steps. Guessing too high a force is safe, and too low is not.
             let fall = Vec3::from(input.acceleration).length() * input.h * input.h;
-            for kept in self.kept.iter_mut() {
-                kept[GUESSED_FORCE] = self.mass * L::splat(fall);
-                kept.set_vector(LAST_STRETCH, Vector::zero());
+            for index in 0..self.nodes.len() {
+                self.kept[index][GUESSED_FORCE] = self.mass * L::splat(fall);
+                self.kept[index][FRICTION_STIFFNESS] = self.first_friction_stiffness(index);
+                self.kept[index].set_vector(LAST_STRETCH, Vector::zero());
             }
         }
         // A tree of pins still needs a scale for what is rigid in it.
@@ -83,11 +84,13 @@ impl<L: Lanes> Trees<'_, L> {
         self.mass = self.mass + node[MASS];
 
         let [mut x, mut y, mut z, mut level] = [zero, zero, zero, L::splat(-1.0)];
+        node[FRICTION] = zero;
         for (lane, &slot) in slots.iter().enumerate().filter(|_| !body.input.obstacles.is_empty()) {
             if let Some(plane) = member.plane(body.layout.tile_of(slot as usize), slot as usize) {
                 [x.values_mut()[lane], y.values_mut()[lane], z.values_mut()[lane]] =
                     plane.normal.to_array();
                 level.values_mut()[lane] = plane.level;
+                node[FRICTION].values_mut()[lane] = plane.grip.friction;
             }
         }
         // A vertex that began below its plane goes no deeper, and is left to the contact.

@@ -23,8 +23,10 @@ pub(super) const CORRECTED: usize = TURNED + 3;
 /// Of the vertex's plane, or zero. It must shift at least `RISE` along that.
 pub(super) const NORMAL: usize = CORRECTED + 3;
 pub(super) const RISE: usize = NORMAL + 3;
+/// The plane's coefficient.
+pub(super) const FRICTION: usize = RISE + 1;
 /// The stiffness of its hitch, or zero, and the shift at which that would not pull.
-pub(super) const HITCH: usize = RISE + 1;
+pub(super) const HITCH: usize = FRICTION + 1;
 pub(super) const ANCHOR: usize = HITCH + 6;
 /// The sums of the [`Subtree`]s that are joined to the rod at its vertex, and at its base.
 pub(super) const AT_TIP: usize = ANCHOR + 3;
@@ -62,7 +64,9 @@ pub(super) const LAST_STRETCH: usize = PREDICTED + 4;
 /// The guesses: the size of the rod's force, and 1 if the plane bears the vertex.
 pub(super) const GUESSED_FORCE: usize = LAST_STRETCH + 3;
 pub(super) const BEARS: usize = GUESSED_FORCE + 1;
-const KEPT_ROWS: usize = BEARS + 1;
+/// The stiffness of the spring that stands for the plane's friction.
+pub(super) const FRICTION_STIFFNESS: usize = BEARS + 1;
+const KEPT_ROWS: usize = FRICTION_STIFFNESS + 1;
 
 /// How many rows the nodes of the largest packet take, and how many all packets keep.
 pub(super) fn count(packets: &[Packet]) -> [usize; 2] {
