@@ -14,6 +14,7 @@ cases![
     every_kind_holds_at_the_limit,
     damping_sag,
     damping_has_its_rate,
+    damping_keeps_its_rate_in_slow_motion,
     cloth_stops_flapping,
     warp_and_weft,
     rubber_volume,
@@ -114,6 +115,28 @@ fn damping_has_its_rate(rig: Rig) -> Outcome {
         let before = left(&world);
         world.run(60)?;
         assert_near("what is left after 1 s", left(&world) / before, (-0.5f32).exp(), 0.01);
+    }
+    Ok(())
+}
+
+/// The same for an edge and a solid, in steps of a quarter of the shortest substep that they would take.
+fn damping_keeps_its_rate_in_slow_motion(rig: Rig) -> Outcome {
+    let mut spring = cord(1, 1.0, 0.01, 0.01)?;
+    spring.edges_mut()[0] = spring.edges()[0].with_damping(0.2);
+    let mut block = SoftBodyBuilder::default();
+    block.append_solid_block([1; 3], 0.1, SolidMaterial::new(2e4, 0.0).with_damping(0.2))?;
+    crate::solids::pin(&mut block, |point| point.y > 0.0);
+    for builder in [spring, block] {
+        let (mut world, body) = rig.with(awake(builder)?.with_linear_damping(0.0))?;
+        world.run(3)?;
+        let slow = DT / world.substep_report(body)?.used() as f32 / 4.0;
+        let mut sinking = || {
+            let before = centroid(&world.points(body)).y;
+            (0..(0.05 / slow).round() as u32).try_for_each(|_| world.step(slow))?;
+            Outcome::Ok(before - centroid(&world.points(body)).y)
+        };
+        let [first, second] = [sinking()?, sinking()?];
+        assert_near("its slowing in 0.05 s", second / first, (-0.25f32).exp(), 0.03);
     }
     Ok(())
 }

@@ -26,6 +26,8 @@ pub(crate) struct Sweep<'a> {
     pub is_first: bool,
     /// Whether `errors` are those of an earlier substep, which damping needs.
     pub has_history: bool,
+    /// See [`Input::progress`](pliant_core::internal::Input::progress).
+    pub progress: f32,
     pub relaxation: Relaxation,
     /// One over the length of the substep.
     pub frequency: f32,
@@ -239,6 +241,9 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
             }
         }
         let step = linear.accumulated_step(softness, &mut balanced);
+        if sweep.progress < 1.0 && sweep.has_history {
+            balanced = L::load(errors) + (balanced - L::load(errors)) * L::splat(sweep.progress);
+        }
         balanced.store(errors);
         step
     }

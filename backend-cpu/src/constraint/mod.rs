@@ -103,6 +103,9 @@ impl<L: Lanes, const N: usize> Linear<L, N> {
     /// Applies `relaxation`, and returns what it leaves of `softness`.
     #[inline(always)]
     fn relax(&mut self, softness: L, relaxation: Relaxation) -> L {
+        if relaxation.compensation == 0.0 {
+            return softness;
+        }
         let left = (softness - self.weight * L::splat(relaxation.compensation)).max(L::zero());
         self.weight = self.weight * L::splat(relaxation.weight);
         left

@@ -108,6 +108,7 @@ impl Member<'_> {
             #[inline(always)]
             || {
                 let input = &self.body.input;
+                let progress = input.progress(substep);
                 let pace = Pace {
                     h: L::splat(input.h),
                     is_first: iteration == 0,
@@ -131,8 +132,12 @@ impl Member<'_> {
                         }
                     }
                     let moves = solve_element(corners, *constants, &mut strain, pace);
-                    for (index, part) in strain.into_iter().enumerate() {
-                        part.store(strains.cells(packet * PARTS + index, width));
+                    for (index, mut part) in strain.into_iter().enumerate() {
+                        let cells = strains.cells(packet * PARTS + index, width);
+                        if progress < 1.0 {
+                            part = L::load(cells) + (part - L::load(cells)) * L::splat(progress);
+                        }
+                        part.store(cells);
                     }
                     for (index, (position, inv_mass)) in corners.into_iter().enumerate() {
                         vertices.scatter(index * width, position - moves[index], inv_mass);

@@ -322,6 +322,7 @@ impl Member<'_> {
                 errors,
                 is_first: iteration == 0,
                 has_history: substep > 0 || self.body.has_history,
+                progress: input.progress(substep),
                 relaxation: input.relaxation,
                 frequency: input.frequency,
             };

@@ -8,7 +8,7 @@ use pliant_core::internal::{BLOCK_VERTICES, INERTIA_FLOOR, Pivot};
 
 use super::stages::Member;
 use super::summary::fold;
-use crate::block::{Row, point_rows, registers};
+use crate::block::{self, Row, point_rows, registers};
 use crate::lanes::{Lanes, Rows, Vector};
 use crate::scheduler::Crew;
 
@@ -52,45 +52,44 @@ impl Member<'_> {
         crew.once(|| self.scratch.counter_rotation.set(self.solve_counter_rotation(pivot)));
     }
 
-    /// Where the vertices from `lane` on began the substep.
-    #[inline(always)]
-    fn origins<L: Lanes>(self, block: usize, lane: usize) -> Vector<L> {
-        let flown = self.body.velocities[block].load(lane) * L::splat(self.body.input.h);
-        self.scratch.predicted[block].load(lane) - flown
-    }
-
     /// Collision vertices follow these, and have no mass.
     fn massive_slots(self) -> usize {
         self.body.layout.carriage().map_or(usize::MAX, |all| all.first_slot as usize)
     }
 
+    /// Where the pivot began the substep.
     fn pivot_origin(self, Pivot { slot, .. }: Pivot) -> Vector<f32> {
-        self.origins(slot as usize / BLOCK_VERTICES, slot as usize % BLOCK_VERTICES)
+        let of = |rows| Vector::splat(block::get(rows, slot as usize));
+        of(&self.scratch.predicted) - of(&self.body.velocities) * self.body.input.h
     }
 
     fn moments<L: Lanes>(self, tile: usize, pivot: Pivot) -> Moments {
         let (body, centre) = (self.body, self.pivot_origin(pivot));
         let blocks = body.layout.tiles[tile].blocks.clone();
         let end = self.massive_slots();
-        let blocks = blocks.start..blocks.end.min(end.div_ceil(BLOCK_VERTICES));
+        let blocks = blocks.start..end.div_ceil(BLOCK_VERTICES).clamp(blocks.start, blocks.end);
         // One sum per place in a block, so that the order of additions is the same at every width.
         let rows: [Row; 12] = Default::default();
         L::vectorize(
             #[inline(always)]
             || {
+                let (centre, h) = (centre.spread(), L::splat(body.input.h));
+                let (points, remainders) = (point_rows(&body.points), point_rows(&body.remainders));
+                let (velocities, predicted) = (&body.velocities[..], &self.scratch.predicted[..]);
                 for lane in registers::<L>() {
                     let mut sums = [L::zero(); 12];
-
-                    for block in blocks.clone() {
-                        let points = &point_rows(&body.points)[block][lane..];
-                        let (position, inv_mass) = Vector::split(L::load_points(points));
-                        let mut correction = position - self.scratch.predicted[block].load(lane);
-                        if let Some(sums) = point_rows(&body.remainders).get(block) {
+                    let vertices = (points[blocks.clone()].iter().zip(&velocities[blocks.clone()]))
+                        .zip(&predicted[blocks.clone()]);
+                    for (block, ((points, velocities), predicted)) in blocks.clone().zip(vertices) {
+                        let (position, inv_mass) = Vector::split(L::load_points(&points[lane..]));
+                        let predicted = predicted.load(lane);
+                        let mut correction = position - predicted;
+                        if let Some(sums) = remainders.get(block) {
                             correction =
                                 correction + Vector::split(L::load_points(&sums[lane..])).0;
                         }
                         let counts = has_mass(block * BLOCK_VERTICES + lane, end, inv_mass);
-                        let lever = self.origins(block, lane) - centre.spread();
+                        let lever = (predicted - velocities.load(lane) * h) - centre;
                         let first = lever * (L::splat(1.0) / inv_mass).only_where(counts);
                         let terms = [
                             first,

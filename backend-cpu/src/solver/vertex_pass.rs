@@ -88,10 +88,26 @@ impl Member<'_> {
                 || self.add_remainders::<L>(blocks.clone()),
             );
         }
+        if (END && self.body.input.pivot.is_some()) || (BEGIN && self.body.input.is_fine) {
+            self.pass_over::<L, END, BEGIN, true>(tile, blocks);
+        } else {
+            self.pass_over::<L, END, BEGIN, false>(tile, blocks);
+        }
+    }
+
+    /// `EXTRAS` are the counter-rotation and compensated summation, which would slow the others' loop.
+    fn pass_over<L: Lanes, const END: bool, const BEGIN: bool, const EXTRAS: bool>(
+        self,
+        tile: usize,
+        blocks: Range<usize>,
+    ) {
         L::vectorize(
             #[inline(always)]
             || {
-                let pass = self.pass::<L, BEGIN>(tile, blocks.clone());
+                let mut pass = self.pass::<L, BEGIN>(tile, blocks.clone());
+                if !EXTRAS {
+                    (pass.counter_rotation, pass.excess) = (None, None);
+                }
                 if END && self.scratch.has_planes[tile].get() {
                     return self.pass_with_planes::<L, BEGIN>(&pass, blocks);
                 }

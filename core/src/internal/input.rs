@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{Air, Drift, Grip, Obstacle, SkinLimits, absolute, origin_shift, relative, schedule};
+use super::{Air, Drift, Grip, Obstacle, SkinLimits, absolute, origin_shift, relative};
 use crate::backend::BodyStep;
 use crate::world::Body;
 
@@ -120,6 +120,13 @@ impl Input {
         self.air.is_some() || self.drift.is_some()
     }
 
+    /// The share of a substep that lies within the step. The state of damping goes only that far, as the
+    /// vertices do. Further iterations overwrite where it started from, so with those this is 1.
+    pub fn progress(&self, substep: u32) -> f32 {
+        let is_cut = substep + 1 == self.substeps && self.iterations == 1;
+        if is_cut { (1.0 - (1.0 - self.fraction) * self.substeps as f32).max(0.0) } else { 1.0 }
+    }
+
     /// Replaces the contents, and keeps the memory. `origin` is the one before the `shift`.
     pub fn set(&mut self, step: BodyStep, origin: [f64; 3]) {
         /// Keeps the square of the frequency finite, however short the step.
@@ -184,15 +191,10 @@ impl Input {
                 2.0 * self.h * self.pressure / volume * (demand.area / demand.mass) as f32;
         }
 
-        let slot_of_vertex = &schedule(&step.body.shared).slot_of_vertex;
-        let slot = |vertex: u32| slot_of_vertex[vertex as usize] as usize;
-        self.forces.clear();
-        self.forces.extend(step.vertex_forces().map(|(vertex, force)| (slot(vertex), force)));
-        self.forces.sort_unstable_by_key(|&(slot, _)| slot);
-        self.pin_targets.clear();
+        let slot = |vertex: u32| step.body.slot(vertex) as usize;
+        by_slot(&mut self.forces, step.vertex_forces().map(|(v, force)| (slot(v), force)));
         let pin_target = |(vertex, target)| (slot(vertex), relative(target, origin));
-        self.pin_targets.extend(step.pin_targets().map(pin_target));
-        self.pin_targets.sort_unstable_by_key(|&(slot, _)| slot);
+        by_slot(&mut self.pin_targets, step.pin_targets().map(pin_target));
         self.is_settling = step.body.rest.is_settling();
         if self.is_settling {
             self.settle(1.0 + parameters.settling_damping * self.h);
@@ -221,6 +223,12 @@ impl Input {
             [drag, lift, rope_drag].into_iter().for_each(|own| *own *= factor);
         }
     }
+}
+
+fn by_slot(list: &mut Vec<(usize, [f32; 3])>, entries: impl Iterator<Item = (usize, [f32; 3])>) {
+    list.clear();
+    list.extend(entries);
+    list.sort_unstable_by_key(|&(slot, _)| slot);
 }
 
 /// A sweep's corrections are not quite along the lines where the substep began, so they have a torque.

@@ -245,23 +245,25 @@ impl Body {
     /// How far from its bounds it may touch something in a step, in m.
     #[inline]
     pub fn reach_in(&self, acceleration: DVec3, duration: f64) -> f64 {
-        let pushed = self
-            .vertex_forces
-            .iter()
-            .map(|(vertex, force)| widen(force).length() * f64::from(self.inv_mass(vertex)));
-        let gain = (acceleration.length() + pushed.fold(0.0, f64::max)) * duration;
+        // Most bodies have none of these lists, and plain loops cost those least.
+        let (mut pushed, mut led, bounds) = (0.0f64, self.drag, self.extent.bounds());
+        for (vertex, force) in self.vertex_forces.iter() {
+            pushed = pushed.max(widen(force).length() * f64::from(self.inv_mass(vertex)));
+        }
         // A pin may start anywhere in the bounds, and drags the body as far as it goes.
-        let bounds = self.extent.bounds();
-        let dragged =
-            self.pin_targets.iter().map(|(_, target)| bounds.furthest_from(widen(target)));
-        let led = [
-            self.skin.travel(),
-            self.parent.map_or(0.0, |parent| parent.travel(bounds)),
-            self.air.map_or(0.0, |air| air.velocity.as_dvec3().length() * duration),
-            self.links.iter().map(|link| f64::from((link.wanted - link.length).abs())).sum(),
-        ];
-        let travel = (self.extent.top_speed() + gain) * duration
-            + dragged.chain(led).fold(self.drag, f64::max);
+        for (_, target) in self.pin_targets.iter() {
+            led = led.max(bounds.furthest_from(widen(target)));
+        }
+        if let Some(parent) = &self.parent {
+            led = led.max(parent.travel(bounds));
+        }
+        if let Some(air) = &self.air {
+            led = led.max(air.velocity.as_dvec3().length() * duration);
+        }
+        let reeled = self.links.iter().map(|link| f64::from((link.wanted - link.length).abs()));
+        let led = led.max(self.skin.travel()).max(reeled.sum());
+        let gain = (acceleration.length() + pushed) * duration;
+        let travel = (self.extent.top_speed() + gain) * duration + led;
         travel + f64::from(self.parameters.margin())
     }
 
