@@ -1,7 +1,7 @@
 //! A gap at an attachment or in a chain closes at up to 1 m/s, and flings nothing.
 
 use glam::Vec3;
-use pliant::{Attachment, AttachmentTarget, SoftBodyCreationSettings, Vertex};
+use pliant::{Attachment, AttachmentTarget, SoftBodyCreationSettings, Teleport, Vertex};
 
 use crate::attachments::gap;
 use crate::rig::*;
@@ -12,6 +12,10 @@ cases![
     free_things_meet_at_their_centre_of_mass,
     a_rope_takes_up_its_fallen_load,
     a_chain_that_was_shortened_while_disabled,
+    a_teleport_of_one_side,
+    a_chain_vertex_that_is_placed,
+    jumps_in_every_step_are_followed,
+    a_body_that_is_teleported_after_its_hook_stays_there,
     a_pause_leaves_a_spring_stretched,
     a_snapshot_goes_on_closing,
 ];
@@ -99,6 +103,59 @@ fn a_chain_that_was_shortened_while_disabled(rig: Rig) -> Outcome {
     world.run(1)?;
     world.set_enabled(body, true)?;
     assert_lifted(&mut world, |world| world.points(body)[5].y, -0.5)
+}
+
+/// The hook goes up by 0.5 m, or else the body goes down.
+fn a_teleport_of_one_side(rig: Rig) -> Outcome {
+    for moves_hook in [true, false] {
+        let (mut world, body) = rig.with(particle(Vec3::ZERO)?)?;
+        let hook = world.add_collider(sphere(0.1, Vec3::X))?;
+        world.add_attachment(Attachment::new(body, hook).with_points([0]))?;
+        world.run(2)?;
+        if moves_hook {
+            world.set_collider(hook, sphere(0.1, [1.0, 0.5, 0.0]))?;
+        } else {
+            world.teleport(body, Teleport::new(Vec3::ZERO, Vec3::Y * -0.5))?;
+        }
+        assert_lifted(
+            &mut world,
+            |world| world.points(body)[0].y,
+            if moves_hook { 0.5 } else { 0.0 },
+        )?;
+    }
+    Ok(())
+}
+
+fn a_chain_vertex_that_is_placed(rig: Rig) -> Outcome {
+    let (mut world, body) = rig.with(rope()?)?;
+    world.run(2)?;
+    world.set_vertex_position(body, 5, Vec3::Y * -1.5)?;
+    assert_lifted(&mut world, |world| world.points(body)[5].y, -1.0)
+}
+
+/// The hook is animated at 12 m/s by teleports.
+fn jumps_in_every_step_are_followed(rig: Rig) -> Outcome {
+    let (mut world, body) = rig.with(particle(Vec3::ZERO)?)?;
+    let hook = world.add_collider(sphere(0.1, Vec3::Y))?;
+    let hold = world.add_attachment(Attachment::new(body, hook).with_points([0]))?;
+    for step in 1..=5 {
+        world.set_collider(hook, sphere(0.1, [0.2 * step as f32, 1.0, 0.0]))?;
+        world.run(1)?;
+        assert_below("the gap", gap(&world, hold)?, if step == 1 { 0.2 } else { 1e-4 });
+    }
+    Ok(())
+}
+
+fn a_body_that_is_teleported_after_its_hook_stays_there(rig: Rig) -> Outcome {
+    let (mut world, body) = rig.with(particle(Vec3::ZERO)?)?;
+    let hook = world.add_collider(sphere(0.1, Vec3::Y))?;
+    world.add_attachment(Attachment::new(body, hook).with_points([0]))?;
+    world.set_collider(hook, sphere(0.1, [100.0, 1.0, 0.0]))?;
+    world.run(1)?;
+    world.teleport(body, Teleport::new(world.points(body)[0], Vec3::X * 100.0))?;
+    world.run(2)?;
+    assert_at("the body", world.points(body)[0], Vec3::X * 100.0, 1e-3);
+    Ok(())
 }
 
 fn a_pause_leaves_a_spring_stretched(rig: Rig) -> Outcome {

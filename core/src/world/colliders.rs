@@ -33,7 +33,8 @@ impl<B: Backend> World<B> {
     /// Replaces all settings of a collider, and keeps its id and attachments. It is cheap if the
     /// shape and scale stay the same.
     ///
-    /// A new pose is a teleport: nothing is swept or carried along, and attached points snap to it.
+    /// A new pose is a teleport: nothing is swept or carried along. Rigidly attached points follow at up to
+    /// 1 m/s, so teleport their body too. They keep up with teleports that are under 0.25 s apart.
     /// A new pose or velocity also overrides what a submitted step does to the collider. A collider that
     /// [sleeps](Self::is_collider_sleeping) ignores a change that is no more than rounding.
     ///
@@ -62,6 +63,10 @@ impl<B: Backend> World<B> {
         if old.collider != state.collider && !is_same_load {
             [&old, &state].into_iter().for_each(|state| self.note_upheaval(state));
             self.wake_attached(id.into());
+        }
+        // Another engine's corrections are smaller than 1 cm or 0.01 rad.
+        if !old.pose.abs_diff_eq(state.pose, 0.01) {
+            self.note_jump(id.into());
         }
         if old.is_mobile != state.is_mobile || !Arc::ptr_eq(&old.parts, &state.parts) {
             [old, state].iter().for_each(|state| self.broad_phase.note(state));

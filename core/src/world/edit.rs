@@ -26,6 +26,7 @@ impl<B: Backend> World<B> {
         let state = self.edit(body, Edit::Position(vertex, position))?;
         state.extent.place(widen(position));
         state.has_stray_riders |= state.shared.is_hidden(vertex);
+        self.note_jump_in_chains(body);
         Ok(())
     }
 

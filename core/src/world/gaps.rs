@@ -17,6 +17,9 @@ const ACCELERATION: f64 = 4.0;
 /// A narrower gap is rounding, in m.
 const MIN_WIDTH: f64 = 1e-5;
 
+/// A jump stands alone if none came this shortly before it, in s.
+const JUMP_PAUSE: f64 = 0.25;
+
 /// The errors that the joints of an attachment, or the links of a body's chains, are allowed for now.
 /// They shrink in proportion, and so end together.
 #[derive(Clone, Default)]
@@ -31,6 +34,8 @@ pub(crate) struct Gap<T> {
     pub speed: f64,
     /// The width after the step that was planned last, and the speed in it.
     pub planned: [f64; 2],
+    /// The world's time when one side was last put somewhere else (s), and whether that opened the gap.
+    pub last_jump: Option<(f64, bool)>,
 }
 
 impl<T: Copy + Default + std::ops::Mul<f32, Output = T>> Gap<T> {
@@ -68,8 +73,27 @@ impl<T: Copy + Default + std::ops::Mul<f32, Output = T>> Gap<T> {
     fn start_step(&mut self) {
         [self.width, self.speed] = self.planned;
         if self.width == 0.0 {
-            *self = Self::default();
+            self.replace(Self::default());
         }
+    }
+
+    fn replace(&mut self, new: Self) {
+        *self = Self { last_jump: self.last_jump, ..new };
+    }
+
+    fn note_jump(&mut self, time: f64) {
+        let has_opened = match self.last_jump {
+            Some((last, _)) if last == time => return,
+            // Jumps in quick succession are an animation, or put the first one right. Neither may lag.
+            Some((last, has_opened)) if time - last < JUMP_PAUSE => {
+                if has_opened {
+                    *self = Self::default();
+                }
+                false
+            }
+            _ => self.unmeasured.replace(0.0).is_none() && self.width == 0.0,
+        };
+        self.last_jump = Some((time, has_opened));
     }
 
     fn is_open(&self) -> bool {
@@ -78,6 +102,40 @@ impl<T: Copy + Default + std::ops::Mul<f32, Output = T>> Gap<T> {
 }
 
 impl<B: Backend> World<B> {
+    /// Call this when a body or a collider has been put somewhere else. The rigid attachments
+    /// that this pulls apart then close as any gap does.
+    pub(super) fn note_jump(&mut self, target: AttachmentTarget) {
+        self.update_tie_tables();
+        let (is_soft, index) = match target {
+            AttachmentTarget::World => return,
+            AttachmentTarget::Collider(collider) => (false, collider.0.index),
+            AttachmentTarget::SoftBody(body) => (true, body.0.index),
+        };
+        let others = self.tied.range((is_soft, index, 0)..=(is_soft, index, u32::MAX));
+        for owner in others.map(|entry| entry.2).chain(is_soft.then_some(index)) {
+            let Some(body) = self.bodies.at(owner) else { continue };
+            self.attachments.each_of(
+                &body.ties.own,
+                |_, AttachmentState { settings, gap, .. }| {
+                    let is_pulled = settings.target == target || (is_soft && owner == index);
+                    if is_pulled && settings.compliance == 0.0 {
+                        gap.note_jump(self.time);
+                    }
+                },
+            );
+        }
+    }
+
+    /// The same, when one vertex of a body has been put somewhere else.
+    pub(super) fn note_jump_in_chains(&mut self, id: SoftBodyId) {
+        let Some(body) = self.bodies.get_mut(id.0).filter(|body| !body.links.is_empty()) else {
+            return;
+        };
+        if body.shared.chains().iter().all(|chain| chain.compliance() == 0.0) {
+            body.chain_gap.note_jump(self.time);
+        }
+    }
+
     /// Plans how far the gaps of the roster's attachments and chains close. Call this after `find_drags`.
     pub(super) fn plan_gaps(&mut self, duration: f64) -> Result<(), Error> {
         for place in 0..self.linker.listed.len() {
@@ -109,7 +167,7 @@ impl<B: Backend> World<B> {
         };
         let Some((_, state)) = self.attachments.at_mut(index) else { return Ok(()) };
         if let Some(gap) = measured {
-            state.gap = gap;
+            state.gap.replace(gap);
         }
         if is_ignored {
             state.gap.planned = [state.gap.width, 0.0];
@@ -158,7 +216,8 @@ impl<B: Backend> World<B> {
             return Ok(());
         }
         if body.chain_gap.unmeasured.is_some() {
-            self.body_mut(id)?.chain_gap = unless_blocked(self.measure_chains(id))?;
+            let gap = unless_blocked(self.measure_chains(id))?;
+            self.body_mut(id)?.chain_gap.replace(gap);
         }
         let body = self.body_mut(id)?;
         if body.chain_gap.is_open() {

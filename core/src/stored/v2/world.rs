@@ -149,21 +149,23 @@ struct Gap<T> {
     shares: Vec<T>,
     width: f64,
     speed: f64,
+    last_jump: Option<(f64, bool)>,
 }
 
 impl<L, R: Record<L>> Record<gaps::Gap<L>> for Gap<R> {
     fn save(live: &gaps::Gap<L>, tables: &mut Saved) -> Self {
-        let gaps::Gap { unmeasured, ref shares, width, speed, planned: _ } = *live;
-        Self { unmeasured, shares: save_all(shares, tables), width, speed }
+        let gaps::Gap { unmeasured, ref shares, width, speed, last_jump, planned: _ } = *live;
+        Self { unmeasured, shares: save_all(shares, tables), width, speed, last_jump }
     }
 
     fn load(self, tables: &Loaded) -> Result<gaps::Gap<L>, Error> {
-        let Self { unmeasured, shares, width, speed } = self;
+        let Self { unmeasured, shares, width, speed, last_jump } = self;
         Ok(gaps::Gap {
             unmeasured,
             shares: load_all(shares, tables)?,
             width,
             speed,
+            last_jump,
             planned: [width, speed],
         })
     }
