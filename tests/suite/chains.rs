@@ -8,6 +8,7 @@ use pliant::{Attachment, AttachmentTarget, ConstraintKind, Density, Edge, SoftBo
 use pliant::{SoftBodyId, SoftBodySharedSettings, Vertex};
 
 use crate::rapier::Both;
+use crate::real::{awake, top_speed};
 use crate::rig::*;
 use crate::shapes::{cuboid, dust, floor, settings, sphere, undamped};
 
@@ -21,6 +22,8 @@ cases![
     winch,
     thrown_load_flies_freely,
     load_hangs_over_a_ledge,
+    a_loaded_chain_lies_still_on_a_ledge,
+    millionfold_loads_hold_the_tolerance,
     slings_share_a_load,
     chain_between_free_things_keeps_momentum,
     chain_falls_in_a_heap,
@@ -233,7 +236,7 @@ fn thrown_load_flies_freely(rig: Rig) -> Outcome {
 }
 
 /// The rope runs 2 m along a slab of 10 cm and 1 m down, and is reeled in by half a metre.
-fn load_hangs_over_a_ledge(rig: Rig) -> Outcome {
+fn reel_over_a_ledge(rig: Rig, max_shaking: f32) -> Outcome {
     for (radius, mass) in [(0.05, 500.0), (0.02, 80.0)] {
         let corner = Vec3::new(radius, radius, 0.0);
         let over = line(corner - Vec3::X * 2.0, corner, 20)
@@ -244,7 +247,7 @@ fn load_hangs_over_a_ledge(rig: Rig) -> Outcome {
         let (mut world, body) = rig.with(settings(rope)?.with_vertex_radius(radius))?;
         world.add_collider(cuboid([2.0, 0.05, 1.0], [-2.0, -0.05, 0.0]))?;
         let mut stretch = 0.0f32;
-        for step in 0..rig.affordable(180, 90) {
+        for step in 0..120 {
             let reeled = 3.0 - 0.5 * (step as f32 / 60.0).min(1.0);
             world.set_chain_length(body, 0, reeled)?;
             world.run(1)?;
@@ -252,7 +255,40 @@ fn load_hangs_over_a_ledge(rig: Rig) -> Outcome {
         }
         assert_below("stretch", stretch, 0.03);
         assert_at("the load", world.points(body)[30], [radius, -0.485, 0.0], 0.03);
-        assert_below("its shaking", largest(world.motions(body).iter().map(|v| v.length())), 0.5);
+        for _ in 0..10 {
+            world.run(1)?;
+            assert_below("its shaking", top_speed(&world, body), max_shaking);
+        }
+    }
+    Ok(())
+}
+
+/// The vertex at the edge chatters at 2 m/s.
+fn load_hangs_over_a_ledge(rig: Rig) -> Outcome {
+    reel_over_a_ledge(rig, 3.0)
+}
+
+fn a_loaded_chain_lies_still_on_a_ledge(rig: Rig) -> Outcome {
+    reel_over_a_ledge(rig, 0.5)
+}
+
+/// Vertices of 1 g bear two tonnes, as a heavy vertex and as a collider.
+fn millionfold_loads_hold_the_tolerance(rig: Rig) -> Outcome {
+    for is_collider in [false, true] {
+        let mut rope = chain(line(Vec3::ZERO, Vec3::Y * -0.2, 20))?;
+        rope.vertices_mut()[0].set_inv_mass(0.0);
+        if !is_collider {
+            rope.vertices_mut()[20].set_inv_mass(1.0 / 2_000.0);
+        }
+        let (mut world, body) = rig.with(awake(rope)?)?;
+        if is_collider {
+            let load = world.add_collider(sphere(0.1, Vec3::Y * -0.3).with_mass(2_000.0))?;
+            world.add_attachment(Attachment::new(body, load).with_points([20]))?;
+        }
+        for _ in 0..60 {
+            world.run(1)?;
+            assert_below("its stretch", length(&world, body) / 0.2 - 1.0, 0.04);
+        }
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use crate::solids::{awake, middle, pin, select};
 cases![
     a_strip_stretches_alike_at_three_resolutions,
     a_strip_of_even_triangles_does_too,
+    a_strip_of_any_triangles_has_its_stiffness,
     a_strip_of_oblong_cells_does_too,
     a_panel_shears_by_its_shear_stiffness,
     a_ledge_droops_by_its_bend_stiffness,
@@ -62,7 +63,7 @@ fn a_strip_of_oblong_cells_does_too(rig: Rig) -> Outcome {
 }
 
 /// Every other row is shifted by half a cell, so that no two faces form a rectangle.
-fn a_strip_of_even_triangles_does_too(rig: Rig) -> Outcome {
+fn stretches_of_even_triangles(rig: Rig) -> Outcome<Vec<f32>> {
     let mut all = Vec::new();
     for across in [4, 8, 16].into_iter().take(rig.affordable(3, 2)) {
         let (mut strip, columns) = (strip(across, 3)?, across + 1);
@@ -78,6 +79,18 @@ fn a_strip_of_even_triangles_does_too(rig: Rig) -> Outcome {
         }));
         all.push(stretch(rig, strip)?);
     }
+    Ok(all)
+}
+
+fn a_strip_of_any_triangles_has_its_stiffness(rig: Rig) -> Outcome {
+    for stretch in stretches_of_even_triangles(rig)? {
+        assert_near("the stretch in mm", stretch, 12.0, 0.6);
+    }
+    Ok(())
+}
+
+fn a_strip_of_even_triangles_does_too(rig: Rig) -> Outcome {
+    let all = stretches_of_even_triangles(rig)?;
     all.iter().for_each(|&own| assert_near("the stretch in mm", own, all[0], 0.1 * all[0]));
     // Across their bases, springs of such triangles give 0.84 of the stretch. The free sides give more.
     assert_near("the first", all[0], 0.92 * 12.0, 0.08 * 12.0);
@@ -125,6 +138,8 @@ fn bad_materials_are_refused(_: Rig) -> Outcome {
     assert_says(cloth.create_cloth(ClothMaterial::new(1.0, f32::NAN)), &["stretch stiffness"]);
     assert_says(cloth.create_cloth(good.with_shear_stiffness(-1.0)), &["shear stiffness"]);
     assert_says(cloth.create_cloth(good.with_bend_stiffness(-1.0)), &["bend stiffness"]);
+    let upright = good.with_weft_stiffness(100.0).with_warp_direction(Vec3::Y);
+    assert_says(cloth.create_cloth(upright), &["warp direction", "along the faces"]);
     cloth.faces_mut().clear();
     assert_says(cloth.create_cloth(good), &["needs faces"]);
     assert!(cloth.edges_mut().is_empty());

@@ -210,9 +210,13 @@ fn jolt_micro(rig: Rig) -> Outcome {
                 let error =
                     |a: &[f32], b: &[f32]| largest(a.iter().zip(b).map(|(a, b)| (a - b).abs()));
                 let what = format!("{name}, step {}, a rod's", state.step);
+                // A spin is twice a quaternion's change over the substep, and each substep may round that
+                // by a last bit. A GPU's division and root are that inexact.
+                let taken = (state.step as f32 * substeps as f32).sqrt();
+                let rounding = 2.0 * f32::EPSILON * substeps as f32 / DT * taken;
                 let tolerances = [
                     2e-5f32.max(4.0 * noise.rod_rotations),
-                    2e-4f32.max(4.0 * noise.rod_angular_velocities),
+                    2e-4f32.max(4.0 * noise.rod_angular_velocities).max(rounding),
                 ];
                 assert_below(
                     &format!("{what} rotation"),

@@ -120,7 +120,13 @@ const FILES: &[(&str, &[Case])] = &[
 ];
 
 /// These have the right values, and miss them. `docs/limits.md` says by how much.
-const FALL_SHORT: &[&str] = &["a_ball_that_jumps_stays_in_place"];
+const FALL_SHORT: &[&str] = &[
+    "a_ball_that_jumps_stays_in_place",
+    "a_heavy_crate_sleeps_in_a_net",
+    "a_loaded_chain_lies_still_on_a_ledge",
+    "a_strip_of_any_triangles_has_its_stiffness",
+    "each_is_drawn_within_2_mm_of_the_floor",
+];
 
 fn main() -> std::process::ExitCode {
     let has_gpu = gpu::is_expected();

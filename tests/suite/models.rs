@@ -12,6 +12,7 @@ use crate::solids::{awake, floor, volumes};
 
 cases![
     each_drops_and_rests_on_the_floor,
+    each_is_drawn_within_2_mm_of_the_floor,
     a_graded_mesh_of_its_own_comes_to_rest,
     the_arms_of_the_octopus_move_apart
 ];
@@ -30,6 +31,15 @@ fn lowest(points: &[Vec3]) -> f32 {
 }
 
 fn each_drops_and_rests_on_the_floor(rig: Rig) -> Outcome {
+    drop_each(rig, 0.01)
+}
+
+fn each_is_drawn_within_2_mm_of_the_floor(rig: Rig) -> Outcome {
+    drop_each(rig, 0.002)
+}
+
+/// The drawn mesh must end within `tolerance` of the floor, in m.
+fn drop_each(rig: Rig, tolerance: f32) -> Outcome {
     let manifest = std::fs::read(mesh_folder().unwrap().join("manifest.json")).unwrap();
     let mut models: Vec<serde_json::Value> = serde_json::from_slice(&manifest).unwrap();
     models.retain(|model| !matches!(model["kind"].as_str(), Some("cloth" | "level")));
@@ -54,7 +64,7 @@ fn each_drops_and_rests_on_the_floor(rig: Rig) -> Outcome {
         world.run(rig.affordable(600, 30))?;
         assert!(world.is_sleeping(body)? || rig.affordable(0, 1) == 1, "{file} still moves");
         let gap = lowest(&drawn(&world, body, &mesh)?);
-        assert_near(&format!("{file}: gap to the floor"), gap, 0.0, 0.02);
+        assert_near(&format!("{file}: gap to the floor"), gap, 0.0, tolerance);
         assert!(volumes(&world, body)?.iter().all(|&own| own > 0.0), "{file} is inverted");
     }
     Ok(())

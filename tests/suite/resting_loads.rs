@@ -11,6 +11,7 @@ use crate::shapes::*;
 cases![
     a_load_sleeps_and_stays,
     what_acts_on_either_wakes_both,
+    a_heavy_crate_sleeps_in_a_net,
     a_swinging_load_stays_awake,
     another_engine_is_told_what_holds_its_body,
     rapier_bodies_sleep_too,
@@ -97,6 +98,14 @@ fn what_acts_on_either_wakes_both(rig: Rig) -> Outcome {
     world.remove_soft_body(body)?;
     world.run(1)?;
     assert_at("it falls at once", world.collider(load)?.linear_velocity(), Vec3::Y * -G * DT, 1e-5);
+    Ok(())
+}
+
+fn a_heavy_crate_sleeps_in_a_net(rig: Rig) -> Outcome {
+    let (mut world, body) = rig.with(crate::real::defaults(crate::real::net(11, 1.0)?)?)?;
+    world.add_collider(cuboid([0.2; 3], [0.03, 0.21, 0.02]).with_mass(80.0))?;
+    world.run(900)?;
+    assert!(world.is_sleeping(body)?);
     Ok(())
 }
 

@@ -9,6 +9,7 @@ use crate::rig::{centroid, largest, mean, widest_gap};
 
 cases![
     cantilever,
+    slivers_cost_no_stiffness,
     press,
     recovery,
     at_rest,
@@ -85,6 +86,23 @@ fn beam(across: u32) -> (SoftBodyBuilder, u32) {
         }
     }
     (builder, index(UVec3::new(5 * across, across / 2, across / 2)))
+}
+
+/// A hanging bar gets longer by `density g length² / (2 E)`, also with a layer of cells 1/100 as thick.
+fn slivers_cost_no_stiffness(rig: Rig) -> Outcome {
+    let mut bar = SoftBodyBuilder::default();
+    bar.append_solid_block([2, 12, 2], 0.025, SolidMaterial::new(1e5, 0.0))?;
+    for vertex in select(&bar, |point| (point.y - 0.025).abs() < 1e-3) {
+        let [x, y, z] = bar.vertices()[vertex as usize].position();
+        bar.vertices_mut()[vertex as usize].set_position([x, 0.01 * y, z]);
+    }
+    let end = select(&bar, |point| point.y < -0.149);
+    pin(&mut bar, |point| point.y > 0.149);
+    let (mut world, body) = rig.with(awake(bar)?.with_linear_damping(15.0))?;
+    world.run(30)?;
+    let (sag, expected) = (-middle(&world, body, &end).y - 0.15, 1e3 * G * 0.3 * 0.3 / 2e5);
+    assert_near("its sag", sag, expected, 0.05 * expected);
+    Ok(())
 }
 
 /// The figures are exact static solutions for linear tetrahedra on the same meshes, from scikit-fem.

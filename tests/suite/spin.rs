@@ -12,6 +12,7 @@ cases![
     gas_spin,
     a_ball_does_not_drive_itself,
     a_ball_that_jumps_stays_in_place,
+    with_enough_substeps_it_only_topples,
     spin_loss,
     crushed_solids_gain_no_spin,
     a_tied_balloon_does_not_turn,
@@ -43,9 +44,9 @@ fn gas_spin(rig: Rig) -> Outcome {
 }
 
 /// How far the manual's ball goes on a level floor in 15 s at 3 kPa, and its speed then.
-fn drift(rig: Rig) -> Outcome<[f32; 2]> {
+fn drift(rig: Rig, substeps: u32) -> Outcome<[f32; 2]> {
     let ball = inflated(skin(0.5, 2.0, 1e-4)?, 3e3)?.with_position([0.0, 0.5, 0.0]);
-    let (mut world, body) = rig.with(ball.with_substeps(10))?;
+    let (mut world, body) = rig.with(ball.with_substeps(substeps))?;
     world.add_collider(floor())?;
     world.run(900)?;
     let place = Vec3::from(world.soft_body_position(body)?);
@@ -55,16 +56,22 @@ fn drift(rig: Rig) -> Outcome<[f32; 2]> {
     ])
 }
 
-/// It starts on a vertex, jumps as it swells, and tumbles over its facets like a die.
+/// It jumps as it swells. So few plain sweeps leave it out of round, and it tumbles like a die.
 fn a_ball_does_not_drive_itself(rig: Rig) -> Outcome {
-    let [distance, speed] = drift(rig)?;
+    let [distance, speed] = drift(rig, 10)?;
     assert_below("how far it went, in its own widths", distance, 1.0);
     assert_below("its speed", speed, 0.1);
     Ok(())
 }
 
 fn a_ball_that_jumps_stays_in_place(rig: Rig) -> Outcome {
-    assert_below("how far it went", drift(rig)?[0], 0.3);
+    assert_below("how far it went", drift(rig, 10)?[0], 0.3);
+    Ok(())
+}
+
+/// It starts on a vertex, so it must topple onto a face.
+fn with_enough_substeps_it_only_topples(rig: Rig) -> Outcome {
+    assert_below("how far it went", drift(rig, 32)?[0], 0.3);
     Ok(())
 }
 

@@ -76,7 +76,7 @@ impl ClothMaterial {
     }
 
     /// Sets the direction of the warp in the built pose (not zero). Each face takes the nearest direction
-    /// within itself. The default is z, along which the rows of a grid follow each other.
+    /// within itself, so most faces must not be square to it. The default is z, along which the rows of a grid follow each other.
     #[must_use]
     pub fn with_warp_direction(self, direction: impl Into<[f32; 3]>) -> Self {
         Self { warp_direction: direction.into(), ..self }
@@ -175,6 +175,12 @@ impl SoftBodyBuilder {
         element.positive("shear stiffness", material.shear_stiffness())?;
         element.non_negative("bend stiffness", material.bend_stiffness)?;
         self.validate()?;
+        element.require(
+            material.weft_stiffness() == material.stretch_stiffness || self.has_room_for(warp),
+            "warp direction",
+            warp,
+            "along the faces, and not across them",
+        )?;
 
         let (mut edges, mut bends) = self.weave(material);
         let joined: HashSet<_> =
@@ -189,6 +195,16 @@ impl SoftBodyBuilder {
         self.constraints.kinds.dihedrals.extend(bends);
 
         Ok(())
+    }
+
+    /// Whether most of the area is more than 5° from facing along `warp`.
+    fn has_room_for(&self, warp: [f32; 3]) -> bool {
+        let areas = self.faces.iter().map(|&face| area_vector(corners(&self.vertices, face)));
+        let vote = |area: DVec3| {
+            let sine = area.normalize_or_zero().cross(widen(warp).normalize()).length();
+            if sine > 0.087 { area.length() } else { -area.length() }
+        };
+        areas.map(vote).sum::<f64>() >= 0.0
     }
 
     fn weave(&self, material: ClothMaterial) -> (Vec<Edge>, Vec<Dihedral>) {

@@ -9,9 +9,10 @@ use std::f64::consts::PI;
 use super::edges::{TAIL_RATIO, rigid_edges};
 use super::materials;
 use crate::adjacency::Adjacency;
+use crate::internal::SOFTNESS_FLOOR;
 use crate::surface::area_vector;
 use crate::vertex::corners;
-use crate::{ConstraintKind, Rod, SoftBodySharedSettings};
+use crate::{Chain, ConstraintKind, Rod, SoftBodySharedSettings};
 
 /// How many times the tolerance a collider may sink into rods, as a share of their length.
 const MAX_SINKING: f64 = 10.0;
@@ -108,6 +109,18 @@ impl Demand {
                 (softness, lengths) = (softness + per_tension, lengths + f64::from(length));
             }
         }
+        // A chain gives way only by the floor on its softness, which counts under a millionfold load.
+        let (mut chain_responses, mut chain_softness) = (Vec::new(), 0.0f64);
+        let chained = shared.chains().iter().flat_map(Chain::edges);
+        for link in chained.filter_map(|&edge| shared.constraints(ConstraintKind::Edge).get(edge)) {
+            let ends = [link.vertices()[0], link.vertices()[1]];
+            let weight = f64::from(SOFTNESS_FLOOR * (inv_mass(ends[0]) + inv_mass(ends[1])));
+            let ([a, b], per_tension) =
+                (level_of(ends), weight / f64::from(link.rest_value()).max(1e-6));
+            chain_responses.push(per_tension * beyond[a.min(b) + 1] / cuts[a.min(b)].max(1.0));
+            chain_softness += per_tension;
+        }
+        chain_softness /= chain_responses.len().max(1) as f64;
         let edges = (responses.len() as f64).max(1.0);
         let (softness, length) = (softness / edges, lengths / edges);
         let inv_edge_length = if length > 0.0 { length.recip() } else { 0.0 };
@@ -120,13 +133,14 @@ impl Demand {
         let is_tethered =
             !(pins.is_empty() || shared.constraints(ConstraintKind::Tether).is_empty());
         Self {
-            per_acceleration: overall(responses) * if is_tethered { 0.2 } else { 1.0 },
+            per_acceleration: (overall(responses) * if is_tethered { 0.2 } else { 1.0 })
+                .max(overall(chain_responses)),
             // In a sheet a force spreads over a few edges, and meets them at a slant.
-            per_force: if length > 0.0 {
+            per_force: chain_softness.max(if length > 0.0 {
                 softness * (8.0 / width).min(1.0)
             } else {
                 per_contact / MAX_SINKING
-            },
+            }),
             per_gas: softness * length * self.tension_per_gas(shared),
             per_energy: 2.0 * softness * inv_edge_length / edges,
             inv_edge_length,

@@ -89,7 +89,7 @@ impl<B: Backend> World<B> {
         let mut point_loads = PointLoads { force: forces.sum(), energy: 0.0 };
         track.drive = body.skin_velocity(duration);
         self.add_attached((index, body), velocity, &mut point_loads, &mut track.drive);
-        if demand.inv_edge_length == 0.0 {
+        if demand.inv_edge_length == 0.0 && !body.shared.rods().is_empty() {
             // All its rods are solved directly, together with those loads.
             point_loads = PointLoads::default();
         }
