@@ -114,7 +114,8 @@ impl Backend for CpuBackend {
         let width = self.lanes();
         let pack = || Arc::new(Layout::new(body.shared_settings(), width));
         let layout = self.layouts.entry(identity(body.shared_settings())).or_insert_with(pack);
-        let bodies = &mut self.job.write().bodies;
+        let mut job = self.job.write();
+        let bodies = job.bodies.get_mut();
         if bodies.len() <= slot.index() {
             bodies.resize_with(slot.index() + 1, || None);
         }
@@ -124,12 +125,12 @@ impl Backend for CpuBackend {
 
     fn remove_body(&mut self, slot: BodySlot) -> Result<(), Error> {
         let mut job = self.job.write();
-        let layout = &job.body(slot)?.layout;
+        let layout = &job.body_mut(slot)?.layout;
         // One reference is this body's, and one is the map's.
         if Arc::strong_count(layout) == 2 {
             self.layouts.remove(&identity(&layout.shared));
         }
-        job.bodies[slot.index()] = None;
+        job.bodies.get_mut()[slot.index()] = None;
         Ok(())
     }
 
@@ -147,16 +148,16 @@ impl Backend for CpuBackend {
     }
 
     fn read(&self, slot: BodySlot, output: Output<'_>) -> Result<(), Error> {
-        self.job.read().body(slot)?.read(output)
+        self.job.read().read(slot, Some(output)).map(drop)
     }
 
     fn origin(&self, slot: BodySlot) -> Option<[f64; 3]> {
-        Some(self.job.read().body(slot).ok()?.origin)
+        self.job.read().read(slot, None).ok()
     }
 
     fn replace_body(&mut self, slot: BodySlot, body: &NewBody<'_>) -> Result<(), Error> {
         // The layout is kept, which saves packing it again.
-        let layout = Arc::clone(&self.job.read().body(slot)?.layout);
+        let layout = Arc::clone(&self.job.write().body_mut(slot)?.layout);
         if identity(&layout.shared) == identity(body.shared_settings()) {
             *self.job.write().body_mut(slot)? = Body::new(slot, body, layout);
             return Ok(());

@@ -7,7 +7,7 @@ use glam::{Mat3, Vec3};
 use parking_lot::Mutex;
 use pliant_core::backend::{BodySlot, BodyStep, Edit, NewBody, Output, StepReport};
 use pliant_core::internal::{
-    self, Aabb, BLOCK_VERTICES, Input, SAMPLE_GROUP, Touch, absolute, relative,
+    self, Aabb, BLOCK_VERTICES, Input, SAMPLE_GROUP, Stage, Touch, absolute, relative,
 };
 use pliant_core::{ConstraintKind, Error, Teleport};
 
@@ -45,6 +45,8 @@ pub(crate) struct Body {
     is_moved: bool,
     /// Nothing writes this while a step runs, so all threads can branch on it alike.
     pub input: Input,
+    /// Working memory, for the debug check that no two islands have it.
+    pub is_claimed: Cell<bool>,
     /// Empty between steps.
     pub found: Mutex<Found>,
 }
@@ -66,6 +68,7 @@ impl Body {
         }
         Self {
             is_moved: true,
+            is_claimed: Cell::new(false),
             errors,
             has_history: !saved.is_empty(),
             remainders: Vec::new(),
@@ -258,7 +261,7 @@ impl Body {
     /// Takes over the outcome of a step, and reports it.
     pub fn conclude_step(&mut self, slot: BodySlot, report: &mut StepReport) {
         let (summary, found) = (self.summary(), self.found.get_mut());
-        if self.input.is_attendee {
+        if self.input.stages.has(Stage::SoftContacts) {
             let findings = internal::findings(report);
             findings.meetings.append(&mut found.meetings);
             findings.overflows.extend(std::mem::take(&mut found.has_overflowed).then_some(slot));

@@ -67,6 +67,13 @@ pub(crate) struct Batches {
 impl Layout {
     pub fn new(shared: &SoftBodySharedSettings, width: usize) -> Self {
         let schedule = internal::schedule(shared);
+        debug_assert!(
+            schedule.phases.iter().all(|tiles| {
+                let mut seen = std::collections::HashSet::new();
+                tiles.iter().flat_map(|tile| &tile.slots).all(|slot| seen.insert(slot))
+            }),
+            "the tiles of a phase must share no vertex, or threads would race"
+        );
         let (mut lane_count, mut element_order) = (0, Vec::new());
         let mut pack = |tile: &internal::Tile| {
             let mut batches = Batches::default();

@@ -1,10 +1,9 @@
-//! Scattered access to vertices: by many lanes without bounds checks, and by many threads without
-//! locks. A build with debug assertions, as the tests are, checks every index.
+//! Scattered access to vertices by many lanes, without bounds checks.
+//! A build with debug assertions, as the tests are, checks every index.
 
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
-use std::ops::{Deref, DerefMut};
 
 use crate::lanes::{Lanes, Point, Vector};
 
@@ -127,29 +126,4 @@ fn checked<L: Lanes>(items: &[[u32; 4]], count: usize) -> &[[u32; 4]] {
     let (items, count) = (&items[..L::WIDTH], u32::try_from(count).unwrap_or(u32::MAX));
     assert!(items.as_flattened().iter().fold(0, |most, &index| index.max(most)) < count);
     items
-}
-
-/// Cells that the threads of a step share.
-#[derive(Default)]
-pub(crate) struct Staged<T>(pub T);
-
-// SAFETY: these cells are written only with exclusive access, or by an item of a `Crew::stage`.
-// Each item runs on one thread, and a stage begins only after all items of the one before have
-// finished. Within a stage, no item writes a cell that another reads or writes: items are whole
-// islands, or tiles of one phase, which share no vertex, and whose other cells are their own.
-// `solver::stages` keeps to that, and says for each stage what it writes.
-unsafe impl<T: Send> Sync for Staged<T> {}
-
-impl<T> Deref for Staged<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
-
-impl<T> DerefMut for Staged<T> {
-    fn deref_mut(&mut self) -> &mut T {
-        &mut self.0
-    }
 }

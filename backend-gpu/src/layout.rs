@@ -9,12 +9,10 @@ use crate::buffer::Pool;
 use crate::constraint::{PackedTile, PatternSet, pack_tethers};
 use crate::counters::SolverWork;
 use crate::device::Device;
-use crate::plan::NONE;
+use crate::records::{NONE, TILE_WORDS};
 use crate::shader::Width;
 use crate::surface::Surface;
 use crate::{carriage, rod};
-
-const TILE_WORDS: usize = 6;
 
 pub(crate) struct Layout {
     pub shared: SoftBodySharedSettings,

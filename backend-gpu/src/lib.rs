@@ -19,6 +19,7 @@ mod mirror;
 mod output;
 mod plan;
 mod readback;
+mod records;
 mod rigid;
 mod rod;
 mod runner;
@@ -30,6 +31,7 @@ mod store;
 mod surface;
 #[cfg(feature = "wgpu-30")]
 pub mod wgpu_30;
+mod wgsl;
 
 pub use adapter::GpuAdapter;
 pub use backend::GpuBackend;

@@ -9,7 +9,8 @@ use wgpu::{Buffer, BufferBinding, BufferUsages};
 use crate::buffer::{Inbox, WorkingBuffer};
 use crate::device::{Device, Mapping};
 use crate::output::Window;
-use crate::plan::{DispatchRecord, Plan};
+use crate::plan::Plan;
+use crate::records::DispatchRecord;
 use crate::store::Store;
 
 const TIMESTAMP_BYTES: u64 = 16;

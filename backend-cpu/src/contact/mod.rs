@@ -14,6 +14,7 @@ mod report;
 mod ridge;
 mod sweep;
 
+pub(crate) use pass::solve;
 pub(crate) use planes::PlaneRow;
 pub(crate) use press::{PlaneRules, Press, Tangent};
 pub(crate) use primitives::{Primitive, PrimitiveKind};

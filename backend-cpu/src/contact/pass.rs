@@ -11,7 +11,8 @@ use super::sweep::sweep;
 use super::{Hit, SLOP, TileContacts};
 use crate::block;
 use crate::lanes::Lanes;
-use crate::rigid::{Placed, Push};
+use crate::rigid::{Links, Placed, Push};
+use crate::scheduler::Crew;
 use crate::solver::Member;
 
 /// A corner moves at most this many times as far as the point between it and the pins.
@@ -33,10 +34,50 @@ struct Meeting<'a> {
     placed: Placed,
 }
 
+/// Solves the contacts of an island's members that involve rigids, or the vertices of other tiles.
+pub(crate) fn solve<'a, L: Lanes>(
+    members: impl Iterator<Item = Member<'a>> + Clone,
+    links: Links,
+    crew: &mut Crew,
+) {
+    for pass in 0..links.island.passes {
+        let members = members.clone().filter(|member| pass < member.body.input.passes);
+        for member in members.clone() {
+            // These items read the vertices of other tiles, and write none.
+            member.each_tile(crew, |tile| {
+                member.gather::<L>(tile, pass, &mut member.scratch.contacts[tile].lock())
+            });
+        }
+        if links.has_dynamic_rigids() {
+            crew.once(|| {
+                for member in members.clone() {
+                    let tiles = &member.scratch.contacts[..member.body.layout.tiles.len()];
+                    tiles.iter().for_each(|tile| links.add_pushes(&tile.lock().pushes));
+                }
+                links.give_way();
+            });
+        }
+        for member in members {
+            member.each_tile(crew, |tile| {
+                member.resolve(tile, &mut member.scratch.contacts[tile].lock())
+            });
+        }
+    }
+}
+
 impl<'a> Member<'a> {
+    /// The same for one tile, if it involves neither.
+    pub fn solve_static_contacts<L: Lanes>(self, tile: usize) {
+        let contacts = &mut *self.scratch.contacts[tile].lock();
+        for pass in 0..self.body.input.passes {
+            self.gather::<L>(tile, pass, contacts);
+            self.resolve(tile, contacts);
+        }
+    }
+
     /// Finds what touches a tile's vertices, and what that asks of the rigids. It reads the vertices
     /// of other tiles, and writes none.
-    pub fn gather<L: Lanes>(self, tile: usize, pass: u32, contacts: &mut TileContacts) {
+    fn gather<L: Lanes>(self, tile: usize, pass: u32, contacts: &mut TileContacts) {
         contacts.manifolds.clear();
         contacts.pushes.clear();
         let meeting = |index: u32| {
@@ -127,7 +168,7 @@ impl<'a> Member<'a> {
     }
 
     /// Moves a tile's vertices as `gather` found, as far as the rigids have not given way.
-    pub fn resolve(self, tile: usize, contacts: &mut TileContacts) {
+    fn resolve(self, tile: usize, contacts: &mut TileContacts) {
         let (body, first) = (self.body, self.body.layout.tiles[tile].slots().start);
         let shares = |contact: &Contact| {
             let obstacle = self.obstacle_of(contact);

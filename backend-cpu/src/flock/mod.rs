@@ -8,16 +8,26 @@ mod vertices;
 use std::sync::Arc;
 
 use pliant_core::StepStage;
-use pliant_core::internal::BLOCK_VERTICES;
+use pliant_core::internal::{BLOCK_VERTICES, Stage, Stages};
 
 use crate::body::Body;
 use crate::constraint::{FLOCK_VERTICES, FlockPoints};
 use crate::contact::PrimitiveKind;
 use crate::lanes::{Lanes, Registers, prefetch};
 use crate::scheduler::Clock;
-use crate::solver::Flying;
+use crate::solver::{Flying, profiled_as};
 use rods::Rod;
 use vertices::{Motion, Planes};
+
+/// What a flock can run. A body that needs anything else is stepped by tiles.
+const STAGES: Stages = Stages::of(&[
+    Stage::Integrate,
+    Stage::Constraints,
+    Stage::Rods,
+    Stage::CopyAnchors,
+    Stage::Tethers,
+    Stage::Velocities,
+]);
 
 /// One thread's memory for a flock.
 #[derive(Default)]
@@ -53,24 +63,18 @@ impl Body {
     /// `None` if its coming step needs more than a flock does.
     pub fn breed(&self) -> Option<Breed> {
         let (layout, input) = (&self.layout, &self.input);
-        let is_plain = layout.vertex_count() <= FLOCK_VERTICES
+        let is_plain = input.stages.is_within(STAGES)
+            && layout.vertex_count() <= FLOCK_VERTICES
             && layout.tiles.len() == 1
             && layout.element_order.is_empty()
             && !layout.rods.as_ref().is_some_and(|rods| rods.has_trees() || input.fraction < 1.0)
             && !(layout.damps_sweeps() || layout.damps_from_starts())
             && !input.is_fine
-            && input.pivot.is_none()
-            && input.iterations == 1
-            && input.pressure == 0.0
-            && input.forces.is_empty()
-            && input.skin.is_empty()
-            && !(input.is_blown() || input.is_eager);
+            && input.iterations == 1;
         let obstacle = match &input.obstacles[..] {
             _ if !is_plain => return None,
             [] => None,
-            [only] if only.is_lasting && !input.reports => {
-                Some(PrimitiveKind::of(only.form.geometry)?.0)
-            }
+            [only] if !input.reports => Some(PrimitiveKind::of(only.form.geometry)?.0),
             _ => return None,
         };
         let solver =
@@ -128,26 +132,25 @@ pub(crate) fn advance<'a, L: Lanes>(
     flock.open();
     clock.enter(StepStage::Contacts);
     let mut planes = Planes::find(&flock, tangents);
-    clock.enter(StepStage::Vertices);
-    flock.pass_vertices::<false, true>(None, bench);
     for substep in 0..input.substeps {
         let share = L::WIDTH.div_ceil(input.substeps as usize);
         next.by_ref().take(share).for_each(Body::prefetch);
-        if layout.lane_count > 0 {
-            clock.enter(StepStage::Constraints);
-            layout.instances().solve(flock.points, input, bench);
-        }
-        if layout.rods.is_some() {
-            clock.enter(StepStage::Rods);
-            flock.solve_rods(substep == 0);
-        }
-        clock.enter(StepStage::Vertices);
-        layout.instances().pull_tethers(flock.points, input.frequency);
-        if substep + 1 < input.substeps {
-            flock.pass_vertices::<true, true>(planes.as_mut(), bench);
+        for stage in input.stages.iter() {
+            clock.enter(profiled_as(stage));
+            match stage {
+                Stage::Integrate if substep == 0 => flock.pass_vertices::<false, true>(None, bench),
+                Stage::Constraints => layout.instances().solve(flock.points, input, bench),
+                Stage::Rods => flock.solve_rods(substep == 0),
+                Stage::Tethers => layout.instances().pull_tethers(flock.points, input.frequency),
+                // This takes the next substep's integration along.
+                Stage::Velocities if substep + 1 < input.substeps => {
+                    flock.pass_vertices::<true, true>(planes.as_mut(), bench);
+                }
+                Stage::Velocities => flock.pass_vertices::<true, false>(planes.as_mut(), bench),
+                _ => {}
+            }
         }
     }
-    flock.pass_vertices::<true, false>(planes.as_mut(), bench);
     flock.keep_spins();
     if input.fraction < 1.0 {
         flock.interpolate();

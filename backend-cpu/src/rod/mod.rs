@@ -13,8 +13,8 @@ use std::cell::Cell;
 
 use glam::{DQuat, Mat3, Vec3};
 use parking_lot::Mutex;
+use pliant_core::RodState;
 use pliant_core::internal::turned_rotation;
-use pliant_core::{RodState, StepStage};
 
 use crate::lanes::{Lanes, Point, Registers};
 use crate::rigid::Links;
@@ -89,7 +89,6 @@ impl Member<'_> {
     /// with the trees.
     pub fn solve_rods<L: Lanes>(self, substep: u32, iteration: u32, links: Links, crew: &mut Crew) {
         let Some(layout) = &self.body.layout.rods else { return };
-        crew.clock.enter(StepStage::Rods);
         let (pass, parts) = (self.rod_pass(substep, iteration), self.body.layout.tiles.len());
         if substep == 0 && iteration == 0 {
             crew.once(|| {

@@ -39,14 +39,6 @@ impl Clock {
         self.stage.replace(stage)
     }
 
-    /// Returns to the current stage afterwards.
-    #[inline]
-    pub fn during(&self, stage: StepStage, work: impl FnOnce()) {
-        let before = self.enter(stage);
-        work();
-        self.enter(before);
-    }
-
     /// Counts `work` as shared if it is one of several `tasks`, or part of shared work.
     #[inline]
     pub(super) fn sharing(&self, tasks: usize, work: impl FnOnce()) {

@@ -88,6 +88,10 @@ impl<'a> Crew<'a> {
         let mut finished = 0;
         self.clock.sharing(items, || {
             for item in order.filter(|&item| progress.claim(item, self.due)) {
+                let begun = self.due - items as u64;
+                debug_assert!(
+                    progress.finished.load(Ordering::Acquire) >= begun || progress.is_aborted()
+                );
                 run(item);
                 finished += 1;
             }

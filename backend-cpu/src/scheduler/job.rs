@@ -6,15 +6,15 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use pliant_core::Error;
-use pliant_core::backend::{BodySlot, Step, StepReport};
-use pliant_core::internal::{self, Timings};
+use pliant_core::backend::{BodySlot, Output, Step, StepReport};
+use pliant_core::internal::{self, Stage, Timings};
 
 use super::crew::{Crew, Progress};
+use super::shared::Staged;
 use crate::body::Body;
 use crate::flock::{self, Breed, FlockScratch};
 use crate::lanes::{InstructionSet, LaneWork, Lanes};
 use crate::rigid::Coupled;
-use crate::scatter::Staged;
 use crate::soft::Gathering;
 use crate::solver::{self, Desk, Member, Scratch};
 
@@ -93,12 +93,19 @@ impl Job {
         }
     }
 
-    pub fn body(&self, slot: BodySlot) -> Result<&Body, Error> {
-        self.bodies.get(slot.index()).and_then(Option::as_ref).ok_or_else(|| no_body(slot))
+    /// Fills `output` from a body, and returns its origin. Several of the user's threads may do so at once.
+    pub fn read(&self, slot: BodySlot, output: Option<Output>) -> Result<[f64; 3], Error> {
+        debug_assert_eq!(self.seats, 1, "a step is running");
+        // SAFETY: a step borrows the backend exclusively, so none is running, and reading writes no cell.
+        let bodies = unsafe { self.bodies.share() };
+        let body =
+            bodies.get(slot.index()).and_then(Option::as_ref).ok_or_else(|| no_body(slot))?;
+        output.map_or(Ok(()), |output| body.read(output)).map(|()| body.origin)
     }
 
     pub fn body_mut(&mut self, slot: BodySlot) -> Result<&mut Body, Error> {
-        self.bodies.get_mut(slot.index()).and_then(Option::as_mut).ok_or_else(|| no_body(slot))
+        let body = self.bodies.get_mut().get_mut(slot.index());
+        body.and_then(Option::as_mut).ok_or_else(|| no_body(slot))
     }
 
     /// Prepares a step, and returns whether it is worth waking helpers for.
@@ -106,7 +113,8 @@ impl Job {
         self.is_profiled = internal::is_profiled(step);
         self.list_islands(step)?;
         self.form_flocks();
-        self.coupled.set(internal::coupling(step), &self.bodies);
+        self.coupled.get_mut().set(internal::coupling(step), self.bodies.get_mut());
+        debug_assert!(self.has_disjoint_islands());
         let total: u64 = self.whole.iter().map(|island| island.work).sum();
         let is_large = threads > 1 && total >= WORTH_A_FORK;
         let should_split = |island: &mut IslandPlan| {
@@ -122,11 +130,20 @@ impl Job {
         self.seats = seats;
 
         self.workspaces.resize_with(self.workspaces.len().max(seats), Mutex::default);
-        let mut scratch = std::mem::take(&mut self.split_scratch.0);
-        self.split.iter().for_each(|island| self.fit(&mut scratch, island));
-        self.split_scratch.0 = scratch;
+        for island in &self.split {
+            fit(self.split_scratch.get_mut(), island.bodies(&self.members, self.bodies.get_mut()));
+        }
         self.progress.reset(most_tiles.max(seats * RUNS_PER_THREAD));
         Ok(seats > 1)
+    }
+
+    /// Whether no body is in two of the plans that threads may take at the same time.
+    fn has_disjoint_islands(&mut self) -> bool {
+        let members = self.whole.iter().flat_map(|island| &self.members[island.members.clone()]);
+        let bodies = self.bodies.get_mut();
+        let mut planned = members.clone().filter_map(|slot| bodies[slot.index()].as_ref());
+        let is_disjoint = planned.clone().all(|body| !body.is_claimed.replace(true));
+        planned.all(|body| body.is_claimed.replace(false)) && is_disjoint
     }
 
     fn list_islands(&mut self, step: &Step) -> Result<(), Error> {
@@ -147,17 +164,17 @@ impl Job {
                 let layout = &body.layout;
                 work += layout.corner_count as u64 * u64::from(body.input.iterations);
                 work += layout.vertex_count() as u64 * WORK_PER_VERTEX;
-                attending += if body.input.is_attendee { layout.vertex_count() } else { 0 };
+                attending += if body.input.stages.has(Stage::SoftContacts) {
+                    layout.vertex_count()
+                } else {
+                    0
+                };
                 most_tiles = layout.schedule().widest_phase().max(most_tiles);
                 kind = body.breed();
                 self.members.push(member.slot());
             }
             let members = first..self.members.len();
-            let links = &internal::coupling(step).islands[index];
-            let is_alone = members.len() == 1
-                && links.ties.is_empty()
-                && links.chains.is_empty()
-                && links.meetings.is_empty();
+            let is_alone = members.len() == 1;
             if attending > 0 {
                 work += attending as u64 * WORK_PER_ATTENDING_VERTEX;
                 most_tiles = most_tiles.max(Gathering::shares(attending));
@@ -182,7 +199,11 @@ impl Job {
         let width = self.instruction_set.width();
         self.loners.sort_unstable_by_key(|(kind, plan)| (*kind, plan.index));
         for flock in self.loners.chunk_by(|a, b| a.0 == b.0).flat_map(|alike| alike.chunks(width)) {
-            if self.bodies_of(&flock[0].1).all(|body| flock.len() < body.smallest_flock(width)) {
+            if flock[0]
+                .1
+                .bodies(&self.members, self.bodies.get_mut())
+                .all(|body| flock.len() < body.smallest_flock(width))
+            {
                 self.whole.extend(flock.iter().map(|(_, plan)| plan.clone()));
                 continue;
             }
@@ -217,7 +238,7 @@ impl Job {
             let slot = self.members[index];
             self.body_mut(slot)?.conclude_step(slot, report);
         }
-        self.coupled.report(internal::findings(report));
+        self.coupled.get_mut().report(internal::findings(report));
         Ok(())
     }
 
@@ -231,37 +252,21 @@ impl Job {
         timings.threads = self.seats;
         timings.flocking_bodies = self.members.len() - self.body_count;
     }
+}
 
-    fn bodies_of(&self, island: &IslandPlan) -> impl Iterator<Item = &Body> + Clone {
-        let slots = self.members[island.members.clone()].iter();
-        slots.filter_map(|slot| self.bodies[slot.index()].as_ref())
-    }
-
-    fn fit(&self, scratch: &mut Vec<Scratch>, island: &IslandPlan) {
-        scratch.resize_with(scratch.len().max(island.members.len()), Scratch::default);
-        scratch
-            .iter_mut()
-            .zip(self.bodies_of(island))
-            .for_each(|(scratch, body)| scratch.fit(body));
-    }
-
-    fn advance<L: Lanes>(
+impl IslandPlan {
+    fn bodies<'a>(
         &self,
-        island: &IslandPlan,
-        scratch: &[Scratch],
-        crew: &mut Crew,
-        (desk, gathering): (&Desk, &Gathering),
-    ) {
-        let h = self.bodies_of(island).next().map_or(0.0, |body| body.input.h);
-        let links = self.coupled.island(island.index, &self.bodies, h);
-        let members = self.bodies_of(island).zip(scratch);
-        solver::advance::<L>(
-            members.map(|(body, scratch)| Member { body, scratch, desk, motions: links.motions }),
-            links,
-            crew,
-            gathering,
-        );
+        members: &'a [BodySlot],
+        bodies: &'a [Option<Body>],
+    ) -> impl Iterator<Item = &'a Body> + Clone + use<'a> {
+        members[self.members.clone()].iter().filter_map(|slot| bodies[slot.index()].as_ref())
     }
+}
+
+fn fit<'a>(scratch: &mut Vec<Scratch>, bodies: impl Iterator<Item = &'a Body> + Clone) {
+    scratch.resize_with(scratch.len().max(bodies.clone().count()), Scratch::default);
+    scratch.iter_mut().zip(bodies).for_each(|(scratch, body)| scratch.fit(body));
 }
 
 fn no_body(slot: BodySlot) -> Error {
@@ -288,22 +293,40 @@ impl LaneWork for Shift<'_> {
         } else {
             (Crew::alone(clock), 1)
         };
-        for island in &job.split {
-            job.advance::<L>(island, &job.split_scratch, &mut crew, (desk, &job.split_gathering));
-        }
+        // SAFETY: during a step, cells are written only by the items of a `Crew::stage`. Each item runs on one
+        // thread, and a stage begins only after all items of the one before have finished. Within a stage, no
+        // item writes a cell that another reads or writes: items are whole islands, which share no body, or tiles
+        // of one phase, which share no vertex. Debug builds check all three, and `solver::stages` says what each writes.
+        let (bodies, coupled, split_scratch, split_gathering) = unsafe {
+            let Job { bodies, coupled, split_scratch, split_gathering, .. } = job;
+            (bodies.share(), coupled.share(), split_scratch.share(), split_gathering.share())
+        };
+        let bodies_of = |island: &IslandPlan| island.bodies(&job.members, bodies);
+        let advance = |island: &IslandPlan, scratch: &[Scratch], crew: &mut Crew, gathering| {
+            let h = bodies_of(island).next().map_or(0.0, |body| body.input.h);
+            let links = coupled.island(island.index, bodies, h);
+            let members = bodies_of(island).zip(scratch);
+            let members = members.map(|(body, scratch)| Member {
+                body,
+                scratch,
+                desk,
+                motions: links.motions,
+            });
+            solver::advance::<L>(members, links, crew, gathering);
+        };
+        job.split
+            .iter()
+            .for_each(|island| advance(island, split_scratch, &mut crew, split_gathering));
         let take_run = |run: usize| {
             let [start, end] = [run, run + 1].map(|run| job.whole.len() * run / runs);
             for (index, island) in (start..).zip(&job.whole[start..end]) {
                 if island.is_flock {
-                    let next = job.whole[index + 1..end]
-                        .iter()
-                        .take(1)
-                        .flat_map(|next| job.bodies_of(next));
-                    flock::advance::<L>(job.bodies_of(island), next, flock, clock);
+                    let next = job.whole[index + 1..end].iter().take(1).flat_map(bodies_of);
+                    flock::advance::<L>(bodies_of(island), next, flock, clock);
                     continue;
                 }
-                job.fit(scratch, island);
-                job.advance::<L>(island, scratch, &mut Crew::alone(clock), (desk, gathering));
+                fit(scratch, bodies_of(island));
+                advance(island, scratch, &mut Crew::alone(clock), gathering);
             }
         };
         clock.sharing(job.whole.len(), || crew.stage(runs, take_run));

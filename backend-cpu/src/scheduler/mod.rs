@@ -1,9 +1,12 @@
 //! Spreads a step over threads. It decides only who does the work, never what the result is.
 
+#![allow(unsafe_code)]
+
 mod clock;
 mod crew;
 mod job;
 mod pool;
+mod shared;
 
 pub(crate) use clock::Clock;
 pub(crate) use crew::Crew;

@@ -23,7 +23,8 @@ impl Member<'_> {
 
     /// Puts a tile's collision vertices where their carriers are, and notes the state that each would
     /// end the substep with if nothing touched it. It reads the carriers of all tiles.
-    pub fn follow_carriers<L: Lanes>(self, carriage: &Carriage, tile: usize) {
+    pub fn follow_carriers<L: Lanes>(self, tile: usize) {
+        let Some(carriage) = self.body.layout.carriage() else { return };
         let (body, first) = (self.body, carriage.first_slot as usize);
         let slots = body.layout.tiles[tile].slots();
         let slots = slots.start.max(first)..slots.end.min(body.layout.vertex_count());
@@ -67,7 +68,8 @@ impl Member<'_> {
     }
 
     /// Gives the carriers the impulses that their collision vertices have taken since.
-    pub fn load_carriers<L: Lanes>(self, carriage: &Carriage) {
+    pub fn load_carriers<L: Lanes>(self) {
+        let Some(carriage) = self.body.layout.carriage() else { return };
         let (body, first) = (self.body, carriage.first_slot as usize);
         for block in first / BLOCK_VERTICES..body.layout.block_count() {
             if L::vectorize(

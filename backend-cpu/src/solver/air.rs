@@ -1,17 +1,20 @@
 //! What the air and a parent's motion add to velocities, before a substep.
 
 use glam::Vec3;
-use pliant_core::internal::{Air, Drift, Input};
+use pliant_core::internal::{Air, Drift, Input, Stage};
 
-use super::stages::Member;
+use super::member::Member;
 use crate::block::{self, point_rows, registers};
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Vector};
 
 impl Member<'_> {
-    /// The tile's areas must have been measured, if there is air.
+    /// It reads the points of other tiles, and writes none.
     pub(super) fn blow<L: Lanes>(self, tile: usize, substep: u32) {
         let (body, input) = (self.body, &self.body.input);
+        if input.air.is_some() && !input.stages.has(Stage::Pressure) {
+            self.measure_areas::<L>(tile);
+        }
         L::vectorize(
             #[inline(always)]
             || {

@@ -2,7 +2,7 @@
 
 use pliant_core::internal::{BLOCK_VERTICES, Input};
 
-use super::stages::Member;
+use super::member::Member;
 use crate::block::{self, point_rows, registers};
 use crate::body::Body;
 use crate::lanes::{Lanes, Point, Vector};

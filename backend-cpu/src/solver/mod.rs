@@ -1,7 +1,9 @@
 //! One step of one island. `stages` gives the order, and the other files the passes.
 
 mod air;
+mod constraints;
 mod integrate;
+mod member;
 mod pressure;
 mod scratch;
 mod skin;
@@ -11,8 +13,9 @@ mod torque;
 mod vertex_pass;
 
 pub(crate) use integrate::{interpolated, limited, pin_velocity};
+pub(crate) use member::{Member, copy};
 pub(crate) use pressure::Rings;
 pub(crate) use scratch::{Desk, Scratch};
-pub(crate) use stages::{Member, advance, copy};
+pub(crate) use stages::{advance, profiled_as};
 pub(crate) use summary::Summary;
 pub(crate) use vertex_pass::Flying;

@@ -6,10 +6,11 @@
 use pliant_core::SoftBodySharedSettings;
 use pliant_core::internal::{self, Adjacency, BLOCK_VERTICES};
 
-use super::stages::Member;
+use super::member::Member;
 use crate::block::{Row, point_rows, registers};
 use crate::lanes::{Lanes, Vector};
 use crate::scatter::Indices;
+use crate::scheduler::Crew;
 
 /// The rings of a body's vertices. Those of a block are padded to one even length.
 pub(crate) struct Rings {
@@ -106,7 +107,13 @@ impl Member<'_> {
         self.scratch.volumes[tile].set(sums.values().map(f64::from).sum::<f64>() / 18.0);
     }
 
-    pub(super) fn update_gas_pressure(self) {
+    pub(super) fn find_pressure<L: Lanes>(self, crew: &mut Crew) {
+        // These items read the points of other tiles, and write none.
+        self.each_tile(crew, |tile| self.measure_areas::<L>(tile));
+        crew.once(|| self.update_gas_pressure());
+    }
+
+    fn update_gas_pressure(self) {
         let shares = &self.scratch.volumes[..self.body.layout.tiles.len()];
         let volume: f64 = shares.iter().map(|share| share.get()).sum();
         let volume = volume.max(self.body.layout.rings().smallest_volume);

@@ -5,7 +5,7 @@
 use std::cell::{Cell, RefCell};
 
 use parking_lot::Mutex;
-use pliant_core::internal::TILE_VERTICES;
+use pliant_core::internal::{Stage, TILE_VERTICES};
 
 use super::torque::{CounterRotation, Moments};
 use crate::block::{Row, VectorRow};
@@ -77,7 +77,7 @@ impl Scratch {
         grow(&mut self.planes, !input.obstacles.is_empty(), blocks);
         grow(&mut self.gained, input.reports, blocks);
         grow(&mut self.has_planes, true, tiles);
-        grow(&mut self.travel, input.is_eager, blocks);
+        grow(&mut self.travel, input.stages.has(Stage::RecordPositions), blocks);
         grow(&mut self.contacts, true, tiles);
         grow(&mut self.areas, body.needs_areas(), blocks);
         grow(&mut self.volumes, body.needs_areas(), tiles);

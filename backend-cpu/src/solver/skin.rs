@@ -2,7 +2,7 @@
 
 use pliant_core::internal::{BLOCK_VERTICES, SkinLimits};
 
-use super::stages::Member;
+use super::member::Member;
 use crate::block::{point_rows, registers};
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Vector};

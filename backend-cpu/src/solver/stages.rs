@@ -1,32 +1,17 @@
-//! The stages of a step, in order.
+//! Runs the core's list of stages on the tiles of an island.
 //!
 //! Every thread of a crew runs this same code, and the crew shares out each stage's items. So what
 //! lies between stages may look only at a body's layout and input, and an item may write only what
 //! no other item of its stage touches. `Staged` relies on both.
 
-use std::cell::Cell;
-
-use parking_lot::RwLock;
 use pliant_core::StepStage;
+use pliant_core::internal::{Fused, Stage, Stages};
 
-use super::{Desk, Scratch};
-use crate::body::Body;
-use crate::constraint::{self, Sweep};
-use crate::lanes::{Lanes, Point};
-use crate::layout::{Batches, Seam};
-use crate::rigid::{Links, Motion, Round};
+use super::Member;
+use crate::lanes::Lanes;
+use crate::rigid::{Links, Round};
 use crate::scheduler::Crew;
 use crate::soft::Gathering;
-
-/// A body that is being stepped.
-#[derive(Clone, Copy)]
-pub(crate) struct Member<'a> {
-    pub body: &'a Body,
-    pub scratch: &'a Scratch,
-    pub desk: &'a Desk,
-    /// Of all the step's rigids. Only a stage of one item writes them.
-    pub motions: &'a [RwLock<Motion>],
-}
 
 /// Takes the members of an island through one step, in lockstep.
 pub(crate) fn advance<'a, L: Lanes>(
@@ -35,120 +20,140 @@ pub(crate) fn advance<'a, L: Lanes>(
     crew: &mut Crew,
     gathering: &Gathering,
 ) {
-    let (island, mut substeps) = (links.island, 0);
+    let (island, mut stages, mut substeps) = (links.island, Stages::default(), 0);
     for member in members.clone() {
-        substeps = member.body.input.substeps;
+        (stages, substeps) = (stages | member.stages(), member.body.input.substeps);
         member.open::<L>(crew);
     }
-    let attendees = members.clone().filter(|member| member.body.input.is_attendee);
+    let having = |stage| members.clone().filter(move |member| member.stages().has(stage));
     if let Some(agenda) = links.agenda() {
         crew.clock.enter(StepStage::SoftContacts);
-        crew.once(|| gathering.open(attendees.clone(), agenda));
+        crew.once(|| gathering.open(having(Stage::SoftContacts), agenda));
     }
-    let eager = members.clone().filter(|member| member.body.input.is_eager);
     for substep in 0..substeps {
-        if !island.rigids.is_empty() {
-            crew.clock.enter(StepStage::Contacts);
-            crew.once(|| links.begin_substep());
-        }
-        for iteration in 0..island.iterations {
-            for member in members.clone().filter(|member| iteration < member.body.input.iterations)
-            {
-                member.iterate::<L>(substep, iteration, links, crew);
-                member.solve_rods::<L>(substep, iteration, links, crew);
-            }
-            if !island.chains.is_empty() && iteration + 1 == island.iterations {
-                crew.clock.enter(StepStage::Attachments);
-                crew.once(|| {
-                    members.clone().for_each(|member| links.solve_chains(member, substep))
-                });
-            }
-            if !island.ties.is_empty() {
-                crew.clock.enter(StepStage::Attachments);
-                crew.once(|| {
-                    links.solve_ties(Round::Position { substep, iteration });
-                    members.clone().for_each(|member| links.read_gauges(member, iteration));
-                });
-            }
-        }
-        crew.clock.enter(StepStage::Vertices);
-        members.clone().for_each(|member| member.keep_anchors(links, crew));
-        let carrying = eager.clone().filter_map(|own| Some((own, own.body.layout.carriage()?)));
-        for (member, carriage) in carrying.clone() {
-            // These items write only collision vertices, and read no others of other tiles.
-            member.each_tile(crew, |tile| member.follow_carriers::<L>(carriage, tile));
-        }
-        solve_eager_contacts::<L>(eager.clone(), substep == 0, links, crew);
-        if let Some(agenda) = links.agenda() {
-            crew.clock.enter(StepStage::SoftContacts);
-            gathering.solve::<L>(attendees.clone(), agenda, crew);
-        }
-        crew.clock.enter(StepStage::Vertices);
-        carrying.for_each(|(member, carriage)| crew.once(|| member.load_carriers::<L>(carriage)));
+        (stages - Stages::LOCAL).for_substep(island.iterations, |stage, iteration| {
+            run_stage::<L>(stage, having(stage), [substep, iteration], links, crew, gathering);
+        });
     }
     if !island.meetings.is_empty() {
         crew.clock.enter(StepStage::SoftContacts);
-        crew.once(|| gathering.close(attendees.clone(), island.meetings.start));
+        crew.once(|| gathering.close(having(Stage::SoftContacts), island.meetings.start));
     }
-    crew.clock.enter(StepStage::Vertices);
+    // What the last substep has deferred runs as the step is closed, unless projections need it first.
+    let rest = |member: Member| Fused { deferred: member.stages().trailing(), ..Fused::default() };
     if island.projections > 0 {
         for member in members.clone() {
-            member.each_tile(crew, |tile| member.end_lazily::<L>(tile));
+            member
+                .each_tile(crew, |tile| member.run_fused::<L>(rest(member), tile, substeps, links));
         }
         crew.clock.enter(StepStage::Attachments);
         crew.once(|| (0..island.projections).for_each(|n| links.solve_ties(Round::Projection(n))));
     }
     for member in members {
-        member.close::<L>(island.projections == 0, crew);
+        let pass = if island.projections > 0 { Fused::default() } else { rest(member) };
+        member.close::<L>(crew, |tile| member.run_fused::<L>(pass, tile, substeps, links));
     }
 }
 
-/// Ends the substep of the members whose contacts involve rigids, or the vertices of other tiles.
-fn solve_eager_contacts<'a, L: Lanes>(
+/// Runs a stage that is not local on the `members` that have it, after the local stages before it.
+fn run_stage<'a, L: Lanes>(
+    stage: Stage,
     members: impl Iterator<Item = Member<'a>> + Clone,
-    is_first: bool,
+    round @ [substep, iteration]: [u32; 2],
     links: Links,
     crew: &mut Crew,
+    gathering: &Gathering,
 ) {
-    for member in members.clone() {
-        let meets_faces = member.body.input.obstacles.iter().any(|obstacle| obstacle.meets_faces);
-        member.each_tile(crew, |tile| {
-            member.vertex_pass::<L, true, false>(tile);
-            if meets_faces {
-                member.note_travel::<L>(tile, is_first);
+    for member in members.clone().filter(|member| iteration < member.body.input.iterations) {
+        let pass = member.stages().fused_before(stage, substep);
+        let has_pass = iteration == 0 && pass != Fused::default();
+        let catch_up = |tile| {
+            if has_pass {
+                member.run_fused::<L>(pass, tile, substep, links);
             }
-        });
+        };
+        if has_pass && stage != Stage::Constraints {
+            member.each_tile(crew, catch_up);
+        }
+        crew.clock.enter(profiled_as(stage));
+        match stage {
+            Stage::Pressure => member.find_pressure::<L>(crew),
+            Stage::Air => member.each_tile(crew, |tile| member.blow::<L>(tile, substep)),
+            Stage::Constraints => member.solve_constraints::<L>(round, crew, catch_up),
+            Stage::Rods => member.solve_rods::<L>(substep, iteration, links, crew),
+            Stage::CounterRotation => member.find_counter_rotation::<L>(iteration, crew),
+            Stage::CopyAnchors => member.copy_anchors(links, crew),
+            Stage::PlaceEmbedded => {
+                member.each_tile(crew, |tile| member.follow_carriers::<L>(tile))
+            }
+            Stage::PushHosts => crew.once(|| member.load_carriers::<L>()),
+            _ => {}
+        }
     }
-    for pass in 0..links.island.passes {
-        let members = members.clone().filter(|member| pass < member.body.input.passes);
-        for member in members.clone() {
-            crew.clock.enter(StepStage::Contacts);
-            // These items read the vertices of other tiles, and write none.
-            member.each_tile(crew, |tile| {
-                member.gather::<L>(tile, pass, &mut member.scratch.contacts[tile].lock())
-            });
+    // These act on the whole island at once.
+    match stage {
+        Stage::MoveColliders => crew.once(|| links.begin_substep()),
+        Stage::Chains if iteration + 1 == links.island.iterations => {
+            crew.once(|| members.clone().for_each(|member| links.solve_chains(member, substep)));
         }
-        if links.has_dynamic_rigids() {
-            crew.once(|| {
-                for member in members.clone() {
-                    let tiles = &member.scratch.contacts[..member.body.layout.tiles.len()];
-                    tiles.iter().for_each(|tile| links.add_pushes(&tile.lock().pushes));
-                }
-                links.give_way();
-            });
+        Stage::Attachments if !links.island.ties.is_empty() => crew.once(|| {
+            links.solve_ties(Round::Position { substep, iteration });
+            members.clone().for_each(|member| links.read_gauges(member, iteration));
+        }),
+        Stage::Contacts => crate::contact::solve::<L>(members, links, crew),
+        Stage::SoftContacts => {
+            if let Some(agenda) = links.agenda() {
+                gathering.solve::<L>(members, agenda, crew);
+            }
         }
-        for member in members {
-            member.each_tile(crew, |tile| {
-                member.resolve(tile, &mut member.scratch.contacts[tile].lock())
-            });
-        }
+        _ => {}
+    }
+}
+
+pub(crate) fn profiled_as(stage: Stage) -> StepStage {
+    match stage {
+        Stage::Constraints | Stage::CounterRotation => StepStage::Constraints,
+        Stage::Rods => StepStage::Rods,
+        Stage::Chains | Stage::Attachments => StepStage::Attachments,
+        Stage::MoveColliders | Stage::StaticContacts | Stage::Contacts => StepStage::Contacts,
+        Stage::SoftContacts => StepStage::SoftContacts,
+        _ => StepStage::Vertices,
     }
 }
 
 impl Member<'_> {
-    /// A stage whose items write only their own tile's vertices and scratch.
-    pub(super) fn each_tile(self, crew: &mut Crew, item: impl FnMut(usize)) {
-        crew.stage(self.body.layout.tiles.len(), item);
+    /// Runs local stages on one tile.
+    fn run_fused<L: Lanes>(self, pass: Fused, tile: usize, substep: u32, links: Links) {
+        let Fused { mut deferred, mut current } = pass;
+        if deferred.has(Stage::StaticContacts)
+            && !self.scratch.contacts[tile].lock().has_candidates()
+        {
+            deferred = deferred.without(Stage::StaticContacts);
+        }
+        // With nothing between them, these two share one load and store of each vertex.
+        let between = deferred.after(Stage::Velocities) | current.before(Stage::Integrate);
+        let is_merged =
+            deferred.has(Stage::Velocities) && current.has(Stage::Integrate) && between.is_empty();
+        if is_merged {
+            current = current.without(Stage::Integrate);
+        }
+        for (stages, substep) in [(deferred, substep.saturating_sub(1)), (current, substep)] {
+            for stage in stages.iter() {
+                self.desk.clock.enter(profiled_as(stage));
+                match stage {
+                    Stage::Forces => self.apply_forces(tile),
+                    Stage::Integrate => self.vertex_pass::<L, false, true>(tile),
+                    Stage::Skin => self.hold_to_skin::<L>(tile, substep),
+                    Stage::WeighPins => self.open_gauges(links.gauged_pins(), tile, substep),
+                    Stage::Tethers => self.pull_tethers::<L>(tile),
+                    Stage::Velocities if is_merged => self.vertex_pass::<L, true, true>(tile),
+                    Stage::Velocities => self.vertex_pass::<L, true, false>(tile),
+                    Stage::RecordPositions => self.note_travel::<L>(tile, substep == 0),
+                    Stage::StaticContacts => self.solve_static_contacts::<L>(tile),
+                    _ => unreachable!("{stage:?} is local, and the CPU backend lacks it"),
+                }
+            }
+        }
     }
 
     fn open<L: Lanes>(self, crew: &mut Crew) {
@@ -158,7 +163,7 @@ impl Member<'_> {
             self.desk.clock.enter(StepStage::Contacts);
             self.open_contacts::<L>(tile);
         });
-        if self.body.input.obstacles.iter().any(|obstacle| obstacle.meets_faces) {
+        if self.stages().has(Stage::RecordPositions) {
             // These items read the points of other tiles, and write none.
             self.each_tile(crew, |tile| self.find_patches(tile));
         }
@@ -168,107 +173,11 @@ impl Member<'_> {
         }
     }
 
-    /// Ends a tile's substep, unless the body is eager and has done so. Other bodies wait until the
-    /// tile is in cache again.
-    fn end_lazily<L: Lanes>(self, tile: usize) {
-        let input = &self.body.input;
-        if input.is_eager {
-            return;
-        }
-        self.vertex_pass::<L, true, false>(tile);
-        for pass in 0..input.passes {
-            self.desk.clock.during(StepStage::Contacts, || {
-                let contacts = &mut *self.scratch.contacts[tile].lock();
-                self.gather::<L>(tile, pass, contacts);
-                self.resolve(tile, contacts);
-            });
-        }
-    }
-
-    /// Solves the constraints once. The first iteration begins the substep, and ends the one before.
-    fn iterate<L: Lanes>(self, substep: u32, iteration: u32, links: Links, crew: &mut Crew) {
-        let (layout, input) = (&self.body.layout, &self.body.input);
-        let must_end = substep > 0 && !input.is_eager;
-        let ends_apart = input.pressure > 0.0 || input.is_blown();
-        if iteration == 0 && ends_apart {
-            crew.clock.enter(StepStage::Vertices);
-            if must_end {
-                self.each_tile(crew, |tile| self.end_lazily::<L>(tile));
-            }
-            // These items read the points of other tiles, and write none.
-            self.each_tile(crew, |tile| {
-                if self.body.needs_areas() {
-                    self.measure_areas::<L>(tile);
-                }
-                if input.is_blown() || layout.carriage().is_some() {
-                    self.blow::<L>(tile, substep);
-                }
-            });
-            if input.pressure > 0.0 {
-                crew.once(|| self.update_gas_pressure());
-            }
-        }
+    /// `prepare` runs on each tile first.
+    fn close<L: Lanes>(self, crew: &mut Crew, prepare: impl Fn(usize)) {
         self.each_tile(crew, |tile| {
-            if iteration == 0 {
-                self.desk.clock.enter(StepStage::Vertices);
-                self.begin::<L>(tile, must_end && !ends_apart);
-                self.hold_to_skin::<L>(tile, substep);
-                self.open_gauges(links.gauged_pins(), tile, substep);
-            }
-            self.desk.clock.enter(StepStage::Constraints);
-            let tile = &layout.tiles[tile];
-            let remainders = self.body.remainders.get(tile.slots()).unwrap_or_default();
-            let vertices = [&self.body.points[tile.slots()], remainders];
-            self.solve::<L>(&tile.batches, vertices, [substep, iteration]);
-        });
-        crew.clock.enter(StepStage::Constraints);
-        for seams in &layout.seam_phases {
-            // The seams of a phase share no vertex, and each has its own errors.
-            crew.stage(seams.len(), |i| self.solve_seam::<L>(&seams[i], [substep, iteration]));
-        }
-        if let Some(pivot) = input.pivot.filter(|_| iteration + 1 == input.iterations) {
-            self.find_counter_rotation::<L>(pivot, crew);
-        }
-    }
-
-    fn begin<L: Lanes>(self, tile: usize, must_end: bool) {
-        let input = &self.body.input;
-        // Contacts and vertex forces come between the two halves of the vertex pass.
-        let has_contacts = input.passes > 0 && self.scratch.contacts[tile].lock().has_candidates();
-        if must_end && !has_contacts && input.forces.is_empty() {
-            return self.vertex_pass::<L, true, true>(tile);
-        }
-        if must_end {
-            self.end_lazily::<L>(tile);
-        }
-        self.apply_forces(tile);
-        self.vertex_pass::<L, false, true>(tile);
-    }
-
-    /// Copies the anchors of tethers. One that an attachment holds counts as a pin.
-    fn keep_anchors(self, links: Links, crew: &mut Crew) {
-        let (layout, scratch) = (&self.body.layout, self.scratch);
-        let Some(tethers) = &layout.tethers else { return };
-        crew.once(|| {
-            copy(tethers.anchor_slots.of(&self.body.points).iter(), &scratch.anchors);
-            if layout.damps_from_starts() {
-                copy(tethers.anchor_slots.of(&scratch.starts).iter(), &scratch.anchor_starts);
-            }
-            links.for_held_vertices(self.body, |slot| {
-                if let Some(&anchor) = tethers.anchor_of_slot.get(&(slot as u32)) {
-                    let [x, y, z] = self.body.position(slot);
-                    scratch.anchors[anchor as usize].set(Point::from_array([x, y, z, 0.0]));
-                }
-            });
-        });
-    }
-
-    fn close<L: Lanes>(self, must_end: bool, crew: &mut Crew) {
-        crew.clock.enter(StepStage::Vertices);
-        self.each_tile(crew, |tile| {
-            if must_end {
-                self.end_lazily::<L>(tile);
-            }
+            prepare(tile);
+            self.desk.clock.enter(StepStage::Vertices);
             // The other constraints may have pulled vertices past their limits. This adds no speed.
             self.hold_to_skin::<L>(tile, self.body.input.substeps - 1);
             self.close_contacts::<L>(tile);
@@ -288,52 +197,4 @@ impl Member<'_> {
             self.keep_findings();
         });
     }
-
-    fn solve_seam<L: Lanes>(self, seam: &Seam, round: [u32; 2]) {
-        let (local, points) = (self.desk, seam.slots.of(&self.body.points));
-        copy(points.iter(), &local.points);
-        let remainders = self.body.input.is_fine.then(|| seam.slots.of(&self.body.remainders));
-        remainders.iter().for_each(|all| copy(all.iter(), &local.remainders));
-        self.solve::<L>(&seam.batches, [&local.points, &local.remainders], round);
-        remainders.iter().for_each(|all| copy(&local.remainders, all.iter()));
-        copy(&local.points, points.iter());
-    }
-
-    fn solve<L: Lanes>(
-        self,
-        batches: &Batches,
-        [points, remainders]: [&[Cell<Point>]; 2],
-        [substep, iteration]: [u32; 2],
-    ) {
-        let input = &self.body.input;
-        let remainders = if input.is_fine { remainders } else { &[] };
-        if let Some(elements) = &batches.elements {
-            self.solve_elements::<L>(elements, [points, remainders], substep, iteration);
-        }
-        for (batch, lanes) in &batches.others {
-            let errors = match &self.body.errors[..] {
-                _ if input.iterations == 1 && !batch.is_damped() => &[],
-                [] => &self.scratch.errors[lanes.clone()],
-                kept => &kept[lanes.clone()],
-            };
-            let sweep = Sweep {
-                points,
-                remainders,
-                errors,
-                is_first: iteration == 0,
-                has_history: substep > 0 || self.body.has_history,
-                progress: input.progress(substep),
-                relaxation: input.relaxation,
-                frequency: input.frequency,
-            };
-            constraint::solve::<L>(batch, &sweep, &mut self.desk.bench.borrow_mut());
-        }
-    }
-}
-
-pub(crate) fn copy<'a>(
-    from: impl IntoIterator<Item = &'a Cell<Point>>,
-    to: impl IntoIterator<Item = &'a Cell<Point>>,
-) {
-    from.into_iter().zip(to).for_each(|(from, to)| to.set(from.get()));
 }

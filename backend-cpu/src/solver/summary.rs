@@ -3,7 +3,7 @@
 use pliant_core::internal::BLOCK_VERTICES;
 
 use super::integrate::limit_speed;
-use super::stages::Member;
+use super::member::Member;
 use crate::block::{Row, point_rows, registers};
 use crate::lanes::{Lanes, Point, Vector};
 

@@ -6,7 +6,7 @@
 use glam::{DMat3, DVec3};
 use pliant_core::internal::{BLOCK_VERTICES, INERTIA_FLOOR, Pivot};
 
-use super::stages::Member;
+use super::member::Member;
 use super::summary::fold;
 use crate::block::{self, Row, point_rows, registers};
 use crate::lanes::{Lanes, Rows, Vector};
@@ -46,7 +46,9 @@ fn has_mass<L: Lanes>(slot: usize, end: usize, inv_mass: L) -> L::Mask {
 
 impl Member<'_> {
     /// The vertex pass applies it, when it ends the substep.
-    pub(super) fn find_counter_rotation<L: Lanes>(self, pivot: Pivot, crew: &mut Crew) {
+    pub(super) fn find_counter_rotation<L: Lanes>(self, iteration: u32, crew: &mut Crew) {
+        let input = &self.body.input;
+        let Some(pivot) = input.pivot.filter(|_| iteration + 1 == input.iterations) else { return };
         // These items read the pivot's prediction and velocity, which no stage here writes.
         self.each_tile(crew, |tile| self.scratch.moments[tile].set(self.moments::<L>(tile, pivot)));
         crew.once(|| self.scratch.counter_rotation.set(self.solve_counter_rotation(pivot)));

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use pliant_core::internal::{BLOCK_VERTICES, Input};
+use pliant_core::internal::{BLOCK_VERTICES, Input, Stage};
 
-use super::stages::Member;
+use super::member::Member;
 use super::torque::CounterRotation;
 use crate::block::{PointRow, VectorRow, point_rows, registers};
 use crate::contact::{PlaneRules, Press};
@@ -76,12 +76,9 @@ struct Pass<'a, L> {
 }
 
 impl Member<'_> {
-    /// With `END`: tethers, velocities and contacts. With `BEGIN`: forces and motion.
+    /// With `END`, this is `Stage::Velocities`. With `BEGIN`, it is `Stage::Integrate`, or goes on to that.
     pub(super) fn vertex_pass<L: Lanes, const END: bool, const BEGIN: bool>(self, tile: usize) {
         let blocks = self.body.layout.tiles[tile].blocks.clone();
-        if END {
-            self.pull_tethers::<L>(blocks.clone());
-        }
         if END && self.body.input.is_fine {
             L::vectorize(
                 #[inline(always)]
@@ -142,7 +139,8 @@ impl Member<'_> {
     }
 
     fn needs_starts(self, tile: usize) -> bool {
-        let is_read_elsewhere = self.body.layout.damps_from_starts() || self.body.input.is_eager;
+        let is_read_elsewhere =
+            self.body.layout.damps_from_starts() || self.stages().has(Stage::Contacts);
         self.body.keeps_starts()
             && (is_read_elsewhere || self.scratch.contacts[tile].lock().has_candidates())
     }
@@ -199,8 +197,9 @@ impl Member<'_> {
         }
     }
 
-    fn pull_tethers<L: Lanes>(self, blocks: Range<usize>) {
+    pub(super) fn pull_tethers<L: Lanes>(self, tile: usize) {
         let Self { body, scratch, .. } = self;
+        let blocks = body.layout.tiles[tile].blocks.clone();
         let Some(tethers) = &body.layout.tethers else { return };
         let starts = body
             .layout

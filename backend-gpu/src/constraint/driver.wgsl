@@ -54,11 +54,6 @@ struct Wave {
     damping: f32,
 }
 
-const HEADER_WORDS = 4u;
-
-const OWN_COMPLIANCE = 1u;
-const OWN_DAMPING = 2u;
-
 fn wave_at(at: u32) -> Wave {
     let bits = shapes[at + 1u];
     return Wave(
@@ -208,7 +203,7 @@ struct BundleVertex {
 
 // Within the tile.
 fn bundle_index(fetched: vec4u, vertex: u32) -> u32 {
-    return (fetched[vertex / 3u] >> (10u * (vertex % 3u))) & 0x3ffu;
+    return (fetched[vertex / 3u] >> (VERTEX_BITS * (vertex % 3u))) & ((1u << VERTEX_BITS) - 1u);
 }
 
 fn load_bundle_vertex(fetched: vec4u, vertex: u32) -> BundleVertex {

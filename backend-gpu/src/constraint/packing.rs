@@ -3,14 +3,10 @@
 use pliant_core::internal::{self, Bundle, Family, TILE_VERTICES, Tile};
 use pliant_core::{Constraint, ConstraintKind, SoftBodySharedSettings};
 
-use super::patterns::{PatternSet, VERTEX_BITS, pattern_index};
+use super::patterns::{PatternSet, pattern_index};
 use super::waves::{SUBGROUP, full_waves};
 use crate::counters::SolverWork;
-
-const OWN_COMPLIANCE: u32 = 1;
-const OWN_DAMPING: u32 = 2;
-
-const HEADER_WORDS: usize = 4;
+use crate::records::{HEADER_WORDS, OWN_COMPLIANCE, OWN_DAMPING, VERTEX_BITS};
 
 const _: () = assert!(TILE_VERTICES <= 1 << VERTEX_BITS);
 

@@ -8,10 +8,7 @@ use std::ops::BitOr;
 use pliant_core::ConstraintKind;
 use pliant_core::internal::{self, Family, Pattern};
 
-use super::KINDS;
-
-/// A word holds three vertices of a bundle.
-pub(super) const VERTEX_BITS: usize = 10;
+use super::kinds::KINDS;
 
 /// A bit for each pattern, by its index.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

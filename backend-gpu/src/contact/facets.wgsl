@@ -1,6 +1,5 @@
 // Trees and triangles, as forms.rs packs them. The CPU's twin is `Facets` in the core.
 
-const RECOVERY_DEPTH = 0.1;
 const NODE_WORDS = 8u;
 
 struct Box {

@@ -10,7 +10,7 @@ use pliant_core::{Error, SurfaceMaterial};
 
 use crate::buffer::Pool;
 use crate::device::Device;
-use crate::plan::NONE;
+use crate::records::NONE;
 
 /// By the address of the form, which the weak reference keeps from being used again.
 #[derive(Default)]

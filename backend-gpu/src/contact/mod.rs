@@ -1,8 +1,10 @@
 //! Contact with colliders. Each WGSL file is the twin of the CPU backend's file of the same name.
 
 mod forms;
+mod obstacle;
 
 pub(crate) use forms::Forms;
+pub(crate) use obstacle::obstacle_entries;
 
 /// What every solver kernel needs.
 pub(crate) const PLANES: [&str; 3] =

@@ -1,4 +1,4 @@
-// Obstacles as plan/records.rs packs them, and their nearest points. Those are in their own frames.
+// Obstacles as obstacle.rs packs them, and their nearest points. Those are in their own frames.
 
 const PLANE = 0u;
 const SPHERE = 1u;

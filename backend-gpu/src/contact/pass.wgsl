@@ -283,7 +283,7 @@ fn touch_vertices(group: Group, @builtin(local_invocation_index) lane: u32) {
     if slot >= job.w || dispatch.iteration >= body.passes {
         return;
     }
-    if dispatch.iteration == 0u && (body.flags & ENDS_IN_PASS) != 0u {
+    if dispatch.iteration == 0u && (body.flags & DEFERS_TO_CONTACTS) != 0u {
         store_vertex(body, slot, load_and_end(body, slot, dispatch.substep));
     }
     var vertex = load_with_plane(body, slot);

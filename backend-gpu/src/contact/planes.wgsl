@@ -1,7 +1,6 @@
 // One plane for each vertex, found once a step and enforced every substep.
 
 const NO_PLANE = vec4f(0.0, 0.0, 0.0, -HUGE);
-const MOST_RECORDS = 4u;
 
 fn with_nearest_plane(body: Body, slot: u32, loose: Vertex) -> Vertex {
     var vertex = loose;

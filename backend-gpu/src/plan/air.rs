@@ -2,8 +2,8 @@
 
 use pliant_core::internal::Drift;
 
-use super::records::entry;
-use super::{BodyRecord, NONE, Plan};
+use super::data::Plan;
+use crate::records::{BodyRecord, NONE, entry};
 
 impl Plan {
     /// `ropes` is where the body's patches are, if it has ropes.

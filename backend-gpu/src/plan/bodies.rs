@@ -3,42 +3,21 @@
 use std::cmp::Reverse;
 
 use pliant_core::Error;
-use pliant_core::backend::{BodySlot, BodyStep, Step};
-use pliant_core::internal::{self, Obstacle, SAMPLE_GROUP};
+use pliant_core::backend::{BodyStep, Step};
+use pliant_core::internal::{self, Obstacle, SAMPLE_GROUP, Stage, Stages};
 
 use super::budget::Rounds;
 use super::coupling::SUM_WORDS;
-use super::findings::{FindingsLayout, RECORD_VECTORS};
-use super::records::{
-    ENDS_EARLY, ENDS_IN_PASS, HAS_HISTORY, HAS_MANIFOLDS, MARKS_VELOCITIES, OPENS_IN_SOLVE, Span,
-    entry, obstacle_entries,
-};
-use super::{BodyRecord, NONE, Plan};
+use super::data::{FindingsLayout, Plan, Planned, Route, past_limit};
+use super::findings::RECORD_VECTORS;
+use crate::contact::obstacle_entries;
 use crate::device::Device;
 use crate::layout::Layout;
+use crate::records::{BodyRecord, DEFERS_TO_CONTACTS, DEFERS_TO_SOLVE, HAS_HISTORY, HAS_MANIFOLDS};
+use crate::records::{MARKS_VELOCITIES, NONE, OPENS_IN_SOLVE, Span, entry};
 use crate::rod;
-use crate::shader::{Solver, Width};
+use crate::shader::{self, Solver};
 use crate::store::Store;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Route {
-    /// One workgroup takes it through all substeps.
-    Whole(Width, Solver),
-    /// A dispatch for each stage.
-    Tiled,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Planned {
-    pub slot: BodySlot,
-    pub record: BodyRecord,
-    pub(super) route: Route,
-    pub(super) solver: Solver,
-    /// Whether its contacts can move a rigid.
-    pub(super) pushes: bool,
-    /// Whether the user wants its contacts.
-    pub(super) reports: bool,
-}
 
 impl Plan {
     /// Lists the bodies by route, and then with the most substeps first. Those that are still going
@@ -59,10 +38,10 @@ impl Plan {
         self.words = self.zeroed_words.next_multiple_of(1_024);
         self.number += 1;
         store.forms.sweep(&mut store.surfaces);
-        for (island, coupled) in step.islands().zip(&coupling.islands) {
+        for island in step.islands() {
             let is_alone = island.bodies().nth(1).is_none();
             for body in island.bodies() {
-                self.add_body(body, is_alone, !coupled.ties.is_empty(), store, device)?;
+                self.add_body(body, is_alone, store, device)?;
             }
         }
         if self.words > self.max_words {
@@ -79,7 +58,6 @@ impl Plan {
         &mut self,
         step: BodyStep,
         is_alone: bool,
-        is_tied: bool,
         store: &mut Store,
         device: &mut Device,
     ) -> Result<(), Error> {
@@ -102,14 +80,20 @@ impl Plan {
         let rounds = Rounds::count(layout, input, surface.as_ref().map_or(0, |s| s.most_faces))
             .map_err(|cause| past_limit(slot, &cause))?;
         let (carriage, strains) = (internal::carriage(&layout.shared), body.strains());
-        let ends_early = is_tied || input.passes > 0 || carriage.is_some() || input.is_attendee;
+        let stages = input.stages;
         let walks_trees = input.obstacles.iter().any(|o| o.form.facets.is_some());
-        let is_plain = !(ends_early || input.reports || input.is_blown())
-            && layout.rods.is_none()
-            && layout.shared.chains().is_empty()
-            && !walks_trees;
-        let is_read_first = has_gas || input.is_blown() || input.is_attendee || carriage.is_some();
-        let opens_in_solve = !(is_read_first || walks_trees) && rounds.fit_opening_in_solve();
+        let is_plain = stages.is_within(shader::stages::whole()) && !(input.reports || walks_trees);
+        // Soft contacts and collision vertices read the body as its step opens, too.
+        let opens_in_solve = stages
+            .before(Stage::Constraints)
+            .is_within(Stages::LOCAL.with(Stage::MoveColliders, true))
+            && !(stages.has(Stage::SoftContacts) || carriage.is_some() || walks_trees)
+            && rounds.fit_opening_in_solve();
+        // The projections of attachments, at the end of the step, must find nothing deferred.
+        let deferred = stages.fused_before(Stage::Constraints, 1).deferred;
+        let defers_to_solve = deferred.has(Stage::Velocities)
+            && deferred.is_within(shader::stages::fusible())
+            && !stages.has(Stage::Attachments);
         let pushes = input.obstacles.iter().any(Obstacle::responds);
         let is_whole =
             is_alone && is_plain && layout.tile_count() == 1 && rounds.fit_one_dispatch(input);
@@ -148,8 +132,8 @@ impl Plan {
             bounce_speed: input.bounce_speed,
             passes: input.passes,
             flags: flag(HAS_MANIFOLDS, input.has_manifolds)
-                | flag(ENDS_EARLY, ends_early || has_gas || input.is_blown())
-                | flag(ENDS_IN_PASS, input.passes > 0 && !input.is_eager)
+                | flag(DEFERS_TO_SOLVE, defers_to_solve)
+                | flag(DEFERS_TO_CONTACTS, stages.has(Stage::StaticContacts))
                 | flag(OPENS_IN_SOLVE, opens_in_solve)
                 | flag(MARKS_VELOCITIES, carriage.is_some() && (has_gas || has_air)),
             patches,
@@ -199,6 +183,7 @@ impl Plan {
             record,
             route,
             solver,
+            stages,
             pushes,
             reports: self.input.reports,
         });
@@ -259,9 +244,4 @@ impl Plan {
         record.followed = reserve(true, 2 * riders);
         record.tile_sums = reserve(is_tiled, 2 * layout.tile_count());
     }
-}
-
-/// A slot's number is the one that the body's id prints.
-pub(super) fn past_limit(slot: BodySlot, cause: &str) -> Error {
-    Error::DeviceLimit(format!("soft body {}: {cause}", slot.index()))
 }

@@ -7,7 +7,7 @@
 use pliant_core::internal::{Input, MOST_CHAIN_ROUNDS, MOST_NEWTON_STEPS, MOST_RECORDS, SQUARINGS};
 
 use crate::layout::Layout;
-use crate::shader::TURNS;
+use crate::records::TURNS;
 
 pub(super) const MOST_ROUNDS: usize = 60_000;
 

@@ -1,27 +1,14 @@
 //! Packs a step's chains for `chain.wgsl`.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use pliant_core::Error;
 use pliant_core::internal::{ChainNode, ChainRun, Coupling};
 
-use super::bodies::past_limit;
 use super::budget::MOST_LINKS;
-use super::stages::Jobs;
-use super::{DispatchRecord, NONE, Plan};
+use super::data::{Plan, past_limit};
+use crate::records::{DispatchRecord, KNOT_VECTORS, NONE};
 use crate::shader::Kernel;
-
-/// Of a node's state.
-const KNOT_VECTORS: u64 = 15;
-
-/// The chains of a step.
-#[derive(Default)]
-pub(super) struct Chains {
-    /// Those of a group share no vertex and no dynamic rigid. Where they would, the CPU's order holds.
-    groups: Vec<Jobs>,
-    /// The position iterations that are the last of some chain's island.
-    iterations: BTreeSet<u32>,
-}
 
 /// What a chain moves.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -5,21 +5,16 @@ use pliant_core::Error;
 use pliant_core::backend::BodySlot;
 use pliant_core::internal::{Coupling, Rigid, Tie, TieEnd, absolute};
 
-use super::bodies::past_limit;
 use super::budget::MOST_TIES_AT_VERTEX;
-use super::records::entry;
-use super::{NONE, Plan};
+use super::data::{Plan, past_limit};
+use crate::records::{IS_PIN, KEEPS_BOOKS, MOTION_VECTORS, NONE, entry};
 use crate::store::Store;
 
-/// Of a rigid's state, of its outcome, and of a tie's state.
-const MOTION_VECTORS: u64 = 15;
+/// The sizes of a rigid's outcome, and of a tie's state.
 pub(crate) const OUTCOME_VECTORS: usize = 4;
 const PULL_VECTORS: u64 = 3;
 /// Of a rigid's sums.
 pub(super) const SUM_WORDS: u64 = 64;
-
-const KEEPS_BOOKS: u32 = 1;
-const IS_PIN: u32 = 2;
 
 impl Plan {
     /// Call this after `add_bodies`.

@@ -6,17 +6,12 @@ use std::ops::Range;
 use pliant_core::Error;
 use pliant_core::internal::relative;
 
-use super::records::entry;
-use super::{DispatchRecord, Plan};
+use super::data::Plan;
 use crate::edits::Edits;
+use crate::records::{DispatchRecord, IS_RODS, KEEPS_VELOCITY, SETS_POSITION, STOPS, entry};
 use crate::shader::{Kernel, Width};
 use crate::store::Store;
 
-// The flags of an entry, and of a job.
-const SETS_POSITION: u32 = 1 << 31;
-const KEEPS_VELOCITY: u32 = 1 << 30;
-const IS_RODS: u32 = 1;
-const STOPS: u32 = 2;
 /// The vertices of one job.
 const RUN: u32 = Width::Wide.threads() as u32;
 

@@ -1,36 +1,15 @@
 //! What comes back from a step besides the reports: where it is, and how it is read.
 
-use std::ops::Range;
-
 use glam::Vec3;
 use pliant_core::backend::Step;
 use pliant_core::internal::{self, ChainOutcome, Findings, MOST_RECORDS, RigidOutcome, Touch};
 
-use super::bodies::Planned;
 use super::coupling::OUTCOME_VECTORS;
-use super::meetings::Meetings;
-use super::{NONE, Plan};
+use super::data::{FindingsLayout, Meetings, Plan, Planned};
+use crate::records::NONE;
 
 /// Of the contact records of one vertex.
 pub(super) const RECORD_VECTORS: usize = 3 * MOST_RECORDS;
-
-/// The start of `scratch`, in vectors: two for each body's report, and then these.
-#[derive(Default)]
-pub(crate) struct FindingsLayout {
-    pub(super) outcomes: usize,
-    pub(super) tie_impulses: Range<usize>,
-    pub(super) chain_nodes: Range<usize>,
-    /// One for each group of edge samples.
-    pub(super) strains: usize,
-    /// Those that have been handed out.
-    pub(super) records: Range<usize>,
-    /// Where all of it ends.
-    pub vectors: usize,
-    /// The words at the start of the other buffer: one for each obstacle of each body, and from
-    /// `meetings` on those of soft contacts.
-    pub words: usize,
-    pub(super) meetings: usize,
-}
 
 impl FindingsLayout {
     pub(super) fn new(step: &Step) -> Self {

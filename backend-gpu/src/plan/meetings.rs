@@ -1,17 +1,14 @@
 //! Packs a step's meetings for the files of `soft/`, lists their dispatches, and reads what they found.
 
-use std::ops::Range;
-
 use glam::{DVec3, Vec3};
 use pliant_core::Error;
 use pliant_core::backend::BodySlot;
 use pliant_core::internal::{self, Coupling, Findings, IslandCoupling, Meeting, Outline, absolute};
 
-use super::records::entry;
-use super::stages::Jobs;
-use super::{DispatchRecord, NONE, Plan};
+use super::data::{Hall, Meetings, Plan, Work};
 use crate::device::Device;
-use crate::shader::{ITEM_THREADS, Kernel, Width};
+use crate::records::{CALMS, DispatchRecord, ITEM_THREADS, LIST_IS_FULL, NONE, entry};
+use crate::shader::{Kernel, Width};
 use crate::soft::{BOX_VECTORS, CONTACT_VECTORS, HALL_WORDS, MEETING_WORDS, MOST_ROOM, PAIR_WORDS};
 use crate::soft::{PAIRS_PER_CONTACT, VERTEX_VECTORS, VERTEX_WORDS, fixed, levels};
 use crate::store::Store;
@@ -22,42 +19,6 @@ const PAIRS_PER_THREAD: u64 = 32;
 const LEAST_PAIR_ROOM: u64 = 4_096;
 /// In a round. With fewer, a cloth that is pressed into a fold trembles.
 const ITERATIONS: u32 = 4;
-/// In `hall.wgsl`.
-const LIST_IS_FULL: u64 = 1;
-/// In `solve.wgsl`.
-const CALMS: u32 = 0x100;
-
-#[derive(Default)]
-pub(super) struct Meetings {
-    halls: Vec<Hall>,
-    jobs: Work<Jobs>,
-    /// Where the vertices of all halls are, in `scratch` and in `words`, and how many have a place.
-    vertices: [u64; 3],
-}
-
-#[derive(Default)]
-struct Work<T> {
-    slots: T,
-    /// From the levels 0, 2 and 4.
-    boxes: [T; 3],
-    queries: T,
-    pairs: T,
-}
-
-/// What the host keeps of one.
-struct Hall {
-    /// Each with the vectors of its reports, if it has any.
-    /// Those begin with its hidden slots, which are never written.
-    attendees: Vec<(BodySlot, Range<usize>, u32)>,
-    /// Among the step's.
-    meetings: Range<usize>,
-    /// In `words`. Those of its meetings follow.
-    counters: usize,
-    pair_room: u64,
-    substeps: u32,
-    rounds: u32,
-    frequency: f32,
-}
 
 impl Meetings {
     /// The words that come back.

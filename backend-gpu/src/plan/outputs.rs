@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use pliant_core::Error;
 use pliant_core::internal::absolute;
 
-use super::records::entry;
-use super::{Dispatch, DispatchRecord, NONE, Plan};
+use super::data::{Dispatch, Plan};
 use crate::body::Turn;
-use crate::shader::{Kernel, TURNS, Width};
+use crate::records::{DispatchRecord, NONE, TURNS, entry};
+use crate::shader::{Kernel, Width};
 use crate::store::Store;
 
 /// The vertices of one job.

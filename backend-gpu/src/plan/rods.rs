@@ -5,10 +5,10 @@ use pliant_core::internal::rods::{MAX_TREE_ROUNDS, RodCoupling};
 use pliant_core::internal::{MAX_TREE_NODES, rod_schedule};
 
 use super::budget::MOST_ROUNDS;
-use super::stages::Jobs;
-use super::{DispatchRecord, NONE, Plan};
+use super::data::{Jobs, Plan};
+use crate::records::{DispatchRecord, ITEM_THREADS, NONE};
 use crate::rod;
-use crate::shader::{ITEM_THREADS, Kernel};
+use crate::shader::Kernel;
 use crate::store::Store;
 
 // A node takes three rounds of a thread's loops in each Newton step but the last, and six besides.

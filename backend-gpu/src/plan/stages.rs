@@ -1,22 +1,22 @@
-//! The dispatches of a step, in order. Each takes all the bodies that need it.
+//! Turns the core's list of stages into dispatches. Each takes all the bodies that have its stage.
 
 use std::ops::Range;
 
 use pliant_core::Error;
-use pliant_core::internal::{self, Coupling};
+use pliant_core::internal::{self, Coupling, Stage, Stages};
 
-use super::bodies::{Route, past_limit};
-use super::records::{ENDS_EARLY, ENDS_IN_PASS, MARKS_VELOCITIES, OPENS_IN_SOLVE};
+use super::data::{Jobs, Plan, Route, past_limit};
 use super::rods::RodJobs;
-use super::{DispatchRecord, NONE, Plan};
-use crate::shader::{ITEM_THREADS, Kernel, Solver, Width};
+use crate::layout::Layout;
+use crate::records::{
+    BodyRecord, DEFERS_TO_CONTACTS, DEFERS_TO_SOLVE, DispatchRecord, ITEM_THREADS, NONE,
+    OPENS_IN_SOLVE,
+};
+use crate::shader::{Kernel, Solver, Width};
 use crate::store::Store;
 
 /// wgpu and the driver hold a few KiB for each until the step has ended.
 const MOST_DISPATCHES: usize = 100_000;
-
-/// A range of the lists. Each entry is a body, a part of it, and its substeps, which descend.
-pub(super) type Jobs = Range<usize>;
 
 /// The jobs of the tiled bodies.
 #[derive(Default)]
@@ -28,16 +28,32 @@ struct Tiled<T> {
     opening: T,
     /// Of bodies that have several.
     reporting: T,
-    with_gas: T,
-    with_pivot: T,
-    blown: T,
-    ending_early: T,
-    /// Runs of slots with contacts beyond their planes, and those that meet dynamic rigids.
-    touching: T,
+    /// Those of each stage that `jobs_of` knows.
+    by_stage: [T; Stage::ALL.len()],
+    /// Runs of slots that meet dynamic rigids.
     pushing: T,
-    /// Runs of collision vertices, and of their carriers.
-    following: T,
-    carrying: T,
+}
+
+/// The jobs into which a stage splits a body, each with the part that it starts at and where that ends.
+fn jobs_of(
+    stage: Stage,
+    record: &BodyRecord,
+    layout: &Layout,
+) -> impl Iterator<Item = [u32; 2]> + use<> {
+    let (vertices, carriage) = (record.vertex_count, internal::carriage(&layout.shared));
+    let tiles = (0..layout.tile_count() as u32, 1);
+    let (parts, stride) = match (stage, carriage) {
+        (Stage::Pressure | Stage::Air | Stage::CounterRotation, _) => tiles,
+        (Stage::Velocities, _) if record.flags & (DEFERS_TO_SOLVE | DEFERS_TO_CONTACTS) == 0 => {
+            tiles
+        }
+        (Stage::StaticContacts | Stage::Contacts, _) => (0..vertices, ITEM_THREADS),
+        (Stage::PlaceEmbedded, Some(carriage)) => (carriage.first_slot..vertices, ITEM_THREADS),
+        (Stage::PushHosts, Some(carriage)) => (0..carriage.hidden, ITEM_THREADS),
+        _ => (0..0, 1),
+    };
+    let end = parts.end;
+    parts.step_by(stride).map(move |part| [part, end])
 }
 
 impl Plan {
@@ -61,9 +77,12 @@ impl Plan {
             let going =
                 self.bodies[first..].iter().take_while(|body| body.record.substeps > substep);
             let passes = going.clone().map(|body| body.record.passes).max().unwrap_or(0);
+            let stages = going.clone().fold(Stages::default(), |all, body| all | body.stages);
             let Some(slowest) = going.max_by_key(|body| body.record.iterations) else { break };
             let (slot, iterations) = (slowest.slot, slowest.record.iterations);
-            self.add_substep((&jobs, &rods), coupling, substep, [iterations, passes]);
+            stages.for_substep(iterations, |stage, iteration| {
+                self.add_stage(stage, (&jobs, &rods), coupling, [substep, iteration, passes]);
+            });
             if self.dispatches.len() > MOST_DISPATCHES {
                 let advice = "use fewer substeps or iterations";
                 return Err(past_limit(
@@ -106,26 +125,14 @@ impl Plan {
             all.tiles.extend(tiles(true));
             all.opening.extend(tiles(record.flags & OPENS_IN_SOLVE == 0));
             all.reporting.extend(tiles(phases[0].len() > 1));
-            all.with_pivot.extend(tiles(record.pivot != NONE));
-            all.with_gas.extend(tiles(record.pressure > 0.0));
-            all.blown.extend(tiles(
-                record.air != NONE || record.drift != NONE || record.flags & MARKS_VELOCITIES != 0,
-            ));
-            all.ending_early
-                .extend(tiles(record.flags & (ENDS_EARLY | ENDS_IN_PASS) == ENDS_EARLY));
-            let runs = |is_needed| {
-                (0..if is_needed { vertices } else { 0 }).step_by(ITEM_THREADS).map(job)
-            };
-            all.touching.extend(runs(record.passes > 0));
-            all.pushing.extend(runs(planned.pushes));
-            if let Some(carriage) = internal::carriage(&layout.shared) {
-                let runs = |slots: Range<u32>| {
-                    let job = move |first| [index as u32, first, record.substeps, slots.end];
-                    slots.step_by(ITEM_THREADS).map(job)
-                };
-                all.following.extend(runs(carriage.first_slot..vertices as u32));
-                all.carrying.extend(runs(0..carriage.hidden));
+            for stage in planned.stages.iter() {
+                let jobs = jobs_of(stage, record, layout);
+                let jobs = jobs.map(|[part, end]| [index as u32, part, record.substeps, end]);
+                all.by_stage[stage as usize].extend(jobs);
             }
+            all.pushing.extend(
+                (0..if planned.pushes { vertices } else { 0 }).step_by(ITEM_THREADS).map(job),
+            );
         }
         Ok(Tiled {
             phases: all
@@ -136,60 +143,60 @@ impl Plan {
             tiles: self.list(&all.tiles),
             opening: self.list(&all.opening),
             reporting: self.list(&all.reporting),
-            following: self.list(&all.following),
-            carrying: self.list(&all.carrying),
-            with_gas: self.list(&all.with_gas),
-            with_pivot: self.list(&all.with_pivot),
-            blown: self.list(&all.blown),
-            ending_early: self.list(&all.ending_early),
-            touching: self.list(&all.touching),
+            by_stage: all.by_stage.each_ref().map(|jobs| self.list(jobs)),
             pushing: self.list(&all.pushing),
         })
     }
 
-    fn add_substep(
+    fn add_stage(
         &mut self,
+        stage: Stage,
         (jobs, rods): (&Tiled<Jobs>, &RodJobs),
         coupling: &Coupling,
-        substep: u32,
-        [iterations, passes]: [u32; 2],
+        [substep, iteration, passes]: [u32; 3],
     ) {
+        let record = self.still_going(&jobs.by_stage[stage as usize], substep);
+        let record = DispatchRecord { iteration, ..record };
         let rigids =
             DispatchRecord { substep, ..DispatchRecord::of_items(0, coupling.rigids.len()) };
-        self.dispatch(Kernel::BEGIN_RIGIDS, rigids);
-        self.dispatch(Kernel::MEASURE, self.still_going(&jobs.with_gas, substep));
-        self.dispatch(Kernel::BLOW, self.still_going(&jobs.blown, substep));
-        for iteration in 0..iterations {
-            for (phase, lists) in (0..).zip(&jobs.phases) {
-                for (solver, tiles) in Solver::ALL.into_iter().zip(lists) {
-                    let kernel = Kernel::solve(solver, self.patterns[solver as usize]);
-                    let record = self.still_going(tiles, substep);
-                    self.dispatch(kernel, DispatchRecord { iteration, phase, ..record });
+        match stage {
+            Stage::MoveColliders => self.dispatch(Kernel::BEGIN_RIGIDS, rigids),
+            Stage::Pressure => self.dispatch(Kernel::MEASURE, record),
+            Stage::Air => self.dispatch(Kernel::BLOW, record),
+            // These run within the dispatches of `Constraints` and `Velocities`.
+            Stage::Forces | Stage::Integrate | Stage::Skin | Stage::WeighPins => {}
+            Stage::CopyAnchors | Stage::Tethers | Stage::RecordPositions => {}
+            Stage::Constraints => {
+                for (phase, lists) in (0..).zip(&jobs.phases) {
+                    for (solver, tiles) in Solver::ALL.into_iter().zip(lists) {
+                        let kernel = Kernel::solve(solver, self.patterns[solver as usize]);
+                        let record = self.still_going(tiles, substep);
+                        self.dispatch(kernel, DispatchRecord { iteration, phase, ..record });
+                    }
                 }
             }
-            self.add_rods_round(rods, substep, iteration);
-            for kernel in [Kernel::MEASURE_TORQUE, Kernel::REMOVE_TORQUE] {
-                self.dispatch(
-                    kernel,
-                    DispatchRecord { iteration, ..self.still_going(&jobs.with_pivot, substep) },
-                );
+            Stage::Rods => self.add_rods_round(rods, substep, iteration),
+            Stage::CounterRotation => {
+                self.dispatch(Kernel::MEASURE_TORQUE, record);
+                self.dispatch(Kernel::REMOVE_TORQUE, record);
             }
-            self.add_chains_round(substep, iteration);
-            self.add_ties_round(coupling, substep, iteration);
-        }
-        self.dispatch(Kernel::FOLLOW, self.still_going(&jobs.following, substep));
-        self.dispatch(Kernel::END, self.still_going(&jobs.ending_early, substep));
-        for iteration in 0..passes {
-            let [asking, moving] =
-                [&jobs.pushing, &jobs.touching].map(|runs| self.still_going(runs, substep));
-            self.dispatch(Kernel::TOUCH, DispatchRecord { iteration, ..asking });
-            if asking.job_count > 0 {
-                self.dispatch(Kernel::GIVE_WAY, rigids);
+            Stage::Chains => self.add_chains_round(substep, iteration),
+            Stage::Attachments => self.add_ties_round(coupling, substep, iteration),
+            Stage::PlaceEmbedded => self.dispatch(Kernel::FOLLOW, record),
+            Stage::Velocities => self.dispatch(Kernel::END, record),
+            Stage::StaticContacts | Stage::Contacts => {
+                let pushing = self.still_going(&jobs.pushing, substep);
+                for iteration in 0..passes {
+                    if stage == Stage::Contacts && pushing.job_count > 0 {
+                        self.dispatch(Kernel::TOUCH, DispatchRecord { iteration, ..pushing });
+                        self.dispatch(Kernel::GIVE_WAY, rigids);
+                    }
+                    self.dispatch(Kernel::TOUCH, DispatchRecord { iteration, phase: 1, ..record });
+                }
             }
-            self.dispatch(Kernel::TOUCH, DispatchRecord { iteration, phase: 1, ..moving });
+            Stage::SoftContacts => self.add_meeting_rounds(substep),
+            Stage::PushHosts => self.dispatch(Kernel::LOAD, record),
         }
-        self.add_meeting_rounds(substep);
-        self.dispatch(Kernel::LOAD, self.still_going(&jobs.carrying, substep));
     }
 
     fn add_ties_round(&mut self, coupling: &Coupling, substep: u32, iteration: u32) {
@@ -203,16 +210,5 @@ impl Plan {
             self.dispatch(Kernel::SWING_RIGIDS, record(0, coupling.rigids.len()));
         }
         self.dispatch(Kernel::PULL, record(self.pulled.start as u32, self.pulled.len()));
-    }
-
-    pub(super) fn list(&mut self, jobs: &[[u32; 4]]) -> Jobs {
-        self.lists.extend(jobs);
-        self.lists.len() - jobs.len()..self.lists.len()
-    }
-
-    /// Those of `jobs` whose bodies take this substep.
-    pub(super) fn still_going(&self, jobs: &Jobs, substep: u32) -> DispatchRecord {
-        let count = self.lists[jobs.clone()].partition_point(|job| job[2] > substep);
-        DispatchRecord { substep, ..DispatchRecord::of_jobs(jobs.start as u32, count) }
     }
 }

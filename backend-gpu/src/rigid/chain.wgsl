@@ -9,7 +9,6 @@ const STIFFNESS = 8u;
 const CHANGE = 11u;
 const FORCE = 12u;
 const GROUND = 13u;
-const KNOT_VECTORS = 15u;
 
 struct Chain {
     // Its nodes in `lists`, two entries each.

@@ -1,7 +1,5 @@
 // How a dynamic collider answers an impulse: with its locks, its ties and its supports.
 
-const MOST_SUPPORTS = 8u;
-
 // A linear and an angular part.
 alias Screw = mat2x3f;
 
@@ -37,7 +35,7 @@ fn list_screw(at: u32) -> Screw {
 }
 
 fn rigid_at(index: u32) -> Rigid {
-    let at = dispatch.rigids + 9u * index;
+    let at = dispatch.tables.rigids + 9u * index;
     return Rigid(
         list_screw(at), list_screw(at + 2u), list_screw(at + 4u),
         mat3x3(list_floats(at + 6u).xyz, list_floats(at + 7u).xyz, list_floats(at + 8u).xyz),

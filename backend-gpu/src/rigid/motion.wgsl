@@ -8,7 +8,6 @@ const SEEN = 6u;
 const GAINED = 10u;
 const SHARES = 12u;
 const SWING = 13u;
-const MOTION_VECTORS = 15u;
 
 struct Motion {
     moved: vec3f,
@@ -32,7 +31,7 @@ struct Placed {
 }
 
 fn state_address(rigid: u32, part: u32) -> u32 {
-    return dispatch.motions + MOTION_VECTORS * rigid + part;
+    return dispatch.tables.motions + MOTION_VECTORS * rigid + part;
 }
 
 fn load_screw(at: u32) -> Screw {

@@ -4,7 +4,7 @@
 const LIMB = 4294967296.0;
 
 fn sum_address(rigid: u32, index: u32) -> u32 {
-    return dispatch.sums + 4u * (16u * rigid + index);
+    return dispatch.tables.sums + 4u * (16u * rigid + index);
 }
 
 // The lowest limb is `x`.

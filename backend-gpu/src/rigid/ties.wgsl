@@ -6,8 +6,6 @@ const LEVER = 1u;
 const MULTIPLIER = 2u;
 
 // The flags of a vertex's entry for a tie.
-const KEEPS_BOOKS = 1u;
-const IS_PIN = 2u;
 
 struct Tie {
     // Of its record, which starts with the points and weights of both ends.
@@ -34,7 +32,7 @@ fn is_first_round() -> bool {
 }
 
 fn tie_at(index: u32) -> Tie {
-    let at = dispatch.ties + 9u * index;
+    let at = dispatch.tables.ties + 9u * index;
     let lever = list_floats(at + 5u);
     let counts = lists[at + 6u].zw;
     var is_active = dispatch.substep < counts.x && dispatch.iteration < (counts.y & 0xffffu);
@@ -47,7 +45,7 @@ fn tie_at(index: u32) -> Tie {
 }
 
 fn pull_address(tie: u32, part: u32) -> u32 {
-    return dispatch.pulls + 3u * tie + part;
+    return dispatch.tables.pulls + 3u * tie + part;
 }
 
 fn weighted_point(at: u32) -> vec3f {
@@ -174,8 +172,8 @@ fn pull_vertices(group: Group, @builtin(local_invocation_index) lane: u32) {
         is_held |= (entry.z & IS_PIN) != 0u;
         if (entry.z & KEEPS_BOOKS) != 0u && !is_projection() {
             scratch[pull_address(entry.x, MULTIPLIER)] += vec4(step, 0.0);
-            let before = select(scratch[dispatch.tie_impulses + entry.x], vec4f(), is_first_round());
-            scratch[dispatch.tie_impulses + entry.x] = before - vec4(step * body.frequency, 0.0);
+            let before = select(scratch[dispatch.tables.tie_impulses + entry.x], vec4f(), is_first_round());
+            scratch[dispatch.tables.tie_impulses + entry.x] = before - vec4(step * body.frequency, 0.0);
         }
     }
     let predicted = body.predicted + parity_offset(body, dispatch.substep) + item.y;
@@ -186,7 +184,7 @@ fn pull_vertices(group: Group, @builtin(local_invocation_index) lane: u32) {
             moved += scratch[body.remainders + 2u * item.y].xyz;
             scratch[body.remainders + 2u * item.y] = vec4f();
         }
-        scratch[dispatch.tie_impulses + gauge] -= vec4(moved * (body.frequency / tie.gauge), 0.0);
+        scratch[dispatch.tables.tie_impulses + gauge] -= vec4(moved * (body.frequency / tie.gauge), 0.0);
         point = vec4(scratch[predicted].xyz, select(tie.gauge, 0.0, tie.is_last));
     }
     points[body.first_vertex + item.y] = point;

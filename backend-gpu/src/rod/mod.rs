@@ -6,25 +6,27 @@ use pliant_core::internal::rods::{
 };
 use pliant_core::internal::{RodNode, RodSchedule};
 
+use crate::wgsl::constants;
+
 /// Of scratch memory, for a swept segment and for a node of a tree. A swept joint has one.
 const SEGMENT_VECTORS: usize = 4;
 const NODE_VECTORS: usize = 55;
 const NODE_RECORD_WORDS: usize = 17;
-const HEADER_WORDS: usize = 5;
+const ROD_HEADER_WORDS: usize = 5;
 
 /// It needs the files for planes and ties.
 pub(crate) fn source() -> String {
-    format!(
-        "const SEGMENT_VECTORS = {SEGMENT_VECTORS}u;\nconst NODE_VECTORS = {NODE_VECTORS}u;\n\
-         const NODE_RECORD_WORDS = {NODE_RECORD_WORDS}u;\nconst ROD_HEADER_WORDS = {HEADER_WORDS}u;\n\
-         const MAX_TREE_ROUNDS = {MAX_TREE_ROUNDS}u;\nconst MAX_NODE_MASS = {MAX_NODE_MASS:e};\n\
-         const EXACT_TURN = {EXACT_TURN:e};\nconst MAX_TURN = {MAX_TURN:e};\n\
-         const RIGID_RATIO = {RIGID_RATIO:e};\nconst PLANE_RATIO = {PLANE_RATIO:e};\n\
-         const PIVOT_FLOOR = {PIVOT_FLOOR:e};\nconst MAX_PLANE_PUSH = {MAX_PLANE_PUSH:e};\n{}{}{}",
-        include_str!("rod.wgsl"),
-        include_str!("tree.wgsl"),
-        include_str!("newton.wgsl"),
-    )
+    constants!(SEGMENT_VECTORS, NODE_VECTORS, NODE_RECORD_WORDS, ROD_HEADER_WORDS, MAX_TREE_ROUNDS)
+        + &constants!(
+            MAX_NODE_MASS,
+            EXACT_TURN,
+            MAX_TURN,
+            RIGID_RATIO,
+            PLANE_RATIO,
+            PIVOT_FLOOR,
+            MAX_PLANE_PUSH
+        )
+        + concat!(include_str!("rod.wgsl"), include_str!("tree.wgsl"), include_str!("newton.wgsl"))
 }
 
 /// How many vectors of scratch memory the rods need.

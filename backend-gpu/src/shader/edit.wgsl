@@ -1,11 +1,7 @@
 // Applies the user's edits, as plan/edits.rs packs them: a thread for each vertex or rod of a run.
 
 // The flags of an entry.
-const SETS_POSITION = 0x80000000u;
-const KEEPS_VELOCITY = 0x40000000u;
 // Those of a job.
-const IS_RODS = 1u;
-const STOPS = 2u;
 
 @compute @workgroup_size(THREADS)
 fn edit(group: Group, @builtin(local_invocation_index) lane: u32) {

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use wgpu::{BindGroupLayoutEntry, BindingType, BufferBindingType};
 
-use super::{Kernel, Module};
-use crate::plan::DispatchRecord;
+use super::kernels::{Kernel, Module};
+use crate::records::DispatchRecord;
 
 /// Backends on one device share these.
 #[derive(Default)]

@@ -17,7 +17,7 @@ fn tile_count(body: Body) -> u32 {
 
 // Tiles are numbered through all phases.
 fn tile_of(body: Body, number: u32) -> Tile {
-    let at = body.shape + 1u + 6u * number;
+    let at = body.shape + 1u + TILE_WORDS * number;
     return Tile(
         shapes[at], shapes[at + 1u], shapes[at + 2u],
         shapes[at + 3u], shapes[at + 4u], shapes[at + 5u],

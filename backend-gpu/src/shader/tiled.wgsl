@@ -43,7 +43,7 @@ fn open_stored(body: Body, slot: u32) -> Vertex {
     return vertex;
 }
 
-// Ends the substep of the bodies that do so early.
+// Runs a substep's last local stages, for the bodies that cannot defer them.
 @compute @workgroup_size(THREADS)
 fn end_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
     if job_number(group) >= dispatch.job_count {
@@ -119,18 +119,17 @@ fn begin_tile(body: Body, tile: Tile, lane: u32, substep: u32) {
     for (var index = lane; index < tile.count; index += THREADS) {
         let slot = tile.first_slot + index;
         var vertex: Vertex;
-        if substep > 0u && (body.flags & ENDS_EARLY) == 0u {
+        if substep > 0u && (body.flags & DEFERS_TO_SOLVE) != 0u {
             vertex = load_and_end(body, slot, substep - 1u);
         } else if substep == 0u && (body.flags & OPENS_IN_SOLVE) != 0u {
             vertex = open_stored(body, slot);
         } else {
             vertex = load_vertex(body, slot);
         }
-        var area = vec3f();
         if has_gas {
-            area = scratch[body.areas + slot].xyz;
+            vertex.push = scratch[body.areas + slot].xyz * push;
         }
-        vertex = begin_substep(body, slot, substep, vertex, area * push);
+        vertex = begin_substep(body, slot, substep, vertex);
         tile_points[index] = point_of(vertex);
         let gauge = find_gauge(body.first_vertex + slot);
         if gauge != NONE {
@@ -156,7 +155,7 @@ fn close_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
     var summary = EMPTY;
     for (var slot = tile.first_slot + lane; slot < tile.first_slot + tile.count; slot += THREADS) {
         var vertex = load_vertex(body, slot);
-        if (body.flags & ENDS_EARLY) == 0u {
+        if (body.flags & DEFERS_TO_SOLVE) != 0u {
             vertex = load_and_end(body, slot, body.substeps - 1u);
         }
         let saved = body.saved + 2u * slot;

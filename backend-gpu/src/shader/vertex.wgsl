@@ -1,4 +1,4 @@
-// What happens to one vertex in a step, wherever its state is kept.
+// What happens to one vertex in a step, wherever its state is kept. stages.rs puts the stages in order.
 
 // Touched obstacles, the sums of rigids, and the bits of the errors of constraints.
 @group(0) @binding(3) var<storage, read_write> words: array<atomic<u32>>;
@@ -16,12 +16,14 @@ struct Vertex {
     grip: vec3f,
     // Its height above that at the start of the step. `HUGE` if it has no plane.
     gap: f32,
+    // The gas's impulse in this substep.
+    push: vec3f,
 }
 
 fn load_vertex(body: Body, slot: u32) -> Vertex {
     let point = points[body.first_vertex + slot];
     let velocity = velocities[body.first_vertex + slot];
-    return Vertex(point.xyz, point.w, velocity.xyz, u32(velocity.w), point.xyz, NO_PLANE, vec3f(), HUGE);
+    return Vertex(point.xyz, point.w, velocity.xyz, u32(velocity.w), point.xyz, NO_PLANE, vec3f(), HUGE, vec3f());
 }
 
 fn store_vertex(body: Body, slot: u32, vertex: Vertex) {
@@ -58,18 +60,22 @@ fn open_step(body: Body, slot: u32, stored: Vertex) -> Vertex {
     return with_nearest_plane(body, slot, vertex);
 }
 
-// Forces and motion. `push` is the gas's impulse on the vertex.
-fn begin_substep(body: Body, slot: u32, substep: u32, before: Vertex, push: vec3f) -> Vertex {
+fn apply_force(body: Body, slot: u32, substep: u32, before: Vertex) -> Vertex {
+    var vertex = before;
+    let force = find_entry(body.forces, 1u, slot);
+    if force != NONE && vertex.inv_mass > 0.0 {
+        vertex.velocity += list_floats(force).xyz * (vertex.inv_mass * body.h);
+    }
+    return vertex;
+}
+
+fn integrate(body: Body, slot: u32, substep: u32, before: Vertex) -> Vertex {
     var vertex = before;
     if body.starts != NONE {
         scratch[body.starts + parity_offset(body, substep) + slot] = point_of(vertex);
     }
-    let force = find_entry(body.forces, 1u, slot);
     if vertex.inv_mass > 0.0 {
-        if force != NONE {
-            vertex.velocity += list_floats(force).xyz * (vertex.inv_mass * body.h);
-        }
-        let pushed = vertex.velocity + body.acceleration * body.h + push * vertex.inv_mass;
+        let pushed = vertex.velocity + body.acceleration * body.h + vertex.push * vertex.inv_mass;
         vertex.velocity = pushed * body.velocity_kept;
     }
     var shift = vertex.velocity * body.h;
@@ -83,6 +89,11 @@ fn begin_substep(body: Body, slot: u32, substep: u32, before: Vertex, push: vec3
         scratch[at + 1u] = vec4(shift - opaque(vertex.position - before.position), 0.0);
     }
     vertex.predicted = vertex.position;
+    return vertex;
+}
+
+fn hold_to_skin(body: Body, slot: u32, substep: u32, before: Vertex) -> Vertex {
+    var vertex = before;
     vertex.position = held_to_skin(body, slot, substep, vertex.position);
     if vertex.inv_mass == 0.0 && body.skin != NONE {
         // Tethers look for pins among the predicted points, so this one becomes its own prediction.
@@ -101,12 +112,16 @@ fn correction_of(body: Body, slot: u32, vertex: Vertex) -> vec3f {
     return correction;
 }
 
-// Tethers, velocity and contact.
-fn end_substep(body: Body, slot: u32, substep: u32, solved: Vertex) -> Vertex {
+fn pull_tethers(body: Body, slot: u32, substep: u32, solved: Vertex) -> Vertex {
     var vertex = solved;
     if body.tethers != NONE {
         vertex.position = solve_tethers(body, slot, substep, point_of(vertex));
     }
+    return vertex;
+}
+
+fn update_velocity(body: Body, slot: u32, substep: u32, solved: Vertex) -> Vertex {
+    var vertex = solved;
     // Adding the correction, and not dividing the whole move by `h`, keeps what f32 rounds off a
     // small move out of the velocity.
     vertex.velocity += correction_of(body, slot, vertex) * body.frequency;

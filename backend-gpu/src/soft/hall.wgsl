@@ -24,7 +24,6 @@ const FIRST_PAIRS = 5u;
 const MOST_CONTACTS = 6u;
 // It has a bit for each cause.
 const OVERFLOW = 7u;
-const LIST_IS_FULL = 1u;
 const WALK_IS_TOO_LONG = 2u;
 
 // One attendee.

@@ -4,6 +4,8 @@
 use pliant_core::SoftBodySharedSettings;
 use pliant_core::internal::{self, level_sizes, soft};
 
+use crate::wgsl::constants;
+
 /// Of a vertex of a hall: in `scratch`, and in `words`.
 pub(crate) const VERTEX_VECTORS: u64 = 7;
 pub(crate) const VERTEX_WORDS: u64 = 20;
@@ -24,36 +26,13 @@ pub(crate) const FIRST_ROOM: u32 = 64;
 pub(crate) const MOST_ROOM: u32 = 4 * soft::MOST_PAIRS;
 
 pub(crate) fn source() -> String {
-    macro_rules! constants {
-        ($($name:ident),*) => { [$(format!("const {} = {:e};\n", stringify!($name), soft::$name)),*].concat() };
-    }
-    let [first_pad, later_pad] = soft::PADS;
-    let floats = constants!(
-        CONTACT_RANGE,
-        LEAST_SHARE,
-        CALM_SPEED,
-        PAD_PER_LENGTH,
-        SHORT_TUBE,
-        LEEWAY,
-        EDGE_ROOM,
-        BUDGET,
-        BUDGET_PER_GAP,
-        WIDE_GAP,
-        DOUBTFUL_GAP
-    );
-    let counts = [
-        ("MOST_ADVANCES", soft::MOST_ADVANCES.into()),
-        ("MOST_NEIGHBOURS", soft::MOST_NEIGHBOURS.into()),
-        ("MOST_ROOTS", MOST_ROOTS as u64),
-        ("VERTEX_VECTORS", VERTEX_VECTORS),
-        ("VERTEX_WORDS", VERTEX_WORDS),
-        ("BOX_VECTORS", BOX_VECTORS),
-        ("PAIR_WORDS", PAIR_WORDS),
-        ("CONTACT_VECTORS", CONTACT_VECTORS),
-        ("PAIRS_PER_CONTACT", PAIRS_PER_CONTACT),
-    ];
-    format!("{floats}const PADS = vec2({first_pad:e}, {later_pad:e});\n")
-        + &counts.map(|(name, value)| format!("const {name} = {value}u;\n")).concat()
+    use soft::*;
+    let [first_pad, later_pad] = PADS;
+    constants!(CONTACT_RANGE, LEAST_SHARE, CALM_SPEED, PAD_PER_LENGTH, SHORT_TUBE, LEEWAY)
+        + &constants!(EDGE_ROOM, BUDGET, BUDGET_PER_GAP, WIDE_GAP, DOUBTFUL_GAP, MOST_ADVANCES)
+        + &constants!(MOST_NEIGHBOURS, MOST_ROOTS, VERTEX_VECTORS, VERTEX_WORDS, BOX_VECTORS)
+        + &constants!(PAIR_WORDS, CONTACT_VECTORS, PAIRS_PER_CONTACT)
+        + &format!("const PADS = vec2({first_pad:e}, {later_pad:e});\n")
         + concat!(
             include_str!("hall.wgsl"),
             include_str!("shape.wgsl"),

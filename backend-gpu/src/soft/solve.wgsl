@@ -5,7 +5,6 @@
 // slowed by many shallow ones.
 
 // A dispatch's `phase` is its iteration, with this bit in the last, which takes back the speed from overlaps.
-const CALMS = 0x100u;
 
 struct SoftContact {
     pair: vec4u,

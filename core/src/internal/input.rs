@@ -3,6 +3,8 @@
 use glam::DVec3;
 
 use super::{Air, Drift, Grip, Obstacle, SkinLimits, absolute, origin_shift, relative};
+use super::{Stage, Stages};
+use crate::ConstraintKind;
 use crate::backend::BodyStep;
 use crate::world::Body;
 
@@ -87,11 +89,8 @@ pub struct Input {
     pub depenetration: f32,
     /// How often the contacts beyond the lasting planes are solved in a substep. 0 if there are none.
     pub passes: u32,
-    /// Whether those involve rigids, faces, collision vertices or soft bodies, and so must be solved before the
-    /// next substep begins.
-    pub is_eager: bool,
-    /// Whether it may touch a soft body, or itself.
-    pub is_attendee: bool,
+    /// What its substeps are made of.
+    pub stages: Stages,
     /// Whether it is being helped to rest.
     pub is_settling: bool,
     /// A slower impact does not bounce, or a resting body would never settle (m/s).
@@ -115,11 +114,6 @@ pub struct Input {
 }
 
 impl Input {
-    /// Whether each substep begins with a pass for the air or the parent.
-    pub fn is_blown(&self) -> bool {
-        self.air.is_some() || self.drift.is_some()
-    }
-
     /// The share of a substep that lies within the step. The state of damping goes only that far, as the
     /// vertices do. Further iterations overwrite where it started from, so with those this is 1.
     pub fn progress(&self, substep: u32) -> f32 {
@@ -179,10 +173,6 @@ impl Input {
             _ => false,
         };
         self.passes = if needs_only_planes { 0 } else { parameters.contact_passes() };
-        self.is_attendee = step.body.attendee.is_some();
-        self.is_eager = self.is_attendee
-            || step.body.shared.0.carriage.is_some()
-            || self.obstacles.iter().any(|o| o.rigid.is_some() || o.meets_faces);
         self.bounce_speed = 2.0 * (glam::Vec3::from(self.acceleration) * self.h).length();
         if self.pressure > 0.0 {
             // The gas presses a resting vertex on far harder than its weight does.
@@ -199,6 +189,39 @@ impl Input {
         if self.is_settling {
             self.settle(1.0 + parameters.settling_damping * self.h);
         }
+        self.stages = self.needed_stages(step.body);
+    }
+
+    fn needed_stages(&self, body: &Body) -> Stages {
+        let (shared, has_gas) = (&body.shared, self.pressure > 0.0);
+        let (is_attached, is_embedded) =
+            (!body.ties.shares.is_empty(), shared.0.carriage.is_some());
+        let has_tethers = !shared.constraints(ConstraintKind::Tether).is_empty();
+        let meets_faces = self.obstacles.iter().any(|obstacle| obstacle.meets_faces);
+        let meets_moving = self.obstacles.iter().any(|obstacle| obstacle.rigid.is_some());
+        Stages::of(&[Stage::Integrate, Stage::Constraints, Stage::Velocities])
+            .with(Stage::MoveColliders, meets_moving || is_attached)
+            .with(Stage::Pressure, has_gas)
+            // It also keeps the velocities of collision vertices, from before the gas acts.
+            .with(
+                Stage::Air,
+                self.air.is_some() || self.drift.is_some() || (has_gas && is_embedded),
+            )
+            .with(Stage::Forces, !self.forces.is_empty())
+            .with(Stage::Skin, !self.skin.is_empty())
+            .with(Stage::WeighPins, is_attached)
+            .with(Stage::Rods, !shared.rods().is_empty())
+            .with(Stage::CounterRotation, self.pivot.is_some())
+            .with(Stage::Chains, !body.links.is_empty())
+            .with(Stage::Attachments, is_attached)
+            .with(Stage::CopyAnchors, has_tethers)
+            .with(Stage::PlaceEmbedded, is_embedded)
+            .with(Stage::Tethers, has_tethers)
+            .with(Stage::RecordPositions, meets_faces)
+            .with(Stage::StaticContacts, self.passes > 0 && !(meets_faces || meets_moving))
+            .with(Stage::Contacts, meets_faces || meets_moving)
+            .with(Stage::SoftContacts, body.attendee.is_some())
+            .with(Stage::PushHosts, is_embedded)
     }
 
     /// Makes the skin and the parent's frame do as much in the step as they would without interpolation.

@@ -12,6 +12,7 @@ mod obstacle;
 mod origin;
 pub mod rods;
 pub mod soft;
+mod stages;
 mod timings;
 
 pub use chains::{
@@ -28,6 +29,7 @@ pub use meetings::{Attendee, Exemption, Meeting};
 pub use obstacle::{Grip, Obstacle};
 pub(crate) use origin::origin_shift;
 pub use origin::{absolute, relative};
+pub use stages::{Fused, Stage, Stages};
 pub use timings::{Stopwatch, Timings};
 
 use std::fmt::Debug;

@@ -1,0 +1,20 @@
+//! Cells that the threads of a step share without locks.
+
+/// A value with `Cell`s in it. Safe code reaches it only through an exclusive reference.
+#[derive(Default)]
+pub(crate) struct Staged<T>(T);
+
+// SAFETY: a shared reference gives access only through `share`, whose callers rule out races.
+unsafe impl<T: Send> Sync for Staged<T> {}
+
+impl<T> Staged<T> {
+    pub fn get_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+
+    /// # Safety
+    /// No cell in it may be written by one thread while another reads or writes it.
+    pub unsafe fn share(&self) -> &T {
+        &self.0
+    }
+}

@@ -1,0 +1,41 @@
+//! A body with the memory that it is stepped in.
+
+use std::cell::Cell;
+
+use parking_lot::RwLock;
+use pliant_core::internal::Stages;
+
+use super::{Desk, Scratch};
+use crate::body::Body;
+use crate::lanes::Point;
+use crate::rigid::Motion;
+use crate::scheduler::Crew;
+
+/// A body that is being stepped.
+#[derive(Clone, Copy)]
+pub(crate) struct Member<'a> {
+    pub body: &'a Body,
+    pub scratch: &'a Scratch,
+    pub desk: &'a Desk,
+    /// Of all the step's rigids. Only a stage of one item writes them.
+    pub motions: &'a [RwLock<Motion>],
+}
+
+impl Member<'_> {
+    #[inline]
+    pub fn stages(self) -> Stages {
+        self.body.input.stages
+    }
+
+    /// Runs `item` for each tile of the first phase. An item may write only its own tile's vertices and scratch.
+    pub fn each_tile(self, crew: &mut Crew, item: impl FnMut(usize)) {
+        crew.stage(self.body.layout.tiles.len(), item);
+    }
+}
+
+pub(crate) fn copy<'a>(
+    from: impl IntoIterator<Item = &'a Cell<Point>>,
+    to: impl IntoIterator<Item = &'a Cell<Point>>,
+) {
+    from.into_iter().zip(to).for_each(|(from, to)| to.set(from.get()));
+}

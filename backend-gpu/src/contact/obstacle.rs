@@ -1,0 +1,43 @@
+//! Packs an obstacle for `obstacle.wgsl`.
+
+use pliant_core::internal::{Geometry, Obstacle, RECOVERY_DEPTH, Sides};
+
+use crate::records::{NONE, Span, entry};
+
+/// `trees` are the addresses of its facets and ridges, and `filtered` its slots in the lists.
+pub(crate) fn obstacle_entries(
+    obstacle: &Obstacle,
+    trees: [u32; 2],
+    filtered: Span,
+) -> [[u32; 4]; 8] {
+    let (geometry, size) =
+        match (obstacle.form.geometry, obstacle.form.mesh().map(|mesh| mesh.sides)) {
+            (Geometry::Plane, _) => (0, [0.0; 3]),
+            (Geometry::Sphere { radius }, _) => (1, [radius, 0.0, 0.0]),
+            (Geometry::Cuboid { half_extents }, _) => (2, half_extents),
+            (Geometry::Capsule { half_height, radius, taper }, _) => {
+                (3, [radius, half_height, taper])
+            }
+            (Geometry::Cylinder { half_height, radius }, _) => (4, [radius, half_height, 0.0]),
+            (Geometry::Facets, None | Some(Sides::Solid)) => (5, [0.0; 3]),
+            (Geometry::Facets, Some(Sides::Front)) => (6, [0.0; 3]),
+            (Geometry::Facets, Some(Sides::Both)) => (7, [0.0; 3]),
+        };
+    let Obstacle { axes, grip, clearance, reach, response, .. } = *obstacle;
+    let flags = u32::from(obstacle.is_sensor) | u32::from(obstacle.is_lasting) << 1;
+    let radius =
+        obstacle.form.bounds().map_or(f32::MAX, |own| own.min.abs().max(own.max.abs()).length());
+    // A mesh also brings back what is behind it.
+    let radius = radius + obstacle.form.mesh().map_or(0.0, |_| RECOVERY_DEPTH);
+    let extent = (radius + if obstacle.rigid.is_some() { reach } else { clearance }).min(1e18);
+    [
+        entry(obstacle.centre, geometry | flags << 16),
+        entry(size, extent.to_bits()),
+        entry(axes.x_axis, grip.friction.to_bits()),
+        entry(axes.y_axis, grip.static_friction.to_bits()),
+        entry(axes.z_axis, grip.restitution.to_bits()),
+        entry(obstacle.pivot, obstacle.rigid.unwrap_or(NONE)),
+        [clearance, reach, response[0], response[1]].map(f32::to_bits),
+        [trees[0], trees[1], filtered.first, filtered.count],
+    ]
+}

@@ -1,0 +1,190 @@
+//! A plan, which the other files of this folder fill in.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use pliant_core::Error;
+use pliant_core::backend::BodySlot;
+use pliant_core::internal::{Input, Stages};
+
+use crate::constraint::PatternSet;
+use crate::counters::SolverWork;
+use crate::output::Window;
+use crate::records::{BodyRecord, DispatchRecord, Tables};
+use crate::shader::{Kernel, Solver, Width};
+
+/// Its memory is kept between steps.
+#[derive(Default)]
+pub(crate) struct Plan {
+    /// The bodies that take the step, in the order of their records and reports.
+    pub bodies: Vec<Planned>,
+    pub records: Vec<BodyRecord>,
+    /// Jobs, obstacles, forces and all else that comes in lists.
+    pub lists: Vec<[u32; 4]>,
+    pub dispatches: Vec<Dispatch>,
+    pub work: SolverWork,
+    /// The sum of each body's widest phase.
+    pub workgroups: usize,
+    /// How many vectors of scratch memory are needed.
+    pub scratch: u64,
+    /// How many words are, and how many of the first must start at zero.
+    pub words: u64,
+    pub zeroed_words: u64,
+    pub tables: Tables,
+    pub findings: FindingsLayout,
+    /// Counts the steps that were planned, and the most words that any had.
+    pub(super) number: u64,
+    pub(super) max_words: u64,
+    /// The patterns that each solver is compiled for. They only grow, so that bodies that come, go or
+    /// sleep cause no further compiling.
+    pub(super) patterns: [PatternSet; Solver::ALL.len()],
+    /// The groups of edge samples that are measured, each with its item for `strain.wgsl`.
+    pub(super) sampled: Vec<(BodySlot, [u32; 4])>,
+    /// The rigids that are dynamic.
+    pub(super) dynamic: Vec<u32>,
+    /// The attached vertices.
+    pub(super) pulled: Jobs,
+    pub(super) chains: Chains,
+    pub(super) meetings: Meetings,
+    pub(super) input: Input,
+}
+
+pub(crate) struct Dispatch {
+    pub kernel: Kernel,
+    pub record: DispatchRecord,
+    /// Bound in place of the words.
+    pub window: Option<Window>,
+}
+
+impl Plan {
+    pub fn clear(&mut self) {
+        self.bodies.clear();
+        self.records.clear();
+        self.lists.clear();
+        self.dispatches.clear();
+        (self.work, self.workgroups, self.tables) = Default::default();
+        self.dynamic.clear();
+        self.sampled.clear();
+        self.pulled = 0..0;
+        self.chains = Default::default();
+        self.meetings = Default::default();
+    }
+
+    pub(super) fn dispatch(&mut self, kernel: Kernel, record: DispatchRecord) {
+        if record.job_count > 0 {
+            self.dispatches.push(Dispatch { kernel, record, window: None });
+        }
+    }
+
+    /// By slot, where each body is among the step's.
+    pub(super) fn places(&self) -> Vec<usize> {
+        let mut places =
+            vec![0; self.bodies.iter().map(|body| body.slot.index() + 1).max().unwrap_or(0)];
+        self.bodies.iter().enumerate().for_each(|(place, body)| places[body.slot.index()] = place);
+        places
+    }
+
+    /// Where the next entry of the lists goes.
+    pub(super) fn next_entry(&self) -> u32 {
+        self.lists.len() as u32
+    }
+
+    pub(super) fn list(&mut self, jobs: &[[u32; 4]]) -> Jobs {
+        self.lists.extend(jobs);
+        self.lists.len() - jobs.len()..self.lists.len()
+    }
+
+    /// Those of `jobs` whose bodies take this substep.
+    pub(super) fn still_going(&self, jobs: &Jobs, substep: u32) -> DispatchRecord {
+        let count = self.lists[jobs.clone()].partition_point(|job| job[2] > substep);
+        DispatchRecord { substep, ..DispatchRecord::of_jobs(jobs.start as u32, count) }
+    }
+}
+
+/// A range of the lists. Each entry is a body, a part of it, and its substeps, which descend.
+pub(super) type Jobs = Range<usize>;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Route {
+    /// One workgroup takes it through all substeps.
+    Whole(Width, Solver),
+    /// A dispatch for each stage.
+    Tiled,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Planned {
+    pub slot: BodySlot,
+    pub record: BodyRecord,
+    pub(super) route: Route,
+    pub(super) solver: Solver,
+    pub(super) stages: Stages,
+    /// Whether its contacts can move a rigid.
+    pub(super) pushes: bool,
+    /// Whether the user wants its contacts.
+    pub(super) reports: bool,
+}
+
+/// The start of `scratch`, in vectors: two for each body's report, and then these.
+#[derive(Default)]
+pub(crate) struct FindingsLayout {
+    pub(super) outcomes: usize,
+    pub(super) tie_impulses: Range<usize>,
+    pub(super) chain_nodes: Range<usize>,
+    /// One for each group of edge samples.
+    pub(super) strains: usize,
+    /// Those that have been handed out.
+    pub(super) records: Range<usize>,
+    /// Where all of it ends.
+    pub vectors: usize,
+    /// The words at the start of the other buffer: one for each obstacle of each body, and from
+    /// `meetings` on those of soft contacts.
+    pub words: usize,
+    pub(super) meetings: usize,
+}
+
+/// The chains of a step.
+#[derive(Default)]
+pub(super) struct Chains {
+    /// Those of a group share no vertex and no dynamic rigid. Where they would, the CPU's order holds.
+    pub(super) groups: Vec<Jobs>,
+    /// The position iterations that are the last of some chain's island.
+    pub(super) iterations: BTreeSet<u32>,
+}
+
+#[derive(Default)]
+pub(super) struct Meetings {
+    pub(super) halls: Vec<Hall>,
+    pub(super) jobs: Work<Jobs>,
+    /// Where the vertices of all halls are, in `scratch` and in `words`, and how many have a place.
+    pub(super) vertices: [u64; 3],
+}
+
+#[derive(Default)]
+pub(super) struct Work<T> {
+    pub(super) slots: T,
+    /// From the levels 0, 2 and 4.
+    pub(super) boxes: [T; 3],
+    pub(super) queries: T,
+    pub(super) pairs: T,
+}
+
+/// What the host keeps of one.
+pub(super) struct Hall {
+    /// Each with the vectors of its reports, if it has any.
+    /// Those begin with its hidden slots, which are never written.
+    pub(super) attendees: Vec<(BodySlot, Range<usize>, u32)>,
+    /// Among the step's.
+    pub(super) meetings: Range<usize>,
+    /// In `words`. Those of its meetings follow.
+    pub(super) counters: usize,
+    pub(super) pair_room: u64,
+    pub(super) substeps: u32,
+    pub(super) rounds: u32,
+    pub(super) frequency: f32,
+}
+
+/// A slot's number is the one that the body's id prints.
+pub(super) fn past_limit(slot: BodySlot, cause: &str) -> Error {
+    Error::DeviceLimit(format!("soft body {}: {cause}", slot.index()))
+}

@@ -1,0 +1,250 @@
+//! The order of a substep. Every path of both backends runs this list.
+//!
+//! The method is XPBD (Macklin, Müller and Chentanez, 2016) with one iteration in each of many
+//! substeps (Macklin and others, "Small steps in physics simulation", 2019).
+//!
+//! A stage that touches only the vertex at hand is *local*. Local stages that follow each other are
+//! fused into one pass over the vertices, also across the end of a substep. Any other stage that
+//! touches vertices is a *barrier*: all tiles must finish what comes before it.
+
+use std::ops::{BitAnd, BitOr, Sub};
+
+// What a stage reads or writes.
+/// The position, velocity and contacts of the vertex at hand.
+const VERTEX: u8 = 1;
+/// Other vertices of its body, or sums over them.
+const BODY: u8 = 2;
+/// The vertices of the island's other bodies.
+const ISLAND: u8 = 4;
+/// The poses and velocities of moving colliders.
+const COLLIDERS: u8 = 8;
+
+macro_rules! stages {
+    ($($(#[$doc:meta])* $name:ident: reads $reads:expr, writes $writes:expr;)*) => {
+        /// A part of a substep.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Stage { $($(#[$doc])* $name,)* }
+
+        impl Stage {
+            /// In the order in which they run.
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+        }
+
+        impl Stages {
+            /// Those that touch only the vertex at hand.
+            pub const LOCAL: Self = Self(0 $(| ((($reads | $writes) == VERTEX) as u32) << Stage::$name as u32)*);
+            const BARRIERS: Self = Self(!Self::LOCAL.0 & (0 $(| ((($reads | $writes) != COLLIDERS) as u32) << Stage::$name as u32)*));
+        }
+    };
+}
+
+stages! {
+    /// Moves kinematic and dynamic colliders on by a substep.
+    MoveColliders: reads COLLIDERS, writes COLLIDERS;
+    /// Finds the enclosed volume, the gas's pressure, and the area on which it acts at each vertex.
+    Pressure: reads BODY, writes BODY;
+    /// Adds drag and lift to velocities, and the forces of a moving parent's frame.
+    Air: reads BODY, writes VERTEX;
+    /// Adds the user's forces on single vertices.
+    Forces: reads VERTEX, writes VERTEX;
+    /// Adds gravity, pressure and linear damping to velocities, and predicts positions.
+    Integrate: reads VERTEX, writes VERTEX;
+    /// Keeps skinned vertices near their targets, and out of their backstops.
+    Skin: reads VERTEX, writes VERTEX;
+    /// Gives attached pins a mass, so that the force on them can be measured.
+    WeighPins: reads VERTEX, writes VERTEX;
+    /// Projects tetrahedra, volumes, bends and edges. A position iteration begins here.
+    Constraints: reads BODY, writes BODY;
+    /// Solves Cosserat rods, with the attachments on them.
+    Rods: reads ISLAND | COLLIDERS, writes BODY;
+    /// Takes the torque of the constraints back out, in the body's last iteration.
+    CounterRotation: reads BODY, writes BODY;
+    /// Solves chains directly, with the attachments on them, in the island's last iteration.
+    Chains: reads ISLAND | COLLIDERS, writes ISLAND | COLLIDERS;
+    /// Projects attachments. A position iteration ends here.
+    Attachments: reads ISLAND | COLLIDERS, writes ISLAND | COLLIDERS;
+    /// Copies the anchors of tethers, so that those are local.
+    CopyAnchors: reads BODY, writes BODY;
+    /// Puts a solid's collision vertices where its tetrahedra have taken them.
+    PlaceEmbedded: reads BODY, writes VERTEX;
+    /// Keeps vertices within reach of their tethers' anchors.
+    Tethers: reads VERTEX, writes VERTEX;
+    /// Turns the corrections into velocity, and solves each vertex's contact with its cached plane.
+    Velocities: reads VERTEX, writes VERTEX;
+    /// Records where each vertex has got to, for the face contacts of other tiles.
+    RecordPositions: reads VERTEX, writes VERTEX;
+    /// Solves further contacts of vertices with static colliders.
+    StaticContacts: reads VERTEX, writes VERTEX;
+    /// Takes the place of those, if faces touch or colliders move.
+    Contacts: reads BODY | COLLIDERS, writes VERTEX | COLLIDERS;
+    /// Solves contacts between soft bodies, and within them.
+    SoftContacts: reads ISLAND, writes ISLAND;
+    /// Hands what contacts did to collision vertices on to their tetrahedra.
+    PushHosts: reads BODY, writes BODY;
+}
+
+/// The stages of a body, or of all bodies of an island.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stages(u32);
+
+/// Local stages that run in one pass over the vertices.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Fused {
+    /// Those that are left from the substep before. They run first.
+    pub deferred: Stages,
+    /// Those of this substep.
+    pub current: Stages,
+}
+
+impl Stages {
+    /// Every stage.
+    pub const ALL: Self = Self::of(Stage::ALL);
+    const ITERATED: Self =
+        Self((2 << Stage::Attachments as u32) - (1 << Stage::Constraints as u32));
+
+    /// Just these.
+    pub const fn of(stages: &[Stage]) -> Self {
+        match stages {
+            [] => Self(0),
+            [first, rest @ ..] => Self(1 << *first as u32 | Self::of(rest).0),
+        }
+    }
+
+    /// With `stage` too, if it `is_needed`.
+    #[inline]
+    pub fn with(self, stage: Stage, is_needed: bool) -> Self {
+        Self(self.0 | u32::from(is_needed) << stage as u32)
+    }
+
+    /// All but `stage`.
+    #[inline]
+    pub fn without(self, stage: Stage) -> Self {
+        Self(self.0 & !(1 << stage as u32))
+    }
+
+    /// Whether `stage` is one of them.
+    #[inline]
+    pub fn has(self, stage: Stage) -> bool {
+        self.0 >> stage as u32 & 1 == 1
+    }
+
+    /// Whether there are none.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Whether a fast path that implements only `known` can run them.
+    #[inline]
+    pub fn is_within(self, known: Self) -> bool {
+        (self - known).is_empty()
+    }
+
+    /// Those that come before `stage`.
+    #[inline]
+    pub fn before(self, stage: Stage) -> Self {
+        Self(self.0 & ((1 << stage as u32) - 1))
+    }
+
+    /// Those that come after `stage`.
+    #[inline]
+    pub fn after(self, stage: Stage) -> Self {
+        Self(self.0 & !((2 << stage as u32) - 1))
+    }
+
+    /// The local stages after the last barrier. They can wait for the next pass over the vertices.
+    #[inline]
+    pub fn trailing(self) -> Self {
+        let last_barrier = (self & Self::BARRIERS).0.checked_ilog2();
+        Self(self.0 & Self::LOCAL.0 & u32::MAX << last_barrier.unwrap_or(0))
+    }
+
+    /// The pass over the vertices that must come before `stage`. It is empty unless that is a barrier.
+    #[inline]
+    pub fn fused_before(self, stage: Stage, substep: u32) -> Fused {
+        let earlier = self.before(stage);
+        let is_first = substep > 0 && (earlier & Self::BARRIERS).is_empty();
+        let deferred = if is_first { self.trailing() } else { Self(0) };
+        let pass = Fused { deferred, current: earlier.trailing() };
+        if Self::BARRIERS.has(stage) { pass } else { Fused::default() }
+    }
+
+    /// Each once, in order.
+    #[inline]
+    pub fn iter(mut self) -> impl Iterator<Item = Stage> {
+        std::iter::from_fn(move || {
+            let stage = *Stage::ALL.get(self.0.trailing_zeros() as usize)?;
+            self.0 &= self.0 - 1;
+            Some(stage)
+        })
+    }
+
+    /// Calls `run` with each stage of one substep in turn, and with its position iteration.
+    #[inline]
+    pub fn for_substep(self, iterations: u32, mut run: impl FnMut(Stage, u32)) {
+        for iteration in 0..iterations {
+            let mut due = self & Self::ITERATED;
+            if iteration == 0 {
+                due = due | self.before(Stage::Constraints);
+            }
+            if iteration + 1 == iterations {
+                due = due | self.after(Stage::Attachments);
+            }
+            due.iter()
+                .for_each(|stage| run(stage, iteration * u32::from(Self::ITERATED.has(stage))));
+        }
+    }
+}
+
+impl BitOr for Stages {
+    type Output = Self;
+
+    #[inline]
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitAnd for Stages {
+    type Output = Self;
+
+    #[inline]
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl Sub for Stages {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Stage::*;
+    use super::*;
+
+    /// Whatever is fused or deferred, a body must meet its stages in the order of the list.
+    #[test]
+    fn fusing_keeps_the_order() {
+        let always = Stages::of(&[Integrate, Constraints, Velocities]);
+        for bits in (0..=Stages::ALL.0).step_by(97) {
+            let (stages, mut run) = (Stages(bits) | always, Vec::new());
+            for substep in 0..2 {
+                (stages - Stages::LOCAL).for_substep(1, |stage, _| {
+                    let pass = stages.fused_before(stage, substep);
+                    run.extend(pass.deferred.iter().chain(pass.current.iter()).chain([stage]));
+                });
+            }
+            run.extend(stages.trailing().iter());
+            // It touches no vertex, so it may pass the deferred stages.
+            run.retain(|&stage| stage != MoveColliders);
+            let once = stages.after(MoveColliders);
+            assert_eq!(run, Vec::from_iter(once.iter().chain(once.iter())));
+        }
+    }
+}
