@@ -1,4 +1,4 @@
-//! A flock's vertex pass, with each body's planes on its own obstacle.
+//! A flock's vertices as the vertex pass sees them, with each body's planes on its own obstacle.
 
 use pliant_core::internal::BLOCK_VERTICES;
 
@@ -6,14 +6,11 @@ use super::Flock;
 use crate::constraint::FLOCK_VERTICES;
 use crate::contact::{PlaneRules, Press, Primitive, Tangent};
 use crate::lanes::{Lanes, Registers, Rows, Vector};
-use crate::solver::Flying;
+use crate::solver::{Flying, State, Vertices, vertex_pass};
 
 /// A vertex's velocity, and its position before the constraints.
 pub(super) type Motion<L> = [L; 6];
 const PREDICTED: usize = 3;
-
-/// Vertices that touch wait for a second loop, which takes those of this many.
-const VERTICES_AT_ONCE: usize = 32;
 
 pub(super) struct Planes<'a, L> {
     /// Each vertex's normal, level and gap.
@@ -68,21 +65,63 @@ impl<'a, L: Lanes> Planes<'a, L> {
             },
         )
     }
+}
 
-    /// `None` if the vertex touches in no lane. Call it once a substep.
-    #[inline(always)]
-    fn press(
+struct Pass<'a, 'b, L> {
+    points: &'a mut [[L; 4]],
+    motions: &'a mut [Motion<L>],
+    planes: Option<&'a mut Planes<'b, L>>,
+    flying: Flying<L>,
+}
+
+impl<L: Lanes> Flock<'_, L> {
+    pub(super) fn pass_vertices<const END: bool, const BEGIN: bool>(
         &mut self,
-        slot: usize,
-        position: Vector<L>,
-        velocities: [Vector<L>; 2],
-    ) -> Option<Press<L>> {
-        if !self.is_near[slot] {
-            return None;
+        planes: Option<&mut Planes<L>>,
+        bench: &mut Registers,
+    ) {
+        let (count, flying) = (self.bodies[0].layout.vertex_count(), self.flying);
+        let (points, motions) = (&mut self.points[..count], &mut self.motions[..count]);
+        let bench = planes.is_some().then_some(bench);
+        L::vectorize(
+            #[inline(always)]
+            move || {
+                vertex_pass::<L, END, BEGIN>(
+                    &mut Pass { points, motions, planes, flying },
+                    count,
+                    bench,
+                )
+            },
+        );
+    }
+}
+
+impl<L: Lanes> Vertices<L> for Pass<'_, '_, L> {
+    #[inline(always)]
+    fn load<const END: bool>(&self, slot: usize) -> (State<L>, L, Vector<L>) {
+        let ((position, inv_mass), motion) =
+            (Vector::split(self.points[slot]), &self.motions[slot]);
+        let (approach, correction) = (motion.vector(0), position - motion.vector(PREDICTED));
+        let velocity = if END { self.flying.corrected(approach, correction) } else { approach };
+        ([position, velocity], inv_mass, approach)
+    }
+
+    #[inline(always)]
+    fn store<const BEGIN: bool>(&mut self, slot: usize, mut state: State<L>, inv_mass: L) {
+        if BEGIN {
+            state = self.flying.fly(state, state[1] + self.flying.gain, inv_mass);
+            self.motions[slot].set_vector(PREDICTED, state[0]);
         }
-        let rows = &mut self.tangents[slot];
-        let mut depth = rows[3] - rows.vector(0).dot(position);
-        if let Some(rise) = self.rules.depenetration {
+        self.points[slot].set_vector(0, state[0]);
+        self.motions[slot].set_vector(0, state[1]);
+    }
+
+    #[inline(always)]
+    fn press(&mut self, slot: usize, state: State<L>, approach: Vector<L>) -> Option<Press<L>> {
+        let planes = self.planes.as_mut().filter(|planes| planes.is_near[slot])?;
+        let rows = &mut planes.tangents[slot];
+        let mut depth = rows[3] - rows.vector(0).dot(state[0]);
+        if let Some(rise) = planes.rules.depenetration {
             rows[4] = rows[4] + rise;
             depth = depth + rows[4].min(L::zero());
         }
@@ -90,69 +129,13 @@ impl<'a, L: Lanes> Planes<'a, L> {
         if touches == 0 {
             return None;
         }
-        self.touched |= touches;
-        Some(Press::new((rows.vector(0), depth), self.grip, velocities, &self.rules))
+        planes.touched |= touches;
+        Some(Press::new((rows.vector(0), depth), planes.grip, [state[1], approach], &planes.rules))
     }
-}
 
-impl<L: Lanes> Flock<'_, L> {
-    /// The twin of `solver::vertex_pass`.
-    pub(super) fn pass_vertices<const END: bool, const BEGIN: bool>(
-        &mut self,
-        mut planes: Option<&mut Planes<L>>,
-        bench: &mut Registers,
-    ) {
-        let (count, flying) = (self.bodies[0].layout.vertex_count(), self.flying);
-        let (points, motions) = (&mut self.points[..count], &mut self.motions[..count]);
-        let presses = bench.rows::<L, 4>(VERTICES_AT_ONCE);
-        L::vectorize(
-            #[inline(always)]
-            move || {
-                let mut slots = [0; VERTICES_AT_ONCE];
-                for first in (0..count).step_by(VERTICES_AT_ONCE) {
-                    let mut waiting = 0;
-                    for slot in first..count.min(first + VERTICES_AT_ONCE) {
-                        let (point, motion) = (&mut points[slot], &mut motions[slot]);
-                        let (position, approach) = (point.vector(0), motion.vector(0));
-                        let correction = position - motion.vector(PREDICTED);
-                        let velocity =
-                            if END { flying.corrected(approach, correction) } else { approach };
-                        if END
-                            && let Some(planes) = &mut planes
-                            && let Some(press) = planes.press(slot, position, [velocity, approach])
-                        {
-                            motion.set_vector(0, velocity);
-                            (presses[waiting], slots[waiting]) = (press.to_rows(), slot);
-                            waiting += 1;
-                        } else {
-                            store::<L, BEGIN>(&flying, [position, velocity], point, motion);
-                        }
-                    }
-                    let Some(planes) = &planes else { continue };
-                    for (press, &slot) in presses[..waiting].iter().zip(&slots) {
-                        let (point, motion) = (&mut points[slot], &mut motions[slot]);
-                        let (normal, state) =
-                            (planes.tangents[slot].vector(0), [point.vector(0), motion.vector(0)]);
-                        let state = Press::from_rows(press).apply(normal, state);
-                        store::<L, BEGIN>(&flying, state, point, motion);
-                    }
-                }
-            },
-        );
+    #[inline(always)]
+    fn push(&self, slot: usize, press: Press<L>, state: State<L>) -> State<L> {
+        let Some(planes) = &self.planes else { return state };
+        press.apply(planes.tangents[slot].vector(0), state)
     }
-}
-
-#[inline(always)]
-fn store<L: Lanes, const BEGIN: bool>(
-    flying: &Flying<L>,
-    mut state: [Vector<L>; 2],
-    point: &mut [L; 4],
-    motion: &mut Motion<L>,
-) {
-    if BEGIN {
-        state = flying.fly(state, state[1] + flying.gain, point[3]);
-        motion.set_vector(PREDICTED, state[0]);
-    }
-    point.set_vector(0, state[0]);
-    motion.set_vector(0, state[1]);
 }

@@ -9,6 +9,7 @@ mod scratch;
 mod skin;
 mod stages;
 mod summary;
+mod tile_vertices;
 mod torque;
 mod vertex_pass;
 
@@ -18,4 +19,4 @@ pub(crate) use pressure::Rings;
 pub(crate) use scratch::{Desk, Scratch};
 pub(crate) use stages::{advance, profiled_as};
 pub(crate) use summary::Summary;
-pub(crate) use vertex_pass::Flying;
+pub(crate) use vertex_pass::{Flying, State, Vertices, vertex_pass};
