@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::{Arc, Weak};
 
 use glam::Vec3;
-use pliant_core::internal::{Facet, Form, Obstacle, Ridge, Tree};
+use pliant_core::internal::{Bvh, Facet, Form, Obstacle, Ridge};
 use pliant_core::{Error, SurfaceMaterial};
 
 use crate::buffer::Pool;
@@ -58,7 +58,7 @@ impl Forms {
 }
 
 /// The number of nodes, the nodes, and then the items.
-fn pack_tree<T, const N: usize>(tree: &Tree, items: &[T], pack: fn(&T) -> [u32; N]) -> Vec<u32> {
+fn pack_tree<T, const N: usize>(tree: &Bvh, items: &[T], pack: fn(&T) -> [u32; N]) -> Vec<u32> {
     let first_item = 1 + 8 * tree.nodes.len();
     let mut words = vec![tree.nodes.len() as u32];
     for node in &tree.nodes {

@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3};
 
 use crate::convert::narrow;
-use crate::geometry::{Aabb, Tree};
+use crate::geometry::{Aabb, Bvh};
 use crate::query::{Closest, Found, Pose};
 use crate::{BodyPoint, Bounds, SoftBodySharedSettings};
 
@@ -58,7 +58,7 @@ impl Embedding {
 
     /// The vertices within `distance` (m) of any of `places`.
     fn vertices_near(&self, places: impl Iterator<Item = DVec3>, distance: f32) -> Vec<u32> {
-        let tree = Tree::new(places.map(|place| Aabb::of([(place - self.0.origin).as_vec3()])));
+        let tree = Bvh::new(places.map(|place| Aabb::of([(place - self.0.origin).as_vec3()])));
         let is_near = |point: Vec3| {
             tree.search(|bounds| bounds.distance_squared(point) <= distance * distance)
                 .next()

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use glam::Vec3;
 
-use super::{Aabb, Nearest, Tree, Triangles, nearest_on_triangle};
+use super::{Aabb, Bvh, Nearest, Triangles, nearest_on_triangle};
 use crate::SurfaceMaterial;
 
 /// A vertex this far behind a one-sided mesh is still brought to its front, in m.
@@ -38,7 +38,7 @@ pub struct Facets {
     /// Numbered as in the tree.
     pub facets: Vec<Facet>,
     /// Finds them.
-    pub tree: Tree,
+    pub tree: Bvh,
     /// Which sides push.
     pub sides: Sides,
 }
@@ -58,7 +58,7 @@ impl Facets {
         for crease in super::ridges::creases(&facets, sides) {
             crease.sides.iter().for_each(|&(facet, corner)| facets[facet].is_sharp[corner] = true);
         }
-        Self { tree: Tree::new(facets.iter().map(|facet| Aabb::of(facet.corners))), facets, sides }
+        Self { tree: Bvh::new(facets.iter().map(|facet| Aabb::of(facet.corners))), facets, sides }
     }
 
     /// The nearest triangle within `limit` (m), and how `point` lies to it. The distance is

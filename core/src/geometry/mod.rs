@@ -2,20 +2,19 @@
 //!
 //! This uses glam's `Vec3` and `Mat3`, which are scalar, so all platforms round alike.
 
+mod bvh;
 mod facets;
 mod hull;
 mod nearest;
-mod refit;
 mod ridges;
 mod tessellation;
-mod tree;
 
+pub use bvh::{Aabb, Bvh, BvhBounds, Node};
 pub use facets::{Facet, Facets, RECOVERY_DEPTH, Sides};
 pub(crate) use hull::convex_hull;
 pub use nearest::{Nearest, along_segment, nearest_on_triangle};
 pub use ridges::{Ridge, Ridges};
 pub(crate) use tessellation::Triangles;
-pub use tree::{Aabb, Node, Tree};
 
 use std::sync::OnceLock;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 
-use super::{Aabb, Facet, Facets, Form, Geometry, Sides, Tree};
+use super::{Aabb, Bvh, Facet, Facets, Form, Geometry, Sides};
 use crate::SurfaceMaterial;
 
 /// Neighbouring triangles whose normals differ by less than this many radians are flat.
@@ -32,7 +32,7 @@ pub struct Ridges {
     /// Numbered as in the tree.
     pub ridges: Vec<Ridge>,
     /// Finds them.
-    pub tree: Tree,
+    pub tree: Bvh,
 }
 
 impl Ridges {
@@ -51,7 +51,7 @@ impl Ridges {
             (_, None) => sharp_ridges(&Facets::new(&form.triangles(0.0), &[], Sides::Solid)),
         };
         let bounds = |ridge: &Ridge| Aabb::of(ridge.ends).grown(ridge.radii[0].max(ridge.radii[1]));
-        Self { tree: Tree::new(ridges.iter().map(bounds)), ridges }
+        Self { tree: Bvh::new(ridges.iter().map(bounds)), ridges }
     }
 }
 

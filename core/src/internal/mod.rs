@@ -36,8 +36,9 @@ use std::sync::Arc;
 pub use crate::adjacency::Adjacency;
 use crate::backend::{BodySlot, BodyStep, NewBody, Step, StepReport};
 pub use crate::convert::turned_rotation;
-pub use crate::geometry::{Aabb, Facet, Facets, Form, Geometry, Nearest, Node, Ridge, Ridges};
-pub use crate::geometry::{RECOVERY_DEPTH, Sides, Tree, along_segment, nearest_on_triangle};
+pub use crate::geometry::{Aabb, Bvh, BvhBounds, Facet, Facets, Form, Geometry, Nearest, Node};
+pub use crate::geometry::{RECOVERY_DEPTH, Ridge, Ridges, Sides};
+pub use crate::geometry::{along_segment, nearest_on_triangle};
 pub use crate::outline::{BRANCHES, Corners, Outline, level_sizes};
 pub use crate::rod::{
     MAX_TREE_NODES, RodForest, RodJoint, RodNode, RodSchedule, RodSegment, RodTree,

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::geometry::{Aabb, Tree};
+use crate::geometry::{Aabb, Bvh};
 use crate::surface::outer_sides;
 use crate::{SoftBodySharedSettings, shell};
 
@@ -16,7 +16,7 @@ pub(crate) struct Elements {
 pub(crate) struct Group<const N: usize> {
     pub vertices: Vec<[u32; N]>,
     /// Neighbours stay neighbours as a body deforms, so every pose can use its branching.
-    pub tree: Tree,
+    pub tree: Bvh,
 }
 
 impl Elements {
@@ -40,7 +40,7 @@ impl Elements {
 impl<const N: usize> Group<N> {
     fn new(shared: &SoftBodySharedSettings, vertices: Vec<[u32; N]>) -> Self {
         let built = |vertex: u32| shared.vertices()[vertex as usize].position().into();
-        Self { tree: Tree::new(vertices.iter().map(|all| Aabb::of(all.map(built)))), vertices }
+        Self { tree: Bvh::new(vertices.iter().map(|all| Aabb::of(all.map(built)))), vertices }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use glam::{DVec3, Vec3};
 
 use super::elements::Group;
-use crate::geometry::{Aabb, Tree};
+use crate::geometry::{Aabb, Bvh};
 use crate::solid::barycentric;
 use crate::{BodyPoint, Bounds, Error, SoftBodySharedSettings};
 
@@ -15,8 +15,8 @@ pub(crate) struct Pose {
     pub origin: DVec3,
     /// From `origin`.
     pub points: Vec<Vec3>,
-    surface_tree: OnceLock<Tree>,
-    solid_tree: OnceLock<Tree>,
+    surface_tree: OnceLock<Bvh>,
+    solid_tree: OnceLock<Bvh>,
 }
 
 impl Pose {
@@ -46,7 +46,7 @@ impl Pose {
     }
 
     /// Over the [`triangles`](Self::triangles), from `origin`.
-    pub(super) fn tree(&self) -> &Tree {
+    pub(super) fn tree(&self) -> &Bvh {
         self.surface_tree.get_or_init(|| self.refit(&self.shared.elements().surface))
     }
 
@@ -82,7 +82,7 @@ impl Pose {
         is_inside.then(|| BodyPoint::in_tetrahedron(vertices, weights.map(|w| tidy(w) / sum)))
     }
 
-    fn refit<const N: usize>(&self, group: &Group<N>) -> Tree {
+    fn refit<const N: usize>(&self, group: &Group<N>) -> Bvh {
         group.tree.refitted(|item| Aabb::of(group.vertices[item].map(|v| self.points[v as usize])))
     }
 }

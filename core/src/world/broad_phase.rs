@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3};
 
 use super::{Arena, ColliderState};
 use crate::Bounds;
-use crate::geometry::{Aabb, Tree};
+use crate::geometry::{Aabb, Bvh};
 
 /// A collider's index, and which of its parts.
 pub(super) type PartIndex = (u32, u32);
@@ -20,7 +20,7 @@ pub(super) struct BroadPhase {
 
 #[derive(Default)]
 pub(super) struct Group {
-    tree: Tree,
+    tree: Bvh,
     parts: Vec<PartIndex>,
     leaves: Vec<(u32, Aabb)>,
     /// These have no bounds.

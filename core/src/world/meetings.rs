@@ -3,7 +3,7 @@
 use super::{Arena, Body, World};
 use crate::Backend;
 use crate::backend::BodySlot;
-use crate::geometry::{Aabb, Tree};
+use crate::geometry::{Aabb, Bvh};
 use crate::internal::{Attendee, Coupling, Meeting};
 
 /// Its memory is kept between steps.
@@ -11,7 +11,7 @@ use crate::internal::{Attendee, Coupling, Meeting};
 pub(super) struct Meetings {
     /// The indices of two bodies, or of one twice. Each and all are in ascending order.
     pub pairs: Vec<[u32; 2]>,
-    tree: Tree,
+    tree: Bvh,
     leaves: Vec<(u32, Aabb)>,
 }
 

@@ -10,7 +10,7 @@ use super::{Arena, Body, ColliderId, ColliderState, SoftBodyId, World};
 use crate::backend::{BodySlot, Edit, Feature};
 use crate::collider::Part;
 use crate::convert::widen;
-use crate::geometry::{Aabb, Tree};
+use crate::geometry::{Aabb, Bvh};
 use crate::{AttachmentTarget, Backend, Bounds, Collider, Error, Event, Teleport};
 
 pub(crate) use super::rest::Rest;
@@ -30,7 +30,7 @@ pub(super) struct Sleepers {
     /// How many sleep. The lists below cannot tell, and differ after a restore.
     pub count: usize,
     /// Over the bodies that slept when it was built.
-    tree: Tree,
+    tree: Bvh,
     leaves: Vec<(u32, Aabb)>,
     /// Those that have fallen asleep since.
     recent: Vec<u32>,

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::boxes::BoxTree;
+use super::boxes::Boxes;
 use super::crossing::Facet;
 use super::{Bounds, area_normal, sides};
 use crate::SurfaceMesh;
@@ -33,7 +33,7 @@ pub(crate) struct Editor {
     normals: Vec<DVec3>,
     /// The triangles at each vertex, in no order.
     fans: Vec<Vec<u32>>,
-    boxes: BoxTree,
+    boxes: Boxes,
     count: usize,
     size: f64,
 }
@@ -47,7 +47,7 @@ impl Editor {
         for (triangle, index) in triangles.iter().zip(0..) {
             triangle.iter().for_each(|&vertex| fans[vertex as usize].push(index));
         }
-        let (count, boxes) = (triangles.len(), BoxTree::default());
+        let (count, boxes) = (triangles.len(), Boxes::default());
         let corners = triangles.iter().map(|t| t.map(|vertex| points[vertex as usize]));
         let normals = corners.map(|corners| area_normal(corners).normalize_or_zero()).collect();
         let mut editor = Self { points, triangles, normals, fans, boxes, count, size };
@@ -240,7 +240,6 @@ impl Editor {
 
     fn rebuild_boxes(&mut self) {
         let bounds = |index| self.contains(index).then(|| Bounds::of_triangle(self.corners(index)));
-        self.boxes =
-            BoxTree::new(&(0..self.triangles.len() as u32).map(bounds).collect::<Vec<_>>());
+        self.boxes = Boxes::new(&(0..self.triangles.len() as u32).map(bounds).collect::<Vec<_>>());
     }
 }

@@ -8,7 +8,10 @@ mod ray;
 mod segment;
 mod winding;
 
+use std::ops::Range;
+
 use glam::DVec3;
+use pliant_core::internal::{Bvh, BvhBounds};
 
 use crate::SurfaceMesh;
 pub(crate) use crossing::Facet;
@@ -17,8 +20,6 @@ pub(crate) use nearest::nearest_on_triangle;
 use winding::Dipole;
 
 const LEAF_TRIANGLES: usize = 4;
-/// Median splits halve the count, so this is deep enough for any `u32` number of triangles.
-const MAX_DEPTH: usize = 34;
 
 /// A triangle's normal, as long as twice its area.
 pub(crate) fn area_normal([a, b, c]: [DVec3; 3]) -> DVec3 {
@@ -81,10 +82,26 @@ impl Bounds {
     }
 }
 
-/// A bounding volume hierarchy over a copy of a mesh's triangles.
+impl BvhBounds for Bounds {
+    fn union(self, other: Self) -> Self {
+        self.union(other)
+    }
+
+    fn centre_on(&self, axis: usize) -> f64 {
+        0.5 * (self.min[axis] + self.max[axis])
+    }
+
+    fn widest_axis(leaves: &[(u32, Self)]) -> usize {
+        let centres = Self::of(leaves.iter().map(|leaf| leaf.1.centre()));
+        (centres.max - centres.min).max_position()
+    }
+}
+
+/// A copy of a mesh's triangles, with a BVH over them.
 pub(crate) struct TriangleTree {
-    /// Depth first: an inner node's first child follows it.
-    nodes: Vec<Node>,
+    bvh: Bvh<Bounds>,
+    /// The entries of `corners` below each node.
+    ranges: Vec<Range<usize>>,
     /// One for each node.
     dipoles: Vec<Dipole>,
     /// In the order of the leaves.
@@ -93,64 +110,39 @@ pub(crate) struct TriangleTree {
     triangles: Vec<u32>,
 }
 
-struct Node {
-    bounds: Bounds,
-    /// A leaf's first triangle, or an inner node's second child.
-    link: u32,
-    /// A leaf's number of triangles; zero for an inner node.
-    count: u32,
-}
-
-impl Node {
-    fn leaf(&self) -> Option<std::ops::Range<usize>> {
-        (self.count > 0).then(|| self.link as usize..(self.link + self.count) as usize)
-    }
-}
-
 impl TriangleTree {
     pub(crate) fn new(mesh: &SurfaceMesh) -> Self {
         let corners = |triangle: u32| {
             mesh.triangles[triangle as usize].map(|vertex| mesh.points[vertex as usize])
         };
-        let count = mesh.triangles.len();
-        let mut items: Vec<_> =
-            (0..count as u32).map(|index| (Bounds::of(corners(index)).centre(), index)).collect();
-        let mut tree = Self {
-            nodes: Vec::with_capacity(count),
-            dipoles: Vec::with_capacity(count),
-            corners: Vec::with_capacity(count),
-            triangles: Vec::with_capacity(count),
-        };
-        if count > 0 {
-            tree.build(&mut items, &corners);
-        }
-        tree
+        let indices = 0..mesh.triangles.len() as u32;
+        let mut items: Vec<_> = indices.map(|index| (index, Bounds::of(corners(index)))).collect();
+        let (mut bvh, mut ranges, mut triangles) = (Bvh::default(), Vec::new(), Vec::new());
+        bvh.add_subtree(&mut items, &mut |items| {
+            let first = triangles.len();
+            ranges.push(first..first + items.len());
+            if items.len() <= LEAF_TRIANGLES {
+                triangles.extend(items.iter().map(|item| item.0));
+                triangles[first..].sort_unstable();
+            }
+            items.len() <= LEAF_TRIANGLES
+        });
+        let corners: Vec<_> = triangles.iter().copied().map(corners).collect();
+        let dipoles = ranges.iter().map(|range| Dipole::of(&corners[range.clone()])).collect();
+        Self { bvh, ranges, dipoles, corners, triangles }
     }
 
-    fn build(&mut self, items: &mut [(DVec3, u32)], corners: &impl Fn(u32) -> [DVec3; 3]) -> usize {
-        let (index, first) = (self.nodes.len(), self.corners.len());
-        self.nodes.push(Node { bounds: Bounds::of([]), link: 0, count: 0 });
-        self.dipoles.push(Dipole::default());
-        if items.len() <= LEAF_TRIANGLES {
-            items.sort_unstable_by_key(|item| item.1);
-            self.triangles.extend(items.iter().map(|item| item.1));
-            self.corners.extend(items.iter().map(|item| corners(item.1)));
-            let bounds = Bounds::of(self.corners[first..].as_flattened().iter().copied());
-            self.nodes[index] = Node { bounds, link: first as u32, count: items.len() as u32 };
-        } else {
-            let centres = Bounds::of(items.iter().map(|item| item.0));
-            let axis = (centres.max - centres.min).max_position();
-            let half = items.len() / 2;
-            items.select_nth_unstable_by(half, |a, b| {
-                a.0[axis].total_cmp(&b.0[axis]).then(a.1.cmp(&b.1))
-            });
-            let (low, high) = items.split_at_mut(half);
-            let (low, high) = (self.build(low, corners), self.build(high, corners));
-            let bounds = self.nodes[low].bounds.union(self.nodes[high].bounds);
-            self.nodes[index] = Node { bounds, link: high as u32, count: 0 };
+    /// The entries of `corners` in a node, if it is a leaf.
+    fn leaf(&self, node: usize) -> Option<Range<usize>> {
+        (self.bvh.nodes[node].item != u32::MAX).then(|| self.ranges[node].clone())
+    }
+
+    /// Visits the nodes depth first, and skips those below one for which `enter` returns `false`.
+    fn walk(&self, mut enter: impl FnMut(usize, &Bounds) -> bool) {
+        let mut index = 0;
+        while let Some(node) = self.bvh.nodes.get(index) {
+            index = if enter(index, &node.bounds) { index + 1 } else { node.end as usize };
         }
-        self.dipoles[index] = Dipole::of(&self.corners[first..]);
-        index
     }
 }
 

@@ -2,7 +2,10 @@
 
 use glam::DVec3;
 
-use super::{MAX_DEPTH, TriangleTree};
+use super::TriangleTree;
+
+/// Median splits halve the count, so this is deep enough for any `u32` number of triangles.
+const MAX_DEPTH: usize = 34;
 
 impl TriangleTree {
     /// The nearest triangle, the nearest point on it and the squared distance to that.
@@ -24,15 +27,14 @@ impl TriangleTree {
     fn search(&self, point: DVec3, radius: f64, any_will_do: bool) -> Option<(u32, DVec3, f64)> {
         let (mut best, mut limit) = (None, radius * radius);
         let mut stack = [(0, 0.0); MAX_DEPTH];
-        let mut depth = usize::from(!self.nodes.is_empty());
+        let mut depth = usize::from(!self.bvh.nodes.is_empty());
         while depth > 0 {
             depth -= 1;
             let (index, distance) = stack[depth];
             if distance >= limit {
                 continue;
             }
-            let node = &self.nodes[index];
-            if let Some(leaf) = node.leaf() {
+            if let Some(leaf) = self.leaf(index) {
                 for slot in leaf {
                     let nearest = nearest_on_triangle(point, self.corners[slot]);
                     let squared = nearest.distance_squared(point);
@@ -45,8 +47,8 @@ impl TriangleTree {
                 }
             } else {
                 let entry =
-                    |child: usize| (child, self.nodes[child].bounds.distance_squared(point));
-                let (a, b) = (entry(index + 1), entry(node.link as usize));
+                    |child: usize| (child, self.bvh.nodes[child].bounds.distance_squared(point));
+                let [a, b] = self.bvh.children(index).map(entry);
                 [stack[depth], stack[depth + 1]] = if a.1 < b.1 { [b, a] } else { [a, b] };
                 depth += 2;
             }

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{MAX_DEPTH, TriangleTree};
+use super::TriangleTree;
 
 impl TriangleTree {
     /// The first hit on `origin + t * direction` with `t` from 0 to `reach`, from either side:
@@ -16,27 +16,18 @@ impl TriangleTree {
         // Finite, so that a ray in the plane of a box's side gives no NaN.
         let inverse = direction.recip().clamp(DVec3::splat(-1e200), DVec3::splat(1e200));
         let mut first = None;
-        let mut stack = [0; MAX_DEPTH];
-        let mut depth = usize::from(!self.nodes.is_empty());
-        while depth > 0 {
-            depth -= 1;
-            let index = stack[depth];
-            let node = &self.nodes[index];
-            let [low, high] = [node.bounds.min, node.bounds.max].map(|at| (at - origin) * inverse);
+        self.walk(|node, bounds| {
+            let [low, high] = [bounds.min, bounds.max].map(|at| (at - origin) * inverse);
             if low.min(high).max_element().max(0.0) > low.max(high).min_element().min(reach) {
-                continue;
+                return false;
             }
-            if let Some(leaf) = node.leaf() {
-                for corners in &self.corners[leaf] {
-                    if let Some(t) = hit(origin, direction, corners).filter(|&t| t <= reach) {
-                        (first, reach) = (Some(corners), t);
-                    }
+            for corners in &self.corners[self.leaf(node).unwrap_or_default()] {
+                if let Some(t) = hit(origin, direction, corners).filter(|&t| t <= reach) {
+                    (first, reach) = (Some(corners), t);
                 }
-            } else {
-                [stack[depth], stack[depth + 1]] = [node.link as usize, index + 1];
-                depth += 2;
             }
-        }
+            true
+        });
         first.map(|&corners| (reach, super::area_normal(corners).normalize_or_zero()))
     }
 }

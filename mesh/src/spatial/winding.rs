@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use glam::{DMat3, DVec3};
 
-use super::{MAX_DEPTH, TriangleTree};
+use super::TriangleTree;
 
 /// A cluster counts as far from this many of its radii on (the paper's beta).
 const FAR: f64 = 2.0;
@@ -50,20 +50,15 @@ impl TriangleTree {
     /// is wound outwards, 0 outside, and in between near a hole.
     pub(crate) fn winding_number(&self, point: DVec3) -> f64 {
         let mut angle = 0.0;
-        let mut stack = [0; MAX_DEPTH];
-        let mut depth = usize::from(!self.nodes.is_empty());
-        while depth > 0 {
-            depth -= 1;
-            let index = stack[depth];
-            if let Some(far) = self.dipoles[index].solid_angle(point) {
+        self.walk(|node, _| {
+            let far = self.dipoles[node].solid_angle(point);
+            if let Some(far) = far {
                 angle += far;
-            } else if let Some(leaf) = self.nodes[index].leaf() {
+            } else if let Some(leaf) = self.leaf(node) {
                 angle += self.corners[leaf].iter().map(|t| solid_angle(point, t)).sum::<f64>();
-            } else {
-                [stack[depth], stack[depth + 1]] = [self.nodes[index].link as usize, index + 1];
-                depth += 2;
             }
-        }
+            far.is_none()
+        });
         angle / (4.0 * PI)
     }
 }

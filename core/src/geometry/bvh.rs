@@ -80,67 +80,100 @@ impl Aabb {
     }
 }
 
-/// Of a [`Tree`].
-pub struct Node {
+/// A kind of box that a [`Bvh`] can hold. Cooking has one in f64.
+pub trait BvhBounds: Copy {
+    /// The smallest box round both.
+    fn union(self, other: Self) -> Self;
+    /// The centre along one axis.
+    fn centre_on(&self, axis: usize) -> f64;
+    /// The axis along which the centres of the boxes spread furthest.
+    fn widest_axis(leaves: &[(u32, Self)]) -> usize;
+}
+
+impl BvhBounds for Aabb {
+    fn union(self, other: Self) -> Self {
+        self.union(other)
+    }
+
+    fn centre_on(&self, axis: usize) -> f64 {
+        self.middle()[axis].into()
+    }
+
+    fn widest_axis(leaves: &[(u32, Self)]) -> usize {
+        let spread = Self::of(leaves.iter().map(|leaf| leaf.1.middle()));
+        (spread.max - spread.min).max_position()
+    }
+}
+
+/// Of a [`Bvh`].
+pub struct Node<B = Aabb> {
     /// Round all the items below it.
-    pub bounds: Aabb,
+    pub bounds: B,
     /// The first node after this one's subtree.
     pub end: u32,
     /// `u32::MAX`, except in a leaf.
     pub item: u32,
 }
 
-/// Finds numbered items by their boxes.
-#[derive(Default)]
-pub struct Tree {
+/// A binary bounding volume hierarchy, which finds numbered items by their boxes.
+pub struct Bvh<B = Aabb> {
     /// Depth first, so a node's first child follows it.
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<Node<B>>,
 }
 
-impl Tree {
-    /// The items are numbered in the order they come.
-    pub(crate) fn new(boxes: impl Iterator<Item = Aabb>) -> Self {
-        let mut tree = Self::default();
-        tree.rebuild(&mut (0..).zip(boxes).collect::<Vec<_>>());
-        tree
+impl<B> Default for Bvh<B> {
+    fn default() -> Self {
+        Self { nodes: Vec::new() }
     }
+}
 
+impl<B: BvhBounds> Bvh<B> {
     /// Replaces the items, and keeps the memory.
-    pub(crate) fn rebuild(&mut self, leaves: &mut [(u32, Aabb)]) {
+    pub fn rebuild(&mut self, leaves: &mut [(u32, B)]) {
         self.nodes.clear();
         self.nodes.reserve_exact((2 * leaves.len()).saturating_sub(1));
-        if !leaves.is_empty() {
-            self.add_subtree(leaves);
-        }
+        self.add_subtree(leaves, &mut |leaves| leaves.len() == 1);
     }
 
-    fn add_subtree(&mut self, leaves: &mut [(u32, Aabb)]) {
-        let root = self.nodes.len();
-        self.nodes.push(Node { bounds: leaves[0].1, end: 0, item: leaves[0].0 });
-        if leaves.len() > 1 {
-            let spread = Aabb::of(leaves.iter().map(|leaf| leaf.1.middle()));
-            let (axis, half) = ((spread.max - spread.min).max_position(), leaves.len() / 2);
+    /// Halves `leaves` until `is_leaf`, which sees the items of each node in the nodes' order, and must
+    /// accept a single one. A leaf gets the number of its first item.
+    pub fn add_subtree(
+        &mut self,
+        leaves: &mut [(u32, B)],
+        is_leaf: &mut impl FnMut(&[(u32, B)]) -> bool,
+    ) {
+        let (root, Some(&(item, bounds))) = (self.nodes.len(), leaves.first()) else { return };
+        self.nodes.push(Node { bounds, end: 0, item });
+        if is_leaf(leaves) {
+            self.nodes[root].bounds = leaves[1..].iter().fold(bounds, |all, b| all.union(b.1));
+        } else {
+            let (axis, half) = (B::widest_axis(leaves), leaves.len() / 2);
             // With ties broken, the halves do not depend on the library's way of selecting.
             leaves.select_nth_unstable_by(half, |a, b| {
-                a.1.middle()[axis].total_cmp(&b.1.middle()[axis]).then(a.0.cmp(&b.0))
+                a.1.centre_on(axis).total_cmp(&b.1.centre_on(axis)).then(a.0.cmp(&b.0))
             });
-            self.add_subtree(&mut leaves[..half]);
-            let second = self.nodes.len();
-            self.add_subtree(&mut leaves[half..]);
-            self.nodes[root].bounds = self.nodes[root + 1].bounds.union(self.nodes[second].bounds);
-            self.nodes[root].item = u32::MAX;
+            self.add_subtree(&mut leaves[..half], is_leaf);
+            self.add_subtree(&mut leaves[half..], is_leaf);
+            (self.nodes[root].bounds, self.nodes[root].item) =
+                (self.round_children(root), u32::MAX);
         }
         self.nodes[root].end = self.nodes.len() as u32;
     }
 
-    /// Round all items.
-    pub fn bounds(&self) -> Aabb {
-        self.nodes.first().map_or(Aabb::EMPTY, |root| root.bounds)
+    /// Of a node that is no leaf.
+    pub fn children(&self, node: usize) -> [usize; 2] {
+        [node + 1, self.nodes[node + 1].end as usize]
+    }
+
+    /// The box round both children of a node that is no leaf.
+    pub fn round_children(&self, node: usize) -> B {
+        let [a, b] = self.children(node);
+        self.nodes[a].bounds.union(self.nodes[b].bounds)
     }
 
     /// The items whose boxes, and all boxes above them, pass `test`.
     #[inline]
-    pub fn search(&self, mut test: impl FnMut(Aabb) -> bool) -> impl Iterator<Item = usize> {
+    pub fn search(&self, mut test: impl FnMut(B) -> bool) -> impl Iterator<Item = usize> {
         let mut next = 0;
         std::iter::from_fn(move || {
             loop {
@@ -152,6 +185,20 @@ impl Tree {
                 }
             }
         })
+    }
+}
+
+impl Bvh {
+    /// The items are numbered in the order they come.
+    pub(crate) fn new(boxes: impl Iterator<Item = Aabb>) -> Self {
+        let mut tree = Self::default();
+        tree.rebuild(&mut (0..).zip(boxes).collect::<Vec<_>>());
+        tree
+    }
+
+    /// Round all items.
+    pub fn bounds(&self) -> Aabb {
+        self.nodes.first().map_or(Aabb::EMPTY, |root| root.bounds)
     }
 
     /// How far the nearest item's box is from `region`. `None` beyond `limit`.
@@ -171,6 +218,44 @@ impl Tree {
     pub fn overlapping(&self, region: Aabb) -> impl Iterator<Item = usize> {
         self.search(move |bounds| bounds.overlaps(region))
     }
+
+    /// A tree that branches as this one does, round the items' new boxes.
+    pub(crate) fn refitted(&self, bounds_of: impl Fn(usize) -> Aabb) -> Self {
+        let mut tree = Self { nodes: self.nodes.iter().map(|node| Node { ..*node }).collect() };
+        // Children come after their parent.
+        for index in (0..tree.nodes.len()).rev() {
+            tree.nodes[index].bounds = match tree.nodes[index].item {
+                u32::MAX => tree.round_children(index),
+                item => bounds_of(item as usize),
+            };
+        }
+        tree
+    }
+
+    /// Visits the items whose boxes have a `distance` of `limit` or less, the nearer branch first.
+    /// What `visit` returns lowers the limit.
+    pub(crate) fn visit_nearest(
+        &self,
+        distance: impl Fn(Aabb) -> Option<f64>,
+        mut limit: f64,
+        mut visit: impl FnMut(usize) -> Option<f64>,
+    ) {
+        let entry = |index: usize| Some((distance(self.nodes.get(index)?.bounds)?, index));
+        // One node waits at each level, and halving 2^32 items gives 33 levels.
+        let (mut waiting, mut count) = ([None; 34], 1);
+        waiting[0] = entry(0);
+        while count > 0 {
+            count -= 1;
+            let Some((_, index)) = waiting[count].filter(|next| next.0 <= limit) else { continue };
+            if self.nodes[index].item != u32::MAX {
+                limit = visit(self.nodes[index].item as usize).map_or(limit, |new| new.min(limit));
+                continue;
+            }
+            let [a, b] = self.children(index).map(entry);
+            [waiting[count], waiting[count + 1]] = if a < b { [b, a] } else { [a, b] };
+            count += 2;
+        }
+    }
 }
 
 #[cfg(test)]
@@ -182,7 +267,7 @@ mod tests {
         let scattered = |i: u32| [7, 11, 13].map(|step| (i * i * step % 101) as f32 * 0.2);
         let cube = |i: u32, size| Aabb::of([scattered(i).into()]).grown(size);
         let boxes: Vec<_> = (0..300).map(|i| cube(i, 0.1 + (i % 9) as f32 * 0.3)).collect();
-        let tree = Tree::new(boxes.iter().copied());
+        let tree = Bvh::new(boxes.iter().copied());
         let mut hits = 0;
         for region in (0..100).map(|i| cube(3 * i + 1, 1.0)) {
             let mut found: Vec<_> = tree.overlapping(region).collect();
