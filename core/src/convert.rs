@@ -28,3 +28,16 @@ pub(crate) fn narrow_rotation(rotation: DQuat) -> [f32; 4] {
 pub fn turned_rotation(turn: DQuat, rotation: [f32; 4]) -> [f32; 4] {
     narrow_rotation(turn * widen_rotation(rotation))
 }
+
+// glam's own two use the platform's `libm`, which rounds differently from machine to machine.
+
+pub(crate) fn from_scaled_axis(turn: DVec3) -> DQuat {
+    let (sin, cos) = libm::sincos(turn.length() / 2.0);
+    DQuat::from_vec4((turn.normalize_or_zero() * sin).extend(cos))
+}
+
+/// The short way round.
+pub(crate) fn to_scaled_axis(turn: DQuat) -> DVec3 {
+    let angle = 2.0 * libm::atan2(turn.xyz().length(), turn.w.abs());
+    turn.xyz().normalize_or_zero() * angle.copysign(turn.w)
+}

@@ -19,6 +19,7 @@ mod debug;
 mod error;
 mod event;
 mod geometry;
+mod id;
 #[doc(hidden)]
 pub mod internal;
 mod outline;
@@ -56,6 +57,7 @@ pub use creation::SoftBodyCreationSettings;
 pub use debug::{DebugGeometry, DebugLine, DebugPoint, DebugView};
 pub use error::{Element, Error};
 pub use event::Event;
+pub use id::{AttachmentId, ColliderId, SoftBodyId};
 pub use parameters::SoftBodyParameters;
 pub use profile::{StepProfile, StepStage};
 pub use query::{Hit, QueryFilter, Ray};
@@ -69,6 +71,5 @@ pub use surface::SurfaceFault;
 pub use teleport::Teleport;
 pub use vertex::Vertex;
 pub use wind::Wind;
-pub use world::{
-    AttachmentId, ColliderId, FixedTimeStep, MassProperties, Snapshot, SoftBodyId, World,
-};
+pub use world::World;
+pub use world::state::{FixedTimeStep, MassProperties, Snapshot};

@@ -13,8 +13,8 @@ pub use step::{BodyStep, Island, Step, StepReport};
 
 use std::any::Any;
 
-use crate::internal::Strain;
-use crate::{Error, RodState, SoftBodySharedSettings, Teleport, Vertex};
+use crate::solid::Strain;
+use crate::{Error, RodState, SoftBodyId, SoftBodySharedSettings, Teleport, Vertex};
 
 /// Holds the vertices of a world's bodies, and advances them.
 ///
@@ -110,6 +110,12 @@ pub trait Backend {
 /// Names a body to a backend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BodySlot(pub(crate) u32);
+
+impl SoftBodyId {
+    pub(crate) fn slot(self) -> BodySlot {
+        BodySlot(self.0.index)
+    }
+}
 
 impl BodySlot {
     /// A small number that no other living body has, for indexing a `Vec`.

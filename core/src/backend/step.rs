@@ -2,7 +2,7 @@
 
 use super::BodySlot;
 use crate::internal::{Coupling, Findings, Timings};
-use crate::world::{Arena, Body, ColliderState, Islands};
+use crate::world::state::{Arena, Body, ColliderState, Islands};
 use crate::{Bounds, Collider, SoftBodyParameters};
 
 /// The work of one step.

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::{Air, Drift, Grip, Obstacle, SkinLimits, absolute, origin_shift, relative};
 use crate::backend::BodyStep;
-use crate::world::Body;
+use crate::world::state::Body;
 
 /// How a sweep departs from plain XPBD. A constraint of weight `w` and softness `s` is solved as if
 /// it had the weight `weight * w`, and the softness `s - compensation * w` or else 0.

@@ -6,7 +6,7 @@ use glam::{DVec3, Mat3, Vec3};
 
 use crate::SurfaceMaterial;
 use crate::geometry::{Form, Geometry};
-use crate::world::{Body, ColliderState, Nearby};
+use crate::world::state::{Body, ColliderState, Nearby};
 
 /// One part of a collider at the start of a step, relative to a body's origin.
 #[derive(Clone)]

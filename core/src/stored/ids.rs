@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::world::Arena;
-use crate::world::arena::{Key, NEXT_TAG};
+use crate::id::{Key, NEXT_TAG};
+use crate::world::state::Arena;
 use crate::{AttachmentId, ColliderId, Snapshot, SoftBodyId};
 
 macro_rules! ids {

@@ -1,73 +1,23 @@
-//! The world: what is in it, and the calls that add and remove things.
+//! The world and its fields. [`api`] has its public calls, [`plan`] prepares a step and takes in the
+//! results, and [`state`] is the data that both work on. Each uses only the later ones.
 
-mod air;
-pub(crate) mod arena;
-pub(crate) mod attachments;
-mod balance;
-pub(crate) mod body;
-pub(crate) mod bounce;
-mod breaking;
-mod broad_phase;
-pub(crate) mod chains;
-pub(crate) mod character;
-mod clamps;
-pub(crate) mod clock;
-mod collider_state;
-mod colliders;
-mod contacts;
-mod debug;
-mod edit;
-pub(crate) mod extent;
-pub(crate) mod gaps;
-mod gauges;
-mod hysteresis;
-mod islands;
-mod linker;
-pub(crate) mod loads;
-mod mass;
-mod meetings;
-mod nearby;
-mod parameters;
-mod profiler;
-mod queries;
-mod read;
-mod reshape;
-pub(crate) mod rest;
-mod resting_loads;
-mod riders;
-mod rods;
-pub(crate) mod skin;
-pub(crate) mod sleep;
-pub(crate) mod snapshot;
-mod soft_contacts;
-mod solids;
-mod step;
-mod substeps;
-mod ties;
-pub(crate) mod vertex_map;
+mod api;
+mod plan;
+pub(crate) mod state;
 
-pub(crate) use arena::Arena;
-pub use arena::{AttachmentId, ColliderId, SoftBodyId};
-pub(crate) use body::Body;
-pub use clock::FixedTimeStep;
-pub(crate) use collider_state::ColliderState;
-pub(crate) use islands::Islands;
-pub use mass::MassProperties;
-pub(crate) use nearby::Nearby;
-pub use snapshot::Snapshot;
-
-use std::collections::{BTreeMap, BTreeSet};
-
-use attachments::AttachmentState;
-use broad_phase::BroadPhase;
-use clock::Clock;
-use linker::Linker;
-use sleep::Sleepers;
+use std::collections::BTreeMap;
 
 use crate::backend::{BodySlot, Feature, StepReport};
 use crate::internal::Coupling;
-use crate::{Backend, ConstraintKind, ContactPair, Element, Error, Event, Wind};
-use crate::{SoftBodyCreationSettings, SoftBodyParameters, SoftBodySharedSettings};
+use crate::{AttachmentId, Backend, ColliderId, ContactPair, Error, Event, SoftBodyId, Wind};
+use plan::broad_phase::BroadPhase;
+use plan::contacts::Touching;
+use plan::linker::Linker;
+use plan::meetings::Meetings;
+use plan::profiler::Profiler;
+use plan::sleep::Sleepers;
+use plan::tie_tables::Tied;
+use state::{Arena, AttachmentState, Body, Clock, ColliderState, Islands};
 
 /// Soft bodies, colliders and attachments, simulated by a [`Backend`].
 ///
@@ -84,10 +34,7 @@ pub struct World<B: Backend> {
     sleepers: Sleepers,
     colliders: Arena<ColliderState>,
     attachments: Arena<AttachmentState>,
-    /// Whether the bodies' tie tables fit the attachments.
-    are_ties_current: bool,
-    /// Part of those tables: whether a thing is a soft body, its index, and a body attached to it.
-    tied: BTreeSet<(bool, u32, u32)>,
+    tied: Tied,
     pairs: BTreeMap<(SoftBodyId, ColliderId), ContactPair>,
     clock: Clock,
     events: Vec<Event>,
@@ -96,9 +43,9 @@ pub struct World<B: Backend> {
     has_news: bool,
     broad_phase: BroadPhase,
     linker: Linker,
-    meetings: meetings::Meetings,
-    touching: soft_contacts::Touching,
-    profiler: profiler::Profiler,
+    meetings: Meetings,
+    touching: Touching,
+    profiler: Profiler,
     /// Working memory for `set_joints`.
     joint_matrices: Vec<glam::DAffine3>,
     // Of the step that was started last.
@@ -123,146 +70,8 @@ pub struct World<B: Backend> {
 }
 
 impl<B: Backend> World<B> {
-    /// An empty world with gravity of 9.81 m/s² down the y axis.
-    pub fn new(backend: B) -> Self {
-        Self {
-            backend,
-            gravity: [0.0, -9.81, 0.0],
-            bodies: Arena::new(),
-            colliders: Arena::new(),
-            attachments: Arena::new(),
-            are_ties_current: true,
-            pairs: BTreeMap::new(),
-            clock: Clock::default(),
-            broad_phase: BroadPhase::default(),
-            linker: Linker::default(),
-            meetings: Default::default(),
-            touching: Default::default(),
-            profiler: Default::default(),
-            coupling: Coupling::default(),
-            duration: 0.0,
-            wind: None,
-            time: 0.0,
-            sleepers: Sleepers::default(),
-            tied: BTreeSet::new(),
-            joint_matrices: Vec::new(),
-            roster: Vec::new(),
-            is_solo: false,
-            has_overrun: false,
-            may_bounce: false,
-            vertex_buffers: Default::default(),
-            events: Vec::new(),
-            news: Vec::new(),
-            has_news: false,
-            islands: Islands::default(),
-            is_stepping: false,
-            report: StepReport::new(),
-            diverged: Vec::new(),
-        }
-    }
-
-    /// The backend.
-    pub fn backend(&self) -> &B {
-        &self.backend
-    }
-
-    /// The backend, if it is a `T`. This looks inside a `Box<dyn Backend>`.
-    #[doc(alias = "downcast")]
-    pub fn backend_as<T: Backend + 'static>(&self) -> Option<&T> {
-        self.backend.as_any()?.downcast_ref()
-    }
-
-    /// The acceleration of gravity, in m/s².
-    pub fn gravity(&self) -> [f32; 3] {
-        self.gravity
-    }
-
-    /// Sets the acceleration of gravity (m/s², finite, default `[0.0, -9.81, 0.0]`).
-    pub fn set_gravity(&mut self, gravity: impl Into<[f32; 3]>) -> Result<(), Error> {
-        let gravity = gravity.into();
-        Element::named("world").finite("gravity", gravity)?;
-        if std::mem::replace(&mut self.gravity, gravity) != gravity {
-            self.wake_all();
-        }
-        Ok(())
-    }
-
-    /// Adds a soft body.
-    ///
-    /// # Errors
-    /// A setting is out of range, there is pressure in faces that enclose no volume, or the
-    /// backend lacks a feature or the room that the body needs.
-    pub fn add_soft_body(
-        &mut self,
-        settings: SoftBodyCreationSettings,
-    ) -> Result<SoftBodyId, Error> {
-        self.check_body(settings.parameters(), settings.shared_settings())?;
-        let slot = BodySlot(self.bodies.next_index());
-        let body = Body::create(&settings, |body| self.backend.add_body(slot, body))?;
-        self.sleepers.enlist(slot.0);
-        Ok(SoftBodyId(self.bodies.insert(body)))
-    }
-
-    /// Removes a soft body and its attachments. Its id turns stale.
-    pub fn remove_soft_body(&mut self, body: SoftBodyId) -> Result<(), Error> {
-        self.body(body)?;
-        self.backend.remove_body(body.slot())?;
-        self.forget_soft_body(body);
-        Ok(())
-    }
-
-    /// The rest of removing a body that the backend no longer has.
-    fn forget_soft_body(&mut self, body: SoftBodyId) {
-        self.end_soft_contacts(body);
-        self.sleepers.enlist(body.0.index);
-        self.sleepers.count -= usize::from(self.is_sleeping(body) == Ok(true));
-        let partners = self.bodies.remove(body.0).into_iter().flat_map(|state| state.partners);
-        self.news.extend(partners.map(|partner| contacts::ended_event(body, partner)));
-        self.remove_attachments_of(body.into());
-        self.pairs.retain(|&(other, _), _| other != body);
-    }
-
-    /// The ids of all soft bodies, enabled or not.
-    pub fn soft_bodies(&self) -> impl Iterator<Item = SoftBodyId> + use<'_, B> {
-        self.bodies.iter().map(|(key, _)| SoftBodyId(key))
-    }
-
-    /// Freezes a body (`false`), or lets it go on with the velocity it had (`true`).
-    ///
-    /// A disabled body costs almost no time, and can still be read and edited. Forces and pin
-    /// moves that fall in a step it sits out are dropped, and its attachments hold nothing.
-    #[doc(alias = "disable")]
-    #[doc(alias = "enable")]
-    pub fn set_enabled(&mut self, body: SoftBodyId, enabled: bool) -> Result<(), Error> {
-        if self.body(body)?.is_enabled != enabled {
-            self.disturb(body)?.is_enabled = enabled;
-            self.wake_attached(body.into());
-        }
-        Ok(())
-    }
-
-    /// Whether steps advance the body.
-    pub fn is_enabled(&self, body: SoftBodyId) -> Result<bool, Error> {
-        Ok(self.body(body)?.is_enabled)
-    }
-
     pub(crate) fn slot(&self, body: SoftBodyId) -> Result<BodySlot, Error> {
         self.body(body).map(|_| body.slot())
-    }
-
-    fn check_body(
-        &self,
-        parameters: &SoftBodyParameters,
-        shared: &SoftBodySharedSettings,
-    ) -> Result<(), Error> {
-        self.check_parameters(parameters, shared)?;
-        for &kind in ConstraintKind::ALL {
-            self.require_if(!shared.constraints(kind).is_empty(), Feature::Constraints(kind))?;
-        }
-        self.require_if(!shared.chains().is_empty(), Feature::Chains)?;
-        self.require_if(!shared.rods().is_empty(), Feature::Rods)?;
-        self.require_if(!shared.skinned_vertices().is_empty(), Feature::Skinning)?;
-        self.require_if(shared.0.has_damping, Feature::ConstraintDamping)
     }
 
     fn body(&self, body: SoftBodyId) -> Result<&Body, Error> {
@@ -283,21 +92,12 @@ impl<B: Backend> World<B> {
         }
         Ok(())
     }
-}
 
-impl<B: Backend> std::fmt::Debug for World<B> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("World")
-            .field("backend", &self.backend.name())
-            .field("soft_bodies", &self.soft_bodies().count())
-            .field("colliders", &self.colliders().count())
-            .field("attachments", &self.attachments().count())
-            .finish()
+    fn attachment_state(&self, id: AttachmentId) -> Result<&AttachmentState, Error> {
+        self.attachments.get(id.0).ok_or(Error::StaleAttachment(id))
     }
-}
 
-impl SoftBodyId {
-    fn slot(self) -> BodySlot {
-        BodySlot(self.0.index)
+    fn collider_state(&self, collider: ColliderId) -> Result<&ColliderState, Error> {
+        self.colliders.get(collider.0).ok_or(Error::StaleCollider(collider))
     }
 }

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::record::{Record, conversions};
 use super::tables::{Loaded, Saved};
-use crate::world::arena::{self as live, Key};
+use crate::id::Key;
+use crate::world::state as live;
 use crate::{AttachmentId, ColliderId, Error, SoftBodyId};
 
 /// The index, the generation and the arena's tag.

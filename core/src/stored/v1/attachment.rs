@@ -10,7 +10,7 @@ use crate::attachment as live;
 use crate::{AttachmentTarget, ColliderId, Error, SoftBodyId};
 
 records! {
-    AttachmentState for crate::world::attachments::AttachmentState {
+    AttachmentState for crate::world::state::AttachmentState {
         settings: Attachment,
         joined: Joined,
         force: [f32; 3],

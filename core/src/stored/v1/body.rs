@@ -7,13 +7,11 @@ use super::record::{Record, conversions, load_all, records, save_all};
 use super::settings::{SettingsIndex, Vertex};
 use super::tables::{Loaded, Saved};
 use crate::internal::Air;
-use crate::world::snapshot::BodyState;
-use crate::world::vertex_map::VertexMap;
-use crate::world::{self, chains, character, clock, extent, skin, sleep};
+use crate::world::state::{self as live, BodyState, VertexMap};
 use crate::{Element, Error, check};
 
 records! {
-    Body for world::Body {
+    Body for live::Body {
         shared: SettingsIndex,
         parameters: Parameters,
         is_enabled: bool,
@@ -98,7 +96,7 @@ records! {
     }, derived {
         substep_tolerance: crate::substeps::DEFAULT_TOLERANCE,
     };
-    Extent for extent::Extent {
+    Extent for live::Extent {
         bounds: Bounds,
         top_speed: f64,
         is_loose: bool,
@@ -107,22 +105,22 @@ records! {
         set_speed: f64,
     };
     Bounds for crate::Bounds { min: [f64; 3], max: [f64; 3] };
-    Rest for sleep::Rest { is_asleep: bool, is_disturbed: bool, slow_time: f32, still_time: f32 },
+    Rest for live::Rest { is_asleep: bool, is_disturbed: bool, slow_time: f32, still_time: f32 },
         derived { watch: None };
-    Held for clock::Held { impulse: [f64; 3], positions: Vec<[f32; 3]> }, derived {
+    Held for live::Held { impulse: [f64; 3], positions: Vec<[f32; 3]> }, derived {
         // From `Vertices`.
         vertex_impulses: VertexMap::default(),
         // It is empty between calls.
         pin_targets: VertexMap::default(),
         has_new_targets: false,
     };
-    Link for chains::Link { length: f32, wanted: f32, tension: f32 };
-    SkinPose for skin::SkinPose {
+    Link for live::Link { length: f32, wanted: f32, tension: f32 };
+    SkinPose for live::SkinPose {
         reached: Vec<[f64; 3]>,
         wanted: Vec<[f64; 3]>,
         normals: Vec<[f32; 3]>,
     }, derived { clamps: Vec::new() };
-    Parent for character::Parent {
+    Parent for live::Parent {
         pose: ([f64; 3], [f64; 4]),
         wanted: ([f64; 3], [f64; 4]),
         carried: [[f64; 3]; 2],
@@ -162,7 +160,7 @@ pub(super) struct Vertices {
 }
 
 impl Vertices {
-    pub fn save(body: &world::Body, state: &BodyState, tables: &mut Saved) -> Self {
+    pub fn save(body: &live::Body, state: &BodyState, tables: &mut Saved) -> Self {
         Self {
             origin: state.origin,
             vertices: save_all(&state.vertices, tables),
@@ -175,7 +173,7 @@ impl Vertices {
     }
 
     /// Completes `body` too.
-    pub fn load(self, body: &mut world::Body, tables: &Loaded) -> Result<BodyState, Error> {
+    pub fn load(self, body: &mut live::Body, tables: &Loaded) -> Result<BodyState, Error> {
         // A map is as long as its highest vertex. After this check, the file's size bounds that.
         let count = body.vertex_count();
         check::length("a body's state", self.vertices.len(), count)?;

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::record::{Record, records};
 use super::shape::{Material, ShapeIndex};
 use super::tables::{Loaded, Saved};
-use crate::world::sleep::Upheaval;
-use crate::{Error, world};
+use crate::Error;
+use crate::world::state::{self as live, Upheaval};
 
 records! {
     Collider for crate::Collider {
@@ -51,11 +51,11 @@ pub(super) struct ColliderState {
     untold: Option<(Reaction, [[f64; 3]; 2])>,
 }
 
-impl Record<world::ColliderState> for ColliderState {
-    fn save(live: &world::ColliderState, tables: &mut Saved) -> Self {
+impl Record<live::ColliderState> for ColliderState {
+    fn save(live: &live::ColliderState, tables: &mut Saved) -> Self {
         // Every field is named, as in `records!`.
         #[rustfmt::skip]
-        let world::ColliderState {
+        let live::ColliderState {
             collider, is_mobile, target, reaction, untold,
             pose: _, parts: _, even_mass: _, mass: _, flight: _, is_stepping: _,
             is_target_new: _, rest: _, bearers: _,
@@ -69,8 +69,8 @@ impl Record<world::ColliderState> for ColliderState {
         }
     }
 
-    fn load(self, tables: &Loaded) -> Result<world::ColliderState, Error> {
-        let mut live = world::ColliderState::new(self.collider.load(tables)?, None)?;
+    fn load(self, tables: &Loaded) -> Result<live::ColliderState, Error> {
+        let mut live = live::ColliderState::new(self.collider.load(tables)?, None)?;
         live.is_mobile = self.is_mobile;
         live.target = self.target.load(tables)?;
         live.reaction = self.reaction.load(tables)?;
@@ -85,7 +85,7 @@ impl Record<Upheaval> for Collider {
     }
 
     fn load(self, tables: &Loaded) -> Result<Upheaval, Error> {
-        let state = world::ColliderState::new(self.load(tables)?, None)?;
+        let state = live::ColliderState::new(self.load(tables)?, None)?;
         Ok(Upheaval { collider: state.collider, parts: state.parts })
     }
 }

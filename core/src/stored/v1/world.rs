@@ -80,7 +80,7 @@ records! {
         gust_speed: f32,
         gust_period: f32,
     };
-    Clock for crate::world::clock::Clock { settings: FixedTimeStep, owed: f64, gathered: f64 },
+    Clock for crate::world::state::Clock { settings: FixedTimeStep, owed: f64, gathered: f64 },
         derived { positions: Vec::new() };
     FixedTimeStep for crate::FixedTimeStep { length: f32, max_steps: u32, interpolates: bool };
     ContactPair for crate::ContactPair {

@@ -12,8 +12,7 @@ use crate::stored::v1;
 use crate::stored::v1::arena::Id;
 use crate::stored::v1::record::{Record, conversions, load_all, records, save_all};
 use crate::stored::v1::tables::{Loaded, Saved};
-use crate::world::snapshot::BodyState;
-use crate::world::{self, bounce, gaps, loads, rest};
+use crate::world::state::{self as live, BodyState};
 use crate::{Error, Snapshot, check, substeps};
 
 #[derive(Serialize, Deserialize)]
@@ -87,7 +86,7 @@ struct Body {
 }
 
 impl Body {
-    fn save(body: &world::Body, state: &BodyState) -> Self {
+    fn save(body: &live::Body, state: &BodyState) -> Self {
         let tables = &mut Saved::default();
         Self {
             substep_tolerance: body.parameters.substep_tolerance,
@@ -102,7 +101,7 @@ impl Body {
         }
     }
 
-    fn apply(self, body: &mut world::Body, state: &mut BodyState) -> Result<(), Error> {
+    fn apply(self, body: &mut live::Body, state: &mut BodyState) -> Result<(), Error> {
         let tables = &Loaded::default();
         body.parameters.substep_tolerance = self.substep_tolerance;
         body.control = self.control.load(tables)?;
@@ -125,7 +124,7 @@ struct Collider {
 }
 
 impl Collider {
-    fn save(state: &world::ColliderState) -> Self {
+    fn save(state: &live::ColliderState) -> Self {
         let tables = &mut Saved::default();
         Self {
             is_target_new: state.is_target_new,
@@ -134,7 +133,7 @@ impl Collider {
         }
     }
 
-    fn apply(self, state: &mut world::ColliderState) -> Result<(), Error> {
+    fn apply(self, state: &mut live::ColliderState) -> Result<(), Error> {
         let tables = &Loaded::default();
         state.is_target_new = self.is_target_new;
         state.rest = self.rest.load(tables)?;
@@ -152,15 +151,15 @@ struct Gap<T> {
     last_jump: Option<(f64, bool)>,
 }
 
-impl<L, R: Record<L>> Record<gaps::Gap<L>> for Gap<R> {
-    fn save(live: &gaps::Gap<L>, tables: &mut Saved) -> Self {
-        let gaps::Gap { unmeasured, ref shares, width, speed, last_jump, planned: _ } = *live;
+impl<L, R: Record<L>> Record<live::Gap<L>> for Gap<R> {
+    fn save(live: &live::Gap<L>, tables: &mut Saved) -> Self {
+        let live::Gap { unmeasured, ref shares, width, speed, last_jump, planned: _ } = *live;
         Self { unmeasured, shares: save_all(shares, tables), width, speed, last_jump }
     }
 
-    fn load(self, tables: &Loaded) -> Result<gaps::Gap<L>, Error> {
+    fn load(self, tables: &Loaded) -> Result<live::Gap<L>, Error> {
         let Self { unmeasured, shares, width, speed, last_jump } = self;
-        Ok(gaps::Gap {
+        Ok(live::Gap {
             unmeasured,
             shares: load_all(shares, tables)?,
             width,
@@ -176,14 +175,14 @@ conversions! {
 }
 
 records! {
-    Rest for rest::Rest {
+    Rest for live::Rest {
         is_asleep: bool,
         is_disturbed: bool,
         slow_time: f32,
         still_time: f32,
         watch: Option<Watch>,
     };
-    Watch for rest::Watch {
+    Watch for live::Watch {
         place: [[f64; 3]; 3],
         start: [[f64; 3]; 3],
         start_speed: f32,
@@ -209,12 +208,12 @@ records! {
         unreviewed: f64,
     };
     Peak for substeps::Peak { value: f64, age: f64 };
-    Track for loads::Track {
+    Track for live::Track {
         centre: Option<[f64; 3]>,
         drive: [f64; 3],
         pins: Vec<(u32, [[f64; 3]; 2])>,
     };
-    Bounce for bounce::Bounce {
+    Bounce for live::Bounce {
         collider: Id,
         lever: [f64; 3],
         normal: [f64; 3],

@@ -3,8 +3,7 @@
 use glam::DMat3;
 
 use crate::attachment::{Anchor, Joined};
-use crate::world::Body;
-use crate::world::attachments::AttachmentState;
+use crate::world::state::{AttachmentState, Body};
 use crate::{AttachmentTarget, BodyPoint, Element, Error, Snapshot, SoftBodyId};
 
 pub(super) fn validate(

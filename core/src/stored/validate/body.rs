@@ -5,11 +5,7 @@ use glam::DVec3;
 use crate::convert::widen_rotation;
 use crate::internal::first_of_kind;
 use crate::substeps::Control;
-use crate::world::body::top_speed;
-use crate::world::extent::Extent;
-use crate::world::skin::SkinPose;
-use crate::world::snapshot::BodyState;
-use crate::world::{Arena, Body, ColliderState};
+use crate::world::state::{Arena, Body, BodyState, ColliderState, Extent, SkinPose, top_speed};
 use crate::{Bounds, ConstraintKind, Element, Error, Snapshot, Vertex, check};
 
 /// How far the squared length of an f32 rotation or normal may be from 1. Each teleport rounds

@@ -12,8 +12,8 @@ pub(super) use body::cover_vertices;
 use glam::{DQuat, DVec3};
 
 use crate::convert::narrow;
-use crate::world::arena::Key;
-use crate::world::{Arena, ColliderState};
+use crate::id::Key;
+use crate::world::state::{Arena, ColliderState};
 use crate::{Element, Error, Event, Snapshot};
 
 const WORLD: Element = Element::named("world");

@@ -1,8 +1,6 @@
 //! The checks of what is on its way to rest: sleepers, and gaps that close.
 
-use crate::world::gaps::Gap;
-use crate::world::rest::Rest;
-use crate::world::{Arena, Body, ColliderState};
+use crate::world::state::{Arena, Body, ColliderState, Gap, Rest};
 use crate::{Element, Error};
 
 pub(super) fn rest(element: Element, rest: &Rest) -> Result<(), Error> {

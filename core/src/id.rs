@@ -1,0 +1,38 @@
+//! Generational ids.
+
+use std::fmt;
+use std::sync::atomic::AtomicU32;
+
+pub(crate) static NEXT_TAG: AtomicU32 = AtomicU32::new(0);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Key {
+    pub index: u32,
+    pub generation: u64,
+    /// Tells the keys of different worlds apart.
+    pub arena: u32,
+}
+
+/// Names a soft body in a [`World`](crate::World). It turns stale when the body is removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SoftBodyId(pub(crate) Key);
+
+/// Names a collider in a [`World`](crate::World). It turns stale when the collider is removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ColliderId(pub(crate) Key);
+
+/// Names an attachment in a [`World`](crate::World). It turns stale when the attachment is removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AttachmentId(pub(crate) Key);
+
+macro_rules! display {
+    ($($id:ty: $name:literal),*) => {$(
+        impl fmt::Display for $id {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{} {} (generation {})", $name, self.0.index, self.0.generation)
+            }
+        }
+    )*};
+}
+
+display!(SoftBodyId: "soft body", ColliderId: "collider", AttachmentId: "attachment");

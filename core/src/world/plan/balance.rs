@@ -1,0 +1,131 @@
+//! Decides after each step whether an island is in balance, and so may be damped and fall asleep.
+
+use glam::{DQuat, DVec3, Vec3};
+
+use super::resting_loads::each_load;
+use crate::convert::widen;
+use crate::world::state::{Body, ColliderState, Thresholds};
+use crate::{AttachmentTarget, Backend, RodState, SoftBodyId, World};
+
+impl Body {
+    pub(super) fn thresholds(&self) -> Thresholds {
+        let size = (self.extent.bounds.max - self.extent.bounds.min).length();
+        Thresholds::new(&self.parameters, size, widen(self.acceleration).length())
+    }
+
+    /// Counts the time of a step that left it with this top speed.
+    pub(super) fn note_speed(&mut self, speed: f32, duration: f32) {
+        if !self.parameters.allow_sleeping || self.rest.is_disturbed || !self.moving_pins.is_empty()
+        {
+            return self.rest.restart();
+        }
+        let (bounds, thresholds) = (self.extent.bounds, self.thresholds());
+        let markers = [bounds.min, bounds.max, bounds.middle()];
+        self.rest.note_step((markers, speed), &thresholds, duration);
+    }
+
+    fn has_been_still(&self) -> bool {
+        self.is_stepping && self.rest.still_time >= self.parameters.sleep_delay
+    }
+}
+
+impl<B: Backend> World<B> {
+    /// Stops the islands whose members and loads have all been still for long enough.
+    pub(super) fn lull_islands(&mut self) {
+        let islands = std::mem::take(&mut self.islands);
+        for (island, members) in islands.iter().enumerate() {
+            let may_sleep =
+                |&i: &u32| self.bodies.at(i).is_some_and(|b| b.parameters.allow_sleeping);
+            if !members.iter().any(may_sleep) {
+                each_load(&self.coupling, island, &mut self.colliders, |load| load.rest.restart());
+                continue;
+            }
+            self.check_support(members);
+            members.iter().for_each(|&index| self.check_spin(index));
+            let is_still = self.watch_loads(island, members)
+                && members.iter().all(|&i| self.bodies.at(i).is_some_and(Body::has_been_still));
+            if is_still && !members.iter().any(|&index| self.check_rods(index)) {
+                for &index in members {
+                    // A backend that has failed says so in the next step, which the body then takes.
+                    _ = self.sleepers.lull(index, &mut self.bodies, &mut self.backend);
+                }
+                self.lull_loads(island, members);
+            }
+        }
+        self.islands = islands;
+        self.news.append(&mut self.sleepers.news);
+    }
+
+    /// Finds out, once in each interval, whether anything holds an island.
+    fn check_support(&mut self, members: &[u32]) {
+        let all = || members.iter().filter_map(|&index| self.bodies.at(index));
+        if all().any(|body| body.rest.watch.is_some_and(|watch| watch.is_at_start())) {
+            let is_airborne = !all().any(|body| self.is_held(body));
+            self.bodies.each_of(members, |_, body| {
+                body.rest.watch.iter_mut().for_each(|watch| watch.is_airborne = is_airborne);
+                // A backend need not report contacts, so only an empty reach proves that it falls.
+                if is_airborne && body.acceleration != [0.0; 3] && !body.is_near_solid() {
+                    body.rest.note_coasting();
+                }
+            });
+        }
+    }
+
+    /// Whether something from outside its island can stop a body.
+    fn is_held(&self, body: &Body) -> bool {
+        let is_firm = |state: &ColliderState| state.is_held(widen(self.gravity));
+        let mut touched = body.partners.iter().filter(|(_, is_sensor)| !is_sensor);
+        touched.any(|(id, _)| self.colliders.get(id.0).is_some_and(is_firm))
+            || self.is_anchored(body, is_firm)
+    }
+
+    /// Whether a body is pinned, or attached to the world or to a collider that `is_firm`.
+    pub(super) fn is_anchored(
+        &self,
+        body: &Body,
+        is_firm: impl Fn(&ColliderState) -> bool,
+    ) -> bool {
+        let mut attachments = body.ties.own.iter().filter_map(|&index| self.attachments.at(index));
+        body.is_pinned()
+            || attachments.any(|state| match state.settings.target {
+                AttachmentTarget::World => true,
+                AttachmentTarget::Collider(id) => self.colliders.get(id.0).is_some_and(&is_firm),
+                AttachmentTarget::SoftBody(_) => false,
+            })
+    }
+
+    /// Reads a body that keeps its speed and gets nowhere, to see whether it spins on the spot.
+    fn check_spin(&mut self, index: u32) {
+        let Some((key, body)) = self.bodies.keyed(index) else { return };
+        if !body.rest.watch.is_some_and(|watch| watch.is_at_start() && watch.may_spin) {
+            return;
+        }
+        // One that cannot be read without waiting is taken to tremble.
+        let quarter = body.extent.top_speed / 4.0;
+        let Ok(whole) = self.read_mass_properties(SoftBodyId(key)) else { return };
+        let energy = widen(whole.angular_velocity()).dot(widen(whole.angular_momentum()));
+        let turning_speed = (energy / f64::from(whole.mass())).sqrt();
+
+        if turning_speed > quarter && widen(whole.linear_velocity()).length() < quarter {
+            self.bodies.each_of(&[index], |_, body| body.rest.note_coasting());
+        }
+    }
+
+    /// Keeps a body awake if one of its rods spins about its own axis, and returns whether one does.
+    fn check_rods(&mut self, index: u32) -> bool {
+        /// The spin counts as the speed of a point this far from the axis, in m.
+        const LEVER: f32 = 0.3;
+
+        let Some((key, body)) = self.bodies.keyed(index) else { return false };
+        let spins = |rod: &RodState| {
+            let axis = DQuat::from_array(rod.rotation().map(f64::from)) * DVec3::Z;
+            let spin = Vec3::from(rod.angular_velocity()).dot(axis.as_vec3());
+            spin.abs() * LEVER >= body.parameters.sleep_threshold
+        };
+        let spins = self.read_rods(SoftBodyId(key)).is_ok_and(|rods| rods.iter().any(spins));
+        if spins {
+            self.bodies.each_of(&[index], |_, body| body.rest.still_time = 0.0);
+        }
+        spins
+    }
+}

@@ -1,0 +1,105 @@
+//! Sums up the forces of attachments, breaks those that are overloaded, and frees their pins.
+
+use glam::{DVec3, Vec3};
+
+use crate::World;
+use crate::attachment::Anchor;
+use crate::convert::{narrow, saturated};
+use crate::world::state::Body;
+use crate::{Attachment, AttachmentId, AttachmentTarget, Backend, ConstraintKind, Error, Event};
+
+impl<B: Backend> World<B> {
+    /// Removes an attachment. Each pin that followed its target comes free, at the target's velocity.
+    fn break_attachment(&mut self, id: AttachmentId) -> Result<(), Error> {
+        let state = self.attachment_state(id)?.clone();
+        self.detach(id)?;
+        let (body, target) = (state.settings.body, state.settings.target);
+        if !self.is_immovable(target)? {
+            return Ok(());
+        }
+        let own = self.body(body)?;
+        let pins = Vec::from_iter(state.joined.joints.iter().filter_map(|joint| {
+            let vertex = own.shared.carried(joint.point).as_vertex()?;
+            (own.inv_mass(vertex) == 0.0).then_some((vertex, joint.anchor))
+        }));
+        let inv_masses = if pins.is_empty() { Vec::new() } else { own.freed_inv_masses() };
+        for (pin, anchor) in pins {
+            let mut velocity = DVec3::ZERO;
+            if let (AttachmentTarget::Collider(collider), Anchor::Rigid(local)) = (target, anchor) {
+                velocity = self.collider_state(collider)?.velocity_at(local);
+            }
+            self.edit_inv_mass(body, pin, inv_masses[pin as usize])?;
+            self.edit_velocity(body, pin, narrow(velocity))?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn detach(&mut self, id: AttachmentId) -> Result<(), Error> {
+        let state = self.attachments.remove(id.0).ok_or(Error::StaleAttachment(id))?;
+        self.note_change(&state.settings);
+        Ok(())
+    }
+
+    /// Whether a target is one that soft bodies cannot move.
+    pub(crate) fn is_immovable(&self, target: AttachmentTarget) -> Result<bool, Error> {
+        Ok(match target {
+            AttachmentTarget::World => true,
+            AttachmentTarget::Collider(collider) => {
+                self.collider_state(collider)?.collider.mass().is_none()
+            }
+            AttachmentTarget::SoftBody(_) => false,
+        })
+    }
+
+    /// Wakes its ends, as far as they exist.
+    pub(crate) fn note_change(&mut self, attachment: &Attachment) {
+        self.tied.is_stale = true;
+        _ = self.disturb(attachment.body);
+        if let AttachmentTarget::SoftBody(other) = attachment.target {
+            _ = self.disturb(other);
+        }
+    }
+
+    pub(super) fn note_forces(&mut self) {
+        self.attachments
+            .each_of(&self.linker.listed, |_, state| (state.force, state.load) = ([0.0; 3], 0.0));
+        for (tie, impulse) in self.coupling.ties.iter().zip(&self.report.findings.tie_impulses) {
+            let state =
+                self.attachments.at_mut(tie.attachment).filter(|(_, state)| state.is_stepping);
+            if let Some((_, state)) = state.filter(|_| impulse.is_finite()) {
+                state.force = saturated(Vec3::from(state.force) + *impulse / self.duration);
+                state.load += impulse.length() / self.duration;
+            }
+        }
+        let first = self.news.len();
+        for (key, state) in
+            self.linker.listed.iter().filter_map(|&index| self.attachments.keyed(index))
+        {
+            if state.settings.breaking_force.is_some_and(|most| state.load > most) {
+                self.news.push(Event::AttachmentBroke { attachment: AttachmentId(key) });
+            }
+        }
+        for index in first..self.news.len() {
+            if let Event::AttachmentBroke { attachment } = self.news[index] {
+                _ = self.break_attachment(attachment);
+            }
+        }
+    }
+}
+
+impl Body {
+    /// What each vertex gets if it comes free: the inverse mass of the lightest that it is joined to.
+    fn freed_inv_masses(&self) -> Vec<f32> {
+        let mut lightest = vec![0.0f32; self.vertex_count()];
+        let mut join = |vertices: &[u32]| {
+            let most = vertices.iter().map(|&vertex| self.inv_mass(vertex)).fold(0.0, f32::max);
+            vertices.iter().for_each(|&v| lightest[v as usize] = lightest[v as usize].max(most));
+        };
+        for &kind in ConstraintKind::ALL.iter().filter(|&&kind| kind != ConstraintKind::Tether) {
+            self.shared.constraints(kind).iter().for_each(|own| join(&own.vertices()));
+        }
+        self.shared.rods().iter().for_each(|rod| join(&rod.vertices()));
+        let mean = self.mean_inv_mass();
+        lightest.into_iter().map(|own| if own > 0.0 { own } else { mean }).collect()
+    }
+}

@@ -1,0 +1,102 @@
+//! Lists what holds trees of rods in a step, and what turns their clamps.
+
+use crate::attachment::Anchor;
+use crate::backend::{BodySlot, Edit};
+use crate::convert::narrow_rotation;
+use crate::internal::Coupling;
+use crate::internal::rods::{ClampTurn, RodHitch};
+use crate::world::state::Body;
+use crate::{AttachmentTarget, Backend, Error, RodState, SoftBodyId, World};
+
+impl Body {
+    /// Those poses that fit its shared settings, which may have been swapped since.
+    fn clamp_poses(&self) -> impl Iterator<Item = (u32, [f32; 4])> {
+        let nodes = &self.shared.0.rod_schedule.forest.nodes;
+        let is_clamp = |node: u32| {
+            nodes.get(node as usize).is_some_and(|own| own.inertia == 0.0 && own.length != 0.0)
+        };
+        self.skin.clamps.iter().copied().filter(move |pose| is_clamp(pose.0))
+    }
+}
+
+impl<B: Backend> World<B> {
+    /// Gives a body's skinned clamps their poses at once.
+    pub(crate) fn snap_clamps(&mut self, body: SoftBodyId) -> Result<(), Error> {
+        let state = self.body(body)?;
+        let nodes = &state.shared.0.rod_schedule.forest.nodes;
+        let edit = |(node, rotation): (u32, [f32; 4])| {
+            Edit::Rod(nodes[node as usize].rod, RodState::new(rotation))
+        };
+        let edits: Vec<_> = state.clamp_poses().map(edit).collect();
+        edits.into_iter().try_for_each(|edit| self.edit(body, edit).map(drop))
+    }
+
+    /// Call this once the step's ties and chains have been listed.
+    pub(super) fn list_rod_hitches(&mut self) {
+        let Coupling { ties, rigids, rods, .. } = &mut self.coupling;
+        rods.hitches.clear();
+        // A tie that a chain has taken over has no mass.
+        let plain = (0..).zip(&*ties).filter(|(_, tie)| tie.length == 0.0 && tie.mass > 0.0);
+        rods.hitches.extend(plain.filter_map(|(index, tie)| {
+            let [Some(end), None] = tie.ends else { return None };
+            let body = self.bodies.at(end.body.0)?;
+            let slot = end.slots[end.weights.iter().position(|&weight| weight == 1.0)?];
+            let vertex = body.shared.0.schedule.vertex_in_slot[slot as usize];
+            let node = (*body.shared.0.rod_schedule.forest.node_of_vertex.get(vertex as usize)?)?;
+            let is_alone = end.inv_mass > 0.0 && end.inv_mass == body.inv_mass(vertex);
+            is_alone.then_some(RodHitch { body: end.body, node, tie: index, crowd: 1.0 })
+        }));
+        rods.hitches.sort_unstable_by_key(|own| (own.body.0, own.node, own.tie));
+        let rigid = |hitch: &RodHitch| Some(ties[hitch.tie as usize].rigid? as usize);
+        rods.hitches.iter().filter_map(rigid).for_each(|rigid| rigids[rigid].hitches = 0);
+        rods.hitches.iter().filter_map(rigid).for_each(|rigid| rigids[rigid].hitches += 1);
+        for hitch in &mut rods.hitches {
+            hitch.crowd = rigid(hitch).map_or(1.0, |rigid| rigids[rigid].hitches as f32);
+        }
+    }
+
+    pub(super) fn list_clamp_turns(&mut self) {
+        let turns = &mut self.coupling.rods.turns;
+        turns.clear();
+        for &index in &self.roster {
+            let Some(state) = self.bodies.at(index) else { continue };
+            let (body, forest) = (BodySlot(index), &state.shared.0.rod_schedule.forest);
+            if forest.clamp_ends.is_empty() {
+                continue;
+            }
+            // Substeps that run past the end of the step are interpolated back by this fraction.
+            let overrun = state.plan.fraction.recip();
+            let share = state.share as f32 * overrun;
+            turns.extend(state.clamp_poses().map(|(node, rotation)| ClampTurn {
+                body,
+                node,
+                rotation,
+                is_relative: false,
+                share,
+            }));
+            for attachment in state.ties.own.iter().filter_map(|&own| self.attachments.at(own)) {
+                let AttachmentTarget::Collider(id) = attachment.settings.target else { continue };
+                let head = self.colliders.get(id.0).filter(|own| own.collider.mass().is_none());
+                let Some(head) = head.filter(|own| own.flight.goes_anywhere()) else { continue };
+                let rotation = narrow_rotation(head.flight.turn());
+                let joints = attachment.joined.joints.iter();
+                let pins = joints
+                    .filter(|own| own.length == 0.0 && matches!(own.anchor, Anchor::Rigid(_)))
+                    .filter_map(|own| own.point.as_vertex())
+                    .filter(|&vertex| state.inv_mass(vertex) == 0.0);
+                turns.extend(pins.flat_map(|pin| forest.clamps_at(pin)).map(|node| ClampTurn {
+                    body,
+                    node,
+                    rotation,
+                    is_relative: true,
+                    share: overrun,
+                }));
+            }
+        }
+        // Both ends of a clamp may have a say. The order is total, so the same one wins everywhere.
+        turns.sort_unstable_by_key(|own| {
+            (own.body.0, own.node, own.is_relative, own.rotation.map(f32::to_bits))
+        });
+        turns.dedup_by_key(|own| (own.body.0, own.node));
+    }
+}

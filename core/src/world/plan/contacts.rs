@@ -1,0 +1,139 @@
+//! Turns a step's findings into contacts and their events.
+
+use glam::Vec3;
+
+use crate::convert::saturated;
+use crate::world::state::{Body, Partner};
+use crate::{Backend, Contact, Event, SoftBodyId, SoftContact, World};
+
+impl<B: Backend> World<B> {
+    pub(super) fn note_touches(&mut self) {
+        self.bodies.each_of(&self.roster, |_, body| body.next_partners.clear());
+        for &(slot, obstacle) in &self.report.findings.touches {
+            if let Some((_, body)) = self.bodies.stepped(slot) {
+                let near = &body.nearby[obstacle as usize];
+                body.next_partners.push((near.collider, near.is_sensor));
+            }
+        }
+        self.bodies.each_of(&self.roster, |key, state| {
+            let Body { partners: old, next_partners: new, .. } = state;
+            if !state.is_stepping {
+                // A disabled body keeps its contacts, for as long as their colliders exist.
+                new.extend(
+                    old.iter().filter(|(collider, _)| self.colliders.get(collider.0).is_some()),
+                );
+            }
+            new.sort_unstable();
+            new.dedup();
+            let body = SoftBodyId(key);
+            let ended = old.iter().filter(|partner| new.binary_search(partner).is_err());
+            if ended.clone().next().is_some() {
+                // It may have lost its support, and not yet have gained speed.
+                state.rest.still_time = 0.0;
+            }
+            self.news.extend(ended.map(|&partner| ended_event(body, partner)));
+            for &(collider, is_sensor) in new.iter().filter(|p| old.binary_search(p).is_err()) {
+                self.news.push(Event::ContactBegan { body, collider, is_sensor });
+            }
+            std::mem::swap(old, new);
+        });
+    }
+
+    pub(super) fn note_contacts(&mut self) {
+        self.bodies.each_of(&self.roster, |_, body| body.contacts.clear());
+        for &(slot, touch) in &self.report.findings.contacts {
+            let Some((_, body)) = self.bodies.stepped(slot) else {
+                continue;
+            };
+            let near = &body.nearby[touch.obstacle as usize];
+            body.contacts.push(Contact {
+                vertex: body.shared.0.schedule.vertex_in_slot[touch.slot as usize],
+                collider: near.collider,
+                point: touch.point.into(),
+                normal: touch.normal.into(),
+                force: saturated(touch.impulse / self.duration),
+                is_sensor: near.is_sensor,
+            });
+        }
+    }
+
+    pub(super) fn note_soft_contacts(&mut self) {
+        self.note_overflows();
+        if self.is_solo {
+            return;
+        }
+        let Self { bodies, coupling, report, touching: Touching([old, new]), .. } = self;
+        old.clear();
+        new.clear();
+        bodies.each_of(&self.roster, |key, body| {
+            let both = |own: SoftContact| in_order([SoftBodyId(key), own.other]);
+            if !body.soft_contacts.is_empty() {
+                old.extend(body.soft_contacts.drain(..).map(both));
+            }
+            body.soft_forces.clear();
+        });
+        for &(index, impulse) in &report.findings.meetings {
+            let island = coupling.islands.partition_point(|own| own.meetings.end <= index as usize);
+            let attendees = &coupling.attendees[coupling.islands[island].attendees.clone()];
+            let both = coupling.meetings[index as usize].attendees;
+            let both = both.map(|own| Some(bodies.stepped(attendees[own as usize].body)?.0));
+            let [Some(a), Some(b)] = both else { continue };
+            let force = if a == b { Vec3::ZERO } else { impulse / self.duration };
+            for (own, other, force) in
+                [(a, b, force), (b, a, -force)].into_iter().take(1 + usize::from(a != b))
+            {
+                let contact = SoftContact { other, force: saturated(force) };
+                bodies.get_mut(own.0).into_iter().for_each(|own| own.soft_contacts.push(contact));
+            }
+            new.push(in_order([a, b]));
+        }
+        for &(slot, vertex, impulse) in &report.findings.soft_impulses {
+            if let Some((_, body)) = bodies.stepped(slot) {
+                let vertex = body.shared.0.schedule.vertex_in_slot[vertex as usize];
+                body.soft_forces.push((vertex, saturated(impulse / self.duration)));
+            }
+        }
+
+        old.sort_unstable();
+        old.dedup();
+        new.sort_unstable();
+        let ended = old.iter().filter(|both| new.binary_search(both).is_err());
+        self.news.extend(ended.map(|&bodies| Event::SoftContactEnded { bodies }));
+        let began = new.iter().filter(|both| old.binary_search(both).is_err());
+        self.news.extend(began.map(|&bodies| Event::SoftContactBegan { bodies }));
+    }
+
+    fn note_overflows(&mut self) {
+        let (coupling, overflows) = (&self.coupling, &self.report.findings.overflows);
+        for island in coupling.islands.iter().filter(|_| !overflows.is_empty()) {
+            let attendees = &coupling.attendees[island.attendees.clone()];
+            if attendees.first().is_some_and(|own| overflows.contains(&own.body)) {
+                let all = attendees.iter().filter_map(|own| Some(self.bodies.stepped(own.body)?.0));
+                self.news.extend(all.map(|body| Event::SoftContactsOverflowed { body }));
+            }
+        }
+    }
+
+    /// Ends the contacts of a body that is being removed, and wakes what rested on it.
+    pub(crate) fn end_soft_contacts(&mut self, body: SoftBodyId) {
+        let all = self.body_mut(body).map(|state| std::mem::take(&mut state.soft_contacts));
+        for SoftContact { other, .. } in all.unwrap_or_default() {
+            self.news.push(Event::SoftContactEnded { bodies: in_order([body, other]) });
+            if let Some(state) = (other != body).then(|| self.disturb(other).ok()).flatten() {
+                state.soft_contacts.retain(|own| own.other != body);
+            }
+        }
+    }
+}
+
+pub(crate) fn ended_event(body: SoftBodyId, (collider, is_sensor): Partner) -> Event {
+    Event::ContactEnded { body, collider, is_sensor }
+}
+
+/// Working memory: the bodies that touched in the step before, and in this one.
+#[derive(Default)]
+pub(crate) struct Touching([Vec<[SoftBodyId; 2]>; 2]);
+
+fn in_order([a, b]: [SoftBodyId; 2]) -> [SoftBodyId; 2] {
+    [a.min(b), a.max(b)]
+}

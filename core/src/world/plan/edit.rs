@@ -1,0 +1,76 @@
+//! Changes vertices in the backend, and keeps collision vertices with those that they follow.
+
+use crate::backend::Edit;
+use crate::convert::widen;
+use crate::world::state::Body;
+use crate::{Backend, Element, Error, SoftBodyId, World};
+
+impl<B: Backend> World<B> {
+    /// Puts the collision vertices of the step's bodies back on carriers that were placed. Left behind,
+    /// they would take the gap for speed, and hand that to the carriers at the first contact.
+    pub(super) fn fetch_stray_riders(&mut self) -> Result<(), Error> {
+        for index in 0..self.roster.len() {
+            let found = self.bodies.at_mut(self.roster[index]);
+            let Some((key, state)) = found.filter(|own| own.1.has_stray_riders) else { continue };
+            let (body, shared) = (SoftBodyId(key), state.shared.clone());
+            let positions = self.relative_positions(body, [0.0; 3])?;
+            for &(rider, _) in &shared.0.solid.collision.points {
+                let position = positions[rider as usize];
+                self.edit(body, Edit::Position(rider, position))?.extent.place(widen(position));
+            }
+            self.body_mut(body)?.has_stray_riders = false;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn edit_velocity(
+        &mut self,
+        body: SoftBodyId,
+        vertex: u32,
+        velocity: [f32; 3],
+    ) -> Result<(), Error> {
+        Element::at("vertex", vertex as usize).finite("velocity", velocity)?;
+        let state = self.edit(body, Edit::Velocity(vertex, velocity))?;
+        state.extent.set_speed(widen(velocity).length());
+        if state.inv_mass(vertex) == 0.0 && velocity != [0.0; 3] {
+            state.moving_pins.insert(vertex);
+        } else {
+            state.moving_pins.remove(&vertex);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn edit_inv_mass(
+        &mut self,
+        body: SoftBodyId,
+        vertex: u32,
+        inv_mass: f32,
+    ) -> Result<(), Error> {
+        if inv_mass == 0.0 && self.body(body)?.inv_mass(vertex) > 0.0 {
+            self.edit(body, Edit::Velocity(vertex, [0.0; 3]))?;
+        }
+        let state = self.edit(body, Edit::InvMass(vertex, inv_mass))?;
+        state.set_inv_mass(vertex, inv_mass);
+        if inv_mass > 0.0 {
+            state.pin_targets.remove(vertex);
+            state.moving_pins.remove(&vertex);
+        }
+        // The collision vertices that follow it get a new mass too.
+        let shared = self.body(body)?.shared.clone();
+        for rider in shared.riders_of(vertex) {
+            let (point, state) = (shared.carried(rider.into()), self.body(body)?);
+            let inv_mass =
+                shared.0.solid.collision.inv_mass(point, |v| state.inv_mass(v)).min(f32::MAX);
+            self.edit(body, Edit::InvMass(rider, inv_mass))?.set_inv_mass(rider, inv_mass);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn edit(&mut self, body: SoftBodyId, edit: Edit) -> Result<&mut Body, Error> {
+        let state = self.body_mut(body)?;
+        state.pose_cache.invalidate();
+        state.bounce = None;
+        self.backend.edit_body(body.slot(), edit)?;
+        self.disturb(body)
+    }
+}

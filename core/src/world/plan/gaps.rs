@@ -1,0 +1,158 @@
+//! Closes the gaps of attachments and chains gradually. Closed in one substep, a gap would become speed.
+
+use glam::{DVec3, Vec3};
+
+use crate::attachment::Anchor;
+use crate::convert::widen;
+use crate::world::state::{AttachmentState, Body, Gap};
+use crate::{AttachmentTarget, Backend, BodyPoint, Error, SoftBodyId, World};
+
+impl<B: Backend> World<B> {
+    /// Call this when a body or a collider has been put somewhere else. The rigid attachments
+    /// that this pulls apart then close as any gap does.
+    pub(crate) fn note_jump(&mut self, target: AttachmentTarget) {
+        self.tied.update(&mut self.bodies, &self.attachments);
+        let (is_soft, index) = match target {
+            AttachmentTarget::World => return,
+            AttachmentTarget::Collider(collider) => (false, collider.0.index),
+            AttachmentTarget::SoftBody(body) => (true, body.0.index),
+        };
+        for owner in self.tied.at(is_soft, index).chain(is_soft.then_some(index)) {
+            let Some(body) = self.bodies.at(owner) else { continue };
+            self.attachments.each_of(
+                &body.ties.own,
+                |_, AttachmentState { settings, gap, .. }| {
+                    let is_pulled = settings.target == target || (is_soft && owner == index);
+                    if is_pulled && settings.compliance == 0.0 {
+                        gap.note_jump(self.time);
+                    }
+                },
+            );
+        }
+    }
+
+    /// The same, when one vertex of a body has been put somewhere else.
+    pub(crate) fn note_jump_in_chains(&mut self, id: SoftBodyId) {
+        let Some(body) = self.bodies.get_mut(id.0).filter(|body| !body.links.is_empty()) else {
+            return;
+        };
+        if body.shared.chains().iter().all(|chain| chain.compliance() == 0.0) {
+            body.chain_gap.note_jump(self.time);
+        }
+    }
+
+    /// Plans how far the gaps of the roster's attachments and chains close. Call this after `find_drags`.
+    pub(super) fn plan_gaps(&mut self, duration: f64) -> Result<(), Error> {
+        for place in 0..self.linker.listed.len() {
+            self.plan_attachment(self.linker.listed[place], duration)?;
+        }
+        (0..self.roster.len()).try_for_each(|place| self.plan_chains(self.roster[place], duration))
+    }
+
+    fn plan_attachment(&mut self, index: u32, duration: f64) -> Result<(), Error> {
+        let Some(state) = self.attachments.at(index) else { return Ok(()) };
+        let (body, mut other) = (state.settings.body, state.settings.body);
+        if let AttachmentTarget::SoftBody(target) = state.settings.target {
+            other = target;
+        }
+        let acts = self.body(body)?.is_enabled && self.body(other)?.is_enabled;
+        let is_ignored = self.is_solo && other != body;
+        let measured = match state.gap.unmeasured.filter(|_| acts && !is_ignored) {
+            Some(stretch) => Some(unless_blocked(self.measure_attachment(state, stretch))?),
+            None => None,
+        };
+        let Some((_, state)) = self.attachments.at_mut(index) else { return Ok(()) };
+        if let Some(gap) = measured {
+            state.gap.replace(gap);
+        }
+        if is_ignored {
+            state.gap.planned = [state.gap.width, 0.0];
+        } else if !acts {
+            let stretch = state.load * state.settings.compliance / state.joined.joints.len() as f32;
+            state.gap.unmeasured.get_or_insert(stretch.min(f32::MAX));
+        } else if state.gap.is_open() {
+            let travel = state.gap.plan_step(duration);
+            self.bodies.each_of(&[body.0.index, other.0.index], |_, body| body.note_drag(travel));
+        }
+        Ok(())
+    }
+
+    fn measure_attachment(
+        &self,
+        state: &AttachmentState,
+        stretch: f32,
+    ) -> Result<Gap<Vec3>, Error> {
+        let (target, own) = (state.settings.target, self.locator(state.settings.body)?);
+        let (mut pose, mut other) = (glam::DAffine3::IDENTITY, None);
+        match target {
+            AttachmentTarget::World => {}
+            AttachmentTarget::Collider(collider) => pose = self.collider_state(collider)?.pose,
+            AttachmentTarget::SoftBody(body) => other = Some(self.locator(body)?),
+        }
+        let errors = Vec::from_iter(state.joined.joints.iter().map(|joint| {
+            let anchor = match (joint.anchor, &other) {
+                (Anchor::Rigid(local), _) => pose.transform_point3(local),
+                (Anchor::Soft(point), Some(other)) => other(point),
+                (Anchor::Soft(_), None) => own(joint.point),
+            };
+            let span = own(joint.point) - anchor;
+            let error = span - span.normalize_or(DVec3::NEG_Y) * f64::from(joint.length);
+            (error - error.clamp_length_max(stretch.into())).as_vec3()
+        }));
+        let widest = errors.iter().map(|error| error.as_dvec3().length()).fold(0.0, f64::max);
+        Ok(Gap::new(errors, widest))
+    }
+
+    fn plan_chains(&mut self, index: u32, duration: f64) -> Result<(), Error> {
+        let found = self.bodies.keyed(index).filter(|(_, body)| !body.links.is_empty());
+        let Some((key, body)) = found else { return Ok(()) };
+        let id = SoftBodyId(key);
+        if !body.is_enabled {
+            self.body_mut(id)?.chain_gap.unmeasured = Some(0.0);
+            return Ok(());
+        }
+        if body.chain_gap.unmeasured.is_some() {
+            let gap = unless_blocked(self.measure_chains(id))?;
+            self.body_mut(id)?.chain_gap.replace(gap);
+        }
+        let body = self.body_mut(id)?;
+        if body.chain_gap.is_open() {
+            let travel = body.chain_gap.plan_step(duration);
+            body.note_drag(travel);
+        }
+        Ok(())
+    }
+
+    fn measure_chains(&self, id: SoftBodyId) -> Result<Gap<f32>, Error> {
+        /// A link may be this much too long from the solver's own error, as a part of its length.
+        const MAX_STRAIN: f32 = 0.01;
+
+        let (body, place, mut errors) = (self.body(id)?, self.locator(id)?, Vec::new());
+        for chain in body.shared.chains() {
+            for (ends, link) in chain.vertices().windows(2).zip(&body.links[chain.links()]) {
+                let span = place(ends[0].into()).distance(place(ends[1].into())) as f32;
+                let error = span - link.length - link.tension.max(0.0) * chain.compliance();
+                errors.push(if error > MAX_STRAIN * link.length { error } else { 0.0 });
+            }
+        }
+        let total = errors.iter().copied().map(f64::from).sum();
+        Ok(Gap::new(errors, total))
+    }
+
+    /// Reads a body, and gives the place of any point of it in world space.
+    fn locator(&self, id: SoftBodyId) -> Result<impl Fn(BodyPoint) -> DVec3, Error> {
+        let (shared, (middle, points)) = (&self.body(id)?.shared, self.centred_positions(id)?);
+        Ok(move |point| middle + shared.carried(point).blend(|v| widen(points[v as usize])))
+    }
+}
+
+impl Body {
+    fn note_drag(&mut self, travel: f64) {
+        (self.drag, self.rest.is_disturbed) = (self.drag.max(travel), true);
+    }
+}
+
+/// A gap that cannot be measured without waiting for a device is taken for none, so that the step goes on.
+fn unless_blocked<T: Default>(gap: Result<Gap<T>, Error>) -> Result<Gap<T>, Error> {
+    if matches!(gap, Err(Error::WouldBlock(_))) { Ok(Gap::default()) } else { gap }
+}

@@ -1,0 +1,106 @@
+//! Plans a step and hands it to the backend. [`results`] takes in what comes back.
+
+mod balance;
+mod bounce;
+mod breaking;
+pub(super) mod broad_phase;
+mod chains;
+mod clamps;
+mod clock;
+pub(super) mod contacts;
+mod edit;
+mod gaps;
+mod hysteresis;
+pub(super) mod linker;
+mod loads;
+pub(super) mod meetings;
+mod nearby;
+pub(super) mod profiler;
+mod read;
+mod resting_loads;
+mod results;
+pub(super) mod sleep;
+mod substeps;
+pub(super) mod tie_tables;
+mod ties;
+
+use crate::backend::{Step, StepReport};
+use crate::convert::widen;
+use crate::{Backend, Error, Event, SoftBodyId, StepStage, World};
+
+pub(crate) type Start<B> = fn(&mut B, &Step<'_>, &mut StepReport) -> Result<(), Error>;
+
+impl<B: Backend> World<B> {
+    /// The caller's time ends after `steps` steps like this one. The last must have been collected.
+    pub(crate) fn start_step(&mut self, dt: f32, steps: f64, start: Start<B>) -> Result<(), Error> {
+        self.profiler.begin_step();
+        self.tied.update(&mut self.bodies, &self.attachments);
+        let (gravity, mobile) = (widen(self.gravity), self.colliders.values_mut());
+        mobile
+            .filter(|state| state.is_mobile)
+            .for_each(|state| state.plan_step(gravity, dt.into(), steps));
+        self.wake_for_step(dt.into());
+        self.call_roll(None);
+        self.launch(dt, steps, start)?;
+        self.colliders.values_mut().for_each(|state| state.start_step(steps));
+        self.time += f64::from(dt);
+        Ok(())
+    }
+
+    /// Lists the bodies of a step: one, or else all that are awake.
+    pub(crate) fn call_roll(&mut self, only: Option<SoftBodyId>) {
+        self.bodies.each_of(&self.roster, |_, body| body.is_stepping = false);
+        self.roster.clear();
+        self.is_solo = only.is_some();
+        match only {
+            Some(body) => self.roster.push(body.0.index),
+            None => self.roster.extend(self.sleepers.awake(&self.bodies)),
+        }
+    }
+
+    /// Plans the step of the listed bodies, and hands it to the backend.
+    pub(crate) fn launch(&mut self, dt: f32, steps: f64, start: Start<B>) -> Result<(), Error> {
+        self.fetch_stray_riders()?;
+        loop {
+            self.list_attachments();
+            self.find_nearby(dt.into(), steps)?;
+            if self.is_solo || !self.wake_in_reach(dt.into()) {
+                break;
+            }
+            self.call_roll(None);
+        }
+        self.news.append(&mut self.sleepers.news);
+        self.choose_substeps(dt);
+
+        self.find_islands();
+        self.couple_islands(dt);
+        self.list_rod_hitches();
+        self.list_clamp_turns();
+        self.report.clear();
+        self.count_for_profile();
+        self.profiler.lap(StepStage::Planning);
+        let step = Step {
+            duration: dt,
+            islands: &self.islands,
+            bodies: &self.bodies,
+            colliders: &self.colliders,
+            coupling: &self.coupling,
+            is_profiled: self.profiler.is_running(),
+        };
+        start(&mut self.backend, &step, &mut self.report)?;
+        self.profiler.lap(StepStage::Backend);
+        self.bodies.each_of(&self.roster, |key, body| {
+            body.start_step(dt.into());
+            if body.is_stepping && body.start_substeps(dt) {
+                self.news.push(Event::TooSoft { body: SoftBodyId(key) });
+            }
+        });
+        self.attachments.each_of(&self.linker.listed, |_, state| {
+            state.is_stepping = true;
+            state.gap.start_step();
+        });
+        (self.duration, self.is_stepping) = (dt, true);
+        self.profiler.lap(StepStage::Planning);
+        Ok(())
+    }
+}

@@ -1,0 +1,126 @@
+//! Decides which parts of colliders each body meets in a step, and how.
+
+use glam::DVec3;
+
+use super::broad_phase::{Group, PartIndex};
+use crate::backend::Feature;
+use crate::collider::Part;
+use crate::convert::widen;
+use crate::geometry::Aabb;
+use crate::world::state::{Arena, Body, ColliderState, Nearby};
+use crate::{Backend, Bounds, Collider, ColliderId, ContactPair, Error, SoftBodyId, World};
+
+/// A round shape this many times the size of a body's faces cannot slip between its vertices.
+const BLUNT: f32 = 3.0;
+
+impl<B: Backend> World<B> {
+    /// Plans each body's step, if the caller's time ends after `steps` of them.
+    pub(super) fn find_nearby(&mut self, duration: f64, steps: f64) -> Result<(), Error> {
+        let gravity = widen(self.gravity);
+        self.broad_phase.update(&self.colliders);
+        self.find_drags(duration);
+        self.plan_gaps(duration)?;
+        self.find_throws(duration);
+
+        let (colliders, mut meets_faces) = (&self.colliders, false);
+        let is_gusty = self.wind.is_some_and(|wind| wind.gust_speed() > 0.0);
+        self.bodies.each_of(&self.roster, |key, body| {
+            body.share = body.held.share(steps);
+            if !body.is_enabled {
+                return;
+            }
+            body.air = body.air(self.wind, self.time);
+            let mut nearby = std::mem::take(&mut body.nearby);
+            nearby.clear();
+            let region = body.plan_step(gravity, duration);
+            let pair = |collider| self.pairs.get(&(SoftBodyId(key), collider)).copied();
+            let add = |nearby: &mut Vec<_>, body: &Body, group: &Group, region| {
+                group.query(region, colliders, |part| {
+                    nearby.extend(meet(body, colliders, part, region, pair))
+                });
+            };
+            add(&mut nearby, body, &self.broad_phase.mobile, region);
+
+            // What hits the body can throw it as far as it goes itself.
+            let solids = nearby.iter().filter(|near| !near.is_sensor);
+            let thrown = solids.map(|near| near.travel).fold(0.0, f32::max);
+            body.reach += thrown;
+            let region = region.grown(DVec3::splat(thrown.into()));
+            if thrown > 0.0 {
+                nearby.clear();
+                add(&mut nearby, body, &self.broad_phase.mobile, region);
+            }
+            add(&mut nearby, body, &self.broad_phase.fixed, region);
+            // So the shape of the trees affects no result, and sensors get only spare room.
+            nearby.sort_unstable_by_key(|near| (near.is_sensor, near.collider.0.index, near.part));
+            meets_faces |= nearby.iter().any(|near| near.meets_faces);
+            let stirs = |near: &Nearby| {
+                near.travel > 0.0
+                    && colliders.get(near.collider.0).is_some_and(ColliderState::is_restless)
+            };
+            body.rest.is_disturbed |=
+                body.is_driven() || nearby.iter().any(stirs) || (is_gusty && body.air.is_some());
+            body.nearby = nearby;
+        });
+        self.meetings.find(&self.roster, &self.bodies);
+        self.require_if(meets_faces, Feature::FaceContacts)
+    }
+}
+
+fn meet(
+    body: &Body,
+    colliders: &Arena<ColliderState>,
+    (collider, index): PartIndex,
+    region: Bounds,
+    pair: impl Fn(ColliderId) -> Option<ContactPair>,
+) -> Option<Nearby> {
+    let (key, state) = colliders.keyed(collider)?;
+    let (part, pair) = (&state.parts[index as usize], pair(ColliderId(key)).unwrap_or_default());
+    if !pair.is_enabled || !shares_layer(part, &state.collider, body) {
+        return None;
+    }
+    let is_sensor =
+        part.is_sensor || state.collider.is_sensor() || pair.only_reports(state.mass.is_some());
+    let travel =
+        state.flight.travel(part.bounds(state.pose).map_or(region, |own| own.within(region)));
+
+    let (radius, mut lift, mut meets_faces) =
+        (body.parameters.vertex_radius + part.form.skin(), 0.0, false);
+    if body.parameters.has_face_contacts() && !body.shared.shell().patches.is_empty() {
+        let face = body.shared.shell().radius;
+        match part
+            .form
+            .roundness()
+            .map(|round| round + radius)
+            .filter(|&round| round >= BLUNT * face)
+        {
+            // A face that fits in a ball of radius f clears a ball of radius r, if its corners are
+            // sqrt(r² + f²) from the centre. That is all that face contacts would do here.
+            Some(round) if !is_sensor => lift = (round * round + face * face).sqrt() - round,
+            Some(_) => {}
+            None => meets_faces = has_ridges_in(part, state, region.grown(DVec3::splat(travel))),
+        }
+    }
+    Some(Nearby {
+        collider: ColliderId(key),
+        part: index,
+        pair,
+        is_sensor,
+        clearance: radius + lift,
+        reach: body.reach + travel as f32 + part.form.skin() + lift,
+        travel: travel as f32,
+        meets_faces,
+        rigid: None,
+    })
+}
+
+pub(super) fn shares_layer(part: &Part, collider: &Collider, body: &Body) -> bool {
+    part.layers.within(collider.layers).meets(body.parameters.layer_set())
+}
+
+fn has_ridges_in(part: &Part, state: &ColliderState, region: Bounds) -> bool {
+    let pose = state.pose * part.pose;
+    let region = Aabb::around(region.moved(-pose.translation));
+    let local = region.seen_from(glam::Vec3::ZERO, pose.matrix3.as_mat3());
+    part.form.ridges().tree.overlapping(local).next().is_some()
+}

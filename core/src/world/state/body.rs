@@ -1,0 +1,259 @@
+//! What the world keeps about a soft body. The vertices themselves are in the backend.
+
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
+use glam::DVec3;
+
+use super::arena::Arena;
+use super::attachment::TieTable;
+use super::clock::Held;
+use super::extent::Extent;
+use super::gap::Gap;
+use super::planned::{Bounce, Nearby, Partner, Review, RigidState, Track};
+use super::rest::Rest;
+use super::skin::SkinPose;
+use super::targets::{Link, Parent};
+use super::vertex_map::VertexMap;
+use crate::backend::{BodySlot, NewBody};
+use crate::convert::{narrow, turned_rotation, widen};
+use crate::internal::{Air, origin_shift};
+use crate::query::PoseCache;
+use crate::solid::Strain;
+use crate::substeps::{Control, Demand, Plan};
+use crate::{Bounds, Contact, Element, Error, Rod, RodState, SoftBodyCreationSettings, SoftBodyId};
+use crate::{SoftBodyParameters, SoftBodySharedSettings, SoftContact, Vertex};
+
+#[derive(Clone)]
+pub(crate) struct Body {
+    pub shared: SoftBodySharedSettings,
+    pub parameters: SoftBodyParameters,
+    pub is_enabled: bool,
+    /// Whether it is in the step that was started last.
+    pub is_stepping: bool,
+    pub extent: Extent,
+    pub rest: Rest,
+    /// The pins that have a velocity, which keep it awake.
+    pub moving_pins: BTreeSet<u32>,
+    pub pose_cache: PoseCache,
+    /// `None` while they are as built.
+    pub inv_masses: Option<Vec<f32>>,
+    /// For those masses. Found on first use.
+    pub own_demand: OnceLock<Box<Demand>>,
+    pub control: Control,
+    pub track: Track,
+    pub bounce: Option<Bounce>,
+    /// Whether a vertex was placed, and the backend's collision vertices have yet to follow it.
+    pub has_stray_riders: bool,
+
+    // What the user asked of the next step.
+    pub force: DVec3,
+    pub vertex_forces: VertexMap,
+    pub pin_targets: VertexMap,
+    pub held: Held,
+    pub links: Vec<Link>,
+    pub chain_gap: Gap<f32>,
+    pub skin: SkinPose,
+    pub parent: Option<Parent>,
+    pub ties: TieTable,
+    /// How far attachments may take it, in m.
+    pub drag: f64,
+
+    // What `plan_step` makes of it.
+    pub acceleration: [f32; 3],
+    pub reach: f32,
+    pub air: Option<Air>,
+    /// How much of the way to the user's targets the step goes.
+    pub share: f64,
+    pub nearby: Vec<Nearby>,
+    /// Its place among those of its island, if it may touch a soft body or itself.
+    pub attendee: Option<u32>,
+    pub plan: Plan,
+    /// Its motion before the step, if it is a solid that may bounce in it.
+    pub approach: Option<RigidState>,
+    /// Its memory is kept between steps.
+    pub next: Option<Box<Review>>,
+
+    // What the last step found.
+    /// Its substeps, and its length in s.
+    pub last_step: (u32, f32),
+    pub contacts: Vec<Contact>,
+    /// In ascending order.
+    pub partners: Vec<Partner>,
+    /// Where the next step's are gathered.
+    pub next_partners: Vec<Partner>,
+    pub soft_contacts: Vec<SoftContact>,
+    /// The vertices that soft bodies pushed, if it reports its contacts, in N.
+    pub soft_forces: Vec<(u32, [f32; 3])>,
+}
+
+impl Body {
+    /// Places the built vertices in the world, and hands them to `store`.
+    pub fn create(
+        settings: &SoftBodyCreationSettings,
+        store: impl FnOnce(&NewBody) -> Result<(), Error>,
+    ) -> Result<Self, Error> {
+        let (element, shared) = (Element::named("soft body"), settings.shared_settings());
+        element.finite("position", settings.position())?;
+        let rotation = element.rotation(settings.rotation())?;
+        let position = settings.position;
+
+        let turned = Bounds::of(shared.vertices().iter().map(|vertex| rotation * vertex.point()));
+        let bounds = turned.moved(position);
+        for corner in [turned.min(), turned.max(), bounds.min(), bounds.max(), bounds.size()] {
+            element.finite("a corner of its bounds", corner)?;
+        }
+        element.turnable(top_speed(shared.vertices()))?;
+        let shift = widen(origin_shift(turned.min(), turned.max()));
+        let place = |built: &Vertex| {
+            Vertex::new(narrow(rotation * built.point() - shift))
+                .with_velocity(narrow(rotation * widen(built.velocity())))
+                .with_inv_mass(built.inv_mass())
+        };
+        let vertices: Vec<_> = shared.vertices().iter().map(place).collect();
+        let turn = |rod: &Rod| turned_rotation(rotation, rod.rotation().unwrap_or_default());
+        let rods: Vec<_> = shared.rods().iter().map(turn).map(RodState::new).collect();
+        store(&NewBody {
+            shared,
+            origin: (position + shift).into(),
+            vertices: &vertices,
+            rods: &rods,
+            strains: &vec![Strain::default(); shared.tetrahedra().len()],
+            errors: &[],
+        })?;
+        // These take a few steps' time to find, which the first step should not.
+        _ = (shared.demand(), shared.edge_samples());
+        let moves = |vertex: &Vertex| vertex.is_pinned() && vertex.velocity() != [0.0; 3];
+
+        Ok(Self {
+            shared: shared.clone(),
+            parameters: settings.parameters().clone(),
+            is_enabled: true,
+            is_stepping: false,
+            extent: Extent::new(bounds, top_speed(&vertices)),
+            rest: Rest::default(),
+            moving_pins: (0..)
+                .zip(&vertices)
+                .filter(|&(v, own)| moves(own) && shared.collision_point(v).is_none())
+                .map(|(v, _)| v)
+                .collect(),
+            links: Link::all(shared),
+            chain_gap: Gap::default(),
+            skin: SkinPose::default(),
+            parent: None,
+            air: None,
+            share: 1.0,
+            pose_cache: PoseCache::default(),
+            inv_masses: None,
+            own_demand: OnceLock::new(),
+            control: Control::default(),
+            track: Track::default(),
+            bounce: None,
+            approach: None,
+            plan: Plan::default(),
+            next: None,
+            has_stray_riders: false,
+            force: DVec3::ZERO,
+            vertex_forces: VertexMap::default(),
+            pin_targets: VertexMap::default(),
+            acceleration: [0.0; 3],
+            reach: 0.0,
+            held: Held::default(),
+            ties: TieTable::default(),
+            drag: 0.0,
+            nearby: Vec::new(),
+            last_step: (0, 0.0),
+            contacts: Vec::new(),
+            partners: Vec::new(),
+            next_partners: Vec::new(),
+            attendee: None,
+            soft_contacts: Vec::new(),
+            soft_forces: Vec::new(),
+        })
+    }
+
+    pub fn vertex_count(&self) -> usize {
+        self.shared.vertices().len()
+    }
+
+    #[inline]
+    pub fn demand(&self) -> &Demand {
+        let Some(inv_masses) = &self.inv_masses else { return self.shared.demand() };
+        self.own_demand
+            .get_or_init(|| Box::new(self.shared.demand().with_masses(&self.shared, inv_masses)))
+    }
+
+    /// The index and the mass of each vertex that is neither pinned nor a collision vertex.
+    pub fn free_vertices(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
+        let has_mass =
+            |&v: &u32| self.inv_mass(v) > 0.0 && self.shared.collision_point(v).is_none();
+        let free = (0..self.vertex_count() as u32).filter(has_mass);
+        free.map(|vertex| (vertex as usize, f64::from(self.inv_mass(vertex)).recip()))
+    }
+
+    /// Whether the backend lists its contacts in the coming step.
+    pub fn reports_contacts(&self) -> bool {
+        self.parameters.contact_reports || self.approach.is_some()
+    }
+
+    pub fn slot(&self, vertex: u32) -> u32 {
+        self.shared.0.schedule.slot_of_vertex[vertex as usize]
+    }
+
+    pub fn inv_mass(&self, vertex: u32) -> f32 {
+        match &self.inv_masses {
+            Some(inv_masses) => inv_masses[vertex as usize],
+            None => self.shared.vertices()[vertex as usize].inv_mass(),
+        }
+    }
+
+    pub fn set_inv_mass(&mut self, vertex: u32, inv_mass: f32) {
+        let as_built = || self.shared.vertices().iter().map(Vertex::inv_mass).collect();
+        let stored = &mut self.inv_masses.get_or_insert_with(as_built)[vertex as usize];
+        if std::mem::replace(stored, inv_mass) != inv_mass {
+            self.own_demand.take();
+        }
+    }
+
+    /// A force or impulse, divided by the mass of all free vertices. Zero if there are none.
+    pub fn per_free_mass(&self, load: DVec3) -> DVec3 {
+        if load == DVec3::ZERO {
+            return load;
+        }
+        let mass = self.demand().mass;
+        if mass > 0.0 { load / mass } else { DVec3::ZERO }
+    }
+
+    /// One over the mean mass of a vertex, with pins counted as weightless, or else 1 (1/kg).
+    pub fn mean_inv_mass(&self) -> f32 {
+        let mean = self.per_free_mass(DVec3::splat(self.vertex_count() as f64)).x as f32;
+        if mean.is_normal() { mean } else { 1.0 }
+    }
+
+    /// By pins, or by its skin.
+    pub fn is_pinned(&self) -> bool {
+        self.demand().pin_count > 0 || !self.skin.wanted.is_empty()
+    }
+
+    /// Whether it has an inside.
+    pub(crate) fn is_bulky(&self) -> bool {
+        self.demand().is_shell || self.shared.cells().next().is_some()
+    }
+
+    /// Whether a collider that is no sensor is within its reach. Those are listed first.
+    pub fn is_near_solid(&self) -> bool {
+        self.nearby.first().is_some_and(|near| !near.is_sensor)
+    }
+}
+
+pub(crate) fn top_speed(vertices: &[Vertex]) -> f64 {
+    vertices.iter().map(|vertex| widen(vertex.velocity()).length()).fold(0.0, f64::max)
+}
+
+impl Arena<Body> {
+    /// A body that was added since the step started may have the slot of one that took it.
+    pub fn stepped(&mut self, slot: BodySlot) -> Option<(SoftBodyId, &mut Body)> {
+        let found = self.at_mut(slot.0).filter(|(_, body)| body.is_stepping);
+        found.map(|(key, body)| (SoftBodyId(key), body))
+    }
+}

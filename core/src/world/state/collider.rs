@@ -1,0 +1,291 @@
+//! What the world keeps about a collider, and how that moves through a step.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DMat3, DQuat, DVec3};
+
+use super::rest::Rest;
+use crate::collider::{Motion, Part, even_mass, tensor};
+use crate::convert::{from_scaled_axis, narrow, to_scaled_axis, widen, widen_rotation};
+use crate::geometry::Geometry;
+use crate::internal::RigidOutcome;
+use crate::{Bounds, Collider, Element, Error, Reaction, SoftBodyId};
+
+#[derive(Clone)]
+pub(crate) struct ColliderState {
+    pub collider: Collider,
+    /// Of `collider`.
+    pub pose: DAffine3,
+    pub parts: Arc<[Part]>,
+    /// The centre of mass and the inertia of 1 kg, from the shape. `Some` once it has been dynamic.
+    pub even_mass: Option<(DVec3, DMat3)>,
+    /// `Some` if it is dynamic.
+    pub mass: Option<f64>,
+    /// Once it has moved, it stays out of the broad phase's static tree.
+    pub is_mobile: bool,
+    /// Where the user wants it after the next step.
+    pub target: Option<(DVec3, DQuat)>,
+    /// Whether that was set for the running call of `step`, and so belongs to the end of the caller's time.
+    pub is_target_new: bool,
+    /// How near a dynamic one is to sleep.
+    pub rest: Rest,
+    /// While it sleeps, the soft bodies that it fell asleep with.
+    pub bearers: Vec<SoftBodyId>,
+    /// Of the step that was planned last.
+    pub flight: Flight,
+    /// Whether the step that was started last may still correct it.
+    pub is_stepping: bool,
+    pub reaction: Option<Reaction>,
+    /// The reaction since then, and the velocities that it gave.
+    pub untold: Option<(Reaction, [DVec3; 2])>,
+}
+
+/// How a collider would move through a step if it touched nothing.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Flight {
+    pub duration: f64,
+    /// The centre of mass, at the start.
+    pub pivot: DVec3,
+    pub rotation: DQuat,
+    /// Linear and angular.
+    pub velocity: [DVec3; 2],
+    pub acceleration: [DVec3; 2],
+}
+
+impl Flight {
+    /// Of the point that is at `point` in the world when the step begins.
+    pub fn velocity_at(&self, point: DVec3) -> DVec3 {
+        self.velocity[0] + self.velocity[1].cross(point - self.pivot)
+    }
+
+    /// The shift, and the turn as a scaled axis.
+    fn path(&self) -> [DVec3; 2] {
+        let t = self.duration;
+        [0, 1].map(|i| (self.velocity[i] + self.acceleration[i] * (t / 2.0)) * t)
+    }
+
+    /// No further than this many m and radians.
+    fn extent(&self) -> [f64; 2] {
+        let t = self.duration;
+        [0, 1].map(|i| (self.velocity[i].length() + self.acceleration[i].length() * t) * t)
+    }
+
+    pub fn goes_anywhere(&self) -> bool {
+        [self.velocity, self.acceleration] != [[DVec3::ZERO; 2]; 2]
+    }
+
+    /// How the collider turns.
+    pub fn turn(&self) -> DQuat {
+        from_scaled_axis(self.path()[1])
+    }
+
+    /// Where the centre of mass is halfway between its start and its end.
+    pub fn midway(&self) -> DVec3 {
+        self.pivot + self.path()[0] / 2.0
+    }
+
+    /// Where the collider's point that starts at `point` ends.
+    pub fn carry(&self, point: DVec3) -> DVec3 {
+        let [shift, turn] = self.path();
+        self.pivot + shift + from_scaled_axis(turn) * (point - self.pivot)
+    }
+
+    /// How far any point of the collider that starts in `region` goes, at most.
+    pub fn travel(&self, region: Bounds) -> f64 {
+        let [shift, angle] = self.extent();
+        shift + angle.min(2.0) * region.furthest_from(self.pivot)
+    }
+}
+
+impl ColliderState {
+    /// What can be is taken over from `old`.
+    pub fn new(collider: Collider, old: Option<&Self>) -> Result<Self, Error> {
+        let collider = collider.validated(Element::named("collider"))?;
+        let looks = |collider: &Collider| (collider.shape().clone(), collider.scale());
+        let twin = old.filter(|old| looks(&old.collider) == looks(&collider));
+        let parts = match twin {
+            Some(twin) => Arc::clone(&twin.parts),
+            None => collider.parts()?.into(),
+        };
+        let mut known_mass = twin.and_then(|twin| twin.even_mass);
+        if collider.mass().is_some() && known_mass.is_none() {
+            if parts.iter().any(|part| part.form.geometry == Geometry::Plane) {
+                return Err(Element::named("collider").not_allowed("a plane cannot have a mass"));
+            }
+            known_mass = Some(even_mass(&parts));
+        }
+        let in_place = old.filter(|old| old.pose == collider.pose());
+        let velocities =
+            |collider: &Collider| [collider.linear_velocity(), collider.angular_velocity()];
+        let in_flight = in_place.filter(|old| velocities(&old.collider) == velocities(&collider));
+        Ok(Self {
+            pose: collider.pose(),
+            parts,
+            even_mass: known_mass,
+            mass: collider.mass().map(f64::from),
+            is_mobile: old.is_some_and(|old| old.is_mobile || in_place.is_none())
+                || collider.is_moving(),
+            target: in_place.and_then(|old| old.target).filter(|_| collider.mass().is_none()),
+            is_target_new: in_place.is_some_and(|old| old.is_target_new),
+            rest: Rest::default(),
+            bearers: Vec::new(),
+            flight: in_flight.map(|old| old.flight).unwrap_or_default(),
+            is_stepping: in_flight.is_some_and(|old| old.is_stepping),
+            reaction: old.and_then(|old| old.reaction),
+            untold: old.and_then(|old| old.untold),
+            collider,
+        })
+    }
+
+    /// In its own frame.
+    pub fn centre_of_mass(&self) -> DVec3 {
+        let of_shape = self.mass.and(self.even_mass).map(|(centre, _)| centre);
+        self.collider.motion.centre_of_mass.map(widen).or(of_shape).unwrap_or_default()
+    }
+
+    /// Along the world's axes, when it has `rotation`. Zero unless it is dynamic.
+    pub fn inertia(&self, rotation: DQuat) -> DMat3 {
+        let Some((mass, (_, per_kg))) = self.mass.zip(self.even_mass) else { return DMat3::ZERO };
+        let axes = DMat3::from_quat(rotation);
+        axes * self.collider.motion.inertia.map_or(per_kg * mass, tensor) * axes.transpose()
+    }
+
+    /// 1 along and about the axes that soft bodies can move it.
+    pub fn freedom(&self) -> [DVec3; 2] {
+        let Motion { locked_translations, locked_rotations, .. } = self.collider.motion;
+        let is_free = |is_locked: bool| f64::from(u8::from(self.mass.is_some() && !is_locked));
+        [locked_translations, locked_rotations].map(|locks| locks.map(is_free).into())
+    }
+
+    /// Whether it moves in the planned step.
+    pub fn is_moving(&self) -> bool {
+        self.mass.is_some() || self.flight.velocity != [DVec3::ZERO; 2]
+    }
+
+    /// Linear and angular.
+    pub fn velocity(&self) -> [DVec3; 2] {
+        [self.collider.motion.linear_velocity, self.collider.motion.angular_velocity].map(widen)
+    }
+
+    /// Of a point in its own frame, at the end of the last step, unless it is dynamic.
+    pub fn velocity_at(&self, local: DVec3) -> DVec3 {
+        let [linear, angular] = self.flight.velocity;
+        linear + angular.cross(self.pose.transform_vector3(local - self.centre_of_mass()))
+    }
+
+    /// In how many steps it reaches its target, if the caller's time ends after `steps`.
+    fn steps_to_target(&self, steps: f64) -> f64 {
+        if self.is_target_new { steps } else { 1.0 }
+    }
+
+    /// The caller's time ends after `steps` steps.
+    pub fn plan_step(&mut self, gravity: DVec3, duration: f64, steps: f64) {
+        let (motion, rotation) = (&self.collider.motion, self.collider.rotation);
+        let pivot = self.pose.transform_point3(self.centre_of_mass());
+        let mut velocity = self.velocity();
+        if let Some((position, target)) = self.target {
+            let shift = position + target * self.centre_of_mass() - pivot;
+            let path = [shift, to_scaled_axis(target * rotation.conjugate())];
+            // Rounding would leave a trace of motion, which keeps bodies awake.
+            let is_there = (position, target) == (self.collider.position, rotation);
+            let time = duration * self.steps_to_target(steps);
+            velocity = path.map(|path| if is_there { DVec3::ZERO } else { path / time });
+        }
+        let gained = motion.acceleration.map_or([gravity, DVec3::ZERO], |given| given.map(widen));
+        let acceleration = [0, 1].map(|i| gained[i] * self.freedom()[i]);
+        self.flight = Flight { duration, pivot, rotation, velocity, acceleration };
+    }
+
+    /// Takes the planned flight, once the backend has taken the plan.
+    pub fn start_step(&mut self, steps: f64) {
+        self.is_stepping = true;
+        if let Some((reaction, gained)) = &mut self.untold {
+            add(&mut reaction.translation, gained[0] * self.flight.duration);
+            add(&mut reaction.rotation, gained[1] * self.flight.duration);
+        }
+        if self.rest.is_asleep {
+            self.stay();
+        } else if self.is_moving() {
+            let [shift, turn] = self.flight.path();
+            self.land(shift, from_scaled_axis(turn), [DVec3::ZERO; 2]);
+        }
+        let arrives = self.steps_to_target(steps) == 1.0;
+        if let Some((position, rotation)) = self.target.take_if(|_| arrives) {
+            (self.collider.position, self.collider.rotation) = (position, rotation);
+            self.pose = self.collider.pose();
+        }
+    }
+
+    /// Takes over what soft bodies made of the flight.
+    pub fn conclude_step(&mut self, outcome: &RigidOutcome) {
+        let (moved, gained) = (outcome.moved.as_dvec3(), outcome.gained.map(|v| v.as_dvec3()));
+        let turn = widen_rotation(outcome.turn).normalize();
+        if !(self.is_stepping && (moved + gained[0] + gained[1]).is_finite() && turn.is_finite()) {
+            return;
+        }
+        self.land(moved, turn, gained);
+        let [free_shift, free_turn] = self.flight.path();
+        let twist = to_scaled_axis(turn * from_scaled_axis(-free_turn));
+        self.react([moved - free_shift, twist], gained);
+    }
+
+    /// Scales the velocities that soft bodies can change by `kept`, as a part of their reaction.
+    pub fn slow_down(&mut self, kept: f64) {
+        let (velocity, freedom) = (self.velocity(), self.freedom());
+        let gained = [0, 1].map(|i| velocity[i] * freedom[i] * (kept - 1.0));
+        let motion = &mut self.collider.motion;
+        [motion.linear_velocity, motion.angular_velocity] =
+            [0, 1].map(|i| narrow(velocity[i] + gained[i]));
+        if gained != [DVec3::ZERO; 2] {
+            self.react([DVec3::ZERO; 2], gained);
+        }
+    }
+
+    /// Reports the reaction that undoes the planned flight, so that another engine's body stays too.
+    fn stay(&mut self) {
+        let Flight { acceleration, duration, .. } = self.flight;
+        if acceleration != [DVec3::ZERO; 2] {
+            self.react(self.flight.path().map(|path| -path), acceleration.map(|a| a * -duration));
+        }
+    }
+
+    /// Adds a shift, a turn and their velocities to the reaction.
+    fn react(&mut self, [shift, twist]: [DVec3; 2], gained: [DVec3; 2]) {
+        let angular_impulse = self.inertia(self.collider.rotation) * gained[1];
+        let (reaction, total) = self.untold.get_or_insert_default();
+        *total = [total[0] + gained[0], total[1] + gained[1]];
+        add(&mut reaction.impulse, gained[0] * self.mass.unwrap_or(0.0));
+        add(&mut reaction.angular_impulse, angular_impulse);
+        add(&mut reaction.translation, shift);
+        add(&mut reaction.rotation, twist);
+    }
+
+    fn land(&mut self, shift: DVec3, turn: DQuat, gained: [DVec3; 2]) {
+        /// A runaway stops here, and stays finite.
+        const FURTHEST: DVec3 = DVec3::splat(f32::MAX as f64);
+
+        let Flight { duration, pivot, rotation, velocity, acceleration } = self.flight;
+        self.collider.rotation = (turn * rotation).normalize();
+        let position = pivot + shift - self.collider.rotation * self.centre_of_mass();
+        self.collider.position = position.clamp(-FURTHEST, FURTHEST);
+        self.pose = self.collider.pose();
+        if self.mass.is_some() {
+            let [linear, angular] = [0, 1]
+                .map(|i| velocity[i] + acceleration[i] * duration + gained[i])
+                .map(|velocity| velocity.clamp(-FURTHEST, FURTHEST));
+            self.collider.motion.linear_velocity = narrow(linear);
+            self.collider.motion.angular_velocity = narrow(angular);
+        }
+    }
+}
+
+fn add(sum: &mut [f32; 3], term: DVec3) {
+    *sum = narrow(widen(*sum) + term);
+}
+
+/// A collider that has come, gone or changed, as it was or is.
+#[derive(Clone)]
+pub(crate) struct Upheaval {
+    pub collider: Collider,
+    pub parts: Arc<[Part]>,
+}

@@ -1,0 +1,183 @@
+//! Tells a thing that is at rest from one that is only slow.
+//!
+//! Speed cannot do that alone. Cloth in balance trembles at a few cm/s, and a body that starts to slide
+//! is slower than that. So a slow thing is also watched for where it gets to.
+
+use glam::DVec3;
+
+use crate::SoftBodyParameters;
+
+/// How long a thing must be slow before it is damped, in s.
+const PATIENCE: f32 = 0.5;
+
+/// The time over which a slow thing's travel is measured, in s.
+const INTERVAL: f32 = 0.24;
+
+/// A motion goes on if it keeps this much of its velocity through an interval, linear damping apart.
+const KEPT: f64 = 0.9;
+
+/// Three points that move with a thing, in m, or their velocities, in m/s.
+pub(crate) type Markers = [DVec3; 3];
+
+/// How near a body or a dynamic collider is to sleep.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Rest {
+    pub is_asleep: bool,
+    /// Whether something has acted on it since its last step began.
+    pub is_disturbed: bool,
+    /// How long it has been below its settling threshold, in s.
+    pub slow_time: f32,
+    /// How long it has been below its sleep threshold and stayed in place, in s.
+    pub still_time: f32,
+    /// `Some` while it is slow and left alone.
+    pub watch: Option<Watch>,
+}
+
+/// What is known of a slow thing's travel.
+#[derive(Clone, Copy)]
+pub(crate) struct Watch {
+    /// Where it has stayed for its `still_time`.
+    pub place: Markers,
+    /// Where it was when this interval began.
+    pub start: Markers,
+    /// Its top speed then, in m/s.
+    pub start_speed: f32,
+    /// The time since then, in s.
+    pub time: f32,
+    /// The mean of the interval before.
+    pub velocity: Markers,
+    /// Whether it slides, drifts or spins with nothing slowing it.
+    pub is_coasting: bool,
+    /// Whether it kept its speed and got nowhere. It then trembles or spins, and markers cannot tell which.
+    pub may_spin: bool,
+    /// Whether its island is held by nothing, so that damping would slow its flight.
+    pub is_airborne: bool,
+}
+
+/// What counts as slow and as still for one thing.
+#[derive(Clone, Copy)]
+pub(crate) struct Thresholds {
+    /// In m/s.
+    pub sleep_speed: f32,
+    /// In m/s.
+    pub settling_speed: f32,
+    /// How far it may move and still be in place, in m.
+    pub distance: f64,
+    /// In s.
+    pub delay: f32,
+    /// In 1/s.
+    pub linear_damping: f32,
+}
+
+impl Thresholds {
+    /// For a thing of `size` (m) under `gravity` (m/s²).
+    pub fn new(parameters: &SoftBodyParameters, size: f64, gravity: f64) -> Self {
+        /// Size times gravity for 25 cm on Earth, in m²/s². Below that, all swings are slower by its root.
+        const ORDINARY: f64 = 0.25 * 9.81;
+        /// The default sleep threshold, in m/s. A higher one allows more travel too.
+        const ORDINARY_SPEED: f32 = 0.03;
+
+        // A thousandth of gravity moves a thing this far in the default delay. That is 1 mm on Earth.
+        let fall = 1e-4 * gravity * size.sqrt().max(1.0);
+        let rounding = 2e-5 * (1.0 + size);
+        let laxness = f64::from((parameters.sleep_threshold / ORDINARY_SPEED).max(1.0));
+        let pace = (size * gravity / ORDINARY).sqrt().clamp(0.1, 1.0) as f32;
+        Self {
+            sleep_speed: parameters.sleep_threshold,
+            settling_speed: parameters.settling_threshold * pace,
+            distance: fall.min(size / 200.0).max(rounding) * laxness,
+            delay: parameters.sleep_delay,
+            linear_damping: parameters.linear_damping,
+        }
+    }
+}
+
+impl Rest {
+    /// Whether it gets its settling damping.
+    pub fn is_settling(&self) -> bool {
+        self.slow_time >= PATIENCE
+            && self.watch.is_none_or(|watch| !(watch.is_coasting || watch.is_airborne))
+    }
+
+    /// Call this after a step in which it was fast, or was not left alone.
+    pub fn restart(&mut self) {
+        (self.slow_time, self.still_time, self.watch) = (0.0, 0.0, None);
+    }
+
+    /// Counts a step that left it at `markers` with this top speed.
+    pub fn note_step(
+        &mut self,
+        (markers, speed): (Markers, f32),
+        thresholds: &Thresholds,
+        duration: f32,
+    ) {
+        if speed >= thresholds.sleep_speed.max(thresholds.settling_speed) {
+            return self.restart();
+        }
+        let watch = self.watch.get_or_insert(Watch::new(markers, speed, -duration));
+        watch.time += duration;
+        if watch.time >= INTERVAL {
+            watch.end_interval(markers, speed, thresholds);
+        }
+        let is_still = speed < thresholds.sleep_speed
+            && !watch.is_coasting
+            && longest(difference(markers, watch.place)) <= thresholds.distance;
+        if !is_still {
+            watch.place = markers;
+        }
+        let count = |time: f32, goes_on: bool| if goes_on { time + duration } else { 0.0 };
+        self.slow_time = count(self.slow_time, speed < thresholds.settling_speed).min(PATIENCE);
+        self.still_time = count(self.still_time, is_still).min(thresholds.delay);
+    }
+
+    /// Keeps it awake and undamped for another interval.
+    pub fn note_coasting(&mut self) {
+        self.still_time = 0.0;
+        self.watch.iter_mut().for_each(|watch| watch.is_coasting = true);
+    }
+}
+
+impl Watch {
+    fn new(markers: Markers, speed: f32, time: f32) -> Self {
+        Self {
+            place: markers,
+            start: markers,
+            start_speed: speed,
+            time,
+            velocity: [DVec3::ZERO; 3],
+            is_coasting: false,
+            may_spin: false,
+            is_airborne: false,
+        }
+    }
+
+    /// Whether an interval began with the last step.
+    pub fn is_at_start(&self) -> bool {
+        self.time == 0.0
+    }
+
+    fn end_interval(&mut self, markers: Markers, speed: f32, thresholds: &Thresholds) {
+        let (time, speeds) = (f64::from(self.time), [self.start_speed, speed].map(f64::from));
+        let velocity = difference(markers, self.start).map(|path| path / time);
+        let kept = KEPT * libm::exp(-f64::from(thresholds.linear_damping) * time);
+        let least = thresholds.distance / f64::from(PATIENCE);
+        // Trembling moves the markers far less than the top speed would.
+        let travels = longest(velocity) > least.max((speeds[0] + speeds[1]) / 8.0);
+        let goes_on = dot(velocity, self.velocity) >= kept * dot(self.velocity, self.velocity);
+        self.is_coasting = travels && goes_on;
+        (self.start, self.start_speed, self.time, self.velocity) = (markers, speed, 0.0, velocity);
+        self.may_spin = !self.is_coasting && speeds[1] > least.max(kept * speeds[0]);
+    }
+}
+
+fn difference(to: Markers, from: Markers) -> Markers {
+    [0, 1, 2].map(|i| to[i] - from[i])
+}
+
+fn dot(a: Markers, b: Markers) -> f64 {
+    (0..3).map(|i| a[i].dot(b[i])).sum()
+}
+
+fn longest(vectors: Markers) -> f64 {
+    vectors.map(DVec3::length_squared).into_iter().fold(0.0, f64::max).sqrt()
+}
