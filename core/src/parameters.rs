@@ -1,7 +1,6 @@
 //! The settings of a body that can change while it runs.
 
-use crate::collider::Layers;
-use crate::internal::Grip;
+use crate::collider::{Grip, Layers};
 use crate::{Element, Error, SoftBodySharedSettings, check};
 
 /// The settings of a body that can change while it runs.

@@ -3,8 +3,6 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::internal::Timings;
-
 /// A part of a step's work, in a [`StepProfile`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -173,4 +171,21 @@ impl fmt::Display for StepProfile {
         ];
         counts.iter().try_for_each(|(name, count)| writeln!(f, "{name:16}{count:9}"))
     }
+}
+
+/// One party's part of a profile.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Timings {
+    /// By stage, over all threads.
+    pub stages: [Duration; StepStage::ALL.len()],
+    /// How much of the caller's time they cover.
+    pub elapsed: Duration,
+    /// How much of them was work that several threads could share.
+    pub shared: Duration,
+    /// How many threads could join.
+    pub threads: usize,
+    /// The most tasks at once.
+    pub widest_phase: usize,
+    /// How many bodies had a lane each.
+    pub flocking_bodies: usize,
 }

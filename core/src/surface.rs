@@ -2,31 +2,11 @@
 
 use glam::DVec3;
 
+use crate::SurfaceFault;
 use crate::adjacency::Adjacency;
 use crate::bounds::Bounds;
 use crate::convert::{narrow, widen};
 use crate::vertex::{Vertex, corners};
-
-/// Why a body's faces enclose no volume.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum SurfaceFault {
-    /// There are no faces.
-    #[error("the body has no faces")]
-    NoFaces,
-    /// The edge between these vertices is on the rim of a hole.
-    #[error("the surface is open at the edge between vertices {} and {}", .0[0], .0[1])]
-    Open([u32; 2]),
-    /// The faces at the edge between these vertices disagree about which side is outside.
-    #[error("a face at the edge between vertices {} and {} is wound inside-out", .0[0], .0[1])]
-    MixedWinding([u32; 2]),
-    /// The faces are wound clockwise, seen from outside.
-    #[error("the surface is inside-out: wind its faces counter-clockwise, seen from outside")]
-    InsideOut,
-    /// The surface is closed, but has no thickness.
-    #[error("the surface is flat")]
-    Flat,
-}
 
 /// One side of one face.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]

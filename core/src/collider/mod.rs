@@ -8,7 +8,7 @@ mod parts;
 mod shape;
 
 pub(crate) use mass::even_mass;
-pub use material::SurfaceMaterial;
+pub use material::{Grip, SurfaceMaterial};
 pub use mesh::{ConvexHull, TriangleMesh};
 pub use motion::Support;
 pub(crate) use motion::{Motion, tensor};

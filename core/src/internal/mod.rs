@@ -25,21 +25,23 @@ pub(crate) use influences::{ANY_DISTANCE, NO_LIMITS};
 pub use influences::{Air, Drift, SkinLimits};
 pub use input::{INERTIA_FLOOR, Input, Pivot, Relaxation};
 pub use meetings::{Attendee, Exemption, Meeting};
-pub use obstacle::{Grip, Obstacle};
+pub use obstacle::Obstacle;
 pub(crate) use origin::origin_shift;
 pub use origin::{absolute, relative};
-pub use timings::{Stopwatch, Timings};
+pub use timings::Stopwatch;
 
 use std::fmt::Debug;
 use std::sync::Arc;
 
 pub use crate::adjacency::Adjacency;
 use crate::backend::{BodySlot, BodyStep, NewBody, Step, StepReport};
+pub use crate::collider::Grip;
 pub use crate::convert::turned_rotation;
 pub use crate::geometry::{Aabb, Bvh, BvhBounds, Facet, Facets, Form, Geometry, Nearest, Node};
 pub use crate::geometry::{RECOVERY_DEPTH, Ridge, Ridges, Sides};
 pub use crate::geometry::{along_segment, nearest_on_triangle};
 pub use crate::outline::{BRANCHES, Corners, Outline, level_sizes};
+pub use crate::profile::Timings;
 pub use crate::rod::{
     MAX_TREE_NODES, RodForest, RodJoint, RodNode, RodSchedule, RodSegment, RodTree,
 };

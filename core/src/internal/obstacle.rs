@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{DVec3, Mat3, Vec3};
 
 use crate::SurfaceMaterial;
+use crate::collider::Grip;
 use crate::geometry::{Form, Geometry};
 use crate::world::state::{Body, ColliderState, Nearby};
 
@@ -44,41 +45,6 @@ pub struct Obstacle {
     pub filtered: Option<Arc<[u32]>>,
     /// The slots below this ignore it too, since collision vertices stand in for them.
     pub hidden: u32,
-}
-
-/// The material of a contact, or of the body's side of it.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Grip {
-    /// While sliding.
-    pub friction: f32,
-    /// At rest.
-    pub static_friction: f32,
-    /// From 0 to 1. On the body's side, -1 turns it off.
-    pub restitution: f32,
-}
-
-impl Grip {
-    /// With `scale` times the friction.
-    #[inline]
-    #[must_use]
-    pub fn scaled(self, scale: f32) -> Self {
-        Self {
-            friction: self.friction * scale,
-            static_friction: self.static_friction * scale,
-            ..self
-        }
-    }
-
-    /// The contact of a body that has this grip with a surface.
-    #[inline]
-    pub fn on(self, surface: SurfaceMaterial) -> Self {
-        let restitution = self.restitution.max(surface.restitution());
-        Self {
-            friction: self.friction.sqrt() * surface.friction().sqrt(),
-            static_friction: self.static_friction.sqrt() * surface.static_friction().sqrt(),
-            restitution: if self.restitution < 0.0 { 0.0 } else { restitution },
-        }
-    }
 }
 
 impl Obstacle {

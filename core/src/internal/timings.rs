@@ -2,25 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use crate::StepStage;
-
-/// One party's part of a profile.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Timings {
-    /// By stage, over all threads.
-    pub stages: [Duration; StepStage::ALL.len()],
-    /// How much of the caller's time they cover.
-    pub elapsed: Duration,
-    /// How much of them was work that several threads could share.
-    pub shared: Duration,
-    /// How many threads could join.
-    pub threads: usize,
-    /// The most tasks at once.
-    pub widest_phase: usize,
-    /// How many bodies had a lane each.
-    pub flocking_bodies: usize,
-}
-
 /// The default one is off, and never reads the clock.
 #[derive(Clone, Copy, Default)]
 pub struct Stopwatch(Option<Instant>);

@@ -5,7 +5,7 @@
 
 use glam::DVec3;
 
-use super::depth::way_out;
+use super::depth::{PRECISION, way_out};
 use super::search::{Piece, Touch};
 use super::simplex::{blend, nearest_in_tetrahedron, nearest_in_triangle};
 use crate::convert::widen;
@@ -14,8 +14,6 @@ use crate::surface::area_vector;
 
 /// A gap of this width (m) may count as touching. Round shapes are only ever approached.
 const TOLERANCE: f64 = 1e-6;
-/// A search ends when it knows a gap this well (m). The normal is only as good as its square root.
-pub(super) const PRECISION: f64 = 1e-9;
 const MOST_ITERATIONS: u32 = 64;
 
 /// A convex set. The pieces that it is given are in its own frame.

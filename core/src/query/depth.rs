@@ -5,9 +5,10 @@
 
 use glam::DVec3;
 
-use super::convex::PRECISION;
 use crate::surface::area_vector;
 
+/// A search ends when it knows a gap this well (m). The normal is only as good as its square root.
+pub(super) const PRECISION: f64 = 1e-9;
 /// Only a round set that is about as deep in many directions takes this many.
 const MOST_CORNERS: usize = 256;
 
