@@ -45,7 +45,7 @@ pub(crate) fn sorted_sides(faces: &[[u32; 3]]) -> Vec<Side> {
     sides
 }
 
-pub(crate) fn ordered([a, b]: [u32; 2]) -> [u32; 2] {
+pub(crate) fn ordered<T: Copy + Ord>([a, b]: [T; 2]) -> [T; 2] {
     [a.min(b), a.max(b)]
 }
 

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use glam::{DVec3, Mat3, Vec3};
 
-use crate::SurfaceMaterial;
 use crate::collider::Grip;
 use crate::geometry::{Form, Geometry};
 use crate::world::state::{Body, ColliderState, Nearby};

@@ -10,9 +10,8 @@ use super::collider::{Collider, ColliderState};
 use super::record::{Record, conversions, records};
 use super::shape::{Material, Shape, load_shapes};
 use super::tables::{Loaded, Saved};
-use crate::{
-    AttachmentId, ColliderId, Element, Error, Snapshot, SoftBodyId, SoftBodySharedSettings,
-};
+use crate::{AttachmentId, ColliderId, Element, Error, Event as Live, Snapshot};
+use crate::{SoftBodyId, SoftBodySharedSettings};
 
 #[derive(Serialize, Deserialize)]
 pub(in crate::stored) struct SnapshotFile {
@@ -109,47 +108,39 @@ pub(super) enum Event {
 }
 
 conversions! {
-    Event as crate::Event:
+    Event as Live:
         |live| match live {
-            crate::Event::ContactBegan { body, collider, is_sensor } => {
+            Live::ContactBegan { body, collider, is_sensor } => {
                 Self::Began(Id::of(body.0), Id::of(collider.0), is_sensor)
             }
-            crate::Event::ContactEnded { body, collider, is_sensor } => {
+            Live::ContactEnded { body, collider, is_sensor } => {
                 Self::Ended(Id::of(body.0), Id::of(collider.0), is_sensor)
             }
-            crate::Event::AttachmentBroke { attachment } => Self::Broke(Id::of(attachment.0)),
-            crate::Event::FellAsleep { body } => Self::FellAsleep(Id::of(body.0)),
-            crate::Event::Woke { body } => Self::Woke(Id::of(body.0)),
-            crate::Event::SoftContactBegan { bodies: [a, b] } => {
-                Self::SoftBegan(Id::of(a.0), Id::of(b.0))
-            }
-            crate::Event::SoftContactEnded { bodies: [a, b] } => {
-                Self::SoftEnded(Id::of(a.0), Id::of(b.0))
-            }
-            crate::Event::SoftContactsOverflowed { body } => Self::Overflowed(Id::of(body.0)),
-            crate::Event::TooSoft { body } => Self::TooSoft(Id::of(body.0)),
+            Live::AttachmentBroke { attachment } => Self::Broke(Id::of(attachment.0)),
+            Live::FellAsleep { body } => Self::FellAsleep(Id::of(body.0)),
+            Live::Woke { body } => Self::Woke(Id::of(body.0)),
+            Live::SoftContactBegan { bodies: [a, b] } => Self::SoftBegan(Id::of(a.0), Id::of(b.0)),
+            Live::SoftContactEnded { bodies: [a, b] } => Self::SoftEnded(Id::of(a.0), Id::of(b.0)),
+            Live::SoftContactsOverflowed { body } => Self::Overflowed(Id::of(body.0)),
+            Live::TooSoft { body } => Self::TooSoft(Id::of(body.0)),
         },
         |record| match record {
-            Self::Began(body, collider, is_sensor) => {
-                let (body, collider) = (SoftBodyId(body.key()), ColliderId(collider.key()));
-                crate::Event::ContactBegan { body, collider, is_sensor }
+            Self::Began(a, b, is_sensor) => {
+                Live::ContactBegan { body: body_id(a), collider: ColliderId(b.key()), is_sensor }
             }
-            Self::Ended(body, collider, is_sensor) => {
-                let (body, collider) = (SoftBodyId(body.key()), ColliderId(collider.key()));
-                crate::Event::ContactEnded { body, collider, is_sensor }
+            Self::Ended(a, b, is_sensor) => {
+                Live::ContactEnded { body: body_id(a), collider: ColliderId(b.key()), is_sensor }
             }
-            Self::Broke(id) => crate::Event::AttachmentBroke { attachment: AttachmentId(id.key()) },
-            Self::FellAsleep(id) => crate::Event::FellAsleep { body: SoftBodyId(id.key()) },
-            Self::TooSoft(id) => crate::Event::TooSoft { body: SoftBodyId(id.key()) },
-            Self::Woke(id) => crate::Event::Woke { body: SoftBodyId(id.key()) },
-            Self::SoftBegan(a, b) => {
-                crate::Event::SoftContactBegan { bodies: [a, b].map(|id| SoftBodyId(id.key())) }
-            }
-            Self::SoftEnded(a, b) => {
-                crate::Event::SoftContactEnded { bodies: [a, b].map(|id| SoftBodyId(id.key())) }
-            }
-            Self::Overflowed(id) => {
-                crate::Event::SoftContactsOverflowed { body: SoftBodyId(id.key()) }
-            }
+            Self::Broke(id) => Live::AttachmentBroke { attachment: AttachmentId(id.key()) },
+            Self::FellAsleep(id) => Live::FellAsleep { body: body_id(id) },
+            Self::TooSoft(id) => Live::TooSoft { body: body_id(id) },
+            Self::Woke(id) => Live::Woke { body: body_id(id) },
+            Self::SoftBegan(a, b) => Live::SoftContactBegan { bodies: [a, b].map(body_id) },
+            Self::SoftEnded(a, b) => Live::SoftContactEnded { bodies: [a, b].map(body_id) },
+            Self::Overflowed(id) => Live::SoftContactsOverflowed { body: body_id(id) },
         };
+}
+
+fn body_id(id: Id) -> SoftBodyId {
+    SoftBodyId(id.key())
 }

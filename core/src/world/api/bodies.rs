@@ -71,16 +71,9 @@ impl<B: Backend> World<B> {
         shared: &SoftBodySharedSettings,
     ) -> Result<(), Error> {
         let old = self.body(body)?;
-        let sizes =
-            |shared: &SoftBodySharedSettings| [shared.vertices().len(), shared.rods().len()];
-        let (element, quantity) =
-            (Element::named("shared settings"), "the number of vertices and rods");
-        element.require(
-            sizes(shared) == sizes(&old.shared),
-            quantity,
-            sizes(shared),
-            "the body's",
-        )?;
+        let [new, own] = [shared, &old.shared].map(|s| [s.vertices().len(), s.rods().len()]);
+        let element = Element::named("shared settings");
+        element.require(new == own, "the number of vertices and rods", new, "the body's")?;
         let is_alike =
             |v| shared.collision_point(v).is_some() == old.shared.collision_point(v).is_some();
         if !(0..old.vertex_count() as u32).all(is_alike) {

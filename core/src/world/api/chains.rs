@@ -42,9 +42,8 @@ impl<B: Backend> World<B> {
         chain: u32,
         lengths: &[f32],
     ) -> Result<(), Error> {
-        let (element, links) =
-            (Element::at("chain", chain as usize), self.chain(body, chain)?.links());
-        let count = lengths.len();
+        let (element, count) = (Element::at("chain", chain as usize), lengths.len());
+        let links = self.chain(body, chain)?.links();
         element.require(
             count == links.len(),
             "the number of lengths",

@@ -70,13 +70,8 @@ impl<B: Backend> World<B> {
         let Self { bodies, joint_matrices: matrices, .. } = self;
         let state = bodies.get_mut(body.0).ok_or(Error::StaleSoftBody(body))?;
         let (skin, count) = (&state.shared.0.skin, joints.len());
-        let fits = count == skin.inverse_binds.len();
-        Element::named("soft body").require(
-            fits,
-            "the number of matrices",
-            count,
-            "that of its joints",
-        )?;
+        let (element, fits) = (Element::named("soft body"), count == skin.inverse_binds.len());
+        element.require(fits, "the number of matrices", count, "that of its joints")?;
         matrices.clear();
         for (index, (joint, inverse_bind)) in joints.iter().zip(&skin.inverse_binds).enumerate() {
             Element::at("joint", index).affine("the matrix", joint)?;

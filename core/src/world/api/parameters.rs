@@ -37,10 +37,8 @@ impl<B: Backend> World<B> {
     /// The same for [`with_auto_substeps`](crate::SoftBodyCreationSettings::with_auto_substeps).
     pub fn set_auto_substeps(&mut self, body: SoftBodyId, limit: u32) -> Result<(), Error> {
         let old = self.parameters(body)?;
-        self.set_parameters(
-            body,
-            SoftBodyParameters { substeps: limit, auto_substeps: true, ..*old },
-        )
+        let new = SoftBodyParameters { substeps: limit, auto_substeps: true, ..*old };
+        self.set_parameters(body, new)
     }
 
     setters! {

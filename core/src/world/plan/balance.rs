@@ -1,9 +1,9 @@
 //! Decides after each step whether an island is in balance, and so may be damped and fall asleep.
 
-use glam::{DQuat, DVec3, Vec3};
+use glam::{DVec3, Vec3};
 
 use super::resting_loads::each_load;
-use crate::convert::widen;
+use crate::convert::{widen, widen_rotation};
 use crate::world::state::{Body, ColliderState, Thresholds};
 use crate::{AttachmentTarget, Backend, RodState, SoftBodyId, World};
 
@@ -118,7 +118,7 @@ impl<B: Backend> World<B> {
 
         let Some((key, body)) = self.bodies.keyed(index) else { return false };
         let spins = |rod: &RodState| {
-            let axis = DQuat::from_array(rod.rotation().map(f64::from)) * DVec3::Z;
+            let axis = widen_rotation(rod.rotation()) * DVec3::Z;
             let spin = Vec3::from(rod.angular_velocity()).dot(axis.as_vec3());
             spin.abs() * LEVER >= body.parameters.sleep_threshold
         };

@@ -64,12 +64,10 @@ impl<B: Backend> World<B> {
         let awake = self.sleepers.awake(&self.bodies);
         self.backend.request_vertices(&awake.iter().copied().map(BodySlot).collect::<Vec<_>>())?;
         for &index in awake {
-            let Some((key, body)) = self.bodies.at_mut(index) else { continue };
+            let Some((_, body)) = self.bodies.at_mut(index) else { continue };
             body.held.positions.resize(body.vertex_count(), [0.0; 3]);
-            self.backend.read(
-                SoftBodyId(key).slot(),
-                Output::Positions([0.0; 3], &mut body.held.positions),
-            )?;
+            let output = Output::Positions([0.0; 3], &mut body.held.positions);
+            self.backend.read(BodySlot(index), output)?;
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use crate::convert::saturated;
+use crate::surface::ordered;
 use crate::world::state::{Body, Partner};
 use crate::{Backend, Contact, Event, SoftBodyId, SoftContact, World};
 
@@ -66,7 +67,7 @@ impl<B: Backend> World<B> {
         old.clear();
         new.clear();
         bodies.each_of(&self.roster, |key, body| {
-            let both = |own: SoftContact| in_order([SoftBodyId(key), own.other]);
+            let both = |own: SoftContact| ordered([SoftBodyId(key), own.other]);
             if !body.soft_contacts.is_empty() {
                 old.extend(body.soft_contacts.drain(..).map(both));
             }
@@ -85,7 +86,7 @@ impl<B: Backend> World<B> {
                 let contact = SoftContact { other, force: saturated(force) };
                 bodies.get_mut(own.0).into_iter().for_each(|own| own.soft_contacts.push(contact));
             }
-            new.push(in_order([a, b]));
+            new.push(ordered([a, b]));
         }
         for &(slot, vertex, impulse) in &report.findings.soft_impulses {
             if let Some((_, body)) = bodies.stepped(slot) {
@@ -118,7 +119,7 @@ impl<B: Backend> World<B> {
     pub(crate) fn end_soft_contacts(&mut self, body: SoftBodyId) {
         let all = self.body_mut(body).map(|state| std::mem::take(&mut state.soft_contacts));
         for SoftContact { other, .. } in all.unwrap_or_default() {
-            self.news.push(Event::SoftContactEnded { bodies: in_order([body, other]) });
+            self.news.push(Event::SoftContactEnded { bodies: ordered([body, other]) });
             if let Some(state) = (other != body).then(|| self.disturb(other).ok()).flatten() {
                 state.soft_contacts.retain(|own| own.other != body);
             }
@@ -133,7 +134,3 @@ pub(crate) fn ended_event(body: SoftBodyId, (collider, is_sensor): Partner) -> E
 /// Working memory: the bodies that touched in the step before, and in this one.
 #[derive(Default)]
 pub(crate) struct Touching([Vec<[SoftBodyId; 2]>; 2]);
-
-fn in_order([a, b]: [SoftBodyId; 2]) -> [SoftBodyId; 2] {
-    [a.min(b), a.max(b)]
-}

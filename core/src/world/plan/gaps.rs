@@ -2,6 +2,7 @@
 
 use glam::{DVec3, Vec3};
 
+use super::tie_tables::Tied;
 use crate::attachment::Anchor;
 use crate::convert::widen;
 use crate::world::state::{AttachmentState, Body, Gap};
@@ -12,22 +13,15 @@ impl<B: Backend> World<B> {
     /// that this pulls apart then close as any gap does.
     pub(crate) fn note_jump(&mut self, target: AttachmentTarget) {
         self.tied.update(&mut self.bodies, &self.attachments);
-        let (is_soft, index) = match target {
-            AttachmentTarget::World => return,
-            AttachmentTarget::Collider(collider) => (false, collider.0.index),
-            AttachmentTarget::SoftBody(body) => (true, body.0.index),
-        };
+        let Some((is_soft, index)) = Tied::end(target) else { return };
         for owner in self.tied.at(is_soft, index).chain(is_soft.then_some(index)) {
             let Some(body) = self.bodies.at(owner) else { continue };
-            self.attachments.each_of(
-                &body.ties.own,
-                |_, AttachmentState { settings, gap, .. }| {
-                    let is_pulled = settings.target == target || (is_soft && owner == index);
-                    if is_pulled && settings.compliance == 0.0 {
-                        gap.note_jump(self.time);
-                    }
-                },
-            );
+            self.attachments.each_of(&body.ties.own, |_, state| {
+                let is_pulled = state.settings.target == target || (is_soft && owner == index);
+                if is_pulled && state.settings.compliance == 0.0 {
+                    state.gap.note_jump(self.time);
+                }
+            });
         }
     }
 

@@ -6,6 +6,7 @@ use glam::{DAffine3, DVec3};
 
 use super::broad_phase::plane_reaches;
 use super::nearby::shares_layer;
+use super::tie_tables::Tied;
 use crate::World;
 use crate::backend::{BodySlot, Edit, Feature};
 use crate::collider::Part;
@@ -190,11 +191,7 @@ impl<B: Backend> World<B> {
     /// Wakes both ends of each attachment that has this at one.
     pub(crate) fn wake_attached(&mut self, target: AttachmentTarget) {
         self.tied.update(&mut self.bodies, &self.attachments);
-        let (kind, index) = match target {
-            AttachmentTarget::World => return,
-            AttachmentTarget::Collider(collider) => (false, collider.0.index),
-            AttachmentTarget::SoftBody(body) => (true, body.0.index),
-        };
+        let Some((kind, index)) = Tied::end(target) else { return };
         for body in self.tied.at(kind, index) {
             self.sleepers.wake(body, &mut self.bodies);
         }
@@ -225,28 +222,21 @@ impl<B: Backend> World<B> {
             for Upheaval { collider, parts } in &upheavals {
                 let pose = collider.pose();
                 for part in parts.iter() {
-                    sleepers.wake_near(
-                        (part, pose),
-                        |_| 0.0,
-                        |_, body| shares_layer(part, collider, body),
-                        bodies,
-                    );
+                    let meets = |_, body: &Body| shares_layer(part, collider, body);
+                    sleepers.wake_near((part, pose), |_| 0.0, meets, bodies);
                 }
             }
             let moves =
                 |state: &ColliderState| state.flight.goes_anywhere() && !state.rest.is_asleep;
             for (key, state) in colliders.iter().filter(|(_, state)| moves(state)) {
                 for part in state.parts.iter() {
-                    sleepers.wake_near(
-                        (part, state.pose),
-                        |region| state.flight.travel(region),
-                        |id, body| {
-                            let pair = pairs.get(&(id, ColliderId(key)));
-                            shares_layer(part, &state.collider, body)
-                                && pair.is_none_or(|pair| pair.is_enabled)
-                        },
-                        bodies,
-                    );
+                    let meets = |id, body: &Body| {
+                        let pair = pairs.get(&(id, ColliderId(key)));
+                        shares_layer(part, &state.collider, body)
+                            && pair.is_none_or(|pair| pair.is_enabled)
+                    };
+                    let travel = |region| state.flight.travel(region);
+                    sleepers.wake_near((part, state.pose), travel, meets, bodies);
                 }
                 tied.at(false, key.index).for_each(|body| sleepers.wake(body, bodies));
             }

@@ -68,12 +68,8 @@ impl<B: Backend> World<B> {
         let Some((_, body)) = self.bodies.at_mut(index) else { return };
         let mut next = body.next.take().unwrap_or_default();
         let Some(body) = self.bodies.at(index) else { return };
-        let loads = self.loads_on(
-            (index, body),
-            duration.into(),
-            range.map(|range| (range, &mut next.colliders)),
-            &mut next.track,
-        );
+        let search = range.map(|range| (range, &mut next.colliders));
+        let loads = self.loads_on((index, body), duration.into(), search, &mut next.track);
 
         let situation = Situation {
             parameters: &body.parameters,

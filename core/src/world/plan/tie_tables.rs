@@ -17,6 +17,15 @@ pub(crate) struct Tied {
 }
 
 impl Tied {
+    /// Whether a target is a soft body, and its index. `None` for the world.
+    pub fn end(target: AttachmentTarget) -> Option<(bool, u32)> {
+        match target {
+            AttachmentTarget::World => None,
+            AttachmentTarget::Collider(collider) => Some((false, collider.0.index)),
+            AttachmentTarget::SoftBody(body) => Some((true, body.0.index)),
+        }
+    }
+
     /// The bodies that are attached to the soft body or the collider with this index.
     pub fn at(&self, is_soft: bool, index: u32) -> impl Iterator<Item = u32> + Clone {
         self.ends.range((is_soft, index, 0)..=(is_soft, index, u32::MAX)).map(|end| end.2)
@@ -32,14 +41,9 @@ impl Tied {
         for (key, AttachmentState { settings, joined, .. }) in attachments.iter() {
             let own = settings.body.0.index;
             bodies.at_mut(own).into_iter().for_each(|(_, body)| body.ties.own.push(key.index));
-            match settings.target {
-                AttachmentTarget::World => {}
-                AttachmentTarget::Collider(other) => {
-                    self.ends.extend([(false, other.0.index, own)])
-                }
-                AttachmentTarget::SoftBody(other) => {
-                    self.ends.extend([(true, other.0.index, own), (true, own, other.0.index)]);
-                }
+            if let Some((is_soft, other)) = Self::end(settings.target) {
+                self.ends.insert((is_soft, other, own));
+                self.ends.extend(is_soft.then_some((true, own, other)));
             }
             let mut share = |body: SoftBodyId, point: BodyPoint| {
                 let Some(body) = bodies.get_mut(body.0) else { return };

@@ -5,16 +5,8 @@ use std::sync::OnceLock;
 
 use glam::DVec3;
 
-use super::arena::Arena;
-use super::attachment::TieTable;
-use super::clock::Held;
-use super::extent::Extent;
-use super::gap::Gap;
-use super::planned::{Bounce, Nearby, Partner, Review, RigidState, Track};
-use super::rest::Rest;
-use super::skin::SkinPose;
-use super::targets::{Link, Parent};
-use super::vertex_map::VertexMap;
+use super::{Arena, Bounce, Extent, Gap, Held, Link, Nearby, Parent};
+use super::{Partner, Rest, Review, RigidState, SkinPose, TieTable, Track, VertexMap};
 use crate::backend::{BodySlot, NewBody};
 use crate::convert::{narrow, turned_rotation, widen};
 use crate::internal::{Air, origin_shift};

@@ -2,11 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::arena::Arena;
-use super::attachment::AttachmentState;
-use super::body::Body;
-use super::clock::Clock;
-use super::collider::{ColliderState, Upheaval};
+use super::{Arena, AttachmentState, Body, Clock, ColliderState, Upheaval};
 use crate::Wind;
 use crate::backend::NewBody;
 use crate::convert::narrow;
