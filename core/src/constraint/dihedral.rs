@@ -2,7 +2,7 @@ use std::f32::consts::PI;
 
 use glam::DVec3;
 
-use super::{Definition, Softness, plain_constraint};
+use super::{Definition, Softness, plain_constraint, plain_definition};
 use crate::schedule::{Bundling, Pattern};
 use crate::{Element, Error};
 
@@ -75,13 +75,7 @@ impl Definition<4> for Dihedral {
         symmetries: &[&[0, 1, 2, 3], &[1, 0, 3, 2]],
     };
 
-    fn vertices(&self) -> [u32; 4] {
-        self.vertices
-    }
-
-    fn softness(&self) -> Softness {
-        self.softness
-    }
+    plain_definition!(4);
 
     fn at_rest(&self, pose: [DVec3; 4], element: Element) -> Result<([u32; 4], f32), Error> {
         let angle = match self.rest_angle {

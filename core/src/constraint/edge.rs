@@ -1,6 +1,6 @@
 use glam::DVec3;
 
-use super::{Definition, Softness, length_at_rest, plain_constraint};
+use super::{Definition, Softness, length_at_rest, plain_constraint, plain_definition};
 use crate::schedule::{Bundling, Pattern};
 use crate::{Element, Error};
 
@@ -55,13 +55,7 @@ impl Definition<2> for Edge {
         symmetries: &[&[0, 1], &[1, 0]],
     };
 
-    fn vertices(&self) -> [u32; 2] {
-        self.vertices
-    }
-
-    fn softness(&self) -> Softness {
-        self.softness
-    }
+    plain_definition!(2);
 
     fn at_rest(&self, pose: [DVec3; 2], element: Element) -> Result<([u32; 2], f32), Error> {
         Ok((self.vertices, length_at_rest(self.rest_length, pose, element, "rest length")?))

@@ -80,6 +80,20 @@ macro_rules! plain_constraint {
 }
 use plain_constraint;
 
+/// The methods of a [`Definition`] that only return a field.
+macro_rules! plain_definition {
+    ($count:literal) => {
+        fn vertices(&self) -> [u32; $count] {
+            self.vertices
+        }
+
+        fn softness(&self) -> Softness {
+            self.softness
+        }
+    };
+}
+use plain_definition;
+
 macro_rules! constraint_kinds {
     ($($module:ident::$kind:ident, $name:literal: $add:ident, $list:ident, $list_mut:ident;)*) => {
         /// The type of each kind of constraint.

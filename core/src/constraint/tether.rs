@@ -1,6 +1,6 @@
 use glam::DVec3;
 
-use super::{Definition, Softness, length_at_rest, plain_constraint};
+use super::{Definition, Softness, length_at_rest, plain_constraint, plain_definition};
 use crate::schedule::Bundling;
 use crate::{Element, Error};
 
@@ -41,13 +41,7 @@ impl Definition<2> for Tether {
     /// Tethers are in no tile.
     const BUNDLING: Bundling = Bundling { patterns: &[], symmetries: &[] };
 
-    fn vertices(&self) -> [u32; 2] {
-        self.vertices
-    }
-
-    fn softness(&self) -> Softness {
-        self.softness
-    }
+    plain_definition!(2);
 
     fn at_rest(&self, pose: [DVec3; 2], element: Element) -> Result<([u32; 2], f32), Error> {
         Ok((self.vertices, length_at_rest(self.max_length, pose, element, "maximum length")?))

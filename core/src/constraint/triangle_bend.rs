@@ -1,6 +1,6 @@
 use glam::DVec3;
 
-use super::{Definition, Softness, length_at_rest, plain_constraint};
+use super::{Definition, Softness, length_at_rest, plain_constraint, plain_definition};
 use crate::schedule::{Bundling, Pattern};
 use crate::{Element, Error};
 
@@ -49,13 +49,7 @@ impl Definition<3> for TriangleBend {
     const BUNDLING: Bundling =
         Bundling { patterns: &[Pattern { members: &[&[0, 1, 2]] }], symmetries: &[&[0, 1, 2]] };
 
-    fn vertices(&self) -> [u32; 3] {
-        self.vertices
-    }
-
-    fn softness(&self) -> Softness {
-        self.softness
-    }
+    plain_definition!(3);
 
     fn at_rest(&self, [p, v, q]: [DVec3; 3], element: Element) -> Result<([u32; 3], f32), Error> {
         let ends = [v, (p + v + q) / 3.0];

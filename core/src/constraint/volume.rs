@@ -1,6 +1,6 @@
 use glam::DVec3;
 
-use super::{Definition, Softness, plain_constraint};
+use super::{Definition, Softness, plain_constraint, plain_definition};
 use crate::schedule::{Bundling, Pattern};
 use crate::surface::tetrahedron_volume;
 use crate::{Element, Error};
@@ -57,13 +57,7 @@ impl Definition<4> for Volume {
         ],
     };
 
-    fn vertices(&self) -> [u32; 4] {
-        self.vertices
-    }
-
-    fn softness(&self) -> Softness {
-        self.softness
-    }
+    plain_definition!(4);
 
     fn at_rest(&self, pose: [DVec3; 4], element: Element) -> Result<([u32; 4], f32), Error> {
         let built = tetrahedron_volume(pose);

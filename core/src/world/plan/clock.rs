@@ -6,7 +6,7 @@ use super::Start;
 use crate::backend::{BodySlot, Output};
 use crate::convert::widen;
 use crate::world::state::Body;
-use crate::{Backend, Error, FixedTimeStep, SoftBodyId, World};
+use crate::{Backend, Error, FixedTimeStep, World};
 
 impl<B: Backend> World<B> {
     /// Takes the steps that are due, and leaves the last one uncollected. Returns whether any was.

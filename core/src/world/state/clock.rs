@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::vertex_map::VertexMap;
 use crate::{Element, Error};
 
-/// Makes [`World::step`] advance in steps of one length, whatever time it is given.
+/// Makes [`World::step`](crate::World::step) advance in steps of one length, whatever time it is given.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FixedTimeStep {
     pub(crate) length: f32,
@@ -26,8 +26,9 @@ impl FixedTimeStep {
         Self { max_steps, ..self }
     }
 
-    /// Keeps what [`World::interpolated_positions`] needs (default `false`). That reads every body
-    /// before the last step of each call, for which a GPU is waited for.
+    /// Keeps what [`World::interpolated_positions`](crate::World::interpolated_positions) needs
+    /// (default `false`). That reads every body before the last step of each call, for which a GPU is
+    /// waited for.
     #[must_use]
     pub fn with_interpolation(self, interpolates: bool) -> Self {
         Self { interpolates, ..self }
