@@ -6,7 +6,7 @@ use super::{Air, Drift, Grip, Obstacle, SkinLimits, absolute, origin_shift, rela
 use super::{Stage, Stages};
 use crate::ConstraintKind;
 use crate::backend::BodyStep;
-use crate::world::Body;
+use crate::world::state::Body;
 
 /// How a sweep departs from plain XPBD. A constraint of weight `w` and softness `s` is solved as if
 /// it had the weight `weight * w`, and the softness `s - compensation * w` or else 0.
