@@ -44,17 +44,17 @@ fn check_tiles(shared: &SoftBodySharedSettings) {
             assert!(tile.slots.iter().all(|&slot| slots.insert(slot)), "tiles share a vertex");
             let vertex =
                 |index: u16| schedule.vertex_in_slot[tile.slots[usize::from(index)] as usize];
-            for family in &tile.families {
-                let list = shared.constraints(family.kind);
-                let members = internal::patterns(family.kind)[family.rank].members;
-                for colour in &family.colours {
+            for type_batch in &tile.type_batches {
+                let list = shared.constraints(type_batch.kind);
+                let members = internal::patterns(type_batch.kind)[type_batch.rank].members;
+                for colour in &type_batch.colours {
                     let distinct: HashSet<_> = colour.vertices.iter().collect();
                     assert_eq!(distinct.len(), colour.vertices.len(), "bundles share a vertex");
                     for (vertices, constraints) in colour.iter() {
                         for (corners, &index) in members.iter().zip(constraints) {
                             let placed = corners.iter().map(|&i| vertex(vertices[usize::from(i)]));
                             let built = list.get(index).unwrap().vertices();
-                            assert!(is_same(family.kind, &built, placed.collect()));
+                            assert!(is_same(type_batch.kind, &built, placed.collect()));
                         }
                     }
                 }
@@ -163,8 +163,9 @@ fn hinges_are_bundled_in_any_order_of_vertices_and_faces() {
     for scene in [cloth_large::scene(), cloth_large::shuffled()] {
         let shared = scene.unwrap().bodies[0].shared_settings().clone();
         check_tiles(&shared);
-        let families = internal::schedule(&shared).phases[0].iter().flat_map(|tile| &tile.families);
-        let fans = families
+        let type_batches =
+            internal::schedule(&shared).phases[0].iter().flat_map(|tile| &tile.type_batches);
+        let fans = type_batches
             .filter(|own| own.kind == ConstraintKind::Dihedral && own.pattern().members.len() > 1);
         let bundled: usize =
             fans.flat_map(|own| &own.colours).map(|own| own.constraints.len()).sum();

@@ -15,7 +15,7 @@ use crate::lanes::InstructionSet;
 use crate::layout::Layout;
 use crate::scheduler::{Job, Pool};
 
-const MOST_THREADS: usize = 256;
+const MAX_THREADS: usize = 256;
 
 /// Simulates on the processor, with the widest SIMD instructions that it has.
 ///
@@ -43,7 +43,7 @@ impl CpuBackend {
     pub fn with_threads(threads: usize) -> Self {
         let threads = NonZero::new(threads).or_else(|| std::thread::available_parallelism().ok());
         Self {
-            threads: threads.map_or(1, NonZero::get).min(MOST_THREADS),
+            threads: threads.map_or(1, NonZero::get).min(MAX_THREADS),
             job: Arc::new(RwLock::new(Job::new(InstructionSet::widest(usize::MAX)))),
             pool: OnceLock::new(),
             layouts: HashMap::new(),
@@ -73,7 +73,7 @@ impl CpuBackend {
     fn pool(&self) -> Option<&Pool> {
         let start = || {
             let job = Arc::clone(&self.job);
-            Pool::new(self.threads - 1, move |seat| job.read().work(seat))
+            Pool::new(self.threads - 1, move |worker_index| job.read().work(worker_index))
         };
         self.pool.get_or_init(start).as_ref()
     }
@@ -144,7 +144,7 @@ impl Backend for CpuBackend {
             pool.fork();
         }
         self.job.read().work(0);
-        self.job.write().conclude(report)
+        self.job.write().finalize(report)
     }
 
     fn read(&self, slot: BodySlot, output: Output<'_>) -> Result<(), Error> {

@@ -259,16 +259,14 @@ impl Body {
     }
 
     /// Takes over the outcome of a step, and reports it.
-    pub fn conclude_step(&mut self, slot: BodySlot, report: &mut StepReport) {
+    pub fn finalize_step(&mut self, slot: BodySlot, report: &mut StepReport) {
         let (summary, found) = (self.summary(), self.found.get_mut());
         if self.input.stages.has(Stage::SoftContacts) {
-            let findings = internal::findings(report);
-            findings.meetings.append(&mut found.meetings);
-            findings.overflows.extend(std::mem::take(&mut found.has_overflowed).then_some(slot));
+            let results = internal::results(report);
+            results.body_pairs.append(&mut found.body_pairs);
+            results.overflows.extend(std::mem::take(&mut found.has_overflowed).then_some(slot));
             let impulses = found.soft_impulses.drain(..).filter(|_| summary.is_finite);
-            findings
-                .soft_impulses
-                .extend(impulses.map(|(vertex, impulse)| (slot, vertex, impulse)));
+            results.soft_impulses.extend(impulses.map(|(vertex, impulse)| (slot, vertex, impulse)));
         }
         self.has_history = summary.is_finite;
         if !summary.is_finite {
@@ -279,7 +277,7 @@ impl Body {
         let [min, max] = [summary.min, summary.max].map(|corner| absolute(corner, self.origin));
         report.moved(slot, min, max, summary.top_speed_squared.sqrt());
         if self.input.measures {
-            internal::findings(report)
+            internal::results(report)
                 .strains
                 .extend(self.sampled.iter().map(|group| (slot, group.get())));
         }
@@ -287,9 +285,9 @@ impl Body {
             return;
         }
 
-        let (findings, found) = (internal::findings(report), self.found.get_mut());
-        findings.touches.extend(found.obstacles.drain(..).map(|obstacle| (slot, obstacle)));
+        let (results, found) = (internal::results(report), self.found.get_mut());
+        results.touches.extend(found.obstacles.drain(..).map(|obstacle| (slot, obstacle)));
         let in_world = |touch: Touch| (slot, touch.seen_from_world(self.origin));
-        findings.contacts.extend(found.contacts.drain(..).map(in_world));
+        results.contacts.extend(found.contacts.drain(..).map(in_world));
     }
 }

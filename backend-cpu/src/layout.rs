@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use pliant_core::internal::{self, Adjacency, BLOCK_VERTICES, Carriage, Schedule};
+use pliant_core::internal::{self, Adjacency, BLOCK_VERTICES, Embedding, Schedule};
 use pliant_core::{ConstraintKind, SoftBodySharedSettings};
 
 use crate::constraint::{Batch, Instances, Tethers};
@@ -77,13 +77,13 @@ impl Layout {
         let (mut lane_count, mut element_order) = (0, Vec::new());
         let mut pack = |tile: &internal::Tile| {
             let mut batches = Batches::default();
-            for family in &tile.families {
-                if family.kind == ConstraintKind::Tetrahedron {
+            for type_batch in &tile.type_batches {
+                if type_batch.kind == ConstraintKind::Tetrahedron {
                     batches.elements =
-                        Some(Elements::pack(family, shared, width, &mut element_order));
+                        Some(Elements::pack(type_batch, shared, width, &mut element_order));
                     continue;
                 }
-                let batch = Batch::pack(family, shared.constraints(family.kind), width);
+                let batch = Batch::pack(type_batch, shared.constraints(type_batch.kind), width);
                 let lanes = lane_count..lane_count + batch.len();
                 lane_count = lanes.end;
                 batches.others.push((batch, lanes));
@@ -151,22 +151,25 @@ impl Layout {
 
     /// For each lane of all batches, its constraint's place among those of all kinds.
     pub fn lane_order(&self) -> impl Iterator<Item = usize> {
-        let families = self.schedule().phases.iter().flatten().flat_map(|tile| &tile.families);
-        families.filter(|family| family.kind != ConstraintKind::Tetrahedron).flat_map(|family| {
-            let first = internal::first_of_kind(&self.shared, family.kind);
-            Batch::order(family, self.width).map(move |index| first + index as usize)
-        })
+        let type_batches =
+            self.schedule().phases.iter().flatten().flat_map(|tile| &tile.type_batches);
+        type_batches.filter(|type_batch| type_batch.kind != ConstraintKind::Tetrahedron).flat_map(
+            |type_batch| {
+                let first = internal::first_of_kind(&self.shared, type_batch.kind);
+                Batch::order(type_batch, self.width).map(move |index| first + index as usize)
+            },
+        )
     }
 
     #[inline]
-    pub fn carriage(&self) -> Option<&Carriage> {
-        internal::carriage(&self.shared)
+    pub fn embedding(&self) -> Option<&Embedding> {
+        internal::embedding(&self.shared)
     }
 
     /// How many of a tile's first slots make no contacts.
     pub fn hidden_in(&self, tile: usize) -> usize {
         let (hidden, slots) =
-            (self.carriage().map_or(0, |own| own.hidden), self.tiles[tile].slots());
+            (self.embedding().map_or(0, |own| own.hidden), self.tiles[tile].slots());
         (hidden as usize).clamp(slots.start, slots.end) - slots.start
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use pliant_core::internal::absolute;
 
 use crate::edits::Edits;
-use crate::mirror::Mirror;
+use crate::host_copy::HostCopy;
 
 pub(crate) struct Body {
     /// The key of its layout.
@@ -18,10 +18,10 @@ pub(crate) struct Body {
     pub version: u64,
     /// The version that was last asked for.
     pub requested: u64,
-    pub mirror: Mirror,
+    pub host_copy: HostCopy,
     pub edits: Edits,
     /// Its part in a step whose reports have not arrived.
-    pub turn: Option<Turn>,
+    pub turn: Option<PendingStep>,
     /// How many pairs of soft contacts it brings room for, for each vertex.
     pub pair_room: u32,
     /// Where the errors of its damped constraints are among the words, and after which step.
@@ -29,7 +29,7 @@ pub(crate) struct Body {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Turn {
+pub(crate) struct PendingStep {
     /// Which of the step's reports is its own.
     pub report: u32,
     /// How far the origin moves, unless the step is undone.
@@ -39,14 +39,14 @@ pub(crate) struct Turn {
 }
 
 impl Body {
-    pub fn new(shape: usize, places: Range<u32>, mirror: Mirror) -> Self {
+    pub fn new(shape: usize, places: Range<u32>, host_copy: HostCopy) -> Self {
         Self {
             shape,
             places,
-            origin: mirror.origin,
-            version: mirror.version,
-            requested: mirror.version,
-            mirror,
+            origin: host_copy.origin,
+            version: host_copy.version,
+            requested: host_copy.version,
+            host_copy,
             edits: Edits::default(),
             turn: None,
             history: None,
@@ -54,12 +54,12 @@ impl Body {
         }
     }
 
-    pub fn is_mirrored(&self) -> bool {
-        self.mirror.version == self.version
+    pub fn has_current_copy(&self) -> bool {
+        self.host_copy.version == self.version
     }
 
     pub fn vertices(&self) -> Range<u32> {
-        self.places.start..self.places.start + self.mirror.vertex_count as u32
+        self.places.start..self.places.start + self.host_copy.vertex_count as u32
     }
 
     pub fn rods(&self) -> Range<u32> {
@@ -67,7 +67,7 @@ impl Body {
     }
 
     pub fn strains(&self) -> Range<u32> {
-        self.places.start + self.mirror.first_strain as u32..self.places.end
+        self.places.start + self.host_copy.first_strain as u32..self.places.end
     }
 
     /// The origin once the waiting edits have been applied.
@@ -80,17 +80,17 @@ impl Body {
         self.origin = self.edited_origin();
         let edits = std::mem::take(&mut self.edits);
         self.history = self.history.filter(|_| !edits.places_any());
-        if self.is_mirrored() {
-            self.mirror.apply(&edits);
-            (self.mirror.version, self.requested) = (version, version);
+        if self.has_current_copy() {
+            self.host_copy.apply(&edits);
+            (self.host_copy.version, self.requested) = (version, version);
         } else {
-            self.mirror.apply_masses(&edits);
+            self.host_copy.apply_masses(&edits);
         }
         self.version = version;
     }
 
     /// Takes over the outcome of its turn, which may have been undone.
-    pub fn end_turn(&mut self, is_good: bool) {
+    pub fn end_step(&mut self, is_good: bool) {
         if let Some(turn) = self.turn.take().filter(|_| is_good) {
             self.origin = absolute(turn.shift, self.origin);
             self.history = turn.history;

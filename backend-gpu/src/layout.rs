@@ -12,7 +12,7 @@ use crate::device::Device;
 use crate::records::{NONE, TILE_WORDS};
 use crate::shader::Width;
 use crate::surface::Surface;
-use crate::{carriage, rod};
+use crate::{embedding, rod};
 
 pub(crate) struct Layout {
     pub shared: SoftBodySharedSettings,
@@ -22,8 +22,8 @@ pub(crate) struct Layout {
     pub tethers: Option<u32>,
     /// The same, for these three.
     pub rods: Option<u32>,
-    pub carriage: Option<u32>,
-    pub grips: Option<u32>,
+    pub embedding: Option<u32>,
+    pub friction_scales: Option<u32>,
     /// Where its edge samples are.
     pub samples: u32,
     /// The narrowest workgroup that can solve its tiles.
@@ -39,13 +39,13 @@ pub(crate) struct Layout {
     /// How many of those are tetrahedra, at most.
     pub max_element_waves: usize,
     /// At one vertex.
-    pub most_tethers: usize,
+    pub max_tethers: usize,
     /// Uploaded when a body of this shape first needs it.
     pub surface: Option<Surface>,
     /// The same, for the patches at each vertex.
     pub patches: Option<Range<u32>>,
     /// The same, for what meets soft bodies.
-    pub outline: Option<Range<u32>>,
+    pub topology: Option<Range<u32>>,
     /// How many bodies have this shape.
     pub users: usize,
 }
@@ -79,13 +79,17 @@ impl Layout {
         }
         let has_tethers = !shared.constraints(ConstraintKind::Tether).is_empty();
         let tethers = has_tethers.then_some(words.len() as u32);
-        let most_tethers = if has_tethers { pack_tethers(shared, &mut words) } else { 0 };
+        let max_tethers = if has_tethers { pack_tethers(shared, &mut words) } else { 0 };
         let rods = (!shared.rods().is_empty()).then_some(words.len() as u32);
         rods.iter().for_each(|_| rod::pack(internal::rod_schedule(shared), &mut words));
-        let carriage = internal::carriage(shared).map(|_| words.len() as u32);
-        internal::carriage(shared).into_iter().for_each(|own| carriage::pack(own, &mut words));
-        let grips = internal::grips(shared).first().map(|_| words.len() as u32);
-        words.extend(internal::grips(shared).iter().map(|grip| grip.to_bits()));
+        let embedding = internal::embedding(shared).map(|_| words.len() as u32);
+        internal::embedding(shared).into_iter().for_each(|own| embedding::pack(own, &mut words));
+        let friction_scales = internal::friction_scales(shared).first().map(|_| words.len() as u32);
+        words.extend(
+            internal::friction_scales(shared)
+                .iter()
+                .map(|contact_material| contact_material.to_bits()),
+        );
         let samples = words.len() as u32;
         for sample in internal::edge_samples(shared) {
             words.extend([sample.slots[0], sample.slots[1], sample.inv_length.to_bits()]);
@@ -96,8 +100,8 @@ impl Layout {
             shared: shared.clone(),
             tethers: tethers.map(|offset| words.start + offset),
             rods: rods.map(|offset| words.start + offset),
-            carriage: carriage.map(|offset| words.start + offset),
-            grips: grips.map(|offset| words.start + offset),
+            embedding: embedding.map(|offset| words.start + offset),
+            friction_scales: friction_scales.map(|offset| words.start + offset),
             samples: words.start + samples,
             words,
             width,
@@ -106,10 +110,10 @@ impl Layout {
             tile_traffic: (2 * 16 * slots + 2 * 4 * (slots - shared.vertices().len())) as u64,
             max_waves,
             max_element_waves,
-            most_tethers,
+            max_tethers,
             surface: None,
             patches: None,
-            outline: None,
+            topology: None,
             users: 0,
         })
     }

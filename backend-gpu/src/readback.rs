@@ -121,10 +121,10 @@ fn unpack(bytes: &[u8], parts: &[Part], store: &mut Store) {
         let place = start..start + part.vertices.len() * VECTOR_BYTES as usize;
         start = place.end;
         if let Some(body) = store.body_mut(part.slot).ok().filter(|b| b.version == part.version) {
-            let mirror = &mut body.mirror;
-            cast_slice_mut(&mut mirror.points).copy_from_slice(&points[place.clone()]);
-            cast_slice_mut(&mut mirror.velocities).copy_from_slice(&velocities[place]);
-            (mirror.version, mirror.origin) = (body.version, body.origin);
+            let host_copy = &mut body.host_copy;
+            cast_slice_mut(&mut host_copy.points).copy_from_slice(&points[place.clone()]);
+            cast_slice_mut(&mut host_copy.velocities).copy_from_slice(&velocities[place]);
+            (host_copy.version, host_copy.origin) = (body.version, body.origin);
         }
     }
 }

@@ -41,7 +41,7 @@ shared_constants! {
     /// The size of a rigid's state.
     MOTION_VECTORS: u64 = 15;
     /// The size of a chain node's state.
-    KNOT_VECTORS: u64 = 15;
+    CHAIN_STATE_VECTORS: u64 = 15;
     /// The flags of a tie begin here. It sums up its impulse for the host.
     KEEPS_BOOKS: u32 = 1;
     /// Its vertex is a pin.
@@ -57,7 +57,7 @@ shared_constants! {
     STOPS: u32 = 2;
 
     /// In a soft-contact dispatch's phase: this iteration removes speed, and moves nothing.
-    CALMS: u32 = 0x100;
+    RELAXES: u32 = 0x100;
     /// Among the reasons for which soft contacts overflowed.
     LIST_IS_FULL: u64 = 1;
 }
@@ -84,7 +84,7 @@ shared_records! {
         /// How far a vertex is brought out of an obstacle in a substep.
         depenetration: f32,
         /// Its side of a contact: friction, static friction, and restitution or -1 for none.
-        grip: [f32; 3],
+        contact_material: [f32; 3],
         bounce_speed: f32,
         /// Over the contacts beyond the planes, in each substep.
         passes: u32,
@@ -129,12 +129,12 @@ shared_records! {
         strain_count: u32,
         saved_strains: u32,
         /// Of its collision vertices: in `shapes`, and in `scratch`.
-        carriage: u32,
+        embedding: u32,
         followed: u32,
         /// The slots below this make no contacts.
         hidden: u32,
         /// In `shapes`: what the friction of each slot is multiplied by.
-        grips: u32,
+        friction_scales: u32,
         /// In `scratch`, if its substeps are fine. A slot has what f32 has rounded off the corrections of
         /// this substep, and then off its position.
         remainders: u32,
@@ -153,12 +153,12 @@ shared_records! {
     /// Where the step's tables are: in `lists`, in `scratch`, and the last in `words`.
     Tables as Tables {
         rigids: u32,
-        ties: u32,
+        ball_joints: u32,
         motions: u32,
-        pulls: u32,
-        tie_impulses: u32,
-        first_gauge: u32,
-        gauge_count: u32,
+        joint_states: u32,
+        ball_joint_impulses: u32,
+        first_load_cell: u32,
+        load_cell_count: u32,
         sums: u32,
     }
 

@@ -6,7 +6,7 @@ use bytemuck::cast_slice;
 use pliant_core::Error;
 use wgpu::{Buffer, BufferBinding, BufferUsages};
 
-use crate::buffer::{Inbox, WorkingBuffer};
+use crate::buffer::{Staging, WorkingBuffer};
 use crate::device::{Device, Mapping};
 use crate::output::Window;
 use crate::plan::Plan;
@@ -24,13 +24,13 @@ pub(crate) struct Runner {
     bodies: WorkingBuffer,
     lists: WorkingBuffer,
     dispatches: WorkingBuffer,
-    inbox: Inbox,
+    staging: Staging,
     outbox: WorkingBuffer,
     timestamps: WorkingBuffer,
 }
 
 /// What a step found, on its way to the host: two timestamps, vectors, and words.
-pub(crate) struct Receipt {
+pub(crate) struct PendingReports {
     pub buffer: Buffer,
     pub size: u64,
     pub mapping: Mapping,
@@ -48,7 +48,7 @@ impl Runner {
             bodies: WorkingBuffer::new("the bodies' settings", input),
             lists: WorkingBuffer::new("a step's colliders, forces and edits", input),
             dispatches: WorkingBuffer::new("the dispatches", BufferUsages::UNIFORM | destination),
-            inbox: Inbox::default(),
+            staging: Staging::default(),
             outbox: WorkingBuffer::new("the reports", BufferUsages::MAP_READ | destination),
             timestamps: WorkingBuffer::new("timestamps", BufferUsages::QUERY_RESOLVE | source),
         }
@@ -61,7 +61,7 @@ impl Runner {
         store: &mut Store,
         plan: &Plan,
         serial: f32,
-    ) -> Result<Option<Receipt>, Error> {
+    ) -> Result<Option<PendingReports>, Error> {
         if plan.dispatches.is_empty() {
             return Ok(None);
         }
@@ -83,18 +83,17 @@ impl Runner {
         let bindings =
             [points, velocities, scratch, words, shapes, surfaces, bodies, lists, dispatches];
 
-        let (reports, touches) =
-            (16 * plan.findings.vectors as u64, 4 * plan.findings.words as u64);
+        let (reports, touches) = (16 * plan.results.vectors as u64, 4 * plan.results.words as u64);
         let size = TIMESTAMP_BYTES + reports + touches;
         let outbox = (reports > 0).then(|| self.outbox.fit(device, size)).transpose()?;
         let timer = if reports > 0 { self.timer(device)? } else { None };
-        let inbox = self.inbox.fill(device, &inputs)?;
+        let staging = self.staging.fill(device, &inputs)?;
         let task = if reports > 0 { "take a step" } else { "write edits or vertex buffers" };
         let submission = device.submit(task, |device, encoder| {
             let [_, _, scratch, words, _, _, destinations @ ..] = &bindings;
             let mut offset = 0;
             for (input, buffer) in inputs.iter().zip(destinations).filter(|(i, _)| !i.is_empty()) {
-                encoder.copy_buffer_to_buffer(&inbox, offset, buffer, 0, input.len() as u64);
+                encoder.copy_buffer_to_buffer(&staging, offset, buffer, 0, input.len() as u64);
                 offset += input.len() as u64;
             }
             if plan.zeroed_words > 0 {
@@ -112,10 +111,10 @@ impl Runner {
             }
         })?;
         // Mapped first, the inbox is ready by the time the reports are.
-        self.inbox.recall(device, inbox, &submission)?;
+        self.staging.recall(device, staging, &submission)?;
         let Some(buffer) = outbox else { return Ok(None) };
         let mapping = device.map(&buffer, size, &submission)?;
-        Ok(Some(Receipt { buffer, size, mapping, is_timed: timer.is_some() }))
+        Ok(Some(PendingReports { buffer, size, mapping, is_timed: timer.is_some() }))
     }
 
     fn timer(&mut self, device: &mut Device) -> Result<Option<(wgpu::QuerySet, Buffer)>, Error> {
@@ -176,7 +175,7 @@ fn bind(device: &Device, buffers: &[Buffer; 9], window: Option<&Window>) -> wgpu
     })
 }
 
-impl Receipt {
+impl PendingReports {
     /// The two timestamps, the first `vectors` of scratch memory, and the touched obstacles.
     pub fn split(words: &[u32], vectors: usize) -> ([u64; 2], &[[f32; 4]], &[u32]) {
         let (timestamps, rest) = words.split_at(TIMESTAMP_BYTES as usize / 4);

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use pliant_core::backend::{BodySlot, Step, StepReport};
-use pliant_core::internal::{self, Findings, absolute};
+use pliant_core::internal::{self, Results, absolute};
 use pliant_core::{Error, StepStage};
 
 use crate::device::Device;
 use crate::output::Output;
 use crate::plan::Plan;
 use crate::readback::Readback;
-use crate::runner::{Receipt, Runner};
+use crate::runner::{PendingReports, Runner};
 use crate::store::Store;
 
 pub(crate) struct Simulation {
@@ -26,11 +26,11 @@ pub(crate) struct Simulation {
     /// Marks the last step's reports. It is a whole number above 0.
     serial: f32,
     /// `Some` until the last step's reports have arrived.
-    receipt: Option<Receipt>,
+    pending_reports: Option<PendingReports>,
     /// Arrived, but not yet passed on. `None` for a body whose step was undone.
     outcomes: Vec<(BodySlot, Option<Outcome>)>,
     /// The same.
-    findings: Findings,
+    results: Results,
 }
 
 struct Outcome {
@@ -48,9 +48,9 @@ impl Simulation {
             readback: Readback::default(),
             plan: Plan::default(),
             serial: 0.0,
-            receipt: None,
+            pending_reports: None,
             outcomes: Vec::new(),
-            findings: Findings::default(),
+            results: Results::default(),
         }
     }
 
@@ -62,11 +62,11 @@ impl Simulation {
         plan.add_edits(store)?;
         plan.add_bodies(step, store, device)?;
         plan.add_coupling(internal::coupling(step), store)?;
-        plan.add_meetings(internal::coupling(step), store, device)?;
+        plan.add_body_pairs(internal::coupling(step), store, device)?;
         plan.add_stages(internal::coupling(step), store)?;
         plan.add_changed_outputs(store)?;
         self.serial = self.serial % 1e6 + 1.0;
-        self.receipt = self.runner.run(device, store, plan, self.serial)?;
+        self.pending_reports = self.runner.run(device, store, plan, self.serial)?;
         device.counters.solver.add(plan.work, 1);
 
         store.retire_edits()?;
@@ -81,10 +81,10 @@ impl Simulation {
     /// Passes the last step's reports on, if they have arrived.
     pub fn collect(&mut self, report: &mut StepReport, wait: bool) -> Result<bool, Error> {
         let has_ended = self.settle(wait)?;
-        if !self.outcomes.is_empty() || !self.findings.rigids.is_empty() {
-            std::mem::swap(internal::findings(report), &mut self.findings);
+        if !self.outcomes.is_empty() || !self.results.rigids.is_empty() {
+            std::mem::swap(internal::results(report), &mut self.results);
         }
-        self.findings.clear();
+        self.results.clear();
         if !self.outcomes.is_empty() {
             let timings = internal::timings(report);
             timings.stages[StepStage::Device as usize] = self.step_time.unwrap_or_default();
@@ -103,30 +103,34 @@ impl Simulation {
 
     /// Takes in the last step's reports, and says whether they have arrived.
     fn settle(&mut self, wait: bool) -> Result<bool, Error> {
-        let Some(receipt) = &self.receipt else { return Ok(true) };
-        if !self.device.has_mapped(&receipt.mapping, wait)? {
+        let Some(pending_reports) = &self.pending_reports else { return Ok(true) };
+        if !self.device.has_mapped(&pending_reports.mapping, wait)? {
             return Ok(false);
         }
-        let words =
-            self.device.read_mapped(&receipt.buffer, receipt.size, bytemuck::pod_collect_to_vec)?;
-        let ([start, end], vectors, touches) = Receipt::split(&words, self.plan.findings.vectors);
+        let words = self.device.read_mapped(
+            &pending_reports.buffer,
+            pending_reports.size,
+            bytemuck::pod_collect_to_vec,
+        )?;
+        let ([start, end], vectors, touches) =
+            PendingReports::split(&words, self.plan.results.vectors);
         let reports: &[[f32; 8]] = bytemuck::cast_slice(&vectors[..2 * self.plan.bodies.len()]);
         if reports.iter().any(|[.., serial]| serial.abs() != self.serial) {
             return Err(self.device.lose("it did not run the step"));
         }
         let nanoseconds =
             end.saturating_sub(start) as f64 * f64::from(self.device.timestamp_period());
-        self.step_time = receipt.is_timed.then(|| Duration::from_nanos(nanoseconds as u64));
-        self.receipt = None;
+        self.step_time = pending_reports.is_timed.then(|| Duration::from_nanos(nanoseconds as u64));
+        self.pending_reports = None;
 
-        self.plan.read_coupling(vectors, &mut self.findings);
-        self.plan.read_meetings((vectors, touches), &mut self.store, &mut self.findings);
+        self.plan.read_coupling(vectors, &mut self.results);
+        self.plan.read_body_pairs((vectors, touches), &mut self.store, &mut self.results);
         for (planned, &report) in self.plan.bodies.iter().zip(reports) {
             // The body may have been removed, and another added in its slot.
             let body = self.store.body_mut(planned.slot.index());
             let Some(body) = body.ok().filter(|body| body.turn.is_some()) else { continue };
             let [left, down, back, top_speed_squared, right, up, front, serial] = report;
-            body.end_turn(serial > 0.0);
+            body.end_step(serial > 0.0);
             let outcome = (serial > 0.0).then(|| Outcome {
                 corners: [[-left, -down, -back], [right, up, front]]
                     .map(|corner| absolute(corner, body.origin)),
@@ -137,7 +141,7 @@ impl Simulation {
                     (vectors, touches),
                     body.vertices().len(),
                     body.origin,
-                    &mut self.findings,
+                    &mut self.results,
                 );
             }
             self.outcomes.push((planned.slot, outcome));
@@ -164,14 +168,14 @@ impl Simulation {
 
     /// Brings a body's mirror up to date, for reading.
     pub fn fetch(&mut self, slot: usize) -> Result<&Store, Error> {
-        if !self.store.body(slot)?.is_mirrored() {
+        if !self.store.body(slot)?.has_current_copy() {
             self.device.ensure_alive()?;
             if self.device.may_block {
                 self.request([slot].into_iter())?;
             }
             self.receive(true)?;
         }
-        if !self.store.body(slot)?.is_mirrored() {
+        if !self.store.body(slot)?.has_current_copy() {
             let advice = "call `request_vertices`, and read once `poll_vertices` is true";
             return Err(Error::WouldBlock(advice.into()));
         }
@@ -195,7 +199,7 @@ impl Simulation {
         let (mut plan, store) = (Plan::default(), &mut self.store);
         let mut slots = BTreeMap::from([(slot, store.body(slot)?.turn)]);
         // Edits need the origins that a running step settles, and would outdate a running transfer.
-        let can_edit = self.receipt.is_none() && self.readback.is_idle();
+        let can_edit = self.pending_reports.is_none() && self.readback.is_idle();
         if can_edit {
             plan.add_edits(store)?;
             slots.extend(store.edited.iter().map(|&slot| (slot, None)));

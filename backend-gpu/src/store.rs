@@ -9,12 +9,12 @@ use pliant_core::{Error, SoftBodySharedSettings};
 
 use crate::body::Body;
 use crate::buffer::Pool;
-use crate::contact::Forms;
+use crate::contact::LeafShapes;
 use crate::device::Device;
+use crate::host_copy::HostCopy;
 use crate::layout::Layout;
-use crate::mirror::Mirror;
 use crate::output::Output;
-use crate::soft::pack_outline;
+use crate::soft::pack_topology;
 use crate::surface::{Surface, pack_patches};
 
 pub(crate) struct Store {
@@ -23,7 +23,7 @@ pub(crate) struct Store {
     pub shapes: Pool<u32, 1>,
     /// Faces, the shapes of colliders, and the vertex orders of outputs.
     pub surfaces: Pool<u32, 1>,
-    pub forms: Forms,
+    pub leaf_shapes: LeafShapes,
     /// The slots of the bodies that have edits waiting.
     pub edited: BTreeSet<usize>,
     /// By slot.
@@ -41,7 +41,7 @@ impl Store {
             vertices: Pool::new("the vertices", device),
             shapes: Pool::new("the constraints", device),
             surfaces: Pool::new("the faces and colliders", device),
-            forms: Forms::default(),
+            leaf_shapes: LeafShapes::default(),
             edited: BTreeSet::new(),
             outputs: BTreeMap::new(),
             bodies: Vec::new(),
@@ -69,9 +69,9 @@ impl Store {
 
     pub fn add(&mut self, device: &mut Device, slot: BodySlot, new: &NewBody) -> Result<(), Error> {
         device.ensure_alive()?;
-        let (shape, mirror) =
-            (identity(new.shared_settings()), Mirror::new(new, self.next_version()));
-        let vertices = self.vertices.store(device, [&mirror.points, &mirror.velocities])?;
+        let (shape, host_copy) =
+            (identity(new.shared_settings()), HostCopy::new(new, self.next_version()));
+        let vertices = self.vertices.store(device, [&host_copy.points, &host_copy.velocities])?;
         let layout = match self.layouts.remove(&shape) {
             Some(layout) => layout,
             None => Layout::upload(new.shared_settings(), &mut self.shapes, device)
@@ -81,7 +81,7 @@ impl Store {
         if self.bodies.len() <= slot.index() {
             self.bodies.resize_with(slot.index() + 1, || None);
         }
-        self.bodies[slot.index()] = Some(Body::new(shape, vertices, mirror));
+        self.bodies[slot.index()] = Some(Body::new(shape, vertices, host_copy));
         Ok(())
     }
 
@@ -97,13 +97,17 @@ impl Store {
             self.remove(index)?;
             return self.add(device, slot, new);
         }
-        let mirror = Mirror::new(new, self.next_version());
+        let host_copy = HostCopy::new(new, self.next_version());
         let places = self.body(index)?.places.clone();
         let written = device.ensure_alive().and_then(|()| {
-            self.vertices.overwrite(device, places.start, [&mirror.points, &mirror.velocities])
+            self.vertices.overwrite(
+                device,
+                places.start,
+                [&host_copy.points, &host_copy.velocities],
+            )
         });
         let body = self.body_mut(index)?;
-        *body = Body { pair_room: body.pair_room, ..Body::new(shape, places, mirror) };
+        *body = Body { pair_room: body.pair_room, ..Body::new(shape, places, host_copy) };
         // That has the next step write its output, even if it sleeps.
         self.edited.insert(index);
         written.or_else(|error| self.remove(index).and(Err(error)))
@@ -124,7 +128,7 @@ impl Store {
             layout
                 .patches
                 .into_iter()
-                .chain(layout.outline)
+                .chain(layout.topology)
                 .for_each(|words| self.surfaces.free(words));
         }
         Ok(())
@@ -136,7 +140,7 @@ impl Store {
         let slot_of_vertex = &self.layouts[&body.shape].schedule().slot_of_vertex;
         body.edits.add(edit, |vertex| {
             let slot = slot_of_vertex[vertex as usize];
-            (slot, body.mirror.points[slot as usize][3])
+            (slot, body.host_copy.points[slot as usize][3])
         })?;
         self.edited.insert(slot);
         Ok(())
@@ -154,14 +158,14 @@ impl Store {
     /// Reads a body's mirror, however old that is.
     pub fn read(&self, slot: usize, output: backend::Output) -> Result<(), Error> {
         let body = self.body(slot)?;
-        body.mirror.read(&body.edits, &self.layout(body).schedule().slot_of_vertex, output)
+        body.host_copy.read(&body.edits, &self.layout(body).schedule().slot_of_vertex, output)
     }
 
     /// Readies a body's mirror for reading once the device is gone. Edits of a later state do not fit it.
     pub fn salvage(&mut self, slot: usize) -> Result<&Self, Error> {
         let body = self.body_mut(slot)?;
-        if !body.is_mirrored() {
-            body.mirror.apply_masses(&std::mem::take(&mut body.edits));
+        if !body.has_current_copy() {
+            body.host_copy.apply_masses(&std::mem::take(&mut body.edits));
         }
         Ok(self)
     }
@@ -183,8 +187,8 @@ impl Store {
     }
 
     /// The same for its outline.
-    pub fn outline(&mut self, device: &mut Device, slot: usize) -> Result<u32, Error> {
-        self.upload_once(device, slot, |layout| &mut layout.outline, pack_outline)
+    pub fn topology(&mut self, device: &mut Device, slot: usize) -> Result<u32, Error> {
+        self.upload_once(device, slot, |layout| &mut layout.topology, pack_topology)
     }
 
     fn upload_once(

@@ -14,7 +14,7 @@ use crate::slot_lists::append_slot_lists;
 pub(crate) struct Surface {
     pub words: Range<u32>,
     /// The most faces at one vertex.
-    pub most_faces: usize,
+    pub max_faces: usize,
 }
 
 impl Surface {
@@ -25,8 +25,8 @@ impl Surface {
     ) -> Result<Self, Error> {
         let mut words = vec![(smallest_gas_volume(shared) as f32).to_bits()];
         let slots = shared.vertices().len();
-        let most_faces = append_slot_lists(&mut words, 0, slots, outer_edges(shared));
-        Ok(Self { words: pool.store(device, [&words])?, most_faces })
+        let max_faces = append_slot_lists(&mut words, 0, slots, outer_edges(shared));
+        Ok(Self { words: pool.store(device, [&words])?, max_faces })
     }
 }
 

@@ -9,8 +9,8 @@ use pliant_core::{Backend, EmbeddedMesh, Error, SoftBodyId, World};
 /// The version of wgpu that this module takes.
 pub use wgpu;
 
-use crate::carriage::carrier_words;
 use crate::device::Device;
+use crate::embedding::tet_corner_words;
 use crate::output::{Output, Window};
 use crate::simulation::Simulation;
 use crate::slot_lists::append_slot_lists;
@@ -150,8 +150,8 @@ impl<'a> VertexBuffer<'a> {
     fn bind(&self, simulation: &mut Simulation, slot: usize) -> Result<(), Error> {
         let Simulation { device, store, .. } = simulation;
         let shared = &store.layout(store.body(slot)?).shared;
-        let carriers = self.mesh.map(|mesh| internal::carriers(mesh, shared)).transpose()?;
-        let mut words = match &carriers {
+        let tet_corners = self.mesh.map(|mesh| internal::tet_corners(mesh, shared)).transpose()?;
+        let mut words = match &tet_corners {
             Some(all) => (0..all.len() as u32).collect(),
             None => internal::schedule(shared).slot_of_vertex.clone(),
         };
@@ -165,11 +165,11 @@ impl<'a> VertexBuffer<'a> {
         let vertex_count = words.len() as u32;
         let window = self.window(self.validate(words.len())?, device)?;
 
-        words.extend(carriers.iter().flat_map(|all| carrier_words(all)));
+        words.extend(tet_corners.iter().flat_map(|all| tet_corner_words(all)));
         let (own_surface, mut body_surface) = (words.len(), None);
-        let most_faces = match (self.normal_offset, self.mesh) {
+        let max_faces = match (self.normal_offset, self.mesh) {
             (None, _) => 0,
-            (Some(_), None) => body_surface.insert(store.surface(device, slot)?).most_faces,
+            (Some(_), None) => body_surface.insert(store.surface(device, slot)?).max_faces,
             (Some(_), Some(mesh)) => {
                 let sides = mesh.triangles().iter();
                 let sides = sides.flat_map(|&[a, b, c]| [(a, [b, c]), (b, [c, a]), (c, [a, b])]);
@@ -178,7 +178,7 @@ impl<'a> VertexBuffer<'a> {
                 append_slot_lists(&mut words, own_surface, mesh.points().len(), sides)
             }
         };
-        plan::check_surface(most_faces).map_err(Error::DeviceLimit)?;
+        plan::check_surface(max_faces).map_err(Error::DeviceLimit)?;
 
         let slots = store.surfaces.store(device, [&words])?;
         let surface = body_surface.map_or(slots.start + own_surface as u32, |own| own.words.start);

@@ -22,7 +22,6 @@ mod geometry;
 mod id;
 #[doc(hidden)]
 pub mod internal;
-mod outline;
 mod parameters;
 mod profile;
 mod query;
@@ -37,6 +36,7 @@ mod stored;
 mod substeps;
 mod surface;
 mod teleport;
+mod topology;
 mod vertex;
 mod wind;
 mod world;

@@ -1,6 +1,6 @@
 //! The settings of a body that can change while it runs.
 
-use crate::collider::{Grip, Layers};
+use crate::collider::{ContactMaterial, Layers};
 use crate::{Element, Error, SoftBodySharedSettings, check};
 
 /// The settings of a body that can change while it runs.
@@ -244,12 +244,12 @@ impl SoftBodyParameters {
         Layers { own: self.layers, mask: self.layer_mask }
     }
 
-    pub(crate) fn grip(&self) -> Grip {
+    pub(crate) fn contact_material(&self) -> ContactMaterial {
         if self.velocity_iterations == 0 {
-            return Grip { restitution: -1.0, ..Grip::default() };
+            return ContactMaterial { restitution: -1.0, ..ContactMaterial::default() };
         }
         let Self { friction, restitution, .. } = *self;
-        Grip { friction, static_friction: self.static_friction(), restitution }
+        ContactMaterial { friction, static_friction: self.static_friction(), restitution }
     }
 
     /// Without velocity iterations, one pass still keeps vertices out of colliders.

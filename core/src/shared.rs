@@ -3,15 +3,15 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use crate::outline::Outline;
 use crate::query::Elements;
 use crate::rod::{RodSchedule, Rods};
 use crate::schedule::Schedule;
 use crate::shell::Shell;
 use crate::skin::Skin;
-use crate::solid::{Carriage, Solid};
+use crate::solid::{Embedding, Solid};
 use crate::substeps::{Demand, EdgeSample, sample_edges};
 use crate::surface::enclosed_volume;
+use crate::topology::Topology;
 use crate::{
     BendTwist, BodyPoint, Chain, ColourGroup, ConstraintKind, ConstraintList, Error, Rod,
     ScheduleStats, SkinnedVertex, SoftBodyBuilder, SurfaceFault, Tetrahedron, Vertex,
@@ -34,10 +34,10 @@ pub(crate) struct Contents {
     pub skin: Skin,
     pub solid: Solid,
 
-    pub carriage: Option<Carriage>,
+    pub embedding: Option<Embedding>,
     /// The highest of its materials, and each slot's share of the root of that.
     pub friction: f32,
-    pub grips: Vec<f32>,
+    pub friction_scales: Vec<f32>,
     /// These two are found when the first body is added.
     demand: OnceLock<Demand>,
     edge_samples: OnceLock<Vec<EdgeSample>>,
@@ -53,7 +53,7 @@ pub(crate) struct Contents {
     /// Found when the body first meets a collider.
     shell: OnceLock<Shell>,
     /// Found when the body first meets a soft body.
-    outline: OnceLock<Outline>,
+    topology: OnceLock<Topology>,
     /// Found when a query first comes near the body.
     elements: OnceLock<Elements>,
 }
@@ -95,9 +95,9 @@ impl SoftBodySharedSettings {
         let damps_from_starts = is_damped(ConstraintKind::Tether)
             || (!chains.is_empty() && is_damped(ConstraintKind::Edge));
         Self(Arc::new(Contents {
-            carriage: Carriage::new(&solid.collision, hidden, &schedule.slot_of_vertex),
+            embedding: Embedding::new(&solid.collision, hidden, &schedule.slot_of_vertex),
             friction: solid.friction(),
-            grips: solid.grips(&schedule.vertex_in_slot),
+            friction_scales: solid.friction_scales(&schedule.vertex_in_slot),
             demand: OnceLock::new(),
             edge_samples: OnceLock::new(),
             solid,
@@ -111,7 +111,7 @@ impl SoftBodySharedSettings {
             damps_from_starts,
             enclosed_volume: OnceLock::new(),
             shell: OnceLock::new(),
-            outline: OnceLock::new(),
+            topology: OnceLock::new(),
             elements: OnceLock::new(),
             vertices,
             faces,
@@ -125,7 +125,7 @@ impl SoftBodySharedSettings {
         #[rustfmt::skip]
         let Contents {
             vertices, faces, constraints, chains, rods, skin, solid,
-            carriage: _, friction: _, grips: _, demand: _, edge_samples: _, outline: _,
+            embedding: _, friction: _, friction_scales: _, demand: _, edge_samples: _, topology: _,
             schedule: _, rod_schedule: _, has_damping: _, enclosed_volume: _,
             damps_sweeps: _, damps_from_starts: _, shell: _, elements: _,
         } = &*self.0;
@@ -150,8 +150,8 @@ impl SoftBodySharedSettings {
         self.0.shell.get_or_init(|| Shell::new(self))
     }
 
-    pub(crate) fn outline(&self) -> &Outline {
-        self.0.outline.get_or_init(|| Outline::new(self))
+    pub(crate) fn topology(&self) -> &Topology {
+        self.0.topology.get_or_init(|| Topology::new(self))
     }
 
     pub(crate) fn elements(&self) -> &Elements {

@@ -5,11 +5,11 @@
 #![forbid(unsafe_code)]
 
 mod coupling;
-mod flight;
-mod loans;
+mod mass_transfers;
 mod mirror;
 mod proxies;
 mod range;
+mod replay;
 mod shapes;
 mod supports;
 

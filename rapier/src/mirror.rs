@@ -5,7 +5,7 @@ use rapier3d::prelude::{
     ColliderHandle, LockedAxes, PhysicsWorld, RigidBody, RigidBodyHandle, Vector,
 };
 
-use crate::flight::{Flight, State, lend, rest};
+use crate::replay::{State, Trajectory, lend, rest};
 use crate::shapes::Shapes;
 use crate::supports::supports;
 
@@ -33,7 +33,7 @@ pub(crate) struct Mirror {
     /// After the last coupled step.
     before: Option<State>,
     /// Of the step that is being coupled.
-    flight: Option<Flight>,
+    replay: Option<Trajectory>,
     lent: Vector,
 }
 
@@ -49,11 +49,11 @@ impl Source {
         }
     }
 
-    /// The collider at the start of `flight`, or without one as it is now.
+    /// The collider at the start of `replay`, or without one as it is now.
     fn twin(
         self,
         role: Role,
-        flight: Option<&Flight>,
+        replay: Option<&Trajectory>,
         rapier: &PhysicsWorld,
         shapes: &mut Shapes,
     ) -> Result<Collider, Error> {
@@ -85,13 +85,13 @@ impl Source {
             true => Collider::new(Shape::sphere(1e-3)).with_layer_mask(0),
             false => Collider::new(Shape::compound(children)),
         };
-        let start = flight.map_or(State::of(body), |flight| flight.start);
+        let start = replay.map_or(State::of(body), |replay| replay.start);
         let pose = start.pose(body);
         let twin = twin
             .with_position(pose.translation)
             .with_rotation(pose.rotation)
             .with_user_data(body.user_data as u64);
-        let Some(flight) = flight.filter(|_| body.is_enabled() && !body.is_fixed()) else {
+        let Some(replay) = replay.filter(|_| body.is_enabled() && !body.is_fixed()) else {
             return Ok(twin);
         };
         let twin = twin
@@ -105,7 +105,7 @@ impl Source {
         {
             return Ok(twin);
         }
-        let twin = twin.with_acceleration(flight.acceleration[0], flight.acceleration[1]);
+        let twin = twin.with_acceleration(replay.acceleration[0], replay.acceleration[1]);
         Ok(with_mass_of(twin, body).with_supports(supports(
             rapier,
             handle,
@@ -144,7 +144,7 @@ impl Mirror {
         let id = world
             .add_collider(source.twin(role, None, rapier, shapes)?)
             .map_err(|e| blame(source, e))?;
-        let mut mirror = Self { source, role, id, before: None, flight: None, lent: Vector::ZERO };
+        let mut mirror = Self { source, role, id, before: None, replay: None, lent: Vector::ZERO };
         if is_settled {
             mirror.remember(rapier);
         }
@@ -167,10 +167,10 @@ impl Mirror {
                 lent = [twin.linear_acceleration(), twin.angular_acceleration()]
                     .map(|own| Vector::from(own.unwrap_or_default()) * -parameters.dt);
             }
-            self.flight =
-                Some(Flight::new(self.before, body, parameters).without(lent, parameters.dt));
+            self.replay =
+                Some(Trajectory::new(self.before, body, parameters).without(lent, parameters.dt));
         }
-        let twin = self.source.twin(self.role, self.flight.as_ref(), rapier, shapes)?;
+        let twin = self.source.twin(self.role, self.replay.as_ref(), rapier, shapes)?;
         world.set_collider(self.id, twin).map_err(|error| blame(self.source, error))
     }
 
@@ -180,15 +180,15 @@ impl Mirror {
         world: &World<impl Backend>,
         rapier: &mut PhysicsWorld,
     ) -> Result<(), Error> {
-        let (Source::Body(handle), Some(flight)) = (self.source, self.flight.take()) else {
+        let (Source::Body(handle), Some(replay)) = (self.source, self.replay.take()) else {
             return Ok(());
         };
         let reaction = world.collider_reaction(self.id)?;
         let (body, is_proxy) = (&mut rapier.bodies[handle], self.role == Role::Proxy);
         if world.is_collider_sleeping(self.id)? {
             rest(body, world.collider(self.id)?);
-        } else if reaction.is_some() || is_proxy || flight.is_amended() {
-            flight.correct(body, &reaction.unwrap_or_default())?;
+        } else if reaction.is_some() || is_proxy || replay.is_amended() {
+            replay.correct(body, &reaction.unwrap_or_default())?;
         }
         if is_proxy {
             self.lent = lend(body, &reaction.unwrap_or_default(), rapier.integration_parameters.dt);

@@ -13,7 +13,7 @@ use rapier3d::prelude::{
 
 use crate::RapierCoupling;
 use crate::coupling::farthest_travel;
-use crate::loans::Loans;
+use crate::mass_transfers::MassTransfers;
 use crate::mirror::{Role, Source};
 use crate::range;
 
@@ -75,14 +75,14 @@ pub(crate) struct ProxySet {
     settings: Proxies,
     /// By vertex.
     proxies: BTreeMap<u32, Proxy>,
-    loans: Loans,
+    mass_transfers: MassTransfers,
 }
 
 #[derive(Clone, Copy)]
 struct Proxy {
     handle: RigidBodyHandle,
     /// A pin's proxy is kinematic instead.
-    tie: Option<AttachmentId>,
+    ball_joint: Option<AttachmentId>,
 }
 
 impl ProxySet {
@@ -130,7 +130,7 @@ impl RapierCoupling {
             body,
             settings,
             proxies: BTreeMap::new(),
-            loans: Loans::default(),
+            mass_transfers: MassTransfers::default(),
         });
         self.arrange(self.proxies.len() - 1, &wanted, world, rapier)
     }
@@ -151,8 +151,9 @@ impl RapierCoupling {
         for index in 0..self.proxies.len() {
             let set = &mut self.proxies[index];
             let is_whole = |proxy: &Proxy| {
-                let is_tied = proxy.tie.is_none_or(|tie| world.attachment(tie).is_ok());
-                is_tied
+                let is_attached =
+                    proxy.ball_joint.is_none_or(|ball_joint| world.attachment(ball_joint).is_ok());
+                is_attached
                     && world.is_enabled(set.body).is_ok()
                     && rapier.bodies.contains(proxy.handle)
             };
@@ -185,9 +186,11 @@ impl RapierCoupling {
                 self.arrange(index, &wanted, world, rapier)?;
             }
             let set = &self.proxies[index];
-            if set.proxies.values().any(|proxy| proxy.tie.is_none()) {
+            if set.proxies.values().any(|proxy| proxy.ball_joint.is_none()) {
                 let positions = world.positions(set.body)?;
-                for (&pin, proxy) in set.proxies.iter().filter(|(_, proxy)| proxy.tie.is_none()) {
+                for (&pin, proxy) in
+                    set.proxies.iter().filter(|(_, proxy)| proxy.ball_joint.is_none())
+                {
                     range::check("a pin's position", &positions[pin as usize])?;
                     rapier.bodies[proxy.handle]
                         .set_next_kinematic_translation(positions[pin as usize].into());
@@ -253,10 +256,10 @@ impl RapierCoupling {
         let body = set.body;
         let velocities =
             if world.is_enabled(body).is_ok() { world.velocities(body)? } else { Vec::new() };
-        for (vertex, Proxy { handle, tie }) in gone {
+        for (vertex, Proxy { handle, ball_joint }) in gone {
             let theirs = rapier.remove_body(handle).map(|proxy| proxy.linvel());
-            if let Some(&own) = tie.and(velocities.get(vertex as usize)) {
-                let mass = set.loans.repay(world, (body, vertex))?;
+            if let Some(&own) = ball_joint.and(velocities.get(vertex as usize)) {
+                let mass = set.mass_transfers.repay(world, (body, vertex))?;
                 let gain = theirs.map_or(Vector::ZERO, |theirs| theirs - Vector::from(own));
                 if mass > 0.0 {
                     world.add_vertex_impulse(body, vertex, gain * mass)?;
@@ -282,7 +285,7 @@ impl RapierCoupling {
         world: &mut World<impl Backend>,
         rapier: &mut PhysicsWorld,
     ) -> Result<Proxy, Error> {
-        let ProxySet { body, ref settings, ref mut loans, .. } = self.proxies[index];
+        let ProxySet { body, ref settings, ref mut mass_transfers, .. } = self.proxies[index];
         let (parameters, inv_mass) = (world.parameters(body)?, world.inv_mass(body, vertex)?);
         range::check("a proxy's position", position.as_ref())?;
         range::check("a proxy's velocity", velocity.as_ref())?;
@@ -296,7 +299,7 @@ impl RapierCoupling {
         if inv_mass == 0.0 {
             let (handle, _) = rapier
                 .insert(RigidBodyBuilder::kinematic_position_based().translation(position), ball);
-            return Ok(Proxy { handle, tie: None });
+            return Ok(Proxy { handle, ball_joint: None });
         }
         let dynamic = RigidBodyBuilder::dynamic()
             .translation(position)
@@ -305,22 +308,22 @@ impl RapierCoupling {
             .can_sleep(false)
             .gravity_scale(parameters.gravity_factor())
             .linear_damping(parameters.linear_damping());
-        let mass = loans.take(world, (body, vertex), settings.mass_share)?;
+        let mass = mass_transfers.take(world, (body, vertex), settings.mass_share)?;
         if let Err(error) = range::check("a proxy's mass, or its inverse,", &[mass, mass.recip()]) {
-            loans.repay(world, (body, vertex))?;
+            mass_transfers.repay(world, (body, vertex))?;
             return Err(error);
         }
         let (handle, _) = rapier.insert(dynamic, ball.mass(mass));
         let mirror = self
             .mirror_of((Source::Body(handle), Role::Proxy), true, world, rapier)
             .map(|mirror| mirror.id);
-        let tied = mirror.and_then(|mirror| {
+        let attached_pairs = mirror.and_then(|mirror| {
             world.add_attachment(Attachment::new(body, mirror).with_point_at(vertex, position))
         });
-        if tied.is_err() {
+        if attached_pairs.is_err() {
             rapier.remove_body(handle);
-            self.proxies[index].loans.repay(world, (body, vertex))?;
+            self.proxies[index].mass_transfers.repay(world, (body, vertex))?;
         }
-        Ok(Proxy { handle, tie: Some(tied?) })
+        Ok(Proxy { handle, ball_joint: Some(attached_pairs?) })
     }
 }

@@ -3,7 +3,7 @@
 use pliant_core::Support;
 use rapier3d::prelude::{PhysicsWorld, RigidBody, RigidBodyHandle, Vector};
 
-const MOST: usize = 8;
+const MAX_PER_VERTEX: usize = 8;
 
 /// The body's contacts with what is fixed or kinematic, moved by `shift`.
 pub(crate) fn supports(
@@ -47,6 +47,6 @@ pub(crate) fn supports(
             Support::new(point + shift, normal).with_friction(data.friction).with_load(load)
         }));
     }
-    let stride = found.len().div_ceil(MOST).max(1);
+    let stride = found.len().div_ceil(MAX_PER_VERTEX).max(1);
     found.into_iter().step_by(stride).collect()
 }

@@ -1,6 +1,6 @@
 //! Packs a tile's bundles into lanes.
 
-use pliant_core::internal::{Bundle, Family};
+use pliant_core::internal::{Bundle, TypeBatch};
 use pliant_core::{ConstraintKind, ConstraintList};
 
 use crate::lanes::{Lanes, Registers};
@@ -52,10 +52,10 @@ impl Column {
 }
 
 impl Batch {
-    pub fn pack(family: &Family, list: &ConstraintList, width: usize) -> Self {
+    pub fn pack(type_batch: &TypeBatch, list: &ConstraintList, width: usize) -> Self {
         let (mut waves, mut vertices) = (Vec::new(), Vec::new());
         let [mut rest, mut compliance, mut damping] = [const { Vec::new() }; 3];
-        for wave in full_waves(family, width) {
+        for wave in full_waves(type_batch, width) {
             let last = wave[wave.len() - 1];
             waves.push((wave.len() / width) as u8);
             for packet in wave.chunks(width) {
@@ -72,8 +72,8 @@ impl Batch {
             }
         }
         Self {
-            kind: family.kind,
-            rank: family.rank,
+            kind: type_batch.kind,
+            rank: type_batch.rank,
             waves,
             vertices: Indices::new(&vertices),
             rest: Column::new(&rest),
@@ -84,8 +84,8 @@ impl Batch {
     }
 
     /// The user's index of the constraint in each lane.
-    pub fn order(family: &Family, width: usize) -> impl Iterator<Item = u32> {
-        full_waves(family, width).flat_map(|wave| {
+    pub fn order(type_batch: &TypeBatch, width: usize) -> impl Iterator<Item = u32> {
+        full_waves(type_batch, width).flat_map(|wave| {
             let members = 0..wave[0].1.len();
             members
                 .flat_map(move |member| Vec::from_iter(wave.iter().map(|bundle| bundle.1[member])))
@@ -102,8 +102,8 @@ impl Batch {
     }
 }
 
-fn full_waves(family: &Family, width: usize) -> impl Iterator<Item = Vec<Bundle<'_>>> {
-    family.waves(WAVE_BUNDLES).into_iter().map(move |mut wave| {
+fn full_waves(type_batch: &TypeBatch, width: usize) -> impl Iterator<Item = Vec<Bundle<'_>>> {
+    type_batch.waves(WAVE_BUNDLES).into_iter().map(move |mut wave| {
         wave.resize(wave.len().next_multiple_of(width), wave[wave.len() - 1]);
         wave
     })

@@ -3,20 +3,20 @@ use std::ops::Range;
 
 use pliant_core::ConstraintKind;
 
-use super::{Kernel, Linear, SURVEY_ROWS, Survey, TINY};
+use super::{GEOMETRY_ROWS, Geometry, Kernel, Linear, TINY};
 use crate::lanes::{Lanes, Rows, Vector};
 
 pub(super) struct Dihedral;
 
 impl Kernel<4> for Dihedral {
     const KIND: ConstraintKind = ConstraintKind::Dihedral;
-    const NOTED: Range<usize> = 0..SURVEY_ROWS;
+    const CACHED: Range<usize> = 0..GEOMETRY_ROWS;
     const IS_LONG: bool = true;
 
     /// A wing tip's gradient is its face's normal over its height above the hinge. The hinge's
     /// ends take the opposite, split as a lever would, so that momentum and spin are kept.
     #[inline(always)]
-    fn survey<L: Lanes>([a, b, c, d]: [Vector<L>; 4]) -> Survey<L> {
+    fn geometry<L: Lanes>([a, b, c, d]: [Vector<L>; 4]) -> Geometry<L> {
         let (hinge, ac, ad) = (b - a, c - a, d - a);
         let (length_squared, tiny) = (hinge.length_squared(), L::splat(TINY));
         let length = length_squared.sqrt();
@@ -24,23 +24,23 @@ impl Kernel<4> for Dihedral {
         let (normal_c, normal_d) = (hinge.cross(ac), ad.cross(hinge));
         let (sine, cosine) = (length * normal_d.dot(ac), normal_c.dot(normal_d));
 
-        let mut survey = [sine; SURVEY_ROWS];
-        survey.set_vector(0, normal_c);
-        survey.set_vector(3, normal_d);
-        survey[6] = length / normal_c.length_squared().max(tiny);
-        survey[7] = length / normal_d.length_squared().max(tiny);
-        survey[8] = ac.dot(hinge) * per_length_squared;
-        survey[9] = ad.dot(hinge) * per_length_squared;
-        survey[10] = lesser_ratio(sine, cosine);
-        survey[11] = cosine;
-        survey
+        let mut geometry = [sine; GEOMETRY_ROWS];
+        geometry.set_vector(0, normal_c);
+        geometry.set_vector(3, normal_d);
+        geometry[6] = length / normal_c.length_squared().max(tiny);
+        geometry[7] = length / normal_d.length_squared().max(tiny);
+        geometry[8] = ac.dot(hinge) * per_length_squared;
+        geometry[9] = ad.dot(hinge) * per_length_squared;
+        geometry[10] = lesser_ratio(sine, cosine);
+        geometry[11] = cosine;
+        geometry
     }
 
     #[inline(always)]
-    fn conclude<L: Lanes>(survey: &Survey<L>, inv_masses: [L; 4], rest: L) -> Linear<L, 4> {
-        let [.., scale_c, scale_d, lever_c, lever_d, ratio, cosine, sine] = *survey;
+    fn finalize<L: Lanes>(geometry: &Geometry<L>, inv_masses: [L; 4], rest: L) -> Linear<L, 4> {
+        let [.., scale_c, scale_d, lever_c, lever_d, ratio, cosine, sine] = *geometry;
         let error = short_way_round(atan2(sine, cosine, ratio) - rest);
-        let (at_c, at_d) = (survey.vector(0) * scale_c, survey.vector(3) * scale_d);
+        let (at_c, at_d) = (geometry.vector(0) * scale_c, geometry.vector(3) * scale_d);
         let towards_b = at_c * lever_c + at_d * lever_d;
         let gradients = [towards_b - (at_c + at_d), -towards_b, at_c, at_d];
         Linear::from_gradients(error, gradients, inv_masses)

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use pliant_core::internal::{BUNDLE_VERTICES, Pattern, Relaxation, patterns};
 
 use super::batch::WAVE_BUNDLES;
-use super::notes::{NOTE_ROWS, STEP, Survey, kept_survey, moves};
+use super::cache::{CACHE_ROWS, Geometry, STEP, kept_geometry, moves};
 use super::{Batch, Kernel, KernelWork};
 use crate::lanes::{Lanes, Point, Registers, Rows, Vector, rounded_off};
 use crate::scatter::Indexed;
@@ -53,25 +53,25 @@ macro_rules! unrolled {
 pub(super) struct Drive<'a, L> {
     batch: &'a Batch,
     sweep: &'a Sweep<'a>,
-    bench: &'a mut Registers,
+    work_rows: &'a mut Registers,
     lanes: PhantomData<L>,
 }
 
 impl<'a, L> Drive<'a, L> {
-    pub fn new(batch: &'a Batch, sweep: &'a Sweep<'a>, bench: &'a mut Registers) -> Self {
-        Self { batch, sweep, bench, lanes: PhantomData }
+    pub fn new(batch: &'a Batch, sweep: &'a Sweep<'a>, work_rows: &'a mut Registers) -> Self {
+        Self { batch, sweep, work_rows, lanes: PhantomData }
     }
 }
 
 impl<L: Lanes> KernelWork for Drive<'_, L> {
     fn run<K: Kernel<N>, const N: usize>(self) {
-        let Self { batch, sweep, bench, .. } = self;
-        let bench = bench.take::<L>(WAVE_BUNDLES / L::WIDTH * MOST_ROWS);
+        let Self { batch, sweep, work_rows, .. } = self;
+        let work_rows = work_rows.take::<L>(WAVE_BUNDLES / L::WIDTH * MAX_ROWS);
         unrolled!(for RANK in 0..(patterns(K::KIND).len()) {
             if batch.rank == RANK && sweep.errors.is_empty() && sweep.remainders.is_empty() {
-                Wave::<L, K, N, RANK, false>::solve_all(batch, sweep, bench);
+                Wave::<L, K, N, RANK, false>::solve_all(batch, sweep, work_rows);
             } else if batch.rank == RANK {
-                Wave::<L, K, N, RANK, true>::solve_all(batch, sweep, bench);
+                Wave::<L, K, N, RANK, true>::solve_all(batch, sweep, work_rows);
             }
         });
     }
@@ -79,8 +79,8 @@ impl<L: Lanes> KernelWork for Drive<'_, L> {
 
 /// A packet's registers on the bench are the notes of two members, its points, and with `EXTRAS`
 /// its remainders.
-const POINTS: usize = 2 * NOTE_ROWS;
-const MOST_ROWS: usize = POINTS + 8 * BUNDLE_VERTICES;
+const POINTS: usize = 2 * CACHE_ROWS;
+const MAX_ROWS: usize = POINTS + 8 * BUNDLE_VERTICES;
 
 /// `EXTRAS` are errors and remainders.
 struct Wave<'a, L, K, const N: usize, const RANK: usize, const EXTRAS: bool> {
@@ -105,7 +105,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
     const REMAINDERS: usize = POINTS + 4 * Self::VERTICES;
     const ROWS: usize = Self::REMAINDERS + if EXTRAS { 4 * Self::VERTICES } else { 0 };
 
-    fn solve_all(batch: &'a Batch, sweep: &'a Sweep<'a>, bench: &mut [L]) {
+    fn solve_all(batch: &'a Batch, sweep: &'a Sweep<'a>, work_rows: &mut [L]) {
         L::vectorize(
             #[inline(always)]
             || {
@@ -113,7 +113,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
                 for &count in &batch.waves {
                     let count = usize::from(count);
                     Self { batch, sweep, first, count, frequency, kernel: PhantomData }
-                        .solve(&mut bench[..count * Self::ROWS]);
+                        .solve(&mut work_rows[..count * Self::ROWS]);
                     first += count;
                 }
             },
@@ -122,7 +122,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
 
     /// Each *turn* applies the updates that the one before found, and finds those of the next members.
     #[inline(always)]
-    fn solve(&self, bench: &mut [L]) {
+    fn solve(&self, work_rows: &mut [L]) {
         let lanes = Self::VERTICES * L::WIDTH;
         let vertices =
             self.batch.vertices.of(self.sweep.points).part(self.first * lanes, self.count * lanes);
@@ -134,7 +134,8 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
                 .part(self.first * lanes, self.count * lanes)
         });
         if let Some(remainders) = remainders {
-            for (rows, own) in bench.chunks_exact_mut(Self::ROWS).zip(remainders.chunks(lanes)) {
+            for (rows, own) in work_rows.chunks_exact_mut(Self::ROWS).zip(remainders.chunks(lanes))
+            {
                 Self::gather(own, &mut rows[Self::REMAINDERS..]);
             }
         }
@@ -144,48 +145,48 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
             // The directions of two vertices are quick to find, and overlap best in a loop of their own.
             let applies_apart = N == 2;
             if TURN != 0 && applies_apart {
-                for rows in bench.chunks_exact_mut(Self::ROWS) {
-                    let (notes, points) = rows.split_at_mut(POINTS);
-                    Self::apply_turn(TURN.saturating_sub(1), notes, points, is_fine);
+                for rows in work_rows.chunks_exact_mut(Self::ROWS) {
+                    let (cache, points) = rows.split_at_mut(POINTS);
+                    Self::apply_turn(TURN.saturating_sub(1), cache, points, is_fine);
                 }
             }
-            let packets = bench.chunks_exact_mut(Self::ROWS).zip(vertices.chunks(lanes));
+            let packets = work_rows.chunks_exact_mut(Self::ROWS).zip(vertices.chunks(lanes));
             for (packet, (rows, own)) in (0..self.count).zip(packets) {
-                let (notes, points) = rows.split_at_mut(POINTS);
+                let (cache, points) = rows.split_at_mut(POINTS);
                 if const { TURN == 0 } {
                     Self::gather(own, points);
                 } else if !applies_apart {
-                    Self::apply_turn(TURN.saturating_sub(1), notes, points, is_fine);
+                    Self::apply_turn(TURN.saturating_sub(1), cache, points, is_fine);
                 }
                 unrolled!(for OWN in up_to_two(Self::AT_ONCE) {
-                    let (member, notes) = (members.start + OWN, &mut notes[OWN * NOTE_ROWS..]);
-                    let survey = K::survey(Self::pick(member, points).0);
-                    let kept = if K::IS_LONG { K::NOTED } else { K::STEERING };
-                    notes[kept.clone()].copy_from_slice(&survey[kept]);
+                    let (member, cache) = (members.start + OWN, &mut cache[OWN * CACHE_ROWS..]);
+                    let geometry = K::geometry(Self::pick(member, points).0);
+                    let kept = if K::IS_LONG { K::CACHED } else { K::CACHED_FOR_GRADIENTS };
+                    cache[kept.clone()].copy_from_slice(&geometry[kept]);
                     if !K::IS_LONG {
-                        notes[STEP] = self.step([member, packet], &survey, values[OWN], points);
+                        cache[STEP] = self.step([member, packet], &geometry, values[OWN], points);
                     }
                 });
             }
             if K::IS_LONG {
-                for (packet, rows) in (0..self.count).zip(bench.chunks_exact_mut(Self::ROWS)) {
-                    let (notes, points) = rows.split_at_mut(POINTS);
-                    let survey = kept_survey::<L, K, N>(Self::pick(TURN, points).0, notes);
-                    notes[STEP] = self.step([TURN, packet], &survey, values[0], points);
+                for (packet, rows) in (0..self.count).zip(work_rows.chunks_exact_mut(Self::ROWS)) {
+                    let (cache, points) = rows.split_at_mut(POINTS);
+                    let geometry = kept_geometry::<L, K, N>(Self::pick(TURN, points).0, cache);
+                    cache[STEP] = self.step([TURN, packet], &geometry, values[0], points);
                 }
             }
         });
         if let Some(remainders) = remainders {
             let packets = vertices.chunks(lanes).zip(remainders.chunks(lanes));
-            for (rows, (own, remainders)) in bench.chunks_exact_mut(Self::ROWS).zip(packets) {
-                let (notes, points) = rows.split_at_mut(POINTS);
-                Self::apply_turn(Self::MEMBERS / Self::AT_ONCE - 1, notes, points, true);
+            for (rows, (own, remainders)) in work_rows.chunks_exact_mut(Self::ROWS).zip(packets) {
+                let (cache, points) = rows.split_at_mut(POINTS);
+                Self::apply_turn(Self::MEMBERS / Self::AT_ONCE - 1, cache, points, true);
                 Self::store(points, own);
                 Self::store(&points[4 * Self::VERTICES..], remainders);
             }
             return;
         }
-        for (rows, own) in bench.chunks_exact(Self::ROWS).zip(vertices.chunks(lanes)) {
+        for (rows, own) in work_rows.chunks_exact(Self::ROWS).zip(vertices.chunks(lanes)) {
             Self::scatter(rows, own);
         }
     }
@@ -216,14 +217,14 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
     fn step(
         &self,
         [member, packet]: [usize; 2],
-        survey: &Survey<L>,
+        geometry: &Geometry<L>,
         values: [&[L]; 2],
         points: &[L],
     ) -> L {
         let Self { batch, sweep, frequency, .. } = *self;
         let (rest, softness) = (values[0][packet], values[1][packet] * (frequency * frequency));
         let (index, inv_masses) = (self.first_of(member) + packet, Self::pick(member, points).1);
-        let mut linear = K::conclude(survey, inv_masses, rest);
+        let mut linear = K::finalize(geometry, inv_masses, rest);
         let mut softness = linear.relax(softness, sweep.relaxation);
         if !EXTRAS || sweep.errors.is_empty() {
             return linear.step(softness);
@@ -250,11 +251,11 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
 
     /// With `is_fine`, the remainders follow the points.
     #[inline(always)]
-    fn apply_turn(turn: usize, notes: &[L], points: &mut [L], is_fine: bool) {
+    fn apply_turn(turn: usize, cache: &[L], points: &mut [L], is_fine: bool) {
         unrolled!(for OWN in up_to_two(Self::AT_ONCE) {
             let member = turn * Self::AT_ONCE + OWN;
             let (positions, inv_masses) = Self::pick(member, points);
-            let back = moves::<L, K, N>((positions, inv_masses), &notes[OWN * NOTE_ROWS..]);
+            let back = moves::<L, K, N>((positions, inv_masses), &cache[OWN * CACHE_ROWS..]);
             for i in 0..N {
                 let row = 4 * usize::from(Self::PATTERN.members[member][i]);
                 points.set_vector(row, positions[i] - back[i]);

@@ -1,9 +1,9 @@
 //! Solves one constraint at a time, for another body in each lane.
 
-use pliant_core::internal::{self, Family, Input};
+use pliant_core::internal::{self, Input, TypeBatch};
 use pliant_core::{Constraint, ConstraintKind, SoftBodySharedSettings};
 
-use super::notes::{NOTE_ROWS, STEP, kept_survey, moves};
+use super::cache::{CACHE_ROWS, STEP, kept_geometry, moves};
 use super::{Kernel, KernelWork, tether, with_kernel};
 use crate::lanes::{Lanes, Registers, Rows, Vector};
 
@@ -57,10 +57,10 @@ impl Runs {
 impl Instances {
     pub fn new(shared: &SoftBodySharedSettings) -> Self {
         let schedule = internal::schedule(shared);
-        let runs = |family: &Family| {
-            let (list, mut runs) = (shared.constraints(family.kind), Runs::default());
-            for wave in family.waves(RUN) {
-                for (member, corners) in family.pattern().members.iter().enumerate() {
+        let runs = |type_batch: &TypeBatch| {
+            let (list, mut runs) = (shared.constraints(type_batch.kind), Runs::default());
+            for wave in type_batch.waves(RUN) {
+                for (member, corners) in type_batch.pattern().members.iter().enumerate() {
                     runs.push(wave.iter().filter_map(|(vertices, constraints)| {
                         let slot =
                             |i: usize| vertices[usize::from(corners[i % corners.len()])] as u8;
@@ -68,7 +68,7 @@ impl Instances {
                     }));
                 }
             }
-            (family.kind, runs)
+            (type_batch.kind, runs)
         };
         let (list, mut tethers) = (shared.constraints(ConstraintKind::Tether), Runs::default());
         let groups = shared.colour_groups();
@@ -79,19 +79,19 @@ impl Instances {
                 (own, [slot(0), slot(1), 0, 0])
             }));
         }
-        Self { kinds: schedule.phases[0][0].families.iter().map(runs).collect(), tethers }
+        Self { kinds: schedule.phases[0][0].type_batches.iter().map(runs).collect(), tethers }
     }
 
-    /// All but the tethers. `bench` is working memory.
+    /// All but the tethers. `work_rows` is working memory.
     pub fn solve<L: Lanes>(
         &self,
         points: &mut FlockPoints<L>,
         input: &Input,
-        bench: &mut Registers,
+        work_rows: &mut Registers,
     ) {
-        let notes = bench.rows(RUN);
+        let cache = work_rows.rows(RUN);
         for (kind, runs) in &self.kinds {
-            with_kernel(*kind, Solve { runs, points, input, notes });
+            with_kernel(*kind, Solve { runs, points, input, cache });
         }
     }
 
@@ -142,29 +142,30 @@ struct Solve<'a, L> {
     runs: &'a Runs,
     points: &'a mut FlockPoints<L>,
     input: &'a Input,
-    notes: &'a mut [[L; NOTE_ROWS]],
+    cache: &'a mut [[L; CACHE_ROWS]],
 }
 
 impl<L: Lanes> KernelWork for Solve<'_, L> {
     fn run<K: Kernel<N>, const N: usize>(self) {
-        let Self { runs, points, input: &Input { frequency, relaxation, .. }, notes } = self;
+        let Self { runs, points, input: &Input { frequency, relaxation, .. }, cache } = self;
         L::vectorize(
             #[inline(always)]
             move || {
                 for run in runs.iter() {
-                    for (item, notes) in run.iter().zip(&mut *notes) {
-                        notes[K::NOTED].copy_from_slice(&K::survey(item.pick(points).0)[K::NOTED]);
+                    for (item, cache) in run.iter().zip(&mut *cache) {
+                        cache[K::CACHED]
+                            .copy_from_slice(&K::geometry(item.pick(points).0)[K::CACHED]);
                     }
-                    for (item, notes) in run.iter().zip(&mut *notes) {
+                    for (item, cache) in run.iter().zip(&mut *cache) {
                         let (positions, inv_masses) = item.pick(points);
-                        let survey = kept_survey::<L, K, N>(positions, notes);
-                        let mut linear = K::conclude(&survey, inv_masses, L::splat(item.rest));
+                        let geometry = kept_geometry::<L, K, N>(positions, cache);
+                        let mut linear = K::finalize(&geometry, inv_masses, L::splat(item.rest));
                         let softness = linear.relax(item.softness(frequency), relaxation);
-                        notes[STEP] = linear.step(softness);
+                        cache[STEP] = linear.step(softness);
                     }
-                    for (item, notes) in run.iter().zip(&*notes) {
+                    for (item, cache) in run.iter().zip(&*cache) {
                         let (positions, inv_masses) = item.pick(points);
-                        let back = moves::<L, K, N>((positions, inv_masses), notes);
+                        let back = moves::<L, K, N>((positions, inv_masses), cache);
                         for i in 0..N {
                             points[usize::from(item.slots[i])]
                                 .set_vector(0, positions[i] - back[i]);

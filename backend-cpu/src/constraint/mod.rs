@@ -1,11 +1,11 @@
 //! The maths of each kind of constraint. A kind has a module here, and a line in `kinds!`.
 
 mod batch;
+mod cache;
 mod dihedral;
 mod driver;
 mod edge;
 mod instances;
-mod notes;
 mod tether;
 mod tetrahedron;
 mod triangle_bend;
@@ -15,7 +15,7 @@ pub(crate) use batch::Batch;
 pub(crate) use driver::Sweep;
 pub(crate) use instances::{FLOCK_VERTICES, FlockPoints, Instances};
 pub(crate) use tether::Tethers;
-pub(crate) use tetrahedron::{Pace, solve_element};
+pub(crate) use tetrahedron::{StepContext, solve_element};
 
 use std::ops::Range;
 
@@ -23,11 +23,11 @@ use pliant_core::ConstraintKind;
 use pliant_core::internal::Relaxation;
 
 use crate::lanes::{Lanes, Registers, Vector};
-use notes::{SURVEY_ROWS, Survey};
+use cache::{GEOMETRY_ROWS, Geometry};
 
-/// Solves a batch once. `bench` is working memory.
-pub(crate) fn solve<L: Lanes>(batch: &Batch, sweep: &Sweep, bench: &mut Registers) {
-    with_kernel(batch.kind, driver::Drive::<L>::new(batch, sweep, bench));
+/// Solves a batch once. `work_rows` is working memory.
+pub(crate) fn solve<L: Lanes>(batch: &Batch, sweep: &Sweep, work_rows: &mut Registers) {
+    with_kernel(batch.kind, driver::Drive::<L>::new(batch, sweep, work_rows));
 }
 
 /// Work that can run with any kind's maths.
@@ -62,21 +62,21 @@ pub(crate) trait Kernel<const N: usize>: Sized {
     const KIND: ConstraintKind;
 
     /// The rows of its survey that are quicker to store than to work out again.
-    const NOTED: Range<usize>;
+    const CACHED: Range<usize>;
 
     /// Those of them that its directions depend on.
-    const STEERING: Range<usize> = Self::NOTED;
+    const CACHED_FOR_GRADIENTS: Range<usize> = Self::CACHED;
 
-    /// Whether `survey` is worth a loop of its own.
+    /// Whether `geometry` is worth a loop of its own.
     const IS_LONG: bool = false;
 
-    fn survey<L: Lanes>(positions: [Vector<L>; N]) -> Survey<L>;
+    fn geometry<L: Lanes>(positions: [Vector<L>; N]) -> Geometry<L>;
 
-    fn conclude<L: Lanes>(survey: &Survey<L>, inv_masses: [L; N], rest: L) -> Linear<L, N>;
+    fn finalize<L: Lanes>(geometry: &Geometry<L>, inv_masses: [L; N], rest: L) -> Linear<L, N>;
 
     #[inline(always)]
     fn linearize<L: Lanes>(positions: [Vector<L>; N], inv_masses: [L; N], rest: L) -> Linear<L, N> {
-        Self::conclude(&Self::survey(positions), inv_masses, rest)
+        Self::finalize(&Self::geometry(positions), inv_masses, rest)
     }
 }
 

@@ -3,7 +3,7 @@
 
 use glam::Mat3;
 use pliant_core::internal::{
-    BROKEN_VOLUME, MIN_VOLUME_COMPLIANCE, MOST_NEWTON_STEPS, nearest_rotation,
+    BROKEN_VOLUME, MAX_NEWTON_STEPS, MIN_VOLUME_COMPLIANCE, nearest_rotation,
 };
 
 use super::TINY;
@@ -12,7 +12,7 @@ use crate::lanes::{Lanes, Matrix, Vector};
 
 /// What the elements of a pass have in common.
 #[derive(Clone, Copy)]
-pub(crate) struct Pace<L> {
+pub(crate) struct StepContext<L> {
     /// The length of the substep, in s.
     pub h: L,
     /// Whether this is the substep's first iteration.
@@ -23,13 +23,13 @@ pub(crate) struct Pace<L> {
 }
 
 /// Solves one element, and returns how far back its corners go. `constants` are those of
-/// [`Finite`](pliant_core::internal::Finite), and `strain` is its state.
+/// [`RestData`](pliant_core::internal::RestData), and `strain` is its state.
 #[inline(always)]
 pub(crate) fn solve_element<L: Lanes>(
     corners: [(Vector<L>, L); 4],
     constants: [L; 12],
     strain: &mut [L; 7],
-    Pace { h, is_first, compensation }: Pace<L>,
+    StepContext { h, is_first, compensation }: StepContext<L>,
 ) -> [Vector<L>; 4] {
     let [bx, by, bz, cx, cy, cz, dx, dy, dz, shear, bulk, damping] = constants;
     let [at_b, at_c, at_d] =
@@ -145,13 +145,13 @@ fn rotation_of<L: Lanes>(gradient: Matrix<L>, cofactors: Matrix<L>, volume: L) -
 
     // From above, Newton's steps fall straight to that root. A few percent of strain need one.
     let mut sum = (L::splat(3.0) * lengths).sqrt();
-    let (settled, least_slope) =
+    let (settled, min_slope) =
         (L::splat(3e-4) * sum, L::splat(0.03) * lengths * sum + L::splat(TINY));
     let mut step = sum;
-    for _ in 0..MOST_NEWTON_STEPS {
+    for _ in 0..MAX_NEWTON_STEPS {
         let excess = sum * sum - lengths;
         let value = excess * excess - areas - four * volume * sum;
-        let next = value / (four * (sum * excess - volume).max(least_slope));
+        let next = value / (four * (sum * excess - volume).max(min_slope));
         // A lane that has settled stays so, whatever the others need.
         step = L::select(settled.less_than(step), next, L::zero());
         sum = sum - step;
@@ -170,7 +170,7 @@ fn rotation_of<L: Lanes>(gradient: Matrix<L>, cofactors: Matrix<L>, volume: L) -
         (gradient.times(Vector::new(-zx, -yz, mean - zz)) + cofactors.z * sum) * scale,
     );
     // Near a point, a line or a mirror image the root is double, and that quotient is noise.
-    let is_unclear = slope.less_than(least_slope);
+    let is_unclear = slope.less_than(min_slope);
     if !L::any(is_unclear) {
         return rotation;
     }

@@ -2,30 +2,30 @@ use std::ops::Range;
 
 use pliant_core::ConstraintKind;
 
-use super::{Kernel, Linear, SURVEY_ROWS, Survey};
+use super::{GEOMETRY_ROWS, Geometry, Kernel, Linear};
 use crate::lanes::{Lanes, Rows, Vector};
 
 pub(super) struct Volume;
 
 impl Kernel<4> for Volume {
     const KIND: ConstraintKind = ConstraintKind::Volume;
-    const NOTED: Range<usize> = 0..10;
-    const STEERING: Range<usize> = 0..9;
+    const CACHED: Range<usize> = 0..10;
+    const CACHED_FOR_GRADIENTS: Range<usize> = 0..9;
 
     #[inline(always)]
-    fn survey<L: Lanes>([a, b, c, d]: [Vector<L>; 4]) -> Survey<L> {
+    fn geometry<L: Lanes>([a, b, c, d]: [Vector<L>; 4]) -> Geometry<L> {
         let (ab, ac, ad) = (b - a, c - a, d - a);
-        let mut survey = [ab.cross(ac).dot(ad); SURVEY_ROWS];
-        survey.set_vector(0, ac.cross(ad));
-        survey.set_vector(3, ad.cross(ab));
-        survey.set_vector(6, ab.cross(ac));
-        survey
+        let mut geometry = [ab.cross(ac).dot(ad); GEOMETRY_ROWS];
+        geometry.set_vector(0, ac.cross(ad));
+        geometry.set_vector(3, ad.cross(ab));
+        geometry.set_vector(6, ab.cross(ac));
+        geometry
     }
 
     #[inline(always)]
-    fn conclude<L: Lanes>(survey: &Survey<L>, inv_masses: [L; 4], rest: L) -> Linear<L, 4> {
-        let (at_b, at_c, at_d) = (survey.vector(0), survey.vector(3), survey.vector(6));
-        let error = survey[9] - L::splat(6.0) * rest;
+    fn finalize<L: Lanes>(geometry: &Geometry<L>, inv_masses: [L; 4], rest: L) -> Linear<L, 4> {
+        let (at_b, at_c, at_d) = (geometry.vector(0), geometry.vector(3), geometry.vector(6));
+        let error = geometry[9] - L::splat(6.0) * rest;
         Linear::from_gradients(error, [-(at_b + at_c + at_d), at_b, at_c, at_d], inv_masses)
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use pliant_core::internal::{
-    self, Aabb, BLOCK_VERTICES, Facets, Obstacle, RECOVERY_DEPTH, TILE_VERTICES,
+    self, Aabb, BLOCK_VERTICES, Obstacle, RECOVERY_DEPTH, TILE_VERTICES, TriangleBvh,
 };
 
 use super::planes::{Plane, has_facets_near};
@@ -34,7 +34,10 @@ impl Member<'_> {
         contacts.places.resize(TILE_VERTICES, 0);
         for &index in &contacts.near {
             let obstacle = &input.obstacles[index as usize];
-            if contacts.near.len() > 1 || !obstacle.is_lasting || obstacle.form.mesh().is_some() {
+            if contacts.near.len() > 1
+                || !obstacle.is_cacheable
+                || obstacle.leaf_shape.mesh().is_some()
+            {
                 L::vectorize(
                     #[inline(always)]
                     || self.find_vertices::<L>(tile, index, &mut contacts.vertices),
@@ -70,7 +73,7 @@ impl Member<'_> {
     /// A vertex that has its plane from a convex obstacle cannot enter that.
     #[inline(always)]
     fn lacks_plane<L: Lanes>(self, block: usize, lane: usize, index: u32) -> L::Mask {
-        if !self.body.input.obstacles[index as usize].is_lasting {
+        if !self.body.input.obstacles[index as usize].is_cacheable {
             return L::zero().less_than(L::splat(1.0));
         }
         let own = self.scratch.planes[block].obstacle.load::<L>(lane);
@@ -80,7 +83,7 @@ impl Member<'_> {
     /// For each vertex of a block, a positive number if its path in this substep may end behind the
     /// primitive's tangent plane. Only those need a sweep.
     #[inline(always)]
-    pub(super) fn sift<L: Lanes>(
+    pub(super) fn cull<L: Lanes>(
         self,
         block: usize,
         index: u32,
@@ -149,10 +152,10 @@ impl Member<'_> {
         if self.body.inv_mass(slot) == 0.0 || obstacle.ignores(slot as u32) {
             return false;
         }
-        let Some(facets) = &obstacle.form.facets else { return true };
+        let Some(facets) = &obstacle.leaf_shape.facets else { return true };
         let (position, plane) = (self.body.point(slot), self.plane(tile, slot));
         let local = obstacle.axes.transpose() * (position - obstacle.centre);
-        match obstacle.form.mesh() {
+        match obstacle.leaf_shape.mesh() {
             Some(mesh) => is_exposed(obstacle, mesh, local, plane),
             None if plane.is_some_and(|plane| plane.obstacle == index) => false,
             None => facets.tree.bounds().distance_squared(local).sqrt() < obstacle.reach,
@@ -177,7 +180,7 @@ impl Member<'_> {
         let whole = runs.iter().copied().fold(Aabb::EMPTY, Aabb::union);
 
         for (index, obstacle) in (0..).zip(obstacles).filter(|(_, obstacle)| obstacle.meets_faces) {
-            let tree = &obstacle.form.ridges().tree;
+            let tree = &obstacle.leaf_shape.convex_features().tree;
             let is_near = |bounds: Aabb| {
                 let local = bounds.seen_from(obstacle.centre, obstacle.axes).grown(obstacle.reach);
                 tree.overlapping(local).next().is_some()
@@ -204,8 +207,8 @@ impl Member<'_> {
 }
 
 /// Whether a triangle is in reach that the vertex's plane does not keep it from.
-fn is_exposed(obstacle: &Obstacle, mesh: &Facets, local: Vec3, plane: Option<Plane>) -> bool {
-    let Some(plane) = plane.filter(|_| obstacle.is_lasting) else {
+fn is_exposed(obstacle: &Obstacle, mesh: &TriangleBvh, local: Vec3, plane: Option<Plane>) -> bool {
+    let Some(plane) = plane.filter(|_| obstacle.is_cacheable) else {
         let reach = obstacle.reach.max(RECOVERY_DEPTH);
         return mesh.tree.overlapping(Aabb::of([local]).grown(reach)).next().is_some();
     };

@@ -4,10 +4,10 @@
 //! vertices, which can be solved in any order, or all at once.
 
 use glam::Vec3;
-use pliant_core::internal::Grip;
+use pliant_core::internal::ContactMaterial;
 
 /// At one vertex, with its plane.
-const MOST: usize = 5;
+const MAX_PER_VERTEX: usize = 5;
 
 /// Of Gauss-Seidel, where there are several contacts. In a groove of 60°, each leaves a quarter.
 const ROUNDS: usize = 6;
@@ -23,25 +23,25 @@ const ALIKE: f32 = 0.9;
 pub(super) struct Contact {
     pub obstacle: u32,
     pub is_sensor: bool,
-    /// `normal`, `point`, `slip` and `leverage` are means with this total weight.
+    /// `normal`, `point`, `slip` and `impulse_scale` are means with this total weight.
     pub weight: f32,
     pub normal: Vec3,
     pub point: Vec3,
     /// The velocity along the surface, to be lost.
     pub slip: Vec3,
     /// The obstacle feels this many times the vertex's impulse, where pins take some of it.
-    pub leverage: f32,
+    pub impulse_scale: f32,
     /// The move along the normal that it asks for.
     pub depth: f32,
     /// The velocity along the normal that it asks to be added.
     pub closing: f32,
-    pub grip: Grip,
-    pub answer: Answer,
+    pub contact_material: ContactMaterial,
+    pub answer: Solution,
 }
 
 /// What one contact does to its vertex.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Answer {
+pub(super) struct Solution {
     /// The move and the velocity along the normal.
     pub normal: [f32; 2],
     /// The same along the surface.
@@ -52,7 +52,7 @@ pub(super) struct Answer {
 pub(super) struct Manifolds {
     pub slot: u32,
     count: usize,
-    contacts: [Contact; MOST],
+    contacts: [Contact; MAX_PER_VERTEX],
 }
 
 impl Contact {
@@ -63,7 +63,7 @@ impl Contact {
 
     /// Twice the energy per kg that each of those takes out of what was asked.
     pub fn work(&self) -> [f32; 2] {
-        let (asked, Answer { normal, tangent }) = ([self.depth, self.closing], self.answer);
+        let (asked, Solution { normal, tangent }) = ([self.depth, self.closing], self.answer);
         [0, 1].map(|i| normal[i] * asked[i].max(0.0) + tangent[i].length_squared())
     }
 
@@ -74,7 +74,7 @@ impl Contact {
         self.normal = (self.normal + (other.normal - self.normal) * share).normalize();
         self.point += (other.point - self.point) * share;
         self.slip += (other.slip - self.slip) * share;
-        self.leverage += (other.leverage - self.leverage) * share;
+        self.impulse_scale += (other.impulse_scale - self.impulse_scale) * share;
         self.depth = self.depth.max(other.depth);
         self.closing = self.closing.max(other.closing);
     }
@@ -102,7 +102,7 @@ impl Manifolds {
             match contacts.iter().position(|old| old.obstacle == new.obstacle && is_alike(old)) {
                 Some(twin) if has_manifolds => return contacts[twin].merge(&new),
                 Some(twin) => twin,
-                None if self.count < MOST - 1 => return self.add_last(new),
+                None if self.count < MAX_PER_VERTEX - 1 => return self.add_last(new),
                 None => (1..self.count)
                     .fold(0, |a, b| if contacts[b].rank() < contacts[a].rank() { b } else { a }),
             };
@@ -120,10 +120,10 @@ impl Manifolds {
     /// Answers all contacts as if their obstacles could not move, and returns the vertex's move and
     /// change of velocity. Those for which `shares` gives some keep that much of their last answer.
     pub fn solve(&mut self, h: f32, shares: impl Fn(&Contact) -> Option<[f32; 2]>) -> [Vec3; 2] {
-        let ([mut shift, mut kick], mut is_open) = ([Vec3::ZERO; 2], [false; MOST]);
+        let ([mut shift, mut kick], mut is_open) = ([Vec3::ZERO; 2], [false; MAX_PER_VERTEX]);
         for (contact, is_open) in self.contacts[..self.count].iter_mut().zip(&mut is_open) {
             let shares = shares(contact);
-            let Answer { normal, tangent } = &mut contact.answer;
+            let Solution { normal, tangent } = &mut contact.answer;
             for (i, share) in shares.unwrap_or_default().into_iter().enumerate() {
                 (normal[i], tangent[i]) = (normal[i] * share, tangent[i] * share);
             }
@@ -138,15 +138,15 @@ impl Manifolds {
             for (contact, _) in
                 self.contacts.iter_mut().zip(is_open).filter(|(_, is_open)| *is_open)
             {
-                let (Contact { normal, grip, .. }, old) = (*contact, contact.answer);
+                let (Contact { normal, contact_material, .. }, old) = (*contact, contact.answer);
                 let pressure = (old.normal[1] + contact.closing - normal.dot(kick)).max(0.0);
                 let slip = contact.slip + kick;
                 let wanted = old.tangent[1] - (slip - normal * normal.dot(slip));
-                let sticks = wanted.length() <= grip.static_friction * pressure;
+                let sticks = wanted.length() <= contact_material.static_friction * pressure;
                 let drag = if sticks {
                     wanted
                 } else {
-                    wanted.normalize_or_zero() * (grip.friction * pressure)
+                    wanted.normalize_or_zero() * (contact_material.friction * pressure)
                 };
                 kick += normal * (pressure - old.normal[1]) + (drag - old.tangent[1]);
 
@@ -154,7 +154,7 @@ impl Manifolds {
                 let back = if sticks { drag * h } else { Vec3::ZERO };
                 let push = (old.normal[0] + contact.depth - normal.dot(shift)).max(0.0);
                 shift += normal * (push - old.normal[0]) + (back - old.tangent[0]);
-                contact.answer = Answer { normal: [push, pressure], tangent: [back, drag] };
+                contact.answer = Solution { normal: [push, pressure], tangent: [back, drag] };
             }
             if (shift - before[0]).length_squared() + ((kick - before[1]) * h).length_squared()
                 < SETTLED * SETTLED

@@ -5,18 +5,18 @@
 //! further obstacles, moving ones, and ridges against faces.
 
 mod candidates;
+mod convex_feature;
 mod manifold;
 mod pass;
 mod planes;
 mod press;
 mod primitives;
 mod report;
-mod ridge;
 mod sweep;
 
 pub(crate) use pass::solve;
 pub(crate) use planes::PlaneRow;
-pub(crate) use press::{PlaneRules, Press, Tangent};
+pub(crate) use press::{PlaneResponse, PlaneRules, Tangent};
 pub(crate) use primitives::{Primitive, PrimitiveKind};
 pub(crate) use report::Found;
 

@@ -4,15 +4,15 @@
 use glam::{Mat3, Vec3};
 use pliant_core::internal::{self, BLOCK_VERTICES, Obstacle, Patch, Touch};
 
+use super::convex_feature::sweep_patch;
 use super::manifold::{Contact, Manifolds};
 use super::primitives::Primitive;
-use super::ridge::sweep_patch;
 use super::sweep::sweep;
 use super::{Hit, SLOP, TileContacts};
 use crate::block;
 use crate::lanes::Lanes;
 use crate::rigid::{Links, Placed, Push};
-use crate::scheduler::Crew;
+use crate::scheduler::Worker;
 use crate::solver::Member;
 
 /// A corner moves at most this many times as far as the point between it and the pins.
@@ -25,7 +25,7 @@ const PINCH: f32 = 0.9;
 const PINCHED_SHARE: f32 = 0.05;
 
 /// One obstacle in one pass over a tile.
-struct Meeting<'a> {
+struct NarrowPhase<'a> {
     member: Member<'a>,
     tile: usize,
     may_bounce: bool,
@@ -38,27 +38,27 @@ struct Meeting<'a> {
 pub(crate) fn solve<'a, L: Lanes>(
     members: impl Iterator<Item = Member<'a>> + Clone,
     links: Links,
-    crew: &mut Crew,
+    worker: &mut Worker,
 ) {
     for pass in 0..links.island.passes {
         let members = members.clone().filter(|member| pass < member.body.input.passes);
         for member in members.clone() {
             // These items read the vertices of other tiles, and write none.
-            member.each_tile(crew, |tile| {
+            member.each_tile(worker, |tile| {
                 member.gather::<L>(tile, pass, &mut member.scratch.contacts[tile].lock())
             });
         }
         if links.has_dynamic_rigids() {
-            crew.once(|| {
+            worker.once(|| {
                 for member in members.clone() {
                     let tiles = &member.scratch.contacts[..member.body.layout.tiles.len()];
                     tiles.iter().for_each(|tile| links.add_pushes(&tile.lock().pushes));
                 }
-                links.give_way();
+                links.apply_impulses();
             });
         }
         for member in members {
-            member.each_tile(crew, |tile| {
+            member.each_tile(worker, |tile| {
                 member.resolve(tile, &mut member.scratch.contacts[tile].lock())
             });
         }
@@ -80,17 +80,18 @@ impl<'a> Member<'a> {
     fn gather<L: Lanes>(self, tile: usize, pass: u32, contacts: &mut TileContacts) {
         contacts.manifolds.clear();
         contacts.pushes.clear();
-        let meeting = |index: u32| {
+        let narrow_phase = |index: u32| {
             let obstacle = &self.body.input.obstacles[index as usize];
             let placed = Placed::new(obstacle, self.motions);
-            Meeting { member: self, tile, may_bounce: pass == 0, index, obstacle, placed }
+            NarrowPhase { member: self, tile, may_bounce: pass == 0, index, obstacle, placed }
         };
         let lists = (std::mem::take(&mut contacts.vertices), std::mem::take(&mut contacts.patches));
         for same in lists.0.chunk_by(|a, b| a[0] == b[0]) {
-            meeting(same[0][0]).meet_vertices::<L>(same.iter().map(|entry| entry[1]), contacts);
+            narrow_phase(same[0][0])
+                .meet_vertices::<L>(same.iter().map(|entry| entry[1]), contacts);
         }
         for same in lists.1.chunk_by(|a, b| a.0[0] == b.0[0]) {
-            meeting(same[0].0[0])
+            narrow_phase(same[0].0[0])
                 .meet_patches(same.iter().map(|&([_, patch], room)| (patch, room)), contacts);
         }
         (contacts.vertices, contacts.patches) = lists;
@@ -109,17 +110,17 @@ impl<'a> Member<'a> {
         let Some(plane) = self.plane(tile, slot) else { return };
         let (position, slip, normal) =
             (self.body.point(slot), self.body.velocity(slot), plane.normal);
-        let depth = plane.level - plane.owed - normal.dot(position);
+        let depth = plane.level - plane.deferred_depth - normal.dot(position);
         let clearance = self.body.input.obstacles[plane.obstacle as usize].clearance;
         manifolds.add_last(Contact {
             obstacle: plane.obstacle,
             normal,
             point: position + normal * (depth - clearance),
             slip,
-            leverage: 1.0,
+            impulse_scale: 1.0,
             depth,
             closing: if depth >= -SLOP { -normal.dot(slip) } else { f32::MIN },
-            grip: plane.grip,
+            contact_material: plane.contact_material,
             ..Contact::default()
         });
     }
@@ -153,7 +154,7 @@ impl<'a> Member<'a> {
             let lever =
                 contact.point - obstacle.pivot - self.motions[rigid as usize].read().now.moved;
             let [linear, angular] = obstacle.response.map(|response| response * mass);
-            let impulses = contact.change().map(|change| change * -contact.leverage);
+            let impulses = contact.change().map(|change| change * -contact.impulse_scale);
             let push = Push {
                 wrenches: impulses
                     .map(|impulse| [impulse * linear, lever.cross(impulse) * angular]),
@@ -184,15 +185,16 @@ impl<'a> Member<'a> {
             for contact in
                 manifolds.contacts().iter().filter(|contact| contact.depth >= -SLOP * LONGEST_LEVER)
             {
-                let Contact { obstacle, point, normal, leverage, .. } = *contact;
-                let impulse = contact.change()[1] * (leverage * self.felt_mass(manifolds, contact));
+                let Contact { obstacle, point, normal, impulse_scale, .. } = *contact;
+                let impulse =
+                    contact.change()[1] * (impulse_scale * self.felt_mass(manifolds, contact));
                 records.add(Touch { slot: slot as u32, obstacle, point, normal, impulse });
             }
         }
     }
 }
 
-impl Meeting<'_> {
+impl NarrowPhase<'_> {
     fn meet_vertices<L: Lanes>(
         &self,
         candidates: impl Iterator<Item = u32>,
@@ -207,7 +209,7 @@ impl Meeting<'_> {
         for block in candidates {
             let depths = L::vectorize(
                 #[inline(always)]
-                || self.member.sift::<L>(block as usize, self.index, &primitive, &back),
+                || self.member.cull::<L>(block as usize, self.index, &primitive, &back),
             );
             let slots = (block * BLOCK_VERTICES as u32..).zip(depths.values());
             slots
@@ -261,7 +263,9 @@ impl Meeting<'_> {
         let (normal, point) =
             (self.placed.frames[1].axes * hit.normal, self.placed.frames[1].world(hit.point));
         let surface = self.placed.velocity_at(point, input.h);
-        let grip = hit.material.map_or(self.obstacle.grip, |own| input.grip.on(own));
+        let contact_material = hit
+            .material
+            .map_or(self.obstacle.contact_material, |own| input.contact_material.on(own));
         let slip = mean(&|slot| body.velocity(slot)) - surface;
         let mut closing = -normal.dot(slip);
         let mut impact = 0.0;
@@ -272,7 +276,7 @@ impl Meeting<'_> {
             impact = normal.dot(surface - flown * input.frequency);
         }
         if impact > input.bounce_speed {
-            closing += grip.restitution * impact;
+            closing += contact_material.restitution * impact;
         } else if slots.len() > 1 {
             // Its neighbours' hits lift a patch a little clear. Stopping it dead each time that it
             // crosses that gap would make it chatter.
@@ -293,8 +297,8 @@ impl Meeting<'_> {
         if contacts.touched.last() != Some(&self.index) {
             contacts.touched.push(self.index);
         }
-        let (own, grips) =
-            (body.layout.tiles[self.tile].slots(), internal::grips(&body.layout.shared));
+        let (own, friction_scales) =
+            (body.layout.tiles[self.tile].slots(), internal::friction_scales(&body.layout.shared));
         for (slot, weight) in corners().filter(|(slot, _)| own.contains(slot)) {
             let gain = weight * body.inv_mass(slot) / inv_mass.max(lightest / LONGEST_LEVER);
             if gain > 0.0 {
@@ -305,10 +309,12 @@ impl Meeting<'_> {
                     normal,
                     point,
                     slip: slip * gain,
-                    leverage: free.recip(),
+                    impulse_scale: free.recip(),
                     depth: depth * gain,
                     closing: closing * gain,
-                    grip: grips.get(slot).map_or(grip, |&scale| grip.scaled(scale)),
+                    contact_material: friction_scales
+                        .get(slot)
+                        .map_or(contact_material, |&scale| contact_material.scaled(scale)),
                     ..Contact::default()
                 };
                 contacts.manifolds_of(slot, own.start).add(contact, input.has_manifolds);

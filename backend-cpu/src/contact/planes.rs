@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use glam::Vec3;
-use pliant_core::internal::{self, Aabb, BLOCK_VERTICES, Grip, Obstacle, RECOVERY_DEPTH};
+use pliant_core::internal::{
+    self, Aabb, BLOCK_VERTICES, ContactMaterial, Obstacle, RECOVERY_DEPTH,
+};
 
-use super::press::{NO_LEVEL, PlaneRules, Press, Tangent, is_gradual};
+use super::press::{NO_LEVEL, PlaneResponse, PlaneRules, Tangent, is_gradual};
 use super::primitives::Primitive;
 use crate::block::{Row, VectorRow, point_rows, registers};
 use crate::body::Body;
@@ -34,24 +36,27 @@ pub(crate) struct Plane {
     pub normal: Vec3,
     pub level: f32,
     /// How far below the level the vertex may still be.
-    pub owed: f32,
-    pub grip: Grip,
+    pub deferred_depth: f32,
+    pub contact_material: ContactMaterial,
 }
 
 /// What a vertex would get from one obstacle.
-struct Offer<L> {
+struct Candidate<L> {
     distance: L,
     normal: Vector<L>,
     /// The friction, the static friction and the restitution.
-    grip: [L; 3],
+    contact_material: [L; 3],
 }
 
-impl<L: Lanes> Offer<L> {
+impl<L: Lanes> Candidate<L> {
     #[inline(always)]
-    fn new((distance, normal): (L, Vector<L>), grip: Grip) -> Self {
-        let grip =
-            [L::splat(grip.friction), L::splat(grip.static_friction), L::splat(grip.restitution)];
-        Self { distance, normal, grip }
+    fn new((distance, normal): (L, Vector<L>), contact_material: ContactMaterial) -> Self {
+        let contact_material = [
+            L::splat(contact_material.friction),
+            L::splat(contact_material.static_friction),
+            L::splat(contact_material.restitution),
+        ];
+        Self { distance, normal, contact_material }
     }
 }
 
@@ -69,12 +74,12 @@ impl Member<'_> {
             }
             near.push(index);
             match Primitive::of(obstacle) {
-                _ if !obstacle.is_lasting => continue,
+                _ if !obstacle.is_cacheable => continue,
                 Some(primitive) => L::vectorize(
                     #[inline(always)]
-                    || self.offer_primitive::<L>(tile, index, primitive, has_planes),
+                    || self.candidate_primitive::<L>(tile, index, primitive, has_planes),
                 ),
-                None => self.offer_facets(tile, index, has_planes),
+                None => self.candidate_facets(tile, index, has_planes),
             }
             has_planes = true;
         }
@@ -96,17 +101,18 @@ impl Member<'_> {
         for (planes, lane) in slots.clone().take(hidden).map(planes) {
             planes.level.store(lane, NO_LEVEL);
         }
-        let grips =
-            internal::grips(&self.body.layout.shared).get(slots.start..).unwrap_or_default();
-        for ((planes, lane), &grip) in slots.map(planes).zip(grips) {
+        let friction_scales = internal::friction_scales(&self.body.layout.shared)
+            .get(slots.start..)
+            .unwrap_or_default();
+        for ((planes, lane), &contact_material) in slots.map(planes).zip(friction_scales) {
             for row in [&planes.friction, &planes.static_friction] {
-                row.store(lane, row.load::<f32>(lane) * grip);
+                row.store(lane, row.load::<f32>(lane) * contact_material);
             }
         }
     }
 
     #[inline(always)]
-    fn offer_primitive<L: Lanes>(
+    fn candidate_primitive<L: Lanes>(
         self,
         tile: usize,
         index: u32,
@@ -114,16 +120,17 @@ impl Member<'_> {
         has_planes: bool,
     ) {
         let blocks = self.body.layout.tiles[tile].blocks.clone();
-        let Obstacle { grip, clearance, reach, .. } = self.body.input.obstacles[index as usize];
+        let Obstacle { contact_material, clearance, reach, .. } =
+            self.body.input.obstacles[index as usize];
         let points = &point_rows(&self.body.points)[blocks.clone()];
         for (points, planes) in points.iter().zip(&self.scratch.planes[blocks]) {
             for lane in registers::<L>() {
                 let vertices = Vector::split(L::load_points(&points[lane..]));
-                let offer = Offer::new(primitive.nearest(vertices.0), grip);
+                let candidate = Candidate::new(primitive.nearest(vertices.0), contact_material);
                 planes.consider(
                     lane,
                     vertices,
-                    offer,
+                    candidate,
                     [index as f32, clearance, reach],
                     has_planes,
                 );
@@ -131,9 +138,9 @@ impl Member<'_> {
         }
     }
 
-    fn offer_facets(self, tile: usize, index: u32, has_planes: bool) {
+    fn candidate_facets(self, tile: usize, index: u32, has_planes: bool) {
         let (input, obstacle) = (&self.body.input, &self.body.input.obstacles[index as usize]);
-        let Some(facets) = &obstacle.form.facets else { return };
+        let Some(facets) = &obstacle.leaf_shape.facets else { return };
         for block in self.body.layout.tiles[tile].blocks.clone() {
             let slots = block * BLOCK_VERTICES..(block + 1) * BLOCK_VERTICES;
             let is_near =
@@ -143,16 +150,18 @@ impl Member<'_> {
                 let local = obstacle.axes.transpose() * (position - obstacle.centre);
                 let found =
                     (is_near && inv_mass > 0.0).then(|| facets.within_reach(local, obstacle.reach));
-                let offer = match found.flatten() {
-                    Some((nearest, facet)) => Offer::new(
+                let candidate = match found.flatten() {
+                    Some((nearest, facet)) => Candidate::new(
                         (nearest.distance, Vector::splat((obstacle.axes * nearest.normal).into())),
-                        facet.material.map_or(obstacle.grip, |own| input.grip.on(own)),
+                        facet.material.map_or(obstacle.contact_material, |own| {
+                            input.contact_material.on(own)
+                        }),
                     ),
-                    None => Offer::new((f32::MAX, Vector::zero()), obstacle.grip),
+                    None => Candidate::new((f32::MAX, Vector::zero()), obstacle.contact_material),
                 };
                 let vertex = (Vector::<f32>::splat(position.into()), inv_mass);
                 let settings = [index as f32, obstacle.clearance, obstacle.reach];
-                self.scratch.planes[block].consider(lane, vertex, offer, settings, has_planes);
+                self.scratch.planes[block].consider(lane, vertex, candidate, settings, has_planes);
             }
         }
     }
@@ -186,8 +195,12 @@ impl Member<'_> {
             obstacle: value(&planes.obstacle) as u32,
             normal: planes.normal.0.each_ref().map(value).into(),
             level: value(&planes.level),
-            owed: if is_gradual(&self.body.input) { (-value(&planes.gap)).max(0.0) } else { 0.0 },
-            grip: Grip {
+            deferred_depth: if is_gradual(&self.body.input) {
+                (-value(&planes.gap)).max(0.0)
+            } else {
+                0.0
+            },
+            contact_material: ContactMaterial {
                 friction: value(&planes.friction),
                 static_friction: value(&planes.static_friction),
                 restitution: value(&planes.restitution),
@@ -214,11 +227,13 @@ impl Body {
 
 pub(super) fn has_facets_near(obstacle: &Obstacle, bounds: Aabb) -> bool {
     let local = bounds.seen_from(obstacle.centre, obstacle.axes);
-    match obstacle.form.mesh() {
+    match obstacle.leaf_shape.mesh() {
         Some(mesh) => {
             mesh.tree.overlapping(local.grown(obstacle.reach.max(RECOVERY_DEPTH))).next().is_some()
         }
-        None => obstacle.form.bounds().is_none_or(|own| own.overlaps(local.grown(obstacle.reach))),
+        None => {
+            obstacle.leaf_shape.bounds().is_none_or(|own| own.overlaps(local.grown(obstacle.reach)))
+        }
     }
 }
 
@@ -229,7 +244,7 @@ impl PlaneRow {
         &self,
         lane: usize,
         vertices: (Vector<L>, L),
-        Offer { distance, normal, grip }: Offer<L>,
+        Candidate { distance, normal, contact_material }: Candidate<L>,
         [obstacle, clearance, reach]: [f32; 3],
         has_planes: bool,
     ) {
@@ -238,9 +253,9 @@ impl PlaneRow {
         let mut values = [
             (&self.level, level),
             (&self.gap, gap),
-            (&self.friction, grip[0]),
-            (&self.static_friction, grip[1]),
-            (&self.restitution, grip[2]),
+            (&self.friction, contact_material[0]),
+            (&self.static_friction, contact_material[1]),
+            (&self.restitution, contact_material[2]),
             (&self.obstacle, L::splat(obstacle)),
         ];
         if has_planes {
@@ -265,7 +280,7 @@ impl PlaneRow {
         position: Vector<L>,
         velocities: [Vector<L>; 2],
         rules: &PlaneRules<L>,
-    ) -> Option<Press<L>> {
+    ) -> Option<PlaneResponse<L>> {
         let normal = self.normal.load::<L>(lane);
         let mut depth = self.level.load::<L>(lane) - normal.dot(position);
         if let Some(rise) = rules.depenetration {
@@ -276,12 +291,12 @@ impl PlaneRow {
         if !L::any(L::zero().less_than(depth)) {
             return None;
         }
-        let grip = [
+        let contact_material = [
             self.friction.load(lane),
             self.static_friction.load(lane),
             self.restitution.load(lane),
         ];
-        Some(Press::new((normal, depth), grip, velocities, rules))
+        Some(PlaneResponse::new((normal, depth), contact_material, velocities, rules))
     }
 
     /// Applies a `press` to a position and a velocity. `gained` sums up the change of the latter.
@@ -289,7 +304,7 @@ impl PlaneRow {
     pub fn push<L: Lanes>(
         &self,
         lane: usize,
-        press: Press<L>,
+        press: PlaneResponse<L>,
         state: [Vector<L>; 2],
         gained: Option<&VectorRow>,
     ) -> [Vector<L>; 2] {

@@ -68,7 +68,7 @@ impl<L: Lanes> PlaneRules<L> {
 
 /// How planes push back. Finding this ends in a division, so a later loop applies it.
 #[derive(Clone, Copy)]
-pub(crate) struct Press<L> {
+pub(crate) struct PlaneResponse<L> {
     /// Above zero where a vertex touches.
     depth: L,
     /// The share of its sliding speed that friction leaves.
@@ -78,8 +78,8 @@ pub(crate) struct Press<L> {
     bounce: L,
 }
 
-impl<L: Lanes> Press<L> {
-    /// `grip` is the friction, the static friction and the restitution. `approach` is the velocity
+impl<L: Lanes> PlaneResponse<L> {
+    /// `contact_material` is the friction, the static friction and the restitution. `approach` is the velocity
     /// from before the constraints.
     #[inline(always)]
     pub fn new(

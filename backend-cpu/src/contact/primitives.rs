@@ -21,7 +21,7 @@ impl PrimitiveKind {
     /// With its sizes, as `Primitive::nearest` reads them. `None` for facets.
     pub fn of(geometry: Geometry) -> Option<(Self, [f32; 4])> {
         Some(match geometry {
-            Geometry::Facets => return None,
+            Geometry::TriangleBvh => return None,
             Geometry::Plane => (Self::Plane, [0.0; 4]),
             Geometry::Sphere { radius } => (Self::Sphere, [radius, 0.0, 0.0, 0.0]),
             Geometry::Capsule { half_height, radius, taper } if taper != 0.0 => {
@@ -55,7 +55,7 @@ impl Primitive {
     }
 
     pub fn at(obstacle: &Obstacle, frame: Frame) -> Option<Self> {
-        let (kind, sizes) = PrimitiveKind::of(obstacle.form.geometry)?;
+        let (kind, sizes) = PrimitiveKind::of(obstacle.leaf_shape.geometry)?;
         let axes = frame.axes.to_cols_array_2d().map(Vector::splat);
         Some(Self { kind, sizes, centre: Vector::splat(frame.centre.into()), axes })
     }

@@ -1,7 +1,7 @@
 //! What a body touched in a step.
 
 use glam::Vec3;
-use pliant_core::internal::{BLOCK_VERTICES, MOST_RECORDS, Touch};
+use pliant_core::internal::{BLOCK_VERTICES, MAX_RECORDS, Touch};
 
 use super::TileContacts;
 use crate::block::registers;
@@ -16,13 +16,13 @@ pub(crate) struct Found {
     /// By slot.
     pub soft_impulses: Vec<(u32, Vec3)>,
     /// These two are of its whole island, if it is the first attendee.
-    pub meetings: Vec<(u32, Vec3)>,
+    pub body_pairs: Vec<(u32, Vec3)>,
     pub has_overflowed: bool,
 }
 
 /// One vertex's contacts, one for each obstacle.
 #[derive(Clone, Default)]
-pub(super) struct Records([Option<Touch>; MOST_RECORDS]);
+pub(super) struct Records([Option<Touch>; MAX_RECORDS]);
 
 impl Records {
     /// The lowest obstacles are kept, and sensors are the highest.
@@ -91,7 +91,7 @@ impl Member<'_> {
     }
 
     /// Gathers what all tiles touched.
-    pub fn keep_findings(self) {
+    pub fn keep_results(self) {
         let Found { obstacles, contacts, .. } = &mut *self.body.found.lock();
         for tile in &self.scratch.contacts[..self.body.layout.tiles.len()] {
             let tile = tile.lock();

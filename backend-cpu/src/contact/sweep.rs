@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use pliant_core::internal::{
-    self, Aabb, Facet, Facets, Form, Nearest, Obstacle, RECOVERY_DEPTH, Sides,
+    self, Aabb, Facet, LeafShape, Nearest, Obstacle, RECOVERY_DEPTH, Sides, TriangleBvh,
 };
 
 use super::{Hit, SLOP};
@@ -12,10 +12,10 @@ pub(super) const ADVANCES: usize = 4;
 
 pub(super) fn sweep(obstacle: &Obstacle, path: [Vec3; 2], mut found: impl FnMut(Hit)) {
     let radius = obstacle.clearance;
-    let Some(mesh) = obstacle.form.mesh() else {
-        return sweep_convex(&obstacle.form, path, radius).into_iter().for_each(found);
+    let Some(mesh) = obstacle.leaf_shape.mesh() else {
+        return sweep_convex(&obstacle.leaf_shape, path, radius).into_iter().for_each(found);
     };
-    if !obstacle.is_lasting && mesh.sides == Sides::Front {
+    if !obstacle.is_cacheable && mesh.sides == Sides::Front {
         recover(mesh, path[1], path[0], radius).into_iter().for_each(&mut found);
     }
     let facets = mesh.tree.overlapping(Aabb::of(path).grown(radius + SLOP));
@@ -37,9 +37,9 @@ fn on_plane(
 }
 
 /// A convex shape lies behind each of its tangent planes, so a path that stays in front misses it.
-fn sweep_convex(form: &Form, path @ [from, to]: [Vec3; 2], radius: f32) -> Option<Hit> {
+fn sweep_convex(leaf_shape: &LeafShape, path @ [from, to]: [Vec3; 2], radius: f32) -> Option<Hit> {
     let mut at = from;
-    let mut nearest = form.nearest(at);
+    let mut nearest = leaf_shape.nearest(at);
     let mut hit = on_plane(at, nearest, path, radius);
     for _ in 0..ADVANCES {
         let gap = nearest.distance - radius;
@@ -47,7 +47,7 @@ fn sweep_convex(form: &Form, path @ [from, to]: [Vec3; 2], radius: f32) -> Optio
             break;
         }
         at += (to - at) * (gap / (gap + hit.depth));
-        nearest = form.nearest(at);
+        nearest = leaf_shape.nearest(at);
         hit = on_plane(at, nearest, path, radius);
     }
     if hit.depth < -SLOP {
@@ -55,14 +55,14 @@ fn sweep_convex(form: &Form, path @ [from, to]: [Vec3; 2], radius: f32) -> Optio
     }
     // A vertex that slides over the seam of two boxes grazes the side of the second. The way out
     // that is nearest at the end is the true one, if the vertex came in that way too.
-    let last = on_plane(to, form.nearest(to), path, radius);
+    let last = on_plane(to, leaf_shape.nearest(to), path, radius);
     let is_nearer = last.depth < hit.depth && last.normal.dot(hit.normal) > -0.5;
     let came_that_way = last.old_depth < 0.5 * last.depth + SLOP;
     Some(if is_nearer && came_that_way && last.depth >= -SLOP { last } else { hit })
 }
 
 /// Brings back a vertex that began the substep behind a mesh.
-fn recover(mesh: &Facets, to: Vec3, from: Vec3, radius: f32) -> Option<Hit> {
+fn recover(mesh: &TriangleBvh, to: Vec3, from: Vec3, radius: f32) -> Option<Hit> {
     let (nearest, facet) =
         mesh.nearest(from, RECOVERY_DEPTH).filter(|found| found.0.distance < 0.0)?;
     let hit = Hit { material: facet.material, ..on_plane(from, nearest, [from, to], radius) };
@@ -97,9 +97,10 @@ fn sweep_facet(
     }
     // An edge between flat neighbours would only trip a sliding vertex.
     let (point, weights) = internal::nearest_on_triangle(facet.corners, to);
-    let is_on_ridge = (0..3).any(|corner| facet.is_sharp[corner] && weights[corner] == 0.0);
+    let is_on_convex_feature =
+        (0..3).any(|corner| facet.is_sharp[corner] && weights[corner] == 0.0);
     let (normal, distance) = (to - point).normalize_and_length();
     let hit = on_plane(to, Nearest { distance, normal }, path, radius);
-    let touches = is_on_ridge && after > 0.0 && distance > SLOP && hit.depth >= -SLOP;
+    let touches = is_on_convex_feature && after > 0.0 && distance > SLOP && hit.depth >= -SLOP;
     touches.then_some(Hit { material: facet.material, ..hit })
 }

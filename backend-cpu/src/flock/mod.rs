@@ -15,7 +15,7 @@ use crate::constraint::{FLOCK_VERTICES, FlockPoints};
 use crate::contact::PrimitiveKind;
 use crate::lanes::{Lanes, Registers, prefetch};
 use crate::scheduler::Clock;
-use crate::solver::{Flying, profiled_as};
+use crate::solver::{Integrator, profiled_as};
 use rods::Rod;
 use vertices::{Motion, Planes};
 
@@ -36,12 +36,12 @@ pub(crate) struct FlockScratch {
     motions: Registers,
     rods: Registers,
     tangents: Registers,
-    bench: Registers,
+    work_rows: Registers,
 }
 
 /// What the bodies of a flock have in common. All else may differ from lane to lane.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Breed {
+pub(crate) struct FlockKey {
     layout: usize,
     substeps: u32,
     /// The bits of the substep's length and of the relaxation.
@@ -56,12 +56,12 @@ struct Flock<'a, L> {
     /// Velocities are moved four at a time, so there may be some to spare.
     motions: &'a mut [Motion<L>],
     rods: &'a mut [Rod<L>],
-    flying: Flying<L>,
+    integrator: Integrator<L>,
 }
 
 impl Body {
     /// `None` if its coming step needs more than a flock does.
-    pub fn breed(&self) -> Option<Breed> {
+    pub fn flock_key(&self) -> Option<FlockKey> {
         let (layout, input) = (&self.layout, &self.input);
         let is_plain = input.stages.is_within(STAGES)
             && layout.vertex_count() <= FLOCK_VERTICES
@@ -74,12 +74,12 @@ impl Body {
         let obstacle = match &input.obstacles[..] {
             _ if !is_plain => return None,
             [] => None,
-            [only] if !input.reports => Some(PrimitiveKind::of(only.form.geometry)?.0),
+            [only] if !input.reports => Some(PrimitiveKind::of(only.leaf_shape.geometry)?.0),
             _ => return None,
         };
         let solver =
             [input.h, input.relaxation.weight, input.relaxation.compensation].map(f32::to_bits);
-        Some(Breed {
+        Some(FlockKey {
             layout: Arc::as_ptr(layout).addr(),
             substeps: input.substeps,
             solver,
@@ -117,15 +117,15 @@ pub(crate) fn advance<'a, L: Lanes>(
         count += 1;
     }
     let (layout, input) = (&first.layout, &first.input);
-    let FlockScratch { points, motions, rods, tangents, bench } = scratch;
+    let FlockScratch { points, motions, rods, tangents, work_rows } = scratch;
     let mut flock = Flock::<L> {
         bodies,
         points: &mut points.rows(FLOCK_VERTICES).as_chunks_mut().0[0],
         motions: motions.rows(layout.vertex_count().next_multiple_of(4)),
         rods: rods.rows(first.rods.rotations.len()),
-        flying: L::vectorize(
+        integrator: L::vectorize(
             #[inline(always)]
-            || Flying::new(|lane| &bodies[lane].input),
+            || Integrator::new(|lane| &bodies[lane].input),
         ),
     };
     clock.enter(StepStage::Vertices);
@@ -138,15 +138,17 @@ pub(crate) fn advance<'a, L: Lanes>(
         for stage in input.stages.iter() {
             clock.enter(profiled_as(stage));
             match stage {
-                Stage::Integrate if substep == 0 => flock.pass_vertices::<false, true>(None, bench),
-                Stage::Constraints => layout.instances().solve(flock.points, input, bench),
+                Stage::Integrate if substep == 0 => {
+                    flock.pass_vertices::<false, true>(None, work_rows)
+                }
+                Stage::Constraints => layout.instances().solve(flock.points, input, work_rows),
                 Stage::Rods => flock.solve_rods(substep == 0),
                 Stage::Tethers => layout.instances().pull_tethers(flock.points, input.frequency),
                 // This takes the next substep's integration along.
                 Stage::Velocities if substep + 1 < input.substeps => {
-                    flock.pass_vertices::<true, true>(planes.as_mut(), bench);
+                    flock.pass_vertices::<true, true>(planes.as_mut(), work_rows);
                 }
-                Stage::Velocities => flock.pass_vertices::<true, false>(planes.as_mut(), bench),
+                Stage::Velocities => flock.pass_vertices::<true, false>(planes.as_mut(), work_rows),
                 _ => {}
             }
         }

@@ -7,7 +7,7 @@ use pliant_core::internal;
 
 use super::Flock;
 use crate::lanes::{Lanes, Quaternion, Rows, Vector};
-use crate::rod::{self, Flight};
+use crate::rod::{self, Trajectory};
 
 /// Its rotation and that one's factor, the same from before the constraints, and its spin.
 pub(super) type Rod<L> = [L; 13];
@@ -18,16 +18,20 @@ pub(super) const SPIN: usize = 10;
 impl<L: Lanes> Flock<'_, L> {
     pub(super) fn solve_rods(&mut self, is_first: bool) {
         let schedule = internal::rod_schedule(&self.bodies[0].layout.shared);
-        let (points, rods, flying) = (&mut *self.points, &mut *self.rods, self.flying);
+        let (points, rods, integrator) = (&mut *self.points, &mut *self.rods, self.integrator);
         L::vectorize(
             #[inline(always)]
             move || {
                 for rod in rods.iter_mut() {
                     let spin =
-                        if is_first { rod.vector(SPIN) } else { spin(rod, flying.frequency) };
-                    let flight = Flight::new(rotation(rod), spin * flying.velocity_kept, flying.h);
-                    rod.set_vector(SPIN, flight.spin);
-                    rod.set_rotation(PREDICTED, flight.rotation);
+                        if is_first { rod.vector(SPIN) } else { spin(rod, integrator.frequency) };
+                    let prediction = Trajectory::new(
+                        rotation(rod),
+                        spin * integrator.velocity_kept,
+                        integrator.h,
+                    );
+                    rod.set_vector(SPIN, prediction.spin);
+                    rod.set_rotation(PREDICTED, prediction.rotation);
                 }
                 for rod in rods.iter_mut() {
                     find_factor(&mut rod[PREDICTED..]);
@@ -40,7 +44,7 @@ impl<L: Lanes> Flock<'_, L> {
                             [Vector::split(points[a]), Vector::split(points[b])],
                             rotation(&rod[PREDICTED..]),
                             splat(rod::segment_values(segment)),
-                            flying.frequency,
+                            integrator.frequency,
                             None,
                         );
                         points[a].set_vector(0, ends[0]);
@@ -58,7 +62,7 @@ impl<L: Lanes> Flock<'_, L> {
                             [rotation(&rods[a]), rotation(&rods[b])],
                             splat(rod::joint_values(joint)),
                         );
-                        let pair = rod::solve_joint(pair, values, flying.frequency, None);
+                        let pair = rod::solve_joint(pair, values, integrator.frequency, None);
                         rods[a].set_rotation(0, pair[0]);
                         rods[b].set_rotation(0, pair[1]);
                     }
@@ -73,7 +77,7 @@ impl<L: Lanes> Flock<'_, L> {
 
     /// Ends the last substep, and leaves the rotations normalised.
     pub(super) fn keep_spins(&mut self) {
-        let (rods, frequency) = (&mut *self.rods, self.flying.frequency);
+        let (rods, frequency) = (&mut *self.rods, self.integrator.frequency);
         L::vectorize(
             #[inline(always)]
             move || {
@@ -89,8 +93,8 @@ impl<L: Lanes> Flock<'_, L> {
 
 #[inline(always)]
 fn spin<L: Lanes>(rod: &Rod<L>, frequency: L) -> Vector<L> {
-    let flight = Flight { rotation: rod.rotation(PREDICTED), spin: rod.vector(SPIN) };
-    flight.scaled(rod[PREDICTED + FACTOR]).spin_after(rotation(rod), frequency)
+    let prediction = Trajectory { rotation: rod.rotation(PREDICTED), spin: rod.vector(SPIN) };
+    prediction.scaled(rod[PREDICTED + FACTOR]).spin_after(rotation(rod), frequency)
 }
 
 #[inline(always)]

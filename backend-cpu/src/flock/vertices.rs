@@ -4,9 +4,9 @@ use pliant_core::internal::BLOCK_VERTICES;
 
 use super::Flock;
 use crate::constraint::FLOCK_VERTICES;
-use crate::contact::{PlaneRules, Press, Primitive, Tangent};
+use crate::contact::{PlaneResponse, PlaneRules, Primitive, Tangent};
 use crate::lanes::{Lanes, Registers, Rows, Vector};
-use crate::solver::{Flying, State, Vertices, vertex_pass};
+use crate::solver::{Integrator, State, Vertices, vertex_pass};
 
 /// A vertex's velocity, and its position before the constraints.
 pub(super) type Motion<L> = [L; 6];
@@ -17,7 +17,7 @@ pub(super) struct Planes<'a, L> {
     tangents: &'a mut [[L; 5]],
     /// Whether a vertex has a plane in any lane.
     is_near: [bool; FLOCK_VERTICES],
-    grip: [L; 3],
+    contact_material: [L; 3],
     rules: PlaneRules<L>,
     /// A bit for each body that has touched.
     pub touched: u32,
@@ -55,13 +55,13 @@ impl<'a, L: Lanes> Planes<'a, L> {
                     (rows[3], rows[4]) = (own.level, own.gap);
                     *is_near = L::any(own.gap.less_than(L::splat(f32::MAX)));
                 }
-                let grip = [
-                    L::from_fn(|lane| obstacle(lane).grip.friction),
-                    L::from_fn(|lane| obstacle(lane).grip.static_friction),
-                    L::from_fn(|lane| obstacle(lane).grip.restitution),
+                let contact_material = [
+                    L::from_fn(|lane| obstacle(lane).contact_material.friction),
+                    L::from_fn(|lane| obstacle(lane).contact_material.static_friction),
+                    L::from_fn(|lane| obstacle(lane).contact_material.restitution),
                 ];
                 let rules = PlaneRules::new(|lane| &bodies[lane].input);
-                Some(Self { tangents, is_near, grip, rules, touched: 0 })
+                Some(Self { tangents, is_near, contact_material, rules, touched: 0 })
             },
         )
     }
@@ -71,25 +71,25 @@ struct Pass<'a, 'b, L> {
     points: &'a mut [[L; 4]],
     motions: &'a mut [Motion<L>],
     planes: Option<&'a mut Planes<'b, L>>,
-    flying: Flying<L>,
+    integrator: Integrator<L>,
 }
 
 impl<L: Lanes> Flock<'_, L> {
     pub(super) fn pass_vertices<const END: bool, const BEGIN: bool>(
         &mut self,
         planes: Option<&mut Planes<L>>,
-        bench: &mut Registers,
+        work_rows: &mut Registers,
     ) {
-        let (count, flying) = (self.bodies[0].layout.vertex_count(), self.flying);
+        let (count, integrator) = (self.bodies[0].layout.vertex_count(), self.integrator);
         let (points, motions) = (&mut self.points[..count], &mut self.motions[..count]);
-        let bench = planes.is_some().then_some(bench);
+        let work_rows = planes.is_some().then_some(work_rows);
         L::vectorize(
             #[inline(always)]
             move || {
                 vertex_pass::<L, END, BEGIN>(
-                    &mut Pass { points, motions, planes, flying },
+                    &mut Pass { points, motions, planes, integrator },
                     count,
-                    bench,
+                    work_rows,
                 )
             },
         );
@@ -102,14 +102,14 @@ impl<L: Lanes> Vertices<L> for Pass<'_, '_, L> {
         let ((position, inv_mass), motion) =
             (Vector::split(self.points[slot]), &self.motions[slot]);
         let (approach, correction) = (motion.vector(0), position - motion.vector(PREDICTED));
-        let velocity = if END { self.flying.corrected(approach, correction) } else { approach };
+        let velocity = if END { self.integrator.corrected(approach, correction) } else { approach };
         ([position, velocity], inv_mass, approach)
     }
 
     #[inline(always)]
     fn store<const BEGIN: bool>(&mut self, slot: usize, mut state: State<L>, inv_mass: L) {
         if BEGIN {
-            state = self.flying.fly(state, state[1] + self.flying.gain, inv_mass);
+            state = self.integrator.integrate(state, state[1] + self.integrator.gain, inv_mass);
             self.motions[slot].set_vector(PREDICTED, state[0]);
         }
         self.points[slot].set_vector(0, state[0]);
@@ -117,7 +117,12 @@ impl<L: Lanes> Vertices<L> for Pass<'_, '_, L> {
     }
 
     #[inline(always)]
-    fn press(&mut self, slot: usize, state: State<L>, approach: Vector<L>) -> Option<Press<L>> {
+    fn press(
+        &mut self,
+        slot: usize,
+        state: State<L>,
+        approach: Vector<L>,
+    ) -> Option<PlaneResponse<L>> {
         let planes = self.planes.as_mut().filter(|planes| planes.is_near[slot])?;
         let rows = &mut planes.tangents[slot];
         let mut depth = rows[3] - rows.vector(0).dot(state[0]);
@@ -130,11 +135,16 @@ impl<L: Lanes> Vertices<L> for Pass<'_, '_, L> {
             return None;
         }
         planes.touched |= touches;
-        Some(Press::new((rows.vector(0), depth), planes.grip, [state[1], approach], &planes.rules))
+        Some(PlaneResponse::new(
+            (rows.vector(0), depth),
+            planes.contact_material,
+            [state[1], approach],
+            &planes.rules,
+        ))
     }
 
     #[inline(always)]
-    fn push(&self, slot: usize, press: Press<L>, state: State<L>) -> State<L> {
+    fn push(&self, slot: usize, press: PlaneResponse<L>, state: State<L>) -> State<L> {
         let Some(planes) = &self.planes else { return state };
         press.apply(planes.tangents[slot].vector(0), state)
     }

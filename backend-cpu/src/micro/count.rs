@@ -6,10 +6,10 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 use pliant_core::internal::{self, Input};
 use pliant_core::{ConstraintKind, SoftBodySharedSettings};
 
-use crate::constraint::{Kernel, KernelWork, Pace, solve_element, with_kernel};
+use crate::constraint::{Kernel, KernelWork, StepContext, solve_element, with_kernel};
 use crate::lanes::{Lanes, Point, Quaternion, Vector};
-use crate::rod::{Flight, solve_joint, solve_segment};
-use crate::solver::Flying;
+use crate::rod::{Trajectory, solve_joint, solve_segment};
+use crate::solver::Integrator;
 
 /// Negation is free, and so are loads and stores.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -131,7 +131,7 @@ pub fn of_constraint(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> O
         return tally(|| with_kernel(kind, Solve(corners)));
     }
     let constants = internal::finite(shared, 0).to_array().map(Counting);
-    let pace = Pace { h: Counting(1.0 / 300.0), is_first: true, compensation: 0.0 };
+    let pace = StepContext { h: Counting(1.0 / 300.0), is_first: true, compensation: 0.0 };
     tally(|| {
         let moves =
             solve_element(corners.map(|own| (own, ONE)), constants, &mut [Counting(0.0); 7], pace);
@@ -143,8 +143,8 @@ pub fn of_constraint(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> O
 pub fn of_rod() -> Operations {
     let (vector, rotation) = (Vector::splat([1.0; 3]), Quaternion::new((Vector::zero(), ONE)));
     tally(|| {
-        let spin = Flight { rotation, spin: vector }.spin_after(rotation, ONE);
-        let flight = Flight::new(rotation, spin * ONE, ONE);
+        let spin = Trajectory { rotation, spin: vector }.spin_after(rotation, ONE);
+        let flight = Trajectory::new(rotation, spin * ONE, ONE);
         flight.scaled(flight.rotation.shortening());
         solve_segment([(vector, ONE); 2], rotation, [ONE; 3], ONE, None).1.normalized();
         _ = solve_joint([rotation; 2], [ONE; 8], ONE, None).map(Quaternion::normalized);
@@ -154,9 +154,9 @@ pub fn of_rod() -> Operations {
 /// Of moving a vertex that touches nothing.
 pub fn of_vertex() -> Operations {
     let (input, vector) = (Input::default(), Vector::splat([1.0; 3]));
-    let flying = Flying::<Counting>::new(|_| &input);
+    let integrator = Integrator::<Counting>::new(|_| &input);
     tally(|| {
-        let velocity = flying.corrected(vector, vector - Vector::zero());
-        flying.fly([vector, velocity], velocity + flying.gain, ONE);
+        let velocity = integrator.corrected(vector, vector - Vector::zero());
+        integrator.integrate([vector, velocity], velocity + integrator.gain, ONE);
     })
 }

@@ -49,16 +49,17 @@ impl LaneWork for &mut Rates {
 
         let points = vec![Cell::new(Point::ONE); TILE_VERTICES];
         let scattered = (0..TILE_VERTICES).map(|i| (i * 397 % TILE_VERTICES) as u32);
-        let (indices, mut bench) =
+        let (indices, mut work_rows) =
             (Indices::<u16>::new(&Vec::from_iter(scattered)), Registers::default());
         // Like a wave's, it takes little of the cache.
-        let bench = bench.rows::<L, 4>(192 / L::WIDTH);
+        let work_rows = work_rows.rows::<L, 4>(192 / L::WIDTH);
         self.gather = best::<L>(
             TILE_VERTICES,
             #[inline(always)]
             || {
                 for wave in indices.of(black_box(&points)).chunks(192) {
-                    for (rows, own) in black_box(&mut *bench).iter_mut().zip(wave.chunks(L::WIDTH))
+                    for (rows, own) in
+                        black_box(&mut *work_rows).iter_mut().zip(wave.chunks(L::WIDTH))
                     {
                         let (position, inv_mass) = own.gather::<L>(0);
                         *rows = position.join(inv_mass);
@@ -71,7 +72,7 @@ impl LaneWork for &mut Rates {
             #[inline(always)]
             || {
                 for wave in indices.of(black_box(&points)).chunks(192) {
-                    for (rows, own) in black_box(&*bench).iter().zip(wave.chunks(L::WIDTH)) {
+                    for (rows, own) in black_box(&*work_rows).iter().zip(wave.chunks(L::WIDTH)) {
                         own.scatter(0, rows.vector(0), rows[3]);
                     }
                 }

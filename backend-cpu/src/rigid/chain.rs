@@ -7,19 +7,19 @@
 use std::cell::Cell;
 
 use glam::{Mat3, Vec3};
-use pliant_core::internal::{BUCKLING, ChainNode, ChainOutcome, MOST_CHAIN_ROUNDS, SOFTNESS_FLOOR};
+use pliant_core::internal::{BUCKLING, ChainNode, ChainOutcome, MAX_CHAIN_ROUNDS, SOFTNESS_FLOOR};
 
 use super::Links;
-use super::ground::Ground;
+use super::active_plane::ActivePlane;
 use crate::solver::Member;
 
 /// A node of a chain, and its link, during a step. Forces are in kg m: times the squared substep.
 #[derive(Default)]
-pub(crate) struct Knot {
+pub(crate) struct ChainState {
     /// The vertex moves by `drift`, plus `mobility` times the force of its links.
     pub(super) mobility: Cell<Mat3>,
     pub(super) drift: Cell<Vec3>,
-    ground: Cell<Option<Ground>>,
+    active_plane: Cell<Option<ActivePlane>>,
     /// How far it moves in the current solution.
     shift: Cell<Vec3>,
     link: Cell<Link>,
@@ -47,8 +47,8 @@ struct Link {
     slack: f32,
 }
 
-impl Knot {
-    fn set_freedom(&self, (mobility, drift): (Mat3, Vec3)) {
+impl ChainState {
+    fn set_free_axes(&self, (mobility, drift): (Mat3, Vec3)) {
         self.mobility.set(mobility);
         self.drift.set(drift);
     }
@@ -105,32 +105,46 @@ impl Links<'_> {
         let all = &self.coupling.chains[self.island.chains.clone()];
         let first = all.partition_point(|run| run.body.index() < member.body.slot);
         for run in all[first..].iter().take_while(|run| run.body.index() == member.body.slot) {
-            let (nodes, knots) =
-                (&self.coupling.chain_nodes[run.nodes.clone()], &self.knots[run.nodes.clone()]);
-            self.open_chain(member, nodes, knots, substep);
-            for _ in 0..MOST_CHAIN_ROUNDS {
-                eliminate(knots);
-                if substitute(knots) {
+            let (nodes, chain_states) = (
+                &self.coupling.chain_nodes[run.nodes.clone()],
+                &self.chain_states[run.nodes.clone()],
+            );
+            self.open_chain(member, nodes, chain_states, substep);
+            for _ in 0..MAX_CHAIN_ROUNDS {
+                eliminate(chain_states);
+                if substitute(chain_states) {
                     break;
                 }
             }
-            self.close_chain(member, nodes, knots, substep);
+            self.close_chain(member, nodes, chain_states, substep);
         }
     }
 
-    fn open_chain(self, member: Member, nodes: &[ChainNode], knots: &[Knot], substep: u32) {
+    fn open_chain(
+        self,
+        member: Member,
+        nodes: &[ChainNode],
+        chain_states: &[ChainState],
+        substep: u32,
+    ) {
         let body = member.body;
         let left = (body.input.substeps - 1 - substep) as f32 / body.input.substeps as f32;
         let inv_mass =
             |node: &ChainNode| if node.is_free { body.inv_mass(node.slot as usize) } else { 0.0 };
-        for (index, (node, knot)) in nodes.iter().zip(knots).enumerate() {
+        for (index, (node, chain_state)) in nodes.iter().zip(chain_states).enumerate() {
             let slot = node.slot as usize;
-            knot.ground.set(Ground::under(member, slot).filter(|_| node.hitch.is_none()));
-            knot.set_freedom(match (node.hitch, knot.ground.get()) {
-                (Some(hitch), _) => self.hitched(hitch, inv_mass(node), substep).freedom(),
-                (None, Some(ground)) => ground.freedom(),
-                (None, None) => (Mat3::IDENTITY * inv_mass(node), Vec3::ZERO),
-            });
+            chain_state
+                .active_plane
+                .set(ActivePlane::under(member, slot).filter(|_| node.condensed_joint.is_none()));
+            chain_state.set_free_axes(
+                match (node.condensed_joint, chain_state.active_plane.get()) {
+                    (Some(condensed_joint), _) => {
+                        self.condensed(condensed_joint, inv_mass(node), substep).free_axes()
+                    }
+                    (None, Some(active_plane)) => active_plane.free_axes(),
+                    (None, None) => (Mat3::IDENTITY * inv_mass(node), Vec3::ZERO),
+                },
+            );
             let Some(next) = nodes.get(index + 1) else { break };
 
             let (weight, next) = (inv_mass(node) + inv_mass(next), next.slot as usize);
@@ -148,8 +162,8 @@ impl Links<'_> {
                     * f32::from(node.softness > 0.0);
             }
             let multiplier =
-                if substep == 0 { node.multiplier } else { knot.link.get().multiplier };
-            knot.link.set(Link {
+                if substep == 0 { node.multiplier } else { chain_state.link.get().multiplier };
+            chain_state.link.set(Link {
                 span,
                 length,
                 softness: (node.softness / (1.0 + node.damping)).max(SOFTNESS_FLOOR * weight),
@@ -161,73 +175,89 @@ impl Links<'_> {
         }
     }
 
-    fn close_chain(self, member: Member, nodes: &[ChainNode], knots: &[Knot], substep: u32) {
+    fn close_chain(
+        self,
+        member: Member,
+        nodes: &[ChainNode],
+        chain_states: &[ChainState],
+        substep: u32,
+    ) {
         let (body, mut before) = (member.body, Vec3::ZERO);
         // All hitches are weighed before any moves its target, as they were for the solve.
-        for (node, knot) in nodes.iter().zip(knots) {
-            let mut outcome = knot.outcome.get();
-            outcome.tension += knot.force.get().dot(knot.link.get().direction) / self.h;
-            let mut pull = knot.force.get() - before;
-            if let Some(hitch) = node.hitch {
-                pull = self.hitched(hitch, body.inv_mass(node.slot as usize), substep).pull(pull);
-                knot.drift.set(pull);
+        for (node, chain_state) in nodes.iter().zip(chain_states) {
+            let mut outcome = chain_state.outcome.get();
+            outcome.tension +=
+                chain_state.force.get().dot(chain_state.link.get().direction) / self.h;
+            let mut pull = chain_state.force.get() - before;
+            if let Some(condensed_joint) = node.condensed_joint {
+                pull = self
+                    .condensed(condensed_joint, body.inv_mass(node.slot as usize), substep)
+                    .pull(pull);
+                chain_state.drift.set(pull);
             }
             outcome.impulse -= pull / self.h;
-            knot.outcome.set(outcome);
-            before = knot.force.get();
+            chain_state.outcome.set(outcome);
+            before = chain_state.force.get();
         }
-        for (node, knot) in nodes.iter().zip(knots) {
-            body.displace(node.slot as usize, knot.shift.get());
-            node.hitch.into_iter().for_each(|hitch| self.pull_target(hitch, knot.drift.get()));
+        for (node, chain_state) in nodes.iter().zip(chain_states) {
+            body.displace(node.slot as usize, chain_state.shift.get());
+            node.condensed_joint.into_iter().for_each(|condensed_joint| {
+                self.pull_target(condensed_joint, chain_state.drift.get())
+            });
         }
     }
 }
 
 /// The forward half of Thomas's algorithm. It solves for a change of the guess, since at high tension
 /// the rounding of a whole force would move a light vertex visibly.
-fn eliminate(knots: &[Knot]) {
-    let guess = |knot: &Knot, before: Vec3| {
-        let shift = knot.drift.get() + knot.mobility.get() * (knot.link.get().force() - before);
-        knot.shift.set(shift);
+fn eliminate(chain_states: &[ChainState]) {
+    let guess = |chain_state: &ChainState, before: Vec3| {
+        let shift = chain_state.drift.get()
+            + chain_state.mobility.get() * (chain_state.link.get().force() - before);
+        chain_state.shift.set(shift);
         shift
     };
     let (mut shift, mut stiffness, mut change) =
-        (guess(&knots[0], Vec3::ZERO), Mat3::ZERO, Vec3::ZERO);
-    for (knot, next) in knots.iter().zip(&knots[1..]) {
-        let (link, mobility) = (knot.link.get(), knot.mobility.get());
+        (guess(&chain_states[0], Vec3::ZERO), Mat3::ZERO, Vec3::ZERO);
+    for (chain_state, next) in chain_states.iter().zip(&chain_states[1..]) {
+        let (link, mobility) = (chain_state.link.get(), chain_state.mobility.get());
         let next_shift = guess(next, link.force());
         let error = (link.span - link.direction * (link.length + link.give() * link.multiplier))
             + (next_shift - shift);
         stiffness =
             link.stiffness((mobility - mobility * stiffness * mobility) + next.mobility.get());
         (change, shift) = (stiffness * (error + mobility * change), next_shift);
-        knot.stiffness.set(stiffness);
-        knot.change.set(change);
+        chain_state.stiffness.set(stiffness);
+        chain_state.change.set(change);
     }
 }
 
 /// The backward half. Returns whether the solution is as good as exact.
-fn substitute(knots: &[Knot]) -> bool {
+fn substitute(chain_states: &[ChainState]) -> bool {
     let (mut later, mut is_exact) = (Vec3::ZERO, true);
-    for (knot, next) in knots.iter().zip(&knots[1..]).rev() {
-        let change = knot.change.get() + knot.stiffness.get() * (next.mobility.get() * later);
+    for (chain_state, next) in chain_states.iter().zip(&chain_states[1..]).rev() {
+        let change =
+            chain_state.change.get() + chain_state.stiffness.get() * (next.mobility.get() * later);
         next.shift.update(|shift| shift + next.mobility.get() * (later - change));
-        knot.change.set(change);
+        chain_state.change.set(change);
         later = change;
     }
-    knots[0].shift.update(|shift| shift + knots[0].mobility.get() * later);
-    for (knot, next) in knots.iter().zip(&knots[1..]) {
-        let (mut link, change) = (knot.link.get(), knot.change.get());
-        knot.force.set(link.force() + change);
-        is_exact &= link.improve(link.span + (next.shift.get() - knot.shift.get()), change);
-        knot.link.set(link);
+    chain_states[0].shift.update(|shift| shift + chain_states[0].mobility.get() * later);
+    for (chain_state, next) in chain_states.iter().zip(&chain_states[1..]) {
+        let (mut link, change) = (chain_state.link.get(), chain_state.change.get());
+        chain_state.force.set(link.force() + change);
+        is_exact &= link.improve(link.span + (next.shift.get() - chain_state.shift.get()), change);
+        chain_state.link.set(link);
     }
     let mut before = Vec3::ZERO;
-    for knot in knots {
-        let force = knot.force.get() - std::mem::replace(&mut before, knot.force.get());
-        if let Some(ground) = knot.ground.get().and_then(|ground| ground.corrected(force)) {
-            knot.ground.set(Some(ground));
-            knot.set_freedom(ground.freedom());
+    for chain_state in chain_states {
+        let force =
+            chain_state.force.get() - std::mem::replace(&mut before, chain_state.force.get());
+        if let Some(active_plane) =
+            chain_state.active_plane.get().and_then(|active_plane| active_plane.corrected(force))
+        {
+            chain_state.active_plane.set(Some(active_plane));
+            chain_state.set_free_axes(active_plane.free_axes());
             is_exact = false;
         }
     }

@@ -1,14 +1,14 @@
 //! How a dynamic collider answers an impulse: with its locks, its ties and its supports.
 
 use glam::{Mat3, Vec3};
-use pliant_core::internal::{Footing, MOST_SUPPORTS, Rigid};
+use pliant_core::internal::{MAX_SUPPORTS, Rigid, SupportPoint};
 
 /// A linear and an angular part: an impulse and its moment, or a velocity and a spin.
 pub(crate) type Screw = [Vec3; 2];
 
 /// The mass that ties add to a rigid, and its first and second moments.
 #[derive(Clone, Copy)]
-pub(super) struct Burden {
+pub(super) struct AddedMass {
     mass: f32,
     moment: Vec3,
     inertia: Mat3,
@@ -27,7 +27,7 @@ fn skew(v: Vec3) -> Mat3 {
     Mat3::from_cols(v.cross(Vec3::X), v.cross(Vec3::Y), v.cross(Vec3::Z))
 }
 
-impl Burden {
+impl AddedMass {
     pub const NONE: Self = Self { mass: 0.0, moment: Vec3::ZERO, inertia: Mat3::ZERO };
 
     pub fn add(&mut self, mass: f32, lever: Vec3) {
@@ -39,16 +39,19 @@ impl Burden {
 
 impl Mobility {
     /// When the rigid has made `turn` since the step began.
-    pub fn new(rigid: &Rigid, turn: Mat3, burden: Burden) -> Self {
-        let (linear, lever) = (rigid.freedom[0] / (rigid.mass + burden.mass), skew(burden.moment));
-        let inertia = turn * rigid.inertia * turn.transpose() + burden.inertia;
+    pub fn new(rigid: &Rigid, turn: Mat3, added_mass: AddedMass) -> Self {
+        let (linear, lever) =
+            (rigid.free_axes[0] / (rigid.mass + added_mass.mass), skew(added_mass.moment));
+        let inertia = turn * rigid.inertia * turn.transpose() + added_mass.inertia;
         let inertia = inertia + lever * Mat3::from_diagonal(linear) * lever;
         // Scaled to about 1, or the determinant of a small body would underflow.
         let scale = (inertia.x_axis.x + inertia.y_axis.y + inertia.z_axis.z).recip();
-        let (free, locked) =
-            (Mat3::from_diagonal(rigid.freedom[1]), Mat3::from_diagonal(1.0 - rigid.freedom[1]));
+        let (free, locked) = (
+            Mat3::from_diagonal(rigid.free_axes[1]),
+            Mat3::from_diagonal(1.0 - rigid.free_axes[1]),
+        );
         let inverse = (free * (inertia * scale) * free + locked).inverse_or_zero();
-        Self { linear, moment: burden.moment, angular: free * (inverse * scale) * free }
+        Self { linear, moment: added_mass.moment, angular: free * (inverse * scale) * free }
     }
 
     fn free(&self, [impulse, moment]: Screw) -> Screw {
@@ -67,17 +70,17 @@ impl Mobility {
 
     /// What `wrench` does, with the footings pushing back. A footing's load times `per_newton` is in
     /// the unit of the wrench.
-    pub fn answer(&self, wrench: Screw, footings: &[Footing], per_newton: f32) -> Screw {
+    pub fn answer(&self, wrench: Screw, support_points: &[SupportPoint], per_newton: f32) -> Screw {
         const ROUNDS: usize = 48;
         /// Of the first round's largest change.
         const SETTLED: f32 = 1e-5;
 
         let (mut motion, mut totals, mut first) =
-            (self.free(wrench), [Vec3::ZERO; MOST_SUPPORTS], 0.0f32);
+            (self.free(wrench), [Vec3::ZERO; MAX_SUPPORTS], 0.0f32);
         for _ in 0..ROUNDS {
             let mut largest = 0.0f32;
-            for (&Footing { lever, normal, friction, load }, total) in
-                footings.iter().zip(&mut totals)
+            for (&SupportPoint { lever, normal, friction, load }, total) in
+                support_points.iter().zip(&mut totals)
             {
                 let at_point = |[linear, angular]: Screw| linear + angular.cross(lever);
                 let of = |impulse: Vec3| self.free([impulse, lever.cross(impulse)]);

@@ -1,36 +1,36 @@
 //! What joins an island's bodies: moving colliders, attachments, and the chains that hang from those.
 
+mod active_plane;
+mod ball_joints;
 mod chain;
-mod gauge;
-mod ground;
-mod hitch;
+mod condensed_joint;
+mod load_cell;
 mod mobility;
 mod motion;
-mod rod_hitch;
-mod ties;
+mod rod_condensed_joint;
 
+pub(crate) use ball_joints::Round;
 pub(crate) use motion::{Frame, Motion, Placed, Push};
-pub(crate) use ties::Round;
 
 use std::cell::Cell;
 
 use parking_lot::RwLock;
 use pliant_core::backend::BodySlot;
-use pliant_core::internal::{self, Coupling, Findings, Footing, IslandCoupling, Rigid};
+use pliant_core::internal::{self, Coupling, IslandCoupling, Results, Rigid, SupportPoint};
 
 use crate::body::Body;
-use crate::soft::Agenda;
+use crate::soft::PairList;
 
-use chain::Knot;
-use ties::Pull;
+use ball_joints::BallJointState;
+use chain::ChainState;
 
 /// A step's coupling, with the state of each rigid and tie.
 #[derive(Default)]
 pub(crate) struct Coupled {
     coupling: Coupling,
     motions: Vec<RwLock<Motion>>,
-    pulls: Vec<Cell<Pull>>,
-    knots: Vec<Knot>,
+    joint_states: Vec<Cell<BallJointState>>,
+    chain_states: Vec<ChainState>,
 }
 
 /// One island's part of that.
@@ -39,8 +39,8 @@ pub(crate) struct Links<'a> {
     pub island: &'a IslandCoupling,
     pub motions: &'a [RwLock<Motion>],
     coupling: &'a Coupling,
-    pulls: &'a [Cell<Pull>],
-    knots: &'a [Knot],
+    joint_states: &'a [Cell<BallJointState>],
+    chain_states: &'a [ChainState],
     /// By slot.
     bodies: &'a [Option<Body>],
     /// The length of a substep.
@@ -52,39 +52,54 @@ impl Coupled {
     pub fn set(&mut self, coupling: &Coupling, bodies: &[Option<Body>]) {
         self.coupling.islands.clone_from(&coupling.islands);
         self.coupling.rigids.clone_from(&coupling.rigids);
-        self.coupling.footings.clone_from(&coupling.footings);
-        self.coupling.ties.clone_from(&coupling.ties);
+        self.coupling.support_points.clone_from(&coupling.support_points);
+        self.coupling.ball_joints.clone_from(&coupling.ball_joints);
         self.coupling.pins.clone_from(&coupling.pins);
         self.coupling.tethers.clone_from(&coupling.tethers);
         self.coupling.chains.clone_from(&coupling.chains);
         self.coupling.chain_nodes.clone_from(&coupling.chain_nodes);
-        self.coupling.attendees.clone_from(&coupling.attendees);
-        self.coupling.meetings.clone_from(&coupling.meetings);
-        self.coupling.exemptions.clone_from(&coupling.exemptions);
+        self.coupling.participants.clone_from(&coupling.participants);
+        self.coupling.body_pairs.clone_from(&coupling.body_pairs);
+        self.coupling.pair_filters.clone_from(&coupling.pair_filters);
         self.coupling.rods.set(&coupling.rods);
-        self.knots.clear();
-        self.knots.resize_with(coupling.chain_nodes.len(), Knot::default);
+        self.chain_states.clear();
+        self.chain_states.resize_with(coupling.chain_nodes.len(), ChainState::default);
         self.motions.clear();
         self.motions.extend(coupling.rigids.iter().map(|rigid| RwLock::new(Motion::new(rigid))));
         let origin = |slot: BodySlot| {
             let body = bodies[slot.index()].as_ref();
             body.map_or([0.0; 3], |body| internal::absolute(body.input.shift, body.origin))
         };
-        self.pulls.clear();
-        self.pulls.extend(coupling.ties.iter().map(|tie| Cell::new(Pull::new(tie.offset(origin)))));
+        self.joint_states.clear();
+        self.joint_states.extend(
+            coupling
+                .ball_joints
+                .iter()
+                .map(|ball_joint| Cell::new(BallJointState::new(ball_joint.offset(origin)))),
+        );
     }
 
     pub fn island<'a>(&'a self, index: usize, bodies: &'a [Option<Body>], h: f32) -> Links<'a> {
-        let Self { coupling, motions, pulls, knots } = self;
-        Links { island: &coupling.islands[index], motions, coupling, pulls, knots, bodies, h }
+        let Self { coupling, motions, joint_states, chain_states } = self;
+        Links {
+            island: &coupling.islands[index],
+            motions,
+            coupling,
+            joint_states,
+            chain_states,
+            bodies,
+            h,
+        }
     }
 
-    pub fn report(&self, findings: &mut Findings) {
+    pub fn report(&self, results: &mut Results) {
         let outcomes =
             (0..).zip(&self.motions).filter_map(|(i, motion)| Some((i, motion.read().outcome()?)));
-        findings.rigids.extend(outcomes);
-        findings.tie_impulses.extend(self.pulls.iter().map(|pull| pull.get().impulse));
-        findings.chain_nodes.extend(self.knots.iter().map(|knot| knot.outcome.get()));
+        results.rigids.extend(outcomes);
+        results.ball_joint_impulses.extend(self.joint_states.iter().map(|pull| pull.get().impulse));
+        results
+            .chain_nodes
+            .extend(self.chain_states.iter().map(|chain_state| chain_state.outcome.get()));
     }
 }
 
@@ -96,17 +111,17 @@ impl<'a> Links<'a> {
             .map(move |index| (&self.coupling.rigids[index], &self.motions[index]))
     }
 
-    fn footings(self, rigid: &Rigid) -> &'a [Footing] {
-        &self.coupling.footings[rigid.footings.clone()]
+    fn support_points(self, rigid: &Rigid) -> &'a [SupportPoint] {
+        &self.coupling.support_points[rigid.support_points.clone()]
     }
 
     /// `None` if no soft bodies may touch.
-    pub fn agenda(self) -> Option<Agenda<'a>> {
-        let Coupling { attendees, meetings, exemptions, .. } = self.coupling;
-        (!self.island.meetings.is_empty()).then(|| Agenda {
-            attendees: &attendees[self.island.attendees.clone()],
-            meetings: &meetings[self.island.meetings.clone()],
-            exemptions,
+    pub fn pair_list(self) -> Option<PairList<'a>> {
+        let Coupling { participants, body_pairs, pair_filters, .. } = self.coupling;
+        (!self.island.body_pairs.is_empty()).then(|| PairList {
+            participants: &participants[self.island.participants.clone()],
+            body_pairs: &body_pairs[self.island.body_pairs.clone()],
+            pair_filters,
             // Here a round costs nothing unless it is needed, so fast folds get up to twice as many.
             rounds: self.island.soft_rounds + 2 * self.island.soft_rounds.saturating_sub(8),
         })
@@ -127,9 +142,9 @@ impl<'a> Links<'a> {
     }
 
     /// Lets the rigids answer what was added.
-    pub fn give_way(self) {
+    pub fn apply_impulses(self) {
         for (rigid, motion) in self.rigids() {
-            motion.write().give_way(rigid, self.footings(rigid));
+            motion.write().apply_impulses(rigid, self.support_points(rigid));
         }
     }
 }

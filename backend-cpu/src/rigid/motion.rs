@@ -2,9 +2,9 @@
 
 use glam::{Mat3, Quat, Vec3};
 use parking_lot::RwLock;
-use pliant_core::internal::{Footing, Obstacle, Rigid, RigidOutcome};
+use pliant_core::internal::{Obstacle, Rigid, RigidOutcome, SupportPoint};
 
-use super::mobility::{Burden, Mobility, Screw};
+use super::mobility::{AddedMass, Mobility, Screw};
 
 /// How far a rigid has come since the step began.
 #[derive(Clone, Copy, Default)]
@@ -37,8 +37,8 @@ pub(crate) struct Motion {
     /// How much of the last pass's moves and velocities the vertices must make themselves.
     pub shares: [f32; 2],
     // For ties.
-    pub(super) burden: Option<Burden>,
-    pub(super) tied: Mobility,
+    pub(super) added_mass: Option<AddedMass>,
+    pub(super) attached_pairs: Mobility,
     pub(super) swing: Screw,
 }
 
@@ -105,18 +105,18 @@ impl Motion {
     /// Each contact was answered as if the rigid stood still, so together they would overshoot a light
     /// one. All are scaled by the one share that leaves the least energy, which keeps momentum and
     /// each friction cone.
-    pub(super) fn give_way(&mut self, rigid: &Rigid, footings: &[Footing]) {
+    pub(super) fn apply_impulses(&mut self, rigid: &Rigid, support_points: &[SupportPoint]) {
         let Push { wrenches, work } = std::mem::take(&mut self.push);
         self.shares = [1.0; 2];
         if wrenches == [[Vec3::ZERO; 2]; 2] {
             return;
         }
-        let mobility = Mobility::new(rigid, self.now.turn, Burden::NONE);
+        let mobility = Mobility::new(rigid, self.now.turn, AddedMass::NONE);
         let [shift, kick] = [(0, rigid.h * rigid.h), (1, rigid.h)].map(|(i, per_newton)| {
-            let [linear, angular] = mobility.answer(wrenches[i], footings, per_newton);
+            let [linear, angular] = mobility.answer(wrenches[i], support_points, per_newton);
             let recoil = (linear.dot(wrenches[i][0]) + angular.dot(wrenches[i][1])).max(0.0);
             self.shares[i] = if recoil > 0.0 { work[i] / (work[i] + recoil) } else { 1.0 };
-            mobility.answer(scaled(wrenches[i], self.shares[i]), footings, per_newton)
+            mobility.answer(scaled(wrenches[i], self.shares[i]), support_points, per_newton)
         });
         self.disturb(shift, kick);
     }

@@ -7,12 +7,12 @@ use crate::lanes::{Lanes, Quaternion, Vector};
 
 /// A rod's rotation before the constraints of a substep, and the spin that led there.
 #[derive(Clone, Copy)]
-pub(crate) struct Flight<L> {
+pub(crate) struct Trajectory<L> {
     pub rotation: Quaternion<L>,
     pub spin: Vector<L>,
 }
 
-impl<L: Lanes> Flight<L> {
+impl<L: Lanes> Trajectory<L> {
     #[inline(always)]
     pub fn new(rotation: Quaternion<L>, spin: Vector<L>, h: L) -> Self {
         Self { rotation: rotation + rotation.after(spin * (L::splat(0.5) * h)), spin }

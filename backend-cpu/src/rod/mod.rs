@@ -6,7 +6,7 @@ mod packets;
 mod pass;
 mod tree;
 
-pub(crate) use kernels::{Flight, solve_joint, solve_segment};
+pub(crate) use kernels::{Trajectory, solve_joint, solve_segment};
 pub(crate) use packets::{RodLayout, joint_values, segment_values};
 
 use std::cell::Cell;
@@ -18,7 +18,7 @@ use pliant_core::internal::turned_rotation;
 
 use crate::lanes::{Lanes, Point, Registers};
 use crate::rigid::Links;
-use crate::scheduler::Crew;
+use crate::scheduler::Worker;
 use crate::solver::{Member, copy};
 use pass::Pass;
 use tree::TreePass;
@@ -87,37 +87,43 @@ impl RodScratch {
 impl Member<'_> {
     /// Sweeps the rods once. The first iteration of a substep turns them first, and the last ends
     /// with the trees.
-    pub fn solve_rods<L: Lanes>(self, substep: u32, iteration: u32, links: Links, crew: &mut Crew) {
+    pub fn solve_rods<L: Lanes>(
+        self,
+        substep: u32,
+        iteration: u32,
+        links: Links,
+        worker: &mut Worker,
+    ) {
         let Some(layout) = &self.body.layout.rods else { return };
         let (pass, parts) = (self.rod_pass(substep, iteration), self.body.layout.tiles.len());
         if substep == 0 && iteration == 0 {
-            crew.once(|| {
+            worker.once(|| {
                 copy(&self.body.rods.rotations, &self.scratch.rods.saved_rotations);
                 copy(&self.body.rods.spins, &self.scratch.rods.saved_spins);
             });
         }
-        let (hitches, turns) = links.on_rods(self.body.slot);
-        let trees = TreePass { member: self, links, hitches, turns, substep, iteration };
+        let (condensed_joints, turns) = links.on_rods(self.body.slot);
+        let trees = TreePass { member: self, links, condensed_joints, turns, substep, iteration };
         // Trees share no vertex and no rod. They read the rigids, which no item here writes.
-        let run_trees = |crew: &mut Crew, stages| {
-            crew.stage(layout.trees.parts.len(), |part| {
+        let run_trees = |worker: &mut Worker, stages| {
+            worker.stage(layout.trees.parts.len(), |part| {
                 let memory = &mut self.scratch.rods.trees[part].lock();
                 trees.run::<L>(&layout.trees.parts[part], memory, stages);
             });
         };
         let (has_trees, turns_early) = (layout.has_trees(), !layout.joints.is_empty());
         if has_trees && turns_early && iteration == 0 {
-            run_trees(crew, [true, false]);
+            run_trees(worker, [true, false]);
         }
         // The packets of a colour share no vertex and no rod, and each has its own rows.
         for colour in &layout.segments {
-            crew.stage(parts, |part| pass.solve_segments::<L>(colour, colour.part(part, parts)));
+            worker.stage(parts, |part| pass.solve_segments::<L>(colour, colour.part(part, parts)));
         }
         for colour in &layout.joints {
-            crew.stage(parts, |part| pass.solve_joints::<L>(colour, colour.part(part, parts)));
+            worker.stage(parts, |part| pass.solve_joints::<L>(colour, colour.part(part, parts)));
         }
         if has_trees && iteration + 1 == self.body.input.iterations {
-            run_trees(crew, [!turns_early, true]);
+            run_trees(worker, [!turns_early, true]);
         }
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use pliant_core::internal::Input;
 
-use super::kernels::{self, Flight};
+use super::kernels::{self, Trajectory};
 use super::packets::{Colour, JOINT_ROWS, SEGMENT_ROWS};
 use crate::lanes::{Lanes, Point, Quaternion, Vector};
 
@@ -43,8 +43,8 @@ impl Rows<'_> {
     }
 
     #[inline(always)]
-    fn flight<L: Lanes>(self) -> Flight<L> {
-        Flight { rotation: self.quaternion(PREDICTED), spin: self.vector(SPIN) }
+    fn prediction<L: Lanes>(self) -> Trajectory<L> {
+        Trajectory { rotation: self.quaternion(PREDICTED), spin: self.vector(SPIN) }
     }
 
     #[inline(always)]
@@ -99,14 +99,15 @@ impl<'a> Pass<'a> {
         if self.iteration == 0 {
             let spin = match self.substep {
                 0 => colour.rods.of(self.spins).gather(packet * width).0,
-                _ => rows.flight().spin_after(rotation, frequency),
+                _ => rows.prediction().spin_after(rotation, frequency),
             };
-            let flight = Flight::new(
+            let prediction = Trajectory::new(
                 rotation,
                 spin * L::splat(self.input.velocity_kept),
                 L::splat(self.input.h),
             );
-            let Flight { rotation: turned, spin } = flight.scaled(flight.rotation.shortening());
+            let Trajectory { rotation: turned, spin } =
+                prediction.scaled(prediction.rotation.shortening());
             rotation = turned;
             rows.set(PREDICTED, rotation.axis.join(rotation.real));
             rows.set(SPIN, [spin.x, spin.y, spin.z]);
@@ -177,7 +178,7 @@ impl<'a> Pass<'a> {
                     let rotation = colour.rods.of(self.rotations).gather::<L>(packet * L::WIDTH);
                     let rows = self.rows::<L>(colour, packet, SEGMENT_ROWS);
                     let spin = rows
-                        .flight()
+                        .prediction()
                         .spin_after(Quaternion::new(rotation), L::splat(self.input.frequency));
                     colour.rods.of(self.spins).scatter(packet * L::WIDTH, spin, L::zero());
                 }

@@ -9,14 +9,14 @@ use pliant_core::Error;
 use pliant_core::backend::{BodySlot, Output, Step, StepReport};
 use pliant_core::internal::{self, Stage, Timings};
 
-use super::crew::{Crew, Progress};
-use super::shared::Staged;
+use super::shared::SyncCell;
+use super::worker::{Progress, Worker};
 use crate::body::Body;
-use crate::flock::{self, Breed, FlockScratch};
+use crate::flock::{self, FlockKey, FlockScratch};
 use crate::lanes::{InstructionSet, LaneWork, Lanes};
 use crate::rigid::Coupled;
-use crate::soft::Gathering;
-use crate::solver::{self, Desk, Member, Scratch};
+use crate::soft::SoftScratch;
+use crate::solver::{self, Member, Scratch, WorkerScratch};
 
 /// Less work than this is done before a helper has woken. A unit is one corner of a constraint in
 /// one substep, which takes about half a nanosecond.
@@ -31,23 +31,23 @@ const RUNS_PER_THREAD: usize = 32;
 pub(crate) struct Job {
     pub instruction_set: InstructionSet,
     /// By slot.
-    pub bodies: Staged<Vec<Option<Body>>>,
-    coupled: Staged<Coupled>,
+    pub bodies: SyncCell<Vec<Option<Body>>>,
+    coupled: SyncCell<Coupled>,
     /// How many threads may join in, counting the caller's. A helper that wakes late finds 1.
-    seats: usize,
+    worker_count: usize,
     /// The bodies of this step, island after island. Those that flock follow again, flock after flock.
     members: Vec<BodySlot>,
     /// How many bodies that is.
     body_count: usize,
     /// The islands of one body that could flock.
-    loners: Vec<(Breed, IslandPlan)>,
+    singletons: Vec<(FlockKey, IslandPlan)>,
     /// Islands whose tiles the threads share, one island after the other.
     split: Vec<IslandPlan>,
     /// Islands that one thread takes from start to end.
     whole: Vec<IslandPlan>,
     /// For the members of a split island.
-    split_scratch: Staged<Vec<Scratch>>,
-    split_gathering: Staged<Gathering>,
+    split_scratch: SyncCell<Vec<Scratch>>,
+    split_soft_scratch: SyncCell<SoftScratch>,
     /// By seat.
     workspaces: Vec<Mutex<Workspace>>,
     progress: Progress,
@@ -62,31 +62,31 @@ struct IslandPlan {
     index: usize,
     members: Range<usize>,
     work: u64,
-    most_tiles: usize,
+    max_tiles: usize,
 }
 
 #[derive(Default)]
 struct Workspace {
     scratch: Vec<Scratch>,
-    desk: Desk,
+    worker_scratch: WorkerScratch,
     flock: FlockScratch,
-    gathering: Gathering,
+    soft_scratch: SoftScratch,
 }
 
 impl Job {
     pub fn new(instruction_set: InstructionSet) -> Self {
         Self {
             instruction_set,
-            bodies: Staged::default(),
-            coupled: Staged::default(),
-            seats: 1,
+            bodies: SyncCell::default(),
+            coupled: SyncCell::default(),
+            worker_count: 1,
             members: Vec::new(),
             body_count: 0,
-            loners: Vec::new(),
+            singletons: Vec::new(),
             split: Vec::new(),
             whole: Vec::new(),
-            split_scratch: Staged::default(),
-            split_gathering: Staged::default(),
+            split_scratch: SyncCell::default(),
+            split_soft_scratch: SyncCell::default(),
             workspaces: Vec::new(),
             progress: Progress::default(),
             is_profiled: false,
@@ -95,7 +95,7 @@ impl Job {
 
     /// Fills `output` from a body, and returns its origin. Several of the user's threads may do so at once.
     pub fn read(&self, slot: BodySlot, output: Option<Output>) -> Result<[f64; 3], Error> {
-        debug_assert_eq!(self.seats, 1, "a step is running");
+        debug_assert_eq!(self.worker_count, 1, "a step is running");
         // SAFETY: a step borrows the backend exclusively, so none is running, and reading writes no cell.
         let bodies = unsafe { self.bodies.share() };
         let body =
@@ -112,29 +112,29 @@ impl Job {
     pub fn plan(&mut self, step: &Step, threads: usize) -> Result<bool, Error> {
         self.is_profiled = internal::is_profiled(step);
         self.list_islands(step)?;
-        self.form_flocks();
+        self.group_flocks();
         self.coupled.get_mut().set(internal::coupling(step), self.bodies.get_mut());
         debug_assert!(self.has_disjoint_islands());
         let total: u64 = self.whole.iter().map(|island| island.work).sum();
         let is_large = threads > 1 && total >= WORTH_A_FORK;
         let should_split = |island: &mut IslandPlan| {
             // While it is split, threads beyond its tiles have nothing to do.
-            let shares = island.most_tiles.min(2 * threads) as u64;
+            let shares = island.max_tiles.min(2 * threads) as u64;
             let would_hold_up_the_rest = island.work > total / shares;
-            is_large && would_hold_up_the_rest && island.most_tiles >= TILES_WORTH_SPLITTING
+            is_large && would_hold_up_the_rest && island.max_tiles >= TILES_WORTH_SPLITTING
         };
         self.split.clear();
         self.split.extend(self.whole.extract_if(.., should_split));
-        let most_tiles = self.split.iter().map(|island| island.most_tiles).max().unwrap_or(0);
-        let seats = if is_large { threads.min(most_tiles.max(self.whole.len())) } else { 1 };
-        self.seats = seats;
+        let max_tiles = self.split.iter().map(|island| island.max_tiles).max().unwrap_or(0);
+        let worker_count = if is_large { threads.min(max_tiles.max(self.whole.len())) } else { 1 };
+        self.worker_count = worker_count;
 
-        self.workspaces.resize_with(self.workspaces.len().max(seats), Mutex::default);
+        self.workspaces.resize_with(self.workspaces.len().max(worker_count), Mutex::default);
         for island in &self.split {
             fit(self.split_scratch.get_mut(), island.bodies(&self.members, self.bodies.get_mut()));
         }
-        self.progress.reset(most_tiles.max(seats * RUNS_PER_THREAD));
-        Ok(seats > 1)
+        self.progress.reset(max_tiles.max(worker_count * RUNS_PER_THREAD));
+        Ok(worker_count > 1)
     }
 
     /// Whether no body is in two of the plans that threads may take at the same time.
@@ -154,10 +154,10 @@ impl Job {
 
         self.members.clear();
         self.whole.clear();
-        self.loners.clear();
+        self.singletons.clear();
         for (index, island) in step.islands().enumerate() {
             let (first, substeps) = (self.members.len(), island.substeps());
-            let (mut work, mut most_tiles, mut attending, mut kind) = (0, 0, 0, None);
+            let (mut work, mut max_tiles, mut attending, mut kind) = (0, 0, 0, None);
             for member in island.bodies() {
                 let body = self.body_mut(member.slot())?;
                 body.set_input(member);
@@ -169,25 +169,25 @@ impl Job {
                 } else {
                     0
                 };
-                most_tiles = layout.schedule().widest_phase().max(most_tiles);
-                kind = body.breed();
+                max_tiles = layout.schedule().widest_phase().max(max_tiles);
+                kind = body.flock_key();
                 self.members.push(member.slot());
             }
             let members = first..self.members.len();
             let is_alone = members.len() == 1;
             if attending > 0 {
                 work += attending as u64 * WORK_PER_ATTENDING_VERTEX;
-                most_tiles = most_tiles.max(Gathering::shares(attending));
+                max_tiles = max_tiles.max(SoftScratch::shares(attending));
             }
             let plan = IslandPlan {
                 is_flock: false,
                 index,
                 members,
                 work: work * u64::from(substeps),
-                most_tiles,
+                max_tiles,
             };
             match kind.filter(|_| is_alone) {
-                Some(kind) => self.loners.push((kind, plan)),
+                Some(kind) => self.singletons.push((kind, plan)),
                 None => self.whole.push(plan),
             }
         }
@@ -195,10 +195,12 @@ impl Job {
         Ok(())
     }
 
-    fn form_flocks(&mut self) {
+    fn group_flocks(&mut self) {
         let width = self.instruction_set.width();
-        self.loners.sort_unstable_by_key(|(kind, plan)| (*kind, plan.index));
-        for flock in self.loners.chunk_by(|a, b| a.0 == b.0).flat_map(|alike| alike.chunks(width)) {
+        self.singletons.sort_unstable_by_key(|(kind, plan)| (*kind, plan.index));
+        for flock in
+            self.singletons.chunk_by(|a, b| a.0 == b.0).flat_map(|alike| alike.chunks(width))
+        {
             if flock[0]
                 .1
                 .bodies(&self.members, self.bodies.get_mut())
@@ -217,39 +219,41 @@ impl Job {
     }
 
     /// Does as much of the step as no other thread has taken, and returns when all of it is done.
-    pub fn work(&self, seat: usize) {
-        if seat < self.seats {
-            let shift = AssertUnwindSafe(|| self.instruction_set.run(Shift { job: self, seat }));
+    pub fn work(&self, worker_index: usize) {
+        if worker_index < self.worker_count {
+            let shift = AssertUnwindSafe(|| {
+                self.instruction_set.run(WorkerTask { job: self, worker_index })
+            });
             if catch_unwind(shift).is_err() {
                 self.progress.abort();
             }
         }
     }
 
-    pub fn conclude(&mut self, report: &mut StepReport) -> Result<(), Error> {
+    pub fn finalize(&mut self, report: &mut StepReport) -> Result<(), Error> {
         if self.is_profiled {
             self.report_timings(internal::timings(report));
         }
-        self.seats = 1;
+        self.worker_count = 1;
         if self.progress.is_aborted() {
             return Err(Error::Backend("the solver panicked, and left the step half done".into()));
         }
         for index in 0..self.body_count {
             let slot = self.members[index];
-            self.body_mut(slot)?.conclude_step(slot, report);
+            self.body_mut(slot)?.finalize_step(slot, report);
         }
-        self.coupled.get_mut().report(internal::findings(report));
+        self.coupled.get_mut().report(internal::results(report));
         Ok(())
     }
 
     fn report_timings(&mut self, timings: &mut Timings) {
-        for (seat, workspace) in self.workspaces.iter_mut().enumerate() {
-            let time = workspace.get_mut().desk.clock.hand_in(timings);
-            timings.elapsed += if seat == 0 { time } else { Duration::ZERO };
+        for (worker_index, workspace) in self.workspaces.iter_mut().enumerate() {
+            let time = workspace.get_mut().worker_scratch.clock.hand_in(timings);
+            timings.elapsed += if worker_index == 0 { time } else { Duration::ZERO };
         }
-        let tiles = self.split.iter().chain(&self.whole).map(|island| island.most_tiles);
+        let tiles = self.split.iter().chain(&self.whole).map(|island| island.max_tiles);
         timings.widest_phase = tiles.fold(self.whole.len(), usize::max);
-        timings.threads = self.seats;
+        timings.threads = self.worker_count;
         timings.flocking_bodies = self.members.len() - self.body_count;
     }
 }
@@ -274,49 +278,51 @@ fn no_body(slot: BodySlot) -> Error {
 }
 
 /// One thread's part in a step.
-struct Shift<'a> {
+struct WorkerTask<'a> {
     job: &'a Job,
-    seat: usize,
+    worker_index: usize,
 }
 
-impl LaneWork for Shift<'_> {
+impl LaneWork for WorkerTask<'_> {
     fn run<L: Lanes>(self) {
-        let Self { job, seat } = self;
-        let Workspace { scratch, desk, flock, gathering } = &mut *job.workspaces[seat].lock();
-        let (desk, clock) = (&*desk, &desk.clock);
+        let Self { job, worker_index } = self;
+        let Workspace { scratch, worker_scratch, flock, soft_scratch } =
+            &mut *job.workspaces[worker_index].lock();
+        let (worker_scratch, clock) = (&*worker_scratch, &worker_scratch.clock);
         clock.start(job.is_profiled);
-        let (mut crew, runs) = if let seats @ 2.. = job.seats {
+        let (mut worker, runs) = if let worker_count @ 2.. = job.worker_count {
             (
-                Crew::join(&job.progress, seat, seats, clock),
-                job.whole.len().min(seats * RUNS_PER_THREAD),
+                Worker::join(&job.progress, worker_index, worker_count, clock),
+                job.whole.len().min(worker_count * RUNS_PER_THREAD),
             )
         } else {
-            (Crew::alone(clock), 1)
+            (Worker::alone(clock), 1)
         };
-        // SAFETY: during a step, cells are written only by the items of a `Crew::stage`. Each item runs on one
+        // SAFETY: during a step, cells are written only by the items of a `Worker::stage`. Each item runs on one
         // thread, and a stage begins only after all items of the one before have finished. Within a stage, no
         // item writes a cell that another reads or writes: items are whole islands, which share no body, or tiles
         // of one phase, which share no vertex. Debug builds check all three, and `solver::stages` says what each writes.
-        let (bodies, coupled, split_scratch, split_gathering) = unsafe {
-            let Job { bodies, coupled, split_scratch, split_gathering, .. } = job;
-            (bodies.share(), coupled.share(), split_scratch.share(), split_gathering.share())
+        let (bodies, coupled, split_scratch, split_soft_scratch) = unsafe {
+            let Job { bodies, coupled, split_scratch, split_soft_scratch, .. } = job;
+            (bodies.share(), coupled.share(), split_scratch.share(), split_soft_scratch.share())
         };
         let bodies_of = |island: &IslandPlan| island.bodies(&job.members, bodies);
-        let advance = |island: &IslandPlan, scratch: &[Scratch], crew: &mut Crew, gathering| {
-            let h = bodies_of(island).next().map_or(0.0, |body| body.input.h);
-            let links = coupled.island(island.index, bodies, h);
-            let members = bodies_of(island).zip(scratch);
-            let members = members.map(|(body, scratch)| Member {
-                body,
-                scratch,
-                desk,
-                motions: links.motions,
-            });
-            solver::advance::<L>(members, links, crew, gathering);
-        };
+        let advance =
+            |island: &IslandPlan, scratch: &[Scratch], worker: &mut Worker, soft_scratch| {
+                let h = bodies_of(island).next().map_or(0.0, |body| body.input.h);
+                let links = coupled.island(island.index, bodies, h);
+                let members = bodies_of(island).zip(scratch);
+                let members = members.map(|(body, scratch)| Member {
+                    body,
+                    scratch,
+                    worker_scratch,
+                    motions: links.motions,
+                });
+                solver::advance::<L>(members, links, worker, soft_scratch);
+            };
         job.split
             .iter()
-            .for_each(|island| advance(island, split_scratch, &mut crew, split_gathering));
+            .for_each(|island| advance(island, split_scratch, &mut worker, split_soft_scratch));
         let take_run = |run: usize| {
             let [start, end] = [run, run + 1].map(|run| job.whole.len() * run / runs);
             for (index, island) in (start..).zip(&job.whole[start..end]) {
@@ -326,10 +332,10 @@ impl LaneWork for Shift<'_> {
                     continue;
                 }
                 fit(scratch, bodies_of(island));
-                advance(island, scratch, &mut Crew::alone(clock), gathering);
+                advance(island, scratch, &mut Worker::alone(clock), soft_scratch);
             }
         };
-        clock.sharing(job.whole.len(), || crew.stage(runs, take_run));
+        clock.sharing(job.whole.len(), || worker.stage(runs, take_run));
         clock.lap();
     }
 }

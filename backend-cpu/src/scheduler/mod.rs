@@ -3,12 +3,12 @@
 #![allow(unsafe_code)]
 
 mod clock;
-mod crew;
 mod job;
 mod pool;
 mod shared;
+mod worker;
 
 pub(crate) use clock::Clock;
-pub(crate) use crew::Crew;
 pub(crate) use job::Job;
 pub(crate) use pool::Pool;
+pub(crate) use worker::Worker;

@@ -8,19 +8,19 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// A helper waits this long for the next step before it leaves. While it stays, forking is a
 /// wake-up and allocates nothing.
-const LINGER: Duration = Duration::from_millis(500);
+const IDLE_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// Calls `work` on helper threads, and never waits for them.
 pub(crate) struct Pool {
     threads: ThreadPool,
-    lobby: Arc<Lobby>,
+    parking: Arc<Parking>,
 }
 
-struct Lobby {
+struct Parking {
     /// Takes the helper's seat, from 1 up. Seat 0 is the caller's.
     work: Box<dyn Fn(usize) + Send + Sync>,
     state: Mutex<State>,
-    bell: Condvar,
+    condvar: Condvar,
 }
 
 struct State {
@@ -36,22 +36,23 @@ impl Pool {
         let builder = ThreadPoolBuilder::new().num_threads(helpers);
         let threads = builder.thread_name(|index| format!("pliant-{index}")).build().ok()?;
         let state = State { forks: 0, is_present: vec![false; helpers], is_closed: false };
-        let lobby = Lobby { work: Box::new(work), state: Mutex::new(state), bell: Condvar::new() };
-        Some(Self { threads, lobby: Arc::new(lobby) })
+        let parking =
+            Parking { work: Box::new(work), state: Mutex::new(state), condvar: Condvar::new() };
+        Some(Self { threads, parking: Arc::new(parking) })
     }
 
     /// Has each helper call `work` once more, whenever it can.
     pub fn fork(&self) {
-        let mut state = self.lobby.state.lock();
+        let mut state = self.parking.state.lock();
         state.forks += 1;
         for (helper, is_present) in state.is_present.iter_mut().enumerate() {
             if !std::mem::replace(is_present, true) {
-                let lobby = Arc::clone(&self.lobby);
-                self.threads.spawn(move || lobby.serve(helper));
+                let parking = Arc::clone(&self.parking);
+                self.threads.spawn(move || parking.serve(helper));
             }
         }
         drop(state);
-        self.lobby.bell.notify_all();
+        self.parking.condvar.notify_all();
     }
 
     #[cfg(test)]
@@ -62,12 +63,12 @@ impl Pool {
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        self.lobby.state.lock().is_closed = true;
-        self.lobby.bell.notify_all();
+        self.parking.state.lock().is_closed = true;
+        self.parking.condvar.notify_all();
     }
 }
 
-impl Lobby {
+impl Parking {
     fn serve(&self, helper: usize) {
         let mut state = self.state.lock();
         loop {
@@ -75,10 +76,10 @@ impl Lobby {
             drop(state);
             (self.work)(helper + 1);
             state = self.state.lock();
-            self.bell.wait_while_for(
+            self.condvar.wait_while_for(
                 &mut state,
                 |now| now.forks == served && !now.is_closed,
-                LINGER,
+                IDLE_TIMEOUT,
             );
             if state.forks == served || state.is_closed {
                 state.is_present[helper] = false;

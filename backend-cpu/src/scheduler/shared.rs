@@ -2,12 +2,12 @@
 
 /// A value with `Cell`s in it. Safe code reaches it only through an exclusive reference.
 #[derive(Default)]
-pub(crate) struct Staged<T>(T);
+pub(crate) struct SyncCell<T>(T);
 
 // SAFETY: a shared reference gives access only through `share`, whose callers rule out races.
-unsafe impl<T: Send> Sync for Staged<T> {}
+unsafe impl<T: Send> Sync for SyncCell<T> {}
 
-impl<T> Staged<T> {
+impl<T> SyncCell<T> {
     pub fn get_mut(&mut self) -> &mut T {
         &mut self.0
     }

@@ -8,7 +8,7 @@ use crate::block::{Row, VectorRow, registers};
 use crate::lanes::{Lanes, Point, Vector, set_lanes};
 
 /// Enough for 2³² things.
-const MOST_LEVELS: usize = 9;
+const MAX_LEVELS: usize = 9;
 
 /// The boxes of one node's children: the lowest corner at the start and the end, and then the highest.
 #[derive(Clone, Default)]
@@ -25,7 +25,7 @@ pub(super) struct Node {
 }
 
 /// Of one body, by slot.
-pub(super) struct Tubes<'a> {
+pub(super) struct SweptBounds<'a> {
     /// Where each starts, and its pad.
     pub anchors: &'a [Point],
     /// How far each goes in a substep.
@@ -133,7 +133,7 @@ impl Node {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tree {
     /// The first node of each level, from the leaves up.
-    firsts: [usize; MOST_LEVELS],
+    firsts: [usize; MAX_LEVELS],
     levels: usize,
     count: usize,
 }
@@ -172,14 +172,15 @@ impl Tree {
         &self,
         nodes: &mut [Node],
         (list, corners): (&[Corners], usize),
-        tubes: &Tubes,
+        swept_bounds: &SweptBounds,
     ) {
         for (things, node) in list.chunks(BRANCHES).zip(&mut nodes[self.firsts[0]..]) {
             node.changed = 0;
             for (lane, own) in things.iter().enumerate() {
                 let [a, b, c] = own.map(|slot| slot as usize);
-                node.changed |=
-                    u32::from(tubes.are_new[a] | tubes.are_new[b] | tubes.are_new[c]) << lane;
+                node.changed |= u32::from(
+                    swept_bounds.are_new[a] | swept_bounds.are_new[b] | swept_bounds.are_new[c],
+                ) << lane;
             }
             if node.changed == 0 {
                 continue;
@@ -195,11 +196,14 @@ impl Tree {
                 let mut bounds = [low, low, high, high];
                 for corner in [0, 1, 2].into_iter().take(corners) {
                     let slot = |own: usize| all[lane + own][corner] as usize;
-                    let (start, pad) = Vector::split(L::gather(|own| tubes.anchors[slot(own)]));
-                    let (way, _) = Vector::split(L::gather(|own| tubes.ways[slot(own)]));
+                    let (start, pad) =
+                        Vector::split(L::gather(|own| swept_bounds.anchors[slot(own)]));
+                    let (way, _) = Vector::split(L::gather(|own| swept_bounds.ways[slot(own)]));
                     node.is_still &= !L::any(pad.less_than(L::zero()));
-                    let (pad, way) =
-                        (pad.abs() + L::splat(tubes.margin), way * L::splat(tubes.substeps));
+                    let (pad, way) = (
+                        pad.abs() + L::splat(swept_bounds.margin),
+                        way * L::splat(swept_bounds.substeps),
+                    );
                     let pad = Vector::new(pad, pad, pad);
                     let (low, high) = (start - pad, start + pad);
                     bounds = [

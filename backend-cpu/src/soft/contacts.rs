@@ -1,6 +1,6 @@
 //! Contacts, sorted into packets whose lanes share no vertex. They last until one of their vertices is hot.
 
-use pliant_core::internal::{BLOCK_VERTICES, Meeting};
+use pliant_core::internal::{BLOCK_VERTICES, BodyPair};
 
 use super::search::Run;
 use super::shape::{Pair, has_any};
@@ -18,7 +18,7 @@ pub(super) struct Packet {
     /// A lane without a contact has the hall's spare vertex, which has no mass to move.
     pub pairs: [Pair; BLOCK_VERTICES],
     /// Twice the meeting, plus 1 if it is reversed.
-    pub meetings: [u32; BLOCK_VERTICES],
+    pub body_pairs: [u32; BLOCK_VERTICES],
     /// The weights, and the normal.
     pub plane: [Row; 7],
     pub thickness: Row,
@@ -26,7 +26,7 @@ pub(super) struct Packet {
     /// How far the closest points must move apart in this substep.
     pub lack: Row,
     /// What the frictions are multiplied by.
-    pub grip: Row,
+    pub contact_material: Row,
     /// On the first side.
     pub impulse: VectorRow,
     /// A bit for each lane that has a contact.
@@ -62,14 +62,14 @@ impl Contacts {
         self.count > 2 * self.tidy_count + 8
     }
 
-    /// Drops the contacts that have a `hot` vertex, or else all. Only a substep's first round solves the rest.
-    pub fn begin(&mut self, hot: Option<&[bool]>, is_first: bool, spare: u32) {
+    /// Drops the contacts that have a `dirty` vertex, or else all. Only a substep's first round solves the rest.
+    pub fn begin(&mut self, dirty: Option<&[bool]>, is_first: bool, spare: u32) {
         let mut index = 0;
-        self.count = if hot.is_some() { self.count } else { 0 };
-        while let Some(hot) = hot.filter(|hot| index < self.count && !hot.is_empty()) {
+        self.count = if dirty.is_some() { self.count } else { 0 };
+        while let Some(dirty) = dirty.filter(|dirty| index < self.count && !dirty.is_empty()) {
             let packet = &mut self.packets[index];
             for (lane, pair) in packet.pairs.iter_mut().enumerate() {
-                if has_any(*pair, hot) {
+                if has_any(*pair, dirty) {
                     (*pair, packet.lanes) = ([spare; 4], packet.lanes & !(1 << lane));
                 }
             }
@@ -97,7 +97,7 @@ impl Contacts {
         pair: Pair,
         (values, from): (&[L; 7], usize),
         run: &Run,
-        meeting: &Meeting,
+        body_pair: &BodyPair,
     ) {
         let buckets = pair.map(|vertex| vertex as usize % BUCKETS);
         let taken =
@@ -113,13 +113,13 @@ impl Contacts {
         let (index, lane) = self.open[colour];
         let (packet, lane) = (&mut self.packets[index], lane % BLOCK_VERTICES);
         (packet.pairs[lane], packet.lanes) = (pair, packet.lanes | 1 << lane);
-        packet.meetings[lane] = 2 * run.meeting as u32 + u32::from(run.is_reversed);
+        packet.body_pairs[lane] = 2 * run.body_pair as u32 + u32::from(run.is_reversed);
         for (own, value) in packet.plane.iter().zip(values) {
             own.0[lane].set(bytemuck::cast_slice::<L, f32>(std::slice::from_ref(value))[from]);
         }
-        packet.thickness.0[lane].set(meeting.thickness);
-        packet.friction[0].0[lane].set(meeting.friction[0]);
-        packet.friction[1].0[lane].set(meeting.friction[1]);
+        packet.thickness.0[lane].set(body_pair.thickness);
+        packet.friction[0].0[lane].set(body_pair.friction[0]);
+        packet.friction[1].0[lane].set(body_pair.friction[1]);
         self.open[colour].1 = lane + 1;
         if lane + 1 == BLOCK_VERTICES {
             self.close_packet(colour);

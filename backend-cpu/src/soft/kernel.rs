@@ -36,18 +36,18 @@ impl Packet {
         (weights, Vector::new(x.load(lane), y.load(lane), z.load(lane)))
     }
 
-    /// Readies it for a round. `tangles` marks the vertices of edges and faces that cross.
+    /// Readies it for a round. `intersections` marks the vertices of edges and faces that cross.
     #[inline(always)]
-    pub fn open<L: Lanes>(&self, starts: &[Point], tangles: Option<&[bool]>) {
+    pub fn open<L: Lanes>(&self, starts: &[Point], intersections: Option<&[bool]>) {
         for lane in registers::<L>() {
             let (corners, (weights, normal)) =
                 (gather_fours::<L>(&self.pairs[lane..], starts), self.plane::<L>(lane));
             let (mut first, mut second) = (L::zero(), L::zero());
-            for ((_, grip), weight) in corners.into_iter().zip(weights) {
-                first = first + grip * weight.max(L::zero());
-                second = second - grip * weight.min(L::zero());
+            for ((_, contact_material), weight) in corners.into_iter().zip(weights) {
+                first = first + contact_material * weight.max(L::zero());
+                second = second - contact_material * weight.min(L::zero());
             }
-            self.grip.store(lane, first * second);
+            self.contact_material.store(lane, first * second);
             self.lack.store(
                 lane,
                 self.thickness.load::<L>(lane) - normal.dot(between(corners, weights)),
@@ -55,8 +55,8 @@ impl Packet {
             self.impulse.store::<L>(lane, Vector::zero());
         }
         // In a tangle, contacts contradict each other. Pushing apart would feed it energy for ever.
-        let Some(tangles) = tangles else { return };
-        for lane in (0..BLOCK_VERTICES).filter(|&lane| has_any(self.pairs[lane], tangles)) {
+        let Some(intersections) = intersections else { return };
+        for lane in (0..BLOCK_VERTICES).filter(|&lane| has_any(self.pairs[lane], intersections)) {
             self.lack.store(lane, Lanes::min(self.lack.load(lane), 0.0));
         }
     }
@@ -68,7 +68,7 @@ impl Packet {
         let mut mobility = L::zero();
         for ((_, inv_mass), weight) in corners.into_iter().zip(weights) {
             mobility =
-                mobility + inv_mass * weight.abs() * weight.abs().max(L::splat(soft::LEAST_SHARE));
+                mobility + inv_mass * weight.abs() * weight.abs().max(L::splat(soft::MIN_SHARE));
         }
         State { corners, weights, normal, moved: between(corners, weights), mobility }
     }
@@ -114,8 +114,10 @@ impl Packet {
                 continue;
             }
             let (push, across) = (along.max(zero), wanted - normal * along);
-            let (size, most) =
-                (across.length_squared().sqrt().max(L::splat(TINY)), push * self.grip.load(lane));
+            let (size, most) = (
+                across.length_squared().sqrt().max(L::splat(TINY)),
+                push * self.contact_material.load(lane),
+            );
             let sticks = size.less_than(self.friction[1].load::<L>(lane) * most);
             let kept =
                 L::select(sticks, L::splat(1.0), self.friction[0].load::<L>(lane) * most / size);

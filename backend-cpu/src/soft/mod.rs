@@ -5,47 +5,47 @@
 
 mod boxes;
 mod contacts;
-mod hall;
+mod intersection;
 mod kernel;
 mod search;
 mod shape;
+mod soft_island;
 mod solve;
 mod sweep;
-mod tangle;
 
 use parking_lot::{Mutex, RwLock};
-use pliant_core::internal::{Attendee, Exemption, Meeting};
+use pliant_core::internal::{BodyPair, PairFilter, Participant};
 
 use crate::lanes::Lanes;
-use crate::scheduler::Crew;
+use crate::scheduler::Worker;
 use crate::solver::Member;
 use contacts::Contacts;
-use hall::Hall;
 use search::Pairs;
+use soft_island::SoftIsland;
 use sweep::Sweeper;
 
 /// The most parts that the pairs are in. It decides the order of sums, so threads have no say in it.
-const MOST_SHARES: usize = 128;
+const MAX_SHARES: usize = 128;
 
 /// Working memory for one island's meetings.
-pub(crate) struct Gathering {
+pub(crate) struct SoftScratch {
     /// Only a stage of one item writes it.
-    hall: RwLock<Hall>,
-    shares: Vec<Mutex<Share>>,
+    merged: RwLock<SoftIsland>,
+    shares: Vec<Mutex<TaskOutput>>,
 }
 
-impl Default for Gathering {
+impl Default for SoftScratch {
     fn default() -> Self {
         Self {
-            hall: RwLock::default(),
-            shares: (0..MOST_SHARES).map(|_| Mutex::default()).collect(),
+            merged: RwLock::default(),
+            shares: (0..MAX_SHARES).map(|_| Mutex::default()).collect(),
         }
     }
 }
 
 /// What one item of a stage finds.
 #[derive(Default)]
-struct Share {
+struct TaskOutput {
     pairs: Pairs,
     sweeper: Sweeper,
     contacts: Contacts,
@@ -53,66 +53,74 @@ struct Share {
 
 /// An island's meetings.
 #[derive(Clone, Copy)]
-pub(crate) struct Agenda<'a> {
-    pub meetings: &'a [Meeting],
+pub(crate) struct PairList<'a> {
+    pub body_pairs: &'a [BodyPair],
     /// Of all the step's.
-    pub exemptions: &'a [Exemption],
-    pub attendees: &'a [Attendee],
+    pub pair_filters: &'a [PairFilter],
+    pub participants: &'a [Participant],
     /// The most in a substep.
     pub rounds: u32,
 }
 
-impl Gathering {
+impl SoftScratch {
     /// How many items its widest stage has, for attendees of so many vertices.
     pub fn shares(vertices: usize) -> usize {
-        vertices.div_ceil(512).min(MOST_SHARES)
+        vertices.div_ceil(512).min(MAX_SHARES)
     }
 
     /// Call this once the attendees are at their new origins.
-    pub fn open<'a>(&self, attendees: impl Iterator<Item = Member<'a>> + Clone, agenda: Agenda) {
-        self.hall.write().open(attendees, agenda);
+    pub fn open<'a>(
+        &self,
+        participants: impl Iterator<Item = Member<'a>> + Clone,
+        pair_list: PairList,
+    ) {
+        self.merged.write().open(participants, pair_list);
         self.shares.iter().for_each(|share| share.lock().pairs.clear());
     }
 
     /// Call this once colliders have had their say in a substep.
     pub fn solve<'a, L: Lanes>(
         &self,
-        attendees: impl Iterator<Item = Member<'a>> + Clone,
-        agenda: Agenda,
-        crew: &mut Crew,
+        participants: impl Iterator<Item = Member<'a>> + Clone,
+        pair_list: PairList,
+        worker: &mut Worker,
     ) {
-        let vertices: usize = attendees.clone().map(|own| own.body.layout.vertex_count()).sum();
+        let vertices: usize = participants.clone().map(|own| own.body.layout.vertex_count()).sum();
         let shares = &self.shares[..Self::shares(vertices)];
-        crew.once(|| {
-            let hall = &mut *self.hall.write();
-            hall.begin_substep(attendees.clone());
-            hall.refit::<L>();
+        worker.once(|| {
+            let merged = &mut *self.merged.write();
+            merged.begin_substep(participants.clone());
+            merged.refit::<L>();
         });
-        for round in 1..=agenda.rounds {
+        for round in 1..=pair_list.rounds {
             let is_first = round == 1;
-            crew.stage(shares.len(), |index| {
-                let (hall, mut share) = (self.hall.read(), shares[index].lock());
-                if hall.seats.iter().any(|seat| seat.has_strayed) {
-                    share.pairs.search::<L>(&hall, agenda, [index, shares.len()]);
+            worker.stage(shares.len(), |index| {
+                let (merged, mut share) = (self.merged.read(), shares[index].lock());
+                if merged.body_ranges.iter().any(|body_range| body_range.has_escaped) {
+                    share.pairs.search::<L>(&merged, pair_list, [index, shares.len()]);
                 }
-                if is_first || hall.hot_count > 0 {
-                    share.sweep::<L>(&hall, agenda, is_first);
+                if is_first || merged.dirty_count > 0 {
+                    share.sweep::<L>(&merged, pair_list, is_first);
                 }
             });
-            crew.once(|| {
-                let hall = &mut *self.hall.write();
-                if is_first || hall.hot_count > 0 {
-                    hall.solve::<L>(shares, attendees.clone(), agenda, is_first);
+            worker.once(|| {
+                let merged = &mut *self.merged.write();
+                if is_first || merged.dirty_count > 0 {
+                    merged.solve::<L>(shares, participants.clone(), pair_list, is_first);
                 }
-                if round < agenda.rounds {
-                    hall.refit::<L>();
+                if round < pair_list.rounds {
+                    merged.refit::<L>();
                 }
             });
         }
     }
 
     /// Leaves the findings with the attendees.
-    pub fn close<'a>(&self, attendees: impl Iterator<Item = Member<'a>>, first_meeting: usize) {
-        self.hall.write().close(attendees, first_meeting);
+    pub fn close<'a>(
+        &self,
+        participants: impl Iterator<Item = Member<'a>>,
+        first_body_pair: usize,
+    ) {
+        self.merged.write().close(participants, first_body_pair);
     }
 }

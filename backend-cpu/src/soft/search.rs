@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use pliant_core::internal::{BRANCHES, Exemption, Meeting, Outline, soft};
+use pliant_core::internal::{BRANCHES, BodyPair, PairFilter, Topology, soft};
 
-use super::Agenda;
-use super::hall::{Hall, ZONE};
+use super::PairList;
 use super::shape::{Pair, Shape, has_any, margin};
+use super::soft_island::{DIRTY_BLOCK, SoftIsland};
 use crate::lanes::{Lanes, set_lanes};
 use crate::scatter::gather_fours;
 
 /// Pairs of one meeting and one kind.
 pub(super) struct Run {
-    pub meeting: usize,
+    pub body_pair: usize,
     pub are_edges: bool,
     /// Whether the first side of each is the meeting's second attendee.
     pub is_reversed: bool,
@@ -25,7 +25,7 @@ pub(super) struct Pairs {
     pub list: Vec<Pair>,
     pub runs: Vec<Run>,
     /// For each zone of the hall, whether any pair of this step has had a vertex in it.
-    zones: Vec<bool>,
+    dirty_blocks: Vec<bool>,
     pub has_overflowed: bool,
     /// Those whose boxes overlap, and that have yet to be looked at. The second may be near at rest.
     overlapping: [Vec<Pair>; 2],
@@ -34,39 +34,43 @@ pub(super) struct Pairs {
 
 /// The leaves of one list of one attendee, against a tree.
 struct Query<'a> {
-    meeting: &'a Meeting,
-    exemptions: &'a [Exemption],
+    body_pair: &'a BodyPair,
+    pair_filters: &'a [PairFilter],
     is_reversed: bool,
     leaves: Range<usize>,
 }
 
 /// Each meeting's: whether it is of edges, and whether it is reversed.
-fn queries(meeting: &Meeting) -> &'static [(bool, bool)] {
+fn queries(body_pair: &BodyPair) -> &'static [(bool, bool)] {
     let all = &[(true, false), (false, false), (false, true)];
-    &all[..if meeting.attendees[0] == meeting.attendees[1] { 2 } else { 3 }]
+    &all[..if body_pair.participants[0] == body_pair.participants[1] { 2 } else { 3 }]
 }
 
 impl Pairs {
     pub fn clear(&mut self) {
         self.runs.clear();
-        self.zones.clear();
+        self.dirty_blocks.clear();
         self.has_overflowed = false;
     }
 
     /// If not, none has a vertex that is hot, or has strayed.
-    pub fn may_be_hot(&self, hall: &Hall) -> bool {
-        self.zones.iter().zip(&hall.hot_zones).fold(false, |any, (&own, &hot)| any | own & hot)
+    pub fn may_be_dirty(&self, merged: &SoftIsland) -> bool {
+        self.dirty_blocks
+            .iter()
+            .zip(&merged.dirty_dirty_blocks)
+            .fold(false, |any, (&own, &dirty)| any | own & dirty)
     }
 
-    fn drop_strayed(&mut self, hall: &Hall) {
-        if !self.may_be_hot(hall) {
+    fn drop_escaped(&mut self, merged: &SoftIsland) {
+        if !self.may_be_dirty(merged) {
             return self.list.truncate(self.runs.last().map_or(0, |run| run.pairs.end));
         }
         let (Self { list, runs, .. }, mut kept) = (self, 0);
         runs.retain_mut(|run| {
             let mut index = run.pairs.start;
-            while let Some(skipped) =
-                list[index..run.pairs.end].iter().position(|&pair| has_any(pair, &hall.has_strayed))
+            while let Some(skipped) = list[index..run.pairs.end]
+                .iter()
+                .position(|&pair| has_any(pair, &merged.has_escaped))
             {
                 (index, run.pairs.end) = (index + skipped, run.pairs.end - 1);
                 list[index] = list[run.pairs.end];
@@ -82,73 +86,86 @@ impl Pairs {
     }
 
     /// Renews the pairs of the vertices that have strayed. It takes one of so many even shares of the search.
-    pub fn search<L: Lanes>(&mut self, hall: &Hall, agenda: Agenda, [share, shares]: [usize; 2]) {
-        self.drop_strayed(hall);
+    pub fn search<L: Lanes>(
+        &mut self,
+        merged: &SoftIsland,
+        pair_list: PairList,
+        [share, shares]: [usize; 2],
+    ) {
+        self.drop_escaped(merged);
         self.has_overflowed = false;
-        let has_changed = |meeting: &Meeting| {
-            meeting.attendees.iter().any(|&own| hall.seats[own as usize].has_strayed)
+        let has_changed = |body_pair: &BodyPair| {
+            body_pair.participants.iter().any(|&own| merged.body_ranges[own as usize].has_escaped)
         };
-        let all = agenda.meetings.iter().enumerate().filter(|own| has_changed(own.1)).flat_map(
-            |(index, meeting)| {
-                queries(meeting).iter().map(move |&(are_edges, is_reversed)| {
-                    let seat = &hall.seats[meeting.attendees[usize::from(is_reversed)] as usize];
-                    (index, are_edges, is_reversed, seat.trees[usize::from(are_edges)].leaf_count())
-                })
-            },
-        );
+        let all =
+            pair_list.body_pairs.iter().enumerate().filter(|own| has_changed(own.1)).flat_map(
+                |(index, body_pair)| {
+                    queries(body_pair).iter().map(move |&(are_edges, is_reversed)| {
+                        let body_range = &merged.body_ranges
+                            [body_pair.participants[usize::from(is_reversed)] as usize];
+                        (
+                            index,
+                            are_edges,
+                            is_reversed,
+                            body_range.trees[usize::from(are_edges)].leaf_count(),
+                        )
+                    })
+                },
+            );
         let total: usize = all.clone().map(|query| query.3).sum();
         let (mut passed, [start, end]) = (0, [share, share + 1].map(|own| total * own / shares));
         for (index, are_edges, is_reversed, count) in all {
             let [from, to] = [start, end].map(|own| own.saturating_sub(passed).min(count));
             passed += count;
-            let (meeting, first) = (&agenda.meetings[index], self.list.len());
-            let exemptions = &agenda.exemptions[meeting.exemptions.clone()];
-            let query = Query { meeting, exemptions, is_reversed, leaves: from..to };
+            let (body_pair, first) = (&pair_list.body_pairs[index], self.list.len());
+            let pair_filters = &pair_list.pair_filters[body_pair.pair_filters.clone()];
+            let query = Query { body_pair, pair_filters, is_reversed, leaves: from..to };
             match (from < to, are_edges) {
                 (false, _) => continue,
                 (true, true) => L::vectorize(
                     #[inline(always)]
-                    || self.answer::<L, true>(hall, &query),
+                    || self.answer::<L, true>(merged, &query),
                 ),
                 (true, false) => L::vectorize(
                     #[inline(always)]
-                    || self.answer::<L, false>(hall, &query),
+                    || self.answer::<L, false>(merged, &query),
                 ),
             }
             if self.list.len() > first {
                 let pairs = first..self.list.len();
-                self.zones.resize(hall.hot_zones.len(), false);
+                self.dirty_blocks.resize(merged.dirty_dirty_blocks.len(), false);
                 for &vertex in self.list[first..].as_flattened() {
-                    self.zones[vertex as usize / ZONE] = true;
+                    self.dirty_blocks[vertex as usize / DIRTY_BLOCK] = true;
                 }
-                self.runs.push(Run { meeting: index, are_edges, is_reversed, pairs });
+                self.runs.push(Run { body_pair: index, are_edges, is_reversed, pairs });
             }
         }
         self.list.extend([Pair::default(); BRANCHES]);
     }
 
     #[inline(always)]
-    fn answer<L: Lanes, const EDGES: bool>(&mut self, hall: &Hall, query: &Query) {
-        let [own, other] = [query.is_reversed, !query.is_reversed]
-            .map(|side| &hall.seats[query.meeting.attendees[usize::from(side)] as usize]);
+    fn answer<L: Lanes, const EDGES: bool>(&mut self, merged: &SoftIsland, query: &Query) {
+        let [own, other] = [query.is_reversed, !query.is_reversed].map(|side| {
+            &merged.body_ranges[query.body_pair.participants[usize::from(side)] as usize]
+        });
         let is_alone = std::ptr::eq(own, other);
         let (kind, other_kind) = if EDGES {
-            (Outline::EDGES, Outline::EDGES)
+            (Topology::EDGES, Topology::EDGES)
         } else {
-            (Outline::VERTICES, Outline::FACES)
+            (Topology::VERTICES, Topology::FACES)
         };
-        let (list, others) = (&own.outline().lists[kind], &other.outline().lists[other_kind]);
-        let leaves = &own.outline().leaves;
+        let (list, others) = (&own.topology().lists[kind], &other.topology().lists[other_kind]);
+        let leaves = &own.topology().leaves;
         let (base, other_base) = (own.vertices.start as u32, other.vertices.start as u32);
         for leaf in query.leaves.clone() {
-            let (node, region) = own.trees[kind].leaf(&hall.nodes, leaf);
-            let changed = if own.has_strayed { node.changed } else { 0 };
-            if changed == 0 && !other.has_strayed {
+            let (node, region) = own.trees[kind].leaf(&merged.nodes, leaf);
+            let changed = if own.has_escaped { node.changed } else { 0 };
+            if changed == 0 && !other.has_escaped {
                 continue;
             }
             let least = if EDGES && is_alone { leaf } else { 0 };
             other.trees[other_kind].find::<L>(
-                &hall.nodes,
+                &merged.nodes,
                 (&region, changed != 0),
                 least,
                 &mut self.leaves,
@@ -156,17 +173,17 @@ impl Pairs {
             self.overlapping.iter_mut().for_each(Vec::clear);
             for &found in &self.leaves {
                 if self.overlapping[0].len() + self.overlapping[1].len()
-                    > BRANCHES * soft::MOST_NEIGHBOURS as usize
+                    > BRANCHES * soft::MAX_NEIGHBOURS as usize
                 {
                     self.has_overflowed = true;
                     break;
                 }
-                let (near, near_region) = other.trees[other_kind].leaf(&hall.nodes, found);
+                let (near, near_region) = other.trees[other_kind].leaf(&merged.nodes, found);
                 let are_kin = is_alone
                     && leaves[kind][leaf].gap_squared(leaves[other_kind][found])
-                        <= query.meeting.filter_distance.powi(2);
+                        <= query.body_pair.filter_distance.powi(2);
                 let overlapping = &mut self.overlapping[usize::from(are_kin)];
-                let near_changed = if other.has_strayed { near.changed } else { 0 };
+                let near_changed = if other.has_escaped { near.changed } else { 0 };
                 let lanes = node.overlapping::<L>(&near_region)
                     & if near_changed == 0 { changed } else { !0 };
                 // The hits of all lanes are found first, since branching on each would stall the tests.
@@ -200,13 +217,13 @@ impl Pairs {
             }
             let first = self.list.len();
             for are_kin in [false, true] {
-                self.keep_near::<L, EDGES>(hall, query.meeting, are_kin);
+                self.keep_near::<L, EDGES>(merged, query.body_pair, are_kin);
             }
-            if !query.exemptions.is_empty() {
+            if !query.pair_filters.is_empty() {
                 self.drop_exempt(first, query, [base, other_base], 1 + usize::from(EDGES));
             }
-            self.has_overflowed |= self.list.len() - first > BRANCHES * soft::MOST_PAIRS as usize;
-            self.list.truncate(first + BRANCHES * soft::MOST_PAIRS as usize);
+            self.has_overflowed |= self.list.len() - first > BRANCHES * soft::MAX_PAIRS as usize;
+            self.list.truncate(first + BRANCHES * soft::MAX_PAIRS as usize);
         }
     }
 
@@ -214,8 +231,8 @@ impl Pairs {
     #[inline(always)]
     fn keep_near<L: Lanes, const EDGES: bool>(
         &mut self,
-        hall: &Hall,
-        meeting: &Meeting,
+        merged: &SoftIsland,
+        body_pair: &BodyPair,
         are_kin: bool,
     ) {
         let overlapping = &mut self.overlapping[usize::from(are_kin)];
@@ -226,24 +243,24 @@ impl Pairs {
         for first in (0..count).step_by(L::WIDTH) {
             let pairs = &overlapping[first..];
             let anchors @ [(_, a), (_, b), (_, c), (_, d)] =
-                gather_fours::<L>(pairs, &hall.anchors);
+                gather_fours::<L>(pairs, &merged.anchors);
             let (start, mut pads) = (Shape::<L, EDGES>::new(anchors), margin::<L, EDGES>(anchors));
             let (between, reach) =
-                (start.blend(start.weights()), pads + L::splat(meeting.thickness));
+                (start.blend(start.weights()), pads + L::splat(body_pair.thickness));
             let mut is_near = between.length_squared().less_than(reach * reach);
             let moves = a.min(b).min(c.min(d)).less_than(L::zero());
             if L::any(moves) {
-                let ways @ Shape([b, c, d]) = Shape::new(gather_fours(pairs, &hall.ways));
-                let later = start.moved(ways, L::splat(hall.substeps as f32)).gap(between);
+                let ways @ Shape([b, c, d]) = Shape::new(gather_fours(pairs, &merged.ways));
+                let later = start.moved(ways, L::splat(merged.substeps as f32)).gap(between);
                 is_near =
                     is_near | moves & later.less_than(reach * between.length_squared().sqrt());
                 let farthest = b.length_squared().max(c.length_squared()).max(d.length_squared());
-                pads = pads + L::splat(2.0 * hall.substeps as f32) * farthest.sqrt();
+                pads = pads + L::splat(2.0 * merged.substeps as f32) * farthest.sqrt();
             }
-            if EDGES && !meeting.has_ropes {
+            if EDGES && !body_pair.has_ropes {
                 // Edges matter only where their middles are closest, and so square to the line between them.
                 let (Shape([first, from, to]), room) =
-                    (start, pads + L::splat(soft::EDGE_ROOM * meeting.thickness));
+                    (start, pads + L::splat(soft::EDGE_ROOM * body_pair.thickness));
                 for edge in [first, to - from] {
                     let along = between.dot(edge);
                     is_near =
@@ -253,8 +270,8 @@ impl Pairs {
             let mut bits = L::bits(is_near);
             bits &= (1 << (count - first).min(L::WIDTH)) - 1;
             if bits != 0 && are_kin {
-                let at_rest = Shape::<L, EDGES>::new(gather_fours(pairs, &hall.rest)).closest();
-                bits &= !L::bits(at_rest.distance.less_than(L::splat(meeting.filter_distance)));
+                let at_rest = Shape::<L, EDGES>::new(gather_fours(pairs, &merged.rest)).closest();
+                bits &= !L::bits(at_rest.distance.less_than(L::splat(body_pair.filter_distance)));
             }
             // Without branches, so that the next batch can start before this one's divisions end.
             for (lane, &pair) in pairs[..L::WIDTH].iter().enumerate() {
@@ -271,7 +288,7 @@ impl Pairs {
             let slots: Pair = std::array::from_fn(|i| pair[i] - bases[usize::from(i >= split)]);
             let (own, other) = slots.split_at(split);
             let sides = if query.is_reversed { [other, own] } else { [own, other] };
-            Exemption::covers(query.exemptions, sides)
+            PairFilter::covers(query.pair_filters, sides)
         };
         self.list.extract_if(first.., is_exempt).for_each(drop);
     }

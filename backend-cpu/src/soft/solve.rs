@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 use pliant_core::internal::soft;
 
 use super::contacts::Packet;
-use super::hall::{Hall, Seat, point, vector};
-use super::{Agenda, Share};
+use super::soft_island::{BodyRange, SoftIsland, point, vector};
+use super::{PairList, TaskOutput};
 use crate::block;
 use crate::lanes::{Lanes, Point, set_lanes};
 use crate::solver::Member;
@@ -45,10 +45,10 @@ struct Touched {
     lift: f32,
     /// Its entry of `moves` before the round, and before the calming, which changes only velocities.
     before: Point,
-    shoved: Point,
+    corrected: Point,
 }
 
-fn each_packet<L: Lanes>(shares: &[Mutex<Share>], mut visit: impl FnMut(&Packet)) {
+fn each_packet<L: Lanes>(shares: &[Mutex<TaskOutput>], mut visit: impl FnMut(&Packet)) {
     L::vectorize(
         #[inline(always)]
         || {
@@ -62,7 +62,7 @@ fn each_packet<L: Lanes>(shares: &[Mutex<Share>], mut visit: impl FnMut(&Packet)
 }
 
 impl Solver {
-    pub fn open(&mut self, vertices: usize, meetings: usize, reports: bool) {
+    pub fn open(&mut self, vertices: usize, body_pairs: usize, reports: bool) {
         fn reset<T: Clone>(list: &mut Vec<T>, length: usize, value: T) {
             list.clear();
             list.resize(length, value);
@@ -71,27 +71,27 @@ impl Solver {
         reset(&mut self.impulses, if reports { vertices } else { 0 }, Point::ZERO);
         reset(&mut self.is_touched, vertices, false);
         reset(&mut self.gaps, vertices, soft::WIDE_GAP);
-        reset(&mut self.totals, meetings, None);
+        reset(&mut self.totals, body_pairs, None);
     }
 
     fn lift_out_of_planes(&mut self) {
-        for Touched { vertex, plane, lift, shoved, .. } in &mut self.touched {
+        for Touched { vertex, plane, lift, corrected, .. } in &mut self.touched {
             let (moved, normal) = (&mut self.moves[*vertex], vector(*plane));
             let depth = Lanes::max(plane.to_array()[3] - normal.dot(vector(*moved)), 0.0);
             *moved += point(normal * depth, 0.0);
-            (*lift, *shoved) = (*lift + depth, *moved);
+            (*lift, *corrected) = (*lift + depth, *moved);
         }
     }
 
-    fn add_totals(&mut self, packet: &Packet, agenda: Agenda) {
-        let first = packet.meetings[packet.lanes.trailing_zeros() as usize];
-        let [own, other] = agenda.meetings[first as usize / 2].attendees;
+    fn add_totals(&mut self, packet: &Packet, pair_list: PairList) {
+        let first = packet.body_pairs[packet.lanes.trailing_zeros() as usize];
+        let [own, other] = pair_list.body_pairs[first as usize / 2].participants;
         // What a body does to itself sums to nothing.
         let is_known =
             own == other && self.totals[first as usize / 2].is_some() && self.impulses.is_empty();
         if is_known
-            && (agenda.meetings.len() == 1
-                || set_lanes(packet.lanes).all(|lane| packet.meetings[lane] == first))
+            && (pair_list.body_pairs.len() == 1
+                || set_lanes(packet.lanes).all(|lane| packet.body_pairs[lane] == first))
         {
             return;
         }
@@ -100,9 +100,9 @@ impl Solver {
             if impulse == Vec3::ZERO {
                 continue;
             }
-            let meeting = packet.meetings[lane] as usize;
-            *self.totals[meeting / 2].get_or_insert_default() +=
-                if meeting % 2 == 1 { -impulse } else { impulse };
+            let body_pair = packet.body_pairs[lane] as usize;
+            *self.totals[body_pair / 2].get_or_insert_default() +=
+                if body_pair % 2 == 1 { -impulse } else { impulse };
             for (&vertex, weight) in packet.pairs[lane].iter().zip(&packet.plane) {
                 if let Some(sum) = self.impulses.get_mut(vertex as usize) {
                     *sum += point(impulse * weight.0[lane].get(), 0.0);
@@ -112,16 +112,16 @@ impl Solver {
     }
 }
 
-impl Hall {
+impl SoftIsland {
     pub fn solve<'a, L: Lanes>(
         &mut self,
-        shares: &[Mutex<Share>],
-        attendees: impl Iterator<Item = Member<'a>> + Clone,
-        agenda: Agenda,
+        shares: &[Mutex<TaskOutput>],
+        participants: impl Iterator<Item = Member<'a>> + Clone,
+        pair_list: PairList,
         is_first: bool,
     ) {
-        if !std::mem::replace(&mut self.knows_tangles, true) {
-            self.look_into_suspects::<L>(shares, agenda);
+        if !std::mem::replace(&mut self.knows_intersections, true) {
+            self.look_into_suspects::<L>(shares, pair_list);
         }
         self.has_overflowed |= shares.iter().any(|share| share.lock().pairs.has_overflowed);
         self.cool();
@@ -129,9 +129,9 @@ impl Hall {
         if packets == 0 {
             return;
         }
-        self.list_touched((shares, packets), attendees.clone());
-        let (solver, tangles) =
-            (&mut self.solver, self.has_tangles.then_some(&self.is_tangled[..]));
+        self.list_touched((shares, packets), participants.clone());
+        let (solver, intersections) =
+            (&mut self.solver, self.has_intersections.then_some(&self.is_intersecting[..]));
         let (iterations, relaxation) = if self.is_settling {
             SETTLING
         } else if is_first {
@@ -145,7 +145,7 @@ impl Hall {
                 #[inline(always)]
                 |packet| {
                     if iteration == 0 {
-                        packet.open::<L>(&self.starts, tangles);
+                        packet.open::<L>(&self.starts, intersections);
                     }
                     packet.is_deep.set(packet.solve::<L>(relaxation, &mut solver.moves));
                 },
@@ -160,20 +160,26 @@ impl Hall {
                 if self.substep == 1 || !is_first || packet.is_deep.get() {
                     packet.calm::<L>(solver.calm, &mut solver.moves, &mut solver.gaps);
                 }
-                solver.add_totals(packet, agenda);
+                solver.add_totals(packet, pair_list);
             },
         );
-        self.move_touched(attendees);
+        self.move_touched(participants);
     }
 
-    fn look_into_suspects<L: Lanes>(&mut self, shares: &[Mutex<Share>], agenda: Agenda) {
+    fn look_into_suspects<L: Lanes>(&mut self, shares: &[Mutex<TaskOutput>], pair_list: PairList) {
         let mut last = None;
         for share in shares {
-            let Share { pairs, sweeper, .. } = &mut *share.lock();
-            for &meeting in sweeper.suspects.iter().filter(|&&own| last.replace(own) != Some(own)) {
+            let TaskOutput { pairs, sweeper, .. } = &mut *share.lock();
+            for &body_pair in sweeper.suspects.iter().filter(|&&own| last.replace(own) != Some(own))
+            {
                 L::vectorize(
                     #[inline(always)]
-                    || self.find_tangles::<L>(&agenda.meetings[meeting], &mut pairs.leaves),
+                    || {
+                        self.find_intersections::<L>(
+                            &pair_list.body_pairs[body_pair],
+                            &mut pairs.leaves,
+                        )
+                    },
                 );
             }
         }
@@ -181,8 +187,8 @@ impl Hall {
 
     fn list_touched<'a>(
         &mut self,
-        (shares, packets): (&[Mutex<Share>], usize),
-        attendees: impl Iterator<Item = Member<'a>>,
+        (shares, packets): (&[Mutex<TaskOutput>], usize),
+        participants: impl Iterator<Item = Member<'a>>,
     ) {
         let Solver { is_touched, touched, moves, .. } = &mut self.solver;
         // Among many contacts, it is quicker to take all vertices than to find which are in none.
@@ -198,14 +204,18 @@ impl Hall {
             });
         }
         touched.clear();
-        for (seat, member) in self.seats.iter().zip(attendees) {
-            for vertex in seat.exposed().filter(|&vertex| std::mem::take(&mut is_touched[vertex])) {
+        for (body_range, member) in self.body_ranges.iter().zip(participants) {
+            for vertex in
+                body_range.exposed().filter(|&vertex| std::mem::take(&mut is_touched[vertex]))
+            {
                 let (slot, start, end) =
-                    (vertex - seat.vertices.start, self.starts[vertex], self.ends[vertex]);
+                    (vertex - body_range.vertices.start, self.starts[vertex], self.ends[vertex]);
                 let plane = member.plane(member.body.layout.tile_of(slot), slot).map(|own| {
                     point(
                         own.normal,
-                        own.level - own.owed - own.normal.dot(vector(start - seat.offset)),
+                        own.level
+                            - own.deferred_depth
+                            - own.normal.dot(vector(start - body_range.offset)),
                     )
                 });
                 let before = point(vector(end - start), end.to_array()[3]);
@@ -215,27 +225,31 @@ impl Hall {
                     plane: plane.unwrap_or_default(),
                     lift: 0.0,
                     before,
-                    shoved: before,
+                    corrected: before,
                 });
             }
         }
     }
 
-    fn move_touched<'a>(&mut self, attendees: impl Iterator<Item = Member<'a>>) {
+    fn move_touched<'a>(&mut self, participants: impl Iterator<Item = Member<'a>>) {
         let touched = std::mem::take(&mut self.solver.touched);
         let mut all = touched.iter().peekable();
-        for (index, member @ Member { body, .. }) in attendees.enumerate() {
-            let &Seat { vertices: Range { start, end }, offset, thickness: [thickness, _], .. } =
-                &self.seats[index];
-            while let Some(&Touched { vertex, plane, lift, before, shoved }) =
+        for (index, member @ Member { body, .. }) in participants.enumerate() {
+            let &BodyRange {
+                vertices: Range { start, end },
+                offset,
+                thickness: [thickness, _],
+                ..
+            } = &self.body_ranges[index];
+            while let Some(&Touched { vertex, plane, lift, before, corrected }) =
                 all.next_if(|own| own.vertex < end)
             {
                 // The plane pushes it back itself, so that its friction and its report have that load.
-                let [shove, kick] = [shoved, self.solver.moves[vertex]]
+                let [correction, kick] = [corrected, self.solver.moves[vertex]]
                     .map(|own| vector(own - before) - vector(plane) * lift);
                 let (slot, before) = (vertex - start, body.point(vertex - start));
-                if shove != Vec3::ZERO {
-                    body.set_position(slot, (before + shove).into());
+                if correction != Vec3::ZERO {
+                    body.set_position(slot, (before + correction).into());
                     block::add(&body.velocities, slot, (kick * body.input.frequency).into());
                     if plane != Point::ZERO {
                         member.rest_on_plane(slot);
@@ -245,8 +259,8 @@ impl Hall {
                 let left = self.budgets[vertex] - body.point(slot).distance(before);
                 let gap = std::mem::replace(&mut self.solver.gaps[vertex], soft::WIDE_GAP);
                 self.budgets[vertex] = left.min(soft::BUDGET_PER_GAP * gap * thickness);
-                if left < 0.0 || gap < soft::DOUBTFUL_GAP || self.has_strayed[vertex] {
-                    self.heat(vertex, thickness);
+                if left < 0.0 || gap < soft::DOUBTFUL_GAP || self.has_escaped[vertex] {
+                    self.mark_dirty(vertex, thickness);
                 }
             }
         }

@@ -4,12 +4,12 @@
 //! finds those anew (Mirtich, "Impulse-based dynamic simulation of rigid body systems"). So a pair that
 //! has crossed is pushed back to the side that it came from, and one that only slid past is left alone.
 
-use pliant_core::internal::{BRANCHES, Meeting, soft};
+use pliant_core::internal::{BRANCHES, BodyPair, soft};
 
-use super::hall::Hall;
 use super::search::Run;
 use super::shape::{Closest, Pair, Shape, has_any, margin};
-use super::{Agenda, Share};
+use super::soft_island::SoftIsland;
+use super::{PairList, TaskOutput};
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Vector, set_lanes};
 use crate::scatter::gather_fours;
@@ -17,56 +17,56 @@ use crate::scatter::gather_fours;
 /// Working memory.
 #[derive(Default)]
 pub(super) struct Sweeper {
-    hot: Vec<Pair>,
+    dirty: Vec<Pair>,
     /// The pairs that moved too far to be judged by their end alone.
     swift: Vec<Pair>,
     /// The meetings with a pair so close that they may be tangled.
     pub suspects: Vec<usize>,
 }
 
-impl Share {
+impl TaskOutput {
     /// Renews the contacts of the hot vertices.
-    pub fn sweep<L: Lanes>(&mut self, hall: &Hall, agenda: Agenda, is_first: bool) {
-        let is_busy = hall.substep == 1 || 4 * hall.hot_count > hall.ends.len();
+    pub fn sweep<L: Lanes>(&mut self, merged: &SoftIsland, pair_list: PairList, is_first: bool) {
+        let is_busy = merged.substep == 1 || 4 * merged.dirty_count > merged.ends.len();
         let takes_all = is_first && (is_busy || self.contacts.is_untidy());
-        let may_be_hot = self.pairs.may_be_hot(hall);
+        let may_be_dirty = self.pairs.may_be_dirty(merged);
         self.contacts.begin(
-            (!takes_all).then_some(if may_be_hot { &hall.is_hot } else { &[] }),
+            (!takes_all).then_some(if may_be_dirty { &merged.is_dirty } else { &[] }),
             is_first,
-            hall.ends.len() as u32 - 1,
+            merged.ends.len() as u32 - 1,
         );
         self.sweeper.suspects.clear();
-        let (mut hot, pairs) =
-            (std::mem::take(&mut self.sweeper.hot), std::mem::take(&mut self.pairs));
-        for run in pairs.runs.iter().filter(|_| takes_all || may_be_hot) {
-            let (meeting, mut list) = (
-                &agenda.meetings[run.meeting],
+        let (mut dirty, pairs) =
+            (std::mem::take(&mut self.sweeper.dirty), std::mem::take(&mut self.pairs));
+        for run in pairs.runs.iter().filter(|_| takes_all || may_be_dirty) {
+            let (body_pair, mut list) = (
+                &pair_list.body_pairs[run.body_pair],
                 &pairs.list[run.pairs.start..run.pairs.end + BRANCHES],
             );
             if !takes_all {
-                hot.clear();
-                let marks = &hall.is_hot[..];
+                dirty.clear();
+                let marks = &merged.is_dirty[..];
                 for &pair in &pairs.list[run.pairs.clone()] {
                     if has_any(pair, marks) {
-                        hot.push(pair);
+                        dirty.push(pair);
                     }
                 }
-                hot.extend([Pair::default(); BRANCHES]);
-                list = &hot;
+                dirty.extend([Pair::default(); BRANCHES]);
+                list = &dirty;
             }
             if run.are_edges {
                 L::vectorize(
                     #[inline(always)]
-                    || self.sweep_run::<L, true>(list, run, meeting, hall),
+                    || self.sweep_run::<L, true>(list, run, body_pair, merged),
                 );
             } else {
                 L::vectorize(
                     #[inline(always)]
-                    || self.sweep_run::<L, false>(list, run, meeting, hall),
+                    || self.sweep_run::<L, false>(list, run, body_pair, merged),
                 );
             }
         }
-        (self.sweeper.hot, self.pairs) = (hot, pairs);
+        (self.sweeper.dirty, self.pairs) = (dirty, pairs);
         self.contacts.end(takes_all);
     }
 
@@ -76,25 +76,25 @@ impl Share {
         &mut self,
         list: &[Pair],
         run: &Run,
-        meeting: &Meeting,
-        hall: &Hall,
+        body_pair: &BodyPair,
+        merged: &SoftIsland,
     ) {
         let (count, mut swift) = (list.len() - BRANCHES, std::mem::take(&mut self.sweeper.swift));
         swift.clear();
-        let (deep, mut is_deep) = (L::splat(soft::SUSPECT_GAP * meeting.thickness), false);
+        let (deep, mut is_deep) = (L::splat(soft::SUSPECT_GAP * body_pair.thickness), false);
         for first in (0..count).step_by(L::WIDTH) {
             let (pairs, used) = (&list[first..], (1 << (count - first).min(L::WIDTH)) - 1);
-            let tips = gather_fours::<L>(pairs, &hall.tips);
+            let tips = gather_fours::<L>(pairs, &merged.tips);
             let closest = Shape::<L, EDGES>::new(tips).closest();
-            let least = L::splat(1.5) * margin::<L, EDGES>(tips) + L::splat(noise(meeting));
+            let least = L::splat(1.5) * margin::<L, EDGES>(tips) + L::splat(noise(body_pair));
             let is_slow = L::bits(least.less_than(closest.distance));
             let mut touches =
-                closest.distance.less_than(L::splat(soft::CONTACT_RANGE * meeting.thickness));
-            if EDGES && !meeting.has_ropes {
+                closest.distance.less_than(L::splat(soft::CONTACT_RANGE * body_pair.thickness));
+            if EDGES && !body_pair.has_ropes {
                 touches = touches & closest.is_within_edges();
             }
             is_deep |= L::bits(closest.distance.less_than(deep)) & is_slow & used != 0;
-            self.add(pairs, (closest, L::bits(touches) & is_slow & used), run, meeting);
+            self.add(pairs, (closest, L::bits(touches) & is_slow & used), run, body_pair);
             for lane in set_lanes(!is_slow & used) {
                 swift.push(pairs[lane]);
             }
@@ -103,15 +103,15 @@ impl Share {
         swift.extend([list[0]; BRANCHES]);
         for first in (0..count).step_by(L::WIDTH) {
             let (pairs, used) = (&swift[first..], (1 << (count - first).min(L::WIDTH)) - 1);
-            let start = Shape::<L, EDGES>::new(gather_fours(pairs, &hall.starts));
+            let start = Shape::<L, EDGES>::new(gather_fours(pairs, &merged.starts));
             let first = start.closest();
             is_deep |= L::bits(first.distance.less_than(deep)) & used != 0;
             let (closest, touches) =
-                sweep((start, first), Shape::new(gather_fours(pairs, &hall.ends)), meeting);
-            self.add(pairs, (closest, L::bits(touches) & used), run, meeting);
+                sweep((start, first), Shape::new(gather_fours(pairs, &merged.ends)), body_pair);
+            self.add(pairs, (closest, L::bits(touches) & used), run, body_pair);
         }
         self.sweeper.swift = swift;
-        self.sweeper.suspects.extend(is_deep.then_some(run.meeting));
+        self.sweeper.suspects.extend(is_deep.then_some(run.body_pair));
     }
 
     #[inline(always)]
@@ -120,21 +120,21 @@ impl Share {
         pairs: &[Pair],
         (closest, lanes): (Closest<L>, u32),
         run: &Run,
-        meeting: &Meeting,
+        body_pair: &BodyPair,
     ) {
         let Closest { weights: [a, b, c, d], normal, .. } = closest;
         if lanes != 0 {
             let values = [a, b, c, d, normal.x, normal.y, normal.z];
             for lane in set_lanes(lanes) {
-                self.contacts.push(pairs[lane], (&values, lane), run, meeting);
+                self.contacts.push(pairs[lane], (&values, lane), run, body_pair);
             }
         }
     }
 }
 
 /// Things that are nearer than this are in one place, in m.
-fn noise(meeting: &Meeting) -> f32 {
-    (1e-3 * meeting.thickness).max(1e-6)
+fn noise(body_pair: &BodyPair) -> f32 {
+    (1e-3 * body_pair.thickness).max(1e-6)
 }
 
 /// The plane that a pair is to be kept apart by, and whether it needs that.
@@ -142,20 +142,20 @@ fn noise(meeting: &Meeting) -> f32 {
 fn sweep<L: Lanes, const EDGES: bool>(
     (start, mut closest): (Shape<L, EDGES>, Closest<L>),
     end: Shape<L, EDGES>,
-    meeting: &Meeting,
+    body_pair: &BodyPair,
 ) -> (Closest<L>, L::Mask) {
-    let (zero, one, thickness) = (L::zero(), L::splat(1.0), L::splat(meeting.thickness));
+    let (zero, one, thickness) = (L::zero(), L::splat(1.0), L::splat(body_pair.thickness));
     let (range, motion) =
-        (L::splat(soft::CONTACT_RANGE * meeting.thickness), end.moved(start, -one));
+        (L::splat(soft::CONTACT_RANGE * body_pair.thickness), end.moved(start, -one));
     let Shape([b, c, d]) = motion;
     let farthest = b.length_squared().max(c.length_squared()).max(d.length_squared());
     let scale = closest.distance.min(thickness);
 
     // Things that begin in one place have no sides. A closed body has an outside, and all else is let be.
-    let noise = L::splat(noise(meeting));
+    let noise = L::splat(noise(body_pair));
     let (is_sided, is_unsided) =
         (noise.less_than(closest.distance), closest.distance.less_than(noise));
-    let has_front = !EDGES && meeting.are_closed;
+    let has_front = !EDGES && body_pair.are_closed;
     if has_front && L::any(is_unsided) {
         let front = (start.0[1] - start.0[0]).cross(start.0[2] - start.0[0]);
         let front = front * (one / front.length_squared().sqrt().max(L::splat(TINY)));
@@ -166,7 +166,7 @@ fn sweep<L: Lanes, const EDGES: bool>(
     let is_moving = (L::splat(0.0025) * scale * scale).less_than(farthest);
     let (mut time, level) = (zero, L::splat(0.2) * scale);
     let mut is_going = is_sided & is_moving & gap.less_than(range);
-    for _ in 0..soft::MOST_ADVANCES {
+    for _ in 0..soft::MAX_ADVANCES {
         if !L::any(is_going) {
             break;
         }
@@ -191,7 +191,7 @@ fn sweep<L: Lanes, const EDGES: bool>(
     if !has_front {
         touches = touches & is_sided;
     }
-    if EDGES && !meeting.has_ropes {
+    if EDGES && !body_pair.has_ropes {
         touches = touches & (closest.is_within_edges() | gap.less_than(level));
     }
     (closest, touches)

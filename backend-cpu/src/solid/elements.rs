@@ -3,11 +3,11 @@
 use std::cell::Cell;
 
 use pliant_core::SoftBodySharedSettings;
-use pliant_core::internal::{self, BLOCK_VERTICES, Family, Strain};
+use pliant_core::internal::{self, BLOCK_VERTICES, Strain, TypeBatch};
 use wide::f32x16;
 
 use crate::block::Row;
-use crate::constraint::{Pace, solve_element};
+use crate::constraint::{StepContext, solve_element};
 use crate::lanes::{Lanes, Point, Vector, rounded_off};
 use crate::scatter::Indices;
 use crate::solver::Member;
@@ -32,13 +32,13 @@ pub(crate) struct Strains(Vec<Row>);
 impl Elements {
     /// Appends the tetrahedron in each lane to `order`.
     pub fn pack(
-        family: &Family,
+        type_batch: &TypeBatch,
         shared: &SoftBodySharedSettings,
         width: usize,
         order: &mut Vec<u32>,
     ) -> Self {
         let (first, mut vertices, mut values) = (order.len() / width, Vec::new(), Vec::new());
-        for packet in family.waves(width) {
+        for packet in type_batch.waves(width) {
             let lanes = (0..width).map(|lane| packet[lane.min(packet.len() - 1)]);
             order.extend(lanes.clone().map(|bundle| bundle.1[0]));
             for corner in 0..4 {
@@ -109,7 +109,7 @@ impl Member<'_> {
             || {
                 let input = &self.body.input;
                 let progress = input.progress(substep);
-                let pace = Pace {
+                let context = StepContext {
                     h: L::splat(input.h),
                     is_first: iteration == 0,
                     compensation: input.relaxation.compensation,
@@ -131,7 +131,7 @@ impl Member<'_> {
                             part.store(self.scratch.strains.cells(packet * PARTS + index, width));
                         }
                     }
-                    let moves = solve_element(corners, *constants, &mut strain, pace);
+                    let moves = solve_element(corners, *constants, &mut strain, context);
                     for (index, mut part) in strain.into_iter().enumerate() {
                         let cells = strains.cells(packet * PARTS + index, width);
                         if progress < 1.0 {

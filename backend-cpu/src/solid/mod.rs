@@ -1,6 +1,6 @@
 //! Solids: the packets and the state of tetrahedra, and the stages of collision vertices.
 
-mod carriage;
 mod elements;
+mod embedding;
 
 pub(crate) use elements::{Elements, Strains};

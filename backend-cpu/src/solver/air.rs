@@ -1,7 +1,7 @@
 //! What the air and a parent's motion add to velocities, before a substep.
 
 use glam::Vec3;
-use pliant_core::internal::{Air, Drift, Input, Stage};
+use pliant_core::internal::{Air, FrameMotion, Input, Stage};
 
 use super::member::Member;
 use crate::block::{self, point_rows, registers};
@@ -10,7 +10,7 @@ use crate::lanes::{Lanes, Vector};
 
 impl Member<'_> {
     /// It reads the points of other tiles, and writes none.
-    pub(super) fn blow<L: Lanes>(self, tile: usize, substep: u32) {
+    pub(super) fn apply_air<L: Lanes>(self, tile: usize, substep: u32) {
         let (body, input) = (self.body, &self.body.input);
         if input.air.is_some() && !input.stages.has(Stage::Pressure) {
             self.measure_areas::<L>(tile);
@@ -88,7 +88,7 @@ fn blown<L: Lanes>(velocity: Vector<L>, area: Vector<L>, give: L, air: &Air) -> 
 fn carried<L: Lanes>(
     position: Vector<L>,
     mut velocity: Vector<L>,
-    drift: &Drift,
+    drift: &FrameMotion,
     input: &Input,
     substep: u32,
 ) -> Vector<L> {

@@ -9,35 +9,35 @@ use crate::constraint::{self, Sweep};
 use crate::lanes::{Lanes, Point};
 use crate::layout::{Batches, Seam};
 use crate::rigid::Links;
-use crate::scheduler::Crew;
+use crate::scheduler::Worker;
 
 impl Member<'_> {
     /// One Gauss-Seidel iteration. `prepare` runs on each tile first, while that is in cache.
     pub(super) fn solve_constraints<L: Lanes>(
         self,
         round: [u32; 2],
-        crew: &mut Crew,
+        worker: &mut Worker,
         prepare: impl Fn(usize),
     ) {
         let layout = &self.body.layout;
-        self.each_tile(crew, |tile| {
+        self.each_tile(worker, |tile| {
             prepare(tile);
-            self.desk.clock.enter(StepStage::Constraints);
+            self.worker_scratch.clock.enter(StepStage::Constraints);
             let tile = &layout.tiles[tile];
             let remainders = self.body.remainders.get(tile.slots()).unwrap_or_default();
             self.solve::<L>(&tile.batches, [&self.body.points[tile.slots()], remainders], round);
         });
         for seams in &layout.seam_phases {
             // The seams of a phase share no vertex, and each has its own errors.
-            crew.stage(seams.len(), |i| self.solve_seam::<L>(&seams[i], round));
+            worker.stage(seams.len(), |i| self.solve_seam::<L>(&seams[i], round));
         }
     }
 
     /// Copies the anchors of tethers. One that an attachment holds counts as a pin.
-    pub(super) fn copy_anchors(self, links: Links, crew: &mut Crew) {
+    pub(super) fn copy_anchors(self, links: Links, worker: &mut Worker) {
         let (layout, scratch) = (&self.body.layout, self.scratch);
         let Some(tethers) = &layout.tethers else { return };
-        crew.once(|| {
+        worker.once(|| {
             copy(tethers.anchor_slots.of(&self.body.points).iter(), &scratch.anchors);
             if layout.damps_from_starts() {
                 copy(tethers.anchor_slots.of(&scratch.starts).iter(), &scratch.anchor_starts);
@@ -52,7 +52,7 @@ impl Member<'_> {
     }
 
     fn solve_seam<L: Lanes>(self, seam: &Seam, round: [u32; 2]) {
-        let (local, points) = (self.desk, seam.slots.of(&self.body.points));
+        let (local, points) = (self.worker_scratch, seam.slots.of(&self.body.points));
         copy(points.iter(), &local.points);
         let remainders = self.body.input.is_fine.then(|| seam.slots.of(&self.body.remainders));
         remainders.iter().for_each(|all| copy(all.iter(), &local.remainders));
@@ -88,7 +88,7 @@ impl Member<'_> {
                 relaxation: input.relaxation,
                 frequency: input.frequency,
             };
-            constraint::solve::<L>(batch, &sweep, &mut self.desk.bench.borrow_mut());
+            constraint::solve::<L>(batch, &sweep, &mut self.worker_scratch.work_rows.borrow_mut());
         }
     }
 }

@@ -5,18 +5,18 @@ use std::cell::Cell;
 use parking_lot::RwLock;
 use pliant_core::internal::Stages;
 
-use super::{Desk, Scratch};
+use super::{Scratch, WorkerScratch};
 use crate::body::Body;
 use crate::lanes::Point;
 use crate::rigid::Motion;
-use crate::scheduler::Crew;
+use crate::scheduler::Worker;
 
 /// A body that is being stepped.
 #[derive(Clone, Copy)]
 pub(crate) struct Member<'a> {
     pub body: &'a Body,
     pub scratch: &'a Scratch,
-    pub desk: &'a Desk,
+    pub worker_scratch: &'a WorkerScratch,
     /// Of all the step's rigids. Only a stage of one item writes them.
     pub motions: &'a [RwLock<Motion>],
 }
@@ -28,8 +28,8 @@ impl Member<'_> {
     }
 
     /// Runs `item` for each tile of the first phase. An item may write only its own tile's vertices and scratch.
-    pub fn each_tile(self, crew: &mut Crew, item: impl FnMut(usize)) {
-        crew.stage(self.body.layout.tiles.len(), item);
+    pub fn each_tile(self, worker: &mut Worker, item: impl FnMut(usize)) {
+        worker.stage(self.body.layout.tiles.len(), item);
     }
 }
 

@@ -10,7 +10,7 @@ use super::member::Member;
 use crate::block::{Row, point_rows, registers};
 use crate::lanes::{Lanes, Vector};
 use crate::scatter::Indices;
-use crate::scheduler::Crew;
+use crate::scheduler::Worker;
 
 /// The rings of a body's vertices. Those of a block are padded to one even length.
 pub(crate) struct Rings {
@@ -107,10 +107,10 @@ impl Member<'_> {
         self.scratch.volumes[tile].set(sums.values().map(f64::from).sum::<f64>() / 18.0);
     }
 
-    pub(super) fn find_pressure<L: Lanes>(self, crew: &mut Crew) {
+    pub(super) fn find_pressure<L: Lanes>(self, worker: &mut Worker) {
         // These items read the points of other tiles, and write none.
-        self.each_tile(crew, |tile| self.measure_areas::<L>(tile));
-        crew.once(|| self.update_gas_pressure());
+        self.each_tile(worker, |tile| self.measure_areas::<L>(tile));
+        worker.once(|| self.update_gas_pressure());
     }
 
     fn update_gas_pressure(self) {

@@ -81,7 +81,7 @@ impl Scratch {
         grow(&mut self.contacts, true, tiles);
         grow(&mut self.areas, body.needs_areas(), blocks);
         grow(&mut self.volumes, body.needs_areas(), tiles);
-        grow(&mut self.followed, layout.carriage().is_some(), blocks);
+        grow(&mut self.followed, layout.embedding().is_some(), blocks);
         grow(&mut self.excess, input.is_fine, blocks);
         grow(&mut self.moments, input.pivot.is_some(), tiles);
         self.strains.fit(&body.strains);
@@ -90,23 +90,23 @@ impl Scratch {
 }
 
 /// What one thread works a tile's constraints on.
-pub(crate) struct Desk {
+pub(crate) struct WorkerScratch {
     /// A copy of a seam's vertices. They lie far apart in the body, and share cache lines with those
     /// of other threads.
     pub(super) points: Vec<Cell<Point>>,
     pub(super) remainders: Vec<Cell<Point>>,
     /// For what one loop leaves to the next.
-    pub(super) bench: RefCell<Registers>,
+    pub(super) work_rows: RefCell<Registers>,
     pub clock: Clock,
 }
 
-impl Default for Desk {
+impl Default for WorkerScratch {
     fn default() -> Self {
         let points = vec![Cell::default(); TILE_VERTICES];
         Self {
             remainders: points.clone(),
             points,
-            bench: RefCell::default(),
+            work_rows: RefCell::default(),
             clock: Clock::default(),
         }
     }

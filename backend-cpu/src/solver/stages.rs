@@ -10,48 +10,51 @@ use pliant_core::internal::{Fused, Stage, Stages};
 use super::Member;
 use crate::lanes::Lanes;
 use crate::rigid::{Links, Round};
-use crate::scheduler::Crew;
-use crate::soft::Gathering;
+use crate::scheduler::Worker;
+use crate::soft::SoftScratch;
 
 /// Takes the members of an island through one step, in lockstep.
 pub(crate) fn advance<'a, L: Lanes>(
     members: impl Iterator<Item = Member<'a>> + Clone,
     links: Links,
-    crew: &mut Crew,
-    gathering: &Gathering,
+    worker: &mut Worker,
+    soft_scratch: &SoftScratch,
 ) {
     let (island, mut stages, mut substeps) = (links.island, Stages::default(), 0);
     for member in members.clone() {
         (stages, substeps) = (stages | member.stages(), member.body.input.substeps);
-        member.open::<L>(crew);
+        member.open::<L>(worker);
     }
     let having = |stage| members.clone().filter(move |member| member.stages().has(stage));
-    if let Some(agenda) = links.agenda() {
-        crew.clock.enter(StepStage::SoftContacts);
-        crew.once(|| gathering.open(having(Stage::SoftContacts), agenda));
+    if let Some(pair_list) = links.pair_list() {
+        worker.clock.enter(StepStage::SoftContacts);
+        worker.once(|| soft_scratch.open(having(Stage::SoftContacts), pair_list));
     }
     for substep in 0..substeps {
         (stages - Stages::LOCAL).for_substep(island.iterations, |stage, iteration| {
-            run_stage::<L>(stage, having(stage), [substep, iteration], links, crew, gathering);
+            run_stage::<L>(stage, having(stage), [substep, iteration], links, worker, soft_scratch);
         });
     }
-    if !island.meetings.is_empty() {
-        crew.clock.enter(StepStage::SoftContacts);
-        crew.once(|| gathering.close(having(Stage::SoftContacts), island.meetings.start));
+    if !island.body_pairs.is_empty() {
+        worker.clock.enter(StepStage::SoftContacts);
+        worker.once(|| soft_scratch.close(having(Stage::SoftContacts), island.body_pairs.start));
     }
     // What the last substep has deferred runs as the step is closed, unless projections need it first.
     let rest = |member: Member| Fused { deferred: member.stages().trailing(), ..Fused::default() };
     if island.projections > 0 {
         for member in members.clone() {
-            member
-                .each_tile(crew, |tile| member.run_fused::<L>(rest(member), tile, substeps, links));
+            member.each_tile(worker, |tile| {
+                member.run_fused::<L>(rest(member), tile, substeps, links)
+            });
         }
-        crew.clock.enter(StepStage::Attachments);
-        crew.once(|| (0..island.projections).for_each(|n| links.solve_ties(Round::Projection(n))));
+        worker.clock.enter(StepStage::Attachments);
+        worker.once(|| {
+            (0..island.projections).for_each(|n| links.solve_ball_joints(Round::Projection(n)))
+        });
     }
     for member in members {
         let pass = if island.projections > 0 { Fused::default() } else { rest(member) };
-        member.close::<L>(crew, |tile| member.run_fused::<L>(pass, tile, substeps, links));
+        member.close::<L>(worker, |tile| member.run_fused::<L>(pass, tile, substeps, links));
     }
 }
 
@@ -61,8 +64,8 @@ fn run_stage<'a, L: Lanes>(
     members: impl Iterator<Item = Member<'a>> + Clone,
     round @ [substep, iteration]: [u32; 2],
     links: Links,
-    crew: &mut Crew,
-    gathering: &Gathering,
+    worker: &mut Worker,
+    soft_scratch: &SoftScratch,
 ) {
     for member in members.clone().filter(|member| iteration < member.body.input.iterations) {
         let pass = member.stages().fused_before(stage, substep);
@@ -73,37 +76,37 @@ fn run_stage<'a, L: Lanes>(
             }
         };
         if has_pass && stage != Stage::Constraints {
-            member.each_tile(crew, catch_up);
+            member.each_tile(worker, catch_up);
         }
-        crew.clock.enter(profiled_as(stage));
+        worker.clock.enter(profiled_as(stage));
         match stage {
-            Stage::Pressure => member.find_pressure::<L>(crew),
-            Stage::Air => member.each_tile(crew, |tile| member.blow::<L>(tile, substep)),
-            Stage::Constraints => member.solve_constraints::<L>(round, crew, catch_up),
-            Stage::Rods => member.solve_rods::<L>(substep, iteration, links, crew),
-            Stage::CounterRotation => member.find_counter_rotation::<L>(iteration, crew),
-            Stage::CopyAnchors => member.copy_anchors(links, crew),
+            Stage::Pressure => member.find_pressure::<L>(worker),
+            Stage::Air => member.each_tile(worker, |tile| member.apply_air::<L>(tile, substep)),
+            Stage::Constraints => member.solve_constraints::<L>(round, worker, catch_up),
+            Stage::Rods => member.solve_rods::<L>(substep, iteration, links, worker),
+            Stage::CounterRotation => member.find_counter_rotation::<L>(iteration, worker),
+            Stage::CopyAnchors => member.copy_anchors(links, worker),
             Stage::PlaceEmbedded => {
-                member.each_tile(crew, |tile| member.follow_carriers::<L>(tile))
+                member.each_tile(worker, |tile| member.place_embedded::<L>(tile))
             }
-            Stage::PushHosts => crew.once(|| member.load_carriers::<L>()),
+            Stage::PushTetrahedra => worker.once(|| member.push_tetrahedra::<L>()),
             _ => {}
         }
     }
     // These act on the whole island at once.
     match stage {
-        Stage::MoveColliders => crew.once(|| links.begin_substep()),
+        Stage::MoveColliders => worker.once(|| links.begin_substep()),
         Stage::Chains if iteration + 1 == links.island.iterations => {
-            crew.once(|| members.clone().for_each(|member| links.solve_chains(member, substep)));
+            worker.once(|| members.clone().for_each(|member| links.solve_chains(member, substep)));
         }
-        Stage::Attachments if !links.island.ties.is_empty() => crew.once(|| {
-            links.solve_ties(Round::Position { substep, iteration });
-            members.clone().for_each(|member| links.read_gauges(member, iteration));
+        Stage::Attachments if !links.island.ball_joints.is_empty() => worker.once(|| {
+            links.solve_ball_joints(Round::Position { substep, iteration });
+            members.clone().for_each(|member| links.read_load_cells(member, iteration));
         }),
-        Stage::Contacts => crate::contact::solve::<L>(members, links, crew),
+        Stage::Contacts => crate::contact::solve::<L>(members, links, worker),
         Stage::SoftContacts => {
-            if let Some(agenda) = links.agenda() {
-                gathering.solve::<L>(members, agenda, crew);
+            if let Some(pair_list) = links.pair_list() {
+                soft_scratch.solve::<L>(members, pair_list, worker);
             }
         }
         _ => {}
@@ -139,12 +142,14 @@ impl Member<'_> {
         }
         for (stages, substep) in [(deferred, substep.saturating_sub(1)), (current, substep)] {
             for stage in stages.iter() {
-                self.desk.clock.enter(profiled_as(stage));
+                self.worker_scratch.clock.enter(profiled_as(stage));
                 match stage {
                     Stage::Forces => self.apply_forces(tile),
                     Stage::Integrate => self.vertex_pass::<L, false, true>(tile),
                     Stage::Skin => self.hold_to_skin::<L>(tile, substep),
-                    Stage::WeighPins => self.open_gauges(links.gauged_pins(), tile, substep),
+                    Stage::OpenLoadCells => {
+                        self.open_load_cells(links.load_cell_pins(), tile, substep)
+                    }
                     Stage::Tethers => self.pull_tethers::<L>(tile),
                     Stage::Velocities if is_merged => self.vertex_pass::<L, true, true>(tile),
                     Stage::Velocities => self.vertex_pass::<L, true, false>(tile),
@@ -156,28 +161,28 @@ impl Member<'_> {
         }
     }
 
-    fn open<L: Lanes>(self, crew: &mut Crew) {
-        self.each_tile(crew, |tile| {
-            self.desk.clock.enter(StepStage::Vertices);
+    fn open<L: Lanes>(self, worker: &mut Worker) {
+        self.each_tile(worker, |tile| {
+            self.worker_scratch.clock.enter(StepStage::Vertices);
             self.open_step::<L>(tile);
-            self.desk.clock.enter(StepStage::Contacts);
+            self.worker_scratch.clock.enter(StepStage::Contacts);
             self.open_contacts::<L>(tile);
         });
         if self.stages().has(Stage::RecordPositions) {
             // These items read the points of other tiles, and write none.
-            self.each_tile(crew, |tile| self.find_patches(tile));
+            self.each_tile(worker, |tile| self.find_patches(tile));
         }
         if !self.body.input.pin_targets.is_empty() {
-            crew.clock.enter(StepStage::Vertices);
-            crew.once(|| self.launch_pins());
+            worker.clock.enter(StepStage::Vertices);
+            worker.once(|| self.launch_pins());
         }
     }
 
     /// `prepare` runs on each tile first.
-    fn close<L: Lanes>(self, crew: &mut Crew, prepare: impl Fn(usize)) {
-        self.each_tile(crew, |tile| {
+    fn close<L: Lanes>(self, worker: &mut Worker, prepare: impl Fn(usize)) {
+        self.each_tile(worker, |tile| {
             prepare(tile);
-            self.desk.clock.enter(StepStage::Vertices);
+            self.worker_scratch.clock.enter(StepStage::Vertices);
             // The other constraints may have pulled vertices past their limits. This adds no speed.
             self.hold_to_skin::<L>(tile, self.body.input.substeps - 1);
             self.close_contacts::<L>(tile);
@@ -186,7 +191,7 @@ impl Member<'_> {
             }
             self.close_step::<L>(tile);
         });
-        crew.once(|| {
+        worker.once(|| {
             let is_good = self.body.summary().is_finite;
             self.close_rods::<L>(is_good);
             if !is_good {
@@ -194,7 +199,7 @@ impl Member<'_> {
             }
             self.body.land_pins();
             self.body.measure_strain();
-            self.keep_findings();
+            self.keep_results();
         });
     }
 }

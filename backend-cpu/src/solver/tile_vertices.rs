@@ -6,9 +6,9 @@ use pliant_core::internal::{BLOCK_VERTICES, Stage};
 
 use super::member::Member;
 use super::torque::CounterRotation;
-use super::vertex_pass::{Flying, State, Vertices, vertex_pass};
+use super::vertex_pass::{Integrator, State, Vertices, vertex_pass};
 use crate::block::{PointRow, VectorRow, point_rows, registers};
-use crate::contact::{PlaneRow, PlaneRules, Press};
+use crate::contact::{PlaneResponse, PlaneRow, PlaneRules};
 use crate::lanes::{Lanes, Point, Vector, rounded_off};
 
 /// A tile's vertices. The slices are equally long.
@@ -28,7 +28,7 @@ struct Pass<'a, L> {
     rules: PlaneRules<L>,
     /// The velocity that each vertex has had from its plane, if the body reports its contacts.
     gained: Option<&'a [VectorRow]>,
-    flying: Flying<L>,
+    integrator: Integrator<L>,
 }
 
 impl Member<'_> {
@@ -60,9 +60,10 @@ impl Member<'_> {
                 if !EXTRAS {
                     (pass.counter_rotation, pass.excess) = (None, None);
                 }
-                let mut bench = (!pass.planes.is_empty()).then(|| self.desk.bench.borrow_mut());
+                let mut work_rows =
+                    (!pass.planes.is_empty()).then(|| self.worker_scratch.work_rows.borrow_mut());
                 let count = blocks.len() * (BLOCK_VERTICES / L::WIDTH);
-                vertex_pass::<L, END, BEGIN>(&mut pass, count, bench.as_deref_mut());
+                vertex_pass::<L, END, BEGIN>(&mut pass, count, work_rows.as_deref_mut());
             },
         );
     }
@@ -90,7 +91,7 @@ impl Member<'_> {
             rules: PlaneRules::new(|_| input),
             gained: input.reports.then(|| &scratch.gained[blocks.clone()]),
             areas: (BEGIN && input.pressure > 0.0).then(|| (&scratch.areas[blocks], push)),
-            flying: Flying::new(|_| input),
+            integrator: Integrator::new(|_| input),
         }
     }
 
@@ -148,13 +149,18 @@ fn place<L: Lanes>(index: usize) -> (usize, usize) {
 
 impl<L: Lanes> Vertices<L> for Pass<'_, L> {
     #[inline(always)]
-    fn press(&mut self, index: usize, state: State<L>, approach: Vector<L>) -> Option<Press<L>> {
+    fn press(
+        &mut self,
+        index: usize,
+        state: State<L>,
+        approach: Vector<L>,
+    ) -> Option<PlaneResponse<L>> {
         let (block, lane) = place::<L>(index);
         self.planes[block].press(lane, state[0], [state[1], approach], &self.rules)
     }
 
     #[inline(always)]
-    fn push(&self, index: usize, press: Press<L>, state: State<L>) -> State<L> {
+    fn push(&self, index: usize, press: PlaneResponse<L>, state: State<L>) -> State<L> {
         let (block, lane) = place::<L>(index);
         self.planes[block].push(lane, press, state, self.gained.map(|all| &all[block]))
     }
@@ -168,11 +174,11 @@ impl<L: Lanes> Vertices<L> for Pass<'_, L> {
         let mut correction = position - predicted;
         if END && let Some((counter_rotation, first)) = &self.counter_rotation {
             let (slot, origin) =
-                (first + block * BLOCK_VERTICES + lane, predicted - approach * self.flying.h);
+                (first + block * BLOCK_VERTICES + lane, predicted - approach * self.integrator.h);
             let shift = counter_rotation.shift(slot, origin, inv_mass);
             (position, correction) = (position + shift, correction + shift);
         }
-        let velocity = if END { self.flying.corrected(approach, correction) } else { approach };
+        let velocity = if END { self.integrator.corrected(approach, correction) } else { approach };
         ([position, velocity], inv_mass, approach)
     }
 
@@ -183,15 +189,15 @@ impl<L: Lanes> Vertices<L> for Pass<'_, L> {
             if let Some(starts) = self.starts {
                 L::store_points(state[0].join(inv_mass), &starts[block][lane..]);
             }
-            let mut pushed = state[1] + self.flying.gain;
+            let mut pushed = state[1] + self.integrator.gain;
             if let Some((areas, push)) = self.areas {
                 pushed = pushed + areas[block].load(lane) * (push * inv_mass);
             }
             let start = state[0];
-            state = self.flying.fly(state, pushed, inv_mass);
+            state = self.integrator.integrate(state, pushed, inv_mass);
             if let Some(excess) = self.excess {
                 // Compensated summation, or a slow vertex would never get past its last bit.
-                let shift = state[1] * self.flying.h + excess[block].load(lane);
+                let shift = state[1] * self.integrator.h + excess[block].load(lane);
                 excess[block].store(lane, rounded_off(start, shift));
                 state[0] = start + shift;
             }

@@ -10,7 +10,7 @@ use super::member::Member;
 use super::summary::fold;
 use crate::block::{self, Row, point_rows, registers};
 use crate::lanes::{Lanes, Rows, Vector};
-use crate::scheduler::Crew;
+use crate::scheduler::Worker;
 
 /// Sums of mass times: the lever, its squares, its products yz, zx and xy, and the lever cross the
 /// correction.
@@ -46,17 +46,19 @@ fn has_mass<L: Lanes>(slot: usize, end: usize, inv_mass: L) -> L::Mask {
 
 impl Member<'_> {
     /// The vertex pass applies it, when it ends the substep.
-    pub(super) fn find_counter_rotation<L: Lanes>(self, iteration: u32, crew: &mut Crew) {
+    pub(super) fn find_counter_rotation<L: Lanes>(self, iteration: u32, worker: &mut Worker) {
         let input = &self.body.input;
         let Some(pivot) = input.pivot.filter(|_| iteration + 1 == input.iterations) else { return };
         // These items read the pivot's prediction and velocity, which no stage here writes.
-        self.each_tile(crew, |tile| self.scratch.moments[tile].set(self.moments::<L>(tile, pivot)));
-        crew.once(|| self.scratch.counter_rotation.set(self.solve_counter_rotation(pivot)));
+        self.each_tile(worker, |tile| {
+            self.scratch.moments[tile].set(self.moments::<L>(tile, pivot))
+        });
+        worker.once(|| self.scratch.counter_rotation.set(self.solve_counter_rotation(pivot)));
     }
 
     /// Collision vertices follow these, and have no mass.
     fn massive_slots(self) -> usize {
-        self.body.layout.carriage().map_or(usize::MAX, |all| all.first_slot as usize)
+        self.body.layout.embedding().map_or(usize::MAX, |all| all.first_slot as usize)
     }
 
     /// Where the pivot began the substep.

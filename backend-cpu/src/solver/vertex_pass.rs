@@ -4,7 +4,7 @@
 
 use pliant_core::internal::Input;
 
-use crate::contact::Press;
+use crate::contact::PlaneResponse;
 use crate::lanes::{Lanes, Registers, Rows, Vector};
 
 /// A position and a velocity.
@@ -20,30 +20,35 @@ pub(crate) trait Vertices<L: Lanes> {
     fn store<const BEGIN: bool>(&mut self, index: usize, state: State<L>, inv_mass: L);
 
     /// What their cached planes do to them. `None` if they touch in no lane.
-    fn press(&mut self, index: usize, state: State<L>, approach: Vector<L>) -> Option<Press<L>>;
+    fn press(
+        &mut self,
+        index: usize,
+        state: State<L>,
+        approach: Vector<L>,
+    ) -> Option<PlaneResponse<L>>;
 
-    fn push(&self, index: usize, press: Press<L>, state: State<L>) -> State<L>;
+    fn push(&self, index: usize, press: PlaneResponse<L>, state: State<L>) -> State<L>;
 }
 
 /// With `END`, this is `Stage::Velocities`. With `BEGIN`, it is `Stage::Integrate`, or goes on to that.
-/// `bench` is working memory, if there are planes.
+/// `work_rows` is working memory, if there are planes.
 #[inline(always)]
 pub(crate) fn vertex_pass<L: Lanes, const END: bool, const BEGIN: bool>(
     vertices: &mut impl Vertices<L>,
     count: usize,
-    bench: Option<&mut Registers>,
+    work_rows: Option<&mut Registers>,
 ) {
     /// A contact's division would stall the first loop, so a second takes those of this many registers.
     const RUN: usize = 32;
 
-    let Some(bench) = bench.filter(|_| END) else {
+    let Some(work_rows) = work_rows.filter(|_| END) else {
         for index in 0..count {
             let (state, inv_mass, _) = vertices.load::<END>(index);
             vertices.store::<BEGIN>(index, state, inv_mass);
         }
         return;
     };
-    let (bench, mut indices) = (bench.rows::<L, 11>(RUN), [0; RUN]);
+    let (work_rows, mut indices) = (work_rows.rows::<L, 11>(RUN), [0; RUN]);
     for first in (0..count).step_by(RUN) {
         let mut touching = 0;
         for index in first..count.min(first + RUN) {
@@ -52,16 +57,16 @@ pub(crate) fn vertex_pass<L: Lanes, const END: bool, const BEGIN: bool>(
                 vertices.store::<BEGIN>(index, state, inv_mass);
                 continue;
             };
-            let rows = &mut bench[touching];
+            let rows = &mut work_rows[touching];
             rows[..4].copy_from_slice(&state[0].join(inv_mass));
             rows.set_vector(4, state[1]);
             rows[7..].copy_from_slice(&press.to_rows());
             indices[touching] = index;
             touching += 1;
         }
-        for (rows, &index) in bench[..touching].iter().zip(&indices) {
+        for (rows, &index) in work_rows[..touching].iter().zip(&indices) {
             let state = [rows.vector(0), rows.vector(4)];
-            let state = vertices.push(index, Press::from_rows(&rows[7..]), state);
+            let state = vertices.push(index, PlaneResponse::from_rows(&rows[7..]), state);
             vertices.store::<BEGIN>(index, state, rows[3]);
         }
     }
@@ -69,7 +74,7 @@ pub(crate) fn vertex_pass<L: Lanes, const END: bool, const BEGIN: bool>(
 
 /// How free vertices move between constraints.
 #[derive(Clone, Copy)]
-pub(crate) struct Flying<L> {
+pub(crate) struct Integrator<L> {
     pub h: L,
     pub frequency: L,
     pub velocity_kept: L,
@@ -77,7 +82,7 @@ pub(crate) struct Flying<L> {
     pub gain: Vector<L>,
 }
 
-impl<L: Lanes> Flying<L> {
+impl<L: Lanes> Integrator<L> {
     /// For the body of each lane.
     #[inline(always)]
     pub fn new<'a>(input: impl Fn(usize) -> &'a Input) -> Self {
@@ -99,7 +104,7 @@ impl<L: Lanes> Flying<L> {
 
     /// The position and velocity after a substep. `pushed` is the velocity with all its gains.
     #[inline(always)]
-    pub fn fly(
+    pub fn integrate(
         &self,
         [position, velocity]: [Vector<L>; 2],
         pushed: Vector<L>,

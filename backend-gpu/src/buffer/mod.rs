@@ -1,11 +1,11 @@
 //! Buffers that grow as they are needed, so that a steady step creates none.
 
-mod inbox;
 mod pool;
+mod staging;
 mod working;
 
-pub(crate) use inbox::Inbox;
 pub(crate) use pool::Pool;
+pub(crate) use staging::Staging;
 pub(crate) use working::WorkingBuffer;
 
 use pliant_core::Error;

@@ -1,6 +1,6 @@
 //! Packs a tile's constraints for `driver.wgsl`.
 
-use pliant_core::internal::{self, Bundle, Family, TILE_VERTICES, Tile};
+use pliant_core::internal::{self, Bundle, TILE_VERTICES, Tile, TypeBatch};
 use pliant_core::{Constraint, ConstraintKind, SoftBodySharedSettings};
 
 use super::patterns::{PatternSet, pattern_index};
@@ -32,11 +32,11 @@ impl PackedTile {
     ) -> Self {
         let (mut headers, mut work, mut element_waves) = (Vec::new(), SolverWork::default(), 0);
         let start = words.len();
-        for family in &tile.families {
-            let members = family.pattern().members.len();
-            for wave in full_waves(family, threads) {
-                element_waves += usize::from(family.kind == ConstraintKind::Tetrahedron);
-                headers.push(pack_wave(family, &wave, shared, words));
+        for type_batch in &tile.type_batches {
+            let members = type_batch.pattern().members.len();
+            for wave in full_waves(type_batch, threads) {
+                element_waves += usize::from(type_batch.kind == ConstraintKind::Tetrahedron);
+                headers.push(pack_wave(type_batch, &wave, shared, words));
                 let idle_lanes = wave.len().next_multiple_of(SUBGROUP) - wave.len();
                 work.barriers += 1;
                 work.constraints += (members * wave.len()) as u64;
@@ -46,7 +46,7 @@ impl PackedTile {
         let address = words.len() as u32;
         words.extend(headers.as_flattened());
         work.bytes = size_of_val(&words[start..]) as u64;
-        let patterns = PatternSet::of(&tile.families);
+        let patterns = PatternSet::of(&tile.type_batches);
         Self { address, waves: headers.len() as u32, element_waves, patterns, work }
     }
 }
@@ -54,12 +54,12 @@ impl PackedTile {
 /// Appends a wave's arrays, each with a word for every bundle, and returns its header. The vertices
 /// come first, and then the rest value of each member.
 fn pack_wave(
-    family: &Family,
+    type_batch: &TypeBatch,
     wave: &[Bundle],
     shared: &SoftBodySharedSettings,
     words: &mut Vec<u32>,
 ) -> [u32; HEADER_WORDS] {
-    let (pattern, list) = (family.pattern(), shared.constraints(family.kind));
+    let (pattern, list) = (type_batch.pattern(), shared.constraints(type_batch.kind));
     let (address, vertex_words) = (words.len() as u32, pattern.vertex_count().div_ceil(3));
     for word in 0..vertex_words {
         words.extend(wave.iter().map(|(vertices, _)| {
@@ -68,11 +68,11 @@ fn pack_wave(
         }));
     }
     let counts = wave.len() | vertex_words << 12 | pattern.members.len() << 16;
-    let bits = counts as u32 | pattern_index(family) << 20;
+    let bits = counts as u32 | pattern_index(type_batch) << 20;
     let indices = (0..pattern.members.len())
         .flat_map(|member| wave.iter().map(move |(_, constraints)| constraints[member]));
 
-    if family.kind == ConstraintKind::Tetrahedron {
+    if type_batch.kind == ConstraintKind::Tetrahedron {
         // Its index takes the place of a rest value, and its constants follow.
         words.extend(indices.clone());
         let all: Vec<_> = indices.map(|index| internal::finite(shared, index).to_array()).collect();

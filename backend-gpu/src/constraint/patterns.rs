@@ -6,7 +6,7 @@
 use std::ops::BitOr;
 
 use pliant_core::ConstraintKind;
-use pliant_core::internal::{self, Family, Pattern};
+use pliant_core::internal::{self, Pattern, TypeBatch};
 
 use super::kinds::KINDS;
 
@@ -17,8 +17,8 @@ pub(crate) struct PatternSet(u32);
 impl PatternSet {
     pub const ALL: Self = Self(u32::MAX);
 
-    pub(super) fn of(families: &[Family]) -> Self {
-        Self(families.iter().fold(0, |bits, family| bits | 1 << pattern_index(family)))
+    pub(super) fn of(type_batches: &[TypeBatch]) -> Self {
+        Self(type_batches.iter().fold(0, |bits, type_batch| bits | 1 << pattern_index(type_batch)))
     }
 }
 
@@ -37,8 +37,9 @@ fn all_patterns() -> impl Iterator<Item = (ConstraintKind, &'static str, &'stati
     })
 }
 
-pub(super) fn pattern_index(family: &Family) -> u32 {
-    (all_patterns().take_while(|&(kind, ..)| kind != family.kind).count() + family.rank) as u32
+pub(super) fn pattern_index(type_batch: &TypeBatch) -> u32 {
+    (all_patterns().take_while(|&(kind, ..)| kind != type_batch.kind).count() + type_batch.rank)
+        as u32
 }
 
 /// `solve_bundle`, which handles these patterns.

@@ -36,18 +36,18 @@ fn rotation_of(gradient: mat3x3f, cofactors: mat3x3f, volume: f32) -> mat3x3f {
     let areas = 4.0 * squared_size(cofactors);
     var sum = sqrt(3.0 * lengths);
     let settled = 3e-4 * sum;
-    let least_slope = 0.03 * lengths * sum + TINY;
-    for (var i = 0u; i < MOST_NEWTON_STEPS; i++) {
+    let min_slope = 0.03 * lengths * sum + TINY;
+    for (var i = 0u; i < MAX_NEWTON_STEPS; i++) {
         let excess = sum * sum - lengths;
         let value = excess * excess - areas - 8.0 * volume * sum;
-        let step = value / (4.0 * max(sum * excess - 2.0 * volume, least_slope));
+        let step = value / (4.0 * max(sum * excess - 2.0 * volume, min_slope));
         sum -= step;
         if step <= settled {
             break;
         }
     }
     let slope = sum * (sum * sum - lengths) - 2.0 * volume;
-    if slope < least_slope {
+    if slope < min_slope {
         return rotation_by_squaring(gradient);
     }
     let cubed = gradient * (transpose(gradient) * gradient);

@@ -3,15 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use pliant_core::internal::{Adjacency, Bundle, Family, TILE_VERTICES, earliest_waves};
+use pliant_core::internal::{Adjacency, Bundle, TILE_VERTICES, TypeBatch, earliest_waves};
 
 /// Most GPUs run threads in groups of this many, and skip a group that has no work.
 pub(super) const SUBGROUP: usize = 32;
 
-/// As [`Family::waves`], and with no more waves. A bundle that would start a subgroup of its own
+/// As [`TypeBatch::waves`], and with no more waves. A bundle that would start a subgroup of its own
 /// waits for a later wave, for as long as it can.
-pub(super) fn full_waves(family: &Family, threads: usize) -> Vec<Vec<Bundle<'_>>> {
-    let bundles: Vec<_> = family.bundles().collect();
+pub(super) fn full_waves(type_batch: &TypeBatch, threads: usize) -> Vec<Vec<Bundle<'_>>> {
+    let bundles: Vec<_> = type_batch.bundles().collect();
     let deadlines = deadlines(&bundles, threads);
     let (mut last_at, mut links) = ([None; TILE_VERTICES], Vec::new());
     let mut waits_for = vec![0u8; bundles.len()];
@@ -76,7 +76,7 @@ mod tests {
         body.append_foam_cube(9, 0.1, 0.0, 0.0).unwrap();
         let body = body.optimize().unwrap();
         let tiles = internal::schedule(&body).phases.iter().flatten();
-        for family in tiles.flat_map(|tile| &tile.families) {
+        for type_batch in tiles.flat_map(|tile| &tile.type_batches) {
             let by_vertex = |waves: &[Vec<Bundle>]| {
                 let mut met = vec![Vec::new(); TILE_VERTICES];
                 for wave in waves {
@@ -91,7 +91,7 @@ mod tests {
                 met
             };
             for threads in [64, 256] {
-                let (full, plain) = (full_waves(family, threads), family.waves(threads));
+                let (full, plain) = (full_waves(type_batch, threads), type_batch.waves(threads));
                 assert!(by_vertex(&full) == by_vertex(&plain));
                 assert!(full.len() <= plain.len() && full.iter().all(|wave| wave.len() <= threads));
             }

@@ -1,4 +1,4 @@
-// Trees and triangles, as forms.rs packs them. The CPU's twin is `Facets` in the core.
+// Trees and triangles, as leaf_shapes.rs packs them. The CPU's twin is `TriangleBvh` in the core.
 
 const NODE_WORDS = 8u;
 
@@ -94,7 +94,7 @@ fn nearer(a: OnTriangle, b: OnTriangle, point: vec3f) -> OnTriangle {
 // The distance is `HUGE` beyond `reach`, and far behind a mesh.
 fn nearest_within_reach(obstacle: Obstacle, point: vec3f, reach: f32) -> Nearest {
     // Distances this close count as equal: those of neighbours differ by rounding.
-    const TIE = 1e-5;
+    const BALL_JOINT = 1e-5;
     const FAR = 1e18;
 
     let whole = node_box(obstacle.facets, 0u);
@@ -115,12 +115,12 @@ fn nearest_within_reach(obstacle: Obstacle, point: vec3f, reach: f32) -> Nearest
         let facet = facet_at(cursor.item);
         let own = point - nearest_on_triangle(facet.corners, point).point;
         // At a ridge, only the triangle that faces the point best tells its side.
-        if length(own) <= limit && (length(own) < span - TIE || dot(own, facet.normal) > height + TIE) {
+        if length(own) <= limit && (length(own) < span - BALL_JOINT || dot(own, facet.normal) > height + BALL_JOINT) {
             best = cursor.item;
             offset = own;
             span = length(own);
             height = dot(own, facet.normal);
-            limit = min(limit, span + TIE);
+            limit = min(limit, span + BALL_JOINT);
         }
     }
     var nearest = Nearest(HUGE, vec3(0.0, 1.0, 0.0), NO_MATERIAL);
@@ -128,7 +128,7 @@ fn nearest_within_reach(obstacle: Obstacle, point: vec3f, reach: f32) -> Nearest
         return nearest;
     }
     let facet = facet_at(best);
-    let is_over_face = span <= abs(height) * 1.001 + TIE;
+    let is_over_face = span <= abs(height) * 1.001 + BALL_JOINT;
     if is_over_face && obstacle.geometry == TWO_SIDED {
         nearest = Nearest(span, select(facet.normal, -facet.normal, height < 0.0), facet.material);
     } else if is_over_face {

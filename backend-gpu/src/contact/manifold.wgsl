@@ -1,6 +1,6 @@
 // All that touches one vertex, and the move that satisfies it. The CPU's manifold.rs gives the reasons.
 
-const MOST_CONTACTS = 5u;
+const MAX_CONTACTS = 5u;
 const ROUNDS = 6u;
 const ALIKE = 0.9;
 
@@ -11,10 +11,10 @@ struct Contact {
     normal: vec3f,
     point: vec3f,
     slip: vec3f,
-    leverage: f32,
+    impulse_scale: f32,
     // The move and the added velocity that it asks for, along the normal.
     asked: vec2f,
-    grip: vec3f,
+    contact_material: vec3f,
     // What it gets of those, and the same along the surface.
     given: vec2f,
     back: vec3f,
@@ -23,7 +23,7 @@ struct Contact {
     is_open: bool,
 }
 
-var<private> contacts: array<Contact, MOST_CONTACTS>;
+var<private> contacts: array<Contact, MAX_CONTACTS>;
 var<private> contact_count: u32;
 
 fn change_of(contact: Contact) -> mat2x3f {
@@ -49,9 +49,9 @@ fn add_contact(fresh: Contact, has_manifolds: bool) {
         kept.normal = normalize(kept.normal + (fresh.normal - kept.normal) * share);
         kept.point += (fresh.point - kept.point) * share;
         kept.slip += (fresh.slip - kept.slip) * share;
-        kept.leverage += (fresh.leverage - kept.leverage) * share;
+        kept.impulse_scale += (fresh.impulse_scale - kept.impulse_scale) * share;
         kept.asked = max(kept.asked, fresh.asked);
-    } else if !has_twin && contact_count < MOST_CONTACTS - 1u {
+    } else if !has_twin && contact_count < MAX_CONTACTS - 1u {
         rival = contact_count;
         contact_count++;
         kept = fresh;
@@ -79,8 +79,8 @@ fn solve_contacts(h: f32) -> mat2x3f {
         own.given = max(old.given + old.asked - old.normal * total, vec2f());
         let slip = old.slip + total[1];
         let wanted = old.drag - (slip - old.normal * dot(old.normal, slip));
-        let sticks = length(wanted) <= old.grip.y * own.given.y;
-        own.drag = select(direction_or(wanted, vec3f()) * (old.grip.x * own.given.y), wanted, sticks);
+        let sticks = length(wanted) <= old.contact_material.y * own.given.y;
+        own.drag = select(direction_or(wanted, vec3f()) * (old.contact_material.x * own.given.y), wanted, sticks);
         own.back = select(vec3f(), own.drag * h, sticks);
         total += change_of(own) - change_of(old);
         contacts[turn % contact_count] = own;

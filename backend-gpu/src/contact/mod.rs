@@ -1,9 +1,9 @@
 //! Contact with colliders. Each WGSL file is the twin of the CPU backend's file of the same name.
 
-mod forms;
+mod leaf_shapes;
 mod obstacle;
 
-pub(crate) use forms::Forms;
+pub(crate) use leaf_shapes::LeafShapes;
 pub(crate) use obstacle::obstacle_entries;
 
 /// What every solver kernel needs.
@@ -13,7 +13,7 @@ pub(crate) const PLANES: [&str; 3] =
 /// The contacts beyond the planes.
 pub(crate) const PASS: [&str; 4] = [
     include_str!("sweep.wgsl"),
-    include_str!("ridge.wgsl"),
+    include_str!("convex_feature.wgsl"),
     include_str!("manifold.wgsl"),
     include_str!("pass.wgsl"),
 ];

@@ -11,7 +11,7 @@ pub(crate) fn obstacle_entries(
     filtered: Span,
 ) -> [[u32; 4]; 8] {
     let (geometry, size) =
-        match (obstacle.form.geometry, obstacle.form.mesh().map(|mesh| mesh.sides)) {
+        match (obstacle.leaf_shape.geometry, obstacle.leaf_shape.mesh().map(|mesh| mesh.sides)) {
             (Geometry::Plane, _) => (0, [0.0; 3]),
             (Geometry::Sphere { radius }, _) => (1, [radius, 0.0, 0.0]),
             (Geometry::Cuboid { half_extents }, _) => (2, half_extents),
@@ -19,23 +19,25 @@ pub(crate) fn obstacle_entries(
                 (3, [radius, half_height, taper])
             }
             (Geometry::Cylinder { half_height, radius }, _) => (4, [radius, half_height, 0.0]),
-            (Geometry::Facets, None | Some(Sides::Solid)) => (5, [0.0; 3]),
-            (Geometry::Facets, Some(Sides::Front)) => (6, [0.0; 3]),
-            (Geometry::Facets, Some(Sides::Both)) => (7, [0.0; 3]),
+            (Geometry::TriangleBvh, None | Some(Sides::Solid)) => (5, [0.0; 3]),
+            (Geometry::TriangleBvh, Some(Sides::Front)) => (6, [0.0; 3]),
+            (Geometry::TriangleBvh, Some(Sides::Both)) => (7, [0.0; 3]),
         };
-    let Obstacle { axes, grip, clearance, reach, response, .. } = *obstacle;
-    let flags = u32::from(obstacle.is_sensor) | u32::from(obstacle.is_lasting) << 1;
-    let radius =
-        obstacle.form.bounds().map_or(f32::MAX, |own| own.min.abs().max(own.max.abs()).length());
+    let Obstacle { axes, contact_material, clearance, reach, response, .. } = *obstacle;
+    let flags = u32::from(obstacle.is_sensor) | u32::from(obstacle.is_cacheable) << 1;
+    let radius = obstacle
+        .leaf_shape
+        .bounds()
+        .map_or(f32::MAX, |own| own.min.abs().max(own.max.abs()).length());
     // A mesh also brings back what is behind it.
-    let radius = radius + obstacle.form.mesh().map_or(0.0, |_| RECOVERY_DEPTH);
+    let radius = radius + obstacle.leaf_shape.mesh().map_or(0.0, |_| RECOVERY_DEPTH);
     let extent = (radius + if obstacle.rigid.is_some() { reach } else { clearance }).min(1e18);
     [
         entry(obstacle.centre, geometry | flags << 16),
         entry(size, extent.to_bits()),
-        entry(axes.x_axis, grip.friction.to_bits()),
-        entry(axes.y_axis, grip.static_friction.to_bits()),
-        entry(axes.z_axis, grip.restitution.to_bits()),
+        entry(axes.x_axis, contact_material.friction.to_bits()),
+        entry(axes.y_axis, contact_material.static_friction.to_bits()),
+        entry(axes.z_axis, contact_material.restitution.to_bits()),
         entry(obstacle.pivot, obstacle.rigid.unwrap_or(NONE)),
         [clearance, reach, response[0], response[1]].map(f32::to_bits),
         [trees[0], trees[1], filtered.first, filtered.count],

@@ -10,7 +10,7 @@ const ONE_SIDED = 6u;
 const TWO_SIDED = 7u;
 
 const IS_SENSOR = 1u;
-const IS_LASTING = 2u;
+const IS_CACHEABLE = 2u;
 
 struct Obstacle {
     geometry: u32,
@@ -20,15 +20,15 @@ struct Obstacle {
     centre: vec3f,
     axes: mat3x3f,
     // Friction, static friction and restitution.
-    grip: vec3f,
+    contact_material: vec3f,
     pivot: vec3f,
     rigid: u32,
     clearance: f32,
     reach: f32,
     response: vec2f,
-    // Trees in `surfaces`. `ridges` is `NONE` unless faces must meet them.
+    // Trees in `surfaces`. `convex_features` is `NONE` unless faces must meet them.
     facets: u32,
-    ridges: u32,
+    convex_features: u32,
     filtered: Span,
 }
 
@@ -70,16 +70,16 @@ fn next_obstacle(body: Body, first: u32, point: vec3f, margin: f32) -> u32 {
 }
 
 // The contact of a body with an obstacle, or with a triangle of it that has a material.
-fn grip_on(body: Body, slot: u32, obstacle: Obstacle, material: vec3f) -> vec3f {
+fn contact_material_on(body: Body, slot: u32, obstacle: Obstacle, material: vec3f) -> vec3f {
     var scale = 1.0;
-    if body.grips != NONE {
-        scale = bitcast<f32>(shapes[body.grips + slot]);
+    if body.friction_scales != NONE {
+        scale = bitcast<f32>(shapes[body.friction_scales + slot]);
     }
     if material.x < 0.0 {
-        return vec3(obstacle.grip.xy * scale, obstacle.grip.z);
+        return vec3(obstacle.contact_material.xy * scale, obstacle.contact_material.z);
     }
-    let restitution = select(max(body.grip.z, material.z), 0.0, body.grip.z < 0.0);
-    return vec3(sqrt(body.grip.xy) * sqrt(material.xy) * scale, restitution);
+    let restitution = select(max(body.contact_material.z, material.z), 0.0, body.contact_material.z < 0.0);
+    return vec3(sqrt(body.contact_material.xy) * sqrt(material.xy) * scale, restitution);
 }
 
 // The kernels that solve constraints leave hulls and meshes to others, which keeps them small.

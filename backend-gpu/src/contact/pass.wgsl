@@ -74,13 +74,13 @@ fn add_hit(body: Body, slot: u32, soft: Soft, index: u32, obstacle: Obstacle, pl
     let normal = placed.now.axes * hit.normal;
     let point = placed.now.centre + placed.now.axes * hit.point;
     let surface = velocity_at(placed, point, body.h);
-    let grip = grip_on(body, slot, obstacle, hit.material);
+    let contact_material = contact_material_on(body, slot, obstacle, hit.material);
     let slip = soft.velocities * hit.weights - surface;
     let predicted = vectors_at(body.predicted + parity_offset(body, dispatch.substep), soft.slots);
     let impact = dot(normal, surface - (predicted - soft.starts) * hit.weights * body.frequency);
     var closing = -dot(normal, slip);
     if dispatch.iteration == 0u && impact > body.bounce_speed {
-        closing += grip.z * impact;
+        closing += contact_material.z * impact;
     } else if soft.slots.x != soft.slots.y {
         closing += min(hit.old_depth, 0.0) * body.frequency;
     }
@@ -92,7 +92,7 @@ fn add_hit(body: Body, slot: u32, soft: Soft, index: u32, obstacle: Obstacle, pl
         add_contact(
             Contact(
                 index, is_sensor, weight, normal, point, slip * gain, 1.0 / free, vec2(depth, closing) * gain,
-                grip, vec2f(), vec3f(), vec3f(), !is_sensor,
+                contact_material, vec2f(), vec3f(), vec3f(), !is_sensor,
             ),
             (body.flags & HAS_MANIFOLDS) != 0u,
         );
@@ -111,7 +111,7 @@ fn gather_at_vertex(body: Body, slot: u32, vertex: Vertex) {
         let is_mesh = obstacle.geometry > HULL;
         let has_plane = vertex.obstacle == index && vertex.gap < HUGE;
         // A vertex with no plane at all has no lasting obstacle in reach.
-        let is_culled = vertex.gap >= HUGE && (obstacle.flags & IS_LASTING) != 0u;
+        let is_culled = vertex.gap >= HUGE && (obstacle.flags & IS_CACHEABLE) != 0u;
         if ((has_plane || is_culled) && !is_mesh) || is_filtered(body, obstacle, soft.slots) {
             continue;
         }
@@ -119,7 +119,7 @@ fn gather_at_vertex(body: Body, slot: u32, vertex: Vertex) {
         let start = in_frame(placed.before, soft.starts)[0];
         let end = in_frame(placed.now, soft.positions)[0];
         var hit = MISS;
-        if !is_mesh || (obstacle.geometry == ONE_SIDED && (obstacle.flags & IS_LASTING) == 0u) {
+        if !is_mesh || (obstacle.geometry == ONE_SIDED && (obstacle.flags & IS_CACHEABLE) == 0u) {
             hit = sweep_whole(obstacle, start, end);
         }
         var cursor = Cursor();
@@ -155,7 +155,7 @@ fn gather_at_patches(body: Body, slot: u32) {
             break;
         }
         let obstacle = obstacle_at(body, index);
-        if obstacle.ridges == NONE {
+        if obstacle.convex_features == NONE {
             continue;
         }
         let placed = place(obstacle, dispatch.phase == ASKING);
@@ -172,15 +172,15 @@ fn gather_at_patches(body: Body, slot: u32) {
             );
             var cursor = Cursor();
             loop {
-                cursor = next_leaf(obstacle.ridges, cursor.node, path, obstacle.clearance + SLOP);
+                cursor = next_leaf(obstacle.convex_features, cursor.node, path, obstacle.clearance + SLOP);
                 if cursor.item == NONE {
                     break;
                 }
-                let ridge = ridge_at(cursor.item);
-                let is_point = all(ridge.start == ridge.end);
+                let convex_feature = convex_feature_at(cursor.item);
+                let is_point = all(convex_feature.start == convex_feature.end);
                 for (var sides = select(soft.sides, 1u, is_point); sides != 0u; sides &= sides - 1u) {
                     let side = select(firstTrailingBit(sides), NONE, is_point);
-                    let hit = sweep_ridge(ridge, start, end, side, obstacle.clearance);
+                    let hit = sweep_convex_feature(convex_feature, start, end, side, obstacle.clearance);
                     if hit.depth >= -SLOP {
                         add_hit(body, slot, soft, index, obstacle, placed, hit);
                     }
@@ -197,7 +197,7 @@ fn add_plane(body: Body, vertex: Vertex) {
     let closing = select(-1e30, -dot(normal, vertex.velocity), depth >= -SLOP);
     contacts[contact_count] = Contact(
         vertex.obstacle, false, 0.0, normal, plane_point(body, vertex), vertex.velocity, 1.0,
-        vec2(depth, closing), vertex.grip, vec2f(), vec3f(), vec3f(), true,
+        vec2(depth, closing), vertex.contact_material, vec2f(), vec3f(), vec3f(), true,
     );
     contact_count++;
 }
@@ -221,7 +221,7 @@ fn responds(obstacle: Obstacle) -> bool {
 fn ask_rigid(contact: Contact, obstacle: Obstacle, mass: f32) {
     let lever = contact.point - place(obstacle, true).pivot;
     let masses = obstacle.response * mass;
-    let impulses = change_of(contact) * -contact.leverage;
+    let impulses = change_of(contact) * -contact.impulse_scale;
     let along = contact.given * max(contact.asked, vec2f());
     let work = (along + vec2(dot(contact.back, contact.back), dot(contact.drag, contact.drag))) * max(masses.x, masses.y);
     add_to_sums(obstacle.rigid, mat4x4(
@@ -231,7 +231,7 @@ fn ask_rigid(contact: Contact, obstacle: Obstacle, mass: f32) {
 }
 
 // The rigids give way, or have done so and the vertex makes its share of the move.
-fn answer_contacts(body: Body, slot: u32, touching: Vertex) -> Vertex {
+fn resolve_contacts(body: Body, slot: u32, touching: Vertex) -> Vertex {
     var vertex = touching;
     var change = solve_contacts(body.h);
     var has_shares = false;
@@ -262,7 +262,7 @@ fn answer_contacts(body: Body, slot: u32, touching: Vertex) -> Vertex {
     for (var i = 0u; i < contact_count && body.records != NONE; i++) {
         let contact = contacts[i];
         if contact.asked.x >= -SLOP * LONGEST_LEVER {
-            let impulse = change_of(contact)[1] * (contact.leverage * felt_mass(body, contact, vertex.inv_mass));
+            let impulse = change_of(contact)[1] * (contact.impulse_scale * felt_mass(body, contact, vertex.inv_mass));
             record_contact(body, slot, contact.obstacle, contact.point, contact.normal, impulse);
         }
     }
@@ -297,7 +297,7 @@ fn touch_vertices(group: Group, @builtin(local_invocation_index) lane: u32) {
         if vertex.gap < HUGE {
             add_plane(body, vertex);
         }
-        vertex = answer_contacts(body, slot, vertex);
+        vertex = resolve_contacts(body, slot, vertex);
     }
     if dispatch.phase != ASKING {
         store_vertex(body, slot, spoiled_if_cut_short(vertex));

@@ -6,7 +6,7 @@ fn with_nearest_plane(body: Body, slot: u32, loose: Vertex) -> Vertex {
     var vertex = loose;
     for (var i = 0u; i < body.obstacles.count; i++) {
         let obstacle = obstacle_at(body, i);
-        if (obstacle.flags & IS_LASTING) == 0u || vertex.inv_mass == 0.0 || slot < body.hidden {
+        if (obstacle.flags & IS_CACHEABLE) == 0u || vertex.inv_mass == 0.0 || slot < body.hidden {
             continue;
         }
         let local = (vertex.position - obstacle.centre) * obstacle.axes;
@@ -15,7 +15,7 @@ fn with_nearest_plane(body: Body, slot: u32, loose: Vertex) -> Vertex {
         if surface.distance < obstacle.reach && gap < vertex.gap {
             let normal = obstacle.axes * surface.normal;
             vertex.plane = vec4(normal, dot(normal, vertex.position) - gap);
-            vertex.grip = grip_on(body, slot, obstacle, surface.material);
+            vertex.contact_material = contact_material_on(body, slot, obstacle, surface.material);
             vertex.gap = gap;
             vertex.obstacle = i;
         }
@@ -25,8 +25,8 @@ fn with_nearest_plane(body: Body, slot: u32, loose: Vertex) -> Vertex {
 
 // How far a vertex must move along its plane's normal at the end of a substep.
 fn plane_depth(body: Body, substep: u32, vertex: Vertex) -> f32 {
-    let owed = max(-vertex.gap - body.depenetration * f32(substep + 1u), 0.0);
-    return vertex.plane.w - dot(vertex.plane.xyz, vertex.position) - owed;
+    let deferred_depth = max(-vertex.gap - body.depenetration * f32(substep + 1u), 0.0);
+    return vertex.plane.w - dot(vertex.plane.xyz, vertex.position) - deferred_depth;
 }
 
 // Where a vertex's plane meets the obstacle.
@@ -44,12 +44,12 @@ fn resolve_plane(body: Body, slot: u32, substep: u32, unresolved: Vertex, approa
         let sliding = vertex.velocity - normal * dot(normal, vertex.velocity);
         let speed = max(length(sliding), TINY);
         let pressure = depth * body.frequency;
-        let sticks = speed < vertex.grip.y * pressure;
-        let kept = select(1.0 - vertex.grip.x * pressure / speed, 0.0, sticks);
+        let sticks = speed < vertex.contact_material.y * pressure;
+        let kept = select(1.0 - vertex.contact_material.x * pressure / speed, 0.0, sticks);
         let impact = -dot(normal, approach);
         // A vertex that sticks also goes back by what it slid, or it would creep down slopes.
         vertex.position += normal * depth - sliding * select(0.0, body.h, sticks);
-        vertex.velocity = sliding * kept + normal * select(0.0, vertex.grip.z * impact, impact > body.bounce_speed);
+        vertex.velocity = sliding * kept + normal * select(0.0, vertex.contact_material.z * impact, impact > body.bounce_speed);
         note_touch(body, vertex.obstacle);
         if IS_TILED && body.records != NONE {
             let impulse = (vertex.velocity - unresolved.velocity) / vertex.inv_mass;
@@ -65,7 +65,7 @@ fn note_touch(body: Body, obstacle: u32) {
 
 // A record is a point with its obstacle's number plus one, a normal and an impulse.
 fn record_address(body: Body, slot: u32, index: u32) -> u32 {
-    return body.records + 3u * (MOST_RECORDS * slot + index);
+    return body.records + 3u * (MAX_RECORDS * slot + index);
 }
 
 // The lowest obstacles are kept, and sensors are the highest.
@@ -74,7 +74,7 @@ fn record_contact(body: Body, slot: u32, obstacle: u32, point: vec3f, normal: ve
     var at = NONE;
     var highest = own;
     var total = impulse;
-    for (var i = 0u; i < MOST_RECORDS; i++) {
+    for (var i = 0u; i < MAX_RECORDS; i++) {
         let place = record_address(body, slot, i);
         let owner = select(scratch[place].w, HUGE, scratch[place].w == 0.0);
         if owner == own {

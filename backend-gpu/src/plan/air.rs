@@ -1,6 +1,6 @@
 //! Packs what air, a parent and a skeleton do to a body, for `air.wgsl` and `skin.wgsl`.
 
-use pliant_core::internal::Drift;
+use pliant_core::internal::FrameMotion;
 
 use super::data::Plan;
 use crate::records::{BodyRecord, NONE, entry};
@@ -19,7 +19,7 @@ impl Plan {
                 entry([air.lift, air.rope_drag, 0.0], ropes),
             ])
         });
-        record.drift = input.drift.map_or(NONE, |Drift { pivot, velocity, share, kick }| {
+        record.drift = input.drift.map_or(NONE, |FrameMotion { pivot, velocity, share, kick }| {
             add(&[pivot, velocity[0], velocity[1], kick[0], kick[1]]
                 .map(|v| entry(v, share.to_bits())))
         });

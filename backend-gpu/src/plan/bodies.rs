@@ -8,8 +8,8 @@ use pliant_core::internal::{self, Obstacle, SAMPLE_GROUP, Stage, Stages};
 
 use super::budget::Rounds;
 use super::coupling::SUM_WORDS;
-use super::data::{FindingsLayout, Plan, Planned, Route, past_limit};
-use super::findings::RECORD_VECTORS;
+use super::data::{Plan, Planned, ResultsLayout, Route, past_limit};
+use super::results::RECORD_VECTORS;
 use crate::contact::obstacle_entries;
 use crate::device::Device;
 use crate::layout::Layout;
@@ -29,15 +29,15 @@ impl Plan {
         device: &mut Device,
     ) -> Result<(), Error> {
         let coupling = internal::coupling(step);
-        self.findings = FindingsLayout::new(step);
-        self.scratch = self.findings.vectors as u64;
-        self.tables.sums = self.findings.words as u32;
-        self.zeroed_words = self.findings.words as u64 + SUM_WORDS * coupling.rigids.len() as u64;
-        self.reserve_meetings(coupling, store)?;
+        self.results = ResultsLayout::new(step);
+        self.scratch = self.results.vectors as u64;
+        self.tables.sums = self.results.words as u32;
+        self.zeroed_words = self.results.words as u64 + SUM_WORDS * coupling.rigids.len() as u64;
+        self.reserve_body_pairs(coupling, store)?;
         // The errors of damped constraints outlast a step only if they keep their place.
         self.words = self.zeroed_words.next_multiple_of(1_024);
         self.number += 1;
-        store.forms.sweep(&mut store.surfaces);
+        store.leaf_shapes.sweep(&mut store.surfaces);
         for island in step.islands() {
             let is_alone = island.bodies().nth(1).is_none();
             for body in island.bodies() {
@@ -77,17 +77,17 @@ impl Plan {
         let layout = store.layout(body);
 
         let (input, lists) = (&self.input, &mut self.lists);
-        let rounds = Rounds::count(layout, input, surface.as_ref().map_or(0, |s| s.most_faces))
+        let rounds = Rounds::count(layout, input, surface.as_ref().map_or(0, |s| s.max_faces))
             .map_err(|cause| past_limit(slot, &cause))?;
-        let (carriage, strains) = (internal::carriage(&layout.shared), body.strains());
+        let (embedding, strains) = (internal::embedding(&layout.shared), body.strains());
         let stages = input.stages;
-        let walks_trees = input.obstacles.iter().any(|o| o.form.facets.is_some());
+        let walks_trees = input.obstacles.iter().any(|o| o.leaf_shape.facets.is_some());
         let is_plain = stages.is_within(shader::stages::whole()) && !(input.reports || walks_trees);
         // Soft contacts and collision vertices read the body as its step opens, too.
         let opens_in_solve = stages
             .before(Stage::Constraints)
             .is_within(Stages::LOCAL.with(Stage::MoveColliders, true))
-            && !(stages.has(Stage::SoftContacts) || carriage.is_some() || walks_trees)
+            && !(stages.has(Stage::SoftContacts) || embedding.is_some() || walks_trees)
             && rounds.fit_opening_in_solve();
         // The projections of attachments, at the end of the step, must find nothing deferred.
         let deferred = stages.fused_before(Stage::Constraints, 1).deferred;
@@ -128,14 +128,18 @@ impl Plan {
             speed_limit: input.speed_limit,
             pressure: input.pressure,
             depenetration: input.depenetration,
-            grip: [input.grip.friction, input.grip.static_friction, input.grip.restitution],
+            contact_material: [
+                input.contact_material.friction,
+                input.contact_material.static_friction,
+                input.contact_material.restitution,
+            ],
             bounce_speed: input.bounce_speed,
             passes: input.passes,
             flags: flag(HAS_MANIFOLDS, input.has_manifolds)
                 | flag(DEFERS_TO_SOLVE, defers_to_solve)
                 | flag(DEFERS_TO_CONTACTS, stages.has(Stage::StaticContacts))
                 | flag(OPENS_IN_SOLVE, opens_in_solve)
-                | flag(MARKS_VELOCITIES, carriage.is_some() && (has_gas || has_air)),
+                | flag(MARKS_VELOCITIES, embedding.is_some() && (has_gas || has_air)),
             patches,
             touched: self
                 .bodies
@@ -148,9 +152,9 @@ impl Plan {
             rods: layout.rods.unwrap_or(NONE),
             first_strain: strains.start,
             strain_count: strains.len() as u32,
-            carriage: layout.carriage.unwrap_or(NONE),
-            hidden: carriage.map_or(0, |own| own.hidden),
-            grips: layout.grips.unwrap_or(NONE),
+            embedding: layout.embedding.unwrap_or(NONE),
+            hidden: embedding.map_or(0, |own| own.hidden),
+            friction_scales: layout.friction_scales.unwrap_or(NONE),
             shape: layout.words.start,
             tethers: layout.tethers.unwrap_or(NONE),
             surface: surface.map_or(NONE, |surface| surface.words.start),
@@ -173,7 +177,7 @@ impl Plan {
         for (index, group) in (0..).zip(samples.chunks(SAMPLE_GROUP)) {
             let (address, output) = (
                 layout.samples + 3 * SAMPLE_GROUP as u32 * index,
-                self.findings.strains + self.sampled.len(),
+                self.results.strains + self.sampled.len(),
             );
             self.sampled
                 .push((slot, [record.first_vertex, address, group.len() as u32, output as u32]));
@@ -198,7 +202,7 @@ impl Plan {
             let slots = obstacle.filtered.as_deref().unwrap_or_default();
             let filtered = Span { first: lists.len() as u32, count: slots.len() as u32 };
             lists.extend(slots.iter().map(|&slot| [0, 0, 0, slot]));
-            let trees = store.forms.trees(obstacle, &mut store.surfaces, device)?;
+            let trees = store.leaf_shapes.trees(obstacle, &mut store.surfaces, device)?;
             lists[first + 8 * index..][..8]
                 .copy_from_slice(&obstacle_entries(obstacle, trees, filtered));
         }
@@ -213,8 +217,8 @@ impl Plan {
         }
         record.records = NONE;
         if self.input.reports && record.obstacles.count > 0 {
-            record.records = self.findings.records.end as u32;
-            self.findings.records.end += RECORD_VECTORS * layout.vertex_count();
+            record.records = self.results.records.end as u32;
+            self.results.records.end += RECORD_VECTORS * layout.vertex_count();
         }
         let mut reserve = |is_needed: bool, vectors: usize| {
             let address = if is_needed { self.scratch as u32 } else { NONE };
@@ -232,7 +236,7 @@ impl Plan {
         record.remainders = reserve(self.input.is_fine, 2 * vertices);
         record.moments = reserve(is_tiled && record.pivot != NONE, 3 * layout.tile_count());
         record.predicted = reserve(is_tiled, vertices + odd_offset);
-        let has_planes = self.input.obstacles.iter().any(|obstacle| obstacle.is_lasting);
+        let has_planes = self.input.obstacles.iter().any(|obstacle| obstacle.is_cacheable);
         record.planes = reserve(is_tiled && has_planes, 2 * vertices);
         record.ended =
             reserve(record.patches != NONE, 2 * vertices * record.passes.min(2) as usize);
@@ -240,8 +244,8 @@ impl Plan {
         record.rod_scratch =
             reserve(true, rod::scratch_vectors(internal::rod_schedule(&layout.shared)));
         record.saved_strains = reserve(true, 2 * record.strain_count as usize);
-        let riders = internal::carriage(&layout.shared).map_or(0, |own| own.carriers.len());
-        record.followed = reserve(true, 2 * riders);
+        let embedded = internal::embedding(&layout.shared).map_or(0, |own| own.tet_corners.len());
+        record.followed = reserve(true, 2 * embedded);
         record.tile_sums = reserve(is_tiled, 2 * layout.tile_count());
     }
 }

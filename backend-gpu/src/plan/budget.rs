@@ -4,18 +4,18 @@
 //! and an operating system resets a GPU whose dispatch takes seconds. The counts here are from
 //! above: that driver runs every loop once more than it is asked to, even in a branch not taken.
 
-use pliant_core::internal::{Input, MOST_CHAIN_ROUNDS, MOST_NEWTON_STEPS, MOST_RECORDS, SQUARINGS};
+use pliant_core::internal::{Input, MAX_CHAIN_ROUNDS, MAX_NEWTON_STEPS, MAX_RECORDS, SQUARINGS};
 
 use crate::layout::Layout;
 use crate::records::TURNS;
 
-pub(super) const MOST_ROUNDS: usize = 60_000;
+pub(super) const MAX_ROUNDS: usize = 60_000;
 
-pub(super) const MOST_TIES_AT_VERTEX: usize = MOST_ROUNDS;
+pub(super) const MAX_BALL_JOINTS_AT_VERTEX: usize = MAX_ROUNDS;
 
 /// Of a chain. A link takes three rounds in each Newton step, and up to 12 besides.
-pub(super) const MOST_LINKS: usize = 1_500;
-const _: () = assert!(MOST_LINKS * (3 * MOST_CHAIN_ROUNDS as usize + 12) <= MOST_ROUNDS);
+pub(super) const MAX_LINKS: usize = 1_500;
+const _: () = assert!(MAX_LINKS * (3 * MAX_CHAIN_ROUNDS as usize + 12) <= MAX_ROUNDS);
 /// Covers a kernel's sums over the workgroup, and over the tiles of the largest body.
 const REDUCTIONS: usize = 200;
 
@@ -30,46 +30,46 @@ pub(super) struct Rounds {
 }
 
 impl Rounds {
-    /// `most_faces` is at one vertex, and 0 without gas or air.
-    pub fn count(layout: &Layout, input: &Input, most_faces: usize) -> Result<Self, String> {
+    /// `max_faces` is at one vertex, and 0 without gas or air.
+    pub fn count(layout: &Layout, input: &Input, max_faces: usize) -> Result<Self, String> {
         let search = |entries: usize| (usize::BITS - entries.leading_zeros()) as usize;
         let open = input.obstacles.len() + 2 * search(input.pin_targets.len());
-        let pass = most_faces + layout.most_tethers + search(input.forces.len());
+        let pass = max_faces + layout.max_tethers + search(input.forces.len());
         let strains = layout.shared.tetrahedra().len();
         // In the kernels for solids, every wave passes the loops of a tetrahedron.
         let elements = 4 * layout.max_waves * usize::from(strains > 0)
-            + layout.max_element_waves * (MOST_NEWTON_STEPS + SQUARINGS) as usize;
+            + layout.max_element_waves * (MAX_NEWTON_STEPS + SQUARINGS) as usize;
         let rounds = Self {
             outer: per_thread(open, 6)
                 + REDUCTIONS
                 + strains.div_ceil(layout.tile_count() * layout.width.threads()),
             // Each of two sums over the workgroup takes 8.
-            vertex_pass: per_thread(pass, 11 + MOST_RECORDS) + 20,
+            vertex_pass: per_thread(pass, 11 + MAX_RECORDS) + 20,
             solve: layout.max_waves + elements + 2,
         };
         check(rounds.outer, input.obstacles.len(), "nearby colliders")?;
         check(rounds.solve, layout.max_waves, "constraints that must follow each other in a tile")?;
-        let busiest = most_faces + layout.most_tethers;
+        let busiest = max_faces + layout.max_tethers;
         let substep = rounds.vertex_pass + rounds.solve + REDUCTIONS;
         check(substep, busiest, "faces and tethers at one vertex").map(|()| rounds)
     }
 
     /// Whether one dispatch can open the step and solve the first phase.
     pub fn fit_opening_in_solve(&self) -> bool {
-        self.outer + self.vertex_pass + self.solve + REDUCTIONS <= MOST_ROUNDS
+        self.outer + self.vertex_pass + self.solve + REDUCTIONS <= MAX_ROUNDS
     }
 
     /// Whether one dispatch can hold all substeps.
     pub fn fit_one_dispatch(&self, input: &Input) -> bool {
         let substep = (self.solve.saturating_mul(input.iterations as usize + 1))
             .saturating_add(self.vertex_pass);
-        substep.saturating_mul(input.substeps as usize + 1) <= MOST_ROUNDS - self.outer
+        substep.saturating_mul(input.substeps as usize + 1) <= MAX_ROUNDS - self.outer
     }
 }
 
 /// Whether normals can be found in one dispatch.
-pub(crate) fn check_surface(most_faces: usize) -> Result<(), String> {
-    check(per_thread(most_faces, 2), most_faces, "faces at one vertex")
+pub(crate) fn check_surface(max_faces: usize) -> Result<(), String> {
+    check(per_thread(max_faces, 2), max_faces, "faces at one vertex")
 }
 
 /// For `loops` loops that take `rounds` at each vertex in all.
@@ -78,7 +78,7 @@ fn per_thread(rounds: usize, loops: usize) -> usize {
 }
 
 fn check(rounds: usize, count: usize, what: &str) -> Result<(), String> {
-    if rounds > MOST_ROUNDS {
+    if rounds > MAX_ROUNDS {
         return Err(format!("{count} {what} are too much work for one thread"));
     }
     Ok(())

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use pliant_core::Error;
 use pliant_core::internal::{ChainNode, ChainRun, Coupling};
 
-use super::budget::MOST_LINKS;
+use super::budget::MAX_LINKS;
 use super::data::{Plan, past_limit};
-use crate::records::{DispatchRecord, KNOT_VECTORS, NONE};
+use crate::records::{CHAIN_STATE_VECTORS, DispatchRecord, NONE};
 use crate::shader::Kernel;
 
 /// What a chain moves.
@@ -25,13 +25,13 @@ impl Plan {
         places: &[usize],
     ) -> Result<(), Error> {
         let (mut groups, mut next_group) = (Vec::<Vec<[u32; 4]>>::new(), HashMap::new());
-        let knots = self.scratch;
-        self.scratch += KNOT_VECTORS * coupling.chain_nodes.len() as u64;
+        let chain_states = self.scratch;
+        self.scratch += CHAIN_STATE_VECTORS * coupling.chain_nodes.len() as u64;
         for island in &coupling.islands {
             for run in &coupling.chains[island.chains.clone()] {
-                if run.nodes.len() - 1 > MOST_LINKS {
+                if run.nodes.len() - 1 > MAX_LINKS {
                     let cause = format!(
-                        "a chain has {} links, and the limit is {MOST_LINKS}",
+                        "a chain has {} links, and the limit is {MAX_LINKS}",
                         run.nodes.len() - 1
                     );
                     return Err(past_limit(run.body, &cause));
@@ -46,8 +46,8 @@ impl Plan {
                     [
                         self.next_entry(),
                         run.nodes.len() as u32,
-                        (knots + KNOT_VECTORS * run.nodes.start as u64) as u32,
-                        (self.findings.chain_nodes.start + run.nodes.start) as u32,
+                        (chain_states + CHAIN_STATE_VECTORS * run.nodes.start as u64) as u32,
+                        (self.results.chain_nodes.start + run.nodes.start) as u32,
                     ],
                 ]);
                 let nodes = coupling.chain_nodes[run.nodes.clone()].iter();
@@ -74,27 +74,35 @@ impl Plan {
 
 fn moved_by(run: &ChainRun, coupling: &Coupling) -> impl Iterator<Item = Moved> {
     let nodes = &coupling.chain_nodes[run.nodes.clone()];
-    let targets = nodes.iter().filter_map(|node| node.hitch).flat_map(|hitch| {
-        let tie = &coupling.ties[hitch.tie as usize];
-        let ends = tie.ends[1 - hitch.end].into_iter();
-        let corners =
-            ends.flat_map(|end| end.slots.map(|slot| Moved::Vertex(end.body.index(), slot)));
-        corners.chain(
-            tie.rigid.filter(|&rigid| coupling.rigids[rigid as usize].mass > 0.0).map(Moved::Rigid),
-        )
-    });
+    let targets =
+        nodes.iter().filter_map(|node| node.condensed_joint).flat_map(|condensed_joint| {
+            let ball_joint = &coupling.ball_joints[condensed_joint.ball_joint as usize];
+            let ends = ball_joint.ends[1 - condensed_joint.end].into_iter();
+            let corners =
+                ends.flat_map(|end| end.slots.map(|slot| Moved::Vertex(end.body.index(), slot)));
+            corners.chain(
+                ball_joint
+                    .rigid
+                    .filter(|&rigid| coupling.rigids[rigid as usize].mass > 0.0)
+                    .map(Moved::Rigid),
+            )
+        });
     nodes.iter().map(|node| Moved::Vertex(run.body.index(), node.slot)).chain(targets)
 }
 
 fn node_entries(node: &ChainNode, coupling: &Coupling) -> [[u32; 4]; 2] {
-    let (hitch, other) = node.hitch.map_or((NONE, 0.0), |hitch| {
-        let tie = &coupling.ties[hitch.tie as usize];
-        let is_loaded = tie.rigid.is_some_and(|rigid| coupling.rigids[rigid as usize].mass > 0.0);
-        let other = tie.ends[1 - hitch.end].map_or(0.0, |end| end.inv_mass);
-        (2 * hitch.tie + hitch.end as u32, if is_loaded { hitch.crowd } else { other })
+    let (condensed_joint, other) = node.condensed_joint.map_or((NONE, 0.0), |condensed_joint| {
+        let ball_joint = &coupling.ball_joints[condensed_joint.ball_joint as usize];
+        let is_loaded =
+            ball_joint.rigid.is_some_and(|rigid| coupling.rigids[rigid as usize].mass > 0.0);
+        let other = ball_joint.ends[1 - condensed_joint.end].map_or(0.0, |end| end.inv_mass);
+        (
+            2 * condensed_joint.ball_joint + condensed_joint.end as u32,
+            if is_loaded { condensed_joint.split_count } else { other },
+        )
     });
     [
-        [node.slot, hitch, other.to_bits(), node.multiplier.to_bits()],
+        [node.slot, condensed_joint, other.to_bits(), node.multiplier.to_bits()],
         [node.lengths[0], node.lengths[1], node.softness, node.damping].map(f32::to_bits),
     ]
 }

@@ -3,58 +3,59 @@
 use glam::Vec3;
 use pliant_core::Error;
 use pliant_core::backend::BodySlot;
-use pliant_core::internal::{Coupling, Rigid, Tie, TieEnd, absolute};
+use pliant_core::internal::{BallJoint, BallJointEnd, Coupling, Rigid, absolute};
 
-use super::budget::MOST_TIES_AT_VERTEX;
+use super::budget::MAX_BALL_JOINTS_AT_VERTEX;
 use super::data::{Plan, past_limit};
 use crate::records::{IS_PIN, KEEPS_BOOKS, MOTION_VECTORS, NONE, entry};
 use crate::store::Store;
 
 /// The sizes of a rigid's outcome, and of a tie's state.
 pub(crate) const OUTCOME_VECTORS: usize = 4;
-const PULL_VECTORS: u64 = 3;
+const JOINT_STATE_VECTORS: u64 = 3;
 /// Of a rigid's sums.
 pub(super) const SUM_WORDS: u64 = 64;
 
 impl Plan {
     /// Call this after `add_bodies`.
     pub fn add_coupling(&mut self, coupling: &Coupling, store: &Store) -> Result<(), Error> {
-        let first_footing = self.next_entry();
-        for footing in &coupling.footings {
-            self.lists.push(entry(footing.lever, footing.friction.to_bits()));
-            self.lists.push(entry(footing.normal, footing.load.to_bits()));
+        let first_support_point = self.next_entry();
+        for support_point in &coupling.support_points {
+            self.lists.push(entry(support_point.lever, support_point.friction.to_bits()));
+            self.lists.push(entry(support_point.normal, support_point.load.to_bits()));
         }
         self.tables.rigids = self.next_entry();
         for (index, rigid) in (0..).zip(&coupling.rigids) {
             let mut outcome = NONE;
             if rigid.mass > 0.0 {
-                outcome = (self.findings.outcomes + OUTCOME_VECTORS * self.dynamic.len()) as u32;
+                outcome = (self.results.outcomes + OUTCOME_VECTORS * self.dynamic.len()) as u32;
                 self.dynamic.push(index);
             }
-            self.lists.extend(rigid_entries(rigid, first_footing, outcome));
+            self.lists.extend(rigid_entries(rigid, first_support_point, outcome));
         }
         self.tables.motions = self.scratch as u32;
         self.scratch += MOTION_VECTORS * coupling.rigids.len() as u64;
-        self.tables.pulls = self.scratch as u32;
-        self.scratch += PULL_VECTORS * coupling.ties.len() as u64;
-        self.tables.tie_impulses = self.findings.tie_impulses.start as u32;
-        if coupling.ties.is_empty() && coupling.chains.is_empty() {
+        self.tables.joint_states = self.scratch as u32;
+        self.scratch += JOINT_STATE_VECTORS * coupling.ball_joints.len() as u64;
+        self.tables.ball_joint_impulses = self.results.ball_joint_impulses.start as u32;
+        if coupling.ball_joints.is_empty() && coupling.chains.is_empty() {
             return Ok(());
         }
         let places = self.places();
-        self.add_gauges(coupling, &places);
-        self.add_ties(&coupling.ties, &places, store)?;
+        self.add_load_cells(coupling, &places);
+        self.add_ball_joints(&coupling.ball_joints, &places, store)?;
         self.add_chains(coupling, &places)
     }
 
     /// Lists two entries for each gauged pin, by ascending vertex, and then one for each of their tethers.
-    fn add_gauges(&mut self, coupling: &Coupling, places: &[usize]) {
+    fn add_load_cells(&mut self, coupling: &Coupling, places: &[usize]) {
         let mut pins = Vec::from_iter(coupling.pins.iter().map(|pin| {
             let vertex = self.records[places[pin.body.index()]].first_vertex + pin.slot;
             [entry(pin.bends[0], vertex), entry(pin.bends[1], pin.inv_mass.to_bits())]
         }));
         pins.sort_unstable_by_key(|pin| pin[0][3]);
-        (self.tables.first_gauge, self.tables.gauge_count) = (self.next_entry(), pins.len() as u32);
+        (self.tables.first_load_cell, self.tables.load_cell_count) =
+            (self.next_entry(), pins.len() as u32);
         self.lists.extend(pins.into_iter().flatten());
         let tethers = coupling.tethers.iter();
         self.lists.extend(
@@ -62,21 +63,27 @@ impl Plan {
         );
     }
 
-    fn add_ties(&mut self, ties: &[Tie], places: &[usize], store: &Store) -> Result<(), Error> {
+    fn add_ball_joints(
+        &mut self,
+        ball_joints: &[BallJoint],
+        places: &[usize],
+        store: &Store,
+    ) -> Result<(), Error> {
         let record = |slot: BodySlot| &self.records[places[slot.index()]];
         let origin = |slot: BodySlot| {
             store
                 .body(slot.index())
                 .map_or([0.0; 3], |body| absolute(record(slot).shift, body.edited_origin()))
         };
-        let first_tether = self.tables.first_gauge + 2 * self.tables.gauge_count;
-        self.tables.ties = self.lists.len() as u32;
-        let mut pulls = Vec::new();
-        for (index, tie) in (0..).zip(ties) {
-            let mut flags = KEEPS_BOOKS | if tie.is_pin { IS_PIN } else { 0 };
-            for end in tie.ends {
+        let first_tether = self.tables.first_load_cell + 2 * self.tables.load_cell_count;
+        self.tables.ball_joints = self.lists.len() as u32;
+        let mut joint_states = Vec::new();
+        for (index, ball_joint) in (0..).zip(ball_joints) {
+            let mut flags = KEEPS_BOOKS | if ball_joint.is_pin { IS_PIN } else { 0 };
+            for end in ball_joint.ends {
                 // A missing end has no weight, on points that are as finite as the other's.
-                let Some(TieEnd { body, slots, weights, .. }) = end.or(tie.ends[0]) else {
+                let Some(BallJointEnd { body, slots, weights, .. }) = end.or(ball_joint.ends[0])
+                else {
                     continue;
                 };
                 let weights = if end.is_some() { weights } else { [0.0; 4] };
@@ -87,7 +94,7 @@ impl Plan {
                 for (slot, weight) in
                     slots.into_iter().zip(weights).filter(|corner| corner.1 != 0.0)
                 {
-                    pulls.push((
+                    joint_states.push((
                         [places[body.index()] as u32, slot],
                         [index, weight.to_bits(), flags, 0],
                     ));
@@ -95,28 +102,37 @@ impl Plan {
                 }
             }
             self.lists.extend([
-                entry(tie.offset(origin), tie.rigid.unwrap_or(NONE)),
-                entry(tie.lever, tie.length.to_bits()),
+                entry(ball_joint.offset(origin), ball_joint.rigid.unwrap_or(NONE)),
+                entry(ball_joint.lever, ball_joint.length.to_bits()),
                 [
-                    tie.softness.to_bits(),
-                    tie.mass.to_bits(),
-                    tie.substeps,
-                    tie.iterations | tie.projections << 16,
+                    ball_joint.softness.to_bits(),
+                    ball_joint.mass.to_bits(),
+                    ball_joint.substeps,
+                    ball_joint.iterations | ball_joint.projections << 16,
                 ],
-                entry(tie.closing, tie.gauge.as_ref().map_or(0, |gauge| gauge.inv_mass.to_bits())),
-                tie.gauge.as_ref().zip(tie.ends[0]).map_or([0; 4], |(gauge, end)| {
-                    let [first, last] =
-                        [gauge.tethers.start, gauge.tethers.end].map(|i| first_tether + i as u32);
-                    [places[end.body.index()] as u32, gauge.slot, first, last]
-                }),
+                entry(
+                    ball_joint.closing,
+                    ball_joint
+                        .load_cell
+                        .as_ref()
+                        .map_or(0, |load_cell| load_cell.inv_mass.to_bits()),
+                ),
+                ball_joint.load_cell.as_ref().zip(ball_joint.ends[0]).map_or(
+                    [0; 4],
+                    |(load_cell, end)| {
+                        let [first, last] = [load_cell.tethers.start, load_cell.tethers.end]
+                            .map(|i| first_tether + i as u32);
+                        [places[end.body.index()] as u32, load_cell.slot, first, last]
+                    },
+                ),
             ]);
         }
 
-        pulls.sort_by_key(|&(vertex, _)| vertex);
+        joint_states.sort_by_key(|&(vertex, _)| vertex);
         let mut items = Vec::new();
-        for same in pulls.chunk_by(|a, b| a.0 == b.0) {
+        for same in joint_states.chunk_by(|a, b| a.0 == b.0) {
             let [body, slot] = same[0].0;
-            if same.len() > MOST_TIES_AT_VERTEX {
+            if same.len() > MAX_BALL_JOINTS_AT_VERTEX {
                 let cause = format!("{} attached points at one vertex are too many", same.len());
                 return Err(past_limit(self.bodies[body as usize].slot, &cause));
             }
@@ -128,15 +144,15 @@ impl Plan {
     }
 }
 
-fn rigid_entries(rigid: &Rigid, first_footing: u32, outcome: u32) -> [[u32; 4]; 9] {
-    let Rigid { velocity, acceleration, freedom, inertia, .. } = *rigid;
+fn rigid_entries(rigid: &Rigid, first_support_point: u32, outcome: u32) -> [[u32; 4]; 9] {
+    let Rigid { velocity, acceleration, free_axes, inertia, .. } = *rigid;
     let pairs: [(Vec3, u32); 9] = [
         (velocity[0], rigid.h.to_bits()),
         (velocity[1], rigid.mass.to_bits()),
         (acceleration[0], rigid.substeps),
         (acceleration[1], rigid.is_linear.into()),
-        (freedom[0], first_footing + 2 * rigid.footings.start as u32),
-        (freedom[1], rigid.footings.len() as u32),
+        (free_axes[0], first_support_point + 2 * rigid.support_points.start as u32),
+        (free_axes[1], rigid.support_points.len() as u32),
         (inertia.x_axis, outcome),
         (inertia.y_axis, 0),
         (inertia.z_axis, 0),

@@ -31,7 +31,7 @@ pub(crate) struct Plan {
     pub words: u64,
     pub zeroed_words: u64,
     pub tables: Tables,
-    pub findings: FindingsLayout,
+    pub results: ResultsLayout,
     /// Counts the steps that were planned, and the most words that any had.
     pub(super) number: u64,
     pub(super) max_words: u64,
@@ -45,7 +45,7 @@ pub(crate) struct Plan {
     /// The attached vertices.
     pub(super) pulled: Jobs,
     pub(super) chains: Chains,
-    pub(super) meetings: Meetings,
+    pub(super) body_pairs: BodyPairs,
     pub(super) input: Input,
 }
 
@@ -67,7 +67,7 @@ impl Plan {
         self.sampled.clear();
         self.pulled = 0..0;
         self.chains = Default::default();
-        self.meetings = Default::default();
+        self.body_pairs = Default::default();
     }
 
     pub(super) fn dispatch(&mut self, kernel: Kernel, record: DispatchRecord) {
@@ -127,9 +127,9 @@ pub(crate) struct Planned {
 
 /// The start of `scratch`, in vectors: two for each body's report, and then these.
 #[derive(Default)]
-pub(crate) struct FindingsLayout {
+pub(crate) struct ResultsLayout {
     pub(super) outcomes: usize,
-    pub(super) tie_impulses: Range<usize>,
+    pub(super) ball_joint_impulses: Range<usize>,
     pub(super) chain_nodes: Range<usize>,
     /// One for each group of edge samples.
     pub(super) strains: usize,
@@ -138,9 +138,9 @@ pub(crate) struct FindingsLayout {
     /// Where all of it ends.
     pub vectors: usize,
     /// The words at the start of the other buffer: one for each obstacle of each body, and from
-    /// `meetings` on those of soft contacts.
+    /// `body_pairs` on those of soft contacts.
     pub words: usize,
-    pub(super) meetings: usize,
+    pub(super) body_pairs: usize,
 }
 
 /// The chains of a step.
@@ -153,8 +153,8 @@ pub(super) struct Chains {
 }
 
 #[derive(Default)]
-pub(super) struct Meetings {
-    pub(super) halls: Vec<Hall>,
+pub(super) struct BodyPairs {
+    pub(super) soft_islands: Vec<SoftIsland>,
     pub(super) jobs: Work<Jobs>,
     /// Where the vertices of all halls are, in `scratch` and in `words`, and how many have a place.
     pub(super) vertices: [u64; 3],
@@ -170,12 +170,12 @@ pub(super) struct Work<T> {
 }
 
 /// What the host keeps of one.
-pub(super) struct Hall {
+pub(super) struct SoftIsland {
     /// Each with the vectors of its reports, if it has any.
     /// Those begin with its hidden slots, which are never written.
-    pub(super) attendees: Vec<(BodySlot, Range<usize>, u32)>,
+    pub(super) participants: Vec<(BodySlot, Range<usize>, u32)>,
     /// Among the step's.
-    pub(super) meetings: Range<usize>,
+    pub(super) body_pairs: Range<usize>,
     /// In `words`. Those of its meetings follow.
     pub(super) counters: usize,
     pub(super) pair_room: u64,

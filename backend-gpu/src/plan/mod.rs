@@ -2,14 +2,14 @@
 
 mod air;
 mod bodies;
+mod body_pairs;
 mod budget;
 mod chains;
 mod coupling;
 mod data;
 mod edits;
-mod findings;
-mod meetings;
 mod outputs;
+mod results;
 mod rods;
 mod stages;
 

@@ -6,7 +6,7 @@ use pliant_core::Error;
 use pliant_core::internal::absolute;
 
 use super::data::{Dispatch, Plan};
-use crate::body::Turn;
+use crate::body::PendingStep;
 use crate::records::{DispatchRecord, NONE, TURNS, entry};
 use crate::shader::{Kernel, Width};
 use crate::store::Store;
@@ -25,11 +25,11 @@ impl Plan {
     }
 
     /// The slot of each body that takes the step, and its part in it.
-    pub fn turns(&self) -> impl Iterator<Item = (usize, Turn)> {
+    pub fn turns(&self) -> impl Iterator<Item = (usize, PendingStep)> {
         let bodies = (0..).zip(&self.bodies);
         bodies.map(|(report, body)| {
             let history = Some((body.record.first_error, self.number));
-            (body.slot.index(), Turn { report, shift: body.record.shift, history })
+            (body.slot.index(), PendingStep { report, shift: body.record.shift, history })
         })
     }
 
@@ -37,7 +37,7 @@ impl Plan {
     pub fn add_outputs(
         &mut self,
         store: &Store,
-        slots: &BTreeMap<usize, Option<Turn>>,
+        slots: &BTreeMap<usize, Option<PendingStep>>,
     ) -> Result<(), Error> {
         #[expect(clippy::mutable_key_type, reason = "buffers are ordered by their ids")]
         let mut jobs_by_window = BTreeMap::<_, Vec<_>>::new();

@@ -4,7 +4,7 @@ use pliant_core::Error;
 use pliant_core::internal::rods::{MAX_TREE_ROUNDS, RodCoupling};
 use pliant_core::internal::{MAX_TREE_NODES, rod_schedule};
 
-use super::budget::MOST_ROUNDS;
+use super::budget::MAX_ROUNDS;
 use super::data::{Jobs, Plan};
 use crate::records::{DispatchRecord, ITEM_THREADS, NONE};
 use crate::rod;
@@ -12,7 +12,7 @@ use crate::shader::Kernel;
 use crate::store::Store;
 
 // A node takes three rounds of a thread's loops in each Newton step but the last, and six besides.
-const _: () = assert!((MAX_TREE_NODES + 2) * (3 * MAX_TREE_ROUNDS as usize + 5) <= MOST_ROUNDS);
+const _: () = assert!((MAX_TREE_NODES + 2) * (3 * MAX_TREE_ROUNDS as usize + 5) <= MAX_ROUNDS);
 
 pub(super) struct RodJobs {
     /// By colour.
@@ -63,15 +63,15 @@ impl Plan {
 
     /// Lists the hitch and the turn of each of a body's nodes. Returns where, or `NONE` if it has neither.
     fn add_rod_couplings(&mut self, coupling: &RodCoupling, body: usize, nodes: usize) -> u32 {
-        let (hitches, turns) = coupling.of(body);
-        if hitches.is_empty() && turns.is_empty() {
+        let (condensed_joints, turns) = coupling.of(body);
+        if condensed_joints.is_empty() && turns.is_empty() {
             return NONE;
         }
         let first = self.lists.len();
         self.lists.resize(first + nodes, [NONE; 4]);
-        for hitch in hitches {
-            self.lists[first + hitch.node as usize] =
-                [hitch.tie, hitch.crowd.to_bits(), NONE, NONE];
+        for condensed_joint in condensed_joints {
+            self.lists[first + condensed_joint.node as usize] =
+                [condensed_joint.ball_joint, condensed_joint.split_count.to_bits(), NONE, NONE];
         }
         for turn in turns {
             self.lists[first + turn.node as usize][2] = self.next_entry();

@@ -16,7 +16,7 @@ use crate::shader::{Kernel, Solver, Width};
 use crate::store::Store;
 
 /// wgpu and the driver hold a few KiB for each until the step has ended.
-const MOST_DISPATCHES: usize = 100_000;
+const MAX_DISPATCHES: usize = 100_000;
 
 /// The jobs of the tiled bodies.
 #[derive(Default)]
@@ -40,16 +40,16 @@ fn jobs_of(
     record: &BodyRecord,
     layout: &Layout,
 ) -> impl Iterator<Item = [u32; 2]> + use<> {
-    let (vertices, carriage) = (record.vertex_count, internal::carriage(&layout.shared));
+    let (vertices, embedding) = (record.vertex_count, internal::embedding(&layout.shared));
     let tiles = (0..layout.tile_count() as u32, 1);
-    let (parts, stride) = match (stage, carriage) {
+    let (parts, stride) = match (stage, embedding) {
         (Stage::Pressure | Stage::Air | Stage::CounterRotation, _) => tiles,
         (Stage::Velocities, _) if record.flags & (DEFERS_TO_SOLVE | DEFERS_TO_CONTACTS) == 0 => {
             tiles
         }
         (Stage::StaticContacts | Stage::Contacts, _) => (0..vertices, ITEM_THREADS),
-        (Stage::PlaceEmbedded, Some(carriage)) => (carriage.first_slot..vertices, ITEM_THREADS),
-        (Stage::PushHosts, Some(carriage)) => (0..carriage.hidden, ITEM_THREADS),
+        (Stage::PlaceEmbedded, Some(embedding)) => (embedding.first_slot..vertices, ITEM_THREADS),
+        (Stage::PushTetrahedra, Some(embedding)) => (0..embedding.hidden, ITEM_THREADS),
         _ => (0..0, 1),
     };
     let end = parts.end;
@@ -72,7 +72,7 @@ impl Plan {
         let jobs = self.list_tiled(first..self.bodies.len(), store)?;
         let rods = self.list_rods(&coupling.rods, store)?;
         self.dispatch(Kernel::OPEN, self.still_going(&jobs.opening, 0));
-        self.open_halls();
+        self.open_soft_islands();
         for substep in 0.. {
             let going =
                 self.bodies[first..].iter().take_while(|body| body.record.substeps > substep);
@@ -83,18 +83,18 @@ impl Plan {
             stages.for_substep(iterations, |stage, iteration| {
                 self.add_stage(stage, (&jobs, &rods), coupling, [substep, iteration, passes]);
             });
-            if self.dispatches.len() > MOST_DISPATCHES {
+            if self.dispatches.len() > MAX_DISPATCHES {
                 let advice = "use fewer substeps or iterations";
                 return Err(past_limit(
                     slot,
-                    &format!("its step needs over {MOST_DISPATCHES} dispatches: {advice}"),
+                    &format!("its step needs over {MAX_DISPATCHES} dispatches: {advice}"),
                 ));
             }
         }
         for projection in
             0..coupling.islands.iter().map(|island| island.projections).max().unwrap_or(0)
         {
-            self.add_ties_round(coupling, NONE, projection);
+            self.add_ball_joints_round(coupling, NONE, projection);
         }
         self.dispatch(Kernel::CLOSE, self.still_going(&jobs.tiles, 0));
         self.dispatch(Kernel::REPORT, self.still_going(&jobs.reporting, 0));
@@ -162,9 +162,9 @@ impl Plan {
         match stage {
             Stage::MoveColliders => self.dispatch(Kernel::BEGIN_RIGIDS, rigids),
             Stage::Pressure => self.dispatch(Kernel::MEASURE, record),
-            Stage::Air => self.dispatch(Kernel::BLOW, record),
+            Stage::Air => self.dispatch(Kernel::APPLY_AIR, record),
             // These run within the dispatches of `Constraints` and `Velocities`.
-            Stage::Forces | Stage::Integrate | Stage::Skin | Stage::WeighPins => {}
+            Stage::Forces | Stage::Integrate | Stage::Skin | Stage::OpenLoadCells => {}
             Stage::CopyAnchors | Stage::Tethers | Stage::RecordPositions => {}
             Stage::Constraints => {
                 for (phase, lists) in (0..).zip(&jobs.phases) {
@@ -181,34 +181,37 @@ impl Plan {
                 self.dispatch(Kernel::REMOVE_TORQUE, record);
             }
             Stage::Chains => self.add_chains_round(substep, iteration),
-            Stage::Attachments => self.add_ties_round(coupling, substep, iteration),
-            Stage::PlaceEmbedded => self.dispatch(Kernel::FOLLOW, record),
+            Stage::Attachments => self.add_ball_joints_round(coupling, substep, iteration),
+            Stage::PlaceEmbedded => self.dispatch(Kernel::PLACE_EMBEDDED, record),
             Stage::Velocities => self.dispatch(Kernel::END, record),
             Stage::StaticContacts | Stage::Contacts => {
                 let pushing = self.still_going(&jobs.pushing, substep);
                 for iteration in 0..passes {
                     if stage == Stage::Contacts && pushing.job_count > 0 {
                         self.dispatch(Kernel::TOUCH, DispatchRecord { iteration, ..pushing });
-                        self.dispatch(Kernel::GIVE_WAY, rigids);
+                        self.dispatch(Kernel::APPLY_IMPULSES, rigids);
                     }
                     self.dispatch(Kernel::TOUCH, DispatchRecord { iteration, phase: 1, ..record });
                 }
             }
-            Stage::SoftContacts => self.add_meeting_rounds(substep),
-            Stage::PushHosts => self.dispatch(Kernel::LOAD, record),
+            Stage::SoftContacts => self.add_body_pair_rounds(substep),
+            Stage::PushTetrahedra => self.dispatch(Kernel::LOAD, record),
         }
     }
 
-    fn add_ties_round(&mut self, coupling: &Coupling, substep: u32, iteration: u32) {
+    fn add_ball_joints_round(&mut self, coupling: &Coupling, substep: u32, iteration: u32) {
         let record = |first, count| DispatchRecord {
             substep,
             iteration,
             ..DispatchRecord::of_items(first, count)
         };
-        self.dispatch(Kernel::WEIGH_TIES, record(0, coupling.ties.len()));
-        if !coupling.ties.is_empty() && !self.dynamic.is_empty() {
-            self.dispatch(Kernel::SWING_RIGIDS, record(0, coupling.rigids.len()));
+        self.dispatch(Kernel::PREPARE_BALL_JOINTS, record(0, coupling.ball_joints.len()));
+        if !coupling.ball_joints.is_empty() && !self.dynamic.is_empty() {
+            self.dispatch(Kernel::SOLVE_RIGIDS, record(0, coupling.rigids.len()));
         }
-        self.dispatch(Kernel::PULL, record(self.pulled.start as u32, self.pulled.len()));
+        self.dispatch(
+            Kernel::CORRECT_ATTACHED,
+            record(self.pulled.start as u32, self.pulled.len()),
+        );
     }
 }

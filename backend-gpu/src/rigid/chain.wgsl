@@ -8,14 +8,14 @@ const LINK = 5u;
 const STIFFNESS = 8u;
 const CHANGE = 11u;
 const FORCE = 12u;
-const GROUND = 13u;
+const ACTIVE_PLANE = 13u;
 
 struct Chain {
     // Its nodes in `lists`, two entries each.
     nodes: u32,
     count: u32,
     // In `scratch`.
-    knots: u32,
+    chain_states: u32,
     outcomes: u32,
 }
 
@@ -38,17 +38,17 @@ fn store_matrix(at: u32, matrix: mat3x3f) {
     scratch[at + 2u] = vec4(matrix[2], 0.0);
 }
 
-fn load_link(knot: u32) -> Link {
-    let span = scratch[knot + LINK];
-    let force = scratch[knot + LINK + 1u];
-    let give = scratch[knot + LINK + 2u];
+fn load_link(chain_state: u32) -> Link {
+    let span = scratch[chain_state + LINK];
+    let force = scratch[chain_state + LINK + 1u];
+    let give = scratch[chain_state + LINK + 2u];
     return Link(span.xyz, span.w, force.xyz, force.w, give.x, give.y, give.z);
 }
 
-fn store_link(knot: u32, link: Link) {
-    scratch[knot + LINK] = vec4(link.span, link.length);
-    scratch[knot + LINK + 1u] = vec4(link.direction, link.multiplier);
-    scratch[knot + LINK + 2u] = vec4(link.softness, link.weight, link.slack, 0.0);
+fn store_link(chain_state: u32, link: Link) {
+    scratch[chain_state + LINK] = vec4(link.span, link.length);
+    scratch[chain_state + LINK + 1u] = vec4(link.direction, link.multiplier);
+    scratch[chain_state + LINK + 2u] = vec4(link.softness, link.weight, link.slack, 0.0);
 }
 
 fn link_stiffness(link: Link, mobility: mat3x3f) -> mat3x3f {
@@ -68,28 +68,28 @@ fn link_stiffness(link: Link, mobility: mat3x3f) -> mat3x3f {
 // A pin that has a mass for its gauge stays a pin for the chain.
 fn node_point(body: Body, slot: u32) -> vec4f {
     let point = points[body.first_vertex + slot];
-    return vec4(point.xyz, select(point.w, 0.0, find_gauge(body.first_vertex + slot) != NONE));
+    return vec4(point.xyz, select(point.w, 0.0, find_load_cell(body.first_vertex + slot) != NONE));
 }
 
 fn open_chain(body: Body, chain: Chain) {
     let left = f32(body.substeps - 1u - dispatch.substep) / f32(body.substeps);
     for (var i = 0u; i < chain.count; i++) {
-        // Its slot, its hitch, what `hitched` needs of the other end, and its first multiplier.
+        // Its slot, its hitch, what `condensed` needs of the other end, and its first multiplier.
         let node = lists[chain.nodes + 2u * i];
-        let knot = chain.knots + KNOT_VECTORS * i;
+        let chain_state = chain.chain_states + CHAIN_STATE_VECTORS * i;
         let point = node_point(body, node.x);
         var mobility = diagonal(vec3(point.w));
         var drift = vec3f();
         if node.y != NONE {
-            let held = hitched(node.y, bitcast<f32>(node.z), point.w);
+            let held = condensed(node.y, bitcast<f32>(node.z), point.w);
             mobility = (held.stiffness * point.w) * held.give;
             drift = -((held.stiffness * point.w) * held.gap);
         }
-        store_matrix(knot + MOBILITY, mobility);
-        scratch[knot + DRIFT] = vec4(drift, 0.0);
-        scratch[knot + GROUND + 1u] = vec4f();
-        if node.y == NONE && find_ground(body, node.x, knot + GROUND) {
-            free_on_ground(knot);
+        store_matrix(chain_state + MOBILITY, mobility);
+        scratch[chain_state + DRIFT] = vec4(drift, 0.0);
+        scratch[chain_state + ACTIVE_PLANE + 1u] = vec4f();
+        if node.y == NONE && find_active_plane(body, node.x, chain_state + ACTIVE_PLANE) {
+            free_on_active_plane(chain_state);
         }
 
         var link = Link();
@@ -109,38 +109,38 @@ fn open_chain(body: Body, chain: Chain) {
             }
             link.softness = max(values.z / (1.0 + values.w), SOFTNESS_FLOOR * link.weight);
             link.direction = direction_or(link.span, vec3(0.0, 1.0, 0.0));
-            let multiplier = select(load_link(knot).multiplier, bitcast<f32>(node.w), dispatch.substep == 0u);
+            let multiplier = select(load_link(chain_state).multiplier, bitcast<f32>(node.w), dispatch.substep == 0u);
             link.multiplier = select(0.0, max(multiplier, 0.0), link.weight > 0.0);
         }
-        store_link(knot, link);
-        scratch[knot + FORCE] = vec4f();
+        store_link(chain_state, link);
+        scratch[chain_state + FORCE] = vec4f();
     }
 }
 
 // Stores how far the guessed forces move a node.
-fn guess_shift(knot: u32, before: vec3f) -> vec3f {
-    let link = load_link(knot);
-    let shift = scratch[knot + DRIFT].xyz + load_matrix(knot + MOBILITY) * (link.direction * link.multiplier - before);
-    scratch[knot + SHIFT] = vec4(shift, 0.0);
+fn guess_shift(chain_state: u32, before: vec3f) -> vec3f {
+    let link = load_link(chain_state);
+    let shift = scratch[chain_state + DRIFT].xyz + load_matrix(chain_state + MOBILITY) * (link.direction * link.multiplier - before);
+    scratch[chain_state + SHIFT] = vec4(shift, 0.0);
     return shift;
 }
 
 fn eliminate(chain: Chain) {
-    var shift = guess_shift(chain.knots, vec3f());
+    var shift = guess_shift(chain.chain_states, vec3f());
     var stiffness = mat3x3f();
     var change = vec3f();
     for (var i = 0u; i + 1u < chain.count; i++) {
-        let knot = chain.knots + KNOT_VECTORS * i;
-        let link = load_link(knot);
-        let mobility = load_matrix(knot + MOBILITY);
-        let next_shift = guess_shift(knot + KNOT_VECTORS, link.direction * link.multiplier);
+        let chain_state = chain.chain_states + CHAIN_STATE_VECTORS * i;
+        let link = load_link(chain_state);
+        let mobility = load_matrix(chain_state + MOBILITY);
+        let next_shift = guess_shift(chain_state + CHAIN_STATE_VECTORS, link.direction * link.multiplier);
         let stretched = link.length + (link.softness + link.slack) * link.multiplier;
         let error = (link.span - link.direction * stretched) + (next_shift - shift);
-        stiffness = link_stiffness(link, (mobility - mobility * stiffness * mobility) + load_matrix(knot + KNOT_VECTORS + MOBILITY));
+        stiffness = link_stiffness(link, (mobility - mobility * stiffness * mobility) + load_matrix(chain_state + CHAIN_STATE_VECTORS + MOBILITY));
         change = stiffness * (error + mobility * change);
         shift = next_shift;
-        store_matrix(knot + STIFFNESS, stiffness);
-        scratch[knot + CHANGE] = vec4(change, 0.0);
+        store_matrix(chain_state + STIFFNESS, stiffness);
+        scratch[chain_state + CHANGE] = vec4(change, 0.0);
     }
 }
 
@@ -148,33 +148,33 @@ fn eliminate(chain: Chain) {
 fn substitute(chain: Chain) -> bool {
     var later = vec3f();
     for (var i = chain.count - 1u; i > 0u; i--) {
-        let next = chain.knots + KNOT_VECTORS * i;
-        let knot = next - KNOT_VECTORS;
+        let next = chain.chain_states + CHAIN_STATE_VECTORS * i;
+        let chain_state = next - CHAIN_STATE_VECTORS;
         let mobility = load_matrix(next + MOBILITY);
-        let change = scratch[knot + CHANGE].xyz + load_matrix(knot + STIFFNESS) * (mobility * later);
+        let change = scratch[chain_state + CHANGE].xyz + load_matrix(chain_state + STIFFNESS) * (mobility * later);
         scratch[next + SHIFT] += vec4(mobility * (later - change), 0.0);
-        scratch[knot + CHANGE] = vec4(change, 0.0);
+        scratch[chain_state + CHANGE] = vec4(change, 0.0);
         later = change;
     }
-    scratch[chain.knots + SHIFT] += vec4(load_matrix(chain.knots + MOBILITY) * later, 0.0);
+    scratch[chain.chain_states + SHIFT] += vec4(load_matrix(chain.chain_states + MOBILITY) * later, 0.0);
 
     var is_exact = true;
     var before = vec3f();
     for (var i = 0u; i + 1u < chain.count; i++) {
-        let knot = chain.knots + KNOT_VECTORS * i;
-        var link = load_link(knot);
-        let change = scratch[knot + CHANGE].xyz;
+        let chain_state = chain.chain_states + CHAIN_STATE_VECTORS * i;
+        var link = load_link(chain_state);
+        let change = scratch[chain_state + CHANGE].xyz;
         let force = link.direction * link.multiplier + change;
-        scratch[knot + FORCE] = vec4(force, 0.0);
-        is_exact &= check_ground(knot, force - before);
+        scratch[chain_state + FORCE] = vec4(force, 0.0);
+        is_exact &= check_active_plane(chain_state, force - before);
         before = force;
-        let span = link.span + (scratch[knot + KNOT_VECTORS + SHIFT].xyz - scratch[knot + SHIFT].xyz);
+        let span = link.span + (scratch[chain_state + CHAIN_STATE_VECTORS + SHIFT].xyz - scratch[chain_state + SHIFT].xyz);
         let sideways = span - link.direction * dot(span, link.direction);
         let growth = dot(change, link.direction);
         let old = link.length + abs(link.multiplier) * link.weight;
         link.multiplier += growth;
         if link.slack == 0.0 && link.multiplier * link.weight < -BUCKLING * link.length {
-            store_link(knot, Link(link.span, link.length, link.direction, 0.0, link.softness, link.weight, link.weight));
+            store_link(chain_state, Link(link.span, link.length, link.direction, 0.0, link.softness, link.weight, link.weight));
             is_exact = false;
             continue;
         }
@@ -185,9 +185,9 @@ fn substitute(chain: Chain) -> bool {
         let trust = min(old / (link.length + abs(link.multiplier) * link.weight), 1.0);
         link.direction = direction_or(link.direction * link.length + sideways * trust, link.direction);
         is_exact &= abs(growth) * link.weight <= 0.25 * old && dot(sideways, sideways) < 2e-4 * link.length * link.length;
-        store_link(knot, link);
+        store_link(chain_state, link);
     }
-    return check_ground(chain.knots + KNOT_VECTORS * (chain.count - 1u), -before) && is_exact;
+    return check_active_plane(chain.chain_states + CHAIN_STATE_VECTORS * (chain.count - 1u), -before) && is_exact;
 }
 
 fn close_chain(body: Body, chain: Chain) {
@@ -195,25 +195,25 @@ fn close_chain(body: Body, chain: Chain) {
     // All hitches are weighed before any moves its target, as they were for the solve.
     for (var i = 0u; i < chain.count; i++) {
         let node = lists[chain.nodes + 2u * i];
-        let knot = chain.knots + KNOT_VECTORS * i;
-        var pull = scratch[knot + FORCE].xyz - before;
+        let chain_state = chain.chain_states + CHAIN_STATE_VECTORS * i;
+        var pull = scratch[chain_state + FORCE].xyz - before;
         if node.y != NONE {
             let inv_mass = points[body.first_vertex + node.x].w;
-            let held = hitched(node.y, bitcast<f32>(node.z), inv_mass);
+            let held = condensed(node.y, bitcast<f32>(node.z), inv_mass);
             pull = held.stiffness * (held.gap + pull * inv_mass);
         }
-        before = scratch[knot + FORCE].xyz;
-        scratch[knot + DRIFT] = vec4(pull, 0.0);
+        before = scratch[chain_state + FORCE].xyz;
+        scratch[chain_state + DRIFT] = vec4(pull, 0.0);
         let sum = select(scratch[chain.outcomes + i], vec4f(), dispatch.substep == 0u);
-        scratch[chain.outcomes + i] = sum + vec4(-pull, dot(before, load_link(knot).direction)) * body.frequency;
+        scratch[chain.outcomes + i] = sum + vec4(-pull, dot(before, load_link(chain_state).direction)) * body.frequency;
     }
     for (var i = 0u; i < chain.count; i++) {
         let node = lists[chain.nodes + 2u * i];
-        let knot = chain.knots + KNOT_VECTORS * i;
+        let chain_state = chain.chain_states + CHAIN_STATE_VECTORS * i;
         let point = points[body.first_vertex + node.x];
-        points[body.first_vertex + node.x] = vec4(displaced(body, node.x, point.xyz, scratch[knot + SHIFT].xyz), point.w);
+        points[body.first_vertex + node.x] = vec4(displaced(body, node.x, point.xyz, scratch[chain_state + SHIFT].xyz), point.w);
         if node.y != NONE {
-            pull_target(node.y, scratch[knot + DRIFT].xyz);
+            pull_target(node.y, scratch[chain_state + DRIFT].xyz);
         }
     }
 }
@@ -232,7 +232,7 @@ fn solve_chains(group: Group, @builtin(local_invocation_index) lane: u32) {
     }
     let chain = Chain(lists[at + 1u].x, lists[at + 1u].y, lists[at + 1u].z, lists[at + 1u].w);
     open_chain(body, chain);
-    for (var round = 0u; round < MOST_CHAIN_ROUNDS; round++) {
+    for (var round = 0u; round < MAX_CHAIN_ROUNDS; round++) {
         eliminate(chain);
         if substitute(chain) {
             break;

@@ -12,13 +12,13 @@ fn no_screw() -> Screw {
 struct Rigid {
     velocity: Screw,
     acceleration: Screw,
-    freedom: Screw,
+    free_axes: Screw,
     inertia: mat3x3f,
     h: f32,
     mass: f32,
     substeps: u32,
     is_linear: bool,
-    footings: Span,
+    support_points: Span,
     // In `scratch`. `NONE` for a kinematic one.
     outcome: u32,
 }
@@ -48,16 +48,16 @@ fn diagonal(v: vec3f) -> mat3x3f {
     return mat3x3(v.x, 0.0, 0.0, 0.0, v.y, 0.0, 0.0, 0.0, v.z);
 }
 
-// `burden` is the first moment and the mass that ties add, and `spread` their inertia.
-fn mobility_of(rigid: Rigid, turn: mat3x3f, burden: vec4f, spread: mat3x3f) -> Mobility {
-    let linear = rigid.freedom[0] / (rigid.mass + burden.w);
-    let lever = mat3x3(0.0, burden.z, -burden.y, -burden.z, 0.0, burden.x, burden.y, -burden.x, 0.0);
+// `added_mass` is the first moment and the mass that ties add, and `spread` their inertia.
+fn mobility_of(rigid: Rigid, turn: mat3x3f, added_mass: vec4f, spread: mat3x3f) -> Mobility {
+    let linear = rigid.free_axes[0] / (rigid.mass + added_mass.w);
+    let lever = mat3x3(0.0, added_mass.z, -added_mass.y, -added_mass.z, 0.0, added_mass.x, added_mass.y, -added_mass.x, 0.0);
     let inertia = turn * rigid.inertia * transpose(turn) + spread + lever * diagonal(linear) * lever;
     // Scaled to about 1, or the determinant of a small body would underflow.
     let scale = 1.0 / (inertia[0].x + inertia[1].y + inertia[2].z);
-    let free = diagonal(rigid.freedom[1]);
-    let inverse = inverse_or_zero(free * (inertia * scale) * free + diagonal(1.0 - rigid.freedom[1]));
-    return Mobility(linear, burden.xyz, free * (inverse * scale) * free);
+    let free = diagonal(rigid.free_axes[1]);
+    let inverse = inverse_or_zero(free * (inertia * scale) * free + diagonal(1.0 - rigid.free_axes[1]));
+    return Mobility(linear, added_mass.xyz, free * (inverse * scale) * free);
 }
 
 fn free_answer(mobility: Mobility, wrench: Screw) -> Screw {
@@ -80,20 +80,20 @@ fn stopping(mobility: Mobility, motion: Screw, lever: vec3f, direction: vec3f) -
 }
 
 // What `wrench` does, with the footings pushing back. A load times `per_newton` is in its unit.
-fn answer(mobility: Mobility, wrench: Screw, footings: Span, per_newton: f32) -> Screw {
-    const MOST_ROUNDS = 48u;
+fn answer(mobility: Mobility, wrench: Screw, support_points: Span, per_newton: f32) -> Screw {
+    const MAX_ROUNDS = 48u;
     const SETTLED = 1e-5;
 
     var motion = free_answer(mobility, wrench);
-    var totals: array<vec3f, MOST_SUPPORTS>;
+    var totals: array<vec3f, MAX_SUPPORTS>;
     var first = 0.0;
-    for (var round = 0u; round < MOST_ROUNDS; round++) {
+    for (var round = 0u; round < MAX_ROUNDS; round++) {
         var largest = 0.0;
-        for (var i = 0u; i < footings.count; i++) {
-            let foot = list_floats(footings.first + 2u * i);
-            let ground = list_floats(footings.first + 2u * i + 1u);
-            let normal = ground.xyz;
-            let load = ground.w * per_newton;
+        for (var i = 0u; i < support_points.count; i++) {
+            let foot = list_floats(support_points.first + 2u * i);
+            let active_plane = list_floats(support_points.first + 2u * i + 1u);
+            let normal = active_plane.xyz;
+            let load = active_plane.w * per_newton;
             let held = dot(totals[i], normal);
             let pressure = max(held + stopping(mobility, motion, foot.xyz, normal), -load);
             motion += answer_at(mobility, foot.xyz, normal * (pressure - held));

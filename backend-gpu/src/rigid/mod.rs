@@ -4,8 +4,8 @@ pub(crate) const SOURCES: [&str; 7] = [
     include_str!("sums.wgsl"),
     include_str!("mobility.wgsl"),
     include_str!("motion.wgsl"),
-    include_str!("ties.wgsl"),
-    include_str!("hitch.wgsl"),
-    include_str!("ground.wgsl"),
+    include_str!("ball_joints.wgsl"),
+    include_str!("condensed_joint.wgsl"),
+    include_str!("active_plane.wgsl"),
     include_str!("chain.wgsl"),
 ];

@@ -143,7 +143,7 @@ fn begin_rigids(group: Group, @builtin(local_invocation_index) lane: u32) {
 
 // Scales the contacts of a pass by the share that leaves the least energy, and takes them.
 @compute @workgroup_size(ITEM_THREADS)
-fn give_way(group: Group, @builtin(local_invocation_index) lane: u32) {
+fn apply_impulses(group: Group, @builtin(local_invocation_index) lane: u32) {
     let index = item_number(group, lane);
     if index == NONE || rigid_at(index).mass == 0.0 {
         return;
@@ -160,7 +160,7 @@ fn give_way(group: Group, @builtin(local_invocation_index) lane: u32) {
         for (var turn = 0u; turn < 4u; turn++) {
             let i = turn / 2u;
             let wrench = Screw(sums[2u * i].xyz, sums[2u * i + 1u].xyz);
-            answers[i] = answer(mobility, wrench * shares[i], rigid.footings, rigid.h * select(rigid.h, 1.0, i == 1u));
+            answers[i] = answer(mobility, wrench * shares[i], rigid.support_points, rigid.h * select(rigid.h, 1.0, i == 1u));
             let recoil = dot(answers[i][0], wrench[0]) + dot(answers[i][1], wrench[1]);
             if turn % 2u == 0u && recoil > 0.0 {
                 shares[i] = sums[2u * i].w / (sums[2u * i].w + recoil);

@@ -127,11 +127,11 @@ fn with_vertex(tree: RodTree, at: u32) -> Subtree {
     let mass = select(tree.mass * (RIGID_RATIO * FIXED_RATIO), scratch[at + NODE_MOVED].w, is_free_node(at));
     let plane = scratch[at + NODE_PLANE];
     let bearing = tree.mass * PLANE_RATIO * scratch[at + NODE_WRITTEN].w;
-    let hitch = symmetric(load_matrix(at + NODE_HITCH));
+    let condensed_joint = symmetric(load_matrix(at + NODE_CONDENSED_JOINT));
     let friction = scratch[at + NODE_FRICTION].y * scratch[at + NODE_WRITTEN].w;
-    own.by_shift = symmetric(own.by_shift + diagonal(vec3(mass + friction)) + along_axis(plane.xyz, bearing - friction) + hitch);
+    own.by_shift = symmetric(own.by_shift + diagonal(vec3(mass + friction)) + along_axis(plane.xyz, bearing - friction) + condensed_joint);
     own.force -= along_plane(at, scratch[at + NODE_MOVED].xyz) * friction;
-    own.force += plane.xyz * (bearing * plane.w) + hitch * scratch[at + NODE_ANCHOR].xyz;
+    own.force += plane.xyz * (bearing * plane.w) + condensed_joint * scratch[at + NODE_ANCHOR].xyz;
     return own;
 }
 

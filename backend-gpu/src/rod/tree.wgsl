@@ -21,7 +21,7 @@ const NODE_TURNED = 10u;
 const NODE_CORRECTED = 11u;
 // The normal, and how far the vertex must shift along it.
 const NODE_PLANE = 12u;
-const NODE_HITCH = 13u;
+const NODE_CONDENSED_JOINT = 13u;
 const NODE_ANCHOR = 16u;
 const NODE_AT_TIP = 17u;
 const NODE_AT_BASE = 26u;
@@ -136,7 +136,7 @@ fn steered(body: Body, node: RodNode, turn: u32, unsteered: vec4f) -> vec4f {
 }
 
 // Returns the mass of the vertex and its load.
-fn open_vertex(body: Body, node: RodNode, tie: u32) -> f32 {
+fn open_vertex(body: Body, node: RodNode, ball_joint: u32) -> f32 {
     let vertex = load_with_plane(body, node.slot);
     let predicted = scratch[body.predicted + parity_offset(body, dispatch.substep) + node.slot].xyz;
     let flight = vertex.velocity * body.h;
@@ -156,18 +156,18 @@ fn open_vertex(body: Body, node: RodNode, tie: u32) -> f32 {
     store_subtree(node.at + NODE_AT_BASE, Subtree());
 
     var plane = vec4(0.0, 0.0, 0.0, -1.0);
-    if vertex.plane.w != NO_PLANE.w && tie == NONE {
+    if vertex.plane.w != NO_PLANE.w && ball_joint == NONE {
         let normal = vertex.plane.xyz;
         let depth = (vertex.plane.w - dot(normal, vertex.position)) - dot(normal, remainder);
         plane = vec4(normal, min(depth, -dot(normal, moved)));
     }
     scratch[node.at + NODE_PLANE] = plane;
-    scratch[node.at + NODE_FRICTION].x = vertex.grip.x;
+    scratch[node.at + NODE_FRICTION].x = vertex.contact_material.x;
     if dispatch.substep == 0u {
         scratch[node.at + NODE_WRITTEN].w = f32(plane.w > 0.0);
     }
-    if tie != NONE && tie_at(tie).rigid != NONE {
-        mass += min(rigid_at(tie_at(tie).rigid).mass, MAX_NODE_MASS);
+    if ball_joint != NONE && ball_joint_at(ball_joint).rigid != NONE {
+        mass += min(rigid_at(ball_joint_at(ball_joint).rigid).mass, MAX_NODE_MASS);
     }
     return mass;
 }
@@ -192,17 +192,17 @@ fn open_rod(body: Body, node: RodNode) {
 }
 
 // Makes a hitch a spring to its anchor.
-fn open_hitch(tree: RodTree, node: RodNode, coupling: vec4u) {
+fn open_condensed_joint(tree: RodTree, node: RodNode, coupling: vec4u) {
     var stiffness = mat3x3f();
     var anchor = vec3f();
     if coupling.x != NONE {
-        let tie = tie_at(coupling.x);
-        let held = hitched(2u * coupling.x, select(0.0, bitcast<f32>(coupling.y), is_loaded(tie)), 1.0 / (tree.mass * RIGID_RATIO));
-        let multiplier = select(vec3f(), scratch[pull_address(coupling.x, MULTIPLIER)].xyz, dispatch.iteration > 0u);
+        let ball_joint = ball_joint_at(coupling.x);
+        let held = condensed(2u * coupling.x, select(0.0, bitcast<f32>(coupling.y), is_loaded(ball_joint)), 1.0 / (tree.mass * RIGID_RATIO));
+        let multiplier = select(vec3f(), scratch[joint_state_address(coupling.x, MULTIPLIER)].xyz, dispatch.iteration > 0u);
         stiffness = held.stiffness;
-        anchor = multiplier * tie.softness - held.gap;
+        anchor = multiplier * ball_joint.softness - held.gap;
     }
-    store_matrix(node.at + NODE_HITCH, stiffness);
+    store_matrix(node.at + NODE_CONDENSED_JOINT, stiffness);
     scratch[node.at + NODE_ANCHOR] = vec4(anchor, 0.0);
 }
 
@@ -219,7 +219,7 @@ fn open_tree(body: Body, unweighed: RodTree) -> RodTree {
     tree.mass = select(1.0, tree.mass, tree.mass > 0.0);
     for (var index = 0u; index < tree.count; index++) {
         let node = node_of(tree, index);
-        open_hitch(tree, node, coupling_of(tree, index));
+        open_condensed_joint(tree, node, coupling_of(tree, index));
         if dispatch.substep == 0u {
             scratch[node.at + NODE_REMAINDER].w = weight;
             scratch[node.at + NODE_FRICTION].y = first_friction_stiffness(tree, node.at);
@@ -272,13 +272,13 @@ fn move_vertex(body: Body, tree: RodTree, node: RodNode, solved: vec3f) {
     let point = scratch[node.at + NODE_POSITION];
     let push = clamp(plane_push(tree, node.at), 0.0, piece_of(tree) * MAX_PLANE_PUSH);
     scratch[node.at + NODE_FRICTION].y = friction_stiffness(tree, node.at);
-    let pull = load_matrix(node.at + NODE_HITCH) * (scratch[node.at + NODE_ANCHOR].xyz - solved);
+    let pull = load_matrix(node.at + NODE_CONDENSED_JOINT) * (scratch[node.at + NODE_ANCHOR].xyz - solved);
     let shift = solved - scratch[node.at + NODE_PLANE].xyz * push - pull * point.w;
     let wanted = opaque(scratch[node.at + NODE_REMAINDER].xyz + shift);
     let written = opaque(point.xyz + wanted);
     let went = opaque(written - point.xyz);
     // What is rounded off the way out to a heavy load is rounded off the way back too.
-    let counts = f32(scratch[node.at + NODE_HITCH].x == 0.0);
+    let counts = f32(scratch[node.at + NODE_CONDENSED_JOINT].x == 0.0);
     scratch[node.at + NODE_WRITTEN] = vec4(written, scratch[node.at + NODE_WRITTEN].w);
     scratch[node.at + NODE_REMAINDER] = vec4((wanted - went) * counts, scratch[node.at + NODE_TURN].w);
     points[body.first_vertex + node.slot] = vec4(written, point.w);

@@ -59,7 +59,7 @@ fn carried(body: Body, vertex: Vertex) -> vec3f {
 }
 
 @compute @workgroup_size(THREADS)
-fn blow_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
+fn apply_air(group: Group, @builtin(local_invocation_index) lane: u32) {
     if job_number(group) >= dispatch.job_count {
         return;
     }
@@ -74,7 +74,7 @@ fn blow_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
     if body.drift != NONE {
         vertex.velocity = carried(body, vertex);
     }
-    if (body.flags & MARKS_VELOCITIES) != 0u && slot >= shapes[body.carriage] {
+    if (body.flags & MARKS_VELOCITIES) != 0u && slot >= shapes[body.embedding] {
         scratch[followed_address(body, slot) + 1u] = vec4(vertex.velocity, 0.0);
     }
     if body.air != NONE {

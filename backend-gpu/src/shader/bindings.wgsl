@@ -8,7 +8,7 @@ const HUGE = 3.4e38;
 @group(0) @binding(0) var<storage, read_write> points: array<vec4f>;
 // During a step, `w` is the obstacle that the vertex has its plane from.
 @group(0) @binding(1) var<storage, read_write> velocities: array<vec4f>;
-// What the host fetches, as plan/findings.rs lays it out, and then what lasts only for the step.
+// What the host fetches, as plan/results.rs lays it out, and then what lasts only for the step.
 @group(0) @binding(2) var<storage, read_write> scratch: array<vec4f>;
 // Binding 3 is `words`, or the user's vertex buffer.
 @group(0) @binding(4) var<storage, read> shapes: array<u32>;
@@ -49,9 +49,9 @@ fn find_entry(entries: Span, size: u32, key: u32) -> u32 {
     return NONE;
 }
 
-// The first of a gauged pin's two entries, or `NONE`. The core's internal/gauges.rs gives the method.
-fn find_gauge(vertex: u32) -> u32 {
-    return find_entry(Span(dispatch.tables.first_gauge, dispatch.tables.gauge_count), 2u, vertex);
+// The first of a gauged pin's two entries, or `NONE`. The core's internal/load_cells.rs gives the method.
+fn find_load_cell(vertex: u32) -> u32 {
+    return find_entry(Span(dispatch.tables.first_load_cell, dispatch.tables.load_cell_count), 2u, vertex);
 }
 
 fn direction_or(vector: vec3f, fallback: vec3f) -> vec3f {

@@ -1,8 +1,8 @@
 //! The kernels, and the WGSL files that each is put together from.
 
 use pliant_core::internal::{
-    BEARING_SLOP, BROKEN_VOLUME, BUCKLING, INERTIA_FLOOR, MIN_VOLUME_COMPLIANCE, MOST_CHAIN_ROUNDS,
-    MOST_NEWTON_STEPS, MOST_RECORDS, MOST_SUPPORTS, RECOVERY_DEPTH, SOFTNESS_FLOOR, SQUARINGS,
+    BEARING_SLOP, BROKEN_VOLUME, BUCKLING, INERTIA_FLOOR, MAX_CHAIN_ROUNDS, MAX_NEWTON_STEPS,
+    MAX_RECORDS, MAX_SUPPORTS, MIN_VOLUME_COMPLIANCE, RECOVERY_DEPTH, SOFTNESS_FLOOR, SQUARINGS,
     TILE_VERTICES,
 };
 
@@ -110,7 +110,7 @@ impl Module {
                 torque,
                 include_str!("tiled_torque.wgsl"),
                 include_str!("air.wgsl"),
-                include_str!("carriage.wgsl"),
+                include_str!("embedding.wgsl"),
             ]),
             Self::Coupling => solver(&[stored, &contact::PASS.concat(), &rigid::SOURCES.concat()]),
             Self::Soft => solver(&[stored, &soft::source()]),
@@ -129,9 +129,9 @@ impl Module {
             constant("MEETS_TRIANGLES", is_tiled),
             constant("IS_PLAIN", kind == Solver::Plain),
             constant("HAS_ELEMENTS", kind == Solver::Solid),
-            constants!(MOST_CHAIN_ROUNDS, SOFTNESS_FLOOR, BUCKLING, BEARING_SLOP, INERTIA_FLOOR),
-            constants!(BROKEN_VOLUME, MIN_VOLUME_COMPLIANCE, SQUARINGS, MOST_NEWTON_STEPS),
-            constants!(MOST_RECORDS, MOST_SUPPORTS, RECOVERY_DEPTH),
+            constants!(MAX_CHAIN_ROUNDS, SOFTNESS_FLOOR, BUCKLING, BEARING_SLOP, INERTIA_FLOOR),
+            constants!(BROKEN_VOLUME, MIN_VOLUME_COMPLIANCE, SQUARINGS, MAX_NEWTON_STEPS),
+            constants!(MAX_RECORDS, MAX_SUPPORTS, RECOVERY_DEPTH),
             constants_source(),
             records_source(),
             include_str!("bindings.wgsl").to_owned(),
@@ -152,8 +152,8 @@ impl Kernel {
     pub const OPEN: Self = Self { module: Module::Tiled, entry: "open_tiles" };
     pub const END: Self = Self { module: Module::Tiled, entry: "end_tiles" };
     pub const MEASURE: Self = Self { module: Module::Tiled, entry: "measure_tiles" };
-    pub const FOLLOW: Self = Self { module: Module::Tiled, entry: "follow_carriers" };
-    pub const LOAD: Self = Self { module: Module::Tiled, entry: "load_carriers" };
+    pub const PLACE_EMBEDDED: Self = Self { module: Module::Tiled, entry: "place_embedded" };
+    pub const LOAD: Self = Self { module: Module::Tiled, entry: "push_tetrahedra" };
     pub const MEASURE_TORQUE: Self = Self { module: Module::Tiled, entry: "measure_torque" };
     pub const REMOVE_TORQUE: Self = Self { module: Module::Tiled, entry: "remove_torque" };
     pub const MEASURE_STRAIN: Self = Self { module: Module::Strain, entry: "measure_strain" };
@@ -161,21 +161,22 @@ impl Kernel {
     pub const REPORT: Self = Self { module: Module::Tiled, entry: "report_tiles" };
     pub const TOUCH: Self = Self { module: Module::Coupling, entry: "touch_vertices" };
     pub const BEGIN_RIGIDS: Self = Self { module: Module::Coupling, entry: "begin_rigids" };
-    pub const GIVE_WAY: Self = Self { module: Module::Coupling, entry: "give_way" };
-    pub const WEIGH_TIES: Self = Self { module: Module::Coupling, entry: "weigh_ties" };
-    pub const SWING_RIGIDS: Self = Self { module: Module::Coupling, entry: "swing_rigids" };
-    pub const PULL: Self = Self { module: Module::Coupling, entry: "pull_vertices" };
-    pub const BLOW: Self = Self { module: Module::Tiled, entry: "blow_tiles" };
+    pub const APPLY_IMPULSES: Self = Self { module: Module::Coupling, entry: "apply_impulses" };
+    pub const PREPARE_BALL_JOINTS: Self =
+        Self { module: Module::Coupling, entry: "prepare_ball_joints" };
+    pub const SOLVE_RIGIDS: Self = Self { module: Module::Coupling, entry: "solve_rigids" };
+    pub const CORRECT_ATTACHED: Self = Self { module: Module::Coupling, entry: "correct_attached" };
+    pub const APPLY_AIR: Self = Self { module: Module::Tiled, entry: "apply_air" };
     pub const SOLVE_CHAINS: Self = Self { module: Module::Coupling, entry: "solve_chains" };
     pub const SOLVE_SEGMENTS: Self = Self { module: Module::Rods, entry: "solve_segments" };
     pub const SOLVE_JOINTS: Self = Self { module: Module::Rods, entry: "solve_joints" };
     pub const SOLVE_TREES: Self = Self { module: Module::Rods, entry: "solve_trees" };
     pub const CLOSE_RODS: Self = Self { module: Module::Rods, entry: "close_rods" };
-    pub const OPEN_HALL: Self = Self { module: Module::Soft, entry: "open_hall" };
-    pub const BEGIN_MEETINGS: Self = Self { module: Module::Soft, entry: "begin_meetings" };
+    pub const OPEN_SOFT_ISLAND: Self = Self { module: Module::Soft, entry: "open_soft_island" };
+    pub const BEGIN_BODY_PAIRS: Self = Self { module: Module::Soft, entry: "begin_body_pairs" };
     pub const REFIT: Self = Self { module: Module::Soft, entry: "refit_boxes" };
     pub const SEARCH: Self = Self { module: Module::Soft, entry: "search_pairs" };
-    pub const FIND_TANGLES: Self = Self { module: Module::Soft, entry: "find_tangles" };
+    pub const FIND_INTERSECTIONS: Self = Self { module: Module::Soft, entry: "find_intersections" };
     pub const SWEEP: Self = Self { module: Module::Soft, entry: "sweep_pairs" };
     pub const CLAIM: Self = Self { module: Module::Soft, entry: "claim_masses" };
     pub const PUSH_APART: Self = Self { module: Module::Soft, entry: "push_apart" };
@@ -185,7 +186,7 @@ impl Kernel {
 
     /// How many workgroups each job has, along z.
     pub fn layers(self) -> u32 {
-        if self == Self::OPEN || self == Self::BLOW { TURNS as u32 } else { 1 }
+        if self == Self::OPEN || self == Self::APPLY_AIR { TURNS as u32 } else { 1 }
     }
 
     pub fn solve(solver: Solver, patterns: PatternSet) -> Self {

@@ -4,7 +4,7 @@ fn load_with_plane(body: Body, slot: u32) -> Vertex {
     var vertex = load_vertex(body, slot);
     if body.planes != NONE {
         vertex.plane = scratch[body.planes + 2u * slot];
-        vertex.grip = scratch[body.planes + 2u * slot + 1u].xyz;
+        vertex.contact_material = scratch[body.planes + 2u * slot + 1u].xyz;
         vertex.gap = scratch[body.planes + 2u * slot + 1u].w;
     }
     return vertex;
@@ -13,7 +13,7 @@ fn load_with_plane(body: Body, slot: u32) -> Vertex {
 fn store_plane(body: Body, slot: u32, vertex: Vertex) {
     if body.planes != NONE {
         scratch[body.planes + 2u * slot] = vertex.plane;
-        scratch[body.planes + 2u * slot + 1u] = vec4(vertex.grip, vertex.gap);
+        scratch[body.planes + 2u * slot + 1u] = vec4(vertex.contact_material, vertex.gap);
     }
 }
 
@@ -55,5 +55,5 @@ fn spoiled_if_cut_short(finished: Vertex) -> Vertex {
 
 // The position and then the velocity that a collision vertex has, unless something touches it.
 fn followed_address(body: Body, slot: u32) -> u32 {
-    return body.followed + 2u * (slot - shapes[body.carriage]);
+    return body.followed + 2u * (slot - shapes[body.embedding]);
 }

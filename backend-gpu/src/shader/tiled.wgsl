@@ -37,7 +37,7 @@ fn open_stored(body: Body, slot: u32) -> Vertex {
     scratch[body.saved + 2u * slot + 1u] = vec4(stored.velocity, 0.0);
     let vertex = open_step(body, slot, stored);
     store_plane(body, slot, vertex);
-    for (var i = 0u; i < MOST_RECORDS && body.records != NONE; i++) {
+    for (var i = 0u; i < MAX_RECORDS && body.records != NONE; i++) {
         scratch[record_address(body, slot, i)] = vec4f();
     }
     return vertex;
@@ -131,12 +131,12 @@ fn begin_tile(body: Body, tile: Tile, lane: u32, substep: u32) {
         }
         vertex = begin_substep(body, slot, substep, vertex);
         tile_points[index] = point_of(vertex);
-        let gauge = find_gauge(body.first_vertex + slot);
-        if gauge != NONE {
-            let bend = list_floats(gauge + min(substep, 1u)).xyz;
+        let load_cell = find_load_cell(body.first_vertex + slot);
+        if load_cell != NONE {
+            let bend = list_floats(load_cell + min(substep, 1u)).xyz;
             vertex.velocity += bend * body.frequency;
             vertex.predicted += bend;
-            tile_points[index] = vec4(vertex.predicted, list_floats(gauge + 1u).w);
+            tile_points[index] = vec4(vertex.predicted, list_floats(load_cell + 1u).w);
         }
         scratch[body.predicted + parity_offset(body, substep) + slot] = vec4(vertex.predicted, vertex.inv_mass);
         velocities[body.first_vertex + slot] = vec4(vertex.velocity, f32(vertex.obstacle));
@@ -165,7 +165,7 @@ fn close_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
     }
     summary = summary_over_group(lane, summary);
     if tile_count(body) == 1u {
-        conclude_tile(job, body, lane, summary);
+        finalize_tile(job, body, lane, summary);
     } else if lane == 0u {
         scratch[body.tile_sums + 2u * job.tile_number] = summary.low;
         scratch[body.tile_sums + 2u * job.tile_number + 1u] = summary.high;
@@ -185,11 +185,11 @@ fn report_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
         let sums = body.tile_sums + 2u * other;
         summary = merged(summary, Summary(scratch[sums], scratch[sums + 1u]));
     }
-    conclude_tile(job, body, lane, summary_over_group(lane, summary));
+    finalize_tile(job, body, lane, summary_over_group(lane, summary));
 }
 
 // Reports on the body, and undoes the tile's step if the body's `summary` is not finite.
-fn conclude_tile(job: Job, body: Body, lane: u32, summary: Summary) {
+fn finalize_tile(job: Job, body: Body, lane: u32, summary: Summary) {
     if lane == 0u && job.tile_number == 0u {
         report(job.body_index, summary);
     }

@@ -11,7 +11,7 @@ fn origin_of(body: Body, vertex: Vertex) -> vec3f {
 
 fn moments_of(body: Body, slot: u32, vertex: Vertex, pivot: vec3f) -> Moments {
     var mass = select(0.0, 1.0 / vertex.inv_mass, vertex.inv_mass > 0.0);
-    if body.carriage != NONE && slot >= shapes[body.carriage] {
+    if body.embedding != NONE && slot >= shapes[body.embedding] {
         mass = 0.0;
     }
     let lever = origin_of(body, vertex) - pivot;

@@ -13,7 +13,7 @@ struct Vertex {
     predicted: vec3f,
     // The vertex is in contact when its position along `xyz` is below `w`.
     plane: vec4f,
-    grip: vec3f,
+    contact_material: vec3f,
     // Its height above that at the start of the step. `HUGE` if it has no plane.
     gap: f32,
     // The gas's impulse in this substep.

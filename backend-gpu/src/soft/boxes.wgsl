@@ -9,15 +9,15 @@ const FACES = 2u;
 const NO_BOX = mat4x4(vec4(vec3(HUGE), 0.0), vec4(HUGE), vec4(-HUGE), vec4(-HUGE));
 
 // With 3, where the places at rest are.
-fn list_address(seat: Seat, kind: u32) -> u32 {
-    let sizes = vec3(surfaces[seat.outline], surfaces[seat.outline + 1u], surfaces[seat.outline + 2u]);
-    return seat.outline + 3u + 3u * dot(sizes, vec3u(vec3(0u, 1u, 2u) < vec3(kind)));
+fn list_address(body_range: BodyRange, kind: u32) -> u32 {
+    let sizes = vec3(surfaces[body_range.topology], surfaces[body_range.topology + 1u], surfaces[body_range.topology + 2u]);
+    return body_range.topology + 3u + 3u * dot(sizes, vec3u(vec3(0u, 1u, 2u) < vec3(kind)));
 }
 
 // Of a vertex, an edge or a face, in the hall.
-fn corners_of(seat: Seat, kind: u32, index: u32) -> vec3u {
-    let at = list_address(seat, kind) + 3u * index;
-    return vec3(surfaces[at], surfaces[at + 1u], surfaces[at + 2u]) + seat.first_vertex;
+fn corners_of(body_range: BodyRange, kind: u32, index: u32) -> vec3u {
+    let at = list_address(body_range, kind) + 3u * index;
+    return vec3(surfaces[at], surfaces[at + 1u], surfaces[at + 2u]) + body_range.first_vertex;
 }
 
 fn level_size(count: u32, level: u32) -> u32 {
@@ -32,7 +32,7 @@ fn level_start(count: u32, level: u32) -> u32 {
 }
 
 fn top_level(count: u32) -> u32 {
-    return select(select(6u, 4u, level_size(count, 4u) <= MOST_ROOTS), 2u, level_size(count, 2u) <= MOST_ROOTS);
+    return select(select(6u, 4u, level_size(count, 4u) <= MAX_ROOTS), 2u, level_size(count, 2u) <= MAX_ROOTS);
 }
 
 fn box_at(tree: u32, index: u32) -> mat4x4f {
@@ -56,11 +56,11 @@ fn may_overlap(a: mat4x4f, b: mat4x4f) -> bool {
     return all(((a[0].xyz < b[2].xyz) | (a[1].xyz < b[3].xyz)) & ((b[0].xyz < a[2].xyz) | (b[1].xyz < a[3].xyz)));
 }
 
-fn tube_box(hall: Hall, seat: Seat, vertex: u32) -> mat4x4f {
-    let anchor = vector_of(hall, vertex, ANCHOR);
-    let way = vector_of(hall, vertex, WAY) * f32(bodies[seat.body].substeps);
-    let low = vec4(anchor.xyz - (anchor.w + seat.thickness.y / 2.0), f32(word_of(hall, vertex, STRAYED)));
-    let high = vec4(anchor.xyz + (anchor.w + seat.thickness.y / 2.0), 0.0);
+fn swept_bound_box(merged: SoftIsland, body_range: BodyRange, vertex: u32) -> mat4x4f {
+    let anchor = vector_of(merged, vertex, ANCHOR);
+    let way = vector_of(merged, vertex, WAY) * f32(bodies[body_range.body].substeps);
+    let low = vec4(anchor.xyz - (anchor.w + body_range.thickness.y / 2.0), f32(word_of(merged, vertex, ESCAPED)));
+    let high = vec4(anchor.xyz + (anchor.w + body_range.thickness.y / 2.0), 0.0);
     return mat4x4(low, low + way, high, high + way);
 }
 
@@ -68,17 +68,17 @@ fn tube_box(hall: Hall, seat: Seat, vertex: u32) -> mat4x4f {
 @compute @workgroup_size(THREADS)
 fn refit_boxes(group: Group, @builtin(local_invocation_index) lane: u32) {
     let job = soft_job(group);
-    let seat = seat_at(job.x);
-    let hall = hall_at(seat.hall);
-    let is_needed = job_number(group) < dispatch.job_count && counter(hall, STRAY_ROUND) == this_round();
-    let count = surfaces[seat.outline + job.w];
-    let tree = seat.trees[job.w];
+    let body_range = body_range_at(job.x);
+    let merged = soft_island_at(body_range.merged);
+    let is_needed = job_number(group) < dispatch.job_count && counter(merged, ESCAPE_ROUND) == this_round();
+    let count = surfaces[body_range.topology + job.w];
+    let tree = body_range.trees[job.w];
     if is_needed && dispatch.phase == 0u && job.y + lane < count {
-        let corners = corners_of(seat, job.w, job.y + lane);
-        let ends = joined(tube_box(hall, seat, corners.x), tube_box(hall, seat, corners.y));
-        set_box(tree, job.y + lane, joined(ends, tube_box(hall, seat, corners.z)));
-        if lane == 0u && counter(hall, FRESH_ROUND) == this_round() {
-            atomicStore(&words[hall.counters + PAIR_COUNT], 0u);
+        let corners = corners_of(body_range, job.w, job.y + lane);
+        let ends = joined(swept_bound_box(merged, body_range, corners.x), swept_bound_box(merged, body_range, corners.y));
+        set_box(tree, job.y + lane, joined(ends, swept_bound_box(merged, body_range, corners.z)));
+        if lane == 0u && counter(merged, FRESH_ROUND) == this_round() {
+            atomicStore(&words[merged.counters + PAIR_COUNT], 0u);
         }
     }
     for (var rise = 1u; rise <= 2u; rise++) {

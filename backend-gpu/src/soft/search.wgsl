@@ -5,7 +5,7 @@ const ARE_EDGES = 0x80000000u;
 const IS_REVERSED = 0x40000000u;
 
 // Of one thread's walks, which keeps it within what plan/budget.rs allows.
-const MOST_VISITS = 20000u;
+const MAX_VISITS = 20000u;
 
 // A place in a walk through a tree, which needs no stack.
 struct Walk {
@@ -18,15 +18,15 @@ struct Walk {
 
 var<private> visits: u32;
 
-fn walk_of(seat: Seat, kind: u32) -> Walk {
-    let count = surfaces[seat.outline + kind];
-    return Walk(seat.trees[kind], count, top_level(count), top_level(count), 0u);
+fn walk_of(body_range: BodyRange, kind: u32) -> Walk {
+    let count = surfaces[body_range.topology + kind];
+    return Walk(body_range.trees[kind], count, top_level(count), top_level(count), 0u);
 }
 
 // The next thing from `least` on that `region` may overlap, and whose newest tube has at least this stamp.
 fn next_overlap(walk: ptr<function, Walk>, region: mat4x4f, least: u32, oldest: f32) -> u32 {
     var found = NONE;
-    while found == NONE && (*walk).count > 0u && visits < MOST_VISITS {
+    while found == NONE && (*walk).count > 0u && visits < MAX_VISITS {
         let own = *walk;
         if own.index >= level_size(own.count, own.level) {
             break;
@@ -55,22 +55,22 @@ fn shares_a_vertex(own: vec3u, other: vec3u) -> bool {
 @compute @workgroup_size(ITEM_THREADS)
 fn search_pairs(group: Group, @builtin(local_invocation_index) lane: u32) {
     let job = soft_job(group);
-    let seat = seat_at(job.x);
-    let hall = hall_at(seat.hall);
+    let body_range = body_range_at(job.x);
+    let merged = soft_island_at(body_range.merged);
     let index = job.y + lane;
-    if job_number(group) >= dispatch.job_count || index >= surfaces[seat.outline + job.w]
-        || counter(hall, STRAY_ROUND) != this_round() {
+    if job_number(group) >= dispatch.job_count || index >= surfaces[body_range.topology + job.w]
+        || counter(merged, ESCAPE_ROUND) != this_round() {
         return;
     }
     let are_edges = job.w == EDGES;
-    let own = corners_of(seat, job.w, index);
-    let region = box_at(seat.trees[job.w], index);
+    let own = corners_of(body_range, job.w, index);
+    let region = box_at(body_range.trees[job.w], index);
     let oldest = select(f32(this_round()), 0.0, region[0].w == f32(this_round()));
-    for (var at = seat.links.first; at < seat.links.first + seat.links.count; at++) {
+    for (var at = body_range.links.first; at < body_range.links.first + body_range.links.count; at++) {
         let link = lists[at];
-        let meeting = meeting_at(link.x);
-        let other = seat_at(link.y);
-        let is_alone = (meeting.flags & IS_ALONE) != 0u;
+        let body_pair = body_pair_at(link.x);
+        let other = body_range_at(link.y);
+        let is_alone = (body_pair.flags & IS_ALONE) != 0u;
         let kind = select(FACES, EDGES, are_edges);
         var walk = walk_of(other, kind);
         // Of two bodies, the first looks for the pairs of edges.
@@ -80,49 +80,49 @@ fn search_pairs(group: Group, @builtin(local_invocation_index) lane: u32) {
             if found == NONE {
                 break;
             }
-            visits = select(visits + 2u, MOST_VISITS, neighbours == MOST_NEIGHBOURS);
+            visits = select(visits + 2u, MAX_VISITS, neighbours == MAX_NEIGHBOURS);
             let theirs = corners_of(other, kind, found);
             let pair = select(vec4(own.x, theirs), vec4(own.xy, theirs.xy), are_edges);
-            if shares_a_vertex(own, theirs) || !may_touch(hall, meeting, pair, are_edges, f32(bodies[seat.body].substeps)) {
+            if shares_a_vertex(own, theirs) || !may_touch(merged, body_pair, pair, are_edges, f32(bodies[body_range.body].substeps)) {
                 continue;
             }
-            if meeting.exemptions.count > 0u {
-                let mine = 2u * (own - seat.first_vertex) + link.z;
-                if is_exempt(meeting.exemptions, mine.xy, 2u * (theirs - other.first_vertex) + 1u - link.z) {
+            if body_pair.pair_filters.count > 0u {
+                let mine = 2u * (own - body_range.first_vertex) + link.z;
+                if is_exempt(body_pair.pair_filters, mine.xy, 2u * (theirs - other.first_vertex) + 1u - link.z) {
                     continue;
                 }
             }
-            add_pair(hall, pair, link.x | select(0u, ARE_EDGES, are_edges) | (link.z * IS_REVERSED));
+            add_pair(merged, pair, link.x | select(0u, ARE_EDGES, are_edges) | (link.z * IS_REVERSED));
         }
     }
-    if visits >= MOST_VISITS {
-        atomicOr(&words[hall.counters + OVERFLOW], WALK_IS_TOO_LONG);
+    if visits >= MAX_VISITS {
+        atomicOr(&words[merged.counters + OVERFLOW], WALK_IS_TOO_LONG);
     }
 }
 
-fn may_touch(hall: Hall, meeting: Meeting, pair: vec4u, are_edges: bool, substeps: f32) -> bool {
-    let anchors = gather_four(hall, pair, ANCHOR);
+fn may_touch(merged: SoftIsland, body_pair: BodyPair, pair: vec4u, are_edges: bool, substeps: f32) -> bool {
+    let anchors = gather_four(merged, pair, ANCHOR);
     let start = shape_of(anchors);
-    let ways = shape_of(gather_four(hall, pair, WAY)) * substeps;
+    let ways = shape_of(gather_four(merged, pair, WAY)) * substeps;
     let pads = margin_of(fourths(anchors), are_edges);
     let closest = closest_of(start, are_edges);
-    var is_near = min(closest.distance, gap_along(start + ways, closest.normal, are_edges)) < pads + meeting.thickness;
-    if are_edges && (meeting.flags & HAS_ROPES) == 0u {
-        let room = pads + 2.0 * sqrt(farthest_of(ways)) + EDGE_ROOM * meeting.thickness;
+    var is_near = min(closest.distance, gap_along(start + ways, closest.normal, are_edges)) < pads + body_pair.thickness;
+    if are_edges && (body_pair.flags & HAS_ROPES) == 0u {
+        let room = pads + 2.0 * sqrt(farthest_of(ways)) + EDGE_ROOM * body_pair.thickness;
         let edges = mat2x3(start[0], start[2] - start[1]);
         let along = (closest.normal * closest.distance) * edges;
         is_near = is_near && all(along * along < room * room * vec2(dot(edges[0], edges[0]), dot(edges[1], edges[1])));
     }
-    if is_near && meeting.filter_distance > 0.0 {
-        is_near = closest_of(shape_of(gather_four(hall, pair, REST)), are_edges).distance >= meeting.filter_distance;
+    if is_near && body_pair.filter_distance > 0.0 {
+        is_near = closest_of(shape_of(gather_four(merged, pair, REST)), are_edges).distance >= body_pair.filter_distance;
     }
     return is_near;
 }
 
 // Of the first exemption that is not below this key and group.
-fn exemption_from(exemptions: Span, key: u32, group: u32) -> u32 {
-    var low = exemptions.first;
-    var high = exemptions.first + exemptions.count;
+fn pair_filter_from(pair_filters: Span, key: u32, group: u32) -> u32 {
+    var low = pair_filters.first;
+    var high = pair_filters.first + pair_filters.count;
     while low < high {
         visits++;
         let middle = (low + high) / 2u;
@@ -134,12 +134,12 @@ fn exemption_from(exemptions: Span, key: u32, group: u32) -> u32 {
 }
 
 // Whether a key of each side is in the same group.
-fn is_exempt(exemptions: Span, first: vec2u, second: vec3u) -> bool {
-    let end = exemptions.first + exemptions.count;
+fn is_exempt(pair_filters: Span, first: vec2u, second: vec3u) -> bool {
+    let end = pair_filters.first + pair_filters.count;
     for (var both = 0u; both < 6u; both++) {
         let keys = vec2(first[both / 3u], second[both % 3u]);
-        for (var at = exemption_from(exemptions, keys.x, 0u); at < end && lists[at].x == keys.x; at++) {
-            let other = exemption_from(exemptions, keys.y, lists[at].y);
+        for (var at = pair_filter_from(pair_filters, keys.x, 0u); at < end && lists[at].x == keys.x; at++) {
+            let other = pair_filter_from(pair_filters, keys.y, lists[at].y);
             if other < end && all(lists[other].xy == vec2(keys.y, lists[at].y)) {
                 return true;
             }
@@ -148,36 +148,36 @@ fn is_exempt(exemptions: Span, first: vec2u, second: vec3u) -> bool {
     return false;
 }
 
-fn add_pair(hall: Hall, pair: vec4u, meeting: u32) {
-    let index = atomicAdd(&words[hall.counters + PAIR_COUNT], 1u);
-    if index >= hall.pair_room {
-        atomicOr(&words[hall.counters + OVERFLOW], LIST_IS_FULL);
+fn add_pair(merged: SoftIsland, pair: vec4u, body_pair: u32) {
+    let index = atomicAdd(&words[merged.counters + PAIR_COUNT], 1u);
+    if index >= merged.pair_room {
+        atomicOr(&words[merged.counters + OVERFLOW], LIST_IS_FULL);
         return;
     }
-    let at = hall.pairs + PAIR_WORDS * index;
+    let at = merged.pairs + PAIR_WORDS * index;
     atomicStore(&words[at], pair.x);
     atomicStore(&words[at + 1u], pair.y);
     atomicStore(&words[at + 2u], pair.z);
     atomicStore(&words[at + 3u], pair.w);
-    atomicStore(&words[at + 4u], meeting);
+    atomicStore(&words[at + 4u], body_pair);
     atomicStore(&words[at + 5u], this_round());
 }
 
 // It runs once in a step, on the jobs of the search.
 @compute @workgroup_size(ITEM_THREADS)
-fn find_tangles(group: Group, @builtin(local_invocation_index) lane: u32) {
+fn find_intersections(group: Group, @builtin(local_invocation_index) lane: u32) {
     let job = soft_job(group);
-    let seat = seat_at(job.x);
-    let hall = hall_at(seat.hall);
-    if job_number(group) >= dispatch.job_count || job.w != EDGES || job.y + lane >= surfaces[seat.outline + EDGES] {
+    let body_range = body_range_at(job.x);
+    let merged = soft_island_at(body_range.merged);
+    if job_number(group) >= dispatch.job_count || job.w != EDGES || job.y + lane >= surfaces[body_range.topology + EDGES] {
         return;
     }
-    let edge = corners_of(seat, EDGES, job.y + lane);
-    let region = box_at(seat.trees[EDGES], job.y + lane);
-    let start = vector_of(hall, edge.x, START).xyz;
-    let along = vector_of(hall, edge.y, START).xyz - start;
-    for (var at = seat.links.first; at < seat.links.first + seat.links.count; at++) {
-        let other = seat_at(lists[at].y);
+    let edge = corners_of(body_range, EDGES, job.y + lane);
+    let region = box_at(body_range.trees[EDGES], job.y + lane);
+    let start = vector_of(merged, edge.x, START).xyz;
+    let along = vector_of(merged, edge.y, START).xyz - start;
+    for (var at = body_range.links.first; at < body_range.links.first + body_range.links.count; at++) {
+        let other = body_range_at(lists[at].y);
         var walk = walk_of(other, FACES);
         loop {
             let found = next_overlap(&walk, region, 0u, 0.0);
@@ -185,12 +185,12 @@ fn find_tangles(group: Group, @builtin(local_invocation_index) lane: u32) {
                 break;
             }
             let face = corners_of(other, FACES, found);
-            if !shares_a_vertex(edge, face) && pierces(along, shape_of(gather_four(hall, vec4(edge.x, face), START))) {
-                atomicStore(&words[word_address(hall, edge.x, TANGLED)], 1u);
-                atomicStore(&words[word_address(hall, edge.y, TANGLED)], 1u);
-                atomicStore(&words[word_address(hall, face.x, TANGLED)], 1u);
-                atomicStore(&words[word_address(hall, face.y, TANGLED)], 1u);
-                atomicStore(&words[word_address(hall, face.z, TANGLED)], 1u);
+            if !shares_a_vertex(edge, face) && pierces(along, shape_of(gather_four(merged, vec4(edge.x, face), START))) {
+                atomicStore(&words[word_address(merged, edge.x, INTERSECTING)], 1u);
+                atomicStore(&words[word_address(merged, edge.y, INTERSECTING)], 1u);
+                atomicStore(&words[word_address(merged, face.x, INTERSECTING)], 1u);
+                atomicStore(&words[word_address(merged, face.y, INTERSECTING)], 1u);
+                atomicStore(&words[word_address(merged, face.z, INTERSECTING)], 1u);
             }
         }
     }

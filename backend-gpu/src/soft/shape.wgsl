@@ -8,9 +8,9 @@ struct Closest {
     distance: f32,
 }
 
-fn gather_four(hall: Hall, pair: vec4u, part: u32) -> mat4x4f {
+fn gather_four(merged: SoftIsland, pair: vec4u, part: u32) -> mat4x4f {
     return mat4x4(
-        vector_of(hall, pair.x, part), vector_of(hall, pair.y, part), vector_of(hall, pair.z, part), vector_of(hall, pair.w, part),
+        vector_of(merged, pair.x, part), vector_of(merged, pair.y, part), vector_of(merged, pair.z, part), vector_of(merged, pair.w, part),
     );
 }
 

@@ -4,18 +4,18 @@
 @compute @workgroup_size(ITEM_THREADS)
 fn sweep_pairs(group: Group, @builtin(local_invocation_index) lane: u32) {
     let job = soft_job(group);
-    let hall = hall_at(job.x);
+    let merged = soft_island_at(job.x);
     let is_first = dispatch.iteration == 1u;
-    if job_number(group) >= dispatch.job_count || !(is_first || counter(hall, HOT_ROUND) == this_round()) {
+    if job_number(group) >= dispatch.job_count || !(is_first || counter(merged, DIRTY_ROUND) == this_round()) {
         return;
     }
-    let count = min(counter(hall, PAIR_COUNT), hall.pair_room);
+    let count = min(counter(merged, PAIR_COUNT), merged.pair_room);
     for (var index = job.y + lane; index < count; index += job.w) {
-        let at = hall.pairs + PAIR_WORDS * index;
+        let at = merged.pairs + PAIR_WORDS * index;
         let pair = pair_at(at);
-        let is_wanted = is_first || highest_word(hall, pair, HOT) == this_round();
-        if is_wanted && highest_word(hall, pair, STRAYED) <= atomicLoad(&words[at + 5u]) {
-            sweep_pair(hall, index, pair, atomicLoad(&words[at + 4u]));
+        let is_wanted = is_first || highest_word(merged, pair, DIRTY) == this_round();
+        if is_wanted && highest_word(merged, pair, ESCAPED) <= atomicLoad(&words[at + 5u]) {
+            sweep_pair(merged, index, pair, atomicLoad(&words[at + 4u]));
         }
     }
 }
@@ -24,21 +24,21 @@ fn pair_at(at: u32) -> vec4u {
     return vec4(atomicLoad(&words[at]), atomicLoad(&words[at + 1u]), atomicLoad(&words[at + 2u]), atomicLoad(&words[at + 3u]));
 }
 
-fn meeting_in(flags: u32) -> Meeting {
-    return meeting_at(flags & ~(ARE_EDGES | IS_REVERSED));
+fn body_pair_in(flags: u32) -> BodyPair {
+    return body_pair_at(flags & ~(ARE_EDGES | IS_REVERSED));
 }
 
-fn sweep_pair(hall: Hall, index: u32, pair: vec4u, flags: u32) {
-    let meeting = meeting_in(flags);
+fn sweep_pair(merged: SoftIsland, index: u32, pair: vec4u, flags: u32) {
+    let body_pair = body_pair_in(flags);
     let are_edges = (flags & ARE_EDGES) != 0u;
-    let starts = gather_four(hall, pair, START);
-    let ends = gather_four(hall, pair, END);
+    let starts = gather_four(merged, pair, START);
+    let ends = gather_four(merged, pair, END);
     let start = shape_of(starts);
     let end = shape_of(ends);
     let moves = ends - starts;
     let travels = vec4(length(moves[0].xyz), length(moves[1].xyz), length(moves[2].xyz), length(moves[3].xyz));
-    let noise = max(1e-3 * meeting.thickness, 1e-6);
-    let range = CONTACT_RANGE * meeting.thickness;
+    let noise = max(1e-3 * body_pair.thickness, 1e-6);
+    let range = CONTACT_RANGE * body_pair.thickness;
 
     var closest = closest_of(end, are_edges);
     var touches = closest.distance < range;
@@ -46,17 +46,17 @@ fn sweep_pair(hall: Hall, index: u32, pair: vec4u, flags: u32) {
     if !(1.5 * margin_of(travels, are_edges) + noise < closest.distance) {
         closest = closest_of(start, are_edges);
         let is_sided = closest.distance > noise;
-        let has_front = !are_edges && (meeting.flags & ARE_CLOSED) != 0u;
+        let has_front = !are_edges && (body_pair.flags & ARE_CLOSED) != 0u;
         if has_front && !is_sided {
             closest.normal = direction_or(cross(start[1] - start[0], start[2] - start[0]), vec3f());
         }
-        let scale = min(closest.distance, meeting.thickness);
+        let scale = min(closest.distance, body_pair.thickness);
         let level = 0.2 * scale;
         let farthest = farthest_of(end - start);
         var gap = gap_along(end, closest.normal, are_edges);
         var time = 0.0;
         var is_going = is_sided && farthest > 0.0025 * scale * scale && gap < range;
-        for (var advance = 0u; advance < MOST_ADVANCES && is_going; advance++) {
+        for (var advance = 0u; advance < MAX_ADVANCES && is_going; advance++) {
             let share = (closest.distance - level) / max(closest.distance - gap, TINY);
             time = select(1.0, time + (1.0 - time) * share, gap < level);
             closest = closest_of(start + (end - start) * time, are_edges);
@@ -68,7 +68,7 @@ fn sweep_pair(hall: Hall, index: u32, pair: vec4u, flags: u32) {
         touches = is_sane && (is_sided || has_front) && dot(closest.normal, end * closest.weights.yzw) < range;
         may_have_crossed = gap < level;
     }
-    if touches && (!are_edges || (meeting.flags & HAS_ROPES) != 0u || is_within_edges(closest) || may_have_crossed) {
-        open_contact(hall, index, closest, starts);
+    if touches && (!are_edges || (body_pair.flags & HAS_ROPES) != 0u || is_within_edges(closest) || may_have_crossed) {
+        open_contact(merged, index, closest, starts);
     }
 }

@@ -99,7 +99,7 @@ impl AutoAttachment {
 fn is_within(parts: &[Part], pose: DAffine3, place: DVec3, offset: f32) -> bool {
     parts.iter().any(|part| {
         let local = (pose * part.pose).inverse().transform_point3(place).as_vec3();
-        part.form.nearest(local).distance <= offset + ON_SURFACE
+        part.leaf_shape.nearest(local).distance <= offset + ON_SURFACE
     })
 }
 
@@ -115,7 +115,7 @@ fn sample_surface(
         let pose = pose * part.pose;
         let plane_size =
             region.middle().distance(pose.translation) + region.max.distance(region.min);
-        let mut triangles = part.form.triangles(plane_size).mapped(pose).0;
+        let mut triangles = part.leaf_shape.triangles(plane_size).mapped(pose).0;
         check::SAMPLES.check((area_within(&triangles, region) / (spacing * spacing)) as u64)?;
         // Halving the longest side skips most of what lies outside the region.
         while let Some(corners) = triangles.pop() {
@@ -146,10 +146,10 @@ fn halved(mut corners: [DVec3; 3]) -> (f64, [[DVec3; 3]; 2]) {
 
 /// From below, and quickly, so that a spacing that is far too fine is refused at once.
 fn area_within(triangles: &[[DVec3; 3]], region: Bounds) -> f64 {
-    const MOST_CUTS: usize = 10_000;
+    const MAX_CUTS: usize = 10_000;
 
     let (mut queue, mut area) = (VecDeque::from(triangles.to_vec()), 0.0);
-    for _ in 0..triangles.len() + MOST_CUTS {
+    for _ in 0..triangles.len() + MAX_CUTS {
         let Some(corners @ [a, b, c]) = queue.pop_front() else { break };
         let bounds = Bounds::of(corners);
         if region.union(bounds) == region {

@@ -49,7 +49,7 @@ impl Embedding {
         }
         for (vertex, _) in points.flat_map(|point| point.weights()) {
             all.push(vertex);
-            all.extend(self.0.shared.riders_of(vertex));
+            all.extend(self.0.shared.embedded_in(vertex));
         }
         all.sort_unstable();
         all.dedup();

@@ -1,7 +1,7 @@
 //! What a backend is told for one step, and what it tells back.
 
 use super::BodySlot;
-use crate::internal::{Coupling, Findings, Timings};
+use crate::internal::{Coupling, Results, Timings};
 use crate::world::state::{Arena, Body, ColliderState, Islands};
 use crate::{Bounds, Collider, SoftBodyParameters};
 
@@ -110,7 +110,7 @@ impl<'a> BodyStep<'a> {
 pub struct StepReport {
     pub(crate) moved: Vec<(BodySlot, Bounds, f32)>,
     pub(crate) diverged: Vec<BodySlot>,
-    pub(crate) findings: Findings,
+    pub(crate) results: Results,
     pub(crate) timings: Timings,
 }
 
@@ -119,7 +119,7 @@ impl StepReport {
         Self {
             moved: Vec::new(),
             diverged: Vec::new(),
-            findings: Findings::default(),
+            results: Results::default(),
             timings: Timings::default(),
         }
     }
@@ -127,7 +127,7 @@ impl StepReport {
     pub(crate) fn clear(&mut self) {
         self.moved.clear();
         self.diverged.clear();
-        self.findings.clear();
+        self.results.clear();
         self.timings = Timings::default();
     }
 

@@ -214,9 +214,9 @@ impl SoftBodyBuilder {
         let (mut springs, mut bends) = (BTreeMap::<_, f64>::new(), Vec::new());
         let mut add = |ends, stiffness| *springs.entry(ordered(ends)).or_default() += stiffness;
         let mut is_paired = vec![false; self.faces.len()];
-        for meeting in sorted_sides(&self.faces).chunk_by(|a, b| a.ends == b.ends) {
-            let first = meeting[0];
-            for other in meeting[1..].iter().filter(|other| other.opposite != first.opposite) {
+        for shared_sides in sorted_sides(&self.faces).chunk_by(|a, b| a.ends == b.ends) {
+            let first = shared_sides[0];
+            for other in shared_sides[1..].iter().filter(|other| other.opposite != first.opposite) {
                 let hinge @ [a, b, c, d] = first.hinge(other);
                 let (pose, faces) = (corners(&self.vertices, hinge), [first.face, other.face]);
                 let is_free = faces.iter().all(|&face| !is_paired[face as usize]);

@@ -32,16 +32,16 @@ pub(super) fn create(
     };
 
     let [mut sides, mut crossings, mut bends] = [const { Vec::new() }; 3];
-    for meeting in sorted_sides(faces).chunk_by(|a, b| a.ends == b.ends) {
-        let ends = meeting[0].ends;
+    for shared_sides in sorted_sides(faces).chunk_by(|a, b| a.ends == b.ends) {
+        let ends = shared_sides[0].ends;
         let mut is_diagonal = false;
         // Hinging every face to the first keeps the count linear where many faces meet.
-        for other in &meeting[1..] {
-            let wings = [meeting[0].opposite, other.opposite];
+        for other in &shared_sides[1..] {
+            let wings = [shared_sides[0].opposite, other.opposite];
             if wings[0] == wings[1] {
                 continue;
             }
-            let hinge = meeting[0].hinge(other);
+            let hinge = shared_sides[0].hinge(other);
             let pose = corners(vertices, hinge);
             let is_rectangle = is_rectangle(pose, attributes.mean(ends, |v| v.shear_tolerance));
             if is_rectangle {

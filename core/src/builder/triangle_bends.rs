@@ -12,7 +12,7 @@ use crate::{TriangleBend, Vertex};
 /// The cosine of 120°. Three vertices of a face mesh that make a sharper angle are no line of it.
 const SHARPEST: f64 = -0.499;
 /// A hub with more neighbours than this looks among only so many, which keeps the search linear.
-const MOST_CANDIDATES: usize = 32;
+const MAX_CANDIDATES: usize = 32;
 
 pub(super) fn create(
     vertices: &[Vertex],
@@ -44,7 +44,7 @@ pub(super) fn create(
             (vertices[other as usize].point() - vertices[v as usize].point()).normalize_or_zero()
         };
         for &p in around {
-            let others = around.iter().filter(|&&q| q != p).take(MOST_CANDIDATES);
+            let others = around.iter().filter(|&&q| q != p).take(MAX_CANDIDATES);
             let cosines = others.map(|&q| (towards(p).dot(towards(q)), q));
             let Some((cosine, q)) = cosines.min_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
             if (is_rope || cosine < SHARPEST) && bent.insert(key([p, v, q])) {

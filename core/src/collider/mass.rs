@@ -6,7 +6,7 @@ use std::ops::Add;
 use glam::{DAffine3, DMat3, DVec3};
 
 use super::Part;
-use crate::geometry::{Form, Geometry, Sides};
+use crate::geometry::{Geometry, LeafShape, Sides};
 use crate::surface::{area_vector, tetrahedron_volume};
 
 /// The integrals of 1, `x` and `x xᵀ` over a shape.
@@ -35,12 +35,13 @@ impl Moments {
         Self(size, sum * size / count, squares * (size / (count * (count + 1.0))))
     }
 
-    fn of(form: &Form) -> Self {
+    fn of(leaf_shape: &LeafShape) -> Self {
         /// A mesh may be open, so it counts as a shell this thick, in m.
         const SHELL: f64 = 0.01;
 
-        if matches!(form.geometry, Geometry::Cuboid { .. } | Geometry::Facets) {
-            let is_shell = form.facets.as_ref().is_some_and(|facets| facets.sides != Sides::Solid);
+        if matches!(leaf_shape.geometry, Geometry::Cuboid { .. } | Geometry::TriangleBvh) {
+            let is_shell =
+                leaf_shape.facets.as_ref().is_some_and(|facets| facets.sides != Sides::Solid);
             let piece = |[a, b, c]: [DVec3; 3]| match is_shell {
                 true => Self::of_simplex(area_vector([a, b, c]).length() * SHELL, &[a, b, c]),
                 false => Self::of_simplex(
@@ -48,12 +49,12 @@ impl Moments {
                     &[DVec3::ZERO, a, b, c],
                 ),
             };
-            return form.triangles(0.0).iter().map(piece).fold(Self::ZERO, Self::add);
+            return leaf_shape.triangles(0.0).iter().map(piece).fold(Self::ZERO, Self::add);
         }
         // Discs, at Gauss's three points in each piece of the outline.
         let offset = 0.15f64.sqrt();
         let nodes = [(0.5 - offset, 5.0 / 18.0), (0.5, 8.0 / 18.0), (0.5 + offset, 5.0 / 18.0)];
-        let profile = form.geometry.profile(64);
+        let profile = leaf_shape.geometry.profile(64);
         let discs = profile.windows(2).flat_map(|ends| {
             nodes.map(|(share, weight)| {
                 let [radius, y] = (ends[0] + (ends[1] - ends[0]) * share).to_array();
@@ -78,7 +79,7 @@ impl Moments {
 pub(crate) fn even_mass(parts: &[Part]) -> (DVec3, DMat3) {
     let has_solid = parts.iter().any(|part| !part.is_sensor);
     let heavy = parts.iter().filter(|part| !part.is_sensor || !has_solid);
-    let moments = heavy.map(|part| Moments::of(&part.form).posed(part.pose));
+    let moments = heavy.map(|part| Moments::of(&part.leaf_shape).posed(part.pose));
     let Moments(volume, first, second) = moments.fold(Moments::ZERO, Moments::add);
     let centre = first / volume;
     let spread = second / volume - outer(centre, centre);

@@ -66,7 +66,7 @@ impl SurfaceMaterial {
 
 /// The material of a contact, or of the body's side of it.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Grip {
+pub struct ContactMaterial {
     /// While sliding.
     pub friction: f32,
     /// At rest.
@@ -75,7 +75,7 @@ pub struct Grip {
     pub restitution: f32,
 }
 
-impl Grip {
+impl ContactMaterial {
     /// With `scale` times the friction.
     #[inline]
     #[must_use]

@@ -6,22 +6,25 @@ use std::sync::{Arc, OnceLock};
 use glam::DAffine3;
 
 use crate::convert::widen;
-use crate::geometry::{Facets, Form, Sides, Triangles, convex_hull};
+use crate::geometry::{LeafShape, Sides, TriangleBvh, Triangles, convex_hull};
 use crate::{Element, Error, SurfaceMaterial, check};
 
 /// A user's data, and the form that is made from it on first use.
 struct Prepared<T> {
     source: T,
-    form: OnceLock<Result<Arc<Form>, Error>>,
+    leaf_shape: OnceLock<Result<Arc<LeafShape>, Error>>,
 }
 
 impl<T> Prepared<T> {
     fn new(source: T) -> Arc<Self> {
-        Arc::new(Self { source, form: OnceLock::new() })
+        Arc::new(Self { source, leaf_shape: OnceLock::new() })
     }
 
-    fn form(&self, make: impl FnOnce() -> Result<Facets, Error>) -> Result<Arc<Form>, Error> {
-        self.form.get_or_init(|| Ok(Arc::new(Form::faceted(make()?)))).clone()
+    fn leaf_shape(
+        &self,
+        make: impl FnOnce() -> Result<TriangleBvh, Error>,
+    ) -> Result<Arc<LeafShape>, Error> {
+        self.leaf_shape.get_or_init(|| Ok(Arc::new(LeafShape::faceted(make()?)))).clone()
     }
 }
 
@@ -45,13 +48,13 @@ impl ConvexHull {
         &self.0.source
     }
 
-    pub(super) fn form(&self) -> Result<Arc<Form>, Error> {
-        self.0.form(|| {
+    pub(super) fn leaf_shape(&self) -> Result<Arc<LeafShape>, Error> {
+        self.0.leaf_shape(|| {
             for (index, &point) in self.points().iter().enumerate() {
                 Element::at("convex hull point", index).finite("position", point)?;
             }
             let points: Vec<_> = self.points().iter().copied().map(widen).collect();
-            Ok(Facets::new(&convex_hull(&points)?, &[], Sides::Solid))
+            Ok(TriangleBvh::new(&convex_hull(&points)?, &[], Sides::Solid))
         })
     }
 }
@@ -152,11 +155,11 @@ impl TriangleMesh {
         Arc::try_unwrap(self.0).map_or_else(|shared| shared.source.clone(), |own| own.source)
     }
 
-    pub(super) fn form(&self) -> Result<Arc<Form>, Error> {
-        self.0.form(|| self.facets(DAffine3::IDENTITY))
+    pub(super) fn leaf_shape(&self) -> Result<Arc<LeafShape>, Error> {
+        self.0.leaf_shape(|| self.facets(DAffine3::IDENTITY))
     }
 
-    pub(super) fn facets(&self, map: DAffine3) -> Result<Facets, Error> {
+    pub(super) fn facets(&self, map: DAffine3) -> Result<TriangleBvh, Error> {
         self.validate()?;
         let corner = |vertex: u32| widen(self.vertices()[vertex as usize]);
         let triangles = Triangles(self.triangles().iter().map(|t| t.map(corner)).collect());
@@ -165,7 +168,7 @@ impl TriangleMesh {
         let rounded =
             triangles.mapped(map).0.into_iter().map(|t| t.map(|c| c.as_vec3().as_dvec3()));
         let facets =
-            Facets::new(&Triangles(rounded.collect()), self.materials().unwrap_or(&[]), sides);
+            TriangleBvh::new(&Triangles(rounded.collect()), self.materials().unwrap_or(&[]), sides);
         if facets.facets.is_empty() {
             return Err(Element::named("triangle mesh").degenerate("no triangle has an area"));
         }

@@ -8,7 +8,7 @@ mod parts;
 mod shape;
 
 pub(crate) use mass::even_mass;
-pub use material::{Grip, SurfaceMaterial};
+pub use material::{ContactMaterial, SurfaceMaterial};
 pub use mesh::{ConvexHull, TriangleMesh};
 pub use motion::Support;
 pub(crate) use motion::{Motion, tensor};
@@ -203,7 +203,8 @@ impl Collider {
     /// A size or setting is out of range.
     pub fn triangles(&self) -> Result<Vec<[[f32; 3]; 3]>, Error> {
         let parts = self.clone().validated(Element::named("collider"))?.parts()?;
-        let triangles = parts.iter().flat_map(|part| part.form.triangles(50.0).mapped(part.pose).0);
+        let triangles =
+            parts.iter().flat_map(|part| part.leaf_shape.triangles(50.0).mapped(part.pose).0);
         Ok(triangles.map(|corners| corners.map(narrow)).collect())
     }
 

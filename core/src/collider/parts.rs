@@ -6,13 +6,13 @@ use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::Layers;
 use crate::convert::{narrow, widen};
-use crate::geometry::{Facets, Form, Geometry, Sides};
+use crate::geometry::{Geometry, LeafShape, Sides, TriangleBvh};
 use crate::{Bounds, Collider, Element, Error, Shape, SurfaceMaterial, check};
 
 /// One form of a collider.
 #[derive(Clone)]
 pub(crate) struct Part {
-    pub form: Arc<Form>,
+    pub leaf_shape: Arc<LeafShape>,
     /// In the collider's frame. It only turns and shifts.
     pub pose: DAffine3,
     /// `None` where the collider's holds.
@@ -25,7 +25,8 @@ pub(crate) struct Part {
 impl Part {
     /// A box round it, when the collider has `pose`. `None` for a plane.
     pub fn bounds(&self, pose: DAffine3) -> Option<Bounds> {
-        let (local, pose) = (self.form.bounds()?.grown(self.form.skin()), pose * self.pose);
+        let (local, pose) =
+            (self.leaf_shape.bounds()?.grown(self.leaf_shape.skin()), pose * self.pose);
         let middle = pose.transform_point3(local.middle().as_dvec3());
         let half_size = pose.matrix3.abs() * (local.max - local.middle()).as_dvec3();
         Some(Bounds::of([middle]).grown(half_size))
@@ -57,13 +58,14 @@ impl Collider {
 fn add_parts(shape: &Shape, from: Inherited, parts: &mut Vec<Part>) -> Result<(), Error> {
     shape.validate_sizes()?;
     let Shape::Compound(crate::Compound { children, .. }) = shape else {
-        let (form, pose) = bake(shape, from.map)?;
-        let is_finite = form.bounds().is_none_or(|bounds| (bounds.max - bounds.min).is_finite());
+        let (leaf_shape, pose) = bake(shape, from.map)?;
+        let is_finite =
+            leaf_shape.bounds().is_none_or(|bounds| (bounds.max - bounds.min).is_finite());
         if !is_finite || !pose.translation.as_vec3().is_finite() {
             return Err(Element::named("collider").degenerate("its scaled size is not finite"));
         }
         let Inherited { material, layers, is_sensor, .. } = from;
-        parts.push(Part { form, pose, material, layers, is_sensor });
+        parts.push(Part { leaf_shape, pose, material, layers, is_sensor });
         return check::PARTS.check(parts.len() as u64);
     };
     check::NESTING.check(from.depth + 1)?;
@@ -88,7 +90,7 @@ fn add_parts(shape: &Shape, from: Inherited, parts: &mut Vec<Part>) -> Result<()
 }
 
 /// A shape under `map`. One that the map squashes or shears out of its kind becomes a hull.
-fn bake(shape: &Shape, map: DAffine3) -> Result<(Arc<Form>, DAffine3), Error> {
+fn bake(shape: &Shape, map: DAffine3) -> Result<(Arc<LeafShape>, DAffine3), Error> {
     let plain = unscaled(shape)?;
     let (linear, centre) = (map.matrix3, map.translation);
     let posed = |axes| DAffine3::from_mat3_translation(axes, centre);
@@ -96,7 +98,7 @@ fn bake(shape: &Shape, map: DAffine3) -> Result<(Arc<Form>, DAffine3), Error> {
         let normal = (linear.inverse().transpose() * widen(normal)).normalize_or(DVec3::Y);
         return Ok((plain.0, posed(DMat3::from_quat(DQuat::from_rotation_arc(DVec3::Y, normal)))));
     }
-    let (form, map) = (plain.0, map * DAffine3::from_translation(plain.1));
+    let (leaf_shape, map) = (plain.0, map * DAffine3::from_translation(plain.1));
     let posed = |axes| DAffine3::from_mat3_translation(axes, map.translation);
     let [(x, along_x), (y, along_y), (z, along_z)] =
         [0, 1, 2].map(|axis| linear.col(axis).normalize_and_length());
@@ -106,9 +108,9 @@ fn bake(shape: &Shape, map: DAffine3) -> Result<(Arc<Form>, DAffine3), Error> {
     // Every primitive is its own mirror image in z.
     let axes = DMat3::from_cols(x, y, x.cross(y));
     let (across, up) = (along_x as f32, along_y as f32);
-    let scaled = match form.geometry {
+    let scaled = match leaf_shape.geometry {
         _ if !is_square => None,
-        _ if axes.abs_diff_eq(linear, 1e-6) => return Ok((form, posed(axes))),
+        _ if axes.abs_diff_eq(linear, 1e-6) => return Ok((leaf_shape, posed(axes))),
         Geometry::Cuboid { half_extents } => Some(Geometry::Cuboid {
             half_extents: narrow(widen(half_extents) * DVec3::new(along_x, along_y, along_z)),
         }),
@@ -128,22 +130,22 @@ fn bake(shape: &Shape, map: DAffine3) -> Result<(Arc<Form>, DAffine3), Error> {
         _ => None,
     };
     if let Some(geometry) = scaled {
-        return Ok((Arc::new(Form::primitive(geometry)), posed(axes)));
+        return Ok((Arc::new(LeafShape::primitive(geometry)), posed(axes)));
     }
     let linear = DAffine3::from_mat3(linear);
     let facets = match shape {
         Shape::TriangleMesh(mesh) => mesh.facets(linear)?,
-        _ => Facets::new(&form.triangles(0.0).mapped(linear), &[], Sides::Solid),
+        _ => TriangleBvh::new(&leaf_shape.triangles(0.0).mapped(linear), &[], Sides::Solid),
     };
-    Ok((Arc::new(Form::faceted(facets)), posed(DMat3::IDENTITY)))
+    Ok((Arc::new(LeafShape::faceted(facets)), posed(DMat3::IDENTITY)))
 }
 
 /// A shape's form, and where that is in the shape's frame.
-fn unscaled(shape: &Shape) -> Result<(Arc<Form>, DVec3), Error> {
+fn unscaled(shape: &Shape) -> Result<(Arc<LeafShape>, DVec3), Error> {
     let mut centre = DVec3::ZERO;
     let geometry = match *shape {
-        Shape::ConvexHull(ref hull) => return Ok((hull.form()?, centre)),
-        Shape::TriangleMesh(ref mesh) => return Ok((mesh.form()?, centre)),
+        Shape::ConvexHull(ref hull) => return Ok((hull.leaf_shape()?, centre)),
+        Shape::TriangleMesh(ref mesh) => return Ok((mesh.leaf_shape()?, centre)),
         Shape::Plane { .. } | Shape::Compound(_) => Geometry::Plane,
         Shape::Sphere { radius } => Geometry::Sphere { radius },
         Shape::Cuboid { half_extents } => Geometry::Cuboid { half_extents },
@@ -162,5 +164,5 @@ fn unscaled(shape: &Shape) -> Result<(Arc<Form>, DVec3), Error> {
             }
         }
     };
-    Ok((Arc::new(Form::primitive(geometry)), centre))
+    Ok((Arc::new(LeafShape::primitive(geometry)), centre))
 }

@@ -34,7 +34,7 @@ pub struct Facet {
 }
 
 /// Triangles, with a tree over them.
-pub struct Facets {
+pub struct TriangleBvh {
     /// Numbered as in the tree.
     pub facets: Vec<Facet>,
     /// Finds them.
@@ -43,7 +43,7 @@ pub struct Facets {
     pub sides: Sides,
 }
 
-impl Facets {
+impl TriangleBvh {
     /// Triangles with no area are left out. `materials` is empty, or has one for each triangle.
     pub(crate) fn new(triangles: &Triangles, materials: &[SurfaceMaterial], sides: Sides) -> Self {
         let facets = triangles.iter().enumerate().filter_map(|(index, [a, b, c])| {
@@ -55,8 +55,11 @@ impl Facets {
             })
         });
         let mut facets: Vec<_> = facets.collect();
-        for crease in super::ridges::creases(&facets, sides) {
-            crease.sides.iter().for_each(|&(facet, corner)| facets[facet].is_sharp[corner] = true);
+        for active_edge in super::convex_features::active_edges(&facets, sides) {
+            active_edge
+                .sides
+                .iter()
+                .for_each(|&(facet, corner)| facets[facet].is_sharp[corner] = true);
         }
         Self { tree: Bvh::new(facets.iter().map(|facet| Aabb::of(facet.corners))), facets, sides }
     }
@@ -65,7 +68,7 @@ impl Facets {
     /// negative inside a solid, and straight behind a one-sided triangle.
     pub fn nearest(&self, point: Vec3, limit: f32) -> Option<(Nearest, &Facet)> {
         /// Distances this close count as equal: those of neighbours differ by rounding.
-        const TIE: f32 = 1e-5;
+        const BALL_JOINT: f32 = 1e-5;
 
         let (limit, mut best) = (Cell::new(limit), None::<(Vec3, f32, &Facet)>);
         let is_near = |bounds: Aabb| bounds.distance_squared(point) <= limit.get() * limit.get();
@@ -74,16 +77,17 @@ impl Facets {
             let distance = offset.length();
             // At a ridge, only the triangle that faces the point best tells its side.
             let is_better = |(other, span, rival): (Vec3, f32, &Facet)| {
-                distance < span - TIE || offset.dot(facet.normal) > other.dot(rival.normal) + TIE
+                distance < span - BALL_JOINT
+                    || offset.dot(facet.normal) > other.dot(rival.normal) + BALL_JOINT
             };
             if distance <= limit.get() && best.is_none_or(is_better) {
                 best = Some((offset, distance, facet));
-                limit.set(limit.get().min(distance + TIE));
+                limit.set(limit.get().min(distance + BALL_JOINT));
             }
         }
         let (offset, distance, facet) = best?;
         let height = offset.dot(facet.normal);
-        let is_over_face = distance <= height.abs() * 1.001 + TIE;
+        let is_over_face = distance <= height.abs() * 1.001 + BALL_JOINT;
         let nearest = if self.sides == Sides::Both && is_over_face {
             Nearest { distance, normal: if height < 0.0 { -facet.normal } else { facet.normal } }
         } else if is_over_face {

@@ -3,17 +3,17 @@
 //! This uses glam's `Vec3` and `Mat3`, which are scalar, so all platforms round alike.
 
 mod bvh;
+mod convex_features;
 mod facets;
 mod hull;
 mod nearest;
-mod ridges;
 mod tessellation;
 
 pub use bvh::{Aabb, Bvh, BvhBounds, Node};
-pub use facets::{Facet, Facets, RECOVERY_DEPTH, Sides};
+pub use convex_features::{ConvexFeature, ConvexFeatures};
+pub use facets::{Facet, RECOVERY_DEPTH, Sides, TriangleBvh};
 pub(crate) use hull::convex_hull;
 pub use nearest::{Nearest, along_segment, nearest_on_triangle};
-pub use ridges::{Ridge, Ridges};
 pub(crate) use tessellation::Triangles;
 
 use std::sync::OnceLock;
@@ -42,36 +42,36 @@ pub enum Geometry {
         half_height: f32,
         radius: f32,
     },
-    /// A hull or a mesh, whose triangles are in the [`Form`].
-    Facets,
+    /// A hull or a mesh, whose triangles are in the [`LeafShape`].
+    TriangleBvh,
 }
 
 /// One shape that is no compound. Colliders and steps share it.
-pub struct Form {
+pub struct LeafShape {
     /// What kind it is.
     pub geometry: Geometry,
-    /// `Some` for [`Geometry::Facets`].
-    pub facets: Option<Facets>,
+    /// `Some` for [`Geometry::TriangleBvh`].
+    pub facets: Option<TriangleBvh>,
     /// Found on first use, since only face contacts need them.
-    ridges: OnceLock<Ridges>,
+    convex_features: OnceLock<ConvexFeatures>,
 }
 
-impl Form {
+impl LeafShape {
     pub(crate) fn primitive(geometry: Geometry) -> Self {
-        Self { geometry, facets: None, ridges: OnceLock::new() }
+        Self { geometry, facets: None, convex_features: OnceLock::new() }
     }
 
-    pub(crate) fn faceted(facets: Facets) -> Self {
-        Self { facets: Some(facets), ..Self::primitive(Geometry::Facets) }
+    pub(crate) fn faceted(facets: TriangleBvh) -> Self {
+        Self { facets: Some(facets), ..Self::primitive(Geometry::TriangleBvh) }
     }
 
     /// What can poke between a soft body's vertices.
-    pub fn ridges(&self) -> &Ridges {
-        self.ridges.get_or_init(|| Ridges::of(self))
+    pub fn convex_features(&self) -> &ConvexFeatures {
+        self.convex_features.get_or_init(|| ConvexFeatures::of(self))
     }
 
     /// Its triangles, unless it is convex.
-    pub fn mesh(&self) -> Option<&Facets> {
+    pub fn mesh(&self) -> Option<&TriangleBvh> {
         self.facets.as_ref().filter(|facets| facets.sides != Sides::Solid)
     }
 
@@ -79,7 +79,7 @@ impl Form {
     pub fn bounds(&self) -> Option<Aabb> {
         let half_size = match self.geometry {
             Geometry::Plane => return None,
-            Geometry::Facets => return Some(self.facets.as_ref()?.tree.bounds()),
+            Geometry::TriangleBvh => return Some(self.facets.as_ref()?.tree.bounds()),
             Geometry::Sphere { radius } => Vec3::splat(radius),
             Geometry::Cuboid { half_extents } => half_extents.into(),
             Geometry::Capsule { half_height, radius, taper } => {

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{Form, Geometry};
+use super::{Geometry, LeafShape};
 
 /// How a point lies to a surface.
 #[derive(Clone, Copy, Debug)]
@@ -13,7 +13,7 @@ pub struct Nearest {
     pub normal: Vec3,
 }
 
-impl Form {
+impl LeafShape {
     /// How `point`, in the form's frame, lies to it.
     #[inline]
     pub fn nearest(&self, point: Vec3) -> Nearest {
@@ -37,7 +37,7 @@ impl Form {
                 let cut = nearest_on_cuboid(Vec3::new(span, point.y, 0.0), half_extents);
                 Nearest { normal: outwards * cut.normal.x + Vec3::Y * cut.normal.y, ..cut }
             }
-            Geometry::Facets => {
+            Geometry::TriangleBvh => {
                 let found = self.facets.as_ref().and_then(|facets| facets.nearest(point, f32::MAX));
                 found.map_or(Nearest { distance: f32::MAX, normal: Vec3::Y }, |found| found.0)
             }

@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 
 use glam::{DAffine3, DVec2, DVec3};
 
-use super::{Form, Geometry};
+use super::{Geometry, LeafShape};
 use crate::convert::widen;
 
 /// A round shape has this many sides, which lie within 0.5% of its radius.
@@ -35,7 +35,7 @@ impl Triangles {
     }
 }
 
-impl Form {
+impl LeafShape {
     /// A plane gives a square that reaches `plane_size` (m) from its origin.
     pub(crate) fn triangles(&self, plane_size: f64) -> Triangles {
         let mut triangles = Triangles::default();

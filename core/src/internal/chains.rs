@@ -18,7 +18,7 @@ pub const BUCKLING: f32 = 0.05;
 pub const BEARING_SLOP: f32 = 1e-4;
 
 /// The most Newton steps for one chain in one substep. One is the rule, and a jerk takes several.
-pub const MOST_CHAIN_ROUNDS: u32 = 8;
+pub const MAX_CHAIN_ROUNDS: u32 = 8;
 
 /// One chain. It is solved once in a substep, before the ties of the last position iteration.
 #[derive(Clone)]
@@ -37,11 +37,11 @@ pub struct ChainNode {
     /// Of the vertex.
     pub slot: u32,
     /// The tie that is solved with the chain.
-    pub hitch: Option<Hitch>,
+    pub condensed_joint: Option<CondensedJoint>,
     /// Whether the vertex is no pin. A pin with a [gauge](super::Gauge) stays one for the chain.
     pub is_free: bool,
     /// The tie of that gauge, among the step's.
-    pub(crate) gauge: Option<u32>,
+    pub(crate) load_cell: Option<u32>,
     /// The link's rest length before the step and after it, in m.
     pub lengths: [f32; 2],
     /// Its compliance over the squared substep.
@@ -52,16 +52,16 @@ pub struct ChainNode {
     pub multiplier: f32,
 }
 
-/// A [`Tie`](super::Tie) that has a chain's vertex as one end. Its own mass is zero, so that it does
+/// A [`BallJoint`](super::BallJoint) that has a chain's vertex as one end. Its own mass is zero, so that it does
 /// nothing by itself.
 #[derive(Clone, Copy)]
-pub struct Hitch {
+pub struct CondensedJoint {
     /// Among the step's.
-    pub tie: u32,
+    pub ball_joint: u32,
     /// Which of its ends is the vertex.
     pub end: usize,
     /// How many of the chain's hitches share the tie's rigid. Each gets that part of its mass.
-    pub crowd: f32,
+    pub split_count: f32,
 }
 
 /// What a [`ChainNode`] bore in a step, in N s.

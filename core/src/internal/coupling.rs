@@ -4,15 +4,15 @@ use std::ops::Range;
 
 use glam::{DVec3, Mat3, Vec3};
 
-use super::{Attendee, ChainNode, ChainOutcome, ChainRun, Exemption, Meeting};
-use super::{Gauge, GaugedPin, GaugedTether};
+use super::{BodyPair, ChainNode, ChainOutcome, ChainRun, PairFilter, Participant};
+use super::{LoadCell, LoadCellPin, LoadCellTether};
 use crate::backend::BodySlot;
 
 /// At one collider.
-pub const MOST_SUPPORTS: usize = 8;
+pub const MAX_SUPPORTS: usize = 8;
 
 /// The most obstacles that are reported at one vertex.
-pub const MOST_RECORDS: usize = 4;
+pub const MAX_RECORDS: usize = 4;
 
 /// What joins the bodies of each island. Its memory is kept between steps.
 #[derive(Default)]
@@ -22,23 +22,23 @@ pub struct Coupling {
     /// A kinematic collider has one in each island that it is near.
     pub rigids: Vec<Rigid>,
     /// Of all rigids.
-    pub footings: Vec<Footing>,
+    pub support_points: Vec<SupportPoint>,
     /// The joints of all attachments.
-    pub ties: Vec<Tie>,
+    pub ball_joints: Vec<BallJoint>,
     /// The pins that those gauge, each once, by ascending body and slot.
-    pub pins: Vec<GaugedPin>,
+    pub pins: Vec<LoadCellPin>,
     /// Of all gauges.
-    pub tethers: Vec<GaugedTether>,
+    pub tethers: Vec<LoadCellTether>,
     /// In the order of the islands' members.
     pub chains: Vec<ChainRun>,
     /// Of all chains.
     pub chain_nodes: Vec<ChainNode>,
     /// In the order of the islands' members.
-    pub attendees: Vec<Attendee>,
+    pub participants: Vec<Participant>,
     /// In the order of the islands.
-    pub meetings: Vec<Meeting>,
+    pub body_pairs: Vec<BodyPair>,
     /// Of all meetings.
-    pub exemptions: Vec<Exemption>,
+    pub pair_filters: Vec<PairFilter>,
     /// Of all islands.
     pub rods: super::rods::RodCoupling,
 }
@@ -49,13 +49,13 @@ pub struct IslandCoupling {
     /// Among the step's.
     pub rigids: Range<usize>,
     /// Among the step's.
-    pub ties: Range<usize>,
+    pub ball_joints: Range<usize>,
     /// Among the step's.
     pub chains: Range<usize>,
     /// Among the step's.
-    pub attendees: Range<usize>,
+    pub participants: Range<usize>,
     /// Among the step's.
-    pub meetings: Range<usize>,
+    pub body_pairs: Range<usize>,
     /// The most rounds of those in a substep.
     pub soft_rounds: u32,
     /// The step's share of the time that its substeps cover.
@@ -72,8 +72,8 @@ pub struct IslandCoupling {
 #[derive(Clone)]
 pub struct Rigid {
     pub(crate) collider: u32,
-    /// Working memory, for [`Hitch::crowd`](super::Hitch::crowd).
-    pub(crate) hitches: u32,
+    /// Working memory, for [`CondensedJoint::split_count`](super::CondensedJoint::split_count).
+    pub(crate) condensed_joints: u32,
     /// Its island's.
     pub substeps: u32,
     /// The length of a substep, in s.
@@ -87,16 +87,16 @@ pub struct Rigid {
     /// About the centre of mass, in kg m².
     pub inertia: Mat3,
     /// 1 along and about the axes that are not locked, and else 0.
-    pub freedom: [Vec3; 2],
+    pub free_axes: [Vec3; 2],
     /// Among the step's.
-    pub footings: Range<usize>,
+    pub support_points: Range<usize>,
     /// Whether its ties keep their levers and effective masses for the step.
     pub is_linear: bool,
 }
 
 /// A [`Support`](crate::Support) in a step.
 #[derive(Clone, Copy)]
-pub struct Footing {
+pub struct SupportPoint {
     /// From the centre of mass.
     pub lever: Vec3,
     /// Towards the collider.
@@ -109,10 +109,10 @@ pub struct Footing {
 
 /// One joint. Its error is the weighted sum of its vertices, less its anchor.
 #[derive(Clone)]
-pub struct Tie {
+pub struct BallJoint {
     pub(crate) attachment: u32,
     /// The second has negative weights, and takes the place of the anchor.
-    pub ends: [Option<TieEnd>; 2],
+    pub ends: [Option<BallJointEnd>; 2],
     /// Which of the step's rigids the anchor moves with.
     pub rigid: Option<u32>,
     /// That rigid's centre of mass, or else the anchor, in world space.
@@ -124,7 +124,7 @@ pub struct Tie {
     /// How much of that closes in each substep.
     pub closing: Vec3,
     /// `Some` if it only measures the force on a pin.
-    pub gauge: Option<Gauge>,
+    pub load_cell: Option<LoadCell>,
     /// The error that it keeps, in m.
     pub length: f32,
     /// The compliance over the squared substep.
@@ -143,7 +143,7 @@ pub struct Tie {
 
 /// A point of a soft body.
 #[derive(Clone, Copy)]
-pub struct TieEnd {
+pub struct BallJointEnd {
     /// Which body.
     pub body: BodySlot,
     /// Of the vertices.
@@ -154,7 +154,7 @@ pub struct TieEnd {
     pub inv_mass: f32,
 }
 
-impl Tie {
+impl BallJoint {
     /// What to add to the weighted sum of positions, when each is relative to its body's origin.
     pub fn offset(&self, origin: impl Fn(BodySlot) -> [f64; 3]) -> Vec3 {
         let [first, second] = self.ends.map(|end| end.map(|end| DVec3::from(origin(end.body))));
@@ -164,7 +164,7 @@ impl Tie {
 
 /// What a backend found in a step, beyond bounds. Nothing is said of a body that diverged.
 #[derive(Debug, Default)]
-pub struct Findings {
+pub struct Results {
     /// A body, and the index of an obstacle that it touched. A pair may come more than once.
     pub touches: Vec<(BodySlot, u32)>,
     /// Of the bodies that ask for them: at most one for each vertex and obstacle.
@@ -172,11 +172,11 @@ pub struct Findings {
     /// The dynamic rigids that were pushed or pulled, by their index.
     pub rigids: Vec<(u32, RigidOutcome)>,
     /// For each tie, the impulse on its first end, in N s.
-    pub tie_impulses: Vec<Vec3>,
+    pub ball_joint_impulses: Vec<Vec3>,
     /// For each node of each chain.
     pub chain_nodes: Vec<ChainOutcome>,
     /// The meetings that touched, in ascending order, with the impulse on the first attendee in N s.
-    pub meetings: Vec<(u32, Vec3)>,
+    pub body_pairs: Vec<(u32, Vec3)>,
     /// Of the bodies that ask for them: the slots that soft bodies pushed, and the impulse in N s.
     pub soft_impulses: Vec<(BodySlot, u32, Vec3)>,
     /// The first attendee of each island that had more pairs than could be listed.
@@ -186,15 +186,15 @@ pub struct Findings {
     pub strains: Vec<(BodySlot, [f32; 2])>,
 }
 
-impl Findings {
+impl Results {
     /// Keeps the memory.
     pub fn clear(&mut self) {
         self.touches.clear();
         self.contacts.clear();
         self.rigids.clear();
-        self.tie_impulses.clear();
+        self.ball_joint_impulses.clear();
         self.chain_nodes.clear();
-        self.meetings.clear();
+        self.body_pairs.clear();
         self.soft_impulses.clear();
         self.overflows.clear();
         self.strains.clear();

@@ -18,7 +18,7 @@ pub struct Air {
 /// The frame that a body is carried in, so that it feels only a part of its parent's motion. Its
 /// vertices get the forces that a moving frame would have them feel, with the sign reversed.
 #[derive(Clone, Copy)]
-pub struct Drift {
+pub struct FrameMotion {
     /// The parent, when the step begins.
     pub pivot: Vec3,
     /// The parent's, linear and angular.

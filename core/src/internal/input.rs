@@ -2,7 +2,9 @@
 
 use glam::DVec3;
 
-use super::{Air, Drift, Grip, Obstacle, SkinLimits, absolute, origin_shift, relative};
+use super::{
+    Air, ContactMaterial, FrameMotion, Obstacle, SkinLimits, absolute, origin_shift, relative,
+};
 use super::{Stage, Stages};
 use crate::ConstraintKind;
 use crate::backend::BodyStep;
@@ -84,7 +86,7 @@ pub struct Input {
     /// n R T, in J.
     pub pressure: f32,
     /// The body's side of its contacts.
-    pub grip: Grip,
+    pub contact_material: ContactMaterial,
     /// How far a vertex is brought out of an obstacle in one substep, in m.
     pub depenetration: f32,
     /// How often the contacts beyond the lasting planes are solved in a substep. 0 if there are none.
@@ -108,7 +110,7 @@ pub struct Input {
     /// `None` if it feels no air.
     pub air: Option<Air>,
     /// `None` if it feels all of its parent's motion.
-    pub drift: Option<Drift>,
+    pub drift: Option<FrameMotion>,
     /// By slot, in whole blocks. Empty if the skin does nothing.
     pub skin: Vec<SkinLimits>,
 }
@@ -145,7 +147,7 @@ impl Input {
         self.velocity_kept = (1.0 - parameters.linear_damping() * self.h).max(0.0);
         self.speed_limit = parameters.speed_limit();
         self.pressure = parameters.pressure();
-        self.grip = parameters.grip();
+        self.contact_material = parameters.contact_material();
         // The far end of an elastic body gets up to twice the speed at which its near end is pushed.
         self.depenetration =
             parameters.max_depenetration_velocity().map_or(1e30, |v| v / 2.0 * self.h);
@@ -169,7 +171,7 @@ impl Input {
         }));
         let needs_only_planes = match &self.obstacles[..] {
             [] => true,
-            [only] => only.is_lasting && !only.meets_faces && only.form.mesh().is_none(),
+            [only] => only.is_cacheable && !only.meets_faces && only.leaf_shape.mesh().is_none(),
             _ => false,
         };
         self.passes = if needs_only_planes { 0 } else { parameters.contact_passes() };
@@ -195,7 +197,7 @@ impl Input {
     fn needed_stages(&self, body: &Body) -> Stages {
         let (shared, has_gas) = (&body.shared, self.pressure > 0.0);
         let (is_attached, is_embedded) =
-            (!body.ties.shares.is_empty(), shared.0.carriage.is_some());
+            (!body.attached.shares.is_empty(), shared.0.embedding.is_some());
         let has_tethers = !shared.constraints(ConstraintKind::Tether).is_empty();
         let meets_faces = self.obstacles.iter().any(|obstacle| obstacle.meets_faces);
         let meets_moving = self.obstacles.iter().any(|obstacle| obstacle.rigid.is_some());
@@ -209,7 +211,7 @@ impl Input {
             )
             .with(Stage::Forces, !self.forces.is_empty())
             .with(Stage::Skin, !self.skin.is_empty())
-            .with(Stage::WeighPins, is_attached)
+            .with(Stage::OpenLoadCells, is_attached)
             .with(Stage::Rods, !shared.rods().is_empty())
             .with(Stage::CounterRotation, self.pivot.is_some())
             .with(Stage::Chains, !body.links.is_empty())
@@ -220,8 +222,8 @@ impl Input {
             .with(Stage::RecordPositions, meets_faces)
             .with(Stage::StaticContacts, self.passes > 0 && !(meets_faces || meets_moving))
             .with(Stage::Contacts, meets_faces || meets_moving)
-            .with(Stage::SoftContacts, body.attendee.is_some())
-            .with(Stage::PushHosts, is_embedded)
+            .with(Stage::SoftContacts, body.participant.is_some())
+            .with(Stage::PushTetrahedra, is_embedded)
     }
 
     /// Makes the skin and the parent's frame do as much in the step as they would without interpolation.
@@ -261,13 +263,13 @@ fn pivot(body: &Body) -> Option<Pivot> {
     if demand.pin_count > 1 {
         return None;
     }
-    let is_tied = !body.ties.shares.is_empty();
+    let is_attached = !body.attached.shares.is_empty();
     let touches = body.partners.iter().any(|&(_, is_sensor)| !is_sensor);
-    let is_in_flight = demand.pin_count == 0 && !touches && !is_tied;
+    let is_in_flight = demand.pin_count == 0 && !touches && !is_attached;
     // The moves of these would pass for those of constraints.
     let is_driven = !body.skin.wanted.is_empty()
         || !shared.rods().is_empty()
-        || (is_tied && body.parameters.position_iterations > 1);
+        || (is_attached && body.parameters.position_iterations > 1);
     let counts = (is_in_flight || body.is_bulky()) && demand.depth > 0.0;
     let inv_mass = if demand.pin_count == 0 { demand.mass.recip() as f32 } else { 0.0 };
     (counts && !is_driven).then(|| Pivot { slot: body.slot(demand.pivot), inv_mass })

@@ -1,13 +1,13 @@
 //! What Pliant's own crates share. It may change in any version, so `pliant` does not export it.
 
+mod body_pairs;
 mod chains;
 mod coupling;
 #[cfg(feature = "files")]
 pub mod frame;
-mod gauges;
 mod influences;
 mod input;
-mod meetings;
+mod load_cells;
 mod obstacle;
 mod origin;
 pub mod rods;
@@ -15,17 +15,17 @@ pub mod soft;
 mod stages;
 mod timings;
 
+pub use body_pairs::{BodyPair, PairFilter, Participant};
 pub use chains::{
-    BEARING_SLOP, BUCKLING, ChainNode, ChainOutcome, ChainRun, Hitch, MOST_CHAIN_ROUNDS,
+    BEARING_SLOP, BUCKLING, ChainNode, ChainOutcome, ChainRun, CondensedJoint, MAX_CHAIN_ROUNDS,
     SOFTNESS_FLOOR,
 };
-pub use coupling::{Coupling, Findings, Footing, IslandCoupling, MOST_RECORDS, MOST_SUPPORTS};
-pub use coupling::{Rigid, RigidOutcome, Tie, TieEnd, Touch};
-pub use gauges::{Gauge, GaugedPin, GaugedTether};
+pub use coupling::{BallJoint, BallJointEnd, Rigid, RigidOutcome, Touch};
+pub use coupling::{Coupling, IslandCoupling, MAX_RECORDS, MAX_SUPPORTS, Results, SupportPoint};
 pub(crate) use influences::{ANY_DISTANCE, NO_LIMITS};
-pub use influences::{Air, Drift, SkinLimits};
+pub use influences::{Air, FrameMotion, SkinLimits};
 pub use input::{INERTIA_FLOOR, Input, Pivot, Relaxation};
-pub use meetings::{Attendee, Exemption, Meeting};
+pub use load_cells::{LoadCell, LoadCellPin, LoadCellTether};
 pub use obstacle::Obstacle;
 pub(crate) use origin::origin_shift;
 pub use origin::{absolute, relative};
@@ -37,24 +37,26 @@ use std::sync::Arc;
 
 pub use crate::adjacency::Adjacency;
 use crate::backend::{BodySlot, BodyStep, NewBody, Step, StepReport};
-pub use crate::collider::Grip;
+pub use crate::collider::ContactMaterial;
 pub use crate::convert::turned_rotation;
-pub use crate::geometry::{Aabb, Bvh, BvhBounds, Facet, Facets, Form, Geometry, Nearest, Node};
-pub use crate::geometry::{RECOVERY_DEPTH, Ridge, Ridges, Sides};
+pub use crate::geometry::{
+    Aabb, Bvh, BvhBounds, Facet, Geometry, LeafShape, Nearest, Node, TriangleBvh,
+};
+pub use crate::geometry::{ConvexFeature, ConvexFeatures, RECOVERY_DEPTH, Sides};
 pub use crate::geometry::{along_segment, nearest_on_triangle};
-pub use crate::outline::{BRANCHES, Corners, Outline, level_sizes};
 pub use crate::profile::Timings;
 pub use crate::rod::{
     MAX_TREE_NODES, RodForest, RodJoint, RodNode, RodSchedule, RodSegment, RodTree,
 };
 pub use crate::schedule::{BLOCK_VERTICES, BUNDLE_VERTICES, TILE_VERTICES, earliest_waves};
-pub use crate::schedule::{Bundle, Bundles, Family, Pattern, Schedule, Tile};
+pub use crate::schedule::{Bundle, Bundles, Pattern, Schedule, Tile, TypeBatch};
 pub use crate::shell::{Patch, Shell};
 pub use crate::solid::{
-    BROKEN_VOLUME, Carriage, Finite, MIN_VOLUME_COMPLIANCE, MOST_NEWTON_STEPS, SQUARINGS, Strain,
+    BROKEN_VOLUME, Embedding, MAX_NEWTON_STEPS, MIN_VOLUME_COMPLIANCE, RestData, SQUARINGS, Strain,
     nearest_rotation,
 };
 pub use crate::substeps::{EdgeSample, SAMPLE_GROUP};
+pub use crate::topology::{BRANCHES, Corners, Topology, level_sizes};
 use crate::{
     Backend, ConstraintKind, Element, EmbeddedMesh, Error, SoftBodyId, SoftBodySharedSettings,
     World,
@@ -71,7 +73,7 @@ pub fn rod_schedule(shared: &SoftBodySharedSettings) -> &RodSchedule {
 }
 
 /// The constants of a tetrahedron.
-pub fn finite(shared: &SoftBodySharedSettings, index: u32) -> Finite {
+pub fn finite(shared: &SoftBodySharedSettings, index: u32) -> RestData {
     shared.finite(index as usize)
 }
 
@@ -81,8 +83,8 @@ pub fn strains<'a>(body: &NewBody<'a>) -> &'a [Strain] {
 }
 
 /// `None` if the body has no collision vertices.
-pub fn carriage(shared: &SoftBodySharedSettings) -> Option<&Carriage> {
-    shared.0.carriage.as_ref()
+pub fn embedding(shared: &SoftBodySharedSettings) -> Option<&Embedding> {
+    shared.0.embedding.as_ref()
 }
 
 /// Whether collision vertices make contacts in place of this vertex.
@@ -96,12 +98,15 @@ pub fn mass_shares(shared: &SoftBodySharedSettings, vertex: u32) -> Vec<(u32, f3
 }
 
 /// By slot, what the friction of its contacts is multiplied by. Empty if all have 1.
-pub fn grips(shared: &SoftBodySharedSettings) -> &[f32] {
-    &shared.0.grips
+pub fn friction_scales(shared: &SoftBodySharedSettings) -> &[f32] {
+    &shared.0.friction_scales
 }
 
 /// The slots and the weights of what each vertex of a mesh follows.
-pub fn carriers(mesh: &EmbeddedMesh, shared: &SoftBodySharedSettings) -> Result<Vec<Blend>, Error> {
+pub fn tet_corners(
+    mesh: &EmbeddedMesh,
+    shared: &SoftBodySharedSettings,
+) -> Result<Vec<Blend>, Error> {
     mesh.check_body(shared.vertices().len())?;
     let slot = |vertex: u32| schedule(shared).slot_of_vertex[vertex as usize];
     Ok(mesh.points().iter().map(|point| (point.vertices.map(slot), point.weights)).collect())
@@ -195,8 +200,8 @@ pub fn shell(shared: &SoftBodySharedSettings) -> &Shell {
 }
 
 /// What meets soft bodies.
-pub fn outline(shared: &SoftBodySharedSettings) -> &Outline {
-    shared.outline()
+pub fn topology(shared: &SoftBodySharedSettings) -> &Topology {
+    shared.topology()
 }
 
 /// How many vertices a body has, and how many obstacles in this step.
@@ -210,8 +215,8 @@ pub fn reports_contacts(step: BodyStep) -> bool {
 }
 
 /// Whether a body may touch a soft body, or itself, in this step.
-pub fn is_attendee(step: BodyStep) -> bool {
-    step.body.attendee.is_some()
+pub fn is_participant(step: BodyStep) -> bool {
+    step.body.participant.is_some()
 }
 
 /// The step's moving colliders and attachments.
@@ -230,8 +235,8 @@ pub fn timings(report: &mut StepReport) -> &mut Timings {
 }
 
 /// Where a backend puts its contacts and forces.
-pub fn findings(report: &mut StepReport) -> &mut Findings {
-    &mut report.findings
+pub fn results(report: &mut StepReport) -> &mut Results {
+    &mut report.results
 }
 
 /// Four slots, and the weight of each.

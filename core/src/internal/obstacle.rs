@@ -4,21 +4,21 @@ use std::sync::Arc;
 
 use glam::{DVec3, Mat3, Vec3};
 
-use crate::collider::Grip;
-use crate::geometry::{Form, Geometry};
+use crate::collider::ContactMaterial;
+use crate::geometry::{Geometry, LeafShape};
 use crate::world::state::{Body, ColliderState, Nearby};
 
 /// One part of a collider at the start of a step, relative to a body's origin.
 #[derive(Clone)]
 pub struct Obstacle {
     /// Its shape.
-    pub form: Arc<Form>,
+    pub leaf_shape: Arc<LeafShape>,
     /// Where the form's origin is.
     pub centre: Vec3,
     /// The form's axes.
     pub axes: Mat3,
     /// Combined with the body's.
-    pub grip: Grip,
+    pub contact_material: ContactMaterial,
     /// How far vertices stay from it, in m.
     pub clearance: f32,
     /// A vertex further from it than this makes no contact in this step, in m.
@@ -37,7 +37,7 @@ pub struct Obstacle {
     /// Whether it only reports.
     pub is_sensor: bool,
     /// Whether a vertex's tangent plane on it may last the step.
-    pub is_lasting: bool,
+    pub is_cacheable: bool,
     /// Whether faces must be tested against its ridges.
     pub meets_faces: bool,
     /// The slots that ignore it, in ascending order.
@@ -51,27 +51,31 @@ impl Obstacle {
         let part = &state.parts[near.part as usize];
         let pose = state.pose * part.pose;
         let mut centre = pose.translation - origin;
-        if part.form.geometry == Geometry::Plane {
+        if part.leaf_shape.geometry == Geometry::Plane {
             // A plane's own origin may be too far away for an f32.
             centre = pose.matrix3.y_axis * centre.dot(pose.matrix3.y_axis);
         }
-        let filtered = body.ties.filtered(near.collider);
+        let filtered = body.attached.filtered(near.collider);
         let mass = near.rigid.and(state.collider.mass());
         let feels = mass.is_some() && !near.is_sensor;
         let is_plain = near.rigid.is_none() && !near.is_sensor && filtered.is_none();
-        let grip = match near.pair.material.filter(|_| body.parameters.velocity_iterations > 0) {
-            Some(own) => Grip {
-                friction: own.friction(),
-                static_friction: own.static_friction(),
-                restitution: own.restitution(),
-            },
-            None => body.parameters.grip().on(part.material.unwrap_or(state.collider.material())),
-        };
+        let contact_material =
+            match near.pair.material.filter(|_| body.parameters.velocity_iterations > 0) {
+                Some(own) => ContactMaterial {
+                    friction: own.friction(),
+                    static_friction: own.static_friction(),
+                    restitution: own.restitution(),
+                },
+                None => body
+                    .parameters
+                    .contact_material()
+                    .on(part.material.unwrap_or(state.collider.material())),
+            };
         Self {
-            form: Arc::clone(&part.form),
+            leaf_shape: Arc::clone(&part.leaf_shape),
             centre: centre.as_vec3(),
             axes: pose.matrix3.as_mat3(),
-            grip,
+            contact_material,
             clearance: near.clearance,
             reach: near.reach,
             travel: near.travel,
@@ -80,10 +84,10 @@ impl Obstacle {
             response: if feels { near.pair.response() } else { [0.0; 2] },
             mass: mass.unwrap_or(0.0),
             is_sensor: near.is_sensor,
-            is_lasting: is_plain && body.parameters.has_manifolds(),
+            is_cacheable: is_plain && body.parameters.has_manifolds(),
             meets_faces: near.meets_faces,
             filtered,
-            hidden: body.shared.0.carriage.as_ref().map_or(0, |carriage| carriage.hidden),
+            hidden: body.shared.0.embedding.as_ref().map_or(0, |embedding| embedding.hidden),
         }
     }
 

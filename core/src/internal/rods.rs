@@ -27,23 +27,23 @@ pub const MAX_NODE_MASS: f32 = 1e12;
 #[derive(Default)]
 pub struct RodCoupling {
     /// Of all bodies.
-    pub hitches: Vec<RodHitch>,
+    pub condensed_joints: Vec<RodCondensedJoint>,
     /// Of all bodies.
     pub turns: Vec<ClampTurn>,
 }
 
-/// A [`Tie`](super::Tie) that alone holds a tree's vertex to the world or to a collider. The tree
+/// A [`BallJoint`](super::BallJoint) that alone holds a tree's vertex to the world or to a collider. The tree
 /// foresees its pull, and leaves the pulling to it.
 #[derive(Clone, Copy)]
-pub struct RodHitch {
+pub struct RodCondensedJoint {
     /// Whose tree it is.
     pub body: BodySlot,
     /// Among the body's.
     pub node: u32,
     /// Among the step's.
-    pub tie: u32,
+    pub ball_joint: u32,
     /// How many hitches share the tie's rigid. Each gets that part of its mass.
-    pub crowd: f32,
+    pub split_count: f32,
 }
 
 /// How a skeleton or a collider turns a clamp in a step.
@@ -64,18 +64,18 @@ pub struct ClampTurn {
 impl RodCoupling {
     /// Copies `other`, and keeps its own memory.
     pub fn set(&mut self, other: &Self) {
-        self.hitches.clone_from(&other.hitches);
+        self.condensed_joints.clone_from(&other.condensed_joints);
         self.turns.clone_from(&other.turns);
     }
 
     /// Those of the body with this index.
-    pub fn of(&self, body: usize) -> (&[RodHitch], &[ClampTurn]) {
+    pub fn of(&self, body: usize) -> (&[RodCondensedJoint], &[ClampTurn]) {
         fn run<T>(all: &[T], body: usize, key: impl Fn(&T) -> usize) -> &[T] {
             let rest = &all[all.partition_point(|own| key(own) < body)..];
             &rest[..rest.partition_point(|own| key(own) == body)]
         }
         (
-            run(&self.hitches, body, |own| own.body.index()),
+            run(&self.condensed_joints, body, |own| own.body.index()),
             run(&self.turns, body, |own| own.body.index()),
         )
     }

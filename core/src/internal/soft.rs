@@ -13,20 +13,20 @@
 //! Lengths are in thicknesses, unless a unit is given.
 
 /// How often a sweep may stop to find the closest points again.
-pub const MOST_ADVANCES: u32 = 6;
+pub const MAX_ADVANCES: u32 = 6;
 /// A pair this near is solved, since others may yet push it together.
 pub const CONTACT_RANGE: f32 = 1.1;
 /// A vertex counts for at least this weight in sharing its mass, or one beside pins would be thrown.
-pub const LEAST_SHARE: f32 = 0.2;
+pub const MIN_SHARE: f32 = 0.2;
 /// What an overlap may leave of the speed at which it was pushed apart, in m/s.
-pub const CALM_SPEED: f32 = 0.05;
+pub const RELAX_SPEED: f32 = 0.05;
 
 /// Of a step's first tubes, and of later ones, beyond how far the vertex has just swerved.
 pub const PADS: [f32; 2] = [0.05, 0.3];
 /// Added to those, as a share of the tube's length.
 pub const PAD_PER_LENGTH: f32 = 0.05;
 /// A shorter tube becomes a ball, which is quicker to test.
-pub const SHORT_TUBE: f32 = 0.3;
+pub const SHORT_SWEPT_BOUND: f32 = 0.3;
 /// How far out of its tube a vertex may go. Under a half, so that pairs which are not listed cannot cross.
 pub const LEEWAY: f32 = 0.3;
 /// Two edges are listed if a move of this, beyond their pads, could make their middles the closest points.
@@ -44,9 +44,9 @@ pub const DOUBTFUL_GAP: f32 = 0.15;
 pub const SUSPECT_GAP: f32 = 0.3;
 
 /// Of one vertex or edge, in one body. Only a crushed body gets there, and would take quadratic time.
-pub const MOST_NEIGHBOURS: u32 = 2_048;
+pub const MAX_NEIGHBOURS: u32 = 2_048;
 /// How many of those may be listed.
-pub const MOST_PAIRS: u32 = 256;
+pub const MAX_PAIRS: u32 = 256;
 
 /// The most in each of `substeps`, if vertices may `travel` so far in all. A GPU pays for every one.
 pub(crate) fn rounds(travel: f32, substeps: u32) -> u32 {

@@ -28,12 +28,8 @@ macro_rules! stages {
         impl Stage {
             /// In the order in which they run.
             pub const ALL: &[Self] = &[$(Self::$name),*];
-        }
-
-        impl Stages {
-            /// Those that touch only the vertex at hand.
-            pub const LOCAL: Self = Self(0 $(| ((($reads | $writes) == VERTEX) as u32) << Stage::$name as u32)*);
-            const BARRIERS: Self = Self(!Self::LOCAL.0 & (0 $(| ((($reads | $writes) != COLLIDERS) as u32) << Stage::$name as u32)*));
+            /// What each reads, and writes.
+            const ACCESS: &[[u8; 2]] = &[$([$reads, $writes]),*];
         }
     };
 }
@@ -52,7 +48,7 @@ stages! {
     /// Keeps skinned vertices near their targets, and out of their backstops.
     Skin: reads VERTEX, writes VERTEX;
     /// Gives attached pins a mass, so that the force on them can be measured.
-    WeighPins: reads VERTEX, writes VERTEX;
+    OpenLoadCells: reads VERTEX, writes VERTEX;
     /// Projects tetrahedra, volumes, bends and edges. A position iteration begins here.
     Constraints: reads BODY, writes BODY;
     /// Solves Cosserat rods, with the attachments on them.
@@ -80,7 +76,7 @@ stages! {
     /// Solves contacts between soft bodies, and within them.
     SoftContacts: reads ISLAND, writes ISLAND;
     /// Hands what contacts did to collision vertices on to their tetrahedra.
-    PushHosts: reads BODY, writes BODY;
+    PushTetrahedra: reads BODY, writes BODY;
 }
 
 /// The stages of a body, or of all bodies of an island.
@@ -101,6 +97,20 @@ impl Stages {
     pub const ALL: Self = Self::of(Stage::ALL);
     const ITERATED: Self =
         Self((2 << Stage::Attachments as u32) - (1 << Stage::Constraints as u32));
+
+    /// Those that touch only the vertex at hand.
+    pub const LOCAL: Self = Self::accessing_only(VERTEX);
+    const BARRIERS: Self = Self(Self::ALL.0 & !(Self::LOCAL.0 | Self::accessing_only(COLLIDERS).0));
+
+    const fn accessing_only(access: u8) -> Self {
+        let (mut bits, mut index) = (0, 0);
+        while index < Stage::ALL.len() {
+            let [reads, writes] = Stage::ACCESS[index];
+            bits |= ((reads | writes == access) as u32) << index;
+            index += 1;
+        }
+        Self(bits)
+    }
 
     /// Just these.
     pub const fn of(stages: &[Stage]) -> Self {

@@ -9,18 +9,18 @@ use super::depth::{PRECISION, way_out};
 use super::search::{Piece, Touch};
 use super::simplex::{blend, nearest_in_tetrahedron, nearest_in_triangle};
 use crate::convert::widen;
-use crate::geometry::{Aabb, Form, Geometry};
+use crate::geometry::{Aabb, Geometry, LeafShape};
 use crate::surface::area_vector;
 
 /// A gap of this width (m) may count as touching. Round shapes are only ever approached.
 const TOLERANCE: f64 = 1e-6;
-const MOST_ITERATIONS: u32 = 64;
+const MAX_ITERATIONS: u32 = 64;
 
 /// A convex set. The pieces that it is given are in its own frame.
 #[derive(Clone, Copy)]
 pub(super) enum Convex<'a> {
     /// Any but a mesh.
-    Form(&'a Form),
+    LeafShape(&'a LeafShape),
     /// One triangle of a mesh.
     Facet([DVec3; 3]),
 }
@@ -52,7 +52,7 @@ impl Convex<'_> {
         let (mut corners, margin) = (piece.corners, self.radius() + piece.thickness);
         let (mut touch, mut distance) = (self.nearest(corners, f64::INFINITY)?, 0.0);
         // It can always go as far as a plane that parts them, so no step passes the first touch.
-        for _ in 0..MOST_ITERATIONS {
+        for _ in 0..MAX_ITERATIONS {
             let gap = touch.distance - margin;
             if gap <= PRECISION {
                 break;
@@ -84,7 +84,7 @@ impl Convex<'_> {
         let (point, source) = self.difference(corners, DVec3::X);
         let (mut points, mut sources, mut shares) = ([point; 3], [source; 3], DVec3::X);
         let mut best = Touch { distance: -point.x, weights: source, normal: DVec3::X };
-        for _ in 0..MOST_ITERATIONS {
+        for _ in 0..MAX_ITERATIONS {
             let (mut normal, distance) = (-blend(points, shares)).normalize_and_length();
             if distance <= PRECISION {
                 break;
@@ -123,7 +123,7 @@ impl Convex<'_> {
     /// The furthest of a triangle's points less its core's, and the weights of that corner.
     fn difference(self, corners: [DVec3; 3], direction: DVec3) -> (DVec3, DVec3) {
         let own = match self {
-            Self::Form(form) => furthest_in_core(form, -direction),
+            Self::LeafShape(leaf_shape) => furthest_in_core(leaf_shape, -direction),
             Self::Facet(facet) => furthest_corner(facet, -direction),
         };
         let corner = furthest_index(corners, direction);
@@ -132,12 +132,12 @@ impl Convex<'_> {
 
     /// How far it reaches beyond its core, in m.
     fn radius(self) -> f64 {
-        let Self::Form(form) = self else { return 0.0 };
-        form.roundness().map_or(0.0, f64::from)
+        let Self::LeafShape(leaf_shape) = self else { return 0.0 };
+        leaf_shape.roundness().map_or(0.0, f64::from)
     }
 
     fn is_plane(self) -> bool {
-        matches!(self, Self::Form(form) if form.geometry == Geometry::Plane)
+        matches!(self, Self::LeafShape(leaf_shape) if leaf_shape.geometry == Geometry::Plane)
     }
 }
 
@@ -152,8 +152,8 @@ fn furthest_corner(corners: [DVec3; 3], direction: DVec3) -> DVec3 {
 
 /// The point that is furthest along a unit `direction`, in what is left of a form without its
 /// [roundness](Form::roundness). A plane has none, and gives zero.
-pub(super) fn furthest_in_core(form: &Form, direction: DVec3) -> DVec3 {
-    match form.geometry {
+pub(super) fn furthest_in_core(leaf_shape: &LeafShape, direction: DVec3) -> DVec3 {
+    match leaf_shape.geometry {
         Geometry::Plane | Geometry::Sphere { .. } => DVec3::ZERO,
         Geometry::Cuboid { half_extents } => widen(half_extents).copysign(direction),
         Geometry::Capsule { half_height, taper, .. } => {
@@ -165,8 +165,8 @@ pub(super) fn furthest_in_core(form: &Form, direction: DVec3) -> DVec3 {
             let rim = direction.with_y(0.0).normalize_or_zero() * f64::from(radius);
             rim.with_y(f64::from(half_height).copysign(direction.y))
         }
-        Geometry::Facets => {
-            let Some(facets) = &form.facets else { return DVec3::ZERO };
+        Geometry::TriangleBvh => {
+            let Some(facets) = &leaf_shape.facets else { return DVec3::ZERO };
             let shortfall = |Aabb { min, max }| {
                 let [min, max] = [min, max].map(|corner| corner.as_dvec3() * direction);
                 Some(-min.max(max).element_sum())

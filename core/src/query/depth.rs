@@ -10,7 +10,7 @@ use crate::surface::area_vector;
 /// A search ends when it knows a gap this well (m). The normal is only as good as its square root.
 pub(super) const PRECISION: f64 = 1e-9;
 /// Only a round set that is about as deep in many directions takes this many.
-const MOST_CORNERS: usize = 256;
+const MAX_CORNERS: usize = 256;
 
 struct Side {
     /// Counter-clockwise, seen from outside.
@@ -41,7 +41,7 @@ pub(super) fn way_out(furthest: impl Fn(DVec3) -> DVec3, front: DVec3) -> (DVec3
     let rounding = 1e-13 * [a, b, c, d].map(DVec3::length).into_iter().fold(0.0, f64::max);
     let sides = [[a, c, b], [a, b, d], [b, c, d], [c, a, d]];
     let mut sides: Vec<_> = sides.into_iter().filter_map(Side::new).collect();
-    for _ in 0..MOST_CORNERS {
+    for _ in 0..MAX_CORNERS {
         let Some(side) = sides.iter().min_by(|a, b| a.distance.total_cmp(&b.distance)) else {
             break;
         };
@@ -50,7 +50,7 @@ pub(super) fn way_out(furthest: impl Fn(DVec3) -> DVec3, front: DVec3) -> (DVec3
             best = (side.normal, point.dot(side.normal));
         }
         // More sides than a polytope can have mean that rounding has torn it.
-        if best.1 - side.distance <= PRECISION + 10.0 * rounding || sides.len() > 4 * MOST_CORNERS {
+        if best.1 - side.distance <= PRECISION + 10.0 * rounding || sides.len() > 4 * MAX_CORNERS {
             break;
         }
         let mut rim = Vec::new();

@@ -65,7 +65,7 @@ impl Pose {
     /// The body's point at `place`, if that is inside a tetrahedron, and not outside the collision
     /// mesh.
     pub fn in_solid(&self, place: DVec3) -> Option<BodyPoint> {
-        if self.shared.0.carriage.is_some() && self.encloses(place) == Some(false) {
+        if self.shared.0.embedding.is_some() && self.encloses(place) == Some(false) {
             return None;
         }
         let solid = self.shared.elements().solid(&self.shared);

@@ -6,7 +6,7 @@ use super::convex::{Convex, furthest_in_core};
 use super::search::{Piece, Touch};
 use super::{Cast, Pose, Probe};
 use crate::collider::Part;
-use crate::geometry::{Aabb, Facets, Geometry};
+use crate::geometry::{Aabb, Geometry, TriangleBvh};
 use crate::{Bounds, Collider, Element, Error};
 
 /// A shape in world space. As a probe, it meets only what it overlaps.
@@ -102,7 +102,7 @@ impl PlacedPart {
     fn sweep(&self, piece: Piece, direction: DVec3) -> Option<Touch> {
         let (piece, direction) = (self.own_piece(piece), self.own_vector(direction).normalize());
         let mut best = None;
-        if let Some(mesh) = self.part.form.mesh() {
+        if let Some(mesh) = self.part.leaf_shape.mesh() {
             // As the mesh sees it, the piece moves the other way.
             let distance_to = box_cast(piece.bounds(), -direction);
             let distance = |bounds: Aabb| distance_to(bounds.widened());
@@ -111,26 +111,27 @@ impl PlacedPart {
                 best.map(|touch| touch.distance.max(0.0))
             });
         } else {
-            best = Convex::Form(&self.part.form).sweep(piece, direction);
+            best = Convex::LeafShape(&self.part.leaf_shape).sweep(piece, direction);
         }
         best.map(|touch| self.in_world(touch))
     }
 
     /// The form itself, or those triangles of a mesh that are near a piece in its own frame.
     fn convex_sets_near(&self, piece: Piece) -> impl Iterator<Item = Convex<'_>> {
-        let form = &*self.part.form;
-        let facets = form.mesh().into_iter().flat_map(move |mesh| {
+        let leaf_shape = &*self.part.leaf_shape;
+        let facets = leaf_shape.mesh().into_iter().flat_map(move |mesh| {
             mesh.tree.overlapping(Aabb::around(piece.bounds())).map(|index| facet(mesh, index))
         });
-        facets.chain(form.mesh().is_none().then_some(Convex::Form(form)))
+        facets.chain(leaf_shape.mesh().is_none().then_some(Convex::LeafShape(leaf_shape)))
     }
 
     /// It is clear of the surface, so any point of a connected piece speaks for all of that piece.
     fn is_inside(&self, pose: &Pose) -> bool {
         let holds = |point: DVec3| pose.contains(self.to_world.transform_point3(point));
-        let form = &*self.part.form;
-        let Some(mesh) = form.mesh() else {
-            return form.geometry != Geometry::Plane && holds(furthest_in_core(form, DVec3::X));
+        let leaf_shape = &*self.part.leaf_shape;
+        let Some(mesh) = leaf_shape.mesh() else {
+            return leaf_shape.geometry != Geometry::Plane
+                && holds(furthest_in_core(leaf_shape, DVec3::X));
         };
         let region = Aabb::around(self.in_own_frame(pose.in_world(pose.tree().bounds(), 0.0)));
         mesh.tree.overlapping(region).any(|index| holds(mesh.facets[index].corners[0].as_dvec3()))
@@ -158,7 +159,7 @@ impl PlacedPart {
     }
 }
 
-fn facet(mesh: &Facets, index: usize) -> Convex<'static> {
+fn facet(mesh: &TriangleBvh, index: usize) -> Convex<'static> {
     Convex::Facet(mesh.facets[index].corners.map(|corner| corner.as_dvec3()))
 }
 

@@ -47,12 +47,12 @@ pub struct Tile {
     /// In ascending order.
     pub slots: Vec<u32>,
     /// In solving order.
-    pub families: Vec<Family>,
+    pub type_batches: Vec<TypeBatch>,
 }
 
 /// A tile's bundles of one kind and pattern.
 #[derive(Debug)]
-pub struct Family {
+pub struct TypeBatch {
     /// The kind of all their constraints.
     pub kind: ConstraintKind,
     /// Which of the kind's patterns they have.
@@ -61,7 +61,7 @@ pub struct Family {
     pub colours: Vec<Bundles>,
 }
 
-impl Family {
+impl TypeBatch {
     /// What each of its bundles looks like.
     pub fn pattern(&self) -> &'static Pattern {
         &self.kind.bundling().patterns[self.rank]
@@ -86,7 +86,7 @@ impl Draft {
     /// `index_in_tile` is scratch memory, with an entry for each slot.
     fn finish(self, graph: Graph, index_in_tile: &mut [u16]) -> Tile {
         (0..).zip(&self.slots).for_each(|(index, &slot)| index_in_tile[slot as usize] = index);
-        let mut families = Vec::new();
+        let mut type_batches = Vec::new();
         for members in self.members.chunk_by(|a, b| a.kind == b.kind) {
             let kind = members[0].kind;
             let constraints: Vec<_> = members.iter().map(|member| member.index).collect();
@@ -94,10 +94,10 @@ impl Draft {
             let corners: Vec<_> = members.iter().map(corners).collect();
             let found = bundles::find(kind.bundling(), &constraints, &corners, self.slots.len());
             for (rank, bundles) in found.enumerate().filter(|(_, all)| !all.vertices.is_empty()) {
-                families.push(Family { kind, rank, colours: colouring::colour(&bundles) });
+                type_batches.push(TypeBatch { kind, rank, colours: colouring::colour(&bundles) });
             }
         }
-        Tile { slots: self.slots, families }
+        Tile { slots: self.slots, type_batches }
     }
 }
 

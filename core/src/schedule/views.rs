@@ -102,11 +102,12 @@ impl Schedule {
 /// groups changes no result.
 fn merge(tiles: &[Tile]) -> impl Iterator<Item = ColourGroup> + use<> {
     let mut merged = BTreeMap::<_, Vec<u32>>::new();
-    for family in tiles.iter().flat_map(|tile| &tile.families) {
-        for (colour, bundles) in family.colours.iter().enumerate() {
+    for type_batch in tiles.iter().flat_map(|tile| &tile.type_batches) {
+        for (colour, bundles) in type_batch.colours.iter().enumerate() {
             for member in 0..bundles.pattern.members.len() {
-                let group =
-                    merged.entry((family.kind as usize, family.rank, colour, member)).or_default();
+                let group = merged
+                    .entry((type_batch.kind as usize, type_batch.rank, colour, member))
+                    .or_default();
                 group.extend(bundles.iter().map(|(_, constraints)| constraints[member]));
             }
         }

@@ -1,8 +1,8 @@
 //! Regroups a tile's colours for a given number of lanes or threads.
 
-use super::{Bundle, Bundles, Family, TILE_VERTICES};
+use super::{Bundle, Bundles, TILE_VERTICES, TypeBatch};
 
-impl Family {
+impl TypeBatch {
     /// In solving order.
     pub fn bundles(&self) -> impl Iterator<Item = Bundle<'_>> + Clone {
         self.colours.iter().flat_map(Bundles::iter)

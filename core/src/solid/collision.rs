@@ -24,15 +24,15 @@ pub(crate) struct Collision {
 }
 
 /// The same in slots. The vertices of the tetrahedra have the first, and collision vertices the last.
-pub struct Carriage {
+pub struct Embedding {
     /// How many slots make no contacts.
     pub hidden: u32,
     /// Of the collision vertices.
     pub first_slot: u32,
     /// For each from there on, the slots and the weights of its carriers.
-    pub carriers: Vec<([u32; 4], [f32; 4])>,
+    pub tet_corners: Vec<([u32; 4], [f32; 4])>,
     /// For each hidden slot, the slot and the weight of each collision vertex that it carries.
-    pub riders: Adjacency<(u32, f32)>,
+    pub embedded: Adjacency<(u32, f32)>,
 }
 
 impl Collision {
@@ -49,17 +49,19 @@ impl Collision {
         for (vertex, point) in points {
             let element = Element::at("collision vertex", *vertex as usize);
             point.check_reaching(element, vertices.len())?;
-            if !point.vertices.iter().all(|&carrier| is_solid[carrier as usize]) {
+            if !point.vertices.iter().all(|&tet_corner| is_solid[tet_corner as usize]) {
                 return Err(element.not_allowed("it must follow vertices of tetrahedra"));
             }
-            point.weights().for_each(|(carrier, weight)| shares[carrier as usize] += weight.abs());
+            point
+                .weights()
+                .for_each(|(tet_corner, weight)| shares[tet_corner as usize] += weight.abs());
         }
         let collision = Self { points: points.to_vec(), shares };
         for &(vertex, point) in points {
-            let of = |carrier: u32| vertices[carrier as usize];
-            let follower = Vertex::new(narrow(point.blend(|carrier| of(carrier).point())))
-                .with_velocity(narrow(point.blend(|carrier| widen(of(carrier).velocity))))
-                .with_inv_mass(collision.inv_mass(point, |carrier| of(carrier).inv_mass));
+            let of = |tet_corner: u32| vertices[tet_corner as usize];
+            let follower = Vertex::new(narrow(point.blend(|tet_corner| of(tet_corner).point())))
+                .with_velocity(narrow(point.blend(|tet_corner| widen(of(tet_corner).velocity))))
+                .with_inv_mass(collision.inv_mass(point, |tet_corner| of(tet_corner).inv_mass));
             follower.validate(Element::at("collision vertex", vertex as usize))?;
             vertices[vertex as usize] = follower;
         }
@@ -67,9 +69,9 @@ impl Collision {
     }
 
     /// With which the collision vertex at `point` meets colliders.
-    pub fn inv_mass(&self, point: BodyPoint, of_carrier: impl Fn(u32) -> f32) -> f32 {
-        let share = |(carrier, weight): (u32, f32)| {
-            weight.abs() * self.shares[carrier as usize] * of_carrier(carrier)
+    pub fn inv_mass(&self, point: BodyPoint, of_tet_corner: impl Fn(u32) -> f32) -> f32 {
+        let share = |(tet_corner, weight): (u32, f32)| {
+            weight.abs() * self.shares[tet_corner as usize] * of_tet_corner(tet_corner)
         };
         point.weights().map(share).sum()
     }
@@ -93,7 +95,7 @@ impl Collision {
     }
 }
 
-impl Carriage {
+impl Embedding {
     /// `None` if there are no collision vertices.
     pub(crate) fn new(
         collision: &Collision,
@@ -105,17 +107,18 @@ impl Carriage {
         }
         let slot = |vertex: u32| slot_of_vertex[vertex as usize];
         let first_slot = (slot_of_vertex.len() - collision.points.len()) as u32;
-        let mut carriers = vec![Default::default(); collision.points.len()];
+        let mut tet_corners = vec![Default::default(); collision.points.len()];
         for &(vertex, point) in &collision.points {
-            carriers[(slot(vertex) - first_slot) as usize] =
+            tet_corners[(slot(vertex) - first_slot) as usize] =
                 (point.vertices.map(slot), point.weights);
         }
-        let pairs = (first_slot..).zip(&carriers).flat_map(|(rider, &(slots, weights))| {
-            let pairs = slots.into_iter().zip(weights).filter(|&(_, weight)| weight != 0.0);
-            pairs.map(move |(carrier, weight)| (carrier, (rider, weight)))
-        });
-        let riders = Adjacency::new(hidden, pairs);
-        Some(Self { hidden: hidden as u32, first_slot, carriers, riders })
+        let pairs =
+            (first_slot..).zip(&tet_corners).flat_map(|(embedded_vertex, &(slots, weights))| {
+                let pairs = slots.into_iter().zip(weights).filter(|&(_, weight)| weight != 0.0);
+                pairs.map(move |(tet_corner, weight)| (tet_corner, (embedded_vertex, weight)))
+            });
+        let embedded = Adjacency::new(hidden, pairs);
+        Some(Self { hidden: hidden as u32, first_slot, tet_corners, embedded })
     }
 }
 
@@ -141,11 +144,12 @@ impl SoftBodySharedSettings {
     fn merged(&self, point: BodyPoint) -> Option<BodyPoint> {
         let mut parts = Vec::<(u32, f32)>::new();
         for (corner, share) in point.weights() {
-            for (carrier, weight) in self.collision_point(corner).unwrap_or(corner.into()).weights()
+            for (tet_corner, weight) in
+                self.collision_point(corner).unwrap_or(corner.into()).weights()
             {
-                match parts.iter_mut().find(|part| part.0 == carrier) {
+                match parts.iter_mut().find(|part| part.0 == tet_corner) {
                     Some(part) => part.1 += share * weight,
-                    None => parts.push((carrier, share * weight)),
+                    None => parts.push((tet_corner, share * weight)),
                 }
             }
         }
@@ -155,18 +159,18 @@ impl SoftBodySharedSettings {
     }
 
     /// The collision vertices that follow a vertex.
-    pub(crate) fn riders_of(&self, vertex: u32) -> impl Iterator<Item = u32> {
+    pub(crate) fn embedded_in(&self, vertex: u32) -> impl Iterator<Item = u32> {
         let schedule = &self.0.schedule;
         let slot = schedule.slot_of_vertex[vertex as usize];
-        let riders = self.0.carriage.iter().filter(move |own| slot < own.hidden);
-        let riders = riders.flat_map(move |carriage| carriage.riders.of(slot));
-        riders.map(|&(slot, _)| schedule.vertex_in_slot[slot as usize])
+        let embedded = self.0.embedding.iter().filter(move |own| slot < own.hidden);
+        let embedded = embedded.flat_map(move |embedding| embedding.embedded.of(slot));
+        embedded.map(|&(slot, _)| schedule.vertex_in_slot[slot as usize])
     }
 
     /// Whether collision vertices make contacts in its place.
     pub(crate) fn is_hidden(&self, vertex: u32) -> bool {
         let slot = self.0.schedule.slot_of_vertex[vertex as usize];
-        self.0.carriage.as_ref().is_some_and(|carriage| slot < carriage.hidden)
+        self.0.embedding.as_ref().is_some_and(|embedding| slot < embedding.hidden)
     }
 }
 

@@ -14,7 +14,7 @@ pub const BROKEN_VOLUME: f32 = 0.2;
 pub const MIN_VOLUME_COMPLIANCE: f32 = 0.05;
 
 /// For the sum of the stretches. Near a double root each step only halves the error.
-pub const MOST_NEWTON_STEPS: u32 = 12;
+pub const MAX_NEWTON_STEPS: u32 = 12;
 
 /// The constants of one tetrahedron.
 ///
@@ -22,7 +22,7 @@ pub const MOST_NEWTON_STEPS: u32 = 12;
 /// times gradient. In that frame each part of the stress changes only the same part of the strain.
 /// Stored snapshots hold strains in it.
 #[derive(Clone, Copy, Debug)]
-pub struct Finite {
+pub struct RestData {
     /// Of the barycentric weights of its last three corners, in 1/m.
     pub gradients: [[f32; 3]; 3],
     /// `2 mu V` and `lambda V`, in J.
@@ -45,7 +45,7 @@ pub(super) struct Deformation {
     pub stretch: DMat3,
 }
 
-impl Finite {
+impl RestData {
     /// It must be positive.
     pub(super) fn new(tetrahedron: &Tetrahedron, vertices: &[Vertex]) -> Self {
         let edges = edges(corners(vertices, tetrahedron.vertices));

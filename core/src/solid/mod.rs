@@ -7,9 +7,9 @@ mod mesh;
 mod rotation;
 mod stress;
 
-pub use collision::Carriage;
+pub use collision::Embedding;
 pub(crate) use collision::{Collision, barycentric};
-pub use element::{BROKEN_VOLUME, Finite, MIN_VOLUME_COMPLIANCE, MOST_NEWTON_STEPS, Strain};
+pub use element::{BROKEN_VOLUME, MAX_NEWTON_STEPS, MIN_VOLUME_COMPLIANCE, RestData, Strain};
 pub use material::SolidMaterial;
 pub use mesh::EmbeddedMesh;
 pub use rotation::{SQUARINGS, nearest_rotation};
@@ -70,8 +70,9 @@ impl Solid {
                 Element::at("vertex", index).positive("inverse mass", vertex.inv_mass)?;
             }
         }
-        let fits =
-            |own: &Tetrahedron| Finite::new(own, vertices).to_array().iter().all(|x| x.is_finite());
+        let fits = |own: &Tetrahedron| {
+            RestData::new(own, vertices).to_array().iter().all(|x| x.is_finite())
+        };
         if let Some(index) = tetrahedra.iter().position(|own| !fits(own)) {
             let cause = "its size and stiffness are out of the range of f32";
             return Err(Element::at("tetrahedron", index).degenerate(cause));
@@ -111,7 +112,7 @@ impl Solid {
     }
 
     /// By slot, what the friction of each vertex's contacts is multiplied by. Empty if all have 1.
-    pub fn grips(&self, vertex_in_slot: &[u32]) -> Vec<f32> {
+    pub fn friction_scales(&self, vertex_in_slot: &[u32]) -> Vec<f32> {
         let (highest, mut sums) = (self.friction(), vec![[0.0; 2]; self.is_solid.len()]);
         for own in &self.tetrahedra {
             for vertex in own.vertices {
@@ -119,15 +120,15 @@ impl Solid {
                 (*sum, *count) = (*sum + own.material.friction / highest, *count + 1.0);
             }
         }
-        let of_carrier = |vertex: u32| match sums.get(vertex as usize) {
+        let of_tet_corner = |vertex: u32| match sums.get(vertex as usize) {
             Some(&[sum, count]) if count > 0.0 => sum / count,
             _ => DEFAULT_FRICTION / highest,
         };
         let share = |&vertex: &u32| match self.collision.point(vertex) {
             Some(point) => {
-                1.0 - point.weights().map(|(v, w)| w * (1.0 - of_carrier(v))).sum::<f32>()
+                1.0 - point.weights().map(|(v, w)| w * (1.0 - of_tet_corner(v))).sum::<f32>()
             }
-            None => of_carrier(vertex),
+            None => of_tet_corner(vertex),
         };
         if highest == 0.0 || vertex_in_slot.iter().all(|vertex| share(vertex) == 1.0) {
             return Vec::new();
@@ -136,7 +137,7 @@ impl Solid {
         vertex_in_slot.iter().map(|vertex| share(vertex).clamp(0.0, 1.0).sqrt()).collect()
     }
 
-    /// Which of three runs of slots a vertex belongs in: see [`Carriage`].
+    /// Which of three runs of slots a vertex belongs in: see [`Embedding`].
     pub fn run_of(&self, vertex: u32) -> usize {
         match self.collision.point(vertex) {
             Some(_) => 2,
@@ -148,7 +149,7 @@ impl Solid {
 
 impl SoftBodySharedSettings {
     /// The constants of one tetrahedron.
-    pub(crate) fn finite(&self, index: usize) -> Finite {
-        Finite::new(&self.tetrahedra()[index], self.vertices())
+    pub(crate) fn finite(&self, index: usize) -> RestData {
+        RestData::new(&self.tetrahedra()[index], self.vertices())
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DVec3};
 
-use super::element::{BROKEN_VOLUME, Deformation, Finite, Strain};
+use super::element::{BROKEN_VOLUME, Deformation, RestData, Strain};
 use crate::SolidMaterial;
 
 /// The true (Cauchy) stress in the material of one tetrahedron, in Pa. Tension is positive.
@@ -13,19 +13,19 @@ impl Stress {
     /// The elastic part of the force that the element last gave, over its area in `pose`.
     pub(crate) fn new(
         material: SolidMaterial,
-        finite: &Finite,
+        finite: &RestData,
         pose: [DVec3; 4],
         strain: Strain,
     ) -> Self {
         /// A flat element would have no finite stress.
-        const LEAST_VOLUME: f64 = 0.05;
+        const MIN_VOLUME: f64 = 0.05;
         let ([shear, bulk], [xx, yy, zz, xy, yz, zx, dilation]) =
             (material.moduli(), strain.map(f64::from));
         let Deformation { rotation, stretch } = finite.deformation(pose);
         let is_broken = (stretch.determinant() - 1.0).abs() > BROKEN_VOLUME.into();
         let bulk = if is_broken { bulk.min(shear) } else { bulk };
         let own = DMat3::from_cols_array(&[xx, xy, zx, xy, yy, yz, zx, yz, zz]) * stretch;
-        let own = (own + own.transpose()) * (shear / 2.0 / stretch.determinant().max(LEAST_VOLUME));
+        let own = (own + own.transpose()) * (shear / 2.0 / stretch.determinant().max(MIN_VOLUME));
         let tensor = rotation * own * rotation.transpose() + DMat3::IDENTITY * (bulk * dilation);
         Self(tensor.as_mat3().to_cols_array_2d())
     }

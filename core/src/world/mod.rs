@@ -10,13 +10,13 @@ use std::collections::BTreeMap;
 use crate::backend::{BodySlot, Feature, StepReport};
 use crate::internal::Coupling;
 use crate::{AttachmentId, Backend, ColliderId, ContactPair, Error, Event, SoftBodyId, Wind};
+use plan::attachment_tables::Tied;
+use plan::body_pairs::BodyPairs;
 use plan::broad_phase::BroadPhase;
 use plan::contacts::Touching;
-use plan::linker::Linker;
-use plan::meetings::Meetings;
+use plan::island_builder::IslandBuilder;
 use plan::profiler::Profiler;
 use plan::sleep::Sleepers;
-use plan::tie_tables::Tied;
 use state::{Arena, AttachmentState, Body, Clock, ColliderState, Islands};
 
 /// Soft bodies, colliders and attachments, simulated by a [`Backend`].
@@ -34,16 +34,16 @@ pub struct World<B: Backend> {
     sleepers: Sleepers,
     colliders: Arena<ColliderState>,
     attachments: Arena<AttachmentState>,
-    tied: Tied,
+    attached_pairs: Tied,
     pairs: BTreeMap<(SoftBodyId, ColliderId), ContactPair>,
     clock: Clock,
     events: Vec<Event>,
     /// Events that the user has not been shown, and whether a step has ended since any were.
-    news: Vec<Event>,
-    has_news: bool,
+    pending_events: Vec<Event>,
+    has_pending_events: bool,
     broad_phase: BroadPhase,
-    linker: Linker,
-    meetings: Meetings,
+    island_builder: IslandBuilder,
+    body_pairs: BodyPairs,
     touching: Touching,
     profiler: Profiler,
     /// Working memory for `set_joints`.
@@ -51,9 +51,9 @@ pub struct World<B: Backend> {
     // Of the step that was started last.
     duration: f32,
     /// The bodies that it looked at, enabled or not, in ascending order.
-    roster: Vec<u32>,
+    active_bodies: Vec<u32>,
     /// Whether it is one body's alone, with all else standing still.
-    is_solo: bool,
+    is_custom_update: bool,
     /// Whether the substeps of any island ran past its end.
     has_overrun: bool,
     /// Whether a solid may bounce in it.

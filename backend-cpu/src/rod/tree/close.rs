@@ -52,19 +52,20 @@ impl<L: Lanes> Trees<'_, L> {
         self.kept[index][FRICTION_STIFFNESS] = self.friction_stiffness(index);
         let (node, kept) = (&self.nodes[index], &mut self.kept[index]);
         let mut shift = solved - node.vector(NORMAL) * push;
-        if !self.pass.hitches.is_empty() {
-            shift =
-                shift - symmetric(node, HITCH).times(node.vector(ANCHOR) - solved) * node[INV_MASS];
+        if !self.pass.condensed_joints.is_empty() {
+            shift = shift
+                - symmetric(node, CONDENSED_JOINT).times(node.vector(ANCHOR) - solved)
+                    * node[INV_MASS];
         }
         let (position, wanted) = (node.vector(POSITION), kept.vector(REMAINDER) + shift);
         let written = position + wanted;
         let went = written - position;
         let (mut remainder, mut lost) = (wanted - went, shift - went);
-        if !self.pass.hitches.is_empty() {
+        if !self.pass.condensed_joints.is_empty() {
             // What is rounded off the way out to a heavy load is rounded off the way back too.
-            let is_hitched = L::zero().less_than(node[HITCH]);
-            remainder = Vector::select(is_hitched, Vector::zero(), remainder);
-            lost = Vector::select(is_hitched, Vector::zero(), lost);
+            let is_condensed = L::zero().less_than(node[CONDENSED_JOINT]);
+            remainder = Vector::select(is_condensed, Vector::zero(), remainder);
+            lost = Vector::select(is_condensed, Vector::zero(), lost);
         }
         kept.set_vector(WRITTEN, written);
         kept.set_vector(REMAINDER, remainder);
@@ -98,7 +99,12 @@ impl<L: Lanes> Trees<'_, L> {
             if index > 0 {
                 own = L::select(self.packet.values::<L>(index).can_turn(), own, one);
             }
-            holds = holds + if self.pass.hitches.is_empty() { own } else { own + node[HITCH] };
+            holds = holds
+                + if self.pass.condensed_joints.is_empty() {
+                    own
+                } else {
+                    own + node[CONDENSED_JOINT]
+                };
             moment = moment + self.start(index) * node[MASS];
             momentum = momentum + node.vector(SHIFT) * node[MASS];
         }

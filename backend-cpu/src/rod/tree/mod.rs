@@ -17,7 +17,7 @@ mod rows;
 
 pub(super) use packets::TreeLayout;
 
-use pliant_core::internal::rods::{ClampTurn, MAX_TREE_ROUNDS, RodHitch};
+use pliant_core::internal::rods::{ClampTurn, MAX_TREE_ROUNDS, RodCondensedJoint};
 
 use crate::lanes::{Lanes, Registers};
 use crate::rigid::Links;
@@ -30,7 +30,7 @@ use rows::{Kept, Node};
 pub(super) struct TreePass<'a> {
     pub member: Member<'a>,
     pub links: Links<'a>,
-    pub hitches: &'a [RodHitch],
+    pub condensed_joints: &'a [RodCondensedJoint],
     pub turns: &'a [ClampTurn],
     pub substep: u32,
     pub iteration: u32,

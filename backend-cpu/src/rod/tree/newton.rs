@@ -57,9 +57,9 @@ impl<L: Lanes> Trees<'_, L> {
             + Matrix::along(normal, plane - friction);
         own.force = own.force + normal * (plane * node[RISE])
             - along_plane(node, node.vector(MOVED)) * friction;
-        if !self.pass.hitches.is_empty() {
-            own.linear = own.linear + symmetric(node, HITCH);
-            own.force = own.force + symmetric(node, HITCH).times(node.vector(ANCHOR));
+        if !self.pass.condensed_joints.is_empty() {
+            own.linear = own.linear + symmetric(node, CONDENSED_JOINT);
+            own.force = own.force + symmetric(node, CONDENSED_JOINT).times(node.vector(ANCHOR));
         }
         own.linear = own.linear.symmetric();
         own

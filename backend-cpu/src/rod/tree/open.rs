@@ -34,8 +34,8 @@ impl<L: Lanes> Trees<'_, L> {
             self.open_rod(index);
         }
         let input = &self.pass.member.body.input;
-        if !self.pass.hitches.is_empty() {
-            self.open_hitches();
+        if !self.pass.condensed_joints.is_empty() {
+            self.open_condensed_joints();
         }
         if self.pass.substep == 0 {
             // Nothing is kept between steps. Guessing too high a force is safe, and too low is not.
@@ -58,14 +58,14 @@ impl<L: Lanes> Trees<'_, L> {
         let slots = &self.packet.slots[at..][..L::WIDTH];
         let (position, inv_mass) = self.packet.vertices.of(&body.points).gather::<L>(at);
         let predicted = gather::<L>(&member.scratch.predicted, slots);
-        let flight = gather::<L>(&body.velocities, slots) * L::splat(body.input.h);
+        let prediction = gather::<L>(&body.velocities, slots) * L::splat(body.input.h);
         let is_free = zero.less_than(inv_mass);
 
         // A short flight is under the last bit of a position. What it lost is kept, unless it is so
         // much that something else has moved the vertex.
         let mut remainder = Vector::zero();
         if self.pass.substep > 0 {
-            let lost = flight - (predicted - kept.vector(WRITTEN));
+            let lost = prediction - (predicted - kept.vector(WRITTEN));
             let lost = Vector::new(
                 rounding(lost.x, predicted.x),
                 rounding(lost.y, predicted.y),
@@ -75,7 +75,7 @@ impl<L: Lanes> Trees<'_, L> {
         }
         kept.set_vector(REMAINDER, remainder);
 
-        let moved = flight + (position - predicted);
+        let moved = prediction + (position - predicted);
         node.set_vector(POSITION, position);
         node.set_vector(MOVED, moved);
         node[INV_MASS] = inv_mass;
@@ -90,7 +90,7 @@ impl<L: Lanes> Trees<'_, L> {
                 [x.values_mut()[lane], y.values_mut()[lane], z.values_mut()[lane]] =
                     plane.normal.to_array();
                 level.values_mut()[lane] = plane.level;
-                node[FRICTION].values_mut()[lane] = plane.grip.friction;
+                node[FRICTION].values_mut()[lane] = plane.contact_material.friction;
             }
         }
         // A vertex that began below its plane goes no deeper, and is left to the contact.
@@ -127,28 +127,35 @@ impl<L: Lanes> Trees<'_, L> {
 
     /// Makes each hitch a spring to its anchor. A load's mass counts as the tree's.
     #[inline(always)]
-    fn open_hitches(&mut self) {
+    fn open_condensed_joints(&mut self) {
         let (pass, count) = (self.pass, self.nodes.len() as u32);
         for node in self.nodes.iter_mut() {
-            node[HITCH..AT_TIP].fill(L::zero());
+            node[CONDENSED_JOINT..AT_TIP].fill(L::zero());
         }
         for (lane, &root) in self.packet.roots.iter().enumerate() {
-            let own = &pass.hitches[pass.hitches.partition_point(|hitch| hitch.node < root)..];
-            let own = own.iter().take_while(|hitch| hitch.node < root + count);
+            let own = &pass.condensed_joints[pass
+                .condensed_joints
+                .partition_point(|condensed_joint| condensed_joint.node < root)..];
+            let own = own.iter().take_while(|condensed_joint| condensed_joint.node < root + count);
             let mass = &mut self.mass.values_mut()[lane];
-            own.clone().for_each(|hitch| *mass += pass.links.load_mass(hitch).min(MAX_NODE_MASS));
-            for hitch in own {
-                let index = (hitch.node - root) as usize;
-                let (stiffness, anchor) =
-                    pass.links.spring(hitch, *mass * RIGID_RATIO, [pass.substep, pass.iteration]);
+            own.clone().for_each(|condensed_joint| {
+                *mass += pass.links.load_mass(condensed_joint).min(MAX_NODE_MASS)
+            });
+            for condensed_joint in own {
+                let index = (condensed_joint.node - root) as usize;
+                let (stiffness, anchor) = pass.links.spring(
+                    condensed_joint,
+                    *mass * RIGID_RATIO,
+                    [pass.substep, pass.iteration],
+                );
                 let [xx, xy, xz, _, yy, yz, _, _, zz] = stiffness.to_cols_array();
                 let values = [xx, xy, xz, yy, yz, zz, anchor.x, anchor.y, anchor.z];
                 let node = &mut self.nodes[index];
-                for (row, value) in node[HITCH..AT_TIP].iter_mut().zip(values) {
+                for (row, value) in node[CONDENSED_JOINT..AT_TIP].iter_mut().zip(values) {
                     row.values_mut()[lane] = value;
                 }
                 // The hitch may pull the vertex far through its plane and back.
-                for row in &mut node[NORMAL..HITCH] {
+                for row in &mut node[NORMAL..CONDENSED_JOINT] {
                     row.values_mut()[lane] = 0.0;
                 }
                 self.kept[index][BEARS].values_mut()[lane] = 0.0;

@@ -26,8 +26,8 @@ pub(super) const RISE: usize = NORMAL + 3;
 /// The plane's coefficient.
 pub(super) const FRICTION: usize = RISE + 1;
 /// The stiffness of its hitch, or zero, and the shift at which that would not pull.
-pub(super) const HITCH: usize = FRICTION + 1;
-pub(super) const ANCHOR: usize = HITCH + 6;
+pub(super) const CONDENSED_JOINT: usize = FRICTION + 1;
+pub(super) const ANCHOR: usize = CONDENSED_JOINT + 6;
 /// The sums of the [`Subtree`]s that are joined to the rod at its vertex, and at its base.
 pub(super) const AT_TIP: usize = ANCHOR + 3;
 pub(super) const AT_BASE: usize = AT_TIP + 27;

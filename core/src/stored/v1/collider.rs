@@ -6,7 +6,7 @@ use super::record::{Record, records};
 use super::shape::{Material, ShapeIndex};
 use super::tables::{Loaded, Saved};
 use crate::Error;
-use crate::world::state::{self as live, Upheaval};
+use crate::world::state::{self as live, WakeRegion};
 
 records! {
     Collider for crate::Collider {
@@ -79,13 +79,13 @@ impl Record<live::ColliderState> for ColliderState {
     }
 }
 
-impl Record<Upheaval> for Collider {
-    fn save(live: &Upheaval, tables: &mut Saved) -> Self {
+impl Record<WakeRegion> for Collider {
+    fn save(live: &WakeRegion, tables: &mut Saved) -> Self {
         Record::save(&live.collider, tables)
     }
 
-    fn load(self, tables: &Loaded) -> Result<Upheaval, Error> {
+    fn load(self, tables: &Loaded) -> Result<WakeRegion, Error> {
         let state = live::ColliderState::new(self.load(tables)?, None)?;
-        Ok(Upheaval { collider: state.collider, parts: state.parts })
+        Ok(WakeRegion { collider: state.collider, parts: state.parts })
     }
 }

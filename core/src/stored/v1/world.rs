@@ -64,13 +64,13 @@ records! {
         clock: Clock,
         bodies: Arena<Body>,
         colliders: Arena<ColliderState>,
-        upheavals: Vec<Collider>,
+        wake_regions: Vec<Collider>,
         attachments: Arena<AttachmentState>,
         pairs: Vec<((Id, Id), ContactPair)>,
         events: Vec<Event>,
-        news: Vec<Event>,
-        sleep_news: Vec<Event>,
-        has_news: bool,
+        pending_events: Vec<Event>,
+        sleep_events: Vec<Event>,
+        has_pending_events: bool,
         diverged: Vec<Id>,
     }, derived { states: Vec::new() };
     Wind for crate::Wind {
@@ -79,7 +79,7 @@ records! {
         gust_speed: f32,
         gust_period: f32,
     };
-    Clock for crate::world::state::Clock { settings: FixedTimeStep, owed: f64, gathered: f64 },
+    Clock for crate::world::state::Clock { settings: FixedTimeStep, deferred_depth: f64, gathered: f64 },
         derived { positions: Vec::new() };
     FixedTimeStep for crate::FixedTimeStep { length: f32, max_steps: u32, interpolates: bool };
     ContactPair for crate::ContactPair {

@@ -31,7 +31,12 @@ pub(super) fn snapshot(snapshot: &Snapshot) -> Result<(), Error> {
             "finite and not negative",
         )?;
     }
-    WORLD.require(clock.owed.is_finite(), "the time left over", clock.owed, "finite")?;
+    WORLD.require(
+        clock.deferred_depth.is_finite(),
+        "the time left over",
+        clock.deferred_depth,
+        "finite",
+    )?;
 
     arena("soft body", bodies)?;
     arena("collider", colliders)?;
@@ -55,7 +60,9 @@ pub(super) fn snapshot(snapshot: &Snapshot) -> Result<(), Error> {
         pair.validate()?;
     }
     let element = Element::named("event");
-    for event in snapshot.events.iter().chain(&snapshot.news).chain(&snapshot.sleep_news) {
+    for event in
+        snapshot.events.iter().chain(&snapshot.pending_events).chain(&snapshot.sleep_events)
+    {
         match *event {
             Event::ContactBegan { body, collider, .. }
             | Event::ContactEnded { body, collider, .. } => {

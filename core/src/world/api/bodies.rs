@@ -123,7 +123,7 @@ impl<B: Backend> World<B> {
         // That gives it a reach, within which colliders wake it.
         let gravity = widen(self.gravity);
         self.body_mut(body)?.plan_step(gravity, 0.0);
-        self.sleepers.lull(body.0.index, &mut self.bodies, &mut self.backend)
+        self.sleepers.put_to_sleep(body.0.index, &mut self.bodies, &mut self.backend)
     }
 
     /// The rest of removing a body that the backend no longer has.
@@ -132,7 +132,7 @@ impl<B: Backend> World<B> {
         self.sleepers.enlist(body.0.index);
         self.sleepers.count -= usize::from(self.is_sleeping(body) == Ok(true));
         let partners = self.bodies.remove(body.0).into_iter().flat_map(|state| state.partners);
-        self.news.extend(partners.map(|partner| ended_event(body, partner)));
+        self.pending_events.extend(partners.map(|partner| ended_event(body, partner)));
         self.remove_attachments_of(body.into());
         self.pairs.retain(|&(other, _), _| other != body);
     }
@@ -170,7 +170,7 @@ impl<B: Backend> World<B> {
         }
         let body = self.disturb(id)?;
         *body = Body { rest: body.rest, ..new };
-        self.tied.is_stale = true;
+        self.attached_pairs.is_stale = true;
         Ok(())
     }
 }

@@ -25,7 +25,7 @@ impl<B: Backend> World<B> {
         element.finite("the body's size with it", bounds.size())?;
         let state = self.edit(body, Edit::Position(vertex, position))?;
         state.extent.place(widen(position));
-        state.has_stray_riders |= state.shared.is_hidden(vertex);
+        state.has_stale_embedded |= state.shared.is_hidden(vertex);
         self.note_jump_in_chains(body);
         Ok(())
     }
@@ -105,13 +105,14 @@ impl<B: Backend> World<B> {
         let force = force.into();
         let (state, element) = self.vertex(body, vertex)?;
         let shares = state.shared.carried(vertex.into()).weights();
-        let shares = shares.map(|(carrier, weight)| (carrier, widen(force) * f64::from(weight)));
-        for (carrier, share) in shares.clone() {
-            element.finite("force", state.vertex_forces.sum(carrier, share))?;
+        let shares =
+            shares.map(|(tet_corner, weight)| (tet_corner, widen(force) * f64::from(weight)));
+        for (tet_corner, share) in shares.clone() {
+            element.finite("force", state.vertex_forces.sum(tet_corner, share))?;
         }
         self.require(Feature::VertexForces)?;
         let forces = &mut self.disturb(body)?.vertex_forces;
-        shares.for_each(|(carrier, share)| forces.add(carrier, share));
+        shares.for_each(|(tet_corner, share)| forces.add(tet_corner, share));
         Ok(())
     }
 
@@ -138,15 +139,15 @@ impl<B: Backend> World<B> {
         let impulse = impulse.into();
         let (state, element) = self.vertex(body, vertex)?;
         element.finite("impulse", impulse)?;
-        let mut carriers = state.shared.carried(vertex.into()).weights();
+        let mut tet_corners = state.shared.carried(vertex.into()).weights();
         let shares = [(); 4].map(|()| {
-            let (carrier, weight) = carriers.next()?;
-            Some((carrier, impulse.map(|x| x * weight * state.inv_mass(carrier))))
+            let (tet_corner, weight) = tet_corners.next()?;
+            Some((tet_corner, impulse.map(|x| x * weight * state.inv_mass(tet_corner))))
         });
         let shares = shares.into_iter().flatten();
         self.add_velocities(
             body,
-            shares.map(|(carrier, gain)| (Edit::AddVelocity(carrier, gain), gain)),
+            shares.map(|(tet_corner, gain)| (Edit::AddVelocity(tet_corner, gain), gain)),
         )
     }
 

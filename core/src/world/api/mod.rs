@@ -21,10 +21,10 @@ use glam::DVec3;
 use crate::backend::{Feature, StepReport};
 use crate::convert::{narrow, widen};
 use crate::internal::Coupling;
+use crate::world::plan::attachment_tables::Tied;
 use crate::world::plan::broad_phase::BroadPhase;
-use crate::world::plan::linker::Linker;
+use crate::world::plan::island_builder::IslandBuilder;
 use crate::world::plan::sleep::Sleepers;
-use crate::world::plan::tie_tables::Tied;
 use crate::world::state::{Arena, Clock, Islands};
 use crate::{Backend, Element, Error, Wind, World};
 
@@ -64,8 +64,8 @@ impl<B: Backend> World<B> {
             pairs: BTreeMap::new(),
             clock: Clock::default(),
             broad_phase: BroadPhase::default(),
-            linker: Linker::default(),
-            meetings: Default::default(),
+            island_builder: IslandBuilder::default(),
+            body_pairs: Default::default(),
             touching: Default::default(),
             profiler: Default::default(),
             coupling: Coupling::default(),
@@ -73,16 +73,16 @@ impl<B: Backend> World<B> {
             wind: None,
             time: 0.0,
             sleepers: Sleepers::default(),
-            tied: Tied::default(),
+            attached_pairs: Tied::default(),
             joint_matrices: Vec::new(),
-            roster: Vec::new(),
-            is_solo: false,
+            active_bodies: Vec::new(),
+            is_custom_update: false,
             has_overrun: false,
             may_bounce: false,
             vertex_buffers: Default::default(),
             events: Vec::new(),
-            news: Vec::new(),
-            has_news: false,
+            pending_events: Vec::new(),
+            has_pending_events: false,
             islands: Islands::default(),
             is_stepping: false,
             report: StepReport::new(),

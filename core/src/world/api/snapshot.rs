@@ -37,14 +37,14 @@ impl<B: Backend> World<B> {
             states: states.collect::<Result<_, _>>()?,
             bodies,
             colliders: self.colliders.clone(),
-            upheavals: self.sleepers.upheavals.clone(),
+            wake_regions: self.sleepers.wake_regions.clone(),
             attachments: self.attachments.clone(),
             pairs: self.pairs.clone(),
             clock: self.clock.clone(),
             events: self.events.clone(),
-            news: self.news.clone(),
-            sleep_news: self.sleepers.news.clone(),
-            has_news: self.has_news,
+            pending_events: self.pending_events.clone(),
+            sleep_events: self.sleepers.pending_events.clone(),
+            has_pending_events: self.has_pending_events,
             diverged: self.diverged.clone(),
         })
     }
@@ -88,17 +88,17 @@ impl<B: Backend> World<B> {
         }
         self.colliders.restore(&snapshot.colliders);
         self.attachments.restore(&snapshot.attachments);
-        self.tied.is_stale = true;
+        self.attached_pairs.is_stale = true;
         self.pairs.clone_from(&snapshot.pairs);
         self.clock.clone_from(&snapshot.clock);
         self.events.clone_from(&snapshot.events);
-        self.news.clone_from(&snapshot.news);
-        self.has_news = snapshot.has_news;
+        self.pending_events.clone_from(&snapshot.pending_events);
+        self.has_pending_events = snapshot.has_pending_events;
         self.diverged.clone_from(&snapshot.diverged);
         self.broad_phase.outdate();
         self.sleepers = Sleepers::new(&self.bodies);
-        self.sleepers.upheavals.clone_from(&snapshot.upheavals);
-        self.sleepers.news.clone_from(&snapshot.sleep_news);
+        self.sleepers.wake_regions.clone_from(&snapshot.wake_regions);
+        self.sleepers.pending_events.clone_from(&snapshot.sleep_events);
         lost.into_iter().for_each(|body| self.forget_soft_body(body));
         outcome
     }
@@ -202,7 +202,7 @@ impl<B: Backend> World<B> {
             }
         };
         read(Output::Positions(origin, &mut positions))?;
-        if std::mem::take(&mut body.has_stray_riders) {
+        if std::mem::take(&mut body.has_stale_embedded) {
             body.shared.0.solid.collision.follow(&mut positions);
         }
         let states = positions.into_iter().zip(velocities);

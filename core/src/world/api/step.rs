@@ -44,9 +44,9 @@ impl<B: Backend> World<B> {
             let state = self.disturb(body)?;
             state.held.positions.clear();
             let was_enabled = std::mem::replace(&mut state.is_enabled, true);
-            self.tied.update(&mut self.bodies, &self.attachments);
+            self.attached_pairs.update(&mut self.bodies, &self.attachments);
             self.colliders.values_mut().for_each(|state| state.flight = Default::default());
-            self.call_roll(Some(body));
+            self.list_active_bodies(Some(body));
             let stepped = self.launch(dt, 1.0, B::step).and_then(|()| self.collect_step());
             self.body_mut(body)?.is_enabled &= was_enabled;
             stepped?;
@@ -81,7 +81,7 @@ impl<B: Backend> World<B> {
             self.apply_report();
         }
         self.profiler.lap(StepStage::Backend);
-        self.tell(self.has_news).map(|()| !self.is_stepping)
+        self.tell(self.has_pending_events).map(|()| !self.is_stepping)
     }
 
     /// Waits for the submitted step, if there is one, and collects it.
@@ -90,7 +90,7 @@ impl<B: Backend> World<B> {
     /// Those of [`poll_step`](Self::poll_step), or [`Error::WouldBlock`] in a browser.
     pub fn finish_step(&mut self) -> Result<(), Error> {
         self.collect_step()?;
-        self.tell(self.has_news)
+        self.tell(self.has_pending_events)
     }
 
     /// A box round all that a body can reach in a step of `dt` seconds, by its speed, forces and
@@ -128,7 +128,7 @@ impl<B: Backend> World<B> {
     /// How much of a fixed step is left over, from 0 to 1. It is 1 without fixed steps.
     pub fn interpolation_fraction(&self) -> f32 {
         let length = f64::from(self.clock.settings.length);
-        if length > 0.0 { (self.clock.owed / length).clamp(0.0, 1.0) as f32 } else { 1.0 }
+        if length > 0.0 { (self.clock.deferred_depth / length).clamp(0.0, 1.0) as f32 } else { 1.0 }
     }
 
     /// Positions between those before and after the last fixed step, by the time that is left over.
@@ -209,9 +209,9 @@ impl<B: Backend> World<B> {
     /// If `is_due`, replaces the events and reactions by those that the user has not been shown.
     fn tell(&mut self, is_due: bool) -> Result<(), Error> {
         if is_due {
-            self.has_news = false;
+            self.has_pending_events = false;
             self.events.clear();
-            self.events.append(&mut self.news);
+            self.events.append(&mut self.pending_events);
             for state in self.colliders.values_mut() {
                 state.reaction = state.untold.take().map(|(reaction, _)| reaction);
             }

@@ -31,7 +31,7 @@ impl Body {
 
 impl<B: Backend> World<B> {
     /// Stops the islands whose members and loads have all been still for long enough.
-    pub(super) fn lull_islands(&mut self) {
+    pub(super) fn sleep_islands(&mut self) {
         let islands = std::mem::take(&mut self.islands);
         for (island, members) in islands.iter().enumerate() {
             let may_sleep =
@@ -47,13 +47,13 @@ impl<B: Backend> World<B> {
             if is_still && !members.iter().any(|&index| self.check_rods(index)) {
                 for &index in members {
                     // A backend that has failed says so in the next step, which the body then takes.
-                    _ = self.sleepers.lull(index, &mut self.bodies, &mut self.backend);
+                    _ = self.sleepers.put_to_sleep(index, &mut self.bodies, &mut self.backend);
                 }
-                self.lull_loads(island, members);
+                self.sleep_loads(island, members);
             }
         }
         self.islands = islands;
-        self.news.append(&mut self.sleepers.news);
+        self.pending_events.append(&mut self.sleepers.pending_events);
     }
 
     /// Finds out, once in each interval, whether anything holds an island.
@@ -85,7 +85,8 @@ impl<B: Backend> World<B> {
         body: &Body,
         is_firm: impl Fn(&ColliderState) -> bool,
     ) -> bool {
-        let mut attachments = body.ties.own.iter().filter_map(|&index| self.attachments.at(index));
+        let mut attachments =
+            body.attached.own.iter().filter_map(|&index| self.attachments.at(index));
         body.is_pinned()
             || attachments.any(|state| match state.settings.target {
                 AttachmentTarget::World => true,

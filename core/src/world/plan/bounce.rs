@@ -28,7 +28,7 @@ impl RigidState {
     /// As it set out on the step. One that something else supports counts as immovable.
     fn of_collider(state: &ColliderState) -> Self {
         let mass = state.mass.filter(|_| state.collider.motion.supports.is_empty());
-        let [linear, angular] = mass.map_or([DVec3::ZERO; 2], |_| state.freedom());
+        let [linear, angular] = mass.map_or([DVec3::ZERO; 2], |_| state.free_axes());
         let free = DMat3::from_diagonal(angular);
         Self {
             centre: state.flight.pivot,
@@ -53,7 +53,7 @@ impl<B: Backend> World<B> {
     /// Notes how a solid moves, if it may bounce in the coming step, and says whether it may.
     pub(super) fn watch_bounce(&mut self, index: u32) -> bool {
         let Some((key, body)) = self.bodies.keyed(index) else { return false };
-        let is_free = body.demand().pin_count == 0 && body.ties.shares.is_empty();
+        let is_free = body.demand().pin_count == 0 && body.attached.shares.is_empty();
         let is_bouncy = (0..body.nearby.len()).any(|index| self.restitution(body, index) > 0.0);
         // A backend that cannot be read just now leaves the solid to its own elasticity.
         let solid = (is_free && is_bouncy).then(|| self.read_mass_properties(SoftBodyId(key)).ok());
@@ -68,8 +68,9 @@ impl<B: Backend> World<B> {
         if !self.may_bounce {
             return;
         }
-        for place in 0..self.roster.len() {
-            let body = self.bodies.keyed(self.roster[place]).filter(|(_, body)| body.is_stepping);
+        for place in 0..self.active_bodies.len() {
+            let body =
+                self.bodies.keyed(self.active_bodies[place]).filter(|(_, body)| body.is_stepping);
             if let Some((key, before)) = body.and_then(|(key, body)| Some((key, body.approach?))) {
                 // A backend that has failed says so in the next step.
                 _ = self.finish_bounce(SoftBodyId(key), before);
@@ -91,7 +92,7 @@ impl<B: Backend> World<B> {
         let rigids = &self.coupling.rigids;
         let outcome = self
             .report
-            .findings
+            .results
             .rigids
             .iter_mut()
             .find(|(rigid, _)| rigids[*rigid as usize].collider == bounce.collider.0.index);
@@ -150,7 +151,7 @@ impl<B: Backend> World<B> {
         body: &Body,
         before: RigidState,
     ) -> Option<(Bounce, f64)> {
-        let all = self.report.findings.contacts.iter().filter(|(slot, _)| *slot == id.slot());
+        let all = self.report.results.contacts.iter().filter(|(slot, _)| *slot == id.slot());
         let pushes = all.map(|(_, touch)| (touch, f64::from(touch.impulse.dot(touch.normal))));
         let pushes = pushes.filter(|&(_, impulse)| impulse > 0.0);
         let hardest = pushes.clone().max_by(|a, b| a.1.total_cmp(&b.1))?.0.obstacle as usize;
@@ -182,7 +183,7 @@ impl<B: Backend> World<B> {
         let near = &body.nearby[nearby];
         let state = self.colliders.get(near.collider.0).filter(|_| !near.is_sensor);
         state.map_or(0.0, |state| {
-            Obstacle::new(near, state, body, DVec3::ZERO).grip.restitution.into()
+            Obstacle::new(near, state, body, DVec3::ZERO).contact_material.restitution.into()
         })
     }
 }

@@ -53,7 +53,7 @@ impl<B: Backend> World<B> {
 
     /// Wakes its ends, as far as they exist.
     pub(crate) fn note_change(&mut self, attachment: &Attachment) {
-        self.tied.is_stale = true;
+        self.attached_pairs.is_stale = true;
         _ = self.disturb(attachment.body);
         if let AttachmentTarget::SoftBody(other) = attachment.target {
             _ = self.disturb(other);
@@ -61,26 +61,31 @@ impl<B: Backend> World<B> {
     }
 
     pub(super) fn note_forces(&mut self) {
-        self.attachments
-            .each_of(&self.linker.listed, |_, state| (state.force, state.load) = ([0.0; 3], 0.0));
-        for (tie, impulse) in self.coupling.ties.iter().zip(&self.report.findings.tie_impulses) {
-            let state =
-                self.attachments.at_mut(tie.attachment).filter(|(_, state)| state.is_stepping);
+        self.attachments.each_of(&self.island_builder.listed, |_, state| {
+            (state.force, state.load) = ([0.0; 3], 0.0)
+        });
+        for (ball_joint, impulse) in
+            self.coupling.ball_joints.iter().zip(&self.report.results.ball_joint_impulses)
+        {
+            let state = self
+                .attachments
+                .at_mut(ball_joint.attachment)
+                .filter(|(_, state)| state.is_stepping);
             if let Some((_, state)) = state.filter(|_| impulse.is_finite()) {
                 state.force = saturated(Vec3::from(state.force) + *impulse / self.duration);
                 state.load += impulse.length() / self.duration;
             }
         }
-        let first = self.news.len();
+        let first = self.pending_events.len();
         for (key, state) in
-            self.linker.listed.iter().filter_map(|&index| self.attachments.keyed(index))
+            self.island_builder.listed.iter().filter_map(|&index| self.attachments.keyed(index))
         {
             if state.settings.breaking_force.is_some_and(|most| state.load > most) {
-                self.news.push(Event::AttachmentBroke { attachment: AttachmentId(key) });
+                self.pending_events.push(Event::AttachmentBroke { attachment: AttachmentId(key) });
             }
         }
-        for index in first..self.news.len() {
-            if let Event::AttachmentBroke { attachment } = self.news[index] {
+        for index in first..self.pending_events.len() {
+            if let Event::AttachmentBroke { attachment } = self.pending_events[index] {
                 _ = self.break_attachment(attachment);
             }
         }

@@ -4,7 +4,7 @@ use crate::attachment::Anchor;
 use crate::backend::{BodySlot, Edit};
 use crate::convert::narrow_rotation;
 use crate::internal::Coupling;
-use crate::internal::rods::{ClampTurn, RodHitch};
+use crate::internal::rods::{ClampTurn, RodCondensedJoint};
 use crate::world::state::Body;
 use crate::{AttachmentTarget, Backend, Error, RodState, SoftBodyId, World};
 
@@ -32,33 +32,49 @@ impl<B: Backend> World<B> {
     }
 
     /// Call this once the step's ties and chains have been listed.
-    pub(super) fn list_rod_hitches(&mut self) {
-        let Coupling { ties, rigids, rods, .. } = &mut self.coupling;
-        rods.hitches.clear();
+    pub(super) fn list_rod_condensed_joints(&mut self) {
+        let Coupling { ball_joints, rigids, rods, .. } = &mut self.coupling;
+        rods.condensed_joints.clear();
         // A tie that a chain has taken over has no mass.
-        let plain = (0..).zip(&*ties).filter(|(_, tie)| tie.length == 0.0 && tie.mass > 0.0);
-        rods.hitches.extend(plain.filter_map(|(index, tie)| {
-            let [Some(end), None] = tie.ends else { return None };
+        let plain = (0..)
+            .zip(&*ball_joints)
+            .filter(|(_, ball_joint)| ball_joint.length == 0.0 && ball_joint.mass > 0.0);
+        rods.condensed_joints.extend(plain.filter_map(|(index, ball_joint)| {
+            let [Some(end), None] = ball_joint.ends else { return None };
             let body = self.bodies.at(end.body.0)?;
             let slot = end.slots[end.weights.iter().position(|&weight| weight == 1.0)?];
             let vertex = body.shared.0.schedule.vertex_in_slot[slot as usize];
             let node = (*body.shared.0.rod_schedule.forest.node_of_vertex.get(vertex as usize)?)?;
             let is_alone = end.inv_mass > 0.0 && end.inv_mass == body.inv_mass(vertex);
-            is_alone.then_some(RodHitch { body: end.body, node, tie: index, crowd: 1.0 })
+            is_alone.then_some(RodCondensedJoint {
+                body: end.body,
+                node,
+                ball_joint: index,
+                split_count: 1.0,
+            })
         }));
-        rods.hitches.sort_unstable_by_key(|own| (own.body.0, own.node, own.tie));
-        let rigid = |hitch: &RodHitch| Some(ties[hitch.tie as usize].rigid? as usize);
-        rods.hitches.iter().filter_map(rigid).for_each(|rigid| rigids[rigid].hitches = 0);
-        rods.hitches.iter().filter_map(rigid).for_each(|rigid| rigids[rigid].hitches += 1);
-        for hitch in &mut rods.hitches {
-            hitch.crowd = rigid(hitch).map_or(1.0, |rigid| rigids[rigid].hitches as f32);
+        rods.condensed_joints.sort_unstable_by_key(|own| (own.body.0, own.node, own.ball_joint));
+        let rigid = |condensed_joint: &RodCondensedJoint| {
+            Some(ball_joints[condensed_joint.ball_joint as usize].rigid? as usize)
+        };
+        rods.condensed_joints
+            .iter()
+            .filter_map(rigid)
+            .for_each(|rigid| rigids[rigid].condensed_joints = 0);
+        rods.condensed_joints
+            .iter()
+            .filter_map(rigid)
+            .for_each(|rigid| rigids[rigid].condensed_joints += 1);
+        for condensed_joint in &mut rods.condensed_joints {
+            condensed_joint.split_count =
+                rigid(condensed_joint).map_or(1.0, |rigid| rigids[rigid].condensed_joints as f32);
         }
     }
 
     pub(super) fn list_clamp_turns(&mut self) {
         let turns = &mut self.coupling.rods.turns;
         turns.clear();
-        for &index in &self.roster {
+        for &index in &self.active_bodies {
             let Some(state) = self.bodies.at(index) else { continue };
             let (body, forest) = (BodySlot(index), &state.shared.0.rod_schedule.forest);
             if forest.clamp_ends.is_empty() {
@@ -74,7 +90,8 @@ impl<B: Backend> World<B> {
                 is_relative: false,
                 share,
             }));
-            for attachment in state.ties.own.iter().filter_map(|&own| self.attachments.at(own)) {
+            for attachment in state.attached.own.iter().filter_map(|&own| self.attachments.at(own))
+            {
                 let AttachmentTarget::Collider(id) = attachment.settings.target else { continue };
                 let head = self.colliders.get(id.0).filter(|own| own.collider.mass().is_none());
                 let Some(head) = head.filter(|own| own.flight.goes_anywhere()) else { continue };

@@ -17,23 +17,23 @@ impl<B: Backend> World<B> {
         let FixedTimeStep { length, max_steps, .. } = self.clock.settings;
         self.each_awake(|body| body.gather_forces(dt));
         self.clock.gathered += f64::from(dt);
-        let owed = self.clock.owed;
-        self.clock.owed += f64::from(dt);
-        let due = (self.clock.owed / f64::from(length) + EARLY).floor();
+        let deferred_depth = self.clock.deferred_depth;
+        self.clock.deferred_depth += f64::from(dt);
+        let due = (self.clock.deferred_depth / f64::from(length) + EARLY).floor();
         let steps = due.min(max_steps.into()) as u32;
-        self.clock.owed -= (due - f64::from(steps)) * f64::from(length);
+        self.clock.deferred_depth -= (due - f64::from(steps)) * f64::from(length);
 
         for left in (1..=steps).rev() {
-            let ahead = self.clock.owed / f64::from(length);
+            let ahead = self.clock.deferred_depth / f64::from(length);
             let ahead = if ahead < 1.0 + EARLY { 1.0 } else { ahead };
             let started = self.start_fixed_step(left, ahead, start);
             self.each_awake(|body| body.end_fixed_step(left, started.is_ok()));
             if started.is_err() && left == steps {
                 // The caller may give the same time again.
-                self.clock.owed = owed;
+                self.clock.deferred_depth = deferred_depth;
             }
             started?;
-            self.clock.owed -= f64::from(length);
+            self.clock.deferred_depth -= f64::from(length);
         }
         if steps > 0 {
             self.clock.gathered = 0.0;

@@ -9,14 +9,14 @@ use crate::{Backend, Contact, Event, SoftBodyId, SoftContact, World};
 
 impl<B: Backend> World<B> {
     pub(super) fn note_touches(&mut self) {
-        self.bodies.each_of(&self.roster, |_, body| body.next_partners.clear());
-        for &(slot, obstacle) in &self.report.findings.touches {
+        self.bodies.each_of(&self.active_bodies, |_, body| body.next_partners.clear());
+        for &(slot, obstacle) in &self.report.results.touches {
             if let Some((_, body)) = self.bodies.stepped(slot) {
                 let near = &body.nearby[obstacle as usize];
                 body.next_partners.push((near.collider, near.is_sensor));
             }
         }
-        self.bodies.each_of(&self.roster, |key, state| {
+        self.bodies.each_of(&self.active_bodies, |key, state| {
             let Body { partners: old, next_partners: new, .. } = state;
             if !state.is_stepping {
                 // A disabled body keeps its contacts, for as long as their colliders exist.
@@ -32,17 +32,17 @@ impl<B: Backend> World<B> {
                 // It may have lost its support, and not yet have gained speed.
                 state.rest.still_time = 0.0;
             }
-            self.news.extend(ended.map(|&partner| ended_event(body, partner)));
+            self.pending_events.extend(ended.map(|&partner| ended_event(body, partner)));
             for &(collider, is_sensor) in new.iter().filter(|p| old.binary_search(p).is_err()) {
-                self.news.push(Event::ContactBegan { body, collider, is_sensor });
+                self.pending_events.push(Event::ContactBegan { body, collider, is_sensor });
             }
             std::mem::swap(old, new);
         });
     }
 
     pub(super) fn note_contacts(&mut self) {
-        self.bodies.each_of(&self.roster, |_, body| body.contacts.clear());
-        for &(slot, touch) in &self.report.findings.contacts {
+        self.bodies.each_of(&self.active_bodies, |_, body| body.contacts.clear());
+        for &(slot, touch) in &self.report.results.contacts {
             let Some((_, body)) = self.bodies.stepped(slot) else {
                 continue;
             };
@@ -60,24 +60,26 @@ impl<B: Backend> World<B> {
 
     pub(super) fn note_soft_contacts(&mut self) {
         self.note_overflows();
-        if self.is_solo {
+        if self.is_custom_update {
             return;
         }
         let Self { bodies, coupling, report, touching: Touching([old, new]), .. } = self;
         old.clear();
         new.clear();
-        bodies.each_of(&self.roster, |key, body| {
+        bodies.each_of(&self.active_bodies, |key, body| {
             let both = |own: SoftContact| ordered([SoftBodyId(key), own.other]);
             if !body.soft_contacts.is_empty() {
                 old.extend(body.soft_contacts.drain(..).map(both));
             }
             body.soft_forces.clear();
         });
-        for &(index, impulse) in &report.findings.meetings {
-            let island = coupling.islands.partition_point(|own| own.meetings.end <= index as usize);
-            let attendees = &coupling.attendees[coupling.islands[island].attendees.clone()];
-            let both = coupling.meetings[index as usize].attendees;
-            let both = both.map(|own| Some(bodies.stepped(attendees[own as usize].body)?.0));
+        for &(index, impulse) in &report.results.body_pairs {
+            let island =
+                coupling.islands.partition_point(|own| own.body_pairs.end <= index as usize);
+            let participants =
+                &coupling.participants[coupling.islands[island].participants.clone()];
+            let both = coupling.body_pairs[index as usize].participants;
+            let both = both.map(|own| Some(bodies.stepped(participants[own as usize].body)?.0));
             let [Some(a), Some(b)] = both else { continue };
             let force = if a == b { Vec3::ZERO } else { impulse / self.duration };
             for (own, other, force) in
@@ -88,7 +90,7 @@ impl<B: Backend> World<B> {
             }
             new.push(ordered([a, b]));
         }
-        for &(slot, vertex, impulse) in &report.findings.soft_impulses {
+        for &(slot, vertex, impulse) in &report.results.soft_impulses {
             if let Some((_, body)) = bodies.stepped(slot) {
                 let vertex = body.shared.0.schedule.vertex_in_slot[vertex as usize];
                 body.soft_forces.push((vertex, saturated(impulse / self.duration)));
@@ -99,18 +101,19 @@ impl<B: Backend> World<B> {
         old.dedup();
         new.sort_unstable();
         let ended = old.iter().filter(|both| new.binary_search(both).is_err());
-        self.news.extend(ended.map(|&bodies| Event::SoftContactEnded { bodies }));
+        self.pending_events.extend(ended.map(|&bodies| Event::SoftContactEnded { bodies }));
         let began = new.iter().filter(|both| old.binary_search(both).is_err());
-        self.news.extend(began.map(|&bodies| Event::SoftContactBegan { bodies }));
+        self.pending_events.extend(began.map(|&bodies| Event::SoftContactBegan { bodies }));
     }
 
     fn note_overflows(&mut self) {
-        let (coupling, overflows) = (&self.coupling, &self.report.findings.overflows);
+        let (coupling, overflows) = (&self.coupling, &self.report.results.overflows);
         for island in coupling.islands.iter().filter(|_| !overflows.is_empty()) {
-            let attendees = &coupling.attendees[island.attendees.clone()];
-            if attendees.first().is_some_and(|own| overflows.contains(&own.body)) {
-                let all = attendees.iter().filter_map(|own| Some(self.bodies.stepped(own.body)?.0));
-                self.news.extend(all.map(|body| Event::SoftContactsOverflowed { body }));
+            let participants = &coupling.participants[island.participants.clone()];
+            if participants.first().is_some_and(|own| overflows.contains(&own.body)) {
+                let all =
+                    participants.iter().filter_map(|own| Some(self.bodies.stepped(own.body)?.0));
+                self.pending_events.extend(all.map(|body| Event::SoftContactsOverflowed { body }));
             }
         }
     }
@@ -119,7 +122,7 @@ impl<B: Backend> World<B> {
     pub(crate) fn end_soft_contacts(&mut self, body: SoftBodyId) {
         let all = self.body_mut(body).map(|state| std::mem::take(&mut state.soft_contacts));
         for SoftContact { other, .. } in all.unwrap_or_default() {
-            self.news.push(Event::SoftContactEnded { bodies: ordered([body, other]) });
+            self.pending_events.push(Event::SoftContactEnded { bodies: ordered([body, other]) });
             if let Some(state) = (other != body).then(|| self.disturb(other).ok()).flatten() {
                 state.soft_contacts.retain(|own| own.other != body);
             }

@@ -8,17 +8,19 @@ use crate::{Backend, Element, Error, SoftBodyId, World};
 impl<B: Backend> World<B> {
     /// Puts the collision vertices of the step's bodies back on carriers that were placed. Left behind,
     /// they would take the gap for speed, and hand that to the carriers at the first contact.
-    pub(super) fn fetch_stray_riders(&mut self) -> Result<(), Error> {
-        for index in 0..self.roster.len() {
-            let found = self.bodies.at_mut(self.roster[index]);
-            let Some((key, state)) = found.filter(|own| own.1.has_stray_riders) else { continue };
+    pub(super) fn fetch_stale_embedded(&mut self) -> Result<(), Error> {
+        for index in 0..self.active_bodies.len() {
+            let found = self.bodies.at_mut(self.active_bodies[index]);
+            let Some((key, state)) = found.filter(|own| own.1.has_stale_embedded) else { continue };
             let (body, shared) = (SoftBodyId(key), state.shared.clone());
             let positions = self.relative_positions(body, [0.0; 3])?;
-            for &(rider, _) in &shared.0.solid.collision.points {
-                let position = positions[rider as usize];
-                self.edit(body, Edit::Position(rider, position))?.extent.place(widen(position));
+            for &(embedded_vertex, _) in &shared.0.solid.collision.points {
+                let position = positions[embedded_vertex as usize];
+                self.edit(body, Edit::Position(embedded_vertex, position))?
+                    .extent
+                    .place(widen(position));
             }
-            self.body_mut(body)?.has_stray_riders = false;
+            self.body_mut(body)?.has_stale_embedded = false;
         }
         Ok(())
     }
@@ -57,11 +59,12 @@ impl<B: Backend> World<B> {
         }
         // The collision vertices that follow it get a new mass too.
         let shared = self.body(body)?.shared.clone();
-        for rider in shared.riders_of(vertex) {
-            let (point, state) = (shared.carried(rider.into()), self.body(body)?);
+        for embedded_vertex in shared.embedded_in(vertex) {
+            let (point, state) = (shared.carried(embedded_vertex.into()), self.body(body)?);
             let inv_mass =
                 shared.0.solid.collision.inv_mass(point, |v| state.inv_mass(v)).min(f32::MAX);
-            self.edit(body, Edit::InvMass(rider, inv_mass))?.set_inv_mass(rider, inv_mass);
+            self.edit(body, Edit::InvMass(embedded_vertex, inv_mass))?
+                .set_inv_mass(embedded_vertex, inv_mass);
         }
         Ok(())
     }

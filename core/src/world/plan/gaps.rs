@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 
-use super::tie_tables::Tied;
+use super::attachment_tables::Tied;
 use crate::attachment::Anchor;
 use crate::convert::widen;
 use crate::world::state::{AttachmentState, Body, Gap};
@@ -12,11 +12,11 @@ impl<B: Backend> World<B> {
     /// Call this when a body or a collider has been put somewhere else. The rigid attachments
     /// that this pulls apart then close as any gap does.
     pub(crate) fn note_jump(&mut self, target: AttachmentTarget) {
-        self.tied.update(&mut self.bodies, &self.attachments);
+        self.attached_pairs.update(&mut self.bodies, &self.attachments);
         let Some((is_soft, index)) = Tied::end(target) else { return };
-        for owner in self.tied.at(is_soft, index).chain(is_soft.then_some(index)) {
+        for owner in self.attached_pairs.at(is_soft, index).chain(is_soft.then_some(index)) {
             let Some(body) = self.bodies.at(owner) else { continue };
-            self.attachments.each_of(&body.ties.own, |_, state| {
+            self.attachments.each_of(&body.attached.own, |_, state| {
                 let is_pulled = state.settings.target == target || (is_soft && owner == index);
                 if is_pulled && state.settings.compliance == 0.0 {
                     state.gap.note_jump(self.time);
@@ -37,10 +37,11 @@ impl<B: Backend> World<B> {
 
     /// Plans how far the gaps of the roster's attachments and chains close. Call this after `find_drags`.
     pub(super) fn plan_gaps(&mut self, duration: f64) -> Result<(), Error> {
-        for place in 0..self.linker.listed.len() {
-            self.plan_attachment(self.linker.listed[place], duration)?;
+        for place in 0..self.island_builder.listed.len() {
+            self.plan_attachment(self.island_builder.listed[place], duration)?;
         }
-        (0..self.roster.len()).try_for_each(|place| self.plan_chains(self.roster[place], duration))
+        (0..self.active_bodies.len())
+            .try_for_each(|place| self.plan_chains(self.active_bodies[place], duration))
     }
 
     fn plan_attachment(&mut self, index: u32, duration: f64) -> Result<(), Error> {
@@ -50,7 +51,7 @@ impl<B: Backend> World<B> {
             other = target;
         }
         let acts = self.body(body)?.is_enabled && self.body(other)?.is_enabled;
-        let is_ignored = self.is_solo && other != body;
+        let is_ignored = self.is_custom_update && other != body;
         let measured = match state.gap.unmeasured.filter(|_| acts && !is_ignored) {
             Some(stretch) => Some(unless_blocked(self.measure_attachment(state, stretch))?),
             None => None,

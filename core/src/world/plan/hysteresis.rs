@@ -14,10 +14,10 @@ const LOSS: f64 = 0.3;
 impl<B: Backend> World<B> {
     /// Call this once the strains are known, and before the colliders take over their outcomes.
     pub(super) fn apply_hysteresis(&mut self) {
-        if self.report.findings.rigids.is_empty() {
+        if self.report.results.rigids.is_empty() {
             return;
         }
-        let mut outcomes = std::mem::take(&mut self.report.findings.rigids);
+        let mut outcomes = std::mem::take(&mut self.report.results.rigids);
         outcomes.sort_unstable_by_key(|(rigid, _)| *rigid);
         let duration = f64::from(self.duration);
         let islands = self.islands.iter().zip(&self.coupling.islands);
@@ -47,6 +47,6 @@ impl<B: Backend> World<B> {
                 }
             }
         }
-        self.report.findings.rigids = outcomes;
+        self.report.results.rigids = outcomes;
     }
 }

@@ -49,7 +49,7 @@ impl<B: Backend> World<B> {
             let (speed, gain) = (state.flight.velocity[0], state.flight.acceleration[0]);
             ((speed.length() + gain.length() * HORIZON / 2.0) * HORIZON).min(MAX_RANGE)
         });
-        ways.reduce(f64::max).filter(|_| !self.is_solo)
+        ways.reduce(f64::max).filter(|_| !self.is_custom_update)
     }
 
     /// The loads on a body whose nearby colliders are known. It fills in `track` for the next step.
@@ -126,12 +126,12 @@ impl<B: Backend> World<B> {
         point_loads: &mut PointLoads,
         drive: &mut DVec3,
     ) {
-        let own = body.ties.own.iter().filter_map(|&index| self.attachments.at(index));
-        let tied = self.tied.at(true, index);
+        let own = body.attached.own.iter().filter_map(|&index| self.attachments.at(index));
+        let attached_pairs = self.attached_pairs.at(true, index);
         let first_target = own.clone().next().map(|state| state.settings.target);
         // A body that hangs from one thing, such as a flag from a car, bears only itself.
         let is_spanned = body.is_pinned()
-            || tied.clone().next().is_some()
+            || attached_pairs.clone().next().is_some()
             || own.clone().any(|state| Some(state.settings.target) != first_target);
         for state in own {
             let AttachmentTarget::Collider(id) = state.settings.target else { continue };
@@ -148,7 +148,8 @@ impl<B: Backend> World<B> {
                 None => *drive = faster(*drive, flight.velocity_at(body.extent.bounds().middle())),
             }
         }
-        let others = tied.chain(body.soft_contacts.iter().map(|contact| contact.other.0.index));
+        let others =
+            attached_pairs.chain(body.soft_contacts.iter().map(|contact| contact.other.0.index));
         for other in others.filter(|&other| other != index).filter_map(|i| self.bodies.at(i)) {
             point_loads.add(other.demand().mass, widen(other.acceleration), 0.0);
         }
@@ -166,7 +167,7 @@ impl<B: Backend> World<B> {
         let region = body.surroundings();
         let is_free = body.held_acceleration() == 0.0;
         let is_anchored =
-            body.is_pinned() || !(body.ties.shares.is_empty() && body.soft_contacts.is_empty());
+            body.is_pinned() || !(body.attached.shares.is_empty() && body.soft_contacts.is_empty());
         let (is_bulky, down) = (body.is_bulky(), widen(body.acceleration).normalize_or_zero());
         counted.clear();
         let within = region.grown(DVec3::splat(range));
@@ -175,7 +176,7 @@ impl<B: Backend> World<B> {
             let part = &state.parts[part as usize];
             let is_solid = !(part.is_sensor || state.collider.is_sensor());
             let is_counted = (state.parts.len() > 1 && counted.contains(&collider))
-                || self.tied.ends.contains(&(false, collider, index));
+                || self.attached_pairs.ends.contains(&(false, collider, index));
             let meets = is_solid && !is_counted && shares_layer(part, &state.collider, body);
             let Some((mass, start)) = state.mass.filter(|_| meets).zip(part.bounds(state.pose))
             else {
@@ -243,7 +244,7 @@ impl Body {
     pub(super) fn held_acceleration(&self) -> f64 {
         let is_held = self.is_pinned()
             || self.is_near_solid()
-            || !(self.soft_contacts.is_empty() && self.ties.shares.is_empty());
+            || !(self.soft_contacts.is_empty() && self.attached.shares.is_empty());
         if is_held { widen(self.acceleration).length() } else { 0.0 }
     }
 

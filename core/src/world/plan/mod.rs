@@ -1,6 +1,9 @@
 //! Plans a step and hands it to the backend. [`results`] takes in what comes back.
 
+pub(super) mod attachment_tables;
 mod balance;
+mod ball_joints;
+pub(super) mod body_pairs;
 mod bounce;
 mod breaking;
 pub(super) mod broad_phase;
@@ -11,9 +14,8 @@ pub(super) mod contacts;
 mod edit;
 mod gaps;
 mod hysteresis;
-pub(super) mod linker;
+pub(super) mod island_builder;
 mod loads;
-pub(super) mod meetings;
 mod nearby;
 pub(super) mod profiler;
 mod read;
@@ -21,8 +23,6 @@ mod resting_loads;
 mod results;
 pub(super) mod sleep;
 mod substeps;
-pub(super) mod tie_tables;
-mod ties;
 
 use crate::backend::{Step, StepReport};
 use crate::convert::widen;
@@ -34,13 +34,13 @@ impl<B: Backend> World<B> {
     /// The caller's time ends after `steps` steps like this one. The last must have been collected.
     pub(crate) fn start_step(&mut self, dt: f32, steps: f64, start: Start<B>) -> Result<(), Error> {
         self.profiler.begin_step();
-        self.tied.update(&mut self.bodies, &self.attachments);
+        self.attached_pairs.update(&mut self.bodies, &self.attachments);
         let (gravity, mobile) = (widen(self.gravity), self.colliders.values_mut());
         mobile
             .filter(|state| state.is_mobile)
             .for_each(|state| state.plan_step(gravity, dt.into(), steps));
         self.wake_for_step(dt.into());
-        self.call_roll(None);
+        self.list_active_bodies(None);
         self.launch(dt, steps, start)?;
         self.colliders.values_mut().for_each(|state| state.start_step(steps));
         self.time += f64::from(dt);
@@ -48,33 +48,33 @@ impl<B: Backend> World<B> {
     }
 
     /// Lists the bodies of a step: one, or else all that are awake.
-    pub(crate) fn call_roll(&mut self, only: Option<SoftBodyId>) {
-        self.bodies.each_of(&self.roster, |_, body| body.is_stepping = false);
-        self.roster.clear();
-        self.is_solo = only.is_some();
+    pub(crate) fn list_active_bodies(&mut self, only: Option<SoftBodyId>) {
+        self.bodies.each_of(&self.active_bodies, |_, body| body.is_stepping = false);
+        self.active_bodies.clear();
+        self.is_custom_update = only.is_some();
         match only {
-            Some(body) => self.roster.push(body.0.index),
-            None => self.roster.extend(self.sleepers.awake(&self.bodies)),
+            Some(body) => self.active_bodies.push(body.0.index),
+            None => self.active_bodies.extend(self.sleepers.awake(&self.bodies)),
         }
     }
 
     /// Plans the step of the listed bodies, and hands it to the backend.
     pub(crate) fn launch(&mut self, dt: f32, steps: f64, start: Start<B>) -> Result<(), Error> {
-        self.fetch_stray_riders()?;
+        self.fetch_stale_embedded()?;
         loop {
             self.list_attachments();
             self.find_nearby(dt.into(), steps)?;
-            if self.is_solo || !self.wake_in_reach(dt.into()) {
+            if self.is_custom_update || !self.wake_in_reach(dt.into()) {
                 break;
             }
-            self.call_roll(None);
+            self.list_active_bodies(None);
         }
-        self.news.append(&mut self.sleepers.news);
+        self.pending_events.append(&mut self.sleepers.pending_events);
         self.choose_substeps(dt);
 
         self.find_islands();
         self.couple_islands(dt);
-        self.list_rod_hitches();
+        self.list_rod_condensed_joints();
         self.list_clamp_turns();
         self.report.clear();
         self.count_for_profile();
@@ -89,13 +89,13 @@ impl<B: Backend> World<B> {
         };
         start(&mut self.backend, &step, &mut self.report)?;
         self.profiler.lap(StepStage::Backend);
-        self.bodies.each_of(&self.roster, |key, body| {
+        self.bodies.each_of(&self.active_bodies, |key, body| {
             body.start_step(dt.into());
             if body.is_stepping && body.start_substeps(dt) {
-                self.news.push(Event::TooSoft { body: SoftBodyId(key) });
+                self.pending_events.push(Event::TooSoft { body: SoftBodyId(key) });
             }
         });
-        self.attachments.each_of(&self.linker.listed, |_, state| {
+        self.attachments.each_of(&self.island_builder.listed, |_, state| {
             state.is_stepping = true;
             state.gap.start_step();
         });

@@ -24,7 +24,7 @@ impl<B: Backend> World<B> {
 
         let (colliders, mut meets_faces) = (&self.colliders, false);
         let is_gusty = self.wind.is_some_and(|wind| wind.gust_speed() > 0.0);
-        self.bodies.each_of(&self.roster, |key, body| {
+        self.bodies.each_of(&self.active_bodies, |key, body| {
             body.share = body.held.share(steps);
             if !body.is_enabled {
                 return;
@@ -62,7 +62,7 @@ impl<B: Backend> World<B> {
                 body.is_driven() || nearby.iter().any(stirs) || (is_gusty && body.air.is_some());
             body.nearby = nearby;
         });
-        self.meetings.find(&self.roster, &self.bodies);
+        self.body_pairs.find(&self.active_bodies, &self.bodies);
         self.require_if(meets_faces, Feature::FaceContacts)
     }
 }
@@ -85,11 +85,11 @@ fn meet(
         state.flight.travel(part.bounds(state.pose).map_or(region, |own| own.within(region)));
 
     let (radius, mut lift, mut meets_faces) =
-        (body.parameters.vertex_radius + part.form.skin(), 0.0, false);
+        (body.parameters.vertex_radius + part.leaf_shape.skin(), 0.0, false);
     if body.parameters.has_face_contacts() && !body.shared.shell().patches.is_empty() {
         let face = body.shared.shell().radius;
         match part
-            .form
+            .leaf_shape
             .roundness()
             .map(|round| round + radius)
             .filter(|&round| round >= BLUNT * face)
@@ -98,7 +98,10 @@ fn meet(
             // sqrt(r² + f²) from the centre. That is all that face contacts would do here.
             Some(round) if !is_sensor => lift = (round * round + face * face).sqrt() - round,
             Some(_) => {}
-            None => meets_faces = has_ridges_in(part, state, region.grown(DVec3::splat(travel))),
+            None => {
+                meets_faces =
+                    has_convex_features_in(part, state, region.grown(DVec3::splat(travel)))
+            }
         }
     }
     Some(Nearby {
@@ -107,7 +110,7 @@ fn meet(
         pair,
         is_sensor,
         clearance: radius + lift,
-        reach: body.reach + travel as f32 + part.form.skin() + lift,
+        reach: body.reach + travel as f32 + part.leaf_shape.skin() + lift,
         travel: travel as f32,
         meets_faces,
         rigid: None,
@@ -118,9 +121,9 @@ pub(super) fn shares_layer(part: &Part, collider: &Collider, body: &Body) -> boo
     part.layers.within(collider.layers).meets(body.parameters.layer_set())
 }
 
-fn has_ridges_in(part: &Part, state: &ColliderState, region: Bounds) -> bool {
+fn has_convex_features_in(part: &Part, state: &ColliderState, region: Bounds) -> bool {
     let pose = state.pose * part.pose;
     let region = Aabb::around(region.moved(-pose.translation));
     let local = region.seen_from(glam::Vec3::ZERO, pose.matrix3.as_mat3());
-    part.form.ridges().tree.overlapping(local).next().is_some()
+    part.leaf_shape.convex_features().tree.overlapping(local).next().is_some()
 }

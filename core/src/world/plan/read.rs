@@ -52,7 +52,7 @@ impl<B: Backend> World<B> {
         self.check_buffer(body, output)?;
         self.backend.read(body.slot(), what(output))?;
         let state = self.body(body)?;
-        if state.has_stray_riders {
+        if state.has_stale_embedded {
             state.shared.0.solid.collision.follow(output);
         }
         Ok(())

@@ -100,7 +100,7 @@ impl<B: Backend> World<B> {
         is_still
     }
 
-    pub(super) fn lull_loads(&mut self, island: usize, members: &[u32]) {
+    pub(super) fn sleep_loads(&mut self, island: usize, members: &[u32]) {
         let bearers = members.iter().filter_map(|&i| Some(SoftBodyId(self.bodies.keyed(i)?.0)));
         each_load(&self.coupling, island, &mut self.colliders, |load| {
             load.slow_down(0.0);
@@ -112,14 +112,14 @@ impl<B: Backend> World<B> {
     /// Wakes each load that has lost a bearer, or is attached to a body that is awake, and its other
     /// bearers too. Returns whether there was any.
     pub(super) fn wake_loads(&mut self) -> bool {
-        let Self { sleepers, bodies, colliders, tied, .. } = self;
+        let Self { sleepers, bodies, colliders, attached_pairs, .. } = self;
         let mut has_woken = false;
         for (key, load) in colliders.iter_mut().filter(|(_, state)| state.rest.is_asleep) {
             let sleeps = |id: &SoftBodyId| bodies.get(id.0).is_some_and(|body| body.rest.is_asleep);
-            let pulls = |body: &Body| body.is_enabled && !body.rest.is_asleep;
-            let mut attached = tied.at(false, key.index);
+            let joint_states = |body: &Body| body.is_enabled && !body.rest.is_asleep;
+            let mut attached = attached_pairs.at(false, key.index);
             if !load.bearers.iter().all(sleeps)
-                || attached.any(|index| bodies.at(index).is_some_and(pulls))
+                || attached.any(|index| bodies.at(index).is_some_and(joint_states))
             {
                 sleepers.wake_each(load.wake(), bodies);
                 has_woken = true;
@@ -131,8 +131,8 @@ impl<B: Backend> World<B> {
     /// Wakes the loads that the roster's bodies may touch, with their bearers.
     pub(super) fn wake_loads_in_reach(&mut self) {
         let mut bearers = Vec::new();
-        let roster = self.roster.iter().filter_map(|&index| self.bodies.at(index));
-        for near in roster.filter(|body| body.is_enabled).flat_map(|body| &body.nearby) {
+        let active_bodies = self.active_bodies.iter().filter_map(|&index| self.bodies.at(index));
+        for near in active_bodies.filter(|body| body.is_enabled).flat_map(|body| &body.nearby) {
             let load = self.colliders.get_mut(near.collider.0).filter(|own| own.rest.is_asleep);
             bearers.extend(load.into_iter().flat_map(ColliderState::wake));
         }

@@ -33,47 +33,47 @@ impl<B: Backend> World<B> {
                 self.diverged.push(id);
             }
         }
-        self.interpolate_findings();
+        self.interpolate_results();
         self.note_strains();
         self.apply_hysteresis();
         self.finish_bounces();
-        self.apply_findings();
-        self.lull_islands();
+        self.apply_results();
+        self.sleep_islands();
         self.profiler.end_step(&self.report.timings);
     }
 
     /// What an undone step did to colliders and attachments is undone too.
-    fn drop_findings_of_diverged(&mut self) {
-        let StepReport { diverged, findings, .. } = &mut self.report;
+    fn drop_results_of_diverged(&mut self) {
+        let StepReport { diverged, results, .. } = &mut self.report;
         diverged.sort_unstable_by_key(|slot| slot.0);
         for (members, island) in self.islands.iter().zip(&self.coupling.islands) {
             let has_diverged = |index| diverged.binary_search_by_key(index, |slot| slot.0).is_ok();
             if members.iter().any(has_diverged) {
                 for run in &self.coupling.chains[island.chains.clone()] {
-                    let nodes = findings.chain_nodes.get_mut(run.nodes.clone());
+                    let nodes = results.chain_nodes.get_mut(run.nodes.clone());
                     nodes.unwrap_or_default().fill(Default::default());
                 }
-                findings.rigids.retain(|(rigid, _)| !island.rigids.contains(&(*rigid as usize)));
-                let ties = findings.tie_impulses.get_mut(island.ties.clone());
-                ties.unwrap_or_default().fill(Vec3::ZERO);
+                results.rigids.retain(|(rigid, _)| !island.rigids.contains(&(*rigid as usize)));
+                let ball_joints = results.ball_joint_impulses.get_mut(island.ball_joints.clone());
+                ball_joints.unwrap_or_default().fill(Vec3::ZERO);
             }
         }
     }
 
     /// The bodies that diverged must have been disabled.
-    fn apply_findings(&mut self) {
-        self.has_news = true;
+    fn apply_results(&mut self) {
+        self.has_pending_events = true;
         if !self.report.diverged.is_empty() {
-            self.drop_findings_of_diverged();
+            self.drop_results_of_diverged();
         }
         self.note_touches();
         self.note_contacts();
         self.note_soft_contacts();
-        for (rigid, outcome) in &self.report.findings.rigids {
+        for (rigid, outcome) in &self.report.results.rigids {
             if let Some((_, state)) =
                 self.colliders.at_mut(self.coupling.rigids[*rigid as usize].collider)
             {
-                state.conclude_step(outcome);
+                state.finalize_step(outcome);
             }
         }
         self.note_tensions();
@@ -81,23 +81,24 @@ impl<B: Backend> World<B> {
     }
 
     /// Scales the impulses and moves of the islands that ran past the end of the step.
-    fn interpolate_findings(&mut self) {
+    fn interpolate_results(&mut self) {
         if !self.has_overrun {
             return;
         }
         let fraction = |index: u32| self.bodies.at(index).map_or(1.0, |body| body.plan.fraction);
-        let findings = &mut self.report.findings;
-        findings.contacts.iter_mut().for_each(|(slot, touch)| touch.impulse *= fraction(slot.0));
-        findings
+        let results = &mut self.report.results;
+        results.contacts.iter_mut().for_each(|(slot, touch)| touch.impulse *= fraction(slot.0));
+        results
             .soft_impulses
             .iter_mut()
             .for_each(|(slot, _, impulse)| *impulse *= fraction(slot.0));
         let islands = &self.coupling.islands;
-        for (meeting, impulse) in &mut findings.meetings {
-            let island = islands.partition_point(|island| island.meetings.end <= *meeting as usize);
+        for (body_pair, impulse) in &mut results.body_pairs {
+            let island =
+                islands.partition_point(|island| island.body_pairs.end <= *body_pair as usize);
             *impulse *= islands[island].fraction;
         }
-        for (rigid, outcome) in &mut findings.rigids {
+        for (rigid, outcome) in &mut results.rigids {
             let island = islands.partition_point(|island| island.rigids.end <= *rigid as usize);
             let fraction = islands[island].fraction;
             if fraction < 1.0 {
@@ -108,10 +109,11 @@ impl<B: Backend> World<B> {
             }
         }
         for island in islands {
-            let ties = findings.tie_impulses.get_mut(island.ties.clone()).unwrap_or_default();
-            ties.iter_mut().for_each(|impulse| *impulse *= island.fraction);
+            let ball_joints =
+                results.ball_joint_impulses.get_mut(island.ball_joints.clone()).unwrap_or_default();
+            ball_joints.iter_mut().for_each(|impulse| *impulse *= island.fraction);
             for run in &self.coupling.chains[island.chains.clone()] {
-                for node in findings.chain_nodes.get_mut(run.nodes.clone()).unwrap_or_default() {
+                for node in results.chain_nodes.get_mut(run.nodes.clone()).unwrap_or_default() {
                     node.tension *= island.fraction;
                     node.impulse *= island.fraction;
                 }

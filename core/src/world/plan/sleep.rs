@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 
+use super::attachment_tables::Tied;
 use super::broad_phase::plane_reaches;
 use super::nearby::shares_layer;
-use super::tie_tables::Tied;
 use crate::World;
 use crate::backend::{BodySlot, Edit, Feature};
 use crate::collider::Part;
 use crate::convert::widen;
 use crate::geometry::{Aabb, Bvh};
-use crate::world::state::{Arena, Body, ColliderState, Rest, Upheaval};
+use crate::world::state::{Arena, Body, ColliderState, Rest, WakeRegion};
 use crate::{AttachmentTarget, Backend, Bounds, ColliderId, Error, Event, SoftBodyId, Teleport};
 
 #[derive(Default)]
@@ -29,9 +29,9 @@ pub(crate) struct Sleepers {
     recent: Vec<u32>,
     found: Vec<u32>,
     /// The events that have yet to join the world's.
-    pub news: Vec<Event>,
+    pub pending_events: Vec<Event>,
     /// Since the last step began. They wait for the next, as a running step may yet put a body to sleep.
-    pub upheavals: Vec<Upheaval>,
+    pub wake_regions: Vec<WakeRegion>,
 }
 
 impl Sleepers {
@@ -60,7 +60,7 @@ impl Sleepers {
     fn wake(&mut self, index: u32, bodies: &mut Arena<Body>) {
         let Some((key, body)) = bodies.at_mut(index) else { return };
         if body.rest.is_asleep {
-            self.news.push(Event::Woke { body: SoftBodyId(key) });
+            self.pending_events.push(Event::Woke { body: SoftBodyId(key) });
             self.count -= 1;
             self.enlist(index);
         }
@@ -76,7 +76,7 @@ impl Sleepers {
         }
     }
 
-    pub fn lull(
+    pub fn put_to_sleep(
         &mut self,
         index: u32,
         bodies: &mut Arena<Body>,
@@ -97,7 +97,7 @@ impl Sleepers {
         body.held = Default::default();
         body.moving_pins.clear();
         body.stop_parent();
-        self.news.push(Event::FellAsleep { body: SoftBodyId(key) });
+        self.pending_events.push(Event::FellAsleep { body: SoftBodyId(key) });
         self.recent.push(index);
         self.is_tidy = false;
         Ok(())
@@ -190,18 +190,18 @@ impl<B: Backend> World<B> {
 
     /// Wakes both ends of each attachment that has this at one.
     pub(crate) fn wake_attached(&mut self, target: AttachmentTarget) {
-        self.tied.update(&mut self.bodies, &self.attachments);
+        self.attached_pairs.update(&mut self.bodies, &self.attachments);
         let Some((kind, index)) = Tied::end(target) else { return };
-        for body in self.tied.at(kind, index) {
+        for body in self.attached_pairs.at(kind, index) {
             self.sleepers.wake(body, &mut self.bodies);
         }
     }
 
     /// Call this with a collider that comes, goes or changes.
-    pub(crate) fn note_upheaval(&mut self, state: &ColliderState) {
+    pub(crate) fn note_wake_region(&mut self, state: &ColliderState) {
         if self.is_stepping || self.sleepers.count > 0 {
             let (collider, parts) = (state.collider.clone(), Arc::clone(&state.parts));
-            self.sleepers.upheavals.push(Upheaval { collider, parts });
+            self.sleepers.wake_regions.push(WakeRegion { collider, parts });
         }
     }
 
@@ -215,11 +215,11 @@ impl<B: Backend> World<B> {
 
     fn wake_bodies(&mut self, duration: f64) {
         let gravity = widen(self.gravity);
-        let Self { sleepers, bodies, colliders, tied, pairs, .. } = self;
-        let mut upheavals = std::mem::take(&mut sleepers.upheavals);
+        let Self { sleepers, bodies, colliders, attached_pairs, pairs, .. } = self;
+        let mut wake_regions = std::mem::take(&mut sleepers.wake_regions);
         if sleepers.awake(bodies).len() < bodies.len() {
             sleepers.update_tree(bodies);
-            for Upheaval { collider, parts } in &upheavals {
+            for WakeRegion { collider, parts } in &wake_regions {
                 let pose = collider.pose();
                 for part in parts.iter() {
                     let meets = |_, body: &Body| shares_layer(part, collider, body);
@@ -238,7 +238,7 @@ impl<B: Backend> World<B> {
                     let travel = |region| state.flight.travel(region);
                     sleepers.wake_near((part, state.pose), travel, meets, bodies);
                 }
-                tied.at(false, key.index).for_each(|body| sleepers.wake(body, bodies));
+                attached_pairs.at(false, key.index).for_each(|body| sleepers.wake(body, bodies));
             }
             // The list grows while it is walked, so the waking spreads from body to body.
             let mut next = 0;
@@ -248,7 +248,7 @@ impl<B: Backend> World<B> {
                     bodies.at_mut(index).filter(|own| own.1.parameters.soft_collision.is_some());
                 soft.into_iter().for_each(|(_, body)| _ = body.plan_step(gravity, duration));
                 sleepers.wake_touched_by(index, bodies);
-                for other in tied.at(true, index) {
+                for other in attached_pairs.at(true, index) {
                     let is_enabled = bodies.at(index).is_some_and(|body| body.is_enabled);
                     if is_enabled && bodies.at(other).is_some_and(|body| body.rest.is_asleep) {
                         sleepers.wake(other, bodies);
@@ -256,15 +256,15 @@ impl<B: Backend> World<B> {
                 }
             }
         }
-        upheavals.clear();
-        sleepers.upheavals = upheavals;
+        wake_regions.clear();
+        sleepers.wake_regions = wake_regions;
     }
 
     /// Wakes the soft bodies that others may be thrown or dragged into, and says whether there were any.
     /// The roster's reaches must be final.
     pub(super) fn wake_in_reach(&mut self, duration: f64) -> bool {
         let count = self.sleepers.count;
-        for &index in self.roster.iter().filter(|_| count > 0) {
+        for &index in self.active_bodies.iter().filter(|_| count > 0) {
             self.sleepers.wake_touched_by(index, &mut self.bodies);
         }
         if count > 0 {

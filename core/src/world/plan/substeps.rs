@@ -40,8 +40,8 @@ impl<B: Backend> World<B> {
     pub(super) fn choose_substeps(&mut self, duration: f32) {
         let range = self.search_range();
         self.may_bounce = false;
-        for place in 0..self.roster.len() {
-            let index = self.roster[place];
+        for place in 0..self.active_bodies.len() {
+            let index = self.active_bodies[place];
             let Some((_, body)) = self.bodies.at_mut(index).filter(|(_, body)| body.is_enabled)
             else {
                 continue;
@@ -88,7 +88,7 @@ impl<B: Backend> World<B> {
 
     /// Takes in the measured strains.
     pub(super) fn note_strains(&mut self) {
-        for groups in self.report.findings.strains.chunk_by(|a, b| a.0 == b.0) {
+        for groups in self.report.results.strains.chunk_by(|a, b| a.0 == b.0) {
             let Some((_, body)) = self.bodies.stepped(groups[0].0) else { continue };
             let mut strains = Strains::default();
             groups.iter().for_each(|&(_, group)| strains.add(group));

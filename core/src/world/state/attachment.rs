@@ -7,7 +7,7 @@ use glam::Vec3;
 
 use super::gap::Gap;
 use crate::attachment::Joined;
-use crate::internal::Exemption;
+use crate::internal::PairFilter;
 use crate::{Attachment, ColliderId};
 
 #[derive(Clone)]
@@ -25,7 +25,7 @@ pub(crate) struct AttachmentState {
 
 /// What all attachments of a body come to.
 #[derive(Clone, Default)]
-pub(crate) struct TieTable {
+pub(crate) struct AttachmentTable {
     /// For each attached vertex, the sum of its weights in all joints.
     pub shares: HashMap<u32, f32>,
     /// The indices of the attachments that have it as their body, in ascending order.
@@ -35,12 +35,12 @@ pub(crate) struct TieTable {
     /// The slots that ignore each collider.
     pub filters: BTreeMap<ColliderId, Arc<[u32]>>,
     /// By the index of a soft body, which is not below its own. Each list is in ascending order.
-    pub exemptions: BTreeMap<u32, Vec<Exemption>>,
+    pub pair_filters: BTreeMap<u32, Vec<PairFilter>>,
 }
 
 type TetherEnd = (u32, f32, f32);
 
-impl TieTable {
+impl AttachmentTable {
     pub fn filtered(&self, collider: ColliderId) -> Option<Arc<[u32]>> {
         self.filters.get(&collider).cloned()
     }

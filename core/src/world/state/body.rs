@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use glam::DVec3;
 
 use super::{Arena, Bounce, Extent, Gap, Held, Link, Nearby, Parent};
-use super::{Partner, Rest, Review, RigidState, SkinPose, TieTable, Track, VertexMap};
+use super::{AttachmentTable, Partner, Rest, Review, RigidState, SkinPose, Track, VertexMap};
 use crate::backend::{BodySlot, NewBody};
 use crate::convert::{narrow, turned_rotation, widen};
 use crate::internal::{Air, origin_shift};
@@ -36,7 +36,7 @@ pub(crate) struct Body {
     pub track: Track,
     pub bounce: Option<Bounce>,
     /// Whether a vertex was placed, and the backend's collision vertices have yet to follow it.
-    pub has_stray_riders: bool,
+    pub has_stale_embedded: bool,
 
     // What the user asked of the next step.
     pub force: DVec3,
@@ -47,7 +47,7 @@ pub(crate) struct Body {
     pub chain_gap: Gap<f32>,
     pub skin: SkinPose,
     pub parent: Option<Parent>,
-    pub ties: TieTable,
+    pub attached: AttachmentTable,
     /// How far attachments may take it, in m.
     pub drag: f64,
 
@@ -59,7 +59,7 @@ pub(crate) struct Body {
     pub share: f64,
     pub nearby: Vec<Nearby>,
     /// Its place among those of its island, if it may touch a soft body or itself.
-    pub attendee: Option<u32>,
+    pub participant: Option<u32>,
     pub plan: Plan,
     /// Its motion before the step, if it is a solid that may bounce in it.
     pub approach: Option<RigidState>,
@@ -144,21 +144,21 @@ impl Body {
             approach: None,
             plan: Plan::default(),
             next: None,
-            has_stray_riders: false,
+            has_stale_embedded: false,
             force: DVec3::ZERO,
             vertex_forces: VertexMap::default(),
             pin_targets: VertexMap::default(),
             acceleration: [0.0; 3],
             reach: 0.0,
             held: Held::default(),
-            ties: TieTable::default(),
+            attached: AttachmentTable::default(),
             drag: 0.0,
             nearby: Vec::new(),
             last_step: (0, 0.0),
             contacts: Vec::new(),
             partners: Vec::new(),
             next_partners: Vec::new(),
-            attendee: None,
+            participant: None,
             soft_contacts: Vec::new(),
             soft_forces: Vec::new(),
         })

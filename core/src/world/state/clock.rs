@@ -60,7 +60,7 @@ impl FixedTimeStep {
 pub(crate) struct Clock {
     pub settings: FixedTimeStep,
     /// Given, and not yet simulated (s).
-    pub owed: f64,
+    pub deferred_depth: f64,
     /// The time over which the bodies' `Held` forces were gathered (s).
     pub gathered: f64,
     /// Working memory for a body's positions. It is empty between calls.
@@ -90,6 +90,11 @@ impl Held {
 
 impl Default for Clock {
     fn default() -> Self {
-        Self { settings: FixedTimeStep::new(0.0), owed: 0.0, gathered: 0.0, positions: Vec::new() }
+        Self {
+            settings: FixedTimeStep::new(0.0),
+            deferred_depth: 0.0,
+            gathered: 0.0,
+            positions: Vec::new(),
+        }
     }
 }

@@ -32,7 +32,7 @@ pub(crate) struct ColliderState {
     /// While it sleeps, the soft bodies that it fell asleep with.
     pub bearers: Vec<SoftBodyId>,
     /// Of the step that was planned last.
-    pub flight: Flight,
+    pub flight: Trajectory,
     /// Whether the step that was started last may still correct it.
     pub is_stepping: bool,
     pub reaction: Option<Reaction>,
@@ -42,7 +42,7 @@ pub(crate) struct ColliderState {
 
 /// How a collider would move through a step if it touched nothing.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Flight {
+pub(crate) struct Trajectory {
     pub duration: f64,
     /// The centre of mass, at the start.
     pub pivot: DVec3,
@@ -52,7 +52,7 @@ pub(crate) struct Flight {
     pub acceleration: [DVec3; 2],
 }
 
-impl Flight {
+impl Trajectory {
     /// Of the point that is at `point` in the world when the step begins.
     pub fn velocity_at(&self, point: DVec3) -> DVec3 {
         self.velocity[0] + self.velocity[1].cross(point - self.pivot)
@@ -109,7 +109,7 @@ impl ColliderState {
         };
         let mut known_mass = twin.and_then(|twin| twin.even_mass);
         if collider.mass().is_some() && known_mass.is_none() {
-            if parts.iter().any(|part| part.form.geometry == Geometry::Plane) {
+            if parts.iter().any(|part| part.leaf_shape.geometry == Geometry::Plane) {
                 return Err(Element::named("collider").not_allowed("a plane cannot have a mass"));
             }
             known_mass = Some(even_mass(&parts));
@@ -151,7 +151,7 @@ impl ColliderState {
     }
 
     /// 1 along and about the axes that soft bodies can move it.
-    pub fn freedom(&self) -> [DVec3; 2] {
+    pub fn free_axes(&self) -> [DVec3; 2] {
         let Motion { locked_translations, locked_rotations, .. } = self.collider.motion;
         let is_free = |is_locked: bool| f64::from(u8::from(self.mass.is_some() && !is_locked));
         [locked_translations, locked_rotations].map(|locks| locks.map(is_free).into())
@@ -192,8 +192,8 @@ impl ColliderState {
             velocity = path.map(|path| if is_there { DVec3::ZERO } else { path / time });
         }
         let gained = motion.acceleration.map_or([gravity, DVec3::ZERO], |given| given.map(widen));
-        let acceleration = [0, 1].map(|i| gained[i] * self.freedom()[i]);
-        self.flight = Flight { duration, pivot, rotation, velocity, acceleration };
+        let acceleration = [0, 1].map(|i| gained[i] * self.free_axes()[i]);
+        self.flight = Trajectory { duration, pivot, rotation, velocity, acceleration };
     }
 
     /// Takes the planned flight, once the backend has taken the plan.
@@ -217,7 +217,7 @@ impl ColliderState {
     }
 
     /// Takes over what soft bodies made of the flight.
-    pub fn conclude_step(&mut self, outcome: &RigidOutcome) {
+    pub fn finalize_step(&mut self, outcome: &RigidOutcome) {
         let (moved, gained) = (outcome.moved.as_dvec3(), outcome.gained.map(|v| v.as_dvec3()));
         let turn = widen_rotation(outcome.turn).normalize();
         if !(self.is_stepping && (moved + gained[0] + gained[1]).is_finite() && turn.is_finite()) {
@@ -231,8 +231,8 @@ impl ColliderState {
 
     /// Scales the velocities that soft bodies can change by `kept`, as a part of their reaction.
     pub fn slow_down(&mut self, kept: f64) {
-        let (velocity, freedom) = (self.velocity(), self.freedom());
-        let gained = [0, 1].map(|i| velocity[i] * freedom[i] * (kept - 1.0));
+        let (velocity, free_axes) = (self.velocity(), self.free_axes());
+        let gained = [0, 1].map(|i| velocity[i] * free_axes[i] * (kept - 1.0));
         let motion = &mut self.collider.motion;
         [motion.linear_velocity, motion.angular_velocity] =
             [0, 1].map(|i| narrow(velocity[i] + gained[i]));
@@ -243,7 +243,7 @@ impl ColliderState {
 
     /// Reports the reaction that undoes the planned flight, so that another engine's body stays too.
     fn stay(&mut self) {
-        let Flight { acceleration, duration, .. } = self.flight;
+        let Trajectory { acceleration, duration, .. } = self.flight;
         if acceleration != [DVec3::ZERO; 2] {
             self.react(self.flight.path().map(|path| -path), acceleration.map(|a| a * -duration));
         }
@@ -264,7 +264,7 @@ impl ColliderState {
         /// A runaway stops here, and stays finite.
         const FURTHEST: DVec3 = DVec3::splat(f32::MAX as f64);
 
-        let Flight { duration, pivot, rotation, velocity, acceleration } = self.flight;
+        let Trajectory { duration, pivot, rotation, velocity, acceleration } = self.flight;
         self.collider.rotation = (turn * rotation).normalize();
         let position = pivot + shift - self.collider.rotation * self.centre_of_mass();
         self.collider.position = position.clamp(-FURTHEST, FURTHEST);
@@ -285,7 +285,7 @@ fn add(sum: &mut [f32; 3], term: DVec3) {
 
 /// A collider that has come, gone or changed, as it was or is.
 #[derive(Clone)]
-pub(crate) struct Upheaval {
+pub(crate) struct WakeRegion {
     pub collider: Collider,
     pub parts: Arc<[Part]>,
 }

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::body::Body;
 use crate::convert::{from_scaled_axis, narrow, widen};
-use crate::internal::{ANY_DISTANCE, Air, BLOCK_VERTICES, Drift, NO_LIMITS, SkinLimits};
+use crate::internal::{ANY_DISTANCE, Air, BLOCK_VERTICES, FrameMotion, NO_LIMITS, SkinLimits};
 use crate::{Bounds, Teleport, Wind};
 
 impl Body {
@@ -68,11 +68,11 @@ impl Body {
     }
 
     /// For a step of `duration` seconds, and relative to `origin`.
-    pub fn drift(&self, origin: DVec3, duration: f64) -> Option<Drift> {
+    pub fn drift(&self, origin: DVec3, duration: f64) -> Option<FrameMotion> {
         let parent = self.parent?;
         let velocity = parent.path(self.share).map(|path| path / duration);
         let carried = velocity.map(|velocity| velocity * self.unfelt());
-        ([carried, parent.carried] != [[DVec3::ZERO; 2]; 2]).then(|| Drift {
+        ([carried, parent.carried] != [[DVec3::ZERO; 2]; 2]).then(|| FrameMotion {
             pivot: (parent.pose.0 - origin).as_vec3(),
             velocity: velocity.map(|velocity| velocity.as_vec3()),
             share: self.unfelt() as f32,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Arena, AttachmentState, Body, Clock, ColliderState, Upheaval};
+use super::{Arena, AttachmentState, Body, Clock, ColliderState, WakeRegion};
 use crate::Wind;
 use crate::backend::NewBody;
 use crate::convert::narrow;
@@ -22,15 +22,15 @@ pub struct Snapshot {
     /// In the order of the bodies.
     pub(crate) states: Vec<BodyState>,
     pub(crate) colliders: Arena<ColliderState>,
-    pub(crate) upheavals: Vec<Upheaval>,
+    pub(crate) wake_regions: Vec<WakeRegion>,
     pub(crate) attachments: Arena<AttachmentState>,
     pub(crate) pairs: BTreeMap<(SoftBodyId, ColliderId), ContactPair>,
     pub(crate) clock: Clock,
     pub(crate) events: Vec<Event>,
-    pub(crate) news: Vec<Event>,
-    /// Those that join `news` when a step starts.
-    pub(crate) sleep_news: Vec<Event>,
-    pub(crate) has_news: bool,
+    pub(crate) pending_events: Vec<Event>,
+    /// Those that join `pending_events` when a step starts.
+    pub(crate) sleep_events: Vec<Event>,
+    pub(crate) has_pending_events: bool,
     pub(crate) diverged: Vec<SoftBodyId>,
 }
 

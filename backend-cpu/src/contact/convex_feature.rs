@@ -1,0 +1,139 @@
+//! A patch's path through one substep, against an obstacle's ridges. All is in the obstacle's frame.
+
+use glam::{Mat3, Vec3};
+use pliant_core::internal::{Aabb, ConvexFeature, Obstacle, along_segment, nearest_on_triangle};
+
+use super::sweep::ADVANCES;
+use super::{Hit, SLOP};
+
+/// The corners of a patch before and after the substep, as columns.
+type Path = [Mat3; 2];
+
+/// Where a ridge and a patch are nearest.
+struct Witness {
+    /// Of the patch's point.
+    weights: Vec3,
+    /// The ridge's.
+    point: Vec3,
+    radius: f32,
+    /// Towards the patch.
+    normal: Vec3,
+    /// Whether neither point is on the rim of what was tested.
+    is_inner: bool,
+    /// How far two segments would have to slide to come apart at an end.
+    room: f32,
+}
+
+pub(super) fn sweep_patch(obstacle: &Obstacle, path: Path, sides: u32, mut found: impl FnMut(Hit)) {
+    let (convex_features, radius) = (obstacle.leaf_shape.convex_features(), obstacle.clearance);
+    let bounds = Aabb::of(corners(path[0])).union(Aabb::of(corners(path[1])));
+    for convex_feature in convex_features
+        .tree
+        .overlapping(bounds.grown(radius + SLOP))
+        .map(|i| &convex_features.convex_features[i])
+    {
+        let mut test =
+            |side| sweep(convex_feature, path, side, radius).into_iter().for_each(&mut found);
+        if convex_feature.ends[0] == convex_feature.ends[1] {
+            test(None);
+        } else {
+            let near = Aabb::of(convex_feature.ends)
+                .grown(radius + convex_feature.radii[0].max(convex_feature.radii[1]) + SLOP);
+            let side_bounds = |side: usize| {
+                let ends = |patch: Mat3| Aabb::of([patch.col(side), patch.col((side + 1) % 3)]);
+                ends(path[0]).union(ends(path[1]))
+            };
+            (0..3)
+                .filter(|&side| sides >> side & 1 == 1 && side_bounds(side).overlaps(near))
+                .for_each(|side| test(Some(side)));
+        }
+    }
+}
+
+fn corners(patch: Mat3) -> [Vec3; 3] {
+    [patch.x_axis, patch.y_axis, patch.z_axis]
+}
+
+/// A point is tested against the whole patch, and a segment against one `side`.
+fn sweep(
+    convex_feature: &ConvexFeature,
+    [from, to]: Path,
+    side: Option<usize>,
+    radius: f32,
+) -> Option<Hit> {
+    /// On the cosine of the widest push.
+    const LEEWAY: f32 = 0.05;
+
+    let mut patch = from;
+    for advance in 0..=ADVANCES {
+        let Witness { weights, point, radius: own, normal, is_inner, room } =
+            witness(convex_feature, corners(patch), side);
+        let depth_of = |patch: Mat3| own + radius - normal.dot(patch * weights - point);
+        let (gap, depth) = (-depth_of(patch), depth_of(to));
+        if depth < -SLOP {
+            return None;
+        }
+        if gap > SLOP && depth > 0.0 && advance < ADVANCES {
+            patch += (to - patch) * (gap / (gap + depth));
+            continue;
+        }
+        let old_depth = depth_of(from);
+        let is_real = match convex_feature.outwards {
+            // At a vertex, the vertex's own contact does the work.
+            Vec3::ZERO => is_inner || side.is_none() && weights.max_element() < 1.0,
+            outwards => {
+                let is_ahead = normal.dot(outwards) >= convex_feature.spread - LEEWAY;
+                // With a shorter way out, it is another ridge that holds the patch.
+                is_inner
+                    && is_ahead
+                    && old_depth
+                        <= radius + room.min(normal.dot(point - convex_feature.inside)) + SLOP
+            }
+        };
+        let (point, material) = (point + normal * own, convex_feature.material);
+        let hit = Hit { point, normal, depth, old_depth, weights, material };
+        return is_real.then_some(hit);
+    }
+    None
+}
+
+#[inline(always)]
+fn witness(convex_feature: &ConvexFeature, patch: [Vec3; 3], side: Option<usize>) -> Witness {
+    /// A corner on the rim between two faces counts for both, within this many m.
+    const ON_RIM: f32 = 1e-4;
+
+    let [start, end] = convex_feature.ends;
+    let (soft, weights, along, across, is_inner, room);
+    if let Some(side) = side {
+        let (first, next) = (patch[side], (side + 1) % 3);
+        let (edge, axis, offset) = (patch[next] - first, end - start, start - first);
+        across = edge.cross(axis);
+        let squared = across.length_squared().max(1e-30);
+        let unbounded = offset.cross(edge).dot(across) / squared;
+        let share = along_segment(edge, offset + axis * unbounded.clamp(0.0, 1.0));
+        (soft, weights) =
+            (first + edge * share, Vec3::AXES[side] * (1.0 - share) + Vec3::AXES[next] * share);
+        along = along_segment(axis, soft - start);
+        let is_askew = squared > 1e-4 * edge.length_squared() * axis.length_squared();
+        is_inner = is_askew && (0.0..=1.0).contains(&unbounded) && share > 0.0 && share < 1.0;
+        room = (edge.length() * share.min(1.0 - share)).min(axis.length() * along.min(1.0 - along));
+    } else {
+        (soft, weights) = nearest_on_triangle(patch, start);
+        (along, across) = (0.0, (patch[1] - patch[0]).cross(patch[2] - patch[0]));
+        // So does a sharp one that has sunk into the valley between them.
+        let sunk = (start - soft).dot(across) * across.dot(start - convex_feature.inside).signum();
+        let sunk = if convex_feature.outwards == Vec3::ZERO { 0.0 } else { sunk.max(0.0) };
+        is_inner = (soft - start).cross(across).length() < ON_RIM * across.length() + sunk;
+        room = f32::MAX;
+    }
+    let point = start + (end - start) * along;
+    let (offset, across) = (soft - point, across.normalize_or_zero());
+    // A sharp ridge has no radius to keep a face on one side, so its solid says which that is.
+    let is_sharp = convex_feature.outwards != Vec3::ZERO;
+    let towards = if is_sharp { point - convex_feature.inside } else { offset };
+    let square = if across.dot(towards) < 0.0 { -across } else { across };
+    let normal = if is_inner { square } else { offset.normalize_or(square) };
+    let radius =
+        convex_feature.radii[0] + (convex_feature.radii[1] - convex_feature.radii[0]) * along;
+    Witness { weights, point, radius, normal, is_inner, room }
+}

@@ -1,0 +1,81 @@
+//! A tie at a chain's vertex, through which the chain feels the mass of what it carries.
+
+use glam::{Mat3, Vec3};
+use pliant_core::internal::{BallJoint, CondensedJoint};
+
+use super::Links;
+use super::mobility::{AddedMass, Mobility};
+use super::motion::scaled;
+
+/// A vertex and its tie.
+pub(super) struct Condensed {
+    inv_mass: f32,
+    /// From the anchor to the vertex.
+    gap: Vec3,
+    /// How far the tie and its target yield to a force.
+    give: Mat3,
+    /// The inverse of that plus the inverse mass.
+    stiffness: Mat3,
+}
+
+impl Condensed {
+    /// How the vertex moves under a force, and without one.
+    pub fn free_axes(&self) -> (Mat3, Vec3) {
+        let share = self.stiffness * self.inv_mass;
+        (share * self.give, -(share * self.gap))
+    }
+
+    /// What the target gets, when the chain puts `force` on the vertex.
+    pub fn pull(&self, force: Vec3) -> Vec3 {
+        self.stiffness * (self.gap + force * self.inv_mass)
+    }
+}
+
+impl Links<'_> {
+    /// The tie's dynamic rigid, if it has one: its index, how it moves, and the anchor's lever.
+    pub(super) fn load(self, ball_joint: &BallJoint) -> Option<(usize, Mobility, Vec3)> {
+        let index = ball_joint.rigid? as usize;
+        let (rigid, turn) = (&self.coupling.rigids[index], self.motions[index].read().now.turn);
+        (rigid.mass > 0.0)
+            .then(|| (index, Mobility::new(rigid, turn, AddedMass::NONE), turn * ball_joint.lever))
+    }
+
+    pub(super) fn condensed(
+        self,
+        condensed_joint: CondensedJoint,
+        inv_mass: f32,
+        substep: u32,
+    ) -> Condensed {
+        let ball_joint = &self.coupling.ball_joints[condensed_joint.ball_joint as usize];
+        let (gap, _) = self.gap(
+            ball_joint,
+            self.joint_states[condensed_joint.ball_joint as usize].get().offset,
+            substep,
+        );
+        let other = ball_joint.ends[1 - condensed_joint.end].map_or(0.0, |end| end.inv_mass);
+        let mut give = Mat3::IDENTITY * (ball_joint.softness + other).min(1e30);
+        if let Some((_, mobility, lever)) = self.load(ball_joint) {
+            give += mobility.at_point(lever) * condensed_joint.split_count;
+        }
+        let scale = (inv_mass + give.x_axis.x + give.y_axis.y + give.z_axis.z).recip();
+        let stiffness = ((give + Mat3::IDENTITY * inv_mass) * scale).inverse_or_zero() * scale;
+        Condensed { inv_mass, gap: gap * [1.0, -1.0][condensed_joint.end], give, stiffness }
+    }
+
+    pub(super) fn pull_target(self, condensed_joint: CondensedJoint, pull: Vec3) {
+        let ball_joint = &self.coupling.ball_joints[condensed_joint.ball_joint as usize];
+        for (body, slot, weight) in
+            ball_joint.ends[1 - condensed_joint.end].into_iter().flat_map(|end| self.corners(end))
+        {
+            body.displace(slot, pull * (weight.abs() * body.inv_mass(slot)));
+        }
+        // One that is not sane comes from a chain that is blowing up.
+        if let Some((index, mobility, lever)) =
+            self.load(ball_joint).filter(|_| pull.length_squared() < 1e27)
+        {
+            let support_points = self.support_points(&self.coupling.rigids[index]);
+            let swing = mobility.answer([pull, lever.cross(pull)], support_points, self.h * self.h);
+            self.motions[index].write().disturb(swing, scaled(swing, self.h.recip()));
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! A tie at a vertex of a tree of rods, through which the tree feels the mass of what it carries.
+
+use glam::{Mat3, Vec3};
+use pliant_core::internal::rods::{ClampTurn, RodCondensedJoint};
+
+use super::Links;
+
+impl<'a> Links<'a> {
+    /// What holds and turns the trees of the body in this slot.
+    pub fn on_rods(self, body: usize) -> (&'a [RodCondensedJoint], &'a [ClampTurn]) {
+        self.coupling.rods.of(body)
+    }
+
+    /// In kg. It is 0 unless the tie leads to a dynamic rigid.
+    pub fn load_mass(self, condensed_joint: &RodCondensedJoint) -> f32 {
+        let rigid = self.coupling.ball_joints[condensed_joint.ball_joint as usize].rigid;
+        rigid.map_or(0.0, |rigid| self.coupling.rigids[rigid as usize].mass)
+    }
+
+    /// The stiffness with which the tie will pull, at most `rigid` kg, and the shift of the vertex
+    /// at which it would not.
+    pub fn spring(
+        self,
+        condensed_joint: &RodCondensedJoint,
+        rigid: f32,
+        [substep, iteration]: [u32; 2],
+    ) -> (Mat3, Vec3) {
+        let (ball_joint, pull) = (
+            &self.coupling.ball_joints[condensed_joint.ball_joint as usize],
+            self.joint_states[condensed_joint.ball_joint as usize].get(),
+        );
+        let mut give = Mat3::IDENTITY * (ball_joint.softness.min(1e30) + rigid.recip());
+        if let Some((_, mobility, lever)) = self.load(ball_joint) {
+            give += mobility.at_point(lever) * condensed_joint.split_count;
+        }
+        let scale = (give.x_axis.x + give.y_axis.y + give.z_axis.z).recip();
+        let stretch =
+            if iteration > 0 { pull.multiplier * ball_joint.softness } else { Vec3::ZERO };
+        (
+            (give * scale).inverse_or_zero() * scale,
+            stretch - self.gap(ball_joint, pull.offset, substep).0,
+        )
+    }
+}

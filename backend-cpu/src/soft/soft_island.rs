@@ -1,0 +1,291 @@
+//! The vertices of an island's attendees, in one list and one frame.
+
+use std::ops::Range;
+
+use glam::{DVec3, Vec3};
+use pliant_core::SoftBodySharedSettings;
+use pliant_core::internal::{self, Participant, Topology, soft};
+
+use super::PairList;
+use super::boxes::{Node, SweptBounds, Tree};
+use crate::lanes::{Lanes, Point};
+use crate::solver::Member;
+
+/// A vertex keeps its contacts from substep to substep until it has moved by so many thicknesses.
+const DRIFT: f32 = 0.15;
+
+/// So many vertices in a row are a zone. They let a round skip the shares that are far from what is hot.
+pub(super) const DIRTY_BLOCK: usize = 64;
+
+/// One attendee.
+pub(super) struct BodyRange {
+    pub shared: SoftBodySharedSettings,
+    /// In the hall's lists.
+    pub vertices: Range<usize>,
+    /// How many of the first of those make no contacts.
+    hidden: usize,
+    /// From its own origin to the hall's.
+    pub offset: Point,
+    /// Over its vertices, edges and faces.
+    pub trees: [Tree; 3],
+    /// The least and the most, in m.
+    pub thickness: [f32; 2],
+    /// Whether any of its vertices has.
+    pub has_escaped: bool,
+}
+
+#[derive(Default)]
+pub(super) struct SoftIsland {
+    pub body_ranges: Vec<BodyRange>,
+    pub nodes: Vec<Node>,
+    /// Where each vertex began the substep, and what its friction is multiplied by.
+    pub starts: Vec<Point>,
+    /// Where it has got to, and its inverse mass.
+    pub ends: Vec<Point>,
+    /// The same place, and how far that is from its start.
+    pub tips: Vec<Point>,
+    /// Where its tube starts, and its pad. That is negative if the tube has a length.
+    pub anchors: Vec<Point>,
+    /// How far that goes in a substep.
+    pub ways: Vec<Point>,
+    pub rest: Vec<Point>,
+    /// How far it went in the substep before.
+    displacements: Vec<Point>,
+    pub solver: super::solve::Solver,
+
+    /// Whether its pairs are swept in the coming round.
+    pub is_dirty: Vec<bool>,
+    /// Where it was when they last were.
+    swept: Vec<Point>,
+    /// How much further it may be pushed before they are again, in m.
+    pub budgets: Vec<f32>,
+    /// Whether it has a new tube, whose pairs have yet to be found.
+    pub has_escaped: Vec<bool>,
+    /// Whether it is in an edge or a face that crossed when the step began, and whether any is.
+    pub is_intersecting: Vec<bool>,
+    pub has_intersections: bool,
+    /// Whether that has been looked into.
+    pub knows_intersections: bool,
+
+    pub dirty_count: usize,
+    /// For each zone, whether any of its vertices is hot.
+    pub dirty_dirty_blocks: Vec<bool>,
+    pub has_overflowed: bool,
+    /// Whether all attendees are being helped to rest.
+    pub is_settling: bool,
+    /// How many substeps have begun, and how many the step has.
+    pub substep: u32,
+    pub substeps: u32,
+    has_searched: bool,
+}
+
+pub(super) fn point(vector: impl Into<[f32; 3]>, fourth: f32) -> Point {
+    let [x, y, z] = vector.into();
+    Point::from_array([x, y, z, fourth])
+}
+
+#[inline(always)]
+pub(super) fn vector(point: Point) -> Vec3 {
+    Vec3::from_slice(point.as_array())
+}
+
+impl BodyRange {
+    pub fn topology(&self) -> &Topology {
+        internal::topology(&self.shared)
+    }
+
+    /// The vertices that make contacts.
+    pub fn exposed(&self) -> Range<usize> {
+        self.vertices.start + self.hidden..self.vertices.end
+    }
+}
+
+impl SoftIsland {
+    pub fn open<'a>(
+        &mut self,
+        participants: impl Iterator<Item = Member<'a>>,
+        pair_list: PairList,
+    ) {
+        self.body_ranges.clear();
+        self.ends.clear();
+        self.starts.clear();
+        self.rest.clear();
+        self.displacements.clear();
+        (self.has_overflowed, self.has_searched, self.substep) = (false, false, 0);
+        let (mut frame, mut nodes, mut reports) = (None, 0, false);
+        for (Member { body, .. }, &Participant { thickness, .. }) in
+            participants.zip(pair_list.participants)
+        {
+            let origin = DVec3::from(internal::absolute(body.input.shift, body.origin));
+            let offset = point((origin - *frame.get_or_insert(origin)).as_vec3(), 0.0);
+            let (shared, first) = (body.layout.shared.clone(), self.ends.len());
+            let (topology, friction_scales) =
+                (internal::topology(&shared), internal::friction_scales(&shared));
+            for (slot, (&rest, own)) in topology.rest.iter().zip(&body.points).enumerate() {
+                self.ends.push(own.get() + offset);
+                let before = vector(own.get() + offset) - body.velocity(slot) * body.input.h;
+                self.starts.push(point(before, friction_scales.get(slot).copied().unwrap_or(1.0)));
+                self.rest.push(point(rest, 0.0));
+            }
+            let trees = topology.lists.each_ref().map(|list| Tree::new(list.len(), &mut nodes));
+            reports |= body.input.reports;
+            self.is_settling = body.input.is_settling && (self.is_settling || first == 0);
+            let hidden = body.layout.embedding().map_or(0, |own| own.hidden as usize);
+            self.body_ranges.push(BodyRange {
+                shared,
+                vertices: first..self.ends.len(),
+                hidden,
+                offset,
+                trees,
+                thickness,
+                has_escaped: false,
+            });
+            (self.substeps, self.solver.calm) =
+                (body.input.substeps, soft::RELAX_SPEED * body.input.h);
+        }
+        // The spare vertex.
+        [&mut self.starts, &mut self.ends].into_iter().for_each(|list| list.push(Point::ZERO));
+        self.swept.resize(self.ends.len(), Point::ZERO);
+        self.dirty_count = 0;
+        self.nodes.resize_with(self.nodes.len().max(nodes), Node::default);
+        self.anchors.resize(self.ends.len(), Point::ZERO);
+        self.displacements.resize(self.ends.len(), Point::ZERO);
+        self.tips.resize(self.ends.len(), Point::ZERO);
+        self.ways.resize(self.ends.len(), Point::ZERO);
+        self.is_dirty.clear();
+        self.dirty_dirty_blocks.clear();
+        self.dirty_dirty_blocks.resize(self.ends.len().div_ceil(DIRTY_BLOCK), false);
+        self.has_escaped.clear();
+        self.is_dirty.resize(self.ends.len().next_power_of_two(), false);
+        self.budgets.resize(self.ends.len(), 0.0);
+        self.has_escaped.resize(self.is_dirty.len(), false);
+        self.is_intersecting.clone_from(&self.is_dirty);
+        (self.has_intersections, self.knows_intersections) = (false, false);
+        self.solver.open(self.ends.len(), pair_list.body_pairs.len(), reports);
+    }
+
+    /// Vertices that strayed in the last round of the one before are searched for now.
+    pub fn begin_substep<'a>(&mut self, participants: impl Iterator<Item = Member<'a>>) {
+        self.substep += 1;
+        for (index, member) in participants.enumerate() {
+            let body_range @ &BodyRange { offset, thickness: [thickness, _], .. } =
+                &self.body_ranges[index];
+            for (vertex, now) in body_range.exposed().zip(&member.body.points[body_range.hidden..])
+            {
+                let (before, start) = (self.starts[vertex], self.ends[vertex]);
+                self.displacements[vertex] = start - before;
+                self.starts[vertex] = point(vector(start), before.to_array()[3]);
+                self.place(index, vertex, now.get() + offset);
+                let drift = vector(self.ends[vertex] - self.swept[vertex]).length();
+                self.budgets[vertex] = soft::BUDGET * thickness - drift;
+                if self.is_dirty[vertex]
+                    || self.has_escaped[vertex]
+                    || self.is_settling
+                    || drift > DRIFT * thickness
+                {
+                    self.mark_dirty(vertex, thickness);
+                }
+            }
+        }
+    }
+
+    /// Has a vertex's pairs swept in the coming round.
+    #[inline(always)]
+    pub fn mark_dirty(&mut self, vertex: usize, thickness: f32) {
+        (self.swept[vertex], self.budgets[vertex]) = (self.ends[vertex], soft::BUDGET * thickness);
+        self.dirty_dirty_blocks[vertex / DIRTY_BLOCK] = true;
+        self.dirty_count += usize::from(!std::mem::replace(&mut self.is_dirty[vertex], true));
+    }
+
+    /// Call this once that round has swept them.
+    pub fn cool(&mut self) {
+        self.is_dirty.fill(false);
+        self.dirty_dirty_blocks.fill(false);
+        self.dirty_count = 0;
+        for body_range in self.body_ranges.iter_mut().filter(|body_range| body_range.has_escaped) {
+            self.has_escaped[body_range.vertices.clone()].fill(false);
+            body_range.has_escaped = false;
+        }
+    }
+
+    /// Notes where a vertex has got to. It gets a new tube if a pair that is not listed could soon cross.
+    #[inline(always)]
+    pub fn place(&mut self, body_range: usize, vertex: usize, end: Point) {
+        let (thickness, anchor) = (self.body_ranges[body_range].thickness[0], self.anchors[vertex]);
+        self.ends[vertex] = end;
+        self.tips[vertex] = point(vector(end), vector(end - self.starts[vertex]).length());
+        let off = end - (anchor + self.ways[vertex] * Point::splat(self.substep as f32));
+        let most = anchor.to_array()[3].abs() + soft::LEEWAY * thickness;
+        if vector(off).length_squared() > most * most || !self.has_searched {
+            self.lay_swept_bound(body_range, vertex);
+        }
+    }
+
+    /// It reaches back to the start of the step, as all others do.
+    #[inline(never)]
+    fn lay_swept_bound(&mut self, body_range: usize, vertex: usize) {
+        let (start, displacement) =
+            (vector(self.starts[vertex]), vector(self.displacements[vertex]));
+        let (passed, thickness) =
+            ((self.substep - 1) as f32, self.body_ranges[body_range].thickness[0]);
+        let pad = soft::PADS[usize::from(self.has_searched)] * thickness
+            + vector(self.ends[vertex]).distance(start + displacement);
+        let way = displacement * (self.substeps as f32 - passed);
+        // A short tube is a ball, which is quicker to test.
+        (self.anchors[vertex], self.ways[vertex]) = if way.length()
+            < soft::SHORT_SWEPT_BOUND * thickness
+        {
+            (point(start + way / 2.0, pad + way.length() / 2.0), Point::ZERO)
+        } else {
+            (
+                point(start - displacement * passed, -(pad + soft::PAD_PER_LENGTH * way.length())),
+                point(displacement, 0.0),
+            )
+        };
+        (self.has_escaped[vertex], self.body_ranges[body_range].has_escaped) = (true, true);
+    }
+
+    pub fn refit<L: Lanes>(&mut self) {
+        self.has_searched = true;
+        for body_range in self.body_ranges.iter().filter(|body_range| body_range.has_escaped) {
+            let own = body_range.vertices.clone();
+            let swept_bounds = SweptBounds {
+                anchors: &self.anchors[own.clone()],
+                ways: &self.ways[own.clone()],
+                are_new: &self.has_escaped[own],
+                substeps: self.substeps as f32,
+                margin: body_range.thickness[1] / 2.0,
+            };
+            for (index, (tree, list)) in
+                body_range.trees.iter().zip(&body_range.topology().lists).enumerate()
+            {
+                L::vectorize(
+                    #[inline(always)]
+                    || tree.refit::<L>(&mut self.nodes, (list, index + 1), &swept_bounds),
+                );
+            }
+        }
+    }
+
+    pub fn close<'a>(
+        &mut self,
+        participants: impl Iterator<Item = Member<'a>>,
+        first_body_pair: usize,
+    ) {
+        for (index, (body_range, Member { body, .. })) in
+            self.body_ranges.drain(..).zip(participants).enumerate()
+        {
+            let (found, frequency) = (&mut *body.found.lock(), body.input.frequency);
+            if index == 0 {
+                let all = (first_body_pair as u32..).zip(&self.solver.totals);
+                found.body_pairs.extend(all.filter_map(|(i, own)| Some((i, (*own)? * frequency))));
+                found.has_overflowed = self.has_overflowed;
+            }
+            if body.input.reports {
+                let all = (0..).zip(&self.solver.impulses[body_range.vertices]);
+                let all = all.map(|(slot, &own)| (slot, vector(own) * frequency));
+                found.soft_impulses.extend(all.filter(|own| own.1 != Vec3::ZERO));
+            }
+        }
+    }
+}

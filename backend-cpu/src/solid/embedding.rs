@@ -1,0 +1,117 @@
+//! Collision vertices follow their carriers, and hand back what contacts do to them.
+//! `pliant_core::internal::Embedding` gives the method.
+
+use glam::Vec3;
+use pliant_core::internal::{BLOCK_VERTICES, Embedding};
+
+use crate::block::{self, point_rows, registers};
+use crate::lanes::{Lanes, Point, Vector};
+use crate::solver::Member;
+
+/// The rows of `Scratch::followed`.
+const POSITION: usize = 0;
+const VELOCITY: usize = 1;
+
+impl Member<'_> {
+    /// Keeps the velocities from before the air and the gas act.
+    #[inline(always)]
+    pub fn mark_velocities<L: Lanes>(self, block: usize, lane: usize, velocity: Vector<L>) {
+        if self.body.layout.embedding().is_some() {
+            self.scratch.followed[block][VELOCITY].store(lane, velocity);
+        }
+    }
+
+    /// Puts a tile's collision vertices where their carriers are, and notes the state that each would
+    /// end the substep with if nothing touched it. It reads the carriers of all tiles.
+    pub fn place_embedded<L: Lanes>(self, tile: usize) {
+        let Some(embedding) = self.body.layout.embedding() else { return };
+        let (body, first) = (self.body, embedding.first_slot as usize);
+        let slots = body.layout.tiles[tile].slots();
+        let slots = slots.start.max(first)..slots.end.min(body.layout.vertex_count());
+        if slots.is_empty() {
+            return;
+        }
+        for (slot, (tet_corners, weights)) in
+            slots.clone().zip(&embedding.tet_corners[slots.start - first..])
+        {
+            let base = body.points[tet_corners[0] as usize].get();
+            let towards = |i: usize| {
+                (body.points[tet_corners[i] as usize].get() - base) * Point::splat(weights[i])
+            };
+            let [x, y, z, _] = (base + (towards(1) + towards(2) + towards(3))).to_array();
+            body.set_position(slot, [x, y, z]);
+        }
+        L::vectorize(
+            #[inline(always)]
+            || {
+                let input = &body.input;
+                let gain = Vector::splat(input.acceleration) * L::splat(input.h);
+                for block in slots.start / BLOCK_VERTICES..slots.end.div_ceil(BLOCK_VERTICES) {
+                    let followed = &self.scratch.followed[block];
+                    for lane in registers::<L>() {
+                        let (position, _) =
+                            Vector::split(L::load_points(&point_rows(&body.points)[block][lane..]));
+                        let mut velocity = body.velocities[block].load(lane);
+                        if body.needs_areas() {
+                            // So that what the air and the gas have added is handed back too.
+                            velocity = (followed[VELOCITY].load(lane) + gain)
+                                * L::splat(input.velocity_kept);
+                        }
+                        let correction = position - self.scratch.predicted[block].load(lane);
+                        followed[POSITION].store(lane, position);
+                        followed[VELOCITY]
+                            .store(lane, velocity + correction * L::splat(input.frequency));
+                    }
+                }
+            },
+        );
+    }
+
+    /// Gives the carriers the impulses that their collision vertices have taken since.
+    pub fn push_tetrahedra<L: Lanes>(self) {
+        let Some(embedding) = self.body.layout.embedding() else { return };
+        let (body, first) = (self.body, embedding.first_slot as usize);
+        for block in first / BLOCK_VERTICES..body.layout.block_count() {
+            if L::vectorize(
+                #[inline(always)]
+                || self.is_disturbed::<L>(block),
+            ) {
+                let end = body.layout.vertex_count().min((block + 1) * BLOCK_VERTICES);
+                (first.max(block * BLOCK_VERTICES)..end)
+                    .for_each(|slot| self.hand_back(embedding, slot));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn is_disturbed<L: Lanes>(self, block: usize) -> bool {
+        let (followed, mut is_disturbed) = (&self.scratch.followed[block], false);
+        for lane in registers::<L>() {
+            let (position, _) =
+                Vector::split(L::load_points(&point_rows(&self.body.points)[block][lane..]));
+            let shift = position - followed[POSITION].load(lane);
+            let kick = self.body.velocities[block].load(lane) - followed[VELOCITY].load(lane);
+            is_disturbed |=
+                L::any(L::zero().less_than(shift.length_squared() + kick.length_squared()));
+        }
+        is_disturbed
+    }
+
+    fn hand_back(self, embedding: &Embedding, slot: usize) {
+        let (body, followed) = (self.body, &self.scratch.followed[slot / BLOCK_VERTICES]);
+        let before = |row: usize| Vec3::from(block::get(&followed[row..], slot % BLOCK_VERTICES));
+        let (shift, kick) =
+            (body.point(slot) - before(POSITION), body.velocity(slot) - before(VELOCITY));
+        if body.inv_mass(slot) == 0.0 || shift.length_squared() + kick.length_squared() == 0.0 {
+            return;
+        }
+        let (tet_corners, weights) = embedding.tet_corners[slot - embedding.first_slot as usize];
+        for (tet_corner, weight) in
+            tet_corners.map(|tet_corner| tet_corner as usize).into_iter().zip(weights)
+        {
+            let share = weight * body.inv_mass(tet_corner) / body.inv_mass(slot);
+            body.set_position(tet_corner, (body.point(tet_corner) + shift * share).into());
+            block::add(&body.velocities, tet_corner, (kick * share).into());
+        }
+    }
+}

@@ -1,0 +1,102 @@
+// A patch's path through one substep, against a ridge. The CPU's convex_feature.rs gives the reasons.
+
+struct ConvexFeature {
+    start: vec3f,
+    end: vec3f,
+    outwards: vec3f,
+    inside: vec3f,
+    material: vec3f,
+    radii: vec2f,
+    spread: f32,
+}
+
+struct Witness {
+    weights: vec3f,
+    point: vec3f,
+    radius: f32,
+    normal: vec3f,
+    is_inner: bool,
+    room: f32,
+}
+
+fn convex_feature_at(at: u32) -> ConvexFeature {
+    let rest = surface_vector(at + 15u);
+    return ConvexFeature(
+        surface_vector(at), surface_vector(at + 3u), surface_vector(at + 6u), surface_vector(at + 9u),
+        surface_vector(at + 12u), rest.xy, rest.z,
+    );
+}
+
+// A point is tested against the whole patch, with `side` as `NONE`, and a segment against one side.
+fn sweep_convex_feature(convex_feature: ConvexFeature, start: mat3x3f, end: mat3x3f, side: u32, radius: f32) -> Hit {
+    const LEEWAY = 0.05;
+
+    var corners = start;
+    for (var advance = 0u; advance <= ADVANCES; advance++) {
+        let found = witness(convex_feature, corners, side);
+        let level = found.radius + radius;
+        let gap = dot(found.normal, corners * found.weights - found.point) - level;
+        let depth = level - dot(found.normal, end * found.weights - found.point);
+        if depth < -SLOP {
+            break;
+        }
+        if gap > SLOP && depth > 0.0 && advance < ADVANCES {
+            corners += (end - corners) * (gap / (gap + depth));
+            continue;
+        }
+        let old_depth = level - dot(found.normal, start * found.weights - found.point);
+        var is_real = found.is_inner || (side == NONE && largest_component(found.weights) < 1.0);
+        if any(convex_feature.outwards != vec3f()) {
+            let is_ahead = dot(found.normal, convex_feature.outwards) >= convex_feature.spread - LEEWAY;
+            let deepest = min(found.room, dot(found.normal, found.point - convex_feature.inside));
+            is_real = found.is_inner && is_ahead && old_depth <= radius + deepest + SLOP;
+        }
+        if is_real {
+            let point = found.point + found.normal * found.radius;
+            return Hit(point, found.normal, depth, old_depth, found.weights, convex_feature.material);
+        }
+        break;
+    }
+    return MISS;
+}
+
+fn witness(convex_feature: ConvexFeature, corners: mat3x3f, side: u32) -> Witness {
+    const ON_RIM = 1e-4;
+
+    let axis = convex_feature.end - convex_feature.start;
+    let is_sharp = any(convex_feature.outwards != vec3f());
+    var found = Witness(vec3f(), convex_feature.start, convex_feature.radii.x, vec3f(), false, HUGE);
+    var soft: vec3f;
+    var across: vec3f;
+    if side != NONE {
+        let at_first = select(vec3f(), vec3(1.0), vec3(side) == vec3(0u, 1u, 2u));
+        let first = corners * at_first;
+        let edge = corners * at_first.zxy - first;
+        let offset = convex_feature.start - first;
+        across = cross(edge, axis);
+        let squared = max(dot(across, across), TINY);
+        let unbounded = dot(cross(offset, edge), across) / squared;
+        let share = along_segment(edge, offset + axis * clamp(unbounded, 0.0, 1.0));
+        soft = first + edge * share;
+        let along = along_segment(axis, soft - convex_feature.start);
+        let is_askew = squared > 1e-4 * dot(edge, edge) * dot(axis, axis);
+        found.weights = at_first * (1.0 - share) + at_first.zxy * share;
+        found.point += axis * along;
+        found.radius += (convex_feature.radii.y - convex_feature.radii.x) * along;
+        found.is_inner = is_askew && unbounded >= 0.0 && unbounded <= 1.0 && share > 0.0 && share < 1.0;
+        found.room = min(length(edge) * min(share, 1.0 - share), length(axis) * min(along, 1.0 - along));
+    } else {
+        let nearest = nearest_on_triangle(corners, convex_feature.start);
+        soft = nearest.point;
+        across = cross(corners[1] - corners[0], corners[2] - corners[0]);
+        let sunk = dot(convex_feature.start - soft, across) * select(1.0, -1.0, dot(across, convex_feature.start - convex_feature.inside) < 0.0);
+        let allowed = ON_RIM * length(across) + select(0.0, max(sunk, 0.0), is_sharp);
+        found.weights = nearest.weights;
+        found.is_inner = length(cross(soft - convex_feature.start, across)) < allowed;
+    }
+    let offset = soft - found.point;
+    let unit = direction_or(across, vec3f());
+    let square = select(unit, -unit, dot(unit, select(offset, found.point - convex_feature.inside, is_sharp)) < 0.0);
+    found.normal = select(direction_or(offset, square), square, found.is_inner);
+    return found;
+}

@@ -1,0 +1,305 @@
+//! Packs a step's meetings for the files of `soft/`, lists their dispatches, and reads what they found.
+
+use glam::{DVec3, Vec3};
+use pliant_core::Error;
+use pliant_core::backend::BodySlot;
+use pliant_core::internal::{
+    self, BodyPair, Coupling, IslandCoupling, Results, Topology, absolute,
+};
+
+use super::data::{BodyPairs, Plan, SoftIsland, Work};
+use crate::device::Device;
+use crate::records::{DispatchRecord, ITEM_THREADS, LIST_IS_FULL, NONE, RELAXES, entry};
+use crate::shader::{Kernel, Width};
+use crate::soft::{
+    BODY_PAIR_WORDS, BOX_VECTORS, CONTACT_VECTORS, MAX_ROOM, PAIR_WORDS, SOFT_ISLAND_WORDS,
+};
+use crate::soft::{PAIRS_PER_CONTACT, VERTEX_VECTORS, VERTEX_WORDS, fixed, levels};
+use crate::store::Store;
+
+/// A thread sweeps up to so many pairs.
+const PAIRS_PER_THREAD: u64 = 32;
+/// Of a hall, however few its vertices.
+const MIN_PAIR_ROOM: u64 = 4_096;
+/// In a round. With fewer, a cloth that is pressed into a fold trembles.
+const ITERATIONS: u32 = 4;
+
+impl BodyPairs {
+    /// The words that come back.
+    pub fn reported_words(coupling: &Coupling) -> usize {
+        let soft_islands =
+            coupling.islands.iter().filter(|island| !island.body_pairs.is_empty()).count();
+        SOFT_ISLAND_WORDS * soft_islands + BODY_PAIR_WORDS * coupling.body_pairs.len()
+    }
+}
+
+impl Plan {
+    /// Call this before any other words are handed out, since these must start at zero.
+    pub(super) fn reserve_body_pairs(
+        &mut self,
+        coupling: &Coupling,
+        store: &Store,
+    ) -> Result<(), Error> {
+        let count = |slot: BodySlot| Ok(store.body(slot.index())?.vertices().len() as u64);
+        let count: u64 =
+            coupling.participants.iter().map(|own| count(own.body)).sum::<Result<_, Error>>()?;
+        self.body_pairs.vertices = [self.scratch, self.zeroed_words, 0];
+        self.scratch += VERTEX_VECTORS * count;
+        self.zeroed_words += VERTEX_WORDS * count;
+        Ok(())
+    }
+
+    /// Call this after `add_coupling`, since the lists of pairs take what room is left.
+    pub fn add_body_pairs(
+        &mut self,
+        coupling: &Coupling,
+        store: &mut Store,
+        device: &mut Device,
+    ) -> Result<(), Error> {
+        if coupling.body_pairs.is_empty() {
+            return Ok(());
+        }
+        let (places, mut work) = (self.places(), Work::<Vec<[u32; 4]>>::default());
+        let (mut counters, mut entries) = (self.results.body_pairs, Vec::new());
+        for island in coupling.islands.iter().filter(|island| !island.body_pairs.is_empty()) {
+            entries.push(self.next_entry());
+            self.lists.extend([[0; 4]; 2]);
+            let merged = self.add_soft_island(
+                (coupling, island),
+                counters,
+                &places,
+                &mut work,
+                (store, device),
+            )?;
+            counters += SOFT_ISLAND_WORDS + BODY_PAIR_WORDS * merged.body_pairs.len();
+            self.body_pairs.soft_islands.push(merged);
+        }
+
+        let wanted: u64 = self.body_pairs.soft_islands.iter().map(|merged| merged.pair_room).sum();
+        let [words, vectors] = [4, 16].map(|size| device.largest_binding() / size);
+        let room = (words.saturating_sub(self.words) / PAIR_WORDS)
+            .min(vectors.saturating_sub(self.scratch) / CONTACT_VECTORS * PAIRS_PER_CONTACT);
+        let [all_vectors, all_words, _] = self.body_pairs.vertices.map(|own| own as u32);
+        for (merged, at) in self.body_pairs.soft_islands.iter_mut().zip(entries) {
+            merged.pair_room = merged.pair_room * room.min(wanted) / wanted;
+            self.lists[at as usize..][..2].copy_from_slice(&[
+                [self.words as u32, merged.pair_room as u32, merged.counters as u32, merged.rounds],
+                [self.scratch as u32, all_vectors, all_words, merged.frequency.recip().to_bits()],
+            ]);
+            self.words += PAIR_WORDS * merged.pair_room;
+            self.scratch += CONTACT_VECTORS * (merged.pair_room / PAIRS_PER_CONTACT);
+            let threads = (merged.pair_room.div_ceil(PAIRS_PER_THREAD) as u32)
+                .next_multiple_of(ITEM_THREADS as u32);
+            work.pairs.extend(
+                (0..threads)
+                    .step_by(ITEM_THREADS)
+                    .map(|first| [at, first, merged.substeps, threads]),
+            );
+        }
+        let mut list = |mut jobs: Vec<[u32; 4]>| {
+            jobs.sort_by_key(|job| std::cmp::Reverse(job[2]));
+            self.list(&jobs)
+        };
+        let Work { slots, boxes, queries, pairs } = work;
+        let (slots, queries, pairs) = (list(slots), list(queries), list(pairs));
+        self.body_pairs.jobs = Work { slots, queries, pairs, boxes: boxes.map(list) };
+        Ok(())
+    }
+
+    /// Its own two entries must be the last in the lists.
+    fn add_soft_island(
+        &mut self,
+        (coupling, island): (&Coupling, &IslandCoupling),
+        counters: usize,
+        places: &[usize],
+        work: &mut Work<Vec<[u32; 4]>>,
+        (store, device): (&mut Store, &mut Device),
+    ) -> Result<SoftIsland, Error> {
+        let (participants, first_body_range) =
+            (&coupling.participants[island.participants.clone()], self.next_entry());
+        let body_range_entry = |participant: u32| first_body_range + 4 * participant;
+        self.lists.resize(body_range_entry(participants.len() as u32) as usize, [0; 4]);
+        let mut links = vec![Vec::new(); participants.len()];
+        for (index, body_pair) in coupling.body_pairs[island.body_pairs.clone()].iter().enumerate()
+        {
+            let at = self.add_body_pair(
+                body_pair,
+                coupling,
+                counters + SOFT_ISLAND_WORDS + BODY_PAIR_WORDS * index,
+            );
+            let [first, second] = body_pair.participants;
+            links[first as usize].push([at, body_range_entry(second), 0, 0]);
+            links[second as usize].extend((first != second).then_some([
+                at,
+                body_range_entry(first),
+                1,
+                0,
+            ]));
+        }
+
+        let first = self.records[places[participants[0].body.index()]];
+        let mut merged = SoftIsland {
+            participants: Vec::new(),
+            body_pairs: island.body_pairs.clone(),
+            counters,
+            pair_room: MIN_PAIR_ROOM,
+            substeps: first.substeps,
+            rounds: island.soft_rounds,
+            frequency: first.frequency,
+        };
+        let mut frame = None;
+        for ((participant, links), at) in
+            participants.iter().zip(links).zip((0..).map(body_range_entry))
+        {
+            let (slot, place) = (participant.body.index(), places[participant.body.index()]);
+            let (topology, record) = (store.topology(device, slot)?, self.records[place]);
+            let (body, links) = (store.body(slot)?, self.list(&links));
+            let origin = DVec3::from(absolute(record.shift, body.edited_origin()));
+            let mut reports = 0..0;
+            if self.bodies[place].reports {
+                reports = self.results.records.end
+                    ..self.results.records.end + record.vertex_count as usize;
+                self.results.records.end = reports.end;
+            }
+            let [vertices, edges, faces] = self.add_trees(
+                internal::topology(&store.layout(body).shared),
+                [at, merged.substeps],
+                work,
+            );
+            self.lists[at as usize..][..4].copy_from_slice(&[
+                [place as u32, first_body_range - 2, self.body_pairs.vertices[2] as u32, topology],
+                entry(
+                    (origin - *frame.get_or_insert(origin)).as_vec3(),
+                    participant.thickness[0].to_bits(),
+                ),
+                [participant.thickness[1].to_bits(), links.start as u32, links.len() as u32, 0],
+                [
+                    vertices,
+                    edges,
+                    faces,
+                    if reports.is_empty() { NONE } else { reports.start as u32 },
+                ],
+            ]);
+            self.body_pairs.vertices[2] += u64::from(record.vertex_count);
+            let runs = (record.hidden..record.vertex_count).step_by(ITEM_THREADS);
+            work.slots.extend(runs.map(|first| [at, first, merged.substeps, record.vertex_count]));
+            merged.pair_room +=
+                u64::from(body.pair_room) * u64::from(record.vertex_count - record.hidden);
+            merged.participants.push((participant.body, reports, record.hidden));
+        }
+        Ok(merged)
+    }
+
+    fn add_body_pair(&mut self, body_pair: &BodyPair, coupling: &Coupling, totals: usize) -> u32 {
+        let (pair_filters, first) =
+            (&coupling.pair_filters[body_pair.pair_filters.clone()], self.next_entry());
+        self.lists.extend(pair_filters.iter().map(|own| [own.key, own.group, 0, 0]));
+        let BodyPair { thickness, filter_distance, friction, participants: [own, other], .. } =
+            *body_pair;
+        let flags = u32::from(body_pair.has_ropes)
+            | u32::from(body_pair.are_closed) << 1
+            | u32::from(own == other) << 2;
+        self.lists.extend([
+            [thickness, filter_distance, friction[0], friction[1]].map(f32::to_bits),
+            [flags, first, pair_filters.len() as u32, totals as u32],
+        ]);
+        self.next_entry() - 2
+    }
+
+    /// Returns where they are in `scratch`.
+    fn add_trees(
+        &mut self,
+        topology: &Topology,
+        [body_range, substeps]: [u32; 2],
+        work: &mut Work<Vec<[u32; 4]>>,
+    ) -> [u32; 3] {
+        [Topology::VERTICES, Topology::EDGES, Topology::FACES].map(|kind| {
+            let (sizes, address) = (levels(topology.lists[kind].len()), self.scratch as u32);
+            self.scratch += BOX_VECTORS * sizes.iter().sum::<usize>() as u64;
+            let runs = |size: usize, threads| {
+                (0..size as u32)
+                    .step_by(threads)
+                    .map(move |first| [body_range, first, substeps, kind as u32])
+            };
+            for (jobs, &[size, _]) in work.boxes.iter_mut().zip(sizes.as_chunks().0) {
+                jobs.extend(runs(size, Width::Wide.threads()));
+            }
+            if kind != Topology::FACES {
+                work.queries.extend(runs(topology.lists[kind].len(), ITEM_THREADS));
+            }
+            address
+        })
+    }
+
+    /// Call this once the bodies are at their new origins.
+    pub(super) fn open_soft_islands(&mut self) {
+        self.dispatch(Kernel::OPEN_SOFT_ISLAND, self.still_going(&self.body_pairs.jobs.slots, 0));
+    }
+
+    /// The kernels of a round that is not needed end at once.
+    pub(super) fn add_body_pair_rounds(&mut self, substep: u32) {
+        let going = self.body_pairs.soft_islands.iter().filter(|merged| merged.substeps > substep);
+        for round in 1..=going.map(|merged| merged.rounds).max().unwrap_or(0) {
+            let Work { slots, boxes, queries, pairs } = &self.body_pairs.jobs;
+            let record =
+                |jobs| DispatchRecord { iteration: round, ..self.still_going(jobs, substep) };
+            let (slots, boxes, queries, pairs) =
+                (record(slots), boxes.each_ref().map(record), record(queries), record(pairs));
+            if round == 1 {
+                self.dispatch(Kernel::BEGIN_BODY_PAIRS, slots);
+            }
+            for (phase, boxes) in [0, 2, 4].into_iter().zip(boxes) {
+                self.dispatch(Kernel::REFIT, DispatchRecord { phase, ..boxes });
+            }
+            self.dispatch(Kernel::SEARCH, queries);
+            if (substep, round) == (0, 1) {
+                self.dispatch(Kernel::FIND_INTERSECTIONS, queries);
+            }
+            for phase in (0..ITERATIONS).chain([ITERATIONS | RELAXES]) {
+                self.dispatch(
+                    if phase == 0 { Kernel::SWEEP } else { Kernel::CLAIM },
+                    DispatchRecord { phase, ..pairs },
+                );
+                self.dispatch(Kernel::PUSH_APART, DispatchRecord { phase, ..pairs });
+            }
+            self.dispatch(Kernel::MOVE_TOUCHED, slots);
+        }
+    }
+
+    /// Also gives more room to the bodies of a hall that was crowded. Call it while they have their turn.
+    pub fn read_body_pairs(
+        &self,
+        (vectors, words): (&[[f32; 4]], &[u32]),
+        store: &mut Store,
+        results: &mut Results,
+    ) {
+        for merged in &self.body_pairs.soft_islands {
+            let (counters, totals) = words[merged.counters..].split_at(SOFT_ISLAND_WORDS);
+            for (index, own) in
+                merged.body_pairs.clone().zip(totals.as_chunks::<BODY_PAIR_WORDS>().0)
+            {
+                let impulse = Vec3::from([0, 2, 4].map(|at| fixed([own[at], own[at + 1]])));
+                results
+                    .body_pairs
+                    .extend((own[6] != 0).then_some((index as u32, impulse * merged.frequency)));
+            }
+            let [pairs, contacts, overflow] = [5, 6, 7].map(|counter| u64::from(counters[counter]));
+            results.overflows.extend((overflow != 0).then_some(merged.participants[0].0));
+            let need = (2 * pairs)
+                .max(3 * contacts * PAIRS_PER_CONTACT / 2)
+                .div_ceil(merged.pair_room.max(1));
+            let growth = need.max(1 + (overflow & LIST_IS_FULL)).min(MAX_ROOM.into()) as u32;
+            for (slot, reports, hidden) in &merged.participants {
+                let Some(body) =
+                    store.body_mut(slot.index()).ok().filter(|body| body.turn.is_some())
+                else {
+                    continue;
+                };
+                body.pair_room = (body.pair_room * growth).min(MAX_ROOM);
+                let all = (0..).zip(&vectors[reports.clone()]).skip(*hidden as usize);
+                let all = all.map(|(vertex, impulse)| (*slot, vertex, Vec3::from_slice(impulse)));
+                results.soft_impulses.extend(all.filter(|own| own.2 != Vec3::ZERO));
+            }
+        }
+    }
+}

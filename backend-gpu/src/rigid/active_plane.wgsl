@@ -1,0 +1,36 @@
+// A chain's vertex on its contact plane, as on the CPU. A ground takes two vectors of `scratch`: the
+// normal and the gap, and then the inverse mass and whether the plane bears.
+
+// Returns whether the vertex has a plane.
+fn find_active_plane(body: Body, slot: u32, at: u32) -> bool {
+    let vertex = load_with_plane(body, slot);
+    if vertex.plane.w == NO_PLANE.w {
+        return false;
+    }
+    let gap = max(dot(vertex.plane.xyz, vertex.position) - vertex.plane.w, 0.0);
+    scratch[at] = vec4(vertex.plane.xyz, gap);
+    scratch[at + 1u] = vec4(vertex.inv_mass, f32(gap < BEARING_SLOP), 0.0, 0.0);
+    return true;
+}
+
+// Sets how the vertex moves under a force, and without one.
+fn free_on_active_plane(chain_state: u32) {
+    let plane = scratch[chain_state + ACTIVE_PLANE];
+    let normal = plane.xyz * scratch[chain_state + ACTIVE_PLANE + 1u].y;
+    let along = mat3x3(normal * normal.x, normal * normal.y, normal * normal.z);
+    store_matrix(chain_state + MOBILITY, (diagonal(vec3(1.0)) - along) * scratch[chain_state + ACTIVE_PLANE + 1u].x);
+    scratch[chain_state + DRIFT] = vec4(normal * -plane.w, 0.0);
+}
+
+// Returns whether `force` on the vertex fits how its plane was taken, and else mends that.
+fn check_active_plane(chain_state: u32, force: vec3f) -> bool {
+    let plane = scratch[chain_state + ACTIVE_PLANE];
+    let state = scratch[chain_state + ACTIVE_PLANE + 1u];
+    let height = plane.w + dot(plane.xyz, force) * state.x;
+    if state.x == 0.0 || select(height >= -BEARING_SLOP, height <= BEARING_SLOP, state.y > 0.0) {
+        return true;
+    }
+    scratch[chain_state + ACTIVE_PLANE + 1u].y = 1.0 - state.y;
+    free_on_active_plane(chain_state);
+    return false;
+}

@@ -1,0 +1,165 @@
+//! The corners, edges and axes of a shape. Only these can reach a soft face before its vertices.
+
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+
+use super::{Aabb, Bvh, Facet, Geometry, LeafShape, Sides, TriangleBvh};
+use crate::SurfaceMaterial;
+
+/// Neighbouring triangles whose normals differ by less than this many radians are flat.
+const FLAT: f32 = 0.01;
+
+/// A segment, or a point if its ends are the same.
+#[derive(Clone, Copy)]
+pub struct ConvexFeature {
+    /// In the form's frame.
+    pub ends: [Vec3; 2],
+    /// At each end.
+    pub radii: [f32; 2],
+    /// The middle of the directions in which it can push. Zero if it pushes in all.
+    pub outwards: Vec3,
+    /// The cosine of the widest angle between those and `outwards`.
+    pub spread: f32,
+    /// A point of the solid behind a sharp one. A face beyond it is on the shape's other side.
+    pub inside: Vec3,
+    /// `None` where the collider's holds.
+    pub material: Option<SurfaceMaterial>,
+}
+
+/// All of one form, with a tree over them.
+pub struct ConvexFeatures {
+    /// Numbered as in the tree.
+    pub convex_features: Vec<ConvexFeature>,
+    /// Finds them.
+    pub tree: Bvh,
+}
+
+impl ConvexFeatures {
+    pub(super) fn of(leaf_shape: &LeafShape) -> Self {
+        let convex_features = match (leaf_shape.geometry, &leaf_shape.facets) {
+            (Geometry::Plane, _) => Vec::new(),
+            (Geometry::Sphere { radius }, _) => vec![round([Vec3::ZERO; 2], [radius; 2])],
+            (Geometry::Capsule { half_height, radius, taper }, _) => {
+                let [low, high] = [-half_height, half_height];
+                let between = |heights: [f32; 2]| {
+                    round(heights.map(|y| Vec3::Y * y), heights.map(|y| radius - taper * y))
+                };
+                [[low, low], [high, high], [low, high]].map(between).into()
+            }
+            (_, Some(facets)) => sharp_convex_features(facets),
+            (_, None) => sharp_convex_features(&TriangleBvh::new(
+                &leaf_shape.triangles(0.0),
+                &[],
+                Sides::Solid,
+            )),
+        };
+        let bounds = |convex_feature: &ConvexFeature| {
+            Aabb::of(convex_feature.ends)
+                .grown(convex_feature.radii[0].max(convex_feature.radii[1]))
+        };
+        Self { tree: Bvh::new(convex_features.iter().map(bounds)), convex_features }
+    }
+}
+
+fn round(ends: [Vec3; 2], radii: [f32; 2]) -> ConvexFeature {
+    ConvexFeature {
+        ends,
+        radii,
+        outwards: Vec3::ZERO,
+        spread: -1.0,
+        inside: Vec3::ZERO,
+        material: None,
+    }
+}
+
+/// An edge at which triangles bend away from their fronts, or end.
+pub(super) struct ActiveEdge {
+    ends: [Vec3; 2],
+    /// The first and the last direction in which it can push.
+    normals: [Vec3; 2],
+    /// The triangles at it, each with its corner across from it.
+    pub sides: Vec<(usize, usize)>,
+}
+
+/// Corners are matched by position, since files split vertices at their seams.
+fn key(point: Vec3) -> [u32; 3] {
+    (point + Vec3::ZERO).to_array().map(f32::to_bits)
+}
+
+pub(super) fn active_edges(facets: &[Facet], sides: Sides) -> Vec<ActiveEdge> {
+    let ends = |(facet, corner): (usize, usize)| {
+        [1, 2].map(|next| facets[facet].corners[(corner + next) % 3])
+    };
+    let every_side = (0..facets.len()).flat_map(|facet| [0, 1, 2].map(|corner| (facet, corner)));
+    let keyed = every_side.map(|side| {
+        let [a, b] = ends(side).map(key);
+        ([a.min(b), a.max(b)], side)
+    });
+    let mut keyed: Vec<_> = keyed.collect();
+    keyed.sort_unstable();
+
+    let active_edge = |edge: &[(_, (usize, usize))]| {
+        let (first, [a, b]) = (facets[edge[0].1.0].normal, ends(edge[0].1));
+        let beyond = (b - a).cross(first).normalize_or_zero();
+        let normals = match edge {
+            [_, (_, other)] if sides == Sides::Both => {
+                let bend = facets[other.0].normal.cross(first).length();
+                (bend > FLAT).then_some([first; 2])?
+            }
+            [_, (_, other)] if ends(*other) == [b, a] => {
+                let second = facets[other.0].normal;
+                let is_folded_back = second.dot(first) < -0.99;
+                (second.dot(beyond) > FLAT || is_folded_back)
+                    .then_some([first, if is_folded_back { beyond } else { second }])?
+            }
+            _ => [first, beyond],
+        };
+        Some(ActiveEdge { ends: [a, b], normals, sides: edge.iter().map(|side| side.1).collect() })
+    };
+    keyed.chunk_by(|a, b| a.0 == b.0).filter_map(active_edge).collect()
+}
+
+fn sharp_convex_features(facets: &TriangleBvh) -> Vec<ConvexFeature> {
+    /// A mesh does not say how thick it is, in m.
+    const MESH_DEPTH: f32 = 0.01;
+    /// Keeps the core of a floor far from what lies on it, in m.
+    const LARGEST_CORE: f32 = 0.05;
+
+    let corners = facets.facets.iter().flat_map(|facet| facet.corners);
+    let middle = corners.sum::<Vec3>() / (3 * facets.facets.len()) as f32;
+    let convex_feature = |ends: [Vec3; 2], normals: &[Vec3], material| {
+        let outwards = normals.iter().sum::<Vec3>().normalize_or_zero();
+        let spread = normals.iter().map(|normal| normal.dot(outwards)).fold(1.0, f32::min);
+        let plain = ConvexFeature { material, ..round(ends, [0.0; 2]) };
+        match facets.sides {
+            Sides::Both => plain,
+            Sides::Solid => ConvexFeature { outwards, spread, inside: middle, ..plain },
+            Sides::Front => {
+                ConvexFeature { outwards, spread, inside: ends[0] - outwards * MESH_DEPTH, ..plain }
+            }
+        }
+    };
+    let (mut convex_features, mut corners) = (Vec::new(), BTreeMap::new());
+    for ActiveEdge { ends, normals, sides } in active_edges(&facets.facets, facets.sides) {
+        let material = facets.facets[sides[0].0].material;
+        convex_features.push(convex_feature(ends, &normals, material));
+        for end in ends {
+            corners.entry(key(end)).or_insert((end, material, Vec::new())).2.extend(normals);
+        }
+    }
+    let corners = corners.into_values();
+    convex_features.extend(
+        corners.map(|(point, material, normals)| convex_feature([point; 2], &normals, material)),
+    );
+    if facets.sides == Sides::Solid {
+        // Under a heavy load a point can pierce cloth. This core then keeps a small solid on top.
+        let heights =
+            facets.facets.iter().map(|facet| (facet.corners[0] - middle).dot(facet.normal));
+        convex_features.push(round(
+            [middle; 2],
+            [(0.9 * heights.fold(f32::MAX, f32::min)).clamp(0.0, LARGEST_CORE); 2],
+        ));
+    }
+    convex_features
+}

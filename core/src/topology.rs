@@ -1,0 +1,84 @@
+//! What of a body meets soft bodies: its vertices, edges and faces, each in the order of a tree.
+
+use glam::Vec3;
+
+use crate::SoftBodySharedSettings;
+use crate::geometry::Aabb;
+
+/// The children of a node. A tree needs no links: node `i` covers `BRANCHES * i` onwards of the level below.
+pub const BRANCHES: usize = 16;
+
+/// The slots of a vertex, an edge or a face. The last is repeated where it has fewer.
+pub type Corners = [u32; 3];
+
+/// Things that are near each other at rest are near each other in its lists.
+pub struct Topology {
+    /// The vertices, the edges and the faces.
+    pub lists: [Vec<Corners>; 3],
+    /// Round each leaf of those, at rest.
+    pub leaves: [Vec<Aabb>; 3],
+    /// By slot.
+    pub rest: Vec<Vec3>,
+}
+
+impl Topology {
+    /// The index of a list.
+    pub const VERTICES: usize = 0;
+    /// The index of a list.
+    pub const EDGES: usize = 1;
+    /// The index of a list.
+    pub const FACES: usize = 2;
+
+    pub(crate) fn new(shared: &SoftBodySharedSettings) -> Self {
+        let schedule = &shared.0.schedule;
+        let place = |&vertex: &u32| Vec3::from(shared.vertices()[vertex as usize].position());
+        let rest: Vec<_> = schedule.vertex_in_slot.iter().map(place).collect();
+
+        let mut is_exposed = vec![true; rest.len()];
+        let inner = shared.cells().flatten().map(|vertex| schedule.slot_of_vertex[vertex as usize]);
+        inner.for_each(|slot| is_exposed[slot as usize] = false);
+        let (mut edges, mut faces) = (Vec::new(), Vec::new());
+        for patch in &shared.shell().patches {
+            let slots = patch.slots;
+            // A rope that ends on a voxel has no surface there to meet anything with.
+            if slots.iter().any(|&slot| shared.is_hidden(schedule.vertex_in_slot[slot as usize])) {
+                continue;
+            }
+            slots.iter().for_each(|&slot| is_exposed[slot as usize] = true);
+            let sides = (0..3).filter(|side| patch.sides >> side & 1 == 1);
+            edges.extend(sides.map(|side| [side, side + 1, side + 1].map(|i| slots[i % 3])));
+            faces.extend((slots[1] != slots[2]).then_some(slots));
+        }
+        let vertices = (0..).zip(is_exposed).filter(|own| own.1).map(|(slot, _)| [slot; 3]);
+        let mut lists = [vertices.collect(), edges, faces];
+        lists.iter_mut().for_each(|list| arrange(list, &rest));
+        let around = |leaf: &[Corners]| {
+            Aabb::of(leaf.as_flattened().iter().map(|&slot| rest[slot as usize]))
+        };
+        let leaves = lists.each_ref().map(|list| list.chunks(BRANCHES).map(around).collect());
+        Self { lists, leaves, rest }
+    }
+}
+
+/// How many boxes each level of the tree over `count` things has, from those things up to its root.
+pub fn level_sizes(count: usize) -> impl Iterator<Item = usize> + Clone {
+    let above = |&size: &usize| (size > 1).then(|| size.div_ceil(BRANCHES));
+    std::iter::successors((count > 0).then_some(count), above)
+}
+
+/// Halves the list across its longest extent, again and again, and always between whole nodes.
+fn arrange(list: &mut [Corners], rest: &[Vec3]) {
+    if list.len() <= BRANCHES {
+        return list.sort_unstable();
+    }
+    let middle = |own: &Corners| Aabb::of(own.map(|slot| rest[slot as usize])).middle();
+    let spread = Aabb::of(list.iter().map(middle));
+    let axis = (spread.max - spread.min).max_position();
+    let half = list.len().next_power_of_two() / 2;
+    list.select_nth_unstable_by(half, |a, b| {
+        middle(a)[axis].total_cmp(&middle(b)[axis]).then(a.cmp(b))
+    });
+    let (first, second) = list.split_at_mut(half);
+    arrange(first, rest);
+    arrange(second, rest);
+}

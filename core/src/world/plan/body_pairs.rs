@@ -1,0 +1,131 @@
+//! Decides which soft bodies may touch in a step.
+
+use crate::backend::BodySlot;
+use crate::convert::widen;
+use crate::geometry::{Aabb, Bvh};
+use crate::internal::{BodyPair, Coupling, Participant};
+use crate::world::state::{Arena, Body};
+use crate::{Backend, World};
+
+/// Its memory is kept between steps.
+#[derive(Default)]
+pub(crate) struct BodyPairs {
+    /// The indices of two bodies, or of one twice. Each and all are in ascending order.
+    pub pairs: Vec<[u32; 2]>,
+    tree: Bvh,
+    leaves: Vec<(u32, Aabb)>,
+}
+
+impl Body {
+    /// Whether the two would collide if they were near.
+    pub(super) fn meets(&self, other: &Self) -> bool {
+        [self, other].iter().all(|own| own.is_enabled && own.parameters.soft_collision.is_some())
+            && self.parameters.layer_set().meets(other.parameters.layer_set())
+    }
+}
+
+impl BodyPairs {
+    /// By the reach that each body has now.
+    pub fn find(&mut self, active_bodies: &[u32], bodies: &Arena<Body>) {
+        self.pairs.clear();
+        self.leaves.clear();
+        for (index, body) in
+            active_bodies.iter().filter_map(|&index| Some((index, bodies.at(index)?)))
+        {
+            if body.is_enabled && body.parameters.self_collision.is_some() {
+                self.pairs.push([index; 2]);
+            }
+            if body.is_enabled && body.parameters.soft_collision.is_some() {
+                self.leaves.push((index, Aabb::around(body.surroundings())));
+            }
+        }
+        self.tree.rebuild(&mut self.leaves);
+        for &(index, region) in &self.leaves {
+            let near = self.tree.overlapping(region).map(|other| [index, other as u32]);
+            self.pairs.extend(near.filter(|&[own, other]| {
+                own < other && bodies.at(own).zip(bodies.at(other)).is_some_and(|(a, b)| a.meets(b))
+            }));
+        }
+        self.pairs.sort_unstable();
+    }
+
+    /// Lists the attendees and the meetings of one island. Returns how many thicknesses a vertex may travel.
+    pub fn couple(
+        &self,
+        members: &[u32],
+        bodies: &mut Arena<Body>,
+        coupling: &mut Coupling,
+    ) -> f32 {
+        bodies.each_of(members, |_, body| body.participant = None);
+        if self.pairs.is_empty() {
+            return 0.0;
+        }
+        let pairs = members.iter().flat_map(|&first| {
+            let own = self.pairs[self.pairs.partition_point(|pair| pair[0] < first)..].iter();
+            own.take_while(move |pair| pair[0] == first)
+        });
+        pairs.clone().for_each(|pair| bodies.each_of(pair, |_, body| body.participant = Some(0)));
+        let (first, mut travel) = (coupling.participants.len(), 0.0f32);
+        bodies.each_of(members, |key, Body { participant, parameters, reach, .. }| {
+            let Some(place) = participant else { return };
+            *place = (coupling.participants.len() - first) as u32;
+            let all = parameters.self_collision.into_iter().chain(parameters.soft_collision);
+            let thickness = [all.clone().fold(f32::MAX, f32::min), all.fold(0.0, f32::max)];
+            travel = travel.max((*reach - parameters.margin()) / thickness[0]);
+            coupling.participants.push(Participant { body: BodySlot(key.index), thickness });
+        });
+        for &[own, other] in pairs {
+            let Some((a, b)) = bodies.at(own).zip(bodies.at(other)) else { continue };
+            let (start, is_alone) = (coupling.pair_filters.len(), own == other);
+            coupling.pair_filters.extend(a.attached.pair_filters.get(&other).into_iter().flatten());
+            // The first looks for pairs of edges, and a short edge has few long ones near it.
+            let is_finer = b.shared.shell().radius < a.shared.shell().radius;
+            let (a, b) = if is_finer { (b, a) } else { (a, b) };
+            if is_finer {
+                coupling.pair_filters[start..].iter_mut().for_each(|own| own.key ^= 1);
+                coupling.pair_filters[start..].sort_unstable();
+            }
+            let [first, second] = [a, b].map(|Body { parameters, .. }| {
+                let thickness = [parameters.soft_collision, parameters.self_collision];
+                (thickness[usize::from(is_alone)].unwrap_or(0.0), parameters.contact_material())
+            });
+            let mean = |a: f32, b: f32| a.sqrt() * b.sqrt();
+            coupling.body_pairs.push(BodyPair {
+                participants: [a, b].map(|body| body.participant.unwrap_or(0)),
+                thickness: first.0.midpoint(second.0),
+                filter_distance: if is_alone { a.parameters.self_collision_filter() } else { 0.0 },
+                friction: [
+                    mean(first.1.friction, second.1.friction),
+                    mean(first.1.static_friction, second.1.static_friction),
+                ],
+                has_ropes: a.shared.shell().has_ropes || b.shared.shell().has_ropes,
+                are_closed: !is_alone
+                    && [a, b].iter().all(|body| body.shared.volume_or_fault().is_ok()),
+                pair_filters: start..coupling.pair_filters.len(),
+            });
+        }
+        travel
+    }
+}
+
+impl<B: Backend> World<B> {
+    /// A soft body can throw another as far as it goes itself. Call this after `find_drags`.
+    pub(super) fn find_throws(&mut self, duration: f64) {
+        let (gravity, mut count) = (widen(self.gravity), 0);
+        self.bodies.each_of(&self.active_bodies, |_, body| {
+            if body.parameters.soft_collision.is_some() {
+                body.plan_step(gravity, duration);
+                count += 1;
+            }
+        });
+        if count < 2 {
+            return;
+        }
+        self.body_pairs.find(&self.active_bodies, &self.bodies);
+        for pair in self.body_pairs.pairs.iter().filter(|[own, other]| own != other) {
+            let speeds = pair.map(|own| self.bodies.at(own).map_or(0.0, |b| b.extent.top_speed()));
+            let travel = speeds[0].max(speeds[1]) * duration;
+            self.bodies.each_of(pair, |_, body| body.drag = body.drag.max(travel));
+        }
+    }
+}

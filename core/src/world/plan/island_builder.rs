@@ -1,0 +1,215 @@
+//! Groups bodies into islands, and lists the rigids and ties of each.
+
+use super::ball_joints::{Island, NONE};
+use super::chains::CondensedJoints;
+use super::substeps::share_substeps;
+use crate::internal::{IslandCoupling, soft};
+use crate::world::state::{Arena, AttachmentState, Body};
+use crate::{AttachmentTarget, Backend, World};
+
+/// Working memory, which is kept between steps.
+#[derive(Default)]
+pub(crate) struct IslandBuilder {
+    links: Vec<[u32; 2]>,
+    /// By collider: the first body that meets it, and later its newest rigid.
+    marks: Vec<u32>,
+    /// The body and index of each attachment that acts, in ascending order.
+    active: Vec<[u32; 2]>,
+    /// The attachments of all bodies of the roster, in ascending order.
+    pub listed: Vec<u32>,
+    condensed_joints: CondensedJoints,
+}
+
+impl<B: Backend> World<B> {
+    pub(super) fn list_attachments(&mut self) {
+        let IslandBuilder { active, listed, .. } = &mut self.island_builder;
+        active.clear();
+        listed.clear();
+        for (index, body) in
+            self.active_bodies.iter().filter_map(|&index| Some((index, self.bodies.at(index)?)))
+        {
+            listed.extend(&body.attached.own);
+            let holds = |target| match target {
+                AttachmentTarget::SoftBody(other) => {
+                    let takes_part = !self.is_custom_update || other.0.index == index;
+                    takes_part && self.bodies.get(other.0).is_some_and(|other| other.is_enabled)
+                }
+                _ => true,
+            };
+            let own = body.attached.own.iter().filter(|&&own| {
+                body.is_enabled
+                    && self.attachments.at(own).is_some_and(|state| holds(state.settings.target))
+            });
+            active.extend(own.map(|&own| [index, own]));
+        }
+        listed.sort_unstable();
+    }
+
+    /// Finds how far each body may be dragged by what it is attached to.
+    pub(super) fn find_drags(&mut self, duration: f64) {
+        self.bodies.each_of(&self.active_bodies, |_, body| {
+            (body.drag, body.rest.is_disturbed) = (0.0, false)
+        });
+        let active =
+            self.island_builder.active.iter().filter_map(|&[_, index]| self.attachments.at(index));
+        for AttachmentState { settings, .. } in active {
+            let Some(extent) = self.bodies.get(settings.body.0).map(|body| body.extent) else {
+                continue;
+            };
+            let travel = match settings.target {
+                AttachmentTarget::World => None,
+                AttachmentTarget::Collider(id) => {
+                    self.colliders.get(id.0).map(|state| state.flight.travel(extent.bounds()))
+                }
+                AttachmentTarget::SoftBody(id) => self.bodies.get_mut(id.0).map(|other| {
+                    other.drag = other.drag.max(extent.top_speed() * duration);
+                    other.extent.top_speed() * duration
+                }),
+            };
+            if let Some((body, travel)) = self.bodies.get_mut(settings.body.0).zip(travel) {
+                body.drag = body.drag.max(travel);
+                if let AttachmentTarget::Collider(id) = settings.target {
+                    let is_restless = self.colliders.get(id.0).is_some_and(|own| own.is_restless());
+                    body.rest.is_disturbed |= travel > 0.0 && is_restless;
+                }
+            }
+        }
+    }
+
+    pub(super) fn find_islands(&mut self) {
+        let IslandBuilder { links, marks, active, .. } = &mut self.island_builder;
+        links.clear();
+        marks.clear();
+        marks.resize(self.colliders.index_count(), NONE);
+        let mut meet = |links: &mut Vec<_>, body: u32, collider: u32| {
+            if self.colliders.at(collider).is_some_and(|state| state.mass.is_some()) {
+                let first = &mut marks[collider as usize];
+                *first = body.min(*first);
+                links.push([body, *first]);
+            }
+        };
+        let listed = || self.active_bodies.iter().filter_map(|&index| self.bodies.keyed(index));
+        let enabled = || listed().filter(|(_, body)| body.is_enabled);
+        for (key, body) in enabled() {
+            body.nearby.iter().for_each(|near| meet(links, key.index, near.collider.0.index));
+            for (_, state) in attached(active, key.index, &self.attachments) {
+                match state.settings.target {
+                    AttachmentTarget::World => {}
+                    AttachmentTarget::Collider(collider) => {
+                        meet(links, key.index, collider.0.index)
+                    }
+                    AttachmentTarget::SoftBody(other) => links.push([key.index, other.0.index]),
+                }
+            }
+        }
+        links.extend(&self.body_pairs.pairs);
+        let indices = enabled().map(|(key, _)| key.index);
+        self.islands.regroup(self.bodies.index_count(), indices, links.iter().copied());
+    }
+
+    pub(super) fn couple_islands(&mut self, duration: f32) {
+        let Self {
+            island_builder: IslandBuilder { marks, active, condensed_joints, .. },
+            bodies,
+            colliders,
+            coupling,
+            ..
+        } = self;
+        coupling.islands.clear();
+        coupling.rigids.clear();
+        coupling.support_points.clear();
+        coupling.ball_joints.clear();
+        coupling.pins.clear();
+        coupling.tethers.clear();
+        coupling.chains.clear();
+        coupling.chain_nodes.clear();
+        coupling.participants.clear();
+        coupling.body_pairs.clear();
+        coupling.pair_filters.clear();
+        marks.fill(NONE);
+        self.has_overrun = false;
+        for members in self.islands.iter() {
+            let most = |count: &dyn Fn(&Body) -> u32| {
+                members.iter().filter_map(|&index| bodies.at(index)).map(count).max().unwrap_or(1)
+            };
+            let first_ball_joint = coupling.ball_joints.len();
+            let iterations = most(&|body| body.parameters.position_iterations);
+            let passes = most(&|body| body.parameters.contact_passes());
+            let (substeps, h, fraction) = share_substeps(members, bodies, duration);
+            self.has_overrun |= fraction < 1.0;
+            let mut island = Island {
+                first_rigid: coupling.rigids.len(),
+                substeps,
+                iterations,
+                h,
+                is_custom_update: self.is_custom_update,
+                marks,
+                colliders,
+                coupling,
+            };
+            for &index in members {
+                for near in bodies.at_mut(index).into_iter().flat_map(|(_, body)| &mut body.nearby)
+                {
+                    near.rigid = island.rigid(near.collider.0.index);
+                }
+                for (attachment, state) in attached(active, index, &self.attachments) {
+                    let joints = 0..state.joined.joints.len();
+                    joints
+                        .for_each(|joint| island.add_ball_joint(attachment, state, joint, bodies));
+                }
+            }
+            let (rigids, ball_joints) = (
+                island.first_rigid..coupling.rigids.len(),
+                first_ball_joint..coupling.ball_joints.len(),
+            );
+            let (first_chain, first_node) = (coupling.chains.len(), coupling.chain_nodes.len());
+            for (index, body) in
+                members.iter().filter_map(|&index| Some((index, bodies.at(index)?)))
+            {
+                if !body.links.is_empty() {
+                    if coupling.chains.len() == first_chain {
+                        coupling.find_condensed_joints(first_ball_joint, condensed_joints);
+                    }
+                    coupling.add_chains(index, body, condensed_joints, h);
+                }
+            }
+            for node in coupling.chain_nodes[first_node..].iter_mut().filter(|_| fraction < 1.0) {
+                // A winch keeps its speed until the last substep has ended.
+                let [before, after] = node.lengths;
+                node.lengths[1] = (before + (after - before) / fraction).max(after / 2.0);
+            }
+            let chains = first_chain..coupling.chains.len();
+            let projections = coupling.ball_joints[ball_joints.clone()]
+                .iter()
+                .map(|ball_joint| ball_joint.projections)
+                .max();
+            let projections = projections.unwrap_or(0);
+            let firsts = [coupling.participants.len(), coupling.body_pairs.len()];
+            let travel = self.body_pairs.couple(members, bodies, coupling);
+            coupling.islands.push(IslandCoupling {
+                soft_rounds: soft::rounds(travel, substeps),
+                fraction,
+                participants: firsts[0]..coupling.participants.len(),
+                body_pairs: firsts[1]..coupling.body_pairs.len(),
+                rigids,
+                ball_joints,
+                chains,
+                iterations,
+                passes,
+                projections,
+            });
+        }
+        coupling.pins.sort_unstable_by_key(|pin| (pin.body.0, pin.slot));
+        coupling.pins.dedup_by_key(|pin| (pin.body.0, pin.slot));
+    }
+}
+
+fn attached<'a>(
+    active: &'a [[u32; 2]],
+    body: u32,
+    attachments: &'a Arena<AttachmentState>,
+) -> impl Iterator<Item = (u32, &'a AttachmentState)> {
+    let own = active[active.partition_point(|entry| entry[0] < body)..].iter();
+    let own = own.take_while(move |entry| entry[0] == body);
+    own.filter_map(|&[_, index]| Some((index, attachments.at(index)?)))
+}
