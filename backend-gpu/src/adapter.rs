@@ -61,9 +61,8 @@ pub(crate) async fn open_device() -> Result<(wgpu::Device, wgpu::Queue), Error> 
         let all = adapters.iter().map(describe).collect::<Vec<_>>().join(", ");
         adapters.retain(|one| one.get_info().name.to_lowercase().contains(&name.to_lowercase()));
         if adapters.is_empty() {
-            return Err(Error::NoAdapter(format!(
-                "WGPU_ADAPTER_NAME={name} matches none of {all}"
-            )));
+            let cause = format!("WGPU_ADAPTER_NAME={name} matches none of {all}");
+            return Err(Error::NoAdapter(cause));
         }
     }
     adapters.sort_by_cached_key(|adapter| {

@@ -134,11 +134,8 @@ impl Backend for GpuBackend {
 
     fn origin(&self, slot: BodySlot) -> Option<[f64; 3]> {
         let simulation = self.simulation.lock();
-        simulation
-            .store
-            .body(slot.index())
-            .ok()
-            .map(|body| body.edits.origin(body.host_copy.origin))
+        let body = simulation.store.body(slot.index()).ok()?;
+        Some(body.edits.origin(body.host_copy.origin))
     }
 
     fn replace_body(&mut self, slot: BodySlot, body: &NewBody<'_>) -> Result<(), Error> {

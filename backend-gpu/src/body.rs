@@ -10,21 +10,21 @@ use crate::host_copy::HostCopy;
 pub(crate) struct Body {
     /// The key of its layout.
     pub shape: usize,
-    /// Of its vertices, its rods and then its tetrahedra, among the points and velocities.
+    /// Where its vertices, its rods and then its tetrahedra are, among the points and velocities.
     pub places: Range<u32>,
     /// What the points are relative to, in world space.
     pub origin: [f64; 3],
-    /// Names its state on the device. No other state or body has had it.
+    /// Identifies its state on the device. No other state or body has had this number.
     pub version: u64,
-    /// The version that was last asked for.
+    /// The version whose readback was last requested.
     pub requested: u64,
     pub host_copy: HostCopy,
     pub edits: Edits,
     /// Its part in a step whose reports have not arrived.
-    pub turn: Option<PendingStep>,
-    /// How many pairs of soft contacts it brings room for, for each vertex.
-    pub pair_room: u32,
-    /// Where the errors of its damped constraints are among the words, and after which step.
+    pub pending: Option<PendingStep>,
+    /// How many soft-contact pairs it reserves for each vertex.
+    pub pair_capacity: u32,
+    /// Where the multipliers of its damped constraints are among the words, and which step left them.
     pub history: Option<(u32, u64)>,
 }
 
@@ -48,9 +48,9 @@ impl Body {
             requested: host_copy.version,
             host_copy,
             edits: Edits::default(),
-            turn: None,
+            pending: None,
             history: None,
-            pair_room: crate::soft::FIRST_ROOM,
+            pair_capacity: crate::soft::FIRST_CAPACITY,
         }
     }
 
@@ -89,11 +89,11 @@ impl Body {
         self.version = version;
     }
 
-    /// Takes over the outcome of its turn, which may have been undone.
+    /// Takes over the outcome of its pending step, which may have been undone.
     pub fn end_step(&mut self, is_good: bool) {
-        if let Some(turn) = self.turn.take().filter(|_| is_good) {
-            self.origin = absolute(turn.shift, self.origin);
-            self.history = turn.history;
+        if let Some(pending) = self.pending.take().filter(|_| is_good) {
+            self.origin = absolute(pending.shift, self.origin);
+            self.history = pending.history;
         }
     }
 }

@@ -11,7 +11,7 @@ pub struct GpuCounters {
     pub(crate) solver: SolverWork,
 }
 
-/// Of the constraints in tiles.
+/// The work of solving the constraints in tiles.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct SolverWork {
     pub constraints: u64,

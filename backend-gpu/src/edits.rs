@@ -10,13 +10,13 @@ use pliant_core::{Error, RodState, Teleport};
 /// All edits of a vertex are folded into one, so they can be applied in parallel.
 #[derive(Default)]
 pub(crate) struct Edits {
-    /// Applied first. The other edits are those that followed it, or have been carried along.
-    pub jump: Option<Jump>,
-    /// By the user's index.
+    /// The teleport, which is applied first. The other edits followed it, or have been transformed by it.
+    pub teleports: Option<Teleports>,
+    /// New rod states, by the user's index.
     pub rods: BTreeMap<u32, RodState>,
-    /// By slot.
+    /// Vertex edits, by slot.
     pub vertices: BTreeMap<u32, VertexEdit>,
-    /// What each free vertex that is not in `vertices` gains (m/s).
+    /// The velocity added to each free vertex that is not in `vertices` (m/s).
     pub gain: [f32; 3],
 }
 
@@ -30,16 +30,16 @@ pub(crate) struct VertexEdit {
     pub velocity: [f32; 3],
 }
 
-/// Any number of teleports, as one.
+/// Any number of teleports, composed into one.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Jump {
+pub(crate) struct Teleports {
     pub turn: DQuat,
     /// Where the world's origin goes.
     shift: DVec3,
     pub stops: bool,
 }
 
-impl Jump {
+impl Teleports {
     fn turned(&self, vector: [f32; 3]) -> [f32; 3] {
         (self.turn * Vec3::from(vector).as_dvec3()).as_vec3().into()
     }
@@ -57,17 +57,17 @@ impl Jump {
 impl Edits {
     /// Whether vertices that are not listed change too.
     pub fn changes_all(&self) -> bool {
-        self.jump.is_some() || self.gain != [0.0; 3]
+        self.teleports.is_some() || self.gain != [0.0; 3]
     }
 
-    /// Whether any vertex is put somewhere.
+    /// Whether any edit sets a position.
     pub fn places_any(&self) -> bool {
         self.vertices.values().any(|edit| edit.position.is_some())
     }
 
-    /// What becomes of an origin.
+    /// Where the teleport takes an origin.
     pub fn origin(&self, origin: [f64; 3]) -> [f64; 3] {
-        self.jump.map_or(origin, |jump| (jump.turn * DVec3::from(origin) + jump.shift).into())
+        self.teleports.map_or(origin, |all| (all.turn * DVec3::from(origin) + all.shift).into())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -98,9 +98,9 @@ impl Edits {
     }
 
     fn teleport(&mut self, teleport: &Teleport) {
-        let (old, stops) = (self.jump.unwrap_or_default(), !teleport.keeps_velocity());
-        let new = Jump { turn: internal::turn(teleport).1, shift: DVec3::ZERO, stops };
-        self.jump = Some(Jump {
+        let (old, stops) = (self.teleports.unwrap_or_default(), !teleport.keeps_velocity());
+        let new = Teleports { turn: internal::turn(teleport).1, shift: DVec3::ZERO, stops };
+        self.teleports = Some(Teleports {
             turn: new.turn * old.turn,
             shift: teleport.transform_point(old.shift).into(),
             stops: old.stops || stops,
@@ -108,19 +108,16 @@ impl Edits {
         self.gain = new.velocity(self.gain);
         self.rods.values_mut().for_each(|state| *state = new.rod(*state));
         for edit in self.vertices.values_mut() {
-            edit.position = edit
-                .position
-                .map(|old| teleport.transform_point(old.map(f64::from)).map(|x| x as f32));
+            let moved = |old: [f32; 3]| teleport.transform_point(old.map(f64::from));
+            edit.position = edit.position.map(|old| moved(old).map(|x| x as f32));
             edit.velocity = new.velocity(edit.velocity);
         }
     }
 
     /// What `edit.wgsl` makes of a rod.
     pub fn applied_to_rod(&self, rod: u32, state: RodState) -> RodState {
-        self.rods
-            .get(&rod)
-            .copied()
-            .unwrap_or_else(|| self.jump.map_or(state, |jump| jump.rod(state)))
+        let teleported = || self.teleports.map_or(state, |all| all.rod(state));
+        self.rods.get(&rod).copied().unwrap_or_else(teleported)
     }
 
     fn of(&mut self, (slot, inv_mass): (u32, f32)) -> &mut VertexEdit {
@@ -136,8 +133,9 @@ impl Edits {
     /// What `edit.wgsl` makes of a vertex's point and velocity. `origin` is the edited one.
     pub fn applied(&self, slot: u32, state: [[f32; 4]; 2], origin: [f64; 3]) -> [[f32; 4]; 2] {
         let [[x, y, z, inv_mass], [vx, vy, vz, _]] = state;
-        let jumped = |jump: Jump| [jump.turned([x, y, z]), jump.velocity([vx, vy, vz])];
-        let [[x, y, z], [vx, vy, vz]] = self.jump.map_or([[x, y, z], [vx, vy, vz]], jumped);
+        let teleported = |all: Teleports| [all.turned([x, y, z]), all.velocity([vx, vy, vz])];
+        let [[x, y, z], [vx, vy, vz]] =
+            self.teleports.map_or([[x, y, z], [vx, vy, vz]], teleported);
         let mut edit = self.vertices.get(&slot).copied().unwrap_or(self.unlisted(inv_mass));
         if edit.keeps_velocity {
             add(&mut edit.velocity, [vx, vy, vz]);

@@ -1,19 +1,16 @@
-//! Packs what points follow: collision vertices for `embedding.wgsl`, and meshes for `output.wgsl`.
+//! Packs points that are embedded in tetrahedra, for `embedding.wgsl` and `output.wgsl`.
 
 use pliant_core::internal::Embedding;
 
 use crate::slot_lists::append_slot_lists;
 
-/// Appends the first collision slot, the carriers of each, and then the riders of each hidden slot.
+/// Appends the first collision slot, each one's tetrahedron, and the collision vertices of each corner.
 pub(crate) fn pack(embedding: &Embedding, words: &mut Vec<u32>) {
     words.push(embedding.first_slot);
     words.extend(tet_corner_words(&embedding.tet_corners));
     let embedded = (0..embedding.hidden).flat_map(|slot| {
-        embedding
-            .embedded
-            .of(slot)
-            .iter()
-            .map(move |&(embedded_vertex, weight)| (slot, [embedded_vertex, weight.to_bits()]))
+        let pairs = embedding.embedded.of(slot).iter();
+        pairs.map(move |&(vertex, weight)| (slot, [vertex, weight.to_bits()]))
     });
     append_slot_lists(words, words.len(), embedding.hidden as usize, embedded);
 }

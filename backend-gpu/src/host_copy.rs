@@ -8,13 +8,13 @@ use crate::edits::Edits;
 
 /// Reads are served from it, and it is what remains when the device is lost.
 pub(crate) struct HostCopy {
-    /// Of the body when this was its state.
+    /// The body's version when this was its state.
     pub version: u64,
     pub origin: [f64; 3],
     pub vertex_count: usize,
     pub first_strain: usize,
-    /// By slot, then by rod, and then by tetrahedron. The inverse masses are always those on the device, since only the
-    /// host sets them.
+    /// By slot, then by rod, and then by tetrahedron. The inverse masses always match the device's, since only
+    /// the host sets them.
     pub points: Vec<[f32; 4]>,
     pub velocities: Vec<[f32; 4]>,
 }
@@ -50,7 +50,9 @@ impl HostCopy {
             }
             Output::Velocities(velocities) => (1, [0.0; 3], velocities),
             Output::Rods(rods) => {
-                self.read_rods(edits, rods);
+                for (rod, state) in rods.iter_mut().enumerate() {
+                    *state = self.edited_rod(edits, rod);
+                }
                 return Ok(());
             }
             Output::Strains(strains) => {
@@ -68,16 +70,11 @@ impl HostCopy {
         Ok(())
     }
 
-    /// The same for rods.
-    fn read_rods(&self, edits: &Edits, output: &mut [RodState]) {
-        output.iter_mut().enumerate().for_each(|(rod, state)| *state = self.edited_rod(edits, rod));
-    }
-
-    /// The same for tetrahedra, which no edit changes.
+    /// Writes each tetrahedron's strain, which no edit changes.
     fn read_strains(&self, output: &mut [Strain]) {
         for (place, strain) in (self.first_strain..).zip(output) {
-            let ([xx, yy, zz, volume], [xy, yz, zx, _]) =
-                (self.points[place], self.velocities[place]);
+            let [xx, yy, zz, volume] = self.points[place];
+            let [xy, yz, zx, _] = self.velocities[place];
             *strain = [xx, yy, zz, xy, yz, zx, volume];
         }
     }
@@ -105,8 +102,8 @@ impl HostCopy {
         self.origin = edits.origin(self.origin);
     }
 
-    /// Takes only the inverse masses, for a mirror that is of an earlier state than the edits. A new
-    /// pin stops, or it would keep its old velocity for ever.
+    /// Takes only the inverse masses, for a copy that is older than the edits. A new pin stops, or it would
+    /// keep its old velocity for ever.
     pub fn apply_masses(&mut self, edits: &Edits) {
         for (&slot, edit) in &edits.vertices {
             let inv_mass = std::mem::replace(&mut self.points[slot as usize][3], edit.inv_mass);
@@ -117,11 +114,8 @@ impl HostCopy {
     }
 
     fn edited(&self, edits: &Edits, slot: u32) -> [[f32; 4]; 2] {
-        edits.applied(
-            slot,
-            [self.points[slot as usize], self.velocities[slot as usize]],
-            edits.origin(self.origin),
-        )
+        let state = [self.points[slot as usize], self.velocities[slot as usize]];
+        edits.applied(slot, state, edits.origin(self.origin))
     }
 }
 

@@ -18,33 +18,31 @@ pub(crate) struct Layout {
     pub shared: SoftBodySharedSettings,
     /// The number of first-phase tiles, a record for each tile, and then what those point to.
     pub words: Range<u32>,
-    /// Where its tethers are in the pool.
+    /// Where its tethers, rods, embedding, friction scales and edge samples are in the pool.
     pub tethers: Option<u32>,
-    /// The same, for these three.
     pub rods: Option<u32>,
     pub embedding: Option<u32>,
     pub friction_scales: Option<u32>,
-    /// Where its edge samples are.
     pub samples: u32,
     /// The narrowest workgroup that can solve its tiles.
     pub width: Width,
-    /// Of its bundles.
+    /// The patterns of its bundles.
     pub patterns: PatternSet,
-    /// Of solving all tiles once.
+    /// The work of solving all tiles once.
     pub work: SolverWork,
-    /// The bytes of bringing every tile into workgroup memory and back, with the seams' slots.
+    /// The bytes moved to bring every tile into workgroup memory and back, with later phases' slot lists.
     pub tile_traffic: u64,
-    /// In one tile.
+    /// The most waves in one tile.
     pub max_waves: usize,
-    /// How many of those are tetrahedra, at most.
+    /// The most waves of tetrahedra in one tile.
     pub max_element_waves: usize,
-    /// At one vertex.
+    /// The most tethers at one vertex.
     pub max_tethers: usize,
-    /// Uploaded when a body of this shape first needs it.
+    /// Its faces. These three are uploaded when a body of this shape first needs them.
     pub surface: Option<Surface>,
-    /// The same, for the patches at each vertex.
+    /// The patches at each vertex.
     pub patches: Option<Range<u32>>,
-    /// The same, for what meets soft bodies.
+    /// The vertices, edges and faces for soft contacts.
     pub topology: Option<Range<u32>>,
     /// How many bodies have this shape.
     pub users: usize,
@@ -83,13 +81,9 @@ impl Layout {
         let rods = (!shared.rods().is_empty()).then_some(words.len() as u32);
         rods.iter().for_each(|_| rod::pack(internal::rod_schedule(shared), &mut words));
         let embedding = internal::embedding(shared).map(|_| words.len() as u32);
-        internal::embedding(shared).into_iter().for_each(|own| embedding::pack(own, &mut words));
+        internal::embedding(shared).into_iter().for_each(|all| embedding::pack(all, &mut words));
         let friction_scales = internal::friction_scales(shared).first().map(|_| words.len() as u32);
-        words.extend(
-            internal::friction_scales(shared)
-                .iter()
-                .map(|contact_material| contact_material.to_bits()),
-        );
+        words.extend(internal::friction_scales(shared).iter().map(|scale| scale.to_bits()));
         let samples = words.len() as u32;
         for sample in internal::edge_samples(shared) {
             words.extend([sample.slots[0], sample.slots[1], sample.inv_length.to_bits()]);
@@ -126,7 +120,7 @@ impl Layout {
         self.shared.vertices().len()
     }
 
-    /// In the first phase.
+    /// How many tiles the first phase has.
     pub fn tile_count(&self) -> usize {
         self.schedule().phases[0].len()
     }

@@ -16,11 +16,11 @@ pub(crate) struct Output {
     pub window: Window,
     pub stride: u32,
     pub first_position: u32,
-    /// With the address of the body's surface, or of the mesh's.
+    /// The first normal's offset, and the address of the body's or the mesh's surface.
     pub first_normal: Option<(u32, u32)>,
     /// In the pool of surfaces: the slot of each of the user's vertices, and then any embedded mesh.
     pub slots: Range<u32>,
     pub vertex_count: u32,
-    /// The address of that mesh's carriers.
+    /// Where that mesh's tetrahedron corners are.
     pub mesh: Option<u32>,
 }

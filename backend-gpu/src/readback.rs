@@ -1,4 +1,4 @@
-//! Fetching bodies' vertices into their mirrors.
+//! Reads bodies' vertices back into their host copies.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -41,7 +41,7 @@ impl Readback {
         self.transfers.is_empty()
     }
 
-    /// Starts one transfer of those bodies that are neither mirrored nor on their way.
+    /// Starts one transfer of the bodies whose current state has not been fetched or requested.
     pub fn request(
         &mut self,
         device: &mut Device,

@@ -7,58 +7,62 @@ use bytemuck::{Pod, Zeroable};
 use crate::wgsl::{shared_constants, shared_records};
 
 shared_constants! {
-    /// An address of something that is absent.
+    /// The address of something that is absent.
     NONE: u32 = u32::MAX;
     /// How many vertices of a tile each thread takes.
-    TURNS: usize = 4;
-    /// The workgroup of a kernel whose threads each have one vertex, rigid or tie, and share nothing.
+    THREAD_VERTICES: usize = 4;
+    /// The workgroup size of a kernel whose threads each have one item, and share nothing.
     ITEM_THREADS: usize = 64;
 
-    /// The flags of a body begin here. A vertex may touch an obstacle at several points.
+    /// Body flag: a vertex may touch an obstacle at several points.
     HAS_MANIFOLDS: u32 = 1;
-    /// Its last local stages are deferred to the next substep's first dispatch of constraints.
+    /// Body flag: its last local stages are deferred to the next substep's first dispatch of constraints.
     DEFERS_TO_SOLVE: u32 = 2;
-    /// They run in its first pass of contacts. With neither flag, they have a dispatch of their own.
+    /// Body flag: they run in its first contact pass. With neither flag, they have their own dispatch.
     DEFERS_TO_CONTACTS: u32 = 4;
-    /// Its damped constraints have their errors from the step before.
+    /// Body flag: its damped constraints have their multipliers from the step before.
     HAS_HISTORY: u32 = 8;
-    /// Air or gas acts on its collision vertices, so their velocities from before that are kept.
+    /// Body flag: air or gas acts on its collision vertices, so their earlier velocities are kept.
     MARKS_VELOCITIES: u32 = 16;
-    /// Nothing reads its vertices before its first phase, which then opens the step too.
+    /// Body flag: nothing reads its vertices before its first phase, which then opens the step too.
     OPENS_IN_SOLVE: u32 = 32;
 
     /// The size of a tile's record.
     TILE_WORDS: usize = 6;
     /// The size of a wave's header.
     HEADER_WORDS: usize = 4;
-    /// A word holds three vertices of a bundle.
+    /// The size of a vertex index in a bundle. A word holds three.
     VERTEX_BITS: usize = 10;
-    /// The flags of a wave begin here. Each constraint has its own compliance.
+    /// Wave flag: each constraint has its own compliance.
     OWN_COMPLIANCE: u32 = 1;
-    /// Each has its own damping.
+    /// Wave flag: each constraint has its own damping.
     OWN_DAMPING: u32 = 2;
 
-    /// The size of a rigid's state.
+    /// The size of a rigid body's state.
     MOTION_VECTORS: u64 = 15;
     /// The size of a chain node's state.
     CHAIN_STATE_VECTORS: u64 = 15;
-    /// The flags of a tie begin here. It sums up its impulse for the host.
-    KEEPS_BOOKS: u32 = 1;
-    /// Its vertex is a pin.
+    /// Flag of a ball joint's vertex: its thread accumulates the joint's multiplier and impulse.
+    ACCUMULATES: u32 = 1;
+    /// Flag of a ball joint's vertex: it is a pin.
     IS_PIN: u32 = 2;
 
-    /// The flags of an edit begin here. It sets the vertex's position.
+    /// Edit flag: it sets the vertex's position.
     SETS_POSITION: u32 = 1 << 31;
-    /// It adds to the velocity, and does not replace that.
+    /// Edit flag: it adds to the velocity, instead of replacing it.
     KEEPS_VELOCITY: u32 = 1 << 30;
-    /// The flags of a job of edits begin here. It is for rods.
+    /// Edit job flag: the job is for rods.
     IS_RODS: u32 = 1;
-    /// It clears their velocities.
+    /// Edit job flag: it clears the velocities.
     STOPS: u32 = 2;
 
-    /// In a soft-contact dispatch's phase: this iteration removes speed, and moves nothing.
-    RELAXES: u32 = 0x100;
-    /// Among the reasons for which soft contacts overflowed.
+    /// Dispatch flag: this soft-contact iteration removes the speed gained from overlaps, and moves nothing.
+    RELAXES: u32 = 1;
+    /// Dispatch flag: this contact pass sums the impulses on rigid bodies, and moves no vertex.
+    PUSHES_RIGIDS: u32 = 2;
+    /// Dispatch flag: trees of rods integrate their rotations, and are not solved.
+    INTEGRATES_ONLY: u32 = 4;
+    /// Overflow flag of soft contacts: the list of pairs or of contacts was full.
     LIST_IS_FULL: u64 = 1;
 }
 
@@ -76,32 +80,33 @@ shared_records! {
         h: f32,
         /// How far the origin moves before the first substep.
         shift: [f32; 3],
-        frequency: f32,
+        /// 1 / h.
+        inv_h: f32,
         velocity_kept: f32,
         speed_limit: f32,
         /// n R T, in J.
         pressure: f32,
         /// How far a vertex is brought out of an obstacle in a substep.
         depenetration: f32,
-        /// Its side of a contact: friction, static friction, and restitution or -1 for none.
+        /// Its friction, its static friction, and its restitution or -1 for none.
         contact_material: [f32; 3],
         bounce_speed: f32,
-        /// Over the contacts beyond the planes, in each substep.
+        /// How many contact passes each substep has, besides the cached planes.
         passes: u32,
         flags: u32,
         substeps: u32,
         iterations: u32,
         first_vertex: u32,
-        /// In `shapes`.
+        /// Where its layout and its tethers are in `shapes`.
         shape: u32,
         tethers: u32,
-        /// In `surfaces`.
+        /// Where its faces and its patches are in `surfaces`.
         surface: u32,
         patches: u32,
-        /// In `words`.
-        first_error: u32,
+        /// Where its constraints' multipliers and its obstacles' touch flags are in `words`.
+        first_lambda: u32,
         touched: u32,
-        /// The rest are in `scratch`, if the body needs them. Only a tiled one needs more than `starts`.
+        /// Up to `records`, addresses in `scratch` or `NONE`. Only a tiled body needs more than `starts`.
         starts: u32,
         saved: u32,
         predicted: u32,
@@ -117,35 +122,35 @@ shared_records! {
         forces: Span,
         pin_targets: Span,
         vertex_count: u32,
-        /// In `shapes`, and in `scratch`.
+        /// Where its rods are in `shapes`, and their state in `scratch`.
         rods: u32,
         rod_scratch: u32,
-        /// In `lists`.
+        /// Where its skin targets, its air and its parent's motion are in `lists`.
         skin: u32,
         air: u32,
-        drift: u32,
-        /// Of its tetrahedra: among the points, and in `scratch`.
+        frame_motion: u32,
+        /// Its tetrahedra's strains: where they are in `points`, how many, and their backup in `scratch`.
         first_strain: u32,
         strain_count: u32,
         saved_strains: u32,
-        /// Of its collision vertices: in `shapes`, and in `scratch`.
+        /// Where its collision vertices' embedding is in `shapes`, and their state in `scratch`.
         embedding: u32,
         followed: u32,
         /// The slots below this make no contacts.
         hidden: u32,
         /// In `shapes`: what the friction of each slot is multiplied by.
         friction_scales: u32,
-        /// In `scratch`, if its substeps are fine. A slot has what f32 has rounded off the corrections of
-        /// this substep, and then off its position.
+        /// In `scratch`, for compensated summation in short substeps. Each slot has what f32 has rounded off
+        /// this substep's corrections, and then off its position.
         remainders: u32,
-        /// The weight and the compensation of its sweeps.
+        /// The weight and the compensation of the solver's relaxation.
         relaxation: [f32; 2],
-        /// The step's share of the time that its substeps cover.
+        /// The step's length, as a fraction of the time that its substeps cover.
         fraction: f32,
         /// The slot about which its constraints must have no torque, and its inverse mass or 0 at a pin.
         pivot: u32,
         pivot_inv_mass: f32,
-        /// In `scratch`: three vectors for each tile.
+        /// Where its torque sums are in `scratch`: three vectors for each tile.
         moments: u32,
         padding: [u32; 2],
     }
@@ -166,14 +171,24 @@ shared_records! {
     DispatchRecord as Dispatch {
         first_job: u32,
         job_count: u32,
+        /// How many items a kernel with a thread for each has.
+        item_count: u32,
         substep: u32,
+        /// The position iteration, the contact pass, or the CCD round of soft contacts.
         iteration: u32,
+        /// The phase of the tiles that are solved.
         phase: u32,
+        /// The BVH level that a refit starts from.
+        level: u32,
+        /// The iteration within a round of soft contacts.
+        jacobi_iteration: u32,
+        /// Where in `lists` each body's entry for `solve_trees` is.
+        rod_entries: u32,
+        flags: u32,
         /// Marks this step's reports.
         serial: f32,
-        /// Always 2, which no compiler knows.
+        /// Always 2. Compilers cannot know that, so they cannot fold what depends on it.
         two: u32,
-        padding: u32,
         tables: Tables,
     }
 }
@@ -185,9 +200,9 @@ impl DispatchRecord {
         Self { first_job, job_count: job_count as u32, ..Self::default() }
     }
 
-    /// For a kernel with a thread for each item. It finds their number in `phase`.
+    /// The record for a kernel with a thread for each item.
     pub fn of_items(first: u32, count: usize) -> Self {
-        Self { phase: count as u32, ..Self::of_jobs(first, count.div_ceil(ITEM_THREADS)) }
+        Self { item_count: count as u32, ..Self::of_jobs(first, count.div_ceil(ITEM_THREADS)) }
     }
 }
 

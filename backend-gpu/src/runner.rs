@@ -25,7 +25,7 @@ pub(crate) struct Runner {
     lists: WorkingBuffer,
     dispatches: WorkingBuffer,
     staging: Staging,
-    outbox: WorkingBuffer,
+    download: WorkingBuffer,
     timestamps: WorkingBuffer,
 }
 
@@ -49,12 +49,12 @@ impl Runner {
             lists: WorkingBuffer::new("a step's colliders, forces and edits", input),
             dispatches: WorkingBuffer::new("the dispatches", BufferUsages::UNIFORM | destination),
             staging: Staging::default(),
-            outbox: WorkingBuffer::new("the reports", BufferUsages::MAP_READ | destination),
+            download: WorkingBuffer::new("the reports", BufferUsages::MAP_READ | destination),
             timestamps: WorkingBuffer::new("timestamps", BufferUsages::QUERY_RESOLVE | source),
         }
     }
 
-    /// Submits the plan. There is a receipt if it steps any body, and then no other may be open.
+    /// Submits the plan. It has reports if it steps any body, and then no others may be pending.
     pub fn run(
         &mut self,
         device: &mut Device,
@@ -85,7 +85,7 @@ impl Runner {
 
         let (reports, touches) = (16 * plan.results.vectors as u64, 4 * plan.results.words as u64);
         let size = TIMESTAMP_BYTES + reports + touches;
-        let outbox = (reports > 0).then(|| self.outbox.fit(device, size)).transpose()?;
+        let download = (reports > 0).then(|| self.download.fit(device, size)).transpose()?;
         let timer = if reports > 0 { self.timer(device)? } else { None };
         let staging = self.staging.fill(device, &inputs)?;
         let task = if reports > 0 { "take a step" } else { "write edits or vertex buffers" };
@@ -100,19 +100,25 @@ impl Runner {
                 encoder.clear_buffer(words, 0, Some(4 * plan.zeroed_words));
             }
             encode_pass(device, encoder, plan, &bindings, timer.as_ref().map(|timer| &timer.0));
-            let Some(outbox) = &outbox else { return };
-            encoder.copy_buffer_to_buffer(scratch, 0, outbox, TIMESTAMP_BYTES, reports);
+            let Some(download) = &download else { return };
+            encoder.copy_buffer_to_buffer(scratch, 0, download, TIMESTAMP_BYTES, reports);
             if touches > 0 {
-                encoder.copy_buffer_to_buffer(words, 0, outbox, TIMESTAMP_BYTES + reports, touches);
+                encoder.copy_buffer_to_buffer(
+                    words,
+                    0,
+                    download,
+                    TIMESTAMP_BYTES + reports,
+                    touches,
+                );
             }
             if let Some((queries, timestamps)) = &timer {
                 encoder.resolve_query_set(queries, 0..2, timestamps, 0);
-                encoder.copy_buffer_to_buffer(timestamps, 0, outbox, 0, TIMESTAMP_BYTES);
+                encoder.copy_buffer_to_buffer(timestamps, 0, download, 0, TIMESTAMP_BYTES);
             }
         })?;
-        // Mapped first, the inbox is ready by the time the reports are.
+        // The staging buffer is mapped first, so that it is ready by the time the reports are.
         self.staging.recall(device, staging, &submission)?;
-        let Some(buffer) = outbox else { return Ok(None) };
+        let Some(buffer) = download else { return Ok(None) };
         let mapping = device.map(&buffer, size, &submission)?;
         Ok(Some(PendingReports { buffer, size, mapping, is_timed: timer.is_some() }))
     }
@@ -144,14 +150,11 @@ fn encode_pass(
         if kernel.replace(dispatch.kernel) != Some(dispatch.kernel) {
             pass.set_pipeline(&device.pipelines.lock().kernel(&device.raw, dispatch.kernel));
         }
-        let own = dispatch.window.as_ref().map(|window| bind(device, bindings, Some(window)));
-        pass.set_bind_group(0, own.as_ref().unwrap_or(&usual), &[offset]);
+        let output = dispatch.window.as_ref().map(|window| bind(device, bindings, Some(window)));
+        pass.set_bind_group(0, output.as_ref().unwrap_or(&usual), &[offset]);
         let rows = dispatch.record.job_count.div_ceil(widest);
-        pass.dispatch_workgroups(
-            dispatch.record.job_count.div_ceil(rows),
-            rows,
-            dispatch.kernel.layers(),
-        );
+        let columns = dispatch.record.job_count.div_ceil(rows);
+        pass.dispatch_workgroups(columns, rows, dispatch.kernel.layers());
         device.counters.dispatches += 1;
     }
 }
@@ -166,13 +169,9 @@ fn bind(device: &Device, buffers: &[Buffer; 9], window: Option<&Window>) -> wgpu
         binding,
         resource: wgpu::BindingResource::Buffer(buffer),
     };
-    let entries: Vec<_> = (0..).zip(bindings).map(entry).collect();
+    let entries = &Vec::from_iter((0..).zip(bindings).map(entry));
     let layout = &device.pipelines.lock().bindings(&device.raw);
-    device.raw.create_bind_group(&wgpu::BindGroupDescriptor {
-        label: None,
-        layout,
-        entries: &entries,
-    })
+    device.raw.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
 }
 
 impl PendingReports {

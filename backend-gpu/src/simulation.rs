@@ -21,15 +21,15 @@ pub(crate) struct Simulation {
     pub step_time: Option<Duration>,
     runner: Runner,
     readback: Readback,
-    /// Of the last step.
+    /// The last step's plan.
     plan: Plan,
     /// Marks the last step's reports. It is a whole number above 0.
     serial: f32,
     /// `Some` until the last step's reports have arrived.
     pending_reports: Option<PendingReports>,
-    /// Arrived, but not yet passed on. `None` for a body whose step was undone.
+    /// Reports that have arrived, but have not been passed on. `None` for a body whose step was undone.
     outcomes: Vec<(BodySlot, Option<Outcome>)>,
-    /// The same.
+    /// The contacts and forces that came with them.
     results: Results,
 }
 
@@ -70,10 +70,10 @@ impl Simulation {
         device.counters.solver.add(plan.work, 1);
 
         store.retire_edits()?;
-        for (slot, turn) in plan.turns() {
+        for (slot, pending) in plan.pending_steps() {
             let version = store.next_version();
             let body = store.body_mut(slot)?;
-            (body.version, body.turn) = (version, Some(turn));
+            (body.version, body.pending) = (version, Some(pending));
         }
         Ok(())
     }
@@ -103,15 +103,12 @@ impl Simulation {
 
     /// Takes in the last step's reports, and says whether they have arrived.
     fn settle(&mut self, wait: bool) -> Result<bool, Error> {
-        let Some(pending_reports) = &self.pending_reports else { return Ok(true) };
-        if !self.device.has_mapped(&pending_reports.mapping, wait)? {
+        let Some(pending) = &self.pending_reports else { return Ok(true) };
+        if !self.device.has_mapped(&pending.mapping, wait)? {
             return Ok(false);
         }
-        let words = self.device.read_mapped(
-            &pending_reports.buffer,
-            pending_reports.size,
-            bytemuck::pod_collect_to_vec,
-        )?;
+        let words =
+            self.device.read_mapped(&pending.buffer, pending.size, bytemuck::pod_collect_to_vec)?;
         let ([start, end], vectors, touches) =
             PendingReports::split(&words, self.plan.results.vectors);
         let reports: &[[f32; 8]] = bytemuck::cast_slice(&vectors[..2 * self.plan.bodies.len()]);
@@ -120,7 +117,7 @@ impl Simulation {
         }
         let nanoseconds =
             end.saturating_sub(start) as f64 * f64::from(self.device.timestamp_period());
-        self.step_time = pending_reports.is_timed.then(|| Duration::from_nanos(nanoseconds as u64));
+        self.step_time = pending.is_timed.then(|| Duration::from_nanos(nanoseconds as u64));
         self.pending_reports = None;
 
         self.plan.read_coupling(vectors, &mut self.results);
@@ -128,7 +125,7 @@ impl Simulation {
         for (planned, &report) in self.plan.bodies.iter().zip(reports) {
             // The body may have been removed, and another added in its slot.
             let body = self.store.body_mut(planned.slot.index());
-            let Some(body) = body.ok().filter(|body| body.turn.is_some()) else { continue };
+            let Some(body) = body.ok().filter(|body| body.pending.is_some()) else { continue };
             let [left, down, back, top_speed_squared, right, up, front, serial] = report;
             body.end_step(serial > 0.0);
             let outcome = (serial > 0.0).then(|| Outcome {
@@ -137,12 +134,8 @@ impl Simulation {
                 top_speed: top_speed_squared.sqrt(),
             });
             if outcome.is_some() {
-                planned.read_contacts(
-                    (vectors, touches),
-                    body.vertices().len(),
-                    body.origin,
-                    &mut self.results,
-                );
+                let vertices = body.vertices().len();
+                planned.read_contacts((vectors, touches), vertices, body.origin, &mut self.results);
             }
             self.outcomes.push((planned.slot, outcome));
         }
@@ -166,7 +159,7 @@ impl Simulation {
         Ok(self.readback.is_idle())
     }
 
-    /// Brings a body's mirror up to date, for reading.
+    /// Brings a body's host copy up to date, for reading.
     pub fn fetch(&mut self, slot: usize) -> Result<&Store, Error> {
         if !self.store.body(slot)?.has_current_copy() {
             self.device.ensure_alive()?;
@@ -197,7 +190,7 @@ impl Simulation {
 
     fn write_output(&mut self, slot: usize) -> Result<(), Error> {
         let (mut plan, store) = (Plan::default(), &mut self.store);
-        let mut slots = BTreeMap::from([(slot, store.body(slot)?.turn)]);
+        let mut slots = BTreeMap::from([(slot, store.body(slot)?.pending)]);
         // Edits need the origins that a running step settles, and would outdate a running transfer.
         let can_edit = self.pending_reports.is_none() && self.readback.is_idle();
         if can_edit {

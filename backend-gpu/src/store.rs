@@ -100,15 +100,12 @@ impl Store {
         let host_copy = HostCopy::new(new, self.next_version());
         let places = self.body(index)?.places.clone();
         let written = device.ensure_alive().and_then(|()| {
-            self.vertices.overwrite(
-                device,
-                places.start,
-                [&host_copy.points, &host_copy.velocities],
-            )
+            let contents = [&host_copy.points[..], &host_copy.velocities];
+            self.vertices.overwrite(device, places.start, contents)
         });
         let body = self.body_mut(index)?;
-        *body = Body { pair_room: body.pair_room, ..Body::new(shape, places, host_copy) };
-        // That has the next step write its output, even if it sleeps.
+        *body = Body { pair_capacity: body.pair_capacity, ..Body::new(shape, places, host_copy) };
+        // This makes the next step write the body's output, even if it sleeps.
         self.edited.insert(index);
         written.or_else(|error| self.remove(index).and(Err(error)))
     }
@@ -124,12 +121,8 @@ impl Store {
             self.layouts.insert(body.shape, Layout { users: layout.users - 1, ..layout });
         } else {
             self.shapes.free(layout.words);
-            layout.surface.into_iter().for_each(|surface| self.surfaces.free(surface.words));
-            layout
-                .patches
-                .into_iter()
-                .chain(layout.topology)
-                .for_each(|words| self.surfaces.free(words));
+            let all = [layout.surface.map(|faces| faces.words), layout.patches, layout.topology];
+            all.into_iter().flatten().for_each(|words| self.surfaces.free(words));
         }
         Ok(())
     }
@@ -155,13 +148,13 @@ impl Store {
         Ok(())
     }
 
-    /// Reads a body's mirror, however old that is.
+    /// Reads a body's host copy, however old that is.
     pub fn read(&self, slot: usize, output: backend::Output) -> Result<(), Error> {
         let body = self.body(slot)?;
         body.host_copy.read(&body.edits, &self.layout(body).schedule().slot_of_vertex, output)
     }
 
-    /// Readies a body's mirror for reading once the device is gone. Edits of a later state do not fit it.
+    /// Readies a body's host copy for reading once the device is lost. Edits of a later state do not fit it.
     pub fn salvage(&mut self, slot: usize) -> Result<&Self, Error> {
         let body = self.body_mut(slot)?;
         if !body.has_current_copy() {
@@ -181,12 +174,12 @@ impl Store {
         Ok(layout.surface.insert(surface).clone())
     }
 
-    /// Where a body's patches are, which are uploaded as its faces are.
+    /// Where a body's patches are. They are uploaded on first use.
     pub fn patches(&mut self, device: &mut Device, slot: usize) -> Result<u32, Error> {
         self.upload_once(device, slot, |layout| &mut layout.patches, pack_patches)
     }
 
-    /// The same for its outline.
+    /// Where a body's soft-contact topology is. It is uploaded on first use.
     pub fn topology(&mut self, device: &mut Device, slot: usize) -> Result<u32, Error> {
         self.upload_once(device, slot, |layout| &mut layout.topology, pack_topology)
     }

@@ -34,10 +34,8 @@ impl Surface {
 pub(crate) fn pack_patches(shared: &SoftBodySharedSettings) -> Vec<u32> {
     let patches = shell(shared).patches.iter().flat_map(|patch| {
         let [a, b, c] = patch.slots;
-        [a, b, c]
-            .into_iter()
-            .take(if b == c { 2 } else { 3 })
-            .map(move |slot| (slot, [a, b, c, patch.sides]))
+        let corners = [a, b, c].into_iter().take(if b == c { 2 } else { 3 });
+        corners.map(move |slot| (slot, [a, b, c, patch.sides]))
     });
     let mut words = Vec::new();
     append_slot_lists(&mut words, 0, shared.vertices().len(), patches);

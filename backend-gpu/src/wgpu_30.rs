@@ -166,7 +166,7 @@ impl<'a> VertexBuffer<'a> {
         let window = self.window(self.validate(words.len())?, device)?;
 
         words.extend(tet_corners.iter().flat_map(|all| tet_corner_words(all)));
-        let (own_surface, mut body_surface) = (words.len(), None);
+        let (mesh_surface, mut body_surface) = (words.len() as u32, None);
         let max_faces = match (self.normal_offset, self.mesh) {
             (None, _) => 0,
             (Some(_), None) => body_surface.insert(store.surface(device, slot)?).max_faces,
@@ -175,13 +175,13 @@ impl<'a> VertexBuffer<'a> {
                 let sides = sides.flat_map(|&[a, b, c]| [(a, [b, c]), (b, [c, a]), (c, [a, b])]);
                 // In place of a surface's gas volume.
                 words.push(0);
-                append_slot_lists(&mut words, own_surface, mesh.points().len(), sides)
+                append_slot_lists(&mut words, mesh_surface as usize, mesh.points().len(), sides)
             }
         };
         plan::check_surface(max_faces).map_err(Error::DeviceLimit)?;
 
         let slots = store.surfaces.store(device, [&words])?;
-        let surface = body_surface.map_or(slots.start + own_surface as u32, |own| own.words.start);
+        let surface = body_surface.map_or(slots.start + mesh_surface, |faces| faces.words.start);
         let word = |offset: u64| ((self.start - window.start + offset) / 4) as u32;
         let output = Output {
             stride: (self.stride / 4) as u32,

@@ -10,16 +10,16 @@ use wgpu::BufferUsages;
 use super::roomy;
 use crate::device::Device;
 
-/// Less than this many bytes wait for more, since each write has a fixed cost.
+/// Uploads of fewer bytes than this wait for more, since each write has a fixed cost.
 const WORTH_A_WRITE: usize = 1 << 20;
 
 /// `N` buffers of `T` that are cut into the same ranges.
 pub(crate) struct Pool<T, const N: usize> {
     /// What it holds, for messages.
     name: &'static str,
-    /// Over all that the device allows. The buffers reach only as far as has been handed out.
+    /// Spans all that the device allows. The buffers reach only as far as has been handed out.
     ranges: RangeAllocator<u32>,
-    /// None, or all `N`.
+    /// Either empty, or all `N` buffers.
     buffers: Vec<wgpu::Buffer>,
     /// Where in the buffers `unwritten` belongs.
     unwritten_start: u32,
@@ -63,7 +63,13 @@ impl<T: Pod, const N: usize> Pool<T, N> {
         start: u32,
         contents: [&[T]; N],
     ) -> Result<(), Error> {
-        self.make_ready(device, &(start..start + contents[0].len() as u32))?;
+        self.grow(device, start + contents[0].len() as u32)?;
+        let waiting = self.unwritten[0].len();
+        let follows = start == self.unwritten_start + waiting as u32;
+        if !follows || waiting * size_of::<T>() >= WORTH_A_WRITE {
+            self.write(device)?;
+            self.unwritten_start = start;
+        }
         self.unwritten.iter_mut().zip(contents).for_each(|(all, new)| all.extend(new));
         Ok(())
     }
@@ -77,18 +83,6 @@ impl<T: Pod, const N: usize> Pool<T, N> {
         self.grow(device, 1)?;
         self.write(device)?;
         Ok(std::array::from_fn(|index| self.buffers[index].clone()))
-    }
-
-    /// Makes `range` exist, and follow what is unwritten.
-    fn make_ready(&mut self, device: &mut Device, range: &Range<u32>) -> Result<(), Error> {
-        self.grow(device, range.end)?;
-        let waiting = self.unwritten[0].len();
-        let follows = range.start == self.unwritten_start + waiting as u32;
-        if !follows || waiting * size_of::<T>() >= WORTH_A_WRITE {
-            self.write(device)?;
-            self.unwritten_start = range.start;
-        }
-        Ok(())
     }
 
     fn write(&mut self, device: &mut Device) -> Result<(), Error> {

@@ -1,4 +1,4 @@
-//! Where the host leaves a step's input. `Queue::write_buffer` would create a buffer each time.
+//! The staging buffer for a step's input. `Queue::write_buffer` would create a buffer each time.
 
 use pliant_core::Error;
 use wgpu::BufferUsages;

@@ -1,8 +1,11 @@
+// The dihedral bending constraint, C = angle - rest angle, with the gradients of Bridson, Marino and Fedkiw,
+// "Simulation of clothing with folds and wrinkles", 2003.
+
 const PI = 3.14159265358979;
 
-// A wing tip's gradient is its face's normal over its height above the hinge. The hinge's ends take
-// the opposite, split as a lever would, so that momentum and spin are kept.
-fn dihedral(corners: Corners, rest: f32) -> Linear {
+// A wing tip's gradient is its face's normal over its height above the hinge. The hinge's ends take the
+// opposite, split as by a lever, which conserves linear and angular momentum.
+fn dihedral(corners: Corners, rest: f32) -> Linearized {
     let hinge = corners[1].xyz - corners[0].xyz;
     let ac = corners[2].xyz - corners[0].xyz;
     let ad = corners[3].xyz - corners[0].xyz;
@@ -18,7 +21,8 @@ fn dihedral(corners: Corners, rest: f32) -> Linear {
     let towards_b = at_c * (dot(ac, hinge) * per_span_squared)
         + at_d * (dot(ad, hinge) * per_span_squared);
     let gradients = array(towards_b - (at_c + at_d), -towards_b, at_c, at_d);
-    return from_gradients(short_way_round(angle - rest), gradients, corners);
+    let constraint = short_way_round(angle - rest);
+    return from_gradients(constraint, gradients, corners);
 }
 
 fn short_way_round(turn: f32) -> f32 {
@@ -26,7 +30,7 @@ fn short_way_round(turn: f32) -> f32 {
     return select(wrapped, wrapped + 2.0 * PI, wrapped < -PI);
 }
 
-// The CPU backend's fit, within 1e-6 rad. WGSL lets its own `atan2` be 4,096 ulp off.
+// The CPU backend's polynomial for atan2, within 1e-6 rad. WGSL lets its `atan2` be 4,096 ulp off.
 fn angle_of(y: f32, x: f32) -> f32 {
     let rise = abs(y);
     let run = abs(x);

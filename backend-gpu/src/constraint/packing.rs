@@ -12,13 +12,13 @@ const _: () = assert!(TILE_VERTICES <= 1 << VERTEX_BITS);
 
 /// A tile's constraints, in *waves* of one bundle for each thread, with a barrier after each wave.
 pub(crate) struct PackedTile {
-    /// Of the first wave's header.
+    /// Where the first wave's header is.
     pub address: u32,
     pub waves: u32,
-    /// How many of them hold tetrahedra.
+    /// How many waves hold tetrahedra.
     pub element_waves: usize,
     pub patterns: PatternSet,
-    /// Of solving them once.
+    /// The work of solving the tile once.
     pub work: SolverWork,
 }
 

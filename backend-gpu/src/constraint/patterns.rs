@@ -38,13 +38,13 @@ fn all_patterns() -> impl Iterator<Item = (ConstraintKind, &'static str, &'stati
 }
 
 pub(super) fn pattern_index(type_batch: &TypeBatch) -> u32 {
-    (all_patterns().take_while(|&(kind, ..)| kind != type_batch.kind).count() + type_batch.rank)
-        as u32
+    let earlier = all_patterns().take_while(|&(kind, ..)| kind != type_batch.kind);
+    (earlier.count() + type_batch.rank) as u32
 }
 
-/// `solve_bundle`, which handles these patterns.
+/// Writes `solve_bundle` for these patterns.
 pub(super) fn source(patterns: PatternSet) -> String {
-    const PARAMETERS: &str = "body: Body, tile: Tile, wave: Wave, fetched: vec4u, sweep: Sweep";
+    const PARAMETERS: &str = "body: Body, tile: Tile, wave: Wave, fetched: vec4u, thread: Thread";
 
     let (mut functions, mut cases) = (String::new(), String::new());
     for (index, (kind, name, pattern)) in all_patterns().enumerate() {
@@ -57,7 +57,7 @@ pub(super) fn source(patterns: PatternSet) -> String {
             functions +=
                 &format!("fn {function}({PARAMETERS}) {{\n{}}}\n", unrolled(name, pattern));
         }
-        cases += &format!("case {index}u {{ {function}(body, tile, wave, fetched, sweep); }}\n");
+        cases += &format!("case {index}u {{ {function}(body, tile, wave, fetched, thread); }}\n");
     }
     format!(
         "{functions}fn solve_bundle({PARAMETERS}) {{\nswitch wave.pattern {{\n{cases}default {{}}\n}}\n}}\n"
@@ -68,15 +68,15 @@ pub(super) fn source(patterns: PatternSet) -> String {
 fn unrolled(function: &str, pattern: &Pattern) -> String {
     let (mut loads, mut solves, mut stores) = (String::new(), String::new(), String::new());
     for (m, vertices) in pattern.members.iter().enumerate() {
-        loads += &format!("var c{m} = load_member(body, wave, fetched, sweep, {m}u);\n");
+        loads += &format!("var c{m} = load_member(body, wave, fetched, thread, {m}u);\n");
         let points = vertices.iter().map(|v| format!("v{v}.point"));
         let points: Vec<_> = points.chain(std::iter::repeat("vec4f()".into())).take(4).collect();
         solves += &format!("let l{m} = {function}(Corners({}), c{m}.rest);\n", points.join(", "));
-        solves += &format!("let step{m} = solve_member(body, l{m}, &c{m});\n");
+        solves += &format!("let dl{m} = solve_member(body, l{m}, &c{m});\n");
         for (corner, v) in vertices.iter().enumerate() {
-            solves += &format!("move_vertex_by(&v{v}, l{m}.directions[{corner}], step{m});\n");
+            solves += &format!("move_vertex_by(&v{v}, l{m}.gradients[{corner}], dl{m});\n");
         }
-        stores += &format!("store_member(body, wave, sweep, {m}u, c{m});\n");
+        stores += &format!("store_member(body, wave, thread, {m}u, c{m});\n");
     }
     for v in 0..pattern.vertex_count() {
         loads += &format!("var v{v} = load_bundle_vertex(fetched, {v}u);\n");

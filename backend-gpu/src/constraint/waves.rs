@@ -16,7 +16,9 @@ pub(super) fn full_waves(type_batch: &TypeBatch, threads: usize) -> Vec<Vec<Bund
     let (mut last_at, mut links) = ([None; TILE_VERTICES], Vec::new());
     let mut waits_for = vec![0u8; bundles.len()];
     for (index, (vertices, _)) in (0u32..).zip(&bundles) {
-        for before in vertices.iter().filter_map(|&own| last_at[usize::from(own)].replace(index)) {
+        for before in
+            vertices.iter().filter_map(|&vertex| last_at[usize::from(vertex)].replace(index))
+        {
             links.push((before, index));
             waits_for[index as usize] += 1;
         }
@@ -35,11 +37,9 @@ pub(super) fn full_waves(type_batch: &TypeBatch, threads: usize) -> Vec<Vec<Bund
             wave.push(index);
             ready.pop();
         }
-        for &follower in wave.iter().flat_map(|&index| followers.of(index as u32)) {
-            waits_for[follower as usize] -= 1;
-            ready.extend(
-                (waits_for[follower as usize] == 0).then(|| by_deadline(follower as usize)),
-            );
+        for &next in wave.iter().flat_map(|&index| followers.of(index as u32)) {
+            waits_for[next as usize] -= 1;
+            ready.extend((waits_for[next as usize] == 0).then(|| by_deadline(next as usize)));
         }
         // Neighbouring threads then read neighbouring vertices.
         wave.sort_unstable();

@@ -1,4 +1,5 @@
-// A patch's path through one substep, against a ridge. The CPU's convex_feature.rs gives the reasons.
+// CCD of a patch (a face or rope edge) against a collider's corner, convex edge or axis, by conservative
+// advancement. The CPU's convex_feature.rs gives the reasons.
 
 struct ConvexFeature {
     start: vec3f,
@@ -10,6 +11,7 @@ struct ConvexFeature {
     spread: f32,
 }
 
+// The closest points of a patch and a feature.
 struct Witness {
     weights: vec3f,
     point: vec3f,
@@ -28,12 +30,12 @@ fn convex_feature_at(at: u32) -> ConvexFeature {
 }
 
 // A point is tested against the whole patch, with `side` as `NONE`, and a segment against one side.
-fn sweep_convex_feature(convex_feature: ConvexFeature, start: mat3x3f, end: mat3x3f, side: u32, radius: f32) -> Hit {
+fn sweep_convex_feature(feature: ConvexFeature, start: mat3x3f, end: mat3x3f, side: u32, radius: f32) -> Hit {
     const LEEWAY = 0.05;
 
     var corners = start;
     for (var advance = 0u; advance <= ADVANCES; advance++) {
-        let found = witness(convex_feature, corners, side);
+        let found = witness(feature, corners, side);
         let level = found.radius + radius;
         let gap = dot(found.normal, corners * found.weights - found.point) - level;
         let depth = level - dot(found.normal, end * found.weights - found.point);
@@ -46,57 +48,57 @@ fn sweep_convex_feature(convex_feature: ConvexFeature, start: mat3x3f, end: mat3
         }
         let old_depth = level - dot(found.normal, start * found.weights - found.point);
         var is_real = found.is_inner || (side == NONE && largest_component(found.weights) < 1.0);
-        if any(convex_feature.outwards != vec3f()) {
-            let is_ahead = dot(found.normal, convex_feature.outwards) >= convex_feature.spread - LEEWAY;
-            let deepest = min(found.room, dot(found.normal, found.point - convex_feature.inside));
+        if any(feature.outwards != vec3f()) {
+            let is_ahead = dot(found.normal, feature.outwards) >= feature.spread - LEEWAY;
+            let deepest = min(found.room, dot(found.normal, found.point - feature.inside));
             is_real = found.is_inner && is_ahead && old_depth <= radius + deepest + SLOP;
         }
         if is_real {
             let point = found.point + found.normal * found.radius;
-            return Hit(point, found.normal, depth, old_depth, found.weights, convex_feature.material);
+            return Hit(point, found.normal, depth, old_depth, found.weights, feature.material);
         }
         break;
     }
     return MISS;
 }
 
-fn witness(convex_feature: ConvexFeature, corners: mat3x3f, side: u32) -> Witness {
+fn witness(feature: ConvexFeature, corners: mat3x3f, side: u32) -> Witness {
     const ON_RIM = 1e-4;
 
-    let axis = convex_feature.end - convex_feature.start;
-    let is_sharp = any(convex_feature.outwards != vec3f());
-    var found = Witness(vec3f(), convex_feature.start, convex_feature.radii.x, vec3f(), false, HUGE);
+    let axis = feature.end - feature.start;
+    let is_sharp = any(feature.outwards != vec3f());
+    var found = Witness(vec3f(), feature.start, feature.radii.x, vec3f(), false, HUGE);
     var soft: vec3f;
     var across: vec3f;
     if side != NONE {
         let at_first = select(vec3f(), vec3(1.0), vec3(side) == vec3(0u, 1u, 2u));
         let first = corners * at_first;
-        let edge = corners * at_first.zxy - first;
-        let offset = convex_feature.start - first;
-        across = cross(edge, axis);
+        let side_vector = corners * at_first.zxy - first;
+        let offset = feature.start - first;
+        across = cross(side_vector, axis);
         let squared = max(dot(across, across), TINY);
-        let unbounded = dot(cross(offset, edge), across) / squared;
-        let share = along_segment(edge, offset + axis * clamp(unbounded, 0.0, 1.0));
-        soft = first + edge * share;
-        let along = along_segment(axis, soft - convex_feature.start);
-        let is_askew = squared > 1e-4 * dot(edge, edge) * dot(axis, axis);
+        let unbounded = dot(cross(offset, side_vector), across) / squared;
+        let share = along_segment(side_vector, offset + axis * clamp(unbounded, 0.0, 1.0));
+        soft = first + side_vector * share;
+        let along = along_segment(axis, soft - feature.start);
+        let is_askew = squared > 1e-4 * dot(side_vector, side_vector) * dot(axis, axis);
         found.weights = at_first * (1.0 - share) + at_first.zxy * share;
         found.point += axis * along;
-        found.radius += (convex_feature.radii.y - convex_feature.radii.x) * along;
+        found.radius += (feature.radii.y - feature.radii.x) * along;
         found.is_inner = is_askew && unbounded >= 0.0 && unbounded <= 1.0 && share > 0.0 && share < 1.0;
-        found.room = min(length(edge) * min(share, 1.0 - share), length(axis) * min(along, 1.0 - along));
+        found.room = min(length(side_vector) * min(share, 1.0 - share), length(axis) * min(along, 1.0 - along));
     } else {
-        let nearest = nearest_on_triangle(corners, convex_feature.start);
+        let nearest = nearest_on_triangle(corners, feature.start);
         soft = nearest.point;
         across = cross(corners[1] - corners[0], corners[2] - corners[0]);
-        let sunk = dot(convex_feature.start - soft, across) * select(1.0, -1.0, dot(across, convex_feature.start - convex_feature.inside) < 0.0);
+        let sunk = dot(feature.start - soft, across) * select(1.0, -1.0, dot(across, feature.start - feature.inside) < 0.0);
         let allowed = ON_RIM * length(across) + select(0.0, max(sunk, 0.0), is_sharp);
         found.weights = nearest.weights;
-        found.is_inner = length(cross(soft - convex_feature.start, across)) < allowed;
+        found.is_inner = length(cross(soft - feature.start, across)) < allowed;
     }
     let offset = soft - found.point;
     let unit = direction_or(across, vec3f());
-    let square = select(unit, -unit, dot(unit, select(offset, found.point - convex_feature.inside, is_sharp)) < 0.0);
+    let square = select(unit, -unit, dot(unit, select(offset, found.point - feature.inside, is_sharp)) < 0.0);
     found.normal = select(direction_or(offset, square), square, found.is_inner);
     return found;
 }

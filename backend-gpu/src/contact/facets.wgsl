@@ -1,4 +1,4 @@
-// Trees and triangles, as leaf_shapes.rs packs them. The CPU's twin is `TriangleBvh` in the core.
+// BVHs and collider triangles, as leaf_shapes.rs packs them. This is a port of the core's `TriangleBvh`.
 
 const NODE_WORDS = 8u;
 
@@ -7,7 +7,7 @@ struct Box {
     high: vec3f,
 }
 
-// A place in a tree. `item` is the address of the leaf that was found last.
+// The state of a stackless BVH traversal. `item` is the address of the last leaf found.
 struct Cursor {
     node: u32,
     item: u32,
@@ -17,7 +17,7 @@ struct Facet {
     corners: mat3x3f,
     normal: vec3f,
     material: vec3f,
-    // A bit for each corner whose far side is a ridge.
+    // A bit for each corner whose opposite edge is an active edge.
     sharp: u32,
 }
 
@@ -30,14 +30,14 @@ fn node_box(tree: u32, node: u32) -> Box {
     return Box(surface_vector(at), surface_vector(at + 4u));
 }
 
-// The next leaf from `node` on that is within `margin` of `region`. Its item is `NONE` at the end.
+// The next leaf from node `first` on that is within `margin` of `region`. Its item is `NONE` at the end.
 fn next_leaf(tree: u32, first: u32, region: Box, margin: f32) -> Cursor {
     var node = first;
     let count = surfaces[tree];
     while node < count {
         let at = tree + 1u + NODE_WORDS * node;
-        let own = node_box(tree, node);
-        let apart = max(max(own.low - region.high, region.low - own.high), vec3f());
+        let bounds = node_box(tree, node);
+        let apart = max(max(bounds.low - region.high, region.low - bounds.high), vec3f());
         if dot(apart, apart) > margin * margin {
             node = surfaces[at + 3u];
         } else if surfaces[at + 7u] == NONE {
@@ -94,7 +94,7 @@ fn nearer(a: OnTriangle, b: OnTriangle, point: vec3f) -> OnTriangle {
 // The distance is `HUGE` beyond `reach`, and far behind a mesh.
 fn nearest_within_reach(obstacle: Obstacle, point: vec3f, reach: f32) -> Nearest {
     // Distances this close count as equal: those of neighbours differ by rounding.
-    const BALL_JOINT = 1e-5;
+    const TOLERANCE = 1e-5;
     const FAR = 1e18;
 
     let whole = node_box(obstacle.facets, 0u);
@@ -113,14 +113,14 @@ fn nearest_within_reach(obstacle: Obstacle, point: vec3f, reach: f32) -> Nearest
             break;
         }
         let facet = facet_at(cursor.item);
-        let own = point - nearest_on_triangle(facet.corners, point).point;
-        // At a ridge, only the triangle that faces the point best tells its side.
-        if length(own) <= limit && (length(own) < span - BALL_JOINT || dot(own, facet.normal) > height + BALL_JOINT) {
+        let to_point = point - nearest_on_triangle(facet.corners, point).point;
+        // At an edge or corner, only the triangle that best faces the point tells which side that is on.
+        if length(to_point) <= limit && (length(to_point) < span - TOLERANCE || dot(to_point, facet.normal) > height + TOLERANCE) {
             best = cursor.item;
-            offset = own;
-            span = length(own);
-            height = dot(own, facet.normal);
-            limit = min(limit, span + BALL_JOINT);
+            offset = to_point;
+            span = length(to_point);
+            height = dot(to_point, facet.normal);
+            limit = min(limit, span + TOLERANCE);
         }
     }
     var nearest = Nearest(HUGE, vec3(0.0, 1.0, 0.0), NO_MATERIAL);
@@ -128,7 +128,7 @@ fn nearest_within_reach(obstacle: Obstacle, point: vec3f, reach: f32) -> Nearest
         return nearest;
     }
     let facet = facet_at(best);
-    let is_over_face = span <= abs(height) * 1.001 + BALL_JOINT;
+    let is_over_face = span <= abs(height) * 1.001 + TOLERANCE;
     if is_over_face && obstacle.geometry == TWO_SIDED {
         nearest = Nearest(span, select(facet.normal, -facet.normal, height < 0.0), facet.material);
     } else if is_over_face {

@@ -1,4 +1,4 @@
-//! The triangles and ridges of collider shapes, packed for `facets.wgsl` and `convex_feature.wgsl`.
+//! Packs collider shapes' triangles and convex features, for `facets.wgsl` and `convex_feature.wgsl`.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -12,18 +12,18 @@ use crate::buffer::Pool;
 use crate::device::Device;
 use crate::records::NONE;
 
-/// By the address of the form, which the weak reference keeps from being used again.
+/// Keyed by the shape's address, which the weak reference keeps from being used again.
 #[derive(Default)]
 pub(crate) struct LeafShapes(HashMap<usize, Uploaded>);
 
 struct Uploaded {
     leaf_shape: Weak<LeafShape>,
-    /// The facets and the ridges, each once a step has needed it.
+    /// The BVHs of its triangles and its convex features, each uploaded when a step first needs it.
     trees: [Option<Range<u32>>; 2],
 }
 
 impl LeafShapes {
-    /// Where an obstacle's facets and ridges are in the pool. `NONE` for what it does not need.
+    /// Where an obstacle's two BVHs are in the pool. `NONE` for one that it does not need.
     pub fn trees(
         &mut self,
         obstacle: &Obstacle,
@@ -45,18 +45,13 @@ impl LeafShapes {
             upload(0, &|| pack_tree(&facets.tree, &facets.facets, facet_words))?;
         }
         if obstacle.meets_faces {
-            upload(1, &|| {
-                pack_tree(
-                    &leaf_shape.convex_features().tree,
-                    &leaf_shape.convex_features().convex_features,
-                    convex_feature_words,
-                )
-            })?;
+            let all = leaf_shape.convex_features();
+            upload(1, &|| pack_tree(&all.tree, &all.convex_features, feature_words))?;
         }
         Ok(addresses)
     }
 
-    /// Frees those that nothing refers to any more.
+    /// Frees the BVHs of shapes that have been dropped.
     pub fn sweep(&mut self, pool: &mut Pool<u32, 1>) {
         let gone = self.0.extract_if(|_, uploaded| uploaded.leaf_shape.strong_count() == 0);
         gone.flat_map(|(_, uploaded)| uploaded.trees).flatten().for_each(|words| pool.free(words));
@@ -81,10 +76,9 @@ fn bits(vector: Vec3) -> [u32; 3] {
     vector.to_array().map(f32::to_bits)
 }
 
-fn material(own: Option<SurfaceMaterial>) -> Vec3 {
-    own.map_or(Vec3::NEG_ONE, |own| {
-        Vec3::new(own.friction(), own.static_friction(), own.restitution())
-    })
+fn material(material: Option<SurfaceMaterial>) -> Vec3 {
+    material
+        .map_or(Vec3::NEG_ONE, |m| Vec3::new(m.friction(), m.static_friction(), m.restitution()))
 }
 
 fn facet_words(facet: &Facet) -> [u32; 16] {
@@ -94,20 +88,8 @@ fn facet_words(facet: &Facet) -> [u32; 16] {
     std::array::from_fn(|index| vectors.as_flattened().get(index).copied().unwrap_or(sharp))
 }
 
-fn convex_feature_words(convex_feature: &ConvexFeature) -> [u32; 18] {
-    let ([start, end], rest) = (
-        convex_feature.ends,
-        Vec3::new(convex_feature.radii[0], convex_feature.radii[1], convex_feature.spread),
-    );
-    bytemuck::cast(
-        [
-            start,
-            end,
-            convex_feature.outwards,
-            convex_feature.inside,
-            material(convex_feature.material),
-            rest,
-        ]
-        .map(bits),
-    )
+fn feature_words(feature: &ConvexFeature) -> [u32; 18] {
+    let ConvexFeature { ends: [start, end], outwards, inside, radii, spread, .. } = *feature;
+    let sizes = Vec3::new(radii[0], radii[1], spread);
+    bytemuck::cast([start, end, outwards, inside, material(feature.material), sizes].map(bits))
 }

@@ -1,4 +1,4 @@
-// All that touches one vertex, and the move that satisfies it. The CPU's manifold.rs gives the reasons.
+// One vertex's contact manifold, and its solver. The CPU's manifold.rs gives the reasons.
 
 const MAX_CONTACTS = 5u;
 const ROUNDS = 6u;
@@ -12,14 +12,14 @@ struct Contact {
     point: vec3f,
     slip: vec3f,
     impulse_scale: f32,
-    // The move and the added velocity that it asks for, along the normal.
-    asked: vec2f,
+    // The position and velocity changes that it needs along the normal.
+    bias: vec2f,
     contact_material: vec3f,
-    // What it gets of those, and the same along the surface.
-    given: vec2f,
-    back: vec3f,
-    drag: vec3f,
-    // Whether `solve_contacts` may change that.
+    // The normal position and velocity changes so far. Friction's two follow.
+    normal_change: vec2f,
+    friction_shift: vec3f,
+    friction_velocity: vec3f,
+    // Whether `solve_contacts` may still change them.
     is_open: bool,
 }
 
@@ -27,11 +27,11 @@ var<private> contacts: array<Contact, MAX_CONTACTS>;
 var<private> contact_count: u32;
 
 fn change_of(contact: Contact) -> mat2x3f {
-    return mat2x3(contact.normal * contact.given.x + contact.back, contact.normal * contact.given.y + contact.drag);
+    return mat2x3(contact.normal * contact.normal_change.x + contact.friction_shift, contact.normal * contact.normal_change.y + contact.friction_velocity);
 }
 
 fn rank_of(contact: Contact) -> f32 {
-    return select(contact.asked.x, -HUGE, contact.is_sensor);
+    return select(contact.bias.x, -HUGE, contact.is_sensor);
 }
 
 fn add_contact(fresh: Contact, has_manifolds: bool) {
@@ -50,7 +50,7 @@ fn add_contact(fresh: Contact, has_manifolds: bool) {
         kept.point += (fresh.point - kept.point) * share;
         kept.slip += (fresh.slip - kept.slip) * share;
         kept.impulse_scale += (fresh.impulse_scale - kept.impulse_scale) * share;
-        kept.asked = max(kept.asked, fresh.asked);
+        kept.bias = max(kept.bias, fresh.bias);
     } else if !has_twin && contact_count < MAX_CONTACTS - 1u {
         rival = contact_count;
         contact_count++;
@@ -61,8 +61,8 @@ fn add_contact(fresh: Contact, has_manifolds: bool) {
     contacts[rival] = kept;
 }
 
-// Answers the open contacts as if their obstacles could not move, and returns the vertex's move and
-// change of velocity.
+// Solves the open contacts by projected Gauss-Seidel, as if their obstacles were static. Returns the vertex's
+// position and velocity changes.
 fn solve_contacts(h: f32) -> mat2x3f {
     var total: mat2x3f;
     var open = 0u;
@@ -70,20 +70,20 @@ fn solve_contacts(h: f32) -> mat2x3f {
         total += change_of(contacts[i]);
         open += u32(contacts[i].is_open);
     }
-    for (var turn = 0u; turn < select(1u, ROUNDS, open > 1u) * contact_count; turn++) {
-        let old = contacts[turn % contact_count];
+    for (var visit = 0u; visit < select(1u, ROUNDS, open > 1u) * contact_count; visit++) {
+        let old = contacts[visit % contact_count];
         if !old.is_open {
             continue;
         }
-        var own = old;
-        own.given = max(old.given + old.asked - old.normal * total, vec2f());
+        var next = old;
+        next.normal_change = max(old.normal_change + old.bias - old.normal * total, vec2f());
         let slip = old.slip + total[1];
-        let wanted = old.drag - (slip - old.normal * dot(old.normal, slip));
-        let sticks = length(wanted) <= old.contact_material.y * own.given.y;
-        own.drag = select(direction_or(wanted, vec3f()) * (old.contact_material.x * own.given.y), wanted, sticks);
-        own.back = select(vec3f(), own.drag * h, sticks);
-        total += change_of(own) - change_of(old);
-        contacts[turn % contact_count] = own;
+        let wanted = old.friction_velocity - (slip - old.normal * dot(old.normal, slip));
+        let sticks = length(wanted) <= old.contact_material.y * next.normal_change.y;
+        next.friction_velocity = select(direction_or(wanted, vec3f()) * (old.contact_material.x * next.normal_change.y), wanted, sticks);
+        next.friction_shift = select(vec3f(), next.friction_velocity * h, sticks);
+        total += change_of(next) - change_of(old);
+        contacts[visit % contact_count] = next;
     }
     return total;
 }

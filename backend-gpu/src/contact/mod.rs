@@ -1,4 +1,4 @@
-//! Contact with colliders. Each WGSL file is the twin of the CPU backend's file of the same name.
+//! Contact with colliders. Each WGSL file is a port of the CPU backend's file of the same name.
 
 mod leaf_shapes;
 mod obstacle;
@@ -6,11 +6,11 @@ mod obstacle;
 pub(crate) use leaf_shapes::LeafShapes;
 pub(crate) use obstacle::obstacle_entries;
 
-/// What every solver kernel needs.
+/// The cached contact planes, which every solver kernel needs.
 pub(crate) const PLANES: [&str; 3] =
     [include_str!("obstacle.wgsl"), include_str!("facets.wgsl"), include_str!("planes.wgsl")];
 
-/// The contacts beyond the planes.
+/// The contacts that the cached planes do not cover.
 pub(crate) const PASS: [&str; 4] = [
     include_str!("sweep.wgsl"),
     include_str!("convex_feature.wgsl"),

@@ -4,33 +4,29 @@ use pliant_core::internal::{Geometry, Obstacle, RECOVERY_DEPTH, Sides};
 
 use crate::records::{NONE, Span, entry};
 
-/// `trees` are the addresses of its facets and ridges, and `filtered` its slots in the lists.
+/// `trees` are the addresses of its two BVHs, and `filtered` lists the slots that ignore it.
 pub(crate) fn obstacle_entries(
     obstacle: &Obstacle,
     trees: [u32; 2],
     filtered: Span,
 ) -> [[u32; 4]; 8] {
-    let (geometry, size) =
-        match (obstacle.leaf_shape.geometry, obstacle.leaf_shape.mesh().map(|mesh| mesh.sides)) {
-            (Geometry::Plane, _) => (0, [0.0; 3]),
-            (Geometry::Sphere { radius }, _) => (1, [radius, 0.0, 0.0]),
-            (Geometry::Cuboid { half_extents }, _) => (2, half_extents),
-            (Geometry::Capsule { half_height, radius, taper }, _) => {
-                (3, [radius, half_height, taper])
-            }
-            (Geometry::Cylinder { half_height, radius }, _) => (4, [radius, half_height, 0.0]),
-            (Geometry::TriangleBvh, None | Some(Sides::Solid)) => (5, [0.0; 3]),
-            (Geometry::TriangleBvh, Some(Sides::Front)) => (6, [0.0; 3]),
-            (Geometry::TriangleBvh, Some(Sides::Both)) => (7, [0.0; 3]),
-        };
+    let shape = &obstacle.leaf_shape;
+    let (geometry, size) = match (shape.geometry, shape.mesh().map(|mesh| mesh.sides)) {
+        (Geometry::Plane, _) => (0, [0.0; 3]),
+        (Geometry::Sphere { radius }, _) => (1, [radius, 0.0, 0.0]),
+        (Geometry::Cuboid { half_extents }, _) => (2, half_extents),
+        (Geometry::Capsule { half_height, radius, taper }, _) => (3, [radius, half_height, taper]),
+        (Geometry::Cylinder { half_height, radius }, _) => (4, [radius, half_height, 0.0]),
+        (Geometry::TriangleBvh, None | Some(Sides::Solid)) => (5, [0.0; 3]),
+        (Geometry::TriangleBvh, Some(Sides::Front)) => (6, [0.0; 3]),
+        (Geometry::TriangleBvh, Some(Sides::Both)) => (7, [0.0; 3]),
+    };
     let Obstacle { axes, contact_material, clearance, reach, response, .. } = *obstacle;
     let flags = u32::from(obstacle.is_sensor) | u32::from(obstacle.is_cacheable) << 1;
-    let radius = obstacle
-        .leaf_shape
-        .bounds()
-        .map_or(f32::MAX, |own| own.min.abs().max(own.max.abs()).length());
-    // A mesh also brings back what is behind it.
-    let radius = radius + obstacle.leaf_shape.mesh().map_or(0.0, |_| RECOVERY_DEPTH);
+    let radius =
+        shape.bounds().map_or(f32::MAX, |aabb| aabb.min.abs().max(aabb.max.abs()).length());
+    // A mesh also recovers vertices that are behind it.
+    let radius = radius + shape.mesh().map_or(0.0, |_| RECOVERY_DEPTH);
     let extent = (radius + if obstacle.rigid.is_some() { reach } else { clearance }).min(1e18);
     [
         entry(obstacle.centre, geometry | flags << 16),

@@ -1,4 +1,5 @@
-// Obstacles as obstacle.rs packs them, and their nearest points. Those are in their own frames.
+// Obstacles (collider sub-shapes in a body's frame) as obstacle.rs packs them, and their nearest points. Those
+// points are in the obstacle's own frame.
 
 const PLANE = 0u;
 const SPHERE = 1u;
@@ -26,7 +27,7 @@ struct Obstacle {
     clearance: f32,
     reach: f32,
     response: vec2f,
-    // Trees in `surfaces`. `convex_features` is `NONE` unless faces must meet them.
+    // BVHs in `surfaces`. `convex_features` is `NONE` unless the body's faces collide with the obstacle.
     facets: u32,
     convex_features: u32,
     filtered: Span,
@@ -36,7 +37,7 @@ struct Nearest {
     // Negative inside.
     distance: f32,
     normal: vec3f,
-    // A triangle's own.
+    // The triangle's material, or `NO_MATERIAL`.
     material: vec3f,
 }
 
@@ -56,8 +57,8 @@ fn obstacle_at(body: Body, index: u32) -> Obstacle {
     );
 }
 
-// The first obstacle from `first` on that comes within `margin` of a point in this step. It looks
-// only at the ball round each, so that many far ones cost little.
+// The first obstacle from `first` on that comes within `margin` of a point in this step. It tests only
+// bounding spheres, so that many far obstacles cost little.
 fn next_obstacle(body: Body, first: u32, point: vec3f, margin: f32) -> u32 {
     var index = first;
     for (; index < body.obstacles.count; index++) {
@@ -69,12 +70,16 @@ fn next_obstacle(body: Body, first: u32, point: vec3f, margin: f32) -> u32 {
     return index;
 }
 
-// The contact of a body with an obstacle, or with a triangle of it that has a material.
-fn contact_material_on(body: Body, slot: u32, obstacle: Obstacle, material: vec3f) -> vec3f {
-    var scale = 1.0;
-    if body.friction_scales != NONE {
-        scale = bitcast<f32>(shapes[body.friction_scales + slot]);
+fn friction_scale_of(body: Body, slot: u32) -> f32 {
+    if body.friction_scales == NONE {
+        return 1.0;
     }
+    return bitcast<f32>(shapes[body.friction_scales + slot]);
+}
+
+// Combines a body's material with an obstacle's, or with its triangle's if that has one.
+fn contact_material_on(body: Body, slot: u32, obstacle: Obstacle, material: vec3f) -> vec3f {
+    let scale = friction_scale_of(body, slot);
     if material.x < 0.0 {
         return vec3(obstacle.contact_material.xy * scale, obstacle.contact_material.z);
     }

@@ -1,15 +1,18 @@
-// One pass over the contacts beyond the planes: a thread for each vertex. The CPU's pass.rs gives the
-// reasons.
+// One pass over the collider contacts that the cached planes do not cover, with a thread for each vertex. The
+// CPU's pass.rs gives the reasons.
 //
-// With dynamic rigids it runs twice: to ask them to give way, and to move the vertices. Nothing is
-// kept between the two. Both are one kernel, so that they find the very same contacts.
+// With dynamic rigid bodies it runs twice: to sum their impulses, and then to move the vertices. Nothing is
+// kept between the two runs. They are one kernel, so that they find exactly the same contacts.
 
 const LONGEST_LEVER = 4.0;
 const PINCH = 0.9;
 const PINCHED_SHARE = 0.05;
-const ASKING = 0u;
 
-// A vertex, or a patch with it as a corner. Vectors are in the columns.
+fn pushes_rigids() -> bool {
+    return (dispatch.flags & PUSHES_RIGIDS) != 0u;
+}
+
+// A vertex, or a patch that has it as a corner. Each column is one corner's vector.
 struct Soft {
     slots: vec3u,
     sides: u32,
@@ -19,7 +22,7 @@ struct Soft {
     inv_masses: vec3f,
 }
 
-// From before the pass, whatever the neighbours' threads have done since.
+// A vertex's position and velocity from before the pass, whatever other threads have done since.
 fn ended_vertex(body: Body, slot: u32) -> mat2x4f {
     if body.ended == NONE {
         return mat2x4(points[body.first_vertex + slot], velocities[body.first_vertex + slot]);
@@ -62,7 +65,7 @@ fn is_filtered(body: Body, obstacle: Obstacle, slots: vec3u) -> bool {
     return is_found;
 }
 
-// Gives the vertex in `slot` its share of a hit.
+// Adds a contact for the part of a hit that falls to the vertex in `slot`.
 fn add_hit(body: Body, slot: u32, soft: Soft, index: u32, obstacle: Obstacle, placed: Placed, hit: Hit) {
     let is_sensor = (obstacle.flags & IS_SENSOR) != 0u;
     let depth = select(hit.depth - max(hit.old_depth - body.depenetration, 0.0), 0.0, is_sensor);
@@ -70,23 +73,23 @@ fn add_hit(body: Body, slot: u32, soft: Soft, index: u32, obstacle: Obstacle, pl
     if depth < -SLOP || free < 1e-3 {
         return;
     }
-    note_touch(body, index);
+    mark_touched(body, index);
     let normal = placed.now.axes * hit.normal;
     let point = placed.now.centre + placed.now.axes * hit.point;
     let surface = velocity_at(placed, point, body.h);
     let contact_material = contact_material_on(body, slot, obstacle, hit.material);
     let slip = soft.velocities * hit.weights - surface;
     let predicted = vectors_at(body.predicted + parity_offset(body, dispatch.substep), soft.slots);
-    let impact = dot(normal, surface - (predicted - soft.starts) * hit.weights * body.frequency);
+    let impact = dot(normal, surface - (predicted - soft.starts) * hit.weights * body.inv_h);
     var closing = -dot(normal, slip);
     if dispatch.iteration == 0u && impact > body.bounce_speed {
         closing += contact_material.z * impact;
     } else if soft.slots.x != soft.slots.y {
-        closing += min(hit.old_depth, 0.0) * body.frequency;
+        closing += min(hit.old_depth, 0.0) * body.inv_h;
     }
     let shares = hit.weights * soft.inv_masses;
-    let own = dot(shares, select(vec3f(), vec3(1.0), soft.slots == vec3(slot)));
-    let gain = own / max(dot(shares, hit.weights), largest_component(shares) / LONGEST_LEVER);
+    let vertex_share = dot(shares, select(vec3f(), vec3(1.0), soft.slots == vec3(slot)));
+    let gain = vertex_share / max(dot(shares, hit.weights), largest_component(shares) / LONGEST_LEVER);
     if gain > 0.0 {
         let weight = gain * (depth + 2.0 * SLOP + max(closing, 0.0) * body.h);
         add_contact(
@@ -110,12 +113,12 @@ fn gather_at_vertex(body: Body, slot: u32, vertex: Vertex) {
         let obstacle = obstacle_at(body, index);
         let is_mesh = obstacle.geometry > HULL;
         let has_plane = vertex.obstacle == index && vertex.gap < HUGE;
-        // A vertex with no plane at all has no lasting obstacle in reach.
+        // A vertex without a plane has no cacheable obstacle in reach.
         let is_culled = vertex.gap >= HUGE && (obstacle.flags & IS_CACHEABLE) != 0u;
         if ((has_plane || is_culled) && !is_mesh) || is_filtered(body, obstacle, soft.slots) {
             continue;
         }
-        let placed = place(obstacle, dispatch.phase == ASKING);
+        let placed = pose_obstacle(obstacle, pushes_rigids());
         let start = in_frame(placed.before, soft.starts)[0];
         let end = in_frame(placed.now, soft.positions)[0];
         var hit = MISS;
@@ -158,7 +161,7 @@ fn gather_at_patches(body: Body, slot: u32) {
         if obstacle.convex_features == NONE {
             continue;
         }
-        let placed = place(obstacle, dispatch.phase == ASKING);
+        let placed = pose_obstacle(obstacle, pushes_rigids());
         for (var at = first; at < last; at += 4u) {
             let soft = patch_at(body, at);
             if is_filtered(body, obstacle, soft.slots) {
@@ -176,11 +179,11 @@ fn gather_at_patches(body: Body, slot: u32) {
                 if cursor.item == NONE {
                     break;
                 }
-                let convex_feature = convex_feature_at(cursor.item);
-                let is_point = all(convex_feature.start == convex_feature.end);
+                let feature = convex_feature_at(cursor.item);
+                let is_point = all(feature.start == feature.end);
                 for (var sides = select(soft.sides, 1u, is_point); sides != 0u; sides &= sides - 1u) {
                     let side = select(firstTrailingBit(sides), NONE, is_point);
-                    let hit = sweep_convex_feature(convex_feature, start, end, side, obstacle.clearance);
+                    let hit = sweep_convex_feature(feature, start, end, side, obstacle.clearance);
                     if hit.depth >= -SLOP {
                         add_hit(body, slot, soft, index, obstacle, placed, hit);
                     }
@@ -190,7 +193,7 @@ fn gather_at_patches(body: Body, slot: u32) {
     }
 }
 
-// The plane has been enforced, and must stay so.
+// Adds the cached plane as a contact, so that the others do not push the vertex through it.
 fn add_plane(body: Body, vertex: Vertex) {
     let normal = vertex.plane.xyz;
     let depth = plane_depth(body, dispatch.substep, vertex);
@@ -202,11 +205,12 @@ fn add_plane(body: Body, vertex: Vertex) {
     contact_count++;
 }
 
+// The mass that a rigid body feels. It is larger if the vertex is pinched against an immovable obstacle.
 fn felt_mass(body: Body, contact: Contact, inv_mass: f32) -> f32 {
     let obstacle = obstacle_at(body, contact.obstacle);
     var mass = 1.0 / inv_mass;
     for (var i = 0u; i < contact_count && responds(obstacle); i++) {
-        let is_pressed = any(contacts[i].given != vec2f()) && dot(contacts[i].normal, contact.normal) < -PINCH;
+        let is_pressed = any(contacts[i].normal_change != vec2f()) && dot(contacts[i].normal, contact.normal) < -PINCH;
         if is_pressed && !responds(obstacle_at(body, contacts[i].obstacle)) {
             mass = max(mass, rigid_at(obstacle.rigid).mass * PINCHED_SHARE);
         }
@@ -218,19 +222,19 @@ fn responds(obstacle: Obstacle) -> bool {
     return any(obstacle.response != vec2f());
 }
 
-fn ask_rigid(contact: Contact, obstacle: Obstacle, mass: f32) {
-    let lever = contact.point - place(obstacle, true).pivot;
+fn add_rigid_impulse(contact: Contact, obstacle: Obstacle, mass: f32) {
+    let lever = contact.point - pose_obstacle(obstacle, true).pivot;
     let masses = obstacle.response * mass;
     let impulses = change_of(contact) * -contact.impulse_scale;
-    let along = contact.given * max(contact.asked, vec2f());
-    let work = (along + vec2(dot(contact.back, contact.back), dot(contact.drag, contact.drag))) * max(masses.x, masses.y);
+    let along = contact.normal_change * max(contact.bias, vec2f());
+    let work = (along + vec2(dot(contact.friction_shift, contact.friction_shift), dot(contact.friction_velocity, contact.friction_velocity))) * max(masses.x, masses.y);
     add_to_sums(obstacle.rigid, mat4x4(
         vec4(impulses[0] * masses.x, work.x), vec4(cross(lever, impulses[0]) * masses.y, 0.0),
         vec4(impulses[1] * masses.x, work.y), vec4(cross(lever, impulses[1]) * masses.y, 0.0),
     ));
 }
 
-// The rigids give way, or have done so and the vertex makes its share of the move.
+// The first run sums the rigid bodies' impulses. The second moves the vertex by the fraction that they took.
 fn resolve_contacts(body: Body, slot: u32, touching: Vertex) -> Vertex {
     var vertex = touching;
     var change = solve_contacts(body.h);
@@ -238,11 +242,11 @@ fn resolve_contacts(body: Body, slot: u32, touching: Vertex) -> Vertex {
     for (var i = 0u; i < contact_count; i++) {
         let obstacle = obstacle_at(body, contacts[i].obstacle);
         has_shares |= responds(obstacle);
-        if responds(obstacle) && dispatch.phase == ASKING {
-            ask_rigid(contacts[i], obstacle, felt_mass(body, contacts[i], vertex.inv_mass));
+        if responds(obstacle) && pushes_rigids() {
+            add_rigid_impulse(contacts[i], obstacle, felt_mass(body, contacts[i], vertex.inv_mass));
         }
     }
-    if dispatch.phase == ASKING {
+    if pushes_rigids() {
         return vertex;
     }
     if has_shares {
@@ -253,15 +257,15 @@ fn resolve_contacts(body: Body, slot: u32, touching: Vertex) -> Vertex {
                 shares = shares_of(obstacle.rigid);
                 contacts[i].is_open = false;
             }
-            contacts[i].given *= shares;
-            contacts[i].back *= shares.x;
-            contacts[i].drag *= shares.y;
+            contacts[i].normal_change *= shares;
+            contacts[i].friction_shift *= shares.x;
+            contacts[i].friction_velocity *= shares.y;
         }
         change = solve_contacts(body.h);
     }
     for (var i = 0u; i < contact_count && body.records != NONE; i++) {
         let contact = contacts[i];
-        if contact.asked.x >= -SLOP * LONGEST_LEVER {
+        if contact.bias.x >= -SLOP * LONGEST_LEVER {
             let impulse = change_of(contact)[1] * (contact.impulse_scale * felt_mass(body, contact, vertex.inv_mass));
             record_contact(body, slot, contact.obstacle, contact.point, contact.normal, impulse);
         }
@@ -271,16 +275,10 @@ fn resolve_contacts(body: Body, slot: u32, touching: Vertex) -> Vertex {
     return vertex;
 }
 
-// Each job is a run of a body's slots, and `iteration` counts the passes.
-@compute @workgroup_size(ITEM_THREADS)
-fn touch_vertices(group: Group, @builtin(local_invocation_index) lane: u32) {
-    if job_number(group) >= dispatch.job_count {
-        return;
-    }
-    let job = lists[dispatch.first_job + job_number(group)];
-    let body = bodies[job.x];
-    let slot = job.y + lane;
-    if slot >= job.w || dispatch.iteration >= body.passes {
+// `dispatch.iteration` counts the passes.
+fn touch_vertices(body_index: u32, slot: u32) {
+    let body = bodies[body_index];
+    if dispatch.iteration >= body.passes {
         return;
     }
     if dispatch.iteration == 0u && (body.flags & DEFERS_TO_CONTACTS) != 0u {
@@ -299,8 +297,8 @@ fn touch_vertices(group: Group, @builtin(local_invocation_index) lane: u32) {
         }
         vertex = resolve_contacts(body, slot, vertex);
     }
-    if dispatch.phase != ASKING {
-        store_vertex(body, slot, spoiled_if_cut_short(vertex));
+    if !pushes_rigids() {
+        store_vertex(body, slot, nan_if_cut_short(vertex));
         if dispatch.iteration + 1u < body.passes {
             keep_ended(body, slot, dispatch.iteration + 1u, vertex);
         }

@@ -1,4 +1,4 @@
-// One plane for each vertex, found once a step and enforced every substep.
+// Each vertex's cached contact plane, which is found once a step and enforced in every substep.
 
 const NO_PLANE = vec4f(0.0, 0.0, 0.0, -HUGE);
 
@@ -43,14 +43,14 @@ fn resolve_plane(body: Body, slot: u32, substep: u32, unresolved: Vertex, approa
     if depth > 0.0 {
         let sliding = vertex.velocity - normal * dot(normal, vertex.velocity);
         let speed = max(length(sliding), TINY);
-        let pressure = depth * body.frequency;
-        let sticks = speed < vertex.contact_material.y * pressure;
-        let kept = select(1.0 - vertex.contact_material.x * pressure / speed, 0.0, sticks);
+        let normal_impulse = depth * body.inv_h;
+        let sticks = speed < vertex.contact_material.y * normal_impulse;
+        let kept = select(1.0 - vertex.contact_material.x * normal_impulse / speed, 0.0, sticks);
         let impact = -dot(normal, approach);
         // A vertex that sticks also goes back by what it slid, or it would creep down slopes.
         vertex.position += normal * depth - sliding * select(0.0, body.h, sticks);
         vertex.velocity = sliding * kept + normal * select(0.0, vertex.contact_material.z * impact, impact > body.bounce_speed);
-        note_touch(body, vertex.obstacle);
+        mark_touched(body, vertex.obstacle);
         if IS_TILED && body.records != NONE {
             let impulse = (vertex.velocity - unresolved.velocity) / vertex.inv_mass;
             record_contact(body, slot, vertex.obstacle, plane_point(body, vertex), normal, impulse);
@@ -59,34 +59,34 @@ fn resolve_plane(body: Body, slot: u32, substep: u32, unresolved: Vertex, approa
     return vertex;
 }
 
-fn note_touch(body: Body, obstacle: u32) {
+fn mark_touched(body: Body, obstacle: u32) {
     atomicStore(&words[body.touched + obstacle], 1u);
 }
 
-// A record is a point with its obstacle's number plus one, a normal and an impulse.
+// A contact record is three vectors: the point with its obstacle's index plus one, the normal and the impulse.
 fn record_address(body: Body, slot: u32, index: u32) -> u32 {
     return body.records + 3u * (MAX_RECORDS * slot + index);
 }
 
-// The lowest obstacles are kept, and sensors are the highest.
+// When the records are full, the obstacles with the lowest indices are kept. Sensors have the highest.
 fn record_contact(body: Body, slot: u32, obstacle: u32, point: vec3f, normal: vec3f, impulse: vec3f) {
-    let own = f32(obstacle + 1u);
+    let key = f32(obstacle + 1u);
     var at = NONE;
-    var highest = own;
+    var highest = key;
     var total = impulse;
     for (var i = 0u; i < MAX_RECORDS; i++) {
-        let place = record_address(body, slot, i);
-        let owner = select(scratch[place].w, HUGE, scratch[place].w == 0.0);
-        if owner == own {
-            at = place;
-            total += scratch[place + 2u].xyz;
+        let record = record_address(body, slot, i);
+        let owner = select(scratch[record].w, HUGE, scratch[record].w == 0.0);
+        if owner == key {
+            at = record;
+            total += scratch[record + 2u].xyz;
             break;
         }
-        at = select(at, place, owner > highest);
+        at = select(at, record, owner > highest);
         highest = max(highest, owner);
     }
     if at != NONE {
-        scratch[at] = vec4(point, own);
+        scratch[at] = vec4(point, key);
         scratch[at + 1u] = vec4(normal, 0.0);
         scratch[at + 2u] = vec4(total, 0.0);
     }

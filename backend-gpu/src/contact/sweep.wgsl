@@ -1,10 +1,10 @@
-// A vertex's path through one substep, against an obstacle. The CPU's sweep.rs gives the reasons.
+// CCD of a vertex against an obstacle, by conservative advancement. The CPU's sweep.rs gives the reasons.
 
-// Things this near to each other touch, in m.
+// The distance within which things touch, in m.
 const SLOP = 1e-5;
 const ADVANCES = 4u;
 
-// In the obstacle's frame.
+// A contact in the obstacle's frame.
 struct Hit {
     point: vec3f,
     normal: vec3f,
@@ -23,7 +23,7 @@ fn on_plane(at: vec3f, nearest: Nearest, start: vec3f, end: vec3f, radius: f32) 
     return Hit(at - normal * nearest.distance, normal, depths.x, depths.y, vec3(1.0, 0.0, 0.0), nearest.material);
 }
 
-// For a convex obstacle. On a mesh, it brings back a vertex that began the substep behind it.
+// Sweeps against a convex obstacle. For a mesh, it recovers a vertex that began the substep behind that.
 fn sweep_whole(obstacle: Obstacle, start: vec3f, end: vec3f) -> Hit {
     let radius = obstacle.clearance;
     let is_mesh = obstacle.geometry > HULL;
@@ -31,18 +31,18 @@ fn sweep_whole(obstacle: Obstacle, start: vec3f, end: vec3f) -> Hit {
     var hit = MISS;
     var at = start;
     var is_last = false;
-    // One call of `nearest_on_obstacle` serves all rounds, since compilers copy it for each.
+    // One call of `nearest_on_obstacle` serves all iterations, since compilers inline every call.
     for (var advance = 0u; ; advance++) {
         let nearest = nearest_on_obstacle(obstacle, at, reach);
-        let own = on_plane(at, nearest, start, end, radius);
+        let candidate = on_plane(at, nearest, start, end, radius);
         if is_last {
-            let is_nearer = own.depth < hit.depth && dot(own.normal, hit.normal) > -0.5;
-            if is_nearer && own.old_depth < 0.5 * own.depth + SLOP && own.depth >= -SLOP {
-                hit = own;
+            let is_nearer = candidate.depth < hit.depth && dot(candidate.normal, hit.normal) > -0.5;
+            if is_nearer && candidate.old_depth < 0.5 * candidate.depth + SLOP && candidate.depth >= -SLOP {
+                hit = candidate;
             }
             break;
         }
-        hit = own;
+        hit = candidate;
         if is_mesh && nearest.distance >= 0.0 {
             hit = MISS;
         }

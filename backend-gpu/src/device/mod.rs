@@ -29,15 +29,15 @@ pub(crate) struct Device {
     /// Made when it or a sibling first times a step.
     queries: Arc<Mutex<Option<timestamps::Queries>>>,
     /// Why the device was lost, if wgpu has said. A user's device keeps its own callback.
-    obituary: Arc<OnceLock<String>>,
+    lost_reason: Arc<OnceLock<String>>,
     /// Why this backend's state on the device can no longer be trusted.
     loss: Option<String>,
     /// Error scopes whose outcome a browser has yet to give.
-    verdicts: Vec<Pin<Box<dyn Verdict>>>,
+    pending_scopes: Vec<Pin<Box<dyn ScopeResult>>>,
 }
 
-trait Verdict: Future<Output = Option<wgpu::Error>> + wgpu::WasmNotSend {}
-impl<T: Future<Output = Option<wgpu::Error>> + wgpu::WasmNotSend> Verdict for T {}
+trait ScopeResult: Future<Output = Option<wgpu::Error>> + wgpu::WasmNotSend {}
+impl<T: Future<Output = Option<wgpu::Error>> + wgpu::WasmNotSend> ScopeResult for T {}
 
 impl Device {
     pub fn new(raw: wgpu::Device, queue: wgpu::Queue) -> Self {
@@ -49,17 +49,17 @@ impl Device {
             is_users: false,
             queue,
             queries: Arc::default(),
-            obituary: Arc::default(),
+            lost_reason: Arc::default(),
             loss: None,
-            verdicts: Vec::new(),
+            pending_scopes: Vec::new(),
         }
     }
 
     /// Takes over the device's one callback for this.
     pub fn listen_for_loss(&self) {
-        let obituary = Arc::clone(&self.obituary);
+        let lost_reason = Arc::clone(&self.lost_reason);
         self.raw.set_device_lost_callback(move |reason, text| {
-            obituary.get_or_init(|| if text.is_empty() { format!("{reason:?}") } else { text });
+            lost_reason.get_or_init(|| if text.is_empty() { format!("{reason:?}") } else { text });
         });
     }
 
@@ -69,7 +69,7 @@ impl Device {
             may_block: self.may_block,
             is_users: self.is_users,
             queries: Arc::clone(&self.queries),
-            obituary: Arc::clone(&self.obituary),
+            lost_reason: Arc::clone(&self.lost_reason),
             ..Self::new(self.raw.clone(), self.queue.clone())
         }
     }
@@ -81,7 +81,7 @@ impl Device {
         limits.max_storage_buffer_binding_size.min(limits.max_buffer_size / 2).min(1 << 32) & !255
     }
 
-    /// In ns.
+    /// The length of a timestamp tick, in ns.
     pub fn timestamp_period(&self) -> f32 {
         self.queue.get_timestamp_period()
     }
@@ -91,14 +91,14 @@ impl Device {
         if let Some(error) = self.take_error() {
             return Err(self.lose(&error.to_string()));
         }
-        match self.loss.as_ref().or(self.obituary.get()) {
+        match self.loss.as_ref().or(self.lost_reason.get()) {
             Some(cause) => Err(Error::DeviceLost(cause.clone())),
             None => Ok(()),
         }
     }
 
     pub fn lose(&mut self, symptom: &str) -> Error {
-        let cause = || self.obituary.get().map_or(symptom, String::as_str).to_owned();
+        let cause = || self.lost_reason.get().map_or(symptom, String::as_str).to_owned();
         Error::DeviceLost(self.loss.get_or_insert_with(cause).clone())
     }
 
@@ -116,7 +116,7 @@ impl Device {
         let result = work(self);
         // Lack of memory comes first, since it leaves invalid objects that cause other errors.
         for scope in scopes.into_iter().flatten().rev() {
-            self.verdicts.push(Box::pin(scope.pop()));
+            self.pending_scopes.push(Box::pin(scope.pop()));
         }
         match self.take_error() {
             None => Ok(result),
@@ -134,8 +134,8 @@ impl Device {
 
     fn take_error(&mut self) -> Option<wgpu::Error> {
         let mut first = None;
-        self.verdicts.retain_mut(|verdict| {
-            let Poll::Ready(error) = peek(verdict.as_mut()) else { return true };
+        self.pending_scopes.retain_mut(|scope| {
+            let Poll::Ready(error) = peek(scope.as_mut()) else { return true };
             first = first.take().or(error);
             false
         });
@@ -177,9 +177,9 @@ impl Device {
     }
 }
 
-/// Without waiting. Only a browser's verdict can be pending.
-fn peek(verdict: Pin<&mut dyn Verdict>) -> Poll<Option<wgpu::Error>> {
-    verdict.poll(&mut Context::from_waker(Waker::noop()))
+/// Polls without waiting. Only in a browser can an error scope be pending.
+fn peek(scope: Pin<&mut dyn ScopeResult>) -> Poll<Option<wgpu::Error>> {
+    scope.poll(&mut Context::from_waker(Waker::noop()))
 }
 
 fn descriptor(name: &str, size: u64, usage: BufferUsages) -> wgpu::BufferDescriptor<'_> {

@@ -16,7 +16,7 @@ pub(crate) struct Mapping {
 }
 
 impl Mapping {
-    /// As far as the last poll knows.
+    /// Whether the buffer was mapped at the last poll.
     pub fn is_ready(&self) -> bool {
         self.has_worked.get() == Some(&true)
     }
@@ -90,14 +90,14 @@ impl Device {
     /// Whether the buffer is mapped. With `wait`, it is unless the caller may not be blocked.
     pub fn has_mapped(&mut self, mapping: &Mapping, wait: bool) -> Result<bool, Error> {
         /// After the work is done, only another thread's poll can still hold the callback.
-        const PATIENCE: Duration = Duration::from_secs(30);
+        const TIMEOUT: Duration = Duration::from_secs(30);
 
         if mapping.has_worked.get().is_none() && wait && self.may_block {
             let submission_index = Some(mapping.submission.clone());
             self.poll(PollType::Wait { submission_index, timeout: None })?;
             let start = Instant::now();
             while mapping.has_worked.get().is_none() {
-                if start.elapsed() > PATIENCE {
+                if start.elapsed() > TIMEOUT {
                     return Err(self.lose("it stopped answering"));
                 }
                 std::thread::yield_now();

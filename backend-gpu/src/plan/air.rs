@@ -14,15 +14,14 @@ impl Plan {
             (lists.len() - entries.len()) as u32
         };
         record.air = input.air.map_or(NONE, |air| {
-            add(&[
-                entry(air.velocity, air.drag.to_bits()),
-                entry([air.lift, air.rope_drag, 0.0], ropes),
-            ])
+            let drag = entry(air.velocity, air.drag.to_bits());
+            add(&[drag, entry([air.lift, air.rope_drag, 0.0], ropes)])
         });
-        record.drift = input.drift.map_or(NONE, |FrameMotion { pivot, velocity, share, kick }| {
-            add(&[pivot, velocity[0], velocity[1], kick[0], kick[1]]
-                .map(|v| entry(v, share.to_bits())))
-        });
+        record.frame_motion =
+            input.drift.map_or(NONE, |FrameMotion { pivot, velocity, share, kick }| {
+                let vectors = [pivot, velocity[0], velocity[1], kick[0], kick[1]];
+                add(&vectors.map(|vector| entry(vector, share.to_bits())))
+            });
         record.skin =
             if input.skin.is_empty() { NONE } else { add(bytemuck::cast_slice(&input.skin)) };
     }

@@ -1,4 +1,4 @@
-//! Each body's record for a step, and the way that it takes through it.
+//! Builds each body's record for a step, and chooses its route: one fused kernel or many dispatches.
 
 use std::cmp::Reverse;
 
@@ -20,8 +20,8 @@ use crate::shader::{self, Solver};
 use crate::store::Store;
 
 impl Plan {
-    /// Lists the bodies by route, and then with the most substeps first. Those that are still going
-    /// in any substep are then at the front.
+    /// Lists the bodies by route, and then with the most substeps first. The bodies that take any given
+    /// substep are then at the front.
     pub fn add_bodies(
         &mut self,
         step: &Step,
@@ -34,7 +34,7 @@ impl Plan {
         self.tables.sums = self.results.words as u32;
         self.zeroed_words = self.results.words as u64 + SUM_WORDS * coupling.rigids.len() as u64;
         self.reserve_body_pairs(coupling, store)?;
-        // The errors of damped constraints outlast a step only if they keep their place.
+        // The multipliers of damped constraints outlast a step only if they keep their address.
         self.words = self.zeroed_words.next_multiple_of(1_024);
         self.number += 1;
         store.leaf_shapes.sweep(&mut store.surfaces);
@@ -45,7 +45,7 @@ impl Plan {
             }
         }
         if self.words > self.max_words {
-            // Their buffer may be made anew.
+            // The buffer of words may be reallocated.
             self.max_words = self.words;
             self.bodies.iter_mut().for_each(|body| body.record.flags &= !HAS_HISTORY);
         }
@@ -97,7 +97,7 @@ impl Plan {
         let pushes = input.obstacles.iter().any(Obstacle::responds);
         let is_whole =
             is_alone && is_plain && layout.tile_count() == 1 && rounds.fit_one_dispatch(input);
-        // Automatic substeps may turn fine at any time, which must not need another kernel.
+        // Automatic substeps may come to need compensated summation, which must not need another kernel.
         let is_plain_xpbd = step.parameters().substeps().is_some()
             && !(input.is_fine || input.iterations > 1 || internal::damps_sweeps(&layout.shared));
         let solver = match (strains.is_empty(), is_plain_xpbd) {
@@ -119,20 +119,18 @@ impl Plan {
             Span { first, count: vectors.len() as u32 }
         });
         let flag = |bit: u32, is_set: bool| if is_set { bit } else { 0 };
+        let (material, last) =
+            (input.contact_material, self.bodies.last().map(|body| &body.record));
         let mut record = BodyRecord {
             acceleration: input.acceleration,
             h: input.h,
             shift: input.shift,
-            frequency: input.frequency,
+            inv_h: input.frequency,
             velocity_kept: input.velocity_kept,
             speed_limit: input.speed_limit,
             pressure: input.pressure,
             depenetration: input.depenetration,
-            contact_material: [
-                input.contact_material.friction,
-                input.contact_material.static_friction,
-                input.contact_material.restitution,
-            ],
+            contact_material: [material.friction, material.static_friction, material.restitution],
             bounce_speed: input.bounce_speed,
             passes: input.passes,
             flags: flag(HAS_MANIFOLDS, input.has_manifolds)
@@ -141,10 +139,7 @@ impl Plan {
                 | flag(OPENS_IN_SOLVE, opens_in_solve)
                 | flag(MARKS_VELOCITIES, embedding.is_some() && (has_gas || has_air)),
             patches,
-            touched: self
-                .bodies
-                .last()
-                .map_or(0, |last| last.record.touched + last.record.obstacles.count),
+            touched: last.map_or(0, |last| last.touched + last.obstacles.count),
             vertex_count: layout.vertex_count() as u32,
             substeps: input.substeps,
             iterations: input.iterations,
@@ -153,7 +148,7 @@ impl Plan {
             first_strain: strains.start,
             strain_count: strains.len() as u32,
             embedding: layout.embedding.unwrap_or(NONE),
-            hidden: embedding.map_or(0, |own| own.hidden),
+            hidden: embedding.map_or(0, |embedding| embedding.hidden),
             friction_scales: layout.friction_scales.unwrap_or(NONE),
             shape: layout.words.start,
             tethers: layout.tethers.unwrap_or(NONE),
@@ -169,28 +164,19 @@ impl Plan {
         };
         self.add_influences(&mut record, ropes);
         self.reserve_memory(&mut record, layout, route);
-        if body.history == Some((record.first_error, self.number - 1)) && !body.edits.places_any() {
+        if body.history == Some((record.first_lambda, self.number - 1)) && !body.edits.places_any()
+        {
             record.flags |= HAS_HISTORY;
         }
         let samples =
             if self.input.measures { internal::edge_samples(&layout.shared) } else { &[] };
         for (index, group) in (0..).zip(samples.chunks(SAMPLE_GROUP)) {
-            let (address, output) = (
-                layout.samples + 3 * SAMPLE_GROUP as u32 * index,
-                self.results.strains + self.sampled.len(),
-            );
-            self.sampled
-                .push((slot, [record.first_vertex, address, group.len() as u32, output as u32]));
+            let address = layout.samples + 3 * SAMPLE_GROUP as u32 * index;
+            let output = (self.results.strains + self.sampled.len()) as u32;
+            self.sampled.push((slot, [record.first_vertex, address, group.len() as u32, output]));
         }
-        self.bodies.push(Planned {
-            slot,
-            record,
-            route,
-            solver,
-            stages,
-            pushes,
-            reports: self.input.reports,
-        });
+        let reports = self.input.reports;
+        self.bodies.push(Planned { slot, record, route, solver, stages, pushes, reports });
         Ok(())
     }
 
@@ -212,7 +198,7 @@ impl Plan {
     /// An address that has wrapped is never used, since the total is refused first.
     fn reserve_memory(&mut self, record: &mut BodyRecord, layout: &Layout, route: Route) {
         if record.iterations > 1 || internal::damps_sweeps(&layout.shared) {
-            record.first_error = self.words as u32;
+            record.first_lambda = self.words as u32;
             self.words += layout.work.constraints;
         }
         record.records = NONE;
@@ -228,10 +214,8 @@ impl Plan {
         let (is_tiled, vertices) = (route == Route::Tiled, layout.vertex_count());
         let odd_offset = if is_tiled && layout.tethers.is_some() { vertices } else { 0 };
         record.odd_offset = odd_offset as u32;
-        record.starts = reserve(
-            internal::damps_from_starts(&layout.shared) || record.passes > 0,
-            vertices + odd_offset,
-        );
+        let needs_starts = internal::damps_from_starts(&layout.shared) || record.passes > 0;
+        record.starts = reserve(needs_starts, vertices + odd_offset);
         record.saved = reserve(is_tiled, 2 * vertices);
         record.remainders = reserve(self.input.is_fine, 2 * vertices);
         record.moments = reserve(is_tiled && record.pivot != NONE, 3 * layout.tile_count());
@@ -244,7 +228,7 @@ impl Plan {
         record.rod_scratch =
             reserve(true, rod::scratch_vectors(internal::rod_schedule(&layout.shared)));
         record.saved_strains = reserve(true, 2 * record.strain_count as usize);
-        let embedded = internal::embedding(&layout.shared).map_or(0, |own| own.tet_corners.len());
+        let embedded = internal::embedding(&layout.shared).map_or(0, |all| all.tet_corners.len());
         record.followed = reserve(true, 2 * embedded);
         record.tile_sums = reserve(is_tiled, 2 * layout.tile_count());
     }

@@ -1,31 +1,27 @@
-//! Packs a step's meetings for the files of `soft/`, lists their dispatches, and reads what they found.
+//! Packs a step's body pairs for the files of `soft/`, lists their dispatches, and reads their results.
 
 use glam::{DVec3, Vec3};
 use pliant_core::Error;
 use pliant_core::backend::BodySlot;
-use pliant_core::internal::{
-    self, BodyPair, Coupling, IslandCoupling, Results, Topology, absolute,
-};
+use pliant_core::internal::{self, BodyPair, Coupling, IslandCoupling, Results, Topology};
 
 use super::data::{BodyPairs, Plan, SoftIsland, Work};
 use crate::device::Device;
 use crate::records::{DispatchRecord, ITEM_THREADS, LIST_IS_FULL, NONE, RELAXES, entry};
 use crate::shader::{Kernel, Width};
-use crate::soft::{
-    BODY_PAIR_WORDS, BOX_VECTORS, CONTACT_VECTORS, MAX_ROOM, PAIR_WORDS, SOFT_ISLAND_WORDS,
-};
-use crate::soft::{PAIRS_PER_CONTACT, VERTEX_VECTORS, VERTEX_WORDS, fixed, levels};
+use crate::soft::{BODY_PAIR_WORDS, BOX_VECTORS, CONTACT_VECTORS, MAX_CAPACITY, PAIR_WORDS, fixed};
+use crate::soft::{PAIRS_PER_CONTACT, SOFT_ISLAND_WORDS, VERTEX_VECTORS, VERTEX_WORDS, levels};
 use crate::store::Store;
 
-/// A thread sweeps up to so many pairs.
+/// The most pairs that one thread sweeps.
 const PAIRS_PER_THREAD: u64 = 32;
-/// Of a hall, however few its vertices.
-const MIN_PAIR_ROOM: u64 = 4_096;
-/// In a round. With fewer, a cloth that is pressed into a fold trembles.
+/// An island's smallest capacity for pairs, however few its vertices.
+const MIN_CAPACITY: u64 = 4_096;
+/// The Jacobi iterations in a round. With fewer, a cloth that is pressed into a fold trembles.
 const ITERATIONS: u32 = 4;
 
 impl BodyPairs {
-    /// The words that come back.
+    /// How many words are read back.
     pub fn reported_words(coupling: &Coupling) -> usize {
         let soft_islands =
             coupling.islands.iter().filter(|island| !island.body_pairs.is_empty()).count();
@@ -41,15 +37,15 @@ impl Plan {
         store: &Store,
     ) -> Result<(), Error> {
         let count = |slot: BodySlot| Ok(store.body(slot.index())?.vertices().len() as u64);
-        let count: u64 =
-            coupling.participants.iter().map(|own| count(own.body)).sum::<Result<_, Error>>()?;
+        let counts = coupling.participants.iter().map(|participant| count(participant.body));
+        let count: u64 = counts.sum::<Result<_, Error>>()?;
         self.body_pairs.vertices = [self.scratch, self.zeroed_words, 0];
         self.scratch += VERTEX_VECTORS * count;
         self.zeroed_words += VERTEX_WORDS * count;
         Ok(())
     }
 
-    /// Call this after `add_coupling`, since the lists of pairs take what room is left.
+    /// Call this after `add_coupling`, since the lists of pairs take the memory that is left.
     pub fn add_body_pairs(
         &mut self,
         coupling: &Coupling,
@@ -63,38 +59,29 @@ impl Plan {
         let (mut counters, mut entries) = (self.results.body_pairs, Vec::new());
         for island in coupling.islands.iter().filter(|island| !island.body_pairs.is_empty()) {
             entries.push(self.next_entry());
-            self.lists.extend([[0; 4]; 2]);
-            let merged = self.add_soft_island(
-                (coupling, island),
-                counters,
-                &places,
-                &mut work,
-                (store, device),
-            )?;
-            counters += SOFT_ISLAND_WORDS + BODY_PAIR_WORDS * merged.body_pairs.len();
-            self.body_pairs.soft_islands.push(merged);
+            let (tables, memory) = ((coupling, island), (&mut *store, &mut *device));
+            let soft = self.add_soft_island(tables, counters, &places, &mut work, memory)?;
+            counters += SOFT_ISLAND_WORDS + BODY_PAIR_WORDS * soft.body_pairs.len();
+            self.body_pairs.soft_islands.push(soft);
         }
 
-        let wanted: u64 = self.body_pairs.soft_islands.iter().map(|merged| merged.pair_room).sum();
+        let wanted: u64 = self.body_pairs.soft_islands.iter().map(|soft| soft.pair_capacity).sum();
         let [words, vectors] = [4, 16].map(|size| device.largest_binding() / size);
         let room = (words.saturating_sub(self.words) / PAIR_WORDS)
             .min(vectors.saturating_sub(self.scratch) / CONTACT_VECTORS * PAIRS_PER_CONTACT);
-        let [all_vectors, all_words, _] = self.body_pairs.vertices.map(|own| own as u32);
-        for (merged, at) in self.body_pairs.soft_islands.iter_mut().zip(entries) {
-            merged.pair_room = merged.pair_room * room.min(wanted) / wanted;
+        let [all_vectors, all_words, _] = self.body_pairs.vertices.map(|at| at as u32);
+        for (soft, at) in self.body_pairs.soft_islands.iter_mut().zip(entries) {
+            soft.pair_capacity = soft.pair_capacity * room.min(wanted) / wanted;
             self.lists[at as usize..][..2].copy_from_slice(&[
-                [self.words as u32, merged.pair_room as u32, merged.counters as u32, merged.rounds],
-                [self.scratch as u32, all_vectors, all_words, merged.frequency.recip().to_bits()],
+                [self.words as u32, soft.pair_capacity as u32, soft.counters as u32, soft.rounds],
+                [self.scratch as u32, all_vectors, all_words, soft.inv_h.recip().to_bits()],
             ]);
-            self.words += PAIR_WORDS * merged.pair_room;
-            self.scratch += CONTACT_VECTORS * (merged.pair_room / PAIRS_PER_CONTACT);
-            let threads = (merged.pair_room.div_ceil(PAIRS_PER_THREAD) as u32)
+            self.words += PAIR_WORDS * soft.pair_capacity;
+            self.scratch += CONTACT_VECTORS * (soft.pair_capacity / PAIRS_PER_CONTACT);
+            let threads = (soft.pair_capacity.div_ceil(PAIRS_PER_THREAD) as u32)
                 .next_multiple_of(ITEM_THREADS as u32);
-            work.pairs.extend(
-                (0..threads)
-                    .step_by(ITEM_THREADS)
-                    .map(|first| [at, first, merged.substeps, threads]),
-            );
+            let firsts = (0..threads).step_by(ITEM_THREADS);
+            work.pairs.extend(firsts.map(|first| [at, first, soft.substeps, threads]));
         }
         let mut list = |mut jobs: Vec<[u32; 4]>| {
             jobs.sort_by_key(|job| std::cmp::Reverse(job[2]));
@@ -106,7 +93,7 @@ impl Plan {
         Ok(())
     }
 
-    /// Its own two entries must be the last in the lists.
+    /// Appends an island's tables. Its own two entries come first, and are left for the caller to fill.
     fn add_soft_island(
         &mut self,
         (coupling, island): (&Coupling, &IslandCoupling),
@@ -115,90 +102,73 @@ impl Plan {
         work: &mut Work<Vec<[u32; 4]>>,
         (store, device): (&mut Store, &mut Device),
     ) -> Result<SoftIsland, Error> {
-        let (participants, first_body_range) =
-            (&coupling.participants[island.participants.clone()], self.next_entry());
+        self.lists.extend([[0; 4]; 2]);
+        let participants = &coupling.participants[island.participants.clone()];
+        let first_body_range = self.next_entry();
         let body_range_entry = |participant: u32| first_body_range + 4 * participant;
         self.lists.resize(body_range_entry(participants.len() as u32) as usize, [0; 4]);
         let mut links = vec![Vec::new(); participants.len()];
-        for (index, body_pair) in coupling.body_pairs[island.body_pairs.clone()].iter().enumerate()
-        {
-            let at = self.add_body_pair(
-                body_pair,
-                coupling,
-                counters + SOFT_ISLAND_WORDS + BODY_PAIR_WORDS * index,
-            );
-            let [first, second] = body_pair.participants;
+        for (index, pair) in coupling.body_pairs[island.body_pairs.clone()].iter().enumerate() {
+            let totals = counters + SOFT_ISLAND_WORDS + BODY_PAIR_WORDS * index;
+            let at = self.add_body_pair(pair, coupling, totals);
+            let [first, second] = pair.participants;
             links[first as usize].push([at, body_range_entry(second), 0, 0]);
-            links[second as usize].extend((first != second).then_some([
-                at,
-                body_range_entry(first),
-                1,
-                0,
-            ]));
+            if first != second {
+                links[second as usize].push([at, body_range_entry(first), 1, 0]);
+            }
         }
 
         let first = self.records[places[participants[0].body.index()]];
-        let mut merged = SoftIsland {
+        let mut soft = SoftIsland {
             participants: Vec::new(),
             body_pairs: island.body_pairs.clone(),
             counters,
-            pair_room: MIN_PAIR_ROOM,
+            pair_capacity: MIN_CAPACITY,
             substeps: first.substeps,
             rounds: island.soft_rounds,
-            frequency: first.frequency,
+            inv_h: first.inv_h,
         };
         let mut frame = None;
-        for ((participant, links), at) in
-            participants.iter().zip(links).zip((0..).map(body_range_entry))
-        {
+        for (index, (participant, links)) in (0..).zip(participants.iter().zip(links)) {
+            let at = body_range_entry(index);
             let (slot, place) = (participant.body.index(), places[participant.body.index()]);
             let (topology, record) = (store.topology(device, slot)?, self.records[place]);
             let (body, links) = (store.body(slot)?, self.list(&links));
-            let origin = DVec3::from(absolute(record.shift, body.edited_origin()));
+            let origin = DVec3::from(internal::absolute(record.shift, body.edited_origin()));
             let mut reports = 0..0;
             if self.bodies[place].reports {
-                reports = self.results.records.end
-                    ..self.results.records.end + record.vertex_count as usize;
+                let first = self.results.records.end;
+                reports = first..first + record.vertex_count as usize;
                 self.results.records.end = reports.end;
             }
-            let [vertices, edges, faces] = self.add_trees(
-                internal::topology(&store.layout(body).shared),
-                [at, merged.substeps],
-                work,
-            );
+            let lists = internal::topology(&store.layout(body).shared);
+            let [vertices, edges, faces] = self.add_trees(lists, [at, soft.substeps], work);
+            let offset = (origin - *frame.get_or_insert(origin)).as_vec3();
+            let impulses = if reports.is_empty() { NONE } else { reports.start as u32 };
             self.lists[at as usize..][..4].copy_from_slice(&[
                 [place as u32, first_body_range - 2, self.body_pairs.vertices[2] as u32, topology],
-                entry(
-                    (origin - *frame.get_or_insert(origin)).as_vec3(),
-                    participant.thickness[0].to_bits(),
-                ),
+                entry(offset, participant.thickness[0].to_bits()),
                 [participant.thickness[1].to_bits(), links.start as u32, links.len() as u32, 0],
-                [
-                    vertices,
-                    edges,
-                    faces,
-                    if reports.is_empty() { NONE } else { reports.start as u32 },
-                ],
+                [vertices, edges, faces, impulses],
             ]);
             self.body_pairs.vertices[2] += u64::from(record.vertex_count);
             let runs = (record.hidden..record.vertex_count).step_by(ITEM_THREADS);
-            work.slots.extend(runs.map(|first| [at, first, merged.substeps, record.vertex_count]));
-            merged.pair_room +=
-                u64::from(body.pair_room) * u64::from(record.vertex_count - record.hidden);
-            merged.participants.push((participant.body, reports, record.hidden));
+            work.slots.extend(runs.map(|first| [at, first, soft.substeps, record.vertex_count]));
+            soft.pair_capacity +=
+                u64::from(body.pair_capacity) * u64::from(record.vertex_count - record.hidden);
+            soft.participants.push((participant.body, reports, record.hidden));
         }
-        Ok(merged)
+        Ok(soft)
     }
 
     fn add_body_pair(&mut self, body_pair: &BodyPair, coupling: &Coupling, totals: usize) -> u32 {
         let (pair_filters, first) =
             (&coupling.pair_filters[body_pair.pair_filters.clone()], self.next_entry());
-        self.lists.extend(pair_filters.iter().map(|own| [own.key, own.group, 0, 0]));
-        let BodyPair { thickness, filter_distance, friction, participants: [own, other], .. } =
-            *body_pair;
+        self.lists.extend(pair_filters.iter().map(|filter| [filter.key, filter.group, 0, 0]));
+        let BodyPair { thickness, filter_distance, friction, participants, .. } = *body_pair;
         let flags = u32::from(body_pair.has_ropes)
             | u32::from(body_pair.are_closed) << 1
-            | u32::from(own == other) << 2;
+            | u32::from(participants[0] == participants[1]) << 2;
         self.lists.extend([
             [thickness, filter_distance, friction[0], friction[1]].map(f32::to_bits),
             [flags, first, pair_filters.len() as u32, totals as u32],
@@ -206,7 +176,7 @@ impl Plan {
         self.next_entry() - 2
     }
 
-    /// Returns where they are in `scratch`.
+    /// Reserves a body's three BVHs and lists their jobs. Returns where they are in `scratch`.
     fn add_trees(
         &mut self,
         topology: &Topology,
@@ -216,11 +186,8 @@ impl Plan {
         [Topology::VERTICES, Topology::EDGES, Topology::FACES].map(|kind| {
             let (sizes, address) = (levels(topology.lists[kind].len()), self.scratch as u32);
             self.scratch += BOX_VECTORS * sizes.iter().sum::<usize>() as u64;
-            let runs = |size: usize, threads| {
-                (0..size as u32)
-                    .step_by(threads)
-                    .map(move |first| [body_range, first, substeps, kind as u32])
-            };
+            let job = |first| [body_range, first, substeps, kind as u32];
+            let runs = |size: usize, threads| (0..size as u32).step_by(threads).map(job);
             for (jobs, &[size, _]) in work.boxes.iter_mut().zip(sizes.as_chunks().0) {
                 jobs.extend(runs(size, Width::Wide.threads()));
             }
@@ -236,10 +203,10 @@ impl Plan {
         self.dispatch(Kernel::OPEN_SOFT_ISLAND, self.still_going(&self.body_pairs.jobs.slots, 0));
     }
 
-    /// The kernels of a round that is not needed end at once.
+    /// Adds a substep's CCD rounds. The kernels of a round that is not needed return at once.
     pub(super) fn add_body_pair_rounds(&mut self, substep: u32) {
-        let going = self.body_pairs.soft_islands.iter().filter(|merged| merged.substeps > substep);
-        for round in 1..=going.map(|merged| merged.rounds).max().unwrap_or(0) {
+        let going = self.body_pairs.soft_islands.iter().filter(|soft| soft.substeps > substep);
+        for round in 1..=going.map(|soft| soft.rounds).max().unwrap_or(0) {
             let Work { slots, boxes, queries, pairs } = &self.body_pairs.jobs;
             let record =
                 |jobs| DispatchRecord { iteration: round, ..self.still_going(jobs, substep) };
@@ -248,57 +215,50 @@ impl Plan {
             if round == 1 {
                 self.dispatch(Kernel::BEGIN_BODY_PAIRS, slots);
             }
-            for (phase, boxes) in [0, 2, 4].into_iter().zip(boxes) {
-                self.dispatch(Kernel::REFIT, DispatchRecord { phase, ..boxes });
+            for (level, boxes) in [0, 2, 4].into_iter().zip(boxes) {
+                self.dispatch(Kernel::REFIT, DispatchRecord { level, ..boxes });
             }
             self.dispatch(Kernel::SEARCH, queries);
             if (substep, round) == (0, 1) {
                 self.dispatch(Kernel::FIND_INTERSECTIONS, queries);
             }
-            for phase in (0..ITERATIONS).chain([ITERATIONS | RELAXES]) {
-                self.dispatch(
-                    if phase == 0 { Kernel::SWEEP } else { Kernel::CLAIM },
-                    DispatchRecord { phase, ..pairs },
-                );
-                self.dispatch(Kernel::PUSH_APART, DispatchRecord { phase, ..pairs });
+            for jacobi_iteration in 0..=ITERATIONS {
+                let flags = if jacobi_iteration == ITERATIONS { RELAXES } else { 0 };
+                let record = DispatchRecord { jacobi_iteration, flags, ..pairs };
+                let claim = if jacobi_iteration == 0 { Kernel::SWEEP } else { Kernel::CLAIM };
+                self.dispatch(claim, record);
+                self.dispatch(Kernel::PUSH_APART, record);
             }
             self.dispatch(Kernel::MOVE_TOUCHED, slots);
         }
     }
 
-    /// Also gives more room to the bodies of a hall that was crowded. Call it while they have their turn.
+    /// Also raises the pair capacity of the bodies in a crowded island. Call it while their step is pending.
     pub fn read_body_pairs(
         &self,
         (vectors, words): (&[[f32; 4]], &[u32]),
         store: &mut Store,
         results: &mut Results,
     ) {
-        for merged in &self.body_pairs.soft_islands {
-            let (counters, totals) = words[merged.counters..].split_at(SOFT_ISLAND_WORDS);
-            for (index, own) in
-                merged.body_pairs.clone().zip(totals.as_chunks::<BODY_PAIR_WORDS>().0)
-            {
-                let impulse = Vec3::from([0, 2, 4].map(|at| fixed([own[at], own[at + 1]])));
-                results
-                    .body_pairs
-                    .extend((own[6] != 0).then_some((index as u32, impulse * merged.frequency)));
+        for soft in &self.body_pairs.soft_islands {
+            let (counters, totals) = words[soft.counters..].split_at(SOFT_ISLAND_WORDS);
+            let totals = totals.as_chunks::<BODY_PAIR_WORDS>().0;
+            for (index, sum) in soft.body_pairs.clone().zip(totals).filter(|(_, sum)| sum[6] != 0) {
+                let impulse = Vec3::from([0, 2, 4].map(|at| fixed([sum[at], sum[at + 1]])));
+                results.body_pairs.push((index as u32, impulse * soft.inv_h));
             }
             let [pairs, contacts, overflow] = [5, 6, 7].map(|counter| u64::from(counters[counter]));
-            results.overflows.extend((overflow != 0).then_some(merged.participants[0].0));
-            let need = (2 * pairs)
-                .max(3 * contacts * PAIRS_PER_CONTACT / 2)
-                .div_ceil(merged.pair_room.max(1));
-            let growth = need.max(1 + (overflow & LIST_IS_FULL)).min(MAX_ROOM.into()) as u32;
-            for (slot, reports, hidden) in &merged.participants {
-                let Some(body) =
-                    store.body_mut(slot.index()).ok().filter(|body| body.turn.is_some())
-                else {
-                    continue;
-                };
-                body.pair_room = (body.pair_room * growth).min(MAX_ROOM);
+            results.overflows.extend((overflow != 0).then_some(soft.participants[0].0));
+            let needed = (2 * pairs).max(3 * contacts * PAIRS_PER_CONTACT / 2);
+            let need = needed.div_ceil(soft.pair_capacity.max(1));
+            let growth = need.max(1 + (overflow & LIST_IS_FULL)).min(MAX_CAPACITY.into()) as u32;
+            for (slot, reports, hidden) in &soft.participants {
+                let body = store.body_mut(slot.index()).ok();
+                let Some(body) = body.filter(|body| body.pending.is_some()) else { continue };
+                body.pair_capacity = (body.pair_capacity * growth).min(MAX_CAPACITY);
                 let all = (0..).zip(&vectors[reports.clone()]).skip(*hidden as usize);
                 let all = all.map(|(vertex, impulse)| (*slot, vertex, Vec3::from_slice(impulse)));
-                results.soft_impulses.extend(all.filter(|own| own.2 != Vec3::ZERO));
+                results.soft_impulses.extend(all.filter(|&(.., impulse)| impulse != Vec3::ZERO));
             }
         }
     }

@@ -1,25 +1,25 @@
 //! Bounds the work of one thread in one dispatch.
 //!
-//! Mesa 22's software driver ends all of a thread's loops without a word after 65,535 rounds in all,
-//! and an operating system resets a GPU whose dispatch takes seconds. The counts here are from
-//! above: that driver runs every loop once more than it is asked to, even in a branch not taken.
+//! Mesa 22's software driver silently ends all of a thread's loops after 65,535 rounds in all, and an
+//! operating system resets a GPU whose dispatch takes seconds. The counts here are upper bounds: that driver
+//! runs every loop once more than it is asked to, even in a branch not taken.
 
 use pliant_core::internal::{Input, MAX_CHAIN_ROUNDS, MAX_NEWTON_STEPS, MAX_RECORDS, SQUARINGS};
 
 use crate::layout::Layout;
-use crate::records::TURNS;
+use crate::records::THREAD_VERTICES;
 
 pub(super) const MAX_ROUNDS: usize = 60_000;
 
 pub(super) const MAX_BALL_JOINTS_AT_VERTEX: usize = MAX_ROUNDS;
 
-/// Of a chain. A link takes three rounds in each Newton step, and up to 12 besides.
+/// The most links in a chain. A link takes three rounds in each Newton step, and up to 12 besides.
 pub(super) const MAX_LINKS: usize = 1_500;
 const _: () = assert!(MAX_LINKS * (3 * MAX_CHAIN_ROUNDS as usize + 12) <= MAX_ROUNDS);
 /// Covers a kernel's sums over the workgroup, and over the tiles of the largest body.
 const REDUCTIONS: usize = 200;
 
-/// Of the loops in one body's step.
+/// How many loop rounds one thread needs for the parts of a body's step.
 pub(super) struct Rounds {
     /// Opening the step and closing it.
     outer: usize,
@@ -30,7 +30,7 @@ pub(super) struct Rounds {
 }
 
 impl Rounds {
-    /// `max_faces` is at one vertex, and 0 without gas or air.
+    /// `max_faces` is the most faces at one vertex, and 0 without gas or air.
     pub fn count(layout: &Layout, input: &Input, max_faces: usize) -> Result<Self, String> {
         let search = |entries: usize| (usize::BITS - entries.leading_zeros()) as usize;
         let open = input.obstacles.len() + 2 * search(input.pin_targets.len());
@@ -74,7 +74,7 @@ pub(crate) fn check_surface(max_faces: usize) -> Result<(), String> {
 
 /// For `loops` loops that take `rounds` at each vertex in all.
 fn per_thread(rounds: usize, loops: usize) -> usize {
-    (TURNS + 1) * (rounds + loops)
+    (THREAD_VERTICES + 1) * (rounds + loops)
 }
 
 fn check(rounds: usize, count: usize, what: &str) -> Result<(), String> {

@@ -18,7 +18,7 @@ enum Moved {
 }
 
 impl Plan {
-    /// `places` are those of the bodies among the records, by slot.
+    /// `places` gives each body's index among the records, by slot.
     pub(super) fn add_chains(
         &mut self,
         coupling: &Coupling,
@@ -29,11 +29,9 @@ impl Plan {
         self.scratch += CHAIN_STATE_VECTORS * coupling.chain_nodes.len() as u64;
         for island in &coupling.islands {
             for run in &coupling.chains[island.chains.clone()] {
-                if run.nodes.len() - 1 > MAX_LINKS {
-                    let cause = format!(
-                        "a chain has {} links, and the limit is {MAX_LINKS}",
-                        run.nodes.len() - 1
-                    );
+                let links = run.nodes.len() - 1;
+                if links > MAX_LINKS {
+                    let cause = format!("a chain has {links} links, and the limit is {MAX_LINKS}");
                     return Err(past_limit(run.body, &cause));
                 }
                 let waits =
@@ -41,14 +39,11 @@ impl Plan {
                 let group = waits.max().unwrap_or(0);
                 next_group.extend(moved_by(run, coupling).map(|moved| (moved, group + 1)));
                 groups.resize_with(groups.len().max(group + 1), Vec::new);
+                let states = chain_states + CHAIN_STATE_VECTORS * run.nodes.start as u64;
+                let outcomes = self.results.chain_nodes.start + run.nodes.start;
                 groups[group].extend([
                     [places[run.body.index()] as u32, island.iterations, 0, 0],
-                    [
-                        self.next_entry(),
-                        run.nodes.len() as u32,
-                        (chain_states + CHAIN_STATE_VECTORS * run.nodes.start as u64) as u32,
-                        (self.results.chain_nodes.start + run.nodes.start) as u32,
-                    ],
+                    [self.next_entry(), run.nodes.len() as u32, states as u32, outcomes as u32],
                 ]);
                 let nodes = coupling.chain_nodes[run.nodes.clone()].iter();
                 self.lists.extend(nodes.flat_map(|node| node_entries(node, coupling)));
@@ -63,10 +58,8 @@ impl Plan {
         if self.chains.iterations.contains(&iteration) {
             for jobs in self.chains.groups.clone() {
                 let record = DispatchRecord::of_items(jobs.start as u32, jobs.len() / 2);
-                self.dispatch(
-                    Kernel::SOLVE_CHAINS,
-                    DispatchRecord { substep, iteration, ..record },
-                );
+                let record = DispatchRecord { substep, iteration, ..record };
+                self.dispatch(Kernel::SOLVE_CHAINS, record);
             }
         }
     }
@@ -74,32 +67,24 @@ impl Plan {
 
 fn moved_by(run: &ChainRun, coupling: &Coupling) -> impl Iterator<Item = Moved> {
     let nodes = &coupling.chain_nodes[run.nodes.clone()];
-    let targets =
-        nodes.iter().filter_map(|node| node.condensed_joint).flat_map(|condensed_joint| {
-            let ball_joint = &coupling.ball_joints[condensed_joint.ball_joint as usize];
-            let ends = ball_joint.ends[1 - condensed_joint.end].into_iter();
-            let corners =
-                ends.flat_map(|end| end.slots.map(|slot| Moved::Vertex(end.body.index(), slot)));
-            corners.chain(
-                ball_joint
-                    .rigid
-                    .filter(|&rigid| coupling.rigids[rigid as usize].mass > 0.0)
-                    .map(Moved::Rigid),
-            )
-        });
+    let targets = nodes.iter().filter_map(|node| node.condensed_joint).flat_map(|condensed| {
+        let joint = &coupling.ball_joints[condensed.ball_joint as usize];
+        let ends = joint.ends[1 - condensed.end].into_iter();
+        let corners =
+            ends.flat_map(|end| end.slots.map(|slot| Moved::Vertex(end.body.index(), slot)));
+        let rigid = joint.rigid.filter(|&rigid| coupling.rigids[rigid as usize].mass > 0.0);
+        corners.chain(rigid.map(Moved::Rigid))
+    });
     nodes.iter().map(|node| Moved::Vertex(run.body.index(), node.slot)).chain(targets)
 }
 
 fn node_entries(node: &ChainNode, coupling: &Coupling) -> [[u32; 4]; 2] {
-    let (condensed_joint, other) = node.condensed_joint.map_or((NONE, 0.0), |condensed_joint| {
-        let ball_joint = &coupling.ball_joints[condensed_joint.ball_joint as usize];
-        let is_loaded =
-            ball_joint.rigid.is_some_and(|rigid| coupling.rigids[rigid as usize].mass > 0.0);
-        let other = ball_joint.ends[1 - condensed_joint.end].map_or(0.0, |end| end.inv_mass);
-        (
-            2 * condensed_joint.ball_joint + condensed_joint.end as u32,
-            if is_loaded { condensed_joint.split_count } else { other },
-        )
+    let (condensed_joint, other) = node.condensed_joint.map_or((NONE, 0.0), |condensed| {
+        let joint = &coupling.ball_joints[condensed.ball_joint as usize];
+        let is_loaded = joint.rigid.is_some_and(|rigid| coupling.rigids[rigid as usize].mass > 0.0);
+        let inv_mass = joint.ends[1 - condensed.end].map_or(0.0, |end| end.inv_mass);
+        let other = if is_loaded { condensed.split_count } else { inv_mass };
+        (2 * condensed.ball_joint + condensed.end as u32, other)
     });
     [
         [node.slot, condensed_joint, other.to_bits(), node.multiplier.to_bits()],

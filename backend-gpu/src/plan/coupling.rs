@@ -1,4 +1,4 @@
-//! Packs a step's rigids and ties for the files of `rigid/`.
+//! Packs a step's moving colliders and ball joints for the files of `rigid/`.
 
 use glam::Vec3;
 use pliant_core::Error;
@@ -7,13 +7,13 @@ use pliant_core::internal::{BallJoint, BallJointEnd, Coupling, Rigid, absolute};
 
 use super::budget::MAX_BALL_JOINTS_AT_VERTEX;
 use super::data::{Plan, past_limit};
-use crate::records::{IS_PIN, KEEPS_BOOKS, MOTION_VECTORS, NONE, entry};
+use crate::records::{ACCUMULATES, IS_PIN, MOTION_VECTORS, NONE, entry};
 use crate::store::Store;
 
-/// The sizes of a rigid's outcome, and of a tie's state.
+/// The sizes of a rigid body's outcome, and of a ball joint's state.
 pub(crate) const OUTCOME_VECTORS: usize = 4;
 const JOINT_STATE_VECTORS: u64 = 3;
-/// Of a rigid's sums.
+/// The size of a rigid body's sums.
 pub(super) const SUM_WORDS: u64 = 64;
 
 impl Plan {
@@ -47,7 +47,7 @@ impl Plan {
         self.add_chains(coupling, &places)
     }
 
-    /// Lists two entries for each gauged pin, by ascending vertex, and then one for each of their tethers.
+    /// Lists two entries for each load cell, by ascending vertex, and then one for each of their tethers.
     fn add_load_cells(&mut self, coupling: &Coupling, places: &[usize]) {
         let mut pins = Vec::from_iter(coupling.pins.iter().map(|pin| {
             let vertex = self.records[places[pin.body.index()]].first_vertex + pin.slot;
@@ -57,10 +57,14 @@ impl Plan {
         (self.tables.first_load_cell, self.tables.load_cell_count) =
             (self.next_entry(), pins.len() as u32);
         self.lists.extend(pins.into_iter().flatten());
-        let tethers = coupling.tethers.iter();
-        self.lists.extend(
-            tethers.map(|own| [own.max_length.to_bits(), own.softness.to_bits(), 0, own.slot]),
-        );
+        for tether in &coupling.tethers {
+            self.lists.push([
+                tether.max_length.to_bits(),
+                tether.softness.to_bits(),
+                0,
+                tether.slot,
+            ]);
+        }
     }
 
     fn add_ball_joints(
@@ -71,66 +75,46 @@ impl Plan {
     ) -> Result<(), Error> {
         let record = |slot: BodySlot| &self.records[places[slot.index()]];
         let origin = |slot: BodySlot| {
-            store
-                .body(slot.index())
-                .map_or([0.0; 3], |body| absolute(record(slot).shift, body.edited_origin()))
+            let body = store.body(slot.index());
+            body.map_or([0.0; 3], |body| absolute(record(slot).shift, body.edited_origin()))
         };
         let first_tether = self.tables.first_load_cell + 2 * self.tables.load_cell_count;
         self.tables.ball_joints = self.lists.len() as u32;
-        let mut joint_states = Vec::new();
-        for (index, ball_joint) in (0..).zip(ball_joints) {
-            let mut flags = KEEPS_BOOKS | if ball_joint.is_pin { IS_PIN } else { 0 };
-            for end in ball_joint.ends {
+        let mut corners = Vec::new();
+        for (index, joint) in (0..).zip(ball_joints) {
+            let mut flags = ACCUMULATES | if joint.is_pin { IS_PIN } else { 0 };
+            for end in joint.ends {
                 // A missing end has no weight, on points that are as finite as the other's.
-                let Some(BallJointEnd { body, slots, weights, .. }) = end.or(ball_joint.ends[0])
-                else {
+                let Some(BallJointEnd { body, slots, weights, .. }) = end.or(joint.ends[0]) else {
                     continue;
                 };
                 let weights = if end.is_some() { weights } else { [0.0; 4] };
-                self.lists.extend([
-                    slots.map(|slot| record(body).first_vertex + slot),
-                    weights.map(f32::to_bits),
-                ]);
-                for (slot, weight) in
-                    slots.into_iter().zip(weights).filter(|corner| corner.1 != 0.0)
-                {
-                    joint_states.push((
-                        [places[body.index()] as u32, slot],
-                        [index, weight.to_bits(), flags, 0],
-                    ));
-                    flags &= !KEEPS_BOOKS;
+                let vertices = slots.map(|slot| record(body).first_vertex + slot);
+                self.lists.extend([vertices, weights.map(f32::to_bits)]);
+                for (slot, weight) in slots.into_iter().zip(weights).filter(|&(_, w)| w != 0.0) {
+                    let vertex = [places[body.index()] as u32, slot];
+                    corners.push((vertex, [index, weight.to_bits(), flags, 0]));
+                    flags &= !ACCUMULATES;
                 }
             }
+            let iterations = joint.iterations | joint.projections << 16;
+            let cell = joint.load_cell.as_ref();
             self.lists.extend([
-                entry(ball_joint.offset(origin), ball_joint.rigid.unwrap_or(NONE)),
-                entry(ball_joint.lever, ball_joint.length.to_bits()),
-                [
-                    ball_joint.softness.to_bits(),
-                    ball_joint.mass.to_bits(),
-                    ball_joint.substeps,
-                    ball_joint.iterations | ball_joint.projections << 16,
-                ],
-                entry(
-                    ball_joint.closing,
-                    ball_joint
-                        .load_cell
-                        .as_ref()
-                        .map_or(0, |load_cell| load_cell.inv_mass.to_bits()),
-                ),
-                ball_joint.load_cell.as_ref().zip(ball_joint.ends[0]).map_or(
-                    [0; 4],
-                    |(load_cell, end)| {
-                        let [first, last] = [load_cell.tethers.start, load_cell.tethers.end]
-                            .map(|i| first_tether + i as u32);
-                        [places[end.body.index()] as u32, load_cell.slot, first, last]
-                    },
-                ),
+                entry(joint.offset(origin), joint.rigid.unwrap_or(NONE)),
+                entry(joint.lever, joint.length.to_bits()),
+                [joint.softness.to_bits(), joint.mass.to_bits(), joint.substeps, iterations],
+                entry(joint.closing, cell.map_or(0, |cell| cell.inv_mass.to_bits())),
+                cell.zip(joint.ends[0]).map_or([0; 4], |(cell, end)| {
+                    let [first, last] =
+                        [cell.tethers.start, cell.tethers.end].map(|i| first_tether + i as u32);
+                    [places[end.body.index()] as u32, cell.slot, first, last]
+                }),
             ]);
         }
 
-        joint_states.sort_by_key(|&(vertex, _)| vertex);
+        corners.sort_by_key(|&(vertex, _)| vertex);
         let mut items = Vec::new();
-        for same in joint_states.chunk_by(|a, b| a.0 == b.0) {
+        for same in corners.chunk_by(|a, b| a.0 == b.0) {
             let [body, slot] = same[0].0;
             if same.len() > MAX_BALL_JOINTS_AT_VERTEX {
                 let cause = format!("{} attached points at one vertex are too many", same.len());
@@ -139,7 +123,7 @@ impl Plan {
             items.push([body, slot, self.next_entry(), same.len() as u32]);
             self.lists.extend(same.iter().map(|&(_, entry)| entry));
         }
-        self.pulled = self.list(&items);
+        self.attached = self.list(&items);
         Ok(())
     }
 }

@@ -13,7 +13,7 @@ use crate::output::Window;
 use crate::records::{BodyRecord, DispatchRecord, Tables};
 use crate::shader::{Kernel, Solver, Width};
 
-/// Its memory is kept between steps.
+/// The inputs and dispatches of one submit. Its memory is kept between steps.
 #[derive(Default)]
 pub(crate) struct Plan {
     /// The bodies that take the step, in the order of their records and reports.
@@ -27,12 +27,12 @@ pub(crate) struct Plan {
     pub workgroups: usize,
     /// How many vectors of scratch memory are needed.
     pub scratch: u64,
-    /// How many words are, and how many of the first must start at zero.
+    /// How many atomic words are needed, and how many of the first must start at zero.
     pub words: u64,
     pub zeroed_words: u64,
     pub tables: Tables,
     pub results: ResultsLayout,
-    /// Counts the steps that were planned, and the most words that any had.
+    /// How many steps have been planned, and the most words that any had.
     pub(super) number: u64,
     pub(super) max_words: u64,
     /// The patterns that each solver is compiled for. They only grow, so that bodies that come, go or
@@ -40,10 +40,10 @@ pub(crate) struct Plan {
     pub(super) patterns: [PatternSet; Solver::ALL.len()],
     /// The groups of edge samples that are measured, each with its item for `strain.wgsl`.
     pub(super) sampled: Vec<(BodySlot, [u32; 4])>,
-    /// The rigids that are dynamic.
+    /// The indices of the dynamic rigid bodies.
     pub(super) dynamic: Vec<u32>,
     /// The attached vertices.
-    pub(super) pulled: Jobs,
+    pub(super) attached: Jobs,
     pub(super) chains: Chains,
     pub(super) body_pairs: BodyPairs,
     pub(super) input: Input,
@@ -52,7 +52,7 @@ pub(crate) struct Plan {
 pub(crate) struct Dispatch {
     pub kernel: Kernel,
     pub record: DispatchRecord,
-    /// Bound in place of the words.
+    /// The user's vertex buffer, which is bound in place of the words.
     pub window: Option<Window>,
 }
 
@@ -65,7 +65,7 @@ impl Plan {
         (self.work, self.workgroups, self.tables) = Default::default();
         self.dynamic.clear();
         self.sampled.clear();
-        self.pulled = 0..0;
+        self.attached = 0..0;
         self.chains = Default::default();
         self.body_pairs = Default::default();
     }
@@ -76,7 +76,7 @@ impl Plan {
         }
     }
 
-    /// By slot, where each body is among the step's.
+    /// Each body's index among the step's records, by slot.
     pub(super) fn places(&self) -> Vec<usize> {
         let mut places =
             vec![0; self.bodies.iter().map(|body| body.slot.index() + 1).max().unwrap_or(0)];
@@ -119,7 +119,7 @@ pub(crate) struct Planned {
     pub(super) route: Route,
     pub(super) solver: Solver,
     pub(super) stages: Stages,
-    /// Whether its contacts can move a rigid.
+    /// Whether its contacts can move a rigid body.
     pub(super) pushes: bool,
     /// Whether the user wants its contacts.
     pub(super) reports: bool,
@@ -131,14 +131,14 @@ pub(crate) struct ResultsLayout {
     pub(super) outcomes: usize,
     pub(super) ball_joint_impulses: Range<usize>,
     pub(super) chain_nodes: Range<usize>,
-    /// One for each group of edge samples.
+    /// Where the strains are: one vector for each group of edge samples.
     pub(super) strains: usize,
-    /// Those that have been handed out.
+    /// The contact records that have been handed out.
     pub(super) records: Range<usize>,
-    /// Where all of it ends.
+    /// How many vectors are read back.
     pub vectors: usize,
-    /// The words at the start of the other buffer: one for each obstacle of each body, and from
-    /// `body_pairs` on those of soft contacts.
+    /// How many words are read back: one for each obstacle of each body, and from `body_pairs` on those of
+    /// soft contacts.
     pub words: usize,
     pub(super) body_pairs: usize,
 }
@@ -146,7 +146,7 @@ pub(crate) struct ResultsLayout {
 /// The chains of a step.
 #[derive(Default)]
 pub(super) struct Chains {
-    /// Those of a group share no vertex and no dynamic rigid. Where they would, the CPU's order holds.
+    /// A group's chains share no vertex and no dynamic rigid body. Chains that do keep the CPU's order.
     pub(super) groups: Vec<Jobs>,
     /// The position iterations that are the last of some chain's island.
     pub(super) iterations: BTreeSet<u32>,
@@ -156,32 +156,32 @@ pub(super) struct Chains {
 pub(super) struct BodyPairs {
     pub(super) soft_islands: Vec<SoftIsland>,
     pub(super) jobs: Work<Jobs>,
-    /// Where the vertices of all halls are, in `scratch` and in `words`, and how many have a place.
+    /// Where all islands' vertices are, in `scratch` and in `words`, and how many have been placed.
     pub(super) vertices: [u64; 3],
 }
 
 #[derive(Default)]
 pub(super) struct Work<T> {
     pub(super) slots: T,
-    /// From the levels 0, 2 and 4.
+    /// The BVH refits that start from levels 0, 2 and 4.
     pub(super) boxes: [T; 3],
     pub(super) queries: T,
     pub(super) pairs: T,
 }
 
-/// What the host keeps of one.
+/// What the host keeps of an island with soft contacts.
 pub(super) struct SoftIsland {
-    /// Each with the vectors of its reports, if it has any.
-    /// Those begin with its hidden slots, which are never written.
+    /// Each body, the vectors of its reported impulses, and how many of those are never written because their
+    /// slots make no contacts.
     pub(super) participants: Vec<(BodySlot, Range<usize>, u32)>,
-    /// Among the step's.
+    /// Its range of the step's body pairs.
     pub(super) body_pairs: Range<usize>,
-    /// In `words`. Those of its meetings follow.
+    /// Where its counters are in `words`. The sums of its body pairs follow.
     pub(super) counters: usize,
-    pub(super) pair_room: u64,
+    pub(super) pair_capacity: u64,
     pub(super) substeps: u32,
     pub(super) rounds: u32,
-    pub(super) frequency: f32,
+    pub(super) inv_h: f32,
 }
 
 /// A slot's number is the one that the body's id prints.

@@ -28,10 +28,8 @@ impl Plan {
                 let position = edit.position.map(|position| relative(position, origin));
                 let flags = position.map_or(0, |_| SETS_POSITION)
                     | if edit.keeps_velocity { KEEPS_VELOCITY } else { 0 };
-                [
-                    entry(position.unwrap_or_default(), flags),
-                    entry(edit.velocity, edit.inv_mass.to_bits()),
-                ]
+                let first = entry(position.unwrap_or_default(), flags);
+                [first, entry(edit.velocity, edit.inv_mass.to_bits())]
             });
             self.add_runs(&mut jobs, edits, (body.rods(), &edits.rods, IS_RODS), |state| {
                 let [x, y, z, w] = state.rotation();
@@ -51,9 +49,9 @@ impl Plan {
         (places, changes, flags): (Range<u32>, &BTreeMap<u32, T>, u32),
         entries: impl Fn(&T) -> [[u32; 4]; 2],
     ) {
-        let (count, jump) = (places.len() as u32, edits.jump.unwrap_or_default());
+        let (length, teleports) = (places.len() as u32, edits.teleports.unwrap_or_default());
         let runs: BTreeSet<_> = match edits.changes_all() {
-            true => (0..count.div_ceil(RUN)).collect(),
+            true => (0..length.div_ceil(RUN)).collect(),
             false => changes.keys().map(|index| index / RUN).collect(),
         };
         for start in runs.into_iter().map(|run| run * RUN) {
@@ -63,15 +61,11 @@ impl Plan {
                 keyed[3] |= index - start;
                 self.lists.extend([keyed, other]);
             }
+            let count = (self.next_entry() - first) / 2;
             jobs.push([
-                [
-                    places.start + start,
-                    RUN.min(count - start),
-                    first,
-                    (self.next_entry() - first) / 2,
-                ],
-                entry(edits.gain, flags | if jump.stops { STOPS } else { 0 }),
-                jump.turn.to_array().map(|x| (x as f32).to_bits()),
+                [places.start + start, RUN.min(length - start), first, count],
+                entry(edits.gain, flags | if teleports.stops { STOPS } else { 0 }),
+                teleports.turn.to_array().map(|x| (x as f32).to_bits()),
             ]);
         }
     }

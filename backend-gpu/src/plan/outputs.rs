@@ -7,33 +7,33 @@ use pliant_core::internal::absolute;
 
 use super::data::{Dispatch, Plan};
 use crate::body::PendingStep;
-use crate::records::{DispatchRecord, NONE, TURNS, entry};
+use crate::records::{DispatchRecord, NONE, THREAD_VERTICES, entry};
 use crate::shader::{Kernel, Width};
 use crate::store::Store;
 
 /// The vertices of one job.
-const RUN: u32 = (TURNS * Width::Wide.threads()) as u32;
+const RUN: u32 = (THREAD_VERTICES * Width::Wide.threads()) as u32;
 
 impl Plan {
     /// Writes the output of each body that this plan steps or edits.
     pub fn add_changed_outputs(&mut self, store: &Store) -> Result<(), Error> {
         let has_output = |slot: &usize| store.outputs.contains_key(slot);
         let edited = store.edited.iter().map(|&slot| (slot, None));
-        let stepped = self.turns().map(|(slot, turn)| (slot, Some(turn)));
+        let stepped = self.pending_steps().map(|(slot, pending)| (slot, Some(pending)));
         let changed = edited.chain(stepped).filter(|(slot, _)| has_output(slot)).collect();
         self.add_outputs(store, &changed)
     }
 
     /// The slot of each body that takes the step, and its part in it.
-    pub fn turns(&self) -> impl Iterator<Item = (usize, PendingStep)> {
+    pub fn pending_steps(&self) -> impl Iterator<Item = (usize, PendingStep)> {
         let bodies = (0..).zip(&self.bodies);
         bodies.map(|(report, body)| {
-            let history = Some((body.record.first_error, self.number));
+            let history = Some((body.record.first_lambda, self.number));
             (body.slot.index(), PendingStep { report, shift: body.record.shift, history })
         })
     }
 
-    /// Writes the outputs of these slots. A turn's report tells the kernel which origin holds.
+    /// Writes the outputs of these slots. A pending step's report tells the kernel which origin holds.
     pub fn add_outputs(
         &mut self,
         store: &Store,
@@ -41,11 +41,12 @@ impl Plan {
     ) -> Result<(), Error> {
         #[expect(clippy::mutable_key_type, reason = "buffers are ordered by their ids")]
         let mut jobs_by_window = BTreeMap::<_, Vec<_>>::new();
-        for (slot, turn) in slots {
+        for (slot, pending) in slots {
             let Some(output) = store.outputs.get(slot) else { continue };
             let (body, description) = (store.body(*slot)?, self.next_entry());
             let (first_normal, surface) = output.first_normal.unwrap_or((NONE, NONE));
-            let (report, shift) = turn.map_or((NONE, [0.0; 3]), |turn| (turn.report, turn.shift));
+            let (report, shift) =
+                pending.map_or((NONE, [0.0; 3]), |pending| (pending.report, pending.shift));
             self.lists.extend([
                 [body.vertices().start, surface, output.slots.start, report],
                 [output.stride, output.first_position, first_normal, output.mesh.unwrap_or(NONE)],

@@ -8,7 +8,7 @@ use super::coupling::OUTCOME_VECTORS;
 use super::data::{BodyPairs, Plan, Planned, ResultsLayout};
 use crate::records::NONE;
 
-/// Of the contact records of one vertex.
+/// The size of one vertex's contact records.
 pub(super) const RECORD_VECTORS: usize = 3 * MAX_RECORDS;
 
 impl ResultsLayout {
@@ -42,26 +42,19 @@ impl ResultsLayout {
 }
 
 impl Plan {
-    /// Reads the rigids, ties, chains and strains from the fetched `vectors`.
+    /// Reads the rigid bodies, ball joints, chains and strains from the fetched `vectors`.
     pub fn read_coupling(&self, vectors: &[[f32; 4]], results: &mut Results) {
         let outcomes = vectors[self.results.outcomes..].as_chunks::<OUTCOME_VECTORS>().0;
         for (&rigid, [moved, turn, linear, angular]) in self.dynamic.iter().zip(outcomes) {
             if moved[3] != 0.0 {
-                let outcome = RigidOutcome {
-                    moved: xyz(moved),
-                    turn: *turn,
-                    gained: [linear, angular].map(xyz),
-                };
-                results.rigids.push((rigid, outcome));
+                let (moved, gained) = (xyz(moved), [linear, angular].map(xyz));
+                results.rigids.push((rigid, RigidOutcome { moved, turn: *turn, gained }));
             }
         }
-        results
-            .ball_joint_impulses
-            .extend(vectors[self.results.ball_joint_impulses.clone()].iter().map(xyz));
+        let impulses = &vectors[self.results.ball_joint_impulses.clone()];
+        results.ball_joint_impulses.extend(impulses.iter().map(xyz));
         let groups = self.sampled.iter().zip(&vectors[self.results.strains..]);
-        results
-            .strains
-            .extend(groups.map(|(&(slot, _), &[sum, largest, ..])| (slot, [sum, largest])));
+        results.strains.extend(groups.map(|(&(slot, _), &[sum, max, ..])| (slot, [sum, max])));
         let outcome = |vector| ChainOutcome { impulse: xyz(vector), tension: vector[3] };
         results.chain_nodes.extend(vectors[self.results.chain_nodes.clone()].iter().map(outcome));
     }
@@ -76,27 +69,18 @@ impl Planned {
         origin: [f64; 3],
         results: &mut Results,
     ) {
-        let touched =
-            (0..self.record.obstacles.count).zip(&touches[self.record.touched as usize..]);
-        results
-            .touches
-            .extend(touched.filter(|(_, word)| **word != 0).map(|(index, _)| (self.slot, index)));
+        let words = (0..self.record.obstacles.count).zip(&touches[self.record.touched as usize..]);
+        let touched = words.filter(|(_, word)| **word != 0);
+        results.touches.extend(touched.map(|(index, _)| (self.slot, index)));
         if self.record.records == NONE {
             return;
         }
-        let records =
-            vectors[self.record.records as usize..][..RECORD_VECTORS * vertices].as_chunks().0;
-        for (index, [point, normal, impulse]) in
-            records.iter().enumerate().filter(|(_, record)| record[0][3] > 0.0)
-        {
-            let (slot, obstacle) = ((index / MAX_RECORDS) as u32, point[3] as u32 - 1);
-            let touch = Touch {
-                slot,
-                obstacle,
-                point: xyz(point),
-                normal: xyz(normal),
-                impulse: xyz(impulse),
-            };
+        let records = &vectors[self.record.records as usize..][..RECORD_VECTORS * vertices];
+        let records = records.as_chunks::<3>().0.iter().enumerate();
+        for (index, record) in records.filter(|(_, record)| record[0][3] > 0.0) {
+            let (slot, obstacle) = ((index / MAX_RECORDS) as u32, record[0][3] as u32 - 1);
+            let [point, normal, impulse] = record.each_ref().map(xyz);
+            let touch = Touch { slot, obstacle, point, normal, impulse };
             results.contacts.push((self.slot, touch.seen_from_world(origin)));
         }
     }

@@ -6,7 +6,7 @@ use pliant_core::internal::{MAX_TREE_NODES, rod_schedule};
 
 use super::budget::MAX_ROUNDS;
 use super::data::{Jobs, Plan};
-use crate::records::{DispatchRecord, ITEM_THREADS, NONE};
+use crate::records::{DispatchRecord, INTEGRATES_ONLY, ITEM_THREADS, NONE};
 use crate::rod;
 use crate::shader::Kernel;
 use crate::store::Store;
@@ -15,13 +15,13 @@ use crate::store::Store;
 const _: () = assert!((MAX_TREE_NODES + 2) * (3 * MAX_TREE_ROUNDS as usize + 5) <= MAX_ROUNDS);
 
 pub(super) struct RodJobs {
-    /// By colour.
+    /// The jobs of the Gauss-Seidel segments and joints, by colour.
     segments: Vec<Jobs>,
     joints: Vec<Jobs>,
     trees: Jobs,
-    /// The trees that must turn before their bodies' swept joints are solved.
+    /// The trees whose rotations must be integrated before their bodies' Gauss-Seidel joints are solved.
     turning: Jobs,
-    /// Each body's swept segments, and then its nodes.
+    /// Each body's Gauss-Seidel segments, and then its tree nodes.
     closing: Jobs,
     /// Where the entries are that `solve_trees` has for each body.
     entries: u32,
@@ -61,7 +61,7 @@ impl Plan {
         Ok(RodJobs { segments, joints, trees, turning, closing, entries: entries.start as u32 })
     }
 
-    /// Lists the hitch and the turn of each of a body's nodes. Returns where, or `NONE` if it has neither.
+    /// Lists each node's condensed joint and target rotation. Returns where, or `NONE` if the body has none.
     fn add_rod_couplings(&mut self, coupling: &RodCoupling, body: usize, nodes: usize) -> u32 {
         let (condensed_joints, turns) = coupling.of(body);
         if condensed_joints.is_empty() && turns.is_empty() {
@@ -69,9 +69,9 @@ impl Plan {
         }
         let first = self.lists.len();
         self.lists.resize(first + nodes, [NONE; 4]);
-        for condensed_joint in condensed_joints {
-            self.lists[first + condensed_joint.node as usize] =
-                [condensed_joint.ball_joint, condensed_joint.split_count.to_bits(), NONE, NONE];
+        for joint in condensed_joints {
+            self.lists[first + joint.node as usize] =
+                [joint.ball_joint, joint.split_count.to_bits(), NONE, NONE];
         }
         for turn in turns {
             self.lists[first + turn.node as usize][2] = self.next_entry();
@@ -82,17 +82,16 @@ impl Plan {
     }
 
     pub(super) fn add_rods_round(&mut self, jobs: &RodJobs, substep: u32, iteration: u32) {
-        let mut add = |kernel, list: &Jobs, phase| {
-            let record = DispatchRecord { iteration, phase, ..self.still_going(list, substep) };
-            self.dispatch(kernel, record);
+        let mut add = |kernel, list: &Jobs, flags| {
+            let (record, rod_entries) = (self.still_going(list, substep), jobs.entries);
+            self.dispatch(kernel, DispatchRecord { iteration, flags, rod_entries, ..record });
         };
-        // The lowest bit of the phase says that the trees only turn.
         if iteration == 0 {
-            add(Kernel::SOLVE_TREES, &jobs.turning, 2 * jobs.entries + 1);
+            add(Kernel::SOLVE_TREES, &jobs.turning, INTEGRATES_ONLY);
         }
         jobs.segments.iter().for_each(|colour| add(Kernel::SOLVE_SEGMENTS, colour, 0));
         jobs.joints.iter().for_each(|colour| add(Kernel::SOLVE_JOINTS, colour, 0));
-        add(Kernel::SOLVE_TREES, &jobs.trees, 2 * jobs.entries);
+        add(Kernel::SOLVE_TREES, &jobs.trees, 0);
     }
 
     /// Call this after the reports.
@@ -103,9 +102,8 @@ impl Plan {
 
 /// The jobs for `count` items of a body, from `first` on.
 fn runs(first: usize, count: usize, [body, substeps]: [u32; 2]) -> impl Iterator<Item = [u32; 4]> {
-    let job =
-        move |done| [body, (first + done) as u32, substeps, ITEM_THREADS.min(count - done) as u32];
-    (0..count).step_by(ITEM_THREADS).map(job)
+    let end = (first + count) as u32;
+    (first as u32..end).step_by(ITEM_THREADS).map(move |start| [body, start, substeps, end])
 }
 
 fn add_colours<T>(all: &mut Vec<Vec<[u32; 4]>>, colours: &[Vec<T>], body: [u32; 2]) {

@@ -8,14 +8,12 @@ use pliant_core::internal::{self, Coupling, Stage, Stages};
 use super::data::{Jobs, Plan, Route, past_limit};
 use super::rods::RodJobs;
 use crate::layout::Layout;
-use crate::records::{
-    BodyRecord, DEFERS_TO_CONTACTS, DEFERS_TO_SOLVE, DispatchRecord, ITEM_THREADS, NONE,
-    OPENS_IN_SOLVE,
-};
+use crate::records::{BodyRecord, DEFERS_TO_CONTACTS, DEFERS_TO_SOLVE, DispatchRecord};
+use crate::records::{ITEM_THREADS, NONE, OPENS_IN_SOLVE, PUSHES_RIGIDS};
 use crate::shader::{Kernel, Solver, Width};
 use crate::store::Store;
 
-/// wgpu and the driver hold a few KiB for each until the step has ended.
+/// The most dispatches in a step. wgpu and the driver hold a few KiB for each until the step has ended.
 const MAX_DISPATCHES: usize = 100_000;
 
 /// The jobs of the tiled bodies.
@@ -26,11 +24,11 @@ struct Tiled<T> {
     /// First-phase tiles.
     tiles: T,
     opening: T,
-    /// Of bodies that have several.
+    /// The first-phase tiles of bodies that have several.
     reporting: T,
-    /// Those of each stage that `jobs_of` knows.
+    /// The jobs of each stage that `jobs_of` splits.
     by_stage: [T; Stage::ALL.len()],
-    /// Runs of slots that meet dynamic rigids.
+    /// Runs of slots that may push dynamic rigid bodies.
     pushing: T,
 }
 
@@ -42,11 +40,10 @@ fn jobs_of(
 ) -> impl Iterator<Item = [u32; 2]> + use<> {
     let (vertices, embedding) = (record.vertex_count, internal::embedding(&layout.shared));
     let tiles = (0..layout.tile_count() as u32, 1);
+    let is_deferred = record.flags & (DEFERS_TO_SOLVE | DEFERS_TO_CONTACTS) != 0;
     let (parts, stride) = match (stage, embedding) {
         (Stage::Pressure | Stage::Air | Stage::CounterRotation, _) => tiles,
-        (Stage::Velocities, _) if record.flags & (DEFERS_TO_SOLVE | DEFERS_TO_CONTACTS) == 0 => {
-            tiles
-        }
+        (Stage::Velocities, _) if !is_deferred => tiles,
         (Stage::StaticContacts | Stage::Contacts, _) => (0..vertices, ITEM_THREADS),
         (Stage::PlaceEmbedded, Some(embedding)) => (embedding.first_slot..vertices, ITEM_THREADS),
         (Stage::PushTetrahedra, Some(embedding)) => (0..embedding.hidden, ITEM_THREADS),
@@ -85,24 +82,19 @@ impl Plan {
             });
             if self.dispatches.len() > MAX_DISPATCHES {
                 let advice = "use fewer substeps or iterations";
-                return Err(past_limit(
-                    slot,
-                    &format!("its step needs over {MAX_DISPATCHES} dispatches: {advice}"),
-                ));
+                let cause = format!("its step needs over {MAX_DISPATCHES} dispatches: {advice}");
+                return Err(past_limit(slot, &cause));
             }
         }
-        for projection in
-            0..coupling.islands.iter().map(|island| island.projections).max().unwrap_or(0)
-        {
+        let projections = coupling.islands.iter().map(|island| island.projections).max();
+        for projection in 0..projections.unwrap_or(0) {
             self.add_ball_joints_round(coupling, NONE, projection);
         }
         self.dispatch(Kernel::CLOSE, self.still_going(&jobs.tiles, 0));
         self.dispatch(Kernel::REPORT, self.still_going(&jobs.reporting, 0));
         self.close_rods(&rods);
-        self.dispatch(
-            Kernel::MEASURE_STRAIN,
-            DispatchRecord::of_items(self.next_entry(), self.sampled.len()),
-        );
+        let samples = DispatchRecord::of_items(self.next_entry(), self.sampled.len());
+        self.dispatch(Kernel::MEASURE_STRAIN, samples);
         self.lists.extend(self.sampled.iter().map(|&(_, item)| item));
         Ok(())
     }
@@ -130,16 +122,13 @@ impl Plan {
                 let jobs = jobs.map(|[part, end]| [index as u32, part, record.substeps, end]);
                 all.by_stage[stage as usize].extend(jobs);
             }
-            all.pushing.extend(
-                (0..if planned.pushes { vertices } else { 0 }).step_by(ITEM_THREADS).map(job),
-            );
+            if planned.pushes {
+                all.pushing.extend((0..vertices).step_by(ITEM_THREADS).map(job));
+            }
         }
+        let phases = all.phases.iter().map(|lists| lists.each_ref().map(|jobs| self.list(jobs)));
         Ok(Tiled {
-            phases: all
-                .phases
-                .iter()
-                .map(|lists| lists.each_ref().map(|jobs| self.list(jobs)))
-                .collect(),
+            phases: phases.collect(),
             tiles: self.list(&all.tiles),
             opening: self.list(&all.opening),
             reporting: self.list(&all.reporting),
@@ -186,16 +175,17 @@ impl Plan {
             Stage::Velocities => self.dispatch(Kernel::END, record),
             Stage::StaticContacts | Stage::Contacts => {
                 let pushing = self.still_going(&jobs.pushing, substep);
+                let pushing = DispatchRecord { flags: PUSHES_RIGIDS, ..pushing };
                 for iteration in 0..passes {
                     if stage == Stage::Contacts && pushing.job_count > 0 {
                         self.dispatch(Kernel::TOUCH, DispatchRecord { iteration, ..pushing });
                         self.dispatch(Kernel::APPLY_IMPULSES, rigids);
                     }
-                    self.dispatch(Kernel::TOUCH, DispatchRecord { iteration, phase: 1, ..record });
+                    self.dispatch(Kernel::TOUCH, DispatchRecord { iteration, ..record });
                 }
             }
             Stage::SoftContacts => self.add_body_pair_rounds(substep),
-            Stage::PushTetrahedra => self.dispatch(Kernel::LOAD, record),
+            Stage::PushTetrahedra => self.dispatch(Kernel::PUSH_TETRAHEDRA, record),
         }
     }
 
@@ -209,9 +199,7 @@ impl Plan {
         if !coupling.ball_joints.is_empty() && !self.dynamic.is_empty() {
             self.dispatch(Kernel::SOLVE_RIGIDS, record(0, coupling.rigids.len()));
         }
-        self.dispatch(
-            Kernel::CORRECT_ATTACHED,
-            record(self.pulled.start as u32, self.pulled.len()),
-        );
+        let vertices = record(self.attached.start as u32, self.attached.len());
+        self.dispatch(Kernel::CORRECT_ATTACHED, vertices);
     }
 }

@@ -1,5 +1,5 @@
-// A chain's vertex on its contact plane, as on the CPU. A ground takes two vectors of `scratch`: the
-// normal and the gap, and then the inverse mass and whether the plane bears.
+// The active-set contact of a chain's vertex with its cached plane, as on the CPU. It takes two vectors of
+// `scratch`: the normal and the gap, and then the inverse mass and whether the contact is active.
 
 // Returns whether the vertex has a plane.
 fn find_active_plane(body: Body, slot: u32, at: u32) -> bool {
@@ -14,23 +14,23 @@ fn find_active_plane(body: Body, slot: u32, at: u32) -> bool {
 }
 
 // Sets how the vertex moves under a force, and without one.
-fn free_on_active_plane(chain_state: u32) {
-    let plane = scratch[chain_state + ACTIVE_PLANE];
-    let normal = plane.xyz * scratch[chain_state + ACTIVE_PLANE + 1u].y;
+fn free_on_active_plane(state: u32) {
+    let plane = scratch[state + ACTIVE_PLANE];
+    let normal = plane.xyz * scratch[state + ACTIVE_PLANE + 1u].y;
     let along = mat3x3(normal * normal.x, normal * normal.y, normal * normal.z);
-    store_matrix(chain_state + MOBILITY, (diagonal(vec3(1.0)) - along) * scratch[chain_state + ACTIVE_PLANE + 1u].x);
-    scratch[chain_state + DRIFT] = vec4(normal * -plane.w, 0.0);
+    store_matrix(state + MOBILITY, (diagonal(vec3(1.0)) - along) * scratch[state + ACTIVE_PLANE + 1u].x);
+    scratch[state + DRIFT] = vec4(normal * -plane.w, 0.0);
 }
 
-// Returns whether `force` on the vertex fits how its plane was taken, and else mends that.
-fn check_active_plane(chain_state: u32, force: vec3f) -> bool {
-    let plane = scratch[chain_state + ACTIVE_PLANE];
-    let state = scratch[chain_state + ACTIVE_PLANE + 1u];
-    let height = plane.w + dot(plane.xyz, force) * state.x;
-    if state.x == 0.0 || select(height >= -BEARING_SLOP, height <= BEARING_SLOP, state.y > 0.0) {
+// Returns whether `force` on the vertex agrees with its contact's being active or not. If not, flips that.
+fn check_active_plane(state: u32, force: vec3f) -> bool {
+    let plane = scratch[state + ACTIVE_PLANE];
+    let contact = scratch[state + ACTIVE_PLANE + 1u];
+    let height = plane.w + dot(plane.xyz, force) * contact.x;
+    if contact.x == 0.0 || select(height >= -BEARING_SLOP, height <= BEARING_SLOP, contact.y > 0.0) {
         return true;
     }
-    scratch[chain_state + ACTIVE_PLANE + 1u].y = 1.0 - state.y;
-    free_on_active_plane(chain_state);
+    scratch[state + ACTIVE_PLANE + 1u].y = 1.0 - contact.y;
+    free_on_active_plane(state);
     return false;
 }

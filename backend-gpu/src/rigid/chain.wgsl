@@ -1,6 +1,8 @@
-// A chain, solved exactly by one thread. The CPU's chain.rs explains how, and plan/chains.rs packs it.
+// One thread solves a chain's distance constraints together, by Newton's method on a block-tridiagonal system.
+// It has the geometric stiffness of Tournier, Nesme, Gilles and Faure, "Stable constrained dynamics", 2015.
+// The CPU's chain.rs derives it, and plan/chains.rs packs it.
 
-// The vectors of a node in `scratch`. A matrix takes three, and so does the link.
+// The offsets of a node's state, in vectors of `scratch`. A matrix takes three, and so does the link.
 const MOBILITY = 0u;
 const DRIFT = 3u;
 const SHIFT = 4u;
@@ -14,17 +16,18 @@ struct Chain {
     // Its nodes in `lists`, two entries each.
     nodes: u32,
     count: u32,
-    // In `scratch`.
-    chain_states: u32,
+    // Where its nodes' states and results are in `scratch`.
+    states: u32,
     outcomes: u32,
 }
 
+// The constraint C = |span| - length between two nodes. Its gradient is `gradient`.
 struct Link {
     span: vec3f,
     length: f32,
-    direction: vec3f,
+    gradient: vec3f,
     multiplier: f32,
-    softness: f32,
+    alpha_tilde: f32,
     weight: f32,
     slack: f32,
 }
@@ -34,38 +37,38 @@ fn load_matrix(at: u32) -> mat3x3f {
 }
 
 fn store_matrix(at: u32, matrix: mat3x3f) {
-    store_screw(at, Screw(matrix[0], matrix[1]));
+    store_spatial(at, Spatial(matrix[0], matrix[1]));
     scratch[at + 2u] = vec4(matrix[2], 0.0);
 }
 
-fn load_link(chain_state: u32) -> Link {
-    let span = scratch[chain_state + LINK];
-    let force = scratch[chain_state + LINK + 1u];
-    let give = scratch[chain_state + LINK + 2u];
+fn load_link(state: u32) -> Link {
+    let span = scratch[state + LINK];
+    let force = scratch[state + LINK + 1u];
+    let give = scratch[state + LINK + 2u];
     return Link(span.xyz, span.w, force.xyz, force.w, give.x, give.y, give.z);
 }
 
-fn store_link(chain_state: u32, link: Link) {
-    scratch[chain_state + LINK] = vec4(link.span, link.length);
-    scratch[chain_state + LINK + 1u] = vec4(link.direction, link.multiplier);
-    scratch[chain_state + LINK + 2u] = vec4(link.softness, link.weight, link.slack, 0.0);
+fn store_link(state: u32, link: Link) {
+    scratch[state + LINK] = vec4(link.span, link.length);
+    scratch[state + LINK + 1u] = vec4(link.gradient, link.multiplier);
+    scratch[state + LINK + 2u] = vec4(link.alpha_tilde, link.weight, link.slack, 0.0);
 }
 
 fn link_stiffness(link: Link, mobility: mat3x3f) -> mat3x3f {
     if link.weight == 0.0 {
         return mat3x3f();
     }
-    let along = link.direction;
+    let along = link.gradient;
     let first = normalize(cross(along, select(vec3(1.0, 0.0, 0.0), vec3(0.0, 1.0, 0.0), abs(along.x) > 0.5)));
     let frame = mat3x3(first, cross(along, first), along);
     let sideways = link.length / max(abs(link.multiplier), link.length / (1e6 * link.weight));
-    let give = link.softness + link.slack;
+    let give = link.alpha_tilde + link.slack;
     let scale = 1.0 / (link.weight + give);
     let block = (transpose(frame) * mobility * frame + diagonal(vec3(sideways, sideways, give))) * scale;
     return frame * (inverse_or_zero(block) * scale) * transpose(frame);
 }
 
-// A pin that has a mass for its gauge stays a pin for the chain.
+// A pin that has a mass for its load cell stays a pin for the chain.
 fn node_point(body: Body, slot: u32) -> vec4f {
     let point = points[body.first_vertex + slot];
     return vec4(point.xyz, select(point.w, 0.0, find_load_cell(body.first_vertex + slot) != NONE));
@@ -74,27 +77,27 @@ fn node_point(body: Body, slot: u32) -> vec4f {
 fn open_chain(body: Body, chain: Chain) {
     let left = f32(body.substeps - 1u - dispatch.substep) / f32(body.substeps);
     for (var i = 0u; i < chain.count; i++) {
-        // Its slot, its hitch, what `condensed` needs of the other end, and its first multiplier.
+        // Its slot, its condensed joint, the `other` of `condensed`, and its first Lagrange multiplier.
         let node = lists[chain.nodes + 2u * i];
-        let chain_state = chain.chain_states + CHAIN_STATE_VECTORS * i;
+        let state = chain.states + CHAIN_STATE_VECTORS * i;
         let point = node_point(body, node.x);
         var mobility = diagonal(vec3(point.w));
         var drift = vec3f();
         if node.y != NONE {
             let held = condensed(node.y, bitcast<f32>(node.z), point.w);
-            mobility = (held.stiffness * point.w) * held.give;
+            mobility = (held.stiffness * point.w) * held.compliance;
             drift = -((held.stiffness * point.w) * held.gap);
         }
-        store_matrix(chain_state + MOBILITY, mobility);
-        scratch[chain_state + DRIFT] = vec4(drift, 0.0);
-        scratch[chain_state + ACTIVE_PLANE + 1u] = vec4f();
-        if node.y == NONE && find_active_plane(body, node.x, chain_state + ACTIVE_PLANE) {
-            free_on_active_plane(chain_state);
+        store_matrix(state + MOBILITY, mobility);
+        scratch[state + DRIFT] = vec4(drift, 0.0);
+        scratch[state + ACTIVE_PLANE + 1u] = vec4f();
+        if node.y == NONE && find_active_plane(body, node.x, state + ACTIVE_PLANE) {
+            free_on_active_plane(state);
         }
 
         var link = Link();
         if i + 1u < chain.count {
-            // Its lengths before and after the step, its softness and its damping.
+            // Its lengths before and after the step, its `alpha_tilde` and its damping.
             let values = list_floats(chain.nodes + 2u * i + 1u);
             let next_slot = lists[chain.nodes + 2u * i + 2u].x;
             let next = node_point(body, next_slot);
@@ -107,74 +110,75 @@ fn open_chain(body: Body, chain: Chain) {
                 let stretch = began - (link.length - (values.y - values.x) / f32(body.substeps));
                 link.length += stretch * (values.w / (1.0 + values.w));
             }
-            link.softness = max(values.z / (1.0 + values.w), SOFTNESS_FLOOR * link.weight);
-            link.direction = direction_or(link.span, vec3(0.0, 1.0, 0.0));
-            let multiplier = select(load_link(chain_state).multiplier, bitcast<f32>(node.w), dispatch.substep == 0u);
+            link.alpha_tilde = max(values.z / (1.0 + values.w), SOFTNESS_FLOOR * link.weight);
+            link.gradient = direction_or(link.span, vec3(0.0, 1.0, 0.0));
+            let multiplier = select(load_link(state).multiplier, bitcast<f32>(node.w), dispatch.substep == 0u);
             link.multiplier = select(0.0, max(multiplier, 0.0), link.weight > 0.0);
         }
-        store_link(chain_state, link);
-        scratch[chain_state + FORCE] = vec4f();
+        store_link(state, link);
+        scratch[state + FORCE] = vec4f();
     }
 }
 
 // Stores how far the guessed forces move a node.
-fn guess_shift(chain_state: u32, before: vec3f) -> vec3f {
-    let link = load_link(chain_state);
-    let shift = scratch[chain_state + DRIFT].xyz + load_matrix(chain_state + MOBILITY) * (link.direction * link.multiplier - before);
-    scratch[chain_state + SHIFT] = vec4(shift, 0.0);
+fn guess_shift(state: u32, before: vec3f) -> vec3f {
+    let link = load_link(state);
+    let shift = scratch[state + DRIFT].xyz + load_matrix(state + MOBILITY) * (link.gradient * link.multiplier - before);
+    scratch[state + SHIFT] = vec4(shift, 0.0);
     return shift;
 }
 
+// The forward elimination of the block Thomas algorithm.
 fn eliminate(chain: Chain) {
-    var shift = guess_shift(chain.chain_states, vec3f());
+    var shift = guess_shift(chain.states, vec3f());
     var stiffness = mat3x3f();
     var change = vec3f();
     for (var i = 0u; i + 1u < chain.count; i++) {
-        let chain_state = chain.chain_states + CHAIN_STATE_VECTORS * i;
-        let link = load_link(chain_state);
-        let mobility = load_matrix(chain_state + MOBILITY);
-        let next_shift = guess_shift(chain_state + CHAIN_STATE_VECTORS, link.direction * link.multiplier);
-        let stretched = link.length + (link.softness + link.slack) * link.multiplier;
-        let error = (link.span - link.direction * stretched) + (next_shift - shift);
-        stiffness = link_stiffness(link, (mobility - mobility * stiffness * mobility) + load_matrix(chain_state + CHAIN_STATE_VECTORS + MOBILITY));
-        change = stiffness * (error + mobility * change);
+        let state = chain.states + CHAIN_STATE_VECTORS * i;
+        let link = load_link(state);
+        let mobility = load_matrix(state + MOBILITY);
+        let next_shift = guess_shift(state + CHAIN_STATE_VECTORS, link.gradient * link.multiplier);
+        let stretched = link.length + (link.alpha_tilde + link.slack) * link.multiplier;
+        let constraint = (link.span - link.gradient * stretched) + (next_shift - shift);
+        stiffness = link_stiffness(link, (mobility - mobility * stiffness * mobility) + load_matrix(state + CHAIN_STATE_VECTORS + MOBILITY));
+        change = stiffness * (constraint + mobility * change);
         shift = next_shift;
-        store_matrix(chain_state + STIFFNESS, stiffness);
-        scratch[chain_state + CHANGE] = vec4(change, 0.0);
+        store_matrix(state + STIFFNESS, stiffness);
+        scratch[state + CHANGE] = vec4(change, 0.0);
     }
 }
 
-// Returns whether the solution is as good as exact, and takes it as the next guess.
+// Back substitution. Takes the solution as the next guess, and returns whether it has converged.
 fn substitute(chain: Chain) -> bool {
     var later = vec3f();
     for (var i = chain.count - 1u; i > 0u; i--) {
-        let next = chain.chain_states + CHAIN_STATE_VECTORS * i;
-        let chain_state = next - CHAIN_STATE_VECTORS;
+        let next = chain.states + CHAIN_STATE_VECTORS * i;
+        let state = next - CHAIN_STATE_VECTORS;
         let mobility = load_matrix(next + MOBILITY);
-        let change = scratch[chain_state + CHANGE].xyz + load_matrix(chain_state + STIFFNESS) * (mobility * later);
+        let change = scratch[state + CHANGE].xyz + load_matrix(state + STIFFNESS) * (mobility * later);
         scratch[next + SHIFT] += vec4(mobility * (later - change), 0.0);
-        scratch[chain_state + CHANGE] = vec4(change, 0.0);
+        scratch[state + CHANGE] = vec4(change, 0.0);
         later = change;
     }
-    scratch[chain.chain_states + SHIFT] += vec4(load_matrix(chain.chain_states + MOBILITY) * later, 0.0);
+    scratch[chain.states + SHIFT] += vec4(load_matrix(chain.states + MOBILITY) * later, 0.0);
 
     var is_exact = true;
     var before = vec3f();
     for (var i = 0u; i + 1u < chain.count; i++) {
-        let chain_state = chain.chain_states + CHAIN_STATE_VECTORS * i;
-        var link = load_link(chain_state);
-        let change = scratch[chain_state + CHANGE].xyz;
-        let force = link.direction * link.multiplier + change;
-        scratch[chain_state + FORCE] = vec4(force, 0.0);
-        is_exact &= check_active_plane(chain_state, force - before);
+        let state = chain.states + CHAIN_STATE_VECTORS * i;
+        var link = load_link(state);
+        let change = scratch[state + CHANGE].xyz;
+        let force = link.gradient * link.multiplier + change;
+        scratch[state + FORCE] = vec4(force, 0.0);
+        is_exact &= check_active_plane(state, force - before);
         before = force;
-        let span = link.span + (scratch[chain_state + CHAIN_STATE_VECTORS + SHIFT].xyz - scratch[chain_state + SHIFT].xyz);
-        let sideways = span - link.direction * dot(span, link.direction);
-        let growth = dot(change, link.direction);
+        let span = link.span + (scratch[state + CHAIN_STATE_VECTORS + SHIFT].xyz - scratch[state + SHIFT].xyz);
+        let sideways = span - link.gradient * dot(span, link.gradient);
+        let growth = dot(change, link.gradient);
         let old = link.length + abs(link.multiplier) * link.weight;
         link.multiplier += growth;
         if link.slack == 0.0 && link.multiplier * link.weight < -BUCKLING * link.length {
-            store_link(chain_state, Link(link.span, link.length, link.direction, 0.0, link.softness, link.weight, link.weight));
+            store_link(state, Link(link.span, link.length, link.gradient, 0.0, link.alpha_tilde, link.weight, link.weight));
             is_exact = false;
             continue;
         }
@@ -183,56 +187,52 @@ fn substitute(chain: Chain) -> bool {
             is_exact = false;
         }
         let trust = min(old / (link.length + abs(link.multiplier) * link.weight), 1.0);
-        link.direction = direction_or(link.direction * link.length + sideways * trust, link.direction);
+        link.gradient = direction_or(link.gradient * link.length + sideways * trust, link.gradient);
         is_exact &= abs(growth) * link.weight <= 0.25 * old && dot(sideways, sideways) < 2e-4 * link.length * link.length;
-        store_link(chain_state, link);
+        store_link(state, link);
     }
-    return check_active_plane(chain.chain_states + CHAIN_STATE_VECTORS * (chain.count - 1u), -before) && is_exact;
+    return check_active_plane(chain.states + CHAIN_STATE_VECTORS * (chain.count - 1u), -before) && is_exact;
 }
 
 fn close_chain(body: Body, chain: Chain) {
     var before = vec3f();
-    // All hitches are weighed before any moves its target, as they were for the solve.
+    // All condensed joints find their force before any moves its target, as in the solve.
     for (var i = 0u; i < chain.count; i++) {
         let node = lists[chain.nodes + 2u * i];
-        let chain_state = chain.chain_states + CHAIN_STATE_VECTORS * i;
-        var pull = scratch[chain_state + FORCE].xyz - before;
+        let state = chain.states + CHAIN_STATE_VECTORS * i;
+        var pull = scratch[state + FORCE].xyz - before;
         if node.y != NONE {
             let inv_mass = points[body.first_vertex + node.x].w;
             let held = condensed(node.y, bitcast<f32>(node.z), inv_mass);
             pull = held.stiffness * (held.gap + pull * inv_mass);
         }
-        before = scratch[chain_state + FORCE].xyz;
-        scratch[chain_state + DRIFT] = vec4(pull, 0.0);
+        before = scratch[state + FORCE].xyz;
+        scratch[state + DRIFT] = vec4(pull, 0.0);
         let sum = select(scratch[chain.outcomes + i], vec4f(), dispatch.substep == 0u);
-        scratch[chain.outcomes + i] = sum + vec4(-pull, dot(before, load_link(chain_state).direction)) * body.frequency;
+        scratch[chain.outcomes + i] = sum + vec4(-pull, dot(before, load_link(state).gradient)) * body.inv_h;
     }
     for (var i = 0u; i < chain.count; i++) {
         let node = lists[chain.nodes + 2u * i];
-        let chain_state = chain.chain_states + CHAIN_STATE_VECTORS * i;
+        let state = chain.states + CHAIN_STATE_VECTORS * i;
         let point = points[body.first_vertex + node.x];
-        points[body.first_vertex + node.x] = vec4(displaced(body, node.x, point.xyz, scratch[chain_state + SHIFT].xyz), point.w);
+        points[body.first_vertex + node.x] = vec4(displaced(body, node.x, point.xyz, scratch[state + SHIFT].xyz), point.w);
         if node.y != NONE {
-            pull_target(node.y, scratch[chain_state + DRIFT].xyz);
+            pull_target(node.y, scratch[state + DRIFT].xyz);
         }
     }
 }
 
-// An item is a body, the iterations of its island, and then a `Chain`. Those of one dispatch share no
-// vertex and no dynamic rigid.
-@compute @workgroup_size(ITEM_THREADS)
-fn solve_chains(group: Group, @builtin(local_invocation_index) lane: u32) {
-    if item_number(group, lane) == NONE {
-        return;
-    }
-    let at = dispatch.first_job + 2u * item_number(group, lane);
+// An item is a body, the iterations of its island, and then a `Chain`. The chains of one dispatch share no
+// vertex and no dynamic rigid body.
+fn solve_chains(index: u32) {
+    let at = dispatch.first_job + 2u * index;
     let body = bodies[lists[at].x];
     if dispatch.substep >= body.substeps || dispatch.iteration + 1u != lists[at].y {
         return;
     }
     let chain = Chain(lists[at + 1u].x, lists[at + 1u].y, lists[at + 1u].z, lists[at + 1u].w);
     open_chain(body, chain);
-    for (var round = 0u; round < MAX_CHAIN_ROUNDS; round++) {
+    for (var iteration = 0u; iteration < MAX_CHAIN_ROUNDS; iteration++) {
         eliminate(chain);
         if substitute(chain) {
             break;

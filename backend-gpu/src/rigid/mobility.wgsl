@@ -1,43 +1,43 @@
-// How a dynamic collider answers an impulse: with its locks, its ties and its supports.
+// A dynamic collider's response to an impulse, given its locked axes, attached masses and support points.
 
-// A linear and an angular part.
-alias Screw = mat2x3f;
+// A twist or a wrench: a linear and an angular part.
+alias Spatial = mat2x3f;
 
 // For the zero value of a type that has an alias, naga writes one HLSL function twice, which FXC refuses.
-fn no_screw() -> Screw {
-    return Screw(vec3f(), vec3f());
+fn zero_spatial() -> Spatial {
+    return Spatial(vec3f(), vec3f());
 }
 
-// As plan/coupling.rs packs it.
+// A moving collider, as plan/coupling.rs packs it.
 struct Rigid {
-    velocity: Screw,
-    acceleration: Screw,
-    free_axes: Screw,
+    velocity: Spatial,
+    acceleration: Spatial,
+    free_axes: Spatial,
     inertia: mat3x3f,
     h: f32,
     mass: f32,
     substeps: u32,
     is_linear: bool,
     support_points: Span,
-    // In `scratch`. `NONE` for a kinematic one.
+    // Where its result goes in `scratch`. `NONE` if it is kinematic.
     outcome: u32,
 }
 
-// The inverse of a 6 x 6 mass matrix, by its blocks.
+// The inverse spatial inertia (6 x 6), by its blocks.
 struct Mobility {
     linear: vec3f,
     moment: vec3f,
     angular: mat3x3f,
 }
 
-fn list_screw(at: u32) -> Screw {
-    return Screw(list_floats(at).xyz, list_floats(at + 1u).xyz);
+fn list_spatial(at: u32) -> Spatial {
+    return Spatial(list_floats(at).xyz, list_floats(at + 1u).xyz);
 }
 
 fn rigid_at(index: u32) -> Rigid {
     let at = dispatch.tables.rigids + 9u * index;
     return Rigid(
-        list_screw(at), list_screw(at + 2u), list_screw(at + 4u),
+        list_spatial(at), list_spatial(at + 2u), list_spatial(at + 4u),
         mat3x3(list_floats(at + 6u).xyz, list_floats(at + 7u).xyz, list_floats(at + 8u).xyz),
         list_floats(at).w, list_floats(at + 1u).w, lists[at + 2u].w, lists[at + 3u].w != 0u,
         Span(lists[at + 4u].w, lists[at + 5u].w), lists[at + 6u].w,
@@ -48,7 +48,7 @@ fn diagonal(v: vec3f) -> mat3x3f {
     return mat3x3(v.x, 0.0, 0.0, 0.0, v.y, 0.0, 0.0, 0.0, v.z);
 }
 
-// `added_mass` is the first moment and the mass that ties add, and `spread` their inertia.
+// `added_mass` is the first moment and the mass of what is attached, and `spread` is the inertia of that.
 fn mobility_of(rigid: Rigid, turn: mat3x3f, added_mass: vec4f, spread: mat3x3f) -> Mobility {
     let linear = rigid.free_axes[0] / (rigid.mass + added_mass.w);
     let lever = mat3x3(0.0, added_mass.z, -added_mass.y, -added_mass.z, 0.0, added_mass.x, added_mass.y, -added_mass.x, 0.0);
@@ -60,51 +60,52 @@ fn mobility_of(rigid: Rigid, turn: mat3x3f, added_mass: vec4f, spread: mat3x3f) 
     return Mobility(linear, added_mass.xyz, free * (inverse * scale) * free);
 }
 
-fn free_answer(mobility: Mobility, wrench: Screw) -> Screw {
+fn free_response(mobility: Mobility, wrench: Spatial) -> Spatial {
     let spin = mobility.angular * (wrench[1] - cross(mobility.moment, mobility.linear * wrench[0]));
-    return Screw(mobility.linear * (wrench[0] + cross(mobility.moment, spin)), spin);
+    return Spatial(mobility.linear * (wrench[0] + cross(mobility.moment, spin)), spin);
 }
 
-fn answer_at(mobility: Mobility, lever: vec3f, impulse: vec3f) -> Screw {
-    return free_answer(mobility, Screw(impulse, cross(lever, impulse)));
+fn response_at(mobility: Mobility, lever: vec3f, impulse: vec3f) -> Spatial {
+    return free_response(mobility, Spatial(impulse, cross(lever, impulse)));
 }
 
-fn at_point(motion: Screw, lever: vec3f) -> vec3f {
+fn at_point(motion: Spatial, lever: vec3f) -> vec3f {
     return motion[0] + cross(motion[1], lever);
 }
 
 // The impulse along a unit `direction` that stops a point along it.
-fn stopping(mobility: Mobility, motion: Screw, lever: vec3f, direction: vec3f) -> f32 {
-    let give = dot(direction, at_point(answer_at(mobility, lever, direction), lever));
+fn stopping(mobility: Mobility, motion: Spatial, lever: vec3f, direction: vec3f) -> f32 {
+    let give = dot(direction, at_point(response_at(mobility, lever, direction), lever));
     return select(0.0, -dot(direction, at_point(motion, lever)) / give, give > 1e-20);
 }
 
-// What `wrench` does, with the footings pushing back. A load times `per_newton` is in its unit.
-fn answer(mobility: Mobility, wrench: Screw, support_points: Span, per_newton: f32) -> Screw {
+// The response to `wrench`, with the support points solved by projected Gauss-Seidel. `per_newton` converts
+// their loads to the wrench's unit.
+fn response_to(mobility: Mobility, wrench: Spatial, support_points: Span, per_newton: f32) -> Spatial {
     const MAX_ROUNDS = 48u;
     const SETTLED = 1e-5;
 
-    var motion = free_answer(mobility, wrench);
+    var motion = free_response(mobility, wrench);
     var totals: array<vec3f, MAX_SUPPORTS>;
     var first = 0.0;
-    for (var round = 0u; round < MAX_ROUNDS; round++) {
+    for (var iteration = 0u; iteration < MAX_ROUNDS; iteration++) {
         var largest = 0.0;
         for (var i = 0u; i < support_points.count; i++) {
-            let foot = list_floats(support_points.first + 2u * i);
-            let active_plane = list_floats(support_points.first + 2u * i + 1u);
-            let normal = active_plane.xyz;
-            let load = active_plane.w * per_newton;
+            let lever = list_floats(support_points.first + 2u * i);
+            let support = list_floats(support_points.first + 2u * i + 1u);
+            let normal = support.xyz;
+            let load = support.w * per_newton;
             let held = dot(totals[i], normal);
-            let pressure = max(held + stopping(mobility, motion, foot.xyz, normal), -load);
-            motion += answer_at(mobility, foot.xyz, normal * (pressure - held));
-            let velocity = at_point(motion, foot.xyz);
+            let push = max(held + stopping(mobility, motion, lever.xyz, normal), -load);
+            motion += response_at(mobility, lever.xyz, normal * (push - held));
+            let velocity = at_point(motion, lever.xyz);
             let slip = direction_or(velocity - normal * dot(normal, velocity), vec3f());
             let old = totals[i] - normal * held;
-            let wanted = old + slip * stopping(mobility, motion, foot.xyz, slip);
-            let drag = wanted * min(foot.w * (pressure + load) / max(length(wanted), TINY), 1.0);
-            motion += answer_at(mobility, foot.xyz, drag - old);
-            totals[i] = normal * pressure + drag;
-            largest = max(largest, max(abs(pressure - held), distance(drag, old)));
+            let wanted = old + slip * stopping(mobility, motion, lever.xyz, slip);
+            let friction = wanted * min(lever.w * (push + load) / max(length(wanted), TINY), 1.0);
+            motion += response_at(mobility, lever.xyz, friction - old);
+            totals[i] = normal * push + friction;
+            largest = max(largest, max(abs(push - held), distance(friction, old)));
         }
         first = max(first, largest);
         if largest <= first * SETTLED {

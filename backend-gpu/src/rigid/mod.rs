@@ -1,4 +1,4 @@
-//! Moving colliders, attachments and chains. Most WGSL files are twins of the CPU backend's.
+//! Moving colliders, attachments and chains. Most WGSL files are ports of the CPU backend's.
 
 pub(crate) const SOURCES: [&str; 7] = [
     include_str!("sums.wgsl"),

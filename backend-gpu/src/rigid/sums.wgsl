@@ -1,5 +1,5 @@
-// Sixteen sums for each rigid, that any thread can add to. They are 128-bit integers in units of
-// 2^-80, so the order of the additions changes no bit.
+// Sixteen atomic sums for each rigid body. They are 128-bit integers in units of 2^-80, so the order of the
+// additions changes no bit.
 
 const LIMB = 4294967296.0;
 
@@ -40,7 +40,7 @@ fn add_to_sums(rigid: u32, terms: mat4x4f) {
     }
 }
 
-// Leaves them at zero.
+// Returns the sums, and resets them to zero.
 fn take_sums(rigid: u32) -> mat4x4f {
     var sums = mat4x4f();
     for (var index = 0u; index < 16u; index++) {

@@ -1,31 +1,21 @@
 //! Packs a body's rods for `rod.wgsl` and `tree.wgsl`.
 
-use pliant_core::internal::rods::{
-    EXACT_TURN, MAX_NODE_MASS, MAX_PLANE_PUSH, MAX_TREE_ROUNDS, MAX_TURN, PIVOT_FLOOR, PLANE_RATIO,
-    RIGID_RATIO,
-};
-use pliant_core::internal::{RodNode, RodSchedule};
+use pliant_core::internal::{RodNode, RodSchedule, rods};
 
 use crate::wgsl::constants;
 
-/// Of scratch memory, for a swept segment and for a node of a tree. A swept joint has one.
+/// The scratch vectors of a Gauss-Seidel segment and of a tree node. A Gauss-Seidel joint has one.
 const SEGMENT_VECTORS: usize = 4;
 const NODE_VECTORS: usize = 55;
 const NODE_RECORD_WORDS: usize = 17;
 const ROD_HEADER_WORDS: usize = 5;
 
-/// It needs the files for planes and ties.
+/// The rods' WGSL, which needs the files for planes and ball joints.
 pub(crate) fn source() -> String {
+    use rods::*;
     constants!(SEGMENT_VECTORS, NODE_VECTORS, NODE_RECORD_WORDS, ROD_HEADER_WORDS, MAX_TREE_ROUNDS)
-        + &constants!(
-            MAX_NODE_MASS,
-            EXACT_TURN,
-            MAX_TURN,
-            RIGID_RATIO,
-            PLANE_RATIO,
-            PIVOT_FLOOR,
-            MAX_PLANE_PUSH
-        )
+        + &constants!(MAX_NODE_MASS, EXACT_TURN, MAX_TURN, MAX_PLANE_PUSH)
+        + &constants!(RIGID_RATIO, PLANE_RATIO, PIVOT_FLOOR)
         + concat!(include_str!("rod.wgsl"), include_str!("tree.wgsl"), include_str!("newton.wgsl"))
 }
 
@@ -42,9 +32,8 @@ fn swept_vectors(schedule: &RodSchedule) -> usize {
     SEGMENT_VECTORS * count(&schedule.segments) + count(&schedule.joints)
 }
 
-/// Appends a header, the swept segments and joints in the order of their colours, the trees, and
-/// their nodes. The header has the number of segments, where the other three begin, and where the
-/// nodes' scratch memory does.
+/// Appends a header, the Gauss-Seidel segments and joints by colour, the trees, and their nodes. The header
+/// has the number of segments, where the other three begin, and where the nodes' scratch does.
 pub(crate) fn pack(schedule: &RodSchedule, words: &mut Vec<u32>) {
     let header = words.len();
     words.extend([count(&schedule.segments) as u32, 0, 0, 0, swept_vectors(schedule) as u32]);
@@ -58,10 +47,8 @@ pub(crate) fn pack(schedule: &RodSchedule, words: &mut Vec<u32>) {
     for joint in schedule.joints.iter().flatten() {
         words.extend(joint.rods);
         words.extend(joint.rest.map(f32::to_bits));
-        words.extend(
-            [joint.inv_masses[0], joint.inv_masses[1], joint.real_weight, joint.compliance]
-                .map(f32::to_bits),
-        );
+        words.extend(joint.inv_masses.map(f32::to_bits));
+        words.extend([joint.real_weight, joint.compliance].map(f32::to_bits));
     }
     begin(words, 2);
     for tree in &schedule.forest.trees {

@@ -1,6 +1,7 @@
-// One Newton step of a tree of rods, as in the CPU's rod/tree/newton.rs, which gives the reasons.
+// One Newton step of a tree of rods, by the recursion of Featherstone, "The calculation of robot dynamics
+// using articulated-body inertias", 1983. The CPU's rod/tree/newton.rs derives it.
 
-// A pin or a clamp is this much heavier than what is rigid.
+// A pin or a clamp is this many times heavier than a rigid constraint is stiff.
 const FIXED_RATIO = 1e6;
 
 // The articulated inertia of all that hangs on one point and one rotation, with the loads on it.
@@ -18,8 +19,8 @@ struct Factors {
     pivots: vec3f,
 }
 
-// What a solution says of the guess that it came from.
-struct Verdict {
+// How well a solution agrees with the guess that it came from.
+struct Convergence {
     is_inexact: bool,
     has_jumped: bool,
     scale: f32,
@@ -69,7 +70,7 @@ fn columns_solved_by(factors: Factors, right: mat3x3f) -> mat3x3f {
 
 fn turned_by(rotation: vec4f, turn: vec3f) -> vec4f {
     let q = rotation + product(vec4(turn * 0.5, 0.0), rotation);
-    return q * shortening(q);
+    return q * inv_length(q);
 }
 
 // The axis times the angle, by Snell's formula.
@@ -83,7 +84,7 @@ fn guess_rotation(node: RodNode, rotation: vec4f) {
     scratch[node.at + NODE_ARM] = vec4(z_axis_of(rotation) * node.length, abs(node.length));
 }
 
-// The force and the torque are in the last fields of the first two matrices.
+// The force and the torque are stored in the `w` of the first two matrices' columns.
 fn load_subtree(at: u32) -> Subtree {
     let force = vec3(scratch[at].w, scratch[at + 1u].w, scratch[at + 2u].w);
     let torque = vec3(scratch[at + 3u].w, scratch[at + 4u].w, scratch[at + 5u].w);
@@ -96,17 +97,17 @@ fn store_beside(at: u32, m: mat3x3f, vector: vec3f) {
     scratch[at + 2u] = vec4(m[2], vector.z);
 }
 
-fn store_subtree(at: u32, own: Subtree) {
-    store_beside(at, own.by_shift, own.force);
-    store_beside(at + 3u, own.mixed, own.torque);
-    store_matrix(at + 6u, own.by_turn);
+fn store_subtree(at: u32, subtree: Subtree) {
+    store_beside(at, subtree.by_shift, subtree.force);
+    store_beside(at + 3u, subtree.mixed, subtree.torque);
+    store_matrix(at + 6u, subtree.by_turn);
 }
 
-// Leaves zero for the next round.
+// Returns the subtree, and resets it to zero for the next Newton step.
 fn take_subtree(at: u32) -> Subtree {
-    let own = load_subtree(at);
+    let subtree = load_subtree(at);
     store_subtree(at, Subtree());
-    return own;
+    return subtree;
 }
 
 fn subtree_sum(a: Subtree, b: Subtree) -> Subtree {
@@ -121,44 +122,45 @@ fn along_plane(at: u32, vector: vec3f) -> vec3f {
     return vector - scratch[at + NODE_PLANE].xyz * dot(scratch[at + NODE_PLANE].xyz, vector);
 }
 
-// All that hangs on a node's vertex, with its own mass, plane and hitch.
+// All that hangs on a node's vertex, with its own mass, contact plane and condensed joint.
 fn with_vertex(tree: RodTree, at: u32) -> Subtree {
-    var own = take_subtree(at + NODE_AT_TIP);
+    var subtree = take_subtree(at + NODE_AT_TIP);
     let mass = select(tree.mass * (RIGID_RATIO * FIXED_RATIO), scratch[at + NODE_MOVED].w, is_free_node(at));
     let plane = scratch[at + NODE_PLANE];
     let bearing = tree.mass * PLANE_RATIO * scratch[at + NODE_WRITTEN].w;
     let condensed_joint = symmetric(load_matrix(at + NODE_CONDENSED_JOINT));
     let friction = scratch[at + NODE_FRICTION].y * scratch[at + NODE_WRITTEN].w;
-    own.by_shift = symmetric(own.by_shift + diagonal(vec3(mass + friction)) + along_axis(plane.xyz, bearing - friction) + condensed_joint);
-    own.force -= along_plane(at, scratch[at + NODE_MOVED].xyz) * friction;
-    own.force += plane.xyz * (bearing * plane.w) + condensed_joint * scratch[at + NODE_ANCHOR].xyz;
-    return own;
+    subtree.by_shift = symmetric(subtree.by_shift + diagonal(vec3(mass + friction)) + along_axis(plane.xyz, bearing - friction) + condensed_joint);
+    subtree.force -= along_plane(at, scratch[at + NODE_MOVED].xyz) * friction;
+    subtree.force += plane.xyz * (bearing * plane.w) + condensed_joint * scratch[at + NODE_ANCHOR].xyz;
+    return subtree;
 }
 
-// Eliminates the vertex, and moves on to the base. `size` gets that of the angular part's terms.
+// Eliminates the vertex through the stretch-shear constraint, and moves on to the rod's base. `size` receives
+// the magnitude of the angular terms.
 fn across_segment(body: Body, tree: RodTree, node: RodNode, tip: Subtree, size: ptr<function, f32>) -> Subtree {
     let arm = scratch[node.at + NODE_ARM].xyz;
     let turn = scratch[node.at + NODE_TURNED].xyz;
     let share = select(f32(body.substeps) / f32(max(body.substeps - 1u, 1u)), 0.0, dispatch.substep == 0u);
-    let viscosity = min(node.damping * (body.frequency * share), 1e6);
+    let viscosity = min(node.damping * (body.inv_h * share), 1e6);
     let elastic = 1.0 / (1.0 + viscosity);
     let last = scratch[node.at + NODE_LAST_STRETCH].xyz;
     let held = (last + cross(turn, last + cross(turn, last) * 0.5)) * (viscosity * elastic);
-    let error = opaque(scratch[node.at + NODE_SPAN].xyz - arm) - held;
+    let constraint = opaque(scratch[node.at + NODE_SPAN].xyz - arm) - held;
     let rigid = 1.0 / (tree.mass * RIGID_RATIO);
-    let softness = max(min(softness_of(body, node.compliance) * elastic, rigid * 1e18), select(rigid, 0.0, is_free_node(node.at)));
+    let alpha_tilde = max(min(alpha_tilde_of(body, node.compliance) * elastic, rigid * 1e18), select(rigid, 0.0, is_free_node(node.at)));
 
-    let spring = factors_of(tip.by_shift * softness + diagonal(vec3(1.0)), 1.0);
+    let spring = factors_of(tip.by_shift * alpha_tilde + diagonal(vec3(1.0)), 1.0);
     let by_shift = symmetric(columns_solved_by(spring, tip.by_shift));
     let mixed = columns_solved_by(spring, tip.mixed);
     let passed = solved_by(spring, tip.force);
-    let yielding = transpose(tip.mixed) * softness;
-    let force = passed + by_shift * error;
-    let torque = tip.torque - yielding * passed + error * mixed + cross(arm, force);
+    let yielding = transpose(tip.mixed) * alpha_tilde;
+    let force = passed + by_shift * constraint;
+    let torque = tip.torque - yielding * passed + constraint * mixed + cross(arm, force);
     store_matrix(node.at + NODE_FORCE_BY_SHIFT, by_shift);
     store_matrix(node.at + NODE_FORCE_BY_TURN, mixed);
     scratch[node.at + NODE_LOAD] = vec4(force, 0.0);
-    scratch[node.at + NODE_ERROR] = vec4(error, softness);
+    scratch[node.at + NODE_CONSTRAINT] = vec4(constraint, alpha_tilde);
     scratch[node.at + NODE_STRETCH] = vec4(held, 0.0);
 
     let at_base = mixed + transpose(levered(by_shift, arm));
@@ -167,12 +169,12 @@ fn across_segment(body: Body, tree: RodTree, node: RodNode, tip: Subtree, size: 
     return Subtree(by_shift, at_base, symmetric(by_turn), force, torque);
 }
 
-// Eliminates the rod's turn, which a spring holds to its parent's.
+// Eliminates the rod's rotation through the bend-twist constraint, which holds it to its parent's.
 fn across_joint(body: Body, tree: RodTree, node: RodNode, base: Subtree, size: f32) -> Subtree {
-    let viscosity = min(node.joint_damping * body.frequency, 1e6);
+    let viscosity = min(node.joint_damping * body.inv_h, 1e6);
     let bent = turn_between(product(scratch[node.parent + NODE_ROTATION], node.rest), scratch[node.at + NODE_ROTATION]);
     let bending = scratch[node.at + NODE_TURNED].xyz - scratch[node.parent + NODE_TURNED].xyz;
-    let error = (bent + bending * viscosity) / (1.0 + viscosity);
+    let constraint = (bent + bending * viscosity) / (1.0 + viscosity);
     let rigid = tree.mass * tree.length * tree.length * RIGID_RATIO;
     let spring = min(node.stiffness * ((1.0 + viscosity) * (body.h * body.h)), vec2(min(rigid, 1e18)));
     let arm = scratch[node.at + NODE_ARM];
@@ -181,15 +183,15 @@ fn across_joint(body: Body, tree: RodTree, node: RodNode, base: Subtree, size: f
     let stiffness = symmetric(along_axis(axis, spring.y - spring.x) + diagonal(vec3(spring.x)));
 
     let geometric = scratch[node.at + NODE_REMAINDER].w * arm.w;
-    let own = node.inertia + (size + diagonal_sum(base.by_turn)) * PIVOT_FLOOR + geometric;
-    let least = select(min(rigid * FIXED_RATIO, 1e30), own, node.inertia > 0.0);
+    let inertia_floor = node.inertia + (size + diagonal_sum(base.by_turn)) * PIVOT_FLOOR + geometric;
+    let least = select(min(rigid * FIXED_RATIO, 1e30), inertia_floor, node.inertia > 0.0);
     let by_turn = symmetric(base.by_turn + diagonal(vec3(least)));
     let torque = base.torque - scratch[node.at + NODE_CORRECTED].xyz * node.inertia;
 
     let pivot = factors_of(by_turn + stiffness, least);
     let by_shift = columns_solved_by(pivot, transpose(base.mixed));
     let by_parent = columns_solved_by(pivot, stiffness);
-    let free_turn = solved_by(pivot, torque) - by_parent * error;
+    let free_turn = solved_by(pivot, torque) - by_parent * constraint;
     let weight = scratch[node.base + NODE_POSITION].w + scratch[node.at + NODE_POSITION].w;
     let inertia = min(arm.w * arm.w / max(weight, TINY), 1e18);
     scratch[node.at + NODE_FREE_TURN] = vec4(free_turn, (inertia + sqrt(inertia * spring.x)) / arm.w);
@@ -199,7 +201,7 @@ fn across_joint(body: Body, tree: RodTree, node: RodNode, base: Subtree, size: f
     let through = symmetric(by_turn * by_parent);
     return Subtree(
         symmetric(base.by_shift - base.mixed * by_shift), base.mixed * by_parent, through,
-        base.force - base.mixed * free_turn, torque * by_parent + through * error,
+        base.force - base.mixed * free_turn, torque * by_parent + through * constraint,
     );
 }
 
@@ -207,10 +209,10 @@ fn eliminate_tree(body: Body, tree: RodTree) {
     for (var index = tree.count - 1u; index > 0u; index--) {
         let node = node_of(tree, index);
         var size = 0.0;
-        var own = across_segment(body, tree, node, with_vertex(tree, node.at), &size);
-        own = across_joint(body, tree, node, subtree_sum(own, take_subtree(node.at + NODE_AT_BASE)), size);
+        var subtree = across_segment(body, tree, node, with_vertex(tree, node.at), &size);
+        subtree = across_joint(body, tree, node, subtree_sum(subtree, take_subtree(node.at + NODE_AT_BASE)), size);
         let sum = node.parent + select(NODE_AT_BASE, NODE_AT_TIP, node.parent == node.base);
-        store_subtree(sum, subtree_sum(own, load_subtree(sum)));
+        store_subtree(sum, subtree_sum(subtree, load_subtree(sum)));
     }
     let root = with_vertex(tree, tree.nodes);
     let shift = solved_by(factors_of(root.by_shift, scratch[tree.nodes + NODE_MOVED].w), root.force);
@@ -253,8 +255,8 @@ fn is_friction_wrong(tree: RodTree, at: u32) -> bool {
     return abs(guess - found) * scratch[at + NODE_WRITTEN].w > min(guess, found) + scratch[at + NODE_MOVED].w;
 }
 
-fn substitute_tree(tree: RodTree) -> Verdict {
-    var verdict = Verdict(is_plane_wrong(tree, tree.nodes) || is_friction_wrong(tree, tree.nodes), false, 1.0);
+fn substitute_tree(tree: RodTree) -> Convergence {
+    var convergence = Convergence(is_plane_wrong(tree, tree.nodes) || is_friction_wrong(tree, tree.nodes), false, 1.0);
     var widest = 0.0;
     for (var index = 1u; index < tree.count; index++) {
         let node = node_of(tree, index);
@@ -266,32 +268,32 @@ fn substitute_tree(tree: RodTree) -> Verdict {
         let end = base + cross(turn, scratch[node.at + NODE_ARM].xyz);
         let force = load_matrix(node.at + NODE_FORCE_BY_SHIFT) * end + load_matrix(node.at + NODE_FORCE_BY_TURN) * turn
             - scratch[node.at + NODE_LOAD].xyz;
-        let error = scratch[node.at + NODE_ERROR];
-        let shift = end - error.xyz - force * error.w;
+        let constraint = scratch[node.at + NODE_CONSTRAINT];
+        let shift = end - constraint.xyz - force * constraint.w;
         scratch[node.at + NODE_SHIFT] = vec4(select(vec3f(), shift, is_free_node(node.at)), 0.0);
         scratch[node.at + NODE_TURN] = vec4(turn, length(force));
-        scratch[node.at + NODE_STRETCH] -= vec4(force * error.w, 0.0);
+        scratch[node.at + NODE_STRETCH] -= vec4(force * constraint.w, 0.0);
 
         let guess = scratch[node.at + NODE_REMAINDER].w;
         let is_off = node.inertia > 0.0 && abs(length(force) - guess) > (min(length(force), guess) + free_turn.w) * 0.5;
-        verdict.has_jumped |= is_off && length(force) > guess;
-        verdict.is_inexact |= is_off || is_plane_wrong(tree, node.at) || is_friction_wrong(tree, node.at);
+        convergence.has_jumped |= is_off && length(force) > guess;
+        convergence.is_inexact |= is_off || is_plane_wrong(tree, node.at) || is_friction_wrong(tree, node.at);
         widest = max(widest, length(turn));
     }
-    verdict.is_inexact |= widest > EXACT_TURN;
-    verdict.scale = MAX_TURN / max(widest, MAX_TURN);
-    return verdict;
+    convergence.is_inexact |= widest > EXACT_TURN;
+    convergence.scale = MAX_TURN / max(widest, MAX_TURN);
+    return convergence;
 }
 
 // Takes the solution as the next guess.
-fn improve_tree(tree: RodTree, verdict: Verdict) {
+fn improve_tree(tree: RodTree, convergence: Convergence) {
     for (var index = 0u; index < tree.count; index++) {
         let node = node_of(tree, index);
         scratch[node.at + NODE_FRICTION].y = friction_stiffness(tree, node.at);
         if is_plane_wrong(tree, node.at) {
             scratch[node.at + NODE_WRITTEN].w = 1.0 - scratch[node.at + NODE_WRITTEN].w;
         }
-        let turn = scratch[node.at + NODE_TURN].xyz * select(verdict.scale, 0.0, verdict.has_jumped);
+        let turn = scratch[node.at + NODE_TURN].xyz * select(convergence.scale, 0.0, convergence.has_jumped);
         scratch[node.at + NODE_REMAINDER].w = scratch[node.at + NODE_TURN].w;
         guess_rotation(node, turned_by(scratch[node.at + NODE_ROTATION], turn));
         scratch[node.at + NODE_TURNED] += vec4(turn, 0.0);

@@ -1,7 +1,8 @@
-// Swept Cosserat rods, as on the CPU: a thread for each segment or joint of one colour. A body's rotations
-// follow its points, and its spins its velocities.
+// Cosserat rods by coloured Gauss-Seidel, with a thread for each segment or joint of one colour. See
+// Kugelstadt and Schömer, "Position and orientation based Cosserat rods", 2016. A body's rotations follow its
+// vertices in `points`, and its angular velocities follow them in `velocities`.
 
-// The vectors of a segment in `scratch`.
+// The offsets of a segment's state, in vectors of `scratch`.
 const SEGMENT_SAVED = 0u;
 const SEGMENT_PREDICTED = 1u;
 const SEGMENT_SPIN = 2u;
@@ -12,19 +13,6 @@ const JOINT_RECORDS = 1u;
 const TREE_RECORDS = 2u;
 const NODE_RECORDS = 3u;
 const NODE_SCRATCH = 4u;
-
-// A job is a body, its first segment or joint, its substeps, and how many there are.
-struct Item {
-    body_index: u32,
-    index: u32,
-    exists: bool,
-}
-
-fn item_of(group: Group, lane: u32) -> Item {
-    let job = lists[dispatch.first_job + min(job_number(group), dispatch.job_count - 1u)];
-    let exists = job_number(group) < dispatch.job_count && lane < job.w;
-    return Item(job.x, job.y + lane, exists && dispatch.iteration < bodies[job.x].iterations);
-}
 
 fn shape_float(at: u32) -> f32 {
     return bitcast<f32>(shapes[at]);
@@ -50,7 +38,7 @@ fn conjugate(q: vec4f) -> vec4f {
     return vec4(-q.xyz, q.w);
 }
 
-fn shortening(q: vec4f) -> f32 {
+fn inv_length(q: vec4f) -> f32 {
     return 1.0 / sqrt(max(dot(q, q), TINY));
 }
 
@@ -58,38 +46,37 @@ fn mass_of(weight: f32) -> f32 {
     return select(0.0, 1.0 / weight, weight > TINY);
 }
 
-fn softness_of(body: Body, compliance: f32) -> f32 {
-    return min(compliance * (body.frequency * body.frequency), 1e37);
+fn alpha_tilde_of(body: Body, compliance: f32) -> f32 {
+    return min(compliance * (body.inv_h * body.inv_h), 1e37);
 }
 
-fn spin_of(body: Body, own: u32, rotation: vec4f) -> vec3f {
-    let correction = product(rotation, conjugate(scratch[own + SEGMENT_PREDICTED]));
-    return scratch[own + SEGMENT_SPIN].xyz + correction.xyz * (2.0 * body.frequency);
+fn spin_of(body: Body, state: u32, rotation: vec4f) -> vec3f {
+    let correction = product(rotation, conjugate(scratch[state + SEGMENT_PREDICTED]));
+    return scratch[state + SEGMENT_SPIN].xyz + correction.xyz * (2.0 * body.inv_h);
 }
 
-@compute @workgroup_size(ITEM_THREADS)
-fn solve_segments(group: Group, @builtin(local_invocation_index) lane: u32) {
-    let item = item_of(group, lane);
-    if !item.exists {
+// The stretch-shear constraint, C = b - a - rest length * the rod's z axis. Its gradients are -1 at a and 1 at b.
+fn solve_segments(body_index: u32, index: u32) {
+    let body = bodies[body_index];
+    if dispatch.iteration >= body.iterations {
         return;
     }
-    let body = bodies[item.body_index];
-    let at = body.rods + ROD_HEADER_WORDS + 6u * item.index;
-    let own = body.rod_scratch + SEGMENT_VECTORS * item.index;
+    let at = body.rods + ROD_HEADER_WORDS + 6u * index;
+    let state = body.rod_scratch + SEGMENT_VECTORS * index;
     let rod = rod_address(body, shapes[at]);
     var q = points[rod];
     if dispatch.iteration == 0u {
         var spin = velocities[rod].xyz;
         if dispatch.substep == 0u {
-            scratch[own + SEGMENT_SAVED] = q;
+            scratch[state + SEGMENT_SAVED] = q;
         } else {
-            spin = spin_of(body, own, q);
+            spin = spin_of(body, state, q);
         }
         spin *= body.velocity_kept;
         q += product(vec4(spin * (0.5 * body.h), 0.0), q);
-        scratch[own + SEGMENT_SPIN] = vec4(spin * shortening(q), 0.0);
-        q *= shortening(q);
-        scratch[own + SEGMENT_PREDICTED] = q;
+        scratch[state + SEGMENT_SPIN] = vec4(spin * inv_length(q), 0.0);
+        q *= inv_length(q);
+        scratch[state + SEGMENT_PREDICTED] = q;
     }
 
     let ends = body.first_vertex + vec2(shapes[at + 1u], shapes[at + 2u]);
@@ -97,82 +84,79 @@ fn solve_segments(group: Group, @builtin(local_invocation_index) lane: u32) {
     let b = points[ends.y];
     let rest = shape_float(at + 3u);
     let lever = 2.0 * shape_float(at + 4u) * rest;
-    let softness = softness_of(body, shape_float(at + 5u));
-    let mass = mass_of(a.w + b.w + 2.0 * lever * rest + softness);
-    var step = ((b.xyz - a.xyz) - z_axis_of(q) * rest) * mass;
+    let alpha_tilde = alpha_tilde_of(body, shape_float(at + 5u));
+    let mass = mass_of(a.w + b.w + 2.0 * lever * rest + alpha_tilde);
+    let constraint = (b.xyz - a.xyz) - z_axis_of(q) * rest;
+    var d_lambda = constraint * mass;
     if body.iterations > 1u {
-        let before = select(vec3f(), scratch[own + SEGMENT_MULTIPLIER].xyz, dispatch.iteration > 0u);
-        step -= before * (softness * mass);
-        scratch[own + SEGMENT_MULTIPLIER] = vec4(before + step, 0.0);
+        let multiplier = select(vec3f(), scratch[state + SEGMENT_MULTIPLIER].xyz, dispatch.iteration > 0u);
+        d_lambda -= multiplier * (alpha_tilde * mass);
+        scratch[state + SEGMENT_MULTIPLIER] = vec4(multiplier + d_lambda, 0.0);
     }
-    points[ends.x] = vec4(a.xyz + step * a.w, a.w);
-    points[ends.y] = vec4(b.xyz - step * b.w, b.w);
-    q += product(vec4(step * lever, 0.0), vec4(-q.y, q.x, -q.w, q.z));
-    points[rod] = q * shortening(q);
+    points[ends.x] = vec4(a.xyz + d_lambda * a.w, a.w);
+    points[ends.y] = vec4(b.xyz - d_lambda * b.w, b.w);
+    let gradient = vec4(-q.y, q.x, -q.w, q.z);
+    q += product(vec4(d_lambda * lever, 0.0), gradient);
+    points[rod] = q * inv_length(q);
 }
 
-@compute @workgroup_size(ITEM_THREADS)
-fn solve_joints(group: Group, @builtin(local_invocation_index) lane: u32) {
-    let item = item_of(group, lane);
-    if !item.exists {
+// The bend-twist constraint, C = Darboux vector - rest value. Each rod's gradient is the other's rotation.
+fn solve_joints(body_index: u32, index: u32) {
+    let body = bodies[body_index];
+    if dispatch.iteration >= body.iterations {
         return;
     }
-    let body = bodies[item.body_index];
-    let at = rod_section(body, JOINT_RECORDS) + 10u * item.index;
+    let at = rod_section(body, JOINT_RECORDS) + 10u * index;
     let rods = vec2(rod_address(body, shapes[at]), rod_address(body, shapes[at + 1u]));
     let rest = bitcast<vec4f>(vec4(shapes[at + 2u], shapes[at + 3u], shapes[at + 4u], shapes[at + 5u]));
     let inv_masses = vec2(shape_float(at + 6u), shape_float(at + 7u));
-    let softness = softness_of(body, shape_float(at + 9u));
+    let alpha_tilde = alpha_tilde_of(body, shape_float(at + 9u));
     let first = points[rods.x];
     let second = points[rods.y];
 
     // Both signs of a quaternion are one rotation, so the nearer counts.
-    let between = product(conjugate(first), second);
-    let mass = mass_of(inv_masses.x + inv_masses.y + softness);
-    var step = (between - select(rest, -rest, dot(between, rest) < 0.0)) * mass;
-    step.w *= shape_float(at + 8u);
+    let darboux = product(conjugate(first), second);
+    let mass = mass_of(inv_masses.x + inv_masses.y + alpha_tilde);
+    let constraint = darboux - select(rest, -rest, dot(darboux, rest) < 0.0);
+    var d_lambda = constraint * mass;
+    d_lambda.w *= shape_float(at + 8u);
     if body.iterations > 1u {
-        let own = body.rod_scratch + SEGMENT_VECTORS * shapes[body.rods] + item.index;
-        let before = select(vec4f(), scratch[own], dispatch.iteration > 0u);
-        step -= before * (softness * mass);
-        scratch[own] = before + step;
+        let state = body.rod_scratch + SEGMENT_VECTORS * shapes[body.rods] + index;
+        let multiplier = select(vec4f(), scratch[state], dispatch.iteration > 0u);
+        d_lambda -= multiplier * (alpha_tilde * mass);
+        scratch[state] = multiplier + d_lambda;
     }
-    let new_first = first - product(second, conjugate(step)) * inv_masses.x;
-    let new_second = second - product(first, step) * inv_masses.y;
-    points[rods.x] = new_first * shortening(new_first);
-    points[rods.y] = new_second * shortening(new_second);
+    let new_first = first - product(second, conjugate(d_lambda)) * inv_masses.x;
+    let new_second = second - product(first, d_lambda) * inv_masses.y;
+    points[rods.x] = new_first * inv_length(new_first);
+    points[rods.y] = new_second * inv_length(new_second);
 }
 
-// Keeps the spins that the step ended with, or undoes the step if the body's report says so.
-@compute @workgroup_size(ITEM_THREADS)
-fn close_rods(group: Group, @builtin(local_invocation_index) lane: u32) {
-    let item = item_of(group, lane);
-    if !item.exists {
-        return;
-    }
-    let body = bodies[item.body_index];
+// Stores the step's final angular velocities, or undoes the step if the body diverged.
+fn close_rods(body_index: u32, index: u32) {
+    let body = bodies[body_index];
     // Each branch finds the rod's rotation and spin from before the step, and its spin after it.
     var rod: u32;
     var before: array<vec4f, 2>;
     var spin: vec4f;
-    if item.index < shapes[body.rods] {
-        let own = body.rod_scratch + SEGMENT_VECTORS * item.index;
-        rod = rod_address(body, shapes[body.rods + ROD_HEADER_WORDS + 6u * item.index]);
-        before = array(scratch[own + SEGMENT_SAVED], velocities[rod]);
-        spin = vec4(spin_of(body, own, points[rod]), 0.0);
+    if index < shapes[body.rods] {
+        let state = body.rod_scratch + SEGMENT_VECTORS * index;
+        rod = rod_address(body, shapes[body.rods + ROD_HEADER_WORDS + 6u * index]);
+        before = array(scratch[state + SEGMENT_SAVED], velocities[rod]);
+        spin = vec4(spin_of(body, state, points[rod]), 0.0);
     } else {
-        let index = item.index - shapes[body.rods];
-        let record = rod_section(body, NODE_RECORDS) + NODE_RECORD_WORDS * index;
+        let node = index - shapes[body.rods];
+        let record = rod_section(body, NODE_RECORDS) + NODE_RECORD_WORDS * node;
         // A root has no rod, and so no length.
         if shape_float(record + 4u) == 0.0 {
             return;
         }
-        let own = node_scratch(body, index);
+        let state = node_scratch(body, node);
         rod = rod_address(body, shapes[record + 1u]);
-        before = array(scratch[own + NODE_SAVED], scratch[own + NODE_SAVED_SPIN]);
+        before = array(scratch[state + NODE_SAVED], scratch[state + NODE_SAVED_SPIN]);
         spin = velocities[rod];
     }
-    let is_good = scratch[2u * item.body_index + 1u].w > 0.0;
+    let is_good = scratch[2u * body_index + 1u].w > 0.0;
     var rotation = points[rod];
     if body.fraction < 1.0 {
         rotation *= select(1.0, -1.0, dot(rotation, before[0]) < 0.0);

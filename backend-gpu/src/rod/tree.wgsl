@@ -1,21 +1,21 @@
-// A tree of rods, solved directly by one thread: its records, and the way into and out of a substep.
-// The CPU's rod/tree explains the method, `newton.wgsl` has its maths, and plan/rods.rs packs the jobs.
+// A tree of rods, solved directly by one thread: its records, and the start and end of its substep. The CPU's
+// rod/tree explains the method, newton.wgsl has the maths, and plan/rods.rs packs the jobs.
 
-// The vectors of a node in `scratch`. A matrix takes three, and a subtree nine.
+// The offsets of a node's state, in vectors of `scratch`. A matrix takes three, and a subtree nine.
 const NODE_SAVED = 0u;
 const NODE_SAVED_SPIN = 1u;
 const NODE_PREDICTED = 2u;
-// What the last substep wrote, and whether the plane bears the vertex.
+// The position that the last substep wrote, and whether the plane contact is active.
 const NODE_WRITTEN = 3u;
-// What f32 rounded off that, and the guess of the rod's force.
+// What f32 rounded off that position, and the guess of the rod's force.
 const NODE_REMAINDER = 4u;
-// With the inverse mass.
+// `w` is the inverse mass.
 const NODE_POSITION = 5u;
-// With the mass.
+// `w` is the mass.
 const NODE_MOVED = 6u;
 const NODE_SPAN = 7u;
 const NODE_ROTATION = 8u;
-// With the rod's length.
+// `w` is the rod's length.
 const NODE_ARM = 9u;
 const NODE_TURNED = 10u;
 const NODE_CORRECTED = 11u;
@@ -28,33 +28,34 @@ const NODE_AT_BASE = 26u;
 const NODE_FORCE_BY_SHIFT = 35u;
 const NODE_FORCE_BY_TURN = 38u;
 const NODE_LOAD = 41u;
-// With the softness.
-const NODE_ERROR = 42u;
-// With the tolerance.
+// The stretch-shear constraint's value. `w` is its `alpha_tilde`.
+const NODE_CONSTRAINT = 42u;
+// `w` is the tolerance.
 const NODE_FREE_TURN = 43u;
 const NODE_TURN_BY_SHIFT = 44u;
 const NODE_TURN_BY_PARENT = 47u;
 const NODE_SHIFT = 50u;
-// With the size of the force.
+// `w` is the magnitude of the force.
 const NODE_TURN = 51u;
 const NODE_STRETCH = 52u;
 const NODE_LAST_STRETCH = 53u;
-// The plane's coefficient, and the stiffness of the spring that stands for its friction.
+// The plane's friction coefficient, and the stiffness of the spring that stands for its friction.
 const NODE_FRICTION = 54u;
 const_assert NODE_FRICTION + 1u == NODE_VECTORS;
 
 struct RodTree {
-    // Of its root: in `shapes`, in `scratch`, and in `lists` if anything holds or turns its body's trees.
+    // Where its root is: in `shapes`, in `scratch`, and in `lists` if its body's trees are attached or
+    // steered.
     records: u32,
     nodes: u32,
     couplings: u32,
     count: u32,
     length: f32,
-    // Of the vertices and their loads.
+    // The total mass of the vertices and their loads.
     mass: f32,
 }
 
-// A `RodNode`, with its own place in `scratch`, and those of its base and its parent.
+// The core's `RodNode`. `at`, `base` and `parent` are addresses in `scratch`.
 struct RodNode {
     slot: u32,
     rod: u32,
@@ -83,7 +84,7 @@ fn node_of(tree: RodTree, index: u32) -> RodNode {
     );
 }
 
-// Its hitch's tie and crowd, and where its clamp's turn is in `lists`.
+// A node's ball joint and mass-splitting count, and where its clamp's target rotation is in `lists`.
 fn coupling_of(tree: RodTree, index: u32) -> vec4u {
     if tree.couplings == NONE {
         return vec4(NONE);
@@ -95,7 +96,7 @@ fn piece_of(tree: RodTree) -> f32 {
     return tree.length / f32(tree.count - 1u);
 }
 
-// Turns each rod by its spin, and each clamp with what moves its pins.
+// Integrates each rod's rotation, and turns each clamp with whatever moves its pins.
 fn turn_tree(body: Body, tree: RodTree) {
     for (var index = 1u; index < tree.count; index++) {
         let node = node_of(tree, index);
@@ -115,7 +116,7 @@ fn turn_tree(body: Body, tree: RodTree) {
     }
 }
 
-// Each turn is taken from where the step began, since that of a short substep would be rounded away.
+// A clamp's rotation. It is taken from the start of the step, since a short substep's would be rounded away.
 fn steered(body: Body, node: RodNode, turn: u32, unsteered: vec4f) -> vec4f {
     let saved = scratch[node.at + NODE_SAVED];
     if turn != NONE {
@@ -139,16 +140,16 @@ fn steered(body: Body, node: RodNode, turn: u32, unsteered: vec4f) -> vec4f {
 fn open_vertex(body: Body, node: RodNode, ball_joint: u32) -> f32 {
     let vertex = load_with_plane(body, node.slot);
     let predicted = scratch[body.predicted + parity_offset(body, dispatch.substep) + node.slot].xyz;
-    let flight = vertex.velocity * body.h;
+    let free_motion = vertex.velocity * body.h;
     var remainder = vec3f();
     if dispatch.substep > 0u && vertex.inv_mass > 0.0 {
-        // What rounding took off the flight is kept, unless it is so much that something else did that.
-        let lost = flight - opaque(predicted - scratch[node.at + NODE_WRITTEN].xyz);
+        // What rounding took off the free motion is kept, unless it is too large to have come from rounding.
+        let lost = free_motion - opaque(predicted - scratch[node.at + NODE_WRITTEN].xyz);
         remainder = scratch[node.at + NODE_REMAINDER].xyz + select(vec3f(), lost, abs(lost) < abs(predicted) * 1.1920929e-7);
     }
     scratch[node.at + NODE_REMAINDER] = vec4(remainder, scratch[node.at + NODE_REMAINDER].w);
 
-    let moved = flight + opaque(vertex.position - predicted);
+    let moved = free_motion + opaque(vertex.position - predicted);
     var mass = select(0.0, min(1.0 / vertex.inv_mass, MAX_NODE_MASS), vertex.inv_mass > 0.0);
     scratch[node.at + NODE_POSITION] = point_of(vertex);
     scratch[node.at + NODE_MOVED] = vec4(moved, mass);
@@ -191,7 +192,7 @@ fn open_rod(body: Body, node: RodNode) {
     scratch[node.at + NODE_TURN] = vec4f();
 }
 
-// Makes a hitch a spring to its anchor.
+// Turns a condensed joint into a spring to its anchor.
 fn open_condensed_joint(tree: RodTree, node: RodNode, coupling: vec4u) {
     var stiffness = mat3x3f();
     var anchor = vec3f();
@@ -200,7 +201,7 @@ fn open_condensed_joint(tree: RodTree, node: RodNode, coupling: vec4u) {
         let held = condensed(2u * coupling.x, select(0.0, bitcast<f32>(coupling.y), is_loaded(ball_joint)), 1.0 / (tree.mass * RIGID_RATIO));
         let multiplier = select(vec3f(), scratch[joint_state_address(coupling.x, MULTIPLIER)].xyz, dispatch.iteration > 0u);
         stiffness = held.stiffness;
-        anchor = multiplier * ball_joint.softness - held.gap;
+        anchor = multiplier * ball_joint.alpha_tilde - held.gap;
     }
     store_matrix(node.at + NODE_CONDENSED_JOINT, stiffness);
     scratch[node.at + NODE_ANCHOR] = vec4(anchor, 0.0);
@@ -234,8 +235,8 @@ fn start_of(tree: RodTree, at: u32) -> vec3f {
     return (scratch[at + NODE_POSITION].xyz - scratch[tree.nodes + NODE_POSITION].xyz) - scratch[at + NODE_MOVED].xyz;
 }
 
-// The rigid part of the solution, if nothing holds the tree: a shift, a turn, and the centre of that.
-fn drift_of(tree: RodTree, scale: f32) -> mat3x3f {
+// The rigid motion in a free tree's solution: a translation, a rotation, and the centre of that.
+fn rigid_motion_of(tree: RodTree, scale: f32) -> mat3x3f {
     var moment = vec3f();
     var momentum = vec3f();
     for (var index = 0u; index < tree.count; index++) {
@@ -250,24 +251,24 @@ fn drift_of(tree: RodTree, scale: f32) -> mat3x3f {
     }
     let centre = moment / tree.mass;
     var spread = mat3x3f();
-    var own_inertia = 0.0;
+    var rod_inertia = 0.0;
     var spin = vec3f();
     for (var index = 0u; index < tree.count; index++) {
         let node = node_of(tree, index);
         let mass = scratch[node.at + NODE_MOVED].w;
         let lever = start_of(tree, node.at) - centre;
         spread += along_axis(lever, mass);
-        own_inertia += node.inertia;
+        rod_inertia += node.inertia;
         spin += cross(lever, scratch[node.at + NODE_SHIFT].xyz) * mass
             + (scratch[node.at + NODE_CORRECTED].xyz + scratch[node.at + NODE_TURN].xyz * scale) * node.inertia;
     }
     // About the axis of a straight rod there is too little inertia to divide rounding by.
-    let least = own_inertia + diagonal_sum(spread) * 1e-4;
+    let least = rod_inertia + diagonal_sum(spread) * 1e-4;
     let inertia = diagonal(vec3(diagonal_sum(spread) + least)) - spread;
     return mat3x3(momentum / tree.mass, solved_by(factors_of(inertia, least), spin), centre);
 }
 
-// Leaves out what the plane and the hitch do, since the contact and the tie come later and do just that.
+// Leaves out what the plane and the condensed joint do, since the contact and attachment stages repeat that.
 fn move_vertex(body: Body, tree: RodTree, node: RodNode, solved: vec3f) {
     let point = scratch[node.at + NODE_POSITION];
     let push = clamp(plane_push(tree, node.at), 0.0, piece_of(tree) * MAX_PLANE_PUSH);
@@ -283,44 +284,42 @@ fn move_vertex(body: Body, tree: RodTree, node: RodNode, solved: vec3f) {
     scratch[node.at + NODE_REMAINDER] = vec4((wanted - went) * counts, scratch[node.at + NODE_TURN].w);
     points[body.first_vertex + node.slot] = vec4(written, point.w);
     // The vertex pass will add to the velocity only what f32 has kept of the shift.
-    velocities[body.first_vertex + node.slot] += vec4((shift - went) * (counts * body.frequency), 0.0);
+    velocities[body.first_vertex + node.slot] += vec4((shift - went) * (counts * body.inv_h), 0.0);
 }
 
-// `scale` is the share of the last turns that is taken.
+// `scale` is the fraction of the last rotations that is applied.
 fn close_tree(body: Body, tree: RodTree, scale: f32) {
-    let drift = drift_of(tree, scale);
+    let rigid_motion = rigid_motion_of(tree, scale);
     for (var index = 0u; index < tree.count; index++) {
         let node = node_of(tree, index);
-        let swing = cross(drift[1], start_of(tree, node.at) - drift[2]);
-        move_vertex(body, tree, node, scratch[node.at + NODE_SHIFT].xyz - (drift[0] + swing));
+        let swing = cross(rigid_motion[1], start_of(tree, node.at) - rigid_motion[2]);
+        move_vertex(body, tree, node, scratch[node.at + NODE_SHIFT].xyz - (rigid_motion[0] + swing));
         scratch[node.at + NODE_LAST_STRETCH] = scratch[node.at + NODE_STRETCH];
         if index > 0u && node.inertia > 0.0 {
             let rod = rod_address(body, node.rod);
-            let turn = scratch[node.at + NODE_TURN].xyz * scale - drift[1];
+            let turn = scratch[node.at + NODE_TURN].xyz * scale - rigid_motion[1];
             let gained = (scratch[node.at + NODE_TURNED].xyz - velocities[rod].xyz * body.h) + turn;
             points[rod] = turned_by(scratch[node.at + NODE_ROTATION], turn);
-            velocities[rod] += vec4(gained * body.frequency, 0.0);
+            velocities[rod] += vec4(gained * body.inv_h, 0.0);
         }
     }
 }
 
-// Its job is one of rod.wgsl, with a tree for each item. The body's first entry in `lists` says where
-// the couplings of its nodes are, and whether it has swept joints, before which its rods must turn.
-@compute @workgroup_size(ITEM_THREADS)
-fn solve_trees(group: Group, @builtin(local_invocation_index) lane: u32) {
-    let item = item_of(group, lane);
-    if !item.exists {
+// The body's entry in `lists` says where its nodes' couplings are, and whether it also has Gauss-Seidel
+// joints. Its trees' rotations must be integrated before those are solved.
+fn solve_trees(body_index: u32, index: u32) {
+    let body = bodies[body_index];
+    if dispatch.iteration >= body.iterations {
         return;
     }
-    let body = bodies[item.body_index];
-    let entry = lists[dispatch.phase / 2u + item.body_index];
-    let record = rod_section(body, TREE_RECORDS) + 3u * item.index;
+    let entry = lists[dispatch.rod_entries + body_index];
+    let record = rod_section(body, TREE_RECORDS) + 3u * index;
     let root = shapes[record];
     var tree = RodTree(
         rod_section(body, NODE_RECORDS) + NODE_RECORD_WORDS * root, node_scratch(body, root),
         select(entry.x + root, NONE, entry.x == NONE), shapes[record + 1u], shape_float(record + 2u), 0.0,
     );
-    let is_early = dispatch.phase % 2u == 1u;
+    let is_early = (dispatch.flags & INTEGRATES_ONLY) != 0u;
     let solves = !is_early && dispatch.iteration + 1u == body.iterations;
     if select(solves, is_early, entry.y != 0u) {
         turn_tree(body, tree);
@@ -329,14 +328,14 @@ fn solve_trees(group: Group, @builtin(local_invocation_index) lane: u32) {
         return;
     }
     tree = open_tree(body, tree);
-    var verdict = Verdict();
-    for (var round = 1u; round <= MAX_TREE_ROUNDS; round++) {
+    var convergence = Convergence();
+    for (var iteration = 1u; iteration <= MAX_TREE_ROUNDS; iteration++) {
         eliminate_tree(body, tree);
-        verdict = substitute_tree(tree);
-        if round == MAX_TREE_ROUNDS || !verdict.is_inexact {
+        convergence = substitute_tree(tree);
+        if iteration == MAX_TREE_ROUNDS || !convergence.is_inexact {
             break;
         }
-        improve_tree(tree, verdict);
+        improve_tree(tree, convergence);
     }
-    close_tree(body, tree, verdict.scale);
+    close_tree(body, tree, convergence.scale);
 }

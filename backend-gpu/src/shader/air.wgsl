@@ -1,7 +1,7 @@
-// What the air and a parent's motion add to velocities before a substep, as on the CPU. plan/air.rs
-// packs them.
+// Adds drag, lift and the inertial forces of a moving parent to velocities before a substep, as on the CPU.
+// plan/air.rs packs the inputs.
 
-fn blown(body: Body, slot: u32, vertex: Vertex) -> vec3f {
+fn with_drag_and_lift(body: Body, slot: u32, vertex: Vertex) -> vec3f {
     let air = list_floats(body.air);
     let give = vertex.inv_mass * body.h;
     let area = doubled_area(body.surface, body.first_vertex, slot);
@@ -21,7 +21,7 @@ fn blown(body: Body, slot: u32, vertex: Vertex) -> vec3f {
 }
 
 // Only the air that crosses a segment drags it.
-fn dragged_rope(body: Body, slot: u32, vertex: Vertex) -> vec3f {
+fn with_rope_drag(body: Body, slot: u32, vertex: Vertex) -> vec3f {
     let patches = lists[body.air + 1u].w;
     if patches == NONE {
         return vertex.velocity;
@@ -40,14 +40,14 @@ fn dragged_rope(body: Body, slot: u32, vertex: Vertex) -> vec3f {
     return vertex.velocity + sum.xyz * (give / max(give * sum.w, 1.0));
 }
 
-fn carried(body: Body, vertex: Vertex) -> vec3f {
-    let share = list_floats(body.drift).w;
-    let linear = list_floats(body.drift + 1u).xyz;
-    let spin = list_floats(body.drift + 2u).xyz * share;
-    let lever = vertex.position - (list_floats(body.drift).xyz + linear * (body.h * f32(dispatch.substep)));
+fn with_frame_forces(body: Body, vertex: Vertex) -> vec3f {
+    let share = list_floats(body.frame_motion).w;
+    let linear = list_floats(body.frame_motion + 1u).xyz;
+    let spin = list_floats(body.frame_motion + 2u).xyz * share;
+    let lever = vertex.position - (list_floats(body.frame_motion).xyz + linear * (body.h * f32(dispatch.substep)));
     var velocity = vertex.velocity;
     if dispatch.substep == 0u {
-        velocity += list_floats(body.drift + 3u).xyz + cross(list_floats(body.drift + 4u).xyz, lever);
+        velocity += list_floats(body.frame_motion + 3u).xyz + cross(list_floats(body.frame_motion + 4u).xyz, lever);
     }
     let frame = linear * share + cross(spin, lever);
     let inwards = cross(spin, frame - linear) * body.h;
@@ -58,30 +58,22 @@ fn carried(body: Body, vertex: Vertex) -> vec3f {
     return velocity + inwards + coriolis + frame * lost;
 }
 
-@compute @workgroup_size(THREADS)
-fn apply_air(group: Group, @builtin(local_invocation_index) lane: u32) {
-    if job_number(group) >= dispatch.job_count {
-        return;
-    }
-    let job = job_of(group);
-    let body = bodies[job.body_index];
-    let tile = tile_of(body, job.tile_number);
-    let slot = tile.first_slot + group.id.z * THREADS + lane;
-    if slot >= tile.first_slot + tile.count || points[body.first_vertex + slot].w == 0.0 {
+fn apply_air(body: Body, slot: u32) {
+    if points[body.first_vertex + slot].w == 0.0 {
         return;
     }
     var vertex = load_vertex(body, slot);
-    if body.drift != NONE {
-        vertex.velocity = carried(body, vertex);
+    if body.frame_motion != NONE {
+        vertex.velocity = with_frame_forces(body, vertex);
     }
     if (body.flags & MARKS_VELOCITIES) != 0u && slot >= shapes[body.embedding] {
         scratch[followed_address(body, slot) + 1u] = vec4(vertex.velocity, 0.0);
     }
     if body.air != NONE {
-        vertex.velocity = blown(body, slot, vertex);
-        vertex.velocity = dragged_rope(body, slot, vertex);
+        vertex.velocity = with_drag_and_lift(body, slot, vertex);
+        vertex.velocity = with_rope_drag(body, slot, vertex);
     }
-    // Its neighbours are reading its position, so the velocity takes any sign of a cut loop.
+    // Other threads are reading the position, so the velocity takes the NaN if the driver cut a loop short.
     vertex.position = vertex.velocity;
-    velocities[body.first_vertex + slot] = vec4(spoiled_if_cut_short(vertex).position, f32(vertex.obstacle));
+    velocities[body.first_vertex + slot] = vec4(nan_if_cut_short(vertex).position, f32(vertex.obstacle));
 }

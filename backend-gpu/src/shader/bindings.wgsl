@@ -1,4 +1,4 @@
-// What every kernel is given. `Body` and `Dispatch` are generated from records.rs.
+// The bindings and helpers of every kernel. `Body` and `Dispatch` are generated from records.rs.
 
 // Stands in for zero in a divisor, leaving room for the quotient.
 const TINY = 1e-30;
@@ -6,14 +6,16 @@ const HUGE = 3.4e38;
 
 // Position and inverse mass, by slot. A body's rods and then its tetrahedra follow its points.
 @group(0) @binding(0) var<storage, read_write> points: array<vec4f>;
-// During a step, `w` is the obstacle that the vertex has its plane from.
+// During a step, `w` is the obstacle that the vertex's cached plane belongs to.
 @group(0) @binding(1) var<storage, read_write> velocities: array<vec4f>;
-// What the host fetches, as plan/results.rs lays it out, and then what lasts only for the step.
+// The results that the host fetches, laid out by plan/results.rs, and then the step's working memory.
 @group(0) @binding(2) var<storage, read_write> scratch: array<vec4f>;
 // Binding 3 is `words`, or the user's vertex buffer.
+// Static data: `shapes` has tiles and constraints, and `surfaces` has faces, topology and collider BVHs.
 @group(0) @binding(4) var<storage, read> shapes: array<u32>;
 @group(0) @binding(5) var<storage, read> surfaces: array<u32>;
 @group(0) @binding(6) var<storage, read> bodies: array<Body>;
+// The step's tables: jobs, obstacles, forces, ball joints and so on.
 @group(0) @binding(7) var<storage, read> lists: array<vec4u>;
 @group(0) @binding(8) var<uniform> dispatch: Dispatch;
 
@@ -23,16 +25,12 @@ struct Group {
     @builtin(num_workgroups) count: vec3u,
 }
 
-fn job_number(group: Group) -> u32 {
-    return group.id.y * group.count.x + group.id.x;
-}
-
 fn list_floats(index: u32) -> vec4f {
     return bitcast<vec4f>(lists[index]);
 }
 
-// Looks `key` up in entries of `size` vectors, sorted by the `w` of their first. Flags may sit in
-// its top two bits.
+// Binary search for `key` among entries of `size` vectors, which are sorted by the `w` of their first. The top
+// two bits of that may hold flags.
 fn find_entry(entries: Span, size: u32, key: u32) -> u32 {
     var low = 0u;
     var high = entries.count;
@@ -49,7 +47,7 @@ fn find_entry(entries: Span, size: u32, key: u32) -> u32 {
     return NONE;
 }
 
-// The first of a gauged pin's two entries, or `NONE`. The core's internal/load_cells.rs gives the method.
+// The first of a load cell's two entries, or `NONE`. The core's internal/load_cells.rs gives the method.
 fn find_load_cell(vertex: u32) -> u32 {
     return find_entry(Span(dispatch.tables.first_load_cell, dispatch.tables.load_cell_count), 2u, vertex);
 }
@@ -63,27 +61,31 @@ fn largest_component(vector: vec3f) -> f32 {
     return max(max(abs(vector.x), abs(vector.y)), abs(vector.z));
 }
 
-fn turned(versor: vec4f, v: vec3f) -> vec3f {
-    return v + 2.0 * cross(versor.xyz, cross(versor.xyz, v) + versor.w * v);
+fn rotated(rotation: vec4f, v: vec3f) -> vec3f {
+    return v + 2.0 * cross(rotation.xyz, cross(rotation.xyz, v) + rotation.w * v);
 }
 
-// Of two quaternions.
+fn matrix_of(q: vec4f) -> mat3x3f {
+    return mat3x3(rotated(q, vec3(1.0, 0.0, 0.0)), rotated(q, vec3(0.0, 1.0, 0.0)), rotated(q, vec3(0.0, 0.0, 1.0)));
+}
+
+// The product of two quaternions.
 fn product(a: vec4f, b: vec4f) -> vec4f {
     return vec4((b.xyz * a.w + a.xyz * b.w) + cross(a.xyz, b.xyz), a.w * b.w - dot(a.xyz, b.xyz));
 }
 
 fn inverse_or_zero(m: mat3x3f) -> mat3x3f {
     let adjugate = transpose(mat3x3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])));
-    let volume = dot(m[2], cross(m[0], m[1]));
-    return adjugate * select(0.0, 1.0 / volume, volume != 0.0);
+    let det = dot(m[2], cross(m[0], m[1]));
+    return adjugate * select(0.0, 1.0 / det, det != 0.0);
 }
 
-// Hides how a value came about, or a compiler that reorders sums would find that nothing is lost.
+// An optimisation barrier. Without it, a compiler that reorders sums would cancel compensated summation.
 fn opaque(value: vec3f) -> vec3f {
     return bitcast<vec3f>(bitcast<vec3u>(value) ^ vec3(dispatch.two - 2u));
 }
 
-// Where a constraint's `shift` takes a vertex. What f32 rounds off is kept, if the substeps are fine.
+// Applies a constraint's `shift` to a vertex. With short substeps, it keeps what f32 rounds off.
 fn displaced(body: Body, slot: u32, position: vec3f, shift: vec3f) -> vec3f {
     if body.remainders == NONE {
         return position + shift;

@@ -1,14 +1,7 @@
 // Applies the user's edits, as plan/edits.rs packs them: a thread for each vertex or rod of a run.
 
-// The flags of an entry.
-// Those of a job.
-
-@compute @workgroup_size(THREADS)
-fn edit(group: Group, @builtin(local_invocation_index) lane: u32) {
-    if job_number(group) >= dispatch.job_count {
-        return;
-    }
-    let job = dispatch.first_job + 3u * job_number(group);
+fn edit(job_index: u32, lane: u32) {
+    let job = dispatch.first_job + 3u * job_index;
     let run = lists[job];
     if lane >= run.y {
         return;
@@ -16,11 +9,11 @@ fn edit(group: Group, @builtin(local_invocation_index) lane: u32) {
     let is_rod = (lists[job + 1u].w & IS_RODS) != 0u;
     let turn = list_floats(job + 2u);
     let old = points[run.x + lane];
-    var point = vec4(turned(turn, old.xyz), old.w);
+    var point = vec4(rotated(turn, old.xyz), old.w);
     if is_rod {
         point = product(turn, old);
     }
-    var velocity = select(turned(turn, velocities[run.x + lane].xyz), vec3f(), (lists[job + 1u].w & STOPS) != 0u);
+    var velocity = select(rotated(turn, velocities[run.x + lane].xyz), vec3f(), (lists[job + 1u].w & STOPS) != 0u);
 
     let entry = find_entry(Span(run.z, run.w), 2u, lane);
     if entry != NONE {

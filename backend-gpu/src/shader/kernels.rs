@@ -1,16 +1,12 @@
 //! The kernels, and the WGSL files that each is put together from.
 
-use pliant_core::internal::{
-    BEARING_SLOP, BROKEN_VOLUME, BUCKLING, INERTIA_FLOOR, MAX_CHAIN_ROUNDS, MAX_NEWTON_STEPS,
-    MAX_RECORDS, MAX_SUPPORTS, MIN_VOLUME_COMPLIANCE, RECOVERY_DEPTH, SOFTNESS_FLOOR, SQUARINGS,
-    TILE_VERTICES,
-};
+use pliant_core::internal;
 
 use super::stages;
 use crate::constraint::PatternSet;
-use crate::records::{TURNS, constants_source, records_source};
+use crate::records::{THREAD_VERTICES, constants_source, records_source};
 use crate::wgsl::{constant, constants};
-use crate::{constraint, contact, rigid, rod, soft};
+use crate::{constraint, contact, rigid, rod};
 
 /// The size of a workgroup. Narrow ones let a device keep more small bodies going at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,7 +28,7 @@ impl Width {
     }
 
     fn vertices(self) -> usize {
-        TILE_VERTICES.min(TURNS * self.threads())
+        internal::TILE_VERTICES.min(THREAD_VERTICES * self.threads())
     }
 }
 
@@ -40,7 +36,7 @@ impl Width {
 /// round differently, so a body's solver depends on that body alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Solver {
-    /// One undamped sweep.
+    /// One undamped iteration.
     Plain,
     /// Also damping, iterations, relaxation and remainders.
     General,
@@ -81,7 +77,9 @@ impl Module {
         ("Output", Self::Output),
     ];
 
+    /// Its WGSL, with an entry point for each of its kernels.
     pub fn source(self) -> String {
+        use internal::*;
         let (width, kind, patterns) = match self {
             Self::Whole(width, solver, patterns) => (width, solver, patterns),
             Self::Solve(solver, patterns) => (Width::Wide, solver, patterns),
@@ -98,29 +96,28 @@ impl Module {
         };
         let gas = concat!(include_str!("surface.wgsl"), include_str!("reduce.wgsl"));
         let (stored, torque) = (include_str!("stored.wgsl"), include_str!("torque.wgsl"));
+        let tiled = &[gas, stored, include_str!("tiled.wgsl")].concat();
+        let stages = concat!(include_str!("air.wgsl"), include_str!("embedding.wgsl"));
+        let coupling = || [stored, &contact::PASS.concat(), &rigid::SOURCES.concat()].concat();
         let files = match self {
             Self::Whole(..) => {
                 solver(&[gas, torque, include_str!("whole.wgsl"), &stages::whole_source()])
             }
-            Self::Solve(..) => solver(&[gas, stored, include_str!("tiled.wgsl")]),
-            Self::Tiled => solver(&[
-                gas,
-                stored,
-                include_str!("tiled.wgsl"),
-                torque,
-                include_str!("tiled_torque.wgsl"),
-                include_str!("air.wgsl"),
-                include_str!("embedding.wgsl"),
-            ]),
-            Self::Coupling => solver(&[stored, &contact::PASS.concat(), &rigid::SOURCES.concat()]),
-            Self::Soft => solver(&[stored, &soft::source()]),
-            Self::Rods => {
-                solver(&[stored, &contact::PASS.concat(), &rigid::SOURCES.concat(), &rod::source()])
-            }
+            Self::Solve(..) => solver(&[tiled]),
+            Self::Tiled => solver(&[tiled, torque, include_str!("tiled_torque.wgsl"), stages]),
+            Self::Coupling => solver(&[&coupling()]),
+            Self::Soft => solver(&[stored, &crate::soft::source()]),
+            Self::Rods => solver(&[&coupling(), &rod::source()]),
             Self::Strain => include_str!("strain.wgsl").to_owned(),
             Self::Edit => include_str!("edit.wgsl").to_owned(),
             Self::Output => [include_str!("surface.wgsl"), include_str!("output.wgsl")].concat(),
         };
+        let kernels = match self {
+            Self::Whole(..) => &[Kernel::whole(width, kind, patterns)],
+            Self::Solve(..) => &[Kernel::solve(kind, patterns)],
+            _ => Kernel::ALL,
+        };
+        let kernels = kernels.iter().filter(|kernel| kernel.module == self);
         let is_tiled = matches!(self, Self::Tiled | Self::Coupling | Self::Soft);
         [
             constant("THREADS", width.threads()),
@@ -136,64 +133,133 @@ impl Module {
             records_source(),
             include_str!("bindings.wgsl").to_owned(),
             files,
+            kernels.map(Kernel::entry_point).collect(),
         ]
         .concat()
     }
 }
 
-/// An entry point.
+/// How a dispatch hands out its work, and so which arguments a kernel's function takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Launch {
+    /// A workgroup for each job: `(job_index, lane)`.
+    Job,
+    /// A workgroup for each tile: `(job, body, tile, lane)`.
+    Tile,
+    /// A thread for each vertex of a first-phase tile: `(body, slot)`.
+    Vertex,
+    /// A thread for each of `item_count` items: `(index)`.
+    Item,
+    /// A small workgroup for each entry of `lists`: `(job, lane)`.
+    Entry,
+    /// A thread for each index of a run, whose entry is its owner, start, substeps and end: `(owner, index)`.
+    Run,
+}
+
+/// A WGSL function that can be dispatched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Kernel {
     pub(super) module: Module,
-    pub(super) entry: &'static str,
+    pub(super) function: &'static str,
+    launch: Launch,
+}
+
+macro_rules! kernels {
+    ($($name:ident: $function:ident in $module:ident for each $launch:ident,)*) => {
+        impl Kernel {
+            const ALL: &[Self] = &[$(Self::$name),*];
+            $(pub const $name: Self =
+                Self { module: Module::$module, function: stringify!($function), launch: Launch::$launch };)*
+        }
+    };
+}
+
+kernels! {
+    OPEN: open_tiles in Tiled for each Vertex,
+    APPLY_AIR: apply_air in Tiled for each Vertex,
+    MEASURE: measure_tiles in Tiled for each Tile,
+    MEASURE_TORQUE: measure_torque in Tiled for each Tile,
+    REMOVE_TORQUE: remove_torque in Tiled for each Tile,
+    END: end_tiles in Tiled for each Tile,
+    CLOSE: close_tiles in Tiled for each Tile,
+    REPORT: report_tiles in Tiled for each Tile,
+    PLACE_EMBEDDED: place_embedded in Tiled for each Run,
+    PUSH_TETRAHEDRA: push_tetrahedra in Tiled for each Run,
+    TOUCH: touch_vertices in Coupling for each Run,
+    BEGIN_RIGIDS: begin_rigids in Coupling for each Item,
+    APPLY_IMPULSES: apply_impulses in Coupling for each Item,
+    PREPARE_BALL_JOINTS: prepare_ball_joints in Coupling for each Item,
+    SOLVE_RIGIDS: solve_rigids in Coupling for each Item,
+    CORRECT_ATTACHED: correct_attached in Coupling for each Item,
+    SOLVE_CHAINS: solve_chains in Coupling for each Item,
+    SOLVE_SEGMENTS: solve_segments in Rods for each Run,
+    SOLVE_JOINTS: solve_joints in Rods for each Run,
+    SOLVE_TREES: solve_trees in Rods for each Run,
+    CLOSE_RODS: close_rods in Rods for each Run,
+    OPEN_SOFT_ISLAND: open_soft_island in Soft for each Run,
+    BEGIN_BODY_PAIRS: begin_body_pairs in Soft for each Run,
+    REFIT: refit_boxes in Soft for each Job,
+    SEARCH: search_pairs in Soft for each Entry,
+    FIND_INTERSECTIONS: find_intersections in Soft for each Entry,
+    SWEEP: sweep_pairs in Soft for each Entry,
+    CLAIM: claim_masses in Soft for each Entry,
+    PUSH_APART: push_apart in Soft for each Entry,
+    MOVE_TOUCHED: move_touched in Soft for each Entry,
+    MEASURE_STRAIN: measure_strain in Strain for each Item,
+    EDIT: edit in Edit for each Job,
+    OUTPUT: write_output in Output for each Job,
 }
 
 impl Kernel {
-    pub const OPEN: Self = Self { module: Module::Tiled, entry: "open_tiles" };
-    pub const END: Self = Self { module: Module::Tiled, entry: "end_tiles" };
-    pub const MEASURE: Self = Self { module: Module::Tiled, entry: "measure_tiles" };
-    pub const PLACE_EMBEDDED: Self = Self { module: Module::Tiled, entry: "place_embedded" };
-    pub const LOAD: Self = Self { module: Module::Tiled, entry: "push_tetrahedra" };
-    pub const MEASURE_TORQUE: Self = Self { module: Module::Tiled, entry: "measure_torque" };
-    pub const REMOVE_TORQUE: Self = Self { module: Module::Tiled, entry: "remove_torque" };
-    pub const MEASURE_STRAIN: Self = Self { module: Module::Strain, entry: "measure_strain" };
-    pub const CLOSE: Self = Self { module: Module::Tiled, entry: "close_tiles" };
-    pub const REPORT: Self = Self { module: Module::Tiled, entry: "report_tiles" };
-    pub const TOUCH: Self = Self { module: Module::Coupling, entry: "touch_vertices" };
-    pub const BEGIN_RIGIDS: Self = Self { module: Module::Coupling, entry: "begin_rigids" };
-    pub const APPLY_IMPULSES: Self = Self { module: Module::Coupling, entry: "apply_impulses" };
-    pub const PREPARE_BALL_JOINTS: Self =
-        Self { module: Module::Coupling, entry: "prepare_ball_joints" };
-    pub const SOLVE_RIGIDS: Self = Self { module: Module::Coupling, entry: "solve_rigids" };
-    pub const CORRECT_ATTACHED: Self = Self { module: Module::Coupling, entry: "correct_attached" };
-    pub const APPLY_AIR: Self = Self { module: Module::Tiled, entry: "apply_air" };
-    pub const SOLVE_CHAINS: Self = Self { module: Module::Coupling, entry: "solve_chains" };
-    pub const SOLVE_SEGMENTS: Self = Self { module: Module::Rods, entry: "solve_segments" };
-    pub const SOLVE_JOINTS: Self = Self { module: Module::Rods, entry: "solve_joints" };
-    pub const SOLVE_TREES: Self = Self { module: Module::Rods, entry: "solve_trees" };
-    pub const CLOSE_RODS: Self = Self { module: Module::Rods, entry: "close_rods" };
-    pub const OPEN_SOFT_ISLAND: Self = Self { module: Module::Soft, entry: "open_soft_island" };
-    pub const BEGIN_BODY_PAIRS: Self = Self { module: Module::Soft, entry: "begin_body_pairs" };
-    pub const REFIT: Self = Self { module: Module::Soft, entry: "refit_boxes" };
-    pub const SEARCH: Self = Self { module: Module::Soft, entry: "search_pairs" };
-    pub const FIND_INTERSECTIONS: Self = Self { module: Module::Soft, entry: "find_intersections" };
-    pub const SWEEP: Self = Self { module: Module::Soft, entry: "sweep_pairs" };
-    pub const CLAIM: Self = Self { module: Module::Soft, entry: "claim_masses" };
-    pub const PUSH_APART: Self = Self { module: Module::Soft, entry: "push_apart" };
-    pub const MOVE_TOUCHED: Self = Self { module: Module::Soft, entry: "move_touched" };
-    pub const EDIT: Self = Self { module: Module::Edit, entry: "edit" };
-    pub const OUTPUT: Self = Self { module: Module::Output, entry: "write_output" };
-
     /// How many workgroups each job has, along z.
     pub fn layers(self) -> u32 {
-        if self == Self::OPEN || self == Self::APPLY_AIR { TURNS as u32 } else { 1 }
+        if self.launch == Launch::Vertex { THREAD_VERTICES as u32 } else { 1 }
     }
 
     pub fn solve(solver: Solver, patterns: PatternSet) -> Self {
-        Self { module: Module::Solve(solver, patterns), entry: "solve_tiles" }
+        Self {
+            module: Module::Solve(solver, patterns),
+            function: "solve_tiles",
+            launch: Launch::Tile,
+        }
     }
 
     pub fn whole(width: Width, solver: Solver, patterns: PatternSet) -> Self {
-        Self { module: Module::Whole(width, solver, patterns), entry: "step_whole" }
+        let module = Module::Whole(width, solver, patterns);
+        Self { module, function: "step_whole", launch: Launch::Job }
+    }
+
+    /// Writes the entry point, which finds a thread's work and calls the function with it. Only the
+    /// launches with a workgroup for each job call it uniformly, so only their kernels may have barriers.
+    fn entry_point(&self) -> String {
+        const JOB: &str = "let job = lists[dispatch.first_job + job_index];";
+        const TILE: &str = "let body = bodies[job.x]; let tile = tile_of(body, job.y);";
+
+        let name = self.function;
+        let call = match self.launch {
+            Launch::Job => format!("{name}(job_index, lane);"),
+            Launch::Tile => format!("{JOB} {TILE} {name}(Job(job.x, job.y), body, tile, lane);"),
+            Launch::Vertex => format!(
+                "{JOB} {TILE} let index = group.id.z * THREADS + lane;
+                if index < tile.count {{ {name}(body, tile.first_slot + index); }}"
+            ),
+            Launch::Item => format!(
+                "let index = job_index * ITEM_THREADS + lane;
+                if index < dispatch.item_count {{ {name}(index); }}"
+            ),
+            Launch::Entry => format!("{JOB} {name}(job, lane);"),
+            Launch::Run => {
+                format!("{JOB} if job.y + lane < job.w {{ {name}(job.x, job.y + lane); }}")
+            }
+        };
+        let is_small = matches!(self.launch, Launch::Item | Launch::Entry | Launch::Run);
+        let threads = if is_small { "ITEM_THREADS" } else { "THREADS" };
+        format!(
+            "@compute @workgroup_size({threads})\n\
+            fn {name}_main(group: Group, @builtin(local_invocation_index) lane: u32) {{
+                let job_index = group.id.y * group.count.x + group.id.x;
+                if job_index < dispatch.job_count {{ {call} }}
+            }}\n"
+        )
     }
 }

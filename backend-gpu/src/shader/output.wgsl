@@ -2,7 +2,7 @@
 
 @group(0) @binding(3) var<storage, read_write> output: array<f32>;
 
-// Where the carriers of an embedded mesh are. Its vertices then take the place of slots.
+// Where an embedded mesh's tetrahedron corners are, or `NONE`. Its vertices then take the place of slots.
 var<private> mesh: u32;
 
 fn surface_point(first_vertex: u32, slot: u32) -> vec3f {
@@ -25,13 +25,9 @@ fn put(at: u32, vector: vec3f) {
     output[at + 2u] = vector.z;
 }
 
-@compute @workgroup_size(THREADS)
-fn write_output(group: Group, @builtin(local_invocation_index) lane: u32) {
-    if job_number(group) >= dispatch.job_count {
-        return;
-    }
+fn write_output(job_index: u32, lane: u32) {
     // The description's place in `lists`, and the run of the user's vertices.
-    let job = lists[dispatch.first_job + job_number(group)];
+    let job = lists[dispatch.first_job + job_index];
     // The body's first vertex, its surface, the slot of each of the user's vertices, and its report.
     let source = lists[job.x];
     // The stride, where the first position and the first normal go, and the mesh.

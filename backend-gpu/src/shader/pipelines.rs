@@ -24,16 +24,10 @@ impl Pipelines {
                     0..8 => (BufferBindingType::Storage { read_only: binding >= 4 }, None),
                     _ => (BufferBindingType::Uniform, DispatchRecord::SIZE),
                 };
-                BindGroupLayoutEntry {
-                    binding: binding as u32,
-                    visibility: wgpu::ShaderStages::COMPUTE,
-                    ty: BindingType::Buffer {
-                        ty,
-                        has_dynamic_offset: ty == BufferBindingType::Uniform,
-                        min_binding_size,
-                    },
-                    count: None,
-                }
+                let has_dynamic_offset = ty == BufferBindingType::Uniform;
+                let ty = BindingType::Buffer { ty, has_dynamic_offset, min_binding_size };
+                let visibility = wgpu::ShaderStages::COMPUTE;
+                BindGroupLayoutEntry { binding: binding as u32, visibility, ty, count: None }
             });
             let descriptor = wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries };
             device.create_bind_group_layout(&descriptor)
@@ -54,10 +48,10 @@ impl Pipelines {
             device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
         });
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: Some(kernel.entry),
+            label: Some(kernel.function),
             layout: Some(&layout),
             module,
-            entry_point: Some(kernel.entry),
+            entry_point: Some(&format!("{}_main", kernel.function)),
             // The kernels write workgroup memory before they read it.
             compilation_options: wgpu::PipelineCompilationOptions {
                 zero_initialize_workgroup_memory: false,

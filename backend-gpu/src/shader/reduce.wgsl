@@ -1,4 +1,4 @@
-// Sums and bounds over a workgroup. Neither depends on the order in which its threads run.
+// Reductions over a workgroup. Their results do not depend on the order in which its threads run.
 
 const HALF_THREADS = THREADS / 2u;
 
@@ -26,7 +26,7 @@ fn sum_over_group(lane: u32, term: f32) -> f32 {
     return sum;
 }
 
-// Of some vertices. Every component merges by taking the larger.
+// The bounds, top speed and finiteness of some vertices. Every component merges by taking the larger.
 struct Summary {
     // Minus the lowest corner, and the top speed squared.
     low: vec4f,
@@ -56,13 +56,13 @@ fn is_finite(summary: Summary) -> bool {
 }
 
 // May be called once in a kernel.
-fn summary_over_group(lane: u32, own: Summary) -> Summary {
+fn summary_over_group(lane: u32, summary: Summary) -> Summary {
     if lane < 8u {
         atomicStore(&maxima[lane], 0u);
     }
     workgroupBarrier();
-    raise_maxima(0u, own.low);
-    raise_maxima(4u, own.high);
+    raise_maxima(0u, summary.low);
+    raise_maxima(4u, summary.high);
     workgroupBarrier();
     return Summary(load_maxima(0u), load_maxima(4u));
 }
@@ -87,7 +87,7 @@ fn load_maxima(first: u32) -> vec4f {
     return bitcast<vec4f>(select(~keys, keys ^ SIGN, keys >= SIGN));
 }
 
-// The serial shows the host that the step ran. It is negative if the body's step was undone.
+// Writes a body's report. The serial shows the host that the step ran, and is negative if it was undone.
 fn report(body_index: u32, summary: Summary) {
     let serial = select(-dispatch.serial, dispatch.serial, is_finite(summary));
     scratch[2u * body_index] = summary.low;

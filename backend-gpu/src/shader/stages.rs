@@ -37,12 +37,11 @@ pub(crate) fn whole() -> Stages {
 }
 
 fn having(function: fn(Stage) -> Option<&'static str>) -> Stages {
-    Stages::ALL
-        .iter()
-        .fold(Stages::default(), |all, stage| all.with(stage, function(stage).is_some()))
+    let add = |all: Stages, stage| all.with(stage, function(stage).is_some());
+    Stages::ALL.iter().fold(Stages::default(), add)
 }
 
-/// `begin_substep` and `end_substep`, with the local stages before the constraints and after them.
+/// Writes `begin_substep` and `end_substep`: the local stages before the constraints, and after them.
 pub(super) fn vertex_source() -> String {
     let pass = |name: &str, stages: Stages| {
         let call = |function| format!("    vertex = {function}(body, slot, substep, vertex);\n");
@@ -56,7 +55,7 @@ pub(super) fn vertex_source() -> String {
         + &pass("end_substep", Stages::ALL.after(Stage::Constraints))
 }
 
-/// `whole_substep`.
+/// Writes `whole_substep`, which calls the stages of the fused kernel.
 pub(super) fn whole_source() -> String {
     let call = |function| format!("    {function}(body, tile, lane, substep);\n");
     let calls: String = Stages::ALL.iter().filter_map(whole_function).map(call).collect();

@@ -17,8 +17,8 @@ fn store_plane(body: Body, slot: u32, vertex: Vertex) {
     }
 }
 
-// The anchor's own tile may already have moved on. But only pins hold a tether, and constraints
-// leave those where they were predicted.
+// The anchor's tile may already have moved on. But anchors are pins, which constraints leave at their
+// predicted positions.
 fn anchor_point(body: Body, slot: u32, substep: u32) -> vec4f {
     return scratch[body.predicted + parity_offset(body, substep) + slot];
 }
@@ -41,19 +41,19 @@ fn keep_ended(body: Body, slot: u32, pass_number: u32, vertex: Vertex) {
     }
 }
 
-// How long a walk through a tree takes is not known beforehand, so plan/budget.rs cannot rule out
-// that Mesa 22 ends a thread's loops. If it has, this loop ends early too, and the step is undone.
-fn spoiled_if_cut_short(finished: Vertex) -> Vertex {
+// Mesa 22 silently ends a thread's loops after too many iterations, and plan/budget.rs cannot bound a BVH
+// traversal. If that has happened, this loop ends early too, and a NaN has the step undone.
+fn nan_if_cut_short(finished: Vertex) -> Vertex {
     var vertex = finished;
     var proof = 0u;
-    for (var round = 0u; round < dispatch.two; round++) {
+    for (var i = 0u; i < dispatch.two; i++) {
         proof = 3u * proof + 1u;
     }
     vertex.position.x = select(bitcast<f32>(0x7fc00000u | proof), vertex.position.x, proof == 4u);
     return vertex;
 }
 
-// The position and then the velocity that a collision vertex has, unless something touches it.
+// Where a collision vertex's position and velocity from before the contacts are.
 fn followed_address(body: Body, slot: u32) -> u32 {
     return body.followed + 2u * (slot - shapes[body.embedding]);
 }

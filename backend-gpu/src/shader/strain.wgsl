@@ -1,14 +1,9 @@
-// Measures the edge samples of bodies: a thread for each group.
+// Measures the strain of sampled edges, with a thread for each group of samples.
 
 // An item is a body's first point, the group's address in `shapes`, its size, and where in `scratch`
 // the sum and the largest of its strains go. A sample is two slots and one over a length.
-@compute @workgroup_size(ITEM_THREADS)
-fn measure_strain(group: Group, @builtin(local_invocation_index) lane: u32) {
-    let number = job_number(group) * ITEM_THREADS + lane;
-    if number >= dispatch.phase {
-        return;
-    }
-    let item = lists[dispatch.first_job + number];
+fn measure_strain(index: u32) {
+    let item = lists[dispatch.first_job + index];
     var sum = 0.0;
     var largest = 0.0;
     for (var at = item.y; at < item.y + 3u * item.z; at += 3u) {

@@ -1,16 +1,16 @@
 // A body's tiles, as layout.rs packs them. Addresses are relative to the body's shape.
 
 struct Tile {
-    // Of its list of slots. `NONE` if they are a run from `first_slot`.
+    // Where its list of slots is. `NONE` if they are consecutive from `first_slot`.
     slots: u32,
     first_slot: u32,
     count: u32,
     waves: u32,
     wave_count: u32,
-    first_error: u32,
+    first_lambda: u32,
 }
 
-// How many tiles the first phase has.
+// How many tiles the first phase has. They cover every vertex once.
 fn tile_count(body: Body) -> u32 {
     return shapes[body.shape];
 }

@@ -6,31 +6,16 @@ struct Job {
     tile_number: u32,
 }
 
-fn job_of(group: Group) -> Job {
-    let entry = lists[dispatch.first_job + job_number(group)];
-    return Job(entry.x, entry.y);
-}
-
 fn surface_point(first_vertex: u32, slot: u32) -> vec3f {
     return points[first_vertex + slot].xyz;
 }
 
-@compute @workgroup_size(THREADS)
-fn open_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
-    if job_number(group) >= dispatch.job_count {
-        return;
-    }
-    let job = job_of(group);
-    let body = bodies[job.body_index];
-    let tile = tile_of(body, job.tile_number);
-    // Not a loop, so that every vertex is saved and checked even if `spoiled_if_cut_short` strikes.
-    let slot = tile.first_slot + group.id.z * THREADS + lane;
-    if slot < tile.first_slot + tile.count {
-        store_vertex(body, slot, spoiled_if_cut_short(open_stored(body, slot)));
-    }
+// Each vertex has a thread, and no loop, so that it is saved and checked even if the driver cuts loops short.
+fn open_tiles(body: Body, slot: u32) {
+    store_vertex(body, slot, nan_if_cut_short(open_stored(body, slot)));
 }
 
-// Saves a vertex, and opens its step.
+// Saves a vertex, so that the step can be undone, and prepares it for the step.
 fn open_stored(body: Body, slot: u32) -> Vertex {
     let stored = load_vertex(body, slot);
     scratch[body.saved + 2u * slot] = point_of(stored);
@@ -44,14 +29,7 @@ fn open_stored(body: Body, slot: u32) -> Vertex {
 }
 
 // Runs a substep's last local stages, for the bodies that cannot defer them.
-@compute @workgroup_size(THREADS)
-fn end_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
-    if job_number(group) >= dispatch.job_count {
-        return;
-    }
-    let job = job_of(group);
-    let body = bodies[job.body_index];
-    let tile = tile_of(body, job.tile_number);
+fn end_tiles(job: Job, body: Body, tile: Tile, lane: u32) {
     for (var slot = tile.first_slot + lane; slot < tile.first_slot + tile.count; slot += THREADS) {
         let vertex = load_and_end(body, slot, dispatch.substep);
         store_vertex(body, slot, vertex);
@@ -59,15 +37,8 @@ fn end_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
     }
 }
 
-// Finds each vertex's area, and the tile's share of the volume.
-@compute @workgroup_size(THREADS)
-fn measure_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
-    if job_number(group) >= dispatch.job_count {
-        return;
-    }
-    let job = job_of(group);
-    let body = bodies[job.body_index];
-    let tile = tile_of(body, job.tile_number);
+// Finds each vertex's area, and the tile's part of the enclosed volume.
+fn measure_tiles(job: Job, body: Body, tile: Tile, lane: u32) {
     var cones = 0.0;
     for (var slot = tile.first_slot + lane; slot < tile.first_slot + tile.count; slot += THREADS) {
         let area = doubled_area(body.surface, body.first_vertex, slot);
@@ -80,18 +51,11 @@ fn measure_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
     }
 }
 
-// One phase of one iteration. The first of a substep takes the vertex pass along.
-@compute @workgroup_size(THREADS)
-fn solve_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
-    if job_number(group) >= dispatch.job_count {
-        return;
-    }
-    let job = job_of(group);
-    let body = bodies[job.body_index];
+// Solves one phase of one iteration. A substep's first also runs the vertex pass.
+fn solve_tiles(job: Job, body: Body, tile: Tile, lane: u32) {
     if dispatch.iteration >= body.iterations {
         return;
     }
-    let tile = tile_of(body, job.tile_number);
     if dispatch.phase == 0u && dispatch.iteration == 0u {
         begin_tile(body, tile, lane, dispatch.substep);
     } else {
@@ -134,7 +98,7 @@ fn begin_tile(body: Body, tile: Tile, lane: u32, substep: u32) {
         let load_cell = find_load_cell(body.first_vertex + slot);
         if load_cell != NONE {
             let bend = list_floats(load_cell + min(substep, 1u)).xyz;
-            vertex.velocity += bend * body.frequency;
+            vertex.velocity += bend * body.inv_h;
             vertex.predicted += bend;
             tile_points[index] = vec4(vertex.predicted, list_floats(load_cell + 1u).w);
         }
@@ -143,15 +107,8 @@ fn begin_tile(body: Body, tile: Tile, lane: u32, substep: u32) {
     }
 }
 
-// Ends the body's last substep, and sums the tile up.
-@compute @workgroup_size(THREADS)
-fn close_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
-    if job_number(group) >= dispatch.job_count {
-        return;
-    }
-    let job = job_of(group);
-    let body = bodies[job.body_index];
-    let tile = tile_of(body, job.tile_number);
+// Ends the body's last substep, and reduces the tile to a `Summary`.
+fn close_tiles(job: Job, body: Body, tile: Tile, lane: u32) {
     var summary = EMPTY;
     for (var slot = tile.first_slot + lane; slot < tile.first_slot + tile.count; slot += THREADS) {
         var vertex = load_vertex(body, slot);
@@ -161,42 +118,35 @@ fn close_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
         let saved = body.saved + 2u * slot;
         vertex = close_step(body, slot, vertex, array(scratch[saved], scratch[saved + 1u]));
         summary = merged(summary, summary_of(vertex));
-        store_vertex(body, slot, land_pin(body, slot, vertex));
+        store_vertex(body, slot, snap_pin(body, slot, vertex));
     }
     summary = summary_over_group(lane, summary);
     if tile_count(body) == 1u {
-        finalize_tile(job, body, lane, summary);
+        finalize_tile(job, body, tile, lane, summary);
     } else if lane == 0u {
         scratch[body.tile_sums + 2u * job.tile_number] = summary.low;
         scratch[body.tile_sums + 2u * job.tile_number + 1u] = summary.high;
     }
 }
 
-// Concludes the bodies that have several tiles.
-@compute @workgroup_size(THREADS)
-fn report_tiles(group: Group, @builtin(local_invocation_index) lane: u32) {
-    if job_number(group) >= dispatch.job_count {
-        return;
-    }
-    let job = job_of(group);
-    let body = bodies[job.body_index];
+// Merges the summaries of a body that has several tiles, and finalizes it.
+fn report_tiles(job: Job, body: Body, tile: Tile, lane: u32) {
     var summary = EMPTY;
     for (var other = lane; other < tile_count(body); other += THREADS) {
         let sums = body.tile_sums + 2u * other;
         summary = merged(summary, Summary(scratch[sums], scratch[sums + 1u]));
     }
-    finalize_tile(job, body, lane, summary_over_group(lane, summary));
+    finalize_tile(job, body, tile, lane, summary_over_group(lane, summary));
 }
 
 // Reports on the body, and undoes the tile's step if the body's `summary` is not finite.
-fn finalize_tile(job: Job, body: Body, lane: u32, summary: Summary) {
+fn finalize_tile(job: Job, body: Body, tile: Tile, lane: u32, summary: Summary) {
     if lane == 0u && job.tile_number == 0u {
         report(job.body_index, summary);
     }
     if is_finite(summary) {
         return;
     }
-    let tile = tile_of(body, job.tile_number);
     for (var slot = tile.first_slot + lane; slot < tile.first_slot + tile.count; slot += THREADS) {
         points[body.first_vertex + slot] = scratch[body.saved + 2u * slot];
         velocities[body.first_vertex + slot] = scratch[body.saved + 2u * slot + 1u];

@@ -6,23 +6,16 @@ fn load_solved(body: Body, slot: u32) -> Vertex {
     return vertex;
 }
 
-// Its position is not read, since other tiles may be moving it.
+// Where the pivot began the substep. Its position is not read, since other tiles may be moving it.
 fn pivot_origin(body: Body) -> vec3f {
     let predicted = scratch[body.predicted + parity_offset(body, dispatch.substep) + body.pivot].xyz;
     return predicted - velocities[body.first_vertex + body.pivot].xyz * body.h;
 }
 
-@compute @workgroup_size(THREADS)
-fn measure_torque(group: Group, @builtin(local_invocation_index) lane: u32) {
-    if job_number(group) >= dispatch.job_count {
-        return;
-    }
-    let job = job_of(group);
-    let body = bodies[job.body_index];
+fn measure_torque(job: Job, body: Body, tile: Tile, lane: u32) {
     if dispatch.iteration + 1u != body.iterations {
         return;
     }
-    let tile = tile_of(body, job.tile_number);
     let pivot = pivot_origin(body);
     var sums: Moments;
     for (var slot = tile.first_slot + lane; slot < tile.first_slot + tile.count; slot += THREADS) {
@@ -37,13 +30,7 @@ fn measure_torque(group: Group, @builtin(local_invocation_index) lane: u32) {
     }
 }
 
-@compute @workgroup_size(THREADS)
-fn remove_torque(group: Group, @builtin(local_invocation_index) lane: u32) {
-    if job_number(group) >= dispatch.job_count {
-        return;
-    }
-    let job = job_of(group);
-    let body = bodies[job.body_index];
+fn remove_torque(job: Job, body: Body, tile: Tile, lane: u32) {
     if dispatch.iteration + 1u != body.iterations {
         return;
     }
@@ -57,7 +44,6 @@ fn remove_torque(group: Group, @builtin(local_invocation_index) lane: u32) {
         sums = moments_over_group(lane, sums);
     }
     let counter_rotation = counter_rotation_of(body, sums, pivot_origin(body));
-    let tile = tile_of(body, job.tile_number);
     for (var slot = tile.first_slot + lane; slot < tile.first_slot + tile.count; slot += THREADS) {
         let vertex = load_solved(body, slot);
         points[body.first_vertex + slot] = vec4(counter_rotated(body, slot, vertex, counter_rotation), vertex.inv_mass);

@@ -1,4 +1,4 @@
-// Takes the torque of a body's own constraints back out. The CPU's torque.rs gives the reasons.
+// Cancels the net torque of a body's own constraints. The CPU's torque.rs gives the reasons.
 
 // Sums of mass times: the lever, its squares, its products yz, zx and xy, and in `w` the lever cross
 // the correction.
@@ -20,7 +20,7 @@ fn moments_of(body: Body, slot: u32, vertex: Vertex, pivot: vec3f) -> Moments {
     return Moments(vec4(first, torque.x), vec4(first * lever, torque.y), vec4(first.yzx * lever.zxy, torque.z));
 }
 
-// It overwrites the tile's points, since they leave no other workgroup memory.
+// Sums over the workgroup. It overwrites `tile_points`, since those leave no other workgroup memory.
 fn moments_over_group(lane: u32, terms: Moments) -> Moments {
     var sum = terms;
     for (var width = THREADS; width > 1u; width /= 2u) {

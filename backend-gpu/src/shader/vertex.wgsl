@@ -1,6 +1,6 @@
-// What happens to one vertex in a step, wherever its state is kept. stages.rs puts the stages in order.
+// The local stages: what a step does to one vertex, wherever that is stored. stages.rs puts them in order.
 
-// Touched obstacles, the sums of rigids, and the bits of the errors of constraints.
+// Atomics: touched obstacles, rigid bodies' sums, soft contacts, and the bits of constraints' multipliers.
 @group(0) @binding(3) var<storage, read_write> words: array<atomic<u32>>;
 
 struct Vertex {
@@ -14,7 +14,7 @@ struct Vertex {
     // The vertex is in contact when its position along `xyz` is below `w`.
     plane: vec4f,
     contact_material: vec3f,
-    // Its height above that at the start of the step. `HUGE` if it has no plane.
+    // Its height above the plane at the start of the step. `HUGE` if it has no plane.
     gap: f32,
     // The gas's impulse in this substep.
     push: vec3f,
@@ -47,14 +47,14 @@ fn limit_speed(body: Body, vertex: Vertex) -> vec3f {
     return vertex.velocity;
 }
 
-// Moves a vertex to the new origin, launches it if it is a moving pin, and finds its plane.
+// Moves a vertex to the new origin, gives a moving pin its velocity, and finds the vertex's plane.
 fn open_step(body: Body, slot: u32, stored: Vertex) -> Vertex {
     var vertex = stored;
     vertex.velocity = limit_speed(body, vertex);
     vertex.position -= body.shift;
     let pin = find_entry(body.pin_targets, 1u, slot);
     if pin != NONE {
-        let per_step = body.frequency / (f32(body.substeps) * body.fraction);
+        let per_step = body.inv_h / (f32(body.substeps) * body.fraction);
         vertex.velocity = (list_floats(pin).xyz - vertex.position) * per_step;
     }
     return with_nearest_plane(body, slot, vertex);
@@ -97,7 +97,7 @@ fn hold_to_skin(body: Body, slot: u32, substep: u32, before: Vertex) -> Vertex {
     vertex.position = held_to_skin(body, slot, substep, vertex.position);
     if vertex.inv_mass == 0.0 && body.skin != NONE {
         // Tethers look for pins among the predicted points, so this one becomes its own prediction.
-        vertex.velocity += (vertex.position - vertex.predicted) * body.frequency;
+        vertex.velocity += (vertex.position - vertex.predicted) * body.inv_h;
         vertex.predicted = vertex.position;
     }
     return vertex;
@@ -122,14 +122,14 @@ fn pull_tethers(body: Body, slot: u32, substep: u32, solved: Vertex) -> Vertex {
 
 fn update_velocity(body: Body, slot: u32, substep: u32, solved: Vertex) -> Vertex {
     var vertex = solved;
-    // Adding the correction, and not dividing the whole move by `h`, keeps what f32 rounds off a
-    // small move out of the velocity.
-    vertex.velocity += correction_of(body, slot, vertex) * body.frequency;
+    // Adding the correction, instead of dividing the whole displacement by `h`, keeps f32's rounding of a
+    // small displacement out of the velocity.
+    vertex.velocity += correction_of(body, slot, vertex) * body.inv_h;
     return resolve_plane(body, slot, substep, vertex, solved.velocity);
 }
 
-// Applies the limits of skin and speed. In between it goes back from the end of the last substep to
-// the end of the step, towards the position and velocity that it had `before`.
+// Applies the skin constraint, interpolates from the last substep's end back to the step's end, and clamps the
+// speed. `before` is the position and velocity at the start of the step.
 fn close_step(body: Body, slot: u32, ended: Vertex, before: array<vec4f, 2>) -> Vertex {
     var vertex = ended;
     vertex.position = held_to_skin(body, slot, body.substeps - 1u, vertex.position);
@@ -143,7 +143,7 @@ fn close_step(body: Body, slot: u32, ended: Vertex, before: array<vec4f, 2>) -> 
 }
 
 // Stops a moving pin exactly on its target.
-fn land_pin(body: Body, slot: u32, moving: Vertex) -> Vertex {
+fn snap_pin(body: Body, slot: u32, moving: Vertex) -> Vertex {
     var vertex = moving;
     let pin = find_entry(body.pin_targets, 1u, slot);
     if pin != NONE {

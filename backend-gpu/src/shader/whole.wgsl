@@ -1,7 +1,7 @@
-// All substeps of a body of one tile, in one workgroup. Each thread keeps a few vertices to itself,
-// and nothing is stored until the step has turned out finite. stages.rs writes `whole_substep`.
+// The fused kernel: all substeps of a body of one tile, in one workgroup. Each thread keeps a few vertices in
+// registers, and stores them only if the step ends finite. stages.rs writes `whole_substep`.
 
-var<private> own: array<Vertex, TURNS>;
+var<private> vertices: array<Vertex, THREAD_VERTICES>;
 
 fn surface_point(first_vertex: u32, slot: u32) -> vec3f {
     return tile_points[slot].xyz;
@@ -15,36 +15,36 @@ fn whole_pressure(body: Body, tile: Tile, lane: u32, substep: u32) {
     if body.pressure <= 0.0 {
         return;
     }
-    for (var turn = 0u; turn < TURNS; turn++) {
-        let slot = turn * THREADS + lane;
+    for (var i = 0u; i < THREAD_VERTICES; i++) {
+        let slot = i * THREADS + lane;
         if slot < tile.count {
-            tile_points[slot] = point_of(own[turn]);
+            tile_points[slot] = point_of(vertices[i]);
         }
     }
     workgroupBarrier();
     var cones = 0.0;
-    for (var turn = 0u; turn < TURNS; turn++) {
-        let slot = turn * THREADS + lane;
+    for (var i = 0u; i < THREAD_VERTICES; i++) {
+        let slot = i * THREADS + lane;
         if slot < tile.count {
-            own[turn].push = doubled_area(body.surface, body.first_vertex, slot);
-            cones += dot(own[turn].position, own[turn].push);
+            vertices[i].push = doubled_area(body.surface, body.first_vertex, slot);
+            cones += dot(vertices[i].position, vertices[i].push);
         }
     }
     let push = gas_push(body, sum_over_group(lane, cones));
-    for (var turn = 0u; turn < TURNS; turn++) {
-        own[turn].push *= push;
+    for (var i = 0u; i < THREAD_VERTICES; i++) {
+        vertices[i].push *= push;
     }
 }
 
 fn whole_begin(body: Body, tile: Tile, lane: u32, substep: u32) {
-    for (var turn = 0u; turn < TURNS; turn++) {
-        let slot = turn * THREADS + lane;
+    for (var i = 0u; i < THREAD_VERTICES; i++) {
+        let slot = i * THREADS + lane;
         if slot < tile.count {
-            own[turn] = begin_substep(body, slot, substep, own[turn]);
-            tile_points[slot] = point_of(own[turn]);
+            vertices[i] = begin_substep(body, slot, substep, vertices[i]);
+            tile_points[slot] = point_of(vertices[i]);
         }
-        // That frees its registers for the constraints.
-        own[turn].push = vec3f();
+        // This frees its registers for the constraints.
+        vertices[i].push = vec3f();
     }
     share_points(body);
 }
@@ -53,8 +53,8 @@ fn whole_constraints(body: Body, tile: Tile, lane: u32, substep: u32) {
     for (var iteration = 0u; iteration < body.iterations; iteration++) {
         solve_tile(body, tile, lane, substep, iteration);
     }
-    for (var turn = 0u; turn < TURNS; turn++) {
-        own[turn].position = tile_points[min(turn * THREADS + lane, tile.count - 1u)].xyz;
+    for (var i = 0u; i < THREAD_VERTICES; i++) {
+        vertices[i].position = tile_points[min(i * THREADS + lane, tile.count - 1u)].xyz;
     }
 }
 
@@ -64,53 +64,49 @@ fn whole_counter_rotation(body: Body, tile: Tile, lane: u32, substep: u32) {
     }
     // Only the thread that has the pivot knows where that began.
     workgroupBarrier();
-    for (var turn = 0u; turn < TURNS; turn++) {
-        if turn * THREADS + lane == body.pivot {
-            tile_points[0] = vec4(origin_of(body, own[turn]), 0.0);
+    for (var i = 0u; i < THREAD_VERTICES; i++) {
+        if i * THREADS + lane == body.pivot {
+            tile_points[0] = vec4(origin_of(body, vertices[i]), 0.0);
         }
     }
     workgroupBarrier();
     let pivot = tile_points[0].xyz;
     var sums = Moments(vec4f(), vec4f(), vec4f());
-    for (var turn = 0u; turn < TURNS; turn++) {
-        if turn * THREADS + lane < tile.count {
-            sums += moments_of(body, turn * THREADS + lane, own[turn], pivot);
+    for (var i = 0u; i < THREAD_VERTICES; i++) {
+        if i * THREADS + lane < tile.count {
+            sums += moments_of(body, i * THREADS + lane, vertices[i], pivot);
         }
     }
     let counter_rotation = counter_rotation_of(body, moments_over_group(lane, sums), pivot);
-    for (var turn = 0u; turn < TURNS; turn++) {
-        let slot = turn * THREADS + lane;
+    for (var i = 0u; i < THREAD_VERTICES; i++) {
+        let slot = i * THREADS + lane;
         if slot < tile.count {
-            own[turn].position = counter_rotated(body, slot, own[turn], counter_rotation);
-            tile_points[slot] = point_of(own[turn]);
+            vertices[i].position = counter_rotated(body, slot, vertices[i], counter_rotation);
+            tile_points[slot] = point_of(vertices[i]);
         }
     }
     workgroupBarrier();
 }
 
 fn whole_end(body: Body, tile: Tile, lane: u32, substep: u32) {
-    for (var turn = 0u; turn < TURNS; turn++) {
-        let slot = turn * THREADS + lane;
+    for (var i = 0u; i < THREAD_VERTICES; i++) {
+        let slot = i * THREADS + lane;
         if slot < tile.count {
-            own[turn] = end_substep(body, slot, substep, own[turn]);
+            vertices[i] = end_substep(body, slot, substep, vertices[i]);
         }
     }
     share_points(body);
 }
 
-@compute @workgroup_size(THREADS)
-fn step_whole(group: Group, @builtin(local_invocation_index) lane: u32) {
-    if job_number(group) >= dispatch.job_count {
-        return;
-    }
-    let body_index = dispatch.first_job + job_number(group);
+fn step_whole(job_index: u32, lane: u32) {
+    let body_index = dispatch.first_job + job_index;
     let body = bodies[body_index];
     let tile = tile_of(body, 0u);
 
-    for (var turn = 0u; turn < TURNS; turn++) {
-        let slot = turn * THREADS + lane;
+    for (var i = 0u; i < THREAD_VERTICES; i++) {
+        let slot = i * THREADS + lane;
         if slot < tile.count {
-            own[turn] = open_step(body, slot, load_vertex(body, slot));
+            vertices[i] = open_step(body, slot, load_vertex(body, slot));
         }
     }
 
@@ -119,11 +115,11 @@ fn step_whole(group: Group, @builtin(local_invocation_index) lane: u32) {
     }
 
     var summary = EMPTY;
-    for (var turn = 0u; turn < TURNS; turn++) {
-        if turn * THREADS + lane < tile.count {
-            let at = body.first_vertex + turn * THREADS + lane;
-            own[turn] = close_step(body, turn * THREADS + lane, own[turn], array(points[at], velocities[at]));
-            summary = merged(summary, summary_of(own[turn]));
+    for (var i = 0u; i < THREAD_VERTICES; i++) {
+        if i * THREADS + lane < tile.count {
+            let at = body.first_vertex + i * THREADS + lane;
+            vertices[i] = close_step(body, i * THREADS + lane, vertices[i], array(points[at], velocities[at]));
+            summary = merged(summary, summary_of(vertices[i]));
         }
     }
     summary = summary_over_group(lane, summary);
@@ -133,10 +129,10 @@ fn step_whole(group: Group, @builtin(local_invocation_index) lane: u32) {
     if lane == 0u {
         report(body_index, summary);
     }
-    for (var turn = 0u; turn < TURNS; turn++) {
-        let slot = turn * THREADS + lane;
+    for (var i = 0u; i < THREAD_VERTICES; i++) {
+        let slot = i * THREADS + lane;
         if slot < tile.count && is_finite(summary) {
-            store_vertex(body, slot, land_pin(body, slot, own[turn]));
+            store_vertex(body, slot, snap_pin(body, slot, vertices[i]));
         }
     }
     if HAS_ELEMENTS && !is_finite(summary) {

@@ -1,20 +1,20 @@
-// Trees of boxes that move. Box `i` of a level is round those from `16 i` on of the level below.
+// Implicit 16-way BVHs of moving boxes. Box `i` of a level encloses 16 of the level below, from `16 i` on.
 
 const VERTICES = 0u;
 const EDGES = 1u;
 const FACES = 2u;
 
-// A box is its lowest corner at the start and the end of the step, and then its highest. The first `w` is
-// the stamp of its newest tube.
+// A box is its lowest corner at the start and the end of the step, and then its highest. The first `w` is the
+// epoch of its newest swept bound.
 const NO_BOX = mat4x4(vec4(vec3(HUGE), 0.0), vec4(HUGE), vec4(-HUGE), vec4(-HUGE));
 
-// With 3, where the places at rest are.
+// Where a body's vertices, edges or faces are in `surfaces`. With `kind` 3, where its rest positions are.
 fn list_address(body_range: BodyRange, kind: u32) -> u32 {
     let sizes = vec3(surfaces[body_range.topology], surfaces[body_range.topology + 1u], surfaces[body_range.topology + 2u]);
     return body_range.topology + 3u + 3u * dot(sizes, vec3u(vec3(0u, 1u, 2u) < vec3(kind)));
 }
 
-// Of a vertex, an edge or a face, in the hall.
+// The island's vertex indices for a body's vertex, edge or face.
 fn corners_of(body_range: BodyRange, kind: u32, index: u32) -> vec3u {
     let at = list_address(body_range, kind) + 3u * index;
     return vec3(surfaces[at], surfaces[at + 1u], surfaces[at + 2u]) + body_range.first_vertex;
@@ -56,34 +56,34 @@ fn may_overlap(a: mat4x4f, b: mat4x4f) -> bool {
     return all(((a[0].xyz < b[2].xyz) | (a[1].xyz < b[3].xyz)) & ((b[0].xyz < a[2].xyz) | (b[1].xyz < a[3].xyz)));
 }
 
-fn swept_bound_box(merged: SoftIsland, body_range: BodyRange, vertex: u32) -> mat4x4f {
-    let anchor = vector_of(merged, vertex, ANCHOR);
-    let way = vector_of(merged, vertex, WAY) * f32(bodies[body_range.body].substeps);
-    let low = vec4(anchor.xyz - (anchor.w + body_range.thickness.y / 2.0), f32(word_of(merged, vertex, ESCAPED)));
+fn swept_bound_box(island: SoftIsland, body_range: BodyRange, vertex: u32) -> mat4x4f {
+    let anchor = vector_of(island, vertex, ANCHOR);
+    let path = vector_of(island, vertex, DIRECTION) * f32(bodies[body_range.body].substeps);
+    let low = vec4(anchor.xyz - (anchor.w + body_range.thickness.y / 2.0), f32(word_of(island, vertex, ESCAPED)));
     let high = vec4(anchor.xyz + (anchor.w + body_range.thickness.y / 2.0), 0.0);
-    return mat4x4(low, low + way, high, high + way);
+    return mat4x4(low, low + path, high, high + path);
 }
 
-// Each job takes a run of boxes of the level `phase`, and makes the two levels above. Its last number is the list.
-@compute @workgroup_size(THREADS)
-fn refit_boxes(group: Group, @builtin(local_invocation_index) lane: u32) {
-    let job = soft_job(group);
+// Each job takes a run of boxes at `dispatch.level`, and refits the two levels above. Its `w` is the BVH's
+// kind.
+fn refit_boxes(job_index: u32, lane: u32) {
+    let job = lists[dispatch.first_job + job_index];
     let body_range = body_range_at(job.x);
-    let merged = soft_island_at(body_range.merged);
-    let is_needed = job_number(group) < dispatch.job_count && counter(merged, ESCAPE_ROUND) == this_round();
+    let island = soft_island_at(body_range.island);
+    let is_needed = counter(island, ESCAPE_ROUND) == this_round();
     let count = surfaces[body_range.topology + job.w];
     let tree = body_range.trees[job.w];
-    if is_needed && dispatch.phase == 0u && job.y + lane < count {
+    if is_needed && dispatch.level == 0u && job.y + lane < count {
         let corners = corners_of(body_range, job.w, job.y + lane);
-        let ends = joined(swept_bound_box(merged, body_range, corners.x), swept_bound_box(merged, body_range, corners.y));
-        set_box(tree, job.y + lane, joined(ends, swept_bound_box(merged, body_range, corners.z)));
-        if lane == 0u && counter(merged, FRESH_ROUND) == this_round() {
-            atomicStore(&words[merged.counters + PAIR_COUNT], 0u);
+        let ends = joined(swept_bound_box(island, body_range, corners.x), swept_bound_box(island, body_range, corners.y));
+        set_box(tree, job.y + lane, joined(ends, swept_bound_box(island, body_range, corners.z)));
+        if lane == 0u && counter(island, FRESH_ROUND) == this_round() {
+            atomicStore(&words[island.counters + PAIR_COUNT], 0u);
         }
     }
     for (var rise = 1u; rise <= 2u; rise++) {
         storageBarrier();
-        let level = dispatch.phase + rise;
+        let level = dispatch.level + rise;
         let index = (job.y >> (4u * rise)) + lane;
         if is_needed && lane < (THREADS >> (4u * rise)) && index < level_size(count, level) {
             var box = NO_BOX;

@@ -1,29 +1,29 @@
 //! Contact of soft bodies with themselves and each other. `pliant_core::internal::soft` gives the method,
-//! and the CPU's files of the same names the reasons.
+//! and the CPU backend's `soft/` gives the reasons.
 
 use pliant_core::SoftBodySharedSettings;
 use pliant_core::internal::{self, level_sizes, soft};
 
 use crate::wgsl::constants;
 
-/// Of a vertex of a hall: in `scratch`, and in `words`.
+/// The sizes of one vertex's state: in `scratch`, and in `words`.
 pub(crate) const VERTEX_VECTORS: u64 = 7;
 pub(crate) const VERTEX_WORDS: u64 = 20;
 pub(crate) const BOX_VECTORS: u64 = 4;
 pub(crate) const PAIR_WORDS: u64 = 6;
 pub(crate) const CONTACT_VECTORS: u64 = 6;
-/// A hall has room for so many times as many pairs as contacts.
+/// An island's capacity for pairs is this many times that for contacts.
 pub(crate) const PAIRS_PER_CONTACT: u64 = 4;
-/// These two come back to the host.
+/// The words of an island and of a body pair that the host reads back.
 pub(crate) const SOFT_ISLAND_WORDS: usize = 8;
 pub(crate) const BODY_PAIR_WORDS: usize = 7;
 
-/// A tree ends at the first even level from 2 on that has at most so many boxes.
+/// A BVH ends at the first even level from 2 on that has at most this many boxes.
 const MAX_ROOTS: usize = 64;
 
-/// The pairs for each vertex that a new body has room for, and the most that it may get.
-pub(crate) const FIRST_ROOM: u32 = 64;
-pub(crate) const MAX_ROOM: u32 = 4 * soft::MAX_PAIRS;
+/// The pairs for each vertex that a new body reserves, and the most that it may grow to.
+pub(crate) const FIRST_CAPACITY: u32 = 64;
+pub(crate) const MAX_CAPACITY: u32 = 4 * soft::MAX_PAIRS;
 
 pub(crate) fn source() -> String {
     use soft::*;
@@ -43,18 +43,16 @@ pub(crate) fn source() -> String {
         )
 }
 
-/// The sizes of the three lists, the lists, and each slot's place at rest.
+/// Packs the sizes of the vertex, edge and face lists, those lists, and each slot's rest position.
 pub(crate) fn pack_topology(shared: &SoftBodySharedSettings) -> Vec<u32> {
     let topology = internal::topology(shared);
     let sizes = topology.lists.iter().map(|list| list.len() as u32);
     let lists = topology.lists.iter().flat_map(|list| list.as_flattened()).copied();
-    sizes
-        .chain(lists)
-        .chain(topology.rest.iter().flat_map(|own| own.to_array().map(f32::to_bits)))
-        .collect()
+    let rest = topology.rest.iter().flat_map(|point| point.to_array().map(f32::to_bits));
+    sizes.chain(lists).chain(rest).collect()
 }
 
-/// How many boxes each level of the tree over `count` things has.
+/// How many boxes each level of a BVH over `count` leaves has.
 pub(crate) fn levels(count: usize) -> Vec<usize> {
     let mut sizes = Vec::new();
     for size in level_sizes(count).chain(std::iter::repeat(1)).take_while(|_| count > 0) {

@@ -1,13 +1,15 @@
-// Lists the pairs that may touch, and finds tangles: a thread for each vertex or edge.
+// The mid phase: lists the vertex-face and edge-edge pairs that may touch, and finds initial intersections.
+// Each vertex or edge has a thread.
 
-// After its four vertices, a pair has its meeting with these flags, and the stamp of its search.
+// After its four vertices, a pair has the address of its body pair with these flags, and the epoch of its
+// search.
 const ARE_EDGES = 0x80000000u;
 const IS_REVERSED = 0x40000000u;
 
-// Of one thread's walks, which keeps it within what plan/budget.rs allows.
+// The most BVH nodes that a thread visits, which keeps it within the limit of plan/budget.rs.
 const MAX_VISITS = 20000u;
 
-// A place in a walk through a tree, which needs no stack.
+// The state of a stackless BVH traversal.
 struct Walk {
     tree: u32,
     count: u32,
@@ -23,47 +25,45 @@ fn walk_of(body_range: BodyRange, kind: u32) -> Walk {
     return Walk(body_range.trees[kind], count, top_level(count), top_level(count), 0u);
 }
 
-// The next thing from `least` on that `region` may overlap, and whose newest tube has at least this stamp.
-fn next_overlap(walk: ptr<function, Walk>, region: mat4x4f, least: u32, oldest: f32) -> u32 {
+// The next leaf from `first` on that `region` may overlap, and whose epoch is at least `oldest`.
+fn next_overlap(walk: ptr<function, Walk>, region: mat4x4f, first: u32, oldest: f32) -> u32 {
     var found = NONE;
     while found == NONE && (*walk).count > 0u && visits < MAX_VISITS {
-        let own = *walk;
-        if own.index >= level_size(own.count, own.level) {
+        let current = *walk;
+        if current.index >= level_size(current.count, current.level) {
             break;
         }
         visits++;
-        let box = box_at(own.tree, level_start(own.count, own.level) + own.index);
-        let is_in = own.index >= (least >> (4u * own.level)) && box[0].w >= oldest && may_overlap(box, region);
-        if is_in && own.level > 0u {
+        let box = box_at(current.tree, level_start(current.count, current.level) + current.index);
+        let is_in = current.index >= (first >> (4u * current.level)) && box[0].w >= oldest && may_overlap(box, region);
+        if is_in && current.level > 0u {
             (*walk).level--;
             (*walk).index *= 16u;
         } else {
-            found = select(NONE, own.index, is_in);
-            let rise = min(countTrailingZeros(own.index + 1u) / 4u, own.top - own.level);
+            found = select(NONE, current.index, is_in);
+            let rise = min(countTrailingZeros(current.index + 1u) / 4u, current.top - current.level);
             (*walk).level += rise;
-            (*walk).index = (own.index + 1u) >> (4u * rise);
+            (*walk).index = (current.index + 1u) >> (4u * rise);
         }
     }
     return found;
 }
 
-fn shares_a_vertex(own: vec3u, other: vec3u) -> bool {
-    return any(other == vec3(own.x)) || any(other == vec3(own.y));
+fn shares_a_vertex(corners: vec3u, other: vec3u) -> bool {
+    return any(other == vec3(corners.x)) || any(other == vec3(corners.y));
 }
 
-// Each job's last number is the list. A link is a meeting, the other seat, and whether this is its second attendee.
-@compute @workgroup_size(ITEM_THREADS)
-fn search_pairs(group: Group, @builtin(local_invocation_index) lane: u32) {
-    let job = soft_job(group);
+// A job's `w` is the BVH's kind. A link is a body pair, the other body's range, and whether this body is the
+// second.
+fn search_pairs(job: vec4u, lane: u32) {
     let body_range = body_range_at(job.x);
-    let merged = soft_island_at(body_range.merged);
+    let island = soft_island_at(body_range.island);
     let index = job.y + lane;
-    if job_number(group) >= dispatch.job_count || index >= surfaces[body_range.topology + job.w]
-        || counter(merged, ESCAPE_ROUND) != this_round() {
+    if index >= surfaces[body_range.topology + job.w] || counter(island, ESCAPE_ROUND) != this_round() {
         return;
     }
     let are_edges = job.w == EDGES;
-    let own = corners_of(body_range, job.w, index);
+    let corners = corners_of(body_range, job.w, index);
     let region = box_at(body_range.trees[job.w], index);
     let oldest = select(f32(this_round()), 0.0, region[0].w == f32(this_round()));
     for (var at = body_range.links.first; at < body_range.links.first + body_range.links.count; at++) {
@@ -82,44 +82,44 @@ fn search_pairs(group: Group, @builtin(local_invocation_index) lane: u32) {
             }
             visits = select(visits + 2u, MAX_VISITS, neighbours == MAX_NEIGHBOURS);
             let theirs = corners_of(other, kind, found);
-            let pair = select(vec4(own.x, theirs), vec4(own.xy, theirs.xy), are_edges);
-            if shares_a_vertex(own, theirs) || !may_touch(merged, body_pair, pair, are_edges, f32(bodies[body_range.body].substeps)) {
+            let pair = select(vec4(corners.x, theirs), vec4(corners.xy, theirs.xy), are_edges);
+            if shares_a_vertex(corners, theirs) || !may_touch(island, body_pair, pair, are_edges, f32(bodies[body_range.body].substeps)) {
                 continue;
             }
             if body_pair.pair_filters.count > 0u {
-                let mine = 2u * (own - body_range.first_vertex) + link.z;
-                if is_exempt(body_pair.pair_filters, mine.xy, 2u * (theirs - other.first_vertex) + 1u - link.z) {
+                let mine = 2u * (corners - body_range.first_vertex) + link.z;
+                if is_filtered(body_pair.pair_filters, mine.xy, 2u * (theirs - other.first_vertex) + 1u - link.z) {
                     continue;
                 }
             }
-            add_pair(merged, pair, link.x | select(0u, ARE_EDGES, are_edges) | (link.z * IS_REVERSED));
+            add_pair(island, pair, link.x | select(0u, ARE_EDGES, are_edges) | (link.z * IS_REVERSED));
         }
     }
     if visits >= MAX_VISITS {
-        atomicOr(&words[merged.counters + OVERFLOW], WALK_IS_TOO_LONG);
+        atomicOr(&words[island.counters + OVERFLOW], WALK_IS_TOO_LONG);
     }
 }
 
-fn may_touch(merged: SoftIsland, body_pair: BodyPair, pair: vec4u, are_edges: bool, substeps: f32) -> bool {
-    let anchors = gather_four(merged, pair, ANCHOR);
+fn may_touch(island: SoftIsland, body_pair: BodyPair, pair: vec4u, are_edges: bool, substeps: f32) -> bool {
+    let anchors = gather_four(island, pair, ANCHOR);
     let start = shape_of(anchors);
-    let ways = shape_of(gather_four(merged, pair, WAY)) * substeps;
+    let paths = shape_of(gather_four(island, pair, DIRECTION)) * substeps;
     let pads = margin_of(fourths(anchors), are_edges);
     let closest = closest_of(start, are_edges);
-    var is_near = min(closest.distance, gap_along(start + ways, closest.normal, are_edges)) < pads + body_pair.thickness;
+    var is_near = min(closest.distance, gap_along(start + paths, closest.normal, are_edges)) < pads + body_pair.thickness;
     if are_edges && (body_pair.flags & HAS_ROPES) == 0u {
-        let room = pads + 2.0 * sqrt(farthest_of(ways)) + EDGE_ROOM * body_pair.thickness;
+        let room = pads + 2.0 * sqrt(farthest_of(paths)) + EDGE_ROOM * body_pair.thickness;
         let edges = mat2x3(start[0], start[2] - start[1]);
         let along = (closest.normal * closest.distance) * edges;
         is_near = is_near && all(along * along < room * room * vec2(dot(edges[0], edges[0]), dot(edges[1], edges[1])));
     }
     if is_near && body_pair.filter_distance > 0.0 {
-        is_near = closest_of(shape_of(gather_four(merged, pair, REST)), are_edges).distance >= body_pair.filter_distance;
+        is_near = closest_of(shape_of(gather_four(island, pair, REST)), are_edges).distance >= body_pair.filter_distance;
     }
     return is_near;
 }
 
-// Of the first exemption that is not below this key and group.
+// The address of the first filter entry that is not below this key and group.
 fn pair_filter_from(pair_filters: Span, key: u32, group: u32) -> u32 {
     var low = pair_filters.first;
     var high = pair_filters.first + pair_filters.count;
@@ -134,7 +134,7 @@ fn pair_filter_from(pair_filters: Span, key: u32, group: u32) -> u32 {
 }
 
 // Whether a key of each side is in the same group.
-fn is_exempt(pair_filters: Span, first: vec2u, second: vec3u) -> bool {
+fn is_filtered(pair_filters: Span, first: vec2u, second: vec3u) -> bool {
     let end = pair_filters.first + pair_filters.count;
     for (var both = 0u; both < 6u; both++) {
         let keys = vec2(first[both / 3u], second[both % 3u]);
@@ -148,13 +148,13 @@ fn is_exempt(pair_filters: Span, first: vec2u, second: vec3u) -> bool {
     return false;
 }
 
-fn add_pair(merged: SoftIsland, pair: vec4u, body_pair: u32) {
-    let index = atomicAdd(&words[merged.counters + PAIR_COUNT], 1u);
-    if index >= merged.pair_room {
-        atomicOr(&words[merged.counters + OVERFLOW], LIST_IS_FULL);
+fn add_pair(island: SoftIsland, pair: vec4u, body_pair: u32) {
+    let index = atomicAdd(&words[island.counters + PAIR_COUNT], 1u);
+    if index >= island.pair_capacity {
+        atomicOr(&words[island.counters + OVERFLOW], LIST_IS_FULL);
         return;
     }
-    let at = merged.pairs + PAIR_WORDS * index;
+    let at = island.pairs + PAIR_WORDS * index;
     atomicStore(&words[at], pair.x);
     atomicStore(&words[at + 1u], pair.y);
     atomicStore(&words[at + 2u], pair.z);
@@ -163,19 +163,17 @@ fn add_pair(merged: SoftIsland, pair: vec4u, body_pair: u32) {
     atomicStore(&words[at + 5u], this_round());
 }
 
-// It runs once in a step, on the jobs of the search.
-@compute @workgroup_size(ITEM_THREADS)
-fn find_intersections(group: Group, @builtin(local_invocation_index) lane: u32) {
-    let job = soft_job(group);
+// Marks the vertices of edges that pierce faces. It runs once in a step, on the jobs of `search_pairs`.
+fn find_intersections(job: vec4u, lane: u32) {
     let body_range = body_range_at(job.x);
-    let merged = soft_island_at(body_range.merged);
-    if job_number(group) >= dispatch.job_count || job.w != EDGES || job.y + lane >= surfaces[body_range.topology + EDGES] {
+    let island = soft_island_at(body_range.island);
+    if job.w != EDGES || job.y + lane >= surfaces[body_range.topology + EDGES] {
         return;
     }
-    let edge = corners_of(body_range, EDGES, job.y + lane);
+    let ends = corners_of(body_range, EDGES, job.y + lane);
     let region = box_at(body_range.trees[EDGES], job.y + lane);
-    let start = vector_of(merged, edge.x, START).xyz;
-    let along = vector_of(merged, edge.y, START).xyz - start;
+    let start = vector_of(island, ends.x, START).xyz;
+    let along = vector_of(island, ends.y, START).xyz - start;
     for (var at = body_range.links.first; at < body_range.links.first + body_range.links.count; at++) {
         let other = body_range_at(lists[at].y);
         var walk = walk_of(other, FACES);
@@ -185,18 +183,18 @@ fn find_intersections(group: Group, @builtin(local_invocation_index) lane: u32) 
                 break;
             }
             let face = corners_of(other, FACES, found);
-            if !shares_a_vertex(edge, face) && pierces(along, shape_of(gather_four(merged, vec4(edge.x, face), START))) {
-                atomicStore(&words[word_address(merged, edge.x, INTERSECTING)], 1u);
-                atomicStore(&words[word_address(merged, edge.y, INTERSECTING)], 1u);
-                atomicStore(&words[word_address(merged, face.x, INTERSECTING)], 1u);
-                atomicStore(&words[word_address(merged, face.y, INTERSECTING)], 1u);
-                atomicStore(&words[word_address(merged, face.z, INTERSECTING)], 1u);
+            if !shares_a_vertex(ends, face) && pierces(along, shape_of(gather_four(island, vec4(ends.x, face), START))) {
+                atomicStore(&words[word_address(island, ends.x, INTERSECTING)], 1u);
+                atomicStore(&words[word_address(island, ends.y, INTERSECTING)], 1u);
+                atomicStore(&words[word_address(island, face.x, INTERSECTING)], 1u);
+                atomicStore(&words[word_address(island, face.y, INTERSECTING)], 1u);
+                atomicStore(&words[word_address(island, face.z, INTERSECTING)], 1u);
             }
         }
     }
 }
 
-// Of an edge that starts at the origin.
+// Whether an edge that starts at the origin passes through a face.
 fn pierces(along: vec3f, face: mat3x3f) -> bool {
     let normal = cross(face[1] - face[0], face[2] - face[0]);
     let rise = dot(normal, along);

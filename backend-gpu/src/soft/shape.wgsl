@@ -1,16 +1,16 @@
-// The closest points of a vertex and a face, or of two edges. A shape is the other three vertices of a pair,
-// as seen from its first.
+// The closest points of a vertex and a face, or of two edges. A `shape` is a pair's last three vertices,
+// relative to its first.
 
 struct Closest {
-    // They sum to 1 on the first side, and to -1 on the second.
+    // Barycentric weights, which sum to 1 on the first side and to -1 on the second.
     weights: vec4f,
     normal: vec3f,
     distance: f32,
 }
 
-fn gather_four(merged: SoftIsland, pair: vec4u, part: u32) -> mat4x4f {
+fn gather_four(island: SoftIsland, pair: vec4u, part: u32) -> mat4x4f {
     return mat4x4(
-        vector_of(merged, pair.x, part), vector_of(merged, pair.y, part), vector_of(merged, pair.z, part), vector_of(merged, pair.w, part),
+        vector_of(island, pair.x, part), vector_of(island, pair.y, part), vector_of(island, pair.z, part), vector_of(island, pair.w, part),
     );
 }
 
@@ -44,10 +44,6 @@ fn closest_of(shape: mat3x3f, are_edges: bool) -> Closest {
     let weights = select(weights_on_face(shape), weights_on_edges(shape), are_edges);
     let between = shape * weights.yzw;
     return Closest(weights, between * (1.0 / max(length(between), TINY)), length(between));
-}
-
-fn is_within_edges(closest: Closest) -> bool {
-    return all(closest.weights != vec4f());
 }
 
 fn weights_on_edges(shape: mat3x3f) -> vec4f {

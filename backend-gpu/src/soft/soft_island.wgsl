@@ -1,45 +1,47 @@
-// The vertices of an island's attendees, in one list and one frame. plan/body_pairs.rs packs the tables.
+// The vertices of all bodies that take part in an island's soft contacts, in one list and one frame.
+// plan/body_pairs.rs packs the tables.
 
-// An island's.
 struct SoftIsland {
-    // In `words`.
+    // Where its pairs are in `words`, and how many fit.
     pairs: u32,
-    pair_room: u32,
+    pair_capacity: u32,
+    // Where its counters are in `words`, and how many CCD rounds a substep has.
     counters: u32,
     rounds: u32,
-    // In `scratch`.
+    // Where its contacts are in `scratch`.
     contacts: u32,
-    // Where all halls' vertices are, in `scratch` and in `words`.
+    // Where the vertices of all islands are, in `scratch` and in `words`.
     vectors: u32,
     words: u32,
 }
 
-// Its counters. Three are the stamps of the last round that had hot vertices, new tubes, and only new tubes.
+// The offsets of an island's counters. The three `_ROUND` ones are epochs: of the last round that had dirty
+// vertices, that had new swept bounds, and that renewed all swept bounds.
 const PAIR_COUNT = 0u;
 const CONTACT_COUNT = 1u;
 const DIRTY_ROUND = 2u;
 const ESCAPE_ROUND = 3u;
 const FRESH_ROUND = 4u;
 const FIRST_PAIRS = 5u;
-const MAX_CONTACTS = 6u;
-// It has a bit for each cause.
+const PEAK_CONTACTS = 6u;
+// A bit for each cause of an overflow.
 const OVERFLOW = 7u;
 const WALK_IS_TOO_LONG = 2u;
 
-// One attendee.
+// One body's part of the island.
 struct BodyRange {
     body: u32,
-    merged: u32,
+    island: u32,
     first_vertex: u32,
-    // In `surfaces`.
+    // Where its vertex, edge and face lists are in `surfaces`.
     topology: u32,
-    // From its own origin to the hall's.
+    // Converts its positions to the island's frame.
     offset: vec3f,
-    // The least and the most.
+    // Its smallest and largest thickness.
     thickness: vec2f,
-    // Its meetings, in `lists`.
+    // Its body pairs, in `lists`.
     links: Span,
-    // In `scratch`: over its vertices, edges and faces, and then its reports.
+    // In `scratch`: the BVHs of its vertices, edges and faces, and then the impulses that it reports.
     trees: vec3u,
     impulses: u32,
 }
@@ -50,7 +52,7 @@ struct BodyPair {
     friction: vec2f,
     flags: u32,
     pair_filters: Span,
-    // In `words`.
+    // Where its summed impulse is in `words`.
     totals: u32,
 }
 
@@ -58,23 +60,25 @@ const HAS_ROPES = 1u;
 const ARE_CLOSED = 2u;
 const IS_ALONE = 4u;
 
-// The vectors of a vertex, as in the CPU's hall. The plane is its collider's, and `DISPLACEMENT` ends with its budget.
+// The offsets of a vertex's vectors, as on the CPU. `ANCHOR` and `DIRECTION` give its swept bound, and the
+// plane is its collider's. The `w` of `DISPLACEMENT` is how far it may still move before it is dirty.
 const START = 0u;
 const END = 1u;
 const ANCHOR = 2u;
-const WAY = 3u;
+const DIRECTION = 3u;
 const REST = 4u;
 const SUPPORT_PLANE = 5u;
 const DISPLACEMENT = 6u;
 
-// Its words. Two are sums of three parts: of what moves it, and of what only changes its velocity.
+// The offsets of its words. The first two are fixed-point vectors: the sum of its position corrections, and
+// that of the corrections which only change its velocity.
 const CORRECTION = 0u;
 const RELAXATION = 6u;
-// Two sums, for even and odd iterations.
+// The sums of its contacts' claims for mass splitting, in even and in odd iterations.
 const CLAIMS = 12u;
-// 0 if it is in no contact. Otherwise it grows as their least gap narrows.
+// 0 if it is in no contact. Otherwise it grows as the smallest gap of its contacts narrows.
 const MIN_GAP = 16u;
-// The stamps of the rounds for which it was last hot, and last got a tube.
+// The epochs in which it was last dirty, and last got a new swept bound.
 const DIRTY = 17u;
 const ESCAPED = 18u;
 const INTERSECTING = 19u;
@@ -98,36 +102,36 @@ fn body_pair_at(at: u32) -> BodyPair {
     return BodyPair(a.x, a.y, a.zw, b.x, Span(b.y, b.z), b.w);
 }
 
-fn vector_of(merged: SoftIsland, vertex: u32, part: u32) -> vec4f {
-    return scratch[merged.vectors + VERTEX_VECTORS * vertex + part];
+fn vector_of(island: SoftIsland, vertex: u32, part: u32) -> vec4f {
+    return scratch[island.vectors + VERTEX_VECTORS * vertex + part];
 }
 
-fn set_vector(merged: SoftIsland, vertex: u32, part: u32, value: vec4f) {
-    scratch[merged.vectors + VERTEX_VECTORS * vertex + part] = value;
+fn set_vector(island: SoftIsland, vertex: u32, part: u32, value: vec4f) {
+    scratch[island.vectors + VERTEX_VECTORS * vertex + part] = value;
 }
 
-fn word_address(merged: SoftIsland, vertex: u32, part: u32) -> u32 {
-    return merged.words + VERTEX_WORDS * vertex + part;
+fn word_address(island: SoftIsland, vertex: u32, part: u32) -> u32 {
+    return island.words + VERTEX_WORDS * vertex + part;
 }
 
-fn word_of(merged: SoftIsland, vertex: u32, part: u32) -> u32 {
-    return atomicLoad(&words[word_address(merged, vertex, part)]);
+fn word_of(island: SoftIsland, vertex: u32, part: u32) -> u32 {
+    return atomicLoad(&words[word_address(island, vertex, part)]);
 }
 
-// The highest of four vertices.
-fn highest_word(merged: SoftIsland, four: vec4u, part: u32) -> u32 {
+// The largest value of one word among four vertices.
+fn highest_word(island: SoftIsland, four: vec4u, part: u32) -> u32 {
     return max(
-        max(word_of(merged, four.x, part), word_of(merged, four.y, part)), max(word_of(merged, four.z, part), word_of(merged, four.w, part)),
+        max(word_of(island, four.x, part), word_of(island, four.y, part)), max(word_of(island, four.z, part), word_of(island, four.w, part)),
     );
 }
 
-fn counter(merged: SoftIsland, which: u32) -> u32 {
-    return atomicLoad(&words[merged.counters + which]);
+fn counter(island: SoftIsland, which: u32) -> u32 {
+    return atomicLoad(&words[island.counters + which]);
 }
 
-// Stamps grow through a step, so nothing that is marked with one needs clearing. Rounds count from 1.
-fn epoch(substep: u32, round: u32) -> u32 {
-    return 32u * substep + round;
+// Epochs grow through a step, so nothing that is marked with one needs clearing. Rounds count from 1.
+fn epoch(substep: u32, round_number: u32) -> u32 {
+    return 32u * substep + round_number;
 }
 
 // A dispatch's `iteration` is its round.
@@ -175,96 +179,72 @@ fn fixed_vector_at(at: u32) -> vec3f {
     return vec3(fixed_at(at), fixed_at(at + 2u), fixed_at(at + 4u));
 }
 
-// A job is a table, the first of its items, its substeps, and a number that each kernel explains.
-fn soft_job(group: Group) -> vec4u {
-    return lists[dispatch.first_job + min(job_number(group), dispatch.job_count - 1u)];
-}
-
-// Of a kernel with a thread for each slot below the job's last number. `NONE` if it has nothing to do.
-fn soft_slot(group: Group, lane: u32) -> u32 {
-    let job = soft_job(group);
-    return select(NONE, job.y + lane, job_number(group) < dispatch.job_count && job.y + lane < job.w);
-}
-
-@compute @workgroup_size(ITEM_THREADS)
-fn open_soft_island(group: Group, @builtin(local_invocation_index) lane: u32) {
-    let slot = soft_slot(group, lane);
-    if slot == NONE {
-        return;
-    }
-    let body_range = body_range_at(soft_job(group).x);
-    let merged = soft_island_at(body_range.merged);
+fn open_soft_island(range_address: u32, slot: u32) {
+    let body_range = body_range_at(range_address);
+    let island = soft_island_at(body_range.island);
     let body = bodies[body_range.body];
-    let own = load_vertex(body, slot);
-    var contact_material = 1.0;
-    if body.friction_scales != NONE {
-        contact_material = bitcast<f32>(shapes[body.friction_scales + slot]);
-    }
+    let particle = load_vertex(body, slot);
+    let friction_scale = friction_scale_of(body, slot);
     let at = list_address(body_range, 3u) + 3u * slot;
     let vertex = body_range.first_vertex + slot;
-    set_vector(merged, vertex, START, vec4(own.position + body_range.offset - own.velocity * body.h, contact_material));
-    set_vector(merged, vertex, END, vec4(own.position + body_range.offset, own.inv_mass));
-    set_vector(merged, vertex, REST, vec4(bitcast<vec3f>(vec3(surfaces[at], surfaces[at + 1u], surfaces[at + 2u])), 0.0));
+    set_vector(island, vertex, START, vec4(particle.position + body_range.offset - particle.velocity * body.h, friction_scale));
+    set_vector(island, vertex, END, vec4(particle.position + body_range.offset, particle.inv_mass));
+    set_vector(island, vertex, REST, vec4(surface_vector(at), 0.0));
     if body_range.impulses != NONE {
         scratch[body_range.impulses + slot] = vec4f();
     }
 }
 
-@compute @workgroup_size(ITEM_THREADS)
-fn begin_body_pairs(group: Group, @builtin(local_invocation_index) lane: u32) {
-    let slot = soft_slot(group, lane);
-    if slot == NONE {
-        return;
-    }
-    let body_range = body_range_at(soft_job(group).x);
-    let merged = soft_island_at(body_range.merged);
+fn begin_body_pairs(range_address: u32, slot: u32) {
+    let body_range = body_range_at(range_address);
+    let island = soft_island_at(body_range.island);
     let body = bodies[body_range.body];
     let vertex = body_range.first_vertex + slot;
-    let before = vector_of(merged, vertex, START);
-    let start = vector_of(merged, vertex, END).xyz;
-    set_vector(merged, vertex, DISPLACEMENT, vec4(start - before.xyz, BUDGET * body_range.thickness.x));
-    set_vector(merged, vertex, START, vec4(start, before.w));
+    let before = vector_of(island, vertex, START);
+    let start = vector_of(island, vertex, END).xyz;
+    set_vector(island, vertex, DISPLACEMENT, vec4(start - before.xyz, BUDGET * body_range.thickness.x));
+    set_vector(island, vertex, START, vec4(start, before.w));
 
-    let own = load_with_plane(body, slot);
+    let particle = load_with_plane(body, slot);
     var plane = vec4f();
-    if own.gap < HUGE {
-        plane = vec4(own.plane.xyz, plane_depth(body, dispatch.substep, own) + dot(own.plane.xyz, own.position + body_range.offset));
+    if particle.gap < HUGE {
+        plane = vec4(particle.plane.xyz, plane_depth(body, dispatch.substep, particle) + dot(particle.plane.xyz, particle.position + body_range.offset));
     }
-    set_vector(merged, vertex, SUPPORT_PLANE, plane);
-    place(merged, body_range, body, vertex, vec4(own.position + body_range.offset, own.inv_mass), this_round());
+    set_vector(island, vertex, SUPPORT_PLANE, plane);
+    track_vertex(island, body_range, body, vertex, vec4(particle.position + body_range.offset, particle.inv_mass), this_round());
 
-    // The pairs of old tubes stay in the list, until it is nearly full and all are searched for anew.
-    if counter(merged, PAIR_COUNT) > merged.pair_room / 4u * 3u {
-        mark_escaped(merged, vertex, this_round());
-        atomicStore(&words[merged.counters + FRESH_ROUND], this_round());
+    // The pairs of outdated swept bounds stay in the list until it is nearly full. Then it is rebuilt.
+    if counter(island, PAIR_COUNT) > island.pair_capacity / 4u * 3u {
+        mark_escaped(island, vertex, this_round());
+        atomicStore(&words[island.counters + FRESH_ROUND], this_round());
     }
 }
 
-fn mark_escaped(merged: SoftIsland, vertex: u32, round: u32) {
-    atomicStore(&words[word_address(merged, vertex, ESCAPED)], round);
-    atomicStore(&words[merged.counters + ESCAPE_ROUND], round);
+fn mark_escaped(island: SoftIsland, vertex: u32, round_epoch: u32) {
+    atomicStore(&words[word_address(island, vertex, ESCAPED)], round_epoch);
+    atomicStore(&words[island.counters + ESCAPE_ROUND], round_epoch);
 }
 
-// Notes where a vertex has got to. If it has strayed, it gets a new tube for `round`.
-fn place(merged: SoftIsland, body_range: BodyRange, body: Body, vertex: u32, end: vec4f, round: u32) {
-    set_vector(merged, vertex, END, end);
-    let is_first = round == epoch(0u, 1u);
-    let anchor = vector_of(merged, vertex, ANCHOR);
-    let off = end.xyz - (anchor.xyz + vector_of(merged, vertex, WAY).xyz * f32(dispatch.substep + 1u));
-    let most = anchor.w + LEEWAY * body_range.thickness.x;
-    if !is_first && dot(off, off) <= most * most {
+// Stores a vertex's new position. If that has left its swept bound, it gets a new one for `round_epoch`.
+fn track_vertex(island: SoftIsland, body_range: BodyRange, body: Body, vertex: u32, end: vec4f, round_epoch: u32) {
+    set_vector(island, vertex, END, end);
+    let is_first = round_epoch == epoch(0u, 1u);
+    let anchor = vector_of(island, vertex, ANCHOR);
+    let off = end.xyz - (anchor.xyz + vector_of(island, vertex, DIRECTION).xyz * f32(dispatch.substep + 1u));
+    let limit = anchor.w + LEEWAY * body_range.thickness.x;
+    if !is_first && dot(off, off) <= limit * limit {
         return;
     }
-    let start = vector_of(merged, vertex, START).xyz;
-    let displacement = vector_of(merged, vertex, DISPLACEMENT).xyz;
+    let start = vector_of(island, vertex, START).xyz;
+    let displacement = vector_of(island, vertex, DISPLACEMENT).xyz;
     let pad = select(PADS.y, PADS.x, is_first) * body_range.thickness.x + distance(end.xyz, start + displacement);
-    let way = displacement * f32(body.substeps - dispatch.substep);
-    if length(way) < SHORT_SWEPT_BOUND * body_range.thickness.x {
-        set_vector(merged, vertex, ANCHOR, vec4(start + way / 2.0, pad + length(way) / 2.0));
-        set_vector(merged, vertex, WAY, vec4f());
+    let path = displacement * f32(body.substeps - dispatch.substep);
+    if length(path) < SHORT_SWEPT_BOUND * body_range.thickness.x {
+        set_vector(island, vertex, ANCHOR, vec4(start + path / 2.0, pad + length(path) / 2.0));
+        set_vector(island, vertex, DIRECTION, vec4f());
     } else {
-        set_vector(merged, vertex, ANCHOR, vec4(start - displacement * f32(dispatch.substep), pad + PAD_PER_LENGTH * length(way)));
-        set_vector(merged, vertex, WAY, vec4(displacement, 0.0));
+        set_vector(island, vertex, ANCHOR, vec4(start - displacement * f32(dispatch.substep), pad + PAD_PER_LENGTH * length(path)));
+        set_vector(island, vertex, DIRECTION, vec4(displacement, 0.0));
     }
-    mark_escaped(merged, vertex, round);
+    mark_escaped(island, vertex, round_epoch);
 }

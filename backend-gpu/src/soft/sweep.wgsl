@@ -1,21 +1,20 @@
-// Follows each pair through a substep, and makes a contact of it where it first comes close.
+// The narrow phase: CCD of each pair by conservative advancement. It makes a contact where a pair first comes
+// close.
 
-// A job's last number is how many threads its hall has.
-@compute @workgroup_size(ITEM_THREADS)
-fn sweep_pairs(group: Group, @builtin(local_invocation_index) lane: u32) {
-    let job = soft_job(group);
-    let merged = soft_island_at(job.x);
+// A job's `w` is how many threads its island has.
+fn sweep_pairs(job: vec4u, lane: u32) {
+    let island = soft_island_at(job.x);
     let is_first = dispatch.iteration == 1u;
-    if job_number(group) >= dispatch.job_count || !(is_first || counter(merged, DIRTY_ROUND) == this_round()) {
+    if !(is_first || counter(island, DIRTY_ROUND) == this_round()) {
         return;
     }
-    let count = min(counter(merged, PAIR_COUNT), merged.pair_room);
+    let count = min(counter(island, PAIR_COUNT), island.pair_capacity);
     for (var index = job.y + lane; index < count; index += job.w) {
-        let at = merged.pairs + PAIR_WORDS * index;
+        let at = island.pairs + PAIR_WORDS * index;
         let pair = pair_at(at);
-        let is_wanted = is_first || highest_word(merged, pair, DIRTY) == this_round();
-        if is_wanted && highest_word(merged, pair, ESCAPED) <= atomicLoad(&words[at + 5u]) {
-            sweep_pair(merged, index, pair, atomicLoad(&words[at + 4u]));
+        let is_wanted = is_first || highest_word(island, pair, DIRTY) == this_round();
+        if is_wanted && highest_word(island, pair, ESCAPED) <= atomicLoad(&words[at + 5u]) {
+            sweep_pair(island, index, pair, atomicLoad(&words[at + 4u]));
         }
     }
 }
@@ -28,11 +27,11 @@ fn body_pair_in(flags: u32) -> BodyPair {
     return body_pair_at(flags & ~(ARE_EDGES | IS_REVERSED));
 }
 
-fn sweep_pair(merged: SoftIsland, index: u32, pair: vec4u, flags: u32) {
+fn sweep_pair(island: SoftIsland, index: u32, pair: vec4u, flags: u32) {
     let body_pair = body_pair_in(flags);
     let are_edges = (flags & ARE_EDGES) != 0u;
-    let starts = gather_four(merged, pair, START);
-    let ends = gather_four(merged, pair, END);
+    let starts = gather_four(island, pair, START);
+    let ends = gather_four(island, pair, END);
     let start = shape_of(starts);
     let end = shape_of(ends);
     let moves = ends - starts;
@@ -63,12 +62,13 @@ fn sweep_pair(merged: SoftIsland, index: u32, pair: vec4u, flags: u32) {
             gap = gap_along(end, closest.normal, are_edges);
             is_going = time < 1.0 && closest.distance > 2.0 * level && gap < range;
         }
-        // By its bits, as in reduce.wgsl: under 1e4.
+        // Tests for under 1e4 by bit pattern, as in reduce.wgsl.
         let is_sane = (bitcast<u32>(farthest) & 0x7fffffffu) < 0x461c4000u;
         touches = is_sane && (is_sided || has_front) && dot(closest.normal, end * closest.weights.yzw) < range;
         may_have_crossed = gap < level;
     }
-    if touches && (!are_edges || (body_pair.flags & HAS_ROPES) != 0u || is_within_edges(closest) || may_have_crossed) {
-        open_contact(merged, index, closest, starts);
+    let is_within_edges = all(closest.weights != vec4f());
+    if touches && (!are_edges || (body_pair.flags & HAS_ROPES) != 0u || is_within_edges || may_have_crossed) {
+        open_contact(island, index, closest, starts);
     }
 }
