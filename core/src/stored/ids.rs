@@ -37,8 +37,8 @@ fn parse(name: &str, text: &str) -> Option<Key> {
     Some(Key { index: index.ok()?, generation: generation.ok()?, arena: arena.ok()? })
 }
 
-/// Another process has counted the tag out. No world that is made from now on may get it too, or
-/// that would take the stored ids for its own.
+/// Reserves an arena tag that another process issued. A later world with the same tag would accept
+/// the stored ids.
 fn reserve(tag: u32) {
     // A higher one could make the counter wrap round to tags that are in use.
     if tag < u32::MAX / 2 {

@@ -23,11 +23,11 @@ const MAX_SURPRISE: f64 = 8.0;
 /// How fast a change of stiffness may move a body that is at rest, in m/s.
 const CREEP_SPEED: f64 = 0.1;
 
-/// A body that had too few substeps must have enough for this long, before it is told of again (s).
+/// A body must have enough substeps for this long before `Event::TooSoft` is sent again, in s.
 const QUIET_TIME: f64 = 2.0;
 
-/// A need is kept for this long after it was last neared, in s. A swing comes back within the first,
-/// and an impact is over within the last.
+/// How long each kind of peak is held after the need last came near it, in s. A swing returns within
+/// `STRAIN_HOLD`, and an impact ends within `IMPACT_HOLD`.
 const STRAIN_HOLD: f64 = 1.0;
 const SURGE_HOLD: f64 = 0.5;
 const IMPACT_HOLD: f64 = 0.15;
@@ -38,19 +38,19 @@ const NEW_LOAD: f64 = 0.2;
 /// A moving body hides a change of stiffness that moves it at this share of its top speed.
 const HIDDEN_SPEED: f64 = 0.3;
 
-/// No body keeps its shape through a longer step, in s. It gets the substeps of one second, to end soon.
+/// No body keeps its shape through a longer step (s), so such a step gets only one second's substeps.
 const MAX_STEP: f64 = 30.0;
 
 /// A recent maximum, which fades once it has not been neared for a while.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Peak {
     pub value: f64,
-    /// In s.
+    /// The time since the value was last neared, in s.
     pub age: f64,
 }
 
 impl Peak {
-    /// It lasts for `hold` seconds, and then fades in a third of that time.
+    /// Holds the peak for `hold` seconds, and then fades it in a third of that time.
     fn update(&mut self, value: f64, duration: f64, hold: f64) {
         self.age = if value >= 0.7 * self.value { 0.0 } else { self.age + duration };
         let fading = if self.age > hold { 3.0 * duration / hold } else { 0.0 };
@@ -62,9 +62,9 @@ impl Peak {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Loads {
     pub present: f64,
-    /// Of hitting something that it does not touch yet.
+    /// The need of hitting something that the body does not touch yet.
     pub impact: f64,
-    /// Of dynamic colliders that are on their way, and the time until the first arrives, in s.
+    /// The need of approaching dynamic colliders, and the time until the first arrives, in s.
     pub coming: (f64, f64),
     /// The substeps a second that the air needs, to act on a light body in full.
     pub air_rate: f64,
@@ -96,41 +96,41 @@ pub(crate) struct Situation<'a> {
     pub demand: &'a Demand,
     /// This step and the last, in s.
     pub durations: [f64; 2],
-    /// Of its bounds, in m.
+    /// The longest side of the body's bounds, in m.
     pub size: f64,
-    /// In m/s.
+    /// The speed of its fastest vertex, in m/s.
     pub top_speed: f64,
     /// What its pins, attachments and contacts hold it against, in m/s².
     pub acceleration: f64,
 }
 
-/// What a body carries from step to step.
+/// The state of a body's substep controller, which is kept between steps.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Control {
     /// The length of its last substeps, in s. It is 0 before its first step.
     pub substep: f64,
-    /// The need by its strain, when that was last measured.
+    /// The need that the last measured strain implies.
     pub measured: Option<f64>,
-    /// The recent maximum of that.
+    /// The recent maximum of `measured`.
     pub peak: Peak,
-    /// That of its loads, by which a new one is known.
+    /// The recent maximum of the loads' need, against which a new load is detected.
     pub known: Peak,
     /// The need that new loads are expected to bring.
     pub expected: Peak,
     pub impact: Peak,
-    /// No measurement counts for more.
+    /// The upper limit on a measured need.
     pub ceiling: f64,
     /// The substeps a second that would just hold the tolerance.
     pub needed_rate: f64,
     /// The steps that pass before the next measurement.
     pub countdown: u32,
-    /// For how long a lack of substeps is not told again, in s.
+    /// The time for which `Event::TooSoft` is still suppressed, in s.
     pub quiet_time: f64,
-    /// Whether it lacked them when its loads were last looked at.
+    /// Whether the body had too few substeps at the last review of its loads.
     pub was_short: bool,
-    /// Whether a measurement has come in since the loads were last looked at.
+    /// Whether a measurement has arrived since that review.
     pub is_fresh: bool,
-    /// The time of the steps that it has taken since then, in s.
+    /// The time simulated since that review, in s.
     pub unreviewed: f64,
 }
 
@@ -144,16 +144,16 @@ pub(crate) struct Plan {
     pub fraction: f32,
     /// Whether the backend measures its strain.
     pub measures: bool,
-    /// Whether its loads were looked at.
+    /// Whether its loads were reviewed for this step.
     pub is_reviewed: bool,
     /// How far its strain has moved a load since it was last measured, in m. It is 0 at a fixed count.
     pub sag_change: f32,
 }
 
 impl Plan {
-    /// Whole substeps of `substep` seconds that cover `duration`.
+    /// Covers `duration` with whole substeps of `substep` seconds. Returns their count, length and fraction.
     pub fn covering(duration: f32, substep: f64) -> (u32, f32, f32) {
-        /// So that rounding adds no substep.
+        /// Keeps rounding from adding a substep.
         const SLACK: f64 = 1e-5;
 
         let exact = f64::from(duration) / substep;
@@ -177,11 +177,8 @@ impl Control {
         let added = loads.present - self.known.value;
         let is_new = added > NEW_LOAD * self.known.value;
         let before = self.expected.value.max(self.peak.value);
-        self.expected.update(
-            if is_new { bounded(before + SURGE * added) } else { 0.0 },
-            elapsed,
-            SURGE_HOLD,
-        );
+        let expected = if is_new { bounded(before + SURGE * added) } else { 0.0 };
+        self.expected.update(expected, elapsed, SURGE_HOLD);
         if is_new || added <= 0.0 {
             self.known.update(loads.present, elapsed, STRAIN_HOLD);
         }
@@ -230,10 +227,8 @@ impl Control {
         let foreseen = self.expected.value.max(self.impact.value);
         let need = (HEADROOM * self.peak.value).max(foreseen);
         // A load that comes back is allowed for already.
-        let (coming, time) = (
-            (loads.coming.0 + loads.present - self.known.value).clamp(0.0, loads.coming.0),
-            loads.coming.1,
-        );
+        let (coming, time) = loads.coming;
+        let coming = (coming + loads.present - self.known.value).clamp(0.0, coming);
         let wanted = allowed(need + SURGE * coming);
 
         let mut substep = self.substep;
@@ -245,7 +240,7 @@ impl Control {
             // While the step jitters, any length in that band is kept.
             substep = self.towards(0.9 * wanted, situation);
         }
-        // These cannot wait. What they add to the energy is about what the load itself stores.
+        // Urgent needs apply at once. The energy that this adds is about what the load itself stores.
         let mut urgent = if has_new_load { foreseen } else { self.impact.value };
         if self.expected.value > 0.0 && self.expected.age < SURGE_HOLD {
             // A new load has turned out to be heavier than expected.
@@ -262,9 +257,8 @@ impl Control {
                 substep.min(self.substep + (wanted - self.substep) * (duration / time).min(1.0));
         }
         let count =
-            if duration > MAX_STEP { wanted.recip() } else { duration * limit * (1.0 - 1e-6) }
-                .ceil();
-        substep.max(duration / count)
+            if duration > MAX_STEP { wanted.recip() } else { duration * limit * (1.0 - 1e-6) };
+        substep.max(duration / count.ceil())
     }
 
     /// As near to `wanted` as the substep may come in one step.
@@ -311,9 +305,8 @@ impl Control {
 
     /// Whether it has a fixed count, and its substeps cut a step of `duration` seconds into just that many.
     pub fn is_at_fixed_count(&self, parameters: &SoftBodyParameters, duration: f32) -> bool {
-        parameters
-            .substeps()
-            .is_some_and(|count| self.substep == f64::from(duration / count as f32))
+        let fits = |count: u32| self.substep == f64::from(duration / count as f32);
+        parameters.substeps().is_some_and(fits)
     }
 
     /// The steps from one measurement to the next. One costs about as much as a substep of a small body,

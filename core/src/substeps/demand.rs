@@ -34,11 +34,11 @@ pub(crate) struct Demand {
     pub inv_edge_length: f64,
     /// The most edges between a vertex and the nearest pin, or else an end of the body.
     pub depth: f64,
-    /// Of its faces, in m².
+    /// The area of its faces, in m².
     pub area: f64,
-    /// Of its ropes, in m.
+    /// The length of its ropes, in m.
     pub rope_length: f64,
-    /// Of its free vertices, in kg.
+    /// The mass of its free vertices, in kg.
     pub mass: f64,
     /// The time that sound takes to cross its solid, in s.
     pub crossing_time: f64,
@@ -50,7 +50,7 @@ pub(crate) struct Demand {
 }
 
 impl Demand {
-    /// As built.
+    /// The demand of a body with the masses that it was built with.
     pub fn new(shared: &SoftBodySharedSettings) -> Self {
         let vertices = shared.vertices();
         let area = shared.faces().iter().map(|&face| area_vector(corners(vertices, face)).length());
@@ -71,7 +71,7 @@ impl Demand {
         Self { material_rate: materials::rate(shared, built.depth), ..built }
     }
 
-    /// The built one, for other masses.
+    /// Adapts the built body's demand to other masses.
     pub fn with_masses(self, shared: &SoftBodySharedSettings, inv_masses: &[f32]) -> Self {
         let material_rate = self.material_rate * materials::lightness(shared, inv_masses).sqrt();
         Self { material_rate, ..self.weighed(shared, |vertex| inv_masses[vertex as usize]) }
@@ -125,10 +125,8 @@ impl Demand {
         let (softness, length) = (softness / edges, lengths / edges);
         let inv_edge_length = if length > 0.0 { length.recip() } else { 0.0 };
         // Rods that are solved directly bear their own loads, but a contact sinks in by `w h²` as ever.
-        let rods = shared
-            .rods()
-            .iter()
-            .filter_map(|rod| Some(inv_mass(rod.vertices()[1]) / rod.rest_length()?));
+        let rods = shared.rods().iter();
+        let rods = rods.filter_map(|rod| Some(inv_mass(rod.vertices()[1]) / rod.rest_length()?));
         let per_contact = rods.map(f64::from).sum::<f64>() / shared.rods().len().max(1) as f64;
         let is_tethered =
             !(pins.is_empty() || shared.constraints(ConstraintKind::Tether).is_empty());
@@ -152,8 +150,8 @@ impl Demand {
         }
     }
 
-    /// In an edge of 1 m, in N/J. A sphere's skin bears `p R / 2` on each metre, and an edge of even
-    /// triangles stands for `1 / sqrt(3)` of its length. A flat bag fills before its skin is taut.
+    /// The tension that gas puts in an edge of 1 m, in N/J. A sphere's skin bears `p R / 2` a metre, and an
+    /// edge of even triangles stands for `1 / sqrt(3)` of its length. A flat bag fills before it is taut.
     fn tension_per_gas(&self, shared: &SoftBodySharedSettings) -> f64 {
         let Some(volume) = shared.volume_or_fault().ok().filter(|_| self.area > 0.0) else {
             return 0.0;
@@ -196,7 +194,7 @@ fn levels(shared: &SoftBodySharedSettings, pins: &[u32]) -> Vec<u32> {
     levels
 }
 
-/// The mean, or more if the worst hundredth asks for it.
+/// The mean response, or the 99th percentile over `TAIL_RATIO` if that is larger.
 fn overall(mut responses: Vec<f64>) -> f64 {
     if responses.is_empty() {
         return 0.0;

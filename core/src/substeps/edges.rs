@@ -1,25 +1,25 @@
-//! The rigid edges whose strain backends measure, and what the measurements come to.
+//! The rigid edges whose strain backends measure, and the statistics of those measurements.
 
 use crate::rod::is_direct;
 use crate::{Chain, Constraint, ConstraintKind, SoftBodySharedSettings};
 
-/// The worst strain among this many edges is near the one that 99 in 100 stay below.
+/// The largest strain among this many edges is near the 99th percentile.
 pub const SAMPLE_GROUP: usize = 64;
 
-/// Those 99 in 100 may have this many times the mean's tolerance.
+/// The 99th percentile of the strain may be this many times the tolerance of the mean.
 pub(super) const TAIL_RATIO: f64 = 2.5;
 
 /// A rigid edge or rod that is measured.
 #[derive(Clone, Copy, Debug)]
 pub struct EdgeSample {
-    /// Of its ends.
+    /// The solver indices of its two vertices.
     pub slots: [u32; 2],
     /// One over its rest length, in 1/m.
     pub inv_length: f32,
 }
 
-/// The constraints of a kind that sweeps solve: all but the links of chains.
-pub(super) fn swept(
+/// The constraints of a kind that Gauss-Seidel iterations solve: all but the links of chains.
+pub(super) fn iterated(
     shared: &SoftBodySharedSettings,
     kind: ConstraintKind,
 ) -> impl Iterator<Item = Constraint<'_>> + Clone {
@@ -34,7 +34,7 @@ pub(super) fn swept(
 pub(super) fn rigid_edges(
     shared: &SoftBodySharedSettings,
 ) -> impl Iterator<Item = ([u32; 2], f32)> + Clone {
-    let edges = swept(shared, ConstraintKind::Edge).filter(|edge| edge.compliance() == 0.0);
+    let edges = iterated(shared, ConstraintKind::Edge).filter(|edge| edge.compliance() == 0.0);
     let edges = edges.map(|edge| ([edge.vertices()[0], edge.vertices()[1]], edge.rest_value()));
     let rods = shared.rods().iter().enumerate();
     let rods = rods.filter(|&(index, rod)| rod.compliance() == 0.0 && !is_direct(shared, index));
@@ -42,7 +42,7 @@ pub(super) fn rigid_edges(
     edges.chain(rods).filter(|(_, length)| length.is_normal())
 }
 
-/// Any run of them is spread over the whole body.
+/// Picks the edges to measure. Any run of the samples is spread over the whole body.
 pub(crate) fn sample_edges(shared: &SoftBodySharedSettings) -> Vec<EdgeSample> {
     let all: Vec<_> = rigid_edges(shared).collect();
     let count = all.len().min(SAMPLE_GROUP * if all.len() > 4_096 { 16 } else { 8 });
@@ -51,9 +51,11 @@ pub(crate) fn sample_edges(shared: &SoftBodySharedSettings) -> Vec<EdgeSample> {
     let total = all.len() as u64;
     let stride = ((0.618_034 * total as f64) as u64..).find(|&stride| gcd(stride, total) == 1);
     let picked = (0..count as u64).map(|i| all[(i * stride.unwrap_or(1) % total) as usize]);
-    picked
-        .map(|(ends, length)| EdgeSample { slots: ends.map(slot), inv_length: length.recip() })
-        .collect()
+    let sample = |(ends, length): ([u32; 2], f32)| EdgeSample {
+        slots: ends.map(slot),
+        inv_length: length.recip(),
+    };
+    picked.map(sample).collect()
 }
 
 fn gcd(a: u64, b: u64) -> u64 {
@@ -64,7 +66,8 @@ fn gcd(a: u64, b: u64) -> u64 {
 #[derive(Default)]
 pub(crate) struct Strains {
     sum: f64,
-    /// The root of a strain is what substeps go with, and one wild edge weighs less in it.
+    /// The sum of the roots of each group's largest strain. Substeps scale with the root, which also
+    /// tempers an outlier.
     roots: f64,
     groups: f64,
 }

@@ -1,7 +1,7 @@
 //! The substeps that compliant constraints and finite elements need.
 //!
-//! A sweep's error is a share of the compliance that grows with `(omega h)²`. Here `omega` is the
-//! frequency at which one element would vibrate alone.
+//! The error of one Gauss-Seidel iteration is a share of the compliance that grows with `(omega h)²`.
+//! Here `omega` is the frequency at which one element would vibrate alone.
 
 use std::collections::BTreeMap;
 
@@ -11,14 +11,14 @@ use crate::{Constraint, ConstraintKind, SoftBodySharedSettings};
 /// The largest `(omega h)²` that keeps a solid's shape within 4% of its stiffness.
 const SHAPE_BUDGET: f64 = 0.25;
 
-/// The same for its volume, whose error the solver takes off the compliance. That works up to 2, and
-/// squeezing an element to half its height raises `omega²` by two thirds.
+/// The limit for a solid's volume, whose error the solver subtracts from the compliance. That works up
+/// to 2, and squeezing an element to half its height raises `omega²` by two thirds.
 const VOLUME_BUDGET: f64 = 1.3;
 
 /// The error at the surface is not taken off, so each cell across a solid allows only this much.
 const BUDGET_PER_CELL: f64 = 0.14;
 
-/// The same for other constraints, whose error is taken off too.
+/// The limit for other constraints, whose error is subtracted too.
 const SHEET_BUDGET: f64 = 0.5;
 
 /// Taking the error off leaves each vertex short by `h² / 2` times its own load's acceleration. That
@@ -45,17 +45,17 @@ pub(super) fn lightness(shared: &SoftBodySharedSettings, inv_masses: &[f32]) -> 
 /// graded mesh the fine part counts too, or a contact there would turn it inside out.
 fn solid_vibration(shared: &SoftBodySharedSettings) -> f64 {
     /// How far over the budget the fine part may be.
-    const LEEWAY: f64 = 4.0;
+    const MARGIN: f64 = 4.0;
     let cells_across = libm::cbrt(shared.tetrahedra().len() as f64 / 5.0).max(1.0);
     let volume_budget = (BUDGET_PER_CELL * cells_across).min(VOLUME_BUDGET);
     let (mut by_material, mut all) = (BTreeMap::<_, [f64; 2]>::new(), Vec::new());
     let volumes = shared.constraints(ConstraintKind::Tetrahedron).iter();
     for (index, (tetrahedron, built)) in shared.tetrahedra().iter().zip(volumes).enumerate() {
-        let (finite, material) = (shared.finite(index), tetrahedron.material);
-        let corners = tetrahedron.vertices.into_iter().zip(finite.all_gradients());
+        let (rest, material) = (shared.finite(index), tetrahedron.material);
+        let corners = tetrahedron.vertices.into_iter().zip(rest.all_gradients());
         let weight =
             corners.map(|(vertex, gradient)| inv_mass(shared, vertex) * gradient.length_squared());
-        let [shear, bulk] = finite.stiffness.map(f64::from);
+        let [shear, bulk] = rest.stiffness.map(f64::from);
         let volume = f64::from(built.rest_value() * tetrahedron.fill);
         // Materials count as one within a factor of two.
         let exponent = (material.youngs_modulus / material.density).to_bits() >> 23;
@@ -65,7 +65,7 @@ fn solid_vibration(shared: &SoftBodySharedSettings) -> f64 {
         (*sum, *total) = (*sum + volume * squared, *total + volume);
         all.push(squared);
     }
-    by_material.values().map(|[sum, total]| sum / total).fold(ninth_decile(all) / LEEWAY, f64::max)
+    by_material.values().map(|[sum, total]| sum / total).fold(ninth_decile(all) / MARGIN, f64::max)
 }
 
 fn sheet_vibration(shared: &SoftBodySharedSettings) -> f64 {
@@ -75,7 +75,7 @@ fn sheet_vibration(shared: &SoftBodySharedSettings) -> f64 {
         // A wing's gradient is one over its height, and the hinge's ends share the opposite.
         let [c, d] = [c, d].map(|wing| (wing - a).reject_from(b - a).length_recip());
         let gradients = [f64::midpoint(c, d), f64::midpoint(c, d), c, d];
-        vertices.iter().zip(gradients).map(|(&v, own)| inv_mass(shared, v) * own * own).sum()
+        vertices.iter().zip(gradients).map(|(&v, grad)| inv_mass(shared, v) * grad * grad).sum()
     };
     let bend = |vertices: &[u32]| {
         let [before, middle, after] = [0, 1, 2].map(|corner| inv_mass(shared, vertices[corner]));
@@ -93,15 +93,15 @@ fn sheet_vibration(shared: &SoftBodySharedSettings) -> f64 {
         .max(typical(shared, ConstraintKind::Volume, volume))
 }
 
-/// The `omega²` that nine in ten compliant constraints of a kind are below. No count makes one rigid.
+/// The 90th percentile of `omega²` over the compliant constraints of a kind. No count makes one rigid.
 fn typical(
     shared: &SoftBodySharedSettings,
     kind: ConstraintKind,
     weight: impl Fn(&[u32]) -> f64,
 ) -> f64 {
     let squared = |one: Constraint| weight(&one.vertices()) / f64::from(one.compliance());
-    let swept = super::edges::swept(shared, kind).filter(|one| one.compliance() > 0.0);
-    ninth_decile(swept.map(squared).filter(|value| value.is_normal()).collect())
+    let iterated = super::edges::iterated(shared, kind).filter(|one| one.compliance() > 0.0);
+    ninth_decile(iterated.map(squared).filter(|value| value.is_normal()).collect())
 }
 
 fn ninth_decile(mut all: Vec<f64>) -> f64 {

@@ -1,8 +1,9 @@
 //! How long a body's substeps are.
 //!
-//! One Gauss-Seidel sweep leaves each constraint softer by a compliance of `h² w / 2`, where `h` is
+//! One Gauss-Seidel iteration leaves each constraint softer by a compliance of `h² w / 2`, where `h` is
 //! the substep and `w` sums inverse mass times squared gradient. So `h` decides how far rigid edges
-//! stretch under a load, and how stiff a material can be.
+//! stretch under a load, and how stiff a material can be. See Macklin and others, "Small steps in
+//! physics simulation", 2019.
 
 mod control;
 mod demand;
@@ -16,7 +17,7 @@ pub(crate) use demand::Demand;
 pub use edges::{EdgeSample, SAMPLE_GROUP};
 pub(crate) use edges::{Strains, sample_edges};
 
-/// The step that limits count for, in s.
+/// The step length that substep limits refer to, in s.
 pub(crate) const NOMINAL_STEP: f64 = 1.0 / 60.0;
 
 /// Jolt's count, and the fewest that are chosen for a nominal step: contacts need those too.
@@ -24,7 +25,7 @@ pub(crate) const MIN_SUBSTEPS: u32 = 5;
 
 pub(crate) const DEFAULT_LIMIT: u32 = 1_000;
 
-/// The mean strain of rigid edges.
+/// The default limit on the mean strain of rigid edges.
 pub(crate) const DEFAULT_TOLERANCE: f32 = 0.02;
 
 /// The substeps of a body's last step.

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use crate::backend::{BodySlot, Feature, StepReport};
 use crate::internal::Coupling;
 use crate::{AttachmentId, Backend, ColliderId, ContactPair, Error, Event, SoftBodyId, Wind};
-use plan::attachment_tables::Tied;
+use plan::attachment_tables::AttachedPairs;
 use plan::body_pairs::BodyPairs;
 use plan::broad_phase::BroadPhase;
 use plan::contacts::Touching;
@@ -34,11 +34,11 @@ pub struct World<B: Backend> {
     sleepers: Sleepers,
     colliders: Arena<ColliderState>,
     attachments: Arena<AttachmentState>,
-    attached_pairs: Tied,
+    attached_pairs: AttachedPairs,
     pairs: BTreeMap<(SoftBodyId, ColliderId), ContactPair>,
     clock: Clock,
     events: Vec<Event>,
-    /// Events that the user has not been shown, and whether a step has ended since any were.
+    /// Events that are not yet published, and whether a step has ended since the last were.
     pending_events: Vec<Event>,
     has_pending_events: bool,
     broad_phase: BroadPhase,
@@ -48,11 +48,11 @@ pub struct World<B: Backend> {
     profiler: Profiler,
     /// Working memory for `set_joints`.
     joint_matrices: Vec<glam::DAffine3>,
-    // Of the step that was started last.
+    // The rest describes the step that was started last.
     duration: f32,
-    /// The bodies that it looked at, enabled or not, in ascending order.
+    /// The awake bodies, enabled or not, in ascending order.
     active_bodies: Vec<u32>,
-    /// Whether it is one body's alone, with all else standing still.
+    /// Whether it is a `step_body`, in which all else stands still.
     is_custom_update: bool,
     /// Whether the substeps of any island ran past its end.
     has_overrun: bool,
@@ -65,7 +65,7 @@ pub struct World<B: Backend> {
     /// Whether a step has been started and not collected.
     is_stepping: bool,
     report: StepReport,
-    /// Bodies that were stopped, and that the user has not been told of.
+    /// Bodies that turned non-finite, and are not yet reported.
     diverged: Vec<SoftBodyId>,
 }
 

@@ -1,4 +1,4 @@
-//! Ids, and the places that they name.
+//! Ids and arenas.
 
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +28,7 @@ conversions! {
     Id as AttachmentId: |id| Id::of(id.0), |id| AttachmentId(id.key());
 }
 
-/// Vacant places are kept, since they make old ids stale and decide the indices of new ones.
+/// Vacant entries are kept, since they make old ids stale and decide the indices of new ones.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Arena<R> {
     /// The generation, the tag and the value at each index.

@@ -1,4 +1,4 @@
-//! Attachments: their settings, and the joints that those came to.
+//! Attachments: their settings, and the joints that were made from them.
 
 use serde::{Deserialize, Serialize};
 

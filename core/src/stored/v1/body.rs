@@ -16,14 +16,14 @@ records! {
         parameters: Parameters,
         is_enabled: bool,
         extent: Extent,
-        rest: Rest,
+        rest: SleepState,
         moving_pins: Vec<u32>,
         force: [f64; 3],
-        held: Held,
+        latched: Latched,
         links: Vec<Link>,
         skin: SkinPose,
         parent: Option<Parent>,
-        drag: f64,
+        expansion: f64,
         reach: f32,
         air: Option<[f32; 3]>,
         last_step: (u32, f32),
@@ -41,7 +41,7 @@ records! {
         track: Default::default(),
         bounce: None,
         // On first use, or in each step.
-        own_demand: Default::default(),
+        custom_demand: Default::default(),
         plan: Default::default(),
         next: None,
         approach: None,
@@ -105,9 +105,9 @@ records! {
         set_speed: f64,
     };
     Bounds for crate::Bounds { min: [f64; 3], max: [f64; 3] };
-    Rest for live::Rest { is_asleep: bool, is_disturbed: bool, slow_time: f32, still_time: f32 },
+    SleepState for live::SleepState { is_asleep: bool, is_disturbed: bool, slow_time: f32, still_time: f32 },
         derived { watch: None };
-    Held for live::Held { impulse: [f64; 3], positions: Vec<[f32; 3]> }, derived {
+    Latched for live::Latched { impulse: [f64; 3], positions: Vec<[f32; 3]> }, derived {
         // From `Vertices`.
         vertex_impulses: VertexMap::default(),
         // It is empty between calls.
@@ -138,7 +138,7 @@ records! {
 }
 
 conversions! {
-    // Between steps only its velocity counts, for `step_bounds`.
+    // Between steps only the air's velocity is used, by `step_bounds`.
     [f32; 3] as Air:
         |air| air.velocity.into(),
         |velocity| Air { velocity: velocity.into(), drag: 0.0, lift: 0.0, rope_drag: 0.0 };
@@ -167,12 +167,12 @@ impl Vertices {
             rods: save_all(&state.rods, tables),
             strains: state.strains.clone(),
             forces: body.vertex_forces.iter().collect(),
-            held_impulses: body.held.vertex_impulses.iter().collect(),
+            held_impulses: body.latched.vertex_impulses.iter().collect(),
             pin_targets: body.pin_targets.iter().collect(),
         }
     }
 
-    /// Completes `body` too.
+    /// Also fills in the masses, forces and pin targets of `body`.
     pub fn load(self, body: &mut live::Body, tables: &Loaded) -> Result<BodyState, Error> {
         // A map is as long as its highest vertex. After this check, the file's size bounds that.
         let count = body.vertex_count();
@@ -186,7 +186,7 @@ impl Vertices {
             Ok::<_, Error>(map)
         };
         body.vertex_forces = map("vertex force", self.forces)?;
-        body.held.vertex_impulses = map("held vertex force", self.held_impulses)?;
+        body.latched.vertex_impulses = map("held vertex force", self.held_impulses)?;
         body.pin_targets = map("pin target", self.pin_targets)?;
 
         let vertices: Vec<crate::Vertex> = load_all(self.vertices, tables)?;

@@ -41,14 +41,14 @@ records! {
     };
 }
 
-/// The parts and the inertia follow from the collider, and each step plans its flight afresh.
+/// The parts and the inertia follow from the collider, and each step plans its trajectory afresh.
 #[derive(Serialize, Deserialize)]
 pub(super) struct ColliderState {
     collider: Collider,
     is_mobile: bool,
     target: Option<([f64; 3], [f64; 4])>,
     reaction: Option<Reaction>,
-    untold: Option<(Reaction, [[f64; 3]; 2])>,
+    unreported: Option<(Reaction, [[f64; 3]; 2])>,
 }
 
 impl Record<live::ColliderState> for ColliderState {
@@ -56,7 +56,7 @@ impl Record<live::ColliderState> for ColliderState {
         // Every field is named, as in `records!`.
         #[rustfmt::skip]
         let live::ColliderState {
-            collider, is_mobile, target, reaction, untold,
+            collider, is_mobile, target, reaction, unreported,
             pose: _, parts: _, even_mass: _, mass: _, flight: _, is_stepping: _,
             is_target_new: _, rest: _, bearers: _,
         } = live;
@@ -65,7 +65,7 @@ impl Record<live::ColliderState> for ColliderState {
             is_mobile: *is_mobile,
             target: Record::save(target, tables),
             reaction: Record::save(reaction, tables),
-            untold: Record::save(untold, tables),
+            unreported: Record::save(unreported, tables),
         }
     }
 
@@ -74,7 +74,7 @@ impl Record<live::ColliderState> for ColliderState {
         live.is_mobile = self.is_mobile;
         live.target = self.target.load(tables)?;
         live.reaction = self.reaction.load(tables)?;
-        live.untold = self.untold.load(tables)?;
+        live.unreported = self.unreported.load(tables)?;
         Ok(live)
     }
 }

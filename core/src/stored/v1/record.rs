@@ -11,7 +11,7 @@ use crate::Error;
 pub(in crate::stored) trait Record<Live>: Sized {
     fn save(live: &Live, tables: &mut Saved) -> Self;
 
-    /// Checks only what it needs itself. `validate` sees to the rest.
+    /// Checks only what loading needs. `validate` checks the rest.
     fn load(self, tables: &Loaded) -> Result<Live, Error>;
 }
 

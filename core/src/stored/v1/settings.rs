@@ -13,7 +13,7 @@ use crate::{ConstraintKind, Element, Error, SoftBodyBuilder, SoftBodySharedSetti
 pub(in crate::stored) struct Settings {
     vertices: Vec<Vertex>,
     faces: Vec<[u32; 3]>,
-    /// Of each kind that it has, other than tetrahedra. The edges include those that chains have added.
+    /// One list for each kind in use, except tetrahedra. The edges include the links of chains.
     constraints: Vec<Constraints>,
     /// The vertices and the compliance of each.
     chains: Vec<(Vec<u32>, f32)>,
@@ -24,7 +24,7 @@ pub(in crate::stored) struct Settings {
     tetrahedra: Vec<Tetrahedron>,
     /// Each collision vertex, in ascending order, with the point that it follows.
     collision_points: Vec<(u32, BodyPoint)>,
-    /// Nothing reads it.
+    /// Unused, but part of the format.
     has_cloth: bool,
 }
 
@@ -32,7 +32,7 @@ pub(in crate::stored) struct Settings {
 #[derive(Serialize, Deserialize)]
 struct Constraints {
     kind: String,
-    /// Of one constraint after the other.
+    /// The vertices of all constraints, concatenated.
     vertices: Vec<u32>,
     /// The rest value, the compliance and the damping of each.
     values: Vec<[f32; 3]>,
@@ -110,9 +110,8 @@ impl Settings {
         let is_listed =
             points.last().is_none_or(|last| (last.0 as usize) < builder.vertices().len());
         if !(is_listed && points.is_sorted_by(|a, b| a.0 < b.0)) {
-            return Err(Error::DamagedFile(
-                "its collision vertices are out of order or range".into(),
-            ));
+            let cause = "its collision vertices are out of order or range";
+            return Err(Error::DamagedFile(cause.into()));
         }
         builder.constraints.collision_points = points;
         for (vertices, compliance) in self.chains {
@@ -131,17 +130,15 @@ impl Constraints {
         let all = shared.constraints(kind).iter();
         (all.len() > 0).then(|| Self {
             kind: kind.name().into(),
-            vertices: all.clone().flat_map(|own| own.vertices()).collect(),
-            values: all.map(|own| [own.rest_value(), own.compliance(), own.damping()]).collect(),
+            vertices: all.clone().flat_map(|one| one.vertices()).collect(),
+            values: all.map(|one| [one.rest_value(), one.compliance(), one.damping()]).collect(),
         })
     }
 
     fn load(&self, kinds: &mut Kinds) -> Result<(), Error> {
         let unknown = || {
-            Error::NewerContent(format!(
-                "constraints of the kind {:.40}",
-                self.kind.escape_debug().to_string()
-            ))
+            let name = self.kind.escape_debug().to_string();
+            Error::NewerContent(format!("constraints of the kind {name:.40}"))
         };
         let kind = plain_kinds().find(|kind| kind.name() == self.kind).ok_or_else(unknown)?;
         let miscounted =
@@ -152,14 +149,13 @@ impl Constraints {
             return Err(miscounted());
         }
         corners.zip(&self.values).try_for_each(|(vertices, &[rest, compliance, damping])| {
-            kinds
-                .push(kind, vertices, rest, Softness { compliance, damping })
-                .ok_or_else(miscounted)
+            let softness = Softness { compliance, damping };
+            kinds.push(kind, vertices, rest, softness).ok_or_else(miscounted)
         })
     }
 }
 
-/// Into the file's table of settings.
+/// An index into the file's table of settings.
 #[derive(Serialize, Deserialize)]
 pub(super) struct SettingsIndex(u32);
 

@@ -34,7 +34,7 @@ records! {
     };
 }
 
-/// Into the table. So no record holds one of its own kind, and no file can exhaust the stack.
+/// An index into the table of shapes. Records do not nest, so no file can exhaust the stack.
 #[derive(Serialize, Deserialize)]
 pub(super) struct ShapeIndex(u32);
 
@@ -49,7 +49,7 @@ impl Record<Live> for ShapeIndex {
         if let Some(index) = tables.shapes.find(address) {
             return Self(index);
         }
-        // That adds the children of a compound first.
+        // This adds the children of a compound first.
         let record = Shape::save(live, tables);
         Self(tables.shapes.add(address, record))
     }

@@ -1,4 +1,4 @@
-//! What a file holds once, and its records name by index.
+//! Settings and shapes, which a file holds once and its records refer to by index.
 
 use std::collections::HashMap;
 
@@ -20,7 +20,7 @@ pub(in crate::stored) struct Loaded {
 
 pub(super) struct Table<R> {
     pub records: Vec<R>,
-    /// By the address that a live item shares with its clones, if it has one.
+    /// Record indices, by the address that a live item shares with its clones, if it has one.
     indices: HashMap<usize, u32>,
 }
 

@@ -36,7 +36,7 @@ impl SnapshotFile {
         self.load_with(Settings::load)
     }
 
-    /// `load` takes its settings one after the other, in the order in which its bodies first have them.
+    /// `load` is called for each of the settings, in the order in which bodies first use them.
     pub fn load_with(
         self,
         load: impl FnMut(Settings) -> Result<SoftBodySharedSettings, Error>,
@@ -79,7 +79,7 @@ records! {
         gust_speed: f32,
         gust_period: f32,
     };
-    Clock for crate::world::state::Clock { settings: FixedTimeStep, deferred_depth: f64, gathered: f64 },
+    Clock for crate::world::state::Clock { settings: FixedTimeStep, accumulator: f64, gathered: f64 },
         derived { positions: Vec::new() };
     FixedTimeStep for crate::FixedTimeStep { length: f32, max_steps: u32, interpolates: bool };
     ContactPair for crate::ContactPair {
@@ -92,7 +92,7 @@ records! {
     };
 }
 
-/// A contact has its body, its collider, and whether it only reports.
+/// A contact event holds its body, its collider, and whether that is a sensor.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Event {
     Began(Id, Id, bool),

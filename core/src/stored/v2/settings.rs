@@ -20,9 +20,9 @@ impl Settings {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Additions {
-    /// Of each rod: its damping, and whether it is solved as in Jolt.
+    /// Each rod's damping, and whether it is solved as in Jolt.
     rods: Vec<(f32, bool)>,
-    /// Of each joint between rods: its twist compliance and its damping.
+    /// Each bend-twist constraint's twist compliance and damping.
     bend_twists: Vec<(Option<f32>, f32)>,
 }
 
@@ -38,11 +38,8 @@ impl Additions {
     pub fn load(self, base: v1::Settings) -> Result<SoftBodySharedSettings, Error> {
         let mut builder = base.into_builder()?;
         check::length("the additions to rods", self.rods.len(), builder.rods().len())?;
-        check::length(
-            "the additions to joints",
-            self.bend_twists.len(),
-            builder.bend_twists().len(),
-        )?;
+        let count = builder.bend_twists().len();
+        check::length("the additions to joints", self.bend_twists.len(), count)?;
         for (rod, values) in builder.rods_mut().iter_mut().zip(self.rods) {
             (rod.damping, rod.is_jolts) = values;
         }

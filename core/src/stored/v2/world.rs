@@ -33,18 +33,14 @@ impl SnapshotFile {
         let bodies = snapshot.bodies.iter().zip(&snapshot.states);
         let mut seen = HashSet::new();
         let shared = snapshot.bodies.iter().map(|(_, body)| &body.shared);
+        let distinct = shared.filter(|shared| seen.insert(identity(shared)));
+        let gaps = snapshot.attachments.iter().map(|(_, state)| &state.gap);
         Self {
             base: v1::SnapshotFile::save(snapshot),
-            settings: shared
-                .filter(|shared| seen.insert(identity(shared)))
-                .map(Additions::save)
-                .collect(),
+            settings: distinct.map(Additions::save).collect(),
             bodies: bodies.map(|((_, body), state)| Body::save(body, state)).collect(),
             colliders: snapshot.colliders.iter().map(|(_, state)| Collider::save(state)).collect(),
-            gaps: save_all(
-                snapshot.attachments.iter().map(|(_, state)| &state.gap),
-                &mut Saved::default(),
-            ),
+            gaps: save_all(gaps, &mut Saved::default()),
         }
     }
 
@@ -54,11 +50,8 @@ impl SnapshotFile {
         let mut snapshot =
             self.base.load_with(|base| settings.next().ok_or_else(missing)?.load(base))?;
         check::length("the additions to bodies", self.bodies.len(), snapshot.states.len())?;
-        check::length(
-            "the additions to colliders",
-            self.colliders.len(),
-            snapshot.colliders.len(),
-        )?;
+        let count = snapshot.colliders.len();
+        check::length("the additions to colliders", self.colliders.len(), count)?;
         check::length("the additions to attachments", self.gaps.len(), snapshot.attachments.len())?;
         for (state, record) in snapshot.colliders.values_mut().zip(self.colliders) {
             record.apply(state)?;
@@ -96,7 +89,7 @@ impl Body {
             errors: state.errors.clone(),
             clamps: body.skin.clamps.clone(),
             watch: Record::save(&body.rest.watch, tables),
-            has_new_targets: body.held.has_new_targets,
+            has_new_targets: body.latched.has_new_targets,
             chain_gap: Record::save(&body.chain_gap, tables),
         }
     }
@@ -110,7 +103,7 @@ impl Body {
         state.errors = self.errors;
         body.skin.clamps = self.clamps;
         body.rest.watch = self.watch.load(tables)?;
-        body.held.has_new_targets = self.has_new_targets;
+        body.latched.has_new_targets = self.has_new_targets;
         body.chain_gap = self.chain_gap.load(tables)?;
         Ok(())
     }
@@ -119,7 +112,7 @@ impl Body {
 #[derive(Serialize, Deserialize)]
 struct Collider {
     is_target_new: bool,
-    rest: Rest,
+    rest: SleepState,
     bearers: Vec<Id>,
 }
 
@@ -159,14 +152,8 @@ impl<L, R: Record<L>> Record<live::Gap<L>> for Gap<R> {
 
     fn load(self, tables: &Loaded) -> Result<live::Gap<L>, Error> {
         let Self { unmeasured, shares, width, speed, last_jump } = self;
-        Ok(live::Gap {
-            unmeasured,
-            shares: load_all(shares, tables)?,
-            width,
-            speed,
-            last_jump,
-            planned: [width, speed],
-        })
+        let (shares, planned) = (load_all(shares, tables)?, [width, speed]);
+        Ok(live::Gap { unmeasured, shares, width, speed, last_jump, planned })
     }
 }
 
@@ -175,7 +162,7 @@ conversions! {
 }
 
 records! {
-    Rest for live::Rest {
+    SleepState for live::SleepState {
         is_asleep: bool,
         is_disturbed: bool,
         slow_time: f32,

@@ -13,7 +13,7 @@ pub(super) fn validate(
 ) -> Result<(), Error> {
     let vertex_count =
         |id: SoftBodyId| bodies.get(id.0).map(Body::vertex_count).ok_or(Error::StaleSoftBody(id));
-    let own = vertex_count(settings.body)?;
+    let vertices = vertex_count(settings.body)?;
     let other = match settings.target {
         AttachmentTarget::World => None,
         AttachmentTarget::Collider(id) => {
@@ -22,19 +22,19 @@ pub(super) fn validate(
         AttachmentTarget::SoftBody(id) => Some(vertex_count(id)?),
     };
     settings.validate()?;
-    settings.check_ignored_pairs(own, other)?;
+    settings.check_ignored_pairs(vertices, other)?;
     settings.automatic.iter().try_for_each(|automatic| automatic.validate().map(drop))?;
     for &(point, anchor) in &settings.points {
-        point.validated(element, own)?;
+        point.validated(element, vertices)?;
         element.finite("anchor", anchor.unwrap_or_default())?;
     }
 
     let Joined { joints, filtered, filtered_of_target, first_pose } = joined;
     // `regenerate_attachment` looks up the joints of the given points.
-    let (count, least) = (joints.len(), settings.points.len().max(1));
-    element.require(count >= least, "the number of joints", count, "one or more for each point")?;
+    let (count, min) = (joints.len(), settings.points.len().max(1));
+    element.require(count >= min, "the number of joints", count, "one or more for each point")?;
     for joint in joints {
-        found_point(element, joint.point, own)?;
+        found_point(element, joint.point, vertices)?;
         element.non_negative("the length of a joint", joint.length)?;
         match (joint.anchor, other) {
             (Anchor::Rigid(place), None) => element.place("anchor", place)?,
@@ -43,10 +43,9 @@ pub(super) fn validate(
         }
     }
     super::motion::gap(element, gap, |share| share.length())?;
-    filtered.iter().try_for_each(|&vertex| element.in_range(vertex, own))?;
-    filtered_of_target
-        .iter()
-        .try_for_each(|&vertex| element.in_range(vertex, other.unwrap_or(0)))?;
+    filtered.iter().try_for_each(|&vertex| element.in_range(vertex, vertices))?;
+    let target_vertices = other.unwrap_or(0);
+    filtered_of_target.iter().try_for_each(|&vertex| element.in_range(vertex, target_vertices))?;
     if !filtered.is_sorted_by(|a, b| a < b) {
         return Err(element.not_allowed("its filtered vertices are not in ascending order"));
     }
@@ -56,7 +55,7 @@ pub(super) fn validate(
     element.place("its target's first position", first_pose.translation)
 }
 
-/// One that was found by a search may lie a little outside its face or tetrahedron.
+/// Checks a point that a search found, which may lie a little outside its face or tetrahedron.
 fn found_point(element: Element, point: BodyPoint, vertex_count: usize) -> Result<(), Error> {
     let sum: f32 = point.weights.iter().sum();
     let is_inside = point.weights.iter().all(|&weight| weight > -1e-2) && (sum - 1.0).abs() < 1e-2;

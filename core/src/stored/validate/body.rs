@@ -5,7 +5,8 @@ use glam::DVec3;
 use crate::convert::widen_rotation;
 use crate::internal::first_of_kind;
 use crate::substeps::Control;
-use crate::world::state::{Arena, Body, BodyState, ColliderState, Extent, SkinPose, top_speed};
+use crate::world::state::{Arena, Body, BodyState, Bounce, ColliderState};
+use crate::world::state::{Extent, SkinPose, top_speed};
 use crate::{Bounds, ConstraintKind, Element, Error, Snapshot, Vertex, check};
 
 /// How far the squared length of an f32 rotation or normal may be from 1. Each teleport rounds
@@ -65,20 +66,18 @@ fn vertices(element: Element, body: &Body, state: &BodyState) -> Result<(), Erro
     })
 }
 
-/// What the world knows without reading vertices. A speed or reach that is off only makes one step
+/// Checks what the world knows without reading vertices. A wrong speed or reach only makes one step
 /// look for colliders too near or too far.
 fn estimates(element: Element, body: &Body) -> Result<(), Error> {
     let Extent { bounds, placed, top_speed, gain, set_speed, .. } = body.extent;
-    for Bounds { min, max } in
-        std::iter::once(bounds).chain((placed != Bounds::EMPTY).then_some(placed))
-    {
-        [min, max]
-            .into_iter()
-            .try_for_each(|corner| element.place("a corner of its bounds", corner))?;
+    let placed = (placed != Bounds::EMPTY).then_some(placed);
+    for Bounds { min, max } in std::iter::once(bounds).chain(placed) {
+        element.place("a corner of its bounds", min)?;
+        element.place("a corner of its bounds", max)?;
         let corners = [min, max].map(|corner| corner.to_array());
         element.require(min.cmple(max).all(), "its bounds", corners, "lowest corner first")?;
     }
-    for value in [top_speed, gain, set_speed, body.drag, body.reach.into()] {
+    for value in [top_speed, gain, set_speed, body.expansion, body.reach.into()] {
         element.require(value >= 0.0, "a speed or reach", value, "0 or more")?;
     }
     element.finite("the air's velocity", body.air.map_or([0.0; 3], |air| air.velocity.into()))?;
@@ -87,49 +86,22 @@ fn estimates(element: Element, body: &Body) -> Result<(), Error> {
     super::motion::rest(element, &body.rest)
 }
 
-/// What chooses its substeps, damps its constraints and makes it bounce.
+/// Checks the state of substep control, constraint damping and restitution.
 fn substeps(element: Element, body: &Body, state: &BodyState) -> Result<(), Error> {
-    let Control {
-        substep,
-        measured,
-        peak,
-        known,
-        expected,
-        impact,
-        ceiling,
-        needed_rate,
-        quiet_time,
-        ..
-    } = body.control;
-    let peaks = [peak, known, expected, impact].map(|peak| [peak.value, peak.age]);
+    let control = &body.control;
+    let Control { substep, measured, ceiling, needed_rate, quiet_time, unreviewed, .. } = *control;
+    let peaks = [control.peak, control.known, control.expected, control.impact];
+    let peaks = peaks.map(|peak| [peak.value, peak.age]);
     let bounce = body.bounce.iter().flat_map(|bounce| [bounce.speed, bounce.time]);
-    let plain = [
-        substep,
-        measured.unwrap_or(0.0),
-        ceiling,
-        needed_rate,
-        quiet_time,
-        body.control.unreviewed,
-    ];
+    let plain = [substep, measured.unwrap_or(0.0), ceiling, needed_rate, quiet_time, unreviewed];
     for value in plain.into_iter().chain(peaks.into_iter().flatten()).chain(bounce) {
-        element.require(
-            (0.0..=f64::MAX).contains(&value),
-            "a time, speed or need",
-            value,
-            "finite and not negative",
-        )?;
+        element.magnitude("a time, speed or need", value)?;
     }
-    if let Some(bounce) = body.bounce {
-        element.place("the lever of a bounce", bounce.lever)?;
-        element.require(
-            bounce.normal.is_normalized(),
-            "a normal",
-            bounce.normal.to_array(),
-            "of unit length",
-        )?;
+    if let Some(Bounce { lever, normal, .. }) = body.bounce {
+        element.place("the lever of a bounce", lever)?;
+        element.require(normal.is_normalized(), "a normal", normal.to_array(), "of unit length")?;
     }
-    let is_finite = state.errors.iter().all(|error| error.is_finite());
-    if !is_finite {
+    if !state.errors.iter().all(|error| error.is_finite()) {
         return Err(element.not_allowed("a damped error is not finite"));
     }
     let (count, all) = (state.errors.len(), first_of_kind(&body.shared, ConstraintKind::Tether));
@@ -137,14 +109,14 @@ fn substeps(element: Element, body: &Body, state: &BodyState) -> Result<(), Erro
     element.require(fits, "the number of damped errors", count, "that of its constraints")
 }
 
-/// What the user has asked of the next step.
+/// Checks the user's input for the next step.
 fn pending(element: Element, body: &Body) -> Result<(), Error> {
-    let (count, held) = (body.vertex_count(), &body.held);
+    let (count, latched) = (body.vertex_count(), &body.latched);
     let carried = body.parent.into_iter().flat_map(|parent| parent.carried);
-    for value in [body.force, held.impulse].into_iter().chain(carried) {
+    for value in [body.force, latched.impulse].into_iter().chain(carried) {
         element.require(value.is_finite(), "a force or velocity", value.to_array(), "finite")?;
     }
-    for map in [&body.vertex_forces, &held.vertex_impulses, &body.pin_targets] {
+    for map in [&body.vertex_forces, &latched.vertex_impulses, &body.pin_targets] {
         for (vertex, value) in map.iter() {
             element.in_range(vertex, count)?;
             Element::at("vertex", vertex as usize).finite("its force or target", value)?;
@@ -156,12 +128,10 @@ fn pending(element: Element, body: &Body) -> Result<(), Error> {
             return Err(Error::NotPinned { vertex });
         }
     }
-    if !held.positions.is_empty() {
-        check::length("a body's earlier pose", held.positions.len(), count)?;
+    if !latched.positions.is_empty() {
+        check::length("a body's earlier pose", latched.positions.len(), count)?;
     }
-    held.positions
-        .iter()
-        .try_for_each(|&earlier| element.finite("an earlier position", earlier))?;
+    latched.positions.iter().try_for_each(|&old| element.finite("an earlier position", old))?;
     let mut poses = body.parent.into_iter().flat_map(|parent| [parent.pose, parent.wanted]);
     poses.try_for_each(|pose| element.pose("its parent's position", pose))
 }

@@ -23,20 +23,10 @@ pub(super) fn snapshot(snapshot: &Snapshot) -> Result<(), Error> {
     WORLD.finite("gravity", snapshot.gravity)?;
     snapshot.wind.map_or(Ok(()), |wind| wind.validate())?;
     clock.settings.validate()?;
-    for (quantity, value) in [("time", *time), ("the time of held forces", clock.gathered)] {
-        WORLD.require(
-            value.is_finite() && value >= 0.0,
-            quantity,
-            value,
-            "finite and not negative",
-        )?;
-    }
-    WORLD.require(
-        clock.deferred_depth.is_finite(),
-        "the time left over",
-        clock.deferred_depth,
-        "finite",
-    )?;
+    WORLD.magnitude("time", *time)?;
+    WORLD.magnitude("the time of held forces", clock.gathered)?;
+    let left = clock.accumulator;
+    WORLD.require(left.is_finite(), "the time left over", left, "finite")?;
 
     arena("soft body", bodies)?;
     arena("collider", colliders)?;
@@ -44,8 +34,8 @@ pub(super) fn snapshot(snapshot: &Snapshot) -> Result<(), Error> {
     for ((key, body), state) in bodies.iter().zip(&snapshot.states) {
         let element = Element::at("soft body", key.index as usize);
         body::validate(element, body, state, colliders)?;
-        body.soft_contacts.iter().try_for_each(|own| element.issued(own.other.0, bodies))?;
-        body.soft_forces.iter().try_for_each(|own| element.in_range(own.0, body.vertex_count()))?;
+        body.soft_contacts.iter().try_for_each(|soft| element.issued(soft.other.0, bodies))?;
+        body.soft_forces.iter().try_for_each(|hit| element.in_range(hit.0, body.vertex_count()))?;
     }
     for (key, state) in colliders.iter() {
         collider(Element::at("collider", key.index as usize), state)?;
@@ -60,9 +50,8 @@ pub(super) fn snapshot(snapshot: &Snapshot) -> Result<(), Error> {
         pair.validate()?;
     }
     let element = Element::named("event");
-    for event in
-        snapshot.events.iter().chain(&snapshot.pending_events).chain(&snapshot.sleep_events)
-    {
+    let Snapshot { events, pending_events, sleep_events, .. } = snapshot;
+    for event in events.iter().chain(pending_events).chain(sleep_events) {
         match *event {
             Event::ContactBegan { body, collider, .. }
             | Event::ContactEnded { body, collider, .. } => {
@@ -108,7 +97,11 @@ fn collider(element: Element, state: &ColliderState) -> Result<(), Error> {
 }
 
 impl Element {
-    /// Backends take it as f32, so it must be finite there too.
+    fn magnitude(self, quantity: &'static str, value: f64) -> Result<(), Error> {
+        self.require(value.is_finite() && value >= 0.0, quantity, value, "finite and not negative")
+    }
+
+    /// Backends take a position as f32, so it must be finite in f32 too.
     fn place(self, quantity: &'static str, value: DVec3) -> Result<(), Error> {
         self.finite(quantity, narrow(value))
     }
@@ -123,7 +116,7 @@ impl Element {
         self.unit(pose.1, 1e-6)
     }
 
-    /// Whether the key is, or once was, in the arena.
+    /// Checks that the key is, or once was, in the arena.
     fn issued<T>(self, key: Key, arena: &Arena<T>) -> Result<(), Error> {
         let entry = arena.entries.get(key.index as usize);
         let is_past = entry.is_some_and(|entry| key.generation < entry.generation);

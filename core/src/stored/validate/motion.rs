@@ -1,9 +1,9 @@
-//! The checks of what is on its way to rest: sleepers, and gaps that close.
+//! The checks of sleep states and of closing gaps.
 
-use crate::world::state::{Arena, Body, ColliderState, Gap, Rest};
+use crate::world::state::{Arena, Body, ColliderState, Gap, SleepState};
 use crate::{Element, Error};
 
-pub(super) fn rest(element: Element, rest: &Rest) -> Result<(), Error> {
+pub(super) fn rest(element: Element, rest: &SleepState) -> Result<(), Error> {
     element.non_negative("its time of settling", rest.slow_time)?;
     element.non_negative("its time at rest", rest.still_time)?;
     let Some(watch) = rest.watch else { return Ok(()) };
@@ -26,7 +26,7 @@ pub(super) fn load(
     state.bearers.iter().try_for_each(|body| element.issued(body.0, bodies))
 }
 
-/// `size` is that of one share.
+/// `size` gives the magnitude of one share.
 pub(super) fn gap<T>(
     element: Element,
     gap: &Gap<T>,

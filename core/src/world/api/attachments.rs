@@ -100,7 +100,7 @@ impl<B: Backend> World<B> {
         Ok(self.attachment_state(attachment)?.load)
     }
 
-    /// A rod between a pin and such a target moves neither, so a breaking force would never be reached.
+    /// A distance joint between a pin and an immovable target carries no force, so it could never break.
     fn check_breakable(&self, attachment: &Attachment, joined: &Joined) -> Result<(), Error> {
         let body = self.body(attachment.body)?;
         let rods = joined.joints.iter().filter(|joint| joint.length > 0.0);
@@ -137,7 +137,7 @@ impl<B: Backend> World<B> {
         Ok(Embedding::new(self.shared_settings(body)?, origin, points))
     }
 
-    /// Removes those that have this at either end.
+    /// Removes the attachments that have `gone` at either end.
     pub(super) fn remove_attachments_of(&mut self, gone: AttachmentTarget) {
         let has_it = |a: &Attachment| a.target == gone || gone == a.body.into();
         let all = self.attachments.iter().filter(|(_, state)| has_it(&state.settings));

@@ -20,7 +20,7 @@ impl<B: Backend> World<B> {
         self.check_body(settings.parameters(), settings.shared_settings())?;
         let slot = BodySlot(self.bodies.next_index());
         let body = Body::create(&settings, |body| self.backend.add_body(slot, body))?;
-        self.sleepers.enlist(slot.0);
+        self.sleepers.mark_changed(slot.0);
         Ok(SoftBodyId(self.bodies.insert(body)))
     }
 
@@ -45,7 +45,7 @@ impl<B: Backend> World<B> {
     #[doc(alias = "enable")]
     pub fn set_enabled(&mut self, body: SoftBodyId, enabled: bool) -> Result<(), Error> {
         if self.body(body)?.is_enabled != enabled {
-            self.disturb(body)?.is_enabled = enabled;
+            self.wake_mut(body)?.is_enabled = enabled;
             self.wake_attached(body.into());
         }
         Ok(())
@@ -71,9 +71,9 @@ impl<B: Backend> World<B> {
         shared: &SoftBodySharedSettings,
     ) -> Result<(), Error> {
         let old = self.body(body)?;
-        let [new, own] = [shared, &old.shared].map(|s| [s.vertices().len(), s.rods().len()]);
+        let [new, current] = [shared, &old.shared].map(|s| [s.vertices().len(), s.rods().len()]);
         let element = Element::named("shared settings");
-        element.require(new == own, "the number of vertices and rods", new, "the body's")?;
+        element.require(new == current, "the number of vertices and rods", new, "the body's")?;
         let is_alike =
             |v| shared.collision_point(v).is_some() == old.shared.collision_point(v).is_some();
         if !(0..old.vertex_count() as u32).all(is_alike) {
@@ -92,7 +92,7 @@ impl<B: Backend> World<B> {
         }
         new.inv_masses = Some(state.vertices.iter().map(|vertex| vertex.inv_mass()).collect());
         (new.shared, new.links, new.skin) = (shared.clone(), Link::all(shared), Default::default());
-        new.own_demand.take();
+        new.custom_demand.take();
         (new.approach, new.bounce, new.control.measured) = (None, None, None);
         if new.chain_gap.width > 0.0 {
             new.chain_gap = Gap { unmeasured: Some(0.0), ..Gap::default() };
@@ -110,7 +110,7 @@ impl<B: Backend> World<B> {
     /// Wakes a body, or keeps it awake for another while. All that acts on a body does so already.
     #[doc(alias = "activate")]
     pub fn wake(&mut self, body: SoftBodyId) -> Result<(), Error> {
-        self.disturb(body).map(drop)
+        self.wake_mut(body).map(drop)
     }
 
     /// Stops a body and puts it to sleep, wherever it is. A submitted step is finished first.
@@ -120,16 +120,16 @@ impl<B: Backend> World<B> {
         if self.is_sleeping(body)? {
             return Ok(());
         }
-        // That gives it a reach, within which colliders wake it.
+        // Planning gives the body a reach, within which colliders wake it.
         let gravity = widen(self.gravity);
         self.body_mut(body)?.plan_step(gravity, 0.0);
         self.sleepers.put_to_sleep(body.0.index, &mut self.bodies, &mut self.backend)
     }
 
-    /// The rest of removing a body that the backend no longer has.
+    /// Finishes removing a body that the backend no longer has.
     pub(super) fn forget_soft_body(&mut self, body: SoftBodyId) {
         self.end_soft_contacts(body);
-        self.sleepers.enlist(body.0.index);
+        self.sleepers.mark_changed(body.0.index);
         self.sleepers.count -= usize::from(self.is_sleeping(body) == Ok(true));
         let partners = self.bodies.remove(body.0).into_iter().flat_map(|state| state.partners);
         self.pending_events.extend(partners.map(|partner| ended_event(body, partner)));
@@ -168,7 +168,7 @@ impl<B: Backend> World<B> {
             }
             return Err(error);
         }
-        let body = self.disturb(id)?;
+        let body = self.wake_mut(id)?;
         *body = Body { rest: body.rest, ..new };
         self.attached_pairs.is_stale = true;
         Ok(())

@@ -6,6 +6,7 @@ use crate::{Backend, Chain, Element, Error, SoftBodyId, World};
 impl<B: Backend> World<B> {
     /// The mean tension in each link of a chain during the last step, in N. It is negative in a link
     /// that pushed.
+    #[doc(alias = "cable")]
     pub fn chain_tensions(&self, body: SoftBodyId, chain: u32) -> Result<Vec<f32>, Error> {
         Ok(self.links(body, chain)?.iter().map(|link| link.tension).collect())
     }
@@ -44,16 +45,12 @@ impl<B: Backend> World<B> {
     ) -> Result<(), Error> {
         let (element, count) = (Element::at("chain", chain as usize), lengths.len());
         let links = self.chain(body, chain)?.links();
-        element.require(
-            count == links.len(),
-            "the number of lengths",
-            count,
-            "that of its links",
-        )?;
+        let fits = count == links.len();
+        element.require(fits, "the number of lengths", count, "that of its links")?;
         lengths.iter().try_for_each(|&length| element.positive("the length of a link", length))?;
-        let state = self.disturb(body)?;
+        let state = self.wake_mut(body)?;
         for (link, &length) in state.links[links].iter_mut().zip(lengths) {
-            state.held.has_new_targets |= std::mem::replace(&mut link.wanted, length) != length;
+            state.latched.has_new_targets |= std::mem::replace(&mut link.wanted, length) != length;
         }
         Ok(())
     }

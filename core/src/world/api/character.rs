@@ -20,7 +20,7 @@ impl<B: Backend> World<B> {
         teleport.validate()?;
         self.require(Feature::Teleports)?;
         self.collect_step()?;
-        // A box round a turned box would grow with every call, so loose bounds are measured first.
+        // The AABB of a rotated AABB would grow with every call, so loose bounds are measured first.
         let is_turned = teleport.turn() != DQuat::IDENTITY;
         let bounds = if is_turned { self.bounds(body)? } else { self.body(body)?.extent.bounds() };
         let bounds = Bounds::of(bounds.corners().map(|c| teleport.carry(c)));
@@ -40,6 +40,7 @@ impl<B: Backend> World<B> {
     ///
     /// This matters only with a [parent motion scale](crate::SoftBodyCreationSettings::with_parent_motion_scale)
     /// below 1. Pins, joints and attachments are what hold the body.
+    #[doc(alias = "reference_frame")]
     pub fn move_parent(
         &mut self,
         body: SoftBodyId,
@@ -52,7 +53,7 @@ impl<B: Backend> World<B> {
         let still = Parent { pose: wanted, wanted, carried: [DVec3::ZERO; 2] };
         let parent = self.body_mut(body)?.parent.get_or_insert(still);
         if std::mem::replace(&mut parent.wanted, wanted) != wanted {
-            self.disturb(body)?.held.has_new_targets = true;
+            self.wake_mut(body)?.latched.has_new_targets = true;
         }
         Ok(())
     }
@@ -65,7 +66,7 @@ impl<B: Backend> World<B> {
     ///
     /// # Errors
     /// The number of matrices is wrong, or one is not finite or is given by rows.
-    #[doc(alias = "skin_vertices")]
+    #[doc(alias = "skin_vertices", alias = "bones")]
     pub fn set_joints(&mut self, body: SoftBodyId, joints: &[[[f32; 4]; 4]]) -> Result<(), Error> {
         let Self { bodies, joint_matrices: matrices, .. } = self;
         let state = bodies.get_mut(body.0).ok_or(Error::StaleSoftBody(body))?;
@@ -81,9 +82,9 @@ impl<B: Backend> World<B> {
         let has_turned = state.skin.pose_clamps(&state.shared, matrices);
         let SkinPose { reached, wanted, normals, .. } = &mut state.skin;
         wanted.resize(skin.vertices.len(), DVec3::ZERO);
-        for (wanted, own) in wanted.iter_mut().zip(&skin.vertices) {
-            let target = own.target(state.shared.vertices(), matrices);
-            state.held.has_new_targets |= std::mem::replace(wanted, target) != target;
+        for (wanted, skinned) in wanted.iter_mut().zip(&skin.vertices) {
+            let target = skinned.target(state.shared.vertices(), matrices);
+            state.latched.has_new_targets |= std::mem::replace(wanted, target) != target;
         }
         normals.clear();
         normals.resize(wanted.len(), Vec3::ZERO);
@@ -96,7 +97,7 @@ impl<B: Backend> World<B> {
             if reached.is_empty() {
                 reached.clone_from(wanted);
             }
-            self.disturb(body)?;
+            self.wake_mut(body)?;
         }
         Ok(())
     }
@@ -119,7 +120,7 @@ impl<B: Backend> World<B> {
         self.snap_clamps(body)?;
         let state = self.body_mut(body)?;
         state.skin.start_step(1.0);
-        state.held.positions.clear();
+        state.latched.positions.clear();
         state.stop_parent();
         Ok(())
     }

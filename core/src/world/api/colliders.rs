@@ -119,6 +119,7 @@ impl<B: Backend> World<B> {
     }
 
     /// What soft bodies did to a dynamic collider in the last step. `None` if they left it alone.
+    #[doc(alias = "coupling_impulse")]
     pub fn collider_reaction(&self, collider: ColliderId) -> Result<Option<Reaction>, Error> {
         Ok(self.collider_state(collider)?.reaction)
     }

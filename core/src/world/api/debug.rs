@@ -69,19 +69,17 @@ impl<B: Backend> World<B> {
         // There are none until the joints have been set.
         let targets = self.skin_targets(body).unwrap_or_default();
         for (skinned, target) in shared.skinned_vertices().iter().zip(targets) {
-            sketch
-                .drawn
-                .add_line([sketch.positions[skinned.vertex() as usize], target.into()], RED);
+            let position = sketch.positions[skinned.vertex() as usize];
+            sketch.drawn.add_line([position, target.into()], RED);
         }
         Ok(())
     }
 
     fn draw_contacts(&self, body: SoftBodyId, sketch: &mut Sketch) -> Result<(), Error> {
         let length = ARROW * Vec3::from(self.bounds(body)?.size()).length();
-        let on_colliders = self
-            .contacts(body)?
-            .iter()
-            .map(|own| (Vec3::from(own.point), own.normal, if own.is_sensor { GREY } else { RED }));
+        let colour = |is_sensor| if is_sensor { GREY } else { RED };
+        let hits = self.contacts(body)?.iter();
+        let on_colliders = hits.map(|hit| (hit.point.into(), hit.normal, colour(hit.is_sensor)));
         let soft = sketch.body.soft_forces.iter();
         let soft = soft.map(|&(vertex, force)| (sketch.positions[vertex as usize], force, PURPLE));
         for (point, direction, colour) in on_colliders.chain(soft) {
@@ -93,15 +91,11 @@ impl<B: Backend> World<B> {
     }
 
     fn draw_attachments(&self, body: SoftBodyId, sketch: &mut Sketch) -> Result<(), Error> {
-        for id in self.attachments() {
-            if self.attachment(id)?.body != body {
-                continue;
-            }
-            for (point, anchor) in
-                self.attached_points(id)?.iter().zip(self.attachment_anchors(id)?)
-            {
-                let held =
-                    narrow(point.blend(|vertex| widen(sketch.positions[vertex as usize].into())));
+        let attachments = self.attachments.iter().filter(|(_, state)| state.settings.body == body);
+        for id in attachments.map(|(key, _)| crate::AttachmentId(key)) {
+            let points = self.attached_points(id)?;
+            for (point, anchor) in points.iter().zip(self.attachment_anchors(id)?) {
+                let held = narrow(point.blend(|v| widen(sketch.positions[v as usize].into())));
                 sketch.drawn.add_point(anchor, BLUE);
                 sketch.drawn.add_point(held, GREEN);
                 sketch.drawn.add_line([held, anchor], BLUE);
@@ -110,7 +104,7 @@ impl<B: Backend> World<B> {
         Ok(())
     }
 
-    /// Whichever end of the attachments the body is.
+    /// The body's filtered vertices, whichever end of an attachment it is.
     fn all_filtered(&self, body: SoftBodyId) -> BTreeSet<u32> {
         let mut vertices = BTreeSet::new();
         for (_, state) in self.attachments.iter() {
@@ -150,7 +144,7 @@ impl Sketch<'_> {
                 _ => BLUE,
             };
             let all = self.body.shared.constraints(kind).iter();
-            all.for_each(|own| self.constraint(kind, &own.vertices(), colour));
+            all.for_each(|one| self.constraint(kind, &one.vertices(), colour));
         }
     }
 
@@ -162,7 +156,7 @@ impl Sketch<'_> {
                 .map(|shift: f32| (((6.0 * hue + shift) % 6.0 - 3.0).abs() - 1.0).clamp(0.0, 1.0));
             let list = self.body.shared.constraints(group.kind());
             let all = group.constraints().iter().filter_map(|&index| list.get(index));
-            all.for_each(|own| self.constraint(group.kind(), &own.vertices(), colour));
+            all.for_each(|one| self.constraint(group.kind(), &one.vertices(), colour));
         }
     }
 
@@ -190,17 +184,15 @@ impl Sketch<'_> {
     fn strain(&mut self) {
         let shared = &self.body.shared;
         let edges = shared.constraints(ConstraintKind::Edge).iter();
-        let mut all = Vec::from_iter(
-            edges.map(|own| ([0, 1].map(|end| own.vertices()[end]), own.rest_value())),
-        );
+        let edges = edges.map(|edge| ([0, 1].map(|end| edge.vertices()[end]), edge.rest_value()));
+        let mut all = Vec::from_iter(edges);
         // A winch changes the lengths of links.
         for (&edge, link) in shared.chains().iter().flat_map(Chain::edges).zip(&self.body.links) {
             all[edge as usize].1 = link.length;
         }
-        all.extend(
-            shared.rods().iter().filter_map(|rod| Some((rod.vertices(), rod.rest_length()?))),
-        );
-        let sides = shared.tetrahedra().iter().flat_map(|own| pairs(&own.vertices));
+        let rods = shared.rods().iter();
+        all.extend(rods.filter_map(|rod| Some((rod.vertices(), rod.rest_length()?))));
+        let sides = shared.tetrahedra().iter().flat_map(|tet| pairs(&tet.vertices));
         all.extend(BTreeSet::from_iter(sides).into_iter().map(|ends| {
             let [a, b] = ends.map(|end| shared.vertices()[end as usize].point());
             (ends, a.distance(b) as f32)
@@ -232,7 +224,7 @@ impl Sketch<'_> {
     }
 }
 
-/// Each two of them, the lower first.
+/// Every pair of the vertices, with the lower index first.
 fn pairs(vertices: &[u32]) -> impl Iterator<Item = [u32; 2]> {
     let after = |(index, &a): (usize, &u32)| {
         vertices[index + 1..].iter().map(move |&b| [a.min(b), a.max(b)])

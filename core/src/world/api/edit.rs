@@ -19,7 +19,7 @@ impl<B: Backend> World<B> {
         position: impl Into<[f32; 3]>,
     ) -> Result<(), Error> {
         let position = position.into();
-        let (state, element) = self.own_vertex(body, vertex)?;
+        let (state, element) = self.simulated_vertex(body, vertex)?;
         element.finite("position", position)?;
         let bounds = state.extent.bounds().including(widen(position));
         element.finite("the body's size with it", bounds.size())?;
@@ -37,7 +37,7 @@ impl<B: Backend> World<B> {
         vertex: u32,
         velocity: impl Into<[f32; 3]>,
     ) -> Result<(), Error> {
-        self.own_vertex(body, vertex)?;
+        self.simulated_vertex(body, vertex)?;
         self.edit_velocity(body, vertex, velocity.into())
     }
 
@@ -55,7 +55,7 @@ impl<B: Backend> World<B> {
         vertex: u32,
         inv_mass: f32,
     ) -> Result<(), Error> {
-        self.own_vertex(body, vertex)?.1.non_negative("inverse mass", inv_mass)?;
+        self.simulated_vertex(body, vertex)?.1.non_negative("inverse mass", inv_mass)?;
         self.edit_inv_mass(body, vertex, inv_mass)
     }
 
@@ -63,6 +63,7 @@ impl<B: Backend> World<B> {
     ///
     /// # Errors
     /// The vertex is not pinned.
+    #[doc(alias = "kinematic_vertex")]
     pub fn move_pin(
         &mut self,
         body: SoftBodyId,
@@ -70,14 +71,14 @@ impl<B: Backend> World<B> {
         target: impl Into<[f32; 3]>,
     ) -> Result<(), Error> {
         let target = target.into();
-        let (state, element) = self.own_vertex(body, vertex)?;
+        let (state, element) = self.simulated_vertex(body, vertex)?;
         element.finite("target", target)?;
         if state.inv_mass(vertex) > 0.0 {
             return Err(Error::NotPinned { vertex });
         }
         self.require(Feature::PinTargets)?;
-        let state = self.disturb(body)?;
-        state.held.has_new_targets |= state.pin_targets.get(vertex) != Some(target);
+        let state = self.wake_mut(body)?;
+        state.latched.has_new_targets |= state.pin_targets.get(vertex) != Some(target);
         state.pin_targets.set(vertex, target);
         state.moving_pins.remove(&vertex);
         Ok(())
@@ -90,7 +91,7 @@ impl<B: Backend> World<B> {
         self.body(body)?;
         BODY.finite("force", force)?;
         if force != [0.0; 3] {
-            self.disturb(body)?.force += widen(force);
+            self.wake_mut(body)?.force += widen(force);
         }
         Ok(())
     }
@@ -105,14 +106,13 @@ impl<B: Backend> World<B> {
         let force = force.into();
         let (state, element) = self.vertex(body, vertex)?;
         let shares = state.shared.carried(vertex.into()).weights();
-        let shares =
-            shares.map(|(tet_corner, weight)| (tet_corner, widen(force) * f64::from(weight)));
-        for (tet_corner, share) in shares.clone() {
-            element.finite("force", state.vertex_forces.sum(tet_corner, share))?;
+        let shares = shares.map(|(corner, weight)| (corner, widen(force) * f64::from(weight)));
+        for (corner, share) in shares.clone() {
+            element.finite("force", state.vertex_forces.sum(corner, share))?;
         }
         self.require(Feature::VertexForces)?;
-        let forces = &mut self.disturb(body)?.vertex_forces;
-        shares.for_each(|(tet_corner, share)| forces.add(tet_corner, share));
+        let forces = &mut self.wake_mut(body)?.vertex_forces;
+        shares.for_each(|(corner, share)| forces.add(corner, share));
         Ok(())
     }
 
@@ -139,16 +139,13 @@ impl<B: Backend> World<B> {
         let impulse = impulse.into();
         let (state, element) = self.vertex(body, vertex)?;
         element.finite("impulse", impulse)?;
-        let mut tet_corners = state.shared.carried(vertex.into()).weights();
+        let mut corners = state.shared.carried(vertex.into()).weights();
         let shares = [(); 4].map(|()| {
-            let (tet_corner, weight) = tet_corners.next()?;
-            Some((tet_corner, impulse.map(|x| x * weight * state.inv_mass(tet_corner))))
+            let (corner, weight) = corners.next()?;
+            Some((corner, impulse.map(|x| x * weight * state.inv_mass(corner))))
         });
         let shares = shares.into_iter().flatten();
-        self.add_velocities(
-            body,
-            shares.map(|(tet_corner, gain)| (Edit::AddVelocity(tet_corner, gain), gain)),
-        )
+        self.add_velocities(body, shares.map(|(v, gain)| (Edit::AddVelocity(v, gain), gain)))
     }
 
     /// Turns and spins one rod. That is how to steer a clamp, unless its pins are skinned. The spin
@@ -184,8 +181,8 @@ impl<B: Backend> World<B> {
         Ok(())
     }
 
-    /// The same for a vertex that can be placed or weighed.
-    fn own_vertex(&self, body: SoftBodyId, vertex: u32) -> Result<(&Body, Element), Error> {
+    /// Like `vertex`, but refuses a collision vertex, which has no position or mass to set.
+    fn simulated_vertex(&self, body: SoftBodyId, vertex: u32) -> Result<(&Body, Element), Error> {
         let (state, element) = self.vertex(body, vertex)?;
         if state.shared.collision_point(vertex).is_some() {
             return Err(element.not_allowed(

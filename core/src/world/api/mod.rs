@@ -14,18 +14,11 @@ mod read;
 mod snapshot;
 mod step;
 
-use std::collections::BTreeMap;
-
 use glam::DVec3;
 
 use crate::backend::{Feature, StepReport};
 use crate::convert::{narrow, widen};
-use crate::internal::Coupling;
-use crate::world::plan::attachment_tables::Tied;
-use crate::world::plan::broad_phase::BroadPhase;
-use crate::world::plan::island_builder::IslandBuilder;
-use crate::world::plan::sleep::Sleepers;
-use crate::world::state::{Arena, Clock, Islands};
+use crate::world::state::Arena;
 use crate::{Backend, Element, Error, Wind, World};
 
 impl<B: Backend> World<B> {
@@ -61,19 +54,19 @@ impl<B: Backend> World<B> {
             bodies: Arena::new(),
             colliders: Arena::new(),
             attachments: Arena::new(),
-            pairs: BTreeMap::new(),
-            clock: Clock::default(),
-            broad_phase: BroadPhase::default(),
-            island_builder: IslandBuilder::default(),
+            pairs: Default::default(),
+            clock: Default::default(),
+            broad_phase: Default::default(),
+            island_builder: Default::default(),
             body_pairs: Default::default(),
             touching: Default::default(),
             profiler: Default::default(),
-            coupling: Coupling::default(),
+            coupling: Default::default(),
             duration: 0.0,
             wind: None,
             time: 0.0,
-            sleepers: Sleepers::default(),
-            attached_pairs: Tied::default(),
+            sleepers: Default::default(),
+            attached_pairs: Default::default(),
             joint_matrices: Vec::new(),
             active_bodies: Vec::new(),
             is_custom_update: false,
@@ -83,7 +76,7 @@ impl<B: Backend> World<B> {
             events: Vec::new(),
             pending_events: Vec::new(),
             has_pending_events: false,
-            islands: Islands::default(),
+            islands: Default::default(),
             is_stepping: false,
             report: StepReport::new(),
             diverged: Vec::new(),

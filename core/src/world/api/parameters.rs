@@ -4,11 +4,12 @@ use crate::backend::Feature;
 use crate::{Backend, Error, SoftBodyId, SoftBodyParameters, SoftBodySharedSettings, World};
 
 macro_rules! setters {
-    ($($setter:ident sets $field:ident: $type:ty;)*) => {$(
+    ($($(#[$alias:meta])* $setter:ident sets $field:ident: $type:ty;)*) => {$(
         #[doc = concat!(
             "Changes what [`with_", stringify!($field), "`](crate::SoftBodyCreationSettings::with_",
             stringify!($field), ") set, from the next step on. The unit and the range are the same."
         )]
+        $(#[$alias])*
         #[allow(clippy::useless_conversion, reason = "only optional values need it")]
         pub fn $setter(&mut self, body: SoftBodyId, $field: $type) -> Result<(), Error> {
             self.set_parameters(body, SoftBodyParameters { $field: $field.into(), ..*self.parameters(body)? })
@@ -34,7 +35,7 @@ impl<B: Backend> World<B> {
         Ok(())
     }
 
-    /// The same for [`with_auto_substeps`](crate::SoftBodyCreationSettings::with_auto_substeps).
+    /// Changes what [`with_auto_substeps`](crate::SoftBodyCreationSettings::with_auto_substeps) set.
     pub fn set_auto_substeps(&mut self, body: SoftBodyId, limit: u32) -> Result<(), Error> {
         let old = self.parameters(body)?;
         let new = SoftBodyParameters { substeps: limit, auto_substeps: true, ..*old };
@@ -45,6 +46,7 @@ impl<B: Backend> World<B> {
         set_substep_tolerance sets substep_tolerance: f32;
         set_position_iterations sets position_iterations: u32;
         set_linear_damping sets linear_damping: f32;
+        #[doc(alias = "max_linear_velocity")]
         set_speed_limit sets speed_limit: f32;
         set_friction sets friction: f32;
         set_restitution sets restitution: f32;
@@ -72,6 +74,7 @@ impl<B: Backend> World<B> {
         set_rope_diameter sets rope_diameter: f32;
         set_skinning sets skinning: bool;
         set_skin_distance_multiplier sets skin_distance_multiplier: f32;
+        #[doc(alias = "inertia_scale")]
         set_parent_motion_scale sets parent_motion_scale: f32;
         set_self_collision sets self_collision: impl Into<Option<f32>>;
         set_self_collision_filter sets self_collision_filter: impl Into<Option<f32>>;
@@ -83,7 +86,7 @@ impl<B: Backend> World<B> {
         self.check_parameters(&new, &self.body(body)?.shared)?;
         let user_data = new.user_data;
         if new != (SoftBodyParameters { user_data, ..*self.parameters(body)? }) {
-            self.disturb(body)?;
+            self.wake_mut(body)?;
         }
         self.body_mut(body)?.parameters = new;
         Ok(())

@@ -11,14 +11,14 @@ const QUERY: Element = Element::named("query");
 struct Candidate<'a> {
     id: SoftBodyId,
     body: &'a Body,
-    /// Of its ropes, in m.
+    /// The radius of its ropes, in m.
     thickness: f64,
-    /// Round all of it. `None` while a step that moves it has not been collected.
+    /// The bounds of the whole body. `None` while a step that moves it has not been collected.
     bounds: Option<Bounds>,
 }
 
 impl Candidate<'_> {
-    /// `probe` meets it no sooner than this (m). `None` beyond `limit`.
+    /// A lower bound on the distance at which `probe` hits the body, in m. `None` beyond `limit`.
     fn distance(&self, probe: &impl Probe, limit: f64) -> Option<f64> {
         let distance = self.bounds.map_or(Some(0.0), |bounds| probe.distance_to(bounds));
         distance.filter(|&distance| distance <= limit)

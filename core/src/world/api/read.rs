@@ -103,7 +103,7 @@ impl<B: Backend> World<B> {
             Err(fault) if tetrahedra.clone().next().is_none() => {
                 return Err(Error::NoVolume { needed_by: "reading the volume", fault });
             }
-            Err(_) => tetrahedra.map(|own| tetrahedron_volume(own.map(point))).sum(),
+            Err(_) => tetrahedra.map(|tet| tetrahedron_volume(tet.map(point))).sum(),
         };
         Ok(volume as f32)
     }
@@ -126,9 +126,9 @@ impl<B: Backend> World<B> {
             self.backend.read(body.slot(), Output::Strains(&mut strains))?;
         }
         let stress = |(index, strain): (usize, Strain)| {
-            let own = shared.tetrahedra()[index];
-            let pose = own.vertices.map(|vertex| widen(positions[vertex as usize]));
-            Stress::new(own.material, &shared.finite(index), pose, strain)
+            let tet = shared.tetrahedra()[index];
+            let pose = tet.vertices.map(|vertex| widen(positions[vertex as usize]));
+            Stress::new(tet.material, &shared.finite(index), pose, strain)
         };
         Ok(strains.into_iter().enumerate().map(stress).collect())
     }

@@ -68,9 +68,9 @@ impl<B: Backend> World<B> {
             self.soft_bodies().filter(|id| snapshot.bodies.get(id.0).is_none()).collect();
         gone.into_iter().try_for_each(|body| self.remove_soft_body(body))?;
 
-        let (mut outcome, mut lost, twins) = (Ok(()), Vec::new(), self.twins(snapshot));
+        let (mut outcome, mut lost, equal) = (Ok(()), Vec::new(), self.equal_settings(snapshot));
         for ((key, body), state) in snapshot.bodies.iter().zip(&snapshot.states) {
-            let shared = twins.get(&identity(&body.shared)).unwrap_or(&body.shared);
+            let shared = equal.get(&identity(&body.shared)).unwrap_or(&body.shared);
             let (slot, new) = (BodySlot(key.index), state.with(shared));
             let stored = match self.bodies.get(key) {
                 Some(_) => self.backend.replace_body(slot, &new),
@@ -83,7 +83,7 @@ impl<B: Backend> World<B> {
         (self.gravity, self.wind, self.time) = (snapshot.gravity, snapshot.wind, snapshot.time);
         self.bodies.restore(&snapshot.bodies);
         for body in self.bodies.values_mut() {
-            body.shared = twins.get(&identity(&body.shared)).unwrap_or(&body.shared).clone();
+            body.shared = equal.get(&identity(&body.shared)).unwrap_or(&body.shared).clone();
             body.is_stepping = false;
         }
         self.colliders.restore(&snapshot.colliders);
@@ -150,17 +150,17 @@ impl<B: Backend> World<B> {
         self.replace(body, new, state)
     }
 
-    /// This world's own settings for those that a snapshot has copies of, by the copy's identity.
+    /// Maps the identity of each of a snapshot's shared settings to this world's equal ones, if it has any.
     /// Backends keep a body's layout and vertex buffer only while its settings stay the very same.
-    fn twins(&self, snapshot: &Snapshot) -> BTreeMap<usize, SoftBodySharedSettings> {
+    fn equal_settings(&self, snapshot: &Snapshot) -> BTreeMap<usize, SoftBodySharedSettings> {
         let mut pairs = BTreeMap::new();
         for (key, Body { shared: copy, .. }) in snapshot.bodies.iter() {
-            if let Some(Body { shared: own, .. }) = self.bodies.get(key) {
-                pairs.entry(identity(copy)).or_insert((own, copy));
+            if let Some(Body { shared: live, .. }) = self.bodies.get(key) {
+                pairs.entry(identity(copy)).or_insert((live, copy));
             }
         }
-        pairs.retain(|&key, (own, copy)| identity(own) != key && own.is_twin_of(copy));
-        pairs.into_iter().map(|(key, (own, _))| (key, own.clone())).collect()
+        pairs.retain(|&key, (live, copy)| identity(live) != key && live.is_twin_of(copy));
+        pairs.into_iter().map(|(key, (live, _))| (key, live.clone())).collect()
     }
 
     fn check_snapshot(&self, snapshot: &Snapshot) -> Result<(), Error> {
@@ -177,12 +177,12 @@ impl<B: Backend> World<B> {
 
     fn check_saved_body(&self, body: &Body) -> Result<(), Error> {
         self.check_body(&body.parameters, &body.shared)?;
-        let is_pushed = !(body.vertex_forces.is_empty() && body.held.vertex_impulses.is_empty());
+        let is_pushed = !(body.vertex_forces.is_empty() && body.latched.vertex_impulses.is_empty());
         self.require_if(is_pushed, Feature::VertexForces)?;
         self.require_if(!body.pin_targets.is_empty(), Feature::PinTargets)
     }
 
-    /// Makes `body` fit the state, if that is an earlier one.
+    /// Reads a body's state. After a device loss that is the last known state, and `body` is made to fit it.
     pub(super) fn fetch(&self, slot: BodySlot, body: &mut Body) -> Result<BodyState, Error> {
         let mut is_salvaged = false;
         let mut read = |mut output: Output| match self.backend.read(slot, output.reborrow()) {

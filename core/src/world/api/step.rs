@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 
 use crate::convert::widen;
 use crate::world::plan::Start;
-use crate::world::state::{Body, Clock, Held};
+use crate::world::state::{Body, Clock, Latched};
 use crate::{Backend, Bounds, Element, Error, FixedTimeStep, SoftBodyId, StepProfile, StepStage};
 use crate::{SubstepReport, World};
 
@@ -22,7 +22,7 @@ impl<B: Backend> World<B> {
         if self.start_steps(dt, B::step)? {
             self.collect_step()?;
         }
-        self.tell(true)
+        self.flush_events(true)
     }
 
     /// Advances one body by `dt` seconds while all else stands still, to let it settle after it has
@@ -41,17 +41,17 @@ impl<B: Backend> World<B> {
         self.collect_step()?;
         if dt > 0.0 {
             self.profiler.begin_step();
-            let state = self.disturb(body)?;
-            state.held.positions.clear();
+            let state = self.wake_mut(body)?;
+            state.latched.positions.clear();
             let was_enabled = std::mem::replace(&mut state.is_enabled, true);
             self.attached_pairs.update(&mut self.bodies, &self.attachments);
             self.colliders.values_mut().for_each(|state| state.flight = Default::default());
             self.list_active_bodies(Some(body));
-            let stepped = self.launch(dt, 1.0, B::step).and_then(|()| self.collect_step());
+            let stepped = self.plan_and_start(dt, 1.0, B::step).and_then(|()| self.collect_step());
             self.body_mut(body)?.is_enabled &= was_enabled;
             stepped?;
         }
-        self.tell(true)
+        self.flush_events(true)
     }
 
     /// Starts a [`step`](Self::step) and returns, so that a GPU can work while you do. Collect it
@@ -67,7 +67,7 @@ impl<B: Backend> World<B> {
     /// [`Error::Diverged`] is about that one: the new step has still started.
     pub fn submit_step(&mut self, dt: f32) -> Result<(), Error> {
         self.start_steps(dt, B::submit_step)?;
-        self.tell(true)
+        self.flush_events(true)
     }
 
     /// Collects the submitted step if it has ended, and says whether it has. It never waits, and is
@@ -81,7 +81,7 @@ impl<B: Backend> World<B> {
             self.apply_report();
         }
         self.profiler.lap(StepStage::Backend);
-        self.tell(self.has_pending_events).map(|()| !self.is_stepping)
+        self.flush_events(self.has_pending_events).map(|()| !self.is_stepping)
     }
 
     /// Waits for the submitted step, if there is one, and collects it.
@@ -90,7 +90,7 @@ impl<B: Backend> World<B> {
     /// Those of [`poll_step`](Self::poll_step), or [`Error::WouldBlock`] in a browser.
     pub fn finish_step(&mut self) -> Result<(), Error> {
         self.collect_step()?;
-        self.tell(self.has_pending_events)
+        self.flush_events(self.has_pending_events)
     }
 
     /// A box round all that a body can reach in a step of `dt` seconds, by its speed, forces and
@@ -116,19 +116,19 @@ impl<B: Backend> World<B> {
         let settings = settings.into().unwrap_or(Clock::default().settings);
         settings.validate()?;
         self.clock = Clock { settings, ..Clock::default() };
-        self.bodies.values_mut().for_each(|body| body.held = Held::default());
+        self.bodies.values_mut().for_each(|body| body.latched = Latched::default());
         Ok(())
     }
 
     /// What [`set_fixed_time_step`](Self::set_fixed_time_step) set.
     pub fn fixed_time_step(&self) -> Option<FixedTimeStep> {
-        Some(self.clock.settings).filter(|own| own.length > 0.0)
+        Some(self.clock.settings).filter(|step| step.length > 0.0)
     }
 
     /// How much of a fixed step is left over, from 0 to 1. It is 1 without fixed steps.
     pub fn interpolation_fraction(&self) -> f32 {
         let length = f64::from(self.clock.settings.length);
-        if length > 0.0 { (self.clock.deferred_depth / length).clamp(0.0, 1.0) as f32 } else { 1.0 }
+        if length > 0.0 { (self.clock.accumulator / length).clamp(0.0, 1.0) as f32 } else { 1.0 }
     }
 
     /// Positions between those before and after the last fixed step, by the time that is left over.
@@ -143,7 +143,7 @@ impl<B: Backend> World<B> {
             return Err(Element::named("fixed time step").not_allowed(cause));
         }
         let (mut positions, fraction) = (self.positions(body)?, self.interpolation_fraction());
-        for (after, before) in positions.iter_mut().zip(&self.body(body)?.held.positions) {
+        for (after, before) in positions.iter_mut().zip(&self.body(body)?.latched.positions) {
             *after = Vec3::from(*before).lerp((*after).into(), fraction).into();
         }
         Ok(positions)
@@ -187,10 +187,8 @@ impl<B: Backend> World<B> {
         let is_passing = parameters.auto_substeps
             && !control.was_short
             && u64::from(needed) * 5 <= u64::from(*used) * 7;
-        Ok(SubstepReport {
-            used: *used,
-            needed: if is_passing { needed.min(*used) } else { needed },
-        })
+        let needed = if is_passing { needed.min(*used) } else { needed };
+        Ok(SubstepReport { used: *used, needed })
     }
 
     /// Returns whether there was a step to start.
@@ -206,14 +204,14 @@ impl<B: Backend> World<B> {
         self.start_step(dt, 1.0, start).map(|()| true)
     }
 
-    /// If `is_due`, replaces the events and reactions by those that the user has not been shown.
-    fn tell(&mut self, is_due: bool) -> Result<(), Error> {
+    /// If `is_due`, publishes the pending events and reactions. Then reports the diverged bodies.
+    fn flush_events(&mut self, is_due: bool) -> Result<(), Error> {
         if is_due {
             self.has_pending_events = false;
             self.events.clear();
             self.events.append(&mut self.pending_events);
             for state in self.colliders.values_mut() {
-                state.reaction = state.untold.take().map(|(reaction, _)| reaction);
+                state.reaction = state.unreported.take().map(|(reaction, _)| reaction);
             }
         }
         if self.diverged.is_empty() {

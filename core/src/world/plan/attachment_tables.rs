@@ -1,4 +1,4 @@
-//! Sums up the attachments for each body.
+//! Builds each body's attachment table, and the graph of what is attached to what.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,14 +9,14 @@ use crate::{AttachmentTarget, BodyPoint, SoftBodyId};
 
 /// Which bodies are attached to each soft body and collider.
 #[derive(Default)]
-pub(crate) struct Tied {
-    /// Whether this and the bodies' tie tables may no longer fit the attachments.
+pub(crate) struct AttachedPairs {
+    /// Whether this and the bodies' attachment tables must be rebuilt.
     pub is_stale: bool,
-    /// Whether a thing is a soft body, its index, and a body attached to it.
+    /// For each pair: whether the target is a soft body, the target's index, and the attached body's.
     pub ends: BTreeSet<(bool, u32, u32)>,
 }
 
-impl Tied {
+impl AttachedPairs {
     /// Whether a target is a soft body, and its index. `None` for the world.
     pub fn end(target: AttachmentTarget) -> Option<(bool, u32)> {
         match target {
@@ -39,11 +39,14 @@ impl Tied {
         self.ends.clear();
         let mut filters = BTreeMap::<_, Vec<u32>>::new();
         for (key, AttachmentState { settings, joined, .. }) in attachments.iter() {
-            let own = settings.body.0.index;
-            bodies.at_mut(own).into_iter().for_each(|(_, body)| body.attached.own.push(key.index));
+            let owner = settings.body.0.index;
+            bodies
+                .at_mut(owner)
+                .into_iter()
+                .for_each(|(_, body)| body.attached.indices.push(key.index));
             if let Some((is_soft, other)) = Self::end(settings.target) {
-                self.ends.insert((is_soft, other, own));
-                self.ends.extend(is_soft.then_some((true, own, other)));
+                self.ends.insert((is_soft, other, owner));
+                self.ends.extend(is_soft.then_some((true, owner, other)));
             }
             let mut share = |body: SoftBodyId, point: BodyPoint| {
                 let Some(body) = bodies.get_mut(body.0) else { return };
@@ -62,10 +65,10 @@ impl Tied {
                 filters.entry((settings.body, collider)).or_default().extend(&joined.filtered);
             }
             if let AttachmentTarget::SoftBody(other) = settings.target {
-                let ends = [own, other.0.index];
-                exempt(bodies, ends, [&joined.filtered, &joined.filtered_of_target]);
+                let ends = [owner, other.0.index];
+                add_filter(bodies, ends, [&joined.filtered, &joined.filtered_of_target]);
                 for [first, second] in &settings.ignored_pairs {
-                    exempt(bodies, ends, [&[*first], &[*second]]);
+                    add_filter(bodies, ends, [&[*first], &[*second]]);
                 }
             }
         }
@@ -81,7 +84,7 @@ impl Tied {
 }
 
 /// Makes some vertices of one body and some of another ignore each other.
-fn exempt(bodies: &mut Arena<Body>, ends: [u32; 2], vertices: [&[u32]; 2]) {
+fn add_filter(bodies: &mut Arena<Body>, ends: [u32; 2], vertices: [&[u32]; 2]) {
     // Within one body, either side of a pair may come first.
     for order in [[0, 1], [1, 0]].into_iter().filter(|order| ends[order[0]] <= ends[order[1]]) {
         let mut keys = Vec::new();

@@ -1,4 +1,4 @@
-//! Decides after each step whether an island is in balance, and so may be damped and fall asleep.
+//! Decides after each step whether an island is at rest, and so may be damped and fall asleep.
 
 use glam::{DVec3, Vec3};
 
@@ -13,7 +13,7 @@ impl Body {
         Thresholds::new(&self.parameters, size, widen(self.acceleration).length())
     }
 
-    /// Counts the time of a step that left it with this top speed.
+    /// Advances the sleep timers by a step that ended with this top speed.
     pub(super) fn note_speed(&mut self, speed: f32, duration: f32) {
         if !self.parameters.allow_sleeping || self.rest.is_disturbed || !self.moving_pins.is_empty()
         {
@@ -30,7 +30,7 @@ impl Body {
 }
 
 impl<B: Backend> World<B> {
-    /// Stops the islands whose members and loads have all been still for long enough.
+    /// Puts to sleep the islands whose bodies and dynamic colliders have all been still for long enough.
     pub(super) fn sleep_islands(&mut self) {
         let islands = std::mem::take(&mut self.islands);
         for (island, members) in islands.iter().enumerate() {
@@ -58,7 +58,7 @@ impl<B: Backend> World<B> {
 
     /// Finds out, once in each interval, whether anything holds an island.
     fn check_support(&mut self, members: &[u32]) {
-        let all = || members.iter().filter_map(|&index| self.bodies.at(index));
+        let all = || self.bodies.at_each(members);
         if all().any(|body| body.rest.watch.is_some_and(|watch| watch.is_at_start())) {
             let is_airborne = !all().any(|body| self.is_held(body));
             self.bodies.each_of(members, |_, body| {
@@ -85,8 +85,7 @@ impl<B: Backend> World<B> {
         body: &Body,
         is_firm: impl Fn(&ColliderState) -> bool,
     ) -> bool {
-        let mut attachments =
-            body.attached.own.iter().filter_map(|&index| self.attachments.at(index));
+        let mut attachments = self.attachments.at_each(&body.attached.indices);
         body.is_pinned()
             || attachments.any(|state| match state.settings.target {
                 AttachmentTarget::World => true,
@@ -101,7 +100,7 @@ impl<B: Backend> World<B> {
         if !body.rest.watch.is_some_and(|watch| watch.is_at_start() && watch.may_spin) {
             return;
         }
-        // One that cannot be read without waiting is taken to tremble.
+        // A body that cannot be read without waiting is assumed to jitter.
         let quarter = body.extent.top_speed / 4.0;
         let Ok(whole) = self.read_mass_properties(SoftBodyId(key)) else { return };
         let energy = widen(whole.angular_velocity()).dot(widen(whole.angular_momentum()));

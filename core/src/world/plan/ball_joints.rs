@@ -1,26 +1,25 @@
-//! Lists an island's moving colliders, the joints of its attachments and the pins that follow those.
+//! Lists an island's solver bodies, the ball joints of its attachments and the pins that follow them.
 
 use glam::{DVec3, Vec3};
 
 use crate::attachment::Anchor;
 use crate::backend::BodySlot;
 use crate::convert::{narrow, widen};
-use crate::internal::{
-    BallJoint, BallJointEnd, Coupling, LoadCell, LoadCellPin, LoadCellTether, Rigid, SupportPoint,
-};
+use crate::internal::{BallJoint, BallJointEnd, Coupling, Rigid, SupportPoint};
+use crate::internal::{LoadCell, LoadCellPin, LoadCellTether};
 use crate::world::state::{Arena, AttachmentState, Body, ColliderState, Trajectory};
 use crate::{AttachmentTarget, BodyPoint, ConstraintKind, SoftBodyId};
 
-/// A tie counts for at most this many times its collider's mass, or f32 would lose the collider's own.
-const HEAVIEST_BALL_JOINT: f32 = 1_000.0;
+/// A joint's effective mass is at most this many times its collider's, or f32 would lose the collider's.
+const MAX_MASS_RATIO: f32 = 1_000.0;
 
 pub(super) const NONE: u32 = u32::MAX;
 
-/// A gauged pin weighs as much as this many mean vertices. A lighter one gives more, and f32 would round
-/// off the moves of a heavier one.
+/// A pin with a load cell weighs as much as this many mean vertices. A lighter pin would yield more, and
+/// f32 would round off the displacement of a heavier one.
 const LOAD_CELL_MASS: f32 = 8.0;
 
-/// The most tethers that one tie sums up, since a GPU gives each tie one thread.
+/// The most tethers that one joint sums up, since a GPU gives each joint one thread.
 const MAX_TETHERS: usize = 64;
 
 /// The island that is being listed.
@@ -37,12 +36,10 @@ pub(super) struct Island<'a> {
 }
 
 impl Island<'_> {
-    /// The island's rigid for a collider, if that moves.
+    /// The index of the island's solver body for a collider, which is added on first use. `None` if static.
     pub fn rigid(&mut self, collider: u32) -> Option<u32> {
-        let state = self
-            .colliders
-            .at(collider)
-            .filter(|state| state.is_moving() && !self.is_custom_update)?;
+        let is_moving = |state: &&ColliderState| state.is_moving() && !self.is_custom_update;
+        let state = self.colliders.at(collider).filter(is_moving)?;
         let (mark, Coupling { rigids, support_points, .. }) =
             (&mut self.marks[collider as usize], &mut *self.coupling);
         if *mark == NONE || (*mark as usize) < self.first_rigid {
@@ -82,13 +79,11 @@ impl Island<'_> {
     ) {
         let (settings, colliders) = (&state.settings, self.colliders);
         let (joint, [gap, next_gap]) = (&state.joined.joints[index], state.gap.errors(index));
-        let Some(first) = ball_joint_end(bodies, settings.body, joint.point, 1.0) else {
-            return;
-        };
+        let Some(first) = joint_end(bodies, settings.body, joint.point, 1.0) else { return };
         let (mut second, mut collider, mut anchor) = (None, None, DVec3::ZERO);
         match (settings.target, joint.anchor) {
             (AttachmentTarget::SoftBody(other), Anchor::Soft(point)) => {
-                let Some(end) = ball_joint_end(bodies, other, point, -1.0) else { return };
+                let Some(end) = joint_end(bodies, other, point, -1.0) else { return };
                 second = Some(end);
             }
             (AttachmentTarget::Collider(id), Anchor::Rigid(local)) => {
@@ -101,9 +96,8 @@ impl Island<'_> {
         }
         let Some(body) = bodies.get_mut(settings.body.0) else { return };
         let inv_mass = first.inv_mass + second.map_or(0.0, |end| end.inv_mass);
-        let collider_mass = collider
-            .and_then(|(_, state)| state.collider.mass())
-            .filter(|_| !self.is_custom_update);
+        let collider_mass = collider.and_then(|(_, state)| state.collider.mass());
+        let collider_mass = collider_mass.filter(|_| !self.is_custom_update);
         let holds = collider_mass.is_none() && second.is_none() && joint.length == 0.0;
         let held = body.shared.carried(joint.point).as_vertex().filter(|_| holds);
         if inv_mass == 0.0 && collider_mass.is_none() {
@@ -120,6 +114,7 @@ impl Island<'_> {
             collider.filter(|_| rigid.is_some()).map_or(anchor, |(_, state)| state.flight.pivot);
         let softness = (settings.compliance / self.h / self.h).min(f32::MAX);
         let is_hard = settings.compliance == 0.0;
+        let max_mass = collider_mass.map_or(f32::MAX, |mass| mass * MAX_MASS_RATIO);
         self.coupling.ball_joints.push(BallJoint {
             attachment,
             ends: [Some(first), second],
@@ -131,9 +126,7 @@ impl Island<'_> {
             load_cell: None,
             length: joint.length,
             softness,
-            mass: (inv_mass + softness)
-                .recip()
-                .min(collider_mass.map_or(f32::MAX, |m| m * HEAVIEST_BALL_JOINT)),
+            mass: (inv_mass + softness).recip().min(max_mass),
             substeps: self.substeps,
             iterations: self.iterations,
             projections: if is_hard { body.parameters.projection_iterations } else { 0 },
@@ -141,7 +134,8 @@ impl Island<'_> {
         });
     }
 
-    /// Sends a pin after an anchor that starts the step at `anchor`, and gauges it. It ends `gap` away.
+    /// Makes a pin follow an anchor that starts the step at `anchor`, to end `gap` away from it. Adds the
+    /// load cell that measures the force on the pin.
     pub fn hold_pin(
         &mut self,
         attachment: u32,
@@ -161,15 +155,13 @@ impl Island<'_> {
         self.coupling.pins.push(LoadCellPin { body: end.body, slot, inv_mass, bends });
 
         let (first, h) = (self.coupling.tethers.len(), self.h);
-        self.coupling.tethers.extend(body.tethers_from(pin).map(
-            |(slot, max_length, compliance)| LoadCellTether {
-                slot,
-                max_length,
-                softness: (compliance / h / h).min(f32::MAX),
-            },
-        ));
+        for (slot, max_length, compliance) in body.tethers_from(pin) {
+            let softness = (compliance / h / h).min(f32::MAX);
+            self.coupling.tethers.push(LoadCellTether { slot, max_length, softness });
+        }
         let last = self.coupling.tethers.len();
         for first in (first..last.max(first + 1)).step_by(MAX_TETHERS) {
+            let tethers = first..last.min(first + MAX_TETHERS);
             self.coupling.ball_joints.push(BallJoint {
                 attachment,
                 ends: [Some(end), None],
@@ -178,11 +170,7 @@ impl Island<'_> {
                 lever: Vec3::ZERO,
                 gap: Vec3::ZERO,
                 closing: Vec3::ZERO,
-                load_cell: Some(LoadCell {
-                    slot,
-                    inv_mass,
-                    tethers: first..last.min(first + MAX_TETHERS),
-                }),
+                load_cell: Some(LoadCell { slot, inv_mass, tethers }),
                 length: 0.0,
                 softness: 0.0,
                 mass: 0.0,
@@ -195,9 +183,9 @@ impl Island<'_> {
     }
 }
 
-/// Ties are solved all at once, so each gets only its share of
-/// a vertex's mass (Tonge and others, "Mass splitting for jitter-free parallel rigid body simulation").
-fn ball_joint_end(
+/// Joints are solved by Jacobi iteration, so each gets only its share of a vertex's mass (Tonge,
+/// Benevolenski and Voroshilov, "Mass splitting for jitter-free parallel rigid body simulation", 2012).
+fn joint_end(
     bodies: &Arena<Body>,
     id: SoftBodyId,
     point: BodyPoint,
@@ -213,21 +201,19 @@ fn ball_joint_end(
 }
 
 impl Body {
-    /// The slot, the reach and the compliance of each tether that hangs from a vertex.
+    /// The slot, the maximum length and the compliance of each tether that hangs from a vertex.
     fn tethers_from(&mut self, anchor: u32) -> impl Iterator<Item = (u32, f32, f32)> {
-        let (tethers, slots) = (
-            self.shared.constraints(ConstraintKind::Tether),
-            &self.shared.0.schedule.slot_of_vertex,
-        );
+        let tethers = self.shared.constraints(ConstraintKind::Tether);
+        let slots = &self.shared.0.schedule.slot_of_vertex;
         let sorted = self.attached.tethers.get_or_insert_with(|| {
-            let mut all = Vec::from_iter(tethers.iter().map(|own| {
-                let slot = slots[own.vertices()[1] as usize];
-                (own.vertices()[0], (slot, own.rest_value(), own.compliance()))
+            let mut all = Vec::from_iter(tethers.iter().map(|tether| {
+                let slot = slots[tether.vertices()[1] as usize];
+                (tether.vertices()[0], (slot, tether.rest_value(), tether.compliance()))
             }));
-            all.sort_by_key(|own| own.0);
+            all.sort_by_key(|tether| tether.0);
             all
         });
-        let own = sorted[sorted.partition_point(|own| own.0 < anchor)..].iter();
-        own.take_while(move |own| own.0 == anchor).map(|own| own.1)
+        let rest = sorted[sorted.partition_point(|tether| tether.0 < anchor)..].iter();
+        rest.take_while(move |tether| tether.0 == anchor).map(|tether| tether.1)
     }
 }

@@ -1,4 +1,4 @@
-//! Decides which soft bodies may touch in a step.
+//! The broad phase between soft bodies: finds the pairs that may touch in a step.
 
 use crate::backend::BodySlot;
 use crate::convert::widen;
@@ -7,10 +7,10 @@ use crate::internal::{BodyPair, Coupling, Participant};
 use crate::world::state::{Arena, Body};
 use crate::{Backend, World};
 
-/// Its memory is kept between steps.
+/// The pairs of one step. The memory is kept between steps.
 #[derive(Default)]
 pub(crate) struct BodyPairs {
-    /// The indices of two bodies, or of one twice. Each and all are in ascending order.
+    /// Body indices, the lower first, or one twice for self-collision. The list is sorted.
     pub pairs: Vec<[u32; 2]>,
     tree: Bvh,
     leaves: Vec<(u32, Aabb)>,
@@ -19,19 +19,17 @@ pub(crate) struct BodyPairs {
 impl Body {
     /// Whether the two would collide if they were near.
     pub(super) fn meets(&self, other: &Self) -> bool {
-        [self, other].iter().all(|own| own.is_enabled && own.parameters.soft_collision.is_some())
+        [self, other].iter().all(|body| body.is_enabled && body.parameters.soft_collision.is_some())
             && self.parameters.layer_set().meets(other.parameters.layer_set())
     }
 }
 
 impl BodyPairs {
-    /// By the reach that each body has now.
+    /// Finds the pairs, by each body's current reach.
     pub fn find(&mut self, active_bodies: &[u32], bodies: &Arena<Body>) {
         self.pairs.clear();
         self.leaves.clear();
-        for (index, body) in
-            active_bodies.iter().filter_map(|&index| Some((index, bodies.at(index)?)))
-        {
+        for (index, body) in bodies.indexed(active_bodies) {
             if body.is_enabled && body.parameters.self_collision.is_some() {
                 self.pairs.push([index; 2]);
             }
@@ -42,14 +40,15 @@ impl BodyPairs {
         self.tree.rebuild(&mut self.leaves);
         for &(index, region) in &self.leaves {
             let near = self.tree.overlapping(region).map(|other| [index, other as u32]);
-            self.pairs.extend(near.filter(|&[own, other]| {
-                own < other && bodies.at(own).zip(bodies.at(other)).is_some_and(|(a, b)| a.meets(b))
+            self.pairs.extend(near.filter(|&[first, other]| {
+                first < other
+                    && bodies.at(first).zip(bodies.at(other)).is_some_and(|(a, b)| a.meets(b))
             }));
         }
         self.pairs.sort_unstable();
     }
 
-    /// Lists the attendees and the meetings of one island. Returns how many thicknesses a vertex may travel.
+    /// Lists one island's participants and body pairs. Returns how many thicknesses a vertex may travel.
     pub fn couple(
         &self,
         members: &[u32],
@@ -61,8 +60,8 @@ impl BodyPairs {
             return 0.0;
         }
         let pairs = members.iter().flat_map(|&first| {
-            let own = self.pairs[self.pairs.partition_point(|pair| pair[0] < first)..].iter();
-            own.take_while(move |pair| pair[0] == first)
+            let rest = self.pairs[self.pairs.partition_point(|pair| pair[0] < first)..].iter();
+            rest.take_while(move |pair| pair[0] == first)
         });
         pairs.clone().for_each(|pair| bodies.each_of(pair, |_, body| body.participant = Some(0)));
         let (first, mut travel) = (coupling.participants.len(), 0.0f32);
@@ -74,15 +73,15 @@ impl BodyPairs {
             travel = travel.max((*reach - parameters.margin()) / thickness[0]);
             coupling.participants.push(Participant { body: BodySlot(key.index), thickness });
         });
-        for &[own, other] in pairs {
-            let Some((a, b)) = bodies.at(own).zip(bodies.at(other)) else { continue };
-            let (start, is_alone) = (coupling.pair_filters.len(), own == other);
+        for &[index, other] in pairs {
+            let Some((a, b)) = bodies.at(index).zip(bodies.at(other)) else { continue };
+            let (start, is_alone) = (coupling.pair_filters.len(), index == other);
             coupling.pair_filters.extend(a.attached.pair_filters.get(&other).into_iter().flatten());
-            // The first looks for pairs of edges, and a short edge has few long ones near it.
+            // The first body searches for edge pairs, and a short edge has few long ones near it.
             let is_finer = b.shared.shell().radius < a.shared.shell().radius;
             let (a, b) = if is_finer { (b, a) } else { (a, b) };
             if is_finer {
-                coupling.pair_filters[start..].iter_mut().for_each(|own| own.key ^= 1);
+                coupling.pair_filters[start..].iter_mut().for_each(|filter| filter.key ^= 1);
                 coupling.pair_filters[start..].sort_unstable();
             }
             let [first, second] = [a, b].map(|Body { parameters, .. }| {
@@ -109,8 +108,8 @@ impl BodyPairs {
 }
 
 impl<B: Backend> World<B> {
-    /// A soft body can throw another as far as it goes itself. Call this after `find_drags`.
-    pub(super) fn find_throws(&mut self, duration: f64) {
+    /// Expands each body's reach by how far another may throw it. Call this after `expand_for_joints`.
+    pub(super) fn expand_for_contacts(&mut self, duration: f64) {
         let (gravity, mut count) = (widen(self.gravity), 0);
         self.bodies.each_of(&self.active_bodies, |_, body| {
             if body.parameters.soft_collision.is_some() {
@@ -122,10 +121,11 @@ impl<B: Backend> World<B> {
             return;
         }
         self.body_pairs.find(&self.active_bodies, &self.bodies);
-        for pair in self.body_pairs.pairs.iter().filter(|[own, other]| own != other) {
-            let speeds = pair.map(|own| self.bodies.at(own).map_or(0.0, |b| b.extent.top_speed()));
+        for pair in self.body_pairs.pairs.iter().filter(|[index, other]| index != other) {
+            let speeds =
+                pair.map(|index| self.bodies.at(index).map_or(0.0, |b| b.extent.top_speed()));
             let travel = speeds[0].max(speeds[1]) * duration;
-            self.bodies.each_of(pair, |_, body| body.drag = body.drag.max(travel));
+            self.bodies.each_of(pair, |_, body| body.expansion = body.expansion.max(travel));
         }
     }
 }

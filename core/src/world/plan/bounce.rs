@@ -25,7 +25,7 @@ impl RigidState {
         }
     }
 
-    /// As it set out on the step. One that something else supports counts as immovable.
+    /// The collider at the start of the step. One with external contacts counts as immovable.
     fn of_collider(state: &ColliderState) -> Self {
         let mass = state.mass.filter(|_| state.collider.motion.supports.is_empty());
         let [linear, angular] = mass.map_or([DVec3::ZERO; 2], |_| state.free_axes());
@@ -42,7 +42,7 @@ impl RigidState {
         self.velocity[0] + self.velocity[1].cross(point - self.centre)
     }
 
-    /// The same, with only the velocity that an impulse at `point` gives it.
+    /// This body with only the velocity that an impulse at `point` gives it.
     fn struck(self, point: DVec3, impulse: DVec3) -> Self {
         let spin = self.inv_inertia * (point - self.centre).cross(impulse);
         Self { velocity: [self.inv_mass * impulse, spin], ..self }
@@ -89,16 +89,11 @@ impl<B: Backend> World<B> {
         self.body_mut(id)?.bounce = None;
         let solid = RigidState::of_solid(self.read_mass_properties(id)?);
         let mut collider = RigidState::of_collider(self.collider_state(bounce.collider)?);
-        let rigids = &self.coupling.rigids;
-        let outcome = self
-            .report
-            .results
-            .rigids
-            .iter_mut()
-            .find(|(rigid, _)| rigids[*rigid as usize].collider == bounce.collider.0.index);
-        for (velocity, gained) in
-            collider.velocity.iter_mut().zip(outcome.iter().flat_map(|o| o.1.gained))
-        {
+        let (rigids, mut outcomes) = (&self.coupling.rigids, self.report.results.rigids.iter_mut());
+        let outcome =
+            outcomes.find(|(rigid, _)| rigids[*rigid as usize].collider == bounce.collider.0.index);
+        let gains = outcome.iter().flat_map(|(_, outcome)| outcome.gained);
+        for (velocity, gained) in collider.velocity.iter_mut().zip(gains) {
             *velocity += gained.as_dvec3();
         }
 
@@ -121,14 +116,13 @@ impl<B: Backend> World<B> {
         let is_felt = f64::from(u8::from(outcome.is_some()));
         let [solid, collider] =
             [solid.struck(point, normal), collider.struck(point, normal * -is_felt)];
-        let give = (solid.velocity_at(point) - collider.velocity_at(point)).dot(normal);
-        let impulse = (bounce.speed - parting) / give;
+        let inv_mass = (solid.velocity_at(point) - collider.velocity_at(point)).dot(normal);
+        let impulse = (bounce.speed - parting) / inv_mass;
         if !(impulse as f32).is_finite() {
             return Ok(());
         }
-        for (gained, unit) in
-            outcome.into_iter().flat_map(|o| &mut o.1.gained).zip(collider.velocity)
-        {
+        let gains = outcome.into_iter().flat_map(|(_, outcome)| &mut outcome.gained);
+        for (gained, unit) in gains.zip(collider.velocity) {
             *gained += (unit * impulse).as_vec3();
         }
         let mut fastest = 0.0f64;
@@ -173,10 +167,8 @@ impl<B: Backend> World<B> {
         let gain = -widen(body.acceleration).dot(normal) * f64::from(self.duration);
         // What gravity gives in a step is no impact, or a resting solid would never settle.
         let speed = Some(closing.dot(normal)).filter(|&speed| speed > gain.max(0.01))?;
-        Some((
-            Bounce { collider, lever, normal, speed, time: 0.0 },
-            self.restitution(body, hardest),
-        ))
+        let bounce = Bounce { collider, lever, normal, speed, time: 0.0 };
+        Some((bounce, self.restitution(body, hardest)))
     }
 
     fn restitution(&self, body: &Body, nearby: usize) -> f64 {

@@ -17,12 +17,12 @@ impl<B: Backend> World<B> {
         if !self.is_immovable(target)? {
             return Ok(());
         }
-        let own = self.body(body)?;
+        let owner = self.body(body)?;
         let pins = Vec::from_iter(state.joined.joints.iter().filter_map(|joint| {
-            let vertex = own.shared.carried(joint.point).as_vertex()?;
-            (own.inv_mass(vertex) == 0.0).then_some((vertex, joint.anchor))
+            let vertex = owner.shared.carried(joint.point).as_vertex()?;
+            (owner.inv_mass(vertex) == 0.0).then_some((vertex, joint.anchor))
         }));
-        let inv_masses = if pins.is_empty() { Vec::new() } else { own.freed_inv_masses() };
+        let inv_masses = if pins.is_empty() { Vec::new() } else { owner.freed_inv_masses() };
         for (pin, anchor) in pins {
             let mut velocity = DVec3::ZERO;
             if let (AttachmentTarget::Collider(collider), Anchor::Rigid(local)) = (target, anchor) {
@@ -51,36 +51,29 @@ impl<B: Backend> World<B> {
         })
     }
 
-    /// Wakes its ends, as far as they exist.
+    /// Outdates the attachment tables, and wakes those of the attachment's bodies that exist.
     pub(crate) fn note_change(&mut self, attachment: &Attachment) {
         self.attached_pairs.is_stale = true;
-        _ = self.disturb(attachment.body);
+        _ = self.wake_mut(attachment.body);
         if let AttachmentTarget::SoftBody(other) = attachment.target {
-            _ = self.disturb(other);
+            _ = self.wake_mut(other);
         }
     }
 
     pub(super) fn note_forces(&mut self) {
-        self.attachments.each_of(&self.island_builder.listed, |_, state| {
-            (state.force, state.load) = ([0.0; 3], 0.0)
-        });
-        for (ball_joint, impulse) in
-            self.coupling.ball_joints.iter().zip(&self.report.results.ball_joint_impulses)
-        {
-            let state = self
-                .attachments
-                .at_mut(ball_joint.attachment)
-                .filter(|(_, state)| state.is_stepping);
+        let listed = &self.island_builder.listed;
+        self.attachments.each_of(listed, |_, state| (state.force, state.load) = ([0.0; 3], 0.0));
+        let impulses = &self.report.results.ball_joint_impulses;
+        for (joint, impulse) in self.coupling.ball_joints.iter().zip(impulses) {
+            let state = self.attachments.at_mut(joint.attachment).filter(|(_, s)| s.is_stepping);
             if let Some((_, state)) = state.filter(|_| impulse.is_finite()) {
                 state.force = saturated(Vec3::from(state.force) + *impulse / self.duration);
                 state.load += impulse.length() / self.duration;
             }
         }
         let first = self.pending_events.len();
-        for (key, state) in
-            self.island_builder.listed.iter().filter_map(|&index| self.attachments.keyed(index))
-        {
-            if state.settings.breaking_force.is_some_and(|most| state.load > most) {
+        for (key, state) in listed.iter().filter_map(|&index| self.attachments.keyed(index)) {
+            if state.settings.breaking_force.is_some_and(|max| state.load > max) {
                 self.pending_events.push(Event::AttachmentBroke { attachment: AttachmentId(key) });
             }
         }
@@ -93,18 +86,18 @@ impl<B: Backend> World<B> {
 }
 
 impl Body {
-    /// What each vertex gets if it comes free: the inverse mass of the lightest that it is joined to.
+    /// The inverse mass that each vertex gets if it comes free: that of its lightest neighbour.
     fn freed_inv_masses(&self) -> Vec<f32> {
         let mut lightest = vec![0.0f32; self.vertex_count()];
         let mut join = |vertices: &[u32]| {
-            let most = vertices.iter().map(|&vertex| self.inv_mass(vertex)).fold(0.0, f32::max);
-            vertices.iter().for_each(|&v| lightest[v as usize] = lightest[v as usize].max(most));
+            let max = vertices.iter().map(|&vertex| self.inv_mass(vertex)).fold(0.0, f32::max);
+            vertices.iter().for_each(|&v| lightest[v as usize] = lightest[v as usize].max(max));
         };
         for &kind in ConstraintKind::ALL.iter().filter(|&&kind| kind != ConstraintKind::Tether) {
-            self.shared.constraints(kind).iter().for_each(|own| join(&own.vertices()));
+            self.shared.constraints(kind).iter().for_each(|one| join(&one.vertices()));
         }
         self.shared.rods().iter().for_each(|rod| join(&rod.vertices()));
         let mean = self.mean_inv_mass();
-        lightest.into_iter().map(|own| if own > 0.0 { own } else { mean }).collect()
+        lightest.into_iter().map(|w| if w > 0.0 { w } else { mean }).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! Finds the parts of colliders that are near a body, through trees of bounding boxes.
+//! The broad phase for colliders: BVHs that find the sub-shapes near a body.
 
 use glam::{DAffine3, DVec3};
 
@@ -11,9 +11,9 @@ pub(super) type PartIndex = (u32, u32);
 
 #[derive(Default)]
 pub(crate) struct BroadPhase {
-    /// Rebuilt only after a change.
+    /// Static colliders. Their BVH is rebuilt only after a change.
     pub fixed: Group,
-    /// Rebuilt every step, round all of each flight.
+    /// Moving colliders. Their BVH is rebuilt every step, from swept bounds.
     pub mobile: Group,
     is_fixed_current: bool,
 }
@@ -23,7 +23,7 @@ pub(crate) struct Group {
     tree: Bvh,
     parts: Vec<PartIndex>,
     leaves: Vec<(u32, Aabb)>,
-    /// These have no bounds.
+    /// Planes have no bounds, so they stay out of the BVH.
     planes: Vec<PartIndex>,
 }
 
@@ -38,7 +38,7 @@ impl BroadPhase {
         self.is_fixed_current = false;
     }
 
-    /// The flights must have been planned.
+    /// The colliders' trajectories must have been planned.
     pub fn update(&mut self, colliders: &Arena<ColliderState>) {
         if !std::mem::replace(&mut self.is_fixed_current, true) {
             self.fixed.rebuild(colliders, false);

@@ -1,4 +1,4 @@
-//! The part of chains in a step.
+//! Lists the chains of a step for their direct solver, and takes in their tensions.
 
 use crate::backend::BodySlot;
 use crate::internal::{BallJoint, ChainNode, ChainRun, CondensedJoint, Coupling};
@@ -6,15 +6,14 @@ use crate::world::state::Body;
 use crate::{Backend, ConstraintKind, World};
 
 impl<B: Backend> World<B> {
-    /// Takes over the tensions, and gives the impulse at each hitch and gauge to its tie.
+    /// Stores the tensions, and gives the impulse at each condensed joint and load cell to its ball joint.
     pub(super) fn note_tensions(&mut self) {
         let results = &mut self.report.results;
         for run in &self.coupling.chains {
             let Some(outcomes) = results.chain_nodes.get(run.nodes.clone()) else { continue };
             let Some((_, body)) = self.bodies.stepped(run.body) else { continue };
-            for (link, outcome) in
-                body.links[run.first_link..].iter_mut().zip(&outcomes[..outcomes.len() - 1])
-            {
+            let links = body.links[run.first_link..].iter_mut();
+            for (link, outcome) in links.zip(&outcomes[..outcomes.len() - 1]) {
                 let tension = outcome.tension / self.duration;
                 link.tension = if tension.is_finite() { tension } else { 0.0 };
             }
@@ -32,53 +31,38 @@ impl<B: Backend> World<B> {
     }
 }
 
-/// The ties that a chain could take over: a body and a slot, and then a tie and which of its ends.
-pub(super) type CondensedJoints = Vec<[u32; 4]>;
+/// The joints that a chain could solve itself: a body, a slot, a ball joint and which of its ends.
+pub(super) type JointEnds = Vec<[u32; 4]>;
 
 impl Coupling {
-    /// Lists, in ascending order, the ties from `first` on that hold one vertex to another thing.
-    pub(super) fn find_condensed_joints(
-        &self,
-        first: usize,
-        condensed_joints: &mut CondensedJoints,
-    ) {
-        condensed_joints.clear();
-        for (index, ball_joint) in self.ball_joints.iter().enumerate().skip(first) {
-            let [own, other] = ball_joint.ends.map(|end| end.map(|end| end.body));
-            for (side, end) in
-                (0..).zip(ball_joint.ends).filter(|_| ball_joint.length == 0.0 && own != other)
-            {
+    /// Lists, in ascending order, the ball joints from `first` on that hold one vertex to another thing.
+    pub(super) fn list_joint_ends(&self, first: usize, ends: &mut JointEnds) {
+        ends.clear();
+        for (index, joint) in self.ball_joints.iter().enumerate().skip(first) {
+            let [a, b] = joint.ends.map(|end| end.map(|end| end.body));
+            for (side, end) in (0..).zip(joint.ends).filter(|_| joint.length == 0.0 && a != b) {
                 let Some(end) = end else { continue };
                 if let Some(corner) = end.weights.iter().position(|weight| weight.abs() == 1.0) {
-                    condensed_joints.push([end.body.0, end.slots[corner], index as u32, side]);
+                    ends.push([end.body.0, end.slots[corner], index as u32, side]);
                 }
             }
         }
-        condensed_joints.sort_unstable();
+        ends.sort_unstable();
     }
 
     /// Lists a body's chains, for substeps of `h` seconds.
-    pub(super) fn add_chains(
-        &mut self,
-        index: u32,
-        body: &Body,
-        condensed_joints: &CondensedJoints,
-        h: f32,
-    ) {
+    pub(super) fn add_chains(&mut self, index: u32, body: &Body, ends: &JointEnds, h: f32) {
         let edges = body.shared.constraints(ConstraintKind::Edge);
         for chain in body.shared.chains() {
             let (first, links) = (self.chain_nodes.len(), &body.links[chain.links()]);
             for (place, &vertex) in chain.vertices().iter().enumerate() {
                 let slot = body.slot(vertex);
                 let is_free = body.inv_mass(vertex) > 0.0;
-                let condensed_joint = is_free
-                    .then(|| self.take_condensed_joint([index, slot], condensed_joints))
-                    .flatten();
-                let is_load_cell = |ball_joint: &BallJoint| ball_joint.load_cell.is_some();
-                let load_cell = (!is_free).then(|| {
-                    self.find_condensed_joint([index, slot], condensed_joints, is_load_cell)
-                });
-                let load_cell = load_cell.flatten().map(|[ball_joint, _]| ball_joint);
+                let condensed_joint = is_free.then(|| self.condense([index, slot], ends)).flatten();
+                let is_load_cell = |joint: &BallJoint| joint.load_cell.is_some();
+                let load_cell =
+                    (!is_free).then(|| self.joint_at([index, slot], ends, is_load_cell));
+                let load_cell = load_cell.flatten().map(|[joint, _]| joint);
                 let mut node =
                     ChainNode { slot, condensed_joint, is_free, load_cell, ..ChainNode::default() };
                 let edge = chain.edges().get(place).and_then(|&edge| edges.get(edge));
@@ -93,43 +77,32 @@ impl Coupling {
                 self.chain_nodes.push(node);
             }
             self.share_rigids(first);
-            let nodes = first..self.chain_nodes.len();
-            self.chains.push(ChainRun {
-                body: BodySlot(index),
-                nodes,
-                first_link: chain.links().start,
-            });
+            let (nodes, first_link) = (first..self.chain_nodes.len(), chain.links().start);
+            self.chains.push(ChainRun { body: BodySlot(index), nodes, first_link });
         }
     }
 
-    /// The first tie at a vertex that `fits`, and which of its ends that is.
-    fn find_condensed_joint(
+    /// The first ball joint at a vertex that `fits`, and which of its ends that is.
+    fn joint_at(
         &self,
         vertex: [u32; 2],
-        condensed_joints: &CondensedJoints,
+        ends: &JointEnds,
         fits: impl Fn(&BallJoint) -> bool,
     ) -> Option<[u32; 2]> {
-        let own = condensed_joints[condensed_joints
-            .partition_point(|condensed_joint| condensed_joint[..2] < vertex[..])..]
-            .iter();
-        let mut own = own.take_while(|condensed_joint| condensed_joint[..2] == vertex);
-        own.find(|condensed_joint| fits(&self.ball_joints[condensed_joint[2] as usize]))
-            .map(|&[_, _, ball_joint, end]| [ball_joint, end])
+        let rest = ends[ends.partition_point(|end| end[..2] < vertex[..])..].iter();
+        let mut here = rest.take_while(|end| end[..2] == vertex);
+        here.find(|end| fits(&self.ball_joints[end[2] as usize])).map(|end| [end[2], end[3]])
     }
 
-    fn take_condensed_joint(
-        &mut self,
-        vertex: [u32; 2],
-        condensed_joints: &CondensedJoints,
-    ) -> Option<CondensedJoint> {
-        let [index, end] = self
-            .find_condensed_joint(vertex, condensed_joints, |ball_joint| ball_joint.mass > 0.0)?;
-        let ball_joint = &mut self.ball_joints[index as usize];
-        (ball_joint.mass, ball_joint.projections) = (0.0, 0);
+    /// Moves a ball joint at a vertex into the chain's direct solve.
+    fn condense(&mut self, vertex: [u32; 2], ends: &JointEnds) -> Option<CondensedJoint> {
+        let [index, end] = self.joint_at(vertex, ends, |joint| joint.mass > 0.0)?;
+        let joint = &mut self.ball_joints[index as usize];
+        (joint.mass, joint.projections) = (0.0, 0);
         Some(CondensedJoint { ball_joint: index, end: end as usize, split_count: 1.0 })
     }
 
-    /// Counts the hitches at each rigid, among the nodes from `first` on.
+    /// Counts the condensed joints on each solver body, for mass splitting, among the nodes from `first` on.
     fn share_rigids(&mut self, first: usize) {
         let Self { chain_nodes, ball_joints, rigids, .. } = self;
         let rigid = |node: &ChainNode| {

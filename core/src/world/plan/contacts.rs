@@ -1,4 +1,4 @@
-//! Turns a step's findings into contacts and their events.
+//! Turns a step's results into contacts and their events.
 
 use glam::Vec3;
 
@@ -20,9 +20,7 @@ impl<B: Backend> World<B> {
             let Body { partners: old, next_partners: new, .. } = state;
             if !state.is_stepping {
                 // A disabled body keeps its contacts, for as long as their colliders exist.
-                new.extend(
-                    old.iter().filter(|(collider, _)| self.colliders.get(collider.0).is_some()),
-                );
+                new.extend(old.iter().filter(|(id, _)| self.colliders.get(id.0).is_some()));
             }
             new.sort_unstable();
             new.dedup();
@@ -43,9 +41,7 @@ impl<B: Backend> World<B> {
     pub(super) fn note_contacts(&mut self) {
         self.bodies.each_of(&self.active_bodies, |_, body| body.contacts.clear());
         for &(slot, touch) in &self.report.results.contacts {
-            let Some((_, body)) = self.bodies.stepped(slot) else {
-                continue;
-            };
+            let Some((_, body)) = self.bodies.stepped(slot) else { continue };
             let near = &body.nearby[touch.obstacle as usize];
             body.contacts.push(Contact {
                 vertex: body.shared.0.schedule.vertex_in_slot[touch.slot as usize],
@@ -67,26 +63,23 @@ impl<B: Backend> World<B> {
         old.clear();
         new.clear();
         bodies.each_of(&self.active_bodies, |key, body| {
-            let both = |own: SoftContact| ordered([SoftBodyId(key), own.other]);
+            let both = |contact: SoftContact| ordered([SoftBodyId(key), contact.other]);
             if !body.soft_contacts.is_empty() {
                 old.extend(body.soft_contacts.drain(..).map(both));
             }
             body.soft_forces.clear();
         });
         for &(index, impulse) in &report.results.body_pairs {
-            let island =
-                coupling.islands.partition_point(|own| own.body_pairs.end <= index as usize);
-            let participants =
-                &coupling.participants[coupling.islands[island].participants.clone()];
+            let island = coupling.islands.partition_point(|i| i.body_pairs.end <= index as usize);
+            let members = &coupling.participants[coupling.islands[island].participants.clone()];
             let both = coupling.body_pairs[index as usize].participants;
-            let both = both.map(|own| Some(bodies.stepped(participants[own as usize].body)?.0));
+            let both = both.map(|side| Some(bodies.stepped(members[side as usize].body)?.0));
             let [Some(a), Some(b)] = both else { continue };
             let force = if a == b { Vec3::ZERO } else { impulse / self.duration };
-            for (own, other, force) in
-                [(a, b, force), (b, a, -force)].into_iter().take(1 + usize::from(a != b))
-            {
+            let sides = [(a, b, force), (b, a, -force)];
+            for (id, other, force) in sides.into_iter().take(1 + usize::from(a != b)) {
                 let contact = SoftContact { other, force: saturated(force) };
-                bodies.get_mut(own.0).into_iter().for_each(|own| own.soft_contacts.push(contact));
+                bodies.get_mut(id.0).into_iter().for_each(|body| body.soft_contacts.push(contact));
             }
             new.push(ordered([a, b]));
         }
@@ -110,9 +103,8 @@ impl<B: Backend> World<B> {
         let (coupling, overflows) = (&self.coupling, &self.report.results.overflows);
         for island in coupling.islands.iter().filter(|_| !overflows.is_empty()) {
             let participants = &coupling.participants[island.participants.clone()];
-            if participants.first().is_some_and(|own| overflows.contains(&own.body)) {
-                let all =
-                    participants.iter().filter_map(|own| Some(self.bodies.stepped(own.body)?.0));
+            if participants.first().is_some_and(|first| overflows.contains(&first.body)) {
+                let all = participants.iter().filter_map(|p| Some(self.bodies.stepped(p.body)?.0));
                 self.pending_events.extend(all.map(|body| Event::SoftContactsOverflowed { body }));
             }
         }
@@ -123,8 +115,8 @@ impl<B: Backend> World<B> {
         let all = self.body_mut(body).map(|state| std::mem::take(&mut state.soft_contacts));
         for SoftContact { other, .. } in all.unwrap_or_default() {
             self.pending_events.push(Event::SoftContactEnded { bodies: ordered([body, other]) });
-            if let Some(state) = (other != body).then(|| self.disturb(other).ok()).flatten() {
-                state.soft_contacts.retain(|own| own.other != body);
+            if let Some(state) = (other != body).then(|| self.wake_mut(other).ok()).flatten() {
+                state.soft_contacts.retain(|contact| contact.other != body);
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Changes vertices in the backend, and keeps collision vertices with those that they follow.
+//! Edits vertices in the backend, and keeps collision vertices on their tetrahedra.
 
 use crate::backend::Edit;
 use crate::convert::widen;
@@ -6,19 +6,19 @@ use crate::world::state::Body;
 use crate::{Backend, Element, Error, SoftBodyId, World};
 
 impl<B: Backend> World<B> {
-    /// Puts the collision vertices of the step's bodies back on carriers that were placed. Left behind,
-    /// they would take the gap for speed, and hand that to the carriers at the first contact.
+    /// Puts the collision vertices of the step's bodies back on tetrahedra that the user moved. Otherwise
+    /// the offset would become velocity, and pass to the tetrahedra at the first contact.
     pub(super) fn fetch_stale_embedded(&mut self) -> Result<(), Error> {
         for index in 0..self.active_bodies.len() {
             let found = self.bodies.at_mut(self.active_bodies[index]);
-            let Some((key, state)) = found.filter(|own| own.1.has_stale_embedded) else { continue };
+            let Some((key, state)) = found.filter(|body| body.1.has_stale_embedded) else {
+                continue;
+            };
             let (body, shared) = (SoftBodyId(key), state.shared.clone());
             let positions = self.relative_positions(body, [0.0; 3])?;
-            for &(embedded_vertex, _) in &shared.0.solid.collision.points {
-                let position = positions[embedded_vertex as usize];
-                self.edit(body, Edit::Position(embedded_vertex, position))?
-                    .extent
-                    .place(widen(position));
+            for &(vertex, _) in &shared.0.solid.collision.points {
+                let position = positions[vertex as usize];
+                self.edit(body, Edit::Position(vertex, position))?.extent.place(widen(position));
             }
             self.body_mut(body)?.has_stale_embedded = false;
         }
@@ -59,12 +59,11 @@ impl<B: Backend> World<B> {
         }
         // The collision vertices that follow it get a new mass too.
         let shared = self.body(body)?.shared.clone();
-        for embedded_vertex in shared.embedded_in(vertex) {
-            let (point, state) = (shared.carried(embedded_vertex.into()), self.body(body)?);
+        for embedded in shared.embedded_in(vertex) {
+            let (point, state) = (shared.carried(embedded.into()), self.body(body)?);
             let inv_mass =
                 shared.0.solid.collision.inv_mass(point, |v| state.inv_mass(v)).min(f32::MAX);
-            self.edit(body, Edit::InvMass(embedded_vertex, inv_mass))?
-                .set_inv_mass(embedded_vertex, inv_mass);
+            self.edit(body, Edit::InvMass(embedded, inv_mass))?.set_inv_mass(embedded, inv_mass);
         }
         Ok(())
     }
@@ -74,6 +73,6 @@ impl<B: Backend> World<B> {
         state.pose_cache.invalidate();
         state.bounce = None;
         self.backend.edit_body(body.slot(), edit)?;
-        self.disturb(body)
+        self.wake_mut(body)
     }
 }

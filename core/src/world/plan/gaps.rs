@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 
-use super::attachment_tables::Tied;
+use super::attachment_tables::AttachedPairs;
 use crate::attachment::Anchor;
 use crate::convert::widen;
 use crate::world::state::{AttachmentState, Body, Gap};
@@ -13,10 +13,10 @@ impl<B: Backend> World<B> {
     /// that this pulls apart then close as any gap does.
     pub(crate) fn note_jump(&mut self, target: AttachmentTarget) {
         self.attached_pairs.update(&mut self.bodies, &self.attachments);
-        let Some((is_soft, index)) = Tied::end(target) else { return };
+        let Some((is_soft, index)) = AttachedPairs::end(target) else { return };
         for owner in self.attached_pairs.at(is_soft, index).chain(is_soft.then_some(index)) {
             let Some(body) = self.bodies.at(owner) else { continue };
-            self.attachments.each_of(&body.attached.own, |_, state| {
+            self.attachments.each_of(&body.attached.indices, |_, state| {
                 let is_pulled = state.settings.target == target || (is_soft && owner == index);
                 if is_pulled && state.settings.compliance == 0.0 {
                     state.gap.note_jump(self.time);
@@ -25,7 +25,7 @@ impl<B: Backend> World<B> {
         }
     }
 
-    /// The same, when one vertex of a body has been put somewhere else.
+    /// Like `note_jump`, for the chains of a body of which one vertex has been put somewhere else.
     pub(crate) fn note_jump_in_chains(&mut self, id: SoftBodyId) {
         let Some(body) = self.bodies.get_mut(id.0).filter(|body| !body.links.is_empty()) else {
             return;
@@ -35,7 +35,7 @@ impl<B: Backend> World<B> {
         }
     }
 
-    /// Plans how far the gaps of the roster's attachments and chains close. Call this after `find_drags`.
+    /// Plans how far the gaps of the awake attachments and chains close. Call this after `expand_for_joints`.
     pub(super) fn plan_gaps(&mut self, duration: f64) -> Result<(), Error> {
         for place in 0..self.island_builder.listed.len() {
             self.plan_attachment(self.island_builder.listed[place], duration)?;
@@ -67,7 +67,7 @@ impl<B: Backend> World<B> {
             state.gap.unmeasured.get_or_insert(stretch.min(f32::MAX));
         } else if state.gap.is_open() {
             let travel = state.gap.plan_step(duration);
-            self.bodies.each_of(&[body.0.index, other.0.index], |_, body| body.note_drag(travel));
+            self.bodies.each_of(&[body.0.index, other.0.index], |_, body| body.expand(travel));
         }
         Ok(())
     }
@@ -77,7 +77,7 @@ impl<B: Backend> World<B> {
         state: &AttachmentState,
         stretch: f32,
     ) -> Result<Gap<Vec3>, Error> {
-        let (target, own) = (state.settings.target, self.locator(state.settings.body)?);
+        let (target, locate) = (state.settings.target, self.locator(state.settings.body)?);
         let (mut pose, mut other) = (glam::DAffine3::IDENTITY, None);
         match target {
             AttachmentTarget::World => {}
@@ -88,9 +88,9 @@ impl<B: Backend> World<B> {
             let anchor = match (joint.anchor, &other) {
                 (Anchor::Rigid(local), _) => pose.transform_point3(local),
                 (Anchor::Soft(point), Some(other)) => other(point),
-                (Anchor::Soft(_), None) => own(joint.point),
+                (Anchor::Soft(_), None) => locate(joint.point),
             };
-            let span = own(joint.point) - anchor;
+            let span = locate(joint.point) - anchor;
             let error = span - span.normalize_or(DVec3::NEG_Y) * f64::from(joint.length);
             (error - error.clamp_length_max(stretch.into())).as_vec3()
         }));
@@ -113,7 +113,7 @@ impl<B: Backend> World<B> {
         let body = self.body_mut(id)?;
         if body.chain_gap.is_open() {
             let travel = body.chain_gap.plan_step(duration);
-            body.note_drag(travel);
+            body.expand(travel);
         }
         Ok(())
     }
@@ -142,8 +142,8 @@ impl<B: Backend> World<B> {
 }
 
 impl Body {
-    fn note_drag(&mut self, travel: f64) {
-        (self.drag, self.rest.is_disturbed) = (self.drag.max(travel), true);
+    fn expand(&mut self, travel: f64) {
+        (self.expansion, self.rest.is_disturbed) = (self.expansion.max(travel), true);
     }
 }
 

@@ -22,17 +22,16 @@ impl<B: Backend> World<B> {
         let duration = f64::from(self.duration);
         let islands = self.islands.iter().zip(&self.coupling.islands);
         for (members, island) in islands.filter(|(_, island)| !island.rigids.is_empty()) {
-            let bodies = members.iter().filter_map(|&index| self.bodies.at(index));
             // Something immovable must take up the momentum that the loads lose.
-            let anchored = bodies.filter(|body| {
+            let anchored = self.bodies.at_each(members).filter(|body| {
                 body.is_stepping && self.is_anchored(body, |state| state.mass.is_none())
             });
             let sag_change = anchored.map(|body| body.plan.sag_change).fold(0.0, f32::max);
-            let first = outcomes.partition_point(|own| (own.0 as usize) < island.rigids.start);
-            let own = outcomes[first..].iter_mut();
-            for (rigid, outcome) in own.take_while(|own| (own.0 as usize) < island.rigids.end) {
+            let first = outcomes.partition_point(|(i, _)| (*i as usize) < island.rigids.start);
+            let rest = outcomes[first..].iter_mut();
+            for (rigid, outcome) in rest.take_while(|(i, _)| (*i as usize) < island.rigids.end) {
                 let state = self.colliders.at(self.coupling.rigids[*rigid as usize].collider);
-                let state = state.filter(|own| own.collider.motion.supports.is_empty());
+                let state = state.filter(|state| state.collider.motion.supports.is_empty());
                 let (Some(state), gained) = (state, outcome.gained[0].as_dvec3()) else { continue };
                 let along = gained.normalize_or_zero();
                 let end =
@@ -41,8 +40,8 @@ impl<B: Backend> World<B> {
                 if moved * speed > 0.0 {
                     // A load that is hoisted, or runs over a pulley, moves with no change of strain.
                     let elastic = (f64::from(sag_change) / moved.abs()).min(1.0);
-                    let most = speed.abs().min(moved.abs() / duration);
-                    let loss: DVec3 = along * (LOSS * elastic * gained.length()).min(most);
+                    let max = speed.abs().min(moved.abs() / duration);
+                    let loss: DVec3 = along * (LOSS * elastic * gained.length()).min(max);
                     outcome.gained[0] -= (loss * speed.signum()).as_vec3();
                 }
             }

@@ -1,7 +1,7 @@
-//! Groups bodies into islands, and lists the rigids and ties of each.
+//! Groups bodies into islands, and lists the solver bodies and constraints of each.
 
 use super::ball_joints::{Island, NONE};
-use super::chains::CondensedJoints;
+use super::chains::JointEnds;
 use super::substeps::share_substeps;
 use crate::internal::{IslandCoupling, soft};
 use crate::world::state::{Arena, AttachmentState, Body};
@@ -11,13 +11,13 @@ use crate::{AttachmentTarget, Backend, World};
 #[derive(Default)]
 pub(crate) struct IslandBuilder {
     links: Vec<[u32; 2]>,
-    /// By collider: the first body that meets it, and later its newest rigid.
+    /// For each collider: the first body near it, and later the index of its newest solver body.
     marks: Vec<u32>,
     /// The body and index of each attachment that acts, in ascending order.
     active: Vec<[u32; 2]>,
-    /// The attachments of all bodies of the roster, in ascending order.
+    /// The attachments of all awake bodies, in ascending order.
     pub listed: Vec<u32>,
-    condensed_joints: CondensedJoints,
+    joint_ends: JointEnds,
 }
 
 impl<B: Backend> World<B> {
@@ -25,10 +25,8 @@ impl<B: Backend> World<B> {
         let IslandBuilder { active, listed, .. } = &mut self.island_builder;
         active.clear();
         listed.clear();
-        for (index, body) in
-            self.active_bodies.iter().filter_map(|&index| Some((index, self.bodies.at(index)?)))
-        {
-            listed.extend(&body.attached.own);
+        for (index, body) in self.bodies.indexed(&self.active_bodies) {
+            listed.extend(&body.attached.indices);
             let holds = |target| match target {
                 AttachmentTarget::SoftBody(other) => {
                     let takes_part = !self.is_custom_update || other.0.index == index;
@@ -36,19 +34,17 @@ impl<B: Backend> World<B> {
                 }
                 _ => true,
             };
-            let own = body.attached.own.iter().filter(|&&own| {
-                body.is_enabled
-                    && self.attachments.at(own).is_some_and(|state| holds(state.settings.target))
-            });
-            active.extend(own.map(|&own| [index, own]));
+            let all = self.attachments.indexed(&body.attached.indices);
+            let acting = all.filter(|(_, state)| body.is_enabled && holds(state.settings.target));
+            active.extend(acting.map(|(attachment, _)| [index, attachment]));
         }
         listed.sort_unstable();
     }
 
-    /// Finds how far each body may be dragged by what it is attached to.
-    pub(super) fn find_drags(&mut self, duration: f64) {
+    /// Expands each body's reach by how far its attachments may pull it.
+    pub(super) fn expand_for_joints(&mut self, duration: f64) {
         self.bodies.each_of(&self.active_bodies, |_, body| {
-            (body.drag, body.rest.is_disturbed) = (0.0, false)
+            (body.expansion, body.rest.is_disturbed) = (0.0, false)
         });
         let active =
             self.island_builder.active.iter().filter_map(|&[_, index]| self.attachments.at(index));
@@ -62,14 +58,14 @@ impl<B: Backend> World<B> {
                     self.colliders.get(id.0).map(|state| state.flight.travel(extent.bounds()))
                 }
                 AttachmentTarget::SoftBody(id) => self.bodies.get_mut(id.0).map(|other| {
-                    other.drag = other.drag.max(extent.top_speed() * duration);
+                    other.expansion = other.expansion.max(extent.top_speed() * duration);
                     other.extent.top_speed() * duration
                 }),
             };
             if let Some((body, travel)) = self.bodies.get_mut(settings.body.0).zip(travel) {
-                body.drag = body.drag.max(travel);
+                body.expansion = body.expansion.max(travel);
                 if let AttachmentTarget::Collider(id) = settings.target {
-                    let is_restless = self.colliders.get(id.0).is_some_and(|own| own.is_restless());
+                    let is_restless = self.colliders.get(id.0).is_some_and(|c| c.is_restless());
                     body.rest.is_disturbed |= travel > 0.0 && is_restless;
                 }
             }
@@ -95,9 +91,7 @@ impl<B: Backend> World<B> {
             for (_, state) in attached(active, key.index, &self.attachments) {
                 match state.settings.target {
                     AttachmentTarget::World => {}
-                    AttachmentTarget::Collider(collider) => {
-                        meet(links, key.index, collider.0.index)
-                    }
+                    AttachmentTarget::Collider(id) => meet(links, key.index, id.0.index),
                     AttachmentTarget::SoftBody(other) => links.push([key.index, other.0.index]),
                 }
             }
@@ -108,13 +102,8 @@ impl<B: Backend> World<B> {
     }
 
     pub(super) fn couple_islands(&mut self, duration: f32) {
-        let Self {
-            island_builder: IslandBuilder { marks, active, condensed_joints, .. },
-            bodies,
-            colliders,
-            coupling,
-            ..
-        } = self;
+        let Self { island_builder, bodies, colliders, coupling, .. } = self;
+        let IslandBuilder { marks, active, joint_ends, .. } = island_builder;
         coupling.islands.clear();
         coupling.rigids.clear();
         coupling.support_points.clear();
@@ -129,12 +118,11 @@ impl<B: Backend> World<B> {
         marks.fill(NONE);
         self.has_overrun = false;
         for members in self.islands.iter() {
-            let most = |count: &dyn Fn(&Body) -> u32| {
-                members.iter().filter_map(|&index| bodies.at(index)).map(count).max().unwrap_or(1)
-            };
+            let max =
+                |count: fn(&Body) -> u32| bodies.at_each(members).map(count).max().unwrap_or(1);
             let first_ball_joint = coupling.ball_joints.len();
-            let iterations = most(&|body| body.parameters.position_iterations);
-            let passes = most(&|body| body.parameters.contact_passes());
+            let iterations = max(|body| body.parameters.position_iterations);
+            let passes = max(|body| body.parameters.contact_passes());
             let (substeps, h, fraction) = share_substeps(members, bodies, duration);
             self.has_overrun |= fraction < 1.0;
             let mut island = Island {
@@ -153,25 +141,20 @@ impl<B: Backend> World<B> {
                     near.rigid = island.rigid(near.collider.0.index);
                 }
                 for (attachment, state) in attached(active, index, &self.attachments) {
-                    let joints = 0..state.joined.joints.len();
-                    joints
-                        .for_each(|joint| island.add_ball_joint(attachment, state, joint, bodies));
+                    for joint in 0..state.joined.joints.len() {
+                        island.add_ball_joint(attachment, state, joint, bodies);
+                    }
                 }
             }
-            let (rigids, ball_joints) = (
-                island.first_rigid..coupling.rigids.len(),
-                first_ball_joint..coupling.ball_joints.len(),
-            );
+            let rigids = island.first_rigid..coupling.rigids.len();
+            let ball_joints = first_ball_joint..coupling.ball_joints.len();
             let (first_chain, first_node) = (coupling.chains.len(), coupling.chain_nodes.len());
-            for (index, body) in
-                members.iter().filter_map(|&index| Some((index, bodies.at(index)?)))
+            for (index, body) in bodies.indexed(members).filter(|(_, body)| !body.links.is_empty())
             {
-                if !body.links.is_empty() {
-                    if coupling.chains.len() == first_chain {
-                        coupling.find_condensed_joints(first_ball_joint, condensed_joints);
-                    }
-                    coupling.add_chains(index, body, condensed_joints, h);
+                if coupling.chains.len() == first_chain {
+                    coupling.list_joint_ends(first_ball_joint, joint_ends);
                 }
+                coupling.add_chains(index, body, joint_ends, h);
             }
             for node in coupling.chain_nodes[first_node..].iter_mut().filter(|_| fraction < 1.0) {
                 // A winch keeps its speed until the last substep has ended.
@@ -179,11 +162,8 @@ impl<B: Backend> World<B> {
                 node.lengths[1] = (before + (after - before) / fraction).max(after / 2.0);
             }
             let chains = first_chain..coupling.chains.len();
-            let projections = coupling.ball_joints[ball_joints.clone()]
-                .iter()
-                .map(|ball_joint| ball_joint.projections)
-                .max();
-            let projections = projections.unwrap_or(0);
+            let joints = coupling.ball_joints[ball_joints.clone()].iter();
+            let projections = joints.map(|joint| joint.projections).max().unwrap_or(0);
             let firsts = [coupling.participants.len(), coupling.body_pairs.len()];
             let travel = self.body_pairs.couple(members, bodies, coupling);
             coupling.islands.push(IslandCoupling {
@@ -209,7 +189,7 @@ fn attached<'a>(
     body: u32,
     attachments: &'a Arena<AttachmentState>,
 ) -> impl Iterator<Item = (u32, &'a AttachmentState)> {
-    let own = active[active.partition_point(|entry| entry[0] < body)..].iter();
-    let own = own.take_while(move |entry| entry[0] == body);
-    own.filter_map(|&[_, index]| Some((index, attachments.at(index)?)))
+    let entries = active[active.partition_point(|entry| entry[0] < body)..].iter();
+    let entries = entries.take_while(move |entry| entry[0] == body);
+    entries.filter_map(|&[_, index]| Some((index, attachments.at(index)?)))
 }

@@ -19,9 +19,9 @@ const MAX_RANGE: f64 = 10.0;
 /// What acts on a body at single places.
 #[derive(Default)]
 struct PointLoads {
-    /// In N.
+    /// The sum of the forces, in N.
     force: f64,
-    /// That of a collision with it, in J.
+    /// The kinetic energy of collisions with the body, in J.
     energy: f64,
 }
 
@@ -126,19 +126,17 @@ impl<B: Backend> World<B> {
         point_loads: &mut PointLoads,
         drive: &mut DVec3,
     ) {
-        let own = body.attached.own.iter().filter_map(|&index| self.attachments.at(index));
+        let attachments = self.attachments.at_each(&body.attached.indices);
         let attached_pairs = self.attached_pairs.at(true, index);
-        let first_target = own.clone().next().map(|state| state.settings.target);
+        let first_target = attachments.clone().next().map(|state| state.settings.target);
         // A body that hangs from one thing, such as a flag from a car, bears only itself.
         let is_spanned = body.is_pinned()
             || attached_pairs.clone().next().is_some()
-            || own.clone().any(|state| Some(state.settings.target) != first_target);
-        for state in own {
+            || attachments.clone().any(|state| Some(state.settings.target) != first_target);
+        for state in attachments {
             let AttachmentTarget::Collider(id) = state.settings.target else { continue };
-            let Some(ColliderState { mass, flight, .. }) = self.colliders.get(id.0) else {
-                continue;
-            };
-
+            let Some(collider) = self.colliders.get(id.0) else { continue };
+            let ColliderState { mass, flight, .. } = collider;
             match mass {
                 Some(mass) => {
                     let speed = flight.velocity[0].distance(velocity);
@@ -270,7 +268,7 @@ impl Body {
         (rate * speed, 1.5 * rate)
     }
 
-    /// Of the fastest of a few of its skin's targets.
+    /// The velocity of the fastest of a few of the skin's targets.
     fn skin_velocity(&self, duration: f64) -> DVec3 {
         let ways = self.skin.reached.iter().zip(&self.skin.wanted);
         let few = ways.step_by(self.skin.wanted.len() / 8 + 1).map(|(from, to)| to - from);

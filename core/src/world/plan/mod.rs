@@ -35,19 +35,17 @@ impl<B: Backend> World<B> {
     pub(crate) fn start_step(&mut self, dt: f32, steps: f64, start: Start<B>) -> Result<(), Error> {
         self.profiler.begin_step();
         self.attached_pairs.update(&mut self.bodies, &self.attachments);
-        let (gravity, mobile) = (widen(self.gravity), self.colliders.values_mut());
-        mobile
-            .filter(|state| state.is_mobile)
-            .for_each(|state| state.plan_step(gravity, dt.into(), steps));
+        let mobile = self.colliders.values_mut().filter(|state| state.is_mobile);
+        mobile.for_each(|state| state.plan_step(widen(self.gravity), dt.into(), steps));
         self.wake_for_step(dt.into());
         self.list_active_bodies(None);
-        self.launch(dt, steps, start)?;
+        self.plan_and_start(dt, steps, start)?;
         self.colliders.values_mut().for_each(|state| state.start_step(steps));
         self.time += f64::from(dt);
         Ok(())
     }
 
-    /// Lists the bodies of a step: one, or else all that are awake.
+    /// Lists the bodies of a step: `only` that one, or else all that are awake.
     pub(crate) fn list_active_bodies(&mut self, only: Option<SoftBodyId>) {
         self.bodies.each_of(&self.active_bodies, |_, body| body.is_stepping = false);
         self.active_bodies.clear();
@@ -59,7 +57,12 @@ impl<B: Backend> World<B> {
     }
 
     /// Plans the step of the listed bodies, and hands it to the backend.
-    pub(crate) fn launch(&mut self, dt: f32, steps: f64, start: Start<B>) -> Result<(), Error> {
+    pub(crate) fn plan_and_start(
+        &mut self,
+        dt: f32,
+        steps: f64,
+        start: Start<B>,
+    ) -> Result<(), Error> {
         self.fetch_stale_embedded()?;
         loop {
             self.list_attachments();

@@ -1,4 +1,4 @@
-//! Decides which parts of colliders each body meets in a step, and how.
+//! Finds the broad-phase pairs of each body with sub-shapes of colliders, and their settings.
 
 use glam::DVec3;
 
@@ -18,14 +18,14 @@ impl<B: Backend> World<B> {
     pub(super) fn find_nearby(&mut self, duration: f64, steps: f64) -> Result<(), Error> {
         let gravity = widen(self.gravity);
         self.broad_phase.update(&self.colliders);
-        self.find_drags(duration);
+        self.expand_for_joints(duration);
         self.plan_gaps(duration)?;
-        self.find_throws(duration);
+        self.expand_for_contacts(duration);
 
         let (colliders, mut meets_faces) = (&self.colliders, false);
         let is_gusty = self.wind.is_some_and(|wind| wind.gust_speed() > 0.0);
         self.bodies.each_of(&self.active_bodies, |key, body| {
-            body.share = body.held.share(steps);
+            body.share = body.latched.share(steps);
             if !body.is_enabled {
                 return;
             }
@@ -51,7 +51,7 @@ impl<B: Backend> World<B> {
                 add(&mut nearby, body, &self.broad_phase.mobile, region);
             }
             add(&mut nearby, body, &self.broad_phase.fixed, region);
-            // So the shape of the trees affects no result, and sensors get only spare room.
+            // Sorting keeps the BVH's shape from affecting results, and leaves sensors only spare capacity.
             nearby.sort_unstable_by_key(|near| (near.is_sensor, near.collider.0.index, near.part));
             meets_faces |= nearby.iter().any(|near| near.meets_faces);
             let stirs = |near: &Nearby| {
@@ -82,18 +82,14 @@ fn meet(
     let is_sensor =
         part.is_sensor || state.collider.is_sensor() || pair.only_reports(state.mass.is_some());
     let travel =
-        state.flight.travel(part.bounds(state.pose).map_or(region, |own| own.within(region)));
+        state.flight.travel(part.bounds(state.pose).map_or(region, |aabb| aabb.within(region)));
 
     let (radius, mut lift, mut meets_faces) =
         (body.parameters.vertex_radius + part.leaf_shape.skin(), 0.0, false);
     if body.parameters.has_face_contacts() && !body.shared.shell().patches.is_empty() {
         let face = body.shared.shell().radius;
-        match part
-            .leaf_shape
-            .roundness()
-            .map(|round| round + radius)
-            .filter(|&round| round >= BLUNT * face)
-        {
+        let roundness = part.leaf_shape.roundness().map(|round| round + radius);
+        match roundness.filter(|&round| round >= BLUNT * face) {
             // A face that fits in a ball of radius f clears a ball of radius r, if its corners are
             // sqrt(r² + f²) from the centre. That is all that face contacts would do here.
             Some(round) if !is_sensor => lift = (round * round + face * face).sqrt() - round,

@@ -6,9 +6,9 @@ use crate::{Backend, ConstraintKind, StepProfile, StepStage, World};
 #[derive(Default)]
 pub(crate) struct Profiler {
     pub is_on: bool,
-    /// It runs only while the caller is inside a call that steps.
+    /// The stopwatch runs only while the caller is inside a call that steps.
     stopwatch: Stopwatch,
-    /// Of the step that has started and not been collected.
+    /// The profile of the step that has started and not been collected.
     running: Option<StepProfile>,
     pub last: Option<StepProfile>,
 }
@@ -54,7 +54,7 @@ impl<B: Backend> World<B> {
     pub(super) fn count_for_profile(&mut self) {
         let Some(profile) = &mut self.profiler.running else { return };
         profile.islands = self.coupling.islands.len();
-        for body in self.islands.iter().flatten().filter_map(|&index| self.bodies.at(index)) {
+        for body in self.islands.iter().flat_map(|members| self.bodies.at_each(members)) {
             let shared = &body.shared;
             let lists = ConstraintKind::ALL.iter().map(|&kind| shared.constraints(kind).len());
             profile.bodies += 1;

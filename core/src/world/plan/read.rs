@@ -62,8 +62,8 @@ impl<B: Backend> World<B> {
         check::length("the output buffer", output.len(), self.body(body)?.vertex_count())
     }
 
-    /// The same within a step, which must not allocate. `self.vertex_buffers` then has the body's
-    /// positions from the middle of its bounds, and its velocities.
+    /// Reads mass properties without allocating, for use in a step. `self.vertex_buffers` then has the
+    /// body's positions from the middle of its bounds, and its velocities.
     pub(super) fn read_mass_properties(
         &mut self,
         body: SoftBodyId,

@@ -1,10 +1,10 @@
-//! Dynamic colliders that rest on soft bodies or hang from them, and sleep with those.
+//! Loads: dynamic colliders that rest on soft bodies or hang from them, and sleep with those bearers.
 
 use glam::DVec3;
 
 use crate::convert::widen;
 use crate::internal::Coupling;
-use crate::world::state::{Arena, Body, ColliderState, Markers, Rest, Thresholds};
+use crate::world::state::{Arena, Body, ColliderState, Markers, SleepState, Thresholds};
 use crate::{Backend, Collider, SoftBodyId, World};
 
 impl ColliderState {
@@ -17,7 +17,7 @@ impl ColliderState {
     pub(super) fn is_held(&self, gravity: DVec3) -> bool {
         let motion = &self.collider.motion;
         let is_borne =
-            |[own, _]: [[f32; 3]; 2]| widen(own).distance(gravity) > gravity.length() / 2.0;
+            |[linear, _]: [[f32; 3]; 2]| widen(linear).distance(gravity) > gravity.length() / 2.0;
         self.mass.is_none()
             || !motion.supports.is_empty()
             || motion.acceleration.is_some_and(is_borne)
@@ -26,10 +26,10 @@ impl ColliderState {
     /// Whether `new` is this dynamic collider again, as another engine would hand it back after rounding.
     pub(crate) fn is_same_load(&self, new: &Collider) -> bool {
         let (old, motion) = (&self.collider, &new.motion);
-        // One that is awake is watched for where it gets to, which shows any smaller move.
+        // An awake collider's travel is tracked by its sleep timer, which catches any smaller move.
         // Another engine's ground is as inexact, and its forces vary by a little of what it bears.
         let slack = if self.rest.is_asleep && motion.supports.is_empty() { 2e-5 } else { 1e-3 };
-        let borne = f64::from(motion.supports.iter().map(|own| own.load).sum::<f32>());
+        let borne = f64::from(motion.supports.iter().map(|ground| ground.load).sum::<f32>());
         let noise = 0.05 * borne / self.mass.unwrap_or(1.0);
         let noise = [noise, noise / self.radius().max(1e-6)];
         let is_near = |a: [f32; 3], b: [f32; 3], limit| widen(a).distance(widen(b)) <= limit;
@@ -39,13 +39,13 @@ impl ColliderState {
             (old, new) => old == new,
         };
         let is_alike = || {
-            let mut twin = new.clone();
-            (twin.position, twin.rotation) = (old.position, old.rotation);
-            twin.motion.linear_velocity = old.motion.linear_velocity;
-            twin.motion.angular_velocity = old.motion.angular_velocity;
-            twin.motion.acceleration = old.motion.acceleration;
-            twin.motion.supports.clone_from(&old.motion.supports);
-            twin == *old
+            let mut copy = new.clone();
+            (copy.position, copy.rotation) = (old.position, old.rotation);
+            copy.motion.linear_velocity = old.motion.linear_velocity;
+            copy.motion.angular_velocity = old.motion.angular_velocity;
+            copy.motion.acceleration = old.motion.acceleration;
+            copy.motion.supports.clone_from(&old.motion.supports);
+            copy == *old
         };
         self.rest.watch.is_some()
             && old.position.distance(new.position) <= slack + 1e-6 * old.position.length()
@@ -62,7 +62,7 @@ impl ColliderState {
         (inertia.x_axis.x + inertia.y_axis.y + inertia.z_axis.z).sqrt()
     }
 
-    /// Three points at that radius, and the most that their speed can be.
+    /// Three marker points at that radius, and an upper bound on their speed.
     fn sample(&self) -> (Markers, f32) {
         let radius = self.radius();
         let point = |axis| self.pose.transform_point3(self.centre_of_mass() + axis * radius);
@@ -71,7 +71,7 @@ impl ColliderState {
     }
 
     fn wake(&mut self) -> Vec<SoftBodyId> {
-        self.rest = Rest::default();
+        self.rest = SleepState::default();
         std::mem::take(&mut self.bearers)
     }
 }
@@ -90,7 +90,7 @@ impl<B: Backend> World<B> {
             if load.is_stepping {
                 load.rest.note_step(load.sample(), &thresholds, duration);
             }
-            if is_settling && load.rest.is_settling() && load.untold.is_some() {
+            if is_settling && load.rest.is_settling() && load.unreported.is_some() {
                 load.slow_down(
                     (1.0 + bearer.parameters.settling_damping * duration).recip().into(),
                 );
@@ -116,10 +116,10 @@ impl<B: Backend> World<B> {
         let mut has_woken = false;
         for (key, load) in colliders.iter_mut().filter(|(_, state)| state.rest.is_asleep) {
             let sleeps = |id: &SoftBodyId| bodies.get(id.0).is_some_and(|body| body.rest.is_asleep);
-            let joint_states = |body: &Body| body.is_enabled && !body.rest.is_asleep;
+            let is_awake = |body: &Body| body.is_enabled && !body.rest.is_asleep;
             let mut attached = attached_pairs.at(false, key.index);
             if !load.bearers.iter().all(sleeps)
-                || attached.any(|index| bodies.at(index).is_some_and(joint_states))
+                || attached.any(|index| bodies.at(index).is_some_and(is_awake))
             {
                 sleepers.wake_each(load.wake(), bodies);
                 has_woken = true;
@@ -128,12 +128,12 @@ impl<B: Backend> World<B> {
         has_woken
     }
 
-    /// Wakes the loads that the roster's bodies may touch, with their bearers.
+    /// Wakes the loads that the step's bodies may touch, with their bearers.
     pub(super) fn wake_loads_in_reach(&mut self) {
         let mut bearers = Vec::new();
-        let active_bodies = self.active_bodies.iter().filter_map(|&index| self.bodies.at(index));
+        let active_bodies = self.bodies.at_each(&self.active_bodies);
         for near in active_bodies.filter(|body| body.is_enabled).flat_map(|body| &body.nearby) {
-            let load = self.colliders.get_mut(near.collider.0).filter(|own| own.rest.is_asleep);
+            let load = self.colliders.get_mut(near.collider.0).filter(|load| load.rest.is_asleep);
             bearers.extend(load.into_iter().flat_map(ColliderState::wake));
         }
         self.sleepers.wake_each(bearers, &mut self.bodies);
@@ -142,9 +142,9 @@ impl<B: Backend> World<B> {
 
 /// A light load on heavy vertices reads a speed while it stays in place, so its travel decides.
 fn thresholds_of_load(bearer: &Body) -> Thresholds {
-    let own = bearer.thresholds();
-    let speed = own.sleep_speed.max(bearer.parameters.settling_threshold);
-    Thresholds { sleep_speed: speed, linear_damping: 0.0, ..own }
+    let base = bearer.thresholds();
+    let speed = base.sleep_speed.max(bearer.parameters.settling_threshold);
+    Thresholds { sleep_speed: speed, linear_damping: 0.0, ..base }
 }
 
 /// Visits the dynamic colliders of one island of the last step.

@@ -70,9 +70,8 @@ impl<B: Backend> World<B> {
         self.note_contacts();
         self.note_soft_contacts();
         for (rigid, outcome) in &self.report.results.rigids {
-            if let Some((_, state)) =
-                self.colliders.at_mut(self.coupling.rigids[*rigid as usize].collider)
-            {
+            let collider = self.coupling.rigids[*rigid as usize].collider;
+            if let Some((_, state)) = self.colliders.at_mut(collider) {
                 state.finalize_step(outcome);
             }
         }
@@ -88,10 +87,9 @@ impl<B: Backend> World<B> {
         let fraction = |index: u32| self.bodies.at(index).map_or(1.0, |body| body.plan.fraction);
         let results = &mut self.report.results;
         results.contacts.iter_mut().for_each(|(slot, touch)| touch.impulse *= fraction(slot.0));
-        results
-            .soft_impulses
-            .iter_mut()
-            .for_each(|(slot, _, impulse)| *impulse *= fraction(slot.0));
+        for (slot, _, impulse) in &mut results.soft_impulses {
+            *impulse *= fraction(slot.0);
+        }
         let islands = &self.coupling.islands;
         for (body_pair, impulse) in &mut results.body_pairs {
             let island =

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 
-use super::attachment_tables::Tied;
+use super::attachment_tables::AttachedPairs;
 use super::broad_phase::plane_reaches;
 use super::nearby::shares_layer;
 use crate::World;
@@ -12,7 +12,7 @@ use crate::backend::{BodySlot, Edit, Feature};
 use crate::collider::Part;
 use crate::convert::widen;
 use crate::geometry::{Aabb, Bvh};
-use crate::world::state::{Arena, Body, ColliderState, Rest, WakeRegion};
+use crate::world::state::{Arena, Body, ColliderState, SleepState, WakeRegion};
 use crate::{AttachmentTarget, Backend, Bounds, ColliderId, Error, Event, SoftBodyId, Teleport};
 
 #[derive(Default)]
@@ -20,17 +20,17 @@ pub(crate) struct Sleepers {
     /// The bodies that do not sleep. Unless `is_tidy`, some may be there twice, or no longer belong.
     awake: Vec<u32>,
     is_tidy: bool,
-    /// How many sleep. The lists below cannot tell, and differ after a restore.
+    /// The number of sleeping bodies. The lists below cannot tell, and differ after a restore.
     pub count: usize,
-    /// Over the bodies that slept when it was built.
+    /// A BVH over the bodies that slept when it was built.
     tree: Bvh,
     leaves: Vec<(u32, Aabb)>,
-    /// Those that have fallen asleep since.
+    /// The bodies that have fallen asleep since.
     recent: Vec<u32>,
     found: Vec<u32>,
     /// The events that have yet to join the world's.
     pub pending_events: Vec<Event>,
-    /// Since the last step began. They wait for the next, as a running step may yet put a body to sleep.
+    /// Colliders changed since the last step began. They wait, as a running step may yet put a body to sleep.
     pub wake_regions: Vec<WakeRegion>,
 }
 
@@ -42,12 +42,12 @@ impl Sleepers {
     }
 
     /// Call this for a body that is added or removed.
-    pub fn enlist(&mut self, index: u32) {
+    pub fn mark_changed(&mut self, index: u32) {
         self.awake.push(index);
         self.is_tidy = false;
     }
 
-    /// In ascending order. Disabled bodies are among them.
+    /// The awake bodies in ascending order, disabled ones included.
     pub fn awake(&mut self, bodies: &Arena<Body>) -> &[u32] {
         if !std::mem::replace(&mut self.is_tidy, true) {
             self.awake.sort_unstable();
@@ -62,12 +62,12 @@ impl Sleepers {
         if body.rest.is_asleep {
             self.pending_events.push(Event::Woke { body: SoftBodyId(key) });
             self.count -= 1;
-            self.enlist(index);
+            self.mark_changed(index);
         }
-        body.rest = Rest { is_disturbed: true, ..Rest::default() };
+        body.rest = SleepState { is_disturbed: true, ..SleepState::default() };
     }
 
-    /// Wakes those that still exist.
+    /// Wakes each of the bodies that still exists.
     pub fn wake_each(&mut self, all: Vec<SoftBodyId>, bodies: &mut Arena<Body>) {
         for body in all {
             if bodies.get(body.0).is_some() {
@@ -94,7 +94,7 @@ impl Sleepers {
         }
         self.count += usize::from(!body.rest.is_asleep);
         (body.rest.is_asleep, body.is_stepping) = (true, false);
-        body.held = Default::default();
+        body.latched = Default::default();
         body.moving_pins.clear();
         body.stop_parent();
         self.pending_events.push(Event::FellAsleep { body: SoftBodyId(key) });
@@ -103,7 +103,7 @@ impl Sleepers {
         Ok(())
     }
 
-    /// Wakes those that a part of a collider may reach, if it goes no further than `travel` says.
+    /// Wakes the bodies that a collider's sub-shape may reach, if it goes no further than `travel` says.
     fn wake_near(
         &mut self,
         (part, pose): (&Part, DAffine3),
@@ -111,7 +111,7 @@ impl Sleepers {
         meets: impl Fn(SoftBodyId, &Body) -> bool,
         bodies: &mut Arena<Body>,
     ) {
-        let swept = part.bounds(pose).map(|own| own.grown(DVec3::splat(travel(own))));
+        let swept = part.bounds(pose).map(|aabb| aabb.grown(DVec3::splat(travel(aabb))));
         let reaches = |region: Bounds| match swept {
             Some(swept) => swept.overlaps(&region),
             None => plane_reaches(pose * part.pose, region, travel(region)),
@@ -121,7 +121,7 @@ impl Sleepers {
         self.found = found;
     }
 
-    /// Wakes the soft bodies that one which is awake touched in its last step, or has in reach.
+    /// Wakes the soft bodies that an awake body touched in its last step, or has in reach.
     fn wake_touched_by(&mut self, index: u32, bodies: &mut Arena<Body>) {
         let is_soft = |body: &&Body| {
             body.parameters.soft_collision.is_some() || !body.soft_contacts.is_empty()
@@ -135,7 +135,7 @@ impl Sleepers {
                 && other.extent.bounds().grown(DVec3::splat(thickness)).overlaps(&region)
         };
         let mut found = self.find(|other| other.overlaps(&region), meets, bodies);
-        let touched = body.soft_contacts.iter().map(|own| own.other.0);
+        let touched = body.soft_contacts.iter().map(|contact| contact.other.0);
         let sleeps = |key: &_| bodies.get(*key).is_some_and(|other| other.rest.is_asleep);
         found.extend(touched.filter(sleeps).map(|key| key.index));
         found.drain(..).for_each(|index| self.wake(index, bodies));
@@ -154,15 +154,14 @@ impl Sleepers {
         let is_met =
             |(key, body): (_, &Body)| reaches(body.surroundings()) && meets(SoftBodyId(key), body);
         let mut found = std::mem::take(&mut self.found);
-        found.extend(
-            near.chain(self.recent.iter().copied()).filter(|&i| sleeper(i).is_some_and(is_met)),
-        );
-        // So the shape of the tree affects no order of events.
+        let candidates = near.chain(self.recent.iter().copied());
+        found.extend(candidates.filter(|&index| sleeper(index).is_some_and(is_met)));
+        // Sorting keeps the BVH's shape from affecting the order of events.
         found.sort_unstable();
         found
     }
 
-    /// Takes the recent sleepers into the tree, once they are too many to try one by one.
+    /// Takes the recent sleepers into the BVH, once they are too many to try one by one.
     fn update_tree(&mut self, bodies: &Arena<Body>) {
         if self.recent.len() > 16 + self.leaves.len().isqrt() {
             let sleepers = bodies.iter().filter(|(_, body)| body.rest.is_asleep);
@@ -177,7 +176,7 @@ impl Sleepers {
 
 impl<B: Backend> World<B> {
     /// Wakes a body that is about to be changed.
-    pub(crate) fn disturb(&mut self, body: SoftBodyId) -> Result<&mut Body, Error> {
+    pub(crate) fn wake_mut(&mut self, body: SoftBodyId) -> Result<&mut Body, Error> {
         self.body(body)?;
         self.sleepers.wake(body.0.index, &mut self.bodies);
         self.body_mut(body)
@@ -188,10 +187,10 @@ impl<B: Backend> World<B> {
             .for_each(|index| self.sleepers.wake(index, &mut self.bodies));
     }
 
-    /// Wakes both ends of each attachment that has this at one.
+    /// Wakes the bodies that are attached to `target`.
     pub(crate) fn wake_attached(&mut self, target: AttachmentTarget) {
         self.attached_pairs.update(&mut self.bodies, &self.attachments);
-        let Some((kind, index)) = Tied::end(target) else { return };
+        let Some((kind, index)) = AttachedPairs::end(target) else { return };
         for body in self.attached_pairs.at(kind, index) {
             self.sleepers.wake(body, &mut self.bodies);
         }
@@ -205,7 +204,7 @@ impl<B: Backend> World<B> {
         }
     }
 
-    /// Wakes what the coming step may move. The flights must have been planned.
+    /// Wakes what the coming step may move. The colliders' trajectories must have been planned.
     pub(super) fn wake_for_step(&mut self, duration: f64) {
         self.wake_bodies(duration);
         while self.wake_loads() {
@@ -244,8 +243,7 @@ impl<B: Backend> World<B> {
             let mut next = 0;
             while let Some(&index) = sleepers.awake.get(next) {
                 next += 1;
-                let soft =
-                    bodies.at_mut(index).filter(|own| own.1.parameters.soft_collision.is_some());
+                let soft = bodies.at_mut(index).filter(|b| b.1.parameters.soft_collision.is_some());
                 soft.into_iter().for_each(|(_, body)| _ = body.plan_step(gravity, duration));
                 sleepers.wake_touched_by(index, bodies);
                 for other in attached_pairs.at(true, index) {
@@ -261,7 +259,7 @@ impl<B: Backend> World<B> {
     }
 
     /// Wakes the soft bodies that others may be thrown or dragged into, and says whether there were any.
-    /// The roster's reaches must be final.
+    /// The reaches of the step's bodies must be final.
     pub(super) fn wake_in_reach(&mut self, duration: f64) -> bool {
         let count = self.sleepers.count;
         for &index in self.active_bodies.iter().filter(|_| count > 0) {

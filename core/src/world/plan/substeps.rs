@@ -1,4 +1,4 @@
-//! Gives each island its substeps, and takes in what they came to.
+//! Chooses each island's substeps, and takes in the strains that were measured.
 //!
 //! Where a step is no whole number of substeps, the island runs on to the end of the last one, and
 //! is then interpolated back towards its state from before the step. What is at rest stays so, however
@@ -42,8 +42,7 @@ impl<B: Backend> World<B> {
         self.may_bounce = false;
         for place in 0..self.active_bodies.len() {
             let index = self.active_bodies[place];
-            let Some((_, body)) = self.bodies.at_mut(index).filter(|(_, body)| body.is_enabled)
-            else {
+            let Some((_, body)) = self.bodies.at_mut(index).filter(|b| b.1.is_enabled) else {
                 continue;
             };
             let (parameters, control) = (&body.parameters, &body.control);
@@ -94,9 +93,8 @@ impl<B: Backend> World<B> {
             groups.iter().for_each(|&(_, group)| strains.add(group));
             let strain = strains.overall(body.shared.edge_samples().len());
             let (tolerance, size) = (body.parameters.substep_tolerance, body.size());
-            if let Some(old) =
-                body.control.strain(tolerance).filter(|_| body.parameters.auto_substeps)
-            {
+            let old = body.control.strain(tolerance).filter(|_| body.parameters.auto_substeps);
+            if let Some(old) = old {
                 body.plan.sag_change = (span_sag(size, strain) - span_sag(size, old)).abs() as f32;
             }
             body.control.note_strain(strain, tolerance);
@@ -111,8 +109,8 @@ pub(super) fn share_substeps(
     bodies: &mut Arena<Body>,
     duration: f32,
 ) -> (u32, f32, f32) {
-    let wishes = members.iter().filter_map(|&index| Some(bodies.at(index)?.plan.substep));
-    let (substeps, h, fraction) = Plan::covering(duration, wishes.fold(f32::MAX, f32::min).into());
+    let wanted = bodies.at_each(members).map(|body| body.plan.substep);
+    let (substeps, h, fraction) = Plan::covering(duration, wanted.fold(f32::MAX, f32::min).into());
     bodies.each_of(members, |_, body| {
         (body.plan.substeps, body.plan.fraction) = (substeps, fraction);
         body.plan.substep = h;

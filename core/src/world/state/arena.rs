@@ -28,14 +28,11 @@ pub(crate) struct Arena<T> {
 
 impl<T> Arena<T> {
     pub fn new() -> Self {
-        Self {
-            tag: NEXT_TAG.fetch_add(1, Ordering::Relaxed),
-            entries: Vec::new(),
-            free: Vec::new(),
-        }
+        let tag = NEXT_TAG.fetch_add(1, Ordering::Relaxed);
+        Self { tag, entries: Vec::new(), free: Vec::new() }
     }
 
-    /// Takes over the contents, so that the keys of `other` are valid here. Later ones are its own.
+    /// Copies the contents, so that the keys of `other` are valid here. Later keys get this arena's tag.
     pub fn restore(&mut self, other: &Self)
     where
         T: Clone,
@@ -100,14 +97,23 @@ impl<T> Arena<T> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Key, &T)> {
-        (0..)
-            .zip(&self.entries)
-            .filter_map(|(index, entry)| Some((entry.key(index), entry.value.as_ref()?)))
+        let entries = (0..).zip(&self.entries);
+        entries.filter_map(|(index, entry)| Some((entry.key(index), entry.value.as_ref()?)))
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (Key, &mut T)> {
         let entries = (0..).zip(&mut self.entries);
         entries.filter_map(|(index, entry)| Some((entry.key(index), entry.value.as_mut()?)))
+    }
+
+    /// The values at those of `indices` that are in use.
+    pub fn at_each(&self, indices: &[u32]) -> impl Iterator<Item = &T> + Clone {
+        indices.iter().filter_map(|&index| self.at(index))
+    }
+
+    /// Like `at_each`, with each value's index.
+    pub fn indexed(&self, indices: &[u32]) -> impl Iterator<Item = (u32, &T)> {
+        indices.iter().filter_map(|&index| Some((index, self.at(index)?)))
     }
 
     /// Visits those of `indices` that are in use.

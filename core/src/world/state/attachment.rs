@@ -14,27 +14,27 @@ use crate::{Attachment, ColliderId};
 pub(crate) struct AttachmentState {
     pub settings: Attachment,
     pub joined: Joined,
-    /// From the anchors to the points, while they have yet to meet.
+    /// The offsets from the anchors to the points, while they have yet to meet.
     pub gap: Gap<Vec3>,
-    /// On the body in the last step, in N.
+    /// The net force on the body in the last step, in N.
     pub force: [f32; 3],
     pub load: f32,
     /// Whether it is in the step that was started last.
     pub is_stepping: bool,
 }
 
-/// What all attachments of a body come to.
+/// A summary of all attachments of one body.
 #[derive(Clone, Default)]
 pub(crate) struct AttachmentTable {
     /// For each attached vertex, the sum of its weights in all joints.
     pub shares: HashMap<u32, f32>,
     /// The indices of the attachments that have it as their body, in ascending order.
-    pub own: Vec<u32>,
-    /// Once a pin has been gauged: each tether's anchor, and its slot, reach and compliance, by ascending anchor.
+    pub indices: Vec<u32>,
+    /// Each tether's anchor, slot, length and compliance, by ascending anchor. Built for the first load cell.
     pub tethers: Option<Vec<(u32, TetherEnd)>>,
     /// The slots that ignore each collider.
     pub filters: BTreeMap<ColliderId, Arc<[u32]>>,
-    /// By the index of a soft body, which is not below its own. Each list is in ascending order.
+    /// Sorted soft-contact filters, by the other body's index, which is not below this body's.
     pub pair_filters: BTreeMap<u32, Vec<PairFilter>>,
 }
 

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 
 use glam::DVec3;
 
-use super::{Arena, Bounce, Extent, Gap, Held, Link, Nearby, Parent};
-use super::{AttachmentTable, Partner, Rest, Review, RigidState, SkinPose, Track, VertexMap};
+use super::{Arena, Bounce, Extent, Gap, Latched, Link, Nearby, Parent};
+use super::{AttachmentTable, Partner, Review, RigidState, SkinPose, SleepState, Track, VertexMap};
 use crate::backend::{BodySlot, NewBody};
 use crate::convert::{narrow, turned_rotation, widen};
 use crate::internal::{Air, origin_shift};
@@ -24,14 +24,14 @@ pub(crate) struct Body {
     /// Whether it is in the step that was started last.
     pub is_stepping: bool,
     pub extent: Extent,
-    pub rest: Rest,
+    pub rest: SleepState,
     /// The pins that have a velocity, which keep it awake.
     pub moving_pins: BTreeSet<u32>,
     pub pose_cache: PoseCache,
-    /// `None` while they are as built.
+    /// The inverse masses, or `None` while they are as built.
     pub inv_masses: Option<Vec<f32>>,
-    /// For those masses. Found on first use.
-    pub own_demand: OnceLock<Box<Demand>>,
+    /// The demand for those masses, which is found on first use.
+    pub custom_demand: OnceLock<Box<Demand>>,
     pub control: Control,
     pub track: Track,
     pub bounce: Option<Bounce>,
@@ -42,40 +42,40 @@ pub(crate) struct Body {
     pub force: DVec3,
     pub vertex_forces: VertexMap,
     pub pin_targets: VertexMap,
-    pub held: Held,
+    pub latched: Latched,
     pub links: Vec<Link>,
     pub chain_gap: Gap<f32>,
     pub skin: SkinPose,
     pub parent: Option<Parent>,
     pub attached: AttachmentTable,
-    /// How far attachments may take it, in m.
-    pub drag: f64,
+    /// How far attachments and other soft bodies may take it, in m. This expands its bounds.
+    pub expansion: f64,
 
-    // What `plan_step` makes of it.
+    // The plan of the coming step.
     pub acceleration: [f32; 3],
     pub reach: f32,
     pub air: Option<Air>,
     /// How much of the way to the user's targets the step goes.
     pub share: f64,
     pub nearby: Vec<Nearby>,
-    /// Its place among those of its island, if it may touch a soft body or itself.
+    /// Its index among its island's participants, if it may touch a soft body or itself.
     pub participant: Option<u32>,
     pub plan: Plan,
     /// Its motion before the step, if it is a solid that may bounce in it.
     pub approach: Option<RigidState>,
-    /// Its memory is kept between steps.
+    /// The review of its loads. The memory is kept between steps.
     pub next: Option<Box<Review>>,
 
     // What the last step found.
-    /// Its substeps, and its length in s.
+    /// The number of substeps, and the step's length in s.
     pub last_step: (u32, f32),
     pub contacts: Vec<Contact>,
-    /// In ascending order.
+    /// The colliders that it touches, in ascending order.
     pub partners: Vec<Partner>,
-    /// Where the next step's are gathered.
+    /// Working memory for the next step's `partners`.
     pub next_partners: Vec<Partner>,
     pub soft_contacts: Vec<SoftContact>,
-    /// The vertices that soft bodies pushed, if it reports its contacts, in N.
+    /// The force of soft contacts on each vertex that has one, in N, if it reports its contacts.
     pub soft_forces: Vec<(u32, [f32; 3])>,
 }
 
@@ -116,6 +116,7 @@ impl Body {
         // These take a few steps' time to find, which the first step should not.
         _ = (shared.demand(), shared.edge_samples());
         let moves = |vertex: &Vertex| vertex.is_pinned() && vertex.velocity() != [0.0; 3];
+        let moving = (0..).zip(&vertices).filter(|&(_, vertex)| moves(vertex)).map(|(v, _)| v);
 
         Ok(Self {
             shared: shared.clone(),
@@ -123,12 +124,8 @@ impl Body {
             is_enabled: true,
             is_stepping: false,
             extent: Extent::new(bounds, top_speed(&vertices)),
-            rest: Rest::default(),
-            moving_pins: (0..)
-                .zip(&vertices)
-                .filter(|&(v, own)| moves(own) && shared.collision_point(v).is_none())
-                .map(|(v, _)| v)
-                .collect(),
+            rest: SleepState::default(),
+            moving_pins: moving.filter(|&v| shared.collision_point(v).is_none()).collect(),
             links: Link::all(shared),
             chain_gap: Gap::default(),
             skin: SkinPose::default(),
@@ -137,7 +134,7 @@ impl Body {
             share: 1.0,
             pose_cache: PoseCache::default(),
             inv_masses: None,
-            own_demand: OnceLock::new(),
+            custom_demand: OnceLock::new(),
             control: Control::default(),
             track: Track::default(),
             bounce: None,
@@ -150,9 +147,9 @@ impl Body {
             pin_targets: VertexMap::default(),
             acceleration: [0.0; 3],
             reach: 0.0,
-            held: Held::default(),
+            latched: Latched::default(),
             attached: AttachmentTable::default(),
-            drag: 0.0,
+            expansion: 0.0,
             nearby: Vec::new(),
             last_step: (0, 0.0),
             contacts: Vec::new(),
@@ -171,7 +168,7 @@ impl Body {
     #[inline]
     pub fn demand(&self) -> &Demand {
         let Some(inv_masses) = &self.inv_masses else { return self.shared.demand() };
-        self.own_demand
+        self.custom_demand
             .get_or_init(|| Box::new(self.shared.demand().with_masses(&self.shared, inv_masses)))
     }
 
@@ -203,7 +200,7 @@ impl Body {
         let as_built = || self.shared.vertices().iter().map(Vertex::inv_mass).collect();
         let stored = &mut self.inv_masses.get_or_insert_with(as_built)[vertex as usize];
         if std::mem::replace(stored, inv_mass) != inv_mass {
-            self.own_demand.take();
+            self.custom_demand.take();
         }
     }
 
@@ -222,7 +219,7 @@ impl Body {
         if mean.is_normal() { mean } else { 1.0 }
     }
 
-    /// By pins, or by its skin.
+    /// Whether pins or its skin hold the body.
     pub fn is_pinned(&self) -> bool {
         self.demand().pin_count > 0 || !self.skin.wanted.is_empty()
     }

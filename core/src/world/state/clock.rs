@@ -59,28 +59,28 @@ impl FixedTimeStep {
 #[derive(Clone)]
 pub(crate) struct Clock {
     pub settings: FixedTimeStep,
-    /// Given, and not yet simulated (s).
-    pub deferred_depth: f64,
-    /// The time over which the bodies' `Held` forces were gathered (s).
+    /// The time that has been given and not yet simulated, in s.
+    pub accumulator: f64,
+    /// The time over which the bodies' latched forces were gathered, in s.
     pub gathered: f64,
     /// Working memory for a body's positions. It is empty between calls.
     pub positions: Vec<[f32; 3]>,
 }
 
-/// What a body carries from one call of `step` to the next.
+/// A body's input that is kept across fixed steps, and from one call of `step` to the next.
 #[derive(Clone, Default)]
-pub(crate) struct Held {
+pub(crate) struct Latched {
     /// Each force, times the time that it was given for.
     pub impulse: DVec3,
     pub vertex_impulses: VertexMap,
     pub pin_targets: VertexMap,
-    /// From before the last step. Empty until then.
+    /// The positions before the last step, for interpolation. Empty until then.
     pub positions: Vec<[f32; 3]>,
     /// Whether a target of a pin, joint, parent or winch has changed since the last call.
     pub has_new_targets: bool,
 }
 
-impl Held {
+impl Latched {
     /// How much of the way to the targets a step goes, if the caller's time ends after `steps` of them.
     /// Targets from an earlier call were due within one step.
     pub fn share(&self, steps: f64) -> f64 {
@@ -90,11 +90,7 @@ impl Held {
 
 impl Default for Clock {
     fn default() -> Self {
-        Self {
-            settings: FixedTimeStep::new(0.0),
-            deferred_depth: 0.0,
-            gathered: 0.0,
-            positions: Vec::new(),
-        }
+        let settings = FixedTimeStep::new(0.0);
+        Self { settings, accumulator: 0.0, gathered: 0.0, positions: Vec::new() }
     }
 }

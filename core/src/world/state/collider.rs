@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
-use super::rest::Rest;
+use super::rest::SleepState;
 use crate::collider::{Motion, Part, even_mass, tensor};
 use crate::convert::{from_scaled_axis, narrow, to_scaled_axis, widen, widen_rotation};
 use crate::geometry::Geometry;
@@ -14,30 +14,30 @@ use crate::{Bounds, Collider, Element, Error, Reaction, SoftBodyId};
 #[derive(Clone)]
 pub(crate) struct ColliderState {
     pub collider: Collider,
-    /// Of `collider`.
+    /// The pose of `collider`, as a matrix.
     pub pose: DAffine3,
     pub parts: Arc<[Part]>,
     /// The centre of mass and the inertia of 1 kg, from the shape. `Some` once it has been dynamic.
     pub even_mass: Option<(DVec3, DMat3)>,
     /// `Some` if it is dynamic.
     pub mass: Option<f64>,
-    /// Once it has moved, it stays out of the broad phase's static tree.
+    /// Whether it has ever moved, which keeps it out of the broad phase's static BVH.
     pub is_mobile: bool,
     /// Where the user wants it after the next step.
     pub target: Option<(DVec3, DQuat)>,
-    /// Whether that was set for the running call of `step`, and so belongs to the end of the caller's time.
+    /// Whether `target` was set for the running call of `step`, and so is for the end of the caller's time.
     pub is_target_new: bool,
-    /// How near a dynamic one is to sleep.
-    pub rest: Rest,
+    /// The sleep timers of a dynamic collider.
+    pub rest: SleepState,
     /// While it sleeps, the soft bodies that it fell asleep with.
     pub bearers: Vec<SoftBodyId>,
-    /// Of the step that was planned last.
+    /// Its unconstrained motion in the step that was planned last.
     pub flight: Trajectory,
     /// Whether the step that was started last may still correct it.
     pub is_stepping: bool,
     pub reaction: Option<Reaction>,
-    /// The reaction since then, and the velocities that it gave.
-    pub untold: Option<(Reaction, [DVec3; 2])>,
+    /// The reaction that is not yet published, and the velocities that it gave.
+    pub unreported: Option<(Reaction, [DVec3; 2])>,
 }
 
 /// How a collider would move through a step if it touched nothing.
@@ -47,24 +47,24 @@ pub(crate) struct Trajectory {
     /// The centre of mass, at the start.
     pub pivot: DVec3,
     pub rotation: DQuat,
-    /// Linear and angular.
+    /// The linear and angular velocity.
     pub velocity: [DVec3; 2],
     pub acceleration: [DVec3; 2],
 }
 
 impl Trajectory {
-    /// Of the point that is at `point` in the world when the step begins.
+    /// The velocity of the point that is at `point` in the world when the step begins.
     pub fn velocity_at(&self, point: DVec3) -> DVec3 {
         self.velocity[0] + self.velocity[1].cross(point - self.pivot)
     }
 
-    /// The shift, and the turn as a scaled axis.
+    /// The translation, and the rotation as a scaled axis.
     fn path(&self) -> [DVec3; 2] {
         let t = self.duration;
         [0, 1].map(|i| (self.velocity[i] + self.acceleration[i] * (t / 2.0)) * t)
     }
 
-    /// No further than this many m and radians.
+    /// Upper bounds on the translation (m) and the rotation (rad).
     fn extent(&self) -> [f64; 2] {
         let t = self.duration;
         [0, 1].map(|i| (self.velocity[i].length() + self.acceleration[i].length() * t) * t)
@@ -98,16 +98,16 @@ impl Trajectory {
 }
 
 impl ColliderState {
-    /// What can be is taken over from `old`.
+    /// Reuses as much of `old` as still fits.
     pub fn new(collider: Collider, old: Option<&Self>) -> Result<Self, Error> {
         let collider = collider.validated(Element::named("collider"))?;
         let looks = |collider: &Collider| (collider.shape().clone(), collider.scale());
-        let twin = old.filter(|old| looks(&old.collider) == looks(&collider));
-        let parts = match twin {
-            Some(twin) => Arc::clone(&twin.parts),
+        let alike = old.filter(|old| looks(&old.collider) == looks(&collider));
+        let parts = match alike {
+            Some(alike) => Arc::clone(&alike.parts),
             None => collider.parts()?.into(),
         };
-        let mut known_mass = twin.and_then(|twin| twin.even_mass);
+        let mut known_mass = alike.and_then(|alike| alike.even_mass);
         if collider.mass().is_some() && known_mass.is_none() {
             if parts.iter().any(|part| part.leaf_shape.geometry == Geometry::Plane) {
                 return Err(Element::named("collider").not_allowed("a plane cannot have a mass"));
@@ -117,7 +117,7 @@ impl ColliderState {
         let in_place = old.filter(|old| old.pose == collider.pose());
         let velocities =
             |collider: &Collider| [collider.linear_velocity(), collider.angular_velocity()];
-        let in_flight = in_place.filter(|old| velocities(&old.collider) == velocities(&collider));
+        let unchanged = in_place.filter(|old| velocities(&old.collider) == velocities(&collider));
         Ok(Self {
             pose: collider.pose(),
             parts,
@@ -127,23 +127,23 @@ impl ColliderState {
                 || collider.is_moving(),
             target: in_place.and_then(|old| old.target).filter(|_| collider.mass().is_none()),
             is_target_new: in_place.is_some_and(|old| old.is_target_new),
-            rest: Rest::default(),
+            rest: SleepState::default(),
             bearers: Vec::new(),
-            flight: in_flight.map(|old| old.flight).unwrap_or_default(),
-            is_stepping: in_flight.is_some_and(|old| old.is_stepping),
+            flight: unchanged.map(|old| old.flight).unwrap_or_default(),
+            is_stepping: unchanged.is_some_and(|old| old.is_stepping),
             reaction: old.and_then(|old| old.reaction),
-            untold: old.and_then(|old| old.untold),
+            unreported: old.and_then(|old| old.unreported),
             collider,
         })
     }
 
-    /// In its own frame.
+    /// The centre of mass, in the collider's frame.
     pub fn centre_of_mass(&self) -> DVec3 {
         let of_shape = self.mass.and(self.even_mass).map(|(centre, _)| centre);
         self.collider.motion.centre_of_mass.map(widen).or(of_shape).unwrap_or_default()
     }
 
-    /// Along the world's axes, when it has `rotation`. Zero unless it is dynamic.
+    /// The inertia tensor along the world's axes, when it has `rotation`. Zero unless it is dynamic.
     pub fn inertia(&self, rotation: DQuat) -> DMat3 {
         let Some((mass, (_, per_kg))) = self.mass.zip(self.even_mass) else { return DMat3::ZERO };
         let axes = DMat3::from_quat(rotation);
@@ -162,12 +162,12 @@ impl ColliderState {
         self.mass.is_some() || self.flight.velocity != [DVec3::ZERO; 2]
     }
 
-    /// Linear and angular.
+    /// The linear and angular velocity.
     pub fn velocity(&self) -> [DVec3; 2] {
         [self.collider.motion.linear_velocity, self.collider.motion.angular_velocity].map(widen)
     }
 
-    /// Of a point in its own frame, at the end of the last step, unless it is dynamic.
+    /// The velocity of a local point at the end of the last step, for a collider that is not dynamic.
     pub fn velocity_at(&self, local: DVec3) -> DVec3 {
         let [linear, angular] = self.flight.velocity;
         linear + angular.cross(self.pose.transform_vector3(local - self.centre_of_mass()))
@@ -178,7 +178,7 @@ impl ColliderState {
         if self.is_target_new { steps } else { 1.0 }
     }
 
-    /// The caller's time ends after `steps` steps.
+    /// Plans the trajectory, if the caller's time ends after `steps` steps.
     pub fn plan_step(&mut self, gravity: DVec3, duration: f64, steps: f64) {
         let (motion, rotation) = (&self.collider.motion, self.collider.rotation);
         let pivot = self.pose.transform_point3(self.centre_of_mass());
@@ -196,10 +196,10 @@ impl ColliderState {
         self.flight = Trajectory { duration, pivot, rotation, velocity, acceleration };
     }
 
-    /// Takes the planned flight, once the backend has taken the plan.
+    /// Moves the collider along its trajectory, once the backend has taken the plan.
     pub fn start_step(&mut self, steps: f64) {
         self.is_stepping = true;
-        if let Some((reaction, gained)) = &mut self.untold {
+        if let Some((reaction, gained)) = &mut self.unreported {
             add(&mut reaction.translation, gained[0] * self.flight.duration);
             add(&mut reaction.rotation, gained[1] * self.flight.duration);
         }
@@ -207,7 +207,7 @@ impl ColliderState {
             self.stay();
         } else if self.is_moving() {
             let [shift, turn] = self.flight.path();
-            self.land(shift, from_scaled_axis(turn), [DVec3::ZERO; 2]);
+            self.move_by(shift, from_scaled_axis(turn), [DVec3::ZERO; 2]);
         }
         let arrives = self.steps_to_target(steps) == 1.0;
         if let Some((position, rotation)) = self.target.take_if(|_| arrives) {
@@ -216,14 +216,14 @@ impl ColliderState {
         }
     }
 
-    /// Takes over what soft bodies made of the flight.
+    /// Replaces that motion by the solver's result.
     pub fn finalize_step(&mut self, outcome: &RigidOutcome) {
         let (moved, gained) = (outcome.moved.as_dvec3(), outcome.gained.map(|v| v.as_dvec3()));
         let turn = widen_rotation(outcome.turn).normalize();
         if !(self.is_stepping && (moved + gained[0] + gained[1]).is_finite() && turn.is_finite()) {
             return;
         }
-        self.land(moved, turn, gained);
+        self.move_by(moved, turn, gained);
         let [free_shift, free_turn] = self.flight.path();
         let twist = to_scaled_axis(turn * from_scaled_axis(-free_turn));
         self.react([moved - free_shift, twist], gained);
@@ -241,7 +241,7 @@ impl ColliderState {
         }
     }
 
-    /// Reports the reaction that undoes the planned flight, so that another engine's body stays too.
+    /// Reports the reaction that cancels the trajectory, so that another engine's body stays too.
     fn stay(&mut self) {
         let Trajectory { acceleration, duration, .. } = self.flight;
         if acceleration != [DVec3::ZERO; 2] {
@@ -249,10 +249,10 @@ impl ColliderState {
         }
     }
 
-    /// Adds a shift, a turn and their velocities to the reaction.
+    /// Adds a translation, a rotation and their velocities to the reaction.
     fn react(&mut self, [shift, twist]: [DVec3; 2], gained: [DVec3; 2]) {
         let angular_impulse = self.inertia(self.collider.rotation) * gained[1];
-        let (reaction, total) = self.untold.get_or_insert_default();
+        let (reaction, total) = self.unreported.get_or_insert_default();
         *total = [total[0] + gained[0], total[1] + gained[1]];
         add(&mut reaction.impulse, gained[0] * self.mass.unwrap_or(0.0));
         add(&mut reaction.angular_impulse, angular_impulse);
@@ -260,7 +260,7 @@ impl ColliderState {
         add(&mut reaction.rotation, twist);
     }
 
-    fn land(&mut self, shift: DVec3, turn: DQuat, gained: [DVec3; 2]) {
+    fn move_by(&mut self, shift: DVec3, turn: DQuat, gained: [DVec3; 2]) {
         /// A runaway stops here, and stays finite.
         const FURTHEST: DVec3 = DVec3::splat(f32::MAX as f64);
 

@@ -1,4 +1,4 @@
-//! Where a body is and how fast it moves, without reading its vertices.
+//! A body's cached AABB and top speed, which are known without reading its vertices.
 
 use glam::DVec3;
 
@@ -15,7 +15,7 @@ pub(crate) struct Extent {
     pub is_loose: bool,
     /// Where vertices were put since the last step started.
     pub placed: Bounds,
-    /// How much any vertex has gained since then (m/s).
+    /// An upper bound on the speed that any vertex has gained since then, in m/s.
     pub gain: f64,
     /// No vertex whose velocity was set since then is faster (m/s).
     pub set_speed: f64,
@@ -27,7 +27,7 @@ impl Extent {
         Self { bounds, top_speed, is_loose: false, placed, gain: 0.0, set_speed: 0.0 }
     }
 
-    /// Holds every vertex.
+    /// An AABB that holds every vertex.
     #[inline]
     pub fn bounds(&self) -> Bounds {
         self.bounds.union(self.placed)
@@ -38,7 +38,7 @@ impl Extent {
         self.is_loose || self.placed != Bounds::EMPTY
     }
 
-    /// No vertex is faster (m/s).
+    /// An upper bound on the speed of every vertex, in m/s.
     pub fn top_speed(&self) -> f64 {
         self.set_speed.max(self.top_speed + self.gain)
     }
@@ -47,7 +47,7 @@ impl Extent {
         self.placed = self.placed.including(position);
     }
 
-    /// `bounds` are round the old ones, wherever those have gone.
+    /// `bounds` must enclose the old bounds after the teleport.
     pub fn teleport(&mut self, bounds: Bounds) {
         (self.bounds, self.placed, self.is_loose) = (bounds, Bounds::EMPTY, true);
     }

@@ -20,9 +20,9 @@ pub(crate) struct Gap<T> {
     pub unmeasured: Option<f32>,
     /// Each error, over `width`. Empty once the gap has closed.
     pub shares: Vec<T>,
-    /// In m, after the step that was started last.
+    /// The width after the step that was started last, in m.
     pub width: f64,
-    /// In m/s, during that step.
+    /// The closing speed during that step, in m/s.
     pub speed: f64,
     /// The width after the step that was planned last, and the speed in it.
     pub planned: [f64; 2],

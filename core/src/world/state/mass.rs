@@ -30,15 +30,15 @@ impl MassProperties {
         if mass == 0.0 {
             return Err(Element::named("soft body").not_allowed("all its vertices are pinned"));
         }
-        let centre = free.clone().map(|(own, position, _)| position * own).sum::<DVec3>() / mass;
+        let centre = free.clone().map(|(m, position, _)| position * m).sum::<DVec3>() / mass;
         let (mut inertia, mut momentum, mut angular_momentum) =
             (DMat3::ZERO, DVec3::ZERO, DVec3::ZERO);
-        for (own, position, velocity) in free {
+        for (m, position, velocity) in free {
             let lever = position - centre;
             let outer = DMat3::from_cols(lever * lever.x, lever * lever.y, lever * lever.z);
-            inertia += (DMat3::IDENTITY * lever.length_squared() - outer) * own;
-            momentum += velocity * own;
-            angular_momentum += lever.cross(velocity) * own;
+            inertia += (DMat3::IDENTITY * lever.length_squared() - outer) * m;
+            momentum += velocity * m;
+            angular_momentum += lever.cross(velocity) * m;
         }
         Ok(Self {
             mass: mass as f32,
@@ -49,12 +49,13 @@ impl MassProperties {
         })
     }
 
-    /// In kg.
+    /// The total mass, in kg.
     pub fn mass(&self) -> f32 {
         self.mass
     }
 
-    /// In m.
+    /// The centre of mass, in m.
+    #[doc(alias = "center_of_mass")]
     pub fn centre_of_mass(&self) -> [f32; 3] {
         self.centre
     }
@@ -64,12 +65,12 @@ impl MassProperties {
         self.inertia
     }
 
-    /// Of the centre of mass, in m/s.
+    /// The velocity of the centre of mass, in m/s.
     pub fn linear_velocity(&self) -> [f32; 3] {
         self.velocity
     }
 
-    /// About the centre of mass, in N m s.
+    /// The angular momentum about the centre of mass, in N m s.
     pub fn angular_momentum(&self) -> [f32; 3] {
         self.angular_momentum
     }

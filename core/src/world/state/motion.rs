@@ -16,16 +16,16 @@ impl Body {
         self.extent.bounds().grown(DVec3::splat(reach))
     }
 
-    /// Of its free vertices, with the force on the whole body.
+    /// The acceleration of its free vertices, including the force on the whole body.
     pub fn acceleration_under(&self, gravity: DVec3) -> DVec3 {
         gravity * f64::from(self.parameters.gravity_factor) + self.per_free_mass(self.force)
     }
 
-    /// How far from its bounds it may touch something in a step, in m.
+    /// The speculative margin: how far from its bounds it may touch something in a step, in m.
     #[inline]
     pub fn reach_in(&self, acceleration: DVec3, duration: f64) -> f64 {
         // Most bodies have none of these lists, and plain loops cost those least.
-        let (mut pushed, mut led, bounds) = (0.0f64, self.drag, self.extent.bounds());
+        let (mut pushed, mut led, bounds) = (0.0f64, self.expansion, self.extent.bounds());
         for (vertex, force) in self.vertex_forces.iter() {
             pushed = pushed.max(widen(force).length() * f64::from(self.inv_mass(vertex)));
         }
@@ -67,7 +67,7 @@ impl Body {
         1.0 - f64::from(self.parameters.parent_motion_scale)
     }
 
-    /// For a step of `duration` seconds, and relative to `origin`.
+    /// The motion of the parent's frame in a step of `duration` seconds, relative to `origin`.
     pub fn drift(&self, origin: DVec3, duration: f64) -> Option<FrameMotion> {
         let parent = self.parent?;
         let velocity = parent.path(self.share).map(|path| path / duration);
@@ -100,7 +100,7 @@ impl Body {
         self.bounce = None;
         self.skin.teleport(teleport);
         self.pin_targets.map(|target| narrow(teleport.carry(widen(target))));
-        for position in &mut self.held.positions {
+        for position in &mut self.latched.positions {
             *position = narrow(teleport.carry(widen(*position)));
         }
         if let Some(parent) = &mut self.parent {
@@ -115,7 +115,7 @@ impl Body {
         }
     }
 
-    /// By slot, in whole blocks, and relative to `origin`. It is left empty if the skin does nothing.
+    /// Fills `limits` by slot, in whole blocks and relative to `origin`. It stays empty without a skin pose.
     pub fn skin_limits(&self, origin: DVec3, limits: &mut Vec<SkinLimits>) {
         limits.clear();
         if self.skin.wanted.is_empty() {
@@ -139,7 +139,7 @@ impl Body {
         }
     }
 
-    /// `None` if it feels none.
+    /// The air at the body, or `None` if the body feels none.
     pub fn air(&self, wind: Option<Wind>, time: f64) -> Option<Air> {
         let (wind, parameters) = (wind?, &self.parameters);
         let pressure = wind.air_density() / 2.0;

@@ -1,4 +1,4 @@
-//! What planning notes about a body.
+//! What the planning of a step records about a body.
 
 use glam::{DMat3, DVec3};
 
@@ -11,11 +11,11 @@ pub(crate) struct Bounce {
     pub collider: ColliderId,
     /// The centre of pressure, from the solid's centre of mass.
     pub lever: DVec3,
-    /// Out of the collider.
+    /// The normal, out of the collider.
     pub normal: DVec3,
-    /// At which they must part, in m/s.
+    /// The speed at which the two must part, in m/s.
     pub speed: f64,
-    /// Since it began, in s.
+    /// The time since the impact began, in s.
     pub time: f64,
 }
 
@@ -23,35 +23,35 @@ pub(crate) struct Bounce {
 #[derive(Clone, Copy)]
 pub(crate) struct RigidState {
     pub centre: DVec3,
-    /// Linear and angular.
+    /// The linear and angular velocity.
     pub velocity: [DVec3; 2],
-    /// Along each axis.
+    /// The inverse mass along each axis.
     pub inv_mass: DVec3,
     pub inv_inertia: DMat3,
 }
 
-/// A collider, and whether the contact only reports.
+/// A touching collider, and whether the contact is a sensor's.
 pub(crate) type Partner = (ColliderId, bool);
 
 /// How a body and what drives it moved in the last step.
 #[derive(Clone, Default)]
 pub(crate) struct Track {
-    /// Of its bounds, when its loads were last looked at.
+    /// The centre of its bounds at the last review of its loads.
     pub centre: Option<DVec3>,
-    /// Of the fastest of its skin's targets and the kinematic colliders that it is attached to.
+    /// The velocity of the fastest of its skin's targets and the kinematic colliders it is attached to.
     pub drive: DVec3,
     /// Each pin that moved, with its target and its velocity.
     pub pins: Vec<(u32, [DVec3; 2])>,
 }
 
-/// One part of a collider that a body may touch.
+/// A broad-phase pair: one sub-shape of a collider that a body may touch.
 #[derive(Clone)]
 pub(crate) struct Nearby {
     pub collider: ColliderId,
     pub part: u32,
     pub pair: ContactPair,
     pub is_sensor: bool,
-    // The rest are those of `Obstacle`.
+    // `Obstacle` documents the remaining fields.
     pub clearance: f32,
     pub reach: f32,
     pub travel: f32,
@@ -59,7 +59,7 @@ pub(crate) struct Nearby {
     pub rigid: Option<u32>,
 }
 
-/// What a review of a body's loads came to. It counts once the backend has taken the step.
+/// The result of reviewing a body's loads. It takes effect once the backend has taken the step.
 #[derive(Clone, Default)]
 pub(crate) struct Review {
     pub control: Control,

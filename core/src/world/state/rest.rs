@@ -1,4 +1,4 @@
-//! Tells a thing that is at rest from one that is only slow.
+//! Sleep timers, which tell a body or collider that is at rest from one that is only slow.
 //!
 //! Speed cannot do that alone. Cloth in balance trembles at a few cm/s, and a body that starts to slide
 //! is slower than that. So a slow thing is also watched for where it gets to.
@@ -8,7 +8,7 @@ use glam::DVec3;
 use crate::SoftBodyParameters;
 
 /// How long a thing must be slow before it is damped, in s.
-const PATIENCE: f32 = 0.5;
+const SETTLING_DELAY: f32 = 0.5;
 
 /// The time over which a slow thing's travel is measured, in s.
 const INTERVAL: f32 = 0.24;
@@ -21,7 +21,7 @@ pub(crate) type Markers = [DVec3; 3];
 
 /// How near a body or a dynamic collider is to sleep.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Rest {
+pub(crate) struct SleepState {
     pub is_asleep: bool,
     /// Whether something has acted on it since its last step began.
     pub is_disturbed: bool,
@@ -44,28 +44,28 @@ pub(crate) struct Watch {
     pub start_speed: f32,
     /// The time since then, in s.
     pub time: f32,
-    /// The mean of the interval before.
+    /// The markers' mean velocity in the previous interval.
     pub velocity: Markers,
     /// Whether it slides, drifts or spins with nothing slowing it.
     pub is_coasting: bool,
     /// Whether it kept its speed and got nowhere. It then trembles or spins, and markers cannot tell which.
     pub may_spin: bool,
-    /// Whether its island is held by nothing, so that damping would slow its flight.
+    /// Whether nothing holds its island, so that damping would slow its fall.
     pub is_airborne: bool,
 }
 
 /// What counts as slow and as still for one thing.
 #[derive(Clone, Copy)]
 pub(crate) struct Thresholds {
-    /// In m/s.
+    /// The speed below which it may sleep, in m/s.
     pub sleep_speed: f32,
-    /// In m/s.
+    /// The speed below which it is damped, in m/s.
     pub settling_speed: f32,
     /// How far it may move and still be in place, in m.
     pub distance: f64,
-    /// In s.
+    /// How long it must be still before it sleeps, in s.
     pub delay: f32,
-    /// In 1/s.
+    /// Its linear damping, in 1/s.
     pub linear_damping: f32,
 }
 
@@ -81,10 +81,10 @@ impl Thresholds {
         let fall = 1e-4 * gravity * size.sqrt().max(1.0);
         let rounding = 2e-5 * (1.0 + size);
         let laxness = f64::from((parameters.sleep_threshold / ORDINARY_SPEED).max(1.0));
-        let pace = (size * gravity / ORDINARY).sqrt().clamp(0.1, 1.0) as f32;
+        let scale = (size * gravity / ORDINARY).sqrt().clamp(0.1, 1.0) as f32;
         Self {
             sleep_speed: parameters.sleep_threshold,
-            settling_speed: parameters.settling_threshold * pace,
+            settling_speed: parameters.settling_threshold * scale,
             distance: fall.min(size / 200.0).max(rounding) * laxness,
             delay: parameters.sleep_delay,
             linear_damping: parameters.linear_damping,
@@ -92,10 +92,10 @@ impl Thresholds {
     }
 }
 
-impl Rest {
+impl SleepState {
     /// Whether it gets its settling damping.
     pub fn is_settling(&self) -> bool {
-        self.slow_time >= PATIENCE
+        self.slow_time >= SETTLING_DELAY
             && self.watch.is_none_or(|watch| !(watch.is_coasting || watch.is_airborne))
     }
 
@@ -126,7 +126,8 @@ impl Rest {
             watch.place = markers;
         }
         let count = |time: f32, goes_on: bool| if goes_on { time + duration } else { 0.0 };
-        self.slow_time = count(self.slow_time, speed < thresholds.settling_speed).min(PATIENCE);
+        self.slow_time =
+            count(self.slow_time, speed < thresholds.settling_speed).min(SETTLING_DELAY);
         self.still_time = count(self.still_time, is_still).min(thresholds.delay);
     }
 
@@ -160,13 +161,13 @@ impl Watch {
         let (time, speeds) = (f64::from(self.time), [self.start_speed, speed].map(f64::from));
         let velocity = difference(markers, self.start).map(|path| path / time);
         let kept = KEPT * libm::exp(-f64::from(thresholds.linear_damping) * time);
-        let least = thresholds.distance / f64::from(PATIENCE);
+        let min = thresholds.distance / f64::from(SETTLING_DELAY);
         // Trembling moves the markers far less than the top speed would.
-        let travels = longest(velocity) > least.max((speeds[0] + speeds[1]) / 8.0);
+        let travels = longest(velocity) > min.max((speeds[0] + speeds[1]) / 8.0);
         let goes_on = dot(velocity, self.velocity) >= kept * dot(self.velocity, self.velocity);
         self.is_coasting = travels && goes_on;
         (self.start, self.start_speed, self.time, self.velocity) = (markers, speed, 0.0, velocity);
-        self.may_spin = !self.is_coasting && speeds[1] > least.max(kept * speeds[0]);
+        self.may_spin = !self.is_coasting && speeds[1] > min.max(kept * speeds[0]);
     }
 }
 

@@ -5,14 +5,14 @@ use glam::{DAffine3, DMat3, DQuat, DVec3, Vec3};
 use crate::convert::{narrow_rotation, turned_rotation, widen_rotation};
 use crate::{SoftBodySharedSettings, Teleport};
 
-/// For each skinned vertex, in world space. All are empty until the joints have been set.
+/// The pose of each skinned vertex, in world space. The lists are empty until the joints have been set.
 #[derive(Clone, Default)]
 pub(crate) struct SkinPose {
     /// Its target after the step that was started last.
     pub reached: Vec<DVec3>,
     /// Its target for the joints that were set last.
     pub wanted: Vec<DVec3>,
-    /// The same.
+    /// Its normal for the joints that were set last.
     pub normals: Vec<Vec3>,
     /// The node of each clamp that has a skinned pin, and its rotation for those joints.
     pub clamps: Vec<(u32, [f32; 4])>,
@@ -21,10 +21,8 @@ pub(crate) struct SkinPose {
 impl SkinPose {
     /// The targets before and after a step that goes `share` of the way.
     pub fn paths(&self, share: f64) -> impl Iterator<Item = [DVec3; 2]> {
-        self.reached
-            .iter()
-            .zip(&self.wanted)
-            .map(move |(&from, &to)| [from, between(from, to, share)])
+        let ends = self.reached.iter().zip(&self.wanted);
+        ends.map(move |(&from, &to)| [from, between(from, to, share)])
     }
 
     /// How far any target has yet to go, in m.
@@ -33,10 +31,8 @@ impl SkinPose {
     }
 
     pub fn start_step(&mut self, share: f64) {
-        self.reached
-            .iter_mut()
-            .zip(&self.wanted)
-            .for_each(|(from, &to)| *from = between(*from, to, share));
+        let ends = self.reached.iter_mut().zip(&self.wanted);
+        ends.for_each(|(from, &to)| *from = between(*from, to, share));
     }
 
     pub fn teleport(&mut self, teleport: &Teleport) {
@@ -44,7 +40,7 @@ impl SkinPose {
             *target = teleport.carry(*target);
         }
         let turn = teleport.turn();
-        self.clamps.iter_mut().for_each(|(_, own)| *own = turned_rotation(turn, *own));
+        self.clamps.iter_mut().for_each(|(_, pose)| *pose = turned_rotation(turn, *pose));
         self.normals.iter_mut().for_each(|normal| *normal = (turn * normal.as_dvec3()).as_vec3());
     }
 
@@ -53,9 +49,8 @@ impl SkinPose {
     pub fn pose_clamps(&mut self, shared: &SoftBodySharedSettings, matrices: &[DAffine3]) -> bool {
         let (forest, poses) = (&shared.0.rod_schedule.forest, &mut self.clamps);
         let (mut count, mut has_changed) = (0, false);
-        for skinned in
-            shared.skinned_vertices().iter().filter(|own| own.max_distance() == Some(0.0))
-        {
+        let all = shared.skinned_vertices().iter();
+        for skinned in all.filter(|skinned| skinned.max_distance() == Some(0.0)) {
             for node in forest.clamps_at(skinned.vertex()) {
                 let rod = forest.nodes[node as usize].rod;
                 let built = shared.rods()[rod as usize].rotation().unwrap_or_default();
@@ -76,7 +71,7 @@ impl SkinPose {
     }
 }
 
-/// Exact at a share of 1.
+/// A linear interpolation that is exact at a share of 1.
 fn between(from: DVec3, to: DVec3, share: f64) -> DVec3 {
     to + (from - to) * (1.0 - share)
 }

@@ -28,7 +28,7 @@ pub struct Snapshot {
     pub(crate) clock: Clock,
     pub(crate) events: Vec<Event>,
     pub(crate) pending_events: Vec<Event>,
-    /// Those that join `pending_events` when a step starts.
+    /// Sleep and wake events, which join `pending_events` when a step starts.
     pub(crate) sleep_events: Vec<Event>,
     pub(crate) has_pending_events: bool,
     pub(crate) diverged: Vec<SoftBodyId>,

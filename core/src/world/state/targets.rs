@@ -8,24 +8,22 @@ use crate::{Bounds, Chain, ConstraintKind, SoftBodySharedSettings};
 /// One link of a chain.
 #[derive(Clone, Copy)]
 pub(crate) struct Link {
-    /// In m, after the step that was started last.
+    /// The rest length after the step that was started last, in m.
     pub length: f32,
-    /// What the user has set.
+    /// The rest length that the user has set.
     pub wanted: f32,
-    /// The mean in the last step, in N.
+    /// The mean tension in the last step, in N.
     pub tension: f32,
 }
 
 impl Link {
-    /// Those of all of a body's chains, as they were built.
+    /// The links of all of a body's chains, as they were built.
     pub fn all(shared: &SoftBodySharedSettings) -> Vec<Self> {
         let edges = shared.constraints(ConstraintKind::Edge);
         let links =
             shared.chains().iter().flat_map(Chain::edges).filter_map(|&edge| edges.get(edge));
-        links
-            .map(|edge| edge.rest_value())
-            .map(|length| Self { length, wanted: length, tension: 0.0 })
-            .collect()
+        let lengths = links.map(|edge| edge.rest_value());
+        lengths.map(|length| Self { length, wanted: length, tension: 0.0 }).collect()
     }
 
     /// Its length after a step that goes `share` of the way.
@@ -34,19 +32,19 @@ impl Link {
     }
 }
 
-/// What a body is worn or carried by.
+/// The reference frame that carries a body.
 #[derive(Clone, Copy)]
 pub(crate) struct Parent {
-    /// After the step that was started last.
+    /// The pose after the step that was started last.
     pub pose: (DVec3, DQuat),
-    /// What the user has set.
+    /// The pose that the user has set.
     pub wanted: (DVec3, DQuat),
-    /// Of the frame that carried the body in that step, linear and angular.
+    /// The linear and angular velocity with which the frame carried the body in that step.
     pub carried: [DVec3; 2],
 }
 
 impl Parent {
-    /// The shift, and the turn as a scaled axis, of a step that goes `share` of the way.
+    /// The translation, and the rotation as a scaled axis, of a step that goes `share` of the way.
     pub fn path(&self, share: f64) -> [DVec3; 2] {
         if self.pose == self.wanted {
             return [DVec3::ZERO; 2];
