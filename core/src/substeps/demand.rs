@@ -128,17 +128,15 @@ impl Demand {
         let rods = shared.rods().iter();
         let rods = rods.filter_map(|rod| Some(inv_mass(rod.vertices()[1]) / rod.rest_length()?));
         let per_contact = rods.map(f64::from).sum::<f64>() / shared.rods().len().max(1) as f64;
+        let per_contact = per_contact / MAX_SINKING;
+        // In a sheet a force spreads over a few edges, and meets them at a slant.
+        let per_edge = softness * (8.0 / width).min(1.0);
         let is_tethered =
             !(pins.is_empty() || shared.constraints(ConstraintKind::Tether).is_empty());
         Self {
             per_acceleration: (overall(responses) * if is_tethered { 0.2 } else { 1.0 })
                 .max(overall(chain_responses)),
-            // In a sheet a force spreads over a few edges, and meets them at a slant.
-            per_force: chain_softness.max(if length > 0.0 {
-                softness * (8.0 / width).min(1.0)
-            } else {
-                per_contact / MAX_SINKING
-            }),
+            per_force: chain_softness.max(if length > 0.0 { per_edge } else { per_contact }),
             per_gas: softness * length * self.tension_per_gas(shared),
             per_energy: 2.0 * softness * inv_edge_length / edges,
             inv_edge_length,

@@ -195,12 +195,7 @@ impl Vertices {
                 body.set_inv_mass(index, vertex.inv_mass());
             }
         }
-        Ok(BodyState {
-            origin: self.origin,
-            vertices,
-            rods: load_all(self.rods, tables)?,
-            strains: self.strains,
-            errors: Vec::new(),
-        })
+        let (origin, rods, strains) = (self.origin, load_all(self.rods, tables)?, self.strains);
+        Ok(BodyState { origin, vertices, rods, strains, errors: Vec::new() })
     }
 }

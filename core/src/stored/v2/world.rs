@@ -119,11 +119,8 @@ struct Collider {
 impl Collider {
     fn save(state: &live::ColliderState) -> Self {
         let tables = &mut Saved::default();
-        Self {
-            is_target_new: state.is_target_new,
-            rest: Record::save(&state.rest, tables),
-            bearers: save_all(&state.bearers, tables),
-        }
+        let (rest, bearers) = (Record::save(&state.rest, tables), save_all(&state.bearers, tables));
+        Self { is_target_new: state.is_target_new, rest, bearers }
     }
 
     fn apply(self, state: &mut live::ColliderState) -> Result<(), Error> {

@@ -89,9 +89,8 @@ impl<B: Backend> World<B> {
     ) -> Result<(), Error> {
         let (element, position) = (Element::named("collider"), position.into());
         if self.collider_state(collider)?.mass.is_some() {
-            return Err(
-                element.not_allowed("a dynamic one cannot be moved to a target: set its velocity")
-            );
+            let cause = "a dynamic one cannot be moved to a target: set its velocity";
+            return Err(element.not_allowed(cause));
         }
         element.finite("target", position)?;
         let target = (widen(position), element.rotation(rotation.into())?);

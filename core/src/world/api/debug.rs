@@ -218,9 +218,7 @@ impl Sketch<'_> {
         for ends in BTreeSet::from_iter(faces.flat_map(|face| pairs(face))) {
             self.drawn.add_line(self.at(ends), MAGENTA);
         }
-        vertices
-            .iter()
-            .for_each(|&vertex| self.drawn.add_point(self.positions[vertex as usize], MAGENTA));
+        vertices.iter().for_each(|&v| self.drawn.add_point(self.positions[v as usize], MAGENTA));
     }
 }
 

@@ -169,7 +169,7 @@ impl<B: Backend> World<B> {
         search: impl Fn(&Pose, &P, f64, f64) -> Vec<Found>,
     ) -> Result<Vec<Hit>, Error> {
         let mut hits = Vec::new();
-        for near in self.candidates(filter)?.filter(|body| body.distance(probe, limit).is_some()) {
+        for near in self.admitted(filter)?.filter(|body| body.distance(probe, limit).is_some()) {
             let pose = self.query_pose(&near)?;
             let found = search(pose, probe, near.thickness, limit).into_iter();
             hits.extend(found.map(|found| Hit::new(near.id, pose, near.thickness, found)));
@@ -186,7 +186,7 @@ impl<B: Backend> World<B> {
         filter: QueryFilter,
     ) -> Result<Option<Hit>, Error> {
         let near =
-            self.candidates(filter)?.filter_map(|body| Some((body.distance(probe, limit)?, body)));
+            self.admitted(filter)?.filter_map(|body| Some((body.distance(probe, limit)?, body)));
         let mut near: Vec<_> = near.collect();
         near.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut best = None::<((f64, SoftBodyId), Hit)>;
@@ -212,7 +212,7 @@ impl<B: Backend> World<B> {
         overlaps: impl Fn(&Pose, f64) -> bool,
     ) -> Result<Vec<SoftBodyId>, Error> {
         let mut bodies = Vec::new();
-        for near in self.candidates(filter)?.filter(|body| body.bounds.is_none_or(&may_overlap)) {
+        for near in self.admitted(filter)?.filter(|body| body.bounds.is_none_or(&may_overlap)) {
             if overlaps(self.query_pose(&near)?, near.thickness) {
                 bodies.push(near.id);
             }
@@ -220,10 +220,7 @@ impl<B: Backend> World<B> {
         Ok(bodies)
     }
 
-    fn candidates(
-        &self,
-        filter: QueryFilter,
-    ) -> Result<impl Iterator<Item = Candidate<'_>>, Error> {
+    fn admitted(&self, filter: QueryFilter) -> Result<impl Iterator<Item = Candidate<'_>>, Error> {
         for body in [filter.body(), filter.excluded_body()].into_iter().flatten() {
             self.body(body)?;
         }

@@ -40,10 +40,7 @@ impl AttachedPairs {
         let mut filters = BTreeMap::<_, Vec<u32>>::new();
         for (key, AttachmentState { settings, joined, .. }) in attachments.iter() {
             let owner = settings.body.0.index;
-            bodies
-                .at_mut(owner)
-                .into_iter()
-                .for_each(|(_, body)| body.attached.indices.push(key.index));
+            bodies.each_of(&[owner], |_, body| body.attached.indices.push(key.index));
             if let Some((is_soft, other)) = Self::end(settings.target) {
                 self.ends.insert((is_soft, other, owner));
                 self.ends.extend(is_soft.then_some((true, owner, other)));

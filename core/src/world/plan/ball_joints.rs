@@ -8,7 +8,7 @@ use crate::convert::{narrow, widen};
 use crate::internal::{BallJoint, BallJointEnd, Coupling, Rigid, SupportPoint};
 use crate::internal::{LoadCell, LoadCellPin, LoadCellTether};
 use crate::world::state::{Arena, AttachmentState, Body, ColliderState, Trajectory};
-use crate::{AttachmentTarget, BodyPoint, ConstraintKind, SoftBodyId};
+use crate::{AttachmentTarget, BodyPoint, ConstraintKind, SoftBodyId, Support};
 
 /// A joint's effective mass is at most this many times its collider's, or f32 would lose the collider's.
 const MAX_MASS_RATIO: f32 = 1_000.0;
@@ -44,15 +44,11 @@ impl Island<'_> {
             (&mut self.marks[collider as usize], &mut *self.coupling);
         if *mark == NONE || (*mark as usize) < self.first_rigid {
             *mark = rigids.len() as u32;
-            let (flight, first_support_point) = (&state.flight, support_points.len());
-            support_points.extend(state.collider.motion.supports.iter().map(|support| {
-                SupportPoint {
-                    lever: (widen(support.point) - flight.pivot).as_vec3(),
-                    normal: support.normal.into(),
-                    friction: support.friction,
-                    load: support.load,
-                }
-            }));
+            let (flight, first) = (&state.flight, support_points.len());
+            for &Support { point, normal, friction, load } in &state.collider.motion.supports {
+                let lever = (widen(point) - flight.pivot).as_vec3();
+                support_points.push(SupportPoint { lever, normal: normal.into(), friction, load });
+            }
             rigids.push(Rigid {
                 collider,
                 condensed_joints: 0,
@@ -63,7 +59,7 @@ impl Island<'_> {
                 mass: state.collider.mass().unwrap_or(0.0),
                 inertia: state.inertia(flight.rotation).as_mat3(),
                 free_axes: state.free_axes().map(|vector| vector.as_vec3()),
-                support_points: first_support_point..support_points.len(),
+                support_points: first..support_points.len(),
                 is_linear: true,
             });
         }

@@ -49,12 +49,7 @@ impl BodyPairs {
     }
 
     /// Lists one island's participants and body pairs. Returns how many thicknesses a vertex may travel.
-    pub fn couple(
-        &self,
-        members: &[u32],
-        bodies: &mut Arena<Body>,
-        coupling: &mut Coupling,
-    ) -> f32 {
+    pub fn list(&self, members: &[u32], bodies: &mut Arena<Body>, coupling: &mut Coupling) -> f32 {
         bodies.each_of(members, |_, body| body.participant = None);
         if self.pairs.is_empty() {
             return 0.0;

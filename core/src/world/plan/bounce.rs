@@ -81,10 +81,8 @@ impl<B: Backend> World<B> {
     fn finish_bounce(&mut self, id: SoftBodyId, before: RigidState) -> Result<(), Error> {
         let (body, duration) = (self.body(id)?, f64::from(self.duration));
         let begun = body.bounce.map(|bounce| (bounce, 1.0));
-        let Some((mut bounce, restitution)) = begun.or_else(|| self.find_impact(id, body, before))
-        else {
-            return Ok(());
-        };
+        let impact = begun.or_else(|| self.impact(id, body, before));
+        let Some((mut bounce, restitution)) = impact else { return Ok(()) };
         let (length, gravity) = (CROSSINGS * body.demand().crossing_time, widen(body.acceleration));
         self.body_mut(id)?.bounce = None;
         let solid = RigidState::of_solid(self.read_mass_properties(id)?);
@@ -139,12 +137,7 @@ impl<B: Backend> World<B> {
 
     /// The impact that the step's contacts show, with the collider that pushed hardest. It has the speed at
     /// which they closed before the step, and comes with its restitution.
-    fn find_impact(
-        &self,
-        id: SoftBodyId,
-        body: &Body,
-        before: RigidState,
-    ) -> Option<(Bounce, f64)> {
+    fn impact(&self, id: SoftBodyId, body: &Body, before: RigidState) -> Option<(Bounce, f64)> {
         let all = self.report.results.contacts.iter().filter(|(slot, _)| *slot == id.slot());
         let pushes = all.map(|(_, touch)| (touch, f64::from(touch.impulse.dot(touch.normal))));
         let pushes = pushes.filter(|&(_, impulse)| impulse > 0.0);

@@ -17,8 +17,8 @@ impl<B: Backend> World<B> {
                 let tension = outcome.tension / self.duration;
                 link.tension = if tension.is_finite() { tension } else { 0.0 };
             }
-            for (node, outcome) in self.coupling.chain_nodes[run.nodes.clone()].iter().zip(outcomes)
-            {
+            let nodes = &self.coupling.chain_nodes[run.nodes.clone()];
+            for (node, outcome) in nodes.iter().zip(outcomes) {
                 if let Some(CondensedJoint { ball_joint, end, .. }) = node.condensed_joint {
                     results.ball_joint_impulses[ball_joint as usize] =
                         outcome.impulse * [1.0, -1.0][end];

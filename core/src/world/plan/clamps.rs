@@ -68,9 +68,9 @@ impl<B: Backend> World<B> {
                 continue;
             }
             // Substeps that run past the end of the step are interpolated back by this fraction.
-            let overrun = state.plan.fraction.recip();
-            let share = state.share as f32 * overrun;
+            let share = state.plan.fraction.recip();
             for (node, rotation) in state.clamp_poses() {
+                let share = state.share as f32 * share;
                 turns.push(ClampTurn { body, node, rotation, is_relative: false, share });
             }
             for attachment in self.attachments.at_each(&state.attached.indices) {
@@ -84,13 +84,7 @@ impl<B: Backend> World<B> {
                     .filter_map(|joint| joint.point.as_vertex())
                     .filter(|&vertex| state.inv_mass(vertex) == 0.0);
                 for node in pins.flat_map(|pin| forest.clamps_at(pin)) {
-                    turns.push(ClampTurn {
-                        body,
-                        node,
-                        rotation,
-                        is_relative: true,
-                        share: overrun,
-                    });
+                    turns.push(ClampTurn { body, node, rotation, is_relative: true, share });
                 }
             }
         }

@@ -27,10 +27,9 @@ impl<B: Backend> World<B> {
 
     /// Like `note_jump`, for the chains of a body of which one vertex has been put somewhere else.
     pub(crate) fn note_jump_in_chains(&mut self, id: SoftBodyId) {
-        let Some(body) = self.bodies.get_mut(id.0).filter(|body| !body.links.is_empty()) else {
-            return;
-        };
-        if body.shared.chains().iter().all(|chain| chain.compliance() == 0.0) {
+        let Some(body) = self.bodies.get_mut(id.0) else { return };
+        let mut chains = body.shared.chains().iter();
+        if !body.links.is_empty() && chains.all(|chain| chain.compliance() == 0.0) {
             body.chain_gap.note_jump(self.time);
         }
     }
@@ -52,13 +51,11 @@ impl<B: Backend> World<B> {
         }
         let acts = self.body(body)?.is_enabled && self.body(other)?.is_enabled;
         let is_ignored = self.is_custom_update && other != body;
-        let measured = match state.gap.unmeasured.filter(|_| acts && !is_ignored) {
-            Some(stretch) => Some(unless_blocked(self.measure_attachment(state, stretch))?),
-            None => None,
-        };
+        let stretch = state.gap.unmeasured.filter(|_| acts && !is_ignored);
+        let measured = stretch.map(|stretch| unless_blocked(self.measure_joints(state, stretch)));
         let Some((_, state)) = self.attachments.at_mut(index) else { return Ok(()) };
         if let Some(gap) = measured {
-            state.gap.replace(gap);
+            state.gap.replace(gap?);
         }
         if is_ignored {
             state.gap.planned = [state.gap.width, 0.0];
@@ -72,11 +69,7 @@ impl<B: Backend> World<B> {
         Ok(())
     }
 
-    fn measure_attachment(
-        &self,
-        state: &AttachmentState,
-        stretch: f32,
-    ) -> Result<Gap<Vec3>, Error> {
+    fn measure_joints(&self, state: &AttachmentState, stretch: f32) -> Result<Gap<Vec3>, Error> {
         let (target, locate) = (state.settings.target, self.locator(state.settings.body)?);
         let (mut pose, mut other) = (glam::DAffine3::IDENTITY, None);
         match target {

@@ -49,9 +49,7 @@ impl<B: Backend> World<B> {
         let active =
             self.island_builder.active.iter().filter_map(|&[_, index]| self.attachments.at(index));
         for AttachmentState { settings, .. } in active {
-            let Some(extent) = self.bodies.get(settings.body.0).map(|body| body.extent) else {
-                continue;
-            };
+            let Some(&Body { extent, .. }) = self.bodies.get(settings.body.0) else { continue };
             let travel = match settings.target {
                 AttachmentTarget::World => None,
                 AttachmentTarget::Collider(id) => {
@@ -149,8 +147,7 @@ impl<B: Backend> World<B> {
             let rigids = island.first_rigid..coupling.rigids.len();
             let ball_joints = first_ball_joint..coupling.ball_joints.len();
             let (first_chain, first_node) = (coupling.chains.len(), coupling.chain_nodes.len());
-            for (index, body) in bodies.indexed(members).filter(|(_, body)| !body.links.is_empty())
-            {
+            for (index, body) in bodies.indexed(members).filter(|(_, b)| !b.links.is_empty()) {
                 if coupling.chains.len() == first_chain {
                     coupling.list_joint_ends(first_ball_joint, joint_ends);
                 }
@@ -165,7 +162,7 @@ impl<B: Backend> World<B> {
             let joints = coupling.ball_joints[ball_joints.clone()].iter();
             let projections = joints.map(|joint| joint.projections).max().unwrap_or(0);
             let firsts = [coupling.participants.len(), coupling.body_pairs.len()];
-            let travel = self.body_pairs.couple(members, bodies, coupling);
+            let travel = self.body_pairs.list(members, bodies, coupling);
             coupling.islands.push(IslandCoupling {
                 soft_rounds: soft::rounds(travel, substeps),
                 fraction,

@@ -176,10 +176,8 @@ impl<B: Backend> World<B> {
             let is_counted = (state.parts.len() > 1 && counted.contains(&collider))
                 || self.attached_pairs.ends.contains(&(false, collider, index));
             let meets = is_solid && !is_counted && shares_layer(part, &state.collider, body);
-            let Some((mass, start)) = state.mass.filter(|_| meets).zip(part.bounds(state.pose))
-            else {
-                return;
-            };
+            let found = state.mass.filter(|_| meets).zip(part.bounds(state.pose));
+            let Some((mass, start)) = found else { return };
             // A free body falls as the collider does.
             let gain = if is_free { DVec3::ZERO } else { state.flight.acceleration[0] };
             let approach = state.flight.velocity[0] - velocity;

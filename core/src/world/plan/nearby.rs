@@ -94,10 +94,7 @@ fn meet(
             // sqrt(r² + f²) from the centre. That is all that face contacts would do here.
             Some(round) if !is_sensor => lift = (round * round + face * face).sqrt() - round,
             Some(_) => {}
-            None => {
-                meets_faces =
-                    has_convex_features_in(part, state, region.grown(DVec3::splat(travel)))
-            }
+            None => meets_faces = has_convex_features_in(part, state, region, travel),
         }
     }
     Some(Nearby {
@@ -117,9 +114,10 @@ pub(super) fn shares_layer(part: &Part, collider: &Collider, body: &Body) -> boo
     part.layers.within(collider.layers).meets(body.parameters.layer_set())
 }
 
-fn has_convex_features_in(part: &Part, state: &ColliderState, region: Bounds) -> bool {
+/// Whether a sub-shape that moves by up to `travel` may bring a corner or convex edge into `region`.
+fn has_convex_features_in(part: &Part, state: &ColliderState, region: Bounds, travel: f64) -> bool {
     let pose = state.pose * part.pose;
-    let region = Aabb::around(region.moved(-pose.translation));
+    let region = Aabb::around(region.grown(DVec3::splat(travel)).moved(-pose.translation));
     let local = region.seen_from(glam::Vec3::ZERO, pose.matrix3.as_mat3());
     part.leaf_shape.convex_features().tree.overlapping(local).next().is_some()
 }

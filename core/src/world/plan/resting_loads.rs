@@ -91,9 +91,8 @@ impl<B: Backend> World<B> {
                 load.rest.note_step(load.sample(), &thresholds, duration);
             }
             if is_settling && load.rest.is_settling() && load.unreported.is_some() {
-                load.slow_down(
-                    (1.0 + bearer.parameters.settling_damping * duration).recip().into(),
-                );
+                let kept = (1.0 + bearer.parameters.settling_damping * duration).recip();
+                load.slow_down(kept.into());
             }
             is_still &= load.is_stepping && load.rest.still_time >= thresholds.delay;
         });

@@ -107,9 +107,8 @@ impl<B: Backend> World<B> {
             }
         }
         for island in islands {
-            let ball_joints =
-                results.ball_joint_impulses.get_mut(island.ball_joints.clone()).unwrap_or_default();
-            ball_joints.iter_mut().for_each(|impulse| *impulse *= island.fraction);
+            let impulses = results.ball_joint_impulses.get_mut(island.ball_joints.clone());
+            impulses.into_iter().flatten().for_each(|impulse| *impulse *= island.fraction);
             for run in &self.coupling.chains[island.chains.clone()] {
                 for node in results.chain_nodes.get_mut(run.nodes.clone()).unwrap_or_default() {
                     node.tension *= island.fraction;

@@ -82,9 +82,8 @@ impl Sleepers {
         bodies: &mut Arena<Body>,
         backend: &mut impl Backend,
     ) -> Result<(), Error> {
-        let (slot, Some((key, body))) = (BodySlot(index), bodies.at_mut(index)) else {
-            return Ok(());
-        };
+        let Some((key, body)) = bodies.at_mut(index) else { return Ok(()) };
+        let slot = BodySlot(index);
         if backend.supports(Feature::Teleports) {
             let stop = Teleport::new([0.0; 3], [0.0; 3]).with_velocity_kept(false);
             backend.edit_body(slot, Edit::Teleport(stop))?;

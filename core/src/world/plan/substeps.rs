@@ -42,9 +42,8 @@ impl<B: Backend> World<B> {
         self.may_bounce = false;
         for place in 0..self.active_bodies.len() {
             let index = self.active_bodies[place];
-            let Some((_, body)) = self.bodies.at_mut(index).filter(|b| b.1.is_enabled) else {
-                continue;
-            };
+            let enabled = self.bodies.at_mut(index).filter(|(_, body)| body.is_enabled);
+            let Some((_, body)) = enabled else { continue };
             let (parameters, control) = (&body.parameters, &body.control);
             // A fixed count has nothing to choose, so its loads are looked at only now and then.
             let substep = duration / parameters.substeps as f32;
@@ -57,9 +56,7 @@ impl<B: Backend> World<B> {
             if is_reviewed {
                 self.review(index, duration, range);
             }
-            if is_solid {
-                self.may_bounce |= self.watch_bounce(index);
-            }
+            self.may_bounce |= is_solid && self.watch_bounce(index);
         }
     }
 

@@ -18,12 +18,8 @@ pub struct MassProperties {
 
 impl MassProperties {
     /// For a body with these positions from `middle`, and these velocities.
-    pub(crate) fn of(
-        body: &Body,
-        middle: DVec3,
-        vertices: &[Vec<[f32; 3]>; 2],
-    ) -> Result<Self, Error> {
-        let [positions, velocities] = vertices;
+    pub(crate) fn of(body: &Body, middle: DVec3, read: &[Vec<[f32; 3]>; 2]) -> Result<Self, Error> {
+        let [positions, velocities] = read;
         let free =
             body.free_vertices().map(|(v, mass)| (mass, widen(positions[v]), widen(velocities[v])));
         let mass: f64 = free.clone().map(|(mass, ..)| mass).sum();
@@ -31,8 +27,8 @@ impl MassProperties {
             return Err(Element::named("soft body").not_allowed("all its vertices are pinned"));
         }
         let centre = free.clone().map(|(m, position, _)| position * m).sum::<DVec3>() / mass;
-        let (mut inertia, mut momentum, mut angular_momentum) =
-            (DMat3::ZERO, DVec3::ZERO, DVec3::ZERO);
+        let mut inertia = DMat3::ZERO;
+        let [mut momentum, mut angular_momentum] = [DVec3::ZERO; 2];
         for (m, position, velocity) in free {
             let lever = position - centre;
             let outer = DMat3::from_cols(lever * lever.x, lever * lever.y, lever * lever.z);

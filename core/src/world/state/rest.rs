@@ -34,7 +34,7 @@ pub(crate) struct SleepState {
 }
 
 /// What is known of a slow thing's travel.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Watch {
     /// Where it has stayed for its `still_time`.
     pub place: Markers,
@@ -105,12 +105,8 @@ impl SleepState {
     }
 
     /// Counts a step that left it at `markers` with this top speed.
-    pub fn note_step(
-        &mut self,
-        (markers, speed): (Markers, f32),
-        thresholds: &Thresholds,
-        duration: f32,
-    ) {
+    pub fn note_step(&mut self, sample: (Markers, f32), thresholds: &Thresholds, duration: f32) {
+        let (markers, speed) = sample;
         if speed >= thresholds.sleep_speed.max(thresholds.settling_speed) {
             return self.restart();
         }
@@ -140,16 +136,7 @@ impl SleepState {
 
 impl Watch {
     fn new(markers: Markers, speed: f32, time: f32) -> Self {
-        Self {
-            place: markers,
-            start: markers,
-            start_speed: speed,
-            time,
-            velocity: [DVec3::ZERO; 3],
-            is_coasting: false,
-            may_spin: false,
-            is_airborne: false,
-        }
+        Self { place: markers, start: markers, start_speed: speed, time, ..Self::default() }
     }
 
     /// Whether an interval began with the last step.
