@@ -1,4 +1,4 @@
-//! Lists of items per vertex, in one allocation.
+//! Lists of items by key, in compressed sparse row form.
 
 /// For each key below some count, its items in the order they were given.
 pub struct Adjacency<T> {

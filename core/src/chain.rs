@@ -9,6 +9,7 @@ use crate::surface::ordered;
 use crate::{ConstraintList, Edge, Element, Error};
 
 /// A run of edges that does not stretch. See [`add_chain`](crate::SoftBodyBuilder::add_chain).
+#[doc(alias = "inextensible_cable", alias = "direct_solver")]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Chain {
     vertices: Vec<u32>,
@@ -39,7 +40,7 @@ impl Chain {
         self.compliance
     }
 
-    /// Among those of all the body's chains.
+    /// Its range of the links of all the body's chains.
     pub(crate) fn links(&self) -> Range<usize> {
         self.first_link..self.first_link + self.edges.len()
     }

@@ -91,7 +91,7 @@ impl Element {
         Ok(rotation.normalize())
     }
 
-    /// The same in f32. One that has unit length already keeps its bits.
+    /// As [`rotation`](Self::rotation), in `f32`. A quaternion of unit length keeps its bits.
     pub(crate) fn versor(self, value: [f32; 4]) -> Result<[f32; 4], Error> {
         let is_unit = (widen_rotation(value).length_squared() - 1.0).abs() < 1e-6;
         self.rotation(value).map(|unit| if is_unit { value } else { narrow_rotation(unit) })

@@ -65,6 +65,7 @@ impl SoftContact {
 }
 
 /// What soft bodies did to a dynamic collider, for another engine to apply to its own body.
+#[doc(alias = "coupling_impulse")]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Reaction {
     pub(crate) impulse: [f32; 3],
@@ -90,7 +91,8 @@ impl Reaction {
         self.translation
     }
 
-    /// The same for its rotation: a world axis, as long as the angle in radians.
+    /// How far its rotation ended from that of free flight: a world axis, as long as the angle in
+    /// radians.
     pub fn rotation_vector(&self) -> [f32; 3] {
         self.rotation
     }

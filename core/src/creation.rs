@@ -71,7 +71,7 @@ impl SoftBodyCreationSettings {
         Self { position: widen(position.into()), ..self }
     }
 
-    /// The same, for a place that is too far out for `f32` (m). Read the body with
+    /// Sets a position that is too far out for `f32` (m). Read the body with
     /// [`positions_from`](crate::World::positions_from).
     #[must_use]
     pub fn with_position_f64(self, position: impl Into<[f64; 3]>) -> Self {
@@ -269,6 +269,7 @@ impl SoftBodyCreationSettings {
     /// Keeps the lever arms and effective masses of attachments to dynamic colliders for a whole
     /// step (default `false`). That is cheaper than finding them in each iteration, and less right
     /// for a collider that spins fast.
+    #[doc(alias = "linear_joint_solver")]
     #[must_use]
     pub fn with_linear_attachments(mut self, is_on: bool) -> Self {
         self.parameters.linear_attachments = is_on;
@@ -278,6 +279,7 @@ impl SoftBodyCreationSettings {
     /// Sets whether a vertex keeps its plane on a static collider for the step, and may touch one
     /// collider at several points (default `true`). Otherwise it has one point on each, found afresh
     /// in every velocity iteration: that follows curves exactly, and is several times as dear.
+    #[doc(alias = "plane_caching", alias = "multi_point_contact")]
     #[must_use]
     pub fn with_manifolds(mut self, is_on: bool) -> Self {
         self.parameters.manifolds = is_on;
@@ -365,6 +367,7 @@ impl SoftBodyCreationSettings {
 
     /// Sets how much of its [parent's](crate::World::move_parent) motion the body feels (0 to 1,
     /// default 1). At 0, a cape hangs as if its wearer stood still, however they dash and spin.
+    #[doc(alias = "inertia_scale", alias = "reference_frame")]
     #[must_use]
     pub fn with_parent_motion_scale(mut self, scale: f32) -> Self {
         self.parameters.parent_motion_scale = scale;

@@ -152,6 +152,7 @@ pub enum Error {
     ///
     /// They are back at their state from before the step, and disabled. All other bodies took the
     /// step, and the world can go on.
+    #[doc(alias = "NaN", alias = "blow_up")]
     #[error("{} turned non-finite: stopped at the last good state and disabled", list(bodies))]
     #[non_exhaustive]
     Diverged {
@@ -246,6 +247,7 @@ fn list(bodies: &[SoftBodyId]) -> String {
 }
 
 /// The part of the input that an [`Error`] is about, such as `edge 17`.
+#[doc(alias = "error_subject")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Element {
     name: &'static str,
@@ -282,6 +284,7 @@ impl fmt::Display for Element {
 }
 
 /// Why a body's faces enclose no volume.
+#[doc(alias = "mesh_defect")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SurfaceFault {

@@ -262,12 +262,8 @@ impl SoftBodyParameters {
         body.at_least_one("substeps", self.substeps)?;
         check::SUBSTEPS.check(self.substeps.into())?;
         let tolerance = self.substep_tolerance;
-        body.require(
-            (1e-4..=1.0).contains(&tolerance),
-            "substep tolerance",
-            tolerance,
-            "from 0.0001 to 1",
-        )?;
+        let is_in_range = (1e-4..=1.0).contains(&tolerance);
+        body.require(is_in_range, "substep tolerance", tolerance, "from 0.0001 to 1")?;
         body.at_least_one("position iterations", self.position_iterations)?;
         check::POSITION_ITERATIONS.check(self.position_iterations.into())?;
         body.non_negative("linear damping", self.linear_damping)?;
@@ -281,10 +277,8 @@ impl SoftBodyParameters {
         body.non_negative("static friction", self.static_friction)?;
         check::PASSES.check(self.velocity_iterations.max(self.projection_iterations).into())?;
         body.non_negative("cull distance", self.cull_distance)?;
-        body.positive(
-            "max depenetration velocity",
-            self.max_depenetration_velocity.unwrap_or(1.0),
-        )?;
+        let depenetration = self.max_depenetration_velocity.unwrap_or(1.0);
+        body.positive("max depenetration velocity", depenetration)?;
         body.non_negative("sleep threshold", self.sleep_threshold)?;
         body.positive("sleep delay", self.sleep_delay)?;
         body.non_negative("settling threshold", self.settling_threshold)?;

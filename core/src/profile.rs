@@ -8,6 +8,7 @@ use std::time::Duration;
 #[non_exhaustive]
 pub enum StepStage {
     /// The world wakes bodies, finds the colliders near them, and forms islands.
+    #[doc(alias = "broad_phase", alias = "island_build")]
     Planning,
     /// What a backend does outside the stages below. For a GPU, that is encoding, and waiting for
     /// the [`Device`](Self::Device).
@@ -31,6 +32,7 @@ pub enum StepStage {
     /// further, since one dispatch can hold all stages.
     Device,
     /// The world takes in bounds, contacts and forces.
+    #[doc(alias = "finalize")]
     Reporting,
 }
 
@@ -97,7 +99,7 @@ impl StepProfile {
     pub fn serial_share(&self) -> f32 {
         let work = StepStage::ALL
             .iter()
-            .filter(|own| !matches!(own, StepStage::Waiting | StepStage::Device));
+            .filter(|stage| !matches!(stage, StepStage::Waiting | StepStage::Device));
         let work: Duration = work.map(|&stage| self.time(stage)).sum();
         if work.is_zero() { 1.0 } else { 1.0 - self.timings.shared.div_duration_f32(work).min(1.0) }
     }
@@ -119,6 +121,7 @@ impl StepProfile {
     }
 
     /// How many of those the CPU stepped in *flocks*, one in each SIMD lane.
+    #[doc(alias = "instance_batch", alias = "AoSoA")]
     pub fn flocking_bodies(&self) -> usize {
         self.timings.flocking_bodies
     }
@@ -173,10 +176,10 @@ impl fmt::Display for StepProfile {
     }
 }
 
-/// One party's part of a profile.
+/// The part of a profile that the world or a backend measures.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Timings {
-    /// By stage, over all threads.
+    /// The time of each stage, summed over all workers.
     pub stages: [Duration; StepStage::ALL.len()],
     /// How much of the caller's time they cover.
     pub elapsed: Duration,

@@ -12,10 +12,8 @@ use crate::solid::{Embedding, Solid};
 use crate::substeps::{Demand, EdgeSample, sample_edges};
 use crate::surface::enclosed_volume;
 use crate::topology::Topology;
-use crate::{
-    BendTwist, BodyPoint, Chain, ColourGroup, ConstraintKind, ConstraintList, Error, Rod,
-    ScheduleStats, SkinnedVertex, SoftBodyBuilder, SurfaceFault, Tetrahedron, Vertex,
-};
+use crate::{BendTwist, BodyPoint, Chain, ColourGroup, ConstraintKind, ConstraintList, Error, Rod};
+use crate::{ScheduleStats, SkinnedVertex, SoftBodyBuilder, SurfaceFault, Tetrahedron, Vertex};
 
 /// The shape and constraints of a soft body, validated and ready to simulate.
 ///
@@ -35,7 +33,7 @@ pub(crate) struct Contents {
     pub solid: Solid,
 
     pub embedding: Option<Embedding>,
-    /// The highest of its materials, and each slot's share of the root of that.
+    /// The highest friction of its materials, and each slot's factor on the square root of that.
     pub friction: f32,
     pub friction_scales: Vec<f32>,
     /// These two are found when the first body is added.
@@ -44,9 +42,9 @@ pub(crate) struct Contents {
     pub schedule: Schedule,
     pub rod_schedule: RodSchedule,
     pub has_damping: bool,
-    /// Whether a constraint that sweeps solve is damped, other than a tetrahedron.
+    /// Whether a constraint of the Gauss-Seidel iterations is damped, other than a tetrahedron.
     pub damps_sweeps: bool,
-    /// Whether a tether or a chain may be.
+    /// Whether a tether or a chain may be damped.
     pub damps_from_starts: bool,
     /// Found on first use, since most bodies never need it.
     enclosed_volume: OnceLock<Result<f64, SurfaceFault>>,

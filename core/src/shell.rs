@@ -9,13 +9,13 @@ use crate::{ConstraintKind, Rod, SoftBodySharedSettings};
 /// A face, or an edge of a rope with its second end twice.
 #[derive(Clone, Copy)]
 pub struct Patch {
-    /// Of its corners.
+    /// The slots of its corners.
     pub slots: [u32; 3],
-    /// Bit `i` is set if it answers for the side from corner `i` to the next. One patch does for each.
+    /// Bit `i` is set if it owns the edge from corner `i` to the next. Each edge has one owner.
     pub sides: u32,
 }
 
-/// What face contacts act on.
+/// A body's collision surface, on which face contacts act.
 pub struct Shell {
     /// By their lowest slot, so that neighbours in the list are near each other.
     pub patches: Vec<Patch>,

@@ -1,32 +1,32 @@
-//! What of a body meets soft bodies: its vertices, edges and faces, each in the order of a tree.
+//! The vertices, edges and faces that make soft contacts, each list in the leaf order of a BVH.
 
 use glam::Vec3;
 
 use crate::SoftBodySharedSettings;
 use crate::geometry::Aabb;
 
-/// The children of a node. A tree needs no links: node `i` covers `BRANCHES * i` onwards of the level below.
+/// The children of a node. The BVH needs no links: node `i` has those from `BRANCHES * i` on.
 pub const BRANCHES: usize = 16;
 
 /// The slots of a vertex, an edge or a face. The last is repeated where it has fewer.
 pub type Corners = [u32; 3];
 
-/// Things that are near each other at rest are near each other in its lists.
+/// A body's collision primitives. Those that are close at rest are close in its lists.
 pub struct Topology {
     /// The vertices, the edges and the faces.
     pub lists: [Vec<Corners>; 3],
-    /// Round each leaf of those, at rest.
+    /// The box round each leaf of those lists, at rest.
     pub leaves: [Vec<Aabb>; 3],
-    /// By slot.
+    /// The rest position in each slot.
     pub rest: Vec<Vec3>,
 }
 
 impl Topology {
-    /// The index of a list.
+    /// The index of the list of vertices.
     pub const VERTICES: usize = 0;
-    /// The index of a list.
+    /// The index of the list of edges.
     pub const EDGES: usize = 1;
-    /// The index of a list.
+    /// The index of the list of faces.
     pub const FACES: usize = 2;
 
     pub(crate) fn new(shared: &SoftBodySharedSettings) -> Self {
@@ -49,7 +49,7 @@ impl Topology {
             edges.extend(sides.map(|side| [side, side + 1, side + 1].map(|i| slots[i % 3])));
             faces.extend((slots[1] != slots[2]).then_some(slots));
         }
-        let vertices = (0..).zip(is_exposed).filter(|own| own.1).map(|(slot, _)| [slot; 3]);
+        let vertices = (0..).zip(is_exposed).filter_map(|(slot, keep)| keep.then_some([slot; 3]));
         let mut lists = [vertices.collect(), edges, faces];
         lists.iter_mut().for_each(|list| arrange(list, &rest));
         let around = |leaf: &[Corners]| {
@@ -71,7 +71,7 @@ fn arrange(list: &mut [Corners], rest: &[Vec3]) {
     if list.len() <= BRANCHES {
         return list.sort_unstable();
     }
-    let middle = |own: &Corners| Aabb::of(own.map(|slot| rest[slot as usize])).middle();
+    let middle = |corners: &Corners| Aabb::of(corners.map(|slot| rest[slot as usize])).middle();
     let spread = Aabb::of(list.iter().map(middle));
     let axis = (spread.max - spread.min).max_position();
     let half = list.len().next_power_of_two() / 2;

@@ -47,6 +47,7 @@ impl Vertex {
     }
 
     /// Whether the inverse mass is 0, so that no force moves the vertex.
+    #[doc(alias = "is_kinematic")]
     pub fn is_pinned(&self) -> bool {
         self.inv_mass == 0.0
     }

@@ -56,7 +56,7 @@ impl AutoAttachment {
         masks.collect()
     }
 
-    /// The masks are moved by `carry`.
+    /// Finds the points to attach. `carry` moves the masks.
     pub(super) fn select(
         &self,
         body: &Embedding,
@@ -144,7 +144,7 @@ fn halved(mut corners: [DVec3; 3]) -> (f64, [[DVec3; 3]; 2]) {
     (lengths.max_element(), [[a, a.midpoint(b), c], [a.midpoint(b), b, c]])
 }
 
-/// From below, and quickly, so that a spacing that is far too fine is refused at once.
+/// A quick lower bound on the area in `region`, so that far too fine a spacing is refused at once.
 fn area_within(triangles: &[[DVec3; 3]], region: Bounds) -> f64 {
     const MAX_CUTS: usize = 10_000;
 

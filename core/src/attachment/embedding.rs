@@ -25,7 +25,7 @@ impl Embedding {
         (0..self.vertex_count() as u32).filter(|&vertex| !self.0.shared.is_hidden(vertex))
     }
 
-    /// In world space.
+    /// The position of `point` in world space.
     pub fn position(&self, point: BodyPoint) -> DVec3 {
         let terms =
             point.weights().map(|(v, w)| self.0.points[v as usize].as_dvec3() * f64::from(w));
@@ -36,7 +36,8 @@ impl Embedding {
         Bounds::of(self.0.points.iter().map(|point| point.as_dvec3())).moved(self.0.origin)
     }
 
-    /// The vertices of `points`, the collision vertices that those carry, and all within `distance` (m).
+    /// The vertices of `points`, the collision vertices embedded in those, and all within
+    /// `distance` (m).
     /// They come in ascending order.
     pub fn region(
         &self,

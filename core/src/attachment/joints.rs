@@ -29,15 +29,15 @@ pub(crate) enum Anchor {
     Soft(BodyPoint),
 }
 
-/// What an attachment has come to.
+/// The joints and collision filters that an attachment resolves to.
 #[derive(Clone)]
 pub(crate) struct Joined {
     pub joints: Vec<Joint>,
     /// The vertices that make no contacts with the target, in ascending order.
     pub filtered: Vec<u32>,
-    /// If that is a soft body, the part of it that they ignore.
+    /// The vertices of a soft target that `filtered` ignores.
     pub filtered_of_target: Vec<u32>,
-    /// Of the collider when the attachment was added, which is what masks are placed for.
+    /// The collider's pose when the attachment was added. Masks are placed for that pose.
     pub first_pose: DAffine3,
 }
 
@@ -59,12 +59,8 @@ impl Attachment {
             points.push((point.validated(element, body.vertex_count())?, anchor.map(widen)));
         }
         if let Some(automatic) = &self.automatic {
-            points.extend(
-                automatic
-                    .select(body, other, pose * first_pose.inverse())?
-                    .into_iter()
-                    .map(|point| (point, None)),
-            );
+            let found = automatic.select(body, other, pose * first_pose.inverse())?;
+            points.extend(found.into_iter().map(|point| (point, None)));
         }
         if points.is_empty() {
             let cause = match self.automatic {

@@ -15,6 +15,7 @@ use glam::DVec3;
 use crate::{ColliderId, Element, Error, SoftBodyId};
 
 /// A point of a soft body that moves with its vertices. A vertex index converts into one.
+#[doc(alias = "barycentric_point")]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct BodyPoint {
     pub(crate) vertices: [u32; 4],
@@ -50,7 +51,7 @@ impl BodyPoint {
         weights.next().filter(|_| weights.next().is_none()).map(|(vertex, _)| vertex)
     }
 
-    /// Its value of something that the vertices have. The first weight is what the others leave.
+    /// Interpolates a value of the vertices. The first weight is one minus the others.
     pub(crate) fn blend(&self, of: impl Fn(u32) -> DVec3) -> DVec3 {
         let first = of(self.vertices[0]);
         let towards = |i: usize| (of(self.vertices[i]) - first) * f64::from(self.weights[i]);
@@ -208,19 +209,18 @@ impl Attachment {
         self
     }
 
-    /// Checks those against the numbers of vertices. The second is `None` unless the target is soft.
+    /// Checks the ignored pairs against the numbers of vertices. The second is `None` unless the
+    /// target is soft.
     pub(crate) fn check_ignored_pairs(
         &self,
-        own: usize,
+        count: usize,
         other: Option<usize>,
     ) -> Result<(), Error> {
         self.ignored_pairs.iter().enumerate().try_for_each(|(index, &[first, second])| {
             let element = Element::at("ignored pair", index);
-            element.in_range(first, own)?;
-            element.in_range(
-                second,
-                other.ok_or(element.not_allowed("the target is not a soft body"))?,
-            )
+            element.in_range(first, count)?;
+            let other = other.ok_or(element.not_allowed("the target is not a soft body"))?;
+            element.in_range(second, other)
         })
     }
 

@@ -97,6 +97,7 @@ pub trait Backend {
     }
 
     /// [`read`](Self::read) after [`Error::DeviceLost`], from the last state that is known.
+    #[doc(alias = "last_known_state")]
     fn salvage(&self, slot: BodySlot, output: Output<'_>) -> Result<(), Error> {
         self.read(slot, output)
     }
@@ -108,6 +109,7 @@ pub trait Backend {
 }
 
 /// Names a body to a backend.
+#[doc(alias = "body_index")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BodySlot(pub(crate) u32);
 
@@ -197,7 +199,7 @@ pub enum Output<'a> {
 }
 
 impl Output<'_> {
-    /// The same again, to pass on while keeping this one.
+    /// Borrows the output again, to pass it on and keep it.
     pub(crate) fn reborrow(&mut self) -> Output<'_> {
         match self {
             Self::Positions(origin, values) => Output::Positions(*origin, values),

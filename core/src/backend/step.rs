@@ -93,6 +93,7 @@ impl<'a> BodyStep<'a> {
     }
 
     /// How far from its vertices the body looks for colliders in this step, in m.
+    #[doc(alias = "speculative_margin", alias = "fat_aabb")]
     pub fn reach(&self) -> f32 {
         self.body.reach
     }

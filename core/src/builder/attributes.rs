@@ -82,7 +82,7 @@ impl VertexAttributes {
         Self { has_stretch_edges, ..self }
     }
 
-    /// The same for shear edges.
+    /// Sets whether the vertex gets shear edges, as for stretch edges.
     #[must_use]
     pub fn with_shear_edges(self, has_shear_edges: bool) -> Self {
         Self { has_shear_edges, ..self }

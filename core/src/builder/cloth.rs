@@ -143,8 +143,8 @@ impl ClothMaterial {
         ];
         let mean = (sides[0].0 * sides[1].0).sqrt();
         let [first, second] = sides.map(|(stretch, ratio)| stretch / (mean * ratio * ratio));
-        let most = 0.95 * first.min(second);
-        let shear = f64::from(self.shear_stiffness()).min(mean * most / (1.0 - most * most));
+        let limit = 0.95 * first.min(second);
+        let shear = f64::from(self.shear_stiffness()).min(mean * limit / (1.0 - limit * limit));
         // Against a stretch at fixed width. The diagonals give a part of it, and the sides the rest.
         let confined = f64::midpoint(1.0, (1.0 + 4.0 * (shear / mean) * (shear / mean)).sqrt());
         let [first, second] = sides
@@ -165,28 +165,26 @@ impl SoftBodyBuilder {
         element.positive("stretch stiffness", material.stretch_stiffness)?;
         element.positive("weft stiffness", material.weft_stiffness())?;
         let warp = material.warp_direction;
-        element.require(
-            widen(warp).try_normalize().is_some(),
-            "warp direction",
-            warp,
-            "finite, and not zero",
-        )?;
+        let is_usable = widen(warp).try_normalize().is_some();
+        element.require(is_usable, "warp direction", warp, "finite, and not zero")?;
         element.non_negative("damping", material.damping)?;
         element.positive("shear stiffness", material.shear_stiffness())?;
         element.non_negative("bend stiffness", material.bend_stiffness)?;
         self.validate()?;
-        element.require(
-            material.weft_stiffness() == material.stretch_stiffness || self.has_room_for(warp),
-            "warp direction",
-            warp,
-            "along the faces, and not across them",
-        )?;
+        let fits =
+            material.weft_stiffness() == material.stretch_stiffness || self.is_in_plane(warp);
+        element.require(fits, "warp direction", warp, "along the faces, and not across them")?;
 
         let (mut edges, mut bends) = self.weave(material);
         let joined: HashSet<_> =
-            self.constraints.kinds.edges.iter().map(|own| ordered(own.vertices())).collect();
-        let hinged: HashSet<_> =
-            self.constraints.kinds.dihedrals.iter().map(|own| hinge_key(own.vertices())).collect();
+            self.constraints.kinds.edges.iter().map(|edge| ordered(edge.vertices())).collect();
+        let hinged: HashSet<_> = self
+            .constraints
+            .kinds
+            .dihedrals
+            .iter()
+            .map(|bend| hinge_key(bend.vertices()))
+            .collect();
         edges.retain(|edge| !joined.contains(&edge.vertices()));
         bends.retain(|bend| !hinged.contains(&hinge_key(bend.vertices())));
         check::CONSTRAINTS.check((self.constraints.len() + edges.len() + bends.len()) as u64)?;
@@ -198,7 +196,7 @@ impl SoftBodyBuilder {
     }
 
     /// Whether most of the area is more than 5° from facing along `warp`.
-    fn has_room_for(&self, warp: [f32; 3]) -> bool {
+    fn is_in_plane(&self, warp: [f32; 3]) -> bool {
         let areas = self.faces.iter().map(|&face| area_vector(corners(&self.vertices, face)));
         let vote = |area: DVec3| {
             let sine = area.normalize_or_zero().cross(widen(warp).normalize()).length();
@@ -228,28 +226,24 @@ impl SoftBodyBuilder {
                     [[a, d], [c, b]].into_iter().for_each(|ends| add(ends, across));
                 }
                 if material.bend_stiffness > 0.0 && Dihedral::has_angle(pose) {
-                    // Grinspun and others, "Discrete shells". A free strip curls across its width,
+                    // Grinspun and others, "Discrete shells", 2003. A free strip curls across its width,
                     // which leaves it 8/9 of that stiffness.
                     let shape =
                         pose[0].distance_squared(pose[1]) / (area(first.face) + area(other.face));
                     let stiffness = f64::from(material.bend_stiffness) * shape * 9.0 / 8.0;
-                    bends.push(
-                        Dihedral::new(hinge)
-                            .with_compliance(compliance(stiffness))
-                            .with_damping(material.damping),
-                    );
+                    let bend = Dihedral::new(hinge).with_compliance(compliance(stiffness));
+                    bends.push(bend.with_damping(material.damping));
                 }
             }
         }
         for (face, &[a, b, c]) in (0..).zip(&self.faces).filter(|(i, _)| !is_paired[*i as usize]) {
             for corner in [[a, b, c], [b, c, a], [c, a, b]] {
-                // Van Gelder, "Approximate simulation of elastic membranes by triangulated spring meshes".
+                // Van Gelder, "Approximate simulation of elastic membranes by triangulated spring
+                // meshes", 1998.
                 let [from, to, apex] = corners(&self.vertices, corner);
                 let shape = area(face) / from.distance_squared(to).max(f64::MIN_POSITIVE);
-                add(
-                    [corner[0], corner[1]],
-                    material.stiffness_along(to - from, apex - from) * shape,
-                );
+                let stiffness = material.stiffness_along(to - from, apex - from) * shape;
+                add([corner[0], corner[1]], stiffness);
             }
         }
         let edge = |(ends, stiffness)| {

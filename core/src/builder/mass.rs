@@ -90,7 +90,7 @@ impl SoftBodyBuilder {
     }
 
     fn set_solid_density(&mut self, density: f32) {
-        self.constraints.kinds.tetrahedra.iter_mut().for_each(|own| own.material.density = density);
+        self.constraints.kinds.tetrahedra.iter_mut().for_each(|tet| tet.material.density = density);
     }
 
     pub(super) fn weigh(&mut self, shares: &[f64], mass_per_share: f64) -> Result<(), Error> {
@@ -118,10 +118,10 @@ impl SoftBodyBuilder {
     fn volume_shares(&self) -> Vec<f64> {
         let tetrahedra = self.constraints.kinds.volumes.iter().map(Definition::vertices);
         let mut shares = self.shares(tetrahedra, |pose| tetrahedron_volume(pose).abs());
-        for own in &self.constraints.kinds.tetrahedra {
-            let volume = tetrahedron_volume(corners(&self.vertices, own.vertices)).abs();
-            let share = volume * f64::from(own.fill) / 4.0;
-            own.vertices.iter().for_each(|&vertex| shares[vertex as usize] += share);
+        for tet in &self.constraints.kinds.tetrahedra {
+            let volume = tetrahedron_volume(corners(&self.vertices, tet.vertices)).abs();
+            let share = volume * f64::from(tet.fill) / 4.0;
+            tet.vertices.iter().for_each(|&vertex| shares[vertex as usize] += share);
         }
         shares
     }

@@ -20,10 +20,8 @@ pub use weld::RenderMap;
 use crate::constraint::Definitions;
 use crate::shared::Resolved;
 use crate::solid::Solid;
-use crate::{
-    BendTwist, Chain, ConstraintKind, Element, Error, Rod, SkinnedVertex, SoftBodySharedSettings,
-    Vertex, check,
-};
+use crate::{BendTwist, Chain, ConstraintKind, Element, Error, Rod, SkinnedVertex};
+use crate::{SoftBodySharedSettings, Vertex, check};
 
 /// Collects the vertices, faces and constraints of a soft body.
 ///
@@ -52,7 +50,7 @@ impl SoftBodyBuilder {
     }
 
     /// Makes a rope through `vertices` that does not stretch under a heavy load. Its links are
-    /// solved all at once, together with the colliders and bodies that its vertices are attached to.
+    /// solved directly, together with the colliders and bodies that its vertices are attached to.
     ///
     /// Each link is an [`Edge`](crate::Edge) of this `compliance` (m/N, 0 or more). Where two of the vertices have
     /// an edge, from before or after this call, that is the link, with its rest length and damping.
@@ -73,12 +71,13 @@ impl SoftBodyBuilder {
 
     /// Adds a joint of a skeleton, for [`SkinnedVertex`]. Its inverse bind matrix takes the built pose
     /// into the joint's frame. It comes by columns, as in glTF and glam's `to_cols_array_2d`.
+    #[doc(alias = "bone")]
     #[doc(alias = "InvBind")]
     pub fn add_joint(&mut self, inverse_bind: [[f32; 4]; 4]) -> u32 {
         push(&mut self.constraints.skin.inverse_binds, inverse_bind)
     }
 
-    /// Ties a vertex to the skeleton.
+    /// Binds a vertex to the skeleton.
     pub fn add_skinned_vertex(&mut self, skinned: SkinnedVertex) -> u32 {
         push(&mut self.constraints.skin.vertices, skinned)
     }

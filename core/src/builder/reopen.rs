@@ -7,12 +7,13 @@ use crate::{BendTwist, ConstraintKind, Rod, SkinnedVertex, SoftBodySharedSetting
 
 macro_rules! lists {
     ($($name:ident, $name_mut:ident: $item:ty = $($field:ident).+;)*) => {$(
-        /// Those so far.
+        /// The items added so far.
         pub fn $name(&self) -> &[$item] {
             &self.$($field).+
         }
 
-        /// Those so far, to change or remove. Removing one renumbers those after it, and does not
+        /// The items added so far, to change or remove. Removing one renumbers those after it, and
+        /// does not
         /// change what refers to them.
         pub fn $name_mut(&mut self) -> &mut Vec<$item> {
             &mut self.$($field).+
@@ -36,9 +37,9 @@ impl SoftBodySharedSettings {
         let mut kinds = Kinds { tetrahedra: self.tetrahedra().to_vec(), ..Kinds::default() };
         for &kind in ConstraintKind::ALL.iter().filter(|&&kind| kind != ConstraintKind::Tetrahedron)
         {
-            for own in self.constraints(kind).iter() {
-                let softness = Softness { compliance: own.compliance(), damping: own.damping() };
-                kinds.push(kind, &own.vertices(), own.rest_value(), softness);
+            for item in self.constraints(kind).iter() {
+                let softness = Softness { compliance: item.compliance(), damping: item.damping() };
+                kinds.push(kind, &item.vertices(), item.rest_value(), softness);
             }
         }
         let constraints = Definitions {

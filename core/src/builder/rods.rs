@@ -31,13 +31,14 @@ impl SoftBodyBuilder {
         let mut masses = vec![0.0; self.vertices.len()];
         let mut is_weighed = vec![false; self.vertices.len()];
         for (rod, &is_new) in all.rods.iter_mut().zip(&is_new) {
-            let (own, length) = (*rod.material.get_or_insert(material), rod.length(&self.vertices));
+            let material = *rod.material.get_or_insert(material);
+            let length = rod.length(&self.vertices);
             if is_new {
-                let compliance = own.stretch_stiffness().map_or(0.0, |own| length / own);
-                (rod.compliance, rod.damping) = (compliance.min(f32::MAX), own.damping());
+                let compliance = material.stretch_stiffness().map_or(0.0, |k| length / k);
+                (rod.compliance, rod.damping) = (compliance.min(f32::MAX), material.damping());
             }
             for vertex in rod.vertices.map(|vertex| vertex as usize) {
-                masses[vertex] += f64::from(own.mass_per_length()) * f64::from(length) / 2.0;
+                masses[vertex] += f64::from(material.mass_per_length()) * f64::from(length) / 2.0;
                 is_weighed[vertex] |= is_new;
             }
         }
@@ -48,7 +49,11 @@ impl SoftBodyBuilder {
                 joint.take_compliances(&all.rods, &self.vertices);
             }
         }
-        masses.iter_mut().zip(is_weighed).filter(|own| !own.1).for_each(|own| *own.0 = 0.0);
+        masses
+            .iter_mut()
+            .zip(is_weighed)
+            .filter(|(_, is_new)| !is_new)
+            .for_each(|(mass, _)| *mass = 0.0);
         self.weigh(&masses, 1.0)?;
         self.constraints.rods = all;
         Ok(())
@@ -57,7 +62,8 @@ impl SoftBodyBuilder {
     /// Gives all rods of this body, also those that are added later, Jolt's inertia and solver.
     ///
     /// A rod's inverse mass is then by default the lower of its vertices', which is far more inertia
-    /// than a short rod has. One plain sweep solves each segment and joint, so rods are softer than
+    /// than a short rod has. One Gauss-Seidel iteration solves each segment and joint, so rods are
+    /// softer than
     /// built and swing slowly, and cost much less. They have no damping, a joint twists as easily as
     /// it bends, and a clamp does not follow its pins.
     pub fn use_jolt_rods(&mut self) {
@@ -71,8 +77,8 @@ impl SoftBodyBuilder {
         let at_vertex = Adjacency::<u32>::new(self.vertices.len(), ends);
         let mut is_joined = vec![[false; 2]; rods.len()];
         let mark = |is_joined: &mut [[bool; 2]], [a, b]: [u32; 2]| {
-            for [own, other] in [[a, b], [b, a]].map(|pair| pair.map(|rod| rod as usize)) {
-                for (is_joined, end) in is_joined[own].iter_mut().zip(rods[own].vertices) {
+            for [rod, other] in [[a, b], [b, a]].map(|pair| pair.map(|rod| rod as usize)) {
+                for (is_joined, end) in is_joined[rod].iter_mut().zip(rods[rod].vertices) {
                     *is_joined |= rods[other].vertices.contains(&end);
                 }
             }

@@ -28,6 +28,7 @@ impl SoftBodyBuilder {
     ///
     /// It has no mass, and takes no constraints. Contacts, attachments, wind, forces and impulses
     /// at it reach the vertices that it follows.
+    #[doc(alias = "embedded_vertex", alias = "collision_mesh")]
     pub fn add_collision_vertex(&mut self, point: BodyPoint) -> u32 {
         let place = |v: u32| self.vertices.get(v as usize).map(Vertex::point).unwrap_or_default();
         let vertex = self.add_vertex(Vertex::new(narrow(point.blend(place))));
@@ -55,7 +56,7 @@ impl SoftBodyBuilder {
         block.positive("spacing", spacing)?;
         material.validate(block)?;
         let count =
-            |extra| cells.iter().fold(1u64, |n, &own| n.saturating_mul(u64::from(own) + extra));
+            |extra| cells.iter().fold(1u64, |n, &side| n.saturating_mul(u64::from(side) + extra));
         self.check_room(count(1), 0, count(0).saturating_mul(5))?;
 
         let size = UVec3::from(cells) + 1;
@@ -91,14 +92,11 @@ impl Resolved {
         for (kind, list) in ConstraintKind::ALL.iter().zip(&self.constraints) {
             list.iter()
                 .enumerate()
-                .try_for_each(|(i, own)| check(kind.name(), i, &own.vertices()))?;
+                .try_for_each(|(i, item)| check(kind.name(), i, &item.vertices()))?;
         }
-        self.rods
-            .rods
-            .iter()
-            .enumerate()
-            .try_for_each(|(i, rod)| check("rod", i, &rod.vertices))?;
+        let mut rods = self.rods.rods.iter().enumerate();
+        rods.try_for_each(|(i, rod)| check("rod", i, &rod.vertices))?;
         let mut skinned = self.skin.vertices.iter().enumerate();
-        skinned.try_for_each(|(index, own)| check("skinned vertex", index, &[own.vertex]))
+        skinned.try_for_each(|(index, item)| check("skinned vertex", index, &[item.vertex]))
     }
 }

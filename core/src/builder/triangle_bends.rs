@@ -22,7 +22,7 @@ pub(super) fn create(
 ) {
     let in_volumes = constraints.kinds.volumes.iter().flat_map(Definition::vertices);
     let in_volumes =
-        in_volumes.chain(constraints.kinds.tetrahedra.iter().flat_map(|own| own.vertices));
+        in_volumes.chain(constraints.kinds.tetrahedra.iter().flat_map(|tet| tet.vertices));
     let is_covered = covered_vertices(vertices.len(), faces, in_volumes);
     let edges = constraints.all_edges();
     let ropes = edges.iter().map(|edge| ordered(edge.vertices()));
@@ -37,8 +37,8 @@ pub(super) fn create(
     let mut bent: HashSet<_> =
         constraints.kinds.triangle_bends.iter().map(|bend| key(bend.vertices())).collect();
     for v in 0..vertices.len() as u32 {
-        let (own, around) = (attributes.of(v), neighbours.of(v));
-        let Some(compliance) = own.bend_compliance else { continue };
+        let (settings, around) = (attributes.of(v), neighbours.of(v));
+        let Some(compliance) = settings.bend_compliance else { continue };
         let is_rope = around.len() == 2 && !is_covered[v as usize];
         let towards = |other: u32| {
             (vertices[other as usize].point() - vertices[v as usize].point()).normalize_or_zero()
@@ -49,7 +49,7 @@ pub(super) fn create(
             let Some((cosine, q)) = cosines.min_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
             if (is_rope || cosine < SHARPEST) && bent.insert(key([p, v, q])) {
                 let bend = TriangleBend::new([p, v, q]).with_compliance(compliance);
-                constraints.kinds.triangle_bends.push(bend.with_damping(own.damping));
+                constraints.kinds.triangle_bends.push(bend.with_damping(settings.damping));
             }
         }
     }

@@ -28,7 +28,7 @@ fn outer(a: DVec3, b: DVec3) -> DMat3 {
 impl Moments {
     const ZERO: Self = Self(0.0, DVec3::ZERO, DMat3::ZERO);
 
-    /// Of a triangle or a tetrahedron.
+    /// The moments of a triangle or a tetrahedron.
     fn of_simplex(size: f64, corners: &[DVec3]) -> Self {
         let (sum, count) = (corners.iter().sum::<DVec3>(), corners.len() as f64);
         let squares = corners.iter().fold(outer(sum, sum), |all, &c| all + outer(c, c));

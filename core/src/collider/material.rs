@@ -67,16 +67,16 @@ impl SurfaceMaterial {
 /// The material of a contact, or of the body's side of it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ContactMaterial {
-    /// While sliding.
+    /// The friction coefficient while sliding.
     pub friction: f32,
-    /// At rest.
+    /// The friction coefficient at rest.
     pub static_friction: f32,
     /// From 0 to 1. On the body's side, -1 turns it off.
     pub restitution: f32,
 }
 
 impl ContactMaterial {
-    /// With `scale` times the friction.
+    /// Multiplies both frictions by `scale`.
     #[inline]
     #[must_use]
     pub fn scaled(self, scale: f32) -> Self {
@@ -87,7 +87,7 @@ impl ContactMaterial {
         }
     }
 
-    /// The contact of a body that has this grip with a surface.
+    /// Combines a body's material with that of a collider's surface.
     #[inline]
     pub fn on(self, surface: SurfaceMaterial) -> Self {
         let restitution = self.restitution.max(surface.restitution());

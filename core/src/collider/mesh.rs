@@ -9,7 +9,7 @@ use crate::convert::widen;
 use crate::geometry::{LeafShape, Sides, TriangleBvh, Triangles, convex_hull};
 use crate::{Element, Error, SurfaceMaterial, check};
 
-/// A user's data, and the form that is made from it on first use.
+/// A user's data, and the leaf shape that is made from it on first use.
 struct Prepared<T> {
     source: T,
     leaf_shape: OnceLock<Result<Arc<LeafShape>, Error>>,
@@ -152,7 +152,7 @@ impl TriangleMesh {
     }
 
     fn into_source(self) -> Mesh {
-        Arc::try_unwrap(self.0).map_or_else(|shared| shared.source.clone(), |own| own.source)
+        Arc::try_unwrap(self.0).map_or_else(|shared| shared.source.clone(), |only| only.source)
     }
 
     pub(super) fn leaf_shape(&self) -> Result<Arc<LeafShape>, Error> {
@@ -191,7 +191,7 @@ impl TriangleMesh {
         let fits = count == self.triangles().len();
         mesh.require(fits, "the number of materials", count, "that of the triangles")?;
         let mut materials = materials.iter().enumerate();
-        materials.try_for_each(|(index, own)| own.validate(Element::at("mesh triangle", index)))
+        materials.try_for_each(|(i, material)| material.validate(Element::at("mesh triangle", i)))
     }
 }
 
@@ -203,12 +203,8 @@ fn check_height_field(columns: usize, heights: &[f32], spacing: [f32; 2]) -> Res
     check::MESH_TRIANGLES.check(2 * ((columns - 1) * (count / columns - 1)) as u64)?;
     spacing.into_iter().try_for_each(|spacing| field.positive("spacing", spacing))?;
     heights.iter().enumerate().try_for_each(|(index, &height)| {
-        Element::at("height field sample", index).require(
-            height.is_finite(),
-            "height",
-            height,
-            "finite",
-        )
+        let sample = Element::at("height field sample", index);
+        sample.require(height.is_finite(), "height", height, "finite")
     })
 }
 

@@ -82,7 +82,7 @@ impl Collider {
         Self { position: widen(position.into()), ..self }
     }
 
-    /// The same, for a place that is too far out for `f32` (m).
+    /// Sets a position that is too far out for `f32` (m).
     #[must_use]
     pub fn with_position_f64(self, position: impl Into<[f64; 3]>) -> Self {
         Self { position: position.into().into(), ..self }

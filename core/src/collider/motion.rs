@@ -23,6 +23,7 @@ pub(crate) struct Motion {
 ///
 /// Colliders never touch each other, so without it a heavy soft body would push a light box through
 /// that engine's floor. Supports resist only what soft bodies add to the collider's own motion.
+#[doc(alias = "external_contact")]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Support {
     pub(crate) point: [f32; 3],
@@ -99,6 +100,7 @@ impl Collider {
 
     /// Sets the centre of mass (m, from the position, along the collider's axes). By default it is
     /// the shape's for a dynamic collider, and the position for a kinematic one.
+    #[doc(alias = "with_center_of_mass")]
     #[must_use]
     pub fn with_centre_of_mass(mut self, centre: impl Into<[f32; 3]>) -> Self {
         self.motion.centre_of_mass = Some(centre.into());
@@ -165,6 +167,7 @@ impl Collider {
     }
 
     /// The centre of mass in m, if it was set.
+    #[doc(alias = "center_of_mass")]
     pub fn centre_of_mass(&self) -> Option<[f32; 3]> {
         self.motion.centre_of_mass
     }
@@ -189,7 +192,7 @@ impl Collider {
         self.motion.acceleration.map(|[linear, _]| linear)
     }
 
-    /// The same for its spin, in rad/s².
+    /// Its angular acceleration without soft bodies, in rad/s².
     pub fn angular_acceleration(&self) -> Option<[f32; 3]> {
         self.motion.acceleration.map(|[_, angular]| angular)
     }
@@ -240,7 +243,7 @@ pub(crate) fn tensor(columns: [[f32; 3]; 3]) -> DMat3 {
     DMat3::from_cols_array_2d(&columns.map(|column| column.map(f64::from)))
 }
 
-/// By Sylvester's criterion.
+/// Whether `tensor` is symmetric and positive definite, by Sylvester's criterion.
 fn is_inertia(tensor: DMat3) -> bool {
     let [[xx, xy, _], [_, yy, _], [.., zz]] = tensor.to_cols_array_2d();
     let is_symmetric = tensor.abs_diff_eq(tensor.transpose(), 1e-4 * (xx + yy + zz));

@@ -1,4 +1,4 @@
-//! A collider as a flat list of forms, with compounds unpacked and scales baked in.
+//! A collider as a flat list of sub-shapes, with compounds unpacked and scales baked in.
 
 use std::sync::Arc;
 
@@ -9,15 +9,15 @@ use crate::convert::{narrow, widen};
 use crate::geometry::{Geometry, LeafShape, Sides, TriangleBvh};
 use crate::{Bounds, Collider, Element, Error, Shape, SurfaceMaterial, check};
 
-/// One form of a collider.
+/// A sub-shape of a collider: a leaf shape with its pose.
 #[derive(Clone)]
 pub(crate) struct Part {
     pub leaf_shape: Arc<LeafShape>,
-    /// In the collider's frame. It only turns and shifts.
+    /// A rigid transform into the collider's frame.
     pub pose: DAffine3,
-    /// `None` where the collider's holds.
+    /// `None` where the collider's material applies.
     pub material: Option<SurfaceMaterial>,
-    /// Of the compound's children that it is in. The collider's own apply too.
+    /// The layers of the compound children that contain it. The collider's own apply too.
     pub layers: Layers,
     pub is_sensor: bool,
 }
@@ -121,11 +121,8 @@ fn bake(shape: &Shape, map: DAffine3) -> Result<(Arc<LeafShape>, DAffine3), Erro
             Some(Geometry::Sphere { radius: radius * across })
         }
         Geometry::Capsule { half_height, radius, taper } if is_round && is_even => {
-            Some(Geometry::Capsule {
-                half_height: half_height * up,
-                radius: radius * across,
-                taper,
-            })
+            let (half_height, radius) = (half_height * up, radius * across);
+            Some(Geometry::Capsule { half_height, radius, taper })
         }
         _ => None,
     };
@@ -140,7 +137,7 @@ fn bake(shape: &Shape, map: DAffine3) -> Result<(Arc<LeafShape>, DAffine3), Erro
     Ok((Arc::new(LeafShape::faceted(facets)), posed(DMat3::IDENTITY)))
 }
 
-/// A shape's form, and where that is in the shape's frame.
+/// A shape's leaf shape, and that one's origin in the shape's frame.
 fn unscaled(shape: &Shape) -> Result<(Arc<LeafShape>, DVec3), Error> {
     let mut centre = DVec3::ZERO;
     let geometry = match *shape {

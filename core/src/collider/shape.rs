@@ -68,7 +68,7 @@ pub enum Shape {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Compound {
     pub(crate) children: Arc<[Collider]>,
-    /// Its own among them.
+    /// The depth of nesting, counting this compound.
     levels: u64,
 }
 

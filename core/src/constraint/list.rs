@@ -54,8 +54,8 @@ impl ConstraintList {
             len,
             vertices: all,
             rest: column(rest.iter().copied()),
-            compliance: column(definitions.iter().map(|own| own.softness().compliance)),
-            damping: column(definitions.iter().map(|own| own.softness().damping)),
+            compliance: column(definitions.iter().map(|item| item.softness().compliance)),
+            damping: column(definitions.iter().map(|item| item.softness().damping)),
         })
     }
 

@@ -51,7 +51,7 @@ impl Tetrahedron {
         self.fill
     }
 
-    /// Those do not tell its material.
+    /// Always `None`, since these parts do not give a material.
     pub(super) fn from_parts(_: &[u32], _: f32, _: Softness) -> Option<Self> {
         None
     }

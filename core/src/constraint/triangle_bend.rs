@@ -6,7 +6,7 @@ use crate::{Element, Error};
 
 /// Keeps a vertex as far from the line between two neighbours as it was built, so that cloth and
 /// rope resist bending (Kelager, Niebe and Erleben, "A triangle bending constraint model for
-/// position-based dynamics").
+/// position-based dynamics", 2010).
 ///
 /// ```text
 ///       v

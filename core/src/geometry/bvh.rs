@@ -1,4 +1,4 @@
-//! A tree of bounding boxes that is walked without a stack, so that a shader can walk it too.
+//! A bounding volume hierarchy (BVH) with stackless traversal, so that a shader can walk it too.
 
 use glam::{Mat3, Vec3};
 
@@ -25,7 +25,7 @@ impl Aabb {
             .fold(Self::EMPTY, |all, point| all.union(Self { min: point, max: point }))
     }
 
-    /// Rounded outwards.
+    /// Converts `bounds` to `f32`, rounding outwards.
     pub(crate) fn around(bounds: Bounds) -> Self {
         let (min, max) = (bounds.min.as_vec3(), bounds.max.as_vec3());
         Self { min: min.map(f32::next_down), max: max.map(f32::next_up) }
@@ -49,13 +49,13 @@ impl Aabb {
         self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
     }
 
-    /// Zero inside.
+    /// The squared distance to `point`, or 0 inside.
     #[inline]
     pub fn distance_squared(self, point: Vec3) -> f32 {
         self.gap_squared(Self { min: point, max: point })
     }
 
-    /// Zero if they overlap.
+    /// The squared distance between the boxes, or 0 if they overlap.
     #[inline]
     pub fn gap_squared(self, other: Self) -> f32 {
         (self.min - other.max).max(other.min - self.max).max(Vec3::ZERO).length_squared()
@@ -105,13 +105,13 @@ impl BvhBounds for Aabb {
     }
 }
 
-/// Of a [`Bvh`].
+/// A node of a [`Bvh`].
 pub struct Node<B = Aabb> {
-    /// Round all the items below it.
+    /// The box round all the items below it.
     pub bounds: B,
     /// The first node after this one's subtree.
     pub end: u32,
-    /// `u32::MAX`, except in a leaf.
+    /// The item of a leaf, and else `u32::MAX`.
     pub item: u32,
 }
 
@@ -160,7 +160,7 @@ impl<B: BvhBounds> Bvh<B> {
         self.nodes[root].end = self.nodes.len() as u32;
     }
 
-    /// Of a node that is no leaf.
+    /// The children of an inner node.
     pub fn children(&self, node: usize) -> [usize; 2] {
         [node + 1, self.nodes[node + 1].end as usize]
     }
@@ -196,7 +196,7 @@ impl Bvh {
         tree
     }
 
-    /// Round all items.
+    /// The box round all items.
     pub fn bounds(&self) -> Aabb {
         self.nodes.first().map_or(Aabb::EMPTY, |root| root.bounds)
     }
@@ -204,13 +204,13 @@ impl Bvh {
     /// How far the nearest item's box is from `region`. `None` beyond `limit`.
     #[inline]
     pub fn gap(&self, region: Aabb, limit: f32) -> Option<f32> {
-        let (mut next, mut least) = (0, limit * limit);
-        while let Some(node) = self.nodes.get(next).filter(|_| least > 0.0) {
+        let (mut next, mut nearest) = (0, limit * limit);
+        while let Some(node) = self.nodes.get(next).filter(|_| nearest > 0.0) {
             let squared = node.bounds.gap_squared(region);
-            next = if squared < least { next + 1 } else { node.end as usize };
-            least = if node.item == u32::MAX { least } else { least.min(squared) };
+            next = if squared < nearest { next + 1 } else { node.end as usize };
+            nearest = if node.item == u32::MAX { nearest } else { nearest.min(squared) };
         }
-        (least < limit * limit).then(|| least.sqrt())
+        (nearest < limit * limit).then(|| nearest.sqrt())
     }
 
     /// The items whose boxes overlap `region`.
@@ -219,7 +219,7 @@ impl Bvh {
         self.search(move |bounds| bounds.overlaps(region))
     }
 
-    /// A tree that branches as this one does, round the items' new boxes.
+    /// A copy with the same structure, refitted to the items' new boxes.
     pub(crate) fn refitted(&self, bounds_of: impl Fn(usize) -> Aabb) -> Self {
         let mut tree = Self { nodes: self.nodes.iter().map(|node| Node { ..*node }).collect() };
         // Children come after their parent.

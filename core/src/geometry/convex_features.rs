@@ -13,25 +13,25 @@ const FLAT: f32 = 0.01;
 /// A segment, or a point if its ends are the same.
 #[derive(Clone, Copy)]
 pub struct ConvexFeature {
-    /// In the form's frame.
+    /// The end points, in the leaf shape's frame.
     pub ends: [Vec3; 2],
-    /// At each end.
+    /// The radius at each end.
     pub radii: [f32; 2],
-    /// The middle of the directions in which it can push. Zero if it pushes in all.
+    /// The axis of its cone of contact normals. Zero if it pushes in all directions.
     pub outwards: Vec3,
-    /// The cosine of the widest angle between those and `outwards`.
+    /// The cosine of that cone's half angle.
     pub spread: f32,
-    /// A point of the solid behind a sharp one. A face beyond it is on the shape's other side.
+    /// A point of the solid behind a sharp feature. A face beyond it is on the shape's other side.
     pub inside: Vec3,
-    /// `None` where the collider's holds.
+    /// `None` where the collider's material applies.
     pub material: Option<SurfaceMaterial>,
 }
 
-/// All of one form, with a tree over them.
+/// All convex features of one leaf shape.
 pub struct ConvexFeatures {
-    /// Numbered as in the tree.
+    /// The features, indexed by the BVH's items.
     pub convex_features: Vec<ConvexFeature>,
-    /// Finds them.
+    /// The BVH over the features.
     pub tree: Bvh,
 }
 
@@ -47,17 +47,12 @@ impl ConvexFeatures {
                 };
                 [[low, low], [high, high], [low, high]].map(between).into()
             }
-            (_, Some(facets)) => sharp_convex_features(facets),
-            (_, None) => sharp_convex_features(&TriangleBvh::new(
-                &leaf_shape.triangles(0.0),
-                &[],
-                Sides::Solid,
-            )),
+            (_, Some(facets)) => sharp_features(facets),
+            (_, None) => {
+                sharp_features(&TriangleBvh::new(&leaf_shape.triangles(0.0), &[], Sides::Solid))
+            }
         };
-        let bounds = |convex_feature: &ConvexFeature| {
-            Aabb::of(convex_feature.ends)
-                .grown(convex_feature.radii[0].max(convex_feature.radii[1]))
-        };
+        let bounds = |f: &ConvexFeature| Aabb::of(f.ends).grown(f.radii[0].max(f.radii[1]));
         Self { tree: Bvh::new(convex_features.iter().map(bounds)), convex_features }
     }
 }
@@ -73,7 +68,7 @@ fn round(ends: [Vec3; 2], radii: [f32; 2]) -> ConvexFeature {
     }
 }
 
-/// An edge at which triangles bend away from their fronts, or end.
+/// A convex or boundary edge of a mesh, as in Jolt.
 pub(super) struct ActiveEdge {
     ends: [Vec3; 2],
     /// The first and the last direction in which it can push.
@@ -120,7 +115,7 @@ pub(super) fn active_edges(facets: &[Facet], sides: Sides) -> Vec<ActiveEdge> {
     keyed.chunk_by(|a, b| a.0 == b.0).filter_map(active_edge).collect()
 }
 
-fn sharp_convex_features(facets: &TriangleBvh) -> Vec<ConvexFeature> {
+fn sharp_features(facets: &TriangleBvh) -> Vec<ConvexFeature> {
     /// A mesh does not say how thick it is, in m.
     const MESH_DEPTH: f32 = 0.01;
     /// Keeps the core of a floor far from what lies on it, in m.
@@ -128,7 +123,7 @@ fn sharp_convex_features(facets: &TriangleBvh) -> Vec<ConvexFeature> {
 
     let corners = facets.facets.iter().flat_map(|facet| facet.corners);
     let middle = corners.sum::<Vec3>() / (3 * facets.facets.len()) as f32;
-    let convex_feature = |ends: [Vec3; 2], normals: &[Vec3], material| {
+    let feature = |ends: [Vec3; 2], normals: &[Vec3], material| {
         let outwards = normals.iter().sum::<Vec3>().normalize_or_zero();
         let spread = normals.iter().map(|normal| normal.dot(outwards)).fold(1.0, f32::min);
         let plain = ConvexFeature { material, ..round(ends, [0.0; 2]) };
@@ -143,23 +138,20 @@ fn sharp_convex_features(facets: &TriangleBvh) -> Vec<ConvexFeature> {
     let (mut convex_features, mut corners) = (Vec::new(), BTreeMap::new());
     for ActiveEdge { ends, normals, sides } in active_edges(&facets.facets, facets.sides) {
         let material = facets.facets[sides[0].0].material;
-        convex_features.push(convex_feature(ends, &normals, material));
+        convex_features.push(feature(ends, &normals, material));
         for end in ends {
             corners.entry(key(end)).or_insert((end, material, Vec::new())).2.extend(normals);
         }
     }
     let corners = corners.into_values();
-    convex_features.extend(
-        corners.map(|(point, material, normals)| convex_feature([point; 2], &normals, material)),
-    );
+    convex_features
+        .extend(corners.map(|(point, material, normals)| feature([point; 2], &normals, material)));
     if facets.sides == Sides::Solid {
         // Under a heavy load a point can pierce cloth. This core then keeps a small solid on top.
         let heights =
             facets.facets.iter().map(|facet| (facet.corners[0] - middle).dot(facet.normal));
-        convex_features.push(round(
-            [middle; 2],
-            [(0.9 * heights.fold(f32::MAX, f32::min)).clamp(0.0, LARGEST_CORE); 2],
-        ));
+        let radius = (0.9 * heights.fold(f32::MAX, f32::min)).clamp(0.0, LARGEST_CORE);
+        convex_features.push(round([middle; 2], [radius; 2]));
     }
     convex_features
 }

@@ -15,9 +15,9 @@ pub const RECOVERY_DEPTH: f32 = 0.1;
 pub enum Sides {
     /// They enclose a convex solid.
     Solid,
-    /// The counter-clockwise one.
+    /// Only the counter-clockwise side pushes.
     Front,
-    /// Both.
+    /// Both sides push.
     Both,
 }
 
@@ -25,19 +25,19 @@ pub enum Sides {
 pub struct Facet {
     /// Counter-clockwise, seen from the front.
     pub corners: [Vec3; 3],
-    /// Of unit length.
+    /// The unit normal of the front.
     pub normal: Vec3,
-    /// For each corner, whether the side across from it is a ridge.
+    /// For each corner, whether the side across from it is an active edge.
     pub is_sharp: [bool; 3],
-    /// `None` where the collider's holds.
+    /// `None` where the collider's material applies.
     pub material: Option<SurfaceMaterial>,
 }
 
-/// Triangles, with a tree over them.
+/// Triangles, with a BVH over them.
 pub struct TriangleBvh {
-    /// Numbered as in the tree.
+    /// The triangles, indexed by the BVH's items.
     pub facets: Vec<Facet>,
-    /// Finds them.
+    /// The BVH over the triangles.
     pub tree: Bvh,
     /// Which sides push.
     pub sides: Sides,
@@ -55,11 +55,8 @@ impl TriangleBvh {
             })
         });
         let mut facets: Vec<_> = facets.collect();
-        for active_edge in super::convex_features::active_edges(&facets, sides) {
-            active_edge
-                .sides
-                .iter()
-                .for_each(|&(facet, corner)| facets[facet].is_sharp[corner] = true);
+        for edge in super::convex_features::active_edges(&facets, sides) {
+            edge.sides.iter().for_each(|&(facet, corner)| facets[facet].is_sharp[corner] = true);
         }
         Self { tree: Bvh::new(facets.iter().map(|facet| Aabb::of(facet.corners))), facets, sides }
     }
@@ -68,26 +65,26 @@ impl TriangleBvh {
     /// negative inside a solid, and straight behind a one-sided triangle.
     pub fn nearest(&self, point: Vec3, limit: f32) -> Option<(Nearest, &Facet)> {
         /// Distances this close count as equal: those of neighbours differ by rounding.
-        const BALL_JOINT: f32 = 1e-5;
+        const TOLERANCE: f32 = 1e-5;
 
         let (limit, mut best) = (Cell::new(limit), None::<(Vec3, f32, &Facet)>);
         let is_near = |bounds: Aabb| bounds.distance_squared(point) <= limit.get() * limit.get();
         for facet in self.tree.search(is_near).map(|index| &self.facets[index]) {
             let offset = point - nearest_on_triangle(facet.corners, point).0;
             let distance = offset.length();
-            // At a ridge, only the triangle that faces the point best tells its side.
+            // At an active edge, only the triangle that faces the point best tells its side.
             let is_better = |(other, span, rival): (Vec3, f32, &Facet)| {
-                distance < span - BALL_JOINT
-                    || offset.dot(facet.normal) > other.dot(rival.normal) + BALL_JOINT
+                distance < span - TOLERANCE
+                    || offset.dot(facet.normal) > other.dot(rival.normal) + TOLERANCE
             };
             if distance <= limit.get() && best.is_none_or(is_better) {
                 best = Some((offset, distance, facet));
-                limit.set(limit.get().min(distance + BALL_JOINT));
+                limit.set(limit.get().min(distance + TOLERANCE));
             }
         }
         let (offset, distance, facet) = best?;
         let height = offset.dot(facet.normal);
-        let is_over_face = distance <= height.abs() * 1.001 + BALL_JOINT;
+        let is_over_face = distance <= height.abs() * 1.001 + TOLERANCE;
         let nearest = if self.sides == Sides::Both && is_over_face {
             Nearest { distance, normal: if height < 0.0 { -facet.normal } else { facet.normal } }
         } else if is_over_face {

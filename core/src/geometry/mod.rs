@@ -46,7 +46,7 @@ pub enum Geometry {
     TriangleBvh,
 }
 
-/// One shape that is no compound. Colliders and steps share it.
+/// The cooked geometry of a shape that is not a compound. Colliders and steps share it.
 pub struct LeafShape {
     /// What kind it is.
     pub geometry: Geometry,

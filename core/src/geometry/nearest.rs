@@ -4,17 +4,17 @@ use glam::Vec3;
 
 use super::{Geometry, LeafShape};
 
-/// How a point lies to a surface.
+/// A point's signed distance to a surface, and the normal there.
 #[derive(Clone, Copy, Debug)]
 pub struct Nearest {
-    /// In m. It is negative inside.
+    /// The distance in m, negative inside.
     pub distance: f32,
     /// Outwards, at the nearest point.
     pub normal: Vec3,
 }
 
 impl LeafShape {
-    /// How `point`, in the form's frame, lies to it.
+    /// How `point`, in the shape's frame, lies to it.
     #[inline]
     pub fn nearest(&self, point: Vec3) -> Nearest {
         let on_ball = |offset: Vec3, radius: f32, fallback| {
@@ -82,13 +82,13 @@ pub fn nearest_on_triangle(corners: [Vec3; 3], point: Vec3) -> (Vec3, Vec3) {
         let weights = Vec3::new(squared - at_b - at_c, at_b, at_c) / squared;
         return (point - normal * (offset.dot(normal) / squared), weights);
     }
-    let (mut best, mut least) = ((a, Vec3::X), f32::MAX);
+    let (mut best, mut nearest) = ((a, Vec3::X), f32::MAX);
     for (from, to) in [(0, 1), (1, 2), (2, 0)] {
         let direction = corners[to] - corners[from];
         let share = along_segment(direction, point - corners[from]);
         let candidate = corners[from] + direction * share;
-        if candidate.distance_squared(point) < least {
-            least = candidate.distance_squared(point);
+        if candidate.distance_squared(point) < nearest {
+            nearest = candidate.distance_squared(point);
             best = (candidate, Vec3::AXES[from] * (1.0 - share) + Vec3::AXES[to] * share);
         }
     }

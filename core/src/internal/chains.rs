@@ -1,4 +1,4 @@
-//! The chains of a step.
+//! Inextensible cables, each solved directly by Newton's method on a tridiagonal system.
 
 use std::ops::Range;
 
@@ -17,30 +17,30 @@ pub const BUCKLING: f32 = 0.05;
 /// A chain's vertex is on its contact plane when it is this near, in m.
 pub const BEARING_SLOP: f32 = 1e-4;
 
-/// The most Newton steps for one chain in one substep. One is the rule, and a jerk takes several.
+/// The most Newton steps for one chain in one substep. One is usual, and a jerk takes several.
 pub const MAX_CHAIN_ROUNDS: u32 = 8;
 
-/// One chain. It is solved once in a substep, before the ties of the last position iteration.
+/// One chain. It is solved once in a substep, before the joints of the last position iteration.
 #[derive(Clone)]
 pub struct ChainRun {
-    /// Whose it is.
+    /// The body that has the chain.
     pub body: BodySlot,
-    /// Among the step's. There are at least two.
+    /// Its range of the step's chain nodes. There are at least two.
     pub nodes: Range<usize>,
-    /// Among the links of its body.
+    /// An index into the links of its body.
     pub(crate) first_link: usize,
 }
 
 /// A vertex of a chain, and the link from it to the next. That of the last node is unused.
 #[derive(Clone, Copy, Default)]
 pub struct ChainNode {
-    /// Of the vertex.
+    /// The slot of the vertex.
     pub slot: u32,
-    /// The tie that is solved with the chain.
+    /// The joint at this vertex that is solved with the chain.
     pub condensed_joint: Option<CondensedJoint>,
-    /// Whether the vertex is no pin. A pin with a [gauge](super::Gauge) stays one for the chain.
+    /// Whether the vertex is unpinned. A pin with a [load cell](super::LoadCell) counts as pinned.
     pub is_free: bool,
-    /// The tie of that gauge, among the step's.
+    /// The index of that load cell's ball joint.
     pub(crate) load_cell: Option<u32>,
     /// The link's rest length before the step and after it, in m.
     pub lengths: [f32; 2],
@@ -48,27 +48,28 @@ pub struct ChainNode {
     pub softness: f32,
     /// Its damping over the substep.
     pub damping: f32,
-    /// Its tension in the last step, times the squared substep.
+    /// Its Lagrange multiplier in the last step: the tension times the squared substep.
     pub multiplier: f32,
 }
 
-/// A [`BallJoint`](super::BallJoint) that has a chain's vertex as one end. Its own mass is zero, so that it does
-/// nothing by itself.
+/// A [`BallJoint`](super::BallJoint) that is solved within a chain's system. Its effective mass is
+/// zero, so the joint solver leaves it alone.
 #[derive(Clone, Copy)]
 pub struct CondensedJoint {
-    /// Among the step's.
+    /// An index into the step's ball joints.
     pub ball_joint: u32,
     /// Which of its ends is the vertex.
     pub end: usize,
-    /// How many of the chain's hitches share the tie's rigid. Each gets that part of its mass.
+    /// How many of the chain's joints share this one's rigid. Its mass is split among them.
     pub split_count: f32,
 }
 
-/// What a [`ChainNode`] bore in a step, in N s.
+/// The impulses at a [`ChainNode`] in a step, in N s.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ChainOutcome {
-    /// Along its link.
+    /// The impulse along its link.
     pub tension: f32,
-    /// From its hitch on the vertex, or else what would hold the vertex against its links.
+    /// The impulse of its joint on the vertex, or else what would hold the vertex against its
+    /// links.
     pub impulse: Vec3,
 }

@@ -1,4 +1,16 @@
-//! The moving colliders and the attachments of a step, and what comes back about them.
+//! The island tables that the world builds for a backend, and the results that come back.
+//!
+//! Each moving collider is a solver body, a [`Rigid`]. It is integrated with the island's substeps,
+//! and a dynamic one takes the impulses of contacts and attachments. Colliders never touch each
+//! other, so a [`SupportPoint`] stands for another engine's ground.
+//!
+//! Each attached point is a [`BallJoint`]: an XPBD constraint from a barycentric point to the
+//! world, a rigid or another such point. Joints that share a vertex each get a part of its mass
+//! (mass splitting). After the last substep, projection closes what error is left without adding
+//! velocity.
+//!
+//! [`Coupling`] holds flat arrays for the whole step, and every index and range here points into
+//! the array of that name. A pair of vectors is linear, then angular.
 
 use std::ops::Range;
 
@@ -8,63 +20,63 @@ use super::{BodyPair, ChainNode, ChainOutcome, ChainRun, PairFilter, Participant
 use super::{LoadCell, LoadCellPin, LoadCellTether};
 use crate::backend::BodySlot;
 
-/// At one collider.
+/// The most support points of one collider.
 pub const MAX_SUPPORTS: usize = 8;
 
 /// The most obstacles that are reported at one vertex.
 pub const MAX_RECORDS: usize = 4;
 
-/// What joins the bodies of each island. Its memory is kept between steps.
+/// All that joins the bodies of each island. Its memory is kept between steps.
 #[derive(Default)]
 pub struct Coupling {
-    /// In the order of the step's islands.
+    /// Each island's part of the arrays below, in the order of the step's islands.
     pub islands: Vec<IslandCoupling>,
-    /// A kinematic collider has one in each island that it is near.
+    /// The solver bodies. A kinematic collider has one in each island that it is near.
     pub rigids: Vec<Rigid>,
-    /// Of all rigids.
+    /// The support points of all rigids.
     pub support_points: Vec<SupportPoint>,
     /// The joints of all attachments.
     pub ball_joints: Vec<BallJoint>,
-    /// The pins that those gauge, each once, by ascending body and slot.
+    /// The pins that have load cells, each once, by ascending body and slot.
     pub pins: Vec<LoadCellPin>,
-    /// Of all gauges.
+    /// The tethers that hang from those pins.
     pub tethers: Vec<LoadCellTether>,
-    /// In the order of the islands' members.
+    /// The chains, in the order of the islands' bodies.
     pub chains: Vec<ChainRun>,
-    /// Of all chains.
+    /// The nodes of all chains.
     pub chain_nodes: Vec<ChainNode>,
-    /// In the order of the islands' members.
+    /// The bodies that may have soft contacts, in the order of the islands' bodies.
     pub participants: Vec<Participant>,
-    /// In the order of the islands.
+    /// The broad-phase pairs of soft bodies, in the order of the islands.
     pub body_pairs: Vec<BodyPair>,
-    /// Of all meetings.
+    /// The collision filters of all body pairs.
     pub pair_filters: Vec<PairFilter>,
-    /// Of all islands.
+    /// The joints and clamp rotations that act on rod trees.
     pub rods: super::rods::RodCoupling,
 }
 
 /// One island's part of a [`Coupling`].
 #[derive(Clone, Default)]
 pub struct IslandCoupling {
-    /// Among the step's.
+    /// The island's solver bodies.
     pub rigids: Range<usize>,
-    /// Among the step's.
+    /// The island's joints.
     pub ball_joints: Range<usize>,
-    /// Among the step's.
+    /// The island's chains.
     pub chains: Range<usize>,
-    /// Among the step's.
+    /// The island's bodies that may have soft contacts.
     pub participants: Range<usize>,
-    /// Among the step's.
+    /// The island's broad-phase pairs.
     pub body_pairs: Range<usize>,
-    /// The most rounds of those in a substep.
+    /// The most [CCD rounds](super::soft) in a substep.
     pub soft_rounds: u32,
-    /// The step's share of the time that its substeps cover.
+    /// The step's duration over the time that its substeps cover.
     pub fraction: f32,
-    /// The most position iterations of any member. Ties are solved in each.
+    /// The most position iterations of any body. Joints are solved in each.
     pub iterations: u32,
-    /// The most contact passes of any member.
+    /// The most contact passes of any body.
     pub passes: u32,
-    /// The most projection iterations of any tie.
+    /// The most projection iterations of any joint.
     pub projections: u32,
 }
 
@@ -72,68 +84,68 @@ pub struct IslandCoupling {
 #[derive(Clone)]
 pub struct Rigid {
     pub(crate) collider: u32,
-    /// Working memory, for [`CondensedJoint::split_count`](super::CondensedJoint::split_count).
+    /// A scratch counter for [`CondensedJoint::split_count`](super::CondensedJoint::split_count).
     pub(crate) condensed_joints: u32,
-    /// Its island's.
+    /// The island's substep count.
     pub substeps: u32,
     /// The length of a substep, in s.
     pub h: f32,
-    /// Of its centre of mass, and about it.
+    /// The velocity of the centre of mass, and the angular velocity.
     pub velocity: [Vec3; 2],
-    /// What it gains without soft bodies, linear and angular.
+    /// The acceleration that it has without soft bodies.
     pub acceleration: [Vec3; 2],
-    /// In kg. It is 0 for a kinematic one.
+    /// The mass in kg, or 0 for a kinematic collider.
     pub mass: f32,
-    /// About the centre of mass, in kg m².
+    /// The inertia tensor about the centre of mass, in kg m².
     pub inertia: Mat3,
-    /// 1 along and about the axes that are not locked, and else 0.
+    /// A mask of the degrees of freedom: 1 where free, and 0 where locked.
     pub free_axes: [Vec3; 2],
-    /// Among the step's.
+    /// Its contacts with another engine's ground.
     pub support_points: Range<usize>,
-    /// Whether its ties keep their levers and effective masses for the step.
+    /// Whether its joints keep their lever arms and effective masses for the step.
     pub is_linear: bool,
 }
 
 /// A [`Support`](crate::Support) in a step.
 #[derive(Clone, Copy)]
 pub struct SupportPoint {
-    /// From the centre of mass.
+    /// The lever arm from the centre of mass.
     pub lever: Vec3,
-    /// Towards the collider.
+    /// The contact normal, towards the collider.
     pub normal: Vec3,
-    /// The coefficient.
+    /// The friction coefficient.
     pub friction: f32,
-    /// In N.
+    /// The normal force that already acts, in N.
     pub load: f32,
 }
 
-/// One joint. Its error is the weighted sum of its vertices, less its anchor.
+/// A point constraint. Its error is the weighted sum of its vertices, minus its anchor.
 #[derive(Clone)]
 pub struct BallJoint {
     pub(crate) attachment: u32,
-    /// The second has negative weights, and takes the place of the anchor.
+    /// The soft points. A second one has negative weights, and takes the place of the anchor.
     pub ends: [Option<BallJointEnd>; 2],
-    /// Which of the step's rigids the anchor moves with.
+    /// The rigid that the anchor moves with.
     pub rigid: Option<u32>,
     /// That rigid's centre of mass, or else the anchor, in world space.
     pub pivot: DVec3,
-    /// From `pivot` to the anchor.
+    /// The lever arm from `pivot` to the anchor.
     pub lever: Vec3,
     /// The part of its error that is allowed when the step begins, in m.
     pub(crate) gap: Vec3,
-    /// How much of that closes in each substep.
+    /// How much of the allowed initial gap closes in each substep.
     pub closing: Vec3,
     /// `Some` if it only measures the force on a pin.
     pub load_cell: Option<LoadCell>,
-    /// The error that it keeps, in m.
+    /// The distance that it keeps from the anchor, in m.
     pub length: f32,
     /// The compliance over the squared substep.
     pub softness: f32,
-    /// One over `softness` and the vertices' inverse masses, of which each tie gets only its share.
+    /// The effective mass: one over the sum of `softness` and the ends' inverse masses.
     pub mass: f32,
-    /// Its island's.
+    /// The island's substep count.
     pub substeps: u32,
-    /// Its island's.
+    /// The island's position iterations.
     pub iterations: u32,
     /// How many projection iterations it takes part in.
     pub projections: u32,
@@ -141,16 +153,16 @@ pub struct BallJoint {
     pub is_pin: bool,
 }
 
-/// A point of a soft body.
+/// A barycentric point of a soft body.
 #[derive(Clone, Copy)]
 pub struct BallJointEnd {
-    /// Which body.
+    /// The body of the point.
     pub body: BodySlot,
-    /// Of the vertices.
+    /// The slots of its vertices.
     pub slots: [u32; 4],
-    /// Zero where unused.
+    /// The weight of each vertex, or 0 where unused.
     pub weights: [f32; 4],
-    /// Of the point, with each tie getting only its share of a vertex's mass.
+    /// The point's inverse mass, after mass splitting among the joints at each vertex.
     pub inv_mass: f32,
 }
 
@@ -167,27 +179,28 @@ impl BallJoint {
 pub struct Results {
     /// A body, and the index of an obstacle that it touched. A pair may come more than once.
     pub touches: Vec<(BodySlot, u32)>,
-    /// Of the bodies that ask for them: at most one for each vertex and obstacle.
+    /// At most one contact for each vertex and obstacle, of the bodies that ask for reports.
     pub contacts: Vec<(BodySlot, Touch)>,
     /// The dynamic rigids that were pushed or pulled, by their index.
     pub rigids: Vec<(u32, RigidOutcome)>,
-    /// For each tie, the impulse on its first end, in N s.
+    /// For each joint, the impulse on its first end, in N s.
     pub ball_joint_impulses: Vec<Vec3>,
-    /// For each node of each chain.
+    /// The impulses at each node of each chain.
     pub chain_nodes: Vec<ChainOutcome>,
-    /// The meetings that touched, in ascending order, with the impulse on the first attendee in N s.
+    /// The body pairs that touched, in ascending order, with the impulse on the first body in N s.
     pub body_pairs: Vec<(u32, Vec3)>,
-    /// Of the bodies that ask for them: the slots that soft bodies pushed, and the impulse in N s.
+    /// The slots that soft contacts pushed, with the impulse in N s, of bodies that ask for
+    /// reports.
     pub soft_impulses: Vec<(BodySlot, u32, Vec3)>,
-    /// The first attendee of each island that had more pairs than could be listed.
+    /// The first participant of each island that had more pairs than could be listed.
     pub overflows: Vec<BodySlot>,
-    /// Of the bodies that are measured, one after the other: the sum and the largest of the strains in
-    /// each group of their [`edge_samples`](super::edge_samples). An edge between pins has none.
+    /// For each measured body in turn, the sum and the maximum of the strains in each group of its
+    /// [`edge_samples`](super::edge_samples). An edge between pins has no strain.
     pub strains: Vec<(BodySlot, [f32; 2])>,
 }
 
 impl Results {
-    /// Keeps the memory.
+    /// Empties the lists, and keeps their memory.
     pub fn clear(&mut self) {
         self.touches.clear();
         self.contacts.clear();
@@ -201,23 +214,23 @@ impl Results {
     }
 }
 
-/// A contact, as a backend knows it.
+/// A contact of a vertex with an obstacle, as a backend reports it.
 #[derive(Clone, Copy, Debug)]
 pub struct Touch {
-    /// Of the vertex.
+    /// The slot of the vertex.
     pub slot: u32,
-    /// Among the body's.
+    /// An index into the body's obstacles.
     pub obstacle: u32,
-    /// In world space once it is reported, and relative to the body until then.
+    /// The contact point: relative to the body's origin, and in world space once it is reported.
     pub point: Vec3,
-    /// Out of the obstacle.
+    /// The contact normal, out of the obstacle.
     pub normal: Vec3,
-    /// On the body, in N s.
+    /// The impulse on the body, in N s.
     pub impulse: Vec3,
 }
 
 impl Touch {
-    /// The same, with its point no longer relative to `origin`.
+    /// Moves the point from the frame at `origin` to world space.
     #[must_use]
     pub fn seen_from_world(self, origin: [f64; 3]) -> Self {
         Self { point: (self.point.as_dvec3() + DVec3::from(origin)).as_vec3(), ..self }
@@ -227,10 +240,10 @@ impl Touch {
 /// How a rigid ended a step.
 #[derive(Clone, Copy, Debug)]
 pub struct RigidOutcome {
-    /// How far its centre of mass went.
+    /// The displacement of its centre of mass.
     pub moved: Vec3,
-    /// The quaternion by which it turned.
+    /// Its rotation during the step, as a quaternion.
     pub turn: [f32; 4],
-    /// The linear and angular velocity that it has from soft bodies.
+    /// The change of velocity that soft bodies caused.
     pub gained: [Vec3; 2],
 }

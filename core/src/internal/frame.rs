@@ -11,12 +11,12 @@ pub const SIGNATURE: &[u8] = b"\x89PLIANT\n";
 // Numbers are little-endian.
 const KIND: Range<usize> = 8..12;
 const FORMAT_VERSION: Range<usize> = 12..16;
-/// Of the whole file.
+/// The length of the whole file.
 const LENGTH: Range<usize> = 16..24;
 const PAYLOAD_CHECKSUM: Range<usize> = 24..28;
-/// Of all that comes before it, so that a damaged length does not pass for a truncated file.
+/// Covers all that comes before it, so that a damaged length does not pass for a truncated file.
 const HEADER_CHECKSUM: Range<usize> = 28..32;
-/// Its length in bytes.
+/// The length of the header, in bytes.
 pub const HEADER: usize = 32;
 
 /// What a file holds.
@@ -27,11 +27,11 @@ pub struct Kind {
 }
 
 impl Kind {
-    /// Of `SoftBodySharedSettings`.
+    /// A file of `SoftBodySharedSettings`.
     pub const SETTINGS: Self = Self { code: b"BODY", name: "shared settings" };
-    /// Of a `Snapshot`.
+    /// A file of a `Snapshot`.
     pub const SNAPSHOT: Self = Self { code: b"SNAP", name: "a snapshot" };
-    /// Of a `CookedSolid`.
+    /// A file of a `CookedSolid`.
     pub const SOLID: Self = Self { code: b"SOLD", name: "a cooked solid" };
 }
 
@@ -45,8 +45,8 @@ pub fn seal(kind: Kind, version: u32, file: &mut [u8]) -> Result<(), Error> {
     header[FORMAT_VERSION].copy_from_slice(&version.to_le_bytes());
     header[LENGTH].copy_from_slice(&length.to_le_bytes());
     header[PAYLOAD_CHECKSUM].copy_from_slice(&checksum(payload));
-    let own = checksum(&header[..HEADER_CHECKSUM.start]);
-    header[HEADER_CHECKSUM].copy_from_slice(&own);
+    let header_checksum = checksum(&header[..HEADER_CHECKSUM.start]);
+    header[HEADER_CHECKSUM].copy_from_slice(&header_checksum);
     Ok(())
 }
 

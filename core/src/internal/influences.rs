@@ -5,27 +5,27 @@ use glam::Vec3;
 /// The air at a body. Each factor times a squared speed, and an area or a length, is a force.
 #[derive(Clone, Copy)]
 pub struct Air {
-    /// In m/s.
+    /// The wind's velocity, in m/s.
     pub velocity: Vec3,
-    /// For the doubled area vectors at a vertex.
+    /// The drag factor, for the doubled area vectors at a vertex.
     pub drag: f32,
-    /// The same.
+    /// The lift factor, for the same vectors.
     pub lift: f32,
-    /// For the whole length of each rope segment at a vertex.
+    /// The drag factor for the whole length of each rope segment at a vertex.
     pub rope_drag: f32,
 }
 
-/// The frame that a body is carried in, so that it feels only a part of its parent's motion. Its
-/// vertices get the forces that a moving frame would have them feel, with the sign reversed.
+/// A non-inertial frame that carries a body, so that it feels only a part of its parent's motion.
+/// Its vertices get the frame's fictitious forces, with the sign reversed.
 #[derive(Clone, Copy)]
 pub struct FrameMotion {
-    /// The parent, when the step begins.
+    /// The parent's position when the step begins.
     pub pivot: Vec3,
-    /// The parent's, linear and angular.
+    /// The parent's linear and angular velocity.
     pub velocity: [Vec3; 2],
-    /// The part of that which the frame has.
+    /// The fraction of that velocity which the frame has.
     pub share: f32,
-    /// What the frame has gained since the last step, linear and angular.
+    /// The change of the frame's linear and angular velocity since the last step.
     pub kick: [Vec3; 2],
 }
 
@@ -36,5 +36,5 @@ pub type SkinLimits = [[f32; 4]; 3];
 /// A maximum distance that stands for none, and whose square is finite.
 pub const ANY_DISTANCE: f32 = 1e18;
 
-/// Of a vertex that the skin leaves alone.
+/// The limits of a vertex that is not skinned.
 pub const NO_LIMITS: SkinLimits = [[0.0, 0.0, 0.0, ANY_DISTANCE], [0.0; 4], [0.0; 4]];

@@ -1,37 +1,44 @@
-//! What acts on a body during a step, in the body's own frame and numbering.
+//! Prepares one body's step for either backend.
+//!
+//! [`Input::set`] turns the user's settings into constants of a substep, moves colliders and
+//! targets into the body's local frame, and lists the [`Stages`] that the body needs. Positions are
+//! `f32`, relative to an `f64` origin that follows the body. Vertices are named by *slot*, which is
+//! their index in the solver's order.
+//!
+//! Substeps keep their length when the step's changes, so they may overshoot its end. The body is
+//! then interpolated back: see [`Input::fraction`].
 
 use glam::DVec3;
 
-use super::{
-    Air, ContactMaterial, FrameMotion, Obstacle, SkinLimits, absolute, origin_shift, relative,
-};
-use super::{Stage, Stages};
+use super::{Air, ContactMaterial, FrameMotion, Obstacle, SkinLimits, Stage, Stages};
+use super::{absolute, origin_shift, relative};
 use crate::ConstraintKind;
 use crate::backend::BodyStep;
 use crate::world::state::Body;
 
-/// How a sweep departs from plain XPBD. A constraint of weight `w` and softness `s` is solved as if
-/// it had the weight `weight * w`, and the softness `s - compensation * w` or else 0.
+/// How a Gauss-Seidel iteration departs from plain XPBD. A constraint of generalised inverse mass
+/// `w` and softness `s` (compliance over `h²`) is solved with `weight * w` and `max(s -
+/// compensation * w, 0)` in their place.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Relaxation {
-    /// Above 1, each correction falls short.
+    /// Above 1, each correction is under-relaxed.
     pub weight: f32,
-    /// A sweep leaves a constraint softer by `weight - 1/2` of `w`, and this takes that off again.
+    /// One iteration adds `(weight - 1/2) w` to the apparent softness, and this cancels that.
     pub compensation: f32,
 }
 
 impl Relaxation {
-    /// As in Jolt.
+    /// Plain XPBD, as in Jolt.
     pub const PLAIN: Self = Self { weight: 1.0, compensation: 0.0 };
 
     fn of(body: &Body) -> Self {
-        /// At this strain from its gas, a skin's tension does most of the calming.
+        /// At this strain from pressure, a membrane's tension does most of the stabilising.
         const TAUT: f64 = 0.003;
 
         if !body.parameters.auto_substeps {
             return Self::PLAIN;
         }
-        // A sweep is not symmetric, and feeds the vibrations of a closed shell unless it falls short.
+        // Gauss-Seidel is not symmetric, and excites a closed shell unless it is under-relaxed.
         let (demand, h) = (body.demand(), f64::from(body.plan.substep));
         let strain = demand.per_gas * f64::from(body.parameters.pressure) * h * h;
         let weight = if demand.is_shell { 2.5 - (strain / TAUT).min(1.0) as f32 } else { 1.0 };
@@ -46,78 +53,79 @@ pub const INERTIA_FLOOR: f32 = 1e-5;
 /// The point about which a body's own constraints must exert no torque.
 #[derive(Clone, Copy)]
 pub struct Pivot {
-    /// Of its only pin, or else of any vertex, from which levers are measured.
+    /// The body's only pin, or else any vertex. Lever arms are measured from it.
     pub slot: u32,
     /// One over the body's mass, in 1/kg. It is 0 with a pin, which stands in for the centre of mass.
     pub inv_mass: f32,
 }
 
-/// A [`BodyStep`], worked out as far as the host can.
+/// A [`BodyStep`] in the solver's terms.
 #[derive(Default)]
 pub struct Input {
-    /// The island's count.
+    /// The island's substep count.
     pub substeps: u32,
-    /// In each substep.
+    /// The position iterations in each substep.
     pub iterations: u32,
     /// The length of a substep, in s.
     pub h: f32,
     /// One over `h`.
     pub frequency: f32,
-    /// The step's share of the time that its substeps cover. If that is below 1, the body ends that
-    /// far from its old state to the one after the last substep.
+    /// The step's duration over the time that its substeps cover. Below 1, the body ends at this
+    /// fraction of the way from its old state to that after the last substep.
     pub fraction: f32,
-    /// Of its sweeps.
+    /// How the constraint iterations are relaxed.
     pub relaxation: Relaxation,
-    /// `None` if the torque of its constraints is left as it is.
+    /// The pivot of [`Stage::CounterRotation`]. `None` leaves the constraints' torque as it is.
     pub pivot: Option<Pivot>,
     /// Whether the strain of its edge samples is wanted.
     pub measures: bool,
-    /// Whether the substep is so short that f32 rounds off much of what moves a vertex. What it rounds
-    /// off must then be kept.
+    /// Whether positions need compensated summation, because the substep is so short that `f32`
+    /// rounds off much of a vertex's displacement.
     pub is_fine: bool,
     /// How far the origin moves before the first substep. All else is relative to the new origin.
     pub shift: [f32; 3],
-    /// Of every free vertex, in m/s².
+    /// The acceleration of every free vertex, in m/s².
     pub acceleration: [f32; 3],
     /// The share of its velocity that a free vertex keeps in each substep.
     pub velocity_kept: f32,
-    /// In m/s.
+    /// The maximum speed of a free vertex, in m/s.
     pub speed_limit: f32,
-    /// n R T, in J.
+    /// The enclosed gas's n R T, in J.
     pub pressure: f32,
-    /// The body's side of its contacts.
+    /// The body's friction and restitution, before they are combined with a collider's.
     pub contact_material: ContactMaterial,
     /// How far a vertex is brought out of an obstacle in one substep, in m.
     pub depenetration: f32,
-    /// How often the contacts beyond the lasting planes are solved in a substep. 0 if there are none.
+    /// The contact iterations in a substep. It is 0 if the cached planes are the only contacts.
     pub passes: u32,
     /// What its substeps are made of.
     pub stages: Stages,
-    /// Whether it is being helped to rest.
+    /// Whether the body gets the extra damping that precedes sleep.
     pub is_settling: bool,
-    /// A slower impact does not bounce, or a resting body would never settle (m/s).
+    /// The restitution threshold, in m/s. Without it a resting body would never settle.
     pub bounce_speed: f32,
     /// Whether a vertex may touch one obstacle at several points.
     pub has_manifolds: bool,
-    /// Whether the user wants its contacts.
+    /// Whether the user wants contact reports.
     pub reports: bool,
-    /// The parts of colliders that may be within reach. Sensors come last.
+    /// The sub-shapes that the broad phase found. Sensors come last.
     pub obstacles: Vec<Obstacle>,
     /// Slots and forces, by ascending slot.
     pub forces: Vec<(usize, [f32; 3])>,
     /// Slots and targets, by ascending slot.
     pub pin_targets: Vec<(usize, [f32; 3])>,
-    /// `None` if it feels no air.
+    /// Drag and lift. `None` if the body feels no air.
     pub air: Option<Air>,
-    /// `None` if it feels all of its parent's motion.
+    /// The moving reference frame. `None` if the body feels all of its parent's motion.
     pub drift: Option<FrameMotion>,
-    /// By slot, in whole blocks. Empty if the skin does nothing.
+    /// The skinning limits by slot, padded to whole blocks. Empty if they do nothing.
     pub skin: Vec<SkinLimits>,
 }
 
 impl Input {
-    /// The share of a substep that lies within the step. The state of damping goes only that far, as the
-    /// vertices do. Further iterations overwrite where it started from, so with those this is 1.
+    /// The fraction of a substep that lies within the step. Damping state advances only that far,
+    /// as the vertices do. Further iterations overwrite its starting value, so with those this is
+    /// 1.
     pub fn progress(&self, substep: u32) -> f32 {
         let is_cut = substep + 1 == self.substeps && self.iterations == 1;
         if is_cut { (1.0 - (1.0 - self.fraction) * self.substeps as f32).max(0.0) } else { 1.0 }
@@ -126,7 +134,7 @@ impl Input {
     /// Replaces the contents, and keeps the memory. `origin` is the one before the `shift`.
     pub fn set(&mut self, step: BodyStep, origin: [f64; 3]) {
         /// Keeps the square of the frequency finite, however short the step.
-        const HIGHEST_FREQUENCY: f32 = 1e12;
+        const MAX_FREQUENCY: f32 = 1e12;
 
         let bounds = step.body.extent.bounds().moved(-DVec3::from(origin));
         let shift = origin_shift(bounds.min(), bounds.max());
@@ -137,7 +145,7 @@ impl Input {
         (self.h, self.fraction, self.measures) = (plan.substep, plan.fraction, plan.measures);
         self.relaxation = Relaxation::of(step.body);
         self.pivot = pivot(step.body);
-        self.frequency = self.h.recip().min(HIGHEST_FREQUENCY);
+        self.frequency = self.h.recip().min(MAX_FREQUENCY);
         // Gravity then moves a vertex by less than about 12 of the last bit of its position. The many
         // small moves of tetrahedra need more.
         let threshold = if step.body.shared.tetrahedra().is_empty() { 5e-8 } else { 2e-7 };
@@ -162,12 +170,8 @@ impl Input {
 
         self.obstacles.clear();
         self.obstacles.extend(step.body.nearby.iter().filter_map(|near| {
-            Some(Obstacle::new(
-                near,
-                step.colliders.get(near.collider.0)?,
-                step.body,
-                origin.into(),
-            ))
+            let collider = step.colliders.get(near.collider.0)?;
+            Some(Obstacle::new(near, collider, step.body, origin.into()))
         }));
         let needs_only_planes = match &self.obstacles[..] {
             [] => true,
@@ -201,14 +205,12 @@ impl Input {
         let has_tethers = !shared.constraints(ConstraintKind::Tether).is_empty();
         let meets_faces = self.obstacles.iter().any(|obstacle| obstacle.meets_faces);
         let meets_moving = self.obstacles.iter().any(|obstacle| obstacle.rigid.is_some());
+        // The air stage also saves the velocities of collision vertices, before the gas acts.
+        let needs_air = self.air.is_some() || self.drift.is_some() || (has_gas && is_embedded);
         Stages::of(&[Stage::Integrate, Stage::Constraints, Stage::Velocities])
             .with(Stage::MoveColliders, meets_moving || is_attached)
             .with(Stage::Pressure, has_gas)
-            // It also keeps the velocities of collision vertices, from before the gas acts.
-            .with(
-                Stage::Air,
-                self.air.is_some() || self.drift.is_some() || (has_gas && is_embedded),
-            )
+            .with(Stage::Air, needs_air)
             .with(Stage::Forces, !self.forces.is_empty())
             .with(Stage::Skin, !self.skin.is_empty())
             .with(Stage::OpenLoadCells, is_attached)
@@ -245,7 +247,7 @@ impl Input {
         self.acceleration = self.acceleration.map(|x| x * factor);
         self.forces.iter_mut().for_each(|(_, force)| *force = force.map(|x| x * factor));
         if let Some(Air { drag, lift, rope_drag, .. }) = &mut self.air {
-            [drag, lift, rope_drag].into_iter().for_each(|own| *own *= factor);
+            [drag, lift, rope_drag].into_iter().for_each(|coefficient| *coefficient *= factor);
         }
     }
 }
@@ -256,8 +258,8 @@ fn by_slot(list: &mut Vec<(usize, [f32; 3])>, entries: impl Iterator<Item = (usi
     list.sort_unstable_by_key(|&(slot, _)| slot);
 }
 
-/// A sweep's corrections are not quite along the lines where the substep began, so they have a torque.
-/// It counts where a body can roll or spin freely. Friction and pins hold a sheet anyway.
+/// Gauss-Seidel corrections are not quite along the gradients at the substep's start, so they have
+/// a net torque. That matters where a body can roll or spin freely. Friction and pins hold a sheet.
 fn pivot(body: &Body) -> Option<Pivot> {
     let (demand, shared) = (body.demand(), &body.shared);
     if demand.pin_count > 1 {
@@ -265,12 +267,12 @@ fn pivot(body: &Body) -> Option<Pivot> {
     }
     let is_attached = !body.attached.shares.is_empty();
     let touches = body.partners.iter().any(|&(_, is_sensor)| !is_sensor);
-    let is_in_flight = demand.pin_count == 0 && !touches && !is_attached;
-    // The moves of these would pass for those of constraints.
+    let is_airborne = demand.pin_count == 0 && !touches && !is_attached;
+    // Skinning, rods and iterated attachments move vertices in ways that would pass for that torque.
     let is_driven = !body.skin.wanted.is_empty()
         || !shared.rods().is_empty()
         || (is_attached && body.parameters.position_iterations > 1);
-    let counts = (is_in_flight || body.is_bulky()) && demand.depth > 0.0;
+    let counts = (is_airborne || body.is_bulky()) && demand.depth > 0.0;
     let inv_mass = if demand.pin_count == 0 { demand.mass.recip() as f32 } else { 0.0 };
     (counts && !is_driven).then(|| Pivot { slot: body.slot(demand.pivot), inv_mass })
 }

@@ -16,12 +16,8 @@ mod stages;
 mod timings;
 
 pub use body_pairs::{BodyPair, PairFilter, Participant};
-pub use chains::{
-    BEARING_SLOP, BUCKLING, ChainNode, ChainOutcome, ChainRun, CondensedJoint, MAX_CHAIN_ROUNDS,
-    SOFTNESS_FLOOR,
-};
-pub use coupling::{BallJoint, BallJointEnd, Rigid, RigidOutcome, Touch};
-pub use coupling::{Coupling, IslandCoupling, MAX_RECORDS, MAX_SUPPORTS, Results, SupportPoint};
+pub use chains::*;
+pub use coupling::*;
 pub(crate) use influences::{ANY_DISTANCE, NO_LIMITS};
 pub use influences::{Air, FrameMotion, SkinLimits};
 pub use input::{INERTIA_FLOOR, Input, Pivot, Relaxation};
@@ -39,28 +35,19 @@ pub use crate::adjacency::Adjacency;
 use crate::backend::{BodySlot, BodyStep, NewBody, Step, StepReport};
 pub use crate::collider::ContactMaterial;
 pub use crate::convert::turned_rotation;
-pub use crate::geometry::{
-    Aabb, Bvh, BvhBounds, Facet, Geometry, LeafShape, Nearest, Node, TriangleBvh,
-};
-pub use crate::geometry::{ConvexFeature, ConvexFeatures, RECOVERY_DEPTH, Sides};
-pub use crate::geometry::{along_segment, nearest_on_triangle};
+pub use crate::geometry::*;
 pub use crate::profile::Timings;
-pub use crate::rod::{
-    MAX_TREE_NODES, RodForest, RodJoint, RodNode, RodSchedule, RodSegment, RodTree,
-};
+pub use crate::rod::{MAX_TREE_NODES, RodForest, RodNode, RodTree};
+pub use crate::rod::{RodJoint, RodSchedule, RodSegment};
 pub use crate::schedule::{BLOCK_VERTICES, BUNDLE_VERTICES, TILE_VERTICES, earliest_waves};
 pub use crate::schedule::{Bundle, Bundles, Pattern, Schedule, Tile, TypeBatch};
 pub use crate::shell::{Patch, Shell};
-pub use crate::solid::{
-    BROKEN_VOLUME, Embedding, MAX_NEWTON_STEPS, MIN_VOLUME_COMPLIANCE, RestData, SQUARINGS, Strain,
-    nearest_rotation,
-};
+pub use crate::solid::{BROKEN_VOLUME, MAX_NEWTON_STEPS, MIN_VOLUME_COMPLIANCE, SQUARINGS};
+pub use crate::solid::{Embedding, RestData, Strain, nearest_rotation};
 pub use crate::substeps::{EdgeSample, SAMPLE_GROUP};
 pub use crate::topology::{BRANCHES, Corners, Topology, level_sizes};
-use crate::{
-    Backend, ConstraintKind, Element, EmbeddedMesh, Error, SoftBodyId, SoftBodySharedSettings,
-    World,
-};
+use crate::{Backend, ConstraintKind, Element, EmbeddedMesh, Error};
+use crate::{SoftBodyId, SoftBodySharedSettings, World};
 
 /// The body's phases and tiles.
 pub fn schedule(shared: &SoftBodySharedSettings) -> &Schedule {
@@ -82,7 +69,7 @@ pub fn strains<'a>(body: &NewBody<'a>) -> &'a [Strain] {
     body.strains
 }
 
-/// `None` if the body has no collision vertices.
+/// How collision vertices are embedded in the tetrahedra. `None` if the body has none.
 pub fn embedding(shared: &SoftBodySharedSettings) -> Option<&Embedding> {
     shared.0.embedding.as_ref()
 }
@@ -122,7 +109,7 @@ pub const fn patterns(kind: ConstraintKind) -> &'static [Pattern] {
     kind.bundling().patterns
 }
 
-/// Whether a constraint that sweeps solve is damped, other than a tetrahedron.
+/// Whether a constraint of the Gauss-Seidel iterations is damped, other than a tetrahedron.
 pub fn damps_sweeps(shared: &SoftBodySharedSettings) -> bool {
     shared.0.damps_sweeps
 }
@@ -138,7 +125,8 @@ pub fn damped_errors<'a>(body: &NewBody<'a>) -> &'a [f32] {
     body.errors
 }
 
-/// Where a kind begins among those. Tethers come last and have none, so theirs is the total.
+/// Where a kind begins in [`damped_errors`]. Tethers come last and have none, so they give the
+/// total.
 pub fn first_of_kind(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> usize {
     let earlier = &ConstraintKind::ALL[..kind as usize];
     earlier.iter().map(|&kind| shared.constraints(kind).len()).sum()
@@ -149,7 +137,7 @@ pub fn edge_samples(shared: &SoftBodySharedSettings) -> &[EdgeSample] {
     shared.edge_samples()
 }
 
-/// How many groups of those are measured in a body's step.
+/// How many groups of [`edge_samples`] are measured in a body's step.
 pub fn measured_groups(step: BodyStep) -> usize {
     if step.body.plan.measures {
         step.body.shared.edge_samples().len().div_ceil(SAMPLE_GROUP)
@@ -199,7 +187,7 @@ pub fn shell(shared: &SoftBodySharedSettings) -> &Shell {
     shared.shell()
 }
 
-/// What meets soft bodies.
+/// The vertices, edges and faces that make soft contacts.
 pub fn topology(shared: &SoftBodySharedSettings) -> &Topology {
     shared.topology()
 }
@@ -229,7 +217,7 @@ pub fn is_profiled(step: &Step) -> bool {
     step.is_profiled
 }
 
-/// Where a backend puts those.
+/// Where a backend puts its timings.
 pub fn timings(report: &mut StepReport) -> &mut Timings {
     &mut report.timings
 }

@@ -1,4 +1,10 @@
-//! A collider, as one body meets it.
+//! The input of the narrow phase between a soft body and colliders.
+//!
+//! The broad phase gives a body one [`Obstacle`] for each sub-shape that it may reach in the step.
+//! As in Jolt, each vertex then caches the tangent plane of its nearest static obstacle, and is
+//! pushed out of that plane in every substep. Further contacts, such as those with moving
+//! colliders, are solved in separate passes. A small or sharp shape could slip between vertices, so
+//! faces can also be tested against its [convex features](super::ConvexFeatures).
 
 use std::sync::Arc;
 
@@ -8,37 +14,37 @@ use crate::collider::ContactMaterial;
 use crate::geometry::{Geometry, LeafShape};
 use crate::world::state::{Body, ColliderState, Nearby};
 
-/// One part of a collider at the start of a step, relative to a body's origin.
+/// A sub-shape at the start of a step, relative to a body's origin (Jolt's `CollidingShape`).
 #[derive(Clone)]
 pub struct Obstacle {
-    /// Its shape.
+    /// The geometry, in its local frame.
     pub leaf_shape: Arc<LeafShape>,
-    /// Where the form's origin is.
+    /// The origin of that frame.
     pub centre: Vec3,
-    /// The form's axes.
+    /// The axes of that frame.
     pub axes: Mat3,
-    /// Combined with the body's.
+    /// Friction and restitution, already combined with the body's.
     pub contact_material: ContactMaterial,
-    /// How far vertices stay from it, in m.
+    /// The rest offset: how far vertices stay from the surface, in m.
     pub clearance: f32,
-    /// A vertex further from it than this makes no contact in this step, in m.
+    /// The speculative margin: a vertex that is further away makes no contact in this step, in m.
     pub reach: f32,
     /// How far it is expected to move in the step, in m.
     pub travel: f32,
-    /// Which of the step's rigids it moves with.
+    /// An index into [`Coupling::rigids`](super::Coupling::rigids), if the collider moves.
     pub rigid: Option<u32>,
     /// That rigid's centre of mass.
     pub pivot: Vec3,
-    /// How many times its mass a vertex counts for, in moving and in turning that rigid. Zero where
-    /// the rigid feels nothing.
+    /// The scales on the linear and the angular impulse that the rigid takes. At 0 it feels
+    /// nothing.
     pub response: [f32; 2],
-    /// That rigid's, in kg. It is 0 unless the rigid is dynamic.
+    /// The rigid's mass in kg, or 0 unless it is dynamic.
     pub mass: f32,
-    /// Whether it only reports.
+    /// Whether contacts are only reported, and not solved.
     pub is_sensor: bool,
-    /// Whether a vertex's tangent plane on it may last the step.
+    /// Whether a vertex may cache its contact plane for the whole step.
     pub is_cacheable: bool,
-    /// Whether faces must be tested against its ridges.
+    /// Whether faces must be tested against its convex features.
     pub meets_faces: bool,
     /// The slots that ignore it, in ascending order.
     pub filtered: Option<Arc<[u32]>>,
@@ -61,10 +67,10 @@ impl Obstacle {
         let is_plain = near.rigid.is_none() && !near.is_sensor && filtered.is_none();
         let contact_material =
             match near.pair.material.filter(|_| body.parameters.velocity_iterations > 0) {
-                Some(own) => ContactMaterial {
-                    friction: own.friction(),
-                    static_friction: own.static_friction(),
-                    restitution: own.restitution(),
+                Some(material) => ContactMaterial {
+                    friction: material.friction(),
+                    static_friction: material.static_friction(),
+                    restitution: material.restitution(),
                 },
                 None => body
                     .parameters

@@ -1,8 +1,8 @@
-//! The numbers of the direct solve of rods, and what holds and turns its trees in a step.
+//! The constants of the direct solver for rod trees, and what acts on those trees in a step.
 
 use crate::backend::BodySlot;
 
-/// The most Newton steps for one tree in one substep. One is the rule, and a jerk takes several.
+/// The most Newton steps for one tree in one substep. One is usual, and a jerk takes several.
 pub const MAX_TREE_ROUNDS: u32 = 8;
 
 /// A Newton step that turns no rod further than this is as good as exact (rad).
@@ -14,7 +14,7 @@ pub const MAX_TURN: f32 = 0.7;
 /// What is rigid within a tree is a spring, which holds like this many times the tree's mass.
 pub const RIGID_RATIO: f32 = 3e4;
 
-/// The same for a contact plane. It is lower, so that the sign of a small normal force is not lost.
+/// That ratio for a contact plane. It is lower, to keep the sign of a small normal force.
 pub const PLANE_RATIO: f32 = 100.0;
 
 /// This share of the inertia beyond a joint is added to its pivots, which rounding could make negative.
@@ -26,36 +26,36 @@ pub const MAX_NODE_MASS: f32 = 1e12;
 /// What acts on the trees of a step. Both lists ascend by body and then by node.
 #[derive(Default)]
 pub struct RodCoupling {
-    /// Of all bodies.
+    /// The joints that hold vertices of trees.
     pub condensed_joints: Vec<RodCondensedJoint>,
-    /// Of all bodies.
+    /// The rotations of driven clamps.
     pub turns: Vec<ClampTurn>,
 }
 
-/// A [`BallJoint`](super::BallJoint) that alone holds a tree's vertex to the world or to a collider. The tree
-/// foresees its pull, and leaves the pulling to it.
+/// A [`BallJoint`](super::BallJoint) that alone holds a tree's vertex to the world or to a
+/// collider. The tree's system accounts for its force, but the joint solver applies it.
 #[derive(Clone, Copy)]
 pub struct RodCondensedJoint {
-    /// Whose tree it is.
+    /// The body that has the tree.
     pub body: BodySlot,
-    /// Among the body's.
+    /// An index into the body's rod nodes.
     pub node: u32,
-    /// Among the step's.
+    /// An index into the step's ball joints.
     pub ball_joint: u32,
-    /// How many hitches share the tie's rigid. Each gets that part of its mass.
+    /// How many condensed joints share this one's rigid. Its mass is split among them.
     pub split_count: f32,
 }
 
 /// How a skeleton or a collider turns a clamp in a step.
 #[derive(Clone, Copy)]
 pub struct ClampTurn {
-    /// Whose clamp it is.
+    /// The body that has the clamp.
     pub body: BodySlot,
-    /// Among the body's.
+    /// An index into the body's rod nodes.
     pub node: u32,
     /// The quaternion to turn by if `is_relative`, and else the one to turn to.
     pub rotation: [f32; 4],
-    /// See `rotation`.
+    /// Whether `rotation` is applied to the clamp's current one.
     pub is_relative: bool,
     /// How much of the way it goes by the end of the last substep.
     pub share: f32,
@@ -68,15 +68,15 @@ impl RodCoupling {
         self.turns.clone_from(&other.turns);
     }
 
-    /// Those of the body with this index.
+    /// The joints and clamp rotations of the body with this index.
     pub fn of(&self, body: usize) -> (&[RodCondensedJoint], &[ClampTurn]) {
         fn run<T>(all: &[T], body: usize, key: impl Fn(&T) -> usize) -> &[T] {
-            let rest = &all[all.partition_point(|own| key(own) < body)..];
-            &rest[..rest.partition_point(|own| key(own) == body)]
+            let rest = &all[all.partition_point(|item| key(item) < body)..];
+            &rest[..rest.partition_point(|item| key(item) == body)]
         }
         (
-            run(&self.condensed_joints, body, |own| own.body.index()),
-            run(&self.turns, body, |own| own.body.index()),
+            run(&self.condensed_joints, body, |joint| joint.body.index()),
+            run(&self.turns, body, |turn| turn.body.index()),
         )
     }
 }

@@ -1,54 +1,61 @@
-//! The method of soft contacts that both backends follow, and its numbers.
+//! How both backends find and solve contacts between soft bodies and within them, and the constants
+//! that they share.
 //!
-//! A *pair* is a vertex and a face, or two edges. A *search* lists the pairs that may touch while each
-//! vertex stays in its *tube*: within its pad of the line that it is moving along. One that strays gets
-//! a new tube, and is searched for again.
+//! A *pair* is a vertex and a face, or two edges. Contact keeps its sides a *thickness* apart.
 //!
-//! A substep has *rounds*. The first sweeps all pairs from where the substep began, and solves those that
-//! touch. A vertex is then *hot* if it may have crossed something, and the next round takes only the pairs
-//! of those.
+//! 1. The broad phase gives each vertex a *swept bound*: its predicted path, grown by a *pad*. A
+//!    BVH search lists the pairs that may touch while all vertices stay in their bounds. As with a
+//!    Verlet list, the pairs are reused. A vertex that escapes gets a new bound and a new search.
+//! 2. A substep then runs *rounds* of continuous collision detection (CCD) and solving. The first
+//!    sweeps all pairs from where the substep began, by conservative advancement, and corrects the
+//!    positions of those that touch.
+//! 3. A correction may push a vertex through something else. So each vertex has a motion *budget*,
+//!    within which it can cross nothing. One that exceeds it is *dirty*, and the next round takes
+//!    only the pairs of dirty vertices.
 //!
-//! The CPU solves contacts in turn, and the GPU all at once.
+//! The CPU solves a round's contacts by Gauss-Seidel, and the GPU by Jacobi with mass splitting.
 //!
 //! Lengths are in thicknesses, unless a unit is given.
 
-/// How often a sweep may stop to find the closest points again.
+/// The most conservative advancement steps in the sweep of one pair.
 pub const MAX_ADVANCES: u32 = 6;
-/// A pair this near is solved, since others may yet push it together.
+/// A pair this near is solved, since other contacts may yet push it together.
 pub const CONTACT_RANGE: f32 = 1.1;
-/// A vertex counts for at least this weight in sharing its mass, or one beside pins would be thrown.
+/// The least barycentric weight in mass splitting. Without it a vertex beside pins would be thrown.
 pub const MIN_SHARE: f32 = 0.2;
-/// What an overlap may leave of the speed at which it was pushed apart, in m/s.
+/// The separating speed that resolving an overlap may leave behind, in m/s.
 pub const RELAX_SPEED: f32 = 0.05;
 
-/// Of a step's first tubes, and of later ones, beyond how far the vertex has just swerved.
+/// The pad of a step's first swept bounds, and of later ones. The vertex's last deviation is added.
 pub const PADS: [f32; 2] = [0.05, 0.3];
-/// Added to those, as a share of the tube's length.
+/// The pad also grows by this fraction of the swept bound's length.
 pub const PAD_PER_LENGTH: f32 = 0.05;
-/// A shorter tube becomes a ball, which is quicker to test.
+/// A shorter swept bound becomes a sphere, which is quicker to test.
 pub const SHORT_SWEPT_BOUND: f32 = 0.3;
-/// How far out of its tube a vertex may go. Under a half, so that pairs which are not listed cannot cross.
+/// How far a vertex may leave its swept bound. It is under 1/2, so unlisted pairs cannot cross.
 pub const LEEWAY: f32 = 0.3;
-/// Two edges are listed if a move of this, beyond their pads, could make their middles the closest points.
+/// Two edges are listed if this move, beyond their pads, could put the closest points inside both.
 pub const EDGE_ROOM: f32 = 0.1;
 
-/// How far a vertex may be pushed before it is hot. Under half of `CONTACT_RANGE`.
+/// How far a vertex may be corrected before it is dirty. It is under half of `CONTACT_RANGE`.
 pub const BUDGET: f32 = 0.5;
-/// What is left of that after a round, at most, as a share of the least gap at its contacts.
+/// After a round, a vertex's budget is at most this fraction of the least gap at its contacts.
 pub const BUDGET_PER_GAP: f32 = 0.45;
-/// Wider gaps count as this.
+/// Gaps are clamped to this width.
 pub const WIDE_GAP: f32 = 0.7;
-/// A narrower one makes its vertices hot.
+/// A contact with a narrower gap makes its vertices dirty.
 pub const DOUBTFUL_GAP: f32 = 0.15;
-/// A pair that begins a step nearer than this hints at a tangle.
+/// A pair that begins a step nearer than this hints at an edge that is already through a face.
 pub const SUSPECT_GAP: f32 = 0.3;
 
-/// Of one vertex or edge, in one body. Only a crushed body gets there, and would take quadratic time.
+/// The most candidates that one vertex or edge is tested against in one body. Only a crushed body
+/// has more, and would take quadratic time.
 pub const MAX_NEIGHBOURS: u32 = 2_048;
-/// How many of those may be listed.
+/// The most pairs that are listed for one vertex or edge in one body.
 pub const MAX_PAIRS: u32 = 256;
 
-/// The most in each of `substeps`, if vertices may `travel` so far in all. A GPU pays for every one.
+/// The most rounds in each substep, if vertices may `travel` so far in the step. A GPU pays for
+/// every round, needed or not.
 pub(crate) fn rounds(travel: f32, substeps: u32) -> u32 {
     let wanted = 2.0 + (6.0 * travel / substeps as f32).ceil();
     (wanted as u32).clamp(6, 16).min((400 / substeps).max(2))

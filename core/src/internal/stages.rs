@@ -1,6 +1,7 @@
 //! The order of a substep. Every path of both backends runs this list.
 //!
-//! The method is XPBD (Macklin, Müller and Chentanez, 2016) with one iteration in each of many
+//! The method is XPBD (Macklin, Müller and Chentanez, "XPBD: position-based simulation of compliant
+//! constrained dynamics", 2016) with one iteration in each of many
 //! substeps (Macklin and others, "Small steps in physics simulation", 2019).
 //!
 //! A stage that touches only the vertex at hand is *local*. Local stages that follow each other are
@@ -59,7 +60,7 @@ stages! {
     Chains: reads ISLAND | COLLIDERS, writes ISLAND | COLLIDERS;
     /// Projects attachments. A position iteration ends here.
     Attachments: reads ISLAND | COLLIDERS, writes ISLAND | COLLIDERS;
-    /// Copies the anchors of tethers, so that those are local.
+    /// Copies the anchors of tethers, so that `Tethers` is a local stage.
     CopyAnchors: reads BODY, writes BODY;
     /// Puts a solid's collision vertices where its tetrahedra have taken them.
     PlaceEmbedded: reads BODY, writes VERTEX;
@@ -71,7 +72,7 @@ stages! {
     RecordPositions: reads VERTEX, writes VERTEX;
     /// Solves further contacts of vertices with static colliders.
     StaticContacts: reads VERTEX, writes VERTEX;
-    /// Takes the place of those, if faces touch or colliders move.
+    /// Replaces `StaticContacts` if faces touch or colliders move.
     Contacts: reads BODY | COLLIDERS, writes VERTEX | COLLIDERS;
     /// Solves contacts between soft bodies, and within them.
     SoftContacts: reads ISLAND, writes ISLAND;
@@ -86,9 +87,9 @@ pub struct Stages(u32);
 /// Local stages that run in one pass over the vertices.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Fused {
-    /// Those that are left from the substep before. They run first.
+    /// The stages that are left from the substep before. They run first.
     pub deferred: Stages,
-    /// Those of this substep.
+    /// The stages of this substep.
     pub current: Stages,
 }
 
@@ -98,7 +99,7 @@ impl Stages {
     const ITERATED: Self =
         Self((2 << Stage::Attachments as u32) - (1 << Stage::Constraints as u32));
 
-    /// Those that touch only the vertex at hand.
+    /// The stages that touch only the vertex at hand.
     pub const LOCAL: Self = Self::accessing_only(VERTEX);
     const BARRIERS: Self = Self(Self::ALL.0 & !(Self::LOCAL.0 | Self::accessing_only(COLLIDERS).0));
 
@@ -112,7 +113,7 @@ impl Stages {
         Self(bits)
     }
 
-    /// Just these.
+    /// The set of these stages.
     pub const fn of(stages: &[Stage]) -> Self {
         match stages {
             [] => Self(0),
@@ -120,7 +121,7 @@ impl Stages {
         }
     }
 
-    /// With `stage` too, if it `is_needed`.
+    /// Adds `stage` if it `is_needed`.
     #[inline]
     pub fn with(self, stage: Stage, is_needed: bool) -> Self {
         Self(self.0 | u32::from(is_needed) << stage as u32)
@@ -150,13 +151,13 @@ impl Stages {
         (self - known).is_empty()
     }
 
-    /// Those that come before `stage`.
+    /// The stages that come before `stage`.
     #[inline]
     pub fn before(self, stage: Stage) -> Self {
         Self(self.0 & ((1 << stage as u32) - 1))
     }
 
-    /// Those that come after `stage`.
+    /// The stages that come after `stage`.
     #[inline]
     pub fn after(self, stage: Stage) -> Self {
         Self(self.0 & !((2 << stage as u32) - 1))
@@ -179,7 +180,7 @@ impl Stages {
         if Self::BARRIERS.has(stage) { pass } else { Fused::default() }
     }
 
-    /// Each once, in order.
+    /// Yields each stage once, in order.
     #[inline]
     pub fn iter(mut self) -> impl Iterator<Item = Stage> {
         std::iter::from_fn(move || {

@@ -11,11 +11,11 @@ use crate::{Bounds, Element, Error};
 
 pub(crate) struct Cast {
     origin: DVec3,
-    /// Of unit length.
+    /// The unit direction.
     direction: DVec3,
     /// At right angles to the direction, and to each other.
     across: [DVec3; 2],
-    /// In m. It is 0 for a ray.
+    /// The sphere's radius in m, or 0 for a ray.
     radius: f64,
     is_two_sided: bool,
 }
@@ -75,10 +75,10 @@ impl Cast {
 
     /// How far the origin goes to get within `radius` of a triangle that it starts further from.
     fn sweep(&self, corners: [DVec3; 3], front: DVec3, radius: f64) -> Option<f64> {
-        // That region is a plate over the face, a tube round each side and a ball at each corner.
+        // That region is a plate over the face, a cylinder round each side and a sphere at each corner.
         let lift = front * radius.copysign(-front.dot(self.direction));
         let plate = (front != DVec3::ZERO).then(|| self.pierce(corners.map(|c| c + lift)));
-        let tubes = [0, 1, 2].map(|from| {
+        let cylinders = [0, 1, 2].map(|from| {
             let (axis, length) = (corners[(from + 1) % 3] - corners[from]).normalize_and_length();
             let start = self.origin - corners[from];
             let [offset, velocity] = [start, self.direction].map(|v| v - axis * v.dot(axis));
@@ -88,7 +88,7 @@ impl Cast {
         });
         let balls = corners.map(|corner| enter_ball(self.origin - corner, self.direction, radius));
         let plate = plate.flatten().map(|(distance, _)| distance);
-        tubes.into_iter().chain(balls).flatten().chain(plate).min_by(f64::total_cmp)
+        cylinders.into_iter().chain(balls).flatten().chain(plate).min_by(f64::total_cmp)
     }
 }
 

@@ -1,11 +1,13 @@
-//! How a convex set lies to an element, by the distance algorithm of Gilbert, Johnson and Keerthi.
+//! Distances, overlaps and casts between a convex shape and a triangle, by GJK (Gilbert, Johnson
+//! and Keerthi, "A fast procedure for computing the distance between complex objects in
+//! three-dimensional space", 1988).
 //!
-//! It works on the differences between their points: the two touch if those hold the origin. A
-//! round set is taken as a core with a radius, which makes spheres and capsules exact.
+//! The two touch if their Minkowski difference holds the origin. A round shape is a core with a
+//! radius, which makes spheres and capsules exact.
 
 use glam::DVec3;
 
-use super::depth::{PRECISION, way_out};
+use super::epa::{PRECISION, penetration};
 use super::search::{Piece, Touch};
 use super::simplex::{blend, nearest_in_tetrahedron, nearest_in_triangle};
 use crate::convert::widen;
@@ -19,7 +21,7 @@ const MAX_ITERATIONS: u32 = 64;
 /// A convex set. The pieces that it is given are in its own frame.
 #[derive(Clone, Copy)]
 pub(super) enum Convex<'a> {
-    /// Any but a mesh.
+    /// Any leaf shape but a mesh.
     LeafShape(&'a LeafShape),
     /// One triangle of a mesh.
     Facet([DVec3; 3]),
@@ -36,7 +38,7 @@ impl Convex<'_> {
         let mut touch = self.nearest(corners, margin)?;
         if touch.distance <= TOLERANCE && !self.is_plane() {
             let difference = |direction| self.difference(corners, direction).0;
-            let (normal, depth) = way_out(difference, area_vector(corners));
+            let (normal, depth) = penetration(difference, area_vector(corners));
             // The deepest point is the last to touch on the way out.
             let freed = self.nearest(corners.map(|c| c - normal * depth), f64::INFINITY)?;
             touch = Touch { distance: -depth, normal, ..freed };
@@ -51,7 +53,8 @@ impl Convex<'_> {
         }
         let (mut corners, margin) = (piece.corners, self.radius() + piece.thickness);
         let (mut touch, mut distance) = (self.nearest(corners, f64::INFINITY)?, 0.0);
-        // It can always go as far as a plane that parts them, so no step passes the first touch.
+        // Conservative advancement: it moves up to a separating plane, so no step passes the first
+        // touch.
         for _ in 0..MAX_ITERATIONS {
             let gap = touch.distance - margin;
             if gap <= PRECISION {
@@ -120,14 +123,15 @@ impl Convex<'_> {
         (best.distance <= reach).then_some(best)
     }
 
-    /// The furthest of a triangle's points less its core's, and the weights of that corner.
+    /// The support point of the triangle minus the core, and the weights of the corner that gives
+    /// it.
     fn difference(self, corners: [DVec3; 3], direction: DVec3) -> (DVec3, DVec3) {
-        let own = match self {
+        let support = match self {
             Self::LeafShape(leaf_shape) => furthest_in_core(leaf_shape, -direction),
             Self::Facet(facet) => furthest_corner(facet, -direction),
         };
         let corner = furthest_index(corners, direction);
-        (corners[corner] - own, DVec3::AXES[corner])
+        (corners[corner] - support, DVec3::AXES[corner])
     }
 
     /// How far it reaches beyond its core, in m.
@@ -141,7 +145,7 @@ impl Convex<'_> {
     }
 }
 
-/// Of corners that tie, the first.
+/// The corner that is furthest along `direction`: the first, if several are.
 fn furthest_index(corners: [DVec3; 3], direction: DVec3) -> usize {
     DVec3::from(corners.map(|corner| corner.dot(direction))).max_position()
 }
@@ -150,8 +154,8 @@ fn furthest_corner(corners: [DVec3; 3], direction: DVec3) -> DVec3 {
     corners[furthest_index(corners, direction)]
 }
 
-/// The point that is furthest along a unit `direction`, in what is left of a form without its
-/// [roundness](Form::roundness). A plane has none, and gives zero.
+/// The support point along a unit `direction` of a shape without its
+/// [roundness](LeafShape::roundness). A plane has none, and gives zero.
 pub(super) fn furthest_in_core(leaf_shape: &LeafShape, direction: DVec3) -> DVec3 {
     match leaf_shape.geometry {
         Geometry::Plane | Geometry::Sphere { .. } => DVec3::ZERO,

@@ -1,4 +1,4 @@
-//! What queries see of a body's shared settings, and the trees over it as built.
+//! What queries see of a body's shared settings, and the BVHs over it as built.
 
 use std::sync::OnceLock;
 

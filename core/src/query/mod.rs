@@ -5,8 +5,8 @@
 mod cast;
 mod closest;
 mod convex;
-mod depth;
 mod elements;
+mod epa;
 mod filter;
 mod hit;
 mod inside;

@@ -1,4 +1,4 @@
-//! A body's vertices at one moment, with its trees refitted to them.
+//! A body's vertices at one moment, with its BVHs refitted to them.
 
 use std::sync::OnceLock;
 
@@ -9,11 +9,11 @@ use crate::geometry::{Aabb, Bvh};
 use crate::solid::barycentric;
 use crate::{BodyPoint, Bounds, Error, SoftBodySharedSettings};
 
-/// A soft body as it is now. Each tree is refitted on first use.
+/// A soft body as it is now. Each BVH is refitted on first use.
 pub(crate) struct Pose {
     pub shared: SoftBodySharedSettings,
     pub origin: DVec3,
-    /// From `origin`.
+    /// The positions, relative to `origin`.
     pub points: Vec<Vec3>,
     surface_tree: OnceLock<Bvh>,
     solid_tree: OnceLock<Bvh>,
@@ -40,20 +40,19 @@ impl Pose {
         self.shared.faces().len()
     }
 
-    /// In world space.
+    /// The positions of `vertices` in world space.
     pub(super) fn corners<const N: usize>(&self, vertices: [u32; N]) -> [DVec3; N] {
         vertices.map(|vertex| self.origin + self.points[vertex as usize].as_dvec3())
     }
 
-    /// Over the [`triangles`](Self::triangles), from `origin`.
+    /// The BVH over the [`triangles`](Self::triangles), relative to `origin`.
     pub(super) fn tree(&self) -> &Bvh {
         self.surface_tree.get_or_init(|| self.refit(&self.shared.elements().surface))
     }
 
     /// A box of a tree in world space, with room for ropes of `thickness` (m).
     pub(super) fn in_world(&self, bounds: Aabb, thickness: f64) -> Bounds {
-        let bounds = Bounds { min: bounds.min.as_dvec3(), max: bounds.max.as_dvec3() };
-        Self::padded(bounds.moved(self.origin), thickness)
+        Self::padded(bounds.widened().moved(self.origin), thickness)
     }
 
     /// Larger by `thickness` (m), and by enough that rounding culls nothing that a test would find.

@@ -1,4 +1,4 @@
-//! Walks a body's tree for any kind of query, which supplies only its maths.
+//! Traverses a body's BVH for any kind of query, which supplies only its maths.
 
 use std::collections::HashSet;
 
@@ -8,7 +8,7 @@ use super::Pose;
 use super::elements::is_face;
 use crate::Bounds;
 
-/// Something that meets a body's surface at a distance.
+/// A query shape, such as a ray, which meets a body's surface at a distance.
 pub(crate) trait Probe {
     /// It meets nothing in `bounds` sooner than this (m). `None` if it meets nothing there at all.
     fn distance_to(&self, bounds: Bounds) -> Option<f64>;
@@ -34,17 +34,17 @@ impl Piece {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Touch {
-    /// In m. Where the probe starts in an overlap, it is minus the depth.
+    /// The distance in m. Where the probe starts in an overlap, it is minus the depth.
     pub distance: f64,
-    /// For the corners.
+    /// The barycentric weights of the corners.
     pub weights: DVec3,
-    /// Of unit length, towards the probe.
+    /// The unit normal, towards the probe.
     pub normal: DVec3,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Found {
-    /// Among the pose's triangles.
+    /// An index into the pose's triangles.
     pub element: usize,
     pub touch: Touch,
 }
@@ -82,7 +82,7 @@ impl Pose {
         found
     }
 
-    /// The same, but an edge or a vertex is met once, however many elements share it.
+    /// As [`each`](Self::each), but an edge or a vertex is met once, however many elements share it.
     pub fn all(&self, probe: &impl Probe, thickness: f64, limit: f64) -> Vec<Found> {
         let (mut found, mut seen) = (self.each(probe, thickness, limit), HashSet::new());
         found.retain(|Found { element, touch }| {

@@ -19,7 +19,7 @@ pub(crate) struct ShapeCast {
     pub direction: DVec3,
 }
 
-/// One form of a shape.
+/// One sub-shape, placed in world space.
 struct PlacedPart {
     part: Part,
     to_world: DAffine3,
@@ -53,6 +53,7 @@ impl Probe for PlacedShape {
 
     fn touch(&self, piece: Piece) -> Option<Touch> {
         let near = self.0.iter().filter(|part| part.may_overlap(piece.bounds()));
+        /// The earliest hit, or the deepest overlap.
         soonest(near.filter_map(|part| part.overlap(piece)))
     }
 }
@@ -74,33 +75,34 @@ impl PlacedPart {
     /// False only if it has no point in `bounds`.
     fn may_overlap(&self, bounds: Bounds) -> bool {
         match self.bounds {
-            Some(own) => own.overlaps(&bounds),
-            None => self.in_own_frame(bounds).min.y <= 0.0,
+            Some(aabb) => aabb.overlaps(&bounds),
+            None => self.local_bounds(bounds).min.y <= 0.0,
         }
     }
 
     /// Along `direction`, it gets to `bounds` no sooner than this (m). `None` if it never does.
     fn distance_to(&self, bounds: Bounds, direction: DVec3) -> Option<f64> {
-        let Some(own) = self.bounds else {
-            let (gap, speed) = (self.in_own_frame(bounds).min.y, self.own_vector(direction).y);
+        let Some(aabb) = self.bounds else {
+            let (gap, speed) = (self.local_bounds(bounds).min.y, self.local_vector(direction).y);
             return if gap <= 0.0 { Some(0.0) } else { (speed > 0.0).then(|| gap / speed) };
         };
-        box_cast(own, direction)(bounds)
+        box_cast(aabb, direction)(bounds)
     }
 
     fn touches(&self, piece: Piece) -> bool {
-        let piece = self.own_piece(piece);
+        let piece = self.local_piece(piece);
         self.convex_sets_near(piece).any(|convex| convex.touches(piece))
     }
 
     fn overlap(&self, piece: Piece) -> Option<Touch> {
-        let piece = self.own_piece(piece);
+        let piece = self.local_piece(piece);
         let overlaps = self.convex_sets_near(piece).filter_map(|convex| convex.overlap(piece));
         soonest(overlaps).map(|touch| self.in_world(touch))
     }
 
     fn sweep(&self, piece: Piece, direction: DVec3) -> Option<Touch> {
-        let (piece, direction) = (self.own_piece(piece), self.own_vector(direction).normalize());
+        let (piece, direction) =
+            (self.local_piece(piece), self.local_vector(direction).normalize());
         let mut best = None;
         if let Some(mesh) = self.part.leaf_shape.mesh() {
             // As the mesh sees it, the piece moves the other way.
@@ -116,7 +118,7 @@ impl PlacedPart {
         best.map(|touch| self.in_world(touch))
     }
 
-    /// The form itself, or those triangles of a mesh that are near a piece in its own frame.
+    /// The leaf shape itself, or those triangles of a mesh that are near a piece in its own frame.
     fn convex_sets_near(&self, piece: Piece) -> impl Iterator<Item = Convex<'_>> {
         let leaf_shape = &*self.part.leaf_shape;
         let facets = leaf_shape.mesh().into_iter().flat_map(move |mesh| {
@@ -133,25 +135,25 @@ impl PlacedPart {
             return leaf_shape.geometry != Geometry::Plane
                 && holds(furthest_in_core(leaf_shape, DVec3::X));
         };
-        let region = Aabb::around(self.in_own_frame(pose.in_world(pose.tree().bounds(), 0.0)));
+        let region = Aabb::around(self.local_bounds(pose.in_world(pose.tree().bounds(), 0.0)));
         mesh.tree.overlapping(region).any(|index| holds(mesh.facets[index].corners[0].as_dvec3()))
     }
 
-    fn own_vector(&self, vector: DVec3) -> DVec3 {
+    fn local_vector(&self, vector: DVec3) -> DVec3 {
         self.to_world.matrix3.transpose() * vector
     }
 
-    fn own_point(&self, point: DVec3) -> DVec3 {
-        self.own_vector(point - self.to_world.translation)
+    fn local_point(&self, point: DVec3) -> DVec3 {
+        self.local_vector(point - self.to_world.translation)
     }
 
-    fn own_piece(&self, piece: Piece) -> Piece {
-        Piece { corners: piece.corners.map(|corner| self.own_point(corner)), ..piece }
+    fn local_piece(&self, piece: Piece) -> Piece {
+        Piece { corners: piece.corners.map(|corner| self.local_point(corner)), ..piece }
     }
 
-    fn in_own_frame(&self, bounds: Bounds) -> Bounds {
+    fn local_bounds(&self, bounds: Bounds) -> Bounds {
         let half_size = self.to_world.matrix3.transpose().abs() * (bounds.max - bounds.middle());
-        Bounds::of([self.own_point(bounds.middle())]).grown(half_size)
+        Bounds::of([self.local_point(bounds.middle())]).grown(half_size)
     }
 
     fn in_world(&self, touch: Touch) -> Touch {

@@ -11,7 +11,7 @@ pub(super) fn blend([a, b, c]: [DVec3; 3], weights: DVec3) -> DVec3 {
     a * weights.x + b * weights.y + c * weights.z
 }
 
-/// It may have no area. Of corners that coincide, the first gets the weight.
+/// The triangle may have no area. Of corners that coincide, the first gets the weight.
 pub(super) fn nearest_in_triangle(corners: [DVec3; 3]) -> DVec3 {
     let [a, b, c] = corners;
     let normal = (b - a).cross(c - a);
@@ -20,14 +20,15 @@ pub(super) fn nearest_in_triangle(corners: [DVec3; 3]) -> DVec3 {
     if areas.min_element() >= 0.0 && areas.element_sum() > 0.0 {
         return areas / areas.element_sum();
     }
-    let (mut best, mut least) = (DVec3::X, f64::INFINITY);
+    let (mut best, mut nearest) = (DVec3::X, f64::INFINITY);
     let sides = if b == c { &[(0, 1)][..] } else { &[(0, 1), (0, 2), (1, 2)] };
     for &(from, to) in sides {
         let side = corners[to] - corners[from];
         let share = (-corners[from].dot(side) / side.length_squared().max(1e-300)).clamp(0.0, 1.0);
         let squared = (corners[from] + side * share).length_squared();
-        if squared < least {
-            (best, least) = (DVec3::AXES[from] * (1.0 - share) + DVec3::AXES[to] * share, squared);
+        if squared < nearest {
+            (best, nearest) =
+                (DVec3::AXES[from] * (1.0 - share) + DVec3::AXES[to] * share, squared);
         }
     }
     best
@@ -46,13 +47,13 @@ pub(super) fn nearest_in_tetrahedron(corners: [DVec3; 4]) -> DVec4 {
     if !is_flat && (volumes.min_element() >= 0.0 || volumes.max_element() <= 0.0) {
         return (volumes / volumes.element_sum()).abs();
     }
-    let (mut best, mut least) = (DVec4::X, f64::INFINITY);
+    let (mut best, mut nearest) = (DVec4::X, f64::INFINITY);
     for side in [[0, 1, 3], [0, 2, 3], [1, 2, 3], [0, 1, 2]] {
         let triangle = side.map(|corner| corners[corner]);
         let weights = nearest_in_triangle(triangle);
         let squared = blend(triangle, weights).length_squared();
-        if squared < least {
-            (best, least) = ((0..3).map(|i| DVec4::AXES[side[i]] * weights[i]).sum(), squared);
+        if squared < nearest {
+            (best, nearest) = ((0..3).map(|i| DVec4::AXES[side[i]] * weights[i]).sum(), squared);
         }
     }
     best

@@ -105,7 +105,7 @@ impl RodMaterial {
         element.positive("mass per length", self.mass_per_length)?;
         element.positive("bend stiffness", self.bend_stiffness)?;
         element.positive("twist stiffness", self.twist_stiffness())?;
-        self.stretch_stiffness.map_or(Ok(()), |own| element.positive("stretch stiffness", own))?;
+        self.stretch_stiffness.map_or(Ok(()), |k| element.positive("stretch stiffness", k))?;
         element.non_negative("damping", self.damping)
     }
 }

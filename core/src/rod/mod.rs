@@ -1,4 +1,4 @@
-//! Cosserat rods (Kugelstadt and Schömer, "Position and orientation based Cosserat rods").
+//! Cosserat rods (Kugelstadt and Schömer, "Position and orientation based Cosserat rods", 2016).
 
 mod inertia;
 mod material;
@@ -27,7 +27,7 @@ pub struct Rod {
     pub(crate) rotation: Option<[f32; 4]>,
     pub(crate) compliance: f32,
     pub(crate) damping: f32,
-    /// Whether it has Jolt's inertia, and is solved by plain sweeps.
+    /// Whether it has Jolt's inertia, and is solved by Gauss-Seidel.
     pub(crate) is_jolts: bool,
     /// Only in a builder. Optimizing turns it into the other values.
     pub(crate) material: Option<RodMaterial>,
@@ -65,7 +65,8 @@ impl Rod {
         Self { inv_mass: Some(inv_mass), ..self }
     }
 
-    /// Sets the same by its moment of inertia (kg m², above 0). A rod that ends in a pin then swivels
+    /// Sets how easily it turns by its moment of inertia (kg m², above 0). A rod that ends in a pin
+    /// then swivels
     /// about that pin.
     #[must_use]
     pub fn with_inertia(self, inertia: f32) -> Self {

@@ -14,7 +14,7 @@ const MAX_PHASE: f64 = 0.3;
 const MAX_FREQUENCY: f64 = TAU * 60.0;
 /// How much faster a beam vibrates when both its ends are free, or both clamped, than a cantilever.
 const NO_CANTILEVER: f64 = 6.4;
-/// The share of a loop's compliance that sweeping the joint that closes it may add.
+/// The share of a loop's compliance that iterating on its closing joint may add.
 const LOOP_BUDGET: f64 = 0.05;
 
 /// The substeps in a second that keep a body's rods within 5% of their stiffness and their first
@@ -23,7 +23,7 @@ pub(crate) fn substep_rate(shared: &SoftBodySharedSettings) -> f64 {
     let forest = &shared.0.rod_schedule.forest;
     let frequencies =
         forest.trees.iter().map(|tree| first_frequency(shared, &forest.nodes[tree.nodes.clone()]));
-    let highest = frequencies.filter(|&own| own < MAX_FREQUENCY).fold(0.0, f64::max);
+    let highest = frequencies.filter(|&omega| omega < MAX_FREQUENCY).fold(0.0, f64::max);
     (highest / MAX_PHASE).max(loop_rate(shared))
 }
 
@@ -38,13 +38,13 @@ fn first_frequency(shared: &SoftBodySharedSettings, nodes: &[RodNode]) -> f64 {
     let in_slot = &shared.0.schedule.vertex_in_slot;
     let vertex = |node: &RodNode| &shared.vertices()[in_slot[node.slot as usize] as usize];
     let place = |node: &RodNode| vertex(node).point() - vertex(&nodes[0]).point();
-    let mass = |own: &Vertex| if own.is_pinned() { 0.0 } else { f64::from(own.inv_mass()).recip() };
+    let mass = |v: &Vertex| if v.is_pinned() { 0.0 } else { f64::from(v.inv_mass()).recip() };
     // The mass beyond each node's joint, and its first and second moments.
     let mut beyond = vec![(0.0, DVec3::ZERO, 0.0); nodes.len()];
     let mut sum = 0.0;
     for (index, node) in nodes.iter().enumerate().skip(1).rev() {
-        let (own, at, (total, first, second)) = (mass(vertex(node)), place(node), beyond[index]);
-        let (total, first, second) = (total + own, first + at * own, second + at.dot(at) * own);
+        let (m, at, (total, first, second)) = (mass(vertex(node)), place(node), beyond[index]);
+        let (total, first, second) = (total + m, first + at * m, second + at.dot(at) * m);
         let pivot = place(&nodes[node.base as usize]);
         let inertia = second - 2.0 * first.dot(pivot) + total * pivot.dot(pivot);
         sum += total * f64::from(node.compliance);
@@ -60,7 +60,8 @@ fn first_frequency(shared: &SoftBodySharedSettings, nodes: &[RodNode]) -> f64 {
     sum.sqrt().recip() * if is_cantilever { 1.0 } else { NO_CANTILEVER }
 }
 
-/// A sweep adds `h²` times its rods' inverse masses to a joint's compliance. The other joints of
+/// A Gauss-Seidel iteration adds `h²` times its rods' inverse masses to a joint's compliance. The
+/// other joints of
 /// its loop dilute that, of which about a quarter bear a load together.
 fn loop_rate(shared: &SoftBodySharedSettings) -> f64 {
     let is_jolts = |rod: &u32| shared.rods()[*rod as usize].is_jolts;
@@ -72,6 +73,6 @@ fn loop_rate(shared: &SoftBodySharedSettings) -> f64 {
         (f64::from(joint.inv_masses[0]) + f64::from(joint.inv_masses[1]))
             / f64::from(joint.compliance)
     });
-    let highest = squares.filter(|own| own.is_finite()).fold(0.0, f64::max);
+    let highest = squares.filter(|square| square.is_finite()).fold(0.0, f64::max);
     (highest / (LOOP_BUDGET * dilution)).sqrt()
 }

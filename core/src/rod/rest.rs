@@ -24,7 +24,7 @@ impl Rods {
         self.rods.len() + self.bend_twists.len()
     }
 
-    /// The same, with every value set.
+    /// Returns validated rods, with every value set.
     pub fn resolve(&self, vertices: &[Vertex]) -> Result<Self, Error> {
         let mut all = Self { are_jolts: false, ..self.clone() };
         let mut directions = Vec::with_capacity(all.rods.len());
@@ -113,7 +113,7 @@ impl BendTwist {
         let bending = bending.filter(|rod| rod.inv_mass != Some(0.0));
         let compliance = |stiffness: fn(&RodMaterial) -> f32| {
             let half = |rod: &Rod| Some(rod.length(vertices) / (8.0 * stiffness(&rod.material?)));
-            bending.clone().filter_map(half).fold(0.0, |sum, own| sum + own).min(f32::MAX)
+            bending.clone().filter_map(half).fold(0.0, |sum, part| sum + part).min(f32::MAX)
         };
         self.compliance = compliance(RodMaterial::bend_stiffness);
         self.twist_compliance = Some(compliance(RodMaterial::twist_stiffness));

@@ -1,5 +1,6 @@
-//! The order in which rods are solved: swept segments, colour by colour, then swept joints, and then
-//! trees. Jolt's rods are swept, and so is whatever closes a loop.
+//! The order in which rods are solved: Gauss-Seidel over segments, colour by colour, then over
+//! joints, and then the direct solve of trees. Jolt's rods take the first way, as does whatever
+//! closes a loop.
 
 use std::collections::VecDeque;
 
@@ -16,13 +17,13 @@ const RUN: usize = 6;
 pub struct RodSegment {
     /// The user's index.
     pub rod: u32,
-    /// Of its vertices.
+    /// The slots of its vertices.
     pub slots: [u32; 2],
-    /// In m.
+    /// The rest length, in m.
     pub length: f32,
-    /// Of its quaternion.
+    /// The inverse mass of its quaternion.
     pub inv_mass: f32,
-    /// In m/N.
+    /// The compliance of stretch and shear, in m/N.
     pub compliance: f32,
 }
 
@@ -31,23 +32,23 @@ pub struct RodSegment {
 pub struct RodJoint {
     /// The user's indices.
     pub rods: [u32; 2],
-    /// Of their quaternions.
+    /// The inverse masses of their quaternions.
     pub inv_masses: [f32; 2],
     /// The quaternion from the first to the second.
     pub rest: [f32; 4],
     /// 1 if the real part of the error counts, and else 0. The paper drops it, but near a half turn
     /// the other three would not see every axis.
     pub real_weight: f32,
-    /// In 1/(N m).
+    /// The compliance of bend and twist, in 1/(N m).
     pub compliance: f32,
 }
 
 /// No two segments of a colour share a vertex, and no two joints of one share a rod.
 #[derive(Debug, Default)]
 pub struct RodSchedule {
-    /// By colour.
+    /// The segments of each colour.
     pub segments: Vec<Vec<RodSegment>>,
-    /// By colour.
+    /// The joints of each colour.
     pub joints: Vec<Vec<RodJoint>>,
     /// The rods and joints that are in no colour.
     pub forest: RodForest,
@@ -77,7 +78,8 @@ impl RodSchedule {
         let segments = segments.filter(|&(rod, _)| !forest.has_rod[rod as usize]);
         let segments =
             segments.map(|(rod, depth)| (segment(rod, &all.rods[rod as usize]), depth % RUN));
-        let joints = all.bend_twists.iter().zip(&forest.has_joint).filter(|own| !own.1);
+        let joints =
+            all.bend_twists.iter().zip(&forest.has_joint).filter(|(_, in_tree)| !**in_tree);
         let joints = joints.map(|(joint, _)| {
             let rest = joint.rest_rotation.unwrap_or_default();
             RodJoint {
@@ -96,7 +98,7 @@ impl RodSchedule {
     }
 }
 
-/// A sweep passes a moment on only through the inertia of its rods. So those that close a loop get
+/// Gauss-Seidel passes a moment on only through the inertia of its rods. So those that close a loop get
 /// at least their mass times their length squared. Returns whether there are any.
 fn stiffen_loops(
     all: &Rods,
@@ -104,15 +106,15 @@ fn stiffen_loops(
     vertices: &[Vertex],
     inv_masses: &mut [f32],
 ) -> bool {
-    let joints = all.bend_twists.iter().zip(&forest.has_joint).filter(|own| !own.1);
+    let joints = all.bend_twists.iter().zip(&forest.has_joint).filter(|(_, in_tree)| !**in_tree);
     let segments = (0..all.rods.len()).filter(|&rod| !forest.has_rod[rod]);
-    let swept = joints.flat_map(|(joint, _)| joint.rods.map(|rod| rod as usize)).chain(segments);
-    let swept: Vec<_> = swept.filter(|&rod| !all.rods[rod].is_jolts).collect();
-    if swept.is_empty() {
+    let iterated = joints.flat_map(|(joint, _)| joint.rods.map(|rod| rod as usize)).chain(segments);
+    let iterated: Vec<_> = iterated.filter(|&rod| !all.rods[rod].is_jolts).collect();
+    if iterated.is_empty() {
         return false;
     }
     let masses = inertia::masses(&all.rods, vertices);
-    for rod in swept.into_iter().filter(|&rod| masses[rod].is_finite()) {
+    for rod in iterated.into_iter().filter(|&rod| masses[rod].is_finite()) {
         let length = f64::from(all.rods[rod].length(vertices));
         let highest = (0.25 / (masses[rod] * length * length)) as f32;
         inv_masses[rod] = inv_masses[rod].min(highest.max(f32::MIN_POSITIVE));
@@ -127,7 +129,7 @@ fn outwards(all: &Rods, vertices: &[Vertex]) -> Vec<(u32, usize)> {
     let at_vertex = Adjacency::new(vertices.len(), ends);
     let (mut order, mut is_listed) = (Vec::new(), vec![false; all.rods.len()]);
     let (mut is_reached, mut queue) = (vec![false; vertices.len()], VecDeque::new());
-    queue.extend((0..).zip(vertices).filter(|(_, own)| own.is_pinned()).map(|(pin, _)| (pin, 0)));
+    queue.extend((0..).zip(vertices).filter(|(_, v)| v.is_pinned()).map(|(pin, _)| (pin, 0)));
     let mut seeds = all.rods.iter().map(|rod| (rod.vertices[0], 0));
     while let Some((vertex, depth)) = queue.pop_front().or_else(|| seeds.next()) {
         if std::mem::replace(&mut is_reached[vertex as usize], true) {
@@ -143,7 +145,8 @@ fn outwards(all: &Rods, vertices: &[Vertex]) -> Vec<(u32, usize)> {
     order
 }
 
-/// Gives each item the first of 64 colours, from its wish on, that is free at both its ends. Beyond
+/// Gives each item the first of 64 colours, from its preferred one on, that is free at both its
+/// ends. Beyond
 /// those, at a hub, colours are handed out in turn, which keeps the time linear.
 fn colour<T>(
     items: impl Iterator<Item = (T, usize)>,
@@ -151,9 +154,9 @@ fn colour<T>(
     ends: impl Fn(&T) -> [u32; 2],
 ) -> Vec<Vec<T>> {
     let (mut colours, mut used, mut next) = (Vec::new(), vec![0u64; nodes], vec![64; nodes]);
-    for (item, wish) in items {
+    for (item, preferred) in items {
         let [a, b] = ends(&item).map(|end| end as usize);
-        let mut colour = wish + ((used[a] | used[b]) >> wish).trailing_ones() as usize;
+        let mut colour = preferred + ((used[a] | used[b]) >> preferred).trailing_ones() as usize;
         if colour < 64 {
             (used[a], used[b]) = (used[a] | 1 << colour, used[b] | 1 << colour);
         } else {

@@ -17,7 +17,7 @@ const MAX_ANISOTROPY: f32 = 1e4;
 /// Rods that hang together by their vertices, with no loop.
 #[derive(Clone, Debug)]
 pub struct RodTree {
-    /// Among the body's. The first is the root, and parents come before their children.
+    /// A range of the body's nodes. The first is the root, and parents come before their children.
     pub nodes: Range<usize>,
     /// The sum of its rods' lengths, in m.
     pub length: f32,
@@ -27,7 +27,7 @@ pub struct RodTree {
 /// and its parent's. A root has only its vertex.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RodNode {
-    /// Of the vertex.
+    /// The slot of the vertex.
     pub slot: u32,
     /// The user's index. A root repeats that of its first child.
     pub rod: u32,
@@ -35,19 +35,19 @@ pub struct RodNode {
     pub base: u32,
     /// Within the tree: the node whose rod it is joined to. That is `base`, or a node with the same base.
     pub parent: u32,
-    /// In m. It is negative if the rod's z axis points at the base.
+    /// The rest length in m, negative if the rod's z axis points at the base.
     pub length: f32,
-    /// In kg m². It is 0 for a clamp.
+    /// The moment of inertia in kg m², or 0 for a clamp.
     pub inertia: f32,
-    /// Of stretch and shear, in m/N.
+    /// The compliance of stretch and shear, in m/N.
     pub compliance: f32,
-    /// Of those, in s.
+    /// The damping of stretch and shear, in s.
     pub damping: f32,
     /// The quaternion from the parent's rod to its own.
     pub rest: [f32; 4],
-    /// Of the joint against bend and twist, in N m/rad. Both are 0 if it has none.
+    /// The joint's stiffness against bend and twist, in N m/rad. Both are 0 if there is no joint.
     pub stiffness: [f32; 2],
-    /// Of the joint, in s.
+    /// The joint's damping, in s.
     pub joint_damping: f32,
     /// The slots whose line a clamp turns with, while both are pins.
     pub guides: [u32; 2],
@@ -57,7 +57,7 @@ pub struct RodNode {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ClampEnd {
     pub vertex: u32,
-    /// Among the body's.
+    /// An index into the body's nodes.
     pub node: u32,
 }
 
@@ -66,7 +66,7 @@ pub(crate) struct ClampEnd {
 pub struct RodForest {
     /// In the order of their nodes.
     pub trees: Vec<RodTree>,
-    /// Of all trees.
+    /// The nodes of all trees.
     pub nodes: Vec<RodNode>,
     /// By vertex, or empty if there are no trees.
     pub(crate) node_of_vertex: Vec<Option<u32>>,
@@ -91,8 +91,9 @@ impl RodForest {
             return forest;
         }
         forest.node_of_vertex = vec![None; vertices.len()];
-        let sides =
-            (0..).zip(&all.bend_twists).flat_map(|(index, own)| own.rods.map(|rod| (rod, index)));
+        let sides = (0..)
+            .zip(&all.bend_twists)
+            .flat_map(|(index, joint)| joint.rods.map(|rod| (rod, index)));
         let mut grower = Grower {
             all,
             built: vertices,
@@ -124,7 +125,7 @@ struct Grower<'a> {
     slots: &'a [u32],
     rods_at: Adjacency<u32>,
     joints_at: Adjacency<u32>,
-    /// Of the nodes of the tree that is growing.
+    /// The vertices of the nodes of the tree that is growing.
     vertices: Vec<u32>,
     forest: RodForest,
 }
@@ -173,7 +174,7 @@ impl Grower<'_> {
             let node = &mut self.forest.nodes[first + child as usize];
             node.parent = parent;
             node.rest = narrow_rotation(if joint.rods[0] == rod { rest } else { rest.conjugate() });
-            node.stiffness = [bend, twist].map(|own| (0.25 / own.max(floor).abs()).min(1e30));
+            node.stiffness = [bend, twist].map(|c| (0.25 / c.max(floor).abs()).min(1e30));
             node.joint_damping = joint.damping;
             self.forest.has_joint[index] = true;
             queue.push_back(child);
@@ -184,8 +185,8 @@ impl Grower<'_> {
     fn add_rod(&mut self, rod: u32, base: u32) -> Option<u32> {
         let from = self.vertices[base as usize];
         let vertex = self.free_end(rod, from).filter(|_| self.vertices.len() < MAX_TREE_NODES)?;
-        let (own, inv_mass) = (self.all.rods[rod as usize], self.inv_masses[rod as usize]);
-        let length = own.rest_length.unwrap_or_default();
+        let (segment, inv_mass) = (self.all.rods[rod as usize], self.inv_masses[rod as usize]);
+        let length = segment.rest_length.unwrap_or_default();
         if inv_mass == 0.0 {
             let node = self.forest.nodes.len() as u32;
             self.forest.clamp_ends.extend([from, vertex].map(|vertex| ClampEnd { vertex, node }));
@@ -195,11 +196,11 @@ impl Grower<'_> {
             rod,
             base,
             parent: base,
-            length: if own.vertices[0] == from { length } else { -length },
+            length: if segment.vertices[0] == from { length } else { -length },
             inertia: if inv_mass > 0.0 { (0.25 / inv_mass).clamp(1e-30, 1e20) } else { 0.0 },
-            compliance: own.compliance,
-            damping: own.damping,
-            guides: if inv_mass == 0.0 { self.guides(own.vertices) } else { [0; 2] },
+            compliance: segment.compliance,
+            damping: segment.damping,
+            guides: if inv_mass == 0.0 { self.guides(segment.vertices) } else { [0; 2] },
             rest: [0.0, 0.0, 0.0, 1.0],
             ..RodNode::default()
         };

@@ -4,7 +4,7 @@ use super::pattern::{BUNDLE_VERTICES, Bundling, Pattern};
 use crate::adjacency::Adjacency;
 
 /// With fewer bundles of a pattern, lanes would stay empty. Those are broken up again.
-const FEWEST_BUNDLES: usize = 24;
+const MIN_BUNDLES: usize = 24;
 
 /// A search gives up after looking at this many constraints, so a busy vertex costs no more.
 const SEARCH_BUDGET: usize = 1_000;
@@ -12,7 +12,7 @@ const SEARCH_BUDGET: usize = 1_000;
 /// Failing is the slowest outcome, so one constraint in this many is tried first.
 const PROBE_STRIDE: usize = 11;
 
-/// Its vertices and its constraints.
+/// A cluster of constraints that is solved on one load: its vertices and its constraints.
 pub type Bundle<'a> = (&'a [u16], &'a [u32]);
 
 /// Bundles of one pattern.
@@ -57,10 +57,10 @@ pub(super) fn find(
         if pattern.members.len() == 1 {
             loose.iter().for_each(|&i| bundles.vertices.extend(&corners[i as usize][..arity]));
             bundles.constraints = std::mem::take(&mut loose);
-        } else if loose.len() >= FEWEST_BUNDLES * pattern.members.len() {
+        } else if loose.len() >= MIN_BUNDLES * pattern.members.len() {
             let ends = loose.iter().flat_map(|&index| {
-                let own = &corners[index as usize];
-                own[..arity].iter().map(move |&vertex| (vertex.into(), (index, *own)))
+                let slots = &corners[index as usize];
+                slots[..arity].iter().map(move |&vertex| (vertex.into(), (index, *slots)))
             });
             let touching = Adjacency::new(vertices, ends);
             let mut search = Search {
@@ -74,10 +74,10 @@ pub(super) fn find(
             };
             let seeds = loose.iter().map(|&seed| (seed, corners[seed as usize]));
             let mut hits = seeds.clone().step_by(PROBE_STRIDE).filter(|&seed| search.fits(seed));
-            if hits.nth(FEWEST_BUNDLES / PROBE_STRIDE).is_some() {
+            if hits.nth(MIN_BUNDLES / PROBE_STRIDE).is_some() {
                 seeds.for_each(|seed| search.take(seed, &mut bundles));
             }
-            if bundles.iter().len() >= FEWEST_BUNDLES {
+            if bundles.iter().len() >= MIN_BUNDLES {
                 loose.retain(|&constraint| !search.is_taken[constraint as usize]);
             } else {
                 bundles = Bundles::new(pattern);
@@ -137,7 +137,8 @@ impl Search<'_> {
         let (Wanted { place, known, new, .. }, before) = (&self.plan[depth], self.binding);
         for order in self.symmetries {
             let found = |corner: u8| corners[usize::from(order[usize::from(corner)])];
-            let is_free = |vertex| before.iter().fold(true, |free, &own| free & (own != vertex));
+            let is_free =
+                |vertex| before.iter().fold(true, |free, &bound| free & (bound != vertex));
             if known.iter().all(|&[corner, vertex]| before[usize::from(vertex)] == found(corner))
                 && new.iter().all(|&[corner, _]| is_free(found(corner)))
             {
@@ -172,7 +173,7 @@ impl Search<'_> {
     }
 }
 
-/// All four at once: only a part that is zero borrows into its top bit.
+/// Whether any corner is `vertex`, in one word: only a part that is zero borrows into its top bit.
 fn has([a, b, c, d]: Corners, vertex: u16) -> bool {
     const ONES: u64 = 0x0001_0001_0001_0001;
     let all = u64::from(a) | u64::from(b) << 16 | u64::from(c) << 32 | u64::from(d) << 48;
@@ -192,7 +193,7 @@ fn plan(pattern: &Pattern) -> Vec<Wanted> {
         let corners = (0..).zip(vertices).map(|(corner, &vertex)| [corner, vertex]);
         let (known, new): (Vec<_>, Vec<_>) = corners
             .partition(|&[_, vertex]| std::mem::replace(&mut is_known[usize::from(vertex)], true));
-        let anchors = [0, 1, 2].map(|i| known.get(i).or(known.last()).map_or(0, |own| own[1]));
+        let anchors = [0, 1, 2].map(|i| known.get(i).or(known.last()).map_or(0, |pair| pair[1]));
         Wanted { place, known, new, anchors }
     };
     plan.into_iter().map(wanted).collect()

@@ -1,8 +1,9 @@
-//! The order in which constraints are solved: phases, then tiles, then colours of bundles.
+//! The order in which constraints are solved, for parallel Gauss-Seidel.
 //!
-//! Tiles of one phase share no vertex, so threads can take them. Bundles of one colour share no
-//! vertex, so SIMD lanes can take them. Nothing here depends on how many there are of
-//! either, which is why every machine gets the same bits.
+//! A *tile* is a partition of the vertices, like Jolt's update group. Tiles of one *phase* share no
+//! vertex, so workers can take them. A *bundle* is a few constraints that are solved on one load of
+//! their vertices. Bundles of one *colour* share no vertex, so SIMD lanes can take them. Nothing
+//! here depends on the number of workers or lanes, so every machine gets the same bits.
 
 mod bundles;
 mod colouring;
@@ -44,9 +45,9 @@ pub struct Schedule {
 /// A set of vertices, and constraints that touch no others.
 #[derive(Debug)]
 pub struct Tile {
-    /// In ascending order.
+    /// The slots of its vertices, in ascending order.
     pub slots: Vec<u32>,
-    /// In solving order.
+    /// Its constraints, in solving order.
     pub type_batches: Vec<TypeBatch>,
 }
 
@@ -57,7 +58,7 @@ pub struct TypeBatch {
     pub kind: ConstraintKind,
     /// Which of the kind's patterns they have.
     pub rank: usize,
-    /// In solving order. There is at least one.
+    /// The bundles of each colour, in solving order. There is at least one.
     pub colours: Vec<Bundles>,
 }
 

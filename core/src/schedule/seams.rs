@@ -92,7 +92,7 @@ impl Grower<'_> {
     fn finish_tile(&mut self) -> Draft {
         self.current += 1;
         self.draft.slots.sort_unstable();
-        self.draft.members.sort_unstable_by_key(|own| (own.kind as usize, own.index));
+        self.draft.members.sort_unstable_by_key(|member| (member.kind as usize, member.index));
         std::mem::take(&mut self.draft)
     }
 }

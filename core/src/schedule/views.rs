@@ -8,6 +8,7 @@ use crate::{ConstraintKind, ConstraintList};
 /// Constraints of one kind that can be solved at the same time, because they share no vertex.
 ///
 /// Tethers may share their anchors, which they do not move.
+#[doc(alias = "ColorGroup")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ColourGroup {
     pub(super) kind: ConstraintKind,
@@ -40,11 +41,13 @@ pub struct ScheduleStats {
 
 impl ScheduleStats {
     /// How many phases follow each other in a substep. Threads wait for each other after each.
+    #[doc(alias = "partition_levels")]
     pub fn phases(&self) -> usize {
         self.phases
     }
 
     /// How many tiles there are in all phases. A tile is one thread's piece of work.
+    #[doc(alias = "partitions", alias = "update_groups")]
     pub fn tiles(&self) -> usize {
         self.tiles
     }
@@ -105,9 +108,8 @@ fn merge(tiles: &[Tile]) -> impl Iterator<Item = ColourGroup> + use<> {
     for type_batch in tiles.iter().flat_map(|tile| &tile.type_batches) {
         for (colour, bundles) in type_batch.colours.iter().enumerate() {
             for member in 0..bundles.pattern.members.len() {
-                let group = merged
-                    .entry((type_batch.kind as usize, type_batch.rank, colour, member))
-                    .or_default();
+                let key = (type_batch.kind as usize, type_batch.rank, colour, member);
+                let group = merged.entry(key).or_default();
                 group.extend(bundles.iter().map(|(_, constraints)| constraints[member]));
             }
         }

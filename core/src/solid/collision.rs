@@ -1,10 +1,12 @@
-//! Collision vertices, which make a solid's contacts in place of the vertices of its tetrahedra.
+//! Collision vertices, which are embedded in a solid and make contacts in place of its own
+//! vertices.
 //!
-//! They have no mass of their own. Each substep puts them where their *carriers* have gone, lets the
-//! ordinary contacts move them, and hands what those did back to the carriers as impulses. All do so
-//! at once, so each counts for only its share of a carrier's mass (Tonge and others, "Mass splitting
-//! for jitter-free parallel rigid body simulation"). What a contact could not move at once is asked
-//! for again in the next substep, since the collision vertex starts that from where it was pushed to.
+//! They have no mass. Each substep interpolates them from the corners of their tetrahedra, lets the
+//! ordinary contacts move them, and hands those moves back to the corners as impulses. That is a
+//! Jacobi step, so each gets only its share of a corner's mass (Tonge, Benevolenski and Voroshilov,
+//! "Mass splitting for jitter-free parallel rigid body simulation", 2012). What a contact could not
+//! move is asked for again in the next substep, which the collision vertex starts from where it was
+//! pushed to.
 
 use glam::DVec3;
 
@@ -23,15 +25,16 @@ pub(crate) struct Collision {
     shares: Vec<f32>,
 }
 
-/// The same in slots. The vertices of the tetrahedra have the first, and collision vertices the last.
+/// The collision vertices by slot. They have the last slots, and the tetrahedra's vertices the
+/// first.
 pub struct Embedding {
     /// How many slots make no contacts.
     pub hidden: u32,
-    /// Of the collision vertices.
+    /// The slot of the first collision vertex.
     pub first_slot: u32,
-    /// For each from there on, the slots and the weights of its carriers.
+    /// For each collision vertex, the slots and the weights of the corners that it follows.
     pub tet_corners: Vec<([u32; 4], [f32; 4])>,
-    /// For each hidden slot, the slot and the weight of each collision vertex that it carries.
+    /// For each hidden slot, the slot and the weight of each collision vertex that follows it.
     pub embedded: Adjacency<(u32, f32)>,
 }
 
@@ -49,43 +52,42 @@ impl Collision {
         for (vertex, point) in points {
             let element = Element::at("collision vertex", *vertex as usize);
             point.check_reaching(element, vertices.len())?;
-            if !point.vertices.iter().all(|&tet_corner| is_solid[tet_corner as usize]) {
+            if !point.vertices.iter().all(|&corner| is_solid[corner as usize]) {
                 return Err(element.not_allowed("it must follow vertices of tetrahedra"));
             }
-            point
-                .weights()
-                .for_each(|(tet_corner, weight)| shares[tet_corner as usize] += weight.abs());
+            point.weights().for_each(|(corner, weight)| shares[corner as usize] += weight.abs());
         }
         let collision = Self { points: points.to_vec(), shares };
         for &(vertex, point) in points {
-            let of = |tet_corner: u32| vertices[tet_corner as usize];
-            let follower = Vertex::new(narrow(point.blend(|tet_corner| of(tet_corner).point())))
-                .with_velocity(narrow(point.blend(|tet_corner| widen(of(tet_corner).velocity))))
-                .with_inv_mass(collision.inv_mass(point, |tet_corner| of(tet_corner).inv_mass));
+            let of = |corner: u32| vertices[corner as usize];
+            let follower = Vertex::new(narrow(point.blend(|corner| of(corner).point())))
+                .with_velocity(narrow(point.blend(|corner| widen(of(corner).velocity))))
+                .with_inv_mass(collision.inv_mass(point, |corner| of(corner).inv_mass));
             follower.validate(Element::at("collision vertex", vertex as usize))?;
             vertices[vertex as usize] = follower;
         }
         Ok(collision)
     }
 
-    /// With which the collision vertex at `point` meets colliders.
-    pub fn inv_mass(&self, point: BodyPoint, of_tet_corner: impl Fn(u32) -> f32) -> f32 {
-        let share = |(tet_corner, weight): (u32, f32)| {
-            weight.abs() * self.shares[tet_corner as usize] * of_tet_corner(tet_corner)
+    /// The inverse mass of the collision vertex at `point` in contacts, after mass splitting.
+    pub fn inv_mass(&self, point: BodyPoint, of_corner: impl Fn(u32) -> f32) -> f32 {
+        let share = |(corner, weight): (u32, f32)| {
+            weight.abs() * self.shares[corner as usize] * of_corner(corner)
         };
         point.weights().map(share).sum()
     }
 
-    /// Gives each collision vertex the blend of its carriers' values.
+    /// Gives each collision vertex the blend of its corners' values.
     pub fn follow(&self, values: &mut [[f32; 3]]) {
         for &(vertex, point) in &self.points {
-            values[vertex as usize] = narrow(point.blend(|own| widen(values[own as usize])));
+            values[vertex as usize] = narrow(point.blend(|corner| widen(values[corner as usize])));
         }
     }
 
     pub fn mass_shares(&self, vertex: u32) -> Vec<(u32, f32)> {
         let Some(point) = self.point(vertex) else { return vec![(vertex, 1.0)] };
-        let share = |(own, weight): (u32, f32)| (own, weight.abs() / self.shares[own as usize]);
+        let share =
+            |(corner, weight): (u32, f32)| (corner, weight.abs() / self.shares[corner as usize]);
         point.weights().map(share).collect()
     }
 
@@ -112,18 +114,17 @@ impl Embedding {
             tet_corners[(slot(vertex) - first_slot) as usize] =
                 (point.vertices.map(slot), point.weights);
         }
-        let pairs =
-            (first_slot..).zip(&tet_corners).flat_map(|(embedded_vertex, &(slots, weights))| {
-                let pairs = slots.into_iter().zip(weights).filter(|&(_, weight)| weight != 0.0);
-                pairs.map(move |(tet_corner, weight)| (tet_corner, (embedded_vertex, weight)))
-            });
+        let pairs = (first_slot..).zip(&tet_corners).flat_map(|(slot, &(slots, weights))| {
+            let pairs = slots.into_iter().zip(weights).filter(|&(_, weight)| weight != 0.0);
+            pairs.map(move |(corner, weight)| (corner, (slot, weight)))
+        });
         let embedded = Adjacency::new(hidden, pairs);
         Some(Self { hidden: hidden as u32, first_slot, tet_corners, embedded })
     }
 }
 
 impl SoftBodySharedSettings {
-    /// The same point, between vertices that have mass.
+    /// Expresses `point` by vertices that have mass.
     pub(crate) fn carried(&self, point: BodyPoint) -> BodyPoint {
         let followed = point.weights().filter_map(|(v, w)| Some((self.collision_point(v)?, w)));
         let Some((nearest, _)) = followed.max_by(|a, b| a.1.total_cmp(&b.1)) else { return point };
@@ -133,28 +134,28 @@ impl SoftBodySharedSettings {
         if let Some(merged) = self.merged(point) {
             return merged;
         }
-        // A face can have twelve carriers, and a tie holds four.
+        // A face can have twelve tetrahedron corners, and a joint holds four.
         let place = point.blend(|vertex| self.vertices()[vertex as usize].point());
         let weights = barycentric(corners(self.vertices(), nearest.vertices), place);
         let is_near = weights.iter().all(|weight| weight.abs() < 8.0);
         if is_near { BodyPoint { weights, ..nearest } } else { nearest }
     }
 
-    /// The point as a blend of its corners' carriers, if those are at most four.
+    /// The point as a blend of tetrahedron corners, if it needs at most four.
     fn merged(&self, point: BodyPoint) -> Option<BodyPoint> {
         let mut parts = Vec::<(u32, f32)>::new();
-        for (corner, share) in point.weights() {
-            for (tet_corner, weight) in
-                self.collision_point(corner).unwrap_or(corner.into()).weights()
+        for (vertex, share) in point.weights() {
+            for (corner, weight) in self.collision_point(vertex).unwrap_or(vertex.into()).weights()
             {
-                match parts.iter_mut().find(|part| part.0 == tet_corner) {
+                match parts.iter_mut().find(|part| part.0 == corner) {
                     Some(part) => part.1 += share * weight,
-                    None => parts.push((tet_corner, share * weight)),
+                    None => parts.push((corner, share * weight)),
                 }
             }
         }
         let all = [0, 1, 2, 3].map(|index| parts.get(index).copied().unwrap_or((parts[0].0, 0.0)));
-        let merged = BodyPoint { vertices: all.map(|own| own.0), weights: all.map(|own| own.1) };
+        let merged =
+            BodyPoint { vertices: all.map(|part| part.0), weights: all.map(|part| part.1) };
         (parts.len() <= 4).then_some(merged)
     }
 
@@ -162,7 +163,7 @@ impl SoftBodySharedSettings {
     pub(crate) fn embedded_in(&self, vertex: u32) -> impl Iterator<Item = u32> {
         let schedule = &self.0.schedule;
         let slot = schedule.slot_of_vertex[vertex as usize];
-        let embedded = self.0.embedding.iter().filter(move |own| slot < own.hidden);
+        let embedded = self.0.embedding.iter().filter(move |table| slot < table.hidden);
         let embedded = embedded.flat_map(move |embedding| embedding.embedded.of(slot));
         embedded.map(|&(slot, _)| schedule.vertex_in_slot[slot as usize])
     }

@@ -13,7 +13,8 @@ pub const BROKEN_VOLUME: f32 = 0.2;
 /// Compensation leaves a volume at least this share of its compliance, so that its state still fades.
 pub const MIN_VOLUME_COMPLIANCE: f32 = 0.05;
 
-/// For the sum of the stretches. Near a double root each step only halves the error.
+/// The most Newton steps for the sum of the stretches. Near a double root each only halves the
+/// error.
 pub const MAX_NEWTON_STEPS: u32 = 12;
 
 /// The constants of one tetrahedron.
@@ -23,11 +24,11 @@ pub const MAX_NEWTON_STEPS: u32 = 12;
 /// Stored snapshots hold strains in it.
 #[derive(Clone, Copy, Debug)]
 pub struct RestData {
-    /// Of the barycentric weights of its last three corners, in 1/m.
+    /// The gradients of the barycentric weights of its last three corners, in 1/m.
     pub gradients: [[f32; 3]; 3],
     /// `2 mu V` and `lambda V`, in J.
     pub stiffness: [f32; 2],
-    /// In s.
+    /// The ratio of viscosity to stiffness, in s.
     pub damping: f32,
 }
 
@@ -46,14 +47,14 @@ pub(super) struct Deformation {
 }
 
 impl RestData {
-    /// It must be positive.
+    /// The tetrahedron's volume must be positive.
     pub(super) fn new(tetrahedron: &Tetrahedron, vertices: &[Vertex]) -> Self {
         let edges = edges(corners(vertices, tetrahedron.vertices));
         let built = edges.inverse().transpose();
         let all = [-built * DVec3::ONE, built.x_axis, built.y_axis, built.z_axis];
-        let mobility = all.into_iter().zip(tetrahedron.vertices).map(|(own, vertex)| {
+        let mobility = all.into_iter().zip(tetrahedron.vertices).map(|(g, vertex)| {
             let inv_mass = f64::from(vertices[vertex as usize].inv_mass);
-            DMat3::from_cols(own * own.x, own * own.y, own * own.z) * inv_mass
+            DMat3::from_cols(g * g.x, g * g.y, g * g.z) * inv_mass
         });
         let volume = edges.determinant() / 6.0 * f64::from(tetrahedron.fill);
         Self {
@@ -71,7 +72,7 @@ impl RestData {
         [a, b, c, d, e, f, g, h, i, shear, bulk, self.damping]
     }
 
-    /// Those of all four corners.
+    /// The gradients of all four corners.
     pub(crate) fn all_gradients(&self) -> [DVec3; 4] {
         let [b, c, d] = self.gradients.map(widen);
         [-(b + c + d), b, c, d]
@@ -84,7 +85,7 @@ impl RestData {
         Deformation { rotation, stretch: rotation.transpose() * gradient }
     }
 
-    /// What it would have after a long time in `pose`.
+    /// The strain that it would have after a long time in `pose`.
     pub(crate) fn strain(&self, pose: [DVec3; 4]) -> Strain {
         let stretch = self.deformation(pose).stretch;
         let [x, y, z] = (stretch - DMat3::IDENTITY).as_mat3().to_cols_array_2d();

@@ -90,7 +90,7 @@ impl SolidMaterial {
         self.damping
     }
 
-    /// The coefficient.
+    /// The friction coefficient.
     pub fn friction(&self) -> f32 {
         self.friction
     }
@@ -105,12 +105,8 @@ impl SolidMaterial {
     pub(crate) fn validate(&self, element: Element) -> Result<(), Error> {
         element.positive("Young's modulus", self.youngs_modulus)?;
         let ratio = self.poissons_ratio;
-        element.require(
-            (0.0..=0.499).contains(&ratio),
-            "Poisson's ratio",
-            ratio,
-            "from 0 to 0.499",
-        )?;
+        let is_in_range = (0.0..=0.499).contains(&ratio);
+        element.require(is_in_range, "Poisson's ratio", ratio, "from 0 to 0.499")?;
         element.positive("density", self.density)?;
         element.non_negative("damping", self.damping)?;
         element.non_negative("friction", self.friction)

@@ -25,7 +25,7 @@ pub(crate) const DEFAULT_FRICTION: f32 = 0.2;
 /// A body's validated tetrahedra and collision vertices.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Solid {
-    /// All positive.
+    /// Each has a positive volume.
     pub tetrahedra: Vec<Tetrahedron>,
     pub collision: Collision,
     /// By vertex, whether it is in a tetrahedron. Empty if none is.
@@ -56,24 +56,24 @@ impl Solid {
         }
         let (mut tetrahedra, mut masses) =
             (definitions.kinds.tetrahedra.clone(), vec![0.0; vertices.len()]);
-        for (own, resolved) in tetrahedra.iter_mut().zip(list.iter()) {
-            own.vertices.copy_from_slice(&resolved.vertices());
+        for (tet, resolved) in tetrahedra.iter_mut().zip(list.iter()) {
+            tet.vertices.copy_from_slice(&resolved.vertices());
             let mass =
-                f64::from(resolved.rest_value() * own.fill) * f64::from(own.material.density);
-            own.vertices.iter().for_each(|&vertex| masses[vertex as usize] += mass / 4.0);
+                f64::from(resolved.rest_value() * tet.fill) * f64::from(tet.material.density);
+            tet.vertices.iter().for_each(|&vertex| masses[vertex as usize] += mass / 4.0);
         }
         let mut is_solid = vec![false; vertices.len()];
-        tetrahedra.iter().flat_map(|own| own.vertices).for_each(|v| is_solid[v as usize] = true);
+        tetrahedra.iter().flat_map(|tet| tet.vertices).for_each(|v| is_solid[v as usize] = true);
         for (index, vertex) in vertices.iter_mut().enumerate() {
             if is_solid[index] && !vertex.is_pinned() {
                 vertex.inv_mass = masses[index].recip() as f32;
                 Element::at("vertex", index).positive("inverse mass", vertex.inv_mass)?;
             }
         }
-        let fits = |own: &Tetrahedron| {
-            RestData::new(own, vertices).to_array().iter().all(|x| x.is_finite())
+        let fits = |tet: &Tetrahedron| {
+            RestData::new(tet, vertices).to_array().iter().all(|x| x.is_finite())
         };
-        if let Some(index) = tetrahedra.iter().position(|own| !fits(own)) {
+        if let Some(index) = tetrahedra.iter().position(|tet| !fits(tet)) {
             let cause = "its size and stiffness are out of the range of f32";
             return Err(Element::at("tetrahedron", index).degenerate(cause));
         }
@@ -107,28 +107,28 @@ impl Solid {
     pub fn friction(&self) -> f32 {
         let solid = self.is_solid.iter().filter(|&&is_solid| is_solid).count();
         let is_all = solid > 0 && solid + self.collision.points.len() == self.is_solid.len();
-        let frictions = self.tetrahedra.iter().map(|own| own.material.friction);
+        let frictions = self.tetrahedra.iter().map(|tet| tet.material.friction);
         frictions.fold(if is_all { 0.0 } else { DEFAULT_FRICTION }, f32::max)
     }
 
     /// By slot, what the friction of each vertex's contacts is multiplied by. Empty if all have 1.
     pub fn friction_scales(&self, vertex_in_slot: &[u32]) -> Vec<f32> {
         let (highest, mut sums) = (self.friction(), vec![[0.0; 2]; self.is_solid.len()]);
-        for own in &self.tetrahedra {
-            for vertex in own.vertices {
+        for tet in &self.tetrahedra {
+            for vertex in tet.vertices {
                 let [sum, count] = &mut sums[vertex as usize];
-                (*sum, *count) = (*sum + own.material.friction / highest, *count + 1.0);
+                (*sum, *count) = (*sum + tet.material.friction / highest, *count + 1.0);
             }
         }
-        let of_tet_corner = |vertex: u32| match sums.get(vertex as usize) {
+        let of_corner = |vertex: u32| match sums.get(vertex as usize) {
             Some(&[sum, count]) if count > 0.0 => sum / count,
             _ => DEFAULT_FRICTION / highest,
         };
         let share = |&vertex: &u32| match self.collision.point(vertex) {
             Some(point) => {
-                1.0 - point.weights().map(|(v, w)| w * (1.0 - of_tet_corner(v))).sum::<f32>()
+                1.0 - point.weights().map(|(v, w)| w * (1.0 - of_corner(v))).sum::<f32>()
             }
-            None => of_tet_corner(vertex),
+            None => of_corner(vertex),
         };
         if highest == 0.0 || vertex_in_slot.iter().all(|vertex| share(vertex) == 1.0) {
             return Vec::new();

@@ -2,13 +2,13 @@
 
 use glam::{DMat3, DMat4, DQuat, DVec3, DVec4};
 
-/// Of the matrix in [`nearest_rotation`].
+/// How often [`nearest_rotation`] squares its matrix.
 pub const SQUARINGS: u32 = 10;
 
 /// The proper rotation that is nearest to any matrix, also a singular or a mirrored one.
 ///
 /// Its quaternion is the top eigenvector of a symmetric matrix (Horn, "Closed-form solution of
-/// absolute orientation using unit quaternions"), which repeated squaring brings out.
+/// absolute orientation using unit quaternions", 1987), which repeated squaring brings out.
 pub fn nearest_rotation(matrix: DMat3) -> DMat3 {
     let size = matrix.to_cols_array().iter().map(|x| x * x).sum::<f64>().sqrt();
     if !size.is_normal() {
@@ -70,8 +70,11 @@ mod tests {
         for values in [[1.0, 2.0, 30.0], [13.0, 1.0, 1.0], [5.0, 0.0, 0.0], [0.0; 3]] {
             let matrix = turn * DMat3::from_diagonal(values.into()) * turn.transpose();
             let axes = principal_axes(matrix);
-            let own = axes.transpose() * matrix * axes;
-            assert!(own.y_axis.x.abs() + own.z_axis.x.abs() + own.z_axis.y.abs() < 1e-6, "{own}");
+            let diagonal = axes.transpose() * matrix * axes;
+            assert!(
+                diagonal.y_axis.x.abs() + diagonal.z_axis.x.abs() + diagonal.z_axis.y.abs() < 1e-6,
+                "{diagonal}"
+            );
             assert!((axes.determinant() - 1.0).abs() < 1e-12);
         }
     }

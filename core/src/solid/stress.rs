@@ -13,7 +13,7 @@ impl Stress {
     /// The elastic part of the force that the element last gave, over its area in `pose`.
     pub(crate) fn new(
         material: SolidMaterial,
-        finite: &RestData,
+        rest: &RestData,
         pose: [DVec3; 4],
         strain: Strain,
     ) -> Self {
@@ -21,12 +21,13 @@ impl Stress {
         const MIN_VOLUME: f64 = 0.05;
         let ([shear, bulk], [xx, yy, zz, xy, yz, zx, dilation]) =
             (material.moduli(), strain.map(f64::from));
-        let Deformation { rotation, stretch } = finite.deformation(pose);
+        let Deformation { rotation, stretch } = rest.deformation(pose);
         let is_broken = (stretch.determinant() - 1.0).abs() > BROKEN_VOLUME.into();
         let bulk = if is_broken { bulk.min(shear) } else { bulk };
-        let own = DMat3::from_cols_array(&[xx, xy, zx, xy, yy, yz, zx, yz, zz]) * stretch;
-        let own = (own + own.transpose()) * (shear / 2.0 / stretch.determinant().max(MIN_VOLUME));
-        let tensor = rotation * own * rotation.transpose() + DMat3::IDENTITY * (bulk * dilation);
+        let local = DMat3::from_cols_array(&[xx, xy, zx, xy, yy, yz, zx, yz, zz]) * stretch;
+        let local =
+            (local + local.transpose()) * (shear / 2.0 / stretch.determinant().max(MIN_VOLUME));
+        let tensor = rotation * local * rotation.transpose() + DMat3::IDENTITY * (bulk * dilation);
         Self(tensor.as_mat3().to_cols_array_2d())
     }
 

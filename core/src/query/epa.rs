@@ -1,7 +1,7 @@
-//! The shortest way out of a convex set, by growing a polytope inside it.
+//! Penetration depth by the expanding polytope algorithm (EPA).
 //!
-//! The polytope's nearest side is no further than the way out, and the set's outline in any
-//! direction is no nearer. Pushing that side out to the outline brings the two together.
+//! A polytope grows inside the convex set. Its nearest side is a lower bound on the depth, and the
+//! set's support in any direction is an upper bound. Expanding that side brings the two together.
 
 use glam::DVec3;
 
@@ -16,7 +16,7 @@ struct Side {
     /// Counter-clockwise, seen from outside.
     corners: [DVec3; 3],
     normal: DVec3,
-    /// Of its plane, from the origin. It is negative while the origin is outside.
+    /// The distance of its plane from the origin. It is negative while the origin is outside.
     distance: f64,
 }
 
@@ -27,16 +27,16 @@ impl Side {
     }
 }
 
-/// The unit direction and the distance (m) from the origin to the outline of the set that has
-/// `furthest` as its furthest point in each direction. A flat set is left on the side of `front`.
+/// The unit direction and the distance (m) from the origin to the boundary of the set that has this
+/// `support` function. A flat set is left on the side of `front`.
 ///
 /// Even if the search is cut short, going that way and that far gets out.
-pub(super) fn way_out(furthest: impl Fn(DVec3) -> DVec3, front: DVec3) -> (DVec3, f64) {
+pub(super) fn penetration(support: impl Fn(DVec3) -> DVec3, front: DVec3) -> (DVec3, f64) {
     let first = front.normalize_or(DVec3::Y);
-    let mut best = (first, furthest(first).dot(first));
-    let [a, b, c, d] = match tetrahedron(&furthest, first) {
+    let mut best = (first, support(first).dot(first));
+    let [a, b, c, d] = match tetrahedron(&support, first) {
         Ok(corners) => corners,
-        Err(across) => return (across, furthest(across).dot(across)),
+        Err(across) => return (across, support(across).dot(across)),
     };
     let rounding = 1e-13 * [a, b, c, d].map(DVec3::length).into_iter().fold(0.0, f64::max);
     let sides = [[a, c, b], [a, b, d], [b, c, d], [c, a, d]];
@@ -45,7 +45,7 @@ pub(super) fn way_out(furthest: impl Fn(DVec3) -> DVec3, front: DVec3) -> (DVec3
         let Some(side) = sides.iter().min_by(|a, b| a.distance.total_cmp(&b.distance)) else {
             break;
         };
-        let point = furthest(side.normal);
+        let point = support(side.normal);
         if point.dot(side.normal) < best.1 - rounding {
             best = (side.normal, point.dot(side.normal));
         }
@@ -53,28 +53,28 @@ pub(super) fn way_out(furthest: impl Fn(DVec3) -> DVec3, front: DVec3) -> (DVec3
         if best.1 - side.distance <= PRECISION + 10.0 * rounding || sides.len() > 4 * MAX_CORNERS {
             break;
         }
-        let mut rim = Vec::new();
+        let mut horizon = Vec::new();
         let is_covered = |side: &mut Side| point.dot(side.normal) > side.distance + rounding;
         for Side { corners: [a, b, c], .. } in sides.extract_if(.., is_covered) {
             for (from, to) in [(a, b), (b, c), (c, a)] {
-                match rim.iter().position(|&edge| edge == (to, from)) {
-                    Some(shared) => _ = rim.swap_remove(shared),
-                    None => rim.push((from, to)),
+                match horizon.iter().position(|&edge| edge == (to, from)) {
+                    Some(shared) => _ = horizon.swap_remove(shared),
+                    None => horizon.push((from, to)),
                 }
             }
         }
-        sides.extend(rim.into_iter().filter_map(|(from, to)| Side::new([from, to, point])));
+        sides.extend(horizon.into_iter().filter_map(|(from, to)| Side::new([from, to, point])));
     }
     best
 }
 
 /// Four points of the set that have a positive volume. If it is flat, a direction in which it has
 /// no width, and which is not against `front`.
-fn tetrahedron(furthest: impl Fn(DVec3) -> DVec3, front: DVec3) -> Result<[DVec3; 4], DVec3> {
-    let a = furthest(front);
+fn tetrahedron(support: impl Fn(DVec3) -> DVec3, front: DVec3) -> Result<[DVec3; 4], DVec3> {
+    let a = support(front);
     // The point that is furthest from `a` along any of some axes, either way.
     let widest = |axes: &[DVec3]| {
-        let ends = axes.iter().flat_map(|&axis| [axis, -axis]).map(|way| (furthest(way), way));
+        let ends = axes.iter().flat_map(|&axis| [axis, -axis]).map(|way| (support(way), way));
         let widths = ends.map(|(end, way)| (end, (end - a).dot(way)));
         let widest = widths.max_by(|a, b| a.1.total_cmp(&b.1));
         let is_wide = |&(end, width): &(DVec3, f64)| width > PRECISION + 1e-12 * end.distance(a);
