@@ -14,34 +14,19 @@ pub struct Contact {
 }
 
 impl Contact {
-    /// The vertex that took the force.
-    pub fn vertex(&self) -> u32 {
-        self.vertex
-    }
-
-    /// The collider.
-    pub fn collider(&self) -> ColliderId {
-        self.collider
-    }
-
-    /// Where on the collider they last touched, in m.
-    pub fn point(&self) -> [f32; 3] {
-        self.point
-    }
-
-    /// The unit normal there, out of the collider.
-    pub fn normal(&self) -> [f32; 3] {
-        self.normal
-    }
-
-    /// The mean force on the soft body over the step, with friction, in N. Zero for a sensor.
-    pub fn force(&self) -> [f32; 3] {
-        self.force
-    }
-
-    /// Whether the contact only reports.
-    pub fn is_sensor(&self) -> bool {
-        self.is_sensor
+    getters! {
+        /// The vertex that took the force.
+        vertex: u32;
+        /// The collider.
+        collider: ColliderId;
+        /// Where on the collider they last touched, in m.
+        point: [f32; 3];
+        /// The unit normal there, out of the collider.
+        normal: [f32; 3];
+        /// The mean force on the soft body over the step, with friction, in N. Zero for a sensor.
+        force: [f32; 3];
+        /// Whether the contact only reports.
+        is_sensor: bool;
     }
 }
 
@@ -75,25 +60,16 @@ pub struct Reaction {
 }
 
 impl Reaction {
-    /// In N s, less what locked axes and supports took.
-    pub fn impulse(&self) -> [f32; 3] {
-        self.impulse
-    }
-
-    /// About the centre of mass, in N m s.
-    pub fn angular_impulse(&self) -> [f32; 3] {
-        self.angular_impulse
-    }
-
-    /// How far the centre of mass ended from where free flight, `v t + a t² / 2`, would have taken
-    /// it, in m.
-    pub fn translation(&self) -> [f32; 3] {
-        self.translation
-    }
-
-    /// How far its rotation ended from that of free flight: a world axis, as long as the angle in
-    /// radians.
-    pub fn rotation_vector(&self) -> [f32; 3] {
-        self.rotation
+    getters! {
+        /// In N s, less what locked axes and supports took.
+        impulse: [f32; 3];
+        /// About the centre of mass, in N m s.
+        angular_impulse: [f32; 3];
+        /// How far the centre of mass ended from where free flight, `v t + a t² / 2`, would have taken
+        /// it, in m.
+        translation: [f32; 3];
+        /// How far its rotation ended from that of free flight: a world axis, as long as the angle in
+        /// radians.
+        rotation_vector: [f32; 3] = rotation;
     }
 }

@@ -67,34 +67,19 @@ impl ContactPair {
         Self { material: Some(material), ..self }
     }
 
-    /// Whether they meet at all.
-    pub fn is_enabled(&self) -> bool {
-        self.is_enabled
-    }
-
-    /// Whether the collider is a sensor for this body.
-    pub fn is_sensor(&self) -> bool {
-        self.is_sensor
-    }
-
-    /// The factor on the vertices' inverse masses.
-    pub fn body_inv_mass_scale(&self) -> f32 {
-        self.body_inv_mass_scale
-    }
-
-    /// The factor on the collider's inverse mass.
-    pub fn collider_inv_mass_scale(&self) -> f32 {
-        self.collider_inv_mass_scale
-    }
-
-    /// The factor on the collider's inverse inertia.
-    pub fn collider_inv_inertia_scale(&self) -> f32 {
-        self.collider_inv_inertia_scale
-    }
-
-    /// Their own material, if they have one.
-    pub fn material(&self) -> Option<SurfaceMaterial> {
-        self.material
+    getters! {
+        /// Whether they meet at all.
+        is_enabled: bool;
+        /// Whether the collider is a sensor for this body.
+        is_sensor: bool;
+        /// The factor on the vertices' inverse masses.
+        body_inv_mass_scale: f32;
+        /// The factor on the collider's inverse mass.
+        collider_inv_mass_scale: f32;
+        /// The factor on the collider's inverse inertia.
+        collider_inv_inertia_scale: f32;
+        /// Their own material, if they have one.
+        material: Option<SurfaceMaterial>;
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {

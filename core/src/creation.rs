@@ -16,6 +16,18 @@ pub struct SoftBodyCreationSettings {
     parameters: SoftBodyParameters,
 }
 
+/// Methods that store their argument in one field of the parameters.
+macro_rules! setters {
+    ($($(#[$doc:meta])* $name:ident($value:ident: $type:ty) => $field:ident;)*) => {$(
+        $(#[$doc])*
+        #[must_use]
+        pub fn $name(mut self, $value: $type) -> Self {
+            self.parameters.$field = $value;
+            self
+        }
+    )*};
+}
+
 impl SoftBodyCreationSettings {
     /// A body of the given shape, where it was built.
     pub fn new(shared: &SoftBodySharedSettings) -> Self {
@@ -116,145 +128,79 @@ impl SoftBodyCreationSettings {
         self
     }
 
-    /// Sets the mean strain that rigid edges may have (0.0001 to 1, default 0.02). 99 in 100 of them
-    /// stay within 2.5 times that, and so does the error in a material's stiffness. Four times the
-    /// tolerance takes half the substeps.
-    #[must_use]
-    pub fn with_substep_tolerance(mut self, tolerance: f32) -> Self {
-        self.parameters.substep_tolerance = tolerance;
-        self
-    }
+    setters! {
+        /// Sets the mean strain that rigid edges may have (0.0001 to 1, default 0.02). 99 in 100 of them
+        /// stay within 2.5 times that, and so does the error in a material's stiffness. Four times the
+        /// tolerance takes half the substeps.
+        with_substep_tolerance(tolerance: f32) => substep_tolerance;
 
-    /// Sets how often the constraints are solved in each substep (1 to 1,000, default 1). More
-    /// substeps usually buy more stiffness for the same time.
-    #[must_use]
-    pub fn with_position_iterations(mut self, iterations: u32) -> Self {
-        self.parameters.position_iterations = iterations;
-        self
-    }
+        /// Sets how often the constraints are solved in each substep (1 to 1,000, default 1). More
+        /// substeps usually buy more stiffness for the same time.
+        with_position_iterations(iterations: u32) => position_iterations;
 
-    /// Sets the rate at which free vertices lose velocity (1/s, 0 or more, default 0.1).
-    #[must_use]
-    pub fn with_linear_damping(mut self, damping: f32) -> Self {
-        self.parameters.linear_damping = damping;
-        self
-    }
+        /// Sets the rate at which free vertices lose velocity (1/s, 0 or more, default 0.1).
+        with_linear_damping(damping: f32) => linear_damping;
 
-    /// Sets the highest speed that a free vertex starts or ends a step with (m/s, above 0,
-    /// default 500).
-    #[doc(alias = "max_linear_velocity")]
-    #[must_use]
-    pub fn with_speed_limit(mut self, limit: f32) -> Self {
-        self.parameters.speed_limit = limit;
-        self
-    }
+        /// Sets the highest speed that a free vertex starts or ends a step with (m/s, above 0,
+        /// default 500).
+        #[doc(alias = "max_linear_velocity")]
+        with_speed_limit(limit: f32) => speed_limit;
 
-    /// Sets the friction coefficient while sliding (0 or more). The default is 0.2, or that of a
-    /// solid's material. A contact uses the geometric mean of this and the collider's.
-    #[must_use]
-    pub fn with_friction(mut self, friction: f32) -> Self {
-        self.parameters.friction = friction;
-        self
-    }
+        /// Sets the friction coefficient while sliding (0 or more). The default is 0.2, or that of a
+        /// solid's material. A contact uses the geometric mean of this and the collider's.
+        with_friction(friction: f32) => friction;
 
-    /// Sets the share of its speed that a vertex bounces back with (0 to 1, default 0). A contact
-    /// uses the larger of this and the collider's. A solid that nothing holds bounces as a whole, with
-    /// at least this share. On a GPU its vertices are then read in each step near a collider.
-    #[must_use]
-    pub fn with_restitution(mut self, restitution: f32) -> Self {
-        self.parameters.restitution = restitution;
-        self
-    }
+        /// Sets the share of its speed that a vertex bounces back with (0 to 1, default 0). A contact
+        /// uses the larger of this and the collider's. A solid that nothing holds bounces as a whole, with
+        /// at least this share. On a GPU its vertices are then read in each step near a collider.
+        with_restitution(restitution: f32) => restitution;
 
-    /// Fills the body with an ideal gas. The value is n R T (J, 0 or more, default 0), so the
-    /// pressure in Pa is this divided by the current volume. Below 1% of the built volume, the
-    /// pressure rises no further.
-    ///
-    /// There is no air outside, so give only the excess: a party balloon has about 2,000 Pa.
-    ///
-    /// The faces must be closed, and counter-clockwise seen from outside.
-    #[must_use]
-    pub fn with_pressure(mut self, pressure: f32) -> Self {
-        self.parameters.pressure = pressure;
-        self
-    }
+        /// Fills the body with an ideal gas. The value is n R T (J, 0 or more, default 0), so the
+        /// pressure in Pa is this divided by the current volume. Below 1% of the built volume, the
+        /// pressure rises no further.
+        ///
+        /// There is no air outside, so give only the excess: a party balloon has about 2,000 Pa.
+        ///
+        /// The faces must be closed, and counter-clockwise seen from outside.
+        with_pressure(pressure: f32) => pressure;
 
-    /// Scales the world's gravity for this body (any finite value, default 1).
-    #[must_use]
-    pub fn with_gravity_factor(mut self, factor: f32) -> Self {
-        self.parameters.gravity_factor = factor;
-        self
-    }
+        /// Scales the world's gravity for this body (any finite value, default 1).
+        with_gravity_factor(factor: f32) => gravity_factor;
 
-    /// Sets how far vertices stay from colliders (m, 0 or more, default 0). A little keeps
-    /// colliders from showing through the faces.
-    #[must_use]
-    pub fn with_vertex_radius(mut self, radius: f32) -> Self {
-        self.parameters.vertex_radius = radius;
-        self
-    }
+        /// Sets how far vertices stay from colliders (m, 0 or more, default 0). A little keeps
+        /// colliders from showing through the faces.
+        with_vertex_radius(radius: f32) => vertex_radius;
 
-    /// Sets the friction coefficient at rest (0 or more). It is never below the sliding one, which
-    /// is also its default.
-    #[must_use]
-    pub fn with_static_friction(mut self, friction: f32) -> Self {
-        self.parameters.static_friction = friction;
-        self
-    }
+        /// Sets the friction coefficient at rest (0 or more). It is never below the sliding one, which
+        /// is also its default.
+        with_static_friction(friction: f32) => static_friction;
 
-    /// Sets whether faces and the edges of ropes make contacts too (default `true`), so that small
-    /// and thin colliders cannot slip between vertices. Without them contact is cheaper, and Jolt's.
-    #[must_use]
-    pub fn with_face_contacts(mut self, is_on: bool) -> Self {
-        self.parameters.face_contacts = is_on;
-        self
-    }
+        /// Sets whether faces and the edges of ropes make contacts too (default `true`), so that small
+        /// and thin colliders cannot slip between vertices. Without them contact is cheaper, and Jolt's.
+        with_face_contacts(is_on: bool) => face_contacts;
 
-    /// Keeps each step's [`contacts`](crate::World::contacts) (default `false`). That costs time,
-    /// and on a GPU a transfer. Events need no such setting.
-    #[must_use]
-    pub fn with_contact_reports(mut self, is_on: bool) -> Self {
-        self.parameters.contact_reports = is_on;
-        self
-    }
+        /// Keeps each step's [`contacts`](crate::World::contacts) (default `false`). That costs time,
+        /// and on a GPU a transfer. Events need no such setting.
+        with_contact_reports(is_on: bool) => contact_reports;
 
-    /// Sets the layers that the body is on, one for each bit (default all). It meets a collider only
-    /// if each is on a layer of the other's mask.
-    #[must_use]
-    pub fn with_layers(mut self, layers: u32) -> Self {
-        self.parameters.layers = layers;
-        self
-    }
+        /// Sets the layers that the body is on, one for each bit (default all). It meets a collider only
+        /// if each is on a layer of the other's mask.
+        with_layers(layers: u32) => layers;
 
-    /// Sets the [layers](Self::with_layers) that the body meets (default all).
-    #[must_use]
-    pub fn with_layer_mask(mut self, layer_mask: u32) -> Self {
-        self.parameters.layer_mask = layer_mask;
-        self
-    }
+        /// Sets the [layers](Self::with_layers) that the body meets (default all).
+        with_layer_mask(layer_mask: u32) => layer_mask;
 
-    /// Sets how often friction and restitution are solved in each substep (0 to 1,000, default 1).
-    /// 0 turns both off. More help where a light dynamic collider rests on heavy vertices.
-    #[must_use]
-    pub fn with_velocity_iterations(mut self, count: u32) -> Self {
-        self.parameters.velocity_iterations = count;
-        self
-    }
+        /// Sets how often friction and restitution are solved in each substep (0 to 1,000, default 1).
+        /// 0 turns both off. More help where a light dynamic collider rests on heavy vertices.
+        with_velocity_iterations(count: u32) => velocity_iterations;
 
-    /// Sets how often a last pass of each step closes the gaps of the body's rigid attachments (0 to
-    /// 1,000, default 1). It moves things without giving them speed.
-    #[must_use]
-    pub fn with_projection_iterations(mut self, count: u32) -> Self {
-        self.parameters.projection_iterations = count;
-        self
-    }
+        /// Sets how often a last pass of each step closes the gaps of the body's rigid attachments (0 to
+        /// 1,000, default 1). It moves things without giving them speed.
+        with_projection_iterations(count: u32) => projection_iterations;
 
-    /// Sets how far away a collider may be, beyond what both can travel in the step, and still be
-    /// met (m, 0 or more, default 0.05). It covers what constraints and gas add to a vertex's travel.
-    #[must_use]
-    pub fn with_cull_distance(mut self, distance: f32) -> Self {
-        self.parameters.cull_distance = distance;
-        self
+        /// Sets how far away a collider may be, beyond what both can travel in the step, and still be
+        /// met (m, 0 or more, default 0.05). It covers what constraints and gas add to a vertex's travel.
+        with_cull_distance(distance: f32) => cull_distance;
     }
 
     /// Sets the highest speed at which a body that starts inside a collider comes out (m/s, above 0).
@@ -266,112 +212,62 @@ impl SoftBodyCreationSettings {
         self
     }
 
-    /// Keeps the lever arms and effective masses of attachments to dynamic colliders for a whole
-    /// step (default `false`). That is cheaper than finding them in each iteration, and less right
-    /// for a collider that spins fast.
-    #[doc(alias = "linear_joint_solver")]
-    #[must_use]
-    pub fn with_linear_attachments(mut self, is_on: bool) -> Self {
-        self.parameters.linear_attachments = is_on;
-        self
-    }
+    setters! {
+        /// Keeps the lever arms and effective masses of attachments to dynamic colliders for a whole
+        /// step (default `false`). That is cheaper than finding them in each iteration, and less right
+        /// for a collider that spins fast.
+        #[doc(alias = "linear_joint_solver")]
+        with_linear_attachments(is_on: bool) => linear_attachments;
 
-    /// Sets whether a vertex keeps its plane on a static collider for the step, and may touch one
-    /// collider at several points (default `true`). Otherwise it has one point on each, found afresh
-    /// in every velocity iteration: that follows curves exactly, and is several times as dear.
-    #[doc(alias = "plane_caching", alias = "multi_point_contact")]
-    #[must_use]
-    pub fn with_manifolds(mut self, is_on: bool) -> Self {
-        self.parameters.manifolds = is_on;
-        self
-    }
+        /// Sets whether a vertex keeps its plane on a static collider for the step, and may touch one
+        /// collider at several points (default `true`). Otherwise it has one point on each, found afresh
+        /// in every velocity iteration: that follows curves exactly, and is several times as dear.
+        #[doc(alias = "plane_caching", alias = "multi_point_contact")]
+        with_manifolds(is_on: bool) => manifolds;
 
-    /// Sets whether the body falls asleep once it has been at rest for a while (default `true`).
-    /// It then costs no time, until a collider moves near it, or anything else acts on it.
-    #[must_use]
-    pub fn with_allow_sleeping(mut self, is_on: bool) -> Self {
-        self.parameters.allow_sleeping = is_on;
-        self
-    }
+        /// Sets whether the body falls asleep once it has been at rest for a while (default `true`).
+        /// It then costs no time, until a collider moves near it, or anything else acts on it.
+        with_allow_sleeping(is_on: bool) => allow_sleeping;
 
-    /// Sets the speed that every vertex must be below for the body to be at rest (m/s, 0 or more,
-    /// default 0.03). It must also stay in place, and a higher speed allows it to creep further.
-    #[must_use]
-    pub fn with_sleep_threshold(mut self, threshold: f32) -> Self {
-        self.parameters.sleep_threshold = threshold;
-        self
-    }
+        /// Sets the speed that every vertex must be below for the body to be at rest (m/s, 0 or more,
+        /// default 0.03). It must also stay in place, and a higher speed allows it to creep further.
+        with_sleep_threshold(threshold: f32) => sleep_threshold;
 
-    /// Sets how long the body must be at rest before it falls asleep (s, above 0, default 0.5).
-    #[must_use]
-    pub fn with_sleep_delay(mut self, delay: f32) -> Self {
-        self.parameters.sleep_delay = delay;
-        self
-    }
+        /// Sets how long the body must be at rest before it falls asleep (s, above 0, default 0.5).
+        with_sleep_delay(delay: f32) => sleep_delay;
 
-    /// Sets the speed that every vertex must be below, for half a second, before the body gets its
-    /// [settling damping](Self::with_settling_damping) (m/s, 0 or more, default 0.1). It is scaled
-    /// down for a body under 25 cm and in low gravity, to a tenth at least.
-    #[must_use]
-    pub fn with_settling_threshold(mut self, threshold: f32) -> Self {
-        self.parameters.settling_threshold = threshold;
-        self
-    }
+        /// Sets the speed that every vertex must be below, for half a second, before the body gets its
+        /// [settling damping](Self::with_settling_damping) (m/s, 0 or more, default 0.1). It is scaled
+        /// down for a body under 25 cm and in low gravity, to a tenth at least.
+        with_settling_threshold(threshold: f32) => settling_threshold;
 
-    /// Sets the linear damping that is added to bring a slow body to rest (1/s, 0 or more, default
-    /// 10). A body that may not sleep gets none, and nor does one that falls, slides or spins freely.
-    #[must_use]
-    pub fn with_settling_damping(mut self, damping: f32) -> Self {
-        self.parameters.settling_damping = damping;
-        self
-    }
+        /// Sets the linear damping that is added to bring a slow body to rest (1/s, 0 or more, default
+        /// 10). A body that may not sleep gets none, and nor does one that falls, slides or spins freely.
+        with_settling_damping(damping: f32) => settling_damping;
 
-    /// Sets the drag coefficient in a [wind](crate::World::set_wind) (0 or more). The default, 1.2,
-    /// fits flat sheets and ropes. A ball has about 0.5.
-    #[must_use]
-    pub fn with_drag_coefficient(mut self, coefficient: f32) -> Self {
-        self.parameters.drag_coefficient = coefficient;
-        self
-    }
+        /// Sets the drag coefficient in a [wind](crate::World::set_wind) (0 or more). The default, 1.2,
+        /// fits flat sheets and ropes. A ball has about 0.5.
+        with_drag_coefficient(coefficient: f32) => drag_coefficient;
 
-    /// Sets the lift coefficient (0 or more, default 0.6). A face at an angle `a` to the wind gets this
-    /// times `sin a cos a`. Its drag gets `sin a`.
-    #[must_use]
-    pub fn with_lift_coefficient(mut self, coefficient: f32) -> Self {
-        self.parameters.lift_coefficient = coefficient;
-        self
-    }
+        /// Sets the lift coefficient (0 or more, default 0.6). A face at an angle `a` to the wind gets this
+        /// times `sin a cos a`. Its drag gets `sin a`.
+        with_lift_coefficient(coefficient: f32) => lift_coefficient;
 
-    /// Sets how thick ropes and rods are to the wind (m, 0 or more, default 0.01).
-    #[must_use]
-    pub fn with_rope_diameter(mut self, diameter: f32) -> Self {
-        self.parameters.rope_diameter = diameter;
-        self
-    }
+        /// Sets how thick ropes and rods are to the wind (m, 0 or more, default 0.01).
+        with_rope_diameter(diameter: f32) => rope_diameter;
 
-    /// Sets whether the limits of [skinned vertices](crate::SkinnedVertex) hold (default `true`).
-    /// Those with a maximum distance of 0 follow the skin either way.
-    #[must_use]
-    pub fn with_skinning(mut self, is_on: bool) -> Self {
-        self.parameters.skinning = is_on;
-        self
-    }
+        /// Sets whether the limits of [skinned vertices](crate::SkinnedVertex) hold (default `true`).
+        /// Those with a maximum distance of 0 follow the skin either way.
+        with_skinning(is_on: bool) => skinning;
 
-    /// Scales the maximum distances of skinned vertices (0 or more, default 1). Fade it to 0 to hand
-    /// the cloth over to the animation.
-    #[must_use]
-    pub fn with_skin_distance_multiplier(mut self, multiplier: f32) -> Self {
-        self.parameters.skin_distance_multiplier = multiplier;
-        self
-    }
+        /// Scales the maximum distances of skinned vertices (0 or more, default 1). Fade it to 0 to hand
+        /// the cloth over to the animation.
+        with_skin_distance_multiplier(multiplier: f32) => skin_distance_multiplier;
 
-    /// Sets how much of its [parent's](crate::World::move_parent) motion the body feels (0 to 1,
-    /// default 1). At 0, a cape hangs as if its wearer stood still, however they dash and spin.
-    #[doc(alias = "inertia_scale", alias = "reference_frame")]
-    #[must_use]
-    pub fn with_parent_motion_scale(mut self, scale: f32) -> Self {
-        self.parameters.parent_motion_scale = scale;
-        self
+        /// Sets how much of its [parent's](crate::World::move_parent) motion the body feels (0 to 1,
+        /// default 1). At 0, a cape hangs as if its wearer stood still, however they dash and spin.
+        #[doc(alias = "inertia_scale", alias = "reference_frame")]
+        with_parent_motion_scale(scale: f32) => parent_motion_scale;
     }
 
     /// Makes its faces and ropes stay this far from each other (m, above 0; by default they pass

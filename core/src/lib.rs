@@ -2,6 +2,18 @@
 
 #![forbid(unsafe_code)]
 
+/// Public methods that return a copy of a field: `name: Type;`, or `name: Type = other.field;`.
+macro_rules! getters {
+    (@field $this:ident $name:ident) => { $this.$name };
+    (@field $this:ident $name:ident $($field:ident)+) => { $this.$($field).+ };
+    ($($(#[$doc:meta])* $name:ident: $type:ty $(= $($field:ident).+)?;)*) => {$(
+        $(#[$doc])*
+        pub fn $name(&self) -> $type {
+            getters!(@field self $name $($($field)+)?)
+        }
+    )*};
+}
+
 mod adjacency;
 mod attachment;
 pub mod backend;

@@ -60,49 +60,25 @@ impl SoftBodyParameters {
         self.auto_substeps.then_some(self.substeps)
     }
 
-    /// The mean strain that its rigid edges may have.
-    pub fn substep_tolerance(&self) -> f32 {
-        self.substep_tolerance
-    }
-
-    /// How often the constraints are solved in each substep.
-    pub fn position_iterations(&self) -> u32 {
-        self.position_iterations
-    }
-
-    /// The rate at which free vertices lose velocity, in 1/s.
-    pub fn linear_damping(&self) -> f32 {
-        self.linear_damping
-    }
-
-    /// The highest speed of a free vertex, in m/s.
-    pub fn speed_limit(&self) -> f32 {
-        self.speed_limit
-    }
-
-    /// The friction coefficient while sliding.
-    pub fn friction(&self) -> f32 {
-        self.friction
-    }
-
-    /// The share of its speed that a vertex bounces back with.
-    pub fn restitution(&self) -> f32 {
-        self.restitution
-    }
-
-    /// The gas inside, as n R T in J.
-    pub fn pressure(&self) -> f32 {
-        self.pressure
-    }
-
-    /// The scale on the world's gravity.
-    pub fn gravity_factor(&self) -> f32 {
-        self.gravity_factor
-    }
-
-    /// How far vertices stay from colliders, in m.
-    pub fn vertex_radius(&self) -> f32 {
-        self.vertex_radius
+    getters! {
+        /// The mean strain that its rigid edges may have.
+        substep_tolerance: f32;
+        /// How often the constraints are solved in each substep.
+        position_iterations: u32;
+        /// The rate at which free vertices lose velocity, in 1/s.
+        linear_damping: f32;
+        /// The highest speed of a free vertex, in m/s.
+        speed_limit: f32;
+        /// The friction coefficient while sliding.
+        friction: f32;
+        /// The share of its speed that a vertex bounces back with.
+        restitution: f32;
+        /// The gas inside, as n R T in J.
+        pressure: f32;
+        /// The scale on the world's gravity.
+        gravity_factor: f32;
+        /// How far vertices stay from colliders, in m.
+        vertex_radius: f32;
     }
 
     /// The friction coefficient at rest.
@@ -110,114 +86,51 @@ impl SoftBodyParameters {
         self.static_friction.max(self.friction)
     }
 
-    /// Whether faces and edges make contacts too.
-    pub fn has_face_contacts(&self) -> bool {
-        self.face_contacts
-    }
-
-    /// Whether each step's contacts are kept.
-    pub fn has_contact_reports(&self) -> bool {
-        self.contact_reports
-    }
-
-    /// The layers that the body is on.
-    pub fn layers(&self) -> u32 {
-        self.layers
-    }
-
-    /// The layers that the body meets.
-    pub fn layer_mask(&self) -> u32 {
-        self.layer_mask
-    }
-
-    /// How often friction and restitution are solved in each substep.
-    pub fn velocity_iterations(&self) -> u32 {
-        self.velocity_iterations
-    }
-
-    /// How often the last pass of a step closes the gaps of attachments.
-    pub fn projection_iterations(&self) -> u32 {
-        self.projection_iterations
-    }
-
-    /// How far beyond its travel the body looks for colliders, in m.
-    pub fn cull_distance(&self) -> f32 {
-        self.cull_distance
-    }
-
-    /// The highest speed at which the body comes out of a collider, in m/s. `None` if there is no limit.
-    pub fn max_depenetration_velocity(&self) -> Option<f32> {
-        self.max_depenetration_velocity
-    }
-
-    /// Whether attachments keep their lever arms and effective masses for a step.
-    pub fn has_linear_attachments(&self) -> bool {
-        self.linear_attachments
-    }
-
-    /// Whether contacts last a step, and may have several points.
-    pub fn has_manifolds(&self) -> bool {
-        self.manifolds
-    }
-
-    /// Whether it may fall asleep.
-    pub fn allows_sleeping(&self) -> bool {
-        self.allow_sleeping
-    }
-
-    /// The speed below which it is at rest, in m/s.
-    pub fn sleep_threshold(&self) -> f32 {
-        self.sleep_threshold
-    }
-
-    /// How long it must be at rest before it sleeps, in s.
-    pub fn sleep_delay(&self) -> f32 {
-        self.sleep_delay
-    }
-
-    /// The speed below which it is helped to rest, in m/s.
-    pub fn settling_threshold(&self) -> f32 {
-        self.settling_threshold
-    }
-
-    /// The damping that then adds to its own, in 1/s.
-    pub fn settling_damping(&self) -> f32 {
-        self.settling_damping
-    }
-
-    /// The drag coefficient of its faces and ropes.
-    pub fn drag_coefficient(&self) -> f32 {
-        self.drag_coefficient
-    }
-
-    /// The lift coefficient of its faces.
-    pub fn lift_coefficient(&self) -> f32 {
-        self.lift_coefficient
-    }
-
-    /// How thick its ropes and rods are to the wind, in m.
-    pub fn rope_diameter(&self) -> f32 {
-        self.rope_diameter
-    }
-
-    /// Whether maximum distances and backstops hold.
-    pub fn has_skinning(&self) -> bool {
-        self.skinning
-    }
-
-    /// The scale on the maximum distances of its skinned vertices.
-    pub fn skin_distance_multiplier(&self) -> f32 {
-        self.skin_distance_multiplier
-    }
-
-    /// How much of its parent's motion it feels.
-    pub fn parent_motion_scale(&self) -> f32 {
-        self.parent_motion_scale
-    }
-
-    /// How far it stays from itself, in m. `None` if that is off.
-    pub fn self_collision(&self) -> Option<f32> {
-        self.self_collision
+    getters! {
+        /// Whether faces and edges make contacts too.
+        has_face_contacts: bool = face_contacts;
+        /// Whether each step's contacts are kept.
+        has_contact_reports: bool = contact_reports;
+        /// The layers that the body is on.
+        layers: u32;
+        /// The layers that the body meets.
+        layer_mask: u32;
+        /// How often friction and restitution are solved in each substep.
+        velocity_iterations: u32;
+        /// How often the last pass of a step closes the gaps of attachments.
+        projection_iterations: u32;
+        /// How far beyond its travel the body looks for colliders, in m.
+        cull_distance: f32;
+        /// The highest speed at which the body comes out of a collider, in m/s. `None` if there is no limit.
+        max_depenetration_velocity: Option<f32>;
+        /// Whether attachments keep their lever arms and effective masses for a step.
+        has_linear_attachments: bool = linear_attachments;
+        /// Whether contacts last a step, and may have several points.
+        has_manifolds: bool = manifolds;
+        /// Whether it may fall asleep.
+        allows_sleeping: bool = allow_sleeping;
+        /// The speed below which it is at rest, in m/s.
+        sleep_threshold: f32;
+        /// How long it must be at rest before it sleeps, in s.
+        sleep_delay: f32;
+        /// The speed below which it is helped to rest, in m/s.
+        settling_threshold: f32;
+        /// The damping that then adds to its own, in 1/s.
+        settling_damping: f32;
+        /// The drag coefficient of its faces and ropes.
+        drag_coefficient: f32;
+        /// The lift coefficient of its faces.
+        lift_coefficient: f32;
+        /// How thick its ropes and rods are to the wind, in m.
+        rope_diameter: f32;
+        /// Whether maximum distances and backstops hold.
+        has_skinning: bool = skinning;
+        /// The scale on the maximum distances of its skinned vertices.
+        skin_distance_multiplier: f32;
+        /// How much of its parent's motion it feels.
+        parent_motion_scale: f32;
+        /// How far it stays from itself, in m. `None` if that is off.
+        self_collision: Option<f32>;
     }
 
     /// Its parts ignore each other if they are nearer than this at rest, in m.

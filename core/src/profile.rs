@@ -109,46 +109,25 @@ impl StepProfile {
         self.timings.threads.max(1)
     }
 
-    /// The most tasks that could run at once: tiles, islands or flocks on the CPU, and workgroups of
-    /// constraints on a GPU. It is 0 for a backend of your own.
-    pub fn widest_phase(&self) -> usize {
-        self.timings.widest_phase
-    }
-
-    /// How many bodies took the step: those that are enabled and awake.
-    pub fn bodies(&self) -> usize {
-        self.bodies
-    }
-
-    /// How many of those the CPU stepped in *flocks*, one in each SIMD lane.
-    #[doc(alias = "instance_batch", alias = "AoSoA")]
-    pub fn flocking_bodies(&self) -> usize {
-        self.timings.flocking_bodies
-    }
-
-    /// How many groups of those bodies advanced together.
-    pub fn islands(&self) -> usize {
-        self.islands
-    }
-
-    /// The vertices of those bodies.
-    pub fn vertices(&self) -> usize {
-        self.vertices
-    }
-
-    /// Their constraints of all kinds, rods and joints between rods.
-    pub fn constraints(&self) -> usize {
-        self.constraints
-    }
-
-    /// How often a part of a collider was within reach of one of them.
-    pub fn collider_pairs(&self) -> usize {
-        self.collider_pairs
-    }
-
-    /// The most substeps that one of them took.
-    pub fn substeps(&self) -> u32 {
-        self.substeps
+    getters! {
+        /// The most tasks that could run at once: tiles, islands or flocks on the CPU, and workgroups of
+        /// constraints on a GPU. It is 0 for a backend of your own.
+        widest_phase: usize = timings.widest_phase;
+        /// How many bodies took the step: those that are enabled and awake.
+        bodies: usize;
+        /// How many of those the CPU stepped in *flocks*, one in each SIMD lane.
+        #[doc(alias = "instance_batch", alias = "AoSoA")]
+        flocking_bodies: usize = timings.flocking_bodies;
+        /// How many groups of those bodies advanced together.
+        islands: usize;
+        /// The vertices of those bodies.
+        vertices: usize;
+        /// Their constraints of all kinds, rods and joints between rods.
+        constraints: usize;
+        /// How often a part of a collider was within reach of one of them.
+        collider_pairs: usize;
+        /// The most substeps that one of them took.
+        substeps: u32;
     }
 }
 

@@ -49,29 +49,17 @@ impl SkinnedVertex {
         Self { backstop: Some([distance, radius]), ..self }
     }
 
-    /// Which vertex it is.
-    pub fn vertex(&self) -> u32 {
-        self.vertex
-    }
-
-    /// Its joints.
-    pub fn joints(&self) -> [u32; 4] {
-        self.joints
-    }
-
-    /// Their weights, as they were given.
-    pub fn weights(&self) -> [f32; 4] {
-        self.weights
-    }
-
-    /// In m.
-    pub fn max_distance(&self) -> Option<f32> {
-        self.max_distance
-    }
-
-    /// The backstop's distance and radius, in m.
-    pub fn backstop(&self) -> Option<[f32; 2]> {
-        self.backstop
+    getters! {
+        /// Which vertex it is.
+        vertex: u32;
+        /// Its joints.
+        joints: [u32; 4];
+        /// Their weights, as they were given.
+        weights: [f32; 4];
+        /// In m.
+        max_distance: Option<f32>;
+        /// The backstop's distance and radius, in m.
+        backstop: Option<[f32; 2]>;
     }
 
     pub(crate) fn influences(&self) -> impl Iterator<Item = (usize, f64)> + Clone + use<> {

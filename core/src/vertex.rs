@@ -31,19 +31,13 @@ impl Vertex {
         Self { velocity: velocity.into(), ..self }
     }
 
-    /// The position, in m.
-    pub fn position(&self) -> [f32; 3] {
-        self.position
-    }
-
-    /// The velocity, in m/s.
-    pub fn velocity(&self) -> [f32; 3] {
-        self.velocity
-    }
-
-    /// One over the mass, in 1/kg.
-    pub fn inv_mass(&self) -> f32 {
-        self.inv_mass
+    getters! {
+        /// The position, in m.
+        position: [f32; 3];
+        /// The velocity, in m/s.
+        velocity: [f32; 3];
+        /// One over the mass, in 1/kg.
+        inv_mass: f32;
     }
 
     /// Whether the inverse mass is 0, so that no force moves the vertex.

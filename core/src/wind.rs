@@ -34,24 +34,15 @@ impl Wind {
         Self { gust_speed: speed, gust_period: period, ..self }
     }
 
-    /// The mean velocity, in m/s.
-    pub fn velocity(&self) -> [f32; 3] {
-        self.velocity
-    }
-
-    /// In kg/m³.
-    pub fn air_density(&self) -> f32 {
-        self.air_density
-    }
-
-    /// The most that a gust adds, in m/s.
-    pub fn gust_speed(&self) -> f32 {
-        self.gust_speed
-    }
-
-    /// In s.
-    pub fn gust_period(&self) -> f32 {
-        self.gust_period
+    getters! {
+        /// The mean velocity, in m/s.
+        velocity: [f32; 3];
+        /// In kg/m³.
+        air_density: f32;
+        /// The most that a gust adds, in m/s.
+        gust_speed: f32;
+        /// In s.
+        gust_period: f32;
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {

@@ -37,8 +37,7 @@ impl Embedding {
     }
 
     /// The vertices of `points`, the collision vertices embedded in those, and all within
-    /// `distance` (m).
-    /// They come in ascending order.
+    /// `distance` (m), in ascending order.
     pub fn region(
         &self,
         points: impl Iterator<Item = BodyPoint> + Clone,

@@ -224,34 +224,19 @@ impl Attachment {
         })
     }
 
-    /// The soft body.
-    pub fn body(&self) -> SoftBodyId {
-        self.body
-    }
-
-    /// What it is attached to.
-    pub fn target(&self) -> AttachmentTarget {
-        self.target
-    }
-
-    /// How far points are kept from their anchors, in m.
-    pub fn length(&self) -> f32 {
-        self.length
-    }
-
-    /// How far each point gives, in m/N.
-    pub fn compliance(&self) -> f32 {
-        self.compliance
-    }
-
-    /// The load that breaks it, in N.
-    pub fn breaking_force(&self) -> Option<f32> {
-        self.breaking_force
-    }
-
-    /// How far from its points the target's contacts are off, in m.
-    pub fn filtering_offset(&self) -> f32 {
-        self.filtering_offset
+    getters! {
+        /// The soft body.
+        body: SoftBodyId;
+        /// What it is attached to.
+        target: AttachmentTarget;
+        /// How far points are kept from their anchors, in m.
+        length: f32;
+        /// How far each point gives, in m/N.
+        compliance: f32;
+        /// The load that breaks it, in N.
+        breaking_force: Option<f32>;
+        /// How far from its points the target's contacts are off, in m.
+        filtering_offset: f32;
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {

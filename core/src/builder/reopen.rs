@@ -13,8 +13,7 @@ macro_rules! lists {
         }
 
         /// The items added so far, to change or remove. Removing one renumbers those after it, and
-        /// does not
-        /// change what refers to them.
+        /// does not change what refers to them.
         pub fn $name_mut(&mut self) -> &mut Vec<$item> {
             &mut self.$($field).+
         }

@@ -49,11 +49,8 @@ impl SoftBodyBuilder {
                 joint.take_compliances(&all.rods, &self.vertices);
             }
         }
-        masses
-            .iter_mut()
-            .zip(is_weighed)
-            .filter(|(_, is_new)| !is_new)
-            .for_each(|(mass, _)| *mass = 0.0);
+        let unweighed = masses.iter_mut().zip(is_weighed).filter(|(_, is_weighed)| !is_weighed);
+        unweighed.for_each(|(mass, _)| *mass = 0.0);
         self.weigh(&masses, 1.0)?;
         self.constraints.rods = all;
         Ok(())
@@ -61,11 +58,10 @@ impl SoftBodyBuilder {
 
     /// Gives all rods of this body, also those that are added later, Jolt's inertia and solver.
     ///
-    /// A rod's inverse mass is then by default the lower of its vertices', which is far more inertia
-    /// than a short rod has. One Gauss-Seidel iteration solves each segment and joint, so rods are
-    /// softer than
-    /// built and swing slowly, and cost much less. They have no damping, a joint twists as easily as
-    /// it bends, and a clamp does not follow its pins.
+    /// A rod's inverse mass is then by default the lower of its vertices', which is far more
+    /// inertia than a short rod has. One Gauss-Seidel iteration solves each segment and joint, so
+    /// rods are softer than built and swing slowly, and cost much less. They have no damping, a
+    /// joint twists as easily as it bends, and a clamp does not follow its pins.
     pub fn use_jolt_rods(&mut self) {
         self.constraints.rods.are_jolts = true;
     }

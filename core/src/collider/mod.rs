@@ -176,24 +176,15 @@ impl Collider {
         self.material.unwrap_or_default()
     }
 
-    /// The layers that it is on.
-    pub fn layers(&self) -> u32 {
-        self.layers.own
-    }
-
-    /// The layers that it meets.
-    pub fn layer_mask(&self) -> u32 {
-        self.layers.mask
-    }
-
-    /// Whether it only reports.
-    pub fn is_sensor(&self) -> bool {
-        self.is_sensor
-    }
-
-    /// Your own number.
-    pub fn user_data(&self) -> u64 {
-        self.user_data
+    getters! {
+        /// The layers that it is on.
+        layers: u32 = layers.own;
+        /// The layers that it meets.
+        layer_mask: u32 = layers.mask;
+        /// Whether it only reports.
+        is_sensor: bool;
+        /// Your own number.
+        user_data: u64;
     }
 
     /// The scaled shape as triangles (m), before it is turned and placed: for drawing it. A plane

@@ -52,24 +52,15 @@ impl Support {
         Self { load, ..self }
     }
 
-    /// Where it is, in m.
-    pub fn point(&self) -> [f32; 3] {
-        self.point
-    }
-
-    /// Its direction, towards the collider.
-    pub fn normal(&self) -> [f32; 3] {
-        self.normal
-    }
-
-    /// Its friction coefficient.
-    pub fn friction(&self) -> f32 {
-        self.friction
-    }
-
-    /// The force that already presses it, in N.
-    pub fn load(&self) -> f32 {
-        self.load
+    getters! {
+        /// Where it is, in m.
+        point: [f32; 3];
+        /// Its direction, towards the collider.
+        normal: [f32; 3];
+        /// Its friction coefficient.
+        friction: f32;
+        /// The force that already presses it, in N.
+        load: f32;
     }
 }
 
@@ -151,40 +142,22 @@ impl Collider {
         self
     }
 
-    /// The velocity of the centre of mass, in m/s.
-    pub fn linear_velocity(&self) -> [f32; 3] {
-        self.motion.linear_velocity
-    }
-
-    /// The spin about each world axis, in rad/s.
-    pub fn angular_velocity(&self) -> [f32; 3] {
-        self.motion.angular_velocity
-    }
-
-    /// The mass in kg, if the collider is dynamic.
-    pub fn mass(&self) -> Option<f32> {
-        self.motion.mass
-    }
-
-    /// The centre of mass in m, if it was set.
-    #[doc(alias = "center_of_mass")]
-    pub fn centre_of_mass(&self) -> Option<[f32; 3]> {
-        self.motion.centre_of_mass
-    }
-
-    /// The inertia tensor in kg m², if it was set.
-    pub fn inertia(&self) -> Option<[[f32; 3]; 3]> {
-        self.motion.inertia
-    }
-
-    /// The world axes along which its velocity is kept.
-    pub fn locked_translations(&self) -> [bool; 3] {
-        self.motion.locked_translations
-    }
-
-    /// The world axes about which its spin is kept.
-    pub fn locked_rotations(&self) -> [bool; 3] {
-        self.motion.locked_rotations
+    getters! {
+        /// The velocity of the centre of mass, in m/s.
+        linear_velocity: [f32; 3] = motion.linear_velocity;
+        /// The spin about each world axis, in rad/s.
+        angular_velocity: [f32; 3] = motion.angular_velocity;
+        /// The mass in kg, if the collider is dynamic.
+        mass: Option<f32> = motion.mass;
+        /// The centre of mass in m, if it was set.
+        #[doc(alias = "center_of_mass")]
+        centre_of_mass: Option<[f32; 3]> = motion.centre_of_mass;
+        /// The inertia tensor in kg m², if it was set.
+        inertia: Option<[[f32; 3]; 3]> = motion.inertia;
+        /// The world axes along which its velocity is kept.
+        locked_translations: [bool; 3] = motion.locked_translations;
+        /// The world axes about which its spin is kept.
+        locked_rotations: [bool; 3] = motion.locked_rotations;
     }
 
     /// What it gains in place of gravity, in m/s².

@@ -10,7 +10,7 @@ pub struct ConstraintList {
     arity: usize,
     len: usize,
     vertices: Corners,
-    /// In each of these, one value stands for all if all are the same.
+    /// Each of these columns holds a single value if all constraints have the same.
     rest: Vec<f32>,
     compliance: Vec<f32>,
     damping: Vec<f32>,

@@ -36,19 +36,13 @@ impl Tetrahedron {
         Self { fill, ..self }
     }
 
-    /// Its vertices. In an optimized body the last two are swapped if that makes it positive.
-    pub fn vertices(&self) -> [u32; 4] {
-        self.vertices
-    }
-
-    /// What it is made of.
-    pub fn material(&self) -> SolidMaterial {
-        self.material
-    }
-
-    /// How much of it the material fills.
-    pub fn fill(&self) -> f32 {
-        self.fill
+    getters! {
+        /// Its vertices. In an optimized body the last two are swapped if that makes it positive.
+        vertices: [u32; 4];
+        /// What it is made of.
+        material: SolidMaterial;
+        /// How much of it the material fills.
+        fill: f32;
     }
 
     /// Always `None`, since these parts do not give a material.

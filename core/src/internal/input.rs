@@ -5,8 +5,8 @@
 //! `f32`, relative to an `f64` origin that follows the body. Vertices are named by *slot*, which is
 //! their index in the solver's order.
 //!
-//! Substeps keep their length when the step's changes, so they may overshoot its end. The body is
-//! then interpolated back: see [`Input::fraction`].
+//! When the step's duration changes, substeps keep their length and may overshoot its end. The body
+//! is then interpolated back: see [`Input::fraction`].
 
 use glam::DVec3;
 

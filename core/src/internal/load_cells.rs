@@ -1,9 +1,9 @@
 //! How the force on a pin is measured.
 //!
 //! Constraints do not move a pin, so they leave no trace of their force on it. A pin with a *load
-//! cell* has a large but
-//! finite mass while they are solved. It is put back after each position iteration, and the impulse that this
-//! takes is what holds it. To gravity, air, contacts, chains and tethers it stays a pin.
+//! cell* has a large but finite mass while they are solved. It is put back after each position
+//! iteration, and the impulse that this takes is what holds it. To gravity, air, contacts, chains
+//! and tethers it stays a pin.
 
 use std::ops::Range;
 

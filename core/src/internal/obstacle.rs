@@ -35,8 +35,8 @@ pub struct Obstacle {
     pub rigid: Option<u32>,
     /// That rigid's centre of mass.
     pub pivot: Vec3,
-    /// The scales on the linear and the angular impulse that the rigid takes. At 0 it feels
-    /// nothing.
+    /// How many times its mass a vertex counts for, in moving and in turning the rigid. At 0 the
+    /// rigid feels nothing.
     pub response: [f32; 2],
     /// The rigid's mass in kg, or 0 unless it is dynamic.
     pub mass: f32,

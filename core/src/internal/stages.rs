@@ -1,8 +1,8 @@
 //! The order of a substep. Every path of both backends runs this list.
 //!
 //! The method is XPBD (Macklin, Müller and Chentanez, "XPBD: position-based simulation of compliant
-//! constrained dynamics", 2016) with one iteration in each of many
-//! substeps (Macklin and others, "Small steps in physics simulation", 2019).
+//! constrained dynamics", 2016) with one iteration in each of many substeps (Macklin and others,
+//! "Small steps in physics simulation", 2019).
 //!
 //! A stage that touches only the vertex at hand is *local*. Local stages that follow each other are
 //! fused into one pass over the vertices, also across the end of a substep. Any other stage that

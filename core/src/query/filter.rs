@@ -30,19 +30,13 @@ impl QueryFilter {
         Self { layer_mask: Some(mask), ..self }
     }
 
-    /// The only body that it sees.
-    pub fn body(&self) -> Option<SoftBodyId> {
-        self.body
-    }
-
-    /// The body that it leaves out.
-    pub fn excluded_body(&self) -> Option<SoftBodyId> {
-        self.excluded_body
-    }
-
-    /// The layers that it sees.
-    pub fn layer_mask(&self) -> Option<u32> {
-        self.layer_mask
+    getters! {
+        /// The only body that it sees.
+        body: Option<SoftBodyId>;
+        /// The body that it leaves out.
+        excluded_body: Option<SoftBodyId>;
+        /// The layers that it sees.
+        layer_mask: Option<u32>;
     }
 
     pub(crate) fn admits(&self, body: SoftBodyId, layers: u32) -> bool {

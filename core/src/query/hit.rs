@@ -42,28 +42,19 @@ impl Hit {
         }
     }
 
-    /// The body.
-    pub fn body(&self) -> SoftBodyId {
-        self.body
-    }
-
-    /// The index among the body's [faces](crate::SoftBodySharedSettings::faces). `None` on a rope,
-    /// and on a body that has no faces.
-    pub fn face(&self) -> Option<u32> {
-        self.face
-    }
-
-    /// The corners of the triangle. A segment of a rope gives its second end twice, and a lone
-    /// vertex itself three times.
-    pub fn vertices(&self) -> [u32; 3] {
-        self.vertices
-    }
-
-    /// The barycentric weight of each of the [`vertices`](Self::vertices): 0 or more, with a sum
-    /// of 1.
-    #[doc(alias = "barycentric")]
-    pub fn weights(&self) -> [f32; 3] {
-        self.weights
+    getters! {
+        /// The body.
+        body: SoftBodyId;
+        /// The index among the body's [faces](crate::SoftBodySharedSettings::faces). `None` on a rope,
+        /// and on a body that has no faces.
+        face: Option<u32>;
+        /// The corners of the triangle. A segment of a rope gives its second end twice, and a lone
+        /// vertex itself three times.
+        vertices: [u32; 3];
+        /// The barycentric weight of each of the [`vertices`](Self::vertices): 0 or more, with a sum
+        /// of 1.
+        #[doc(alias = "barycentric")]
+        weights: [f32; 3];
     }
 
     /// The place as it moves with the body, for an [`Attachment`](crate::Attachment). On a rope it
@@ -72,32 +63,20 @@ impl Hit {
         BodyPoint::in_face(self.vertices, self.weights)
     }
 
-    /// Where it is, in m.
-    pub fn point(&self) -> [f32; 3] {
-        self.point
-    }
-
-    /// The unit normal, on the side that the query came from. For a sphere or a closest point, it
-    /// points at the centre or the point. In an overlap, it is the shape's shortest way out.
-    pub fn normal(&self) -> [f32; 3] {
-        self.normal
-    }
-
-    /// The unit normal of the triangle's counter-clockwise side. A ray that runs with it has hit
-    /// the back. `None` where there is no area, as on a rope.
-    pub fn face_normal(&self) -> Option<[f32; 3]> {
-        self.face_normal
-    }
-
-    /// How far the cast went, or how far away the closest point is, in m.
-    pub fn distance(&self) -> f32 {
-        self.distance
-    }
-
-    /// How far the query's shape or point must move along the [`normal`](Self::normal) to be clear
-    /// of this face or segment of rope, in m. It is 0 unless they overlap from the start.
-    #[doc(alias = "penetration")]
-    pub fn depth(&self) -> f32 {
-        self.depth
+    getters! {
+        /// Where it is, in m.
+        point: [f32; 3];
+        /// The unit normal, on the side that the query came from. For a sphere or a closest point, it
+        /// points at the centre or the point. In an overlap, it is the shape's shortest way out.
+        normal: [f32; 3];
+        /// The unit normal of the triangle's counter-clockwise side. A ray that runs with it has hit
+        /// the back. `None` where there is no area, as on a rope.
+        face_normal: Option<[f32; 3]>;
+        /// How far the cast went, or how far away the closest point is, in m.
+        distance: f32;
+        /// How far the query's shape or point must move along the [`normal`](Self::normal) to be clear
+        /// of this face or segment of rope, in m. It is 0 unless they overlap from the start.
+        #[doc(alias = "penetration")]
+        depth: f32;
     }
 }

@@ -30,23 +30,14 @@ impl Ray {
         Self { is_two_sided, ..self }
     }
 
-    /// Where it starts, in m.
-    pub fn origin(&self) -> [f32; 3] {
-        self.origin
-    }
-
-    /// The direction, as it was given.
-    pub fn direction(&self) -> [f32; 3] {
-        self.direction
-    }
-
-    /// How far it goes, in m.
-    pub fn max_distance(&self) -> Option<f32> {
-        self.max_distance
-    }
-
-    /// Whether it hits faces from behind too.
-    pub fn is_two_sided(&self) -> bool {
-        self.is_two_sided
+    getters! {
+        /// Where it starts, in m.
+        origin: [f32; 3];
+        /// The direction, as it was given.
+        direction: [f32; 3];
+        /// How far it goes, in m.
+        max_distance: Option<f32>;
+        /// Whether it hits faces from behind too.
+        is_two_sided: bool;
     }
 }

@@ -53,7 +53,6 @@ impl Probe for PlacedShape {
 
     fn touch(&self, piece: Piece) -> Option<Touch> {
         let near = self.0.iter().filter(|part| part.may_overlap(piece.bounds()));
-        /// The earliest hit, or the deepest overlap.
         soonest(near.filter_map(|part| part.overlap(piece)))
     }
 }
@@ -171,7 +170,7 @@ fn box_cast(moving: Bounds, direction: DVec3) -> impl Fn(Bounds) -> Option<f64> 
     move |bounds| line.distance_to(bounds.grown(moving.max - moving.middle()))
 }
 
-/// Of overlaps, that is the deepest.
+/// The earliest hit, or the deepest overlap.
 fn soonest(touches: impl Iterator<Item = Touch>) -> Option<Touch> {
     touches.min_by(|a, b| a.distance.total_cmp(&b.distance))
 }

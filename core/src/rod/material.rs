@@ -84,19 +84,13 @@ impl RodMaterial {
         self.twist_stiffness.unwrap_or(self.bend_stiffness / 1.3)
     }
 
-    /// In N. `None` if it does not stretch.
-    pub fn stretch_stiffness(&self) -> Option<f32> {
-        self.stretch_stiffness
-    }
-
-    /// In m, if it was given.
-    pub fn radius(&self) -> Option<f32> {
-        self.radius
-    }
-
-    /// In s.
-    pub fn damping(&self) -> f32 {
-        self.damping
+    getters! {
+        /// In N. `None` if it does not stretch.
+        stretch_stiffness: Option<f32>;
+        /// In m, if it was given.
+        radius: Option<f32>;
+        /// In s.
+        damping: f32;
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {

@@ -66,8 +66,7 @@ impl Rod {
     }
 
     /// Sets how easily it turns by its moment of inertia (kg m², above 0). A rod that ends in a pin
-    /// then swivels
-    /// about that pin.
+    /// then swivels about that pin.
     #[must_use]
     pub fn with_inertia(self, inertia: f32) -> Self {
         self.with_inv_mass(0.25 / inertia)
@@ -93,34 +92,19 @@ impl Rod {
         Self { damping, ..self }
     }
 
-    /// Its two vertices.
-    pub fn vertices(&self) -> [u32; 2] {
-        self.vertices
-    }
-
-    /// In m. Like the next two, it is `Some` if it was set, and in every optimized body.
-    pub fn rest_length(&self) -> Option<f32> {
-        self.rest_length
-    }
-
-    /// How easily it turns, in 1/(kg m²).
-    pub fn inv_mass(&self) -> Option<f32> {
-        self.inv_mass
-    }
-
-    /// Its rotation in the built pose.
-    pub fn rotation(&self) -> Option<[f32; 4]> {
-        self.rotation
-    }
-
-    /// In m/N.
-    pub fn compliance(&self) -> f32 {
-        self.compliance
-    }
-
-    /// In s.
-    pub fn damping(&self) -> f32 {
-        self.damping
+    getters! {
+        /// Its two vertices.
+        vertices: [u32; 2];
+        /// In m. Like the next two, it is `Some` if it was set, and in every optimized body.
+        rest_length: Option<f32>;
+        /// How easily it turns, in 1/(kg m²).
+        inv_mass: Option<f32>;
+        /// Its rotation in the built pose.
+        rotation: Option<[f32; 4]>;
+        /// In m/N.
+        compliance: f32;
+        /// In s.
+        damping: f32;
     }
 }
 
@@ -180,19 +164,13 @@ impl BendTwist {
         Self { damping, ..self }
     }
 
-    /// Its two rods.
-    pub fn rods(&self) -> [u32; 2] {
-        self.rods
-    }
-
-    /// `Some` if it was set, and in every optimized body.
-    pub fn rest_rotation(&self) -> Option<[f32; 4]> {
-        self.rest_rotation
-    }
-
-    /// In 1/(N m).
-    pub fn compliance(&self) -> f32 {
-        self.compliance
+    getters! {
+        /// Its two rods.
+        rods: [u32; 2];
+        /// `Some` if it was set, and in every optimized body.
+        rest_rotation: Option<[f32; 4]>;
+        /// In 1/(N m).
+        compliance: f32;
     }
 
     /// In 1/(N m).

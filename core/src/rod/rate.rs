@@ -61,8 +61,7 @@ fn first_frequency(shared: &SoftBodySharedSettings, nodes: &[RodNode]) -> f64 {
 }
 
 /// A Gauss-Seidel iteration adds `h²` times its rods' inverse masses to a joint's compliance. The
-/// other joints of
-/// its loop dilute that, of which about a quarter bear a load together.
+/// other joints of its loop dilute that, of which about a quarter bear a load together.
 fn loop_rate(shared: &SoftBodySharedSettings) -> f64 {
     let is_jolts = |rod: &u32| shared.rods()[*rod as usize].is_jolts;
     let swept = shared.0.rod_schedule.joints.iter().flatten();

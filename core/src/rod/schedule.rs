@@ -146,8 +146,7 @@ fn outwards(all: &Rods, vertices: &[Vertex]) -> Vec<(u32, usize)> {
 }
 
 /// Gives each item the first of 64 colours, from its preferred one on, that is free at both its
-/// ends. Beyond
-/// those, at a hub, colours are handed out in turn, which keeps the time linear.
+/// ends. Beyond those, at a hub, colours are handed out in turn, which keeps the time linear.
 fn colour<T>(
     items: impl Iterator<Item = (T, usize)>,
     nodes: usize,

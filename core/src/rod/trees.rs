@@ -91,9 +91,8 @@ impl RodForest {
             return forest;
         }
         forest.node_of_vertex = vec![None; vertices.len()];
-        let sides = (0..)
-            .zip(&all.bend_twists)
-            .flat_map(|(index, joint)| joint.rods.map(|rod| (rod, index)));
+        let sides =
+            (0..).zip(&all.bend_twists).flat_map(|(i, joint)| joint.rods.map(|rod| (rod, i)));
         let mut grower = Grower {
             all,
             built: vertices,

@@ -40,31 +40,19 @@ pub struct ScheduleStats {
 }
 
 impl ScheduleStats {
-    /// How many phases follow each other in a substep. Threads wait for each other after each.
-    #[doc(alias = "partition_levels")]
-    pub fn phases(&self) -> usize {
-        self.phases
-    }
-
-    /// How many tiles there are in all phases. A tile is one thread's piece of work.
-    #[doc(alias = "partitions", alias = "update_groups")]
-    pub fn tiles(&self) -> usize {
-        self.tiles
-    }
-
-    /// The most tiles in one phase, which is the most threads that the body can use.
-    pub fn widest_phase(&self) -> usize {
-        self.widest_phase
-    }
-
-    /// How many [`colour_groups`](crate::SoftBodySharedSettings::colour_groups) there are.
-    pub fn colour_groups(&self) -> usize {
-        self.colour_groups
-    }
-
-    /// How many constraints those groups hold.
-    pub fn constraints(&self) -> usize {
-        self.constraints
+    getters! {
+        /// How many phases follow each other in a substep. Threads wait for each other after each.
+        #[doc(alias = "partition_levels")]
+        phases: usize;
+        /// How many tiles there are in all phases. A tile is one thread's piece of work.
+        #[doc(alias = "partitions", alias = "update_groups")]
+        tiles: usize;
+        /// The most tiles in one phase, which is the most threads that the body can use.
+        widest_phase: usize;
+        /// How many [`colour_groups`](crate::SoftBodySharedSettings::colour_groups) there are.
+        colour_groups: usize;
+        /// How many constraints those groups hold.
+        constraints: usize;
     }
 }
 

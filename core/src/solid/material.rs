@@ -70,29 +70,17 @@ impl SolidMaterial {
         Self { friction, ..self }
     }
 
-    /// In Pa.
-    pub fn youngs_modulus(&self) -> f32 {
-        self.youngs_modulus
-    }
-
-    /// From 0 to 0.499.
-    pub fn poissons_ratio(&self) -> f32 {
-        self.poissons_ratio
-    }
-
-    /// In kg/m³.
-    pub fn density(&self) -> f32 {
-        self.density
-    }
-
-    /// In s.
-    pub fn damping(&self) -> f32 {
-        self.damping
-    }
-
-    /// The friction coefficient.
-    pub fn friction(&self) -> f32 {
-        self.friction
+    getters! {
+        /// In Pa.
+        youngs_modulus: f32;
+        /// From 0 to 0.499.
+        poissons_ratio: f32;
+        /// In kg/m³.
+        density: f32;
+        /// In s.
+        damping: f32;
+        /// The friction coefficient.
+        friction: f32;
     }
 
     /// Twice Lamé's `mu`, and his `lambda`, in Pa.
