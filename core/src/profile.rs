@@ -8,6 +8,7 @@ use std::time::Duration;
 #[non_exhaustive]
 pub enum StepStage {
     /// The world wakes bodies, finds the colliders near them, and forms islands.
+    #[doc(alias = "broad_phase", alias = "island_build")]
     Planning,
     /// What a backend does outside the stages below. For a GPU, that is encoding, and waiting for
     /// the [`Device`](Self::Device).
@@ -31,6 +32,7 @@ pub enum StepStage {
     /// further, since one dispatch can hold all stages.
     Device,
     /// The world takes in bounds, contacts and forces.
+    #[doc(alias = "finalize")]
     Reporting,
 }
 
@@ -97,7 +99,7 @@ impl StepProfile {
     pub fn serial_share(&self) -> f32 {
         let work = StepStage::ALL
             .iter()
-            .filter(|own| !matches!(own, StepStage::Waiting | StepStage::Device));
+            .filter(|stage| !matches!(stage, StepStage::Waiting | StepStage::Device));
         let work: Duration = work.map(|&stage| self.time(stage)).sum();
         if work.is_zero() { 1.0 } else { 1.0 - self.timings.shared.div_duration_f32(work).min(1.0) }
     }
@@ -107,45 +109,25 @@ impl StepProfile {
         self.timings.threads.max(1)
     }
 
-    /// The most tasks that could run at once: tiles, islands or flocks on the CPU, and workgroups of
-    /// constraints on a GPU. It is 0 for a backend of your own.
-    pub fn widest_phase(&self) -> usize {
-        self.timings.widest_phase
-    }
-
-    /// How many bodies took the step: those that are enabled and awake.
-    pub fn bodies(&self) -> usize {
-        self.bodies
-    }
-
-    /// How many of those the CPU stepped in *flocks*, one in each SIMD lane.
-    pub fn flocking_bodies(&self) -> usize {
-        self.timings.flocking_bodies
-    }
-
-    /// How many groups of those bodies advanced together.
-    pub fn islands(&self) -> usize {
-        self.islands
-    }
-
-    /// The vertices of those bodies.
-    pub fn vertices(&self) -> usize {
-        self.vertices
-    }
-
-    /// Their constraints of all kinds, rods and joints between rods.
-    pub fn constraints(&self) -> usize {
-        self.constraints
-    }
-
-    /// How often a part of a collider was within reach of one of them.
-    pub fn collider_pairs(&self) -> usize {
-        self.collider_pairs
-    }
-
-    /// The most substeps that one of them took.
-    pub fn substeps(&self) -> u32 {
-        self.substeps
+    getters! {
+        /// The most tasks that could run at once: tiles, islands or flocks on the CPU, and workgroups of
+        /// constraints on a GPU. It is 0 for a backend of your own.
+        widest_phase: usize = timings.widest_phase;
+        /// How many bodies took the step: those that are enabled and awake.
+        bodies: usize;
+        /// How many of those the CPU stepped in *flocks*, one in each SIMD lane.
+        #[doc(alias = "instance_batch", alias = "AoSoA")]
+        flocking_bodies: usize = timings.flocking_bodies;
+        /// How many groups of those bodies advanced together.
+        islands: usize;
+        /// The vertices of those bodies.
+        vertices: usize;
+        /// Their constraints of all kinds, rods and joints between rods.
+        constraints: usize;
+        /// How often a part of a collider was within reach of one of them.
+        collider_pairs: usize;
+        /// The most substeps that one of them took.
+        substeps: u32;
     }
 }
 
@@ -173,10 +155,10 @@ impl fmt::Display for StepProfile {
     }
 }
 
-/// One party's part of a profile.
+/// The part of a profile that the world or a backend measures.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Timings {
-    /// By stage, over all threads.
+    /// The time of each stage, summed over all workers.
     pub stages: [Duration; StepStage::ALL.len()],
     /// How much of the caller's time they cover.
     pub elapsed: Duration,

@@ -10,7 +10,7 @@ pub struct ConstraintList {
     arity: usize,
     len: usize,
     vertices: Corners,
-    /// In each of these, one value stands for all if all are the same.
+    /// Each of these columns holds a single value if all constraints have the same.
     rest: Vec<f32>,
     compliance: Vec<f32>,
     damping: Vec<f32>,
@@ -54,8 +54,8 @@ impl ConstraintList {
             len,
             vertices: all,
             rest: column(rest.iter().copied()),
-            compliance: column(definitions.iter().map(|own| own.softness().compliance)),
-            damping: column(definitions.iter().map(|own| own.softness().damping)),
+            compliance: column(definitions.iter().map(|item| item.softness().compliance)),
+            damping: column(definitions.iter().map(|item| item.softness().damping)),
         })
     }
 

@@ -70,29 +70,17 @@ impl SolidMaterial {
         Self { friction, ..self }
     }
 
-    /// In Pa.
-    pub fn youngs_modulus(&self) -> f32 {
-        self.youngs_modulus
-    }
-
-    /// From 0 to 0.499.
-    pub fn poissons_ratio(&self) -> f32 {
-        self.poissons_ratio
-    }
-
-    /// In kg/m³.
-    pub fn density(&self) -> f32 {
-        self.density
-    }
-
-    /// In s.
-    pub fn damping(&self) -> f32 {
-        self.damping
-    }
-
-    /// The coefficient.
-    pub fn friction(&self) -> f32 {
-        self.friction
+    getters! {
+        /// In Pa.
+        youngs_modulus: f32;
+        /// From 0 to 0.499.
+        poissons_ratio: f32;
+        /// In kg/m³.
+        density: f32;
+        /// In s.
+        damping: f32;
+        /// The friction coefficient.
+        friction: f32;
     }
 
     /// Twice Lamé's `mu`, and his `lambda`, in Pa.
@@ -105,12 +93,8 @@ impl SolidMaterial {
     pub(crate) fn validate(&self, element: Element) -> Result<(), Error> {
         element.positive("Young's modulus", self.youngs_modulus)?;
         let ratio = self.poissons_ratio;
-        element.require(
-            (0.0..=0.499).contains(&ratio),
-            "Poisson's ratio",
-            ratio,
-            "from 0 to 0.499",
-        )?;
+        let is_in_range = (0.0..=0.499).contains(&ratio);
+        element.require(is_in_range, "Poisson's ratio", ratio, "from 0 to 0.499")?;
         element.positive("density", self.density)?;
         element.non_negative("damping", self.damping)?;
         element.non_negative("friction", self.friction)
