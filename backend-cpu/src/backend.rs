@@ -24,11 +24,11 @@ const MAX_THREADS: usize = 256;
 /// from any thread, including one of your own rayon pool.
 pub struct CpuBackend {
     threads: usize,
-    /// Threads share it during a step, and the backend has it alone otherwise.
+    /// Workers share the job during a step. Otherwise the backend has it alone.
     job: Arc<RwLock<Job>>,
-    /// `None` inside if the threads could not be started, and the caller then works alone.
+    /// Holds `None` if the threads could not be started. The caller then works alone.
     pool: OnceLock<Option<Pool>>,
-    /// By the identity of the shared settings, which the layout keeps alive.
+    /// Keyed by the identity of the shared settings, which the layout keeps alive.
     layouts: HashMap<usize, Arc<Layout>>,
 }
 

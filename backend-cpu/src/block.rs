@@ -1,4 +1,5 @@
-//! Per-vertex arrays, in blocks that any number of lanes can load.
+//! Per-vertex arrays in SoA blocks, which any number of lanes can load. A *slot* is a vertex's
+//! index in solver order.
 
 use std::cell::Cell;
 

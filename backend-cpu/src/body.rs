@@ -20,34 +20,34 @@ use crate::solid::Strains;
 use crate::solver::Summary;
 
 pub(crate) struct Body {
-    /// Its place among the backend's.
+    /// The body's index in the backend.
     pub slot: usize,
     pub layout: Arc<Layout>,
-    /// What the points are relative to, in world space. It follows the body, so that f32 is as
+    /// The world position that the points are relative to. It follows the body, so that f32 is as
     /// precise far from the world's origin as near it.
     pub origin: [f64; 3],
-    /// By slot. The last block is filled up with pinned points that nothing refers to.
+    /// The points by slot. The last block is padded with pinned points that nothing refers to.
     pub points: Vec<Cell<Point>>,
     pub velocities: Vec<VectorRow>,
     pub rods: Rods,
     pub strains: Strains,
     /// The [errors](crate::constraint::Sweep::errors) of all batches. Empty unless some are damped.
     pub errors: Vec<Cell<f32>>,
-    /// Whether those fit its pose.
+    /// Whether `errors` belong to the current pose.
     pub has_history: bool,
-    /// By slot, what f32 has rounded off the moves of this substep. Empty unless its substeps are fine.
+    /// What f32 has rounded off each slot's corrections in this substep. Empty unless `input.is_fine`.
     pub remainders: Vec<Cell<Point>>,
     /// The sum and the largest of the strains in each group of edge samples, if they were measured.
     pub sampled: Vec<Cell<[f32; 2]>>,
-    /// Of each tile. When a step begins they bound its points.
+    /// Each tile's summary. When a step begins, they bound the tile's points.
     pub summaries: Vec<Cell<Summary>>,
     /// Whether the points have changed since the summaries were made.
     is_moved: bool,
-    /// Nothing writes this while a step runs, so all threads can branch on it alike.
+    /// The step's input. Nothing writes it during a step, so all workers branch on it alike.
     pub input: Input,
-    /// Working memory, for the debug check that no two islands have it.
+    /// A mark for the debug check that no two islands hold this body.
     pub is_claimed: Cell<bool>,
-    /// Empty between steps.
+    /// The step's contact results. Empty between steps.
     pub found: Mutex<Found>,
 }
 
@@ -140,7 +140,7 @@ impl Body {
         }
     }
 
-    /// Measures its edge samples, if that is wanted.
+    /// Measures the strain of the sampled edges, if the step asks for it.
     pub fn measure_strain(&self) {
         if !self.input.measures {
             return;

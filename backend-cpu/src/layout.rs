@@ -12,17 +12,17 @@ use crate::scatter::Indices;
 use crate::solid::Elements;
 use crate::solver::Rings;
 
-/// A rod or a joint between rods takes about as long as this many corners, and so does a chain's link.
+/// Work is counted in constraint corners. These are the costs of a rod or bend-twist, and a chain's link.
 const ROD_CORNERS: usize = 4;
 const LINK_CORNERS: usize = 150;
-/// The same for a tetrahedron, beyond its own.
+/// The cost of a tetrahedron, beyond its own corners.
 const TETRAHEDRON_CORNERS: usize = 12;
 
 pub(crate) struct Layout {
     pub shared: SoftBodySharedSettings,
-    /// The first phase, which covers every vertex.
+    /// The first phase of partitions, which covers every vertex.
     pub tiles: Vec<Tile>,
-    /// The later phases.
+    /// The later phases, whose partitions join those of the first.
     pub seam_phases: Vec<Vec<Seam>>,
     pub tethers: Option<Tethers>,
     pub rods: Option<RodLayout>,
@@ -30,13 +30,13 @@ pub(crate) struct Layout {
     pub width: usize,
     /// The tetrahedron in each lane of all packets.
     pub element_order: Vec<u32>,
-    /// The lanes of all batches.
+    /// The number of lanes in all batches.
     pub lane_count: usize,
     /// The corners of all constraints, as a measure of the work of solving them.
     pub corner_count: usize,
-    /// Made when a body of this shape first has pressure, or meets air.
+    /// The vertices' one-rings. Made when a body of this shape first has pressure, or meets air.
     rings: OnceLock<Rings>,
-    /// The patches at each tile's vertices. Made when a body of this shape first meets a ridge.
+    /// The patches at each tile's vertices. Made when a body of this shape first meets a convex feature.
     patches: OnceLock<Adjacency<u32>>,
     /// The neighbours of each slot along ropes. Made when a body of this shape first meets air.
     ropes: OnceLock<Adjacency<u32>>,
@@ -181,7 +181,7 @@ impl Layout {
         self.rings.get_or_init(|| Rings::new(&self.shared))
     }
 
-    /// `None` if it has none.
+    /// The neighbours of each slot along ropes. `None` if there are no ropes.
     pub fn ropes(&self) -> Option<&Adjacency<u32>> {
         let find = || {
             let patches = internal::shell(&self.shared).patches.iter().map(|patch| patch.slots);
@@ -191,7 +191,7 @@ impl Layout {
         internal::shell(&self.shared).has_ropes.then(|| self.ropes.get_or_init(find))
     }
 
-    /// In ascending order.
+    /// The patches at a tile's vertices, in ascending order.
     pub fn patches_of(&self, tile: usize) -> &[u32] {
         let find = || {
             let patches = (0..).zip(&internal::shell(&self.shared).patches);

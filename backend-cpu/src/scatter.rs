@@ -9,7 +9,7 @@ use crate::lanes::{Lanes, Point, Vector};
 
 /// Indices of points, checked once so that using them needs no checks.
 pub(crate) struct Indices<Offset> {
-    /// In bytes, which saves a shift for each.
+    /// The indices in bytes, which saves a shift for each.
     offsets: Vec<Offset>,
     /// Every index is below this.
     span: usize,

@@ -1,4 +1,5 @@
-//! Packs a tile's bundles into lanes.
+//! Packs a tile's bundles into lanes. A *bundle* is a few constraints, its *members*, that share
+//! one gather of their vertices. Its *pattern* says which vertices each member has.
 
 use pliant_core::internal::{Bundle, TypeBatch};
 use pliant_core::{ConstraintKind, ConstraintList};
@@ -6,7 +7,7 @@ use pliant_core::{ConstraintKind, ConstraintList};
 use crate::lanes::{Lanes, Registers};
 use crate::scatter::Indices;
 
-/// The most bundles in a wave. More would push the tile out of the first cache.
+/// The most bundles in a wave. More would push the tile out of the L1 cache.
 pub(super) const WAVE_BUNDLES: usize = 64;
 
 /// One tile's bundles of one pattern, in *packets* of one per lane, and those in *waves* that share
@@ -17,9 +18,9 @@ pub(super) const WAVE_BUNDLES: usize = 64;
 /// so they need no mask.
 pub(crate) struct Batch {
     pub(super) kind: ConstraintKind,
-    /// Which of the kind's patterns.
+    /// The pattern's index among those of the kind.
     pub(super) rank: usize,
-    /// How many packets each has.
+    /// How many packets each wave has.
     pub(super) waves: Vec<u8>,
     /// For each packet, each vertex of the pattern and each lane: the vertex within the tile.
     pub(super) vertices: Indices<u16>,
@@ -33,7 +34,7 @@ pub(crate) struct Batch {
 /// A value for each wave, member of the pattern, packet and lane.
 pub(super) struct Column {
     values: Registers,
-    /// If all are the same, one wave's worth stands for all.
+    /// Whether all values are equal. Only one wave's worth is then stored.
     is_uniform: bool,
 }
 

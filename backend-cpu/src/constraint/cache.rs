@@ -1,21 +1,21 @@
-//! What one loop over independent constraints leaves for the next.
+//! Intermediate results that one loop over independent constraints leaves for the next.
 //!
-//! A processor looks only so far ahead. In one loop, all that follows a root or
-//! a division would fill that window while it waits. Cut there, the next packets keep it busy.
+//! A processor's out-of-order window is limited. In one loop, all that follows a square root or a
+//! division would fill it while it waits. With the loop split there, later packets keep it busy.
 
 use super::Kernel;
 use crate::lanes::{Lanes, Vector};
 
 pub(super) const GEOMETRY_ROWS: usize = 13;
 
-/// The first part of a kernel's maths.
+/// The terms of a constraint that depend on positions alone.
 pub(crate) type Geometry<L> = [L; GEOMETRY_ROWS];
 
-/// The notes on a constraint are its survey, and then the step of its update.
+/// A constraint's cache holds its geometry, and then its `delta_lambda`.
 pub(super) const CACHE_ROWS: usize = GEOMETRY_ROWS + 1;
 pub(super) const STEP: usize = GEOMETRY_ROWS;
 
-/// The compiler drops the maths of the rows that are in the notes.
+/// The geometry, with the cached rows reused. The compiler drops the maths of those rows.
 #[inline(always)]
 pub(super) fn kept_geometry<L: Lanes, K: Kernel<N>, const N: usize>(
     positions: [Vector<L>; N],
@@ -26,7 +26,7 @@ pub(super) fn kept_geometry<L: Lanes, K: Kernel<N>, const N: usize>(
     geometry
 }
 
-/// How far back the update in the notes takes each vertex.
+/// Minus the position correction of each vertex, from the cached `delta_lambda`.
 #[inline(always)]
 pub(super) fn moves<L: Lanes, K: Kernel<N>, const N: usize>(
     (positions, inv_masses): ([Vector<L>; N], [L; N]),

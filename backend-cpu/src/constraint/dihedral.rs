@@ -13,8 +13,8 @@ impl Kernel<4> for Dihedral {
     const CACHED: Range<usize> = 0..GEOMETRY_ROWS;
     const IS_LONG: bool = true;
 
-    /// A wing tip's gradient is its face's normal over its height above the hinge. The hinge's
-    /// ends take the opposite, split as a lever would, so that momentum and spin are kept.
+    /// A wing tip's gradient is its face's normal over its height above the hinge. The hinge's ends
+    /// take the opposite, split as a lever would, which conserves linear and angular momentum.
     #[inline(always)]
     fn geometry<L: Lanes>([a, b, c, d]: [Vector<L>; 4]) -> Geometry<L> {
         let (hinge, ac, ad) = (b - a, c - a, d - a);
@@ -59,8 +59,8 @@ fn lesser_ratio<L: Lanes>(y: L, x: L) -> L {
     y.abs().min(x.abs()) / y.abs().max(x.abs()).max(L::splat(f32::MIN_POSITIVE))
 }
 
-/// Within 1e-6 rad. Unlike an arccosine, it stays that exact near flat, where cloth spends its time.
-/// `t` is their `lesser_ratio`.
+/// Accurate to 1e-6 rad, and unlike an arccosine also near flat, where cloth spends its time. `t`
+/// is `lesser_ratio(y, x)`.
 #[inline(always)]
 fn atan2<L: Lanes>(y: L, x: L, t: L) -> L {
     /// A minimax fit of `(atan(t) - t) / t³` for `t` from 0 to 1, in powers of `t²`.

@@ -1,6 +1,6 @@
-//! Gathers a wave's vertices onto a bench, solves a bundle in each lane, and scatters them back.
+//! Gathers a wave's vertices into work rows, solves a bundle in each lane, and scatters them back.
 //!
-//! It is compiled once for each pattern, so that every place on the bench is a constant.
+//! It is compiled once for each pattern, so that every row index is a constant.
 
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -17,10 +17,10 @@ use crate::scatter::Indexed;
 pub(crate) struct Sweep<'a> {
     /// The tile's vertices.
     pub points: &'a [Cell<Point>],
-    /// What f32 has rounded off their moves. Empty if that is not kept.
+    /// What f32 has rounded off the vertices' corrections. Empty if that is not kept.
     pub remainders: &'a [Cell<Point>],
-    /// For each constraint of the batch, the error that its force stands for: its multiplier times its
-    /// softness. Further iterations and damping start from it. Empty if there are neither.
+    /// For each constraint, the error `-α̃ λ` that its Lagrange multiplier balances. Further
+    /// iterations and damping start from it. Empty if there are neither.
     pub errors: &'a [Cell<f32>],
     /// Whether this is the substep's first iteration.
     pub is_first: bool,
@@ -77,16 +77,15 @@ impl<L: Lanes> KernelWork for Drive<'_, L> {
     }
 }
 
-/// A packet's registers on the bench are the notes of two members, its points, and with `EXTRAS`
-/// its remainders.
+/// A packet's work rows are the caches of two members, its points, and with `EXTRAS` its remainders.
 const POINTS: usize = 2 * CACHE_ROWS;
 const MAX_ROWS: usize = POINTS + 8 * BUNDLE_VERTICES;
 
-/// `EXTRAS` are errors and remainders.
+/// One wave of a batch. With `EXTRAS`, it also keeps errors and remainders.
 struct Wave<'a, L, K, const N: usize, const RANK: usize, const EXTRAS: bool> {
     batch: &'a Batch,
     sweep: &'a Sweep<'a>,
-    /// Among the batch's packets.
+    /// The index of the wave's first packet in the batch.
     first: usize,
     count: usize,
     frequency: L,
@@ -100,7 +99,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
     const PATTERN: &'static Pattern = &patterns(K::KIND)[RANK % patterns(K::KIND).len()];
     const VERTICES: usize = Self::PATTERN.vertex_count();
     const MEMBERS: usize = Self::PATTERN.members.len();
-    /// How many members a turn takes.
+    /// How many members a pipeline stage takes.
     const AT_ONCE: usize = if !K::IS_LONG && Self::PATTERN.has_free_pairs() { 2 } else { 1 };
     const REMAINDERS: usize = POINTS + 4 * Self::VERTICES;
     const ROWS: usize = Self::REMAINDERS + if EXTRAS { 4 * Self::VERTICES } else { 0 };
@@ -120,7 +119,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         );
     }
 
-    /// Each *turn* applies the updates that the one before found, and finds those of the next members.
+    /// A software pipeline: each stage applies the last one's corrections, and finds the next members'.
     #[inline(always)]
     fn solve(&self, work_rows: &mut [L]) {
         let lanes = Self::VERTICES * L::WIDTH;
@@ -142,7 +141,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         unrolled!(for TURN in 0..(Self::MEMBERS / Self::AT_ONCE) {
             let members = TURN * Self::AT_ONCE..(TURN + 1) * Self::AT_ONCE;
             let values = [self.values(members.start), self.values(members.end - 1)];
-            // The directions of two vertices are quick to find, and overlap best in a loop of their own.
+            // The gradients of two vertices are quick to find, and overlap best in a loop of their own.
             let applies_apart = N == 2;
             if TURN != 0 && applies_apart {
                 for rows in work_rows.chunks_exact_mut(Self::ROWS) {
@@ -229,7 +228,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         if !EXTRAS || sweep.errors.is_empty() {
             return linear.step(softness);
         }
-        // With a dashpot beside it, a spring is stiffer, and pulls towards a share of its last error.
+        // A damped spring equals a stiffer one that pulls towards a share of its last error.
         let (errors, one) = (&sweep.errors[index * L::WIDTH..], L::splat(1.0));
         let mut balanced = if sweep.is_first { L::zero() } else { L::load(errors) };
         if sweep.has_history
@@ -249,7 +248,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         step
     }
 
-    /// With `is_fine`, the remainders follow the points.
+    /// Applies a stage's corrections. With `is_fine`, the remainders' rows follow the points'.
     #[inline(always)]
     fn apply_turn(turn: usize, cache: &[L], points: &mut [L], is_fine: bool) {
         unrolled!(for OWN in up_to_two(Self::AT_ONCE) {
@@ -268,7 +267,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         });
     }
 
-    /// With the last updates, which need not go back to the bench.
+    /// Applies the last stage's corrections and scatters, without going back to the work rows.
     #[inline(always)]
     fn scatter(rows: &[L], vertices: Indexed<u16>) {
         let mut points = [L::zero(); 4 * BUNDLE_VERTICES];

@@ -1,4 +1,4 @@
-//! Solves one constraint at a time, for another body in each lane.
+//! Solves one constraint at a time for a flock, with a different body in each lane.
 
 use pliant_core::internal::{self, Input, TypeBatch};
 use pliant_core::{Constraint, ConstraintKind, SoftBodySharedSettings};
@@ -82,7 +82,7 @@ impl Instances {
         Self { kinds: schedule.phases[0][0].type_batches.iter().map(runs).collect(), tethers }
     }
 
-    /// All but the tethers. `work_rows` is working memory.
+    /// Solves all constraints but the tethers. `work_rows` is working memory.
     pub fn solve<L: Lanes>(
         &self,
         points: &mut FlockPoints<L>,

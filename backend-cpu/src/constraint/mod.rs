@@ -1,4 +1,14 @@
 //! The maths of each kind of constraint. A kind has a module here, and a line in `kinds!`.
+//!
+//! Each gives a constraint `C` and its gradients `∇ᵢC`. With inverse masses `wᵢ`, and the compliance over the
+//! squared substep `α̃` (`softness`), the update of the Lagrange multiplier and positions is
+//!
+//! ```text
+//! Δλ = -(C + α̃ λ) / (Σ wᵢ |∇ᵢC|² + α̃)        Δxᵢ = wᵢ ∇ᵢC Δλ
+//! ```
+//!
+//! from Macklin, Müller and Chentanez, "XPBD: position-based simulation of compliant constrained
+//! dynamics", 2016. `λ` is zero in a substep's first iteration.
 
 mod batch;
 mod cache;
@@ -61,10 +71,10 @@ kinds! {
 pub(crate) trait Kernel<const N: usize>: Sized {
     const KIND: ConstraintKind;
 
-    /// The rows of its survey that are quicker to store than to work out again.
+    /// The rows of `geometry` that are quicker to store than to compute again.
     const CACHED: Range<usize>;
 
-    /// Those of them that its directions depend on.
+    /// The cached rows that the gradients depend on.
     const CACHED_FOR_GRADIENTS: Range<usize> = Self::CACHED;
 
     /// Whether `geometry` is worth a loop of its own.
@@ -80,13 +90,13 @@ pub(crate) trait Kernel<const N: usize>: Sized {
     }
 }
 
-/// A constraint's error and gradients at the current positions.
+/// A constraint `C` and its gradients at the current positions.
 pub(crate) struct Linear<L, const N: usize> {
     error: L,
-    /// Each vertex's gradient, times `scale`. The driver's one division takes the scale out.
+    /// `∇ᵢC` times `scale`. The one division in `delta_lambda` takes the scale out.
     pub directions: [Vector<L>; N],
     scale: L,
-    /// The sum of inverse mass times squared gradient.
+    /// The generalised inverse mass, `Σ wᵢ |∇ᵢC|²`.
     weight: L,
 }
 
@@ -111,9 +121,9 @@ impl<L: Lanes, const N: usize> Linear<L, N> {
         left
     }
 
-    /// Adds a dashpot beside a spring that is solved last. `rate` is the damping over the substep's length.
+    /// Damps a constraint that is solved last. `rate` is the damping over the substep's length.
     ///
-    /// `growth` is the error's exact change in this substep. XPBD's estimate of it from the
+    /// `growth` is the exact change of `C` in this substep. XPBD's estimate of it from the
     /// gradients would also brake a spinning body.
     #[inline(always)]
     fn damp(&mut self, rate: L, growth: L) {
@@ -121,20 +131,19 @@ impl<L: Lanes, const N: usize> Linear<L, N> {
         self.weight = self.weight + rate * self.weight;
     }
 
-    /// The XPBD update: each vertex moves by minus this, times its inverse mass and direction.
-    /// `softness` is the compliance over the squared substep. Zero where nothing can move.
+    /// `-Δλ / scale` for `λ = 0`, so callers subtract the correction. Zero where nothing can move.
     #[inline(always)]
     pub fn step(&self, softness: L) -> L {
         let denominator = (self.weight + softness) * self.scale;
         (self.error / denominator).only_where(L::splat(TINY).less_than(denominator))
     }
 
-    /// `step` for a constraint whose force so far stands for `balanced` of its error, which it updates.
+    /// `delta_lambda` for any `λ`. `balanced` is `-α̃ λ`, and is updated.
     #[inline(always)]
     fn accumulated_step(&mut self, softness: L, balanced: &mut L) -> L {
         self.error = self.error - *balanced;
         let step = self.step(softness);
-        // An infinite softness times a step of zero would be NaN.
+        // An infinite softness times zero would be NaN.
         *balanced = *balanced + softness.min(L::splat(f32::MAX)) * (step * self.scale);
         step
     }

@@ -1,4 +1,5 @@
-//! Tethers move one vertex each, so they are solved block by block, and need no scatter.
+//! The one-sided constraint `C = |x - anchor| - max_length ≤ 0`, from Kim, Chentanez and Müller,
+//! "Long range attachments", 2012. It moves one vertex, so it is solved by blocks, with no scatter.
 
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -17,7 +18,7 @@ use crate::scatter::Indices;
 pub(crate) struct Tethers {
     /// The slot of each distinct anchor.
     pub anchor_slots: Indices<u32>,
-    /// The reverse of that.
+    /// For each anchor's slot, its index in `anchor_slots`.
     pub anchor_of_slot: HashMap<u32, u32>,
     /// The first layer of each block, and then the end of the last.
     first_layer: Vec<usize>,
@@ -124,7 +125,7 @@ impl Tethers {
     }
 }
 
-/// A tether as an edge that leaves its anchor alone, and whether it pulls.
+/// Linearises a tether as an edge with an immovable anchor. The mask says where it is taut.
 #[inline(always)]
 pub(super) fn linearize<L: Lanes>(
     (anchor, anchor_inv_mass): (Vector<L>, L),

@@ -1,5 +1,8 @@
-//! Co-rotated finite elements. The six parts of the shape's error and the volume's are solved as one
-//! block: one after the other, or along one gradient, they would undo each other and chatter.
+//! Fixed co-rotated finite elements (Stomakhin and others, "Energetically consistent invertible
+//! elasticity", 2012). With the deformation gradient `F` and its rotation `R`, the constraints are
+//! the six parts of `C_shape = RᵀF - I`, and `C_volume = det F - 1`, whose gradient is `cof F`.
+//!
+//! They are solved as one block: in turn, or along one gradient, they would undo each other and chatter.
 
 use glam::Mat3;
 use pliant_core::internal::{
@@ -22,8 +25,8 @@ pub(crate) struct StepContext<L> {
     pub compensation: f32,
 }
 
-/// Solves one element, and returns how far back its corners go. `constants` are those of
-/// [`RestData`](pliant_core::internal::RestData), and `strain` is its state.
+/// Solves one element, and returns minus its corners' corrections. `constants` are those of
+/// [`RestData`](pliant_core::internal::RestData). `strain` is its state: `-α̃ λ` for each constraint.
 #[inline(always)]
 pub(crate) fn solve_element<L: Lanes>(
     corners: [(Vector<L>, L); 4],
@@ -45,7 +48,7 @@ pub(crate) fn solve_element<L: Lanes>(
     let volume = gradient.x.dot(cofactors.x);
     let rotation = rotation_of(gradient, cofactors, volume);
 
-    // With a dashpot beside it, the spring is stiffer, and pulls towards a share of its last strain.
+    // A damped spring equals a stiffer one that pulls towards a share of its last strain.
 
     let span = h + damping;
     if is_first {
@@ -58,13 +61,13 @@ pub(crate) fn solve_element<L: Lanes>(
     let bulk_modulus = L::select(is_broken, bulk.min(shear), bulk);
     let (shear, bulk) = (shear * (h * span), bulk_modulus * (h * span));
 
-    // Both errors, and the gradient of the volume's, in the element's frame.
+    // The shape's constraints, and the gradient of the volume's, in the element's frame.
     let (mut errors, slopes) = (unturned(rotation, gradient), unturned(rotation, cofactors));
     for (index, error) in errors.iter_mut().enumerate() {
         *error = if index < 3 { *error - one } else { *error } - strain[index];
     }
 
-    // Each part of the shape is solved by itself, for whatever the volume does, and then the volume.
+    // A Schur complement: eliminate each part of the shape, and then solve for the volume.
     let mobilities = mobilities([at_b + at_c + at_d, at_b, at_c, at_d], [wa, wb, wc, wd]);
     let (mut left, mut give) = ([one; 6], [one; 6]);
     let (mut mended, mut weight) = ([L::zero(); 2], [L::zero(); 2]);
@@ -75,7 +78,7 @@ pub(crate) fn solve_element<L: Lanes>(
         weight[part / 3] = weight[part / 3] + slopes[part] * give[part];
     }
     let whole = |[along, across]: [L; 2]| along + (across + across);
-    // The share of the volume's compliance that the sweep does not add by itself.
+    // The share of the volume's compliance that the Gauss-Seidel iteration does not add by itself.
     let mut own_share = one;
     if compensation > 0.0 {
         let mut mobility = [L::zero(); 2];
@@ -114,7 +117,7 @@ fn unturned<L: Lanes>(rotation: Matrix<L>, Matrix { x, y, z }: Matrix<L>) -> [L;
     [u.dot(x), v.dot(y), w.dot(z), u.dot(y), v.dot(z), w.dot(x)]
 }
 
-/// How far each of those parts of the strain gives way to the same part of the stress.
+/// The generalised inverse mass of each part: how far its strain yields to the same part of the stress.
 ///
 /// With the masses as built, no part moves another. With other masses, adding what it would move keeps
 /// the solve from overshooting (Gershgorin).
@@ -134,8 +137,8 @@ fn mobilities<L: Lanes>(gradients: [Vector<L>; 4], inv_masses: [L; 4]) -> [L; 6]
 
 /// The nearest proper rotation, without a decomposition.
 ///
-/// The sum of the signed stretches is the largest root of a quartic in the invariants, and the
-/// rotation is its gradient (Lin and others, "Isotropic ARAP energy using Cauchy-Green invariants").
+/// The sum of the signed stretches is the largest root of a quartic in the invariants, and the rotation is
+/// its gradient (Lin, Chitalu and Komura, "Isotropic ARAP energy using Cauchy-Green invariants", 2022).
 #[inline(always)]
 fn rotation_of<L: Lanes>(gradient: Matrix<L>, cofactors: Matrix<L>, volume: L) -> Matrix<L> {
     let Matrix { x, y, z } = gradient;

@@ -19,7 +19,7 @@ impl Kernel<3> for TriangleBend {
         geometry
     }
 
-    /// The true gradients. The paper's weights keep momentum only for equal masses.
+    /// These are the true gradients. The paper's weights conserve momentum only for equal masses.
     #[inline(always)]
     fn finalize<L: Lanes>(geometry: &Geometry<L>, inv_masses: [L; 3], rest: L) -> Linear<L, 3> {
         let third = L::splat(1.0 / 3.0);

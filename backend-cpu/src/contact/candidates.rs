@@ -1,4 +1,4 @@
-//! Finds, once a step, the vertices and patches that may need more than their planes.
+//! The mid phase: finds, once a step, the vertices and patches that may need more than cached planes.
 
 use glam::Vec3;
 use pliant_core::internal::{
@@ -13,7 +13,7 @@ use crate::lanes::{Lanes, Vector};
 use crate::rigid::Frame;
 use crate::solver::Member;
 
-/// This many neighbouring patches are tested as one first.
+/// This many neighbouring patches are first tested under one bounding box.
 const PATCH_RUN: usize = 16;
 
 impl Member<'_> {
@@ -70,7 +70,7 @@ impl Member<'_> {
         }
     }
 
-    /// A vertex that has its plane from a convex obstacle cannot enter that.
+    /// The lanes whose cached plane is not from this obstacle. Only those can enter a convex one.
     #[inline(always)]
     fn lacks_plane<L: Lanes>(self, block: usize, lane: usize, index: u32) -> L::Mask {
         if !self.body.input.obstacles[index as usize].is_cacheable {
@@ -81,7 +81,7 @@ impl Member<'_> {
     }
 
     /// For each vertex of a block, a positive number if its path in this substep may end behind the
-    /// primitive's tangent plane. Only those need a sweep.
+    /// primitive's tangent plane. Only those need CCD.
     #[inline(always)]
     pub(super) fn cull<L: Lanes>(
         self,
@@ -103,7 +103,7 @@ impl Member<'_> {
             let (distance, normal) = primitive.nearest(start);
             let height = distance + normal.dot(turned + Vector::splat(back.centre.into()) - start);
             let counts = L::zero().less_than(inv_mass) & self.lacks_plane::<L>(block, lane, index);
-            // The margin covers the sweep's other way of rounding.
+            // The margin covers the different rounding of the CCD test.
             depths.store(
                 lane,
                 L::select(counts, L::splat(clearance + 10.0 * SLOP) - height, L::zero()),
@@ -124,7 +124,7 @@ impl Member<'_> {
         }
     }
 
-    /// Keeps, for each vertex of a tile, how far it has been from where it began the step.
+    /// Records the furthest that each vertex of a tile has been from where it began the step.
     pub fn note_travel<L: Lanes>(self, tile: usize, is_first: bool) {
         L::vectorize(
             #[inline(always)]
@@ -162,7 +162,7 @@ impl Member<'_> {
         }
     }
 
-    /// Finds the patches at a tile's vertices that are near a ridge. It reads other tiles' points.
+    /// Finds the tile's patches that are near a convex feature. It reads other tiles' points.
     pub fn find_patches(self, tile: usize) {
         let TileContacts { patches: found, patch_bounds, .. } =
             &mut *self.scratch.contacts[tile].lock();

@@ -1,4 +1,5 @@
-//! A patch's path through one substep, against an obstacle's ridges. All is in the obstacle's frame.
+//! CCD of a patch (a soft face or rope edge) against an obstacle's convex features (its corners,
+//! convex edges and axes), by conservative advancement. All is in the obstacle's frame.
 
 use glam::{Mat3, Vec3};
 use pliant_core::internal::{Aabb, ConvexFeature, Obstacle, along_segment, nearest_on_triangle};
@@ -9,14 +10,14 @@ use super::{Hit, SLOP};
 /// The corners of a patch before and after the substep, as columns.
 type Path = [Mat3; 2];
 
-/// Where a ridge and a patch are nearest.
+/// The closest points of a feature and a patch.
 struct Witness {
-    /// Of the patch's point.
+    /// The barycentric weights of the patch's point.
     weights: Vec3,
-    /// The ridge's.
+    /// The feature's point.
     point: Vec3,
     radius: f32,
-    /// Towards the patch.
+    /// The direction from the feature to the patch.
     normal: Vec3,
     /// Whether neither point is on the rim of what was tested.
     is_inner: bool,
@@ -54,14 +55,14 @@ fn corners(patch: Mat3) -> [Vec3; 3] {
     [patch.x_axis, patch.y_axis, patch.z_axis]
 }
 
-/// A point is tested against the whole patch, and a segment against one `side`.
+/// Sweeps a point feature against the whole patch, or a segment against one `side`.
 fn sweep(
     convex_feature: &ConvexFeature,
     [from, to]: Path,
     side: Option<usize>,
     radius: f32,
 ) -> Option<Hit> {
-    /// On the cosine of the widest push.
+    /// The margin on the cosine of the feature's cone of normals.
     const LEEWAY: f32 = 0.05;
 
     let mut patch = from;
@@ -83,7 +84,7 @@ fn sweep(
             Vec3::ZERO => is_inner || side.is_none() && weights.max_element() < 1.0,
             outwards => {
                 let is_ahead = normal.dot(outwards) >= convex_feature.spread - LEEWAY;
-                // With a shorter way out, it is another ridge that holds the patch.
+                // If there is a shorter way out, another feature holds the patch.
                 is_inner
                     && is_ahead
                     && old_depth
@@ -120,7 +121,7 @@ fn witness(convex_feature: &ConvexFeature, patch: [Vec3; 3], side: Option<usize>
     } else {
         (soft, weights) = nearest_on_triangle(patch, start);
         (along, across) = (0.0, (patch[1] - patch[0]).cross(patch[2] - patch[0]));
-        // So does a sharp one that has sunk into the valley between them.
+        // A sharp corner that has sunk into the valley between two faces also counts for both.
         let sunk = (start - soft).dot(across) * across.dot(start - convex_feature.inside).signum();
         let sunk = if convex_feature.outwards == Vec3::ZERO { 0.0 } else { sunk.max(0.0) };
         is_inner = (soft - start).cross(across).length() < ON_RIM * across.length() + sunk;
@@ -128,7 +129,7 @@ fn witness(convex_feature: &ConvexFeature, patch: [Vec3; 3], side: Option<usize>
     }
     let point = start + (end - start) * along;
     let (offset, across) = (soft - point, across.normalize_or_zero());
-    // A sharp ridge has no radius to keep a face on one side, so its solid says which that is.
+    // A sharp feature has no radius to keep a face on one side, so its solid decides the side.
     let is_sharp = convex_feature.outwards != Vec3::ZERO;
     let towards = if is_sharp { point - convex_feature.inside } else { offset };
     let square = if across.dot(towards) < 0.0 { -across } else { across };

@@ -1,24 +1,24 @@
-//! All that touches one vertex, and the move that satisfies it.
+//! The contacts of one vertex, and the correction that satisfies them.
 //!
-//! A hit on a face asks each corner for its share of the move. So every contact ends up at single
-//! vertices, which can be solved in any order, or all at once.
+//! A hit on a face is split among its corners. So every contact ends up at single vertices, which
+//! can be solved in any order, or in parallel.
 
 use glam::Vec3;
 use pliant_core::internal::ContactMaterial;
 
-/// At one vertex, with its plane.
+/// The most contacts at one vertex, counting its cached plane.
 const MAX_PER_VERTEX: usize = 5;
 
-/// Of Gauss-Seidel, where there are several contacts. In a groove of 60°, each leaves a quarter.
+/// Gauss-Seidel iterations for several contacts. In a groove of 60°, each leaves a quarter of the error.
 const ROUNDS: usize = 6;
 
-/// A round that moves the vertex less than this is the last, in m.
+/// An iteration that moves the vertex less than this is the last, in m.
 const SETTLED: f32 = 1e-8;
 
 /// Hits on one obstacle whose normals have at least this cosine are one contact.
 const ALIKE: f32 = 0.9;
 
-/// What an obstacle asks of a vertex, and the answer.
+/// A contact constraint between an obstacle and a vertex, with its solution.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Contact {
     pub obstacle: u32,
@@ -27,24 +27,24 @@ pub(super) struct Contact {
     pub weight: f32,
     pub normal: Vec3,
     pub point: Vec3,
-    /// The velocity along the surface, to be lost.
+    /// The tangential relative velocity, which friction opposes.
     pub slip: Vec3,
     /// The obstacle feels this many times the vertex's impulse, where pins take some of it.
     pub impulse_scale: f32,
-    /// The move along the normal that it asks for.
+    /// The position correction that is needed along the normal.
     pub depth: f32,
-    /// The velocity along the normal that it asks to be added.
+    /// The velocity change that is needed along the normal.
     pub closing: f32,
     pub contact_material: ContactMaterial,
     pub answer: Solution,
 }
 
-/// What one contact does to its vertex.
+/// One contact's accumulated changes to its vertex.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Solution {
-    /// The move and the velocity along the normal.
+    /// The changes of position and of velocity along the normal.
     pub normal: [f32; 2],
-    /// The same along the surface.
+    /// The changes of position and of velocity along the surface.
     pub tangent: [Vec3; 2],
 }
 
@@ -56,18 +56,19 @@ pub(super) struct Manifolds {
 }
 
 impl Contact {
-    /// The move, and the change of velocity.
+    /// The vertex's changes of position and of velocity.
     pub fn change(&self) -> [Vec3; 2] {
         [0, 1].map(|i| self.normal * self.answer.normal[i] + self.answer.tangent[i])
     }
 
-    /// Twice the energy per kg that each of those takes out of what was asked.
+    /// Twice the energy per kg that each of those changes removes.
     pub fn work(&self) -> [f32; 2] {
         let (asked, Solution { normal, tangent }) = ([self.depth, self.closing], self.answer);
         [0, 1].map(|i| normal[i] * asked[i].max(0.0) + tangent[i].length_squared())
     }
 
-    /// The mean keeps the centre of pressure, and the maximum satisfies the deepest hit.
+    /// Merges a like contact. The mean keeps the centre of pressure, and the maximum satisfies the
+    /// deepest hit.
     fn merge(&mut self, other: &Self) {
         self.weight += other.weight;
         let share = other.weight / self.weight;
@@ -79,7 +80,7 @@ impl Contact {
         self.closing = self.closing.max(other.closing);
     }
 
-    /// Which contact goes first when there are too many.
+    /// When there are too many contacts, the one of lowest rank is dropped.
     fn rank(&self) -> f32 {
         if self.is_sensor { f32::MIN } else { self.depth }
     }
@@ -111,14 +112,14 @@ impl Manifolds {
         }
     }
 
-    /// There is always room for one.
+    /// Appends a contact. `add` always leaves room for one.
     pub fn add_last(&mut self, new: Contact) {
         self.contacts[self.count] = new;
         self.count += 1;
     }
 
-    /// Answers all contacts as if their obstacles could not move, and returns the vertex's move and
-    /// change of velocity. Those for which `shares` gives some keep that much of their last answer.
+    /// Solves all contacts as if their obstacles could not move, and returns the changes of position and
+    /// velocity. A contact for which `shares` gives a value keeps that share of its last solution instead.
     pub fn solve(&mut self, h: f32, shares: impl Fn(&Contact) -> Option<[f32; 2]>) -> [Vec3; 2] {
         let ([mut shift, mut kick], mut is_open) = ([Vec3::ZERO; 2], [false; MAX_PER_VERTEX]);
         for (contact, is_open) in self.contacts[..self.count].iter_mut().zip(&mut is_open) {

@@ -1,8 +1,8 @@
-//! Contact with colliders, in two layers.
+//! Contact with colliders, in two layers. An *obstacle* is a collider's sub-shape in a body's frame.
 //!
-//! Each vertex keeps the tangent plane of its nearest static obstacle for the step, and those are
+//! Each vertex caches the tangent plane of its nearest static obstacle for the step, and those are
 //! solved in lanes. All else is found among `candidates` in every substep, and solved in a `pass`:
-//! further obstacles, moving ones, and ridges against faces.
+//! further obstacles, moving ones, and convex features against faces.
 
 mod candidates;
 mod convex_feature;
@@ -34,14 +34,14 @@ const SLOP: f32 = 1e-5;
 /// A vertex or a patch that touches an obstacle, in the obstacle's frame.
 #[derive(Clone, Copy)]
 struct Hit {
-    /// On the obstacle.
+    /// The contact point on the obstacle.
     point: Vec3,
     normal: Vec3,
     /// How far the soft point must move along the normal.
     depth: f32,
-    /// How much of that it was inside already, when the substep began.
+    /// How much of `depth` was there already when the substep began.
     old_depth: f32,
-    /// Of the soft point, among the corners.
+    /// The barycentric weights of the soft point.
     weights: Vec3,
     material: Option<SurfaceMaterial>,
 }
@@ -51,20 +51,20 @@ struct Hit {
 pub(crate) struct TileContacts {
     /// The obstacles that are in reach of its vertices.
     near: Vec<u32>,
-    /// What may touch, by ascending obstacle: blocks for a primitive, and slots for facets.
+    /// Candidates, by ascending obstacle: with a block for a primitive, or a slot for triangles.
     vertices: Vec<[u32; 2]>,
-    /// The same for the patches at its vertices, each with how far it can move and still be clear.
+    /// Candidate pairs of an obstacle and a patch, each with how far the patch can move and stay clear.
     patches: Vec<([u32; 2], f32)>,
     patch_bounds: Vec<Aabb>,
     /// The vertices that touch in this pass.
     manifolds: Vec<Manifolds>,
-    /// For each vertex, where it is in `manifolds`. One that holds another vertex means nowhere.
+    /// Each vertex's index in `manifolds`. It is stale if that entry belongs to another vertex.
     places: Vec<u16>,
-    /// What this pass asks of each rigid.
+    /// This pass's impulses on each rigid body.
     pub pushes: Vec<(u32, Push)>,
     /// The obstacles that were touched.
     touched: Vec<u32>,
-    /// For each vertex, if the body reports its contacts.
+    /// Each vertex's contacts, if the body reports them.
     records: Vec<Records>,
 }
 

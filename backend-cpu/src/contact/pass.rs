@@ -1,5 +1,5 @@
-//! One pass over the contacts beyond the planes: `gather` asks, the rigids give way, and `resolve`
-//! moves the vertices.
+//! One pass over the contacts beyond the cached planes: `gather` runs the narrow phase, the rigid
+//! bodies take their impulses, and `resolve` moves the vertices.
 
 use glam::{Mat3, Vec3};
 use pliant_core::internal::{self, BLOCK_VERTICES, Obstacle, Patch, Touch};
@@ -21,7 +21,7 @@ const LONGEST_LEVER: f32 = 4.0;
 /// Two contacts pinch a vertex if their normals oppose each other with at least this cosine.
 const PINCH: f32 = 0.9;
 
-/// The vertex then counts for this much of the rigid's mass.
+/// A pinched vertex counts for this share of the rigid body's mass.
 const PINCHED_SHARE: f32 = 0.05;
 
 /// One obstacle in one pass over a tile.
@@ -66,7 +66,7 @@ pub(crate) fn solve<'a, L: Lanes>(
 }
 
 impl<'a> Member<'a> {
-    /// The same for one tile, if it involves neither.
+    /// Solves one tile's contacts, if they involve neither rigid bodies nor other tiles.
     pub fn solve_static_contacts<L: Lanes>(self, tile: usize) {
         let contacts = &mut *self.scratch.contacts[tile].lock();
         for pass in 0..self.body.input.passes {
@@ -75,8 +75,8 @@ impl<'a> Member<'a> {
         }
     }
 
-    /// Finds what touches a tile's vertices, and what that asks of the rigids. It reads the vertices
-    /// of other tiles, and writes none.
+    /// Finds a tile's contacts, and their impulses on rigid bodies. It reads the vertices of other
+    /// tiles, and writes none.
     fn gather<L: Lanes>(self, tile: usize, pass: u32, contacts: &mut TileContacts) {
         contacts.manifolds.clear();
         contacts.pushes.clear();
@@ -104,7 +104,7 @@ impl<'a> Member<'a> {
         }
     }
 
-    /// The plane has been enforced, and must stay so.
+    /// Adds the vertex's cached plane as a contact. It has been enforced, and must stay so.
     fn add_plane(self, tile: usize, manifolds: &mut Manifolds) {
         let slot = manifolds.slot as usize;
         let Some(plane) = self.plane(tile, slot) else { return };
@@ -129,8 +129,8 @@ impl<'a> Member<'a> {
         &self.body.input.obstacles[contact.obstacle as usize]
     }
 
-    /// The mass with which a vertex meets a contact's rigid. One that is pinched against something
-    /// immovable cannot give way, so a few of those must be able to stop the rigid.
+    /// A vertex's effective mass against a contact's rigid body. One that is pinched against
+    /// something immovable cannot yield, so a few of those must be able to stop the rigid body.
     fn felt_mass(self, manifolds: &Manifolds, contact: &Contact) -> f32 {
         let (own, obstacle) =
             (self.body.inv_mass(manifolds.slot as usize).recip(), self.obstacle_of(contact));
@@ -168,7 +168,7 @@ impl<'a> Member<'a> {
         }
     }
 
-    /// Moves a tile's vertices as `gather` found, as far as the rigids have not given way.
+    /// Corrects a tile's vertices by the share of each contact that the rigid bodies have not taken.
     fn resolve(self, tile: usize, contacts: &mut TileContacts) {
         let (body, first) = (self.body, self.body.layout.tiles[tile].slots().start);
         let shares = |contact: &Contact| {
@@ -241,7 +241,7 @@ impl NarrowPhase<'_> {
         }
     }
 
-    /// Where a vertex began and ended the substep, as the obstacle saw it.
+    /// Where a vertex began and ended the substep, in the obstacle's frame.
     #[inline(always)]
     fn path(&self, slot: u32) -> [Vec3; 2] {
         let [before, now] = &self.placed.frames;
@@ -253,7 +253,7 @@ impl NarrowPhase<'_> {
         Vec3::from_slice(&self.member.scratch.starts[slot].get().to_array())
     }
 
-    /// Shares a hit out among those of its corners that are in the tile.
+    /// Splits a hit among those of its corners that are in the tile.
     fn add(&self, hit: Hit, slots: &[u32], contacts: &mut TileContacts) {
         let (Member { body, scratch, .. }, input) = (self.member, &self.member.body.input);
         let corners = || slots.iter().map(|&slot| slot as usize).zip(hit.weights.to_array());
@@ -270,7 +270,7 @@ impl NarrowPhase<'_> {
         let mut closing = -normal.dot(slip);
         let mut impact = 0.0;
         if self.may_bounce {
-            // From before the constraints, whose pull is no impact.
+            // Use the velocity from before the constraints, whose pull is no impact.
             let flown =
                 mean(&|slot| Vec3::from(block::get(&scratch.predicted, slot)) - self.start(slot));
             impact = normal.dot(surface - flown * input.frequency);

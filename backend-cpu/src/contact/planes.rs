@@ -23,7 +23,7 @@ pub(crate) struct PlaneRow {
     friction: Row,
     static_friction: Row,
     restitution: Row,
-    /// Which of the body's.
+    /// The index of the plane's obstacle among the body's.
     pub(super) obstacle: Row,
     /// 1 once the vertex has touched.
     pub(super) touched: Row,
@@ -40,7 +40,7 @@ pub(crate) struct Plane {
     pub contact_material: ContactMaterial,
 }
 
-/// What a vertex would get from one obstacle.
+/// The plane that a vertex would get from one obstacle.
 struct Candidate<L> {
     distance: L,
     normal: Vector<L>,
@@ -61,8 +61,8 @@ impl<L: Lanes> Candidate<L> {
 }
 
 impl Member<'_> {
-    /// Gives each vertex of a tile the tangent plane of its nearest lasting obstacle, and lists the
-    /// obstacles that are in reach.
+    /// Gives each vertex of a tile the tangent plane of its nearest cacheable obstacle, and lists
+    /// the obstacles that are in reach.
     pub(super) fn find_planes<L: Lanes>(self, tile: usize, near: &mut Vec<u32>) {
         let (input, mut has_planes) = (&self.body.input, false);
         let (slots, hidden) =
@@ -94,7 +94,7 @@ impl Member<'_> {
         }
     }
 
-    /// Takes the planes of the first `hidden` slots away, and gives all their materials' friction.
+    /// Removes the planes of the first `hidden` slots, and applies each vertex's friction scale.
     fn fit_planes_to_solid(self, slots: Range<usize>, hidden: usize) {
         let planes =
             |slot: usize| (&self.scratch.planes[slot / BLOCK_VERTICES], slot % BLOCK_VERTICES);
@@ -166,7 +166,7 @@ impl Member<'_> {
         }
     }
 
-    /// Brings a vertex that a soft body has pushed back out of its plane.
+    /// Projects a vertex back out of its plane, after a soft contact has pushed it.
     pub(crate) fn rest_on_plane(self, slot: usize) {
         let Self { body, scratch, .. } = self;
         if !scratch.has_planes[body.layout.tile_of(slot)].get() {
@@ -238,7 +238,7 @@ pub(super) fn has_facets_near(obstacle: &Obstacle, bounds: Aabb) -> bool {
 }
 
 impl PlaneRow {
-    /// Takes the offer in those lanes where it is the nearest so far.
+    /// Takes the candidate in those lanes where it is the nearest so far.
     #[inline(always)]
     fn consider<L: Lanes>(
         &self,
@@ -299,7 +299,7 @@ impl PlaneRow {
         Some(PlaneResponse::new((normal, depth), contact_material, velocities, rules))
     }
 
-    /// Applies a `press` to a position and a velocity. `gained` sums up the change of the latter.
+    /// Applies a response to a position and a velocity. `gained` sums the changes of velocity.
     #[inline(always)]
     pub fn push<L: Lanes>(
         &self,

@@ -1,4 +1,4 @@
-//! The maths of vertices against their planes.
+//! The contact response of vertices to their cached planes.
 
 use pliant_core::internal::Input;
 
@@ -14,12 +14,12 @@ pub(crate) struct Tangent<L> {
     pub normal: Vector<L>,
     /// The vertex is in contact when its position along the normal is below this.
     pub level: L,
-    /// Its height above the level at the start of the step, plus how far it has been brought out.
+    /// The vertex's height above the level at the start of the step, plus its depenetration since.
     pub gap: L,
 }
 
 impl<L: Lanes> Tangent<L> {
-    /// Pins, and vertices out of `reach`, get one that they never touch.
+    /// Pins, and vertices out of `reach`, get a plane that they never touch.
     #[inline(always)]
     pub fn new(
         (position, inv_mass): (Vector<L>, L),
@@ -46,12 +46,12 @@ pub(crate) struct PlaneRules<L> {
     h: L,
     frequency: L,
     bounce_speed: L,
-    /// How far a vertex is brought out in a substep. `None` for all the way.
+    /// The most depenetration in a substep. `None` for no limit.
     pub depenetration: Option<L>,
 }
 
 impl<L: Lanes> PlaneRules<L> {
-    /// For the body of each lane.
+    /// `input` gives the input of each lane's body.
     #[inline(always)]
     pub fn new<'a>(input: impl Fn(usize) -> &'a Input) -> Self {
         let depenetration = L::from_fn(|lane| input(lane).depenetration);
@@ -66,10 +66,10 @@ impl<L: Lanes> PlaneRules<L> {
     }
 }
 
-/// How planes push back. Finding this ends in a division, so a later loop applies it.
+/// How planes push back. Computing it ends in a division, so a later loop applies it.
 #[derive(Clone, Copy)]
 pub(crate) struct PlaneResponse<L> {
-    /// Above zero where a vertex touches.
+    /// The penetration depth, which is above zero where a vertex touches.
     depth: L,
     /// The share of its sliding speed that friction leaves.
     kept: L,
@@ -79,8 +79,7 @@ pub(crate) struct PlaneResponse<L> {
 }
 
 impl<L: Lanes> PlaneResponse<L> {
-    /// `contact_material` is the friction, the static friction and the restitution. `approach` is the velocity
-    /// from before the constraints.
+    /// `approach` is the velocity from before the constraints.
     #[inline(always)]
     pub fn new(
         (normal, depth): (Vector<L>, L),

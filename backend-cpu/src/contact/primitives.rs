@@ -18,7 +18,7 @@ pub(crate) enum PrimitiveKind {
 }
 
 impl PrimitiveKind {
-    /// With its sizes, as `Primitive::nearest` reads them. `None` for facets.
+    /// A geometry's kind and sizes, as `Primitive::nearest` reads them. `None` for triangles.
     pub fn of(geometry: Geometry) -> Option<(Self, [f32; 4])> {
         Some(match geometry {
             Geometry::TriangleBvh => return None,
@@ -39,7 +39,7 @@ impl PrimitiveKind {
     }
 }
 
-/// An obstacle that has no facets, or one of the same kind in each lane.
+/// An analytic obstacle, or one of the same kind in each lane.
 #[derive(Clone, Copy)]
 pub(crate) struct Primitive<L = f32> {
     kind: PrimitiveKind,
@@ -49,7 +49,7 @@ pub(crate) struct Primitive<L = f32> {
 }
 
 impl Primitive {
-    /// At the start of the step.
+    /// The obstacle at the start of the step.
     pub fn of(obstacle: &Obstacle) -> Option<Self> {
         Self::at(obstacle, Frame { centre: obstacle.centre, axes: obstacle.axes })
     }
@@ -60,7 +60,7 @@ impl Primitive {
         Some(Self { kind, sizes, centre: Vector::splat(frame.centre.into()), axes })
     }
 
-    /// `each_nearest`, with this in every lane.
+    /// `each_nearest`, with this primitive in every lane.
     #[inline(always)]
     pub fn nearest<L: Lanes>(&self, position: Vector<L>) -> (L, Vector<L>) {
         let ([a, b, c, d], [x, y, z]) = (self.sizes, self.axes);
@@ -79,7 +79,7 @@ impl Primitive {
 }
 
 impl<L: Lanes> Primitive<L> {
-    /// They must be of one kind.
+    /// Puts one primitive in each lane. They must be of one kind.
     #[inline(always)]
     pub fn side_by_side(all: &[Primitive]) -> Self {
         let (mut sizes, mut axes) = ([L::zero(); 4], [Vector::zero(); 3]);

@@ -8,14 +8,14 @@ use crate::block::registers;
 use crate::lanes::{Lanes, Vector};
 use crate::solver::Member;
 
-/// It outlasts the step's scratch memory.
+/// A body's contact results, which outlast the step's scratch memory.
 #[derive(Default)]
 pub(crate) struct Found {
     pub obstacles: Vec<u32>,
     pub contacts: Vec<Touch>,
-    /// By slot.
+    /// The impulse of soft contacts on each slot that had any.
     pub soft_impulses: Vec<(u32, Vec3)>,
-    /// These two are of its whole island, if it is the first attendee.
+    /// This and `has_overflowed` cover the whole island, and are set on its first participant.
     pub body_pairs: Vec<(u32, Vec3)>,
     pub has_overflowed: bool,
 }
@@ -25,7 +25,7 @@ pub(crate) struct Found {
 pub(super) struct Records([Option<Touch>; MAX_RECORDS]);
 
 impl Records {
-    /// The lowest obstacles are kept, and sensors are the highest.
+    /// Adds a contact. When full, it keeps the lowest obstacle indices, and sensors have the highest.
     pub fn add(&mut self, new: Touch) {
         if let Some(old) = self.0.iter_mut().flatten().find(|old| old.obstacle == new.obstacle) {
             return *old = Touch { impulse: old.impulse + new.impulse, ..new };
@@ -43,7 +43,7 @@ impl Records {
 }
 
 impl Member<'_> {
-    /// Adds what a tile's planes did to what it touched.
+    /// Adds the contacts of a tile's cached planes to its results.
     pub fn close_contacts<L: Lanes>(self, tile: usize) {
         if !self.scratch.has_planes[tile].get() {
             return;

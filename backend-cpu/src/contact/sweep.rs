@@ -1,4 +1,4 @@
-//! A vertex's path through one substep, against an obstacle. All is in the obstacle's frame.
+//! CCD of a vertex against an obstacle, over one substep. All is in the obstacle's frame.
 
 use glam::Vec3;
 use pliant_core::internal::{
@@ -7,7 +7,7 @@ use pliant_core::internal::{
 
 use super::{Hit, SLOP};
 
-/// How often a path is followed up to the tangent plane, to find where it meets a curved surface.
+/// The most steps of conservative advancement towards a curved surface.
 pub(super) const ADVANCES: usize = 4;
 
 pub(super) fn sweep(obstacle: &Obstacle, path: [Vec3; 2], mut found: impl FnMut(Hit)) {
@@ -75,7 +75,7 @@ fn sweep_facet(
     path @ [from, to]: [Vec3; 2],
     radius: f32,
 ) -> Option<Hit> {
-    /// A vertex further behind a triangle belongs to the far side of a thin wall, in m.
+    /// A vertex further than this behind a triangle belongs to the far side of a thin wall, in m.
     const BEHIND: f32 = 1e-4;
 
     let is_flipped = sides == Sides::Both && facet.normal.dot(from - facet.corners[0]) < 0.0;
@@ -84,7 +84,7 @@ fn sweep_facet(
     if before < -BEHIND || after > radius + SLOP {
         return None;
     }
-    // Where its rim arrives, where its centre does, and where it ends.
+    // Test where the vertex's sphere reaches the plane, where its centre does, and where it ends.
     for level in [radius, 0.0, after] {
         let share = ((before - level) / (before - after).max(1e-30)).clamp(0.0, 1.0);
         let (at, distance) = (from + (to - from) * share, before + (after - before) * share);
@@ -95,7 +95,7 @@ fn sweep_facet(
             return Some(Hit { material: facet.material, ..hit });
         }
     }
-    // An edge between flat neighbours would only trip a sliding vertex.
+    // Only active edges collide. One between flat neighbours would trip a sliding vertex.
     let (point, weights) = internal::nearest_on_triangle(facet.corners, to);
     let is_on_convex_feature =
         (0..3).any(|corner| facet.is_sharp[corner] && weights[corner] == 0.0);

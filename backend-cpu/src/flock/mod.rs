@@ -1,5 +1,5 @@
-//! Steps small bodies of one shape together, one in each lane, so that nothing is gathered or
-//! scattered between substeps. Each gets the same bits as it would alone.
+//! SIMD across instances. A *flock* is small bodies of one shape, one in each lane, so that nothing
+//! is gathered or scattered between substeps. Each gets the same bits as it would alone.
 
 mod rods;
 mod transpose;
@@ -49,11 +49,11 @@ pub(crate) struct FlockKey {
     obstacle: Option<PrimitiveKind>,
 }
 
-/// The bodies, and their state. Lanes to spare repeat the first body.
+/// The bodies, and their state. Spare lanes repeat the first body.
 struct Flock<'a, L> {
     bodies: [&'a Body; BLOCK_VERTICES],
     points: &'a mut FlockPoints<L>,
-    /// Velocities are moved four at a time, so there may be some to spare.
+    /// Velocities are transposed four at a time, so this may be longer than the body.
     motions: &'a mut [Motion<L>],
     rods: &'a mut [Rod<L>],
     integrator: Integrator<L>,
@@ -87,7 +87,8 @@ impl Body {
         })
     }
 
-    /// A flock takes as long with empty lanes, and must beat its bodies taking turns.
+    /// The fewest bodies for which a flock beats stepping them in turn. Empty lanes cost as much as
+    /// full ones.
     pub fn smallest_flock(&self, width: usize) -> usize {
         width.div_ceil(if self.layout.rods.is_some() { 4 } else { 2 }).max(2)
     }
@@ -101,8 +102,8 @@ impl Body {
     }
 }
 
-/// Takes up to one body for each lane through a step. They must be of one breed. The bodies that
-/// come `next` are fetched meanwhile.
+/// Takes up to one body for each lane through a step. They must have one `FlockKey`. The bodies
+/// that come `next` are prefetched meanwhile.
 pub(crate) fn advance<'a, L: Lanes>(
     members: impl Iterator<Item = &'a Body>,
     mut next: impl Iterator<Item = &'a Body>,
@@ -144,7 +145,7 @@ pub(crate) fn advance<'a, L: Lanes>(
                 Stage::Constraints => layout.instances().solve(flock.points, input, work_rows),
                 Stage::Rods => flock.solve_rods(substep == 0),
                 Stage::Tethers => layout.instances().pull_tethers(flock.points, input.frequency),
-                // This takes the next substep's integration along.
+                // This is fused with the next substep's integration.
                 Stage::Velocities if substep + 1 < input.substeps => {
                     flock.pass_vertices::<true, true>(planes.as_mut(), work_rows);
                 }

@@ -1,4 +1,4 @@
-//! A flock's rods: the twin of `rod::pass`.
+//! A flock's rods, solved as in `rod::pass`.
 //!
 //! Normalising a rotation takes a root and a division, which a long loop would wait for. So a short
 //! one stores the factor beside it, and the next multiplies.
@@ -9,7 +9,7 @@ use super::Flock;
 use crate::lanes::{Lanes, Quaternion, Rows, Vector};
 use crate::rod::{self, Trajectory};
 
-/// Its rotation and that one's factor, the same from before the constraints, and its spin.
+/// A rod's rotation and its normalising factor, both again from before the constraints, and its spin.
 pub(super) type Rod<L> = [L; 13];
 pub(super) const FACTOR: usize = 4;
 const PREDICTED: usize = 5;

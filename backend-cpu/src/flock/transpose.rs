@@ -9,7 +9,7 @@ use crate::lanes::{Lanes, Point, Quaternion, Rows, Vector};
 use crate::solver::{Summary, interpolated, limited, pin_velocity};
 
 impl<L: Lanes> Flock<'_, L> {
-    /// Also moves to the new origins, applies the speed limits, and launches moving pins.
+    /// Loads the bodies, shifts them to their new origins, limits speeds, and gives moving pins velocity.
     pub(super) fn open(&mut self) {
         L::vectorize(
             #[inline(always)]
@@ -90,7 +90,7 @@ impl<L: Lanes> Flock<'_, L> {
         );
     }
 
-    /// A body that has turned non-finite keeps its old state.
+    /// Stores the bodies. One that has turned non-finite keeps its old state.
     pub(super) fn close(&mut self) {
         L::vectorize(
             #[inline(always)]
@@ -98,7 +98,7 @@ impl<L: Lanes> Flock<'_, L> {
                 self.summarise();
                 let is_good = |lane: usize| self.bodies[lane].summaries[0].get().is_finite;
                 let Some(good) = (0..L::WIDTH).find(|&lane| is_good(lane)) else { return };
-                // Such a lane becomes a copy of a good one, so that storing needs no mask.
+                // A non-finite lane becomes a copy of a good one, so that storing needs no mask.
                 for lane in 0..L::WIDTH {
                     if !self.bodies[lane].summaries[0].get().is_finite {
                         self.copy_lane(good, lane);

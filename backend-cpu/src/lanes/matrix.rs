@@ -2,7 +2,7 @@
 
 use super::{Lanes, Vector};
 
-/// By columns.
+/// A matrix, by columns.
 #[derive(Clone, Copy)]
 pub(crate) struct Matrix<L> {
     pub x: Vector<L>,

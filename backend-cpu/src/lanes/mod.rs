@@ -38,16 +38,16 @@ pub(crate) trait Lanes:
 {
     const WIDTH: usize = size_of::<Self>() / size_of::<f32>();
 
-    /// A yes or no for each lane.
+    /// A boolean for each lane.
     type Mask: Copy + BitAnd<Output = Self::Mask> + BitOr<Output = Self::Mask>;
 
     fn splat(value: f32) -> Self;
     fn sqrt(self) -> Self;
     fn abs(self) -> Self;
-    /// No where either side is NaN.
+    /// False where either side is NaN.
     fn less_than(self, other: Self) -> Self::Mask;
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
-    /// Lane 0 is the lowest.
+    /// The mask as bits, with lane 0 the lowest.
     fn bits(mask: Self::Mask) -> u32;
 
     /// Transposes one point per lane into x, y, z and inverse mass.
@@ -56,8 +56,7 @@ pub(crate) trait Lanes:
     /// The reverse of `gather`.
     fn scatter(fields: [Self; 4], put: impl Fn(usize, Point));
 
-    /// Runs `code` with this type's instructions enabled. Mark the closure, and all that it calls,
-    /// `#[inline(always)]`: what is not inlined is correct, but slow.
+    /// Runs `code` with this type's instructions enabled. Call it through `vectorize!`.
     #[inline(always)]
     fn vectorize<R>(code: impl FnOnce() -> R) -> R {
         code()
@@ -68,7 +67,7 @@ pub(crate) trait Lanes:
         Self::bits(mask) != 0
     }
 
-    /// Zero in the other lanes.
+    /// This value where `mask` is set, and zero elsewhere.
     #[inline(always)]
     fn only_where(self, mask: Self::Mask) -> Self {
         Self::select(mask, self, Self::zero())

@@ -12,7 +12,7 @@ pub(crate) struct Vector<L> {
 }
 
 impl Vector<f32> {
-    /// In every lane.
+    /// This vector in every lane.
     #[inline(always)]
     pub fn spread<L: Lanes>(self) -> Vector<L> {
         Vector::splat([self.x, self.y, self.z])
@@ -30,7 +30,7 @@ impl<L: Lanes> Vector<L> {
         Self::new(L::splat(x), L::splat(y), L::splat(z))
     }
 
-    /// One for each lane.
+    /// One vector for each lane.
     #[inline(always)]
     pub fn from_fn(vector: impl Fn(usize) -> Vector<f32>) -> Self {
         Self::new(

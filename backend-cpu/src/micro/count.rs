@@ -11,12 +11,12 @@ use crate::lanes::{Lanes, Point, Quaternion, Vector};
 use crate::rod::{Trajectory, solve_joint, solve_segment};
 use crate::solver::Integrator;
 
-/// Negation is free, and so are loads and stores.
+/// A count of operations. Negation is free, and so are loads and stores.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Operations {
-    /// All but the next two.
+    /// All operations but divisions and square roots.
     pub simple: u32,
-    /// Of one number by another.
+    /// Divisions.
     pub divisions: u32,
     /// Square roots.
     pub roots: u32,
@@ -114,7 +114,7 @@ impl Lanes for Counting {
 
 const ONE: Counting = Counting(1.0);
 
-/// Of the body's first constraint of a kind, at rest. It must have one, and it must not be a tether.
+/// Counts the body's first constraint of a kind, at rest. It must exist, and must not be a tether.
 pub fn of_constraint(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> Operations {
     struct Solve([Vector<Counting>; 4]);
     impl KernelWork for Solve {
@@ -139,7 +139,7 @@ pub fn of_constraint(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> O
     })
 }
 
-/// Of turning a rod, and of solving its segment and one joint.
+/// Counts turning a rod, and solving its segment and one joint.
 pub fn of_rod() -> Operations {
     let (vector, rotation) = (Vector::splat([1.0; 3]), Quaternion::new((Vector::zero(), ONE)));
     tally(|| {
@@ -151,7 +151,7 @@ pub fn of_rod() -> Operations {
     })
 }
 
-/// Of moving a vertex that touches nothing.
+/// Counts moving a vertex that touches nothing.
 pub fn of_vertex() -> Operations {
     let (input, vector) = (Input::default(), Vector::splat([1.0; 3]));
     let integrator = Integrator::<Counting>::new(|_| &input);

@@ -10,23 +10,23 @@ use super::Operations;
 use crate::lanes::{InstructionSet, LaneWork, Lanes, Point, Registers, Rows};
 use crate::scatter::Indices;
 
-/// In ns for each lane.
+/// The times of basic operations, in ns for each lane.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Rates {
-    /// As many additions as multiplications.
+    /// An addition or a multiplication, in an even mix.
     pub simple: f64,
     /// A division.
     pub division: f64,
     /// A square root.
     pub root: f64,
-    /// One vertex from anywhere in a tile onto the bench.
+    /// Gathering one vertex from anywhere in a tile into work rows.
     pub gather: f64,
-    /// And back.
+    /// Scattering one vertex back.
     pub scatter: f64,
 }
 
 impl Rates {
-    /// With at most this many lanes.
+    /// Measures them with at most this many lanes.
     pub fn measure(max_lanes: usize) -> Self {
         let mut rates = Self::default();
         InstructionSet::widest(max_lanes).run(&mut rates);
@@ -51,7 +51,7 @@ impl LaneWork for &mut Rates {
         let scattered = (0..TILE_VERTICES).map(|i| (i * 397 % TILE_VERTICES) as u32);
         let (indices, mut work_rows) =
             (Indices::<u16>::new(&Vec::from_iter(scattered)), Registers::default());
-        // Like a wave's, it takes little of the cache.
+        // Like a wave's rows, these take little of the cache.
         let work_rows = work_rows.rows::<L, 4>(192 / L::WIDTH);
         self.gather = best::<L>(
             TILE_VERTICES,

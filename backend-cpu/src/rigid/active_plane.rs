@@ -1,5 +1,5 @@
-//! A chain's vertex on its contact plane. A contact that came only after the chain could not hold a
-//! light vertex against a heavy load.
+//! An active-set contact between a chain's vertex and its cached plane. A contact that was solved
+//! only after the chain could not hold a light vertex against a heavy load.
 
 use glam::{Mat3, Vec3};
 use pliant_core::internal::BEARING_SLOP;
@@ -12,7 +12,7 @@ pub(super) struct ActivePlane {
     /// The vertex's height over the plane. One that is below goes no deeper, and is left to the contact.
     gap: f32,
     inv_mass: f32,
-    /// Whether the plane is taken to hold the vertex.
+    /// Whether the contact is taken to be active.
     is_bearing: bool,
 }
 
@@ -29,14 +29,14 @@ impl ActivePlane {
         })
     }
 
-    /// How the vertex moves under a force, and without one.
+    /// The vertex's inverse mass matrix, and its move under no force.
     pub fn free_axes(self) -> (Mat3, Vec3) {
         let normal = if self.is_bearing { self.normal } else { Vec3::ZERO };
         let along = Mat3::from_cols(normal * normal.x, normal * normal.y, normal * normal.z);
         ((Mat3::IDENTITY - along) * self.inv_mass, normal * -self.gap)
     }
 
-    /// The same, if `force` on the vertex shows that the plane was taken wrongly.
+    /// The plane with its state switched, if `force` on the vertex shows that the guess was wrong.
     pub fn corrected(self, force: Vec3) -> Option<Self> {
         let height = self.gap + self.normal.dot(force) * self.inv_mass;
         let is_wrong = if self.is_bearing { height > BEARING_SLOP } else { height < -BEARING_SLOP };

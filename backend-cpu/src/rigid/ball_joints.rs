@@ -1,4 +1,4 @@
-//! Attachments. All ties of an island are solved at once, and those of one rigid exactly.
+//! Attachments, as ball joints. An island's are solved by Jacobi, and those of one rigid body exactly.
 
 use glam::{Mat3, Vec3};
 use pliant_core::internal::{BallJoint, BallJointEnd};
@@ -8,29 +8,29 @@ use super::mobility::{AddedMass, Mobility};
 use super::motion::{scaled, sum};
 use crate::body::Body;
 
-/// One tie during a step.
+/// A ball joint's solver state during a step.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct BallJointState {
     /// See [`BallJoint::offset`].
     pub offset: Vec3,
-    /// From the rigid's centre of mass, as the solve sees it.
+    /// The anchor's lever arm from the rigid body's centre of mass, as the solve sees it.
     lever: Vec3,
-    /// What this iteration moves, in kg m.
+    /// This iteration's change of the Lagrange multiplier, in kg m.
     step: Vec3,
-    /// The sum of those in this substep.
+    /// The Lagrange multiplier of this substep, in kg m.
     pub multiplier: Vec3,
-    /// On the first end in this step, in N s.
+    /// The impulse on the first end in this step, in N s.
     pub impulse: Vec3,
 }
 
-/// Which pass over the ties this is.
+/// Which pass over the ball joints this is.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Round {
     Position {
         substep: u32,
         iteration: u32,
     },
-    /// It adds no velocity.
+    /// A pass at the end of the step that corrects positions, and adds no velocity.
     Projection(u32),
 }
 
@@ -51,7 +51,7 @@ impl<'a> Links<'a> {
         ball_joint.ends.into_iter().flatten().flat_map(move |end| self.corners(end))
     }
 
-    /// Calls `visit` with each vertex that a tie holds as a pin would.
+    /// Calls `visit` with each vertex that a ball joint holds as a pin would.
     pub fn for_held_vertices(self, body: &Body, mut visit: impl FnMut(usize)) {
         let pins = self.coupling.ball_joints[self.island.ball_joints.clone()]
             .iter()
@@ -90,7 +90,7 @@ impl<'a> Links<'a> {
         }
     }
 
-    /// From a tie's anchor to its point, less what is allowed at the end of `substep`, and the anchor's lever.
+    /// The gap from a joint's anchor to its point, less what `substep` allows, and the anchor's lever arm.
     pub(super) fn gap(self, ball_joint: &BallJoint, offset: Vec3, substep: u32) -> (Vec3, Vec3) {
         let offset = offset + ball_joint.closing * (substep + 1) as f32;
         let pose = ball_joint
@@ -105,7 +105,7 @@ impl<'a> Links<'a> {
         ((point + offset) - (pose.moved + lever), lever)
     }
 
-    /// Finds a tie's step as if its rigid stood still, and asks that of the rigid.
+    /// Finds a joint's `delta_lambda` as if its rigid body stood still, and adds it to that body's load.
     fn weigh(
         self,
         ball_joint: &BallJoint,
@@ -141,7 +141,7 @@ impl<'a> Links<'a> {
         pull
     }
 
-    /// Moves each rigid together with the masses that are tied to it.
+    /// Moves each rigid body together with the masses that are attached to it.
     fn solve_rigids(self, round: Round) {
         for (rigid, motion) in self.rigids() {
             let motion = &mut *motion.write();

@@ -1,8 +1,8 @@
 //! A chain, solved exactly: Newton's method on the forces in its links.
 //!
-//! Along itself a link gives by its softness. Sideways it gives by its length over its tension, which
-//! is the geometric stiffness (Tournier and others, "Stable constrained dynamics"). Each link's force
-//! depends only on its neighbours', so the matrix is tridiagonal, in blocks of 3 x 3.
+//! A link's compliance along itself is its softness. Sideways it is its length over its tension:
+//! the geometric stiffness (Tournier and others, "Stable constrained dynamics", 2015). Each link's
+//! force depends only on its neighbours', so the matrix is tridiagonal, in blocks of 3 x 3.
 
 use std::cell::Cell;
 
@@ -20,7 +20,7 @@ pub(crate) struct ChainState {
     pub(super) mobility: Cell<Mat3>,
     pub(super) drift: Cell<Vec3>,
     active_plane: Cell<Option<ActivePlane>>,
-    /// How far it moves in the current solution.
+    /// How far the vertex moves in the current solution.
     shift: Cell<Vec3>,
     link: Cell<Link>,
     /// The inverse of the link's block, once those before it have been eliminated.
@@ -43,7 +43,7 @@ struct Link {
     /// The best guess of its force is this direction times the multiplier.
     direction: Vec3,
     multiplier: f32,
-    /// What it gives by besides, while it is slack: its weight, so that it pushes as a plain edge would.
+    /// Extra compliance while the link is slack: its weight, so that it pushes as a plain edge would.
     slack: f32,
 }
 
@@ -63,8 +63,8 @@ impl Link {
         self.direction * self.multiplier
     }
 
-    /// The inverse of `mobility` plus its own give. In the link's frame, their very different sizes
-    /// stay apart.
+    /// The inverse of `mobility` plus the link's compliance. In the link's frame, their very
+    /// different sizes stay apart.
     fn stiffness(&self, mobility: Mat3) -> Mat3 {
         if self.weight == 0.0 {
             return Mat3::ZERO;
@@ -152,7 +152,7 @@ impl Links<'_> {
             let [before, after] = node.lengths;
             let mut length = after + (before - after) * left;
             if node.damping > 0.0 {
-                // A dashpot beside the spring is a stiffer spring, whose rest is nearer the old length.
+                // A damped spring equals a stiffer one whose rest length is nearer the old length.
                 let [a, b] = [slot, next]
                     .map(|end| Vec3::from_slice(member.scratch.starts[end].get().as_array()));
                 let stretch =
@@ -183,7 +183,7 @@ impl Links<'_> {
         substep: u32,
     ) {
         let (body, mut before) = (member.body, Vec3::ZERO);
-        // All hitches are weighed before any moves its target, as they were for the solve.
+        // Evaluate all condensed joints before any moves its target, as they were for the solve.
         for (node, chain_state) in nodes.iter().zip(chain_states) {
             let mut outcome = chain_state.outcome.get();
             outcome.tension +=
@@ -232,7 +232,7 @@ fn eliminate(chain_states: &[ChainState]) {
     }
 }
 
-/// The backward half. Returns whether the solution is as good as exact.
+/// The back substitution. Returns whether the solution is as good as exact.
 fn substitute(chain_states: &[ChainState]) -> bool {
     let (mut later, mut is_exact) = (Vec3::ZERO, true);
     for (chain_state, next) in chain_states.iter().zip(&chain_states[1..]).rev() {

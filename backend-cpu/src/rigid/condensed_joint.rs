@@ -1,4 +1,4 @@
-//! A tie at a chain's vertex, through which the chain feels the mass of what it carries.
+//! A ball joint that is condensed into a chain's solve, so that the chain feels the mass it carries.
 
 use glam::{Mat3, Vec3};
 use pliant_core::internal::{BallJoint, CondensedJoint};
@@ -7,32 +7,32 @@ use super::Links;
 use super::mobility::{AddedMass, Mobility};
 use super::motion::scaled;
 
-/// A vertex and its tie.
+/// A chain's vertex and its ball joint.
 pub(super) struct Condensed {
     inv_mass: f32,
     /// From the anchor to the vertex.
     gap: Vec3,
-    /// How far the tie and its target yield to a force.
+    /// The compliance of the joint and its target.
     give: Mat3,
-    /// The inverse of that plus the inverse mass.
+    /// The inverse of the compliance plus the inverse mass.
     stiffness: Mat3,
 }
 
 impl Condensed {
-    /// How the vertex moves under a force, and without one.
+    /// The vertex's inverse mass matrix, and its move under no force.
     pub fn free_axes(&self) -> (Mat3, Vec3) {
         let share = self.stiffness * self.inv_mass;
         (share * self.give, -(share * self.gap))
     }
 
-    /// What the target gets, when the chain puts `force` on the vertex.
+    /// The force on the target, when the chain puts `force` on the vertex.
     pub fn pull(&self, force: Vec3) -> Vec3 {
         self.stiffness * (self.gap + force * self.inv_mass)
     }
 }
 
 impl Links<'_> {
-    /// The tie's dynamic rigid, if it has one: its index, how it moves, and the anchor's lever.
+    /// The joint's dynamic rigid body, if any: its index, its mobility, and the anchor's lever arm.
     pub(super) fn load(self, ball_joint: &BallJoint) -> Option<(usize, Mobility, Vec3)> {
         let index = ball_joint.rigid? as usize;
         let (rigid, turn) = (&self.coupling.rigids[index], self.motions[index].read().now.turn);
@@ -69,7 +69,7 @@ impl Links<'_> {
         {
             body.displace(slot, pull * (weight.abs() * body.inv_mass(slot)));
         }
-        // One that is not sane comes from a chain that is blowing up.
+        // A huge force comes from a chain that is blowing up, and must not reach the rigid body.
         if let Some((index, mobility, lever)) =
             self.load(ball_joint).filter(|_| pull.length_squared() < 1e27)
         {

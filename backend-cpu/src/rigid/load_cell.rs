@@ -11,7 +11,7 @@ use crate::lanes::Point;
 use crate::solver::Member;
 
 impl Member<'_> {
-    /// Gives a tile's gauged pins their masses, once they have been moved for the substep.
+    /// Gives a tile's load-cell pins their masses, once they have been moved for the substep.
     pub fn open_load_cells(self, pins: &[LoadCellPin], tile: usize, substep: u32) {
         if pins.is_empty() {
             return;
@@ -36,13 +36,13 @@ impl Member<'_> {
 }
 
 impl<'a> Links<'a> {
-    /// Those of the whole step.
+    /// The load-cell pins of all islands.
     pub fn load_cell_pins(self) -> &'a [LoadCellPin] {
         &self.coupling.pins
     }
 
-    /// Puts a member's gauged pins back, and gives the impulse of that to their ties. After the last
-    /// iteration they are pins again.
+    /// Puts a member's load-cell pins back, and adds the impulse of that to their ball joints.
+    /// After the last iteration they are pins again.
     pub fn read_load_cells(self, member: Member, iteration: u32) {
         let (body, is_last) = (member.body, iteration + 1 == self.island.iterations);
         for index in self.island.ball_joints.clone().take_while(|_| !self.coupling.pins.is_empty())
@@ -65,7 +65,7 @@ impl<'a> Links<'a> {
         }
     }
 
-    /// On the pin at `place`, in kg m.
+    /// The pull of tethers on the pin at `place`, in kg m.
     fn tether_pull(self, Member { body, .. }: Member, load_cell: &LoadCell, place: Vec3) -> Vec3 {
         let mut sum = Vec3::ZERO;
         for tether in &self.coupling.tethers[load_cell.tethers.clone()] {

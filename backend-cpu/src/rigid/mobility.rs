@@ -1,4 +1,4 @@
-//! How a dynamic collider answers an impulse: with its locks, its ties and its supports.
+//! How a dynamic collider responds to an impulse, with its locked axes, attachments and support points.
 
 use glam::{Mat3, Vec3};
 use pliant_core::internal::{MAX_SUPPORTS, Rigid, SupportPoint};
@@ -6,7 +6,7 @@ use pliant_core::internal::{MAX_SUPPORTS, Rigid, SupportPoint};
 /// A linear and an angular part: an impulse and its moment, or a velocity and a spin.
 pub(crate) type Screw = [Vec3; 2];
 
-/// The mass that ties add to a rigid, and its first and second moments.
+/// The mass that ball joints add to a rigid body, and its first and second moments.
 #[derive(Clone, Copy)]
 pub(super) struct AddedMass {
     mass: f32,
@@ -38,7 +38,7 @@ impl AddedMass {
 }
 
 impl Mobility {
-    /// When the rigid has made `turn` since the step began.
+    /// The mobility of a rigid body that has rotated by `turn` since the step began.
     pub fn new(rigid: &Rigid, turn: Mat3, added_mass: AddedMass) -> Self {
         let (linear, lever) =
             (rigid.free_axes[0] / (rigid.mass + added_mass.mass), skew(added_mass.moment));
@@ -59,7 +59,7 @@ impl Mobility {
         [self.linear * (impulse + self.moment.cross(spin)), spin]
     }
 
-    /// How the point at `lever` answers an impulse there, without footings.
+    /// The inverse mass matrix of the point at `lever`, without support points.
     pub fn at_point(&self, lever: Vec3) -> Mat3 {
         let [x, y, z] = Vec3::AXES.map(|impulse| {
             let [linear, angular] = self.free([impulse, lever.cross(impulse)]);
@@ -68,11 +68,11 @@ impl Mobility {
         Mat3::from_cols(x, y, z)
     }
 
-    /// What `wrench` does, with the footings pushing back. A footing's load times `per_newton` is in
-    /// the unit of the wrench.
+    /// The motion that `wrench` causes, with the support points solved by projected Gauss-Seidel. A
+    /// support point's load times `per_newton` is in the unit of the wrench.
     pub fn answer(&self, wrench: Screw, support_points: &[SupportPoint], per_newton: f32) -> Screw {
         const ROUNDS: usize = 48;
-        /// Of the first round's largest change.
+        /// The tolerance, relative to the first iteration's largest change.
         const SETTLED: f32 = 1e-5;
 
         let (mut motion, mut totals, mut first) =

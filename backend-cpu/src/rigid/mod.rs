@@ -24,7 +24,7 @@ use crate::soft::PairList;
 use ball_joints::BallJointState;
 use chain::ChainState;
 
-/// A step's coupling, with the state of each rigid and tie.
+/// A step's coupling, with the state of each rigid body, ball joint and chain node.
 #[derive(Default)]
 pub(crate) struct Coupled {
     coupling: Coupling,
@@ -33,7 +33,7 @@ pub(crate) struct Coupled {
     chain_states: Vec<ChainState>,
 }
 
-/// One island's part of that.
+/// One island's view of [`Coupled`].
 #[derive(Clone, Copy)]
 pub(crate) struct Links<'a> {
     pub island: &'a IslandCoupling,
@@ -41,14 +41,14 @@ pub(crate) struct Links<'a> {
     coupling: &'a Coupling,
     joint_states: &'a [Cell<BallJointState>],
     chain_states: &'a [ChainState],
-    /// By slot.
+    /// All bodies, by index.
     bodies: &'a [Option<Body>],
     /// The length of a substep.
     h: f32,
 }
 
 impl Coupled {
-    /// The bodies must have their input. It keeps its memory.
+    /// Loads a step's coupling, and reuses its memory. The bodies must have their input already.
     pub fn set(&mut self, coupling: &Coupling, bodies: &[Option<Body>]) {
         self.coupling.islands.clone_from(&coupling.islands);
         self.coupling.rigids.clone_from(&coupling.rigids);
@@ -141,7 +141,7 @@ impl<'a> Links<'a> {
         }
     }
 
-    /// Lets the rigids answer what was added.
+    /// Applies the impulses that `add_pushes` has summed.
     pub fn apply_impulses(self) {
         for (rigid, motion) in self.rigids() {
             motion.write().apply_impulses(rigid, self.support_points(rigid));

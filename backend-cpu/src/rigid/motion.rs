@@ -6,17 +6,17 @@ use pliant_core::internal::{Obstacle, Rigid, RigidOutcome, SupportPoint};
 
 use super::mobility::{AddedMass, Mobility, Screw};
 
-/// How far a rigid has come since the step began.
+/// A rigid body's translation and rotation since the step began.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Pose {
     pub moved: Vec3,
     pub turn: Mat3,
 }
 
-/// What contacts ask of a rigid, if it gives no way.
+/// The impulses of contacts on a rigid body, solved as if it stood still.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Push {
-    /// In kg m for positions, and in N s for velocities.
+    /// The wrenches for positions, in kg m, and for velocities, in N s.
     pub wrenches: [Screw; 2],
     /// Twice the energy that each takes out of the vertices.
     pub work: [f32; 2],
@@ -24,7 +24,7 @@ pub(crate) struct Push {
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Motion {
-    /// When the substep began.
+    /// The pose when the substep began.
     before: Pose,
     pub now: Pose,
     /// `now.turn` as a quaternion's axis and real parts.
@@ -34,16 +34,16 @@ pub(crate) struct Motion {
     gained: Screw,
     is_disturbed: bool,
     pub(super) push: Push,
-    /// How much of the last pass's moves and velocities the vertices must make themselves.
+    /// The shares of the last pass's position and velocity corrections that fall to the vertices.
     pub shares: [f32; 2],
-    // For ties.
+    // The ball joints' working state.
     pub(super) added_mass: Option<AddedMass>,
     pub(super) attached_pairs: Mobility,
     pub(super) swing: Screw,
 }
 
 impl Push {
-    /// One that is not comes from a body that is blowing up, and would take others with it.
+    /// False for the push of a body that is blowing up, which would take others with it.
     pub fn is_sane(&self) -> bool {
         const LARGEST: f32 = 7e13;
         let size: f32 =
@@ -100,11 +100,11 @@ impl Motion {
         self.is_disturbed = true;
     }
 
-    /// Gives way to the contacts of a pass.
+    /// Applies the contact impulses of a pass.
     ///
-    /// Each contact was answered as if the rigid stood still, so together they would overshoot a light
-    /// one. All are scaled by the one share that leaves the least energy, which keeps momentum and
-    /// each friction cone.
+    /// Each contact was solved as if the rigid body stood still, so together they would overshoot a
+    /// light one. All are scaled by the one share that leaves the least energy, which keeps
+    /// momentum and each friction cone.
     pub(super) fn apply_impulses(&mut self, rigid: &Rigid, support_points: &[SupportPoint]) {
         let Push { wrenches, work } = std::mem::take(&mut self.push);
         self.shares = [1.0; 2];
@@ -148,7 +148,7 @@ impl Frame {
 
 /// An obstacle in one substep.
 pub(crate) struct Placed {
-    /// Before it and now.
+    /// The frames before the substep and now.
     pub frames: [Frame; 2],
     pivot: Vec3,
     velocity: Screw,
@@ -180,8 +180,8 @@ impl Placed {
         }
     }
 
-    /// Along the chord that the point has come in a substep of length `h`. With the tangent, a vertex
-    /// that sticks to a turntable would drift outwards.
+    /// The surface velocity along the chord that the point has come in a substep of length `h`.
+    /// With the tangent, a vertex that sticks to a turntable would drift outwards.
     #[inline]
     pub fn velocity_at(&self, point: Vec3, h: f32) -> Vec3 {
         let [linear, spin] = self.velocity;

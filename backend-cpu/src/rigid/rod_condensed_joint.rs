@@ -1,4 +1,4 @@
-//! A tie at a vertex of a tree of rods, through which the tree feels the mass of what it carries.
+//! A ball joint that is condensed into a rod tree's solve, so that the tree feels the mass it carries.
 
 use glam::{Mat3, Vec3};
 use pliant_core::internal::rods::{ClampTurn, RodCondensedJoint};
@@ -6,19 +6,18 @@ use pliant_core::internal::rods::{ClampTurn, RodCondensedJoint};
 use super::Links;
 
 impl<'a> Links<'a> {
-    /// What holds and turns the trees of the body in this slot.
+    /// The condensed joints and the clamps' rotations of one body's trees.
     pub fn on_rods(self, body: usize) -> (&'a [RodCondensedJoint], &'a [ClampTurn]) {
         self.coupling.rods.of(body)
     }
 
-    /// In kg. It is 0 unless the tie leads to a dynamic rigid.
+    /// The mass of the joint's dynamic rigid body in kg, or 0 if it has none.
     pub fn load_mass(self, condensed_joint: &RodCondensedJoint) -> f32 {
         let rigid = self.coupling.ball_joints[condensed_joint.ball_joint as usize].rigid;
         rigid.map_or(0.0, |rigid| self.coupling.rigids[rigid as usize].mass)
     }
 
-    /// The stiffness with which the tie will pull, at most `rigid` kg, and the shift of the vertex
-    /// at which it would not.
+    /// The joint as a spring: its stiffness, at most `rigid` kg, and the vertex's shift at its rest.
     pub fn spring(
         self,
         condensed_joint: &RodCondensedJoint,

@@ -1,4 +1,5 @@
-//! Equations 37 and 40 of Kugelstadt and Schömer, with XPBD's compliance.
+//! Equations 37 and 40 of Kugelstadt and Schömer, "Position and orientation based Cosserat rods", 2016, with
+//! XPBD's compliance. As in `constraint`, `delta_lambda` and `lambda` have the opposite sign.
 //!
 //! The caller normalises the rotations that come back, which a flock puts off until it needs them.
 
@@ -18,7 +19,7 @@ impl<L: Lanes> Trajectory<L> {
         Self { rotation: rotation + rotation.after(spin * (L::splat(0.5) * h)), spin }
     }
 
-    /// A new flight must be scaled by its rotation's `shortening`.
+    /// A new prediction must be scaled by its rotation's `inv_length`.
     #[inline(always)]
     pub fn scaled(self, scale: L) -> Self {
         Self { rotation: self.rotation.scaled(scale), spin: self.spin * scale }
@@ -42,8 +43,8 @@ fn mass<L: Lanes>(weight: L) -> L {
     (L::splat(1.0) / weight).only_where(L::splat(TINY).less_than(weight))
 }
 
-/// Stretch and shear. `values` are the length, the inverse mass and the compliance. With several
-/// iterations, `sum` adds up their updates.
+/// Stretch and shear: `C = (b - a) - length d₃`, where `d₃` is the rotated z axis. Its gradients at
+/// the ends are `∓I`. With several iterations, `lambda` accumulates the Lagrange multiplier.
 #[inline(always)]
 pub(crate) fn solve_segment<L: Lanes>(
     [(a, at_a), (b, at_b)]: [(Vector<L>, L); 2],
@@ -59,13 +60,14 @@ pub(crate) fn solve_segment<L: Lanes>(
         step = step - *sum * (softness * mass);
         *sum = *sum + step;
     }
-    // The rotation times minus the z axis.
+    // The gradient for the rotation: the rotation times minus the z axis.
     let Quaternion { axis, real } = rotation;
     let across = Quaternion::new((Vector::new(-axis.y, axis.x, -real), axis.z));
     ([a + step * at_a, b - step * at_b], rotation + across.after(step * lever))
 }
 
-/// Bend and twist. `values` are as `packets::joint_values` gives them.
+/// Bend and twist: `C = q̄₁ q₂ ∓ rest`, the Darboux vector's error. Each rotation's gradient is a
+/// product with the other. The values are those of `packets::joint_values`.
 #[inline(always)]
 pub(crate) fn solve_joint<L: Lanes>(
     [first, second]: [Quaternion<L>; 2],

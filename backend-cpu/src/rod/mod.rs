@@ -1,5 +1,5 @@
-//! Cosserat rods: their state, their packets, and their stages. `kernels` has the maths of a sweep,
-//! and `tree` the direct solve.
+//! Cosserat rods: their state, their packets, and their stages. `kernels` has the maths of a
+//! Gauss-Seidel iteration, and `tree` the direct solve. A *spin* is an angular velocity.
 
 mod kernels;
 mod packets;
@@ -26,7 +26,7 @@ use tree::TreePass;
 /// The state of a body's rods, in the user's order.
 pub(crate) struct Rods {
     pub rotations: Vec<Cell<Point>>,
-    /// Those of swept rods are from before the step, until that has ended well.
+    /// The spins. Those of iterated rods are from before the step, until it ends with finite values.
     pub spins: Vec<Cell<Point>>,
 }
 
@@ -35,9 +35,9 @@ pub(crate) struct Rods {
 pub(crate) struct RodScratch {
     saved_rotations: Vec<Cell<Point>>,
     saved_spins: Vec<Cell<Point>>,
-    /// For each packet of segments and then of joints: its rows.
+    /// The rows of each packet of segments, and then of joints.
     rows: Vec<Cell<f32>>,
-    /// For each part of the trees. Only the thread that has the part locks it.
+    /// Memory for each part of the trees. Only the worker that has the part locks it.
     trees: Vec<Mutex<Registers>>,
 }
 
@@ -85,8 +85,8 @@ impl RodScratch {
 }
 
 impl Member<'_> {
-    /// Sweeps the rods once. The first iteration of a substep turns them first, and the last ends
-    /// with the trees.
+    /// One iteration over the rods. A substep's first integrates their rotations, and its last
+    /// solves the trees.
     pub fn solve_rods<L: Lanes>(
         self,
         substep: u32,

@@ -18,7 +18,7 @@ pub(crate) struct RodLayout {
     pub(super) trees: TreeLayout,
 }
 
-/// *Packets* of one item per lane. One with lanes to spare repeats its last item, as a batch does.
+/// One graph colour, in *packets* of one item per lane. A packet with spare lanes repeats its last item.
 pub(super) struct Colour {
     pub packets: usize,
     /// For each packet: a row for each of the item's vertices, its rods, or its values.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use pliant_core::StepStage;
 use pliant_core::internal::{Stopwatch, Timings};
 
-/// It does nothing unless the step is profiled.
+/// A worker's profiling clock. It does nothing unless the step is profiled.
 pub(crate) struct Clock {
     stopwatch: Cell<Stopwatch>,
     stage: Cell<StepStage>,
@@ -67,7 +67,7 @@ impl Clock {
         }
     }
 
-    /// Moves its times there, and returns their sum.
+    /// Moves the clock's times into `timings`, and returns their sum.
     pub(super) fn hand_in(&self, timings: &mut Timings) -> Duration {
         let times = self.times.each_ref().map(Cell::take);
         timings.stages.iter_mut().zip(times).for_each(|(sum, time)| *sum += time);

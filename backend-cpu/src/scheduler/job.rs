@@ -1,4 +1,4 @@
-//! All bodies, and the plan of who steps which.
+//! All bodies, and the plan of which worker steps which island.
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -30,14 +30,14 @@ const RUNS_PER_THREAD: usize = 32;
 
 pub(crate) struct Job {
     pub instruction_set: InstructionSet,
-    /// By slot.
+    /// All bodies, by index.
     pub bodies: SyncCell<Vec<Option<Body>>>,
     coupled: SyncCell<Coupled>,
     /// How many threads may join in, counting the caller's. A helper that wakes late finds 1.
     worker_count: usize,
     /// The bodies of this step, island after island. Those that flock follow again, flock after flock.
     members: Vec<BodySlot>,
-    /// How many bodies that is.
+    /// How many bodies the step has.
     body_count: usize,
     /// The islands of one body that could flock.
     singletons: Vec<(FlockKey, IslandPlan)>,
@@ -45,10 +45,10 @@ pub(crate) struct Job {
     split: Vec<IslandPlan>,
     /// Islands that one thread takes from start to end.
     whole: Vec<IslandPlan>,
-    /// For the members of a split island.
+    /// Scratch memory for the members of a split island.
     split_scratch: SyncCell<Vec<Scratch>>,
     split_soft_scratch: SyncCell<SoftScratch>,
-    /// By seat.
+    /// Each worker's memory.
     workspaces: Vec<Mutex<Workspace>>,
     progress: Progress,
     is_profiled: bool,
@@ -58,7 +58,7 @@ pub(crate) struct Job {
 struct IslandPlan {
     /// Whether the members are islands of their own, that take a lane each.
     is_flock: bool,
-    /// Among the step's.
+    /// The island's index in the step.
     index: usize,
     members: Range<usize>,
     work: u64,
@@ -149,7 +149,7 @@ impl Job {
     fn list_islands(&mut self, step: &Step) -> Result<(), Error> {
         /// The vertex passes cost about as much as this many corners.
         const WORK_PER_VERTEX: u64 = 3;
-        /// The same for soft contacts.
+        /// The cost of a vertex that takes part in soft contacts.
         const WORK_PER_ATTENDING_VERTEX: u64 = 200;
 
         self.members.clear();

@@ -17,7 +17,7 @@ pub(crate) struct Pool {
 }
 
 struct Parking {
-    /// Takes the helper's seat, from 1 up. Seat 0 is the caller's.
+    /// Takes the helper's worker index, from 1 up. Index 0 is the caller's.
     work: Box<dyn Fn(usize) + Send + Sync>,
     state: Mutex<State>,
     condvar: Condvar,

@@ -46,7 +46,7 @@ impl Progress {
     }
 }
 
-/// One thread's place among those that share some work.
+/// One thread's context among those that share some work.
 pub(crate) struct Worker<'a> {
     /// `None` for a thread that works alone.
     progress: Option<&'a Progress>,
@@ -71,7 +71,7 @@ impl<'a> Worker<'a> {
         Self { progress: Some(progress), clock, worker_index, worker_count, due: 0 }
     }
 
-    /// Returns when `run` has been called once for each item, by some thread of the crew.
+    /// Returns when some worker has called `run` once for each item.
     pub fn stage(&mut self, items: usize, mut run: impl FnMut(usize)) {
         let Some(progress) = self.progress else {
             return self.clock.sharing(items, || (0..items).for_each(run));

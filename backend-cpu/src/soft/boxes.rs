@@ -1,13 +1,13 @@
-//! Trees of boxes that move: each goes in a straight line from where its tubes start to where they end.
+//! A BVH of moving boxes: each goes in a straight line from the start of its swept bounds to their end.
 //!
-//! So things that fly side by side do not overlap, however fast they are.
+//! So primitives that move side by side do not overlap, however fast they are.
 
 use pliant_core::internal::{BRANCHES, Corners, level_sizes};
 
 use crate::block::{Row, VectorRow, registers};
 use crate::lanes::{Lanes, Point, Vector, set_lanes};
 
-/// Enough for 2³² things.
+/// Enough levels for 2³² primitives.
 const MAX_LEVELS: usize = 9;
 
 /// The boxes of one node's children: the lowest corner at the start and the end, and then the highest.
@@ -18,25 +18,25 @@ pub(super) struct Node {
     pub slots: [Row; 3],
     /// A bit for each child.
     pub children: u32,
-    /// Those that have a new tube in them, if their body has any.
+    /// A bit for each child that holds a new swept bound, if its body has any.
     pub changed: u32,
     /// Whether it is a leaf whose boxes all end where they start.
     pub is_still: bool,
 }
 
-/// Of one body, by slot.
+/// The swept bounds of one body's vertices, by slot.
 pub(super) struct SweptBounds<'a> {
-    /// Where each starts, and its pad.
+    /// Where each bound starts, and its radius.
     pub anchors: &'a [Point],
-    /// How far each goes in a substep.
+    /// How far each bound moves in a substep.
     pub ways: &'a [Point],
     pub are_new: &'a [bool],
     pub substeps: f32,
-    /// Added to every pad, in m.
+    /// The margin on every radius, in m.
     pub margin: f32,
 }
 
-/// One box.
+/// One moving box, with its corners in the order of a `Node`'s.
 pub(super) type Moving = [[f32; 3]; 4];
 
 impl Node {
@@ -65,7 +65,7 @@ impl Node {
         bits & self.children
     }
 
-    /// The same in half the time, for a child of `other`, if both are still.
+    /// `overlapping` in half the time, for a child of `other`, if both nodes are still.
     #[inline(always)]
     pub fn overlapping_still<L: Lanes>(&self, other: &Self, child: usize) -> u32 {
         let mut bits = 0;
@@ -106,7 +106,7 @@ impl Node {
         bits
     }
 
-    /// Round all children. A leaf's lanes without one repeat the last, and a higher node's the first.
+    /// The box round all children. A leaf's spare lanes repeat the last, and a higher node's the first.
     #[inline(always)]
     fn whole(&self) -> Moving {
         let mut moving = [[0.0; 3]; 4];
@@ -129,7 +129,7 @@ impl Node {
     }
 }
 
-/// Where the nodes of one tree are. The highest level has one node, whose one child is all of it.
+/// Where the nodes of one BVH are. The highest level has one node, whose one child is the whole tree.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tree {
     /// The first node of each level, from the leaves up.
@@ -150,7 +150,7 @@ impl Tree {
         tree
     }
 
-    /// Even one thing gets a level above its leaf.
+    /// The size of each level. Even one primitive gets a level above its leaf.
     fn sizes(count: usize) -> impl Iterator<Item = usize> {
         level_sizes(count).chain((count == 1).then_some(1))
     }
@@ -238,8 +238,8 @@ impl Tree {
         }
     }
 
-    /// Replaces `found` by the leaves from `least` on that `region` may overlap, in ascending order.
-    /// Unless `region` has changed, they must have.
+    /// Replaces `found` by the leaves from `least` on that `region` may overlap, in ascending
+    /// order. If `region` has not changed, only leaves that have are found.
     #[inline(always)]
     pub fn find<L: Lanes>(
         &self,

@@ -1,4 +1,5 @@
-//! Contacts, sorted into packets whose lanes share no vertex. They last until one of their vertices is hot.
+//! Contacts, coloured into packets whose lanes share no vertex. Each lasts until one of its
+//! vertices is dirty.
 
 use pliant_core::internal::{BLOCK_VERTICES, BodyPair};
 
@@ -15,9 +16,9 @@ const BUCKETS: usize = 2_048;
 /// Up to a block of contacts. Impulses are in kg m: those in N s, times the substep.
 #[derive(Default)]
 pub(super) struct Packet {
-    /// A lane without a contact has the hall's spare vertex, which has no mass to move.
+    /// Each contact's vertices. An empty lane has the island's spare vertex, which cannot move.
     pub pairs: [Pair; BLOCK_VERTICES],
-    /// Twice the meeting, plus 1 if it is reversed.
+    /// Twice the body pair's index, plus 1 if its sides are reversed.
     pub body_pairs: [u32; BLOCK_VERTICES],
     /// The weights, and the normal.
     pub plane: [Row; 7],
@@ -25,24 +26,24 @@ pub(super) struct Packet {
     pub friction: [Row; 2],
     /// How far the closest points must move apart in this substep.
     pub lack: Row,
-    /// What the frictions are multiplied by.
+    /// The factor on the friction coefficients.
     pub contact_material: Row,
-    /// On the first side.
+    /// The accumulated impulse on the first side.
     pub impulse: VectorRow,
     /// A bit for each lane that has a contact.
     pub lanes: u32,
-    /// Whether any was narrow when it was last solved.
+    /// Whether any gap was below `WIDE_GAP` when the packet was last solved.
     pub is_deep: std::cell::Cell<bool>,
 }
 
 #[derive(Default)]
 pub(super) struct Contacts {
-    /// Those beyond `count` only keep their memory.
+    /// The packets. Those beyond `count` only keep their memory.
     packets: Vec<Packet>,
     count: usize,
-    /// The first that this round solves.
+    /// The first packet that this round solves.
     first: usize,
-    /// How many there were when all were last made anew.
+    /// How many packets there were after the last full rebuild.
     tidy_count: usize,
     /// For each bucket of vertices, the colours whose open packets have it.
     colours: Vec<u64>,
@@ -52,7 +53,7 @@ pub(super) struct Contacts {
 }
 
 impl Contacts {
-    /// Those of this round.
+    /// The packets of this round.
     pub fn current(&self) -> &[Packet] {
         &self.packets[self.first..self.count]
     }
@@ -90,7 +91,7 @@ impl Contacts {
         self.tidy_count = if are_all_new { self.count } else { self.tidy_count };
     }
 
-    /// Takes its weights and its normal from one lane of `values`.
+    /// Adds a contact, with its weights and its normal from one lane of `values`.
     #[inline(always)]
     pub fn push<L: Lanes>(
         &mut self,

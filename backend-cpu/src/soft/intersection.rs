@@ -7,7 +7,7 @@ use super::soft_island::{SoftIsland, vector};
 use crate::lanes::{Lanes, set_lanes};
 
 impl SoftIsland {
-    /// Marks their vertices. Call it in the first round of a step.
+    /// Marks the vertices of edges and faces that intersect. Call it in the first round of a step.
     #[inline(always)]
     pub fn find_intersections<L: Lanes>(&mut self, body_pair: &BodyPair, found: &mut Vec<usize>) {
         let [first, second] = body_pair.participants.map(|own| &self.body_ranges[own as usize]);

@@ -17,9 +17,9 @@ struct State<L> {
     corners: Corners<L>,
     weights: [L; 4],
     normal: Vector<L>,
-    /// Of the first side's point, as seen from the second's.
+    /// The displacement of the first side's point, relative to the second's.
     moved: Vector<L>,
-    /// How far that goes for an impulse of 1 kg m.
+    /// The generalised inverse mass: that displacement for an impulse of 1 kg m.
     mobility: L,
 }
 
@@ -36,7 +36,7 @@ impl Packet {
         (weights, Vector::new(x.load(lane), y.load(lane), z.load(lane)))
     }
 
-    /// Readies it for a round. `intersections` marks the vertices of edges and faces that cross.
+    /// Prepares the packet for a round. `intersections` marks the vertices of edges and faces that cross.
     #[inline(always)]
     pub fn open<L: Lanes>(&self, starts: &[Point], intersections: Option<&[bool]>) {
         for lane in registers::<L>() {
@@ -54,7 +54,7 @@ impl Packet {
             );
             self.impulse.store::<L>(lane, Vector::zero());
         }
-        // In a tangle, contacts contradict each other. Pushing apart would feed it energy for ever.
+        // In an intersection, contacts contradict each other. Pushing apart would add energy for ever.
         let Some(intersections) = intersections else { return };
         for lane in (0..BLOCK_VERTICES).filter(|&lane| has_any(self.pairs[lane], intersections)) {
             self.lack.store(lane, Lanes::min(self.lack.load(lane), 0.0));
@@ -91,7 +91,7 @@ impl Packet {
         scatter_fours(&self.pairs[lane..], corners, moves);
     }
 
-    /// Returns whether any contact was narrower than `WIDE_GAP`, now or when the substep began.
+    /// One iteration. Returns whether any gap was below `WIDE_GAP`, now or when the substep began.
     #[inline(always)]
     pub fn solve<L: Lanes>(&self, relaxation: f32, moves: &mut [Point]) -> bool {
         let mut is_deep = false;
@@ -126,7 +126,7 @@ impl Packet {
         is_deep
     }
 
-    /// Takes back what the sides were pushed apart by beyond `calm`, and notes the narrow gaps.
+    /// The relax pass: takes back separation beyond `max_separation`, and records the narrow gaps.
     #[inline(always)]
     pub fn calm<L: Lanes>(&self, calm: f32, moves: &mut [Point], gaps: &mut [f32]) {
         for lane in registers::<L>() {

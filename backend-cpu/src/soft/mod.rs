@@ -1,7 +1,7 @@
 //! Contact of soft bodies with themselves and each other. `pliant_core::internal::soft` gives the method.
 //!
-//! The stages are always all there, since a thread that comes late cannot know which the others needed.
-//! Their items look at the hall, and may find nothing to do.
+//! A *round* is one pass of CCD and solving. Every stage always runs, since a late worker cannot
+//! know which the others needed. Its items look at the `SoftIsland`, and may find nothing to do.
 
 mod boxes;
 mod contacts;
@@ -24,12 +24,13 @@ use search::Pairs;
 use soft_island::SoftIsland;
 use sweep::Sweeper;
 
-/// The most parts that the pairs are in. It decides the order of sums, so threads have no say in it.
+/// The most tasks that the pairs are split into. It decides the order of sums, so it ignores the
+/// thread count.
 const MAX_SHARES: usize = 128;
 
-/// Working memory for one island's meetings.
+/// Working memory for one island's soft contacts.
 pub(crate) struct SoftScratch {
-    /// Only a stage of one item writes it.
+    /// The participants' vertices. Only a stage of one item writes them.
     merged: RwLock<SoftIsland>,
     shares: Vec<Mutex<TaskOutput>>,
 }
@@ -43,7 +44,7 @@ impl Default for SoftScratch {
     }
 }
 
-/// What one item of a stage finds.
+/// What one task finds.
 #[derive(Default)]
 struct TaskOutput {
     pairs: Pairs,
@@ -51,24 +52,24 @@ struct TaskOutput {
     contacts: Contacts,
 }
 
-/// An island's meetings.
+/// An island's pairs of bodies that may touch.
 #[derive(Clone, Copy)]
 pub(crate) struct PairList<'a> {
     pub body_pairs: &'a [BodyPair],
-    /// Of all the step's.
+    /// The filters of all islands.
     pub pair_filters: &'a [PairFilter],
     pub participants: &'a [Participant],
-    /// The most in a substep.
+    /// The most rounds in a substep.
     pub rounds: u32,
 }
 
 impl SoftScratch {
-    /// How many items its widest stage has, for attendees of so many vertices.
+    /// How many tasks the widest stage has, for participants of so many vertices.
     pub fn shares(vertices: usize) -> usize {
         vertices.div_ceil(512).min(MAX_SHARES)
     }
 
-    /// Call this once the attendees are at their new origins.
+    /// Call this once the participants are at their new origins.
     pub fn open<'a>(
         &self,
         participants: impl Iterator<Item = Member<'a>> + Clone,
@@ -78,7 +79,7 @@ impl SoftScratch {
         self.shares.iter().for_each(|share| share.lock().pairs.clear());
     }
 
-    /// Call this once colliders have had their say in a substep.
+    /// Call this after a substep's collider contacts.
     pub fn solve<'a, L: Lanes>(
         &self,
         participants: impl Iterator<Item = Member<'a>> + Clone,
@@ -115,7 +116,7 @@ impl SoftScratch {
         }
     }
 
-    /// Leaves the findings with the attendees.
+    /// Leaves the results with the participants.
     pub fn close<'a>(
         &self,
         participants: impl Iterator<Item = Member<'a>>,

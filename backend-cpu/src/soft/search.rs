@@ -1,4 +1,5 @@
-//! Lists the pairs that may touch while every vertex stays in its tube.
+//! The broad phase: lists the vertex-face and edge-edge pairs that may touch while every vertex
+//! stays in its swept bound.
 
 use std::ops::Range;
 
@@ -10,29 +11,29 @@ use super::soft_island::{DIRTY_BLOCK, SoftIsland};
 use crate::lanes::{Lanes, set_lanes};
 use crate::scatter::gather_fours;
 
-/// Pairs of one meeting and one kind.
+/// Consecutive pairs of one body pair and one kind.
 pub(super) struct Run {
     pub body_pair: usize,
     pub are_edges: bool,
-    /// Whether the first side of each is the meeting's second attendee.
+    /// Whether each pair's first side is on the body pair's second participant.
     pub is_reversed: bool,
     pub pairs: Range<usize>,
 }
 
 #[derive(Default)]
 pub(super) struct Pairs {
-    /// It is filled up at the end, so that all lanes can load.
+    /// The pairs, padded at the end so that all lanes can load.
     pub list: Vec<Pair>,
     pub runs: Vec<Run>,
-    /// For each zone of the hall, whether any pair of this step has had a vertex in it.
+    /// For each dirty block, whether any pair of this step has had a vertex in it.
     dirty_blocks: Vec<bool>,
     pub has_overflowed: bool,
-    /// Those whose boxes overlap, and that have yet to be looked at. The second may be near at rest.
+    /// Untested pairs whose boxes overlap. Those in the second list may be neighbours at rest.
     overlapping: [Vec<Pair>; 2],
     pub leaves: Vec<usize>,
 }
 
-/// The leaves of one list of one attendee, against a tree.
+/// A query of some of one participant's leaves against a BVH.
 struct Query<'a> {
     body_pair: &'a BodyPair,
     pair_filters: &'a [PairFilter],
@@ -40,7 +41,7 @@ struct Query<'a> {
     leaves: Range<usize>,
 }
 
-/// Each meeting's: whether it is of edges, and whether it is reversed.
+/// A body pair's queries: whether each is of edges, and whether it is reversed.
 fn queries(body_pair: &BodyPair) -> &'static [(bool, bool)] {
     let all = &[(true, false), (false, false), (false, true)];
     &all[..if body_pair.participants[0] == body_pair.participants[1] { 2 } else { 3 }]
@@ -53,7 +54,7 @@ impl Pairs {
         self.has_overflowed = false;
     }
 
-    /// If not, none has a vertex that is hot, or has strayed.
+    /// False if no pair has a vertex that is dirty, or has escaped its swept bound.
     pub fn may_be_dirty(&self, merged: &SoftIsland) -> bool {
         self.dirty_blocks
             .iter()
@@ -85,7 +86,7 @@ impl Pairs {
         list.truncate(kept);
     }
 
-    /// Renews the pairs of the vertices that have strayed. It takes one of so many even shares of the search.
+    /// Renews the pairs of escaped vertices. It does one of `tasks` even parts of the search.
     pub fn search<L: Lanes>(
         &mut self,
         merged: &SoftIsland,
@@ -227,7 +228,8 @@ impl Pairs {
         }
     }
 
-    /// Drops the pairs that one plane keeps apart all along their tubes, and those that are near at rest.
+    /// Drops the pairs that one plane separates all along their swept bounds, and those that are
+    /// near at rest.
     #[inline(always)]
     fn keep_near<L: Lanes, const EDGES: bool>(
         &mut self,
@@ -282,7 +284,7 @@ impl Pairs {
         self.list.truncate(kept);
     }
 
-    /// Of those from `first` on. The first side of each has `split` vertices.
+    /// Drops the filtered pairs from `first` on. The first side of each has `split` vertices.
     fn drop_exempt(&mut self, first: usize, query: &Query, bases: [u32; 2], split: usize) {
         let is_exempt = |pair: &mut Pair| {
             let slots: Pair = std::array::from_fn(|i| pair[i] - bases[usize::from(i >= split)]);

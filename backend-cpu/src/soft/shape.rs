@@ -13,9 +13,9 @@ pub(super) struct Shape<L, const EDGES: bool>(pub [Vector<L>; 3]);
 /// Where the two sides of a pair are nearest.
 #[derive(Clone, Copy)]
 pub(super) struct Closest<L> {
-    /// They sum to 1 on the first side, and to -1 on the second.
+    /// Barycentric weights, which sum to 1 on the first side, and to -1 on the second.
     pub weights: [L; 4],
-    /// Towards the first side.
+    /// The direction towards the first side.
     pub normal: Vector<L>,
     pub distance: L,
 }
@@ -40,7 +40,7 @@ impl<L: Lanes, const EDGES: bool> Shape<L, EDGES> {
         Self([b - a, c - a, d - a])
     }
 
-    /// Plus `times` the other.
+    /// This shape plus `times` the other.
     #[inline(always)]
     pub fn moved(self, Self([b, c, d]): Self, times: L) -> Self {
         Self([self.0[0] + b * times, self.0[1] + c * times, self.0[2] + d * times])
@@ -76,7 +76,7 @@ impl<L: Lanes, const EDGES: bool> Shape<L, EDGES> {
         }
     }
 
-    /// Ericson, "Real-Time Collision Detection", 5.1.9. Parallel edges may meet anywhere they overlap.
+    /// Ericson, "Real-Time Collision Detection", 2005, 5.1.9. Parallel edges may meet anywhere they overlap.
     #[inline(always)]
     fn on_edges(self) -> [L; 4] {
         let (Self([first, from, to]), one, tiny) = (self, L::splat(1.0), L::splat(TINY));
@@ -97,7 +97,7 @@ impl<L: Lanes, const EDGES: bool> Shape<L, EDGES> {
         let (bb, bc, cc, ba, ca) = (ab.dot(ab), ab.dot(ac), ac.dot(ac), -ab.dot(a), -ac.dot(a));
         let (area, v, w) = (bb * cc - bc * bc, cc * ba - bc * ca, bb * ca - bc * ba);
         let is_inside = zero.less_than(v) & zero.less_than(w) & (v + w).less_than(area);
-        // A needle's area is all rounding, and its sides serve.
+        // A sliver's area is all rounding error, so its sides are used.
         let is_inside = is_inside & (L::splat(1e-5) * bb * cc).less_than(area);
 
         let ((on_ab, to_ab), (on_ac, to_ac)) = (on_side(a, ab), on_side(a, ac));

@@ -1,4 +1,4 @@
-//! The vertices of an island's attendees, in one list and one frame.
+//! The vertices of an island's participants in soft contact, in one list and one frame.
 
 use std::ops::Range;
 
@@ -14,23 +14,23 @@ use crate::solver::Member;
 /// A vertex keeps its contacts from substep to substep until it has moved by so many thicknesses.
 const DRIFT: f32 = 0.15;
 
-/// So many vertices in a row are a zone. They let a round skip the shares that are far from what is hot.
+/// So many consecutive vertices share one dirty flag, which lets a round skip tasks that are far from them.
 pub(super) const DIRTY_BLOCK: usize = 64;
 
-/// One attendee.
+/// One participant's part of the lists.
 pub(super) struct BodyRange {
     pub shared: SoftBodySharedSettings,
-    /// In the hall's lists.
+    /// Its vertices in the island's lists.
     pub vertices: Range<usize>,
     /// How many of the first of those make no contacts.
     hidden: usize,
-    /// From its own origin to the hall's.
+    /// The offset from the body's origin to the island's.
     pub offset: Point,
-    /// Over its vertices, edges and faces.
+    /// The BVHs over its vertices, edges and faces.
     pub trees: [Tree; 3],
-    /// The least and the most, in m.
+    /// The least and the greatest thickness, in m.
     pub thickness: [f32; 2],
-    /// Whether any of its vertices has.
+    /// Whether any of its vertices has escaped its swept bound.
     pub has_escaped: bool,
 }
 
@@ -40,38 +40,38 @@ pub(super) struct SoftIsland {
     pub nodes: Vec<Node>,
     /// Where each vertex began the substep, and what its friction is multiplied by.
     pub starts: Vec<Point>,
-    /// Where it has got to, and its inverse mass.
+    /// Each vertex's current position, and its inverse mass.
     pub ends: Vec<Point>,
-    /// The same place, and how far that is from its start.
+    /// Each vertex's current position, and its distance from its start.
     pub tips: Vec<Point>,
-    /// Where its tube starts, and its pad. That is negative if the tube has a length.
+    /// Where each vertex's swept bound starts, and its radius, which is negated if the bound moves.
     pub anchors: Vec<Point>,
-    /// How far that goes in a substep.
+    /// How far each swept bound moves in a substep.
     pub ways: Vec<Point>,
     pub rest: Vec<Point>,
-    /// How far it went in the substep before.
+    /// How far each vertex moved in the substep before.
     displacements: Vec<Point>,
     pub solver: super::solve::Solver,
 
-    /// Whether its pairs are swept in the coming round.
+    /// Whether each vertex's pairs need CCD in the coming round.
     pub is_dirty: Vec<bool>,
-    /// Where it was when they last were.
+    /// Where each vertex was when its pairs last had CCD.
     swept: Vec<Point>,
-    /// How much further it may be pushed before they are again, in m.
+    /// How much further each vertex may be pushed before it is dirty, in m.
     pub budgets: Vec<f32>,
-    /// Whether it has a new tube, whose pairs have yet to be found.
+    /// Whether each vertex has a new swept bound, whose pairs have yet to be found.
     pub has_escaped: Vec<bool>,
-    /// Whether it is in an edge or a face that crossed when the step began, and whether any is.
+    /// Whether each vertex is in an edge or a face that crossed when the step began, and whether any is.
     pub is_intersecting: Vec<bool>,
     pub has_intersections: bool,
-    /// Whether that has been looked into.
+    /// Whether intersections have been searched for in this step.
     pub knows_intersections: bool,
 
     pub dirty_count: usize,
-    /// For each zone, whether any of its vertices is hot.
+    /// For each `DIRTY_BLOCK`, whether any of its vertices is dirty.
     pub dirty_dirty_blocks: Vec<bool>,
     pub has_overflowed: bool,
-    /// Whether all attendees are being helped to rest.
+    /// Whether all participants are settling towards sleep.
     pub is_settling: bool,
     /// How many substeps have begun, and how many the step has.
     pub substep: u32,
@@ -143,7 +143,7 @@ impl SoftIsland {
             (self.substeps, self.solver.calm) =
                 (body.input.substeps, soft::RELAX_SPEED * body.input.h);
         }
-        // The spare vertex.
+        // The spare vertex, which empty lanes refer to.
         [&mut self.starts, &mut self.ends].into_iter().for_each(|list| list.push(Point::ZERO));
         self.swept.resize(self.ends.len(), Point::ZERO);
         self.dirty_count = 0;
@@ -164,7 +164,7 @@ impl SoftIsland {
         self.solver.open(self.ends.len(), pair_list.body_pairs.len(), reports);
     }
 
-    /// Vertices that strayed in the last round of the one before are searched for now.
+    /// Loads the new positions. Vertices that escaped in the last substep's last round are searched for now.
     pub fn begin_substep<'a>(&mut self, participants: impl Iterator<Item = Member<'a>>) {
         self.substep += 1;
         for (index, member) in participants.enumerate() {
@@ -189,7 +189,7 @@ impl SoftIsland {
         }
     }
 
-    /// Has a vertex's pairs swept in the coming round.
+    /// Queues a vertex's pairs for CCD in the coming round.
     #[inline(always)]
     pub fn mark_dirty(&mut self, vertex: usize, thickness: f32) {
         (self.swept[vertex], self.budgets[vertex]) = (self.ends[vertex], soft::BUDGET * thickness);
@@ -197,7 +197,7 @@ impl SoftIsland {
         self.dirty_count += usize::from(!std::mem::replace(&mut self.is_dirty[vertex], true));
     }
 
-    /// Call this once that round has swept them.
+    /// Clears the marks. Call this once a round has run CCD on the dirty vertices.
     pub fn cool(&mut self) {
         self.is_dirty.fill(false);
         self.dirty_dirty_blocks.fill(false);
@@ -208,7 +208,7 @@ impl SoftIsland {
         }
     }
 
-    /// Notes where a vertex has got to. It gets a new tube if a pair that is not listed could soon cross.
+    /// Records a vertex's position. It gets a new swept bound if an unlisted pair could soon cross.
     #[inline(always)]
     pub fn place(&mut self, body_range: usize, vertex: usize, end: Point) {
         let (thickness, anchor) = (self.body_ranges[body_range].thickness[0], self.anchors[vertex]);
@@ -221,7 +221,7 @@ impl SoftIsland {
         }
     }
 
-    /// It reaches back to the start of the step, as all others do.
+    /// Gives a vertex a new swept bound, which reaches back to the start of the step, as all others do.
     #[inline(never)]
     fn lay_swept_bound(&mut self, body_range: usize, vertex: usize) {
         let (start, displacement) =
@@ -231,7 +231,7 @@ impl SoftIsland {
         let pad = soft::PADS[usize::from(self.has_searched)] * thickness
             + vector(self.ends[vertex]).distance(start + displacement);
         let way = displacement * (self.substeps as f32 - passed);
-        // A short tube is a ball, which is quicker to test.
+        // A short bound becomes a sphere, which is quicker to test.
         (self.anchors[vertex], self.ways[vertex]) = if way.length()
             < soft::SHORT_SWEPT_BOUND * thickness
         {

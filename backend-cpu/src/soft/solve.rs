@@ -1,4 +1,4 @@
-//! One round: solves the contacts in turn, moves the vertices, and finds which are hot.
+//! One round: solves the contacts by Gauss-Seidel, moves the vertices, and finds which are dirty.
 
 use std::ops::Range;
 
@@ -19,19 +19,19 @@ const LATER: (u32, f32) = (3, 1.0);
 /// The order of contacts differs from step to step. Small moves make that matter too little to keep a body awake.
 const SETTLING: (u32, f32) = (10, 0.2);
 
-/// By vertex of the hall.
+/// The contact solver's state for the island's vertices.
 #[derive(Default)]
 pub(super) struct Solver {
-    /// How far it has gone in this substep, and its inverse mass.
+    /// Each vertex's displacement in this substep, and its inverse mass.
     moves: Vec<Point>,
     is_touched: Vec<bool>,
-    /// The least gap at any of its contacts, in thicknesses, up to `WIDE_GAP`.
+    /// The least gap at each vertex's contacts, in thicknesses, up to `WIDE_GAP`.
     gaps: Vec<f32>,
-    /// Those that are in a contact.
+    /// The vertices that are in a contact.
     touched: Vec<Touched>,
-    /// Of the step, in kg m. Empty unless an attendee reports them.
+    /// Each vertex's impulse in this step, in kg m. Empty unless a participant reports them.
     pub impulses: Vec<Point>,
-    /// The same for each meeting that has touched.
+    /// The step's impulse for each body pair that has touched, in kg m.
     pub totals: Vec<Option<Vec3>>,
     /// How far a contact may push its sides apart in a substep and leave them the speed, in m.
     pub calm: f32,
@@ -39,11 +39,11 @@ pub(super) struct Solver {
 
 struct Touched {
     vertex: usize,
-    /// Of the collider that it must not be pushed into: the normal, and the least move along that.
+    /// The collider plane that the vertex must stay out of: its normal, and the least move along that.
     plane: Point,
-    /// How far that has pushed it back.
+    /// How far the plane has pushed the vertex back.
     lift: f32,
-    /// Its entry of `moves` before the round, and before the calming, which changes only velocities.
+    /// The entry of `moves` before the round, and before the relax pass, which changes only velocities.
     before: Point,
     corrected: Point,
 }
@@ -244,7 +244,7 @@ impl SoftIsland {
             while let Some(&Touched { vertex, plane, lift, before, corrected }) =
                 all.next_if(|own| own.vertex < end)
             {
-                // The plane pushes it back itself, so that its friction and its report have that load.
+                // `rest_on_plane` redoes the lift, so that the plane's friction and report get that load.
                 let [correction, kick] = [corrected, self.solver.moves[vertex]]
                     .map(|own| vector(own - before) - vector(plane) * lift);
                 let (slot, before) = (vertex - start, body.point(vertex - start));

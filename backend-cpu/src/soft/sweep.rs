@@ -1,8 +1,8 @@
-//! Follows each pair through a substep, and makes a contact of it where it first comes close.
+//! CCD by conservative advancement: makes a contact of each pair where it first comes close.
 //!
-//! It advances as far as the plane between the closest points is sure to keep the sides apart, and then
-//! finds those anew (Mirtich, "Impulse-based dynamic simulation of rigid body systems"). So a pair that
-//! has crossed is pushed back to the side that it came from, and one that only slid past is left alone.
+//! It advances as far as the plane between the closest points is sure to keep the sides apart, and then finds
+//! those anew (Mirtich, "Impulse-based dynamic simulation of rigid body systems", 1996). So a pair that has
+//! crossed is pushed back to the side that it came from, and one that only slid past is left alone.
 
 use pliant_core::internal::{BRANCHES, BodyPair, soft};
 
@@ -20,12 +20,12 @@ pub(super) struct Sweeper {
     dirty: Vec<Pair>,
     /// The pairs that moved too far to be judged by their end alone.
     swift: Vec<Pair>,
-    /// The meetings with a pair so close that they may be tangled.
+    /// The body pairs that have come so close that they may intersect.
     pub suspects: Vec<usize>,
 }
 
 impl TaskOutput {
-    /// Renews the contacts of the hot vertices.
+    /// Renews the contacts of the dirty vertices.
     pub fn sweep<L: Lanes>(&mut self, merged: &SoftIsland, pair_list: PairList, is_first: bool) {
         let is_busy = merged.substep == 1 || 4 * merged.dirty_count > merged.ends.len();
         let takes_all = is_first && (is_busy || self.contacts.is_untidy());
@@ -151,7 +151,7 @@ fn sweep<L: Lanes, const EDGES: bool>(
     let farthest = b.length_squared().max(c.length_squared()).max(d.length_squared());
     let scale = closest.distance.min(thickness);
 
-    // Things that begin in one place have no sides. A closed body has an outside, and all else is let be.
+    // Coincident points have no sides. A closed body has an outside, and other such pairs are ignored.
     let noise = L::splat(noise(body_pair));
     let (is_sided, is_unsided) =
         (noise.less_than(closest.distance), closest.distance.less_than(noise));

@@ -17,7 +17,7 @@ const PARTS: usize = size_of::<Strain>() / size_of::<f32>();
 
 /// One tile's tetrahedra, in *packets* of one per lane. One with lanes to spare repeats its last.
 pub(crate) struct Elements {
-    /// Among the body's.
+    /// The tile's range of the body's packets.
     packets: std::ops::Range<usize>,
     /// For each packet, corner and lane: the vertex within the tile.
     vertices: Indices<u16>,

@@ -1,5 +1,5 @@
-//! Collision vertices follow their carriers, and hand back what contacts do to them.
-//! `pliant_core::internal::Embedding` gives the method.
+//! Collision vertices follow the tetrahedra that they are embedded in, and pass contacts on to
+//! them. `pliant_core::internal::Embedding` gives the method.
 
 use glam::Vec3;
 use pliant_core::internal::{BLOCK_VERTICES, Embedding};
@@ -13,7 +13,7 @@ const POSITION: usize = 0;
 const VELOCITY: usize = 1;
 
 impl Member<'_> {
-    /// Keeps the velocities from before the air and the gas act.
+    /// Saves the velocities from before aerodynamics and pressure act.
     #[inline(always)]
     pub fn mark_velocities<L: Lanes>(self, block: usize, lane: usize, velocity: Vector<L>) {
         if self.body.layout.embedding().is_some() {
@@ -21,8 +21,8 @@ impl Member<'_> {
         }
     }
 
-    /// Puts a tile's collision vertices where their carriers are, and notes the state that each would
-    /// end the substep with if nothing touched it. It reads the carriers of all tiles.
+    /// Places a tile's collision vertices in their tetrahedra, and records the state that each
+    /// would end the substep with if nothing touched it. It reads the corners in all tiles.
     pub fn place_embedded<L: Lanes>(self, tile: usize) {
         let Some(embedding) = self.body.layout.embedding() else { return };
         let (body, first) = (self.body, embedding.first_slot as usize);
@@ -53,7 +53,7 @@ impl Member<'_> {
                             Vector::split(L::load_points(&point_rows(&body.points)[block][lane..]));
                         let mut velocity = body.velocities[block].load(lane);
                         if body.needs_areas() {
-                            // So that what the air and the gas have added is handed back too.
+                            // Leave out aerodynamics and pressure, so that they too reach the tetrahedra.
                             velocity = (followed[VELOCITY].load(lane) + gain)
                                 * L::splat(input.velocity_kept);
                         }
@@ -67,7 +67,7 @@ impl Member<'_> {
         );
     }
 
-    /// Gives the carriers the impulses that their collision vertices have taken since.
+    /// Gives the tetrahedra the impulses that their collision vertices have taken since `place_embedded`.
     pub fn push_tetrahedra<L: Lanes>(self) {
         let Some(embedding) = self.body.layout.embedding() else { return };
         let (body, first) = (self.body, embedding.first_slot as usize);

@@ -9,7 +9,7 @@ use crate::constraint::TINY;
 use crate::lanes::{Lanes, Vector};
 
 impl Member<'_> {
-    /// It reads the points of other tiles, and writes none.
+    /// Applies them to a tile. It reads the points of other tiles, and writes none.
     pub(super) fn apply_air<L: Lanes>(self, tile: usize, substep: u32) {
         let (body, input) = (self.body, &self.body.input);
         if input.air.is_some() && !input.stages.has(Stage::Pressure) {
@@ -65,7 +65,7 @@ impl Member<'_> {
     }
 }
 
-/// `area` is doubled, and `give` is the velocity that a force of 1 N adds.
+/// The velocity after drag and lift. `area` is doubled, and `give` is the velocity that 1 N adds.
 #[inline(always)]
 fn blown<L: Lanes>(velocity: Vector<L>, area: Vector<L>, give: L, air: &Air) -> Vector<L> {
     let (one, tiny) = (L::splat(1.0), L::splat(TINY));

@@ -118,7 +118,7 @@ pub(crate) fn interpolated<L: Lanes>(from: Vector<L>, to: Vector<L>, fraction: L
     from + (to - from) * fraction
 }
 
-/// What takes a moving pin to its target in this step.
+/// The velocity that takes a moving pin to its target in this step.
 pub(crate) fn pin_velocity(input: &Input, position: [f32; 3], target: [f32; 3]) -> [f32; 3] {
     let per_step = input.frequency / (input.substeps as f32 * input.fraction);
     [0, 1, 2].map(|axis| (target[axis] - position[axis]) * per_step)
@@ -138,7 +138,7 @@ pub(super) fn limit_speed<L: Lanes>(
     slowed.length_squared()
 }
 
-/// `None` if no free vertex is faster than `limit`.
+/// The clamped velocities. `None` if no free vertex is faster than `limit`.
 #[inline(always)]
 pub(crate) fn limited<L: Lanes>(velocity: Vector<L>, inv_mass: L, limit: L) -> Option<Vector<L>> {
     let is_too_fast =

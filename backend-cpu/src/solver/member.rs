@@ -17,7 +17,7 @@ pub(crate) struct Member<'a> {
     pub body: &'a Body,
     pub scratch: &'a Scratch,
     pub worker_scratch: &'a WorkerScratch,
-    /// Of all the step's rigids. Only a stage of one item writes them.
+    /// The motions of all the step's rigid bodies. Only a stage of one item writes them.
     pub motions: &'a [RwLock<Motion>],
 }
 

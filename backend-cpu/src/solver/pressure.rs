@@ -1,7 +1,7 @@
 //! An ideal gas inside closed faces.
 //!
 //! The faces at a vertex have the same summed area vector as the polygon of their outer edges, its
-//! *ring*. Reading each vertex's ring needs no scatter and no colours, and gives the volume too.
+//! *one-ring*. Reading that needs no scatter and no colouring, and gives the volume too.
 
 use pliant_core::SoftBodySharedSettings;
 use pliant_core::internal::{self, Adjacency, BLOCK_VERTICES};

@@ -37,23 +37,23 @@ pub(crate) struct Scratch {
     pub has_planes: Vec<Cell<bool>>,
     /// The furthest that each vertex has been from its place before the step.
     pub travel: Vec<Row>,
-    /// For each tile. Only the thread that has the tile locks it.
+    /// Each tile's contacts. Only the worker that has the tile locks them.
     pub contacts: Vec<Mutex<TileContacts>>,
     /// At each vertex, twice the summed area vectors of its faces.
     pub(super) areas: Vec<VectorRow>,
     /// Each tile's share of the enclosed volume.
     pub(super) volumes: Vec<Cell<f64>>,
     pub rods: RodScratch,
-    /// From before the step.
+    /// The strains from before the step.
     pub strains: Strains,
-    /// How far each vertex is beyond its position, if its substeps are fine.
+    /// What f32 has left out of each position, with compensated summation.
     pub(super) excess: Vec<VectorRow>,
-    /// Each tile's, for the torque of the constraints.
+    /// Each tile's moments, for the torque of the constraints.
     pub(super) moments: Vec<Cell<Moments>>,
     pub(super) counter_rotation: Cell<CounterRotation>,
     /// The positions and velocities of collision vertices that nothing has touched.
     pub followed: Vec<[VectorRow; 2]>,
-    /// In Pa.
+    /// The pressure inside the body, in Pa.
     pub(super) gas_pressure: Cell<f32>,
 }
 
@@ -89,13 +89,13 @@ impl Scratch {
     }
 }
 
-/// What one thread works a tile's constraints on.
+/// One worker's memory for solving a tile's constraints.
 pub(crate) struct WorkerScratch {
     /// A copy of a seam's vertices. They lie far apart in the body, and share cache lines with those
     /// of other threads.
     pub(super) points: Vec<Cell<Point>>,
     pub(super) remainders: Vec<Cell<Point>>,
-    /// For what one loop leaves to the next.
+    /// Intermediate results that one loop leaves for the next.
     pub(super) work_rows: RefCell<Registers>,
     pub clock: Clock,
 }

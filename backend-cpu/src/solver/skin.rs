@@ -8,7 +8,7 @@ use crate::constraint::TINY;
 use crate::lanes::{Lanes, Vector};
 
 impl Member<'_> {
-    /// For the targets at the end of `substep`.
+    /// Projects a tile's vertices, for the targets at the end of `substep`.
     pub(super) fn hold_to_skin<L: Lanes>(self, tile: usize, substep: u32) {
         let (body, input) = (self.body, &self.body.input);
         if input.skin.is_empty() {
@@ -32,7 +32,7 @@ impl Member<'_> {
     }
 }
 
-/// The targets have `left` of their way still to go.
+/// The projected position. The targets have the share `left` of their way still to go.
 #[inline(always)]
 fn held<L: Lanes>(position: Vector<L>, limits: &[SkinLimits], left: L) -> Vector<L> {
     let (from, max_distance) = Vector::split(L::gather(|lane| limits[lane][0].into()));

@@ -1,8 +1,8 @@
 //! Runs the core's list of stages on the tiles of an island.
 //!
-//! Every thread of a crew runs this same code, and the crew shares out each stage's items. So what
-//! lies between stages may look only at a body's layout and input, and an item may write only what
-//! no other item of its stage touches. `Staged` relies on both.
+//! Every worker runs this same code, and the workers share out each stage's items. So what lies
+//! between stages may look only at a body's layout and input, and an item may write only what no
+//! other item of its stage touches. `SyncCell` relies on both.
 
 use pliant_core::StepStage;
 use pliant_core::internal::{Fused, Stage, Stages};
@@ -178,7 +178,7 @@ impl Member<'_> {
         }
     }
 
-    /// `prepare` runs on each tile first.
+    /// Ends the step. `prepare` runs on each tile first.
     fn close<L: Lanes>(self, worker: &mut Worker, prepare: impl Fn(usize)) {
         self.each_tile(worker, |tile| {
             prepare(tile);

@@ -7,7 +7,7 @@ use super::member::Member;
 use crate::block::{Row, point_rows, registers};
 use crate::lanes::{Lanes, Point, Vector};
 
-/// Of a tile or a body, relative to its origin.
+/// The bounds and top speed of a tile or a body, relative to the body's origin.
 #[derive(Clone, Copy)]
 pub(crate) struct Summary {
     pub min: [f32; 3],
@@ -35,7 +35,7 @@ impl Summary {
 }
 
 impl Member<'_> {
-    /// Applies the speed limit to a tile, and sums it up.
+    /// Applies the speed limit to a tile, and makes its summary.
     pub(super) fn close_step<L: Lanes>(self, tile: usize) {
         let (body, slots) = (self.body, self.body.layout.tiles[tile].slots());
         if let Some(filler) = body.points.get(body.layout.vertex_count()..slots.end) {

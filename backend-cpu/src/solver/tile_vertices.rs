@@ -17,13 +17,13 @@ struct Pass<'a, L> {
     velocities: &'a [VectorRow],
     predicted: &'a [VectorRow],
     starts: Option<&'a [PointRow]>,
-    /// With the speed that each gives a kilogram.
+    /// The area vectors, and the speed that a unit of them gives a kilogram.
     areas: Option<(&'a [VectorRow], L)>,
-    /// What f32 has left out of each position, if the substeps are fine.
+    /// What f32 has left out of each position, with compensated summation.
     excess: Option<&'a [VectorRow]>,
-    /// With the first slot.
+    /// The counter-rotation, and the tile's first slot.
     counter_rotation: Option<(CounterRotation, usize)>,
-    /// Empty if the tile has none.
+    /// The cached planes. Empty if the tile has none.
     planes: &'a [PlaneRow],
     rules: PlaneRules<L>,
     /// The velocity that each vertex has had from its plane, if the body reports its contacts.

@@ -1,7 +1,7 @@
 //! Takes the torque of a body's own constraints back out, as a rigid rotation.
 //!
-//! Angular momentum is kept if the corrections have no moment about where the substep began. Those of
-//! a sweep act at later positions, so they brake a spinning body and turn a tense one.
+//! Angular momentum is kept if the corrections have no moment about where the substep began. Those
+//! of Gauss-Seidel act at later positions, so they brake a spinning body and turn a tense one.
 
 use glam::{DMat3, DVec3};
 use pliant_core::internal::{BLOCK_VERTICES, INERTIA_FLOOR, Pivot};
@@ -21,7 +21,7 @@ pub(super) type Moments = [f32; 12];
 pub(super) struct CounterRotation {
     centre: [f32; 3],
     angle: [f32; 3],
-    /// See `massive_slots`.
+    /// The end of the slots that have mass.
     end: usize,
 }
 
@@ -34,7 +34,7 @@ impl CounterRotation {
     }
 }
 
-/// Of the vertices from `slot` on.
+/// Which of the vertices from `slot` on are free, and before `end`.
 #[inline(always)]
 fn has_mass<L: Lanes>(slot: usize, end: usize, inv_mass: L) -> L::Mask {
     let is_free = L::zero().less_than(inv_mass);
@@ -45,7 +45,7 @@ fn has_mass<L: Lanes>(slot: usize, end: usize, inv_mass: L) -> L::Mask {
 }
 
 impl Member<'_> {
-    /// The vertex pass applies it, when it ends the substep.
+    /// Finds the counter-rotation. The vertex pass applies it when it ends the substep.
     pub(super) fn find_counter_rotation<L: Lanes>(self, iteration: u32, worker: &mut Worker) {
         let input = &self.body.input;
         let Some(pivot) = input.pivot.filter(|_| iteration + 1 == input.iterations) else { return };
@@ -56,7 +56,7 @@ impl Member<'_> {
         worker.once(|| self.scratch.counter_rotation.set(self.solve_counter_rotation(pivot)));
     }
 
-    /// Collision vertices follow these, and have no mass.
+    /// The end of the slots that have mass. Collision vertices come after, and have none.
     fn massive_slots(self) -> usize {
         self.body.layout.embedding().map_or(usize::MAX, |all| all.first_slot as usize)
     }

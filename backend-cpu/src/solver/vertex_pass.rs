@@ -19,7 +19,7 @@ pub(crate) trait Vertices<L: Lanes> {
     /// With `BEGIN`, it integrates the state first.
     fn store<const BEGIN: bool>(&mut self, index: usize, state: State<L>, inv_mass: L);
 
-    /// What their cached planes do to them. `None` if they touch in no lane.
+    /// The response to the vertices' cached planes. `None` if they touch in no lane.
     fn press(
         &mut self,
         index: usize,
@@ -78,12 +78,12 @@ pub(crate) struct Integrator<L> {
     pub h: L,
     pub frequency: L,
     pub velocity_kept: L,
-    /// In one substep.
+    /// The velocity that acceleration adds in one substep.
     pub gain: Vector<L>,
 }
 
 impl<L: Lanes> Integrator<L> {
-    /// For the body of each lane.
+    /// `input` gives the input of each lane's body.
     #[inline(always)]
     pub fn new<'a>(input: impl Fn(usize) -> &'a Input) -> Self {
         let h = L::from_fn(|lane| input(lane).h);

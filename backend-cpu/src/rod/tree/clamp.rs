@@ -1,4 +1,4 @@
-//! Turns clamps with what moves their pins.
+//! Rotates clamped rods along with whatever moves their pins.
 
 use glam::Vec3;
 use pliant_core::internal::{BLOCK_VERTICES, rod_schedule};

@@ -42,8 +42,8 @@ impl<L: Lanes> Trees<'_, L> {
         }
     }
 
-    /// Leaves out what the plane and the hitch do. The contact and the tie come later, and bring the
-    /// vertex back with just that force, so friction, loads and reports all get it.
+    /// Writes a vertex, leaving out what its plane and condensed joint do. The contact and the ball joint are
+    /// solved later, and bring it back with just that force, so friction, loads and reports all get it.
     #[inline(always)]
     fn move_vertex(&mut self, index: usize, solved: Vector<L>) {
         let (body, at) = (self.pass.member.body, index * L::WIDTH);

@@ -1,9 +1,9 @@
 //! Trees of rods, solved directly, with one tree in each lane.
 //!
-//! A substep is one of implicit Euler, found by Newton's method as in Deul, Kugelstadt, Weiler and
-//! Bender, "Direct position-based solver for stiff rods". They solve for Lagrange multipliers. Here
-//! the same system is solved for moves, by Featherstone's articulated-body algorithm, which adds up
-//! inertias and so stays accurate in f32 when a rod's own is tiny.
+//! A substep is one of implicit Euler, found by Newton's method as in Deul, Kugelstadt, Weiler and Bender,
+//! "Direct position-based solver for stiff rods", 2018. They solve for Lagrange multipliers. Here the same
+//! system is solved for displacements, by Featherstone's articulated-body algorithm, which adds up inertias
+//! and so stays accurate in f32 when a rod's own is tiny.
 //!
 //! Forces are in kg m and stiffnesses in kg: both are times the squared substep.
 
@@ -42,7 +42,7 @@ struct Trees<'a, L> {
     packet: &'a Packet,
     nodes: &'a mut [Node<L>],
     kept: &'a mut [Kept<L>],
-    /// Of the vertices and their loads, in kg.
+    /// The mass of the vertices and their loads, in kg.
     mass: L,
     /// The sum of the rods' lengths, in m.
     length: L,

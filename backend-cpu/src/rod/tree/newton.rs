@@ -14,12 +14,12 @@ use crate::lanes::{Lanes, Matrix, Rows, Vector};
 /// A pin or a clamp is this much heavier than what is rigid, so that next to nothing gets past it.
 const FIXED_RATIO: f32 = 1e6;
 
-/// What a solution says of the guess that it came from.
+/// How well a Newton step has converged.
 pub(super) struct Verdict<L: Lanes> {
     pub is_inexact: L::Mask,
     /// Whether some force was guessed far too low. The rods have then swung too far.
     has_jumped: L::Mask,
-    /// The share of its turns that may be taken.
+    /// The share of the step's rotations that may be taken.
     pub scale: L,
 }
 
@@ -44,7 +44,7 @@ impl<L: Lanes> Trees<'_, L> {
         node.set_vector(SHIFT, shift);
     }
 
-    /// All that hangs on a node's vertex, with its own mass, plane and hitch.
+    /// The subtree at a node's vertex, with the vertex's own mass, plane and condensed joint.
     #[inline(always)]
     fn with_vertex(&mut self, index: usize) -> Subtree<L> {
         let node = &mut self.nodes[index];
@@ -79,9 +79,9 @@ impl<L: Lanes> Trees<'_, L> {
         let node = &mut self.nodes[index];
         let (arm, turn) = (node.vector(ARM), node.vector(TURNED));
 
-        // A dashpot beside the spring is a stiffer spring, whose rest is nearer the last substep's
-        // stretch. That is the solved one, since what contacts did afterwards would harden into a
-        // static error. A step's first substep has none to go by, so the others make up for it.
+        // A damped spring equals a stiffer one whose rest is nearer the last substep's stretch.
+        // That is the solved one, since what contacts did afterwards would harden into a static
+        // error. A step's first substep has none to go by, so the others make up for it.
         let count = input.substeps as f32;
         let share = if self.pass.substep == 0 { 0.0 } else { count / (count - 1.0) };
         let viscosity = (values.damping * L::splat(input.frequency * share)).min(L::splat(1e6));
@@ -135,9 +135,9 @@ impl<L: Lanes> Trees<'_, L> {
             self.nodes[self.packet.links[index].base][INV_MASS] + self.nodes[index][INV_MASS];
         let (node, length) = (&mut self.nodes[index], values.length.abs());
 
-        // Geometric stiffness (Tournier and others, "Stable constrained dynamics"): a force resists
-        // the turn of its rod. It acts on the Newton step alone, so it changes no converged answer.
-        // It is taken about all axes, since a loaded coil would otherwise flutter about its own.
+        // Geometric stiffness (see `rigid::chain`): a force resists the turn of its rod. It acts on
+        // the Newton step alone, so it changes no converged answer. It is taken about all axes,
+        // since a loaded coil would otherwise flutter about its own.
         let geometric = self.kept[index][GUESSED_FORCE] * length;
         let floor = values.inertia + (size + at.angular.diagonal_sum()) * L::splat(PIVOT_FLOOR);
         let fixed = (self.mass * self.length * self.length * L::splat(RIGID_RATIO * FIXED_RATIO))
@@ -157,7 +157,7 @@ impl<L: Lanes> Trees<'_, L> {
         let inertia = (length * length / weight).min(L::splat(1e18));
         node[TOLERANCE] = (inertia + (inertia * bend).sqrt()) / length;
 
-        // As products, since differences would cancel beside a stiff joint.
+        // These are written as products, since differences would cancel beside a stiff joint.
         let through = (angular * by_parent).symmetric();
         Subtree {
             linear: (at.linear - at.mixed * by_shift).symmetric(),
@@ -244,7 +244,7 @@ impl<L: Lanes> Trees<'_, L> {
         depth * (self.mass * L::splat(PLANE_RATIO) * node[INV_MASS]) * self.kept[index][BEARS]
     }
 
-    /// Whether a plane that was taken to bear pulls, or the vertex is below one that was not.
+    /// Whether the active set is wrong: an active plane pulls, or the vertex is below an inactive one.
     #[inline(always)]
     fn is_plane_wrong(&self, index: usize) -> L::Mask {
         let (node, bears) = (&self.nodes[index], L::zero().less_than(self.kept[index][BEARS]));
@@ -270,7 +270,7 @@ impl<L: Lanes> Trees<'_, L> {
         L::select(L::zero().less_than(kept[BEARS]), next, self.first_friction_stiffness(index))
     }
 
-    /// A loaded vertex is first taken to stick. A foot that skids bears little, and would never find its grip.
+    /// A loaded vertex is first taken to stick. A foot that skids bears little, and would never stop.
     #[inline(always)]
     pub(super) fn first_friction_stiffness(&self, index: usize) -> L {
         let limit = self.nodes[index][MASS] * self.piece() * L::splat(MAX_PLANE_PUSH);

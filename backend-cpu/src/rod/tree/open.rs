@@ -61,8 +61,8 @@ impl<L: Lanes> Trees<'_, L> {
         let prediction = gather::<L>(&body.velocities, slots) * L::splat(body.input.h);
         let is_free = zero.less_than(inv_mass);
 
-        // A short flight is under the last bit of a position. What it lost is kept, unless it is so
-        // much that something else has moved the vertex.
+        // A short move is under the last bit of a position. What was rounded off is kept, unless it
+        // is so much that something else has moved the vertex.
         let mut remainder = Vector::zero();
         if self.pass.substep > 0 {
             let lost = prediction - (predicted - kept.vector(WRITTEN));
@@ -125,7 +125,7 @@ impl<L: Lanes> Trees<'_, L> {
         node.set_vector(CORRECTED, Vector::zero());
     }
 
-    /// Makes each hitch a spring to its anchor. A load's mass counts as the tree's.
+    /// Makes each condensed joint a spring to its anchor. A load's mass counts as the tree's.
     #[inline(always)]
     fn open_condensed_joints(&mut self) {
         let (pass, count) = (self.pass, self.nodes.len() as u32);
@@ -154,7 +154,7 @@ impl<L: Lanes> Trees<'_, L> {
                 for (row, value) in node[CONDENSED_JOINT..AT_TIP].iter_mut().zip(values) {
                     row.values_mut()[lane] = value;
                 }
-                // The hitch may pull the vertex far through its plane and back.
+                // The joint may pull the vertex far through its plane and back, so drop the plane.
                 for row in &mut node[NORMAL..CONDENSED_JOINT] {
                     row.values_mut()[lane] = 0.0;
                 }

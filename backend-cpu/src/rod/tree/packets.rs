@@ -18,15 +18,15 @@ pub(crate) struct TreeLayout {
 /// The packets that one thread solves in turn.
 pub(crate) struct Part {
     pub(super) packets: Vec<Packet>,
-    /// It is 1 for trees that have none like them, which are faster without empty lanes.
+    /// The lane count. It is 1 for trees of a unique topology, which are faster without empty lanes.
     pub(super) width: usize,
 }
 
 /// One tree per lane. A packet with lanes to spare repeats its last tree.
 pub(super) struct Packet {
-    /// By node.
+    /// Each node's place in the tree.
     pub(super) links: Vec<Link>,
-    /// For each node, a row of these.
+    /// For each node and lane: its slot, its vertex, its rod and its values.
     pub(super) slots: Vec<u32>,
     pub(super) vertices: Indices<u32>,
     pub(super) rods: Indices<u32>,

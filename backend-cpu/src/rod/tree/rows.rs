@@ -8,7 +8,7 @@ pub(super) type Node<L> = [L; NODE_ROWS];
 /// The vertex before the solve.
 pub(super) const POSITION: usize = 0;
 pub(super) const INV_MASS: usize = POSITION + 3;
-/// It is 0 for a pin.
+/// The vertex's mass, or 0 for a pin.
 pub(super) const MASS: usize = INV_MASS + 1;
 /// How far the vertex has come in this substep.
 pub(super) const MOVED: usize = MASS + 1;
@@ -20,12 +20,12 @@ pub(super) const ARM: usize = ROTATION + 4;
 /// How far the rod has turned in this substep, and how much of that came from Newton steps.
 pub(super) const TURNED: usize = ARM + 3;
 pub(super) const CORRECTED: usize = TURNED + 3;
-/// Of the vertex's plane, or zero. It must shift at least `RISE` along that.
+/// The normal of the vertex's plane, or zero. The vertex must shift at least `RISE` along it.
 pub(super) const NORMAL: usize = CORRECTED + 3;
 pub(super) const RISE: usize = NORMAL + 3;
-/// The plane's coefficient.
+/// The plane's coefficient of friction.
 pub(super) const FRICTION: usize = RISE + 1;
-/// The stiffness of its hitch, or zero, and the shift at which that would not pull.
+/// The stiffness of the condensed joint, or zero, and the shift at which it would not pull.
 pub(super) const CONDENSED_JOINT: usize = FRICTION + 1;
 pub(super) const ANCHOR: usize = CONDENSED_JOINT + 6;
 /// The sums of the [`Subtree`]s that are joined to the rod at its vertex, and at its base.
@@ -61,7 +61,7 @@ pub(super) const REMAINDER: usize = WRITTEN + 3;
 /// The rod's rotation before the constraints.
 pub(super) const PREDICTED: usize = REMAINDER + 3;
 pub(super) const LAST_STRETCH: usize = PREDICTED + 4;
-/// The guesses: the size of the rod's force, and 1 if the plane bears the vertex.
+/// The guesses: the size of the rod's force, and 1 if the vertex's plane is active.
 pub(super) const GUESSED_FORCE: usize = LAST_STRETCH + 3;
 pub(super) const BEARS: usize = GUESSED_FORCE + 1;
 /// The stiffness of the spring that stands for the plane's friction.
@@ -74,7 +74,7 @@ pub(super) fn count(packets: &[Packet]) -> [usize; 2] {
     [sizes.clone().max().unwrap_or(0) * NODE_ROWS, sizes.sum::<usize>() * KEPT_ROWS]
 }
 
-/// The packets take turns at the same nodes, which so stay in cache.
+/// Splits memory into nodes and kept rows. All packets reuse the same nodes, which so stay in cache.
 #[inline(always)]
 pub(super) fn split<'a, L: Lanes>(
     packets: &[Packet],
