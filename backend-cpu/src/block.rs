@@ -72,6 +72,16 @@ pub(crate) fn point_rows(points: &[Cell<Point>]) -> &[PointRow] {
     points.as_chunks().0
 }
 
+/// The positions and inverse masses of a block, from `lane` on.
+#[inline(always)]
+pub(crate) fn points_at<L: Lanes>(
+    all: &[Cell<Point>],
+    block: usize,
+    lane: usize,
+) -> (Vector<L>, L) {
+    Vector::split(L::load_points(&point_rows(all)[block][lane..]))
+}
+
 /// Adds a vector to the point in each lane.
 #[inline(always)]
 pub(crate) fn add_to_points<L: Lanes>(points: &[Cell<Point>], change: Vector<L>) {

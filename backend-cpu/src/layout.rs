@@ -151,14 +151,11 @@ impl Layout {
 
     /// For each lane of all batches, its constraint's place among those of all kinds.
     pub fn lane_order(&self) -> impl Iterator<Item = usize> {
-        let type_batches =
-            self.schedule().phases.iter().flatten().flat_map(|tile| &tile.type_batches);
-        type_batches.filter(|type_batch| type_batch.kind != ConstraintKind::Tetrahedron).flat_map(
-            |type_batch| {
-                let first = internal::first_of_kind(&self.shared, type_batch.kind);
-                Batch::order(type_batch, self.width).map(move |index| first + index as usize)
-            },
-        )
+        let batches = self.schedule().phases.iter().flatten().flat_map(|tile| &tile.type_batches);
+        batches.filter(|batch| batch.kind != ConstraintKind::Tetrahedron).flat_map(|batch| {
+            let first = internal::first_of_kind(&self.shared, batch.kind);
+            Batch::order(batch, self.width).map(move |index| first + index as usize)
+        })
     }
 
     #[inline]
@@ -169,7 +166,7 @@ impl Layout {
     /// How many of a tile's first slots make no contacts.
     pub fn hidden_in(&self, tile: usize) -> usize {
         let (hidden, slots) =
-            (self.embedding().map_or(0, |own| own.hidden), self.tiles[tile].slots());
+            (self.embedding().map_or(0, |solid| solid.hidden), self.tiles[tile].slots());
         (hidden as usize).clamp(slots.start, slots.end) - slots.start
     }
 

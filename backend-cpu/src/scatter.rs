@@ -91,8 +91,8 @@ impl<'a, Offset: Copy + Into<u32>> Indexed<'a, Offset> {
 #[inline(always)]
 pub(crate) fn gather_fours<L: Lanes>(items: &[[u32; 4]], points: &[Point]) -> [(Vector<L>, L); 4] {
     let (items, mut all) = (checked::<L>(items, points.len()), [(Vector::zero(), L::zero()); 4]);
-    for (corner, own) in all.iter_mut().enumerate() {
-        *own = Vector::split(L::gather(
+    for (corner, fields) in all.iter_mut().enumerate() {
+        *fields = Vector::split(L::gather(
             #[inline(always)]
             // SAFETY: every index of `items` has just been checked.
             |lane| unsafe { *points.get_unchecked(items[lane][corner] as usize) },

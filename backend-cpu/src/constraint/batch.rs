@@ -65,10 +65,10 @@ impl Batch {
                 }
             }
             for member in 0..last.1.len() {
-                for own in wave.iter().filter_map(|bundle| list.get(bundle.1[member])) {
-                    rest.push(own.rest_value());
-                    compliance.push(own.compliance());
-                    damping.push(own.damping());
+                for constraint in wave.iter().filter_map(|bundle| list.get(bundle.1[member])) {
+                    rest.push(constraint.rest_value());
+                    compliance.push(constraint.compliance());
+                    damping.push(constraint.damping());
                 }
             }
         }
@@ -79,7 +79,7 @@ impl Batch {
             vertices: Indices::new(&vertices),
             rest: Column::new(&rest),
             compliance: Column::new(&compliance),
-            damping: damping.iter().any(|&own| own > 0.0).then(|| Column::new(&damping)),
+            damping: damping.iter().any(|&damping| damping > 0.0).then(|| Column::new(&damping)),
             len: rest.len(),
         }
     }

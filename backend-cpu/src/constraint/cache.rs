@@ -13,7 +13,7 @@ pub(crate) type Geometry<L> = [L; GEOMETRY_ROWS];
 
 /// A constraint's cache holds its geometry, and then its `delta_lambda`.
 pub(super) const CACHE_ROWS: usize = GEOMETRY_ROWS + 1;
-pub(super) const STEP: usize = GEOMETRY_ROWS;
+pub(super) const DELTA_LAMBDA: usize = GEOMETRY_ROWS;
 
 /// The geometry, with the cached rows reused. The compiler drops the maths of those rows.
 #[inline(always)]
@@ -33,9 +33,9 @@ pub(super) fn moves<L: Lanes, K: Kernel<N>, const N: usize>(
     cache: &[L],
 ) -> [Vector<L>; N] {
     let geometry = kept_geometry::<L, K, N>(positions, cache);
-    let mut moves = K::finalize(&geometry, inv_masses, L::zero()).directions;
+    let mut moves = K::evaluate(&geometry, inv_masses, L::zero()).gradients;
     for i in 0..N {
-        moves[i] = moves[i] * (inv_masses[i] * cache[STEP]);
+        moves[i] = moves[i] * (inv_masses[i] * cache[DELTA_LAMBDA]);
     }
     moves
 }

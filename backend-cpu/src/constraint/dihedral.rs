@@ -1,9 +1,12 @@
+//! The bending constraint `C = angle - rest` between two faces on the hinge `ab`. The gradients are from
+//! Bridson, Marino and Fedkiw, "Simulation of clothing with folds and wrinkles", 2003.
+
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 use std::ops::Range;
 
 use pliant_core::ConstraintKind;
 
-use super::{GEOMETRY_ROWS, Geometry, Kernel, Linear, TINY};
+use super::{GEOMETRY_ROWS, Geometry, Kernel, Linearized, TINY};
 use crate::lanes::{Lanes, Rows, Vector};
 
 pub(super) struct Dihedral;
@@ -37,13 +40,13 @@ impl Kernel<4> for Dihedral {
     }
 
     #[inline(always)]
-    fn finalize<L: Lanes>(geometry: &Geometry<L>, inv_masses: [L; 4], rest: L) -> Linear<L, 4> {
+    fn evaluate<L: Lanes>(geometry: &Geometry<L>, inv_masses: [L; 4], rest: L) -> Linearized<L, 4> {
         let [.., scale_c, scale_d, lever_c, lever_d, ratio, cosine, sine] = *geometry;
-        let error = short_way_round(atan2(sine, cosine, ratio) - rest);
+        let constraint = short_way_round(atan2(sine, cosine, ratio) - rest);
         let (at_c, at_d) = (geometry.vector(0) * scale_c, geometry.vector(3) * scale_d);
         let towards_b = at_c * lever_c + at_d * lever_d;
         let gradients = [towards_b - (at_c + at_d), -towards_b, at_c, at_d];
-        Linear::from_gradients(error, gradients, inv_masses)
+        Linearized::from_gradients(constraint, gradients, inv_masses)
     }
 }
 

@@ -8,9 +8,9 @@ use std::marker::PhantomData;
 use pliant_core::internal::{BUNDLE_VERTICES, Pattern, Relaxation, patterns};
 
 use super::batch::WAVE_BUNDLES;
-use super::cache::{CACHE_ROWS, Geometry, STEP, kept_geometry, moves};
+use super::cache::{CACHE_ROWS, DELTA_LAMBDA, Geometry, kept_geometry, moves};
 use super::{Batch, Kernel, KernelWork};
-use crate::lanes::{Lanes, Point, Registers, Rows, Vector, rounded_off};
+use crate::lanes::{Lanes, Point, Registers, Rows, Vector, rounded_off, vectorize};
 use crate::scatter::Indexed;
 
 /// What one pass over a batch works on.
@@ -105,18 +105,15 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
     const ROWS: usize = Self::REMAINDERS + if EXTRAS { 4 * Self::VERTICES } else { 0 };
 
     fn solve_all(batch: &'a Batch, sweep: &'a Sweep<'a>, work_rows: &mut [L]) {
-        L::vectorize(
-            #[inline(always)]
-            || {
-                let (mut first, frequency) = (0, L::splat(sweep.frequency));
-                for &count in &batch.waves {
-                    let count = usize::from(count);
-                    Self { batch, sweep, first, count, frequency, kernel: PhantomData }
-                        .solve(&mut work_rows[..count * Self::ROWS]);
-                    first += count;
-                }
-            },
-        );
+        vectorize!(L, || {
+            let (mut first, frequency) = (0, L::splat(sweep.frequency));
+            for &count in &batch.waves {
+                let count = usize::from(count);
+                Self { batch, sweep, first, count, frequency, kernel: PhantomData }
+                    .solve(&mut work_rows[..count * Self::ROWS]);
+                first += count;
+            }
+        });
     }
 
     /// A software pipeline: each stage applies the last one's corrections, and finds the next members'.
@@ -133,60 +130,64 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
                 .part(self.first * lanes, self.count * lanes)
         });
         if let Some(remainders) = remainders {
-            for (rows, own) in work_rows.chunks_exact_mut(Self::ROWS).zip(remainders.chunks(lanes))
+            for (rows, indices) in
+                work_rows.chunks_exact_mut(Self::ROWS).zip(remainders.chunks(lanes))
             {
-                Self::gather(own, &mut rows[Self::REMAINDERS..]);
+                Self::gather(indices, &mut rows[Self::REMAINDERS..]);
             }
         }
-        unrolled!(for TURN in 0..(Self::MEMBERS / Self::AT_ONCE) {
-            let members = TURN * Self::AT_ONCE..(TURN + 1) * Self::AT_ONCE;
+        unrolled!(for STAGE in 0..(Self::MEMBERS / Self::AT_ONCE) {
+            let members = STAGE * Self::AT_ONCE..(STAGE + 1) * Self::AT_ONCE;
             let values = [self.values(members.start), self.values(members.end - 1)];
             // The gradients of two vertices are quick to find, and overlap best in a loop of their own.
             let applies_apart = N == 2;
-            if TURN != 0 && applies_apart {
+            if STAGE != 0 && applies_apart {
                 for rows in work_rows.chunks_exact_mut(Self::ROWS) {
                     let (cache, points) = rows.split_at_mut(POINTS);
-                    Self::apply_turn(TURN.saturating_sub(1), cache, points, is_fine);
+                    Self::apply_stage(STAGE.saturating_sub(1), cache, points, is_fine);
                 }
             }
             let packets = work_rows.chunks_exact_mut(Self::ROWS).zip(vertices.chunks(lanes));
-            for (packet, (rows, own)) in (0..self.count).zip(packets) {
+            for (packet, (rows, indices)) in (0..self.count).zip(packets) {
                 let (cache, points) = rows.split_at_mut(POINTS);
-                if const { TURN == 0 } {
-                    Self::gather(own, points);
+                if const { STAGE == 0 } {
+                    Self::gather(indices, points);
                 } else if !applies_apart {
-                    Self::apply_turn(TURN.saturating_sub(1), cache, points, is_fine);
+                    Self::apply_stage(STAGE.saturating_sub(1), cache, points, is_fine);
                 }
-                unrolled!(for OWN in up_to_two(Self::AT_ONCE) {
-                    let (member, cache) = (members.start + OWN, &mut cache[OWN * CACHE_ROWS..]);
+                unrolled!(for NTH in up_to_two(Self::AT_ONCE) {
+                    let (member, cache) = (members.start + NTH, &mut cache[NTH * CACHE_ROWS..]);
                     let geometry = K::geometry(Self::pick(member, points).0);
                     let kept = if K::IS_LONG { K::CACHED } else { K::CACHED_FOR_GRADIENTS };
                     cache[kept.clone()].copy_from_slice(&geometry[kept]);
                     if !K::IS_LONG {
-                        cache[STEP] = self.step([member, packet], &geometry, values[OWN], points);
+                        cache[DELTA_LAMBDA] =
+                            self.delta_lambda([member, packet], &geometry, values[NTH], points);
                     }
                 });
             }
             if K::IS_LONG {
                 for (packet, rows) in (0..self.count).zip(work_rows.chunks_exact_mut(Self::ROWS)) {
                     let (cache, points) = rows.split_at_mut(POINTS);
-                    let geometry = kept_geometry::<L, K, N>(Self::pick(TURN, points).0, cache);
-                    cache[STEP] = self.step([TURN, packet], &geometry, values[0], points);
+                    let geometry = kept_geometry::<L, K, N>(Self::pick(STAGE, points).0, cache);
+                    cache[DELTA_LAMBDA] =
+                        self.delta_lambda([STAGE, packet], &geometry, values[0], points);
                 }
             }
         });
         if let Some(remainders) = remainders {
             let packets = vertices.chunks(lanes).zip(remainders.chunks(lanes));
-            for (rows, (own, remainders)) in work_rows.chunks_exact_mut(Self::ROWS).zip(packets) {
+            for (rows, (indices, remainders)) in work_rows.chunks_exact_mut(Self::ROWS).zip(packets)
+            {
                 let (cache, points) = rows.split_at_mut(POINTS);
-                Self::apply_turn(Self::MEMBERS / Self::AT_ONCE - 1, cache, points, true);
-                Self::store(points, own);
+                Self::apply_stage(Self::MEMBERS / Self::AT_ONCE - 1, cache, points, true);
+                Self::store(points, indices);
                 Self::store(&points[4 * Self::VERTICES..], remainders);
             }
             return;
         }
-        for (rows, own) in work_rows.chunks_exact(Self::ROWS).zip(vertices.chunks(lanes)) {
-            Self::scatter(rows, own);
+        for (rows, indices) in work_rows.chunks_exact(Self::ROWS).zip(vertices.chunks(lanes)) {
+            Self::scatter(rows, indices);
         }
     }
 
@@ -213,7 +214,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
     }
 
     #[inline(always)]
-    fn step(
+    fn delta_lambda(
         &self,
         [member, packet]: [usize; 2],
         geometry: &Geometry<L>,
@@ -223,10 +224,10 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         let Self { batch, sweep, frequency, .. } = *self;
         let (rest, softness) = (values[0][packet], values[1][packet] * (frequency * frequency));
         let (index, inv_masses) = (self.first_of(member) + packet, Self::pick(member, points).1);
-        let mut linear = K::finalize(geometry, inv_masses, rest);
-        let mut softness = linear.relax(softness, sweep.relaxation);
+        let mut linearized = K::evaluate(geometry, inv_masses, rest);
+        let mut softness = linearized.relax(softness, sweep.relaxation);
         if !EXTRAS || sweep.errors.is_empty() {
-            return linear.step(softness);
+            return linearized.delta_lambda(softness);
         }
         // A damped spring equals a stiffer one that pulls towards a share of its last error.
         let (errors, one) = (&sweep.errors[index * L::WIDTH..], L::splat(1.0));
@@ -240,21 +241,21 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
                 balanced = L::load(errors) * (one - share);
             }
         }
-        let step = linear.accumulated_step(softness, &mut balanced);
+        let delta_lambda = linearized.accumulated_delta_lambda(softness, &mut balanced);
         if sweep.progress < 1.0 && sweep.has_history {
             balanced = L::load(errors) + (balanced - L::load(errors)) * L::splat(sweep.progress);
         }
         balanced.store(errors);
-        step
+        delta_lambda
     }
 
     /// Applies a stage's corrections. With `is_fine`, the remainders' rows follow the points'.
     #[inline(always)]
-    fn apply_turn(turn: usize, cache: &[L], points: &mut [L], is_fine: bool) {
-        unrolled!(for OWN in up_to_two(Self::AT_ONCE) {
-            let member = turn * Self::AT_ONCE + OWN;
+    fn apply_stage(stage: usize, cache: &[L], points: &mut [L], is_fine: bool) {
+        unrolled!(for NTH in up_to_two(Self::AT_ONCE) {
+            let member = stage * Self::AT_ONCE + NTH;
             let (positions, inv_masses) = Self::pick(member, points);
-            let back = moves::<L, K, N>((positions, inv_masses), &cache[OWN * CACHE_ROWS..]);
+            let back = moves::<L, K, N>((positions, inv_masses), &cache[NTH * CACHE_ROWS..]);
             for i in 0..N {
                 let row = 4 * usize::from(Self::PATTERN.members[member][i]);
                 points.set_vector(row, positions[i] - back[i]);
@@ -275,7 +276,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
             points.set_vector(4 * VERTEX, rows.vector(POINTS + 4 * VERTEX));
             points[4 * VERTEX + 3] = rows[POINTS + 4 * VERTEX + 3];
         });
-        Self::apply_turn(Self::MEMBERS / Self::AT_ONCE - 1, rows, &mut points, false);
+        Self::apply_stage(Self::MEMBERS / Self::AT_ONCE - 1, rows, &mut points, false);
         Self::store(&points, vertices);
     }
 

@@ -1,8 +1,11 @@
+//! The distance constraint `C = |b - a| - rest`, whose gradients are `∓(b - a) / |b - a|`
+//! (Müller, Heidelberger, Hennix and Ratcliff, "Position based dynamics", 2007).
+
 use std::ops::Range;
 
 use pliant_core::ConstraintKind;
 
-use super::{GEOMETRY_ROWS, Geometry, Kernel, Linear};
+use super::{GEOMETRY_ROWS, Geometry, Kernel, Linearized};
 use crate::lanes::{Lanes, Rows, Vector};
 
 pub(super) struct Edge;
@@ -20,13 +23,9 @@ impl Kernel<2> for Edge {
     }
 
     #[inline(always)]
-    fn finalize<L: Lanes>(geometry: &Geometry<L>, inv_masses: [L; 2], rest: L) -> Linear<L, 2> {
+    fn evaluate<L: Lanes>(geometry: &Geometry<L>, inv_masses: [L; 2], rest: L) -> Linearized<L, 2> {
         let (along, length) = (geometry.vector(0), geometry[3]);
-        Linear {
-            error: length - rest,
-            directions: [-along, along],
-            scale: length,
-            weight: inv_masses[0] + inv_masses[1],
-        }
+        let (constraint, weight) = (length - rest, inv_masses[0] + inv_masses[1]);
+        Linearized { constraint, gradients: [-along, along], scale: length, weight }
     }
 }

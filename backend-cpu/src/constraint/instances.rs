@@ -3,9 +3,9 @@
 use pliant_core::internal::{self, Input, TypeBatch};
 use pliant_core::{Constraint, ConstraintKind, SoftBodySharedSettings};
 
-use super::cache::{CACHE_ROWS, STEP, kept_geometry, moves};
+use super::cache::{CACHE_ROWS, DELTA_LAMBDA, kept_geometry, moves};
 use super::{Kernel, KernelWork, tether, with_kernel};
-use crate::lanes::{Lanes, Registers, Rows, Vector};
+use crate::lanes::{Lanes, Registers, Rows, Vector, vectorize};
 
 /// The most vertices of a body in a flock. Beyond this the flock leaves the cache, and one body fills
 /// the lanes by itself. A byte then holds any slot, and needs no check.
@@ -39,10 +39,10 @@ struct Item {
 impl Runs {
     fn push<'a>(&mut self, run: impl Iterator<Item = (Constraint<'a>, [u8; 4])>) {
         let before = self.items.len();
-        self.items.extend(run.map(|(own, slots)| Item {
+        self.items.extend(run.map(|(constraint, slots)| Item {
             slots,
-            rest: own.rest_value(),
-            compliance: own.compliance(),
+            rest: constraint.rest_value(),
+            compliance: constraint.compliance(),
         }));
         self.lengths.push((self.items.len() - before) as u8);
     }
@@ -74,9 +74,10 @@ impl Instances {
         let groups = shared.colour_groups();
         let groups = groups.iter().filter(|group| group.kind() == ConstraintKind::Tether);
         for run in groups.flat_map(|group| group.constraints().chunks(RUN)) {
-            tethers.push(run.iter().filter_map(|&index| list.get(index)).map(|own| {
-                let slot = |end: usize| schedule.slot_of_vertex[own.vertices()[end] as usize] as u8;
-                (own, [slot(0), slot(1), 0, 0])
+            tethers.push(run.iter().filter_map(|&index| list.get(index)).map(|tether| {
+                let slot =
+                    |end: usize| schedule.slot_of_vertex[tether.vertices()[end] as usize] as u8;
+                (tether, [slot(0), slot(1), 0, 0])
             }));
         }
         Self { kinds: schedule.phases[0][0].type_batches.iter().map(runs).collect(), tethers }
@@ -97,28 +98,26 @@ impl Instances {
 
     /// Only a pinned anchor pulls, so no tether depends on another that has moved its anchor.
     pub fn pull_tethers<L: Lanes>(&self, points: &mut FlockPoints<L>, frequency: f32) {
-        L::vectorize(
-            #[inline(always)]
-            || {
-                let mut steps = [L::zero(); RUN];
-                for run in self.tethers.iter() {
-                    for (item, step) in run.iter().zip(&mut steps) {
-                        let ([anchor, end], inv_masses) = item.pick(points);
-                        let (linear, is_taut) = tether::linearize(
-                            (anchor, inv_masses[0]),
-                            (end, inv_masses[1]),
-                            L::splat(item.rest),
-                        );
-                        *step = linear.step(item.softness(frequency)).only_where(is_taut);
-                    }
-                    for (item, &step) in run.iter().zip(&steps) {
-                        let ([anchor, end], [_, inv_mass]) = item.pick(points);
-                        let pulled = end - (end - anchor) * (inv_mass * step);
-                        points[usize::from(item.slots[1])].set_vector(0, pulled);
-                    }
+        vectorize!(L, || {
+            let mut delta_lambdas = [L::zero(); RUN];
+            for run in self.tethers.iter() {
+                for (item, delta_lambda) in run.iter().zip(&mut delta_lambdas) {
+                    let ([anchor, end], inv_masses) = item.pick(points);
+                    let (linearized, is_taut) = tether::linearize(
+                        (anchor, inv_masses[0]),
+                        (end, inv_masses[1]),
+                        L::splat(item.rest),
+                    );
+                    *delta_lambda =
+                        linearized.delta_lambda(item.softness(frequency)).only_where(is_taut);
                 }
-            },
-        );
+                for (item, &delta_lambda) in run.iter().zip(&delta_lambdas) {
+                    let ([anchor, end], [_, inv_mass]) = item.pick(points);
+                    let pulled = end - (end - anchor) * (inv_mass * delta_lambda);
+                    points[usize::from(item.slots[1])].set_vector(0, pulled);
+                }
+            }
+        });
     }
 }
 
@@ -148,31 +147,26 @@ struct Solve<'a, L> {
 impl<L: Lanes> KernelWork for Solve<'_, L> {
     fn run<K: Kernel<N>, const N: usize>(self) {
         let Self { runs, points, input: &Input { frequency, relaxation, .. }, cache } = self;
-        L::vectorize(
-            #[inline(always)]
-            move || {
-                for run in runs.iter() {
-                    for (item, cache) in run.iter().zip(&mut *cache) {
-                        cache[K::CACHED]
-                            .copy_from_slice(&K::geometry(item.pick(points).0)[K::CACHED]);
-                    }
-                    for (item, cache) in run.iter().zip(&mut *cache) {
-                        let (positions, inv_masses) = item.pick(points);
-                        let geometry = kept_geometry::<L, K, N>(positions, cache);
-                        let mut linear = K::finalize(&geometry, inv_masses, L::splat(item.rest));
-                        let softness = linear.relax(item.softness(frequency), relaxation);
-                        cache[STEP] = linear.step(softness);
-                    }
-                    for (item, cache) in run.iter().zip(&*cache) {
-                        let (positions, inv_masses) = item.pick(points);
-                        let back = moves::<L, K, N>((positions, inv_masses), cache);
-                        for i in 0..N {
-                            points[usize::from(item.slots[i])]
-                                .set_vector(0, positions[i] - back[i]);
-                        }
+        vectorize!(L, move || {
+            for run in runs.iter() {
+                for (item, cache) in run.iter().zip(&mut *cache) {
+                    cache[K::CACHED].copy_from_slice(&K::geometry(item.pick(points).0)[K::CACHED]);
+                }
+                for (item, cache) in run.iter().zip(&mut *cache) {
+                    let (positions, inv_masses) = item.pick(points);
+                    let geometry = kept_geometry::<L, K, N>(positions, cache);
+                    let mut linearized = K::evaluate(&geometry, inv_masses, L::splat(item.rest));
+                    let softness = linearized.relax(item.softness(frequency), relaxation);
+                    cache[DELTA_LAMBDA] = linearized.delta_lambda(softness);
+                }
+                for (item, cache) in run.iter().zip(&*cache) {
+                    let (positions, inv_masses) = item.pick(points);
+                    let back = moves::<L, K, N>((positions, inv_masses), cache);
+                    for i in 0..N {
+                        points[usize::from(item.slots[i])].set_vector(0, positions[i] - back[i]);
                     }
                 }
-            },
-        );
+            }
+        });
     }
 }

@@ -82,32 +82,36 @@ pub(crate) trait Kernel<const N: usize>: Sized {
 
     fn geometry<L: Lanes>(positions: [Vector<L>; N]) -> Geometry<L>;
 
-    fn finalize<L: Lanes>(geometry: &Geometry<L>, inv_masses: [L; N], rest: L) -> Linear<L, N>;
+    fn evaluate<L: Lanes>(geometry: &Geometry<L>, inv_masses: [L; N], rest: L) -> Linearized<L, N>;
 
     #[inline(always)]
-    fn linearize<L: Lanes>(positions: [Vector<L>; N], inv_masses: [L; N], rest: L) -> Linear<L, N> {
-        Self::finalize(&Self::geometry(positions), inv_masses, rest)
+    fn linearize<L: Lanes>(
+        positions: [Vector<L>; N],
+        inv_masses: [L; N],
+        rest: L,
+    ) -> Linearized<L, N> {
+        Self::evaluate(&Self::geometry(positions), inv_masses, rest)
     }
 }
 
 /// A constraint `C` and its gradients at the current positions.
-pub(crate) struct Linear<L, const N: usize> {
-    error: L,
+pub(crate) struct Linearized<L, const N: usize> {
+    constraint: L,
     /// `∇ᵢC` times `scale`. The one division in `delta_lambda` takes the scale out.
-    pub directions: [Vector<L>; N],
+    pub gradients: [Vector<L>; N],
     scale: L,
     /// The generalised inverse mass, `Σ wᵢ |∇ᵢC|²`.
     weight: L,
 }
 
-impl<L: Lanes, const N: usize> Linear<L, N> {
+impl<L: Lanes, const N: usize> Linearized<L, N> {
     #[inline(always)]
-    fn from_gradients(error: L, gradients: [Vector<L>; N], inv_masses: [L; N]) -> Self {
+    fn from_gradients(constraint: L, gradients: [Vector<L>; N], inv_masses: [L; N]) -> Self {
         let mut weight = inv_masses[0] * gradients[0].length_squared();
         for i in 1..N {
             weight = weight + inv_masses[i] * gradients[i].length_squared();
         }
-        Self { error, directions: gradients, scale: L::splat(1.0), weight }
+        Self { constraint, gradients, scale: L::splat(1.0), weight }
     }
 
     /// Applies `relaxation`, and returns what it leaves of `softness`.
@@ -127,25 +131,25 @@ impl<L: Lanes, const N: usize> Linear<L, N> {
     /// gradients would also brake a spinning body.
     #[inline(always)]
     fn damp(&mut self, rate: L, growth: L) {
-        self.error = self.error + rate * growth;
+        self.constraint = self.constraint + rate * growth;
         self.weight = self.weight + rate * self.weight;
     }
 
     /// `-Δλ / scale` for `λ = 0`, so callers subtract the correction. Zero where nothing can move.
     #[inline(always)]
-    pub fn step(&self, softness: L) -> L {
+    pub fn delta_lambda(&self, softness: L) -> L {
         let denominator = (self.weight + softness) * self.scale;
-        (self.error / denominator).only_where(L::splat(TINY).less_than(denominator))
+        (self.constraint / denominator).only_where(L::splat(TINY).less_than(denominator))
     }
 
     /// `delta_lambda` for any `λ`. `balanced` is `-α̃ λ`, and is updated.
     #[inline(always)]
-    fn accumulated_step(&mut self, softness: L, balanced: &mut L) -> L {
-        self.error = self.error - *balanced;
-        let step = self.step(softness);
+    fn accumulated_delta_lambda(&mut self, softness: L, balanced: &mut L) -> L {
+        self.constraint = self.constraint - *balanced;
+        let delta_lambda = self.delta_lambda(softness);
         // An infinite softness times zero would be NaN.
-        *balanced = *balanced + softness.min(L::splat(f32::MAX)) * (step * self.scale);
-        step
+        *balanced = *balanced + softness.min(L::splat(f32::MAX)) * (delta_lambda * self.scale);
+        delta_lambda
     }
 }
 

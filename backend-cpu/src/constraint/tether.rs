@@ -9,8 +9,8 @@ use pliant_core::ConstraintList;
 use pliant_core::internal::{Adjacency, BLOCK_VERTICES, Schedule};
 
 use super::edge::Edge;
-use super::{Kernel, Linear};
-use crate::block::{add_to_points, point_rows, registers};
+use super::{Kernel, Linearized};
+use crate::block::{add_to_points, point_rows, points_at, registers};
 use crate::lanes::{Lanes, Point, Vector, rounded_off};
 use crate::scatter::Indices;
 
@@ -94,28 +94,29 @@ impl Tethers {
             for index in self.first_layer[block]..self.first_layer[block + 1] {
                 for lane in registers::<L>() {
                     let (layer, first) = (&self.layers[index], index * BLOCK_VERTICES + lane);
-                    let own = &point_rows(points)[block][lane..];
-                    let (position, inv_mass) = Vector::split(L::load_points(own));
+                    let lane_points = &point_rows(points)[block][lane..];
+                    let (position, inv_mass) = Vector::split(L::load_points(lane_points));
                     let max_length = L::from_slice(&layer.max_length[lane..]);
                     let anchor = self.anchors.of(anchors).gather::<L>(first);
-                    let (mut linear, is_taut) = linearize(anchor, (position, inv_mass), max_length);
+                    let (mut linearized, is_taut) =
+                        linearize(anchor, (position, inv_mass), max_length);
                     if !L::any(is_taut) {
                         continue;
                     }
                     if let Some([anchors, points]) = starts {
-                        let start =
-                            Vector::split(L::load_points(&point_rows(points)[block][lane..]));
+                        let start = points_at::<L>(points, block, lane);
                         let before =
                             linearize(self.anchors.of(anchors).gather(first), start, max_length);
                         let rate = L::from_slice(&layer.damping[lane..]) * frequency;
-                        linear.damp(rate, linear.error - before.0.error.max(L::zero()));
-                        linear.error = linear.error.max(L::zero());
+                        linearized
+                            .damp(rate, linearized.constraint - before.0.constraint.max(L::zero()));
+                        linearized.constraint = linearized.constraint.max(L::zero());
                     }
                     let softness =
                         L::from_slice(&layer.compliance[lane..]) * (frequency * frequency);
-                    let step = linear.step(softness).only_where(is_taut);
-                    let back = linear.directions[1] * (inv_mass * step);
-                    L::store_points((position - back).join(inv_mass), own);
+                    let delta_lambda = linearized.delta_lambda(softness).only_where(is_taut);
+                    let back = linearized.gradients[1] * (inv_mass * delta_lambda);
+                    L::store_points((position - back).join(inv_mass), lane_points);
                     if let Some(sums) = point_rows(remainders).get(block) {
                         add_to_points(&sums[lane..], rounded_off(position, -back));
                     }
@@ -131,10 +132,10 @@ pub(super) fn linearize<L: Lanes>(
     (anchor, anchor_inv_mass): (Vector<L>, L),
     (position, inv_mass): (Vector<L>, L),
     max_length: L,
-) -> (Linear<L, 2>, L::Mask) {
-    let linear = Edge::linearize([anchor, position], [L::zero(), inv_mass], max_length);
+) -> (Linearized<L, 2>, L::Mask) {
+    let linearized = Edge::linearize([anchor, position], [L::zero(), inv_mass], max_length);
     // Only zero is below the smallest number there is.
     let is_pinned = anchor_inv_mass.less_than(L::splat(f32::from_bits(1)));
-    let is_taut = L::zero().less_than(linear.error) & is_pinned;
-    (linear, is_taut)
+    let is_taut = L::zero().less_than(linearized.constraint) & is_pinned;
+    (linearized, is_taut)
 }

@@ -39,14 +39,14 @@ pub(crate) fn solve_element<L: Lanes>(
         [Vector::new(bx, by, bz), Vector::new(cx, cy, cz), Vector::new(dx, dy, dz)];
     let ([(a, wa), (b, wb), (c, wc), (d, wd)], one) = (corners, L::splat(1.0));
     let edges = Matrix::new(b - a, c - a, d - a);
-    let gradient = Matrix::new(
+    let deformation = Matrix::new(
         edges.times(Vector::new(bx, cx, dx)),
         edges.times(Vector::new(by, cy, dy)),
         edges.times(Vector::new(bz, cz, dz)),
     );
-    let cofactors = gradient.cofactors();
-    let volume = gradient.x.dot(cofactors.x);
-    let rotation = rotation_of(gradient, cofactors, volume);
+    let cofactors = deformation.cofactors();
+    let volume = deformation.x.dot(cofactors.x);
+    let rotation = rotation_of(deformation, cofactors, volume);
 
     // A damped spring equals a stiffer one that pulls towards a share of its last strain.
 
@@ -62,41 +62,44 @@ pub(crate) fn solve_element<L: Lanes>(
     let (shear, bulk) = (shear * (h * span), bulk_modulus * (h * span));
 
     // The shape's constraints, and the gradient of the volume's, in the element's frame.
-    let (mut errors, slopes) = (unturned(rotation, gradient), unturned(rotation, cofactors));
-    for (index, error) in errors.iter_mut().enumerate() {
-        *error = if index < 3 { *error - one } else { *error } - strain[index];
+    let (mut constraints, gradients) =
+        (unturned(rotation, deformation), unturned(rotation, cofactors));
+    for (index, constraint) in constraints.iter_mut().enumerate() {
+        *constraint = if index < 3 { *constraint - one } else { *constraint } - strain[index];
     }
 
     // A Schur complement: eliminate each part of the shape, and then solve for the volume.
-    let mobilities = mobilities([at_b + at_c + at_d, at_b, at_c, at_d], [wa, wb, wc, wd]);
+    let weights = weights([at_b + at_c + at_d, at_b, at_c, at_d], [wa, wb, wc, wd]);
     let (mut left, mut give) = ([one; 6], [one; 6]);
     let (mut mended, mut weight) = ([L::zero(); 2], [L::zero(); 2]);
     for part in 0..6 {
-        let share = one / (one + shear * mobilities[part]);
-        (left[part], give[part]) = (errors[part] * share, slopes[part] * mobilities[part] * share);
-        mended[part / 3] = mended[part / 3] + slopes[part] * (errors[part] - left[part]);
-        weight[part / 3] = weight[part / 3] + slopes[part] * give[part];
+        let share = one / (one + shear * weights[part]);
+        (left[part], give[part]) =
+            (constraints[part] * share, gradients[part] * weights[part] * share);
+        mended[part / 3] = mended[part / 3] + gradients[part] * (constraints[part] - left[part]);
+        weight[part / 3] = weight[part / 3] + gradients[part] * give[part];
     }
     let whole = |[along, across]: [L; 2]| along + (across + across);
     // The share of the volume's compliance that the Gauss-Seidel iteration does not add by itself.
-    let mut own_share = one;
+    let mut kept_share = one;
     if compensation > 0.0 {
         let mut mobility = [L::zero(); 2];
         for part in 0..6 {
             mobility[part / 3] =
-                mobility[part / 3] + slopes[part] * slopes[part] * mobilities[part];
+                mobility[part / 3] + gradients[part] * gradients[part] * weights[part];
         }
         let added = bulk_modulus * (h * h * L::splat(compensation)) * whole(mobility);
-        own_share = (one - added).max(L::splat(MIN_VOLUME_COMPLIANCE));
+        kept_share = (one - added).max(L::splat(MIN_VOLUME_COMPLIANCE));
     }
-    let swelling = volume - one - strain[6] * own_share;
-    let swollen = (swelling - whole(mended)) / (own_share + bulk * whole(weight));
+    let volume_constraint = volume - one - strain[6] * kept_share;
+    let swollen = (volume_constraint - whole(mended)) / (kept_share + bulk * whole(weight));
 
-    let (pressure, mut stress) = (bulk * swollen, [one; 6]);
+    let (volume_lambda, mut stress) = (bulk * swollen, [one; 6]);
     for part in 0..6 {
-        let gain = left[part] - pressure * give[part];
-        (strain[part], stress[part]) =
-            (strain[part] + gain, shear * gain + pressure * slopes[part]);
+        let gain = left[part] - volume_lambda * give[part];
+        let shape_lambda = shear * gain;
+        strain[part] = strain[part] + gain;
+        stress[part] = shape_lambda + volume_lambda * gradients[part];
     }
     strain[6] = strain[6] + swollen;
 
@@ -122,12 +125,12 @@ fn unturned<L: Lanes>(rotation: Matrix<L>, Matrix { x, y, z }: Matrix<L>) -> [L;
 /// With the masses as built, no part moves another. With other masses, adding what it would move keeps
 /// the solve from overshooting (Gershgorin).
 #[inline(always)]
-fn mobilities<L: Lanes>(gradients: [Vector<L>; 4], inv_masses: [L; 4]) -> [L; 6] {
+fn weights<L: Lanes>(gradients: [Vector<L>; 4], inv_masses: [L; 4]) -> [L; 6] {
     let (mut along, mut across) = (Vector::zero(), Vector::zero());
-    for (own, inv_mass) in gradients.into_iter().zip(inv_masses) {
-        let Vector { x, y, z } = own * inv_mass;
-        along = along + Vector::new(x * own.x, y * own.y, z * own.z);
-        across = across + Vector::new(x * own.y, y * own.z, z * own.x);
+    for (gradient, inv_mass) in gradients.into_iter().zip(inv_masses) {
+        let Vector { x, y, z } = gradient * inv_mass;
+        along = along + Vector::new(x * gradient.x, y * gradient.y, z * gradient.z);
+        across = across + Vector::new(x * gradient.y, y * gradient.z, z * gradient.x);
     }
     let (xy, yz, zx) = (across.x.abs(), across.y.abs(), across.z.abs());
     let (x, y, z) = (along.x + (xy + zx), along.y + (xy + yz), along.z + (yz + zx));
@@ -140,8 +143,8 @@ fn mobilities<L: Lanes>(gradients: [Vector<L>; 4], inv_masses: [L; 4]) -> [L; 6]
 /// The sum of the signed stretches is the largest root of a quartic in the invariants, and the rotation is
 /// its gradient (Lin, Chitalu and Komura, "Isotropic ARAP energy using Cauchy-Green invariants", 2022).
 #[inline(always)]
-fn rotation_of<L: Lanes>(gradient: Matrix<L>, cofactors: Matrix<L>, volume: L) -> Matrix<L> {
-    let Matrix { x, y, z } = gradient;
+fn rotation_of<L: Lanes>(deformation: Matrix<L>, cofactors: Matrix<L>, volume: L) -> Matrix<L> {
+    let Matrix { x, y, z } = deformation;
     let (xx, yy, zz) = (x.length_squared(), y.length_squared(), z.length_squared());
     let (two, four) = (L::splat(2.0), L::splat(4.0));
     let (lengths, areas, volume) = (xx + yy + zz, four * cofactors.length_squared(), two * volume);
@@ -168,9 +171,9 @@ fn rotation_of<L: Lanes>(gradient: Matrix<L>, cofactors: Matrix<L>, volume: L) -
     let (xy, yz, zx) = (x.dot(y), y.dot(z), z.dot(x));
     let mean = (sum * sum + lengths) * L::splat(0.5);
     let rotation = Matrix::new(
-        (gradient.times(Vector::new(mean - xx, -xy, -zx)) + cofactors.x * sum) * scale,
-        (gradient.times(Vector::new(-xy, mean - yy, -yz)) + cofactors.y * sum) * scale,
-        (gradient.times(Vector::new(-zx, -yz, mean - zz)) + cofactors.z * sum) * scale,
+        (deformation.times(Vector::new(mean - xx, -xy, -zx)) + cofactors.x * sum) * scale,
+        (deformation.times(Vector::new(-xy, mean - yy, -yz)) + cofactors.y * sum) * scale,
+        (deformation.times(Vector::new(-zx, -yz, mean - zz)) + cofactors.z * sum) * scale,
     );
     // Near a point, a line or a mirror image the root is double, and that quotient is noise.
     let is_unclear = slope.less_than(min_slope);
@@ -178,7 +181,7 @@ fn rotation_of<L: Lanes>(gradient: Matrix<L>, cofactors: Matrix<L>, volume: L) -
         return rotation;
     }
     let rows: [Row; 9] = Default::default();
-    for (row, part) in rows.iter().zip(gradient.to_array()) {
+    for (row, part) in rows.iter().zip(deformation.to_array()) {
         row.store(0, part);
     }
     turn_rows(&rows, L::WIDTH);

@@ -1,8 +1,11 @@
+//! The volume constraint `C = (ab × ac) · ad - 6 rest`. A corner's gradient is twice the area vector of
+//! the opposite face (Bender, Müller and Macklin, "A survey on position based dynamics", 2017).
+
 use std::ops::Range;
 
 use pliant_core::ConstraintKind;
 
-use super::{GEOMETRY_ROWS, Geometry, Kernel, Linear};
+use super::{GEOMETRY_ROWS, Geometry, Kernel, Linearized};
 use crate::lanes::{Lanes, Rows, Vector};
 
 pub(super) struct Volume;
@@ -23,9 +26,10 @@ impl Kernel<4> for Volume {
     }
 
     #[inline(always)]
-    fn finalize<L: Lanes>(geometry: &Geometry<L>, inv_masses: [L; 4], rest: L) -> Linear<L, 4> {
+    fn evaluate<L: Lanes>(geometry: &Geometry<L>, inv_masses: [L; 4], rest: L) -> Linearized<L, 4> {
         let (at_b, at_c, at_d) = (geometry.vector(0), geometry.vector(3), geometry.vector(6));
-        let error = geometry[9] - L::splat(6.0) * rest;
-        Linear::from_gradients(error, [-(at_b + at_c + at_d), at_b, at_c, at_d], inv_masses)
+        let constraint = geometry[9] - L::splat(6.0) * rest;
+        let gradients = [-(at_b + at_c + at_d), at_b, at_c, at_d];
+        Linearized::from_gradients(constraint, gradients, inv_masses)
     }
 }

@@ -8,8 +8,8 @@ use pliant_core::internal::{
 use super::planes::{Plane, has_facets_near};
 use super::primitives::Primitive;
 use super::{SLOP, TileContacts};
-use crate::block::{Row, point_rows, registers};
-use crate::lanes::{Lanes, Vector};
+use crate::block::{Row, point_rows, points_at, registers};
+use crate::lanes::{Lanes, Vector, vectorize};
 use crate::rigid::Frame;
 use crate::solver::Member;
 
@@ -38,10 +38,7 @@ impl Member<'_> {
                 || !obstacle.is_cacheable
                 || obstacle.leaf_shape.mesh().is_some()
             {
-                L::vectorize(
-                    #[inline(always)]
-                    || self.find_vertices::<L>(tile, index, &mut contacts.vertices),
-                );
+                vectorize!(L, || self.find_vertices::<L>(tile, index, &mut contacts.vertices));
             }
         }
     }
@@ -76,8 +73,8 @@ impl Member<'_> {
         if !self.body.input.obstacles[index as usize].is_cacheable {
             return L::zero().less_than(L::splat(1.0));
         }
-        let own = self.scratch.planes[block].obstacle.load::<L>(lane);
-        L::splat(0.5).less_than((own - L::splat(index as f32)).abs())
+        let cached = self.scratch.planes[block].obstacle.load::<L>(lane);
+        L::splat(0.5).less_than((cached - L::splat(index as f32)).abs())
     }
 
     /// For each vertex of a block, a positive number if its path in this substep may end behind the
@@ -94,10 +91,8 @@ impl Member<'_> {
             (Row::default(), self.body.input.obstacles[index as usize].clearance);
         let [x, y, z] = back.axes.to_cols_array_2d();
         for lane in registers::<L>() {
-            let (start, _) =
-                Vector::split(L::load_points(&point_rows(&self.scratch.starts)[block][lane..]));
-            let (end, inv_mass) =
-                Vector::split(L::load_points(&point_rows(&self.body.points)[block][lane..]));
+            let (start, _) = points_at::<L>(&self.scratch.starts, block, lane);
+            let (end, inv_mass) = points_at::<L>(&self.body.points, block, lane);
             let turned =
                 Vector::splat(x) * end.x + Vector::splat(y) * end.y + Vector::splat(z) * end.z;
             let (distance, normal) = primitive.nearest(start);
@@ -126,25 +121,19 @@ impl Member<'_> {
 
     /// Records the furthest that each vertex of a tile has been from where it began the step.
     pub fn note_travel<L: Lanes>(self, tile: usize, is_first: bool) {
-        L::vectorize(
-            #[inline(always)]
-            || {
-                let shift = Vector::<L>::splat(self.body.input.shift);
-                for block in self.body.layout.tiles[tile].blocks.clone() {
-                    for lane in registers::<L>() {
-                        let (position, _) = Vector::split(L::load_points(
-                            &point_rows(&self.body.points)[block][lane..],
-                        ));
-                        let away = (position + shift - self.scratch.saved[block][0].load(lane))
-                            .length_squared()
-                            .sqrt();
-                        let travel = &self.scratch.travel[block];
-                        travel
-                            .store(lane, if is_first { away } else { away.max(travel.load(lane)) });
-                    }
+        vectorize!(L, || {
+            let shift = Vector::<L>::splat(self.body.input.shift);
+            for block in self.body.layout.tiles[tile].blocks.clone() {
+                for lane in registers::<L>() {
+                    let (position, _) = points_at::<L>(&self.body.points, block, lane);
+                    let away = (position + shift - self.scratch.saved[block][0].load(lane))
+                        .length_squared()
+                        .sqrt();
+                    let travel = &self.scratch.travel[block];
+                    travel.store(lane, if is_first { away } else { away.max(travel.load(lane)) });
                 }
-            },
-        );
+            }
+        });
     }
 
     fn may_touch(self, tile: usize, slot: usize, index: u32) -> bool {
@@ -167,16 +156,16 @@ impl Member<'_> {
         let TileContacts { patches: found, patch_bounds, .. } =
             &mut *self.scratch.contacts[tile].lock();
         let (layout, obstacles) = (&self.body.layout, &self.body.input.obstacles);
-        let (all, own) = (&internal::shell(&layout.shared).patches, layout.patches_of(tile));
+        let (all, in_tile) = (&internal::shell(&layout.shared).patches, layout.patches_of(tile));
         let bounds =
             |&patch: &u32| Aabb::of(all[patch as usize].slots.map(|s| self.body.point(s as usize)));
         patch_bounds.clear();
-        patch_bounds.extend(own.iter().map(bounds));
-        for run in (0..own.len()).step_by(PATCH_RUN) {
-            let run = &patch_bounds[run..own.len().min(run + PATCH_RUN)];
+        patch_bounds.extend(in_tile.iter().map(bounds));
+        for run in (0..in_tile.len()).step_by(PATCH_RUN) {
+            let run = &patch_bounds[run..in_tile.len().min(run + PATCH_RUN)];
             patch_bounds.push(run.iter().copied().fold(Aabb::EMPTY, Aabb::union));
         }
-        let (singles, runs) = patch_bounds.split_at(own.len());
+        let (singles, runs) = patch_bounds.split_at(in_tile.len());
         let whole = runs.iter().copied().fold(Aabb::EMPTY, Aabb::union);
 
         for (index, obstacle) in (0..).zip(obstacles).filter(|(_, obstacle)| obstacle.meets_faces) {
@@ -185,10 +174,10 @@ impl Member<'_> {
                 let local = bounds.seen_from(obstacle.centre, obstacle.axes).grown(obstacle.reach);
                 tree.overlapping(local).next().is_some()
             };
-            if own.is_empty() || !is_near(whole) {
+            if in_tile.is_empty() || !is_near(whole) {
                 continue;
             }
-            let members = own.chunks(PATCH_RUN).zip(singles.chunks(PATCH_RUN));
+            let members = in_tile.chunks(PATCH_RUN).zip(singles.chunks(PATCH_RUN));
             for (_, (patches, boxes)) in runs.iter().zip(members).filter(|(run, _)| is_near(**run))
             {
                 for (&patch, &bounds) in patches.iter().zip(boxes) {

@@ -26,20 +26,17 @@ struct Witness {
 }
 
 pub(super) fn sweep_patch(obstacle: &Obstacle, path: Path, sides: u32, mut found: impl FnMut(Hit)) {
-    let (convex_features, radius) = (obstacle.leaf_shape.convex_features(), obstacle.clearance);
+    let (features, radius) = (obstacle.leaf_shape.convex_features(), obstacle.clearance);
     let bounds = Aabb::of(corners(path[0])).union(Aabb::of(corners(path[1])));
-    for convex_feature in convex_features
-        .tree
-        .overlapping(bounds.grown(radius + SLOP))
-        .map(|i| &convex_features.convex_features[i])
+    for feature in
+        features.tree.overlapping(bounds.grown(radius + SLOP)).map(|i| &features.convex_features[i])
     {
-        let mut test =
-            |side| sweep(convex_feature, path, side, radius).into_iter().for_each(&mut found);
-        if convex_feature.ends[0] == convex_feature.ends[1] {
+        let mut test = |side| sweep(feature, path, side, radius).into_iter().for_each(&mut found);
+        if feature.ends[0] == feature.ends[1] {
             test(None);
         } else {
-            let near = Aabb::of(convex_feature.ends)
-                .grown(radius + convex_feature.radii[0].max(convex_feature.radii[1]) + SLOP);
+            let near = Aabb::of(feature.ends)
+                .grown(radius + feature.radii[0].max(feature.radii[1]) + SLOP);
             let side_bounds = |side: usize| {
                 let ends = |patch: Mat3| Aabb::of([patch.col(side), patch.col((side + 1) % 3)]);
                 ends(path[0]).union(ends(path[1]))
@@ -57,19 +54,19 @@ fn corners(patch: Mat3) -> [Vec3; 3] {
 
 /// Sweeps a point feature against the whole patch, or a segment against one `side`.
 fn sweep(
-    convex_feature: &ConvexFeature,
+    feature: &ConvexFeature,
     [from, to]: Path,
     side: Option<usize>,
     radius: f32,
 ) -> Option<Hit> {
     /// The margin on the cosine of the feature's cone of normals.
-    const LEEWAY: f32 = 0.05;
+    const MARGIN: f32 = 0.05;
 
     let mut patch = from;
     for advance in 0..=ADVANCES {
-        let Witness { weights, point, radius: own, normal, is_inner, room } =
-            witness(convex_feature, corners(patch), side);
-        let depth_of = |patch: Mat3| own + radius - normal.dot(patch * weights - point);
+        let Witness { weights, point, radius: thickness, normal, is_inner, room } =
+            witness(feature, corners(patch), side);
+        let depth_of = |patch: Mat3| thickness + radius - normal.dot(patch * weights - point);
         let (gap, depth) = (-depth_of(patch), depth_of(to));
         if depth < -SLOP {
             return None;
@@ -79,19 +76,18 @@ fn sweep(
             continue;
         }
         let old_depth = depth_of(from);
-        let is_real = match convex_feature.outwards {
+        let is_real = match feature.outwards {
             // At a vertex, the vertex's own contact does the work.
             Vec3::ZERO => is_inner || side.is_none() && weights.max_element() < 1.0,
             outwards => {
-                let is_ahead = normal.dot(outwards) >= convex_feature.spread - LEEWAY;
+                let is_ahead = normal.dot(outwards) >= feature.spread - MARGIN;
                 // If there is a shorter way out, another feature holds the patch.
                 is_inner
                     && is_ahead
-                    && old_depth
-                        <= radius + room.min(normal.dot(point - convex_feature.inside)) + SLOP
+                    && old_depth <= radius + room.min(normal.dot(point - feature.inside)) + SLOP
             }
         };
-        let (point, material) = (point + normal * own, convex_feature.material);
+        let (point, material) = (point + normal * thickness, feature.material);
         let hit = Hit { point, normal, depth, old_depth, weights, material };
         return is_real.then_some(hit);
     }
@@ -99,11 +95,11 @@ fn sweep(
 }
 
 #[inline(always)]
-fn witness(convex_feature: &ConvexFeature, patch: [Vec3; 3], side: Option<usize>) -> Witness {
+fn witness(feature: &ConvexFeature, patch: [Vec3; 3], side: Option<usize>) -> Witness {
     /// A corner on the rim between two faces counts for both, within this many m.
     const ON_RIM: f32 = 1e-4;
 
-    let [start, end] = convex_feature.ends;
+    let [start, end] = feature.ends;
     let (soft, weights, along, across, is_inner, room);
     if let Some(side) = side {
         let (first, next) = (patch[side], (side + 1) % 3);
@@ -122,19 +118,18 @@ fn witness(convex_feature: &ConvexFeature, patch: [Vec3; 3], side: Option<usize>
         (soft, weights) = nearest_on_triangle(patch, start);
         (along, across) = (0.0, (patch[1] - patch[0]).cross(patch[2] - patch[0]));
         // A sharp corner that has sunk into the valley between two faces also counts for both.
-        let sunk = (start - soft).dot(across) * across.dot(start - convex_feature.inside).signum();
-        let sunk = if convex_feature.outwards == Vec3::ZERO { 0.0 } else { sunk.max(0.0) };
+        let sunk = (start - soft).dot(across) * across.dot(start - feature.inside).signum();
+        let sunk = if feature.outwards == Vec3::ZERO { 0.0 } else { sunk.max(0.0) };
         is_inner = (soft - start).cross(across).length() < ON_RIM * across.length() + sunk;
         room = f32::MAX;
     }
     let point = start + (end - start) * along;
     let (offset, across) = (soft - point, across.normalize_or_zero());
     // A sharp feature has no radius to keep a face on one side, so its solid decides the side.
-    let is_sharp = convex_feature.outwards != Vec3::ZERO;
-    let towards = if is_sharp { point - convex_feature.inside } else { offset };
+    let is_sharp = feature.outwards != Vec3::ZERO;
+    let towards = if is_sharp { point - feature.inside } else { offset };
     let square = if across.dot(towards) < 0.0 { -across } else { across };
     let normal = if is_inner { square } else { offset.normalize_or(square) };
-    let radius =
-        convex_feature.radii[0] + (convex_feature.radii[1] - convex_feature.radii[0]) * along;
+    let radius = feature.radii[0] + (feature.radii[1] - feature.radii[0]) * along;
     Witness { weights, point, radius, normal, is_inner, room }
 }

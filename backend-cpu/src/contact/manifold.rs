@@ -35,8 +35,8 @@ pub(super) struct Contact {
     pub depth: f32,
     /// The velocity change that is needed along the normal.
     pub closing: f32,
-    pub contact_material: ContactMaterial,
-    pub answer: Solution,
+    pub material: ContactMaterial,
+    pub solution: Solution,
 }
 
 /// One contact's accumulated changes to its vertex.
@@ -58,13 +58,13 @@ pub(super) struct Manifolds {
 impl Contact {
     /// The vertex's changes of position and of velocity.
     pub fn change(&self) -> [Vec3; 2] {
-        [0, 1].map(|i| self.normal * self.answer.normal[i] + self.answer.tangent[i])
+        [0, 1].map(|i| self.normal * self.solution.normal[i] + self.solution.tangent[i])
     }
 
     /// Twice the energy per kg that each of those changes removes.
     pub fn work(&self) -> [f32; 2] {
-        let (asked, Solution { normal, tangent }) = ([self.depth, self.closing], self.answer);
-        [0, 1].map(|i| normal[i] * asked[i].max(0.0) + tangent[i].length_squared())
+        let (needed, Solution { normal, tangent }) = ([self.depth, self.closing], self.solution);
+        [0, 1].map(|i| normal[i] * needed[i].max(0.0) + tangent[i].length_squared())
     }
 
     /// Merges a like contact. The mean keeps the centre of pressure, and the maximum satisfies the
@@ -124,7 +124,7 @@ impl Manifolds {
         let ([mut shift, mut kick], mut is_open) = ([Vec3::ZERO; 2], [false; MAX_PER_VERTEX]);
         for (contact, is_open) in self.contacts[..self.count].iter_mut().zip(&mut is_open) {
             let shares = shares(contact);
-            let Solution { normal, tangent } = &mut contact.answer;
+            let Solution { normal, tangent } = &mut contact.solution;
             for (i, share) in shares.unwrap_or_default().into_iter().enumerate() {
                 (normal[i], tangent[i]) = (normal[i] * share, tangent[i] * share);
             }
@@ -139,23 +139,23 @@ impl Manifolds {
             for (contact, _) in
                 self.contacts.iter_mut().zip(is_open).filter(|(_, is_open)| *is_open)
             {
-                let (Contact { normal, contact_material, .. }, old) = (*contact, contact.answer);
-                let pressure = (old.normal[1] + contact.closing - normal.dot(kick)).max(0.0);
+                let (Contact { normal, material, .. }, old) = (*contact, contact.solution);
+                let impulse = (old.normal[1] + contact.closing - normal.dot(kick)).max(0.0);
                 let slip = contact.slip + kick;
                 let wanted = old.tangent[1] - (slip - normal * normal.dot(slip));
-                let sticks = wanted.length() <= contact_material.static_friction * pressure;
+                let sticks = wanted.length() <= material.static_friction * impulse;
                 let drag = if sticks {
                     wanted
                 } else {
-                    wanted.normalize_or_zero() * (contact_material.friction * pressure)
+                    wanted.normalize_or_zero() * (material.friction * impulse)
                 };
-                kick += normal * (pressure - old.normal[1]) + (drag - old.tangent[1]);
+                kick += normal * (impulse - old.normal[1]) + (drag - old.tangent[1]);
 
                 // A vertex that sticks also goes back by what it slid, or it would creep.
                 let back = if sticks { drag * h } else { Vec3::ZERO };
                 let push = (old.normal[0] + contact.depth - normal.dot(shift)).max(0.0);
                 shift += normal * (push - old.normal[0]) + (back - old.tangent[0]);
-                contact.answer = Solution { normal: [push, pressure], tangent: [back, drag] };
+                contact.solution = Solution { normal: [push, impulse], tangent: [back, drag] };
             }
             if (shift - before[0]).length_squared() + ((kick - before[1]) * h).length_squared()
                 < SETTLED * SETTLED

@@ -10,10 +10,10 @@ use super::primitives::Primitive;
 use super::sweep::sweep;
 use super::{Hit, SLOP, TileContacts};
 use crate::block;
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, vectorize};
 use crate::rigid::{Links, Placed, Push};
 use crate::scheduler::Worker;
-use crate::solver::Member;
+use crate::solver::{Member, Members};
 
 /// A corner moves at most this many times as far as the point between it and the pins.
 const LONGEST_LEVER: f32 = 4.0;
@@ -35,11 +35,7 @@ struct NarrowPhase<'a> {
 }
 
 /// Solves the contacts of an island's members that involve rigids, or the vertices of other tiles.
-pub(crate) fn solve<'a, L: Lanes>(
-    members: impl Iterator<Item = Member<'a>> + Clone,
-    links: Links,
-    worker: &mut Worker,
-) {
+pub(crate) fn solve<'a, L: Lanes>(members: impl Members<'a>, links: Links, worker: &mut Worker) {
     for pass in 0..links.island.passes {
         let members = members.clone().filter(|member| pass < member.body.input.passes);
         for member in members.clone() {
@@ -88,11 +84,11 @@ impl<'a> Member<'a> {
         let lists = (std::mem::take(&mut contacts.vertices), std::mem::take(&mut contacts.patches));
         for same in lists.0.chunk_by(|a, b| a[0] == b[0]) {
             narrow_phase(same[0][0])
-                .meet_vertices::<L>(same.iter().map(|entry| entry[1]), contacts);
+                .collide_vertices::<L>(same.iter().map(|entry| entry[1]), contacts);
         }
         for same in lists.1.chunk_by(|a, b| a.0[0] == b.0[0]) {
             narrow_phase(same[0].0[0])
-                .meet_patches(same.iter().map(|&([_, patch], room)| (patch, room)), contacts);
+                .collide_patches(same.iter().map(|&([_, patch], room)| (patch, room)), contacts);
         }
         (contacts.vertices, contacts.patches) = lists;
         contacts.touched.sort_unstable();
@@ -100,7 +96,7 @@ impl<'a> Member<'a> {
 
         for manifolds in &mut contacts.manifolds {
             self.add_plane(tile, manifolds);
-            self.ask_rigids(manifolds, &mut contacts.pushes);
+            self.push_rigids(manifolds, &mut contacts.pushes);
         }
     }
 
@@ -120,7 +116,7 @@ impl<'a> Member<'a> {
             impulse_scale: 1.0,
             depth,
             closing: if depth >= -SLOP { -normal.dot(slip) } else { f32::MIN },
-            contact_material: plane.contact_material,
+            material: plane.material,
             ..Contact::default()
         });
     }
@@ -131,25 +127,26 @@ impl<'a> Member<'a> {
 
     /// A vertex's effective mass against a contact's rigid body. One that is pinched against
     /// something immovable cannot yield, so a few of those must be able to stop the rigid body.
-    fn felt_mass(self, manifolds: &Manifolds, contact: &Contact) -> f32 {
-        let (own, obstacle) =
+    fn effective_mass(self, manifolds: &Manifolds, contact: &Contact) -> f32 {
+        let (mass, obstacle) =
             (self.body.inv_mass(manifolds.slot as usize).recip(), self.obstacle_of(contact));
         let opposes = |other: &Contact| {
             let is_pressed =
-                other.answer.normal != [0.0; 2] && other.normal.dot(contact.normal) < -PINCH;
+                other.solution.normal != [0.0; 2] && other.normal.dot(contact.normal) < -PINCH;
             is_pressed && !self.obstacle_of(other).responds()
         };
         let is_pinched = obstacle.responds() && manifolds.contacts().iter().any(opposes);
-        if is_pinched { own.max(obstacle.mass * PINCHED_SHARE) } else { own }
+        if is_pinched { mass.max(obstacle.mass * PINCHED_SHARE) } else { mass }
     }
 
-    fn ask_rigids(self, manifolds: &mut Manifolds, pushes: &mut Vec<(u32, Push)>) {
+    fn push_rigids(self, manifolds: &mut Manifolds, pushes: &mut Vec<(u32, Push)>) {
         if !manifolds.contacts().iter().any(|contact| self.obstacle_of(contact).responds()) {
             return;
         }
         manifolds.solve(self.body.input.h, |_| None);
         for contact in manifolds.contacts() {
-            let (obstacle, mass) = (self.obstacle_of(contact), self.felt_mass(manifolds, contact));
+            let (obstacle, mass) =
+                (self.obstacle_of(contact), self.effective_mass(manifolds, contact));
             let Some(rigid) = obstacle.rigid.filter(|_| obstacle.responds()) else { continue };
             let lever =
                 contact.point - obstacle.pivot - self.motions[rigid as usize].read().now.moved;
@@ -187,7 +184,7 @@ impl<'a> Member<'a> {
             {
                 let Contact { obstacle, point, normal, impulse_scale, .. } = *contact;
                 let impulse =
-                    contact.change()[1] * (impulse_scale * self.felt_mass(manifolds, contact));
+                    contact.change()[1] * (impulse_scale * self.effective_mass(manifolds, contact));
                 records.add(Touch { slot: slot as u32, obstacle, point, normal, impulse });
             }
         }
@@ -195,30 +192,32 @@ impl<'a> Member<'a> {
 }
 
 impl NarrowPhase<'_> {
-    fn meet_vertices<L: Lanes>(
+    fn collide_vertices<L: Lanes>(
         &self,
         candidates: impl Iterator<Item = u32>,
         contacts: &mut TileContacts,
     ) {
-        let mut meet =
+        let mut collide =
             |slot| sweep(self.obstacle, self.path(slot), |hit| self.add(hit, &[slot], contacts));
         let Some(primitive) = Primitive::at(self.obstacle, self.placed.frames[0]) else {
-            return candidates.for_each(meet);
+            return candidates.for_each(collide);
         };
         let back = self.placed.back();
         for block in candidates {
-            let depths = L::vectorize(
-                #[inline(always)]
-                || self.member.cull::<L>(block as usize, self.index, &primitive, &back),
-            );
+            let depths = vectorize!(L, || self.member.cull::<L>(
+                block as usize,
+                self.index,
+                &primitive,
+                &back
+            ));
             let slots = (block * BLOCK_VERTICES as u32..).zip(depths.values());
             slots
                 .filter(|&(slot, depth)| depth > 0.0 && !self.obstacle.ignores(slot))
-                .for_each(|(slot, _)| meet(slot));
+                .for_each(|(slot, _)| collide(slot));
         }
     }
 
-    fn meet_patches(
+    fn collide_patches(
         &self,
         candidates: impl Iterator<Item = (u32, f32)>,
         contacts: &mut TileContacts,
@@ -263,20 +262,20 @@ impl NarrowPhase<'_> {
         let (normal, point) =
             (self.placed.frames[1].axes * hit.normal, self.placed.frames[1].world(hit.point));
         let surface = self.placed.velocity_at(point, input.h);
-        let contact_material = hit
+        let material = hit
             .material
-            .map_or(self.obstacle.contact_material, |own| input.contact_material.on(own));
+            .map_or(self.obstacle.contact_material, |material| input.contact_material.on(material));
         let slip = mean(&|slot| body.velocity(slot)) - surface;
         let mut closing = -normal.dot(slip);
         let mut impact = 0.0;
         if self.may_bounce {
             // Use the velocity from before the constraints, whose pull is no impact.
-            let flown =
+            let predicted =
                 mean(&|slot| Vec3::from(block::get(&scratch.predicted, slot)) - self.start(slot));
-            impact = normal.dot(surface - flown * input.frequency);
+            impact = normal.dot(surface - predicted * input.frequency);
         }
         if impact > input.bounce_speed {
-            closing += contact_material.restitution * impact;
+            closing += material.restitution * impact;
         } else if slots.len() > 1 {
             // Its neighbours' hits lift a patch a little clear. Stopping it dead each time that it
             // crosses that gap would make it chatter.
@@ -297,9 +296,9 @@ impl NarrowPhase<'_> {
         if contacts.touched.last() != Some(&self.index) {
             contacts.touched.push(self.index);
         }
-        let (own, friction_scales) =
+        let (in_tile, friction_scales) =
             (body.layout.tiles[self.tile].slots(), internal::friction_scales(&body.layout.shared));
-        for (slot, weight) in corners().filter(|(slot, _)| own.contains(slot)) {
+        for (slot, weight) in corners().filter(|(slot, _)| in_tile.contains(slot)) {
             let gain = weight * body.inv_mass(slot) / inv_mass.max(lightest / LONGEST_LEVER);
             if gain > 0.0 {
                 let contact = Contact {
@@ -312,12 +311,12 @@ impl NarrowPhase<'_> {
                     impulse_scale: free.recip(),
                     depth: depth * gain,
                     closing: closing * gain,
-                    contact_material: friction_scales
+                    material: friction_scales
                         .get(slot)
-                        .map_or(contact_material, |&scale| contact_material.scaled(scale)),
+                        .map_or(material, |&scale| material.scaled(scale)),
                     ..Contact::default()
                 };
-                contacts.manifolds_of(slot, own.start).add(contact, input.has_manifolds);
+                contacts.manifolds_of(slot, in_tile.start).add(contact, input.has_manifolds);
             }
         }
     }

@@ -11,7 +11,7 @@ use super::press::{NO_LEVEL, PlaneResponse, PlaneRules, Tangent, is_gradual};
 use super::primitives::Primitive;
 use crate::block::{Row, VectorRow, point_rows, registers};
 use crate::body::Body;
-use crate::lanes::{Lanes, Vector};
+use crate::lanes::{Lanes, Vector, vectorize};
 use crate::solver::Member;
 
 /// The [`Tangent`]s of a block.
@@ -37,7 +37,7 @@ pub(crate) struct Plane {
     pub level: f32,
     /// How far below the level the vertex may still be.
     pub deferred_depth: f32,
-    pub contact_material: ContactMaterial,
+    pub material: ContactMaterial,
 }
 
 /// The plane that a vertex would get from one obstacle.
@@ -45,18 +45,18 @@ struct Candidate<L> {
     distance: L,
     normal: Vector<L>,
     /// The friction, the static friction and the restitution.
-    contact_material: [L; 3],
+    material: [L; 3],
 }
 
 impl<L: Lanes> Candidate<L> {
     #[inline(always)]
-    fn new((distance, normal): (L, Vector<L>), contact_material: ContactMaterial) -> Self {
-        let contact_material = [
-            L::splat(contact_material.friction),
-            L::splat(contact_material.static_friction),
-            L::splat(contact_material.restitution),
+    fn new((distance, normal): (L, Vector<L>), material: ContactMaterial) -> Self {
+        let material = [
+            L::splat(material.friction),
+            L::splat(material.static_friction),
+            L::splat(material.restitution),
         ];
-        Self { distance, normal, contact_material }
+        Self { distance, normal, material }
     }
 }
 
@@ -75,11 +75,9 @@ impl Member<'_> {
             near.push(index);
             match Primitive::of(obstacle) {
                 _ if !obstacle.is_cacheable => continue,
-                Some(primitive) => L::vectorize(
-                    #[inline(always)]
-                    || self.candidate_primitive::<L>(tile, index, primitive, has_planes),
-                ),
-                None => self.candidate_facets(tile, index, has_planes),
+                Some(primitive) => vectorize!(L, || self
+                    .consider_primitive::<L>(tile, index, primitive, has_planes)),
+                None => self.consider_facets(tile, index, has_planes),
             }
             has_planes = true;
         }
@@ -104,15 +102,15 @@ impl Member<'_> {
         let friction_scales = internal::friction_scales(&self.body.layout.shared)
             .get(slots.start..)
             .unwrap_or_default();
-        for ((planes, lane), &contact_material) in slots.map(planes).zip(friction_scales) {
+        for ((planes, lane), &scale) in slots.map(planes).zip(friction_scales) {
             for row in [&planes.friction, &planes.static_friction] {
-                row.store(lane, row.load::<f32>(lane) * contact_material);
+                row.store(lane, row.load::<f32>(lane) * scale);
             }
         }
     }
 
     #[inline(always)]
-    fn candidate_primitive<L: Lanes>(
+    fn consider_primitive<L: Lanes>(
         self,
         tile: usize,
         index: u32,
@@ -120,13 +118,13 @@ impl Member<'_> {
         has_planes: bool,
     ) {
         let blocks = self.body.layout.tiles[tile].blocks.clone();
-        let Obstacle { contact_material, clearance, reach, .. } =
+        let Obstacle { contact_material: material, clearance, reach, .. } =
             self.body.input.obstacles[index as usize];
         let points = &point_rows(&self.body.points)[blocks.clone()];
         for (points, planes) in points.iter().zip(&self.scratch.planes[blocks]) {
             for lane in registers::<L>() {
                 let vertices = Vector::split(L::load_points(&points[lane..]));
-                let candidate = Candidate::new(primitive.nearest(vertices.0), contact_material);
+                let candidate = Candidate::new(primitive.nearest(vertices.0), material);
                 planes.consider(
                     lane,
                     vertices,
@@ -138,7 +136,7 @@ impl Member<'_> {
         }
     }
 
-    fn candidate_facets(self, tile: usize, index: u32, has_planes: bool) {
+    fn consider_facets(self, tile: usize, index: u32, has_planes: bool) {
         let (input, obstacle) = (&self.body.input, &self.body.input.obstacles[index as usize]);
         let Some(facets) = &obstacle.leaf_shape.facets else { return };
         for block in self.body.layout.tiles[tile].blocks.clone() {
@@ -153,8 +151,8 @@ impl Member<'_> {
                 let candidate = match found.flatten() {
                     Some((nearest, facet)) => Candidate::new(
                         (nearest.distance, Vector::splat((obstacle.axes * nearest.normal).into())),
-                        facet.material.map_or(obstacle.contact_material, |own| {
-                            input.contact_material.on(own)
+                        facet.material.map_or(obstacle.contact_material, |material| {
+                            input.contact_material.on(material)
                         }),
                     ),
                     None => Candidate::new((f32::MAX, Vector::zero()), obstacle.contact_material),
@@ -178,9 +176,10 @@ impl Member<'_> {
             (Vector::splat(body.position(slot)), Vector::splat(body.velocity(slot).into()));
         let (block, lane) = (slot / BLOCK_VERTICES, slot % BLOCK_VERTICES);
         let planes = &scratch.planes[block];
-        if let Some(press) = planes.press(lane, position, [velocity, Vector::zero()], &rules) {
+        if let Some(response) = planes.response(lane, position, [velocity, Vector::zero()], &rules)
+        {
             let gained = body.input.reports.then(|| &scratch.gained[block]);
-            let [position, velocity] = planes.push(lane, press, [position, velocity], gained);
+            let [position, velocity] = planes.push(lane, response, [position, velocity], gained);
             body.set_position(slot, [position.x, position.y, position.z]);
             body.velocities[block].store(lane, velocity);
         }
@@ -200,7 +199,7 @@ impl Member<'_> {
             } else {
                 0.0
             },
-            contact_material: ContactMaterial {
+            material: ContactMaterial {
                 friction: value(&planes.friction),
                 static_friction: value(&planes.static_friction),
                 restitution: value(&planes.restitution),
@@ -231,9 +230,10 @@ pub(super) fn has_facets_near(obstacle: &Obstacle, bounds: Aabb) -> bool {
         Some(mesh) => {
             mesh.tree.overlapping(local.grown(obstacle.reach.max(RECOVERY_DEPTH))).next().is_some()
         }
-        None => {
-            obstacle.leaf_shape.bounds().is_none_or(|own| own.overlaps(local.grown(obstacle.reach)))
-        }
+        None => obstacle
+            .leaf_shape
+            .bounds()
+            .is_none_or(|shape| shape.overlaps(local.grown(obstacle.reach))),
     }
 }
 
@@ -244,7 +244,7 @@ impl PlaneRow {
         &self,
         lane: usize,
         vertices: (Vector<L>, L),
-        Candidate { distance, normal, contact_material }: Candidate<L>,
+        Candidate { distance, normal, material }: Candidate<L>,
         [obstacle, clearance, reach]: [f32; 3],
         has_planes: bool,
     ) {
@@ -253,9 +253,9 @@ impl PlaneRow {
         let mut values = [
             (&self.level, level),
             (&self.gap, gap),
-            (&self.friction, contact_material[0]),
-            (&self.static_friction, contact_material[1]),
-            (&self.restitution, contact_material[2]),
+            (&self.friction, material[0]),
+            (&self.static_friction, material[1]),
+            (&self.restitution, material[2]),
             (&self.obstacle, L::splat(obstacle)),
         ];
         if has_planes {
@@ -274,7 +274,7 @@ impl PlaneRow {
 
     /// `None` if no vertex from `lane` on touches its plane. Call it once a substep.
     #[inline(always)]
-    pub fn press<L: Lanes>(
+    pub fn response<L: Lanes>(
         &self,
         lane: usize,
         position: Vector<L>,
@@ -291,12 +291,12 @@ impl PlaneRow {
         if !L::any(L::zero().less_than(depth)) {
             return None;
         }
-        let contact_material = [
+        let material = [
             self.friction.load(lane),
             self.static_friction.load(lane),
             self.restitution.load(lane),
         ];
-        Some(PlaneResponse::new((normal, depth), contact_material, velocities, rules))
+        Some(PlaneResponse::new((normal, depth), material, velocities, rules))
     }
 
     /// Applies a response to a position and a velocity. `gained` sums the changes of velocity.
@@ -304,13 +304,13 @@ impl PlaneRow {
     pub fn push<L: Lanes>(
         &self,
         lane: usize,
-        press: PlaneResponse<L>,
+        response: PlaneResponse<L>,
         state: [Vector<L>; 2],
         gained: Option<&VectorRow>,
     ) -> [Vector<L>; 2] {
-        let touches = L::splat(1.0).only_where(press.touches());
+        let touches = L::splat(1.0).only_where(response.touches());
         self.touched.store(lane, touches.max(self.touched.load(lane)));
-        let pushed = press.apply(self.normal.load(lane), state);
+        let pushed = response.apply(self.normal.load(lane), state);
         if let Some(gained) = gained {
             gained.store(lane, gained.load(lane) + (pushed[1] - state[1]));
         }

@@ -5,7 +5,7 @@ use pliant_core::internal::{BLOCK_VERTICES, MAX_RECORDS, Touch};
 
 use super::TileContacts;
 use crate::block::registers;
-use crate::lanes::{Lanes, Vector};
+use crate::lanes::{Lanes, Vector, vectorize};
 use crate::solver::Member;
 
 /// A body's contact results, which outlast the step's scratch memory.
@@ -74,20 +74,17 @@ impl Member<'_> {
     }
 
     fn has_touched_plane<L: Lanes>(self, tile: usize, obstacle: u32) -> bool {
-        L::vectorize(
-            #[inline(always)]
-            || {
-                for planes in &self.scratch.planes[self.body.layout.tiles[tile].blocks.clone()] {
-                    for lane in registers::<L>() {
-                        let other = planes.obstacle.load::<L>(lane) - L::splat(obstacle as f32);
-                        if L::any(other.abs().less_than(planes.touched.load(lane))) {
-                            return true;
-                        }
+        vectorize!(L, || {
+            for planes in &self.scratch.planes[self.body.layout.tiles[tile].blocks.clone()] {
+                for lane in registers::<L>() {
+                    let other = planes.obstacle.load::<L>(lane) - L::splat(obstacle as f32);
+                    if L::any(other.abs().less_than(planes.touched.load(lane))) {
+                        return true;
                     }
                 }
-                false
-            },
-        )
+            }
+            false
+        })
     }
 
     /// Gathers what all tiles touched.

@@ -97,10 +97,9 @@ fn sweep_facet(
     }
     // Only active edges collide. One between flat neighbours would trip a sliding vertex.
     let (point, weights) = internal::nearest_on_triangle(facet.corners, to);
-    let is_on_convex_feature =
-        (0..3).any(|corner| facet.is_sharp[corner] && weights[corner] == 0.0);
+    let is_on_active_edge = (0..3).any(|corner| facet.is_sharp[corner] && weights[corner] == 0.0);
     let (normal, distance) = (to - point).normalize_and_length();
     let hit = on_plane(to, Nearest { distance, normal }, path, radius);
-    let touches = is_on_convex_feature && after > 0.0 && distance > SLOP && hit.depth >= -SLOP;
+    let touches = is_on_active_edge && after > 0.0 && distance > SLOP && hit.depth >= -SLOP;
     touches.then_some(Hit { material: facet.material, ..hit })
 }

@@ -13,7 +13,7 @@ use pliant_core::internal::{BLOCK_VERTICES, Stage, Stages};
 use crate::body::Body;
 use crate::constraint::{FLOCK_VERTICES, FlockPoints};
 use crate::contact::PrimitiveKind;
-use crate::lanes::{Lanes, Registers, prefetch};
+use crate::lanes::{Lanes, Registers, prefetch, vectorize};
 use crate::scheduler::Clock;
 use crate::solver::{Integrator, profiled_as};
 use rods::Rod;
@@ -124,10 +124,7 @@ pub(crate) fn advance<'a, L: Lanes>(
         points: &mut points.rows(FLOCK_VERTICES).as_chunks_mut().0[0],
         motions: motions.rows(layout.vertex_count().next_multiple_of(4)),
         rods: rods.rows(first.rods.rotations.len()),
-        integrator: L::vectorize(
-            #[inline(always)]
-            || Integrator::new(|lane| &bodies[lane].input),
-        ),
+        integrator: vectorize!(L, || Integrator::new(|lane| &bodies[lane].input)),
     };
     clock.enter(StepStage::Vertices);
     flock.open();

@@ -5,16 +5,13 @@ use pliant_core::internal::{BLOCK_VERTICES, Input};
 use super::Flock;
 use super::rods::{FACTOR, SPIN};
 use crate::block::Row;
-use crate::lanes::{Lanes, Point, Quaternion, Rows, Vector};
+use crate::lanes::{Lanes, Point, Quaternion, Rows, Vector, vectorize};
 use crate::solver::{Summary, interpolated, limited, pin_velocity};
 
 impl<L: Lanes> Flock<'_, L> {
     /// Loads the bodies, shifts them to their new origins, limits speeds, and gives moving pins velocity.
     pub(super) fn open(&mut self) {
-        L::vectorize(
-            #[inline(always)]
-            || self.load(),
-        );
+        vectorize!(L, || self.load());
         for (lane, body) in self.bodies[..L::WIDTH].iter().enumerate() {
             for &(slot, target) in &body.input.pin_targets {
                 let position = [0, 1, 2].map(|axis| self.points[slot][axis].values_mut()[lane]);
@@ -30,7 +27,7 @@ impl<L: Lanes> Flock<'_, L> {
     fn load(&mut self) {
         let (bodies, (shift, limit)) = (self.bodies, self.shifts_and_limits());
         let (count, rods) = (self.motions.len(), &mut *self.rods);
-        let own = bodies.map(|body| &body.points[..count]);
+        let points = bodies.map(|body| &body.points[..count]);
         let velocities = bodies.map(|body| &body.velocities[..count.div_ceil(BLOCK_VERTICES)]);
         for (first, four) in (0..).step_by(4).zip(self.motions.as_chunks_mut::<4>().0) {
             let (block, place) = (first / BLOCK_VERTICES, first % BLOCK_VERTICES);
@@ -42,7 +39,7 @@ impl<L: Lanes> Flock<'_, L> {
         for (slot, (point, motion)) in
             self.points[..count].iter_mut().zip(&mut *self.motions).enumerate()
         {
-            let (position, inv_mass) = Vector::split(L::gather(|lane| own[lane][slot].get()));
+            let (position, inv_mass) = Vector::split(L::gather(|lane| points[lane][slot].get()));
             *point = (position - shift).join(inv_mass);
             if let Some(slowed) = limited(motion.vector(0), inv_mass, limit) {
                 motion.set_vector(0, slowed);
@@ -69,44 +66,38 @@ impl<L: Lanes> Flock<'_, L> {
     /// Goes back from the end of the last substep to the end of the step. The bodies still hold their
     /// old state.
     pub(super) fn interpolate(&mut self) {
-        L::vectorize(
-            #[inline(always)]
-            || {
-                let (bodies, (shift, _)) = (self.bodies, self.shifts_and_limits());
-                let fraction = L::splat(bodies[0].input.fraction);
-                for (slot, (point, motion)) in
-                    self.points.iter_mut().zip(&mut *self.motions).enumerate()
-                {
-                    let (position, _) =
-                        Vector::split(L::gather(|lane| bodies[lane].points[slot].get()));
-                    let (velocity, _) = Vector::split(L::gather(|lane| {
-                        bodies[lane].velocity(slot).extend(0.0).to_array().into()
-                    }));
-                    let ends = [point.vector(0), motion.vector(0)];
-                    point.set_vector(0, interpolated(position - shift, ends[0], fraction));
-                    motion.set_vector(0, interpolated(velocity, ends[1], fraction));
-                }
-            },
-        );
+        vectorize!(L, || {
+            let (bodies, (shift, _)) = (self.bodies, self.shifts_and_limits());
+            let fraction = L::splat(bodies[0].input.fraction);
+            for (slot, (point, motion)) in
+                self.points.iter_mut().zip(&mut *self.motions).enumerate()
+            {
+                let (position, _) =
+                    Vector::split(L::gather(|lane| bodies[lane].points[slot].get()));
+                let (velocity, _) = Vector::split(L::gather(|lane| {
+                    bodies[lane].velocity(slot).extend(0.0).to_array().into()
+                }));
+                let ends = [point.vector(0), motion.vector(0)];
+                point.set_vector(0, interpolated(position - shift, ends[0], fraction));
+                motion.set_vector(0, interpolated(velocity, ends[1], fraction));
+            }
+        });
     }
 
     /// Stores the bodies. One that has turned non-finite keeps its old state.
     pub(super) fn close(&mut self) {
-        L::vectorize(
-            #[inline(always)]
-            || {
-                self.summarise();
-                let is_good = |lane: usize| self.bodies[lane].summaries[0].get().is_finite;
-                let Some(good) = (0..L::WIDTH).find(|&lane| is_good(lane)) else { return };
-                // A non-finite lane becomes a copy of a good one, so that storing needs no mask.
-                for lane in 0..L::WIDTH {
-                    if !self.bodies[lane].summaries[0].get().is_finite {
-                        self.copy_lane(good, lane);
-                    }
+        vectorize!(L, || {
+            self.summarise();
+            let is_good = |lane: usize| self.bodies[lane].summaries[0].get().is_finite;
+            let Some(good) = (0..L::WIDTH).find(|&lane| is_good(lane)) else { return };
+            // A non-finite lane becomes a copy of a good one, so that storing needs no mask.
+            for lane in 0..L::WIDTH {
+                if !self.bodies[lane].summaries[0].get().is_finite {
+                    self.copy_lane(good, lane);
                 }
-                self.store();
-            },
-        );
+            }
+            self.store();
+        });
     }
 
     #[cold]
@@ -121,7 +112,7 @@ impl<L: Lanes> Flock<'_, L> {
     #[inline(always)]
     fn store(&self) {
         let (bodies, count, rods) = (self.bodies, self.motions.len(), &*self.rods);
-        let own = bodies.map(|body| &body.points[..count]);
+        let points = bodies.map(|body| &body.points[..count]);
         let velocities = bodies.map(|body| &body.velocities[..count.div_ceil(BLOCK_VERTICES)]);
         for (first, four) in (0..).step_by(4).zip(self.motions.as_chunks::<4>().0) {
             let (block, place) = (first / BLOCK_VERTICES, first % BLOCK_VERTICES);
@@ -133,7 +124,7 @@ impl<L: Lanes> Flock<'_, L> {
             }
         }
         for (slot, &point) in self.points[..count].iter().enumerate() {
-            L::scatter(point, |lane, point| own[lane][slot].set(point));
+            L::scatter(point, |lane, point| points[lane][slot].set(point));
         }
         let rotations = bodies.map(|body| &body.rods.rotations[..rods.len()]);
         let spins = bodies.map(|body| &body.rods.spins[..rods.len()]);

@@ -5,7 +5,7 @@ use pliant_core::internal::BLOCK_VERTICES;
 use super::Flock;
 use crate::constraint::FLOCK_VERTICES;
 use crate::contact::{PlaneResponse, PlaneRules, Primitive, Tangent};
-use crate::lanes::{Lanes, Registers, Rows, Vector};
+use crate::lanes::{Lanes, Registers, Rows, Vector, vectorize};
 use crate::solver::{Integrator, State, Vertices, vertex_pass};
 
 /// A vertex's velocity, and its position before the constraints.
@@ -17,7 +17,7 @@ pub(super) struct Planes<'a, L> {
     tangents: &'a mut [[L; 5]],
     /// Whether a vertex has a plane in any lane.
     is_near: [bool; FLOCK_VERTICES],
-    contact_material: [L; 3],
+    material: [L; 3],
     rules: PlaneRules<L>,
     /// A bit for each body that has touched.
     pub touched: u32,
@@ -38,32 +38,29 @@ impl<'a, L: Lanes> Planes<'a, L> {
             false => f32::NEG_INFINITY,
         };
         let (tangents, mut is_near) = (memory.rows(flock.motions.len()), [false; FLOCK_VERTICES]);
-        L::vectorize(
-            #[inline(always)]
-            move || {
-                let primitive = Primitive::side_by_side(&primitives);
-                let limits = [L::from_fn(|lane| obstacle(lane).clearance), L::from_fn(reach)];
-                for (&point, rows) in flock.points.iter().zip(&mut *tangents) {
-                    let (distance, normal) = primitive.each_nearest(point.vector(0));
-                    rows.set_vector(0, normal);
-                    rows[3] = distance;
-                }
-                for ((&point, rows), is_near) in
-                    flock.points.iter().zip(&mut *tangents).zip(&mut is_near)
-                {
-                    let own = Tangent::new(Vector::split(point), (rows[3], rows.vector(0)), limits);
-                    (rows[3], rows[4]) = (own.level, own.gap);
-                    *is_near = L::any(own.gap.less_than(L::splat(f32::MAX)));
-                }
-                let contact_material = [
-                    L::from_fn(|lane| obstacle(lane).contact_material.friction),
-                    L::from_fn(|lane| obstacle(lane).contact_material.static_friction),
-                    L::from_fn(|lane| obstacle(lane).contact_material.restitution),
-                ];
-                let rules = PlaneRules::new(|lane| &bodies[lane].input);
-                Some(Self { tangents, is_near, contact_material, rules, touched: 0 })
-            },
-        )
+        vectorize!(L, move || {
+            let primitive = Primitive::side_by_side(&primitives);
+            let limits = [L::from_fn(|lane| obstacle(lane).clearance), L::from_fn(reach)];
+            for (&point, rows) in flock.points.iter().zip(&mut *tangents) {
+                let (distance, normal) = primitive.each_nearest(point.vector(0));
+                rows.set_vector(0, normal);
+                rows[3] = distance;
+            }
+            for ((&point, rows), is_near) in
+                flock.points.iter().zip(&mut *tangents).zip(&mut is_near)
+            {
+                let tangent = Tangent::new(Vector::split(point), (rows[3], rows.vector(0)), limits);
+                (rows[3], rows[4]) = (tangent.level, tangent.gap);
+                *is_near = L::any(tangent.gap.less_than(L::splat(f32::MAX)));
+            }
+            let material = [
+                L::from_fn(|lane| obstacle(lane).contact_material.friction),
+                L::from_fn(|lane| obstacle(lane).contact_material.static_friction),
+                L::from_fn(|lane| obstacle(lane).contact_material.restitution),
+            ];
+            let rules = PlaneRules::new(|lane| &bodies[lane].input);
+            Some(Self { tangents, is_near, material, rules, touched: 0 })
+        })
     }
 }
 
@@ -83,16 +80,13 @@ impl<L: Lanes> Flock<'_, L> {
         let (count, integrator) = (self.bodies[0].layout.vertex_count(), self.integrator);
         let (points, motions) = (&mut self.points[..count], &mut self.motions[..count]);
         let work_rows = planes.is_some().then_some(work_rows);
-        L::vectorize(
-            #[inline(always)]
-            move || {
-                vertex_pass::<L, END, BEGIN>(
-                    &mut Pass { points, motions, planes, integrator },
-                    count,
-                    work_rows,
-                )
-            },
-        );
+        vectorize!(L, move || {
+            vertex_pass::<L, END, BEGIN>(
+                &mut Pass { points, motions, planes, integrator },
+                count,
+                work_rows,
+            )
+        });
     }
 }
 
@@ -117,7 +111,7 @@ impl<L: Lanes> Vertices<L> for Pass<'_, '_, L> {
     }
 
     #[inline(always)]
-    fn press(
+    fn response(
         &mut self,
         slot: usize,
         state: State<L>,
@@ -137,15 +131,15 @@ impl<L: Lanes> Vertices<L> for Pass<'_, '_, L> {
         planes.touched |= touches;
         Some(PlaneResponse::new(
             (rows.vector(0), depth),
-            planes.contact_material,
+            planes.material,
             [state[1], approach],
             &planes.rules,
         ))
     }
 
     #[inline(always)]
-    fn push(&self, slot: usize, press: PlaneResponse<L>, state: State<L>) -> State<L> {
+    fn push(&self, slot: usize, response: PlaneResponse<L>, state: State<L>) -> State<L> {
         let Some(planes) = &self.planes else { return state };
-        press.apply(planes.tangents[slot].vector(0), state)
+        response.apply(planes.tangents[slot].vector(0), state)
     }
 }

@@ -27,6 +27,37 @@ use bytemuck::Pod;
 /// A position and an inverse mass: what a constraint needs of a vertex, in one 16-byte load.
 pub(crate) type Point = wide::f32x4;
 
+/// Runs a closure with the instructions of a [`Lanes`] type enabled. Mark all that the closure calls
+/// `#[inline(always)]`: what is not inlined is correct, but slow.
+macro_rules! vectorize {
+    ($lanes:ty, $($closure:tt)+) => {
+        <$lanes>::vectorize(#[inline(always)] $($closure)+)
+    };
+}
+pub(crate) use vectorize;
+
+/// Implements `+` and `-` field by field.
+macro_rules! add_and_sub {
+    ($type:ident $fields:tt) => {
+        add_and_sub!(Add::add for $type $fields);
+        add_and_sub!(Sub::sub for $type $fields);
+    };
+    ($trait:ident::$method:ident for $type:ident { $($field:ident),* }) => {
+        impl<L: Lanes> $trait for $type<L> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self { $($field: self.$field.$method(other.$field)),* }
+            }
+        }
+    };
+}
+
+add_and_sub!(Vector { x, y, z });
+add_and_sub!(Matrix { x, y, z });
+add_and_sub!(Quaternion { axis, real });
+
 /// `WIDTH` numbers that are computed with at once.
 pub(crate) trait Lanes:
     Pod
@@ -94,7 +125,7 @@ pub(crate) trait Lanes:
     #[inline(always)]
     fn from_fn(value: impl Fn(usize) -> f32) -> Self {
         let mut lanes = Self::zero();
-        (0..).zip(lanes.values_mut()).for_each(|(lane, own)| *own = value(lane));
+        (0..).zip(lanes.values_mut()).for_each(|(lane, out)| *out = value(lane));
         lanes
     }
 
@@ -184,11 +215,12 @@ pub(crate) trait LaneWork {
 ///
 /// The x86 types are private to this module, and `run` is the only way to reach them. So holding
 /// a value of one proves that its instructions were detected.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct InstructionSet(Choice);
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 enum Choice {
+    #[default]
     Scalar,
     Portable,
     #[cfg(target_arch = "x86_64")]

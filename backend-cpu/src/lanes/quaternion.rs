@@ -1,6 +1,6 @@
 //! One quaternion per lane.
 
-use std::ops::{Add, Mul, Sub};
+use std::ops::Mul;
 
 use super::{Lanes, Vector};
 use crate::constraint::TINY;
@@ -34,13 +34,13 @@ impl<L: Lanes> Quaternion<L> {
 
     /// One over its length.
     #[inline(always)]
-    pub fn shortening(self) -> L {
+    pub fn inv_length(self) -> L {
         L::splat(1.0) / L::splat(TINY).max(self.dot(self)).sqrt()
     }
 
     #[inline(always)]
     pub fn normalized(self) -> Self {
-        self.scaled(self.shortening())
+        self.scaled(self.inv_length())
     }
 
     /// `vector`, as a quaternion with no real part, times this.
@@ -54,24 +54,6 @@ impl<L: Lanes> Quaternion<L> {
     pub fn z_axis(self) -> Vector<L> {
         let (Vector { x, y, z }, w, two) = (self.axis, self.real, L::splat(2.0));
         Vector::new(two * (x * z + w * y), two * (y * z - w * x), (w * w + z * z) - (x * x + y * y))
-    }
-}
-
-impl<L: Lanes> Add for Quaternion<L> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        Self { axis: self.axis + other.axis, real: self.real + other.real }
-    }
-}
-
-impl<L: Lanes> Sub for Quaternion<L> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn sub(self, other: Self) -> Self {
-        Self { axis: self.axis - other.axis, real: self.real - other.real }
     }
 }
 

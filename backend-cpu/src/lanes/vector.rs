@@ -1,6 +1,6 @@
 //! One 3D vector per lane.
 
-use std::ops::{Add, Mul, Neg, Sub};
+use std::ops::{Mul, Neg};
 
 use super::Lanes;
 
@@ -100,24 +100,6 @@ impl<L: Lanes> Vector<L> {
 #[inline(always)]
 pub(crate) fn rounded_off<L: Lanes>(position: Vector<L>, shift: Vector<L>) -> Vector<L> {
     shift - ((position + shift) - position)
-}
-
-impl<L: Lanes> Add for Vector<L> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        Self::new(self.x + other.x, self.y + other.y, self.z + other.z)
-    }
-}
-
-impl<L: Lanes> Sub for Vector<L> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn sub(self, other: Self) -> Self {
-        Self::new(self.x - other.x, self.y - other.y, self.z - other.z)
-    }
 }
 
 impl<L: Lanes> Mul<L> for Vector<L> {

@@ -8,7 +8,7 @@ use pliant_core::{ConstraintKind, SoftBodySharedSettings};
 
 use crate::constraint::{Kernel, KernelWork, StepContext, solve_element, with_kernel};
 use crate::lanes::{Lanes, Point, Quaternion, Vector};
-use crate::rod::{Trajectory, solve_joint, solve_segment};
+use crate::rod::{Prediction, solve_joint, solve_segment};
 use crate::solver::Integrator;
 
 /// A count of operations. Negation is free, and so are loads and stores.
@@ -119,9 +119,9 @@ pub fn of_constraint(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> O
     struct Solve([Vector<Counting>; 4]);
     impl KernelWork for Solve {
         fn run<K: Kernel<N>, const N: usize>(self) {
-            let linear = K::linearize(std::array::from_fn(|i| self.0[i]), [ONE; N], ONE);
-            let step = linear.step(ONE * ONE);
-            (0..N).for_each(|i| _ = self.0[i] - linear.directions[i] * (ONE * step));
+            let linearized = K::linearize(std::array::from_fn(|i| self.0[i]), [ONE; N], ONE);
+            let delta_lambda = linearized.delta_lambda(ONE * ONE);
+            (0..N).for_each(|i| _ = self.0[i] - linearized.gradients[i] * (ONE * delta_lambda));
         }
     }
     let vertices = shared.constraints(kind).get(0).expect("the body has one").vertices();
@@ -131,10 +131,14 @@ pub fn of_constraint(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> O
         return tally(|| with_kernel(kind, Solve(corners)));
     }
     let constants = internal::finite(shared, 0).to_array().map(Counting);
-    let pace = StepContext { h: Counting(1.0 / 300.0), is_first: true, compensation: 0.0 };
+    let context = StepContext { h: Counting(1.0 / 300.0), is_first: true, compensation: 0.0 };
     tally(|| {
-        let moves =
-            solve_element(corners.map(|own| (own, ONE)), constants, &mut [Counting(0.0); 7], pace);
+        let moves = solve_element(
+            corners.map(|corner| (corner, ONE)),
+            constants,
+            &mut [Counting(0.0); 7],
+            context,
+        );
         (0..4).for_each(|i| _ = corners[i] - moves[i]);
     })
 }
@@ -143,9 +147,9 @@ pub fn of_constraint(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> O
 pub fn of_rod() -> Operations {
     let (vector, rotation) = (Vector::splat([1.0; 3]), Quaternion::new((Vector::zero(), ONE)));
     tally(|| {
-        let spin = Trajectory { rotation, spin: vector }.spin_after(rotation, ONE);
-        let flight = Trajectory::new(rotation, spin * ONE, ONE);
-        flight.scaled(flight.rotation.shortening());
+        let spin = Prediction { rotation, spin: vector }.spin_after(rotation, ONE);
+        let prediction = Prediction::new(rotation, spin * ONE, ONE);
+        prediction.scaled(prediction.rotation.inv_length());
         solve_segment([(vector, ONE); 2], rotation, [ONE; 3], ONE, None).1.normalized();
         _ = solve_joint([rotation; 2], [ONE; 8], ONE, None).map(Quaternion::normalized);
     })

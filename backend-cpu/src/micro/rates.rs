@@ -7,7 +7,7 @@ use std::time::Instant;
 use pliant_core::internal::TILE_VERTICES;
 
 use super::Operations;
-use crate::lanes::{InstructionSet, LaneWork, Lanes, Point, Registers, Rows};
+use crate::lanes::{InstructionSet, LaneWork, Lanes, Point, Registers, Rows, vectorize};
 use crate::scatter::Indices;
 
 /// The times of basic operations, in ns for each lane.
@@ -58,10 +58,10 @@ impl LaneWork for &mut Rates {
             #[inline(always)]
             || {
                 for wave in indices.of(black_box(&points)).chunks(192) {
-                    for (rows, own) in
+                    for (rows, packet) in
                         black_box(&mut *work_rows).iter_mut().zip(wave.chunks(L::WIDTH))
                     {
-                        let (position, inv_mass) = own.gather::<L>(0);
+                        let (position, inv_mass) = packet.gather::<L>(0);
                         *rows = position.join(inv_mass);
                     }
                 }
@@ -72,8 +72,8 @@ impl LaneWork for &mut Rates {
             #[inline(always)]
             || {
                 for wave in indices.of(black_box(&points)).chunks(192) {
-                    for (rows, own) in black_box(&*work_rows).iter().zip(wave.chunks(L::WIDTH)) {
-                        own.scatter(0, rows.vector(0), rows[3]);
+                    for (rows, packet) in black_box(&*work_rows).iter().zip(wave.chunks(L::WIDTH)) {
+                        packet.scatter(0, rows.vector(0), rows[3]);
                     }
                 }
             },
@@ -104,14 +104,11 @@ fn best<L: Lanes>(items: usize, mut work: impl FnMut()) -> f64 {
     const REPEATS: usize = 50;
     let run = |_| {
         let start = Instant::now();
-        L::vectorize(
-            #[inline(always)]
-            || {
-                for _ in 0..REPEATS {
-                    work();
-                }
-            },
-        );
+        vectorize!(L, || {
+            for _ in 0..REPEATS {
+                work();
+            }
+        });
         start.elapsed().as_secs_f64()
     };
     (0..200).map(run).fold(f64::MAX, f64::min) * 1e9 / (REPEATS * items) as f64

@@ -13,7 +13,7 @@ pub(super) struct ActivePlane {
     gap: f32,
     inv_mass: f32,
     /// Whether the contact is taken to be active.
-    is_bearing: bool,
+    is_active: bool,
 }
 
 impl ActivePlane {
@@ -25,13 +25,13 @@ impl ActivePlane {
             normal: plane.normal,
             gap,
             inv_mass: body.inv_mass(slot),
-            is_bearing: gap < BEARING_SLOP,
+            is_active: gap < BEARING_SLOP,
         })
     }
 
     /// The vertex's inverse mass matrix, and its move under no force.
     pub fn free_axes(self) -> (Mat3, Vec3) {
-        let normal = if self.is_bearing { self.normal } else { Vec3::ZERO };
+        let normal = if self.is_active { self.normal } else { Vec3::ZERO };
         let along = Mat3::from_cols(normal * normal.x, normal * normal.y, normal * normal.z);
         ((Mat3::IDENTITY - along) * self.inv_mass, normal * -self.gap)
     }
@@ -39,7 +39,7 @@ impl ActivePlane {
     /// The plane with its state switched, if `force` on the vertex shows that the guess was wrong.
     pub fn corrected(self, force: Vec3) -> Option<Self> {
         let height = self.gap + self.normal.dot(force) * self.inv_mass;
-        let is_wrong = if self.is_bearing { height > BEARING_SLOP } else { height < -BEARING_SLOP };
-        is_wrong.then_some(Self { is_bearing: !self.is_bearing, ..self })
+        let is_wrong = if self.is_active { height > BEARING_SLOP } else { height < -BEARING_SLOP };
+        is_wrong.then_some(Self { is_active: !self.is_active, ..self })
     }
 }

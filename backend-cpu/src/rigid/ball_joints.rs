@@ -16,7 +16,7 @@ pub(crate) struct BallJointState {
     /// The anchor's lever arm from the rigid body's centre of mass, as the solve sees it.
     lever: Vec3,
     /// This iteration's change of the Lagrange multiplier, in kg m.
-    step: Vec3,
+    delta_lambda: Vec3,
     /// The Lagrange multiplier of this substep, in kg m.
     pub multiplier: Vec3,
     /// The impulse on the first end in this step, in N s.
@@ -47,98 +47,86 @@ impl<'a> Links<'a> {
         corners.filter_map(move |(slot, weight)| Some((body?, slot as usize, weight)))
     }
 
-    fn all_corners(self, ball_joint: &BallJoint) -> impl Iterator<Item = (&'a Body, usize, f32)> {
-        ball_joint.ends.into_iter().flatten().flat_map(move |end| self.corners(end))
+    fn all_corners(self, joint: &BallJoint) -> impl Iterator<Item = (&'a Body, usize, f32)> {
+        joint.ends.into_iter().flatten().flat_map(move |end| self.corners(end))
     }
 
     /// Calls `visit` with each vertex that a ball joint holds as a pin would.
     pub fn for_held_vertices(self, body: &Body, mut visit: impl FnMut(usize)) {
         let pins = self.coupling.ball_joints[self.island.ball_joints.clone()]
             .iter()
-            .filter(|ball_joint| ball_joint.is_pin);
-        let corners = pins.flat_map(|ball_joint| self.all_corners(ball_joint));
+            .filter(|joint| joint.is_pin);
+        let corners = pins.flat_map(|joint| self.all_corners(joint));
         corners.filter(|corner| std::ptr::eq(corner.0, body)).for_each(|corner| visit(corner.1));
     }
 
     pub fn solve_ball_joints(self, round: Round) {
-        let ball_joints = self
-            .island
-            .ball_joints
-            .clone()
-            .map(|index| (&self.coupling.ball_joints[index], &self.joint_states[index]));
-        let ball_joints = ball_joints.filter(
-            |(ball_joint, _)| !matches!(round, Round::Projection(n) if n >= ball_joint.projections),
-        );
-        for (ball_joint, pull) in ball_joints.clone() {
-            pull.set(self.weigh(ball_joint, pull.get(), round));
+        let range = self.island.ball_joints.clone();
+        let ball_joints = range
+            .map(|i| (&self.coupling.ball_joints[i], &self.joint_states[i]))
+            .filter(|(joint, _)| !matches!(round, Round::Projection(n) if n >= joint.projections));
+        for (joint, cell) in ball_joints.clone() {
+            cell.set(self.prepare(joint, cell.get(), round));
         }
         self.solve_rigids(round);
-        for (ball_joint, pull) in ball_joints {
-            let mut own = pull.get();
-            if let Some(rigid) = ball_joint.rigid {
+        for (joint, cell) in ball_joints {
+            let mut state = cell.get();
+            if let Some(rigid) = joint.rigid {
                 let [shift, turn] = self.motions[rigid as usize].read().swing;
-                own.step -= (shift + turn.cross(own.lever)) * ball_joint.mass;
+                state.delta_lambda -= (shift + turn.cross(state.lever)) * joint.mass;
             }
-            for (body, slot, weight) in self.all_corners(ball_joint) {
-                body.displace(slot, own.step * -(weight * body.inv_mass(slot)));
+            for (body, slot, weight) in self.all_corners(joint) {
+                body.displace(slot, state.delta_lambda * -(weight * body.inv_mass(slot)));
             }
             if let Round::Position { .. } = round {
-                own.multiplier += own.step;
-                own.impulse -= own.step / self.h;
+                state.multiplier += state.delta_lambda;
+                state.impulse -= state.delta_lambda / self.h;
             }
-            pull.set(own);
+            cell.set(state);
         }
     }
 
     /// The gap from a joint's anchor to its point, less what `substep` allows, and the anchor's lever arm.
-    pub(super) fn gap(self, ball_joint: &BallJoint, offset: Vec3, substep: u32) -> (Vec3, Vec3) {
-        let offset = offset + ball_joint.closing * (substep + 1) as f32;
-        let pose = ball_joint
-            .rigid
-            .map(|rigid| self.motions[rigid as usize].read().now)
-            .unwrap_or_default();
-        let point: Vec3 = self
-            .all_corners(ball_joint)
-            .map(|(body, slot, weight)| body.point(slot) * weight)
-            .sum();
-        let lever = pose.turn * ball_joint.lever;
+    pub(super) fn gap(self, joint: &BallJoint, offset: Vec3, substep: u32) -> (Vec3, Vec3) {
+        let offset = offset + joint.closing * (substep + 1) as f32;
+        let pose =
+            joint.rigid.map(|rigid| self.motions[rigid as usize].read().now).unwrap_or_default();
+        let point: Vec3 =
+            self.all_corners(joint).map(|(body, slot, weight)| body.point(slot) * weight).sum();
+        let lever = pose.turn * joint.lever;
         ((point + offset) - (pose.moved + lever), lever)
     }
 
     /// Finds a joint's `delta_lambda` as if its rigid body stood still, and adds it to that body's load.
-    fn weigh(
-        self,
-        ball_joint: &BallJoint,
-        mut pull: BallJointState,
-        round: Round,
-    ) -> BallJointState {
-        let rigid = ball_joint
+    fn prepare(self, joint: &BallJoint, mut state: BallJointState, round: Round) -> BallJointState {
+        let rigid = joint
             .rigid
             .map(|index| (&self.coupling.rigids[index as usize], &self.motions[index as usize]));
         let substep = match round {
             Round::Position { substep, .. } => substep,
-            Round::Projection(_) => ball_joint.substeps - 1,
+            Round::Projection(_) => joint.substeps - 1,
         };
-        let (gap, lever) = self.gap(ball_joint, pull.offset, substep);
+        let (gap, lever) = self.gap(joint, state.offset, substep);
         if matches!(round, Round::Position { iteration: 0, .. }) {
-            pull.multiplier = Vec3::ZERO;
+            state.multiplier = Vec3::ZERO;
         }
-        let error = gap
-            - gap.normalize_or_zero() * ball_joint.length
-            - pull.multiplier * ball_joint.softness;
-        (pull.step, pull.lever) = (error * ball_joint.mass, lever);
+        let error =
+            gap - gap.normalize_or_zero() * joint.length - state.multiplier * joint.softness;
+        (state.delta_lambda, state.lever) = (error * joint.mass, lever);
         if let Some((rigid, motion)) = rigid.filter(|(rigid, _)| rigid.mass > 0.0) {
             let is_frozen = rigid.is_linear && !matches!(round, Round::Projection(_));
-            pull.lever = if is_frozen { ball_joint.lever } else { lever };
+            state.lever = if is_frozen { joint.lever } else { lever };
             let motion = &mut *motion.write();
-            motion.push.wrenches[0] =
-                sum(motion.push.wrenches[0], [pull.step, pull.lever.cross(pull.step)]);
+            motion.push.wrenches[0] = sum(
+                motion.push.wrenches[0],
+                [state.delta_lambda, state.lever.cross(state.delta_lambda)],
+            );
             let added_mass = motion.added_mass.get_or_insert(AddedMass::NONE);
             if !is_frozen || round == FIRST {
-                added_mass.add(ball_joint.mass, pull.lever);
+                added_mass.add(joint.mass, state.lever);
             }
         }
-        pull
+        state
     }
 
     /// Moves each rigid body together with the masses that are attached to it.
@@ -148,13 +136,13 @@ impl<'a> Links<'a> {
             let Some(added_mass) = motion.added_mass.take() else { continue };
             let is_projection = matches!(round, Round::Projection(_));
             if !rigid.is_linear || is_projection {
-                motion.attached_pairs = Mobility::new(rigid, motion.now.turn, added_mass);
+                motion.mobility = Mobility::new(rigid, motion.now.turn, added_mass);
             } else if round == FIRST {
-                motion.attached_pairs = Mobility::new(rigid, Mat3::IDENTITY, added_mass);
+                motion.mobility = Mobility::new(rigid, Mat3::IDENTITY, added_mass);
             }
             let wrench = std::mem::take(&mut motion.push).wrenches[0];
             motion.swing =
-                motion.attached_pairs.answer(wrench, self.support_points(rigid), rigid.h * rigid.h);
+                motion.mobility.respond(wrench, self.support_points(rigid), rigid.h * rigid.h);
             let kick = scaled(motion.swing, if is_projection { 0.0 } else { rigid.h.recip() });
             motion.disturb(motion.swing, kick);
         }

@@ -19,7 +19,7 @@ pub(crate) struct ChainState {
     /// The vertex moves by `drift`, plus `mobility` times the force of its links.
     pub(super) mobility: Cell<Mat3>,
     pub(super) drift: Cell<Vec3>,
-    active_plane: Cell<Option<ActivePlane>>,
+    plane: Cell<Option<ActivePlane>>,
     /// How far the vertex moves in the current solution.
     shift: Cell<Vec3>,
     link: Cell<Link>,
@@ -55,7 +55,7 @@ impl ChainState {
 }
 
 impl Link {
-    fn give(&self) -> f32 {
+    fn compliance(&self) -> f32 {
         self.softness + self.slack
     }
 
@@ -72,9 +72,9 @@ impl Link {
         let (first, second) = self.direction.any_orthonormal_pair();
         let frame = Mat3::from_cols(first, second, self.direction);
         let sideways = (self.length / self.multiplier.abs()).min(1e6 * self.weight);
-        let give = Mat3::from_diagonal(Vec3::new(sideways, sideways, self.give()));
-        let scale = (self.weight + self.give()).recip();
-        let block = (frame.transpose() * mobility * frame + give) * scale;
+        let compliance = Mat3::from_diagonal(Vec3::new(sideways, sideways, self.compliance()));
+        let scale = (self.weight + self.compliance()).recip();
+        let block = (frame.transpose() * mobility * frame + compliance) * scale;
         frame * (block.inverse_or_zero() * scale) * frame.transpose()
     }
 
@@ -89,7 +89,7 @@ impl Link {
         let has_tightened = self.slack > 0.0 && multiplier * self.weight > 1e-3 * self.length;
         self.slack = if has_tightened { 0.0 } else { self.slack };
         let [old, new] =
-            [self.multiplier, multiplier].map(|own| self.length + own.abs() * self.weight);
+            [self.multiplier, multiplier].map(|lambda| self.length + lambda.abs() * self.weight);
         // With too little tension assumed, the link has swung too far by about this ratio.
         let aim = self.direction * self.length + sideways * (old / new).min(1.0);
         let has_jumped = (multiplier - self.multiplier).abs() * self.weight > 0.25 * old;
@@ -105,46 +105,36 @@ impl Links<'_> {
         let all = &self.coupling.chains[self.island.chains.clone()];
         let first = all.partition_point(|run| run.body.index() < member.body.slot);
         for run in all[first..].iter().take_while(|run| run.body.index() == member.body.slot) {
-            let (nodes, chain_states) = (
+            let (nodes, states) = (
                 &self.coupling.chain_nodes[run.nodes.clone()],
                 &self.chain_states[run.nodes.clone()],
             );
-            self.open_chain(member, nodes, chain_states, substep);
+            self.open_chain(member, nodes, states, substep);
             for _ in 0..MAX_CHAIN_ROUNDS {
-                eliminate(chain_states);
-                if substitute(chain_states) {
+                eliminate(states);
+                if substitute(states) {
                     break;
                 }
             }
-            self.close_chain(member, nodes, chain_states, substep);
+            self.close_chain(member, nodes, states, substep);
         }
     }
 
-    fn open_chain(
-        self,
-        member: Member,
-        nodes: &[ChainNode],
-        chain_states: &[ChainState],
-        substep: u32,
-    ) {
+    fn open_chain(self, member: Member, nodes: &[ChainNode], states: &[ChainState], substep: u32) {
         let body = member.body;
         let left = (body.input.substeps - 1 - substep) as f32 / body.input.substeps as f32;
         let inv_mass =
             |node: &ChainNode| if node.is_free { body.inv_mass(node.slot as usize) } else { 0.0 };
-        for (index, (node, chain_state)) in nodes.iter().zip(chain_states).enumerate() {
+        for (index, (node, state)) in nodes.iter().zip(states).enumerate() {
             let slot = node.slot as usize;
-            chain_state
-                .active_plane
+            state
+                .plane
                 .set(ActivePlane::under(member, slot).filter(|_| node.condensed_joint.is_none()));
-            chain_state.set_free_axes(
-                match (node.condensed_joint, chain_state.active_plane.get()) {
-                    (Some(condensed_joint), _) => {
-                        self.condensed(condensed_joint, inv_mass(node), substep).free_axes()
-                    }
-                    (None, Some(active_plane)) => active_plane.free_axes(),
-                    (None, None) => (Mat3::IDENTITY * inv_mass(node), Vec3::ZERO),
-                },
-            );
+            state.set_free_axes(match (node.condensed_joint, state.plane.get()) {
+                (Some(joint), _) => self.condensed(joint, inv_mass(node), substep).free_axes(),
+                (None, Some(plane)) => plane.free_axes(),
+                (None, None) => (Mat3::IDENTITY * inv_mass(node), Vec3::ZERO),
+            });
             let Some(next) = nodes.get(index + 1) else { break };
 
             let (weight, next) = (inv_mass(node) + inv_mass(next), next.slot as usize);
@@ -162,8 +152,8 @@ impl Links<'_> {
                     * f32::from(node.softness > 0.0);
             }
             let multiplier =
-                if substep == 0 { node.multiplier } else { chain_state.link.get().multiplier };
-            chain_state.link.set(Link {
+                if substep == 0 { node.multiplier } else { state.link.get().multiplier };
+            state.link.set(Link {
                 span,
                 length,
                 softness: (node.softness / (1.0 + node.damping)).max(SOFTNESS_FLOOR * weight),
@@ -175,89 +165,76 @@ impl Links<'_> {
         }
     }
 
-    fn close_chain(
-        self,
-        member: Member,
-        nodes: &[ChainNode],
-        chain_states: &[ChainState],
-        substep: u32,
-    ) {
+    fn close_chain(self, member: Member, nodes: &[ChainNode], states: &[ChainState], substep: u32) {
         let (body, mut before) = (member.body, Vec3::ZERO);
         // Evaluate all condensed joints before any moves its target, as they were for the solve.
-        for (node, chain_state) in nodes.iter().zip(chain_states) {
-            let mut outcome = chain_state.outcome.get();
-            outcome.tension +=
-                chain_state.force.get().dot(chain_state.link.get().direction) / self.h;
-            let mut pull = chain_state.force.get() - before;
-            if let Some(condensed_joint) = node.condensed_joint {
-                pull = self
-                    .condensed(condensed_joint, body.inv_mass(node.slot as usize), substep)
-                    .pull(pull);
-                chain_state.drift.set(pull);
+        for (node, state) in nodes.iter().zip(states) {
+            let mut outcome = state.outcome.get();
+            outcome.tension += state.force.get().dot(state.link.get().direction) / self.h;
+            let mut pull = state.force.get() - before;
+            if let Some(joint) = node.condensed_joint {
+                pull = self.condensed(joint, body.inv_mass(node.slot as usize), substep).pull(pull);
+                state.drift.set(pull);
             }
             outcome.impulse -= pull / self.h;
-            chain_state.outcome.set(outcome);
-            before = chain_state.force.get();
+            state.outcome.set(outcome);
+            before = state.force.get();
         }
-        for (node, chain_state) in nodes.iter().zip(chain_states) {
-            body.displace(node.slot as usize, chain_state.shift.get());
-            node.condensed_joint.into_iter().for_each(|condensed_joint| {
-                self.pull_target(condensed_joint, chain_state.drift.get())
-            });
+        for (node, state) in nodes.iter().zip(states) {
+            body.displace(node.slot as usize, state.shift.get());
+            node.condensed_joint
+                .into_iter()
+                .for_each(|joint| self.pull_target(joint, state.drift.get()));
         }
     }
 }
 
 /// The forward half of Thomas's algorithm. It solves for a change of the guess, since at high tension
 /// the rounding of a whole force would move a light vertex visibly.
-fn eliminate(chain_states: &[ChainState]) {
-    let guess = |chain_state: &ChainState, before: Vec3| {
-        let shift = chain_state.drift.get()
-            + chain_state.mobility.get() * (chain_state.link.get().force() - before);
-        chain_state.shift.set(shift);
+fn eliminate(states: &[ChainState]) {
+    let guess = |state: &ChainState, before: Vec3| {
+        let shift = state.drift.get() + state.mobility.get() * (state.link.get().force() - before);
+        state.shift.set(shift);
         shift
     };
     let (mut shift, mut stiffness, mut change) =
-        (guess(&chain_states[0], Vec3::ZERO), Mat3::ZERO, Vec3::ZERO);
-    for (chain_state, next) in chain_states.iter().zip(&chain_states[1..]) {
-        let (link, mobility) = (chain_state.link.get(), chain_state.mobility.get());
+        (guess(&states[0], Vec3::ZERO), Mat3::ZERO, Vec3::ZERO);
+    for (state, next) in states.iter().zip(&states[1..]) {
+        let (link, mobility) = (state.link.get(), state.mobility.get());
         let next_shift = guess(next, link.force());
-        let error = (link.span - link.direction * (link.length + link.give() * link.multiplier))
+        let error = (link.span
+            - link.direction * (link.length + link.compliance() * link.multiplier))
             + (next_shift - shift);
         stiffness =
             link.stiffness((mobility - mobility * stiffness * mobility) + next.mobility.get());
         (change, shift) = (stiffness * (error + mobility * change), next_shift);
-        chain_state.stiffness.set(stiffness);
-        chain_state.change.set(change);
+        state.stiffness.set(stiffness);
+        state.change.set(change);
     }
 }
 
 /// The back substitution. Returns whether the solution is as good as exact.
-fn substitute(chain_states: &[ChainState]) -> bool {
+fn substitute(states: &[ChainState]) -> bool {
     let (mut later, mut is_exact) = (Vec3::ZERO, true);
-    for (chain_state, next) in chain_states.iter().zip(&chain_states[1..]).rev() {
-        let change =
-            chain_state.change.get() + chain_state.stiffness.get() * (next.mobility.get() * later);
+    for (state, next) in states.iter().zip(&states[1..]).rev() {
+        let change = state.change.get() + state.stiffness.get() * (next.mobility.get() * later);
         next.shift.update(|shift| shift + next.mobility.get() * (later - change));
-        chain_state.change.set(change);
+        state.change.set(change);
         later = change;
     }
-    chain_states[0].shift.update(|shift| shift + chain_states[0].mobility.get() * later);
-    for (chain_state, next) in chain_states.iter().zip(&chain_states[1..]) {
-        let (mut link, change) = (chain_state.link.get(), chain_state.change.get());
-        chain_state.force.set(link.force() + change);
-        is_exact &= link.improve(link.span + (next.shift.get() - chain_state.shift.get()), change);
-        chain_state.link.set(link);
+    states[0].shift.update(|shift| shift + states[0].mobility.get() * later);
+    for (state, next) in states.iter().zip(&states[1..]) {
+        let (mut link, change) = (state.link.get(), state.change.get());
+        state.force.set(link.force() + change);
+        is_exact &= link.improve(link.span + (next.shift.get() - state.shift.get()), change);
+        state.link.set(link);
     }
     let mut before = Vec3::ZERO;
-    for chain_state in chain_states {
-        let force =
-            chain_state.force.get() - std::mem::replace(&mut before, chain_state.force.get());
-        if let Some(active_plane) =
-            chain_state.active_plane.get().and_then(|active_plane| active_plane.corrected(force))
-        {
-            chain_state.active_plane.set(Some(active_plane));
-            chain_state.set_free_axes(active_plane.free_axes());
+    for state in states {
+        let force = state.force.get() - std::mem::replace(&mut before, state.force.get());
+        if let Some(plane) = state.plane.get().and_then(|plane| plane.corrected(force)) {
+            state.plane.set(Some(plane));
+            state.set_free_axes(plane.free_axes());
             is_exact = false;
         }
     }

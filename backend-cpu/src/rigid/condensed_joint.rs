@@ -13,7 +13,7 @@ pub(super) struct Condensed {
     /// From the anchor to the vertex.
     gap: Vec3,
     /// The compliance of the joint and its target.
-    give: Mat3,
+    compliance: Mat3,
     /// The inverse of the compliance plus the inverse mass.
     stiffness: Mat3,
 }
@@ -22,7 +22,7 @@ impl Condensed {
     /// The vertex's inverse mass matrix, and its move under no force.
     pub fn free_axes(&self) -> (Mat3, Vec3) {
         let share = self.stiffness * self.inv_mass;
-        (share * self.give, -(share * self.gap))
+        (share * self.compliance, -(share * self.gap))
     }
 
     /// The force on the target, when the chain puts `force` on the vertex.
@@ -40,32 +40,29 @@ impl Links<'_> {
             .then(|| (index, Mobility::new(rigid, turn, AddedMass::NONE), turn * ball_joint.lever))
     }
 
-    pub(super) fn condensed(
-        self,
-        condensed_joint: CondensedJoint,
-        inv_mass: f32,
-        substep: u32,
-    ) -> Condensed {
-        let ball_joint = &self.coupling.ball_joints[condensed_joint.ball_joint as usize];
+    pub(super) fn condensed(self, joint: CondensedJoint, inv_mass: f32, substep: u32) -> Condensed {
+        let ball_joint = &self.coupling.ball_joints[joint.ball_joint as usize];
         let (gap, _) = self.gap(
             ball_joint,
-            self.joint_states[condensed_joint.ball_joint as usize].get().offset,
+            self.joint_states[joint.ball_joint as usize].get().offset,
             substep,
         );
-        let other = ball_joint.ends[1 - condensed_joint.end].map_or(0.0, |end| end.inv_mass);
-        let mut give = Mat3::IDENTITY * (ball_joint.softness + other).min(1e30);
+        let other = ball_joint.ends[1 - joint.end].map_or(0.0, |end| end.inv_mass);
+        let mut compliance = Mat3::IDENTITY * (ball_joint.softness + other).min(1e30);
         if let Some((_, mobility, lever)) = self.load(ball_joint) {
-            give += mobility.at_point(lever) * condensed_joint.split_count;
+            compliance += mobility.at_point(lever) * joint.split_count;
         }
-        let scale = (inv_mass + give.x_axis.x + give.y_axis.y + give.z_axis.z).recip();
-        let stiffness = ((give + Mat3::IDENTITY * inv_mass) * scale).inverse_or_zero() * scale;
-        Condensed { inv_mass, gap: gap * [1.0, -1.0][condensed_joint.end], give, stiffness }
+        let scale =
+            (inv_mass + compliance.x_axis.x + compliance.y_axis.y + compliance.z_axis.z).recip();
+        let stiffness =
+            ((compliance + Mat3::IDENTITY * inv_mass) * scale).inverse_or_zero() * scale;
+        Condensed { inv_mass, gap: gap * [1.0, -1.0][joint.end], compliance, stiffness }
     }
 
-    pub(super) fn pull_target(self, condensed_joint: CondensedJoint, pull: Vec3) {
-        let ball_joint = &self.coupling.ball_joints[condensed_joint.ball_joint as usize];
+    pub(super) fn pull_target(self, joint: CondensedJoint, pull: Vec3) {
+        let ball_joint = &self.coupling.ball_joints[joint.ball_joint as usize];
         for (body, slot, weight) in
-            ball_joint.ends[1 - condensed_joint.end].into_iter().flat_map(|end| self.corners(end))
+            ball_joint.ends[1 - joint.end].into_iter().flat_map(|end| self.corners(end))
         {
             body.displace(slot, pull * (weight.abs() * body.inv_mass(slot)));
         }
@@ -74,7 +71,8 @@ impl Links<'_> {
             self.load(ball_joint).filter(|_| pull.length_squared() < 1e27)
         {
             let support_points = self.support_points(&self.coupling.rigids[index]);
-            let swing = mobility.answer([pull, lever.cross(pull)], support_points, self.h * self.h);
+            let swing =
+                mobility.respond([pull, lever.cross(pull)], support_points, self.h * self.h);
             self.motions[index].write().disturb(swing, scaled(swing, self.h.recip()));
         }
     }

@@ -18,8 +18,8 @@ impl Member<'_> {
         }
         let (body, slots) = (self.body, self.body.layout.tiles[tile].slots());
         let key = |pin: &LoadCellPin| (pin.body.index(), pin.slot as usize);
-        let own = pins[pins.partition_point(|pin| key(pin) < (body.slot, slots.start))..].iter();
-        for pin in own.take_while(|pin| key(pin) < (body.slot, slots.end)) {
+        let later = pins[pins.partition_point(|pin| key(pin) < (body.slot, slots.start))..].iter();
+        for pin in later.take_while(|pin| key(pin) < (body.slot, slots.end)) {
             let (slot, bend) = (pin.slot as usize, pin.bends[usize::from(substep > 0)]);
             // A skin may have moved the pin too, and that is no force.
             let (place, moved) =
@@ -48,18 +48,18 @@ impl<'a> Links<'a> {
         for index in self.island.ball_joints.clone().take_while(|_| !self.coupling.pins.is_empty())
         {
             let ball_joint = &self.coupling.ball_joints[index];
-            let is_own = ball_joint.ends[0].is_some_and(|end| end.body.index() == body.slot);
-            let Some(load_cell) = ball_joint.load_cell.as_ref().filter(|_| is_own) else {
+            let is_on_body = ball_joint.ends[0].is_some_and(|end| end.body.index() == body.slot);
+            let Some(load_cell) = ball_joint.load_cell.as_ref().filter(|_| is_on_body) else {
                 continue;
             };
-            let (slot, mut pull) = (load_cell.slot as usize, self.joint_states[index].get());
+            let (slot, mut state) = (load_cell.slot as usize, self.joint_states[index].get());
             let place = member.predicted(slot);
             let tethers =
                 if is_last { self.tether_pull(member, load_cell, place) } else { Vec3::ZERO };
             let remainder = body.remainders.get(slot).map_or(Point::ZERO, Cell::take);
             let moved = (body.point(slot) - place) + Vec3::from_slice(remainder.as_array());
-            pull.impulse -= (moved / load_cell.inv_mass + tethers) / self.h;
-            self.joint_states[index].set(pull);
+            state.impulse -= (moved / load_cell.inv_mass + tethers) / self.h;
+            self.joint_states[index].set(state);
             let inv_mass = if is_last { 0.0 } else { load_cell.inv_mass };
             body.points[slot].set(Point::from_array(place.extend(inv_mass).into()));
         }

@@ -70,7 +70,12 @@ impl Mobility {
 
     /// The motion that `wrench` causes, with the support points solved by projected Gauss-Seidel. A
     /// support point's load times `per_newton` is in the unit of the wrench.
-    pub fn answer(&self, wrench: Screw, support_points: &[SupportPoint], per_newton: f32) -> Screw {
+    pub fn respond(
+        &self,
+        wrench: Screw,
+        support_points: &[SupportPoint],
+        per_newton: f32,
+    ) -> Screw {
         const ROUNDS: usize = 48;
         /// The tolerance, relative to the first iteration's largest change.
         const SETTLED: f32 = 1e-5;
@@ -86,8 +91,8 @@ impl Mobility {
                 let of = |impulse: Vec3| self.free([impulse, lever.cross(impulse)]);
                 // The impulse along a unit `direction` that stops the point along it.
                 let stop = |motion: Screw, direction: Vec3| {
-                    let give = direction.dot(at_point(of(direction)));
-                    if give > 1e-20 { -direction.dot(at_point(motion)) / give } else { 0.0 }
+                    let inv_mass = direction.dot(at_point(of(direction)));
+                    if inv_mass > 1e-20 { -direction.dot(at_point(motion)) / inv_mass } else { 0.0 }
                 };
                 let mut apply = |motion: &mut Screw, impulse: Vec3| {
                     let [linear, angular] = of(impulse);
@@ -95,14 +100,14 @@ impl Mobility {
                     largest = largest.max(impulse.length());
                 };
                 let (held, load) = (total.dot(normal), load * per_newton);
-                let pressure = (held + stop(motion, normal)).max(-load);
-                apply(&mut motion, normal * (pressure - held));
+                let push = (held + stop(motion, normal)).max(-load);
+                apply(&mut motion, normal * (push - held));
                 let slip = at_point(motion).reject_from_normalized(normal).normalize_or_zero();
                 let old = *total - normal * held;
-                let drag = (old + slip * stop(motion, slip))
-                    .clamp_length_max(friction * (pressure + load));
+                let drag =
+                    (old + slip * stop(motion, slip)).clamp_length_max(friction * (push + load));
                 apply(&mut motion, drag - old);
-                *total = normal * pressure + drag;
+                *total = normal * push + drag;
             }
             first = first.max(largest);
             if largest <= first * SETTLED {

@@ -75,7 +75,7 @@ impl Coupled {
             coupling
                 .ball_joints
                 .iter()
-                .map(|ball_joint| Cell::new(BallJointState::new(ball_joint.offset(origin)))),
+                .map(|joint| Cell::new(BallJointState::new(joint.offset(origin)))),
         );
     }
 
@@ -96,10 +96,10 @@ impl Coupled {
         let outcomes =
             (0..).zip(&self.motions).filter_map(|(i, motion)| Some((i, motion.read().outcome()?)));
         results.rigids.extend(outcomes);
-        results.ball_joint_impulses.extend(self.joint_states.iter().map(|pull| pull.get().impulse));
         results
-            .chain_nodes
-            .extend(self.chain_states.iter().map(|chain_state| chain_state.outcome.get()));
+            .ball_joint_impulses
+            .extend(self.joint_states.iter().map(|state| state.get().impulse));
+        results.chain_nodes.extend(self.chain_states.iter().map(|state| state.outcome.get()));
     }
 }
 

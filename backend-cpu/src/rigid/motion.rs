@@ -38,7 +38,7 @@ pub(crate) struct Motion {
     pub shares: [f32; 2],
     // The ball joints' working state.
     pub(super) added_mass: Option<AddedMass>,
-    pub(super) attached_pairs: Mobility,
+    pub(super) mobility: Mobility,
     pub(super) swing: Screw,
 }
 
@@ -113,10 +113,10 @@ impl Motion {
         }
         let mobility = Mobility::new(rigid, self.now.turn, AddedMass::NONE);
         let [shift, kick] = [(0, rigid.h * rigid.h), (1, rigid.h)].map(|(i, per_newton)| {
-            let [linear, angular] = mobility.answer(wrenches[i], support_points, per_newton);
+            let [linear, angular] = mobility.respond(wrenches[i], support_points, per_newton);
             let recoil = (linear.dot(wrenches[i][0]) + angular.dot(wrenches[i][1])).max(0.0);
             self.shares[i] = if recoil > 0.0 { work[i] / (work[i] + recoil) } else { 1.0 };
-            mobility.answer(scaled(wrenches[i], self.shares[i]), support_points, per_newton)
+            mobility.respond(scaled(wrenches[i], self.shares[i]), support_points, per_newton)
         });
         self.disturb(shift, kick);
     }

@@ -12,32 +12,31 @@ impl<'a> Links<'a> {
     }
 
     /// The mass of the joint's dynamic rigid body in kg, or 0 if it has none.
-    pub fn load_mass(self, condensed_joint: &RodCondensedJoint) -> f32 {
-        let rigid = self.coupling.ball_joints[condensed_joint.ball_joint as usize].rigid;
+    pub fn load_mass(self, joint: &RodCondensedJoint) -> f32 {
+        let rigid = self.coupling.ball_joints[joint.ball_joint as usize].rigid;
         rigid.map_or(0.0, |rigid| self.coupling.rigids[rigid as usize].mass)
     }
 
     /// The joint as a spring: its stiffness, at most `rigid` kg, and the vertex's shift at its rest.
     pub fn spring(
         self,
-        condensed_joint: &RodCondensedJoint,
+        joint: &RodCondensedJoint,
         rigid: f32,
         [substep, iteration]: [u32; 2],
     ) -> (Mat3, Vec3) {
-        let (ball_joint, pull) = (
-            &self.coupling.ball_joints[condensed_joint.ball_joint as usize],
-            self.joint_states[condensed_joint.ball_joint as usize].get(),
-        );
-        let mut give = Mat3::IDENTITY * (ball_joint.softness.min(1e30) + rigid.recip());
+        let index = joint.ball_joint as usize;
+        let (ball_joint, state) =
+            (&self.coupling.ball_joints[index], self.joint_states[index].get());
+        let mut compliance = Mat3::IDENTITY * (ball_joint.softness.min(1e30) + rigid.recip());
         if let Some((_, mobility, lever)) = self.load(ball_joint) {
-            give += mobility.at_point(lever) * condensed_joint.split_count;
+            compliance += mobility.at_point(lever) * joint.split_count;
         }
-        let scale = (give.x_axis.x + give.y_axis.y + give.z_axis.z).recip();
+        let scale = (compliance.x_axis.x + compliance.y_axis.y + compliance.z_axis.z).recip();
         let stretch =
-            if iteration > 0 { pull.multiplier * ball_joint.softness } else { Vec3::ZERO };
+            if iteration > 0 { state.multiplier * ball_joint.softness } else { Vec3::ZERO };
         (
-            (give * scale).inverse_or_zero() * scale,
-            stretch - self.gap(ball_joint, pull.offset, substep).0,
+            (compliance * scale).inverse_or_zero() * scale,
+            stretch - self.gap(ball_joint, state.offset, substep).0,
         )
     }
 }

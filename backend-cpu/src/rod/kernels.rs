@@ -8,12 +8,12 @@ use crate::lanes::{Lanes, Quaternion, Vector};
 
 /// A rod's rotation before the constraints of a substep, and the spin that led there.
 #[derive(Clone, Copy)]
-pub(crate) struct Trajectory<L> {
+pub(crate) struct Prediction<L> {
     pub rotation: Quaternion<L>,
     pub spin: Vector<L>,
 }
 
-impl<L: Lanes> Trajectory<L> {
+impl<L: Lanes> Prediction<L> {
     #[inline(always)]
     pub fn new(rotation: Quaternion<L>, spin: Vector<L>, h: L) -> Self {
         Self { rotation: rotation + rotation.after(spin * (L::splat(0.5) * h)), spin }
@@ -51,19 +51,23 @@ pub(crate) fn solve_segment<L: Lanes>(
     rotation: Quaternion<L>,
     [length, inv_mass, compliance]: [L; 3],
     frequency: L,
-    sum: Option<&mut Vector<L>>,
+    lambda: Option<&mut Vector<L>>,
 ) -> ([Vector<L>; 2], Quaternion<L>) {
     let (softness, lever) = (softness(compliance, frequency), L::splat(2.0) * inv_mass * length);
     let mass = mass(at_a + at_b + L::splat(2.0) * lever * length + softness);
-    let mut step = ((b - a) - rotation.z_axis() * length) * mass;
-    if let Some(sum) = sum {
-        step = step - *sum * (softness * mass);
-        *sum = *sum + step;
+    let constraint = (b - a) - rotation.z_axis() * length;
+    let mut delta_lambda = constraint * mass;
+    if let Some(lambda) = lambda {
+        delta_lambda = delta_lambda - *lambda * (softness * mass);
+        *lambda = *lambda + delta_lambda;
     }
     // The gradient for the rotation: the rotation times minus the z axis.
     let Quaternion { axis, real } = rotation;
-    let across = Quaternion::new((Vector::new(-axis.y, axis.x, -real), axis.z));
-    ([a + step * at_a, b - step * at_b], rotation + across.after(step * lever))
+    let gradient = Quaternion::new((Vector::new(-axis.y, axis.x, -real), axis.z));
+    (
+        [a + delta_lambda * at_a, b - delta_lambda * at_b],
+        rotation + gradient.after(delta_lambda * lever),
+    )
 }
 
 /// Bend and twist: `C = q̄₁ q₂ ∓ rest`, the Darboux vector's error. Each rotation's gradient is a
@@ -73,7 +77,7 @@ pub(crate) fn solve_joint<L: Lanes>(
     [first, second]: [Quaternion<L>; 2],
     [x, y, z, w, at_first, at_second, real_weight, compliance]: [L; 8],
     frequency: L,
-    sum: Option<&mut Quaternion<L>>,
+    lambda: Option<&mut Quaternion<L>>,
 ) -> [Quaternion<L>; 2] {
     let (rest, softness) =
         (Quaternion::new((Vector::new(x, y, z), w)), softness(compliance, frequency));
@@ -81,14 +85,15 @@ pub(crate) fn solve_joint<L: Lanes>(
     let between = first.conjugate() * second;
     let sign = L::select(between.dot(rest).less_than(L::zero()), L::splat(-1.0), L::splat(1.0));
     let mass = mass(at_first + at_second + softness);
-    let mut step = (between - rest.scaled(sign)).scaled(mass);
-    step.real = step.real * real_weight;
-    if let Some(sum) = sum {
-        step = step - sum.scaled(softness * mass);
-        *sum = *sum + step;
+    let constraint = between - rest.scaled(sign);
+    let mut delta_lambda = constraint.scaled(mass);
+    delta_lambda.real = delta_lambda.real * real_weight;
+    if let Some(lambda) = lambda {
+        delta_lambda = delta_lambda - lambda.scaled(softness * mass);
+        *lambda = *lambda + delta_lambda;
     }
     [
-        first - (second * step.conjugate()).scaled(at_first),
-        second - (first * step).scaled(at_second),
+        first - (second * delta_lambda.conjugate()).scaled(at_first),
+        second - (first * delta_lambda).scaled(at_second),
     ]
 }

@@ -6,7 +6,7 @@ mod packets;
 mod pass;
 mod tree;
 
-pub(crate) use kernels::{Trajectory, solve_joint, solve_segment};
+pub(crate) use kernels::{Prediction, solve_joint, solve_segment};
 pub(crate) use packets::{RodLayout, joint_values, segment_values};
 
 use std::cell::Cell;

@@ -45,7 +45,7 @@ impl RodLayout {
             }
         };
         let segments = schedule.segments.iter().map(|all| {
-            let indices = [rows(all, width, |own| own.slots), rows(all, width, |own| [own.rod])];
+            let indices = [rows(all, width, |rod| rod.slots), rows(all, width, |rod| [rod.rod])];
             colour(all.len(), SEGMENT_ROWS, indices, rows(all, width, segment_values))
         });
         let segments: Vec<_> = segments.collect();
@@ -53,7 +53,7 @@ impl RodLayout {
             colour(
                 all.len(),
                 JOINT_ROWS,
-                [Vec::new(), rows(all, width, |own| own.rods)],
+                [Vec::new(), rows(all, width, |joint| joint.rods)],
                 rows(all, width, joint_values),
             )
         });

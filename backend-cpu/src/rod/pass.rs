@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use pliant_core::internal::Input;
 
-use super::kernels::{self, Trajectory};
+use super::kernels::{self, Prediction};
 use super::packets::{Colour, JOINT_ROWS, SEGMENT_ROWS};
-use crate::lanes::{Lanes, Point, Quaternion, Vector};
+use crate::lanes::{Lanes, Point, Quaternion, Vector, vectorize};
 
 // The rows of a packet of segments: the rotation before the constraints, the spin that led there,
 // and the multiplier.
@@ -43,8 +43,8 @@ impl Rows<'_> {
     }
 
     #[inline(always)]
-    fn prediction<L: Lanes>(self) -> Trajectory<L> {
-        Trajectory { rotation: self.quaternion(PREDICTED), spin: self.vector(SPIN) }
+    fn prediction<L: Lanes>(self) -> Prediction<L> {
+        Prediction { rotation: self.quaternion(PREDICTED), spin: self.vector(SPIN) }
     }
 
     #[inline(always)]
@@ -78,14 +78,11 @@ impl<'a> Pass<'a> {
     }
 
     pub fn solve_segments<L: Lanes>(self, colour: &Colour, packets: Range<usize>) {
-        L::vectorize(
-            #[inline(always)]
-            || {
-                for packet in packets {
-                    self.solve_segment::<L>(colour, packet);
-                }
-            },
-        );
+        vectorize!(L, || {
+            for packet in packets {
+                self.solve_segment::<L>(colour, packet);
+            }
+        });
     }
 
     #[inline(always)]
@@ -101,30 +98,30 @@ impl<'a> Pass<'a> {
                 0 => colour.rods.of(self.spins).gather(packet * width).0,
                 _ => rows.prediction().spin_after(rotation, frequency),
             };
-            let prediction = Trajectory::new(
+            let prediction = Prediction::new(
                 rotation,
                 spin * L::splat(self.input.velocity_kept),
                 L::splat(self.input.h),
             );
-            let Trajectory { rotation: turned, spin } =
-                prediction.scaled(prediction.rotation.shortening());
+            let Prediction { rotation: turned, spin } =
+                prediction.scaled(prediction.rotation.inv_length());
             rotation = turned;
             rows.set(PREDICTED, rotation.axis.join(rotation.real));
             rows.set(SPIN, [spin.x, spin.y, spin.z]);
         }
 
         let ends = [vertices.gather::<L>(0), vertices.gather::<L>(width)];
-        let mut sum = if self.iteration > 0 { rows.vector(MULTIPLIER) } else { Vector::zero() };
+        let mut lambda = if self.iteration > 0 { rows.vector(MULTIPLIER) } else { Vector::zero() };
         let is_summed = self.input.iterations > 1;
         let ([a, b], rotation) = kernels::solve_segment(
             ends,
             rotation,
             values(colour, packet),
             frequency,
-            is_summed.then_some(&mut sum),
+            is_summed.then_some(&mut lambda),
         );
         if is_summed {
-            rows.set(MULTIPLIER, [sum.x, sum.y, sum.z]);
+            rows.set(MULTIPLIER, [lambda.x, lambda.y, lambda.z]);
         }
         let rotation = rotation.normalized();
         vertices.scatter(0, a, ends[0].1);
@@ -133,14 +130,11 @@ impl<'a> Pass<'a> {
     }
 
     pub fn solve_joints<L: Lanes>(self, colour: &Colour, packets: Range<usize>) {
-        L::vectorize(
-            #[inline(always)]
-            || {
-                for packet in packets {
-                    self.solve_joint::<L>(colour, packet);
-                }
-            },
-        );
+        vectorize!(L, || {
+            for packet in packets {
+                self.solve_joint::<L>(colour, packet);
+            }
+        });
     }
 
     #[inline(always)]
@@ -150,7 +144,7 @@ impl<'a> Pass<'a> {
         let (rows, frequency) =
             (self.rows::<L>(colour, packet, JOINT_ROWS), L::splat(self.input.frequency));
         let pair = [Quaternion::new(rods.gather::<L>(0)), Quaternion::new(rods.gather(width))];
-        let mut sum = if self.iteration > 0 {
+        let mut lambda = if self.iteration > 0 {
             rows.quaternion(0)
         } else {
             Quaternion::new((Vector::zero(), L::zero()))
@@ -160,10 +154,10 @@ impl<'a> Pass<'a> {
             pair,
             values(colour, packet),
             frequency,
-            is_summed.then_some(&mut sum),
+            is_summed.then_some(&mut lambda),
         );
         if is_summed {
-            rows.set(0, sum.axis.join(sum.real));
+            rows.set(0, lambda.axis.join(lambda.real));
         }
         let (first, second) = (first.normalized(), second.normalized());
         rods.scatter(0, first.axis, first.real);
@@ -171,18 +165,15 @@ impl<'a> Pass<'a> {
     }
 
     pub fn keep_spins<L: Lanes>(self, colour: &Colour) {
-        L::vectorize(
-            #[inline(always)]
-            || {
-                for packet in 0..colour.packets {
-                    let rotation = colour.rods.of(self.rotations).gather::<L>(packet * L::WIDTH);
-                    let rows = self.rows::<L>(colour, packet, SEGMENT_ROWS);
-                    let spin = rows
-                        .prediction()
-                        .spin_after(Quaternion::new(rotation), L::splat(self.input.frequency));
-                    colour.rods.of(self.spins).scatter(packet * L::WIDTH, spin, L::zero());
-                }
-            },
-        );
+        vectorize!(L, || {
+            for packet in 0..colour.packets {
+                let rotation = colour.rods.of(self.rotations).gather::<L>(packet * L::WIDTH);
+                let rows = self.rows::<L>(colour, packet, SEGMENT_ROWS);
+                let spin = rows
+                    .prediction()
+                    .spin_after(Quaternion::new(rotation), L::splat(self.input.frequency));
+                colour.rods.of(self.spins).scatter(packet * L::WIDTH, spin, L::zero());
+            }
+        });
     }
 }

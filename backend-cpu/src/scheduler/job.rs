@@ -28,6 +28,7 @@ const TILES_WORTH_SPLITTING: usize = 4;
 /// Whole islands are handed out in this many runs per thread, to even out their sizes.
 const RUNS_PER_THREAD: usize = 32;
 
+#[derive(Default)]
 pub(crate) struct Job {
     pub instruction_set: InstructionSet,
     /// All bodies, by index.
@@ -75,22 +76,7 @@ struct Workspace {
 
 impl Job {
     pub fn new(instruction_set: InstructionSet) -> Self {
-        Self {
-            instruction_set,
-            bodies: SyncCell::default(),
-            coupled: SyncCell::default(),
-            worker_count: 1,
-            members: Vec::new(),
-            body_count: 0,
-            singletons: Vec::new(),
-            split: Vec::new(),
-            whole: Vec::new(),
-            split_scratch: SyncCell::default(),
-            split_soft_scratch: SyncCell::default(),
-            workspaces: Vec::new(),
-            progress: Progress::default(),
-            is_profiled: false,
-        }
+        Self { instruction_set, worker_count: 1, ..Self::default() }
     }
 
     /// Fills `output` from a body, and returns its origin. Several of the user's threads may do so at once.
@@ -150,34 +136,32 @@ impl Job {
         /// The vertex passes cost about as much as this many corners.
         const WORK_PER_VERTEX: u64 = 3;
         /// The cost of a vertex that takes part in soft contacts.
-        const WORK_PER_ATTENDING_VERTEX: u64 = 200;
+        const WORK_PER_COLLIDING_VERTEX: u64 = 200;
 
         self.members.clear();
         self.whole.clear();
         self.singletons.clear();
         for (index, island) in step.islands().enumerate() {
             let (first, substeps) = (self.members.len(), island.substeps());
-            let (mut work, mut max_tiles, mut attending, mut kind) = (0, 0, 0, None);
+            let (mut work, mut max_tiles, mut colliding, mut key) = (0, 0, 0, None);
             for member in island.bodies() {
                 let body = self.body_mut(member.slot())?;
                 body.set_input(member);
                 let layout = &body.layout;
                 work += layout.corner_count as u64 * u64::from(body.input.iterations);
                 work += layout.vertex_count() as u64 * WORK_PER_VERTEX;
-                attending += if body.input.stages.has(Stage::SoftContacts) {
-                    layout.vertex_count()
-                } else {
-                    0
-                };
+                if body.input.stages.has(Stage::SoftContacts) {
+                    colliding += layout.vertex_count();
+                }
                 max_tiles = layout.schedule().widest_phase().max(max_tiles);
-                kind = body.flock_key();
+                key = body.flock_key();
                 self.members.push(member.slot());
             }
             let members = first..self.members.len();
             let is_alone = members.len() == 1;
-            if attending > 0 {
-                work += attending as u64 * WORK_PER_ATTENDING_VERTEX;
-                max_tiles = max_tiles.max(SoftScratch::shares(attending));
+            if colliding > 0 {
+                work += colliding as u64 * WORK_PER_COLLIDING_VERTEX;
+                max_tiles = max_tiles.max(SoftScratch::tasks(colliding));
             }
             let plan = IslandPlan {
                 is_flock: false,
@@ -186,8 +170,8 @@ impl Job {
                 work: work * u64::from(substeps),
                 max_tiles,
             };
-            match kind.filter(|_| is_alone) {
-                Some(kind) => self.singletons.push((kind, plan)),
+            match key.filter(|_| is_alone) {
+                Some(key) => self.singletons.push((key, plan)),
                 None => self.whole.push(plan),
             }
         }
@@ -197,15 +181,12 @@ impl Job {
 
     fn group_flocks(&mut self) {
         let width = self.instruction_set.width();
-        self.singletons.sort_unstable_by_key(|(kind, plan)| (*kind, plan.index));
+        self.singletons.sort_unstable_by_key(|(key, plan)| (*key, plan.index));
         for flock in
             self.singletons.chunk_by(|a, b| a.0 == b.0).flat_map(|alike| alike.chunks(width))
         {
-            if flock[0]
-                .1
-                .bodies(&self.members, self.bodies.get_mut())
-                .all(|body| flock.len() < body.smallest_flock(width))
-            {
+            let is_too_small = |body: &Body| flock.len() < body.smallest_flock(width);
+            if flock[0].1.bodies(&self.members, self.bodies.get_mut()).all(is_too_small) {
                 self.whole.extend(flock.iter().map(|(_, plan)| plan.clone()));
                 continue;
             }
@@ -221,10 +202,10 @@ impl Job {
     /// Does as much of the step as no other thread has taken, and returns when all of it is done.
     pub fn work(&self, worker_index: usize) {
         if worker_index < self.worker_count {
-            let shift = AssertUnwindSafe(|| {
+            let task = AssertUnwindSafe(|| {
                 self.instruction_set.run(WorkerTask { job: self, worker_index })
             });
-            if catch_unwind(shift).is_err() {
+            if catch_unwind(task).is_err() {
                 self.progress.abort();
             }
         }

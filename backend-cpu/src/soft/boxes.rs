@@ -172,40 +172,36 @@ impl Tree {
         &self,
         nodes: &mut [Node],
         (list, corners): (&[Corners], usize),
-        swept_bounds: &SweptBounds,
+        swept: &SweptBounds,
     ) {
-        for (things, node) in list.chunks(BRANCHES).zip(&mut nodes[self.firsts[0]..]) {
+        for (primitives, node) in list.chunks(BRANCHES).zip(&mut nodes[self.firsts[0]..]) {
             node.changed = 0;
-            for (lane, own) in things.iter().enumerate() {
-                let [a, b, c] = own.map(|slot| slot as usize);
-                node.changed |= u32::from(
-                    swept_bounds.are_new[a] | swept_bounds.are_new[b] | swept_bounds.are_new[c],
-                ) << lane;
+            for (lane, slots) in primitives.iter().enumerate() {
+                let [a, b, c] = slots.map(|slot| slot as usize);
+                node.changed |=
+                    u32::from(swept.are_new[a] | swept.are_new[b] | swept.are_new[c]) << lane;
             }
             if node.changed == 0 {
                 continue;
             }
-            let mut all = [things[things.len() - 1]; BRANCHES];
-            all[..things.len()].copy_from_slice(things);
-            (node.children, node.is_still) = ((1 << things.len()) - 1, true);
+            let mut all = [primitives[primitives.len() - 1]; BRANCHES];
+            all[..primitives.len()].copy_from_slice(primitives);
+            (node.children, node.is_still) = ((1 << primitives.len()) - 1, true);
             for (corner, row) in node.slots.iter().enumerate().take(corners) {
-                row.0.iter().zip(&all).for_each(|(cell, own)| cell.set(own[corner] as f32));
+                row.0.iter().zip(&all).for_each(|(cell, slots)| cell.set(slots[corner] as f32));
             }
             for lane in registers::<L>() {
                 let (low, high) = (Vector::splat([f32::MAX; 3]), Vector::splat([f32::MIN; 3]));
                 let mut bounds = [low, low, high, high];
                 for corner in [0, 1, 2].into_iter().take(corners) {
-                    let slot = |own: usize| all[lane + own][corner] as usize;
-                    let (start, pad) =
-                        Vector::split(L::gather(|own| swept_bounds.anchors[slot(own)]));
-                    let (way, _) = Vector::split(L::gather(|own| swept_bounds.ways[slot(own)]));
-                    node.is_still &= !L::any(pad.less_than(L::zero()));
-                    let (pad, way) = (
-                        pad.abs() + L::splat(swept_bounds.margin),
-                        way * L::splat(swept_bounds.substeps),
-                    );
-                    let pad = Vector::new(pad, pad, pad);
-                    let (low, high) = (start - pad, start + pad);
+                    let slot = |i: usize| all[lane + i][corner] as usize;
+                    let (start, radius) = Vector::split(L::gather(|i| swept.anchors[slot(i)]));
+                    let (way, _) = Vector::split(L::gather(|i| swept.ways[slot(i)]));
+                    node.is_still &= !L::any(radius.less_than(L::zero()));
+                    let (radius, way) =
+                        (radius.abs() + L::splat(swept.margin), way * L::splat(swept.substeps));
+                    let radius = Vector::new(radius, radius, radius);
+                    let (low, high) = (start - radius, start + radius);
                     bounds = [
                         low.min(bounds[0]),
                         (low + way).min(bounds[1]),

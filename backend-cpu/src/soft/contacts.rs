@@ -27,7 +27,7 @@ pub(super) struct Packet {
     /// How far the closest points must move apart in this substep.
     pub lack: Row,
     /// The factor on the friction coefficients.
-    pub contact_material: Row,
+    pub friction_scale: Row,
     /// The accumulated impulse on the first side.
     pub impulse: VectorRow,
     /// A bit for each lane that has a contact.
@@ -115,8 +115,8 @@ impl Contacts {
         let (packet, lane) = (&mut self.packets[index], lane % BLOCK_VERTICES);
         (packet.pairs[lane], packet.lanes) = (pair, packet.lanes | 1 << lane);
         packet.body_pairs[lane] = 2 * run.body_pair as u32 + u32::from(run.is_reversed);
-        for (own, value) in packet.plane.iter().zip(values) {
-            own.0[lane].set(bytemuck::cast_slice::<L, f32>(std::slice::from_ref(value))[from]);
+        for (row, value) in packet.plane.iter().zip(values) {
+            row.0[lane].set(bytemuck::cast_slice::<L, f32>(std::slice::from_ref(value))[from]);
         }
         packet.thickness.0[lane].set(body_pair.thickness);
         packet.friction[0].0[lane].set(body_pair.friction[0]);
@@ -131,7 +131,7 @@ impl Contacts {
     fn close_packet(&mut self, colour: usize) {
         let (index, count) = std::mem::take(&mut self.open[colour]);
         for &vertex in
-            self.packets.get(index).map_or(&[][..], |own| own.pairs[..count].as_flattened())
+            self.packets.get(index).map_or(&[][..], |open| open.pairs[..count].as_flattened())
         {
             self.colours[..BUCKETS][vertex as usize % BUCKETS] &= !(1 << colour);
         }

@@ -10,12 +10,12 @@ impl SoftIsland {
     /// Marks the vertices of edges and faces that intersect. Call it in the first round of a step.
     #[inline(always)]
     pub fn find_intersections<L: Lanes>(&mut self, body_pair: &BodyPair, found: &mut Vec<usize>) {
-        let [first, second] = body_pair.participants.map(|own| &self.body_ranges[own as usize]);
+        let [first, second] = body_pair.participants.map(|index| &self.body_ranges[index as usize]);
         let is_alone = std::ptr::eq(first, second);
-        for (own, other) in
+        for (range, other) in
             [(first, second), (second, first)].into_iter().skip(usize::from(is_alone))
         {
-            let (edges, faces) = (&own.trees[Topology::EDGES], &other.trees[Topology::FACES]);
+            let (edges, faces) = (&range.trees[Topology::EDGES], &other.trees[Topology::FACES]);
             for leaf in 0..edges.leaf_count() {
                 let (node, region) = edges.leaf(&self.nodes, leaf);
                 faces.find::<L>(&self.nodes, (&region, true), 0, found);
@@ -23,12 +23,12 @@ impl SoftIsland {
                     let (near, near_region) = faces.leaf(&self.nodes, near_leaf);
                     for lane in set_lanes(node.overlapping::<L>(&near_region)) {
                         let [a, b, _] =
-                            own.topology().lists[Topology::EDGES][leaf * BRANCHES + lane];
+                            range.topology().lists[Topology::EDGES][leaf * BRANCHES + lane];
                         let mut bits = near.overlapping::<L>(&node.child(lane));
                         if is_alone {
                             bits &= !(near.having::<L>(a, 3) | near.having::<L>(b, 3));
                         }
-                        let edge = [a, b].map(|slot| own.vertices.start + slot as usize);
+                        let edge = [a, b].map(|slot| range.vertices.start + slot as usize);
                         for near_lane in set_lanes(bits) {
                             let face = other.topology().lists[Topology::FACES]
                                 [near_leaf * BRANCHES + near_lane];

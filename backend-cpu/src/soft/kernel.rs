@@ -43,11 +43,11 @@ impl Packet {
             let (corners, (weights, normal)) =
                 (gather_fours::<L>(&self.pairs[lane..], starts), self.plane::<L>(lane));
             let (mut first, mut second) = (L::zero(), L::zero());
-            for ((_, contact_material), weight) in corners.into_iter().zip(weights) {
-                first = first + contact_material * weight.max(L::zero());
-                second = second - contact_material * weight.min(L::zero());
+            for ((_, scale), weight) in corners.into_iter().zip(weights) {
+                first = first + scale * weight.max(L::zero());
+                second = second - scale * weight.min(L::zero());
             }
-            self.contact_material.store(lane, first * second);
+            self.friction_scale.store(lane, first * second);
             self.lack.store(
                 lane,
                 self.thickness.load::<L>(lane) - normal.dot(between(corners, weights)),
@@ -116,7 +116,7 @@ impl Packet {
             let (push, across) = (along.max(zero), wanted - normal * along);
             let (size, most) = (
                 across.length_squared().sqrt().max(L::splat(TINY)),
-                push * self.contact_material.load(lane),
+                push * self.friction_scale.load(lane),
             );
             let sticks = size.less_than(self.friction[1].load::<L>(lane) * most);
             let kept =
@@ -128,7 +128,7 @@ impl Packet {
 
     /// The relax pass: takes back separation beyond `max_separation`, and records the narrow gaps.
     #[inline(always)]
-    pub fn calm<L: Lanes>(&self, calm: f32, moves: &mut [Point], gaps: &mut [f32]) {
+    pub fn relax<L: Lanes>(&self, max_separation: f32, moves: &mut [Point], gaps: &mut [f32]) {
         for lane in registers::<L>() {
             if self.lanes >> lane & ((1 << L::WIDTH) - 1) == 0 {
                 continue;
@@ -142,13 +142,13 @@ impl Packet {
             if L::any(is_narrow) {
                 let row = Row::default();
                 row.store(0, L::splat(1.0) - depth / thickness);
-                for own in set_lanes(L::bits(is_narrow)) {
-                    for vertex in self.pairs[lane + own].map(|vertex| vertex as usize) {
-                        gaps[vertex] = Lanes::min(gaps[vertex], row.0[own].get());
+                for narrow in set_lanes(L::bits(is_narrow)) {
+                    for vertex in self.pairs[lane + narrow].map(|vertex| vertex as usize) {
+                        gaps[vertex] = Lanes::min(gaps[vertex], row.0[narrow].get());
                     }
                 }
             }
-            let (excess, push) = (rise - L::splat(calm), normal.dot(old));
+            let (excess, push) = (rise - L::splat(max_separation), normal.dot(old));
             let changing = is_free & L::zero().less_than(excess.min(push));
             if L::any(changing) {
                 self.apply(

@@ -18,7 +18,7 @@ use pliant_core::internal::{BodyPair, PairFilter, Participant};
 
 use crate::lanes::Lanes;
 use crate::scheduler::Worker;
-use crate::solver::Member;
+use crate::solver::Members;
 use contacts::Contacts;
 use search::Pairs;
 use soft_island::SoftIsland;
@@ -26,20 +26,20 @@ use sweep::Sweeper;
 
 /// The most tasks that the pairs are split into. It decides the order of sums, so it ignores the
 /// thread count.
-const MAX_SHARES: usize = 128;
+const MAX_TASKS: usize = 128;
 
 /// Working memory for one island's soft contacts.
 pub(crate) struct SoftScratch {
     /// The participants' vertices. Only a stage of one item writes them.
-    merged: RwLock<SoftIsland>,
-    shares: Vec<Mutex<TaskOutput>>,
+    island: RwLock<SoftIsland>,
+    tasks: Vec<Mutex<TaskOutput>>,
 }
 
 impl Default for SoftScratch {
     fn default() -> Self {
         Self {
-            merged: RwLock::default(),
-            shares: (0..MAX_SHARES).map(|_| Mutex::default()).collect(),
+            island: RwLock::default(),
+            tasks: (0..MAX_TASKS).map(|_| Mutex::default()).collect(),
         }
     }
 }
@@ -65,63 +65,56 @@ pub(crate) struct PairList<'a> {
 
 impl SoftScratch {
     /// How many tasks the widest stage has, for participants of so many vertices.
-    pub fn shares(vertices: usize) -> usize {
-        vertices.div_ceil(512).min(MAX_SHARES)
+    pub fn tasks(vertices: usize) -> usize {
+        vertices.div_ceil(512).min(MAX_TASKS)
     }
 
     /// Call this once the participants are at their new origins.
-    pub fn open<'a>(
-        &self,
-        participants: impl Iterator<Item = Member<'a>> + Clone,
-        pair_list: PairList,
-    ) {
-        self.merged.write().open(participants, pair_list);
-        self.shares.iter().for_each(|share| share.lock().pairs.clear());
+    pub fn open<'a>(&self, participants: impl Members<'a>, pair_list: PairList) {
+        self.island.write().open(participants, pair_list);
+        self.tasks.iter().for_each(|task| task.lock().pairs.clear());
     }
 
     /// Call this after a substep's collider contacts.
     pub fn solve<'a, L: Lanes>(
         &self,
-        participants: impl Iterator<Item = Member<'a>> + Clone,
+        participants: impl Members<'a>,
         pair_list: PairList,
         worker: &mut Worker,
     ) {
-        let vertices: usize = participants.clone().map(|own| own.body.layout.vertex_count()).sum();
-        let shares = &self.shares[..Self::shares(vertices)];
+        let vertices: usize =
+            participants.clone().map(|member| member.body.layout.vertex_count()).sum();
+        let tasks = &self.tasks[..Self::tasks(vertices)];
         worker.once(|| {
-            let merged = &mut *self.merged.write();
-            merged.begin_substep(participants.clone());
-            merged.refit::<L>();
+            let island = &mut *self.island.write();
+            island.begin_substep(participants.clone());
+            island.refit::<L>();
         });
         for round in 1..=pair_list.rounds {
             let is_first = round == 1;
-            worker.stage(shares.len(), |index| {
-                let (merged, mut share) = (self.merged.read(), shares[index].lock());
-                if merged.body_ranges.iter().any(|body_range| body_range.has_escaped) {
-                    share.pairs.search::<L>(&merged, pair_list, [index, shares.len()]);
+            worker.stage(tasks.len(), |index| {
+                let (island, mut task) = (self.island.read(), tasks[index].lock());
+                if island.body_ranges.iter().any(|range| range.has_escaped) {
+                    task.pairs.search::<L>(&island, pair_list, [index, tasks.len()]);
                 }
-                if is_first || merged.dirty_count > 0 {
-                    share.sweep::<L>(&merged, pair_list, is_first);
+                if is_first || island.dirty_count > 0 {
+                    task.sweep::<L>(&island, pair_list, is_first);
                 }
             });
             worker.once(|| {
-                let merged = &mut *self.merged.write();
-                if is_first || merged.dirty_count > 0 {
-                    merged.solve::<L>(shares, participants.clone(), pair_list, is_first);
+                let island = &mut *self.island.write();
+                if is_first || island.dirty_count > 0 {
+                    island.solve::<L>(tasks, participants.clone(), pair_list, is_first);
                 }
                 if round < pair_list.rounds {
-                    merged.refit::<L>();
+                    island.refit::<L>();
                 }
             });
         }
     }
 
     /// Leaves the results with the participants.
-    pub fn close<'a>(
-        &self,
-        participants: impl Iterator<Item = Member<'a>>,
-        first_body_pair: usize,
-    ) {
-        self.merged.write().close(participants, first_body_pair);
+    pub fn close<'a>(&self, participants: impl Members<'a>, first_body_pair: usize) {
+        self.island.write().close(participants, first_body_pair);
     }
 }

@@ -8,7 +8,7 @@ use pliant_core::internal::{BRANCHES, BodyPair, PairFilter, Topology, soft};
 use super::PairList;
 use super::shape::{Pair, Shape, has_any, margin};
 use super::soft_island::{DIRTY_BLOCK, SoftIsland};
-use crate::lanes::{Lanes, set_lanes};
+use crate::lanes::{Lanes, set_lanes, vectorize};
 use crate::scatter::gather_fours;
 
 /// Consecutive pairs of one body pair and one kind.
@@ -26,7 +26,7 @@ pub(super) struct Pairs {
     pub list: Vec<Pair>,
     pub runs: Vec<Run>,
     /// For each dirty block, whether any pair of this step has had a vertex in it.
-    dirty_blocks: Vec<bool>,
+    used_blocks: Vec<bool>,
     pub has_overflowed: bool,
     /// Untested pairs whose boxes overlap. Those in the second list may be neighbours at rest.
     overlapping: [Vec<Pair>; 2],
@@ -50,20 +50,20 @@ fn queries(body_pair: &BodyPair) -> &'static [(bool, bool)] {
 impl Pairs {
     pub fn clear(&mut self) {
         self.runs.clear();
-        self.dirty_blocks.clear();
+        self.used_blocks.clear();
         self.has_overflowed = false;
     }
 
     /// False if no pair has a vertex that is dirty, or has escaped its swept bound.
-    pub fn may_be_dirty(&self, merged: &SoftIsland) -> bool {
-        self.dirty_blocks
+    pub fn may_be_dirty(&self, island: &SoftIsland) -> bool {
+        self.used_blocks
             .iter()
-            .zip(&merged.dirty_dirty_blocks)
-            .fold(false, |any, (&own, &dirty)| any | own & dirty)
+            .zip(&island.dirty_blocks)
+            .fold(false, |any, (&used, &dirty)| any | used & dirty)
     }
 
-    fn drop_escaped(&mut self, merged: &SoftIsland) {
-        if !self.may_be_dirty(merged) {
+    fn drop_escaped(&mut self, island: &SoftIsland) {
+        if !self.may_be_dirty(island) {
             return self.list.truncate(self.runs.last().map_or(0, |run| run.pairs.end));
         }
         let (Self { list, runs, .. }, mut kept) = (self, 0);
@@ -71,7 +71,7 @@ impl Pairs {
             let mut index = run.pairs.start;
             while let Some(skipped) = list[index..run.pairs.end]
                 .iter()
-                .position(|&pair| has_any(pair, &merged.has_escaped))
+                .position(|&pair| has_any(pair, &island.has_escaped))
             {
                 (index, run.pairs.end) = (index + skipped, run.pairs.end - 1);
                 list[index] = list[run.pairs.end];
@@ -89,54 +89,48 @@ impl Pairs {
     /// Renews the pairs of escaped vertices. It does one of `tasks` even parts of the search.
     pub fn search<L: Lanes>(
         &mut self,
-        merged: &SoftIsland,
+        island: &SoftIsland,
         pair_list: PairList,
-        [share, shares]: [usize; 2],
+        [task, tasks]: [usize; 2],
     ) {
-        self.drop_escaped(merged);
+        self.drop_escaped(island);
         self.has_overflowed = false;
         let has_changed = |body_pair: &BodyPair| {
-            body_pair.participants.iter().any(|&own| merged.body_ranges[own as usize].has_escaped)
+            body_pair.participants.iter().any(|&i| island.body_ranges[i as usize].has_escaped)
         };
         let all =
-            pair_list.body_pairs.iter().enumerate().filter(|own| has_changed(own.1)).flat_map(
+            pair_list.body_pairs.iter().enumerate().filter(|(_, pair)| has_changed(pair)).flat_map(
                 |(index, body_pair)| {
                     queries(body_pair).iter().map(move |&(are_edges, is_reversed)| {
-                        let body_range = &merged.body_ranges
+                        let range = &island.body_ranges
                             [body_pair.participants[usize::from(is_reversed)] as usize];
                         (
                             index,
                             are_edges,
                             is_reversed,
-                            body_range.trees[usize::from(are_edges)].leaf_count(),
+                            range.trees[usize::from(are_edges)].leaf_count(),
                         )
                     })
                 },
             );
         let total: usize = all.clone().map(|query| query.3).sum();
-        let (mut passed, [start, end]) = (0, [share, share + 1].map(|own| total * own / shares));
+        let (mut passed, [start, end]) = (0, [task, task + 1].map(|task| total * task / tasks));
         for (index, are_edges, is_reversed, count) in all {
-            let [from, to] = [start, end].map(|own| own.saturating_sub(passed).min(count));
+            let [from, to] = [start, end].map(|leaf| leaf.saturating_sub(passed).min(count));
             passed += count;
             let (body_pair, first) = (&pair_list.body_pairs[index], self.list.len());
             let pair_filters = &pair_list.pair_filters[body_pair.pair_filters.clone()];
             let query = Query { body_pair, pair_filters, is_reversed, leaves: from..to };
             match (from < to, are_edges) {
                 (false, _) => continue,
-                (true, true) => L::vectorize(
-                    #[inline(always)]
-                    || self.answer::<L, true>(merged, &query),
-                ),
-                (true, false) => L::vectorize(
-                    #[inline(always)]
-                    || self.answer::<L, false>(merged, &query),
-                ),
+                (true, true) => vectorize!(L, || self.query::<L, true>(island, &query)),
+                (true, false) => vectorize!(L, || self.query::<L, false>(island, &query)),
             }
             if self.list.len() > first {
                 let pairs = first..self.list.len();
-                self.dirty_blocks.resize(merged.dirty_dirty_blocks.len(), false);
+                self.used_blocks.resize(island.dirty_blocks.len(), false);
                 for &vertex in self.list[first..].as_flattened() {
-                    self.dirty_blocks[vertex as usize / DIRTY_BLOCK] = true;
+                    self.used_blocks[vertex as usize / DIRTY_BLOCK] = true;
                 }
                 self.runs.push(Run { body_pair: index, are_edges, is_reversed, pairs });
             }
@@ -145,28 +139,28 @@ impl Pairs {
     }
 
     #[inline(always)]
-    fn answer<L: Lanes, const EDGES: bool>(&mut self, merged: &SoftIsland, query: &Query) {
-        let [own, other] = [query.is_reversed, !query.is_reversed].map(|side| {
-            &merged.body_ranges[query.body_pair.participants[usize::from(side)] as usize]
+    fn query<L: Lanes, const EDGES: bool>(&mut self, island: &SoftIsland, query: &Query) {
+        let [this, other] = [query.is_reversed, !query.is_reversed].map(|side| {
+            &island.body_ranges[query.body_pair.participants[usize::from(side)] as usize]
         });
-        let is_alone = std::ptr::eq(own, other);
+        let is_alone = std::ptr::eq(this, other);
         let (kind, other_kind) = if EDGES {
             (Topology::EDGES, Topology::EDGES)
         } else {
             (Topology::VERTICES, Topology::FACES)
         };
-        let (list, others) = (&own.topology().lists[kind], &other.topology().lists[other_kind]);
-        let leaves = &own.topology().leaves;
-        let (base, other_base) = (own.vertices.start as u32, other.vertices.start as u32);
+        let (list, others) = (&this.topology().lists[kind], &other.topology().lists[other_kind]);
+        let leaves = &this.topology().leaves;
+        let (base, other_base) = (this.vertices.start as u32, other.vertices.start as u32);
         for leaf in query.leaves.clone() {
-            let (node, region) = own.trees[kind].leaf(&merged.nodes, leaf);
-            let changed = if own.has_escaped { node.changed } else { 0 };
+            let (node, region) = this.trees[kind].leaf(&island.nodes, leaf);
+            let changed = if this.has_escaped { node.changed } else { 0 };
             if changed == 0 && !other.has_escaped {
                 continue;
             }
             let least = if EDGES && is_alone { leaf } else { 0 };
             other.trees[other_kind].find::<L>(
-                &merged.nodes,
+                &island.nodes,
                 (&region, changed != 0),
                 least,
                 &mut self.leaves,
@@ -179,11 +173,11 @@ impl Pairs {
                     self.has_overflowed = true;
                     break;
                 }
-                let (near, near_region) = other.trees[other_kind].leaf(&merged.nodes, found);
-                let are_kin = is_alone
+                let (near, near_region) = other.trees[other_kind].leaf(&island.nodes, found);
+                let are_close = is_alone
                     && leaves[kind][leaf].gap_squared(leaves[other_kind][found])
                         <= query.body_pair.filter_distance.powi(2);
-                let overlapping = &mut self.overlapping[usize::from(are_kin)];
+                let overlapping = &mut self.overlapping[usize::from(are_close)];
                 let near_changed = if other.has_escaped { near.changed } else { 0 };
                 let lanes = node.overlapping::<L>(&near_region)
                     & if near_changed == 0 { changed } else { !0 };
@@ -196,7 +190,7 @@ impl Pairs {
                         near.overlapping::<L>(&node.child(lane))
                     };
                     bits &= if changed >> lane & 1 == 1 { !0 } else { near_changed };
-                    if are_kin {
+                    if are_close {
                         let [a, b, _] = list[leaf * BRANCHES + lane];
                         bits &= !near.having::<L>(a, other_kind + 1);
                         if EDGES {
@@ -217,11 +211,11 @@ impl Pairs {
                 }
             }
             let first = self.list.len();
-            for are_kin in [false, true] {
-                self.keep_near::<L, EDGES>(merged, query.body_pair, are_kin);
+            for are_close in [false, true] {
+                self.keep_near::<L, EDGES>(island, query.body_pair, are_close);
             }
             if !query.pair_filters.is_empty() {
-                self.drop_exempt(first, query, [base, other_base], 1 + usize::from(EDGES));
+                self.drop_filtered(first, query, [base, other_base], 1 + usize::from(EDGES));
             }
             self.has_overflowed |= self.list.len() - first > BRANCHES * soft::MAX_PAIRS as usize;
             self.list.truncate(first + BRANCHES * soft::MAX_PAIRS as usize);
@@ -233,11 +227,11 @@ impl Pairs {
     #[inline(always)]
     fn keep_near<L: Lanes, const EDGES: bool>(
         &mut self,
-        merged: &SoftIsland,
+        island: &SoftIsland,
         body_pair: &BodyPair,
-        are_kin: bool,
+        are_close: bool,
     ) {
-        let overlapping = &mut self.overlapping[usize::from(are_kin)];
+        let overlapping = &mut self.overlapping[usize::from(are_close)];
         let (count, Some(&last)) = (overlapping.len(), overlapping.last()) else { return };
         overlapping.extend([last; BRANCHES]);
         let mut kept = self.list.len();
@@ -245,19 +239,19 @@ impl Pairs {
         for first in (0..count).step_by(L::WIDTH) {
             let pairs = &overlapping[first..];
             let anchors @ [(_, a), (_, b), (_, c), (_, d)] =
-                gather_fours::<L>(pairs, &merged.anchors);
+                gather_fours::<L>(pairs, &island.anchors);
             let (start, mut pads) = (Shape::<L, EDGES>::new(anchors), margin::<L, EDGES>(anchors));
             let (between, reach) =
                 (start.blend(start.weights()), pads + L::splat(body_pair.thickness));
             let mut is_near = between.length_squared().less_than(reach * reach);
             let moves = a.min(b).min(c.min(d)).less_than(L::zero());
             if L::any(moves) {
-                let ways @ Shape([b, c, d]) = Shape::new(gather_fours(pairs, &merged.ways));
-                let later = start.moved(ways, L::splat(merged.substeps as f32)).gap(between);
+                let ways @ Shape([b, c, d]) = Shape::new(gather_fours(pairs, &island.ways));
+                let later = start.moved(ways, L::splat(island.substeps as f32)).gap(between);
                 is_near =
                     is_near | moves & later.less_than(reach * between.length_squared().sqrt());
                 let farthest = b.length_squared().max(c.length_squared()).max(d.length_squared());
-                pads = pads + L::splat(2.0 * merged.substeps as f32) * farthest.sqrt();
+                pads = pads + L::splat(2.0 * island.substeps as f32) * farthest.sqrt();
             }
             if EDGES && !body_pair.has_ropes {
                 // Edges matter only where their middles are closest, and so square to the line between them.
@@ -271,8 +265,8 @@ impl Pairs {
             }
             let mut bits = L::bits(is_near);
             bits &= (1 << (count - first).min(L::WIDTH)) - 1;
-            if bits != 0 && are_kin {
-                let at_rest = Shape::<L, EDGES>::new(gather_fours(pairs, &merged.rest)).closest();
+            if bits != 0 && are_close {
+                let at_rest = Shape::<L, EDGES>::new(gather_fours(pairs, &island.rest)).closest();
                 bits &= !L::bits(at_rest.distance.less_than(L::splat(body_pair.filter_distance)));
             }
             // Without branches, so that the next batch can start before this one's divisions end.
@@ -285,13 +279,13 @@ impl Pairs {
     }
 
     /// Drops the filtered pairs from `first` on. The first side of each has `split` vertices.
-    fn drop_exempt(&mut self, first: usize, query: &Query, bases: [u32; 2], split: usize) {
-        let is_exempt = |pair: &mut Pair| {
+    fn drop_filtered(&mut self, first: usize, query: &Query, bases: [u32; 2], split: usize) {
+        let is_filtered = |pair: &mut Pair| {
             let slots: Pair = std::array::from_fn(|i| pair[i] - bases[usize::from(i >= split)]);
-            let (own, other) = slots.split_at(split);
-            let sides = if query.is_reversed { [other, own] } else { [own, other] };
+            let (this, other) = slots.split_at(split);
+            let sides = if query.is_reversed { [other, this] } else { [this, other] };
             PairFilter::covers(query.pair_filters, sides)
         };
-        self.list.extract_if(first.., is_exempt).for_each(drop);
+        self.list.extract_if(first.., is_filtered).for_each(drop);
     }
 }

@@ -8,8 +8,8 @@ use pliant_core::internal::{self, Participant, Topology, soft};
 
 use super::PairList;
 use super::boxes::{Node, SweptBounds, Tree};
-use crate::lanes::{Lanes, Point};
-use crate::solver::Member;
+use crate::lanes::{Lanes, Point, vectorize};
+use crate::solver::{Member, Members};
 
 /// A vertex keeps its contacts from substep to substep until it has moved by so many thicknesses.
 const DRIFT: f32 = 0.15;
@@ -69,7 +69,7 @@ pub(super) struct SoftIsland {
 
     pub dirty_count: usize,
     /// For each `DIRTY_BLOCK`, whether any of its vertices is dirty.
-    pub dirty_dirty_blocks: Vec<bool>,
+    pub dirty_blocks: Vec<bool>,
     pub has_overflowed: bool,
     /// Whether all participants are settling towards sleep.
     pub is_settling: bool,
@@ -101,11 +101,7 @@ impl BodyRange {
 }
 
 impl SoftIsland {
-    pub fn open<'a>(
-        &mut self,
-        participants: impl Iterator<Item = Member<'a>>,
-        pair_list: PairList,
-    ) {
+    pub fn open<'a>(&mut self, participants: impl Members<'a>, pair_list: PairList) {
         self.body_ranges.clear();
         self.ends.clear();
         self.starts.clear();
@@ -121,16 +117,16 @@ impl SoftIsland {
             let (shared, first) = (body.layout.shared.clone(), self.ends.len());
             let (topology, friction_scales) =
                 (internal::topology(&shared), internal::friction_scales(&shared));
-            for (slot, (&rest, own)) in topology.rest.iter().zip(&body.points).enumerate() {
-                self.ends.push(own.get() + offset);
-                let before = vector(own.get() + offset) - body.velocity(slot) * body.input.h;
+            for (slot, (&rest, now)) in topology.rest.iter().zip(&body.points).enumerate() {
+                self.ends.push(now.get() + offset);
+                let before = vector(now.get() + offset) - body.velocity(slot) * body.input.h;
                 self.starts.push(point(before, friction_scales.get(slot).copied().unwrap_or(1.0)));
                 self.rest.push(point(rest, 0.0));
             }
             let trees = topology.lists.each_ref().map(|list| Tree::new(list.len(), &mut nodes));
             reports |= body.input.reports;
             self.is_settling = body.input.is_settling && (self.is_settling || first == 0);
-            let hidden = body.layout.embedding().map_or(0, |own| own.hidden as usize);
+            let hidden = body.layout.embedding().map_or(0, |solid| solid.hidden as usize);
             self.body_ranges.push(BodyRange {
                 shared,
                 vertices: first..self.ends.len(),
@@ -140,7 +136,7 @@ impl SoftIsland {
                 thickness,
                 has_escaped: false,
             });
-            (self.substeps, self.solver.calm) =
+            (self.substeps, self.solver.max_separation) =
                 (body.input.substeps, soft::RELAX_SPEED * body.input.h);
         }
         // The spare vertex, which empty lanes refer to.
@@ -153,8 +149,8 @@ impl SoftIsland {
         self.tips.resize(self.ends.len(), Point::ZERO);
         self.ways.resize(self.ends.len(), Point::ZERO);
         self.is_dirty.clear();
-        self.dirty_dirty_blocks.clear();
-        self.dirty_dirty_blocks.resize(self.ends.len().div_ceil(DIRTY_BLOCK), false);
+        self.dirty_blocks.clear();
+        self.dirty_blocks.resize(self.ends.len().div_ceil(DIRTY_BLOCK), false);
         self.has_escaped.clear();
         self.is_dirty.resize(self.ends.len().next_power_of_two(), false);
         self.budgets.resize(self.ends.len(), 0.0);
@@ -165,13 +161,12 @@ impl SoftIsland {
     }
 
     /// Loads the new positions. Vertices that escaped in the last substep's last round are searched for now.
-    pub fn begin_substep<'a>(&mut self, participants: impl Iterator<Item = Member<'a>>) {
+    pub fn begin_substep<'a>(&mut self, participants: impl Members<'a>) {
         self.substep += 1;
         for (index, member) in participants.enumerate() {
-            let body_range @ &BodyRange { offset, thickness: [thickness, _], .. } =
+            let range @ &BodyRange { offset, thickness: [thickness, _], .. } =
                 &self.body_ranges[index];
-            for (vertex, now) in body_range.exposed().zip(&member.body.points[body_range.hidden..])
-            {
+            for (vertex, now) in range.exposed().zip(&member.body.points[range.hidden..]) {
                 let (before, start) = (self.starts[vertex], self.ends[vertex]);
                 self.displacements[vertex] = start - before;
                 self.starts[vertex] = point(vector(start), before.to_array()[3]);
@@ -193,98 +188,95 @@ impl SoftIsland {
     #[inline(always)]
     pub fn mark_dirty(&mut self, vertex: usize, thickness: f32) {
         (self.swept[vertex], self.budgets[vertex]) = (self.ends[vertex], soft::BUDGET * thickness);
-        self.dirty_dirty_blocks[vertex / DIRTY_BLOCK] = true;
+        self.dirty_blocks[vertex / DIRTY_BLOCK] = true;
         self.dirty_count += usize::from(!std::mem::replace(&mut self.is_dirty[vertex], true));
     }
 
     /// Clears the marks. Call this once a round has run CCD on the dirty vertices.
-    pub fn cool(&mut self) {
+    pub fn clear_dirty(&mut self) {
         self.is_dirty.fill(false);
-        self.dirty_dirty_blocks.fill(false);
+        self.dirty_blocks.fill(false);
         self.dirty_count = 0;
-        for body_range in self.body_ranges.iter_mut().filter(|body_range| body_range.has_escaped) {
-            self.has_escaped[body_range.vertices.clone()].fill(false);
-            body_range.has_escaped = false;
+        for range in self.body_ranges.iter_mut().filter(|range| range.has_escaped) {
+            self.has_escaped[range.vertices.clone()].fill(false);
+            range.has_escaped = false;
         }
     }
 
     /// Records a vertex's position. It gets a new swept bound if an unlisted pair could soon cross.
     #[inline(always)]
-    pub fn place(&mut self, body_range: usize, vertex: usize, end: Point) {
-        let (thickness, anchor) = (self.body_ranges[body_range].thickness[0], self.anchors[vertex]);
+    pub fn place(&mut self, range: usize, vertex: usize, end: Point) {
+        let (thickness, anchor) = (self.body_ranges[range].thickness[0], self.anchors[vertex]);
         self.ends[vertex] = end;
         self.tips[vertex] = point(vector(end), vector(end - self.starts[vertex]).length());
         let off = end - (anchor + self.ways[vertex] * Point::splat(self.substep as f32));
         let most = anchor.to_array()[3].abs() + soft::LEEWAY * thickness;
         if vector(off).length_squared() > most * most || !self.has_searched {
-            self.lay_swept_bound(body_range, vertex);
+            self.lay_swept_bound(range, vertex);
         }
     }
 
     /// Gives a vertex a new swept bound, which reaches back to the start of the step, as all others do.
     #[inline(never)]
-    fn lay_swept_bound(&mut self, body_range: usize, vertex: usize) {
+    fn lay_swept_bound(&mut self, range: usize, vertex: usize) {
         let (start, displacement) =
             (vector(self.starts[vertex]), vector(self.displacements[vertex]));
-        let (passed, thickness) =
-            ((self.substep - 1) as f32, self.body_ranges[body_range].thickness[0]);
-        let pad = soft::PADS[usize::from(self.has_searched)] * thickness
+        let (passed, thickness) = ((self.substep - 1) as f32, self.body_ranges[range].thickness[0]);
+        let radius = soft::PADS[usize::from(self.has_searched)] * thickness
             + vector(self.ends[vertex]).distance(start + displacement);
         let way = displacement * (self.substeps as f32 - passed);
         // A short bound becomes a sphere, which is quicker to test.
-        (self.anchors[vertex], self.ways[vertex]) = if way.length()
-            < soft::SHORT_SWEPT_BOUND * thickness
-        {
-            (point(start + way / 2.0, pad + way.length() / 2.0), Point::ZERO)
-        } else {
-            (
-                point(start - displacement * passed, -(pad + soft::PAD_PER_LENGTH * way.length())),
-                point(displacement, 0.0),
-            )
-        };
-        (self.has_escaped[vertex], self.body_ranges[body_range].has_escaped) = (true, true);
+        (self.anchors[vertex], self.ways[vertex]) =
+            if way.length() < soft::SHORT_SWEPT_BOUND * thickness {
+                (point(start + way / 2.0, radius + way.length() / 2.0), Point::ZERO)
+            } else {
+                (
+                    point(
+                        start - displacement * passed,
+                        -(radius + soft::PAD_PER_LENGTH * way.length()),
+                    ),
+                    point(displacement, 0.0),
+                )
+            };
+        (self.has_escaped[vertex], self.body_ranges[range].has_escaped) = (true, true);
     }
 
     pub fn refit<L: Lanes>(&mut self) {
         self.has_searched = true;
-        for body_range in self.body_ranges.iter().filter(|body_range| body_range.has_escaped) {
-            let own = body_range.vertices.clone();
+        for range in self.body_ranges.iter().filter(|range| range.has_escaped) {
+            let vertices = range.vertices.clone();
             let swept_bounds = SweptBounds {
-                anchors: &self.anchors[own.clone()],
-                ways: &self.ways[own.clone()],
-                are_new: &self.has_escaped[own],
+                anchors: &self.anchors[vertices.clone()],
+                ways: &self.ways[vertices.clone()],
+                are_new: &self.has_escaped[vertices],
                 substeps: self.substeps as f32,
-                margin: body_range.thickness[1] / 2.0,
+                margin: range.thickness[1] / 2.0,
             };
-            for (index, (tree, list)) in
-                body_range.trees.iter().zip(&body_range.topology().lists).enumerate()
+            for (index, (tree, list)) in range.trees.iter().zip(&range.topology().lists).enumerate()
             {
-                L::vectorize(
-                    #[inline(always)]
-                    || tree.refit::<L>(&mut self.nodes, (list, index + 1), &swept_bounds),
-                );
+                vectorize!(L, || tree.refit::<L>(
+                    &mut self.nodes,
+                    (list, index + 1),
+                    &swept_bounds
+                ));
             }
         }
     }
 
-    pub fn close<'a>(
-        &mut self,
-        participants: impl Iterator<Item = Member<'a>>,
-        first_body_pair: usize,
-    ) {
-        for (index, (body_range, Member { body, .. })) in
+    pub fn close<'a>(&mut self, participants: impl Members<'a>, first_body_pair: usize) {
+        for (index, (range, Member { body, .. })) in
             self.body_ranges.drain(..).zip(participants).enumerate()
         {
             let (found, frequency) = (&mut *body.found.lock(), body.input.frequency);
             if index == 0 {
                 let all = (first_body_pair as u32..).zip(&self.solver.totals);
-                found.body_pairs.extend(all.filter_map(|(i, own)| Some((i, (*own)? * frequency))));
+                found.body_pairs.extend(all.filter_map(|(i, sum)| Some((i, (*sum)? * frequency))));
                 found.has_overflowed = self.has_overflowed;
             }
             if body.input.reports {
-                let all = (0..).zip(&self.solver.impulses[body_range.vertices]);
-                let all = all.map(|(slot, &own)| (slot, vector(own) * frequency));
-                found.soft_impulses.extend(all.filter(|own| own.1 != Vec3::ZERO));
+                let all = (0..).zip(&self.solver.impulses[range.vertices]);
+                let all = all.map(|(slot, &sum)| (slot, vector(sum) * frequency));
+                found.soft_impulses.extend(all.filter(|&(_, sum)| sum != Vec3::ZERO));
             }
         }
     }

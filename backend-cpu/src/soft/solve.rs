@@ -10,8 +10,8 @@ use super::contacts::Packet;
 use super::soft_island::{BodyRange, SoftIsland, point, vector};
 use super::{PairList, TaskOutput};
 use crate::block;
-use crate::lanes::{Lanes, Point, set_lanes};
-use crate::solver::Member;
+use crate::lanes::{Lanes, Point, set_lanes, vectorize};
+use crate::solver::{Member, Members};
 
 /// The iterations and their relaxation: in the first round, and in later ones, which have few contacts but hard ones.
 const FIRST: (u32, f32) = (2, 1.0);
@@ -34,7 +34,7 @@ pub(super) struct Solver {
     /// The step's impulse for each body pair that has touched, in kg m.
     pub totals: Vec<Option<Vec3>>,
     /// How far a contact may push its sides apart in a substep and leave them the speed, in m.
-    pub calm: f32,
+    pub max_separation: f32,
 }
 
 struct Touched {
@@ -48,17 +48,14 @@ struct Touched {
     corrected: Point,
 }
 
-fn each_packet<L: Lanes>(shares: &[Mutex<TaskOutput>], mut visit: impl FnMut(&Packet)) {
-    L::vectorize(
-        #[inline(always)]
-        || {
-            for share in shares {
-                for packet in share.lock().contacts.current() {
-                    visit(packet);
-                }
+fn each_packet<L: Lanes>(tasks: &[Mutex<TaskOutput>], mut visit: impl FnMut(&Packet)) {
+    vectorize!(L, || {
+        for task in tasks {
+            for packet in task.lock().contacts.current() {
+                visit(packet);
             }
-        },
-    );
+        }
+    });
 }
 
 impl Solver {
@@ -85,10 +82,10 @@ impl Solver {
 
     fn add_totals(&mut self, packet: &Packet, pair_list: PairList) {
         let first = packet.body_pairs[packet.lanes.trailing_zeros() as usize];
-        let [own, other] = pair_list.body_pairs[first as usize / 2].participants;
+        let [one, other] = pair_list.body_pairs[first as usize / 2].participants;
         // What a body does to itself sums to nothing.
         let is_known =
-            own == other && self.totals[first as usize / 2].is_some() && self.impulses.is_empty();
+            one == other && self.totals[first as usize / 2].is_some() && self.impulses.is_empty();
         if is_known
             && (pair_list.body_pairs.len() == 1
                 || set_lanes(packet.lanes).all(|lane| packet.body_pairs[lane] == first))
@@ -115,21 +112,21 @@ impl Solver {
 impl SoftIsland {
     pub fn solve<'a, L: Lanes>(
         &mut self,
-        shares: &[Mutex<TaskOutput>],
-        participants: impl Iterator<Item = Member<'a>> + Clone,
+        tasks: &[Mutex<TaskOutput>],
+        participants: impl Members<'a>,
         pair_list: PairList,
         is_first: bool,
     ) {
         if !std::mem::replace(&mut self.knows_intersections, true) {
-            self.look_into_suspects::<L>(shares, pair_list);
+            self.check_suspects::<L>(tasks, pair_list);
         }
-        self.has_overflowed |= shares.iter().any(|share| share.lock().pairs.has_overflowed);
-        self.cool();
-        let packets = shares.iter().map(|share| share.lock().contacts.current().len()).sum();
+        self.has_overflowed |= tasks.iter().any(|task| task.lock().pairs.has_overflowed);
+        self.clear_dirty();
+        let packets = tasks.iter().map(|task| task.lock().contacts.current().len()).sum();
         if packets == 0 {
             return;
         }
-        self.list_touched((shares, packets), participants.clone());
+        self.list_touched((tasks, packets), participants.clone());
         let (solver, intersections) =
             (&mut self.solver, self.has_intersections.then_some(&self.is_intersecting[..]));
         let (iterations, relaxation) = if self.is_settling {
@@ -141,7 +138,7 @@ impl SoftIsland {
         };
         for iteration in 0..iterations {
             each_packet::<L>(
-                shares,
+                tasks,
                 #[inline(always)]
                 |packet| {
                     if iteration == 0 {
@@ -153,12 +150,12 @@ impl SoftIsland {
             solver.lift_out_of_planes();
         }
         each_packet::<L>(
-            shares,
+            tasks,
             #[inline(always)]
             |packet| {
                 // Overlaps come from between steps, or are deep.
                 if self.substep == 1 || !is_first || packet.is_deep.get() {
-                    packet.calm::<L>(solver.calm, &mut solver.moves, &mut solver.gaps);
+                    packet.relax::<L>(solver.max_separation, &mut solver.moves, &mut solver.gaps);
                 }
                 solver.add_totals(packet, pair_list);
             },
@@ -166,36 +163,34 @@ impl SoftIsland {
         self.move_touched(participants);
     }
 
-    fn look_into_suspects<L: Lanes>(&mut self, shares: &[Mutex<TaskOutput>], pair_list: PairList) {
+    fn check_suspects<L: Lanes>(&mut self, tasks: &[Mutex<TaskOutput>], pair_list: PairList) {
         let mut last = None;
-        for share in shares {
-            let TaskOutput { pairs, sweeper, .. } = &mut *share.lock();
-            for &body_pair in sweeper.suspects.iter().filter(|&&own| last.replace(own) != Some(own))
+        for task in tasks {
+            let TaskOutput { pairs, sweeper, .. } = &mut *task.lock();
+            for &body_pair in
+                sweeper.suspects.iter().filter(|&&pair| last.replace(pair) != Some(pair))
             {
-                L::vectorize(
-                    #[inline(always)]
-                    || {
-                        self.find_intersections::<L>(
-                            &pair_list.body_pairs[body_pair],
-                            &mut pairs.leaves,
-                        )
-                    },
-                );
+                vectorize!(L, || {
+                    self.find_intersections::<L>(
+                        &pair_list.body_pairs[body_pair],
+                        &mut pairs.leaves,
+                    )
+                });
             }
         }
     }
 
     fn list_touched<'a>(
         &mut self,
-        (shares, packets): (&[Mutex<TaskOutput>], usize),
-        participants: impl Iterator<Item = Member<'a>>,
+        (tasks, packets): (&[Mutex<TaskOutput>], usize),
+        participants: impl Members<'a>,
     ) {
         let Solver { is_touched, touched, moves, .. } = &mut self.solver;
         // Among many contacts, it is quicker to take all vertices than to find which are in none.
         if 8 * packets > is_touched.len() {
             is_touched.fill(true);
         } else {
-            each_packet::<f32>(shares, |packet| {
+            each_packet::<f32>(tasks, |packet| {
                 packet
                     .pairs
                     .as_flattened()
@@ -204,18 +199,17 @@ impl SoftIsland {
             });
         }
         touched.clear();
-        for (body_range, member) in self.body_ranges.iter().zip(participants) {
-            for vertex in
-                body_range.exposed().filter(|&vertex| std::mem::take(&mut is_touched[vertex]))
+        for (range, member) in self.body_ranges.iter().zip(participants) {
+            for vertex in range.exposed().filter(|&vertex| std::mem::take(&mut is_touched[vertex]))
             {
                 let (slot, start, end) =
-                    (vertex - body_range.vertices.start, self.starts[vertex], self.ends[vertex]);
-                let plane = member.plane(member.body.layout.tile_of(slot), slot).map(|own| {
+                    (vertex - range.vertices.start, self.starts[vertex], self.ends[vertex]);
+                let plane = member.plane(member.body.layout.tile_of(slot), slot).map(|plane| {
                     point(
-                        own.normal,
-                        own.level
-                            - own.deferred_depth
-                            - own.normal.dot(vector(start - body_range.offset)),
+                        plane.normal,
+                        plane.level
+                            - plane.deferred_depth
+                            - plane.normal.dot(vector(start - range.offset)),
                     )
                 });
                 let before = point(vector(end - start), end.to_array()[3]);
@@ -231,7 +225,7 @@ impl SoftIsland {
         }
     }
 
-    fn move_touched<'a>(&mut self, participants: impl Iterator<Item = Member<'a>>) {
+    fn move_touched<'a>(&mut self, participants: impl Members<'a>) {
         let touched = std::mem::take(&mut self.solver.touched);
         let mut all = touched.iter().peekable();
         for (index, member @ Member { body, .. }) in participants.enumerate() {
@@ -242,11 +236,11 @@ impl SoftIsland {
                 ..
             } = &self.body_ranges[index];
             while let Some(&Touched { vertex, plane, lift, before, corrected }) =
-                all.next_if(|own| own.vertex < end)
+                all.next_if(|next| next.vertex < end)
             {
                 // `rest_on_plane` redoes the lift, so that the plane's friction and report get that load.
                 let [correction, kick] = [corrected, self.solver.moves[vertex]]
-                    .map(|own| vector(own - before) - vector(plane) * lift);
+                    .map(|moved| vector(moved - before) - vector(plane) * lift);
                 let (slot, before) = (vertex - start, body.point(vertex - start));
                 if correction != Vec3::ZERO {
                     body.set_position(slot, (before + correction).into());

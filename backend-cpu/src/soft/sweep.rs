@@ -11,7 +11,7 @@ use super::shape::{Closest, Pair, Shape, has_any, margin};
 use super::soft_island::SoftIsland;
 use super::{PairList, TaskOutput};
 use crate::constraint::TINY;
-use crate::lanes::{Lanes, Vector, set_lanes};
+use crate::lanes::{Lanes, Vector, set_lanes, vectorize};
 use crate::scatter::gather_fours;
 
 /// Working memory.
@@ -19,21 +19,21 @@ use crate::scatter::gather_fours;
 pub(super) struct Sweeper {
     dirty: Vec<Pair>,
     /// The pairs that moved too far to be judged by their end alone.
-    swift: Vec<Pair>,
+    fast: Vec<Pair>,
     /// The body pairs that have come so close that they may intersect.
     pub suspects: Vec<usize>,
 }
 
 impl TaskOutput {
     /// Renews the contacts of the dirty vertices.
-    pub fn sweep<L: Lanes>(&mut self, merged: &SoftIsland, pair_list: PairList, is_first: bool) {
-        let is_busy = merged.substep == 1 || 4 * merged.dirty_count > merged.ends.len();
+    pub fn sweep<L: Lanes>(&mut self, island: &SoftIsland, pair_list: PairList, is_first: bool) {
+        let is_busy = island.substep == 1 || 4 * island.dirty_count > island.ends.len();
         let takes_all = is_first && (is_busy || self.contacts.is_untidy());
-        let may_be_dirty = self.pairs.may_be_dirty(merged);
+        let may_be_dirty = self.pairs.may_be_dirty(island);
         self.contacts.begin(
-            (!takes_all).then_some(if may_be_dirty { &merged.is_dirty } else { &[] }),
+            (!takes_all).then_some(if may_be_dirty { &island.is_dirty } else { &[] }),
             is_first,
-            merged.ends.len() as u32 - 1,
+            island.ends.len() as u32 - 1,
         );
         self.sweeper.suspects.clear();
         let (mut dirty, pairs) =
@@ -45,7 +45,7 @@ impl TaskOutput {
             );
             if !takes_all {
                 dirty.clear();
-                let marks = &merged.is_dirty[..];
+                let marks = &island.is_dirty[..];
                 for &pair in &pairs.list[run.pairs.clone()] {
                     if has_any(pair, marks) {
                         dirty.push(pair);
@@ -55,15 +55,9 @@ impl TaskOutput {
                 list = &dirty;
             }
             if run.are_edges {
-                L::vectorize(
-                    #[inline(always)]
-                    || self.sweep_run::<L, true>(list, run, body_pair, merged),
-                );
+                vectorize!(L, || self.sweep_run::<L, true>(list, run, body_pair, island));
             } else {
-                L::vectorize(
-                    #[inline(always)]
-                    || self.sweep_run::<L, false>(list, run, body_pair, merged),
-                );
+                vectorize!(L, || self.sweep_run::<L, false>(list, run, body_pair, island));
             }
         }
         (self.sweeper.dirty, self.pairs) = (dirty, pairs);
@@ -77,14 +71,14 @@ impl TaskOutput {
         list: &[Pair],
         run: &Run,
         body_pair: &BodyPair,
-        merged: &SoftIsland,
+        island: &SoftIsland,
     ) {
-        let (count, mut swift) = (list.len() - BRANCHES, std::mem::take(&mut self.sweeper.swift));
-        swift.clear();
+        let (count, mut fast) = (list.len() - BRANCHES, std::mem::take(&mut self.sweeper.fast));
+        fast.clear();
         let (deep, mut is_deep) = (L::splat(soft::SUSPECT_GAP * body_pair.thickness), false);
         for first in (0..count).step_by(L::WIDTH) {
             let (pairs, used) = (&list[first..], (1 << (count - first).min(L::WIDTH)) - 1);
-            let tips = gather_fours::<L>(pairs, &merged.tips);
+            let tips = gather_fours::<L>(pairs, &island.tips);
             let closest = Shape::<L, EDGES>::new(tips).closest();
             let least = L::splat(1.5) * margin::<L, EDGES>(tips) + L::splat(noise(body_pair));
             let is_slow = L::bits(least.less_than(closest.distance));
@@ -96,21 +90,21 @@ impl TaskOutput {
             is_deep |= L::bits(closest.distance.less_than(deep)) & is_slow & used != 0;
             self.add(pairs, (closest, L::bits(touches) & is_slow & used), run, body_pair);
             for lane in set_lanes(!is_slow & used) {
-                swift.push(pairs[lane]);
+                fast.push(pairs[lane]);
             }
         }
-        let count = swift.len();
-        swift.extend([list[0]; BRANCHES]);
+        let count = fast.len();
+        fast.extend([list[0]; BRANCHES]);
         for first in (0..count).step_by(L::WIDTH) {
-            let (pairs, used) = (&swift[first..], (1 << (count - first).min(L::WIDTH)) - 1);
-            let start = Shape::<L, EDGES>::new(gather_fours(pairs, &merged.starts));
+            let (pairs, used) = (&fast[first..], (1 << (count - first).min(L::WIDTH)) - 1);
+            let start = Shape::<L, EDGES>::new(gather_fours(pairs, &island.starts));
             let first = start.closest();
             is_deep |= L::bits(first.distance.less_than(deep)) & used != 0;
             let (closest, touches) =
-                sweep((start, first), Shape::new(gather_fours(pairs, &merged.ends)), body_pair);
+                sweep((start, first), Shape::new(gather_fours(pairs, &island.ends)), body_pair);
             self.add(pairs, (closest, L::bits(touches) & used), run, body_pair);
         }
-        self.sweeper.swift = swift;
+        self.sweeper.fast = fast;
         self.sweeper.suspects.extend(is_deep.then_some(run.body_pair));
     }
 

@@ -8,7 +8,7 @@ use wide::f32x16;
 
 use crate::block::Row;
 use crate::constraint::{StepContext, solve_element};
-use crate::lanes::{Lanes, Point, Vector, rounded_off};
+use crate::lanes::{Lanes, Point, Vector, rounded_off, vectorize};
 use crate::scatter::Indices;
 use crate::solver::Member;
 
@@ -46,7 +46,9 @@ impl Elements {
             }
             let constants: Vec<_> =
                 lanes.map(|bundle| internal::finite(shared, bundle.1[0]).to_array()).collect();
-            values.extend((0..CONSTANTS).flat_map(|row| constants.iter().map(move |own| own[row])));
+            values.extend(
+                (0..CONSTANTS).flat_map(|row| constants.iter().map(move |values| values[row])),
+            );
         }
         let mut constants = vec![f32x16::ZERO; values.len().div_ceil(BLOCK_VERTICES)];
         bytemuck::cast_slice_mut(&mut constants)[..values.len()].copy_from_slice(&values);
@@ -81,8 +83,8 @@ impl Strains {
 
     /// Takes the values of a copy.
     pub fn restore(&self, copy: &Self) {
-        for (own, saved) in self.0.iter().zip(&copy.0) {
-            own.0.iter().zip(saved.values()).for_each(|(cell, value)| cell.set(value));
+        for (row, saved) in self.0.iter().zip(&copy.0) {
+            row.0.iter().zip(saved.values()).for_each(|(cell, value)| cell.set(value));
         }
     }
 
@@ -104,55 +106,49 @@ impl Member<'_> {
         iteration: u32,
     ) {
         let (strains, saves) = (&self.body.strains, substep == 0 && iteration == 0);
-        L::vectorize(
-            #[inline(always)]
-            || {
-                let input = &self.body.input;
-                let progress = input.progress(substep);
-                let context = StepContext {
-                    h: L::splat(input.h),
-                    is_first: iteration == 0,
-                    compensation: input.relaxation.compensation,
-                };
-                let (vertices, width) = (elements.vertices.of(points), L::WIDTH);
-                let constants = bytemuck::cast_slice::<_, L>(&elements.constants).as_chunks().0;
-                for (own, (packet, constants)) in
-                    elements.packets.clone().zip(constants).enumerate()
-                {
-                    let vertices = vertices.part(4 * own * width, 4 * width);
-                    let (mut corners, mut strain) =
-                        ([(Vector::zero(), L::zero()); 4], [L::zero(); PARTS]);
-                    for (index, corner) in corners.iter_mut().enumerate() {
-                        *corner = vertices.gather(index * width);
-                    }
-                    for (index, part) in strain.iter_mut().enumerate() {
-                        *part = L::load(strains.cells(packet * PARTS + index, width));
-                        if saves {
-                            part.store(self.scratch.strains.cells(packet * PARTS + index, width));
-                        }
-                    }
-                    let moves = solve_element(corners, *constants, &mut strain, context);
-                    for (index, mut part) in strain.into_iter().enumerate() {
-                        let cells = strains.cells(packet * PARTS + index, width);
-                        if progress < 1.0 {
-                            part = L::load(cells) + (part - L::load(cells)) * L::splat(progress);
-                        }
-                        part.store(cells);
-                    }
-                    for (index, (position, inv_mass)) in corners.into_iter().enumerate() {
-                        vertices.scatter(index * width, position - moves[index], inv_mass);
-                    }
-                    if !remainders.is_empty() {
-                        let sums =
-                            elements.vertices.of(remainders).part(4 * own * width, 4 * width);
-                        for (index, (position, _)) in corners.into_iter().enumerate() {
-                            let lost = rounded_off(position, -moves[index]);
-                            let (sum, unused) = sums.gather::<L>(index * width);
-                            sums.scatter(index * width, sum + lost, unused);
-                        }
+        vectorize!(L, || {
+            let input = &self.body.input;
+            let progress = input.progress(substep);
+            let context = StepContext {
+                h: L::splat(input.h),
+                is_first: iteration == 0,
+                compensation: input.relaxation.compensation,
+            };
+            let (vertices, width) = (elements.vertices.of(points), L::WIDTH);
+            let constants = bytemuck::cast_slice::<_, L>(&elements.constants).as_chunks().0;
+            for (nth, (packet, constants)) in elements.packets.clone().zip(constants).enumerate() {
+                let vertices = vertices.part(4 * nth * width, 4 * width);
+                let (mut corners, mut strain) =
+                    ([(Vector::zero(), L::zero()); 4], [L::zero(); PARTS]);
+                for (index, corner) in corners.iter_mut().enumerate() {
+                    *corner = vertices.gather(index * width);
+                }
+                for (index, part) in strain.iter_mut().enumerate() {
+                    *part = L::load(strains.cells(packet * PARTS + index, width));
+                    if saves {
+                        part.store(self.scratch.strains.cells(packet * PARTS + index, width));
                     }
                 }
-            },
-        );
+                let moves = solve_element(corners, *constants, &mut strain, context);
+                for (index, mut part) in strain.into_iter().enumerate() {
+                    let cells = strains.cells(packet * PARTS + index, width);
+                    if progress < 1.0 {
+                        part = L::load(cells) + (part - L::load(cells)) * L::splat(progress);
+                    }
+                    part.store(cells);
+                }
+                for (index, (position, inv_mass)) in corners.into_iter().enumerate() {
+                    vertices.scatter(index * width, position - moves[index], inv_mass);
+                }
+                if !remainders.is_empty() {
+                    let sums = elements.vertices.of(remainders).part(4 * nth * width, 4 * width);
+                    for (index, (position, _)) in corners.into_iter().enumerate() {
+                        let lost = rounded_off(position, -moves[index]);
+                        let (sum, unused) = sums.gather::<L>(index * width);
+                        sums.scatter(index * width, sum + lost, unused);
+                    }
+                }
+            }
+        });
     }
 }

@@ -4,8 +4,8 @@
 use glam::Vec3;
 use pliant_core::internal::{BLOCK_VERTICES, Embedding};
 
-use crate::block::{self, point_rows, registers};
-use crate::lanes::{Lanes, Point, Vector};
+use crate::block::{self, points_at, registers};
+use crate::lanes::{Lanes, Point, Vector, vectorize};
 use crate::solver::Member;
 
 /// The rows of `Scratch::followed`.
@@ -31,40 +31,36 @@ impl Member<'_> {
         if slots.is_empty() {
             return;
         }
-        for (slot, (tet_corners, weights)) in
+        for (slot, (corners, weights)) in
             slots.clone().zip(&embedding.tet_corners[slots.start - first..])
         {
-            let base = body.points[tet_corners[0] as usize].get();
+            let base = body.points[corners[0] as usize].get();
             let towards = |i: usize| {
-                (body.points[tet_corners[i] as usize].get() - base) * Point::splat(weights[i])
+                (body.points[corners[i] as usize].get() - base) * Point::splat(weights[i])
             };
             let [x, y, z, _] = (base + (towards(1) + towards(2) + towards(3))).to_array();
             body.set_position(slot, [x, y, z]);
         }
-        L::vectorize(
-            #[inline(always)]
-            || {
-                let input = &body.input;
-                let gain = Vector::splat(input.acceleration) * L::splat(input.h);
-                for block in slots.start / BLOCK_VERTICES..slots.end.div_ceil(BLOCK_VERTICES) {
-                    let followed = &self.scratch.followed[block];
-                    for lane in registers::<L>() {
-                        let (position, _) =
-                            Vector::split(L::load_points(&point_rows(&body.points)[block][lane..]));
-                        let mut velocity = body.velocities[block].load(lane);
-                        if body.needs_areas() {
-                            // Leave out aerodynamics and pressure, so that they too reach the tetrahedra.
-                            velocity = (followed[VELOCITY].load(lane) + gain)
-                                * L::splat(input.velocity_kept);
-                        }
-                        let correction = position - self.scratch.predicted[block].load(lane);
-                        followed[POSITION].store(lane, position);
-                        followed[VELOCITY]
-                            .store(lane, velocity + correction * L::splat(input.frequency));
+        vectorize!(L, || {
+            let input = &body.input;
+            let gain = Vector::splat(input.acceleration) * L::splat(input.h);
+            for block in slots.start / BLOCK_VERTICES..slots.end.div_ceil(BLOCK_VERTICES) {
+                let followed = &self.scratch.followed[block];
+                for lane in registers::<L>() {
+                    let (position, _) = points_at::<L>(&body.points, block, lane);
+                    let mut velocity = body.velocities[block].load(lane);
+                    if body.needs_areas() {
+                        // Leave out aerodynamics and pressure, so that they too reach the tetrahedra.
+                        velocity =
+                            (followed[VELOCITY].load(lane) + gain) * L::splat(input.velocity_kept);
                     }
+                    let correction = position - self.scratch.predicted[block].load(lane);
+                    followed[POSITION].store(lane, position);
+                    followed[VELOCITY]
+                        .store(lane, velocity + correction * L::splat(input.frequency));
                 }
-            },
-        );
+            }
+        });
     }
 
     /// Gives the tetrahedra the impulses that their collision vertices have taken since `place_embedded`.
@@ -72,13 +68,10 @@ impl Member<'_> {
         let Some(embedding) = self.body.layout.embedding() else { return };
         let (body, first) = (self.body, embedding.first_slot as usize);
         for block in first / BLOCK_VERTICES..body.layout.block_count() {
-            if L::vectorize(
-                #[inline(always)]
-                || self.is_disturbed::<L>(block),
-            ) {
+            if vectorize!(L, || self.is_disturbed::<L>(block)) {
                 let end = body.layout.vertex_count().min((block + 1) * BLOCK_VERTICES);
                 (first.max(block * BLOCK_VERTICES)..end)
-                    .for_each(|slot| self.hand_back(embedding, slot));
+                    .for_each(|slot| self.push_corners(embedding, slot));
             }
         }
     }
@@ -87,8 +80,7 @@ impl Member<'_> {
     fn is_disturbed<L: Lanes>(self, block: usize) -> bool {
         let (followed, mut is_disturbed) = (&self.scratch.followed[block], false);
         for lane in registers::<L>() {
-            let (position, _) =
-                Vector::split(L::load_points(&point_rows(&self.body.points)[block][lane..]));
+            let (position, _) = points_at::<L>(&self.body.points, block, lane);
             let shift = position - followed[POSITION].load(lane);
             let kick = self.body.velocities[block].load(lane) - followed[VELOCITY].load(lane);
             is_disturbed |=
@@ -97,7 +89,7 @@ impl Member<'_> {
         is_disturbed
     }
 
-    fn hand_back(self, embedding: &Embedding, slot: usize) {
+    fn push_corners(self, embedding: &Embedding, slot: usize) {
         let (body, followed) = (self.body, &self.scratch.followed[slot / BLOCK_VERTICES]);
         let before = |row: usize| Vec3::from(block::get(&followed[row..], slot % BLOCK_VERTICES));
         let (shift, kick) =
@@ -105,13 +97,11 @@ impl Member<'_> {
         if body.inv_mass(slot) == 0.0 || shift.length_squared() + kick.length_squared() == 0.0 {
             return;
         }
-        let (tet_corners, weights) = embedding.tet_corners[slot - embedding.first_slot as usize];
-        for (tet_corner, weight) in
-            tet_corners.map(|tet_corner| tet_corner as usize).into_iter().zip(weights)
-        {
-            let share = weight * body.inv_mass(tet_corner) / body.inv_mass(slot);
-            body.set_position(tet_corner, (body.point(tet_corner) + shift * share).into());
-            block::add(&body.velocities, tet_corner, (kick * share).into());
+        let (corners, weights) = embedding.tet_corners[slot - embedding.first_slot as usize];
+        for (corner, weight) in corners.map(|corner| corner as usize).into_iter().zip(weights) {
+            let share = weight * body.inv_mass(corner) / body.inv_mass(slot);
+            body.set_position(corner, (body.point(corner) + shift * share).into());
+            block::add(&body.velocities, corner, (kick * share).into());
         }
     }
 }

@@ -6,7 +6,7 @@ use pliant_core::internal::{Air, FrameMotion, Input, Stage};
 use super::member::Member;
 use crate::block::{self, point_rows, registers};
 use crate::constraint::TINY;
-use crate::lanes::{Lanes, Vector};
+use crate::lanes::{Lanes, Vector, vectorize};
 
 impl Member<'_> {
     /// Applies them to a tile. It reads the points of other tiles, and writes none.
@@ -15,29 +15,27 @@ impl Member<'_> {
         if input.air.is_some() && !input.stages.has(Stage::Pressure) {
             self.measure_areas::<L>(tile);
         }
-        L::vectorize(
-            #[inline(always)]
-            || {
-                for block in body.layout.tiles[tile].blocks.clone() {
-                    for lane in registers::<L>() {
-                        let points = &point_rows(&body.points)[block][lane..];
-                        let (position, inv_mass) = Vector::split(L::load_points(points));
-                        let old = body.velocities[block].load::<L>(lane);
-                        let mut velocity = old;
-                        if let Some(drift) = &input.drift {
-                            velocity = carried(position, velocity, drift, input, substep);
-                        }
-                        self.mark_velocities(block, lane, velocity);
-                        if let Some(air) = &input.air {
-                            let area = self.scratch.areas[block].load(lane);
-                            velocity = blown(velocity, area, inv_mass * L::splat(input.h), air);
-                        }
-                        let is_free = L::zero().less_than(inv_mass);
-                        body.velocities[block].store(lane, Vector::select(is_free, velocity, old));
+        vectorize!(L, || {
+            for block in body.layout.tiles[tile].blocks.clone() {
+                for lane in registers::<L>() {
+                    let points = &point_rows(&body.points)[block][lane..];
+                    let (position, inv_mass) = Vector::split(L::load_points(points));
+                    let old = body.velocities[block].load::<L>(lane);
+                    let mut velocity = old;
+                    if let Some(motion) = &input.drift {
+                        velocity = with_frame_forces(position, velocity, motion, input, substep);
                     }
+                    self.mark_velocities(block, lane, velocity);
+                    if let Some(air) = &input.air {
+                        let area = self.scratch.areas[block].load(lane);
+                        velocity =
+                            with_drag_and_lift(velocity, area, inv_mass * L::splat(input.h), air);
+                    }
+                    let is_free = L::zero().less_than(inv_mass);
+                    body.velocities[block].store(lane, Vector::select(is_free, velocity, old));
                 }
-            },
-        );
+            }
+        });
         if let Some((air, ropes)) = input.air.and_then(|air| Some((air, body.layout.ropes()?))) {
             for slot in body.layout.tiles[tile]
                 .slots()
@@ -67,7 +65,12 @@ impl Member<'_> {
 
 /// The velocity after drag and lift. `area` is doubled, and `give` is the velocity that 1 N adds.
 #[inline(always)]
-fn blown<L: Lanes>(velocity: Vector<L>, area: Vector<L>, give: L, air: &Air) -> Vector<L> {
+fn with_drag_and_lift<L: Lanes>(
+    velocity: Vector<L>,
+    area: Vector<L>,
+    give: L,
+    air: &Air,
+) -> Vector<L> {
     let (one, tiny) = (L::splat(1.0), L::splat(TINY));
     let flow = Vector::splat(air.velocity.into()) - velocity;
     let (flux, speed_squared) = (area.dot(flow), flow.length_squared().max(tiny));
@@ -85,27 +88,27 @@ fn blown<L: Lanes>(velocity: Vector<L>, area: Vector<L>, give: L, air: &Air) -> 
 }
 
 #[inline(always)]
-fn carried<L: Lanes>(
+fn with_frame_forces<L: Lanes>(
     position: Vector<L>,
     mut velocity: Vector<L>,
-    drift: &FrameMotion,
+    motion: &FrameMotion,
     input: &Input,
     substep: u32,
 ) -> Vector<L> {
-    let ([linear, angular], h) = (drift.velocity, input.h);
-    let lever = position - Vector::splat((drift.pivot + linear * (h * substep as f32)).into());
+    let ([linear, angular], h) = (motion.velocity, input.h);
+    let lever = position - Vector::splat((motion.pivot + linear * (h * substep as f32)).into());
     if substep == 0 {
         velocity = velocity
-            + Vector::splat(drift.kick[0].into())
-            + Vector::splat(drift.kick[1].into()).cross(lever);
+            + Vector::splat(motion.kick[0].into())
+            + Vector::splat(motion.kick[1].into()).cross(lever);
     }
-    let spin = Vector::splat((angular * drift.share).into());
-    let frame = Vector::splat((linear * drift.share).into()) + spin.cross(lever);
+    let spin = Vector::splat((angular * motion.share).into());
+    let frame = Vector::splat((linear * motion.share).into()) + spin.cross(lever);
     let inwards = spin.cross(frame - Vector::splat(linear.into())) * L::splat(h);
     // The velocity is that of the last substep, so it is compared with the frame's half a substep ago.
     // Cayley's rotation then gives the Coriolis force without adding energy.
-    let (own, turn) = (velocity - frame + inwards * L::splat(0.5), spin * L::splat(h));
-    let once = turn.cross(own);
+    let (relative, turn) = (velocity - frame + inwards * L::splat(0.5), spin * L::splat(h));
+    let once = turn.cross(relative);
     let coriolis =
         (once + turn.cross(once)) * (L::splat(2.0) / (L::splat(1.0) + turn.length_squared()));
     // Damping should slow only the motion within the frame.

@@ -5,7 +5,7 @@ use pliant_core::internal::{BLOCK_VERTICES, Input};
 use super::member::Member;
 use crate::block::{self, point_rows, registers};
 use crate::body::Body;
-use crate::lanes::{Lanes, Point, Vector};
+use crate::lanes::{Lanes, Point, Vector, vectorize};
 
 impl Member<'_> {
     /// Adds one substep's worth of the user's forces on a tile's vertices.
@@ -28,67 +28,57 @@ impl Member<'_> {
 
     /// Saves a tile's state, moves it to the new origin, and applies the speed limit.
     pub(super) fn open_step<L: Lanes>(self, tile: usize) {
-        L::vectorize(
-            #[inline(always)]
-            || {
-                let (body, blocks) = (self.body, self.body.layout.tiles[tile].blocks.clone());
-                let (shift, limit) = (body.input.shift, L::splat(body.input.speed_limit));
-                if body.input.is_fine {
-                    for excess in &self.scratch.excess[blocks.clone()] {
-                        registers::<L>().for_each(|lane| excess.store::<L>(lane, Vector::zero()));
-                    }
-                    for sum in &body.remainders[body.layout.tiles[tile].slots()] {
-                        sum.set(Point::ZERO);
+        vectorize!(L, || {
+            let (body, blocks) = (self.body, self.body.layout.tiles[tile].blocks.clone());
+            let (shift, limit) = (body.input.shift, L::splat(body.input.speed_limit));
+            if body.input.is_fine {
+                for excess in &self.scratch.excess[blocks.clone()] {
+                    registers::<L>().for_each(|lane| excess.store::<L>(lane, Vector::zero()));
+                }
+                for sum in &body.remainders[body.layout.tiles[tile].slots()] {
+                    sum.set(Point::ZERO);
+                }
+            }
+            let rows = point_rows(&body.points)[blocks.clone()]
+                .iter()
+                .zip(&body.velocities[blocks.clone()])
+                .zip(&self.scratch.saved[blocks]);
+            for ((points, velocities), [saved_positions, saved_velocities]) in rows {
+                for lane in registers::<L>() {
+                    let (position, inv_mass) = Vector::split(L::load_points(&points[lane..]));
+                    saved_positions.store(lane, position);
+                    saved_velocities.store(lane, velocities.load::<L>(lane));
+                    limit_speed(velocities, lane, inv_mass, limit);
+                    if shift != [0.0; 3] {
+                        let shifted = position - Vector::splat(shift);
+                        L::store_points(shifted.join(inv_mass), &points[lane..]);
                     }
                 }
-                let rows = point_rows(&body.points)[blocks.clone()]
-                    .iter()
-                    .zip(&body.velocities[blocks.clone()])
-                    .zip(&self.scratch.saved[blocks]);
-                for ((points, velocities), [saved_positions, saved_velocities]) in rows {
-                    for lane in registers::<L>() {
-                        let (position, inv_mass) = Vector::split(L::load_points(&points[lane..]));
-                        saved_positions.store(lane, position);
-                        saved_velocities.store(lane, velocities.load::<L>(lane));
-                        limit_speed(velocities, lane, inv_mass, limit);
-                        if shift != [0.0; 3] {
-                            let shifted = position - Vector::splat(shift);
-                            L::store_points(shifted.join(inv_mass), &points[lane..]);
-                        }
-                    }
-                }
-            },
-        );
+            }
+        });
     }
 
     /// Takes a tile back from the end of its last substep to the end of the step.
     pub(super) fn interpolate<L: Lanes>(self, tile: usize) {
-        L::vectorize(
-            #[inline(always)]
-            || {
-                let (body, input) = (self.body, &self.body.input);
-                let (shift, fraction) = (Vector::splat(input.shift), L::splat(input.fraction));
-                for block in body.layout.tiles[tile].blocks.clone() {
-                    let ([old_positions, old_velocities], velocities) =
-                        (&self.scratch.saved[block], &body.velocities[block]);
-                    for lane in registers::<L>() {
-                        let points = &point_rows(&body.points)[block][lane..];
-                        let (position, inv_mass) = Vector::split(L::load_points(points));
-                        let position =
-                            interpolated(old_positions.load(lane) - shift, position, fraction);
-                        L::store_points(position.join(inv_mass), points);
-                        velocities.store(
-                            lane,
-                            interpolated(
-                                old_velocities.load(lane),
-                                velocities.load(lane),
-                                fraction,
-                            ),
-                        );
-                    }
+        vectorize!(L, || {
+            let (body, input) = (self.body, &self.body.input);
+            let (shift, fraction) = (Vector::splat(input.shift), L::splat(input.fraction));
+            for block in body.layout.tiles[tile].blocks.clone() {
+                let ([old_positions, old_velocities], velocities) =
+                    (&self.scratch.saved[block], &body.velocities[block]);
+                for lane in registers::<L>() {
+                    let points = &point_rows(&body.points)[block][lane..];
+                    let (position, inv_mass) = Vector::split(L::load_points(points));
+                    let position =
+                        interpolated(old_positions.load(lane) - shift, position, fraction);
+                    L::store_points(position.join(inv_mass), points);
+                    velocities.store(
+                        lane,
+                        interpolated(old_velocities.load(lane), velocities.load(lane), fraction),
+                    );
                 }
-            },
-        );
+            }
+        });
     }
 
     /// Undoes the step.

@@ -21,6 +21,10 @@ pub(crate) struct Member<'a> {
     pub motions: &'a [RwLock<Motion>],
 }
 
+/// Some of an island's members, which can be gone through several times.
+pub(crate) trait Members<'a>: Iterator<Item = Member<'a>> + Clone {}
+impl<'a, T: Iterator<Item = Member<'a>> + Clone> Members<'a> for T {}
+
 impl Member<'_> {
     #[inline]
     pub fn stages(self) -> Stages {

@@ -8,7 +8,7 @@ use pliant_core::internal::{self, Adjacency, BLOCK_VERTICES};
 
 use super::member::Member;
 use crate::block::{Row, point_rows, registers};
-use crate::lanes::{Lanes, Vector};
+use crate::lanes::{Lanes, Vector, vectorize};
 use crate::scatter::Indices;
 use crate::scheduler::Worker;
 
@@ -76,33 +76,29 @@ impl Member<'_> {
         let all = self.body.layout.rings();
         // One sum per place in a block, so that the order of additions is the same at every width.
         let sums = Row::default();
-        L::vectorize(
-            #[inline(always)]
-            || {
-                let (points, areas) = (&self.body.points[..], &self.scratch.areas[..]);
-                let rings = all.slots.of(points);
-                for block in self.body.layout.tiles[tile].blocks.clone() {
-                    let (start, end) = (all.starts[block], all.starts[block + 1]);
-                    for lane in registers::<L>() {
-                        let own = &point_rows(points)[block][lane..];
-                        let (centre, _) = Vector::split(L::load_points(own));
-                        // Two triangles with a common edge take one cross product.
-                        let (first, _) = rings.gather::<L>(start + lane);
-                        let (mut before, mut area) = (first, Vector::zero());
-                        for middle in (start + BLOCK_VERTICES..end).step_by(2 * BLOCK_VERTICES) {
-                            let next = middle + BLOCK_VERTICES;
-                            let after =
-                                if next < end { rings.gather(next + lane).0 } else { first };
-                            let spoke = rings.gather(middle + lane).0 - centre;
-                            area = area + spoke.cross(after - before);
-                            before = after;
-                        }
-                        areas[block].store(lane, area);
-                        sums.store(lane, sums.load::<L>(lane) + centre.dot(area));
+        vectorize!(L, || {
+            let (points, areas) = (&self.body.points[..], &self.scratch.areas[..]);
+            let rings = all.slots.of(points);
+            for block in self.body.layout.tiles[tile].blocks.clone() {
+                let (start, end) = (all.starts[block], all.starts[block + 1]);
+                for lane in registers::<L>() {
+                    let centres = &point_rows(points)[block][lane..];
+                    let (centre, _) = Vector::split(L::load_points(centres));
+                    // Two triangles with a common edge take one cross product.
+                    let (first, _) = rings.gather::<L>(start + lane);
+                    let (mut before, mut area) = (first, Vector::zero());
+                    for middle in (start + BLOCK_VERTICES..end).step_by(2 * BLOCK_VERTICES) {
+                        let next = middle + BLOCK_VERTICES;
+                        let after = if next < end { rings.gather(next + lane).0 } else { first };
+                        let spoke = rings.gather(middle + lane).0 - centre;
+                        area = area + spoke.cross(after - before);
+                        before = after;
                     }
+                    areas[block].store(lane, area);
+                    sums.store(lane, sums.load::<L>(lane) + centre.dot(area));
                 }
-            },
-        );
+            }
+        });
         // A cone is a third of base times height, a face is met thrice, and areas are doubled.
         self.scratch.volumes[tile].set(sums.values().map(f64::from).sum::<f64>() / 18.0);
     }

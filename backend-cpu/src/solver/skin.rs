@@ -5,7 +5,7 @@ use pliant_core::internal::{BLOCK_VERTICES, SkinLimits};
 use super::member::Member;
 use crate::block::{point_rows, registers};
 use crate::constraint::TINY;
-use crate::lanes::{Lanes, Vector};
+use crate::lanes::{Lanes, Vector, vectorize};
 
 impl Member<'_> {
     /// Projects a tile's vertices, for the targets at the end of `substep`.
@@ -15,20 +15,17 @@ impl Member<'_> {
             return;
         }
         let left = (input.substeps - 1 - substep) as f32 / input.substeps as f32;
-        L::vectorize(
-            #[inline(always)]
-            || {
-                for block in body.layout.tiles[tile].blocks.clone() {
-                    for lane in registers::<L>() {
-                        let points = &point_rows(&body.points)[block][lane..];
-                        let limits = &input.skin[block * BLOCK_VERTICES + lane..][..L::WIDTH];
-                        let (position, inv_mass) = Vector::split(L::load_points(points));
-                        let position = held(position, limits, L::splat(left));
-                        L::store_points(position.join(inv_mass), points);
-                    }
+        vectorize!(L, || {
+            for block in body.layout.tiles[tile].blocks.clone() {
+                for lane in registers::<L>() {
+                    let points = &point_rows(&body.points)[block][lane..];
+                    let limits = &input.skin[block * BLOCK_VERTICES + lane..][..L::WIDTH];
+                    let (position, inv_mass) = Vector::split(L::load_points(points));
+                    let position = held(position, limits, L::splat(left));
+                    L::store_points(position.join(inv_mass), points);
                 }
-            },
-        );
+            }
+        });
     }
 }
 

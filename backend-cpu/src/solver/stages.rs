@@ -7,7 +7,7 @@
 use pliant_core::StepStage;
 use pliant_core::internal::{Fused, Stage, Stages};
 
-use super::Member;
+use super::{Member, Members};
 use crate::lanes::Lanes;
 use crate::rigid::{Links, Round};
 use crate::scheduler::Worker;
@@ -15,7 +15,7 @@ use crate::soft::SoftScratch;
 
 /// Takes the members of an island through one step, in lockstep.
 pub(crate) fn advance<'a, L: Lanes>(
-    members: impl Iterator<Item = Member<'a>> + Clone,
+    members: impl Members<'a>,
     links: Links,
     worker: &mut Worker,
     soft_scratch: &SoftScratch,
@@ -61,7 +61,7 @@ pub(crate) fn advance<'a, L: Lanes>(
 /// Runs a stage that is not local on the `members` that have it, after the local stages before it.
 fn run_stage<'a, L: Lanes>(
     stage: Stage,
-    members: impl Iterator<Item = Member<'a>> + Clone,
+    members: impl Members<'a>,
     round @ [substep, iteration]: [u32; 2],
     links: Links,
     worker: &mut Worker,

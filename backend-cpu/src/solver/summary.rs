@@ -5,7 +5,7 @@ use pliant_core::internal::BLOCK_VERTICES;
 use super::integrate::limit_speed;
 use super::member::Member;
 use crate::block::{Row, point_rows, registers};
-use crate::lanes::{Lanes, Point, Vector};
+use crate::lanes::{Lanes, Point, Vector, vectorize};
 
 /// The bounds and top speed of a tile or a body, relative to the body's origin.
 #[derive(Clone, Copy)]
@@ -43,10 +43,7 @@ impl Member<'_> {
             let [x, y, z] = body.position(slots.start);
             filler.iter().for_each(|point| point.set(Point::from_array([x, y, z, 0.0])));
         }
-        body.summaries[tile].set(L::vectorize(
-            #[inline(always)]
-            || self.summarise::<L>(tile),
-        ));
+        body.summaries[tile].set(vectorize!(L, || self.summarise::<L>(tile)));
     }
 
     #[inline(always)]

@@ -9,7 +9,7 @@ use super::torque::CounterRotation;
 use super::vertex_pass::{Integrator, State, Vertices, vertex_pass};
 use crate::block::{PointRow, VectorRow, point_rows, registers};
 use crate::contact::{PlaneResponse, PlaneRow, PlaneRules};
-use crate::lanes::{Lanes, Point, Vector, rounded_off};
+use crate::lanes::{Lanes, Point, Vector, rounded_off, vectorize};
 
 /// A tile's vertices. The slices are equally long.
 struct Pass<'a, L> {
@@ -35,10 +35,7 @@ impl Member<'_> {
     pub(super) fn vertex_pass<L: Lanes, const END: bool, const BEGIN: bool>(self, tile: usize) {
         let blocks = self.body.layout.tiles[tile].blocks.clone();
         if END && self.body.input.is_fine {
-            L::vectorize(
-                #[inline(always)]
-                || self.add_remainders::<L>(blocks.clone()),
-            );
+            vectorize!(L, || self.add_remainders::<L>(blocks.clone()));
         }
         if (END && self.body.input.pivot.is_some()) || (BEGIN && self.body.input.is_fine) {
             self.pass_over::<L, END, BEGIN, true>(tile, blocks);
@@ -53,19 +50,16 @@ impl Member<'_> {
         tile: usize,
         blocks: Range<usize>,
     ) {
-        L::vectorize(
-            #[inline(always)]
-            || {
-                let mut pass = self.pass::<L, BEGIN>(tile, blocks.clone());
-                if !EXTRAS {
-                    (pass.counter_rotation, pass.excess) = (None, None);
-                }
-                let mut work_rows =
-                    (!pass.planes.is_empty()).then(|| self.worker_scratch.work_rows.borrow_mut());
-                let count = blocks.len() * (BLOCK_VERTICES / L::WIDTH);
-                vertex_pass::<L, END, BEGIN>(&mut pass, count, work_rows.as_deref_mut());
-            },
-        );
+        vectorize!(L, || {
+            let mut pass = self.pass::<L, BEGIN>(tile, blocks.clone());
+            if !EXTRAS {
+                (pass.counter_rotation, pass.excess) = (None, None);
+            }
+            let mut work_rows =
+                (!pass.planes.is_empty()).then(|| self.worker_scratch.work_rows.borrow_mut());
+            let count = blocks.len() * (BLOCK_VERTICES / L::WIDTH);
+            vertex_pass::<L, END, BEGIN>(&mut pass, count, work_rows.as_deref_mut());
+        });
     }
 
     #[inline(always)]
@@ -127,17 +121,14 @@ impl Member<'_> {
             .layout
             .damps_from_starts()
             .then_some([&scratch.anchor_starts[..], &scratch.starts]);
-        L::vectorize(
-            #[inline(always)]
-            || {
-                tethers.solve::<L>(
-                    blocks,
-                    [&scratch.anchors, &body.points, &body.remainders],
-                    starts,
-                    body.input.frequency,
-                )
-            },
-        );
+        vectorize!(L, || {
+            tethers.solve::<L>(
+                blocks,
+                [&scratch.anchors, &body.points, &body.remainders],
+                starts,
+                body.input.frequency,
+            )
+        });
     }
 }
 
@@ -149,20 +140,20 @@ fn place<L: Lanes>(index: usize) -> (usize, usize) {
 
 impl<L: Lanes> Vertices<L> for Pass<'_, L> {
     #[inline(always)]
-    fn press(
+    fn response(
         &mut self,
         index: usize,
         state: State<L>,
         approach: Vector<L>,
     ) -> Option<PlaneResponse<L>> {
         let (block, lane) = place::<L>(index);
-        self.planes[block].press(lane, state[0], [state[1], approach], &self.rules)
+        self.planes[block].response(lane, state[0], [state[1], approach], &self.rules)
     }
 
     #[inline(always)]
-    fn push(&self, index: usize, press: PlaneResponse<L>, state: State<L>) -> State<L> {
+    fn push(&self, index: usize, response: PlaneResponse<L>, state: State<L>) -> State<L> {
         let (block, lane) = place::<L>(index);
-        self.planes[block].push(lane, press, state, self.gained.map(|all| &all[block]))
+        self.planes[block].push(lane, response, state, self.gained.map(|all| &all[block]))
     }
 
     #[inline(always)]

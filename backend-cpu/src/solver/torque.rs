@@ -9,7 +9,7 @@ use pliant_core::internal::{BLOCK_VERTICES, INERTIA_FLOOR, Pivot};
 use super::member::Member;
 use super::summary::fold;
 use crate::block::{self, Row, point_rows, registers};
-use crate::lanes::{Lanes, Rows, Vector};
+use crate::lanes::{Lanes, Rows, Vector, vectorize};
 use crate::scheduler::Worker;
 
 /// Sums of mass times: the lever, its squares, its products yz, zx and xy, and the lever cross the
@@ -74,47 +74,43 @@ impl Member<'_> {
         let blocks = blocks.start..end.div_ceil(BLOCK_VERTICES).clamp(blocks.start, blocks.end);
         // One sum per place in a block, so that the order of additions is the same at every width.
         let rows: [Row; 12] = Default::default();
-        L::vectorize(
-            #[inline(always)]
-            || {
-                let (centre, h) = (centre.spread(), L::splat(body.input.h));
-                let (points, remainders) = (point_rows(&body.points), point_rows(&body.remainders));
-                let (velocities, predicted) = (&body.velocities[..], &self.scratch.predicted[..]);
-                for lane in registers::<L>() {
-                    let mut sums = [L::zero(); 12];
-                    let vertices = (points[blocks.clone()].iter().zip(&velocities[blocks.clone()]))
-                        .zip(&predicted[blocks.clone()]);
-                    for (block, ((points, velocities), predicted)) in blocks.clone().zip(vertices) {
-                        let (position, inv_mass) = Vector::split(L::load_points(&points[lane..]));
-                        let predicted = predicted.load(lane);
-                        let mut correction = position - predicted;
-                        if let Some(sums) = remainders.get(block) {
-                            correction =
-                                correction + Vector::split(L::load_points(&sums[lane..])).0;
-                        }
-                        let counts = has_mass(block * BLOCK_VERTICES + lane, end, inv_mass);
-                        let lever = (predicted - velocities.load(lane) * h) - centre;
-                        let first = lever * (L::splat(1.0) / inv_mass).only_where(counts);
-                        let terms = [
-                            first,
-                            Vector::new(first.x * lever.x, first.y * lever.y, first.z * lever.z),
-                            Vector::new(first.y * lever.z, first.z * lever.x, first.x * lever.y),
-                            first.cross(correction),
-                        ];
-                        for (index, term) in terms.into_iter().enumerate() {
-                            let sum = sums.vector(3 * index) + term;
-                            sums.set_vector(3 * index, sum);
-                        }
+        vectorize!(L, || {
+            let (centre, h) = (centre.spread(), L::splat(body.input.h));
+            let (points, remainders) = (point_rows(&body.points), point_rows(&body.remainders));
+            let (velocities, predicted) = (&body.velocities[..], &self.scratch.predicted[..]);
+            for lane in registers::<L>() {
+                let mut sums = [L::zero(); 12];
+                let vertices = (points[blocks.clone()].iter().zip(&velocities[blocks.clone()]))
+                    .zip(&predicted[blocks.clone()]);
+                for (block, ((points, velocities), predicted)) in blocks.clone().zip(vertices) {
+                    let (position, inv_mass) = Vector::split(L::load_points(&points[lane..]));
+                    let predicted = predicted.load(lane);
+                    let mut correction = position - predicted;
+                    if let Some(sums) = remainders.get(block) {
+                        correction = correction + Vector::split(L::load_points(&sums[lane..])).0;
                     }
-                    rows.iter().zip(sums).for_each(|(row, sum)| row.store(lane, sum));
+                    let counts = has_mass(block * BLOCK_VERTICES + lane, end, inv_mass);
+                    let lever = (predicted - velocities.load(lane) * h) - centre;
+                    let first = lever * (L::splat(1.0) / inv_mass).only_where(counts);
+                    let terms = [
+                        first,
+                        Vector::new(first.x * lever.x, first.y * lever.y, first.z * lever.z),
+                        Vector::new(first.y * lever.z, first.z * lever.x, first.x * lever.y),
+                        first.cross(correction),
+                    ];
+                    for (index, term) in terms.into_iter().enumerate() {
+                        let sum = sums.vector(3 * index) + term;
+                        sums.set_vector(3 * index, sum);
+                    }
                 }
-                let mut moments = [0.0; 12];
-                for (moment, row) in moments.iter_mut().zip(&rows) {
-                    *moment = fold(row, BLOCK_VERTICES, |a, b| a + b);
-                }
-                moments
-            },
-        )
+                rows.iter().zip(sums).for_each(|(row, sum)| row.store(lane, sum));
+            }
+            let mut moments = [0.0; 12];
+            for (moment, row) in moments.iter_mut().zip(&rows) {
+                *moment = fold(row, BLOCK_VERTICES, |a, b| a + b);
+            }
+            moments
+        })
     }
 
     fn solve_counter_rotation(self, pivot: Pivot) -> CounterRotation {

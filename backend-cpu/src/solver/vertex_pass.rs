@@ -20,14 +20,14 @@ pub(crate) trait Vertices<L: Lanes> {
     fn store<const BEGIN: bool>(&mut self, index: usize, state: State<L>, inv_mass: L);
 
     /// The response to the vertices' cached planes. `None` if they touch in no lane.
-    fn press(
+    fn response(
         &mut self,
         index: usize,
         state: State<L>,
         approach: Vector<L>,
     ) -> Option<PlaneResponse<L>>;
 
-    fn push(&self, index: usize, press: PlaneResponse<L>, state: State<L>) -> State<L>;
+    fn push(&self, index: usize, response: PlaneResponse<L>, state: State<L>) -> State<L>;
 }
 
 /// With `END`, this is `Stage::Velocities`. With `BEGIN`, it is `Stage::Integrate`, or goes on to that.
@@ -53,14 +53,14 @@ pub(crate) fn vertex_pass<L: Lanes, const END: bool, const BEGIN: bool>(
         let mut touching = 0;
         for index in first..count.min(first + RUN) {
             let (state, inv_mass, approach) = vertices.load::<true>(index);
-            let Some(press) = vertices.press(index, state, approach) else {
+            let Some(response) = vertices.response(index, state, approach) else {
                 vertices.store::<BEGIN>(index, state, inv_mass);
                 continue;
             };
             let rows = &mut work_rows[touching];
             rows[..4].copy_from_slice(&state[0].join(inv_mass));
             rows.set_vector(4, state[1]);
-            rows[7..].copy_from_slice(&press.to_rows());
+            rows[7..].copy_from_slice(&response.to_rows());
             indices[touching] = index;
             touching += 1;
         }

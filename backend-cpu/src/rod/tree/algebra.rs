@@ -1,6 +1,6 @@
 //! The 3 x 3 blocks of a tree's matrix.
 
-use std::ops::{Add, Mul, Sub};
+use std::ops::Mul;
 
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Matrix, Quaternion, Vector};
@@ -53,24 +53,6 @@ impl<L: Lanes> Matrix<L> {
     #[inline(always)]
     pub(super) fn levered(self, arm: Vector<L>) -> Self {
         Self::new(arm.cross(self.x), arm.cross(self.y), arm.cross(self.z))
-    }
-}
-
-impl<L: Lanes> Add for Matrix<L> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        Self::new(self.x + other.x, self.y + other.y, self.z + other.z)
-    }
-}
-
-impl<L: Lanes> Sub for Matrix<L> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn sub(self, other: Self) -> Self {
-        Self::new(self.x - other.x, self.y - other.y, self.z - other.z)
     }
 }
 

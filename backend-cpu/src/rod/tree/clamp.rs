@@ -18,7 +18,8 @@ impl TreePass<'_> {
             let node = &nodes[index as usize];
             let saved = &self.member.scratch.rods.saved_rotations[node.rod as usize];
             let saved = quaternion(saved.get().to_array());
-            let rotation = if let Ok(at) = self.turns.binary_search_by_key(&index, |own| own.node) {
+            let rotation = if let Ok(at) = self.turns.binary_search_by_key(&index, |turn| turn.node)
+            {
                 let (turn, given) = (self.turns[at], quaternion(self.turns[at].rotation));
                 let goal = if turn.is_relative { given * saved } else { given };
                 let nearer = goal.scaled(if goal.dot(saved) < 0.0 { -1.0 } else { 1.0 });

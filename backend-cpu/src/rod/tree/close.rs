@@ -95,15 +95,15 @@ impl<L: Lanes> Trees<'_, L> {
         let (zero, one) = (L::zero(), L::splat(1.0));
         let (mut holds, mut moment, mut momentum) = (zero, Vector::zero(), Vector::zero());
         for (index, node) in self.nodes.iter().enumerate() {
-            let mut own = L::select(zero.less_than(node[MASS]), self.kept[index][BEARS], one);
+            let mut held = L::select(zero.less_than(node[MASS]), self.kept[index][IS_ACTIVE], one);
             if index > 0 {
-                own = L::select(self.packet.values::<L>(index).can_turn(), own, one);
+                held = L::select(self.packet.values::<L>(index).can_turn(), held, one);
             }
             holds = holds
                 + if self.pass.condensed_joints.is_empty() {
-                    own
+                    held
                 } else {
-                    own + node[CONDENSED_JOINT]
+                    held + node[CONDENSED_JOINT]
                 };
             moment = moment + self.start(index) * node[MASS];
             momentum = momentum + node.vector(SHIFT) * node[MASS];
@@ -111,18 +111,18 @@ impl<L: Lanes> Trees<'_, L> {
         let (is_held, is_free) =
             (zero.less_than(holds), holds.less_than(L::splat(f32::MIN_POSITIVE)));
         let (centre, shift) = (moment * (one / self.mass), momentum * (one / self.mass));
-        let (mut spread, mut own_inertia, mut spin) = (Matrix::scalar(zero), zero, Vector::zero());
+        let (mut spread, mut rod_inertia, mut spin) = (Matrix::scalar(zero), zero, Vector::zero());
         for (index, node) in self.nodes.iter().enumerate().filter(|_| L::any(is_free)) {
             let (lever, inertia) =
                 (self.start(index) - centre, self.packet.values::<L>(index).inertia);
             spread = spread + Matrix::along(lever, node[MASS]);
-            own_inertia = own_inertia + inertia;
+            rod_inertia = rod_inertia + inertia;
             spin = spin
                 + lever.cross(node.vector(SHIFT)) * node[MASS]
                 + (node.vector(CORRECTED) + node.vector(TURN) * scale) * inertia;
         }
         // About the axis of a straight rod there is too little inertia to divide rounding by.
-        let floor = own_inertia + spread.diagonal_sum() * L::splat(1e-4);
+        let floor = rod_inertia + spread.diagonal_sum() * L::splat(1e-4);
         let inertia = Matrix::scalar(spread.diagonal_sum() + floor) - spread;
         let turn = Factors::new(inertia.symmetric(), floor).solve(spin);
         RigidMove {

@@ -19,7 +19,7 @@ pub(super) use packets::TreeLayout;
 
 use pliant_core::internal::rods::{ClampTurn, MAX_TREE_ROUNDS, RodCondensedJoint};
 
-use crate::lanes::{Lanes, Registers};
+use crate::lanes::{Lanes, Registers, vectorize};
 use crate::rigid::Links;
 use crate::solver::Member;
 use packets::{Packet, Part};
@@ -72,17 +72,11 @@ impl TreePass<'_> {
                 length: L::from_slice(&packet.lengths),
             };
             if turns {
-                L::vectorize(
-                    #[inline(always)]
-                    || trees.turn(),
-                );
+                vectorize!(L, || trees.turn());
                 self.steer_clamps(packet);
             }
             if solves {
-                L::vectorize(
-                    #[inline(always)]
-                    || trees.solve(),
-                );
+                vectorize!(L, || trees.solve());
             }
         }
     }

@@ -48,21 +48,25 @@ impl<L: Lanes> Trees<'_, L> {
     #[inline(always)]
     fn with_vertex(&mut self, index: usize) -> Subtree<L> {
         let node = &mut self.nodes[index];
-        let mut own = Subtree::take(node, AT_TIP);
+        let mut subtree = Subtree::take(node, AT_TIP);
         let fixed = self.mass * L::splat(RIGID_RATIO * FIXED_RATIO);
-        let plane = self.mass * L::splat(PLANE_RATIO) * self.kept[index][BEARS];
-        let (normal, friction) =
-            (node.vector(NORMAL), self.kept[index][FRICTION_STIFFNESS] * self.kept[index][BEARS]);
-        own.linear = own.linear.raised(L::select(is_free(node), node[MASS] + friction, fixed))
-            + Matrix::along(normal, plane - friction);
-        own.force = own.force + normal * (plane * node[RISE])
+        let plane = self.mass * L::splat(PLANE_RATIO) * self.kept[index][IS_ACTIVE];
+        let (normal, friction) = (
+            node.vector(NORMAL),
+            self.kept[index][FRICTION_STIFFNESS] * self.kept[index][IS_ACTIVE],
+        );
+        subtree.linear =
+            subtree.linear.raised(L::select(is_free(node), node[MASS] + friction, fixed))
+                + Matrix::along(normal, plane - friction);
+        subtree.force = subtree.force + normal * (plane * node[RISE])
             - along_plane(node, node.vector(MOVED)) * friction;
         if !self.pass.condensed_joints.is_empty() {
-            own.linear = own.linear + symmetric(node, CONDENSED_JOINT);
-            own.force = own.force + symmetric(node, CONDENSED_JOINT).times(node.vector(ANCHOR));
+            subtree.linear = subtree.linear + symmetric(node, CONDENSED_JOINT);
+            subtree.force =
+                subtree.force + symmetric(node, CONDENSED_JOINT).times(node.vector(ANCHOR));
         }
-        own.linear = own.linear.symmetric();
-        own
+        subtree.linear = subtree.linear.symmetric();
+        subtree
     }
 
     /// Eliminates the vertex, which a spring holds to the end of the rod, and moves on to the base.
@@ -241,15 +245,20 @@ impl<L: Lanes> Trees<'_, L> {
     pub(super) fn plane_push(&self, index: usize) -> L {
         let node = &self.nodes[index];
         let depth = node[RISE] - node.vector(NORMAL).dot(node.vector(SHIFT));
-        depth * (self.mass * L::splat(PLANE_RATIO) * node[INV_MASS]) * self.kept[index][BEARS]
+        depth * (self.mass * L::splat(PLANE_RATIO) * node[INV_MASS]) * self.kept[index][IS_ACTIVE]
     }
 
     /// Whether the active set is wrong: an active plane pulls, or the vertex is below an inactive one.
     #[inline(always)]
     fn is_plane_wrong(&self, index: usize) -> L::Mask {
-        let (node, bears) = (&self.nodes[index], L::zero().less_than(self.kept[index][BEARS]));
+        let (node, is_active) =
+            (&self.nodes[index], L::zero().less_than(self.kept[index][IS_ACTIVE]));
         let depth = node[RISE] - node.vector(NORMAL).dot(node.vector(SHIFT));
-        (self.piece() * L::splat(1e-3)).less_than(L::select(bears, -self.plane_push(index), depth))
+        (self.piece() * L::splat(1e-3)).less_than(L::select(
+            is_active,
+            -self.plane_push(index),
+            depth,
+        ))
     }
 
     /// The next guess of the stiffness that gives Coulomb's force for the vertex's slip.
@@ -267,7 +276,7 @@ impl<L: Lanes> Trees<'_, L> {
         // One that breaks loose starts again from zero, since this converges far faster from below.
         let sliding = found.only_where(kept[FRICTION_STIFFNESS].less_than(stuck));
         let next = L::select(found.less_than(stuck), sliding, stuck);
-        L::select(L::zero().less_than(kept[BEARS]), next, self.first_friction_stiffness(index))
+        L::select(L::zero().less_than(kept[IS_ACTIVE]), next, self.first_friction_stiffness(index))
     }
 
     /// A loaded vertex is first taken to stick. A foot that skids bears little, and would never stop.
@@ -282,7 +291,8 @@ impl<L: Lanes> Trees<'_, L> {
     fn is_friction_wrong(&self, index: usize) -> L::Mask {
         let (kept, found) = (&self.kept[index], self.friction_stiffness(index));
         let guess = kept[FRICTION_STIFFNESS];
-        (guess.min(found) + self.nodes[index][MASS]).less_than((guess - found).abs() * kept[BEARS])
+        (guess.min(found) + self.nodes[index][MASS])
+            .less_than((guess - found).abs() * kept[IS_ACTIVE])
     }
 
     /// Takes the solution as the next guess, in the lanes where it is not yet exact.
@@ -295,7 +305,7 @@ impl<L: Lanes> Trees<'_, L> {
             let friction = self.friction_stiffness(index);
             let (node, kept) = (&mut self.nodes[index], &mut self.kept[index]);
             kept[FRICTION_STIFFNESS] = L::select(goes_on, friction, kept[FRICTION_STIFFNESS]);
-            kept[BEARS] = L::select(switches, L::splat(1.0) - kept[BEARS], kept[BEARS]);
+            kept[IS_ACTIVE] = L::select(switches, L::splat(1.0) - kept[IS_ACTIVE], kept[IS_ACTIVE]);
             if index == 0 {
                 continue;
             }

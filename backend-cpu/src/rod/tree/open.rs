@@ -90,7 +90,7 @@ impl<L: Lanes> Trees<'_, L> {
                 [x.values_mut()[lane], y.values_mut()[lane], z.values_mut()[lane]] =
                     plane.normal.to_array();
                 level.values_mut()[lane] = plane.level;
-                node[FRICTION].values_mut()[lane] = plane.contact_material.friction;
+                node[FRICTION].values_mut()[lane] = plane.material.friction;
             }
         }
         // A vertex that began below its plane goes no deeper, and is left to the contact.
@@ -99,7 +99,7 @@ impl<L: Lanes> Trees<'_, L> {
         node.set_vector(NORMAL, normal);
         node[RISE] = depth.min(-normal.dot(moved));
         if self.pass.substep == 0 {
-            kept[BEARS] = L::splat(1.0).only_where(zero.less_than(node[RISE]));
+            kept[IS_ACTIVE] = L::splat(1.0).only_where(zero.less_than(node[RISE]));
         }
     }
 
@@ -133,21 +133,17 @@ impl<L: Lanes> Trees<'_, L> {
             node[CONDENSED_JOINT..AT_TIP].fill(L::zero());
         }
         for (lane, &root) in self.packet.roots.iter().enumerate() {
-            let own = &pass.condensed_joints[pass
-                .condensed_joints
-                .partition_point(|condensed_joint| condensed_joint.node < root)..];
-            let own = own.iter().take_while(|condensed_joint| condensed_joint.node < root + count);
+            let first = pass.condensed_joints.partition_point(|joint| joint.node < root);
+            let joints = &pass.condensed_joints[first..];
+            let joints = joints.iter().take_while(|joint| joint.node < root + count);
             let mass = &mut self.mass.values_mut()[lane];
-            own.clone().for_each(|condensed_joint| {
-                *mass += pass.links.load_mass(condensed_joint).min(MAX_NODE_MASS)
-            });
-            for condensed_joint in own {
-                let index = (condensed_joint.node - root) as usize;
-                let (stiffness, anchor) = pass.links.spring(
-                    condensed_joint,
-                    *mass * RIGID_RATIO,
-                    [pass.substep, pass.iteration],
-                );
+            joints
+                .clone()
+                .for_each(|joint| *mass += pass.links.load_mass(joint).min(MAX_NODE_MASS));
+            for joint in joints {
+                let index = (joint.node - root) as usize;
+                let (stiffness, anchor) =
+                    pass.links.spring(joint, *mass * RIGID_RATIO, [pass.substep, pass.iteration]);
                 let [xx, xy, xz, _, yy, yz, _, _, zz] = stiffness.to_cols_array();
                 let values = [xx, xy, xz, yy, yz, zz, anchor.x, anchor.y, anchor.z];
                 let node = &mut self.nodes[index];
@@ -158,7 +154,7 @@ impl<L: Lanes> Trees<'_, L> {
                 for row in &mut node[NORMAL..CONDENSED_JOINT] {
                     row.values_mut()[lane] = 0.0;
                 }
-                self.kept[index][BEARS].values_mut()[lane] = 0.0;
+                self.kept[index][IS_ACTIVE].values_mut()[lane] = 0.0;
             }
         }
     }

@@ -62,7 +62,8 @@ impl TreeLayout {
     pub fn pack(forest: &RodForest, width: usize) -> Self {
         let mut alike = BTreeMap::<Vec<_>, Vec<_>>::new();
         for tree in &forest.trees {
-            let links = forest.nodes[tree.nodes.clone()].iter().map(|own| (own.base, own.parent));
+            let links =
+                forest.nodes[tree.nodes.clone()].iter().map(|node| (node.base, node.parent));
             alike.entry(links.collect()).or_default().push(tree);
         }
         let (mut wide, mut lone) = (Vec::new(), Vec::new());
@@ -100,10 +101,10 @@ impl Packet {
             let (base, parent) = (node.base as usize, node.parent as usize);
             links.push(Link { base, parent, is_forked: false });
             links[parent].is_forked |= parent != base;
-            slots.extend(row(index).map(|own| own.slot));
-            rods.extend(row(index).map(|own| own.rod));
+            slots.extend(row(index).map(|node| node.slot));
+            rods.extend(row(index).map(|node| node.rod));
             values.extend(
-                (0..VALUES).flat_map(|field| row(index).map(move |own| fields(own)[field])),
+                (0..VALUES).flat_map(|field| row(index).map(move |node| fields(node)[field])),
             );
         }
         let clamps = trees.iter().flat_map(|tree| tree.nodes.clone().skip(1));

@@ -63,9 +63,9 @@ pub(super) const PREDICTED: usize = REMAINDER + 3;
 pub(super) const LAST_STRETCH: usize = PREDICTED + 4;
 /// The guesses: the size of the rod's force, and 1 if the vertex's plane is active.
 pub(super) const GUESSED_FORCE: usize = LAST_STRETCH + 3;
-pub(super) const BEARS: usize = GUESSED_FORCE + 1;
+pub(super) const IS_ACTIVE: usize = GUESSED_FORCE + 1;
 /// The stiffness of the spring that stands for the plane's friction.
-pub(super) const FRICTION_STIFFNESS: usize = BEARS + 1;
+pub(super) const FRICTION_STIFFNESS: usize = IS_ACTIVE + 1;
 const KEPT_ROWS: usize = FRICTION_STIFFNESS + 1;
 
 /// How many rows the nodes of the largest packet take, and how many all packets keep.
