@@ -72,14 +72,10 @@ pub(crate) fn point_rows(points: &[Cell<Point>]) -> &[PointRow] {
     points.as_chunks().0
 }
 
-/// The positions and inverse masses of a block, from `lane` on.
+/// The positions and inverse masses of a block, from the lane `at` on.
 #[inline(always)]
-pub(crate) fn points_at<L: Lanes>(
-    all: &[Cell<Point>],
-    block: usize,
-    lane: usize,
-) -> (Vector<L>, L) {
-    Vector::split(L::load_points(&point_rows(all)[block][lane..]))
+pub(crate) fn points_at<L: Lanes>(all: &[Cell<Point>], block: usize, at: usize) -> (Vector<L>, L) {
+    Vector::split(L::load_points(&point_rows(all)[block][at..]))
 }
 
 /// Adds a vector to the point in each lane.

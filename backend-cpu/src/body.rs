@@ -60,6 +60,7 @@ impl Body {
             points[slot as usize].set(Point::from_array([x, y, z, vertex.inv_mass()]));
             block::set(&velocities, slot as usize, vertex.velocity());
         }
+        let sample_groups = internal::edge_samples(&layout.shared).len().div_ceil(SAMPLE_GROUP);
         let saved = internal::damped_errors(body);
         let mut errors =
             vec![Cell::new(0.0); if layout.damps_sweeps() { layout.lane_count } else { 0 }];
@@ -72,10 +73,7 @@ impl Body {
             errors,
             has_history: !saved.is_empty(),
             remainders: Vec::new(),
-            sampled: vec![
-                Cell::default();
-                internal::edge_samples(&layout.shared).len().div_ceil(SAMPLE_GROUP)
-            ],
+            sampled: vec![Cell::default(); sample_groups],
             slot: slot.index(),
             rods: Rods::new(body.rods()),
             strains: Strains::new(internal::strains(body), &layout.element_order, layout.width),
@@ -230,10 +228,9 @@ impl Body {
                 }
             }
             Output::Velocities(velocities) => {
-                velocities
-                    .iter_mut()
-                    .zip(slots)
-                    .for_each(|(out, &slot)| *out = block::get(&self.velocities, slot as usize));
+                for (velocity, &slot) in velocities.iter_mut().zip(slots) {
+                    *velocity = block::get(&self.velocities, slot as usize);
+                }
             }
             Output::Rods(rods) => {
                 rods.iter_mut().enumerate().for_each(|(rod, state)| *state = self.rods.get(rod))
@@ -243,14 +240,14 @@ impl Body {
             }
             Output::DampedErrors(errors) => {
                 if self.has_history {
+                    let layout = &self.layout;
                     errors.resize(
-                        internal::first_of_kind(&self.layout.shared, ConstraintKind::Tether),
+                        internal::first_of_kind(&layout.shared, ConstraintKind::Tether),
                         0.0,
                     );
-                    self.layout
-                        .lane_order()
-                        .zip(&self.errors)
-                        .for_each(|(place, error)| errors[place] = error.get());
+                    for (place, error) in layout.lane_order().zip(&self.errors) {
+                        errors[place] = error.get();
+                    }
                 }
             }
             _ => return Err(Error::Backend("reading that is not implemented".into())),
@@ -276,16 +273,15 @@ impl Body {
         self.origin = absolute(self.input.shift, self.origin);
         let [min, max] = [summary.min, summary.max].map(|corner| absolute(corner, self.origin));
         report.moved(slot, min, max, summary.top_speed_squared.sqrt());
+        let results = internal::results(report);
         if self.input.measures {
-            internal::results(report)
-                .strains
-                .extend(self.sampled.iter().map(|group| (slot, group.get())));
+            results.strains.extend(self.sampled.iter().map(|group| (slot, group.get())));
         }
         if self.input.obstacles.is_empty() {
             return;
         }
 
-        let (results, found) = (internal::results(report), self.found.get_mut());
+        let found = self.found.get_mut();
         results.touches.extend(found.obstacles.drain(..).map(|obstacle| (slot, obstacle)));
         let in_world = |touch: Touch| (slot, touch.seen_from_world(self.origin));
         results.contacts.extend(found.contacts.drain(..).map(in_world));

@@ -9,7 +9,7 @@ use pliant_core::internal::{BUNDLE_VERTICES, Pattern, Relaxation, patterns};
 
 use super::batch::WAVE_BUNDLES;
 use super::cache::{CACHE_ROWS, DELTA_LAMBDA, Geometry, kept_geometry, moves};
-use super::{Batch, Kernel, KernelWork};
+use super::{Batch, Kernel, KernelWork, with_kernel};
 use crate::lanes::{Lanes, Point, Registers, Rows, Vector, rounded_off, vectorize};
 use crate::scatter::Indexed;
 
@@ -50,17 +50,16 @@ macro_rules! unrolled {
     )*};
 }
 
-pub(super) struct Drive<'a, L> {
+/// Solves a batch once. `work_rows` is working memory.
+pub(crate) fn solve<L: Lanes>(batch: &Batch, sweep: &Sweep, work_rows: &mut Registers) {
+    with_kernel(batch.kind, Drive::<L> { batch, sweep, work_rows, lanes: PhantomData });
+}
+
+struct Drive<'a, L> {
     batch: &'a Batch,
     sweep: &'a Sweep<'a>,
     work_rows: &'a mut Registers,
     lanes: PhantomData<L>,
-}
-
-impl<'a, L> Drive<'a, L> {
-    pub fn new(batch: &'a Batch, sweep: &'a Sweep<'a>, work_rows: &'a mut Registers) -> Self {
-        Self { batch, sweep, work_rows, lanes: PhantomData }
-    }
 }
 
 impl<L: Lanes> KernelWork for Drive<'_, L> {
@@ -120,15 +119,11 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
     #[inline(always)]
     fn solve(&self, work_rows: &mut [L]) {
         let lanes = Self::VERTICES * L::WIDTH;
-        let vertices =
-            self.batch.vertices.of(self.sweep.points).part(self.first * lanes, self.count * lanes);
+        let (indices, first, count) =
+            (&self.batch.vertices, self.first * lanes, self.count * lanes);
+        let vertices = indices.of(self.sweep.points).part(first, count);
         let is_fine = EXTRAS && !self.sweep.remainders.is_empty();
-        let remainders = is_fine.then(|| {
-            self.batch
-                .vertices
-                .of(self.sweep.remainders)
-                .part(self.first * lanes, self.count * lanes)
-        });
+        let remainders = is_fine.then(|| indices.of(self.sweep.remainders).part(first, count));
         if let Some(remainders) = remainders {
             for (rows, indices) in
                 work_rows.chunks_exact_mut(Self::ROWS).zip(remainders.chunks(lanes))

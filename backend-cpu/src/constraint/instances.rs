@@ -83,14 +83,14 @@ impl Instances {
         Self { kinds: schedule.phases[0][0].type_batches.iter().map(runs).collect(), tethers }
     }
 
-    /// Solves all constraints but the tethers. `work_rows` is working memory.
+    /// Solves all constraints but the tethers. `work` is working memory.
     pub fn solve<L: Lanes>(
         &self,
         points: &mut FlockPoints<L>,
         input: &Input,
-        work_rows: &mut Registers,
+        work: &mut Registers,
     ) {
-        let cache = work_rows.rows(RUN);
+        let cache = work.rows(RUN);
         for (kind, runs) in &self.kinds {
             with_kernel(*kind, Solve { runs, points, input, cache });
         }

@@ -22,7 +22,7 @@ mod triangle_bend;
 mod volume;
 
 pub(crate) use batch::Batch;
-pub(crate) use driver::Sweep;
+pub(crate) use driver::{Sweep, solve};
 pub(crate) use instances::{FLOCK_VERTICES, FlockPoints, Instances};
 pub(crate) use tether::Tethers;
 pub(crate) use tetrahedron::{StepContext, solve_element};
@@ -32,13 +32,8 @@ use std::ops::Range;
 use pliant_core::ConstraintKind;
 use pliant_core::internal::Relaxation;
 
-use crate::lanes::{Lanes, Registers, Vector};
+use crate::lanes::{Lanes, Vector};
 use cache::{GEOMETRY_ROWS, Geometry};
-
-/// Solves a batch once. `work_rows` is working memory.
-pub(crate) fn solve<L: Lanes>(batch: &Batch, sweep: &Sweep, work_rows: &mut Registers) {
-    with_kernel(batch.kind, driver::Drive::<L>::new(batch, sweep, work_rows));
-}
 
 /// Work that can run with any kind's maths.
 pub(crate) trait KernelWork {
@@ -85,12 +80,8 @@ pub(crate) trait Kernel<const N: usize>: Sized {
     fn evaluate<L: Lanes>(geometry: &Geometry<L>, inv_masses: [L; N], rest: L) -> Linearized<L, N>;
 
     #[inline(always)]
-    fn linearize<L: Lanes>(
-        positions: [Vector<L>; N],
-        inv_masses: [L; N],
-        rest: L,
-    ) -> Linearized<L, N> {
-        Self::evaluate(&Self::geometry(positions), inv_masses, rest)
+    fn linearize<L: Lanes>(at: [Vector<L>; N], inv_masses: [L; N], rest: L) -> Linearized<L, N> {
+        Self::evaluate(&Self::geometry(at), inv_masses, rest)
     }
 }
 

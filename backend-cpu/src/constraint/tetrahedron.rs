@@ -49,7 +49,6 @@ pub(crate) fn solve_element<L: Lanes>(
     let rotation = rotation_of(deformation, cofactors, volume);
 
     // A damped spring equals a stiffer one that pulls towards a share of its last strain.
-
     let span = h + damping;
     if is_first {
         let kept = damping / span;

@@ -8,7 +8,7 @@ use pliant_core::internal::{
 use super::planes::{Plane, has_facets_near};
 use super::primitives::Primitive;
 use super::{SLOP, TileContacts};
-use crate::block::{Row, point_rows, points_at, registers};
+use crate::block::{Row, points_at, registers};
 use crate::lanes::{Lanes, Vector, vectorize};
 use crate::rigid::Frame;
 use crate::solver::Member;
@@ -34,10 +34,8 @@ impl Member<'_> {
         contacts.places.resize(TILE_VERTICES, 0);
         for &index in &contacts.near {
             let obstacle = &input.obstacles[index as usize];
-            if contacts.near.len() > 1
-                || !obstacle.is_cacheable
-                || obstacle.leaf_shape.mesh().is_some()
-            {
+            let plane_suffices = obstacle.is_cacheable && obstacle.leaf_shape.mesh().is_none();
+            if contacts.near.len() > 1 || !plane_suffices {
                 vectorize!(L, || self.find_vertices::<L>(tile, index, &mut contacts.vertices));
             }
         }
@@ -54,12 +52,10 @@ impl Member<'_> {
             };
             let mut is_near = false;
             for lane in registers::<L>() {
-                let points = &point_rows(&self.body.points)[block][lane..];
-                let (distance, _) = primitive.nearest(Vector::split(L::load_points(points)).0);
-                is_near |= L::any(
-                    distance.less_than(L::splat(obstacle.reach))
-                        & self.lacks_plane::<L>(block, lane, index),
-                );
+                let (distance, _) =
+                    primitive.nearest(points_at::<L>(&self.body.points, block, lane).0);
+                let is_in_reach = distance.less_than(L::splat(obstacle.reach));
+                is_near |= L::any(is_in_reach & self.lacks_plane::<L>(block, lane, index));
             }
             if is_near {
                 found.push([index, block as u32]);
@@ -99,10 +95,8 @@ impl Member<'_> {
             let height = distance + normal.dot(turned + Vector::splat(back.centre.into()) - start);
             let counts = L::zero().less_than(inv_mass) & self.lacks_plane::<L>(block, lane, index);
             // The margin covers the different rounding of the CCD test.
-            depths.store(
-                lane,
-                L::select(counts, L::splat(clearance + 10.0 * SLOP) - height, L::zero()),
-            );
+            let depth = L::splat(clearance + 10.0 * SLOP) - height;
+            depths.store(lane, L::select(counts, depth, L::zero()));
         }
         depths
     }
@@ -111,11 +105,8 @@ impl Member<'_> {
         let slots = block * BLOCK_VERTICES..(block + 1) * BLOCK_VERTICES;
         let bounds = Aabb::of(slots.clone().map(|slot| self.body.point(slot)));
         if has_facets_near(&self.body.input.obstacles[index as usize], bounds) {
-            found.extend(
-                slots
-                    .filter(|&slot| self.may_touch(tile, slot, index))
-                    .map(|slot| [index, slot as u32]),
-            );
+            let candidates = slots.filter(|&slot| self.may_touch(tile, slot, index));
+            found.extend(candidates.map(|slot| [index, slot as u32]));
         }
     }
 

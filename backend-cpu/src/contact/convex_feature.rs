@@ -28,9 +28,8 @@ struct Witness {
 pub(super) fn sweep_patch(obstacle: &Obstacle, path: Path, sides: u32, mut found: impl FnMut(Hit)) {
     let (features, radius) = (obstacle.leaf_shape.convex_features(), obstacle.clearance);
     let bounds = Aabb::of(corners(path[0])).union(Aabb::of(corners(path[1])));
-    for feature in
-        features.tree.overlapping(bounds.grown(radius + SLOP)).map(|i| &features.convex_features[i])
-    {
+    for index in features.tree.overlapping(bounds.grown(radius + SLOP)) {
+        let feature = &features.convex_features[index];
         let mut test = |side| sweep(feature, path, side, radius).into_iter().for_each(&mut found);
         if feature.ends[0] == feature.ends[1] {
             test(None);
@@ -53,15 +52,11 @@ fn corners(patch: Mat3) -> [Vec3; 3] {
 }
 
 /// Sweeps a point feature against the whole patch, or a segment against one `side`.
-fn sweep(
-    feature: &ConvexFeature,
-    [from, to]: Path,
-    side: Option<usize>,
-    radius: f32,
-) -> Option<Hit> {
+fn sweep(feature: &ConvexFeature, path: Path, side: Option<usize>, radius: f32) -> Option<Hit> {
     /// The margin on the cosine of the feature's cone of normals.
     const MARGIN: f32 = 0.05;
 
+    let [from, to] = path;
     let mut patch = from;
     for advance in 0..=ADVANCES {
         let Witness { weights, point, radius: thickness, normal, is_inner, room } =

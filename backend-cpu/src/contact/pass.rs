@@ -34,7 +34,7 @@ struct NarrowPhase<'a> {
     placed: Placed,
 }
 
-/// Solves the contacts of an island's members that involve rigids, or the vertices of other tiles.
+/// Solves an island's contacts that involve rigid bodies, or the vertices of other tiles.
 pub(crate) fn solve<'a, L: Lanes>(members: impl Members<'a>, links: Links, worker: &mut Worker) {
     for pass in 0..links.island.passes {
         let members = members.clone().filter(|member| pass < member.body.input.passes);
@@ -83,12 +83,10 @@ impl<'a> Member<'a> {
         };
         let lists = (std::mem::take(&mut contacts.vertices), std::mem::take(&mut contacts.patches));
         for same in lists.0.chunk_by(|a, b| a[0] == b[0]) {
-            narrow_phase(same[0][0])
-                .collide_vertices::<L>(same.iter().map(|entry| entry[1]), contacts);
+            narrow_phase(same[0][0]).collide_vertices::<L>(same, contacts);
         }
         for same in lists.1.chunk_by(|a, b| a.0[0] == b.0[0]) {
-            narrow_phase(same[0].0[0])
-                .collide_patches(same.iter().map(|&([_, patch], room)| (patch, room)), contacts);
+            narrow_phase(same[0].0[0]).collide_patches(same, contacts);
         }
         (contacts.vertices, contacts.patches) = lists;
         contacts.touched.sort_unstable();
@@ -192,24 +190,17 @@ impl<'a> Member<'a> {
 }
 
 impl NarrowPhase<'_> {
-    fn collide_vertices<L: Lanes>(
-        &self,
-        candidates: impl Iterator<Item = u32>,
-        contacts: &mut TileContacts,
-    ) {
+    fn collide_vertices<L: Lanes>(&self, candidates: &[[u32; 2]], contacts: &mut TileContacts) {
+        let candidates = candidates.iter().map(|entry| entry[1]);
         let mut collide =
             |slot| sweep(self.obstacle, self.path(slot), |hit| self.add(hit, &[slot], contacts));
         let Some(primitive) = Primitive::at(self.obstacle, self.placed.frames[0]) else {
             return candidates.for_each(collide);
         };
-        let back = self.placed.back();
+        let (member, index, back) = (self.member, self.index, self.placed.back());
         for block in candidates {
-            let depths = vectorize!(L, || self.member.cull::<L>(
-                block as usize,
-                self.index,
-                &primitive,
-                &back
-            ));
+            let depths =
+                vectorize!(L, || member.cull::<L>(block as usize, index, &primitive, &back));
             let slots = (block * BLOCK_VERTICES as u32..).zip(depths.values());
             slots
                 .filter(|&(slot, depth)| depth > 0.0 && !self.obstacle.ignores(slot))
@@ -217,19 +208,13 @@ impl NarrowPhase<'_> {
         }
     }
 
-    fn collide_patches(
-        &self,
-        candidates: impl Iterator<Item = (u32, f32)>,
-        contacts: &mut TileContacts,
-    ) {
-        let (patches, travel) = (
-            &internal::shell(&self.member.body.layout.shared).patches,
-            &self.member.scratch.travel,
-        );
+    fn collide_patches(&self, candidates: &[([u32; 2], f32)], contacts: &mut TileContacts) {
+        let patches = &internal::shell(&self.member.body.layout.shared).patches;
+        let travel = &self.member.scratch.travel;
         let travel = |slot: u32| {
             travel[slot as usize / BLOCK_VERTICES].load::<f32>(slot as usize % BLOCK_VERTICES)
         };
-        for (patch, room) in candidates {
+        for &([_, patch], room) in candidates {
             let Patch { slots, sides } = patches[patch as usize];
             if slots.iter().all(|&slot| travel(slot) < room) {
                 continue;

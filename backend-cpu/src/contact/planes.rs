@@ -51,11 +51,8 @@ struct Candidate<L> {
 impl<L: Lanes> Candidate<L> {
     #[inline(always)]
     fn new((distance, normal): (L, Vector<L>), material: ContactMaterial) -> Self {
-        let material = [
-            L::splat(material.friction),
-            L::splat(material.static_friction),
-            L::splat(material.restitution),
-        ];
+        let ContactMaterial { friction, static_friction, restitution } = material;
+        let material = [L::splat(friction), L::splat(static_friction), L::splat(restitution)];
         Self { distance, normal, material }
     }
 }
@@ -125,13 +122,8 @@ impl Member<'_> {
             for lane in registers::<L>() {
                 let vertices = Vector::split(L::load_points(&points[lane..]));
                 let candidate = Candidate::new(primitive.nearest(vertices.0), material);
-                planes.consider(
-                    lane,
-                    vertices,
-                    candidate,
-                    [index as f32, clearance, reach],
-                    has_planes,
-                );
+                let settings = [index as f32, clearance, reach];
+                planes.consider(lane, vertices, candidate, settings, has_planes);
             }
         }
     }
@@ -225,16 +217,11 @@ impl Body {
 }
 
 pub(super) fn has_facets_near(obstacle: &Obstacle, bounds: Aabb) -> bool {
-    let local = bounds.seen_from(obstacle.centre, obstacle.axes);
-    match obstacle.leaf_shape.mesh() {
-        Some(mesh) => {
-            mesh.tree.overlapping(local.grown(obstacle.reach.max(RECOVERY_DEPTH))).next().is_some()
-        }
-        None => obstacle
-            .leaf_shape
-            .bounds()
-            .is_none_or(|shape| shape.overlaps(local.grown(obstacle.reach))),
-    }
+    let (local, reach) = (bounds.seen_from(obstacle.centre, obstacle.axes), obstacle.reach);
+    let Some(mesh) = obstacle.leaf_shape.mesh() else {
+        return obstacle.leaf_shape.bounds().is_none_or(|all| all.overlaps(local.grown(reach)));
+    };
+    mesh.tree.overlapping(local.grown(reach.max(RECOVERY_DEPTH))).next().is_some()
 }
 
 impl PlaneRow {
@@ -291,11 +278,8 @@ impl PlaneRow {
         if !L::any(L::zero().less_than(depth)) {
             return None;
         }
-        let material = [
-            self.friction.load(lane),
-            self.static_friction.load(lane),
-            self.restitution.load(lane),
-        ];
+        let Self { friction, static_friction, restitution, .. } = self;
+        let material = [friction.load(lane), static_friction.load(lane), restitution.load(lane)];
         Some(PlaneResponse::new((normal, depth), material, velocities, rules))
     }
 

@@ -4,8 +4,8 @@ use glam::Vec3;
 use pliant_core::internal::{BLOCK_VERTICES, MAX_RECORDS, Touch};
 
 use super::TileContacts;
-use crate::block::registers;
-use crate::lanes::{Lanes, Vector, vectorize};
+use crate::block::{self, registers};
+use crate::lanes::{Lanes, vectorize};
 use crate::solver::Member;
 
 /// A body's contact results, which outlast the step's scratch memory.
@@ -31,12 +31,8 @@ impl Records {
             return *old = Touch { impulse: old.impulse + new.impulse, ..new };
         }
         let rank = |place: &Option<Touch>| place.map_or(u32::MAX, |old| old.obstacle);
-        if let Some(last) = self
-            .0
-            .iter_mut()
-            .max_by_key(|place| rank(place))
-            .filter(|last| rank(last) > new.obstacle)
-        {
+        let last = self.0.iter_mut().max_by_key(|place| rank(place));
+        if let Some(last) = last.filter(|last| rank(last) > new.obstacle) {
             *last = Some(new);
         }
     }
@@ -53,22 +49,17 @@ impl Member<'_> {
         for (slot, records) in self.body.layout.tiles[tile].slots().zip(records) {
             let (planes, lane) =
                 (&self.scratch.planes[slot / BLOCK_VERTICES], slot % BLOCK_VERTICES);
-            let Some(plane) =
-                self.plane(tile, slot).filter(|_| planes.touched.load::<f32>(lane) > 0.0)
-            else {
-                continue;
-            };
-            let (position, Vector { x, y, z }) = (
-                self.body.point(slot),
-                self.scratch.gained[slot / BLOCK_VERTICES].load::<f32>(lane),
-            );
+            let has_touched = planes.touched.load::<f32>(lane) > 0.0;
+            let Some(plane) = self.plane(tile, slot).filter(|_| has_touched) else { continue };
+            let position = self.body.point(slot);
             let level = plane.level - self.body.input.obstacles[plane.obstacle as usize].clearance;
             records.add(Touch {
                 slot: slot as u32,
                 obstacle: plane.obstacle,
                 point: position + plane.normal * (level - plane.normal.dot(position)),
                 normal: plane.normal,
-                impulse: Vec3::new(x, y, z) / self.body.inv_mass(slot),
+                impulse: Vec3::from(block::get(&self.scratch.gained, slot))
+                    / self.body.inv_mass(slot),
             });
         }
     }

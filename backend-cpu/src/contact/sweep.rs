@@ -25,12 +25,8 @@ pub(super) fn sweep(obstacle: &Obstacle, path: [Vec3; 2], mut found: impl FnMut(
 }
 
 /// The hit of a path on the tangent plane of the surface's point that is nearest to `at`.
-fn on_plane(
-    at: Vec3,
-    Nearest { distance, normal }: Nearest,
-    [from, to]: [Vec3; 2],
-    radius: f32,
-) -> Hit {
+fn on_plane(at: Vec3, nearest: Nearest, [from, to]: [Vec3; 2], radius: f32) -> Hit {
+    let Nearest { distance, normal } = nearest;
     let depth = |point: Vec3| radius - distance - normal.dot(point - at);
     let (point, weights) = (at - normal * distance, Vec3::X);
     Hit { point, normal, depth: depth(to), old_depth: depth(from), weights, material: None }
@@ -69,15 +65,11 @@ fn recover(mesh: &TriangleBvh, to: Vec3, from: Vec3, radius: f32) -> Option<Hit>
     (hit.depth >= -SLOP).then_some(hit)
 }
 
-fn sweep_facet(
-    facet: &Facet,
-    sides: Sides,
-    path @ [from, to]: [Vec3; 2],
-    radius: f32,
-) -> Option<Hit> {
+fn sweep_facet(facet: &Facet, sides: Sides, path: [Vec3; 2], radius: f32) -> Option<Hit> {
     /// A vertex further than this behind a triangle belongs to the far side of a thin wall, in m.
     const BEHIND: f32 = 1e-4;
 
+    let [from, to] = path;
     let is_flipped = sides == Sides::Both && facet.normal.dot(from - facet.corners[0]) < 0.0;
     let normal = if is_flipped { -facet.normal } else { facet.normal };
     let [before, after] = path.map(|point| normal.dot(point - facet.corners[0]));

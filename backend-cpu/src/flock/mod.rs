@@ -79,12 +79,8 @@ impl Body {
         };
         let solver =
             [input.h, input.relaxation.weight, input.relaxation.compensation].map(f32::to_bits);
-        Some(FlockKey {
-            layout: Arc::as_ptr(layout).addr(),
-            substeps: input.substeps,
-            solver,
-            obstacle,
-        })
+        let layout = Arc::as_ptr(layout).addr();
+        Some(FlockKey { layout, substeps: input.substeps, solver, obstacle })
     }
 
     /// The fewest bodies for which a flock beats stepping them in turn. Empty lanes cost as much as

@@ -164,12 +164,8 @@ impl<L: Lanes> Flock<'_, L> {
             let [left, down, back, right, up, front, top_speed_squared, nothing] =
                 rows.each_ref().map(|row| row.0[lane].get());
             let (min, max) = ([left, down, back], [right, up, front]);
-            body.summaries[0].set(Summary {
-                min,
-                max,
-                top_speed_squared,
-                is_finite: nothing == 0.0,
-            });
+            let is_finite = nothing == 0.0;
+            body.summaries[0].set(Summary { min, max, top_speed_squared, is_finite });
         }
     }
 }

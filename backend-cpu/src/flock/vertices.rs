@@ -81,11 +81,8 @@ impl<L: Lanes> Flock<'_, L> {
         let (points, motions) = (&mut self.points[..count], &mut self.motions[..count]);
         let work_rows = planes.is_some().then_some(work_rows);
         vectorize!(L, move || {
-            vertex_pass::<L, END, BEGIN>(
-                &mut Pass { points, motions, planes, integrator },
-                count,
-                work_rows,
-            )
+            let mut pass = Pass { points, motions, planes, integrator };
+            vertex_pass::<L, END, BEGIN>(&mut pass, count, work_rows)
         });
     }
 }
@@ -129,12 +126,8 @@ impl<L: Lanes> Vertices<L> for Pass<'_, '_, L> {
             return None;
         }
         planes.touched |= touches;
-        Some(PlaneResponse::new(
-            (rows.vector(0), depth),
-            planes.material,
-            [state[1], approach],
-            &planes.rules,
-        ))
+        let (plane, velocities) = ((rows.vector(0), depth), [state[1], approach]);
+        Some(PlaneResponse::new(plane, planes.material, velocities, &planes.rules))
     }
 
     #[inline(always)]

@@ -133,12 +133,8 @@ pub fn of_constraint(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> O
     let constants = internal::finite(shared, 0).to_array().map(Counting);
     let context = StepContext { h: Counting(1.0 / 300.0), is_first: true, compensation: 0.0 };
     tally(|| {
-        let moves = solve_element(
-            corners.map(|corner| (corner, ONE)),
-            constants,
-            &mut [Counting(0.0); 7],
-            context,
-        );
+        let points = corners.map(|corner| (corner, ONE));
+        let moves = solve_element(points, constants, &mut [Counting(0.0); 7], context);
         (0..4).for_each(|i| _ = corners[i] - moves[i]);
     })
 }

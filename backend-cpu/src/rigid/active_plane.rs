@@ -21,12 +21,8 @@ impl ActivePlane {
         let body = member.body;
         let plane = member.plane(body.layout.tile_of(slot), slot)?;
         let gap = (plane.normal.dot(body.point(slot)) - plane.level).max(0.0);
-        Some(Self {
-            normal: plane.normal,
-            gap,
-            inv_mass: body.inv_mass(slot),
-            is_active: gap < BEARING_SLOP,
-        })
+        let inv_mass = body.inv_mass(slot);
+        Some(Self { normal: plane.normal, gap, inv_mass, is_active: gap < BEARING_SLOP })
     }
 
     /// The vertex's inverse mass matrix, and its move under no force.

@@ -117,10 +117,8 @@ impl<'a> Links<'a> {
             let is_frozen = rigid.is_linear && !matches!(round, Round::Projection(_));
             state.lever = if is_frozen { joint.lever } else { lever };
             let motion = &mut *motion.write();
-            motion.push.wrenches[0] = sum(
-                motion.push.wrenches[0],
-                [state.delta_lambda, state.lever.cross(state.delta_lambda)],
-            );
+            let wrench = [state.delta_lambda, state.lever.cross(state.delta_lambda)];
+            motion.push.wrenches[0] = sum(motion.push.wrenches[0], wrench);
             let added_mass = motion.added_mass.get_or_insert(AddedMass::NONE);
             if !is_frozen || round == FIRST {
                 added_mass.add(joint.mass, state.lever);

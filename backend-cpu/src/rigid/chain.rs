@@ -105,10 +105,8 @@ impl Links<'_> {
         let all = &self.coupling.chains[self.island.chains.clone()];
         let first = all.partition_point(|run| run.body.index() < member.body.slot);
         for run in all[first..].iter().take_while(|run| run.body.index() == member.body.slot) {
-            let (nodes, states) = (
-                &self.coupling.chain_nodes[run.nodes.clone()],
-                &self.chain_states[run.nodes.clone()],
-            );
+            let nodes = &self.coupling.chain_nodes[run.nodes.clone()];
+            let states = &self.chain_states[run.nodes.clone()];
             self.open_chain(member, nodes, states, substep);
             for _ in 0..MAX_CHAIN_ROUNDS {
                 eliminate(states);
@@ -127,10 +125,9 @@ impl Links<'_> {
             |node: &ChainNode| if node.is_free { body.inv_mass(node.slot as usize) } else { 0.0 };
         for (index, (node, state)) in nodes.iter().zip(states).enumerate() {
             let slot = node.slot as usize;
-            state
-                .plane
-                .set(ActivePlane::under(member, slot).filter(|_| node.condensed_joint.is_none()));
-            state.set_free_axes(match (node.condensed_joint, state.plane.get()) {
+            let plane = ActivePlane::under(member, slot).filter(|_| node.condensed_joint.is_none());
+            state.plane.set(plane);
+            state.set_free_axes(match (node.condensed_joint, plane) {
                 (Some(joint), _) => self.condensed(joint, inv_mass(node), substep).free_axes(),
                 (None, Some(plane)) => plane.free_axes(),
                 (None, None) => (Mat3::IDENTITY * inv_mass(node), Vec3::ZERO),

@@ -42,11 +42,8 @@ impl Links<'_> {
 
     pub(super) fn condensed(self, joint: CondensedJoint, inv_mass: f32, substep: u32) -> Condensed {
         let ball_joint = &self.coupling.ball_joints[joint.ball_joint as usize];
-        let (gap, _) = self.gap(
-            ball_joint,
-            self.joint_states[joint.ball_joint as usize].get().offset,
-            substep,
-        );
+        let offset = self.joint_states[joint.ball_joint as usize].get().offset;
+        let (gap, _) = self.gap(ball_joint, offset, substep);
         let other = ball_joint.ends[1 - joint.end].map_or(0.0, |end| end.inv_mass);
         let mut compliance = Mat3::IDENTITY * (ball_joint.softness + other).min(1e30);
         if let Some((_, mobility, lever)) = self.load(ball_joint) {

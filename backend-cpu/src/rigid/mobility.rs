@@ -46,10 +46,8 @@ impl Mobility {
         let inertia = inertia + lever * Mat3::from_diagonal(linear) * lever;
         // Scaled to about 1, or the determinant of a small body would underflow.
         let scale = (inertia.x_axis.x + inertia.y_axis.y + inertia.z_axis.z).recip();
-        let (free, locked) = (
-            Mat3::from_diagonal(rigid.free_axes[1]),
-            Mat3::from_diagonal(1.0 - rigid.free_axes[1]),
-        );
+        let free = Mat3::from_diagonal(rigid.free_axes[1]);
+        let locked = Mat3::from_diagonal(1.0 - rigid.free_axes[1]);
         let inverse = (free * (inertia * scale) * free + locked).inverse_or_zero();
         Self { linear, moment: added_mass.moment, angular: free * (inverse * scale) * free }
     }
@@ -70,12 +68,7 @@ impl Mobility {
 
     /// The motion that `wrench` causes, with the support points solved by projected Gauss-Seidel. A
     /// support point's load times `per_newton` is in the unit of the wrench.
-    pub fn respond(
-        &self,
-        wrench: Screw,
-        support_points: &[SupportPoint],
-        per_newton: f32,
-    ) -> Screw {
+    pub fn respond(&self, wrench: Screw, supports: &[SupportPoint], per_newton: f32) -> Screw {
         const ROUNDS: usize = 48;
         /// The tolerance, relative to the first iteration's largest change.
         const SETTLED: f32 = 1e-5;
@@ -85,7 +78,7 @@ impl Mobility {
         for _ in 0..ROUNDS {
             let mut largest = 0.0f32;
             for (&SupportPoint { lever, normal, friction, load }, total) in
-                support_points.iter().zip(&mut totals)
+                supports.iter().zip(&mut totals)
             {
                 let at_point = |[linear, angular]: Screw| linear + angular.cross(lever);
                 let of = |impulse: Vec3| self.free([impulse, lever.cross(impulse)]);

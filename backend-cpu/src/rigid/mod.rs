@@ -71,25 +71,14 @@ impl Coupled {
             body.map_or([0.0; 3], |body| internal::absolute(body.input.shift, body.origin))
         };
         self.joint_states.clear();
-        self.joint_states.extend(
-            coupling
-                .ball_joints
-                .iter()
-                .map(|joint| Cell::new(BallJointState::new(joint.offset(origin)))),
-        );
+        let offsets = coupling.ball_joints.iter().map(|joint| joint.offset(origin));
+        self.joint_states.extend(offsets.map(BallJointState::new).map(Cell::new));
     }
 
     pub fn island<'a>(&'a self, index: usize, bodies: &'a [Option<Body>], h: f32) -> Links<'a> {
         let Self { coupling, motions, joint_states, chain_states } = self;
-        Links {
-            island: &coupling.islands[index],
-            motions,
-            coupling,
-            joint_states,
-            chain_states,
-            bodies,
-            h,
-        }
+        let island = &coupling.islands[index];
+        Links { island, motions, coupling, joint_states, chain_states, bodies, h }
     }
 
     pub fn report(&self, results: &mut Results) {
@@ -105,10 +94,7 @@ impl Coupled {
 
 impl<'a> Links<'a> {
     fn rigids(self) -> impl Iterator<Item = (&'a Rigid, &'a RwLock<Motion>)> {
-        self.island
-            .rigids
-            .clone()
-            .map(move |index| (&self.coupling.rigids[index], &self.motions[index]))
+        self.island.rigids.clone().map(move |i| (&self.coupling.rigids[i], &self.motions[i]))
     }
 
     fn support_points(self, rigid: &Rigid) -> &'a [SupportPoint] {

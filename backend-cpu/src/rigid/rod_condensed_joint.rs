@@ -34,9 +34,7 @@ impl<'a> Links<'a> {
         let scale = (compliance.x_axis.x + compliance.y_axis.y + compliance.z_axis.z).recip();
         let stretch =
             if iteration > 0 { state.multiplier * ball_joint.softness } else { Vec3::ZERO };
-        (
-            (compliance * scale).inverse_or_zero() * scale,
-            stretch - self.gap(ball_joint, state.offset, substep).0,
-        )
+        let stiffness = (compliance * scale).inverse_or_zero() * scale;
+        (stiffness, stretch - self.gap(ball_joint, state.offset, substep).0)
     }
 }

@@ -64,10 +64,8 @@ pub(crate) fn solve_segment<L: Lanes>(
     // The gradient for the rotation: the rotation times minus the z axis.
     let Quaternion { axis, real } = rotation;
     let gradient = Quaternion::new((Vector::new(-axis.y, axis.x, -real), axis.z));
-    (
-        [a + delta_lambda * at_a, b - delta_lambda * at_b],
-        rotation + gradient.after(delta_lambda * lever),
-    )
+    let ends = [a + delta_lambda * at_a, b - delta_lambda * at_b];
+    (ends, rotation + gradient.after(delta_lambda * lever))
 }
 
 /// Bend and twist: `C = q̄₁ q₂ ∓ rest`, the Darboux vector's error. Each rotation's gradient is a

@@ -104,7 +104,7 @@ impl Member<'_> {
         }
         let (condensed_joints, turns) = links.on_rods(self.body.slot);
         let trees = TreePass { member: self, links, condensed_joints, turns, substep, iteration };
-        // Trees share no vertex and no rod. They read the rigids, which no item here writes.
+        // Trees share no vertex and no rod. They read rigid bodies, which no item here writes.
         let run_trees = |worker: &mut Worker, stages| {
             worker.stage(layout.trees.parts.len(), |part| {
                 let memory = &mut self.scratch.rods.trees[part].lock();

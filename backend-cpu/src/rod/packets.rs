@@ -36,13 +36,8 @@ impl RodLayout {
         let mut colour = |items: usize, rows: usize, [vertices, rods]: [Vec<u32>; 2], values| {
             let (packets, first_row) = (items.div_ceil(width), scratch_len);
             scratch_len += packets * rows * width;
-            Colour {
-                packets,
-                vertices: Indices::new(&vertices),
-                rods: Indices::new(&rods),
-                values,
-                first_row,
-            }
+            let (vertices, rods) = (Indices::new(&vertices), Indices::new(&rods));
+            Colour { packets, vertices, rods, values, first_row }
         };
         let segments = schedule.segments.iter().map(|all| {
             let indices = [rows(all, width, |rod| rod.slots), rows(all, width, |rod| [rod.rod])];
@@ -50,12 +45,8 @@ impl RodLayout {
         });
         let segments: Vec<_> = segments.collect();
         let joints = schedule.joints.iter().map(|all| {
-            colour(
-                all.len(),
-                JOINT_ROWS,
-                [Vec::new(), rows(all, width, |joint| joint.rods)],
-                rows(all, width, joint_values),
-            )
+            let indices = [Vec::new(), rows(all, width, |joint| joint.rods)];
+            colour(all.len(), JOINT_ROWS, indices, rows(all, width, joint_values))
         });
         let joints = joints.collect();
         let trees = TreeLayout::pack(&schedule.forest, width);

@@ -98,11 +98,8 @@ impl<'a> Pass<'a> {
                 0 => colour.rods.of(self.spins).gather(packet * width).0,
                 _ => rows.prediction().spin_after(rotation, frequency),
             };
-            let prediction = Prediction::new(
-                rotation,
-                spin * L::splat(self.input.velocity_kept),
-                L::splat(self.input.h),
-            );
+            let damped = spin * L::splat(self.input.velocity_kept);
+            let prediction = Prediction::new(rotation, damped, L::splat(self.input.h));
             let Prediction { rotation: turned, spin } =
                 prediction.scaled(prediction.rotation.inv_length());
             rotation = turned;
@@ -113,13 +110,9 @@ impl<'a> Pass<'a> {
         let ends = [vertices.gather::<L>(0), vertices.gather::<L>(width)];
         let mut lambda = if self.iteration > 0 { rows.vector(MULTIPLIER) } else { Vector::zero() };
         let is_summed = self.input.iterations > 1;
-        let ([a, b], rotation) = kernels::solve_segment(
-            ends,
-            rotation,
-            values(colour, packet),
-            frequency,
-            is_summed.then_some(&mut lambda),
-        );
+        let sum = is_summed.then_some(&mut lambda);
+        let ([a, b], rotation) =
+            kernels::solve_segment(ends, rotation, values(colour, packet), frequency, sum);
         if is_summed {
             rows.set(MULTIPLIER, [lambda.x, lambda.y, lambda.z]);
         }
@@ -150,12 +143,8 @@ impl<'a> Pass<'a> {
             Quaternion::new((Vector::zero(), L::zero()))
         };
         let is_summed = self.input.iterations > 1;
-        let [first, second] = kernels::solve_joint(
-            pair,
-            values(colour, packet),
-            frequency,
-            is_summed.then_some(&mut lambda),
-        );
+        let sum = is_summed.then_some(&mut lambda);
+        let [first, second] = kernels::solve_joint(pair, values(colour, packet), frequency, sum);
         if is_summed {
             rows.set(0, lambda.axis.join(lambda.real));
         }

@@ -163,13 +163,8 @@ impl Job {
                 work += colliding as u64 * WORK_PER_COLLIDING_VERTEX;
                 max_tiles = max_tiles.max(SoftScratch::tasks(colliding));
             }
-            let plan = IslandPlan {
-                is_flock: false,
-                index,
-                members,
-                work: work * u64::from(substeps),
-                max_tiles,
-            };
+            work *= u64::from(substeps);
+            let plan = IslandPlan { is_flock: false, index, members, work, max_tiles };
             match key.filter(|_| is_alone) {
                 Some(key) => self.singletons.push((key, plan)),
                 None => self.whole.push(plan),
@@ -288,19 +283,17 @@ impl LaneWork for WorkerTask<'_> {
             (bodies.share(), coupled.share(), split_scratch.share(), split_soft_scratch.share())
         };
         let bodies_of = |island: &IslandPlan| island.bodies(&job.members, bodies);
-        let advance =
-            |island: &IslandPlan, scratch: &[Scratch], worker: &mut Worker, soft_scratch| {
-                let h = bodies_of(island).next().map_or(0.0, |body| body.input.h);
-                let links = coupled.island(island.index, bodies, h);
-                let members = bodies_of(island).zip(scratch);
-                let members = members.map(|(body, scratch)| Member {
-                    body,
-                    scratch,
-                    worker_scratch,
-                    motions: links.motions,
-                });
-                solver::advance::<L>(members, links, worker, soft_scratch);
-            };
+        let advance = |island: &IslandPlan,
+                       scratch: &[Scratch],
+                       worker: &mut Worker,
+                       soft_scratch| {
+            let h = bodies_of(island).next().map_or(0.0, |body| body.input.h);
+            let links = coupled.island(island.index, bodies, h);
+            let (members, motions) = (bodies_of(island).zip(scratch), links.motions);
+            let members =
+                members.map(|(body, scratch)| Member { body, scratch, worker_scratch, motions });
+            solver::advance::<L>(members, links, worker, soft_scratch);
+        };
         job.split
             .iter()
             .for_each(|island| advance(island, split_scratch, &mut worker, split_soft_scratch));

@@ -76,11 +76,8 @@ impl Parking {
             drop(state);
             (self.work)(helper + 1);
             state = self.state.lock();
-            self.condvar.wait_while_for(
-                &mut state,
-                |now| now.forks == served && !now.is_closed,
-                IDLE_TIMEOUT,
-            );
+            let is_idle = |now: &mut State| now.forks == served && !now.is_closed;
+            self.condvar.wait_while_for(&mut state, is_idle, IDLE_TIMEOUT);
             if state.forks == served || state.is_closed {
                 state.is_present[helper] = false;
                 return;

@@ -51,24 +51,24 @@ pub(crate) struct Worker<'a> {
     /// `None` for a thread that works alone.
     progress: Option<&'a Progress>,
     pub clock: &'a Clock,
-    worker_index: usize,
-    worker_count: usize,
+    index: usize,
+    count: usize,
     /// The number of items in all stages up to the current one.
     due: u64,
 }
 
 impl<'a> Worker<'a> {
     pub(super) fn alone(clock: &'a Clock) -> Self {
-        Self { progress: None, clock, worker_index: 0, worker_count: 1, due: 0 }
+        Self { progress: None, clock, index: 0, count: 1, due: 0 }
     }
 
     pub(super) fn join(
         progress: &'a Progress,
-        worker_index: usize,
-        worker_count: usize,
+        index: usize,
+        count: usize,
         clock: &'a Clock,
     ) -> Self {
-        Self { progress: Some(progress), clock, worker_index, worker_count, due: 0 }
+        Self { progress: Some(progress), clock, index, count, due: 0 }
     }
 
     /// Returns when some worker has called `run` once for each item.
@@ -82,8 +82,8 @@ impl<'a> Worker<'a> {
         }
         // A thread starts with the same share in every stage, which keeps those tiles in its
         // cache. Then it takes from the far end of the others' shares.
-        let [start, end] = [self.worker_index, self.worker_index + 1]
-            .map(|worker_index| (items * worker_index).div_ceil(self.worker_count));
+        let [start, end] =
+            [self.index, self.index + 1].map(|index| (items * index).div_ceil(self.count));
         let order = (start..end).chain((0..start).rev()).chain((end..items).rev());
         let mut finished = 0;
         self.clock.sharing(items, || {

@@ -161,10 +161,8 @@ impl Tree {
 
     #[inline(always)]
     pub fn leaf<'a>(&self, nodes: &'a [Node], leaf: usize) -> (&'a Node, Moving) {
-        (
-            &nodes[self.firsts[0] + leaf],
-            nodes[self.firsts[1] + leaf / BRANCHES].child(leaf % BRANCHES),
-        )
+        let parent = &nodes[self.firsts[1] + leaf / BRANCHES];
+        (&nodes[self.firsts[0] + leaf], parent.child(leaf % BRANCHES))
     }
 
     #[inline(always)]

@@ -48,10 +48,8 @@ impl Packet {
                 second = second - scale * weight.min(L::zero());
             }
             self.friction_scale.store(lane, first * second);
-            self.lack.store(
-                lane,
-                self.thickness.load::<L>(lane) - normal.dot(between(corners, weights)),
-            );
+            let gap = normal.dot(between(corners, weights));
+            self.lack.store(lane, self.thickness.load::<L>(lane) - gap);
             self.impulse.store::<L>(lane, Vector::zero());
         }
         // In an intersection, contacts contradict each other. Pushing apart would add energy for ever.
@@ -114,10 +112,8 @@ impl Packet {
                 continue;
             }
             let (push, across) = (along.max(zero), wanted - normal * along);
-            let (size, most) = (
-                across.length_squared().sqrt().max(L::splat(TINY)),
-                push * self.friction_scale.load(lane),
-            );
+            let size = across.length_squared().sqrt().max(L::splat(TINY));
+            let most = push * self.friction_scale.load(lane);
             let sticks = size.less_than(self.friction[1].load::<L>(lane) * most);
             let kept =
                 L::select(sticks, L::splat(1.0), self.friction[0].load::<L>(lane) * most / size);
@@ -151,12 +147,8 @@ impl Packet {
             let (excess, push) = (rise - L::splat(max_separation), normal.dot(old));
             let changing = is_free & L::zero().less_than(excess.min(push));
             if L::any(changing) {
-                self.apply(
-                    lane,
-                    &state,
-                    (old - normal * (excess / mobility).min(push), changing),
-                    moves,
-                );
+                let new = old - normal * (excess / mobility).min(push);
+                self.apply(lane, &state, (new, changing), moves);
             }
         }
     }

@@ -37,10 +37,8 @@ pub(crate) struct SoftScratch {
 
 impl Default for SoftScratch {
     fn default() -> Self {
-        Self {
-            island: RwLock::default(),
-            tasks: (0..MAX_TASKS).map(|_| Mutex::default()).collect(),
-        }
+        let tasks = (0..MAX_TASKS).map(|_| Mutex::default()).collect();
+        Self { island: RwLock::default(), tasks }
     }
 }
 

@@ -56,10 +56,8 @@ impl Pairs {
 
     /// False if no pair has a vertex that is dirty, or has escaped its swept bound.
     pub fn may_be_dirty(&self, island: &SoftIsland) -> bool {
-        self.used_blocks
-            .iter()
-            .zip(&island.dirty_blocks)
-            .fold(false, |any, (&used, &dirty)| any | used & dirty)
+        let blocks = self.used_blocks.iter().zip(&island.dirty_blocks);
+        blocks.fold(false, |any, (&used, &dirty)| any | used & dirty)
     }
 
     fn drop_escaped(&mut self, island: &SoftIsland) {
@@ -104,12 +102,8 @@ impl Pairs {
                     queries(body_pair).iter().map(move |&(are_edges, is_reversed)| {
                         let range = &island.body_ranges
                             [body_pair.participants[usize::from(is_reversed)] as usize];
-                        (
-                            index,
-                            are_edges,
-                            is_reversed,
-                            range.trees[usize::from(are_edges)].leaf_count(),
-                        )
+                        let leaves = range.trees[usize::from(are_edges)].leaf_count();
+                        (index, are_edges, is_reversed, leaves)
                     })
                 },
             );
@@ -159,12 +153,8 @@ impl Pairs {
                 continue;
             }
             let least = if EDGES && is_alone { leaf } else { 0 };
-            other.trees[other_kind].find::<L>(
-                &island.nodes,
-                (&region, changed != 0),
-                least,
-                &mut self.leaves,
-            );
+            let tree = &other.trees[other_kind];
+            tree.find::<L>(&island.nodes, (&region, changed != 0), least, &mut self.leaves);
             self.overlapping.iter_mut().for_each(Vec::clear);
             for &found in &self.leaves {
                 if self.overlapping[0].len() + self.overlapping[1].len()
@@ -173,7 +163,7 @@ impl Pairs {
                     self.has_overflowed = true;
                     break;
                 }
-                let (near, near_region) = other.trees[other_kind].leaf(&island.nodes, found);
+                let (near, near_region) = tree.leaf(&island.nodes, found);
                 let are_close = is_alone
                     && leaves[kind][leaf].gap_squared(leaves[other_kind][found])
                         <= query.body_pair.filter_distance.powi(2);

@@ -69,11 +69,8 @@ impl<L: Lanes, const EDGES: bool> Shape<L, EDGES> {
         let weights = self.weights();
         let between = self.blend(weights);
         let distance = between.length_squared().sqrt();
-        Closest {
-            weights,
-            normal: between * (L::splat(1.0) / distance.max(L::splat(TINY))),
-            distance,
-        }
+        let normal = between * (L::splat(1.0) / distance.max(L::splat(TINY)));
+        Closest { weights, normal, distance }
     }
 
     /// Ericson, "Real-Time Collision Detection", 2005, 5.1.9. Parallel edges may meet anywhere they overlap.

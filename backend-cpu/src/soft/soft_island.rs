@@ -245,7 +245,7 @@ impl SoftIsland {
         self.has_searched = true;
         for range in self.body_ranges.iter().filter(|range| range.has_escaped) {
             let vertices = range.vertices.clone();
-            let swept_bounds = SweptBounds {
+            let swept = SweptBounds {
                 anchors: &self.anchors[vertices.clone()],
                 ways: &self.ways[vertices.clone()],
                 are_new: &self.has_escaped[vertices],
@@ -254,11 +254,7 @@ impl SoftIsland {
             };
             for (index, (tree, list)) in range.trees.iter().zip(&range.topology().lists).enumerate()
             {
-                vectorize!(L, || tree.refit::<L>(
-                    &mut self.nodes,
-                    (list, index + 1),
-                    &swept_bounds
-                ));
+                vectorize!(L, || tree.refit::<L>(&mut self.nodes, (list, index + 1), &swept));
             }
         }
     }

@@ -171,10 +171,8 @@ impl SoftIsland {
                 sweeper.suspects.iter().filter(|&&pair| last.replace(pair) != Some(pair))
             {
                 vectorize!(L, || {
-                    self.find_intersections::<L>(
-                        &pair_list.body_pairs[body_pair],
-                        &mut pairs.leaves,
-                    )
+                    let body_pair = &pair_list.body_pairs[body_pair];
+                    self.find_intersections::<L>(body_pair, &mut pairs.leaves)
                 });
             }
         }
@@ -191,11 +189,9 @@ impl SoftIsland {
             is_touched.fill(true);
         } else {
             each_packet::<f32>(tasks, |packet| {
-                packet
-                    .pairs
-                    .as_flattened()
-                    .iter()
-                    .for_each(|&vertex| is_touched[vertex as usize] = true);
+                for &vertex in packet.pairs.as_flattened() {
+                    is_touched[vertex as usize] = true;
+                }
             });
         }
         touched.clear();
@@ -205,22 +201,13 @@ impl SoftIsland {
                 let (slot, start, end) =
                     (vertex - range.vertices.start, self.starts[vertex], self.ends[vertex]);
                 let plane = member.plane(member.body.layout.tile_of(slot), slot).map(|plane| {
-                    point(
-                        plane.normal,
-                        plane.level
-                            - plane.deferred_depth
-                            - plane.normal.dot(vector(start - range.offset)),
-                    )
+                    let height = plane.normal.dot(vector(start - range.offset));
+                    point(plane.normal, plane.level - plane.deferred_depth - height)
                 });
                 let before = point(vector(end - start), end.to_array()[3]);
                 moves[vertex] = before;
-                touched.push(Touched {
-                    vertex,
-                    plane: plane.unwrap_or_default(),
-                    lift: 0.0,
-                    before,
-                    corrected: before,
-                });
+                let plane = plane.unwrap_or_default();
+                touched.push(Touched { vertex, plane, lift: 0.0, before, corrected: before });
             }
         }
     }
@@ -229,12 +216,8 @@ impl SoftIsland {
         let touched = std::mem::take(&mut self.solver.touched);
         let mut all = touched.iter().peekable();
         for (index, member @ Member { body, .. }) in participants.enumerate() {
-            let &BodyRange {
-                vertices: Range { start, end },
-                offset,
-                thickness: [thickness, _],
-                ..
-            } = &self.body_ranges[index];
+            let BodyRange { offset, thickness: [thickness, _], .. } = self.body_ranges[index];
+            let Range { start, end } = self.body_ranges[index].vertices;
             while let Some(&Touched { vertex, plane, lift, before, corrected }) =
                 all.next_if(|next| next.vertex < end)
             {

@@ -39,10 +39,8 @@ impl TaskOutput {
         let (mut dirty, pairs) =
             (std::mem::take(&mut self.sweeper.dirty), std::mem::take(&mut self.pairs));
         for run in pairs.runs.iter().filter(|_| takes_all || may_be_dirty) {
-            let (body_pair, mut list) = (
-                &pair_list.body_pairs[run.body_pair],
-                &pairs.list[run.pairs.start..run.pairs.end + BRANCHES],
-            );
+            let body_pair = &pair_list.body_pairs[run.body_pair];
+            let mut list = &pairs.list[run.pairs.start..run.pairs.end + BRANCHES];
             if !takes_all {
                 dirty.clear();
                 let marks = &island.is_dirty[..];

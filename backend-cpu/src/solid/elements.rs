@@ -46,9 +46,7 @@ impl Elements {
             }
             let constants: Vec<_> =
                 lanes.map(|bundle| internal::finite(shared, bundle.1[0]).to_array()).collect();
-            values.extend(
-                (0..CONSTANTS).flat_map(|row| constants.iter().map(move |values| values[row])),
-            );
+            values.extend((0..CONSTANTS).flat_map(|row| constants.iter().map(move |tet| tet[row])));
         }
         let mut constants = vec![f32x16::ZERO; values.len().div_ceil(BLOCK_VERTICES)];
         bytemuck::cast_slice_mut(&mut constants)[..values.len()].copy_from_slice(&values);

@@ -4,7 +4,7 @@ use glam::Vec3;
 use pliant_core::internal::{Air, FrameMotion, Input, Stage};
 
 use super::member::Member;
-use crate::block::{self, point_rows, registers};
+use crate::block::{self, points_at, registers};
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Vector, vectorize};
 
@@ -18,8 +18,7 @@ impl Member<'_> {
         vectorize!(L, || {
             for block in body.layout.tiles[tile].blocks.clone() {
                 for lane in registers::<L>() {
-                    let points = &point_rows(&body.points)[block][lane..];
-                    let (position, inv_mass) = Vector::split(L::load_points(points));
+                    let (position, inv_mass) = points_at::<L>(&body.points, block, lane);
                     let old = body.velocities[block].load::<L>(lane);
                     let mut velocity = old;
                     if let Some(motion) = &input.drift {
@@ -28,8 +27,7 @@ impl Member<'_> {
                     self.mark_velocities(block, lane, velocity);
                     if let Some(air) = &input.air {
                         let area = self.scratch.areas[block].load(lane);
-                        velocity =
-                            with_drag_and_lift(velocity, area, inv_mass * L::splat(input.h), air);
+                        velocity = drag_and_lift(velocity, area, inv_mass * L::splat(input.h), air);
                     }
                     let is_free = L::zero().less_than(inv_mass);
                     body.velocities[block].store(lane, Vector::select(is_free, velocity, old));
@@ -37,10 +35,8 @@ impl Member<'_> {
             }
         });
         if let Some((air, ropes)) = input.air.and_then(|air| Some((air, body.layout.ropes()?))) {
-            for slot in body.layout.tiles[tile]
-                .slots()
-                .take_while(|&slot| slot < body.layout.vertex_count())
-            {
+            let slots = body.layout.tiles[tile].slots();
+            for slot in slots.take_while(|&slot| slot < body.layout.vertex_count()) {
                 self.drag_rope(slot, ropes.of(slot as u32), &air);
             }
         }
@@ -65,12 +61,7 @@ impl Member<'_> {
 
 /// The velocity after drag and lift. `area` is doubled, and `give` is the velocity that 1 N adds.
 #[inline(always)]
-fn with_drag_and_lift<L: Lanes>(
-    velocity: Vector<L>,
-    area: Vector<L>,
-    give: L,
-    air: &Air,
-) -> Vector<L> {
+fn drag_and_lift<L: Lanes>(velocity: Vector<L>, area: Vector<L>, give: L, air: &Air) -> Vector<L> {
     let (one, tiny) = (L::splat(1.0), L::splat(TINY));
     let flow = Vector::splat(air.velocity.into()) - velocity;
     let (flux, speed_squared) = (area.dot(flow), flow.length_squared().max(tiny));

@@ -3,7 +3,7 @@
 use pliant_core::internal::{BLOCK_VERTICES, Input};
 
 use super::member::Member;
-use crate::block::{self, point_rows, registers};
+use crate::block::{self, VectorRow, point_rows, registers};
 use crate::body::Body;
 use crate::lanes::{Lanes, Point, Vector, vectorize};
 
@@ -72,10 +72,8 @@ impl Member<'_> {
                     let position =
                         interpolated(old_positions.load(lane) - shift, position, fraction);
                     L::store_points(position.join(inv_mass), points);
-                    velocities.store(
-                        lane,
-                        interpolated(old_velocities.load(lane), velocities.load(lane), fraction),
-                    );
+                    let (old, new) = (old_velocities.load(lane), velocities.load(lane));
+                    velocities.store(lane, interpolated(old, new, fraction));
                 }
             }
         });
@@ -116,12 +114,7 @@ pub(crate) fn pin_velocity(input: &Input, position: [f32; 3], target: [f32; 3]) 
 
 /// Slows the free vertices from `lane` on to `limit`, and returns their squared speeds.
 #[inline(always)]
-pub(super) fn limit_speed<L: Lanes>(
-    row: &block::VectorRow,
-    lane: usize,
-    inv_mass: L,
-    limit: L,
-) -> L {
+pub(super) fn limit_speed<L: Lanes>(row: &VectorRow, lane: usize, inv_mass: L, limit: L) -> L {
     let velocity = row.load::<L>(lane);
     let Some(slowed) = limited(velocity, inv_mass, limit) else { return velocity.length_squared() };
     row.store(lane, slowed);

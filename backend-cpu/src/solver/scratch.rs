@@ -103,11 +103,7 @@ pub(crate) struct WorkerScratch {
 impl Default for WorkerScratch {
     fn default() -> Self {
         let points = vec![Cell::default(); TILE_VERTICES];
-        Self {
-            remainders: points.clone(),
-            points,
-            work_rows: RefCell::default(),
-            clock: Clock::default(),
-        }
+        let (work_rows, clock) = Default::default();
+        Self { remainders: points.clone(), points, work_rows, clock }
     }
 }

@@ -117,17 +117,11 @@ impl Member<'_> {
         let Self { body, scratch, .. } = self;
         let blocks = body.layout.tiles[tile].blocks.clone();
         let Some(tethers) = &body.layout.tethers else { return };
-        let starts = body
-            .layout
-            .damps_from_starts()
-            .then_some([&scratch.anchor_starts[..], &scratch.starts]);
+        let starts = [&scratch.anchor_starts[..], &scratch.starts];
+        let starts = body.layout.damps_from_starts().then_some(starts);
         vectorize!(L, || {
-            tethers.solve::<L>(
-                blocks,
-                [&scratch.anchors, &body.points, &body.remainders],
-                starts,
-                body.input.frequency,
-            )
+            let points = [&scratch.anchors[..], &body.points, &body.remainders];
+            tethers.solve::<L>(blocks, points, starts, body.input.frequency)
         });
     }
 }

@@ -106,10 +106,10 @@ impl<L: Lanes> Integrator<L> {
     #[inline(always)]
     pub fn integrate(
         &self,
-        [position, velocity]: [Vector<L>; 2],
+        [position, velocity]: State<L>,
         pushed: Vector<L>,
         inv_mass: L,
-    ) -> [Vector<L>; 2] {
+    ) -> State<L> {
         let is_free = L::zero().less_than(inv_mass);
         let velocity = Vector::select(is_free, pushed * self.velocity_kept, velocity);
         [position + velocity * self.h, velocity]

@@ -47,8 +47,10 @@ impl<L: Lanes> Trees<'_, L> {
     #[inline(always)]
     fn move_vertex(&mut self, index: usize, solved: Vector<L>) {
         let (body, at) = (self.pass.member.body, index * L::WIDTH);
-        let push =
-            self.plane_push(index).max(L::zero()).min(self.piece() * L::splat(MAX_PLANE_PUSH));
+        let push = self
+            .plane_push(index)
+            .max(L::zero())
+            .min(self.mean_length() * L::splat(MAX_PLANE_PUSH));
         self.kept[index][FRICTION_STIFFNESS] = self.friction_stiffness(index);
         let (node, kept) = (&self.nodes[index], &mut self.kept[index]);
         let mut shift = solved - node.vector(NORMAL) * push;
@@ -99,12 +101,10 @@ impl<L: Lanes> Trees<'_, L> {
             if index > 0 {
                 held = L::select(self.packet.values::<L>(index).can_turn(), held, one);
             }
-            holds = holds
-                + if self.pass.condensed_joints.is_empty() {
-                    held
-                } else {
-                    held + node[CONDENSED_JOINT]
-                };
+            if !self.pass.condensed_joints.is_empty() {
+                held = held + node[CONDENSED_JOINT];
+            }
+            holds = holds + held;
             moment = moment + self.start(index) * node[MASS];
             momentum = momentum + node.vector(SHIFT) * node[MASS];
         }

@@ -99,7 +99,7 @@ impl<L: Lanes> Trees<'_, L> {
     }
 
     #[inline(always)]
-    fn piece(&self) -> L {
+    fn mean_length(&self) -> L {
         self.length / L::splat(self.nodes.len() as f32 - 1.0)
     }
 }

@@ -51,10 +51,8 @@ impl<L: Lanes> Trees<'_, L> {
         let mut subtree = Subtree::take(node, AT_TIP);
         let fixed = self.mass * L::splat(RIGID_RATIO * FIXED_RATIO);
         let plane = self.mass * L::splat(PLANE_RATIO) * self.kept[index][IS_ACTIVE];
-        let (normal, friction) = (
-            node.vector(NORMAL),
-            self.kept[index][FRICTION_STIFFNESS] * self.kept[index][IS_ACTIVE],
-        );
+        let normal = node.vector(NORMAL);
+        let friction = self.kept[index][FRICTION_STIFFNESS] * self.kept[index][IS_ACTIVE];
         subtree.linear =
             subtree.linear.raised(L::select(is_free(node), node[MASS] + friction, fixed))
                 + Matrix::along(normal, plane - friction);
@@ -119,10 +117,8 @@ impl<L: Lanes> Trees<'_, L> {
         let angular = (angular + at_base.levered(arm) + mixed.levered(arm).flipped()).symmetric();
         let size =
             at.angular.diagonal_sum() + linear.diagonal_sum() * values.length * values.length;
-        (
-            Subtree { linear, mixed: at_base, angular, force, torque: torque + arm.cross(force) },
-            size,
-        )
+        let torque = torque + arm.cross(force);
+        (Subtree { linear, mixed: at_base, angular, force, torque }, size)
     }
 
     /// Eliminates the rod's turn, which a spring holds to its parent's.
@@ -254,11 +250,8 @@ impl<L: Lanes> Trees<'_, L> {
         let (node, is_active) =
             (&self.nodes[index], L::zero().less_than(self.kept[index][IS_ACTIVE]));
         let depth = node[RISE] - node.vector(NORMAL).dot(node.vector(SHIFT));
-        (self.piece() * L::splat(1e-3)).less_than(L::select(
-            is_active,
-            -self.plane_push(index),
-            depth,
-        ))
+        let violation = L::select(is_active, -self.plane_push(index), depth);
+        (self.mean_length() * L::splat(1e-3)).less_than(violation)
     }
 
     /// The next guess of the stiffness that gives Coulomb's force for the vertex's slip.
@@ -268,7 +261,7 @@ impl<L: Lanes> Trees<'_, L> {
     #[inline(always)]
     pub(super) fn friction_stiffness(&self, index: usize) -> L {
         let (node, kept) = (&self.nodes[index], &self.kept[index]);
-        let push = self.plane_push(index) - self.piece() * L::splat(MAX_PLANE_PUSH);
+        let push = self.plane_push(index) - self.mean_length() * L::splat(MAX_PLANE_PUSH);
         let slip = along_plane(node, node.vector(MOVED) + node.vector(SHIFT)).length_squared();
         let force = node[FRICTION] * node[MASS] * push.max(L::zero());
         let (found, stuck) =
@@ -282,7 +275,7 @@ impl<L: Lanes> Trees<'_, L> {
     /// A loaded vertex is first taken to stick. A foot that skids bears little, and would never stop.
     #[inline(always)]
     pub(super) fn first_friction_stiffness(&self, index: usize) -> L {
-        let limit = self.nodes[index][MASS] * self.piece() * L::splat(MAX_PLANE_PUSH);
+        let limit = self.nodes[index][MASS] * self.mean_length() * L::splat(MAX_PLANE_PUSH);
         (self.mass * L::splat(PLANE_RATIO))
             .only_where(limit.less_than(self.kept[index][GUESSED_FORCE]))
     }
@@ -313,10 +306,8 @@ impl<L: Lanes> Trees<'_, L> {
             let (turn, mut next) = (node.vector(TURN) * scale, [L::zero(); NORMAL - ROTATION]);
             let rotation = turned(node.rotation(ROTATION), turn);
             next.set_rotation(0, rotation);
-            next.set_vector(
-                ARM - ROTATION,
-                rotation.z_axis() * self.packet.values::<L>(index).length,
-            );
+            let arm = rotation.z_axis() * self.packet.values::<L>(index).length;
+            next.set_vector(ARM - ROTATION, arm);
             next.set_vector(TURNED - ROTATION, node.vector(TURNED) + turn);
             next.set_vector(CORRECTED - ROTATION, node.vector(CORRECTED) + turn);
             for (row, next) in node[ROTATION..NORMAL].iter_mut().zip(next) {
