@@ -20,34 +20,34 @@ use crate::solid::Strains;
 use crate::solver::Summary;
 
 pub(crate) struct Body {
-    /// Its place among the backend's.
+    /// The body's index in the backend.
     pub slot: usize,
     pub layout: Arc<Layout>,
-    /// What the points are relative to, in world space. It follows the body, so that f32 is as
+    /// The world position that the points are relative to. It follows the body, so that f32 is as
     /// precise far from the world's origin as near it.
     pub origin: [f64; 3],
-    /// By slot. The last block is filled up with pinned points that nothing refers to.
+    /// The points by slot. The last block is padded with pinned points that nothing refers to.
     pub points: Vec<Cell<Point>>,
     pub velocities: Vec<VectorRow>,
     pub rods: Rods,
     pub strains: Strains,
     /// The [errors](crate::constraint::Sweep::errors) of all batches. Empty unless some are damped.
     pub errors: Vec<Cell<f32>>,
-    /// Whether those fit its pose.
+    /// Whether `errors` belong to the current pose.
     pub has_history: bool,
-    /// By slot, what f32 has rounded off the moves of this substep. Empty unless its substeps are fine.
+    /// What f32 has rounded off each slot's corrections in this substep. Empty unless `input.is_fine`.
     pub remainders: Vec<Cell<Point>>,
     /// The sum and the largest of the strains in each group of edge samples, if they were measured.
     pub sampled: Vec<Cell<[f32; 2]>>,
-    /// Of each tile. When a step begins they bound its points.
+    /// Each tile's summary. When a step begins, they bound the tile's points.
     pub summaries: Vec<Cell<Summary>>,
     /// Whether the points have changed since the summaries were made.
     is_moved: bool,
-    /// Nothing writes this while a step runs, so all threads can branch on it alike.
+    /// The step's input. Nothing writes it during a step, so all workers branch on it alike.
     pub input: Input,
-    /// Working memory, for the debug check that no two islands have it.
+    /// A mark for the debug check that no two islands hold this body.
     pub is_claimed: Cell<bool>,
-    /// Empty between steps.
+    /// The step's contact results. Empty between steps.
     pub found: Mutex<Found>,
 }
 
@@ -60,6 +60,7 @@ impl Body {
             points[slot as usize].set(Point::from_array([x, y, z, vertex.inv_mass()]));
             block::set(&velocities, slot as usize, vertex.velocity());
         }
+        let sample_groups = internal::edge_samples(&layout.shared).len().div_ceil(SAMPLE_GROUP);
         let saved = internal::damped_errors(body);
         let mut errors =
             vec![Cell::new(0.0); if layout.damps_sweeps() { layout.lane_count } else { 0 }];
@@ -72,10 +73,7 @@ impl Body {
             errors,
             has_history: !saved.is_empty(),
             remainders: Vec::new(),
-            sampled: vec![
-                Cell::default();
-                internal::edge_samples(&layout.shared).len().div_ceil(SAMPLE_GROUP)
-            ],
+            sampled: vec![Cell::default(); sample_groups],
             slot: slot.index(),
             rods: Rods::new(body.rods()),
             strains: Strains::new(internal::strains(body), &layout.element_order, layout.width),
@@ -140,7 +138,7 @@ impl Body {
         }
     }
 
-    /// Measures its edge samples, if that is wanted.
+    /// Measures the strain of the sampled edges, if the step asks for it.
     pub fn measure_strain(&self) {
         if !self.input.measures {
             return;
@@ -230,10 +228,9 @@ impl Body {
                 }
             }
             Output::Velocities(velocities) => {
-                velocities
-                    .iter_mut()
-                    .zip(slots)
-                    .for_each(|(out, &slot)| *out = block::get(&self.velocities, slot as usize));
+                for (velocity, &slot) in velocities.iter_mut().zip(slots) {
+                    *velocity = block::get(&self.velocities, slot as usize);
+                }
             }
             Output::Rods(rods) => {
                 rods.iter_mut().enumerate().for_each(|(rod, state)| *state = self.rods.get(rod))
@@ -243,14 +240,14 @@ impl Body {
             }
             Output::DampedErrors(errors) => {
                 if self.has_history {
+                    let layout = &self.layout;
                     errors.resize(
-                        internal::first_of_kind(&self.layout.shared, ConstraintKind::Tether),
+                        internal::first_of_kind(&layout.shared, ConstraintKind::Tether),
                         0.0,
                     );
-                    self.layout
-                        .lane_order()
-                        .zip(&self.errors)
-                        .for_each(|(place, error)| errors[place] = error.get());
+                    for (place, error) in layout.lane_order().zip(&self.errors) {
+                        errors[place] = error.get();
+                    }
                 }
             }
             _ => return Err(Error::Backend("reading that is not implemented".into())),
@@ -276,16 +273,15 @@ impl Body {
         self.origin = absolute(self.input.shift, self.origin);
         let [min, max] = [summary.min, summary.max].map(|corner| absolute(corner, self.origin));
         report.moved(slot, min, max, summary.top_speed_squared.sqrt());
+        let results = internal::results(report);
         if self.input.measures {
-            internal::results(report)
-                .strains
-                .extend(self.sampled.iter().map(|group| (slot, group.get())));
+            results.strains.extend(self.sampled.iter().map(|group| (slot, group.get())));
         }
         if self.input.obstacles.is_empty() {
             return;
         }
 
-        let (results, found) = (internal::results(report), self.found.get_mut());
+        let found = self.found.get_mut();
         results.touches.extend(found.obstacles.drain(..).map(|obstacle| (slot, obstacle)));
         let in_world = |touch: Touch| (slot, touch.seen_from_world(self.origin));
         results.contacts.extend(found.contacts.drain(..).map(in_world));

@@ -1,4 +1,14 @@
 //! The maths of each kind of constraint. A kind has a module here, and a line in `kinds!`.
+//!
+//! Each gives a constraint `C` and its gradients `∇ᵢC`. With inverse masses `wᵢ`, and the compliance over the
+//! squared substep `α̃` (`softness`), the update of the Lagrange multiplier and positions is
+//!
+//! ```text
+//! Δλ = -(C + α̃ λ) / (Σ wᵢ |∇ᵢC|² + α̃)        Δxᵢ = wᵢ ∇ᵢC Δλ
+//! ```
+//!
+//! from Macklin, Müller and Chentanez, "XPBD: position-based simulation of compliant constrained
+//! dynamics", 2016. `λ` is zero in a substep's first iteration.
 
 mod batch;
 mod cache;
@@ -12,7 +22,7 @@ mod triangle_bend;
 mod volume;
 
 pub(crate) use batch::Batch;
-pub(crate) use driver::Sweep;
+pub(crate) use driver::{Sweep, solve};
 pub(crate) use instances::{FLOCK_VERTICES, FlockPoints, Instances};
 pub(crate) use tether::Tethers;
 pub(crate) use tetrahedron::{StepContext, solve_element};
@@ -22,13 +32,8 @@ use std::ops::Range;
 use pliant_core::ConstraintKind;
 use pliant_core::internal::Relaxation;
 
-use crate::lanes::{Lanes, Registers, Vector};
+use crate::lanes::{Lanes, Vector};
 use cache::{GEOMETRY_ROWS, Geometry};
-
-/// Solves a batch once. `work_rows` is working memory.
-pub(crate) fn solve<L: Lanes>(batch: &Batch, sweep: &Sweep, work_rows: &mut Registers) {
-    with_kernel(batch.kind, driver::Drive::<L>::new(batch, sweep, work_rows));
-}
 
 /// Work that can run with any kind's maths.
 pub(crate) trait KernelWork {
@@ -61,10 +66,10 @@ kinds! {
 pub(crate) trait Kernel<const N: usize>: Sized {
     const KIND: ConstraintKind;
 
-    /// The rows of its survey that are quicker to store than to work out again.
+    /// The rows of `geometry` that are quicker to store than to compute again.
     const CACHED: Range<usize>;
 
-    /// Those of them that its directions depend on.
+    /// The cached rows that the gradients depend on.
     const CACHED_FOR_GRADIENTS: Range<usize> = Self::CACHED;
 
     /// Whether `geometry` is worth a loop of its own.
@@ -72,32 +77,32 @@ pub(crate) trait Kernel<const N: usize>: Sized {
 
     fn geometry<L: Lanes>(positions: [Vector<L>; N]) -> Geometry<L>;
 
-    fn finalize<L: Lanes>(geometry: &Geometry<L>, inv_masses: [L; N], rest: L) -> Linear<L, N>;
+    fn evaluate<L: Lanes>(geometry: &Geometry<L>, inv_masses: [L; N], rest: L) -> Linearized<L, N>;
 
     #[inline(always)]
-    fn linearize<L: Lanes>(positions: [Vector<L>; N], inv_masses: [L; N], rest: L) -> Linear<L, N> {
-        Self::finalize(&Self::geometry(positions), inv_masses, rest)
+    fn linearize<L: Lanes>(at: [Vector<L>; N], inv_masses: [L; N], rest: L) -> Linearized<L, N> {
+        Self::evaluate(&Self::geometry(at), inv_masses, rest)
     }
 }
 
-/// A constraint's error and gradients at the current positions.
-pub(crate) struct Linear<L, const N: usize> {
-    error: L,
-    /// Each vertex's gradient, times `scale`. The driver's one division takes the scale out.
-    pub directions: [Vector<L>; N],
+/// A constraint `C` and its gradients at the current positions.
+pub(crate) struct Linearized<L, const N: usize> {
+    constraint: L,
+    /// `∇ᵢC` times `scale`. The one division in `delta_lambda` takes the scale out.
+    pub gradients: [Vector<L>; N],
     scale: L,
-    /// The sum of inverse mass times squared gradient.
+    /// The generalised inverse mass, `Σ wᵢ |∇ᵢC|²`.
     weight: L,
 }
 
-impl<L: Lanes, const N: usize> Linear<L, N> {
+impl<L: Lanes, const N: usize> Linearized<L, N> {
     #[inline(always)]
-    fn from_gradients(error: L, gradients: [Vector<L>; N], inv_masses: [L; N]) -> Self {
+    fn from_gradients(constraint: L, gradients: [Vector<L>; N], inv_masses: [L; N]) -> Self {
         let mut weight = inv_masses[0] * gradients[0].length_squared();
         for i in 1..N {
             weight = weight + inv_masses[i] * gradients[i].length_squared();
         }
-        Self { error, directions: gradients, scale: L::splat(1.0), weight }
+        Self { constraint, gradients, scale: L::splat(1.0), weight }
     }
 
     /// Applies `relaxation`, and returns what it leaves of `softness`.
@@ -111,32 +116,31 @@ impl<L: Lanes, const N: usize> Linear<L, N> {
         left
     }
 
-    /// Adds a dashpot beside a spring that is solved last. `rate` is the damping over the substep's length.
+    /// Damps a constraint that is solved last. `rate` is the damping over the substep's length.
     ///
-    /// `growth` is the error's exact change in this substep. XPBD's estimate of it from the
+    /// `growth` is the exact change of `C` in this substep. XPBD's estimate of it from the
     /// gradients would also brake a spinning body.
     #[inline(always)]
     fn damp(&mut self, rate: L, growth: L) {
-        self.error = self.error + rate * growth;
+        self.constraint = self.constraint + rate * growth;
         self.weight = self.weight + rate * self.weight;
     }
 
-    /// The XPBD update: each vertex moves by minus this, times its inverse mass and direction.
-    /// `softness` is the compliance over the squared substep. Zero where nothing can move.
+    /// `-Δλ / scale` for `λ = 0`, so callers subtract the correction. Zero where nothing can move.
     #[inline(always)]
-    pub fn step(&self, softness: L) -> L {
+    pub fn delta_lambda(&self, softness: L) -> L {
         let denominator = (self.weight + softness) * self.scale;
-        (self.error / denominator).only_where(L::splat(TINY).less_than(denominator))
+        (self.constraint / denominator).only_where(L::splat(TINY).less_than(denominator))
     }
 
-    /// `step` for a constraint whose force so far stands for `balanced` of its error, which it updates.
+    /// `delta_lambda` for any `λ`. `balanced` is `-α̃ λ`, and is updated.
     #[inline(always)]
-    fn accumulated_step(&mut self, softness: L, balanced: &mut L) -> L {
-        self.error = self.error - *balanced;
-        let step = self.step(softness);
-        // An infinite softness times a step of zero would be NaN.
-        *balanced = *balanced + softness.min(L::splat(f32::MAX)) * (step * self.scale);
-        step
+    fn accumulated_delta_lambda(&mut self, softness: L, balanced: &mut L) -> L {
+        self.constraint = self.constraint - *balanced;
+        let delta_lambda = self.delta_lambda(softness);
+        // An infinite softness times zero would be NaN.
+        *balanced = *balanced + softness.min(L::splat(f32::MAX)) * (delta_lambda * self.scale);
+        delta_lambda
     }
 }
 

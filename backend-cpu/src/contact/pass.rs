@@ -1,5 +1,5 @@
-//! One pass over the contacts beyond the planes: `gather` asks, the rigids give way, and `resolve`
-//! moves the vertices.
+//! One pass over the contacts beyond the cached planes: `gather` runs the narrow phase, the rigid
+//! bodies take their impulses, and `resolve` moves the vertices.
 
 use glam::{Mat3, Vec3};
 use pliant_core::internal::{self, BLOCK_VERTICES, Obstacle, Patch, Touch};
@@ -10,10 +10,10 @@ use super::primitives::Primitive;
 use super::sweep::sweep;
 use super::{Hit, SLOP, TileContacts};
 use crate::block;
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, vectorize};
 use crate::rigid::{Links, Placed, Push};
 use crate::scheduler::Worker;
-use crate::solver::Member;
+use crate::solver::{Member, Members};
 
 /// A corner moves at most this many times as far as the point between it and the pins.
 const LONGEST_LEVER: f32 = 4.0;
@@ -21,7 +21,7 @@ const LONGEST_LEVER: f32 = 4.0;
 /// Two contacts pinch a vertex if their normals oppose each other with at least this cosine.
 const PINCH: f32 = 0.9;
 
-/// The vertex then counts for this much of the rigid's mass.
+/// A pinched vertex counts for this share of the rigid body's mass.
 const PINCHED_SHARE: f32 = 0.05;
 
 /// One obstacle in one pass over a tile.
@@ -34,12 +34,8 @@ struct NarrowPhase<'a> {
     placed: Placed,
 }
 
-/// Solves the contacts of an island's members that involve rigids, or the vertices of other tiles.
-pub(crate) fn solve<'a, L: Lanes>(
-    members: impl Iterator<Item = Member<'a>> + Clone,
-    links: Links,
-    worker: &mut Worker,
-) {
+/// Solves an island's contacts that involve rigid bodies, or the vertices of other tiles.
+pub(crate) fn solve<'a, L: Lanes>(members: impl Members<'a>, links: Links, worker: &mut Worker) {
     for pass in 0..links.island.passes {
         let members = members.clone().filter(|member| pass < member.body.input.passes);
         for member in members.clone() {
@@ -66,7 +62,7 @@ pub(crate) fn solve<'a, L: Lanes>(
 }
 
 impl<'a> Member<'a> {
-    /// The same for one tile, if it involves neither.
+    /// Solves one tile's contacts, if they involve neither rigid bodies nor other tiles.
     pub fn solve_static_contacts<L: Lanes>(self, tile: usize) {
         let contacts = &mut *self.scratch.contacts[tile].lock();
         for pass in 0..self.body.input.passes {
@@ -75,8 +71,8 @@ impl<'a> Member<'a> {
         }
     }
 
-    /// Finds what touches a tile's vertices, and what that asks of the rigids. It reads the vertices
-    /// of other tiles, and writes none.
+    /// Finds a tile's contacts, and their impulses on rigid bodies. It reads the vertices of other
+    /// tiles, and writes none.
     fn gather<L: Lanes>(self, tile: usize, pass: u32, contacts: &mut TileContacts) {
         contacts.manifolds.clear();
         contacts.pushes.clear();
@@ -87,12 +83,10 @@ impl<'a> Member<'a> {
         };
         let lists = (std::mem::take(&mut contacts.vertices), std::mem::take(&mut contacts.patches));
         for same in lists.0.chunk_by(|a, b| a[0] == b[0]) {
-            narrow_phase(same[0][0])
-                .meet_vertices::<L>(same.iter().map(|entry| entry[1]), contacts);
+            narrow_phase(same[0][0]).collide_vertices::<L>(same, contacts);
         }
         for same in lists.1.chunk_by(|a, b| a.0[0] == b.0[0]) {
-            narrow_phase(same[0].0[0])
-                .meet_patches(same.iter().map(|&([_, patch], room)| (patch, room)), contacts);
+            narrow_phase(same[0].0[0]).collide_patches(same, contacts);
         }
         (contacts.vertices, contacts.patches) = lists;
         contacts.touched.sort_unstable();
@@ -100,11 +94,11 @@ impl<'a> Member<'a> {
 
         for manifolds in &mut contacts.manifolds {
             self.add_plane(tile, manifolds);
-            self.ask_rigids(manifolds, &mut contacts.pushes);
+            self.push_rigids(manifolds, &mut contacts.pushes);
         }
     }
 
-    /// The plane has been enforced, and must stay so.
+    /// Adds the vertex's cached plane as a contact. It has been enforced, and must stay so.
     fn add_plane(self, tile: usize, manifolds: &mut Manifolds) {
         let slot = manifolds.slot as usize;
         let Some(plane) = self.plane(tile, slot) else { return };
@@ -120,7 +114,7 @@ impl<'a> Member<'a> {
             impulse_scale: 1.0,
             depth,
             closing: if depth >= -SLOP { -normal.dot(slip) } else { f32::MIN },
-            contact_material: plane.contact_material,
+            material: plane.material,
             ..Contact::default()
         });
     }
@@ -129,27 +123,28 @@ impl<'a> Member<'a> {
         &self.body.input.obstacles[contact.obstacle as usize]
     }
 
-    /// The mass with which a vertex meets a contact's rigid. One that is pinched against something
-    /// immovable cannot give way, so a few of those must be able to stop the rigid.
-    fn felt_mass(self, manifolds: &Manifolds, contact: &Contact) -> f32 {
-        let (own, obstacle) =
+    /// A vertex's effective mass against a contact's rigid body. One that is pinched against
+    /// something immovable cannot yield, so a few of those must be able to stop the rigid body.
+    fn effective_mass(self, manifolds: &Manifolds, contact: &Contact) -> f32 {
+        let (mass, obstacle) =
             (self.body.inv_mass(manifolds.slot as usize).recip(), self.obstacle_of(contact));
         let opposes = |other: &Contact| {
             let is_pressed =
-                other.answer.normal != [0.0; 2] && other.normal.dot(contact.normal) < -PINCH;
+                other.solution.normal != [0.0; 2] && other.normal.dot(contact.normal) < -PINCH;
             is_pressed && !self.obstacle_of(other).responds()
         };
         let is_pinched = obstacle.responds() && manifolds.contacts().iter().any(opposes);
-        if is_pinched { own.max(obstacle.mass * PINCHED_SHARE) } else { own }
+        if is_pinched { mass.max(obstacle.mass * PINCHED_SHARE) } else { mass }
     }
 
-    fn ask_rigids(self, manifolds: &mut Manifolds, pushes: &mut Vec<(u32, Push)>) {
+    fn push_rigids(self, manifolds: &mut Manifolds, pushes: &mut Vec<(u32, Push)>) {
         if !manifolds.contacts().iter().any(|contact| self.obstacle_of(contact).responds()) {
             return;
         }
         manifolds.solve(self.body.input.h, |_| None);
         for contact in manifolds.contacts() {
-            let (obstacle, mass) = (self.obstacle_of(contact), self.felt_mass(manifolds, contact));
+            let (obstacle, mass) =
+                (self.obstacle_of(contact), self.effective_mass(manifolds, contact));
             let Some(rigid) = obstacle.rigid.filter(|_| obstacle.responds()) else { continue };
             let lever =
                 contact.point - obstacle.pivot - self.motions[rigid as usize].read().now.moved;
@@ -168,7 +163,7 @@ impl<'a> Member<'a> {
         }
     }
 
-    /// Moves a tile's vertices as `gather` found, as far as the rigids have not given way.
+    /// Corrects a tile's vertices by the share of each contact that the rigid bodies have not taken.
     fn resolve(self, tile: usize, contacts: &mut TileContacts) {
         let (body, first) = (self.body, self.body.layout.tiles[tile].slots().start);
         let shares = |contact: &Contact| {
@@ -187,7 +182,7 @@ impl<'a> Member<'a> {
             {
                 let Contact { obstacle, point, normal, impulse_scale, .. } = *contact;
                 let impulse =
-                    contact.change()[1] * (impulse_scale * self.felt_mass(manifolds, contact));
+                    contact.change()[1] * (impulse_scale * self.effective_mass(manifolds, contact));
                 records.add(Touch { slot: slot as u32, obstacle, point, normal, impulse });
             }
         }
@@ -195,42 +190,31 @@ impl<'a> Member<'a> {
 }
 
 impl NarrowPhase<'_> {
-    fn meet_vertices<L: Lanes>(
-        &self,
-        candidates: impl Iterator<Item = u32>,
-        contacts: &mut TileContacts,
-    ) {
-        let mut meet =
+    fn collide_vertices<L: Lanes>(&self, candidates: &[[u32; 2]], contacts: &mut TileContacts) {
+        let candidates = candidates.iter().map(|entry| entry[1]);
+        let mut collide =
             |slot| sweep(self.obstacle, self.path(slot), |hit| self.add(hit, &[slot], contacts));
         let Some(primitive) = Primitive::at(self.obstacle, self.placed.frames[0]) else {
-            return candidates.for_each(meet);
+            return candidates.for_each(collide);
         };
-        let back = self.placed.back();
+        let (member, index, back) = (self.member, self.index, self.placed.back());
         for block in candidates {
-            let depths = L::vectorize(
-                #[inline(always)]
-                || self.member.cull::<L>(block as usize, self.index, &primitive, &back),
-            );
+            let depths =
+                vectorize!(L, || member.cull::<L>(block as usize, index, &primitive, &back));
             let slots = (block * BLOCK_VERTICES as u32..).zip(depths.values());
             slots
                 .filter(|&(slot, depth)| depth > 0.0 && !self.obstacle.ignores(slot))
-                .for_each(|(slot, _)| meet(slot));
+                .for_each(|(slot, _)| collide(slot));
         }
     }
 
-    fn meet_patches(
-        &self,
-        candidates: impl Iterator<Item = (u32, f32)>,
-        contacts: &mut TileContacts,
-    ) {
-        let (patches, travel) = (
-            &internal::shell(&self.member.body.layout.shared).patches,
-            &self.member.scratch.travel,
-        );
+    fn collide_patches(&self, candidates: &[([u32; 2], f32)], contacts: &mut TileContacts) {
+        let patches = &internal::shell(&self.member.body.layout.shared).patches;
+        let travel = &self.member.scratch.travel;
         let travel = |slot: u32| {
             travel[slot as usize / BLOCK_VERTICES].load::<f32>(slot as usize % BLOCK_VERTICES)
         };
-        for (patch, room) in candidates {
+        for &([_, patch], room) in candidates {
             let Patch { slots, sides } = patches[patch as usize];
             if slots.iter().all(|&slot| travel(slot) < room) {
                 continue;
@@ -241,7 +225,7 @@ impl NarrowPhase<'_> {
         }
     }
 
-    /// Where a vertex began and ended the substep, as the obstacle saw it.
+    /// Where a vertex began and ended the substep, in the obstacle's frame.
     #[inline(always)]
     fn path(&self, slot: u32) -> [Vec3; 2] {
         let [before, now] = &self.placed.frames;
@@ -253,7 +237,7 @@ impl NarrowPhase<'_> {
         Vec3::from_slice(&self.member.scratch.starts[slot].get().to_array())
     }
 
-    /// Shares a hit out among those of its corners that are in the tile.
+    /// Splits a hit among those of its corners that are in the tile.
     fn add(&self, hit: Hit, slots: &[u32], contacts: &mut TileContacts) {
         let (Member { body, scratch, .. }, input) = (self.member, &self.member.body.input);
         let corners = || slots.iter().map(|&slot| slot as usize).zip(hit.weights.to_array());
@@ -263,20 +247,20 @@ impl NarrowPhase<'_> {
         let (normal, point) =
             (self.placed.frames[1].axes * hit.normal, self.placed.frames[1].world(hit.point));
         let surface = self.placed.velocity_at(point, input.h);
-        let contact_material = hit
+        let material = hit
             .material
-            .map_or(self.obstacle.contact_material, |own| input.contact_material.on(own));
+            .map_or(self.obstacle.contact_material, |material| input.contact_material.on(material));
         let slip = mean(&|slot| body.velocity(slot)) - surface;
         let mut closing = -normal.dot(slip);
         let mut impact = 0.0;
         if self.may_bounce {
-            // From before the constraints, whose pull is no impact.
-            let flown =
+            // Use the velocity from before the constraints, whose pull is no impact.
+            let predicted =
                 mean(&|slot| Vec3::from(block::get(&scratch.predicted, slot)) - self.start(slot));
-            impact = normal.dot(surface - flown * input.frequency);
+            impact = normal.dot(surface - predicted * input.frequency);
         }
         if impact > input.bounce_speed {
-            closing += contact_material.restitution * impact;
+            closing += material.restitution * impact;
         } else if slots.len() > 1 {
             // Its neighbours' hits lift a patch a little clear. Stopping it dead each time that it
             // crosses that gap would make it chatter.
@@ -297,9 +281,9 @@ impl NarrowPhase<'_> {
         if contacts.touched.last() != Some(&self.index) {
             contacts.touched.push(self.index);
         }
-        let (own, friction_scales) =
+        let (in_tile, friction_scales) =
             (body.layout.tiles[self.tile].slots(), internal::friction_scales(&body.layout.shared));
-        for (slot, weight) in corners().filter(|(slot, _)| own.contains(slot)) {
+        for (slot, weight) in corners().filter(|(slot, _)| in_tile.contains(slot)) {
             let gain = weight * body.inv_mass(slot) / inv_mass.max(lightest / LONGEST_LEVER);
             if gain > 0.0 {
                 let contact = Contact {
@@ -312,12 +296,12 @@ impl NarrowPhase<'_> {
                     impulse_scale: free.recip(),
                     depth: depth * gain,
                     closing: closing * gain,
-                    contact_material: friction_scales
+                    material: friction_scales
                         .get(slot)
-                        .map_or(contact_material, |&scale| contact_material.scaled(scale)),
+                        .map_or(material, |&scale| material.scaled(scale)),
                     ..Contact::default()
                 };
-                contacts.manifolds_of(slot, own.start).add(contact, input.has_manifolds);
+                contacts.manifolds_of(slot, in_tile.start).add(contact, input.has_manifolds);
             }
         }
     }

@@ -27,6 +27,37 @@ use bytemuck::Pod;
 /// A position and an inverse mass: what a constraint needs of a vertex, in one 16-byte load.
 pub(crate) type Point = wide::f32x4;
 
+/// Runs a closure with the instructions of a [`Lanes`] type enabled. Mark all that the closure calls
+/// `#[inline(always)]`: what is not inlined is correct, but slow.
+macro_rules! vectorize {
+    ($lanes:ty, $($closure:tt)+) => {
+        <$lanes>::vectorize(#[inline(always)] $($closure)+)
+    };
+}
+pub(crate) use vectorize;
+
+/// Implements `+` and `-` field by field.
+macro_rules! add_and_sub {
+    ($type:ident $fields:tt) => {
+        add_and_sub!(Add::add for $type $fields);
+        add_and_sub!(Sub::sub for $type $fields);
+    };
+    ($trait:ident::$method:ident for $type:ident { $($field:ident),* }) => {
+        impl<L: Lanes> $trait for $type<L> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self { $($field: self.$field.$method(other.$field)),* }
+            }
+        }
+    };
+}
+
+add_and_sub!(Vector { x, y, z });
+add_and_sub!(Matrix { x, y, z });
+add_and_sub!(Quaternion { axis, real });
+
 /// `WIDTH` numbers that are computed with at once.
 pub(crate) trait Lanes:
     Pod
@@ -38,16 +69,16 @@ pub(crate) trait Lanes:
 {
     const WIDTH: usize = size_of::<Self>() / size_of::<f32>();
 
-    /// A yes or no for each lane.
+    /// A boolean for each lane.
     type Mask: Copy + BitAnd<Output = Self::Mask> + BitOr<Output = Self::Mask>;
 
     fn splat(value: f32) -> Self;
     fn sqrt(self) -> Self;
     fn abs(self) -> Self;
-    /// No where either side is NaN.
+    /// False where either side is NaN.
     fn less_than(self, other: Self) -> Self::Mask;
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
-    /// Lane 0 is the lowest.
+    /// The mask as bits, with lane 0 the lowest.
     fn bits(mask: Self::Mask) -> u32;
 
     /// Transposes one point per lane into x, y, z and inverse mass.
@@ -56,8 +87,7 @@ pub(crate) trait Lanes:
     /// The reverse of `gather`.
     fn scatter(fields: [Self; 4], put: impl Fn(usize, Point));
 
-    /// Runs `code` with this type's instructions enabled. Mark the closure, and all that it calls,
-    /// `#[inline(always)]`: what is not inlined is correct, but slow.
+    /// Runs `code` with this type's instructions enabled. Call it through `vectorize!`.
     #[inline(always)]
     fn vectorize<R>(code: impl FnOnce() -> R) -> R {
         code()
@@ -68,7 +98,7 @@ pub(crate) trait Lanes:
         Self::bits(mask) != 0
     }
 
-    /// Zero in the other lanes.
+    /// This value where `mask` is set, and zero elsewhere.
     #[inline(always)]
     fn only_where(self, mask: Self::Mask) -> Self {
         Self::select(mask, self, Self::zero())
@@ -95,7 +125,7 @@ pub(crate) trait Lanes:
     #[inline(always)]
     fn from_fn(value: impl Fn(usize) -> f32) -> Self {
         let mut lanes = Self::zero();
-        (0..).zip(lanes.values_mut()).for_each(|(lane, own)| *own = value(lane));
+        (0..).zip(lanes.values_mut()).for_each(|(lane, out)| *out = value(lane));
         lanes
     }
 
@@ -185,11 +215,12 @@ pub(crate) trait LaneWork {
 ///
 /// The x86 types are private to this module, and `run` is the only way to reach them. So holding
 /// a value of one proves that its instructions were detected.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct InstructionSet(Choice);
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 enum Choice {
+    #[default]
     Scalar,
     Portable,
     #[cfg(target_arch = "x86_64")]

@@ -1,6 +1,6 @@
 //! One 3D vector per lane.
 
-use std::ops::{Add, Mul, Neg, Sub};
+use std::ops::{Mul, Neg};
 
 use super::Lanes;
 
@@ -12,7 +12,7 @@ pub(crate) struct Vector<L> {
 }
 
 impl Vector<f32> {
-    /// In every lane.
+    /// This vector in every lane.
     #[inline(always)]
     pub fn spread<L: Lanes>(self) -> Vector<L> {
         Vector::splat([self.x, self.y, self.z])
@@ -30,7 +30,7 @@ impl<L: Lanes> Vector<L> {
         Self::new(L::splat(x), L::splat(y), L::splat(z))
     }
 
-    /// One for each lane.
+    /// One vector for each lane.
     #[inline(always)]
     pub fn from_fn(vector: impl Fn(usize) -> Vector<f32>) -> Self {
         Self::new(
@@ -100,24 +100,6 @@ impl<L: Lanes> Vector<L> {
 #[inline(always)]
 pub(crate) fn rounded_off<L: Lanes>(position: Vector<L>, shift: Vector<L>) -> Vector<L> {
     shift - ((position + shift) - position)
-}
-
-impl<L: Lanes> Add for Vector<L> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        Self::new(self.x + other.x, self.y + other.y, self.z + other.z)
-    }
-}
-
-impl<L: Lanes> Sub for Vector<L> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn sub(self, other: Self) -> Self {
-        Self::new(self.x - other.x, self.y - other.y, self.z - other.z)
-    }
 }
 
 impl<L: Lanes> Mul<L> for Vector<L> {

@@ -8,15 +8,15 @@ use pliant_core::{ConstraintKind, SoftBodySharedSettings};
 
 use crate::constraint::{Kernel, KernelWork, StepContext, solve_element, with_kernel};
 use crate::lanes::{Lanes, Point, Quaternion, Vector};
-use crate::rod::{Trajectory, solve_joint, solve_segment};
+use crate::rod::{Prediction, solve_joint, solve_segment};
 use crate::solver::Integrator;
 
-/// Negation is free, and so are loads and stores.
+/// A count of operations. Negation is free, and so are loads and stores.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Operations {
-    /// All but the next two.
+    /// All operations but divisions and square roots.
     pub simple: u32,
-    /// Of one number by another.
+    /// Divisions.
     pub divisions: u32,
     /// Square roots.
     pub roots: u32,
@@ -114,14 +114,14 @@ impl Lanes for Counting {
 
 const ONE: Counting = Counting(1.0);
 
-/// Of the body's first constraint of a kind, at rest. It must have one, and it must not be a tether.
+/// Counts the body's first constraint of a kind, at rest. It must exist, and must not be a tether.
 pub fn of_constraint(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> Operations {
     struct Solve([Vector<Counting>; 4]);
     impl KernelWork for Solve {
         fn run<K: Kernel<N>, const N: usize>(self) {
-            let linear = K::linearize(std::array::from_fn(|i| self.0[i]), [ONE; N], ONE);
-            let step = linear.step(ONE * ONE);
-            (0..N).for_each(|i| _ = self.0[i] - linear.directions[i] * (ONE * step));
+            let linearized = K::linearize(std::array::from_fn(|i| self.0[i]), [ONE; N], ONE);
+            let delta_lambda = linearized.delta_lambda(ONE * ONE);
+            (0..N).for_each(|i| _ = self.0[i] - linearized.gradients[i] * (ONE * delta_lambda));
         }
     }
     let vertices = shared.constraints(kind).get(0).expect("the body has one").vertices();
@@ -131,27 +131,27 @@ pub fn of_constraint(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> O
         return tally(|| with_kernel(kind, Solve(corners)));
     }
     let constants = internal::finite(shared, 0).to_array().map(Counting);
-    let pace = StepContext { h: Counting(1.0 / 300.0), is_first: true, compensation: 0.0 };
+    let context = StepContext { h: Counting(1.0 / 300.0), is_first: true, compensation: 0.0 };
     tally(|| {
-        let moves =
-            solve_element(corners.map(|own| (own, ONE)), constants, &mut [Counting(0.0); 7], pace);
+        let points = corners.map(|corner| (corner, ONE));
+        let moves = solve_element(points, constants, &mut [Counting(0.0); 7], context);
         (0..4).for_each(|i| _ = corners[i] - moves[i]);
     })
 }
 
-/// Of turning a rod, and of solving its segment and one joint.
+/// Counts turning a rod, and solving its segment and one joint.
 pub fn of_rod() -> Operations {
     let (vector, rotation) = (Vector::splat([1.0; 3]), Quaternion::new((Vector::zero(), ONE)));
     tally(|| {
-        let spin = Trajectory { rotation, spin: vector }.spin_after(rotation, ONE);
-        let flight = Trajectory::new(rotation, spin * ONE, ONE);
-        flight.scaled(flight.rotation.shortening());
+        let spin = Prediction { rotation, spin: vector }.spin_after(rotation, ONE);
+        let prediction = Prediction::new(rotation, spin * ONE, ONE);
+        prediction.scaled(prediction.rotation.inv_length());
         solve_segment([(vector, ONE); 2], rotation, [ONE; 3], ONE, None).1.normalized();
         _ = solve_joint([rotation; 2], [ONE; 8], ONE, None).map(Quaternion::normalized);
     })
 }
 
-/// Of moving a vertex that touches nothing.
+/// Counts moving a vertex that touches nothing.
 pub fn of_vertex() -> Operations {
     let (input, vector) = (Input::default(), Vector::splat([1.0; 3]));
     let integrator = Integrator::<Counting>::new(|_| &input);

@@ -7,26 +7,26 @@ use std::time::Instant;
 use pliant_core::internal::TILE_VERTICES;
 
 use super::Operations;
-use crate::lanes::{InstructionSet, LaneWork, Lanes, Point, Registers, Rows};
+use crate::lanes::{InstructionSet, LaneWork, Lanes, Point, Registers, Rows, vectorize};
 use crate::scatter::Indices;
 
-/// In ns for each lane.
+/// The times of basic operations, in ns for each lane.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Rates {
-    /// As many additions as multiplications.
+    /// An addition or a multiplication, in an even mix.
     pub simple: f64,
     /// A division.
     pub division: f64,
     /// A square root.
     pub root: f64,
-    /// One vertex from anywhere in a tile onto the bench.
+    /// Gathering one vertex from anywhere in a tile into work rows.
     pub gather: f64,
-    /// And back.
+    /// Scattering one vertex back.
     pub scatter: f64,
 }
 
 impl Rates {
-    /// With at most this many lanes.
+    /// Measures them with at most this many lanes.
     pub fn measure(max_lanes: usize) -> Self {
         let mut rates = Self::default();
         InstructionSet::widest(max_lanes).run(&mut rates);
@@ -51,17 +51,17 @@ impl LaneWork for &mut Rates {
         let scattered = (0..TILE_VERTICES).map(|i| (i * 397 % TILE_VERTICES) as u32);
         let (indices, mut work_rows) =
             (Indices::<u16>::new(&Vec::from_iter(scattered)), Registers::default());
-        // Like a wave's, it takes little of the cache.
+        // Like a wave's rows, these take little of the cache.
         let work_rows = work_rows.rows::<L, 4>(192 / L::WIDTH);
         self.gather = best::<L>(
             TILE_VERTICES,
             #[inline(always)]
             || {
                 for wave in indices.of(black_box(&points)).chunks(192) {
-                    for (rows, own) in
+                    for (rows, packet) in
                         black_box(&mut *work_rows).iter_mut().zip(wave.chunks(L::WIDTH))
                     {
-                        let (position, inv_mass) = own.gather::<L>(0);
+                        let (position, inv_mass) = packet.gather::<L>(0);
                         *rows = position.join(inv_mass);
                     }
                 }
@@ -72,8 +72,8 @@ impl LaneWork for &mut Rates {
             #[inline(always)]
             || {
                 for wave in indices.of(black_box(&points)).chunks(192) {
-                    for (rows, own) in black_box(&*work_rows).iter().zip(wave.chunks(L::WIDTH)) {
-                        own.scatter(0, rows.vector(0), rows[3]);
+                    for (rows, packet) in black_box(&*work_rows).iter().zip(wave.chunks(L::WIDTH)) {
+                        packet.scatter(0, rows.vector(0), rows[3]);
                     }
                 }
             },
@@ -104,14 +104,11 @@ fn best<L: Lanes>(items: usize, mut work: impl FnMut()) -> f64 {
     const REPEATS: usize = 50;
     let run = |_| {
         let start = Instant::now();
-        L::vectorize(
-            #[inline(always)]
-            || {
-                for _ in 0..REPEATS {
-                    work();
-                }
-            },
-        );
+        vectorize!(L, || {
+            for _ in 0..REPEATS {
+                work();
+            }
+        });
         start.elapsed().as_secs_f64()
     };
     (0..200).map(run).fold(f64::MAX, f64::min) * 1e9 / (REPEATS * items) as f64

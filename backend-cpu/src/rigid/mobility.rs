@@ -1,4 +1,4 @@
-//! How a dynamic collider answers an impulse: with its locks, its ties and its supports.
+//! How a dynamic collider responds to an impulse, with its locked axes, attachments and support points.
 
 use glam::{Mat3, Vec3};
 use pliant_core::internal::{MAX_SUPPORTS, Rigid, SupportPoint};
@@ -6,7 +6,7 @@ use pliant_core::internal::{MAX_SUPPORTS, Rigid, SupportPoint};
 /// A linear and an angular part: an impulse and its moment, or a velocity and a spin.
 pub(crate) type Screw = [Vec3; 2];
 
-/// The mass that ties add to a rigid, and its first and second moments.
+/// The mass that ball joints add to a rigid body, and its first and second moments.
 #[derive(Clone, Copy)]
 pub(super) struct AddedMass {
     mass: f32,
@@ -38,7 +38,7 @@ impl AddedMass {
 }
 
 impl Mobility {
-    /// When the rigid has made `turn` since the step began.
+    /// The mobility of a rigid body that has rotated by `turn` since the step began.
     pub fn new(rigid: &Rigid, turn: Mat3, added_mass: AddedMass) -> Self {
         let (linear, lever) =
             (rigid.free_axes[0] / (rigid.mass + added_mass.mass), skew(added_mass.moment));
@@ -46,10 +46,8 @@ impl Mobility {
         let inertia = inertia + lever * Mat3::from_diagonal(linear) * lever;
         // Scaled to about 1, or the determinant of a small body would underflow.
         let scale = (inertia.x_axis.x + inertia.y_axis.y + inertia.z_axis.z).recip();
-        let (free, locked) = (
-            Mat3::from_diagonal(rigid.free_axes[1]),
-            Mat3::from_diagonal(1.0 - rigid.free_axes[1]),
-        );
+        let free = Mat3::from_diagonal(rigid.free_axes[1]);
+        let locked = Mat3::from_diagonal(1.0 - rigid.free_axes[1]);
         let inverse = (free * (inertia * scale) * free + locked).inverse_or_zero();
         Self { linear, moment: added_mass.moment, angular: free * (inverse * scale) * free }
     }
@@ -59,7 +57,7 @@ impl Mobility {
         [self.linear * (impulse + self.moment.cross(spin)), spin]
     }
 
-    /// How the point at `lever` answers an impulse there, without footings.
+    /// The inverse mass matrix of the point at `lever`, without support points.
     pub fn at_point(&self, lever: Vec3) -> Mat3 {
         let [x, y, z] = Vec3::AXES.map(|impulse| {
             let [linear, angular] = self.free([impulse, lever.cross(impulse)]);
@@ -68,11 +66,11 @@ impl Mobility {
         Mat3::from_cols(x, y, z)
     }
 
-    /// What `wrench` does, with the footings pushing back. A footing's load times `per_newton` is in
-    /// the unit of the wrench.
-    pub fn answer(&self, wrench: Screw, support_points: &[SupportPoint], per_newton: f32) -> Screw {
+    /// The motion that `wrench` causes, with the support points solved by projected Gauss-Seidel. A
+    /// support point's load times `per_newton` is in the unit of the wrench.
+    pub fn respond(&self, wrench: Screw, supports: &[SupportPoint], per_newton: f32) -> Screw {
         const ROUNDS: usize = 48;
-        /// Of the first round's largest change.
+        /// The tolerance, relative to the first iteration's largest change.
         const SETTLED: f32 = 1e-5;
 
         let (mut motion, mut totals, mut first) =
@@ -80,14 +78,14 @@ impl Mobility {
         for _ in 0..ROUNDS {
             let mut largest = 0.0f32;
             for (&SupportPoint { lever, normal, friction, load }, total) in
-                support_points.iter().zip(&mut totals)
+                supports.iter().zip(&mut totals)
             {
                 let at_point = |[linear, angular]: Screw| linear + angular.cross(lever);
                 let of = |impulse: Vec3| self.free([impulse, lever.cross(impulse)]);
                 // The impulse along a unit `direction` that stops the point along it.
                 let stop = |motion: Screw, direction: Vec3| {
-                    let give = direction.dot(at_point(of(direction)));
-                    if give > 1e-20 { -direction.dot(at_point(motion)) / give } else { 0.0 }
+                    let inv_mass = direction.dot(at_point(of(direction)));
+                    if inv_mass > 1e-20 { -direction.dot(at_point(motion)) / inv_mass } else { 0.0 }
                 };
                 let mut apply = |motion: &mut Screw, impulse: Vec3| {
                     let [linear, angular] = of(impulse);
@@ -95,14 +93,14 @@ impl Mobility {
                     largest = largest.max(impulse.length());
                 };
                 let (held, load) = (total.dot(normal), load * per_newton);
-                let pressure = (held + stop(motion, normal)).max(-load);
-                apply(&mut motion, normal * (pressure - held));
+                let push = (held + stop(motion, normal)).max(-load);
+                apply(&mut motion, normal * (push - held));
                 let slip = at_point(motion).reject_from_normalized(normal).normalize_or_zero();
                 let old = *total - normal * held;
-                let drag = (old + slip * stop(motion, slip))
-                    .clamp_length_max(friction * (pressure + load));
+                let drag =
+                    (old + slip * stop(motion, slip)).clamp_length_max(friction * (push + load));
                 apply(&mut motion, drag - old);
-                *total = normal * pressure + drag;
+                *total = normal * push + drag;
             }
             first = first.max(largest);
             if largest <= first * SETTLED {

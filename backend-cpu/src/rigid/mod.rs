@@ -24,7 +24,7 @@ use crate::soft::PairList;
 use ball_joints::BallJointState;
 use chain::ChainState;
 
-/// A step's coupling, with the state of each rigid and tie.
+/// A step's coupling, with the state of each rigid body, ball joint and chain node.
 #[derive(Default)]
 pub(crate) struct Coupled {
     coupling: Coupling,
@@ -33,7 +33,7 @@ pub(crate) struct Coupled {
     chain_states: Vec<ChainState>,
 }
 
-/// One island's part of that.
+/// One island's view of [`Coupled`].
 #[derive(Clone, Copy)]
 pub(crate) struct Links<'a> {
     pub island: &'a IslandCoupling,
@@ -41,14 +41,14 @@ pub(crate) struct Links<'a> {
     coupling: &'a Coupling,
     joint_states: &'a [Cell<BallJointState>],
     chain_states: &'a [ChainState],
-    /// By slot.
+    /// All bodies, by index.
     bodies: &'a [Option<Body>],
     /// The length of a substep.
     h: f32,
 }
 
 impl Coupled {
-    /// The bodies must have their input. It keeps its memory.
+    /// Loads a step's coupling, and reuses its memory. The bodies must have their input already.
     pub fn set(&mut self, coupling: &Coupling, bodies: &[Option<Body>]) {
         self.coupling.islands.clone_from(&coupling.islands);
         self.coupling.rigids.clone_from(&coupling.rigids);
@@ -71,44 +71,30 @@ impl Coupled {
             body.map_or([0.0; 3], |body| internal::absolute(body.input.shift, body.origin))
         };
         self.joint_states.clear();
-        self.joint_states.extend(
-            coupling
-                .ball_joints
-                .iter()
-                .map(|ball_joint| Cell::new(BallJointState::new(ball_joint.offset(origin)))),
-        );
+        let offsets = coupling.ball_joints.iter().map(|joint| joint.offset(origin));
+        self.joint_states.extend(offsets.map(BallJointState::new).map(Cell::new));
     }
 
     pub fn island<'a>(&'a self, index: usize, bodies: &'a [Option<Body>], h: f32) -> Links<'a> {
         let Self { coupling, motions, joint_states, chain_states } = self;
-        Links {
-            island: &coupling.islands[index],
-            motions,
-            coupling,
-            joint_states,
-            chain_states,
-            bodies,
-            h,
-        }
+        let island = &coupling.islands[index];
+        Links { island, motions, coupling, joint_states, chain_states, bodies, h }
     }
 
     pub fn report(&self, results: &mut Results) {
         let outcomes =
             (0..).zip(&self.motions).filter_map(|(i, motion)| Some((i, motion.read().outcome()?)));
         results.rigids.extend(outcomes);
-        results.ball_joint_impulses.extend(self.joint_states.iter().map(|pull| pull.get().impulse));
         results
-            .chain_nodes
-            .extend(self.chain_states.iter().map(|chain_state| chain_state.outcome.get()));
+            .ball_joint_impulses
+            .extend(self.joint_states.iter().map(|state| state.get().impulse));
+        results.chain_nodes.extend(self.chain_states.iter().map(|state| state.outcome.get()));
     }
 }
 
 impl<'a> Links<'a> {
     fn rigids(self) -> impl Iterator<Item = (&'a Rigid, &'a RwLock<Motion>)> {
-        self.island
-            .rigids
-            .clone()
-            .map(move |index| (&self.coupling.rigids[index], &self.motions[index]))
+        self.island.rigids.clone().map(move |i| (&self.coupling.rigids[i], &self.motions[i]))
     }
 
     fn support_points(self, rigid: &Rigid) -> &'a [SupportPoint] {
@@ -141,7 +127,7 @@ impl<'a> Links<'a> {
         }
     }
 
-    /// Lets the rigids answer what was added.
+    /// Applies the impulses that `add_pushes` has summed.
     pub fn apply_impulses(self) {
         for (rigid, motion) in self.rigids() {
             motion.write().apply_impulses(rigid, self.support_points(rigid));

@@ -17,9 +17,9 @@ struct State<L> {
     corners: Corners<L>,
     weights: [L; 4],
     normal: Vector<L>,
-    /// Of the first side's point, as seen from the second's.
+    /// The displacement of the first side's point, relative to the second's.
     moved: Vector<L>,
-    /// How far that goes for an impulse of 1 kg m.
+    /// The generalised inverse mass: that displacement for an impulse of 1 kg m.
     mobility: L,
 }
 
@@ -36,25 +36,23 @@ impl Packet {
         (weights, Vector::new(x.load(lane), y.load(lane), z.load(lane)))
     }
 
-    /// Readies it for a round. `intersections` marks the vertices of edges and faces that cross.
+    /// Prepares the packet for a round. `intersections` marks the vertices of edges and faces that cross.
     #[inline(always)]
     pub fn open<L: Lanes>(&self, starts: &[Point], intersections: Option<&[bool]>) {
         for lane in registers::<L>() {
             let (corners, (weights, normal)) =
                 (gather_fours::<L>(&self.pairs[lane..], starts), self.plane::<L>(lane));
             let (mut first, mut second) = (L::zero(), L::zero());
-            for ((_, contact_material), weight) in corners.into_iter().zip(weights) {
-                first = first + contact_material * weight.max(L::zero());
-                second = second - contact_material * weight.min(L::zero());
+            for ((_, scale), weight) in corners.into_iter().zip(weights) {
+                first = first + scale * weight.max(L::zero());
+                second = second - scale * weight.min(L::zero());
             }
-            self.contact_material.store(lane, first * second);
-            self.lack.store(
-                lane,
-                self.thickness.load::<L>(lane) - normal.dot(between(corners, weights)),
-            );
+            self.friction_scale.store(lane, first * second);
+            let gap = normal.dot(between(corners, weights));
+            self.lack.store(lane, self.thickness.load::<L>(lane) - gap);
             self.impulse.store::<L>(lane, Vector::zero());
         }
-        // In a tangle, contacts contradict each other. Pushing apart would feed it energy for ever.
+        // In an intersection, contacts contradict each other. Pushing apart would add energy for ever.
         let Some(intersections) = intersections else { return };
         for lane in (0..BLOCK_VERTICES).filter(|&lane| has_any(self.pairs[lane], intersections)) {
             self.lack.store(lane, Lanes::min(self.lack.load(lane), 0.0));
@@ -91,7 +89,7 @@ impl Packet {
         scatter_fours(&self.pairs[lane..], corners, moves);
     }
 
-    /// Returns whether any contact was narrower than `WIDE_GAP`, now or when the substep began.
+    /// One iteration. Returns whether any gap was below `WIDE_GAP`, now or when the substep began.
     #[inline(always)]
     pub fn solve<L: Lanes>(&self, relaxation: f32, moves: &mut [Point]) -> bool {
         let mut is_deep = false;
@@ -114,10 +112,8 @@ impl Packet {
                 continue;
             }
             let (push, across) = (along.max(zero), wanted - normal * along);
-            let (size, most) = (
-                across.length_squared().sqrt().max(L::splat(TINY)),
-                push * self.contact_material.load(lane),
-            );
+            let size = across.length_squared().sqrt().max(L::splat(TINY));
+            let most = push * self.friction_scale.load(lane);
             let sticks = size.less_than(self.friction[1].load::<L>(lane) * most);
             let kept =
                 L::select(sticks, L::splat(1.0), self.friction[0].load::<L>(lane) * most / size);
@@ -126,9 +122,9 @@ impl Packet {
         is_deep
     }
 
-    /// Takes back what the sides were pushed apart by beyond `calm`, and notes the narrow gaps.
+    /// The relax pass: takes back separation beyond `max_separation`, and records the narrow gaps.
     #[inline(always)]
-    pub fn calm<L: Lanes>(&self, calm: f32, moves: &mut [Point], gaps: &mut [f32]) {
+    pub fn relax<L: Lanes>(&self, max_separation: f32, moves: &mut [Point], gaps: &mut [f32]) {
         for lane in registers::<L>() {
             if self.lanes >> lane & ((1 << L::WIDTH) - 1) == 0 {
                 continue;
@@ -142,21 +138,17 @@ impl Packet {
             if L::any(is_narrow) {
                 let row = Row::default();
                 row.store(0, L::splat(1.0) - depth / thickness);
-                for own in set_lanes(L::bits(is_narrow)) {
-                    for vertex in self.pairs[lane + own].map(|vertex| vertex as usize) {
-                        gaps[vertex] = Lanes::min(gaps[vertex], row.0[own].get());
+                for narrow in set_lanes(L::bits(is_narrow)) {
+                    for vertex in self.pairs[lane + narrow].map(|vertex| vertex as usize) {
+                        gaps[vertex] = Lanes::min(gaps[vertex], row.0[narrow].get());
                     }
                 }
             }
-            let (excess, push) = (rise - L::splat(calm), normal.dot(old));
+            let (excess, push) = (rise - L::splat(max_separation), normal.dot(old));
             let changing = is_free & L::zero().less_than(excess.min(push));
             if L::any(changing) {
-                self.apply(
-                    lane,
-                    &state,
-                    (old - normal * (excess / mobility).min(push), changing),
-                    moves,
-                );
+                let new = old - normal * (excess / mobility).min(push);
+                self.apply(lane, &state, (new, changing), moves);
             }
         }
     }

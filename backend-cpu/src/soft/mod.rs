@@ -1,7 +1,7 @@
 //! Contact of soft bodies with themselves and each other. `pliant_core::internal::soft` gives the method.
 //!
-//! The stages are always all there, since a thread that comes late cannot know which the others needed.
-//! Their items look at the hall, and may find nothing to do.
+//! A *round* is one pass of CCD and solving. Every stage always runs, since a late worker cannot
+//! know which the others needed. Its items look at the `SoftIsland`, and may find nothing to do.
 
 mod boxes;
 mod contacts;
@@ -18,32 +18,31 @@ use pliant_core::internal::{BodyPair, PairFilter, Participant};
 
 use crate::lanes::Lanes;
 use crate::scheduler::Worker;
-use crate::solver::Member;
+use crate::solver::Members;
 use contacts::Contacts;
 use search::Pairs;
 use soft_island::SoftIsland;
 use sweep::Sweeper;
 
-/// The most parts that the pairs are in. It decides the order of sums, so threads have no say in it.
-const MAX_SHARES: usize = 128;
+/// The most tasks that the pairs are split into. It decides the order of sums, so it ignores the
+/// thread count.
+const MAX_TASKS: usize = 128;
 
-/// Working memory for one island's meetings.
+/// Working memory for one island's soft contacts.
 pub(crate) struct SoftScratch {
-    /// Only a stage of one item writes it.
-    merged: RwLock<SoftIsland>,
-    shares: Vec<Mutex<TaskOutput>>,
+    /// The participants' vertices. Only a stage of one item writes them.
+    island: RwLock<SoftIsland>,
+    tasks: Vec<Mutex<TaskOutput>>,
 }
 
 impl Default for SoftScratch {
     fn default() -> Self {
-        Self {
-            merged: RwLock::default(),
-            shares: (0..MAX_SHARES).map(|_| Mutex::default()).collect(),
-        }
+        let tasks = (0..MAX_TASKS).map(|_| Mutex::default()).collect();
+        Self { island: RwLock::default(), tasks }
     }
 }
 
-/// What one item of a stage finds.
+/// What one task finds.
 #[derive(Default)]
 struct TaskOutput {
     pairs: Pairs,
@@ -51,76 +50,69 @@ struct TaskOutput {
     contacts: Contacts,
 }
 
-/// An island's meetings.
+/// An island's pairs of bodies that may touch.
 #[derive(Clone, Copy)]
 pub(crate) struct PairList<'a> {
     pub body_pairs: &'a [BodyPair],
-    /// Of all the step's.
+    /// The filters of all islands.
     pub pair_filters: &'a [PairFilter],
     pub participants: &'a [Participant],
-    /// The most in a substep.
+    /// The most rounds in a substep.
     pub rounds: u32,
 }
 
 impl SoftScratch {
-    /// How many items its widest stage has, for attendees of so many vertices.
-    pub fn shares(vertices: usize) -> usize {
-        vertices.div_ceil(512).min(MAX_SHARES)
+    /// How many tasks the widest stage has, for participants of so many vertices.
+    pub fn tasks(vertices: usize) -> usize {
+        vertices.div_ceil(512).min(MAX_TASKS)
     }
 
-    /// Call this once the attendees are at their new origins.
-    pub fn open<'a>(
-        &self,
-        participants: impl Iterator<Item = Member<'a>> + Clone,
-        pair_list: PairList,
-    ) {
-        self.merged.write().open(participants, pair_list);
-        self.shares.iter().for_each(|share| share.lock().pairs.clear());
+    /// Call this once the participants are at their new origins.
+    pub fn open<'a>(&self, participants: impl Members<'a>, pair_list: PairList) {
+        self.island.write().open(participants, pair_list);
+        self.tasks.iter().for_each(|task| task.lock().pairs.clear());
     }
 
-    /// Call this once colliders have had their say in a substep.
+    /// Call this after a substep's collider contacts.
     pub fn solve<'a, L: Lanes>(
         &self,
-        participants: impl Iterator<Item = Member<'a>> + Clone,
+        participants: impl Members<'a>,
         pair_list: PairList,
         worker: &mut Worker,
     ) {
-        let vertices: usize = participants.clone().map(|own| own.body.layout.vertex_count()).sum();
-        let shares = &self.shares[..Self::shares(vertices)];
+        let vertices: usize =
+            participants.clone().map(|member| member.body.layout.vertex_count()).sum();
+        let tasks = &self.tasks[..Self::tasks(vertices)];
         worker.once(|| {
-            let merged = &mut *self.merged.write();
-            merged.begin_substep(participants.clone());
-            merged.refit::<L>();
+            let island = &mut *self.island.write();
+            island.begin_substep(participants.clone());
+            island.refit::<L>();
         });
         for round in 1..=pair_list.rounds {
             let is_first = round == 1;
-            worker.stage(shares.len(), |index| {
-                let (merged, mut share) = (self.merged.read(), shares[index].lock());
-                if merged.body_ranges.iter().any(|body_range| body_range.has_escaped) {
-                    share.pairs.search::<L>(&merged, pair_list, [index, shares.len()]);
+            worker.stage(tasks.len(), |index| {
+                let (island, mut task) = (self.island.read(), tasks[index].lock());
+                if island.body_ranges.iter().any(|range| range.has_escaped) {
+                    task.pairs.search::<L>(&island, pair_list, [index, tasks.len()]);
                 }
-                if is_first || merged.dirty_count > 0 {
-                    share.sweep::<L>(&merged, pair_list, is_first);
+                if is_first || island.dirty_count > 0 {
+                    task.sweep::<L>(&island, pair_list, is_first);
                 }
             });
             worker.once(|| {
-                let merged = &mut *self.merged.write();
-                if is_first || merged.dirty_count > 0 {
-                    merged.solve::<L>(shares, participants.clone(), pair_list, is_first);
+                let island = &mut *self.island.write();
+                if is_first || island.dirty_count > 0 {
+                    island.solve::<L>(tasks, participants.clone(), pair_list, is_first);
                 }
                 if round < pair_list.rounds {
-                    merged.refit::<L>();
+                    island.refit::<L>();
                 }
             });
         }
     }
 
-    /// Leaves the findings with the attendees.
-    pub fn close<'a>(
-        &self,
-        participants: impl Iterator<Item = Member<'a>>,
-        first_body_pair: usize,
-    ) {
-        self.merged.write().close(participants, first_body_pair);
+    /// Leaves the results with the participants.
+    pub fn close<'a>(&self, participants: impl Members<'a>, first_body_pair: usize) {
+        self.island.write().close(participants, first_body_pair);
     }
 }

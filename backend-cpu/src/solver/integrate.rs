@@ -3,9 +3,9 @@
 use pliant_core::internal::{BLOCK_VERTICES, Input};
 
 use super::member::Member;
-use crate::block::{self, point_rows, registers};
+use crate::block::{self, VectorRow, point_rows, registers};
 use crate::body::Body;
-use crate::lanes::{Lanes, Point, Vector};
+use crate::lanes::{Lanes, Point, Vector, vectorize};
 
 impl Member<'_> {
     /// Adds one substep's worth of the user's forces on a tile's vertices.
@@ -28,67 +28,55 @@ impl Member<'_> {
 
     /// Saves a tile's state, moves it to the new origin, and applies the speed limit.
     pub(super) fn open_step<L: Lanes>(self, tile: usize) {
-        L::vectorize(
-            #[inline(always)]
-            || {
-                let (body, blocks) = (self.body, self.body.layout.tiles[tile].blocks.clone());
-                let (shift, limit) = (body.input.shift, L::splat(body.input.speed_limit));
-                if body.input.is_fine {
-                    for excess in &self.scratch.excess[blocks.clone()] {
-                        registers::<L>().for_each(|lane| excess.store::<L>(lane, Vector::zero()));
-                    }
-                    for sum in &body.remainders[body.layout.tiles[tile].slots()] {
-                        sum.set(Point::ZERO);
+        vectorize!(L, || {
+            let (body, blocks) = (self.body, self.body.layout.tiles[tile].blocks.clone());
+            let (shift, limit) = (body.input.shift, L::splat(body.input.speed_limit));
+            if body.input.is_fine {
+                for excess in &self.scratch.excess[blocks.clone()] {
+                    registers::<L>().for_each(|lane| excess.store::<L>(lane, Vector::zero()));
+                }
+                for sum in &body.remainders[body.layout.tiles[tile].slots()] {
+                    sum.set(Point::ZERO);
+                }
+            }
+            let rows = point_rows(&body.points)[blocks.clone()]
+                .iter()
+                .zip(&body.velocities[blocks.clone()])
+                .zip(&self.scratch.saved[blocks]);
+            for ((points, velocities), [saved_positions, saved_velocities]) in rows {
+                for lane in registers::<L>() {
+                    let (position, inv_mass) = Vector::split(L::load_points(&points[lane..]));
+                    saved_positions.store(lane, position);
+                    saved_velocities.store(lane, velocities.load::<L>(lane));
+                    limit_speed(velocities, lane, inv_mass, limit);
+                    if shift != [0.0; 3] {
+                        let shifted = position - Vector::splat(shift);
+                        L::store_points(shifted.join(inv_mass), &points[lane..]);
                     }
                 }
-                let rows = point_rows(&body.points)[blocks.clone()]
-                    .iter()
-                    .zip(&body.velocities[blocks.clone()])
-                    .zip(&self.scratch.saved[blocks]);
-                for ((points, velocities), [saved_positions, saved_velocities]) in rows {
-                    for lane in registers::<L>() {
-                        let (position, inv_mass) = Vector::split(L::load_points(&points[lane..]));
-                        saved_positions.store(lane, position);
-                        saved_velocities.store(lane, velocities.load::<L>(lane));
-                        limit_speed(velocities, lane, inv_mass, limit);
-                        if shift != [0.0; 3] {
-                            let shifted = position - Vector::splat(shift);
-                            L::store_points(shifted.join(inv_mass), &points[lane..]);
-                        }
-                    }
-                }
-            },
-        );
+            }
+        });
     }
 
     /// Takes a tile back from the end of its last substep to the end of the step.
     pub(super) fn interpolate<L: Lanes>(self, tile: usize) {
-        L::vectorize(
-            #[inline(always)]
-            || {
-                let (body, input) = (self.body, &self.body.input);
-                let (shift, fraction) = (Vector::splat(input.shift), L::splat(input.fraction));
-                for block in body.layout.tiles[tile].blocks.clone() {
-                    let ([old_positions, old_velocities], velocities) =
-                        (&self.scratch.saved[block], &body.velocities[block]);
-                    for lane in registers::<L>() {
-                        let points = &point_rows(&body.points)[block][lane..];
-                        let (position, inv_mass) = Vector::split(L::load_points(points));
-                        let position =
-                            interpolated(old_positions.load(lane) - shift, position, fraction);
-                        L::store_points(position.join(inv_mass), points);
-                        velocities.store(
-                            lane,
-                            interpolated(
-                                old_velocities.load(lane),
-                                velocities.load(lane),
-                                fraction,
-                            ),
-                        );
-                    }
+        vectorize!(L, || {
+            let (body, input) = (self.body, &self.body.input);
+            let (shift, fraction) = (Vector::splat(input.shift), L::splat(input.fraction));
+            for block in body.layout.tiles[tile].blocks.clone() {
+                let ([old_positions, old_velocities], velocities) =
+                    (&self.scratch.saved[block], &body.velocities[block]);
+                for lane in registers::<L>() {
+                    let points = &point_rows(&body.points)[block][lane..];
+                    let (position, inv_mass) = Vector::split(L::load_points(points));
+                    let position =
+                        interpolated(old_positions.load(lane) - shift, position, fraction);
+                    L::store_points(position.join(inv_mass), points);
+                    let (old, new) = (old_velocities.load(lane), velocities.load(lane));
+                    velocities.store(lane, interpolated(old, new, fraction));
                 }
-            },
-        );
+            }
+        });
     }
 
     /// Undoes the step.
@@ -118,7 +106,7 @@ pub(crate) fn interpolated<L: Lanes>(from: Vector<L>, to: Vector<L>, fraction: L
     from + (to - from) * fraction
 }
 
-/// What takes a moving pin to its target in this step.
+/// The velocity that takes a moving pin to its target in this step.
 pub(crate) fn pin_velocity(input: &Input, position: [f32; 3], target: [f32; 3]) -> [f32; 3] {
     let per_step = input.frequency / (input.substeps as f32 * input.fraction);
     [0, 1, 2].map(|axis| (target[axis] - position[axis]) * per_step)
@@ -126,19 +114,14 @@ pub(crate) fn pin_velocity(input: &Input, position: [f32; 3], target: [f32; 3]) 
 
 /// Slows the free vertices from `lane` on to `limit`, and returns their squared speeds.
 #[inline(always)]
-pub(super) fn limit_speed<L: Lanes>(
-    row: &block::VectorRow,
-    lane: usize,
-    inv_mass: L,
-    limit: L,
-) -> L {
+pub(super) fn limit_speed<L: Lanes>(row: &VectorRow, lane: usize, inv_mass: L, limit: L) -> L {
     let velocity = row.load::<L>(lane);
     let Some(slowed) = limited(velocity, inv_mass, limit) else { return velocity.length_squared() };
     row.store(lane, slowed);
     slowed.length_squared()
 }
 
-/// `None` if no free vertex is faster than `limit`.
+/// The clamped velocities. `None` if no free vertex is faster than `limit`.
 #[inline(always)]
 pub(crate) fn limited<L: Lanes>(velocity: Vector<L>, inv_mass: L, limit: L) -> Option<Vector<L>> {
     let is_too_fast =

@@ -1,13 +1,13 @@
 //! Runs the core's list of stages on the tiles of an island.
 //!
-//! Every thread of a crew runs this same code, and the crew shares out each stage's items. So what
-//! lies between stages may look only at a body's layout and input, and an item may write only what
-//! no other item of its stage touches. `Staged` relies on both.
+//! Every worker runs this same code, and the workers share out each stage's items. So what lies
+//! between stages may look only at a body's layout and input, and an item may write only what no
+//! other item of its stage touches. `SyncCell` relies on both.
 
 use pliant_core::StepStage;
 use pliant_core::internal::{Fused, Stage, Stages};
 
-use super::Member;
+use super::{Member, Members};
 use crate::lanes::Lanes;
 use crate::rigid::{Links, Round};
 use crate::scheduler::Worker;
@@ -15,7 +15,7 @@ use crate::soft::SoftScratch;
 
 /// Takes the members of an island through one step, in lockstep.
 pub(crate) fn advance<'a, L: Lanes>(
-    members: impl Iterator<Item = Member<'a>> + Clone,
+    members: impl Members<'a>,
     links: Links,
     worker: &mut Worker,
     soft_scratch: &SoftScratch,
@@ -61,7 +61,7 @@ pub(crate) fn advance<'a, L: Lanes>(
 /// Runs a stage that is not local on the `members` that have it, after the local stages before it.
 fn run_stage<'a, L: Lanes>(
     stage: Stage,
-    members: impl Iterator<Item = Member<'a>> + Clone,
+    members: impl Members<'a>,
     round @ [substep, iteration]: [u32; 2],
     links: Links,
     worker: &mut Worker,
@@ -178,7 +178,7 @@ impl Member<'_> {
         }
     }
 
-    /// `prepare` runs on each tile first.
+    /// Ends the step. `prepare` runs on each tile first.
     fn close<L: Lanes>(self, worker: &mut Worker, prepare: impl Fn(usize)) {
         self.each_tile(worker, |tile| {
             prepare(tile);

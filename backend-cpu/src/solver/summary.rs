@@ -5,9 +5,9 @@ use pliant_core::internal::BLOCK_VERTICES;
 use super::integrate::limit_speed;
 use super::member::Member;
 use crate::block::{Row, point_rows, registers};
-use crate::lanes::{Lanes, Point, Vector};
+use crate::lanes::{Lanes, Point, Vector, vectorize};
 
-/// Of a tile or a body, relative to its origin.
+/// The bounds and top speed of a tile or a body, relative to the body's origin.
 #[derive(Clone, Copy)]
 pub(crate) struct Summary {
     pub min: [f32; 3],
@@ -35,7 +35,7 @@ impl Summary {
 }
 
 impl Member<'_> {
-    /// Applies the speed limit to a tile, and sums it up.
+    /// Applies the speed limit to a tile, and makes its summary.
     pub(super) fn close_step<L: Lanes>(self, tile: usize) {
         let (body, slots) = (self.body, self.body.layout.tiles[tile].slots());
         if let Some(filler) = body.points.get(body.layout.vertex_count()..slots.end) {
@@ -43,10 +43,7 @@ impl Member<'_> {
             let [x, y, z] = body.position(slots.start);
             filler.iter().for_each(|point| point.set(Point::from_array([x, y, z, 0.0])));
         }
-        body.summaries[tile].set(L::vectorize(
-            #[inline(always)]
-            || self.summarise::<L>(tile),
-        ));
+        body.summaries[tile].set(vectorize!(L, || self.summarise::<L>(tile)));
     }
 
     #[inline(always)]

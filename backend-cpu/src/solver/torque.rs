@@ -1,7 +1,7 @@
 //! Takes the torque of a body's own constraints back out, as a rigid rotation.
 //!
-//! Angular momentum is kept if the corrections have no moment about where the substep began. Those of
-//! a sweep act at later positions, so they brake a spinning body and turn a tense one.
+//! Angular momentum is kept if the corrections have no moment about where the substep began. Those
+//! of Gauss-Seidel act at later positions, so they brake a spinning body and turn a tense one.
 
 use glam::{DMat3, DVec3};
 use pliant_core::internal::{BLOCK_VERTICES, INERTIA_FLOOR, Pivot};
@@ -9,7 +9,7 @@ use pliant_core::internal::{BLOCK_VERTICES, INERTIA_FLOOR, Pivot};
 use super::member::Member;
 use super::summary::fold;
 use crate::block::{self, Row, point_rows, registers};
-use crate::lanes::{Lanes, Rows, Vector};
+use crate::lanes::{Lanes, Rows, Vector, vectorize};
 use crate::scheduler::Worker;
 
 /// Sums of mass times: the lever, its squares, its products yz, zx and xy, and the lever cross the
@@ -21,7 +21,7 @@ pub(super) type Moments = [f32; 12];
 pub(super) struct CounterRotation {
     centre: [f32; 3],
     angle: [f32; 3],
-    /// See `massive_slots`.
+    /// The end of the slots that have mass.
     end: usize,
 }
 
@@ -34,7 +34,7 @@ impl CounterRotation {
     }
 }
 
-/// Of the vertices from `slot` on.
+/// Which of the vertices from `slot` on are free, and before `end`.
 #[inline(always)]
 fn has_mass<L: Lanes>(slot: usize, end: usize, inv_mass: L) -> L::Mask {
     let is_free = L::zero().less_than(inv_mass);
@@ -45,7 +45,7 @@ fn has_mass<L: Lanes>(slot: usize, end: usize, inv_mass: L) -> L::Mask {
 }
 
 impl Member<'_> {
-    /// The vertex pass applies it, when it ends the substep.
+    /// Finds the counter-rotation. The vertex pass applies it when it ends the substep.
     pub(super) fn find_counter_rotation<L: Lanes>(self, iteration: u32, worker: &mut Worker) {
         let input = &self.body.input;
         let Some(pivot) = input.pivot.filter(|_| iteration + 1 == input.iterations) else { return };
@@ -56,7 +56,7 @@ impl Member<'_> {
         worker.once(|| self.scratch.counter_rotation.set(self.solve_counter_rotation(pivot)));
     }
 
-    /// Collision vertices follow these, and have no mass.
+    /// The end of the slots that have mass. Collision vertices come after, and have none.
     fn massive_slots(self) -> usize {
         self.body.layout.embedding().map_or(usize::MAX, |all| all.first_slot as usize)
     }
@@ -74,47 +74,43 @@ impl Member<'_> {
         let blocks = blocks.start..end.div_ceil(BLOCK_VERTICES).clamp(blocks.start, blocks.end);
         // One sum per place in a block, so that the order of additions is the same at every width.
         let rows: [Row; 12] = Default::default();
-        L::vectorize(
-            #[inline(always)]
-            || {
-                let (centre, h) = (centre.spread(), L::splat(body.input.h));
-                let (points, remainders) = (point_rows(&body.points), point_rows(&body.remainders));
-                let (velocities, predicted) = (&body.velocities[..], &self.scratch.predicted[..]);
-                for lane in registers::<L>() {
-                    let mut sums = [L::zero(); 12];
-                    let vertices = (points[blocks.clone()].iter().zip(&velocities[blocks.clone()]))
-                        .zip(&predicted[blocks.clone()]);
-                    for (block, ((points, velocities), predicted)) in blocks.clone().zip(vertices) {
-                        let (position, inv_mass) = Vector::split(L::load_points(&points[lane..]));
-                        let predicted = predicted.load(lane);
-                        let mut correction = position - predicted;
-                        if let Some(sums) = remainders.get(block) {
-                            correction =
-                                correction + Vector::split(L::load_points(&sums[lane..])).0;
-                        }
-                        let counts = has_mass(block * BLOCK_VERTICES + lane, end, inv_mass);
-                        let lever = (predicted - velocities.load(lane) * h) - centre;
-                        let first = lever * (L::splat(1.0) / inv_mass).only_where(counts);
-                        let terms = [
-                            first,
-                            Vector::new(first.x * lever.x, first.y * lever.y, first.z * lever.z),
-                            Vector::new(first.y * lever.z, first.z * lever.x, first.x * lever.y),
-                            first.cross(correction),
-                        ];
-                        for (index, term) in terms.into_iter().enumerate() {
-                            let sum = sums.vector(3 * index) + term;
-                            sums.set_vector(3 * index, sum);
-                        }
+        vectorize!(L, || {
+            let (centre, h) = (centre.spread(), L::splat(body.input.h));
+            let (points, remainders) = (point_rows(&body.points), point_rows(&body.remainders));
+            let (velocities, predicted) = (&body.velocities[..], &self.scratch.predicted[..]);
+            for lane in registers::<L>() {
+                let mut sums = [L::zero(); 12];
+                let vertices = (points[blocks.clone()].iter().zip(&velocities[blocks.clone()]))
+                    .zip(&predicted[blocks.clone()]);
+                for (block, ((points, velocities), predicted)) in blocks.clone().zip(vertices) {
+                    let (position, inv_mass) = Vector::split(L::load_points(&points[lane..]));
+                    let predicted = predicted.load(lane);
+                    let mut correction = position - predicted;
+                    if let Some(sums) = remainders.get(block) {
+                        correction = correction + Vector::split(L::load_points(&sums[lane..])).0;
                     }
-                    rows.iter().zip(sums).for_each(|(row, sum)| row.store(lane, sum));
+                    let counts = has_mass(block * BLOCK_VERTICES + lane, end, inv_mass);
+                    let lever = (predicted - velocities.load(lane) * h) - centre;
+                    let first = lever * (L::splat(1.0) / inv_mass).only_where(counts);
+                    let terms = [
+                        first,
+                        Vector::new(first.x * lever.x, first.y * lever.y, first.z * lever.z),
+                        Vector::new(first.y * lever.z, first.z * lever.x, first.x * lever.y),
+                        first.cross(correction),
+                    ];
+                    for (index, term) in terms.into_iter().enumerate() {
+                        let sum = sums.vector(3 * index) + term;
+                        sums.set_vector(3 * index, sum);
+                    }
                 }
-                let mut moments = [0.0; 12];
-                for (moment, row) in moments.iter_mut().zip(&rows) {
-                    *moment = fold(row, BLOCK_VERTICES, |a, b| a + b);
-                }
-                moments
-            },
-        )
+                rows.iter().zip(sums).for_each(|(row, sum)| row.store(lane, sum));
+            }
+            let mut moments = [0.0; 12];
+            for (moment, row) in moments.iter_mut().zip(&rows) {
+                *moment = fold(row, BLOCK_VERTICES, |a, b| a + b);
+            }
+            moments
+        })
     }
 
     fn solve_counter_rotation(self, pivot: Pivot) -> CounterRotation {

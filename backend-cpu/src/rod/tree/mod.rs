@@ -1,9 +1,9 @@
 //! Trees of rods, solved directly, with one tree in each lane.
 //!
-//! A substep is one of implicit Euler, found by Newton's method as in Deul, Kugelstadt, Weiler and
-//! Bender, "Direct position-based solver for stiff rods". They solve for Lagrange multipliers. Here
-//! the same system is solved for moves, by Featherstone's articulated-body algorithm, which adds up
-//! inertias and so stays accurate in f32 when a rod's own is tiny.
+//! A substep is one of implicit Euler, found by Newton's method as in Deul, Kugelstadt, Weiler and Bender,
+//! "Direct position-based solver for stiff rods", 2018. They solve for Lagrange multipliers. Here the same
+//! system is solved for displacements, by Featherstone's articulated-body algorithm, which adds up inertias
+//! and so stays accurate in f32 when a rod's own is tiny.
 //!
 //! Forces are in kg m and stiffnesses in kg: both are times the squared substep.
 
@@ -19,7 +19,7 @@ pub(super) use packets::TreeLayout;
 
 use pliant_core::internal::rods::{ClampTurn, MAX_TREE_ROUNDS, RodCondensedJoint};
 
-use crate::lanes::{Lanes, Registers};
+use crate::lanes::{Lanes, Registers, vectorize};
 use crate::rigid::Links;
 use crate::solver::Member;
 use packets::{Packet, Part};
@@ -42,7 +42,7 @@ struct Trees<'a, L> {
     packet: &'a Packet,
     nodes: &'a mut [Node<L>],
     kept: &'a mut [Kept<L>],
-    /// Of the vertices and their loads, in kg.
+    /// The mass of the vertices and their loads, in kg.
     mass: L,
     /// The sum of the rods' lengths, in m.
     length: L,
@@ -72,17 +72,11 @@ impl TreePass<'_> {
                 length: L::from_slice(&packet.lengths),
             };
             if turns {
-                L::vectorize(
-                    #[inline(always)]
-                    || trees.turn(),
-                );
+                vectorize!(L, || trees.turn());
                 self.steer_clamps(packet);
             }
             if solves {
-                L::vectorize(
-                    #[inline(always)]
-                    || trees.solve(),
-                );
+                vectorize!(L, || trees.solve());
             }
         }
     }
@@ -105,7 +99,7 @@ impl<L: Lanes> Trees<'_, L> {
     }
 
     #[inline(always)]
-    fn piece(&self) -> L {
+    fn mean_length(&self) -> L {
         self.length / L::splat(self.nodes.len() as f32 - 1.0)
     }
 }
