@@ -1,4 +1,4 @@
-//! The one call that couples a step, and what it keeps.
+//! The coupled step, and the set of mirrors that it maintains.
 
 use std::collections::{HashMap, HashSet};
 
@@ -13,7 +13,7 @@ use crate::proxies::ProxySet;
 use crate::shapes::Shapes;
 
 /// A mirror outlasts its last approach by this many steps, so that ids and events do not flicker.
-const LINGER: u32 = 30;
+const MAX_IDLE_STEPS: u32 = 30;
 
 /// Makes one Pliant world and one Rapier world feel each other.
 ///
@@ -22,9 +22,9 @@ const LINGER: u32 = 30;
 /// Leave the mirrors to the coupling, and change Rapier's originals instead.
 #[derive(Default)]
 pub struct RapierCoupling {
-    /// In the order they were made, which is the same in every run.
+    /// The mirrors in order of creation, which is the same in every run.
     mirrors: Vec<Mirror>,
-    places: HashMap<Source, usize>,
+    indices: HashMap<Source, usize>,
     shapes: Shapes,
     pub(crate) proxies: Vec<ProxySet>,
     has_stepped: bool,
@@ -36,8 +36,8 @@ impl RapierCoupling {
         Self::default()
     }
 
-    /// Call this after each of Rapier's steps, in place of [`World::step`]. It takes the soft bodies
-    /// through the same time, and gives Rapier's bodies what they did to them.
+    /// Call this after each of Rapier's steps, in place of [`World::step`]. It advances the soft
+    /// bodies by the same time, and applies their impulses to Rapier's bodies.
     ///
     /// # Errors
     /// A nearby shape is not supported, or the world has a fixed time step, and nothing has moved. Or
@@ -61,7 +61,7 @@ impl RapierCoupling {
         self.find_nearby(world, rapier)?;
         self.drop_mirrors(world, |mirror| {
             !mirror.source.exists(rapier)
-                || matches!(mirror.role, Role::Nearby { idle_steps: LINGER.. })
+                || matches!(mirror.role, Role::Nearby { idle_steps: MAX_IDLE_STEPS.. })
         });
         self.mirrors
             .iter_mut()
@@ -82,6 +82,7 @@ impl RapierCoupling {
     ///
     /// # Errors
     /// There is no such body, or one of its shapes is not supported.
+    #[doc(alias("proxy_collider", "shadow_collider"))]
     pub fn mirror(
         &mut self,
         world: &mut World<impl Backend>,
@@ -92,7 +93,7 @@ impl RapierCoupling {
             return Err(Error::Coupling(format!("Rapier has no body {body:?}")));
         };
         self.drop_mirrors(world, |mirror| {
-            theirs.colliders().iter().any(|&own| mirror.source == Source::Collider(own))
+            theirs.colliders().iter().any(|&handle| mirror.source == Source::Collider(handle))
         });
         let mirror = self.mirror_of((Source::Body(body), Role::Kept), true, world, rapier)?;
         if mirror.role != Role::Proxy {
@@ -101,7 +102,7 @@ impl RapierCoupling {
         Ok(mirror.id)
     }
 
-    /// The Rapier body that a collider mirrors whole.
+    /// The Rapier body that `collider` mirrors, if it mirrors a whole body.
     pub fn rapier_body(&self, collider: ColliderId) -> Option<RigidBodyHandle> {
         if let Source::Body(body) = self.source(collider)? { Some(body) } else { None }
     }
@@ -118,24 +119,19 @@ impl RapierCoupling {
     pub(crate) fn mirror_of(
         &mut self,
         (source, role): (Source, Role),
-        is_settled: bool,
+        is_in_sync: bool,
         world: &mut World<impl Backend>,
         rapier: &PhysicsWorld,
     ) -> Result<&mut Mirror, Error> {
-        if !self.places.contains_key(&source) {
-            self.mirrors.push(Mirror::new(
-                (source, role),
-                is_settled,
-                world,
-                rapier,
-                &mut self.shapes,
-            )?);
-            self.places.insert(source, self.mirrors.len() - 1);
+        if !self.indices.contains_key(&source) {
+            let mirror = Mirror::new((source, role), is_in_sync, world, rapier, &mut self.shapes)?;
+            self.mirrors.push(mirror);
+            self.indices.insert(source, self.mirrors.len() - 1);
         }
-        Ok(&mut self.mirrors[self.places[&source]])
+        Ok(&mut self.mirrors[self.indices[&source]])
     }
 
-    /// Also forgets those whose colliders the user has removed.
+    /// Removes the mirrors that `is_gone` selects, and forgets those whose colliders the user has removed.
     pub(crate) fn drop_mirrors(
         &mut self,
         world: &mut World<impl Backend>,
@@ -144,17 +140,17 @@ impl RapierCoupling {
         let count = self.mirrors.len();
         self.mirrors.retain(|mirror| {
             if is_gone(mirror) {
-                // It fails only if it is gone already.
+                // Removal fails only if the collider is already gone.
                 _ = world.remove_collider(mirror.id);
             }
             world.collider(mirror.id).is_ok()
         });
         if self.mirrors.len() < count {
-            self.places = self
+            self.indices = self
                 .mirrors
                 .iter()
                 .enumerate()
-                .map(|(place, mirror)| (mirror.source, place))
+                .map(|(index, mirror)| (mirror.source, index))
                 .collect();
         }
     }
@@ -170,21 +166,21 @@ impl RapierCoupling {
                 *idle_steps += 1;
             }
         }
-        let (proxies, farthest) = (self.proxy_bodies(), farthest_travel(rapier));
+        let (proxies, farthest) = (self.proxy_bodies(), max_travel(rapier));
         for body in world.soft_bodies().collect::<Vec<_>>() {
             let parameters = world.parameters(body)?;
             let (layers, mask) = (parameters.layers(), parameters.layer_mask());
             for (handle, collider) in self.near(world, rapier, body, 0.0, farthest)? {
                 let groups = collider.collision_groups();
-                let meets =
+                let collides =
                     groups.memberships.bits() & mask != 0 && groups.filter.bits() & layers != 0;
                 let parent = collider.parent();
-                if !meets || parent.is_some_and(|parent| proxies.contains(&parent)) {
+                if !collides || parent.is_some_and(|parent| proxies.contains(&parent)) {
                     continue;
                 }
                 let is_whole = |&parent: &RigidBodyHandle| {
                     !rapier.bodies[parent].is_fixed()
-                        || self.places.contains_key(&Source::Body(parent))
+                        || self.indices.contains_key(&Source::Body(parent))
                 };
                 let source = parent.filter(is_whole).map_or(Source::Collider(handle), Source::Body);
                 let role = Role::Nearby { idle_steps: 0 };
@@ -197,8 +193,8 @@ impl RapierCoupling {
         Ok(())
     }
 
-    /// Rapier's colliders that a soft body may meet in a step, or within `margin` (m) of that. None
-    /// goes more than `farthest` (m) in a step.
+    /// Broad phase: Rapier's colliders that may come within `margin` (m) of a soft body in a step.
+    /// `farthest` (m) bounds how far any collider moves in a step.
     pub(crate) fn near<'a>(
         &self,
         world: &mut World<impl Backend>,
@@ -223,7 +219,7 @@ impl RapierCoupling {
             false => rapier.colliders.iter().collect(),
         };
         found.retain(|(_, collider)| {
-            // It may have passed the body in Rapier's step, or meet it in the next.
+            // The collider may have passed the body in Rapier's step, or may hit it in the next.
             let swept = collider.compute_aabb().loosened(2.0 * travel(rapier, collider));
             collider.is_enabled() && swept.intersects(&region)
         });
@@ -247,8 +243,8 @@ fn travel(rapier: &PhysicsWorld, collider: &Collider) -> f32 {
     (body.linvel().length() * dt + (body.angvel().length() * dt).min(2.0) * radius).max(0.0)
 }
 
-/// The most of that among all of Rapier's colliders.
-pub(crate) fn farthest_travel(rapier: &PhysicsWorld) -> f32 {
+/// The greatest [`travel`] of any of Rapier's colliders, in m.
+pub(crate) fn max_travel(rapier: &PhysicsWorld) -> f32 {
     let moving = rapier.active_bodies().flat_map(|(_, body)| body.colliders());
     moving.map(|&handle| travel(rapier, &rapier.colliders[handle])).fold(0.0, f32::max)
 }

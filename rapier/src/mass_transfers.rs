@@ -5,14 +5,15 @@ use std::collections::BTreeMap;
 use pliant_core::internal::mass_shares;
 use pliant_core::{Backend, Error, SoftBodyId, World};
 
-/// By the vertex that lends. That is the proxy's own, or each carrier of a collision vertex.
+/// Transfers by donor vertex. A donor is the proxy's vertex or, for a collision vertex, each corner
+/// of its tetrahedron.
 #[derive(Default)]
 pub(crate) struct MassTransfers(BTreeMap<u32, MassTransfer>);
 
 struct MassTransfer {
-    /// What the vertex had before.
+    /// The donor's inverse mass before any transfer.
     inv_mass: f32,
-    /// By the vertex of each proxy that has some.
+    /// The fraction of the donor's mass that each proxy holds, by the proxy's vertex.
     shares: BTreeMap<u32, f32>,
 }
 
@@ -25,38 +26,38 @@ impl MassTransfers {
         share: f32,
     ) -> Result<f32, Error> {
         let mut mass = 0.0;
-        for (lender, part) in mass_shares(world.shared_settings(body)?, vertex) {
-            let inv_mass = world.inv_mass(body, lender)?;
+        for (donor, part) in mass_shares(world.shared_settings(body)?, vertex) {
+            let inv_mass = world.inv_mass(body, donor)?;
             if inv_mass > 0.0 {
-                let mass_transfer = self
+                let transfer = self
                     .0
-                    .entry(lender)
+                    .entry(donor)
                     .or_insert(MassTransfer { inv_mass, shares: BTreeMap::new() });
-                *mass_transfer.shares.entry(vertex).or_default() += share * part;
-                mass += share * part / mass_transfer.inv_mass;
-                world.set_inv_mass(body, lender, mass_transfer.inv_mass_left())?;
+                *transfer.shares.entry(vertex).or_default() += share * part;
+                mass += share * part / transfer.inv_mass;
+                world.set_inv_mass(body, donor, transfer.inv_mass_left())?;
             }
         }
         Ok(mass)
     }
 
-    /// Gives back what `vertex` took, and returns that in kg. A vertex that has been pinned since
-    /// stays so, and takes none.
-    pub fn repay(
+    /// Gives back the mass that the proxy at `vertex` took, and returns it in kg. A donor that has
+    /// since been pinned stays pinned, and gets none.
+    pub fn give_back(
         &mut self,
         world: &mut World<impl Backend>,
         (body, vertex): (SoftBodyId, u32),
     ) -> Result<f32, Error> {
         let mut mass = 0.0;
-        for (lender, _) in mass_shares(world.shared_settings(body)?, vertex) {
-            let Some(mass_transfer) = self.0.get_mut(&lender) else { continue };
-            let share = mass_transfer.shares.remove(&vertex).unwrap_or(0.0);
-            if world.inv_mass(body, lender)? > 0.0 {
-                mass += share / mass_transfer.inv_mass;
-                world.set_inv_mass(body, lender, mass_transfer.inv_mass_left())?;
+        for (donor, _) in mass_shares(world.shared_settings(body)?, vertex) {
+            let Some(transfer) = self.0.get_mut(&donor) else { continue };
+            let share = transfer.shares.remove(&vertex).unwrap_or(0.0);
+            if world.inv_mass(body, donor)? > 0.0 {
+                mass += share / transfer.inv_mass;
+                world.set_inv_mass(body, donor, transfer.inv_mass_left())?;
             }
-            if mass_transfer.shares.is_empty() {
-                self.0.remove(&lender);
+            if transfer.shares.is_empty() {
+                self.0.remove(&donor);
             }
         }
         Ok(mass)

@@ -1,15 +1,16 @@
-//! One Pliant collider that stands for something of Rapier's.
+//! A mirror: a Pliant collider that follows a Rapier body or collider.
 
 use pliant_core::{Backend, Collider, ColliderId, Error, Shape, World};
 use rapier3d::prelude::{
     ColliderHandle, LockedAxes, PhysicsWorld, RigidBody, RigidBodyHandle, Vector,
 };
 
-use crate::replay::{State, Trajectory, lend, rest};
+use crate::replay::{State, Trajectory, put_to_sleep, warm_start};
 use crate::shapes::Shapes;
 use crate::supports::supports;
 
-/// A body that moves is mirrored whole. Of a fixed one, which may be a level, only what is near.
+/// What a mirror follows. A moving body is mirrored whole. A fixed body may be a whole level, so
+/// only its nearby colliders are mirrored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Source {
     Body(RigidBodyHandle),
@@ -18,11 +19,11 @@ pub(crate) enum Source {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
-    /// It goes once it has not been near a soft body for a while.
+    /// Found by the broad phase, and removed after some steps away from every soft body.
     Nearby { idle_steps: u32 },
-    /// The user asked for it.
+    /// Requested by the user, and kept for as long as its body exists.
     Kept,
-    /// It makes no contacts.
+    /// The mirror of a proxy, which makes no contacts.
     Proxy,
 }
 
@@ -30,15 +31,16 @@ pub(crate) struct Mirror {
     pub source: Source,
     pub role: Role,
     pub id: ColliderId,
-    /// After the last coupled step.
+    /// The body's state after the last coupled step.
     before: Option<State>,
-    /// Of the step that is being coupled.
+    /// The body's trajectory in the current step.
     replay: Option<Trajectory>,
-    lent: Vector,
+    /// The velocity that a proxy's warm start adds in Rapier's step.
+    excess: Vector,
 }
 
 impl Source {
-    /// Whether it is still there, and still what it was mirrored as.
+    /// Whether the source still exists and, if it is a collider, is still enabled and fixed.
     pub fn exists(self, rapier: &PhysicsWorld) -> bool {
         match self {
             Self::Body(handle) => rapier.bodies.contains(handle),
@@ -49,8 +51,8 @@ impl Source {
         }
     }
 
-    /// The collider at the start of `replay`, or without one as it is now.
-    fn twin(
+    /// Builds the Pliant collider at the start of `replay`, or else at the source's current pose.
+    fn to_collider(
         self,
         role: Role,
         replay: Option<&Trajectory>,
@@ -59,11 +61,8 @@ impl Source {
     ) -> Result<Collider, Error> {
         let handle = match self {
             Self::Collider(handle) => {
-                return shapes.twin(
-                    &rapier.colliders,
-                    handle,
-                    *rapier.colliders[handle].position(),
-                );
+                let pose = *rapier.colliders[handle].position();
+                return shapes.collider(&rapier.colliders, handle, pose);
             }
             Self::Body(handle) => handle,
         };
@@ -71,30 +70,27 @@ impl Source {
         let solid = body
             .colliders()
             .iter()
-            .filter(|&&own| role != Role::Proxy && rapier.colliders[own].is_enabled());
-        let children = solid.map(|&own| {
-            shapes.twin(
-                &rapier.colliders,
-                own,
-                rapier.colliders[own].position_wrt_parent().copied().unwrap_or_default(),
-            )
+            .filter(|&&child| role != Role::Proxy && rapier.colliders[child].is_enabled());
+        let children = solid.map(|&child| {
+            let pose = rapier.colliders[child].position_wrt_parent().copied().unwrap_or_default();
+            shapes.collider(&rapier.colliders, child, pose)
         });
         let children = children.collect::<Result<Vec<_>, _>>()?;
         // A body with no shape can still have attachments.
-        let twin = match children.is_empty() {
+        let collider = match children.is_empty() {
             true => Collider::new(Shape::sphere(1e-3)).with_layer_mask(0),
             false => Collider::new(Shape::compound(children)),
         };
         let start = replay.map_or(State::of(body), |replay| replay.start);
         let pose = start.pose(body);
-        let twin = twin
+        let collider = collider
             .with_position(pose.translation)
             .with_rotation(pose.rotation)
             .with_user_data(body.user_data as u64);
         let Some(replay) = replay.filter(|_| body.is_enabled() && !body.is_fixed()) else {
-            return Ok(twin);
+            return Ok(collider);
         };
-        let twin = twin
+        let collider = collider
             .with_centre_of_mass(body.local_center_of_mass())
             .with_linear_velocity(start.velocity[0])
             .with_angular_velocity(start.velocity[1]);
@@ -103,49 +99,48 @@ impl Source {
             || body.mass() <= 0.0
             || rapier.multibody_joints.rigid_body_link(handle).is_some()
         {
-            return Ok(twin);
+            return Ok(collider);
         }
-        let twin = twin.with_acceleration(replay.acceleration[0], replay.acceleration[1]);
-        Ok(with_mass_of(twin, body).with_supports(supports(
-            rapier,
-            handle,
-            start.centre - State::of(body).centre,
-        )))
+        let collider = collider.with_acceleration(replay.acceleration[0], replay.acceleration[1]);
+        let offset = start.centre - State::of(body).centre;
+        Ok(with_mass_of(collider, body).with_supports(supports(rapier, handle, offset)))
     }
 }
 
-fn with_mass_of(twin: Collider, body: &RigidBody) -> Collider {
+fn with_mass_of(collider: Collider, body: &RigidBody) -> Collider {
     let (mass, locks) = (&body.mass_properties().local_mprops, body.locked_axes());
     let along = [
         LockedAxes::TRANSLATION_LOCKED_X,
         LockedAxes::TRANSLATION_LOCKED_Y,
         LockedAxes::TRANSLATION_LOCKED_Z,
     ];
-    let twin = twin
+    let collider = collider
         .with_mass(body.mass())
         .with_locked_translations(along.map(|axis| locks.contains(axis)));
     // Rapier takes an inertia of zero for one that is infinite.
     if mass.inv_principal_inertia.min_element() <= 0.0 {
-        return twin.with_locked_rotations([true; 3]);
+        return collider.with_locked_rotations([true; 3]);
     }
-    twin.with_inertia(mass.reconstruct_inertia_matrix().to_cols_array_2d())
+    collider
+        .with_inertia(mass.reconstruct_inertia_matrix().to_cols_array_2d())
         .with_locked_rotations(body.is_rotation_locked())
 }
 
 impl Mirror {
-    /// `is_settled` says that Rapier has taken no step that Pliant has not.
+    /// `is_in_sync` says that Rapier has taken no step that Pliant has not.
     pub fn new(
         (source, role): (Source, Role),
-        is_settled: bool,
+        is_in_sync: bool,
         world: &mut World<impl Backend>,
         rapier: &PhysicsWorld,
         shapes: &mut Shapes,
     ) -> Result<Self, Error> {
         let id = world
-            .add_collider(source.twin(role, None, rapier, shapes)?)
-            .map_err(|e| blame(source, e))?;
-        let mut mirror = Self { source, role, id, before: None, replay: None, lent: Vector::ZERO };
-        if is_settled {
+            .add_collider(source.to_collider(role, None, rapier, shapes)?)
+            .map_err(|e| mirror_error(source, e))?;
+        let mut mirror =
+            Self { source, role, id, before: None, replay: None, excess: Vector::ZERO };
+        if is_in_sync {
             mirror.remember(rapier);
         }
         Ok(mirror)
@@ -160,21 +155,22 @@ impl Mirror {
     ) -> Result<(), Error> {
         if let Source::Body(handle) = self.source {
             let (parameters, body) = (&rapier.integration_parameters, &rapier.bodies[handle]);
-            let mut lent = [self.lent, Vector::ZERO];
+            let mut excess = [self.excess, Vector::ZERO];
             if body.is_sleeping() && world.is_collider_sleeping(self.id)? {
-                // Rapier gave it no weight in this step, and the soft bodies that bear it may wake in ours.
-                let twin = world.collider(self.id)?;
-                lent = [twin.linear_acceleration(), twin.angular_acceleration()]
-                    .map(|own| Vector::from(own.unwrap_or_default()) * -parameters.dt);
+                // Rapier applied no gravity to the sleeping body, but the soft bodies that support
+                // it may wake in Pliant's step.
+                let collider = world.collider(self.id)?;
+                excess = [collider.linear_acceleration(), collider.angular_acceleration()]
+                    .map(|accel| Vector::from(accel.unwrap_or_default()) * -parameters.dt);
             }
             self.replay =
-                Some(Trajectory::new(self.before, body, parameters).without(lent, parameters.dt));
+                Some(Trajectory::new(self.before, body, parameters).without(excess, parameters.dt));
         }
-        let twin = self.source.twin(self.role, self.replay.as_ref(), rapier, shapes)?;
-        world.set_collider(self.id, twin).map_err(|error| blame(self.source, error))
+        let collider = self.source.to_collider(self.role, self.replay.as_ref(), rapier, shapes)?;
+        world.set_collider(self.id, collider).map_err(|error| mirror_error(self.source, error))
     }
 
-    /// Hands the step's reaction back to Rapier.
+    /// Applies the step's coupling impulse and pose correction to the Rapier body.
     pub fn react(
         &mut self,
         world: &World<impl Backend>,
@@ -186,12 +182,13 @@ impl Mirror {
         let reaction = world.collider_reaction(self.id)?;
         let (body, is_proxy) = (&mut rapier.bodies[handle], self.role == Role::Proxy);
         if world.is_collider_sleeping(self.id)? {
-            rest(body, world.collider(self.id)?);
+            put_to_sleep(body, world.collider(self.id)?);
         } else if reaction.is_some() || is_proxy || replay.is_amended() {
             replay.correct(body, &reaction.unwrap_or_default())?;
         }
         if is_proxy {
-            self.lent = lend(body, &reaction.unwrap_or_default(), rapier.integration_parameters.dt);
+            self.excess =
+                warm_start(body, &reaction.unwrap_or_default(), rapier.integration_parameters.dt);
         }
         self.remember(rapier);
         Ok(())
@@ -204,6 +201,6 @@ impl Mirror {
     }
 }
 
-fn blame(source: Source, error: Error) -> Error {
+fn mirror_error(source: Source, error: Error) -> Error {
     Error::Coupling(format!("cannot mirror Rapier's {source:?}: {error}"))
 }

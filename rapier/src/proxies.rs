@@ -1,4 +1,4 @@
-//! Small Rapier bodies that are tied to vertices, so that Rapier itself feels a soft body.
+//! Proxies: small Rapier bodies attached to vertices, so that Rapier's solver and queries see a soft body.
 //!
 //! After the hybrid coupling of Peñalva Carbonell and others.
 
@@ -12,7 +12,7 @@ use rapier3d::prelude::{
 };
 
 use crate::RapierCoupling;
-use crate::coupling::farthest_travel;
+use crate::coupling::max_travel;
 use crate::mass_transfers::MassTransfers;
 use crate::mirror::{Role, Source};
 use crate::range;
@@ -25,6 +25,7 @@ use crate::range;
 ///
 /// A solid with collision vertices has its proxies at those, and they take their mass from its voxels.
 #[derive(Clone, Debug, PartialEq)]
+#[doc(alias("RigidProxies", "AuxiliaryBodies"))]
 pub struct Proxies {
     radius: f32,
     vertices: BTreeSet<u32>,
@@ -42,15 +43,15 @@ impl Proxies {
         Self { radius, vertices: BTreeSet::new(), is_on_contact: false, mass_share: 0.5, groups }
     }
 
-    /// Keeps one at each of these vertices.
+    /// Keeps a proxy at each of these vertices.
     #[must_use]
     pub fn with_vertices(mut self, vertices: impl IntoIterator<Item = u32>) -> Self {
         self.vertices.extend(vertices);
         self
     }
 
-    /// Also puts one at each vertex that a Rapier collider comes near, until the two part (default
-    /// `false`). That reads the body's vertices in every step that has something near it.
+    /// Also puts a proxy at each vertex that a Rapier collider comes near, until they separate (default
+    /// `false`). That reads the body's vertices in every step in which a collider is near it.
     #[must_use]
     pub fn with_on_contact(self, is_on_contact: bool) -> Self {
         Self { is_on_contact, ..self }
@@ -62,7 +63,8 @@ impl Proxies {
         Self { mass_share, ..self }
     }
 
-    /// Sets their collision groups. By default they are in group 32 alone, and meet all others.
+    /// Sets the proxies' collision groups. By default they are in group 32 alone, and collide with
+    /// all other groups.
     #[must_use]
     pub fn with_collision_groups(self, groups: InteractionGroups) -> Self {
         Self { groups, ..self }
@@ -73,7 +75,7 @@ impl Proxies {
 pub(crate) struct ProxySet {
     body: SoftBodyId,
     settings: Proxies,
-    /// By vertex.
+    /// The proxies by vertex.
     proxies: BTreeMap<u32, Proxy>,
     mass_transfers: MassTransfers,
 }
@@ -81,8 +83,8 @@ pub(crate) struct ProxySet {
 #[derive(Clone, Copy)]
 struct Proxy {
     handle: RigidBodyHandle,
-    /// A pin's proxy is kinematic instead.
-    ball_joint: Option<AttachmentId>,
+    /// The attachment to the vertex. A pin's proxy has none, and is kinematic instead.
+    attachment: Option<AttachmentId>,
 }
 
 impl ProxySet {
@@ -98,6 +100,7 @@ impl RapierCoupling {
     ///
     /// # Errors
     /// A setting or a vertex is out of range, or collision vertices stand in for a vertex.
+    #[doc(alias = "set_rigid_proxies")]
     pub fn set_proxies(
         &mut self,
         world: &mut World<impl Backend>,
@@ -137,12 +140,12 @@ impl RapierCoupling {
 
     /// Each vertex of a soft body that has a proxy now, with that proxy.
     pub fn proxies(&self, body: SoftBodyId) -> impl Iterator<Item = (u32, RigidBodyHandle)> {
-        let own = self.proxies.iter().filter(move |set| set.body == body);
-        own.flat_map(|set| set.proxies.iter().map(|(&vertex, proxy)| (vertex, proxy.handle)))
+        let sets = self.proxies.iter().filter(move |set| set.body == body);
+        sets.flat_map(|set| set.proxies.iter().map(|(&vertex, proxy)| (vertex, proxy.handle)))
     }
 
-    /// Removes those whose soft body, Rapier body or attachment the user has removed. A disabled body
-    /// has none until it goes on.
+    /// Removes proxies whose soft body, Rapier body or attachment the user has removed. A disabled
+    /// body has no proxies until it is enabled again.
     pub(crate) fn drop_broken_proxies(
         &mut self,
         world: &mut World<impl Backend>,
@@ -150,20 +153,20 @@ impl RapierCoupling {
     ) -> Result<(), Error> {
         for index in 0..self.proxies.len() {
             let set = &mut self.proxies[index];
-            let is_whole = |proxy: &Proxy| {
+            let is_intact = |proxy: &Proxy| {
                 let is_attached =
-                    proxy.ball_joint.is_none_or(|ball_joint| world.attachment(ball_joint).is_ok());
+                    proxy.attachment.is_none_or(|attachment| world.attachment(attachment).is_ok());
                 is_attached
                     && world.is_enabled(set.body).is_ok()
                     && rapier.bodies.contains(proxy.handle)
             };
-            let whole: BTreeSet<_> =
-                set.proxies.iter().filter(|(_, proxy)| is_whole(proxy)).map(|(&v, _)| v).collect();
+            let intact: BTreeSet<_> =
+                set.proxies.iter().filter(|(_, proxy)| is_intact(proxy)).map(|(&v, _)| v).collect();
             set.settings
                 .vertices
-                .retain(|vertex| whole.contains(vertex) || !set.proxies.contains_key(vertex));
+                .retain(|vertex| intact.contains(vertex) || !set.proxies.contains_key(vertex));
             let wanted = match world.is_enabled(set.body) {
-                Ok(true) => &whole | &set.settings.vertices,
+                Ok(true) => &intact | &set.settings.vertices,
                 _ => BTreeSet::new(),
             };
             self.arrange(index, &wanted, world, rapier)?;
@@ -172,7 +175,7 @@ impl RapierCoupling {
         Ok(())
     }
 
-    /// Makes and removes the proxies on contact, and moves those of pins.
+    /// Adds and removes on-contact proxies, and moves the kinematic proxies of pins.
     pub(crate) fn update_proxies(
         &mut self,
         world: &mut World<impl Backend>,
@@ -186,10 +189,10 @@ impl RapierCoupling {
                 self.arrange(index, &wanted, world, rapier)?;
             }
             let set = &self.proxies[index];
-            if set.proxies.values().any(|proxy| proxy.ball_joint.is_none()) {
+            if set.proxies.values().any(|proxy| proxy.attachment.is_none()) {
                 let positions = world.positions(set.body)?;
                 for (&pin, proxy) in
-                    set.proxies.iter().filter(|(_, proxy)| proxy.ball_joint.is_none())
+                    set.proxies.iter().filter(|(_, proxy)| proxy.attachment.is_none())
                 {
                     range::check("a pin's position", &positions[pin as usize])?;
                     rapier.bodies[proxy.handle]
@@ -206,38 +209,37 @@ impl RapierCoupling {
         world: &mut World<impl Backend>,
         rapier: &PhysicsWorld,
     ) -> Result<BTreeSet<u32>, Error> {
-        let (&Proxies { radius, groups, .. }, own) = (&set.settings, self.proxy_bodies());
+        let (&Proxies { radius, groups, .. }, proxies) = (&set.settings, self.proxy_bodies());
         let (mut wanted, dt) = (set.settings.vertices.clone(), rapier.integration_parameters.dt);
-        let mut near = self.near(world, rapier, set.body, 3.0 * radius, farthest_travel(rapier))?;
+        let mut near = self.near(world, rapier, set.body, 3.0 * radius, max_travel(rapier))?;
         near.retain(|(_, other)| {
             groups.test(other.collision_groups())
-                && other.parent().is_none_or(|p| !own.contains(&p))
+                && other.parent().is_none_or(|p| !proxies.contains(&p))
         });
         if near.is_empty() {
             return Ok(wanted);
         }
         let vertices = world.positions(set.body)?.into_iter().zip(world.velocities(set.body)?);
         let shared = world.shared_settings(set.body)?;
-        let exposed = (0..).zip(vertices).filter(|&(vertex, _)| !is_hidden(shared, vertex));
-        for (vertex, (position, velocity)) in exposed {
-            // One that exists stays a little longer, so that it does not flicker.
-            let (position, room) = (
-                position.into(),
-                if set.proxies.contains_key(&vertex) { 3.0 } else { 2.0 } * radius,
-            );
+        let colliding = (0..).zip(vertices).filter(|&(vertex, _)| !is_hidden(shared, vertex));
+        for (vertex, (position, velocity)) in colliding {
+            // Hysteresis: an existing proxy has a wider margin, so that it does not flicker.
+            let margin = if set.proxies.contains_key(&vertex) { 3.0 } else { 2.0 } * radius;
+            let position = position.into();
             let is_near = near.iter().any(|(_, other)| {
                 let theirs = other
                     .parent()
                     .map_or(Vector::ZERO, |body| rapier.bodies[body].velocity_at_point(position));
                 let travel = 2.0 * dt * theirs.distance(velocity.into());
-                other.shape().distance_to_point(other.position(), position, true) < room + travel
+                other.shape().distance_to_point(other.position(), position, true) < margin + travel
             });
             wanted.extend(is_near.then_some(vertex));
         }
         Ok(wanted)
     }
 
-    /// Leaves a set with proxies at just the `wanted` vertices. Mass and momentum are kept.
+    /// Adds and removes proxies so that a set has them at exactly the `wanted` vertices. Mass and
+    /// momentum are conserved.
     fn arrange(
         &mut self,
         index: usize,
@@ -256,13 +258,13 @@ impl RapierCoupling {
         let body = set.body;
         let velocities =
             if world.is_enabled(body).is_ok() { world.velocities(body)? } else { Vec::new() };
-        for (vertex, Proxy { handle, ball_joint }) in gone {
+        for (vertex, Proxy { handle, attachment }) in gone {
             let theirs = rapier.remove_body(handle).map(|proxy| proxy.linvel());
-            if let Some(&own) = ball_joint.and(velocities.get(vertex as usize)) {
-                let mass = set.mass_transfers.repay(world, (body, vertex))?;
-                let gain = theirs.map_or(Vector::ZERO, |theirs| theirs - Vector::from(own));
+            if let Some(&velocity) = attachment.and(velocities.get(vertex as usize)) {
+                let mass = set.mass_transfers.give_back(world, (body, vertex))?;
+                let delta_v = theirs.map_or(Vector::ZERO, |theirs| theirs - Vector::from(velocity));
                 if mass > 0.0 {
-                    world.add_vertex_impulse(body, vertex, gain * mass)?;
+                    world.add_vertex_impulse(body, vertex, delta_v * mass)?;
                 }
             }
         }
@@ -299,7 +301,7 @@ impl RapierCoupling {
         if inv_mass == 0.0 {
             let (handle, _) = rapier
                 .insert(RigidBodyBuilder::kinematic_position_based().translation(position), ball);
-            return Ok(Proxy { handle, ball_joint: None });
+            return Ok(Proxy { handle, attachment: None });
         }
         let dynamic = RigidBodyBuilder::dynamic()
             .translation(position)
@@ -310,20 +312,20 @@ impl RapierCoupling {
             .linear_damping(parameters.linear_damping());
         let mass = mass_transfers.take(world, (body, vertex), settings.mass_share)?;
         if let Err(error) = range::check("a proxy's mass, or its inverse,", &[mass, mass.recip()]) {
-            mass_transfers.repay(world, (body, vertex))?;
+            mass_transfers.give_back(world, (body, vertex))?;
             return Err(error);
         }
         let (handle, _) = rapier.insert(dynamic, ball.mass(mass));
         let mirror = self
             .mirror_of((Source::Body(handle), Role::Proxy), true, world, rapier)
             .map(|mirror| mirror.id);
-        let attached_pairs = mirror.and_then(|mirror| {
+        let attachment = mirror.and_then(|mirror| {
             world.add_attachment(Attachment::new(body, mirror).with_point_at(vertex, position))
         });
-        if attached_pairs.is_err() {
+        if attachment.is_err() {
             rapier.remove_body(handle);
-            self.proxies[index].mass_transfers.repay(world, (body, vertex))?;
+            self.proxies[index].mass_transfers.give_back(world, (body, vertex))?;
         }
-        Ok(Proxy { handle, ball_joint: Some(attached_pairs?) })
+        Ok(Proxy { handle, attachment: Some(attachment?) })
     }
 }

@@ -1,4 +1,4 @@
-//! Rapier's shapes as Pliant's.
+//! Converts Rapier's shapes to Pliant's.
 
 use std::collections::HashMap;
 
@@ -6,20 +6,20 @@ use pliant_core::{Collider, Error, Shape, TriangleMesh};
 use rapier3d::parry::shape::{Ball, TriMeshFlags, TypedShape};
 use rapier3d::prelude::{ColliderHandle, ColliderSet, Pose, SharedShape, Vector};
 
-/// Each Rapier collider's shape, for as long as that stays the same.
+/// A cache of each Rapier collider's converted shape, valid until the original changes.
 #[derive(Default)]
 pub(crate) struct Shapes(HashMap<ColliderHandle, (SharedShape, Collider)>);
 
 impl Shapes {
-    /// A static twin of `handle` at `pose`, with its material, groups and user data.
-    pub fn twin(
+    /// A static copy of the collider `handle` at `pose`, with its material, groups and user data.
+    pub fn collider(
         &mut self,
         colliders: &ColliderSet,
         handle: ColliderHandle,
         pose: Pose,
     ) -> Result<Collider, Error> {
         let theirs = &colliders[handle];
-        // Rapier copies a shape that we share before it changes it.
+        // Rapier's shapes are copy-on-write, so an unchanged pointer means an unchanged shape.
         let is_current = |(known, _): &&(SharedShape, _)| {
             std::sync::Arc::ptr_eq(&known.0, &theirs.shared_shape().0)
         };
@@ -51,13 +51,13 @@ impl Shapes {
     }
 }
 
-/// Puts a collider that has a pose of its own inside `pose`.
+/// Composes `pose` with the collider's local pose.
 fn placed(collider: Collider, pose: Pose) -> Collider {
-    let own = Pose::from_parts(
+    let local = Pose::from_parts(
         collider.position().into(),
         rapier3d::math::Rotation::from_array(collider.rotation()),
     );
-    collider.with_position((pose * own).translation).with_rotation((pose * own).rotation)
+    collider.with_position((pose * local).translation).with_rotation((pose * local).rotation)
 }
 
 /// The error is the name of what cannot be converted.

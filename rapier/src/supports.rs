@@ -1,17 +1,17 @@
-//! Where Rapier's ground holds a dynamic body up.
+//! The contact points at which Rapier's fixed and kinematic bodies support a dynamic body.
 
 use pliant_core::Support;
 use rapier3d::prelude::{PhysicsWorld, RigidBody, RigidBodyHandle, Vector};
 
-const MAX_PER_VERTEX: usize = 8;
+const MAX_SUPPORTS: usize = 8;
 
-/// The body's contacts with what is fixed or kinematic, moved by `shift`.
+/// The body's contacts with fixed and kinematic colliders, moved by `offset`.
 pub(crate) fn supports(
     rapier: &PhysicsWorld,
     handle: RigidBodyHandle,
-    shift: Vector,
+    offset: Vector,
 ) -> Vec<Support> {
-    /// Rapier also lists contacts that are still to come, in m.
+    /// The largest gap that counts as touching, in m. Rapier also lists speculative contacts.
     const TOUCHING: f32 = 0.002;
     /// Rapier's own step has spent the friction of a contact that slides this fast, in m/s.
     const SLIDING: f32 = 0.01;
@@ -44,9 +44,9 @@ pub(crate) fn supports(
             let slip = body.velocity_at_point(point)
                 - other.map_or(Vector::ZERO, |other| other.velocity_at_point(point));
             let load = if slip.length() < SLIDING { load } else { 0.0 };
-            Support::new(point + shift, normal).with_friction(data.friction).with_load(load)
+            Support::new(point + offset, normal).with_friction(data.friction).with_load(load)
         }));
     }
-    let stride = found.len().div_ceil(MAX_PER_VERTEX).max(1);
+    let stride = found.len().div_ceil(MAX_SUPPORTS).max(1);
     found.into_iter().step_by(stride).collect()
 }
