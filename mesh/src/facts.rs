@@ -1,4 +1,4 @@
-//! What a mesh is, and what is wrong with it.
+//! Statistics and defects of a mesh.
 
 use glam::DVec3;
 
@@ -187,7 +187,7 @@ impl MeshFacts {
         self.duplicate_triangles = count_duplicates(&triangles);
         self.components = count_components(points.len(), &triangles);
 
-        // Cones from a point of the mesh, since those from a distant origin would cancel.
+        // Sum signed volumes from a point of the mesh, since those from a distant origin would cancel.
         let apex = triangles.first().map_or(DVec3::ZERO, |first| points[first[0] as usize]);
         for triangle in &triangles {
             let [a, b, c] = triangle.map(|vertex| points[vertex as usize]);
@@ -221,7 +221,7 @@ fn count_duplicates<const N: usize>(elements: &[[u32; N]]) -> usize {
     sorted.windows(2).filter(|pair| pair[0] == pair[1]).count()
 }
 
-/// By union-find with path halving.
+/// Counts connected components by union-find with path halving.
 fn count_components(vertices: usize, triangles: &[[u32; 3]]) -> usize {
     let mut parents: Vec<_> = (0..vertices).collect();
     let mut is_used = vec![false; vertices];
@@ -235,8 +235,8 @@ fn count_components(vertices: usize, triangles: &[[u32; 3]]) -> usize {
             }
             at
         });
-        let least = roots[0].min(roots[1]).min(roots[2]);
-        roots.iter().for_each(|&root| parents[root] = least);
+        let lowest = roots[0].min(roots[1]).min(roots[2]);
+        roots.iter().for_each(|&root| parents[root] = lowest);
     }
     (0..vertices).filter(|&vertex| is_used[vertex] && parents[vertex] == vertex).count()
 }

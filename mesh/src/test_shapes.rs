@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 use glam::DVec3;
 
 use crate::SurfaceMesh;
-use crate::spatial::TriangleTree;
+use crate::spatial::TriangleBvh;
 
 /// Twelve triangles; each pair is one face, in the order -x, +x, -y, +y, -z, +z.
 pub(crate) fn cuboid(half_extents: DVec3) -> SurfaceMesh {
@@ -119,12 +119,12 @@ pub(crate) fn volume(mesh: &SurfaceMesh) -> f64 {
 
 /// How far `from` strays from `to`, sampled at 15 points of each triangle.
 pub(crate) fn distance(from: &SurfaceMesh, to: &SurfaceMesh) -> f64 {
-    let tree = TriangleTree::new(to);
+    let bvh = TriangleBvh::new(to);
     let samples = subdivided(from, 2);
     let mut used = samples.triangles.as_flattened().to_vec();
     used.sort_unstable();
     used.dedup();
-    used.iter().map(|&v| tree.nearest(samples.points[v as usize]).2).fold(0.0, f64::max).sqrt()
+    used.iter().map(|&v| bvh.nearest(samples.points[v as usize]).2).fold(0.0, f64::max).sqrt()
 }
 
 /// Whether every edge is used once in each direction and every vertex has one fan of triangles.

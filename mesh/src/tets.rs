@@ -68,16 +68,16 @@ impl TetMesh {
 /// a counting sort, which keeps far closer to the cache than a hash table does.
 fn alone(faces: &[[u32; 3]], vertices: usize) -> Vec<bool> {
     let sorted = |&[a, b, c]: &[u32; 3]| {
-        let (least, greatest) = (a.min(b).min(c), a.max(b).max(c));
-        (least as usize, u64::from(a ^ b ^ c ^ least ^ greatest) << 32 | u64::from(greatest))
+        let (low, high) = (a.min(b).min(c), a.max(b).max(c));
+        (low as usize, u64::from(a ^ b ^ c ^ low ^ high) << 32 | u64::from(high))
     };
     let mut starts = vec![0; vertices + 1];
     faces.iter().for_each(|face| starts[sorted(face).0] += 1);
     (0..vertices).for_each(|vertex| starts[vertex + 1] += starts[vertex]);
     let mut grouped = vec![(0, 0); faces.len()];
-    for (index, (least, others)) in faces.iter().map(sorted).enumerate() {
-        starts[least] -= 1;
-        grouped[starts[least]] = (others, index);
+    for (index, (low, others)) in faces.iter().map(sorted).enumerate() {
+        starts[low] -= 1;
+        grouped[starts[low]] = (others, index);
     }
     let mut is_alone = vec![false; faces.len()];
     for range in starts.windows(2) {

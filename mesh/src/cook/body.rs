@@ -9,7 +9,7 @@ use crate::{MeshError, Model};
 
 impl Model {
     /// The whole pipeline at its default settings: a solid of `material` in the model's shape, place
-    /// and units, and the render mesh that it carries. [`CookedSolid`] has the steps between.
+    /// and units, and the render mesh embedded in it. [`CookedSolid`] exposes the intermediate steps.
     ///
     /// # Errors
     /// The model has no volume, or the material is out of range.
@@ -51,8 +51,8 @@ impl CookedSolid {
         builder
     }
 
-    /// The [render mesh](Self::render_mesh), as such a body carries it. Read it with
-    /// [`World::mesh_positions`](pliant_core::World::mesh_positions).
+    /// The [render mesh](Self::render_mesh), embedded in the body of [`to_builder`](Self::to_builder). Read it
+    /// with [`World::mesh_positions`](pliant_core::World::mesh_positions).
     ///
     /// # Errors
     /// It has more vertices or triangles than a body may.
@@ -61,7 +61,8 @@ impl CookedSolid {
         Ok(EmbeddedMesh::new(points, self.render.triangles().to_vec())?)
     }
 
-    /// The same for all vertices of the [collision mesh](Self::collision_mesh), with its boundary.
+    /// All vertices of the [collision mesh](Self::collision_mesh), with its boundary triangles,
+    /// embedded in the body of [`to_builder`](Self::to_builder).
     ///
     /// # Errors
     /// As for [`embedded_render_mesh`](Self::embedded_render_mesh).

@@ -1,4 +1,5 @@
-//! From any triangles to a collision mesh: stages 1 to 4, with other ways to try if one fails.
+//! Builds a collision mesh from any triangles: weld, remesh, simplify and tetrahedralize, with
+//! fallbacks if a stage fails.
 
 use super::{CookReport, CookSettings, CookStage, Remesh, Simplify, tidy};
 use crate::embed::LONGEST_EDGE;
@@ -9,7 +10,8 @@ use crate::{TetrahedralizeSettings, WeldSettings};
 
 /// Coarser grids thicken and merge what was too thin to fill.
 const AUTOMATIC_RESOLUTIONS: [Option<u32>; 3] = [None, Some(48), Some(24)];
-/// As a share of the model's size. Shorter edges are cheaper to get by halving tetrahedra.
+/// The lower bound on the simplifier's edge limit, as a fraction of the model's size. Shorter edges
+/// are cheaper to get by halving tetrahedra.
 const SHORTEST_LONGEST_EDGE: f64 = 0.04;
 
 pub(super) fn from_surface(

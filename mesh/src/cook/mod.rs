@@ -1,6 +1,7 @@
 //! The whole pipeline in one call, and its result.
 
 mod body;
+mod bridges;
 mod collision;
 mod placement;
 mod report;
@@ -9,7 +10,6 @@ mod stored;
 #[cfg(test)]
 mod tests;
 mod tidy;
-mod ties;
 mod validate;
 
 use crate::embed::{self, Embedded, Embedding};
@@ -36,9 +36,9 @@ pub struct CookedSolid {
     pub(crate) render: SurfaceMesh,
     pub(crate) collision: TetMesh,
     pub(crate) simulation: SimulationMesh,
-    /// One for each vertex of `collision`.
+    /// The embedding of each vertex of `collision`.
     pub(crate) collision_embeddings: Vec<Embedding>,
-    /// One for each vertex of `render`.
+    /// The embedding of each vertex of `render`.
     pub(crate) render_embeddings: Vec<Embedding>,
     report: CookReport,
 }
@@ -105,13 +105,14 @@ impl CookedSolid {
             embed::in_itself(collision, &render.points)
         } else {
             progress(CookStage::Voxelize);
-            let ties = model.tets().map_or_else(|| ties::find(&collision, &render), |_| Vec::new());
-            if !ties.is_empty() {
-                report.add(format_args!("loose parts tied on: {}", ties.len()));
+            let bridges =
+                model.tets().map_or_else(|| bridges::find(&collision, &render), |_| Vec::new());
+            if !bridges.is_empty() {
+                report.add(format_args!("loose parts tied on: {}", bridges.len()));
             }
-            // To the voxels, a tie is a tetrahedron without volume, and so a bridge of cells.
+            // Each bridge is voxelized as a tetrahedron without volume, which gives a chain of cells.
             let count = collision.tets.len();
-            collision.tets.extend(ties.iter().map(|&[a, b]| [a, a, b, b]));
+            collision.tets.extend(bridges.iter().map(|&[a, b]| [a, a, b, b]));
             let neighbours = Neighbours::of(&collision);
             let voxels = Voxels::new(&collision, &neighbours, settings.resolution())?;
             collision.tets.truncate(count);

@@ -1,4 +1,4 @@
-//! What the pipeline tells: its progress, and what it did.
+//! The pipeline's progress stages and report.
 
 use std::fmt;
 
@@ -10,13 +10,13 @@ pub enum CookStage {
     Weld,
     /// Rebuilding the surface.
     Remesh,
-    /// Reducing its triangles.
+    /// Reducing the surface's triangle count.
     Simplify,
     /// Making the collision mesh.
     Tetrahedralize,
     /// Making the simulation mesh.
     Voxelize,
-    /// Tying the collision and render meshes to it.
+    /// Embedding the collision and render meshes in the simulation mesh.
     Embed,
 }
 

@@ -1,4 +1,4 @@
-//! What the pipeline can be told.
+//! The pipeline's settings.
 
 /// Whether the surface is rebuilt on a voxel grid, which mends holes, wrong winding and overlaps.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -13,7 +13,7 @@ use super::{CookReport, CookedSolid};
 use crate::embed::Embedding;
 use crate::{MeshError, SimulationMesh, SurfaceMesh, TetMesh, file};
 
-/// The version that is written. All from 1 up to it are read.
+/// The format version that is written. Every version from 1 up to this one is read.
 pub(super) const VERSION: u32 = 1;
 
 impl CookedSolid {
@@ -99,7 +99,7 @@ fn version_1(mut from: Reader<'_>) -> Result<CookedSolid, String> {
     let fills = from.items(mesh.tets.len(), "fills")?;
     let collision_embeddings = from.items(collision.points.len(), "collision embeddings")?;
     let render_embeddings = from.items(render.points.len(), "render embeddings")?;
-    // The report is printed, so it may not steer a terminal.
+    // The report gets printed, so terminal control characters are refused.
     let text = String::from_utf8(from.list("bytes of the report")?)
         .ok()
         .filter(|text| text.chars().all(|letter| letter == '\n' || !letter.is_control()))
@@ -140,7 +140,7 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     })
 }
 
-/// What is left of a payload.
+/// The unread part of a payload.
 struct Reader<'a>(&'a [u8]);
 
 impl Reader<'_> {
@@ -176,7 +176,7 @@ fn put_list(file: &mut Vec<u8>, items: &[impl Record]) {
 trait Record {
     const BYTES: usize;
     fn put(&self, file: &mut Vec<u8>);
-    /// From the start of `bytes`, which has at least [`Self::BYTES`].
+    /// Reads a value from the start of `bytes`, which has at least [`Self::BYTES`].
     fn get(bytes: &[u8]) -> Self;
 }
 

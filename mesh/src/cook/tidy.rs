@@ -1,4 +1,4 @@
-//! Makes any tetrahedra fit to be a collision mesh.
+//! Cleans up a model's tetrahedra for use as a collision mesh.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,10 +8,10 @@ use crate::{MeshError, TetMesh};
 
 /// A tetrahedron is flat when its volume is less than this, over its longest edge cubed.
 const FLAT: f64 = 1e-13;
-/// The same for one that is simulated, in `f32`. A regular one has 0.118.
+/// The threshold for a tetrahedron that is simulated, in `f32`. A regular one has 0.118.
 const FLAT_TO_SIMULATE: f64 = 1e-6;
 
-/// A model's tetrahedra with one vertex at each position, each once, positive and not flat.
+/// Merges coincident vertices, drops repeated and flat tetrahedra, and orients the rest positively.
 pub(super) fn mend(
     mesh: &TetMesh,
     simulated: bool,
@@ -29,10 +29,10 @@ pub(super) fn mend(
     };
     let tets = mesh.tets.iter().map(|tet| tet.map(|v| first[v as usize])).filter(is_new).collect();
     let mut mended = TetMesh { points: mesh.points.clone(), tets };
-    let turned =
+    let flipped =
         drop_flat_and_orient(&mut mended, if simulated { FLAT_TO_SIMULATE } else { FLAT })?;
     report.add(format_args!(
-        "tetrahedra: {} vertices merged, {} flat or repeated ones dropped, {turned} turned over",
+        "tetrahedra: {} vertices merged, {} flat or repeated ones dropped, {flipped} turned over",
         mesh.points.len() - first_at.len(),
         mesh.tets.len() - mended.tets.len(),
     ));
@@ -40,10 +40,10 @@ pub(super) fn mend(
     Ok(mended)
 }
 
-/// Returns how many were negative.
+/// Returns the number of inverted tetrahedra that were flipped.
 fn drop_flat_and_orient(mesh: &mut TetMesh, flat: f64) -> Result<usize, MeshError> {
     let mut tets = std::mem::take(&mut mesh.tets);
-    let mut turned = 0;
+    let mut flipped = 0;
     tets.retain_mut(|tet| {
         let [a, b, c, d] = tet.map(|vertex| mesh.points[vertex as usize]);
         let edges = [b - a, c - a, d - a, c - b, d - b, d - c];
@@ -52,7 +52,7 @@ fn drop_flat_and_orient(mesh: &mut TetMesh, flat: f64) -> Result<usize, MeshErro
         let keep = volume.abs() > flat * longest.powi(3);
         if keep && volume < 0.0 {
             tet.swap(0, 1);
-            turned += 1;
+            flipped += 1;
         }
         keep
     });
@@ -60,10 +60,10 @@ fn drop_flat_and_orient(mesh: &mut TetMesh, flat: f64) -> Result<usize, MeshErro
         return Err(MeshError::NoVolume("it has no tetrahedra, or only flat ones".into()));
     }
     mesh.tets = tets;
-    Ok(turned)
+    Ok(flipped)
 }
 
-/// The others keep their order.
+/// The remaining vertices keep their order.
 pub(super) fn drop_unused_vertices(mesh: &mut TetMesh) {
     let mut used = vec![false; mesh.points.len()];
     mesh.tets.as_flattened().iter().for_each(|&vertex| used[vertex as usize] = true);

@@ -1,4 +1,4 @@
-//! What holds for every cooked solid, whether it was just made or comes from a file.
+//! Checks the invariants of a cooked solid, whether it was just made or comes from a file.
 
 use glam::DVec3;
 
@@ -8,11 +8,11 @@ use crate::embed::Embedding;
 use crate::surface::check;
 use crate::voxel::{MAX_VERTICES, check_resolution};
 
-/// Of weights, relative to their size: many times the rounding of `f32`.
+/// The relative tolerance of barycentric weights: many times the rounding error of `f32`.
 const TOLERANCE: f64 = 1e-5;
 
 impl CookedSolid {
-    /// The error is the cause.
+    /// Returns a description of the first broken invariant as the error.
     pub(super) fn validate(&self) -> Result<(), String> {
         let (render, collision, simulation) = (&self.render, &self.collision, &self.simulation);
         check_mesh("render", &render.points, &render.triangles, "triangle")?;

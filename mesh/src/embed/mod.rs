@@ -1,4 +1,4 @@
-//! Ties the collision and render vertices to the simulation mesh.
+//! Embeds the collision and render vertices in the simulation mesh, by barycentric coordinates.
 
 mod split;
 #[cfg(test)]
@@ -8,21 +8,21 @@ use std::collections::HashMap;
 
 use glam::DVec3;
 
-use crate::spatial::TriangleTree;
+use crate::spatial::TriangleBvh;
 use crate::voxel::{Neighbours, Voxels};
 use crate::{SimulationMesh, TetMesh};
 
 /// The longest edge of the collision mesh's boundary, in cells.
 pub(crate) const LONGEST_EDGE: f64 = 1.5;
-/// A walk towards a point can go round in circles.
+/// The step limit of a walk through tetrahedra towards a point, since such a walk can cycle.
 const MAX_WALK: usize = 256;
 
 /// A point as a weighted sum of the vertices of one simulation tetrahedron.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Embedding {
-    /// As in the simulation mesh's list of tetrahedra.
+    /// The corners, in the same order as in the simulation mesh's tetrahedron.
     pub(crate) vertices: [u32; 4],
-    /// They sum to 1. Some are negative for a point outside.
+    /// Barycentric weights, which sum to 1. Some are negative for a point outside.
     pub(crate) weights: [f32; 4],
 }
 
@@ -35,16 +35,17 @@ impl Embedding {
         Self { vertices, weights: [1.0 - u - v - w, u, v, w].map(|weight| weight as f32) }
     }
 
-    /// In the tetrahedron that the point is deepest inside, or least outside.
+    /// Embeds the point in whichever of `tets` it is deepest inside, or least outside.
     fn best(mesh: &TetMesh, tets: impl Iterator<Item = [u32; 4]>, point: DVec3) -> Self {
         let all = tets.map(|tet| Self::new(mesh, tet, point));
-        all.max_by(|a, b| a.least().1.total_cmp(&b.least().1)).expect("there is a candidate")
+        all.max_by(|a, b| a.min_weight().1.total_cmp(&b.min_weight().1))
+            .expect("there is a candidate")
     }
 
     /// The corner of least weight, and that weight.
-    fn least(&self) -> (usize, f32) {
+    fn min_weight(&self) -> (usize, f32) {
         let corners = self.weights.into_iter().enumerate();
-        corners.fold((0, f32::INFINITY), |least, next| if next.1 < least.1 { next } else { least })
+        corners.fold((0, f32::INFINITY), |min, next| if next.1 < min.1 { next } else { min })
     }
 }
 
@@ -87,7 +88,8 @@ pub(crate) fn in_itself(collision: TetMesh, render: &[DVec3]) -> Embedded {
     let embed = |tet: usize, _, point: DVec3| {
         at_corner(tet, point).unwrap_or_else(|| {
             let walk = std::iter::successors(Some(tet), |&tet| {
-                let (side, weight) = Embedding::new(&collision, collision.tets[tet], point).least();
+                let (side, weight) =
+                    Embedding::new(&collision, collision.tets[tet], point).min_weight();
                 neighbours.across(tet, side).filter(|_| weight < 0.0)
             });
             Embedding::best(&collision, walk.take(MAX_WALK).map(|tet| collision.tets[tet]), point)
@@ -101,8 +103,8 @@ pub(crate) fn in_itself(collision: TetMesh, render: &[DVec3]) -> Embedded {
     Embedded { collision, simulation, collision_embeddings, render_embeddings }
 }
 
-/// Calls `embed` with the nearest collision tetrahedron, the nearest place in it and the point.
-/// The result depends on the position alone, so seams never open.
+/// Calls `embed` with the nearest collision tetrahedron, the nearest point in it and the render
+/// vertex. The result depends on the position alone, so seams never open.
 fn embed_render(
     collision: &TetMesh,
     neighbours: &Neighbours,
@@ -116,17 +118,17 @@ fn embed_render(
         if let Some(&tet) = shared.get(&position_key(point)) {
             return embed(tet, point, point);
         }
-        let (tree, tets) = boundary.get_or_insert_with(|| boundary_tree(collision, neighbours));
-        let (triangle, anchor, _) = tree.nearest(point);
+        let (bvh, tets) = boundary.get_or_insert_with(|| boundary_bvh(collision, neighbours));
+        let (triangle, anchor, _) = bvh.nearest(point);
         embed(tets.get(triangle as usize).copied().unwrap_or(0), anchor, point)
     };
     render.iter().map(embed_one).collect()
 }
 
 /// The boundary's triangles, and the tetrahedron of each.
-fn boundary_tree(mesh: &TetMesh, neighbours: &Neighbours) -> (TriangleTree, Vec<usize>) {
+fn boundary_bvh(mesh: &TetMesh, neighbours: &Neighbours) -> (TriangleBvh, Vec<usize>) {
     let tets = neighbours.boundary().map(|(tet, _)| tet).collect();
-    (TriangleTree::new(&neighbours.surface(mesh)), tets)
+    (TriangleBvh::new(&neighbours.surface(mesh)), tets)
 }
 
 /// A tetrahedron at each vertex.
@@ -138,7 +140,7 @@ fn owners(mesh: &TetMesh) -> Vec<usize> {
     owners
 }
 
-/// Equal for equal positions: adding zero turns -0 into 0.
+/// A hash key that is equal for equal positions: adding zero turns -0 into 0.
 pub(crate) fn position_key(point: DVec3) -> [u64; 3] {
     (point + 0.0).to_array().map(f64::to_bits)
 }

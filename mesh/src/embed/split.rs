@@ -17,7 +17,7 @@ const MAX_NEW_VERTICES: usize = 1 << 20;
 pub(super) fn split_boundary(mesh: &mut TetMesh, neighbours: &Neighbours, limit: f64) -> Vec<u32> {
     let mut parents: Vec<_> = (0..mesh.tets.len() as u32).collect();
     let mut queue = BinaryHeap::new();
-    let offer = |queue: &mut BinaryHeap<_>, mesh: &TetMesh, a: u32, b: u32| {
+    let enqueue = |queue: &mut BinaryHeap<_>, mesh: &TetMesh, a: u32, b: u32| {
         let length = mesh.points[a as usize].distance(mesh.points[b as usize]);
         if length > limit {
             // Positive floats sort like their bits.
@@ -29,20 +29,20 @@ pub(super) fn split_boundary(mesh: &mut TetMesh, neighbours: &Neighbours, limit:
     for (tet, side) in neighbours.boundary() {
         outer[tet] |= 1 << side;
         let [a, b, c] = FACES[side].map(|corner| mesh.tets[tet][corner]);
-        [(a, b), (b, c), (c, a)].into_iter().for_each(|(a, b)| offer(&mut queue, mesh, a, b));
+        [(a, b), (b, c), (c, a)].into_iter().for_each(|(a, b)| enqueue(&mut queue, mesh, a, b));
     }
     if queue.is_empty() {
         return parents;
     }
-    // A list keeps tetrahedra that have since lost the vertex.
+    // The tetrahedra at each vertex. A list may keep tetrahedra that have since lost the vertex.
     let mut around = vec![Vec::new(); mesh.points.len()];
     for (index, tet) in mesh.tets.iter().enumerate() {
         tet.iter().for_each(|&vertex| around[vertex as usize].push(index as u32));
     }
 
-    let most = (mesh.points.len() + MAX_NEW_VERTICES).min(MAX_VERTICES);
+    let max_vertices = (mesh.points.len() + MAX_NEW_VERTICES).min(MAX_VERTICES);
     let mut ring = Vec::new();
-    while mesh.points.len() < most
+    while mesh.points.len() < max_vertices
         && let Some((_, a, b)) = queue.pop()
     {
         let fewer = if around[a as usize].len() < around[b as usize].len() { a } else { b };
@@ -57,13 +57,13 @@ pub(super) fn split_boundary(mesh: &mut TetMesh, neighbours: &Neighbours, limit:
         let middle = mesh.points.len() as u32;
         mesh.points.push(mesh.points[a as usize].midpoint(mesh.points[b as usize]));
         around.push(ring.iter().map(|&(tet, ..)| tet as u32).collect());
-        offer(&mut queue, mesh, a, middle);
-        offer(&mut queue, mesh, b, middle);
+        enqueue(&mut queue, mesh, a, middle);
+        enqueue(&mut queue, mesh, b, middle);
         for &(tet, at_a, at_b) in &ring {
             let (mut half, sides) = (mesh.tets[tet], outer[tet]);
             for side in (0..4).filter(|&side| side != at_a && side != at_b) {
                 if sides >> side & 1 == 1 {
-                    offer(&mut queue, mesh, middle, half[6 - at_a - at_b - side]);
+                    enqueue(&mut queue, mesh, middle, half[6 - at_a - at_b - side]);
                 }
             }
             mesh.tets[tet][at_b] = middle;

@@ -45,7 +45,7 @@ fn collision_vertices_are_inside_or_nearly() {
         for (point, embedding) in solid.collision.points.iter().zip(&solid.collision_embeddings) {
             assert!(embedding.position(&solid.simulation.mesh.points).distance(*point) < 1e-5);
             // An overhang of 0.2 cells along all three axes.
-            assert!(embedding.least().1 > -0.31, "{embedding:?}");
+            assert!(embedding.min_weight().1 > -0.31, "{embedding:?}");
         }
     }
 }
@@ -62,7 +62,7 @@ fn render_vertices_keep_their_order_wherever_they_are() {
         assert_eq!(embeddings.len(), 69);
         for (point, embedding) in mesh.points.iter().zip(embeddings) {
             assert!(embedding.position(&solid.simulation.mesh.points).distance(*point) < 1e-4);
-            assert_eq!(embedding.least().1 > -1e-6, *point != outside, "{point}");
+            assert_eq!(embedding.min_weight().1 > -1e-6, *point != outside, "{point}");
         }
         assert_eq!(
             embeddings[64..],
@@ -93,7 +93,7 @@ fn long_edges_of_the_boundary_are_split_conformingly() {
 fn vertices_in_a_notch_on_the_grid_are_in_the_cells_beside_it() {
     let solid = cook(blocks([[0, 0, 0], [1, 0, 0], [0, 1, 0]]), 8);
     assert_eq!(solid.simulation.mesh.tets.len(), 3 * 64 * 5);
-    assert!(solid.collision_embeddings.iter().all(|embedding| embedding.least().1 > -1e-6));
+    assert!(solid.collision_embeddings.iter().all(|embedding| embedding.min_weight().1 > -1e-6));
 }
 
 /// Whole coordinates put corners, edges and faces exactly on the grid's planes.
@@ -116,6 +116,9 @@ fn tetrahedra_that_graze_the_grid_keep_their_volume_and_stay_whole() {
         let solid = cook(mesh.clone(), [2, 3, 6, 12, 7][case % 5]);
         assert!((solid.simulation.volume() / mesh.volume() - 1.0).abs() < 1e-5, "{mesh:?}");
         assert_eq!(parts(&solid.simulation.mesh), 1, "{mesh:?}");
-        assert!(solid.collision_embeddings.iter().all(|one| one.least().1 > -0.31), "{mesh:?}");
+        assert!(
+            solid.collision_embeddings.iter().all(|one| one.min_weight().1 > -0.31),
+            "{mesh:?}"
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! A place in a file that mixes words, numbers and binary data.
+//! A cursor over a file that mixes words, numbers and binary data.
 //!
 //! Every read consumes input or fails. So a reader may loop over a count from a header and push
 //! what it reads: the file's length bounds the time and the memory, whatever the count says.
@@ -8,20 +8,20 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use super::fault::{Fault, Result, quoted};
+use super::error::{ParseError, Result, quoted};
 use super::scalar::{ByteOrder, Scalar, natural};
 
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
     bytes: &'a [u8],
     at: usize,
-    /// Where the thing last read begins. Lines are counted only when a fault needs them.
+    /// The offset of the last token. Lines are counted only when an error needs them.
     mark: usize,
     /// Whether binary data has been passed, after which lines mean nothing.
     past_binary: bool,
-    /// `#` begins a comment.
+    /// Whether `#` begins a comment.
     comments: bool,
-    /// Words stop at the end of a line, until [`next_row`](Self::next_row).
+    /// Whether words stop at the end of a line, until [`next_row`](Self::next_row).
     rows: bool,
     /// How [`value`](Self::value) finds its numbers: in binary, or else as words.
     pub binary: Option<ByteOrder>,
@@ -46,28 +46,31 @@ impl<'a> Cursor<'a> {
         Self { rows: true, ..self }
     }
 
-    /// A fault at the thing last read.
+    /// An error located at the last token.
     #[cold]
-    pub fn fault(&self, cause: impl Display) -> Fault {
+    pub fn error(&self, cause: impl Display) -> ParseError {
         if self.past_binary {
-            return Fault::new(format!("byte {}: {cause}", self.mark));
+            return ParseError::new(format!("byte {}: {cause}", self.mark));
         }
         let ends_line = |&at: &usize| match self.bytes[at] {
             b'\r' => self.bytes.get(at + 1) != Some(&b'\n'),
             byte => byte == b'\n',
         };
-        Fault { line: Some(1 + (0..self.mark).filter(ends_line).count()), cause: cause.to_string() }
+        ParseError {
+            line: Some(1 + (0..self.mark).filter(ends_line).count()),
+            cause: cause.to_string(),
+        }
     }
 
-    /// The fault of finding `word`, or nothing, in place of `what`.
+    /// The error for finding `word`, or nothing, in place of `what`.
     #[cold]
-    pub fn expected(&self, what: impl Display, word: Option<&[u8]>) -> Fault {
+    pub fn expected(&self, what: impl Display, word: Option<&[u8]>) -> ParseError {
         let found = match word {
             Some(word) => quoted(word),
             None if self.rest().is_empty() => "the end of the file".into(),
             None => "the end of the line".into(),
         };
-        self.fault(format_args!("expected {what}, found {found}"))
+        self.error(format_args!("expected {what}, found {found}"))
     }
 
     pub fn rest(&self) -> &'a [u8] {
@@ -110,7 +113,7 @@ impl<'a> Cursor<'a> {
     /// Passes everything, text or not, up to and including `marker`.
     pub fn skip_past(&mut self, marker: &[u8]) -> Result<()> {
         let Some(gap) = memchr::memmem::find(self.rest(), marker) else {
-            return Err(self.fault(format_args!("no {} follows this", quoted(marker))));
+            return Err(self.error(format_args!("no {} follows this", quoted(marker))));
         };
         self.at += gap + marker.len();
         Ok(())
@@ -173,7 +176,7 @@ impl<'a> Cursor<'a> {
     pub fn take(&mut self, length: usize, what: &str) -> Result<&'a [u8]> {
         (self.mark, self.past_binary) = (self.at, true);
         let Some(bytes) = self.rest().get(..length) else {
-            return Err(self.fault(format_args!("expected {what}, found the end of the file")));
+            return Err(self.error(format_args!("expected {what}, found the end of the file")));
         };
         self.at += length;
         Ok(bytes)
@@ -183,11 +186,11 @@ impl<'a> Cursor<'a> {
     pub fn number(&mut self, what: &str) -> Result<f64> {
         let word = self.word();
         word.and_then(parse_number).ok_or_else(|| {
-            let mut fault = self.expected(what, word);
+            let mut error = self.expected(what, word);
             if word.is_some_and(|word| word.contains(&b',')) {
-                fault.cause += " (numbers take a decimal point, and spaces between them)";
+                error.cause += " (numbers take a decimal point, and spaces between them)";
             }
-            fault
+            error
         })
     }
 
@@ -212,7 +215,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn natural(&self, value: f64, what: &str) -> Result<usize> {
-        natural(value, what).map_err(|cause| self.fault(cause))
+        natural(value, what).map_err(|cause| self.error(cause))
     }
 
     pub fn point(&mut self, scalar: Scalar) -> Result<DVec3> {

@@ -4,13 +4,13 @@ use glam::DVec3;
 
 use super::Model;
 use super::cursor::Cursor;
-use super::fault::{Fault, Result, Unplaced};
+use super::error::{ParseError, Result, Unlocated};
 use super::limit::{ELEMENTS, VERTICES};
 use crate::{SurfaceMesh, TetMesh};
 
-pub(super) type Checked = Unplaced<()>;
+pub(super) type Checked = Unlocated<()>;
 
-/// To drop such a cell would leave a hole in the solid.
+/// The message for unsupported volume cells. Dropping them would leave holes in the solid.
 pub(super) const OTHER_CELLS: &str =
     "is not read: a solid must be all tetrahedra, without hexahedra, prisms or pyramids";
 
@@ -48,14 +48,14 @@ impl Geometry {
         if corners.len() < 3 {
             return Err(format!("a face needs 3 corners or more, and this has {}", corners.len()));
         }
-        self.check_room(corners.len() - 2)?;
+        self.check_capacity(corners.len() - 2)?;
         self.triangles.extend(corners[1..].windows(2).map(|edge| [corners[0], edge[0], edge[1]]));
         Ok(())
     }
 
     /// Adds a strip of triangles, less those with a repeated corner, which only join two strips.
     pub fn add_strip(&mut self, corners: &[u32]) -> Checked {
-        self.check_room(corners.len())?;
+        self.check_capacity(corners.len())?;
         let triangles = corners.windows(3).enumerate();
         let triangles = triangles.map(|(i, run)| [run[0], run[1 + i % 2], run[2 - i % 2]]);
         self.triangles.extend(triangles.filter(|[a, b, c]| a != b && b != c && c != a));
@@ -68,13 +68,13 @@ impl Geometry {
             (Cell::Triangle, &[a, b, c, ..]) => self.add_polygon(&[a, b, c]),
             (Cell::Quad, &[a, b, c, d, ..]) => self.add_polygon(&[a, b, c, d]),
             (Cell::Tet, &[a, b, c, d, ..]) => {
-                self.check_room(1).map(|()| self.tets.push([a, b, c, d]))
+                self.check_capacity(1).map(|()| self.tets.push([a, b, c, d]))
             }
             _ => Err(format!("{} nodes are too few for its type", nodes.len())),
         }
     }
 
-    fn check_room(&self, elements: usize) -> Checked {
+    fn check_capacity(&self, elements: usize) -> Checked {
         ELEMENTS.check(self.triangles.len().max(self.tets.len()).saturating_add(elements))
     }
 
@@ -84,7 +84,7 @@ impl Geometry {
         match (tets.is_empty(), triangles.is_empty()) {
             (false, _) => Ok(TetMesh { points, tets }.into()),
             (true, false) => Ok(SurfaceMesh { points, triangles }.into()),
-            (true, true) => Err(Fault::new(format!(
+            (true, true) => Err(ParseError::new(format!(
                 "the file has no faces or tetrahedra, and {} vertices",
                 points.len()
             ))),
@@ -93,9 +93,9 @@ impl Geometry {
 }
 
 /// The index of vertex `number`, in a file that has `count` vertices numbered from `first`.
-pub(super) fn vertex(number: usize, first: usize, count: usize) -> Unplaced<u32> {
+pub(super) fn vertex(number: usize, first: usize, count: usize) -> Unlocated<u32> {
     match number.checked_sub(first) {
-        Some(index) if index < count.min(VERTICES.most) => Ok(index as u32),
+        Some(index) if index < count.min(VERTICES.max) => Ok(index as u32),
         _ => Err(format!(
             "vertex {number} is out of range: there are {count}, numbered from {first}"
         )),
@@ -112,7 +112,7 @@ impl<'a> ForwardReferences<'a> {
     /// The index of vertex `number`, which may be used once [`check`](Self::check) has passed.
     pub fn vertex(&mut self, number: usize, at: &Cursor<'a>) -> Result<u32> {
         if number == 0 {
-            return Err(at.fault("vertex 0 is out of range: vertices are numbered from 1"));
+            return Err(at.error("vertex 0 is out of range: vertices are numbered from 1"));
         }
         if self.highest.as_ref().is_none_or(|(highest, _)| number > *highest) {
             self.highest = Some((number, *at));
@@ -122,6 +122,6 @@ impl<'a> ForwardReferences<'a> {
 
     pub fn check(self, count: usize) -> Result<()> {
         let Some((number, at)) = self.highest else { return Ok(()) };
-        vertex(number, 1, count).map(drop).map_err(|cause| at.fault(cause))
+        vertex(number, 1, count).map(drop).map_err(|cause| at.error(cause))
     }
 }

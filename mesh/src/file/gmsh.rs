@@ -2,7 +2,7 @@
 
 use super::Model;
 use super::cursor::Cursor;
-use super::fault::Result;
+use super::error::Result;
 use super::geometry::{Cell, Geometry, OTHER_CELLS};
 use super::limit::{ELEMENTS, Limit, VERTICES};
 use super::numbering::Numbering;
@@ -28,7 +28,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Model> {
     let version = file.number("a version")?;
     let in_blocks = version == 4.1;
     if !in_blocks && !(2.0..3.0).contains(&version) {
-        return Err(file.fault(format_args!("version {version} is not read; save as 2.2 or 4.1")));
+        return Err(file.error(format_args!("version {version} is not read; save as 2.2 or 4.1")));
     }
     let is_binary = file.count("0 for text or 1 for binary")? != 0;
     let size = match file.count("the size of a number")? {
@@ -145,11 +145,11 @@ impl Reader<'_> {
 
     fn read_point(&mut self) -> Result<()> {
         let point = self.file.point(Scalar::F64)?;
-        self.geometry.add_point(point).map_err(|cause| self.file.fault(cause))
+        self.geometry.add_point(point).map_err(|cause| self.file.error(cause))
     }
 
     fn add_element(&mut self, cell: Cell) -> Result<()> {
-        self.geometry.add_cell(cell, &self.nodes).map_err(|cause| self.file.fault(cause))
+        self.geometry.add_cell(cell, &self.nodes).map_err(|cause| self.file.error(cause))
     }
 
     /// The shape of an element and its number of nodes, up to the fifth order.
@@ -167,6 +167,6 @@ impl Reader<'_> {
         let known = TYPES.iter().find_map(|&(cell, types)| {
             types.iter().find(|&&(known, _)| known == code).map(|&(_, nodes)| (cell, nodes))
         });
-        known.ok_or_else(|| self.file.fault(format_args!("element type {code} {OTHER_CELLS}")))
+        known.ok_or_else(|| self.file.error(format_args!("element type {code} {OTHER_CELLS}")))
     }
 }

@@ -1,35 +1,35 @@
-//! The most that a file may hold. A file past that is refused from its counts, before it is parsed.
+//! Limits on a file's counts. A file over a limit is refused before its data is parsed.
 
 use super::cursor::Cursor;
-use super::fault::{Result, Unplaced};
+use super::error::{Result, Unlocated};
 
 #[derive(Clone, Copy)]
 pub(super) struct Limit {
-    pub most: usize,
+    pub max: usize,
     what: &'static str,
 }
 
-pub(super) const VERTICES: Limit = Limit { most: 1 << 24, what: "vertices" };
-pub(super) const ELEMENTS: Limit = Limit { most: 1 << 26, what: "elements" };
+pub(super) const VERTICES: Limit = Limit { max: 1 << 24, what: "vertices" };
+pub(super) const ELEMENTS: Limit = Limit { max: 1 << 26, what: "elements" };
 
 impl Limit {
-    pub fn check(self, count: usize) -> Unplaced<()> {
-        let Self { most, what } = self;
-        if count > most {
-            return Err(format!("the mesh has more {what} than the limit of {most}"));
+    pub fn check(self, count: usize) -> Unlocated<()> {
+        let Self { max, what } = self;
+        if count > max {
+            return Err(format!("the mesh has more {what} than the limit of {max}"));
         }
         Ok(())
     }
 
-    /// Checks and gives back a `count` that a header states `at` this place.
+    /// Checks and returns a `count` that a header states. An error is located `at` the cursor.
     pub fn stated(self, count: usize, at: &Cursor) -> Result<usize> {
-        self.check(count).map(|()| count).map_err(|cause| at.fault(cause))
+        self.check(count).map(|()| count).map_err(|cause| at.error(cause))
     }
 
     /// For a format that states no counts: each match of `pattern` begins one item, of 7 bytes or more.
     #[inline(always)]
-    pub fn check_matches<const N: usize>(self, text: &[u8], pattern: &[u8; N]) -> Unplaced<()> {
-        if text.len() / 7 <= self.most {
+    pub fn check_matches<const N: usize>(self, text: &[u8], pattern: &[u8; N]) -> Unlocated<()> {
+        if text.len() / 7 <= self.max {
             return Ok(());
         }
         let in_first_line = occurrences(&[b"\n", &text[..N - 1]].concat(), pattern);

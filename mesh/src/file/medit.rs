@@ -2,7 +2,7 @@
 
 use super::Model;
 use super::cursor::{Cursor, is};
-use super::fault::Result;
+use super::error::Result;
 use super::geometry::{Cell, ForwardReferences, Geometry, OTHER_CELLS};
 use super::limit::{ELEMENTS, VERTICES};
 use super::scalar::{ByteOrder, Scalar};
@@ -75,17 +75,17 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Each section gives the place of the next. The version gives the widths of numbers.
+    /// Each section gives the offset of the next. The version gives the widths of numbers.
     fn read_binary(&mut self, length: usize) -> Result<()> {
         use Scalar::{F32, F64, I32, I64};
         self.file.skip(I32, 1, "the number 1")?;
-        let place;
-        (self.real, place, self.integer) = match self.file.index(I32, "a version")? {
+        let offset_type;
+        (self.real, offset_type, self.integer) = match self.file.index(I32, "a version")? {
             1 => (F32, I32, I32),
             2 => (F64, I32, I32),
             3 => (F64, I64, I32),
             4 => (F64, I64, I64),
-            other => return Err(self.file.fault(format_args!("version {other} is not read"))),
+            other => return Err(self.file.error(format_args!("version {other} is not read"))),
         };
         while !self.file.rest().is_empty() {
             let code = self.file.index(I32, "a keyword")?;
@@ -93,7 +93,7 @@ impl Reader<'_> {
             if let Some((.., Section::End)) = known {
                 break;
             }
-            let next = self.file.index(place, "the place of the next section")?;
+            let next = self.file.index(offset_type, "the place of the next section")?;
             if let Some(&(name, _, section)) = known {
                 self.read_section(name, section)?;
             } else {
@@ -109,7 +109,7 @@ impl Reader<'_> {
         if let Section::Dimension = section {
             return match file.index(Scalar::I32, "the dimension")? {
                 3 => Ok(()),
-                other => Err(file.fault(format_args!("the dimension is {other}, not 3"))),
+                other => Err(file.error(format_args!("the dimension is {other}, not 3"))),
             };
         }
         let mut nodes = Vec::new();
@@ -127,7 +127,7 @@ impl Reader<'_> {
                 }
                 _ => Err(format!("the section {name} {OTHER_CELLS}")),
             };
-            added.map_err(|cause| file.fault(cause))?;
+            added.map_err(|cause| file.error(cause))?;
             file.value(self.integer, "a label after each entry")?;
         }
         Ok(())

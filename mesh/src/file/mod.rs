@@ -1,7 +1,7 @@
-//! Mesh files. Each format has a reader that turns bytes into a [`Model`] or a located fault.
+//! Mesh files. Each format has a reader that turns bytes into a [`Model`] or a parse error.
 
 mod cursor;
-mod fault;
+mod error;
 mod format;
 mod geometry;
 mod gltf;

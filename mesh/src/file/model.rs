@@ -4,7 +4,7 @@ use std::path::Path;
 
 use glam::DVec3;
 
-use super::fault::{self, Fault};
+use super::error::{self, ParseError};
 use super::format::EXTENSIONS;
 use super::source::{MAX_FILE_BYTES, load, without_bom};
 use super::{Format, gltf, gmsh, medit, obj, ply, stl, tetgen, vtk};
@@ -40,7 +40,7 @@ impl Model {
         let format = Format::from_path(path).ok_or_else(|| {
             let known: Vec<_> = EXTENSIONS.iter().map(|&(extension, _)| extension).collect();
             let cause = format!("the name does not end in one of .{}", known.join(", ."));
-            Fault::new(cause).in_file(Some(path))
+            ParseError::new(cause).in_file(Some(path))
         })?;
         if format == Format::TetGen {
             let [node, ele] = tetgen::paths(path);
@@ -55,7 +55,7 @@ impl Model {
     /// # Errors
     /// As for [`load`](Self::load).
     pub fn from_bytes(bytes: &[u8], format: Format) -> Result<Self, MeshError> {
-        parse(bytes, format, None).map_err(|fault| fault.in_file(None))
+        parse(bytes, format, None).map_err(|error| error.in_file(None))
     }
 
     /// The render mesh, in the file's own vertex order and with its unused vertices. For a file of
@@ -145,20 +145,20 @@ impl From<TetMesh> for Model {
     }
 }
 
-fn read_with<T>(path: &Path, read: impl FnOnce(&[u8]) -> fault::Result<T>) -> Result<T, MeshError> {
+fn read_with<T>(path: &Path, read: impl FnOnce(&[u8]) -> error::Result<T>) -> Result<T, MeshError> {
     let bytes = load(path).map_err(|error| MeshError::Io { path: path.into(), error })?;
-    read(&bytes).map_err(|fault| fault.in_file(Some(path)))
+    read(&bytes).map_err(|error| error.in_file(Some(path)))
 }
 
-fn parse(bytes: &[u8], format: Format, folder: Option<&Path>) -> fault::Result<Model> {
+fn parse(bytes: &[u8], format: Format, folder: Option<&Path>) -> error::Result<Model> {
     if bytes.is_empty() {
-        return Err(Fault::new("the file is empty"));
+        return Err(ParseError::new("the file is empty"));
     }
     if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(Fault::new("the file is over the limit of 2 GiB"));
+        return Err(ParseError::new("the file is over the limit of 2 GiB"));
     }
     if bytes.starts_with(b"version https://git-lfs") {
-        return Err(Fault::new("this is a Git LFS pointer; `git lfs pull` fetches the mesh"));
+        return Err(ParseError::new("this is a Git LFS pointer; `git lfs pull` fetches the mesh"));
     }
     match format {
         Format::Obj => obj::read(&without_bom(bytes)),

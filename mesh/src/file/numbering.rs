@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::cursor::Cursor;
-use super::fault::Result;
+use super::error::Result;
 use super::limit::VERTICES;
 use super::scalar::Scalar;
 
@@ -23,9 +23,9 @@ impl Numbering {
         if index == 0 {
             self.first = number;
         }
-        VERTICES.check(index + 1).map_err(|cause| file.fault(cause))?;
+        VERTICES.check(index + 1).map_err(|cause| file.error(cause))?;
         if self.find(number).is_some() {
-            return Err(file.fault(format_args!("node {number} is defined twice")));
+            return Err(file.error(format_args!("node {number} is defined twice")));
         } else if self.others.is_empty() && number.checked_sub(self.first) == Some(index) {
             self.run += 1;
         } else {
@@ -47,7 +47,7 @@ impl Numbering {
             let number = file.index(scalar, "a node number")?;
             nodes.push(self.find(number).ok_or_else(|| {
                 let (known, first) = (self.run + self.others.len(), self.first);
-                file.fault(format_args!(
+                file.error(format_args!(
                     "node {number} is out of range: there are {known}, numbered from {first}"
                 ))
             })?);

@@ -2,7 +2,7 @@
 
 use super::Model;
 use super::cursor::{Cursor, parse_number};
-use super::fault::Result;
+use super::error::Result;
 use super::geometry::{ForwardReferences, Geometry};
 use super::limit::{ELEMENTS, VERTICES};
 use super::scalar::{Scalar, whole};
@@ -18,7 +18,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Model> {
         match file.word().unwrap_or_default() {
             b"v" | b"V" => {
                 let point = file.point(Scalar::F64)?;
-                geometry.add_point(point).map_err(|cause| file.fault(cause))?;
+                geometry.add_point(point).map_err(|cause| file.error(cause))?;
             }
             b"f" | b"F" | b"fo" => {
                 corners.clear();
@@ -26,9 +26,9 @@ pub(super) fn read(bytes: &[u8]) -> Result<Model> {
                     let number = vertex_number(corner, geometry.points.len(), &file)?;
                     corners.push(references.vertex(number, &file)?);
                 }
-                geometry.add_polygon(&corners).map_err(|cause| file.fault(cause))?;
+                geometry.add_polygon(&corners).map_err(|cause| file.error(cause))?;
             }
-            b"surf" => return Err(file.fault("free-form surfaces are not read; export polygons")),
+            b"surf" => return Err(file.error("free-form surfaces are not read; export polygons")),
             // A name may end in a backslash that continues nothing.
             b"o" | b"g" | b"mtllib" | b"usemtl" => {
                 file.line();
@@ -56,7 +56,7 @@ fn vertex_number(corner: &[u8], known: usize, file: &Cursor) -> Result<usize> {
     match usize::try_from(number.unsigned_abs()).unwrap_or(usize::MAX) {
         forward if number >= 0 => Ok(forward),
         back if back <= known => Ok(known + 1 - back),
-        _ => Err(file.fault(format_args!(
+        _ => Err(file.error(format_args!(
             "vertex {number} is out of range: there are {known} before this line"
         ))),
     }

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::Model;
 use super::cursor::{Cursor, is};
-use super::fault::Result;
+use super::error::Result;
 use super::geometry::{Geometry, vertex};
 use super::limit::{ELEMENTS, VERTICES};
 use super::scalar::{ByteOrder, Scalar};
@@ -49,9 +49,9 @@ pub(super) fn read(bytes: &[u8]) -> Result<Model> {
     // An element without properties takes no bytes, so nothing would bound its count.
     for element in elements.iter().filter(|element| !element.properties.is_empty()) {
         for index in 0..element.count {
-            body.read_one(element).map_err(|fault| {
+            body.read_one(element).map_err(|error| {
                 let name = element.name.escape_ascii();
-                fault.within(format_args!("{name} {} of {}", index + 1, element.count))
+                error.within(format_args!("{name} {} of {}", index + 1, element.count))
             })?;
         }
     }
@@ -74,7 +74,7 @@ fn read_header<'a>(file: &mut Cursor<'a>) -> Result<Vec<Element<'a>>> {
             Some(b"element") => elements.push(read_element(file)?),
             Some(b"property") => match elements.last_mut() {
                 Some(element) => element.properties.push(read_property(file, element.kind)?),
-                None => return Err(file.fault("a property comes before any element")),
+                None => return Err(file.error("a property comes before any element")),
             },
             Some(b"end_header") => break,
             Some(b"comment" | b"obj_info" | [b'#', ..]) => {}
@@ -132,10 +132,10 @@ impl Element<'_> {
         match self.kind {
             _ if self.count == 0 => Ok(()),
             Kind::Vertex if !(0..3).map(Role::Coordinate).all(has) => {
-                Err(self.declared.fault("the vertices need the properties x, y and z"))
+                Err(self.declared.error("the vertices need the properties x, y and z"))
             }
             Kind::Face | Kind::Strips if !has(Role::Corners) => {
-                Err(self.declared.fault("the faces need a list property vertex_indices"))
+                Err(self.declared.error("the faces need a list property vertex_indices"))
             }
             _ => Ok(()),
         }
@@ -144,7 +144,7 @@ impl Element<'_> {
 
 struct Body<'a> {
     file: Cursor<'a>,
-    /// As the header gives it, since faces may come first.
+    /// The vertex count from the header, since faces may come before vertices.
     vertices: usize,
     geometry: Geometry,
     corners: Vec<u32>,
@@ -169,7 +169,7 @@ impl Body<'_> {
             self.file.expect_end("no more values than the header has properties")?;
         }
         if element.kind == Kind::Vertex {
-            self.geometry.add_point(point).map_err(|cause| self.file.fault(cause))?;
+            self.geometry.add_point(point).map_err(|cause| self.file.error(cause))?;
         }
         Ok(())
     }
@@ -186,9 +186,9 @@ impl Body<'_> {
                 continue;
             }
             let number = file.natural(value, "a vertex number")?;
-            corners.push(vertex(number, 0, self.vertices).map_err(|cause| file.fault(cause))?);
+            corners.push(vertex(number, 0, self.vertices).map_err(|cause| file.error(cause))?);
         }
         let add = if kind == Kind::Strips { Geometry::add_strip } else { Geometry::add_polygon };
-        add(geometry, corners).map_err(|cause| file.fault(cause))
+        add(geometry, corners).map_err(|cause| file.error(cause))
     }
 }

@@ -1,6 +1,6 @@
 //! The types in which files store numbers.
 
-use super::fault::Unplaced;
+use super::error::Unlocated;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum ByteOrder {
@@ -88,7 +88,7 @@ pub(super) fn whole(value: f64) -> Option<i64> {
 }
 
 /// `value` as a count or an index, where `what` was expected.
-pub(super) fn natural(value: f64, what: &str) -> Unplaced<usize> {
+pub(super) fn natural(value: f64, what: &str) -> Unlocated<usize> {
     let natural = whole(value).and_then(|value| value.try_into().ok());
     natural.ok_or_else(|| format!("expected {what}, found {value}"))
 }

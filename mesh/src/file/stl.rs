@@ -2,7 +2,7 @@
 
 use super::Model;
 use super::cursor::{Cursor, is};
-use super::fault::{Fault, Result};
+use super::error::{ParseError, Result};
 use super::geometry::Geometry;
 use super::limit::VERTICES;
 use super::scalar::{ByteOrder, Scalar};
@@ -38,7 +38,7 @@ fn read_binary(bytes: &[u8]) -> Result<Model> {
     let is_padding = |after: &[u8]| held == count as u64 || after.iter().all(|&byte| byte == 0);
     if !after.is_some_and(is_padding) {
         let cause = format!("the binary header gives {count} facets, but the file holds {held}");
-        return Err(Fault::new(cause));
+        return Err(ParseError::new(cause));
     }
     VERTICES.check(3 * count)?;
     let mut geometry = Geometry::default();
@@ -46,7 +46,7 @@ fn read_binary(bytes: &[u8]) -> Result<Model> {
         file.skip(Scalar::F32, 3, "a normal")?;
         let first = geometry.points.len() as u32;
         for _ in 0..3 {
-            geometry.add_point(file.point(Scalar::F32)?).map_err(|cause| file.fault(cause))?;
+            geometry.add_point(file.point(Scalar::F32)?).map_err(|cause| file.error(cause))?;
         }
         geometry.add_polygon(&[first, first + 1, first + 2])?;
         file.skip(Scalar::U16, 1, "an attribute")?;
@@ -87,8 +87,8 @@ fn read_facet(file: &mut Cursor, geometry: &mut Geometry, corners: &mut Vec<u32>
     while !file.accept("endloop") {
         file.expect("vertex")?;
         corners.push(geometry.points.len() as u32);
-        geometry.add_point(file.point(Scalar::F64)?).map_err(|cause| file.fault(cause))?;
+        geometry.add_point(file.point(Scalar::F64)?).map_err(|cause| file.error(cause))?;
     }
-    geometry.add_polygon(corners).map_err(|cause| file.fault(cause))?;
+    geometry.add_polygon(corners).map_err(|cause| file.error(cause))?;
     file.expect("endfacet")
 }

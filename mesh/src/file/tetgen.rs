@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Model;
 use super::cursor::Cursor;
-use super::fault::Result;
+use super::error::Result;
 use super::geometry::{Cell, Geometry};
 use super::limit::{ELEMENTS, VERTICES};
 use super::numbering::Numbering;
@@ -48,13 +48,13 @@ impl Nodes {
         let count = VERTICES.stated(file.count("the number of nodes")?, file)?;
         let dimension = optional_count(file, "the dimension")?.unwrap_or(3);
         if dimension != 3 {
-            return Err(file.fault(format_args!("the dimension is {dimension}, not 3")));
+            return Err(file.error(format_args!("the dimension is {dimension}, not 3")));
         }
         let (mut geometry, mut numbering) = (Geometry::default(), Numbering::default());
         end_row(file);
         for _ in 0..count {
             numbering.define(file, Scalar::I64)?;
-            geometry.add_point(file.point(Scalar::F64)?).map_err(|cause| file.fault(cause))?;
+            geometry.add_point(file.point(Scalar::F64)?).map_err(|cause| file.error(cause))?;
             end_row(file);
         }
         Ok(Self { geometry, numbering })
@@ -64,14 +64,14 @@ impl Nodes {
         let count = ELEMENTS.stated(file.count("the number of tetrahedra")?, file)?;
         let each = optional_count(file, "the number of nodes of a tetrahedron")?.unwrap_or(4);
         if each != 4 && each != 10 {
-            return Err(file.fault(format_args!("a tetrahedron has 4 or 10 nodes, not {each}")));
+            return Err(file.error(format_args!("a tetrahedron has 4 or 10 nodes, not {each}")));
         }
         let mut nodes = Vec::new();
         end_row(file);
         for _ in 0..count {
             file.count("the number of a tetrahedron")?;
             self.numbering.look_up(file, Scalar::I64, each, &mut nodes)?;
-            self.geometry.add_cell(Cell::Tet, &nodes).map_err(|cause| file.fault(cause))?;
+            self.geometry.add_cell(Cell::Tet, &nodes).map_err(|cause| file.error(cause))?;
             end_row(file);
         }
         file.expect_end("no more tetrahedra than the header gives")?;

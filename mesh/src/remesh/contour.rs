@@ -1,4 +1,5 @@
-//! Marching cubes (Lorensen and Cline 1987) that follows the surface from cell to cell.
+//! Marching cubes that follows the surface from cell to cell (Lorensen and Cline, "Marching cubes:
+//! a high resolution 3D surface construction algorithm", 1987).
 //!
 //! A cell's polygons come from walking round its faces. Neighbours cut a shared face alike and
 //! every triangle stays in its cell, so the result is closed, manifold and does not cross itself.
@@ -27,7 +28,7 @@ pub(super) struct Contour {
 struct Polygon {
     /// The inner and the outer corner of each edge that it crosses.
     edges: Vec<[usize; 2]>,
-    /// It crosses one face twice, so that a diagonal could lie in that face.
+    /// Whether the path crosses one face twice, so that a diagonal could lie in that face.
     revisits: bool,
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::pieces::{Cutter, Piece};
 use crate::SurfaceMesh;
-use crate::spatial::{Bounds, TriangleTree};
+use crate::spatial::{Bounds, TriangleBvh};
 
 /// Crossings keep this far from the nodes, so that no two coincide and no triangles lie on one another.
 const NODE_MARGIN: f64 = 0.015;
@@ -22,19 +22,20 @@ pub(super) struct Crossing {
 
 #[derive(Clone, Copy)]
 struct Side {
-    /// The winding number is over a half.
+    /// Whether the winding number is over a half.
     is_inside: bool,
-    /// Along how many edges that cross no triangle this carries over. A short ray is several times
-    /// cheaper than a winding number.
+    /// How many grid edges, each crossing no triangle, this result may propagate along. A short ray
+    /// is several times cheaper than a winding number.
     reach: u8,
 }
 
 pub(super) struct Field {
     /// The triangles that bound the solid, wound outwards.
-    pub(super) boundary: TriangleTree,
-    /// The nodes that were asked for.
+    pub(super) boundary: TriangleBvh,
+    /// A cache of the nodes that have been classified.
     wound: FxHashMap<IVec3, Side>,
-    /// The reach of a whole winding number: short if there are holes, through which it fades.
+    /// How far an integer winding number propagates. It is short if the surface has holes, near
+    /// which the number varies.
     reach: u8,
     /// The box of the thin surface in the unit cube round a node. Such nodes are inside, which
     /// sweeps that cube over the thin surface: the least that leaves neither holes nor gaps.
@@ -54,7 +55,7 @@ impl Field {
         sheets: &SurfaceMesh,
     ) -> (Self, Vec<IVec3>) {
         let mut field = Self {
-            boundary: TriangleTree::new(boundary),
+            boundary: TriangleBvh::new(boundary),
             wound: FxHashMap::default(),
             reach: if is_closed { u8::MAX } else { 2 },
             thin: FxHashMap::default(),

@@ -14,7 +14,7 @@ mod thin;
 
 use glam::DVec3;
 
-use crate::spatial::{Bounds, Editor, TriangleTree};
+use crate::spatial::{Bounds, Editor, TriangleBvh};
 use crate::{MeshError, SurfaceMesh, WeldSettings};
 use field::Field;
 use orient::{Role, orient};
@@ -23,16 +23,16 @@ use patch::Patch;
 const MAX_RESOLUTION: u32 = 512;
 /// The least automatic resolution. It thickens a sheet by 0.9% of the model's size on each side.
 const MIN_AUTOMATIC: f64 = 56.0;
-/// The automatic grid has about this many cell faces' worth of surface,
+/// The surface area, in cell faces, that the automatic resolution aims at.
 const CELLS_OF_AREA: f64 = 10_000.0;
-/// or up to this many, if that resolves thin walls.
-const MOST_CELLS_OF_AREA: f64 = 60_000.0;
-/// Beyond this, the result could pass the limit of 2^24 vertices.
+/// The area that the automatic resolution may go up to, if that resolves thin walls.
+const MAX_CELLS_OF_AREA: f64 = 60_000.0;
+/// With more surface area than this, the result could pass the limit of 2^24 vertices.
 const LIMIT_CELLS_OF_AREA: f64 = 4e6;
 /// Where the model's lowest corner is in the grid. Odd fractions keep nodes off its flat faces.
 const GRID_OFFSET: DVec3 = DVec3::new(4.437_1, 4.461_3, 4.419_7);
-/// A shell that holds fewer cells may be an accident of the grid.
-const CRUMB: f64 = 8.0;
+/// A shell with less volume than this, in cells, may be an artefact of the grid.
+const TINY_VOLUME: f64 = 8.0;
 
 /// How [`SurfaceMesh::remesh`] samples a model.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -89,7 +89,7 @@ impl SurfaceMesh {
         let is_closed = of_role(false).all(|patch| patch.is_closed);
         let (mut field, cells) = Field::new(&boundary, is_closed, &sheets);
         let mut contour = contour::trace(&mut field, cells);
-        drop_crumbs(&mut contour.mesh);
+        drop_tiny_shells(&mut contour.mesh);
         let mut solid = sharpen::sharpen(contour, &mut field, &surface.points);
         if solid.triangles.is_empty() {
             return Err(MeshError::NoVolume(format!("nothing is left at resolution {resolution}")));
@@ -130,16 +130,16 @@ impl SurfaceMesh {
 
 /// Drops the tiny cavities that are left where the grid closes a gap, and the tiny pieces that it
 /// cuts off a ragged edge. A tiny part that stands alone stays.
-fn drop_crumbs(mesh: &mut SurfaceMesh) {
-    let (crumbs, mut kept): (Vec<_>, Vec<_>) =
-        patch::split(mesh).into_iter().partition(|shell| shell.volume.abs() < CRUMB);
-    if crumbs.is_empty() {
+fn drop_tiny_shells(mesh: &mut SurfaceMesh) {
+    let (tiny, mut kept): (Vec<_>, Vec<_>) =
+        patch::split(mesh).into_iter().partition(|shell| shell.volume.abs() < TINY_VOLUME);
+    if tiny.is_empty() {
         return;
     }
-    let large = TriangleTree::new(&mesh.part(kept.iter()));
+    let large = TriangleBvh::new(&mesh.part(kept.iter()));
     let is_part =
-        |crumb: &Patch| crumb.bounds.size() > 2.5 || !large.is_within(crumb.bounds.centre(), 2.0);
-    kept.extend(crumbs.into_iter().filter(|crumb| crumb.volume > 0.0 && is_part(crumb)));
+        |shell: &Patch| shell.bounds.size() > 2.5 || !large.is_within(shell.bounds.centre(), 2.0);
+    kept.extend(tiny.into_iter().filter(|shell| shell.volume > 0.0 && is_part(shell)));
     let indices = kept.iter().flat_map(|shell| &shell.triangles);
     mesh.triangles = indices.map(|&index| mesh.triangles[index as usize]).collect();
 }
@@ -160,8 +160,8 @@ fn choose_resolution(patches: &[(Patch, Role)], given: Option<u32>) -> Result<f6
     let resolution = given.map(f64::from).unwrap_or_else(|| {
         // Two cells across the mean thickness, which is twice the volume over the area.
         let for_walls = solid_area / volume;
-        let most = for_cells(MOST_CELLS_OF_AREA).min(MAX_RESOLUTION.into());
-        let for_walls = if for_walls < 1.8 * most { for_walls.min(most) } else { 0.0 };
+        let highest = for_cells(MAX_CELLS_OF_AREA).min(MAX_RESOLUTION.into());
+        let for_walls = if for_walls < 1.8 * highest { for_walls.min(highest) } else { 0.0 };
         let wanted = for_cells(CELLS_OF_AREA).max(for_walls).max(MIN_AUTOMATIC);
         wanted.min(for_cells(0.25 * LIMIT_CELLS_OF_AREA)).clamp(1.0, MAX_RESOLUTION.into()).floor()
     });

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::spatial::{Bounds, TriangleTree};
+use crate::spatial::{Bounds, TriangleBvh};
 use crate::test_shapes as shapes;
 use crate::{Model, RemeshSettings, SimplifySettings, WeldSettings};
 
@@ -38,10 +38,9 @@ fn real_models_become_one_simple_solid_that_holds_their_vertices() {
         assert!(simple.triangles.len() < 3000, "{name}");
 
         let size = Bounds::of_triangles(&welded).size();
-        let tree = TriangleTree::new(&simple);
-        let outside = welded.points.iter().filter(|&&point| tree.winding_number(point) < 0.5);
-        let overhang =
-            outside.map(|&point| tree.nearest(point).2.sqrt()).fold(0.0, f64::max) / size;
+        let bvh = TriangleBvh::new(&simple);
+        let outside = welded.points.iter().filter(|&&point| bvh.winding_number(point) < 0.5);
+        let overhang = outside.map(|&point| bvh.nearest(point).2.sqrt()).fold(0.0, f64::max) / size;
         let strayed = shapes::distance(&simple, &remeshed) / size;
         let ratio = volume.map_or(1.0, |volume| shapes::volume(&simple) / volume);
         eprintln!("{name}: overhang {overhang:.4}, strayed {strayed:.4}, volume ratio {ratio:.4}");

@@ -1,32 +1,32 @@
-//! Patches: triangles that hang together across edges with exactly two triangles.
+//! Patches: sets of triangles that are connected across manifold edges.
 
 use glam::{DVec2, DVec3};
 
 use crate::SurfaceMesh;
-use crate::spatial::{Bounds, TriangleTree, area_normal, sides};
+use crate::spatial::{Bounds, TriangleBvh, area_normal, sides};
 
 /// Samples over the whole mesh, shared among the patches by area.
 const SAMPLES: f64 = 1024.0;
 
 pub(super) struct Patch {
     pub(super) triangles: Vec<u32>,
-    /// Every side of every triangle has a neighbour in the patch that is wound the same way.
+    /// Whether every side of every triangle has a neighbour in the patch that is wound the same way.
     pub(super) is_closed: bool,
     pub(super) area: f64,
-    /// Signed, and measured from the centre of `bounds`.
+    /// The signed volume, measured from the centre of `bounds`.
     pub(super) volume: f64,
     pub(super) bounds: Bounds,
 }
 
-/// What samples spread over a patch see.
-pub(super) struct Survey {
+/// The results of ray casts and winding numbers sampled over a patch.
+pub(super) struct Visibility {
     /// The shares of the rays from either side that hit nothing.
     pub(super) front_escapes: f64,
     pub(super) back_escapes: f64,
     /// The whole mesh's winding number on the patch, as the mean of both sides.
-    pub(super) least_winding: f64,
+    pub(super) min_winding: f64,
     pub(super) mean_winding: f64,
-    pub(super) most_winding: f64,
+    pub(super) max_winding: f64,
 }
 
 /// Finds the patches, and winds each as most of its area is wound.
@@ -91,10 +91,15 @@ fn corners(mesh: &SurfaceMesh, index: u32) -> [DVec3; 3] {
 }
 
 impl Patch {
-    /// Looks around from points spread evenly over the patch.
-    pub(super) fn survey(&self, mesh: &SurfaceMesh, tree: &TriangleTree, all_area: f64) -> Survey {
-        let least = (4 * self.triangles.len()).clamp(8, 64);
-        let count = ((SAMPLES * self.area / all_area) as usize).max(least);
+    /// Casts rays from points spread evenly over the patch.
+    pub(super) fn visibility(
+        &self,
+        mesh: &SurfaceMesh,
+        bvh: &TriangleBvh,
+        all_area: f64,
+    ) -> Visibility {
+        let min_count = (4 * self.triangles.len()).clamp(8, 64);
+        let count = ((SAMPLES * self.area / all_area) as usize).max(min_count);
         let lift = 1e-5 * self.bounds.size();
         let (mut escapes, mut windings) = ([0.0; 2], Vec::with_capacity(count));
         let mut covered = 0.0;
@@ -114,18 +119,18 @@ impl Patch {
                 let mut winding = 0.0;
                 for (escaped, side) in escapes.iter_mut().zip([1.0, -1.0]) {
                     let origin = point + side * lift * normal;
-                    *escaped += f64::from(tree.cast(origin, side * direction, f64::MAX).is_none());
-                    winding += 0.5 * tree.winding_number(origin);
+                    *escaped += f64::from(bvh.cast(origin, side * direction, f64::MAX).is_none());
+                    winding += 0.5 * bvh.winding_number(origin);
                 }
                 windings.push(winding);
             }
         }
-        Survey {
+        Visibility {
             front_escapes: escapes[0] / count as f64,
             back_escapes: escapes[1] / count as f64,
-            least_winding: windings.iter().copied().fold(f64::INFINITY, f64::min),
+            min_winding: windings.iter().copied().fold(f64::INFINITY, f64::min),
             mean_winding: windings.iter().sum::<f64>() / count as f64,
-            most_winding: windings.iter().copied().fold(f64::NEG_INFINITY, f64::max),
+            max_winding: windings.iter().copied().fold(f64::NEG_INFINITY, f64::max),
         }
     }
 }

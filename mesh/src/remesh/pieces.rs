@@ -37,7 +37,7 @@ impl Cutter {
     }
 }
 
-/// Room for the polygons of one axis.
+/// Scratch polygons for clipping along one axis.
 #[derive(Default)]
 struct Slicer {
     rest: Vec<DVec3>,
@@ -66,7 +66,8 @@ impl Slicer {
         }
     }
 
-    /// Moves what is under `plane` from `rest` to `below` (Sutherland and Hodgman 1974).
+    /// Moves the part under `plane` from `rest` to `below` (Sutherland and Hodgman, "Reentrant
+    /// polygon clipping", 1974).
     fn cut(&mut self, axis: usize, plane: f64) {
         self.below.clear();
         self.above.clear();

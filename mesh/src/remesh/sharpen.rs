@@ -1,7 +1,7 @@
 //! Gives a contour back the edges, corners and tips that fall between the grid's nodes.
 //!
-//! Edges follow Kobbelt, Botsch, Schwanecke and Seidel 2001. A change that would make the surface
-//! cross itself is left out. All lengths are in cells.
+//! Edges follow Kobbelt, Botsch, Schwanecke and Seidel, "Feature sensitive surface extraction from volume
+//! data", 2001. A change that would make the surface cross itself is left out. All lengths are in cells.
 
 use glam::{DMat3, DVec3};
 
@@ -39,7 +39,7 @@ pub(super) fn sharpen(contour: Contour, field: &mut Field, tips: &[DVec3]) -> Su
         .filter(|tip| field.signs(tip.floor().as_ivec3()) != u8::MAX)
         .filter_map(|&tip| Some((sharpener.shortfall(tip)?.0, tip)))
         .collect();
-    // The farthest first: reaching it often takes in the others.
+    // Take the farthest tip first: reaching it often covers the others.
     tips.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut is_tip = vec![false; is_moved.len()];
     tips.into_iter().for_each(|(_, tip)| sharpener.reach(tip, &mut is_tip));
@@ -66,9 +66,11 @@ impl Sharpener {
         // Damped steps converge across an edge and do not move along it.
         let inverse = (matrix + DMat3::IDENTITY * DAMPING).inverse();
         let shift = (0..6).fold(DVec3::ZERO, |shift, _| inverse * (target + DAMPING * shift));
-        let meeting = middle + shift.clamp_length_max(EDGE_REACH);
-        let Some((_, place, _)) = field.boundary.nearest_within(meeting, 1.0) else { return false };
-        self.editor.plan_merge(hub, hub, place, &mut self.edit);
+        let intersection = middle + shift.clamp_length_max(EDGE_REACH);
+        let Some((_, position, _)) = field.boundary.nearest_within(intersection, 1.0) else {
+            return false;
+        };
+        self.editor.plan_merge(hub, hub, position, &mut self.edit);
         let faces_out = self.edit.new.iter().all(|facet| {
             let mut normals = facet.vertices.iter().filter_map(|&v| self.normals[v as usize]);
             match (normals.next(), normals.next()) {
@@ -113,8 +115,8 @@ impl Sharpener {
             let distance = nearest_on_triangle(point, corners).distance(point);
             let side = area_normal(corners).normalize_or_zero().dot(point - corners[0]);
             // Of triangles that share the nearest point, the one that faces it most tells the side.
-            let is_better = best.map_or(distance <= radius, |(least, _, other)| {
-                distance < least - 1e-9 || (distance < least + 1e-9 && side.abs() > other.abs())
+            let is_better = best.map_or(distance <= radius, |(closest, _, other)| {
+                distance < closest - 1e-9 || (distance < closest + 1e-9 && side.abs() > other.abs())
             });
             if is_better {
                 best = Some((distance, index, side));

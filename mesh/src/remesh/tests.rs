@@ -1,7 +1,7 @@
 use std::f64::consts::PI;
 
 use super::*;
-use crate::spatial::TriangleTree;
+use crate::spatial::TriangleBvh;
 use crate::test_shapes::{self as shapes, cuboid, inside_out, joined, mapped, sphere, tilted};
 
 /// Remeshes, and checks what holds for every result.
@@ -21,9 +21,9 @@ fn assert_volume(mesh: &SurfaceMesh, expected: f64, share: f64) {
 
 /// How far outside the solid the farthest of the model's vertices is.
 fn overhang(model: &SurfaceMesh, solid: &SurfaceMesh) -> f64 {
-    let tree = TriangleTree::new(solid);
-    let outside = model.points.iter().filter(|&&point| tree.winding_number(point) < 0.5);
-    outside.map(|&point| tree.nearest(point).2.sqrt()).fold(0.0, f64::max)
+    let bvh = TriangleBvh::new(solid);
+    let outside = model.points.iter().filter(|&&point| bvh.winding_number(point) < 0.5);
+    outside.map(|&point| bvh.nearest(point).2.sqrt()).fold(0.0, f64::max)
 }
 
 fn shifted(mesh: &SurfaceMesh, x: f64, y: f64, z: f64) -> SurfaceMesh {
@@ -174,9 +174,9 @@ fn a_furnished_room_keeps_its_air() {
     walls.triangles.truncate(10);
     let room = joined(&[walls, shifted(&cuboid(DVec3::splat(0.3)), 0.0, -0.7, 0.0)]);
     let solid = remesh(&room, 24);
-    let tree = TriangleTree::new(&solid);
-    assert!(tree.winding_number(DVec3::ZERO) < 0.1);
-    assert!(tree.winding_number(DVec3::new(0.0, -0.7, 0.0)) > 0.9);
+    let bvh = TriangleBvh::new(&solid);
+    assert!(bvh.winding_number(DVec3::ZERO) < 0.1);
+    assert!(bvh.winding_number(DVec3::new(0.0, -0.7, 0.0)) > 0.9);
     assert!(overhang(&shapes::subdivided(&room, 5), &solid) < 0.02);
     assert_eq!(2 * solid.points.len(), solid.triangles.len() + 4, "a wall has a hole");
 }
@@ -201,7 +201,7 @@ fn only_a_closed_manifold_that_does_not_touch_itself_is_clean() {
     open.triangles.pop();
     let mut pierced = sphere(1.0, 2);
     pierced.points[0] *= -1.5;
-    for (fault, mesh) in [
+    for (defect, mesh) in [
         ("open", open),
         ("pierced", pierced),
         ("overlapping", beside(1.0, 0.3, 0.2)),
@@ -210,7 +210,7 @@ fn only_a_closed_manifold_that_does_not_touch_itself_is_clean() {
         ("buried", joined(&[cube.clone(), sphere(0.5, 1)])),
         ("empty", joined(&[])),
     ] {
-        assert!(mesh.to_clean_solid().is_none(), "{fault}");
+        assert!(mesh.to_clean_solid().is_none(), "{defect}");
     }
 }
 

@@ -5,7 +5,7 @@ use glam::{DVec3, IVec3};
 use super::field::Field;
 use super::pieces::Piece;
 
-/// A rod that is thicker has nodes all along it, whichever way it runs.
+/// A rod thicker than this contains nodes all along it, whichever way it runs.
 const ROD: f64 = 1.5;
 /// Walls whose unit normals have a greater dot product (25 degrees from parallel) form a wedge.
 const WEDGE: f64 = -0.9;

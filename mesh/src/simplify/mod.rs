@@ -1,7 +1,7 @@
 //! Simplifying by quadrics: the third stage of the pipeline.
 
 mod collapse;
-mod gauge;
+mod hausdorff;
 mod quadric;
 mod shape;
 mod split;
@@ -18,7 +18,7 @@ const DEFAULT_TOLERANCE: f32 = 0.005;
 /// mend long needles with.
 const WORKING_EDGE: f64 = 0.1;
 /// The most triangles that cutting edges is expected to make; more could pass 2^24 vertices.
-const MOST_TRIANGLES: f64 = 16e6;
+const MAX_TRIANGLES: f64 = 16e6;
 
 /// How far [`SurfaceMesh::simplify`] goes. Lengths are shares of the model's size, which is the
 /// longest side of its bounding box.
@@ -105,9 +105,9 @@ impl SurfaceMesh {
         let target = settings.target_triangles.map(|count| count as usize);
         let tolerance = settings.tolerance.or(target.is_none().then_some(DEFAULT_TOLERANCE));
         let longest_edge = settings.longest_edge.map_or(f64::INFINITY, f64::from);
-        if mesh.triangles_when_split(longest_edge) > MOST_TRIANGLES {
+        if mesh.triangles_when_split(longest_edge) > MAX_TRIANGLES {
             return Err(MeshError::InvalidSetting(format!(
-                "a longest edge of {} would make over {MOST_TRIANGLES} triangles",
+                "a longest edge of {} would make over {MAX_TRIANGLES} triangles",
                 longest_edge as f32
             )));
         }

@@ -1,4 +1,5 @@
-//! Sums of squared distances to planes: Garland and Heckbert 1997.
+//! Quadrics: sums of squared distances to planes (Garland and Heckbert, "Surface simplification
+//! using quadric error metrics", 1997).
 
 use std::ops::Add;
 
@@ -6,7 +7,7 @@ use glam::{DMat3, DVec3};
 
 use crate::spatial::area_normal;
 
-/// The pull towards the starting point, against the planes' weight. It decides only the
+/// Regularisation towards the starting point, relative to the planes' weight. It decides only the
 /// directions that the planes leave free.
 const DAMPING: f64 = 3e-4;
 

@@ -8,9 +8,9 @@ use crate::spatial::{Edit, Editor, Facet, area_normal, sides};
 /// with an angle of 10 degrees has this.
 pub(super) const NEEDLE: f64 = 0.3;
 /// No edit makes the normals of neighbours differ more (135 degrees), unless they did before.
-const CREASE: f64 = -0.7;
+const MIN_CREASE_COS: f64 = -0.7;
 
-/// 1 for an equilateral triangle, 0 for one without area.
+/// A triangle's quality: 1 if it is equilateral, 0 if it has no area.
 pub(super) fn quality([a, b, c]: [DVec3; 3]) -> f64 {
     let squares = a.distance_squared(b) + b.distance_squared(c) + c.distance_squared(a);
     12.0_f64.sqrt() * area_normal([a, b, c]).length() / squares.max(f64::MIN_POSITIVE)
@@ -23,12 +23,12 @@ pub(super) fn worst_quality(facets: &[Facet]) -> f64 {
 /// Whether the edit, which replaces `old`, would fold the surface back on itself.
 pub(super) fn would_fold(editor: &Editor, edit: &Edit, old: &[Facet]) -> bool {
     let new = sharpest_crease(editor, &edit.new);
-    new < CREASE && new < sharpest_crease(editor, old) - 1e-6
+    new < MIN_CREASE_COS && new < sharpest_crease(editor, old) - 1e-6
 }
 
 /// The least dot product of normals across a side of one of the facets.
 fn sharpest_crease(editor: &Editor, facets: &[Facet]) -> f64 {
-    let mut least = 1.0_f64;
+    let mut min_cos = 1.0_f64;
     for facet in facets {
         for [a, b, _] in sides(facet.vertices) {
             let has_side = |other: &&Facet| sides(other.vertices).iter().any(|s| s[..2] == [b, a]);
@@ -36,8 +36,8 @@ fn sharpest_crease(editor: &Editor, facets: &[Facet]) -> f64 {
                 let (index, _) = editor.left_of(b, a)?;
                 Some(editor.normal(index))
             });
-            least = least.min(across.map_or(1.0, |normal| normal.dot(facet.normal)));
+            min_cos = min_cos.min(across.map_or(1.0, |normal| normal.dot(facet.normal)));
         }
     }
-    least
+    min_cos
 }

@@ -11,7 +11,7 @@ use crate::spatial::sides;
 /// shrinking below half of the least there was (Rivara 1984).
 pub(super) fn split_long_edges(mesh: &mut SurfaceMesh, limit: f64) {
     let mut long = LongEdges { limit, queue: BinaryHeap::new(), triangles: FxHashMap::default() };
-    (0..mesh.triangles.len()).for_each(|index| long.note(mesh, index));
+    (0..mesh.triangles.len()).for_each(|index| long.enqueue(mesh, index));
     while let Some((_, edge @ [a, b])) = long.queue.pop() {
         let middle = mesh.points.len() as u32;
         mesh.points.push(0.5 * (mesh.points[a as usize] + mesh.points[b as usize]));
@@ -21,8 +21,8 @@ pub(super) fn split_long_edges(mesh: &mut SurfaceMesh, limit: f64) {
             if let Some([from, to, apex]) = sides(mesh.triangles[index]).into_iter().find(is_edge) {
                 mesh.triangles[index] = [from, middle, apex];
                 mesh.triangles.push([middle, to, apex]);
-                long.note(mesh, index);
-                long.note(mesh, mesh.triangles.len() - 1);
+                long.enqueue(mesh, index);
+                long.enqueue(mesh, mesh.triangles.len() - 1);
             }
         }
     }
@@ -30,14 +30,14 @@ pub(super) fn split_long_edges(mesh: &mut SurfaceMesh, limit: f64) {
 
 struct LongEdges {
     limit: f64,
-    /// By the bits of the length, which order as it does.
+    /// Edges keyed by the bits of their length, which sort as the length does.
     queue: BinaryHeap<(u64, [u32; 2])>,
     /// The triangles that have or had each edge.
     triangles: FxHashMap<[u32; 2], Vec<usize>>,
 }
 
 impl LongEdges {
-    fn note(&mut self, mesh: &SurfaceMesh, index: usize) {
+    fn enqueue(&mut self, mesh: &SurfaceMesh, index: usize) {
         for [a, b, _] in sides(mesh.triangles[index]) {
             let length = mesh.points[a as usize].distance(mesh.points[b as usize]);
             if length > self.limit {

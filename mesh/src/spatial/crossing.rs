@@ -12,7 +12,7 @@ const FOLDED: f64 = -0.9999;
 pub(crate) struct Facet {
     pub(crate) vertices: [u32; 3],
     pub(crate) corners: [DVec3; 3],
-    /// Of unit length, or zero.
+    /// The unit normal, or zero for a degenerate triangle.
     pub(crate) normal: DVec3,
     pub(crate) bounds: Bounds,
 }

@@ -2,15 +2,15 @@
 
 use glam::DVec3;
 
-use super::boxes::Boxes;
 use super::crossing::Facet;
+use super::dynamic_bvh::DynamicBvh;
 use super::{Bounds, area_normal, sides};
 use crate::SurfaceMesh;
 
 /// Triangles nearer than this share of the mesh's size count as crossing. Rounding the positions
 /// to `f32` moves them by less.
 const CLEARANCE: f64 = 3e-7;
-/// Edits keep a wider berth, so that what they make is well clear of that.
+/// Edits use a wider clearance, so that their results pass the test of [`CLEARANCE`] safely.
 const EDIT_CLEARANCE: f64 = 1e-5;
 /// The mean number of pairs to test for each triangle, beyond [`FREE_PAIRS`] in all. Usual meshes
 /// need under 20; a fan of thousands of long triangles would take quadratic time.
@@ -29,11 +29,11 @@ pub(crate) struct Edit {
 pub(crate) struct Editor {
     pub(crate) points: Vec<DVec3>,
     triangles: Vec<[u32; 3]>,
-    /// Of unit length, or zero.
+    /// The unit normal of each triangle, or zero for a degenerate one.
     normals: Vec<DVec3>,
     /// The triangles at each vertex, in no order.
     fans: Vec<Vec<u32>>,
-    boxes: Boxes,
+    bvh: DynamicBvh,
     count: usize,
     size: f64,
 }
@@ -47,11 +47,11 @@ impl Editor {
         for (triangle, index) in triangles.iter().zip(0..) {
             triangle.iter().for_each(|&vertex| fans[vertex as usize].push(index));
         }
-        let (count, boxes) = (triangles.len(), Boxes::default());
+        let (count, bvh) = (triangles.len(), DynamicBvh::default());
         let corners = triangles.iter().map(|t| t.map(|vertex| points[vertex as usize]));
         let normals = corners.map(|corners| area_normal(corners).normalize_or_zero()).collect();
-        let mut editor = Self { points, triangles, normals, fans, boxes, count, size };
-        editor.rebuild_boxes();
+        let mut editor = Self { points, triangles, normals, fans, bvh, count, size };
+        editor.rebuild_bvh();
         editor
     }
 
@@ -126,8 +126,8 @@ impl Editor {
         rim.len() > 2 && walk.position(|at| at == first) == Some(rim.len() - 1)
     }
 
-    /// Makes `edit` merge `gone` into `kept`, at `place`. The two may be the same vertex.
-    pub(crate) fn plan_merge(&self, kept: u32, gone: u32, place: DVec3, edit: &mut Edit) {
+    /// Makes `edit` merge `gone` into `kept`, at `position`. The two may be the same vertex.
+    pub(crate) fn plan_merge(&self, kept: u32, gone: u32, position: DVec3, edit: &mut Edit) {
         edit.old.clear();
         edit.new.clear();
         let is_between = |index: u32| {
@@ -138,7 +138,7 @@ impl Editor {
             let (mut vertices, mut corners) = (self.triangle(index), self.corners(index));
             for i in 0..3 {
                 if vertices[i] == kept || vertices[i] == gone {
-                    (vertices[i], corners[i]) = (kept, place);
+                    (vertices[i], corners[i]) = (kept, position);
                 }
             }
             edit.old.push(index);
@@ -147,8 +147,8 @@ impl Editor {
         edit.old.extend(others.iter().filter(|&&index| is_between(index)));
     }
 
-    /// Makes `edit` turn the edge from `a` to `b` in its two triangles, if the mesh stays manifold.
-    /// The first new triangle has `a`, the second `b`.
+    /// Makes `edit` flip the edge from `a` to `b`, if the mesh stays manifold. The first new
+    /// triangle has `a`, the second `b`.
     pub(crate) fn plan_flip(&self, a: u32, b: u32, edit: &mut Edit) -> bool {
         let (Some((left, c)), Some((right, d))) = (self.left_of(a, b), self.left_of(b, a)) else {
             return false;
@@ -168,7 +168,7 @@ impl Editor {
         let up = edit.new.iter().map(|facet| facet.normal).sum::<DVec3>().normalize_or_zero();
         let is_steep = |normal: DVec3| normal.dot(up) < 0.4;
         !edit.new.iter().any(|facet| is_steep(facet.normal))
-            && !self.boxes.any(self.reach(edit), |index| is_steep(self.normal(index)))
+            && !self.bvh.any(self.reach(edit), |index| is_steep(self.normal(index)))
     }
 
     fn reach(&self, edit: &Edit) -> Bounds {
@@ -185,7 +185,7 @@ impl Editor {
         };
 
         edit.new.iter().enumerate().any(|(i, facet)| crosses(&edit.new[..i], facet))
-            || self.boxes.any(self.reach(edit), |index| {
+            || self.bvh.any(self.reach(edit), |index| {
                 !edit.old.contains(&index) && crosses(&edit.new, &self.facet(index))
             })
     }
@@ -197,7 +197,7 @@ impl Editor {
             FREE_PAIRS.saturating_add(self.count.saturating_mul(PAIRS_PER_TRIANGLE));
         self.indices().any(|index| {
             let facet = self.facet(index);
-            self.boxes.any(facet.bounds.grown(clearance), |other| {
+            self.bvh.any(facet.bounds.grown(clearance), |other| {
                 other > index && {
                     pairs_left -= 1;
                     pairs_left == 0 || facet.crosses(&self.facet(other), clearance)
@@ -208,7 +208,7 @@ impl Editor {
 
     /// Calls `visit` with each triangle whose box comes within `radius` of `point` on every axis.
     pub(crate) fn for_each_near(&self, point: DVec3, radius: f64, mut visit: impl FnMut(u32)) {
-        self.boxes.any(Bounds::of([point]).grown(radius), |index| {
+        self.bvh.any(Bounds::of([point]).grown(radius), |index| {
             visit(index);
             false
         });
@@ -230,16 +230,17 @@ impl Editor {
                 }
             }
             self.normals[index as usize] = facet.map_or(DVec3::ZERO, |facet| facet.normal);
-            self.boxes.set(index, facet.map_or(Bounds::EMPTY, |facet| facet.bounds));
+            self.bvh.set(index, facet.map_or(Bounds::EMPTY, |facet| facet.bounds));
         }
         self.count -= edit.old.len() - edit.new.len();
-        if 3 * self.count < self.boxes.len() {
-            self.rebuild_boxes();
+        if 3 * self.count < self.bvh.len() {
+            self.rebuild_bvh();
         }
     }
 
-    fn rebuild_boxes(&mut self) {
+    fn rebuild_bvh(&mut self) {
         let bounds = |index| self.contains(index).then(|| Bounds::of_triangle(self.corners(index)));
-        self.boxes = Boxes::new(&(0..self.triangles.len() as u32).map(bounds).collect::<Vec<_>>());
+        self.bvh =
+            DynamicBvh::new(&(0..self.triangles.len() as u32).map(bounds).collect::<Vec<_>>());
     }
 }

@@ -1,7 +1,7 @@
 //! Queries against the triangles of a surface: nearest point, winding number, rays and crossings.
 
-mod boxes;
 mod crossing;
+mod dynamic_bvh;
 mod editor;
 mod nearest;
 mod ray;
@@ -98,19 +98,19 @@ impl BvhBounds for Bounds {
 }
 
 /// A copy of a mesh's triangles, with a BVH over them.
-pub(crate) struct TriangleTree {
+pub(crate) struct TriangleBvh {
     bvh: Bvh<Bounds>,
     /// The entries of `corners` below each node.
     ranges: Vec<Range<usize>>,
-    /// One for each node.
+    /// The far-field winding number expansion of each node.
     dipoles: Vec<Dipole>,
-    /// In the order of the leaves.
+    /// The corners of each triangle, in the order of the leaves.
     corners: Vec<[DVec3; 3]>,
     /// The mesh's index of each entry of `corners`.
     triangles: Vec<u32>,
 }
 
-impl TriangleTree {
+impl TriangleBvh {
     pub(crate) fn new(mesh: &SurfaceMesh) -> Self {
         let corners = |triangle: u32| {
             mesh.triangles[triangle as usize].map(|vertex| mesh.points[vertex as usize])
@@ -159,9 +159,9 @@ mod tests {
     #[test]
     fn nearest_point_of_a_box_is_the_clamped_point() {
         let half = DVec3::new(1.0, 0.5, 0.25);
-        let tree = TriangleTree::new(&shapes::subdivided(&shapes::cuboid(half), 3));
+        let bvh = TriangleBvh::new(&shapes::subdivided(&shapes::cuboid(half), 3));
         for point in probes().filter(|point| point.abs().cmpgt(half).any()) {
-            let (_, nearest, squared) = tree.nearest(point);
+            let (_, nearest, squared) = bvh.nearest(point);
             assert!(nearest.distance(point.clamp(-half, half)) < 1e-7, "{point}");
             assert!((squared - nearest.distance_squared(point)).abs() < 1e-12);
         }
@@ -169,10 +169,10 @@ mod tests {
 
     #[test]
     fn winding_number_is_one_inside_a_torus_and_zero_outside() {
-        let tree = TriangleTree::new(&shapes::torus(1.0, 0.4, 64, 32));
+        let bvh = TriangleBvh::new(&shapes::torus(1.0, 0.4, 64, 32));
         for point in probes() {
             let depth = 0.4 - (point.x.hypot(point.z) - 1.0).hypot(point.y);
-            let error = tree.winding_number(point) - f64::from(depth > 0.0);
+            let error = bvh.winding_number(point) - f64::from(depth > 0.0);
             assert!(depth.abs() < 0.01 || error.abs() < 0.05, "{point}: {error}");
         }
     }
@@ -181,7 +181,7 @@ mod tests {
     fn a_box_without_one_face_winds_five_sixths_round_its_centre() {
         let mut open = shapes::cuboid(DVec3::ONE);
         open.triangles.truncate(10);
-        let winding = TriangleTree::new(&open).winding_number(DVec3::ZERO);
+        let winding = TriangleBvh::new(&open).winding_number(DVec3::ZERO);
         assert!((winding - 5.0 / 6.0).abs() < 1e-4, "{winding}");
     }
 }

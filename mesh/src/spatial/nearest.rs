@@ -2,12 +2,12 @@
 
 use glam::DVec3;
 
-use super::TriangleTree;
+use super::TriangleBvh;
 
 /// Median splits halve the count, so this is deep enough for any `u32` number of triangles.
 const MAX_DEPTH: usize = 34;
 
-impl TriangleTree {
+impl TriangleBvh {
     /// The nearest triangle, the nearest point on it and the squared distance to that.
     /// With no triangles, the distance is infinite.
     pub(crate) fn nearest(&self, point: DVec3) -> (u32, DVec3, f64) {

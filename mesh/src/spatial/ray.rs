@@ -2,9 +2,9 @@
 
 use glam::DVec3;
 
-use super::TriangleTree;
+use super::TriangleBvh;
 
-impl TriangleTree {
+impl TriangleBvh {
     /// The first hit on `origin + t * direction` with `t` from 0 to `reach`, from either side:
     /// `t` and the triangle's unit normal.
     pub(crate) fn cast(
@@ -32,7 +32,8 @@ impl TriangleTree {
     }
 }
 
-/// Möller and Trumbore 1997, a little generous so that no ray slips between two triangles.
+/// Möller and Trumbore, "Fast, minimum storage ray-triangle intersection", 1997, with a little
+/// slack so that no ray slips between two triangles.
 fn hit(origin: DVec3, direction: DVec3, &[a, b, c]: &[DVec3; 3]) -> Option<f64> {
     const SLACK: f64 = 1e-9;
     let (ab, ac, offset) = (b - a, c - a, origin - a);

@@ -2,9 +2,9 @@
 
 use glam::DVec3;
 
-use super::TriangleTree;
+use super::TriangleBvh;
 
-impl TriangleTree {
+impl TriangleBvh {
     /// Visits every triangle within `margin` of a segment, and some more.
     pub(crate) fn along_segment(
         &self,

@@ -1,15 +1,16 @@
-//! Fast winding numbers: Barill, Dickson, Schmidt, Levin and Jacobson 2018, to second order.
+//! Generalised winding numbers, to second order (Barill, Dickson, Schmidt, Levin and Jacobson,
+//! "Fast winding numbers for soups and clouds", 2018).
 
 use std::f64::consts::PI;
 
 use glam::{DMat3, DVec3};
 
-use super::TriangleTree;
+use super::TriangleBvh;
 
 /// A cluster counts as far from this many of its radii on (the paper's beta).
 const FAR: f64 = 2.0;
 
-/// What a cluster of triangles looks like from afar.
+/// The far-field expansion of a cluster of triangles.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Dipole {
     centre: DVec3,
@@ -29,7 +30,7 @@ impl Dipole {
             let (area, offset) = (0.5 * (b - a).cross(c - a), centroid(corners) - centre);
             normal += area;
             moment += DMat3::from_cols(offset * area.x, offset * area.y, offset * area.z);
-            radius = corners.iter().fold(radius, |most, p| most.max(p.distance_squared(centre)));
+            radius = corners.iter().fold(radius, |far, p| far.max(p.distance_squared(centre)));
         }
         Self { centre, far_squared: FAR * FAR * radius, normal, moment }
     }
@@ -45,7 +46,7 @@ impl Dipole {
     }
 }
 
-impl TriangleTree {
+impl TriangleBvh {
     /// How often the surface wraps `point`, to within about 0.05: 1 inside a closed surface that
     /// is wound outwards, 0 outside, and in between near a hole.
     pub(crate) fn winding_number(&self, point: DVec3) -> f64 {
@@ -63,14 +64,14 @@ impl TriangleTree {
     }
 }
 
-/// Van Oosterom and Strackee 1983.
+/// Van Oosterom and Strackee, "The solid angle of a plane triangle", 1983.
 fn solid_angle(point: DVec3, &[a, b, c]: &[DVec3; 3]) -> f64 {
     let (a, b, c) = (a - point, b - point, c - point);
     let (la, lb, lc) = (a.length(), b.length(), c.length());
     2.0 * atan2(a.dot(b.cross(c)), la * lb * lc + a.dot(b) * lc + b.dot(c) * la + c.dot(a) * lb)
 }
 
-/// Good to 1e-5 and the same on every platform (Abramowitz and Stegun 4.4.47).
+/// A polynomial `atan2`, accurate to 1e-5 and identical on every platform (Abramowitz and Stegun 4.4.47).
 fn atan2(y: f64, x: f64) -> f64 {
     let t = y.abs().min(x.abs()) / y.abs().max(x.abs()).max(f64::MIN_POSITIVE);
     let s = t * t;

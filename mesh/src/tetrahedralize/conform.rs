@@ -1,7 +1,8 @@
-//! Carves a solid out of a Delaunay mesh, and splits the surface's edges until the two agree.
+//! Conforming Delaunay refinement: keeps the cells that are inside the surface, and splits the
+//! surface's edges until it agrees with their boundary.
 
+use super::adjacency::Adjacency;
 use super::delaunay::Delaunay;
-use super::fans::Fans;
 use super::geometry::{at, centroid, edges, enclosed_volume, quality, rounded};
 use super::interior::interior_points;
 use super::target::Target;
@@ -10,7 +11,7 @@ use crate::tets::FACES;
 use crate::{MeshError, SurfaceMesh, TetMesh};
 
 const MAX_ROUNDS: usize = 48;
-const FEW_FAULTS: usize = 32;
+const FEW_BAD_EDGES: usize = 32;
 
 /// The solid and its boundary. The surface's vertices keep their indices, and some vertices
 /// belong to no tetrahedron.
@@ -25,41 +26,41 @@ pub(super) fn conform(
     let delaunay = Delaunay::new(seeds.collect(), 16 * max_points).ok_or_else(too_intricate)?;
     let all_edges = triangles.iter().flat_map(|&triangle| edges(triangle));
     let all_edges: Vec<_> = all_edges.filter(|[a, b]| a < b).collect();
-    let mut skin = Fans::new(triangles.clone(), points.len());
-    let mut carving = Carving { surface, limits, delaunay, reach: limits.distance };
+    let mut refined = Adjacency::new(triangles.clone(), points.len());
+    let mut refiner = Refiner { surface, limits, delaunay, reach: limits.distance };
     let mean_edge =
-        all_edges.iter().map(|&edge| carving.length(edge)).sum::<f64>() / all_edges.len() as f64;
-    skin.flip_flat(&carving.delaunay.points, all_edges, carving.flatness());
+        all_edges.iter().map(|&edge| refiner.length(edge)).sum::<f64>() / all_edges.len() as f64;
+    refined.flip_flat(&refiner.delaunay.points, all_edges, refiner.flatness());
 
     let volume = enclosed_volume(points, triangles);
     for _ in 0..MAX_ROUNDS {
-        let boundary = carving.carve();
-        let mut faults = carving.edges_to_split(&skin, &boundary);
-        // Where the surface crosses itself no split helps, and the faults multiply.
-        let fineness = if faults.len() > FEW_FAULTS { 4.0 } else { 64.0 };
-        let shortest = (carving.reach.min(0.5 * mean_edge) / fineness).max(8.0 * limits.rounding);
-        faults.retain(|&edge| carving.length(edge) > shortest);
-        if faults.is_empty() {
-            let carved = enclosed_volume(&carving.delaunay.points, &boundary.triangles);
-            if (carved / volume - 1.0).abs() < 0.3 * VOLUME_TOLERANCE
-                || carving.reach < limits.distance / 64.0
+        let boundary = refiner.classify();
+        let mut bad_edges = refiner.edges_to_split(&refined, &boundary);
+        // Where the surface crosses itself no split helps, and the bad edges multiply.
+        let fineness = if bad_edges.len() > FEW_BAD_EDGES { 4.0 } else { 64.0 };
+        let shortest = (refiner.reach.min(0.5 * mean_edge) / fineness).max(8.0 * limits.rounding);
+        bad_edges.retain(|&edge| refiner.length(edge) > shortest);
+        if bad_edges.is_empty() {
+            let extracted = enclosed_volume(&refiner.delaunay.points, &boundary.triangles);
+            if (extracted / volume - 1.0).abs() < 0.3 * VOLUME_TOLERANCE
+                || refiner.reach < limits.distance / 64.0
             {
                 break;
             }
-            carving.reach /= 2.0;
+            refiner.reach /= 2.0;
         }
-        for edge in faults {
-            carving.split(&mut skin, edge);
-            let Delaunay { points, cells, .. } = &carving.delaunay;
+        for edge in bad_edges {
+            refiner.split(&mut refined, edge);
+            let Delaunay { points, cells, .. } = &refiner.delaunay;
             if points.len() > max_points || cells.len() > 16 * max_points {
                 return Err(too_intricate());
             }
         }
     }
-    let boundary = carving.carve();
-    let Delaunay { points, cells, .. } = carving.delaunay;
-    for (from, to, fault) in
-        [(&boundary, &skin, "would join limbs"), (&skin, &boundary, "would tear")]
+    let boundary = refiner.classify();
+    let Delaunay { points, cells, .. } = refiner.delaunay;
+    for (from, to, cause) in
+        [(&boundary, &refined, "would join limbs"), (&refined, &boundary, "would tear")]
     {
         let is_wrong = |edge: &[u32; 2]| {
             edge.iter().all(|&vertex| !to.fan(vertex).is_empty())
@@ -68,32 +69,32 @@ pub(super) fn conform(
         if let Some([a, _]) =
             from.triangles.iter().flat_map(|&triangle| edges(triangle)).find(is_wrong)
         {
-            return Err(failure(&format!("{fault} near {}", points[a as usize].as_vec3())));
+            return Err(failure(&format!("{cause} near {}", points[a as usize].as_vec3())));
         }
     }
     let solid = cells.iter().filter(|cell| cell.inside == Some(true));
     Ok((TetMesh { points, tets: solid.map(|cell| cell.corners).collect() }, boundary.triangles))
 }
 
-struct Carving<'a> {
+struct Refiner<'a> {
     surface: &'a Target,
     limits: Limits,
     delaunay: Delaunay,
-    /// How far the boundary may stray. It shrinks while the volume is wrong.
+    /// How far the boundary may be from the surface. It shrinks while the volume is wrong.
     reach: f64,
 }
 
-impl Carving<'_> {
+impl Refiner<'_> {
     /// Decides which of the new cells are inside, and returns the boundary.
-    fn carve(&mut self) -> Fans {
+    fn classify(&mut self) -> Adjacency {
         let Delaunay { points, cells, .. } = &mut self.delaunay;
-        let tree = &self.surface.tree;
+        let bvh = &self.surface.bvh;
         for cell in cells.iter_mut().filter(|cell| cell.inside.is_none()) {
             let corners = at(points, cell.corners);
             let centre = centroid(&corners);
             // Flat cells on a flat face would fall to either side by rounding alone.
-            let on_surface = || tree.is_within(centre, self.limits.rounding);
-            let inside = tree.winding_number(centre) > 0.5;
+            let on_surface = || bvh.is_within(centre, self.limits.rounding);
+            let inside = bvh.winding_number(centre) > 0.5;
             cell.inside = Some(inside && !(quality(corners) < 0.05 && on_surface()));
         }
         let is_inside =
@@ -103,22 +104,22 @@ impl Carving<'_> {
             let open = (0..4).filter(|&face| !is_inside(cell.neighbours[face]));
             faces.extend(open.map(|face| FACES[face].map(|corner| cell.corners[corner])));
         }
-        Fans::new(faces, points.len())
+        Adjacency::new(faces, points.len())
     }
 
-    /// Edges of `skin`, the surface as split so far, where the boundary strays from it, is
+    /// Edges of `refined`, the surface as split so far, where the boundary strays from it, is
     /// connected differently or is not a manifold. Elsewhere the two may differ.
-    fn edges_to_split(&self, skin: &Fans, boundary: &Fans) -> Vec<[u32; 2]> {
+    fn edges_to_split(&self, refined: &Adjacency, boundary: &Adjacency) -> Vec<[u32; 2]> {
         let points = &self.delaunay.points;
         let reach = |edge| self.reach.min(0.5 * self.length(edge));
-        let follows = |triangle: [u32; 3], other: &Fans, target: &Target| {
+        let follows = |triangle: [u32; 3], other: &Adjacency, target: &Target| {
             other.has_triangle(triangle)
                 || edges(triangle).iter().all(|&edge| other.connects(points, edge, reach(edge)))
-                    && target.stray_point(at(points, triangle), self.reach).is_none()
+                    && target.far_point(at(points, triangle), self.reach).is_none()
         };
         // An edge that the boundary lacks is the likely cause, and the longest most of all.
         let worst_edge = |triangles: &[u32]| {
-            let triangles = triangles.iter().map(|&index| skin.triangles[index as usize]);
+            let triangles = triangles.iter().map(|&index| refined.triangles[index as usize]);
             let key =
                 |&[a, b]: &[u32; 2]| (!boundary.has_edge(a, b), self.length([a, b]).to_bits());
             triangles.filter(|&t| !boundary.has_triangle(t)).flat_map(edges).max_by_key(key)
@@ -126,34 +127,35 @@ impl Carving<'_> {
 
         let pinched: Vec<_> =
             (0..points.len() as u32).map(|vertex| !boundary.is_manifold_at(vertex)).collect();
-        let mut faulty = pinched.clone();
+        let mut is_bad = pinched.clone();
         // A vertex that has all its own triangles is pinched by those of another place.
-        let is_intruder = |v: u32| pinched[v as usize] && worst_edge(skin.fan(v)).is_none();
+        let is_intruder = |v: u32| pinched[v as usize] && worst_edge(refined.fan(v)).is_none();
         for &face in &boundary.triangles {
-            if !follows(face, skin, self.surface)
-                || !skin.has_triangle(face) && face.into_iter().any(is_intruder)
+            if !follows(face, refined, self.surface)
+                || !refined.has_triangle(face) && face.into_iter().any(is_intruder)
             {
-                face.iter().for_each(|&vertex| faulty[vertex as usize] = true);
+                face.iter().for_each(|&vertex| is_bad[vertex as usize] = true);
             }
         }
-        let at_vertices = (0..points.len() as u32).filter(|&vertex| faulty[vertex as usize]);
-        let mut faults: Vec<_> = at_vertices.filter_map(|v| worst_edge(skin.fan(v))).collect();
+        let at_vertices = (0..points.len() as u32).filter(|&vertex| is_bad[vertex as usize]);
+        let mut bad_edges: Vec<_> =
+            at_vertices.filter_map(|v| worst_edge(refined.fan(v))).collect();
 
         let triangles = boundary.triangles.clone();
-        let carved = Target::new(SurfaceMesh { points: points.clone(), triangles });
-        for (index, &triangle) in skin.triangles.iter().enumerate() {
-            if !follows(triangle, boundary, &carved) {
-                faults.extend(worst_edge(&[index as u32]));
+        let extracted = Target::new(SurfaceMesh { points: points.clone(), triangles });
+        for (index, &triangle) in refined.triangles.iter().enumerate() {
+            if !follows(triangle, boundary, &extracted) {
+                bad_edges.extend(worst_edge(&[index as u32]));
             }
         }
-        faults.iter_mut().for_each(|edge| edge.sort_unstable());
-        faults.sort_unstable();
-        faults.dedup();
-        faults
+        bad_edges.iter_mut().for_each(|edge| edge.sort_unstable());
+        bad_edges.sort_unstable();
+        bad_edges.dedup();
+        bad_edges
     }
 
-    fn split(&mut self, skin: &mut Fans, [a, b]: [u32; 2]) {
-        if !skin.has_edge(a, b) {
+    fn split(&mut self, refined: &mut Adjacency, [a, b]: [u32; 2]) {
+        if !refined.has_edge(a, b) {
             return;
         }
         let given = self.surface.mesh.points.len() as u32;
@@ -164,8 +166,8 @@ impl Carving<'_> {
         let along = if a < given && b >= given { power_of_two / length } else { 0.5 };
         let [from, to] = at(&self.delaunay.points, [a, b]);
         let middle = self.delaunay.add(rounded(from.lerp(to, along)), a);
-        let opposite = skin.split([a, b], middle);
-        skin.flip_flat(&self.delaunay.points, opposite, self.flatness());
+        let opposite = refined.split([a, b], middle);
+        refined.flip_flat(&self.delaunay.points, opposite, self.flatness());
     }
 
     fn flatness(&self) -> f64 {

@@ -10,13 +10,13 @@ const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
 pub(super) struct Cell {
-    /// Positively oriented.
+    /// The vertices, positively oriented.
     pub(super) corners: [u32; 4],
     /// The cell across the face opposite each corner.
     pub(super) neighbours: [u32; 4],
-    /// Whether it belongs to the solid, once that is decided.
+    /// Whether the cell belongs to the solid, once that is decided.
     pub(super) inside: Option<bool>,
-    /// The last vertex found within its circumsphere.
+    /// The last inserted vertex that was found within the cell's circumsphere.
     conflict: u32,
 }
 
@@ -35,7 +35,7 @@ pub(super) struct Delaunay {
 }
 
 impl Delaunay {
-    /// Nothing if it takes more than `max_cells`, as points on skew lines can.
+    /// Returns `None` if the mesh needs more than `max_cells`, as points on skew lines can.
     pub(super) fn new(mut points: Vec<DVec3>, max_cells: usize) -> Option<Self> {
         let bounds = Bounds::of(points.iter().copied());
         let order = insertion_order(&points, bounds);
@@ -152,7 +152,7 @@ impl Delaunay {
                 ![previous, NONE].contains(&neighbours[face])
                     && robust::orient3d(a, b, c, coord(point)) < 0.0
             };
-            match (0..4).map(|turn| (turn + (self.random >> 30) as usize) % 4).find(beyond) {
+            match (0..4).map(|i| (i + (self.random >> 30) as usize) % 4).find(beyond) {
                 Some(face) => (previous, index) = (index, neighbours[face]),
                 None => return index,
             }
@@ -174,7 +174,8 @@ fn coord(point: DVec3) -> Coord3D<f64> {
     Coord3D { x: point.x, y: point.y, z: point.z }
 }
 
-/// Random rounds of growing size, each along a Morton curve (Amenta, Choi and Rote 2003).
+/// Biased randomised insertion order: random rounds of growing size, each along a Morton curve
+/// (Amenta, Choi and Rote, "Incremental constructions con BRIO", 2003).
 fn insertion_order(points: &[DVec3], bounds: Bounds) -> Vec<u32> {
     let key = |vertex: u32| {
         let cell = ((points[vertex as usize] - bounds.min) / bounds.size() * 1023.0).as_uvec3();

@@ -1,17 +1,17 @@
-//! Local changes to a mesh, after Klingner and Shewchuk 2007. Each is offered only if its worst
-//! tetrahedron is better than `floor`.
+//! Local mesh operations, after Klingner and Shewchuk, "Aggressive tetrahedral mesh improvement",
+//! 2007. Each returns an edit only if the quality of its worst tetrahedron is above `floor`.
 
 use glam::DVec3;
 
-use super::complex::{Complex, Edit, OUTSIDE, faces, facing};
+use super::editable::{Edit, EditableMesh, OUTSIDE, faces, facing};
 use super::geometry::{at, quality, quality_gradient, rounded};
 
 const MAX_RING: usize = 10;
 const MAX_CAVITY: usize = 24;
 
-impl Complex {
-    /// Fills the space round an edge in the best way that does without it. On the boundary this
-    /// flips the edge, and peels off a tetrahedron that has both its faces.
+impl EditableMesh {
+    /// Edge removal: finds the best tetrahedra that fill the space round an edge without it. On the
+    /// boundary this flips the edge, and peels off a tetrahedron that has both its faces.
     pub(super) fn remove_edge(&self, [a, b]: [u32; 2], floor: f64) -> Option<Edit> {
         let removed: Vec<_> = self.sharing([a, b]).take(MAX_RING + 1).collect();
         let mut ring = self.ring([a, b], &removed)?;
@@ -27,14 +27,14 @@ impl Complex {
         for (i, j) in (0..ring.len()).rev().flat_map(|i| (i + 2..ring.len()).map(move |j| (i, j))) {
             best[i][j] = (floor, 0);
             for k in i + 1..j {
-                let mut least = best[i][k].0.min(best[k][j].0);
+                let mut lowest = best[i][k].0.min(best[k][j].0);
                 for tet in pair([ring[i], ring[k], ring[j]]) {
-                    if least > best[i][j].0 {
-                        least = least.min(self.quality_of(tet));
+                    if lowest > best[i][j].0 {
+                        lowest = lowest.min(self.quality_of(tet));
                     }
                 }
-                if least > best[i][j].0 {
-                    best[i][j] = (least, k);
+                if lowest > best[i][j].0 {
+                    best[i][j] = (lowest, k);
                 }
             }
         }
@@ -73,7 +73,8 @@ impl Complex {
     pub(super) fn collapse(&self, from: u32, to: u32, floor: f64) -> Option<Edit> {
         let kept = self.star(from).iter().map(|&tet| self.tets[tet as usize]);
         let added = kept.filter(|tet| !tet.contains(&to)).map(|tet| renamed(tet, from, to));
-        let worse = |least: f64, tet| Some(least.min(self.quality_of(tet))).filter(|&q| q > floor);
+        let worse =
+            |lowest: f64, tet| Some(lowest.min(self.quality_of(tet))).filter(|&q| q > floor);
         let quality = added.clone().try_fold(f64::INFINITY, worse)?;
         Some(Edit {
             removed: self.star(from).to_vec(),
@@ -136,32 +137,32 @@ impl Complex {
         let bases = star().filter(|tet| !tet.contains(&OUTSIDE)).filter_map(|t| facing(t, vertex));
         let bases: Vec<_> = bases.map(|base| at(&self.points, base)).collect();
         let mut point = self.points[vertex as usize];
-        let mut least = self.least_quality(self.star(vertex));
+        let mut lowest = self.min_quality(self.star(vertex));
         let lengths = bases.as_flattened().iter().map(|corner| corner.distance_squared(point));
         let mut step = 0.3 * lengths.fold(f64::INFINITY, f64::min).sqrt();
         for _ in 0..4 {
-            let pull = |&[a, b, c]: &[DVec3; 3]| {
-                let weight = least.max(1e-9) / quality([a, b, c, point]).max(1e-9);
+            let gradient = |&[a, b, c]: &[DVec3; 3]| {
+                let weight = lowest.max(1e-9) / quality([a, b, c, point]).max(1e-9);
                 weight * weight * weight * quality_gradient([a, b, c, point])
             };
-            let direction = bases.iter().map(pull).sum::<DVec3>().normalize_or_zero();
+            let direction = bases.iter().map(gradient).sum::<DVec3>().normalize_or_zero();
             let better = (0..3).find_map(|_| {
                 let trial = rounded(confine(point + step * direction));
                 let worse = |worst: f64, &[a, b, c]: &[DVec3; 3]| {
-                    Some(worst.min(quality([a, b, c, trial]))).filter(|&worst| worst > least)
+                    Some(worst.min(quality([a, b, c, trial]))).filter(|&worst| worst > lowest)
                 };
                 let worst = bases.iter().try_fold(f64::INFINITY, worse);
                 step *= if worst.is_some() { 1.0 } else { 0.4 };
                 Some((trial, worst?))
             });
             let Some(better) = better else { break };
-            (point, least) = better;
+            (point, lowest) = better;
         }
-        (least > floor).then(|| Edit {
+        (lowest > floor).then(|| Edit {
             removed: self.star(vertex).to_vec(),
             added: star().map(|tet| renamed(tet, vertex, self.spare_vertex())).collect(),
             point: Some(point),
-            quality: least,
+            quality: lowest,
         })
     }
 

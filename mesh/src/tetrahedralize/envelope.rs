@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::Limits;
-use super::complex::{Complex, Edit, OUTSIDE, facing};
+use super::editable::{Edit, EditableMesh, OUTSIDE, facing};
 use super::geometry::{at, centroid, volume};
 use super::target::Target;
 use crate::spatial::{area_normal, nearest_on_triangle};
@@ -13,8 +13,8 @@ pub(super) struct Envelope<'a> {
     limits: Limits,
     /// The mesh's volume less the surface's.
     excess: f64,
-    /// For each ghost that an edit has made, the points of the surface that its face answers for.
-    /// They are handed on, so that small steps cannot add up to a large one.
+    /// For each ghost that an edit has made, the surface points that must stay near its face. They
+    /// pass to the faces that replace it, so that small steps cannot add up to a large one.
     witnesses: Vec<Option<Vec<DVec3>>>,
 }
 
@@ -23,9 +23,9 @@ impl<'a> Envelope<'a> {
         Self { surface, limits, excess: mesh_volume - limits.volume, witnesses: Vec::new() }
     }
 
-    /// The nearest place to `point` that a boundary vertex may move to.
+    /// The nearest position to `point` that a boundary vertex may move to.
     pub(super) fn confine(&self, point: DVec3) -> DVec3 {
-        let foot = self.surface.tree.nearest(point).1;
+        let foot = self.surface.bvh.nearest(point).1;
         foot + (point - foot).clamp_length_max(0.5 * self.limits.distance)
     }
 
@@ -33,21 +33,21 @@ impl<'a> Envelope<'a> {
     /// wrong by the fraction `volume_error`.
     pub(super) fn apply(
         &mut self,
-        complex: &mut Complex,
+        mesh: &mut EditableMesh,
         edit: &Edit,
         volume_error: f64,
     ) -> Option<Vec<u32>> {
-        let place =
-            |v: u32| complex.points.get(v as usize).copied().or(edit.point).unwrap_or_default();
-        let face = |tet: [u32; 4]| Some(facing(tet, OUTSIDE)?.map(place));
-        let removed = || edit.removed.iter().map(|&tet| complex.tets[tet as usize]);
+        let position =
+            |v: u32| mesh.points.get(v as usize).copied().or(edit.point).unwrap_or_default();
+        let face = |tet: [u32; 4]| Some(facing(tet, OUTSIDE)?.map(position));
+        let removed = || edit.removed.iter().map(|&tet| mesh.tets[tet as usize]);
         let lost: Vec<_> = removed().filter_map(face).collect();
         if lost.is_empty() {
-            return complex.keeps_topology(edit).then(|| complex.apply(edit));
+            return mesh.keeps_topology(edit).then(|| mesh.apply(edit));
         }
 
         let size =
-            |tet: [u32; 4]| if tet.contains(&OUTSIDE) { 0.0 } else { volume(tet.map(place)) };
+            |tet: [u32; 4]| if tet.contains(&OUTSIDE) { 0.0 } else { volume(tet.map(position)) };
         let gain =
             edit.added.iter().copied().map(size).sum::<f64>() - removed().map(size).sum::<f64>();
         let allowed = (volume_error * self.limits.volume).max(self.excess.abs());
@@ -57,48 +57,48 @@ impl<'a> Envelope<'a> {
         if (self.excess + gain).abs() > allowed || !gained.iter().all(is_unfolded) {
             return None;
         }
-        let handed = self.hand_on(complex, &edit.removed, &gained)?;
-        let strays = |&face: &_| self.surface.stray_point(face, self.limits.distance).is_some();
-        if gained.iter().any(strays) || !complex.keeps_topology(edit) {
+        let assigned = self.reassign_witnesses(mesh, &edit.removed, &gained)?;
+        let strays = |&face: &_| self.surface.far_point(face, self.limits.distance).is_some();
+        if gained.iter().any(strays) || !mesh.keeps_topology(edit) {
             return None;
         }
 
         self.excess += gain;
-        let added = complex.apply(edit);
-        self.witnesses.resize(complex.tets.len(), None);
-        let ghosts = added.iter().filter(|&&tet| complex.tets[tet as usize].contains(&OUTSIDE));
-        for (&ghost, witnesses) in ghosts.zip(handed) {
+        let added = mesh.apply(edit);
+        self.witnesses.resize(mesh.tets.len(), None);
+        let ghosts = added.iter().filter(|&&tet| mesh.tets[tet as usize].contains(&OUTSIDE));
+        for (&ghost, witnesses) in ghosts.zip(assigned) {
             self.witnesses[ghost as usize] = Some(witnesses);
         }
         Some(added)
     }
 
     /// Gives each witness of the `removed` tetrahedra to the nearest of `faces`, if near enough.
-    fn hand_on(
+    fn reassign_witnesses(
         &self,
-        complex: &Complex,
+        mesh: &EditableMesh,
         removed: &[u32],
         faces: &[[DVec3; 3]],
     ) -> Option<Vec<Vec<DVec3>>> {
-        let mut handed = vec![Vec::new(); faces.len()];
-        let mut hand = |witness: DVec3| {
+        let mut assigned = vec![Vec::new(); faces.len()];
+        let mut assign = |witness: DVec3| {
             let distance = |&face: &_| nearest_on_triangle(witness, face).distance_squared(witness);
             let distances = faces.iter().map(distance).enumerate();
             let (face, squared) = distances.min_by(|a, b| a.1.total_cmp(&b.1))?;
-            if !handed[face].contains(&witness) {
-                handed[face].push(witness);
+            if !assigned[face].contains(&witness) {
+                assigned[face].push(witness);
             }
             (squared <= self.limits.distance * self.limits.distance).then_some(())
         };
         for &tet in removed {
-            let Some(face) = facing(complex.tets[tet as usize], OUTSIDE) else { continue };
-            let corners @ [a, b, c] = at(&complex.points, face);
+            let Some(face) = facing(mesh.tets[tet as usize], OUTSIDE) else { continue };
+            let corners @ [a, b, c] = at(&mesh.points, face);
             let inherited = self.witnesses.get(tet as usize).and_then(Option::as_deref);
-            inherited.unwrap_or(&corners).iter().copied().try_for_each(&mut hand)?;
+            inherited.unwrap_or(&corners).iter().copied().try_for_each(&mut assign)?;
             for point in [a.midpoint(b), b.midpoint(c), c.midpoint(a), centroid(&corners)] {
-                hand(self.surface.tree.nearest(point).1)?;
+                assign(self.surface.bvh.nearest(point).1)?;
             }
         }
-        Some(handed)
+        Some(assigned)
     }
 }

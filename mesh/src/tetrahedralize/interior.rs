@@ -13,11 +13,11 @@ pub(super) fn interior_points(surface: &Target) -> Vec<DVec3> {
     let mut points = Vec::new();
     for _ in 0..8 * surface.mesh.triangles.len() {
         let Some((centre, side)) = cells.pop_front() else { break };
-        let (nearest, _, squared) = surface.tree.nearest(centre);
+        let (nearest, _, squared) = surface.bvh.nearest(centre);
         let [a, b, c] = surface.corners(nearest);
         let (depth, edge) = (squared.sqrt(), a.distance(b).max(b.distance(c)).max(c.distance(a)));
         // A shallower point would take the place of surface triangles in the Delaunay mesh.
-        if depth > 0.4 * side && depth > 0.6 * edge && surface.tree.winding_number(centre) > 0.5 {
+        if depth > 0.4 * side && depth > 0.6 * edge && surface.bvh.winding_number(centre) > 0.5 {
             points.push(rounded(centre));
         }
         if depth < 0.8 * side && side > 2.5 * edge {

@@ -1,15 +1,15 @@
 //! The collision mesh: tetrahedra whose boundary follows a closed surface.
 //!
-//! Each of the surface's [`parts`] is pulled [`separate`] where it grazes itself, carved from a
+//! Each of the surface's [`parts`] is pulled [`separate`] where it grazes itself, extracted from a
 //! Delaunay mesh that is refined to [`conform`] to it, edited to [`improve`] its worst tetrahedra,
 //! and then checked against the surface as it was given.
 
-mod complex;
+mod adjacency;
 mod conform;
 mod delaunay;
+mod editable;
 mod edits;
 mod envelope;
-mod fans;
 mod geometry;
 mod improve;
 mod interior;
@@ -54,12 +54,12 @@ impl TetrahedralizeSettings {
 /// The fraction by which the volume of each part may be wrong.
 const VOLUME_TOLERANCE: f64 = 0.03;
 
-/// What the steps that build a part keep to.
+/// The error bounds for filling one part.
 #[derive(Clone, Copy)]
 struct Limits {
     /// The distance promised between boundary and surface.
     tolerance: f64,
-    /// The part of that which a step may use.
+    /// The part of the tolerance that one step may use.
     distance: f64,
     /// What the part's tetrahedra should add up to.
     volume: f64,
@@ -131,32 +131,32 @@ fn fill(part: &Target, tolerance: f64, model_size: f64) -> Result<TetMesh, MeshE
         let mesh = improve::improve(mesh, boundary, surface, limits);
         Ok::<_, MeshError>(verify(&mesh, part, tolerance, volume).map(|()| mesh))
     };
-    // A failed check earns a second, closer attempt; a surface that cannot be carved does not.
+    // A failed check gets a second, tighter attempt. A failure to conform does not.
     attempt(0.5)?.or_else(|_| attempt(0.2)?)
 }
 
 /// Checks what `tetrahedralize` promises, trusting none of the steps before.
 fn verify(mesh: &TetMesh, part: &Target, tolerance: f64, volume: f64) -> Result<(), MeshError> {
     let boundary = Target::new(mesh.boundary());
-    let stray = part.stray_point_of(&boundary.mesh, tolerance);
+    let stray = part.far_point_of(&boundary.mesh, tolerance);
     let ratio = mesh.volume() / volume;
-    let fault =
-        if let Some(point) = stray.or_else(|| boundary.stray_point_of(&part.mesh, tolerance)) {
-            format!("cannot follow the surface near {}", point.as_vec3())
-        } else if (ratio - 1.0).abs() > VOLUME_TOLERANCE {
-            format!("fill {:.1}% of the surface's volume", 100.0 * ratio)
-        } else if let Some(flat) =
-            mesh.tets.iter().map(|&tet| at(&mesh.points, tet)).find(|&tet| !is_positive(tet))
-        {
-            format!("are flat near {}", flat[0].as_vec3())
-        } else {
-            return Ok(());
-        };
-    Err(failure(&fault))
+    let cause = if let Some(point) = stray.or_else(|| boundary.far_point_of(&part.mesh, tolerance))
+    {
+        format!("cannot follow the surface near {}", point.as_vec3())
+    } else if (ratio - 1.0).abs() > VOLUME_TOLERANCE {
+        format!("fill {:.1}% of the surface's volume", 100.0 * ratio)
+    } else if let Some(flat) =
+        mesh.tets.iter().map(|&tet| at(&mesh.points, tet)).find(|&tet| !is_positive(tet))
+    {
+        format!("are flat near {}", flat[0].as_vec3())
+    } else {
+        return Ok(());
+    };
+    Err(failure(&cause))
 }
 
-fn failure(fault: &str) -> MeshError {
+fn failure(cause: &str) -> MeshError {
     MeshError::InvalidMesh(format!(
-        "the tetrahedra {fault}: the surface is too thin or passes through itself; remesh it"
+        "the tetrahedra {cause}: the surface is too thin or passes through itself; remesh it"
     ))
 }

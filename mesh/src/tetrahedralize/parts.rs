@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::fans::Fans;
+use super::adjacency::Adjacency;
 use super::geometry::{at, edges, enclosed_volume};
 use super::target::Target;
 use crate::spatial::{Bounds, area_normal};
@@ -11,8 +11,8 @@ use crate::{MeshError, SurfaceMesh};
 /// Each part is a closed manifold that is wound outwards and uses all its vertices.
 pub(super) fn solid_parts(mesh: &SurfaceMesh) -> Result<Vec<SurfaceMesh>, MeshError> {
     let as_given = closed(mesh, mesh.triangles.iter().copied());
-    let fans = as_given.or_else(|_| closed(mesh, without_seams(mesh)))?;
-    let mut shells: Vec<_> = shells(mesh, &fans)
+    let adjacency = as_given.or_else(|_| closed(mesh, without_seams(mesh)))?;
+    let mut shells: Vec<_> = shells(mesh, &adjacency)
         .into_iter()
         .map(|shell| (enclosed_volume(&shell.points, &shell.triangles), shell))
         .collect();
@@ -60,7 +60,7 @@ impl Part {
     /// A few vertices may lie outside: a simplified cavity can graze a thin wall.
     fn encloses(&self, shell: &SurfaceMesh, bounds: Bounds) -> bool {
         let centre = bounds.centre();
-        let outside = |point: &&_| self.outer.tree.winding_number(**point) < 0.5;
+        let outside = |point: &&_| self.outer.bvh.winding_number(**point) < 0.5;
         centre.clamp(self.bounds.min, self.bounds.max) == centre
             && shell.points.iter().filter(outside).nth(shell.points.len() / 8).is_none()
     }
@@ -99,46 +99,46 @@ fn without_seams(mesh: &SurfaceMesh) -> impl Iterator<Item = [u32; 3]> {
 fn closed(
     mesh: &SurfaceMesh,
     triangles: impl Iterator<Item = [u32; 3]>,
-) -> Result<Fans, MeshError> {
+) -> Result<Adjacency, MeshError> {
     let proper = triangles.filter(|&[a, b, c]| a != b && b != c && c != a).collect();
-    let fans = Fans::new(proper, mesh.points.len());
-    if fans.triangles.is_empty() {
+    let adjacency = Adjacency::new(proper, mesh.points.len());
+    if adjacency.triangles.is_empty() {
         return Err(MeshError::NoVolume("it has no triangle with three distinct corners".into()));
     }
-    for [a, b] in fans.triangles.iter().flat_map(|&triangle| edges(triangle)) {
-        let fault = match (fans.along(a, b).count(), fans.along(b, a).count()) {
+    for [a, b] in adjacency.triangles.iter().flat_map(|&triangle| edges(triangle)) {
+        let cause = match (adjacency.along(a, b).count(), adjacency.along(b, a).count()) {
             (1, 1) => continue,
             (1, 0) => "borders a hole",
             (2, 0) => "lies between triangles that are wound against each other",
             _ => "has more than two triangles",
         };
         return Err(MeshError::InvalidMesh(format!(
-            "the edge from vertex {a} to vertex {b} {fault}; tetrahedra need a closed surface, \
+            "the edge from vertex {a} to vertex {b} {cause}; tetrahedra need a closed surface, \
              which remeshing makes"
         )));
     }
-    Ok(fans)
+    Ok(adjacency)
 }
 
 /// The sets of triangles that hang together by edges. Each fan gets a vertex of its own.
-fn shells(mesh: &SurfaceMesh, fans: &Fans) -> Vec<SurfaceMesh> {
-    let mut renumbered = vec![[None; 3]; fans.triangles.len()];
-    let mut seen = vec![false; fans.triangles.len()];
+fn shells(mesh: &SurfaceMesh, adjacency: &Adjacency) -> Vec<SurfaceMesh> {
+    let mut renumbered = vec![[None; 3]; adjacency.triangles.len()];
+    let mut seen = vec![false; adjacency.triangles.len()];
     let mut shells = Vec::new();
-    for first in 0..fans.triangles.len() {
+    for first in 0..adjacency.triangles.len() {
         if std::mem::replace(&mut seen[first], true) {
             continue;
         }
         let mut shell = SurfaceMesh { points: Vec::new(), triangles: Vec::new() };
         let mut pending = vec![first];
         while let Some(index) = pending.pop() {
-            let triangle = fans.triangles[index];
+            let triangle = adjacency.triangles[index];
             shell.triangles.push([0, 1, 2].map(|corner| {
                 renumbered[index][corner].unwrap_or_else(|| {
                     let (hub, vertex) = (triangle[corner], shell.points.len() as u32);
                     shell.points.extend(at(&mesh.points, [hub]));
-                    for other in fans.round(hub, index as u32).map(|other| other as usize) {
-                        for corner in (0..3).filter(|&c| fans.triangles[other][c] == hub) {
+                    for other in adjacency.round(hub, index as u32).map(|other| other as usize) {
+                        for corner in (0..3).filter(|&c| adjacency.triangles[other][c] == hub) {
                             renumbered[other][corner] = Some(vertex);
                         }
                         if !std::mem::replace(&mut seen[other], true) {

@@ -1,6 +1,6 @@
 //! Pulls a surface apart where it touches or grazes itself, as simplifying can leave it.
 //!
-//! Carving would join two limbs that overlap, and lose a sheet whose sides have changed places.
+//! Otherwise the tetrahedra would join two limbs that overlap, and lose a sheet whose sides have crossed.
 
 use glam::DVec3;
 
@@ -37,12 +37,12 @@ fn pushes(surface: &Target, gap: f64, rounding: f64) -> Vec<DVec3> {
     let unit_normal = |&triangle: &[u32; 3]| area_normal(at(points, triangle)).normalize_or_zero();
     let normals: Vec<_> = triangles.iter().map(unit_normal).collect();
     let mut pushes = vec![DVec3::ZERO; points.len()];
-    for (&triangle, &own) in triangles.iter().zip(&normals) {
+    for (&triangle, &normal) in triangles.iter().zip(&normals) {
         for edge in edges(triangle).into_iter().filter(|[a, b]| a < b) {
             let segment = at(points, edge);
-            surface.tree.along_segment(segment, gap, |index| {
+            surface.bvh.along_segment(segment, gap, |index| {
                 let (other, facing) = (triangles[index as usize], normals[index as usize]);
-                if own.dot(facing) > 0.9 || edge.iter().any(|end| other.contains(end)) {
+                if normal.dot(facing) > 0.9 || edge.iter().any(|end| other.contains(end)) {
                     return;
                 }
                 let corners = at(points, other);
@@ -54,13 +54,13 @@ fn pushes(surface: &Target, gap: f64, rounding: f64) -> Vec<DVec3> {
                 // Sides that do not face each other touch at any crease with a degenerate triangle.
                 let pierces =
                     start.min(end) < -rounding && start.max(end) > rounding && miss <= rounding;
-                if own.dot(facing) >= 0.0 && !pierces {
+                if normal.dot(facing) >= 0.0 && !pierces {
                     return;
                 }
                 // To both sides of the place lies solid if limbs meet, and air if a sheet's sides do.
-                let apart = (own - facing).normalize();
+                let apart = (normal - facing).normalize();
                 let in_solid =
-                    |offset: f64| surface.tree.winding_number(point + offset * apart) > 0.5;
+                    |offset: f64| surface.bvh.winding_number(point + offset * apart) > 0.5;
                 let push = if miss <= rounding {
                     if in_solid(4.0 * rounding) { apart } else { -apart }
                 } else if miss <= gap && in_solid(2.0 * gap) && in_solid(-2.0 * gap) {
@@ -84,7 +84,7 @@ pub(super) fn buried_point(surface: &Target, tolerance: f64, rounding: f64) -> O
         let corners = at(&surface.mesh.points, triangle);
         let (centre, normal) = (centroid(&corners), area_normal(corners));
         let is_solid = |height: f64| {
-            surface.tree.winding_number(centre + height * normal.normalize_or_zero()) > 0.5
+            surface.bvh.winding_number(centre + height * normal.normalize_or_zero()) > 0.5
         };
         if is_solid(0.25 * tolerance) && is_solid(4.0 * rounding) {
             area += 0.5 * normal.length();

@@ -1,19 +1,19 @@
-//! A surface to stay near, and the proof that a triangle does.
+//! A reference surface, and a conservative test that a triangle stays near it.
 
 use glam::DVec3;
 
 use super::geometry::{at, centroid};
 use crate::SurfaceMesh;
-use crate::spatial::{TriangleTree, nearest_on_triangle};
+use crate::spatial::{TriangleBvh, nearest_on_triangle};
 
 pub(super) struct Target {
     pub(super) mesh: SurfaceMesh,
-    pub(super) tree: TriangleTree,
+    pub(super) bvh: TriangleBvh,
 }
 
 impl Target {
     pub(super) fn new(mesh: SurfaceMesh) -> Self {
-        Self { tree: TriangleTree::new(&mesh), mesh }
+        Self { bvh: TriangleBvh::new(&mesh), mesh }
     }
 
     pub(super) fn corners(&self, triangle: u32) -> [DVec3; 3] {
@@ -25,11 +25,11 @@ impl Target {
     ///
     /// What lies within `limit` of one triangle is convex, so a polygon does if its corners do.
     /// Corners that do not are cut off, and each offcut finds a triangle of its own.
-    pub(super) fn stray_point(&self, triangle: [DVec3; 3], limit: f64) -> Option<DVec3> {
+    pub(super) fn far_point(&self, triangle: [DVec3; 3], limit: f64) -> Option<DVec3> {
         let mut pieces = vec![triangle.to_vec()];
         while let Some(mut piece) = pieces.pop() {
             let centre = centroid(&piece);
-            let Some((nearest, ..)) = self.tree.nearest_within(centre, 0.85 * limit) else {
+            let Some((nearest, ..)) = self.bvh.nearest_within(centre, 0.85 * limit) else {
                 return Some(centre);
             };
             let corners = self.corners(nearest);
@@ -51,9 +51,9 @@ impl Target {
         None
     }
 
-    /// A point of the surface `other` that strays from this one, as in [`Self::stray_point`].
-    pub(super) fn stray_point_of(&self, other: &SurfaceMesh, limit: f64) -> Option<DVec3> {
-        other.triangles.iter().find_map(|&t| self.stray_point(at(&other.points, t), limit))
+    /// A point of the surface `other` that strays from this one, as in [`Self::far_point`].
+    pub(super) fn far_point_of(&self, other: &SurfaceMesh, limit: f64) -> Option<DVec3> {
+        other.triangles.iter().find_map(|&t| self.far_point(at(&other.points, t), limit))
     }
 }
 

@@ -6,13 +6,13 @@ use std::f64::consts::TAU;
 use glam::{DQuat, DVec3, Vec3};
 
 use super::TetrahedralizeSettings;
-use crate::spatial::{Bounds, TriangleTree};
+use crate::spatial::{Bounds, TriangleBvh};
 use crate::test_shapes::{self as shapes, cuboid, inside_out, joined, mapped, sphere, subdivided};
 use crate::{Model, SurfaceMesh, TetMesh};
 
 /// How far `from` strays from `to`, sampled at most `spacing` apart.
 fn distance(from: &SurfaceMesh, to: &SurfaceMesh, spacing: f64) -> f64 {
-    let tree = TriangleTree::new(to);
+    let bvh = TriangleBvh::new(to);
     let corners = |triangle: &[u32; 3]| triangle.map(|vertex| from.points[vertex as usize]);
     let mut worst = 0.0_f64;
     for [a, b, c] in from.triangles.iter().map(corners) {
@@ -21,7 +21,7 @@ fn distance(from: &SurfaceMesh, to: &SurfaceMesh, spacing: f64) -> f64 {
             let (left, right) = (a.lerp(b, row / rows), a.lerp(c, row / rows));
             let steps = (left.distance(right) / spacing).ceil().max(1.0);
             let samples = (0..=steps as u32).map(|step| left.lerp(right, f64::from(step) / steps));
-            worst = samples.map(|point| tree.nearest(point).2).fold(worst, f64::max);
+            worst = samples.map(|point| bvh.nearest(point).2).fold(worst, f64::max);
         }
     }
     worst.sqrt()
@@ -32,7 +32,7 @@ fn corners(mesh: &TetMesh) -> impl Iterator<Item = [DVec3; 4]> {
 }
 
 /// In degrees.
-fn least_dihedral_angle(mesh: &TetMesh) -> f64 {
+fn min_dihedral_angle(mesh: &TetMesh) -> f64 {
     let angles = corners(mesh).flat_map(|[a, b, c, d]| {
         [[a, b, c, d], [a, c, b, d], [a, d, b, c], [b, c, a, d], [b, d, a, c], [c, d, a, b]]
             .map(|[p, q, r, s]| (q - p).cross(r - p).angle_between((q - p).cross(s - p)))
@@ -103,7 +103,7 @@ fn regular_shapes_are_filled_without_slivers_or_new_boundary_vertices() {
     for shape in [subdivided(&cube, 3), cube, sphere(1.0, 3), shapes::torus(1.0, 0.3, 32, 16)] {
         for shape in [inside_out(&tilted(&shape)), shape] {
             let mesh = filled(&shape);
-            assert!(least_dihedral_angle(&mesh) > 5.0, "{}", least_dihedral_angle(&mesh));
+            assert!(min_dihedral_angle(&mesh) > 5.0, "{}", min_dihedral_angle(&mesh));
             assert!(vertex_count(&mesh.boundary()) <= shape.points.len());
             assert_eq!(euler_characteristic(&mesh.boundary()), euler_characteristic(&shape));
         }
@@ -207,7 +207,7 @@ fn triangles_without_area_and_edges_without_length_do_not_matter() {
         shape.triangles.extend([[b, c, new], [c, a, new]]);
     }
     for shape in [tilted(&shape), shape] {
-        assert!(least_dihedral_angle(&filled(&shape)) > 2.0);
+        assert!(min_dihedral_angle(&filled(&shape)) > 2.0);
     }
 }
 
@@ -264,6 +264,6 @@ fn closed_models_are_filled_as_they_come() {
         let model = Model::load(std::path::Path::new(&folder).join(file)).unwrap();
         let mesh = filled(model.surface());
         assert_eq!(euler_characteristic(&mesh.boundary()), euler, "{file}");
-        assert!(least_dihedral_angle(&mesh) > 2.0, "{file}");
+        assert!(min_dihedral_angle(&mesh) > 2.0, "{file}");
     }
 }

@@ -9,11 +9,11 @@ use super::grid::{Cell, Grid};
 use crate::spatial::Bounds;
 use crate::tets::FACES;
 
-/// What one tetrahedron has in one cell. It may merely touch: then the volume is zero.
+/// The part of one tetrahedron in one cell. Its volume is zero if it merely touches the cell.
 #[derive(Clone, Copy)]
 pub(super) struct Fragment {
     pub(super) cell: Cell,
-    /// In cells.
+    /// The volume, in cells.
     pub(super) volume: f32,
     /// A bit for each face of the tetrahedron that passes through the cell.
     pub(super) faces: u8,
@@ -78,12 +78,12 @@ impl Polygon {
     }
 }
 
-/// What one face has in one cell.
+/// The part of one face in one cell.
 struct Patch {
     fragment: Fragment,
-    /// Seen along z; negative where the face looks down.
+    /// The area projected along z, negative where the face points down.
     area: f64,
-    /// Between the patch and the bottom of its cell, signed like the area.
+    /// The volume between the patch and the bottom of its cell, signed like the area.
     volume: f64,
 }
 

@@ -1,5 +1,5 @@
-//! Does away with almost empty cells, whose light, weak vertices would give way under a contact.
-//! Material moves to a neighbour where it can, so that the centre of mass stays.
+//! Removes almost empty cells, whose light, weak vertices would yield under a contact. Material
+//! moves to a neighbour where it can, so that the centre of mass stays.
 
 use glam::DVec3;
 
@@ -12,7 +12,7 @@ const SLIGHT_FILL: f64 = 0.1;
 const MAX_OVERHANG: f64 = 0.2;
 /// The least fill, as a share of the mean: a body that is thin all over has no weak spot.
 const FLOOR: f64 = 0.4;
-/// Volumes are summed from `f32`, and positions often come from it.
+/// The relative rounding error of a fill. Volumes are summed from `f32`, and positions often come from it.
 const ROUNDING: f64 = 2e-6;
 /// Dropping one piece can free another.
 const PASSES: usize = 3;
@@ -56,7 +56,7 @@ impl Pieces {
             }
             visited += 1;
         }
-        // A bridge stays, however slight.
+        // A piece that connects its neighbours stays, however slight.
         if piece.fill >= SLIGHT_FILL || !self.linked(index).all(|other| nearby.contains(&other)) {
             return None;
         }
@@ -85,10 +85,11 @@ impl Pieces {
         }
     }
 
-    /// All borrow at once, so that a symmetric body stays so. None lends over half of its surplus.
+    /// Moves fill from neighbours to pieces below `floor`, in one Jacobi pass so that a symmetric
+    /// body stays so. No piece gives over half of its surplus.
     fn borrow_up_to(&mut self, floor: f64, kept: &[usize]) {
         let surplus: Vec<_> = self.all.iter().map(|piece| piece.fill - floor).collect();
-        let mut loans = Vec::new();
+        let mut transfers = Vec::new();
         let mut asked = vec![0.0; surplus.len()];
         for &piece in kept.iter().filter(|&&piece| surplus[piece] < 0.0) {
             let lenders = self.linked(piece).filter(|&other| surplus[other] > 0.0);
@@ -96,10 +97,10 @@ impl Pieces {
             for lender in lenders {
                 let amount = -surplus[piece] * surplus[lender] / total;
                 asked[lender] += amount;
-                loans.push((lender, piece, amount));
+                transfers.push((lender, piece, amount));
             }
         }
-        for (lender, piece, amount) in loans {
+        for (lender, piece, amount) in transfers {
             let granted = amount * (0.5 * surplus[lender] / asked[lender]).min(1.0);
             self.all[lender].fill -= granted;
             self.all[piece].fill += granted;

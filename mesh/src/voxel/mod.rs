@@ -14,7 +14,7 @@ use crate::spatial::Bounds;
 use crate::{MeshError, SurfaceMesh, TetMesh};
 use grid::Grid;
 use pieces::Pieces;
-pub(crate) use topology::{Neighbours, Sets};
+pub(crate) use topology::{Neighbours, UnionFind};
 
 const MAX_RESOLUTION: u32 = 512;
 pub(crate) const MAX_VERTICES: usize = 1 << 24;
@@ -72,7 +72,7 @@ impl TetMesh {
     }
 }
 
-/// A simulation mesh, with the way from a collision tetrahedron to the cells that carry it.
+/// A simulation mesh, with a map from each collision tetrahedron to the cells that contain it.
 pub(crate) struct Voxels {
     pub(crate) simulation: SimulationMesh,
     pub(crate) grid: Grid,
@@ -112,10 +112,10 @@ impl Voxels {
         Ok(Self { simulation, grid, pieces, first_tet })
     }
 
-    /// The five tetrahedra that best carry `point`, among those joined to the place `anchor` of
-    /// the collision tetrahedron `tet`.
+    /// The five tetrahedra in which to embed `point`, from the cells that are connected to the
+    /// position `anchor` in the collision tetrahedron `tet`.
     pub(crate) fn cell_for(&self, tet: usize, anchor: DVec3, point: DVec3) -> &[[u32; 4]] {
-        let mut piece = self.pieces.carrier(tet, &self.grid, self.grid.local(anchor));
+        let mut piece = self.pieces.piece_at(tet, &self.grid, self.grid.local(anchor));
         let point = self.grid.local(point);
         let distance = |piece: usize| self.pieces.all[piece].cell.distance_squared(point);
         // Steps go through faces only, so they never cross a gap to another limb.
@@ -143,8 +143,8 @@ fn too_fine(grid: &Grid, effect: &str) -> MeshError {
     MeshError::InvalidSetting(format!("resolution {resolution} {effect}: choose a lower one"))
 }
 
-/// For the solid within a closed surface. Counts the cells that its volume fills, and those that
-/// its shadows along the axes add.
+/// Chooses a resolution for the solid within a closed surface. The cell count is estimated from its
+/// volume and its projected areas along the axes.
 pub(crate) fn automatic_resolution(surface: &SurfaceMesh) -> u32 {
     let bounds = Bounds::of_triangles(surface);
     let (mut shadows, mut volume) = (DVec3::ZERO, 0.0);
@@ -173,7 +173,7 @@ fn assemble(pieces: &Pieces, grid: &Grid) -> (TetMesh, Vec<f32>, Vec<u32>) {
     kept.iter().enumerate().for_each(|(index, &piece)| rank[piece] = index);
 
     // Every cell starts with eight vertices of its own, and shares four with each that it joins.
-    let mut sets = Sets::new(8 * kept.len());
+    let mut sets = UnionFind::new(8 * kept.len());
     for &low in &kept {
         for high in pieces.linked(low) {
             let is_next = |&axis: &usize| pieces.all[low].cell.next(axis) == pieces.all[high].cell;

@@ -6,11 +6,11 @@ use glam::{DVec3, IVec3};
 use super::clip::{Clipper, Fragment};
 use super::grid::{Cell, Grid};
 use super::too_fine;
-use super::topology::{Neighbours, Sets};
+use super::topology::{Neighbours, UnionFind};
 use crate::spatial::Bounds;
 use crate::{MeshError, TetMesh};
 
-/// Bounds the memory: each takes 20 bytes.
+/// Bounds the memory: each fragment takes 20 bytes.
 const MAX_FRAGMENTS: usize = 1 << 27;
 
 pub(super) struct Piece {
@@ -70,21 +70,21 @@ impl Pieces {
         let local: Vec<_> = mesh.points.iter().map(|&point| grid.local(point)).collect();
         let fragments = Fragments::new(mesh, &local, grid)?;
 
-        let mut sets = Sets::new(fragments.all.len());
+        let mut sets = UnionFind::new(fragments.all.len());
         let mut at_vertex = vec![None; local.len()];
         for (tet, vertices) in mesh.tets.iter().enumerate() {
             for (side, &vertex) in vertices.iter().enumerate() {
                 // A shared vertex joins too: it can follow only one piece.
-                if let Some(own) = fragments.find(tet, grid.cell(local[vertex as usize])) {
-                    sets.join(own, *at_vertex[vertex as usize].get_or_insert(own));
+                if let Some(fragment) = fragments.find(tet, grid.cell(local[vertex as usize])) {
+                    sets.join(fragment, *at_vertex[vertex as usize].get_or_insert(fragment));
                 }
                 let Some(other) = neighbours.across(tet, side) else { continue };
-                for own in fragments.of(tet) {
-                    let Fragment { cell, faces, .. } = fragments.all[own];
+                for fragment in fragments.of(tet) {
+                    let Fragment { cell, faces, .. } = fragments.all[fragment];
                     if faces >> side & 1 == 1
                         && let Some(theirs) = fragments.find(other, cell)
                     {
-                        sets.join(own, theirs);
+                        sets.join(fragment, theirs);
                     }
                 }
             }
@@ -120,8 +120,8 @@ impl Pieces {
         (0..self.all.len()).filter(|&piece| self.all[piece].host.is_none())
     }
 
-    /// The piece that carries a point of a tetrahedron, in grid coordinates.
-    pub(super) fn carrier(&self, tet: usize, grid: &Grid, point: DVec3) -> usize {
+    /// The piece that holds `point`, in grid coordinates, of the tetrahedron `tet`.
+    pub(super) fn piece_at(&self, tet: usize, grid: &Grid, point: DVec3) -> usize {
         let piece_of = |fragment: usize| {
             let mut piece = self.piece_of_fragment[fragment];
             while let Some(host) = self.all[piece as usize].host {

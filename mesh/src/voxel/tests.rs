@@ -36,7 +36,7 @@ pub(crate) fn turned(mut mesh: TetMesh, seed: u32) -> TetMesh {
 
 /// How many parts are joined by whole faces.
 pub(crate) fn parts(mesh: &TetMesh) -> u32 {
-    let (neighbours, mut sets) = (Neighbours::of(mesh), Sets::new(mesh.tets.len()));
+    let (neighbours, mut sets) = (Neighbours::of(mesh), UnionFind::new(mesh.tets.len()));
     for (tet, side) in (0..4 * mesh.tets.len()).map(|face| (face / 4, face % 4)) {
         sets.join(tet, neighbours.across(tet, side).unwrap_or(tet));
     }

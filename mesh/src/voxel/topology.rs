@@ -1,12 +1,12 @@
-//! What is joined to what.
+//! Connectivity: union-find, and the face adjacency of tetrahedra.
 
 use crate::tets::FACES;
 use crate::{SurfaceMesh, TetMesh};
 
 /// Disjoint sets of the numbers below a count. The least member stands for its set.
-pub(crate) struct Sets(Vec<u32>);
+pub(crate) struct UnionFind(Vec<u32>);
 
-impl Sets {
+impl UnionFind {
     pub(crate) fn new(count: usize) -> Self {
         Self((0..count as u32).collect())
     }
@@ -63,7 +63,7 @@ impl Neighbours {
         Self(across)
     }
 
-    /// `None` on the boundary.
+    /// The tetrahedron across a face, or `None` on the boundary.
     pub(crate) fn across(&self, tet: usize, side: usize) -> Option<usize> {
         Some(self.0[tet][side]).filter(|&other| other != Self::NONE).map(|other| other as usize)
     }

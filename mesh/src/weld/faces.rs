@@ -21,9 +21,9 @@ pub(super) fn mend(
             report.degenerate_triangles += 1;
         } else if !seen.insert(sorted) {
             report.duplicate_triangles += 1;
-        } else if let Some(turned) = as_flat(points, triangle) {
+        } else if let Some(rotated) = as_flat(points, triangle) {
             report.degenerate_triangles += 1;
-            flat.push(turned);
+            flat.push(rotated);
         } else {
             kept.push(triangle);
         }

@@ -126,14 +126,14 @@ fn near_leaders(points: &[DVec3], tolerance: f64) -> Vec<u32> {
     let width = (2.0 * tolerance).max(1e-15 * bounds.size());
     let mut cells = FxHashMap::<[i64; 3], Vec<u32>>::default();
     let leader = |(&point, index): (&DVec3, u32)| {
-        let place = (point - bounds.min) / width;
-        let low = (place - 0.5).floor().as_i64vec3();
+        let scaled = (point - bounds.min) / width;
+        let low = (scaled - 0.5).floor().as_i64vec3();
         let near = (0..8)
             .filter_map(|i| cells.get(&[low.x + (i & 1), low.y + (i >> 1 & 1), low.z + (i >> 2)]))
             .flatten()
             .filter(|&&other| points[other as usize].distance(point) <= tolerance);
         near.min().copied().unwrap_or_else(|| {
-            cells.entry(place.floor().as_i64vec3().into()).or_default().push(index);
+            cells.entry(scaled.floor().as_i64vec3().into()).or_default().push(index);
             index
         })
     };

@@ -32,10 +32,10 @@ fn sag(solid: &CookedSolid) -> f64 {
         tet.iter().for_each(|&vertex| residual[vertex].y -= WEIGHT * volume / 4.0);
         elements.push((tet, edges(&mesh.points, tet).inverse(), volume));
     }
-    let stiffness_times = |moves: &[DVec3]| {
-        let mut forces = vec![DVec3::ZERO; moves.len()];
+    let stiffness_times = |offsets: &[DVec3]| {
+        let mut forces = vec![DVec3::ZERO; offsets.len()];
         for &(tet, inverse, volume) in &elements {
-            let gradient = edges(moves, tet) * inverse;
+            let gradient = edges(offsets, tet) * inverse;
             let pressure = lambda * gradient.diagonal().element_sum();
             let stress = (gradient + gradient.transpose()) * mu + DMat3::IDENTITY * pressure;
             let on_corners = stress * inverse.transpose() * volume;
@@ -45,7 +45,7 @@ fn sag(solid: &CookedSolid) -> f64 {
             }
         }
         for contact in &bottom {
-            let force = spring * contact.position(moves).y;
+            let force = spring * contact.position(offsets).y;
             for (vertex, weight) in contact.vertices.into_iter().zip(contact.weights) {
                 forces[vertex as usize].y += force * f64::from(weight);
             }
@@ -55,17 +55,17 @@ fn sag(solid: &CookedSolid) -> f64 {
 
     // Conjugate gradients.
     let dot = |a: &[DVec3], b: &[DVec3]| a.iter().zip(b).map(|(a, b)| a.dot(*b)).sum::<f64>();
-    let (mut moves, mut direction) = (vec![DVec3::ZERO; residual.len()], residual.clone());
+    let (mut offsets, mut direction) = (vec![DVec3::ZERO; residual.len()], residual.clone());
     let mut error = dot(&residual, &residual);
     let enough = 1e-4 * error;
     for _ in 0..2_000 {
         let response = stiffness_times(&direction);
         let step = error / dot(&direction, &response);
-        moves.iter_mut().zip(&direction).for_each(|(moved, along)| *moved += step * along);
+        offsets.iter_mut().zip(&direction).for_each(|(moved, along)| *moved += step * along);
         residual.iter_mut().zip(&response).for_each(|(left, taken)| *left -= step * taken);
         let before = std::mem::replace(&mut error, dot(&residual, &residual));
         if error < enough {
-            return -top.iter().map(|one| one.position(&moves).y).sum::<f64>() / top.len() as f64;
+            return -top.iter().map(|one| one.position(&offsets).y).sum::<f64>() / top.len() as f64;
         }
         direction.iter_mut().zip(&residual).for_each(|(d, left)| *d = left + error / before * *d);
     }

@@ -9,7 +9,7 @@ use glam::DVec3;
 use super::*;
 use crate::spatial::Bounds;
 use crate::test_shapes::{cuboid, inside_out, joined, mapped, sphere};
-use crate::voxel::Sets;
+use crate::voxel::UnionFind;
 use crate::voxel::tests::{blocks, centre_of_mass, parts};
 
 /// What every cooked solid promises.
@@ -35,13 +35,13 @@ fn assert_sound(solid: &CookedSolid, model: &Model) {
     assert!(parts(&simulation.mesh) <= parts(collision));
 
     // No render triangle is stretched between parts that can fall apart.
-    let mut sets = Sets::new(simulation.mesh.points.len());
+    let mut sets = UnionFind::new(simulation.mesh.points.len());
     for tet in &simulation.mesh.tets {
         tet.iter().for_each(|&vertex| sets.join(tet[0] as usize, vertex as usize));
     }
     for triangle in &render.triangles {
-        let carriers = triangle.map(|vertex| solid.render_embeddings[vertex as usize].vertices[0]);
-        let [a, b, c] = carriers.map(|carrier| sets.find(carrier as usize));
+        let corners = triangle.map(|vertex| solid.render_embeddings[vertex as usize].vertices[0]);
+        let [a, b, c] = corners.map(|corner| sets.find(corner as usize));
         assert!(a == b && b == c, "{triangle:?}");
     }
 }
@@ -87,7 +87,7 @@ fn overlapping_parts_with_a_hole_go_through_every_stage_and_give_their_union() {
 }
 
 #[test]
-fn a_crumb_near_a_body_is_tied_on_and_other_parts_stay_free() {
+fn a_small_part_near_a_body_is_bridged_and_other_parts_stay_free() {
     let cube = |half: f64, x: f64| mapped(&cuboid(DVec3::splat(half)), |at| at + x * DVec3::X);
     for (other, count) in [(cube(0.1, 1.15), 1), (cube(0.1, 1.5), 2), (cube(0.5, 1.55), 2)] {
         let (solid, _) = cook(joined(&[cube(1.0, 0.0), other]), &CookSettings::default());
@@ -96,11 +96,11 @@ fn a_crumb_near_a_body_is_tied_on_and_other_parts_stay_free() {
 }
 
 #[test]
-fn parts_that_one_render_triangle_spans_are_tied_at_their_nearest() {
+fn parts_that_one_render_triangle_spans_are_bridged_at_their_nearest() {
     let collision = blocks([[0, 0, 0], [3, 0, 0], [6, 0, 0]]);
     let points = vec![DVec3::X, 3.0 * DVec3::X, DVec3::new(0.0, 1.0, 1.0)];
-    let ties = ties::find(&collision, &SurfaceMesh { points, triangles: vec![[0, 1, 2]] });
-    let ends = ties.as_flattened().iter().map(|&vertex| collision.points[vertex as usize]);
+    let bridges = bridges::find(&collision, &SurfaceMesh { points, triangles: vec![[0, 1, 2]] });
+    let ends = bridges.as_flattened().iter().map(|&vertex| collision.points[vertex as usize]);
     assert_eq!(ends.collect::<Vec<_>>(), [DVec3::X, 3.0 * DVec3::X]);
 }
 

@@ -63,9 +63,9 @@ fn arms(collision: &TetMesh, radius: f64) -> Vec<Option<u32>> {
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for tet in &collision.tets {
-            let least = tet.iter().filter_map(|&vertex| arms[vertex as usize]).min();
+            let lowest = tet.iter().filter_map(|&vertex| arms[vertex as usize]).min();
             for &vertex in tet.iter().filter(|vertex| is_far(vertex)) {
-                changed |= std::mem::replace(&mut arms[vertex as usize], least) != least;
+                changed |= std::mem::replace(&mut arms[vertex as usize], lowest) != lowest;
             }
         }
     }
@@ -78,7 +78,7 @@ fn the_arms_of_the_octopus_share_no_vertex_away_from_its_body() {
     for file in ["octopus_5KFaces.ply", "octopus_2KFaces.1.node"] {
         let model = Model::load(folder.join(file)).unwrap();
         // The curled arms end too near the body to count among large cells.
-        for (resolution, least_arms) in [(None, 8), (Some(16), 4), (Some(8), 4)] {
+        for (resolution, min_arms) in [(None, 8), (Some(16), 4), (Some(8), 4)] {
             let settings = CookSettings::default().with_resolution(resolution);
             let solid = CookedSolid::cook(&model, &settings).unwrap();
             assert_eq!(parts(&solid.simulation.mesh), 1);
@@ -92,15 +92,15 @@ fn the_arms_of_the_octopus_share_no_vertex_away_from_its_body() {
             let mut arm_of_vertex = HashMap::new();
             for (vertex, point) in collision.points.iter().enumerate() {
                 if point.distance(centre) > body + cell {
-                    for carrier in solid.collision_embeddings[vertex].vertices {
-                        let first = *arm_of_vertex.entry(carrier).or_insert(arms[vertex]);
+                    for corner in solid.collision_embeddings[vertex].vertices {
+                        let first = *arm_of_vertex.entry(corner).or_insert(arms[vertex]);
                         assert_eq!(first, arms[vertex], "{file}, {resolution:?}: at {point}");
                     }
                 }
             }
             let count = arm_of_vertex.into_values().collect::<HashSet<_>>().len();
             println!("{file}, {resolution:?}: {count} arms");
-            assert!(count >= least_arms, "{count}");
+            assert!(count >= min_arms, "{count}");
         }
     }
 }

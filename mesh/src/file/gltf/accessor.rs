@@ -2,7 +2,7 @@
 
 use super::buffers::Buffers;
 use super::document::{Accessor, Document, Sparse, item};
-use crate::file::fault::{Fault, Result, quoted};
+use crate::file::error::{ParseError, Result, quoted};
 use crate::file::limit::{ELEMENTS, VERTICES};
 use crate::file::scalar::{ByteOrder, Scalar};
 
@@ -16,15 +16,15 @@ pub(super) struct Accessors<'a> {
 
 impl<'a> Accessors<'a> {
     pub fn new(document: &'a Document, buffers: Buffers<'a>, file_bytes: usize) -> Self {
-        Self { document, buffers, file_bytes, elements_left: VERTICES.most + 3 * ELEMENTS.most }
+        Self { document, buffers, file_bytes, elements_left: VERTICES.max + 3 * ELEMENTS.max }
     }
 
     pub fn positions(&mut self, index: usize) -> Result<Vec<[f64; 3]>> {
-        self.read(index, "VEC3", VERTICES.most)
+        self.read(index, "VEC3", VERTICES.max)
     }
 
     pub fn indices(&mut self, index: usize) -> Result<Vec<f64>> {
-        self.read::<1>(index, "SCALAR", 3 * ELEMENTS.most).map(Vec::into_flattened)
+        self.read::<1>(index, "SCALAR", 3 * ELEMENTS.max).map(Vec::into_flattened)
     }
 
     fn read<const N: usize>(
@@ -40,14 +40,14 @@ impl<'a> Accessors<'a> {
             }
             count if count > limit => Err(format!("{count} is over the limit of {limit}").into()),
             count if count > self.elements_left => {
-                Err(Fault::new("the meshes together are over the limits"))
+                Err(ParseError::new("the meshes together are over the limits"))
             }
             count => {
                 self.elements_left -= count;
                 self.values(accessor)
             }
         };
-        values.map_err(|fault| fault.within(format_args!("accessor {index}")))
+        values.map_err(|error| error.within(format_args!("accessor {index}")))
     }
 
     fn values<const N: usize>(&self, accessor: &Accessor) -> Result<Vec<[f64; N]>> {
@@ -55,7 +55,7 @@ impl<'a> Accessors<'a> {
         let (scalar, one) = component(accessor.component_type)?;
         let mut values = match buffer_view {
             Some(view) => self.array(view, byte_offset, scalar, count)?,
-            // No data vouches for this count, so the size of the file has to.
+            // No data backs this count, so the file's length bounds it instead.
             None if sparse.is_some() && count <= self.file_bytes => vec![[0.0; N]; count],
             None => return Err(format!("its {count} elements have no buffer view").into()),
         };
@@ -64,11 +64,11 @@ impl<'a> Accessors<'a> {
                 return Err(format!("{count} of its {} elements are sparse", values.len()).into());
             }
             let (of, _) = component(indices.component_type)?;
-            let places = self.array(indices.buffer_view, indices.byte_offset, of, *count)?;
+            let targets = self.array(indices.buffer_view, indices.byte_offset, of, *count)?;
             let changes = self.array(changes.buffer_view, changes.byte_offset, scalar, *count)?;
-            for ([place], change) in places.into_iter().zip(changes) {
-                let value = values.get_mut(place as usize).filter(|_| place >= 0.0);
-                *value.ok_or_else(|| format!("sparse index {place} is out of range"))? = change;
+            for ([target], change) in targets.into_iter().zip(changes) {
+                let value = values.get_mut(target as usize).filter(|_| target >= 0.0);
+                *value.ok_or_else(|| format!("sparse index {target} is out of range"))? = change;
             }
         }
         if accessor.normalized && scalar != Scalar::F32 {
@@ -121,6 +121,6 @@ fn component(code: u32) -> Result<(Scalar, f64)> {
         5123 => (Scalar::U16, u16::MAX.into()),
         5125 => (Scalar::U32, u32::MAX.into()),
         5126 => (Scalar::F32, 1.0),
-        _ => return Err(Fault::new(format!("{code} is not a component type"))),
+        _ => return Err(ParseError::new(format!("{code} is not a component type"))),
     })
 }

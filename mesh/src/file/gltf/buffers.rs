@@ -10,7 +10,7 @@ use percent_encoding::percent_decode_str;
 
 use super::document::{Buffer, item};
 use crate::file::cursor::Cursor;
-use crate::file::fault::{Fault, Result, Unplaced, quoted};
+use crate::file::error::{ParseError, Result, Unlocated, quoted};
 use crate::file::scalar::{ByteOrder, Scalar};
 use crate::file::source::{MAX_FILE_BYTES, load};
 
@@ -39,7 +39,7 @@ pub(super) fn split_container(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
         file.take(4, "the type of a chunk")?;
         file.take(length, "the rest of a chunk").map(Some)
     };
-    let json = chunk(b"JSON")?.ok_or_else(|| Fault::new("the first chunk is not JSON"))?;
+    let json = chunk(b"JSON")?.ok_or_else(|| ParseError::new("the first chunk is not JSON"))?;
     Ok((json, chunk(b"BIN\0")?))
 }
 
@@ -71,12 +71,12 @@ impl<'a> Buffers<'a> {
         let bytes = bytes.map_err(|cause| format!("buffer {index}: {cause}"))?;
         self.total_bytes.update(|total| total + bytes.len() as u64);
         if self.total_bytes.get() > MAX_FILE_BYTES {
-            return Err(Fault::new("the buffers together are over the limit of 2 GiB"));
+            return Err(ParseError::new("the buffers together are over the limit of 2 GiB"));
         }
         Ok(slot.get_or_init(|| bytes))
     }
 
-    fn fetch(&self, uri: &str) -> Unplaced<Vec<u8>> {
+    fn fetch(&self, uri: &str) -> Unlocated<Vec<u8>> {
         if let Some(data) = uri.strip_prefix("data:") {
             let (_, text) = data.split_once(";base64,").ok_or("its data URI is not base64")?;
             let bytes = STANDARD_NO_PAD.decode(text.trim_end_matches('='));

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::file::fault::{Fault, Result, quoted};
+use crate::file::error::{ParseError, Result, quoted};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -132,7 +132,7 @@ impl Document {
         let accepted = |name: &&String| ACCEPTED_EXTENSIONS.iter().any(|a| name.starts_with(a));
         match extensions_required.iter().find(|name| !accepted(name)) {
             None => from_json(json),
-            Some(name) => Err(Fault::new(format!(
+            Some(name) => Err(ParseError::new(format!(
                 "the file requires the extension {}, which is not read; \
                  export it without compression or instancing",
                 quoted(name)
@@ -145,7 +145,7 @@ fn from_json<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T> {
     serde_json::from_str(json).map_err(|error| {
         let (line, column) = (error.line(), error.column());
         let cause = error.to_string().replace(&format!(" at line {line} column {column}"), "");
-        Fault { line: Some(line), cause: format!("column {column} of the JSON: {cause}") }
+        ParseError { line: Some(line), cause: format!("column {column} of the JSON: {cause}") }
     })
 }
 

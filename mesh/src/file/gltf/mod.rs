@@ -14,7 +14,7 @@ use self::accessor::Accessors;
 use self::buffers::{Buffers, split_container};
 use self::document::{Document, Node, Primitive, item};
 use super::Model;
-use super::fault::Result;
+use super::error::Result;
 use super::geometry::{Checked, Geometry, vertex};
 use super::limit::{ELEMENTS, VERTICES};
 use super::scalar::natural;
@@ -43,7 +43,7 @@ pub(super) fn read(bytes: &[u8], folder: Option<&Path>) -> Result<Model> {
         VERTICES.check(vertices)?;
     }
     for (index, transform) in instances {
-        place(&mut scene, &meshes[&index], transform)
+        add_instance(&mut scene, &meshes[&index], transform)
             .map_err(|cause| format!("mesh {index}: {cause}"))?;
     }
     scene.finish()
@@ -95,7 +95,7 @@ fn read_mesh(accessors: &mut Accessors, index: usize) -> Result<Geometry> {
     let primitives = &item(&accessors.document.meshes, index, "mesh")?.primitives;
     for (part, primitive) in primitives.iter().enumerate() {
         add_primitive(&mut mesh, accessors, primitive)
-            .map_err(|fault| fault.within(format_args!("mesh {index}, primitive {part}")))?;
+            .map_err(|error| error.within(format_args!("mesh {index}, primitive {part}")))?;
     }
     Ok(mesh)
 }
@@ -133,7 +133,7 @@ fn add_primitive(
     }?)
 }
 
-fn place(scene: &mut Geometry, mesh: &Geometry, transform: DAffine3) -> Checked {
+fn add_instance(scene: &mut Geometry, mesh: &Geometry, transform: DAffine3) -> Checked {
     let first = scene.points.len() as u32;
     mesh.points.iter().try_for_each(|&point| scene.add_point(transform.transform_point3(point)))?;
     // A mirror turns the winding round, and glTF asks for it to be turned back.

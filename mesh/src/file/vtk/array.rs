@@ -9,13 +9,13 @@ use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
 use roxmltree::Node;
 
 use crate::file::cursor::Cursor;
-use crate::file::fault::{Fault, Result, Unplaced, quoted};
+use crate::file::error::{ParseError, Result, Unlocated, quoted};
 use crate::file::geometry::Checked;
 use crate::file::scalar::{ByteOrder, Scalar, natural};
 use crate::file::source::MAX_FILE_BYTES;
 
-pub(super) fn fault_at(node: Node, cause: impl Display) -> Fault {
-    cursor_over(node).fault(cause)
+pub(super) fn error_at(node: Node, cause: impl Display) -> ParseError {
+    cursor_over(node).error(cause)
 }
 
 fn cursor_over<'input>(node: Node<'_, 'input>) -> Cursor<'input> {
@@ -25,7 +25,7 @@ fn cursor_over<'input>(node: Node<'_, 'input>) -> Cursor<'input> {
 pub(super) fn count_attribute(node: Node, name: &str, limit: usize) -> Result<usize> {
     let text = node.attribute(name).unwrap_or_default();
     text.trim().parse().ok().filter(|&count| count <= limit).ok_or_else(|| {
-        fault_at(node, format_args!("expected {name} from 0 to {limit}, found {}", quoted(text)))
+        error_at(node, format_args!("expected {name} from 0 to {limit}, found {}", quoted(text)))
     })
 }
 
@@ -76,17 +76,17 @@ impl<'a> Arrays<'a> {
                 let offset = count_attribute(array, "offset", self.appended.len())?;
                 Stream::new(&self.appended[offset..], self.appended_is_base64)
             }
-            other => return Err(fault_at(array, format!("{} is not a format", quoted(other)))),
+            other => return Err(error_at(array, format!("{} is not a format", quoted(other)))),
         };
         let read = self.unpack(stream, count.saturating_mul(scalar.size())).and_then(|bytes| {
             let values = bytes.chunks(scalar.size()).map(|bytes| scalar.decode(bytes, self.order));
             values.enumerate().try_for_each(|(index, value)| each(index, value))
         });
-        read.map_err(|cause| fault_at(array, cause))
+        read.map_err(|cause| error_at(array, cause))
     }
 
     /// Exactly `length` bytes. Memory grows only as data arrives.
-    fn unpack<'s>(&self, mut stream: Stream<'s>, length: usize) -> Unplaced<Cow<'s, [u8]>> {
+    fn unpack<'s>(&self, mut stream: Stream<'s>, length: usize) -> Unlocated<Cow<'s, [u8]>> {
         if length as u64 > MAX_FILE_BYTES {
             return Err("the array is over the limit of 2 GiB".into());
         }
@@ -102,7 +102,8 @@ impl<'a> Arrays<'a> {
             Some("vtkZLibDataCompressor") => {
                 let [blocks, _block_size, _last_size] =
                     [next_length()?, next_length()?, next_length()?];
-                let packed: Vec<_> = (0..blocks).map(|_| next_length()).collect::<Unplaced<_>>()?;
+                let packed: Vec<_> =
+                    (0..blocks).map(|_| next_length()).collect::<Unlocated<_>>()?;
                 let mut bytes = Vec::new();
                 for size in packed {
                     let block = decompress_to_vec_zlib_with_limit(
@@ -124,7 +125,7 @@ impl<'a> Arrays<'a> {
 
 fn scalar(node: Node, name: &str) -> Result<Scalar> {
     let unknown =
-        || fault_at(node, format!("expected a type such as Int32, found {}", quoted(name)));
+        || error_at(node, format!("expected a type such as Int32, found {}", quoted(name)));
     Scalar::named(name.as_bytes()).ok_or_else(unknown)
 }
 
@@ -138,9 +139,9 @@ fn read_text(
     for index in 0..count {
         if !words.next_row() {
             let cause = format!("the array holds {index} numbers, where {count} are needed");
-            return Err(fault_at(array, cause));
+            return Err(error_at(array, cause));
         }
-        each(index, words.number("a number")?).map_err(|cause| words.fault(cause))?;
+        each(index, words.number("a number")?).map_err(|cause| words.error(cause))?;
     }
     words.expect_end(&format!("the end of an array of {count} numbers"))
 }
@@ -158,7 +159,7 @@ impl<'a> Stream<'a> {
         Self { rest, is_base64, decoded: Vec::new() }
     }
 
-    fn take(&mut self, length: usize) -> Unplaced<Cow<'a, [u8]>> {
+    fn take(&mut self, length: usize) -> Unlocated<Cow<'a, [u8]>> {
         const CUT_SHORT: &str = "the data of the array is cut short";
         if !self.is_base64 {
             return Ok(self.rest.split_off(..length).ok_or(CUT_SHORT)?.into());

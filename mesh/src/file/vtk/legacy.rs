@@ -3,7 +3,7 @@
 use super::{Cells, LINE, POLYGON, STRIP};
 use crate::file::Model;
 use crate::file::cursor::{Cursor, is};
-use crate::file::fault::Result;
+use crate::file::error::Result;
 use crate::file::geometry::{Geometry, vertex};
 use crate::file::limit::{ELEMENTS, VERTICES};
 use crate::file::scalar::{ByteOrder, Scalar};
@@ -20,7 +20,7 @@ pub(in crate::file) fn read(bytes: &[u8]) -> Result<Model> {
                 let scalar = file.scalar()?;
                 file.begin_data();
                 for _ in 0..count {
-                    geometry.add_point(file.point(scalar)?).map_err(|cause| file.fault(cause))?;
+                    geometry.add_point(file.point(scalar)?).map_err(|cause| file.error(cause))?;
                 }
             }
             b"CELLS" => untyped = Some(read_cells(&mut file, geometry.points.len())?),
@@ -37,7 +37,7 @@ pub(in crate::file) fn read(bytes: &[u8]) -> Result<Model> {
         skip_metadata(&mut file);
     }
     if untyped.is_some() {
-        return Err(file.fault("the CELLS have no CELL_TYPES after them"));
+        return Err(file.error("the CELLS have no CELL_TYPES after them"));
     }
     geometry.finish()
 }
@@ -71,7 +71,7 @@ fn read_cells(file: &mut Cursor, points: usize) -> Result<Cells> {
     let read_nodes = |file: &mut Cursor, scalar, count, nodes: &mut Vec<u32>| -> Result<()> {
         for _ in 0..count {
             let number = file.index(scalar, "a vertex number")?;
-            nodes.push(vertex(number, 0, points).map_err(|cause| file.fault(cause))?);
+            nodes.push(vertex(number, 0, points).map_err(|cause| file.error(cause))?);
         }
         Ok(())
     };
@@ -80,11 +80,11 @@ fn read_cells(file: &mut Cursor, points: usize) -> Result<Cells> {
         file.begin_data();
         file.skip(scalar, count.min(1), "the first offset")?;
         for _ in 1..count {
-            cells.add_end(file.index(scalar, "an offset")?).map_err(|cause| file.fault(cause))?;
+            cells.add_end(file.index(scalar, "an offset")?).map_err(|cause| file.error(cause))?;
         }
         if cells.node_count() != size {
             let last = cells.node_count();
-            return Err(file.fault(format_args!("the last offset is {last}, not the size {size}")));
+            return Err(file.error(format_args!("the last offset is {last}, not the size {size}")));
         }
         skip_metadata(file);
         file.expect("CONNECTIVITY")?;
@@ -105,12 +105,12 @@ fn read_cells(file: &mut Cursor, points: usize) -> Result<Cells> {
 fn read_types(file: &mut Cursor, cells: &Cells, geometry: &mut Geometry) -> Result<()> {
     let (count, known) = (file.count("the number of cell types")?, cells.ends.len());
     if count != known {
-        return Err(file.fault(format_args!("there are {count} types for {known} cells")));
+        return Err(file.error(format_args!("there are {count} types for {known} cells")));
     }
     file.begin_data();
     (0..count).try_for_each(|index| {
         let code = file.index(Scalar::I32, "a cell type")?;
-        cells.add_to(geometry, index, code).map_err(|cause| file.fault(cause))
+        cells.add_to(geometry, index, code).map_err(|cause| file.error(cause))
     })
 }
 
@@ -118,7 +118,7 @@ fn read_cells_of(code: usize, file: &mut Cursor, geometry: &mut Geometry) -> Res
     let section = *file;
     let cells = read_cells(file, geometry.points.len())?;
     let added = (0..cells.ends.len()).try_for_each(|index| cells.add_to(geometry, index, code));
-    added.map_err(|cause| section.fault(cause))
+    added.map_err(|cause| section.error(cause))
 }
 
 /// Passes arrays that belong to the whole data set, such as its time.

@@ -7,9 +7,9 @@ use memchr::{memchr, memmem};
 use roxmltree::{Document, Node};
 
 use super::Cells;
-use super::array::{Arrays, count_attribute, fault_at};
+use super::array::{Arrays, count_attribute, error_at};
 use crate::file::Model;
-use crate::file::fault::{Fault, Result, quoted};
+use crate::file::error::{ParseError, Result, quoted};
 use crate::file::geometry::{Geometry, vertex};
 use crate::file::limit::{ELEMENTS, VERTICES};
 use crate::file::scalar::natural;
@@ -23,11 +23,11 @@ pub(in crate::file) fn read(bytes: &[u8]) -> Result<Model> {
             }
             _ => error.pos().row as usize,
         };
-        Fault { line: Some(line), cause: format!("malformed XML: {error}") }
+        ParseError { line: Some(line), cause: format!("malformed XML: {error}") }
     })?;
     let root = document.root_element();
     if let Some(kind) = root.attribute("type").filter(|&kind| kind != "UnstructuredGrid") {
-        return Err(fault_at(
+        return Err(error_at(
             root,
             format!("expected an UnstructuredGrid, found {}", quoted(kind)),
         ));
@@ -54,13 +54,13 @@ fn split_appended(bytes: &[u8]) -> (Cow<'_, str>, &[u8]) {
 
 fn child<'a, 'input>(parent: Node<'a, 'input>, name: &str) -> Result<Node<'a, 'input>> {
     let found = parent.children().find(|node| node.has_tag_name(name));
-    found.ok_or_else(|| fault_at(parent, format!("this element has no <{name}>")))
+    found.ok_or_else(|| error_at(parent, format!("this element has no <{name}>")))
 }
 
 fn read_piece(piece: Node, arrays: &Arrays, geometry: &mut Geometry) -> Result<()> {
     let first = geometry.points.len();
-    let points = count_attribute(piece, "NumberOfPoints", VERTICES.most)?;
-    let count = count_attribute(piece, "NumberOfCells", ELEMENTS.most)?;
+    let points = count_attribute(piece, "NumberOfPoints", VERTICES.max)?;
+    let count = count_attribute(piece, "NumberOfCells", ELEMENTS.max)?;
     if points > 0 {
         let mut point = DVec3::ZERO;
         arrays.read(child(child(piece, "Points")?, "DataArray")?, 3 * points, |index, value| {
@@ -74,7 +74,7 @@ fn read_piece(piece: Node, arrays: &Arrays, geometry: &mut Geometry) -> Result<(
     let parent = child(piece, "Cells")?;
     let named = |name: &str| {
         let found = parent.children().find(|node| node.attribute("Name") == Some(name));
-        found.ok_or_else(|| fault_at(parent, format!("the cells have no array named {name}")))
+        found.ok_or_else(|| error_at(parent, format!("the cells have no array named {name}")))
     };
     let mut cells = Cells::default();
     arrays.read(named("offsets")?, count, |_, end| cells.add_end(natural(end, "an offset")?))?;

@@ -1,4 +1,4 @@
-//! Edge collapses in rounds, cheapest first, with edge flips that mend needles.
+//! Edge collapses in rounds, cheapest first, with edge flips that remove needles (thin triangles).
 //!
 //! Lengths are shares of the model's size.
 
@@ -7,32 +7,32 @@ mod needles;
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 
-use super::gauge::Gauge;
+use super::hausdorff::HausdorffBound;
 use super::quadric::Quadric;
 use super::shape::{NEEDLE, worst_quality, would_fold};
 use crate::SurfaceMesh;
 use crate::spatial::{Edit, Editor, Facet, area_normal, sides};
 
-/// An edit that moves the surface by less leaves it where it is, and so cannot make it cross itself.
+/// An edit that moves the surface by less than this cannot make it cross itself.
 const FLAT: f64 = 1e-7;
 /// The weight of an edge's length in its cost, so that flat regions thin out evenly.
 const LENGTH_COST: f64 = 1e-6;
-/// While errors are smaller, their order hardly matters.
+/// Below this error, the order of collapses hardly matters.
 const NEGLIGIBLE: f64 = 1e-3;
 /// The share of the volume that all edits together may gain or lose.
 const VOLUME_SLACK: f64 = 0.003;
 /// An edge with more triangles at its ends waits for its neighbours, which bounds an edit's work.
-const MOST_TRIANGLES: usize = 48;
+const MAX_TRIANGLES: usize = 48;
 
 pub(super) struct Simplifier {
     editor: Editor,
-    gauge: Option<Gauge>,
+    hausdorff: Option<HausdorffBound>,
     tolerance: f64,
     longest_edge: f64,
     /// The least quality of a new triangle, unless it replaces a worse one.
     needle: f64,
     quadrics: Vec<Quadric>,
-    /// Vertices on a border or where the mesh is not manifold. They stay.
+    /// Whether each vertex is on a border or non-manifold. Such vertices do not move.
     is_fixed: Vec<bool>,
     is_closed: bool,
     /// The sum of the quadrics' weights.
@@ -51,7 +51,7 @@ pub(super) struct Simplifier {
 
 impl Simplifier {
     pub(super) fn new(mesh: SurfaceMesh, tolerance: Option<f64>, longest_edge: f64) -> Self {
-        let gauge = tolerance.map(|tolerance| Gauge::new(&mesh, tolerance));
+        let hausdorff = tolerance.map(|tolerance| HausdorffBound::new(&mesh, tolerance));
         let vertices = mesh.points.len();
         let editor = Editor::new(mesh);
         let (mut quadrics, mut volume) = (vec![Quadric::ZERO; vertices], 0.0);
@@ -69,7 +69,7 @@ impl Simplifier {
             is_closed: !is_fixed.contains(&true),
             is_fixed,
             editor,
-            gauge,
+            hausdorff,
             tolerance: tolerance.unwrap_or(f64::INFINITY),
             longest_edge,
             needle: NEEDLE,
@@ -105,15 +105,15 @@ impl Simplifier {
             if edges.is_empty() {
                 break;
             }
-            // The dearer edges wait for a later round, in which cheaper ones may have appeared.
+            // The costlier edges wait for a later round, in which cheaper ones may have appeared.
             let order =
                 |a: &(f64, [u32; 2]), b: &(f64, [u32; 2])| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
             let last = (edges.len() / 2).max(edges.len().min(8) - 1);
-            let dearest = edges.select_nth_unstable_by(last, order).1.0;
-            if dearest > NEGLIGIBLE * NEGLIGIBLE * self.area / self.editor.count() as f64 {
+            let max_cost = edges.select_nth_unstable_by(last, order).1.0;
+            if max_cost > NEGLIGIBLE * NEGLIGIBLE * self.area / self.editor.count() as f64 {
                 edges[..last].sort_unstable_by(order);
             } else {
-                // Neighbours in turn are kinder to the cache.
+                // Vertex order has better cache locality.
                 edges[..=last].sort_unstable_by_key(|edge| edge.1);
             }
             is_merged.fill(false);
@@ -121,7 +121,7 @@ impl Simplifier {
                 if self.editor.count() <= target || is_merged[a as usize] || is_merged[b as usize] {
                     continue;
                 }
-                if self.collapse(a, b, dearest) {
+                if self.collapse(a, b, max_cost) {
                     (is_merged[a as usize], is_merged[b as usize]) = (true, true);
                 } else {
                     self.refused.insert(edge, self.round);
@@ -154,8 +154,8 @@ impl Simplifier {
         priced.collect()
     }
 
-    /// Tries the best place for the merged vertex, then either end if that costs at most `dearest`.
-    fn collapse(&mut self, a: u32, b: u32, dearest: f64) -> bool {
+    /// Tries the optimal position for the merged vertex, then either end if it costs at most `max_cost`.
+    fn collapse(&mut self, a: u32, b: u32, max_cost: f64) -> bool {
         let [kept, gone] = if self.is_fixed[b as usize] { [b, a] } else { [a, b] };
         if !self.stays_manifold(kept, gone) {
             return false;
@@ -163,36 +163,38 @@ impl Simplifier {
         let quadric = self.quadrics[a as usize] + self.quadrics[b as usize];
         let ends = [kept, gone].map(|vertex| self.editor.point(vertex));
         self.editor.plan_merge(kept, gone, ends[0], &mut self.edit);
-        self.note_old();
-        let places = if self.is_fixed[kept as usize] {
+        self.cache_old();
+        let positions = if self.is_fixed[kept as usize] {
             [Some(ends[0]), None, None]
         } else {
             let best = quadric.minimum(ends[0].midpoint(ends[1]), Some(self.same_volume()));
-            let [first, second] = ends.map(|end| (quadric.error(end) <= dearest).then_some(end));
+            let [first, second] = ends.map(|end| (quadric.error(end) <= max_cost).then_some(end));
             [Some(best), first, second]
         };
-        let least_quality = self.needle.min(worst_quality(&self.old));
-        let is_done =
-            places.into_iter().flatten().any(|place| self.merge(kept, gone, place, least_quality));
+        let min_quality = self.needle.min(worst_quality(&self.old));
+        let is_done = positions
+            .into_iter()
+            .flatten()
+            .any(|position| self.merge(kept, gone, position, min_quality));
         if is_done {
             self.quadrics[kept as usize] = quadric;
         }
         is_done
     }
 
-    /// The plane of the places where one vertex amid the old triangles keeps their volume
-    /// (Lindstrom and Turk 1998).
+    /// The plane of positions at which the merged vertex preserves the volume (Lindstrom and Turk,
+    /// "Fast and memory efficient polygonal simplification", 1998).
     fn same_volume(&self) -> (DVec3, f64) {
         let normal = self.old.iter().map(|facet| area_normal(facet.corners)).sum();
         (normal, 6.0 * self.old.iter().map(|facet| cone(facet.corners)).sum::<f64>())
     }
 
-    /// Merges `gone` into `kept` at `place`, if that breaks no rule. `self.old` are their triangles.
-    fn merge(&mut self, kept: u32, gone: u32, place: DVec3, least_quality: f64) -> bool {
-        self.editor.plan_merge(kept, gone, place, &mut self.edit);
-        let height = |old: &Facet| old.normal.dot(place - old.corners[0]).abs();
+    /// Merges `gone` into `kept` at `position`, if that breaks no rule. `self.old` are their triangles.
+    fn merge(&mut self, kept: u32, gone: u32, position: DVec3, min_quality: f64) -> bool {
+        self.editor.plan_merge(kept, gone, position, &mut self.edit);
+        let height = |old: &Facet| old.normal.dot(position - old.corners[0]).abs();
         self.edit.new.iter().zip(&self.old).all(|(new, old)| new.normal.dot(old.normal) > 0.0)
-            && worst_quality(&self.edit.new) >= least_quality
+            && worst_quality(&self.edit.new) >= min_quality
             && self.commit(self.old.iter().map(height).fold(0.0, f64::max))
     }
 
@@ -204,10 +206,10 @@ impl Simplifier {
             staying.iter().any(|&index| self.editor.triangle(index).contains(&side[0]))
         });
         // Two vertices with three triangles each are half of a tetrahedron.
-        (7..=MOST_TRIANGLES).contains(&(staying.len() + going.len())) && common.count() == 2
+        (7..=MAX_TRIANGLES).contains(&(staying.len() + going.len())) && common.count() == 2
     }
 
-    fn note_old(&mut self) {
+    fn cache_old(&mut self) {
         self.old.clear();
         self.old.extend(self.edit.old.iter().map(|&index| self.editor.facet(index)));
     }
@@ -225,13 +227,13 @@ impl Simplifier {
         };
         let is_sound = volume_change.abs() <= self.volume_slack
             && edit.new.iter().all(is_short)
-            && self.gauge.as_mut().is_none_or(|gauge| gauge.allows(edit, shift))
+            && self.hausdorff.as_mut().is_none_or(|hausdorff| hausdorff.allows(edit, shift))
             && (shift < FLAT
                 || (self.is_closed && self.editor.is_single_layer(edit))
                 || !(would_fold(&self.editor, edit, &self.old) || self.editor.would_cross(edit)));
         if is_sound {
             self.editor.apply(edit);
-            self.gauge.iter_mut().for_each(|gauge| gauge.apply(edit));
+            self.hausdorff.iter_mut().for_each(|hausdorff| hausdorff.apply(edit));
             self.volume_change = volume_change;
             for vertex in edit.new.iter().flat_map(|facet| facet.vertices) {
                 self.changed[vertex as usize] = self.round;

@@ -21,7 +21,7 @@ impl Simplifier {
             if is_border || !self.editor.plan_flip(a, b, &mut self.edit) {
                 continue;
             }
-            self.note_old();
+            self.cache_old();
             let (new, old) = (&self.edit.new, &self.old);
             let mean = area_normal(old[0].corners) + area_normal(old[1].corners);
             let [at_a, from, to] = new[0].corners;

@@ -1,27 +1,27 @@
-//! What a reader found wrong, before the name of the file is added.
+//! Parse errors, before the name of the file is added.
 
 use std::path::Path;
 
 use crate::MeshError;
 
-pub(super) type Result<T> = std::result::Result<T, Fault>;
+pub(super) type Result<T> = std::result::Result<T, ParseError>;
 
-/// Fails with a cause alone, for the caller to give a place to.
-pub(super) type Unplaced<T> = std::result::Result<T, String>;
+/// A result whose error is only a message, to which the caller adds the location.
+pub(super) type Unlocated<T> = std::result::Result<T, String>;
 
 #[derive(Debug)]
-pub(super) struct Fault {
+pub(super) struct ParseError {
     pub line: Option<usize>,
     pub cause: String,
 }
 
-impl Fault {
-    /// A fault that belongs to no one line.
+impl ParseError {
+    /// An error without a line number.
     pub fn new(cause: impl Into<String>) -> Self {
         Self { line: None, cause: cause.into() }
     }
 
-    /// The same fault, said to be in `part` of the file.
+    /// Prefixes the message with the `part` of the file that the error is in.
     pub fn within(self, part: impl std::fmt::Display) -> Self {
         Self { cause: format!("{part}: {}", self.cause), ..self }
     }
@@ -31,7 +31,7 @@ impl Fault {
     }
 }
 
-impl From<String> for Fault {
+impl From<String> for ParseError {
     fn from(cause: String) -> Self {
         Self::new(cause)
     }

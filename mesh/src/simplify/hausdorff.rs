@@ -1,26 +1,26 @@
-//! Keeps a mesh under edits within a distance of what it was, in both directions.
+//! Bounds the two-sided Hausdorff distance between an edited mesh and its original.
 
 use glam::DVec3;
 
 use crate::SurfaceMesh;
-use crate::spatial::{Edit, TriangleTree, area_normal, nearest_on_triangle, sides};
+use crate::spatial::{Edit, TriangleBvh, area_normal, nearest_on_triangle, sides};
 
 /// Distances are measured at samples only, so they are held to this share of the tolerance.
 const MARGIN: f64 = 0.9;
 
-pub(super) struct Gauge {
+pub(super) struct HausdorffBound {
     limit: f64,
-    original: TriangleTree,
-    /// Points of the original, listed under a triangle of today that is within the limit of them.
+    original: TriangleBvh,
+    /// Points of the original, each listed under a current triangle that is within the limit of it.
     samples: Vec<Vec<DVec3>>,
-    /// An estimate from above of how far each triangle is from the original.
-    drifts: Vec<f64>,
-    /// What [`Self::allows`] found: each sample's new triangle, and the drift of those.
-    moves: Vec<(usize, DVec3)>,
-    drift: f64,
+    /// An upper estimate of how far each triangle is from the original.
+    deviations: Vec<f64>,
+    /// The result of [`Self::allows`]: each sample's new triangle, and the new triangles' deviation.
+    reassigned: Vec<(usize, DVec3)>,
+    deviation: f64,
 }
 
-impl Gauge {
+impl HausdorffBound {
     pub(super) fn new(mesh: &SurfaceMesh, tolerance: f64) -> Self {
         // A surface strays most where it bends, so flat regions need no samples.
         let is_bent = bent_vertices(mesh);
@@ -41,23 +41,23 @@ impl Gauge {
         });
         Self {
             limit: MARGIN * tolerance,
-            original: TriangleTree::new(mesh),
+            original: TriangleBvh::new(mesh),
             samples: samples.collect(),
-            drifts: vec![0.0; mesh.triangles.len()],
-            moves: Vec::new(),
-            drift: 0.0,
+            deviations: vec![0.0; mesh.triangles.len()],
+            reassigned: Vec::new(),
+            deviation: 0.0,
         }
     }
 
     /// Whether both distances hold after an edit that moves the surface by about `shift`.
     pub(super) fn allows(&mut self, edit: &Edit, shift: f64) -> bool {
-        let drifts = edit.old.iter().map(|&index| self.drifts[index as usize]);
-        self.drift = drifts.fold(0.0, f64::max) + shift;
+        let deviations = edit.old.iter().map(|&index| self.deviations[index as usize]);
+        self.deviation = deviations.fold(0.0, f64::max) + shift;
         let Some(is_close) = self.cover_samples(edit) else { return false };
         // Small triangles that pass close by every sample can stray only at a corner.
         let is_close =
             is_close && edit.new.iter().all(|facet| facet.bounds.size() < 12.0 * self.limit);
-        self.drift < self.limit
+        self.deviation < self.limit
             || (self.corners_stay_near(edit) && (is_close || self.stays_near(edit)))
     }
 
@@ -65,42 +65,42 @@ impl Gauge {
     pub(super) fn apply(&mut self, edit: &Edit) {
         for &index in &edit.old {
             self.samples[index as usize].clear();
-            self.drifts[index as usize] = self.drift;
+            self.deviations[index as usize] = self.deviation;
         }
-        for &(slot, sample) in &self.moves {
+        for &(slot, sample) in &self.reassigned {
             self.samples[edit.old[slot] as usize].push(sample);
         }
     }
 
-    /// Hands the samples on to new triangles, if each has one within the limit. Returns whether
-    /// each has one within half of it.
+    /// Assigns each sample to a new triangle within the limit, or returns `None` if one has none.
+    /// The flag says whether all are within half the limit.
     fn cover_samples(&mut self, edit: &Edit) -> Option<bool> {
         let mut is_close = true;
         let limit = self.limit * self.limit;
-        self.moves.clear();
+        self.reassigned.clear();
         for (slot, &index) in edit.old.iter().enumerate() {
             let mut guess = slot % edit.new.len();
             for &sample in &self.samples[index as usize] {
-                let mut least = limit;
+                let mut nearest = limit;
                 for other in (guess..edit.new.len()).chain(0..guess) {
                     let facet = &edit.new[other];
-                    if facet.bounds.distance_squared(sample) < least {
+                    if facet.bounds.distance_squared(sample) < nearest {
                         let squared =
                             nearest_on_triangle(sample, facet.corners).distance_squared(sample);
-                        if squared < least {
-                            (least, guess) = (squared, other);
+                        if squared < nearest {
+                            (nearest, guess) = (squared, other);
                         }
                         // Any triangle that is this near will do.
-                        if least < 0.25 * limit {
+                        if nearest < 0.25 * limit {
                             break;
                         }
                     }
                 }
-                if least >= limit {
+                if nearest >= limit {
                     return None;
                 }
-                is_close &= least < 0.25 * limit;
-                self.moves.push((guess, sample));
+                is_close &= nearest < 0.25 * limit;
+                self.reassigned.push((guess, sample));
             }
         }
         Some(is_close)

@@ -1,20 +1,20 @@
-//! Holds on what would otherwise fall off: a fingertip that remeshing has cut loose, which would
-//! drag the render mesh into a spike, or an eyebrow that floats just above its face.
+//! Bridges connect loose components that would otherwise fall off: a fingertip that remeshing has cut loose,
+//! which would stretch the render mesh into a spike, or an eyebrow that floats just above its face.
 
 use glam::DVec3;
 
-use crate::spatial::{Bounds, TriangleTree};
-use crate::voxel::{Neighbours, Sets};
+use crate::spatial::{Bounds, TriangleBvh};
+use crate::voxel::{Neighbours, UnionFind};
 use crate::{SurfaceMesh, TetMesh};
 
-/// A part with less than this share of the largest one's volume is a crumb.
-const CRUMB: f64 = 0.01;
-/// The widest gap across which a crumb is tied, as a share of the model's size.
-const WIDEST_GAP: f64 = 0.03;
+/// A part is small if it has less than this fraction of the largest part's volume.
+const SMALL_PART: f64 = 0.01;
+/// The widest gap across which a small part is bridged, as a fraction of the model's size.
+const MAX_GAP: f64 = 0.03;
 
 /// Pairs of collision vertices, in separate parts, that the simulation mesh must join.
 pub(super) fn find(collision: &TetMesh, render: &SurfaceMesh) -> Vec<[u32; 2]> {
-    let mut sets = Sets::new(collision.points.len());
+    let mut sets = UnionFind::new(collision.points.len());
     for tet in &collision.tets {
         tet.iter().for_each(|&vertex| sets.join(tet[0] as usize, vertex as usize));
     }
@@ -26,7 +26,7 @@ pub(super) fn find(collision: &TetMesh, render: &SurfaceMesh) -> Vec<[u32; 2]> {
     }
     collision.tets.iter().for_each(|&tet| volumes[part(tet[0])] += collision.signed_volume(tet));
     let largest = volumes.iter().copied().fold(0.0, f64::max);
-    let is_crumb = |vertex: u32| volumes[part(vertex)] < CRUMB * largest;
+    let is_small = |vertex: u32| volumes[part(vertex)] < SMALL_PART * largest;
 
     let mut boundary = Neighbours::of(collision).surface(collision);
     let mut pairs = Vec::new();
@@ -40,20 +40,20 @@ pub(super) fn find(collision: &TetMesh, render: &SurfaceMesh) -> Vec<[u32; 2]> {
             }
         }
     }
-    let gap = WIDEST_GAP * Bounds::of_triangles(&boundary).size();
-    boundary.triangles.retain(|triangle| !is_crumb(triangle[0]));
+    let gap = MAX_GAP * Bounds::of_triangles(&boundary).size();
+    boundary.triangles.retain(|triangle| !is_small(triangle[0]));
     let near = nearest(&boundary, gap);
-    let of_crumbs = (0..).zip(&collision.points).filter(|&(vertex, _)| is_crumb(vertex));
-    pairs.extend(of_crumbs.filter_map(|(vertex, point)| Some([vertex, near(point)?])));
+    let small = (0..).zip(&collision.points).filter(|&(vertex, _)| is_small(vertex));
+    pairs.extend(small.filter_map(|(vertex, point)| Some([vertex, near(point)?])));
 
-    // The shortest that join everything (Kruskal).
+    // Keep a minimum spanning forest of the pairs (Kruskal's algorithm).
     let point = |vertex: u32| collision.points[vertex as usize];
     let length = |&[a, b]: &[u32; 2]| point(a).distance_squared(point(b));
     pairs.sort_by(|a, b| length(a).total_cmp(&length(b)));
-    let mut tied = Sets::new(volumes.len());
+    let mut joined = UnionFind::new(volumes.len());
     pairs.retain(|&[a, b]| {
-        let apart = tied.find(part(a)) != tied.find(part(b));
-        tied.join(part(a), part(b));
+        let apart = joined.find(part(a)) != joined.find(part(b));
+        joined.join(part(a), part(b));
         apart
     });
     pairs
@@ -61,9 +61,9 @@ pub(super) fn find(collision: &TetMesh, render: &SurfaceMesh) -> Vec<[u32; 2]> {
 
 /// Gives the nearest corner of the triangle nearest to a point, if that is within `radius`.
 fn nearest(surface: &SurfaceMesh, radius: f64) -> impl Fn(&DVec3) -> Option<u32> {
-    let tree = TriangleTree::new(surface);
+    let bvh = TriangleBvh::new(surface);
     move |&point| {
-        let (triangle, ..) = tree.nearest_within(point, radius)?;
+        let (triangle, ..) = bvh.nearest_within(point, radius)?;
         let distance = |&vertex: &u32| surface.points[vertex as usize].distance_squared(point);
         let corners = surface.triangles[triangle as usize].into_iter();
         corners.min_by(|a, b| distance(a).total_cmp(&distance(b)))

@@ -11,27 +11,27 @@ use crate::tets::FACES;
 
 pub(super) const OUTSIDE: u32 = u32::MAX;
 
-/// Other tetrahedra for the same hole.
+/// A replacement of some tetrahedra by others that fill the same cavity.
 pub(super) struct Edit {
     pub(super) removed: Vec<u32>,
     pub(super) added: Vec<[u32; 4]>,
-    /// The position of [`Complex::spare_vertex`], if `added` uses it.
+    /// The position of [`EditableMesh::spare_vertex`], if `added` uses it.
     pub(super) point: Option<DVec3>,
-    /// The least of `added`.
+    /// The minimum quality among `added`.
     pub(super) quality: f64,
 }
 
-pub(super) struct Complex {
+pub(super) struct EditableMesh {
     pub(super) points: Vec<DVec3>,
     pub(super) tets: Vec<[u32; 4]>,
-    /// Infinite for ghosts and free slots.
+    /// The quality of each tetrahedron, which is infinite for ghosts and free slots.
     pub(super) qualities: Vec<f64>,
     /// The tetrahedra at each vertex.
     stars: Vec<Vec<u32>>,
     free: Vec<u32>,
 }
 
-impl Complex {
+impl EditableMesh {
     pub(super) fn new(mesh: TetMesh, boundary: Vec<[u32; 3]>) -> Self {
         let ghosts = boundary.into_iter().map(|[a, b, c]| [a, b, c, OUTSIDE]);
         let TetMesh { points, tets } = mesh;
@@ -78,20 +78,20 @@ impl Complex {
         all
     }
 
-    /// Infinite for a ghost.
+    /// The quality of a tetrahedron, which is infinite for a ghost.
     pub(super) fn quality_of(&self, tet: [u32; 4]) -> f64 {
         if tet.contains(&OUTSIDE) { f64::INFINITY } else { quality(at(&self.points, tet)) }
     }
 
-    pub(super) fn least_quality(&self, tets: &[u32]) -> f64 {
+    pub(super) fn min_quality(&self, tets: &[u32]) -> f64 {
         tets.iter().map(|&tet| self.qualities[tet as usize]).fold(f64::INFINITY, f64::min)
     }
 
     /// Whether the edit makes nothing that exists elsewhere, which would glue the mesh to itself.
     pub(super) fn keeps_topology(&self, edit: &Edit) -> bool {
-        fn is_free<const N: usize>(complex: &Complex, edit: &Edit, vertices: [u32; N]) -> bool {
-            edit.removed.iter().any(|&tet| has_all(complex.tets[tet as usize], vertices))
-                || complex.sharing(vertices).next().is_none()
+        fn is_free<const N: usize>(mesh: &EditableMesh, edit: &Edit, vertices: [u32; N]) -> bool {
+            edit.removed.iter().any(|&tet| has_all(mesh.tets[tet as usize], vertices))
+                || mesh.sharing(vertices).next().is_none()
         }
         edit.added.iter().all(|&tet| {
             sides(tet).into_iter().all(|edge| is_free(self, edit, edge))
@@ -140,7 +140,7 @@ pub(super) fn sides([a, b, c, d]: [u32; 4]) -> [[u32; 2]; 6] {
     [[a, b], [a, c], [a, d], [b, c], [b, d], [c, d]]
 }
 
-/// Wound outwards, each opposite the corner of its index.
+/// A tetrahedron's faces, wound outwards. Face `i` is opposite corner `i`.
 pub(super) fn faces(tet: [u32; 4]) -> [[u32; 3]; 4] {
     FACES.map(|face| face.map(|corner| tet[corner]))
 }

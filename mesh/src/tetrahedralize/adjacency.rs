@@ -4,13 +4,13 @@ use glam::DVec3;
 
 use super::geometry::{at, edges, segment_distance};
 
-pub(super) struct Fans {
+pub(super) struct Adjacency {
     pub(super) triangles: Vec<[u32; 3]>,
     /// The triangles at each vertex.
     fans: Vec<Vec<u32>>,
 }
 
-impl Fans {
+impl Adjacency {
     pub(super) fn new(triangles: Vec<[u32; 3]>, vertices: usize) -> Self {
         let mut fans = vec![Vec::new(); vertices];
         for (index, triangle) in triangles.iter().enumerate() {

@@ -1,19 +1,19 @@
-//! A BVH over boxes that may change.
+//! A BVH that is refitted when an item's box changes.
 
 use pliant_core::internal::Bvh;
 
 use super::Bounds;
 
 #[derive(Default)]
-pub(crate) struct Boxes {
+pub(crate) struct DynamicBvh {
     bvh: Bvh<Bounds>,
     /// The node of each item.
     leaves: Vec<u32>,
-    /// Of each node but the root.
+    /// The parent of each node but the root.
     parents: Vec<u32>,
 }
 
-impl Boxes {
+impl DynamicBvh {
     /// A tree of the items that have a box.
     pub(crate) fn new(boxes: &[Option<Bounds>]) -> Self {
         let mut items: Vec<_> = (0..).zip(boxes).filter_map(|(i, b)| Some((i, (*b)?))).collect();
