@@ -83,10 +83,11 @@ fn mesh_sides(rig: Rig) -> Outcome {
         world.set_vertex_velocity(body, 0, Vec3::Y * 7.0)?;
         world.run(10)?;
         let height = world.points(body)[0].y;
-        assert!(
-            if is_two_sided { (height + 0.001).abs() < 1e-5 } else { height >= 0.0 },
-            "{height}"
-        );
+        if is_two_sided {
+            assert_near("its height", height, -0.001, 1e-5);
+        } else {
+            assert!(height >= 0.0, "{height}");
+        }
     }
     Ok(())
 }

@@ -107,7 +107,8 @@ fn contacts_on_the_floor(rig: Rig) -> Outcome {
     let drawn = world.debug_geometry(body, DebugView::Contacts)?;
     assert_eq!([drawn.points().len(), drawn.lines().len()], [9, 9]);
     for [foot, tip] in drawn.lines().iter().map(|line| line.ends().map(Vec3::from)) {
-        assert!(foot.y.abs() < 1e-4 && (tip - foot).normalize().distance(Vec3::Y) < 1e-4);
+        assert_near("a contact's height", foot.y, 0.0, 1e-4);
+        assert_at("its normal", (tip - foot).normalize(), Vec3::Y, 1e-4);
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
+use approx::abs_diff_eq;
 use glam::{DVec3, Mat4, Vec3};
 use pliant::{BendTwist, Rod, SkinnedVertex, SoftBodySharedSettings, Tether, Vertex, Volume};
 use pliant::{Collider, Dihedral, Edge, Shape, SoftBodyCreationSettings, SoftBodyId};
@@ -357,7 +358,7 @@ fn jolt_scenes(rig: Rig) -> Outcome {
             let theirs = jolt.by_name().into_iter().zip(tolerance.by_name());
             for ((name, found), ((_, expected), (_, tolerance))) in ours.into_iter().zip(theirs) {
                 let tolerance = tolerance * if frame >= first_contact { 3.0 } else { 1.0 };
-                let is_near = (found - expected).abs() <= tolerance;
+                let is_near = abs_diff_eq!(found, expected, epsilon = tolerance);
                 if !is_near && !unusable.contains(&name) {
                     misses.push(format!(
                         "{scene} {frame} {name}: {found}, not {expected} ± {tolerance}"

@@ -1,5 +1,6 @@
 //! Rods bend and twist as beams do. `jolt.rs` compares them with Jolt's.
 
+use approx::assert_abs_diff_eq;
 use glam::{Quat, Vec3};
 use pliant::{BendTwist, Rod, RodState, SoftBodyBuilder, Vertex};
 
@@ -89,7 +90,8 @@ fn twist_travels_along_a_rod(rig: Rig) -> Outcome {
     let twisted =
         Quat::from_rotation_x(1.0) * Quat::from_array(world.rod_states(body)?[0].rotation());
     world.set_rod_state(body, 0, RodState::new(twisted * 3.0))?;
-    assert!(Quat::from_array(world.rod_states(body)?[0].rotation()).abs_diff_eq(twisted, 1e-6));
+    let rotation = world.rod_states(body)?[0].rotation();
+    assert_abs_diff_eq!(rotation[..], twisted.to_array()[..], epsilon = 1e-6);
     world.run(90)?;
     let tip = Quat::from_array(world.rod_states(body)?[2].rotation());
     assert_at("the tip's x axis", tip * Vec3::X, twisted * Vec3::X, 2e-3);

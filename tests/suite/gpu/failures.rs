@@ -1,5 +1,6 @@
 //! A lost or too small device, and a call that may not wait, give errors that say so.
 
+use approx::abs_diff_eq;
 use glam::Vec3;
 use pliant::{Collider, CpuBackend, Error, GpuBackend, Shape, Vertex, World};
 
@@ -87,7 +88,8 @@ fn device_lost_during_a_step() -> Outcome {
         assert!(matches!(first, Ok(()) | Err(Error::DeviceLost(_))), "{first:?}");
         assert_says(world.step(DT), &["the device was lost"]);
         let speed = -world.copy_to(CpuBackend::new())?.motions(body)[0].y;
-        assert!(speed == 0.0 || (speed - G * DT).abs() < 1e-6, "{speed} is of no known state");
+        let has_stepped = abs_diff_eq!(speed, G * DT, epsilon = 1e-6);
+        assert!(speed == 0.0 || has_stepped, "{speed} is of no known state");
     }
     Ok(())
 }
