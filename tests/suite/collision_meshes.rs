@@ -79,7 +79,10 @@ fn a_ball_rests_on_its_surface_and_sleeps(rig: Rig) -> Outcome {
     let depth = |vertices: Range<u32>| largest(vertices.map(|vertex| -points[vertex as usize].y));
     assert_near("the surface's depth", depth(surface.clone()), 0.0, 1e-3);
     assert!(depth(0..surface.start) > 0.005, "the voxels should reach into the floor");
-    assert!(world.contacts(body)?.iter().all(|contact| surface.contains(&contact.vertex())));
+    let contacts = world.contacts(body)?;
+    assert!(
+        !contacts.is_empty() && contacts.iter().all(|contact| surface.contains(&contact.vertex()))
+    );
     world.run(200)?;
     assert!(world.is_sleeping(body)?);
     Ok(())
