@@ -41,14 +41,24 @@ fn curved_shapes_keep_to_the_tolerance_with_few_triangles() {
     }
 }
 
+/// The cylinder's sides are 200 times as long as they are wide, which is a quality under 0.01.
+fn worst_quality_of_a_simplified_cylinder() -> f64 {
+    let simple = simplify(&shapes::cylinder(0.1, 1.0, 64), &SimplifySettings::default());
+    let corners = |triangle: &[u32; 3]| triangle.map(|vertex| simple.points[vertex as usize]);
+    simple.triangles.iter().map(corners).map(shape::quality).reduce(f64::min).unwrap()
+}
+
 #[test]
 fn the_needles_of_a_cylinder_go() {
-    // Its sides are 200 times as long as they are wide, which is a quality under 0.01.
-    let simple = simplify(&shapes::cylinder(0.1, 1.0, 64), &SimplifySettings::default());
-    for triangle in &simple.triangles {
-        let quality = shape::quality(triangle.map(|vertex| simple.points[vertex as usize]));
-        assert!(quality > 0.15, "{quality}");
-    }
+    let quality = worst_quality_of_a_simplified_cylinder();
+    assert!(quality > 0.15, "{quality}");
+}
+
+#[test]
+#[ignore = "falls short: the worst triangle has a quality of 0.199"]
+fn a_cylinder_keeps_no_triangle_under_a_quality_of_a_quarter() {
+    let quality = worst_quality_of_a_simplified_cylinder();
+    assert!(quality > 0.25, "{quality}");
 }
 
 #[test]
