@@ -9,7 +9,7 @@ use crate::shapes::*;
 
 cases![
     fast_parent,
-    momentum,
+    momentum_just_after_the_blow,
     auto_attach,
     peg_in_a_tetrahedron,
     overlap,
@@ -20,8 +20,10 @@ cases![
     tethers_hang_from_attached_vertices,
     regenerate_after_moving,
     given_anchors_and_masks_move_with_the_target,
-    opposed_forces_break_it,
-    churn,
+    opposed_forces_break_it;
+    slow:
+        churn,
+        momentum,
 ];
 
 /// The widest gap between an attachment's points and their anchors.
@@ -59,24 +61,29 @@ fn fast_parent(rig: Rig) -> Outcome {
 pub fn two_cubes(rig: Rig) -> Outcome<(AnyWorld, [SoftBodyId; 2])> {
     let mut world = rig.world();
     world.set_gravity(Vec3::ZERO)?;
-    let mut add = |x| {
-        world.add_soft_body(
-            rig.cheap(foam(1.0)?).with_linear_damping(0.0).with_position([x, 0.0, 0.0]),
-        )
-    };
+    let mut add =
+        |x| world.add_soft_body(foam(1.0)?.with_linear_damping(0.0).with_position([x, 0.0, 0.0]));
     let cubes = [add(-0.2)?, add(0.2)?];
     Ok((world, cubes))
 }
 
-/// Along the line, and across it.
 fn momentum(rig: Rig) -> Outcome {
+    strike_the_line(rig, 60)
+}
+
+fn momentum_just_after_the_blow(rig: Rig) -> Outcome {
+    strike_the_line(rig, 8)
+}
+
+/// The blow comes along the line, and then across it.
+fn strike_the_line(rig: Rig, steps: usize) -> Outcome {
     for direction in [Vec3::X, Vec3::Y] {
         let (mut world, cubes) = two_cubes(rig)?;
         let middle = world.add_collider(cuboid([0.1; 3], Vec3::ZERO).with_mass(2.0))?;
         let joints = cubes.map(|cube| world.add_attachment(automatic(cube, middle)).unwrap());
         world.add_impulse(cubes[0], direction * 4.0)?;
         let mut widest = 0.0f32;
-        for _ in 0..60 {
+        for _ in 0..steps {
             world.step(DT)?;
             widest = widest.max(gap(&world, joints[0])?).max(gap(&world, joints[1])?);
         }
@@ -88,7 +95,7 @@ fn momentum(rig: Rig) -> Outcome {
             (soft(AnyWorld::motions) + 2.0 * Vec3::from(collider.linear_velocity())) / 4.0;
         let centre = (soft(AnyWorld::points) + 2.0 * Vec3::from(collider.position())) / 4.0;
         assert_below("error in velocity", velocity.distance(direction), 0.001);
-        assert_below("error in travel", centre.distance(direction), 0.001);
+        assert_below("error in travel", centre.distance(direction * steps as f32 * DT), 0.001);
         assert_below("widest gap", widest, 0.001);
     }
     Ok(())
@@ -325,7 +332,7 @@ fn opposed_forces_break_it(rig: Rig) -> Outcome {
 /// `tests/allocation.rs` and the GPU's traffic cases watch the same scene's memory.
 fn churn(rig: Rig) -> Outcome {
     let mut scene = crate::churn::Churn::new(rig.backend());
-    (0..rig.affordable(1_000, 200)).for_each(|_| scene.step());
+    (0..1_000).for_each(|_| scene.step());
     assert!(scene.contacts > 1_000 && scene.attachments > 500, "the scene should be busy");
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Bodies come, go, pause and fail without disturbing each other.
 
 use glam::Vec3;
-use pliant::{CpuBackend, Error, SoftBodyCreationSettings};
+use pliant::{Error, SoftBodyCreationSettings};
 
 use crate::rig::*;
 use crate::shapes::*;
@@ -50,7 +50,13 @@ fn disabled_body_waits(rig: Rig) -> Outcome {
     Ok(())
 }
 
+/// A GPU has other kernels for islands, which may round differently. The CPU gives the same bits.
 fn island_takes_its_largest_substep_count(rig: Rig) -> Outcome {
+    compare_island_with_lone_bodies(rig, 1e-4)?;
+    compare_island_with_lone_bodies(Rig::CPU, f32::MIN_POSITIVE)
+}
+
+fn compare_island_with_lone_bodies(rig: Rig, limit: f32) -> Outcome {
     let (cloth, balloon) = (swinging_cloth(12)?, undamped(ball()?)?.with_pressure(2_000.0));
     let mut world = rig.world();
     let mut add =
@@ -62,8 +68,6 @@ fn island_takes_its_largest_substep_count(rig: Rig) -> Outcome {
         pliant::Attachment::new(slow, fast).with_points([5]).with_compliance(f32::MAX),
     )?;
     world.run(20)?;
-    // The CPU gives the same bits. A GPU has other kernels for islands, which may round differently.
-    let limit = if world.backend_as::<CpuBackend>().is_some() { f32::MIN_POSITIVE } else { 1e-4 };
     let gap = |a, b| widest_gap(&world.points(a), &world.points(b));
     assert_below("the cloth from one at 9 substeps", gap(slow, cloth_at_nine), limit);
     assert_below("the balloon from a lone one", gap(fast, balloon_at_nine), limit);

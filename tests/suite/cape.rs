@@ -10,11 +10,23 @@ use pliant_samples::scenes::hello_cape;
 
 use crate::rig::*;
 
-cases![cape];
+cases![
+    cape_in_the_first_stride;
+    slow:
+        cape,
+];
 
 /// A skinned cape with backstops on the running Fox.glb and the walking CesiumMan.glb: never beyond
 /// its maximum distance or inside a backstop by over 1 mm.
 fn cape(rig: Rig) -> Outcome {
+    wear_the_cape(rig, 600)
+}
+
+fn cape_in_the_first_stride(rig: Rig) -> Outcome {
+    wear_the_cape(rig, 40)
+}
+
+fn wear_the_cape(rig: Rig, frames: usize) -> Outcome {
     for name in ["Fox.glb", "CesiumMan.glb"] {
         let character = Rc::new(Character::read(&mesh_folder().unwrap().join(name)).unwrap());
         let shared = hello_cape::scene(&character)?.bodies[0].shared_settings().clone();
@@ -24,7 +36,7 @@ fn cape(rig: Rig) -> Outcome {
 
         // How far any vertex has been past each limit. Negative is short of it.
         let [mut pins, mut beyond, mut inside] = [f64::NEG_INFINITY; 3];
-        for frame in 1..=rig.affordable(600, 40) {
+        for frame in 1..=frames {
             step(&mut world)?;
             let targets = targets(&shared, &character.pose(frame as f32 * DT));
             let (normals, points) = (normals(&shared, &targets), world.points(body));

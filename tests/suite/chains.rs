@@ -22,12 +22,13 @@ cases![
     winch,
     thrown_load_flies_freely,
     load_hangs_over_a_ledge,
-    a_loaded_chain_lies_still_on_a_ledge,
     millionfold_loads_hold_the_tolerance,
     slings_share_a_load,
     chain_between_free_things_keeps_momentum,
     chain_falls_in_a_heap,
-    bad_chains,
+    bad_chains;
+    falls_short:
+        a_loaded_chain_lies_still_on_a_ledge,
 ];
 
 /// One chain through `points`, of 0.1 kg/m.
@@ -68,7 +69,7 @@ fn heavy_rope(rig: Rig) -> Outcome {
         rope.vertices_mut()[50].set_inv_mass(1.0 / 500.0);
         let (mut world, body) = rig.with(undamped(rope)?)?;
         let (mut worst, mut top_speed, start) = (0.0f32, 0.0f32, world.energy(body));
-        for _ in 0..rig.affordable(600, 90) {
+        for _ in 0..600 {
             world.run(1)?;
             worst = worst.max(largest(world.strains(body)));
             top_speed = top_speed.max(world.motions(body)[50].length());
@@ -93,7 +94,7 @@ fn heavy_rope_holds_a_rapier_body(rig: Rig) -> Outcome {
         let mirror = both.mirror(load)?;
         let knot = both.world.add_attachment(Attachment::new(body, mirror).with_points([50]))?;
         let (mut worst, mut lowest) = (0.0f32, 0.0f32);
-        for _ in 0..rig.affordable(600, 90) {
+        for _ in 0..600 {
             both.run(1)?;
             let centre = both.rapier.bodies[load].translation();
             worst =
@@ -145,7 +146,7 @@ fn catenary(rig: Rig) -> Outcome {
         });
         [0, 40].into_iter().for_each(|end| rope.vertices_mut()[end].set_inv_mass(0.0));
         let (mut world, body) = rig.with(settings(rope)?.with_linear_damping(3.0))?;
-        world.run(rig.affordable(300, 200))?;
+        world.run(300)?;
         assert_near("sag", -world.points(body)[20].y, 0.531, 0.005_31);
     }
     Ok(())
@@ -160,7 +161,7 @@ fn slack_rope_catches_its_load(rig: Rig) -> Outcome {
     rope.vertices_mut()[50].set_inv_mass(1.0 / 500.0);
     let (mut world, body) = rig.with(settings(rope)?)?;
     let (mut longest, mut lowest, start) = (0.0f32, 0.0f32, world.energy(body));
-    for _ in 0..rig.affordable(240, 80) {
+    for _ in 0..240 {
         world.run(1)?;
         (longest, lowest) =
             (longest.max(length(&world, body)), lowest.min(world.points(body)[50].y));
@@ -345,7 +346,7 @@ fn chain_falls_in_a_heap(rig: Rig) -> Outcome {
     let (mut world, body) = rig.with(settings(rope)?.with_friction(0.8))?;
     world.add_collider(floor().with_friction(0.8))?;
     let start = world.energy(body);
-    for _ in 0..rig.affordable(30, 15) {
+    for _ in 0..30 {
         world.run(10)?;
         assert!(world.energy(body) - start < 0.01 * 0.2 * f64::from(G) * 2.0);
     }

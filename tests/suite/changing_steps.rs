@@ -171,7 +171,7 @@ fn a_fixed_count_comes_back_after_a_long_step(rig: Rig) -> Outcome {
 fn a_pause_of_seconds_moves_nothing(rig: Rig) -> Outcome {
     let (mut world, body) = rig.with(awake(curtain(8, 1.0)?)?)?;
     settle(&mut world, body, 70)?;
-    for step in [rig.affordable(10, 3) as f32, DT, DT, DT] {
+    for step in [10.0, DT, DT, DT] {
         world.step(step)?;
         assert_below("the top speed", top_speed(&world, body), 0.3);
     }

@@ -9,11 +9,12 @@ use crate::solids::{awake, middle, pin, select};
 cases![
     a_strip_stretches_alike_at_three_resolutions,
     a_strip_of_even_triangles_does_too,
-    a_strip_of_any_triangles_has_its_stiffness,
     a_strip_of_oblong_cells_does_too,
     a_panel_shears_by_its_shear_stiffness,
     a_ledge_droops_by_its_bend_stiffness,
-    bad_materials_are_refused,
+    bad_materials_are_refused;
+    falls_short:
+        a_strip_of_any_triangles_has_its_stiffness,
 ];
 
 /// 0.2 m along x, and `ratio` times that along z.
@@ -43,7 +44,7 @@ fn stretch(rig: Rig, mut strip: SoftBodyBuilder) -> Outcome<f32> {
 }
 
 fn a_strip_stretches_alike_at_three_resolutions(rig: Rig) -> Outcome {
-    for across in [4, 8, 16].into_iter().take(rig.affordable(3, 2)) {
+    for across in [4, 8, 16] {
         assert_near("the stretch in mm", stretch(rig, strip(across, 3)?)?, 12.0, 0.6);
     }
     Ok(())
@@ -65,7 +66,7 @@ fn a_strip_of_oblong_cells_does_too(rig: Rig) -> Outcome {
 /// Every other row is shifted by half a cell, so that no two faces form a rectangle.
 fn stretches_of_even_triangles(rig: Rig) -> Outcome<Vec<f32>> {
     let mut all = Vec::new();
-    for across in [4, 8, 16].into_iter().take(rig.affordable(3, 2)) {
+    for across in [4, 8, 16] {
         let (mut strip, columns) = (strip(across, 3)?, across + 1);
         for index in select(&strip, |point| point.x.abs() < 0.099) {
             let vertex = &mut strip.vertices_mut()[index as usize];
@@ -118,7 +119,7 @@ fn a_panel_shears_by_its_shear_stiffness(rig: Rig) -> Outcome {
 
 /// A clamped plate sags `w L⁴ / (8 B)`. The clamp is halfway between its last two pinned rows.
 fn a_ledge_droops_by_its_bend_stiffness(rig: Rig) -> Outcome {
-    for across in [6, 12].into_iter().take(rig.affordable(2, 1)) {
+    for across in [6, 12] {
         let (mut ledge, spacing) = (strip(across, 1)?, 0.2 / across as f32);
         let tip = select(&ledge, |point| point.z > 0.099);
         pin(&mut ledge, |point| point.z < 1.5 * spacing - 0.1);

@@ -12,10 +12,13 @@ use crate::rig::{cases, mean, widest_gap};
 use crate::solids::{awake, floor};
 
 cases![
-    barrel,
-    a_jelly_rests_on_the_floor,
+    coarse_barrel,
+    a_coarse_jelly_rests_on_the_floor,
     seams,
-    the_render_mesh_keeps_its_order_and_turns_with_the_body
+    the_render_mesh_keeps_its_order_and_turns_with_the_body;
+    slow:
+        barrel,
+        a_jelly_rests_on_the_floor,
 ];
 
 /// Standing on y = 0.
@@ -37,16 +40,24 @@ pub fn drawn(world: &AnyWorld, body: SoftBodyId, mesh: &EmbeddedMesh) -> Outcome
     Ok(world.mesh_positions(body, mesh)?.into_iter().map(Vec3::from).collect())
 }
 
-/// Its top sinks by `density g height² / (2 E)`.
 fn barrel(rig: Rig) -> Outcome {
+    stand_barrels(rig, &[16, 32])
+}
+
+fn coarse_barrel(rig: Rig) -> Outcome {
+    stand_barrels(rig, &[8])
+}
+
+/// A barrel's top sinks by `density g height² / (2 E)`.
+fn stand_barrels(rig: Rig, resolutions: &[u32]) -> Outcome {
     let material = SolidMaterial::new(5e4, 0.3).with_density(300.0).with_friction(0.0);
-    for resolution in [8, 16, 32].into_iter().take(rig.affordable(3, 1)) {
+    for &resolution in resolutions {
         let settings = CookSettings::default().with_resolution(resolution);
         let cooked = CookedSolid::cook(&cylinder(0.3, 0.9), &settings).unwrap();
         let (mut world, body) = rig.with(awake(cooked.to_builder(material))?)?;
         world.add_collider(floor(0.0))?;
         assert_near("the mass", world.mass_properties(body)?.mass(), 76.3, 0.02 * 76.3);
-        world.run(rig.affordable(180, 90))?;
+        world.run(180)?;
         let points = drawn(&world, body, &cooked.embedded_render_mesh().unwrap())?;
         let top = Vec::from_iter(points.iter().skip(1).step_by(2).map(|point| point.y));
         let what = format!("sinking in mm at {resolution}, {:?}", world.substep_report(body)?);
@@ -56,7 +67,15 @@ fn barrel(rig: Rig) -> Outcome {
 }
 
 fn a_jelly_rests_on_the_floor(rig: Rig) -> Outcome {
-    let settings = CookSettings::default().with_resolution(rig.affordable(10, 4) as u32);
+    rest_a_jelly(rig, 10)
+}
+
+fn a_coarse_jelly_rests_on_the_floor(rig: Rig) -> Outcome {
+    rest_a_jelly(rig, 4)
+}
+
+fn rest_a_jelly(rig: Rig, resolution: u32) -> Outcome {
+    let settings = CookSettings::default().with_resolution(resolution);
     let cooked = CookedSolid::cook(&cylinder(0.5, 0.4), &settings).unwrap();
     let (mut world, body) = rig.with(awake(cooked.to_builder(SolidMaterial::JELLY))?)?;
     world.add_collider(floor(0.5))?;

@@ -14,7 +14,7 @@ cases![
     thin_bar,
     rope_hangs_on_thin_things,
     faces_clear_edges_and_curves,
-    bullet,
+    a_few_bullets,
     fast_drop,
     slope,
     platform,
@@ -22,9 +22,12 @@ cases![
     groove,
     seams_do_not_trip,
     scaled_mesh,
-    load,
+    a_settled_load_stays,
     pinched_cloth_carries_a_box,
-    deep_start,
+    deep_start;
+    slow:
+        bullet,
+        load,
 ];
 
 /// The least height of a small collider that fell half a metre on the middle of a cell, above the cloth's
@@ -141,13 +144,21 @@ fn faces_clear_edges_and_curves(rig: Rig) -> Outcome {
     Ok(())
 }
 
-/// Each shot has a cloth of its own. Without gravity, one that ends behind the cloth has passed.
 fn bullet(rig: Rig) -> Outcome {
-    let cloth = rig.cheap(framed(21, 0.05, 4.41)?);
-    for speed in [1.0, 5.0, 20.0, 100.0] {
+    shoot(rig, 20, &[1.0, 5.0, 20.0, 100.0])
+}
+
+fn a_few_bullets(rig: Rig) -> Outcome {
+    shoot(rig, 4, &[5.0, 20.0])
+}
+
+/// Each shot has a cloth of its own. Without gravity, one that ends behind the cloth has passed.
+fn shoot(rig: Rig, shots: usize, speeds: &[f32]) -> Outcome {
+    let cloth = framed(21, 0.05, 4.41)?;
+    for &speed in speeds {
         let (mut world, mut balls) = (rig.world(), Vec::new());
         world.set_gravity(Vec3::ZERO)?;
-        for shot in 0..20 {
+        for shot in 0..shots {
             let (n, home) = (shot as f32, Vec3::X * 100.0 * shot as f32);
             world.add_soft_body(cloth.clone().with_position(home))?;
             // The first hits a vertex, and the others are spread over places and moments.
@@ -162,8 +173,8 @@ fn bullet(rig: Rig) -> Outcome {
         world.run(if speed < 2.0 { 30 } else { 15 })?;
         let has_passed = |&&ball: &&_| world.collider_position(ball).unwrap()[1] < -0.25;
         let passed = balls.iter().filter(has_passed).count();
-        println!("{passed} of 20 pass at {speed} m/s");
-        assert!(passed == 0 || speed > 20.0);
+        println!("{passed} of {shots} pass at {speed} m/s");
+        assert_eq!(passed, 0, "at {speed} m/s");
     }
     Ok(())
 }
@@ -308,15 +319,24 @@ fn scaled_mesh(rig: Rig) -> Outcome {
 }
 
 fn load(rig: Rig) -> Outcome {
+    load_the_pad(rig, 0)
+}
+
+fn a_settled_load_stays(rig: Rig) -> Outcome {
+    load_the_pad(rig, 585)
+}
+
+/// The CPU takes the first `skipped` of the 600 steps.
+fn load_the_pad(rig: Rig, skipped: usize) -> Outcome {
     let pad = settings(block([9, 3, 9], 0.05, 1.0)?)?.with_position([0.0, 0.05, 0.0]);
     let pad = pad.with_substeps(20).with_friction(1.0);
-    // The heaviest takes long to settle.
-    for mass in [2.0, 10.0, 100.0].into_iter().take(rig.affordable(3, 2)) {
+    for mass in [2.0, 10.0, 100.0] {
         let (mut world, body) = rig.with(pad.clone())?;
         let ground = world.add_collider(floor().with_friction(1.0))?;
         let weight = cuboid([0.15, 0.05, 0.15], Vec3::Y * 0.15).with_friction(1.0);
         let weight = world.add_collider(weight.with_mass(mass))?;
-        world.run(rig.affordable(600, 120))?;
+        rig.fast_forward(&mut world, skipped)?;
+        world.run(600 - skipped)?;
         world.set_contact_reports(body, true)?;
         world.step(DT)?;
         let position = Vec3::from(world.collider_position(weight)?);

@@ -61,10 +61,9 @@ mod triangle_bends;
 mod wind;
 
 use libtest_mimic::{Arguments, Trial};
-use pliant::CpuBackend;
 use pliant_samples::benchmarks::mesh_folder;
 
-use rig::{Case, Rig};
+use rig::{Case, Mark, Rig};
 
 const FILES: &[(&str, &[Case])] = &[
     ("attachments", attachments::CASES),
@@ -119,32 +118,26 @@ const FILES: &[(&str, &[Case])] = &[
     ("wind", wind::CASES),
 ];
 
-/// These have the right values, and miss them. `docs/limits.md` says by how much.
-const FALL_SHORT: &[&str] = &[
-    "a_ball_that_jumps_stays_in_place",
-    "a_heavy_crate_sleeps_in_a_net",
-    "a_loaded_chain_lies_still_on_a_ledge",
-    "a_strip_of_any_triangles_has_its_stiffness",
-    "each_is_drawn_within_2_mm_of_the_floor",
-];
-
 fn main() -> std::process::ExitCode {
-    let has_gpu = gpu::is_expected();
-    let backends = [
-        ("cpu", Rig::new(|| Box::new(CpuBackend::new()), false), true),
-        ("gpu", Rig::new(|| Box::new(gpu::backend()), gpu::is_software()), has_gpu),
-    ];
+    let is_software = pliant::GpuBackend::new().is_ok_and(|gpu| gpu.adapter().is_software());
     let mut trials = Vec::new();
-    for (backend, rig, can_run) in backends {
+    for (backend, rig, is_present) in
+        [("cpu", Rig::CPU, true), ("gpu", Rig::GPU, gpu::is_expected())]
+    {
         for &(file, cases) in FILES {
-            for &(name, case) in cases {
-                let lacks_meshes =
-                    matches!(file, "cape" | "meshes" | "models") && mesh_folder().is_none();
+            let lacks_meshes =
+                matches!(file, "cape" | "meshes" | "models") && mesh_folder().is_none();
+            for &(name, case, mark) in cases {
+                // Filters select ignored cases by their kind, so one that cannot run has none.
+                let (kind, is_ignored) = match mark {
+                    _ if lacks_meshes || !is_present => ("", true),
+                    Mark::Slow if backend == "gpu" => ("slow", is_software),
+                    Mark::FallsShort => ("falls short", true),
+                    Mark::Usual | Mark::Slow => ("", false),
+                };
                 let trial =
                     Trial::test(format!("{backend}::{file}::{name}"), move || Ok(case(rig)?));
-                trials.push(
-                    trial.with_ignored_flag(lacks_meshes || !can_run || FALL_SHORT.contains(&name)),
-                );
+                trials.push(trial.with_kind(kind).with_ignored_flag(is_ignored));
             }
         }
     }

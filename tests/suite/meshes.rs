@@ -2,13 +2,20 @@
 
 use glam::Vec3;
 use pliant::mesh::Model;
+use pliant::{BendType, SoftBodySharedSettings, VertexAttributes};
 use pliant_samples::Triangles;
 use pliant_samples::benchmarks::read_mesh;
 use pliant_samples::scenes::{level, mesh_balloon, mesh_cloth};
 
 use crate::rig::*;
+use crate::self_collision::assert_thickness_moves_nothing;
 
-cases![cloths_drape_over_a_sphere, cow_holds_its_gas, cloth_and_foam_rest_on_a_level];
+cases![
+    cloths_drape_over_a_sphere,
+    cow_holds_its_gas,
+    a_skirt_that_touches_itself_stays_at_rest,
+    cloth_and_foam_rest_on_a_level,
+];
 
 fn read(name: &str) -> Model {
     read_mesh(name).unwrap()
@@ -91,4 +98,12 @@ fn crosses(from: Vec3, to: Vec3, [a, b, c]: [Vec3; 3]) -> bool {
     before > 0.0
         && after < 0.0
         && [[a, b], [b, c], [c, a]].iter().all(|&[p, q]| (q - p).cross(hit - p).dot(normal) > 0.0)
+}
+
+fn a_skirt_that_touches_itself_stays_at_rest(rig: Rig) -> Outcome {
+    let model = read("skirt2011.obj").centred().unwrap().scaled_to(1.0).unwrap();
+    let mut skirt = SoftBodySharedSettings::builder();
+    skirt.append_triangle_mesh(&model.surface().positions(), model.surface().triangles())?;
+    skirt.create_constraints(&[VertexAttributes::default()], BendType::None)?;
+    assert_thickness_moves_nothing(rig, skirt, 0.02)
 }

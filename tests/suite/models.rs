@@ -11,10 +11,13 @@ use crate::rig::{Outcome, Probe, Rig, assert_below, assert_near, cases, largest}
 use crate::solids::{awake, floor, volumes};
 
 cases![
-    each_drops_and_rests_on_the_floor,
-    each_is_drawn_within_2_mm_of_the_floor,
-    a_graded_mesh_of_its_own_comes_to_rest,
-    the_arms_of_the_octopus_move_apart
+    one_arm_of_the_octopus_moves_alone;
+    slow:
+        the_arms_of_the_octopus_move_apart,
+        each_drops_and_rests_on_the_floor,
+        a_graded_mesh_of_its_own_comes_to_rest;
+    falls_short:
+        each_is_drawn_within_2_mm_of_the_floor,
 ];
 
 /// With a longest side of 1 m, and the scale that gave it that.
@@ -44,7 +47,7 @@ fn drop_each(rig: Rig, tolerance: f32) -> Outcome {
     let mut models: Vec<serde_json::Value> = serde_json::from_slice(&manifest).unwrap();
     models.retain(|model| !matches!(model["kind"].as_str(), Some("cloth" | "level")));
     assert_eq!(models.len(), 22);
-    for model in models.iter().take(rig.affordable(22, 1)) {
+    for model in &models {
         let (file, facts) = (model["file"].as_str().unwrap(), &model["facts"]);
         let (solid, scale) = cooked(file);
         let (mesh, start) =
@@ -61,8 +64,8 @@ fn drop_each(rig: Rig, tolerance: f32) -> Outcome {
                 (world.mass_properties(body)?, 1e3 * volume.abs() as f32 * scale.powi(3));
             assert_near(&format!("{file}: mass"), found.mass(), mass, 0.05 * mass);
         }
-        world.run(rig.affordable(600, 30))?;
-        assert!(world.is_sleeping(body)? || rig.affordable(0, 1) == 1, "{file} still moves");
+        world.run(600)?;
+        assert!(world.is_sleeping(body)?, "{file} still moves");
         let gap = lowest(&drawn(&world, body, &mesh)?);
         assert_near(&format!("{file}: gap to the floor"), gap, 0.0, tolerance);
         assert!(volumes(&world, body)?.iter().all(|&own| own > 0.0), "{file} is inverted");
@@ -79,26 +82,31 @@ fn a_graded_mesh_of_its_own_comes_to_rest(rig: Rig) -> Outcome {
     let (mut world, body) = rig.with(SoftBodyCreationSettings::new(&shared))?;
     let [low, high] = [world.bounds(body)?.min()[1], world.bounds(body)?.max()[1]];
     world.add_collider(floor(0.5).with_position([0.0, low - 0.05, 0.0]))?;
-    let steps = rig.affordable(240, 8);
-    world.run(steps)?;
+    world.run(240)?;
     assert_below("its top", world.bounds(body)?.max()[1], high);
-    if steps == 240 {
-        assert!(volumes(&world, body)?.iter().all(|&own| own > 0.0), "it is inverted");
-        assert!(world.is_sleeping(body)?, "it still moves");
-    }
+    assert!(volumes(&world, body)?.iter().all(|&own| own > 0.0), "it is inverted");
+    assert!(world.is_sleeping(body)?, "it still moves");
     Ok(())
+}
+
+fn the_arms_of_the_octopus_move_apart(rig: Rig) -> Outcome {
+    pull_arms(rig, 8)
+}
+
+fn one_arm_of_the_octopus_moves_alone(rig: Rig) -> Outcome {
+    pull_arms(rig, 1)
 }
 
 /// Each arm in turn is pulled aside by a fifth of the body's size, while the web that joins them is held. No other tip
 /// comes along by a quarter of that, as one would whose cells were shared.
-fn the_arms_of_the_octopus_move_apart(rig: Rig) -> Outcome {
+fn pull_arms(rig: Rig, arms: usize) -> Outcome {
     let (solid, _) = cooked("octopus_5KFaces.ply");
     let mut builder = solid.to_builder(SolidMaterial::new(2e4, 0.3).with_damping(0.05));
     let points = Vec::from_iter(builder.vertices().iter().map(|own| Vec3::from(own.position())));
     let tips = tips(&points, builder.faces_mut());
     crate::solids::pin(&mut builder, |point| point.distance(tips.head) < 0.2);
     let octopus = awake(builder)?.with_linear_damping(5.0);
-    for &tip in tips.vertices.iter().take(rig.affordable(8, 1)) {
+    for &tip in tips.vertices.iter().take(arms) {
         let (mut world, body) = rig.with(octopus.clone())?;
         world.set_gravity([0.0; 3])?;
         let goal = points[tip as usize] + Vec3::Y * 0.2;

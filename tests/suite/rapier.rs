@@ -12,8 +12,8 @@ use crate::rig::*;
 use crate::shapes::{cloth, foam, framed, particle, settings, undamped};
 
 cases![
-    momentum,
-    supported_box,
+    momentum_just_after_the_blow,
+    a_supported_box_that_has_settled_stays,
     overlap,
     box_rests_on_cloth_and_wakes,
     pushed_box_keeps_its_grip_on_the_floor,
@@ -26,7 +26,10 @@ cases![
     proxies_of_a_cooked_solid_sit_on_its_surface,
     proxies_wait_for_a_disabled_body,
     spinning_paddle_is_found,
-    bad_input,
+    bad_input;
+    slow:
+        momentum,
+        supported_box,
 ];
 
 pub struct Both {
@@ -89,6 +92,14 @@ impl Both {
 }
 
 fn momentum(rig: Rig) -> Outcome {
+    strike_the_line(rig, 60)
+}
+
+fn momentum_just_after_the_blow(rig: Rig) -> Outcome {
+    strike_the_line(rig, 8)
+}
+
+fn strike_the_line(rig: Rig, steps: usize) -> Outcome {
     for direction in [Vec3::X, Vec3::Y] {
         let (world, cubes) = two_cubes(rig)?;
         let mut both = Both::new(world);
@@ -97,7 +108,7 @@ fn momentum(rig: Rig) -> Outcome {
         let joints = cubes.map(|cube| both.world.add_attachment(automatic(cube, mirror)).unwrap());
         both.world.add_impulse(cubes[0], direction * 4.0)?;
         let mut widest = 0.0f32;
-        for _ in 0..60 {
+        for _ in 0..steps {
             both.run(1)?;
             // To Rapier's own box, and not only to its mirror.
             let (theirs, ours) =
@@ -115,10 +126,24 @@ fn momentum(rig: Rig) -> Outcome {
 }
 
 fn supported_box(rig: Rig) -> Outcome {
+    assert_stands_still(settle_foam_on_a_box(rig)?)
+}
+
+fn a_supported_box_that_has_settled_stays(rig: Rig) -> Outcome {
+    let (mut both, body, light) = settle_foam_on_a_box(Rig::CPU)?;
+    both.world = both.world.copy_to(rig.backend())?;
+    assert_stands_still((both, body, light))
+}
+
+fn settle_foam_on_a_box(rig: Rig) -> Outcome<(Both, SoftBodyId, RigidBodyHandle)> {
     let (mut both, body) = Both::with(rig, foam(10.0)?.with_position([0.01, 0.205, 0.0]), G)?;
     both.add_floor();
     let light = both.add(Vec3::Y * 0.05, ColliderBuilder::cuboid(0.15, 0.05, 0.15).mass(0.1));
-    both.run(rig.affordable(600, 420))?;
+    both.run(600)?;
+    Ok((both, body, light))
+}
+
+fn assert_stands_still((mut both, body, light): (Both, SoftBodyId, RigidBodyHandle)) -> Outcome {
     let (mut deepest, mut fastest) = (0.0f32, 0.0f32);
     for _ in 0..30 {
         both.run(1)?;
@@ -136,17 +161,17 @@ fn supported_box(rig: Rig) -> Outcome {
 
 fn overlap(rig: Rig) -> Outcome {
     let (dynamic, ([x, y, z], position)) = (RigidBodyBuilder::dynamic, OVERLAPPING);
-    for kind in [
-        dynamic(),
-        RigidBodyBuilder::kinematic_velocity_based(),
-        RigidBodyBuilder::fixed(),
-        dynamic().sleeping(true),
+    for (kind, must_sleep) in [
+        (dynamic(), false),
+        (RigidBodyBuilder::kinematic_velocity_based(), false),
+        (RigidBodyBuilder::fixed(), false),
+        (dynamic().sleeping(true), true),
     ] {
         let (mut both, body) = Both::with(rig, foam(1.0)?, 0.0)?;
         let (theirs, _) = both
             .rapier
             .insert(kind.translation(position.into()), ColliderBuilder::cuboid(x, y, z).mass(2.0));
-        let (mirror, was_asleep) = (both.mirror(theirs)?, both.rapier.bodies[theirs].is_sleeping());
+        let mirror = both.mirror(theirs)?;
         both.world.add_attachment(automatic(body, mirror))?;
         let mut fastest = 0.0f32;
         for _ in 0..60 {
@@ -156,7 +181,7 @@ fn overlap(rig: Rig) -> Outcome {
             fastest = fastest.max(largest(speeds.map(Vec3::length)));
         }
         assert_below("top speed", fastest, 0.001);
-        assert!(!was_asleep || both.rapier.bodies[theirs].is_sleeping());
+        assert!(!must_sleep || both.rapier.bodies[theirs].is_sleeping());
     }
     Ok(())
 }

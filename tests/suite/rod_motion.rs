@@ -69,7 +69,7 @@ fn a_heavy_load_swings_without_stretch(rig: Rig) -> Outcome {
         thread.vertices_mut()[TIP as usize].set_inv_mass(1.0);
         let (mut world, body) = rig.with(awake(thread)?.with_substeps(substeps))?;
         let (mut strain, mut energy, mut furthest) = (0.0_f32, f32::MIN, 0.0_f32);
-        for _ in 0..rig.affordable(600, 60) {
+        for _ in 0..600 {
             world.run(1)?;
             strain = strain.max(largest(world.strains(body)));
             energy = energy.max(world.energy(body) as f32);
@@ -168,7 +168,11 @@ fn a_loaded_prop_skids_only_if_it_must(rig: Rig) -> Outcome {
         world.add_collider(floor().with_friction(friction))?;
         world.run(6)?;
         let skid = -world.points(body)[0].x;
-        assert!(if holds { skid.abs() < 1e-4 } else { skid > 0.02 }, "its foot went {skid} m");
+        if holds {
+            assert_near("its foot's skid", skid, 0.0, 1e-4);
+        } else {
+            assert!(skid > 0.02, "its foot went {skid} m");
+        }
     }
     Ok(())
 }

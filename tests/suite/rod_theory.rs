@@ -14,7 +14,7 @@ use crate::shapes::settings;
 cases![
     rod_too_soft,
     rod_frequency,
-    rod_freezes,
+    rod_does_not_freeze_at_two_thousand_substeps,
     follows_the_elastica_from_stiff_to_limp,
     sag_needs_no_substeps_and_ignores_damping,
     damping_has_its_ratio,
@@ -23,7 +23,10 @@ cases![
     twist_has_its_own_stiffness,
     stretches_by_its_modulus,
     beam_between_two_clamps,
-    ring_is_closed_by_sweeps,
+    ring_is_closed_by_sweeps;
+    slow:
+        sag_is_the_same_at_ten_thousand_substeps,
+        rod_freezes,
 ];
 
 pub const PIECES: u32 = 20;
@@ -149,16 +152,25 @@ fn rod_frequency(rig: Rig) -> Outcome {
     Ok(())
 }
 
-/// In very short substeps, both a vertex's flight and its correction are under its last bit.
 fn rod_freezes(rig: Rig) -> Outcome {
+    droop(rig, 500, 10_000)
+}
+
+fn rod_does_not_freeze_at_two_thousand_substeps(rig: Rig) -> Outcome {
+    droop(rig, 40, 2_000)
+}
+
+/// In very short substeps, both a vertex's flight and its correction are under its last bit. The
+/// arguments are the substeps of a rod that settles, and of one that starts to fall.
+fn droop(rig: Rig, settling: u32, falling: u32) -> Outcome {
     let tip_after = |substeps: u32, steps: usize| -> Outcome<Vec3> {
         let rod = awake(by_hand(0.3, 0.03, 7.946e-4)?)?.with_linear_damping(20.0);
         let (mut world, body) = rig.with(rod.with_substeps(substeps))?;
         world.run(steps).map(|()| world.points(body)[TIP as usize])
     };
-    let settled = tip_after(rig.affordable(500, 40) as u32, 80)?;
+    let settled = tip_after(settling, 80)?;
     assert_within("depth over reach", -settled.y / settled.x, elastica(10.0), 0.02);
-    let hurried = tip_after(rig.affordable(10_000, 2_000) as u32, 2)?;
+    let hurried = tip_after(falling, 2)?;
     assert_within("its early fall", hurried.y, tip_after(200, 2)?.y, 0.02);
     Ok(())
 }
@@ -185,12 +197,19 @@ fn follows_the_elastica_from_stiff_to_limp(rig: Rig) -> Outcome {
     Ok(())
 }
 
-/// Under its own weight `w L`, a cantilever sags by `w L⁴ / (8 E I)`.
 fn sag_needs_no_substeps_and_ignores_damping(rig: Rig) -> Outcome {
+    assert_sags(rig, &[(1, 0.0), (5, 0.002), (5, 0.05), (40, 0.02)])
+}
+
+fn sag_is_the_same_at_ten_thousand_substeps(rig: Rig) -> Outcome {
+    assert_sags(rig, &[(10_000, 0.02)])
+}
+
+/// Under its own weight `w L`, a cantilever sags by `w L⁴ / (8 E I)`.
+fn assert_sags(rig: Rig, runs: &[(u32, f32)]) -> Outcome {
     let wire = steel(0.0005);
     let sag = wire.mass_per_length() * G * 0.2_f32.powi(4) / (8.0 * wire.bend_stiffness());
-    let many = rig.affordable(10_000, 100) as u32;
-    for (substeps, damping) in [(1, 0.0), (5, 0.002), (5, 0.05), (40, 0.02), (many, 0.02)] {
+    for &(substeps, damping) in runs {
         let rod = awake(cantilever(Vec3::X * 0.2, wire.with_damping(damping))?)?;
         let (mut world, body) = rig.with(rod.with_substeps(substeps))?;
         world.run(if substeps > 5 { 8 } else { 30 })?;

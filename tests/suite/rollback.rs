@@ -7,7 +7,12 @@ use pliant::{VertexAttributes, Wind, World};
 use crate::rig::*;
 use crate::shapes::{cloth, cuboid, floor, foam, hanging, particle, settings, sphere};
 
-cases![rollback, ids_follow_the_snapshot];
+cases![
+    rollback_over_the_waking,
+    ids_follow_the_snapshot;
+    slow:
+        rollback,
+];
 
 /// A sleeper that a ball wakes at about step 130, a winch with its load, foam, a cape and a rod.
 struct Script {
@@ -76,11 +81,19 @@ impl Script {
     }
 }
 
-/// It gives the same bits on one GPU too.
 fn rollback(rig: Rig) -> Outcome {
+    roll_back(rig, 0, 200)
+}
+
+fn rollback_over_the_waking(rig: Rig) -> Outcome {
+    roll_back(rig, 95, 140)
+}
+
+/// The CPU runs until step `handed_over`. The steps from 100 to `last` then run twice, and give the
+/// same bits on one GPU too.
+fn roll_back(rig: Rig, handed_over: usize, last: usize) -> Outcome {
     let (mut world, mut cpu) = (rig.world(), World::new(CpuBackend::new()));
     let script = Script::start(&mut cpu)?;
-    let (handed_over, last) = (rig.affordable(0, 95), rig.affordable(200, 140));
     script.run(&mut cpu, 0..handed_over)?;
     world.restore(&cpu.snapshot()?)?;
     script.run(&mut world, handed_over..100)?;

@@ -5,7 +5,6 @@ use std::f32::consts::{PI, TAU};
 use glam::{Quat, Vec3};
 use pliant::{BendType, Density, Event, SoftBodyBuilder, SoftBodyCreationSettings, SoftBodyId};
 use pliant::{SolidMaterial, Vertex, VertexAttributes};
-use pliant_samples::benchmarks::{mesh_folder, read_mesh};
 use pliant_samples::scenes::cloth_self;
 
 use crate::crossings::crossings;
@@ -14,22 +13,29 @@ use crate::shapes::{dust, floor, settings};
 use crate::solids::{awake, block, pin};
 
 cases![
-    fold,
-    heap,
-    knot,
+    a_narrow_fold_is_let_go,
+    knot_that_is_jerked_tight,
     touching_at_rest,
     a_short_filter_lets_neighbours_push,
     a_tangled_cloth_stays_calm,
     a_solid_bar_does_not_curl_through_itself,
-    a_crushed_body_reports_its_overflow,
+    a_crushed_body_reports_its_overflow;
+    slow:
+        fold,
+        knot,
+        heap,
 ];
 
 /// A level square without bends.
 pub fn cloth(side: u32, size: f32, mass: f32) -> Outcome<SoftBodyBuilder> {
+    strip(side, side, size / (side - 1) as f32, mass / (size * size))
+}
+
+fn strip(columns: u32, rows: u32, spacing: f32, mass_per_area: f32) -> Outcome<SoftBodyBuilder> {
     let mut cloth = SoftBodyBuilder::default();
-    cloth.append_grid(side, side, size / (side - 1) as f32)?;
+    cloth.append_grid(columns, rows, spacing)?;
     cloth.create_constraints(&[VertexAttributes::default()], BendType::None)?;
-    cloth.set_density(Density::PerArea(mass / (size * size)))?;
+    cloth.set_density(Density::PerArea(mass_per_area))?;
     Ok(cloth)
 }
 
@@ -41,10 +47,21 @@ fn touches_itself(world: &AnyWorld, body: SoftBodyId) -> Outcome<bool> {
     Ok(world.soft_contacts(body)?.iter().any(|contact| contact.other() == body))
 }
 
-/// Its top row is lowered to 8 cm, and let go.
 fn fold(rig: Rig) -> Outcome {
-    let mut cloth = cloth(25, 0.4, 0.5)?;
-    let inv_masses = Vec::from_iter(cloth.vertices()[..25].iter().map(Vertex::inv_mass));
+    let (world, body) = lower_and_let_go(rig, 25, 480)?;
+    assert!(world.is_sleeping(body)?, "{} m/s", top_speed(&world));
+    Ok(())
+}
+
+fn a_narrow_fold_is_let_go(rig: Rig) -> Outcome {
+    lower_and_let_go(rig, 3, 120).map(drop)
+}
+
+/// A cloth of 25 rows is lowered on a floor until its top row is at 8 cm, and let go.
+fn lower_and_let_go(rig: Rig, columns: u32, steps: usize) -> Outcome<(AnyWorld, SoftBodyId)> {
+    let mut cloth = strip(columns, 25, 0.4 / 24.0, 0.5 / (0.4 * 0.4))?;
+    let inv_masses =
+        Vec::from_iter(cloth.vertices()[..columns as usize].iter().map(Vertex::inv_mass));
     pin(&mut cloth, |point| point.z < -0.199);
     cloth.vertices_mut().iter_mut().for_each(|vertex| vertex.set_velocity([0.0, -0.007, 0.2]));
     let cloth = SoftBodyCreationSettings::new(&cloth.optimize()?).with_self_collision(0.003);
@@ -52,7 +69,7 @@ fn fold(rig: Rig) -> Outcome {
     let (mut world, body) = rig.with(cloth.with_position([0.0, 0.2, 0.0]))?;
     world.add_collider(floor())?;
     let mut has_touched = false;
-    for step in 0..rig.affordable(480, 24) {
+    for step in 0..steps {
         if step == 96 {
             (0..)
                 .zip(&inv_masses)
@@ -63,20 +80,16 @@ fn fold(rig: Rig) -> Outcome {
         has_touched |= touches_itself(&world, body)?;
     }
     assert!(has_touched);
-    assert!(world.is_sleeping(body)? || rig.affordable(0, 1) == 1, "{} m/s", top_speed(&world));
-    Ok(())
+    assert_below("the height of its top", world.bounds(body)?.max()[1], 0.06);
+    Ok((world, body))
 }
 
 /// The benchmark. Its top lands at 7 m/s, which is two thicknesses in a substep.
 fn heap(rig: Rig) -> Outcome {
-    let scene = cloth_self::variant(rig.affordable(64, 4) as u32)?;
+    let scene = cloth_self::scene()?;
     let (mut world, body) = rig.start(&scene)?;
-    world.run(rig.affordable(240, 30))?;
-    assert_below(
-        "the heap's height",
-        world.bounds(body)?.max()[1],
-        rig.affordable(6, 25) as f32 / 10.0,
-    );
+    world.run(240)?;
+    assert_below("the heap's height", world.bounds(body)?.max()[1], 0.6);
     assert!(touches_itself(&world, body)?);
     assert_eq!(crossings(&world), 0);
 
@@ -133,11 +146,18 @@ pub fn knotted() -> Outcome<SoftBodyCreationSettings> {
     Ok(settings(rope)?.with_self_collision(0.01).with_linear_damping(5.0))
 }
 
-/// A tight overhand knot takes up 10.1 diameters (Pieranski and others, "Tight open knots").
 fn knot(rig: Rig) -> Outcome {
+    tighten(rig, 120)
+}
+
+fn knot_that_is_jerked_tight(rig: Rig) -> Outcome {
+    tighten(rig, 8)
+}
+
+/// A tight overhand knot takes up 10.1 diameters (Pieranski and others, "Tight open knots").
+fn tighten(rig: Rig, steps: usize) -> Outcome {
     let (mut world, body) = rig.with(knotted()?.with_substeps(200))?;
     world.set_gravity([0.0; 3])?;
-    let steps = rig.affordable(120, 8);
     for step in 0..steps {
         let share = (2.0 * (step + 1) as f32 / steps as f32).min(1.0);
         world.add_vertex_force(body, 100, Vec3::X * 50.0 * share * share)?;
@@ -149,30 +169,29 @@ fn knot(rig: Rig) -> Outcome {
     Ok(())
 }
 
+/// The cloth is thicker than its spacing.
 fn touching_at_rest(rig: Rig) -> Outcome {
-    let mut all = vec![(cloth(15, 0.14, 0.1)?, 0.025)];
-    if mesh_folder().is_some() {
-        let (model, mut skirt) = (read_mesh("skirt2011.obj").unwrap(), SoftBodyBuilder::default());
-        let model = model.centred().unwrap().scaled_to(1.0).unwrap();
-        skirt.append_triangle_mesh(&model.surface().positions(), model.surface().triangles())?;
-        skirt.create_constraints(&[VertexAttributes::default()], BendType::None)?;
-        all.push((skirt, 0.02));
-    }
-    for (builder, thickness) in all {
-        let ghost = settings(builder)?;
-        let (mut world, body) = rig.with(ghost.clone().with_self_collision(thickness))?;
-        let ghost = world.add_soft_body(ghost)?;
-        world.set_gravity([0.0; 3])?;
-        let before = world.points(body);
-        world.run(rig.affordable(60, 3))?;
-        assert_below("the movement", widest_gap(&before, &world.points(body)), 1e-4);
-        assert_below(
-            "that beyond rounding",
-            widest_gap(&world.points(ghost), &world.points(body)),
-            1e-6,
-        );
-        assert!(!touches_itself(&world, body)?);
-    }
+    assert_thickness_moves_nothing(rig, cloth(15, 0.14, 0.1)?, 0.025)
+}
+
+pub fn assert_thickness_moves_nothing(
+    rig: Rig,
+    builder: SoftBodyBuilder,
+    thickness: f32,
+) -> Outcome {
+    let ghost = settings(builder)?;
+    let (mut world, body) = rig.with(ghost.clone().with_self_collision(thickness))?;
+    let ghost = world.add_soft_body(ghost)?;
+    world.set_gravity([0.0; 3])?;
+    let before = world.points(body);
+    world.run(60)?;
+    assert_below("the movement", widest_gap(&before, &world.points(body)), 1e-4);
+    assert_below(
+        "that beyond rounding",
+        widest_gap(&world.points(ghost), &world.points(body)),
+        1e-6,
+    );
+    assert!(!touches_itself(&world, body)?);
     Ok(())
 }
 
@@ -207,7 +226,7 @@ fn a_tangled_cloth_stays_calm(rig: Rig) -> Outcome {
         world.set_vertex_position(body, vertex, profile[vertex as usize / 21] + point * Vec3::X)?;
     }
     assert!(crossings(&world) > 20);
-    for _ in 0..rig.affordable(30, 3) {
+    for _ in 0..30 {
         world.run(4)?;
         assert_below("the top speed", top_speed(&world), 0.5);
     }
@@ -224,7 +243,7 @@ fn a_solid_bar_does_not_curl_through_itself(rig: Rig) -> Outcome {
     });
     pin(&mut hairpin, |point| point.y < -0.07);
     let (mut world, body) = rig.with(awake(hairpin)?.with_self_collision(0.004))?;
-    world.run(rig.affordable(90, 12))?;
+    world.run(90)?;
     assert!(touches_itself(&world, body)?);
     assert_eq!(crossings(&world), 0);
     Ok(())

@@ -13,15 +13,14 @@ use crate::shapes::{dust, particle, settings};
 use crate::solids::{FOAM, awake, block, floor, pin};
 
 cases![
-    layers,
-    stack,
+    coarse_layers_land_in_order,
+    coarse_stack,
     head_on,
-    the_samples_end_without_a_crossing,
     it_is_off_unless_both_ask_and_share_a_layer,
     a_fast_particle_stops_at_a_face,
     crossed_ropes_meet_between_their_vertices,
     friction_holds_or_slides,
-    a_cooked_ball_rests_on_cloth_of_other_substeps,
+    a_settled_ball_weighs_on_cloth_of_other_substeps,
     events_and_forces_tell_of_it,
     a_touch_wakes_and_so_does_a_lost_support,
     a_thrown_body_wakes_what_it_reaches,
@@ -29,21 +28,27 @@ cases![
     attached_bodies_ignore_each_other_near_the_joint,
     a_snapshot_goes_on_alike,
     a_diverging_body_spares_the_other,
-    bad_settings_are_refused,
+    bad_settings_are_refused;
+    slow:
+        layers,
+        stack,
+        the_samples_end_without_a_crossing,
+        a_cooked_ball_rests_on_cloth_of_other_substeps,
 ];
 
 const THICKNESS: f32 = 0.002;
+/// The weight of a cube, in N.
+const WEIGHT: f32 = 0.4 * G;
 
 /// Of 0.2 m and 0.4 kg.
-fn cube(material: SolidMaterial) -> Outcome<SoftBodyCreationSettings> {
-    Ok(awake(block([4; 3], 0.05, material)?)?.with_soft_collision(THICKNESS))
+fn cube(cells: u32, material: SolidMaterial) -> Outcome<SoftBodyCreationSettings> {
+    Ok(awake(block([cells; 3], 0.2 / cells as f32, material)?)?.with_soft_collision(THICKNESS))
 }
 
-/// The same in eight cells, which is cheap.
+/// A softer one in eight cells, which needs few substeps.
 fn coarse_cube(height: f32) -> Outcome<SoftBodyCreationSettings> {
     let material = FOAM.with_youngs_modulus(1e4).with_friction(0.5);
-    let cube = awake(block([2; 3], 0.1, material)?)?.with_soft_collision(THICKNESS);
-    Ok(cube.with_position([0.0, height, 0.0]))
+    Ok(cube(2, material)?.with_position([0.0, height, 0.0]))
 }
 
 /// A pinned square of 2 m at y = 0.
@@ -59,7 +64,14 @@ fn momentum(world: &AnyWorld, body: SoftBodyId) -> Outcome<Vec3> {
 }
 
 fn layers(rig: Rig) -> Outcome {
-    let side = rig.affordable(25, 9) as u32;
+    drop_layers(rig, 25, 180)
+}
+
+fn coarse_layers_land_in_order(rig: Rig) -> Outcome {
+    drop_layers(rig, 9, 24)
+}
+
+fn drop_layers(rig: Rig, side: u32, steps: usize) -> Outcome {
     let sheet = settings(cloth(side, 1.2, 0.3)?)?.with_friction(0.5);
     let sheet = sheet.with_self_collision(0.008).with_soft_collision(0.008);
     let mut world = rig.world();
@@ -69,7 +81,7 @@ fn layers(rig: Rig) -> Outcome {
         let turned = sheet.clone().with_rotation([0.0, 0.15 * layer, 0.0, 1.0]);
         world.add_soft_body(turned.with_position([0.0, 0.4 + 0.15 * layer, 0.0]))?;
     }
-    for step in 0..rig.affordable(180, 24) {
+    for step in 0..steps {
         world.run(1)?;
         assert_eq!(crossings(&world), 0, "in step {step}");
     }
@@ -80,33 +92,64 @@ fn layers(rig: Rig) -> Outcome {
 }
 
 fn stack(rig: Rig) -> Outcome {
-    let (cube, mut world) = (cube(FOAM.with_friction(0.5))?, rig.world());
+    stack_cubes(rig, 4, 600)
+}
+
+/// Cubes of so few cells are too stiff in bending, and the top one leans 1.4 mm too little.
+fn coarse_stack(rig: Rig) -> Outcome {
+    stack_cubes(rig, 2, 60)
+}
+
+/// How far the middle of a cube in the stack gives way, by beam theory. Each slice below it is
+/// squeezed by the weight above, and bent by that weight's offset. The top cube moves 3.7 mm.
+fn elastic_shift(level: u8) -> Vec3 {
+    let (area, second_moment, slice) = (0.2 * 0.2, 0.2f32.powi(4) / 12.0, 0.01);
+    let middle = 0.1 + 0.2 * f32::from(level);
+    let shift = |index: u8| {
+        let height = (f32::from(index) + 0.5) * slice;
+        let cubes_above = 2.0 - (height / 0.2).floor();
+        let load = WEIGHT * (3.0 - height / 0.2);
+        let moment = WEIGHT * 0.02 * cubes_above * (cubes_above + 1.0) / 2.0;
+        Vec3::new(moment * (middle - height) / second_moment, -load / area, 0.0) * slice
+    };
+    (0..10 + 20 * level).map(shift).sum::<Vec3>() / FOAM.youngs_modulus()
+}
+
+/// Three cubes stand on each other, each 2 cm off the last.
+fn stack_cubes(rig: Rig, cells: u32, steps: usize) -> Outcome {
+    let (cube, mut world) = (cube(cells, FOAM.with_friction(0.5))?, rig.world());
     world.add_collider(floor(0.5))?;
-    let place = |level: f32| Vec3::new(0.02 * level, 0.1 + 0.21 * level, 0.0);
-    let cubes = [0.0, 1.0, 2.0].map(|level| cube.clone().with_position(place(level)));
+    let place =
+        |level: u8, gap: f32| Vec3::Y * 0.1 + Vec3::new(0.02, 0.2 + gap, 0.0) * f32::from(level);
+    let cubes = [0, 1, 2].map(|level| cube.clone().with_position(place(level, 0.01)));
     let cubes = cubes.map(|cube| world.add_soft_body(cube).unwrap());
-    world.run(rig.affordable(600, 6))?;
+    world.run(steps)?;
     assert_eq!(crossings(&world), 0);
     for (level, &cube) in (0..).zip(&cubes) {
-        let expected = place(level as f32).with_y(0.1 + (0.2 + THICKNESS) * level as f32);
+        let expected = place(level, THICKNESS) + elastic_shift(level);
         let found = Vec3::from(world.mass_properties(cube)?.centre_of_mass());
-        assert_below("the distance from its place", found.distance(expected), 0.007);
+        assert_below("the distance from its place", found.distance(expected), 0.002);
+    }
+    for (cube, expected) in [(cubes[0], -2.0 * WEIGHT), (cubes[2], WEIGHT)] {
+        let force = world.soft_contacts(cube)?[0].force()[1];
+        assert_near("the middle cube's force", force, expected, 0.05 * expected.abs());
     }
     cubes.iter().try_for_each(|&cube| world.set_allow_sleeping(cube, true))?;
-    world.run(rig.affordable(90, 0))?;
+    world.run(90)?;
     let sleeps = |&cube| world.is_sleeping(cube) == Ok(true);
-    assert!(cubes.iter().all(sleeps) || rig.affordable(0, 1) == 1, "{} m/s", top_speed(&world));
+    assert!(cubes.iter().all(sleeps), "{} m/s", top_speed(&world));
     Ok(())
 }
 
 fn head_on(rig: Rig) -> Outcome {
-    let (cube, mut world) = (cube(FOAM.with_damping(0.0))?.with_linear_damping(0.0), rig.world());
+    let (cube, mut world) =
+        (cube(4, FOAM.with_damping(0.0))?.with_linear_damping(0.0), rig.world());
     world.set_gravity([0.0; 3])?;
     let a = world.add_soft_body(cube.clone().with_position([-0.2, 0.0, 0.0]))?;
     let b = world.add_soft_body(cube.with_position([0.2, 0.013, 0.021]))?;
     world.add_impulse(a, Vec3::X * 2.0)?;
     world.add_impulse(b, Vec3::X * -2.0)?;
-    for _ in 0..rig.affordable(30, 5) {
+    for _ in 0..30 {
         world.run(1)?;
         assert_eq!(crossings(&world), 0);
     }
@@ -116,14 +159,13 @@ fn head_on(rig: Rig) -> Outcome {
     Ok(())
 }
 
-/// They take a software GPU minutes.
 fn the_samples_end_without_a_crossing(rig: Rig) -> Outcome {
     let all = [hello_heap::scene()?, hello_curtain::scene()?, hello_toys::scene()?];
-    for scene in all.iter().take(rig.affordable(3, 1)) {
+    for scene in &all {
         let (mut world, body) = rig.start(scene)?;
-        world.run(rig.affordable(100, 1))?;
+        world.run(100)?;
         assert_eq!(crossings(&world), 0);
-        assert_eq!(world.soft_contacts(body)?.len().min(1), rig.affordable(1, 0));
+        assert!(!world.soft_contacts(body)?.is_empty());
     }
     Ok(())
 }
@@ -189,17 +231,26 @@ fn friction_holds_or_slides(rig: Rig) -> Outcome {
 }
 
 fn a_cooked_ball_rests_on_cloth_of_other_substeps(rig: Rig) -> Outcome {
+    rest_a_ball_on_cloth(rig, 0)
+}
+
+fn a_settled_ball_weighs_on_cloth_of_other_substeps(rig: Rig) -> Outcome {
+    rest_a_ball_on_cloth(rig, 100)
+}
+
+/// The CPU takes the first `skipped` of the 120 steps.
+fn rest_a_ball_on_cloth(rig: Rig, skipped: usize) -> Outcome {
     let mut net = cloth(7, 1.0, 4.0)?;
     pin(&mut net, |point| point.abs().max_element() > 0.49);
     let (mut world, net) = rig.with(settings(net)?.with_soft_collision(0.01).with_substeps(3))?;
     let ball = ball()?.with_soft_collision(0.01).with_position([0.0, RADIUS + 0.02, 0.0]);
     let ball = world.add_soft_body(ball.with_linear_damping(8.0))?;
-    world.run(rig.affordable(120, 10))?;
+    rig.fast_forward(&mut world, skipped)?;
+    world.run(120 - skipped)?;
     assert_eq!(crossings(&world), 0);
     assert_eq!(world.substep_report(net)?.used(), world.substep_report(ball)?.used());
     let weight = world.mass_properties(ball)?.mass() * G;
-    let tolerance = rig.affordable(5, 90) as f32 / 100.0 * weight;
-    assert_near("the force", world.soft_contacts(ball)?[0].force()[1], weight, tolerance);
+    assert_near("the force", world.soft_contacts(ball)?[0].force()[1], weight, 0.05 * weight);
     Ok(())
 }
 
@@ -216,7 +267,7 @@ fn events_and_forces_tell_of_it(rig: Rig) -> Outcome {
     assert!(
         matches!(events[..], [Event::SoftContactBegan { bodies, .. }] if bodies == [lower, upper])
     );
-    let (weight, [on_upper]) = (Vec3::Y * 0.4 * G, world.soft_contacts(upper)?) else { panic!() };
+    let (weight, [on_upper]) = (Vec3::Y * WEIGHT, world.soft_contacts(upper)?) else { panic!() };
     assert_eq!((on_upper.other(), world.soft_contacts(lower)?[0].other()), (lower, upper));
     assert_at("the force", on_upper.force(), weight, 0.1);
     assert_at("its reaction", world.soft_contacts(lower)?[0].force(), -weight, 0.1);
@@ -274,8 +325,7 @@ fn a_thrown_body_wakes_what_it_reaches(rig: Rig) -> Outcome {
 /// The box of the table's diagonal holds all of the cloth's edges.
 fn fine_cloth_lies_on_a_coarse_one(rig: Rig) -> Outcome {
     let (mut world, table) = rig.with(table()?)?;
-    let fine =
-        settings(cloth(rig.affordable(120, 30) as u32, 1.0, 1.0)?)?.with_soft_collision(0.01);
+    let fine = settings(cloth(120, 1.0, 1.0)?)?.with_soft_collision(0.01);
     let fine = world.add_soft_body(fine.with_position([0.0, 0.01, 0.0]))?;
     world.run(1)?;
     assert!(
@@ -303,8 +353,12 @@ fn attached_bodies_ignore_each_other_near_the_joint(rig: Rig) -> Outcome {
             world.add_attachment(joint.with_ignored_pairs([[2, 0], [2, 1], [2, 2], [2, 3]]))?;
         assert_eq!(world.filtered_vertices(joint)?, [0, 1]);
         world.run(2)?;
-        for (point, height) in world.points(beads).into_iter().zip([0.002, 0.002, 0.002, 0.01]) {
-            assert_near("a bead's height", point.y, height, 2e-3);
+        // The first substep pushes the last bead out, and leaves it the 5 cm/s that an overlap may give.
+        assert_near("the last bead's speed", world.motions(beads)[3].y, 0.05, 1e-3);
+        let flight = 0.05 * (2.0 * DT - DT / world.substep_report(beads)?.used() as f32);
+        let heights = [0.002, 0.002, 0.002, 0.01 + flight];
+        for (point, height) in world.points(beads).into_iter().zip(heights) {
+            assert_near("a bead's height", point.y, height, 1e-4);
         }
     }
     Ok(())

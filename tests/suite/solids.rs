@@ -8,11 +8,11 @@ use crate::rig::{AnyWorld, DT, G, Outcome, Probe, Rig, assert_below, assert_near
 use crate::rig::{centroid, largest, mean, widest_gap};
 
 cases![
-    cantilever,
+    coarse_cantilever,
     slivers_cost_no_stiffness,
-    press,
-    recovery,
-    at_rest,
+    coarse_press,
+    recovery_within_half_a_second,
+    coarse_beam_at_rest,
     a_bar_stretches_and_narrows_by_its_material,
     each_tetrahedron_has_its_own_material,
     stress_balances_the_weight,
@@ -22,7 +22,12 @@ cases![
     substeps_follow_the_masses_that_a_body_keeps,
     iterations_keep_the_stiffness,
     friction_is_that_of_the_material_that_touches,
-    extreme_materials_stay_calm,
+    extreme_materials_stay_calm;
+    slow:
+        cantilever,
+        at_rest,
+        press,
+        recovery,
 ];
 
 pub const FOAM: SolidMaterial = SolidMaterial::new(5e4, 0.3).with_density(50.0).with_friction(0.0);
@@ -105,13 +110,24 @@ fn slivers_cost_no_stiffness(rig: Rig) -> Outcome {
     Ok(())
 }
 
-/// The figures are exact static solutions for linear tetrahedra on the same meshes, from scikit-fem.
+/// The cells across a beam, and its tip's sag in mm. The figures are exact static solutions for linear
+/// tetrahedra on the same meshes, from scikit-fem.
+const SAGS: [(u32, f32); 3] = [(2, 11.60), (4, 16.11), (8, 18.02)];
+
 fn cantilever(rig: Rig) -> Outcome {
-    for (across, sag) in [(2, 11.60), (4, 16.11), (8, 18.02)].into_iter().take(rig.affordable(3, 1))
-    {
+    bend_beams(rig, &SAGS, 180)
+}
+
+/// Its swing has died away after 45 steps.
+fn coarse_cantilever(rig: Rig) -> Outcome {
+    bend_beams(rig, &SAGS[..1], 45)
+}
+
+fn bend_beams(rig: Rig, sags: &[(u32, f32)], steps: usize) -> Outcome {
+    for &(across, sag) in sags {
         let (builder, tip) = beam(across);
         let (mut world, body) = rig.with(awake(builder)?)?;
-        world.run(rig.affordable(180, 90))?;
+        world.run(steps)?;
         let report = world.substep_report(body)?;
         let found = (0.05 - middle(&world, body, &[tip]).y) * 1e3;
         assert_near(&format!("sag in mm, {across} across, {report:?}"), found, sag, 0.05 * sag);
@@ -121,25 +137,42 @@ fn cantilever(rig: Rig) -> Outcome {
 }
 
 fn at_rest(rig: Rig) -> Outcome {
-    let (mut world, body) = rig.with(awake(beam(rig.affordable(4, 2) as u32).0)?)?;
+    leave_a_beam_alone(rig, 4, 600)
+}
+
+fn coarse_beam_at_rest(rig: Rig) -> Outcome {
+    leave_a_beam_alone(rig, 2, 20)
+}
+
+fn leave_a_beam_alone(rig: Rig, across: u32, steps: usize) -> Outcome {
+    let (mut world, body) = rig.with(awake(beam(across).0)?)?;
     world.set_gravity([0.0; 3])?;
     let before = world.points(body);
-    world.run(rig.affordable(600, 60))?;
+    world.run(steps)?;
     assert_below("movement in mm", widest_gap(&before, &world.points(body)) * 1e3, 0.01);
     Ok(())
 }
 
-/// The plate's 98.1 N on 0.04 m² is a strain of 4.9%.
 fn press(rig: Rig) -> Outcome {
-    let (mut world, body) =
-        rig.with(awake(block([4; 3], 0.05, FOAM)?)?.with_position([0.0, 0.1, 0.0]))?;
+    press_a_cube(rig, 4)
+}
+
+fn coarse_press(rig: Rig) -> Outcome {
+    press_a_cube(rig, 2)
+}
+
+/// The plate's 98.1 N on 0.04 m² is a strain of 4.9%.
+fn press_a_cube(rig: Rig, cells: u32) -> Outcome {
+    let (mut world, body) = rig.with(
+        awake(block([cells; 3], 0.2 / cells as f32, FOAM)?)?.with_position([0.0, 0.1, 0.0]),
+    )?;
     world.add_collider(floor(0.0))?;
     let slab = Collider::new(Shape::cuboid([1.0, 0.05, 1.0])).with_friction(0.0);
     let slab = slab.with_position([0.0, 0.25, 0.0]);
     let guided =
         slab.clone().with_locked_translations([true, false, true]).with_locked_rotations([true; 3]);
     let plate = world.add_collider(guided.with_mass(10.0))?;
-    world.run(rig.affordable(180, 120))?;
+    world.run(180)?;
     let height = world.collider_position(plate)?[1];
     assert_near("sinking in mm", (0.25 - height) * 1e3, 9.8, 0.98);
 
@@ -152,7 +185,7 @@ fn press(rig: Rig) -> Outcome {
     }
     assert_below("the crushed height", world.bounds(body)?.max()[1], 0.0201);
     world.remove_collider(ram)?;
-    world.run(rig.affordable(180, 60))?;
+    world.run(180)?;
     assert_whole("after the press", &world, body)
 }
 
@@ -163,8 +196,16 @@ fn assert_whole(what: &str, world: &AnyWorld, body: SoftBodyId) -> Outcome {
     Ok(())
 }
 
-/// Without gravity or a floor, so that only the material acts.
 fn recovery(rig: Rig) -> Outcome {
+    recover(rig, &[0.0, 0.3, 0.49], 180)
+}
+
+fn recovery_within_half_a_second(rig: Rig) -> Outcome {
+    recover(rig, &[0.3], 30)
+}
+
+/// There is no gravity or floor, so that only the material acts.
+fn recover(rig: Rig, ratios: &[f32], steps: usize) -> Outcome {
     let noise = |point: Vec3| {
         (Mat3::from_cols_array(&[127.1, 311.7, 74.7, 269.5, 183.3, 246.1, 113.5, 271.9, 124.6])
             * point
@@ -180,7 +221,7 @@ fn recovery(rig: Rig) -> Outcome {
     ];
     let (mut world, mut bodies) = (rig.world(), Vec::new());
     world.set_gravity([0.0; 3])?;
-    for ratio in [0.0, 0.3, 0.49] {
+    for &ratio in ratios {
         let cube = awake(block([4; 3], 0.05, FOAM.with_poissons_ratio(ratio))?)?;
         for (name, pose) in poses {
             let body = world.add_soft_body(cube.clone())?;
@@ -190,7 +231,7 @@ fn recovery(rig: Rig) -> Outcome {
             bodies.push((format!("from {name} at {ratio}"), body));
         }
     }
-    world.run(rig.affordable(180, 30))?;
+    world.run(steps)?;
     bodies.iter().try_for_each(|(what, body)| assert_whole(what, &world, *body))
 }
 
@@ -268,7 +309,7 @@ fn stress_balances_the_weight(rig: Rig) -> Outcome {
     let turn = Quat::from_rotation_z(0.6);
     let column = awake(block([2, 4, 2], 0.1, SolidMaterial::new(1e6, 0.3))?)?;
     let column = column.with_position(turn * Vec3::Y * 0.2).with_rotation(turn);
-    for body in [column.clone(), column.with_substeps(3)] {
+    for (body, is_too_soft) in [(column.clone(), false), (column.with_substeps(3), true)] {
         let (mut world, body) = rig.with(body)?;
         world.set_gravity(turn * Vec3::NEG_Y * G)?;
         world.add_collider(floor(0.0).with_rotation(turn))?;
@@ -283,7 +324,8 @@ fn stress_balances_the_weight(rig: Rig) -> Outcome {
         let weight = 1_000.0 * G * 0.2;
         assert_near("the mean stress along it", found.y_axis.y, -weight, 0.02 * weight);
         assert_below("across it", found.x_axis.length().max(found.z_axis.length()), 0.02 * weight);
-        if !world.substep_report(body)?.is_too_soft() {
+        assert_eq!(world.substep_report(body)?.is_too_soft(), is_too_soft);
+        if !is_too_soft {
             let mean = |of: fn(&Stress) -> f32| mean(&Vec::from_iter(stresses.iter().map(of)));
             assert_near("the pressure", mean(Stress::pressure), weight / 3.0, 0.02 * weight);
             assert_near("von Mises", mean(Stress::von_mises), weight, 0.05 * weight);
@@ -316,7 +358,7 @@ fn vibrate(rig: Rig, substeps: u32, speed: f32) -> Outcome {
     let decay = 0.02 * omega * omega / 2.0;
     let ringing = (omega * omega - decay * decay).sqrt();
     let mut worst = 0.0f32;
-    for step in 1..=rig.affordable(75, 25) {
+    for step in 1..=75 {
         world.run(1)?;
         let time = step as f32 * DT;
         let expected = (-decay * time).exp() * (ringing * time).sin();
@@ -451,7 +493,7 @@ fn extreme_materials_stay_calm(rig: Rig) -> Outcome {
         )?;
         bodies.push((body, world.energy(body)));
     }
-    for _ in 0..rig.affordable(30, 12) {
+    for _ in 0..30 {
         world.run(6)?;
         for &(body, start) in &bodies {
             assert!(world.energy(body) < start, "{body} has gained energy");

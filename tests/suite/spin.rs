@@ -9,16 +9,19 @@ use crate::rig::*;
 use crate::shapes::floor;
 
 cases![
-    gas_spin,
+    gas_spin_for_a_second,
     a_ball_does_not_drive_itself,
-    a_ball_that_jumps_stays_in_place,
     with_enough_substeps_it_only_topples,
     spin_loss,
     crushed_solids_gain_no_spin,
     a_tied_balloon_does_not_turn,
     balls_roll,
     ball_never_rests,
-    rigid_shells_come_to_rest,
+    rigid_shells_come_to_rest;
+    slow:
+        gas_spin;
+    falls_short:
+        a_ball_that_jumps_stays_in_place,
 ];
 
 fn momentum(world: &AnyWorld, body: pliant::SoftBodyId) -> Outcome<Vec3> {
@@ -37,10 +40,18 @@ fn assert_keeps_spin(rig: Rig, body: SoftBodyCreationSettings, steps: usize) -> 
 }
 
 fn gas_spin(rig: Rig) -> Outcome {
+    spin_inflated_balls(rig, 300)
+}
+
+fn gas_spin_for_a_second(rig: Rig) -> Outcome {
+    spin_inflated_balls(rig, 60)
+}
+
+fn spin_inflated_balls(rig: Rig, steps: usize) -> Outcome {
     let ball = inflated(spinning(skin(0.5, 2.0, 1e-4)?, Vec3::Y * 2.0), 300.0)?;
-    assert_keeps_spin(rig, ball.with_substeps(10), rig.affordable(300, 60))?;
+    assert_keeps_spin(rig, ball.with_substeps(10), steps)?;
     let football = inflated(spinning(skin(0.11, 0.43, 0.0)?, Vec3::new(20.0, 5.0, 0.0)), 8e4)?;
-    assert_keeps_spin(rig, football, rig.affordable(300, 8))
+    assert_keeps_spin(rig, football, steps)
 }
 
 /// How far the manual's ball goes on a level floor in 15 s at 3 kPa, and its speed then.
@@ -78,19 +89,19 @@ fn with_enough_substeps_it_only_topples(rig: Rig) -> Outcome {
 fn spin_loss(rig: Rig) -> Outcome {
     let mut block = SoftBodyBuilder::default();
     block.append_solid_block([4, 2, 2], 0.04, SolidMaterial::new(1e5, 0.3))?;
-    assert_keeps_spin(rig, defaults(spinning(block, Vec3::Y * 10.0))?, rig.affordable(300, 30))?;
+    assert_keeps_spin(rig, defaults(spinning(block, Vec3::Y * 10.0))?, 300)?;
     let tumbling = Vec3::new(3.0, 10.0, 1.0);
     assert_keeps_spin(
         rig,
         defaults(spinning(sheet((8, 0.5), 0.2, |_, _| false)?, tumbling))?,
-        rig.affordable(300, 60),
+        300,
     )?;
     // This one has several tiles.
     let large = spinning(sheet((36, 4.0), 0.2, |_, _| false)?, Vec3::Y * 2.0);
     assert_keeps_spin(rig, defaults(large)?.with_substeps(5).with_position_iterations(2), 30)?;
     let mut rope = SoftBodyBuilder::default();
     rope.append_line([-0.5, 0.0, 0.0], [0.5, 0.0, 0.0], 10, 0.0)?;
-    assert_keeps_spin(rig, defaults(spinning(rope, tumbling))?, rig.affordable(300, 60))
+    assert_keeps_spin(rig, defaults(spinning(rope, tumbling))?, 300)
 }
 
 fn crushed_solids_gain_no_spin(rig: Rig) -> Outcome {

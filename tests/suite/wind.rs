@@ -10,16 +10,18 @@ use crate::shapes::{ball, cloth, settings, undamped};
 
 cases![
     wind,
-    light_flag_in_a_gale,
+    light_flag_unfurls_in_a_gale,
     slanted_sheet_gets_lift,
     things_fall_at_terminal_speed,
     gusts,
-    bad_wind
+    bad_wind;
+    slow:
+        light_flag_in_a_gale,
 ];
 
 /// The frame is an attachment, which reads the force. The sheet weighs 0.2 kg.
 fn wind(rig: Rig) -> Outcome {
-    for side in [5, 11, rig.affordable(33, 17) as u32] {
+    for side in [5, 11, 33] {
         let sheet =
             settings(cloth(side, 1.0 / (side - 1) as f32, 0.2)?)?.with_drag_coefficient(1.2);
         let (mut world, body) = rig.with(sheet.with_substeps(10))?;
@@ -36,12 +38,20 @@ fn wind(rig: Rig) -> Outcome {
 }
 
 fn light_flag_in_a_gale(rig: Rig) -> Outcome {
+    fly_a_light_flag(rig, 600)
+}
+
+fn light_flag_unfurls_in_a_gale(rig: Rig) -> Outcome {
+    fly_a_light_flag(rig, 60)
+}
+
+fn fly_a_light_flag(rig: Rig, steps: usize) -> Outcome {
     let mut flag = cloth(11, 0.1, 0.02)?;
     flag.vertices_mut().iter_mut().step_by(11).for_each(|vertex| vertex.set_inv_mass(0.0));
     let (mut world, body) = rig.with(settings(flag)?.with_rotation(Quat::from_rotation_x(1.5)))?;
     world.set_wind(Wind::new([40.0, 0.0, 4.0]).with_gusts(10.0, 0.5))?;
     let mut top_speed = 0.0f32;
-    for _ in 0..rig.affordable(600, 60) {
+    for _ in 0..steps {
         world.run(1)?;
         top_speed = top_speed.max(largest(world.motions(body).iter().map(|v| v.length())));
     }

@@ -15,7 +15,7 @@ use pliant_samples::benchmarks;
 
 use crate::rig::Outcome;
 
-pub type Case = crate::rig::Case<fn() -> Outcome>;
+pub type Case = (&'static str, fn() -> Outcome);
 
 const FILES: &[(&str, &[Case])] = &[
     ("agreement", agreement::CASES),
@@ -71,10 +71,6 @@ static DEVICE: LazyLock<Opened> = LazyLock::new(|| open_device(wgpu::Limits::def
 /// Whether GPU tests run. If `PLIANT_REQUIRE_GPU` is set they do, and fail without an adapter.
 pub fn is_expected() -> bool {
     std::env::var_os("PLIANT_REQUIRE_GPU").is_some() || DEVICE.is_ok()
-}
-
-pub fn is_software() -> bool {
-    DEVICE.is_ok() && backend().adapter().is_software()
 }
 
 fn device() -> &'static (wgpu::Device, wgpu::Queue) {

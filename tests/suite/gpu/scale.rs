@@ -26,9 +26,8 @@ fn compare(
     let (mut cpu, mut gpu) = (scene.start(CpuBackend::new())?, scene.start(super::backend())?);
     cpu.run(steps)?;
     gpu.run(steps)?;
-    // Mesa rounds as the CPU does. Hardware fuses its multiplications, and hundreds of substeps make
-    // 0.4 mm of that.
-    let is_noisy = !super::is_software() && scene.bodies[0].parameters().substeps() >= Some(100);
+    // A GPU may fuse its multiplications, and hundreds of substeps make 0.4 mm of that.
+    let is_noisy = scene.bodies[0].parameters().substeps() >= Some(100);
     assert_within(&cpu, &gpu, if is_noisy { 6e-4 } else { 1e-4 });
     Ok(())
 }
