@@ -1,4 +1,5 @@
-//! Per-vertex arrays, in blocks that any number of lanes can load.
+//! Per-vertex arrays in SoA blocks, which any number of lanes can load. A *slot* is a vertex's
+//! index in solver order.
 
 use std::cell::Cell;
 
@@ -69,6 +70,12 @@ pub(crate) type PointRow = [Cell<Point>; BLOCK_VERTICES];
 #[inline(always)]
 pub(crate) fn point_rows(points: &[Cell<Point>]) -> &[PointRow] {
     points.as_chunks().0
+}
+
+/// The positions and inverse masses of a block, from the lane `at` on.
+#[inline(always)]
+pub(crate) fn points_at<L: Lanes>(all: &[Cell<Point>], block: usize, at: usize) -> (Vector<L>, L) {
+    Vector::split(L::load_points(&point_rows(all)[block][at..]))
 }
 
 /// Adds a vector to the point in each lane.

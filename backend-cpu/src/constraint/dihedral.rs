@@ -1,9 +1,12 @@
+//! The bending constraint `C = angle - rest` between two faces on the hinge `ab`. The gradients are from
+//! Bridson, Marino and Fedkiw, "Simulation of clothing with folds and wrinkles", 2003.
+
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 use std::ops::Range;
 
 use pliant_core::ConstraintKind;
 
-use super::{GEOMETRY_ROWS, Geometry, Kernel, Linear, TINY};
+use super::{GEOMETRY_ROWS, Geometry, Kernel, Linearized, TINY};
 use crate::lanes::{Lanes, Rows, Vector};
 
 pub(super) struct Dihedral;
@@ -13,8 +16,8 @@ impl Kernel<4> for Dihedral {
     const CACHED: Range<usize> = 0..GEOMETRY_ROWS;
     const IS_LONG: bool = true;
 
-    /// A wing tip's gradient is its face's normal over its height above the hinge. The hinge's
-    /// ends take the opposite, split as a lever would, so that momentum and spin are kept.
+    /// A wing tip's gradient is its face's normal over its height above the hinge. The hinge's ends
+    /// take the opposite, split as a lever would, which conserves linear and angular momentum.
     #[inline(always)]
     fn geometry<L: Lanes>([a, b, c, d]: [Vector<L>; 4]) -> Geometry<L> {
         let (hinge, ac, ad) = (b - a, c - a, d - a);
@@ -37,13 +40,13 @@ impl Kernel<4> for Dihedral {
     }
 
     #[inline(always)]
-    fn finalize<L: Lanes>(geometry: &Geometry<L>, inv_masses: [L; 4], rest: L) -> Linear<L, 4> {
+    fn evaluate<L: Lanes>(geometry: &Geometry<L>, inv_masses: [L; 4], rest: L) -> Linearized<L, 4> {
         let [.., scale_c, scale_d, lever_c, lever_d, ratio, cosine, sine] = *geometry;
-        let error = short_way_round(atan2(sine, cosine, ratio) - rest);
+        let constraint = short_way_round(atan2(sine, cosine, ratio) - rest);
         let (at_c, at_d) = (geometry.vector(0) * scale_c, geometry.vector(3) * scale_d);
         let towards_b = at_c * lever_c + at_d * lever_d;
         let gradients = [towards_b - (at_c + at_d), -towards_b, at_c, at_d];
-        Linear::from_gradients(error, gradients, inv_masses)
+        Linearized::from_gradients(constraint, gradients, inv_masses)
     }
 }
 
@@ -59,8 +62,8 @@ fn lesser_ratio<L: Lanes>(y: L, x: L) -> L {
     y.abs().min(x.abs()) / y.abs().max(x.abs()).max(L::splat(f32::MIN_POSITIVE))
 }
 
-/// Within 1e-6 rad. Unlike an arccosine, it stays that exact near flat, where cloth spends its time.
-/// `t` is their `lesser_ratio`.
+/// Accurate to 1e-6 rad, and unlike an arccosine also near flat, where cloth spends its time. `t`
+/// is `lesser_ratio(y, x)`.
 #[inline(always)]
 fn atan2<L: Lanes>(y: L, x: L, t: L) -> L {
     /// A minimax fit of `(atan(t) - t) / t³` for `t` from 0 to 1, in powers of `t²`.

@@ -1,6 +1,6 @@
-//! Gathers a wave's vertices onto a bench, solves a bundle in each lane, and scatters them back.
+//! Gathers a wave's vertices into work rows, solves a bundle in each lane, and scatters them back.
 //!
-//! It is compiled once for each pattern, so that every place on the bench is a constant.
+//! It is compiled once for each pattern, so that every row index is a constant.
 
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -8,19 +8,19 @@ use std::marker::PhantomData;
 use pliant_core::internal::{BUNDLE_VERTICES, Pattern, Relaxation, patterns};
 
 use super::batch::WAVE_BUNDLES;
-use super::cache::{CACHE_ROWS, Geometry, STEP, kept_geometry, moves};
-use super::{Batch, Kernel, KernelWork};
-use crate::lanes::{Lanes, Point, Registers, Rows, Vector, rounded_off};
+use super::cache::{CACHE_ROWS, DELTA_LAMBDA, Geometry, kept_geometry, moves};
+use super::{Batch, Kernel, KernelWork, with_kernel};
+use crate::lanes::{Lanes, Point, Registers, Rows, Vector, rounded_off, vectorize};
 use crate::scatter::Indexed;
 
 /// What one pass over a batch works on.
 pub(crate) struct Sweep<'a> {
     /// The tile's vertices.
     pub points: &'a [Cell<Point>],
-    /// What f32 has rounded off their moves. Empty if that is not kept.
+    /// What f32 has rounded off the vertices' corrections. Empty if that is not kept.
     pub remainders: &'a [Cell<Point>],
-    /// For each constraint of the batch, the error that its force stands for: its multiplier times its
-    /// softness. Further iterations and damping start from it. Empty if there are neither.
+    /// For each constraint, the error `-α̃ λ` that its Lagrange multiplier balances. Further
+    /// iterations and damping start from it. Empty if there are neither.
     pub errors: &'a [Cell<f32>],
     /// Whether this is the substep's first iteration.
     pub is_first: bool,
@@ -50,17 +50,16 @@ macro_rules! unrolled {
     )*};
 }
 
-pub(super) struct Drive<'a, L> {
+/// Solves a batch once. `work_rows` is working memory.
+pub(crate) fn solve<L: Lanes>(batch: &Batch, sweep: &Sweep, work_rows: &mut Registers) {
+    with_kernel(batch.kind, Drive::<L> { batch, sweep, work_rows, lanes: PhantomData });
+}
+
+struct Drive<'a, L> {
     batch: &'a Batch,
     sweep: &'a Sweep<'a>,
     work_rows: &'a mut Registers,
     lanes: PhantomData<L>,
-}
-
-impl<'a, L> Drive<'a, L> {
-    pub fn new(batch: &'a Batch, sweep: &'a Sweep<'a>, work_rows: &'a mut Registers) -> Self {
-        Self { batch, sweep, work_rows, lanes: PhantomData }
-    }
 }
 
 impl<L: Lanes> KernelWork for Drive<'_, L> {
@@ -77,16 +76,15 @@ impl<L: Lanes> KernelWork for Drive<'_, L> {
     }
 }
 
-/// A packet's registers on the bench are the notes of two members, its points, and with `EXTRAS`
-/// its remainders.
+/// A packet's work rows are the caches of two members, its points, and with `EXTRAS` its remainders.
 const POINTS: usize = 2 * CACHE_ROWS;
 const MAX_ROWS: usize = POINTS + 8 * BUNDLE_VERTICES;
 
-/// `EXTRAS` are errors and remainders.
+/// One wave of a batch. With `EXTRAS`, it also keeps errors and remainders.
 struct Wave<'a, L, K, const N: usize, const RANK: usize, const EXTRAS: bool> {
     batch: &'a Batch,
     sweep: &'a Sweep<'a>,
-    /// Among the batch's packets.
+    /// The index of the wave's first packet in the batch.
     first: usize,
     count: usize,
     frequency: L,
@@ -100,94 +98,91 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
     const PATTERN: &'static Pattern = &patterns(K::KIND)[RANK % patterns(K::KIND).len()];
     const VERTICES: usize = Self::PATTERN.vertex_count();
     const MEMBERS: usize = Self::PATTERN.members.len();
-    /// How many members a turn takes.
+    /// How many members a pipeline stage takes.
     const AT_ONCE: usize = if !K::IS_LONG && Self::PATTERN.has_free_pairs() { 2 } else { 1 };
     const REMAINDERS: usize = POINTS + 4 * Self::VERTICES;
     const ROWS: usize = Self::REMAINDERS + if EXTRAS { 4 * Self::VERTICES } else { 0 };
 
     fn solve_all(batch: &'a Batch, sweep: &'a Sweep<'a>, work_rows: &mut [L]) {
-        L::vectorize(
-            #[inline(always)]
-            || {
-                let (mut first, frequency) = (0, L::splat(sweep.frequency));
-                for &count in &batch.waves {
-                    let count = usize::from(count);
-                    Self { batch, sweep, first, count, frequency, kernel: PhantomData }
-                        .solve(&mut work_rows[..count * Self::ROWS]);
-                    first += count;
-                }
-            },
-        );
+        vectorize!(L, || {
+            let (mut first, frequency) = (0, L::splat(sweep.frequency));
+            for &count in &batch.waves {
+                let count = usize::from(count);
+                Self { batch, sweep, first, count, frequency, kernel: PhantomData }
+                    .solve(&mut work_rows[..count * Self::ROWS]);
+                first += count;
+            }
+        });
     }
 
-    /// Each *turn* applies the updates that the one before found, and finds those of the next members.
+    /// A software pipeline: each stage applies the last one's corrections, and finds the next members'.
     #[inline(always)]
     fn solve(&self, work_rows: &mut [L]) {
         let lanes = Self::VERTICES * L::WIDTH;
-        let vertices =
-            self.batch.vertices.of(self.sweep.points).part(self.first * lanes, self.count * lanes);
+        let (indices, first, count) =
+            (&self.batch.vertices, self.first * lanes, self.count * lanes);
+        let vertices = indices.of(self.sweep.points).part(first, count);
         let is_fine = EXTRAS && !self.sweep.remainders.is_empty();
-        let remainders = is_fine.then(|| {
-            self.batch
-                .vertices
-                .of(self.sweep.remainders)
-                .part(self.first * lanes, self.count * lanes)
-        });
+        let remainders = is_fine.then(|| indices.of(self.sweep.remainders).part(first, count));
         if let Some(remainders) = remainders {
-            for (rows, own) in work_rows.chunks_exact_mut(Self::ROWS).zip(remainders.chunks(lanes))
+            for (rows, indices) in
+                work_rows.chunks_exact_mut(Self::ROWS).zip(remainders.chunks(lanes))
             {
-                Self::gather(own, &mut rows[Self::REMAINDERS..]);
+                Self::gather(indices, &mut rows[Self::REMAINDERS..]);
             }
         }
-        unrolled!(for TURN in 0..(Self::MEMBERS / Self::AT_ONCE) {
-            let members = TURN * Self::AT_ONCE..(TURN + 1) * Self::AT_ONCE;
+        unrolled!(for STAGE in 0..(Self::MEMBERS / Self::AT_ONCE) {
+            let members = STAGE * Self::AT_ONCE..(STAGE + 1) * Self::AT_ONCE;
             let values = [self.values(members.start), self.values(members.end - 1)];
-            // The directions of two vertices are quick to find, and overlap best in a loop of their own.
+            // The gradients of two vertices are quick to find, and overlap best in a loop of their own.
             let applies_apart = N == 2;
-            if TURN != 0 && applies_apart {
+            if STAGE != 0 && applies_apart {
                 for rows in work_rows.chunks_exact_mut(Self::ROWS) {
                     let (cache, points) = rows.split_at_mut(POINTS);
-                    Self::apply_turn(TURN.saturating_sub(1), cache, points, is_fine);
+                    Self::apply_stage(STAGE.saturating_sub(1), cache, points, is_fine);
                 }
             }
             let packets = work_rows.chunks_exact_mut(Self::ROWS).zip(vertices.chunks(lanes));
-            for (packet, (rows, own)) in (0..self.count).zip(packets) {
+            for (packet, (rows, indices)) in (0..self.count).zip(packets) {
                 let (cache, points) = rows.split_at_mut(POINTS);
-                if const { TURN == 0 } {
-                    Self::gather(own, points);
+                if const { STAGE == 0 } {
+                    Self::gather(indices, points);
                 } else if !applies_apart {
-                    Self::apply_turn(TURN.saturating_sub(1), cache, points, is_fine);
+                    Self::apply_stage(STAGE.saturating_sub(1), cache, points, is_fine);
                 }
-                unrolled!(for OWN in up_to_two(Self::AT_ONCE) {
-                    let (member, cache) = (members.start + OWN, &mut cache[OWN * CACHE_ROWS..]);
+                unrolled!(for NTH in up_to_two(Self::AT_ONCE) {
+                    let (member, cache) = (members.start + NTH, &mut cache[NTH * CACHE_ROWS..]);
                     let geometry = K::geometry(Self::pick(member, points).0);
                     let kept = if K::IS_LONG { K::CACHED } else { K::CACHED_FOR_GRADIENTS };
                     cache[kept.clone()].copy_from_slice(&geometry[kept]);
                     if !K::IS_LONG {
-                        cache[STEP] = self.step([member, packet], &geometry, values[OWN], points);
+                        cache[DELTA_LAMBDA] =
+                            self.delta_lambda([member, packet], &geometry, values[NTH], points);
                     }
                 });
             }
             if K::IS_LONG {
                 for (packet, rows) in (0..self.count).zip(work_rows.chunks_exact_mut(Self::ROWS)) {
                     let (cache, points) = rows.split_at_mut(POINTS);
-                    let geometry = kept_geometry::<L, K, N>(Self::pick(TURN, points).0, cache);
-                    cache[STEP] = self.step([TURN, packet], &geometry, values[0], points);
+                    let geometry = kept_geometry::<L, K, N>(Self::pick(STAGE, points).0, cache);
+                    cache[DELTA_LAMBDA] =
+                        self.delta_lambda([STAGE, packet], &geometry, values[0], points);
                 }
             }
         });
         if let Some(remainders) = remainders {
             let packets = vertices.chunks(lanes).zip(remainders.chunks(lanes));
-            for (rows, (own, remainders)) in work_rows.chunks_exact_mut(Self::ROWS).zip(packets) {
+            for (rows, (indices, remainders)) in work_rows.chunks_exact_mut(Self::ROWS).zip(packets)
+            {
                 let (cache, points) = rows.split_at_mut(POINTS);
-                Self::apply_turn(Self::MEMBERS / Self::AT_ONCE - 1, cache, points, true);
-                Self::store(points, own);
+                Self::apply_stage(Self::MEMBERS / Self::AT_ONCE - 1, cache, points, true);
+                Self::store(points, indices);
                 Self::store(&points[4 * Self::VERTICES..], remainders);
             }
             return;
         }
-        for (rows, own) in work_rows.chunks_exact(Self::ROWS).zip(vertices.chunks(lanes)) {
-            Self::scatter(rows, own);
+        for (rows, indices) in work_rows.chunks_exact(Self::ROWS).zip(vertices.chunks(lanes)) {
+            Self::scatter(rows, indices);
         }
     }
 
@@ -214,7 +209,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
     }
 
     #[inline(always)]
-    fn step(
+    fn delta_lambda(
         &self,
         [member, packet]: [usize; 2],
         geometry: &Geometry<L>,
@@ -224,12 +219,12 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         let Self { batch, sweep, frequency, .. } = *self;
         let (rest, softness) = (values[0][packet], values[1][packet] * (frequency * frequency));
         let (index, inv_masses) = (self.first_of(member) + packet, Self::pick(member, points).1);
-        let mut linear = K::finalize(geometry, inv_masses, rest);
-        let mut softness = linear.relax(softness, sweep.relaxation);
+        let mut linearized = K::evaluate(geometry, inv_masses, rest);
+        let mut softness = linearized.relax(softness, sweep.relaxation);
         if !EXTRAS || sweep.errors.is_empty() {
-            return linear.step(softness);
+            return linearized.delta_lambda(softness);
         }
-        // With a dashpot beside it, a spring is stiffer, and pulls towards a share of its last error.
+        // A damped spring equals a stiffer one that pulls towards a share of its last error.
         let (errors, one) = (&sweep.errors[index * L::WIDTH..], L::splat(1.0));
         let mut balanced = if sweep.is_first { L::zero() } else { L::load(errors) };
         if sweep.has_history
@@ -241,21 +236,21 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
                 balanced = L::load(errors) * (one - share);
             }
         }
-        let step = linear.accumulated_step(softness, &mut balanced);
+        let delta_lambda = linearized.accumulated_delta_lambda(softness, &mut balanced);
         if sweep.progress < 1.0 && sweep.has_history {
             balanced = L::load(errors) + (balanced - L::load(errors)) * L::splat(sweep.progress);
         }
         balanced.store(errors);
-        step
+        delta_lambda
     }
 
-    /// With `is_fine`, the remainders follow the points.
+    /// Applies a stage's corrections. With `is_fine`, the remainders' rows follow the points'.
     #[inline(always)]
-    fn apply_turn(turn: usize, cache: &[L], points: &mut [L], is_fine: bool) {
-        unrolled!(for OWN in up_to_two(Self::AT_ONCE) {
-            let member = turn * Self::AT_ONCE + OWN;
+    fn apply_stage(stage: usize, cache: &[L], points: &mut [L], is_fine: bool) {
+        unrolled!(for NTH in up_to_two(Self::AT_ONCE) {
+            let member = stage * Self::AT_ONCE + NTH;
             let (positions, inv_masses) = Self::pick(member, points);
-            let back = moves::<L, K, N>((positions, inv_masses), &cache[OWN * CACHE_ROWS..]);
+            let back = moves::<L, K, N>((positions, inv_masses), &cache[NTH * CACHE_ROWS..]);
             for i in 0..N {
                 let row = 4 * usize::from(Self::PATTERN.members[member][i]);
                 points.set_vector(row, positions[i] - back[i]);
@@ -268,7 +263,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         });
     }
 
-    /// With the last updates, which need not go back to the bench.
+    /// Applies the last stage's corrections and scatters, without going back to the work rows.
     #[inline(always)]
     fn scatter(rows: &[L], vertices: Indexed<u16>) {
         let mut points = [L::zero(); 4 * BUNDLE_VERTICES];
@@ -276,7 +271,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
             points.set_vector(4 * VERTEX, rows.vector(POINTS + 4 * VERTEX));
             points[4 * VERTEX + 3] = rows[POINTS + 4 * VERTEX + 3];
         });
-        Self::apply_turn(Self::MEMBERS / Self::AT_ONCE - 1, rows, &mut points, false);
+        Self::apply_stage(Self::MEMBERS / Self::AT_ONCE - 1, rows, &mut points, false);
         Self::store(&points, vertices);
     }
 

@@ -1,4 +1,4 @@
-//! Finds, once a step, the vertices and patches that may need more than their planes.
+//! The mid phase: finds, once a step, the vertices and patches that may need more than cached planes.
 
 use glam::Vec3;
 use pliant_core::internal::{
@@ -8,12 +8,12 @@ use pliant_core::internal::{
 use super::planes::{Plane, has_facets_near};
 use super::primitives::Primitive;
 use super::{SLOP, TileContacts};
-use crate::block::{Row, point_rows, registers};
-use crate::lanes::{Lanes, Vector};
+use crate::block::{Row, points_at, registers};
+use crate::lanes::{Lanes, Vector, vectorize};
 use crate::rigid::Frame;
 use crate::solver::Member;
 
-/// This many neighbouring patches are tested as one first.
+/// This many neighbouring patches are first tested under one bounding box.
 const PATCH_RUN: usize = 16;
 
 impl Member<'_> {
@@ -34,14 +34,9 @@ impl Member<'_> {
         contacts.places.resize(TILE_VERTICES, 0);
         for &index in &contacts.near {
             let obstacle = &input.obstacles[index as usize];
-            if contacts.near.len() > 1
-                || !obstacle.is_cacheable
-                || obstacle.leaf_shape.mesh().is_some()
-            {
-                L::vectorize(
-                    #[inline(always)]
-                    || self.find_vertices::<L>(tile, index, &mut contacts.vertices),
-                );
+            let plane_suffices = obstacle.is_cacheable && obstacle.leaf_shape.mesh().is_none();
+            if contacts.near.len() > 1 || !plane_suffices {
+                vectorize!(L, || self.find_vertices::<L>(tile, index, &mut contacts.vertices));
             }
         }
     }
@@ -57,12 +52,10 @@ impl Member<'_> {
             };
             let mut is_near = false;
             for lane in registers::<L>() {
-                let points = &point_rows(&self.body.points)[block][lane..];
-                let (distance, _) = primitive.nearest(Vector::split(L::load_points(points)).0);
-                is_near |= L::any(
-                    distance.less_than(L::splat(obstacle.reach))
-                        & self.lacks_plane::<L>(block, lane, index),
-                );
+                let (distance, _) =
+                    primitive.nearest(points_at::<L>(&self.body.points, block, lane).0);
+                let is_in_reach = distance.less_than(L::splat(obstacle.reach));
+                is_near |= L::any(is_in_reach & self.lacks_plane::<L>(block, lane, index));
             }
             if is_near {
                 found.push([index, block as u32]);
@@ -70,18 +63,18 @@ impl Member<'_> {
         }
     }
 
-    /// A vertex that has its plane from a convex obstacle cannot enter that.
+    /// The lanes whose cached plane is not from this obstacle. Only those can enter a convex one.
     #[inline(always)]
     fn lacks_plane<L: Lanes>(self, block: usize, lane: usize, index: u32) -> L::Mask {
         if !self.body.input.obstacles[index as usize].is_cacheable {
             return L::zero().less_than(L::splat(1.0));
         }
-        let own = self.scratch.planes[block].obstacle.load::<L>(lane);
-        L::splat(0.5).less_than((own - L::splat(index as f32)).abs())
+        let cached = self.scratch.planes[block].obstacle.load::<L>(lane);
+        L::splat(0.5).less_than((cached - L::splat(index as f32)).abs())
     }
 
     /// For each vertex of a block, a positive number if its path in this substep may end behind the
-    /// primitive's tangent plane. Only those need a sweep.
+    /// primitive's tangent plane. Only those need CCD.
     #[inline(always)]
     pub(super) fn cull<L: Lanes>(
         self,
@@ -94,20 +87,16 @@ impl Member<'_> {
             (Row::default(), self.body.input.obstacles[index as usize].clearance);
         let [x, y, z] = back.axes.to_cols_array_2d();
         for lane in registers::<L>() {
-            let (start, _) =
-                Vector::split(L::load_points(&point_rows(&self.scratch.starts)[block][lane..]));
-            let (end, inv_mass) =
-                Vector::split(L::load_points(&point_rows(&self.body.points)[block][lane..]));
+            let (start, _) = points_at::<L>(&self.scratch.starts, block, lane);
+            let (end, inv_mass) = points_at::<L>(&self.body.points, block, lane);
             let turned =
                 Vector::splat(x) * end.x + Vector::splat(y) * end.y + Vector::splat(z) * end.z;
             let (distance, normal) = primitive.nearest(start);
             let height = distance + normal.dot(turned + Vector::splat(back.centre.into()) - start);
             let counts = L::zero().less_than(inv_mass) & self.lacks_plane::<L>(block, lane, index);
-            // The margin covers the sweep's other way of rounding.
-            depths.store(
-                lane,
-                L::select(counts, L::splat(clearance + 10.0 * SLOP) - height, L::zero()),
-            );
+            // The margin covers the different rounding of the CCD test.
+            let depth = L::splat(clearance + 10.0 * SLOP) - height;
+            depths.store(lane, L::select(counts, depth, L::zero()));
         }
         depths
     }
@@ -116,35 +105,26 @@ impl Member<'_> {
         let slots = block * BLOCK_VERTICES..(block + 1) * BLOCK_VERTICES;
         let bounds = Aabb::of(slots.clone().map(|slot| self.body.point(slot)));
         if has_facets_near(&self.body.input.obstacles[index as usize], bounds) {
-            found.extend(
-                slots
-                    .filter(|&slot| self.may_touch(tile, slot, index))
-                    .map(|slot| [index, slot as u32]),
-            );
+            let candidates = slots.filter(|&slot| self.may_touch(tile, slot, index));
+            found.extend(candidates.map(|slot| [index, slot as u32]));
         }
     }
 
-    /// Keeps, for each vertex of a tile, how far it has been from where it began the step.
+    /// Records the furthest that each vertex of a tile has been from where it began the step.
     pub fn note_travel<L: Lanes>(self, tile: usize, is_first: bool) {
-        L::vectorize(
-            #[inline(always)]
-            || {
-                let shift = Vector::<L>::splat(self.body.input.shift);
-                for block in self.body.layout.tiles[tile].blocks.clone() {
-                    for lane in registers::<L>() {
-                        let (position, _) = Vector::split(L::load_points(
-                            &point_rows(&self.body.points)[block][lane..],
-                        ));
-                        let away = (position + shift - self.scratch.saved[block][0].load(lane))
-                            .length_squared()
-                            .sqrt();
-                        let travel = &self.scratch.travel[block];
-                        travel
-                            .store(lane, if is_first { away } else { away.max(travel.load(lane)) });
-                    }
+        vectorize!(L, || {
+            let shift = Vector::<L>::splat(self.body.input.shift);
+            for block in self.body.layout.tiles[tile].blocks.clone() {
+                for lane in registers::<L>() {
+                    let (position, _) = points_at::<L>(&self.body.points, block, lane);
+                    let away = (position + shift - self.scratch.saved[block][0].load(lane))
+                        .length_squared()
+                        .sqrt();
+                    let travel = &self.scratch.travel[block];
+                    travel.store(lane, if is_first { away } else { away.max(travel.load(lane)) });
                 }
-            },
-        );
+            }
+        });
     }
 
     fn may_touch(self, tile: usize, slot: usize, index: u32) -> bool {
@@ -162,21 +142,21 @@ impl Member<'_> {
         }
     }
 
-    /// Finds the patches at a tile's vertices that are near a ridge. It reads other tiles' points.
+    /// Finds the tile's patches that are near a convex feature. It reads other tiles' points.
     pub fn find_patches(self, tile: usize) {
         let TileContacts { patches: found, patch_bounds, .. } =
             &mut *self.scratch.contacts[tile].lock();
         let (layout, obstacles) = (&self.body.layout, &self.body.input.obstacles);
-        let (all, own) = (&internal::shell(&layout.shared).patches, layout.patches_of(tile));
+        let (all, in_tile) = (&internal::shell(&layout.shared).patches, layout.patches_of(tile));
         let bounds =
             |&patch: &u32| Aabb::of(all[patch as usize].slots.map(|s| self.body.point(s as usize)));
         patch_bounds.clear();
-        patch_bounds.extend(own.iter().map(bounds));
-        for run in (0..own.len()).step_by(PATCH_RUN) {
-            let run = &patch_bounds[run..own.len().min(run + PATCH_RUN)];
+        patch_bounds.extend(in_tile.iter().map(bounds));
+        for run in (0..in_tile.len()).step_by(PATCH_RUN) {
+            let run = &patch_bounds[run..in_tile.len().min(run + PATCH_RUN)];
             patch_bounds.push(run.iter().copied().fold(Aabb::EMPTY, Aabb::union));
         }
-        let (singles, runs) = patch_bounds.split_at(own.len());
+        let (singles, runs) = patch_bounds.split_at(in_tile.len());
         let whole = runs.iter().copied().fold(Aabb::EMPTY, Aabb::union);
 
         for (index, obstacle) in (0..).zip(obstacles).filter(|(_, obstacle)| obstacle.meets_faces) {
@@ -185,10 +165,10 @@ impl Member<'_> {
                 let local = bounds.seen_from(obstacle.centre, obstacle.axes).grown(obstacle.reach);
                 tree.overlapping(local).next().is_some()
             };
-            if own.is_empty() || !is_near(whole) {
+            if in_tile.is_empty() || !is_near(whole) {
                 continue;
             }
-            let members = own.chunks(PATCH_RUN).zip(singles.chunks(PATCH_RUN));
+            let members = in_tile.chunks(PATCH_RUN).zip(singles.chunks(PATCH_RUN));
             for (_, (patches, boxes)) in runs.iter().zip(members).filter(|(run, _)| is_near(**run))
             {
                 for (&patch, &bounds) in patches.iter().zip(boxes) {

@@ -18,7 +18,7 @@ pub(crate) struct RodLayout {
     pub(super) trees: TreeLayout,
 }
 
-/// *Packets* of one item per lane. One with lanes to spare repeats its last item, as a batch does.
+/// One graph colour, in *packets* of one item per lane. A packet with spare lanes repeats its last item.
 pub(super) struct Colour {
     pub packets: usize,
     /// For each packet: a row for each of the item's vertices, its rods, or its values.
@@ -36,26 +36,17 @@ impl RodLayout {
         let mut colour = |items: usize, rows: usize, [vertices, rods]: [Vec<u32>; 2], values| {
             let (packets, first_row) = (items.div_ceil(width), scratch_len);
             scratch_len += packets * rows * width;
-            Colour {
-                packets,
-                vertices: Indices::new(&vertices),
-                rods: Indices::new(&rods),
-                values,
-                first_row,
-            }
+            let (vertices, rods) = (Indices::new(&vertices), Indices::new(&rods));
+            Colour { packets, vertices, rods, values, first_row }
         };
         let segments = schedule.segments.iter().map(|all| {
-            let indices = [rows(all, width, |own| own.slots), rows(all, width, |own| [own.rod])];
+            let indices = [rows(all, width, |rod| rod.slots), rows(all, width, |rod| [rod.rod])];
             colour(all.len(), SEGMENT_ROWS, indices, rows(all, width, segment_values))
         });
         let segments: Vec<_> = segments.collect();
         let joints = schedule.joints.iter().map(|all| {
-            colour(
-                all.len(),
-                JOINT_ROWS,
-                [Vec::new(), rows(all, width, |own| own.rods)],
-                rows(all, width, joint_values),
-            )
+            let indices = [Vec::new(), rows(all, width, |joint| joint.rods)];
+            colour(all.len(), JOINT_ROWS, indices, rows(all, width, joint_values))
         });
         let joints = joints.collect();
         let trees = TreeLayout::pack(&schedule.forest, width);

@@ -1,13 +1,13 @@
-//! Trees of boxes that move: each goes in a straight line from where its tubes start to where they end.
+//! A BVH of moving boxes: each goes in a straight line from the start of its swept bounds to their end.
 //!
-//! So things that fly side by side do not overlap, however fast they are.
+//! So primitives that move side by side do not overlap, however fast they are.
 
 use pliant_core::internal::{BRANCHES, Corners, level_sizes};
 
 use crate::block::{Row, VectorRow, registers};
 use crate::lanes::{Lanes, Point, Vector, set_lanes};
 
-/// Enough for 2³² things.
+/// Enough levels for 2³² primitives.
 const MAX_LEVELS: usize = 9;
 
 /// The boxes of one node's children: the lowest corner at the start and the end, and then the highest.
@@ -18,25 +18,25 @@ pub(super) struct Node {
     pub slots: [Row; 3],
     /// A bit for each child.
     pub children: u32,
-    /// Those that have a new tube in them, if their body has any.
+    /// A bit for each child that holds a new swept bound, if its body has any.
     pub changed: u32,
     /// Whether it is a leaf whose boxes all end where they start.
     pub is_still: bool,
 }
 
-/// Of one body, by slot.
+/// The swept bounds of one body's vertices, by slot.
 pub(super) struct SweptBounds<'a> {
-    /// Where each starts, and its pad.
+    /// Where each bound starts, and its radius.
     pub anchors: &'a [Point],
-    /// How far each goes in a substep.
+    /// How far each bound moves in a substep.
     pub ways: &'a [Point],
     pub are_new: &'a [bool],
     pub substeps: f32,
-    /// Added to every pad, in m.
+    /// The margin on every radius, in m.
     pub margin: f32,
 }
 
-/// One box.
+/// One moving box, with its corners in the order of a `Node`'s.
 pub(super) type Moving = [[f32; 3]; 4];
 
 impl Node {
@@ -65,7 +65,7 @@ impl Node {
         bits & self.children
     }
 
-    /// The same in half the time, for a child of `other`, if both are still.
+    /// `overlapping` in half the time, for a child of `other`, if both nodes are still.
     #[inline(always)]
     pub fn overlapping_still<L: Lanes>(&self, other: &Self, child: usize) -> u32 {
         let mut bits = 0;
@@ -106,7 +106,7 @@ impl Node {
         bits
     }
 
-    /// Round all children. A leaf's lanes without one repeat the last, and a higher node's the first.
+    /// The box round all children. A leaf's spare lanes repeat the last, and a higher node's the first.
     #[inline(always)]
     fn whole(&self) -> Moving {
         let mut moving = [[0.0; 3]; 4];
@@ -129,7 +129,7 @@ impl Node {
     }
 }
 
-/// Where the nodes of one tree are. The highest level has one node, whose one child is all of it.
+/// Where the nodes of one BVH are. The highest level has one node, whose one child is the whole tree.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tree {
     /// The first node of each level, from the leaves up.
@@ -150,7 +150,7 @@ impl Tree {
         tree
     }
 
-    /// Even one thing gets a level above its leaf.
+    /// The size of each level. Even one primitive gets a level above its leaf.
     fn sizes(count: usize) -> impl Iterator<Item = usize> {
         level_sizes(count).chain((count == 1).then_some(1))
     }
@@ -161,10 +161,8 @@ impl Tree {
 
     #[inline(always)]
     pub fn leaf<'a>(&self, nodes: &'a [Node], leaf: usize) -> (&'a Node, Moving) {
-        (
-            &nodes[self.firsts[0] + leaf],
-            nodes[self.firsts[1] + leaf / BRANCHES].child(leaf % BRANCHES),
-        )
+        let parent = &nodes[self.firsts[1] + leaf / BRANCHES];
+        (&nodes[self.firsts[0] + leaf], parent.child(leaf % BRANCHES))
     }
 
     #[inline(always)]
@@ -172,40 +170,36 @@ impl Tree {
         &self,
         nodes: &mut [Node],
         (list, corners): (&[Corners], usize),
-        swept_bounds: &SweptBounds,
+        swept: &SweptBounds,
     ) {
-        for (things, node) in list.chunks(BRANCHES).zip(&mut nodes[self.firsts[0]..]) {
+        for (primitives, node) in list.chunks(BRANCHES).zip(&mut nodes[self.firsts[0]..]) {
             node.changed = 0;
-            for (lane, own) in things.iter().enumerate() {
-                let [a, b, c] = own.map(|slot| slot as usize);
-                node.changed |= u32::from(
-                    swept_bounds.are_new[a] | swept_bounds.are_new[b] | swept_bounds.are_new[c],
-                ) << lane;
+            for (lane, slots) in primitives.iter().enumerate() {
+                let [a, b, c] = slots.map(|slot| slot as usize);
+                node.changed |=
+                    u32::from(swept.are_new[a] | swept.are_new[b] | swept.are_new[c]) << lane;
             }
             if node.changed == 0 {
                 continue;
             }
-            let mut all = [things[things.len() - 1]; BRANCHES];
-            all[..things.len()].copy_from_slice(things);
-            (node.children, node.is_still) = ((1 << things.len()) - 1, true);
+            let mut all = [primitives[primitives.len() - 1]; BRANCHES];
+            all[..primitives.len()].copy_from_slice(primitives);
+            (node.children, node.is_still) = ((1 << primitives.len()) - 1, true);
             for (corner, row) in node.slots.iter().enumerate().take(corners) {
-                row.0.iter().zip(&all).for_each(|(cell, own)| cell.set(own[corner] as f32));
+                row.0.iter().zip(&all).for_each(|(cell, slots)| cell.set(slots[corner] as f32));
             }
             for lane in registers::<L>() {
                 let (low, high) = (Vector::splat([f32::MAX; 3]), Vector::splat([f32::MIN; 3]));
                 let mut bounds = [low, low, high, high];
                 for corner in [0, 1, 2].into_iter().take(corners) {
-                    let slot = |own: usize| all[lane + own][corner] as usize;
-                    let (start, pad) =
-                        Vector::split(L::gather(|own| swept_bounds.anchors[slot(own)]));
-                    let (way, _) = Vector::split(L::gather(|own| swept_bounds.ways[slot(own)]));
-                    node.is_still &= !L::any(pad.less_than(L::zero()));
-                    let (pad, way) = (
-                        pad.abs() + L::splat(swept_bounds.margin),
-                        way * L::splat(swept_bounds.substeps),
-                    );
-                    let pad = Vector::new(pad, pad, pad);
-                    let (low, high) = (start - pad, start + pad);
+                    let slot = |i: usize| all[lane + i][corner] as usize;
+                    let (start, radius) = Vector::split(L::gather(|i| swept.anchors[slot(i)]));
+                    let (way, _) = Vector::split(L::gather(|i| swept.ways[slot(i)]));
+                    node.is_still &= !L::any(radius.less_than(L::zero()));
+                    let (radius, way) =
+                        (radius.abs() + L::splat(swept.margin), way * L::splat(swept.substeps));
+                    let radius = Vector::new(radius, radius, radius);
+                    let (low, high) = (start - radius, start + radius);
                     bounds = [
                         low.min(bounds[0]),
                         (low + way).min(bounds[1]),
@@ -238,8 +232,8 @@ impl Tree {
         }
     }
 
-    /// Replaces `found` by the leaves from `least` on that `region` may overlap, in ascending order.
-    /// Unless `region` has changed, they must have.
+    /// Replaces `found` by the leaves from `least` on that `region` may overlap, in ascending
+    /// order. If `region` has not changed, only leaves that have are found.
     #[inline(always)]
     pub fn find<L: Lanes>(
         &self,

@@ -17,9 +17,13 @@ pub(crate) struct Member<'a> {
     pub body: &'a Body,
     pub scratch: &'a Scratch,
     pub worker_scratch: &'a WorkerScratch,
-    /// Of all the step's rigids. Only a stage of one item writes them.
+    /// The motions of all the step's rigid bodies. Only a stage of one item writes them.
     pub motions: &'a [RwLock<Motion>],
 }
+
+/// Some of an island's members, which can be gone through several times.
+pub(crate) trait Members<'a>: Iterator<Item = Member<'a>> + Clone {}
+impl<'a, T: Iterator<Item = Member<'a>> + Clone> Members<'a> for T {}
 
 impl Member<'_> {
     #[inline]

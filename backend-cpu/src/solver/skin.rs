@@ -5,34 +5,31 @@ use pliant_core::internal::{BLOCK_VERTICES, SkinLimits};
 use super::member::Member;
 use crate::block::{point_rows, registers};
 use crate::constraint::TINY;
-use crate::lanes::{Lanes, Vector};
+use crate::lanes::{Lanes, Vector, vectorize};
 
 impl Member<'_> {
-    /// For the targets at the end of `substep`.
+    /// Projects a tile's vertices, for the targets at the end of `substep`.
     pub(super) fn hold_to_skin<L: Lanes>(self, tile: usize, substep: u32) {
         let (body, input) = (self.body, &self.body.input);
         if input.skin.is_empty() {
             return;
         }
         let left = (input.substeps - 1 - substep) as f32 / input.substeps as f32;
-        L::vectorize(
-            #[inline(always)]
-            || {
-                for block in body.layout.tiles[tile].blocks.clone() {
-                    for lane in registers::<L>() {
-                        let points = &point_rows(&body.points)[block][lane..];
-                        let limits = &input.skin[block * BLOCK_VERTICES + lane..][..L::WIDTH];
-                        let (position, inv_mass) = Vector::split(L::load_points(points));
-                        let position = held(position, limits, L::splat(left));
-                        L::store_points(position.join(inv_mass), points);
-                    }
+        vectorize!(L, || {
+            for block in body.layout.tiles[tile].blocks.clone() {
+                for lane in registers::<L>() {
+                    let points = &point_rows(&body.points)[block][lane..];
+                    let limits = &input.skin[block * BLOCK_VERTICES + lane..][..L::WIDTH];
+                    let (position, inv_mass) = Vector::split(L::load_points(points));
+                    let position = held(position, limits, L::splat(left));
+                    L::store_points(position.join(inv_mass), points);
                 }
-            },
-        );
+            }
+        });
     }
 }
 
-/// The targets have `left` of their way still to go.
+/// The projected position. The targets have the share `left` of their way still to go.
 #[inline(always)]
 fn held<L: Lanes>(position: Vector<L>, limits: &[SkinLimits], left: L) -> Vector<L> {
     let (from, max_distance) = Vector::split(L::gather(|lane| limits[lane][0].into()));

@@ -19,15 +19,15 @@ pub(crate) trait Vertices<L: Lanes> {
     /// With `BEGIN`, it integrates the state first.
     fn store<const BEGIN: bool>(&mut self, index: usize, state: State<L>, inv_mass: L);
 
-    /// What their cached planes do to them. `None` if they touch in no lane.
-    fn press(
+    /// The response to the vertices' cached planes. `None` if they touch in no lane.
+    fn response(
         &mut self,
         index: usize,
         state: State<L>,
         approach: Vector<L>,
     ) -> Option<PlaneResponse<L>>;
 
-    fn push(&self, index: usize, press: PlaneResponse<L>, state: State<L>) -> State<L>;
+    fn push(&self, index: usize, response: PlaneResponse<L>, state: State<L>) -> State<L>;
 }
 
 /// With `END`, this is `Stage::Velocities`. With `BEGIN`, it is `Stage::Integrate`, or goes on to that.
@@ -53,14 +53,14 @@ pub(crate) fn vertex_pass<L: Lanes, const END: bool, const BEGIN: bool>(
         let mut touching = 0;
         for index in first..count.min(first + RUN) {
             let (state, inv_mass, approach) = vertices.load::<true>(index);
-            let Some(press) = vertices.press(index, state, approach) else {
+            let Some(response) = vertices.response(index, state, approach) else {
                 vertices.store::<BEGIN>(index, state, inv_mass);
                 continue;
             };
             let rows = &mut work_rows[touching];
             rows[..4].copy_from_slice(&state[0].join(inv_mass));
             rows.set_vector(4, state[1]);
-            rows[7..].copy_from_slice(&press.to_rows());
+            rows[7..].copy_from_slice(&response.to_rows());
             indices[touching] = index;
             touching += 1;
         }
@@ -78,12 +78,12 @@ pub(crate) struct Integrator<L> {
     pub h: L,
     pub frequency: L,
     pub velocity_kept: L,
-    /// In one substep.
+    /// The velocity that acceleration adds in one substep.
     pub gain: Vector<L>,
 }
 
 impl<L: Lanes> Integrator<L> {
-    /// For the body of each lane.
+    /// `input` gives the input of each lane's body.
     #[inline(always)]
     pub fn new<'a>(input: impl Fn(usize) -> &'a Input) -> Self {
         let h = L::from_fn(|lane| input(lane).h);
@@ -106,10 +106,10 @@ impl<L: Lanes> Integrator<L> {
     #[inline(always)]
     pub fn integrate(
         &self,
-        [position, velocity]: [Vector<L>; 2],
+        [position, velocity]: State<L>,
         pushed: Vector<L>,
         inv_mass: L,
-    ) -> [Vector<L>; 2] {
+    ) -> State<L> {
         let is_free = L::zero().less_than(inv_mass);
         let velocity = Vector::select(is_free, pushed * self.velocity_kept, velocity);
         [position + velocity * self.h, velocity]

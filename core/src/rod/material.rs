@@ -84,19 +84,13 @@ impl RodMaterial {
         self.twist_stiffness.unwrap_or(self.bend_stiffness / 1.3)
     }
 
-    /// In N. `None` if it does not stretch.
-    pub fn stretch_stiffness(&self) -> Option<f32> {
-        self.stretch_stiffness
-    }
-
-    /// In m, if it was given.
-    pub fn radius(&self) -> Option<f32> {
-        self.radius
-    }
-
-    /// In s.
-    pub fn damping(&self) -> f32 {
-        self.damping
+    getters! {
+        /// In N. `None` if it does not stretch.
+        stretch_stiffness: Option<f32>;
+        /// In m, if it was given.
+        radius: Option<f32>;
+        /// In s.
+        damping: f32;
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {
@@ -105,7 +99,7 @@ impl RodMaterial {
         element.positive("mass per length", self.mass_per_length)?;
         element.positive("bend stiffness", self.bend_stiffness)?;
         element.positive("twist stiffness", self.twist_stiffness())?;
-        self.stretch_stiffness.map_or(Ok(()), |own| element.positive("stretch stiffness", own))?;
+        self.stretch_stiffness.map_or(Ok(()), |k| element.positive("stretch stiffness", k))?;
         element.non_negative("damping", self.damping)
     }
 }

@@ -14,12 +14,12 @@ use crate::lanes::{Lanes, Matrix, Rows, Vector};
 /// A pin or a clamp is this much heavier than what is rigid, so that next to nothing gets past it.
 const FIXED_RATIO: f32 = 1e6;
 
-/// What a solution says of the guess that it came from.
+/// How well a Newton step has converged.
 pub(super) struct Verdict<L: Lanes> {
     pub is_inexact: L::Mask,
     /// Whether some force was guessed far too low. The rods have then swung too far.
     has_jumped: L::Mask,
-    /// The share of its turns that may be taken.
+    /// The share of the step's rotations that may be taken.
     pub scale: L,
 }
 
@@ -44,25 +44,27 @@ impl<L: Lanes> Trees<'_, L> {
         node.set_vector(SHIFT, shift);
     }
 
-    /// All that hangs on a node's vertex, with its own mass, plane and hitch.
+    /// The subtree at a node's vertex, with the vertex's own mass, plane and condensed joint.
     #[inline(always)]
     fn with_vertex(&mut self, index: usize) -> Subtree<L> {
         let node = &mut self.nodes[index];
-        let mut own = Subtree::take(node, AT_TIP);
+        let mut subtree = Subtree::take(node, AT_TIP);
         let fixed = self.mass * L::splat(RIGID_RATIO * FIXED_RATIO);
-        let plane = self.mass * L::splat(PLANE_RATIO) * self.kept[index][BEARS];
-        let (normal, friction) =
-            (node.vector(NORMAL), self.kept[index][FRICTION_STIFFNESS] * self.kept[index][BEARS]);
-        own.linear = own.linear.raised(L::select(is_free(node), node[MASS] + friction, fixed))
-            + Matrix::along(normal, plane - friction);
-        own.force = own.force + normal * (plane * node[RISE])
+        let plane = self.mass * L::splat(PLANE_RATIO) * self.kept[index][IS_ACTIVE];
+        let normal = node.vector(NORMAL);
+        let friction = self.kept[index][FRICTION_STIFFNESS] * self.kept[index][IS_ACTIVE];
+        subtree.linear =
+            subtree.linear.raised(L::select(is_free(node), node[MASS] + friction, fixed))
+                + Matrix::along(normal, plane - friction);
+        subtree.force = subtree.force + normal * (plane * node[RISE])
             - along_plane(node, node.vector(MOVED)) * friction;
         if !self.pass.condensed_joints.is_empty() {
-            own.linear = own.linear + symmetric(node, CONDENSED_JOINT);
-            own.force = own.force + symmetric(node, CONDENSED_JOINT).times(node.vector(ANCHOR));
+            subtree.linear = subtree.linear + symmetric(node, CONDENSED_JOINT);
+            subtree.force =
+                subtree.force + symmetric(node, CONDENSED_JOINT).times(node.vector(ANCHOR));
         }
-        own.linear = own.linear.symmetric();
-        own
+        subtree.linear = subtree.linear.symmetric();
+        subtree
     }
 
     /// Eliminates the vertex, which a spring holds to the end of the rod, and moves on to the base.
@@ -79,9 +81,9 @@ impl<L: Lanes> Trees<'_, L> {
         let node = &mut self.nodes[index];
         let (arm, turn) = (node.vector(ARM), node.vector(TURNED));
 
-        // A dashpot beside the spring is a stiffer spring, whose rest is nearer the last substep's
-        // stretch. That is the solved one, since what contacts did afterwards would harden into a
-        // static error. A step's first substep has none to go by, so the others make up for it.
+        // A damped spring equals a stiffer one whose rest is nearer the last substep's stretch.
+        // That is the solved one, since what contacts did afterwards would harden into a static
+        // error. A step's first substep has none to go by, so the others make up for it.
         let count = input.substeps as f32;
         let share = if self.pass.substep == 0 { 0.0 } else { count / (count - 1.0) };
         let viscosity = (values.damping * L::splat(input.frequency * share)).min(L::splat(1e6));
@@ -115,10 +117,8 @@ impl<L: Lanes> Trees<'_, L> {
         let angular = (angular + at_base.levered(arm) + mixed.levered(arm).flipped()).symmetric();
         let size =
             at.angular.diagonal_sum() + linear.diagonal_sum() * values.length * values.length;
-        (
-            Subtree { linear, mixed: at_base, angular, force, torque: torque + arm.cross(force) },
-            size,
-        )
+        let torque = torque + arm.cross(force);
+        (Subtree { linear, mixed: at_base, angular, force, torque }, size)
     }
 
     /// Eliminates the rod's turn, which a spring holds to its parent's.
@@ -135,9 +135,9 @@ impl<L: Lanes> Trees<'_, L> {
             self.nodes[self.packet.links[index].base][INV_MASS] + self.nodes[index][INV_MASS];
         let (node, length) = (&mut self.nodes[index], values.length.abs());
 
-        // Geometric stiffness (Tournier and others, "Stable constrained dynamics"): a force resists
-        // the turn of its rod. It acts on the Newton step alone, so it changes no converged answer.
-        // It is taken about all axes, since a loaded coil would otherwise flutter about its own.
+        // Geometric stiffness (see `rigid::chain`): a force resists the turn of its rod. It acts on
+        // the Newton step alone, so it changes no converged answer. It is taken about all axes,
+        // since a loaded coil would otherwise flutter about its own.
         let geometric = self.kept[index][GUESSED_FORCE] * length;
         let floor = values.inertia + (size + at.angular.diagonal_sum()) * L::splat(PIVOT_FLOOR);
         let fixed = (self.mass * self.length * self.length * L::splat(RIGID_RATIO * FIXED_RATIO))
@@ -157,7 +157,7 @@ impl<L: Lanes> Trees<'_, L> {
         let inertia = (length * length / weight).min(L::splat(1e18));
         node[TOLERANCE] = (inertia + (inertia * bend).sqrt()) / length;
 
-        // As products, since differences would cancel beside a stiff joint.
+        // These are written as products, since differences would cancel beside a stiff joint.
         let through = (angular * by_parent).symmetric();
         Subtree {
             linear: (at.linear - at.mixed * by_shift).symmetric(),
@@ -241,15 +241,17 @@ impl<L: Lanes> Trees<'_, L> {
     pub(super) fn plane_push(&self, index: usize) -> L {
         let node = &self.nodes[index];
         let depth = node[RISE] - node.vector(NORMAL).dot(node.vector(SHIFT));
-        depth * (self.mass * L::splat(PLANE_RATIO) * node[INV_MASS]) * self.kept[index][BEARS]
+        depth * (self.mass * L::splat(PLANE_RATIO) * node[INV_MASS]) * self.kept[index][IS_ACTIVE]
     }
 
-    /// Whether a plane that was taken to bear pulls, or the vertex is below one that was not.
+    /// Whether the active set is wrong: an active plane pulls, or the vertex is below an inactive one.
     #[inline(always)]
     fn is_plane_wrong(&self, index: usize) -> L::Mask {
-        let (node, bears) = (&self.nodes[index], L::zero().less_than(self.kept[index][BEARS]));
+        let (node, is_active) =
+            (&self.nodes[index], L::zero().less_than(self.kept[index][IS_ACTIVE]));
         let depth = node[RISE] - node.vector(NORMAL).dot(node.vector(SHIFT));
-        (self.piece() * L::splat(1e-3)).less_than(L::select(bears, -self.plane_push(index), depth))
+        let violation = L::select(is_active, -self.plane_push(index), depth);
+        (self.mean_length() * L::splat(1e-3)).less_than(violation)
     }
 
     /// The next guess of the stiffness that gives Coulomb's force for the vertex's slip.
@@ -259,7 +261,7 @@ impl<L: Lanes> Trees<'_, L> {
     #[inline(always)]
     pub(super) fn friction_stiffness(&self, index: usize) -> L {
         let (node, kept) = (&self.nodes[index], &self.kept[index]);
-        let push = self.plane_push(index) - self.piece() * L::splat(MAX_PLANE_PUSH);
+        let push = self.plane_push(index) - self.mean_length() * L::splat(MAX_PLANE_PUSH);
         let slip = along_plane(node, node.vector(MOVED) + node.vector(SHIFT)).length_squared();
         let force = node[FRICTION] * node[MASS] * push.max(L::zero());
         let (found, stuck) =
@@ -267,13 +269,13 @@ impl<L: Lanes> Trees<'_, L> {
         // One that breaks loose starts again from zero, since this converges far faster from below.
         let sliding = found.only_where(kept[FRICTION_STIFFNESS].less_than(stuck));
         let next = L::select(found.less_than(stuck), sliding, stuck);
-        L::select(L::zero().less_than(kept[BEARS]), next, self.first_friction_stiffness(index))
+        L::select(L::zero().less_than(kept[IS_ACTIVE]), next, self.first_friction_stiffness(index))
     }
 
-    /// A loaded vertex is first taken to stick. A foot that skids bears little, and would never find its grip.
+    /// A loaded vertex is first taken to stick. A foot that skids bears little, and would never stop.
     #[inline(always)]
     pub(super) fn first_friction_stiffness(&self, index: usize) -> L {
-        let limit = self.nodes[index][MASS] * self.piece() * L::splat(MAX_PLANE_PUSH);
+        let limit = self.nodes[index][MASS] * self.mean_length() * L::splat(MAX_PLANE_PUSH);
         (self.mass * L::splat(PLANE_RATIO))
             .only_where(limit.less_than(self.kept[index][GUESSED_FORCE]))
     }
@@ -282,7 +284,8 @@ impl<L: Lanes> Trees<'_, L> {
     fn is_friction_wrong(&self, index: usize) -> L::Mask {
         let (kept, found) = (&self.kept[index], self.friction_stiffness(index));
         let guess = kept[FRICTION_STIFFNESS];
-        (guess.min(found) + self.nodes[index][MASS]).less_than((guess - found).abs() * kept[BEARS])
+        (guess.min(found) + self.nodes[index][MASS])
+            .less_than((guess - found).abs() * kept[IS_ACTIVE])
     }
 
     /// Takes the solution as the next guess, in the lanes where it is not yet exact.
@@ -295,7 +298,7 @@ impl<L: Lanes> Trees<'_, L> {
             let friction = self.friction_stiffness(index);
             let (node, kept) = (&mut self.nodes[index], &mut self.kept[index]);
             kept[FRICTION_STIFFNESS] = L::select(goes_on, friction, kept[FRICTION_STIFFNESS]);
-            kept[BEARS] = L::select(switches, L::splat(1.0) - kept[BEARS], kept[BEARS]);
+            kept[IS_ACTIVE] = L::select(switches, L::splat(1.0) - kept[IS_ACTIVE], kept[IS_ACTIVE]);
             if index == 0 {
                 continue;
             }
@@ -303,10 +306,8 @@ impl<L: Lanes> Trees<'_, L> {
             let (turn, mut next) = (node.vector(TURN) * scale, [L::zero(); NORMAL - ROTATION]);
             let rotation = turned(node.rotation(ROTATION), turn);
             next.set_rotation(0, rotation);
-            next.set_vector(
-                ARM - ROTATION,
-                rotation.z_axis() * self.packet.values::<L>(index).length,
-            );
+            let arm = rotation.z_axis() * self.packet.values::<L>(index).length;
+            next.set_vector(ARM - ROTATION, arm);
             next.set_vector(TURNED - ROTATION, node.vector(TURNED) + turn);
             next.set_vector(CORRECTED - ROTATION, node.vector(CORRECTED) + turn);
             for (row, next) in node[ROTATION..NORMAL].iter_mut().zip(next) {

@@ -89,9 +89,8 @@ impl<B: Backend> World<B> {
     ) -> Result<(), Error> {
         let (element, position) = (Element::named("collider"), position.into());
         if self.collider_state(collider)?.mass.is_some() {
-            return Err(
-                element.not_allowed("a dynamic one cannot be moved to a target: set its velocity")
-            );
+            let cause = "a dynamic one cannot be moved to a target: set its velocity";
+            return Err(element.not_allowed(cause));
         }
         element.finite("target", position)?;
         let target = (widen(position), element.rotation(rotation.into())?);
@@ -119,6 +118,7 @@ impl<B: Backend> World<B> {
     }
 
     /// What soft bodies did to a dynamic collider in the last step. `None` if they left it alone.
+    #[doc(alias = "coupling_impulse")]
     pub fn collider_reaction(&self, collider: ColliderId) -> Result<Option<Reaction>, Error> {
         Ok(self.collider_state(collider)?.reaction)
     }

@@ -11,14 +11,14 @@ const QUERY: Element = Element::named("query");
 struct Candidate<'a> {
     id: SoftBodyId,
     body: &'a Body,
-    /// Of its ropes, in m.
+    /// The radius of its ropes, in m.
     thickness: f64,
-    /// Round all of it. `None` while a step that moves it has not been collected.
+    /// The bounds of the whole body. `None` while a step that moves it has not been collected.
     bounds: Option<Bounds>,
 }
 
 impl Candidate<'_> {
-    /// `probe` meets it no sooner than this (m). `None` beyond `limit`.
+    /// A lower bound on the distance at which `probe` hits the body, in m. `None` beyond `limit`.
     fn distance(&self, probe: &impl Probe, limit: f64) -> Option<f64> {
         let distance = self.bounds.map_or(Some(0.0), |bounds| probe.distance_to(bounds));
         distance.filter(|&distance| distance <= limit)
@@ -169,7 +169,7 @@ impl<B: Backend> World<B> {
         search: impl Fn(&Pose, &P, f64, f64) -> Vec<Found>,
     ) -> Result<Vec<Hit>, Error> {
         let mut hits = Vec::new();
-        for near in self.candidates(filter)?.filter(|body| body.distance(probe, limit).is_some()) {
+        for near in self.admitted(filter)?.filter(|body| body.distance(probe, limit).is_some()) {
             let pose = self.query_pose(&near)?;
             let found = search(pose, probe, near.thickness, limit).into_iter();
             hits.extend(found.map(|found| Hit::new(near.id, pose, near.thickness, found)));
@@ -186,7 +186,7 @@ impl<B: Backend> World<B> {
         filter: QueryFilter,
     ) -> Result<Option<Hit>, Error> {
         let near =
-            self.candidates(filter)?.filter_map(|body| Some((body.distance(probe, limit)?, body)));
+            self.admitted(filter)?.filter_map(|body| Some((body.distance(probe, limit)?, body)));
         let mut near: Vec<_> = near.collect();
         near.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut best = None::<((f64, SoftBodyId), Hit)>;
@@ -212,7 +212,7 @@ impl<B: Backend> World<B> {
         overlaps: impl Fn(&Pose, f64) -> bool,
     ) -> Result<Vec<SoftBodyId>, Error> {
         let mut bodies = Vec::new();
-        for near in self.candidates(filter)?.filter(|body| body.bounds.is_none_or(&may_overlap)) {
+        for near in self.admitted(filter)?.filter(|body| body.bounds.is_none_or(&may_overlap)) {
             if overlaps(self.query_pose(&near)?, near.thickness) {
                 bodies.push(near.id);
             }
@@ -220,10 +220,7 @@ impl<B: Backend> World<B> {
         Ok(bodies)
     }
 
-    fn candidates(
-        &self,
-        filter: QueryFilter,
-    ) -> Result<impl Iterator<Item = Candidate<'_>>, Error> {
+    fn admitted(&self, filter: QueryFilter) -> Result<impl Iterator<Item = Candidate<'_>>, Error> {
         for body in [filter.body(), filter.excluded_body()].into_iter().flatten() {
             self.body(body)?;
         }

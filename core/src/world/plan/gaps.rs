@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 
-use super::attachment_tables::Tied;
+use super::attachment_tables::AttachedPairs;
 use crate::attachment::Anchor;
 use crate::convert::widen;
 use crate::world::state::{AttachmentState, Body, Gap};
@@ -13,10 +13,10 @@ impl<B: Backend> World<B> {
     /// that this pulls apart then close as any gap does.
     pub(crate) fn note_jump(&mut self, target: AttachmentTarget) {
         self.attached_pairs.update(&mut self.bodies, &self.attachments);
-        let Some((is_soft, index)) = Tied::end(target) else { return };
+        let Some((is_soft, index)) = AttachedPairs::end(target) else { return };
         for owner in self.attached_pairs.at(is_soft, index).chain(is_soft.then_some(index)) {
             let Some(body) = self.bodies.at(owner) else { continue };
-            self.attachments.each_of(&body.attached.own, |_, state| {
+            self.attachments.each_of(&body.attached.indices, |_, state| {
                 let is_pulled = state.settings.target == target || (is_soft && owner == index);
                 if is_pulled && state.settings.compliance == 0.0 {
                     state.gap.note_jump(self.time);
@@ -25,17 +25,16 @@ impl<B: Backend> World<B> {
         }
     }
 
-    /// The same, when one vertex of a body has been put somewhere else.
+    /// Like `note_jump`, for the chains of a body of which one vertex has been put somewhere else.
     pub(crate) fn note_jump_in_chains(&mut self, id: SoftBodyId) {
-        let Some(body) = self.bodies.get_mut(id.0).filter(|body| !body.links.is_empty()) else {
-            return;
-        };
-        if body.shared.chains().iter().all(|chain| chain.compliance() == 0.0) {
+        let Some(body) = self.bodies.get_mut(id.0) else { return };
+        let mut chains = body.shared.chains().iter();
+        if !body.links.is_empty() && chains.all(|chain| chain.compliance() == 0.0) {
             body.chain_gap.note_jump(self.time);
         }
     }
 
-    /// Plans how far the gaps of the roster's attachments and chains close. Call this after `find_drags`.
+    /// Plans how far the gaps of the awake attachments and chains close. Call this after `expand_for_joints`.
     pub(super) fn plan_gaps(&mut self, duration: f64) -> Result<(), Error> {
         for place in 0..self.island_builder.listed.len() {
             self.plan_attachment(self.island_builder.listed[place], duration)?;
@@ -52,13 +51,11 @@ impl<B: Backend> World<B> {
         }
         let acts = self.body(body)?.is_enabled && self.body(other)?.is_enabled;
         let is_ignored = self.is_custom_update && other != body;
-        let measured = match state.gap.unmeasured.filter(|_| acts && !is_ignored) {
-            Some(stretch) => Some(unless_blocked(self.measure_attachment(state, stretch))?),
-            None => None,
-        };
+        let stretch = state.gap.unmeasured.filter(|_| acts && !is_ignored);
+        let measured = stretch.map(|stretch| unless_blocked(self.measure_joints(state, stretch)));
         let Some((_, state)) = self.attachments.at_mut(index) else { return Ok(()) };
         if let Some(gap) = measured {
-            state.gap.replace(gap);
+            state.gap.replace(gap?);
         }
         if is_ignored {
             state.gap.planned = [state.gap.width, 0.0];
@@ -67,17 +64,13 @@ impl<B: Backend> World<B> {
             state.gap.unmeasured.get_or_insert(stretch.min(f32::MAX));
         } else if state.gap.is_open() {
             let travel = state.gap.plan_step(duration);
-            self.bodies.each_of(&[body.0.index, other.0.index], |_, body| body.note_drag(travel));
+            self.bodies.each_of(&[body.0.index, other.0.index], |_, body| body.expand(travel));
         }
         Ok(())
     }
 
-    fn measure_attachment(
-        &self,
-        state: &AttachmentState,
-        stretch: f32,
-    ) -> Result<Gap<Vec3>, Error> {
-        let (target, own) = (state.settings.target, self.locator(state.settings.body)?);
+    fn measure_joints(&self, state: &AttachmentState, stretch: f32) -> Result<Gap<Vec3>, Error> {
+        let (target, locate) = (state.settings.target, self.locator(state.settings.body)?);
         let (mut pose, mut other) = (glam::DAffine3::IDENTITY, None);
         match target {
             AttachmentTarget::World => {}
@@ -88,9 +81,9 @@ impl<B: Backend> World<B> {
             let anchor = match (joint.anchor, &other) {
                 (Anchor::Rigid(local), _) => pose.transform_point3(local),
                 (Anchor::Soft(point), Some(other)) => other(point),
-                (Anchor::Soft(_), None) => own(joint.point),
+                (Anchor::Soft(_), None) => locate(joint.point),
             };
-            let span = own(joint.point) - anchor;
+            let span = locate(joint.point) - anchor;
             let error = span - span.normalize_or(DVec3::NEG_Y) * f64::from(joint.length);
             (error - error.clamp_length_max(stretch.into())).as_vec3()
         }));
@@ -113,7 +106,7 @@ impl<B: Backend> World<B> {
         let body = self.body_mut(id)?;
         if body.chain_gap.is_open() {
             let travel = body.chain_gap.plan_step(duration);
-            body.note_drag(travel);
+            body.expand(travel);
         }
         Ok(())
     }
@@ -142,8 +135,8 @@ impl<B: Backend> World<B> {
 }
 
 impl Body {
-    fn note_drag(&mut self, travel: f64) {
-        (self.drag, self.rest.is_disturbed) = (self.drag.max(travel), true);
+    fn expand(&mut self, travel: f64) {
+        (self.expansion, self.rest.is_disturbed) = (self.expansion.max(travel), true);
     }
 }
 
