@@ -35,7 +35,7 @@ pub(crate) struct Body {
     pub errors: Vec<Cell<f32>>,
     /// Whether `errors` belong to the current pose.
     pub has_history: bool,
-    /// What f32 has rounded off each slot's corrections in this substep. Empty unless `input.is_fine`.
+    /// What f32 has rounded off each slot's corrections in this substep. Empty unless `input.is_compensated`.
     pub remainders: Vec<Cell<Point>>,
     /// The sum and the largest of the strains in each group of edge samples, if they were measured.
     pub sampled: Vec<Cell<[f32; 2]>>,
@@ -173,7 +173,7 @@ impl Body {
         }
         self.input.set(step, self.origin);
         self.remainders
-            .resize(if self.input.is_fine { self.points.len() } else { 0 }, Cell::default());
+            .resize(if self.input.is_compensated { self.points.len() } else { 0 }, Cell::default());
     }
 
     pub fn edit(&mut self, edit: Edit) -> Result<(), Error> {

@@ -118,7 +118,7 @@ impl SoftBodySharedSettings {
     }
 
     /// Whether both were built alike, as settings and their copy from a file were.
-    pub(crate) fn is_twin_of(&self, other: &Self) -> bool {
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         // Every field is named. A new one that is not derived belongs here, and in `stored`.
         #[rustfmt::skip]
         let Contents {
@@ -131,7 +131,7 @@ impl SoftBodySharedSettings {
         (vertices, faces, chains, rods, skin)
             == (&other.vertices, &other.faces, &other.chains, &other.rods, &other.skin)
             && *solid == other.solid
-            && constraints.iter().zip(&other.constraints).all(|(a, b)| a.is_twin_of(b))
+            && constraints.iter().zip(&other.constraints).all(|(a, b)| a.is_same_as(b))
     }
 
     #[inline]

@@ -122,8 +122,9 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         let (indices, first, count) =
             (&self.batch.vertices, self.first * lanes, self.count * lanes);
         let vertices = indices.of(self.sweep.points).part(first, count);
-        let is_fine = EXTRAS && !self.sweep.remainders.is_empty();
-        let remainders = is_fine.then(|| indices.of(self.sweep.remainders).part(first, count));
+        let is_compensated = EXTRAS && !self.sweep.remainders.is_empty();
+        let remainders =
+            is_compensated.then(|| indices.of(self.sweep.remainders).part(first, count));
         if let Some(remainders) = remainders {
             for (rows, indices) in
                 work_rows.chunks_exact_mut(Self::ROWS).zip(remainders.chunks(lanes))
@@ -139,7 +140,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
             if STAGE != 0 && applies_apart {
                 for rows in work_rows.chunks_exact_mut(Self::ROWS) {
                     let (cache, points) = rows.split_at_mut(POINTS);
-                    Self::apply_stage(STAGE.saturating_sub(1), cache, points, is_fine);
+                    Self::apply_stage(STAGE.saturating_sub(1), cache, points, is_compensated);
                 }
             }
             let packets = work_rows.chunks_exact_mut(Self::ROWS).zip(vertices.chunks(lanes));
@@ -148,7 +149,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
                 if const { STAGE == 0 } {
                     Self::gather(indices, points);
                 } else if !applies_apart {
-                    Self::apply_stage(STAGE.saturating_sub(1), cache, points, is_fine);
+                    Self::apply_stage(STAGE.saturating_sub(1), cache, points, is_compensated);
                 }
                 unrolled!(for NTH in up_to_two(Self::AT_ONCE) {
                     let (member, cache) = (members.start + NTH, &mut cache[NTH * CACHE_ROWS..]);
@@ -244,9 +245,9 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         delta_lambda
     }
 
-    /// Applies a stage's corrections. With `is_fine`, the remainders' rows follow the points'.
+    /// Applies a stage's corrections. With `is_compensated`, the remainders' rows follow the points'.
     #[inline(always)]
-    fn apply_stage(stage: usize, cache: &[L], points: &mut [L], is_fine: bool) {
+    fn apply_stage(stage: usize, cache: &[L], points: &mut [L], is_compensated: bool) {
         unrolled!(for NTH in up_to_two(Self::AT_ONCE) {
             let member = stage * Self::AT_ONCE + NTH;
             let (positions, inv_masses) = Self::pick(member, points);
@@ -254,7 +255,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
             for i in 0..N {
                 let row = 4 * usize::from(Self::PATTERN.members[member][i]);
                 points.set_vector(row, positions[i] - back[i]);
-                if is_fine {
+                if is_compensated {
                     let row = row + 4 * Self::VERTICES;
                     let sum = points.vector(row) + rounded_off(positions[i], -back[i]);
                     points.set_vector(row, sum);

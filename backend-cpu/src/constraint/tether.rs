@@ -1,4 +1,4 @@
-//! The one-sided constraint `C = |x - anchor| - max_length ≤ 0`, from Kim, Chentanez and Müller,
+//! The one-sided constraint `C = |x - anchor| - max_length ≤ 0`, from Kim, Chentanez and Müller-Fischer,
 //! "Long range attachments", 2012. It moves one vertex, so it is solved by blocks, with no scatter.
 
 use std::cell::Cell;

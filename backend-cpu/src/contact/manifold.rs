@@ -10,7 +10,7 @@ use pliant_core::internal::ContactMaterial;
 const MAX_PER_VERTEX: usize = 5;
 
 /// Gauss-Seidel iterations for several contacts. In a groove of 60°, each leaves a quarter of the error.
-const ROUNDS: usize = 6;
+const ITERATIONS: usize = 6;
 
 /// An iteration that moves the vertex less than this is the last, in m.
 const SETTLED: f32 = 1e-8;
@@ -133,7 +133,7 @@ impl Manifolds {
             *is_open = shares.is_none() && !contact.is_sensor;
         }
         let rounds =
-            if is_open.iter().filter(|&&is_open| is_open).count() > 1 { ROUNDS } else { 1 };
+            if is_open.iter().filter(|&&is_open| is_open).count() > 1 { ITERATIONS } else { 1 };
         for _ in 0..rounds {
             let before = [shift, kick];
             for (contact, _) in

@@ -2,7 +2,8 @@
 //!
 //! Each vertex caches the tangent plane of its nearest static obstacle for the step, and those are
 //! solved in lanes. All else is found among `candidates` in every substep, and solved in a `pass`:
-//! further obstacles, moving ones, and convex features against faces.
+//! further obstacles, moving ones, and convex features against *patches*, which are faces and rope edges.
+//! Dynamic colliders react in `rigid::Motion::apply_impulses`.
 
 mod candidates;
 mod convex_feature;

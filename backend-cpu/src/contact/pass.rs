@@ -11,7 +11,7 @@ use super::sweep::sweep;
 use super::{Hit, SLOP, TileContacts};
 use crate::block;
 use crate::lanes::{Lanes, vectorize};
-use crate::rigid::{Links, Placed, Push};
+use crate::rigid::{IslandContext, Placed, Push};
 use crate::scheduler::Worker;
 use crate::solver::{Member, Members};
 
@@ -35,7 +35,11 @@ struct NarrowPhase<'a> {
 }
 
 /// Solves an island's contacts that involve rigid bodies, or the vertices of other tiles.
-pub(crate) fn solve<'a, L: Lanes>(members: impl Members<'a>, links: Links, worker: &mut Worker) {
+pub(crate) fn solve<'a, L: Lanes>(
+    members: impl Members<'a>,
+    links: IslandContext,
+    worker: &mut Worker,
+) {
     for pass in 0..links.island.passes {
         let members = members.clone().filter(|member| pass < member.body.input.passes);
         for member in members.clone() {
@@ -163,7 +167,7 @@ impl<'a> Member<'a> {
         }
     }
 
-    /// Corrects a tile's vertices by the share of each contact that the rigid bodies have not taken.
+    /// Applies the contact impulses to a tile's vertices, scaled by the same shares as on the rigid bodies.
     fn resolve(self, tile: usize, contacts: &mut TileContacts) {
         let (body, first) = (self.body, self.body.layout.tiles[tile].slots().start);
         let shares = |contact: &Contact| {
@@ -269,6 +273,8 @@ impl NarrowPhase<'_> {
         let depth = hit.depth - (hit.old_depth - input.depenetration).max(0.0);
         let depth = if self.obstacle.is_sensor { 0.0 } else { depth };
 
+        // A corner of barycentric weight `b` and inverse mass `w` moves by `b w / Σ b² w` times the depth.
+        // That is its `gain`, which is capped beside pins. `free` sums the weights of the corners that can move.
         let (mut inv_mass, mut lightest, mut free) = (0.0, 0.0f32, 0.0);
         for (slot, weight) in corners().filter(|&(slot, _)| body.inv_mass(slot) > 0.0) {
             inv_mass += weight * weight * body.inv_mass(slot);

@@ -88,11 +88,11 @@ impl<L: Lanes> PlaneResponse<L> {
         rules: &PlaneRules<L>,
     ) -> Self {
         let speed = sliding(normal, velocity).length_squared().sqrt().max(L::splat(TINY));
-        let (pressure, impact) = (depth * rules.frequency, -normal.dot(approach));
-        let sticks = speed.less_than(static_friction * pressure);
+        let (normal_speed, impact) = (depth * rules.frequency, -normal.dot(approach));
+        let sticks = speed.less_than(static_friction * normal_speed);
         Self {
             depth,
-            kept: L::select(sticks, L::zero(), L::splat(1.0) - friction * pressure / speed),
+            kept: L::select(sticks, L::zero(), L::splat(1.0) - friction * normal_speed / speed),
             stuck_time: rules.h.only_where(sticks),
             bounce: (restitution * impact).only_where(rules.bounce_speed.less_than(impact)),
         }

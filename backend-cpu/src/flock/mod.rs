@@ -69,7 +69,7 @@ impl Body {
             && layout.element_order.is_empty()
             && !layout.rods.as_ref().is_some_and(|rods| rods.has_trees() || input.fraction < 1.0)
             && !(layout.damps_sweeps() || layout.damps_from_starts())
-            && !input.is_fine
+            && !input.is_compensated
             && input.iterations == 1;
         let obstacle = match &input.obstacles[..] {
             _ if !is_plain => return None,

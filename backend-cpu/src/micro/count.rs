@@ -130,7 +130,7 @@ pub fn of_constraint(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> O
     if kind != ConstraintKind::Tetrahedron {
         return tally(|| with_kernel(kind, Solve(corners)));
     }
-    let constants = internal::finite(shared, 0).to_array().map(Counting);
+    let constants = internal::rest_data(shared, 0).to_array().map(Counting);
     let context = StepContext { h: Counting(1.0 / 300.0), is_first: true, compensation: 0.0 };
     tally(|| {
         let points = corners.map(|corner| (corner, ONE));

@@ -3,7 +3,7 @@
 use glam::{Mat3, Vec3};
 use pliant_core::internal::{BallJoint, BallJointEnd};
 
-use super::Links;
+use super::IslandContext;
 use super::mobility::{AddedMass, Mobility};
 use super::motion::{scaled, sum};
 use crate::body::Body;
@@ -25,7 +25,7 @@ pub(crate) struct BallJointState {
 
 /// Which pass over the ball joints this is.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Round {
+pub(crate) enum JointPass {
     Position {
         substep: u32,
         iteration: u32,
@@ -40,7 +40,7 @@ impl BallJointState {
     }
 }
 
-impl<'a> Links<'a> {
+impl<'a> IslandContext<'a> {
     pub(super) fn corners(self, end: BallJointEnd) -> impl Iterator<Item = (&'a Body, usize, f32)> {
         let body = self.bodies[end.body.index()].as_ref();
         let corners = end.slots.into_iter().zip(end.weights).filter(|&(_, weight)| weight != 0.0);
@@ -60,15 +60,16 @@ impl<'a> Links<'a> {
         corners.filter(|corner| std::ptr::eq(corner.0, body)).for_each(|corner| visit(corner.1));
     }
 
-    pub fn solve_ball_joints(self, round: Round) {
+    pub fn solve_ball_joints(self, pass: JointPass) {
         let range = self.island.ball_joints.clone();
-        let ball_joints = range
-            .map(|i| (&self.coupling.ball_joints[i], &self.joint_states[i]))
-            .filter(|(joint, _)| !matches!(round, Round::Projection(n) if n >= joint.projections));
+        let ball_joints =
+            range.map(|i| (&self.coupling.ball_joints[i], &self.joint_states[i])).filter(
+                |(joint, _)| !matches!(pass, JointPass::Projection(n) if n >= joint.projections),
+            );
         for (joint, cell) in ball_joints.clone() {
-            cell.set(self.prepare(joint, cell.get(), round));
+            cell.set(self.prepare(joint, cell.get(), pass));
         }
-        self.solve_rigids(round);
+        self.solve_rigids(pass);
         for (joint, cell) in ball_joints {
             let mut state = cell.get();
             if let Some(rigid) = joint.rigid {
@@ -78,7 +79,7 @@ impl<'a> Links<'a> {
             for (body, slot, weight) in self.all_corners(joint) {
                 body.displace(slot, state.delta_lambda * -(weight * body.inv_mass(slot)));
             }
-            if let Round::Position { .. } = round {
+            if let JointPass::Position { .. } = pass {
                 state.multiplier += state.delta_lambda;
                 state.impulse -= state.delta_lambda / self.h;
             }
@@ -98,29 +99,34 @@ impl<'a> Links<'a> {
     }
 
     /// Finds a joint's `delta_lambda` as if its rigid body stood still, and adds it to that body's load.
-    fn prepare(self, joint: &BallJoint, mut state: BallJointState, round: Round) -> BallJointState {
+    fn prepare(
+        self,
+        joint: &BallJoint,
+        mut state: BallJointState,
+        pass: JointPass,
+    ) -> BallJointState {
         let rigid = joint
             .rigid
             .map(|index| (&self.coupling.rigids[index as usize], &self.motions[index as usize]));
-        let substep = match round {
-            Round::Position { substep, .. } => substep,
-            Round::Projection(_) => joint.substeps - 1,
+        let substep = match pass {
+            JointPass::Position { substep, .. } => substep,
+            JointPass::Projection(_) => joint.substeps - 1,
         };
         let (gap, lever) = self.gap(joint, state.offset, substep);
-        if matches!(round, Round::Position { iteration: 0, .. }) {
+        if matches!(pass, JointPass::Position { iteration: 0, .. }) {
             state.multiplier = Vec3::ZERO;
         }
         let error =
             gap - gap.normalize_or_zero() * joint.length - state.multiplier * joint.softness;
         (state.delta_lambda, state.lever) = (error * joint.mass, lever);
         if let Some((rigid, motion)) = rigid.filter(|(rigid, _)| rigid.mass > 0.0) {
-            let is_frozen = rigid.is_linear && !matches!(round, Round::Projection(_));
+            let is_frozen = rigid.is_linear && !matches!(pass, JointPass::Projection(_));
             state.lever = if is_frozen { joint.lever } else { lever };
             let motion = &mut *motion.write();
             let wrench = [state.delta_lambda, state.lever.cross(state.delta_lambda)];
             motion.push.wrenches[0] = sum(motion.push.wrenches[0], wrench);
             let added_mass = motion.added_mass.get_or_insert(AddedMass::NONE);
-            if !is_frozen || round == FIRST {
+            if !is_frozen || pass == FIRST {
                 added_mass.add(joint.mass, state.lever);
             }
         }
@@ -128,14 +134,14 @@ impl<'a> Links<'a> {
     }
 
     /// Moves each rigid body together with the masses that are attached to it.
-    fn solve_rigids(self, round: Round) {
+    fn solve_rigids(self, pass: JointPass) {
         for (rigid, motion) in self.rigids() {
             let motion = &mut *motion.write();
             let Some(added_mass) = motion.added_mass.take() else { continue };
-            let is_projection = matches!(round, Round::Projection(_));
+            let is_projection = matches!(pass, JointPass::Projection(_));
             if !rigid.is_linear || is_projection {
                 motion.mobility = Mobility::new(rigid, motion.now.turn, added_mass);
-            } else if round == FIRST {
+            } else if pass == FIRST {
                 motion.mobility = Mobility::new(rigid, Mat3::IDENTITY, added_mass);
             }
             let wrench = std::mem::take(&mut motion.push).wrenches[0];
@@ -147,4 +153,4 @@ impl<'a> Links<'a> {
     }
 }
 
-const FIRST: Round = Round::Position { substep: 0, iteration: 0 };
+const FIRST: JointPass = JointPass::Position { substep: 0, iteration: 0 };

@@ -9,7 +9,7 @@ use std::cell::Cell;
 use glam::{Mat3, Vec3};
 use pliant_core::internal::{BUCKLING, ChainNode, ChainOutcome, MAX_CHAIN_ROUNDS, SOFTNESS_FLOOR};
 
-use super::Links;
+use super::IslandContext;
 use super::active_plane::ActivePlane;
 use crate::solver::Member;
 
@@ -99,7 +99,7 @@ impl Link {
     }
 }
 
-impl Links<'_> {
+impl IslandContext<'_> {
     /// Solves a member's chains, one after the other.
     pub fn solve_chains(self, member: Member, substep: u32) {
         let all = &self.coupling.chains[self.island.chains.clone()];

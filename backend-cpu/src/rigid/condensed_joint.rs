@@ -3,7 +3,7 @@
 use glam::{Mat3, Vec3};
 use pliant_core::internal::{BallJoint, CondensedJoint};
 
-use super::Links;
+use super::IslandContext;
 use super::mobility::{AddedMass, Mobility};
 use super::motion::scaled;
 
@@ -31,7 +31,7 @@ impl Condensed {
     }
 }
 
-impl Links<'_> {
+impl IslandContext<'_> {
     /// The joint's dynamic rigid body, if any: its index, its mobility, and the anchor's lever arm.
     pub(super) fn load(self, ball_joint: &BallJoint) -> Option<(usize, Mobility, Vec3)> {
         let index = ball_joint.rigid? as usize;

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use glam::Vec3;
 use pliant_core::internal::{LoadCell, LoadCellPin};
 
-use super::Links;
+use super::IslandContext;
 use crate::block;
 use crate::lanes::Point;
 use crate::solver::Member;
@@ -35,7 +35,7 @@ impl Member<'_> {
     }
 }
 
-impl<'a> Links<'a> {
+impl<'a> IslandContext<'a> {
     /// The load-cell pins of all islands.
     pub fn load_cell_pins(self) -> &'a [LoadCellPin] {
         &self.coupling.pins

@@ -9,7 +9,7 @@ mod mobility;
 mod motion;
 mod rod_condensed_joint;
 
-pub(crate) use ball_joints::Round;
+pub(crate) use ball_joints::JointPass;
 pub(crate) use motion::{Frame, Motion, Placed, Push};
 
 use std::cell::Cell;
@@ -35,7 +35,7 @@ pub(crate) struct Coupled {
 
 /// One island's view of [`Coupled`].
 #[derive(Clone, Copy)]
-pub(crate) struct Links<'a> {
+pub(crate) struct IslandContext<'a> {
     pub island: &'a IslandCoupling,
     pub motions: &'a [RwLock<Motion>],
     coupling: &'a Coupling,
@@ -75,10 +75,15 @@ impl Coupled {
         self.joint_states.extend(offsets.map(BallJointState::new).map(Cell::new));
     }
 
-    pub fn island<'a>(&'a self, index: usize, bodies: &'a [Option<Body>], h: f32) -> Links<'a> {
+    pub fn island<'a>(
+        &'a self,
+        index: usize,
+        bodies: &'a [Option<Body>],
+        h: f32,
+    ) -> IslandContext<'a> {
         let Self { coupling, motions, joint_states, chain_states } = self;
         let island = &coupling.islands[index];
-        Links { island, motions, coupling, joint_states, chain_states, bodies, h }
+        IslandContext { island, motions, coupling, joint_states, chain_states, bodies, h }
     }
 
     pub fn report(&self, results: &mut Results) {
@@ -92,7 +97,7 @@ impl Coupled {
     }
 }
 
-impl<'a> Links<'a> {
+impl<'a> IslandContext<'a> {
     fn rigids(self) -> impl Iterator<Item = (&'a Rigid, &'a RwLock<Motion>)> {
         self.island.rigids.clone().map(move |i| (&self.coupling.rigids[i], &self.motions[i]))
     }

@@ -102,9 +102,9 @@ impl Motion {
 
     /// Applies the contact impulses of a pass.
     ///
-    /// Each contact was solved as if the rigid body stood still, so together they would overshoot a
-    /// light one. All are scaled by the one share that leaves the least energy, which keeps
-    /// momentum and each friction cone.
+    /// Each contact was solved as if the rigid body's mass were infinite, so together they would overshoot
+    /// a light one. Scaling all by `s` changes the energy by `s² (work + recoil) / 2 - s work`, which is least
+    /// at `work / (work + recoil)`. That keeps momentum and each friction cone. Positions and velocities each get an `s`.
     pub(super) fn apply_impulses(&mut self, rigid: &Rigid, support_points: &[SupportPoint]) {
         let Push { wrenches, work } = std::mem::take(&mut self.push);
         self.shares = [1.0; 2];

@@ -3,9 +3,9 @@
 use glam::{Mat3, Vec3};
 use pliant_core::internal::rods::{ClampTurn, RodCondensedJoint};
 
-use super::Links;
+use super::IslandContext;
 
-impl<'a> Links<'a> {
+impl<'a> IslandContext<'a> {
     /// The condensed joints and the clamps' rotations of one body's trees.
     pub fn on_rods(self, body: usize) -> (&'a [RodCondensedJoint], &'a [ClampTurn]) {
         self.coupling.rods.of(body)

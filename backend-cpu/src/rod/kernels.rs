@@ -1,4 +1,4 @@
-//! Equations 37 and 40 of Kugelstadt and Schömer, "Position and orientation based Cosserat rods", 2016, with
+//! The constraints of Kugelstadt and Schömer, "Position and orientation based Cosserat rods", 2016, with
 //! XPBD's compliance. As in `constraint`, `delta_lambda` and `lambda` have the opposite sign.
 //!
 //! The caller normalises the rotations that come back, which a flock puts off until it needs them.

@@ -17,7 +17,7 @@ use pliant_core::RodState;
 use pliant_core::internal::turned_rotation;
 
 use crate::lanes::{Lanes, Point, Registers};
-use crate::rigid::Links;
+use crate::rigid::IslandContext;
 use crate::scheduler::Worker;
 use crate::solver::{Member, copy};
 use pass::Pass;
@@ -91,7 +91,7 @@ impl Member<'_> {
         self,
         substep: u32,
         iteration: u32,
-        links: Links,
+        links: IslandContext,
         worker: &mut Worker,
     ) {
         let Some(layout) = &self.body.layout.rods else { return };

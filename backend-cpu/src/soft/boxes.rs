@@ -27,9 +27,9 @@ pub(super) struct Node {
 /// The swept bounds of one body's vertices, by slot.
 pub(super) struct SweptBounds<'a> {
     /// Where each bound starts, and its radius.
-    pub anchors: &'a [Point],
+    pub bound_starts: &'a [Point],
     /// How far each bound moves in a substep.
-    pub ways: &'a [Point],
+    pub bound_steps: &'a [Point],
     pub are_new: &'a [bool],
     pub substeps: f32,
     /// The margin on every radius, in m.
@@ -193,8 +193,8 @@ impl Tree {
                 let mut bounds = [low, low, high, high];
                 for corner in [0, 1, 2].into_iter().take(corners) {
                     let slot = |i: usize| all[lane + i][corner] as usize;
-                    let (start, radius) = Vector::split(L::gather(|i| swept.anchors[slot(i)]));
-                    let (way, _) = Vector::split(L::gather(|i| swept.ways[slot(i)]));
+                    let (start, radius) = Vector::split(L::gather(|i| swept.bound_starts[slot(i)]));
+                    let (way, _) = Vector::split(L::gather(|i| swept.bound_steps[slot(i)]));
                     node.is_still &= !L::any(radius.less_than(L::zero()));
                     let (radius, way) =
                         (radius.abs() + L::splat(swept.margin), way * L::splat(swept.substeps));

@@ -25,7 +25,7 @@ pub(super) struct Packet {
     pub thickness: Row,
     pub friction: [Row; 2],
     /// How far the closest points must move apart in this substep.
-    pub lack: Row,
+    pub separation: Row,
     /// The factor on the friction coefficients.
     pub friction_scale: Row,
     /// The accumulated impulse on the first side.

@@ -49,13 +49,13 @@ impl Packet {
             }
             self.friction_scale.store(lane, first * second);
             let gap = normal.dot(between(corners, weights));
-            self.lack.store(lane, self.thickness.load::<L>(lane) - gap);
+            self.separation.store(lane, self.thickness.load::<L>(lane) - gap);
             self.impulse.store::<L>(lane, Vector::zero());
         }
         // In an intersection, contacts contradict each other. Pushing apart would add energy for ever.
         let Some(intersections) = intersections else { return };
         for lane in (0..BLOCK_VERTICES).filter(|&lane| has_any(self.pairs[lane], intersections)) {
-            self.lack.store(lane, Lanes::min(self.lack.load(lane), 0.0));
+            self.separation.store(lane, Lanes::min(self.separation.load(lane), 0.0));
         }
     }
 
@@ -99,13 +99,14 @@ impl Packet {
             }
             let state @ State { normal, moved, mobility, .. } = self.state::<L>(lane, moves);
             let (zero, old) = (L::zero(), self.impulse.load::<L>(lane));
-            let wanted =
-                old + (normal * self.lack.load(lane) - moved) * (L::splat(relaxation) / mobility);
+            let wanted = old
+                + (normal * self.separation.load(lane) - moved) * (L::splat(relaxation) / mobility);
             let along = normal.dot(wanted);
-            let lack = self.lack.load::<L>(lane);
+            let separation = self.separation.load::<L>(lane);
             let deep = self.thickness.load::<L>(lane) * L::splat(1.0 - soft::WIDE_GAP);
             is_deep |= L::any(
-                zero.less_than(mobility) & deep.less_than(lack.max(lack - normal.dot(moved))),
+                zero.less_than(mobility)
+                    & deep.less_than(separation.max(separation - normal.dot(moved))),
             );
             let changing = zero.less_than(mobility) & zero.less_than(along.max(normal.dot(old)));
             if !L::any(changing) {
@@ -133,7 +134,7 @@ impl Packet {
             let (rise, is_free, old) =
                 (normal.dot(moved), L::zero().less_than(mobility), self.impulse.load::<L>(lane));
             let (depth, thickness) =
-                (self.lack.load::<L>(lane) - rise, self.thickness.load::<L>(lane));
+                (self.separation.load::<L>(lane) - rise, self.thickness.load::<L>(lane));
             let is_narrow = is_free & (thickness * L::splat(1.0 - soft::WIDE_GAP)).less_than(depth);
             if L::any(is_narrow) {
                 let row = Row::default();

@@ -1,7 +1,7 @@
 //! Contact of soft bodies with themselves and each other. `pliant_core::internal::soft` gives the method.
 //!
-//! A *round* is one pass of CCD and solving. Every stage always runs, since a late worker cannot
-//! know which the others needed. Its items look at the `SoftIsland`, and may find nothing to do.
+//! A *round* is one pass of CCD and solving. Search and CCD are parallel, and solving is serial. All
+//! workers must make the same sequence of scheduler calls, so a round that has nothing to do still runs.
 
 mod boxes;
 mod contacts;

@@ -228,16 +228,18 @@ impl Pairs {
         self.list.resize(kept + count + 1, last);
         for first in (0..count).step_by(L::WIDTH) {
             let pairs = &overlapping[first..];
-            let anchors @ [(_, a), (_, b), (_, c), (_, d)] =
-                gather_fours::<L>(pairs, &island.anchors);
-            let (start, mut pads) = (Shape::<L, EDGES>::new(anchors), margin::<L, EDGES>(anchors));
+            let bound_starts @ [(_, a), (_, b), (_, c), (_, d)] =
+                gather_fours::<L>(pairs, &island.bound_starts);
+            let (start, mut pads) =
+                (Shape::<L, EDGES>::new(bound_starts), margin::<L, EDGES>(bound_starts));
             let (between, reach) =
                 (start.blend(start.weights()), pads + L::splat(body_pair.thickness));
             let mut is_near = between.length_squared().less_than(reach * reach);
             let moves = a.min(b).min(c.min(d)).less_than(L::zero());
             if L::any(moves) {
-                let ways @ Shape([b, c, d]) = Shape::new(gather_fours(pairs, &island.ways));
-                let later = start.moved(ways, L::splat(island.substeps as f32)).gap(between);
+                let bound_steps @ Shape([b, c, d]) =
+                    Shape::new(gather_fours(pairs, &island.bound_steps));
+                let later = start.moved(bound_steps, L::splat(island.substeps as f32)).gap(between);
                 is_near =
                     is_near | moves & later.less_than(reach * between.length_squared().sqrt());
                 let farthest = b.length_squared().max(c.length_squared()).max(d.length_squared());

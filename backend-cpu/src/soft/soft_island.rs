@@ -43,11 +43,11 @@ pub(super) struct SoftIsland {
     /// Each vertex's current position, and its inverse mass.
     pub ends: Vec<Point>,
     /// Each vertex's current position, and its distance from its start.
-    pub tips: Vec<Point>,
+    pub ends_and_travel: Vec<Point>,
     /// Where each vertex's swept bound starts, and its radius, which is negated if the bound moves.
-    pub anchors: Vec<Point>,
+    pub bound_starts: Vec<Point>,
     /// How far each swept bound moves in a substep.
-    pub ways: Vec<Point>,
+    pub bound_steps: Vec<Point>,
     pub rest: Vec<Point>,
     /// How far each vertex moved in the substep before.
     displacements: Vec<Point>,
@@ -144,10 +144,10 @@ impl SoftIsland {
         self.swept.resize(self.ends.len(), Point::ZERO);
         self.dirty_count = 0;
         self.nodes.resize_with(self.nodes.len().max(nodes), Node::default);
-        self.anchors.resize(self.ends.len(), Point::ZERO);
+        self.bound_starts.resize(self.ends.len(), Point::ZERO);
         self.displacements.resize(self.ends.len(), Point::ZERO);
-        self.tips.resize(self.ends.len(), Point::ZERO);
-        self.ways.resize(self.ends.len(), Point::ZERO);
+        self.ends_and_travel.resize(self.ends.len(), Point::ZERO);
+        self.bound_steps.resize(self.ends.len(), Point::ZERO);
         self.is_dirty.clear();
         self.dirty_blocks.clear();
         self.dirty_blocks.resize(self.ends.len().div_ceil(DIRTY_BLOCK), false);
@@ -206,10 +206,11 @@ impl SoftIsland {
     /// Records a vertex's position. It gets a new swept bound if an unlisted pair could soon cross.
     #[inline(always)]
     pub fn place(&mut self, range: usize, vertex: usize, end: Point) {
-        let (thickness, anchor) = (self.body_ranges[range].thickness[0], self.anchors[vertex]);
+        let (thickness, anchor) = (self.body_ranges[range].thickness[0], self.bound_starts[vertex]);
         self.ends[vertex] = end;
-        self.tips[vertex] = point(vector(end), vector(end - self.starts[vertex]).length());
-        let off = end - (anchor + self.ways[vertex] * Point::splat(self.substep as f32));
+        self.ends_and_travel[vertex] =
+            point(vector(end), vector(end - self.starts[vertex]).length());
+        let off = end - (anchor + self.bound_steps[vertex] * Point::splat(self.substep as f32));
         let most = anchor.to_array()[3].abs() + soft::LEEWAY * thickness;
         if vector(off).length_squared() > most * most || !self.has_searched {
             self.lay_swept_bound(range, vertex);
@@ -226,7 +227,7 @@ impl SoftIsland {
             + vector(self.ends[vertex]).distance(start + displacement);
         let way = displacement * (self.substeps as f32 - passed);
         // A short bound becomes a sphere, which is quicker to test.
-        (self.anchors[vertex], self.ways[vertex]) =
+        (self.bound_starts[vertex], self.bound_steps[vertex]) =
             if way.length() < soft::SHORT_SWEPT_BOUND * thickness {
                 (point(start + way / 2.0, radius + way.length() / 2.0), Point::ZERO)
             } else {
@@ -246,8 +247,8 @@ impl SoftIsland {
         for range in self.body_ranges.iter().filter(|range| range.has_escaped) {
             let vertices = range.vertices.clone();
             let swept = SweptBounds {
-                anchors: &self.anchors[vertices.clone()],
-                ways: &self.ways[vertices.clone()],
+                bound_starts: &self.bound_starts[vertices.clone()],
+                bound_steps: &self.bound_steps[vertices.clone()],
                 are_new: &self.has_escaped[vertices],
                 substeps: self.substeps as f32,
                 margin: range.thickness[1] / 2.0,

@@ -153,7 +153,7 @@ impl SoftIsland {
             tasks,
             #[inline(always)]
             |packet| {
-                // Overlaps come from between steps, or are deep.
+                // Relax only where overlap could become speed: the first substep, later rounds and deep contacts.
                 if self.substep == 1 || !is_first || packet.is_deep.get() {
                     packet.relax::<L>(solver.max_separation, &mut solver.moves, &mut solver.gaps);
                 }

@@ -76,9 +76,10 @@ impl TaskOutput {
         let (deep, mut is_deep) = (L::splat(soft::SUSPECT_GAP * body_pair.thickness), false);
         for first in (0..count).step_by(L::WIDTH) {
             let (pairs, used) = (&list[first..], (1 << (count - first).min(L::WIDTH)) - 1);
-            let tips = gather_fours::<L>(pairs, &island.tips);
-            let closest = Shape::<L, EDGES>::new(tips).closest();
-            let least = L::splat(1.5) * margin::<L, EDGES>(tips) + L::splat(noise(body_pair));
+            let ends_and_travel = gather_fours::<L>(pairs, &island.ends_and_travel);
+            let closest = Shape::<L, EDGES>::new(ends_and_travel).closest();
+            let least =
+                L::splat(1.5) * margin::<L, EDGES>(ends_and_travel) + L::splat(noise(body_pair));
             let is_slow = L::bits(least.less_than(closest.distance));
             let mut touches =
                 closest.distance.less_than(L::splat(soft::CONTACT_RANGE * body_pair.thickness));

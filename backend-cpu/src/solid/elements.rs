@@ -45,7 +45,7 @@ impl Elements {
                 vertices.extend(lanes.clone().map(|bundle| u32::from(bundle.0[corner])));
             }
             let constants: Vec<_> =
-                lanes.map(|bundle| internal::finite(shared, bundle.1[0]).to_array()).collect();
+                lanes.map(|bundle| internal::rest_data(shared, bundle.1[0]).to_array()).collect();
             values.extend((0..CONSTANTS).flat_map(|row| constants.iter().map(move |tet| tet[row])));
         }
         let mut constants = vec![f32x16::ZERO; values.len().div_ceil(BLOCK_VERTICES)];

@@ -8,14 +8,14 @@ use super::member::{Member, copy};
 use crate::constraint::{self, Sweep};
 use crate::lanes::{Lanes, Point};
 use crate::layout::{Batches, Seam};
-use crate::rigid::Links;
+use crate::rigid::IslandContext;
 use crate::scheduler::Worker;
 
 impl Member<'_> {
     /// One Gauss-Seidel iteration. `prepare` runs on each tile first, while that is in cache.
     pub(super) fn solve_constraints<L: Lanes>(
         self,
-        round: [u32; 2],
+        counters: [u32; 2],
         worker: &mut Worker,
         prepare: impl Fn(usize),
     ) {
@@ -25,16 +25,16 @@ impl Member<'_> {
             self.worker_scratch.clock.enter(StepStage::Constraints);
             let tile = &layout.tiles[tile];
             let remainders = self.body.remainders.get(tile.slots()).unwrap_or_default();
-            self.solve::<L>(&tile.batches, [&self.body.points[tile.slots()], remainders], round);
+            self.solve::<L>(&tile.batches, [&self.body.points[tile.slots()], remainders], counters);
         });
         for seams in &layout.seam_phases {
             // The seams of a phase share no vertex, and each has its own errors.
-            worker.stage(seams.len(), |i| self.solve_seam::<L>(&seams[i], round));
+            worker.stage(seams.len(), |i| self.solve_seam::<L>(&seams[i], counters));
         }
     }
 
     /// Copies the anchors of tethers. One that an attachment holds counts as a pin.
-    pub(super) fn copy_anchors(self, links: Links, worker: &mut Worker) {
+    pub(super) fn copy_anchors(self, links: IslandContext, worker: &mut Worker) {
         let (layout, scratch) = (&self.body.layout, self.scratch);
         let Some(tethers) = &layout.tethers else { return };
         worker.once(|| {
@@ -51,12 +51,13 @@ impl Member<'_> {
         });
     }
 
-    fn solve_seam<L: Lanes>(self, seam: &Seam, round: [u32; 2]) {
+    fn solve_seam<L: Lanes>(self, seam: &Seam, counters: [u32; 2]) {
         let (local, points) = (self.worker_scratch, seam.slots.of(&self.body.points));
         copy(points.iter(), &local.points);
-        let remainders = self.body.input.is_fine.then(|| seam.slots.of(&self.body.remainders));
+        let remainders =
+            self.body.input.is_compensated.then(|| seam.slots.of(&self.body.remainders));
         remainders.iter().for_each(|all| copy(all.iter(), &local.remainders));
-        self.solve::<L>(&seam.batches, [&local.points, &local.remainders], round);
+        self.solve::<L>(&seam.batches, [&local.points, &local.remainders], counters);
         remainders.iter().for_each(|all| copy(&local.remainders, all.iter()));
         copy(&local.points, points.iter());
     }
@@ -68,7 +69,7 @@ impl Member<'_> {
         [substep, iteration]: [u32; 2],
     ) {
         let input = &self.body.input;
-        let remainders = if input.is_fine { remainders } else { &[] };
+        let remainders = if input.is_compensated { remainders } else { &[] };
         if let Some(elements) = &batches.elements {
             self.solve_elements::<L>(elements, [points, remainders], substep, iteration);
         }

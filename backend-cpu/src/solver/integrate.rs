@@ -31,7 +31,7 @@ impl Member<'_> {
         vectorize!(L, || {
             let (body, blocks) = (self.body, self.body.layout.tiles[tile].blocks.clone());
             let (shift, limit) = (body.input.shift, L::splat(body.input.speed_limit));
-            if body.input.is_fine {
+            if body.input.is_compensated {
                 for excess in &self.scratch.excess[blocks.clone()] {
                     registers::<L>().for_each(|lane| excess.store::<L>(lane, Vector::zero()));
                 }

@@ -82,7 +82,7 @@ impl Scratch {
         grow(&mut self.areas, body.needs_areas(), blocks);
         grow(&mut self.volumes, body.needs_areas(), tiles);
         grow(&mut self.followed, layout.embedding().is_some(), blocks);
-        grow(&mut self.excess, input.is_fine, blocks);
+        grow(&mut self.excess, input.is_compensated, blocks);
         grow(&mut self.moments, input.pivot.is_some(), tiles);
         self.strains.fit(&body.strains);
         layout.rods.iter().for_each(|rods| self.rods.fit(&body.rods, rods));

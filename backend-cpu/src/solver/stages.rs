@@ -9,14 +9,14 @@ use pliant_core::internal::{Fused, Stage, Stages};
 
 use super::{Member, Members};
 use crate::lanes::Lanes;
-use crate::rigid::{Links, Round};
+use crate::rigid::{IslandContext, JointPass};
 use crate::scheduler::Worker;
 use crate::soft::SoftScratch;
 
 /// Takes the members of an island through one step, in lockstep.
 pub(crate) fn advance<'a, L: Lanes>(
     members: impl Members<'a>,
-    links: Links,
+    links: IslandContext,
     worker: &mut Worker,
     soft_scratch: &SoftScratch,
 ) {
@@ -49,7 +49,7 @@ pub(crate) fn advance<'a, L: Lanes>(
         }
         worker.clock.enter(StepStage::Attachments);
         worker.once(|| {
-            (0..island.projections).for_each(|n| links.solve_ball_joints(Round::Projection(n)))
+            (0..island.projections).for_each(|n| links.solve_ball_joints(JointPass::Projection(n)))
         });
     }
     for member in members {
@@ -62,8 +62,8 @@ pub(crate) fn advance<'a, L: Lanes>(
 fn run_stage<'a, L: Lanes>(
     stage: Stage,
     members: impl Members<'a>,
-    round @ [substep, iteration]: [u32; 2],
-    links: Links,
+    counters @ [substep, iteration]: [u32; 2],
+    links: IslandContext,
     worker: &mut Worker,
     soft_scratch: &SoftScratch,
 ) {
@@ -82,7 +82,7 @@ fn run_stage<'a, L: Lanes>(
         match stage {
             Stage::Pressure => member.find_pressure::<L>(worker),
             Stage::Air => member.each_tile(worker, |tile| member.apply_air::<L>(tile, substep)),
-            Stage::Constraints => member.solve_constraints::<L>(round, worker, catch_up),
+            Stage::Constraints => member.solve_constraints::<L>(counters, worker, catch_up),
             Stage::Rods => member.solve_rods::<L>(substep, iteration, links, worker),
             Stage::CounterRotation => member.find_counter_rotation::<L>(iteration, worker),
             Stage::CopyAnchors => member.copy_anchors(links, worker),
@@ -100,7 +100,7 @@ fn run_stage<'a, L: Lanes>(
             worker.once(|| members.clone().for_each(|member| links.solve_chains(member, substep)));
         }
         Stage::Attachments if !links.island.ball_joints.is_empty() => worker.once(|| {
-            links.solve_ball_joints(Round::Position { substep, iteration });
+            links.solve_ball_joints(JointPass::Position { substep, iteration });
             members.clone().for_each(|member| links.read_load_cells(member, iteration));
         }),
         Stage::Contacts => crate::contact::solve::<L>(members, links, worker),
@@ -126,7 +126,7 @@ pub(crate) fn profiled_as(stage: Stage) -> StepStage {
 
 impl Member<'_> {
     /// Runs local stages on one tile.
-    fn run_fused<L: Lanes>(self, pass: Fused, tile: usize, substep: u32, links: Links) {
+    fn run_fused<L: Lanes>(self, pass: Fused, tile: usize, substep: u32, links: IslandContext) {
         let Fused { mut deferred, mut current } = pass;
         if deferred.has(Stage::StaticContacts)
             && !self.scratch.contacts[tile].lock().has_candidates()

@@ -34,10 +34,10 @@ struct Pass<'a, L> {
 impl Member<'_> {
     pub(super) fn vertex_pass<L: Lanes, const END: bool, const BEGIN: bool>(self, tile: usize) {
         let blocks = self.body.layout.tiles[tile].blocks.clone();
-        if END && self.body.input.is_fine {
+        if END && self.body.input.is_compensated {
             vectorize!(L, || self.add_remainders::<L>(blocks.clone()));
         }
-        if (END && self.body.input.pivot.is_some()) || (BEGIN && self.body.input.is_fine) {
+        if (END && self.body.input.pivot.is_some()) || (BEGIN && self.body.input.is_compensated) {
             self.pass_over::<L, END, BEGIN, true>(tile, blocks);
         } else {
             self.pass_over::<L, END, BEGIN, false>(tile, blocks);
@@ -76,7 +76,7 @@ impl Member<'_> {
             counter_rotation: input
                 .pivot
                 .map(|_| (scratch.counter_rotation.get(), blocks.start * BLOCK_VERTICES)),
-            excess: (BEGIN && input.is_fine).then(|| &scratch.excess[blocks.clone()]),
+            excess: (BEGIN && input.is_compensated).then(|| &scratch.excess[blocks.clone()]),
             planes: if scratch.has_planes[tile].get() {
                 &scratch.planes[blocks.clone()]
             } else {

@@ -75,7 +75,8 @@ fn pack_wave(
     if type_batch.kind == ConstraintKind::Tetrahedron {
         // Its index takes the place of a rest value, and its constants follow.
         words.extend(indices.clone());
-        let all: Vec<_> = indices.map(|index| internal::finite(shared, index).to_array()).collect();
+        let all: Vec<_> =
+            indices.map(|index| internal::rest_data(shared, index).to_array()).collect();
         let column = |field: usize| all.iter().map(move |constants| constants[field].to_bits());
         words.extend((0..all[0].len()).flat_map(column));
         return [address, bits, 0, 0];

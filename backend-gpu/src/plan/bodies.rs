@@ -99,7 +99,9 @@ impl Plan {
             is_alone && is_plain && layout.tile_count() == 1 && rounds.fit_one_dispatch(input);
         // Automatic substeps may come to need compensated summation, which must not need another kernel.
         let is_plain_xpbd = step.parameters().substeps().is_some()
-            && !(input.is_fine || input.iterations > 1 || internal::damps_sweeps(&layout.shared));
+            && !(input.is_compensated
+                || input.iterations > 1
+                || internal::damps_sweeps(&layout.shared));
         let solver = match (strains.is_empty(), is_plain_xpbd) {
             (true, true) => Solver::Plain,
             (true, false) => Solver::General,
@@ -217,7 +219,7 @@ impl Plan {
         let needs_starts = internal::damps_from_starts(&layout.shared) || record.passes > 0;
         record.starts = reserve(needs_starts, vertices + odd_offset);
         record.saved = reserve(is_tiled, 2 * vertices);
-        record.remainders = reserve(self.input.is_fine, 2 * vertices);
+        record.remainders = reserve(self.input.is_compensated, 2 * vertices);
         record.moments = reserve(is_tiled && record.pivot != NONE, 3 * layout.tile_count());
         record.predicted = reserve(is_tiled, vertices + odd_offset);
         let has_planes = self.input.obstacles.iter().any(|obstacle| obstacle.is_cacheable);

@@ -81,7 +81,7 @@ impl ConstraintList {
         (0..self.len()).map(|index| Constraint { list: self, index })
     }
 
-    pub(crate) fn is_twin_of(&self, other: &Self) -> bool {
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         let Self { arity: _, len: _, vertices, rest, compliance, damping } = self;
         (vertices, rest) == (&other.vertices, &other.rest)
             && (compliance, damping) == (&other.compliance, &other.damping)

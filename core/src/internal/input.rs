@@ -81,7 +81,7 @@ pub struct Input {
     pub measures: bool,
     /// Whether positions need compensated summation, because the substep is so short that `f32`
     /// rounds off much of a vertex's displacement.
-    pub is_fine: bool,
+    pub is_compensated: bool,
     /// How far the origin moves before the first substep. All else is relative to the new origin.
     pub shift: [f32; 3],
     /// The acceleration of every free vertex, in m/s².
@@ -149,7 +149,7 @@ impl Input {
         // Gravity then moves a vertex by less than about 12 of the last bit of its position. The many
         // small moves of tetrahedra need more.
         let threshold = if step.body.shared.tetrahedra().is_empty() { 5e-8 } else { 2e-7 };
-        self.is_fine = f64::from(self.h * self.h) < threshold * bounds.longest_side();
+        self.is_compensated = f64::from(self.h * self.h) < threshold * bounds.longest_side();
         self.shift = shift;
         self.acceleration = step.acceleration();
         self.velocity_kept = (1.0 - parameters.linear_damping() * self.h).max(0.0);

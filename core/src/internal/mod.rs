@@ -60,8 +60,8 @@ pub fn rod_schedule(shared: &SoftBodySharedSettings) -> &RodSchedule {
 }
 
 /// The constants of a tetrahedron.
-pub fn finite(shared: &SoftBodySharedSettings, index: u32) -> RestData {
-    shared.finite(index as usize)
+pub fn rest_data(shared: &SoftBodySharedSettings, index: u32) -> RestData {
+    shared.rest_data(index as usize)
 }
 
 /// The state of each of a new body's tetrahedra.

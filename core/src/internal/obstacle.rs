@@ -86,7 +86,7 @@ impl Obstacle {
             reach: near.reach,
             travel: near.travel,
             rigid: near.rigid,
-            pivot: (state.flight.pivot - origin).as_vec3(),
+            pivot: (state.trajectory.pivot - origin).as_vec3(),
             response: if feels { near.pair.response() } else { [0.0; 2] },
             mass: mass.unwrap_or(0.0),
             is_sensor: near.is_sensor,

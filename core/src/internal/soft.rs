@@ -11,7 +11,8 @@
 //!    positions of those that touch.
 //! 3. A correction may push a vertex through something else. So each vertex has a motion *budget*,
 //!    within which it can cross nothing. One that exceeds it is *dirty*, and the next round takes
-//!    only the pairs of dirty vertices.
+//!    only the pairs of dirty vertices. After a step's first substep, the CPU keeps its contacts and
+//!    sweeps only those pairs in the first round too, unless many vertices are dirty.
 //!
 //! The CPU solves a round's contacts by Gauss-Seidel, and the GPU by Jacobi with mass splitting.
 //!

@@ -149,7 +149,7 @@ impl Solid {
 
 impl SoftBodySharedSettings {
     /// The constants of one tetrahedron.
-    pub(crate) fn finite(&self, index: usize) -> RestData {
+    pub(crate) fn rest_data(&self, index: usize) -> RestData {
         RestData::new(&self.tetrahedra()[index], self.vertices())
     }
 }

@@ -51,7 +51,7 @@ fn solid_vibration(shared: &SoftBodySharedSettings) -> f64 {
     let (mut by_material, mut all) = (BTreeMap::<_, [f64; 2]>::new(), Vec::new());
     let volumes = shared.constraints(ConstraintKind::Tetrahedron).iter();
     for (index, (tetrahedron, built)) in shared.tetrahedra().iter().zip(volumes).enumerate() {
-        let (rest, material) = (shared.finite(index), tetrahedron.material);
+        let (rest, material) = (shared.rest_data(index), tetrahedron.material);
         let corners = tetrahedron.vertices.into_iter().zip(rest.all_gradients());
         let weight =
             corners.map(|(vertex, gradient)| inv_mass(shared, vertex) * gradient.length_squared());

@@ -20,7 +20,7 @@ pub(super) use packets::TreeLayout;
 use pliant_core::internal::rods::{ClampTurn, MAX_TREE_ROUNDS, RodCondensedJoint};
 
 use crate::lanes::{Lanes, Registers, vectorize};
-use crate::rigid::Links;
+use crate::rigid::IslandContext;
 use crate::solver::Member;
 use packets::{Packet, Part};
 use rows::{Kept, Node};
@@ -29,7 +29,7 @@ use rows::{Kept, Node};
 #[derive(Clone, Copy)]
 pub(super) struct TreePass<'a> {
     pub member: Member<'a>,
-    pub links: Links<'a>,
+    pub links: IslandContext<'a>,
     pub condensed_joints: &'a [RodCondensedJoint],
     pub turns: &'a [ClampTurn],
     pub substep: u32,

@@ -57,7 +57,7 @@ impl Record<live::ColliderState> for ColliderState {
         #[rustfmt::skip]
         let live::ColliderState {
             collider, is_mobile, target, reaction, unreported,
-            pose: _, parts: _, even_mass: _, mass: _, flight: _, is_stepping: _,
+            pose: _, parts: _, even_mass: _, mass: _, trajectory: _, is_stepping: _,
             is_target_new: _, rest: _, bearers: _,
         } = live;
         Self {

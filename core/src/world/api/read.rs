@@ -128,7 +128,7 @@ impl<B: Backend> World<B> {
         let stress = |(index, strain): (usize, Strain)| {
             let tet = shared.tetrahedra()[index];
             let pose = tet.vertices.map(|vertex| widen(positions[vertex as usize]));
-            Stress::new(tet.material, &shared.finite(index), pose, strain)
+            Stress::new(tet.material, &shared.rest_data(index), pose, strain)
         };
         Ok(strains.into_iter().enumerate().map(stress).collect())
     }

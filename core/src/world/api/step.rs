@@ -45,7 +45,7 @@ impl<B: Backend> World<B> {
             state.latched.positions.clear();
             let was_enabled = std::mem::replace(&mut state.is_enabled, true);
             self.attached_pairs.update(&mut self.bodies, &self.attachments);
-            self.colliders.values_mut().for_each(|state| state.flight = Default::default());
+            self.colliders.values_mut().for_each(|state| state.trajectory = Default::default());
             self.list_active_bodies(Some(body));
             let stepped = self.plan_and_start(dt, 1.0, B::step).and_then(|()| self.collect_step());
             self.body_mut(body)?.is_enabled &= was_enabled;

@@ -44,9 +44,9 @@ impl Island<'_> {
             (&mut self.marks[collider as usize], &mut *self.coupling);
         if *mark == NONE || (*mark as usize) < self.first_rigid {
             *mark = rigids.len() as u32;
-            let (flight, first) = (&state.flight, support_points.len());
+            let (trajectory, first) = (&state.trajectory, support_points.len());
             for &Support { point, normal, friction, load } in &state.collider.motion.supports {
-                let lever = (widen(point) - flight.pivot).as_vec3();
+                let lever = (widen(point) - trajectory.pivot).as_vec3();
                 support_points.push(SupportPoint { lever, normal: normal.into(), friction, load });
             }
             rigids.push(Rigid {
@@ -54,10 +54,10 @@ impl Island<'_> {
                 condensed_joints: 0,
                 substeps: self.substeps,
                 h: self.h,
-                velocity: flight.velocity.map(|vector| vector.as_vec3()),
-                acceleration: flight.acceleration.map(|vector| vector.as_vec3()),
+                velocity: trajectory.velocity.map(|vector| vector.as_vec3()),
+                acceleration: trajectory.acceleration.map(|vector| vector.as_vec3()),
                 mass: state.collider.mass().unwrap_or(0.0),
-                inertia: state.inertia(flight.rotation).as_mat3(),
+                inertia: state.inertia(trajectory.rotation).as_mat3(),
                 free_axes: state.free_axes().map(|vector| vector.as_vec3()),
                 support_points: first..support_points.len(),
                 is_linear: true,
@@ -98,16 +98,17 @@ impl Island<'_> {
         let held = body.shared.carried(joint.point).as_vertex().filter(|_| holds);
         if inv_mass == 0.0 && collider_mass.is_none() {
             let Some(pin) = held else { return };
-            let flight = collider.map(|(_, state)| &state.flight);
-            return self.hold_pin(attachment, (body, pin, first), (anchor, flight), next_gap);
+            let trajectory = collider.map(|(_, state)| &state.trajectory);
+            return self.hold_pin(attachment, (body, pin, first), (anchor, trajectory), next_gap);
         }
 
         let rigid = collider.and_then(|(index, _)| self.rigid(index));
         if let Some(rigid) = rigid {
             self.coupling.rigids[rigid as usize].is_linear &= body.parameters.linear_attachments;
         }
-        let pivot =
-            collider.filter(|_| rigid.is_some()).map_or(anchor, |(_, state)| state.flight.pivot);
+        let pivot = collider
+            .filter(|_| rigid.is_some())
+            .map_or(anchor, |(_, state)| state.trajectory.pivot);
         let softness = (settings.compliance / self.h / self.h).min(f32::MAX);
         let is_hard = settings.compliance == 0.0;
         let max_mass = collider_mass.map_or(f32::MAX, |mass| mass * MAX_MASS_RATIO);
@@ -136,16 +137,16 @@ impl Island<'_> {
         &mut self,
         attachment: u32,
         (body, pin, end): (&mut Body, u32, BallJointEnd),
-        (anchor, flight): (DVec3, Option<&Trajectory>),
+        (anchor, trajectory): (DVec3, Option<&Trajectory>),
         gap: Vec3,
     ) {
-        let target = flight.map_or(anchor, |flight| flight.carry(anchor));
+        let target = trajectory.map_or(anchor, |trajectory| trajectory.carry(anchor));
         body.pin_targets.set(pin, narrow(target + gap.as_dvec3()));
         let (inv_mass, h) = (body.mean_inv_mass() / LOAD_CELL_MASS, f64::from(self.h));
-        let bends = flight.map_or([DVec3::ZERO; 2], |flight| {
-            let spin = flight.velocity[1];
-            let inwards = spin.cross(spin.cross(anchor.midpoint(target) - flight.midway()));
-            [inwards * (h * (h - flight.duration) / 2.0), inwards * (h * h)]
+        let bends = trajectory.map_or([DVec3::ZERO; 2], |trajectory| {
+            let spin = trajectory.velocity[1];
+            let inwards = spin.cross(spin.cross(anchor.midpoint(target) - trajectory.midway()));
+            [inwards * (h * (h - trajectory.duration) / 2.0), inwards * (h * h)]
         });
         let (slot, bends) = (body.slot(pin), bends.map(|bend| bend.as_vec3()));
         self.coupling.pins.push(LoadCellPin { body: end.body, slot, inv_mass, bends });

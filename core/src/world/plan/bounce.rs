@@ -31,10 +31,10 @@ impl RigidState {
         let [linear, angular] = mass.map_or([DVec3::ZERO; 2], |_| state.free_axes());
         let free = DMat3::from_diagonal(angular);
         Self {
-            centre: state.flight.pivot,
-            velocity: state.flight.velocity,
+            centre: state.trajectory.pivot,
+            velocity: state.trajectory.velocity,
             inv_mass: linear / mass.unwrap_or(1.0),
-            inv_inertia: free * state.inertia(state.flight.rotation).inverse_or_zero() * free,
+            inv_inertia: free * state.inertia(state.trajectory.rotation).inverse_or_zero() * free,
         }
     }
 

@@ -58,7 +58,7 @@ impl Group {
                     self.planes.push((key.index, index));
                     continue;
                 };
-                let swept = bounds.grown(DVec3::splat(state.flight.travel(bounds)));
+                let swept = bounds.grown(DVec3::splat(state.trajectory.travel(bounds)));
                 self.leaves.push((self.parts.len() as u32, Aabb::around(swept)));
                 self.parts.push((key.index, index));
             }
@@ -77,7 +77,7 @@ impl Group {
         for &(collider, part) in &self.planes {
             let reaches = |state: &ColliderState| {
                 let pose = state.pose * state.parts[part as usize].pose;
-                plane_reaches(pose, region, state.flight.travel(region))
+                plane_reaches(pose, region, state.trajectory.travel(region))
             };
             if colliders.at(collider).is_some_and(reaches) {
                 visit((collider, part));

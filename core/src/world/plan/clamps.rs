@@ -76,8 +76,10 @@ impl<B: Backend> World<B> {
             for attachment in self.attachments.at_each(&state.attached.indices) {
                 let AttachmentTarget::Collider(id) = attachment.settings.target else { continue };
                 let head = self.colliders.get(id.0).filter(|head| head.collider.mass().is_none());
-                let Some(head) = head.filter(|head| head.flight.goes_anywhere()) else { continue };
-                let rotation = narrow_rotation(head.flight.turn());
+                let Some(head) = head.filter(|head| head.trajectory.goes_anywhere()) else {
+                    continue;
+                };
+                let rotation = narrow_rotation(head.trajectory.turn());
                 let joints = attachment.joined.joints.iter();
                 let pins = joints
                     .filter(|joint| joint.length == 0.0 && matches!(joint.anchor, Anchor::Rigid(_)))

@@ -34,8 +34,9 @@ impl<B: Backend> World<B> {
                 let state = state.filter(|state| state.collider.motion.supports.is_empty());
                 let (Some(state), gained) = (state, outcome.gained[0].as_dvec3()) else { continue };
                 let along = gained.normalize_or_zero();
-                let end =
-                    state.flight.velocity[0] + state.flight.acceleration[0] * duration + gained;
+                let end = state.trajectory.velocity[0]
+                    + state.trajectory.acceleration[0] * duration
+                    + gained;
                 let (moved, speed) = (outcome.moved.as_dvec3().dot(along), end.dot(along));
                 if moved * speed > 0.0 {
                     // A load that is hoisted, or runs over a pulley, moves with no change of strain.

@@ -53,7 +53,7 @@ impl<B: Backend> World<B> {
             let travel = match settings.target {
                 AttachmentTarget::World => None,
                 AttachmentTarget::Collider(id) => {
-                    self.colliders.get(id.0).map(|state| state.flight.travel(extent.bounds()))
+                    self.colliders.get(id.0).map(|state| state.trajectory.travel(extent.bounds()))
                 }
                 AttachmentTarget::SoftBody(id) => self.bodies.get_mut(id.0).map(|other| {
                     other.expansion = other.expansion.max(extent.top_speed() * duration);

@@ -46,7 +46,7 @@ impl<B: Backend> World<B> {
     pub(super) fn search_range(&self) -> Option<f64> {
         let dynamic = self.colliders.iter().filter(|(_, state)| state.mass.is_some());
         let ways = dynamic.map(|(_, state)| {
-            let (speed, gain) = (state.flight.velocity[0], state.flight.acceleration[0]);
+            let (speed, gain) = (state.trajectory.velocity[0], state.trajectory.acceleration[0]);
             ((speed.length() + gain.length() * HORIZON / 2.0) * HORIZON).min(MAX_RANGE)
         });
         ways.reduce(f64::max).filter(|_| !self.is_custom_update)
@@ -103,7 +103,7 @@ impl<B: Backend> World<B> {
         let obstacles = untouched.filter_map(|near| self.colliders.get(near.collider.0));
         let closing = obstacles
             .filter(|state| state.mass.is_none())
-            .map(|state| velocity.distance(state.flight.velocity_at(bounds.middle())));
+            .map(|state| velocity.distance(state.trajectory.velocity_at(bounds.middle())));
         let kick = if demand.pin_count > 0 { body.extent.gain } else { 0.0 };
         let gas = demand.per_gas * f64::from(body.parameters.pressure) / tolerance;
         // Cloth turns out of the wind before it feels all of it.
@@ -136,14 +136,16 @@ impl<B: Backend> World<B> {
         for state in attachments {
             let AttachmentTarget::Collider(id) = state.settings.target else { continue };
             let Some(collider) = self.colliders.get(id.0) else { continue };
-            let ColliderState { mass, flight, .. } = collider;
+            let ColliderState { mass, trajectory, .. } = collider;
             match mass {
                 Some(mass) => {
-                    let speed = flight.velocity[0].distance(velocity);
+                    let speed = trajectory.velocity[0].distance(velocity);
                     let mass = if is_spanned { *mass } else { mass.min(body.demand().mass) };
-                    point_loads.add(mass, flight.acceleration[0], speed);
+                    point_loads.add(mass, trajectory.acceleration[0], speed);
                 }
-                None => *drive = faster(*drive, flight.velocity_at(body.extent.bounds().middle())),
+                None => {
+                    *drive = faster(*drive, trajectory.velocity_at(body.extent.bounds().middle()))
+                }
             }
         }
         let others =
@@ -179,8 +181,8 @@ impl<B: Backend> World<B> {
             let found = state.mass.filter(|_| meets).zip(part.bounds(state.pose));
             let Some((mass, start)) = found else { return };
             // A free body falls as the collider does.
-            let gain = if is_free { DVec3::ZERO } else { state.flight.acceleration[0] };
-            let approach = state.flight.velocity[0] - velocity;
+            let gain = if is_free { DVec3::ZERO } else { state.trajectory.acceleration[0] };
+            let approach = state.trajectory.velocity[0] - velocity;
             let Some(time) = arrival(start, [approach, gain], region) else { return };
             counted.push(collider);
             let load = match start.overlaps(&region) {

@@ -82,7 +82,7 @@ fn meet(
     let is_sensor =
         part.is_sensor || state.collider.is_sensor() || pair.only_reports(state.mass.is_some());
     let travel =
-        state.flight.travel(part.bounds(state.pose).map_or(region, |aabb| aabb.within(region)));
+        state.trajectory.travel(part.bounds(state.pose).map_or(region, |aabb| aabb.within(region)));
 
     let (radius, mut lift, mut meets_faces) =
         (body.parameters.vertex_radius + part.leaf_shape.skin(), 0.0, false);

@@ -225,7 +225,7 @@ impl<B: Backend> World<B> {
                 }
             }
             let moves =
-                |state: &ColliderState| state.flight.goes_anywhere() && !state.rest.is_asleep;
+                |state: &ColliderState| state.trajectory.goes_anywhere() && !state.rest.is_asleep;
             for (key, state) in colliders.iter().filter(|(_, state)| moves(state)) {
                 for part in state.parts.iter() {
                     let meets = |id, body: &Body| {
@@ -233,7 +233,7 @@ impl<B: Backend> World<B> {
                         shares_layer(part, &state.collider, body)
                             && pair.is_none_or(|pair| pair.is_enabled)
                     };
-                    let travel = |region| state.flight.travel(region);
+                    let travel = |region| state.trajectory.travel(region);
                     sleepers.wake_near((part, state.pose), travel, meets, bodies);
                 }
                 attached_pairs.at(false, key.index).for_each(|body| sleepers.wake(body, bodies));

@@ -32,7 +32,7 @@ pub(crate) struct ColliderState {
     /// While it sleeps, the soft bodies that it fell asleep with.
     pub bearers: Vec<SoftBodyId>,
     /// Its unconstrained motion in the step that was planned last.
-    pub flight: Trajectory,
+    pub trajectory: Trajectory,
     /// Whether the step that was started last may still correct it.
     pub is_stepping: bool,
     pub reaction: Option<Reaction>,
@@ -129,7 +129,7 @@ impl ColliderState {
             is_target_new: in_place.is_some_and(|old| old.is_target_new),
             rest: SleepState::default(),
             bearers: Vec::new(),
-            flight: unchanged.map(|old| old.flight).unwrap_or_default(),
+            trajectory: unchanged.map(|old| old.trajectory).unwrap_or_default(),
             is_stepping: unchanged.is_some_and(|old| old.is_stepping),
             reaction: old.and_then(|old| old.reaction),
             unreported: old.and_then(|old| old.unreported),
@@ -159,7 +159,7 @@ impl ColliderState {
 
     /// Whether it moves in the planned step.
     pub fn is_moving(&self) -> bool {
-        self.mass.is_some() || self.flight.velocity != [DVec3::ZERO; 2]
+        self.mass.is_some() || self.trajectory.velocity != [DVec3::ZERO; 2]
     }
 
     /// The linear and angular velocity.
@@ -169,7 +169,7 @@ impl ColliderState {
 
     /// The velocity of a local point at the end of the last step, for a collider that is not dynamic.
     pub fn velocity_at(&self, local: DVec3) -> DVec3 {
-        let [linear, angular] = self.flight.velocity;
+        let [linear, angular] = self.trajectory.velocity;
         linear + angular.cross(self.pose.transform_vector3(local - self.centre_of_mass()))
     }
 
@@ -193,20 +193,20 @@ impl ColliderState {
         }
         let gained = motion.acceleration.map_or([gravity, DVec3::ZERO], |given| given.map(widen));
         let acceleration = [0, 1].map(|i| gained[i] * self.free_axes()[i]);
-        self.flight = Trajectory { duration, pivot, rotation, velocity, acceleration };
+        self.trajectory = Trajectory { duration, pivot, rotation, velocity, acceleration };
     }
 
     /// Moves the collider along its trajectory, once the backend has taken the plan.
     pub fn start_step(&mut self, steps: f64) {
         self.is_stepping = true;
         if let Some((reaction, gained)) = &mut self.unreported {
-            add(&mut reaction.translation, gained[0] * self.flight.duration);
-            add(&mut reaction.rotation, gained[1] * self.flight.duration);
+            add(&mut reaction.translation, gained[0] * self.trajectory.duration);
+            add(&mut reaction.rotation, gained[1] * self.trajectory.duration);
         }
         if self.rest.is_asleep {
             self.stay();
         } else if self.is_moving() {
-            let [shift, turn] = self.flight.path();
+            let [shift, turn] = self.trajectory.path();
             self.move_by(shift, from_scaled_axis(turn), [DVec3::ZERO; 2]);
         }
         let arrives = self.steps_to_target(steps) == 1.0;
@@ -224,7 +224,7 @@ impl ColliderState {
             return;
         }
         self.move_by(moved, turn, gained);
-        let [free_shift, free_turn] = self.flight.path();
+        let [free_shift, free_turn] = self.trajectory.path();
         let twist = to_scaled_axis(turn * from_scaled_axis(-free_turn));
         self.react([moved - free_shift, twist], gained);
     }
@@ -243,9 +243,12 @@ impl ColliderState {
 
     /// Reports the reaction that cancels the trajectory, so that another engine's body stays too.
     fn stay(&mut self) {
-        let Trajectory { acceleration, duration, .. } = self.flight;
+        let Trajectory { acceleration, duration, .. } = self.trajectory;
         if acceleration != [DVec3::ZERO; 2] {
-            self.react(self.flight.path().map(|path| -path), acceleration.map(|a| a * -duration));
+            self.react(
+                self.trajectory.path().map(|path| -path),
+                acceleration.map(|a| a * -duration),
+            );
         }
     }
 
@@ -264,7 +267,7 @@ impl ColliderState {
         /// A runaway stops here, and stays finite.
         const FURTHEST: DVec3 = DVec3::splat(f32::MAX as f64);
 
-        let Trajectory { duration, pivot, rotation, velocity, acceleration } = self.flight;
+        let Trajectory { duration, pivot, rotation, velocity, acceleration } = self.trajectory;
         self.collider.rotation = (turn * rotation).normalize();
         let position = pivot + shift - self.collider.rotation * self.centre_of_mass();
         self.collider.position = position.clamp(-FURTHEST, FURTHEST);
