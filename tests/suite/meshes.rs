@@ -13,8 +13,8 @@ use crate::self_collision::assert_thickness_moves_nothing;
 cases![
     cloths_drape_over_a_sphere,
     cow_holds_its_gas,
-    a_skirt_that_touches_itself_stays_at_rest,
-    cloth_and_foam_rest_on_a_level,
+    cloth_and_foam_rest_on_a_level;
+    slow: a_skirt_that_touches_itself_stays_at_rest
 ];
 
 fn read(name: &str) -> Model {

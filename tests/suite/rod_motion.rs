@@ -149,11 +149,14 @@ fn a_post_bears_a_load_on_a_floor(rig: Rig) -> Outcome {
     post.append_rod([0.0, 0.01, 0.0], [1e-4, 0.11, 0.0], 5, 0.0)?;
     post.create_rods(steel(0.002))?;
     post.vertices_mut()[5].set_inv_mass(0.5);
-    let (mut world, body) = rig.with(awake(post)?)?;
+    let (mut world, body) = rig.with(awake(post)?.with_contact_reports(true))?;
     world.add_collider(floor())?;
     world.run(15)?;
     assert_near("the load's height", world.points(body)[5].y, 0.1, 2e-4);
     assert_at("the foot", world.points(body)[0], Vec3::ZERO, 1e-5);
+    let force: f32 = world.contacts(body)?.iter().map(|contact| contact.force()[1]).sum();
+    let weight = world.mass_properties(body)?.mass() * G;
+    assert_near("the floor's force", force, weight, 0.01 * weight);
     Ok(())
 }
 

@@ -4,8 +4,7 @@
 use glam::{Mat3, Vec3};
 use pliant_core::internal::{Aabb, ConvexFeature, Obstacle, along_segment, nearest_on_triangle};
 
-use super::sweep::ADVANCES;
-use super::{Hit, SLOP};
+use super::{ADVANCES, Hit, SLOP};
 
 /// The corners of a patch before and after the substep, as columns.
 type Path = [Mat3; 2];

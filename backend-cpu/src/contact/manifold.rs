@@ -5,18 +5,10 @@
 
 use glam::Vec3;
 use pliant_core::internal::ContactMaterial;
-
-/// The most contacts at one vertex, counting its cached plane.
-const MAX_PER_VERTEX: usize = 5;
-
-/// Gauss-Seidel iterations for several contacts. In a groove of 60°, each leaves a quarter of the error.
-const ITERATIONS: usize = 6;
+use pliant_core::internal::contact::{ALIKE, MANIFOLD_ITERATIONS, MAX_MANIFOLD_CONTACTS};
 
 /// An iteration that moves the vertex less than this is the last, in m.
 const SETTLED: f32 = 1e-8;
-
-/// Hits on one obstacle whose normals have at least this cosine are one contact.
-const ALIKE: f32 = 0.9;
 
 /// A contact constraint between an obstacle and a vertex, with its solution.
 #[derive(Clone, Copy, Default)]
@@ -52,7 +44,7 @@ pub(super) struct Solution {
 pub(super) struct Manifolds {
     pub slot: u32,
     count: usize,
-    contacts: [Contact; MAX_PER_VERTEX],
+    contacts: [Contact; MAX_MANIFOLD_CONTACTS],
 }
 
 impl Contact {
@@ -103,7 +95,7 @@ impl Manifolds {
             match contacts.iter().position(|old| old.obstacle == new.obstacle && is_alike(old)) {
                 Some(twin) if has_manifolds => return contacts[twin].merge(&new),
                 Some(twin) => twin,
-                None if self.count < MAX_PER_VERTEX - 1 => return self.add_last(new),
+                None if self.count < MAX_MANIFOLD_CONTACTS - 1 => return self.add_last(new),
                 None => (1..self.count)
                     .fold(0, |a, b| if contacts[b].rank() < contacts[a].rank() { b } else { a }),
             };
@@ -121,7 +113,8 @@ impl Manifolds {
     /// Solves all contacts as if their obstacles could not move, and returns the changes of position and
     /// velocity. A contact for which `shares` gives a value keeps that share of its last solution instead.
     pub fn solve(&mut self, h: f32, shares: impl Fn(&Contact) -> Option<[f32; 2]>) -> [Vec3; 2] {
-        let ([mut shift, mut kick], mut is_open) = ([Vec3::ZERO; 2], [false; MAX_PER_VERTEX]);
+        let ([mut shift, mut kick], mut is_open) =
+            ([Vec3::ZERO; 2], [false; MAX_MANIFOLD_CONTACTS]);
         for (contact, is_open) in self.contacts[..self.count].iter_mut().zip(&mut is_open) {
             let shares = shares(contact);
             let Solution { normal, tangent } = &mut contact.solution;
@@ -132,8 +125,11 @@ impl Manifolds {
             (shift, kick) = (shift + moved, kick + kicked);
             *is_open = shares.is_none() && !contact.is_sensor;
         }
-        let rounds =
-            if is_open.iter().filter(|&&is_open| is_open).count() > 1 { ITERATIONS } else { 1 };
+        let rounds = if is_open.iter().filter(|&&is_open| is_open).count() > 1 {
+            MANIFOLD_ITERATIONS
+        } else {
+            1
+        };
         for _ in 0..rounds {
             let before = [shift, kick];
             for (contact, _) in

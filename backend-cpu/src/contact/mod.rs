@@ -10,27 +10,25 @@ mod convex_feature;
 mod manifold;
 mod pass;
 mod planes;
-mod press;
 mod primitives;
 mod report;
+mod response;
 mod sweep;
 
 pub(crate) use pass::solve;
 pub(crate) use planes::PlaneRow;
-pub(crate) use press::{PlaneResponse, PlaneRules, Tangent};
 pub(crate) use primitives::{Primitive, PrimitiveKind};
 pub(crate) use report::Found;
+pub(crate) use response::{PlaneResponse, PlaneRules, Tangent};
 
 use glam::Vec3;
 use pliant_core::SurfaceMaterial;
 use pliant_core::internal::Aabb;
+use pliant_core::internal::contact::{ADVANCES, SLOP};
 
 use crate::rigid::Push;
 use manifold::Manifolds;
 use report::Records;
-
-/// Things this near to each other touch, in m. It hides the rounding of a resting contact.
-const SLOP: f32 = 1e-5;
 
 /// A vertex or a patch that touches an obstacle, in the obstacle's frame.
 #[derive(Clone, Copy)]

@@ -2,6 +2,7 @@
 //! bodies take their impulses, and `resolve` moves the vertices.
 
 use glam::{Mat3, Vec3};
+use pliant_core::internal::contact::{LONGEST_LEVER, PINCH, PINCHED_SHARE};
 use pliant_core::internal::{self, BLOCK_VERTICES, Obstacle, Patch, Touch};
 
 use super::convex_feature::sweep_patch;
@@ -14,15 +15,6 @@ use crate::lanes::{Lanes, vectorize};
 use crate::rigid::{IslandContext, Placed, Push};
 use crate::scheduler::Worker;
 use crate::solver::{Member, Members};
-
-/// A corner moves at most this many times as far as the point between it and the pins.
-const LONGEST_LEVER: f32 = 4.0;
-
-/// Two contacts pinch a vertex if their normals oppose each other with at least this cosine.
-const PINCH: f32 = 0.9;
-
-/// A pinched vertex counts for this share of the rigid body's mass.
-const PINCHED_SHARE: f32 = 0.05;
 
 /// One obstacle in one pass over a tile.
 struct NarrowPhase<'a> {

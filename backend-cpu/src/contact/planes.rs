@@ -7,8 +7,8 @@ use pliant_core::internal::{
     self, Aabb, BLOCK_VERTICES, ContactMaterial, Obstacle, RECOVERY_DEPTH,
 };
 
-use super::press::{NO_LEVEL, PlaneResponse, PlaneRules, Tangent, is_gradual};
 use super::primitives::Primitive;
+use super::response::{NO_LEVEL, PlaneResponse, PlaneRules, Tangent, is_gradual};
 use crate::block::{Row, VectorRow, point_rows, registers};
 use crate::body::Body;
 use crate::lanes::{Lanes, Vector, vectorize};

@@ -5,10 +5,7 @@ use pliant_core::internal::{
     self, Aabb, Facet, LeafShape, Nearest, Obstacle, RECOVERY_DEPTH, Sides, TriangleBvh,
 };
 
-use super::{Hit, SLOP};
-
-/// The most steps of conservative advancement towards a curved surface.
-pub(super) const ADVANCES: usize = 4;
+use super::{ADVANCES, Hit, SLOP};
 
 pub(super) fn sweep(obstacle: &Obstacle, path: [Vec3; 2], mut found: impl FnMut(Hit)) {
     let radius = obstacle.clearance;

@@ -143,7 +143,8 @@ pub(crate) fn advance<'a, L: Lanes>(
                     flock.pass_vertices::<true, true>(planes.as_mut(), work_rows);
                 }
                 Stage::Velocities => flock.pass_vertices::<true, false>(planes.as_mut(), work_rows),
-                _ => {}
+                Stage::Integrate | Stage::CopyAnchors => {}
+                _ => unreachable!("a flock lacks {stage:?}"),
             }
         }
     }
@@ -155,7 +156,7 @@ pub(crate) fn advance<'a, L: Lanes>(
     let touched = planes.map_or(0, |planes| planes.touched);
     for (lane, body) in bodies[..count].iter().enumerate() {
         if body.summaries[0].get().is_finite {
-            body.land_pins();
+            body.snap_pins();
             body.measure_strain();
             if touched >> lane & 1 == 1 {
                 body.found.lock().obstacles.push(0);

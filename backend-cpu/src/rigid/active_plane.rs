@@ -26,7 +26,7 @@ impl ActivePlane {
     }
 
     /// The vertex's inverse mass matrix, and its move under no force.
-    pub fn free_axes(self) -> (Mat3, Vec3) {
+    pub fn free_response(self) -> (Mat3, Vec3) {
         let normal = if self.is_active { self.normal } else { Vec3::ZERO };
         let along = Mat3::from_cols(normal * normal.x, normal * normal.y, normal * normal.z);
         ((Mat3::IDENTITY - along) * self.inv_mass, normal * -self.gap)

@@ -48,7 +48,7 @@ struct Link {
 }
 
 impl ChainState {
-    fn set_free_axes(&self, (mobility, drift): (Mat3, Vec3)) {
+    fn set_free_response(&self, (mobility, drift): (Mat3, Vec3)) {
         self.mobility.set(mobility);
         self.drift.set(drift);
     }
@@ -127,9 +127,9 @@ impl IslandContext<'_> {
             let slot = node.slot as usize;
             let plane = ActivePlane::under(member, slot).filter(|_| node.condensed_joint.is_none());
             state.plane.set(plane);
-            state.set_free_axes(match (node.condensed_joint, plane) {
-                (Some(joint), _) => self.condensed(joint, inv_mass(node), substep).free_axes(),
-                (None, Some(plane)) => plane.free_axes(),
+            state.set_free_response(match (node.condensed_joint, plane) {
+                (Some(joint), _) => self.condensed(joint, inv_mass(node), substep).free_response(),
+                (None, Some(plane)) => plane.free_response(),
                 (None, None) => (Mat3::IDENTITY * inv_mass(node), Vec3::ZERO),
             });
             let Some(next) = nodes.get(index + 1) else { break };
@@ -231,7 +231,7 @@ fn substitute(states: &[ChainState]) -> bool {
         let force = state.force.get() - std::mem::replace(&mut before, state.force.get());
         if let Some(plane) = state.plane.get().and_then(|plane| plane.corrected(force)) {
             state.plane.set(Some(plane));
-            state.set_free_axes(plane.free_axes());
+            state.set_free_response(plane.free_response());
             is_exact = false;
         }
     }

@@ -20,7 +20,7 @@ pub(super) struct Condensed {
 
 impl Condensed {
     /// The vertex's inverse mass matrix, and its move under no force.
-    pub fn free_axes(&self) -> (Mat3, Vec3) {
+    pub fn free_response(&self) -> (Mat3, Vec3) {
         let share = self.stiffness * self.inv_mass;
         (share * self.compliance, -(share * self.gap))
     }

@@ -277,7 +277,8 @@ impl LaneWork for WorkerTask<'_> {
         // SAFETY: during a step, cells are written only by the items of a `Worker::stage`. Each item runs on one
         // thread, and a stage begins only after all items of the one before have finished. Within a stage, no
         // item writes a cell that another reads or writes: items are whole islands, which share no body, or tiles
-        // of one phase, which share no vertex. Debug builds check all three, and `solver::stages` says what each writes.
+        // of one phase, which share no vertex. Debug builds check that order and both partitions. That an item keeps
+        // to its own cells rests on `solver::stages`, and on the tests that compare bits across thread counts.
         let (bodies, coupled, split_scratch, split_soft_scratch) = unsafe {
             let Job { bodies, coupled, split_scratch, split_soft_scratch, .. } = job;
             (bodies.share(), coupled.share(), split_scratch.share(), split_soft_scratch.share())

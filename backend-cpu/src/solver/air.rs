@@ -21,7 +21,7 @@ impl Member<'_> {
                     let (position, inv_mass) = points_at::<L>(&body.points, block, lane);
                     let old = body.velocities[block].load::<L>(lane);
                     let mut velocity = old;
-                    if let Some(motion) = &input.drift {
+                    if let Some(motion) = &input.frame_motion {
                         velocity = with_frame_forces(position, velocity, motion, input, substep);
                     }
                     self.mark_velocities(block, lane, velocity);

@@ -19,7 +19,7 @@ impl Member<'_> {
         }
     }
 
-    pub(super) fn launch_pins(self) {
+    pub(super) fn set_pin_velocities(self) {
         for &(slot, target) in &self.body.input.pin_targets {
             let velocity = pin_velocity(&self.body.input, self.body.position(slot), target);
             block::set(&self.body.velocities, slot, velocity);
@@ -93,7 +93,7 @@ impl Member<'_> {
 
 impl Body {
     /// Stops each moving pin exactly on its target.
-    pub fn land_pins(&self) {
+    pub fn snap_pins(&self) {
         for &(slot, target) in &self.input.pin_targets {
             self.set_position(slot, target);
             block::set(&self.velocities, slot, [0.0; 3]);

@@ -90,10 +90,12 @@ fn run_stage<'a, L: Lanes>(
                 member.each_tile(worker, |tile| member.place_embedded::<L>(tile))
             }
             Stage::PushTetrahedra => worker.once(|| member.push_tetrahedra::<L>()),
-            _ => {}
+            Stage::MoveColliders | Stage::Chains | Stage::Attachments => {}
+            Stage::Contacts | Stage::SoftContacts => {}
+            _ => unreachable!("the CPU backend lacks {stage:?}"),
         }
     }
-    // These act on the whole island at once.
+    // The stages that did nothing above act on the whole island at once.
     match stage {
         Stage::MoveColliders => worker.once(|| links.begin_substep()),
         Stage::Chains if iteration + 1 == links.island.iterations => {
@@ -174,7 +176,7 @@ impl Member<'_> {
         }
         if !self.body.input.pin_targets.is_empty() {
             worker.clock.enter(StepStage::Vertices);
-            worker.once(|| self.launch_pins());
+            worker.once(|| self.set_pin_velocities());
         }
     }
 
@@ -197,7 +199,7 @@ impl Member<'_> {
             if !is_good {
                 return self.restore();
             }
-            self.body.land_pins();
+            self.body.snap_pins();
             self.body.measure_strain();
             self.keep_results();
         });

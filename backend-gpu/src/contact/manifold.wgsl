@@ -1,9 +1,5 @@
 // One vertex's contact manifold, and its solver. The CPU's manifold.rs gives the reasons.
 
-const MAX_CONTACTS = 5u;
-const ROUNDS = 6u;
-const ALIKE = 0.9;
-
 struct Contact {
     obstacle: u32,
     is_sensor: bool,
@@ -23,7 +19,7 @@ struct Contact {
     is_open: bool,
 }
 
-var<private> contacts: array<Contact, MAX_CONTACTS>;
+var<private> contacts: array<Contact, MAX_MANIFOLD_CONTACTS>;
 var<private> contact_count: u32;
 
 fn change_of(contact: Contact) -> mat2x3f {
@@ -51,7 +47,7 @@ fn add_contact(fresh: Contact, has_manifolds: bool) {
         kept.slip += (fresh.slip - kept.slip) * share;
         kept.impulse_scale += (fresh.impulse_scale - kept.impulse_scale) * share;
         kept.bias = max(kept.bias, fresh.bias);
-    } else if !has_twin && contact_count < MAX_CONTACTS - 1u {
+    } else if !has_twin && contact_count < MAX_MANIFOLD_CONTACTS - 1u {
         rival = contact_count;
         contact_count++;
         kept = fresh;
@@ -70,7 +66,7 @@ fn solve_contacts(h: f32) -> mat2x3f {
         total += change_of(contacts[i]);
         open += u32(contacts[i].is_open);
     }
-    for (var visit = 0u; visit < select(1u, ROUNDS, open > 1u) * contact_count; visit++) {
+    for (var visit = 0u; visit < select(1u, MANIFOLD_ITERATIONS, open > 1u) * contact_count; visit++) {
         let old = contacts[visit % contact_count];
         if !old.is_open {
             continue;

@@ -3,6 +3,21 @@
 use pliant_core::internal::{Geometry, Obstacle, RECOVERY_DEPTH, Sides};
 
 use crate::records::{NONE, Span, entry};
+use crate::wgsl::shared_constants;
+
+shared_constants! {
+    PLANE: u32 = 0;
+    SPHERE: u32 = 1;
+    CUBOID: u32 = 2;
+    CAPSULE: u32 = 3;
+    CYLINDER: u32 = 4;
+    HULL: u32 = 5;
+    ONE_SIDED: u32 = 6;
+    TWO_SIDED: u32 = 7;
+
+    IS_SENSOR: u32 = 1;
+    IS_CACHEABLE: u32 = 2;
+}
 
 /// `trees` are the addresses of its two BVHs, and `filtered` lists the slots that ignore it.
 pub(crate) fn obstacle_entries(
@@ -12,17 +27,20 @@ pub(crate) fn obstacle_entries(
 ) -> [[u32; 4]; 8] {
     let shape = &obstacle.leaf_shape;
     let (geometry, size) = match (shape.geometry, shape.mesh().map(|mesh| mesh.sides)) {
-        (Geometry::Plane, _) => (0, [0.0; 3]),
-        (Geometry::Sphere { radius }, _) => (1, [radius, 0.0, 0.0]),
-        (Geometry::Cuboid { half_extents }, _) => (2, half_extents),
-        (Geometry::Capsule { half_height, radius, taper }, _) => (3, [radius, half_height, taper]),
-        (Geometry::Cylinder { half_height, radius }, _) => (4, [radius, half_height, 0.0]),
-        (Geometry::TriangleBvh, None | Some(Sides::Solid)) => (5, [0.0; 3]),
-        (Geometry::TriangleBvh, Some(Sides::Front)) => (6, [0.0; 3]),
-        (Geometry::TriangleBvh, Some(Sides::Both)) => (7, [0.0; 3]),
+        (Geometry::Plane, _) => (PLANE, [0.0; 3]),
+        (Geometry::Sphere { radius }, _) => (SPHERE, [radius, 0.0, 0.0]),
+        (Geometry::Cuboid { half_extents }, _) => (CUBOID, half_extents),
+        (Geometry::Capsule { half_height, radius, taper }, _) => {
+            (CAPSULE, [radius, half_height, taper])
+        }
+        (Geometry::Cylinder { half_height, radius }, _) => (CYLINDER, [radius, half_height, 0.0]),
+        (Geometry::TriangleBvh, None | Some(Sides::Solid)) => (HULL, [0.0; 3]),
+        (Geometry::TriangleBvh, Some(Sides::Front)) => (ONE_SIDED, [0.0; 3]),
+        (Geometry::TriangleBvh, Some(Sides::Both)) => (TWO_SIDED, [0.0; 3]),
     };
     let Obstacle { axes, contact_material, clearance, reach, response, .. } = *obstacle;
-    let flags = u32::from(obstacle.is_sensor) | u32::from(obstacle.is_cacheable) << 1;
+    let flags = (u32::from(obstacle.is_sensor) * IS_SENSOR)
+        | (u32::from(obstacle.is_cacheable) * IS_CACHEABLE);
     let radius =
         shape.bounds().map_or(f32::MAX, |aabb| aabb.min.abs().max(aabb.max.abs()).length());
     // A mesh also recovers vertices that are behind it.

@@ -1,18 +1,6 @@
 // Obstacles (collider sub-shapes in a body's frame) as obstacle.rs packs them, and their nearest points. Those
 // points are in the obstacle's own frame.
 
-const PLANE = 0u;
-const SPHERE = 1u;
-const CUBOID = 2u;
-const CAPSULE = 3u;
-const CYLINDER = 4u;
-const HULL = 5u;
-const ONE_SIDED = 6u;
-const TWO_SIDED = 7u;
-
-const IS_SENSOR = 1u;
-const IS_CACHEABLE = 2u;
-
 struct Obstacle {
     geometry: u32,
     flags: u32,

@@ -4,10 +4,6 @@
 // With dynamic rigid bodies it runs twice: to sum their impulses, and then to move the vertices. Nothing is
 // kept between the two runs. They are one kernel, so that they find exactly the same contacts.
 
-const LONGEST_LEVER = 4.0;
-const PINCH = 0.9;
-const PINCHED_SHARE = 0.05;
-
 fn pushes_rigids() -> bool {
     return (dispatch.flags & PUSHES_RIGIDS) != 0u;
 }

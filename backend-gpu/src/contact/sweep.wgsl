@@ -1,9 +1,5 @@
 // CCD of a vertex against an obstacle, by conservative advancement. The CPU's sweep.rs gives the reasons.
 
-// The distance within which things touch, in m.
-const SLOP = 1e-5;
-const ADVANCES = 4u;
-
 // A contact in the obstacle's frame.
 struct Hit {
     point: vec3f,

@@ -18,7 +18,7 @@ impl Plan {
             add(&[drag, entry([air.lift, air.rope_drag, 0.0], ropes)])
         });
         record.frame_motion =
-            input.drift.map_or(NONE, |FrameMotion { pivot, velocity, share, kick }| {
+            input.frame_motion.map_or(NONE, |FrameMotion { pivot, velocity, share, kick }| {
                 let vectors = [pivot, velocity[0], velocity[1], kick[0], kick[1]];
                 add(&vectors.map(|vector| entry(vector, share.to_bits())))
             });

@@ -1,9 +1,6 @@
 // One Newton step of a tree of rods, by the recursion of Featherstone, "The calculation of robot dynamics
 // using articulated-body inertias", 1983. The CPU's rod/tree/newton.rs derives it.
 
-// A pin or a clamp is this many times heavier than a rigid constraint is stiff.
-const FIXED_RATIO = 1e6;
-
 // The articulated inertia of all that hangs on one point and one rotation, with the loads on it.
 struct Subtree {
     by_shift: mat3x3f,

@@ -272,6 +272,14 @@ fn rigid_motion_of(tree: RodTree, scale: f32) -> mat3x3f {
 fn move_vertex(body: Body, tree: RodTree, node: RodNode, solved: vec3f) {
     let point = scratch[node.at + NODE_POSITION];
     let push = clamp(plane_push(tree, node.at), 0.0, piece_of(tree) * MAX_PLANE_PUSH);
+    let excess = plane_push(tree, node.at) - push;
+    if body.records != NONE && excess > 0.0 {
+        // The contact reports only its own share of the plane's impulse.
+        let vertex = load_with_plane(body, node.slot);
+        let slip = along_plane(node.at, scratch[node.at + NODE_MOVED].xyz + scratch[node.at + NODE_SHIFT].xyz);
+        let impulse = (vertex.plane.xyz * (excess / point.w) - slip * scratch[node.at + NODE_FRICTION].y) * body.inv_h;
+        record_contact(body, node.slot, vertex.obstacle, plane_point(body, vertex), vertex.plane.xyz, impulse);
+    }
     scratch[node.at + NODE_FRICTION].y = friction_stiffness(tree, node.at);
     let pull = load_matrix(node.at + NODE_CONDENSED_JOINT) * (scratch[node.at + NODE_ANCHOR].xyz - solved);
     let shift = solved - scratch[node.at + NODE_PLANE].xyz * push - pull * point.w;

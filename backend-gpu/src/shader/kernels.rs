@@ -6,7 +6,7 @@ use super::stages;
 use crate::constraint::PatternSet;
 use crate::records::{THREAD_VERTICES, constants_source, records_source};
 use crate::wgsl::{constant, constants};
-use crate::{constraint, contact, rigid, rod};
+use crate::{constraint, rigid, rod};
 
 /// The size of a workgroup. Narrow ones let a device keep more small bodies going at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -79,6 +79,7 @@ impl Module {
 
     /// Its WGSL, with an entry point for each of its kernels.
     pub fn source(self) -> String {
+        use internal::contact::*;
         use internal::*;
         let (width, kind, patterns) = match self {
             Self::Whole(width, solver, patterns) => (width, solver, patterns),
@@ -90,7 +91,7 @@ impl Module {
                 [include_str!("tile.wgsl"), include_str!("skin.wgsl"), include_str!("vertex.wgsl")];
             files.concat()
                 + &stages::vertex_source()
-                + &contact::PLANES.concat()
+                + &crate::contact::PLANES.concat()
                 + &constraint::source(patterns)
                 + &kernels.concat()
         };
@@ -98,7 +99,8 @@ impl Module {
         let (stored, torque) = (include_str!("stored.wgsl"), include_str!("torque.wgsl"));
         let tiled = &[gas, stored, include_str!("tiled.wgsl")].concat();
         let stages = concat!(include_str!("air.wgsl"), include_str!("embedding.wgsl"));
-        let coupling = || [stored, &contact::PASS.concat(), &rigid::SOURCES.concat()].concat();
+        let coupling =
+            || [stored, &crate::contact::PASS.concat(), &rigid::SOURCES.concat()].concat();
         let files = match self {
             Self::Whole(..) => {
                 solver(&[gas, torque, include_str!("whole.wgsl"), &stages::whole_source()])
@@ -128,8 +130,10 @@ impl Module {
             constant("HAS_ELEMENTS", kind == Solver::Solid),
             constants!(MAX_CHAIN_ROUNDS, SOFTNESS_FLOOR, BUCKLING, BEARING_SLOP, INERTIA_FLOOR),
             constants!(BROKEN_VOLUME, MIN_VOLUME_COMPLIANCE, SQUARINGS, MAX_NEWTON_STEPS),
-            constants!(MAX_RECORDS, MAX_SUPPORTS, RECOVERY_DEPTH),
+            constants!(MAX_RECORDS, MAX_SUPPORTS, RECOVERY_DEPTH, SLOP, ADVANCES, ALIKE, PINCH),
+            constants!(PINCHED_SHARE, LONGEST_LEVER, MANIFOLD_ITERATIONS, MAX_MANIFOLD_CONTACTS),
             constants_source(),
+            crate::contact::constants_source(),
             records_source(),
             include_str!("bindings.wgsl").to_owned(),
             files,

@@ -117,7 +117,7 @@ pub struct Input {
     /// Drag and lift. `None` if the body feels no air.
     pub air: Option<Air>,
     /// The moving reference frame. `None` if the body feels all of its parent's motion.
-    pub drift: Option<FrameMotion>,
+    pub frame_motion: Option<FrameMotion>,
     /// The skinning limits by slot, padded to whole blocks. Empty if they do nothing.
     pub skin: Vec<SkinLimits>,
 }
@@ -160,7 +160,7 @@ impl Input {
         self.depenetration =
             parameters.max_depenetration_velocity().map_or(1e30, |v| v / 2.0 * self.h);
         self.air = step.body.air;
-        self.drift = step.body.drift(origin.into(), step.duration.into());
+        self.frame_motion = step.body.drift(origin.into(), step.duration.into());
         step.body.skin_limits(origin.into(), &mut self.skin);
         if self.fraction < 1.0 {
             self.extrapolate();
@@ -206,7 +206,8 @@ impl Input {
         let meets_faces = self.obstacles.iter().any(|obstacle| obstacle.meets_faces);
         let meets_moving = self.obstacles.iter().any(|obstacle| obstacle.rigid.is_some());
         // The air stage also saves the velocities of collision vertices, before the gas acts.
-        let needs_air = self.air.is_some() || self.drift.is_some() || (has_gas && is_embedded);
+        let needs_air =
+            self.air.is_some() || self.frame_motion.is_some() || (has_gas && is_embedded);
         Stages::of(&[Stage::Integrate, Stage::Constraints, Stage::Velocities])
             .with(Stage::MoveColliders, meets_moving || is_attached)
             .with(Stage::Pressure, has_gas)
@@ -233,7 +234,7 @@ impl Input {
         for [from, to, _] in &mut self.skin {
             (0..3).for_each(|axis| to[axis] = from[axis] + (to[axis] - from[axis]) / self.fraction);
         }
-        if let Some(drift) = &mut self.drift {
+        if let Some(drift) = &mut self.frame_motion {
             drift.kick = drift.kick.map(|kick| kick / self.fraction);
         }
     }

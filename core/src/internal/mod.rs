@@ -2,6 +2,7 @@
 
 mod body_pairs;
 mod chains;
+pub mod contact;
 mod coupling;
 #[cfg(feature = "files")]
 pub mod frame;

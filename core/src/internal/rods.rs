@@ -84,3 +84,6 @@ impl RodCoupling {
 /// How far below its plane a tree's vertex is left for the contact to bring back, as a share of a rod's
 /// length. The tree applies any further force of the plane by itself.
 pub const MAX_PLANE_PUSH: f32 = 0.25;
+
+/// A pin or a clamp is this much heavier than what is rigid, so that next to nothing gets past it.
+pub const FIXED_RATIO: f32 = 1e6;

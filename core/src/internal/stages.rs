@@ -239,6 +239,15 @@ mod tests {
     use super::Stage::*;
     use super::*;
 
+    #[test]
+    fn only_the_middle_of_the_list_is_iterated() {
+        let mut run = Vec::new();
+        let stages = Stages::of(&[Air, Constraints, Attachments, Contacts]);
+        stages.for_substep(2, |stage, iteration| run.push((stage, iteration)));
+        assert_eq!(run[..3], [(Air, 0), (Constraints, 0), (Attachments, 0)]);
+        assert_eq!(run[3..], [(Constraints, 1), (Attachments, 1), (Contacts, 0)]);
+    }
+
     /// Whatever is fused or deferred, a body must meet its stages in the order of the list.
     #[test]
     fn fusing_keeps_the_order() {

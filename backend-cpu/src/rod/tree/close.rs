@@ -4,9 +4,10 @@ use pliant_core::internal::rods::MAX_PLANE_PUSH;
 
 use super::Trees;
 use super::algebra::{Factors, turned};
+use super::newton::along_plane;
 use super::open::gather;
 use super::rows::*;
-use crate::block;
+use crate::block::{self, VectorRow};
 use crate::lanes::{Lanes, Matrix, Rows, Vector};
 
 /// A rigid move: a shift, and a small turn about a point that is relative to the root.
@@ -51,6 +52,9 @@ impl<L: Lanes> Trees<'_, L> {
             .plane_push(index)
             .max(L::zero())
             .min(self.mean_length() * L::splat(MAX_PLANE_PUSH));
+        if body.input.reports && !body.input.obstacles.is_empty() {
+            self.report_plane(index, self.plane_push(index).max(L::zero()) - push);
+        }
         self.kept[index][FRICTION_STIFFNESS] = self.friction_stiffness(index);
         let (node, kept) = (&self.nodes[index], &mut self.kept[index]);
         let mut shift = solved - node.vector(NORMAL) * push;
@@ -74,12 +78,30 @@ impl<L: Lanes> Trees<'_, L> {
         self.packet.vertices.of(&body.points).scatter(at, written, node[INV_MASS]);
 
         // The vertex pass will add to the velocity only what f32 has kept of the shift.
-        let slots = &self.packet.slots[at..][..L::WIDTH];
-        let Vector { mut x, mut y, mut z } =
-            gather::<L>(&body.velocities, slots) + lost * L::splat(body.input.frequency);
+        self.add_to(&body.velocities, index, lost * L::splat(body.input.frequency));
+    }
+
+    /// Adds to a vertex's contact report what the plane has done within the tree: its friction, and the `push` that the contact does not get.
+    #[inline(always)]
+    fn report_plane(&self, index: usize, push: L) {
+        let (member, node, kept) = (self.pass.member, &self.nodes[index], &self.kept[index]);
+        let slip = along_plane(node, node.vector(MOVED) + node.vector(SHIFT));
+        let friction = slip * (kept[FRICTION_STIFFNESS] * kept[IS_ACTIVE] * node[INV_MASS]);
+        let gain = (node.vector(NORMAL) * push - friction) * L::splat(member.body.input.frequency);
+        self.add_to(&member.scratch.gained, index, gain);
+    }
+
+    /// Lanes to spare repeat a tree, so all are read before any is written.
+    #[inline(always)]
+    fn add_to(&self, rows: &[VectorRow], index: usize, gain: Vector<L>) {
+        let slots = &self.packet.slots[index * L::WIDTH..][..L::WIDTH];
+        let Vector { mut x, mut y, mut z } = gather::<L>(rows, slots) + gain;
         for (lane, &slot) in slots.iter().enumerate() {
-            let velocity = [x.values_mut()[lane], y.values_mut()[lane], z.values_mut()[lane]];
-            block::set(&body.velocities, slot as usize, velocity);
+            block::set(
+                rows,
+                slot as usize,
+                [x.values_mut()[lane], y.values_mut()[lane], z.values_mut()[lane]],
+            );
         }
     }
 

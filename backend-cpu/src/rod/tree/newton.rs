@@ -1,7 +1,7 @@
 //! One Newton step: elimination from the leaves to the root, and substitution back out.
 
 use pliant_core::internal::rods::{
-    EXACT_TURN, MAX_PLANE_PUSH, MAX_TURN, PIVOT_FLOOR, PLANE_RATIO, RIGID_RATIO,
+    EXACT_TURN, FIXED_RATIO, MAX_PLANE_PUSH, MAX_TURN, PIVOT_FLOOR, PLANE_RATIO, RIGID_RATIO,
 };
 
 use super::Trees;
@@ -10,9 +10,6 @@ use super::packets::Values;
 use super::rows::*;
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Matrix, Rows, Vector};
-
-/// A pin or a clamp is this much heavier than what is rigid, so that next to nothing gets past it.
-const FIXED_RATIO: f32 = 1e6;
 
 /// How well a Newton step has converged.
 pub(super) struct Verdict<L: Lanes> {
@@ -318,7 +315,7 @@ impl<L: Lanes> Trees<'_, L> {
 }
 
 #[inline(always)]
-fn along_plane<L: Lanes>(node: &Node<L>, vector: Vector<L>) -> Vector<L> {
+pub(super) fn along_plane<L: Lanes>(node: &Node<L>, vector: Vector<L>) -> Vector<L> {
     vector - node.vector(NORMAL) * node.vector(NORMAL).dot(vector)
 }
 
