@@ -27,6 +27,7 @@ mod shader;
 mod simulation;
 mod slot_lists;
 mod soft;
+mod stages;
 mod store;
 mod surface;
 #[cfg(feature = "wgpu-30")]

@@ -152,7 +152,9 @@ shared_records! {
         pivot_inv_mass: f32,
         /// Where its torque sums are in `scratch`: three vectors for each tile.
         moments: u32,
-        padding: [u32; 2],
+        /// A bit for each stage that it has.
+        stages: u32,
+        padding: u32,
     }
 
     /// Where the step's tables are: in `lists`, in `scratch`, and the last in `words`.

@@ -5,16 +5,40 @@ use pliant_core::internal::{
     self, Aabb, BLOCK_VERTICES, Obstacle, RECOVERY_DEPTH, TILE_VERTICES, TriangleBvh,
 };
 
+use pliant_core::internal::stage;
+
 use super::planes::{Plane, has_facets_near};
 use super::primitives::Primitive;
 use super::{SLOP, TileContacts};
 use crate::block::{Row, points_at, registers};
 use crate::lanes::{Lanes, Vector, vectorize};
 use crate::rigid::Frame;
-use crate::solver::Member;
+use crate::solver::{Member, RunStage, Substep};
 
 /// This many neighbouring patches are first tested under one bounding box.
 const PATCH_RUN: usize = 16;
+
+impl RunStage for stage::RecordPositions {
+    /// Records the furthest that each vertex of a tile has been from where it began the step.
+    fn on_tile<L: Lanes>(member: Member, tile: usize, at: &Substep) {
+        vectorize!(L, || {
+            let shift = Vector::<L>::splat(member.body.input.shift);
+            for block in member.body.layout.tiles[tile].blocks.clone() {
+                for lane in registers::<L>() {
+                    let (position, _) = points_at::<L>(&member.body.points, block, lane);
+                    let away = (position + shift - member.scratch.saved[block][0].load(lane))
+                        .length_squared()
+                        .sqrt();
+                    let travel = &member.scratch.travel[block];
+                    travel.store(
+                        lane,
+                        if at.substep == 0 { away } else { away.max(travel.load(lane)) },
+                    );
+                }
+            }
+        });
+    }
+}
 
 impl Member<'_> {
     /// Finds a tile's planes, and its vertices that may touch anything else.
@@ -108,23 +132,6 @@ impl Member<'_> {
             let candidates = slots.filter(|&slot| self.may_touch(tile, slot, index));
             found.extend(candidates.map(|slot| [index, slot as u32]));
         }
-    }
-
-    /// Records the furthest that each vertex of a tile has been from where it began the step.
-    pub fn note_travel<L: Lanes>(self, tile: usize, is_first: bool) {
-        vectorize!(L, || {
-            let shift = Vector::<L>::splat(self.body.input.shift);
-            for block in self.body.layout.tiles[tile].blocks.clone() {
-                for lane in registers::<L>() {
-                    let (position, _) = points_at::<L>(&self.body.points, block, lane);
-                    let away = (position + shift - self.scratch.saved[block][0].load(lane))
-                        .length_squared()
-                        .sqrt();
-                    let travel = &self.scratch.travel[block];
-                    travel.store(lane, if is_first { away } else { away.max(travel.load(lane)) });
-                }
-            }
-        });
     }
 
     fn may_touch(self, tile: usize, slot: usize, index: u32) -> bool {

@@ -15,7 +15,6 @@ mod report;
 mod response;
 mod sweep;
 
-pub(crate) use pass::solve;
 pub(crate) use planes::PlaneRow;
 pub(crate) use primitives::{Primitive, PrimitiveKind};
 pub(crate) use report::Found;

@@ -2,8 +2,9 @@
 //! bodies take their impulses, and `resolve` moves the vertices.
 
 use glam::{Mat3, Vec3};
+use pliant_core::StepStage;
 use pliant_core::internal::contact::{LONGEST_LEVER, PINCH, PINCHED_SHARE};
-use pliant_core::internal::{self, BLOCK_VERTICES, Obstacle, Patch, Touch};
+use pliant_core::internal::{self, BLOCK_VERTICES, Obstacle, Patch, Touch, stage};
 
 use super::convex_feature::sweep_patch;
 use super::manifold::{Contact, Manifolds};
@@ -12,9 +13,9 @@ use super::sweep::sweep;
 use super::{Hit, SLOP, TileContacts};
 use crate::block;
 use crate::lanes::{Lanes, vectorize};
-use crate::rigid::{IslandContext, Placed, Push};
+use crate::rigid::{Placed, Push};
 use crate::scheduler::Worker;
-use crate::solver::{Member, Members};
+use crate::solver::{Member, Members, RunStage, Substep};
 
 /// One obstacle in one pass over a tile.
 struct NarrowPhase<'a> {
@@ -26,47 +27,52 @@ struct NarrowPhase<'a> {
     placed: Placed,
 }
 
-/// Solves an island's contacts that involve rigid bodies, or the vertices of other tiles.
-pub(crate) fn solve<'a, L: Lanes>(
-    members: impl Members<'a>,
-    links: IslandContext,
-    worker: &mut Worker,
-) {
-    for pass in 0..links.island.passes {
-        let members = members.clone().filter(|member| pass < member.body.input.passes);
-        for member in members.clone() {
-            // These items read the vertices of other tiles, and write none.
-            member.each_tile(worker, |tile| {
-                member.gather::<L>(tile, pass, &mut member.scratch.contacts[tile].lock())
-            });
+impl RunStage for stage::StaticContacts {
+    const PROFILED_AS: StepStage = StepStage::Contacts;
+
+    /// Solves one tile's contacts, if they involve neither rigid bodies nor other tiles.
+    fn on_tile<L: Lanes>(member: Member, tile: usize, _: &Substep) {
+        let contacts = &mut *member.scratch.contacts[tile].lock();
+        for pass in 0..member.body.input.passes {
+            member.gather::<L>(tile, pass, contacts);
+            member.resolve(tile, contacts);
         }
-        if links.has_dynamic_rigids() {
-            worker.once(|| {
-                for member in members.clone() {
-                    let tiles = &member.scratch.contacts[..member.body.layout.tiles.len()];
-                    tiles.iter().for_each(|tile| links.add_pushes(&tile.lock().pushes));
-                }
-                links.apply_impulses();
-            });
-        }
-        for member in members {
-            member.each_tile(worker, |tile| {
-                member.resolve(tile, &mut member.scratch.contacts[tile].lock())
-            });
+    }
+}
+
+impl RunStage for stage::Contacts {
+    const PROFILED_AS: StepStage = StepStage::Contacts;
+
+    /// Solves an island's contacts that involve rigid bodies, or the vertices of other tiles.
+    fn on_island<'a, L: Lanes>(members: impl Members<'a>, at: &Substep, worker: &mut Worker) {
+        let links = at.links;
+        for pass in 0..links.island.passes {
+            let members = members.clone().filter(|member| pass < member.body.input.passes);
+            for member in members.clone() {
+                // These items read the vertices of other tiles, and write none.
+                member.each_tile(worker, |tile| {
+                    member.gather::<L>(tile, pass, &mut member.scratch.contacts[tile].lock())
+                });
+            }
+            if links.has_dynamic_rigids() {
+                worker.once(|| {
+                    for member in members.clone() {
+                        let tiles = &member.scratch.contacts[..member.body.layout.tiles.len()];
+                        tiles.iter().for_each(|tile| links.add_pushes(&tile.lock().pushes));
+                    }
+                    links.apply_impulses();
+                });
+            }
+            for member in members {
+                member.each_tile(worker, |tile| {
+                    member.resolve(tile, &mut member.scratch.contacts[tile].lock())
+                });
+            }
         }
     }
 }
 
 impl<'a> Member<'a> {
-    /// Solves one tile's contacts, if they involve neither rigid bodies nor other tiles.
-    pub fn solve_static_contacts<L: Lanes>(self, tile: usize) {
-        let contacts = &mut *self.scratch.contacts[tile].lock();
-        for pass in 0..self.body.input.passes {
-            self.gather::<L>(tile, pass, contacts);
-            self.resolve(tile, contacts);
-        }
-    }
-
     /// Finds a tile's contacts, and their impulses on rigid bodies. It reads the vertices of other
     /// tiles, and writes none.
     fn gather<L: Lanes>(self, tile: usize, pass: u32, contacts: &mut TileContacts) {

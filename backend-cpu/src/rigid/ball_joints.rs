@@ -1,12 +1,16 @@
 //! Attachments, as ball joints. An island's are solved by Jacobi, and those of one rigid body exactly.
 
 use glam::{Mat3, Vec3};
-use pliant_core::internal::{BallJoint, BallJointEnd};
+use pliant_core::StepStage;
+use pliant_core::internal::{BallJoint, BallJointEnd, stage};
 
 use super::IslandContext;
 use super::mobility::{AddedMass, Mobility};
 use super::motion::{scaled, sum};
 use crate::body::Body;
+use crate::lanes::Lanes;
+use crate::scheduler::Worker;
+use crate::solver::{Members, RunStage, Substep};
 
 /// A ball joint's solver state during a step.
 #[derive(Clone, Copy, Default)]
@@ -37,6 +41,20 @@ pub(crate) enum JointPass {
 impl BallJointState {
     pub fn new(offset: Vec3) -> Self {
         Self { offset, ..Self::default() }
+    }
+}
+
+impl RunStage for stage::Attachments {
+    const PROFILED_AS: StepStage = StepStage::Attachments;
+
+    fn on_island<'a, L: Lanes>(members: impl Members<'a>, at: &Substep, worker: &mut Worker) {
+        let Substep { links, substep, iteration, .. } = *at;
+        if !links.island.ball_joints.is_empty() {
+            worker.once(|| {
+                links.solve_ball_joints(JointPass::Position { substep, iteration });
+                members.clone().for_each(|member| links.read_load_cells(member, iteration));
+            });
+        }
     }
 }
 

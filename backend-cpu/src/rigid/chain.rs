@@ -7,11 +7,16 @@
 use std::cell::Cell;
 
 use glam::{Mat3, Vec3};
-use pliant_core::internal::{BUCKLING, ChainNode, ChainOutcome, MAX_CHAIN_ROUNDS, SOFTNESS_FLOOR};
+use pliant_core::StepStage;
+use pliant_core::internal::{
+    BUCKLING, ChainNode, ChainOutcome, MAX_CHAIN_ROUNDS, SOFTNESS_FLOOR, stage,
+};
 
 use super::IslandContext;
 use super::active_plane::ActivePlane;
-use crate::solver::Member;
+use crate::lanes::Lanes;
+use crate::scheduler::Worker;
+use crate::solver::{Member, Members, RunStage, Substep};
 
 /// A node of a chain, and its link, during a step. Forces are in kg m: times the squared substep.
 #[derive(Default)]
@@ -99,9 +104,21 @@ impl Link {
     }
 }
 
+impl RunStage for stage::Chains {
+    const PROFILED_AS: StepStage = StepStage::Attachments;
+
+    fn on_island<'a, L: Lanes>(members: impl Members<'a>, at: &Substep, worker: &mut Worker) {
+        if at.iteration + 1 == at.links.island.iterations {
+            worker.once(|| {
+                members.clone().for_each(|member| at.links.solve_chains(member, at.substep))
+            });
+        }
+    }
+}
+
 impl IslandContext<'_> {
     /// Solves a member's chains, one after the other.
-    pub fn solve_chains(self, member: Member, substep: u32) {
+    fn solve_chains(self, member: Member, substep: u32) {
         let all = &self.coupling.chains[self.island.chains.clone()];
         let first = all.partition_point(|run| run.body.index() < member.body.slot);
         for run in all[first..].iter().take_while(|run| run.body.index() == member.body.slot) {

@@ -3,44 +3,43 @@
 use std::cell::Cell;
 
 use glam::Vec3;
-use pliant_core::internal::{LoadCell, LoadCellPin};
+use pliant_core::internal::{LoadCell, LoadCellPin, stage};
 
 use super::IslandContext;
 use crate::block;
+use crate::lanes::Lanes;
 use crate::lanes::Point;
-use crate::solver::Member;
+use crate::solver::{Member, RunStage, Substep};
 
-impl Member<'_> {
+impl RunStage for stage::OpenLoadCells {
     /// Gives a tile's load-cell pins their masses, once they have been moved for the substep.
-    pub fn open_load_cells(self, pins: &[LoadCellPin], tile: usize, substep: u32) {
+    fn on_tile<L: Lanes>(member: Member, tile: usize, at: &Substep) {
+        let pins = &at.links.coupling.pins;
         if pins.is_empty() {
             return;
         }
-        let (body, slots) = (self.body, self.body.layout.tiles[tile].slots());
+        let (body, slots) = (member.body, member.body.layout.tiles[tile].slots());
         let key = |pin: &LoadCellPin| (pin.body.index(), pin.slot as usize);
         let later = pins[pins.partition_point(|pin| key(pin) < (body.slot, slots.start))..].iter();
         for pin in later.take_while(|pin| key(pin) < (body.slot, slots.end)) {
-            let (slot, bend) = (pin.slot as usize, pin.bends[usize::from(substep > 0)]);
+            let (slot, bend) = (pin.slot as usize, pin.bends[usize::from(at.substep > 0)]);
             // A skin may have moved the pin too, and that is no force.
             let (place, moved) =
-                (body.point(slot) + bend, body.point(slot) - self.predicted(slot) + bend);
+                (body.point(slot) + bend, body.point(slot) - member.predicted(slot) + bend);
             block::add(&body.velocities, slot, (moved * body.input.frequency).into());
-            block::set(&self.scratch.predicted, slot, place.into());
+            block::set(&member.scratch.predicted, slot, place.into());
             body.points[slot].set(Point::from_array(place.extend(pin.inv_mass).into()));
         }
     }
+}
 
+impl Member<'_> {
     fn predicted(self, slot: usize) -> Vec3 {
         block::get(&self.scratch.predicted, slot).into()
     }
 }
 
-impl<'a> IslandContext<'a> {
-    /// The load-cell pins of all islands.
-    pub fn load_cell_pins(self) -> &'a [LoadCellPin] {
-        &self.coupling.pins
-    }
-
+impl IslandContext<'_> {
     /// Puts a member's load-cell pins back, and adds the impulse of that to their ball joints.
     /// After the last iteration they are pins again.
     pub fn read_load_cells(self, member: Member, iteration: u32) {

@@ -15,11 +15,15 @@ pub(crate) use motion::{Frame, Motion, Placed, Push};
 use std::cell::Cell;
 
 use parking_lot::RwLock;
+use pliant_core::StepStage;
 use pliant_core::backend::BodySlot;
-use pliant_core::internal::{self, Coupling, IslandCoupling, Results, Rigid, SupportPoint};
+use pliant_core::internal::{self, Coupling, IslandCoupling, Results, Rigid, SupportPoint, stage};
 
 use crate::body::Body;
+use crate::lanes::Lanes;
+use crate::scheduler::Worker;
 use crate::soft::PairList;
+use crate::solver::{Members, RunStage, Substep};
 
 use ball_joints::BallJointState;
 use chain::ChainState;
@@ -97,6 +101,16 @@ impl Coupled {
     }
 }
 
+impl RunStage for stage::MoveColliders {
+    const PROFILED_AS: StepStage = StepStage::Contacts;
+
+    fn on_island<'a, L: Lanes>(_: impl Members<'a>, at: &Substep, worker: &mut Worker) {
+        worker.once(|| {
+            at.links.rigids().for_each(|(rigid, motion)| motion.write().begin_substep(rigid))
+        });
+    }
+}
+
 impl<'a> IslandContext<'a> {
     fn rigids(self) -> impl Iterator<Item = (&'a Rigid, &'a RwLock<Motion>)> {
         self.island.rigids.clone().map(move |i| (&self.coupling.rigids[i], &self.motions[i]))
@@ -120,10 +134,6 @@ impl<'a> IslandContext<'a> {
 
     pub fn has_dynamic_rigids(self) -> bool {
         self.rigids().any(|(rigid, _)| rigid.mass > 0.0)
-    }
-
-    pub fn begin_substep(self) {
-        self.rigids().for_each(|(rigid, motion)| motion.write().begin_substep(rigid));
     }
 
     pub fn add_pushes(self, pushes: &[(u32, Push)]) {

@@ -14,12 +14,14 @@ use std::cell::Cell;
 use glam::{DQuat, Mat3, Vec3};
 use parking_lot::Mutex;
 use pliant_core::RodState;
+use pliant_core::StepStage;
 use pliant_core::internal::turned_rotation;
 
+use pliant_core::internal::stage;
+
 use crate::lanes::{Lanes, Point, Registers};
-use crate::rigid::IslandContext;
 use crate::scheduler::Worker;
-use crate::solver::{Member, copy};
+use crate::solver::{Member, RunStage, Substep, copy};
 use pass::Pass;
 use tree::TreePass;
 
@@ -84,30 +86,27 @@ impl RodScratch {
     }
 }
 
-impl Member<'_> {
+impl RunStage for stage::Rods {
+    const PROFILED_AS: StepStage = StepStage::Rods;
+
     /// One iteration over the rods. A substep's first integrates their rotations, and its last
     /// solves the trees.
-    pub fn solve_rods<L: Lanes>(
-        self,
-        substep: u32,
-        iteration: u32,
-        links: IslandContext,
-        worker: &mut Worker,
-    ) {
-        let Some(layout) = &self.body.layout.rods else { return };
-        let (pass, parts) = (self.rod_pass(substep, iteration), self.body.layout.tiles.len());
+    fn on_body<L: Lanes>(member: Member, at: &Substep, worker: &mut Worker) {
+        let Some(layout) = &member.body.layout.rods else { return };
+        let Substep { links, substep, iteration, .. } = *at;
+        let (pass, parts) = (member.rod_pass(substep, iteration), member.body.layout.tiles.len());
         if substep == 0 && iteration == 0 {
             worker.once(|| {
-                copy(&self.body.rods.rotations, &self.scratch.rods.saved_rotations);
-                copy(&self.body.rods.spins, &self.scratch.rods.saved_spins);
+                copy(&member.body.rods.rotations, &member.scratch.rods.saved_rotations);
+                copy(&member.body.rods.spins, &member.scratch.rods.saved_spins);
             });
         }
-        let (condensed_joints, turns) = links.on_rods(self.body.slot);
-        let trees = TreePass { member: self, links, condensed_joints, turns, substep, iteration };
+        let (condensed_joints, turns) = links.on_rods(member.body.slot);
+        let trees = TreePass { member, links, condensed_joints, turns, substep, iteration };
         // Trees share no vertex and no rod. They read rigid bodies, which no item here writes.
         let run_trees = |worker: &mut Worker, stages| {
             worker.stage(layout.trees.parts.len(), |part| {
-                let memory = &mut self.scratch.rods.trees[part].lock();
+                let memory = &mut member.scratch.rods.trees[part].lock();
                 trees.run::<L>(&layout.trees.parts[part], memory, stages);
             });
         };
@@ -122,11 +121,13 @@ impl Member<'_> {
         for colour in &layout.joints {
             worker.stage(parts, |part| pass.solve_joints::<L>(colour, colour.part(part, parts)));
         }
-        if has_trees && iteration + 1 == self.body.input.iterations {
+        if has_trees && iteration + 1 == member.body.input.iterations {
             run_trees(worker, [!turns_early, true]);
         }
     }
+}
 
+impl Member<'_> {
     /// Keeps the spins that the step ended with, or undoes the step.
     pub fn close_rods<L: Lanes>(self, is_good: bool) {
         let Some(layout) = &self.body.layout.rods else { return };

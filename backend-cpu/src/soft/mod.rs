@@ -14,11 +14,12 @@ mod solve;
 mod sweep;
 
 use parking_lot::{Mutex, RwLock};
-use pliant_core::internal::{BodyPair, PairFilter, Participant};
+use pliant_core::StepStage;
+use pliant_core::internal::{BodyPair, PairFilter, Participant, stage};
 
 use crate::lanes::Lanes;
 use crate::scheduler::Worker;
-use crate::solver::Members;
+use crate::solver::{Members, RunStage, Substep};
 use contacts::Contacts;
 use search::Pairs;
 use soft_island::SoftIsland;
@@ -73,25 +74,29 @@ impl SoftScratch {
         self.tasks.iter().for_each(|task| task.lock().pairs.clear());
     }
 
-    /// Call this after a substep's collider contacts.
-    pub fn solve<'a, L: Lanes>(
-        &self,
-        participants: impl Members<'a>,
-        pair_list: PairList,
-        worker: &mut Worker,
-    ) {
-        let vertices: usize =
-            participants.clone().map(|member| member.body.layout.vertex_count()).sum();
-        let tasks = &self.tasks[..Self::tasks(vertices)];
+    /// Leaves the results with the participants.
+    pub fn close<'a>(&self, participants: impl Members<'a>, first_body_pair: usize) {
+        self.island.write().close(participants, first_body_pair);
+    }
+}
+
+impl RunStage for stage::SoftContacts {
+    const PROFILED_AS: StepStage = StepStage::SoftContacts;
+
+    fn on_island<'a, L: Lanes>(members: impl Members<'a>, at: &Substep, worker: &mut Worker) {
+        let Some(pair_list) = at.links.pair_list() else { return };
+        let soft = at.soft_scratch;
+        let vertices: usize = members.clone().map(|member| member.body.layout.vertex_count()).sum();
+        let tasks = &soft.tasks[..SoftScratch::tasks(vertices)];
         worker.once(|| {
-            let island = &mut *self.island.write();
-            island.begin_substep(participants.clone());
+            let island = &mut *soft.island.write();
+            island.begin_substep(members.clone());
             island.refit::<L>();
         });
         for round in 1..=pair_list.rounds {
             let is_first = round == 1;
             worker.stage(tasks.len(), |index| {
-                let (island, mut task) = (self.island.read(), tasks[index].lock());
+                let (island, mut task) = (soft.island.read(), tasks[index].lock());
                 if island.body_ranges.iter().any(|range| range.has_escaped) {
                     task.pairs.search::<L>(&island, pair_list, [index, tasks.len()]);
                 }
@@ -100,19 +105,14 @@ impl SoftScratch {
                 }
             });
             worker.once(|| {
-                let island = &mut *self.island.write();
+                let island = &mut *soft.island.write();
                 if is_first || island.dirty_count > 0 {
-                    island.solve::<L>(tasks, participants.clone(), pair_list, is_first);
+                    island.solve::<L>(tasks, members.clone(), pair_list, is_first);
                 }
                 if round < pair_list.rounds {
                     island.refit::<L>();
                 }
             });
         }
-    }
-
-    /// Leaves the results with the participants.
-    pub fn close<'a>(&self, participants: impl Members<'a>, first_body_pair: usize) {
-        self.island.write().close(participants, first_body_pair);
     }
 }

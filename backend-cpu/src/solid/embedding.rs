@@ -2,30 +2,23 @@
 //! them. `pliant_core::internal::Embedding` gives the method.
 
 use glam::Vec3;
-use pliant_core::internal::{BLOCK_VERTICES, Embedding};
+use pliant_core::internal::{BLOCK_VERTICES, Embedding, stage};
 
 use crate::block::{self, points_at, registers};
 use crate::lanes::{Lanes, Point, Vector, vectorize};
-use crate::solver::Member;
+use crate::scheduler::Worker;
+use crate::solver::{Member, RunStage, Substep};
 
 /// The rows of `Scratch::followed`.
 const POSITION: usize = 0;
 const VELOCITY: usize = 1;
 
-impl Member<'_> {
-    /// Saves the velocities from before aerodynamics and pressure act.
-    #[inline(always)]
-    pub fn mark_velocities<L: Lanes>(self, block: usize, lane: usize, velocity: Vector<L>) {
-        if self.body.layout.embedding().is_some() {
-            self.scratch.followed[block][VELOCITY].store(lane, velocity);
-        }
-    }
-
+impl RunStage for stage::PlaceEmbedded {
     /// Places a tile's collision vertices in their tetrahedra, and records the state that each
     /// would end the substep with if nothing touched it. It reads the corners in all tiles.
-    pub fn place_embedded<L: Lanes>(self, tile: usize) {
-        let Some(embedding) = self.body.layout.embedding() else { return };
-        let (body, first) = (self.body, embedding.first_slot as usize);
+    fn on_tile<L: Lanes>(member: Member, tile: usize, _: &Substep) {
+        let Some(embedding) = member.body.layout.embedding() else { return };
+        let (body, first) = (member.body, embedding.first_slot as usize);
         let slots = body.layout.tiles[tile].slots();
         let slots = slots.start.max(first)..slots.end.min(body.layout.vertex_count());
         if slots.is_empty() {
@@ -45,7 +38,7 @@ impl Member<'_> {
             let input = &body.input;
             let gain = Vector::splat(input.acceleration) * L::splat(input.h);
             for block in slots.start / BLOCK_VERTICES..slots.end.div_ceil(BLOCK_VERTICES) {
-                let followed = &self.scratch.followed[block];
+                let followed = &member.scratch.followed[block];
                 for lane in registers::<L>() {
                     let (position, _) = points_at::<L>(&body.points, block, lane);
                     let mut velocity = body.velocities[block].load(lane);
@@ -54,7 +47,7 @@ impl Member<'_> {
                         velocity =
                             (followed[VELOCITY].load(lane) + gain) * L::splat(input.velocity_kept);
                     }
-                    let correction = position - self.scratch.predicted[block].load(lane);
+                    let correction = position - member.scratch.predicted[block].load(lane);
                     followed[POSITION].store(lane, position);
                     followed[VELOCITY]
                         .store(lane, velocity + correction * L::splat(input.frequency));
@@ -62,17 +55,31 @@ impl Member<'_> {
             }
         });
     }
+}
 
-    /// Gives the tetrahedra the impulses that their collision vertices have taken since `place_embedded`.
-    pub fn push_tetrahedra<L: Lanes>(self) {
-        let Some(embedding) = self.body.layout.embedding() else { return };
-        let (body, first) = (self.body, embedding.first_slot as usize);
-        for block in first / BLOCK_VERTICES..body.layout.block_count() {
-            if vectorize!(L, || self.is_disturbed::<L>(block)) {
-                let end = body.layout.vertex_count().min((block + 1) * BLOCK_VERTICES);
-                (first.max(block * BLOCK_VERTICES)..end)
-                    .for_each(|slot| self.push_corners(embedding, slot));
+impl RunStage for stage::PushTetrahedra {
+    /// Gives the tetrahedra the impulses that their collision vertices have taken since they were placed.
+    fn on_body<L: Lanes>(member: Member, _: &Substep, worker: &mut Worker) {
+        let Some(embedding) = member.body.layout.embedding() else { return };
+        let (body, first) = (member.body, embedding.first_slot as usize);
+        worker.once(|| {
+            for block in first / BLOCK_VERTICES..body.layout.block_count() {
+                if vectorize!(L, || member.is_disturbed::<L>(block)) {
+                    let end = body.layout.vertex_count().min((block + 1) * BLOCK_VERTICES);
+                    (first.max(block * BLOCK_VERTICES)..end)
+                        .for_each(|slot| member.push_corners(embedding, slot));
+                }
             }
+        });
+    }
+}
+
+impl Member<'_> {
+    /// Saves the velocities from before aerodynamics and pressure act.
+    #[inline(always)]
+    pub fn mark_velocities<L: Lanes>(self, block: usize, lane: usize, velocity: Vector<L>) {
+        if self.body.layout.embedding().is_some() {
+            self.scratch.followed[block][VELOCITY].store(lane, velocity);
         }
     }
 

@@ -1,19 +1,19 @@
 //! What the air and a parent's motion add to velocities, before a substep.
 
 use glam::Vec3;
-use pliant_core::internal::{Air, FrameMotion, Input, Stage};
+use pliant_core::internal::{Air, FrameMotion, Input, Stage, stage};
 
-use super::member::Member;
+use super::member::{Member, RunStage, Substep};
 use crate::block::{self, points_at, registers};
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Vector, vectorize};
 
-impl Member<'_> {
+impl RunStage for stage::Air {
     /// Applies them to a tile. It reads the points of other tiles, and writes none.
-    pub(super) fn apply_air<L: Lanes>(self, tile: usize, substep: u32) {
-        let (body, input) = (self.body, &self.body.input);
+    fn on_tile<L: Lanes>(member: Member, tile: usize, at: &Substep) {
+        let (body, input) = (member.body, &member.body.input);
         if input.air.is_some() && !input.stages.has(Stage::Pressure) {
-            self.measure_areas::<L>(tile);
+            member.measure_areas::<L>(tile);
         }
         vectorize!(L, || {
             for block in body.layout.tiles[tile].blocks.clone() {
@@ -22,11 +22,11 @@ impl Member<'_> {
                     let old = body.velocities[block].load::<L>(lane);
                     let mut velocity = old;
                     if let Some(motion) = &input.frame_motion {
-                        velocity = with_frame_forces(position, velocity, motion, input, substep);
+                        velocity = with_frame_forces(position, velocity, motion, input, at.substep);
                     }
-                    self.mark_velocities(block, lane, velocity);
+                    member.mark_velocities(block, lane, velocity);
                     if let Some(air) = &input.air {
-                        let area = self.scratch.areas[block].load(lane);
+                        let area = member.scratch.areas[block].load(lane);
                         velocity = drag_and_lift(velocity, area, inv_mass * L::splat(input.h), air);
                     }
                     let is_free = L::zero().less_than(inv_mass);
@@ -37,11 +37,13 @@ impl Member<'_> {
         if let Some((air, ropes)) = input.air.and_then(|air| Some((air, body.layout.ropes()?))) {
             let slots = body.layout.tiles[tile].slots();
             for slot in slots.take_while(|&slot| slot < body.layout.vertex_count()) {
-                self.drag_rope(slot, ropes.of(slot as u32), &air);
+                member.drag_rope(slot, ropes.of(slot as u32), &air);
             }
         }
     }
+}
 
+impl Member<'_> {
     /// Only the air that crosses a segment drags it.
     fn drag_rope(self, slot: usize, neighbours: &[u32], air: &Air) {
         let body = self.body;

@@ -3,54 +3,60 @@
 use std::cell::Cell;
 
 use pliant_core::StepStage;
+use pliant_core::internal::{Stage, stage};
 
-use super::member::{Member, copy};
+use super::member::{Member, RunStage, Substep, copy};
 use crate::constraint::{self, Sweep};
 use crate::lanes::{Lanes, Point};
 use crate::layout::{Batches, Seam};
-use crate::rigid::IslandContext;
 use crate::scheduler::Worker;
 
-impl Member<'_> {
-    /// One Gauss-Seidel iteration. `prepare` runs on each tile first, while that is in cache.
-    pub(super) fn solve_constraints<L: Lanes>(
-        self,
-        counters: [u32; 2],
-        worker: &mut Worker,
-        prepare: impl Fn(usize),
-    ) {
-        let layout = &self.body.layout;
-        self.each_tile(worker, |tile| {
-            prepare(tile);
-            self.worker_scratch.clock.enter(StepStage::Constraints);
+impl RunStage for stage::Constraints {
+    const PROFILED_AS: StepStage = StepStage::Constraints;
+
+    /// One Gauss-Seidel iteration. The local stages before it run on each tile first, while that is in cache.
+    fn on_body<L: Lanes>(member: Member, at: &Substep, worker: &mut Worker) {
+        let (layout, counters) = (&member.body.layout, [at.substep, at.iteration]);
+        let pass = member.pass_before(Stage::Constraints, at);
+        member.each_tile(worker, |tile| {
+            member.run_fused::<L>(pass, tile, at);
+            member.worker_scratch.clock.enter(StepStage::Constraints);
             let tile = &layout.tiles[tile];
-            let remainders = self.body.remainders.get(tile.slots()).unwrap_or_default();
-            self.solve::<L>(&tile.batches, [&self.body.points[tile.slots()], remainders], counters);
+            let remainders = member.body.remainders.get(tile.slots()).unwrap_or_default();
+            member.solve::<L>(
+                &tile.batches,
+                [&member.body.points[tile.slots()], remainders],
+                counters,
+            );
         });
         for seams in &layout.seam_phases {
             // The seams of a phase share no vertex, and each has its own errors.
-            worker.stage(seams.len(), |i| self.solve_seam::<L>(&seams[i], counters));
+            worker.stage(seams.len(), |i| member.solve_seam::<L>(&seams[i], counters));
         }
     }
+}
 
+impl RunStage for stage::CopyAnchors {
     /// Copies the anchors of tethers. One that an attachment holds counts as a pin.
-    pub(super) fn copy_anchors(self, links: IslandContext, worker: &mut Worker) {
-        let (layout, scratch) = (&self.body.layout, self.scratch);
+    fn on_body<L: Lanes>(member: Member, at: &Substep, worker: &mut Worker) {
+        let (layout, scratch) = (&member.body.layout, member.scratch);
         let Some(tethers) = &layout.tethers else { return };
         worker.once(|| {
-            copy(tethers.anchor_slots.of(&self.body.points).iter(), &scratch.anchors);
+            copy(tethers.anchor_slots.of(&member.body.points).iter(), &scratch.anchors);
             if layout.damps_from_starts() {
                 copy(tethers.anchor_slots.of(&scratch.starts).iter(), &scratch.anchor_starts);
             }
-            links.for_held_vertices(self.body, |slot| {
+            at.links.for_held_vertices(member.body, |slot| {
                 if let Some(&anchor) = tethers.anchor_of_slot.get(&(slot as u32)) {
-                    let [x, y, z] = self.body.position(slot);
+                    let [x, y, z] = member.body.position(slot);
                     scratch.anchors[anchor as usize].set(Point::from_array([x, y, z, 0.0]));
                 }
             });
         });
     }
+}
 
+impl Member<'_> {
     fn solve_seam<L: Lanes>(self, seam: &Seam, counters: [u32; 2]) {
         let (local, points) = (self.worker_scratch, seam.slots.of(&self.body.points));
         copy(points.iter(), &local.points);

@@ -1,16 +1,16 @@
 //! What a step does to vertices beside the vertex pass: forces, pins, speed limits and undoing.
 
-use pliant_core::internal::{BLOCK_VERTICES, Input};
+use pliant_core::internal::{BLOCK_VERTICES, Input, stage};
 
-use super::member::Member;
+use super::member::{Member, RunStage, Substep};
 use crate::block::{self, VectorRow, point_rows, registers};
 use crate::body::Body;
 use crate::lanes::{Lanes, Point, Vector, vectorize};
 
-impl Member<'_> {
+impl RunStage for stage::Forces {
     /// Adds one substep's worth of the user's forces on a tile's vertices.
-    pub(super) fn apply_forces(self, tile: usize) {
-        let (body, slots) = (self.body, self.body.layout.tiles[tile].slots());
+    fn on_tile<L: Lanes>(member: Member, tile: usize, _: &Substep) {
+        let (body, slots) = (member.body, member.body.layout.tiles[tile].slots());
         let forces = &body.input.forces;
         let first = forces.partition_point(|&(slot, _)| slot < slots.start);
         for &(slot, force) in forces[first..].iter().take_while(|(slot, _)| *slot < slots.end) {
@@ -18,7 +18,9 @@ impl Member<'_> {
             block::add(&body.velocities, slot, force.map(|force| force * per_newton));
         }
     }
+}
 
+impl Member<'_> {
     pub(super) fn set_pin_velocities(self) {
         for &(slot, target) in &self.body.input.pin_targets {
             let velocity = pin_velocity(&self.body.input, self.body.position(slot), target);

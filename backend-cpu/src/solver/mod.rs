@@ -14,7 +14,7 @@ mod torque;
 mod vertex_pass;
 
 pub(crate) use integrate::{interpolated, limited, pin_velocity};
-pub(crate) use member::{Member, Members, copy};
+pub(crate) use member::{Member, Members, RunStage, Substep, copy};
 pub(crate) use pressure::Rings;
 pub(crate) use scratch::{Scratch, WorkerScratch};
 pub(crate) use stages::{advance, profiled_as};

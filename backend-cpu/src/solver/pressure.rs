@@ -4,9 +4,9 @@
 //! *one-ring*. Reading that needs no scatter and no colouring, and gives the volume too.
 
 use pliant_core::SoftBodySharedSettings;
-use pliant_core::internal::{self, Adjacency, BLOCK_VERTICES};
+use pliant_core::internal::{self, Adjacency, BLOCK_VERTICES, stage};
 
-use super::member::Member;
+use super::member::{Member, RunStage, Substep};
 use crate::block::{Row, point_rows, registers};
 use crate::lanes::{Lanes, Vector, vectorize};
 use crate::scatter::Indices;
@@ -70,6 +70,14 @@ fn ring(centre: u32, outer_edges: &[[u32; 2]]) -> Vec<u32> {
     if ring.is_empty() { vec![centre] } else { ring }
 }
 
+impl RunStage for stage::Pressure {
+    fn on_body<L: Lanes>(member: Member, _: &Substep, worker: &mut Worker) {
+        // These items read the points of other tiles, and write none.
+        member.each_tile(worker, |tile| member.measure_areas::<L>(tile));
+        worker.once(|| member.update_gas_pressure());
+    }
+}
+
 impl Member<'_> {
     /// Finds the area vectors of a tile's vertices, and its share of the volume.
     pub(super) fn measure_areas<L: Lanes>(self, tile: usize) {
@@ -101,12 +109,6 @@ impl Member<'_> {
         });
         // A cone is a third of base times height, a face is met thrice, and areas are doubled.
         self.scratch.volumes[tile].set(sums.values().map(f64::from).sum::<f64>() / 18.0);
-    }
-
-    pub(super) fn find_pressure<L: Lanes>(self, worker: &mut Worker) {
-        // These items read the points of other tiles, and write none.
-        self.each_tile(worker, |tile| self.measure_areas::<L>(tile));
-        worker.once(|| self.update_gas_pressure());
     }
 
     fn update_gas_pressure(self) {

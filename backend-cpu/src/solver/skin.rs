@@ -1,11 +1,17 @@
 //! Keeps skinned vertices near their targets, and out of their backstops.
 
-use pliant_core::internal::{BLOCK_VERTICES, SkinLimits};
+use pliant_core::internal::{BLOCK_VERTICES, SkinLimits, stage};
 
-use super::member::Member;
+use super::member::{Member, RunStage, Substep};
 use crate::block::{point_rows, registers};
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Vector, vectorize};
+
+impl RunStage for stage::Skin {
+    fn on_tile<L: Lanes>(member: Member, tile: usize, at: &Substep) {
+        member.hold_to_skin::<L>(tile, at.substep);
+    }
+}
 
 impl Member<'_> {
     /// Projects a tile's vertices, for the targets at the end of `substep`.

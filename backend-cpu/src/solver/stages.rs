@@ -4,10 +4,10 @@
 //! between stages may look only at a body's layout and input, and an item may write only what no
 //! other item of its stage touches. `SyncCell` relies on both.
 
-use pliant_core::StepStage;
 use pliant_core::internal::{Fused, Stage, Stages};
+use pliant_core::{StepStage, with_stage};
 
-use super::{Member, Members};
+use super::{Member, Members, RunStage, Substep};
 use crate::lanes::Lanes;
 use crate::rigid::{IslandContext, JointPass};
 use crate::scheduler::Worker;
@@ -30,9 +30,10 @@ pub(crate) fn advance<'a, L: Lanes>(
         worker.clock.enter(StepStage::SoftContacts);
         worker.once(|| soft_scratch.open(having(Stage::SoftContacts), pair_list));
     }
+    let at = |substep, iteration| Substep { substep, iteration, links, soft_scratch };
     for substep in 0..substeps {
         (stages - Stages::LOCAL).for_substep(island.iterations, |stage, iteration| {
-            run_stage::<L>(stage, having(stage), [substep, iteration], links, worker, soft_scratch);
+            run_stage::<L>(stage, having(stage), &at(substep, iteration), worker);
         });
     }
     if !island.body_pairs.is_empty() {
@@ -44,7 +45,7 @@ pub(crate) fn advance<'a, L: Lanes>(
     if island.projections > 0 {
         for member in members.clone() {
             member.each_tile(worker, |tile| {
-                member.run_fused::<L>(rest(member), tile, substeps, links)
+                member.run_fused::<L>(rest(member), tile, &at(substeps, 0))
             });
         }
         worker.clock.enter(StepStage::Attachments);
@@ -54,7 +55,7 @@ pub(crate) fn advance<'a, L: Lanes>(
     }
     for member in members {
         let pass = if island.projections > 0 { Fused::default() } else { rest(member) };
-        member.close::<L>(worker, |tile| member.run_fused::<L>(pass, tile, substeps, links));
+        member.close::<L>(worker, |tile| member.run_fused::<L>(pass, tile, &at(substeps, 0)));
     }
 }
 
@@ -62,73 +63,36 @@ pub(crate) fn advance<'a, L: Lanes>(
 fn run_stage<'a, L: Lanes>(
     stage: Stage,
     members: impl Members<'a>,
-    counters @ [substep, iteration]: [u32; 2],
-    links: IslandContext,
+    at: &Substep,
     worker: &mut Worker,
-    soft_scratch: &SoftScratch,
 ) {
-    for member in members.clone().filter(|member| iteration < member.body.input.iterations) {
-        let pass = member.stages().fused_before(stage, substep);
-        let has_pass = iteration == 0 && pass != Fused::default();
-        let catch_up = |tile| {
-            if has_pass {
-                member.run_fused::<L>(pass, tile, substep, links);
-            }
-        };
-        if has_pass && stage != Stage::Constraints {
-            member.each_tile(worker, catch_up);
-        }
-        worker.clock.enter(profiled_as(stage));
-        match stage {
-            Stage::Pressure => member.find_pressure::<L>(worker),
-            Stage::Air => member.each_tile(worker, |tile| member.apply_air::<L>(tile, substep)),
-            Stage::Constraints => member.solve_constraints::<L>(counters, worker, catch_up),
-            Stage::Rods => member.solve_rods::<L>(substep, iteration, links, worker),
-            Stage::CounterRotation => member.find_counter_rotation::<L>(iteration, worker),
-            Stage::CopyAnchors => member.copy_anchors(links, worker),
-            Stage::PlaceEmbedded => {
-                member.each_tile(worker, |tile| member.place_embedded::<L>(tile))
-            }
-            Stage::PushTetrahedra => worker.once(|| member.push_tetrahedra::<L>()),
-            Stage::MoveColliders | Stage::Chains | Stage::Attachments => {}
-            Stage::Contacts | Stage::SoftContacts => {}
-            _ => unreachable!("the CPU backend lacks {stage:?}"),
+    // The constraints run that pass themselves.
+    for member in members.clone().filter(|_| stage != Stage::Constraints) {
+        let pass = member.pass_before(stage, at);
+        if pass != Fused::default() {
+            member.each_tile(worker, |tile| member.run_fused::<L>(pass, tile, at));
         }
     }
-    // The stages that did nothing above act on the whole island at once.
-    match stage {
-        Stage::MoveColliders => worker.once(|| links.begin_substep()),
-        Stage::Chains if iteration + 1 == links.island.iterations => {
-            worker.once(|| members.clone().for_each(|member| links.solve_chains(member, substep)));
-        }
-        Stage::Attachments if !links.island.ball_joints.is_empty() => worker.once(|| {
-            links.solve_ball_joints(JointPass::Position { substep, iteration });
-            members.clone().for_each(|member| links.read_load_cells(member, iteration));
-        }),
-        Stage::Contacts => crate::contact::solve::<L>(members, links, worker),
-        Stage::SoftContacts => {
-            if let Some(pair_list) = links.pair_list() {
-                soft_scratch.solve::<L>(members, pair_list, worker);
-            }
-        }
-        _ => {}
-    }
+    worker.clock.enter(profiled_as(stage));
+    with_stage!(stage, S => S::on_island::<L>(members, at, worker));
 }
 
 pub(crate) fn profiled_as(stage: Stage) -> StepStage {
-    match stage {
-        Stage::Constraints | Stage::CounterRotation => StepStage::Constraints,
-        Stage::Rods => StepStage::Rods,
-        Stage::Chains | Stage::Attachments => StepStage::Attachments,
-        Stage::MoveColliders | Stage::StaticContacts | Stage::Contacts => StepStage::Contacts,
-        Stage::SoftContacts => StepStage::SoftContacts,
-        _ => StepStage::Vertices,
-    }
+    with_stage!(stage, S => S::PROFILED_AS)
 }
 
 impl Member<'_> {
+    /// The local stages that are due before `stage`.
+    pub(super) fn pass_before(self, stage: Stage, at: &Substep) -> Fused {
+        if at.iteration == 0 {
+            self.stages().fused_before(stage, at.substep)
+        } else {
+            Fused::default()
+        }
+    }
+
     /// Runs local stages on one tile.
-    fn run_fused<L: Lanes>(self, pass: Fused, tile: usize, substep: u32, links: IslandContext) {
+    pub(super) fn run_fused<L: Lanes>(self, pass: Fused, tile: usize, at: &Substep) {
         let Fused { mut deferred, mut current } = pass;
         if deferred.has(Stage::StaticContacts)
             && !self.scratch.contacts[tile].lock().has_candidates()
@@ -142,22 +106,13 @@ impl Member<'_> {
         if is_merged {
             current = current.without(Stage::Integrate);
         }
-        for (stages, substep) in [(deferred, substep.saturating_sub(1)), (current, substep)] {
+        let before = Substep { substep: at.substep.saturating_sub(1), ..*at };
+        for (stages, at) in [(deferred, &before), (current, at)] {
             for stage in stages.iter() {
                 self.worker_scratch.clock.enter(profiled_as(stage));
                 match stage {
-                    Stage::Forces => self.apply_forces(tile),
-                    Stage::Integrate => self.vertex_pass::<L, false, true>(tile),
-                    Stage::Skin => self.hold_to_skin::<L>(tile, substep),
-                    Stage::OpenLoadCells => {
-                        self.open_load_cells(links.load_cell_pins(), tile, substep)
-                    }
-                    Stage::Tethers => self.pull_tethers::<L>(tile),
                     Stage::Velocities if is_merged => self.vertex_pass::<L, true, true>(tile),
-                    Stage::Velocities => self.vertex_pass::<L, true, false>(tile),
-                    Stage::RecordPositions => self.note_travel::<L>(tile, substep == 0),
-                    Stage::StaticContacts => self.solve_static_contacts::<L>(tile),
-                    _ => unreachable!("{stage:?} is local, and the CPU backend lacks it"),
+                    _ => with_stage!(stage, S => S::on_tile::<L>(self, tile, at)),
                 }
             }
         }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use pliant_core::internal::{BLOCK_VERTICES, Stage};
+use pliant_core::internal::{BLOCK_VERTICES, Stage, stage};
 
-use super::member::Member;
+use super::member::{Member, RunStage, Substep};
 use super::torque::CounterRotation;
 use super::vertex_pass::{Integrator, State, Vertices, vertex_pass};
 use crate::block::{PointRow, VectorRow, point_rows, registers};
@@ -29,6 +29,32 @@ struct Pass<'a, L> {
     /// The velocity that each vertex has had from its plane, if the body reports its contacts.
     gained: Option<&'a [VectorRow]>,
     integrator: Integrator<L>,
+}
+
+impl RunStage for stage::Tethers {
+    fn on_tile<L: Lanes>(member: Member, tile: usize, _: &Substep) {
+        let Member { body, scratch, .. } = member;
+        let blocks = body.layout.tiles[tile].blocks.clone();
+        let Some(tethers) = &body.layout.tethers else { return };
+        let starts = [&scratch.anchor_starts[..], &scratch.starts];
+        let starts = body.layout.damps_from_starts().then_some(starts);
+        vectorize!(L, || {
+            let points = [&scratch.anchors[..], &body.points, &body.remainders];
+            tethers.solve::<L>(blocks, points, starts, body.input.frequency)
+        });
+    }
+}
+
+impl RunStage for stage::Integrate {
+    fn on_tile<L: Lanes>(member: Member, tile: usize, _: &Substep) {
+        member.vertex_pass::<L, false, true>(tile);
+    }
+}
+
+impl RunStage for stage::Velocities {
+    fn on_tile<L: Lanes>(member: Member, tile: usize, _: &Substep) {
+        member.vertex_pass::<L, true, false>(tile);
+    }
 }
 
 impl Member<'_> {
@@ -111,18 +137,6 @@ impl Member<'_> {
             }
             sums.iter().for_each(|sum| sum.set(Point::ZERO));
         }
-    }
-
-    pub(super) fn pull_tethers<L: Lanes>(self, tile: usize) {
-        let Self { body, scratch, .. } = self;
-        let blocks = body.layout.tiles[tile].blocks.clone();
-        let Some(tethers) = &body.layout.tethers else { return };
-        let starts = [&scratch.anchor_starts[..], &scratch.starts];
-        let starts = body.layout.damps_from_starts().then_some(starts);
-        vectorize!(L, || {
-            let points = [&scratch.anchors[..], &body.points, &body.remainders];
-            tethers.solve::<L>(blocks, points, starts, body.input.frequency)
-        });
     }
 }
 

@@ -4,9 +4,10 @@
 //! of Gauss-Seidel act at later positions, so they brake a spinning body and turn a tense one.
 
 use glam::{DMat3, DVec3};
-use pliant_core::internal::{BLOCK_VERTICES, INERTIA_FLOOR, Pivot};
+use pliant_core::StepStage;
+use pliant_core::internal::{BLOCK_VERTICES, INERTIA_FLOOR, Pivot, stage};
 
-use super::member::Member;
+use super::member::{Member, RunStage, Substep};
 use super::summary::fold;
 use crate::block::{self, Row, point_rows, registers};
 use crate::lanes::{Lanes, Rows, Vector, vectorize};
@@ -44,18 +45,24 @@ fn has_mass<L: Lanes>(slot: usize, end: usize, inv_mass: L) -> L::Mask {
     is_free & L::from_fn(|lane| lane as f32).less_than(L::splat(end.saturating_sub(slot) as f32))
 }
 
-impl Member<'_> {
-    /// Finds the counter-rotation. The vertex pass applies it when it ends the substep.
-    pub(super) fn find_counter_rotation<L: Lanes>(self, iteration: u32, worker: &mut Worker) {
-        let input = &self.body.input;
-        let Some(pivot) = input.pivot.filter(|_| iteration + 1 == input.iterations) else { return };
-        // These items read the pivot's prediction and velocity, which no stage here writes.
-        self.each_tile(worker, |tile| {
-            self.scratch.moments[tile].set(self.moments::<L>(tile, pivot))
-        });
-        worker.once(|| self.scratch.counter_rotation.set(self.solve_counter_rotation(pivot)));
-    }
+impl RunStage for stage::CounterRotation {
+    const PROFILED_AS: StepStage = StepStage::Constraints;
 
+    /// Finds the counter-rotation. The vertex pass applies it when it ends the substep.
+    fn on_body<L: Lanes>(member: Member, at: &Substep, worker: &mut Worker) {
+        let input = &member.body.input;
+        let Some(pivot) = input.pivot.filter(|_| at.iteration + 1 == input.iterations) else {
+            return;
+        };
+        // These items read the pivot's prediction and velocity, which no stage here writes.
+        member.each_tile(worker, |tile| {
+            member.scratch.moments[tile].set(member.moments::<L>(tile, pivot))
+        });
+        worker.once(|| member.scratch.counter_rotation.set(member.solve_counter_rotation(pivot)));
+    }
+}
+
+impl Member<'_> {
     /// The end of the slots that have mass. Collision vertices come after, and have none.
     fn massive_slots(self) -> usize {
         self.body.layout.embedding().map_or(usize::MAX, |all| all.first_slot as usize)

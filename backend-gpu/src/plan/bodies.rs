@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use pliant_core::Error;
 use pliant_core::backend::{BodyStep, Step};
-use pliant_core::internal::{self, Obstacle, SAMPLE_GROUP, Stage, Stages};
+use pliant_core::internal::{self, Obstacle, SAMPLE_GROUP, Stage};
 
 use super::budget::Rounds;
 use super::coupling::SUM_WORDS;
@@ -16,7 +16,8 @@ use crate::layout::Layout;
 use crate::records::{BodyRecord, DEFERS_TO_CONTACTS, DEFERS_TO_SOLVE, HAS_HISTORY, HAS_MANIFOLDS};
 use crate::records::{MARKS_VELOCITIES, NONE, OPENS_IN_SOLVE, Span, entry};
 use crate::rod;
-use crate::shader::{self, Solver};
+use crate::shader::Solver;
+use crate::stages;
 use crate::store::Store;
 
 impl Plan {
@@ -71,7 +72,7 @@ impl Plan {
             has_air && internal::shell(&store.layout(store.body(slot.index())?).shared).has_ropes;
         let ropes = if has_ropes { store.patches(device, slot.index())? } else { NONE };
         let obstacles = self.add_obstacles(store, device)?;
-        let meets_faces = self.input.obstacles.iter().any(|obstacle| obstacle.meets_faces);
+        let meets_faces = self.input.meets_faces();
         let patches = if meets_faces { store.patches(device, slot.index())? } else { NONE };
         let body = store.body(slot.index())?;
         let layout = store.layout(body);
@@ -82,18 +83,12 @@ impl Plan {
         let (embedding, strains) = (internal::embedding(&layout.shared), body.strains());
         let stages = input.stages;
         let walks_trees = input.obstacles.iter().any(|o| o.leaf_shape.facets.is_some());
-        let is_plain = stages.is_within(shader::stages::whole()) && !(input.reports || walks_trees);
-        // Soft contacts and collision vertices read the body as its step opens, too.
-        let opens_in_solve = stages
-            .before(Stage::Constraints)
-            .is_within(Stages::LOCAL.with(Stage::MoveColliders, true))
-            && !(stages.has(Stage::SoftContacts) || embedding.is_some() || walks_trees)
-            && rounds.fit_opening_in_solve();
-        // The projections of attachments, at the end of the step, must find nothing deferred.
-        let deferred = stages.fused_before(Stage::Constraints, 1).deferred;
-        let defers_to_solve = deferred.has(Stage::Velocities)
-            && deferred.is_within(shader::stages::fusible())
-            && !stages.has(Stage::Attachments);
+        let is_plain = stages.is_within(stages::whole()) && !(input.reports || walks_trees);
+        let opens_in_solve =
+            stages.can_defer_opening() && !walks_trees && rounds.fit_opening_in_solve();
+        let deferred = stages.deferred_to_constraints();
+        let defers_to_solve =
+            deferred.has(Stage::Velocities) && deferred.is_within(stages::fusible());
         let pushes = input.obstacles.iter().any(Obstacle::responds);
         let is_whole =
             is_alone && is_plain && layout.tile_count() == 1 && rounds.fit_one_dispatch(input);
@@ -135,6 +130,7 @@ impl Plan {
             contact_material: [material.friction, material.static_friction, material.restitution],
             bounce_speed: input.bounce_speed,
             passes: input.passes,
+            stages: stages.bits(),
             flags: flag(HAS_MANIFOLDS, input.has_manifolds)
                 | flag(DEFERS_TO_SOLVE, defers_to_solve)
                 | flag(DEFERS_TO_CONTACTS, stages.has(Stage::StaticContacts))

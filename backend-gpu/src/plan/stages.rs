@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use pliant_core::Error;
-use pliant_core::internal::{self, Coupling, Stage, Stages};
+use pliant_core::internal::{Coupling, Stage, Stages};
+use pliant_core::{Error, with_stage};
 
 use super::data::{Jobs, Plan, Route, past_limit};
 use super::rods::RodJobs;
@@ -11,6 +11,7 @@ use crate::layout::Layout;
 use crate::records::{BodyRecord, DEFERS_TO_CONTACTS, DEFERS_TO_SOLVE, DispatchRecord};
 use crate::records::{ITEM_THREADS, NONE, OPENS_IN_SOLVE, PUSHES_RIGIDS};
 use crate::shader::{Kernel, Solver, Width};
+use crate::stages::{GpuStage, Launch};
 use crate::store::Store;
 
 /// The most dispatches in a step. wgpu and the driver hold a few KiB for each until the step has ended.
@@ -38,17 +39,13 @@ fn jobs_of(
     record: &BodyRecord,
     layout: &Layout,
 ) -> impl Iterator<Item = [u32; 2]> + use<> {
-    let (vertices, embedding) = (record.vertex_count, internal::embedding(&layout.shared));
-    let tiles = (0..layout.tile_count() as u32, 1);
-    let is_deferred = record.flags & (DEFERS_TO_SOLVE | DEFERS_TO_CONTACTS) != 0;
-    let (parts, stride) = match (stage, embedding) {
-        (Stage::Pressure | Stage::Air | Stage::CounterRotation, _) => tiles,
-        (Stage::Velocities, _) if !is_deferred => tiles,
-        (Stage::StaticContacts | Stage::Contacts, _) => (0..vertices, ITEM_THREADS),
-        (Stage::PlaceEmbedded, Some(embedding)) => (embedding.first_slot..vertices, ITEM_THREADS),
-        (Stage::PushTetrahedra, Some(embedding)) => (0..embedding.hidden, ITEM_THREADS),
-        _ => (0..0, 1),
-    };
+    let is_deferred =
+        stage == Stage::Velocities && record.flags & (DEFERS_TO_SOLVE | DEFERS_TO_CONTACTS) != 0;
+    let (parts, stride) = with_stage!(stage, S => match S::LAUNCH.filter(|_| !is_deferred) {
+        Some(Launch::Run) => (S::slots(&layout.shared, record.vertex_count), ITEM_THREADS),
+        Some(_) => (0..layout.tile_count() as u32, 1),
+        None => (0..0, 1),
+    });
     let end = parts.end;
     parts.step_by(stride).map(move |part| [part, end])
 }
@@ -150,11 +147,6 @@ impl Plan {
             DispatchRecord { substep, ..DispatchRecord::of_items(0, coupling.rigids.len()) };
         match stage {
             Stage::MoveColliders => self.dispatch(Kernel::BEGIN_RIGIDS, rigids),
-            Stage::Pressure => self.dispatch(Kernel::MEASURE, record),
-            Stage::Air => self.dispatch(Kernel::APPLY_AIR, record),
-            // These run within the dispatches of `Constraints` and `Velocities`.
-            Stage::Forces | Stage::Integrate | Stage::Skin | Stage::OpenLoadCells => {}
-            Stage::CopyAnchors | Stage::Tethers | Stage::RecordPositions => {}
             Stage::Constraints => {
                 for (phase, lists) in (0..).zip(&jobs.phases) {
                     for (solver, tiles) in Solver::ALL.into_iter().zip(lists) {
@@ -165,14 +157,8 @@ impl Plan {
                 }
             }
             Stage::Rods => self.add_rods_round(rods, substep, iteration),
-            Stage::CounterRotation => {
-                self.dispatch(Kernel::MEASURE_TORQUE, record);
-                self.dispatch(Kernel::REMOVE_TORQUE, record);
-            }
             Stage::Chains => self.add_chains_round(substep, iteration),
             Stage::Attachments => self.add_ball_joints_round(coupling, substep, iteration),
-            Stage::PlaceEmbedded => self.dispatch(Kernel::PLACE_EMBEDDED, record),
-            Stage::Velocities => self.dispatch(Kernel::END, record),
             Stage::StaticContacts | Stage::Contacts => {
                 let pushing = self.still_going(&jobs.pushing, substep);
                 let pushing = DispatchRecord { flags: PUSHES_RIGIDS, ..pushing };
@@ -185,7 +171,7 @@ impl Plan {
                 }
             }
             Stage::SoftContacts => self.add_body_pair_rounds(substep),
-            Stage::PushTetrahedra => self.dispatch(Kernel::PUSH_TETRAHEDRA, record),
+            _ => Kernel::of_stage(stage).for_each(|kernel| self.dispatch(kernel, record)),
         }
     }
 

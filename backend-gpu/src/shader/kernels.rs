@@ -1,10 +1,11 @@
 //! The kernels, and the WGSL files that each is put together from.
 
-use pliant_core::internal;
+use pliant_core::internal::{self, Stage};
+use pliant_core::with_stage;
 
-use super::stages;
 use crate::constraint::PatternSet;
 use crate::records::{THREAD_VERTICES, constants_source, records_source};
+use crate::stages::{self, GpuStage, Launch};
 use crate::wgsl::{constant, constants};
 use crate::{constraint, rigid, rod};
 
@@ -87,9 +88,8 @@ impl Module {
             _ => (Width::Wide, Solver::General, PatternSet::default()),
         };
         let solver = |kernels: &[&str]| {
-            let files =
-                [include_str!("tile.wgsl"), include_str!("skin.wgsl"), include_str!("vertex.wgsl")];
-            files.concat()
+            concat!(include_str!("tile.wgsl"), include_str!("vertex.wgsl")).to_owned()
+                + &stages::source(true)
                 + &stages::vertex_source()
                 + &crate::contact::PLANES.concat()
                 + &constraint::source(patterns)
@@ -98,7 +98,6 @@ impl Module {
         let gas = concat!(include_str!("surface.wgsl"), include_str!("reduce.wgsl"));
         let (stored, torque) = (include_str!("stored.wgsl"), include_str!("torque.wgsl"));
         let tiled = &[gas, stored, include_str!("tiled.wgsl")].concat();
-        let stages = concat!(include_str!("air.wgsl"), include_str!("embedding.wgsl"));
         let coupling =
             || [stored, &crate::contact::PASS.concat(), &rigid::SOURCES.concat()].concat();
         let files = match self {
@@ -106,7 +105,9 @@ impl Module {
                 solver(&[gas, torque, include_str!("whole.wgsl"), &stages::whole_source()])
             }
             Self::Solve(..) => solver(&[tiled]),
-            Self::Tiled => solver(&[tiled, torque, include_str!("tiled_torque.wgsl"), stages]),
+            Self::Tiled => {
+                solver(&[tiled, torque, include_str!("tiled_torque.wgsl"), &stages::source(false)])
+            }
             Self::Coupling => solver(&[&coupling()]),
             Self::Soft => solver(&[stored, &crate::soft::source()]),
             Self::Rods => solver(&[&coupling(), &rod::source()]),
@@ -115,9 +116,11 @@ impl Module {
             Self::Output => [include_str!("surface.wgsl"), include_str!("output.wgsl")].concat(),
         };
         let kernels = match self {
-            Self::Whole(..) => &[Kernel::whole(width, kind, patterns)],
-            Self::Solve(..) => &[Kernel::solve(kind, patterns)],
-            _ => Kernel::ALL,
+            Self::Whole(..) => vec![Kernel::whole(width, kind, patterns)],
+            Self::Solve(..) => vec![Kernel::solve(kind, patterns)],
+            _ => {
+                Stages::ALL.iter().flat_map(Kernel::of_stage).chain(Kernel::ALL.to_vec()).collect()
+            }
         };
         let kernels = kernels.iter().filter(|kernel| kernel.module == self);
         let is_tiled = matches!(self, Self::Tiled | Self::Coupling | Self::Soft);
@@ -143,23 +146,6 @@ impl Module {
     }
 }
 
-/// How a dispatch hands out its work, and so which arguments a kernel's function takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Launch {
-    /// A workgroup for each job: `(job_index, lane)`.
-    Job,
-    /// A workgroup for each tile: `(job, body, tile, lane)`.
-    Tile,
-    /// A thread for each vertex of a first-phase tile: `(body, slot)`.
-    Vertex,
-    /// A thread for each of `item_count` items: `(index)`.
-    Item,
-    /// A small workgroup for each entry of `lists`: `(job, lane)`.
-    Entry,
-    /// A thread for each index of a run, whose entry is its owner, start, substeps and end: `(owner, index)`.
-    Run,
-}
-
 /// A WGSL function that can be dispatched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Kernel {
@@ -180,15 +166,8 @@ macro_rules! kernels {
 
 kernels! {
     OPEN: open_tiles in Tiled for each Vertex,
-    APPLY_AIR: apply_air in Tiled for each Vertex,
-    MEASURE: measure_tiles in Tiled for each Tile,
-    MEASURE_TORQUE: measure_torque in Tiled for each Tile,
-    REMOVE_TORQUE: remove_torque in Tiled for each Tile,
-    END: end_tiles in Tiled for each Tile,
     CLOSE: close_tiles in Tiled for each Tile,
     REPORT: report_tiles in Tiled for each Tile,
-    PLACE_EMBEDDED: place_embedded in Tiled for each Run,
-    PUSH_TETRAHEDRA: push_tetrahedra in Tiled for each Run,
     TOUCH: touch_vertices in Coupling for each Run,
     BEGIN_RIGIDS: begin_rigids in Coupling for each Item,
     APPLY_IMPULSES: apply_impulses in Coupling for each Item,
@@ -218,6 +197,13 @@ impl Kernel {
     /// How many workgroups each job has, along z.
     pub fn layers(self) -> u32 {
         if self.launch == Launch::Vertex { THREAD_VERTICES as u32 } else { 1 }
+    }
+
+    /// The kernels that the stage itself names.
+    pub fn of_stage(stage: Stage) -> impl Iterator<Item = Self> {
+        let (functions, launch) = with_stage!(stage, S => (S::KERNELS, S::LAUNCH));
+        let launch = launch.unwrap_or(Launch::Job);
+        functions.iter().map(move |function| Self { module: Module::Tiled, function, launch })
     }
 
     pub fn solve(solver: Solver, patterns: PatternSet) -> Self {

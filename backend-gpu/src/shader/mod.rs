@@ -2,7 +2,6 @@
 
 mod kernels;
 mod pipelines;
-pub(crate) mod stages;
 
 pub(crate) use kernels::{Kernel, Module, Solver, Width};
 pub(crate) use pipelines::Pipelines;

@@ -1,4 +1,4 @@
-// The local stages: what a step does to one vertex, wherever that is stored. stages.rs puts them in order.
+// The local stages: what a step does to one vertex, wherever that is stored. stages/mod.rs puts them in order.
 
 // Atomics: touched obstacles, rigid bodies' sums, soft contacts, and the bits of constraints' multipliers.
 @group(0) @binding(3) var<storage, read_write> words: array<atomic<u32>>;
@@ -92,17 +92,6 @@ fn integrate(body: Body, slot: u32, substep: u32, before: Vertex) -> Vertex {
     return vertex;
 }
 
-fn hold_to_skin(body: Body, slot: u32, substep: u32, before: Vertex) -> Vertex {
-    var vertex = before;
-    vertex.position = held_to_skin(body, slot, substep, vertex.position);
-    if vertex.inv_mass == 0.0 && body.skin != NONE {
-        // Tethers look for pins among the predicted points, so this one becomes its own prediction.
-        vertex.velocity += (vertex.position - vertex.predicted) * body.inv_h;
-        vertex.predicted = vertex.position;
-    }
-    return vertex;
-}
-
 // How far the constraints have moved a vertex in this substep.
 fn correction_of(body: Body, slot: u32, vertex: Vertex) -> vec3f {
     var correction = vertex.position - vertex.predicted;
@@ -114,9 +103,7 @@ fn correction_of(body: Body, slot: u32, vertex: Vertex) -> vec3f {
 
 fn pull_tethers(body: Body, slot: u32, substep: u32, solved: Vertex) -> Vertex {
     var vertex = solved;
-    if body.tethers != NONE {
-        vertex.position = solve_tethers(body, slot, substep, point_of(vertex));
-    }
+    vertex.position = solve_tethers(body, slot, substep, point_of(vertex));
     return vertex;
 }
 

@@ -1,5 +1,5 @@
 // The fused kernel: all substeps of a body of one tile, in one workgroup. Each thread keeps a few vertices in
-// registers, and stores them only if the step ends finite. stages.rs writes `whole_substep`.
+// registers, and stores them only if the step ends finite. stages/mod.rs writes `whole_substep`.
 
 var<private> vertices: array<Vertex, THREAD_VERTICES>;
 

@@ -12,9 +12,18 @@ use glam::DVec3;
 
 use super::{Air, ContactMaterial, FrameMotion, Obstacle, SkinLimits, Stage, Stages};
 use super::{absolute, origin_shift, relative};
-use crate::ConstraintKind;
 use crate::backend::BodyStep;
 use crate::world::state::Body;
+
+macro_rules! define_needed_stages {
+    (|$input:ident, $body:ident| $($(#[$doc:meta])* $name:ident: reads $reads:expr, writes $writes:expr, if $if:expr;)*) => {
+        fn needed_stages($input: &Input, $body: &Body) -> Stages {
+            Stages::default()$(.with(Stage::$name, $if))*
+        }
+    };
+}
+
+super::stage_list::stage_list!(define_needed_stages);
 
 /// How a Gauss-Seidel iteration departs from plain XPBD. A constraint of generalised inverse mass
 /// `w` and softness `s` (compliance over `h²`) is solved with `weight * w` and `max(s -
@@ -195,38 +204,27 @@ impl Input {
         if self.is_settling {
             self.settle(1.0 + parameters.settling_damping * self.h);
         }
-        self.stages = self.needed_stages(step.body);
+        self.stages = needed_stages(self, step.body);
     }
 
-    fn needed_stages(&self, body: &Body) -> Stages {
-        let (shared, has_gas) = (&body.shared, self.pressure > 0.0);
-        let (is_attached, is_embedded) =
-            (!body.attached.shares.is_empty(), shared.0.embedding.is_some());
-        let has_tethers = !shared.constraints(ConstraintKind::Tether).is_empty();
-        let meets_faces = self.obstacles.iter().any(|obstacle| obstacle.meets_faces);
-        let meets_moving = self.obstacles.iter().any(|obstacle| obstacle.rigid.is_some());
-        // The air stage also saves the velocities of collision vertices, before the gas acts.
-        let needs_air =
-            self.air.is_some() || self.frame_motion.is_some() || (has_gas && is_embedded);
-        Stages::of(&[Stage::Integrate, Stage::Constraints, Stage::Velocities])
-            .with(Stage::MoveColliders, meets_moving || is_attached)
-            .with(Stage::Pressure, has_gas)
-            .with(Stage::Air, needs_air)
-            .with(Stage::Forces, !self.forces.is_empty())
-            .with(Stage::Skin, !self.skin.is_empty())
-            .with(Stage::OpenLoadCells, is_attached)
-            .with(Stage::Rods, !shared.rods().is_empty())
-            .with(Stage::CounterRotation, self.pivot.is_some())
-            .with(Stage::Chains, !body.links.is_empty())
-            .with(Stage::Attachments, is_attached)
-            .with(Stage::CopyAnchors, has_tethers)
-            .with(Stage::PlaceEmbedded, is_embedded)
-            .with(Stage::Tethers, has_tethers)
-            .with(Stage::RecordPositions, meets_faces)
-            .with(Stage::StaticContacts, self.passes > 0 && !(meets_faces || meets_moving))
-            .with(Stage::Contacts, meets_faces || meets_moving)
-            .with(Stage::SoftContacts, body.participant.is_some())
-            .with(Stage::PushTetrahedra, is_embedded)
+    /// Whether any obstacle is tested against its faces.
+    pub fn meets_faces(&self) -> bool {
+        self.obstacles.iter().any(|obstacle| obstacle.meets_faces)
+    }
+
+    fn meets_moving(&self) -> bool {
+        self.obstacles.iter().any(|obstacle| obstacle.rigid.is_some())
+    }
+
+    /// Whether a contact can involve more than one vertex and a static obstacle.
+    fn shares_contacts(&self) -> bool {
+        self.meets_faces() || self.meets_moving()
+    }
+
+    /// The air stage also saves the velocities of collision vertices, before the gas acts.
+    fn needs_air(&self, body: &Body) -> bool {
+        let has_embedded_gas = self.pressure > 0.0 && body.shared.0.embedding.is_some();
+        self.air.is_some() || self.frame_motion.is_some() || has_embedded_gas
     }
 
     /// Makes the skin and the parent's frame do as much in the step as they would without interpolation.
@@ -266,7 +264,7 @@ fn pivot(body: &Body) -> Option<Pivot> {
     if demand.pin_count > 1 {
         return None;
     }
-    let is_attached = !body.attached.shares.is_empty();
+    let is_attached = body.is_attached();
     let touches = body.partners.iter().any(|&(_, is_sensor)| !is_sensor);
     let is_airborne = demand.pin_count == 0 && !touches && !is_attached;
     // Skinning, rods and iterated attachments move vertices in ways that would pass for that torque.

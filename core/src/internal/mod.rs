@@ -13,6 +13,7 @@ mod obstacle;
 mod origin;
 pub mod rods;
 pub mod soft;
+mod stage_list;
 mod stages;
 mod timings;
 
@@ -26,7 +27,7 @@ pub use load_cells::{LoadCell, LoadCellPin, LoadCellTether};
 pub use obstacle::Obstacle;
 pub(crate) use origin::origin_shift;
 pub use origin::{absolute, relative};
-pub use stages::{Fused, Stage, Stages};
+pub use stages::{Fused, Stage, Stages, stage};
 pub use timings::Stopwatch;
 
 use std::fmt::Debug;

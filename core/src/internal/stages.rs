@@ -1,8 +1,4 @@
-//! The order of a substep. Every path of both backends runs this list.
-//!
-//! The method is XPBD (Macklin, Müller and Chentanez, "XPBD: position-based simulation of compliant
-//! constrained dynamics", 2016) with one iteration in each of many substeps (Macklin and others,
-//! "Small steps in physics simulation", 2019).
+//! Sets of stages, and what follows from the reads and writes in `stage_list.rs`.
 //!
 //! A stage that touches only the vertex at hand is *local*. Local stages that follow each other are
 //! fused into one pass over the vertices, also across the end of a substep. Any other stage that
@@ -19,12 +15,19 @@ const BODY: u8 = 2;
 const ISLAND: u8 = 4;
 /// The poses and velocities of moving colliders.
 const COLLIDERS: u8 = 8;
+/// The body as its step has opened, before the first substep.
+const OPENED: u8 = 16;
+/// The body as its last substep has ended, before the step closes.
+const ENDED: u8 = 32;
 
-macro_rules! stages {
-    ($($(#[$doc:meta])* $name:ident: reads $reads:expr, writes $writes:expr;)*) => {
+macro_rules! define_stages {
+    (|$($_:ident),*| $($(#[$doc:meta])* $name:ident: reads $reads:expr, writes $writes:expr, if $if:expr;)*) => {
         /// A part of a substep.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Stage { $($(#[$doc])* $name,)* }
+
+        /// A type for each stage, on which a backend implements it.
+        pub mod stage { $($(#[$doc])* pub struct $name;)* }
 
         impl Stage {
             /// In the order in which they run.
@@ -32,53 +35,24 @@ macro_rules! stages {
             /// What each reads, and writes.
             const ACCESS: &[[u8; 2]] = &[$([$reads, $writes]),*];
         }
+
+        /// Evaluates `$value`, with `$alias` as the type of `$stage`.
+        #[doc(hidden)]
+        #[macro_export]
+        macro_rules! with_stage {
+            ($stage:expr, $alias:ident => $value:expr) => {
+                match $stage {
+                    $($crate::internal::Stage::$name => {
+                        type $alias = $crate::internal::stage::$name;
+                        $value
+                    })*
+                }
+            };
+        }
     };
 }
 
-stages! {
-    /// Moves kinematic and dynamic colliders on by a substep.
-    MoveColliders: reads COLLIDERS, writes COLLIDERS;
-    /// Finds the enclosed volume, the gas's pressure, and the area on which it acts at each vertex.
-    Pressure: reads BODY, writes BODY;
-    /// Adds drag and lift to velocities, and the forces of a moving parent's frame.
-    Air: reads BODY, writes VERTEX;
-    /// Adds the user's forces on single vertices.
-    Forces: reads VERTEX, writes VERTEX;
-    /// Adds gravity, pressure and linear damping to velocities, and predicts positions.
-    Integrate: reads VERTEX, writes VERTEX;
-    /// Keeps skinned vertices near their targets, and out of their backstops.
-    Skin: reads VERTEX, writes VERTEX;
-    /// Gives attached pins a mass, so that the force on them can be measured.
-    OpenLoadCells: reads VERTEX, writes VERTEX;
-    /// Projects tetrahedra, volumes, bends and edges. A position iteration begins here.
-    Constraints: reads BODY, writes BODY;
-    /// Solves Cosserat rods, with the attachments on them.
-    Rods: reads ISLAND | COLLIDERS, writes BODY;
-    /// Takes the torque of the constraints back out, in the body's last iteration.
-    CounterRotation: reads BODY, writes BODY;
-    /// Solves chains directly, with the attachments on them, in the island's last iteration.
-    Chains: reads ISLAND | COLLIDERS, writes ISLAND | COLLIDERS;
-    /// Projects attachments. A position iteration ends here.
-    Attachments: reads ISLAND | COLLIDERS, writes ISLAND | COLLIDERS;
-    /// Copies the anchors of tethers, so that `Tethers` is a local stage.
-    CopyAnchors: reads BODY, writes BODY;
-    /// Puts a solid's collision vertices where its tetrahedra have taken them.
-    PlaceEmbedded: reads BODY, writes VERTEX;
-    /// Keeps vertices within reach of their tethers' anchors.
-    Tethers: reads VERTEX, writes VERTEX;
-    /// Turns the corrections into velocity, and solves each vertex's contact with its cached plane.
-    Velocities: reads VERTEX, writes VERTEX;
-    /// Records where each vertex has got to, for the face contacts of other tiles.
-    RecordPositions: reads VERTEX, writes VERTEX;
-    /// Solves further contacts of vertices with static colliders.
-    StaticContacts: reads VERTEX, writes VERTEX;
-    /// Replaces `StaticContacts` if faces touch or colliders move.
-    Contacts: reads BODY | COLLIDERS, writes VERTEX | COLLIDERS;
-    /// Solves contacts between soft bodies, and within them.
-    SoftContacts: reads ISLAND, writes ISLAND;
-    /// Hands what contacts did to collision vertices on to their tetrahedra.
-    PushTetrahedra: reads BODY, writes BODY;
-}
+super::stage_list::stage_list!(define_stages);
 
 /// The stages of a body, or of all bodies of an island.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -100,14 +74,14 @@ impl Stages {
         Self((2 << Stage::Attachments as u32) - (1 << Stage::Constraints as u32));
 
     /// The stages that touch only the vertex at hand.
-    pub const LOCAL: Self = Self::accessing_only(VERTEX);
-    const BARRIERS: Self = Self(Self::ALL.0 & !(Self::LOCAL.0 | Self::accessing_only(COLLIDERS).0));
+    pub const LOCAL: Self = Self(!Self::accessing(!VERTEX).0 & Self::ALL.0);
+    const BARRIERS: Self = Self::accessing(BODY | ISLAND);
 
-    const fn accessing_only(access: u8) -> Self {
+    const fn accessing(access: u8) -> Self {
         let (mut bits, mut index) = (0, 0);
         while index < Stage::ALL.len() {
             let [reads, writes] = Stage::ACCESS[index];
-            bits |= ((reads | writes == access) as u32) << index;
+            bits |= (((reads | writes) & access != 0) as u32) << index;
             index += 1;
         }
         Self(bits)
@@ -137,6 +111,12 @@ impl Stages {
     #[inline]
     pub fn has(self, stage: Stage) -> bool {
         self.0 >> stage as u32 & 1 == 1
+    }
+
+    /// A bit for each stage, by its place in the list.
+    #[inline]
+    pub fn bits(self) -> u32 {
+        self.0
     }
 
     /// Whether there are none.
@@ -178,6 +158,18 @@ impl Stages {
         let deferred = if is_first { self.trailing() } else { Self(0) };
         let pass = Fused { deferred, current: earlier.trailing() };
         if Self::BARRIERS.has(stage) { pass } else { Fused::default() }
+    }
+
+    /// Whether a tile can open the step in the pass that comes before its first constraints.
+    pub fn can_defer_opening(self) -> bool {
+        (self.before(Stage::Constraints) & Self::BARRIERS | self & Self::accessing(OPENED))
+            .is_empty()
+    }
+
+    /// The local stages that can wait for the next substep's constraints, or for the step to close.
+    pub fn deferred_to_constraints(self) -> Self {
+        let is_read = !(self & Self::accessing(ENDED)).is_empty();
+        if is_read { Self(0) } else { self.fused_before(Stage::Constraints, 1).deferred }
     }
 
     /// Yields each stage once, in order.

@@ -53,7 +53,7 @@ impl<B: Backend> World<B> {
     /// Notes how a solid moves, if it may bounce in the coming step, and says whether it may.
     pub(super) fn watch_bounce(&mut self, index: u32) -> bool {
         let Some((key, body)) = self.bodies.keyed(index) else { return false };
-        let is_free = body.demand().pin_count == 0 && body.attached.shares.is_empty();
+        let is_free = body.demand().pin_count == 0 && !body.is_attached();
         let is_bouncy = (0..body.nearby.len()).any(|index| self.restitution(body, index) > 0.0);
         // A backend that cannot be read just now leaves the solid to its own elasticity.
         let solid = (is_free && is_bouncy).then(|| self.read_mass_properties(SoftBodyId(key)).ok());

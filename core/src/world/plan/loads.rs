@@ -166,8 +166,7 @@ impl<B: Backend> World<B> {
     ) {
         let region = body.surroundings();
         let is_free = body.held_acceleration() == 0.0;
-        let is_anchored =
-            body.is_pinned() || !(body.attached.shares.is_empty() && body.soft_contacts.is_empty());
+        let is_anchored = body.is_pinned() || body.is_attached() || !body.soft_contacts.is_empty();
         let (is_bulky, down) = (body.is_bulky(), widen(body.acceleration).normalize_or_zero());
         counted.clear();
         let within = region.grown(DVec3::splat(range));
@@ -242,7 +241,8 @@ impl Body {
     pub(super) fn held_acceleration(&self) -> f64 {
         let is_held = self.is_pinned()
             || self.is_near_solid()
-            || !(self.soft_contacts.is_empty() && self.attached.shares.is_empty());
+            || self.is_attached()
+            || !self.soft_contacts.is_empty();
         if is_held { widen(self.acceleration).length() } else { 0.0 }
     }
 

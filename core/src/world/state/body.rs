@@ -14,7 +14,7 @@ use crate::query::PoseCache;
 use crate::solid::Strain;
 use crate::substeps::{Control, Demand, Plan};
 use crate::{Bounds, Contact, Element, Error, Rod, RodState, SoftBodyCreationSettings, SoftBodyId};
-use crate::{SoftBodyParameters, SoftBodySharedSettings, SoftContact, Vertex};
+use crate::{ConstraintKind, SoftBodyParameters, SoftBodySharedSettings, SoftContact, Vertex};
 
 #[derive(Clone)]
 pub(crate) struct Body {
@@ -178,6 +178,14 @@ impl Body {
             |&v: &u32| self.inv_mass(v) > 0.0 && self.shared.collision_point(v).is_none();
         let free = (0..self.vertex_count() as u32).filter(has_mass);
         free.map(|vertex| (vertex as usize, f64::from(self.inv_mass(vertex)).recip()))
+    }
+
+    pub fn is_attached(&self) -> bool {
+        !self.attached.shares.is_empty()
+    }
+
+    pub fn has_tethers(&self) -> bool {
+        !self.shared.constraints(ConstraintKind::Tether).is_empty()
     }
 
     /// Whether the backend lists its contacts in the coming step.

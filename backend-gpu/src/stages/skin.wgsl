@@ -35,3 +35,14 @@ fn held_to_skin(body: Body, slot: u32, substep: u32, free: vec3f) -> vec3f {
     }
     return position;
 }
+
+fn hold_to_skin(body: Body, slot: u32, substep: u32, before: Vertex) -> Vertex {
+    var vertex = before;
+    vertex.position = held_to_skin(body, slot, substep, vertex.position);
+    if vertex.inv_mass == 0.0 {
+        // Tethers look for pins among the predicted points, so this one becomes its own prediction.
+        vertex.velocity += (vertex.position - vertex.predicted) * body.inv_h;
+        vertex.predicted = vertex.position;
+    }
+    return vertex;
+}
