@@ -24,7 +24,8 @@ fn steady_steps_and_reads_allocate_nothing() {
         for (body, twin) in world.soft_bodies().zip(start.soft_bodies()).collect::<Vec<_>>() {
             let shared = start.shared_settings(twin).unwrap();
             let all = (0..).zip(start.positions(twin).unwrap());
-            for (vertex, position) in all.filter(|own| shared.collision_point(own.0).is_none()) {
+            for (vertex, position) in all.filter(|entry| shared.collision_point(entry.0).is_none())
+            {
                 world.set_vertex_position(body, vertex, position).unwrap();
                 world.set_vertex_velocity(body, vertex, [0.0; 3]).unwrap();
             }
@@ -89,7 +90,8 @@ fn bytes_for_a_vertex(build: fn() -> Result<Scene, pliant::Error>) -> usize {
     let counts = measure(|| {
         let mut scene = build().unwrap();
         vertices = scene.bodies.iter().map(|body| body.shared_settings().vertices().len()).sum();
-        scene.bodies = scene.bodies.into_iter().map(|own| own.with_face_contacts(false)).collect();
+        scene.bodies =
+            scene.bodies.into_iter().map(|body| body.with_face_contacts(false)).collect();
         let world = kept.insert(scene.start(CpuBackend::with_threads(1)).unwrap());
         (0..80).for_each(|_| world.step(1.0 / 60.0).unwrap());
     });

@@ -25,44 +25,51 @@ fn a_world_gives_back_what_was_set() -> Result<(), Error> {
     let body = world.add_soft_body(
         settings.with_allow_sleeping(false).with_linear_attachments(true).with_self_collision(None),
     )?;
-    let own = world.parameters(body)?;
+    let parameters = world.parameters(body)?;
     assert_eq!(
-        (own.substeps(), own.auto_substep_limit(), own.self_collision()),
+        (parameters.substeps(), parameters.auto_substep_limit(), parameters.self_collision()),
         (None, Some(7), None)
     );
-    assert!(!own.allows_sleeping() && own.has_linear_attachments() && own.has_skinning());
+    assert!(
+        !parameters.allows_sleeping()
+            && parameters.has_linear_attachments()
+            && parameters.has_skinning()
+    );
 
     let support = Support::new([1.0, 2.0, 3.0], [0.0, 1.0, 0.0]).with_friction(0.5).with_load(4.0);
     let ball = Collider::new(Shape::sphere(1.0)).with_mass(2.0).with_supports([support]);
     let ball = world.add_collider(
         ball.with_locked_rotations([true; 3]).with_acceleration([1.0; 3], [2.0; 3]),
     )?;
-    let own = world.collider(ball)?;
-    assert_eq!([own.locked_translations(), own.locked_rotations()], [[false; 3], [true; 3]]);
+    let collider = world.collider(ball)?;
     assert_eq!(
-        [own.linear_acceleration(), own.angular_acceleration()],
+        [collider.locked_translations(), collider.locked_rotations()],
+        [[false; 3], [true; 3]]
+    );
+    assert_eq!(
+        [collider.linear_acceleration(), collider.angular_acceleration()],
         [Some([1.0; 3]), Some([2.0; 3])]
     );
-    assert_eq!((own.centre_of_mass(), own.inertia()), (None, None));
-    let own = own.supports()[0];
+    assert_eq!((collider.centre_of_mass(), collider.inertia()), (None, None));
+    let support = collider.supports()[0];
     assert_eq!(
-        (own.point(), own.normal(), own.friction(), own.load()),
+        (support.point(), support.normal(), support.friction(), support.load()),
         ([1.0, 2.0, 3.0], [0.0, 1.0, 0.0], 0.5, 4.0)
     );
 
     let pair =
         ContactPair::default().with_body_inv_mass_scale(2.0).with_collider_inv_mass_scale(3.0);
     world.set_contact_pair(body, ball, pair)?;
-    let own = world.contact_pair(body, ball)?;
+    let pair = world.contact_pair(body, ball)?;
     assert_eq!(
         [
-            own.body_inv_mass_scale(),
-            own.collider_inv_mass_scale(),
-            own.collider_inv_inertia_scale()
+            pair.body_inv_mass_scale(),
+            pair.collider_inv_mass_scale(),
+            pair.collider_inv_inertia_scale()
         ],
         [2.0, 3.0, 1.0]
     );
-    assert!(own.is_enabled() && !own.is_sensor() && own.material().is_none());
+    assert!(pair.is_enabled() && !pair.is_sensor() && pair.material().is_none());
 
     let tie = Attachment::new(body, ball)
         .with_points([0])
@@ -70,15 +77,20 @@ fn a_world_gives_back_what_was_set() -> Result<(), Error> {
         .with_compliance(2.0)
         .with_filtering_offset(3.0);
     let tie = world.add_attachment(tie.with_breaking_force(4.0))?;
-    let own = world.attachment(tie)?;
+    let attachment = world.attachment(tie)?;
     assert_eq!(
-        (own.length(), own.compliance(), own.filtering_offset(), own.breaking_force()),
+        (
+            attachment.length(),
+            attachment.compliance(),
+            attachment.filtering_offset(),
+            attachment.breaking_force()
+        ),
         (1.0, 2.0, 3.0, Some(4.0))
     );
 
     world.set_fixed_time_step(FixedTimeStep::new(0.5).with_max_steps(9))?;
     assert_eq!(
-        world.fixed_time_step().map(|own| (own.max_steps(), own.has_interpolation())),
+        world.fixed_time_step().map(|clock| (clock.max_steps(), clock.has_interpolation())),
         Some((9, false))
     );
     world.set_fixed_time_step(None)?;

@@ -41,7 +41,11 @@ fn icosphere_approaches_a_sphere() -> Result<(), Error> {
     for (subdivisions, vertices, volume) in [(0, 12, 2.536_15), (5, 10_242, 4.0 * PI / 3.0)] {
         let mut ball = SoftBodySharedSettings::builder();
         assert_eq!(ball.append_icosphere(2.0, subdivisions)?, 0..vertices);
-        assert!((ball.optimize()?.enclosed_volume().unwrap() / (8.0 * volume) - 1.0).abs() < 1e-3);
+        approx::assert_abs_diff_eq!(
+            ball.optimize()?.enclosed_volume().unwrap() / (8.0 * volume),
+            1.0,
+            epsilon = 1e-3
+        );
     }
     Ok(())
 }

@@ -70,11 +70,14 @@ fn rods_in_lanes_or_alone() {
             World::new(CpuBackend::with_threads(1).with_max_lanes(lanes)),
         );
         let bodies = (0..43).map(|i| {
-            let own =
+            let settings =
                 SoftBodyCreationSettings::new(&rod).with_rotation([0.1 * i as f32, 0.3, 0.0, 1.0]);
-            let own = own.with_linear_damping(0.1 * i as f32).with_speed_limit(1.0 + i as f32);
+            let settings =
+                settings.with_linear_damping(0.1 * i as f32).with_speed_limit(1.0 + i as f32);
             world
-                .add_soft_body(own.with_substeps(4 + i % 2).with_gravity_factor(1.0 + i as f32))
+                .add_soft_body(
+                    settings.with_substeps(4 + i % 2).with_gravity_factor(1.0 + i as f32),
+                )
                 .unwrap()
         });
         let bodies: Vec<_> = bodies.collect();

@@ -42,24 +42,24 @@ fn play(
     world.set_profiling(true);
     let mut bodies = Vec::new();
     for index in 0..ALIKE {
-        let (own, layer) = (index as f32 / ALIKE as f32, 1 << index);
+        let (fraction, layer) = (index as f32 / ALIKE as f32, 1 << index);
         let place = Vec3::X * 3.0 * index as f32;
-        let collider = Collider::new(shape(0.2 + 0.1 * own))
-            .with_position(place + Vec3::NEG_Y * (0.25 + 0.2 * own))
-            .with_rotation(Quat::from_rotation_z(0.3 * own))
-            .with_friction(own);
+        let collider = Collider::new(shape(0.2 + 0.1 * fraction))
+            .with_position(place + Vec3::NEG_Y * (0.25 + 0.2 * fraction))
+            .with_rotation(Quat::from_rotation_z(0.3 * fraction))
+            .with_friction(fraction);
         world.add_collider(collider.with_layers(layer))?;
         let body = SoftBodyCreationSettings::new(shared)
             .with_position(place)
-            .with_rotation(Quat::from_rotation_y(6.0 * own))
+            .with_rotation(Quat::from_rotation_y(6.0 * fraction))
             .with_layer_mask(layer)
             .with_substeps(5)
             .with_face_contacts(false)
-            .with_linear_damping(own)
-            .with_gravity_factor(1.0 + own)
-            .with_speed_limit(1.0 + 5.0 * own)
-            .with_restitution(0.5 * own)
-            .with_vertex_radius(0.02 * own)
+            .with_linear_damping(fraction)
+            .with_gravity_factor(1.0 + fraction)
+            .with_speed_limit(1.0 + 5.0 * fraction)
+            .with_restitution(0.5 * fraction)
+            .with_vertex_radius(0.02 * fraction)
             .with_max_depenetration_velocity((index % 3 == 0).then_some(0.5));
         bodies.push(world.add_soft_body(body)?);
     }

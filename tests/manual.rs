@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 fn pages() -> impl Iterator<Item = (PathBuf, String)> {
     let files = std::fs::read_dir("docs").unwrap().map(|file| file.unwrap().path());
-    let pages = files.filter(|path| path.extension().is_some_and(|own| own == "md"));
+    let pages = files.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     pages
         .chain(["README.md".into()])
         .map(|path| (path.clone(), std::fs::read_to_string(path).unwrap()))
@@ -34,7 +34,7 @@ fn every_link_leads_to_a_file_and_a_heading() {
             if !heading.is_empty() {
                 let page = std::fs::read_to_string(target).unwrap();
                 let mut headings = page.lines().filter(|line| line.starts_with('#')).map(anchor);
-                assert!(headings.any(|own| own == heading), "{path:?}: {link}");
+                assert!(headings.any(|found| found == heading), "{path:?}: {link}");
             }
         }
     }

@@ -165,10 +165,11 @@ fn hinges_are_bundled_in_any_order_of_vertices_and_faces() {
         check_tiles(&shared);
         let type_batches =
             internal::schedule(&shared).phases[0].iter().flat_map(|tile| &tile.type_batches);
-        let fans = type_batches
-            .filter(|own| own.kind == ConstraintKind::Dihedral && own.pattern().members.len() > 1);
+        let fans = type_batches.filter(|batch| {
+            batch.kind == ConstraintKind::Dihedral && batch.pattern().members.len() > 1
+        });
         let bundled: usize =
-            fans.flat_map(|own| &own.colours).map(|own| own.constraints.len()).sum();
+            fans.flat_map(|batch| &batch.colours).map(|colour| colour.constraints.len()).sum();
         assert!(bundled > shared.constraints(ConstraintKind::Dihedral).len() / 2, "{bundled}");
     }
 }

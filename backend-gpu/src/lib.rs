@@ -14,6 +14,7 @@ mod counters;
 mod device;
 mod edits;
 mod embedding;
+mod field;
 mod host_copy;
 mod layout;
 mod output;
@@ -30,6 +31,7 @@ mod soft;
 mod stages;
 mod store;
 mod surface;
+mod tables;
 #[cfg(feature = "wgpu-30")]
 pub mod wgpu_30;
 mod wgsl;

@@ -42,22 +42,22 @@ impl Row {
     pub(crate) fn new(
         name: &'static str,
         scene: &Scene,
-        own: &Measurement,
+        measured: &Measurement,
         first: &Measurement,
     ) -> Self {
-        let (steps, mean_strain) = (own.steps(), own.mean_strain());
+        let (steps, mean_strain) = (measured.steps(), measured.mean_strain());
         let (common, is_comparable) = (steps.min(first.steps()), steps == first.steps());
         let allowed = (STRAIN_RATIO_LIMIT * mean_strain).max(NO_STRAIN);
         Self {
             scene: name,
             vertices: scene.bodies.iter().map(|body| body.shared_settings().vertices().len()).sum(),
-            engine: own.engine.name(),
-            threads: own.engine.threads(),
-            adapter: own.engine.adapter(),
+            engine: measured.engine.name(),
+            threads: measured.engine.threads(),
+            adapter: measured.engine.adapter(),
             steps,
-            ms_per_step: own.ms_per_step(steps),
-            device_ms_per_step: own.device_ms_per_step(),
-            time_ratio: own.ms_per_step(common) / first.ms_per_step(common),
+            ms_per_step: measured.ms_per_step(steps),
+            device_ms_per_step: measured.device_ms_per_step(),
+            time_ratio: measured.ms_per_step(common) / first.ms_per_step(common),
             mean_strain,
             strain_ratio: is_comparable.then(|| first.mean_strain() / mean_strain),
             first_is_worse: is_comparable && first.mean_strain() > allowed,

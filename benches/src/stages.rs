@@ -29,13 +29,14 @@ fn main() -> Result<()> {
         let typical = |figure: &dyn Fn(&StepProfile) -> f64| {
             median(&Vec::from_iter(profiles.iter().map(figure)))
         };
-        let time = |stage| format!("{:13.4}", typical(&|own| own.time(stage).as_secs_f64() * 1e3));
+        let time =
+            |stage| format!("{:13.4}", typical(&|profile| profile.time(stage).as_secs_f64() * 1e3));
         println!(
             "{name:15}{:8}{:9.4}{:7.1}%{:8}{}",
-            typical(&|own| own.threads() as f64),
-            typical(&|own| own.elapsed().as_secs_f64() * 1e3),
-            typical(&|own| f64::from(own.serial_share()) * 100.0),
-            typical(&|own| own.widest_phase() as f64),
+            typical(&|profile| profile.threads() as f64),
+            typical(&|profile| profile.elapsed().as_secs_f64() * 1e3),
+            typical(&|profile| f64::from(profile.serial_share()) * 100.0),
+            typical(&|profile| profile.widest_phase() as f64),
             String::from_iter(stages().map(time)),
         );
     }

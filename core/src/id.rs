@@ -36,3 +36,21 @@ macro_rules! display {
 }
 
 display!(SoftBodyId: "soft body", ColliderId: "collider", AttachmentId: "attachment");
+
+/// Names a body to a backend.
+#[doc(alias = "body_index")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BodySlot(pub(crate) u32);
+
+impl SoftBodyId {
+    pub(crate) fn slot(self) -> BodySlot {
+        BodySlot(self.0.index)
+    }
+}
+
+impl BodySlot {
+    /// A small number that no other living body has, for indexing a `Vec`.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}

@@ -25,6 +25,7 @@ mod collider;
 mod constraint;
 mod contact;
 mod contact_pair;
+mod contents;
 mod convert;
 mod creation;
 mod debug;

@@ -154,7 +154,7 @@ impl SoftBodyParameters {
     }
 
     pub(crate) fn layer_set(&self) -> Layers {
-        Layers { own: self.layers, mask: self.layer_mask }
+        Layers { membership: self.layers, mask: self.layer_mask }
     }
 
     pub(crate) fn contact_material(&self) -> ContactMaterial {
@@ -206,7 +206,7 @@ impl SoftBodyParameters {
         body.positive("soft collision thickness", self.soft_collision.unwrap_or(1.0))?;
         if self.pressure > 0.0 {
             let needed_by = "pressure";
-            shared.volume_or_fault().map_err(|fault| Error::NoVolume { needed_by, fault })?;
+            shared.0.volume_or_fault().map_err(|fault| Error::NoVolume { needed_by, fault })?;
         }
         Ok(())
     }

@@ -2,9 +2,10 @@
 
 use glam::DVec3;
 
+use crate::contents::Contents;
 use crate::surface::{ordered, sorted_sides};
 use crate::vertex::corners;
-use crate::{ConstraintKind, Rod, SoftBodySharedSettings};
+use crate::{ConstraintKind, Rod};
 
 /// A face, or an edge of a rope with its second end twice.
 #[derive(Clone, Copy)]
@@ -26,8 +27,9 @@ pub struct Shell {
 }
 
 impl Shell {
-    pub(crate) fn new(shared: &SoftBodySharedSettings) -> Self {
-        let (mut triangles, slot_of_vertex) = (surface(shared), &shared.0.schedule.slot_of_vertex);
+    pub(crate) fn new(contents: &Contents) -> Self {
+        let (mut triangles, slot_of_vertex) =
+            (surface(contents), &contents.schedule.slot_of_vertex);
         let slots = |triangle: &[u32; 3]| triangle.map(|vertex| slot_of_vertex[vertex as usize]);
         triangles.sort_by_key(|triangle| slots(triangle).into_iter().min());
         let mut patches: Vec<_> =
@@ -40,9 +42,9 @@ impl Shell {
                 patches[face].sides |= 1 << side;
             }
         }
-        let radii = triangles.iter().map(|&t| enclosing_radius(corners(shared.vertices(), t)));
+        let radii = triangles.iter().map(|&t| enclosing_radius(corners(&contents.vertices, t)));
         Self {
-            has_ropes: triangles.len() > shared.faces().len(),
+            has_ropes: triangles.len() > contents.faces.len(),
             patches,
             radius: radii.fold(0.0, f64::max) as f32,
         }
@@ -50,15 +52,15 @@ impl Shell {
 }
 
 /// A body's faces, and its ropes: the edges and rods with an end that is in no face and no tetrahedron.
-pub(crate) fn surface(shared: &SoftBodySharedSettings) -> Vec<[u32; 3]> {
-    let in_volumes = shared.cells().flatten();
-    let is_covered = covered_vertices(shared.vertices().len(), shared.faces(), in_volumes);
-    let edges = shared.constraints(ConstraintKind::Edge).iter();
+pub(crate) fn surface(contents: &Contents) -> Vec<[u32; 3]> {
+    let in_volumes = contents.cells().flatten();
+    let is_covered = covered_vertices(contents.vertices.len(), &contents.faces, in_volumes);
+    let edges = contents.constraints(ConstraintKind::Edge).iter();
     let edges = edges.map(|edge| [edge.vertices()[0], edge.vertices()[1]]);
     let ropes = edges
-        .chain(shared.rods().iter().map(Rod::vertices))
+        .chain(contents.rods.rods.iter().map(Rod::vertices))
         .filter(|ends| ends.iter().any(|&end| !is_covered[end as usize]));
-    shared.faces().iter().copied().chain(ropes.map(|ends| [ends[0], ends[1], ends[1]])).collect()
+    contents.faces.iter().copied().chain(ropes.map(|ends| [ends[0], ends[1], ends[1]])).collect()
 }
 
 /// For each vertex, whether it is in a face or a tetrahedron. The others are a rope's.

@@ -2,8 +2,9 @@
 
 use glam::Vec3;
 
-use crate::SoftBodySharedSettings;
+use crate::contents::Contents;
 use crate::geometry::Aabb;
+use crate::shell::Shell;
 
 /// The children of a node. The BVH needs no links: node `i` has those from `BRANCHES * i` on.
 pub const BRANCHES: usize = 16;
@@ -29,19 +30,21 @@ impl Topology {
     /// The index of the list of faces.
     pub const FACES: usize = 2;
 
-    pub(crate) fn new(shared: &SoftBodySharedSettings) -> Self {
-        let schedule = &shared.0.schedule;
-        let place = |&vertex: &u32| Vec3::from(shared.vertices()[vertex as usize].position());
+    pub(crate) fn new(contents: &Contents, shell: &Shell) -> Self {
+        let schedule = &contents.schedule;
+        let place = |&vertex: &u32| Vec3::from(contents.vertices[vertex as usize].position());
         let rest: Vec<_> = schedule.vertex_in_slot.iter().map(place).collect();
 
         let mut is_exposed = vec![true; rest.len()];
-        let inner = shared.cells().flatten().map(|vertex| schedule.slot_of_vertex[vertex as usize]);
+        let inner =
+            contents.cells().flatten().map(|vertex| schedule.slot_of_vertex[vertex as usize]);
         inner.for_each(|slot| is_exposed[slot as usize] = false);
         let (mut edges, mut faces) = (Vec::new(), Vec::new());
-        for patch in &shared.shell().patches {
+        for patch in &shell.patches {
             let slots = patch.slots;
             // A rope that ends on a voxel has no surface there to meet anything with.
-            if slots.iter().any(|&slot| shared.is_hidden(schedule.vertex_in_slot[slot as usize])) {
+            if slots.iter().any(|&slot| contents.is_hidden(schedule.vertex_in_slot[slot as usize]))
+            {
                 continue;
             }
             slots.iter().for_each(|&slot| is_exposed[slot as usize] = true);

@@ -29,8 +29,8 @@ fn sealed(bytes: &[u8]) -> Vec<u8> {
     if let Some((header, payload)) = file.split_at_mut_checked(32) {
         header[16..24].copy_from_slice(&(bytes.len() as u64).to_le_bytes());
         header[24..28].copy_from_slice(&crc32fast::hash(payload).to_le_bytes());
-        let own = crc32fast::hash(&header[..28]);
-        header[28..].copy_from_slice(&own.to_le_bytes());
+        let checksum = crc32fast::hash(&header[..28]);
+        header[28..].copy_from_slice(&checksum.to_le_bytes());
     }
     file
 }
@@ -67,9 +67,12 @@ fn snapshot(bytes: &[u8]) -> Result<(), Error> {
     world.restore(&Snapshot::from_bytes(bytes)?)?;
     // A valid file may ask for more work than a fuzzer has time for.
     for body in Vec::from_iter(world.soft_bodies()) {
-        let own = world.parameters(body)?;
-        let rounds =
-            [own.position_iterations(), own.velocity_iterations(), own.projection_iterations()];
+        let parameters = world.parameters(body)?;
+        let rounds = [
+            parameters.position_iterations(),
+            parameters.velocity_iterations(),
+            parameters.projection_iterations(),
+        ];
         if rounds.iter().any(|&rounds| rounds > 4) {
             return Ok(());
         }

@@ -155,6 +155,6 @@ fn shapes_are_closed_and_have_the_volume_of_their_ideal() {
         (torus(1.0, 0.5, 64, 64), 0.5 * PI * PI),
     ] {
         assert!(is_closed_manifold(&shape));
-        assert!((volume(&shape) / ideal - 1.0).abs() < 0.01);
+        approx::assert_abs_diff_eq!(volume(&shape) / ideal, 1.0, epsilon = 0.01);
     }
 }

@@ -39,9 +39,9 @@ fn fallen_heap() -> Result<World<CpuBackend>, Error> {
     world.add_collider(Collider::new(Shape::plane([0.0, 1.0, 0.0])))?;
     for i in 0..20 {
         let thickness = (i < 4).then_some(0.01);
-        let own = cloth.clone().with_self_collision(thickness).with_soft_collision(thickness);
-        let own = own.with_rotation([0.9, 0.02 * i as f32, 0.0, 1.0]);
-        world.add_soft_body(own.with_position([0.0, 0.4, 0.05 * i as f32]))?;
+        let sheet = cloth.clone().with_self_collision(thickness).with_soft_collision(thickness);
+        let sheet = sheet.with_rotation([0.9, 0.02 * i as f32, 0.0, 1.0]);
+        world.add_soft_body(sheet.with_position([0.0, 0.4, 0.05 * i as f32]))?;
     }
     (0..40).try_for_each(|_| world.step(1.0 / 60.0))?;
     assert!(world.soft_bodies().any(|body| world.soft_contacts(body) != Ok(&[])));

@@ -73,10 +73,11 @@ pub fn rest_lengths(shared: &SoftBodySharedSettings) -> impl Iterator<Item = ([u
     let edges = shared.constraints(ConstraintKind::Edge).iter();
     let edges = edges.map(|edge| ([edge.vertices()[0], edge.vertices()[1]], edge.rest_value()));
     let rods = shared.rods().iter().filter_map(|rod| Some((rod.vertices(), rod.rest_length()?)));
-    let sides = sides(shared.tetrahedra().iter().map(|own| own.vertices())).map(|ends| {
-        let [a, b] = ends.map(|end| Vec3::from(shared.vertices()[end as usize].position()));
-        (ends, a.distance(b))
-    });
+    let sides =
+        sides(shared.tetrahedra().iter().map(|tetrahedron| tetrahedron.vertices())).map(|ends| {
+            let [a, b] = ends.map(|end| Vec3::from(shared.vertices()[end as usize].position()));
+            (ends, a.distance(b))
+        });
     edges.chain(rods).chain(sides).map(|(ends, length)| (ends.map(|end| end as usize), length))
 }
 

@@ -24,7 +24,8 @@ impl Triangles {
                 positions.len() as u32 - 1
             })
         };
-        let triangles = model.surface().triangles().iter().map(|own| own.map(&mut keep)).collect();
+        let triangles =
+            model.surface().triangles().iter().map(|corners| corners.map(&mut keep)).collect();
         Self { positions, triangles }
     }
 

@@ -22,15 +22,17 @@ fn loss_of_height(substeps: u32) -> f32 {
     for step in 0..240 {
         world.step(TIME_STEP).unwrap();
         let now = world.positions(body).unwrap();
-        let is_inverted = shared
-            .tetrahedra()
-            .iter()
-            .any(|own| volume(&built, own.vertices()) * volume(&now, own.vertices()) <= 0.0);
+        let is_inverted = shared.tetrahedra().iter().any(|tetrahedron| {
+            volume(&built, tetrahedron.vertices()) * volume(&now, tetrahedron.vertices()) <= 0.0
+        });
         assert!(!is_inverted, "a tetrahedron is inverted in step {step} of {substeps} substeps");
         losses.push(top.iter().map(|&v| HEIGHT - now[v][1]).sum::<f32>() / top.len() as f32);
     }
     let (loss, last) = (losses[losses.len() - 1], &losses[losses.len() - 30..]);
-    assert!(last.iter().all(|own| (own - loss).abs() < 0.01 * loss), "it still moves: {last:?}");
+    assert!(
+        last.iter().all(|value| (value - loss).abs() < 0.01 * loss),
+        "it still moves: {last:?}"
+    );
     loss
 }
 
@@ -43,14 +45,15 @@ fn volume(positions: &[[f32; 3]], corners: [u32; 4]) -> f32 {
 #[test]
 fn foam_fem_settles_near_its_right_height() {
     let (loss, free) = (loss_of_height(foam_fem::SUBSTEPS), 9_810.0 * HEIGHT * HEIGHT / 2e6);
-    assert!((loss / free - 1.0).abs() < 0.2, "{loss}, not {free}");
+    approx::assert_abs_diff_eq!(loss / free, 1.0, epsilon = 0.2);
 }
 
 #[test]
 #[ignore = "200 substeps take a minute: run it when the elements change"]
 fn foam_fem_has_the_fewest_substeps_that_are_fair() {
-    let [fewer, own, right] = [foam_fem::SUBSTEPS - 1, foam_fem::SUBSTEPS, 200].map(loss_of_height);
-    assert!(own < 1.2 * right && 1.2 * right < fewer, "{fewer}, {own} and {right}");
+    let [fewer, chosen, right] =
+        [foam_fem::SUBSTEPS - 1, foam_fem::SUBSTEPS, 200].map(loss_of_height);
+    assert!(chosen < 1.2 * right && 1.2 * right < fewer, "{fewer}, {chosen} and {right}");
 }
 
 /// The grid has 39,744 edges along its axes, and a diagonal on each of its 38,088 squares.
@@ -59,6 +62,6 @@ fn strain_is_measured_once_on_each_side_of_the_tetrahedra() {
     let scene = foam_fem::scene().unwrap();
     let lengths: Vec<_> =
         rest_lengths(scene.bodies[0].shared_settings()).map(|(_, rest)| rest).collect();
-    let count = |length: f32| lengths.iter().filter(|&own| (own - length).abs() < 1e-5).count();
+    let count = |length: f32| lengths.iter().filter(|&other| (other - length).abs() < 1e-5).count();
     assert_eq!([count(0.1), count(0.1 * 2f32.sqrt()), lengths.len()], [39_744, 38_088, 77_832]);
 }

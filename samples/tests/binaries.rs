@@ -127,9 +127,9 @@ fn every_scene_of_the_gallery_runs(folder: &Path) {
         std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("src/bin")).unwrap();
     let programs =
         programs.map(|file| file.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned());
-    let benchmarks = pliant_samples::benchmarks::ALL.iter().filter(|own| own.is_available());
+    let benchmarks = pliant_samples::benchmarks::ALL.iter().filter(|scene| scene.is_available());
     for name in
-        programs.filter(|name| name != "gallery").chain(benchmarks.map(|own| own.name.into()))
+        programs.filter(|name| name != "gallery").chain(benchmarks.map(|scene| scene.name.into()))
     {
         assert!(names.contains(&name), "the gallery lacks {name}");
     }
@@ -177,7 +177,7 @@ fn every_sample_runs_on_the_gpu(folder: &Path) {
     // Folds amplify rounding, so these are compared sooner.
     let folding = [CAPE, CURTAIN, HEAP, TOYS];
     for (program, frames) in
-        plain.map(|own| (own, 10)).into_iter().chain(folding.map(|own| (own, 1)))
+        plain.map(|name| (name, 10)).into_iter().chain(folding.map(|name| (name, 1)))
     {
         let [cpu, gpu] = [("cpu", "the CPU"), ("gpu", "ware)")].map(|(backend, processor)| {
             let arguments =
@@ -201,7 +201,7 @@ fn own_mesh(folder: &Path) {
         expect(&mut sample(program, folder, &arguments), true, &["4 vertices"]);
         let vertices = statements(&folder.join("out.obj"), "v ");
         let side = Vec3::from_slice(&vertices[0]).distance(Vec3::from_slice(&vertices[1]));
-        assert!((side / size - 1.0).abs() < 0.01, "a side is {side} m");
+        approx::assert_abs_diff_eq!(side / size, 1.0, epsilon = 0.01);
     }
     expect(&mut sample(SOFT_BODY, folder, "--mesh open.obj"), false, &["open.obj", "is open"]);
     expect(

@@ -56,11 +56,11 @@ fn solid(cells: u32, is_carried: bool) -> Result<SoftBodyCreationSettings, Error
     let mut solid = SoftBodySharedSettings::builder();
     solid.append_solid_block([cells; 3], 0.05, SolidMaterial::FOAM)?;
     solid.vertices_mut()[0].set_velocity([40.0; 3]);
-    for own in solid.tetrahedra_mut().iter_mut().step_by(7) {
-        *own = own.with_material(SolidMaterial::JELLY);
+    for tetrahedron in solid.tetrahedra_mut().iter_mut().step_by(7) {
+        *tetrahedron = tetrahedron.with_material(SolidMaterial::JELLY);
     }
-    for own in solid.tetrahedra_mut().clone().iter().step_by(3).filter(|_| is_carried) {
-        solid.add_collision_vertex(BodyPoint::in_tetrahedron(own.vertices(), [0.25; 4]));
+    for tetrahedron in solid.tetrahedra_mut().clone().iter().step_by(3).filter(|_| is_carried) {
+        solid.add_collision_vertex(BodyPoint::in_tetrahedron(tetrahedron.vertices(), [0.25; 4]));
     }
     Ok(SoftBodyCreationSettings::new(&solid.optimize()?).with_substeps(3))
 }

@@ -72,7 +72,7 @@ impl Player {
     /// And the number of its vertices.
     pub fn body(&mut self) -> (SoftBodyId, usize) {
         let body = self.dice.pick(&self.bodies);
-        (body, self.world.shared_settings(body).map_or(1, |own| own.vertices().len()))
+        (body, self.world.shared_settings(body).map_or(1, |shared| shared.vertices().len()))
     }
 
     fn collider(&mut self) -> Option<ColliderId> {
@@ -174,7 +174,7 @@ impl Player {
                     .shared_settings(body)?
                     .chains()
                     .first()
-                    .map_or(1, |own| own.edges().len());
+                    .map_or(1, |shared| shared.edges().len());
                 world.set_chain_link_lengths(
                     body,
                     0,
@@ -373,12 +373,12 @@ impl Player {
             rapier.step();
             tolerate(coupling.step(world, &mut rapier));
         }
-        for (_, own) in rapier.bodies.iter() {
-            let state = [own.translation(), own.linvel(), own.angvel()];
+        for (_, rigid) in rapier.bodies.iter() {
+            let state = [rigid.translation(), rigid.linvel(), rigid.angvel()];
             assert!(
-                state.iter().all(|own| own.is_finite()),
+                state.iter().all(|vector| vector.is_finite()),
                 "{state:?} {:?}",
-                (own.body_type(), own.mass())
+                (rigid.body_type(), rigid.mass())
             );
         }
         Ok(())

@@ -98,7 +98,7 @@ fn sequences(quick: Range<u64>, backend: MakeBackend) {
     let tally = player.join().unwrap();
     println!("{seeds:?}: [refused, taken] {tally:?}");
     let [refused, taken] =
-        [0, 1].map(|outcome| tally.values().map(|own| own[outcome]).sum::<u64>());
+        [0, 1].map(|outcome| tally.values().map(|counts| counts[outcome]).sum::<u64>());
     assert!(
         seeds.count() < 40 || (refused > taken / 20 && taken > refused),
         "both should be common"
@@ -143,9 +143,9 @@ fn observe(Player { world, has_submitted, dice, .. }: &mut Player) -> Option<Vec
         assert!(state.iter().flatten().flatten().all(|x| x.is_finite()), "{id} is not finite");
     }
     for id in world.colliders() {
-        let own = world.collider(id).unwrap();
+        let collider = world.collider(id).unwrap();
         assert!(
-            own.position().iter().chain(&own.rotation()).all(|x| x.is_finite()),
+            collider.position().iter().chain(&collider.rotation()).all(|x| x.is_finite()),
             "{id} is not finite"
         );
     }
@@ -188,7 +188,7 @@ fn long_run_of_bodies_that_come_and_go() {
 
 fn is_finite(world: &World<CpuBackend>) -> bool {
     let mut positions = world.soft_bodies().flat_map(|body| world.positions(body).unwrap());
-    positions.all(|own| own.iter().all(|x| x.is_finite()))
+    positions.all(|point| point.iter().all(|x| x.is_finite()))
 }
 
 /// `step` takes the frame of that number, and says whether all is finite.

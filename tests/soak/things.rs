@@ -27,7 +27,7 @@ fn triangles(dice: &mut Dice) -> Made<(Vec<Vec3>, Vec<[u32; 3]>)> {
     ball.append_icosphere(0.4, dice.below(2))?;
     let roughness = dice.pick(&[0.0, 0.05, 0.5]);
     let points =
-        ball.vertices().iter().map(|own| Vec3::from(own.position()) + dice.point(roughness));
+        ball.vertices().iter().map(|vertex| Vec3::from(vertex.position()) + dice.point(roughness));
     let (mut points, mut faces) = (Vec::from_iter(points), ball.faces().to_vec());
     points[0] += dice.vector(0.1);
     if dice.one_in(2) {
@@ -128,7 +128,7 @@ fn append_part(dice: &mut Dice, body: &mut SoftBodyBuilder) -> Made<()> {
             let (points, tetrahedra) = tetrahedra(dice);
             points.iter().for_each(|&point| _ = body.add_vertex(Vertex::new(point)));
             let placed =
-                tetrahedra.iter().map(|own| own.map(|vertex| vertex.saturating_add(first)));
+                tetrahedra.iter().map(|corners| corners.map(|vertex| vertex.saturating_add(first)));
             body.add_solid(&Vec::from_iter(placed), material(dice));
         }
         8 if dice.one_in(2) => {
@@ -183,9 +183,9 @@ pub fn change(dice: &mut Dice, body: &mut SoftBodyBuilder) -> Result<(), Error> 
         15 => body.edges_mut().retain(|_| !dice.one_in(5)),
         17 if body.rods().len() > 1 => _ = body.add_bend_twist(BendTwist::new(dice.indices(body.rods().len())).with_rest_rotation(dice.rotation())),
         16 => {
-            for own in body.tetrahedra().to_vec().iter().take(4) {
+            for tetrahedron in body.tetrahedra().to_vec().iter().take(4) {
                 let weights = [dice.number(0.25, 0.25), 0.25, 0.25, 0.25];
-                body.add_collision_vertex(BodyPoint::in_tetrahedron(own.vertices(), weights));
+                body.add_collision_vertex(BodyPoint::in_tetrahedron(tetrahedron.vertices(), weights));
             }
         }
         _ => {
@@ -193,8 +193,8 @@ pub fn change(dice: &mut Dice, body: &mut SoftBodyBuilder) -> Result<(), Error> 
             let skinned = vary!(dice, 2, SkinnedVertex::new(0, [joint; 4], [dice.number(0.1, 1.0); 4]); with_max_distance(dice.number(0.0, 0.3)));
             let backstop = (!body.faces().is_empty() && dice.one_in(2)).then(|| [dice.number(0.0, 0.1), dice.number(0.1, 1.0)]);
             for vertex in 0..count as u32 {
-                let own = SkinnedVertex::new(vertex, skinned.joints(), skinned.weights()).with_max_distance(skinned.max_distance());
-                body.add_skinned_vertex(backstop.map_or(own, |[distance, radius]| own.with_backstop(distance, radius)));
+                let limited = SkinnedVertex::new(vertex, skinned.joints(), skinned.weights()).with_max_distance(skinned.max_distance());
+                body.add_skinned_vertex(backstop.map_or(limited, |[distance, radius]| limited.with_backstop(distance, radius)));
             }
         }
     }
@@ -290,8 +290,9 @@ pub fn attachment(
         }
         _ => attachment.with_points([dice.index(vertices), dice.index(vertices)]),
     };
-    let attachment =
-        dice.maybe(12, attachment, |own, dice| own.with_ignored_pairs([dice.indices(vertices)]));
+    let attachment = dice.maybe(12, attachment, |attachment, dice| {
+        attachment.with_ignored_pairs([dice.indices(vertices)])
+    });
     Ok(vary!(dice, 4, attachment;
         with_compliance(dice.compliance()), with_breaking_force(dice.number(1.0, 1e3)), with_filtering_offset(dice.number(0.0, 0.3))))
 }

@@ -183,8 +183,8 @@ fn a_saved_game_goes_through_text_and_binary_formats() -> Outcome {
 #[test]
 fn later_worlds_do_not_take_the_ids_of_another_process_for_their_own() -> Outcome {
     let body = SoftBodyCreationSettings::new(&everything::mixed()?);
-    let own = serde_json::to_value(empty_world().add_soft_body(body.clone())?)?;
-    let tag: u32 = own.as_str().and_then(|id| id.rsplit(':').next()).ok_or("no tag")?.parse()?;
+    let fresh = serde_json::to_value(empty_world().add_soft_body(body.clone())?)?;
+    let tag: u32 = fresh.as_str().and_then(|id| id.rsplit(':').next()).ok_or("no tag")?.parse()?;
     let foreign =
         (1..100).map(|later| serde_json::from_value(format!("body:0:0:{}", tag + later).into()));
     let foreign: Vec<SoftBodyId> = foreign.collect::<Result<_, _>>()?;

@@ -87,7 +87,7 @@ fn version_1_snapshots_open() -> Outcome {
 
     // What was pending happens.
     world.step(DT)?;
-    assert!((world.positions(cast.mixed)?[0][0] - 0.096).abs() < 1e-6);
+    approx::assert_abs_diff_eq!(world.positions(cast.mixed)?[0][0], 0.096, epsilon = 1e-6);
     assert_eq!(world.collider_position(cast.paddle)?, [0.3, 1.8 + 0.096, 0.3]);
     let is_ended = |event: &Event| match *event {
         Event::ContactEnded { collider, .. } => collider == cast.sensor,

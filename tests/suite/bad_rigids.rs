@@ -206,12 +206,12 @@ fn extreme_colliders_leave_no_nan(rig: Rig) -> Outcome {
         for _ in 0..70 {
             assert!(matches!(world.step(DT), Ok(()) | Err(pliant::Error::Diverged { .. })));
         }
-        let own = world.collider(id)?;
+        let after = world.collider(id)?;
         let vectors =
-            [own.position(), own.linear_velocity(), own.angular_velocity()].map(Vec3::from);
+            [after.position(), after.linear_velocity(), after.angular_velocity()].map(Vec3::from);
         assert!(
             state(&world).iter().chain(&vectors).all(|vector| vector.is_finite()),
-            "{collider:?} became {own:?}"
+            "{collider:?} became {after:?}"
         );
     }
     Ok(())

@@ -326,12 +326,12 @@ fn chain_between_free_things_keeps_momentum(rig: Rig) -> Outcome {
     world.add_attachment(Attachment::new(towed, rope).with_points([0]))?;
     world.add_attachment(Attachment::new(rope, ball).with_points([10]))?;
     world.run(30)?;
-    let own = (0..)
+    let momenta = (0..)
         .zip(world.motions(rope))
         .map(|(v, velocity)| velocity / world.inv_mass(rope, v).unwrap());
     let others = Vec3::from(world.collider(ball)?.linear_velocity()) * 100.0
         + world.motions(towed)[0] * 50.0;
-    assert_at("momentum", own.sum::<Vec3>() + others, [300.0, 100.0, 0.0], 0.3);
+    assert_at("momentum", momenta.sum::<Vec3>() + others, [300.0, 100.0, 0.0], 0.3);
     assert_below(
         "their distance",
         world.points(towed)[0].distance(world.collider_position(ball)?.into()),

@@ -83,10 +83,10 @@ fn teleport(rig: Rig) -> Outcome {
         pose(&mut world, twin, sway(step))?;
         world.run(1)?;
     }
-    let [own, twins] =
+    let [originals, twins] =
         [seen_from(jump, &world, body)?, seen_from(Affine3A::IDENTITY, &world, twin)?];
-    assert_below("positions later", widest_gap(&own[0], &twins[0]), 1e-4);
-    assert_below("rods later", widest_gap(&own[2], &twins[2]), 0.01);
+    assert_below("positions later", widest_gap(&originals[0], &twins[0]), 1e-4);
+    assert_below("rods later", widest_gap(&originals[2], &twins[2]), 0.01);
     Ok(())
 }
 
@@ -255,7 +255,7 @@ fn bad_skins(rig: Rig) -> Outcome {
     let with = |skinned: &[SkinnedVertex], bind: Mat4| {
         let mut sheet = cloth(2, 1.0, 1.0)?;
         sheet.add_joint(bind.to_cols_array_2d());
-        skinned.iter().for_each(|&own| _ = sheet.add_skinned_vertex(own));
+        skinned.iter().for_each(|&vertex| _ = sheet.add_skinned_vertex(vertex));
         sheet.optimize()
     };
     let (good, bind) = (SkinnedVertex::new(0, [0; 4], [1.0; 4]), Mat4::IDENTITY);

@@ -92,7 +92,7 @@ fn a_strip_of_any_triangles_has_its_stiffness(rig: Rig) -> Outcome {
 
 fn a_strip_of_even_triangles_does_too(rig: Rig) -> Outcome {
     let all = stretches_of_even_triangles(rig)?;
-    all.iter().for_each(|&own| assert_near("the stretch in mm", own, all[0], 0.1 * all[0]));
+    all.iter().for_each(|&stretch| assert_near("the stretch in mm", stretch, all[0], 0.1 * all[0]));
     // Across their bases, springs of such triangles give 0.84 of the stretch. The free sides give more.
     assert_near("the first", all[0], 0.92 * 12.0, 0.08 * 12.0);
     Ok(())

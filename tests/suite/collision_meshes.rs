@@ -37,7 +37,7 @@ const MATERIAL: SolidMaterial = SolidMaterial::new(2e5, 0.3).with_density(500.0)
 pub fn cooked_ball() -> CookedSolid {
     let mut sphere = SoftBodyBuilder::default();
     sphere.append_icosphere(RADIUS, 3).unwrap();
-    let positions = Vec::from_iter(sphere.vertices().iter().map(|own| own.position()));
+    let positions = Vec::from_iter(sphere.vertices().iter().map(|vertex| vertex.position()));
     let surface = SurfaceMesh::new(&positions, sphere.faces_mut()).unwrap();
     CookedSolid::cook(&surface.into(), &CookSettings::default().with_resolution(4)).unwrap()
 }
@@ -66,8 +66,8 @@ fn weight(world: &AnyWorld, body: SoftBodyId) -> Outcome<f32> {
 }
 
 fn momentum(world: &AnyWorld, body: SoftBodyId) -> Outcome<Vec3> {
-    let own = world.mass_properties(body)?;
-    Ok(Vec3::from(own.linear_velocity()) * own.mass())
+    let properties = world.mass_properties(body)?;
+    Ok(Vec3::from(properties.linear_velocity()) * properties.mass())
 }
 
 fn a_ball_rests_on_its_surface_and_sleeps(rig: Rig) -> Outcome {
@@ -96,12 +96,12 @@ fn a_ball_rolls_as_a_round_one(rig: Rig) -> Outcome {
     world.add_collider(floor(0.8))?;
     world.set_gravity([G * 0.28, -G * 0.96, 0.0])?;
     world.run(40)?;
-    let own = world.mass_properties(body)?;
+    let properties = world.mass_properties(body)?;
     // So few vertices put more of the mass outside than a sphere has.
-    let turning = own.inertia()[2][2] / (own.mass() * RADIUS * RADIUS);
+    let turning = properties.inertia()[2][2] / (properties.mass() * RADIUS * RADIUS);
     let speed = G * 0.28 * 40.0 * DT / (1.0 + turning);
-    assert_near("the speed", own.linear_velocity()[0], speed, 0.1 * speed);
-    assert_near("the rim's speed", -own.angular_velocity()[2] * RADIUS, speed, 0.1 * speed);
+    assert_near("the speed", properties.linear_velocity()[0], speed, 0.1 * speed);
+    assert_near("the rim's speed", -properties.angular_velocity()[2] * RADIUS, speed, 0.1 * speed);
     Ok(())
 }
 

@@ -94,7 +94,8 @@ fn render_cube() -> SurfaceMesh {
         let first = positions.len() as u32;
         let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
         positions.extend(corners.map(|[a, b]| (normal + u * a) * sign + v * b * 0.5));
-        triangles.extend([[0, 1, 2], [0, 2, 3]].map(|corners| corners.map(|own| first + own)));
+        triangles
+            .extend([[0, 1, 2], [0, 2, 3]].map(|corners| corners.map(|corner| first + corner)));
     }
     let twin = (1..24).find(|&other| positions[other as usize] == positions[0]).unwrap();
     triangles.push([0, twin, 1]);

@@ -12,8 +12,8 @@ pub fn crossings(world: &World<impl Backend>) -> usize {
     let (mut points, mut faces) = (Vec::new(), Vec::new());
     world.request_vertices(world.soft_bodies()).unwrap();
     for body in world.soft_bodies() {
-        let own = world.shared_settings(body).unwrap().faces().iter();
-        faces.extend(own.map(|face| face.map(|vertex| points.len() + vertex as usize)));
+        let listed = world.shared_settings(body).unwrap().faces().iter();
+        faces.extend(listed.map(|face| face.map(|vertex| points.len() + vertex as usize)));
         points.extend(world.points(body));
     }
     let sides = faces.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
@@ -29,7 +29,7 @@ pub fn crossings(world: &World<impl Backend>) -> usize {
     let count = |edge: &[usize; 2]| {
         let [low, high] = bounds(edge);
         let range =
-            [low.x - 2.0 * widest, high.x].map(|x| faces.partition_point(|own| own.0[0].x <= x));
+            [low.x - 2.0 * widest, high.x].map(|x| faces.partition_point(|face| face.0[0].x <= x));
         let near = faces[range[0]..range[1]].iter().filter(|([min, max], face)| {
             min.cmple(high).all()
                 && low.cmple(*max).all()
@@ -49,5 +49,5 @@ fn pierces([from, to]: [DVec3; 2], [a, b, c]: [DVec3; 3]) -> bool {
     let [start, end] = [from, to].map(|end| volume(a, b, c, end));
     start.min(end) < -noise
         && start.max(end) > noise
-        && (turns.iter().all(|&own| own >= 0.0) || turns.iter().all(|&own| own <= 0.0))
+        && (turns.iter().all(|&turn| turn >= 0.0) || turns.iter().all(|&turn| turn <= 0.0))
 }

@@ -64,7 +64,7 @@ fn pins_attachments_and_filters(rig: Rig) -> Outcome {
                 .unwrap()
                 .points()
                 .iter()
-                .map(|own| Vec3::from(own.position())),
+                .map(|vertex| Vec3::from(vertex.position())),
         )
     };
     let pins = shown(&world, DebugView::Pins).len();

@@ -109,12 +109,12 @@ impl Input {
                 BendTwist::new([a, b]).with_rest_rotation(rest).with_compliance(compliance),
             );
         }
-        for own in &self.skinned {
-            let weights = [own.joint_weights[0], own.joint_weights[1], 0.0, 0.0];
-            let skinned = SkinnedVertex::new(own.vertex, [0, 1, 0, 0], weights)
-                .with_max_distance(own.max_distance);
+        for given in &self.skinned {
+            let weights = [given.joint_weights[0], given.joint_weights[1], 0.0, 0.0];
+            let skinned = SkinnedVertex::new(given.vertex, [0, 1, 0, 0], weights)
+                .with_max_distance(given.max_distance);
             builder.add_skinned_vertex(
-                skinned.with_backstop(own.backstop_distance, own.backstop_radius),
+                skinned.with_backstop(given.backstop_distance, given.backstop_radius),
             );
         }
         (0..2).for_each(|_| _ = builder.add_joint(Mat4::IDENTITY.to_cols_array_2d()));

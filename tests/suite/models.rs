@@ -68,7 +68,7 @@ fn drop_each(rig: Rig, tolerance: f32) -> Outcome {
         assert!(world.is_sleeping(body)?, "{file} still moves");
         let gap = lowest(&drawn(&world, body, &mesh)?);
         assert_near(&format!("{file}: gap to the floor"), gap, 0.0, tolerance);
-        assert!(volumes(&world, body)?.iter().all(|&own| own > 0.0), "{file} is inverted");
+        assert!(volumes(&world, body)?.iter().all(|&volume| volume > 0.0), "{file} is inverted");
     }
     Ok(())
 }
@@ -84,7 +84,7 @@ fn a_graded_mesh_of_its_own_comes_to_rest(rig: Rig) -> Outcome {
     world.add_collider(floor(0.5).with_position([0.0, low - 0.05, 0.0]))?;
     world.run(240)?;
     assert_below("its top", world.bounds(body)?.max()[1], high);
-    assert!(volumes(&world, body)?.iter().all(|&own| own > 0.0), "it is inverted");
+    assert!(volumes(&world, body)?.iter().all(|&volume| volume > 0.0), "it is inverted");
     assert!(world.is_sleeping(body)?, "it still moves");
     Ok(())
 }
@@ -102,7 +102,8 @@ fn one_arm_of_the_octopus_moves_alone(rig: Rig) -> Outcome {
 fn pull_arms(rig: Rig, arms: usize) -> Outcome {
     let (solid, _) = cooked("octopus_5KFaces.ply");
     let mut builder = solid.to_builder(SolidMaterial::new(2e4, 0.3).with_damping(0.05));
-    let points = Vec::from_iter(builder.vertices().iter().map(|own| Vec3::from(own.position())));
+    let points =
+        Vec::from_iter(builder.vertices().iter().map(|vertex| Vec3::from(vertex.position())));
     let tips = tips(&points, builder.faces_mut());
     crate::solids::pin(&mut builder, |point| point.distance(tips.head) < 0.2);
     let octopus = awake(builder)?.with_linear_damping(5.0);

@@ -444,10 +444,11 @@ fn proxies_of_a_cooked_solid_sit_on_its_surface(rig: Rig) -> Outcome {
     assert_near("the mass", both.world.mass_properties(body)?.mass() + lent, built, 1e-3);
 
     both.set_proxies(body, Proxies::new(0.03))?;
-    let (own, left) = (both.world.mass_properties(body)?, both.rapier.bodies[thrown].linvel().x);
-    assert_eq!(own.mass(), built);
+    let (properties, left) =
+        (both.world.mass_properties(body)?, both.rapier.bodies[thrown].linvel().x);
+    assert_eq!(properties.mass(), built);
     assert_below("the speed that is left", left, 0.5);
-    assert_near("the momentum", own.linear_velocity()[0] * built + left, 1.0, 0.03);
+    assert_near("the momentum", properties.linear_velocity()[0] * built + left, 1.0, 0.03);
     Ok(())
 }
 

@@ -33,8 +33,9 @@ fn momentum(world: &AnyWorld, body: SoftBodyId) -> Outcome<[Vec3; 2]> {
     let masses =
         (0..points.len() as u32).map(|vertex| world.inv_mass(body, vertex).map(f32::recip));
     let masses = masses.collect::<Outcome<Vec<_>>>()?;
-    let sum =
-        |own: &dyn Fn(usize) -> Vec3| (0..points.len()).map(|i| own(i) * masses[i]).sum::<Vec3>();
+    let sum = |value: &dyn Fn(usize) -> Vec3| {
+        (0..points.len()).map(|i| value(i) * masses[i]).sum::<Vec3>()
+    };
     let centre = sum(&|i| points[i]) / masses.iter().sum::<f32>();
     Ok([sum(&|i| motions[i]), sum(&|i| (points[i] - centre).cross(motions[i]))])
 }
@@ -96,7 +97,11 @@ fn a_loaded_coil_comes_to_rest(rig: Rig) -> Outcome {
     coil.rods_mut()[0] = Rod::new([0, 1]).with_inertia(1e-10);
     let (mut world, body) = rig.with(awake(coil)?.with_substeps(5).with_linear_damping(10.0))?;
     world.run(150)?;
-    assert_below("speed", largest(world.motions(body).iter().map(|own| own.length())), 0.005);
+    assert_below(
+        "speed",
+        largest(world.motions(body).iter().map(|velocity| velocity.length())),
+        0.005,
+    );
     Ok(())
 }
 
@@ -129,7 +134,9 @@ fn wire_rests_on_a_floor(rig: Rig) -> Outcome {
         let mut wire = SoftBodyBuilder::default();
         wire.append_rod([0.0, 0.1, 0.0], [0.4, 0.3, 0.0], PIECES, 0.0)?;
         wire.create_rods(material)?;
-        wire.vertices_mut().iter_mut().for_each(|own| *own = own.with_velocity([0.5, 0.0, 0.5]));
+        wire.vertices_mut()
+            .iter_mut()
+            .for_each(|vertex| *vertex = vertex.with_velocity([0.5, 0.0, 0.5]));
         let (mut world, body) = rig.with(settings(wire)?)?;
         world.add_collider(floor())?;
         let start = world.energy(body);
@@ -137,8 +144,12 @@ fn wire_rests_on_a_floor(rig: Rig) -> Outcome {
             world.run(1)?;
             assert!(world.energy(body) < 1.01 * start, "landing should add no energy");
         }
-        assert_below("height", largest(world.points(body).iter().map(|own| own.y.abs())), 2e-3);
-        assert_below("speed", largest(world.motions(body).iter().map(|own| own.length())), 0.01);
+        assert_below("height", largest(world.points(body).iter().map(|point| point.y.abs())), 2e-3);
+        assert_below(
+            "speed",
+            largest(world.motions(body).iter().map(|velocity| velocity.length())),
+            0.01,
+        );
     }
     Ok(())
 }

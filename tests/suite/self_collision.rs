@@ -73,7 +73,7 @@ fn lower_and_let_go(rig: Rig, columns: u32, steps: usize) -> Outcome<(AnyWorld, 
         if step == 96 {
             (0..)
                 .zip(&inv_masses)
-                .try_for_each(|(pin, &own)| world.set_inv_mass(body, pin, own))?;
+                .try_for_each(|(pin, &inv_mass)| world.set_inv_mass(body, pin, inv_mass))?;
         }
         world.run(1)?;
         assert_eq!(crossings(&world), 0, "in step {step}");
@@ -236,9 +236,10 @@ fn a_tangled_cloth_stays_calm(rig: Rig) -> Outcome {
 /// A hairpin of foam, whose upper arm falls on its lower one.
 fn a_solid_bar_does_not_curl_through_itself(rig: Rig) -> Outcome {
     let mut hairpin = block([10, 3, 2], 0.05, SolidMaterial::new(3e3, 0.3).with_density(100.0))?;
-    let points = Vec::from_iter(hairpin.vertices().iter().map(|own| Vec3::from(own.position())));
-    hairpin.tetrahedra_mut().retain(|own| {
-        let middle = centroid(&own.vertices().map(|vertex| points[vertex as usize]));
+    let points =
+        Vec::from_iter(hairpin.vertices().iter().map(|vertex| Vec3::from(vertex.position())));
+    hairpin.tetrahedra_mut().retain(|tetrahedron| {
+        let middle = centroid(&tetrahedron.vertices().map(|vertex| points[vertex as usize]));
         middle.y.abs() > 0.025 || middle.x < -0.2
     });
     pin(&mut hairpin, |point| point.y < -0.07);
@@ -259,7 +260,7 @@ fn a_crushed_body_reports_its_overflow(rig: Rig) -> Outcome {
         world.set_vertex_position(body, vertex, point * 1e-3)?;
     }
     world.run(1)?;
-    let is_it = |event: &Event| matches!(*event, Event::SoftContactsOverflowed { body: own, .. } if own == body);
+    let is_it = |event: &Event| matches!(*event, Event::SoftContactsOverflowed { body: named, .. } if named == body);
     assert!(world.events().iter().any(is_it));
     Ok(())
 }

@@ -104,7 +104,7 @@ fn sleep_comes_when_it_is_asked_for(rig: Rig) -> Outcome {
     world.add_impulse(aloft, Vec3::X)?;
     world.put_to_sleep(aloft)?;
     world.run(3)?;
-    assert!(matches!(world.events(), &[Event::FellAsleep { body: own, .. }] if own == body));
+    assert!(matches!(world.events(), &[Event::FellAsleep { body: named, .. }] if named == body));
     assert_eq!((world.points(aloft)[4], world.motions(aloft)[4]), (Vec3::Y, Vec3::ZERO));
     Ok(())
 }

@@ -59,8 +59,8 @@ fn table() -> Outcome<SoftBodyCreationSettings> {
 }
 
 fn momentum(world: &AnyWorld, body: SoftBodyId) -> Outcome<Vec3> {
-    let own = world.mass_properties(body)?;
-    Ok(Vec3::from(own.linear_velocity()) * own.mass())
+    let properties = world.mass_properties(body)?;
+    Ok(Vec3::from(properties.linear_velocity()) * properties.mass())
 }
 
 fn layers(rig: Rig) -> Outcome {
@@ -273,9 +273,10 @@ fn events_and_forces_tell_of_it(rig: Rig) -> Outcome {
     assert_at("its reaction", world.soft_contacts(lower)?[0].force(), -weight, 0.1);
     let forces =
         world.soft_contact_forces(lower)?.into_iter().map(Vec3::from).zip(world.points(lower));
-    let on_top = forces.filter(|(_, point)| point.y > 0.19).map(|own| own.0).sum::<Vec3>();
+    let on_top = forces.filter(|(_, point)| point.y > 0.19).map(|contact| contact.0).sum::<Vec3>();
     assert_at("the forces on its top", on_top, -weight, 0.1);
-    let on_floor = world.contacts(lower)?.iter().map(|own| Vec3::from(own.force())).sum::<Vec3>();
+    let on_floor =
+        world.contacts(lower)?.iter().map(|contact| Vec3::from(contact.force())).sum::<Vec3>();
     assert_at("the floor's force", on_floor, 2.0 * weight, 0.2);
     assert_says(world.soft_contact_forces(upper), &["contact report"]);
 

@@ -49,7 +49,8 @@ pub fn floor(friction: f32) -> Collider {
 /// The signed volume of each tetrahedron.
 pub fn volumes(world: &World<impl Backend>, body: SoftBodyId) -> Outcome<Vec<f32>> {
     let (points, tetrahedra) = (world.points(body), world.shared_settings(body)?.tetrahedra());
-    let corners = tetrahedra.iter().map(|own| own.vertices().map(|v| points[v as usize]));
+    let corners =
+        tetrahedra.iter().map(|tetrahedron| tetrahedron.vertices().map(|v| points[v as usize]));
     Ok(corners.map(|[a, b, c, d]| (b - a).cross(c - a).dot(d - a) / 6.0).collect())
 }
 
@@ -269,8 +270,8 @@ fn pulled(
     let now = world.points(body);
     let span = |points: &[Vec3], axis: usize| {
         let side = largest(built.iter().map(|point| point[axis]));
-        let outer = built.iter().zip(points).filter(|(own, _)| own[axis].abs() > 0.999 * side);
-        mean(&Vec::from_iter(outer.map(|(own, point)| point[axis] * own[axis].signum())))
+        let outer = built.iter().zip(points).filter(|(rest, _)| rest[axis].abs() > 0.999 * side);
+        mean(&Vec::from_iter(outer.map(|(rest, point)| point[axis] * rest[axis].signum())))
     };
     let strain = Vec3::from([0, 1, 2].map(|axis| span(&now, axis) / span(&built, axis) - 1.0));
     Ok((world, body, strain))
@@ -290,12 +291,14 @@ fn a_bar_stretches_and_narrows_by_its_material(rig: Rig) -> Outcome {
 fn each_tetrahedron_has_its_own_material(rig: Rig) -> Outcome {
     let mut bar = block([8, 2, 2], 0.1, SolidMaterial::new(1e6, 0.0))?;
     let right = select(&bar, |point| point.x > 0.05);
-    for own in bar
+    for tetrahedron in bar
         .tetrahedra_mut()
         .iter_mut()
-        .filter(|own| own.vertices().iter().any(|v| right.contains(v)))
+        .filter(|tetrahedron| tetrahedron.vertices().iter().any(|v| right.contains(v)))
     {
-        *own = own.with_material(SolidMaterial::new(5e5, 0.0).with_density(3_000.0)).with_fill(0.5);
+        *tetrahedron = tetrahedron
+            .with_material(SolidMaterial::new(5e5, 0.0).with_density(3_000.0))
+            .with_fill(0.5);
     }
     let (world, body, strain) = pulled(rig, awake(bar)?, 5e3)?;
     assert_near("the strain", strain.x, (0.005 + 0.02) / 2.0, 0.0005);
@@ -318,7 +321,7 @@ fn stress_balances_the_weight(rig: Rig) -> Outcome {
         let parts = stresses
             .iter()
             .zip(&volumes)
-            .map(|(own, &volume)| Mat3::from_cols_array_2d(&own.tensor()) * volume);
+            .map(|(stress, &volume)| Mat3::from_cols_array_2d(&stress.tensor()) * volume);
         let found =
             Mat3::from_quat(turn.inverse()) * parts.sum::<Mat3>() * Mat3::from_quat(turn) / 0.016;
         let weight = 1_000.0 * G * 0.2;
@@ -381,7 +384,8 @@ fn damping_leaves_flight_and_spin_alone(rig: Rig) -> Outcome {
     world.run(60)?;
     let after = world.mass_properties(body)?;
     assert_below("the change of velocity", Vec3::X.distance(after.linear_velocity().into()), 1e-3);
-    let [before, after] = [before, after].map(|own| Vec3::from(own.angular_momentum()));
+    let [before, after] =
+        [before, after].map(|properties| Vec3::from(properties.angular_momentum()));
     assert_below(
         "the loss of spin",
         before.distance(after) / before.length(),
@@ -444,12 +448,12 @@ fn iterations_keep_the_stiffness(rig: Rig) -> Outcome {
 fn friction_is_that_of_the_material_that_touches(rig: Rig) -> Outcome {
     let mut slab = block([4, 2, 4], 0.1, SolidMaterial::new(1e5, 0.3).with_friction(0.8))?;
     let upper = select(&slab, |point| point.y > 0.05);
-    for own in slab
+    for tetrahedron in slab
         .tetrahedra_mut()
         .iter_mut()
-        .filter(|own| own.vertices().iter().any(|v| upper.contains(v)))
+        .filter(|tetrahedron| tetrahedron.vertices().iter().any(|v| upper.contains(v)))
     {
-        *own = own.with_material(own.material().with_friction(0.05));
+        *tetrahedron = tetrahedron.with_material(tetrahedron.material().with_friction(0.05));
     }
     let slab = awake(slab)?.with_position([0.0, 0.1, 0.0]).with_linear_damping(0.0);
     let slope = 20f32.to_radians();
@@ -460,7 +464,8 @@ fn friction_is_that_of_the_material_that_touches(rig: Rig) -> Outcome {
         world.add_collider(ground)?;
         world.set_gravity([G * slope.sin(), -G * slope.cos(), 0.0])?;
         world.run(60)?;
-        let speed = |body| world.mass_properties(body).map(|own| own.linear_velocity()[0]);
+        let speed =
+            |body| world.mass_properties(body).map(|properties| properties.linear_velocity()[0]);
         assert_below("the rough side's speed", speed(rough)?.abs(), 0.01);
         assert_near(
             "the icy side's speed",

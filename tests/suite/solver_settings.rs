@@ -134,10 +134,10 @@ fn linear_attachments(rig: Rig) -> Outcome {
         let joint = world.add_attachment(Attachment::new(body, ball).with_points([0]))?;
         world.run(10)?;
         assert_below("gap", gap(&world, joint)?, 1e-3);
-        let (ball, own) =
+        let (ball, momentum) =
             (world.collider(ball)?, world.points(body)[0].cross(world.motions(body)[0]));
         let orbit = Vec3::from(ball.position()).cross(ball.linear_velocity().into());
-        Outcome::Ok((own.z + orbit.z + 0.1 * ball.angular_velocity()[2]) / (0.225 * spin))
+        Outcome::Ok((momentum.z + orbit.z + 0.1 * ball.angular_velocity()[2]) / (0.225 * spin))
     };
     assert_near("angular momentum kept", kept(false, 10.0)?, 1.0, 0.005);
     assert_near("with the linear solve, slowly", kept(true, 0.5)?, 1.0, 0.005);

@@ -115,7 +115,7 @@ fn gusts(rig: Rig) -> Outcome {
     assert_at("the mean", centroid(&here), mean, 0.1);
     assert_near(
         "the strongest gust",
-        largest(here.iter().map(|own| own.distance(mean))),
+        largest(here.iter().map(|velocity| velocity.distance(mean))),
         5.5,
         0.501,
     );

@@ -30,7 +30,7 @@ pub(crate) struct Sweep<'a> {
     pub progress: f32,
     pub relaxation: Relaxation,
     /// One over the length of the substep.
-    pub frequency: f32,
+    pub inv_h: f32,
 }
 
 /// A loop to a constant of at most 8, written out. The compiler would find it too long to unroll.
@@ -87,7 +87,7 @@ struct Wave<'a, L, K, const N: usize, const RANK: usize, const EXTRAS: bool> {
     /// The index of the wave's first packet in the batch.
     first: usize,
     count: usize,
-    frequency: L,
+    inv_h: L,
     kernel: PhantomData<K>,
 }
 
@@ -105,10 +105,10 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
 
     fn solve_all(batch: &'a Batch, sweep: &'a Sweep<'a>, work_rows: &mut [L]) {
         vectorize!(L, || {
-            let (mut first, frequency) = (0, L::splat(sweep.frequency));
+            let (mut first, inv_h) = (0, L::splat(sweep.inv_h));
             for &count in &batch.waves {
                 let count = usize::from(count);
-                Self { batch, sweep, first, count, frequency, kernel: PhantomData }
+                Self { batch, sweep, first, count, inv_h, kernel: PhantomData }
                     .solve(&mut work_rows[..count * Self::ROWS]);
                 first += count;
             }
@@ -217,13 +217,13 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         values: [&[L]; 2],
         points: &[L],
     ) -> L {
-        let Self { batch, sweep, frequency, .. } = *self;
-        let (rest, softness) = (values[0][packet], values[1][packet] * (frequency * frequency));
+        let Self { batch, sweep, inv_h, .. } = *self;
+        let (rest, alpha_tilde) = (values[0][packet], values[1][packet] * (inv_h * inv_h));
         let (index, inv_masses) = (self.first_of(member) + packet, Self::pick(member, points).1);
         let mut linearized = K::evaluate(geometry, inv_masses, rest);
-        let mut softness = linearized.relax(softness, sweep.relaxation);
+        let mut alpha_tilde = linearized.relax(alpha_tilde, sweep.relaxation);
         if !EXTRAS || sweep.errors.is_empty() {
-            return linearized.delta_lambda(softness);
+            return linearized.delta_lambda(alpha_tilde);
         }
         // A damped spring equals a stiffer one that pulls towards a share of its last error.
         let (errors, one) = (&sweep.errors[index * L::WIDTH..], L::splat(1.0));
@@ -231,13 +231,13 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         if sweep.has_history
             && let Some(damping) = &batch.damping
         {
-            let share = one / (one + damping.part::<L>(index, 1)[0] * frequency);
-            softness = softness.min(L::splat(f32::MAX)) * share;
+            let share = one / (one + damping.part::<L>(index, 1)[0] * inv_h);
+            alpha_tilde = alpha_tilde.min(L::splat(f32::MAX)) * share;
             if sweep.is_first {
                 balanced = L::load(errors) * (one - share);
             }
         }
-        let delta_lambda = linearized.accumulated_delta_lambda(softness, &mut balanced);
+        let delta_lambda = linearized.accumulated_delta_lambda(alpha_tilde, &mut balanced);
         if sweep.progress < 1.0 && sweep.has_history {
             balanced = L::load(errors) + (balanced - L::load(errors)) * L::splat(sweep.progress);
         }

@@ -97,7 +97,7 @@ impl Instances {
     }
 
     /// Only a pinned anchor pulls, so no tether depends on another that has moved its anchor.
-    pub fn pull_tethers<L: Lanes>(&self, points: &mut FlockPoints<L>, frequency: f32) {
+    pub fn pull_tethers<L: Lanes>(&self, points: &mut FlockPoints<L>, inv_h: f32) {
         vectorize!(L, || {
             let mut delta_lambdas = [L::zero(); RUN];
             for run in self.tethers.iter() {
@@ -109,7 +109,7 @@ impl Instances {
                         L::splat(item.rest),
                     );
                     *delta_lambda =
-                        linearized.delta_lambda(item.softness(frequency)).only_where(is_taut);
+                        linearized.delta_lambda(item.alpha_tilde(inv_h)).only_where(is_taut);
                 }
                 for (item, &delta_lambda) in run.iter().zip(&delta_lambdas) {
                     let ([anchor, end], [_, inv_mass]) = item.pick(points);
@@ -132,8 +132,8 @@ impl Item {
     }
 
     #[inline(always)]
-    fn softness<L: Lanes>(&self, frequency: f32) -> L {
-        L::splat(self.compliance) * L::splat(frequency * frequency)
+    fn alpha_tilde<L: Lanes>(&self, inv_h: f32) -> L {
+        L::splat(self.compliance) * L::splat(inv_h * inv_h)
     }
 }
 
@@ -146,7 +146,7 @@ struct Solve<'a, L> {
 
 impl<L: Lanes> KernelWork for Solve<'_, L> {
     fn run<K: Kernel<N>, const N: usize>(self) {
-        let Self { runs, points, input: &Input { frequency, relaxation, .. }, cache } = self;
+        let Self { runs, points, input: &Input { inv_h, relaxation, .. }, cache } = self;
         vectorize!(L, move || {
             for run in runs.iter() {
                 for (item, cache) in run.iter().zip(&mut *cache) {
@@ -156,8 +156,8 @@ impl<L: Lanes> KernelWork for Solve<'_, L> {
                     let (positions, inv_masses) = item.pick(points);
                     let geometry = kept_geometry::<L, K, N>(positions, cache);
                     let mut linearized = K::evaluate(&geometry, inv_masses, L::splat(item.rest));
-                    let softness = linearized.relax(item.softness(frequency), relaxation);
-                    cache[DELTA_LAMBDA] = linearized.delta_lambda(softness);
+                    let alpha_tilde = linearized.relax(item.alpha_tilde(inv_h), relaxation);
+                    cache[DELTA_LAMBDA] = linearized.delta_lambda(alpha_tilde);
                 }
                 for (item, cache) in run.iter().zip(&*cache) {
                     let (positions, inv_masses) = item.pick(points);

@@ -1,7 +1,7 @@
 //! The maths of each kind of constraint. A kind has a module here, and a line in `kinds!`.
 //!
 //! Each gives a constraint `C` and its gradients `∇ᵢC`. With inverse masses `wᵢ`, and the compliance over the
-//! squared substep `α̃` (`softness`), the update of the Lagrange multiplier and positions is
+//! squared substep `α̃` (`alpha_tilde`), the update of the Lagrange multiplier and positions is
 //!
 //! ```text
 //! Δλ = -(C + α̃ λ) / (Σ wᵢ |∇ᵢC|² + α̃)        Δxᵢ = wᵢ ∇ᵢC Δλ
@@ -105,13 +105,13 @@ impl<L: Lanes, const N: usize> Linearized<L, N> {
         Self { constraint, gradients, scale: L::splat(1.0), weight }
     }
 
-    /// Applies `relaxation`, and returns what it leaves of `softness`.
+    /// Applies `relaxation`, and returns what it leaves of `alpha_tilde`.
     #[inline(always)]
-    fn relax(&mut self, softness: L, relaxation: Relaxation) -> L {
+    fn relax(&mut self, alpha_tilde: L, relaxation: Relaxation) -> L {
         if relaxation.compensation == 0.0 {
-            return softness;
+            return alpha_tilde;
         }
-        let left = (softness - self.weight * L::splat(relaxation.compensation)).max(L::zero());
+        let left = (alpha_tilde - self.weight * L::splat(relaxation.compensation)).max(L::zero());
         self.weight = self.weight * L::splat(relaxation.weight);
         left
     }
@@ -128,18 +128,18 @@ impl<L: Lanes, const N: usize> Linearized<L, N> {
 
     /// `-Δλ / scale` for `λ = 0`, so callers subtract the correction. Zero where nothing can move.
     #[inline(always)]
-    pub fn delta_lambda(&self, softness: L) -> L {
-        let denominator = (self.weight + softness) * self.scale;
+    pub fn delta_lambda(&self, alpha_tilde: L) -> L {
+        let denominator = (self.weight + alpha_tilde) * self.scale;
         (self.constraint / denominator).only_where(L::splat(TINY).less_than(denominator))
     }
 
     /// `delta_lambda` for any `λ`. `balanced` is `-α̃ λ`, and is updated.
     #[inline(always)]
-    fn accumulated_delta_lambda(&mut self, softness: L, balanced: &mut L) -> L {
+    fn accumulated_delta_lambda(&mut self, alpha_tilde: L, balanced: &mut L) -> L {
         self.constraint = self.constraint - *balanced;
-        let delta_lambda = self.delta_lambda(softness);
+        let delta_lambda = self.delta_lambda(alpha_tilde);
         // An infinite softness times zero would be NaN.
-        *balanced = *balanced + softness.min(L::splat(f32::MAX)) * (delta_lambda * self.scale);
+        *balanced = *balanced + alpha_tilde.min(L::splat(f32::MAX)) * (delta_lambda * self.scale);
         delta_lambda
     }
 }

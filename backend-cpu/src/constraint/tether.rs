@@ -87,9 +87,9 @@ impl Tethers {
         blocks: Range<usize>,
         [anchors, points, remainders]: [&[Cell<Point>]; 3],
         starts: Option<[&[Cell<Point>]; 2]>,
-        frequency: f32,
+        inv_h: f32,
     ) {
-        let frequency = L::splat(frequency);
+        let inv_h = L::splat(inv_h);
         for block in blocks {
             for index in self.first_layer[block]..self.first_layer[block + 1] {
                 for lane in registers::<L>() {
@@ -107,14 +107,13 @@ impl Tethers {
                         let start = points_at::<L>(points, block, lane);
                         let before =
                             linearize(self.anchors.of(anchors).gather(first), start, max_length);
-                        let rate = L::from_slice(&layer.damping[lane..]) * frequency;
+                        let rate = L::from_slice(&layer.damping[lane..]) * inv_h;
                         linearized
                             .damp(rate, linearized.constraint - before.0.constraint.max(L::zero()));
                         linearized.constraint = linearized.constraint.max(L::zero());
                     }
-                    let softness =
-                        L::from_slice(&layer.compliance[lane..]) * (frequency * frequency);
-                    let delta_lambda = linearized.delta_lambda(softness).only_where(is_taut);
+                    let alpha_tilde = L::from_slice(&layer.compliance[lane..]) * (inv_h * inv_h);
+                    let delta_lambda = linearized.delta_lambda(alpha_tilde).only_where(is_taut);
                     let back = linearized.gradients[1] * (inv_mass * delta_lambda);
                     L::store_points((position - back).join(inv_mass), lane_points);
                     if let Some(sums) = point_rows(remainders).get(block) {

@@ -7,7 +7,8 @@ use pliant_core::internal::{
 
 use pliant_core::internal::stage;
 
-use super::planes::{Plane, has_facets_near};
+use super::plane_row::Plane;
+use super::planes::has_facets_near;
 use super::primitives::Primitive;
 use super::{SLOP, TileContacts};
 use crate::block::{Row, points_at, registers};

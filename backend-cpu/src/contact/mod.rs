@@ -9,15 +9,17 @@ mod candidates;
 mod convex_feature;
 mod manifold;
 mod pass;
+mod plane_row;
 mod planes;
 mod primitives;
+mod records;
 mod report;
 mod response;
 mod sweep;
 
-pub(crate) use planes::PlaneRow;
+pub(crate) use plane_row::PlaneRow;
 pub(crate) use primitives::{Primitive, PrimitiveKind};
-pub(crate) use report::Found;
+pub(crate) use records::Found;
 pub(crate) use response::{PlaneResponse, PlaneRules, Tangent};
 
 use glam::Vec3;
@@ -27,7 +29,7 @@ use pliant_core::internal::contact::{ADVANCES, SLOP};
 
 use crate::rigid::Push;
 use manifold::Manifolds;
-use report::Records;
+use records::Records;
 
 /// A vertex or a patch that touches an obstacle, in the obstacle's frame.
 #[derive(Clone, Copy)]

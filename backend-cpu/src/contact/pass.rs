@@ -259,14 +259,14 @@ impl NarrowPhase<'_> {
             // Use the velocity from before the constraints, whose pull is no impact.
             let predicted =
                 mean(&|slot| Vec3::from(block::get(&scratch.predicted, slot)) - self.start(slot));
-            impact = normal.dot(surface - predicted * input.frequency);
+            impact = normal.dot(surface - predicted * input.inv_h);
         }
         if impact > input.bounce_speed {
             closing += material.restitution * impact;
         } else if slots.len() > 1 {
             // Its neighbours' hits lift a patch a little clear. Stopping it dead each time that it
             // crosses that gap would make it chatter.
-            closing += hit.old_depth.min(0.0) * input.frequency;
+            closing += hit.old_depth.min(0.0) * input.inv_h;
         }
         let depth = hit.depth - (hit.old_depth - input.depenetration).max(0.0);
         let depth = if self.obstacle.is_sensor { 0.0 } else { depth };

@@ -7,55 +7,13 @@ use pliant_core::internal::{
     self, Aabb, BLOCK_VERTICES, ContactMaterial, Obstacle, RECOVERY_DEPTH,
 };
 
+use super::plane_row::{Candidate, Plane};
 use super::primitives::Primitive;
-use super::response::{NO_LEVEL, PlaneResponse, PlaneRules, Tangent, is_gradual};
-use crate::block::{Row, VectorRow, point_rows, registers};
+use super::response::{NO_LEVEL, PlaneRules, is_gradual};
+use crate::block::{Row, point_rows, registers};
 use crate::body::Body;
 use crate::lanes::{Lanes, Vector, vectorize};
 use crate::solver::Member;
-
-/// The [`Tangent`]s of a block.
-#[derive(Clone, Default)]
-pub(crate) struct PlaneRow {
-    normal: VectorRow,
-    level: Row,
-    gap: Row,
-    friction: Row,
-    static_friction: Row,
-    restitution: Row,
-    /// The index of the plane's obstacle among the body's.
-    pub(super) obstacle: Row,
-    /// 1 once the vertex has touched.
-    pub(super) touched: Row,
-}
-
-/// One vertex's plane.
-#[derive(Clone, Copy)]
-pub(crate) struct Plane {
-    pub obstacle: u32,
-    pub normal: Vec3,
-    pub level: f32,
-    /// How far below the level the vertex may still be.
-    pub deferred_depth: f32,
-    pub material: ContactMaterial,
-}
-
-/// The plane that a vertex would get from one obstacle.
-struct Candidate<L> {
-    distance: L,
-    normal: Vector<L>,
-    /// The friction, the static friction and the restitution.
-    material: [L; 3],
-}
-
-impl<L: Lanes> Candidate<L> {
-    #[inline(always)]
-    fn new((distance, normal): (L, Vector<L>), material: ContactMaterial) -> Self {
-        let ContactMaterial { friction, static_friction, restitution } = material;
-        let material = [L::splat(friction), L::splat(static_friction), L::splat(restitution)];
-        Self { distance, normal, material }
-    }
-}
 
 impl Member<'_> {
     /// Gives each vertex of a tile the tangent plane of its nearest cacheable obstacle, and lists
@@ -222,82 +180,4 @@ pub(super) fn has_facets_near(obstacle: &Obstacle, bounds: Aabb) -> bool {
         return obstacle.leaf_shape.bounds().is_none_or(|all| all.overlaps(local.grown(reach)));
     };
     mesh.tree.overlapping(local.grown(reach.max(RECOVERY_DEPTH))).next().is_some()
-}
-
-impl PlaneRow {
-    /// Takes the candidate in those lanes where it is the nearest so far.
-    #[inline(always)]
-    fn consider<L: Lanes>(
-        &self,
-        lane: usize,
-        vertices: (Vector<L>, L),
-        Candidate { distance, normal, material }: Candidate<L>,
-        [obstacle, clearance, reach]: [f32; 3],
-        has_planes: bool,
-    ) {
-        let limits = [L::splat(clearance), L::splat(reach)];
-        let Tangent { mut normal, level, gap } = Tangent::new(vertices, (distance, normal), limits);
-        let mut values = [
-            (&self.level, level),
-            (&self.gap, gap),
-            (&self.friction, material[0]),
-            (&self.static_friction, material[1]),
-            (&self.restitution, material[2]),
-            (&self.obstacle, L::splat(obstacle)),
-        ];
-        if has_planes {
-            let is_nearer = gap.less_than(self.gap.load(lane));
-            normal = Vector::select(is_nearer, normal, self.normal.load(lane));
-            for (row, value) in &mut values {
-                *value = L::select(is_nearer, *value, row.load(lane));
-            }
-        }
-        self.normal.store(lane, normal);
-        self.touched.store(lane, L::zero());
-        for (row, value) in values {
-            row.store(lane, value);
-        }
-    }
-
-    /// `None` if no vertex from `lane` on touches its plane. Call it once a substep.
-    #[inline(always)]
-    pub fn response<L: Lanes>(
-        &self,
-        lane: usize,
-        position: Vector<L>,
-        velocities: [Vector<L>; 2],
-        rules: &PlaneRules<L>,
-    ) -> Option<PlaneResponse<L>> {
-        let normal = self.normal.load::<L>(lane);
-        let mut depth = self.level.load::<L>(lane) - normal.dot(position);
-        if let Some(rise) = rules.depenetration {
-            let gap = self.gap.load::<L>(lane) + rise;
-            self.gap.store(lane, gap);
-            depth = depth + gap.min(L::zero());
-        }
-        if !L::any(L::zero().less_than(depth)) {
-            return None;
-        }
-        let Self { friction, static_friction, restitution, .. } = self;
-        let material = [friction.load(lane), static_friction.load(lane), restitution.load(lane)];
-        Some(PlaneResponse::new((normal, depth), material, velocities, rules))
-    }
-
-    /// Applies a response to a position and a velocity. `gained` sums the changes of velocity.
-    #[inline(always)]
-    pub fn push<L: Lanes>(
-        &self,
-        lane: usize,
-        response: PlaneResponse<L>,
-        state: [Vector<L>; 2],
-        gained: Option<&VectorRow>,
-    ) -> [Vector<L>; 2] {
-        let touches = L::splat(1.0).only_where(response.touches());
-        self.touched.store(lane, touches.max(self.touched.load(lane)));
-        let pushed = response.apply(self.normal.load(lane), state);
-        if let Some(gained) = gained {
-            gained.store(lane, gained.load(lane) + (pushed[1] - state[1]));
-        }
-        pushed
-    }
 }

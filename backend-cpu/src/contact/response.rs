@@ -44,7 +44,7 @@ pub(super) fn is_gradual(input: &Input) -> bool {
 #[derive(Clone, Copy)]
 pub(crate) struct PlaneRules<L> {
     h: L,
-    frequency: L,
+    inv_h: L,
     bounce_speed: L,
     /// The most depenetration in a substep. `None` for no limit.
     pub depenetration: Option<L>,
@@ -57,7 +57,7 @@ impl<L: Lanes> PlaneRules<L> {
         let depenetration = L::from_fn(|lane| input(lane).depenetration);
         Self {
             h: L::from_fn(|lane| input(lane).h),
-            frequency: L::from_fn(|lane| input(lane).frequency),
+            inv_h: L::from_fn(|lane| input(lane).inv_h),
             bounce_speed: L::from_fn(|lane| input(lane).bounce_speed),
             depenetration: (0..L::WIDTH)
                 .any(|lane| is_gradual(input(lane)))
@@ -88,7 +88,7 @@ impl<L: Lanes> PlaneResponse<L> {
         rules: &PlaneRules<L>,
     ) -> Self {
         let speed = sliding(normal, velocity).length_squared().sqrt().max(L::splat(TINY));
-        let (normal_speed, impact) = (depth * rules.frequency, -normal.dot(approach));
+        let (normal_speed, impact) = (depth * rules.inv_h, -normal.dot(approach));
         let sticks = speed.less_than(static_friction * normal_speed);
         Self {
             depth,

@@ -137,7 +137,7 @@ pub(crate) fn advance<'a, L: Lanes>(
                 }
                 Stage::Constraints => layout.instances().solve(flock.points, input, work_rows),
                 Stage::Rods => flock.solve_rods(substep == 0),
-                Stage::Tethers => layout.instances().pull_tethers(flock.points, input.frequency),
+                Stage::Tethers => layout.instances().pull_tethers(flock.points, input.inv_h),
                 // This is fused with the next substep's integration.
                 Stage::Velocities if substep + 1 < input.substeps => {
                     flock.pass_vertices::<true, true>(planes.as_mut(), work_rows);

@@ -1,12 +1,14 @@
-//! A flock's rods, solved as in `rod::pass`.
+//! A flock's rods, as the passes of `rod::pass` see them.
 //!
 //! Normalising a rotation takes a root and a division, which a long loop would wait for. So a short
 //! one stores the factor beside it, and the next multiplies.
 
-use pliant_core::internal;
+use pliant_core::internal::{self, RodJoint, RodSegment};
 
 use super::Flock;
+use crate::constraint::FlockPoints;
 use crate::lanes::{Lanes, Quaternion, Rows, Vector, vectorize};
+use crate::rod::pass::{self, Ends, Joints, Multipliers, Segments};
 use crate::rod::{self, Prediction};
 
 /// A rod's rotation and its normalising factor, both again from before the constraints, and its spin.
@@ -15,51 +17,46 @@ pub(super) const FACTOR: usize = 4;
 const PREDICTED: usize = 5;
 pub(super) const SPIN: usize = 10;
 
+/// One colour of segments or joints. Each takes a whole register.
+struct Colour<'a, L, T> {
+    points: &'a mut FlockPoints<L>,
+    rods: &'a mut [Rod<L>],
+    items: &'a [T],
+}
+
 impl<L: Lanes> Flock<'_, L> {
     pub(super) fn solve_rods(&mut self, is_first: bool) {
         let schedule = internal::rod_schedule(&self.bodies[0].layout.shared);
         let (points, rods, integrator) = (&mut *self.points, &mut *self.rods, self.integrator);
         vectorize!(L, move || {
-            for rod in rods.iter_mut() {
-                let spin =
-                    if is_first { rod.vector(SPIN) } else { spin(rod, integrator.frequency) };
-                let prediction =
-                    Prediction::new(rotation(rod), spin * integrator.velocity_kept, integrator.h);
-                rod.set_vector(SPIN, prediction.spin);
-                rod.set_rotation(PREDICTED, prediction.rotation);
+            for items in &schedule.segments {
+                pass::predict(
+                    &mut Colour { points, rods, items },
+                    0..items.len(),
+                    is_first,
+                    integrator,
+                );
             }
             for rod in rods.iter_mut() {
                 find_factor(&mut rod[PREDICTED..]);
             }
-            for colour in &schedule.segments {
-                for segment in colour {
-                    let (rod, [a, b]) = (&mut rods[segment.rod as usize], segment.slots);
-                    let (a, b) = (usize::from(a as u8), usize::from(b as u8));
-                    let (ends, turned) = rod::solve_segment(
-                        [Vector::split(points[a]), Vector::split(points[b])],
-                        rotation(&rod[PREDICTED..]),
-                        splat(rod::segment_values(segment)),
-                        integrator.frequency,
-                        None,
-                    );
-                    points[a].set_vector(0, ends[0]);
-                    points[b].set_vector(0, ends[1]);
-                    rod.set_rotation(0, turned);
-                }
+            for items in &schedule.segments {
+                pass::solve_segments(
+                    &mut Colour { points, rods, items },
+                    0..items.len(),
+                    integrator.inv_h,
+                );
             }
             for rod in rods.iter_mut() {
                 find_factor(rod);
             }
-            for colour in &schedule.joints {
-                for joint in colour {
-                    let (a, b) = (joint.rods[0] as usize, joint.rods[1] as usize);
-                    let (pair, values) =
-                        ([rotation(&rods[a]), rotation(&rods[b])], splat(rod::joint_values(joint)));
-                    let pair = rod::solve_joint(pair, values, integrator.frequency, None);
-                    rods[a].set_rotation(0, pair[0]);
-                    rods[b].set_rotation(0, pair[1]);
-                }
-                for joint in colour {
+            for items in &schedule.joints {
+                pass::solve_joints(
+                    &mut Colour { points, rods, items },
+                    0..items.len(),
+                    integrator.inv_h,
+                );
+                for joint in items {
                     find_factor(&mut rods[joint.rods[0] as usize]);
                     find_factor(&mut rods[joint.rods[1] as usize]);
                 }
@@ -69,10 +66,11 @@ impl<L: Lanes> Flock<'_, L> {
 
     /// Ends the last substep, and leaves the rotations normalised.
     pub(super) fn keep_spins(&mut self) {
-        let (rods, frequency) = (&mut *self.rods, self.integrator.frequency);
+        let (rods, inv_h) = (&mut *self.rods, self.integrator.inv_h);
         vectorize!(L, move || {
             for rod in rods {
-                let (spin, rotation) = (spin(rod, frequency), rotation(rod));
+                let rotation = rotation(rod);
+                let spin = prediction(rod).spin_after(rotation, inv_h);
                 rod.set_vector(SPIN, spin);
                 rod.set_rotation(0, rotation);
             }
@@ -80,10 +78,68 @@ impl<L: Lanes> Flock<'_, L> {
     }
 }
 
+impl<L: Lanes> Segments<L> for Colour<'_, L, RodSegment> {
+    #[inline(always)]
+    fn rotation(&self, index: usize) -> Quaternion<L> {
+        rotation(&self.rods[self.items[index].rod as usize])
+    }
+
+    #[inline(always)]
+    fn spin(&self, index: usize) -> Vector<L> {
+        self.rods[self.items[index].rod as usize].vector(SPIN)
+    }
+
+    #[inline(always)]
+    fn prediction(&self, index: usize) -> Prediction<L> {
+        prediction(&self.rods[self.items[index].rod as usize])
+    }
+
+    #[inline(always)]
+    fn set_prediction(&mut self, index: usize, prediction: Prediction<L>) {
+        let rod = &mut self.rods[self.items[index].rod as usize];
+        rod.set_vector(SPIN, prediction.spin);
+        rod.set_rotation(PREDICTED, prediction.rotation);
+    }
+
+    #[inline(always)]
+    fn load(&self, index: usize) -> (Ends<L>, Quaternion<L>, [L; 3]) {
+        let segment = &self.items[index];
+        let [a, b] = segment.slots.map(|slot| usize::from(slot as u8));
+        let ends = [Vector::split(self.points[a]), Vector::split(self.points[b])];
+        (ends, self.prediction(index).rotation, splat(rod::segment_values(segment)))
+    }
+
+    #[inline(always)]
+    fn store(&mut self, index: usize, [a, b]: Ends<L>, rotation: Quaternion<L>) {
+        let RodSegment { rod, slots, .. } = self.items[index];
+        self.points[usize::from(slots[0] as u8)].set_vector(0, a.0);
+        self.points[usize::from(slots[1] as u8)].set_vector(0, b.0);
+        self.rods[rod as usize].set_rotation(0, rotation);
+    }
+}
+
+impl<L: Lanes> Joints<L> for Colour<'_, L, RodJoint> {
+    #[inline(always)]
+    fn load(&self, index: usize) -> ([Quaternion<L>; 2], [L; 8]) {
+        let joint @ RodJoint { rods: [a, b], .. } = &self.items[index];
+        let pair = [rotation(&self.rods[*a as usize]), rotation(&self.rods[*b as usize])];
+        (pair, splat(rod::joint_values(joint)))
+    }
+
+    #[inline(always)]
+    fn store(&mut self, index: usize, [first, second]: [Quaternion<L>; 2]) {
+        let [a, b] = self.items[index].rods;
+        self.rods[a as usize].set_rotation(0, first);
+        self.rods[b as usize].set_rotation(0, second);
+    }
+}
+
+impl<L, T, Lambda> Multipliers<Lambda> for Colour<'_, L, T> {}
+
 #[inline(always)]
-fn spin<L: Lanes>(rod: &Rod<L>, frequency: L) -> Vector<L> {
-    let prediction = Prediction { rotation: rod.rotation(PREDICTED), spin: rod.vector(SPIN) };
-    prediction.scaled(rod[PREDICTED + FACTOR]).spin_after(rotation(rod), frequency)
+fn prediction<L: Lanes>(rod: &Rod<L>) -> Prediction<L> {
+    Prediction { rotation: rod.rotation(PREDICTED), spin: rod.vector(SPIN) }
+        .scaled(rod[PREDICTED + FACTOR])
 }
 
 #[inline(always)]

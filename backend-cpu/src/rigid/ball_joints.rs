@@ -91,7 +91,7 @@ impl<'a> IslandContext<'a> {
         for (joint, cell) in ball_joints {
             let mut state = cell.get();
             if let Some(rigid) = joint.rigid {
-                let [shift, turn] = self.motions[rigid as usize].read().swing;
+                let [shift, turn] = self.motions[rigid as usize].read().joint_response;
                 state.delta_lambda -= (shift + turn.cross(state.lever)) * joint.mass;
             }
             for (body, slot, weight) in self.all_corners(joint) {
@@ -135,7 +135,7 @@ impl<'a> IslandContext<'a> {
             state.multiplier = Vec3::ZERO;
         }
         let error =
-            gap - gap.normalize_or_zero() * joint.length - state.multiplier * joint.softness;
+            gap - gap.normalize_or_zero() * joint.length - state.multiplier * joint.alpha_tilde;
         (state.delta_lambda, state.lever) = (error * joint.mass, lever);
         if let Some((rigid, motion)) = rigid.filter(|(rigid, _)| rigid.mass > 0.0) {
             let is_frozen = rigid.is_linear && !matches!(pass, JointPass::Projection(_));
@@ -163,10 +163,11 @@ impl<'a> IslandContext<'a> {
                 motion.mobility = Mobility::new(rigid, Mat3::IDENTITY, added_mass);
             }
             let wrench = std::mem::take(&mut motion.push).wrenches[0];
-            motion.swing =
+            motion.joint_response =
                 motion.mobility.respond(wrench, self.support_points(rigid), rigid.h * rigid.h);
-            let kick = scaled(motion.swing, if is_projection { 0.0 } else { rigid.h.recip() });
-            motion.disturb(motion.swing, kick);
+            let kick =
+                scaled(motion.joint_response, if is_projection { 0.0 } else { rigid.h.recip() });
+            motion.disturb(motion.joint_response, kick);
         }
     }
 }

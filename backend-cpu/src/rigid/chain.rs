@@ -42,7 +42,7 @@ struct Link {
     /// From this vertex to the next, before the solve.
     span: Vec3,
     length: f32,
-    softness: f32,
+    alpha_tilde: f32,
     /// The sum of its ends' inverse masses.
     weight: f32,
     /// The best guess of its force is this direction times the multiplier.
@@ -61,7 +61,7 @@ impl ChainState {
 
 impl Link {
     fn compliance(&self) -> f32 {
-        self.softness + self.slack
+        self.alpha_tilde + self.slack
     }
 
     fn force(&self) -> Vec3 {
@@ -163,14 +163,14 @@ impl IslandContext<'_> {
                     a.distance(b) - (length - (after - before) / body.input.substeps as f32);
                 length += stretch
                     * (node.damping / (1.0 + node.damping))
-                    * f32::from(node.softness > 0.0);
+                    * f32::from(node.alpha_tilde > 0.0);
             }
             let multiplier =
                 if substep == 0 { node.multiplier } else { state.link.get().multiplier };
             state.link.set(Link {
                 span,
                 length,
-                softness: (node.softness / (1.0 + node.damping)).max(SOFTNESS_FLOOR * weight),
+                alpha_tilde: (node.alpha_tilde / (1.0 + node.damping)).max(SOFTNESS_FLOOR * weight),
                 weight,
                 direction: span.normalize_or(Vec3::Y),
                 multiplier: if weight > 0.0 { multiplier.max(0.0) } else { 0.0 },

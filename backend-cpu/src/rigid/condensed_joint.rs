@@ -45,7 +45,7 @@ impl IslandContext<'_> {
         let offset = self.joint_states[joint.ball_joint as usize].get().offset;
         let (gap, _) = self.gap(ball_joint, offset, substep);
         let other = ball_joint.ends[1 - joint.end].map_or(0.0, |end| end.inv_mass);
-        let mut compliance = Mat3::IDENTITY * (ball_joint.softness + other).min(1e30);
+        let mut compliance = Mat3::IDENTITY * (ball_joint.alpha_tilde + other).min(1e30);
         if let Some((_, mobility, lever)) = self.load(ball_joint) {
             compliance += mobility.at_point(lever) * joint.split_count;
         }
@@ -68,9 +68,11 @@ impl IslandContext<'_> {
             self.load(ball_joint).filter(|_| pull.length_squared() < 1e27)
         {
             let support_points = self.support_points(&self.coupling.rigids[index]);
-            let swing =
+            let joint_response =
                 mobility.respond([pull, lever.cross(pull)], support_points, self.h * self.h);
-            self.motions[index].write().disturb(swing, scaled(swing, self.h.recip()));
+            self.motions[index]
+                .write()
+                .disturb(joint_response, scaled(joint_response, self.h.recip()));
         }
     }
 }

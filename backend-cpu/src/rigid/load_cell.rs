@@ -26,7 +26,7 @@ impl RunStage for stage::OpenLoadCells {
             // A skin may have moved the pin too, and that is no force.
             let (place, moved) =
                 (body.point(slot) + bend, body.point(slot) - member.predicted(slot) + bend);
-            block::add(&body.velocities, slot, (moved * body.input.frequency).into());
+            block::add(&body.velocities, slot, (moved * body.input.inv_h).into());
             block::set(&member.scratch.predicted, slot, place.into());
             body.points[slot].set(Point::from_array(place.extend(pin.inv_mass).into()));
         }
@@ -72,8 +72,8 @@ impl IslandContext<'_> {
             let (span, inv_mass) = (body.point(slot) - place, body.inv_mass(slot));
             let length = span.length();
             if length > tether.max_length && inv_mass > 0.0 {
-                sum +=
-                    span * ((length - tether.max_length) / (length * (inv_mass + tether.softness)));
+                sum += span
+                    * ((length - tether.max_length) / (length * (inv_mass + tether.alpha_tilde)));
             }
         }
         sum

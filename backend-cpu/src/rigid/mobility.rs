@@ -4,7 +4,7 @@ use glam::{Mat3, Vec3};
 use pliant_core::internal::{MAX_SUPPORTS, Rigid, SupportPoint};
 
 /// A linear and an angular part: an impulse and its moment, or a velocity and a spin.
-pub(crate) type Screw = [Vec3; 2];
+pub(crate) type Spatial = [Vec3; 2];
 
 /// The mass that ball joints add to a rigid body, and its first and second moments.
 #[derive(Clone, Copy)]
@@ -52,7 +52,7 @@ impl Mobility {
         Self { linear, moment: added_mass.moment, angular: free * (inverse * scale) * free }
     }
 
-    fn free(&self, [impulse, moment]: Screw) -> Screw {
+    fn free(&self, [impulse, moment]: Spatial) -> Spatial {
         let spin = self.angular * (moment - self.moment.cross(self.linear * impulse));
         [self.linear * (impulse + self.moment.cross(spin)), spin]
     }
@@ -68,7 +68,7 @@ impl Mobility {
 
     /// The motion that `wrench` causes, with the support points solved by projected Gauss-Seidel. A
     /// support point's load times `per_newton` is in the unit of the wrench.
-    pub fn respond(&self, wrench: Screw, supports: &[SupportPoint], per_newton: f32) -> Screw {
+    pub fn respond(&self, wrench: Spatial, supports: &[SupportPoint], per_newton: f32) -> Spatial {
         const ROUNDS: usize = 48;
         /// The tolerance, relative to the first iteration's largest change.
         const SETTLED: f32 = 1e-5;
@@ -80,14 +80,14 @@ impl Mobility {
             for (&SupportPoint { lever, normal, friction, load }, total) in
                 supports.iter().zip(&mut totals)
             {
-                let at_point = |[linear, angular]: Screw| linear + angular.cross(lever);
+                let at_point = |[linear, angular]: Spatial| linear + angular.cross(lever);
                 let of = |impulse: Vec3| self.free([impulse, lever.cross(impulse)]);
                 // The impulse along a unit `direction` that stops the point along it.
-                let stop = |motion: Screw, direction: Vec3| {
+                let stop = |motion: Spatial, direction: Vec3| {
                     let inv_mass = direction.dot(at_point(of(direction)));
                     if inv_mass > 1e-20 { -direction.dot(at_point(motion)) / inv_mass } else { 0.0 }
                 };
-                let mut apply = |motion: &mut Screw, impulse: Vec3| {
+                let mut apply = |motion: &mut Spatial, impulse: Vec3| {
                     let [linear, angular] = of(impulse);
                     *motion = [motion[0] + linear, motion[1] + angular];
                     largest = largest.max(impulse.length());

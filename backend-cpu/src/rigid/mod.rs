@@ -8,6 +8,7 @@ mod load_cell;
 mod mobility;
 mod motion;
 mod rod_condensed_joint;
+mod stage;
 
 pub(crate) use ball_joints::JointPass;
 pub(crate) use motion::{Frame, Motion, Placed, Push};
@@ -15,15 +16,11 @@ pub(crate) use motion::{Frame, Motion, Placed, Push};
 use std::cell::Cell;
 
 use parking_lot::RwLock;
-use pliant_core::StepStage;
 use pliant_core::backend::BodySlot;
-use pliant_core::internal::{self, Coupling, IslandCoupling, Results, Rigid, SupportPoint, stage};
+use pliant_core::internal::{self, Coupling, IslandCoupling, Results, Rigid, SupportPoint};
 
 use crate::body::Body;
-use crate::lanes::Lanes;
-use crate::scheduler::Worker;
 use crate::soft::PairList;
-use crate::solver::{Members, RunStage, Substep};
 
 use ball_joints::BallJointState;
 use chain::ChainState;
@@ -98,16 +95,6 @@ impl Coupled {
             .ball_joint_impulses
             .extend(self.joint_states.iter().map(|state| state.get().impulse));
         results.chain_nodes.extend(self.chain_states.iter().map(|state| state.outcome.get()));
-    }
-}
-
-impl RunStage for stage::MoveColliders {
-    const PROFILED_AS: StepStage = StepStage::Contacts;
-
-    fn on_island<'a, L: Lanes>(_: impl Members<'a>, at: &Substep, worker: &mut Worker) {
-        worker.once(|| {
-            at.links.rigids().for_each(|(rigid, motion)| motion.write().begin_substep(rigid))
-        });
     }
 }
 

@@ -4,7 +4,7 @@ use glam::{Mat3, Quat, Vec3};
 use parking_lot::RwLock;
 use pliant_core::internal::{Obstacle, Rigid, RigidOutcome, SupportPoint};
 
-use super::mobility::{AddedMass, Mobility, Screw};
+use super::mobility::{AddedMass, Mobility, Spatial};
 
 /// A rigid body's translation and rotation since the step began.
 #[derive(Clone, Copy, Default)]
@@ -17,7 +17,7 @@ pub(crate) struct Pose {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Push {
     /// The wrenches for positions, in kg m, and for velocities, in N s.
-    pub wrenches: [Screw; 2],
+    pub wrenches: [Spatial; 2],
     /// Twice the energy that each takes out of the vertices.
     pub work: [f32; 2],
 }
@@ -29,9 +29,9 @@ pub(crate) struct Motion {
     pub now: Pose,
     /// `now.turn` as a quaternion's axis and real parts.
     versor: (Vec3, f32),
-    velocity: Screw,
+    velocity: Spatial,
     /// The part of `velocity` that is from soft bodies.
-    gained: Screw,
+    gained: Spatial,
     is_disturbed: bool,
     pub(super) push: Push,
     /// The shares of the last pass's position and velocity corrections that fall to the vertices.
@@ -39,7 +39,7 @@ pub(crate) struct Motion {
     // The ball joints' working state.
     pub(super) added_mass: Option<AddedMass>,
     pub(super) mobility: Mobility,
-    pub(super) swing: Screw,
+    pub(super) joint_response: Spatial,
 }
 
 impl Push {
@@ -59,11 +59,11 @@ impl Push {
     }
 }
 
-pub(super) fn sum(a: Screw, b: Screw) -> Screw {
+pub(super) fn sum(a: Spatial, b: Spatial) -> Spatial {
     [a[0] + b[0], a[1] + b[1]]
 }
 
-pub(super) fn scaled(screw: Screw, scale: f32) -> Screw {
+pub(super) fn scaled(screw: Spatial, scale: f32) -> Spatial {
     screw.map(|part| part * scale)
 }
 
@@ -78,7 +78,7 @@ impl Motion {
         self.displace(scaled(self.velocity, rigid.h));
     }
 
-    fn displace(&mut self, [shift, turn]: Screw) {
+    fn displace(&mut self, [shift, turn]: Spatial) {
         // The series of tan(angle / 2) needs no `libm`, and is exact in f32 up to 0.3 rad.
         let squared = turn.length_squared() / 4.0;
         let axis = turn * (0.5 * (1.0 + squared * (1.0 / 3.0 + squared * (2.0 / 15.0))));
@@ -94,7 +94,7 @@ impl Motion {
     }
 
     /// Takes a move and a change of velocity from soft bodies.
-    pub(super) fn disturb(&mut self, shift: Screw, kick: Screw) {
+    pub(super) fn disturb(&mut self, shift: Spatial, kick: Spatial) {
         self.displace(shift);
         (self.velocity, self.gained) = (sum(self.velocity, kick), sum(self.gained, kick));
         self.is_disturbed = true;
@@ -151,7 +151,7 @@ pub(crate) struct Placed {
     /// The frames before the substep and now.
     pub frames: [Frame; 2],
     pivot: Vec3,
-    velocity: Screw,
+    velocity: Spatial,
 }
 
 impl Placed {

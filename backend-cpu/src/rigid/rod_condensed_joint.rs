@@ -27,13 +27,13 @@ impl<'a> IslandContext<'a> {
         let index = joint.ball_joint as usize;
         let (ball_joint, state) =
             (&self.coupling.ball_joints[index], self.joint_states[index].get());
-        let mut compliance = Mat3::IDENTITY * (ball_joint.softness.min(1e30) + rigid.recip());
+        let mut compliance = Mat3::IDENTITY * (ball_joint.alpha_tilde.min(1e30) + rigid.recip());
         if let Some((_, mobility, lever)) = self.load(ball_joint) {
             compliance += mobility.at_point(lever) * joint.split_count;
         }
         let scale = (compliance.x_axis.x + compliance.y_axis.y + compliance.z_axis.z).recip();
         let stretch =
-            if iteration > 0 { state.multiplier * ball_joint.softness } else { Vec3::ZERO };
+            if iteration > 0 { state.multiplier * ball_joint.alpha_tilde } else { Vec3::ZERO };
         let stiffness = (compliance * scale).inverse_or_zero() * scale;
         (stiffness, stretch - self.gap(ball_joint, state.offset, substep).0)
     }

@@ -1,7 +1,7 @@
 //! The constraints of Kugelstadt and Schömer, "Position and orientation based Cosserat rods", 2016, with
 //! XPBD's compliance. As in `constraint`, `delta_lambda` and `lambda` have the opposite sign.
 //!
-//! The caller normalises the rotations that come back, which a flock puts off until it needs them.
+//! The rotations that come back are not normalised.
 
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Quaternion, Vector};
@@ -27,14 +27,14 @@ impl<L: Lanes> Prediction<L> {
 
     /// As for vertices, what the constraints did adds to the spin, so that rounding loses none of it.
     #[inline(always)]
-    pub fn spin_after(self, solved: Quaternion<L>, frequency: L) -> Vector<L> {
-        self.spin + (solved * self.rotation.conjugate()).axis * (L::splat(2.0) * frequency)
+    pub fn spin_after(self, solved: Quaternion<L>, inv_h: L) -> Vector<L> {
+        self.spin + (solved * self.rotation.conjugate()).axis * (L::splat(2.0) * inv_h)
     }
 }
 
 #[inline(always)]
-fn softness<L: Lanes>(compliance: L, frequency: L) -> L {
-    (compliance * (frequency * frequency)).min(L::splat(1e37))
+fn alpha_tilde<L: Lanes>(compliance: L, inv_h: L) -> L {
+    (compliance * (inv_h * inv_h)).min(L::splat(1e37))
 }
 
 /// One over the weight, or zero where nothing can move.
@@ -50,15 +50,15 @@ pub(crate) fn solve_segment<L: Lanes>(
     [(a, at_a), (b, at_b)]: [(Vector<L>, L); 2],
     rotation: Quaternion<L>,
     [length, inv_mass, compliance]: [L; 3],
-    frequency: L,
+    inv_h: L,
     lambda: Option<&mut Vector<L>>,
 ) -> ([Vector<L>; 2], Quaternion<L>) {
-    let (softness, lever) = (softness(compliance, frequency), L::splat(2.0) * inv_mass * length);
-    let mass = mass(at_a + at_b + L::splat(2.0) * lever * length + softness);
+    let (alpha_tilde, lever) = (alpha_tilde(compliance, inv_h), L::splat(2.0) * inv_mass * length);
+    let mass = mass(at_a + at_b + L::splat(2.0) * lever * length + alpha_tilde);
     let constraint = (b - a) - rotation.z_axis() * length;
     let mut delta_lambda = constraint * mass;
     if let Some(lambda) = lambda {
-        delta_lambda = delta_lambda - *lambda * (softness * mass);
+        delta_lambda = delta_lambda - *lambda * (alpha_tilde * mass);
         *lambda = *lambda + delta_lambda;
     }
     // The gradient for the rotation: the rotation times minus the z axis.
@@ -74,20 +74,20 @@ pub(crate) fn solve_segment<L: Lanes>(
 pub(crate) fn solve_joint<L: Lanes>(
     [first, second]: [Quaternion<L>; 2],
     [x, y, z, w, at_first, at_second, real_weight, compliance]: [L; 8],
-    frequency: L,
+    inv_h: L,
     lambda: Option<&mut Quaternion<L>>,
 ) -> [Quaternion<L>; 2] {
-    let (rest, softness) =
-        (Quaternion::new((Vector::new(x, y, z), w)), softness(compliance, frequency));
+    let (rest, alpha_tilde) =
+        (Quaternion::new((Vector::new(x, y, z), w)), alpha_tilde(compliance, inv_h));
     // Both signs of a quaternion are one rotation, so the nearer counts.
     let between = first.conjugate() * second;
     let sign = L::select(between.dot(rest).less_than(L::zero()), L::splat(-1.0), L::splat(1.0));
-    let mass = mass(at_first + at_second + softness);
+    let mass = mass(at_first + at_second + alpha_tilde);
     let constraint = between - rest.scaled(sign);
     let mut delta_lambda = constraint.scaled(mass);
     delta_lambda.real = delta_lambda.real * real_weight;
     if let Some(lambda) = lambda {
-        delta_lambda = delta_lambda - lambda.scaled(softness * mass);
+        delta_lambda = delta_lambda - lambda.scaled(alpha_tilde * mass);
         *lambda = *lambda + delta_lambda;
     }
     [

@@ -211,7 +211,7 @@ impl SoftIsland {
         self.ends_and_travel[vertex] =
             point(vector(end), vector(end - self.starts[vertex]).length());
         let off = end - (anchor + self.bound_steps[vertex] * Point::splat(self.substep as f32));
-        let most = anchor.to_array()[3].abs() + soft::LEEWAY * thickness;
+        let most = anchor.to_array()[3].abs() + soft::ESCAPE_MARGIN * thickness;
         if vector(off).length_squared() > most * most || !self.has_searched {
             self.lay_swept_bound(range, vertex);
         }
@@ -264,15 +264,15 @@ impl SoftIsland {
         for (index, (range, Member { body, .. })) in
             self.body_ranges.drain(..).zip(participants).enumerate()
         {
-            let (found, frequency) = (&mut *body.found.lock(), body.input.frequency);
+            let (found, inv_h) = (&mut *body.found.lock(), body.input.inv_h);
             if index == 0 {
                 let all = (first_body_pair as u32..).zip(&self.solver.totals);
-                found.body_pairs.extend(all.filter_map(|(i, sum)| Some((i, (*sum)? * frequency))));
+                found.body_pairs.extend(all.filter_map(|(i, sum)| Some((i, (*sum)? * inv_h))));
                 found.has_overflowed = self.has_overflowed;
             }
             if body.input.reports {
                 let all = (0..).zip(&self.solver.impulses[range.vertices]);
-                let all = all.map(|(slot, &sum)| (slot, vector(sum) * frequency));
+                let all = all.map(|(slot, &sum)| (slot, vector(sum) * inv_h));
                 found.soft_impulses.extend(all.filter(|&(_, sum)| sum != Vec3::ZERO));
             }
         }

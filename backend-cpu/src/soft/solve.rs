@@ -227,7 +227,7 @@ impl SoftIsland {
                 let (slot, before) = (vertex - start, body.point(vertex - start));
                 if correction != Vec3::ZERO {
                     body.set_position(slot, (before + correction).into());
-                    block::add(&body.velocities, slot, (kick * body.input.frequency).into());
+                    block::add(&body.velocities, slot, (kick * body.input.inv_h).into());
                     if plane != Point::ZERO {
                         member.rest_on_plane(slot);
                     }

@@ -49,8 +49,7 @@ impl RunStage for stage::PlaceEmbedded {
                     }
                     let correction = position - member.scratch.predicted[block].load(lane);
                     followed[POSITION].store(lane, position);
-                    followed[VELOCITY]
-                        .store(lane, velocity + correction * L::splat(input.frequency));
+                    followed[VELOCITY].store(lane, velocity + correction * L::splat(input.inv_h));
                 }
             }
         });

@@ -2,5 +2,6 @@
 
 mod elements;
 mod embedding;
+mod packets;
 
-pub(crate) use elements::{Elements, Strains};
+pub(crate) use packets::{Elements, Strains};

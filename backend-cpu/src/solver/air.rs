@@ -3,7 +3,8 @@
 use glam::Vec3;
 use pliant_core::internal::{Air, FrameMotion, Input, Stage, stage};
 
-use super::member::{Member, RunStage, Substep};
+use super::member::Member;
+use super::stage::{RunStage, Substep};
 use crate::block::{self, points_at, registers};
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Vector, vectorize};

@@ -5,7 +5,8 @@ use std::cell::Cell;
 use pliant_core::StepStage;
 use pliant_core::internal::{Stage, stage};
 
-use super::member::{Member, RunStage, Substep, copy};
+use super::member::{Member, copy};
+use super::stage::{RunStage, Substep};
 use crate::constraint::{self, Sweep};
 use crate::lanes::{Lanes, Point};
 use crate::layout::{Batches, Seam};
@@ -93,7 +94,7 @@ impl Member<'_> {
                 has_history: substep > 0 || self.body.has_history,
                 progress: input.progress(substep),
                 relaxation: input.relaxation,
-                frequency: input.frequency,
+                inv_h: input.inv_h,
             };
             constraint::solve::<L>(batch, &sweep, &mut self.worker_scratch.work_rows.borrow_mut());
         }

@@ -2,7 +2,8 @@
 
 use pliant_core::internal::{BLOCK_VERTICES, Input, stage};
 
-use super::member::{Member, RunStage, Substep};
+use super::member::Member;
+use super::stage::{RunStage, Substep};
 use crate::block::{self, VectorRow, point_rows, registers};
 use crate::body::Body;
 use crate::lanes::{Lanes, Point, Vector, vectorize};
@@ -110,7 +111,7 @@ pub(crate) fn interpolated<L: Lanes>(from: Vector<L>, to: Vector<L>, fraction: L
 
 /// The velocity that takes a moving pin to its target in this step.
 pub(crate) fn pin_velocity(input: &Input, position: [f32; 3], target: [f32; 3]) -> [f32; 3] {
-    let per_step = input.frequency / (input.substeps as f32 * input.fraction);
+    let per_step = input.inv_h / (input.substeps as f32 * input.fraction);
     [0, 1, 2].map(|axis| (target[axis] - position[axis]) * per_step)
 }
 

@@ -7,7 +7,7 @@ use std::cell::{Cell, RefCell};
 use parking_lot::Mutex;
 use pliant_core::internal::{Stage, TILE_VERTICES};
 
-use super::torque::{CounterRotation, Moments};
+use super::counter_rotation::{CounterRotation, Moments};
 use crate::block::{Row, VectorRow};
 use crate::body::Body;
 use crate::contact::{PlaneRow, TileContacts};

@@ -2,7 +2,8 @@
 
 use pliant_core::internal::{BLOCK_VERTICES, SkinLimits, stage};
 
-use super::member::{Member, RunStage, Substep};
+use super::member::Member;
+use super::stage::{RunStage, Substep};
 use crate::block::{point_rows, registers};
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Vector, vectorize};

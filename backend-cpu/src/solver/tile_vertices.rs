@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use pliant_core::internal::{BLOCK_VERTICES, Stage, stage};
 
-use super::member::{Member, RunStage, Substep};
-use super::torque::CounterRotation;
+use super::counter_rotation::CounterRotation;
+use super::member::Member;
+use super::stage::{RunStage, Substep};
 use super::vertex_pass::{Integrator, State, Vertices, vertex_pass};
 use crate::block::{PointRow, VectorRow, point_rows, registers};
 use crate::contact::{PlaneResponse, PlaneRow, PlaneRules};
@@ -40,7 +41,7 @@ impl RunStage for stage::Tethers {
         let starts = body.layout.damps_from_starts().then_some(starts);
         vectorize!(L, || {
             let points = [&scratch.anchors[..], &body.points, &body.remainders];
-            tethers.solve::<L>(blocks, points, starts, body.input.frequency)
+            tethers.solve::<L>(blocks, points, starts, body.input.inv_h)
         });
     }
 }
@@ -125,14 +126,14 @@ impl Member<'_> {
     /// Gives the vertices what f32 has rounded off their corrections, and clears that.
     #[inline(always)]
     fn add_remainders<L: Lanes>(self, blocks: Range<usize>) {
-        let frequency = L::splat(self.body.input.frequency);
+        let inv_h = L::splat(self.body.input.inv_h);
         for block in blocks {
             let (sums, velocities) =
                 (&point_rows(&self.body.remainders)[block], &self.body.velocities[block]);
             let excess = &self.scratch.excess[block];
             for lane in registers::<L>() {
                 let (sum, _) = Vector::split(L::load_points(&sums[lane..]));
-                velocities.store(lane, velocities.load(lane) + sum * frequency);
+                velocities.store(lane, velocities.load(lane) + sum * inv_h);
                 excess.store(lane, excess.load(lane) + sum);
             }
             sums.iter().for_each(|sum| sum.set(Point::ZERO));

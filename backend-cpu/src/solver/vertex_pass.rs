@@ -76,7 +76,7 @@ pub(crate) fn vertex_pass<L: Lanes, const END: bool, const BEGIN: bool>(
 #[derive(Clone, Copy)]
 pub(crate) struct Integrator<L> {
     pub h: L,
-    pub frequency: L,
+    pub inv_h: L,
     pub velocity_kept: L,
     /// The velocity that acceleration adds in one substep.
     pub gain: Vector<L>,
@@ -89,7 +89,7 @@ impl<L: Lanes> Integrator<L> {
         let h = L::from_fn(|lane| input(lane).h);
         Self {
             h,
-            frequency: L::from_fn(|lane| input(lane).frequency),
+            inv_h: L::from_fn(|lane| input(lane).inv_h),
             velocity_kept: L::from_fn(|lane| input(lane).velocity_kept),
             gain: Vector::from_fn(|lane| Vector::splat(input(lane).acceleration)) * h,
         }
@@ -99,7 +99,7 @@ impl<L: Lanes> Integrator<L> {
     /// small move out of the velocity.
     #[inline(always)]
     pub fn corrected(&self, velocity: Vector<L>, correction: Vector<L>) -> Vector<L> {
-        velocity + correction * self.frequency
+        velocity + correction * self.inv_h
     }
 
     /// The position and velocity after a substep. `pushed` is the velocity with all its gains.

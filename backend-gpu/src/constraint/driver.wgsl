@@ -132,7 +132,7 @@ fn solve_tile(body: Body, tile: Tile, lane: u32, substep: u32, iteration: u32) {
 }
 
 // One constraint of a bundle.
-struct Member {
+struct ConstraintState {
     rest: f32,
     alpha_tilde: f32,
     damping: f32,
@@ -142,8 +142,8 @@ struct Member {
     alpha_lambda: f32,
 }
 
-fn load_member(body: Body, wave: Wave, fetched: vec4u, thread: Thread, index: u32) -> Member {
-    var member = Member(bitcast<f32>(fetched.w), wave.compliance, wave.damping, 1.0, 0.0);
+fn load_member(body: Body, wave: Wave, fetched: vec4u, thread: Thread, index: u32) -> ConstraintState {
+    var member = ConstraintState(bitcast<f32>(fetched.w), wave.compliance, wave.damping, 1.0, 0.0);
     var column = wave.vertex_words + index;
     if index > 0u {
         member.rest = bitcast<f32>(wave_word(body, wave, thread.lane, column));
@@ -170,7 +170,7 @@ fn load_member(body: Body, wave: Wave, fetched: vec4u, thread: Thread, index: u3
 }
 
 // Updates the constraint's Lagrange multiplier, and returns its `delta_lambda`.
-fn solve_member(body: Body, given: Linearized, member: ptr<function, Member>) -> f32 {
+fn solve_member(body: Body, given: Linearized, member: ptr<function, ConstraintState>) -> f32 {
     var linearized = given;
     if IS_PLAIN {
         return delta_lambda(linearized, (*member).alpha_tilde);
@@ -183,7 +183,7 @@ fn solve_member(body: Body, given: Linearized, member: ptr<function, Member>) ->
     return multiplier;
 }
 
-fn store_member(body: Body, wave: Wave, thread: Thread, index: u32, member: Member) {
+fn store_member(body: Body, wave: Wave, thread: Thread, index: u32, member: ConstraintState) {
     if !IS_PLAIN && (thread.iteration + 1u < body.iterations || member.damping > 0.0) {
         let address = thread.lambda_address + index * wave.count;
         var alpha_lambda = member.alpha_lambda;

@@ -31,7 +31,7 @@ fn convex_feature_at(at: u32) -> ConvexFeature {
 
 // A point is tested against the whole patch, with `side` as `NONE`, and a segment against one side.
 fn sweep_convex_feature(feature: ConvexFeature, start: mat3x3f, end: mat3x3f, side: u32, radius: f32) -> Hit {
-    const LEEWAY = 0.05;
+    const CONE_MARGIN = 0.05;
 
     var corners = start;
     for (var advance = 0u; advance <= ADVANCES; advance++) {
@@ -49,7 +49,7 @@ fn sweep_convex_feature(feature: ConvexFeature, start: mat3x3f, end: mat3x3f, si
         let old_depth = level - dot(found.normal, start * found.weights - found.point);
         var is_real = found.is_inner || (side == NONE && largest_component(found.weights) < 1.0);
         if any(feature.outwards != vec3f()) {
-            let is_ahead = dot(found.normal, feature.outwards) >= feature.spread - LEEWAY;
+            let is_ahead = dot(found.normal, feature.outwards) >= feature.spread - CONE_MARGIN;
             let deepest = min(found.room, dot(found.normal, found.point - feature.inside));
             is_real = found.is_inner && is_ahead && old_depth <= radius + deepest + SLOP;
         }

@@ -4,7 +4,7 @@ mod leaf_shapes;
 mod obstacle;
 
 pub(crate) use leaf_shapes::LeafShapes;
-pub(crate) use obstacle::{constants_source, obstacle_entries};
+pub(crate) use obstacle::{constants_source, obstacle_record};
 
 /// The cached contact planes, which every solver kernel needs.
 pub(crate) const PLANES: [&str; 3] =

@@ -2,7 +2,8 @@
 
 use pliant_core::internal::{Geometry, Obstacle, RECOVERY_DEPTH, Sides};
 
-use crate::records::{NONE, Span, entry};
+use crate::records::{NONE, Span};
+use crate::tables::ObstacleRecord;
 use crate::wgsl::shared_constants;
 
 shared_constants! {
@@ -14,17 +15,14 @@ shared_constants! {
     HULL: u32 = 5;
     ONE_SIDED: u32 = 6;
     TWO_SIDED: u32 = 7;
-
-    IS_SENSOR: u32 = 1;
-    IS_CACHEABLE: u32 = 2;
 }
 
-/// `trees` are the addresses of its two BVHs, and `filtered` lists the slots that ignore it.
-pub(crate) fn obstacle_entries(
+/// It takes the addresses of its two BVHs. `filtered` lists the slots that ignore it.
+pub(crate) fn obstacle_record(
     obstacle: &Obstacle,
-    trees: [u32; 2],
+    [facets, convex_features]: [u32; 2],
     filtered: Span,
-) -> [[u32; 4]; 8] {
+) -> ObstacleRecord {
     let shape = &obstacle.leaf_shape;
     let (geometry, size) = match (shape.geometry, shape.mesh().map(|mesh| mesh.sides)) {
         (Geometry::Plane, _) => (PLANE, [0.0; 3]),
@@ -38,22 +36,32 @@ pub(crate) fn obstacle_entries(
         (Geometry::TriangleBvh, Some(Sides::Front)) => (ONE_SIDED, [0.0; 3]),
         (Geometry::TriangleBvh, Some(Sides::Both)) => (TWO_SIDED, [0.0; 3]),
     };
-    let Obstacle { axes, contact_material, clearance, reach, response, .. } = *obstacle;
-    let flags = (u32::from(obstacle.is_sensor) * IS_SENSOR)
-        | (u32::from(obstacle.is_cacheable) * IS_CACHEABLE);
+    let Obstacle {
+        axes, centre, pivot, clearance, reach, response, is_sensor, is_cacheable, ..
+    } = *obstacle;
+    let material = obstacle.contact_material;
     let radius =
         shape.bounds().map_or(f32::MAX, |aabb| aabb.min.abs().max(aabb.max.abs()).length());
     // A mesh also recovers vertices that are behind it.
     let radius = radius + shape.mesh().map_or(0.0, |_| RECOVERY_DEPTH);
     let extent = (radius + if obstacle.rigid.is_some() { reach } else { clearance }).min(1e18);
-    [
-        entry(obstacle.centre, geometry | flags << 16),
-        entry(size, extent.to_bits()),
-        entry(axes.x_axis, contact_material.friction.to_bits()),
-        entry(axes.y_axis, contact_material.static_friction.to_bits()),
-        entry(axes.z_axis, contact_material.restitution.to_bits()),
-        entry(obstacle.pivot, obstacle.rigid.unwrap_or(NONE)),
-        [clearance, reach, response[0], response[1]].map(f32::to_bits),
-        [trees[0], trees[1], filtered.first, filtered.count],
-    ]
+    ObstacleRecord {
+        centre,
+        extent,
+        size: size.into(),
+        geometry,
+        axes,
+        contact_material: [material.friction, material.static_friction, material.restitution]
+            .into(),
+        pivot,
+        rigid: obstacle.rigid.unwrap_or(NONE),
+        clearance,
+        reach,
+        response,
+        facets,
+        convex_features,
+        filtered,
+        is_sensor,
+        is_cacheable,
+    }
 }

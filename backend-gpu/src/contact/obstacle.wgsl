@@ -1,26 +1,6 @@
 // Obstacles (collider sub-shapes in a body's frame) as obstacle.rs packs them, and their nearest points. Those
 // points are in the obstacle's own frame.
 
-struct Obstacle {
-    geometry: u32,
-    flags: u32,
-    // Half extents, or a radius, a half height and a taper.
-    size: vec3f,
-    centre: vec3f,
-    axes: mat3x3f,
-    // Friction, static friction and restitution.
-    contact_material: vec3f,
-    pivot: vec3f,
-    rigid: u32,
-    clearance: f32,
-    reach: f32,
-    response: vec2f,
-    // BVHs in `surfaces`. `convex_features` is `NONE` unless the body's faces collide with the obstacle.
-    facets: u32,
-    convex_features: u32,
-    filtered: Span,
-}
-
 struct Nearest {
     // Negative inside.
     distance: f32,
@@ -32,17 +12,7 @@ struct Nearest {
 const NO_MATERIAL = vec3(-1.0);
 
 fn obstacle_at(body: Body, index: u32) -> Obstacle {
-    let at = body.obstacles.first + 8u * index;
-    let x = list_floats(at + 2u);
-    let y = list_floats(at + 3u);
-    let z = list_floats(at + 4u);
-    let margins = list_floats(at + 6u);
-    let addresses = lists[at + 7u];
-    return Obstacle(
-        lists[at].w & 0xffffu, lists[at].w >> 16u, list_floats(at + 1u).xyz, list_floats(at).xyz,
-        mat3x3(x.xyz, y.xyz, z.xyz), vec3(x.w, y.w, z.w), list_floats(at + 5u).xyz, lists[at + 5u].w,
-        margins.x, margins.y, margins.zw, addresses.x, addresses.y, Span(addresses.z, addresses.w),
-    );
+    return read_obstacle(body.obstacles.first, index);
 }
 
 // The first obstacle from `first` on that comes within `margin` of a point in this step. It tests only
@@ -50,8 +20,8 @@ fn obstacle_at(body: Body, index: u32) -> Obstacle {
 fn next_obstacle(body: Body, first: u32, point: vec3f, margin: f32) -> u32 {
     var index = first;
     for (; index < body.obstacles.count; index++) {
-        let at = body.obstacles.first + 8u * index;
-        if distance(point, list_floats(at).xyz) <= list_floats(at + 1u).w + margin {
+        let obstacle = obstacle_at(body, index);
+        if distance(point, obstacle.centre) <= obstacle.extent + margin {
             break;
         }
     }

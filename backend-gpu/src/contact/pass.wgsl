@@ -63,7 +63,7 @@ fn is_filtered(body: Body, obstacle: Obstacle, slots: vec3u) -> bool {
 
 // Adds a contact for the part of a hit that falls to the vertex in `slot`.
 fn add_hit(body: Body, slot: u32, soft: Soft, index: u32, obstacle: Obstacle, placed: Placed, hit: Hit) {
-    let is_sensor = (obstacle.flags & IS_SENSOR) != 0u;
+    let is_sensor = obstacle.is_sensor;
     let depth = select(hit.depth - max(hit.old_depth - body.depenetration, 0.0), 0.0, is_sensor);
     let free = dot(hit.weights, select(vec3f(), vec3(1.0), soft.inv_masses > vec3f()));
     if depth < -SLOP || free < 1e-3 {
@@ -110,7 +110,7 @@ fn gather_at_vertex(body: Body, slot: u32, vertex: Vertex) {
         let is_mesh = obstacle.geometry > HULL;
         let has_plane = vertex.obstacle == index && vertex.gap < HUGE;
         // A vertex without a plane has no cacheable obstacle in reach.
-        let is_culled = vertex.gap >= HUGE && (obstacle.flags & IS_CACHEABLE) != 0u;
+        let is_culled = vertex.gap >= HUGE && obstacle.is_cacheable;
         if ((has_plane || is_culled) && !is_mesh) || is_filtered(body, obstacle, soft.slots) {
             continue;
         }
@@ -118,7 +118,7 @@ fn gather_at_vertex(body: Body, slot: u32, vertex: Vertex) {
         let start = in_frame(placed.before, soft.starts)[0];
         let end = in_frame(placed.now, soft.positions)[0];
         var hit = MISS;
-        if !is_mesh || (obstacle.geometry == ONE_SIDED && (obstacle.flags & IS_CACHEABLE) == 0u) {
+        if !is_mesh || (obstacle.geometry == ONE_SIDED && !obstacle.is_cacheable) {
             hit = sweep_whole(obstacle, start, end);
         }
         var cursor = Cursor();

@@ -6,7 +6,7 @@ fn with_nearest_plane(body: Body, slot: u32, loose: Vertex) -> Vertex {
     var vertex = loose;
     for (var i = 0u; i < body.obstacles.count; i++) {
         let obstacle = obstacle_at(body, i);
-        if (obstacle.flags & IS_CACHEABLE) == 0u || vertex.inv_mass == 0.0 || slot < body.hidden {
+        if !obstacle.is_cacheable || vertex.inv_mass == 0.0 || slot < body.hidden {
             continue;
         }
         let local = (vertex.position - obstacle.centre) * obstacle.axes;

@@ -10,8 +10,9 @@ use super::budget::Rounds;
 use super::coupling::SUM_WORDS;
 use super::data::{Plan, Planned, ResultsLayout, Route, past_limit};
 use super::results::RECORD_VECTORS;
-use crate::contact::obstacle_entries;
+use crate::contact::obstacle_record;
 use crate::device::Device;
+use crate::field::Field;
 use crate::layout::Layout;
 use crate::records::{BodyRecord, DEFERS_TO_CONTACTS, DEFERS_TO_SOLVE, HAS_HISTORY, HAS_MANIFOLDS};
 use crate::records::{MARKS_VELOCITIES, NONE, OPENS_IN_SOLVE, Span, entry};
@@ -19,6 +20,7 @@ use crate::rod;
 use crate::shader::Solver;
 use crate::stages;
 use crate::store::Store;
+use crate::tables::ObstacleRecord;
 
 impl Plan {
     /// Lists the bodies by route, and then with the most substeps first. The bodies that take any given
@@ -122,7 +124,7 @@ impl Plan {
             acceleration: input.acceleration,
             h: input.h,
             shift: input.shift,
-            inv_h: input.frequency,
+            inv_h: input.inv_h,
             velocity_kept: input.velocity_kept,
             speed_limit: input.speed_limit,
             pressure: input.pressure,
@@ -180,17 +182,16 @@ impl Plan {
 
     fn add_obstacles(&mut self, store: &mut Store, device: &mut Device) -> Result<Span, Error> {
         let (obstacles, lists) = (&self.input.obstacles, &mut self.lists);
-        let first = lists.len();
-        lists.resize(first + 8 * obstacles.len(), [0; 4]);
-        for (index, obstacle) in obstacles.iter().enumerate() {
+        let first = ObstacleRecord::reserve(lists, obstacles.len());
+        for (index, obstacle) in (0..).zip(obstacles) {
             let slots = obstacle.filtered.as_deref().unwrap_or_default();
             let filtered = Span { first: lists.len() as u32, count: slots.len() as u32 };
             lists.extend(slots.iter().map(|&slot| [0, 0, 0, slot]));
             let trees = store.leaf_shapes.trees(obstacle, &mut store.surfaces, device)?;
-            lists[first + 8 * index..][..8]
-                .copy_from_slice(&obstacle_entries(obstacle, trees, filtered));
+            obstacle_record(obstacle, trees, filtered)
+                .write_at(lists, first + ObstacleRecord::ENTRIES * index);
         }
-        Ok(Span { first: first as u32, count: obstacles.len() as u32 })
+        Ok(Span { first, count: obstacles.len() as u32 })
     }
 
     /// An address that has wrapped is never used, since the total is refused first.

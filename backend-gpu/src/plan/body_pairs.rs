@@ -7,11 +7,13 @@ use pliant_core::internal::{self, BodyPair, Coupling, IslandCoupling, Results, T
 
 use super::data::{BodyPairs, Plan, SoftIsland, Work};
 use crate::device::Device;
-use crate::records::{DispatchRecord, ITEM_THREADS, LIST_IS_FULL, NONE, RELAXES, entry};
+use crate::field::Field;
+use crate::records::{DispatchRecord, ITEM_THREADS, LIST_IS_FULL, NONE, RELAXES, Span};
 use crate::shader::{Kernel, Width};
 use crate::soft::{BODY_PAIR_WORDS, BOX_VECTORS, CONTACT_VECTORS, MAX_CAPACITY, PAIR_WORDS, fixed};
 use crate::soft::{PAIRS_PER_CONTACT, SOFT_ISLAND_WORDS, VERTEX_VECTORS, VERTEX_WORDS, levels};
 use crate::store::Store;
+use crate::tables::{BodyPairRecord, BodyRangeRecord, SoftIslandRecord};
 
 /// The most pairs that one thread sweeps.
 const PAIRS_PER_THREAD: u64 = 32;
@@ -72,10 +74,17 @@ impl Plan {
         let [all_vectors, all_words, _] = self.body_pairs.vertices.map(|at| at as u32);
         for (soft, at) in self.body_pairs.soft_islands.iter_mut().zip(entries) {
             soft.pair_capacity = soft.pair_capacity * room.min(wanted) / wanted;
-            self.lists[at as usize..][..2].copy_from_slice(&[
-                [self.words as u32, soft.pair_capacity as u32, soft.counters as u32, soft.rounds],
-                [self.scratch as u32, all_vectors, all_words, soft.inv_h.recip().to_bits()],
-            ]);
+            let record = SoftIslandRecord {
+                pairs: self.words as u32,
+                pair_capacity: soft.pair_capacity as u32,
+                counters: soft.counters as u32,
+                rounds: soft.rounds,
+                contacts: self.scratch as u32,
+                vectors: all_vectors,
+                words: all_words,
+                h: soft.inv_h.recip(),
+            };
+            record.write_at(&mut self.lists, at);
             self.words += PAIR_WORDS * soft.pair_capacity;
             self.scratch += CONTACT_VECTORS * (soft.pair_capacity / PAIRS_PER_CONTACT);
             let threads = (soft.pair_capacity.div_ceil(PAIRS_PER_THREAD) as u32)
@@ -93,7 +102,7 @@ impl Plan {
         Ok(())
     }
 
-    /// Appends an island's tables. Its own two entries come first, and are left for the caller to fill.
+    /// Appends an island's tables. Its own record comes first, and is left for the caller to fill.
     fn add_soft_island(
         &mut self,
         (coupling, island): (&Coupling, &IslandCoupling),
@@ -102,11 +111,11 @@ impl Plan {
         work: &mut Work<Vec<[u32; 4]>>,
         (store, device): (&mut Store, &mut Device),
     ) -> Result<SoftIsland, Error> {
-        self.lists.extend([[0; 4]; 2]);
+        let island_entry = SoftIslandRecord::reserve(&mut self.lists, 1);
         let participants = &coupling.participants[island.participants.clone()];
-        let first_body_range = self.next_entry();
-        let body_range_entry = |participant: u32| first_body_range + 4 * participant;
-        self.lists.resize(body_range_entry(participants.len() as u32) as usize, [0; 4]);
+        let first_range = BodyRangeRecord::reserve(&mut self.lists, participants.len());
+        let body_range_entry =
+            |participant: u32| first_range + BodyRangeRecord::ENTRIES * participant;
         let mut links = vec![Vec::new(); participants.len()];
         for (index, pair) in coupling.body_pairs[island.body_pairs.clone()].iter().enumerate() {
             let totals = counters + SOFT_ISLAND_WORDS + BODY_PAIR_WORDS * index;
@@ -142,15 +151,21 @@ impl Plan {
                 self.results.records.end = reports.end;
             }
             let lists = internal::topology(&store.layout(body).shared);
-            let [vertices, edges, faces] = self.add_trees(lists, [at, soft.substeps], work);
+            let trees = self.add_trees(lists, [at, soft.substeps], work);
             let offset = (origin - *frame.get_or_insert(origin)).as_vec3();
             let impulses = if reports.is_empty() { NONE } else { reports.start as u32 };
-            self.lists[at as usize..][..4].copy_from_slice(&[
-                [place as u32, first_body_range - 2, self.body_pairs.vertices[2] as u32, topology],
-                entry(offset, participant.thickness[0].to_bits()),
-                [participant.thickness[1].to_bits(), links.start as u32, links.len() as u32, 0],
-                [vertices, edges, faces, impulses],
-            ]);
+            let range = BodyRangeRecord {
+                body: place as u32,
+                island: island_entry,
+                first_vertex: self.body_pairs.vertices[2] as u32,
+                topology,
+                offset,
+                thickness: participant.thickness,
+                links: Span::of::<u32>(0, &links),
+                trees,
+                impulses,
+            };
+            range.write_at(&mut self.lists, at);
             self.body_pairs.vertices[2] += u64::from(record.vertex_count);
             let runs = (record.hidden..record.vertex_count).step_by(ITEM_THREADS);
             work.slots.extend(runs.map(|first| [at, first, soft.substeps, record.vertex_count]));
@@ -166,14 +181,17 @@ impl Plan {
             (&coupling.pair_filters[body_pair.pair_filters.clone()], self.next_entry());
         self.lists.extend(pair_filters.iter().map(|filter| [filter.key, filter.group, 0, 0]));
         let BodyPair { thickness, filter_distance, friction, participants, .. } = *body_pair;
-        let flags = u32::from(body_pair.has_ropes)
-            | u32::from(body_pair.are_closed) << 1
-            | u32::from(participants[0] == participants[1]) << 2;
-        self.lists.extend([
-            [thickness, filter_distance, friction[0], friction[1]].map(f32::to_bits),
-            [flags, first, pair_filters.len() as u32, totals as u32],
-        ]);
-        self.next_entry() - 2
+        let record = BodyPairRecord {
+            thickness,
+            filter_distance,
+            friction,
+            pair_filters: Span { first, count: pair_filters.len() as u32 },
+            totals: totals as u32,
+            has_ropes: body_pair.has_ropes,
+            are_closed: body_pair.are_closed,
+            is_alone: participants[0] == participants[1],
+        };
+        record.append_to(&mut self.lists)
     }
 
     /// Reserves a body's three BVHs and lists their jobs. Returns where they are in `scratch`.

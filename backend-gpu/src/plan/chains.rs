@@ -7,8 +7,10 @@ use pliant_core::internal::{ChainNode, ChainRun, Coupling};
 
 use super::budget::MAX_LINKS;
 use super::data::{Plan, past_limit};
+use crate::field::Field;
 use crate::records::{CHAIN_STATE_VECTORS, DispatchRecord, NONE};
 use crate::shader::Kernel;
+use crate::tables::{ChainNodeRecord, ChainRecord};
 
 /// What a chain moves.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -24,7 +26,7 @@ impl Plan {
         coupling: &Coupling,
         places: &[usize],
     ) -> Result<(), Error> {
-        let (mut groups, mut next_group) = (Vec::<Vec<[u32; 4]>>::new(), HashMap::new());
+        let (mut groups, mut next_group) = (Vec::<Vec<_>>::new(), HashMap::new());
         let chain_states = self.scratch;
         self.scratch += CHAIN_STATE_VECTORS * coupling.chain_nodes.len() as u64;
         for island in &coupling.islands {
@@ -41,12 +43,18 @@ impl Plan {
                 groups.resize_with(groups.len().max(group + 1), Vec::new);
                 let states = chain_states + CHAIN_STATE_VECTORS * run.nodes.start as u64;
                 let outcomes = self.results.chain_nodes.start + run.nodes.start;
-                groups[group].extend([
-                    [places[run.body.index()] as u32, island.iterations, 0, 0],
-                    [self.next_entry(), run.nodes.len() as u32, states as u32, outcomes as u32],
-                ]);
-                let nodes = coupling.chain_nodes[run.nodes.clone()].iter();
-                self.lists.extend(nodes.flat_map(|node| node_entries(node, coupling)));
+                let chain = ChainRecord {
+                    body: places[run.body.index()] as u32,
+                    iterations: island.iterations,
+                    nodes: self.next_entry(),
+                    count: run.nodes.len() as u32,
+                    states: states as u32,
+                    outcomes: outcomes as u32,
+                };
+                chain.append_to(&mut groups[group]);
+                for node in &coupling.chain_nodes[run.nodes.clone()] {
+                    node_record(node, coupling).append_to(&mut self.lists);
+                }
                 self.chains.iterations.insert(island.iterations - 1);
             }
         }
@@ -57,7 +65,10 @@ impl Plan {
     pub(super) fn add_chains_round(&mut self, substep: u32, iteration: u32) {
         if self.chains.iterations.contains(&iteration) {
             for jobs in self.chains.groups.clone() {
-                let record = DispatchRecord::of_items(jobs.start as u32, jobs.len() / 2);
+                let record = DispatchRecord::of_items(
+                    jobs.start as u32,
+                    jobs.len() / ChainRecord::ENTRIES as usize,
+                );
                 let record = DispatchRecord { substep, iteration, ..record };
                 self.dispatch(Kernel::SOLVE_CHAINS, record);
             }
@@ -78,7 +89,7 @@ fn moved_by(run: &ChainRun, coupling: &Coupling) -> impl Iterator<Item = Moved> 
     nodes.iter().map(|node| Moved::Vertex(run.body.index(), node.slot)).chain(targets)
 }
 
-fn node_entries(node: &ChainNode, coupling: &Coupling) -> [[u32; 4]; 2] {
+fn node_record(node: &ChainNode, coupling: &Coupling) -> ChainNodeRecord {
     let (condensed_joint, other) = node.condensed_joint.map_or((NONE, 0.0), |condensed| {
         let joint = &coupling.ball_joints[condensed.ball_joint as usize];
         let is_loaded = joint.rigid.is_some_and(|rigid| coupling.rigids[rigid as usize].mass > 0.0);
@@ -86,8 +97,6 @@ fn node_entries(node: &ChainNode, coupling: &Coupling) -> [[u32; 4]; 2] {
         let other = if is_loaded { condensed.split_count } else { inv_mass };
         (2 * condensed.ball_joint + condensed.end as u32, other)
     });
-    [
-        [node.slot, condensed_joint, other.to_bits(), node.multiplier.to_bits()],
-        [node.lengths[0], node.lengths[1], node.softness, node.damping].map(f32::to_bits),
-    ]
+    let ChainNode { slot, multiplier, lengths, alpha_tilde, damping, .. } = *node;
+    ChainNodeRecord { slot, condensed_joint, other, multiplier, lengths, alpha_tilde, damping }
 }

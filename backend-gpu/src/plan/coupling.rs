@@ -1,14 +1,18 @@
 //! Packs a step's moving colliders and ball joints for the files of `rigid/`.
 
-use glam::Vec3;
 use pliant_core::Error;
 use pliant_core::backend::BodySlot;
-use pliant_core::internal::{BallJoint, BallJointEnd, Coupling, Rigid, absolute};
+use pliant_core::internal::{BallJoint, BallJointEnd, Coupling, LoadCellTether, Rigid};
+use pliant_core::internal::{SupportPoint, absolute};
 
 use super::budget::MAX_BALL_JOINTS_AT_VERTEX;
 use super::data::{Plan, past_limit};
-use crate::records::{ACCUMULATES, IS_PIN, MOTION_VECTORS, NONE, entry};
+use crate::field::Field;
+use crate::records::{ACCUMULATES, IS_PIN, MOTION_VECTORS, NONE, Span, entry};
 use crate::store::Store;
+use crate::tables::{
+    BallJointRecord, RigidRecord, SupportPointRecord, TetherRecord, WeightedPoint,
+};
 
 /// The sizes of a rigid body's outcome, and of a ball joint's state.
 pub(crate) const OUTCOME_VECTORS: usize = 4;
@@ -20,9 +24,8 @@ impl Plan {
     /// Call this after `add_bodies`.
     pub fn add_coupling(&mut self, coupling: &Coupling, store: &Store) -> Result<(), Error> {
         let first_support_point = self.next_entry();
-        for support_point in &coupling.support_points {
-            self.lists.push(entry(support_point.lever, support_point.friction.to_bits()));
-            self.lists.push(entry(support_point.normal, support_point.load.to_bits()));
+        for &SupportPoint { lever, friction, normal, load } in &coupling.support_points {
+            SupportPointRecord { lever, friction, normal, load }.append_to(&mut self.lists);
         }
         self.tables.rigids = self.next_entry();
         for (index, rigid) in (0..).zip(&coupling.rigids) {
@@ -31,7 +34,7 @@ impl Plan {
                 outcome = (self.results.outcomes + OUTCOME_VECTORS * self.dynamic.len()) as u32;
                 self.dynamic.push(index);
             }
-            self.lists.extend(rigid_entries(rigid, first_support_point, outcome));
+            rigid_record(rigid, first_support_point, outcome).append_to(&mut self.lists);
         }
         self.tables.motions = self.scratch as u32;
         self.scratch += MOTION_VECTORS * coupling.rigids.len() as u64;
@@ -57,13 +60,8 @@ impl Plan {
         (self.tables.first_load_cell, self.tables.load_cell_count) =
             (self.next_entry(), pins.len() as u32);
         self.lists.extend(pins.into_iter().flatten());
-        for tether in &coupling.tethers {
-            self.lists.push([
-                tether.max_length.to_bits(),
-                tether.softness.to_bits(),
-                0,
-                tether.slot,
-            ]);
+        for &LoadCellTether { slot, max_length, alpha_tilde } in &coupling.tethers {
+            TetherRecord { slot, max_length, alpha_tilde }.append_to(&mut self.lists);
         }
     }
 
@@ -83,33 +81,48 @@ impl Plan {
         let mut corners = Vec::new();
         for (index, joint) in (0..).zip(ball_joints) {
             let mut flags = ACCUMULATES | if joint.is_pin { IS_PIN } else { 0 };
-            for end in joint.ends {
+            let [first, second] = joint.ends.map(|end| {
                 // A missing end has no weight, on points that are as finite as the other's.
                 let Some(BallJointEnd { body, slots, weights, .. }) = end.or(joint.ends[0]) else {
-                    continue;
+                    return WeightedPoint::default();
                 };
                 let weights = if end.is_some() { weights } else { [0.0; 4] };
-                let vertices = slots.map(|slot| record(body).first_vertex + slot);
-                self.lists.extend([vertices, weights.map(f32::to_bits)]);
                 for (slot, weight) in slots.into_iter().zip(weights).filter(|&(_, w)| w != 0.0) {
                     let vertex = [places[body.index()] as u32, slot];
                     corners.push((vertex, [index, weight.to_bits(), flags, 0]));
                     flags &= !ACCUMULATES;
                 }
+                WeightedPoint {
+                    vertices: slots.map(|slot| record(body).first_vertex + slot),
+                    weights,
+                }
+            });
+            let BallJoint {
+                lever, length, closing, mass, substeps, iterations, projections, ..
+            } = *joint;
+            let (offset, rigid, alpha_tilde) =
+                (joint.offset(origin), joint.rigid.unwrap_or(NONE), joint.alpha_tilde);
+            let mut packed = BallJointRecord {
+                first,
+                second,
+                offset,
+                rigid,
+                lever,
+                length,
+                closing,
+                alpha_tilde,
+                mass,
+                substeps,
+                iterations,
+                projections,
+                ..Default::default()
+            };
+            if let Some((cell, end)) = joint.load_cell.as_ref().zip(joint.ends[0]) {
+                (packed.load_cell, packed.slot) = (cell.inv_mass, cell.slot);
+                packed.body = places[end.body.index()] as u32;
+                packed.tethers = Span::of::<TetherRecord>(first_tether, &cell.tethers);
             }
-            let iterations = joint.iterations | joint.projections << 16;
-            let cell = joint.load_cell.as_ref();
-            self.lists.extend([
-                entry(joint.offset(origin), joint.rigid.unwrap_or(NONE)),
-                entry(joint.lever, joint.length.to_bits()),
-                [joint.softness.to_bits(), joint.mass.to_bits(), joint.substeps, iterations],
-                entry(joint.closing, cell.map_or(0, |cell| cell.inv_mass.to_bits())),
-                cell.zip(joint.ends[0]).map_or([0; 4], |(cell, end)| {
-                    let [first, last] =
-                        [cell.tethers.start, cell.tethers.end].map(|i| first_tether + i as u32);
-                    [places[end.body.index()] as u32, cell.slot, first, last]
-                }),
-            ]);
+            packed.append_to(&mut self.lists);
         }
 
         corners.sort_by_key(|&(vertex, _)| vertex);
@@ -128,18 +141,20 @@ impl Plan {
     }
 }
 
-fn rigid_entries(rigid: &Rigid, first_support_point: u32, outcome: u32) -> [[u32; 4]; 9] {
-    let Rigid { velocity, acceleration, free_axes, inertia, .. } = *rigid;
-    let pairs: [(Vec3, u32); 9] = [
-        (velocity[0], rigid.h.to_bits()),
-        (velocity[1], rigid.mass.to_bits()),
-        (acceleration[0], rigid.substeps),
-        (acceleration[1], rigid.is_linear.into()),
-        (free_axes[0], first_support_point + 2 * rigid.support_points.start as u32),
-        (free_axes[1], rigid.support_points.len() as u32),
-        (inertia.x_axis, outcome),
-        (inertia.y_axis, 0),
-        (inertia.z_axis, 0),
-    ];
-    pairs.map(|(vector, word)| entry(vector, word))
+fn rigid_record(rigid: &Rigid, first_support_point: u32, outcome: u32) -> RigidRecord {
+    let Rigid { velocity, acceleration, free_axes, inertia, h, mass, substeps, is_linear, .. } =
+        *rigid;
+    let support_points = Span::of::<SupportPointRecord>(first_support_point, &rigid.support_points);
+    RigidRecord {
+        velocity,
+        acceleration,
+        free_axes,
+        inertia,
+        h,
+        mass,
+        substeps,
+        is_linear,
+        support_points,
+        outcome,
+    }
 }

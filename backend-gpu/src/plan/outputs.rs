@@ -7,9 +7,11 @@ use pliant_core::internal::absolute;
 
 use super::data::{Dispatch, Plan};
 use crate::body::PendingStep;
-use crate::records::{DispatchRecord, NONE, THREAD_VERTICES, entry};
+use crate::field::Field;
+use crate::records::{DispatchRecord, NONE, THREAD_VERTICES};
 use crate::shader::{Kernel, Width};
 use crate::store::Store;
+use crate::tables::OutputRecord;
 
 /// The vertices of one job.
 const RUN: u32 = (THREAD_VERTICES * Width::Wide.threads()) as u32;
@@ -43,16 +45,23 @@ impl Plan {
         let mut jobs_by_window = BTreeMap::<_, Vec<_>>::new();
         for (slot, pending) in slots {
             let Some(output) = store.outputs.get(slot) else { continue };
-            let (body, description) = (store.body(*slot)?, self.next_entry());
+            let body = store.body(*slot)?;
             let (first_normal, surface) = output.first_normal.unwrap_or((NONE, NONE));
             let (report, shift) =
                 pending.map_or((NONE, [0.0; 3]), |pending| (pending.report, pending.shift));
-            self.lists.extend([
-                [body.vertices().start, surface, output.slots.start, report],
-                [output.stride, output.first_position, first_normal, output.mesh.unwrap_or(NONE)],
-                entry(body.edited_origin().map(|x| x as f32), 0),
-                entry(absolute(shift, body.edited_origin()).map(|x| x as f32), 0),
-            ]);
+            let origins = [body.edited_origin(), absolute(shift, body.edited_origin())];
+            let record = OutputRecord {
+                first_vertex: body.vertices().start,
+                surface,
+                slots: output.slots.start,
+                mesh: output.mesh.unwrap_or(NONE),
+                stride: output.stride,
+                first_position: output.first_position,
+                first_normal,
+                report,
+                origins: origins.map(|origin| glam::DVec3::from(origin).as_vec3()),
+            };
+            let description = record.append_to(&mut self.lists);
             let count = output.vertex_count;
             let job = |start: u32| [description, start, count.min(start + RUN), 0];
             let jobs = jobs_by_window.entry(&output.window).or_default();

@@ -7,22 +7,6 @@ const DELTA_LAMBDA = 0u;
 const LEVER = 1u;
 const MULTIPLIER = 2u;
 
-struct BallJoint {
-    // Where its record is in `lists`. That starts with the points and weights of both ends.
-    address: u32,
-    offset: vec3f,
-    rigid: u32,
-    lever: vec3f,
-    length: f32,
-    alpha_tilde: f32,
-    mass: f32,
-    // The inverse mass of its pin, if it is a load cell, which only measures the force on the pin.
-    load_cell: f32,
-    is_active: bool,
-    // Whether this is its last position iteration.
-    is_last: bool,
-}
-
 fn is_projection() -> bool {
     return dispatch.substep == NONE;
 }
@@ -31,26 +15,29 @@ fn is_first_round() -> bool {
     return dispatch.substep == 0u && dispatch.iteration == 0u;
 }
 
+// Its offset is the one for this substep.
 fn ball_joint_at(index: u32) -> BallJoint {
-    let at = dispatch.tables.ball_joints + 9u * index;
-    let lever = list_floats(at + 5u);
-    let counts = lists[at + 6u].zw;
-    var is_active = dispatch.substep < counts.x && dispatch.iteration < (counts.y & 0xffffu);
-    is_active |= is_projection() && dispatch.iteration < (counts.y >> 16u);
-    let stiffness = list_floats(at + 6u).xy;
-    let closing = list_floats(at + 7u);
-    let offset = list_floats(at + 4u).xyz + closing.xyz * f32(min(dispatch.substep, counts.x - 1u) + 1u);
-    let is_last = dispatch.iteration + 1u == (counts.y & 0xffffu);
-    return BallJoint(at, offset, lists[at + 4u].w, lever.xyz, lever.w, stiffness.x, stiffness.y, closing.w, is_active, is_last);
+    var joint = read_ball_joint(dispatch.tables.ball_joints, index);
+    joint.offset += joint.closing * f32(min(dispatch.substep, joint.substeps - 1u) + 1u);
+    return joint;
+}
+
+fn is_due(joint: BallJoint) -> bool {
+    let is_in_substep = dispatch.substep < joint.substeps && dispatch.iteration < joint.iterations;
+    return is_in_substep || (is_projection() && dispatch.iteration < joint.projections);
+}
+
+fn is_last_iteration(joint: BallJoint) -> bool {
+    return dispatch.iteration + 1u == joint.iterations;
 }
 
 fn joint_state_address(joint: u32, part: u32) -> u32 {
     return dispatch.tables.joint_states + 3u * joint + part;
 }
 
-fn weighted_point(at: u32) -> vec3f {
-    let corners = lists[at];
-    return (mat4x4(points[corners.x], points[corners.y], points[corners.z], points[corners.w]) * list_floats(at + 1u)).xyz;
+fn weighted_point(end: WeightedPoint) -> vec3f {
+    let corners = end.vertices;
+    return (mat4x4(points[corners.x], points[corners.y], points[corners.z], points[corners.w]) * end.weights).xyz;
 }
 
 // How far the joint's rigid body has moved, and the anchor's lever arm.
@@ -63,23 +50,20 @@ fn anchor_of(joint: BallJoint) -> Spatial {
 }
 
 fn gap_of(joint: BallJoint, anchor: Spatial) -> vec3f {
-    return (weighted_point(joint.address) + weighted_point(joint.address + 2u) + joint.offset) - (anchor[0] + anchor[1]);
+    return (weighted_point(joint.first) + weighted_point(joint.second) + joint.offset) - (anchor[0] + anchor[1]);
 }
 
 // The impulse that a load cell's tethers are about to put on its pin, in kg m.
 fn tether_pull(joint: BallJoint) -> vec3f {
-    // The body, the pin's slot, and where the tethers begin and end.
-    let load_cell = lists[joint.address + 8u];
-    let body = bodies[load_cell.x];
-    let pin = scratch[body.predicted + parity_offset(body, dispatch.substep) + load_cell.y].xyz;
+    let body = bodies[joint.body];
+    let pin = scratch[body.predicted + parity_offset(body, dispatch.substep) + joint.slot].xyz;
     var sum = vec3f();
-    for (var at = load_cell.z; at < load_cell.w; at++) {
-        // Its maximum length and its `alpha_tilde`.
-        let tether = list_floats(at).xy;
-        let point = points[body.first_vertex + lists[at].w];
+    for (var i = 0u; i < joint.tethers.count; i++) {
+        let tether = read_load_cell_tether(joint.tethers.first, i);
+        let point = points[body.first_vertex + tether.slot];
         let span = distance(point.xyz, pin);
-        if span > tether.x && point.w > 0.0 {
-            sum += (point.xyz - pin) * ((span - tether.x) / (span * (point.w + tether.y)));
+        if span > tether.max_length && point.w > 0.0 {
+            sum += (point.xyz - pin) * ((span - tether.max_length) / (span * (point.w + tether.alpha_tilde)));
         }
     }
     return sum;
@@ -87,7 +71,7 @@ fn tether_pull(joint: BallJoint) -> vec3f {
 
 // Finds each joint's delta lambda as if its rigid body were static, and adds that to the body's sums.
 fn prepare_ball_joints(index: u32) {
-    if !ball_joint_at(index).is_active {
+    if !is_due(ball_joint_at(index)) {
         return;
     }
     let joint = ball_joint_at(index);
@@ -98,7 +82,7 @@ fn prepare_ball_joints(index: u32) {
     }
     let alpha_lambda = scratch[joint_state_address(index, MULTIPLIER)].xyz * joint.alpha_tilde;
     var d_lambda = (constraint - direction_or(constraint, vec3f()) * joint.length - alpha_lambda) * joint.mass;
-    if joint.load_cell > 0.0 && joint.is_last {
+    if joint.load_cell > 0.0 && is_last_iteration(joint) {
         d_lambda = tether_pull(joint);
     }
     if joint.rigid != NONE && rigid_at(joint.rigid).mass > 0.0 {
@@ -122,7 +106,7 @@ fn solve_rigids(index: u32) {
     let rigid = rigid_at(index);
     let sums = take_sums(index);
     if sums[3].w == 0.0 {
-        store_spatial(state_address(index, SWING), zero_spatial());
+        store_spatial(state_address(index, JOINT_RESPONSE), zero_spatial());
         return;
     }
     let squares = sums[2].xyz;
@@ -132,9 +116,9 @@ fn solve_rigids(index: u32) {
     let is_frozen = rigid.is_linear && !is_projection();
     let rotation = select(load_motion(index, NOW).rotation, vec4(0.0, 0.0, 0.0, 1.0), is_frozen);
     let mobility = mobility_of(rigid, matrix_of(rotation), sums[3], spread);
-    let swing = response_to(mobility, Spatial(sums[0].xyz, sums[1].xyz), rigid.support_points, rigid.h * rigid.h);
-    store_spatial(state_address(index, SWING), swing);
-    disturb(index, rigid, swing, swing * select(1.0 / rigid.h, 0.0, is_projection()));
+    let response = response_to(mobility, Spatial(sums[0].xyz, sums[1].xyz), rigid.support_points, rigid.h * rigid.h);
+    store_spatial(state_address(index, JOINT_RESPONSE), response);
+    disturb(index, rigid, response, response * select(1.0 / rigid.h, 0.0, is_projection()));
     store_motion(index, SEEN, load_motion(index, NOW));
 }
 
@@ -149,13 +133,13 @@ fn correct_attached(index: u32) {
         // The ball joint, the vertex's weight in it, and flags.
         let entry = lists[at];
         let joint = ball_joint_at(entry.x);
-        if !joint.is_active {
+        if !is_due(joint) {
             continue;
         }
         var d_lambda = scratch[joint_state_address(entry.x, DELTA_LAMBDA)].xyz;
         if joint.rigid != NONE {
-            let swing = load_spatial(state_address(joint.rigid, SWING));
-            d_lambda -= at_point(swing, scratch[joint_state_address(entry.x, LEVER)].xyz) * joint.mass;
+            let response = load_spatial(state_address(joint.rigid, JOINT_RESPONSE));
+            d_lambda -= at_point(response, scratch[joint_state_address(entry.x, LEVER)].xyz) * joint.mass;
         }
         if joint.load_cell == 0.0 {
             point = vec4(displaced(body, item.y, point.xyz, d_lambda * -(bitcast<f32>(entry.y) * point.w)), point.w);
@@ -177,7 +161,7 @@ fn correct_attached(index: u32) {
             scratch[body.remainders + 2u * item.y] = vec4f();
         }
         scratch[dispatch.tables.ball_joint_impulses + load_cell] -= vec4(moved * (body.inv_h / joint.load_cell), 0.0);
-        point = vec4(scratch[predicted].xyz, select(joint.load_cell, 0.0, joint.is_last));
+        point = vec4(scratch[predicted].xyz, select(joint.load_cell, 0.0, is_last_iteration(joint)));
     }
     points[body.first_vertex + item.y] = point;
     if is_held && body.tethers != NONE && !is_projection() {

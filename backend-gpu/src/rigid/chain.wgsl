@@ -12,15 +12,6 @@ const CHANGE = 11u;
 const FORCE = 12u;
 const ACTIVE_PLANE = 13u;
 
-struct Chain {
-    // Its nodes in `lists`, two entries each.
-    nodes: u32,
-    count: u32,
-    // Where its nodes' states and results are in `scratch`.
-    states: u32,
-    outcomes: u32,
-}
-
 // The constraint C = |span| - length between two nodes. Its gradient is `gradient`.
 struct Link {
     span: vec3f,
@@ -77,42 +68,39 @@ fn node_point(body: Body, slot: u32) -> vec4f {
 fn open_chain(body: Body, chain: Chain) {
     let left = f32(body.substeps - 1u - dispatch.substep) / f32(body.substeps);
     for (var i = 0u; i < chain.count; i++) {
-        // Its slot, its condensed joint, the `other` of `condensed`, and its first Lagrange multiplier.
-        let node = lists[chain.nodes + 2u * i];
+        let node = read_chain_node(chain.nodes, i);
         let state = chain.states + CHAIN_STATE_VECTORS * i;
-        let point = node_point(body, node.x);
+        let point = node_point(body, node.slot);
         var mobility = diagonal(vec3(point.w));
         var drift = vec3f();
-        if node.y != NONE {
-            let held = condensed(node.y, bitcast<f32>(node.z), point.w);
+        if node.condensed_joint != NONE {
+            let held = condensed(node.condensed_joint, node.other, point.w);
             mobility = (held.stiffness * point.w) * held.compliance;
             drift = -((held.stiffness * point.w) * held.gap);
         }
         store_matrix(state + MOBILITY, mobility);
         scratch[state + DRIFT] = vec4(drift, 0.0);
         scratch[state + ACTIVE_PLANE + 1u] = vec4f();
-        if node.y == NONE && find_active_plane(body, node.x, state + ACTIVE_PLANE) {
+        if node.condensed_joint == NONE && find_active_plane(body, node.slot, state + ACTIVE_PLANE) {
             free_on_active_plane(state);
         }
 
         var link = Link();
         if i + 1u < chain.count {
-            // Its lengths before and after the step, its `alpha_tilde` and its damping.
-            let values = list_floats(chain.nodes + 2u * i + 1u);
-            let next_slot = lists[chain.nodes + 2u * i + 2u].x;
+            let next_slot = read_chain_node(chain.nodes, i + 1u).slot;
             let next = node_point(body, next_slot);
             link.span = next.xyz - point.xyz;
             link.weight = point.w + next.w;
-            link.length = values.y + (values.x - values.y) * left;
-            if values.w > 0.0 && values.z > 0.0 {
+            link.length = node.lengths.y + (node.lengths.x - node.lengths.y) * left;
+            if node.damping > 0.0 && node.alpha_tilde > 0.0 {
                 let starts = body.starts + parity_offset(body, dispatch.substep);
-                let began = distance(scratch[starts + node.x].xyz, scratch[starts + next_slot].xyz);
-                let stretch = began - (link.length - (values.y - values.x) / f32(body.substeps));
-                link.length += stretch * (values.w / (1.0 + values.w));
+                let began = distance(scratch[starts + node.slot].xyz, scratch[starts + next_slot].xyz);
+                let stretch = began - (link.length - (node.lengths.y - node.lengths.x) / f32(body.substeps));
+                link.length += stretch * (node.damping / (1.0 + node.damping));
             }
-            link.alpha_tilde = max(values.z / (1.0 + values.w), SOFTNESS_FLOOR * link.weight);
+            link.alpha_tilde = max(node.alpha_tilde / (1.0 + node.damping), SOFTNESS_FLOOR * link.weight);
             link.gradient = direction_or(link.span, vec3(0.0, 1.0, 0.0));
-            let multiplier = select(load_link(state).multiplier, bitcast<f32>(node.w), dispatch.substep == 0u);
+            let multiplier = select(load_link(state).multiplier, node.multiplier, dispatch.substep == 0u);
             link.multiplier = select(0.0, max(multiplier, 0.0), link.weight > 0.0);
         }
         store_link(state, link);
@@ -198,12 +186,12 @@ fn close_chain(body: Body, chain: Chain) {
     var before = vec3f();
     // All condensed joints find their force before any moves its target, as in the solve.
     for (var i = 0u; i < chain.count; i++) {
-        let node = lists[chain.nodes + 2u * i];
+        let node = read_chain_node(chain.nodes, i);
         let state = chain.states + CHAIN_STATE_VECTORS * i;
         var pull = scratch[state + FORCE].xyz - before;
-        if node.y != NONE {
-            let inv_mass = points[body.first_vertex + node.x].w;
-            let held = condensed(node.y, bitcast<f32>(node.z), inv_mass);
+        if node.condensed_joint != NONE {
+            let inv_mass = points[body.first_vertex + node.slot].w;
+            let held = condensed(node.condensed_joint, node.other, inv_mass);
             pull = held.stiffness * (held.gap + pull * inv_mass);
         }
         before = scratch[state + FORCE].xyz;
@@ -212,25 +200,23 @@ fn close_chain(body: Body, chain: Chain) {
         scratch[chain.outcomes + i] = sum + vec4(-pull, dot(before, load_link(state).gradient)) * body.inv_h;
     }
     for (var i = 0u; i < chain.count; i++) {
-        let node = lists[chain.nodes + 2u * i];
+        let node = read_chain_node(chain.nodes, i);
         let state = chain.states + CHAIN_STATE_VECTORS * i;
-        let point = points[body.first_vertex + node.x];
-        points[body.first_vertex + node.x] = vec4(displaced(body, node.x, point.xyz, scratch[state + SHIFT].xyz), point.w);
-        if node.y != NONE {
-            pull_target(node.y, scratch[state + DRIFT].xyz);
+        let point = points[body.first_vertex + node.slot];
+        points[body.first_vertex + node.slot] = vec4(displaced(body, node.slot, point.xyz, scratch[state + SHIFT].xyz), point.w);
+        if node.condensed_joint != NONE {
+            pull_target(node.condensed_joint, scratch[state + DRIFT].xyz);
         }
     }
 }
 
-// An item is a body, the iterations of its island, and then a `Chain`. The chains of one dispatch share no
-// vertex and no dynamic rigid body.
+// The chains of one dispatch share no vertex and no dynamic rigid body.
 fn solve_chains(index: u32) {
-    let at = dispatch.first_job + 2u * index;
-    let body = bodies[lists[at].x];
-    if dispatch.substep >= body.substeps || dispatch.iteration + 1u != lists[at].y {
+    let chain = read_chain(dispatch.first_job, index);
+    let body = bodies[chain.body];
+    if dispatch.substep >= body.substeps || dispatch.iteration + 1u != chain.iterations {
         return;
     }
-    let chain = Chain(lists[at + 1u].x, lists[at + 1u].y, lists[at + 1u].z, lists[at + 1u].w);
     open_chain(body, chain);
     for (var iteration = 0u; iteration < MAX_CHAIN_ROUNDS; iteration++) {
         eliminate(chain);

@@ -44,18 +44,20 @@ fn pull_corner(vertex: u32, pull: vec3f, weight: f32) {
 
 fn pull_target(condensed_joint: u32, pull: vec3f) {
     let joint = ball_joint_at(condensed_joint / 2u);
-    let other = joint.address + 2u * (1u - condensed_joint % 2u);
-    let weights = list_floats(other + 1u);
-    pull_corner(lists[other].x, pull, weights.x);
-    pull_corner(lists[other].y, pull, weights.y);
-    pull_corner(lists[other].z, pull, weights.z);
-    pull_corner(lists[other].w, pull, weights.w);
+    var other = joint.second;
+    if condensed_joint % 2u == 1u {
+        other = joint.first;
+    }
+    pull_corner(other.vertices.x, pull, other.weights.x);
+    pull_corner(other.vertices.y, pull, other.weights.y);
+    pull_corner(other.vertices.z, pull, other.weights.z);
+    pull_corner(other.vertices.w, pull, other.weights.w);
     // A pull whose square is 2^89 or more comes from a chain that is blowing up.
     if is_loaded(joint) && (bitcast<u32>(dot(pull, pull)) & 0x7fffffffu) < 0x6c000000u {
         let rigid = rigid_at(joint.rigid);
         let wrench = Spatial(pull, cross(anchor_of(joint)[1], pull));
-        let swing = response_to(load_mobility(joint), wrench, rigid.support_points, rigid.h * rigid.h);
-        disturb(joint.rigid, rigid, swing, swing * (1.0 / rigid.h));
+        let response = response_to(load_mobility(joint), wrench, rigid.support_points, rigid.h * rigid.h);
+        disturb(joint.rigid, rigid, response, response * (1.0 / rigid.h));
         store_motion(joint.rigid, SEEN, load_motion(joint.rigid, NOW));
     }
 }

@@ -8,21 +8,6 @@ fn zero_spatial() -> Spatial {
     return Spatial(vec3f(), vec3f());
 }
 
-// A moving collider, as plan/coupling.rs packs it.
-struct Rigid {
-    velocity: Spatial,
-    acceleration: Spatial,
-    free_axes: Spatial,
-    inertia: mat3x3f,
-    h: f32,
-    mass: f32,
-    substeps: u32,
-    is_linear: bool,
-    support_points: Span,
-    // Where its result goes in `scratch`. `NONE` if it is kinematic.
-    outcome: u32,
-}
-
 // The inverse spatial inertia (6 x 6), by its blocks.
 struct Mobility {
     linear: vec3f,
@@ -30,18 +15,8 @@ struct Mobility {
     angular: mat3x3f,
 }
 
-fn list_spatial(at: u32) -> Spatial {
-    return Spatial(list_floats(at).xyz, list_floats(at + 1u).xyz);
-}
-
 fn rigid_at(index: u32) -> Rigid {
-    let at = dispatch.tables.rigids + 9u * index;
-    return Rigid(
-        list_spatial(at), list_spatial(at + 2u), list_spatial(at + 4u),
-        mat3x3(list_floats(at + 6u).xyz, list_floats(at + 7u).xyz, list_floats(at + 8u).xyz),
-        list_floats(at).w, list_floats(at + 1u).w, lists[at + 2u].w, lists[at + 3u].w != 0u,
-        Span(lists[at + 4u].w, lists[at + 5u].w), lists[at + 6u].w,
-    );
+    return read_rigid(dispatch.tables.rigids, index);
 }
 
 fn diagonal(v: vec3f) -> mat3x3f {
@@ -91,19 +66,18 @@ fn response_to(mobility: Mobility, wrench: Spatial, support_points: Span, per_ne
     for (var iteration = 0u; iteration < MAX_ROUNDS; iteration++) {
         var largest = 0.0;
         for (var i = 0u; i < support_points.count; i++) {
-            let lever = list_floats(support_points.first + 2u * i);
-            let support = list_floats(support_points.first + 2u * i + 1u);
-            let normal = support.xyz;
-            let load = support.w * per_newton;
+            let support = read_support_point(support_points.first, i);
+            let normal = support.normal;
+            let load = support.load * per_newton;
             let held = dot(totals[i], normal);
-            let push = max(held + stopping(mobility, motion, lever.xyz, normal), -load);
-            motion += response_at(mobility, lever.xyz, normal * (push - held));
-            let velocity = at_point(motion, lever.xyz);
+            let push = max(held + stopping(mobility, motion, support.lever, normal), -load);
+            motion += response_at(mobility, support.lever, normal * (push - held));
+            let velocity = at_point(motion, support.lever);
             let slip = direction_or(velocity - normal * dot(normal, velocity), vec3f());
             let old = totals[i] - normal * held;
-            let wanted = old + slip * stopping(mobility, motion, lever.xyz, slip);
-            let friction = wanted * min(lever.w * (push + load) / max(length(wanted), TINY), 1.0);
-            motion += response_at(mobility, lever.xyz, friction - old);
+            let wanted = old + slip * stopping(mobility, motion, support.lever, slip);
+            let friction = wanted * min(support.friction * (push + load) / max(length(wanted), TINY), 1.0);
+            motion += response_at(mobility, support.lever, friction - old);
             totals[i] = normal * push + friction;
             largest = max(largest, max(abs(push - held), distance(friction, old)));
         }

@@ -7,7 +7,7 @@ const NOW = 2u;
 const SEEN = 6u;
 const GAINED = 10u;
 const SHARES = 12u;
-const SWING = 13u;
+const JOINT_RESPONSE = 13u;
 
 struct Motion {
     moved: vec3f,
@@ -126,7 +126,7 @@ fn begin_rigids(index: u32) {
     motion = moved_by(motion, motion.velocity * rigid.h);
     publish(index, rigid, motion, gained);
     store_motion(index, SEEN, motion);
-    store_spatial(state_address(index, SWING), zero_spatial());
+    store_spatial(state_address(index, JOINT_RESPONSE), zero_spatial());
 }
 
 // Applies the summed impulses of a contact pass, scaled by the fraction that leaves the least energy.

@@ -1,4 +1,4 @@
-// The bindings and helpers of every kernel. `Body` and `Dispatch` are generated from records.rs.
+// The bindings and helpers of every kernel. Records are generated from records.rs and tables.rs.
 
 // Stands in for zero in a divisor, leaving room for the quotient.
 const TINY = 1e-30;

@@ -138,6 +138,7 @@ impl Module {
             constants_source(),
             crate::contact::constants_source(),
             records_source(),
+            crate::tables::tables_source(),
             include_str!("bindings.wgsl").to_owned(),
             files,
             kernels.map(Kernel::entry_point).collect(),

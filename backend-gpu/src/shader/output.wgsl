@@ -28,22 +28,19 @@ fn put(at: u32, vector: vec3f) {
 fn write_output(job_index: u32, lane: u32) {
     // The description's place in `lists`, and the run of the user's vertices.
     let job = lists[dispatch.first_job + job_index];
-    // The body's first vertex, its surface, the slot of each of the user's vertices, and its report.
-    let source = lists[job.x];
-    // The stride, where the first position and the first normal go, and the mesh.
-    let places = lists[job.x + 1u];
-    mesh = places.w;
-    var origin = list_floats(job.x + 2u).xyz;
-    if source.w != NONE && scratch[2u * source.w + 1u].w > 0.0 {
-        origin = list_floats(job.x + 3u).xyz;
+    let wanted = read_output(job.x, 0u);
+    mesh = wanted.mesh;
+    var origin = wanted.origins[0];
+    if wanted.report != NONE && scratch[2u * wanted.report + 1u].w > 0.0 {
+        origin = wanted.origins[1];
     }
     for (var vertex = job.y + lane; vertex < job.z; vertex += THREADS) {
-        let slot = surfaces[source.z + vertex];
-        put(places.y + vertex * places.x, surface_point(source.x, slot) + origin);
-        if places.z != NONE {
-            let area = doubled_area(source.y, source.x, slot);
+        let slot = surfaces[wanted.slots + vertex];
+        put(wanted.first_position + vertex * wanted.stride, surface_point(wanted.first_vertex, slot) + origin);
+        if wanted.first_normal != NONE {
+            let area = doubled_area(wanted.surface, wanted.first_vertex, slot);
             let scale = largest_component(area);
-            put(places.z + vertex * places.x, select(vec3f(), normalize(area / scale), scale > TINY));
+            put(wanted.first_normal + vertex * wanted.stride, select(vec3f(), normalize(area / scale), scale > TINY));
         }
     }
 }

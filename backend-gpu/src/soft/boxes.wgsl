@@ -68,8 +68,8 @@ fn swept_bound_box(island: SoftIsland, body_range: BodyRange, vertex: u32) -> ma
 // kind.
 fn refit_boxes(job_index: u32, lane: u32) {
     let job = lists[dispatch.first_job + job_index];
-    let body_range = body_range_at(job.x);
-    let island = soft_island_at(body_range.island);
+    let body_range = read_body_range(job.x, 0u);
+    let island = read_soft_island(body_range.island, 0u);
     let is_needed = counter(island, ESCAPE_ROUND) == this_round();
     let count = surfaces[body_range.topology + job.w];
     let tree = body_range.trees[job.w];

@@ -28,8 +28,14 @@ pub(crate) const MAX_CAPACITY: u32 = 4 * soft::MAX_PAIRS;
 pub(crate) fn source() -> String {
     use soft::*;
     let [first_pad, later_pad] = PADS;
-    constants!(CONTACT_RANGE, MIN_SHARE, RELAX_SPEED, PAD_PER_LENGTH, SHORT_SWEPT_BOUND, LEEWAY)
-        + &constants!(EDGE_ROOM, BUDGET, BUDGET_PER_GAP, WIDE_GAP, DOUBTFUL_GAP, MAX_ADVANCES)
+    constants!(
+        CONTACT_RANGE,
+        MIN_SHARE,
+        RELAX_SPEED,
+        PAD_PER_LENGTH,
+        SHORT_SWEPT_BOUND,
+        ESCAPE_MARGIN
+    ) + &constants!(EDGE_ROOM, BUDGET, BUDGET_PER_GAP, WIDE_GAP, DOUBTFUL_GAP, MAX_ADVANCES)
         + &constants!(MAX_NEIGHBOURS, MAX_ROOTS, VERTEX_VECTORS, VERTEX_WORDS, BOX_VECTORS)
         + &constants!(PAIR_WORDS, CONTACT_VECTORS, PAIRS_PER_CONTACT)
         + &format!("const PADS = vec2({first_pad:e}, {later_pad:e});\n")

@@ -56,8 +56,8 @@ fn shares_a_vertex(corners: vec3u, other: vec3u) -> bool {
 // A job's `w` is the BVH's kind. A link is a body pair, the other body's range, and whether this body is the
 // second.
 fn search_pairs(job: vec4u, lane: u32) {
-    let body_range = body_range_at(job.x);
-    let island = soft_island_at(body_range.island);
+    let body_range = read_body_range(job.x, 0u);
+    let island = read_soft_island(body_range.island, 0u);
     let index = job.y + lane;
     if index >= surfaces[body_range.topology + job.w] || counter(island, ESCAPE_ROUND) != this_round() {
         return;
@@ -68,9 +68,9 @@ fn search_pairs(job: vec4u, lane: u32) {
     let oldest = select(f32(this_round()), 0.0, region[0].w == f32(this_round()));
     for (var at = body_range.links.first; at < body_range.links.first + body_range.links.count; at++) {
         let link = lists[at];
-        let body_pair = body_pair_at(link.x);
-        let other = body_range_at(link.y);
-        let is_alone = (body_pair.flags & IS_ALONE) != 0u;
+        let body_pair = read_body_pair(link.x, 0u);
+        let other = read_body_range(link.y, 0u);
+        let is_alone = body_pair.is_alone;
         let kind = select(FACES, EDGES, are_edges);
         var walk = walk_of(other, kind);
         // Of two bodies, the first looks for the pairs of edges.
@@ -107,7 +107,7 @@ fn may_touch(island: SoftIsland, body_pair: BodyPair, pair: vec4u, are_edges: bo
     let pads = margin_of(fourths(anchors), are_edges);
     let closest = closest_of(start, are_edges);
     var is_near = min(closest.distance, gap_along(start + paths, closest.normal, are_edges)) < pads + body_pair.thickness;
-    if are_edges && (body_pair.flags & HAS_ROPES) == 0u {
+    if are_edges && !body_pair.has_ropes {
         let room = pads + 2.0 * sqrt(farthest_of(paths)) + EDGE_ROOM * body_pair.thickness;
         let edges = mat2x3(start[0], start[2] - start[1]);
         let along = (closest.normal * closest.distance) * edges;
@@ -165,8 +165,8 @@ fn add_pair(island: SoftIsland, pair: vec4u, body_pair: u32) {
 
 // Marks the vertices of edges that pierce faces. It runs once in a step, on the jobs of `search_pairs`.
 fn find_intersections(job: vec4u, lane: u32) {
-    let body_range = body_range_at(job.x);
-    let island = soft_island_at(body_range.island);
+    let body_range = read_body_range(job.x, 0u);
+    let island = read_soft_island(body_range.island, 0u);
     if job.w != EDGES || job.y + lane >= surfaces[body_range.topology + EDGES] {
         return;
     }
@@ -175,7 +175,7 @@ fn find_intersections(job: vec4u, lane: u32) {
     let start = vector_of(island, ends.x, START).xyz;
     let along = vector_of(island, ends.y, START).xyz - start;
     for (var at = body_range.links.first; at < body_range.links.first + body_range.links.count; at++) {
-        let other = body_range_at(lists[at].y);
+        let other = read_body_range(lists[at].y, 0u);
         var walk = walk_of(other, FACES);
         loop {
             let found = next_overlap(&walk, region, 0u, 0.0);

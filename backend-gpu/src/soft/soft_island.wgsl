@@ -1,20 +1,6 @@
 // The vertices of all bodies that take part in an island's soft contacts, in one list and one frame.
 // plan/body_pairs.rs packs the tables.
 
-struct SoftIsland {
-    // Where its pairs are in `words`, and how many fit.
-    pairs: u32,
-    pair_capacity: u32,
-    // Where its counters are in `words`, and how many CCD rounds a substep has.
-    counters: u32,
-    rounds: u32,
-    // Where its contacts are in `scratch`.
-    contacts: u32,
-    // Where the vertices of all islands are, in `scratch` and in `words`.
-    vectors: u32,
-    words: u32,
-}
-
 // The offsets of an island's counters. The three `_ROUND` ones are epochs: of the last round that had dirty
 // vertices, that had new swept bounds, and that renewed all swept bounds.
 const PAIR_COUNT = 0u;
@@ -27,38 +13,6 @@ const PEAK_CONTACTS = 6u;
 // A bit for each cause of an overflow.
 const OVERFLOW = 7u;
 const WALK_IS_TOO_LONG = 2u;
-
-// One body's part of the island.
-struct BodyRange {
-    body: u32,
-    island: u32,
-    first_vertex: u32,
-    // Where its vertex, edge and face lists are in `surfaces`.
-    topology: u32,
-    // Converts its positions to the island's frame.
-    offset: vec3f,
-    // Its smallest and largest thickness.
-    thickness: vec2f,
-    // Its body pairs, in `lists`.
-    links: Span,
-    // In `scratch`: the BVHs of its vertices, edges and faces, and then the impulses that it reports.
-    trees: vec3u,
-    impulses: u32,
-}
-
-struct BodyPair {
-    thickness: f32,
-    filter_distance: f32,
-    friction: vec2f,
-    flags: u32,
-    pair_filters: Span,
-    // Where its summed impulse is in `words`.
-    totals: u32,
-}
-
-const HAS_ROPES = 1u;
-const ARE_CLOSED = 2u;
-const IS_ALONE = 4u;
 
 // The offsets of a vertex's vectors, as on the CPU. `ANCHOR` and `DIRECTION` give its swept bound, and the
 // plane is its collider's. The `w` of `DISPLACEMENT` is how far it may still move before it is dirty.
@@ -82,25 +36,6 @@ const MIN_GAP = 16u;
 const DIRTY = 17u;
 const ESCAPED = 18u;
 const INTERSECTING = 19u;
-
-fn soft_island_at(at: u32) -> SoftIsland {
-    let a = lists[at];
-    let b = lists[at + 1u];
-    return SoftIsland(a.x, a.y, a.z, a.w, b.x, b.y, b.z);
-}
-
-fn body_range_at(at: u32) -> BodyRange {
-    let a = lists[at];
-    let b = list_floats(at + 1u);
-    let c = lists[at + 2u];
-    return BodyRange(a.x, a.y, a.z, a.w, b.xyz, vec2(b.w, bitcast<f32>(c.x)), Span(c.y, c.z), lists[at + 3u].xyz, lists[at + 3u].w);
-}
-
-fn body_pair_at(at: u32) -> BodyPair {
-    let a = list_floats(at);
-    let b = lists[at + 1u];
-    return BodyPair(a.x, a.y, a.zw, b.x, Span(b.y, b.z), b.w);
-}
 
 fn vector_of(island: SoftIsland, vertex: u32, part: u32) -> vec4f {
     return scratch[island.vectors + VERTEX_VECTORS * vertex + part];
@@ -180,8 +115,8 @@ fn fixed_vector_at(at: u32) -> vec3f {
 }
 
 fn open_soft_island(range_address: u32, slot: u32) {
-    let body_range = body_range_at(range_address);
-    let island = soft_island_at(body_range.island);
+    let body_range = read_body_range(range_address, 0u);
+    let island = read_soft_island(body_range.island, 0u);
     let body = bodies[body_range.body];
     let particle = load_vertex(body, slot);
     let friction_scale = friction_scale_of(body, slot);
@@ -196,8 +131,8 @@ fn open_soft_island(range_address: u32, slot: u32) {
 }
 
 fn begin_body_pairs(range_address: u32, slot: u32) {
-    let body_range = body_range_at(range_address);
-    let island = soft_island_at(body_range.island);
+    let body_range = read_body_range(range_address, 0u);
+    let island = read_soft_island(body_range.island, 0u);
     let body = bodies[body_range.body];
     let vertex = body_range.first_vertex + slot;
     let before = vector_of(island, vertex, START);
@@ -231,7 +166,7 @@ fn track_vertex(island: SoftIsland, body_range: BodyRange, body: Body, vertex: u
     let is_first = round_epoch == epoch(0u, 1u);
     let anchor = vector_of(island, vertex, ANCHOR);
     let off = end.xyz - (anchor.xyz + vector_of(island, vertex, DIRECTION).xyz * f32(dispatch.substep + 1u));
-    let limit = anchor.w + LEEWAY * body_range.thickness.x;
+    let limit = anchor.w + ESCAPE_MARGIN * body_range.thickness.x;
     if !is_first && dot(off, off) <= limit * limit {
         return;
     }

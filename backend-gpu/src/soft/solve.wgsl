@@ -105,14 +105,14 @@ fn claim_mass(island: SoftIsland, at: u32, h: f32) {
 
 // It runs on the jobs of `sweep_pairs`, which makes the first iteration's claims itself.
 fn claim_masses(job: vec4u, lane: u32) {
-    let island = soft_island_at(job.x);
+    let island = read_soft_island(job.x, 0u);
     for (var index = job.y + lane; index < contact_count(island); index += job.w) {
-        claim_mass(island, island.contacts + CONTACT_VECTORS * index, list_floats(job.x + 1u).w);
+        claim_mass(island, island.contacts + CONTACT_VECTORS * index, island.h);
     }
 }
 
 fn push_apart(job: vec4u, lane: u32) {
-    let island = soft_island_at(job.x);
+    let island = read_soft_island(job.x, 0u);
     let relaxes = (dispatch.flags & RELAXES) != 0u;
     for (var index = job.y + lane; index < contact_count(island); index += job.w) {
         let at = island.contacts + CONTACT_VECTORS * index;
@@ -140,7 +140,7 @@ fn push_apart(job: vec4u, lane: u32) {
         let body_pair = body_pair_in(contact.flags);
         if relaxes && any(impulse != vec3f()) {
             atomicStore(&words[body_pair.totals + 6u], 1u);
-            if (body_pair.flags & IS_ALONE) == 0u {
+            if !body_pair.is_alone {
                 add_fixed_vector(body_pair.totals, select(impulse, -impulse, (contact.flags & IS_REVERSED) != 0u));
             }
         }
@@ -153,8 +153,8 @@ fn move_touched(job: vec4u, lane: u32) {
     if slot >= job.w {
         return;
     }
-    let body_range = body_range_at(job.x);
-    let island = soft_island_at(body_range.island);
+    let body_range = read_body_range(job.x, 0u);
+    let island = read_soft_island(body_range.island, 0u);
     if lane == 0u {
         atomicMax(&words[island.counters + PEAK_CONTACTS], atomicExchange(&words[island.counters + CONTACT_COUNT], 0u));
         if this_round() == epoch(0u, 1u) {

@@ -3,7 +3,7 @@
 
 // A job's `w` is how many threads its island has.
 fn sweep_pairs(job: vec4u, lane: u32) {
-    let island = soft_island_at(job.x);
+    let island = read_soft_island(job.x, 0u);
     let is_first = dispatch.iteration == 1u;
     if !(is_first || counter(island, DIRTY_ROUND) == this_round()) {
         return;
@@ -24,7 +24,7 @@ fn pair_at(at: u32) -> vec4u {
 }
 
 fn body_pair_in(flags: u32) -> BodyPair {
-    return body_pair_at(flags & ~(ARE_EDGES | IS_REVERSED));
+    return read_body_pair(flags & ~(ARE_EDGES | IS_REVERSED), 0u);
 }
 
 fn sweep_pair(island: SoftIsland, index: u32, pair: vec4u, flags: u32) {
@@ -45,7 +45,7 @@ fn sweep_pair(island: SoftIsland, index: u32, pair: vec4u, flags: u32) {
     if !(1.5 * margin_of(travels, are_edges) + noise < closest.distance) {
         closest = closest_of(start, are_edges);
         let is_sided = closest.distance > noise;
-        let has_front = !are_edges && (body_pair.flags & ARE_CLOSED) != 0u;
+        let has_front = !are_edges && body_pair.are_closed;
         if has_front && !is_sided {
             closest.normal = direction_or(cross(start[1] - start[0], start[2] - start[0]), vec3f());
         }
@@ -68,7 +68,7 @@ fn sweep_pair(island: SoftIsland, index: u32, pair: vec4u, flags: u32) {
         may_have_crossed = gap < level;
     }
     let is_within_edges = all(closest.weights != vec4f());
-    if touches && (!are_edges || (body_pair.flags & HAS_ROPES) != 0u || is_within_edges || may_have_crossed) {
+    if touches && (!are_edges || body_pair.has_ropes || is_within_edges || may_have_crossed) {
         open_contact(island, index, closest, starts);
     }
 }

@@ -2,19 +2,18 @@
 // plan/air.rs packs the inputs.
 
 fn with_drag_and_lift(body: Body, slot: u32, vertex: Vertex) -> vec3f {
-    let air = list_floats(body.air);
+    let air = read_air(body.air, 0u);
     let give = vertex.inv_mass * body.h;
     let area = doubled_area(body.surface, body.first_vertex, slot);
-    let flow = air.xyz - vertex.velocity;
+    let flow = air.velocity - vertex.velocity;
     let flux = dot(area, flow);
     let speed_squared = max(dot(flow, flow), TINY);
     // The part of the area that is across the flow, times the speed.
     let across = (area * speed_squared - flow * flux) / sqrt(speed_squared);
-    let drag = air.w * abs(flux);
-    let lift = list_floats(body.air + 1u).x;
-    let force = flow * drag + across * (lift * flux / sqrt(max(dot(area, area), TINY)));
+    let drag = air.drag * abs(flux);
+    let force = flow * drag + across * (air.lift * flux / sqrt(max(dot(area, area), TINY)));
     // Light cloth would overshoot the wind in a substep, so it only catches up.
-    let gain = force * (give / max(1.0, give * (drag + lift * length(across))));
+    let gain = force * (give / max(1.0, give * (drag + air.lift * length(across))));
     // Lift turns the flow, and must not add to it.
     let left = flow - gain;
     return vertex.velocity + gain + left * (1.0 - sqrt(speed_squared / max(dot(left, left), speed_squared)));
@@ -22,11 +21,12 @@ fn with_drag_and_lift(body: Body, slot: u32, vertex: Vertex) -> vec3f {
 
 // Only the air that crosses a segment drags it.
 fn with_rope_drag(body: Body, slot: u32, vertex: Vertex) -> vec3f {
-    let patches = lists[body.air + 1u].w;
+    let air = read_air(body.air, 0u);
+    let patches = air.ropes;
     if patches == NONE {
         return vertex.velocity;
     }
-    let flow = list_floats(body.air).xyz - vertex.velocity;
+    let flow = air.velocity - vertex.velocity;
     var sum = vec4f();
     for (var at = patches + surfaces[patches + slot]; at < patches + surfaces[patches + slot + 1u]; at += 4u) {
         if surfaces[at + 1u] == surfaces[at + 2u] {
@@ -36,20 +36,20 @@ fn with_rope_drag(body: Body, slot: u32, vertex: Vertex) -> vec3f {
             sum += vec4(across, 1.0) * sqrt(squared * dot(across, across));
         }
     }
-    let give = list_floats(body.air + 1u).y * vertex.inv_mass * body.h;
+    let give = air.rope_drag * vertex.inv_mass * body.h;
     return vertex.velocity + sum.xyz * (give / max(give * sum.w, 1.0));
 }
 
 fn with_frame_forces(body: Body, vertex: Vertex) -> vec3f {
-    let share = list_floats(body.frame_motion).w;
-    let linear = list_floats(body.frame_motion + 1u).xyz;
-    let spin = list_floats(body.frame_motion + 2u).xyz * share;
-    let lever = vertex.position - (list_floats(body.frame_motion).xyz + linear * (body.h * f32(dispatch.substep)));
+    let motion = read_frame_motion(body.frame_motion, 0u);
+    let linear = motion.velocity[0];
+    let spin = motion.velocity[1] * motion.share;
+    let lever = vertex.position - (motion.pivot + linear * (body.h * f32(dispatch.substep)));
     var velocity = vertex.velocity;
     if dispatch.substep == 0u {
-        velocity += list_floats(body.frame_motion + 3u).xyz + cross(list_floats(body.frame_motion + 4u).xyz, lever);
+        velocity += motion.kick[0] + cross(motion.kick[1], lever);
     }
-    let frame = linear * share + cross(spin, lever);
+    let frame = linear * motion.share + cross(spin, lever);
     let inwards = cross(spin, frame - linear) * body.h;
     let turn = spin * body.h;
     let once = cross(turn, velocity - frame + inwards * 0.5);

@@ -172,8 +172,8 @@ impl Run {
                         ConstraintKind::Tether => shim_add_tether,
                         _ => bail!("the shim cannot make {kind:?} constraints"),
                     };
-                    let own = constraint.vertices();
-                    let vertices = own.as_ptr();
+                    let indices = constraint.vertices();
+                    let vertices = indices.as_ptr();
                     add(self.world, vertices, constraint.rest_value(), constraint.compliance());
                 }
             }

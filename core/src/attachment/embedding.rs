@@ -22,7 +22,7 @@ impl Embedding {
 
     /// Its vertices, but for those that a collision mesh stands in for.
     pub fn exposed_vertices(&self) -> impl Iterator<Item = u32> {
-        (0..self.vertex_count() as u32).filter(|&vertex| !self.0.shared.is_hidden(vertex))
+        (0..self.vertex_count() as u32).filter(|&vertex| !self.0.shared.0.is_hidden(vertex))
     }
 
     /// The position of `point` in world space.
@@ -49,7 +49,7 @@ impl Embedding {
         }
         for (vertex, _) in points.flat_map(|point| point.weights()) {
             all.push(vertex);
-            all.extend(self.0.shared.embedded_in(vertex));
+            all.extend(self.0.shared.0.embedded_in(vertex));
         }
         all.sort_unstable();
         all.dedup();

@@ -3,6 +3,7 @@
 mod automatic;
 mod embedding;
 mod joints;
+mod weights;
 
 pub use automatic::AutoAttachment;
 pub(crate) use embedding::Embedding;

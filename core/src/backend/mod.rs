@@ -8,13 +8,14 @@ mod boxed;
 mod feature;
 mod step;
 
+pub use crate::id::BodySlot;
 pub use feature::Feature;
 pub use step::{BodyStep, Island, Step, StepReport};
 
 use std::any::Any;
 
 use crate::solid::Strain;
-use crate::{Error, RodState, SoftBodyId, SoftBodySharedSettings, Teleport, Vertex};
+use crate::{Error, RodState, SoftBodySharedSettings, Teleport, Vertex};
 
 /// Holds the vertices of a world's bodies, and advances them.
 ///
@@ -105,24 +106,6 @@ pub trait Backend {
     /// Return `Some(self)` to let [`World::backend_as`](crate::World::backend_as) find you in a box.
     fn as_any(&self) -> Option<&dyn Any> {
         None
-    }
-}
-
-/// Names a body to a backend.
-#[doc(alias = "body_index")]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct BodySlot(pub(crate) u32);
-
-impl SoftBodyId {
-    pub(crate) fn slot(self) -> BodySlot {
-        BodySlot(self.0.index)
-    }
-}
-
-impl BodySlot {
-    /// A small number that no other living body has, for indexing a `Vec`.
-    pub fn index(self) -> usize {
-        self.0 as usize
     }
 }
 

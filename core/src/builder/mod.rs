@@ -18,7 +18,7 @@ pub use mass::Density;
 pub use weld::RenderMap;
 
 use crate::constraint::Definitions;
-use crate::shared::Resolved;
+use crate::contents::Resolved;
 use crate::solid::Solid;
 use crate::{BendTwist, Chain, ConstraintKind, Element, Error, Rod, SkinnedVertex};
 use crate::{SoftBodySharedSettings, Vertex, check};
@@ -35,7 +35,16 @@ pub struct SoftBodyBuilder {
     pub(crate) constraints: Definitions,
 }
 
+impl SoftBodySharedSettings {
+    /// Starts an empty body.
+    pub fn builder() -> SoftBodyBuilder {
+        SoftBodyBuilder::default()
+    }
+}
+
 impl SoftBodyBuilder {
+    crate::constraint::builder_calls!();
+
     /// Adds a vertex.
     pub fn add_vertex(&mut self, vertex: Vertex) -> u32 {
         push(&mut self.vertices, vertex)

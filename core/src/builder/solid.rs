@@ -6,8 +6,8 @@ use glam::UVec3;
 
 use super::SoftBodyBuilder;
 use super::generators::{centred, lattice};
+use crate::contents::Resolved;
 use crate::convert::narrow;
-use crate::shared::Resolved;
 use crate::{BodyPoint, ConstraintKind, Element, Error, SolidMaterial, Tetrahedron, Vertex};
 
 impl SoftBodyBuilder {

@@ -44,19 +44,19 @@ pub struct Collider {
 /// The layers that something is on, and those that it touches.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Layers {
-    pub own: u32,
+    pub membership: u32,
     pub mask: u32,
 }
 
 impl Layers {
-    pub const ALL: Self = Self { own: u32::MAX, mask: u32::MAX };
+    pub const ALL: Self = Self { membership: u32::MAX, mask: u32::MAX };
 
     pub fn within(self, other: Self) -> Self {
-        Self { own: self.own & other.own, mask: self.mask & other.mask }
+        Self { membership: self.membership & other.membership, mask: self.mask & other.mask }
     }
 
     pub fn meets(self, other: Self) -> bool {
-        self.own & other.mask != 0 && other.own & self.mask != 0
+        self.membership & other.mask != 0 && other.membership & self.mask != 0
     }
 }
 
@@ -127,7 +127,7 @@ impl Collider {
     #[doc(alias = "collision_groups")]
     #[must_use]
     pub fn with_layers(mut self, layers: u32) -> Self {
-        self.layers.own = layers;
+        self.layers.membership = layers;
         self
     }
 
@@ -178,7 +178,7 @@ impl Collider {
 
     getters! {
         /// The layers that it is on.
-        layers: u32 = layers.own;
+        layers: u32 = layers.membership;
         /// The layers that it meets.
         layer_mask: u32 = layers.mask;
         /// Whether it only reports.

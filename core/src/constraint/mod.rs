@@ -1,5 +1,6 @@
 //! The kinds of constraint. Each has a module here, and a line in `constraint_kinds!` below.
 
+mod chains;
 mod definitions;
 mod dihedral;
 mod edge;
@@ -17,7 +18,7 @@ pub use list::{Constraint, ConstraintList};
 use glam::DVec3;
 
 use crate::schedule::Bundling;
-use crate::{Element, Error, SoftBodyBuilder, Vertex};
+use crate::{Element, Error, Vertex};
 
 /// What the builder needs to know about a kind of constraint on `N` vertices.
 pub(crate) trait Definition<const N: usize> {
@@ -154,23 +155,25 @@ macro_rules! constraint_kinds {
             }
         }
 
-        impl SoftBodyBuilder {$(
-            #[doc = concat!("Adds one [`", stringify!($kind), "`].")]
-            pub fn $add(&mut self, $module: $kind) -> u32 {
+        /// The builder's calls for each kind.
+        macro_rules! builder_calls { () => {$(
+            #[doc = concat!("Adds one [`", stringify!($kind), "`](crate::", stringify!($kind), ").")]
+            pub fn $add(&mut self, $module: crate::$kind) -> u32 {
                 crate::builder::push(&mut self.constraints.kinds.$list, $module)
             }
 
-            #[doc = concat!("Each [`", stringify!($kind), "`] so far.")]
-            pub fn $list(&self) -> &[$kind] {
+            #[doc = concat!("Each [`", stringify!($kind), "`](crate::", stringify!($kind), ") so far.")]
+            pub fn $list(&self) -> &[crate::$kind] {
                 &self.constraints.kinds.$list
             }
 
-            #[doc = concat!("Each [`", stringify!($kind), "`] so far, to change or remove.")]
+            #[doc = concat!("Each [`", stringify!($kind), "`](crate::", stringify!($kind), ") so far, to change or remove.")]
             /// Removing one renumbers those after it.
-            pub fn $list_mut(&mut self) -> &mut Vec<$kind> {
+            pub fn $list_mut(&mut self) -> &mut Vec<crate::$kind> {
                 &mut self.constraints.kinds.$list
             }
-        )*}
+        )*}}
+        pub(crate) use builder_calls;
     };
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::backend::BodySlot;
+use crate::id::BodySlot;
 
 /// A body that is in at least one [`BodyPair`].
 #[derive(Clone, Copy)]

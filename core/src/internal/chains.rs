@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::Vec3;
 
-use crate::backend::BodySlot;
+use crate::id::BodySlot;
 
 /// A link's softness is at least this times the inverse masses of its ends, or rounding could make
 /// the matrix of a taut chain singular. It is about that of a steel cable of the same mass.
@@ -45,7 +45,7 @@ pub struct ChainNode {
     /// The link's rest length before the step and after it, in m.
     pub lengths: [f32; 2],
     /// Its compliance over the squared substep.
-    pub softness: f32,
+    pub alpha_tilde: f32,
     /// Its damping over the substep.
     pub damping: f32,
     /// Its Lagrange multiplier in the last step: the tension times the squared substep.

@@ -18,7 +18,7 @@ use glam::{DVec3, Mat3, Vec3};
 
 use super::{BodyPair, ChainNode, ChainOutcome, ChainRun, PairFilter, Participant};
 use super::{LoadCell, LoadCellPin, LoadCellTether};
-use crate::backend::BodySlot;
+use crate::id::BodySlot;
 
 /// The most support points of one collider.
 pub const MAX_SUPPORTS: usize = 8;
@@ -140,8 +140,8 @@ pub struct BallJoint {
     /// The distance that it keeps from the anchor, in m.
     pub length: f32,
     /// The compliance over the squared substep.
-    pub softness: f32,
-    /// The effective mass: one over the sum of `softness` and the ends' inverse masses.
+    pub alpha_tilde: f32,
+    /// The effective mass: one over the sum of `alpha_tilde` and the ends' inverse masses.
     pub mass: f32,
     /// The island's substep count.
     pub substeps: u32,

@@ -78,7 +78,7 @@ pub struct Input {
     /// The length of a substep, in s.
     pub h: f32,
     /// One over `h`.
-    pub frequency: f32,
+    pub inv_h: f32,
     /// The step's duration over the time that its substeps cover. Below 1, the body ends at this
     /// fraction of the way from its old state to that after the last substep.
     pub fraction: f32,
@@ -154,7 +154,7 @@ impl Input {
         (self.h, self.fraction, self.measures) = (plan.substep, plan.fraction, plan.measures);
         self.relaxation = Relaxation::of(step.body);
         self.pivot = pivot(step.body);
-        self.frequency = self.h.recip().min(MAX_FREQUENCY);
+        self.inv_h = self.h.recip().min(MAX_FREQUENCY);
         // Gravity then moves a vertex by less than about 12 of the last bit of its position. The many
         // small moves of tetrahedra need more.
         let threshold = if step.body.shared.tetrahedra().is_empty() { 5e-8 } else { 2e-7 };
@@ -191,7 +191,7 @@ impl Input {
         self.bounce_speed = 2.0 * (glam::Vec3::from(self.acceleration) * self.h).length();
         if self.pressure > 0.0 {
             // The gas presses a resting vertex on far harder than its weight does.
-            let volume = step.body.shared.volume_or_fault().unwrap_or(f32::MAX);
+            let volume = step.body.shared.0.volume_or_fault().unwrap_or(f32::MAX);
             self.bounce_speed +=
                 2.0 * self.h * self.pressure / volume * (demand.area / demand.mass) as f32;
         }

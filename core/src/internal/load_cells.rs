@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use glam::Vec3;
 
-use crate::backend::BodySlot;
+use crate::id::BodySlot;
 
 /// Makes a [`BallJoint`](super::BallJoint) measure the force on a pin. Such a joint has no mass,
 /// and moves nothing. Of several at one pin, the first puts it back.
@@ -45,5 +45,5 @@ pub struct LoadCellTether {
     /// The length at which it pulls, in m.
     pub max_length: f32,
     /// Its compliance over the squared substep.
-    pub softness: f32,
+    pub alpha_tilde: f32,
 }

@@ -63,7 +63,7 @@ pub fn rod_schedule(shared: &SoftBodySharedSettings) -> &RodSchedule {
 
 /// The constants of a tetrahedron.
 pub fn rest_data(shared: &SoftBodySharedSettings, index: u32) -> RestData {
-    shared.rest_data(index as usize)
+    shared.0.rest_data(index as usize)
 }
 
 /// The state of each of a new body's tetrahedra.
@@ -78,7 +78,7 @@ pub fn embedding(shared: &SoftBodySharedSettings) -> Option<&Embedding> {
 
 /// Whether collision vertices make contacts in place of this vertex.
 pub fn is_hidden(shared: &SoftBodySharedSettings, vertex: u32) -> bool {
-    shared.is_hidden(vertex)
+    shared.0.is_hidden(vertex)
 }
 
 /// The vertices whose mass `vertex` stands for, each with the share of its own that it gives.
@@ -165,7 +165,7 @@ pub fn outer_edges(
 
 /// Gas is never squeezed below this (m³), so a crushed body gets a large push, but a finite one.
 pub fn smallest_gas_volume(shared: &SoftBodySharedSettings) -> f64 {
-    f64::from(shared.volume_or_fault().unwrap_or(0.0)) / 100.0
+    f64::from(shared.0.volume_or_fault().unwrap_or(0.0)) / 100.0
 }
 
 /// An [`Error::InvalidValue`] unless `holds`.

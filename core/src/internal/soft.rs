@@ -34,7 +34,7 @@ pub const PAD_PER_LENGTH: f32 = 0.05;
 /// A shorter swept bound becomes a sphere, which is quicker to test.
 pub const SHORT_SWEPT_BOUND: f32 = 0.3;
 /// How far a vertex may leave its swept bound. It is under 1/2, so unlisted pairs cannot cross.
-pub const LEEWAY: f32 = 0.3;
+pub const ESCAPE_MARGIN: f32 = 0.3;
 /// Two edges are listed if this move, beyond their pads, could put the closest points inside both.
 pub const EDGE_ROOM: f32 = 0.1;
 

@@ -2,9 +2,10 @@
 
 use std::sync::OnceLock;
 
+use crate::contents::Contents;
 use crate::geometry::{Aabb, Bvh};
+use crate::shell;
 use crate::surface::outer_sides;
-use crate::{SoftBodySharedSettings, shell};
 
 pub(crate) struct Elements {
     pub surface: Group<3>,
@@ -21,25 +22,25 @@ pub(crate) struct Group<const N: usize> {
 
 impl Elements {
     /// The body's faces come first, in their order.
-    pub fn new(shared: &SoftBodySharedSettings) -> Self {
-        let mut triangles = shell::surface(shared);
-        if shared.faces().is_empty() {
-            triangles.extend(outer_sides(shared.vertices(), shared.cells()));
+    pub fn new(contents: &Contents) -> Self {
+        let mut triangles = shell::surface(contents);
+        if contents.faces.is_empty() {
+            triangles.extend(outer_sides(&contents.vertices, contents.cells()));
         }
         if triangles.is_empty() {
-            triangles.extend((0..shared.vertices().len() as u32).map(|vertex| [vertex; 3]));
+            triangles.extend((0..contents.vertices.len() as u32).map(|vertex| [vertex; 3]));
         }
-        Self { surface: Group::new(shared, triangles), solid: OnceLock::new() }
+        Self { surface: Group::new(contents, triangles), solid: OnceLock::new() }
     }
 
-    pub fn solid(&self, shared: &SoftBodySharedSettings) -> &Group<4> {
-        self.solid.get_or_init(|| Group::new(shared, shared.cells().collect()))
+    pub fn solid(&self, contents: &Contents) -> &Group<4> {
+        self.solid.get_or_init(|| Group::new(contents, contents.cells().collect()))
     }
 }
 
 impl<const N: usize> Group<N> {
-    fn new(shared: &SoftBodySharedSettings, vertices: Vec<[u32; N]>) -> Self {
-        let built = |vertex: u32| shared.vertices()[vertex as usize].position().into();
+    fn new(contents: &Contents, vertices: Vec<[u32; N]>) -> Self {
+        let built = |vertex: u32| contents.vertices[vertex as usize].position().into();
         Self { tree: Bvh::new(vertices.iter().map(|all| Aabb::of(all.map(built)))), vertices }
     }
 }

@@ -19,7 +19,7 @@ impl Pose {
             let faces = near.filter(|&(element, _)| element < self.face_count());
             faces.map(|(_, piece)| ray.crossing(piece.corners)).sum::<i32>()
         };
-        match self.shared.volume_or_fault() {
+        match self.shared.0.volume_or_fault() {
             Err(SurfaceFault::NoFaces | SurfaceFault::Open(_)) => None,
             Err(SurfaceFault::MixedWinding(_)) => Some(crossings() % 2 != 0),
             // Unlike the parity, the sum also holds where a body has passed into itself.

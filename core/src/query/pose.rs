@@ -67,7 +67,7 @@ impl Pose {
         if self.shared.0.embedding.is_some() && self.encloses(place) == Some(false) {
             return None;
         }
-        let solid = self.shared.elements().solid(&self.shared);
+        let solid = self.shared.elements().solid(&self.shared.0);
         let tree = self.solid_tree.get_or_init(|| self.refit(solid));
         let mut around = tree.overlapping(Aabb::of([(place - self.origin).as_vec3()]));
         around.find_map(|index| self.in_tetrahedron(solid.vertices[index], place))

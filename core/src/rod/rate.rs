@@ -5,7 +5,8 @@ use std::f64::consts::TAU;
 use glam::DVec3;
 
 use super::RodNode;
-use crate::{SoftBodySharedSettings, Vertex};
+use crate::Vertex;
+use crate::contents::Contents;
 
 /// The largest `omega h` of a tree's lowest mode. Implicit Euler lowers a frequency by about
 /// `(omega h)² / 3`, which is then 3%.
@@ -19,24 +20,26 @@ const LOOP_BUDGET: f64 = 0.05;
 
 /// The substeps in a second that keep a body's rods within 5% of their stiffness and their first
 /// frequency. It is 0 if any count does, and for Jolt's rods.
-pub(crate) fn substep_rate(shared: &SoftBodySharedSettings) -> f64 {
-    let forest = &shared.0.rod_schedule.forest;
-    let frequencies =
-        forest.trees.iter().map(|tree| first_frequency(shared, &forest.nodes[tree.nodes.clone()]));
+pub(crate) fn substep_rate(contents: &Contents) -> f64 {
+    let forest = &contents.rod_schedule.forest;
+    let frequencies = forest
+        .trees
+        .iter()
+        .map(|tree| first_frequency(contents, &forest.nodes[tree.nodes.clone()]));
     let highest = frequencies.filter(|&omega| omega < MAX_FREQUENCY).fold(0.0, f64::max);
-    (highest / MAX_PHASE).max(loop_rate(shared))
+    (highest / MAX_PHASE).max(loop_rate(contents))
 }
 
 /// Whether a rod is solved directly, so that its length holds at any count of substeps.
-pub(crate) fn is_direct(shared: &SoftBodySharedSettings, rod: usize) -> bool {
-    shared.0.rod_schedule.forest.has_rod[rod]
+pub(crate) fn is_direct(contents: &Contents, rod: usize) -> bool {
+    contents.rod_schedule.forest.has_rod[rod]
 }
 
 /// In rad/s, by Dunkerley's formula: one over its square is the sum, over the springs, of each one's
 /// compliance times the inertia beyond it.
-fn first_frequency(shared: &SoftBodySharedSettings, nodes: &[RodNode]) -> f64 {
-    let in_slot = &shared.0.schedule.vertex_in_slot;
-    let vertex = |node: &RodNode| &shared.vertices()[in_slot[node.slot as usize] as usize];
+fn first_frequency(contents: &Contents, nodes: &[RodNode]) -> f64 {
+    let in_slot = &contents.schedule.vertex_in_slot;
+    let vertex = |node: &RodNode| &contents.vertices[in_slot[node.slot as usize] as usize];
     let place = |node: &RodNode| vertex(node).point() - vertex(&nodes[0]).point();
     let mass = |v: &Vertex| if v.is_pinned() { 0.0 } else { f64::from(v.inv_mass()).recip() };
     // The mass beyond each node's joint, and its first and second moments.
@@ -62,12 +65,12 @@ fn first_frequency(shared: &SoftBodySharedSettings, nodes: &[RodNode]) -> f64 {
 
 /// A Gauss-Seidel iteration adds `h²` times its rods' inverse masses to a joint's compliance. The
 /// other joints of its loop dilute that, of which about a quarter bear a load together.
-fn loop_rate(shared: &SoftBodySharedSettings) -> f64 {
-    let is_jolts = |rod: &u32| shared.rods()[*rod as usize].is_jolts;
-    let swept = shared.0.rod_schedule.joints.iter().flatten();
+fn loop_rate(contents: &Contents) -> f64 {
+    let is_jolts = |rod: &u32| contents.rods.rods[*rod as usize].is_jolts;
+    let swept = contents.rod_schedule.joints.iter().flatten();
     let swept = swept.filter(|joint| !joint.rods.iter().any(is_jolts));
     let dilution =
-        (shared.bend_twists().len() as f64 / swept.clone().count() as f64 / 4.0).max(1.0);
+        (contents.rods.bend_twists.len() as f64 / swept.clone().count() as f64 / 4.0).max(1.0);
     let squares = swept.map(|joint| {
         (f64::from(joint.inv_masses[0]) + f64::from(joint.inv_masses[1]))
             / f64::from(joint.compliance)

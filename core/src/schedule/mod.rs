@@ -71,7 +71,7 @@ impl TypeBatch {
 
 /// One constraint of a body.
 #[derive(Clone, Copy)]
-struct Member {
+struct ConstraintId {
     kind: ConstraintKind,
     index: u32,
 }
@@ -80,7 +80,7 @@ struct Member {
 #[derive(Default)]
 struct Draft {
     slots: Vec<u32>,
-    members: Vec<Member>,
+    members: Vec<ConstraintId>,
 }
 
 impl Draft {
@@ -110,24 +110,24 @@ struct Graph<'a> {
 }
 
 impl<'a> Graph<'a> {
-    fn members(self) -> impl Iterator<Item = Member> + 'a {
+    fn members(self) -> impl Iterator<Item = ConstraintId> + 'a {
         let tiled = ConstraintKind::ALL.iter().filter(|&&kind| kind != ConstraintKind::Tether);
         tiled.flat_map(move |&kind| {
             (0..self.constraints[kind as usize].len() as u32)
-                .map(move |index| Member { kind, index })
+                .map(move |index| ConstraintId { kind, index })
         })
     }
 
-    fn slots(self, member: Member) -> impl Iterator<Item = usize> + Clone + 'a {
+    fn slots(self, member: ConstraintId) -> impl Iterator<Item = usize> + Clone + 'a {
         self.vertices(member).into_iter().map(move |vertex| self.slot(vertex))
     }
 
     /// A constraint with fewer than four repeats its last.
-    fn four_slots(self, member: Member) -> [usize; 4] {
+    fn four_slots(self, member: ConstraintId) -> [usize; 4] {
         self.vertices(member).padded().map(|vertex| self.slot(vertex))
     }
 
-    fn vertices(self, member: Member) -> VertexIndices {
+    fn vertices(self, member: ConstraintId) -> VertexIndices {
         self.constraints[member.kind as usize].vertices_of(member.index as usize)
     }
 
@@ -160,7 +160,7 @@ impl Schedule {
         let mut crossing = Vec::new();
         let mut links: Vec<_> = chains.iter().flat_map(Chain::edges).copied().collect();
         links.sort_unstable();
-        let is_link = |member: &Member| {
+        let is_link = |member: &ConstraintId| {
             member.kind == ConstraintKind::Edge && links.binary_search(&member.index).is_ok()
         };
         for member in graph.members().filter(|member| !is_link(member)) {

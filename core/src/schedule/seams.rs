@@ -1,9 +1,9 @@
 //! Gathers the constraints that cross the first phase's tiles into tiles of later phases.
 
-use super::{Draft, Graph, Member, TILE_VERTICES};
+use super::{ConstraintId, Draft, Graph, TILE_VERTICES};
 use crate::adjacency::Adjacency;
 
-pub(super) fn grow_phases(graph: Graph, crossing: &[Member]) -> Vec<Vec<Draft>> {
+pub(super) fn grow_phases(graph: Graph, crossing: &[ConstraintId]) -> Vec<Vec<Draft>> {
     let slot_count = graph.slot_of_vertex.len();
     let touching = Adjacency::new(
         slot_count,
@@ -32,7 +32,7 @@ pub(super) fn grow_phases(graph: Graph, crossing: &[Member]) -> Vec<Vec<Draft>> 
 
 struct Grower<'a> {
     graph: Graph<'a>,
-    crossing: &'a [Member],
+    crossing: &'a [ConstraintId],
     is_placed: Vec<bool>,
     /// The last tile that took each slot. Tiles are numbered from 1, across phases.
     owner: Vec<u32>,

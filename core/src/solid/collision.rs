@@ -13,8 +13,7 @@ use glam::DVec3;
 use crate::adjacency::Adjacency;
 use crate::convert::{narrow, widen};
 use crate::surface::tetrahedron_volume;
-use crate::vertex::corners;
-use crate::{BodyPoint, Element, Error, SoftBodySharedSettings, Vertex};
+use crate::{BodyPoint, Element, Error, Vertex};
 
 /// A body's collision vertices.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -120,58 +119,6 @@ impl Embedding {
         });
         let embedded = Adjacency::new(hidden, pairs);
         Some(Self { hidden: hidden as u32, first_slot, tet_corners, embedded })
-    }
-}
-
-impl SoftBodySharedSettings {
-    /// Expresses `point` by vertices that have mass.
-    pub(crate) fn carried(&self, point: BodyPoint) -> BodyPoint {
-        let followed = point.weights().filter_map(|(v, w)| Some((self.collision_point(v)?, w)));
-        let Some((nearest, _)) = followed.max_by(|a, b| a.1.total_cmp(&b.1)) else { return point };
-        if point.as_vertex().is_some() {
-            return nearest;
-        }
-        if let Some(merged) = self.merged(point) {
-            return merged;
-        }
-        // A face can have twelve tetrahedron corners, and a joint holds four.
-        let place = point.blend(|vertex| self.vertices()[vertex as usize].point());
-        let weights = barycentric(corners(self.vertices(), nearest.vertices), place);
-        let is_near = weights.iter().all(|weight| weight.abs() < 8.0);
-        if is_near { BodyPoint { weights, ..nearest } } else { nearest }
-    }
-
-    /// The point as a blend of tetrahedron corners, if it needs at most four.
-    fn merged(&self, point: BodyPoint) -> Option<BodyPoint> {
-        let mut parts = Vec::<(u32, f32)>::new();
-        for (vertex, share) in point.weights() {
-            for (corner, weight) in self.collision_point(vertex).unwrap_or(vertex.into()).weights()
-            {
-                match parts.iter_mut().find(|part| part.0 == corner) {
-                    Some(part) => part.1 += share * weight,
-                    None => parts.push((corner, share * weight)),
-                }
-            }
-        }
-        let all = [0, 1, 2, 3].map(|index| parts.get(index).copied().unwrap_or((parts[0].0, 0.0)));
-        let merged =
-            BodyPoint { vertices: all.map(|part| part.0), weights: all.map(|part| part.1) };
-        (parts.len() <= 4).then_some(merged)
-    }
-
-    /// The collision vertices that follow a vertex.
-    pub(crate) fn embedded_in(&self, vertex: u32) -> impl Iterator<Item = u32> {
-        let schedule = &self.0.schedule;
-        let slot = schedule.slot_of_vertex[vertex as usize];
-        let embedded = self.0.embedding.iter().filter(move |table| slot < table.hidden);
-        let embedded = embedded.flat_map(move |embedding| embedding.embedded.of(slot));
-        embedded.map(|&(slot, _)| schedule.vertex_in_slot[slot as usize])
-    }
-
-    /// Whether collision vertices make contacts in its place.
-    pub(crate) fn is_hidden(&self, vertex: u32) -> bool {
-        let slot = self.0.schedule.slot_of_vertex[vertex as usize];
-        self.0.embedding.as_ref().is_some_and(|embedding| slot < embedding.hidden)
     }
 }
 

@@ -48,7 +48,7 @@ pub(super) struct Deformation {
 
 impl RestData {
     /// The tetrahedron's volume must be positive.
-    pub(super) fn new(tetrahedron: &Tetrahedron, vertices: &[Vertex]) -> Self {
+    pub(crate) fn new(tetrahedron: &Tetrahedron, vertices: &[Vertex]) -> Self {
         let edges = edges(corners(vertices, tetrahedron.vertices));
         let built = edges.inverse().transpose();
         let all = [-built * DVec3::ONE, built.x_axis, built.y_axis, built.z_axis];

@@ -17,7 +17,7 @@ pub use stress::Stress;
 
 use crate::constraint::Definitions;
 use crate::surface::outer_sides;
-use crate::{ConstraintList, Element, Error, SoftBodySharedSettings, Tetrahedron, Vertex};
+use crate::{ConstraintList, Element, Error, Tetrahedron, Vertex};
 
 /// The friction of whatever has no material.
 pub(crate) const DEFAULT_FRICTION: f32 = 0.2;
@@ -144,12 +144,5 @@ impl Solid {
             None if self.collision.points.is_empty() || self.is_solid[vertex as usize] => 0,
             None => 1,
         }
-    }
-}
-
-impl SoftBodySharedSettings {
-    /// The constants of one tetrahedron.
-    pub(crate) fn rest_data(&self, index: usize) -> RestData {
-        RestData::new(&self.tetrahedra()[index], self.vertices())
     }
 }

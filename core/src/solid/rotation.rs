@@ -75,7 +75,7 @@ mod tests {
                 diagonal.y_axis.x.abs() + diagonal.z_axis.x.abs() + diagonal.z_axis.y.abs() < 1e-6,
                 "{diagonal}"
             );
-            assert!((axes.determinant() - 1.0).abs() < 1e-12);
+            approx::assert_abs_diff_eq!(axes.determinant(), 1.0, epsilon = 1e-12);
         }
     }
 }

@@ -297,7 +297,7 @@ impl Control {
     }
 
     /// Takes in the strain that the last step ended with.
-    pub fn note_strain(&mut self, strain: f64, tolerance: f32) {
+    pub fn record_strain(&mut self, strain: f64, tolerance: f32) {
         let need = strain / (f64::from(tolerance) * self.substep * self.substep);
         self.measured = Some(bounded(need));
         self.is_fresh = true;

@@ -9,10 +9,11 @@ use std::f64::consts::PI;
 use super::edges::{TAIL_RATIO, rigid_edges};
 use super::materials;
 use crate::adjacency::Adjacency;
+use crate::contents::Contents;
 use crate::internal::SOFTNESS_FLOOR;
 use crate::surface::area_vector;
 use crate::vertex::corners;
-use crate::{Chain, ConstraintKind, Rod, SoftBodySharedSettings};
+use crate::{Chain, ConstraintKind, Rod};
 
 /// How many times the tolerance a collider may sink into rods, as a share of their length.
 const MAX_SINKING: f64 = 10.0;
@@ -51,12 +52,12 @@ pub(crate) struct Demand {
 
 impl Demand {
     /// The demand of a body with the masses that it was built with.
-    pub fn new(shared: &SoftBodySharedSettings) -> Self {
-        let vertices = shared.vertices();
-        let area = shared.faces().iter().map(|&face| area_vector(corners(vertices, face)).length());
-        let ropes = if shared.faces().is_empty() { links(shared).collect() } else { Vec::new() };
+    pub fn new(contents: &Contents) -> Self {
+        let vertices = &contents.vertices;
+        let area = contents.faces.iter().map(|&face| area_vector(corners(vertices, face)).length());
+        let ropes = if contents.faces.is_empty() { links(contents).collect() } else { Vec::new() };
         let lengths = ropes.iter().map(|&ends| corners(vertices, ends)).map(|[a, b]| a.distance(b));
-        let slowness = shared.tetrahedra().iter().map(|element| {
+        let slowness = contents.solid.tetrahedra.iter().map(|element| {
             f64::from(element.material.density) / f64::from(element.material.youngs_modulus)
         });
         let size = crate::Bounds::of(vertices.iter().map(crate::Vertex::point));
@@ -64,24 +65,24 @@ impl Demand {
             area: area.sum(),
             rope_length: lengths.sum(),
             crossing_time: slowness.fold(0.0, f64::max).sqrt() * size.longest_side(),
-            is_shell: shared.cells().next().is_none() && shared.volume_or_fault().is_ok(),
+            is_shell: contents.cells().next().is_none() && contents.volume_or_fault().is_ok(),
             ..Self::default()
         };
-        let built = shape.weighed(shared, |vertex| vertices[vertex as usize].inv_mass());
-        Self { material_rate: materials::rate(shared, built.depth), ..built }
+        let built = shape.weighed(contents, |vertex| vertices[vertex as usize].inv_mass());
+        Self { material_rate: materials::rate(contents, built.depth), ..built }
     }
 
     /// Adapts the built body's demand to other masses.
-    pub fn with_masses(self, shared: &SoftBodySharedSettings, inv_masses: &[f32]) -> Self {
-        let material_rate = self.material_rate * materials::lightness(shared, inv_masses).sqrt();
-        Self { material_rate, ..self.weighed(shared, |vertex| inv_masses[vertex as usize]) }
+    pub fn with_masses(self, contents: &Contents, inv_masses: &[f32]) -> Self {
+        let material_rate = self.material_rate * materials::lightness(contents, inv_masses).sqrt();
+        Self { material_rate, ..self.weighed(contents, |vertex| inv_masses[vertex as usize]) }
     }
 
-    fn weighed(self, shared: &SoftBodySharedSettings, inv_mass: impl Fn(u32) -> f32) -> Self {
-        let count = shared.vertices().len() as u32;
-        let real = (0..count).filter(|&vertex| shared.collision_point(vertex).is_none());
+    fn weighed(self, contents: &Contents, inv_mass: impl Fn(u32) -> f32) -> Self {
+        let count = contents.vertices.len() as u32;
+        let real = (0..count).filter(|&vertex| contents.solid.collision.point(vertex).is_none());
         let pins: Vec<u32> = real.clone().filter(|&vertex| inv_mass(vertex) == 0.0).collect();
-        let levels = levels(shared, &pins);
+        let levels = levels(contents, &pins);
 
         // What lies beyond each level hangs from the links that leave it.
         let depth = levels.iter().copied().max().unwrap_or(0) as usize;
@@ -91,7 +92,7 @@ impl Demand {
         }
         (0..=depth).rev().for_each(|level| beyond[level] += beyond[level + 1]);
         let level_of = |ends: [u32; 2]| ends.map(|end| levels[end as usize] as usize);
-        for [a, b] in links(shared).map(level_of).filter(|[a, b]| a != b) {
+        for [a, b] in links(contents).map(level_of).filter(|[a, b]| a != b) {
             cuts[a.min(b)] += 1.0;
         }
         let width = (cuts.iter().sum::<f64>() / depth.max(1) as f64).max(1.0);
@@ -99,7 +100,7 @@ impl Demand {
         let narrowest = if pins.is_empty() { width } else { 1.0 };
 
         let (mut responses, mut softness, mut lengths) = (Vec::new(), 0.0, 0.0);
-        for (ends, length) in rigid_edges(shared) {
+        for (ends, length) in rigid_edges(contents) {
             let weight = f64::from(inv_mass(ends[0])) + f64::from(inv_mass(ends[1]));
             if weight > 0.0 {
                 let ([a, b], per_tension) = (level_of(ends), weight / (2.0 * f64::from(length)));
@@ -111,8 +112,9 @@ impl Demand {
         }
         // A chain gives way only by the floor on its softness, which counts under a millionfold load.
         let (mut chain_responses, mut chain_softness) = (Vec::new(), 0.0f64);
-        let chained = shared.chains().iter().flat_map(Chain::edges);
-        for link in chained.filter_map(|&edge| shared.constraints(ConstraintKind::Edge).get(edge)) {
+        let chained = contents.chains.iter().flat_map(Chain::edges);
+        for link in chained.filter_map(|&edge| contents.constraints(ConstraintKind::Edge).get(edge))
+        {
             let ends = [link.vertices()[0], link.vertices()[1]];
             let weight = f64::from(SOFTNESS_FLOOR * (inv_mass(ends[0]) + inv_mass(ends[1])));
             let ([a, b], per_tension) =
@@ -125,19 +127,19 @@ impl Demand {
         let (softness, length) = (softness / edges, lengths / edges);
         let inv_edge_length = if length > 0.0 { length.recip() } else { 0.0 };
         // Rods that are solved directly bear their own loads, but a contact sinks in by `w h²` as ever.
-        let rods = shared.rods().iter();
+        let rods = contents.rods.rods.iter();
         let rods = rods.filter_map(|rod| Some(inv_mass(rod.vertices()[1]) / rod.rest_length()?));
-        let per_contact = rods.map(f64::from).sum::<f64>() / shared.rods().len().max(1) as f64;
+        let per_contact = rods.map(f64::from).sum::<f64>() / contents.rods.rods.len().max(1) as f64;
         let per_contact = per_contact / MAX_SINKING;
         // In a sheet a force spreads over a few edges, and meets them at a slant.
         let per_edge = softness * (8.0 / width).min(1.0);
         let is_tethered =
-            !(pins.is_empty() || shared.constraints(ConstraintKind::Tether).is_empty());
+            !(pins.is_empty() || contents.constraints(ConstraintKind::Tether).is_empty());
         Self {
             per_acceleration: (overall(responses) * if is_tethered { 0.2 } else { 1.0 })
                 .max(overall(chain_responses)),
             per_force: chain_softness.max(if length > 0.0 { per_edge } else { per_contact }),
-            per_gas: softness * length * self.tension_per_gas(shared),
+            per_gas: softness * length * self.tension_per_gas(contents),
             per_energy: 2.0 * softness * inv_edge_length / edges,
             inv_edge_length,
             depth: depth as f64,
@@ -150,8 +152,8 @@ impl Demand {
 
     /// The tension that gas puts in an edge of 1 m, in N/J. A sphere's skin bears `p R / 2` a metre, and an
     /// edge of even triangles stands for `1 / sqrt(3)` of its length. A flat bag fills before it is taut.
-    fn tension_per_gas(&self, shared: &SoftBodySharedSettings) -> f64 {
-        let Some(volume) = shared.volume_or_fault().ok().filter(|_| self.area > 0.0) else {
+    fn tension_per_gas(&self, contents: &Contents) -> f64 {
+        let Some(volume) = contents.volume_or_fault().ok().filter(|_| self.area > 0.0) else {
             return 0.0;
         };
         let radius = (self.area / (4.0 * PI)).sqrt();
@@ -160,19 +162,19 @@ impl Demand {
 }
 
 /// The pairs of vertices that pass a load on.
-fn links(shared: &SoftBodySharedSettings) -> impl Iterator<Item = [u32; 2]> + Clone {
-    let edges = shared.constraints(ConstraintKind::Edge).iter();
+fn links(contents: &Contents) -> impl Iterator<Item = [u32; 2]> + Clone {
+    let edges = contents.constraints(ConstraintKind::Edge).iter();
     let edges = edges.map(|edge| [edge.vertices()[0], edge.vertices()[1]]);
-    let elements = shared.tetrahedra().iter().map(|element| element.vertices());
+    let elements = contents.solid.tetrahedra.iter().map(|element| element.vertices());
     let sides = elements.flat_map(|[a, b, c, d]| [[a, b], [b, c], [c, d], [d, a]]);
-    edges.chain(shared.rods().iter().map(Rod::vertices)).chain(sides)
+    edges.chain(contents.rods.rods.iter().map(Rod::vertices)).chain(sides)
 }
 
 /// The number of links from each vertex to the nearest pin. A part with no pin counts from its first
 /// vertex.
-fn levels(shared: &SoftBodySharedSettings, pins: &[u32]) -> Vec<u32> {
-    let count = shared.vertices().len();
-    let neighbours = Adjacency::new(count, links(shared).flat_map(|[a, b]| [(a, b), (b, a)]));
+fn levels(contents: &Contents, pins: &[u32]) -> Vec<u32> {
+    let count = contents.vertices.len();
+    let neighbours = Adjacency::new(count, links(contents).flat_map(|[a, b]| [(a, b), (b, a)]));
     let (mut levels, mut queue) = (vec![u32::MAX; count], VecDeque::from(pins.to_vec()));
     pins.iter().for_each(|&pin| levels[pin as usize] = 0);
     let mut seeds = 0..count as u32;

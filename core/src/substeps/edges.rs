@@ -1,7 +1,8 @@
 //! The rigid edges whose strain backends measure, and the statistics of those measurements.
 
+use crate::contents::Contents;
 use crate::rod::is_direct;
-use crate::{Chain, Constraint, ConstraintKind, SoftBodySharedSettings};
+use crate::{Chain, Constraint, ConstraintKind};
 
 /// The largest strain among this many edges is near the 99th percentile.
 pub const SAMPLE_GROUP: usize = 64;
@@ -20,33 +21,31 @@ pub struct EdgeSample {
 
 /// The constraints of a kind that Gauss-Seidel iterations solve: all but the links of chains.
 pub(super) fn iterated(
-    shared: &SoftBodySharedSettings,
+    contents: &Contents,
     kind: ConstraintKind,
 ) -> impl Iterator<Item = Constraint<'_>> + Clone {
-    let chains = shared.chains().iter().filter(|_| kind == ConstraintKind::Edge);
+    let chains = contents.chains.iter().filter(|_| kind == ConstraintKind::Edge);
     let mut links: Vec<u32> = chains.flat_map(Chain::edges).copied().collect();
     links.sort_unstable();
-    let all = (0..).zip(shared.constraints(kind).iter());
+    let all = (0..).zip(contents.constraints(kind).iter());
     all.filter(move |(index, _)| links.binary_search(index).is_err()).map(|(_, one)| one)
 }
 
 /// The ends and the rest length of each edge and rod whose length depends on the substep alone.
-pub(super) fn rigid_edges(
-    shared: &SoftBodySharedSettings,
-) -> impl Iterator<Item = ([u32; 2], f32)> + Clone {
-    let edges = iterated(shared, ConstraintKind::Edge).filter(|edge| edge.compliance() == 0.0);
+pub(super) fn rigid_edges(contents: &Contents) -> impl Iterator<Item = ([u32; 2], f32)> + Clone {
+    let edges = iterated(contents, ConstraintKind::Edge).filter(|edge| edge.compliance() == 0.0);
     let edges = edges.map(|edge| ([edge.vertices()[0], edge.vertices()[1]], edge.rest_value()));
-    let rods = shared.rods().iter().enumerate();
-    let rods = rods.filter(|&(index, rod)| rod.compliance() == 0.0 && !is_direct(shared, index));
+    let rods = contents.rods.rods.iter().enumerate();
+    let rods = rods.filter(|&(index, rod)| rod.compliance() == 0.0 && !is_direct(contents, index));
     let rods = rods.filter_map(|(_, rod)| Some((rod.vertices(), rod.rest_length()?)));
     edges.chain(rods).filter(|(_, length)| length.is_normal())
 }
 
 /// Picks the edges to measure. Any run of the samples is spread over the whole body.
-pub(crate) fn sample_edges(shared: &SoftBodySharedSettings) -> Vec<EdgeSample> {
-    let all: Vec<_> = rigid_edges(shared).collect();
+pub(crate) fn sample_edges(contents: &Contents) -> Vec<EdgeSample> {
+    let all: Vec<_> = rigid_edges(contents).collect();
     let count = all.len().min(SAMPLE_GROUP * if all.len() > 4_096 { 16 } else { 8 });
-    let slot = |vertex: u32| shared.0.schedule.slot_of_vertex[vertex as usize];
+    let slot = |vertex: u32| contents.schedule.slot_of_vertex[vertex as usize];
     // A stride at the golden ratio spreads them evenly. With no common divisor, it meets no edge twice.
     let total = all.len() as u64;
     let stride = ((0.618_034 * total as f64) as u64..).find(|&stride| gcd(stride, total) == 1);

@@ -5,8 +5,9 @@
 
 use std::collections::BTreeMap;
 
+use crate::contents::Contents;
 use crate::vertex::corners;
-use crate::{Constraint, ConstraintKind, SoftBodySharedSettings};
+use crate::{Constraint, ConstraintKind};
 
 /// The largest `(omega h)²` that keeps a solid's shape within 4% of its stiffness.
 const SHAPE_BUDGET: f64 = 0.25;
@@ -26,16 +27,17 @@ const SHEET_BUDGET: f64 = 0.5;
 const BUDGET_PER_EDGE: f64 = 0.06;
 
 /// Substeps in a second, for a body that is `depth` edges long.
-pub(super) fn rate(shared: &SoftBodySharedSettings, depth: f64) -> f64 {
+pub(super) fn rate(contents: &Contents, depth: f64) -> f64 {
     let budget = (BUDGET_PER_EDGE * depth.max(1.0)).min(SHEET_BUDGET);
-    let squared = (solid_vibration(shared) / SHAPE_BUDGET).max(sheet_vibration(shared) / budget);
-    squared.sqrt().max(crate::rod::substep_rate(shared))
+    let squared =
+        (solid_vibration(contents) / SHAPE_BUDGET).max(sheet_vibration(contents) / budget);
+    squared.sqrt().max(crate::rod::substep_rate(contents))
 }
 
 /// How many times lighter than built the free vertices are, in the mean, and at least 1.
-pub(super) fn lightness(shared: &SoftBodySharedSettings, inv_masses: &[f32]) -> f64 {
+pub(super) fn lightness(contents: &Contents, inv_masses: &[f32]) -> f64 {
     let ratios =
-        shared.vertices().iter().zip(inv_masses).map(|(built, now)| now / built.inv_mass());
+        contents.vertices.iter().zip(inv_masses).map(|(built, now)| now / built.inv_mass());
     let ratios = ratios.filter(|ratio| ratio.is_normal()).map(f64::from);
     let (sum, count) = ratios.fold((0.0, 0.0), |(sum, count), ratio| (sum + ratio, count + 1.0));
     if sum > count { sum / count } else { 1.0 }
@@ -43,18 +45,18 @@ pub(super) fn lightness(shared: &SoftBodySharedSettings, inv_masses: &[f32]) -> 
 
 /// `omega²` of the stiffest material, as a mean by volume, so that a few slivers do not count. In a
 /// graded mesh the fine part counts too, or a contact there would turn it inside out.
-fn solid_vibration(shared: &SoftBodySharedSettings) -> f64 {
+fn solid_vibration(contents: &Contents) -> f64 {
     /// How far over the budget the fine part may be.
     const MARGIN: f64 = 4.0;
-    let cells_across = libm::cbrt(shared.tetrahedra().len() as f64 / 5.0).max(1.0);
+    let cells_across = libm::cbrt(contents.solid.tetrahedra.len() as f64 / 5.0).max(1.0);
     let volume_budget = (BUDGET_PER_CELL * cells_across).min(VOLUME_BUDGET);
     let (mut by_material, mut all) = (BTreeMap::<_, [f64; 2]>::new(), Vec::new());
-    let volumes = shared.constraints(ConstraintKind::Tetrahedron).iter();
-    for (index, (tetrahedron, built)) in shared.tetrahedra().iter().zip(volumes).enumerate() {
-        let (rest, material) = (shared.rest_data(index), tetrahedron.material);
+    let volumes = contents.constraints(ConstraintKind::Tetrahedron).iter();
+    for (index, (tetrahedron, built)) in contents.solid.tetrahedra.iter().zip(volumes).enumerate() {
+        let (rest, material) = (contents.rest_data(index), tetrahedron.material);
         let corners = tetrahedron.vertices.into_iter().zip(rest.all_gradients());
-        let weight =
-            corners.map(|(vertex, gradient)| inv_mass(shared, vertex) * gradient.length_squared());
+        let weight = corners
+            .map(|(vertex, gradient)| inv_mass(contents, vertex) * gradient.length_squared());
         let [shear, bulk] = rest.stiffness.map(f64::from);
         let volume = f64::from(built.rest_value() * tetrahedron.fill);
         // Materials count as one within a factor of two.
@@ -68,39 +70,35 @@ fn solid_vibration(shared: &SoftBodySharedSettings) -> f64 {
     by_material.values().map(|[sum, total]| sum / total).fold(ninth_decile(all) / MARGIN, f64::max)
 }
 
-fn sheet_vibration(shared: &SoftBodySharedSettings) -> f64 {
-    let edge = |ends: &[u32]| inv_mass(shared, ends[0]) + inv_mass(shared, ends[1]);
+fn sheet_vibration(contents: &Contents) -> f64 {
+    let edge = |ends: &[u32]| inv_mass(contents, ends[0]) + inv_mass(contents, ends[1]);
     let dihedral = |vertices: &[u32]| {
-        let [a, b, c, d] = corners(shared.vertices(), [0, 1, 2, 3].map(|corner| vertices[corner]));
+        let [a, b, c, d] = corners(&contents.vertices, [0, 1, 2, 3].map(|corner| vertices[corner]));
         // A wing's gradient is one over its height, and the hinge's ends share the opposite.
         let [c, d] = [c, d].map(|wing| (wing - a).reject_from(b - a).length_recip());
         let gradients = [f64::midpoint(c, d), f64::midpoint(c, d), c, d];
-        vertices.iter().zip(gradients).map(|(&v, grad)| inv_mass(shared, v) * grad * grad).sum()
+        vertices.iter().zip(gradients).map(|(&v, grad)| inv_mass(contents, v) * grad * grad).sum()
     };
     let bend = |vertices: &[u32]| {
-        let [before, middle, after] = [0, 1, 2].map(|corner| inv_mass(shared, vertices[corner]));
+        let [before, middle, after] = [0, 1, 2].map(|corner| inv_mass(contents, vertices[corner]));
         (before + 4.0 * middle + after) / 9.0
     };
     let volume = |vertices: &[u32]| {
-        let [a, b, c, d] = corners(shared.vertices(), [0, 1, 2, 3].map(|corner| vertices[corner]));
+        let [a, b, c, d] = corners(&contents.vertices, [0, 1, 2, 3].map(|corner| vertices[corner]));
         let gradients = [[b, c, d], [a, c, d], [a, b, d], [a, b, c]]
             .map(|[p, q, r]| (q - p).cross(r - p).length_squared());
-        vertices.iter().zip(gradients).map(|(&v, squared)| inv_mass(shared, v) * squared).sum()
+        vertices.iter().zip(gradients).map(|(&v, squared)| inv_mass(contents, v) * squared).sum()
     };
-    typical(shared, ConstraintKind::Edge, edge)
-        .max(typical(shared, ConstraintKind::Dihedral, dihedral))
-        .max(typical(shared, ConstraintKind::TriangleBend, bend))
-        .max(typical(shared, ConstraintKind::Volume, volume))
+    typical(contents, ConstraintKind::Edge, edge)
+        .max(typical(contents, ConstraintKind::Dihedral, dihedral))
+        .max(typical(contents, ConstraintKind::TriangleBend, bend))
+        .max(typical(contents, ConstraintKind::Volume, volume))
 }
 
 /// The 90th percentile of `omega²` over the compliant constraints of a kind. No count makes one rigid.
-fn typical(
-    shared: &SoftBodySharedSettings,
-    kind: ConstraintKind,
-    weight: impl Fn(&[u32]) -> f64,
-) -> f64 {
+fn typical(contents: &Contents, kind: ConstraintKind, weight: impl Fn(&[u32]) -> f64) -> f64 {
     let squared = |one: Constraint| weight(&one.vertices()) / f64::from(one.compliance());
-    let iterated = super::edges::iterated(shared, kind).filter(|one| one.compliance() > 0.0);
+    let iterated = super::edges::iterated(contents, kind).filter(|one| one.compliance() > 0.0);
     ninth_decile(iterated.map(squared).filter(|value| value.is_normal()).collect())
 }
 
@@ -109,6 +107,6 @@ fn ninth_decile(mut all: Vec<f64>) -> f64 {
     if all.is_empty() { 0.0 } else { *all.select_nth_unstable_by(rank, f64::total_cmp).1 }
 }
 
-fn inv_mass(shared: &SoftBodySharedSettings, vertex: u32) -> f64 {
-    shared.vertices()[vertex as usize].inv_mass().into()
+fn inv_mass(contents: &Contents, vertex: u32) -> f64 {
+    contents.vertices[vertex as usize].inv_mass().into()
 }

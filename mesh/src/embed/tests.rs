@@ -78,7 +78,7 @@ fn long_edges_of_the_boundary_are_split_conformingly() {
     mesh.points.iter_mut().for_each(|point| *point = (2.0 * *point - 1.0) * half);
     let collision = cook(mesh, 16).collision;
     assert!(collision.tets.iter().all(|&tet| collision.signed_volume(tet) > 0.0));
-    assert!((collision.volume() - 1.0).abs() < 1e-12);
+    approx::assert_abs_diff_eq!(collision.volume(), 1.0, epsilon = 1e-12);
     let boundary = collision.boundary();
     assert!(is_closed_manifold(&boundary));
     // A face that did not match its neighbour would show as boundary inside the box.

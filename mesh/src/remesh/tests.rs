@@ -16,7 +16,7 @@ fn remesh(mesh: &SurfaceMesh, resolution: impl Into<Option<u32>>) -> SurfaceMesh
 #[track_caller]
 fn assert_volume(mesh: &SurfaceMesh, expected: f64, share: f64) {
     let volume = shapes::volume(mesh);
-    assert!((volume / expected - 1.0).abs() <= share, "{volume}, not {expected}");
+    approx::assert_abs_diff_eq!(volume / expected, 1.0, epsilon = share);
 }
 
 /// How far outside the solid the farthest of the model's vertices is.

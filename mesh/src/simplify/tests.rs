@@ -12,7 +12,11 @@ fn simplify(mesh: &SurfaceMesh, settings: &SimplifySettings) -> SurfaceMesh {
     assert!(shapes::is_closed_manifold(&simple));
     assert_eq!(euler(&simple), euler(mesh));
     assert!(simple.to_clean_solid().is_some(), "it crosses itself");
-    assert!((shapes::volume(&simple) / shapes::volume(mesh) - 1.0).abs() < 0.0031);
+    approx::assert_abs_diff_eq!(
+        shapes::volume(&simple) / shapes::volume(mesh),
+        1.0,
+        epsilon = 0.0031
+    );
     simple
 }
 

@@ -163,7 +163,7 @@ mod tests {
         for point in probes().filter(|point| point.abs().cmpgt(half).any()) {
             let (_, nearest, squared) = bvh.nearest(point);
             assert!(nearest.distance(point.clamp(-half, half)) < 1e-7, "{point}");
-            assert!((squared - nearest.distance_squared(point)).abs() < 1e-12);
+            approx::assert_abs_diff_eq!(squared, nearest.distance_squared(point), epsilon = 1e-12);
         }
     }
 
@@ -182,6 +182,6 @@ mod tests {
         let mut open = shapes::cuboid(DVec3::ONE);
         open.triangles.truncate(10);
         let winding = TriangleBvh::new(&open).winding_number(DVec3::ZERO);
-        assert!((winding - 5.0 / 6.0).abs() < 1e-4, "{winding}");
+        approx::assert_abs_diff_eq!(winding, 5.0 / 6.0, epsilon = 1e-4);
     }
 }

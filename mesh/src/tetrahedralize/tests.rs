@@ -58,7 +58,7 @@ fn filled_within(surface: &SurfaceMesh, tolerance: f32, volume: f64) -> TetMesh 
         let error = distance(from, to, 0.008 * size) / size;
         assert!(error <= f64::from(tolerance), "strays by {error}");
     }
-    assert!((mesh.volume() / volume - 1.0).abs() <= 0.03, "{} for {volume}", mesh.volume());
+    approx::assert_abs_diff_eq!(mesh.volume() / volume, 1.0, epsilon = 0.03);
     let positions = mesh.positions();
     for tet in mesh.tets() {
         let [a, b, c, d] = tet.map(|vertex| Vec3::from(positions[vertex as usize]));

@@ -63,9 +63,17 @@ fn a_corner_of_a_cube_is_clipped_into_wholes_and_sixths() {
         for fragment in &fragments {
             let sixths =
                 [6.0, 6.0, 6.0, 5.0, 1.0].get(fragment.cell.index().element_sum() as usize);
-            assert!((6.0 * fragment.volume - sixths.unwrap_or(&0.0)).abs() < 1e-5);
+            approx::assert_abs_diff_eq!(
+                6.0 * fragment.volume,
+                sixths.unwrap_or(&0.0),
+                epsilon = 1e-5
+            );
         }
-        assert!((fragments.iter().map(|f| f.volume).sum::<f32>() - 125.0 / 6.0).abs() < 1e-4);
+        approx::assert_abs_diff_eq!(
+            fragments.iter().map(|f| f.volume).sum::<f32>(),
+            125.0 / 6.0,
+            epsilon = 1e-4
+        );
     }
 }
 
@@ -97,7 +105,11 @@ fn volume_centre_of_mass_and_connection_are_kept_with_no_feeble_cell() {
     for (seed, resolution) in (0..6).flat_map(|seed| [1, 2, 5, 12, 24, 31].map(|r| (seed, r))) {
         let mesh = turned(trousers(), seed);
         let voxels = mesh.voxelize(resolution).unwrap();
-        assert!((voxels.volume() / (6.0 * 24.0 * 3.0 + 3.0) - 1.0).abs() < 1e-5);
+        approx::assert_abs_diff_eq!(
+            voxels.volume() / (6.0 * 24.0 * 3.0 + 3.0),
+            1.0,
+            epsilon = 1e-5
+        );
         assert_eq!(parts(&voxels.mesh), 1);
         let mean = voxels.fills.iter().sum::<f32>() / voxels.fills.len() as f32;
         assert!(voxels.fills.iter().all(|&fill| fill > 0.39 * mean && fill <= 1.0));
@@ -126,7 +138,7 @@ fn a_thin_plate_gets_near_cubic_cells() {
     let voxels = plate.voxelize(10).unwrap();
     let height = Bounds::of(voxels.mesh.points.iter().copied()).max.y * 2.0;
     assert!((0.07..0.1).contains(&height), "{height}");
-    assert!((voxels.volume() - 1e-3).abs() < 1e-8);
+    approx::assert_abs_diff_eq!(voxels.volume(), 1e-3, epsilon = 1e-8);
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn dropping_the_flat_triangles_of_a_t_junction_leaves_no_hole() {
     let welded = weld(&mesh, 0.0);
     assert_eq!(welded.report().degenerate_triangles(), 2);
     assert!(shapes::is_closed_manifold(welded.mesh()));
-    assert!((shapes::volume(welded.mesh()) - 8.0).abs() < 1e-12);
+    approx::assert_abs_diff_eq!(shapes::volume(welded.mesh()), 8.0, epsilon = 1e-12);
 }
 
 #[test]

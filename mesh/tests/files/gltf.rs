@@ -103,13 +103,13 @@ fn gltf() {
         for polygon in &sample.polygons {
             let (mode, is_indexed) = (builder.pen.pick(&[4, 5, 6]), builder.pen.flip());
             let mut corners = if mode == 4 { fan(polygon).concat() } else { polygon.clone() };
-            let mut own = all.clone();
+            let mut used = all.clone();
             if !is_indexed {
-                own = corners.iter().map(|&vertex| all[vertex as usize]).collect();
-                corners = (0..own.len() as u32).collect();
+                used = corners.iter().map(|&vertex| all[vertex as usize]).collect();
+                corners = (0..used.len() as u32).collect();
             }
             primitives.push(json!({
-                "attributes": { "POSITION": builder.positions(&own) },
+                "attributes": { "POSITION": builder.positions(&used) },
                 "indices": is_indexed.then(|| builder.indices(&corners)),
                 "mode": mode,
             }));
@@ -119,7 +119,7 @@ fn gltf() {
                 _ => fan(&corners),
             };
             triangles.extend(meant.iter().map(|t| t.map(|vertex| points.len() as u32 + vertex)));
-            points.extend(own);
+            points.extend(used);
         }
 
         // The root turns x to y, y to z and z to x. Its child also mirrors x.

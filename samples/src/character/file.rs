@@ -127,7 +127,9 @@ impl Reader {
         ensure!(!self.character.faces.is_empty(), "its skinned meshes have no list of triangles");
 
         let named = |word| {
-            document.animations().find(|own| own.name().unwrap_or("").to_lowercase().contains(word))
+            document
+                .animations()
+                .find(|clip| clip.name().unwrap_or("").to_lowercase().contains(word))
         };
         if let Some(animation) = ["run", "walk", ""].into_iter().find_map(named) {
             for channel in animation.channels() {

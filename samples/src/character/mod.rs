@@ -111,15 +111,18 @@ impl Character {
     fn joint_matrices(&self, nodes: &[Node], placement: Mat4) -> Vec<Mat4> {
         let mut matrices = Vec::with_capacity(nodes.len());
         for &Node { parent, translation, rotation, scale } in nodes {
-            let own = Mat4::from_scale_rotation_translation(scale, rotation, translation);
-            matrices.push(parent.map_or(placement, |parent| matrices[parent]) * own);
+            let local = Mat4::from_scale_rotation_translation(scale, rotation, translation);
+            matrices.push(parent.map_or(placement, |parent| matrices[parent]) * local);
         }
         self.joints.iter().map(|joint| matrices[joint.node]).collect()
     }
 
     fn positions(&self, pose: &[Mat4]) -> Vec<Vec3> {
-        let matrices: Vec<_> =
-            pose.iter().zip(&self.joints).map(|(&own, joint)| own * joint.inverse_bind).collect();
+        let matrices: Vec<_> = pose
+            .iter()
+            .zip(&self.joints)
+            .map(|(&matrix, joint)| matrix * joint.inverse_bind)
+            .collect();
         let skinned = |point: &SkinPoint| {
             let moved =
                 |i: usize| matrices[point.joints[i] as usize].transform_point3(point.position);

@@ -22,7 +22,7 @@ pub fn scene() -> Result<Scene, Error> {
 
     const SIDE: u32 = 25;
     let height = |index: u32| {
-        let [x, z] = [index % SIDE, index / SIDE].map(|own| (own as f32 - 12.0) * 0.075);
+        let [x, z] = [index % SIDE, index / SIDE].map(|cell| (cell as f32 - 12.0) * 0.075);
         0.55 * (3.0 * (x * x + z * z).powf(1.5)).tanh()
     };
     let bowl = Shape::height_field(SIDE, (0..SIDE * SIDE).map(height), [0.075; 2]);

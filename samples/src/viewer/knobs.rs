@@ -62,14 +62,18 @@ impl Knob {
                 Some(world.parameters(id).ok()?.substeps().unwrap_or(used.max(1)) as f32)
             }),
             Self::Compliance => {
-                let has_links = |own: &SoftBodySharedSettings| {
-                    own.constraints(ConstraintKind::Edge).len() + own.rods().len() > 0
+                let has_links = |shared: &SoftBodySharedSettings| {
+                    shared.constraints(ConstraintKind::Edge).len() + shared.rods().len() > 0
                 };
-                bodies.any(|(_, own)| has_links(own) && own.chains().is_empty()).then_some(0.0)
+                bodies
+                    .any(|(_, shared)| has_links(shared) && shared.chains().is_empty())
+                    .then_some(0.0)
             }
-            Self::Stiffness => bodies.any(|(_, own)| !own.tetrahedra().is_empty()).then_some(1.0),
-            Self::Pressure => bodies.find_map(|(id, own)| {
-                Some(world.parameters(id).ok()?.pressure() / gas_volume(own)?)
+            Self::Stiffness => {
+                bodies.any(|(_, shared)| !shared.tetrahedra().is_empty()).then_some(1.0)
+            }
+            Self::Pressure => bodies.find_map(|(id, shared)| {
+                Some(world.parameters(id).ok()?.pressure() / gas_volume(shared)?)
             }),
             Self::Wind => {
                 Some(world.wind().map_or(0.0, |wind| Vec3::from(wind.velocity()).length()))
@@ -84,21 +88,21 @@ impl Knob {
         scene: &Scene,
         value: impl Fn(Self) -> Option<f32>,
     ) -> Result<(), Error> {
-        let own = value(self).unwrap_or(0.0);
+        let wanted = value(self).unwrap_or(0.0);
         let built = scene.bodies.iter().map(|body| body.shared_settings());
         let bodies = Vec::from_iter(world.soft_bodies().zip(built));
         match self {
             Self::Substeps => {
-                bodies.iter().try_for_each(|&(id, _)| world.set_substeps(id, own.round() as u32))
+                bodies.iter().try_for_each(|&(id, _)| world.set_substeps(id, wanted.round() as u32))
             }
             Self::Pressure => bodies.iter().try_for_each(|&(id, shared)| {
-                gas_volume(shared).map_or(Ok(()), |volume| world.set_pressure(id, own * volume))
+                gas_volume(shared).map_or(Ok(()), |volume| world.set_pressure(id, wanted * volume))
             }),
             Self::Wind => {
                 let old = world.wind().unwrap_or(Wind::new(Vec3::ZERO));
                 // A direction must outlast a speed of zero.
-                let velocity = Vec3::from(old.velocity()).normalize_or(Vec3::X) * own.max(1e-6);
-                world.set_wind(Wind::new(velocity).with_gusts(0.5 * own, old.gust_period()))
+                let velocity = Vec3::from(old.velocity()).normalize_or(Vec3::X) * wanted.max(1e-6);
+                world.set_wind(Wind::new(velocity).with_gusts(0.5 * wanted, old.gust_period()))
             }
             Self::Compliance | Self::Stiffness => {
                 let [compliance, stiffness] =
@@ -106,9 +110,9 @@ impl Knob {
                 // Bodies that shared their settings still do.
                 let mut done: Vec<(*const _, SoftBodySharedSettings)> = Vec::new();
                 // A chain has a compliance of its own, and new settings would undo its winch.
-                for (id, shared) in bodies.into_iter().filter(|own| own.1.chains().is_empty()) {
+                for (id, shared) in bodies.into_iter().filter(|entry| entry.1.chains().is_empty()) {
                     let key = shared.vertices().as_ptr();
-                    let place = done.iter().position(|own| own.0 == key).unwrap_or(done.len());
+                    let place = done.iter().position(|entry| entry.0 == key).unwrap_or(done.len());
                     if place == done.len() {
                         done.push((key, softened(shared, compliance, stiffness)?));
                     }
@@ -133,16 +137,16 @@ fn softened(
     stiffness: f32,
 ) -> Result<SoftBodySharedSettings, Error> {
     let mut body = built.to_builder();
-    body.edges_mut()
-        .iter_mut()
-        .for_each(|own| *own = own.with_compliance(own.compliance() + compliance));
-    body.rods_mut()
-        .iter_mut()
-        .for_each(|own| *own = own.with_compliance(own.compliance() + compliance));
-    for own in body.tetrahedra_mut() {
-        let material = own.material();
-        *own =
-            own.with_material(material.with_youngs_modulus(material.youngs_modulus() * stiffness));
+    body.edges_mut().iter_mut().for_each(|constraint| {
+        *constraint = constraint.with_compliance(constraint.compliance() + compliance)
+    });
+    body.rods_mut().iter_mut().for_each(|constraint| {
+        *constraint = constraint.with_compliance(constraint.compliance() + compliance)
+    });
+    for tetrahedron in body.tetrahedra_mut() {
+        let material = tetrahedron.material();
+        *tetrahedron = tetrahedron
+            .with_material(material.with_youngs_modulus(material.youngs_modulus() * stiffness));
     }
     body.optimize()
 }
@@ -160,7 +164,7 @@ mod tests {
         let run = |playback: &mut Playback| {
             (0..60).try_for_each(|_| playback.step())?;
             let body = playback.world.soft_bodies().next().unwrap();
-            playback.world.bounds(body).map(|own| Vec3::from(own.size()))
+            playback.world.bounds(body).map(|bounds| Vec3::from(bounds.size()))
         };
         let plain = run(&mut playback)?;
         playback.turn(knob, value)?;

@@ -59,8 +59,10 @@ impl SolidMeshes {
     ) -> Result<[SceneNode3d; 2], Error> {
         let [collision, simulation] = self.facets(world, body)?;
         Ok([(collision, COLLISION, 1.0), (simulation, SIMULATION, 2.0)].map(
-            |(own, colour, place)| {
-                facets::add(root, &own).set_color(colour).set_position(step_right(scene) * place)
+            |(triangles, colour, place)| {
+                facets::add(root, &triangles)
+                    .set_color(colour)
+                    .set_position(step_right(scene) * place)
             },
         ))
     }

@@ -95,10 +95,9 @@ impl View {
         };
         self.bodies = scene.bodies.iter().map(figure).collect();
         self.camera = OrbitCamera3d::new(scene.eye.into(), scene.focus.into());
-        self.character = playback
-            .character
-            .as_ref()
-            .map(|own| facets::add(&mut root, &own.triangles(&own.pose(0.0))).set_color(CHARACTER));
+        self.character = playback.character.as_ref().map(|figure| {
+            facets::add(&mut root, &figure.triangles(&figure.pose(0.0))).set_color(CHARACTER)
+        });
         (self.root, self.tetrahedra) = (root, None);
         Ok(())
     }

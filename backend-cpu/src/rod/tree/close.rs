@@ -22,7 +22,7 @@ impl<L: Lanes> Trees<'_, L> {
     #[inline(always)]
     pub(super) fn close(&mut self, scale: L) {
         let (body, drift) = (self.pass.member.body, self.drift(scale));
-        let (h, frequency) = (L::splat(body.input.h), L::splat(body.input.frequency));
+        let (h, inv_h) = (L::splat(body.input.h), L::splat(body.input.inv_h));
         for index in 0..self.nodes.len() {
             let swing = drift.turn.cross(self.start(index) - drift.centre);
             self.move_vertex(index, self.nodes[index].vector(SHIFT) - (drift.shift + swing));
@@ -35,7 +35,7 @@ impl<L: Lanes> Trees<'_, L> {
             self.packet.rods.of(&body.rods.rotations).scatter(at, rotation.axis, rotation.real);
             let spins = self.packet.rods.of(&body.rods.spins);
             let spin = spins.gather::<L>(at).0;
-            let gained = ((node.vector(TURNED) - spin * h) + turn) * frequency;
+            let gained = ((node.vector(TURNED) - spin * h) + turn) * inv_h;
             let can_turn = self.packet.values::<L>(index).can_turn();
             spins.scatter(at, Vector::select(can_turn, spin + gained, spin), L::zero());
             self.kept[index][GUESSED_FORCE] = node[FORCE];
@@ -78,7 +78,7 @@ impl<L: Lanes> Trees<'_, L> {
         self.packet.vertices.of(&body.points).scatter(at, written, node[INV_MASS]);
 
         // The vertex pass will add to the velocity only what f32 has kept of the shift.
-        self.add_to(&body.velocities, index, lost * L::splat(body.input.frequency));
+        self.add_to(&body.velocities, index, lost * L::splat(body.input.inv_h));
     }
 
     /// Adds to a vertex's contact report what the plane has done within the tree: its friction, and the `push` that the contact does not get.
@@ -87,7 +87,7 @@ impl<L: Lanes> Trees<'_, L> {
         let (member, node, kept) = (self.pass.member, &self.nodes[index], &self.kept[index]);
         let slip = along_plane(node, node.vector(MOVED) + node.vector(SHIFT));
         let friction = slip * (kept[FRICTION_STIFFNESS] * kept[IS_ACTIVE] * node[INV_MASS]);
-        let gain = (node.vector(NORMAL) * push - friction) * L::splat(member.body.input.frequency);
+        let gain = (node.vector(NORMAL) * push - friction) * L::splat(member.body.input.inv_h);
         self.add_to(&member.scratch.gained, index, gain);
     }
 

@@ -74,7 +74,7 @@ impl<L: Lanes> Trees<'_, L> {
         at: Subtree<L>,
     ) -> (Subtree<L>, L) {
         let input = &self.pass.member.body.input;
-        let (one, frequency) = (L::splat(1.0), L::splat(input.frequency));
+        let (one, inv_h) = (L::splat(1.0), L::splat(input.inv_h));
         let node = &mut self.nodes[index];
         let (arm, turn) = (node.vector(ARM), node.vector(TURNED));
 
@@ -83,7 +83,7 @@ impl<L: Lanes> Trees<'_, L> {
         // error. A step's first substep has none to go by, so the others make up for it.
         let count = input.substeps as f32;
         let share = if self.pass.substep == 0 { 0.0 } else { count / (count - 1.0) };
-        let viscosity = (values.damping * L::splat(input.frequency * share)).min(L::splat(1e6));
+        let viscosity = (values.damping * L::splat(input.inv_h * share)).min(L::splat(1e6));
         let elastic = one / (one + viscosity);
         let last = self.kept[index].vector(LAST_STRETCH);
         let last = last + turn.cross(last + turn.cross(last) * L::splat(0.5));
@@ -91,14 +91,14 @@ impl<L: Lanes> Trees<'_, L> {
         let error = (node.vector(SPAN) - arm) - held;
         // A rod that ends in a pin must give a little, or a taut tree would have no solution.
         let rigid = one / (self.mass * L::splat(RIGID_RATIO));
-        let softness = (values.compliance * frequency * frequency * elastic)
+        let alpha_tilde = (values.compliance * inv_h * inv_h * elastic)
             .min(rigid * L::splat(1e18))
             .max(L::select(is_free(node), L::zero(), rigid));
 
-        let spring = Factors::new(at.linear.scaled_by(softness).raised(one), one);
+        let spring = Factors::new(at.linear.scaled_by(alpha_tilde).raised(one), one);
         let linear = spring.solve_columns(at.linear).symmetric();
         let (mixed, force) = (spring.solve_columns(at.mixed), spring.solve(at.force));
-        let yielding = at.mixed.flipped().scaled_by(softness);
+        let yielding = at.mixed.flipped().scaled_by(alpha_tilde);
         let angular = at.angular - yielding * mixed;
         let torque = at.torque - yielding.times(force) + mixed.flipped().times(error);
         let force = force + linear.times(error);
@@ -107,7 +107,7 @@ impl<L: Lanes> Trees<'_, L> {
         node.set_vector(LOAD, force);
         node.set_vector(ERROR, error);
         node.set_vector(STRETCH, held);
-        node[SOFTNESS] = softness;
+        node[SOFTNESS] = alpha_tilde;
 
         // The end of the rod shifts with its base, and by its turn across its arm.
         let at_base = mixed + linear.levered(arm).flipped();
@@ -170,7 +170,7 @@ impl<L: Lanes> Trees<'_, L> {
     fn joint(&self, index: usize, values: &Values<L>) -> (Matrix<L>, Vector<L>, L) {
         let (input, link) = (&self.pass.member.body.input, self.packet.links[index]);
         let (node, parent) = (&self.nodes[index], &self.nodes[link.parent]);
-        let viscosity = (values.joint_damping * L::splat(input.frequency)).min(L::splat(1e6));
+        let viscosity = (values.joint_damping * L::splat(input.inv_h)).min(L::splat(1e6));
         let firmness = L::splat(1.0) + viscosity;
         let bent = turn_between(parent.rotation(ROTATION) * values.rest, node.rotation(ROTATION));
         let bending = node.vector(TURNED) - parent.vector(TURNED);

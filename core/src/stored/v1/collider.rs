@@ -20,7 +20,7 @@ records! {
         user_data: u64,
         motion: Motion,
     };
-    Layers for crate::collider::Layers { own: u32, mask: u32 };
+    Layers for crate::collider::Layers { membership: u32, mask: u32 };
     Motion for crate::collider::Motion {
         linear_velocity: [f32; 3],
         angular_velocity: [f32; 3],

@@ -20,7 +20,7 @@ impl<B: Backend> World<B> {
         self.require(Feature::Attachments)?;
         let joined = self.join(&attachment, None)?;
         self.check_breakable(&attachment, &joined)?;
-        self.note_change(&attachment);
+        self.record_change(&attachment);
         let state = AttachmentState {
             gap: first_gap(&attachment),
             settings: attachment,
@@ -50,7 +50,7 @@ impl<B: Backend> World<B> {
             self.attachments.get_mut(attachment.0).ok_or(Error::StaleAttachment(attachment))?;
         state.joined = joined;
         state.gap = first_gap(&old.settings);
-        self.note_change(&old.settings);
+        self.record_change(&old.settings);
         Ok(())
     }
 

@@ -31,7 +31,7 @@ impl<B: Backend> World<B> {
         let state = self.edit(body, Edit::Teleport(teleport))?;
         state.extent.teleport(bounds);
         state.teleport(&teleport);
-        self.note_jump(body.into());
+        self.record_jump(body.into());
         Ok(())
     }
 

@@ -16,7 +16,7 @@ impl<B: Backend> World<B> {
         let state = ColliderState::new(collider, None)?;
         self.check_collider(&state.collider)?;
         self.broad_phase.note(&state);
-        self.note_wake_region(&state);
+        self.record_wake_region(&state);
         Ok(ColliderId(self.colliders.insert(state)))
     }
 
@@ -24,7 +24,7 @@ impl<B: Backend> World<B> {
     pub fn remove_collider(&mut self, collider: ColliderId) -> Result<(), Error> {
         let state = self.colliders.remove(collider.0).ok_or(Error::StaleCollider(collider))?;
         self.broad_phase.note(&state);
-        self.note_wake_region(&state);
+        self.record_wake_region(&state);
         self.remove_attachments_of(AttachmentTarget::Collider(collider));
         self.pairs.retain(|&(_, other), _| other != collider);
         Ok(())
@@ -62,12 +62,12 @@ impl<B: Backend> World<B> {
         let old = std::mem::replace(stored, state.clone());
         self.sleepers.wake_each(old.bearers.clone(), &mut self.bodies);
         if old.collider != state.collider && !is_same_load {
-            [&old, &state].into_iter().for_each(|state| self.note_wake_region(state));
+            [&old, &state].into_iter().for_each(|state| self.record_wake_region(state));
             self.wake_attached(id.into());
         }
         // Another engine's corrections are smaller than 1 cm or 0.01 rad.
         if !old.pose.abs_diff_eq(state.pose, 0.01) {
-            self.note_jump(id.into());
+            self.record_jump(id.into());
         }
         if old.is_mobile != state.is_mobile || !Arc::ptr_eq(&old.parts, &state.parts) {
             [old, state].iter().for_each(|state| self.broad_phase.note(state));

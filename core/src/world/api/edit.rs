@@ -25,8 +25,8 @@ impl<B: Backend> World<B> {
         element.finite("the body's size with it", bounds.size())?;
         let state = self.edit(body, Edit::Position(vertex, position))?;
         state.extent.place(widen(position));
-        state.has_stale_embedded |= state.shared.is_hidden(vertex);
-        self.note_jump_in_chains(body);
+        state.has_stale_embedded |= state.shared.0.is_hidden(vertex);
+        self.record_jump_in_chains(body);
         Ok(())
     }
 
@@ -105,7 +105,7 @@ impl<B: Backend> World<B> {
     ) -> Result<(), Error> {
         let force = force.into();
         let (state, element) = self.vertex(body, vertex)?;
-        let shares = state.shared.carried(vertex.into()).weights();
+        let shares = state.shared.0.carried(vertex.into()).weights();
         let shares = shares.map(|(corner, weight)| (corner, widen(force) * f64::from(weight)));
         for (corner, share) in shares.clone() {
             element.finite("force", state.vertex_forces.sum(corner, share))?;
@@ -139,7 +139,7 @@ impl<B: Backend> World<B> {
         let impulse = impulse.into();
         let (state, element) = self.vertex(body, vertex)?;
         element.finite("impulse", impulse)?;
-        let mut corners = state.shared.carried(vertex.into()).weights();
+        let mut corners = state.shared.0.carried(vertex.into()).weights();
         let shares = [(); 4].map(|()| {
             let (corner, weight) = corners.next()?;
             Some((corner, impulse.map(|x| x * weight * state.inv_mass(corner))))

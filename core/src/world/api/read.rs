@@ -95,10 +95,10 @@ impl<B: Backend> World<B> {
     /// The body has neither.
     pub fn volume(&self, body: SoftBodyId) -> Result<f32, Error> {
         let shared = &self.body(body)?.shared;
-        let tetrahedra = shared.cells();
+        let tetrahedra = shared.0.cells();
         let (_, positions) = self.centred_positions(body)?;
         let point = |vertex: u32| widen(positions[vertex as usize]);
-        let volume = match shared.volume_or_fault() {
+        let volume = match shared.0.volume_or_fault() {
             Ok(_) => signed_volume(shared.faces(), point),
             Err(fault) if tetrahedra.clone().next().is_none() => {
                 return Err(Error::NoVolume { needed_by: "reading the volume", fault });
@@ -128,7 +128,7 @@ impl<B: Backend> World<B> {
         let stress = |(index, strain): (usize, Strain)| {
             let tet = shared.tetrahedra()[index];
             let pose = tet.vertices.map(|vertex| widen(positions[vertex as usize]));
-            Stress::new(tet.material, &shared.rest_data(index), pose, strain)
+            Stress::new(tet.material, &shared.0.rest_data(index), pose, strain)
         };
         Ok(strains.into_iter().enumerate().map(stress).collect())
     }

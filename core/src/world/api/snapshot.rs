@@ -144,7 +144,8 @@ impl<B: Backend> World<B> {
         (new.partners, new.contacts) = (now.partners.clone(), now.contacts.clone());
         (new.soft_contacts, new.soft_forces) = (now.soft_contacts.clone(), now.soft_forces.clone());
         // As in `restore`, so that a snapshot from a file keeps the vertex buffer.
-        if identity(&now.shared) != identity(&new.shared) && now.shared.is_same_as(&new.shared) {
+        if identity(&now.shared) != identity(&new.shared) && now.shared.0.is_same_as(&new.shared.0)
+        {
             new.shared = now.shared.clone();
         }
         self.replace(body, new, state)
@@ -159,7 +160,7 @@ impl<B: Backend> World<B> {
                 pairs.entry(identity(copy)).or_insert((live, copy));
             }
         }
-        pairs.retain(|&key, (live, copy)| identity(live) != key && live.is_same_as(copy));
+        pairs.retain(|&key, (live, copy)| identity(live) != key && live.0.is_same_as(&copy.0));
         pairs.into_iter().map(|(key, (live, _))| (key, live.clone())).collect()
     }
 

@@ -47,7 +47,7 @@ impl AttachedPairs {
             }
             let mut share = |body: SoftBodyId, point: BodyPoint| {
                 let Some(body) = bodies.get_mut(body.0) else { return };
-                let weights = body.shared.carried(point).weights();
+                let weights = body.shared.0.carried(point).weights();
                 weights.for_each(|(v, w)| *body.attached.shares.entry(v).or_default() += w.abs());
             };
             for joint in &joined.joints {

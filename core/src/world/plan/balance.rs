@@ -14,14 +14,14 @@ impl Body {
     }
 
     /// Advances the sleep timers by a step that ended with this top speed.
-    pub(super) fn note_speed(&mut self, speed: f32, duration: f32) {
+    pub(super) fn record_speed(&mut self, speed: f32, duration: f32) {
         if !self.parameters.allow_sleeping || self.rest.is_disturbed || !self.moving_pins.is_empty()
         {
             return self.rest.restart();
         }
         let (bounds, thresholds) = (self.extent.bounds, self.thresholds());
         let markers = [bounds.min, bounds.max, bounds.middle()];
-        self.rest.note_step((markers, speed), &thresholds, duration);
+        self.rest.record_step((markers, speed), &thresholds, duration);
     }
 
     fn has_been_still(&self) -> bool {
@@ -65,7 +65,7 @@ impl<B: Backend> World<B> {
                 body.rest.watch.iter_mut().for_each(|watch| watch.is_airborne = is_airborne);
                 // A backend need not report contacts, so only an empty reach proves that it falls.
                 if is_airborne && body.acceleration != [0.0; 3] && !body.is_near_solid() {
-                    body.rest.note_coasting();
+                    body.rest.record_coasting();
                 }
             });
         }
@@ -107,7 +107,7 @@ impl<B: Backend> World<B> {
         let turning_speed = (energy / f64::from(whole.mass())).sqrt();
 
         if turning_speed > quarter && widen(whole.linear_velocity()).length() < quarter {
-            self.bodies.each_of(&[index], |_, body| body.rest.note_coasting());
+            self.bodies.each_of(&[index], |_, body| body.rest.record_coasting());
         }
     }
 

@@ -95,7 +95,7 @@ impl Island<'_> {
         let collider_mass = collider.and_then(|(_, state)| state.collider.mass());
         let collider_mass = collider_mass.filter(|_| !self.is_custom_update);
         let holds = collider_mass.is_none() && second.is_none() && joint.length == 0.0;
-        let held = body.shared.carried(joint.point).as_vertex().filter(|_| holds);
+        let held = body.shared.0.carried(joint.point).as_vertex().filter(|_| holds);
         if inv_mass == 0.0 && collider_mass.is_none() {
             let Some(pin) = held else { return };
             let trajectory = collider.map(|(_, state)| &state.trajectory);
@@ -109,7 +109,7 @@ impl Island<'_> {
         let pivot = collider
             .filter(|_| rigid.is_some())
             .map_or(anchor, |(_, state)| state.trajectory.pivot);
-        let softness = (settings.compliance / self.h / self.h).min(f32::MAX);
+        let alpha_tilde = (settings.compliance / self.h / self.h).min(f32::MAX);
         let is_hard = settings.compliance == 0.0;
         let max_mass = collider_mass.map_or(f32::MAX, |mass| mass * MAX_MASS_RATIO);
         self.coupling.ball_joints.push(BallJoint {
@@ -122,8 +122,8 @@ impl Island<'_> {
             closing: state.gap.rate(index) * self.h,
             load_cell: None,
             length: joint.length,
-            softness,
-            mass: (inv_mass + softness).recip().min(max_mass),
+            alpha_tilde,
+            mass: (inv_mass + alpha_tilde).recip().min(max_mass),
             substeps: self.substeps,
             iterations: self.iterations,
             projections: if is_hard { body.parameters.projection_iterations } else { 0 },
@@ -153,8 +153,8 @@ impl Island<'_> {
 
         let (first, h) = (self.coupling.tethers.len(), self.h);
         for (slot, max_length, compliance) in body.tethers_from(pin) {
-            let softness = (compliance / h / h).min(f32::MAX);
-            self.coupling.tethers.push(LoadCellTether { slot, max_length, softness });
+            let alpha_tilde = (compliance / h / h).min(f32::MAX);
+            self.coupling.tethers.push(LoadCellTether { slot, max_length, alpha_tilde });
         }
         let last = self.coupling.tethers.len();
         for first in (first..last.max(first + 1)).step_by(MAX_TETHERS) {
@@ -169,7 +169,7 @@ impl Island<'_> {
                 closing: Vec3::ZERO,
                 load_cell: Some(LoadCell { slot, inv_mass, tethers }),
                 length: 0.0,
-                softness: 0.0,
+                alpha_tilde: 0.0,
                 mass: 0.0,
                 substeps: self.substeps,
                 iterations: self.iterations,
@@ -189,7 +189,7 @@ fn joint_end(
     sign: f32,
 ) -> Option<BallJointEnd> {
     let body = bodies.get(id.0)?;
-    let point = body.shared.carried(point);
+    let point = body.shared.0.carried(point);
     let share = |vertex| body.attached.shares.get(&vertex).copied().unwrap_or(1.0);
     let inv_mass =
         point.weights().map(|(v, weight)| weight.abs() * share(v) * body.inv_mass(v)).sum();

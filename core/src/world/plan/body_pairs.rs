@@ -94,7 +94,7 @@ impl BodyPairs {
                 ],
                 has_ropes: a.shared.shell().has_ropes || b.shared.shell().has_ropes,
                 are_closed: !is_alone
-                    && [a, b].iter().all(|body| body.shared.volume_or_fault().is_ok()),
+                    && [a, b].iter().all(|body| body.shared.0.volume_or_fault().is_ok()),
                 pair_filters: start..coupling.pair_filters.len(),
             });
         }

@@ -19,7 +19,7 @@ impl<B: Backend> World<B> {
         }
         let owner = self.body(body)?;
         let pins = Vec::from_iter(state.joined.joints.iter().filter_map(|joint| {
-            let vertex = owner.shared.carried(joint.point).as_vertex()?;
+            let vertex = owner.shared.0.carried(joint.point).as_vertex()?;
             (owner.inv_mass(vertex) == 0.0).then_some((vertex, joint.anchor))
         }));
         let inv_masses = if pins.is_empty() { Vec::new() } else { owner.freed_inv_masses() };
@@ -36,7 +36,7 @@ impl<B: Backend> World<B> {
 
     pub(crate) fn detach(&mut self, id: AttachmentId) -> Result<(), Error> {
         let state = self.attachments.remove(id.0).ok_or(Error::StaleAttachment(id))?;
-        self.note_change(&state.settings);
+        self.record_change(&state.settings);
         Ok(())
     }
 
@@ -52,7 +52,7 @@ impl<B: Backend> World<B> {
     }
 
     /// Outdates the attachment tables, and wakes those of the attachment's bodies that exist.
-    pub(crate) fn note_change(&mut self, attachment: &Attachment) {
+    pub(crate) fn record_change(&mut self, attachment: &Attachment) {
         self.attached_pairs.is_stale = true;
         _ = self.wake_mut(attachment.body);
         if let AttachmentTarget::SoftBody(other) = attachment.target {
@@ -60,7 +60,7 @@ impl<B: Backend> World<B> {
         }
     }
 
-    pub(super) fn note_forces(&mut self) {
+    pub(super) fn record_forces(&mut self) {
         let listed = &self.island_builder.listed;
         self.attachments.each_of(listed, |_, state| (state.force, state.load) = ([0.0; 3], 0.0));
         let impulses = &self.report.results.ball_joint_impulses;

@@ -7,7 +7,7 @@ use crate::{Backend, ConstraintKind, World};
 
 impl<B: Backend> World<B> {
     /// Stores the tensions, and gives the impulse at each condensed joint and load cell to its ball joint.
-    pub(super) fn note_tensions(&mut self) {
+    pub(super) fn record_tensions(&mut self) {
         let results = &mut self.report.results;
         for run in &self.coupling.chains {
             let Some(outcomes) = results.chain_nodes.get(run.nodes.clone()) else { continue };
@@ -70,7 +70,7 @@ impl Coupling {
                     let [before, after] = body.chain_gap.errors(chain.links().start + place);
                     node.lengths =
                         [link.length + before, link.next_length(body.share as f32) + after];
-                    node.softness = (chain.compliance() / h / h).min(1e30);
+                    node.alpha_tilde = (chain.compliance() / h / h).min(1e30);
                     node.damping = (edge.damping() / h).min(1e30);
                     node.multiplier = link.tension * h * h;
                 }

@@ -8,7 +8,7 @@ use crate::world::state::{Body, Partner};
 use crate::{Backend, Contact, Event, SoftBodyId, SoftContact, World};
 
 impl<B: Backend> World<B> {
-    pub(super) fn note_touches(&mut self) {
+    pub(super) fn record_touches(&mut self) {
         self.bodies.each_of(&self.active_bodies, |_, body| body.next_partners.clear());
         for &(slot, obstacle) in &self.report.results.touches {
             if let Some((_, body)) = self.bodies.stepped(slot) {
@@ -38,7 +38,7 @@ impl<B: Backend> World<B> {
         });
     }
 
-    pub(super) fn note_contacts(&mut self) {
+    pub(super) fn record_contacts(&mut self) {
         self.bodies.each_of(&self.active_bodies, |_, body| body.contacts.clear());
         for &(slot, touch) in &self.report.results.contacts {
             let Some((_, body)) = self.bodies.stepped(slot) else { continue };
@@ -54,8 +54,8 @@ impl<B: Backend> World<B> {
         }
     }
 
-    pub(super) fn note_soft_contacts(&mut self) {
-        self.note_overflows();
+    pub(super) fn record_soft_contacts(&mut self) {
+        self.record_overflows();
         if self.is_custom_update {
             return;
         }
@@ -99,7 +99,7 @@ impl<B: Backend> World<B> {
         self.pending_events.extend(began.map(|&bodies| Event::SoftContactBegan { bodies }));
     }
 
-    fn note_overflows(&mut self) {
+    fn record_overflows(&mut self) {
         let (coupling, overflows) = (&self.coupling, &self.report.results.overflows);
         for island in coupling.islands.iter().filter(|_| !overflows.is_empty()) {
             let participants = &coupling.participants[island.participants.clone()];

@@ -59,8 +59,8 @@ impl<B: Backend> World<B> {
         }
         // The collision vertices that follow it get a new mass too.
         let shared = self.body(body)?.shared.clone();
-        for embedded in shared.embedded_in(vertex) {
-            let (point, state) = (shared.carried(embedded.into()), self.body(body)?);
+        for embedded in shared.0.embedded_in(vertex) {
+            let (point, state) = (shared.0.carried(embedded.into()), self.body(body)?);
             let inv_mass =
                 shared.0.solid.collision.inv_mass(point, |v| state.inv_mass(v)).min(f32::MAX);
             self.edit(body, Edit::InvMass(embedded, inv_mass))?.set_inv_mass(embedded, inv_mass);

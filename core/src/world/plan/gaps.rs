@@ -11,7 +11,7 @@ use crate::{AttachmentTarget, Backend, BodyPoint, Error, SoftBodyId, World};
 impl<B: Backend> World<B> {
     /// Call this when a body or a collider has been put somewhere else. The rigid attachments
     /// that this pulls apart then close as any gap does.
-    pub(crate) fn note_jump(&mut self, target: AttachmentTarget) {
+    pub(crate) fn record_jump(&mut self, target: AttachmentTarget) {
         self.attached_pairs.update(&mut self.bodies, &self.attachments);
         let Some((is_soft, index)) = AttachedPairs::end(target) else { return };
         for owner in self.attached_pairs.at(is_soft, index).chain(is_soft.then_some(index)) {
@@ -19,18 +19,18 @@ impl<B: Backend> World<B> {
             self.attachments.each_of(&body.attached.indices, |_, state| {
                 let is_pulled = state.settings.target == target || (is_soft && owner == index);
                 if is_pulled && state.settings.compliance == 0.0 {
-                    state.gap.note_jump(self.time);
+                    state.gap.record_jump(self.time);
                 }
             });
         }
     }
 
-    /// Like `note_jump`, for the chains of a body of which one vertex has been put somewhere else.
-    pub(crate) fn note_jump_in_chains(&mut self, id: SoftBodyId) {
+    /// Like `record_jump`, for the chains of a body of which one vertex has been put somewhere else.
+    pub(crate) fn record_jump_in_chains(&mut self, id: SoftBodyId) {
         let Some(body) = self.bodies.get_mut(id.0) else { return };
         let mut chains = body.shared.chains().iter();
         if !body.links.is_empty() && chains.all(|chain| chain.compliance() == 0.0) {
-            body.chain_gap.note_jump(self.time);
+            body.chain_gap.record_jump(self.time);
         }
     }
 
@@ -130,7 +130,7 @@ impl<B: Backend> World<B> {
     /// Reads a body, and gives the place of any point of it in world space.
     fn locator(&self, id: SoftBodyId) -> Result<impl Fn(BodyPoint) -> DVec3, Error> {
         let (shared, (middle, points)) = (&self.body(id)?.shared, self.centred_positions(id)?);
-        Ok(move |point| middle + shared.carried(point).blend(|v| widen(points[v as usize])))
+        Ok(move |point| middle + shared.0.carried(point).blend(|v| widen(points[v as usize])))
     }
 }
 

@@ -88,7 +88,7 @@ impl<B: Backend> World<B> {
         each_load(&self.coupling, island, &mut self.colliders, |load| {
             let thresholds = thresholds_of_load(bearer);
             if load.is_stepping {
-                load.rest.note_step(load.sample(), &thresholds, duration);
+                load.rest.record_step(load.sample(), &thresholds, duration);
             }
             if is_settling && load.rest.is_settling() && load.unreported.is_some() {
                 let kept = (1.0 + bearer.parameters.settling_damping * duration).recip();

@@ -22,7 +22,7 @@ impl<B: Backend> World<B> {
         for &(slot, bounds, top_speed) in &self.report.moved {
             if let Some((_, body)) = self.bodies.stepped(slot) {
                 body.extent.measure(bounds, top_speed.into());
-                body.note_speed(top_speed, self.duration);
+                body.record_speed(top_speed, self.duration);
             }
         }
         for slot in &self.report.diverged {
@@ -34,7 +34,7 @@ impl<B: Backend> World<B> {
             }
         }
         self.interpolate_results();
-        self.note_strains();
+        self.record_strains();
         self.apply_hysteresis();
         self.finish_bounces();
         self.apply_results();
@@ -66,17 +66,17 @@ impl<B: Backend> World<B> {
         if !self.report.diverged.is_empty() {
             self.drop_results_of_diverged();
         }
-        self.note_touches();
-        self.note_contacts();
-        self.note_soft_contacts();
+        self.record_touches();
+        self.record_contacts();
+        self.record_soft_contacts();
         for (rigid, outcome) in &self.report.results.rigids {
             let collider = self.coupling.rigids[*rigid as usize].collider;
             if let Some((_, state)) = self.colliders.at_mut(collider) {
                 state.finalize_step(outcome);
             }
         }
-        self.note_tensions();
-        self.note_forces();
+        self.record_tensions();
+        self.record_forces();
     }
 
     /// Scales the impulses and moves of the islands that ran past the end of the step.

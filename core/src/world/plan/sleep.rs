@@ -196,7 +196,7 @@ impl<B: Backend> World<B> {
     }
 
     /// Call this with a collider that comes, goes or changes.
-    pub(crate) fn note_wake_region(&mut self, state: &ColliderState) {
+    pub(crate) fn record_wake_region(&mut self, state: &ColliderState) {
         if self.is_stepping || self.sleepers.count > 0 {
             let (collider, parts) = (state.collider.clone(), Arc::clone(&state.parts));
             self.sleepers.wake_regions.push(WakeRegion { collider, parts });

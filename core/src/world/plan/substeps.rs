@@ -83,7 +83,7 @@ impl<B: Backend> World<B> {
     }
 
     /// Takes in the measured strains.
-    pub(super) fn note_strains(&mut self) {
+    pub(super) fn record_strains(&mut self) {
         for groups in self.report.results.strains.chunk_by(|a, b| a.0 == b.0) {
             let Some((_, body)) = self.bodies.stepped(groups[0].0) else { continue };
             let mut strains = Strains::default();
@@ -94,7 +94,7 @@ impl<B: Backend> World<B> {
             if let Some(old) = old {
                 body.plan.sag_change = (span_sag(size, strain) - span_sag(size, old)).abs() as f32;
             }
-            body.control.note_strain(strain, tolerance);
+            body.control.record_strain(strain, tolerance);
         }
     }
 }

@@ -169,7 +169,7 @@ impl Body {
     pub fn demand(&self) -> &Demand {
         let Some(inv_masses) = &self.inv_masses else { return self.shared.demand() };
         self.custom_demand
-            .get_or_init(|| Box::new(self.shared.demand().with_masses(&self.shared, inv_masses)))
+            .get_or_init(|| Box::new(self.shared.demand().with_masses(&self.shared.0, inv_masses)))
     }
 
     /// The index and the mass of each vertex that is neither pinned nor a collision vertex.
@@ -234,7 +234,7 @@ impl Body {
 
     /// Whether it has an inside.
     pub(crate) fn is_bulky(&self) -> bool {
-        self.demand().is_shell || self.shared.cells().next().is_some()
+        self.demand().is_shell || self.shared.0.cells().next().is_some()
     }
 
     /// Whether a collider that is no sensor is within its reach. Those are listed first.

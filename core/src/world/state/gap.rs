@@ -75,7 +75,7 @@ impl<T: Copy + Default + std::ops::Mul<f32, Output = T>> Gap<T> {
         *self = Self { last_jump: self.last_jump, ..new };
     }
 
-    pub fn note_jump(&mut self, time: f64) {
+    pub fn record_jump(&mut self, time: f64) {
         let has_opened = match self.last_jump {
             Some((last, _)) if last == time => return,
             // Jumps in quick succession are an animation, or put the first one right. Neither may lag.

@@ -145,7 +145,7 @@ impl Body {
         let pressure = wind.air_density() / 2.0;
         // A vertex has a third of each face, and areas are doubled. The back of a closed surface is
         // in the lee, so each side gets half.
-        let per_area = pressure / if self.shared.volume_or_fault().is_ok() { 12.0 } else { 6.0 };
+        let per_area = pressure / if self.shared.0.volume_or_fault().is_ok() { 12.0 } else { 6.0 };
         let air = Air {
             velocity: wind.at(self.extent.bounds().middle(), time).as_vec3(),
             drag: parameters.drag_coefficient * per_area,

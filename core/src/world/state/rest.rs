@@ -105,7 +105,7 @@ impl SleepState {
     }
 
     /// Counts a step that left it at `markers` with this top speed.
-    pub fn note_step(&mut self, sample: (Markers, f32), thresholds: &Thresholds, duration: f32) {
+    pub fn record_step(&mut self, sample: (Markers, f32), thresholds: &Thresholds, duration: f32) {
         let (markers, speed) = sample;
         if speed >= thresholds.sleep_speed.max(thresholds.settling_speed) {
             return self.restart();
@@ -128,7 +128,7 @@ impl SleepState {
     }
 
     /// Keeps it awake and undamped for another interval.
-    pub fn note_coasting(&mut self) {
+    pub fn record_coasting(&mut self) {
         self.still_time = 0.0;
         self.watch.iter_mut().for_each(|watch| watch.is_coasting = true);
     }

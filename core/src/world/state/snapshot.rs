@@ -76,7 +76,8 @@ impl BodyState {
         if (old.tetrahedra(), old.vertices()) != (new.tetrahedra(), new.vertices()) {
             // Without the strain that they have, damping would take it for a sudden one.
             let strain = |index: usize| {
-                new.rest_data(index)
+                new.0
+                    .rest_data(index)
                     .strain(corners(&self.vertices, new.tetrahedra()[index].vertices))
             };
             self.strains = (0..new.tetrahedra().len()).map(strain).collect();

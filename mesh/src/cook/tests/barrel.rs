@@ -85,7 +85,7 @@ fn a_barrel_is_equally_heavy_and_stiff_at_every_resolution() {
         let solid = CookedSolid::cook(&model, &settings).unwrap();
         let (mass, sag) = (300.0 * solid.simulation.volume(), sag(&solid));
         println!("{}\n{mass:.2} kg, sinks {:.2} mm", solid.report, 1e3 * sag);
-        assert!((mass / 76.3 - 1.0).abs() < 0.02, "{mass} kg");
-        assert!((sag / exact - 1.0).abs() < 0.04, "{sag} m, not {exact} m");
+        approx::assert_abs_diff_eq!(mass / 76.3, 1.0, epsilon = 0.02);
+        approx::assert_abs_diff_eq!(sag / exact, 1.0, epsilon = 0.04);
     }
 }

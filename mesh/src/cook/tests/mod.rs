@@ -29,7 +29,7 @@ fn assert_sound(solid: &CookedSolid, model: &Model) {
     }
     assert!(solid.collision_embeddings.iter().flat_map(|one| one.weights).all(|w| w > -0.31));
     assert!(collision.tets.iter().all(|&tet| collision.signed_volume(tet) > 0.0));
-    assert!((simulation.volume() / collision.volume() - 1.0).abs() < 1e-5);
+    approx::assert_abs_diff_eq!(simulation.volume() / collision.volume(), 1.0, epsilon = 1e-5);
     let centre = centre_of_mass(&simulation.mesh, |tet| simulation.fills[tet]);
     assert!(centre.distance(centre_of_mass(collision, |_| 1.0)) < 0.01 * bounds.size());
     assert!(parts(&simulation.mesh) <= parts(collision));

@@ -45,7 +45,7 @@ fn every_solid_model_cooks_with_the_right_mass() {
             let volume = facts["tet_volume_sum"].as_f64().or(facts["enclosed_volume"].as_f64());
             if let Some(volume) = volume.filter(|_| file != OVERLAPPING) {
                 let ratio = solid.simulation.volume() / volume.abs();
-                assert!((ratio - 1.0).abs() < 0.05, "{ratio}");
+                approx::assert_abs_diff_eq!(ratio, 1.0, epsilon = 0.05);
             }
         }
         cooked += 1;

@@ -29,8 +29,8 @@ fn a_file_of_version_1_opens() {
     let solid = CookedSolid::from_bytes(VERSION_1).unwrap();
     assert_eq!(solid.render_mesh().positions(), CORNERS);
     assert_eq!(solid.simulation_mesh().resolution(), Some(3));
-    assert!((solid.simulation_mesh().volume() - 1.0).abs() < 1e-6);
-    assert!((solid.collision_mesh().volume() - 1.0).abs() < 1e-12);
+    approx::assert_abs_diff_eq!(solid.simulation_mesh().volume(), 1.0, epsilon = 1e-6);
+    approx::assert_abs_diff_eq!(solid.collision_mesh().volume(), 1.0, epsilon = 1e-12);
     assert!(solid.report().to_string().ends_with("resolution 3"));
 }
 

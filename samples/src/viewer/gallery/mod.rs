@@ -22,7 +22,7 @@ struct Arguments {
     list: bool,
     /// The scene to start with.
     #[arg(long, value_name = "NAME", default_value = "hello_cloth", hide_possible_values = true)]
-    #[arg(value_parser = PossibleValuesParser::new(catalogue::all().map(|own| own.name)))]
+    #[arg(value_parser = PossibleValuesParser::new(catalogue::all().map(|exhibit| exhibit.name)))]
     scene: String,
     #[command(flatten)]
     options: Options,
@@ -31,8 +31,8 @@ struct Arguments {
 /// The whole `main` of the gallery.
 pub fn show_gallery() -> Result<()> {
     let Arguments { list, scene, options } = Arguments::parse();
-    let Some(exhibit) = catalogue::all().find(|own| own.name == scene && !list) else {
-        catalogue::all().for_each(|own| println!("{:16} {}", own.name, own.about));
+    let Some(exhibit) = catalogue::all().find(|exhibit| exhibit.name == scene && !list) else {
+        catalogue::all().for_each(|exhibit| println!("{:16} {}", exhibit.name, exhibit.about));
         return Ok(());
     };
     let playback = (exhibit.start)(Processor::choose(options.backend, options.threads)?)?;
