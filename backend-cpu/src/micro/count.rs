@@ -8,7 +8,7 @@ use pliant_core::{ConstraintKind, SoftBodySharedSettings};
 
 use crate::constraint::{Kernel, KernelWork, StepContext, solve_element, with_kernel};
 use crate::lanes::{Lanes, Point, Quaternion, Vector};
-use crate::rod::{Prediction, solve_joint, solve_segment};
+use crate::rod::kernels::{Prediction, solve_joint, solve_segment};
 use crate::solver::Integrator;
 
 /// A count of operations. Negation is free, and so are loads and stores.

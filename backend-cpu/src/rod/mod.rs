@@ -1,14 +1,14 @@
 //! Cosserat rods: their state, their packets, and their stages. `kernels` has the maths of a
 //! Gauss-Seidel iteration, and `tree` the direct solve. A *spin* is an angular velocity.
 
-mod kernels;
+pub(crate) mod kernels;
 mod packets;
 pub(crate) mod pass;
 mod stage;
 mod tile_rods;
 mod tree;
 
-pub(crate) use kernels::{Prediction, solve_joint, solve_segment};
+pub(crate) use kernels::Prediction;
 pub(crate) use packets::{RodLayout, joint_values, segment_values};
 
 use std::cell::Cell;
