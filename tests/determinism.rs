@@ -11,7 +11,9 @@ use std::time::Duration;
 
 use common::Mixed;
 use hash::HASH;
+use pliant::{BendType, VertexAttributes};
 use pliant::{CpuBackend, SoftBodyCreationSettings, SoftBodySharedSettings, World};
+use pliant_samples::scenes::everyday;
 
 fn widest_lanes() -> usize {
     #[cfg(target_arch = "x86_64")]
@@ -140,5 +142,68 @@ fn soft_contacts_at_every_width_and_thread_count_and_from_a_snapshot() {
     let expected = run(1, 16, false);
     for (threads, lanes) in [(1, 1), (2, 4), (3, 8), (7, 16)] {
         assert!(run(threads, lanes, threads == 3) == expected, "{threads} threads, {lanes} lanes");
+    }
+}
+
+/// A copy of the world has none of the caches of the first, so those change no result either.
+#[test]
+fn colliders_at_every_width_and_thread_count_and_from_a_snapshot() {
+    let scenes = [
+        everyday::hull(),
+        everyday::statue(1),
+        everyday::rubble(),
+        everyday::limbs(),
+        everyday::balls(),
+    ];
+    for (index, scene) in scenes.into_iter().map(Result::unwrap).enumerate() {
+        let run = |threads, lanes, changes_world| {
+            let backend = || CpuBackend::with_threads(threads).with_max_lanes(lanes);
+            let mut world = scene.start(backend()).unwrap();
+            for step in 0..40 {
+                if changes_world && step % 8 == 7 {
+                    world = world.copy_to(backend()).unwrap();
+                }
+                world.step(1.0 / 60.0).unwrap();
+            }
+            Vec::from_iter(world.soft_bodies().map(|body| world.positions(body).unwrap()))
+        };
+        let expected = run(1, 16, false);
+        for (threads, lanes) in [(1, 1), (2, 4), (3, 8), (7, 16)] {
+            let is_same = run(threads, lanes, threads == 3) == expected;
+            assert!(is_same, "scene {index}, {threads} threads, {lanes} lanes");
+        }
+    }
+}
+
+/// A cloth of 4,096 vertices is split over the threads.
+#[test]
+fn faces_and_meshes_on_several_threads() {
+    let mut cloth = SoftBodySharedSettings::builder();
+    cloth.append_grid(64, 64, 0.03).unwrap();
+    cloth.create_constraints(&[VertexAttributes::default()], BendType::None).unwrap();
+    let cloth = SoftBodyCreationSettings::new(&cloth.optimize().unwrap());
+    let cloth = cloth.with_substeps(5).with_position([0.01, 0.83, 0.0]);
+    let [hull, statue] =
+        [everyday::hull(), everyday::statue(1)].map(|it| it.unwrap().colliders[1].clone());
+    let turning = statue.clone().with_angular_velocity([0.0, 1.0, 0.0]);
+    for (index, collider) in [hull, statue.clone(), turning, statue].into_iter().enumerate() {
+        let run = |threads, lanes| {
+            let mut world = World::new(CpuBackend::with_threads(threads).with_max_lanes(lanes));
+            let body = world.add_soft_body(cloth.clone()).unwrap();
+            let collider = world.add_collider(collider.clone()).unwrap();
+            let rest = (index == 3).then(|| world.collider_vertices(collider).unwrap());
+            for step in 0..20 {
+                if let Some(rest) = &rest {
+                    let sheared = rest.iter().map(|&[x, y, z]| [x + 0.01 * y * step as f32, y, z]);
+                    world.deform_collider(collider, sheared).unwrap();
+                }
+                world.step(1.0 / 60.0).unwrap();
+            }
+            let positions = world.positions(body).unwrap();
+            assert!(positions[32 * 64 + 32][1] > 0.5, "it lies on collider {index}");
+            positions
+        };
+        let expected = run(1, 16);
+        assert!(run(2, 4) == expected && run(5, 8) == expected, "on collider {index}");
     }
 }

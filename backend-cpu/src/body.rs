@@ -12,7 +12,7 @@ use pliant_core::internal::{
 use pliant_core::{ConstraintKind, Error, Teleport};
 
 use crate::block::{self, VectorRow};
-use crate::contact::Found;
+use crate::contact::{FacetCache, Found};
 use crate::lanes::{Lanes, Point, Vector, rounded_off};
 use crate::layout::Layout;
 use crate::rod::Rods;
@@ -39,6 +39,8 @@ pub(crate) struct Body {
     pub remainders: Vec<Cell<Point>>,
     /// The sum and the largest of the strains in each group of edge samples, if they were measured.
     pub sampled: Vec<Cell<[f32; 2]>>,
+    /// Each block's nearest triangles, of two shapes. Empty until the body meets a hull or a mesh.
+    pub facet_caches: Vec<[FacetCache; 2]>,
     /// Each tile's summary. When a step begins, they bound the tile's points.
     pub summaries: Vec<Cell<Summary>>,
     /// Whether the points have changed since the summaries were made.
@@ -73,6 +75,7 @@ impl Body {
             errors,
             has_history: !saved.is_empty(),
             remainders: Vec::new(),
+            facet_caches: Vec::new(),
             sampled: vec![Cell::default(); sample_groups],
             slot: slot.index(),
             rods: Rods::new(body.rods()),
@@ -172,6 +175,9 @@ impl Body {
             self.find_bounds();
         }
         self.input.set(step, self.origin);
+        if self.input.obstacles.iter().any(|obstacle| obstacle.leaf_shape.facets.is_some()) {
+            self.facet_caches.resize_with(self.layout.block_count(), Default::default);
+        }
         self.remainders
             .resize(if self.input.is_compensated { self.points.len() } else { 0 }, Cell::default());
     }

@@ -7,6 +7,7 @@ use pliant_core::internal::{self, Adjacency, BLOCK_VERTICES, Embedding, Schedule
 use pliant_core::{ConstraintKind, SoftBodySharedSettings};
 
 use crate::constraint::{Batch, Instances, Tethers};
+use crate::contact::PatchGroup;
 use crate::rod::RodLayout;
 use crate::scatter::Indices;
 use crate::solid::Elements;
@@ -36,8 +37,8 @@ pub(crate) struct Layout {
     pub corner_count: usize,
     /// The vertices' one-rings. Made when a body of this shape first has pressure, or meets air.
     rings: OnceLock<Rings>,
-    /// The patches at each tile's vertices. Made when a body of this shape first meets a convex feature.
-    patches: OnceLock<Adjacency<u32>>,
+    /// Made when a body of this shape first meets a convex feature.
+    patches: OnceLock<Vec<PatchGroup>>,
     /// The neighbours of each slot along ropes. Made when a body of this shape first meets air.
     ropes: OnceLock<Adjacency<u32>>,
     /// Made when bodies of this shape first flock.
@@ -188,19 +189,11 @@ impl Layout {
         internal::shell(&self.shared).has_ropes.then(|| self.ropes.get_or_init(find))
     }
 
-    /// The patches at a tile's vertices, in ascending order.
-    pub fn patches_of(&self, tile: usize) -> &[u32] {
-        let find = || {
-            let patches = (0..).zip(&internal::shell(&self.shared).patches);
-            let pairs = patches.flat_map(|(index, patch)| {
-                let tiles = patch.slots.map(|slot| self.tile_of(slot as usize) as u32);
-                (0..3)
-                    .filter(move |&i| !tiles[..i].contains(&tiles[i]))
-                    .map(move |i| (tiles[i], index))
-            });
-            Adjacency::new(self.tiles.len(), pairs)
-        };
-        self.patches.get_or_init(find).of(tile as u32)
+    /// The patches within each tile, and then those on the seams.
+    pub fn patch_groups(&self) -> &[PatchGroup] {
+        self.patches.get_or_init(|| {
+            PatchGroup::all(&self.shared, self.tiles.len(), |slot| self.tile_of(slot))
+        })
     }
 
     pub fn tile_of(&self, slot: usize) -> usize {

@@ -26,6 +26,8 @@ shared_constants! {
     MARKS_VELOCITIES: u32 = 16;
     /// Body flag: nothing reads its vertices before its first phase, which then opens the step too.
     OPENS_IN_SOLVE: u32 = 32;
+    /// Body flag: all its edges are links of chains.
+    IS_CHAIN: u32 = 64;
 
     /// The size of a tile's record.
     TILE_WORDS: usize = 6;
@@ -39,9 +41,11 @@ shared_constants! {
     OWN_DAMPING: u32 = 2;
 
     /// The size of a rigid body's state.
-    MOTION_VECTORS: u64 = 15;
+    MOTION_VECTORS: u64 = 29;
+    /// The banks of sums of a rigid body.
+    SUM_BANKS: u64 = 14;
     /// The size of a chain node's state.
-    CHAIN_STATE_VECTORS: u64 = 15;
+    CHAIN_STATE_VECTORS: u64 = 48;
     /// Flag of a ball joint's vertex: its thread accumulates the joint's multiplier and impulse.
     ACCUMULATES: u32 = 1;
     /// Flag of a ball joint's vertex: it is a pin.

@@ -25,6 +25,12 @@ listed_records! {
         /// BVHs in `surfaces`. `convex_features` is `NONE` unless the body's faces collide with it.
         facets: u32,
         convex_features: u32,
+        /// Where the lifts of its triangles' corners are in `surfaces`, if that radius is above 0.
+        lifts: u32,
+        lifted_radius: f32,
+        /// If it deforms, the BVH of this step in `surfaces`, and then its drift and vertices. Else `NONE`.
+        deforming: u32,
+        deforming_vertices: u32,
         /// The slots that ignore it.
         filtered: Span,
         is_sensor: bool,
@@ -60,6 +66,8 @@ listed_records! {
         support_points: Span,
         /// Where its result goes in `scratch`. `NONE` if it is kinematic.
         outcome: u32,
+        /// For the first of an island, how many rigid bodies that has. Otherwise 0.
+        island_size: u32,
     }
 
     SupportPointRecord as SupportPoint, read_support_point {
@@ -67,6 +75,7 @@ listed_records! {
         friction: f32,
         normal: Vec3,
         load: f32,
+        drag: Vec3,
     }
 
     /// One end of a ball joint. The vertices are indices in `points`.
@@ -116,7 +125,7 @@ listed_records! {
         outcomes: u32,
     }
 
-    /// A chain's vertex, and its link to the next.
+    /// A chain's vertex, and its link to its parent.
     ChainNodeRecord as ChainNode, read_chain_node {
         slot: u32,
         /// The first two arguments of `condensed`, or `NONE`.
@@ -127,6 +136,8 @@ listed_records! {
         lengths: [f32; 2],
         alpha_tilde: f32,
         damping: f32,
+        parent: u32,
+        is_first_child: bool,
     }
 
     SoftIslandRecord as SoftIsland, read_soft_island {

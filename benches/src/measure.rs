@@ -10,7 +10,7 @@ use pliant_samples::benchmarks::rest_lengths;
 use crate::progress::Progress;
 use crate::{Engine, STEPS, Simulation};
 
-/// Enough that few steps, and never the median one, find the caches cold.
+/// Enough that few steps find the caches cold.
 const STEPS_PER_TURN: usize = 20;
 /// For an engine that must stay busy.
 const WARM_UP: Duration = Duration::from_millis(500);
@@ -69,22 +69,27 @@ impl Measurement<'_> {
     }
 
     pub fn mean_strain(&self) -> f64 {
-        let last = &self.strains[self.strains.len().saturating_sub(JUDGED_STEPS)..];
-        last.iter().sum::<f64>() / last.len() as f64
+        mean(&self.strains[self.strains.len().saturating_sub(JUDGED_STEPS)..])
     }
 
     pub fn steps(&self) -> usize {
         self.runs[0].times.len()
     }
 
-    /// The median time of the first `steps` steps, in the best run.
+    /// The mean time of the first `steps` steps, in the best run.
     pub fn ms_per_step(&self, steps: usize) -> f64 {
-        self.runs.iter().map(|run| median(&run.times[..steps])).fold(f64::INFINITY, f64::min)
+        self.runs.iter().map(|run| mean(&run.times[..steps])).fold(f64::INFINITY, f64::min)
+    }
+
+    /// The longest step, each by its best run. That leaves out the machine's own pauses.
+    pub fn worst_ms(&self) -> f64 {
+        let best = |step| self.runs.iter().map(|run| run.times[step]).fold(f64::INFINITY, f64::min);
+        (0..self.steps()).map(best).fold(0.0, f64::max)
     }
 
     pub fn device_ms_per_step(&self) -> Option<f64> {
         let timed = self.runs.iter().filter(|run| !run.device_times.is_empty());
-        timed.map(|run| median(&run.device_times)).reduce(f64::min)
+        timed.map(|run| mean(&run.device_times)).reduce(f64::min)
     }
 }
 
@@ -153,6 +158,10 @@ fn mean_strain(scene: &Scene, simulation: &dyn Simulation) -> f64 {
         }
     }
     sum / f64::from(count)
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
 }
 
 /// There must be at least one value.

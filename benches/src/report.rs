@@ -25,7 +25,8 @@ impl Report {
         println!(
             "Strain ratio: the first row over this one. Speed counts up to {STRAIN_RATIO_LIMIT}.\n"
         );
-        let heads = ["steps", "ms/step", "on device", "time ratio", "mean strain", "strain ratio"];
+        let heads =
+            ["steps", "ms/step", "worst", "on device", "time ratio", "mean strain", "strain ratio"];
         print_line("scene", "engine", heads.map(str::to_owned));
         Ok(report)
     }
@@ -37,6 +38,7 @@ impl Report {
             let figures = [
                 row.steps.to_string(),
                 format!("{:.4}", row.ms_per_step),
+                format!("{:.3}", row.worst_ms),
                 row.device_ms_per_step.map_or("-".into(), |ms| format!("{ms:.4}")),
                 format!("{:.2}", row.time_ratio),
                 format!("{:.3}%", row.mean_strain * 100.0),
@@ -73,9 +75,13 @@ impl Report {
     }
 }
 
-fn print_line(scene: &str, engine: &str, [steps, ms, device, time, strain, ratio]: [String; 6]) {
+fn print_line(
+    scene: &str,
+    engine: &str,
+    [steps, ms, worst, device, time, strain, ratio]: [String; 7],
+) {
     println!(
-        "{scene:15} {engine:32} {steps:>5} {ms:>10} {device:>10} {time:>10} {strain:>11} {ratio:>12}"
+        "{scene:15} {engine:32} {steps:>5} {ms:>10} {worst:>9} {device:>10} {time:>10} {strain:>11} {ratio:>12}"
     );
 }
 
@@ -85,6 +91,7 @@ fn to_json(row: &Row) -> Value {
         "engine": row.engine,
         "threads": row.threads,
         "ms_per_step": row.ms_per_step,
+        "worst_ms": row.worst_ms,
         "mean_strain": row.mean_strain,
     });
     if let Some((name, is_software)) = &row.adapter {

@@ -24,8 +24,10 @@ pub struct Row {
     pub adapter: Option<(String, bool)>,
     /// How many steps were timed in each run.
     pub steps: usize,
-    /// By the caller's clock.
+    /// The mean, by the caller's clock.
     pub ms_per_step: f64,
+    /// The longest step.
+    pub worst_ms: f64,
     /// By a GPU's own clock, for its computing alone.
     pub device_ms_per_step: Option<f64>,
     /// Over the first engine's time, in the steps that both took.
@@ -56,6 +58,7 @@ impl Row {
             adapter: measured.engine.adapter(),
             steps,
             ms_per_step: measured.ms_per_step(steps),
+            worst_ms: measured.worst_ms(),
             device_ms_per_step: measured.device_ms_per_step(),
             time_ratio: measured.ms_per_step(common) / first.ms_per_step(common),
             mean_strain,

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use pliant::Error;
-use pliant_samples::scenes::{cloth_large, crowd};
+use pliant_samples::scenes::{cloth_large, crowd, everyday};
 use pliant_samples::{Scene, benchmarks};
 
 /// A named scene.
@@ -23,7 +23,17 @@ impl Workload {
             is_default: false,
             build: Box::new(move || Ok(build()?)),
         };
+        let usual = |name, build| Self { is_default: true, ..variant(name, build) };
         let variants = [
+            usual("table", everyday::table),
+            usual("hull", everyday::hull),
+            usual("statue", || everyday::statue(1)),
+            usual("terrain", || everyday::terrain(1)),
+            usual("rubble", everyday::rubble),
+            usual("limbs", everyday::limbs),
+            usual("balls", everyday::balls),
+            variant("statue_16x", || everyday::statue(4)),
+            variant("terrain_16x", || everyday::terrain(4)),
             variant("cloth_shuffled", cloth_large::shuffled),
             variant("crowd_mixed", crowd::mixed),
             variant("crowd_10x", || crowd::of_size(5_120)),

@@ -57,6 +57,7 @@ pub struct Reaction {
     pub(crate) angular_impulse: [f32; 3],
     pub(crate) translation: [f32; 3],
     pub(crate) rotation: [f32; 3],
+    pub(crate) pinch_normal: [f32; 3],
 }
 
 impl Reaction {
@@ -71,5 +72,8 @@ impl Reaction {
         /// How far its rotation ended from that of free flight: a world axis, as long as the angle in
         /// radians.
         rotation_vector: [f32; 3] = rotation;
+        /// Where it has pressed a soft body against something that does not yield, such as a table under
+        /// a cloth, this is that surface's normal. Otherwise it is zero.
+        pinch_normal: [f32; 3];
     }
 }

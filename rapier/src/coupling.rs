@@ -8,12 +8,17 @@ use rapier3d::prelude::{
     Aabb, Collider, ColliderHandle, PhysicsWorld, QueryFilter, RigidBodyHandle,
 };
 
+use crate::assembly::{Assemblies, Mirrored};
 use crate::mirror::{Mirror, Role, Source};
 use crate::proxies::ProxySet;
-use crate::shapes::Shapes;
+use crate::shapes::{Shapes, is_soft, layers};
 
 /// A mirror outlasts its last approach by this many steps, so that ids and events do not flicker.
 const MAX_IDLE_STEPS: u32 = 30;
+
+/// How many soft bodies are searched in each step even if they sleep. Rapier does not say which
+/// fixed colliders are new or have moved, so those are found by taking all bodies in turn.
+const POLLED_PER_STEP: usize = 4;
 
 /// Makes one Pliant world and one Rapier world feel each other.
 ///
@@ -26,7 +31,10 @@ pub struct RapierCoupling {
     mirrors: Vec<Mirror>,
     indices: HashMap<Source, usize>,
     shapes: Shapes,
+    assemblies: Assemblies,
     pub(crate) proxies: Vec<ProxySet>,
+    /// The soft bodies that have yet to be polled in this round.
+    unpolled: Vec<SoftBodyId>,
     has_stepped: bool,
 }
 
@@ -63,15 +71,23 @@ impl RapierCoupling {
             !mirror.source.exists(rapier)
                 || matches!(mirror.role, Role::Nearby { idle_steps: MAX_IDLE_STEPS.. })
         });
-        self.mirrors
-            .iter_mut()
-            .try_for_each(|mirror| mirror.follow(world, rapier, &mut self.shapes))?;
+        let mirrored = self.mirrored();
+        self.assemblies.predict(rapier, &mirrored);
+        for mirror in &mut self.mirrors {
+            let membership = mirror.body().and_then(|body| self.assemblies.membership(body));
+            mirror.follow(world, rapier, &mut self.shapes, membership)?;
+        }
 
         let stepped = world.step(dt);
         if matches!(stepped, Ok(()) | Err(Error::Diverged { .. })) {
             self.has_stepped = true;
-            self.mirrors.iter_mut().try_for_each(|mirror| mirror.react(world, rapier))?;
+            let corrected = self.assemblies.correct(world, rapier, &mirrored);
+            for mirror in &mut self.mirrors {
+                let membership = mirror.body().and_then(|body| self.assemblies.membership(body));
+                mirror.react(world, rapier, membership.is_some())?;
+            }
             rapier.bodies.propagate_modified_body_positions_to_colliders(&mut rapier.colliders);
+            corrected?;
             self.update_proxies(world, rapier)?;
         }
         stepped
@@ -81,7 +97,7 @@ impl RapierCoupling {
     /// for attachments and contact pairs.
     ///
     /// # Errors
-    /// There is no such body, or one of its shapes is not supported.
+    /// There is no such body, it is a part of one of Rapier's own soft bodies, or one of its shapes is not supported.
     #[doc(alias("proxy_collider", "shadow_collider"))]
     pub fn mirror(
         &mut self,
@@ -92,6 +108,10 @@ impl RapierCoupling {
         let Some(theirs) = rapier.bodies.get(body) else {
             return Err(Error::Coupling(format!("Rapier has no body {body:?}")));
         };
+        if theirs.is_soft_frame() {
+            let cause = format!("{body:?} is a part of a Rapier soft body, which is not mirrored");
+            return Err(Error::Coupling(cause));
+        }
         self.drop_mirrors(world, |mirror| {
             theirs.colliders().iter().any(|&handle| mirror.source == Source::Collider(handle))
         });
@@ -110,6 +130,12 @@ impl RapierCoupling {
     /// The fixed Rapier collider that a collider mirrors.
     pub fn rapier_collider(&self, collider: ColliderId) -> Option<ColliderHandle> {
         if let Source::Collider(theirs) = self.source(collider)? { Some(theirs) } else { None }
+    }
+
+    fn mirrored(&self) -> Mirrored {
+        let bodies = self.mirrors.iter().filter_map(|mirror| Some((mirror.body()?, mirror.id)));
+        let order = bodies.clone().map(|(body, _)| body).collect();
+        Mirrored { order, ids: bodies.collect(), proxies: self.proxy_bodies() }
     }
 
     fn source(&self, collider: ColliderId) -> Option<Source> {
@@ -164,16 +190,25 @@ impl RapierCoupling {
         for mirror in &mut self.mirrors {
             if let Role::Nearby { idle_steps } = &mut mirror.role {
                 *idle_steps += 1;
+                // A sleeping body is not searched, and still needs what it lies on.
+                let is_needed = |&handle: &ColliderHandle| {
+                    let collider = rapier.colliders.get(handle);
+                    collider.is_some_and(|it| sleepers_near(world, rapier, it).next().is_some())
+                };
+                if *idle_steps >= MAX_IDLE_STEPS
+                    && mirror.source.colliders(rapier).iter().any(is_needed)
+                {
+                    *idle_steps = 0;
+                }
             }
         }
         let (proxies, farthest) = (self.proxy_bodies(), max_travel(rapier));
-        for body in world.soft_bodies().collect::<Vec<_>>() {
+        for body in self.bodies_to_search(world, rapier) {
             let parameters = world.parameters(body)?;
-            let (layers, mask) = (parameters.layers(), parameters.layer_mask());
+            let (ours, mask) = (parameters.layers(), parameters.layer_mask());
             for (handle, collider) in self.near(world, rapier, body, 0.0, farthest)? {
-                let groups = collider.collision_groups();
-                let collides =
-                    groups.memberships.bits() & mask != 0 && groups.filter.bits() & layers != 0;
+                let [theirs, filter] = layers(collider);
+                let collides = theirs & mask != 0 && filter & ours != 0;
                 let parent = collider.parent();
                 if !collides || parent.is_some_and(|parent| proxies.contains(&parent)) {
                     continue;
@@ -191,6 +226,29 @@ impl RapierCoupling {
             }
         }
         Ok(())
+    }
+
+    /// The soft bodies that are awake, the sleeping ones that Rapier's awake bodies come near, and a few in turn.
+    fn bodies_to_search(
+        &mut self,
+        world: &World<impl Backend>,
+        rapier: &PhysicsWorld,
+    ) -> Vec<SoftBodyId> {
+        if !self.has_stepped {
+            return world.soft_bodies().collect();
+        }
+        if self.unpolled.is_empty() {
+            self.unpolled.extend(world.soft_bodies());
+        }
+        let mut bodies = world.awake_soft_bodies();
+        let polled = self.unpolled.drain(self.unpolled.len().saturating_sub(POLLED_PER_STEP)..);
+        bodies.extend(polled.filter(|&body| world.is_enabled(body).is_ok()));
+        for &handle in rapier.active_bodies().flat_map(|(_, body)| body.colliders()) {
+            bodies.extend(sleepers_near(world, rapier, &rapier.colliders[handle]));
+        }
+        bodies.sort_unstable();
+        bodies.dedup();
+        bodies
     }
 
     /// Broad phase: Rapier's colliders that may come within `margin` (m) of a soft body in a step.
@@ -219,9 +277,9 @@ impl RapierCoupling {
             false => rapier.colliders.iter().collect(),
         };
         found.retain(|(_, collider)| {
-            // The collider may have passed the body in Rapier's step, or may hit it in the next.
-            let swept = collider.compute_aabb().loosened(2.0 * travel(rapier, collider));
-            collider.is_enabled() && swept.intersects(&region)
+            collider.is_enabled()
+                && !is_soft(collider, &rapier.bodies)
+                && swept_aabb(rapier, collider).intersects(&region)
         });
         found.sort_unstable_by_key(|(handle, _)| handle.into_raw_parts());
         Ok(found)
@@ -230,6 +288,21 @@ impl RapierCoupling {
     pub(crate) fn proxy_bodies(&self) -> HashSet<RigidBodyHandle> {
         self.proxies.iter().flat_map(ProxySet::bodies).collect()
     }
+}
+
+/// A box round a collider, which may have passed a body in Rapier's step, or may hit it in the next.
+fn swept_aabb(rapier: &PhysicsWorld, collider: &Collider) -> Aabb {
+    let margin = 2.0 * travel(rapier, collider) + collider.contact_skin().max(0.0);
+    collider.compute_aabb().loosened(margin)
+}
+
+fn sleepers_near(
+    world: &World<impl Backend>,
+    rapier: &PhysicsWorld,
+    collider: &Collider,
+) -> impl Iterator<Item = SoftBodyId> {
+    let Aabb { mins, maxs } = swept_aabb(rapier, collider);
+    world.sleeping_soft_bodies_near(mins.into(), maxs.into())
 }
 
 /// How far any point of a collider goes in a step, in m.

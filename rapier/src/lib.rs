@@ -4,13 +4,18 @@
 
 #![forbid(unsafe_code)]
 
+mod assembly;
+mod contacts;
 mod coupling;
+mod covered_ground;
 mod mass_transfers;
 mod mirror;
+mod multibody;
 mod proxies;
 mod range;
 mod replay;
 mod shapes;
+mod spatial;
 mod supports;
 
 pub use coupling::RapierCoupling;

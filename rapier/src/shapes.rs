@@ -3,12 +3,22 @@
 use std::collections::HashMap;
 
 use pliant_core::{Collider, Error, Shape, TriangleMesh};
-use rapier3d::parry::shape::{Ball, TriMeshFlags, TypedShape};
-use rapier3d::prelude::{ColliderHandle, ColliderSet, Pose, SharedShape, Vector};
+use rapier3d::math::Rotation;
+use rapier3d::parry::shape::{Ball, Segment, TriMeshFlags, TypedShape};
+use rapier3d::prelude::{self as theirs, ColliderHandle, ColliderSet, Pose, SharedShape, Vector};
+
+/// The radius that a segment is given, in m. It is as thick as a two-sided mesh.
+const WIRE_RADIUS: f32 = 1e-3;
 
 /// A cache of each Rapier collider's converted shape, valid until the original changes.
 #[derive(Default)]
-pub(crate) struct Shapes(HashMap<ColliderHandle, (SharedShape, Collider)>);
+pub(crate) struct Shapes(HashMap<ColliderHandle, Converted>);
+
+struct Converted {
+    original: SharedShape,
+    contact_skin: f32,
+    collider: Collider,
+}
 
 impl Shapes {
     /// A static copy of the collider `handle` at `pose`, with its material, groups and user data.
@@ -20,28 +30,38 @@ impl Shapes {
     ) -> Result<Collider, Error> {
         let theirs = &colliders[handle];
         // Rapier's shapes are copy-on-write, so an unchanged pointer means an unchanged shape.
-        let is_current = |(known, _): &&(SharedShape, _)| {
-            std::sync::Arc::ptr_eq(&known.0, &theirs.shared_shape().0)
+        let contact_skin = if theirs.is_sensor() { 0.0 } else { theirs.contact_skin() };
+        let is_current = |known: &&Converted| {
+            std::sync::Arc::ptr_eq(&known.original.0, &theirs.shared_shape().0)
+                && known.contact_skin == contact_skin
         };
         let shape = match self.0.get(&handle).filter(is_current) {
-            Some((_, shape)) => shape.clone(),
+            Some(known) => known.collider.clone(),
             None => {
                 let unsupported = |kind| {
                     Error::Coupling(format!(
                         "Rapier's {handle:?} is a {kind}, which is not supported"
                     ))
                 };
-                let shape = convert(theirs.shared_shape()).map_err(unsupported)?;
-                self.0.insert(handle, (theirs.shared_shape().clone(), shape.clone()));
-                shape
+                let original = theirs.shared_shape().clone();
+                let mut collider = convert(&original).map_err(unsupported)?;
+                if contact_skin != 0.0 {
+                    let shape = Shape::compound([collider]).with_contact_skin(contact_skin);
+                    collider = Collider::new(shape);
+                }
+                self.0.insert(
+                    handle,
+                    Converted { original, contact_skin, collider: collider.clone() },
+                );
+                collider
             }
         };
-        let groups = theirs.collision_groups();
+        let [layers, mask] = layers(theirs);
         Ok(placed(shape, pose)
             .with_friction(theirs.friction())
             .with_restitution(theirs.restitution().min(1.0))
-            .with_layers(groups.memberships.bits())
-            .with_layer_mask(groups.filter.bits())
+            .with_layers(layers)
+            .with_layer_mask(mask)
             .with_sensor(theirs.is_sensor())
             .with_user_data(theirs.user_data as u64))
     }
@@ -51,12 +71,40 @@ impl Shapes {
     }
 }
 
+/// The layers and the mask of a collider's mirror: the bits that its collision and solver groups share.
+pub(crate) fn layers(collider: &theirs::Collider) -> [u32; 2] {
+    let collision = collider.collision_groups();
+    let solver = if collider.is_sensor() { collision } else { collider.solver_groups() };
+    [(collision.memberships, solver.memberships), (collision.filter, solver.filter)].map(
+        // A soft body with all bits passes both tests, even if the two have no bit in common.
+        |(collision, solver)| match collision.is_empty() || collision.intersects(solver) {
+            true => (collision & solver).bits(),
+            false => solver.bits(),
+        },
+    )
+}
+
+/// Whether a collider is a part of one of Rapier's own soft bodies.
+pub(crate) fn is_soft(collider: &theirs::Collider, bodies: &theirs::RigidBodySet) -> bool {
+    let parent = collider.parent().and_then(|parent| bodies.get(parent));
+    collider.deformable_mesh_ref().is_some() || parent.is_some_and(theirs::RigidBody::is_soft_frame)
+}
+
+/// A collider that touches nothing.
+pub(crate) fn nothing() -> Collider {
+    Collider::new(Shape::sphere(1e-3)).with_layer_mask(0)
+}
+
+fn capsule(Segment { a, b }: Segment, radius: f32) -> Collider {
+    let rotation = Rotation::from_rotation_arc(Vector::Y, (b - a).normalize_or(Vector::Y));
+    let upright = Collider::new(Shape::capsule(a.distance(b) / 2.0, radius));
+    upright.with_position(a.midpoint(b)).with_rotation(rotation)
+}
+
 /// Composes `pose` with the collider's local pose.
 fn placed(collider: Collider, pose: Pose) -> Collider {
-    let local = Pose::from_parts(
-        collider.position().into(),
-        rapier3d::math::Rotation::from_array(collider.rotation()),
-    );
+    let local =
+        Pose::from_parts(collider.position().into(), Rotation::from_array(collider.rotation()));
     collider.with_position((pose * local).translation).with_rotation((pose * local).rotation)
 }
 
@@ -72,13 +120,25 @@ fn convert(shape: &SharedShape) -> Result<Collider, String> {
             let upright = Collider::new(Shape::capsule(capsule.half_height(), capsule.radius));
             return Ok(placed(upright, capsule.transform_wrt_y()));
         }
+        TypedShape::Segment(segment) => return Ok(capsule(*segment, WIRE_RADIUS)),
+        TypedShape::Polyline(line) if line.num_segments() == 0 => Shape::compound([nothing()]),
+        TypedShape::Polyline(line) => {
+            Shape::compound(line.segments().map(|segment| capsule(segment, WIRE_RADIUS)))
+        }
+        TypedShape::Voxels(voxels) => match voxels.to_trimesh() {
+            (_, triangles) if triangles.is_empty() => Shape::compound([nothing()]),
+            (vertices, triangles) => Shape::triangle_mesh(vertices, triangles),
+        },
         TypedShape::Triangle(triangle) => {
             TriangleMesh::new(*triangle.vertices(), [[0, 1, 2]]).with_two_sided(true).into()
         }
         TypedShape::TriMesh(mesh) => {
             let ours =
                 TriangleMesh::new(mesh.vertices().iter().copied(), mesh.indices().iter().copied());
-            ours.with_two_sided(!mesh.flags().contains(TriMeshFlags::ORIENTED)).into()
+            let has = |flag| mesh.flags().contains(flag);
+            let drops_back_contacts = has(TriMeshFlags::FIX_INTERNAL_EDGES)
+                && !has(TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED);
+            ours.with_two_sided(!(has(TriMeshFlags::ORIENTED) || drops_back_contacts)).into()
         }
         TypedShape::HeightField(field) => {
             let (vertices, triangles) = field.to_trimesh();
@@ -90,7 +150,7 @@ fn convert(shape: &SharedShape) -> Result<Collider, String> {
             Shape::compound(children.collect::<Result<Vec<_>, String>>()?)
         }
         // Cones and rounded shapes become hulls of their outermost points.
-        _ => match shape.as_support_map().filter(|_| shape.as_segment().is_none()) {
+        _ => match shape.as_support_map() {
             Some(solid) => {
                 let directions: Vec<Vector> = Ball::new(1.0).to_trimesh(32, 16).0;
                 Shape::convex_hull(

@@ -18,6 +18,7 @@ const LEVEL: &str = env!("CARGO_BIN_EXE_hello_level");
 const RAPIER: &str = env!("CARGO_BIN_EXE_hello_rapier");
 const FOAM: &str = env!("CARGO_BIN_EXE_hello_foam");
 const CRANE: &str = env!("CARGO_BIN_EXE_hello_crane");
+const TOWEL: &str = env!("CARGO_BIN_EXE_hello_towel");
 const FLAG: &str = env!("CARGO_BIN_EXE_hello_flag");
 const PLANTS: &str = env!("CARGO_BIN_EXE_hello_plants");
 const CAPE: &str = env!("CARGO_BIN_EXE_hello_cape");
@@ -175,7 +176,7 @@ fn debug_views_are_drawn(folder: &Path) {
 fn every_sample_runs_on_the_gpu(folder: &Path) {
     let plain = [CLOTH, PIN, SOFT_BODY, FOAM, ROPE, LEVEL, RAPIER, CRANE, FLAG, PLANTS];
     // Folds amplify rounding, so these are compared sooner.
-    let folding = [CAPE, CURTAIN, HEAP, TOYS];
+    let folding = [CAPE, CURTAIN, HEAP, TOYS, TOWEL];
     for (program, frames) in
         plain.map(|name| (name, 10)).into_iter().chain(folding.map(|name| (name, 1)))
     {

@@ -132,6 +132,14 @@ pub fn terrain() -> Shape {
     mesh.with_materials([icy, icy.with_static_friction(0.6)]).with_two_sided(true).into()
 }
 
+/// A triangle that follows one joint.
+pub fn flap() -> Shape {
+    let influences = [([0; 4], [1.0, 0.0, 0.0, 0.0]); 3];
+    TriangleMesh::new(CORNERS[..3].iter().copied(), [[0, 1, 2]])
+        .with_skin([shifted(0.0, -0.5)], influences)
+        .into()
+}
+
 pub fn paddle() -> Shape {
     let inner = [Shape::capsule(0.1, 0.05), Shape::tapered_capsule(0.15, 0.04, 0.06)];
     Shape::compound([
@@ -169,6 +177,7 @@ pub fn build() -> Result<(World<CpuBackend>, Cast), Error> {
     ];
     let paddle = world.add_collider(Collider::new(paddle()).with_position([0.3, 1.8, 0.3]))?;
     let support = Support::new([0.1, 0.9, 0.0], [3.0, 0.1, 0.7]).with_friction(0.5).with_load(1.0);
+    let support = support.with_drag([0.0, 0.25, 0.0]);
     let load = Collider::new(Shape::cuboid([0.1, 0.05, 0.15]))
         .with_position([0.0, 0.95, 0.0])
         .with_mass(3.0)
@@ -181,6 +190,12 @@ pub fn build() -> Result<(World<CpuBackend>, Cast), Error> {
     let load = world.add_collider(load)?;
     let sensor = Collider::new(Shape::sphere(0.5)).with_sensor(true).with_position([1.0, 2.0, 0.0]);
     let sensor = world.add_collider(sensor.with_angular_velocity([0.0, 1.0, 0.0]))?;
+    let flapping = world.add_collider(Collider::new(flap()).with_position([30.0, 0.0, 0.0]))?;
+    world.set_collider_joints(flapping, &[shifted(0.0, 0.5)])?;
+    world.set_collider_joints(flapping, &[shifted(0.25, 0.5)])?;
+    world.add_collider(
+        Collider::new(flap().with_contact_skin(0.125)).with_position([40.0, 0.0, 0.0]),
+    )?;
     let pair = ContactPair::default().with_body_inv_mass_scale(0.5);
     let pair = pair.with_collider_inv_mass_scale(0.25).with_collider_inv_inertia_scale(0.75);
     world.set_contact_pair(mixed, load, pair)?;

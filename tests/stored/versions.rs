@@ -129,6 +129,10 @@ fn version_2_files_open() -> Outcome {
     assert_eq!(describe(world.shared_settings(cast.mixed)?), describe(&shared));
     assert_eq!(world.parameters(cast.mixed)?.substep_tolerance(), 0.03);
     assert!(world.substep_report(cast.mixed)?.needed() > 0);
+    let [.., flapping, padded] = Vec::from_iter(world.colliders())[..] else { panic!("too few") };
+    assert_eq!(world.collider(flapping)?.shape(), &everything::flap());
+    assert_eq!(world.collider_vertices(flapping)?[1], [0.5, 0.0, 0.0]);
+    assert_eq!(world.collider(padded)?.shape(), &everything::flap().with_contact_skin(0.125));
     Ok(world.step(DT)?)
 }
 

@@ -91,6 +91,7 @@ fn motions(rig: Rig) -> Outcome {
         (ball().with_centre_of_mass(Vec3::NAN), "centre of mass is [NaN"),
         (ball().with_acceleration(Vec3::ZERO, Vec3::NAN), "angular acceleration is [NaN"),
         (ball().with_inertia([[1.0; 3]; 3]), "positive definite"),
+        (pliant::Collider::new(Shape::sphere(1.0).with_contact_skin(-0.1)), "contact skin is -0.1"),
         (ball().with_supports([support; 9]), "too many supports: 9"),
         (ball().with_supports([Support::new(Vec3::ZERO, Vec3::ZERO)]), "support 0: normal"),
     ];

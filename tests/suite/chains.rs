@@ -21,14 +21,14 @@ cases![
     compliant_chain_is_a_spring,
     winch,
     thrown_load_flies_freely,
-    load_hangs_over_a_ledge,
+    a_loaded_chain_lies_still_on_a_ledge,
     millionfold_loads_hold_the_tolerance,
     slings_share_a_load,
+    chains_that_meet_hold_a_load,
+    bridle_lifts_a_beam,
     chain_between_free_things_keeps_momentum,
     chain_falls_in_a_heap,
-    bad_chains;
-    falls_short:
-        a_loaded_chain_lies_still_on_a_ledge,
+    bad_chains,
 ];
 
 /// One chain through `points`, of 0.1 kg/m.
@@ -237,7 +237,7 @@ fn thrown_load_flies_freely(rig: Rig) -> Outcome {
 }
 
 /// The rope runs 2 m along a slab of 10 cm and 1 m down, and is reeled in by half a metre.
-fn reel_over_a_ledge(rig: Rig, max_shaking: f32) -> Outcome {
+fn a_loaded_chain_lies_still_on_a_ledge(rig: Rig) -> Outcome {
     for (radius, mass) in [(0.05, 500.0), (0.02, 80.0)] {
         let corner = Vec3::new(radius, radius, 0.0);
         let over = line(corner - Vec3::X * 2.0, corner, 20)
@@ -254,23 +254,14 @@ fn reel_over_a_ledge(rig: Rig, max_shaking: f32) -> Outcome {
             world.run(1)?;
             stretch = stretch.max(length(&world, body) / reeled - 1.0);
         }
-        assert_below("stretch", stretch, 0.03);
+        assert_below("stretch", stretch, 0.01);
         assert_at("the load", world.points(body)[30], [radius, -0.485, 0.0], 0.03);
         for _ in 0..10 {
             world.run(1)?;
-            assert_below("its shaking", top_speed(&world, body), max_shaking);
+            assert_below("its shaking", top_speed(&world, body), 0.5);
         }
     }
     Ok(())
-}
-
-/// The vertex at the edge chatters at 2 m/s.
-fn load_hangs_over_a_ledge(rig: Rig) -> Outcome {
-    reel_over_a_ledge(rig, 3.0)
-}
-
-fn a_loaded_chain_lies_still_on_a_ledge(rig: Rig) -> Outcome {
-    reel_over_a_ledge(rig, 0.5)
 }
 
 /// Vertices of 1 g bear two tonnes, as a heavy vertex and as a collider.
@@ -311,6 +302,69 @@ fn slings_share_a_load(rig: Rig) -> Outcome {
         world.run(60)?;
         assert_at("the beam", world.collider_position(beam)?, Vec3::Y * -1.1, 0.005);
         assert_tensions(&world, body, 100.0 * G * 2f32.sqrt())?;
+    }
+    Ok(())
+}
+
+/// Adds a chain of 10 g vertices from one that exists to a new `end`, which it returns.
+fn branch(rope: &mut SoftBodyBuilder, from: u32, end: Vec3, is_reversed: bool) -> u32 {
+    let points = line(rope.vertices()[from as usize].position().into(), end, 10).skip(1);
+    let added = points.map(|at| rope.add_vertex(Vertex::new(at).with_inv_mass(100.0)));
+    let mut vertices = Vec::from_iter([from].into_iter().chain(added));
+    let end = vertices[10];
+    if is_reversed {
+        vertices.reverse();
+    }
+    rope.add_chain(&vertices, 0.0);
+    end
+}
+
+/// 500 kg hang from the middle of a V, which is one chain or two, and then swing across it.
+fn chains_that_meet_hold_a_load(rig: Rig) -> Outcome {
+    let [left, right] = [-1.0, 1.0].map(|x| Vec3::new(x, 1.0, 0.0));
+    let whole = chain(line(left, Vec3::ZERO, 10).chain(line(Vec3::ZERO, right, 10).skip(1)))?;
+    let mut halves = chain(line(left, Vec3::ZERO, 10))?;
+    branch(&mut halves, 10, right, true);
+    for (mut rope, is_reversed) in [(whole, false), (halves, true)] {
+        let load = branch(&mut rope, 10, Vec3::NEG_Y, is_reversed);
+        for (vertex, inv_mass) in [(0, 0.0), (20, 0.0), (load, 1.0 / 500.0)] {
+            rope.vertices_mut()[vertex as usize].set_inv_mass(inv_mass);
+        }
+        let (mut world, body) = rig.with(settings(rope)?)?;
+        world.run(20)?;
+        assert_at("the load", world.points(body)[load as usize], Vec3::NEG_Y, 0.005);
+        assert_tensions(&world, body, 500.0 * G / 2f32.sqrt())?;
+        world.set_vertex_velocity(body, load, Vec3::Z * 2.0)?;
+        for _ in 0..30 {
+            world.run(1)?;
+            assert_below("stretch", largest(world.strains(body)), 0.01);
+        }
+        // A pendulum of 2 m.
+        let swing = 2.0 / (G / 2.0).sqrt() * (0.5 * (G / 2.0).sqrt()).sin();
+        assert_near("its swing", world.points(body)[load as usize].z, swing, 0.05);
+    }
+    Ok(())
+}
+
+/// A winch lifts 1,000 kg by a ring with four legs, at 0.5 m/s.
+fn bridle_lifts_a_beam(rig: Rig) -> Outcome {
+    let mut rope = chain(line(Vec3::Y * 2.0, Vec3::ZERO, 20))?;
+    rope.vertices_mut()[0].set_inv_mass(0.0);
+    let corners = [[-1.0, -0.5], [1.0, -0.5], [-1.0, 0.5], [1.0, 0.5]];
+    let legs = corners.map(|[x, z]| branch(&mut rope, 20, Vec3::new(x, -1.0, z), x > 0.0));
+    let (mut world, body) = rig.with(undamped(rope)?)?;
+    let beam = world.add_collider(cuboid([1.0, 0.1, 0.5], Vec3::Y * -1.1).with_mass(1_000.0))?;
+    world.add_attachment(Attachment::new(body, beam).with_points(legs))?;
+    // The jerk of the start rings for a second.
+    for step in 1..=60 {
+        world.set_chain_length(body, 0, 2.0 - 0.5 * step as f32 * DT)?;
+        world.run(1)?;
+    }
+    assert_at("the beam", world.collider_position(beam)?, Vec3::Y * -0.6, 0.01);
+    assert_tensions(&world, body, 1_000.0 * G)?;
+    for leg in 1..=4 {
+        let tension = world.chain_tensions(body, leg)?[5];
+        assert_near("a leg's tension", tension, 250.0 * G * 1.5, 100.0);
     }
     Ok(())
 }

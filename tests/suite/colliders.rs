@@ -17,6 +17,7 @@ cases![
     light_collider_rests_on_heavy_vertices,
     mass_scales,
     supports_hold_until_friction_gives,
+    a_support_that_is_not_renewed_feeds_no_energy,
     layers_and_pairs,
 ];
 
@@ -269,6 +270,36 @@ fn supports_hold_until_friction_gives(rig: Rig) -> Outcome {
             0.1 * speed + 1e-4,
         );
     }
+    Ok(())
+}
+
+/// The box flies and spins away from its supports, and drags a 1 kg vertex along.
+fn a_support_that_is_not_renewed_feeds_no_energy(rig: Rig) -> Outcome {
+    let (mut world, body) = rig.with(particle([0.5, 0.0, 0.0])?.with_gravity_factor(0.0))?;
+    let ground = Support::new([0.1, -0.1, 0.0], Vec3::Y).with_friction(0.5).with_load(20.0);
+    let inertia = glam::Mat3::from_diagonal(Vec3::splat(0.2)).to_cols_array_2d();
+    let flying = cuboid([0.1; 3], Vec3::ZERO)
+        .with_mass(2.0)
+        .with_inertia(inertia)
+        .with_linear_velocity([1.0, 2.0, 0.0])
+        .with_angular_velocity(Vec3::Z * 5.0)
+        .with_acceleration(Vec3::ZERO, Vec3::ZERO);
+    let flying = world.add_collider(flying.with_supports([ground]))?;
+    world.add_attachment(pliant::Attachment::new(body, flying).with_points([0]))?;
+    world.run(1)?;
+    let totals = |world: &AnyWorld| {
+        let (collider, vertex) = (world.collider(flying).unwrap(), world.motions(body)[0]);
+        let [linear, spin] =
+            [collider.linear_velocity(), collider.angular_velocity()].map(Vec3::from);
+        let energy =
+            linear.length_squared() + 0.1 * spin.length_squared() + vertex.length_squared() / 2.0;
+        (linear * 2.0 + vertex, energy)
+    };
+    let (momentum, energy) = totals(&world);
+    world.run(60)?;
+    assert!(world.collider(flying)?.supports().is_empty());
+    assert_at("the momentum", totals(&world).0, momentum, 0.01);
+    assert_below("the energy", totals(&world).1, 1.01 * energy);
     Ok(())
 }
 

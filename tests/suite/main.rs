@@ -20,11 +20,15 @@ mod contacts;
 mod cooked;
 mod crossings;
 mod debug;
+mod deforming;
+mod drapes;
 mod edits;
 mod events;
 mod forces;
 mod gaps;
 mod gpu;
+mod grippers;
+mod grips;
 mod held_pins;
 mod holding;
 mod interleaving;
@@ -34,9 +38,14 @@ mod meshes;
 mod models;
 mod moving;
 mod overlap;
+mod ponchos;
 mod profile;
+mod pulleys;
 mod queries;
 mod rapier;
+mod rapier_contacts;
+mod rapier_joints;
+mod rapier_mirrors;
 mod real;
 mod reshaping;
 mod resting_loads;
@@ -57,6 +66,7 @@ mod solver_settings;
 mod spin;
 mod stiffness;
 mod substeps;
+mod throws;
 mod triangle_bends;
 mod wind;
 
@@ -85,6 +95,10 @@ const FILES: &[(&str, &[Case])] = &[
     ("events", events::CASES),
     ("forces", forces::CASES),
     ("gaps", gaps::CASES),
+    ("grippers", grippers::CASES),
+    ("grips", grips::CASES),
+    ("deforming", deforming::CASES),
+    ("drapes", drapes::CASES),
     ("held_pins", held_pins::CASES),
     ("holding", holding::CASES),
     ("interleaving", interleaving::CASES),
@@ -94,9 +108,14 @@ const FILES: &[(&str, &[Case])] = &[
     ("models", models::CASES),
     ("moving", moving::CASES),
     ("overlap", overlap::CASES),
+    ("ponchos", ponchos::CASES),
     ("profile", profile::CASES),
+    ("pulleys", pulleys::CASES),
     ("queries", queries::CASES),
     ("rapier", rapier::CASES),
+    ("rapier_contacts", rapier_contacts::CASES),
+    ("rapier_joints", rapier_joints::CASES),
+    ("rapier_mirrors", rapier_mirrors::CASES),
     ("reshaping", reshaping::CASES),
     ("rod_motion", rod_motion::CASES),
     ("rod_theory", rod_theory::CASES),
@@ -114,6 +133,7 @@ const FILES: &[(&str, &[Case])] = &[
     ("spin", spin::CASES),
     ("stiffness", stiffness::CASES),
     ("substeps", substeps::CASES),
+    ("throws", throws::CASES),
     ("triangle_bends", triangle_bends::CASES),
     ("wind", wind::CASES),
 ];
@@ -126,7 +146,7 @@ fn main() -> std::process::ExitCode {
     {
         for &(file, cases) in FILES {
             let lacks_meshes =
-                matches!(file, "cape" | "meshes" | "models") && mesh_folder().is_none();
+                matches!(file, "cape" | "meshes" | "models" | "ponchos") && mesh_folder().is_none();
             for &(name, case, mark) in cases {
                 // Filters select ignored cases by their kind, so one that cannot run has none.
                 let (kind, is_ignored) = match mark {

@@ -35,11 +35,11 @@ cases![
 pub struct Both {
     pub world: AnyWorld,
     pub rapier: PhysicsWorld,
-    coupling: RapierCoupling,
+    pub coupling: RapierCoupling,
 }
 
 impl Both {
-    fn new(world: AnyWorld) -> Self {
+    pub fn new(world: AnyWorld) -> Self {
         let rapier = PhysicsWorld { gravity: world.gravity().into(), ..PhysicsWorld::new() };
         Self { world, rapier, coupling: RapierCoupling::new() }
     }
@@ -81,7 +81,7 @@ impl Both {
     }
 
     /// Of everything, in both engines.
-    fn momentum(&self) -> Vec3 {
+    pub fn momentum(&self) -> Vec3 {
         let soft = self.world.soft_bodies().flat_map(|body| {
             (0..)
                 .zip(self.world.motions(body))
@@ -292,8 +292,8 @@ fn chain_hangs_from_cloth(rig: Rig) -> Outcome {
         both.world.points(body)[60],
         0.001,
     );
-    assert_near("the chain's length", first.translation().distance(last.translation()), 0.8, 0.02);
-    println!("the links' velocities: {} and {}", first.linvel(), last.linvel());
+    assert_near("the chain's length", first.translation().distance(last.translation()), 0.8, 5e-4);
+    assert_below("the links' speed", first.linvel().length().max(last.linvel().length()), 0.03);
     Ok(())
 }
 
@@ -495,11 +495,11 @@ fn bad_input(rig: Rig) -> Outcome {
         &["vertex 7 is out of range"],
     );
     assert_says(both.mirror(RigidBodyHandle::invalid()), &["Rapier has no body"]);
-    let wire =
-        both.rapier.insert_collider(ColliderBuilder::polyline(vec![-Vec3::X, Vec3::X], None), None);
-    assert_says(both.run(1), &["is a Polyline, which is not supported"]);
+    let flat = ColliderBuilder::triangle(-Vec3::X, Vec3::ZERO, Vec3::X);
+    let flat = both.rapier.insert_collider(flat, None);
+    assert_says(both.run(1), &["cannot mirror Rapier's Collider", "no triangle has an area"]);
     assert_eq!(both.world.points(body), [Vec3::ZERO]);
-    both.rapier.remove_collider(wire);
+    both.rapier.remove_collider(flat);
     both.run(1)?;
     both.world.set_fixed_time_step(FixedTimeStep::new(DT))?;
     assert_says(both.run(1), &["Rapier sets the time step"]);

@@ -93,14 +93,14 @@ fn projection_closes_gaps_and_adds_no_velocity(rig: Rig) -> Outcome {
     Ok(())
 }
 
-/// A vertex at rest is snatched 1 m by its edge, at a slab that is 0.5 m away.
+/// A vertex at rest is snatched 1 m by its edge, at a block that is 0.5 m away. A thin one would be found anyway.
 fn cull_distance(rig: Rig) -> Outcome {
     for (distance, is_stopped) in [(0.4, false), (0.6, true)] {
         let mut sling = pin_and_weight(Vec3::X * 2.0);
         sling.add_edge_constraint(Edge::new([0, 1]).with_rest_length(1.0));
         let (mut world, body) =
             rig.with(undamped(sling)?.with_gravity_factor(0.0).with_cull_distance(distance))?;
-        world.add_collider(cuboid([0.01, 1.0, 1.0], Vec3::X * 1.49))?;
+        world.add_collider(cuboid([0.6, 1.0, 1.0], Vec3::X * 0.9))?;
         world.step(DT)?;
         assert_eq!(world.points(body)[1].x > 1.499, is_stopped, "at {distance} m");
     }

@@ -1,53 +1,26 @@
-//! The mid phase: finds, once a step, the vertices and patches that may need more than cached planes.
+//! The mid phase of vertices: finds those that may need more than their cached planes.
 
-use glam::Vec3;
-use pliant_core::internal::{
-    self, Aabb, BLOCK_VERTICES, Obstacle, RECOVERY_DEPTH, TILE_VERTICES, TriangleBvh,
-};
+use pliant_core::internal::{BLOCK_VERTICES, RECOVERY_DEPTH, TILE_VERTICES};
 
-use pliant_core::internal::stage;
-
-use super::plane_row::Plane;
-use super::planes::has_facets_near;
+use super::bounds::set_bits;
 use super::primitives::Primitive;
-use super::{SLOP, TileContacts};
-use crate::block::{Row, points_at, registers};
+use super::response::NO_LEVEL;
+use super::{BlockPair, SLOP};
+use crate::block::{points_at, registers};
 use crate::lanes::{Lanes, Vector, vectorize};
 use crate::rigid::Frame;
-use crate::solver::{Member, RunStage, Substep};
-
-/// This many neighbouring patches are first tested under one bounding box.
-const PATCH_RUN: usize = 16;
-
-impl RunStage for stage::RecordPositions {
-    /// Records the furthest that each vertex of a tile has been from where it began the step.
-    fn on_tile<L: Lanes>(member: Member, tile: usize, at: &Substep) {
-        vectorize!(L, || {
-            let shift = Vector::<L>::splat(member.body.input.shift);
-            for block in member.body.layout.tiles[tile].blocks.clone() {
-                for lane in registers::<L>() {
-                    let (position, _) = points_at::<L>(&member.body.points, block, lane);
-                    let away = (position + shift - member.scratch.saved[block][0].load(lane))
-                        .length_squared()
-                        .sqrt();
-                    let travel = &member.scratch.travel[block];
-                    travel.store(
-                        lane,
-                        if at.substep == 0 { away } else { away.max(travel.load(lane)) },
-                    );
-                }
-            }
-        });
-    }
-}
+use crate::solver::Member;
 
 impl Member<'_> {
     /// Finds a tile's planes, and its vertices that may touch anything else.
     pub fn open_contacts<L: Lanes>(self, tile: usize) {
         let (input, contacts) = (&self.body.input, &mut *self.scratch.contacts[tile].lock());
-        self.find_planes::<L>(tile, &mut contacts.near);
-        contacts.vertices.clear();
-        contacts.patches.clear();
+        self.find_planes::<L>(tile, contacts);
+        contacts.blocks.clear();
+        contacts.moving.clear();
+        contacts.exposed = 0;
+        contacts.anchors.clear();
+        contacts.manifolds.clear();
         contacts.touched.clear();
         contacts.records.clear();
         if input.reports {
@@ -57,35 +30,73 @@ impl Member<'_> {
             return;
         }
         contacts.places.resize(TILE_VERTICES, 0);
-        for &index in &contacts.near {
+        let first = self.body.layout.tiles[tile].blocks.start;
+        for &(index, reached) in &contacts.near {
             let obstacle = &input.obstacles[index as usize];
-            let plane_suffices = obstacle.is_cacheable && obstacle.leaf_shape.mesh().is_none();
-            if contacts.near.len() > 1 || !plane_suffices {
-                vectorize!(L, || self.find_vertices::<L>(tile, index, &mut contacts.vertices));
+            if contacts.near.len() == 1
+                && obstacle.is_cacheable
+                && obstacle.leaf_shape.mesh().is_none()
+            {
+                continue;
             }
+            if obstacle.rigid.is_some() && obstacle.leaf_shape.mesh().is_none() {
+                contacts.moving.extend((reached != 0).then_some(index));
+                contacts.exposed |= reached;
+                continue;
+            }
+            let primitive = Primitive::of(obstacle);
+            vectorize!(L, || for block in set_bits(reached).map(|block| first + block) {
+                let lanes = self.lanes_in_reach::<L>(block, index, primitive.as_ref());
+                if lanes != 0 {
+                    let anchors = contacts.anchors.len();
+                    contacts.blocks.push(BlockPair {
+                        obstacle: index,
+                        block: block as u32,
+                        lanes,
+                        anchors: anchors as u32,
+                    });
+                    if !obstacle.is_cacheable && obstacle.leaf_shape.mesh().is_some() {
+                        contacts.anchors.resize(anchors + BLOCK_VERTICES, [None; 2]);
+                    }
+                }
+            });
         }
     }
 
+    /// A bit for each vertex of a block that may touch an obstacle in this step, other than by its plane.
     #[inline(always)]
-    fn find_vertices<L: Lanes>(self, tile: usize, index: u32, found: &mut Vec<[u32; 2]>) {
-        let obstacle = &self.body.input.obstacles[index as usize];
-        let primitive = Primitive::of(obstacle);
-        for block in self.body.layout.tiles[tile].blocks.clone() {
-            let Some(primitive) = &primitive else {
-                self.find_near_facets(tile, block, index, found);
-                continue;
-            };
-            let mut is_near = false;
-            for lane in registers::<L>() {
-                let (distance, _) =
-                    primitive.nearest(points_at::<L>(&self.body.points, block, lane).0);
-                let is_in_reach = distance.less_than(L::splat(obstacle.reach));
-                is_near |= L::any(is_in_reach & self.lacks_plane::<L>(block, lane, index));
+    fn lanes_in_reach<L: Lanes>(
+        self,
+        block: usize,
+        index: u32,
+        primitive: Option<&Primitive>,
+    ) -> u32 {
+        let (obstacle, mut bits) = (&self.body.input.obstacles[index as usize], 0);
+        for lane in registers::<L>() {
+            let (position, inv_mass) = points_at::<L>(&self.body.points, block, lane);
+            let mut counts = L::zero().less_than(inv_mass);
+            if obstacle.leaf_shape.mesh().is_none() {
+                counts = counts & self.lacks_plane::<L>(block, lane, index);
             }
-            if is_near {
-                found.push([index, block as u32]);
+            if let Some(primitive) = primitive.filter(|_| L::any(counts)) {
+                counts = counts & primitive.nearest(position).0.less_than(L::splat(obstacle.reach));
             }
+            bits |= L::bits(counts) << lane;
         }
+        let moving = obstacle.bounds().filter(|_| primitive.is_none() && !obstacle.is_cacheable);
+        if moving.is_none() && obstacle.filtered.is_none() && obstacle.hidden == 0 {
+            return bits;
+        }
+        let may_touch = |slot: usize| {
+            let local = obstacle.axes.mul_transpose_vec3(self.body.point(slot) - obstacle.centre);
+            let reach = obstacle.reach.max(RECOVERY_DEPTH);
+            let is_near =
+                moving.is_none_or(|bounds| bounds.distance_squared(local) < reach * reach);
+            is_near && !obstacle.ignores(slot as u32)
+        };
+        set_bits(bits.into())
+            .map(|lane| u32::from(may_touch(block * BLOCK_VERTICES + lane)) << lane)
+            .sum()
     }
 
     /// The lanes whose cached plane is not from this obstacle. Only those can enter a convex one.
@@ -94,11 +105,30 @@ impl Member<'_> {
         if !self.body.input.obstacles[index as usize].is_cacheable {
             return L::zero().less_than(L::splat(1.0));
         }
-        let cached = self.scratch.planes[block].obstacle.load::<L>(lane);
-        L::splat(0.5).less_than((cached - L::splat(index as f32)).abs())
+        let planes = &self.scratch.planes[block];
+        L::splat(0.5).less_than((planes.obstacle.load::<L>(lane) - L::splat(index as f32)).abs())
+            | planes.level.load::<L>(lane).less_than(L::splat(NO_LEVEL / 2.0))
     }
 
-    /// For each vertex of a block, a positive number if its path in this substep may end behind the
+    /// A bit for each vertex of a block that has gone far enough to meet a static surface besides its plane.
+    /// CCD of any other would find nothing.
+    #[inline(always)]
+    pub(super) fn escaped<L: Lanes>(self, block: usize) -> u32 {
+        let (shift, mut bits) = (Vector::<L>::splat(self.body.input.shift), 0);
+        for lane in registers::<L>() {
+            let first = self.scratch.saved[block][0].load(lane) - shift;
+            let start = points_at::<L>(&self.scratch.starts, block, lane).0 - first;
+            let end = points_at::<L>(&self.body.points, block, lane).0 - first;
+            let travel = start.length_squared().max(end.length_squared()).sqrt();
+            // A path can end behind a triangle that is twice its length away.
+            let reach = travel + travel + L::splat(10.0 * SLOP);
+            bits |= L::bits(self.scratch.planes[block].other_gap.load::<L>(lane).less_than(reach))
+                << lane;
+        }
+        bits
+    }
+
+    /// A bit for each vertex of a block whose path in this substep may begin or end behind the
     /// primitive's tangent plane. Only those need CCD.
     #[inline(always)]
     pub(super) fn cull<L: Lanes>(
@@ -107,107 +137,21 @@ impl Member<'_> {
         index: u32,
         primitive: &Primitive,
         back: &Frame,
-    ) -> Row {
-        let (depths, clearance) =
-            (Row::default(), self.body.input.obstacles[index as usize].clearance);
+    ) -> u32 {
+        let (mut bits, clearance) = (0, self.body.input.obstacles[index as usize].clearance);
         let [x, y, z] = back.axes.to_cols_array_2d();
         for lane in registers::<L>() {
             let (start, _) = points_at::<L>(&self.scratch.starts, block, lane);
-            let (end, inv_mass) = points_at::<L>(&self.body.points, block, lane);
+            let (end, _) = points_at::<L>(&self.body.points, block, lane);
             let turned =
                 Vector::splat(x) * end.x + Vector::splat(y) * end.y + Vector::splat(z) * end.z;
             let (distance, normal) = primitive.nearest(start);
-            let height = distance + normal.dot(turned + Vector::splat(back.centre.into()) - start);
-            let counts = L::zero().less_than(inv_mass) & self.lacks_plane::<L>(block, lane, index);
+            let height = distance
+                + (normal.dot(turned + Vector::splat(back.centre.into()) - start)).min(L::zero());
             // The margin covers the different rounding of the CCD test.
             let depth = L::splat(clearance + 10.0 * SLOP) - height;
-            depths.store(lane, L::select(counts, depth, L::zero()));
+            bits |= L::bits(L::zero().less_than(depth)) << lane;
         }
-        depths
+        bits
     }
-
-    fn find_near_facets(self, tile: usize, block: usize, index: u32, found: &mut Vec<[u32; 2]>) {
-        let slots = block * BLOCK_VERTICES..(block + 1) * BLOCK_VERTICES;
-        let bounds = Aabb::of(slots.clone().map(|slot| self.body.point(slot)));
-        if has_facets_near(&self.body.input.obstacles[index as usize], bounds) {
-            let candidates = slots.filter(|&slot| self.may_touch(tile, slot, index));
-            found.extend(candidates.map(|slot| [index, slot as u32]));
-        }
-    }
-
-    fn may_touch(self, tile: usize, slot: usize, index: u32) -> bool {
-        let obstacle = &self.body.input.obstacles[index as usize];
-        if self.body.inv_mass(slot) == 0.0 || obstacle.ignores(slot as u32) {
-            return false;
-        }
-        let Some(facets) = &obstacle.leaf_shape.facets else { return true };
-        let (position, plane) = (self.body.point(slot), self.plane(tile, slot));
-        let local = obstacle.axes.transpose() * (position - obstacle.centre);
-        match obstacle.leaf_shape.mesh() {
-            Some(mesh) => is_exposed(obstacle, mesh, local, plane),
-            None if plane.is_some_and(|plane| plane.obstacle == index) => false,
-            None => facets.tree.bounds().distance_squared(local).sqrt() < obstacle.reach,
-        }
-    }
-
-    /// Finds the tile's patches that are near a convex feature. It reads other tiles' points.
-    pub fn find_patches(self, tile: usize) {
-        let TileContacts { patches: found, patch_bounds, .. } =
-            &mut *self.scratch.contacts[tile].lock();
-        let (layout, obstacles) = (&self.body.layout, &self.body.input.obstacles);
-        let (all, in_tile) = (&internal::shell(&layout.shared).patches, layout.patches_of(tile));
-        let bounds =
-            |&patch: &u32| Aabb::of(all[patch as usize].slots.map(|s| self.body.point(s as usize)));
-        patch_bounds.clear();
-        patch_bounds.extend(in_tile.iter().map(bounds));
-        for run in (0..in_tile.len()).step_by(PATCH_RUN) {
-            let run = &patch_bounds[run..in_tile.len().min(run + PATCH_RUN)];
-            patch_bounds.push(run.iter().copied().fold(Aabb::EMPTY, Aabb::union));
-        }
-        let (singles, runs) = patch_bounds.split_at(in_tile.len());
-        let whole = runs.iter().copied().fold(Aabb::EMPTY, Aabb::union);
-
-        for (index, obstacle) in (0..).zip(obstacles).filter(|(_, obstacle)| obstacle.meets_faces) {
-            let tree = &obstacle.leaf_shape.convex_features().tree;
-            let is_near = |bounds: Aabb| {
-                let local = bounds.seen_from(obstacle.centre, obstacle.axes).grown(obstacle.reach);
-                tree.overlapping(local).next().is_some()
-            };
-            if in_tile.is_empty() || !is_near(whole) {
-                continue;
-            }
-            let members = in_tile.chunks(PATCH_RUN).zip(singles.chunks(PATCH_RUN));
-            for (_, (patches, boxes)) in runs.iter().zip(members).filter(|(run, _)| is_near(**run))
-            {
-                for (&patch, &bounds) in patches.iter().zip(boxes) {
-                    let is_filtered =
-                        all[patch as usize].slots.iter().any(|&slot| obstacle.ignores(slot));
-                    let local = bounds.seen_from(obstacle.centre, obstacle.axes);
-                    if !is_filtered && let Some(gap) = tree.gap(local, obstacle.reach + SLOP) {
-                        // Soft bodies can throw a dynamic obstacle further than was expected.
-                        let room = if obstacle.responds() { 0.0 } else { gap - obstacle.travel };
-                        found.push(([index, patch], room - obstacle.clearance - 10.0 * SLOP));
-                    }
-                }
-            }
-        }
-    }
-}
-
-/// Whether a triangle is in reach that the vertex's plane does not keep it from.
-fn is_exposed(obstacle: &Obstacle, mesh: &TriangleBvh, local: Vec3, plane: Option<Plane>) -> bool {
-    let Some(plane) = plane.filter(|_| obstacle.is_cacheable) else {
-        let reach = obstacle.reach.max(RECOVERY_DEPTH);
-        return mesh.tree.overlapping(Aabb::of([local]).grown(reach)).next().is_some();
-    };
-    let normal = obstacle.axes.transpose() * plane.normal;
-    let level = plane.level - plane.normal.dot(obstacle.centre) - obstacle.clearance + SLOP;
-    let around = Aabb::of([local]).grown(obstacle.reach);
-    let may_rise = |bounds: Aabb| {
-        let top = Vec3::select(normal.cmpgt(Vec3::ZERO), bounds.max, bounds.min);
-        bounds.overlaps(around) && top.dot(normal) > level
-    };
-    let rises =
-        |facet: usize| mesh.facets[facet].corners.iter().any(|corner| corner.dot(normal) > level);
-    mesh.tree.search(may_rise).any(rises)
 }

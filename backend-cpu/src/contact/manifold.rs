@@ -10,21 +10,27 @@ use pliant_core::internal::contact::{ALIKE, MANIFOLD_ITERATIONS, MAX_MANIFOLD_CO
 /// An iteration that moves the vertex less than this is the last, in m.
 const SETTLED: f32 = 1e-8;
 
+pub(super) const NO_DEPTH: f32 = -1e30;
+
 /// A contact constraint between an obstacle and a vertex, with its solution.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Contact {
     pub obstacle: u32,
     pub is_sensor: bool,
-    /// `normal`, `point`, `slip` and `impulse_scale` are means with this total weight.
+    /// `normal`, `point`, `slip`, `surface` and `impulse_scale` are means with this total weight.
     pub weight: f32,
     pub normal: Vec3,
     pub point: Vec3,
     /// The tangential relative velocity, which friction opposes.
     pub slip: Vec3,
+    /// The obstacle's velocity.
+    pub surface: Vec3,
     /// The obstacle feels this many times the vertex's impulse, where pins take some of it.
     pub impulse_scale: f32,
     /// The position correction that is needed along the normal.
     pub depth: f32,
+    /// The same for the vertex alone. It is `NO_DEPTH` if only its faces have been hit.
+    pub vertex_depth: f32,
     /// The velocity change that is needed along the normal.
     pub closing: f32,
     pub material: ContactMaterial,
@@ -36,27 +42,25 @@ pub(super) struct Contact {
 pub(super) struct Solution {
     /// The changes of position and of velocity along the normal.
     pub normal: [f32; 2],
-    /// The changes of position and of velocity along the surface.
-    pub tangent: [Vec3; 2],
+    /// The change of velocity along the surface, and the most that it could have been. The vertex also goes
+    /// back by that times the substep, or what sticks would creep.
+    pub friction: Vec3,
+    pub limit: f32,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Manifolds {
     pub slot: u32,
+    /// The two contacts that pinch it, the one on the pinch's owner first.
+    pub pinch: Option<[u8; 2]>,
     count: usize,
     contacts: [Contact; MAX_MANIFOLD_CONTACTS],
 }
 
 impl Contact {
-    /// The vertex's changes of position and of velocity.
-    pub fn change(&self) -> [Vec3; 2] {
-        [0, 1].map(|i| self.normal * self.solution.normal[i] + self.solution.tangent[i])
-    }
-
-    /// Twice the energy per kg that each of those changes removes.
-    pub fn work(&self) -> [f32; 2] {
-        let (needed, Solution { normal, tangent }) = ([self.depth, self.closing], self.solution);
-        [0, 1].map(|i| normal[i] * needed[i].max(0.0) + tangent[i].length_squared())
+    /// The vertex's change of velocity.
+    pub fn kick(&self) -> Vec3 {
+        self.normal * self.solution.normal[1] + self.solution.friction
     }
 
     /// Merges a like contact. The mean keeps the centre of pressure, and the maximum satisfies the
@@ -67,8 +71,10 @@ impl Contact {
         self.normal = (self.normal + (other.normal - self.normal) * share).normalize();
         self.point += (other.point - self.point) * share;
         self.slip += (other.slip - self.slip) * share;
+        self.surface += (other.surface - self.surface) * share;
         self.impulse_scale += (other.impulse_scale - self.impulse_scale) * share;
         self.depth = self.depth.max(other.depth);
+        self.vertex_depth = self.vertex_depth.max(other.vertex_depth);
         self.closing = self.closing.max(other.closing);
     }
 
@@ -85,6 +91,10 @@ impl Manifolds {
 
     pub fn contacts(&self) -> &[Contact] {
         &self.contacts[..self.count]
+    }
+
+    pub fn contacts_mut(&mut self) -> &mut [Contact] {
+        &mut self.contacts[..self.count]
     }
 
     /// Without `has_manifolds`, an obstacle keeps only its deepest hit.
@@ -111,18 +121,20 @@ impl Manifolds {
     }
 
     /// Solves all contacts as if their obstacles could not move, and returns the changes of position and
-    /// velocity. A contact for which `shares` gives a value keeps that share of its last solution instead.
-    pub fn solve(&mut self, h: f32, shares: impl Fn(&Contact) -> Option<[f32; 2]>) -> [Vec3; 2] {
+    /// velocity. A contact for which `shares` gives values keeps those shares of its last solution instead.
+    pub fn solve(&mut self, h: f32, shares: impl Fn(&Contact) -> Option<[f32; 3]>) -> [Vec3; 2] {
         let ([mut shift, mut kick], mut is_open) =
             ([Vec3::ZERO; 2], [false; MAX_MANIFOLD_CONTACTS]);
         for (contact, is_open) in self.contacts[..self.count].iter_mut().zip(&mut is_open) {
             let shares = shares(contact);
-            let Solution { normal, tangent } = &mut contact.solution;
-            for (i, share) in shares.unwrap_or_default().into_iter().enumerate() {
-                (normal[i], tangent[i]) = (normal[i] * share, tangent[i] * share);
-            }
-            let [moved, kicked] = contact.change();
-            (shift, kick) = (shift + moved, kick + kicked);
+            let ([of_position, of_velocity, of_friction], old) =
+                (shares.unwrap_or_default(), &mut contact.solution);
+            (old.normal, old.friction) = (
+                [old.normal[0] * of_position, old.normal[1] * of_velocity],
+                old.friction * of_friction,
+            );
+            shift += contact.normal * old.normal[0] + old.friction * h;
+            kick += contact.kick();
             *is_open = shares.is_none() && !contact.is_sensor;
         }
         let rounds = if is_open.iter().filter(|&&is_open| is_open).count() > 1 {
@@ -138,20 +150,16 @@ impl Manifolds {
                 let (Contact { normal, material, .. }, old) = (*contact, contact.solution);
                 let impulse = (old.normal[1] + contact.closing - normal.dot(kick)).max(0.0);
                 let slip = contact.slip + kick;
-                let wanted = old.tangent[1] - (slip - normal * normal.dot(slip));
-                let sticks = wanted.length() <= material.static_friction * impulse;
-                let drag = if sticks {
-                    wanted
-                } else {
-                    wanted.normalize_or_zero() * (material.friction * impulse)
-                };
-                kick += normal * (impulse - old.normal[1]) + (drag - old.tangent[1]);
-
-                // A vertex that sticks also goes back by what it slid, or it would creep.
-                let back = if sticks { drag * h } else { Vec3::ZERO };
+                let wanted = old.friction - (slip - normal * normal.dot(slip));
+                let (mut limit, mut friction) = (material.static_friction * impulse, wanted);
+                if wanted.length() > limit {
+                    limit = material.friction * impulse;
+                    friction = wanted.normalize_or_zero() * limit;
+                }
+                kick += normal * (impulse - old.normal[1]) + (friction - old.friction);
                 let push = (old.normal[0] + contact.depth - normal.dot(shift)).max(0.0);
-                shift += normal * (push - old.normal[0]) + (back - old.tangent[0]);
-                contact.solution = Solution { normal: [push, impulse], tangent: [back, drag] };
+                shift += normal * (push - old.normal[0]) + (friction - old.friction) * h;
+                contact.solution = Solution { normal: [push, impulse], friction, limit };
             }
             if (shift - before[0]).length_squared() + ((kick - before[1]) * h).length_squared()
                 < SETTLED * SETTLED

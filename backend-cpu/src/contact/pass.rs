@@ -1,40 +1,31 @@
 //! One pass over the contacts beyond the cached planes: `gather` runs the narrow phase, the rigid
 //! bodies take their impulses, and `resolve` moves the vertices.
 
-use glam::{Mat3, Vec3};
-use pliant_core::StepStage;
-use pliant_core::internal::contact::{LONGEST_LEVER, PINCH, PINCHED_SHARE};
-use pliant_core::internal::{self, BLOCK_VERTICES, Obstacle, Patch, Touch, stage};
+use std::cell::Cell;
 
-use super::convex_feature::sweep_patch;
-use super::manifold::{Contact, Manifolds};
-use super::primitives::Primitive;
-use super::sweep::sweep;
-use super::{Hit, SLOP, TileContacts};
+use glam::Vec3;
+use pliant_core::StepStage;
+use pliant_core::internal::contact::LONGEST_LEVER;
+use pliant_core::internal::{BLOCK_VERTICES, Obstacle, Stage, TILE_VERTICES, Touch, stage};
+
+use super::bounds::{bounds_of, set_bits, swept};
+use super::manifold::{Contact, Manifolds, Solution};
+use super::narrow_phase::NarrowPhase;
+use super::{BlockPair, SLOP, TileContacts};
 use crate::block;
-use crate::lanes::{Lanes, vectorize};
+use crate::lanes::{Lanes, Point, vectorize};
 use crate::rigid::{Placed, Push};
 use crate::scheduler::Worker;
 use crate::solver::{Member, Members, RunStage, Substep};
-
-/// One obstacle in one pass over a tile.
-struct NarrowPhase<'a> {
-    member: Member<'a>,
-    tile: usize,
-    may_bounce: bool,
-    index: u32,
-    obstacle: &'a Obstacle,
-    placed: Placed,
-}
 
 impl RunStage for stage::StaticContacts {
     const PROFILED_AS: StepStage = StepStage::Contacts;
 
     /// Solves one tile's contacts, if they involve neither rigid bodies nor other tiles.
-    fn on_tile<L: Lanes>(member: Member, tile: usize, _: &Substep) {
+    fn on_tile<L: Lanes>(member: Member, tile: usize, at: &Substep) {
         let contacts = &mut *member.scratch.contacts[tile].lock();
         for pass in 0..member.body.input.passes {
-            member.gather::<L>(tile, pass, contacts);
+            member.gather::<L>(tile, [at.substep, pass], contacts);
             member.resolve(tile, contacts);
         }
     }
@@ -48,24 +39,41 @@ impl RunStage for stage::Contacts {
         let links = at.links;
         for pass in 0..links.island.passes {
             let members = members.clone().filter(|member| pass < member.body.input.passes);
-            for member in members.clone() {
-                // These items read the vertices of other tiles, and write none.
-                member.each_tile(worker, |tile| {
-                    member.gather::<L>(tile, pass, &mut member.scratch.contacts[tile].lock())
-                });
+            for member in
+                members.clone().filter(|member| member.stages().has(Stage::RecordPositions))
+            {
+                let tiles = member.body.layout.tiles.len();
+                member.each_tile(worker, |tile| member.solve_faces::<L>(tile, at.substep, pass));
+                worker.once(|| member.solve_faces::<L>(tiles, at.substep, pass));
             }
-            if links.has_dynamic_rigids() {
+            let is_coupled = links.has_dynamic_rigids();
+            if is_coupled {
+                for member in members.clone() {
+                    member.each_tile(worker, |tile| {
+                        member.gather::<L>(
+                            tile,
+                            [at.substep, pass],
+                            &mut member.scratch.contacts[tile].lock(),
+                        )
+                    });
+                }
                 worker.once(|| {
                     for member in members.clone() {
                         let tiles = &member.scratch.contacts[..member.body.layout.tiles.len()];
-                        tiles.iter().for_each(|tile| links.add_pushes(&tile.lock().pushes));
+                        for tile in tiles.iter().map(|tile| tile.lock()) {
+                            links.add_pushes(&tile.pushes, &tile.pinches);
+                        }
                     }
-                    links.apply_impulses();
+                    links.apply_impulses(pass);
                 });
             }
             for member in members {
                 member.each_tile(worker, |tile| {
-                    member.resolve(tile, &mut member.scratch.contacts[tile].lock())
+                    let contacts = &mut *member.scratch.contacts[tile].lock();
+                    if !is_coupled {
+                        member.gather::<L>(tile, [at.substep, pass], contacts);
+                    }
+                    member.resolve(tile, contacts);
                 });
             }
         }
@@ -73,30 +81,92 @@ impl RunStage for stage::Contacts {
 }
 
 impl<'a> Member<'a> {
-    /// Finds a tile's contacts, and their impulses on rigid bodies. It reads the vertices of other
-    /// tiles, and writes none.
-    fn gather<L: Lanes>(self, tile: usize, pass: u32, contacts: &mut TileContacts) {
-        contacts.manifolds.clear();
+    /// Finds the contacts of a tile's vertices, and the impulses of all its manifolds on rigid bodies.
+    fn gather<L: Lanes>(self, tile: usize, [substep, pass]: [u32; 2], contacts: &mut TileContacts) {
         contacts.pushes.clear();
-        let narrow_phase = |index: u32| {
-            let obstacle = &self.body.input.obstacles[index as usize];
-            let placed = Placed::new(obstacle, self.motions);
-            NarrowPhase { member: self, tile, may_bounce: pass == 0, index, obstacle, placed }
-        };
-        let lists = (std::mem::take(&mut contacts.vertices), std::mem::take(&mut contacts.patches));
-        for same in lists.0.chunk_by(|a, b| a[0] == b[0]) {
-            narrow_phase(same[0][0]).collide_vertices::<L>(same, contacts);
+        contacts.pinches.clear();
+        let (obstacles, first) =
+            (&self.body.input.obstacles, self.body.layout.tiles[tile].blocks.start);
+        let pairs = std::mem::take(&mut contacts.blocks);
+        let cached = pairs.iter().filter(|pair| obstacles[pair.obstacle as usize].is_cacheable);
+        let watched = cached.fold(0, |all, pair| all | 1 << (pair.block as usize - first));
+        let mut escaped = [0; TILE_VERTICES / BLOCK_VERTICES];
+        vectorize!(L, || for block in set_bits(watched) {
+            escaped[block] = self.escaped::<L>(first + block);
+        });
+        for same in pairs.chunk_by(|a, b| a.obstacle == b.obstacle) {
+            let (index, obstacle) = (same[0].obstacle, &obstacles[same[0].obstacle as usize]);
+            let stays = |pair: &BlockPair| pair.lanes & escaped[pair.block as usize - first] == 0;
+            if obstacle.is_cacheable && same.iter().all(stays) {
+                continue;
+            }
+            let placed = &Placed::new(obstacle, self.motions);
+            let phase = NarrowPhase {
+                member: self,
+                tile,
+                substep,
+                may_bounce: pass == 0,
+                index,
+                obstacle,
+                placed,
+            };
+            phase.collide_vertices::<L>(same, &escaped, contacts);
         }
-        for same in lists.1.chunk_by(|a, b| a.0[0] == b.0[0]) {
-            narrow_phase(same[0].0[0]).collide_patches(same, contacts);
+        contacts.blocks = pairs;
+        if !contacts.moving.is_empty() {
+            self.gather_moving::<L>(tile, [substep, pass], contacts);
         }
-        (contacts.vertices, contacts.patches) = lists;
         contacts.touched.sort_unstable();
         contacts.touched.dedup();
 
         for manifolds in &mut contacts.manifolds {
             self.add_plane(tile, manifolds);
-            self.push_rigids(manifolds, &mut contacts.pushes);
+            manifolds.pinch = self.find_pinch(manifolds);
+            match manifolds.pinch {
+                Some(_) => self.add_pinch(manifolds, &mut contacts.pinches),
+                None => self.push_rigids(manifolds, &mut contacts.pushes),
+            }
+        }
+    }
+
+    /// Collides the moving convex obstacles with the blocks that they sweep over in this substep.
+    fn gather_moving<L: Lanes>(
+        self,
+        tile: usize,
+        [substep, pass]: [u32; 2],
+        contacts: &mut TileContacts,
+    ) {
+        let (blocks, count) =
+            (self.body.layout.tiles[tile].blocks.clone(), self.body.layout.vertex_count());
+        contacts.boxes.reset(blocks.len());
+        for place in set_bits(contacts.exposed) {
+            let slots = (blocks.start + place) * BLOCK_VERTICES
+                ..count.min((blocks.start + place + 1) * BLOCK_VERTICES);
+            let of =
+                |points: &[Cell<Point>]| bounds_of(points[slots.clone()].iter().map(Cell::get));
+            contacts.boxes.set(place, of(&self.scratch.starts).union(of(&self.body.points)));
+        }
+        for place in 0..contacts.moving.len() {
+            let index = contacts.moving[place];
+            let obstacle = &self.body.input.obstacles[index as usize];
+            let (placed, sweeps) = (&Placed::new(obstacle, self.motions), &contacts.boxes);
+            let hit = obstacle.bounds().map_or(contacts.exposed, |bounds| {
+                let region = swept(bounds.grown(obstacle.clearance + 10.0 * SLOP), &placed.frames);
+                vectorize!(L, || sweeps.all_overlaps::<L>(region)) & contacts.exposed
+            });
+            let phase = NarrowPhase {
+                member: self,
+                tile,
+                substep,
+                may_bounce: pass == 0,
+                index,
+                obstacle,
+                placed,
+            };
+            phase.collide_blocks::<L>(
+                set_bits(hit).map(|place| (blocks.start + place, u32::MAX)),
+                contacts,
+            );
         }
     }
 
@@ -115,28 +185,15 @@ impl<'a> Member<'a> {
             slip,
             impulse_scale: 1.0,
             depth,
+            vertex_depth: depth,
             closing: if depth >= -SLOP { -normal.dot(slip) } else { f32::MIN },
             material: plane.material,
             ..Contact::default()
         });
     }
 
-    fn obstacle_of(self, contact: &Contact) -> &'a Obstacle {
+    pub(super) fn obstacle_of(self, contact: &Contact) -> &'a Obstacle {
         &self.body.input.obstacles[contact.obstacle as usize]
-    }
-
-    /// A vertex's effective mass against a contact's rigid body. One that is pinched against
-    /// something immovable cannot yield, so a few of those must be able to stop the rigid body.
-    fn effective_mass(self, manifolds: &Manifolds, contact: &Contact) -> f32 {
-        let (mass, obstacle) =
-            (self.body.inv_mass(manifolds.slot as usize).recip(), self.obstacle_of(contact));
-        let opposes = |other: &Contact| {
-            let is_pressed =
-                other.solution.normal != [0.0; 2] && other.normal.dot(contact.normal) < -PINCH;
-            is_pressed && !self.obstacle_of(other).responds()
-        };
-        let is_pinched = obstacle.responds() && manifolds.contacts().iter().any(opposes);
-        if is_pinched { mass.max(obstacle.mass * PINCHED_SHARE) } else { mass }
     }
 
     fn push_rigids(self, manifolds: &mut Manifolds, pushes: &mut Vec<(u32, Push)>) {
@@ -145,17 +202,32 @@ impl<'a> Member<'a> {
         }
         manifolds.solve(self.body.input.h, |_| None);
         for contact in manifolds.contacts() {
-            let (obstacle, mass) =
-                (self.obstacle_of(contact), self.effective_mass(manifolds, contact));
+            let obstacle = self.obstacle_of(contact);
             let Some(rigid) = obstacle.rigid.filter(|_| obstacle.responds()) else { continue };
             let lever =
                 contact.point - obstacle.pivot - self.motions[rigid as usize].read().now.moved;
-            let [linear, angular] = obstacle.response.map(|response| response * mass);
-            let impulses = contact.change().map(|change| change * -contact.impulse_scale);
+            let [linear, angular] = obstacle
+                .response
+                .map(|response| response / self.body.inv_mass(manifolds.slot as usize));
+            let (Solution { normal, friction, limit }, mass) =
+                (contact.solution, linear.max(angular));
+            let wrench = |change: Vec3| {
+                let impulse = change * -contact.impulse_scale;
+                [impulse * linear, lever.cross(impulse) * angular]
+            };
+            let work = [
+                normal[0] * contact.depth,
+                normal[1] * contact.closing,
+                -friction.dot(contact.slip),
+            ];
             let push = Push {
-                wrenches: impulses
-                    .map(|impulse| [impulse * linear, lever.cross(impulse) * angular]),
-                work: contact.work().map(|work| work * linear.max(angular)),
+                wrenches: [
+                    wrench(contact.normal * normal[0]),
+                    wrench(contact.normal * normal[1]),
+                    wrench(friction),
+                ],
+                work: work.map(|work| work.max(0.0) * mass),
+                friction: [friction.length() * mass, limit * mass],
             };
             match pushes.last_mut() {
                 _ if !push.is_sane() => {}
@@ -174,8 +246,11 @@ impl<'a> Member<'a> {
             Some(self.motions[rigid as usize].read().shares)
         };
         for manifolds in &mut contacts.manifolds {
-            let (slot, [shift, kick]) =
-                (manifolds.slot as usize, manifolds.solve(body.input.h, shares));
+            let slot = manifolds.slot as usize;
+            let [shift, kick] = match manifolds.pinch {
+                Some(pair) => self.resolve_pinch(manifolds, pair),
+                None => manifolds.solve(body.input.h, shares),
+            };
             body.set_position(slot, (body.point(slot) + shift).into());
             block::add(&body.velocities, slot, kick.into());
             let Some(records) = contacts.records.get_mut(slot - first) else { continue };
@@ -183,141 +258,10 @@ impl<'a> Member<'a> {
                 manifolds.contacts().iter().filter(|contact| contact.depth >= -SLOP * LONGEST_LEVER)
             {
                 let Contact { obstacle, point, normal, impulse_scale, .. } = *contact;
-                let impulse =
-                    contact.change()[1] * (impulse_scale * self.effective_mass(manifolds, contact));
+                let impulse = contact.kick() * (impulse_scale / body.inv_mass(slot));
                 records.add(Touch { slot: slot as u32, obstacle, point, normal, impulse });
             }
         }
-    }
-}
-
-impl NarrowPhase<'_> {
-    fn collide_vertices<L: Lanes>(&self, candidates: &[[u32; 2]], contacts: &mut TileContacts) {
-        let candidates = candidates.iter().map(|entry| entry[1]);
-        let mut collide =
-            |slot| sweep(self.obstacle, self.path(slot), |hit| self.add(hit, &[slot], contacts));
-        let Some(primitive) = Primitive::at(self.obstacle, self.placed.frames[0]) else {
-            return candidates.for_each(collide);
-        };
-        let (member, index, back) = (self.member, self.index, self.placed.back());
-        for block in candidates {
-            let depths =
-                vectorize!(L, || member.cull::<L>(block as usize, index, &primitive, &back));
-            let slots = (block * BLOCK_VERTICES as u32..).zip(depths.values());
-            slots
-                .filter(|&(slot, depth)| depth > 0.0 && !self.obstacle.ignores(slot))
-                .for_each(|(slot, _)| collide(slot));
-        }
-    }
-
-    fn collide_patches(&self, candidates: &[([u32; 2], f32)], contacts: &mut TileContacts) {
-        let patches = &internal::shell(&self.member.body.layout.shared).patches;
-        let travel = &self.member.scratch.travel;
-        let travel = |slot: u32| {
-            travel[slot as usize / BLOCK_VERTICES].load::<f32>(slot as usize % BLOCK_VERTICES)
-        };
-        for &([_, patch], room) in candidates {
-            let Patch { slots, sides } = patches[patch as usize];
-            if slots.iter().all(|&slot| travel(slot) < room) {
-                continue;
-            }
-            let [a, b, c] = [self.path(slots[0]), self.path(slots[1]), self.path(slots[2])];
-            let path = [Mat3::from_cols(a[0], b[0], c[0]), Mat3::from_cols(a[1], b[1], c[1])];
-            sweep_patch(self.obstacle, path, sides, |hit| self.add(hit, &slots, contacts));
-        }
-    }
-
-    /// Where a vertex began and ended the substep, in the obstacle's frame.
-    #[inline(always)]
-    fn path(&self, slot: u32) -> [Vec3; 2] {
-        let [before, now] = &self.placed.frames;
-        [before.local(self.start(slot as usize)), now.local(self.member.body.point(slot as usize))]
-    }
-
-    #[inline(always)]
-    fn start(&self, slot: usize) -> Vec3 {
-        Vec3::from_slice(&self.member.scratch.starts[slot].get().to_array())
-    }
-
-    /// Splits a hit among those of its corners that are in the tile.
-    fn add(&self, hit: Hit, slots: &[u32], contacts: &mut TileContacts) {
-        let (Member { body, scratch, .. }, input) = (self.member, &self.member.body.input);
-        let corners = || slots.iter().map(|&slot| slot as usize).zip(hit.weights.to_array());
-        let mean = |of: &dyn Fn(usize) -> Vec3| {
-            corners().map(|(slot, weight)| of(slot) * weight).sum::<Vec3>()
-        };
-        let (normal, point) =
-            (self.placed.frames[1].axes * hit.normal, self.placed.frames[1].world(hit.point));
-        let surface = self.placed.velocity_at(point, input.h);
-        let material = hit
-            .material
-            .map_or(self.obstacle.contact_material, |material| input.contact_material.on(material));
-        let slip = mean(&|slot| body.velocity(slot)) - surface;
-        let mut closing = -normal.dot(slip);
-        let mut impact = 0.0;
-        if self.may_bounce {
-            // Use the velocity from before the constraints, whose pull is no impact.
-            let predicted =
-                mean(&|slot| Vec3::from(block::get(&scratch.predicted, slot)) - self.start(slot));
-            impact = normal.dot(surface - predicted * input.inv_h);
-        }
-        if impact > input.bounce_speed {
-            closing += material.restitution * impact;
-        } else if slots.len() > 1 {
-            // Its neighbours' hits lift a patch a little clear. Stopping it dead each time that it
-            // crosses that gap would make it chatter.
-            closing += hit.old_depth.min(0.0) * input.inv_h;
-        }
-        let depth = hit.depth - (hit.old_depth - input.depenetration).max(0.0);
-        let depth = if self.obstacle.is_sensor { 0.0 } else { depth };
-
-        // A corner of barycentric weight `b` and inverse mass `w` moves by `b w / Σ b² w` times the depth.
-        // That is its `gain`, which is capped beside pins. `free` sums the weights of the corners that can move.
-        let (mut inv_mass, mut lightest, mut free) = (0.0, 0.0f32, 0.0);
-        for (slot, weight) in corners().filter(|&(slot, _)| body.inv_mass(slot) > 0.0) {
-            inv_mass += weight * weight * body.inv_mass(slot);
-            lightest = lightest.max(weight * body.inv_mass(slot));
-            free += weight;
-        }
-        if depth < -SLOP || free < 1e-3 {
-            return;
-        }
-        if contacts.touched.last() != Some(&self.index) {
-            contacts.touched.push(self.index);
-        }
-        let (in_tile, friction_scales) =
-            (body.layout.tiles[self.tile].slots(), internal::friction_scales(&body.layout.shared));
-        for (slot, weight) in corners().filter(|(slot, _)| in_tile.contains(slot)) {
-            let gain = weight * body.inv_mass(slot) / inv_mass.max(lightest / LONGEST_LEVER);
-            if gain > 0.0 {
-                let contact = Contact {
-                    obstacle: self.index,
-                    is_sensor: self.obstacle.is_sensor,
-                    weight: gain * (depth + 2.0 * SLOP + closing.max(0.0) * input.h),
-                    normal,
-                    point,
-                    slip: slip * gain,
-                    impulse_scale: free.recip(),
-                    depth: depth * gain,
-                    closing: closing * gain,
-                    material: friction_scales
-                        .get(slot)
-                        .map_or(material, |&scale| material.scaled(scale)),
-                    ..Contact::default()
-                };
-                contacts.manifolds_of(slot, in_tile.start).add(contact, input.has_manifolds);
-            }
-        }
-    }
-}
-
-impl TileContacts {
-    fn manifolds_of(&mut self, slot: usize, first_slot: usize) -> &mut Manifolds {
-        let place = &mut self.places[slot - first_slot];
-        if self.manifolds.get(usize::from(*place)).is_none_or(|there| there.slot != slot as u32) {
-            *place = self.manifolds.len() as u16;
-            self.manifolds.push(Manifolds::new(slot as u32));
-        }
-        &mut self.manifolds[usize::from(*place)]
+        contacts.manifolds.clear();
     }
 }

@@ -3,8 +3,8 @@
 use glam::Vec3;
 use pliant_core::internal::ContactMaterial;
 
-use super::response::{PlaneResponse, PlaneRules, Tangent};
-use crate::block::{Row, VectorRow};
+use super::response::{NO_LEVEL, PlaneResponse, PlaneRules, Tangent};
+use crate::block::{Row, VectorRow, registers};
 use crate::lanes::{Lanes, Vector};
 
 /// The [`Tangent`]s of a block.
@@ -20,6 +20,12 @@ pub(crate) struct PlaneRow {
     pub(super) obstacle: Row,
     /// 1 once the vertex has touched.
     pub(super) touched: Row,
+    /// How far it was pushed out when it last touched, which measures its load.
+    pub(super) last_depth: Row,
+    /// The plane's triangle, if its obstacle has any.
+    pub(super) facet: Row,
+    /// The least gap to any static surface that the plane does not stand for.
+    pub(super) other_gap: Row,
 }
 
 /// One vertex's plane.
@@ -71,7 +77,9 @@ impl PlaneRow {
             (&self.restitution, material[2]),
             (&self.obstacle, L::splat(obstacle)),
         ];
+        let mut other_gap = L::splat(reach - clearance);
         if has_planes {
+            other_gap = other_gap.min(self.other_gap.load(lane)).min(gap.max(self.gap.load(lane)));
             let is_nearer = gap.less_than(self.gap.load(lane));
             normal = Vector::select(is_nearer, normal, self.normal.load(lane));
             for (row, value) in &mut values {
@@ -80,8 +88,33 @@ impl PlaneRow {
         }
         self.normal.store(lane, normal);
         self.touched.store(lane, L::zero());
+        self.other_gap.store(lane, other_gap);
         for (row, value) in values {
             row.store(lane, value);
+        }
+    }
+
+    /// The triangle of an obstacle that a vertex's plane stands for.
+    #[inline]
+    pub(super) fn facet_of(&self, lane: usize, obstacle: u32) -> Option<usize> {
+        let is_cached = self.level.load::<f32>(lane) > NO_LEVEL
+            && self.obstacle.load::<f32>(lane) == obstacle as f32;
+        is_cached.then(|| self.facet.load::<f32>(lane) as usize)
+    }
+
+    /// Gives no vertex a plane.
+    #[inline(always)]
+    pub(super) fn clear<L: Lanes>(&self) {
+        for lane in registers::<L>() {
+            self.normal.store(lane, Vector::<L>::zero());
+            self.level.store(lane, L::splat(NO_LEVEL));
+            self.touched.store(lane, L::zero());
+            self.obstacle.store(lane, L::splat(-1.0));
+            self.gap.store(lane, L::splat(f32::MAX));
+            self.other_gap.store(lane, L::splat(f32::MAX));
+            for row in [&self.friction, &self.static_friction, &self.restitution] {
+                row.store(lane, L::zero());
+            }
         }
     }
 
@@ -120,6 +153,8 @@ impl PlaneRow {
     ) -> [Vector<L>; 2] {
         let touches = L::splat(1.0).only_where(response.touches());
         self.touched.store(lane, touches.max(self.touched.load(lane)));
+        self.last_depth
+            .store(lane, L::select(response.touches(), response.depth, self.last_depth.load(lane)));
         let pushed = response.apply(self.normal.load(lane), state);
         if let Some(gained) = gained {
             gained.store(lane, gained.load(lane) + (pushed[1] - state[1]));

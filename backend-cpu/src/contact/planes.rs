@@ -1,15 +1,19 @@
 //! One plane for each vertex, found once a step and enforced every substep.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use glam::Vec3;
 use pliant_core::internal::{
-    self, Aabb, BLOCK_VERTICES, ContactMaterial, Obstacle, RECOVERY_DEPTH,
+    self, Aabb, BLOCK_VERTICES, ContactMaterial, Obstacle, RECOVERY_DEPTH, Stage,
 };
 
+use super::TileContacts;
+use super::bounds::{Boxes, bounds_of, set_bits};
 use super::plane_row::{Candidate, Plane};
 use super::primitives::Primitive;
 use super::response::{NO_LEVEL, PlaneRules, is_gradual};
+use super::wide_bvh::Walk;
 use crate::block::{Row, point_rows, registers};
 use crate::body::Body;
 use crate::lanes::{Lanes, Vector, vectorize};
@@ -17,32 +21,94 @@ use crate::solver::Member;
 
 impl Member<'_> {
     /// Gives each vertex of a tile the tangent plane of its nearest cacheable obstacle, and lists
-    /// the obstacles that are in reach.
-    pub(super) fn find_planes<L: Lanes>(self, tile: usize, near: &mut Vec<u32>) {
-        let (input, mut has_planes) = (&self.body.input, false);
+    /// the obstacles that are in reach, each with a bit for the blocks that it may reach.
+    pub(super) fn find_planes<L: Lanes>(
+        self,
+        tile: usize,
+        TileContacts { near, ties, boxes, .. }: &mut TileContacts,
+    ) {
+        let (input, blocks) = (&self.body.input, self.body.layout.tiles[tile].blocks.clone());
         let (slots, hidden) =
             (self.body.layout.tiles[tile].slots(), self.body.layout.hidden_in(tile));
+        let all = u64::MAX >> (64 - blocks.len());
+        let reaches = |&(_, obstacle): &(u32, &Obstacle)| {
+            hidden < slots.len() && self.body.is_in_reach(tile, obstacle)
+        };
         near.clear();
-        for (index, obstacle) in (0..).zip(&input.obstacles) {
-            if hidden == slots.len() || !self.body.is_in_reach(tile, obstacle) {
-                continue;
+        near.extend((0..).zip(&input.obstacles).filter(reaches).map(|(index, _)| (index, all)));
+        let obstacle = |index: u32| &input.obstacles[index as usize];
+        if near.len() > 2 || near.iter().any(|near| obstacle(near.0).leaf_shape.facets.is_some()) {
+            vectorize!(L, || self.cull_blocks::<L>(blocks.clone(), near, boxes));
+        }
+        let (mut has_planes, mut meshes) = (false, 0);
+        for &(index, reached) in
+            near.iter().filter(|near| near.1 != 0 && obstacle(near.0).is_cacheable)
+        {
+            let primitive = Primitive::of(obstacle(index));
+            if !has_planes && (reached != all || primitive.is_none()) {
+                vectorize!(L, || for planes in &self.scratch.planes[blocks.clone()] {
+                    planes.clear::<L>();
+                });
+                has_planes = true;
             }
-            near.push(index);
-            match Primitive::of(obstacle) {
-                _ if !obstacle.is_cacheable => continue,
+            let reached = set_bits(reached).map(|block| blocks.start + block);
+            match primitive {
                 Some(primitive) => vectorize!(L, || self
-                    .consider_primitive::<L>(tile, index, primitive, has_planes)),
-                None => self.consider_facets(tile, index, has_planes),
+                    .consider_primitive::<L>(reached, index, primitive, has_planes)),
+                None => {
+                    vectorize!(L, || for block in reached {
+                        self.consider_facets::<L>(block, index, meshes, ties);
+                    });
+                    meshes += 1;
+                }
             }
             has_planes = true;
         }
         self.scratch.has_planes[tile].set(has_planes);
+        if !has_planes && input.stages.has(Stage::RecordPositions) {
+            // Face contacts look at the planes of their corners.
+            self.scratch.planes[blocks]
+                .iter()
+                .for_each(|planes| vectorize!(L, || planes.clear::<L>()));
+        }
         if has_planes {
             self.fit_planes_to_solid(slots, hidden);
         }
         if input.reports && has_planes {
             for gained in &self.scratch.gained[self.body.layout.tiles[tile].blocks.clone()] {
                 registers::<L>().for_each(|lane| gained.store::<L>(lane, Vector::zero()));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn cull_blocks<L: Lanes>(
+        self,
+        blocks: Range<usize>,
+        near: &mut [(u32, u64)],
+        boxes: &mut Boxes,
+    ) {
+        let (count, all) = (self.body.layout.vertex_count(), u64::MAX >> (64 - blocks.len()));
+        boxes.reset(blocks.len());
+        for (place, block) in blocks.enumerate() {
+            let points =
+                &self.body.points[block * BLOCK_VERTICES..count.min((block + 1) * BLOCK_VERTICES)];
+            boxes.set(place, bounds_of(points.iter().map(Cell::get)));
+        }
+        for (index, reached) in near {
+            let obstacle = &self.body.input.obstacles[*index as usize];
+            let Some(bounds) = obstacle.bounds() else { continue };
+            let mesh = obstacle.leaf_shape.mesh();
+            let reach =
+                if mesh.is_some() { obstacle.reach.max(RECOVERY_DEPTH) } else { obstacle.reach };
+            let bounds = bounds.placed_at(obstacle.centre, obstacle.axes).grown(reach);
+            *reached = boxes.all_overlaps::<L>(bounds) & all;
+            let Some(mesh) = mesh.filter(|_| obstacle.deforming.is_none()) else { continue };
+            for block in set_bits(*reached) {
+                let region =
+                    boxes.get(block).seen_from(obstacle.centre, obstacle.axes).grown(reach);
+                let is_far = Walk::new(&mesh.wide().tree).next_overlap::<L>(region, 0.0).is_none();
+                *reached ^= u64::from(is_far) << block;
             }
         }
     }
@@ -67,49 +133,21 @@ impl Member<'_> {
     #[inline(always)]
     fn consider_primitive<L: Lanes>(
         self,
-        tile: usize,
+        blocks: impl Iterator<Item = usize>,
         index: u32,
         primitive: Primitive,
         has_planes: bool,
     ) {
-        let blocks = self.body.layout.tiles[tile].blocks.clone();
         let Obstacle { contact_material: material, clearance, reach, .. } =
             self.body.input.obstacles[index as usize];
-        let points = &point_rows(&self.body.points)[blocks.clone()];
-        for (points, planes) in points.iter().zip(&self.scratch.planes[blocks]) {
+        for block in blocks {
+            let (points, planes) =
+                (&point_rows(&self.body.points)[block], &self.scratch.planes[block]);
             for lane in registers::<L>() {
                 let vertices = Vector::split(L::load_points(&points[lane..]));
                 let candidate = Candidate::new(primitive.nearest(vertices.0), material);
                 let settings = [index as f32, clearance, reach];
                 planes.consider(lane, vertices, candidate, settings, has_planes);
-            }
-        }
-    }
-
-    fn consider_facets(self, tile: usize, index: u32, has_planes: bool) {
-        let (input, obstacle) = (&self.body.input, &self.body.input.obstacles[index as usize]);
-        let Some(facets) = &obstacle.leaf_shape.facets else { return };
-        for block in self.body.layout.tiles[tile].blocks.clone() {
-            let slots = block * BLOCK_VERTICES..(block + 1) * BLOCK_VERTICES;
-            let is_near =
-                has_facets_near(obstacle, Aabb::of(slots.clone().map(|s| self.body.point(s))));
-            for (lane, slot) in slots.enumerate() {
-                let (position, inv_mass) = (self.body.point(slot), self.body.inv_mass(slot));
-                let local = obstacle.axes.transpose() * (position - obstacle.centre);
-                let found =
-                    (is_near && inv_mass > 0.0).then(|| facets.within_reach(local, obstacle.reach));
-                let candidate = match found.flatten() {
-                    Some((nearest, facet)) => Candidate::new(
-                        (nearest.distance, Vector::splat((obstacle.axes * nearest.normal).into())),
-                        facet.material.map_or(obstacle.contact_material, |material| {
-                            input.contact_material.on(material)
-                        }),
-                    ),
-                    None => Candidate::new((f32::MAX, Vector::zero()), obstacle.contact_material),
-                };
-                let vertex = (Vector::<f32>::splat(position.into()), inv_mass);
-                let settings = [index as f32, obstacle.clearance, obstacle.reach];
-                self.scratch.planes[block].consider(lane, vertex, candidate, settings, has_planes);
             }
         }
     }
@@ -159,11 +197,15 @@ impl Member<'_> {
 }
 
 impl Body {
+    /// The box round a tile as the step begins.
+    pub(super) fn bounds_of(&self, tile: usize) -> Aabb {
+        let (summary, shift) = (self.summaries[tile].get(), Vec3::from(self.input.shift));
+        Aabb { min: Vec3::from(summary.min) - shift, max: Vec3::from(summary.max) - shift }
+    }
+
     /// Whether a tile's vertices may touch an obstacle in the coming step.
     pub fn is_in_reach(&self, tile: usize, obstacle: &Obstacle) -> bool {
-        let (summary, shift) = (self.summaries[tile].get(), Vec3::from(self.input.shift));
-        let bounds =
-            Aabb { min: Vec3::from(summary.min) - shift, max: Vec3::from(summary.max) - shift };
+        let bounds = self.bounds_of(tile);
         match Primitive::of(obstacle) {
             Some(primitive) => {
                 let radius = bounds.max.distance(bounds.middle());
@@ -174,10 +216,10 @@ impl Body {
     }
 }
 
-pub(super) fn has_facets_near(obstacle: &Obstacle, bounds: Aabb) -> bool {
+fn has_facets_near(obstacle: &Obstacle, bounds: Aabb) -> bool {
     let (local, reach) = (bounds.seen_from(obstacle.centre, obstacle.axes), obstacle.reach);
-    let Some(mesh) = obstacle.leaf_shape.mesh() else {
-        return obstacle.leaf_shape.bounds().is_none_or(|all| all.overlaps(local.grown(reach)));
+    let Some(mesh) = obstacle.leaf_shape.mesh().filter(|_| obstacle.deforming.is_none()) else {
+        return obstacle.bounds().is_none_or(|all| all.overlaps(local.grown(reach)));
     };
     mesh.tree.overlapping(local.grown(reach.max(RECOVERY_DEPTH))).next().is_some()
 }

@@ -70,7 +70,7 @@ impl<L: Lanes> PlaneRules<L> {
 #[derive(Clone, Copy)]
 pub(crate) struct PlaneResponse<L> {
     /// The penetration depth, which is above zero where a vertex touches.
-    depth: L,
+    pub(super) depth: L,
     /// The share of its sliding speed that friction leaves.
     kept: L,
     /// A vertex that sticks goes back by what it slid in this time, or it would creep down slopes.

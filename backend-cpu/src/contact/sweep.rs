@@ -1,22 +1,24 @@
 //! CCD of a vertex against an obstacle, over one substep. All is in the obstacle's frame.
 
 use glam::Vec3;
-use pliant_core::internal::{
-    self, Aabb, Facet, LeafShape, Nearest, Obstacle, RECOVERY_DEPTH, Sides, TriangleBvh,
-};
+use pliant_core::internal::{self, Aabb, Facet, LeafShape, Nearest, Obstacle, Sides};
 
 use super::{ADVANCES, Hit, SLOP};
 
-pub(super) fn sweep(obstacle: &Obstacle, path: [Vec3; 2], mut found: impl FnMut(Hit)) {
+/// `cached` is a triangle for which the vertex has a plane.
+pub(super) fn sweep(
+    obstacle: &Obstacle,
+    path: [Vec3; 2],
+    cached: Option<usize>,
+    found: impl FnMut(Hit),
+) {
     let radius = obstacle.clearance;
     let Some(mesh) = obstacle.leaf_shape.mesh() else {
         return sweep_convex(&obstacle.leaf_shape, path, radius).into_iter().for_each(found);
     };
-    if !obstacle.is_cacheable && mesh.sides == Sides::Front {
-        recover(mesh, path[1], path[0], radius).into_iter().for_each(&mut found);
-    }
     let facets = mesh.tree.overlapping(Aabb::of(path).grown(radius + SLOP));
     facets
+        .filter(|&facet| Some(facet) != cached)
         .filter_map(|facet| sweep_facet(&mesh.facets[facet], mesh.sides, path, radius))
         .for_each(found);
 }
@@ -26,7 +28,15 @@ fn on_plane(at: Vec3, nearest: Nearest, [from, to]: [Vec3; 2], radius: f32) -> H
     let Nearest { distance, normal } = nearest;
     let depth = |point: Vec3| radius - distance - normal.dot(point - at);
     let (point, weights) = (at - normal * distance, Vec3::X);
-    Hit { point, normal, depth: depth(to), old_depth: depth(from), weights, material: None }
+    Hit {
+        point,
+        normal,
+        depth: depth(to),
+        old_depth: depth(from),
+        weights,
+        material: None,
+        velocity: Vec3::ZERO,
+    }
 }
 
 /// A convex shape lies behind each of its tangent planes, so a path that stays in front misses it.
@@ -44,7 +54,7 @@ fn sweep_convex(leaf_shape: &LeafShape, path @ [from, to]: [Vec3; 2], radius: f3
         hit = on_plane(at, nearest, path, radius);
     }
     if hit.depth < -SLOP {
-        return None;
+        return hit.counts().then_some(hit);
     }
     // A vertex that slides over the seam of two boxes grazes the side of the second. The way out
     // that is nearest at the end is the true one, if the vertex came in that way too.
@@ -52,14 +62,6 @@ fn sweep_convex(leaf_shape: &LeafShape, path @ [from, to]: [Vec3; 2], radius: f3
     let is_nearer = last.depth < hit.depth && last.normal.dot(hit.normal) > -0.5;
     let came_that_way = last.old_depth < 0.5 * last.depth + SLOP;
     Some(if is_nearer && came_that_way && last.depth >= -SLOP { last } else { hit })
-}
-
-/// Brings back a vertex that began the substep behind a mesh.
-fn recover(mesh: &TriangleBvh, to: Vec3, from: Vec3, radius: f32) -> Option<Hit> {
-    let (nearest, facet) =
-        mesh.nearest(from, RECOVERY_DEPTH).filter(|found| found.0.distance < 0.0)?;
-    let hit = Hit { material: facet.material, ..on_plane(from, nearest, [from, to], radius) };
-    (hit.depth >= -SLOP).then_some(hit)
 }
 
 fn sweep_facet(facet: &Facet, sides: Sides, path: [Vec3; 2], radius: f32) -> Option<Hit> {
@@ -70,7 +72,7 @@ fn sweep_facet(facet: &Facet, sides: Sides, path: [Vec3; 2], radius: f32) -> Opt
     let is_flipped = sides == Sides::Both && facet.normal.dot(from - facet.corners[0]) < 0.0;
     let normal = if is_flipped { -facet.normal } else { facet.normal };
     let [before, after] = path.map(|point| normal.dot(point - facet.corners[0]));
-    if before < -BEHIND || after > radius + SLOP {
+    if before < -BEHIND || before.min(after) > radius + SLOP {
         return None;
     }
     // Test where the vertex's sphere reaches the plane, where its centre does, and where it ends.

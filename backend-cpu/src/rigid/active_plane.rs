@@ -1,41 +1,188 @@
-//! An active-set contact between a chain's vertex and its cached plane. A contact that was solved
-//! only after the chain could not hold a light vertex against a heavy load.
+//! The law of a contact in a chain's solve: a plane with Coulomb friction, by an active set.
+//!
+//! A contact that was solved only after the chain could not hold a light vertex against a heavy load,
+//! and its friction would not know of the tension. Here each Newton step takes a contact to be open,
+//! stuck or sliding, and its solution corrects that guess.
 
 use glam::{Mat3, Vec3};
-use pliant_core::internal::BEARING_SLOP;
+use pliant_core::internal::contact::{PINCH_STIFFNESS, SLOP};
+use pliant_core::internal::{CONTACT_SOFTNESS, PRESLIDING, SLIP_GROWTH};
 
-use crate::solver::Member;
-
-#[derive(Clone, Copy)]
+/// An obstacle's tangent plane under a chain's vertex or link. Forces are in kg m.
+#[derive(Clone, Copy, Default)]
 pub(super) struct ActivePlane {
-    normal: Vec3,
-    /// The vertex's height over the plane. One that is below goes no deeper, and is left to the contact.
-    gap: f32,
-    inv_mass: f32,
-    /// Whether the contact is taken to be active.
-    is_active: bool,
+    pub obstacle: u32,
+    pub normal: Vec3,
+    /// The chain's point, before the solve. Forces act there, since a chain has no spin of its own.
+    pub point: Vec3,
+    /// Where along the link it is, from 0 to 1. It is 0 for a vertex.
+    pub share: f32,
+    /// The gap along the normal and the slip across it, if the solve moved nothing.
+    pub offset: Vec3,
+    /// The height of the chain's point along the normal that closes the gap.
+    pub level: f32,
+    /// The gap when the substep began.
+    pub start_gap: f32,
+    pub inv_mass: f32,
+    /// The inverse mass matrix of the obstacle's point.
+    pub mobility: Mat3,
+    /// What the obstacle feels of a unit of force. It is 0 unless the obstacle is dynamic.
+    pub response: f32,
+    pub friction: f32,
+    /// How deep the chain's point was in the obstacle itself, with no rounding, when the substep began.
+    pub overlap: f32,
+    /// How much the gap has narrowed since.
+    pub approach: f32,
+    /// Whether it stands for two obstacles that pinch the chain, and the most friction that those give.
+    pub is_pinched: bool,
+    pub grip: f32,
+    /// An open contact closes at this depth, in m.
+    pub tolerance: f32,
+    /// Whether the contact is taken to be closed.
+    pub is_active: bool,
+    /// Whether it stays closed even if it has to pull.
+    pub is_glued: bool,
+    /// The force on the chain in the current solution.
+    pub solved: Vec3,
+    /// The best guess of that force.
+    pub force: Vec3,
+    /// The slip that a sliding contact is expected to have. It is zero for one that sticks.
+    pub slip: Vec3,
+}
+
+/// What all contacts of a chain have in common in one Newton step.
+#[derive(Clone, Copy)]
+pub(super) struct Round {
+    /// How many ways the mass of a dynamic obstacle is split (Tonge and others, 2012).
+    pub split_count: f32,
+    pub is_last: bool,
 }
 
 impl ActivePlane {
-    pub fn under(member: Member, slot: usize) -> Option<Self> {
-        let body = member.body;
-        let plane = member.plane(body.layout.tile_of(slot), slot)?;
-        let gap = (plane.normal.dot(body.point(slot)) - plane.level).max(0.0);
-        let inv_mass = body.inv_mass(slot);
-        Some(Self { normal: plane.normal, gap, inv_mass, is_active: gap < BEARING_SLOP })
+    /// Makes the first guess from `pull`, the force of the links on the point. It takes `slip` to
+    /// be that of the last substep.
+    pub fn begin(&mut self, pull: Vec3) {
+        let stopping = -(pull + self.offset / self.inv_mass);
+        let load = stopping.dot(self.normal);
+        self.is_active &= load > 0.0 || self.is_glued;
+        if self.is_active {
+            let drag = (stopping - self.normal * load).clamp_length_max(self.limit(load));
+            self.guess(load, drag, self.slip, false);
+        }
     }
 
-    /// The vertex's inverse mass matrix, and its move under no force.
-    pub fn free_response(self) -> (Mat3, Vec3) {
-        let normal = if self.is_active { self.normal } else { Vec3::ZERO };
-        let along = Mat3::from_cols(normal * normal.x, normal * normal.y, normal * normal.z);
-        ((Mat3::IDENTITY - along) * self.inv_mass, normal * -self.gap)
+    /// The one contact that stands for this and an `other` that opposes it, if they leave the chain no room.
+    ///
+    /// Each alone would push the chain into the other. Together they hold it where it is, and grip it with the
+    /// force that stops them. The contact pass finds that force again, and applies it.
+    pub fn pinch(self, other: Self, h: f32, is_projection: bool) -> Option<Self> {
+        let mobility = |it: &Self| it.normal.dot(it.mobility * it.normal);
+        let [a, b] =
+            if mobility(&self) <= mobility(&other) { [self, other] } else { [other, self] };
+        let (closing, both) = (a.approach + b.approach, mobility(&a) + mobility(&b));
+        let (force, share) = match both > 0.0 {
+            true => ((closing + (a.overlap + b.overlap).min(0.0)) / both, mobility(&a) / both),
+            false => ((a.overlap + b.overlap) * PINCH_STIFFNESS * h * h / a.inv_mass, 0.5),
+        };
+        // The chain's point goes with the common motion of the two.
+        let moved =
+            |it: &Self| it.offset.reject_from_normalized(it.normal) - it.normal * it.approach;
+        let offset = if is_projection { Vec3::ZERO } else { moved(&a).lerp(moved(&b), share) };
+        (a.start_gap + b.start_gap - closing < 2.0 * SLOP).then_some(Self {
+            offset,
+            level: a.normal.dot(a.point - offset),
+            grip: (a.friction + b.friction) * force.max(0.0),
+            friction: 0.0,
+            is_pinched: true,
+            is_active: true,
+            is_glued: true,
+            ..a
+        })
     }
 
-    /// The plane with its state switched, if `force` on the vertex shows that the guess was wrong.
-    pub fn corrected(self, force: Vec3) -> Option<Self> {
-        let height = self.gap + self.normal.dot(force) * self.inv_mass;
-        let is_wrong = if self.is_active { height > BEARING_SLOP } else { height < -BEARING_SLOP };
-        is_wrong.then_some(Self { is_active: !self.is_active, ..self })
+    pub fn is_dynamic(&self) -> bool {
+        self.is_active && self.response > 0.0
+    }
+
+    /// The most friction under this normal force.
+    fn limit(&self, load: f32) -> f32 {
+        self.friction * load.abs() + self.grip
+    }
+
+    /// The compliance at which friction reaches `limit` after this much slip.
+    fn tangential_compliance(&self, slip: f32, limit: f32) -> f32 {
+        (slip.max(PRESLIDING) / limit)
+            .min(1e9 * self.inv_mass)
+            .max(CONTACT_SOFTNESS * self.inv_mass)
+    }
+
+    /// Takes the normal force `load` as the next guess, with the friction that follows from `drag` and `slip`.
+    fn guess(&mut self, load: f32, drag: Vec3, slip: Vec3, must_stick: bool) {
+        let limit = self.limit(load);
+        let resistance = slip / self.tangential_compliance(0.0, limit);
+        let trial = if must_stick { drag } else { drag - resistance };
+        let trial = trial.reject_from_normalized(self.normal);
+        // Below this, the direction of friction would be that of the normal force's rounding.
+        let slides =
+            !must_stick && limit > 1e-6 * load.abs() && trial.length_squared() > limit * limit;
+        let direction = trial.normalize_or_zero();
+        self.force = self.normal * load + direction * trial.length().min(limit);
+        self.slip = direction * if slides { -slip.length().max(1e-3 * PRESLIDING) } else { 0.0 };
+    }
+
+    /// Returns the stiffness of the contact on a point of this `mobility`, and the gap and slip that
+    /// the guessed force leaves if it does not move that point.
+    pub fn linearize(&self, mobility: Mat3, round: Round) -> (Mat3, Vec3) {
+        let first = self.slip.normalize_or(self.normal.any_orthonormal_vector());
+        let frame = Mat3::from_cols(first, self.normal.cross(first), self.normal);
+        let limit = self.limit(self.force.dot(self.normal));
+        // Sliding friction is nearly constant along the slip, and turns with it. A step that nothing can
+        // correct takes it to be viscous instead, so that it cannot push the chain backwards.
+        let across = self.tangential_compliance(self.slip.length(), limit);
+        let is_constant = self.slip != Vec3::ZERO && !round.is_last;
+        let along = if is_constant { across * SLIP_GROWTH } else { across };
+        let compliance = Vec3::new(along, across, CONTACT_SOFTNESS * self.inv_mass);
+        let (obstacle, scale) = (self.mobility * round.split_count, self.inv_mass.recip());
+        let mobility = frame.transpose() * (mobility + obstacle) * frame;
+        let mut inverse =
+            ((mobility + Mat3::from_diagonal(compliance)) * scale).inverse_or_zero() * scale;
+        if is_constant {
+            // Friction follows the normal force within the step, by the Sherman-Morrison formula. Lagged, it
+            // would diverge over several turns. The floor is for a contact that locks itself.
+            let drag = Vec3::X * -self.friction;
+            let added = drag - inverse * (mobility * drag);
+            let (gain, load) = (added / (1.0 - added.z).max(0.2), inverse.row(2));
+            inverse += Mat3::from_cols(gain * load.x, gain * load.y, gain * load.z);
+        }
+        let stiffness = frame * inverse * frame.transpose();
+        (stiffness, self.offset - self.slip + obstacle * self.force)
+    }
+
+    /// Takes a solution, in which the contact has this `force` and its point this `shift`, as the next
+    /// guess. Returns whether the last guess was as good as exact.
+    pub fn improve(&mut self, force: Vec3, shift: Vec3, round: Round) -> bool {
+        let old = *self;
+        let offset = self.offset + shift + self.mobility * force * round.split_count;
+        let (gap, load) = (offset.dot(self.normal), force.dot(self.normal));
+        let slip = offset - self.normal * gap;
+        self.solved = force;
+        self.is_active =
+            if old.is_active { load >= 0.0 || self.is_glued } else { gap < -self.tolerance };
+        if !self.is_active {
+            self.force = Vec3::ZERO;
+            return !old.is_active;
+        }
+        let drag = old.force.reject_from_normalized(self.normal);
+        // A slip that has changed its sign has gone through rest.
+        self.guess(load, drag, slip, old.is_active && slip.dot(old.slip) < 0.0);
+        let limit = self.limit(load);
+        let guess = self.force.reject_from_normalized(self.normal);
+        let change =
+            guess.distance(if self.slip == Vec3::ZERO { drag } else { force - self.normal * load });
+        let has_stopped = limit > 0.0 && slip.dot(old.slip) < -PRESLIDING * old.slip.length();
+        gap.abs() <= self.tolerance.max(PRESLIDING)
+            && old.is_active
+            && !has_stopped
+            && change <= 0.03 * limit + 1e-5 * load.abs()
     }
 }

@@ -1,107 +1,31 @@
-//! A chain, solved exactly: Newton's method on the forces in its links.
-//!
-//! A link's compliance along itself is its softness. Sideways it is its length over its tension:
-//! the geometric stiffness (Tournier and others, "Stable constrained dynamics", 2015). Each link's
-//! force depends only on its neighbours', so the matrix is tridiagonal, in blocks of 3 x 3.
-
-use std::cell::Cell;
+//! The stage that solves chains directly, with their attachments and their contacts with colliders.
 
 use glam::{Mat3, Vec3};
 use pliant_core::StepStage;
 use pliant_core::internal::{
-    BUCKLING, ChainNode, ChainOutcome, MAX_CHAIN_ROUNDS, SOFTNESS_FLOOR, stage,
+    ChainNode, MAX_OVERLAP_PASSES, MIN_OVERLAP_ROUNDS, SOFTNESS_FLOOR, stage,
 };
 
 use super::IslandContext;
-use super::active_plane::ActivePlane;
+use super::chain_system::{self, ChainState, Link};
+use crate::block;
 use crate::lanes::Lanes;
 use crate::scheduler::Worker;
 use crate::solver::{Member, Members, RunStage, Substep};
 
-/// A node of a chain, and its link, during a step. Forces are in kg m: times the squared substep.
-#[derive(Default)]
-pub(crate) struct ChainState {
-    /// The vertex moves by `drift`, plus `mobility` times the force of its links.
-    pub(super) mobility: Cell<Mat3>,
-    pub(super) drift: Cell<Vec3>,
-    plane: Cell<Option<ActivePlane>>,
-    /// How far the vertex moves in the current solution.
-    shift: Cell<Vec3>,
-    link: Cell<Link>,
-    /// The inverse of the link's block, once those before it have been eliminated.
-    stiffness: Cell<Mat3>,
-    /// What the current solution adds to the link's force.
-    change: Cell<Vec3>,
-    /// The whole force of the link on this vertex.
-    force: Cell<Vec3>,
-    pub(super) outcome: Cell<ChainOutcome>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Link {
-    /// From this vertex to the next, before the solve.
-    span: Vec3,
-    length: f32,
-    alpha_tilde: f32,
-    /// The sum of its ends' inverse masses.
-    weight: f32,
-    /// The best guess of its force is this direction times the multiplier.
-    direction: Vec3,
-    multiplier: f32,
-    /// Extra compliance while the link is slack: its weight, so that it pushes as a plain edge would.
-    slack: f32,
-}
-
-impl ChainState {
-    fn set_free_response(&self, (mobility, drift): (Mat3, Vec3)) {
-        self.mobility.set(mobility);
-        self.drift.set(drift);
-    }
-}
-
-impl Link {
-    fn compliance(&self) -> f32 {
-        self.alpha_tilde + self.slack
-    }
-
-    fn force(&self) -> Vec3 {
-        self.direction * self.multiplier
-    }
-
-    /// The inverse of `mobility` plus the link's compliance. In the link's frame, their very
-    /// different sizes stay apart.
-    fn stiffness(&self, mobility: Mat3) -> Mat3 {
-        if self.weight == 0.0 {
-            return Mat3::ZERO;
-        }
-        let (first, second) = self.direction.any_orthonormal_pair();
-        let frame = Mat3::from_cols(first, second, self.direction);
-        let sideways = (self.length / self.multiplier.abs()).min(1e6 * self.weight);
-        let compliance = Mat3::from_diagonal(Vec3::new(sideways, sideways, self.compliance()));
-        let scale = (self.weight + self.compliance()).recip();
-        let block = (frame.transpose() * mobility * frame + compliance) * scale;
-        frame * (block.inverse_or_zero() * scale) * frame.transpose()
-    }
-
-    /// Takes a solution as the next guess, and says whether it was as good as exact.
-    fn improve(&mut self, span: Vec3, change: Vec3) -> bool {
-        let sideways = span.reject_from_normalized(self.direction);
-        let multiplier = self.multiplier + change.dot(self.direction);
-        if self.slack == 0.0 && multiplier * self.weight < -BUCKLING * self.length {
-            (self.slack, self.multiplier) = (self.weight, 0.0);
-            return false;
-        }
-        let has_tightened = self.slack > 0.0 && multiplier * self.weight > 1e-3 * self.length;
-        self.slack = if has_tightened { 0.0 } else { self.slack };
-        let [old, new] =
-            [self.multiplier, multiplier].map(|lambda| self.length + lambda.abs() * self.weight);
-        // With too little tension assumed, the link has swung too far by about this ratio.
-        let aim = self.direction * self.length + sideways * (old / new).min(1.0);
-        let has_jumped = (multiplier - self.multiplier).abs() * self.weight > 0.25 * old;
-        (self.direction, self.multiplier) = (aim.normalize_or(self.direction), multiplier);
-        !(has_jumped || has_tightened)
-            && sideways.length_squared() < 2e-4 * self.length * self.length
-    }
+/// One chain, or a tree of them, in one solve.
+#[derive(Clone, Copy)]
+pub(super) struct Chain<'a> {
+    pub island: IslandContext<'a>,
+    pub member: Member<'a>,
+    pub nodes: &'a [ChainNode],
+    pub states: &'a [ChainState],
+    pub substep: u32,
+    /// Whether this solve only takes the chain out of the colliders that it began the step in. Every
+    /// vertex then has unit mass and every link keeps its length, so the move adds no stretch and no speed.
+    pub is_projection: bool,
+    /// How many projections have gone before this one. It is 0 for any other solve.
+    pub pass: u32,
 }
 
 impl RunStage for stage::Chains {
@@ -124,133 +48,139 @@ impl IslandContext<'_> {
         for run in all[first..].iter().take_while(|run| run.body.index() == member.body.slot) {
             let nodes = &self.coupling.chain_nodes[run.nodes.clone()];
             let states = &self.chain_states[run.nodes.clone()];
-            self.open_chain(member, nodes, states, substep);
-            for _ in 0..MAX_CHAIN_ROUNDS {
-                eliminate(states);
-                if substitute(states) {
+            let chain = Chain {
+                island: self,
+                member,
+                nodes,
+                states,
+                substep,
+                is_projection: false,
+                pass: 0,
+            };
+            for pass in 0..if substep == 0 { MAX_OVERLAP_PASSES } else { 0 } {
+                let projection = Chain { is_projection: true, pass, ..chain };
+                if !projection.find_contacts() {
                     break;
                 }
+                projection.solve(MIN_OVERLAP_ROUNDS);
             }
-            self.close_chain(member, nodes, states, substep);
+            chain.find_contacts();
+            chain.solve(1);
+        }
+    }
+}
+
+impl<'a> Chain<'a> {
+    /// `None` for the root.
+    pub fn parent(self, index: usize) -> Option<&'a ChainNode> {
+        (index + 1 < self.nodes.len()).then(|| &self.nodes[self.nodes[index].parent as usize])
+    }
+
+    pub fn inv_mass(self, node: &ChainNode) -> f32 {
+        match (node.is_free, self.is_projection) {
+            (false, _) => 0.0,
+            (true, true) => 1.0,
+            (true, false) => self.member.body.inv_mass(node.slot as usize),
         }
     }
 
-    fn open_chain(self, member: Member, nodes: &[ChainNode], states: &[ChainState], substep: u32) {
-        let body = member.body;
-        let left = (body.input.substeps - 1 - substep) as f32 / body.input.substeps as f32;
-        let inv_mass =
-            |node: &ChainNode| if node.is_free { body.inv_mass(node.slot as usize) } else { 0.0 };
-        for (index, (node, state)) in nodes.iter().zip(states).enumerate() {
-            let slot = node.slot as usize;
-            let plane = ActivePlane::under(member, slot).filter(|_| node.condensed_joint.is_none());
-            state.plane.set(plane);
-            state.set_free_response(match (node.condensed_joint, plane) {
-                (Some(joint), _) => self.condensed(joint, inv_mass(node), substep).free_response(),
-                (None, Some(plane)) => plane.free_response(),
-                (None, None) => (Mat3::IDENTITY * inv_mass(node), Vec3::ZERO),
-            });
-            let Some(next) = nodes.get(index + 1) else { break };
+    /// How far a vertex has come in this substep. Its velocity keeps what f32 rounds off its position.
+    pub fn travel(self, node: &ChainNode) -> Vec3 {
+        let (Member { body, scratch, .. }, slot) = (self.member, node.slot as usize);
+        let correction = body.point(slot) - Vec3::from(block::get(&scratch.predicted, slot));
+        body.velocity(slot) * body.input.h + correction
+    }
 
-            let (weight, next) = (inv_mass(node) + inv_mass(next), next.slot as usize);
-            let span = body.point(next) - body.point(slot);
-            let [before, after] = node.lengths;
-            let mut length = after + (before - after) * left;
-            if node.damping > 0.0 {
-                // A damped spring equals a stiffer one whose rest length is nearer the old length.
-                let [a, b] = [slot, next]
-                    .map(|end| Vec3::from_slice(member.scratch.starts[end].get().as_array()));
-                let stretch =
-                    a.distance(b) - (length - (after - before) / body.input.substeps as f32);
-                length += stretch
-                    * (node.damping / (1.0 + node.damping))
-                    * f32::from(node.alpha_tilde > 0.0);
+    /// Where a vertex is before the solve. A projection works on where the step began.
+    pub fn point(self, node: &ChainNode) -> Vec3 {
+        let point = self.member.body.point(node.slot as usize);
+        if self.is_projection { point - self.travel(node) } else { point }
+    }
+
+    fn solve(self, min_rounds: u32) {
+        self.open();
+        chain_system::solve(self.states, min_rounds);
+        self.close();
+    }
+
+    fn open(self) {
+        for (index, (node, state)) in self.nodes.iter().zip(self.states).enumerate() {
+            let (mobility, drift) = match node.condensed_joint {
+                Some(joint) => self.condensed(joint, self.inv_mass(node)).free_response(),
+                None => (Mat3::IDENTITY * self.inv_mass(node), Vec3::ZERO),
+            };
+            state.mobility.set(mobility);
+            state.drift.set(drift);
+            let Some(next) = self.parent(index) else { break };
+
+            let weight = self.inv_mass(node) + self.inv_mass(next);
+            let span = self.point(next) - self.point(node);
+            let direction = span.normalize_or(Vec3::Y);
+            let (parent, is_first_child) = (node.parent as usize, node.is_first_child);
+            let mut link =
+                Link { parent, is_first_child, span, weight, direction, ..Link::default() };
+            if self.is_projection {
+                link.length =
+                    if self.pass == 0 { span.length().max(1e-9) } else { state.link.get().length };
+            } else {
+                link.length = self.rest_length(node, next);
+                link.alpha_tilde =
+                    (node.alpha_tilde / (1.0 + node.damping)).max(SOFTNESS_FLOOR * weight);
+                link.multiplier = if weight > 0.0 { self.last_multiplier(index) } else { 0.0 };
             }
-            let multiplier =
-                if substep == 0 { node.multiplier } else { state.link.get().multiplier };
-            state.link.set(Link {
-                span,
-                length,
-                alpha_tilde: (node.alpha_tilde / (1.0 + node.damping)).max(SOFTNESS_FLOOR * weight),
-                weight,
-                direction: span.normalize_or(Vec3::Y),
-                multiplier: if weight > 0.0 { multiplier.max(0.0) } else { 0.0 },
-                slack: 0.0,
-            });
+            state.link.set(link);
         }
     }
 
-    fn close_chain(self, member: Member, nodes: &[ChainNode], states: &[ChainState], substep: u32) {
-        let (body, mut before) = (member.body, Vec3::ZERO);
+    /// A link's tension in the last substep, in kg m.
+    pub fn last_multiplier(self, index: usize) -> f32 {
+        let solved = self.states[index].link.get().multiplier;
+        if self.substep == 0 { self.nodes[index].multiplier } else { solved }.max(0.0)
+    }
+
+    fn rest_length(self, node: &ChainNode, next: &ChainNode) -> f32 {
+        let ([before, after], substeps) = (node.lengths, self.member.body.input.substeps);
+        let left = (substeps - 1 - self.substep) as f32 / substeps as f32;
+        let length = after + (before - after) * left;
+        if node.damping == 0.0 || node.alpha_tilde == 0.0 {
+            return length;
+        }
+        // A damped spring equals a stiffer one whose rest length is nearer the old length.
+        let starts = &self.member.scratch.starts;
+        let [a, b] =
+            [node, next].map(|end| Vec3::from_slice(starts[end.slot as usize].get().as_array()));
+        let stretch = a.distance(b) - (length - (after - before) / substeps as f32);
+        length + stretch * (node.damping / (1.0 + node.damping))
+    }
+
+    fn close(self) {
+        let (Member { body, scratch, .. }, h) = (self.member, self.island.h);
         // Evaluate all condensed joints before any moves its target, as they were for the solve.
-        for (node, state) in nodes.iter().zip(states) {
-            let mut outcome = state.outcome.get();
-            outcome.tension += state.force.get().dot(state.link.get().direction) / self.h;
-            let mut pull = state.force.get() - before;
+        for (node, state) in self.nodes.iter().zip(self.states) {
+            let mut pull = state.solved_pull();
             if let Some(joint) = node.condensed_joint {
-                pull = self.condensed(joint, body.inv_mass(node.slot as usize), substep).pull(pull);
+                pull = self.condensed(joint, self.inv_mass(node)).pull(pull);
                 state.drift.set(pull);
             }
-            outcome.impulse -= pull / self.h;
-            state.outcome.set(outcome);
-            before = state.force.get();
+            if !self.is_projection {
+                let mut outcome = state.outcome.get();
+                outcome.tension += state.force.get().dot(state.link.get().direction) / h;
+                outcome.impulse -= pull / h;
+                state.outcome.set(outcome);
+            }
         }
-        for (node, state) in nodes.iter().zip(states) {
-            body.displace(node.slot as usize, state.shift.get());
-            node.condensed_joint
-                .into_iter()
-                .for_each(|joint| self.pull_target(joint, state.drift.get()));
-        }
-    }
-}
-
-/// The forward half of Thomas's algorithm. It solves for a change of the guess, since at high tension
-/// the rounding of a whole force would move a light vertex visibly.
-fn eliminate(states: &[ChainState]) {
-    let guess = |state: &ChainState, before: Vec3| {
-        let shift = state.drift.get() + state.mobility.get() * (state.link.get().force() - before);
-        state.shift.set(shift);
-        shift
-    };
-    let (mut shift, mut stiffness, mut change) =
-        (guess(&states[0], Vec3::ZERO), Mat3::ZERO, Vec3::ZERO);
-    for (state, next) in states.iter().zip(&states[1..]) {
-        let (link, mobility) = (state.link.get(), state.mobility.get());
-        let next_shift = guess(next, link.force());
-        let error = (link.span
-            - link.direction * (link.length + link.compliance() * link.multiplier))
-            + (next_shift - shift);
-        stiffness =
-            link.stiffness((mobility - mobility * stiffness * mobility) + next.mobility.get());
-        (change, shift) = (stiffness * (error + mobility * change), next_shift);
-        state.stiffness.set(stiffness);
-        state.change.set(change);
-    }
-}
-
-/// The back substitution. Returns whether the solution is as good as exact.
-fn substitute(states: &[ChainState]) -> bool {
-    let (mut later, mut is_exact) = (Vec3::ZERO, true);
-    for (state, next) in states.iter().zip(&states[1..]).rev() {
-        let change = state.change.get() + state.stiffness.get() * (next.mobility.get() * later);
-        next.shift.update(|shift| shift + next.mobility.get() * (later - change));
-        state.change.set(change);
-        later = change;
-    }
-    states[0].shift.update(|shift| shift + states[0].mobility.get() * later);
-    for (state, next) in states.iter().zip(&states[1..]) {
-        let (mut link, change) = (state.link.get(), state.change.get());
-        state.force.set(link.force() + change);
-        is_exact &= link.improve(link.span + (next.shift.get() - state.shift.get()), change);
-        state.link.set(link);
-    }
-    let mut before = Vec3::ZERO;
-    for state in states {
-        let force = state.force.get() - std::mem::replace(&mut before, state.force.get());
-        if let Some(plane) = state.plane.get().and_then(|plane| plane.corrected(force)) {
-            state.plane.set(Some(plane));
-            state.set_free_response(plane.free_response());
-            is_exact = false;
+        self.close_contacts();
+        for (node, state) in self.nodes.iter().zip(self.states) {
+            let (slot, shift) = (node.slot as usize, state.shift.get());
+            if self.is_projection {
+                body.set_position(slot, (body.point(slot) + shift).into());
+                block::add(&scratch.predicted, slot, shift.into());
+            } else {
+                body.displace(slot, shift);
+            }
+            if let Some(joint) = node.condensed_joint {
+                self.pull_target(joint, state.drift.get());
+            }
         }
     }
-    is_exact
 }

@@ -4,6 +4,7 @@ use glam::{Mat3, Vec3};
 use pliant_core::internal::{BallJoint, CondensedJoint};
 
 use super::IslandContext;
+use super::chain::Chain;
 use super::mobility::{AddedMass, Mobility};
 use super::motion::scaled;
 
@@ -39,15 +40,23 @@ impl IslandContext<'_> {
         (rigid.mass > 0.0)
             .then(|| (index, Mobility::new(rigid, turn, AddedMass::NONE), turn * ball_joint.lever))
     }
+}
 
-    pub(super) fn condensed(self, joint: CondensedJoint, inv_mass: f32, substep: u32) -> Condensed {
-        let ball_joint = &self.coupling.ball_joints[joint.ball_joint as usize];
-        let offset = self.joint_states[joint.ball_joint as usize].get().offset;
-        let (gap, _) = self.gap(ball_joint, offset, substep);
-        let other = ball_joint.ends[1 - joint.end].map_or(0.0, |end| end.inv_mass);
-        let mut compliance = Mat3::IDENTITY * (ball_joint.alpha_tilde + other).min(1e30);
-        if let Some((_, mobility, lever)) = self.load(ball_joint) {
-            compliance += mobility.at_point(lever) * joint.split_count;
+impl Chain<'_> {
+    /// In a projection a dynamic target has unit mass, like the vertices, and any other stays put.
+    pub(super) fn condensed(self, joint: CondensedJoint, inv_mass: f32) -> Condensed {
+        let island = self.island;
+        let ball_joint = &island.coupling.ball_joints[joint.ball_joint as usize];
+        let (mut gap, mut compliance) = (Vec3::ZERO, Mat3::ZERO);
+        if !self.is_projection {
+            let offset = island.joint_states[joint.ball_joint as usize].get().offset;
+            let other = ball_joint.ends[1 - joint.end].map_or(0.0, |end| end.inv_mass);
+            gap = island.gap(ball_joint, offset, self.substep).0;
+            compliance = Mat3::IDENTITY * (ball_joint.alpha_tilde + other).min(1e30);
+        }
+        if let Some((index, mobility, lever)) = island.load(ball_joint) {
+            let mass = if self.is_projection { island.coupling.rigids[index].mass } else { 1.0 };
+            compliance += mobility.at_point(lever) * (joint.split_count * mass);
         }
         let scale =
             (inv_mass + compliance.x_axis.x + compliance.y_axis.y + compliance.z_axis.z).recip();
@@ -57,22 +66,18 @@ impl IslandContext<'_> {
     }
 
     pub(super) fn pull_target(self, joint: CondensedJoint, pull: Vec3) {
-        let ball_joint = &self.coupling.ball_joints[joint.ball_joint as usize];
-        for (body, slot, weight) in
-            ball_joint.ends[1 - joint.end].into_iter().flat_map(|end| self.corners(end))
-        {
+        let island = self.island;
+        let ball_joint = &island.coupling.ball_joints[joint.ball_joint as usize];
+        let other = ball_joint.ends[1 - joint.end].filter(|_| !self.is_projection);
+        for (body, slot, weight) in other.into_iter().flat_map(|end| island.corners(end)) {
             body.displace(slot, pull * (weight.abs() * body.inv_mass(slot)));
         }
         // A huge force comes from a chain that is blowing up, and must not reach the rigid body.
         if let Some((index, mobility, lever)) =
-            self.load(ball_joint).filter(|_| pull.length_squared() < 1e27)
+            island.load(ball_joint).filter(|_| pull.length_squared() < 1e27)
         {
-            let support_points = self.support_points(&self.coupling.rigids[index]);
-            let joint_response =
-                mobility.respond([pull, lever.cross(pull)], support_points, self.h * self.h);
-            self.motions[index]
-                .write()
-                .disturb(joint_response, scaled(joint_response, self.h.recip()));
+            let mass = if self.is_projection { island.coupling.rigids[index].mass } else { 1.0 };
+            self.push_rigid(index, &mobility, scaled([pull, lever.cross(pull)], mass));
         }
     }
 }

@@ -52,7 +52,8 @@ impl Mobility {
         Self { linear, moment: added_mass.moment, angular: free * (inverse * scale) * free }
     }
 
-    fn free(&self, [impulse, moment]: Spatial) -> Spatial {
+    /// The motion that a wrench causes, without support points.
+    pub fn free(&self, [impulse, moment]: Spatial) -> Spatial {
         let spin = self.angular * (moment - self.moment.cross(self.linear * impulse));
         [self.linear * (impulse + self.moment.cross(spin)), spin]
     }
@@ -67,7 +68,7 @@ impl Mobility {
     }
 
     /// The motion that `wrench` causes, with the support points solved by projected Gauss-Seidel. A
-    /// support point's load times `per_newton` is in the unit of the wrench.
+    /// support point's load times `per_newton` is in the unit of the wrench. With 0, they have neither load nor friction.
     pub fn respond(&self, wrench: Spatial, supports: &[SupportPoint], per_newton: f32) -> Spatial {
         const ROUNDS: usize = 48;
         /// The tolerance, relative to the first iteration's largest change.
@@ -77,7 +78,7 @@ impl Mobility {
             (self.free(wrench), [Vec3::ZERO; MAX_SUPPORTS], 0.0f32);
         for _ in 0..ROUNDS {
             let mut largest = 0.0f32;
-            for (&SupportPoint { lever, normal, friction, load }, total) in
+            for (&SupportPoint { lever, normal, friction, load, drag: spent }, total) in
                 supports.iter().zip(&mut totals)
             {
                 let at_point = |[linear, angular]: Spatial| linear + angular.cross(lever);
@@ -93,12 +94,14 @@ impl Mobility {
                     largest = largest.max(impulse.length());
                 };
                 let (held, load) = (total.dot(normal), load * per_newton);
+                let friction = if per_newton > 0.0 { friction } else { 0.0 };
                 let push = (held + stop(motion, normal)).max(-load);
                 apply(&mut motion, normal * (push - held));
                 let slip = at_point(motion).reject_from_normalized(normal).normalize_or_zero();
                 let old = *total - normal * held;
-                let drag =
-                    (old + slip * stop(motion, slip)).clamp_length_max(friction * (push + load));
+                let drag = (old + slip * stop(motion, slip)).clamp_length_max(
+                    (friction * (push + load) - spent.length() * per_newton).max(0.0),
+                );
                 apply(&mut motion, drag - old);
                 *total = normal * push + drag;
             }

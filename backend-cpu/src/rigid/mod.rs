@@ -3,15 +3,21 @@
 mod active_plane;
 mod ball_joints;
 mod chain;
+mod chain_contact;
+mod chain_forces;
+mod chain_system;
 mod condensed_joint;
+mod link_distance;
 mod load_cell;
 mod mobility;
 mod motion;
+mod pinch;
 mod rod_condensed_joint;
 mod stage;
 
 pub(crate) use ball_joints::JointPass;
 pub(crate) use motion::{Frame, Motion, Placed, Push};
+pub(crate) use pinch::PinchSums;
 
 use std::cell::Cell;
 
@@ -23,7 +29,7 @@ use crate::body::Body;
 use crate::soft::PairList;
 
 use ball_joints::BallJointState;
-use chain::ChainState;
+use chain_system::ChainState;
 
 /// A step's coupling, with the state of each rigid body, ball joint and chain node.
 #[derive(Default)]
@@ -123,16 +129,23 @@ impl<'a> IslandContext<'a> {
         self.rigids().any(|(rigid, _)| rigid.mass > 0.0)
     }
 
-    pub fn add_pushes(self, pushes: &[(u32, Push)]) {
+    pub fn add_pushes(self, pushes: &[(u32, Push)], pinches: &[(u32, PinchSums)]) {
+        for (rigid, sums) in pinches {
+            let motion = &mut *self.motions[*rigid as usize].write();
+            let place = motion.pinches.iter_mut().find(|it| it.key == sums.key || it.key == 0);
+            place.into_iter().for_each(|pinch| pinch.add(sums));
+            motion.is_pinching = true;
+        }
         for (rigid, push) in pushes {
             self.motions[*rigid as usize].write().push.add(push);
         }
     }
 
     /// Applies the impulses that `add_pushes` has summed.
-    pub fn apply_impulses(self) {
+    pub fn apply_impulses(self, pass: u32) {
         for (rigid, motion) in self.rigids() {
             motion.write().apply_impulses(rigid, self.support_points(rigid));
         }
+        self.solve_pinches(pass);
     }
 }

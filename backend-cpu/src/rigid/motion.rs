@@ -2,9 +2,11 @@
 
 use glam::{Mat3, Quat, Vec3};
 use parking_lot::RwLock;
+use pliant_core::internal::contact::PINCHES;
 use pliant_core::internal::{Obstacle, Rigid, RigidOutcome, SupportPoint};
 
 use super::mobility::{AddedMass, Mobility, Spatial};
+use super::pinch::PinchSums;
 
 /// A rigid body's translation and rotation since the step began.
 #[derive(Clone, Copy, Default)]
@@ -16,10 +18,12 @@ pub(crate) struct Pose {
 /// The impulses of contacts on a rigid body, solved as if it stood still.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Push {
-    /// The wrenches for positions, in kg m, and for velocities, in N s.
-    pub wrenches: [Spatial; 2],
-    /// Twice the energy that each takes out of the vertices.
-    pub work: [f32; 2],
+    /// The normal wrenches for positions, in kg m, and for velocities, and then that of friction, in N s.
+    pub wrenches: [Spatial; 3],
+    /// How fast each takes energy out of the vertices, as it is scaled up from zero.
+    pub work: [f32; 3],
+    /// The summed sizes of the friction impulses, and of their limits.
+    pub friction: [f32; 2],
 }
 
 #[derive(Clone, Copy, Default)]
@@ -29,13 +33,19 @@ pub(crate) struct Motion {
     pub now: Pose,
     /// `now.turn` as a quaternion's axis and real parts.
     versor: (Vec3, f32),
-    velocity: Spatial,
+    pub(super) velocity: Spatial,
     /// The part of `velocity` that is from soft bodies.
     gained: Spatial,
     is_disturbed: bool,
     pub(super) push: Push,
-    /// The shares of the last pass's position and velocity corrections that fall to the vertices.
-    pub shares: [f32; 2],
+    /// The share of each of the last pass's three wrenches that it took, and its pose before that.
+    pub shares: [f32; 3],
+    seen: Pose,
+    pub(super) is_pinching: bool,
+    pub(super) pinches: [PinchSums; PINCHES],
+    /// Each pinch's key, and the normal impulse and the friction that it has had from each vertex there.
+    pub pinch_impulses: [(u32, f32, Vec3); PINCHES],
+    pub(super) pinch_normal: Vec3,
     // The ball joints' working state.
     pub(super) added_mass: Option<AddedMass>,
     pub(super) mobility: Mobility,
@@ -48,11 +58,12 @@ impl Push {
         const LARGEST: f32 = 7e13;
         let size: f32 =
             self.wrenches.as_flattened().iter().map(|part| part.abs().element_sum()).sum();
-        size + self.work[0] + self.work[1] < LARGEST
+        size + self.work.iter().sum::<f32>() < LARGEST
     }
 
     pub fn add(&mut self, other: &Self) {
-        for i in 0..2 {
+        self.friction = [0, 1].map(|i| self.friction[i] + other.friction[i]);
+        for i in 0..3 {
             self.wrenches[i] = sum(self.wrenches[i], other.wrenches[i]);
             self.work[i] += other.work[i];
         }
@@ -100,30 +111,59 @@ impl Motion {
         self.is_disturbed = true;
     }
 
+    /// Takes a move as if it had been made before the substep.
+    pub(super) fn teleport(&mut self, shift: Spatial) {
+        let old = self.now;
+        self.disturb(shift, [Vec3::ZERO; 2]);
+        let turn = self.now.turn * old.turn.transpose() * self.before.turn;
+        self.before = Pose { moved: self.before.moved + shift[0], turn };
+    }
+
     /// Applies the contact impulses of a pass.
     ///
     /// Each contact was solved as if the rigid body's mass were infinite, so together they would overshoot
     /// a light one. Scaling all by `s` changes the energy by `s² (work + recoil) / 2 - s work`, which is least
-    /// at `work / (work + recoil)`. That keeps momentum and each friction cone. Positions and velocities each get an `s`.
+    /// at `work / (work + recoil)`. That keeps momentum. Friction comes last, and stays within its summed limit.
     pub(super) fn apply_impulses(&mut self, rigid: &Rigid, support_points: &[SupportPoint]) {
-        let Push { wrenches, work } = std::mem::take(&mut self.push);
-        self.shares = [1.0; 2];
-        if wrenches == [[Vec3::ZERO; 2]; 2] {
+        let Push { wrenches, work, friction: [friction, limit] } = std::mem::take(&mut self.push);
+        (self.shares, self.seen) = ([1.0; 3], self.now);
+        if wrenches == [[Vec3::ZERO; 2]; 3] {
             return;
         }
-        let mobility = Mobility::new(rigid, self.now.turn, AddedMass::NONE);
-        let [shift, kick] = [(0, rigid.h * rigid.h), (1, rigid.h)].map(|(i, per_newton)| {
-            let [linear, angular] = mobility.respond(wrenches[i], support_points, per_newton);
-            let recoil = (linear.dot(wrenches[i][0]) + angular.dot(wrenches[i][1])).max(0.0);
+        let (mobility, h) = (Mobility::new(rigid, self.now.turn, AddedMass::NONE), rigid.h);
+        let respond = |wrench, per_newton| mobility.respond(wrench, support_points, per_newton);
+        let power = |a: Spatial, b: Spatial| a[0].dot(b[0]) + a[1].dot(b[1]);
+        for (i, per_newton) in [h * h, h].into_iter().enumerate() {
+            let recoil = power(respond(wrenches[i], per_newton), wrenches[i]);
             self.shares[i] = if recoil > 0.0 { work[i] / (work[i] + recoil) } else { 1.0 };
-            mobility.respond(scaled(wrenches[i], self.shares[i]), support_points, per_newton)
-        });
-        self.disturb(shift, kick);
+        }
+        let normal = scaled(wrenches[1], self.shares[1]);
+        if friction > 0.0 {
+            let before = power(respond(normal, h), wrenches[2]);
+            let recoil =
+                (power(respond(sum(normal, wrenches[2]), h), wrenches[2]) - before).max(0.0);
+            let best = (work[2] - before) / (work[2] + recoil).max(1e-30);
+            self.shares[2] = best.min(self.shares[1] * limit / friction).clamp(0.0, 1.0);
+        }
+        let friction = scaled(wrenches[2], self.shares[2]);
+        let shift = respond(sum(scaled(wrenches[0], self.shares[0]), scaled(friction, h)), h * h);
+        self.disturb(shift, respond(sum(normal, friction), h));
+    }
+
+    /// How far the last pass has moved the point at `lever`.
+    pub fn correction_at(&self, lever: Vec3) -> Vec3 {
+        let seen = if self.is_disturbed { self.seen } else { self.now };
+        self.now.moved - seen.moved + self.now.turn * (seen.turn.transpose() * lever) - lever
     }
 
     pub fn outcome(&self) -> Option<RigidOutcome> {
         let (moved, turn) = (self.now.moved, self.quaternion().to_array());
-        self.is_disturbed.then_some(RigidOutcome { moved, turn, gained: self.gained })
+        self.is_disturbed.then_some(RigidOutcome {
+            moved,
+            turn,
+            gained: self.gained,
+            pinch_normal: self.pinch_normal,
+        })
     }
 }
 
@@ -150,7 +190,7 @@ impl Frame {
 pub(crate) struct Placed {
     /// The frames before the substep and now.
     pub frames: [Frame; 2],
-    pivot: Vec3,
+    pub pivot: Vec3,
     velocity: Spatial,
 }
 

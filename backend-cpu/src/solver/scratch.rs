@@ -10,7 +10,7 @@ use pliant_core::internal::{Stage, TILE_VERTICES};
 use super::counter_rotation::{CounterRotation, Moments};
 use crate::block::{Row, VectorRow};
 use crate::body::Body;
-use crate::contact::{PlaneRow, TileContacts};
+use crate::contact::{FacePairs, PlaneRow, TileContacts};
 use crate::lanes::{Point, Registers};
 use crate::rod::RodScratch;
 use crate::scheduler::Clock;
@@ -35,10 +35,18 @@ pub(crate) struct Scratch {
     pub gained: Vec<VectorRow>,
     /// For each tile, whether its `planes` are in use.
     pub has_planes: Vec<Cell<bool>>,
-    /// The furthest that each vertex has been from its place before the step.
-    pub travel: Vec<Row>,
+    /// The positions as the step began. The fourth field of each is its margin.
+    pub firsts: Vec<Cell<Point>>,
+    /// How far each vertex may go before its face pairs are void.
+    pub margins: Vec<Row>,
+    /// For each vertex, a bit for each batch of face contacts that it is in. It is zero between passes.
+    pub face_batches: Vec<Cell<u32>>,
+    /// For each tile, whether a margin has grown in this substep.
+    pub has_escaped: Vec<Cell<bool>>,
     /// Each tile's contacts. Only the worker that has the tile locks them.
     pub contacts: Vec<Mutex<TileContacts>>,
+    /// The pairs of each group of patches.
+    pub face_pairs: Vec<Mutex<FacePairs>>,
     /// At each vertex, twice the summed area vectors of its faces.
     pub(super) areas: Vec<VectorRow>,
     /// Each tile's share of the enclosed volume.
@@ -77,8 +85,13 @@ impl Scratch {
         grow(&mut self.planes, !input.obstacles.is_empty(), blocks);
         grow(&mut self.gained, input.reports, blocks);
         grow(&mut self.has_planes, true, tiles);
-        grow(&mut self.travel, input.stages.has(Stage::RecordPositions), blocks);
+        let meets_faces = input.stages.has(Stage::RecordPositions);
+        grow(&mut self.firsts, meets_faces, body.points.len());
+        grow(&mut self.face_batches, meets_faces, body.points.len());
+        grow(&mut self.margins, meets_faces, blocks);
+        grow(&mut self.has_escaped, meets_faces, tiles);
         grow(&mut self.contacts, true, tiles);
+        grow(&mut self.face_pairs, meets_faces, tiles + 1);
         grow(&mut self.areas, body.needs_areas(), blocks);
         grow(&mut self.volumes, body.needs_areas(), tiles);
         grow(&mut self.followed, layout.embedding().is_some(), blocks);

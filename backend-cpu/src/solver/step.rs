@@ -125,10 +125,6 @@ impl Member<'_> {
             self.worker_scratch.clock.enter(StepStage::Contacts);
             self.open_contacts::<L>(tile);
         });
-        if self.stages().has(Stage::RecordPositions) {
-            // These items read the points of other tiles, and write none.
-            self.each_tile(worker, |tile| self.find_patches(tile));
-        }
         if !self.body.input.pin_targets.is_empty() {
             worker.clock.enter(StepStage::Vertices);
             worker.once(|| self.set_pin_velocities());

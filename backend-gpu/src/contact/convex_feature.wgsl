@@ -29,6 +29,12 @@ fn convex_feature_at(at: u32) -> ConvexFeature {
     );
 }
 
+// Whether the lift of the vertices keeps the body's faces off the feature.
+fn is_blunt(obstacle: Obstacle, at: u32) -> bool {
+    let radii = surface_vector(at + 18u);
+    return radii.x <= obstacle.lifted_radius && obstacle.lifted_radius <= radii.y;
+}
+
 // A point is tested against the whole patch, with `side` as `NONE`, and a segment against one side.
 fn sweep_convex_feature(feature: ConvexFeature, start: mat3x3f, end: mat3x3f, side: u32, radius: f32) -> Hit {
     const CONE_MARGIN = 0.05;
@@ -64,6 +70,7 @@ fn sweep_convex_feature(feature: ConvexFeature, start: mat3x3f, end: mat3x3f, si
 
 fn witness(feature: ConvexFeature, corners: mat3x3f, side: u32) -> Witness {
     const ON_RIM = 1e-4;
+    const MIN_ROOM = 0.05;
 
     let axis = feature.end - feature.start;
     let is_sharp = any(feature.outwards != vec3f());
@@ -86,7 +93,7 @@ fn witness(feature: ConvexFeature, corners: mat3x3f, side: u32) -> Witness {
         found.point += axis * along;
         found.radius += (feature.radii.y - feature.radii.x) * along;
         found.is_inner = is_askew && unbounded >= 0.0 && unbounded <= 1.0 && share > 0.0 && share < 1.0;
-        found.room = min(length(side_vector) * min(share, 1.0 - share), length(axis) * min(along, 1.0 - along));
+        found.room = min(length(side_vector) * max(min(share, 1.0 - share), MIN_ROOM), length(axis) * min(along, 1.0 - along));
     } else {
         let nearest = nearest_on_triangle(corners, feature.start);
         soft = nearest.point;

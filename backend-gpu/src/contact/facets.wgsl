@@ -1,6 +1,9 @@
 // BVHs and collider triangles, as leaf_shapes.rs packs them. This is a port of the core's `TriangleBvh`.
 
 const NODE_WORDS = 8u;
+const FACET_WORDS = 16u;
+// Distances this close count as equal: those of neighbours differ by rounding.
+const TIE_TOLERANCE = 1e-5;
 
 struct Box {
     low: vec3f,
@@ -49,6 +52,10 @@ fn next_leaf(tree: u32, first: u32, region: Box, margin: f32) -> Cursor {
     return Cursor(node, NONE);
 }
 
+fn first_facet(obstacle: Obstacle) -> u32 {
+    return obstacle.facets + 1u + NODE_WORDS * surfaces[obstacle.facets];
+}
+
 fn facet_at(at: u32) -> Facet {
     let corners = mat3x3(surface_vector(at), surface_vector(at + 3u), surface_vector(at + 6u));
     return Facet(corners, surface_vector(at + 9u), surface_vector(at + 12u), surfaces[at + 15u]);
@@ -91,10 +98,41 @@ fn nearer(a: OnTriangle, b: OnTriangle, point: vec3f) -> OnTriangle {
     return a;
 }
 
+// How far a vertex hovers over a point of a triangle, so that its faces clear the mesh. See the core's lift.rs.
+fn lift_at(obstacle: Obstacle, facet: u32, weights: vec3f) -> f32 {
+    if obstacle.lifted_radius == 0.0 {
+        return 0.0;
+    }
+    let at = obstacle.lifts + 12u * ((facet - first_facet(obstacle)) / FACET_WORDS);
+    return dot(weights, vec3(corner_lift(obstacle, at), corner_lift(obstacle, at + 4u), corner_lift(obstacle, at + 8u)));
+}
+
+fn corner_lift(obstacle: Obstacle, at: u32) -> f32 {
+    // The slope, the curvature, and the least radius.
+    let lift = surface_vector(at);
+    let radius = obstacle.lifted_radius;
+    let share = min(max(lift.x, lift.y * radius + lift.x / 4.0), MAX_LIFT);
+    let is_blunt = radius <= bitcast<f32>(surfaces[at + 3u]) || obstacle.deforming != NONE;
+    return select(0.0, share * radius, lift.z <= radius && is_blunt);
+}
+
+// How a point lies to its nearest triangle, which has this `normal`. `offset` is from the nearest point.
+fn side_of_facet(obstacle: Obstacle, offset: vec3f, normal: vec3f, material: vec3f) -> Nearest {
+    let span = length(offset);
+    let height = dot(offset, normal);
+    let is_over_face = span <= abs(height) * 1.001 + TIE_TOLERANCE;
+    if is_over_face && obstacle.geometry == TWO_SIDED {
+        return Nearest(span, select(normal, -normal, height < 0.0), material);
+    } else if is_over_face {
+        return Nearest(height, normal, material);
+    } else if obstacle.geometry == ONE_SIDED && height < -0.7 * span {
+        return Nearest(-span, -offset / span, material);
+    }
+    return Nearest(span, offset / span, material);
+}
+
 // The distance is `HUGE` beyond `reach`, and far behind a mesh.
 fn nearest_within_reach(obstacle: Obstacle, point: vec3f, reach: f32) -> Nearest {
-    // Distances this close count as equal: those of neighbours differ by rounding.
-    const TOLERANCE = 1e-5;
     const FAR = 1e18;
 
     let whole = node_box(obstacle.facets, 0u);
@@ -115,31 +153,23 @@ fn nearest_within_reach(obstacle: Obstacle, point: vec3f, reach: f32) -> Nearest
         let facet = facet_at(cursor.item);
         let to_point = point - nearest_on_triangle(facet.corners, point).point;
         // At an edge or corner, only the triangle that best faces the point tells which side that is on.
-        if length(to_point) <= limit && (length(to_point) < span - TOLERANCE || dot(to_point, facet.normal) > height + TOLERANCE) {
+        if length(to_point) <= limit && (length(to_point) < span - TIE_TOLERANCE || dot(to_point, facet.normal) > height + TIE_TOLERANCE) {
             best = cursor.item;
             offset = to_point;
             span = length(to_point);
             height = dot(to_point, facet.normal);
-            limit = min(limit, span + TOLERANCE);
+            limit = min(limit, span + TIE_TOLERANCE);
         }
     }
-    var nearest = Nearest(HUGE, vec3(0.0, 1.0, 0.0), NO_MATERIAL);
     if best == NONE {
-        return nearest;
+        return Nearest(HUGE, vec3(0.0, 1.0, 0.0), NO_MATERIAL);
     }
     let facet = facet_at(best);
-    let is_over_face = span <= abs(height) * 1.001 + TOLERANCE;
-    if is_over_face && obstacle.geometry == TWO_SIDED {
-        nearest = Nearest(span, select(facet.normal, -facet.normal, height < 0.0), facet.material);
-    } else if is_over_face {
-        nearest = Nearest(height, facet.normal, facet.material);
-    } else if obstacle.geometry == ONE_SIDED && height < -0.7 * span {
-        nearest = Nearest(-span, -offset / span, facet.material);
-    } else {
-        nearest = Nearest(span, offset / span, facet.material);
-    }
+    var nearest = side_of_facet(obstacle, offset, facet.normal, facet.material);
     if obstacle.geometry != HULL && nearest.distance < -RECOVERY_DEPTH {
         nearest.distance = HUGE;
+    } else {
+        nearest.distance -= lift_at(obstacle, best, nearest_on_triangle(facet.corners, point).weights);
     }
     return nearest;
 }

@@ -1,5 +1,7 @@
 // One vertex's contact manifold, and its solver. The CPU's manifold.rs gives the reasons.
 
+const NO_DEPTH = -1e30;
+
 struct Contact {
     obstacle: u32,
     is_sensor: bool,
@@ -7,14 +9,17 @@ struct Contact {
     normal: vec3f,
     point: vec3f,
     slip: vec3f,
+    surface: vec3f,
     impulse_scale: f32,
     // The position and velocity changes that it needs along the normal.
     bias: vec2f,
+    // The first of those for the vertex alone. It is `NO_DEPTH` if only its faces have been hit.
+    vertex_depth: f32,
     contact_material: vec3f,
-    // The normal position and velocity changes so far. Friction's two follow.
+    // The normal position and velocity changes so far. Then friction's change of velocity, and its limit.
     normal_change: vec2f,
-    friction_shift: vec3f,
-    friction_velocity: vec3f,
+    friction: vec3f,
+    limit: f32,
     // Whether `solve_contacts` may still change them.
     is_open: bool,
 }
@@ -22,8 +27,8 @@ struct Contact {
 var<private> contacts: array<Contact, MAX_MANIFOLD_CONTACTS>;
 var<private> contact_count: u32;
 
-fn change_of(contact: Contact) -> mat2x3f {
-    return mat2x3(contact.normal * contact.normal_change.x + contact.friction_shift, contact.normal * contact.normal_change.y + contact.friction_velocity);
+fn change_of(contact: Contact, h: f32) -> mat2x3f {
+    return mat2x3(contact.normal * contact.normal_change.x + contact.friction * h, contact.normal * contact.normal_change.y + contact.friction);
 }
 
 fn rank_of(contact: Contact) -> f32 {
@@ -45,8 +50,10 @@ fn add_contact(fresh: Contact, has_manifolds: bool) {
         kept.normal = normalize(kept.normal + (fresh.normal - kept.normal) * share);
         kept.point += (fresh.point - kept.point) * share;
         kept.slip += (fresh.slip - kept.slip) * share;
+        kept.surface += (fresh.surface - kept.surface) * share;
         kept.impulse_scale += (fresh.impulse_scale - kept.impulse_scale) * share;
         kept.bias = max(kept.bias, fresh.bias);
+        kept.vertex_depth = max(kept.vertex_depth, fresh.vertex_depth);
     } else if !has_twin && contact_count < MAX_MANIFOLD_CONTACTS - 1u {
         rival = contact_count;
         contact_count++;
@@ -63,7 +70,7 @@ fn solve_contacts(h: f32) -> mat2x3f {
     var total: mat2x3f;
     var open = 0u;
     for (var i = 0u; i < contact_count; i++) {
-        total += change_of(contacts[i]);
+        total += change_of(contacts[i], h);
         open += u32(contacts[i].is_open);
     }
     for (var visit = 0u; visit < select(1u, MANIFOLD_ITERATIONS, open > 1u) * contact_count; visit++) {
@@ -74,11 +81,11 @@ fn solve_contacts(h: f32) -> mat2x3f {
         var next = old;
         next.normal_change = max(old.normal_change + old.bias - old.normal * total, vec2f());
         let slip = old.slip + total[1];
-        let wanted = old.friction_velocity - (slip - old.normal * dot(old.normal, slip));
+        let wanted = old.friction - (slip - old.normal * dot(old.normal, slip));
         let sticks = length(wanted) <= old.contact_material.y * next.normal_change.y;
-        next.friction_velocity = select(direction_or(wanted, vec3f()) * (old.contact_material.x * next.normal_change.y), wanted, sticks);
-        next.friction_shift = select(vec3f(), next.friction_velocity * h, sticks);
-        total += change_of(next) - change_of(old);
+        next.limit = select(old.contact_material.x, old.contact_material.y, sticks) * next.normal_change.y;
+        next.friction = select(direction_or(wanted, vec3f()) * next.limit, wanted, sticks);
+        total += change_of(next, h) - change_of(old, h);
         contacts[visit % contact_count] = next;
     }
     return total;

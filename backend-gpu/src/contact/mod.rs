@@ -11,7 +11,9 @@ pub(crate) const PLANES: [&str; 3] =
     [include_str!("obstacle.wgsl"), include_str!("facets.wgsl"), include_str!("planes.wgsl")];
 
 /// The contacts that the cached planes do not cover.
-pub(crate) const PASS: [&str; 4] = [
+pub(crate) const PASS: [&str; 6] = [
+    include_str!("deforming.wgsl"),
+    include_str!("pinch.wgsl"),
     include_str!("sweep.wgsl"),
     include_str!("convex_feature.wgsl"),
     include_str!("manifold.wgsl"),

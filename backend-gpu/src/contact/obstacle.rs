@@ -17,10 +17,10 @@ shared_constants! {
     TWO_SIDED: u32 = 7;
 }
 
-/// It takes the addresses of its two BVHs. `filtered` lists the slots that ignore it.
+/// It takes the addresses from `LeafShapes::trees`. `filtered` lists the slots that ignore it.
 pub(crate) fn obstacle_record(
     obstacle: &Obstacle,
-    [facets, convex_features]: [u32; 2],
+    [facets, convex_features, lifts, deforming, deforming_vertices]: [u32; 5],
     filtered: Span,
 ) -> ObstacleRecord {
     let shape = &obstacle.leaf_shape;
@@ -41,10 +41,11 @@ pub(crate) fn obstacle_record(
     } = *obstacle;
     let material = obstacle.contact_material;
     let radius =
-        shape.bounds().map_or(f32::MAX, |aabb| aabb.min.abs().max(aabb.max.abs()).length());
+        obstacle.bounds().map_or(f32::MAX, |aabb| aabb.min.abs().max(aabb.max.abs()).length());
     // A mesh also recovers vertices that are behind it.
     let radius = radius + shape.mesh().map_or(0.0, |_| RECOVERY_DEPTH);
-    let extent = (radius + if obstacle.rigid.is_some() { reach } else { clearance }).min(1e18);
+    let moves = obstacle.rigid.is_some() || obstacle.deforming.is_some();
+    let extent = (radius + if moves { reach } else { clearance }).min(1e18);
     ObstacleRecord {
         centre,
         extent,
@@ -60,6 +61,10 @@ pub(crate) fn obstacle_record(
         response,
         facets,
         convex_features,
+        lifts,
+        deforming,
+        deforming_vertices,
+        lifted_radius: obstacle.lifted_radius,
         filtered,
         is_sensor,
         is_cacheable,

@@ -4,6 +4,9 @@
 // With dynamic rigid bodies it runs twice: to sum their impulses, and then to move the vertices. Nothing is
 // kept between the two runs. They are one kernel, so that they find exactly the same contacts.
 
+// The velocity of an obstacle that does not yield, and in `w` a 1, once a face at the vertex has rested on one.
+var<private> face_surface: vec4f;
+
 fn pushes_rigids() -> bool {
     return (dispatch.flags & PUSHES_RIGIDS) != 0u;
 }
@@ -66,10 +69,14 @@ fn add_hit(body: Body, slot: u32, soft: Soft, index: u32, obstacle: Obstacle, pl
     let is_sensor = obstacle.is_sensor;
     let depth = select(hit.depth - max(hit.old_depth - body.depenetration, 0.0), 0.0, is_sensor);
     let free = dot(hit.weights, select(vec3f(), vec3(1.0), soft.inv_masses > vec3f()));
-    if depth < -SLOP || free < 1e-3 {
+    // A vertex that is leaving a surface still counts, since another obstacle may push it back.
+    let is_leaving = depth < -SLOP && soft.slots.x == soft.slots.y;
+    if (depth < -SLOP && !is_leaving) || (is_sensor && hit.depth < -SLOP) || free < 1e-3 {
         return;
     }
-    mark_touched(body, index);
+    if !is_leaving {
+        mark_touched(body, index);
+    }
     let normal = placed.now.axes * hit.normal;
     let point = placed.now.centre + placed.now.axes * hit.point;
     let surface = velocity_at(placed, point, body.h);
@@ -78,20 +85,22 @@ fn add_hit(body: Body, slot: u32, soft: Soft, index: u32, obstacle: Obstacle, pl
     let predicted = vectors_at(body.predicted + parity_offset(body, dispatch.substep), soft.slots);
     let impact = dot(normal, surface - (predicted - soft.starts) * hit.weights * body.inv_h);
     var closing = -dot(normal, slip);
-    if dispatch.iteration == 0u && impact > body.bounce_speed {
+    if dispatch.iteration == 0u && impact > body.bounce_speed && (contact_material.z > 0.0 || responds(obstacle)) {
         closing += contact_material.z * impact;
     } else if soft.slots.x != soft.slots.y {
         closing += min(hit.old_depth, 0.0) * body.inv_h;
+        face_surface = select(vec4(surface, 1.0), face_surface, is_sensor || responds(obstacle));
     }
+    closing = select(closing, -1e30, is_leaving);
     let shares = hit.weights * soft.inv_masses;
     let vertex_share = dot(shares, select(vec3f(), vec3(1.0), soft.slots == vec3(slot)));
     let gain = vertex_share / max(dot(shares, hit.weights), largest_component(shares) / LONGEST_LEVER);
     if gain > 0.0 {
-        let weight = gain * (depth + 2.0 * SLOP + max(closing, 0.0) * body.h);
+        let weight = gain * (max(depth, -SLOP) + 2.0 * SLOP + max(closing, 0.0) * body.h);
         add_contact(
             Contact(
-                index, is_sensor, weight, normal, point, slip * gain, 1.0 / free, vec2(depth, closing) * gain,
-                contact_material, vec2f(), vec3f(), vec3f(), !is_sensor,
+                index, is_sensor, weight, normal, point, slip * gain, surface, 1.0 / free, vec2(depth, closing) * gain,
+                select(NO_DEPTH, depth, soft.slots.x == soft.slots.y), contact_material, vec2f(), vec3f(), 0.0, !is_sensor,
             ),
             (body.flags & HAS_MANIFOLDS) != 0u,
         );
@@ -114,19 +123,30 @@ fn gather_at_vertex(body: Body, slot: u32, vertex: Vertex) {
         if ((has_plane || is_culled) && !is_mesh) || is_filtered(body, obstacle, soft.slots) {
             continue;
         }
-        let placed = pose_obstacle(obstacle, pushes_rigids());
+        var placed = pose_obstacle(obstacle, pushes_rigids());
         let start = in_frame(placed.before, soft.starts)[0];
         let end = in_frame(placed.now, soft.positions)[0];
         var hit = MISS;
-        if !is_mesh || (obstacle.geometry == ONE_SIDED && !obstacle.is_cacheable) {
+        if obstacle.deforming == NONE && (!is_mesh || !obstacle.is_cacheable) {
             hit = sweep_whole(obstacle, start, end);
         }
         var cursor = Cursor();
+        var unlike = vec3f();
+        let velocity = placed.velocity[0];
         loop {
-            if hit.depth >= -SLOP {
+            if obstacle.deforming != NONE {
+                let found = sweep_deforming(obstacle, mat2x3(start, end), body.h, unlike);
+                hit = found.hit;
+                placed.velocity[0] = velocity + placed.now.axes * found.velocity;
+            }
+            if max(hit.depth, hit.old_depth) >= -SLOP {
                 add_hit(body, slot, soft, index, obstacle, placed, hit);
             }
-            if !is_mesh {
+            if obstacle.deforming != NONE && all(unlike == vec3f()) && any(hit.normal != vec3f()) {
+                unlike = hit.normal;
+                continue;
+            }
+            if !is_mesh || obstacle.deforming != NONE {
                 break;
             }
             let path = Box(min(start, end), max(start, end));
@@ -175,6 +195,9 @@ fn gather_at_patches(body: Body, slot: u32) {
                 if cursor.item == NONE {
                     break;
                 }
+                if is_blunt(obstacle, cursor.item) {
+                    continue;
+                }
                 let feature = convex_feature_at(cursor.item);
                 let is_point = all(feature.start == feature.end);
                 for (var sides = select(soft.sides, 1u, is_point); sides != 0u; sides &= sides - 1u) {
@@ -195,79 +218,90 @@ fn add_plane(body: Body, vertex: Vertex) {
     let depth = plane_depth(body, dispatch.substep, vertex);
     let closing = select(-1e30, -dot(normal, vertex.velocity), depth >= -SLOP);
     contacts[contact_count] = Contact(
-        vertex.obstacle, false, 0.0, normal, plane_point(body, vertex), vertex.velocity, 1.0,
-        vec2(depth, closing), vertex.contact_material, vec2f(), vec3f(), vec3f(), true,
+        vertex.obstacle, false, 0.0, normal, plane_point(body, vertex), vertex.velocity, vec3f(), 1.0,
+        vec2(depth, closing), depth, vertex.contact_material, vec2f(), vec3f(), 0.0, true,
     );
     contact_count++;
-}
-
-// The mass that a rigid body feels. It is larger if the vertex is pinched against an immovable obstacle.
-fn felt_mass(body: Body, contact: Contact, inv_mass: f32) -> f32 {
-    let obstacle = obstacle_at(body, contact.obstacle);
-    var mass = 1.0 / inv_mass;
-    for (var i = 0u; i < contact_count && responds(obstacle); i++) {
-        let is_pressed = any(contacts[i].normal_change != vec2f()) && dot(contacts[i].normal, contact.normal) < -PINCH;
-        if is_pressed && !responds(obstacle_at(body, contacts[i].obstacle)) {
-            mass = max(mass, rigid_at(obstacle.rigid).mass * PINCHED_SHARE);
-        }
-    }
-    return mass;
 }
 
 fn responds(obstacle: Obstacle) -> bool {
     return any(obstacle.response != vec2f());
 }
 
+// The second bank of sums has friction: its wrench and work, its size, and its limit.
 fn add_rigid_impulse(contact: Contact, obstacle: Obstacle, mass: f32) {
     let lever = contact.point - pose_obstacle(obstacle, true).pivot;
     let masses = obstacle.response * mass;
-    let impulses = change_of(contact) * -contact.impulse_scale;
-    let along = contact.normal_change * max(contact.bias, vec2f());
-    let work = (along + vec2(dot(contact.friction_shift, contact.friction_shift), dot(contact.friction_velocity, contact.friction_velocity))) * max(masses.x, masses.y);
-    add_to_sums(obstacle.rigid, mat4x4(
-        vec4(impulses[0] * masses.x, work.x), vec4(cross(lever, impulses[0]) * masses.y, 0.0),
-        vec4(impulses[1] * masses.x, work.y), vec4(cross(lever, impulses[1]) * masses.y, 0.0),
+    let linear = masses.x * -contact.impulse_scale;
+    let angular = masses.y * -contact.impulse_scale;
+    let work = max(vec3(contact.normal_change * contact.bias, -dot(contact.friction, contact.slip)), vec3f()) * max(masses.x, masses.y);
+    let sizes = vec2(length(contact.friction), contact.limit) * max(masses.x, masses.y);
+    let moment = cross(lever, contact.normal) * angular;
+    add_to_sums(obstacle.rigid, 0u, mat4x4(
+        vec4(contact.normal * (contact.normal_change.x * linear), work.x), vec4(moment * contact.normal_change.x, 0.0),
+        vec4(contact.normal * (contact.normal_change.y * linear), work.y), vec4(moment * contact.normal_change.y, 0.0),
+    ));
+    add_to_sums(obstacle.rigid, 1u, mat4x4(
+        vec4(contact.friction * linear, work.z), vec4(cross(lever, contact.friction) * angular, 0.0), vec4(sizes, 0.0, 0.0), vec4f(),
     ));
 }
 
-// The first run sums the rigid bodies' impulses. The second moves the vertex by the fraction that they took.
-fn resolve_contacts(body: Body, slot: u32, touching: Vertex) -> Vertex {
-    var vertex = touching;
-    var change = solve_contacts(body.h);
+// The first run sums the rigid bodies' impulses. The second returns the vertex's changes of position and
+// velocity, by the shares that they took.
+fn solve_manifold(body: Body, vertex: Vertex) -> mat2x3f {
+    let change = solve_contacts(body.h);
     var has_shares = false;
     for (var i = 0u; i < contact_count; i++) {
         let obstacle = obstacle_at(body, contacts[i].obstacle);
         has_shares |= responds(obstacle);
         if responds(obstacle) && pushes_rigids() {
-            add_rigid_impulse(contacts[i], obstacle, felt_mass(body, contacts[i], vertex.inv_mass));
+            add_rigid_impulse(contacts[i], obstacle, 1.0 / vertex.inv_mass);
         }
+    }
+    if pushes_rigids() || !has_shares {
+        return change;
+    }
+    for (var i = 0u; i < contact_count; i++) {
+        let obstacle = obstacle_at(body, contacts[i].obstacle);
+        var shares = vec3f();
+        if responds(obstacle) {
+            shares = shares_of(obstacle.rigid);
+            contacts[i].is_open = false;
+        }
+        contacts[i].normal_change *= shares.xy;
+        contacts[i].friction *= shares.z;
+    }
+    return solve_contacts(body.h);
+}
+
+fn resolve_contacts(body: Body, slot: u32, touching: Vertex) -> Vertex {
+    var vertex = touching;
+    var change: mat2x3f;
+    let pinch = find_pinch(body, vertex.inv_mass);
+    if pinch.x == NONE {
+        change = solve_manifold(body, vertex);
+    } else if pushes_rigids() {
+        add_pinch(body, slot, vertex, contacts[pinch.x], contacts[pinch.y]);
+    } else {
+        change = resolve_pinch(body, slot, vertex, pinch);
     }
     if pushes_rigids() {
         return vertex;
     }
-    if has_shares {
-        for (var i = 0u; i < contact_count; i++) {
-            let obstacle = obstacle_at(body, contacts[i].obstacle);
-            var shares = vec2f();
-            if responds(obstacle) {
-                shares = shares_of(obstacle.rigid);
-                contacts[i].is_open = false;
-            }
-            contacts[i].normal_change *= shares;
-            contacts[i].friction_shift *= shares.x;
-            contacts[i].friction_velocity *= shares.y;
-        }
-        change = solve_contacts(body.h);
-    }
     for (var i = 0u; i < contact_count && body.records != NONE; i++) {
         let contact = contacts[i];
         if contact.bias.x >= -SLOP * LONGEST_LEVER {
-            let impulse = change_of(contact)[1] * (contact.impulse_scale * felt_mass(body, contact, vertex.inv_mass));
+            let impulse = change_of(contact, body.h)[1] * (contact.impulse_scale / vertex.inv_mass);
             record_contact(body, slot, contact.obstacle, contact.point, contact.normal, impulse);
         }
     }
     vertex.position += change[0];
     vertex.velocity += change[1];
+    // Overlaps are left without speed, so contacts that undo each other could leave a still corner with one.
+    let moved = (vertex.position - scratch[body.starts + parity_offset(body, dispatch.substep) + slot].xyz) * body.inv_h;
+    if face_surface.w > 0.0 && 2.0 * distance(moved, face_surface.xyz) < distance(vertex.velocity, face_surface.xyz) {
+        vertex.velocity = moved;
+    }
     return vertex;
 }
 

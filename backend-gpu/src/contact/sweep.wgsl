@@ -19,11 +19,11 @@ fn on_plane(at: vec3f, nearest: Nearest, start: vec3f, end: vec3f, radius: f32) 
     return Hit(at - normal * nearest.distance, normal, depths.x, depths.y, vec3(1.0, 0.0, 0.0), nearest.material);
 }
 
-// Sweeps against a convex obstacle. For a mesh, it recovers a vertex that began the substep behind that.
+// Sweeps against a convex obstacle. For a mesh, it takes the tangent plane if the substep began near that.
 fn sweep_whole(obstacle: Obstacle, start: vec3f, end: vec3f) -> Hit {
     let radius = obstacle.clearance;
     let is_mesh = obstacle.geometry > HULL;
-    let reach = select(distance(start, end) + radius + 2.0 * SLOP, 0.0, is_mesh);
+    let reach = select(distance(start, end) + radius + 2.0 * SLOP, radius + TANGENT_GAP, is_mesh);
     var hit = MISS;
     var at = start;
     var is_last = false;
@@ -39,7 +39,7 @@ fn sweep_whole(obstacle: Obstacle, start: vec3f, end: vec3f) -> Hit {
             break;
         }
         hit = candidate;
-        if is_mesh && nearest.distance >= 0.0 {
+        if is_mesh && nearest.distance - radius >= TANGENT_GAP {
             hit = MISS;
         }
         if is_mesh || hit.depth < -SLOP {
@@ -60,7 +60,7 @@ fn sweep_facet(obstacle: Obstacle, facet: Facet, start: vec3f, end: vec3f) -> Hi
     let normal = select(facet.normal, -facet.normal, is_flipped);
     let before = dot(normal, start - facet.corners[0]);
     let after = dot(normal, end - facet.corners[0]);
-    if before < -BEHIND || after > radius + SLOP {
+    if before < -BEHIND || min(before, after) > radius + SLOP {
         return MISS;
     }
     let levels = vec3(radius, 0.0, after);

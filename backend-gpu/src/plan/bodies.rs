@@ -14,6 +14,7 @@ use crate::contact::obstacle_record;
 use crate::device::Device;
 use crate::field::Field;
 use crate::layout::Layout;
+use crate::records::IS_CHAIN;
 use crate::records::{BodyRecord, DEFERS_TO_CONTACTS, DEFERS_TO_SOLVE, HAS_HISTORY, HAS_MANIFOLDS};
 use crate::records::{MARKS_VELOCITIES, NONE, OPENS_IN_SOLVE, Span, entry};
 use crate::rod;
@@ -134,6 +135,7 @@ impl Plan {
             passes: input.passes,
             stages: stages.bits(),
             flags: flag(HAS_MANIFOLDS, input.has_manifolds)
+                | flag(IS_CHAIN, input.is_chain)
                 | flag(DEFERS_TO_SOLVE, defers_to_solve)
                 | flag(DEFERS_TO_CONTACTS, stages.has(Stage::StaticContacts))
                 | flag(OPENS_IN_SOLVE, opens_in_solve)

@@ -4,7 +4,8 @@
 //! operating system resets a GPU whose dispatch takes seconds. The counts here are upper bounds: that driver
 //! runs every loop once more than it is asked to, even in a branch not taken.
 
-use pliant_core::internal::{Input, MAX_CHAIN_ROUNDS, MAX_NEWTON_STEPS, MAX_RECORDS, SQUARINGS};
+use pliant_core::internal::{Input, MAX_NEWTON_STEPS, MAX_RECORDS, SQUARINGS};
+use pliant_core::internal::{MAX_CHAIN_ROUNDS, MAX_TREE_LINKS};
 
 use crate::layout::Layout;
 use crate::records::THREAD_VERTICES;
@@ -13,9 +14,9 @@ pub(super) const MAX_ROUNDS: usize = 60_000;
 
 pub(super) const MAX_BALL_JOINTS_AT_VERTEX: usize = MAX_ROUNDS;
 
-/// The most links in a chain. A link takes three rounds in each Newton step, and up to 12 besides.
-pub(super) const MAX_LINKS: usize = 1_500;
-const _: () = assert!(MAX_LINKS * (3 * MAX_CHAIN_ROUNDS as usize + 12) <= MAX_ROUNDS);
+/// The most links in a chain. A link takes three rounds in each Newton step, and up to 14 besides.
+pub(super) const MAX_LINKS: usize = MAX_TREE_LINKS;
+const _: () = assert!(MAX_LINKS * (3 * MAX_CHAIN_ROUNDS as usize + 14) <= MAX_ROUNDS);
 /// Covers a kernel's sums over the workgroup, and over the tiles of the largest body.
 const REDUCTIONS: usize = 200;
 

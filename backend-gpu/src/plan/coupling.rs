@@ -8,33 +8,42 @@ use pliant_core::internal::{SupportPoint, absolute};
 use super::budget::MAX_BALL_JOINTS_AT_VERTEX;
 use super::data::{Plan, past_limit};
 use crate::field::Field;
-use crate::records::{ACCUMULATES, IS_PIN, MOTION_VECTORS, NONE, Span, entry};
+use crate::records::{ACCUMULATES, IS_PIN, MOTION_VECTORS, NONE, SUM_BANKS, Span, entry};
 use crate::store::Store;
 use crate::tables::{
     BallJointRecord, RigidRecord, SupportPointRecord, TetherRecord, WeightedPoint,
 };
 
 /// The sizes of a rigid body's outcome, and of a ball joint's state.
-pub(crate) const OUTCOME_VECTORS: usize = 4;
+pub(crate) const OUTCOME_VECTORS: usize = 5;
 const JOINT_STATE_VECTORS: u64 = 3;
 /// The size of a rigid body's sums.
-pub(super) const SUM_WORDS: u64 = 64;
+pub(super) const SUM_WORDS: u64 = 64 * SUM_BANKS;
 
 impl Plan {
     /// Call this after `add_bodies`.
     pub fn add_coupling(&mut self, coupling: &Coupling, store: &Store) -> Result<(), Error> {
         let first_support_point = self.next_entry();
-        for &SupportPoint { lever, friction, normal, load } in &coupling.support_points {
-            SupportPointRecord { lever, friction, normal, load }.append_to(&mut self.lists);
+        for &SupportPoint { lever, friction, normal, load, drag } in &coupling.support_points {
+            SupportPointRecord { lever, friction, normal, load, drag }.append_to(&mut self.lists);
         }
         self.tables.rigids = self.next_entry();
+        let mut islands = coupling
+            .islands
+            .iter()
+            .map(|island| &island.rigids)
+            .filter(|it| !it.is_empty())
+            .peekable();
         for (index, rigid) in (0..).zip(&coupling.rigids) {
             let mut outcome = NONE;
             if rigid.mass > 0.0 {
                 outcome = (self.results.outcomes + OUTCOME_VECTORS * self.dynamic.len()) as u32;
                 self.dynamic.push(index);
             }
-            rigid_record(rigid, first_support_point, outcome).append_to(&mut self.lists);
+            let island_size =
+                islands.next_if(|it| it.start == index as usize).map_or(0, |it| it.len() as u32);
+            rigid_record(rigid, first_support_point, [outcome, island_size])
+                .append_to(&mut self.lists);
         }
         self.tables.motions = self.scratch as u32;
         self.scratch += MOTION_VECTORS * coupling.rigids.len() as u64;
@@ -141,7 +150,11 @@ impl Plan {
     }
 }
 
-fn rigid_record(rigid: &Rigid, first_support_point: u32, outcome: u32) -> RigidRecord {
+fn rigid_record(
+    rigid: &Rigid,
+    first_support_point: u32,
+    [outcome, island_size]: [u32; 2],
+) -> RigidRecord {
     let Rigid { velocity, acceleration, free_axes, inertia, h, mass, substeps, is_linear, .. } =
         *rigid;
     let support_points = Span::of::<SupportPointRecord>(first_support_point, &rigid.support_points);
@@ -156,5 +169,6 @@ fn rigid_record(rigid: &Rigid, first_support_point: u32, outcome: u32) -> RigidR
         is_linear,
         support_points,
         outcome,
+        island_size,
     }
 }

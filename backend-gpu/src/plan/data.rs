@@ -147,7 +147,7 @@ pub(crate) struct ResultsLayout {
 #[derive(Default)]
 pub(super) struct Chains {
     /// A group's chains share no vertex and no dynamic rigid body. Chains that do keep the CPU's order.
-    pub(super) groups: Vec<Jobs>,
+    pub(super) groups: Vec<super::chains::ChainGroup>,
     /// The position iterations that are the last of some chain's island.
     pub(super) iterations: BTreeSet<u32>,
 }

@@ -45,10 +45,13 @@ impl Plan {
     /// Reads the rigid bodies, ball joints, chains and strains from the fetched `vectors`.
     pub fn read_coupling(&self, vectors: &[[f32; 4]], results: &mut Results) {
         let outcomes = vectors[self.results.outcomes..].as_chunks::<OUTCOME_VECTORS>().0;
-        for (&rigid, [moved, turn, linear, angular]) in self.dynamic.iter().zip(outcomes) {
+        for (&rigid, [moved, turn, linear, angular, pinch]) in self.dynamic.iter().zip(outcomes) {
             if moved[3] != 0.0 {
                 let (moved, gained) = (xyz(moved), [linear, angular].map(xyz));
-                results.rigids.push((rigid, RigidOutcome { moved, turn: *turn, gained }));
+                results.rigids.push((
+                    rigid,
+                    RigidOutcome { moved, turn: *turn, gained, pinch_normal: xyz(pinch) },
+                ));
             }
         }
         let impulses = &vectors[self.results.ball_joint_impulses.clone()];

@@ -31,6 +31,8 @@ struct Tiled<T> {
     by_stage: [T; Stage::ALL.len()],
     /// Runs of slots that may push dynamic rigid bodies.
     pushing: T,
+    /// Whether one of those has a second obstacle.
+    may_pinch: bool,
 }
 
 /// The jobs into which a stage splits a body, each with the part that it starts at and where that ends.
@@ -120,6 +122,7 @@ impl Plan {
                 all.by_stage[stage as usize].extend(jobs);
             }
             if planned.pushes {
+                all.may_pinch |= record.obstacles.count > 1;
                 all.pushing.extend((0..vertices).step_by(ITEM_THREADS).map(job));
             }
         }
@@ -131,6 +134,7 @@ impl Plan {
             reporting: self.list(&all.reporting),
             by_stage: all.by_stage.each_ref().map(|jobs| self.list(jobs)),
             pushing: self.list(&all.pushing),
+            may_pinch: all.may_pinch,
         })
     }
 
@@ -166,6 +170,12 @@ impl Plan {
                     if stage == Stage::Contacts && pushing.job_count > 0 {
                         self.dispatch(Kernel::TOUCH, DispatchRecord { iteration, ..pushing });
                         self.dispatch(Kernel::APPLY_IMPULSES, rigids);
+                        if jobs.may_pinch {
+                            self.dispatch(
+                                Kernel::SOLVE_PINCHES,
+                                DispatchRecord { iteration, ..rigids },
+                            );
+                        }
                     }
                     self.dispatch(Kernel::TOUCH, DispatchRecord { iteration, ..record });
                 }

@@ -89,7 +89,7 @@ fn prepare_ball_joints(index: u32) {
         lever = select(lever, joint.lever, rigid_at(joint.rigid).is_linear && !is_projection());
         let moment = lever * joint.mass;
         let products = moment * lever.yzx;
-        add_to_sums(joint.rigid, mat4x4(
+        add_to_sums(joint.rigid, 0u, mat4x4(
             vec4(d_lambda, products.x), vec4(cross(lever, d_lambda), products.y),
             vec4(moment * lever, products.z), vec4(moment, joint.mass),
         ));
@@ -104,7 +104,7 @@ fn solve_rigids(index: u32) {
         return;
     }
     let rigid = rigid_at(index);
-    let sums = take_sums(index);
+    let sums = take_sums(index, 0u);
     if sums[3].w == 0.0 {
         store_spatial(state_address(index, JOINT_RESPONSE), zero_spatial());
         return;

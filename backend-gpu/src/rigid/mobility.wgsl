@@ -55,7 +55,7 @@ fn stopping(mobility: Mobility, motion: Spatial, lever: vec3f, direction: vec3f)
 }
 
 // The response to `wrench`, with the support points solved by projected Gauss-Seidel. `per_newton` converts
-// their loads to the wrench's unit.
+// their loads to the wrench's unit. With 0, they have neither load nor friction.
 fn response_to(mobility: Mobility, wrench: Spatial, support_points: Span, per_newton: f32) -> Spatial {
     const MAX_ROUNDS = 48u;
     const SETTLED = 1e-5;
@@ -76,7 +76,8 @@ fn response_to(mobility: Mobility, wrench: Spatial, support_points: Span, per_ne
             let slip = direction_or(velocity - normal * dot(normal, velocity), vec3f());
             let old = totals[i] - normal * held;
             let wanted = old + slip * stopping(mobility, motion, support.lever, slip);
-            let friction = wanted * min(support.friction * (push + load) / max(length(wanted), TINY), 1.0);
+            let limit = max(support.friction * sign(per_newton) * (push + load) - length(support.drag) * per_newton, 0.0);
+            let friction = wanted * min(limit / max(length(wanted), TINY), 1.0);
             motion += response_at(mobility, support.lever, friction - old);
             totals[i] = normal * push + friction;
             largest = max(largest, max(abs(push - held), distance(friction, old)));

@@ -8,6 +8,12 @@ const SEEN = 6u;
 const GAINED = 10u;
 const SHARES = 12u;
 const JOINT_RESPONSE = 13u;
+const CHAIN_WRENCH = 15u;
+// The key and the impulses of each pinch, up to a key of 0.
+const PINCH_IMPULSES = 17u;
+
+// In a rigid body's outcome, after its pose and what it has gained.
+const PINCH_NORMAL = 4u;
 
 struct Motion {
     moved: vec3f,
@@ -58,8 +64,8 @@ fn store_motion(index: u32, part: u32, motion: Motion) {
     store_spatial(state_address(index, part + 2u), motion.velocity);
 }
 
-fn shares_of(rigid: u32) -> vec2f {
-    return scratch[state_address(rigid, SHARES)].xy;
+fn shares_of(rigid: u32) -> vec3f {
+    return scratch[state_address(rigid, SHARES)].xyz;
 }
 
 fn moved_by(old: Motion, by: Spatial) -> Motion {
@@ -120,6 +126,8 @@ fn begin_rigids(index: u32) {
     if dispatch.substep > 0u {
         motion = load_motion(index, NOW);
         gained = load_spatial(state_address(index, GAINED));
+    } else if rigid.outcome != NONE {
+        scratch[rigid.outcome + PINCH_NORMAL] = vec4f();
     }
     store_pose(state_address(index, BEFORE), motion);
     motion.velocity += rigid.acceleration * rigid.h;
@@ -137,22 +145,38 @@ fn apply_impulses(index: u32) {
     let rigid = rigid_at(index);
     let motion = load_motion(index, NOW);
     store_motion(index, SEEN, motion);
-    var sums = take_sums(index);
-    var shares = vec2(1.0);
-    if any(abs(sums[0]) + abs(sums[1]) + abs(sums[2]) + abs(sums[3]) != vec4f()) {
+    var sums = take_sums(index, 0u);
+    let friction = take_sums(index, 1u);
+    var shares = vec3(1.0);
+    if any(abs(sums[0]) + abs(sums[1]) + abs(sums[2]) + abs(sums[3]) + abs(friction[0]) != vec4f()) {
         let mobility = mobility_of(rigid, matrix_of(motion.rotation), vec4f(), mat3x3f());
-        var responses: array<Spatial, 2>;
-        // For positions and then velocities: first the whole wrench, and then the scaled one.
-        for (var visit = 0u; visit < 4u; visit++) {
-            let i = visit / 2u;
-            let wrench = Spatial(sums[2u * i].xyz, sums[2u * i + 1u].xyz);
-            responses[i] = response_to(mobility, wrench * shares[i], rigid.support_points, rigid.h * select(rigid.h, 1.0, i == 1u));
-            let recoil = dot(responses[i][0], wrench[0]) + dot(responses[i][1], wrench[1]);
-            if visit % 2u == 0u && recoil > 0.0 {
-                shares[i] = sums[2u * i].w / (sums[2u * i].w + recoil);
+        let of_position = Spatial(sums[0].xyz, sums[1].xyz);
+        let of_velocity = Spatial(sums[2].xyz, sums[3].xyz);
+        let of_friction = Spatial(friction[0].xyz, friction[1].xyz);
+        // One loop finds every response, which keeps the kernel small. Its visits try the normal wrenches whole,
+        // then friction without and with its own, and last apply the shares to velocities and to positions.
+        var responses: array<Spatial, 6>;
+        for (var visit = 0u; visit < 6u; visit++) {
+            let is_position = visit == 0u || visit == 5u;
+            var wrench = of_velocity * shares.y + of_friction * select(0.0, shares.z, visit > 2u);
+            if is_position {
+                wrench = of_position * shares.x + of_friction * select(0.0, shares.z * rigid.h, visit > 2u);
+            }
+            responses[visit] = response_to(mobility, wrench, rigid.support_points, rigid.h * select(1.0, rigid.h, is_position));
+            if visit < 2u && power(responses[visit], wrench) > 0.0 {
+                shares[visit] = sums[2u * visit].w / (sums[2u * visit].w + power(responses[visit], wrench));
+            } else if visit == 3u && friction[2].x > 0.0 {
+                let before = power(responses[2], of_friction);
+                let recoil = max(power(responses[3], of_friction) - before, 0.0);
+                let best = (friction[0].w - before) / max(friction[0].w + recoil, TINY);
+                shares.z = clamp(min(best, shares.y * friction[2].y / friction[2].x), 0.0, 1.0);
             }
         }
-        disturb(index, rigid, responses[0], responses[1]);
+        disturb(index, rigid, responses[5], responses[4]);
     }
-    scratch[state_address(index, SHARES)] = vec4(shares, 0.0, 0.0);
+    scratch[state_address(index, SHARES)] = vec4(shares, 0.0);
+}
+
+fn power(twist: Spatial, wrench: Spatial) -> f32 {
+    return dot(twist[0], wrench[0]) + dot(twist[1], wrench[1]);
 }

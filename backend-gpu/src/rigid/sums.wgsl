@@ -1,10 +1,13 @@
-// Sixteen atomic sums for each rigid body. They are 128-bit integers in units of 2^-80, so the order of the
+// Banks of sixteen atomic sums for each rigid body. They are 128-bit integers in units of 2^-80, so the order of the
 // additions changes no bit.
 
 const LIMB = 4294967296.0;
 
-fn sum_address(rigid: u32, index: u32) -> u32 {
-    return dispatch.tables.sums + 4u * (16u * rigid + index);
+// Each pinch has two banks, from this one on.
+const PINCH_BANKS = 2u;
+
+fn sum_address(rigid: u32, bank: u32, index: u32) -> u32 {
+    return dispatch.tables.sums + 4u * (16u * (SUM_BANKS * rigid + bank) + index);
 }
 
 // The lowest limb is `x`.
@@ -13,7 +16,7 @@ fn negated(limbs: vec4u) -> vec4u {
     return ~limbs + vec4u(vec4(true, is_zero.x, all(is_zero.xy), all(is_zero.xyz)));
 }
 
-fn add_to_sums(rigid: u32, terms: mat4x4f) {
+fn add_to_sums(rigid: u32, bank: u32, terms: mat4x4f) {
     // Terms from 2^46 on come from a body that is blowing up. Their bits are tested, as in reduce.wgsl.
     let size = dot(abs(terms[0]) + abs(terms[1]) + abs(terms[2]) + abs(terms[3]), vec4(1.0));
     if (bitcast<u32>(size) & 0x7fffffffu) >= 0x56800000u {
@@ -33,7 +36,7 @@ fn add_to_sums(rigid: u32, terms: mat4x4f) {
             let addend = limbs[limb] + carry;
             carry = u32(addend < carry);
             if addend != 0u {
-                let old = atomicAdd(&words[sum_address(rigid, index) + limb], addend);
+                let old = atomicAdd(&words[sum_address(rigid, bank, index) + limb], addend);
                 carry += u32(old + addend < old);
             }
         }
@@ -41,10 +44,10 @@ fn add_to_sums(rigid: u32, terms: mat4x4f) {
 }
 
 // Returns the sums, and resets them to zero.
-fn take_sums(rigid: u32) -> mat4x4f {
+fn take_sums(rigid: u32, bank: u32) -> mat4x4f {
     var sums = mat4x4f();
     for (var index = 0u; index < 16u; index++) {
-        let at = sum_address(rigid, index);
+        let at = sum_address(rigid, bank, index);
         let limbs = vec4(
             atomicExchange(&words[at], 0u), atomicExchange(&words[at + 1u], 0u),
             atomicExchange(&words[at + 2u], 0u), atomicExchange(&words[at + 3u], 0u),

@@ -11,12 +11,16 @@ use pliant::{SoftBodyBuilder, Vertex};
 use pliant_benches::{Engine, Simulation};
 use pliant_samples::{Scene, TIME_STEP};
 
+#[derive(Default)]
 #[repr(C)]
 struct Placement {
     position: [f32; 3],
     rotation: [f32; 4],
     friction: f32,
     restitution: f32,
+    linear_velocity: [f32; 3],
+    angular_velocity: [f32; 3],
+    mass: f32,
 }
 
 #[repr(C)]
@@ -38,6 +42,9 @@ unsafe extern "C" {
     fn shim_add_sphere(world: World, at: &Placement, radius: f32) -> bool;
     fn shim_add_box(world: World, at: &Placement, half_extents: &[f32; 3]) -> bool;
     fn shim_add_capsule(world: World, at: &Placement, half_height: f32, radius: f32) -> bool;
+    fn shim_add_hull(world: World, at: &Placement, points: *const [f32; 3], count: usize) -> bool;
+    fn shim_add_mesh(world: World, at: &Placement, all: *const [[f32; 3]; 3], count: usize)
+    -> bool;
     fn shim_begin_shape(world: World);
     fn shim_add_vertex(world: World, position: &[f32; 3], velocity: &[f32; 3], inv_mass: f32);
     fn shim_add_face(world: World, vertices: &[u32; 3]);
@@ -142,8 +149,11 @@ impl Run {
             rotation: collider.rotation(),
             friction: collider.material().friction(),
             restitution: collider.material().restitution(),
+            linear_velocity: collider.linear_velocity(),
+            angular_velocity: collider.angular_velocity(),
+            mass: collider.mass().unwrap_or(0.0),
         };
-        // SAFETY: the world is alive.
+        // SAFETY: the world is alive, and each pointer comes with the length of its slice.
         let was_added = unsafe {
             match *collider.shape() {
                 Shape::Sphere { radius, .. } => shim_add_sphere(self.world, &at, radius),
@@ -151,10 +161,17 @@ impl Run {
                 Shape::Capsule { half_height, radius, .. } => {
                     shim_add_capsule(self.world, &at, half_height, radius)
                 }
+                Shape::ConvexHull(ref hull) => {
+                    shim_add_hull(self.world, &at, hull.points().as_ptr(), hull.points().len())
+                }
+                Shape::TriangleMesh(_) => {
+                    let triangles = collider.triangles()?;
+                    shim_add_mesh(self.world, &at, triangles.as_ptr(), triangles.len())
+                }
                 ref shape => bail!("the shim cannot make {shape:?}"),
             }
         };
-        ensure!(was_added, "Jolt has no room for another collider");
+        ensure!(was_added, "Jolt refused a collider");
         Ok(())
     }
 
@@ -196,6 +213,7 @@ impl Run {
             rotation: body.rotation(),
             friction: ours.friction(),
             restitution: ours.restitution(),
+            ..Placement::default()
         };
         let parameters = Parameters {
             substeps: ours.substeps().context("Jolt has no automatic substeps")?,

@@ -9,6 +9,8 @@
 #include <Jolt/Physics/Collision/BroadPhase/BroadPhaseLayerInterfaceTable.h>
 #include <Jolt/Physics/Collision/Shape/BoxShape.h>
 #include <Jolt/Physics/Collision/Shape/CapsuleShape.h>
+#include <Jolt/Physics/Collision/Shape/ConvexHullShape.h>
+#include <Jolt/Physics/Collision/Shape/MeshShape.h>
 #include <Jolt/Physics/Collision/Shape/SphereShape.h>
 #include <Jolt/Physics/PhysicsSystem.h>
 #include <Jolt/Physics/SoftBody/SoftBodyCreationSettings.h>
@@ -52,6 +54,9 @@ struct Placement {
     Float3 position;
     float rotation[4];
     float friction, restitution;
+    // These are for colliders. One with no mass has 0.
+    Float3 linear_velocity, angular_velocity;
+    float mass;
 
     Quat Rotation() const { return Quat(rotation[0], rotation[1], rotation[2], rotation[3]).Normalized(); }
 };
@@ -62,10 +67,26 @@ struct Parameters {
 };
 
 bool AddCollider(World *world, const Shape *shape, const Placement *at) {
-    BodyCreationSettings settings(shape, RVec3(at->position), at->Rotation(), EMotionType::Static, cColliders);
+    const Vec3 linear(at->linear_velocity), angular(at->angular_velocity);
+    const bool moves = linear != Vec3::sZero() || angular != Vec3::sZero();
+    const auto type = at->mass > 0 ? EMotionType::Dynamic : moves ? EMotionType::Kinematic : EMotionType::Static;
+    BodyCreationSettings settings(shape, RVec3(at->position), at->Rotation(), type, cColliders);
     settings.mFriction = at->friction;
     settings.mRestitution = at->restitution;
-    return !world->system.GetBodyInterface().CreateAndAddBody(settings, EActivation::DontActivate).IsInvalid();
+    settings.mLinearVelocity = linear;
+    settings.mAngularVelocity = angular;
+    settings.mLinearDamping = settings.mAngularDamping = 0;
+    settings.mAllowSleeping = false;
+    if (at->mass > 0) {
+        settings.mOverrideMassProperties = EOverrideMassProperties::CalculateInertia;
+        settings.mMassPropertiesOverride.mMass = at->mass;
+    }
+    return !world->system.GetBodyInterface().CreateAndAddBody(settings, EActivation::Activate).IsInvalid();
+}
+
+bool AddCollider(World *world, const ShapeSettings &settings, const Placement *at) {
+    const auto shape = settings.Create();
+    return shape.IsValid() && AddCollider(world, shape.Get(), at);
 }
 
 } // namespace
@@ -96,6 +117,21 @@ bool shim_add_box(World *world, const Placement *at, const Float3 *half_extents)
 
 bool shim_add_capsule(World *world, const Placement *at, float half_height, float radius) {
     return AddCollider(world, new CapsuleShape(half_height, radius), at);
+}
+
+bool shim_add_hull(World *world, const Placement *at, const Float3 *points, size_t count) {
+    Array<Vec3> corners;
+    for (size_t i = 0; i < count; i++)
+        corners.emplace_back(points[i]);
+    return AddCollider(world, ConvexHullShapeSettings(corners), at);
+}
+
+// Each triangle is three corners.
+bool shim_add_mesh(World *world, const Placement *at, const Float3 *corners, size_t count) {
+    TriangleList triangles;
+    for (size_t i = 0; i < count; i++)
+        triangles.emplace_back(corners[3 * i], corners[3 * i + 1], corners[3 * i + 2]);
+    return AddCollider(world, MeshShapeSettings(triangles), at);
 }
 
 // The calls below fill and then use the shape that was begun last.

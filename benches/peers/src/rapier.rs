@@ -4,13 +4,13 @@
 //! springs are set by frequency, so each compliance becomes that of its edge's two masses.
 //! Finite elements become corotational cells in its constraint solver, the cheapest elastic ones.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use pliant::{Collider, ConstraintKind, Shape, SoftBodyCreationSettings};
 use pliant_benches::{Engine, Simulation};
 use pliant_samples::{Scene, TIME_STEP};
 use rapier3d::prelude::{
-    ColliderBuilder, PhysicsWorld, Pose, Rotation, SoftBodyBuilder, SoftBodyCellModel,
-    SoftBodyHandle, SpringCoefficients, Vector,
+    ColliderBuilder, PhysicsWorld, Pose, RigidBodyBuilder, Rotation, SoftBodyBuilder,
+    SoftBodyCellModel, SoftBodyHandle, SpringCoefficients, Vector,
 };
 
 pub struct Rapier;
@@ -30,7 +30,9 @@ impl Engine for Rapier {
     }
 
     fn can_run(&self, scene: &Scene) -> bool {
+        // Its dynamic colliders would also meet each other.
         scene.bodies.iter().all(|body| body.shared_settings().rods().is_empty())
+            && scene.colliders.iter().all(|collider| collider.mass().is_none())
     }
 
     fn start(&self, scene: &Scene) -> Result<Box<dyn Simulation>> {
@@ -38,7 +40,16 @@ impl Engine for Rapier {
         world.integration_parameters.dt = TIME_STEP;
         world.integration_parameters.soft_bodies.max_extra_substeps = 0;
         for ours in &scene.colliders {
-            world.insert_collider(collider(ours)?, None);
+            let [linear, angular] =
+                [ours.linear_velocity(), ours.angular_velocity()].map(Vector::from);
+            let moves = [linear, angular] != [Vector::ZERO; 2];
+            let body = if moves {
+                RigidBodyBuilder::kinematic_velocity_based()
+            } else {
+                RigidBodyBuilder::fixed()
+            };
+            let pose = Pose::from_parts(ours.position().into(), rotation(ours.rotation()));
+            world.insert(body.pose(pose).linvel(linear).angvel(angular), collider(ours)?);
         }
         let mut bodies = Vec::new();
         for ours in &scene.bodies {
@@ -64,13 +75,17 @@ fn collider(ours: &Collider) -> Result<ColliderBuilder> {
         Shape::Capsule { half_height, radius, .. } => {
             ColliderBuilder::capsule_y(half_height, radius)
         }
+        Shape::ConvexHull(ref hull) => {
+            let points = Vec::from_iter(hull.points().iter().map(|&point| Vector::from(point)));
+            ColliderBuilder::convex_hull(&points).context("Rapier refused a hull")?
+        }
+        Shape::TriangleMesh(ref mesh) => {
+            let vertices = mesh.vertices().iter().map(|&point| Vector::from(point)).collect();
+            ColliderBuilder::trimesh(vertices, mesh.triangles().to_vec())?
+        }
         ref shape => bail!("no Rapier shape is set up for {shape:?}"),
     };
-    let pose = Pose::from_parts(ours.position().into(), rotation(ours.rotation()));
-    Ok(shape
-        .position(pose)
-        .friction(ours.material().friction())
-        .restitution(ours.material().restitution()))
+    Ok(shape.friction(ours.material().friction()).restitution(ours.material().restitution()))
 }
 
 fn soft_body(ours: &SoftBodyCreationSettings) -> SoftBodyBuilder {

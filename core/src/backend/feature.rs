@@ -46,6 +46,8 @@ pub enum Feature {
     ScaledColliders,
     /// Kinematic and dynamic colliders.
     MovingColliders,
+    /// [`World::deform_collider`](crate::World::deform_collider).
+    DeformingColliders,
     /// Colliders that only report.
     Sensors,
     /// Contacts on faces and edges.
@@ -90,6 +92,7 @@ impl fmt::Display for Feature {
             Self::CompoundColliders => "compound colliders",
             Self::ScaledColliders => "scaled colliders",
             Self::MovingColliders => "moving colliders",
+            Self::DeformingColliders => "deforming colliders",
             Self::Sensors => "sensors",
             Self::FaceContacts => "face contacts",
             Self::ContactReports => "contact reports",

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use glam::DAffine3;
 
+use super::MeshSkin;
 use crate::convert::widen;
 use crate::geometry::{LeafShape, Sides, TriangleBvh, Triangles, convex_hull};
 use crate::{Element, Error, SurfaceMaterial, check};
@@ -78,6 +79,7 @@ struct Mesh {
     triangles: Vec<[u32; 3]>,
     materials: Option<Vec<SurfaceMaterial>>,
     is_two_sided: bool,
+    skin: Option<MeshSkin>,
     /// What was wrong with a height field.
     fault: Option<Error>,
 }
@@ -131,6 +133,23 @@ impl TriangleMesh {
         Self(Prepared::new(Mesh { is_two_sided, ..self.into_source() }))
     }
 
+    /// Binds the vertices to a skeleton, for [`set_collider_joints`](crate::World::set_collider_joints).
+    ///
+    /// Each joint has an inverse bind matrix, by columns. Each vertex has four joints and their weights, which are
+    /// 0 or more and are scaled to sum to 1. All of these are as in glTF.
+    #[must_use]
+    pub fn with_skin(
+        self,
+        inverse_binds: impl IntoIterator<Item = [[f32; 4]; 4]>,
+        influences: impl IntoIterator<Item = ([u32; 4], [f32; 4])>,
+    ) -> Self {
+        let skin = MeshSkin {
+            inverse_binds: Vec::from_iter(inverse_binds),
+            influences: Vec::from_iter(influences),
+        };
+        Self(Prepared::new(Mesh { skin: Some(skin), ..self.into_source() }))
+    }
+
     /// The vertices, in m.
     pub fn vertices(&self) -> &[[f32; 3]] {
         &self.0.source.vertices
@@ -149,6 +168,10 @@ impl TriangleMesh {
     /// Whether the triangles push from both sides.
     pub fn is_two_sided(&self) -> bool {
         self.0.source.is_two_sided
+    }
+
+    pub(crate) fn skin(&self) -> Option<&MeshSkin> {
+        self.0.source.skin.as_ref()
     }
 
     fn into_source(self) -> Mesh {
@@ -186,6 +209,7 @@ impl TriangleMesh {
             let expected = "below the number of vertices";
             Element::at("mesh triangle", index).require(exists, "an index", triangle, expected)?;
         }
+        self.skin().map_or(Ok(()), |skin| skin.validate(self.vertices().len()))?;
         let Some(materials) = self.materials() else { return Ok(()) };
         let (count, mesh) = (materials.len(), Element::named("triangle mesh"));
         let fits = count == self.triangles().len();

@@ -6,6 +6,7 @@ mod mesh;
 mod motion;
 mod parts;
 mod shape;
+mod skin;
 
 pub(crate) use mass::even_mass;
 pub use material::{ContactMaterial, SurfaceMaterial};
@@ -14,6 +15,7 @@ pub use motion::Support;
 pub(crate) use motion::{Motion, tensor};
 pub(crate) use parts::Part;
 pub use shape::{Compound, Shape};
+pub(crate) use skin::MeshSkin;
 
 use glam::{DAffine3, DQuat, DVec3};
 

@@ -30,13 +30,20 @@ pub struct Support {
     pub(crate) normal: [f32; 3],
     pub(crate) friction: f32,
     pub(crate) load: f32,
+    pub(crate) drag: [f32; 3],
 }
 
 impl Support {
     /// A contact at `point` (m, in world space), whose `normal` points at the collider. That must
     /// not be zero, and need not have unit length.
     pub fn new(point: impl Into<[f32; 3]>, normal: impl Into<[f32; 3]>) -> Self {
-        Self { point: point.into(), normal: normal.into(), friction: 0.0, load: 0.0 }
+        Self {
+            point: point.into(),
+            normal: normal.into(),
+            friction: 0.0,
+            load: 0.0,
+            drag: [0.0; 3],
+        }
     }
 
     /// Sets the contact's friction coefficient (0 or more, default 0).
@@ -52,6 +59,13 @@ impl Support {
         Self { load, ..self }
     }
 
+    /// Sets the force of friction that the ground already exerts on the collider here (N, default zero).
+    /// A soft body that gets between the two takes over this force and the load.
+    #[must_use]
+    pub fn with_drag(self, drag: impl Into<[f32; 3]>) -> Self {
+        Self { drag: drag.into(), ..self }
+    }
+
     getters! {
         /// Where it is, in m.
         point: [f32; 3];
@@ -61,6 +75,8 @@ impl Support {
         friction: f32;
         /// The force that already presses it, in N.
         load: f32;
+        /// The friction that already acts, in N.
+        drag: [f32; 3];
     }
 }
 
@@ -134,8 +150,8 @@ impl Collider {
 
     /// Sets where another engine's ground holds a dynamic collider (at most 8, default none).
     ///
-    /// Set them anew before each step. They stay where they are, so one that the collider has left acts
-    /// on it from afar, and can feed it energy.
+    /// Set them anew before each step. Otherwise they slide along with the collider. A step drops each
+    /// that the collider leaves or sinks into at over 1 cm/s, and all if it turns at over 0.1 rad/s.
     #[must_use]
     pub fn with_supports(mut self, supports: impl IntoIterator<Item = Support>) -> Self {
         self.motion.supports = supports.into_iter().collect();
@@ -203,6 +219,7 @@ impl Motion {
             element.require(is_usable, "normal", support.normal, "finite and not zero")?;
             element.non_negative("friction", support.friction)?;
             element.non_negative("load", support.load)?;
+            element.finite("drag", support.drag)?;
             // One that comes back from the world keeps its bits.
             if (normal.length_squared() - 1.0).abs() > 1e-6 {
                 support.normal = narrow(normal.normalize_or_zero());

@@ -6,7 +6,7 @@ use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::Layers;
 use crate::convert::{narrow, widen};
-use crate::geometry::{Geometry, LeafShape, Sides, TriangleBvh};
+use crate::geometry::{Aabb, DeformingMesh, Geometry, LeafShape, Sides, TriangleBvh};
 use crate::{Bounds, Collider, Element, Error, Shape, SurfaceMaterial, check};
 
 /// A sub-shape of a collider: a leaf shape with its pose.
@@ -20,13 +20,34 @@ pub(crate) struct Part {
     /// The layers of the compound children that contain it. The collider's own apply too.
     pub layers: Layers,
     pub is_sensor: bool,
+    /// The sum of the contact skins of the compounds that contain it, in m.
+    pub contact_skin: f32,
+    /// If it is a mesh that deforms, this replaces the leaf shape's triangles.
+    pub deforming: Option<Arc<DeformingMesh>>,
 }
 
 impl Part {
+    /// How far its contacts lie outside its geometry, in m.
+    pub fn skin(&self) -> f32 {
+        self.leaf_shape.skin() + self.contact_skin
+    }
+
+    /// Whether a vertex that is thrown into it unseen might come out on the far side.
+    pub fn is_thin(&self) -> bool {
+        /// In m.
+        const THICK: f32 = 1.0;
+        let is_narrow = |bounds: Aabb| (bounds.max - bounds.min).min_element() < THICK;
+        self.leaf_shape.mesh().is_some() || self.leaf_shape.bounds().is_some_and(is_narrow)
+    }
+
     /// A box round it, when the collider has `pose`. `None` for a plane.
     pub fn bounds(&self, pose: DAffine3) -> Option<Bounds> {
-        let (local, pose) =
-            (self.leaf_shape.bounds()?.grown(self.leaf_shape.skin()), pose * self.pose);
+        let local = self
+            .deforming
+            .as_ref()
+            .map(|mesh| mesh.tree.bounds())
+            .or_else(|| self.leaf_shape.bounds())?;
+        let (local, pose) = (local.grown(self.skin()), pose * self.pose);
         let middle = pose.transform_point3(local.middle().as_dvec3());
         let half_size = pose.matrix3.abs() * (local.max - local.middle()).as_dvec3();
         Some(Bounds::of([middle]).grown(half_size))
@@ -40,6 +61,7 @@ struct Inherited {
     material: Option<SurfaceMaterial>,
     layers: Layers,
     is_sensor: bool,
+    contact_skin: f32,
     depth: u64,
 }
 
@@ -47,8 +69,14 @@ impl Collider {
     /// Checks the shape, and unpacks it.
     pub(crate) fn parts(&self) -> Result<Vec<Part>, Error> {
         let map = DAffine3::from_scale(widen(self.scale));
-        let top =
-            Inherited { map, material: None, layers: Layers::ALL, is_sensor: false, depth: 0 };
+        let top = Inherited {
+            map,
+            material: None,
+            layers: Layers::ALL,
+            is_sensor: false,
+            contact_skin: 0.0,
+            depth: 0,
+        };
         let mut parts = Vec::new();
         add_parts(&self.shape, top, &mut parts)?;
         Ok(parts)
@@ -57,15 +85,23 @@ impl Collider {
 
 fn add_parts(shape: &Shape, from: Inherited, parts: &mut Vec<Part>) -> Result<(), Error> {
     shape.validate_sizes()?;
-    let Shape::Compound(crate::Compound { children, .. }) = shape else {
+    let Shape::Compound(crate::Compound { children, contact_skin, .. }) = shape else {
         let (leaf_shape, pose) = bake(shape, from.map)?;
-        let is_finite =
-            leaf_shape.bounds().is_none_or(|bounds| (bounds.max - bounds.min).is_finite());
+        let is_finite = (from.contact_skin * from.contact_skin).is_finite()
+            && leaf_shape.bounds().is_none_or(|bounds| (bounds.max - bounds.min).is_finite());
         if !is_finite || !pose.translation.as_vec3().is_finite() {
             return Err(Element::named("collider").degenerate("its scaled size is not finite"));
         }
-        let Inherited { material, layers, is_sensor, .. } = from;
-        parts.push(Part { leaf_shape, pose, material, layers, is_sensor });
+        let Inherited { material, layers, is_sensor, contact_skin, .. } = from;
+        parts.push(Part {
+            leaf_shape,
+            pose,
+            material,
+            layers,
+            is_sensor,
+            contact_skin,
+            deforming: None,
+        });
         return check::PARTS.check(parts.len() as u64);
     };
     check::NESTING.check(from.depth + 1)?;
@@ -82,6 +118,7 @@ fn add_parts(shape: &Shape, from: Inherited, parts: &mut Vec<Part>) -> Result<()
             material: child.material.or(from.material),
             layers: from.layers.within(child.layers),
             is_sensor: from.is_sensor || child.is_sensor,
+            contact_skin: from.contact_skin + contact_skin,
             depth: from.depth + 1,
         };
         add_parts(&child.shape, inherited, parts)?;

@@ -70,12 +70,18 @@ pub struct Compound {
     pub(crate) children: Arc<[Collider]>,
     /// The depth of nesting, counting this compound.
     levels: u64,
+    pub(crate) contact_skin: f32,
 }
 
 impl Compound {
     /// Its parts, placed relative to it.
     pub fn children(&self) -> &[Collider] {
         &self.children
+    }
+
+    /// What [`Shape::with_contact_skin`] added round its parts, in m.
+    pub fn contact_skin(&self) -> f32 {
+        self.contact_skin
     }
 }
 
@@ -145,7 +151,20 @@ impl Shape {
     /// set takes the compound's. A soft body must fit the layers and masks of both. Mass and motion
     /// belong to the compound alone. It needs a child, and has at most 65,536 shapes in 16 levels.
     pub fn compound(children: impl IntoIterator<Item = Collider>) -> Self {
-        let children: Arc<[Collider]> = children.into_iter().collect();
+        Self::compound_with_skin(children.into_iter().collect(), 0.0)
+    }
+
+    /// Keeps soft bodies `thickness` (m, 0 or more) away from the shape. The result is a
+    /// [compound](Self::compound) of this one child.
+    ///
+    /// The skin is not scaled, has no mass, and is not seen by queries or in drawings.
+    #[doc(alias("margin", "contact_offset"))]
+    #[must_use]
+    pub fn with_contact_skin(self, thickness: f32) -> Self {
+        Self::compound_with_skin([Collider::new(self)].into(), thickness)
+    }
+
+    pub(crate) fn compound_with_skin(children: Arc<[Collider]>, contact_skin: f32) -> Self {
         let inner = children.iter().filter_map(|child| match &child.shape {
             Self::Compound(inner) => Some(inner),
             _ => None,
@@ -157,7 +176,7 @@ impl Shape {
             }
             deepest => deepest.map_or(1, |inner| inner.levels + 1),
         };
-        Self::Compound(Compound { children, levels })
+        Self::Compound(Compound { children, levels, contact_skin })
     }
 
     pub(super) fn feature(&self) -> Feature {
@@ -202,7 +221,10 @@ impl Shape {
             Self::Compound(crate::Compound { ref children, .. }) if children.is_empty() => {
                 Err(Element::named("compound").not_allowed("it has no children"))
             }
-            Self::ConvexHull(_) | Self::TriangleMesh(_) | Self::Compound(_) => Ok(()),
+            Self::Compound(Compound { contact_skin, .. }) => {
+                Element::named("shape").non_negative("contact skin", contact_skin)
+            }
+            Self::ConvexHull(_) | Self::TriangleMesh(_) => Ok(()),
         }
     }
 }

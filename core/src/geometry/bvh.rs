@@ -69,6 +69,14 @@ impl Aabb {
         Self { min: middle - half_size, max: middle + half_size }
     }
 
+    /// A box round this one, which is given in the frame that has `centre` and `axes`.
+    #[inline]
+    pub fn placed_at(self, centre: Vec3, axes: Mat3) -> Self {
+        let (middle, half_size) =
+            (centre + axes * self.middle(), axes.abs() * (self.max - self.middle()));
+        Self { min: middle - half_size, max: middle + half_size }
+    }
+
     /// The centre.
     #[inline]
     pub fn middle(self) -> Vec3 {
@@ -197,20 +205,9 @@ impl Bvh {
     }
 
     /// The box round all items.
+    #[inline]
     pub fn bounds(&self) -> Aabb {
         self.nodes.first().map_or(Aabb::EMPTY, |root| root.bounds)
-    }
-
-    /// How far the nearest item's box is from `region`. `None` beyond `limit`.
-    #[inline]
-    pub fn gap(&self, region: Aabb, limit: f32) -> Option<f32> {
-        let (mut next, mut nearest) = (0, limit * limit);
-        while let Some(node) = self.nodes.get(next).filter(|_| nearest > 0.0) {
-            let squared = node.bounds.gap_squared(region);
-            next = if squared < nearest { next + 1 } else { node.end as usize };
-            nearest = if node.item == u32::MAX { nearest } else { nearest.min(squared) };
-        }
-        (nearest < limit * limit).then(|| nearest.sqrt())
     }
 
     /// The items whose boxes overlap `region`.
@@ -234,7 +231,8 @@ impl Bvh {
 
     /// Visits the items whose boxes have a `distance` of `limit` or less, the nearer branch first.
     /// What `visit` returns lowers the limit.
-    pub(crate) fn visit_nearest(
+    #[inline]
+    pub fn visit_nearest(
         &self,
         distance: impl Fn(Aabb) -> Option<f64>,
         mut limit: f64,

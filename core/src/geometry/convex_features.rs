@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 
-use super::{Aabb, Bvh, Facet, Geometry, LeafShape, Sides, TriangleBvh};
+use super::lift::{Corners, Lift, NEVER, Radii, both, key};
+use super::{Aabb, Bvh, Facet, Geometry, LeafShape, Sides, TriangleBvh, WideBvh};
 use crate::SurfaceMaterial;
 
 /// Neighbouring triangles whose normals differ by less than this many radians are flat.
@@ -25,6 +26,22 @@ pub struct ConvexFeature {
     pub inside: Vec3,
     /// `None` where the collider's material applies.
     pub material: Option<SurfaceMaterial>,
+    /// Three perpendicular unit vectors: along it, out of its solid, and across it.
+    pub axes: [Vec3; 3],
+    /// The faces that their vertices' lift keeps from it.
+    pub blunt: Radii,
+}
+
+impl ConvexFeature {
+    fn find_axes(&self) -> [Vec3; 3] {
+        let Some(along) = (self.ends[1] - self.ends[0]).try_normalize() else {
+            let outwards = self.outwards.normalize_or(Vec3::Y);
+            let (along, across) = outwards.any_orthonormal_pair();
+            return [along, outwards, across];
+        };
+        let across = along.cross(self.outwards).normalize_or(along.any_orthonormal_vector());
+        [along, across.cross(along), across]
+    }
 }
 
 /// All convex features of one leaf shape.
@@ -33,11 +50,16 @@ pub struct ConvexFeatures {
     pub convex_features: Vec<ConvexFeature>,
     /// The BVH over the features.
     pub tree: Bvh,
+    /// The same, in lanes.
+    pub wide: WideBvh,
+    /// At the corners of each triangle of a mesh. Empty for any other shape.
+    pub lifts: Vec<[Lift; 3]>,
 }
 
 impl ConvexFeatures {
     pub(super) fn of(leaf_shape: &LeafShape) -> Self {
-        let convex_features = match (leaf_shape.geometry, &leaf_shape.facets) {
+        let mut lifts = Vec::new();
+        let mut convex_features = match (leaf_shape.geometry, &leaf_shape.facets) {
             (Geometry::Plane, _) => Vec::new(),
             (Geometry::Sphere { radius }, _) => vec![round([Vec3::ZERO; 2], [radius; 2])],
             (Geometry::Capsule { half_height, radius, taper }, _) => {
@@ -47,13 +69,26 @@ impl ConvexFeatures {
                 };
                 [[low, low], [high, high], [low, high]].map(between).into()
             }
-            (_, Some(facets)) => sharp_features(facets),
-            (_, None) => {
-                sharp_features(&TriangleBvh::new(&leaf_shape.triangles(0.0), &[], Sides::Solid))
-            }
+            (_, Some(facets)) => sharp_features(facets, &mut lifts),
+            (_, None) => sharp_features(
+                &TriangleBvh::new(&leaf_shape.triangles(0.0), &[], Sides::Solid),
+                &mut lifts,
+            ),
         };
         let bounds = |f: &ConvexFeature| Aabb::of(f.ends).grown(f.radii[0].max(f.radii[1]));
-        Self { tree: Bvh::new(convex_features.iter().map(bounds)), convex_features }
+        convex_features.iter_mut().for_each(|feature| feature.axes = feature.find_axes());
+        let tree = Bvh::new(convex_features.iter().map(bounds));
+        let mut blunt = vec![NEVER; tree.nodes.len()];
+        for (index, node) in tree.nodes.iter().enumerate().rev() {
+            blunt[index] = convex_features.get(node.item as usize).map_or_else(
+                || {
+                    let [a, b] = tree.children(index);
+                    both(blunt[a], blunt[b])
+                },
+                |feature| feature.blunt,
+            );
+        }
+        Self { wide: WideBvh::new(&tree, &blunt), tree, convex_features, lifts }
     }
 }
 
@@ -65,6 +100,8 @@ fn round(ends: [Vec3; 2], radii: [f32; 2]) -> ConvexFeature {
         spread: -1.0,
         inside: Vec3::ZERO,
         material: None,
+        axes: Vec3::AXES,
+        blunt: NEVER,
     }
 }
 
@@ -75,11 +112,6 @@ pub(super) struct ActiveEdge {
     normals: [Vec3; 2],
     /// The triangles at it, each with its corner across from it.
     pub sides: Vec<(usize, usize)>,
-}
-
-/// Corners are matched by position, since files split vertices at their seams.
-fn key(point: Vec3) -> [u32; 3] {
-    (point + Vec3::ZERO).to_array().map(f32::to_bits)
 }
 
 pub(super) fn active_edges(facets: &[Facet], sides: Sides) -> Vec<ActiveEdge> {
@@ -115,7 +147,7 @@ pub(super) fn active_edges(facets: &[Facet], sides: Sides) -> Vec<ActiveEdge> {
     keyed.chunk_by(|a, b| a.0 == b.0).filter_map(active_edge).collect()
 }
 
-fn sharp_features(facets: &TriangleBvh) -> Vec<ConvexFeature> {
+fn sharp_features(facets: &TriangleBvh, lifts: &mut Vec<[Lift; 3]>) -> Vec<ConvexFeature> {
     /// A mesh does not say how thick it is, in m.
     const MESH_DEPTH: f32 = 0.01;
     /// Keeps the core of a floor far from what lies on it, in m.
@@ -136,7 +168,12 @@ fn sharp_features(facets: &TriangleBvh) -> Vec<ConvexFeature> {
         }
     };
     let (mut convex_features, mut corners) = (Vec::new(), BTreeMap::new());
+    let mut bends = (facets.sides != Sides::Solid).then(|| Corners::new(&facets.facets));
     for ActiveEdge { ends, normals, sides } in active_edges(&facets.facets, facets.sides) {
+        if let Some(bends) = &mut bends {
+            let (slope, width) = bend_at(&facets.facets, ends, &sides);
+            ends.into_iter().for_each(|end| bends.add_bend(end, slope, width));
+        }
         let material = facets.facets[sides[0].0].material;
         convex_features.push(feature(ends, &normals, material));
         for end in ends {
@@ -146,7 +183,24 @@ fn sharp_features(facets: &TriangleBvh) -> Vec<ConvexFeature> {
     let corners = corners.into_values();
     convex_features
         .extend(corners.map(|(point, material, normals)| feature([point; 2], &normals, material)));
-    if facets.sides == Sides::Solid {
+    if let Some(mut bends) = bends {
+        // Across a corner, the surface turns further than across any one of its edges.
+        for corner in
+            convex_features.iter().filter(|it| it.ends[0] == it.ends[1] && it.spread > 0.0)
+        {
+            bends.add_bend(
+                corner.ends[0],
+                (1.0 - corner.spread * corner.spread).max(0.0).sqrt(),
+                f32::MAX,
+            );
+        }
+        let radii = bends.blunt_radii();
+        for feature in &mut convex_features {
+            let [a, b] = feature.ends.map(|end| radii[bends.id(end)]);
+            feature.blunt = both(a, b);
+        }
+        *lifts = bends.lifts(&radii);
+    } else {
         // Under a heavy load a point can pierce cloth. This core then keeps a small solid on top.
         let heights =
             facets.facets.iter().map(|facet| (facet.corners[0] - middle).dot(facet.normal));
@@ -154,4 +208,14 @@ fn sharp_features(facets: &TriangleBvh) -> Vec<ConvexFeature> {
         convex_features.push(round([middle; 2], [radius; 2]));
     }
     convex_features
+}
+
+/// Half the angle of an edge, which is 1 unless two triangles meet there, and their mean height.
+fn bend_at(facets: &[Facet], [a, b]: [Vec3; 2], sides: &[(usize, usize)]) -> (f32, f32) {
+    let &[first, second] = sides else { return (1.0, a.distance(b)) };
+    let height =
+        |(facet, corner): (usize, usize)| (facets[facet].corners[corner] - a).reject_from(b - a);
+    let [first, second] = [first, second].map(height);
+    let turn = first.normalize_or_zero() + second.normalize_or_zero();
+    (turn.length() / 2.0, (first.length() + second.length()) / 2.0)
 }

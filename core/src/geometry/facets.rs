@@ -1,10 +1,11 @@
 //! The triangles of a hull or a mesh.
 
 use std::cell::Cell;
+use std::sync::OnceLock;
 
 use glam::Vec3;
 
-use super::{Aabb, Bvh, Nearest, Triangles, nearest_on_triangle};
+use super::{Aabb, Bvh, Nearest, Triangles, WideTriangles, nearest_on_triangle};
 use crate::SurfaceMaterial;
 
 /// A vertex this far behind a one-sided mesh is still brought to its front, in m.
@@ -31,6 +32,8 @@ pub struct Facet {
     pub is_sharp: [bool; 3],
     /// `None` where the collider's material applies.
     pub material: Option<SurfaceMaterial>,
+    /// Its index among the triangles that were given.
+    pub(crate) triangle: u32,
 }
 
 /// Triangles, with a BVH over them.
@@ -41,6 +44,7 @@ pub struct TriangleBvh {
     pub tree: Bvh,
     /// Which sides push.
     pub sides: Sides,
+    wide: OnceLock<WideTriangles>,
 }
 
 impl TriangleBvh {
@@ -52,13 +56,25 @@ impl TriangleBvh {
                 corners: [a, b, c].map(|corner| corner.as_vec3()),
                 is_sharp: [false; 3],
                 material: materials.get(index).copied(),
+                triangle: index as u32,
             })
         });
         let mut facets: Vec<_> = facets.collect();
         for edge in super::convex_features::active_edges(&facets, sides) {
             edge.sides.iter().for_each(|&(facet, corner)| facets[facet].is_sharp[corner] = true);
         }
-        Self { tree: Bvh::new(facets.iter().map(|facet| Aabb::of(facet.corners))), facets, sides }
+        Self {
+            tree: Bvh::new(facets.iter().map(|facet| Aabb::of(facet.corners))),
+            facets,
+            sides,
+            wide: OnceLock::new(),
+        }
+    }
+
+    /// The triangles in lanes, which are built on first use.
+    #[inline]
+    pub fn wide(&self) -> &WideTriangles {
+        self.wide.get_or_init(|| WideTriangles::new(&self.tree, &self.facets))
     }
 
     /// The nearest triangle within `limit` (m), and how `point` lies to it. The distance is

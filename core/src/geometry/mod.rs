@@ -4,17 +4,23 @@
 
 mod bvh;
 mod convex_features;
+mod deforming;
 mod facets;
 mod hull;
+mod lift;
 mod nearest;
 mod tessellation;
+mod wide_bvh;
 
 pub use bvh::{Aabb, Bvh, BvhBounds, Node};
 pub use convex_features::{ConvexFeature, ConvexFeatures};
+pub use deforming::*;
 pub use facets::{Facet, RECOVERY_DEPTH, Sides, TriangleBvh};
 pub(crate) use hull::convex_hull;
+pub use lift::{Lift, MAX_LIFT, Radii};
 pub use nearest::{Nearest, along_segment, nearest_on_triangle};
 pub(crate) use tessellation::Triangles;
+pub use wide_bvh::{WIDTH, WideBvh, WideNode, WideTriangles};
 
 use std::sync::OnceLock;
 
@@ -66,16 +72,19 @@ impl LeafShape {
     }
 
     /// What can poke between a soft body's vertices.
+    #[inline]
     pub fn convex_features(&self) -> &ConvexFeatures {
         self.convex_features.get_or_init(|| ConvexFeatures::of(self))
     }
 
     /// Its triangles, unless it is convex.
+    #[inline]
     pub fn mesh(&self) -> Option<&TriangleBvh> {
         self.facets.as_ref().filter(|facets| facets.sides != Sides::Solid)
     }
 
     /// `None` for a plane.
+    #[inline]
     pub fn bounds(&self) -> Option<Aabb> {
         let half_size = match self.geometry {
             Geometry::Plane => return None,

@@ -14,28 +14,70 @@ pub const SOFTNESS_FLOOR: f32 = 2e-6;
 /// rope would buckle, and a straight one in a computer never does.
 pub const BUCKLING: f32 = 0.05;
 
-/// A chain's vertex is on its contact plane when it is this near, in m.
-pub const BEARING_SLOP: f32 = 1e-4;
+/// A chain that is slower than this on a collider is at rest there, in m/s. What it covers in a substep is the
+/// tolerance of its contacts, so that rounding gives it no more speed than this at any substep count.
+pub const RESTING_SPEED: f32 = 5e-3;
+
+/// How far a chain's contact gives before it slides, in m. It is more than the rounding of a link's length,
+/// which would otherwise load the friction of two stuck vertices against each other.
+pub const PRESLIDING: f32 = 2e-6;
+
+/// The most samples in the search for a link's nearest point to a collider.
+pub const MAX_LINK_SAMPLES: u32 = 5;
+
+/// The most times that a chain is moved out of colliders at the start of a step.
+pub const MAX_OVERLAP_PASSES: u32 = 4;
+
+/// The fewest Newton steps in such a pass. Its error would turn into speed, so the usual tolerance is too wide.
+pub const MIN_OVERLAP_ROUNDS: u32 = 4;
+
+/// A contact's compliance over its inverse mass. It gives only to a change of its force between Newton steps, so
+/// it causes neither depth nor creep.
+pub const CONTACT_SOFTNESS: f32 = 5.0 * SOFTNESS_FLOOR;
+
+/// A Newton step changes a contact's slip by at most about this factor. With constant friction and no such
+/// trust region, a wrong guess of its direction would fling a light vertex.
+pub const SLIP_GROWTH: f32 = 30.0;
+
+/// The share of a link's sideways stiffness that is its contact's. A link that rocks on a curved surface also
+/// moves its contact point, which is about as stiff as the tension. Without that it would shake.
+pub const ROCKING: f32 = 2.0 / 3.0;
+
+/// A chain takes an edge to have at least this radius, in links. Its vertices would snag on a sharper one.
+pub const EDGE_RADIUS: f32 = 0.2;
+
+/// The limit of that radius, in m.
+pub const MAX_EDGE_RADIUS: f32 = 0.02;
+
+/// A link lies across an edge if the normals under its ends have less than this cosine, and else round a drum.
+pub const EDGE_COSINE: f32 = 0.75;
 
 /// The most Newton steps for one chain in one substep. One is usual, and a jerk takes several.
 pub const MAX_CHAIN_ROUNDS: u32 = 8;
 
-/// One chain. It is solved once in a substep, before the joints of the last position iteration.
+/// Chains that meet are joined into a tree of at most this many links, which one GPU thread can solve.
+pub const MAX_TREE_LINKS: usize = 1_500;
+
+/// One chain, or a tree of them. It is solved once in a substep, before the joints of the last position iteration.
 #[derive(Clone)]
 pub struct ChainRun {
     /// The body that has the chain.
     pub body: BodySlot,
     /// Its range of the step's chain nodes. There are at least two.
     pub nodes: Range<usize>,
-    /// An index into the links of its body.
-    pub(crate) first_link: usize,
 }
 
-/// A vertex of a chain, and the link from it to the next. That of the last node is unused.
+/// A vertex of a chain, and the link from it to its parent. The last node is the root, and has no link.
 #[derive(Clone, Copy, Default)]
 pub struct ChainNode {
     /// The slot of the vertex.
     pub slot: u32,
+    /// A later node of the same run. A node that has children comes right after the last of them.
+    pub parent: u32,
+    /// Whether no earlier node has the same parent.
+    pub is_first_child: bool,
+    /// An index into the links of its body.
+    pub(crate) link: u32,
     /// The joint at this vertex that is solved with the chain.
     pub condensed_joint: Option<CondensedJoint>,
     /// Whether the vertex is unpinned. A pin with a [load cell](super::LoadCell) counts as pinned.

@@ -45,6 +45,7 @@ pub struct Coupling {
     pub chains: Vec<ChainRun>,
     /// The nodes of all chains.
     pub chain_nodes: Vec<ChainNode>,
+    pub(crate) chain_trees: super::chain_trees::ChainTrees,
     /// The bodies that may have soft contacts, in the order of the islands' bodies.
     pub participants: Vec<Participant>,
     /// The broad-phase pairs of soft bodies, in the order of the islands.
@@ -117,6 +118,8 @@ pub struct SupportPoint {
     pub friction: f32,
     /// The normal force that already acts, in N.
     pub load: f32,
+    /// The friction that already acts, in N.
+    pub drag: Vec3,
 }
 
 /// A point constraint. Its error is the weighted sum of its vertices, minus its anchor.
@@ -246,4 +249,6 @@ pub struct RigidOutcome {
     pub turn: [f32; 4],
     /// The change of velocity that soft bodies caused.
     pub gained: [Vec3; 2],
+    /// The normal of its last pinch against something that does not yield, or zero.
+    pub pinch_normal: Vec3,
 }

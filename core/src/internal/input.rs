@@ -8,7 +8,7 @@
 //! When the step's duration changes, substeps keep their length and may overshoot its end. The body
 //! is then interpolated back: see [`Input::fraction`].
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 use super::{Air, ContactMaterial, FrameMotion, Obstacle, SkinLimits, Stage, Stages};
 use super::{absolute, origin_shift, relative};
@@ -119,6 +119,10 @@ pub struct Input {
     pub reports: bool,
     /// The sub-shapes that the broad phase found. Sensors come last.
     pub obstacles: Vec<Obstacle>,
+    /// Whether any obstacle is dynamic or may pinch, so that the contacts of faces cannot be solved one by one.
+    pub couples_faces: bool,
+    /// Whether all its edges are links of chains.
+    pub is_chain: bool,
     /// Slots and forces, by ascending slot.
     pub forces: Vec<(usize, [f32; 3])>,
     /// Slots and targets, by ascending slot.
@@ -174,6 +178,8 @@ impl Input {
         if self.fraction < 1.0 {
             self.extrapolate();
         }
+        let edges = step.body.shared.constraints(crate::ConstraintKind::Edge).len();
+        self.is_chain = edges > 0 && step.body.links.len() >= edges;
         self.has_manifolds = parameters.has_manifolds();
         self.reports = step.body.reports_contacts();
 
@@ -182,13 +188,15 @@ impl Input {
             let collider = step.colliders.get(near.collider.0)?;
             Some(Obstacle::new(near, collider, step.body, origin.into()))
         }));
+        Obstacle::find_pinches(&mut self.obstacles);
+        self.couples_faces = self.obstacles.iter().any(|it| it.responds() || it.may_pinch);
         let needs_only_planes = match &self.obstacles[..] {
             [] => true,
             [only] => only.is_cacheable && !only.meets_faces && only.leaf_shape.mesh().is_none(),
             _ => false,
         };
         self.passes = if needs_only_planes { 0 } else { parameters.contact_passes() };
-        self.bounce_speed = 2.0 * (glam::Vec3::from(self.acceleration) * self.h).length();
+        self.bounce_speed = 2.0 * (Vec3::from(self.acceleration) * self.h).length();
         if self.pressure > 0.0 {
             // The gas presses a resting vertex on far harder than its weight does.
             let volume = step.body.shared.0.volume_or_fault().unwrap_or(f32::MAX);

@@ -1,6 +1,7 @@
 //! What Pliant's own crates share. It may change in any version, so `pliant` does not export it.
 
 mod body_pairs;
+mod chain_trees;
 mod chains;
 pub mod contact;
 mod coupling;
@@ -18,6 +19,7 @@ mod stages;
 mod timings;
 
 pub use body_pairs::{BodyPair, PairFilter, Participant};
+pub(crate) use chain_trees::TreeNode;
 pub use chains::*;
 pub use coupling::*;
 pub(crate) use influences::{ANY_DISTANCE, NO_LIMITS};

@@ -10,8 +10,9 @@ use std::sync::Arc;
 
 use glam::{DVec3, Mat3, Vec3};
 
+use super::contact::SLOP;
 use crate::collider::ContactMaterial;
-use crate::geometry::{Geometry, LeafShape};
+use crate::geometry::{Aabb, DeformingMesh, Geometry, LeafShape};
 use crate::world::state::{Body, ColliderState, Nearby};
 
 /// A sub-shape at the start of a step, relative to a body's origin (Jolt's `CollidingShape`).
@@ -19,6 +20,8 @@ use crate::world::state::{Body, ColliderState, Nearby};
 pub struct Obstacle {
     /// The geometry, in its local frame.
     pub leaf_shape: Arc<LeafShape>,
+    /// If it is a mesh that deforms, this replaces the leaf shape's triangles.
+    pub deforming: Option<Arc<DeformingMesh>>,
     /// The origin of that frame.
     pub centre: Vec3,
     /// The axes of that frame.
@@ -46,6 +49,10 @@ pub struct Obstacle {
     pub is_cacheable: bool,
     /// Whether faces must be tested against its convex features.
     pub meets_faces: bool,
+    /// Whether it faces another across a gap in which the two may squeeze the body.
+    pub may_pinch: bool,
+    /// The radius of the body's faces if its vertices have the [lift](super::Lift) of a mesh, and else 0.
+    pub lifted_radius: f32,
     /// The slots that ignore it, in ascending order.
     pub filtered: Option<Arc<[u32]>>,
     /// The slots below this ignore it too, since collision vertices stand in for them.
@@ -77,8 +84,10 @@ impl Obstacle {
                     .contact_material()
                     .on(part.material.unwrap_or(state.collider.material())),
             };
+        let is_cacheable = is_plain && body.parameters.has_manifolds() && part.deforming.is_none();
         Self {
             leaf_shape: Arc::clone(&part.leaf_shape),
+            deforming: part.deforming.clone(),
             centre: centre.as_vec3(),
             axes: pose.matrix3.as_mat3(),
             contact_material,
@@ -90,11 +99,56 @@ impl Obstacle {
             response: if feels { near.pair.response() } else { [0.0; 2] },
             mass: mass.unwrap_or(0.0),
             is_sensor: near.is_sensor,
-            is_cacheable: is_plain && body.parameters.has_manifolds(),
+            is_cacheable,
+            lifted_radius: near.lifted_radius,
             meets_faces: near.meets_faces,
+            may_pinch: false,
             filtered,
             hidden: body.shared.0.embedding.as_ref().map_or(0, |embedding| embedding.hidden),
         }
+    }
+
+    /// Sets `may_pinch` on the convex obstacles that meet faces.
+    pub(crate) fn find_pinches(all: &mut [Self]) {
+        /// With more obstacles, two that both stand still are not tried.
+        const FEW: usize = 12;
+
+        let counts = |it: &Self| {
+            it.meets_faces && it.clearance > 0.0 && !it.is_sensor && it.leaf_shape.mesh().is_none()
+        };
+        for i in 0..all.len() {
+            let is_tried = all[i].rigid.is_some() || all.len() <= FEW;
+            if !(is_tried && counts(&all[i])) || all[i].responds() || all[i].may_pinch {
+                continue;
+            }
+            let faces = |j: &usize| *j != i && !all[*j].is_sensor && all[i].squeezes(&all[*j]);
+            if let Some(j) = (0..all.len()).find(faces) {
+                (all[i].may_pinch, all[j].may_pinch) = (true, true);
+            }
+        }
+    }
+
+    /// Whether the gap to `other` is open, and may get narrower than the body is thick. Alternating projections measure it.
+    fn squeezes(&self, other: &Self) -> bool {
+        let room = self.clearance + other.clearance + self.travel + other.travel;
+        let [mine, theirs] =
+            [self, other].map(|it| it.bounds().map(|local| local.placed_at(it.centre, it.axes)));
+        if mine.zip(theirs).is_some_and(|(mine, theirs)| !mine.grown(room).overlaps(theirs)) {
+            return false;
+        }
+        let (mut point, mut gap) = (mine.map_or(self.centre, Aabb::middle), 0.0);
+        for it in [other, self, other, self] {
+            let nearest = it.leaf_shape.nearest(it.axes.mul_transpose_vec3(point - it.centre));
+            (point, gap) =
+                (point - it.axes * nearest.normal * nearest.distance.max(0.0), nearest.distance);
+        }
+        gap > SLOP && gap < room
+    }
+
+    /// A box round it as the step begins, in its own frame. `None` for a plane.
+    #[inline]
+    pub fn bounds(&self) -> Option<Aabb> {
+        self.deforming.as_ref().map(|mesh| mesh.tree.bounds()).or_else(|| self.leaf_shape.bounds())
     }
 
     /// Whether contacts with it move its rigid.

@@ -43,6 +43,10 @@ pub(crate) struct Demand {
     pub mass: f64,
     /// The time that sound takes to cross its solid, in s.
     pub crossing_time: f64,
+    /// The longest side of its bounds as it was built, in m.
+    pub size: f64,
+    /// Whether it was built with an edge over 5% off its rest length.
+    pub is_strained: bool,
     pub pin_count: usize,
     /// Its first pin, or else its first vertex that is no collision vertex.
     pub pivot: u32,
@@ -63,6 +67,14 @@ impl Demand {
         let size = crate::Bounds::of(vertices.iter().map(crate::Vertex::point));
         let shape = Self {
             area: area.sum(),
+            size: size.longest_side(),
+            is_strained: contents.constraints(ConstraintKind::Edge).iter().any(|edge| {
+                let ([a, b], rest) = (
+                    corners(vertices, [edge.vertices()[0], edge.vertices()[1]]),
+                    f64::from(edge.rest_value()),
+                );
+                (a.distance(b) - rest).abs() > 0.05 * rest
+            }),
             rope_length: lengths.sum(),
             crossing_time: slowness.fold(0.0, f64::max).sqrt() * size.longest_side(),
             is_shell: contents.cells().next().is_none() && contents.volume_or_fault().is_ok(),

@@ -3,6 +3,7 @@
 pub mod cloth_large;
 pub mod cloth_self;
 pub mod crowd;
+pub mod everyday;
 pub mod foam_cube;
 pub mod foam_fem;
 pub mod garment;
@@ -17,6 +18,7 @@ pub mod hello_pin;
 pub mod hello_plants;
 pub mod hello_rope;
 pub mod hello_soft_body;
+pub mod hello_towel;
 pub mod hello_toys;
 pub mod jolt;
 pub mod level;
@@ -24,6 +26,7 @@ pub mod mesh_balloon;
 pub mod mesh_cloth;
 pub mod mesh_solid;
 pub mod octopus;
+pub mod poncho;
 pub mod rods;
 pub mod torus;
 #[cfg(feature = "rapier")]

@@ -40,6 +40,7 @@ records! {
         control: Default::default(),
         track: Default::default(),
         bounce: None,
+        release_time: 0.0,
         // On first use, or in each step.
         custom_demand: Default::default(),
         plan: Default::default(),

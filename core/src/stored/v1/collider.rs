@@ -32,13 +32,14 @@ records! {
         acceleration: Option<[[f32; 3]; 2]>,
         supports: Vec<Support>,
     };
-    Support for crate::Support { point: [f32; 3], normal: [f32; 3], friction: f32, load: f32 };
+    Support for crate::Support { point: [f32; 3], normal: [f32; 3], friction: f32, load: f32 },
+        derived { drag: [0.0; 3] };
     Reaction for crate::Reaction {
         impulse: [f32; 3],
         angular_impulse: [f32; 3],
         translation: [f32; 3],
         rotation: [f32; 3],
-    };
+    }, derived { pinch_normal: [0.0; 3] };
 }
 
 /// The parts and the inertia follow from the collider, and each step plans its trajectory afresh.
@@ -58,7 +59,7 @@ impl Record<live::ColliderState> for ColliderState {
         let live::ColliderState {
             collider, is_mobile, target, reaction, unreported,
             pose: _, parts: _, even_mass: _, mass: _, trajectory: _, is_stepping: _,
-            is_target_new: _, rest: _, bearers: _,
+            is_target_new: _, rest: _, bearers: _, deformation: _, history: _,
         } = live;
         Self {
             collider: Record::save(collider, tables),

@@ -17,13 +17,40 @@ pub(super) enum Shape {
     TaperedCapsule(f32, f32, f32),
     Cylinder(f32, f32),
     ConvexHull(Vec<[f32; 3]>),
-    TriangleMesh {
-        vertices: Vec<[f32; 3]>,
-        triangles: Vec<[u32; 3]>,
-        materials: Option<Vec<Material>>,
-        is_two_sided: bool,
-    },
+    TriangleMesh(Mesh),
     Compound(Vec<Collider>),
+    /// A compound with a contact skin. No file of version 1 has one.
+    CompoundWithSkin(Vec<Collider>, f32),
+    /// A mesh with its inverse bind matrices, and each vertex's joints and weights. No file of version 1 has one.
+    SkinnedMesh(Mesh, Vec<[[f32; 4]; 4]>, Vec<([u32; 4], [f32; 4])>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Mesh {
+    vertices: Vec<[f32; 3]>,
+    triangles: Vec<[u32; 3]>,
+    materials: Option<Vec<Material>>,
+    is_two_sided: bool,
+}
+
+impl Record<TriangleMesh> for Mesh {
+    fn save(mesh: &TriangleMesh, tables: &mut Saved) -> Self {
+        Self {
+            vertices: mesh.vertices().to_vec(),
+            triangles: mesh.triangles().to_vec(),
+            materials: mesh.materials().map(|materials| save_all(materials, tables)),
+            is_two_sided: mesh.is_two_sided(),
+        }
+    }
+
+    fn load(self, tables: &Loaded) -> Result<TriangleMesh, Error> {
+        let mesh =
+            TriangleMesh::new(self.vertices, self.triangles).with_two_sided(self.is_two_sided);
+        Ok(match self.materials {
+            Some(materials) => mesh.with_materials(load_all(materials, tables)?),
+            None => mesh,
+        })
+    }
 }
 
 records! {
@@ -71,14 +98,17 @@ impl Record<Live> for Shape {
             }
             Live::Cylinder { half_height, radius } => Self::Cylinder(half_height, radius),
             Live::ConvexHull(ref hull) => Self::ConvexHull(hull.points().to_vec()),
-            Live::TriangleMesh(ref mesh) => Self::TriangleMesh {
-                vertices: mesh.vertices().to_vec(),
-                triangles: mesh.triangles().to_vec(),
-                materials: mesh.materials().map(|materials| save_all(materials, tables)),
-                is_two_sided: mesh.is_two_sided(),
+            Live::TriangleMesh(ref mesh) => match mesh.skin().cloned() {
+                Some(skin) => {
+                    Self::SkinnedMesh(Mesh::save(mesh, tables), skin.inverse_binds, skin.influences)
+                }
+                None => Self::TriangleMesh(Mesh::save(mesh, tables)),
             },
-            Live::Compound(crate::Compound { ref children, .. }) => {
+            Live::Compound(crate::Compound { ref children, contact_skin: 0.0, .. }) => {
                 Self::Compound(save_all(&children[..], tables))
+            }
+            Live::Compound(crate::Compound { ref children, contact_skin, .. }) => {
+                Self::CompoundWithSkin(save_all(&children[..], tables), contact_skin)
             }
         }
     }
@@ -94,14 +124,14 @@ impl Record<Live> for Shape {
             }
             Self::Cylinder(half_height, radius) => Live::cylinder(half_height, radius),
             Self::ConvexHull(points) => Live::convex_hull(points),
-            Self::TriangleMesh { vertices, triangles, materials, is_two_sided } => {
-                let mesh = TriangleMesh::new(vertices, triangles).with_two_sided(is_two_sided);
-                match materials {
-                    Some(materials) => mesh.with_materials(load_all(materials, tables)?).into(),
-                    None => mesh.into(),
-                }
+            Self::TriangleMesh(mesh) => mesh.load(tables)?.into(),
+            Self::SkinnedMesh(mesh, inverse_binds, influences) => {
+                mesh.load(tables)?.with_skin(inverse_binds, influences).into()
             }
             Self::Compound(children) => Live::compound(load_all(children, tables)?),
+            Self::CompoundWithSkin(children, skin) => {
+                Live::compound_with_skin(load_all(children, tables)?.into(), skin)
+            }
         })
     }
 }
@@ -111,7 +141,10 @@ impl Record<Live> for Shape {
 pub(super) fn load_shapes(shapes: Vec<Shape>, tables: &mut Loaded) -> Result<(), Error> {
     let mut depths = Vec::new();
     for shape in shapes {
-        let children = if let Shape::Compound(children) = &shape { &children[..] } else { &[] };
+        let children = match &shape {
+            Shape::Compound(children) | Shape::CompoundWithSkin(children, _) => &children[..],
+            _ => &[],
+        };
         let below = children.iter().filter_map(|child| depths.get(child.shape.0 as usize));
         let depth = below.max().map_or(0, |depth| depth + 1);
         check::NESTING.check(depth)?;

@@ -13,7 +13,7 @@ use crate::stored::v1::arena::Id;
 use crate::stored::v1::record::{Record, conversions, load_all, records, save_all};
 use crate::stored::v1::tables::{Loaded, Saved};
 use crate::world::state::{self as live, BodyState};
-use crate::{Error, Snapshot, check, substeps};
+use crate::{Element, Error, Snapshot, check, substeps};
 
 #[derive(Serialize, Deserialize)]
 pub(in crate::stored) struct SnapshotFile {
@@ -76,6 +76,7 @@ struct Body {
     watch: Option<Watch>,
     has_new_targets: bool,
     chain_gap: Gap<f32>,
+    release_time: f32,
 }
 
 impl Body {
@@ -87,6 +88,7 @@ impl Body {
             track: Record::save(&body.track, tables),
             bounce: Record::save(&body.bounce, tables),
             errors: state.errors.clone(),
+            release_time: body.release_time,
             clamps: body.skin.clamps.clone(),
             watch: Record::save(&body.rest.watch, tables),
             has_new_targets: body.latched.has_new_targets,
@@ -101,6 +103,8 @@ impl Body {
         body.track = self.track.load(tables)?;
         body.bounce = self.bounce.load(tables)?;
         state.errors = self.errors;
+        Element::named("soft body").fraction("release time", self.release_time)?;
+        body.release_time = self.release_time;
         body.skin.clamps = self.clamps;
         body.rest.watch = self.watch.load(tables)?;
         body.latched.has_new_targets = self.has_new_targets;
@@ -114,13 +118,35 @@ struct Collider {
     is_target_new: bool,
     rest: SleepState,
     bearers: Vec<Id>,
+    /// In the order of its supports.
+    drags: Vec<[f32; 3]>,
+    /// That of its reaction.
+    pinch_normal: [f32; 3],
+    history: [[[f64; 3]; 2]; 2],
+    /// Where its vertices are, and their targets.
+    deformation: Option<[Vec<[f32; 3]>; 2]>,
 }
 
 impl Collider {
     fn save(state: &live::ColliderState) -> Self {
         let tables = &mut Saved::default();
         let (rest, bearers) = (Record::save(&state.rest, tables), save_all(&state.bearers, tables));
-        Self { is_target_new: state.is_target_new, rest, bearers }
+        let drags = state.collider.supports().iter().map(|support| support.drag).collect();
+        let deformation = state
+            .deformation
+            .as_ref()
+            .map(|it| [&it.reached, &it.wanted].map(|all| save_all(all, tables)));
+        let pinch_normal = state.reaction.unwrap_or_default().pinch_normal;
+        let history = state.history.map(|pair| pair.map(Into::into));
+        Self {
+            is_target_new: state.is_target_new,
+            rest,
+            bearers,
+            drags,
+            pinch_normal,
+            history,
+            deformation,
+        }
     }
 
     fn apply(self, state: &mut live::ColliderState) -> Result<(), Error> {
@@ -128,6 +154,29 @@ impl Collider {
         state.is_target_new = self.is_target_new;
         state.rest = self.rest.load(tables)?;
         state.bearers = load_all(self.bearers, tables)?;
+        check::length("the drags of supports", self.drags.len(), state.collider.supports().len())?;
+        for (support, drag) in state.collider.motion.supports.iter_mut().zip(self.drags) {
+            Element::named("support").finite("drag", drag)?;
+            support.drag = drag;
+        }
+        Element::named("reaction").finite("pinch normal", self.pinch_normal)?;
+        state.reaction.iter_mut().for_each(|reaction| reaction.pinch_normal = self.pinch_normal);
+        if !self.history.as_flattened().as_flattened().iter().all(|speed| speed.is_finite()) {
+            return Err(damaged("a collider's past velocity is not finite"));
+        }
+        state.history = self.history.map(|pair| pair.map(Into::into));
+        if let Some([reached, wanted]) = self.deformation {
+            state.collider.deformable_mesh()?;
+            let mut deformation = live::Deformation::new(
+                &state.collider,
+                &state.parts[0],
+                load_all(reached, tables)?,
+            )?;
+            deformation.wanted = load_all(wanted, tables)?;
+            state.collider.check_deformed(&deformation.wanted)?;
+            (state.deformation, state.is_mobile) = (Some(deformation), true);
+            state.refit(0.0, 1.0);
+        }
         Ok(())
     }
 }

@@ -37,6 +37,26 @@ impl<B: Backend> World<B> {
         self.bodies.iter().map(|(key, _)| SoftBodyId(key))
     }
 
+    /// The ids of the soft bodies that do not [sleep](Self::is_sleeping), enabled or not, in the order of
+    /// [`soft_bodies`](Self::soft_bodies). Sleeping bodies add nothing to its cost.
+    pub fn awake_soft_bodies(&self) -> Vec<SoftBodyId> {
+        let mut awake = Vec::from_iter(self.sleepers.untidy_awake(&self.bodies));
+        awake.sort_unstable_by_key(|body| body.0.index);
+        awake.dedup();
+        awake
+    }
+
+    /// The sleeping bodies that a collider may wake if it enters the box from `min` to `max` (m). They are
+    /// found through a BVH, in no fixed order, and one may come twice.
+    pub fn sleeping_soft_bodies_near(
+        &self,
+        min: [f32; 3],
+        max: [f32; 3],
+    ) -> impl Iterator<Item = SoftBodyId> {
+        let [min, max] = [min, max].map(crate::convert::widen);
+        self.sleepers.within(crate::Bounds { min, max }, &self.bodies)
+    }
+
     /// Freezes a body (`false`), or lets it go on with the velocity it had (`true`).
     ///
     /// A disabled body costs almost no time, and can still be read and edited. Forces and pin
@@ -93,6 +113,7 @@ impl<B: Backend> World<B> {
         new.inv_masses = Some(state.vertices.iter().map(|vertex| vertex.inv_mass()).collect());
         (new.shared, new.links, new.skin) = (shared.clone(), Link::all(shared), Default::default());
         new.custom_demand.take();
+        new.release();
         (new.approach, new.bounce, new.control.measured) = (None, None, None);
         if new.chain_gap.width > 0.0 {
             new.chain_gap = Gap { unmeasured: Some(0.0), ..Gap::default() };

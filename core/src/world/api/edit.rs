@@ -25,6 +25,7 @@ impl<B: Backend> World<B> {
         element.finite("the body's size with it", bounds.size())?;
         let state = self.edit(body, Edit::Position(vertex, position))?;
         state.extent.place(widen(position));
+        state.release();
         state.has_stale_embedded |= state.shared.0.is_hidden(vertex);
         self.record_jump_in_chains(body);
         Ok(())

@@ -7,6 +7,7 @@ mod character;
 mod colliders;
 mod contacts;
 mod debug;
+mod deforming;
 mod edit;
 mod parameters;
 mod queries;

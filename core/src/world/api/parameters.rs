@@ -88,7 +88,10 @@ impl<B: Backend> World<B> {
         if new != (SoftBodyParameters { user_data, ..*self.parameters(body)? }) {
             self.wake_mut(body)?;
         }
-        self.body_mut(body)?.parameters = new;
+        let state = self.body_mut(body)?;
+        if std::mem::replace(&mut state.parameters, new).pressure != state.parameters.pressure {
+            state.release();
+        }
         Ok(())
     }
 

@@ -168,6 +168,7 @@ impl<B: Backend> World<B> {
         for (_, state) in snapshot.colliders.iter() {
             self.check_collider(&state.collider)?;
             self.require_if(state.target.is_some(), Feature::MovingColliders)?;
+            self.require_if(state.deformation.is_some(), Feature::DeformingColliders)?;
         }
         let has_sensors = snapshot.pairs.values().any(|pair| pair.only_reports(false));
         self.require_if(has_sensors, Feature::Sensors)?;

@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 
 use crate::convert::widen;
 use crate::world::plan::Start;
-use crate::world::state::{Body, Clock, Latched};
+use crate::world::state::{Body, Clock, ColliderState, Latched};
 use crate::{Backend, Bounds, Element, Error, FixedTimeStep, SoftBodyId, StepProfile, StepStage};
 use crate::{SubstepReport, World};
 
@@ -45,7 +45,7 @@ impl<B: Backend> World<B> {
             state.latched.positions.clear();
             let was_enabled = std::mem::replace(&mut state.is_enabled, true);
             self.attached_pairs.update(&mut self.bodies, &self.attachments);
-            self.colliders.values_mut().for_each(|state| state.trajectory = Default::default());
+            self.colliders.values_mut().for_each(ColliderState::hold);
             self.list_active_bodies(Some(body));
             let stepped = self.plan_and_start(dt, 1.0, B::step).and_then(|()| self.collect_step());
             self.body_mut(body)?.is_enabled &= was_enabled;
@@ -99,7 +99,7 @@ impl<B: Backend> World<B> {
         Element::named("step").non_negative("dt", dt)?;
         let body = self.body(body)?;
         let reach = body.reach_in(body.acceleration_under(widen(self.gravity)), dt.into());
-        Ok(body.extent.bounds().grown(DVec3::splat(reach)))
+        Ok(body.extent.bounds().grown(DVec3::splat(reach + body.throw_in(dt.into()))))
     }
 
     /// Sets how [`step`](Self::step) cuts up its time, and forgets the time that was left over.

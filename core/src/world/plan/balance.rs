@@ -10,7 +10,16 @@ use crate::{AttachmentTarget, Backend, RodState, SoftBodyId, World};
 impl Body {
     pub(super) fn thresholds(&self) -> Thresholds {
         let size = (self.extent.bounds.max - self.extent.bounds.min).length();
-        Thresholds::new(&self.parameters, size, widen(self.acceleration).length())
+        let thresholds = Thresholds::new(&self.parameters, size, widen(self.acceleration).length());
+        let lies_on_something = self.partners.iter().any(|(_, is_sensor)| !is_sensor);
+        match lies_on_something
+            && !self.shared.faces().is_empty()
+            && self.parameters.pressure == 0.0
+            && self.parameters.settling_damping > 0.0
+        {
+            true => thresholds.draped(size),
+            false => thresholds,
+        }
     }
 
     /// Advances the sleep timers by a step that ended with this top speed.

@@ -45,16 +45,27 @@ impl Island<'_> {
         if *mark == NONE || (*mark as usize) < self.first_rigid {
             *mark = rigids.len() as u32;
             let (trajectory, first) = (&state.trajectory, support_points.len());
-            for &Support { point, normal, friction, load } in &state.collider.motion.supports {
+            for &Support { point, normal, friction, load, drag } in &state.collider.motion.supports
+            {
                 let lever = (widen(point) - trajectory.pivot).as_vec3();
-                support_points.push(SupportPoint { lever, normal: normal.into(), friction, load });
+                support_points.push(SupportPoint {
+                    lever,
+                    normal: normal.into(),
+                    friction,
+                    load,
+                    drag: drag.into(),
+                });
             }
+            let velocity = match state.mass {
+                Some(_) => trajectory.velocity,
+                None => trajectory.velocity_for_substeps(self.h.into()),
+            };
             rigids.push(Rigid {
                 collider,
                 condensed_joints: 0,
                 substeps: self.substeps,
                 h: self.h,
-                velocity: trajectory.velocity.map(|vector| vector.as_vec3()),
+                velocity: velocity.map(|vector| vector.as_vec3()),
                 acceleration: trajectory.acceleration.map(|vector| vector.as_vec3()),
                 mass: state.collider.mass().unwrap_or(0.0),
                 inertia: state.inertia(trajectory.rotation).as_mat3(),

@@ -37,6 +37,11 @@ impl<B: Backend> World<B> {
     pub(crate) fn detach(&mut self, id: AttachmentId) -> Result<(), Error> {
         let state = self.attachments.remove(id.0).ok_or(Error::StaleAttachment(id))?;
         self.record_change(&state.settings);
+        for end in [state.settings.body.into(), state.settings.target] {
+            if let AttachmentTarget::SoftBody(body) = end {
+                self.bodies.get_mut(body.0).into_iter().for_each(|body| body.release());
+            }
+        }
         Ok(())
     }
 

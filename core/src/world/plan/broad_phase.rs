@@ -76,8 +76,8 @@ impl Group {
     ) {
         for &(collider, part) in &self.planes {
             let reaches = |state: &ColliderState| {
-                let pose = state.pose * state.parts[part as usize].pose;
-                plane_reaches(pose, region, state.trajectory.travel(region))
+                let (part, travel) = (&state.parts[part as usize], state.trajectory.travel(region));
+                plane_reaches(state.pose * part.pose, region, travel + f64::from(part.skin()))
             };
             if colliders.at(collider).is_some_and(reaches) {
                 visit((collider, part));

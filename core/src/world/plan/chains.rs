@@ -1,7 +1,7 @@
 //! Lists the chains of a step for their direct solver, and takes in their tensions.
 
 use crate::backend::BodySlot;
-use crate::internal::{BallJoint, ChainNode, ChainRun, CondensedJoint, Coupling};
+use crate::internal::{BallJoint, ChainNode, ChainRun, CondensedJoint, Coupling, TreeNode};
 use crate::world::state::Body;
 use crate::{Backend, ConstraintKind, World};
 
@@ -12,12 +12,12 @@ impl<B: Backend> World<B> {
         for run in &self.coupling.chains {
             let Some(outcomes) = results.chain_nodes.get(run.nodes.clone()) else { continue };
             let Some((_, body)) = self.bodies.stepped(run.body) else { continue };
-            let links = body.links[run.first_link..].iter_mut();
-            for (link, outcome) in links.zip(&outcomes[..outcomes.len() - 1]) {
-                let tension = outcome.tension / self.duration;
-                link.tension = if tension.is_finite() { tension } else { 0.0 };
-            }
             let nodes = &self.coupling.chain_nodes[run.nodes.clone()];
+            for (node, outcome) in nodes.iter().zip(&outcomes[..outcomes.len() - 1]) {
+                let tension = outcome.tension / self.duration;
+                body.links[node.link as usize].tension =
+                    if tension.is_finite() { tension } else { 0.0 };
+            }
             for (node, outcome) in nodes.iter().zip(outcomes) {
                 if let Some(CondensedJoint { ball_joint, end, .. }) = node.condensed_joint {
                     results.ball_joint_impulses[ball_joint as usize] =
@@ -52,34 +52,56 @@ impl Coupling {
 
     /// Lists a body's chains, for substeps of `h` seconds.
     pub(super) fn add_chains(&mut self, index: u32, body: &Body, ends: &JointEnds, h: f32) {
-        let edges = body.shared.constraints(ConstraintKind::Edge);
-        for chain in body.shared.chains() {
-            let (first, links) = (self.chain_nodes.len(), &body.links[chain.links()]);
-            for (place, &vertex) in chain.vertices().iter().enumerate() {
-                let slot = body.slot(vertex);
-                let is_free = body.inv_mass(vertex) > 0.0;
-                let condensed_joint = is_free.then(|| self.condense([index, slot], ends)).flatten();
-                let is_load_cell = |joint: &BallJoint| joint.load_cell.is_some();
-                let load_cell =
-                    (!is_free).then(|| self.joint_at([index, slot], ends, is_load_cell));
-                let load_cell = load_cell.flatten().map(|[joint, _]| joint);
-                let mut node =
-                    ChainNode { slot, condensed_joint, is_free, load_cell, ..ChainNode::default() };
-                let edge = chain.edges().get(place).and_then(|&edge| edges.get(edge));
-                if let Some((link, edge)) = links.get(place).zip(edge) {
-                    let [before, after] = body.chain_gap.errors(chain.links().start + place);
-                    node.lengths =
-                        [link.length + before, link.next_length(body.share as f32) + after];
-                    node.alpha_tilde = (chain.compliance() / h / h).min(1e30);
-                    node.damping = (edge.damping() / h).min(1e30);
-                    node.multiplier = link.tension * h * h;
-                }
-                self.chain_nodes.push(node);
+        let (chains, mut trees) = (body.shared.chains(), std::mem::take(&mut self.chain_trees));
+        trees.open(chains, body.vertex_count(), |vertex| body.inv_mass(vertex) > 0.0);
+        for root in 0..chains.len() {
+            let first = self.chain_nodes.len();
+            for &node in trees.grow(chains, root) {
+                self.add_chain_node((index, body), node, ends, h);
             }
-            self.share_rigids(first);
-            let (nodes, first_link) = (first..self.chain_nodes.len(), chain.links().start);
-            self.chains.push(ChainRun { body: BodySlot(index), nodes, first_link });
+            if first < self.chain_nodes.len() {
+                self.share_rigids(first);
+                self.chains
+                    .push(ChainRun { body: BodySlot(index), nodes: first..self.chain_nodes.len() });
+            }
         }
+        self.chain_trees = trees;
+    }
+
+    fn add_chain_node(
+        &mut self,
+        (index, body): (u32, &Body),
+        at: TreeNode,
+        ends: &JointEnds,
+        h: f32,
+    ) {
+        let TreeNode { vertex, link, parent, is_first_child } = at;
+        let (slot, is_free) = (body.slot(vertex), body.inv_mass(vertex) > 0.0);
+        let condensed_joint = is_free.then(|| self.condense([index, slot], ends)).flatten();
+        let is_load_cell = |joint: &BallJoint| joint.load_cell.is_some();
+        let load_cell = (!is_free).then(|| self.joint_at([index, slot], ends, is_load_cell));
+        let load_cell = load_cell.flatten().map(|[joint, _]| joint);
+        let mut node = ChainNode {
+            slot,
+            parent,
+            is_first_child,
+            condensed_joint,
+            is_free,
+            load_cell,
+            ..ChainNode::default()
+        };
+        if let Some([chain, place]) = link {
+            let chain = &body.shared.chains()[chain];
+            let edge = body.shared.constraints(ConstraintKind::Edge).get(chain.edges()[place]);
+            let link = chain.links().start + place;
+            let ([before, after], state) = (body.chain_gap.errors(link), &body.links[link]);
+            node.link = link as u32;
+            node.lengths = [state.length + before, state.next_length(body.share as f32) + after];
+            node.alpha_tilde = (chain.compliance() / h / h).min(1e30);
+            node.damping = edge.map_or(0.0, |edge| (edge.damping() / h).min(1e30));
+            node.multiplier = state.tension * h * h;
+        }
+        self.chain_nodes.push(node);
     }
 
     /// The first ball joint at a vertex that `fits`, and which of its ends that is.

@@ -3,8 +3,6 @@
 //! What stretch those edges have left acts as a spring, and in short substeps that spring loses nothing.
 //! A real net or rope gives back less force than it took, and so does this.
 
-use glam::DVec3;
-
 use crate::{Backend, World};
 
 /// The force is higher by this share while the edges stretch, and lower while they relax. A bounce then
@@ -30,7 +28,8 @@ impl<B: Backend> World<B> {
             let first = outcomes.partition_point(|(i, _)| (*i as usize) < island.rigids.start);
             let rest = outcomes[first..].iter_mut();
             for (rigid, outcome) in rest.take_while(|(i, _)| (*i as usize) < island.rigids.end) {
-                let state = self.colliders.at(self.coupling.rigids[*rigid as usize].collider);
+                let index = self.coupling.rigids[*rigid as usize].collider;
+                let state = self.colliders.at(index);
                 let state = state.filter(|state| state.collider.motion.supports.is_empty());
                 let (Some(state), gained) = (state, outcome.gained[0].as_dvec3()) else { continue };
                 let along = gained.normalize_or_zero();
@@ -42,8 +41,15 @@ impl<B: Backend> World<B> {
                     // A load that is hoisted, or runs over a pulley, moves with no change of strain.
                     let elastic = (f64::from(sag_change) / moved.abs()).min(1.0);
                     let max = speed.abs().min(moved.abs() / duration);
-                    let loss: DVec3 = along * (LOSS * elastic * gained.length()).min(max);
-                    outcome.gained[0] -= (loss * speed.signum()).as_vec3();
+                    let loss = (LOSS * elastic * gained.length()).min(max);
+                    let mut change = along * -loss.copysign(speed);
+                    if self.attached_pairs.at(false, index).next().is_none() {
+                        // Friction tilts the force on a load that is dragged, which must not be lifted by it.
+                        let up = state.trajectory.acceleration[0].normalize_or_zero();
+                        let (vertical, stop) = (change.dot(up), -end.dot(up));
+                        change += up * (vertical.clamp(stop.min(0.0), stop.max(0.0)) - vertical);
+                    }
+                    outcome.gained[0] += change.as_vec3();
                 }
             }
         }

@@ -78,8 +78,11 @@ impl<B: Backend> World<B> {
         let mut point_loads = PointLoads { force: forces.sum(), energy: 0.0 };
         track.drive = body.skin_velocity(duration);
         self.add_attached((index, body), velocity, &mut point_loads, &mut track.drive);
-        if demand.inv_edge_length == 0.0 && !body.shared.rods().is_empty() {
-            // All its rods are solved directly, together with those loads.
+        if demand.inv_edge_length == 0.0
+            && !body.shared.rods().is_empty()
+            && !self.lies_on_another(body)
+        {
+            // All its rods are solved directly, together with those loads. But contacts are solved after them.
             point_loads = PointLoads::default();
         }
         let jolt = self.track_pins((index, body), duration, &mut track.pins);
@@ -116,6 +119,14 @@ impl<B: Backend> World<B> {
             coming: (coming.0.need(body), coming.1),
             air_rate,
         }
+    }
+
+    /// Whether a body touches a collider that it is not attached to.
+    fn lies_on_another(&self, body: &Body) -> bool {
+        let targets = self.attachments.at_each(&body.attached.indices).map(|it| it.settings.target);
+        let is_attached =
+            |collider| targets.clone().any(|it| it == AttachmentTarget::Collider(collider));
+        body.partners.iter().any(|&(collider, is_sensor)| !is_sensor && !is_attached(collider))
     }
 
     /// Adds what hangs on the body or leans on it, and notes what pulls it along.

@@ -51,9 +51,24 @@ impl<B: Backend> World<B> {
                 add(&mut nearby, body, &self.broad_phase.mobile, region);
             }
             add(&mut nearby, body, &self.broad_phase.fixed, region);
+            let throw = body.throw_in(duration);
+            if throw > 0.0 {
+                let is_thin = |near: &Nearby| {
+                    colliders
+                        .get(near.collider.0)
+                        .is_some_and(|state| state.parts[near.part as usize].is_thin())
+                };
+                nearby.retain(|near| !is_thin(near));
+                let thick = nearby.len();
+                for group in [&self.broad_phase.mobile, &self.broad_phase.fixed] {
+                    add(&mut nearby, body, group, region.grown(DVec3::splat(throw)));
+                }
+                nearby.extract_if(thick.., |near| !is_thin(near)).for_each(drop);
+                nearby[thick..].iter_mut().for_each(|near| near.reach += throw as f32);
+            }
             // Sorting keeps the BVH's shape from affecting results, and leaves sensors only spare capacity.
             nearby.sort_unstable_by_key(|near| (near.is_sensor, near.collider.0.index, near.part));
-            meets_faces |= nearby.iter().any(|near| near.meets_faces);
+            meets_faces |= nearby.iter().any(|near| near.meets_faces || near.lifted_radius > 0.0);
             let stirs = |near: &Nearby| {
                 near.travel > 0.0
                     && colliders.get(near.collider.0).is_some_and(ColliderState::is_restless)
@@ -84,8 +99,8 @@ fn meet(
     let travel =
         state.trajectory.travel(part.bounds(state.pose).map_or(region, |aabb| aabb.within(region)));
 
-    let (radius, mut lift, mut meets_faces) =
-        (body.parameters.vertex_radius + part.leaf_shape.skin(), 0.0, false);
+    let (radius, mut lift, mut meets_faces, mut lifted_radius) =
+        (body.parameters.vertex_radius + part.skin(), 0.0, false, 0.0);
     if body.parameters.has_face_contacts() && !body.shared.shell().patches.is_empty() {
         let face = body.shared.shell().radius;
         let roundness = part.leaf_shape.roundness().map(|round| round + radius);
@@ -94,7 +109,25 @@ fn meet(
             // sqrt(r² + f²) from the centre. That is all that face contacts would do here.
             Some(round) if !is_sensor => lift = (round * round + face * face).sqrt() - round,
             Some(_) => {}
-            None => meets_faces = has_convex_features_in(part, state, region, travel),
+            None => {
+                // A chain replaces a cached plane by its own, but would pull against any other lift.
+                let is_cached = !state.is_mobile
+                    && body.parameters.has_manifolds()
+                    && body.attached.filtered(ColliderId(key)).is_none();
+                if part.leaf_shape.mesh().is_some()
+                    && !is_sensor
+                    && (is_cached || body.links.is_empty())
+                {
+                    lifted_radius = face;
+                }
+                let margin = travel + f64::from(part.contact_skin);
+                meets_faces = part.deforming.is_none()
+                    && has_features_in(
+                        (part, state),
+                        region.grown(DVec3::splat(margin)),
+                        lifted_radius,
+                    );
+            }
         }
     }
     Some(Nearby {
@@ -103,9 +136,10 @@ fn meet(
         pair,
         is_sensor,
         clearance: radius + lift,
-        reach: body.reach + travel as f32 + part.leaf_shape.skin() + lift,
+        reach: body.reach + travel as f32 + part.skin() + lift,
         travel: travel as f32,
         meets_faces,
+        lifted_radius,
         rigid: None,
     })
 }
@@ -114,10 +148,14 @@ pub(super) fn shares_layer(part: &Part, collider: &Collider, body: &Body) -> boo
     part.layers.within(collider.layers).meets(body.parameters.layer_set())
 }
 
-/// Whether a sub-shape that moves by up to `travel` may bring a corner or convex edge into `region`.
-fn has_convex_features_in(part: &Part, state: &ColliderState, region: Bounds, travel: f64) -> bool {
+/// Whether a sub-shape has a corner or convex edge in `region`, which a lift does not keep faces off.
+fn has_features_in(
+    (part, state): (&Part, &ColliderState),
+    region: Bounds,
+    lifted_radius: f32,
+) -> bool {
     let pose = state.pose * part.pose;
-    let region = Aabb::around(region.grown(DVec3::splat(travel)).moved(-pose.translation));
+    let region = Aabb::around(region.moved(-pose.translation));
     let local = region.seen_from(glam::Vec3::ZERO, pose.matrix3.as_mat3());
-    part.leaf_shape.convex_features().tree.overlapping(local).next().is_some()
+    part.leaf_shape.convex_features().wide.has_sharp(0, local, lifted_radius)
 }

@@ -39,6 +39,9 @@ impl<B: Backend> World<B> {
         self.finish_bounces();
         self.apply_results();
         self.sleep_islands();
+        if !self.is_custom_update {
+            self.colliders.values_mut().for_each(|state| state.advance_supports());
+        }
         self.profiler.end_step(&self.report.timings);
     }
 

@@ -113,7 +113,9 @@ impl Sleepers {
         let swept = part.bounds(pose).map(|aabb| aabb.grown(DVec3::splat(travel(aabb))));
         let reaches = |region: Bounds| match swept {
             Some(swept) => swept.overlaps(&region),
-            None => plane_reaches(pose * part.pose, region, travel(region)),
+            None => {
+                plane_reaches(pose * part.pose, region, travel(region) + f64::from(part.skin()))
+            }
         };
         let mut found = self.find(reaches, meets, bodies);
         found.drain(..).for_each(|index| self.wake(index, bodies));
@@ -139,6 +141,22 @@ impl Sleepers {
         found.extend(touched.filter(sleeps).map(|key| key.index));
         found.drain(..).for_each(|index| self.wake(index, bodies));
         self.found = found;
+    }
+
+    /// The sleepers whose surroundings overlap `region`. Some may come twice.
+    pub fn within(&self, region: Bounds, bodies: &Arena<Body>) -> impl Iterator<Item = SoftBodyId> {
+        let near = self.tree.search(move |node| region.overlaps(&node.widened()));
+        let candidates = near.map(|index| index as u32).chain(self.recent.iter().copied());
+        candidates
+            .filter_map(|index| bodies.keyed(index))
+            .filter(move |(_, body)| body.rest.is_asleep && body.surroundings().overlaps(&region))
+            .map(|(key, _)| SoftBodyId(key))
+    }
+
+    /// The awake bodies, as in `awake`, but in any order and perhaps twice.
+    pub fn untidy_awake(&self, bodies: &Arena<Body>) -> impl Iterator<Item = SoftBodyId> {
+        let listed = self.awake.iter().filter_map(|&index| bodies.keyed(index));
+        listed.filter(|(_, body)| !body.rest.is_asleep).map(|(key, _)| SoftBodyId(key))
     }
 
     /// The sleepers whose surroundings pass `reaches`, in ascending order. Give the list back to `found`.

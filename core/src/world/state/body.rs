@@ -16,6 +16,9 @@ use crate::substeps::{Control, Demand, Plan};
 use crate::{Bounds, Contact, Element, Error, Rod, RodState, SoftBodyCreationSettings, SoftBodyId};
 use crate::{ConstraintKind, SoftBodyParameters, SoftBodySharedSettings, SoftContact, Vertex};
 
+/// For how long a body may throw its vertices after a change that sets energy free, in s.
+const RELEASE_TIME: f32 = 0.5;
+
 #[derive(Clone)]
 pub(crate) struct Body {
     pub shared: SoftBodySharedSettings,
@@ -35,6 +38,8 @@ pub(crate) struct Body {
     pub control: Control,
     pub track: Track,
     pub bounce: Option<Bounce>,
+    /// For how much longer its constraints or its gas may throw a vertex, in s.
+    pub release_time: f32,
     /// Whether a vertex was placed, and the backend's collision vertices have yet to follow it.
     pub has_stale_embedded: bool,
 
@@ -138,6 +143,11 @@ impl Body {
             control: Control::default(),
             track: Track::default(),
             bounce: None,
+            release_time: if settings.parameters().pressure > 0.0 || shared.demand().is_strained {
+                RELEASE_TIME
+            } else {
+                0.0
+            },
             approach: None,
             plan: Plan::default(),
             next: None,
@@ -209,7 +219,13 @@ impl Body {
         let stored = &mut self.inv_masses.get_or_insert_with(as_built)[vertex as usize];
         if std::mem::replace(stored, inv_mass) != inv_mass {
             self.custom_demand.take();
+            self.release_time = if inv_mass > 0.0 { RELEASE_TIME } else { self.release_time };
         }
+    }
+
+    /// Call this after a change that may set the energy of its constraints or its gas free.
+    pub fn release(&mut self) {
+        self.release_time = RELEASE_TIME;
     }
 
     /// A force or impulse, divided by the mass of all free vertices. Zero if there are none.

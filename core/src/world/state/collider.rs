@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
+use super::deformation::Deformation;
 use super::rest::SleepState;
 use crate::collider::{Motion, Part, even_mass, tensor};
 use crate::convert::{from_scaled_axis, narrow, to_scaled_axis, widen, widen_rotation};
@@ -17,6 +18,8 @@ pub(crate) struct ColliderState {
     /// The pose of `collider`, as a matrix.
     pub pose: DAffine3,
     pub parts: Arc<[Part]>,
+    /// `Some` once its mesh has been deformed.
+    pub deformation: Option<Deformation>,
     /// The centre of mass and the inertia of 1 kg, from the shape. `Some` once it has been dynamic.
     pub even_mass: Option<(DVec3, DMat3)>,
     /// `Some` if it is dynamic.
@@ -33,6 +36,8 @@ pub(crate) struct ColliderState {
     pub bearers: Vec<SoftBodyId>,
     /// Its unconstrained motion in the step that was planned last.
     pub trajectory: Trajectory,
+    /// Its mean velocity in the step that was started last, and how much that gained on the one before, unless it is dynamic.
+    pub history: [[DVec3; 2]; 2],
     /// Whether the step that was started last may still correct it.
     pub is_stepping: bool,
     pub reaction: Option<Reaction>,
@@ -50,6 +55,8 @@ pub(crate) struct Trajectory {
     /// The linear and angular velocity.
     pub velocity: [DVec3; 2],
     pub acceleration: [DVec3; 2],
+    /// How far a vertex of its mesh goes in the collider's frame, at most.
+    pub deformation: f64,
 }
 
 impl Trajectory {
@@ -58,10 +65,18 @@ impl Trajectory {
         self.velocity[0] + self.velocity[1].cross(point - self.pivot)
     }
 
+    fn velocity_after(&self, time: f64) -> [DVec3; 2] {
+        [0, 1].map(|i| self.velocity[i] + self.acceleration[i] * time)
+    }
+
     /// The translation, and the rotation as a scaled axis.
     fn path(&self) -> [DVec3; 2] {
-        let t = self.duration;
-        [0, 1].map(|i| (self.velocity[i] + self.acceleration[i] * (t / 2.0)) * t)
+        self.velocity_after(self.duration / 2.0).map(|mean| mean * self.duration)
+    }
+
+    /// The first velocity from which substeps of symplectic Euler, each of length `h`, follow it exactly.
+    pub fn velocity_for_substeps(&self, h: f64) -> [DVec3; 2] {
+        self.velocity_after(-h / 2.0)
     }
 
     /// Upper bounds on the translation (m) and the rotation (rad).
@@ -71,7 +86,7 @@ impl Trajectory {
     }
 
     pub fn goes_anywhere(&self) -> bool {
-        [self.velocity, self.acceleration] != [[DVec3::ZERO; 2]; 2]
+        [self.velocity, self.acceleration] != [[DVec3::ZERO; 2]; 2] || self.deformation > 0.0
     }
 
     /// How the collider turns.
@@ -93,7 +108,7 @@ impl Trajectory {
     /// How far any point of the collider that starts in `region` goes, at most.
     pub fn travel(&self, region: Bounds) -> f64 {
         let [shift, angle] = self.extent();
-        shift + angle.min(2.0) * region.furthest_from(self.pivot)
+        shift + angle.min(2.0) * region.furthest_from(self.pivot) + self.deformation
     }
 }
 
@@ -103,6 +118,7 @@ impl ColliderState {
         let collider = collider.validated(Element::named("collider"))?;
         let looks = |collider: &Collider| (collider.shape().clone(), collider.scale());
         let alike = old.filter(|old| looks(&old.collider) == looks(&collider));
+        let alike = alike.filter(|old| old.deformation.is_none() || collider.mass().is_none());
         let parts = match alike {
             Some(alike) => Arc::clone(&alike.parts),
             None => collider.parts()?.into(),
@@ -121,15 +137,19 @@ impl ColliderState {
         Ok(Self {
             pose: collider.pose(),
             parts,
+            deformation: alike.and_then(|alike| alike.deformation.clone()),
             even_mass: known_mass,
             mass: collider.mass().map(f64::from),
             is_mobile: old.is_some_and(|old| old.is_mobile || in_place.is_none())
                 || collider.is_moving(),
             target: in_place.and_then(|old| old.target).filter(|_| collider.mass().is_none()),
-            is_target_new: in_place.is_some_and(|old| old.is_target_new),
+            is_target_new: in_place
+                .or(alike.filter(|old| old.deformation.is_some()))
+                .is_some_and(|old| old.is_target_new),
             rest: SleepState::default(),
             bearers: Vec::new(),
             trajectory: unchanged.map(|old| old.trajectory).unwrap_or_default(),
+            history: old.map(|old| old.history).unwrap_or_default(),
             is_stepping: unchanged.is_some_and(|old| old.is_stepping),
             reaction: old.and_then(|old| old.reaction),
             unreported: old.and_then(|old| old.unreported),
@@ -159,7 +179,8 @@ impl ColliderState {
 
     /// Whether it moves in the planned step.
     pub fn is_moving(&self) -> bool {
-        self.mass.is_some() || self.trajectory.velocity != [DVec3::ZERO; 2]
+        self.mass.is_some()
+            || [self.trajectory.velocity, self.trajectory.acceleration] != [[DVec3::ZERO; 2]; 2]
     }
 
     /// The linear and angular velocity.
@@ -169,7 +190,7 @@ impl ColliderState {
 
     /// The velocity of a local point at the end of the last step, for a collider that is not dynamic.
     pub fn velocity_at(&self, local: DVec3) -> DVec3 {
-        let [linear, angular] = self.trajectory.velocity;
+        let [linear, angular] = self.trajectory.velocity_after(self.trajectory.duration);
         linear + angular.cross(self.pose.transform_vector3(local - self.centre_of_mass()))
     }
 
@@ -192,13 +213,48 @@ impl ColliderState {
             velocity = path.map(|path| if is_there { DVec3::ZERO } else { path / time });
         }
         let gained = motion.acceleration.map_or([gravity, DVec3::ZERO], |given| given.map(widen));
-        let acceleration = [0, 1].map(|i| gained[i] * self.free_axes()[i]);
-        self.trajectory = Trajectory { duration, pivot, rotation, velocity, acceleration };
+        let mut acceleration = [0, 1].map(|i| gained[i] * self.free_axes()[i]);
+        for i in (0..2).filter(|_| self.mass.is_none() && duration > 0.0) {
+            let change = steady_change(velocity[i], self.history.map(|it| it[i]));
+            (velocity[i], acceleration[i]) = (velocity[i] - change / 2.0, change / duration);
+        }
+        if self
+            .deformation
+            .as_ref()
+            .is_some_and(|it| it.reached != it.wanted || self.mesh_travel() > 0.0)
+        {
+            self.refit(self.steps_to_target(steps).recip() as f32, duration as f32);
+        }
+        let deformation = self.mesh_travel().into();
+        self.trajectory =
+            Trajectory { duration, pivot, rotation, velocity, acceleration, deformation };
+    }
+
+    /// Plans a step in which it stands still.
+    pub fn hold(&mut self) {
+        self.trajectory = Trajectory::default();
+        self.refit(0.0, 1.0);
+    }
+
+    /// Fits a mesh that deforms to a step that goes `share` of the way to its targets.
+    pub fn refit(&mut self, share: f32, duration: f32) {
+        if let Some(deformation) = &self.deformation {
+            self.parts = [deformation.part(&self.collider, &self.parts[0], share, duration)].into();
+        }
+    }
+
+    fn mesh_travel(&self) -> f32 {
+        self.parts.first().and_then(|part| part.deforming.as_ref()).map_or(0.0, |mesh| mesh.travel)
     }
 
     /// Moves the collider along its trajectory, once the backend has taken the plan.
     pub fn start_step(&mut self, steps: f64) {
         self.is_stepping = true;
+        let mean = self.trajectory.velocity_after(self.trajectory.duration / 2.0);
+        self.history = match self.mass {
+            None => [mean, [0, 1].map(|i| mean[i] - self.history[0][i])],
+            Some(_) => Default::default(),
+        };
         if let Some((reaction, gained)) = &mut self.unreported {
             add(&mut reaction.translation, gained[0] * self.trajectory.duration);
             add(&mut reaction.rotation, gained[1] * self.trajectory.duration);
@@ -208,6 +264,10 @@ impl ColliderState {
         } else if self.is_moving() {
             let [shift, turn] = self.trajectory.path();
             self.move_by(shift, from_scaled_axis(turn), [DVec3::ZERO; 2]);
+        }
+        let share = self.steps_to_target(steps).recip() as f32;
+        if let Some(deformation) = self.deformation.as_mut().filter(|it| it.reached != it.wanted) {
+            deformation.advance(share);
         }
         let arrives = self.steps_to_target(steps) == 1.0;
         if let Some((position, rotation)) = self.target.take_if(|_| arrives) {
@@ -227,6 +287,30 @@ impl ColliderState {
         let [free_shift, free_turn] = self.trajectory.path();
         let twist = to_scaled_axis(turn * from_scaled_axis(-free_turn));
         self.react([moved - free_shift, twist], gained);
+        self.unreported.get_or_insert_default().0.pinch_normal = outcome.pinch_normal.into();
+    }
+
+    /// Carries the supports along to the end of the step, and drops those that no longer stand for a
+    /// contact. A support cancels changes of velocity, so under a moving point it would do work.
+    pub fn advance_supports(&mut self) {
+        /// In m/s, along the normal.
+        const MAX_SPEED: f64 = 0.01;
+        /// In rad/s.
+        const MAX_SPIN: f64 = 0.1;
+
+        let has_moved = self.mass.is_some() && self.is_stepping && !self.rest.is_asleep;
+        if !has_moved || self.collider.motion.supports.is_empty() {
+            return;
+        }
+        let ([linear, angular], start) = (self.velocity(), self.trajectory.pivot);
+        let shift = self.pose.transform_point3(self.centre_of_mass()) - start;
+        self.collider.motion.supports.retain_mut(|support| {
+            let point = widen(support.point);
+            let speed = (linear + angular.cross(point - start)).dot(widen(support.normal));
+            support.point = narrow(point + shift);
+            let holds = speed.abs() <= MAX_SPEED && angular.length() <= MAX_SPIN;
+            holds && widen(support.point).is_finite()
+        });
     }
 
     /// Scales the velocities that soft bodies can change by `kept`, as a part of their reaction.
@@ -249,6 +333,8 @@ impl ColliderState {
                 self.trajectory.path().map(|path| -path),
                 acceleration.map(|a| a * -duration),
             );
+            let pinch_normal = self.reaction.unwrap_or_default().pinch_normal;
+            self.unreported.get_or_insert_default().0.pinch_normal = pinch_normal;
         }
     }
 
@@ -267,7 +353,7 @@ impl ColliderState {
         /// A runaway stops here, and stays finite.
         const FURTHEST: DVec3 = DVec3::splat(f32::MAX as f64);
 
-        let Trajectory { duration, pivot, rotation, velocity, acceleration } = self.trajectory;
+        let Trajectory { duration, pivot, rotation, velocity, acceleration, .. } = self.trajectory;
         self.collider.rotation = (turn * rotation).normalize();
         let position = pivot + shift - self.collider.rotation * self.centre_of_mass();
         self.collider.position = position.clamp(-FURTHEST, FURTHEST);
@@ -280,6 +366,17 @@ impl ColliderState {
             self.collider.motion.angular_velocity = narrow(angular);
         }
     }
+}
+
+/// How much a kinematic collider's velocity changes within a step in which it has this `mean`.
+///
+/// If it jumped between steps instead, what rests on the collider would slip a little at each jump. As with a slope
+/// limiter, only the part of the change that the step before also had counts, so a sudden start does not overshoot.
+fn steady_change(mean: DVec3, [last_mean, last_change]: [DVec3; 2]) -> DVec3 {
+    let change = mean - last_mean;
+    let share = (change.dot(last_change) / change.length_squared()).min(1.0);
+    let is_steady = mean != DVec3::ZERO && change.dot(last_change) > 0.0;
+    if is_steady { change * share } else { DVec3::ZERO }
 }
 
 fn add(sum: &mut [f32; 3], term: DVec3) {

@@ -46,6 +46,17 @@ impl Body {
         travel + f64::from(self.parameters.margin())
     }
 
+    /// How far beyond its reach a vertex may be thrown in a step, in m. Only thin colliders are looked for so far.
+    pub fn throw_in(&self, duration: f64) -> f64 {
+        /// In m/s. A rubber sling reaches about 90.
+        const MAX_SPEED: f64 = 120.0;
+        /// A vertex swings through its place of rest, and beyond. This is in lengths of the body.
+        const MAX_SWING: f64 = 3.0;
+
+        let swing = MAX_SWING * self.extent.bounds().longest_side().max(self.demand().size);
+        if self.release_time > 0.0 { swing.min(MAX_SPEED * duration) } else { 0.0 }
+    }
+
     /// Call this once the backend has taken the plan.
     pub fn start_step(&mut self, duration: f64) {
         self.skin.start_step(self.share);
@@ -56,6 +67,7 @@ impl Body {
         if self.is_stepping {
             self.pose_cache.invalidate();
         }
+        self.release_time = (self.release_time - duration as f32).max(0.0);
         self.extent.start_step();
         self.force = DVec3::ZERO;
         self.vertex_forces.clear();

@@ -56,6 +56,7 @@ pub(crate) struct Nearby {
     pub reach: f32,
     pub travel: f32,
     pub meets_faces: bool,
+    pub lifted_radius: f32,
     pub rigid: Option<u32>,
 }
 

@@ -61,6 +61,8 @@ pub(crate) struct Thresholds {
     pub sleep_speed: f32,
     /// The speed below which it is damped, in m/s.
     pub settling_speed: f32,
+    /// A speed below this that outlasts the damping is chatter, and does not keep it awake. It is in m/s.
+    pub chatter_speed: f32,
     /// How far it may move and still be in place, in m.
     pub distance: f64,
     /// How long it must be still before it sleeps, in s.
@@ -85,10 +87,19 @@ impl Thresholds {
         Self {
             sleep_speed: parameters.sleep_threshold,
             settling_speed: parameters.settling_threshold * scale,
+            chatter_speed: 0.0,
             distance: fall.min(size / 200.0).max(rounding) * laxness,
             delay: parameters.sleep_delay,
             linear_damping: parameters.linear_damping,
         }
+    }
+
+    /// For a surface of `size` (m) that lies on a collider. With no air to stop it, the hem of a large drape
+    /// would go on whipping above the settling speed long after the rest has stopped. And an edge that is caught
+    /// between the sides of a sharp corner can chatter there for ever.
+    pub fn draped(self, size: f64) -> Self {
+        let settling_speed = self.settling_speed * (3.0 * size as f32).clamp(1.0, 4.0);
+        Self { settling_speed, chatter_speed: 7.0 * self.sleep_speed, ..self }
     }
 }
 
@@ -115,16 +126,23 @@ impl SleepState {
         if watch.time >= INTERVAL {
             watch.end_interval(markers, speed, thresholds);
         }
-        let is_still = speed < thresholds.sleep_speed
+        let chatters = speed >= thresholds.sleep_speed;
+        let is_still = (!chatters
+            || (speed < thresholds.chatter_speed && self.slow_time >= SETTLING_DELAY))
             && !watch.is_coasting
             && longest(difference(markers, watch.place)) <= thresholds.distance;
         if !is_still {
             watch.place = markers;
         }
-        let count = |time: f32, goes_on: bool| if goes_on { time + duration } else { 0.0 };
-        self.slow_time =
-            count(self.slow_time, speed < thresholds.settling_speed).min(SETTLING_DELAY);
-        self.still_time = count(self.still_time, is_still).min(thresholds.delay);
+        self.slow_time = if speed < thresholds.settling_speed {
+            (self.slow_time + duration).min(SETTLING_DELAY)
+        } else {
+            0.0
+        };
+        // Chatter must last four times as long, so that the damping has stopped all other motion.
+        let counted = if chatters { duration / 4.0 } else { duration };
+        self.still_time =
+            if is_still { (self.still_time + counted).min(thresholds.delay) } else { 0.0 };
     }
 
     /// Keeps it awake and undamped for another interval.

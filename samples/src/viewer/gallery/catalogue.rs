@@ -33,6 +33,7 @@ const BUILT_IN: &[Exhibit] = exhibits! {
     "hello_toys", "Fifty soft toys pile up in a bowl", |on| plain(hello_toys::scene()?, on);
     "hello_level", "Cloth and foam fall on terrain", |on| plain(level::scene()?, on);
     "hello_crane", "A crane winches two tonnes", |on| driven(hello_crane::scene()?, hello_crane::drive, on);
+    "hello_towel", "A gripper folds a towel", |on| driven(hello_towel::scene()?, hello_towel::drive, on);
     "hello_flag", "A flag flies in gusts", |on| driven(hello_flag::scene()?, hello_flag::blow, on);
     "hello_plants", "Saplings of rods sway in gusts", |on| driven(hello_plants::scene()?, hello_plants::blow, on);
     "hello_cape", "A runner wears a cape", |on| Playback::dressed(Character::runner(), hello_cape::scene, hello_cape::animate, on);

@@ -1,0 +1,133 @@
+//! Light cloth on the shapes that games use comes to rest, and nothing shows through it.
+
+use glam::{Quat, Vec3};
+use pliant::{BendType, Collider, Density, Error, Shape, SoftBodyCreationSettings, SoftBodyId};
+use pliant::{SoftBodySharedSettings, VertexAttributes};
+use pliant_samples::Scene;
+use pliant_samples::scenes::everyday;
+
+use crate::rig::*;
+use crate::shapes::cuboid;
+
+cases![
+    a_napkin_sleeps_on_a_box,
+    velocities_are_those_of_the_motion;
+    slow:
+    cloth_sleeps_on_a_table,
+    cloth_sleeps_on_a_cylinder,
+    cloth_sleeps_on_a_hull,
+    cloth_sleeps_on_a_statue,
+    cloth_sleeps_on_terrain,
+    cloth_sleeps_on_rubble,
+];
+
+fn a_napkin_sleeps_on_a_box(rig: Rig) -> Outcome {
+    let (mut scene, mut napkin) = (everyday::table()?, SoftBodySharedSettings::builder());
+    napkin.append_grid(11, 11, 0.04)?;
+    napkin.set_density(Density::PerArea(0.2))?;
+    napkin.create_constraints(
+        &[VertexAttributes::default().with_shear_compliance(0.05)],
+        BendType::None,
+    )?;
+    scene.bodies[0] =
+        SoftBodyCreationSettings::new(&napkin.optimize()?).with_position([0.01, 0.32, 0.0]);
+    scene.colliders[1] = cuboid([0.13, 0.15, 0.11], Vec3::Y * 0.15).with_friction(0.5);
+    assert_sleeps(rig, Ok(scene))
+}
+
+/// The CPU lets the cloth come to rest, with sleeping off.
+fn velocities_are_those_of_the_motion(rig: Rig) -> Outcome {
+    for scene in [everyday::table()?, everyday::hull()?] {
+        let awake = scene.bodies[0].clone().with_auto_substeps(1_000).with_allow_sleeping(false);
+        let (mut world, body) = rig.start(&Scene { bodies: vec![awake], ..scene })?;
+        rig.fast_forward(&mut world, 480)?;
+        let (before, earlier) = (world.points(body), world.motions(body));
+        world.run(1)?;
+        let (after, later) = (world.points(body), world.motions(body));
+        let error =
+            |i: usize| (earlier[i].midpoint(later[i]) - (after[i] - before[i]) / DT).length();
+        let errors = Vec::from_iter((0..before.len()).map(error));
+        assert_below(
+            "the mean error in m/s",
+            errors.iter().sum::<f32>() / errors.len() as f32,
+            2e-3,
+        );
+        assert_below("the largest", largest(errors), 0.1);
+    }
+    Ok(())
+}
+
+fn cloth_sleeps_on_a_table(rig: Rig) -> Outcome {
+    assert_sleeps(rig, everyday::table())
+}
+
+fn cloth_sleeps_on_a_cylinder(rig: Rig) -> Outcome {
+    let mut scene = everyday::table()?;
+    scene.colliders[1] = Collider::new(Shape::cylinder(0.375, 0.6)).with_position(Vec3::Y * 0.375);
+    assert_sleeps(rig, Ok(scene))
+}
+
+fn cloth_sleeps_on_a_hull(rig: Rig) -> Outcome {
+    assert_sleeps(rig, everyday::hull())
+}
+
+fn cloth_sleeps_on_a_statue(rig: Rig) -> Outcome {
+    assert_sleeps(rig, everyday::statue(1))
+}
+
+fn cloth_sleeps_on_terrain(rig: Rig) -> Outcome {
+    assert_sleeps(rig, everyday::terrain(1))
+}
+
+fn cloth_sleeps_on_rubble(rig: Rig) -> Outcome {
+    assert_sleeps(rig, everyday::rubble())
+}
+
+fn assert_sleeps(rig: Rig, scene: Result<Scene, Error>) -> Outcome {
+    let mut scene = scene?;
+    scene.bodies[0] = scene.bodies[0].clone().with_auto_substeps(1_000).with_allow_sleeping(true);
+    let mut world = scene.start(rig.backend())?;
+    let (body, mut steps) = (world.soft_bodies().next().expect("it has a cloth"), 0);
+    while !world.is_sleeping(body)? && steps < 900 {
+        steps += 1;
+        world.step(DT)?;
+    }
+    assert_below("seconds until it sleeps", steps as f32 * DT, 15.0);
+    assert_below(
+        "how far a corner shows",
+        deepest_corner(&world, body, &scene.colliders[1..])?,
+        1e-3,
+    );
+    Ok(())
+}
+
+/// The most that a corner on a collider's top has passed through a face that lies over it.
+fn deepest_corner(world: &AnyWorld, body: SoftBodyId, colliders: &[Collider]) -> Outcome<f32> {
+    let (points, mut depths) = (world.points(body), Vec::new());
+    let mut corners = Vec::new();
+    for collider in colliders {
+        let (rotation, position) =
+            (Quat::from_array(collider.rotation()), Vec3::from(collider.position()));
+        let placed = collider
+            .triangles()?
+            .into_iter()
+            .map(|it| it.map(|corner| position + rotation * Vec3::from(corner)));
+        corners
+            .extend(placed.filter(|&[a, b, c]| (b - a).cross(c - a).normalize().y > 0.5).flatten());
+    }
+    corners.sort_by(|a, b| a.x.total_cmp(&b.x));
+    for face in world.shared_settings(body)?.faces() {
+        let [a, b, c] = face.map(|vertex| points[vertex as usize]);
+        let normal = (b - a).cross(c - a).normalize();
+        let [first, last] = [a.min(b).min(c), a.max(b).max(c)]
+            .map(|end| corners.partition_point(|it| it.x < end.x));
+        for &corner in corners[first..last].iter().filter(|_| normal.y > 0.5) {
+            let is_under =
+                [[a, b], [b, c], [c, a]].iter().all(|&[p, q]| (q - p).cross(corner - p).y >= 0.0);
+            depths.extend(
+                (is_under && (corner.y - a.y).abs() < 0.08).then(|| normal.dot(corner - a)),
+            );
+        }
+    }
+    Ok(largest(depths))
+}
