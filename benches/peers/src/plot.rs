@@ -26,7 +26,9 @@ pub fn save(rows: &[Row], path: &Path) -> Result<()> {
         .y_label_area_size(130)
         .build_cartesian_2d(0.0..longest.ceil() + 1.0, (0..rows.len() - 1).into_segmented())?;
     let name = |place: &SegmentValue<usize>| match place {
-        SegmentValue::CenterOf(index) => rows.get(*index).map_or("", |&(scene, _)| scene).to_owned(),
+        SegmentValue::CenterOf(index) => {
+            rows.get(*index).map_or("", |&(scene, _)| scene).to_owned()
+        }
         _ => String::new(),
     };
     let mut mesh = chart.configure_mesh();
