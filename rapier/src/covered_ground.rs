@@ -10,7 +10,7 @@ use rapier3d::prelude::{PhysicsWorld, RigidBody, RigidBodyHandle, Vector};
 use crate::contacts::{Manifold, manifolds};
 use crate::replay::{State, Trajectory};
 use crate::spatial::{Mobility, Spatial};
-use crate::supports::{MAX_SUPPORTS, SLIDING};
+use crate::supports::{SLIDING, thinned};
 
 /// A point of the body that is near the ground.
 struct Foot {
@@ -67,8 +67,7 @@ pub(crate) fn replay(
     let start = Spatial::from(before.velocity) + users_kick(body, change, &feet, impulse);
 
     feet.retain(|foot| foot.gap < ON_GROUND);
-    let stride = feet.len().div_ceil(MAX_SUPPORTS).max(1);
-    let feet = Vec::from_iter(feet.into_iter().step_by(stride));
+    let feet = thinned(feet);
     let (velocity, impulses) = land(start + free, &mobility, &feet, dt);
     let supports = feet.iter().zip(impulses).map(|(foot, impulse)| {
         let support = Support::new(before.centre + foot.lever, foot.normal);

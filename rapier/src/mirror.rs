@@ -202,14 +202,14 @@ impl Mirror {
         let (dt, mut borrowed) = (rapier.integration_parameters.dt, None);
         let mut supports = None;
         if let Source::Body(handle) = self.source {
-            let (before, end) = self.ends(handle, rapier);
+            let ends @ (before, end) = self.ends(handle, rapier);
             self.replay = Some(match membership {
-                None => match self.replay_on_covered_ground(handle, world, rapier)? {
+                None => match self.replay_on_covered_ground(handle, ends, world, rapier)? {
                     Some((replay, feet)) => {
                         supports = Some(feet);
                         replay
                     }
-                    None => self.replay_alone(handle, world, rapier)?,
+                    None => self.replay_alone(handle, ends, world, rapier)?,
                 },
                 Some(Membership::Resting) if world.is_collider_sleeping(self.id)? => return Ok(()),
                 Some(Membership::Resting) => Trajectory::new(None, end, Fit::Kinematic, dt),
@@ -252,11 +252,12 @@ impl Mirror {
     fn replay_on_covered_ground(
         &self,
         handle: RigidBodyHandle,
+        (before, end): (Option<State>, State),
         world: &World<impl Backend>,
         rapier: &PhysicsWorld,
     ) -> Result<Option<(Trajectory, Vec<Support>)>, Error> {
         let normal = world.collider_reaction(self.id)?.unwrap_or_default().pinch_normal().into();
-        let (body, (before, end)) = (&rapier.bodies[handle], self.ends(handle, rapier));
+        let body = &rapier.bodies[handle];
         let is_awake = body.is_dynamic() && !body.is_sleeping();
         let before = before.filter(|_| is_awake && normal != Vector::ZERO);
         Ok(before.and_then(|before| covered_ground::replay(rapier, handle, [before, end], normal)))
@@ -266,6 +267,7 @@ impl Mirror {
     fn replay_alone(
         &self,
         handle: RigidBodyHandle,
+        (before, end): (Option<State>, State),
         world: &World<impl Backend>,
         rapier: &PhysicsWorld,
     ) -> Result<Trajectory, Error> {
@@ -286,7 +288,6 @@ impl Mirror {
             },
             false => Fit::Kinematic,
         };
-        let (before, end) = self.ends(handle, rapier);
         Ok(Trajectory::new(before, end, fit, parameters.dt).without(excess, parameters.dt))
     }
 

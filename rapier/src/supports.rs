@@ -7,7 +7,7 @@ use rapier3d::prelude::{PhysicsWorld, RigidBody, RigidBodyHandle, Vector};
 use crate::contacts::{Manifold, manifolds};
 use crate::replay::State;
 
-pub(crate) const MAX_SUPPORTS: usize = 8;
+const MAX_SUPPORTS: usize = 8;
 
 /// Rapier's own step has spent the friction of a contact that slides this fast, in m/s.
 pub(crate) const SLIDING: f32 = 0.01;
@@ -59,12 +59,17 @@ pub(crate) fn supports(
             );
         }
     }
-    let stride = found.len().div_ceil(MAX_SUPPORTS).max(1);
-    let mut found = Vec::from_iter(found.into_iter().step_by(stride));
+    let mut found = thinned(found);
     let torque =
         body.mass_properties().effective_angular_inertia() * acceleration[1] - body.user_torque();
     match_torque(&mut found, State::of(body).centre + offset, torque);
     found
+}
+
+/// An even sample of contact points, which has no more than a collider can have supports.
+pub(crate) fn thinned<T>(points: Vec<T>) -> Vec<T> {
+    let stride = points.len().div_ceil(MAX_SUPPORTS).max(1);
+    points.into_iter().step_by(stride).collect()
 }
 
 /// Changes the forces of the loaded supports as little as it can, so that they have this `torque` about `centre`.

@@ -7,7 +7,7 @@ use pliant::rapier_036::rapier3d::prelude::ColliderBuilder;
 use pliant::{Attachment, AttachmentTarget, ConstraintKind, Density, Edge, SoftBodyBuilder};
 use pliant::{SoftBodyId, SoftBodySharedSettings, Vertex};
 
-use crate::rapier::Both;
+use crate::both::Both;
 use crate::real::{awake, top_speed};
 use crate::rig::*;
 use crate::shapes::{cuboid, dust, floor, settings, sphere, undamped};

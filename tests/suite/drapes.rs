@@ -47,11 +47,7 @@ fn velocities_are_those_of_the_motion(rig: Rig) -> Outcome {
         let error =
             |i: usize| (earlier[i].midpoint(later[i]) - (after[i] - before[i]) / DT).length();
         let errors = Vec::from_iter((0..before.len()).map(error));
-        assert_below(
-            "the mean error in m/s",
-            errors.iter().sum::<f32>() / errors.len() as f32,
-            2e-3,
-        );
+        assert_below("the mean error in m/s", mean(&errors), 2e-3);
         assert_below("the largest", largest(errors), 0.1);
     }
     Ok(())

@@ -8,7 +8,7 @@ use pliant::rapier_036::rapier3d::prelude::{
 };
 use pliant::{Density, SoftBodyCreationSettings};
 
-use crate::rapier::Both;
+use crate::both::Both;
 use crate::rig::*;
 use crate::shapes::*;
 

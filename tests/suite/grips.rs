@@ -6,7 +6,7 @@ use pliant::{Collider, ColliderId, Shape, SoftBodyCreationSettings, SoftBodyId};
 use pliant::{SoftBodySharedSettings, SolidMaterial};
 use pliant_samples::scenes::hello_towel;
 
-use crate::rapier::Both;
+use crate::both::Both;
 use crate::rig::*;
 use crate::shapes::*;
 

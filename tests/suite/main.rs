@@ -4,6 +4,7 @@ mod attachments;
 mod bad_input;
 mod bad_rigids;
 mod bodies;
+mod both;
 mod cape;
 mod chains;
 mod changing_steps;

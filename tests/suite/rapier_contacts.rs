@@ -4,7 +4,7 @@ use glam::Vec3;
 use pliant::rapier_036::rapier3d::prelude::*;
 use pliant::{Attachment, AttachmentId, Density, SoftBodyCreationSettings, SoftBodySharedSettings};
 
-use crate::rapier::Both;
+use crate::both::Both;
 use crate::rig::*;
 use crate::shapes::{block, cloth, framed, particle, settings};
 

@@ -4,7 +4,7 @@ use glam::{IVec3, Vec3};
 use pliant::SoftBodyId;
 use pliant::rapier_036::rapier3d::prelude::*;
 
-use crate::rapier::Both;
+use crate::both::Both;
 use crate::rig::*;
 use crate::shapes::{cloth, particle, settings};
 

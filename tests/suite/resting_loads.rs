@@ -4,7 +4,7 @@ use glam::Vec3;
 use pliant::rapier_036::rapier3d::prelude::ColliderBuilder;
 use pliant::{Attachment, ColliderId, SoftBodyCreationSettings, SoftBodyId};
 
-use crate::rapier::Both;
+use crate::both::Both;
 use crate::rig::*;
 use crate::shapes::*;
 

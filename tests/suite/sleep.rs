@@ -7,7 +7,7 @@ use pliant::{
 };
 use pliant::{FixedTimeStep, SoftBodyCreationSettings, SoftBodyId, Teleport, Wind};
 
-use crate::rapier::Both;
+use crate::both::Both;
 use crate::rig::*;
 use crate::shapes::{cloth, cuboid, link, particle, settings, sphere};
 

@@ -1,9 +1,10 @@
-//! Boxes round points, and the bit masks that culling leaves.
+//! Boxes round points, and lists of them that are culled in lanes.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use glam::Vec3;
-use pliant_core::internal::Aabb;
+use pliant_core::internal::{Aabb, BLOCK_VERTICES};
 
 use crate::block::registers;
 use crate::lanes::{Lanes, Point, Vector};
@@ -24,6 +25,13 @@ pub(super) fn between([min, max]: [Point; 2]) -> Aabb {
 #[inline(always)]
 pub(super) fn bounds_of(points: impl Iterator<Item = Point>) -> Aabb {
     between(extremes(points))
+}
+
+/// A box round the vertices of a block, without the padding that follows the last of `count`.
+#[inline(always)]
+pub(super) fn block_bounds(points: &[Cell<Point>], block: usize, count: usize) -> Aabb {
+    let slots = block * BLOCK_VERTICES..count.min((block + 1) * BLOCK_VERTICES);
+    bounds_of(points[slots].iter().map(Cell::get))
 }
 
 /// A box round all that `local` sweeps between two frames.
@@ -101,14 +109,4 @@ pub(super) fn overlap<L: Lanes>([min, max]: [Vector<L>; 2], region: Aabb) -> L::
 #[inline(always)]
 pub(super) fn load<L: Lanes>([x, y, z]: &[[f32; CHUNK]; 3], lane: usize) -> Vector<L> {
     Vector::new(L::from_slice(&x[lane..]), L::from_slice(&y[lane..]), L::from_slice(&z[lane..]))
-}
-
-/// The places of the bits that are set, in ascending order.
-#[inline(always)]
-pub(super) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let place = (bits != 0).then(|| bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        place
-    })
 }

@@ -2,12 +2,11 @@
 
 use pliant_core::internal::{BLOCK_VERTICES, RECOVERY_DEPTH, TILE_VERTICES};
 
-use super::bounds::set_bits;
 use super::primitives::Primitive;
 use super::response::NO_LEVEL;
 use super::{BlockPair, SLOP};
 use crate::block::{points_at, registers};
-use crate::lanes::{Lanes, Vector, vectorize};
+use crate::lanes::{Lanes, Vector, set_bits, vectorize};
 use crate::rigid::Frame;
 use crate::solver::Member;
 
@@ -94,9 +93,7 @@ impl Member<'_> {
                 moving.is_none_or(|bounds| bounds.distance_squared(local) < reach * reach);
             is_near && !obstacle.ignores(slot as u32)
         };
-        set_bits(bits.into())
-            .map(|lane| u32::from(may_touch(block * BLOCK_VERTICES + lane)) << lane)
-            .sum()
+        set_bits(bits).map(|lane| u32::from(may_touch(block * BLOCK_VERTICES + lane)) << lane).sum()
     }
 
     /// The lanes whose cached plane is not from this obstacle. Only those can enter a convex one.

@@ -22,23 +22,21 @@ pub(super) fn sweep<const IS_POINT: bool>(
     {
         return None;
     }
-    let lane = |vector: Vec3| Vector::new(vector.x, vector.y, vector.z);
     let feature = Feature {
-        ends: [lane(ends[0]), lane(ends[1])],
+        ends: ends.map(Vector::from),
         radii,
-        outwards: lane(outwards),
+        outwards: outwards.into(),
         spread,
-        inside: lane(inside),
+        inside: inside.into(),
         clearance,
     };
     let mut patch = from;
     for advance in 0..=ADVANCES {
         let Witness { weights, point, normal, level, max_depth, .. } = witness::<f32, IS_POINT>(
             &feature,
-            [lane(patch.x_axis), lane(patch.y_axis), lane(patch.z_axis)],
+            [patch.x_axis.into(), patch.y_axis.into(), patch.z_axis.into()],
         );
-        let [weights, point, normal] =
-            [weights, point, normal].map(|Vector { x, y, z }| Vec3::new(x, y, z));
+        let [weights, point, normal] = [weights, point, normal].map(Vec3::from);
         let depth_of = |patch: Mat3| level - normal.dot(patch * weights);
         let (gap, depth) = (-depth_of(patch), depth_of(to));
         if depth < -SLOP {

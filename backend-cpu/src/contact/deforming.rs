@@ -1,13 +1,12 @@
 //! The nearest triangle of a mesh that deforms, and how a point lies to it.
 
 use glam::Vec3;
-use pliant_core::internal::{DeformingMesh, LEAF_TRIANGLES, Sides, UNLIKE_COSINE};
+use pliant_core::internal::{Aabb, DeformingMesh, LEAF_TRIANGLES, Sides, UNLIKE_COSINE};
 
 use super::SLOP;
-use super::bounds::set_bits;
 use super::nearest_facet::{TOLERANCE, on_facets, signed};
 use crate::block::{Row, registers};
-use crate::lanes::{Lanes, Point, Vector, vectorize};
+use crate::lanes::{Lanes, Point, Vector, set_bits, vectorize};
 
 /// A triangle at some time, with the velocities of its corners.
 pub(crate) struct Triangle {
@@ -31,12 +30,10 @@ pub(crate) struct Foot {
 impl Triangle {
     pub fn foot(&self, sides: Sides, point: Vec3) -> Foot {
         let ([a, b, c], velocities) = (self.corners, self.velocities);
-        let lane = |vector: Vec3| Vector::new(vector.x, vector.y, vector.z);
-        let found = on_facets([lane(a), lane(b), lane(c)], lane(point));
+        let found = on_facets(self.corners.map(Vector::from), point.into());
         let (distance, normal) =
-            signed(sides, &found, lane((b - a).cross(c - a).normalize_or_zero()));
-        let [offset, weights, normal] =
-            [found.offset, found.weights, normal].map(|Vector { x, y, z }| Vec3::new(x, y, z));
+            signed(sides, &found, (b - a).cross(c - a).normalize_or_zero().into());
+        let [offset, weights, normal] = [found.offset, found.weights, normal].map(Vec3::from);
         let velocity =
             velocities[0] * weights.x + velocities[1] * weights.y + velocities[2] * weights.z;
         Foot { offset, span: found.distance, distance, normal, weights, velocity }
@@ -55,8 +52,7 @@ impl Triangle {
             start + velocity * time
         };
         let (mut best, mut span, mut height) = (None, f32::MAX, f32::MIN);
-        let squared =
-            |bounds: pliant_core::internal::Aabb| Some(bounds.distance_squared(point).into());
+        let squared = |bounds: Aabb| Some(bounds.distance_squared(point).into());
         mesh.tree.visit_nearest(squared, (limit * limit).into(), |leaf| {
             let (leaf, distances, heights) =
                 (&mesh.topology.leaves[leaf], Row::default(), Row::default());
@@ -92,7 +88,7 @@ impl Triangle {
                 }
                 near
             });
-            for lane in set_bits(near.into()) {
+            for lane in set_bits(near) {
                 let (distance, above) = (distances.load::<f32>(lane), heights.load::<f32>(lane));
                 // At an edge, only the triangle that faces the point best tells its side.
                 if distance < span - TOLERANCE

@@ -10,7 +10,7 @@ use super::face_pairs::NearObstacle;
 use super::patch_packets::PACKET;
 use super::response::is_gradual;
 use crate::block::{self, PointRow, Row, VectorRow, registers};
-use crate::lanes::{Lanes, Vector, set_lanes};
+use crate::lanes::{Lanes, Vector, set_bits};
 use crate::solver::Member;
 
 /// One corner of each patch of a batch, copied into rows. A gather for each field would take twice as long.
@@ -51,7 +51,7 @@ impl CornerRows {
     #[inline(never)]
     fn write_back(&self, Member { body, .. }: Member, slots: &[u32; PACKET], lanes: u32) {
         let (points, velocities) = (&body.points[..], &body.velocities[..]);
-        for lane in set_lanes(lanes).map(|lane| lane % PACKET) {
+        for lane in set_bits(lanes).map(|lane| lane % PACKET) {
             let (slot, Vector { x, y, z }) = (slots[lane] as usize, self.velocity.load(lane));
             points[slot].set(self.points[lane].get());
             block::set(velocities, slot, [x, y, z]);
@@ -220,7 +220,7 @@ impl FaceSolver<'_> {
         if body.input.reports {
             let impulses = VectorRow::default();
             impulses.store(lane, kick * (mass / free));
-            set_lanes(touching).for_each(|i| self.report::<N>(batch, lane + i, &impulses));
+            set_bits(touching).for_each(|i| self.report::<N>(batch, lane + i, &impulses));
         }
         // A corner that sticks is a fulcrum, and must also bear the larger force that the others then need.
         let (free_gains, mut mass) = (gains, mass);
@@ -251,15 +251,15 @@ impl FaceSolver<'_> {
             rows.velocity.store(lane, velocity);
             moved[i] |= (touching & L::bits(zero.less_than(gains[i]))) << lane;
         }
-        set_lanes(touching)
+        set_bits(touching)
             .for_each(|i| self.obstacles[batch.obstacles[lane + i] as usize].is_touched.set(true));
     }
 
     #[cold]
     fn report<const N: usize>(self, batch: &Batch, lane: usize, impulses: &VectorRow) {
         let Member { body, scratch, .. } = self.member;
-        let [point, normal, impulse] = [&batch.point, &batch.normal, impulses]
-            .map(|row| Vec3::from(row.0.each_ref().map(|it| it.load(lane))));
+        let [point, normal, impulse] =
+            [&batch.point, &batch.normal, impulses].map(|row| Vec3::from(row.load::<f32>(lane)));
         let obstacle = self.obstacles[batch.obstacles[lane] as usize].index;
         for (slots, weights) in batch.slots[..N].iter().zip(&batch.weights.0) {
             let (slot, weight) = (slots[lane], weights.load::<f32>(lane));

@@ -5,11 +5,11 @@ use std::cell::Cell;
 use glam::Vec3;
 use pliant_core::internal::{self, Aabb, ContactMaterial, ConvexFeature, Obstacle};
 
-use super::bounds::{Boxes, set_bits};
+use super::bounds::Boxes;
 use super::patch_packets::{PACKET, PatchGroup};
 use super::wide_bvh::Walk;
 use crate::block::{Row, VectorRow, registers};
-use crate::lanes::{Lanes, Point, Vector};
+use crate::lanes::{Lanes, Point, Vector, set_bits};
 use crate::rigid::{Frame, Placed};
 use crate::solver::Member;
 
@@ -178,7 +178,7 @@ impl Member<'_> {
             let before = list.pairs[0].len() + list.pairs[1].len();
             if shape.ends[0] == shape.ends[1] {
                 let [apart] = separated::<L, 1>(&corners, shape, &margins, depth);
-                for lane in set_bits((counts & !apart).into()) {
+                for lane in set_bits(counts & !apart) {
                     list.pairs[1].push(FacePair { slots: patches[lane].slots, feature });
                 }
             } else {
@@ -217,7 +217,7 @@ impl Member<'_> {
 /// Of the patches that have a bit in `all`, those that have no corner which ignores the obstacle.
 fn unfiltered(obstacle: &Obstacle, patches: &[internal::Patch], all: u32) -> u32 {
     let counts = |&lane: &usize| !patches[lane].slots.iter().any(|&slot| obstacle.ignores(slot));
-    set_bits(all.into()).filter(counts).map(|lane| 1 << lane).sum()
+    set_bits(all).filter(counts).map(|lane| 1 << lane).sum()
 }
 
 /// A bit for each patch that an axis of the feature separates from it. With 3 `PARTS`, for each of its sides. The

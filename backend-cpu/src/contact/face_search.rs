@@ -7,14 +7,14 @@
 use pliant_core::internal::{self, Aabb, Obstacle, stage};
 
 use super::SLOP;
-use super::bounds::{Boxes, CHUNK, between, bounds_of, extremes, set_bits, swept};
+use super::bounds::{Boxes, CHUNK, between, bounds_of, extremes, swept};
 use super::face_batches::Batches;
 use super::face_contact::CornerRows;
 use super::face_pairs::{NearObstacle, PairList, Query};
 use super::patch_packets::PatchGroup;
 use super::wide_bvh::Walk;
 use crate::block::{point_rows, points_at, registers};
-use crate::lanes::{Lanes, Vector, vectorize};
+use crate::lanes::{Lanes, Vector, set_bits, vectorize};
 use crate::rigid::Placed;
 use crate::solver::{Member, RunStage, Substep};
 
@@ -201,7 +201,7 @@ impl Member<'_> {
             }
             *state = PacketState { margin, first_feature: fixed.features.len(), is_near_moving };
             for chunk in fixed.reaches.chunks() {
-                for place in set_bits(fixed.reaches.overlaps::<L>(chunk, region).into()) {
+                for place in set_bits(fixed.reaches.overlaps::<L>(chunk, region)) {
                     self.find_pairs::<L, false>(query, chunk * CHUNK + place, fixed);
                     is_stale |= had_pairs;
                 }
@@ -236,7 +236,7 @@ impl Member<'_> {
             let bounds =
                 before.union(Aabb { min: now.min.max(allowed.min), max: now.max.min(allowed.max) });
             for chunk in sweeps.chunks() {
-                for place in set_bits(sweeps.overlaps::<L>(chunk, bounds).into()) {
+                for place in set_bits(sweeps.overlaps::<L>(chunk, bounds)) {
                     self.find_pairs::<L, true>(
                         Query { group, packet, bounds, margin },
                         chunk * CHUNK + place,

@@ -6,7 +6,6 @@
 use glam::{Mat3, Vec3};
 
 use super::SLOP;
-use super::bounds::set_bits;
 use super::convex_feature::sweep;
 use super::face_batches::{Batch, Batches, FaceContact};
 use super::face_contact::{CornerRows, FaceSolver};
@@ -15,7 +14,7 @@ use super::narrow_phase::NarrowPhase;
 use super::patch_packets::PACKET;
 use super::witness::{Feature, witness};
 use crate::block::{VectorRow, registers};
-use crate::lanes::{Lanes, Vector, vectorize};
+use crate::lanes::{Lanes, Vector, set_bits, vectorize};
 use crate::rigid::Frame;
 use crate::solver::Member;
 
@@ -83,8 +82,7 @@ impl FacePass<'_> {
                 &padded
             });
             let near = self.near_planes::<L, IS_POINT, N>(full, tangents);
-            for lane in set_bits((near & ((1 << pairs.len()) - 1)).into()).map(|lane| lane % PACKET)
-            {
+            for lane in set_bits(near & ((1 << pairs.len()) - 1)).map(|lane| lane % PACKET) {
                 let pair = &full[lane];
                 let obstacle =
                     || &self.obstacles[self.features[pair.feature as usize].obstacle as usize];
@@ -241,7 +239,7 @@ impl FacePass<'_> {
         let velocity = match self.moves {
             true => self.obstacles[obstacle as usize]
                 .placed
-                .velocity_at(Vec3::new(point.x, point.y, point.z), self.member.body.input.h),
+                .velocity_at(point.into(), self.member.body.input.h),
             false => Vec3::ZERO,
         };
         FaceContact {
@@ -270,7 +268,7 @@ impl FacePass<'_> {
             let [a, b, c] = pair.slots;
             Mat3::from_cols(of(a as usize), of(b as usize), of(c as usize))
         };
-        let start = columns(&|slot| Vec3::from_slice(scratch.starts[slot].get().as_array()));
+        let start = columns(&|slot| member.start(slot));
         let local = |frame: &Frame, it: Mat3| {
             Mat3::from_cols(frame.local(it.x_axis), frame.local(it.y_axis), frame.local(it.z_axis))
         };
@@ -286,8 +284,7 @@ impl FacePass<'_> {
             normal.dot(start * hit.weights) + hit.old_depth,
             normal.dot(end * hit.weights) + hit.depth,
         ];
-        let [weights, axis, point] =
-            [hit.weights, normal, now.world(hit.point)].map(|it| Vector::splat(it.into()));
+        let [weights, axis, point] = [hit.weights, normal, now.world(hit.point)].map(Vector::from);
         let contact = self.contact(pair, weights, [axis, point], levels);
         if is_fixed && !self.is_coupled {
             return Some(contact);

@@ -4,13 +4,12 @@ use glam::Vec3;
 use pliant_core::internal::contact::LONGEST_LEVER;
 use pliant_core::internal::{self, Aabb, BLOCK_VERTICES, Obstacle};
 
-use super::bounds::set_bits;
 use super::manifold::{Contact, Manifolds, NO_DEPTH};
 use super::primitives::Primitive;
 use super::sweep::sweep;
 use super::{BlockPair, Hit, SLOP, TileContacts};
 use crate::block;
-use crate::lanes::{Lanes, vectorize};
+use crate::lanes::{Lanes, set_bits, vectorize};
 use crate::rigid::Placed;
 use crate::solver::Member;
 
@@ -37,7 +36,7 @@ impl NarrowPhase<'_> {
         match self.obstacle.leaf_shape.mesh().filter(|_| !self.obstacle.is_cacheable) {
             Some(mesh) => {
                 for &BlockPair { block, lanes, anchors, .. } in pairs {
-                    for lane in set_bits(lanes.into()) {
+                    for lane in set_bits(lanes) {
                         self.collide_mesh::<L>(
                             mesh,
                             block * BLOCK_VERTICES as u32 + lane as u32,
@@ -81,7 +80,7 @@ impl NarrowPhase<'_> {
                 .bounds()
                 .filter(|_| culler.is_none())
                 .map(|it| it.grown(obstacle.clearance + 10.0 * SLOP));
-            for lane in set_bits(u64::from(lanes as u16)) {
+            for lane in set_bits(lanes as u16) {
                 let slot = (block * BLOCK_VERTICES + lane) as u32;
                 if body.inv_mass(slot as usize) == 0.0 || obstacle.ignores(slot) {
                     continue;
@@ -101,12 +100,10 @@ impl NarrowPhase<'_> {
     #[inline(always)]
     pub(super) fn path(&self, slot: u32) -> [Vec3; 2] {
         let [before, now] = &self.placed.frames;
-        [before.local(self.start(slot as usize)), now.local(self.member.body.point(slot as usize))]
-    }
-
-    #[inline(always)]
-    fn start(&self, slot: usize) -> Vec3 {
-        Vec3::from_slice(&self.member.scratch.starts[slot].get().to_array())
+        [
+            before.local(self.member.start(slot as usize)),
+            now.local(self.member.body.point(slot as usize)),
+        ]
     }
 
     /// Splits a hit among those of its corners that are in the tile.
@@ -128,8 +125,9 @@ impl NarrowPhase<'_> {
         let mut impact = 0.0;
         if self.may_bounce {
             // Use the velocity from before the constraints, whose pull is no impact.
-            let predicted =
-                mean(&|slot| Vec3::from(block::get(&scratch.predicted, slot)) - self.start(slot));
+            let predicted = mean(&|slot| {
+                Vec3::from(block::get(&scratch.predicted, slot)) - self.member.start(slot)
+            });
             impact = normal.dot(surface - predicted * input.inv_h);
         }
         if impact > input.bounce_speed {

@@ -9,12 +9,12 @@ use pliant_core::internal::{
     BLOCK_VERTICES, ContactMaterial, Lift, MAX_LIFT, Obstacle, RECOVERY_DEPTH, Sides, TriangleBvh,
 };
 
-use super::bounds::{load, set_bits};
+use super::bounds::load;
 use super::plane_row::Candidate;
 use super::wide_bvh::{Walk, within};
 use super::witness::nearest_weights;
 use crate::block::{Row, VectorRow, points_at, registers};
-use crate::lanes::{Lanes, Point, Vector};
+use crate::lanes::{Lanes, Point, Vector, set_bits};
 use crate::solver::Member;
 
 /// Distances this close count as equal: those of neighbours differ by rounding.
@@ -145,7 +145,7 @@ impl FacetCache {
                 offsets.store(lane, found.offset);
             }
             children &= near;
-            for child in set_bits(children.into()) {
+            for child in set_bits(children) {
                 let (facet, distance) = (node.children[child], distances.load::<f32>(child));
                 (first, second) = (first.min(distance), second.min(first.max(distance)));
                 if distance <= first + TOLERANCE {
@@ -236,7 +236,7 @@ impl<'a> Member<'a> {
             }
             if L::any(is_stale) {
                 let Vector { mut x, mut y, mut z } = point;
-                for i in set_bits(L::bits(is_stale).into()) {
+                for i in set_bits(L::bits(is_stale)) {
                     let point = Vec3::new(x.values_mut()[i], y.values_mut()[i], z.values_mut()[i]);
                     cache.search::<L>(
                         lane + i,

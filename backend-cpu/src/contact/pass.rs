@@ -1,19 +1,17 @@
 //! One pass over the contacts beyond the cached planes: `gather` runs the narrow phase, the rigid
 //! bodies take their impulses, and `resolve` moves the vertices.
 
-use std::cell::Cell;
-
 use glam::Vec3;
 use pliant_core::StepStage;
 use pliant_core::internal::contact::LONGEST_LEVER;
 use pliant_core::internal::{BLOCK_VERTICES, Obstacle, Stage, TILE_VERTICES, Touch, stage};
 
-use super::bounds::{bounds_of, set_bits, swept};
+use super::bounds::{block_bounds, swept};
 use super::manifold::{Contact, Manifolds, Solution};
 use super::narrow_phase::NarrowPhase;
 use super::{BlockPair, SLOP, TileContacts};
 use crate::block;
-use crate::lanes::{Lanes, Point, vectorize};
+use crate::lanes::{Lanes, set_bits, vectorize};
 use crate::rigid::{Placed, Push};
 use crate::scheduler::Worker;
 use crate::solver::{Member, Members, RunStage, Substep};
@@ -87,9 +85,9 @@ impl<'a> Member<'a> {
         contacts.pinches.clear();
         let (obstacles, first) =
             (&self.body.input.obstacles, self.body.layout.tiles[tile].blocks.start);
-        let pairs = std::mem::take(&mut contacts.blocks);
+        let (pairs, may_bounce) = (std::mem::take(&mut contacts.blocks), pass == 0);
         let cached = pairs.iter().filter(|pair| obstacles[pair.obstacle as usize].is_cacheable);
-        let watched = cached.fold(0, |all, pair| all | 1 << (pair.block as usize - first));
+        let watched = cached.fold(0u64, |all, pair| all | 1 << (pair.block as usize - first));
         let mut escaped = [0; TILE_VERTICES / BLOCK_VERTICES];
         vectorize!(L, || for block in set_bits(watched) {
             escaped[block] = self.escaped::<L>(first + block);
@@ -101,20 +99,13 @@ impl<'a> Member<'a> {
                 continue;
             }
             let placed = &Placed::new(obstacle, self.motions);
-            let phase = NarrowPhase {
-                member: self,
-                tile,
-                substep,
-                may_bounce: pass == 0,
-                index,
-                obstacle,
-                placed,
-            };
+            let phase =
+                NarrowPhase { member: self, tile, substep, may_bounce, index, obstacle, placed };
             phase.collide_vertices::<L>(same, &escaped, contacts);
         }
         contacts.blocks = pairs;
         if !contacts.moving.is_empty() {
-            self.gather_moving::<L>(tile, [substep, pass], contacts);
+            self.gather_moving::<L>(tile, substep, may_bounce, contacts);
         }
         contacts.touched.sort_unstable();
         contacts.touched.dedup();
@@ -133,17 +124,15 @@ impl<'a> Member<'a> {
     fn gather_moving<L: Lanes>(
         self,
         tile: usize,
-        [substep, pass]: [u32; 2],
+        substep: u32,
+        may_bounce: bool,
         contacts: &mut TileContacts,
     ) {
         let (blocks, count) =
             (self.body.layout.tiles[tile].blocks.clone(), self.body.layout.vertex_count());
         contacts.boxes.reset(blocks.len());
         for place in set_bits(contacts.exposed) {
-            let slots = (blocks.start + place) * BLOCK_VERTICES
-                ..count.min((blocks.start + place + 1) * BLOCK_VERTICES);
-            let of =
-                |points: &[Cell<Point>]| bounds_of(points[slots.clone()].iter().map(Cell::get));
+            let of = |points| block_bounds(points, blocks.start + place, count);
             contacts.boxes.set(place, of(&self.scratch.starts).union(of(&self.body.points)));
         }
         for place in 0..contacts.moving.len() {
@@ -154,15 +143,8 @@ impl<'a> Member<'a> {
                 let region = swept(bounds.grown(obstacle.clearance + 10.0 * SLOP), &placed.frames);
                 vectorize!(L, || sweeps.all_overlaps::<L>(region)) & contacts.exposed
             });
-            let phase = NarrowPhase {
-                member: self,
-                tile,
-                substep,
-                may_bounce: pass == 0,
-                index,
-                obstacle,
-                placed,
-            };
+            let phase =
+                NarrowPhase { member: self, tile, substep, may_bounce, index, obstacle, placed };
             phase.collide_blocks::<L>(
                 set_bits(hit).map(|place| (blocks.start + place, u32::MAX)),
                 contacts,

@@ -91,7 +91,7 @@ impl Member<'_> {
             [first, second].map(|it| a.point - Placed::new(it, self.motions).pivot);
         // It pulls with what forces and constraints have given it in this substep, and pushes only what it runs into.
         let (velocity, input) = (self.body.velocity(slot), &self.body.input);
-        let start = Vec3::from_slice(self.scratch.starts[slot].get().as_array());
+        let start = self.start(slot);
         let predicted =
             (Vec3::from(block::get(&self.scratch.predicted, slot)) - start) * input.inv_h;
         let gained = velocity - predicted + Vec3::from(input.acceleration) * input.h;
@@ -186,8 +186,7 @@ impl Member<'_> {
             (contact.solution, contact.impulse_scale, contact.depth) = (solution, 1.0, 0.0);
         }
         // One that sticks goes exactly as far as the surface, whatever its cached plane has let it slide.
-        let moved =
-            self.body.point(slot) - Vec3::from_slice(self.scratch.starts[slot].get().as_array());
+        let moved = self.body.point(slot) - self.start(slot);
         let back = carrier.map_or(friction * h, |side| {
             (surfaces[side] * h - moved).reject_from_normalized(normal)
         });

@@ -1,6 +1,5 @@
 //! One plane for each vertex, found once a step and enforced every substep.
 
-use std::cell::Cell;
 use std::ops::Range;
 
 use glam::Vec3;
@@ -9,14 +8,14 @@ use pliant_core::internal::{
 };
 
 use super::TileContacts;
-use super::bounds::{Boxes, bounds_of, set_bits};
+use super::bounds::{Boxes, block_bounds};
 use super::plane_row::{Candidate, Plane};
 use super::primitives::Primitive;
 use super::response::{NO_LEVEL, PlaneRules, is_gradual};
 use super::wide_bvh::Walk;
 use crate::block::{Row, point_rows, registers};
 use crate::body::Body;
-use crate::lanes::{Lanes, Vector, vectorize};
+use crate::lanes::{Lanes, Vector, set_bits, vectorize};
 use crate::solver::Member;
 
 impl Member<'_> {
@@ -91,9 +90,7 @@ impl Member<'_> {
         let (count, all) = (self.body.layout.vertex_count(), u64::MAX >> (64 - blocks.len()));
         boxes.reset(blocks.len());
         for (place, block) in blocks.enumerate() {
-            let points =
-                &self.body.points[block * BLOCK_VERTICES..count.min((block + 1) * BLOCK_VERTICES)];
-            boxes.set(place, bounds_of(points.iter().map(Cell::get)));
+            boxes.set(place, block_bounds(&self.body.points, block, count));
         }
         for (index, reached) in near {
             let obstacle = &self.body.input.obstacles[*index as usize];

@@ -164,9 +164,10 @@ pub(crate) trait Lanes:
     }
 }
 
-/// The lanes that are set in [`Lanes::bits`], in ascending order.
+/// The places of the bits that are set, as by [`Lanes::bits`], in ascending order.
 #[inline(always)]
-pub(crate) fn set_lanes(mut bits: u32) -> impl Iterator<Item = usize> {
+pub(crate) fn set_bits(bits: impl Into<u64>) -> impl Iterator<Item = usize> {
+    let mut bits = bits.into();
     std::iter::from_fn(move || {
         let lane = (bits != 0).then(|| bits.trailing_zeros() as usize);
         bits &= bits.wrapping_sub(1);

@@ -2,6 +2,8 @@
 
 use std::ops::{Mul, Neg};
 
+use glam::Vec3;
+
 use super::Lanes;
 
 #[derive(Clone, Copy)]
@@ -16,6 +18,20 @@ impl Vector<f32> {
     #[inline(always)]
     pub fn spread<L: Lanes>(self) -> Vector<L> {
         Vector::splat([self.x, self.y, self.z])
+    }
+}
+
+impl From<Vec3> for Vector<f32> {
+    #[inline(always)]
+    fn from(Vec3 { x, y, z }: Vec3) -> Self {
+        Self { x, y, z }
+    }
+}
+
+impl From<Vector<f32>> for Vec3 {
+    #[inline(always)]
+    fn from(Vector { x, y, z }: Vector<f32>) -> Self {
+        Self { x, y, z }
     }
 }
 

@@ -146,9 +146,7 @@ impl<'a> Chain<'a> {
             return length;
         }
         // A damped spring equals a stiffer one whose rest length is nearer the old length.
-        let starts = &self.member.scratch.starts;
-        let [a, b] =
-            [node, next].map(|end| Vec3::from_slice(starts[end.slot as usize].get().as_array()));
+        let [a, b] = [node, next].map(|end| self.member.start(end.slot as usize));
         let stretch = a.distance(b) - (length - (after - before) / substeps as f32);
         length + stretch * (node.damping / (1.0 + node.damping))
     }

@@ -5,7 +5,7 @@
 use pliant_core::internal::{BRANCHES, Corners, level_sizes};
 
 use crate::block::{Row, VectorRow, registers};
-use crate::lanes::{Lanes, Point, Vector, set_lanes};
+use crate::lanes::{Lanes, Point, Vector, set_bits};
 
 /// Enough levels for 2³² primitives.
 const MAX_LEVELS: usize = 9;
@@ -249,7 +249,7 @@ impl Tree {
             for index in 0..parents {
                 let parent = found[index];
                 let node = &nodes[self.firsts[level] + parent];
-                for lane in set_lanes(
+                for lane in set_bits(
                     node.overlapping::<L>(region) & if has_changed { !0 } else { node.changed },
                 ) {
                     if parent * BRANCHES + lane >= least {

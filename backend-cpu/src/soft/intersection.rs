@@ -4,7 +4,7 @@ use glam::Vec3;
 use pliant_core::internal::{BRANCHES, BodyPair, Topology, soft};
 
 use super::soft_island::{SoftIsland, vector};
-use crate::lanes::{Lanes, set_lanes};
+use crate::lanes::{Lanes, set_bits};
 
 impl SoftIsland {
     /// Marks the vertices of edges and faces that intersect. Call it in the first round of a step.
@@ -21,7 +21,7 @@ impl SoftIsland {
                 faces.find::<L>(&self.nodes, (&region, true), 0, found);
                 for &near_leaf in found.iter().take(soft::MAX_NEIGHBOURS as usize / BRANCHES) {
                     let (near, near_region) = faces.leaf(&self.nodes, near_leaf);
-                    for lane in set_lanes(node.overlapping::<L>(&near_region)) {
+                    for lane in set_bits(node.overlapping::<L>(&near_region)) {
                         let [a, b, _] =
                             range.topology().lists[Topology::EDGES][leaf * BRANCHES + lane];
                         let mut bits = near.overlapping::<L>(&node.child(lane));
@@ -29,7 +29,7 @@ impl SoftIsland {
                             bits &= !(near.having::<L>(a, 3) | near.having::<L>(b, 3));
                         }
                         let edge = [a, b].map(|slot| range.vertices.start + slot as usize);
-                        for near_lane in set_lanes(bits) {
+                        for near_lane in set_bits(bits) {
                             let face = other.topology().lists[Topology::FACES]
                                 [near_leaf * BRANCHES + near_lane];
                             let face = face.map(|slot| other.vertices.start + slot as usize);

@@ -6,7 +6,7 @@ use super::contacts::Packet;
 use super::shape::has_any;
 use crate::block::{Row, registers};
 use crate::constraint::TINY;
-use crate::lanes::{Lanes, Point, Vector, set_lanes};
+use crate::lanes::{Lanes, Point, Vector, set_bits};
 use crate::scatter::{gather_fours, scatter_fours};
 
 /// For each corner: how far it has moved in this substep, and its inverse mass.
@@ -139,7 +139,7 @@ impl Packet {
             if L::any(is_narrow) {
                 let row = Row::default();
                 row.store(0, L::splat(1.0) - depth / thickness);
-                for narrow in set_lanes(L::bits(is_narrow)) {
+                for narrow in set_bits(L::bits(is_narrow)) {
                     for vertex in self.pairs[lane + narrow].map(|vertex| vertex as usize) {
                         gaps[vertex] = Lanes::min(gaps[vertex], row.0[narrow].get());
                     }

@@ -8,7 +8,7 @@ use pliant_core::internal::{BRANCHES, BodyPair, PairFilter, Topology, soft};
 use super::PairList;
 use super::shape::{Pair, Shape, has_any, margin};
 use super::soft_island::{DIRTY_BLOCK, SoftIsland};
-use crate::lanes::{Lanes, set_lanes, vectorize};
+use crate::lanes::{Lanes, set_bits, vectorize};
 use crate::scatter::gather_fours;
 
 /// Consecutive pairs of one body pair and one kind.
@@ -173,7 +173,7 @@ impl Pairs {
                     & if near_changed == 0 { changed } else { !0 };
                 // The hits of all lanes are found first, since branching on each would stall the tests.
                 let (mut hits, mut count) = ([(0, 0); BRANCHES], 0);
-                for lane in set_lanes(lanes).map(|lane| lane % BRANCHES) {
+                for lane in set_bits(lanes).map(|lane| lane % BRANCHES) {
                     let mut bits = if node.is_still && near.is_still {
                         near.overlapping_still::<L>(node, lane)
                     } else {
@@ -193,7 +193,7 @@ impl Pairs {
                 }
                 for &(lane, bits) in &hits[..count] {
                     let [a, b, _] = list[leaf * BRANCHES + lane].map(|slot| slot + base);
-                    for near_lane in set_lanes(bits) {
+                    for near_lane in set_bits(bits) {
                         let [c, d, e] = others[found * BRANCHES + near_lane];
                         let (c, d, e) = (c + other_base, d + other_base, e + other_base);
                         overlapping.push(if EDGES { [a, b, c, d] } else { [a, c, d, e] });

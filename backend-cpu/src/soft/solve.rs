@@ -10,7 +10,7 @@ use super::contacts::Packet;
 use super::soft_island::{BodyRange, SoftIsland, point, vector};
 use super::{PairList, TaskOutput};
 use crate::block;
-use crate::lanes::{Lanes, Point, set_lanes, vectorize};
+use crate::lanes::{Lanes, Point, set_bits, vectorize};
 use crate::solver::{Member, Members};
 
 /// The iterations and their relaxation: in the first round, and in later ones, which have few contacts but hard ones.
@@ -88,11 +88,11 @@ impl Solver {
             one == other && self.totals[first as usize / 2].is_some() && self.impulses.is_empty();
         if is_known
             && (pair_list.body_pairs.len() == 1
-                || set_lanes(packet.lanes).all(|lane| packet.body_pairs[lane] == first))
+                || set_bits(packet.lanes).all(|lane| packet.body_pairs[lane] == first))
         {
             return;
         }
-        for lane in set_lanes(packet.lanes) {
+        for lane in set_bits(packet.lanes) {
             let impulse = Vec3::from(block::get(std::slice::from_ref(&packet.impulse), lane));
             if impulse == Vec3::ZERO {
                 continue;

@@ -11,7 +11,7 @@ use super::shape::{Closest, Pair, Shape, has_any, margin};
 use super::soft_island::SoftIsland;
 use super::{PairList, TaskOutput};
 use crate::constraint::TINY;
-use crate::lanes::{Lanes, Vector, set_lanes, vectorize};
+use crate::lanes::{Lanes, Vector, set_bits, vectorize};
 use crate::scatter::gather_fours;
 
 /// Working memory.
@@ -88,7 +88,7 @@ impl TaskOutput {
             }
             is_deep |= L::bits(closest.distance.less_than(deep)) & is_slow & used != 0;
             self.add(pairs, (closest, L::bits(touches) & is_slow & used), run, body_pair);
-            for lane in set_lanes(!is_slow & used) {
+            for lane in set_bits(!is_slow & used) {
                 fast.push(pairs[lane]);
             }
         }
@@ -118,7 +118,7 @@ impl TaskOutput {
         let Closest { weights: [a, b, c, d], normal, .. } = closest;
         if lanes != 0 {
             let values = [a, b, c, d, normal.x, normal.y, normal.z];
-            for lane in set_lanes(lanes) {
+            for lane in set_bits(lanes) {
                 self.contacts.push(pairs[lane], (&values, lane), run, body_pair);
             }
         }

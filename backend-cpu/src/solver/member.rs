@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use glam::Vec3;
 use parking_lot::RwLock;
 use pliant_core::internal::Stages;
 
@@ -26,6 +27,12 @@ pub(crate) trait Members<'a>: Iterator<Item = Member<'a>> + Clone {}
 impl<'a, T: Iterator<Item = Member<'a>> + Clone> Members<'a> for T {}
 
 impl Member<'_> {
+    /// Where a vertex was as the substep began.
+    #[inline(always)]
+    pub fn start(self, slot: usize) -> Vec3 {
+        Vec3::from_slice(self.scratch.starts[slot].get().as_array())
+    }
+
     #[inline]
     pub fn stages(self) -> Stages {
         self.body.input.stages

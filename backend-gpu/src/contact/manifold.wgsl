@@ -81,7 +81,7 @@ fn solve_contacts(h: f32) -> mat2x3f {
         var next = old;
         next.normal_change = max(old.normal_change + old.bias - old.normal * total, vec2f());
         let slip = old.slip + total[1];
-        let wanted = old.friction - (slip - old.normal * dot(old.normal, slip));
+        let wanted = old.friction - rejected(slip, old.normal);
         let sticks = length(wanted) <= old.contact_material.y * next.normal_change.y;
         next.limit = select(old.contact_material.x, old.contact_material.y, sticks) * next.normal_change.y;
         next.friction = select(direction_or(wanted, vec3f()) * next.limit, wanted, sticks);

@@ -13,14 +13,6 @@ fn pinch_key(normal: vec3f, partner: Obstacle) -> u32 {
     return 8u * other + 1u + 2u * axis + u32(normal[axis] < 0.0);
 }
 
-fn tangential(vector: vec3f, normal: vec3f) -> vec3f {
-    return vector - normal * dot(normal, vector);
-}
-
-fn clamp_length(vector: vec3f, limit: f32) -> vec3f {
-    return vector * min(limit / max(length(vector), TINY), 1.0);
-}
-
 fn yielding_mass(obstacle: Obstacle) -> f32 {
     if responds(obstacle) {
         return rigid_at(obstacle.rigid).mass;
@@ -168,12 +160,12 @@ fn resolve_pinch(body: Body, slot: u32, vertex: Vertex, pair: vec2u) -> mat2x3f 
     let is_level = responds(first) == responds(second) && (first.rigid == NONE) == (second.rigid == NONE);
     let along = dot(vertex.velocity, normal);
     let speed = between(along, dot(below.xyz, normal), dot(above.xyz, normal), is_level) - along;
-    let slips = mat2x3(tangential(vertex.velocity - above.xyz, normal), tangential(vertex.velocity - below.xyz, normal));
+    let slips = mat2x3(rejected(vertex.velocity - above.xyz, normal), rejected(vertex.velocity - below.xyz, normal));
     let load = select(pressure.w, 0.0, (body.flags & IS_CHAIN) != 0u);
     let grip = pinched_friction(slips, a.contact_material.xy * load, b.contact_material.xy * load);
     let friction = grip.xyz;
     let moved = vertex.position - scratch[body.starts + parity_offset(body, dispatch.substep) + slot].xyz;
-    let carried = tangential(select(above.xyz, below.xyz, grip.w > 0.0) * body.h - moved, normal);
+    let carried = rejected(select(above.xyz, below.xyz, grip.w > 0.0) * body.h - moved, normal);
 
     let shear = select(friction / 2.0, pressure.xyz, responds(first));
     set_solution(pair.x, pressure.w + max(-speed, 0.0), shear);

@@ -41,7 +41,7 @@ fn resolve_plane(body: Body, slot: u32, substep: u32, unresolved: Vertex, approa
     let normal = vertex.plane.xyz;
     let depth = plane_depth(body, substep, vertex);
     if depth > 0.0 {
-        let sliding = vertex.velocity - normal * dot(normal, vertex.velocity);
+        let sliding = rejected(vertex.velocity, normal);
         let speed = max(length(sliding), TINY);
         let normal_impulse = depth * body.inv_h;
         let sticks = speed < vertex.contact_material.y * normal_impulse;

@@ -82,10 +82,6 @@ fn store_active_plane(at: u32, plane: ActivePlane) {
     scratch[at + 9u] = vec4(plane.overlap, plane.grip, f32(plane.is_pinched), plane.approach);
 }
 
-fn rejected(vector: vec3f, normal: vec3f) -> vec3f {
-    return vector - normal * dot(vector, normal);
-}
-
 fn any_perpendicular(unit: vec3f) -> vec3f {
     return normalize(cross(unit, select(vec3(1.0, 0.0, 0.0), vec3(0.0, 1.0, 0.0), abs(unit.x) > 0.5)));
 }
@@ -155,9 +151,8 @@ fn begin_plane(at: u32, pulls: mat2x3f, pinched: f32) {
     let stopping_force = -(pulls * vec2(1.0 - plane.share, plane.share) + plane.offset / plane.inv_mass);
     let load = dot(stopping_force, plane.normal);
     if load > 0.0 || plane.state == GLUED_CONTACT {
-        let drag = stopping_force - plane.normal * load;
-        let kept = min(most_friction(plane, load) / max(length(drag), TINY), 1.0);
-        plane = with_guess(plane, load, drag * kept, plane.slip, false);
+        let drag = clamp_length(stopping_force - plane.normal * load, most_friction(plane, load));
+        plane = with_guess(plane, load, drag, plane.slip, false);
     } else {
         plane.state = OPEN_CONTACT;
     }

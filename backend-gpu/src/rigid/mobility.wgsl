@@ -73,11 +73,11 @@ fn response_to(mobility: Mobility, wrench: Spatial, support_points: Span, per_ne
             let push = max(held + stopping(mobility, motion, support.lever, normal), -load);
             motion += response_at(mobility, support.lever, normal * (push - held));
             let velocity = at_point(motion, support.lever);
-            let slip = direction_or(velocity - normal * dot(normal, velocity), vec3f());
+            let slip = direction_or(rejected(velocity, normal), vec3f());
             let old = totals[i] - normal * held;
             let wanted = old + slip * stopping(mobility, motion, support.lever, slip);
             let limit = max(support.friction * sign(per_newton) * (push + load) - length(support.drag) * per_newton, 0.0);
-            let friction = wanted * min(limit / max(length(wanted), TINY), 1.0);
+            let friction = clamp_length(wanted, limit);
             motion += response_at(mobility, support.lever, friction - old);
             totals[i] = normal * push + friction;
             largest = max(largest, max(abs(push - held), distance(friction, old)));

@@ -167,7 +167,7 @@ fn solve_pinch(owner: u32, pinch: Pinch) -> vec4f {
         }
     }
     let momentum = pinch.momentum * (rigid.mass / (rigid.mass + pinch.mass));
-    let pull = tangential(momentum, normal);
+    let pull = rejected(momentum, normal);
     apply_to_side(u32(dot(momentum, normal) < 0.0), vec3f(), momentum - pull);
 
     var corners = pinch_corners(pinch);
@@ -192,7 +192,7 @@ fn solve_pinch(owner: u32, pinch: Pinch) -> vec4f {
                 let corner = corners[i].xyz;
                 let limits = pinch.frictions * borne[i];
                 let share = limited_friction(pull * (borne[i] / max(total, TINY)), limits[0] + limits[1]);
-                let slip = direction_or(tangential(relative_motion(corner), normal), vec3f());
+                let slip = direction_or(rejected(relative_motion(corner), normal), vec3f());
                 let wanted = frictions[i][0] + slip * needed_impulse(corner, slip, 0.0);
                 let on_owner = limited_friction(share - limited_friction(share - wanted, limits[1]), limits[0]);
                 let added = mat2x3(on_owner, share - on_owner) - frictions[i];

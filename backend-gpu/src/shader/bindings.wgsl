@@ -57,6 +57,15 @@ fn direction_or(vector: vec3f, fallback: vec3f) -> vec3f {
     return select(fallback, vector * (1.0 / sqrt(squared)), squared > TINY);
 }
 
+// The part of `vector` that is across a unit `normal`.
+fn rejected(vector: vec3f, normal: vec3f) -> vec3f {
+    return vector - normal * dot(vector, normal);
+}
+
+fn clamp_length(vector: vec3f, limit: f32) -> vec3f {
+    return vector * min(limit / max(length(vector), TINY), 1.0);
+}
+
 fn largest_component(vector: vec3f) -> f32 {
     return max(max(abs(vector.x), abs(vector.y)), abs(vector.z));
 }

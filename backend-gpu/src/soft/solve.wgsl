@@ -128,7 +128,7 @@ fn push_apart(job: vec4u, lane: u32) {
         if wanted_move.w > 0.0 {
             let wanted = contact.impulse + wanted_move.xyz * (wanted_move.w / max(mobility, TINY));
             let push = max(dot(contact.normal, wanted), 0.0);
-            let across = wanted - contact.normal * dot(contact.normal, wanted);
+            let across = rejected(wanted, contact.normal);
             let size = max(length(across), TINY);
             impulse = contact.normal * push + across * select(contact.friction.x * push / size, 1.0, relaxes || size < contact.friction.y * push);
             scratch[at + 3u] = vec4(impulse, 0.0);

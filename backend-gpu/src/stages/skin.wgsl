@@ -28,7 +28,7 @@ fn held_to_skin(body: Body, slot: u32, substep: u32, free: vec3f) -> vec3f {
         // That may have led back into the backstop. Then it goes to the circle where both limits meet.
         let lowest = min(-(limit_squared + room) / max(2.0 * centre, TINY), start.w);
         if backstop.w > 0.0 && dot(offset, normal) < lowest {
-            let sideways = direction_or(offset - normal * dot(offset, normal), vec3f());
+            let sideways = direction_or(rejected(offset, normal), vec3f());
             offset = normal * lowest + sideways * sqrt(max(limit_squared - lowest * lowest, 0.0));
         }
         position = goal + offset;

@@ -219,7 +219,9 @@ impl Body {
         let stored = &mut self.inv_masses.get_or_insert_with(as_built)[vertex as usize];
         if std::mem::replace(stored, inv_mass) != inv_mass {
             self.custom_demand.take();
-            self.release_time = if inv_mass > 0.0 { RELEASE_TIME } else { self.release_time };
+            if inv_mass > 0.0 {
+                self.release();
+            }
         }
     }
 
