@@ -21,7 +21,9 @@ cases![
     overlap_gives_no_speed,
     chain_slides_over_a_sharp_edge;
     slow:
-    rod_runs_over_a_smooth_drum,
+    rod_runs_over_a_smooth_drum;
+    falls_short:
+    rod_does_not_creep_on_a_rough_drum,
 ];
 
 const VERTEX_RADIUS: f32 = 0.004;
@@ -342,22 +344,39 @@ fn chain_slides_over_a_sharp_edge(rig: Rig) -> Outcome {
     Ok(())
 }
 
-/// Atwood's machine, with 5 and 7 kg on a limp rod.
-fn rod_runs_over_a_smooth_drum(rig: Rig) -> Outcome {
-    let drum = Drum { radius: 0.1, links: 12, friction: 0.0, ..PULLEY };
+/// Atwood's machine, with 5 and 7 kg on a limp rod. Returns how far that has run after each half second.
+fn rod_travels<const N: usize>(rig: Rig, friction: f32) -> Outcome<[f32; N]> {
+    let drum = Drum { radius: 0.1, links: 12, friction, ..PULLEY };
     let points = drum.points();
     let (mut rope, last) = (dust(points.iter().copied().map(Vertex::new)), points.len() - 1);
     (0..last as u32).for_each(|i| _ = rope.add_rod(Rod::new([i, i + 1])));
     rope.create_rods(RodMaterial::new(0.06, 1e-4))?;
-    let (mut world, rope) = rig.with(undamped(rope)?.with_vertex_radius(VERTEX_RADIUS))?;
+    let rope = undamped(rope)?.with_friction(friction).with_vertex_radius(VERTEX_RADIUS);
+    let (mut world, rope) = rig.with(rope)?;
     world.add_collider(drum.collider()?)?;
     for (end, mass) in [(0, 5.0), (last, 7.0)] {
         let load =
             world.add_collider(sphere(0.03, points[end] - Vec3::Y * 0.03).with_mass(mass))?;
         world.add_attachment(Attachment::new(rope, load).with_points([end as u32]))?;
     }
-    world.run(30)?;
-    let (ends, expected) = (world.points(rope), G * 2.0 / 12.0 * 0.5 * 0.5 / 2.0);
-    assert_near("its travel", (ends[0].y - ends[last].y) / 2.0, expected, 0.15 * expected);
+    let mut travels = [0.0; N];
+    for travel in &mut travels {
+        world.run(30)?;
+        let ends = world.points(rope);
+        *travel = (ends[0].y - ends[last].y) / 2.0;
+    }
+    Ok(travels)
+}
+
+fn rod_runs_over_a_smooth_drum(rig: Rig) -> Outcome {
+    let ([travel], expected) = (rod_travels(rig, 0.0)?, G * 2.0 / 12.0 * 0.5 * 0.5 / 2.0);
+    assert_near("its travel", travel, expected, 0.15 * expected);
+    Ok(())
+}
+
+/// The drum can hold a ratio of 4.8, and the loads have 1.4. The bound is that for a chain.
+fn rod_does_not_creep_on_a_rough_drum(rig: Rig) -> Outcome {
+    let [_, settled, later] = rod_travels(rig, 0.5)?;
+    assert_near("its creep in half a second", later - settled, 0.0, 3e-4);
     Ok(())
 }

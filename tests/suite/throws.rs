@@ -7,7 +7,14 @@ use pliant::{SoftBodySharedSettings, VertexAttributes};
 use crate::rig::*;
 use crate::shapes::*;
 
-cases![a_sling_is_stopped, an_airbag_stays_in_its_box; slow: light_cloth_stops_a_bullet];
+cases![
+    a_sling_is_stopped,
+    an_airbag_stays_in_its_box;
+    slow:
+        light_cloth_stops_a_bullet;
+    falls_short:
+        a_sling_that_slips_off_a_peg_is_stopped,
+];
 
 /// A plate of 2 mm across the x axis, as a box and as a mesh.
 fn plates(x: f32) -> Outcome<[Collider; 2]> {
@@ -45,6 +52,22 @@ fn a_sling_is_stopped(rig: Rig) -> Outcome {
         world.run(5)?;
         assert_near("the vertex", world.points(body)[1].x, 0.601, 0.001);
     }
+    Ok(())
+}
+
+/// The same sling is held drawn by a peg, which slides out of its way after more than a second.
+fn a_sling_that_slips_off_a_peg_is_stopped(rig: Rig) -> Outcome {
+    let mut sling = link(Vec3::X * 0.3, 0.005);
+    sling.vertices_mut()[1].set_inv_mass(100.0);
+    let sling = undamped(sling)?.with_gravity_factor(0.0).with_face_contacts(false);
+    let (mut world, body) = rig.with(sling.with_friction(0.0))?;
+    world.set_vertex_position(body, 1, Vec3::X * 0.9)?;
+    world.add_collider(cuboid([0.05; 3], Vec3::X * 0.85).with_linear_velocity(Vec3::Y * 0.04))?;
+    world.add_collider(cuboid([0.001, 2.0, 2.0], Vec3::new(0.6, 0.3, 0.2)))?;
+    world.run(60)?;
+    assert_near("the vertex on the peg", world.points(body)[1].x, 0.9, 0.001);
+    world.run(30)?;
+    assert_near("the vertex", world.points(body)[1].x, 0.601, 0.001);
     Ok(())
 }
 
