@@ -207,8 +207,8 @@ impl RapierCoupling {
             let parameters = world.parameters(body)?;
             let (ours, mask) = (parameters.layers(), parameters.layer_mask());
             for (handle, collider) in self.near(world, rapier, body, 0.0, farthest)? {
-                let [theirs, filter] = layers(collider);
-                let collides = theirs & mask != 0 && filter & ours != 0;
+                let meets = |[theirs, filter]: [u32; 2]| theirs & mask != 0 && filter & ours != 0;
+                let collides = layers(collider).into_iter().all(meets);
                 let parent = collider.parent();
                 if !collides || parent.is_some_and(|parent| proxies.contains(&parent)) {
                     continue;

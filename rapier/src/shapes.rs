@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use pliant_core::{Collider, Error, Shape, TriangleMesh};
 use rapier3d::math::Rotation;
 use rapier3d::parry::shape::{Ball, Segment, TriMeshFlags, TypedShape};
-use rapier3d::prelude::{self as theirs, ColliderHandle, ColliderSet, Pose, SharedShape, Vector};
+use rapier3d::prelude::{
+    self as theirs, ColliderHandle, ColliderSet, InteractionGroups, Pose, SharedShape, Vector,
+};
 
 /// The radius that a segment is given, in m. It is as thick as a two-sided mesh.
 const WIRE_RADIUS: f32 = 1e-3;
@@ -17,6 +19,7 @@ pub(crate) struct Shapes(HashMap<ColliderHandle, Converted>);
 struct Converted {
     original: SharedShape,
     contact_skin: f32,
+    solver_layers: [u32; 2],
     collider: Collider,
 }
 
@@ -31,9 +34,10 @@ impl Shapes {
         let theirs = &colliders[handle];
         // Rapier's shapes are copy-on-write, so an unchanged pointer means an unchanged shape.
         let contact_skin = if theirs.is_sensor() { 0.0 } else { theirs.contact_skin() };
+        let [[layers, mask], solver_layers] = layers(theirs);
         let is_current = |known: &&Converted| {
             std::sync::Arc::ptr_eq(&known.original.0, &theirs.shared_shape().0)
-                && known.contact_skin == contact_skin
+                && (known.contact_skin, known.solver_layers) == (contact_skin, solver_layers)
         };
         let shape = match self.0.get(&handle).filter(is_current) {
             Some(known) => known.collider.clone(),
@@ -45,18 +49,20 @@ impl Shapes {
                 };
                 let original = theirs.shared_shape().clone();
                 let mut collider = convert(&original).map_err(unsupported)?;
-                if contact_skin != 0.0 {
-                    let shape = Shape::compound([collider]).with_contact_skin(contact_skin);
+                if contact_skin != 0.0 || solver_layers != [u32::MAX; 2] {
+                    // A soft body must fit the layers of both a compound and its child.
+                    let child =
+                        collider.with_layers(solver_layers[0]).with_layer_mask(solver_layers[1]);
+                    let shape = Shape::compound([child]).with_contact_skin(contact_skin);
                     collider = Collider::new(shape);
                 }
                 self.0.insert(
                     handle,
-                    Converted { original, contact_skin, collider: collider.clone() },
+                    Converted { original, contact_skin, solver_layers, collider: collider.clone() },
                 );
                 collider
             }
         };
-        let [layers, mask] = layers(theirs);
         Ok(placed(shape, pose)
             .with_friction(theirs.friction())
             .with_restitution(theirs.restitution().min(1.0))
@@ -71,17 +77,11 @@ impl Shapes {
     }
 }
 
-/// The layers and the mask of a collider's mirror: the bits that its collision and solver groups share.
-pub(crate) fn layers(collider: &theirs::Collider) -> [u32; 2] {
-    let collision = collider.collision_groups();
-    let solver = if collider.is_sensor() { collision } else { collider.solver_groups() };
-    [(collision.memberships, solver.memberships), (collision.filter, solver.filter)].map(
-        // A soft body with all bits passes both tests, even if the two have no bit in common.
-        |(collision, solver)| match collision.is_empty() || collision.intersects(solver) {
-            true => (collision & solver).bits(),
-            false => solver.bits(),
-        },
-    )
+/// A collider's collision groups and its solver groups, each as layers and a mask.
+pub(crate) fn layers(collider: &theirs::Collider) -> [[u32; 2]; 2] {
+    let solver =
+        if collider.is_sensor() { InteractionGroups::all() } else { collider.solver_groups() };
+    [collider.collision_groups(), solver].map(|it| [it.memberships.bits(), it.filter.bits()])
 }
 
 /// Whether a collider is a part of one of Rapier's own soft bodies.

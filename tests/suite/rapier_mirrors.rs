@@ -67,6 +67,7 @@ fn solver_groups(rig: Rig) -> Outcome {
         (all, all.with_filter(Group::GROUP_2), false),
         (all, InteractionGroups::none(), false),
         (all.with_memberships(Group::GROUP_2), all.with_memberships(Group::GROUP_3), true),
+        (all.with_filter(Group::GROUP_2), all.with_filter(Group::GROUP_1), false),
     ] {
         let floor = ColliderBuilder::cuboid(1.0, 0.5, 1.0).translation(Vec3::Y * -0.5);
         let end = fall(rig, floor.collision_groups(collision).solver_groups(solver), -Vec3::Y)?;

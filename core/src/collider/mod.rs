@@ -53,10 +53,6 @@ pub(crate) struct Layers {
 impl Layers {
     pub const ALL: Self = Self { membership: u32::MAX, mask: u32::MAX };
 
-    pub fn within(self, other: Self) -> Self {
-        Self { membership: self.membership & other.membership, mask: self.mask & other.mask }
-    }
-
     pub fn meets(self, other: Self) -> bool {
         self.membership & other.mask != 0 && other.membership & self.mask != 0
     }

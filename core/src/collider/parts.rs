@@ -17,8 +17,8 @@ pub(crate) struct Part {
     pub pose: DAffine3,
     /// `None` where the collider's material applies.
     pub material: Option<SurfaceMaterial>,
-    /// The layers of the compound children that contain it. The collider's own apply too.
-    pub layers: Layers,
+    /// The layers of the compound children that contain it, unless they are all. The collider's own apply too.
+    pub layers: Vec<Layers>,
     pub is_sensor: bool,
     /// The sum of the contact skins of the compounds that contain it, in m.
     pub contact_skin: f32,
@@ -55,11 +55,10 @@ impl Part {
 }
 
 /// What a compound passes on to its children.
-#[derive(Clone, Copy)]
 struct Inherited {
     map: DAffine3,
     material: Option<SurfaceMaterial>,
-    layers: Layers,
+    layers: Vec<Layers>,
     is_sensor: bool,
     contact_skin: f32,
     depth: u64,
@@ -72,7 +71,7 @@ impl Collider {
         let top = Inherited {
             map,
             material: None,
-            layers: Layers::ALL,
+            layers: Vec::new(),
             is_sensor: false,
             contact_skin: 0.0,
             depth: 0,
@@ -113,10 +112,11 @@ fn add_parts(shape: &Shape, from: Inherited, parts: &mut Vec<Part>) -> Result<()
                 element.not_allowed("it has a mass or a velocity: give those to the compound")
             );
         }
+        let layers = Some(child.layers).filter(|&layers| layers != Layers::ALL);
         let inherited = Inherited {
             map: from.map * child.pose() * DAffine3::from_scale(widen(child.scale)),
             material: child.material.or(from.material),
-            layers: from.layers.within(child.layers),
+            layers: from.layers.iter().copied().chain(layers).collect(),
             is_sensor: from.is_sensor || child.is_sensor,
             contact_skin: from.contact_skin + contact_skin,
             depth: from.depth + 1,

@@ -145,7 +145,7 @@ fn meet(
 }
 
 pub(super) fn shares_layer(part: &Part, collider: &Collider, body: &Body) -> bool {
-    part.layers.within(collider.layers).meets(body.parameters.layer_set())
+    part.layers.iter().chain([&collider.layers]).all(|it| it.meets(body.parameters.layer_set()))
 }
 
 /// Whether a sub-shape has a corner or convex edge in `region`, which a lift does not keep faces off.
