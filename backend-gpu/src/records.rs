@@ -28,6 +28,8 @@ shared_constants! {
     OPENS_IN_SOLVE: u32 = 32;
     /// Body flag: all its edges are links of chains.
     IS_CHAIN: u32 = 64;
+    /// Body flag: some of its rods are solved directly.
+    HAS_ROD_TREES: u32 = 128;
 
     /// The size of a tile's record.
     TILE_WORDS: usize = 6;

@@ -21,9 +21,10 @@ cases![
     overlap_gives_no_speed,
     chain_slides_over_a_sharp_edge;
     slow:
-    rod_runs_over_a_smooth_drum;
+    rod_runs_over_a_smooth_drum,
+    rod_does_not_creep_on_a_rough_drum;
     falls_short:
-    rod_does_not_creep_on_a_rough_drum,
+    rod_holds_near_the_capstan_ratio,
 ];
 
 const VERTEX_RADIUS: f32 = 0.004;
@@ -344,17 +345,18 @@ fn chain_slides_over_a_sharp_edge(rig: Rig) -> Outcome {
     Ok(())
 }
 
-/// Atwood's machine, with 5 and 7 kg on a limp rod. Returns how far that has run after each half second.
-fn rod_travels<const N: usize>(rig: Rig, friction: f32) -> Outcome<[f32; N]> {
-    let drum = Drum { radius: 0.1, links: 12, friction, ..PULLEY };
+const ATWOOD: Drum = Drum { radius: 0.1, links: 12, masses: [5.0, 7.0], ..PULLEY };
+
+/// Atwood's machine, with a limp rod. Returns how far that has run after each half second.
+fn rod_travels<const N: usize>(rig: Rig, drum: Drum) -> Outcome<[f32; N]> {
     let points = drum.points();
     let (mut rope, last) = (dust(points.iter().copied().map(Vertex::new)), points.len() - 1);
     (0..last as u32).for_each(|i| _ = rope.add_rod(Rod::new([i, i + 1])));
     rope.create_rods(RodMaterial::new(0.06, 1e-4))?;
-    let rope = undamped(rope)?.with_friction(friction).with_vertex_radius(VERTEX_RADIUS);
+    let rope = undamped(rope)?.with_friction(drum.friction).with_vertex_radius(VERTEX_RADIUS);
     let (mut world, rope) = rig.with(rope)?;
     world.add_collider(drum.collider()?)?;
-    for (end, mass) in [(0, 5.0), (last, 7.0)] {
+    for (end, mass) in [0, last].into_iter().zip(drum.masses) {
         let load =
             world.add_collider(sphere(0.03, points[end] - Vec3::Y * 0.03).with_mass(mass))?;
         world.add_attachment(Attachment::new(rope, load).with_points([end as u32]))?;
@@ -369,14 +371,30 @@ fn rod_travels<const N: usize>(rig: Rig, friction: f32) -> Outcome<[f32; N]> {
 }
 
 fn rod_runs_over_a_smooth_drum(rig: Rig) -> Outcome {
-    let ([travel], expected) = (rod_travels(rig, 0.0)?, G * 2.0 / 12.0 * 0.5 * 0.5 / 2.0);
+    let ([travel], expected) =
+        (rod_travels(rig, Drum { friction: 0.0, ..ATWOOD })?, G * 2.0 / 12.0 * 0.5 * 0.5 / 2.0);
     assert_near("its travel", travel, expected, 0.15 * expected);
     Ok(())
 }
 
-/// The drum can hold a ratio of 4.8, and the loads have 1.4. The bound is that for a chain.
-fn rod_does_not_creep_on_a_rough_drum(rig: Rig) -> Outcome {
-    let [_, settled, later] = rod_travels(rig, 0.5)?;
-    assert_near("its creep in half a second", later - settled, 0.0, 3e-4);
+/// The bound is that for a chain.
+fn assert_rod_holds(rig: Rig, drum: Drum) -> Outcome {
+    assert!(drum.masses[1] / drum.masses[0] < 0.9 * drum.grip());
+    let [_, settled, later] = rod_travels(rig, drum)?;
+    assert_near(&format!("its creep in half a second on {drum:?}"), later - settled, 0.0, 3e-4);
     Ok(())
+}
+
+fn rod_does_not_creep_on_a_rough_drum(rig: Rig) -> Outcome {
+    assert_rod_holds(rig, Drum { friction: 0.5, ..ATWOOD })?;
+    assert_rod_holds(rig, Drum { friction: 0.5, kind: Kind::Capsule, ..ATWOOD })?;
+    assert_rod_holds(rig, Drum { masses: [0.5, 1.0], links: 8, ..POST })
+}
+
+fn rod_holds_near_the_capstan_ratio(rig: Rig) -> Outcome {
+    assert_rod_holds(rig, Drum { masses: [0.5, 1.0], links: 8, kind: Kind::Cylinder, ..POST })?;
+    assert_rod_holds(
+        rig,
+        Drum { masses: [5.0, 20.0], friction: 0.5, kind: Kind::Capsule, ..ATWOOD },
+    )
 }

@@ -46,6 +46,8 @@ pub(crate) struct PlaneRules<L> {
     h: L,
     inv_h: L,
     bounce_speed: L,
+    /// The substep, if sliding friction moves a vertex back, and else 0.
+    sliding_time: L,
     /// The most depenetration in a substep. `None` for no limit.
     pub depenetration: Option<L>,
 }
@@ -59,6 +61,9 @@ impl<L: Lanes> PlaneRules<L> {
             h: L::from_fn(|lane| input(lane).h),
             inv_h: L::from_fn(|lane| input(lane).inv_h),
             bounce_speed: L::from_fn(|lane| input(lane).bounce_speed),
+            sliding_time: L::from_fn(
+                |lane| if input(lane).has_rod_trees { input(lane).h } else { 0.0 },
+            ),
             depenetration: (0..L::WIDTH)
                 .any(|lane| is_gradual(input(lane)))
                 .then_some(depenetration),
@@ -73,7 +78,7 @@ pub(crate) struct PlaneResponse<L> {
     pub(super) depth: L,
     /// The share of its sliding speed that friction leaves.
     kept: L,
-    /// A vertex that sticks goes back by what it slid in this time, or it would creep down slopes.
+    /// It goes back by what it slid in this time. One that sticks would else creep down slopes.
     stuck_time: L,
     bounce: L,
 }
@@ -90,10 +95,11 @@ impl<L: Lanes> PlaneResponse<L> {
         let speed = sliding(normal, velocity).length_squared().sqrt().max(L::splat(TINY));
         let (normal_speed, impact) = (depth * rules.inv_h, -normal.dot(approach));
         let sticks = speed.less_than(static_friction * normal_speed);
+        let lost = friction * normal_speed / speed;
         Self {
             depth,
-            kept: L::select(sticks, L::zero(), L::splat(1.0) - friction * normal_speed / speed),
-            stuck_time: rules.h.only_where(sticks),
+            kept: L::select(sticks, L::zero(), L::splat(1.0) - lost),
+            stuck_time: L::select(sticks, rules.h, rules.sliding_time * lost),
             bounce: (restitution * impact).only_where(rules.bounce_speed.less_than(impact)),
         }
     }

@@ -48,7 +48,7 @@ fn resolve_plane(body: Body, slot: u32, substep: u32, unresolved: Vertex, approa
         let kept = select(1.0 - vertex.contact_material.x * normal_impulse / speed, 0.0, sticks);
         let impact = -dot(normal, approach);
         // A vertex that sticks also goes back by what it slid, or it would creep down slopes.
-        vertex.position += normal * depth - sliding * select(0.0, body.h, sticks);
+        vertex.position += normal * depth - sliding * select(0.0, body.h * (1.0 - kept), sticks || (body.flags & HAS_ROD_TREES) != 0u);
         vertex.velocity = sliding * kept + normal * select(0.0, vertex.contact_material.z * impact, impact > body.bounce_speed);
         mark_touched(body, vertex.obstacle);
         if IS_TILED && body.records != NONE {

@@ -14,9 +14,9 @@ use crate::contact::obstacle_record;
 use crate::device::Device;
 use crate::field::Field;
 use crate::layout::Layout;
-use crate::records::IS_CHAIN;
 use crate::records::{BodyRecord, DEFERS_TO_CONTACTS, DEFERS_TO_SOLVE, HAS_HISTORY, HAS_MANIFOLDS};
-use crate::records::{MARKS_VELOCITIES, NONE, OPENS_IN_SOLVE, Span, entry};
+use crate::records::{HAS_ROD_TREES, IS_CHAIN, MARKS_VELOCITIES, NONE};
+use crate::records::{OPENS_IN_SOLVE, Span, entry};
 use crate::rod;
 use crate::shader::Solver;
 use crate::stages;
@@ -135,6 +135,7 @@ impl Plan {
             passes: input.passes,
             stages: stages.bits(),
             flags: flag(HAS_MANIFOLDS, input.has_manifolds)
+                | flag(HAS_ROD_TREES, input.has_rod_trees)
                 | flag(IS_CHAIN, input.is_chain)
                 | flag(DEFERS_TO_SOLVE, defers_to_solve)
                 | flag(DEFERS_TO_CONTACTS, stages.has(Stage::StaticContacts))

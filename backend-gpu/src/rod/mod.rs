@@ -15,6 +15,7 @@ pub(crate) fn source() -> String {
     use rods::*;
     constants!(SEGMENT_VECTORS, NODE_VECTORS, NODE_RECORD_WORDS, ROD_HEADER_WORDS, MAX_TREE_ROUNDS)
         + &constants!(MAX_NODE_MASS, EXACT_TURN, MAX_TURN, MAX_PLANE_PUSH)
+        + &constants!(MAX_PLANE_DEPTH, MAX_PLANE_PULL)
         + &constants!(RIGID_RATIO, FIXED_RATIO, PLANE_RATIO, PIVOT_FLOOR)
         + concat!(include_str!("rod.wgsl"), include_str!("tree.wgsl"), include_str!("newton.wgsl"))
 }

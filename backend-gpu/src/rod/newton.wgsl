@@ -226,7 +226,9 @@ fn plane_push(tree: RodTree, at: u32) -> f32 {
 }
 
 fn is_plane_wrong(tree: RodTree, at: u32) -> bool {
-    return select(depth_below_plane(at), -plane_push(tree, at), scratch[at + NODE_WRITTEN].w > 0.0) > piece_of(tree) * 1e-3;
+    let is_active = scratch[at + NODE_WRITTEN].w > 0.0;
+    let violation = select(depth_below_plane(at), -plane_push(tree, at), is_active);
+    return violation > piece_of(tree) * select(MAX_PLANE_DEPTH, MAX_PLANE_PULL, is_active);
 }
 
 // A loaded vertex is first taken to stick.

@@ -123,6 +123,9 @@ pub struct Input {
     pub couples_faces: bool,
     /// Whether all its edges are links of chains.
     pub is_chain: bool,
+    /// Whether some of its rods are solved directly. A tree feels friction by how far that has moved a vertex
+    /// back, so sliding friction does that too. Other bodies slide as in Jolt.
+    pub has_rod_trees: bool,
     /// Slots and forces, by ascending slot.
     pub forces: Vec<(usize, [f32; 3])>,
     /// Slots and targets, by ascending slot.
@@ -180,6 +183,7 @@ impl Input {
         }
         let edges = step.body.shared.constraints(crate::ConstraintKind::Edge).len();
         self.is_chain = edges > 0 && step.body.links.len() >= edges;
+        self.has_rod_trees = !step.body.shared.0.rod_schedule.forest.nodes.is_empty();
         self.has_manifolds = parameters.has_manifolds();
         self.reports = step.body.reports_contacts();
 

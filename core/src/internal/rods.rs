@@ -87,3 +87,10 @@ pub const MAX_PLANE_PUSH: f32 = 0.25;
 
 /// A pin or a clamp is this much heavier than what is rigid, so that next to nothing gets past it.
 pub const FIXED_RATIO: f32 = 1e6;
+
+/// A tree's plane becomes active at this depth, as a share of a rod's length. It is small, since the depth is
+/// undone within one substep, which kicks the tree's loads.
+pub const MAX_PLANE_DEPTH: f32 = 1e-5;
+
+/// An active plane lets go once it pulls its vertex by this share of a rod's length.
+pub const MAX_PLANE_PULL: f32 = 1e-3;

@@ -1,7 +1,8 @@
 //! One Newton step: elimination from the leaves to the root, and substitution back out.
 
 use pliant_core::internal::rods::{
-    EXACT_TURN, FIXED_RATIO, MAX_PLANE_PUSH, MAX_TURN, PIVOT_FLOOR, PLANE_RATIO, RIGID_RATIO,
+    EXACT_TURN, FIXED_RATIO, MAX_PLANE_DEPTH, MAX_PLANE_PULL, MAX_PLANE_PUSH, MAX_TURN,
+    PIVOT_FLOOR, PLANE_RATIO, RIGID_RATIO,
 };
 
 use super::Trees;
@@ -248,7 +249,8 @@ impl<L: Lanes> Trees<'_, L> {
             (&self.nodes[index], L::zero().less_than(self.kept[index][IS_ACTIVE]));
         let depth = node[RISE] - node.vector(NORMAL).dot(node.vector(SHIFT));
         let violation = L::select(is_active, -self.plane_push(index), depth);
-        (self.mean_length() * L::splat(1e-3)).less_than(violation)
+        let tolerance = L::select(is_active, L::splat(MAX_PLANE_PULL), L::splat(MAX_PLANE_DEPTH));
+        (self.mean_length() * tolerance).less_than(violation)
     }
 
     /// The next guess of the stiffness that gives Coulomb's force for the vertex's slip.
