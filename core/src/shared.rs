@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use crate::contents::{Contents, Resolved};
 use crate::query::Elements;
 use crate::shell::Shell;
-use crate::substeps::{Demand, EdgeSample, sample_edges};
+use crate::substeps::{Demand, Samples};
 use crate::topology::Topology;
 use crate::{BendTwist, BodyPoint, Chain, ColourGroup, ConstraintKind, ConstraintList, Error, Rod};
 use crate::{ScheduleStats, SkinnedVertex, Tetrahedron, Vertex};
@@ -27,7 +27,7 @@ pub(crate) struct Cached {
 #[derive(Default)]
 struct Derived {
     demand: OnceLock<Demand>,
-    edge_samples: OnceLock<Vec<EdgeSample>>,
+    samples: OnceLock<Samples>,
     shell: OnceLock<Shell>,
     topology: OnceLock<Topology>,
     elements: OnceLock<Elements>,
@@ -56,8 +56,8 @@ impl SoftBodySharedSettings {
     }
 
     #[inline]
-    pub(crate) fn edge_samples(&self) -> &[EdgeSample] {
-        self.0.derived.edge_samples.get_or_init(|| sample_edges(&self.0))
+    pub(crate) fn samples(&self) -> &Samples {
+        self.0.derived.samples.get_or_init(|| Samples::new(&self.0))
     }
 
     pub(crate) fn shell(&self) -> &Shell {

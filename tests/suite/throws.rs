@@ -9,11 +9,10 @@ use crate::shapes::*;
 
 cases![
     a_sling_is_stopped,
+    a_sling_that_slips_off_a_peg_is_stopped,
     an_airbag_stays_in_its_box;
     slow:
-        light_cloth_stops_a_bullet;
-    falls_short:
-        a_sling_that_slips_off_a_peg_is_stopped,
+        light_cloth_stops_a_bullet,
 ];
 
 /// A plate of 2 mm across the x axis, as a box and as a mesh.

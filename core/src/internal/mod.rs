@@ -138,13 +138,13 @@ pub fn first_of_kind(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> u
 
 /// The rigid edges whose strain is measured, in groups of [`SAMPLE_GROUP`].
 pub fn edge_samples(shared: &SoftBodySharedSettings) -> &[EdgeSample] {
-    shared.edge_samples()
+    &shared.samples().edges
 }
 
 /// How many groups of [`edge_samples`] are measured in a body's step.
 pub fn measured_groups(step: BodyStep) -> usize {
     if step.body.plan.measures {
-        step.body.shared.edge_samples().len().div_ceil(SAMPLE_GROUP)
+        step.body.shared.samples().edges.len().div_ceil(SAMPLE_GROUP)
     } else {
         0
     }

@@ -1,5 +1,6 @@
-//! The rigid edges whose strain backends measure, and the statistics of those measurements.
+//! The edges whose strain backends measure, and the statistics of those measurements.
 
+use super::springs::{Spring, sample_springs};
 use crate::contents::Contents;
 use crate::rod::is_direct;
 use crate::{Chain, Constraint, ConstraintKind};
@@ -10,7 +11,7 @@ pub const SAMPLE_GROUP: usize = 64;
 /// The 99th percentile of the strain may be this many times the tolerance of the mean.
 pub(super) const TAIL_RATIO: f64 = 2.5;
 
-/// A rigid edge or rod that is measured.
+/// An edge or rod that is measured.
 #[derive(Clone, Copy, Debug)]
 pub struct EdgeSample {
     /// The solver indices of its two vertices.
@@ -41,20 +42,41 @@ pub(super) fn rigid_edges(contents: &Contents) -> impl Iterator<Item = ([u32; 2]
     edges.chain(rods).filter(|(_, length)| length.is_normal())
 }
 
-/// Picks the edges to measure. Any run of the samples is spread over the whole body.
-pub(crate) fn sample_edges(contents: &Contents) -> Vec<EdgeSample> {
-    let all: Vec<_> = rigid_edges(contents).collect();
-    let count = all.len().min(SAMPLE_GROUP * if all.len() > 4_096 { 16 } else { 8 });
-    let slot = |vertex: u32| contents.schedule.slot_of_vertex[vertex as usize];
-    // A stride at the golden ratio spreads them evenly. With no common divisor, it meets no edge twice.
+/// The edges of a body that are measured.
+pub(crate) struct Samples {
+    /// Whole groups of springs, and then rigid edges.
+    pub edges: Vec<EdgeSample>,
+    /// One of the springs of each of those groups.
+    pub springs: Vec<Spring>,
+}
+
+impl Samples {
+    pub fn new(contents: &Contents) -> Self {
+        let (springs, rigid) = (sample_springs(contents), Vec::from_iter(rigid_edges(contents)));
+        let count = rigid.len().min(SAMPLE_GROUP * if rigid.len() > 4_096 { 16 } else { 8 });
+        let slot = |vertex: u32| contents.schedule.slot_of_vertex[vertex as usize];
+        let sample = |(ends, length): ([u32; 2], f32)| EdgeSample {
+            slots: ends.map(slot),
+            inv_length: length.recip(),
+        };
+        let elastic = springs.iter().map(|spring| (spring.ends, spring.length));
+        Self {
+            edges: elastic.chain(spread(&rigid).take(count)).map(sample).collect(),
+            springs: springs.into_iter().step_by(SAMPLE_GROUP).collect(),
+        }
+    }
+
+    pub fn rigid_count(&self) -> usize {
+        self.edges.len() - self.springs.len() * SAMPLE_GROUP
+    }
+}
+
+/// Goes round `all` for ever, so that any run of the items is spread over all of them.
+pub(super) fn spread<T: Copy>(all: &[T]) -> impl Iterator<Item = T> {
+    // A stride at the golden ratio spreads them evenly. With no common divisor, it meets each once in a round.
     let total = all.len() as u64;
     let stride = ((0.618_034 * total as f64) as u64..).find(|&stride| gcd(stride, total) == 1);
-    let picked = (0..count as u64).map(|i| all[(i * stride.unwrap_or(1) % total) as usize]);
-    let sample = |(ends, length): ([u32; 2], f32)| EdgeSample {
-        slots: ends.map(slot),
-        inv_length: length.recip(),
-    };
-    picked.map(sample).collect()
+    (0..).map(move |i: u64| all[(i * stride.unwrap_or(1) % total) as usize])
 }
 
 fn gcd(a: u64, b: u64) -> u64 {

@@ -9,13 +9,14 @@ mod control;
 mod demand;
 mod edges;
 mod materials;
+mod springs;
 
 #[cfg(feature = "serde")]
 pub(crate) use control::Peak;
 pub(crate) use control::{Control, Loads, Plan, Situation, span_sag};
 pub(crate) use demand::Demand;
 pub use edges::{EdgeSample, SAMPLE_GROUP};
-pub(crate) use edges::{Strains, sample_edges};
+pub(crate) use edges::{Samples, Strains};
 
 /// The step length that substep limits refer to, in s.
 pub(crate) const NOMINAL_STEP: f64 = 1.0 / 60.0;

@@ -41,6 +41,7 @@ records! {
         track: Default::default(),
         bounce: None,
         release_time: 0.0,
+        recoil_speed: 0.0,
         // On first use, or in each step.
         custom_demand: Default::default(),
         plan: Default::default(),

@@ -77,6 +77,7 @@ struct Body {
     has_new_targets: bool,
     chain_gap: Gap<f32>,
     release_time: f32,
+    recoil_speed: f32,
 }
 
 impl Body {
@@ -89,6 +90,7 @@ impl Body {
             bounce: Record::save(&body.bounce, tables),
             errors: state.errors.clone(),
             release_time: body.release_time,
+            recoil_speed: body.recoil_speed,
             clamps: body.skin.clamps.clone(),
             watch: Record::save(&body.rest.watch, tables),
             has_new_targets: body.latched.has_new_targets,
@@ -104,7 +106,8 @@ impl Body {
         body.bounce = self.bounce.load(tables)?;
         state.errors = self.errors;
         Element::named("soft body").fraction("release time", self.release_time)?;
-        body.release_time = self.release_time;
+        Element::named("soft body").non_negative("recoil speed", self.recoil_speed)?;
+        (body.release_time, body.recoil_speed) = (self.release_time, self.recoil_speed);
         body.skin.clamps = self.clamps;
         body.rest.watch = self.watch.load(tables)?;
         body.latched.has_new_targets = self.has_new_targets;

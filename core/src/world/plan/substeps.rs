@@ -4,7 +4,7 @@
 //! is then interpolated back towards its state from before the step. What is at rest stays so, however
 //! the step changes, since its substeps do not.
 
-use crate::substeps::{Control, Plan, Situation, Strains, span_sag};
+use crate::substeps::{Control, Plan, SAMPLE_GROUP, Situation, Strains, span_sag};
 use crate::world::state::{Arena, Body};
 use crate::{Backend, World};
 
@@ -50,7 +50,7 @@ impl<B: Backend> World<B> {
             let is_settled = control.is_at_fixed_count(parameters, duration);
             let is_due = control.countdown == 0;
             let is_reviewed = is_due || !is_settled || body.rest.is_disturbed || control.is_fresh;
-            let measures = is_due && !body.shared.edge_samples().is_empty();
+            let measures = is_due && !body.shared.samples().edges.is_empty();
             body.plan = Plan { substep, measures, is_reviewed, ..Plan::default() };
             let is_solid = !body.shared.tetrahedra().is_empty();
             if is_reviewed {
@@ -86,9 +86,22 @@ impl<B: Backend> World<B> {
     pub(super) fn record_strains(&mut self) {
         for groups in self.report.results.strains.chunk_by(|a, b| a.0 == b.0) {
             let Some((_, body)) = self.bodies.stepped(groups[0].0) else { continue };
+            let samples = body.shared.samples();
+            let (springs, groups) = groups.split_at(samples.springs.len().min(groups.len()));
+            let has_gas = body.parameters.pressure > 0.0;
+            let speeds =
+                samples.springs.iter().zip(springs).map(|(spring, &(_, [sum, largest]))| {
+                    // Gas holds the mean strain of its skin, and does not let go.
+                    let held = if has_gas { sum / SAMPLE_GROUP as f32 } else { 0.0 };
+                    spring.recoil_speed(largest - held, body.plan.substep)
+                });
+            body.recoil_speed = speeds.fold(0.0, f32::max).min(f32::MAX);
+            if groups.is_empty() {
+                continue;
+            }
             let mut strains = Strains::default();
             groups.iter().for_each(|&(_, group)| strains.add(group));
-            let strain = strains.overall(body.shared.edge_samples().len());
+            let strain = strains.overall(samples.rigid_count());
             let (tolerance, size) = (body.parameters.substep_tolerance, body.size());
             let old = body.control.strain(tolerance).filter(|_| body.parameters.auto_substeps);
             if let Some(old) = old {

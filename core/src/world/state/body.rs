@@ -40,6 +40,8 @@ pub(crate) struct Body {
     pub bounce: Option<Bounce>,
     /// For how much longer its constraints or its gas may throw a vertex, in s.
     pub release_time: f32,
+    /// How fast its springs would throw a vertex if they slipped free, as last measured, in m/s.
+    pub recoil_speed: f32,
     /// Whether a vertex was placed, and the backend's collision vertices have yet to follow it.
     pub has_stale_embedded: bool,
 
@@ -119,7 +121,7 @@ impl Body {
             errors: &[],
         })?;
         // These take a few steps' time to find, which the first step should not.
-        _ = (shared.demand(), shared.edge_samples());
+        _ = (shared.demand(), shared.samples());
         let moves = |vertex: &Vertex| vertex.is_pinned() && vertex.velocity() != [0.0; 3];
         let moving = (0..).zip(&vertices).filter(|&(_, vertex)| moves(vertex)).map(|(v, _)| v);
 
@@ -148,6 +150,7 @@ impl Body {
             } else {
                 0.0
             },
+            recoil_speed: 0.0,
             approach: None,
             plan: Plan::default(),
             next: None,

@@ -53,8 +53,13 @@ impl Body {
         /// A vertex swings through its place of rest, and beyond. This is in lengths of the body.
         const MAX_SWING: f64 = 3.0;
 
-        let swing = MAX_SWING * self.extent.bounds().longest_side().max(self.demand().size);
-        if self.release_time > 0.0 { swing.min(MAX_SPEED * duration) } else { 0.0 }
+        // After an edit, the strain has yet to be measured.
+        let speed = if self.release_time > 0.0 { MAX_SPEED } else { self.recoil_speed.into() };
+        let throw = speed.min(MAX_SPEED) * duration - f64::from(self.parameters.cull_distance);
+        if throw <= 0.0 {
+            return 0.0;
+        }
+        throw.min(MAX_SWING * self.extent.bounds().longest_side().max(self.demand().size))
     }
 
     /// Call this once the backend has taken the plan.
