@@ -19,7 +19,7 @@ fn steady_steps_and_reads_allocate_nothing() {
     // Lists grow with the contacts, so the scene is played once and then put back.
     assert!(measure(|| (0..100).for_each(|_| scene.step())).count_total > 0, "the counter works");
     // Substeps outlast that and change the contacts, so it is played again as it will be measured.
-    for steps in [45, 45, 45, 5] {
+    for steps in [45, 45, 45, 45, 45, 45, 5] {
         let (world, start) = (&mut scene.world, Mixed::new(CpuBackend::with_threads(1)).world);
         for (body, twin) in world.soft_bodies().zip(start.soft_bodies()).collect::<Vec<_>>() {
             let shared = start.shared_settings(twin).unwrap();

@@ -268,6 +268,7 @@ impl Body {
             let results = internal::results(report);
             results.body_pairs.append(&mut found.body_pairs);
             results.overflows.extend(std::mem::take(&mut found.has_overflowed).then_some(slot));
+            results.unresolved.extend(std::mem::take(&mut found.is_unresolved).then_some(slot));
             let impulses = found.soft_impulses.drain(..).filter(|_| summary.is_finite);
             results.soft_impulses.extend(impulses.map(|(vertex, impulse)| (slot, vertex, impulse)));
         }

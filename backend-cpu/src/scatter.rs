@@ -89,13 +89,16 @@ impl<'a, Offset: Copy + Into<u32>> Indexed<'a, Offset> {
 
 /// For each of the four indices of one item in each lane, the vector and the fourth field of its point.
 #[inline(always)]
-pub(crate) fn gather_fours<L: Lanes>(items: &[[u32; 4]], points: &[Point]) -> [(Vector<L>, L); 4] {
+pub(crate) fn gather_fours<L: Lanes>(
+    items: &[[u32; 4]],
+    points: &[Cell<Point>],
+) -> [(Vector<L>, L); 4] {
     let (items, mut all) = (checked::<L>(items, points.len()), [(Vector::zero(), L::zero()); 4]);
     for (corner, fields) in all.iter_mut().enumerate() {
         *fields = Vector::split(L::gather(
             #[inline(always)]
             // SAFETY: every index of `items` has just been checked.
-            |lane| unsafe { *points.get_unchecked(items[lane][corner] as usize) },
+            |lane| unsafe { points.get_unchecked(items[lane][corner] as usize).get() },
         ));
     }
     all
@@ -106,10 +109,9 @@ pub(crate) fn gather_fours<L: Lanes>(items: &[[u32; 4]], points: &[Point]) -> [(
 pub(crate) fn scatter_fours<L: Lanes>(
     items: &[[u32; 4]],
     all: [(Vector<L>, L); 4],
-    points: &mut [Point],
+    points: &[Cell<Point>],
 ) {
-    let (items, points) =
-        (checked::<L>(items, points.len()), Cell::from_mut(points).as_slice_of_cells());
+    let items = checked::<L>(items, points.len());
     for (corner, (vector, fourth)) in all.into_iter().enumerate() {
         L::scatter(
             vector.join(fourth),

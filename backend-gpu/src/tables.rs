@@ -147,6 +147,8 @@ listed_records! {
         /// In `words`.
         counters: u32,
         rounds: u32,
+        /// Whether it has one search in the step.
+        is_resting: bool,
         /// In `scratch`.
         contacts: u32,
         /// Where the state of all islands' vertices is, in `scratch` and in `words`.
@@ -176,6 +178,7 @@ listed_records! {
     BodyPairRecord as BodyPair, read_body_pair {
         thickness: f32,
         filter_distance: f32,
+        recovery_speed: f32,
         friction: [f32; 2],
         pair_filters: Span,
         /// Where its summed impulse is in `words`.

@@ -1,23 +1,20 @@
 //! How the cost of contact grows with substeps, small colliders and a mesh that deforms, on one thread.
 
-use std::time::Instant;
-
 use anyhow::Result;
 use glam::{Quat, Vec3};
-use pliant::{Attachment, BendType, Collider, ColliderId, CpuBackend, Density, Error, Shape};
+use pliant::{Attachment, BendType, Collider, CpuBackend, Density, Error, Shape};
 use pliant::{SoftBodyCreationSettings, SoftBodySharedSettings, VertexAttributes, World};
+use pliant_benches::best_run::{Drive, mean_and_worst};
+use pliant_samples::Scene;
 use pliant_samples::benchmarks::{mesh_folder, read_mesh};
 use pliant_samples::scenes::{everyday, poncho};
-use pliant_samples::{Scene, TIME_STEP};
-
-type Drive = fn(&mut World<CpuBackend>, ColliderId, f32) -> Result<(), Error>;
 
 fn main() -> Result<()> {
     println!("{:<34} {:>9} {:>9} {:>11}", "Scene", "Mean, ms", "Worst", "Over alone");
     compare(&everyday::table()?, 50, &[("table at 50 substeps", |_, _, _| Ok(()))])?;
-    let alone = time(|| beads(0), 60, None)?[0];
+    let alone = mean_and_worst(|| beads(0), 60, None)?[0];
     for count in [10, 100, 1_000] {
-        print_row(&format!("{count} beads"), time(|| beads(count), 60, None)?, alone);
+        print_row(&format!("{count} beads"), mean_and_worst(|| beads(count), 60, None)?, alone);
     }
     if mesh_folder().is_some() {
         let deform: Drive =
@@ -42,41 +39,15 @@ fn compare(scene: &Scene, substeps: u32, drives: &[(&str, Drive)]) -> Result<(),
         Scene { bodies: bodies.clone(), colliders: colliders.to_vec(), ..*scene }
             .start(CpuBackend::with_threads(1))
     };
-    let alone = time(|| start(&[]), 240, None)?[0];
+    let alone = mean_and_worst(|| start(&[]), 240, None)?[0];
     for &(name, drive) in drives {
-        print_row(name, time(|| start(&scene.colliders), 240, Some(drive))?, alone);
+        print_row(name, mean_and_worst(|| start(&scene.colliders), 240, Some(drive))?, alone);
     }
     Ok(())
 }
 
 fn print_row(name: &str, [mean, worst]: [f64; 2], alone: f64) {
     println!("{name:<34} {mean:>9.3} {worst:>9.3} {:>11.2}", mean / alone);
-}
-
-/// The mean step and the worst, in ms, in the best of three runs.
-fn time(
-    start: impl Fn() -> Result<World<CpuBackend>, Error>,
-    steps: u32,
-    drive: Option<Drive>,
-) -> Result<[f64; 2], Error> {
-    let mut best = [f64::MAX; 2];
-    for _ in 0..3 {
-        let (mut world, mut run) = (start()?, [0.0f64; 2]);
-        let driven = drive.zip(world.colliders().next());
-        // The first pose builds a BVH, as adding the collider does.
-        driven.map_or(Ok(()), |(drive, collider)| drive(&mut world, collider, 0.0))?;
-        for step in 1..=steps {
-            let clock = Instant::now();
-            driven.map_or(Ok(()), |(drive, collider)| {
-                drive(&mut world, collider, step as f32 * TIME_STEP)
-            })?;
-            world.step(TIME_STEP)?;
-            let ms = clock.elapsed().as_secs_f64() * 1e3;
-            run = [run[0] + ms / f64::from(steps), run[1].max(ms)];
-        }
-        best = if run[0] < best[0] { run } else { best };
-    }
-    Ok(best)
 }
 
 /// A curtain of 2 m and 10,000 vertices that swings, with beads of 5 mm and 0.2 g sewn on.

@@ -1,5 +1,6 @@
 //! The benchmark method: which scenes, how a step is timed, and how quality is judged.
 
+pub mod best_run;
 mod engine;
 mod measure;
 mod options;

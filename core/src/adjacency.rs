@@ -30,6 +30,7 @@ impl<T: Copy + Default> Adjacency<T> {
     }
 
     /// The items of `key`.
+    #[inline]
     pub fn of(&self, key: u32) -> &[T] {
         &self.items[self.starts[key as usize]..self.starts[key as usize + 1]]
     }

@@ -35,6 +35,7 @@ mod geometry;
 mod id;
 #[doc(hidden)]
 pub mod internal;
+mod leaves;
 mod parameters;
 mod profile;
 mod query;
@@ -48,8 +49,10 @@ mod solid;
 mod stored;
 mod substeps;
 mod surface;
+mod tangle;
 mod teleport;
 mod topology;
+mod union_find;
 mod vertex;
 mod wind;
 mod world;

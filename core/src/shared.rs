@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use crate::contents::{Contents, Resolved};
+use crate::leaves::Leaves;
 use crate::query::Elements;
 use crate::shell::Shell;
 use crate::substeps::{Demand, Samples};
@@ -30,6 +31,7 @@ struct Derived {
     samples: OnceLock<Samples>,
     shell: OnceLock<Shell>,
     topology: OnceLock<Topology>,
+    leaves: OnceLock<Leaves>,
     elements: OnceLock<Elements>,
 }
 
@@ -64,6 +66,12 @@ impl SoftBodySharedSettings {
         self.0.derived.shell.get_or_init(|| Shell::new(&self.0))
     }
 
+    #[inline]
+    pub(crate) fn leaves(&self) -> &Leaves {
+        self.0.derived.leaves.get_or_init(|| Leaves::new(self.topology(), self.shell().has_ropes))
+    }
+
+    #[inline]
     pub(crate) fn topology(&self) -> &Topology {
         self.0.derived.topology.get_or_init(|| Topology::new(&self.0, self.shell()))
     }

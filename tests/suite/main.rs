@@ -38,6 +38,7 @@ mod jolt;
 mod meshes;
 mod models;
 mod moving;
+mod outfits;
 mod overlap;
 mod ponchos;
 mod profile;
@@ -67,6 +68,7 @@ mod solver_settings;
 mod spin;
 mod stiffness;
 mod substeps;
+mod tangles;
 mod throws;
 mod triangle_bends;
 mod wind;
@@ -124,6 +126,8 @@ const FILES: &[(&str, &[Case])] = &[
     ("rods", rods::CASES),
     ("rollback", rollback::CASES),
     ("self_collision", self_collision::CASES),
+    ("tangles", tangles::CASES),
+    ("outfits", outfits::CASES),
     ("shape_queries", shape_queries::CASES),
     ("sleep", sleep::CASES),
     ("sleep_midair", sleep_midair::CASES),

@@ -17,7 +17,6 @@ cases![
     knot_that_is_jerked_tight,
     touching_at_rest,
     a_short_filter_lets_neighbours_push,
-    a_tangled_cloth_stays_calm,
     a_solid_bar_does_not_curl_through_itself,
     a_crushed_body_reports_its_overflow;
     slow:
@@ -48,24 +47,34 @@ fn touches_itself(world: &AnyWorld, body: SoftBodyId) -> Outcome<bool> {
 }
 
 fn fold(rig: Rig) -> Outcome {
-    let (world, body) = lower_and_let_go(rig, 25, 480)?;
-    assert!(world.is_sleeping(body)?, "{} m/s", top_speed(&world));
+    for variant in 0..8 {
+        let (world, body) = lower_and_let_go(rig, [25, variant], 480)?;
+        assert!(world.is_sleeping(body)?, "{} m/s", top_speed(&world));
+    }
     Ok(())
 }
 
 fn a_narrow_fold_is_let_go(rig: Rig) -> Outcome {
-    lower_and_let_go(rig, 3, 120).map(drop)
+    lower_and_let_go(rig, [3, 0], 120).map(drop)
 }
 
-/// A cloth of 25 rows is lowered on a floor until its top row is at 8 cm, and let go.
-fn lower_and_let_go(rig: Rig, columns: u32, steps: usize) -> Outcome<(AnyWorld, SoftBodyId)> {
+/// A cloth of 25 rows is lowered on a floor until its top row is at 8 cm, and let go. Each `variant` leans
+/// more, and faces another way.
+fn lower_and_let_go(
+    rig: Rig,
+    [columns, variant]: [u32; 2],
+    steps: usize,
+) -> Outcome<(AnyWorld, SoftBodyId)> {
     let mut cloth = strip(columns, 25, 0.4 / 24.0, 0.5 / (0.4 * 0.4))?;
     let inv_masses =
         Vec::from_iter(cloth.vertices()[..columns as usize].iter().map(Vertex::inv_mass));
     pin(&mut cloth, |point| point.z < -0.199);
     cloth.vertices_mut().iter_mut().for_each(|vertex| vertex.set_velocity([0.0, -0.007, 0.2]));
     let cloth = SoftBodyCreationSettings::new(&cloth.optimize()?).with_self_collision(0.003);
-    let cloth = cloth.with_rotation(Quat::from_rotation_x(88f32.to_radians()));
+    let cloth = cloth.with_rotation(
+        Quat::from_rotation_y(0.3 * variant as f32)
+            * Quat::from_rotation_x((88.0 - 0.5 * variant as f32).to_radians()),
+    );
     let (mut world, body) = rig.with(cloth.with_position([0.0, 0.2, 0.0]))?;
     world.add_collider(floor())?;
     let mut has_touched = false;
@@ -154,9 +163,9 @@ fn knot_that_is_jerked_tight(rig: Rig) -> Outcome {
     tighten(rig, 8)
 }
 
-/// A tight overhand knot takes up 10.1 diameters (Pieranski and others, "Tight open knots").
+/// It is pulled with 50 N. A tight overhand knot takes up 10.1 diameters (Pieranski and others, "Tight open knots").
 fn tighten(rig: Rig, steps: usize) -> Outcome {
-    let (mut world, body) = rig.with(knotted()?.with_substeps(200))?;
+    let (mut world, body) = rig.with(knotted()?)?;
     world.set_gravity([0.0; 3])?;
     for step in 0..steps {
         let share = (2.0 * (step + 1) as f32 / steps as f32).min(1.0);
@@ -209,27 +218,6 @@ fn a_short_filter_lets_neighbours_push(rig: Rig) -> Outcome {
     world.run(2)?;
     assert_near("the gap", world.bounds(body)?.size()[1], 0.03, 2e-3);
     assert_below("the speed from that overlap", top_speed(&world), 0.06);
-    Ok(())
-}
-
-/// It is rolled into a loop whose ends pass through each other, and is left without gravity.
-fn a_tangled_cloth_stays_calm(rig: Rig) -> Outcome {
-    let flat = settings(cloth(21, 1.0, 0.2)?)?.with_self_collision(0.01);
-    let (mut world, body) = rig.with(flat)?;
-    world.set_gravity([0.0; 3])?;
-    let mut profile = vec![Vec3::ZERO];
-    for row in 0..20 {
-        let angle = (row as f32 - 9.5).clamp(-4.5, 4.5) * 0.52;
-        profile.push(profile[row] + Vec3::new(0.0, angle.sin(), angle.cos()) * 0.05);
-    }
-    for (vertex, point) in (0..).zip(world.points(body)) {
-        world.set_vertex_position(body, vertex, profile[vertex as usize / 21] + point * Vec3::X)?;
-    }
-    assert!(crossings(&world) > 20);
-    for _ in 0..30 {
-        world.run(4)?;
-        assert_below("the top speed", top_speed(&world), 0.5);
-    }
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! Soft bodies bear, throw and wake each other.
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use pliant::{Attachment, Collider, CpuBackend, Error, Event, Shape, SoftBodyCreationSettings};
 use pliant::{SoftBodyId, SolidMaterial, Teleport, Vertex};
 use pliant_samples::scenes::{hello_curtain, hello_heap, hello_toys};
@@ -34,6 +34,10 @@ cases![
         stack,
         the_samples_end_without_a_crossing,
         a_cooked_ball_rests_on_cloth_of_other_substeps,
+        a_load_pushes_no_cloth_into_a_fixed_ball;
+    falls_short:
+        a_load_pushes_no_cloth_into_a_groove,
+        a_load_pushes_no_cloth_into_a_ball_that_rises,
 ];
 
 const THICKNESS: f32 = 0.002;
@@ -89,6 +93,62 @@ fn drop_layers(rig: Rig, side: u32, steps: usize) -> Outcome {
     let heights = Vec::from_iter(world.soft_bodies().map(middle));
     assert!(heights.is_sorted_by(|a, b| a + 0.004 < *b) && heights[4] < 0.4, "{heights:?}");
     Ok(())
+}
+
+fn a_load_pushes_no_cloth_into_a_fixed_ball(rig: Rig) -> Outcome {
+    load_on_ball(rig, 0.0)
+}
+
+fn a_load_pushes_no_cloth_into_a_ball_that_rises(rig: Rig) -> Outcome {
+    load_on_ball(rig, 0.24)
+}
+
+fn load_on_ball(rig: Rig, speed: f32) -> Outcome {
+    let (mut world, start) = (rig.world(), Vec3::NEG_Y * 0.15);
+    let ball = world
+        .add_collider(Collider::new(Shape::sphere(0.25)).with_position(start).with_friction(0.5))?;
+    let sheet = add_loaded_cloth(&mut world)?;
+    let mut depth = 0.0f32;
+    for step in 0..45 {
+        let centre = start + Vec3::Y * speed * DT * step as f32;
+        if speed > 0.0 {
+            world.move_collider(ball, centre, Quat::IDENTITY)?;
+        }
+        world.run(1)?;
+        depth = world
+            .points(sheet)
+            .iter()
+            .fold(depth, |depth, point| depth.max(0.25 - point.distance(centre)));
+    }
+    assert_below("its depth in the ball", depth, 1e-4);
+    Ok(())
+}
+
+fn a_load_pushes_no_cloth_into_a_groove(rig: Rig) -> Outcome {
+    let (mut world, walls) = (rig.world(), [0.6, -0.6].map(|x| Vec3::new(x, 0.8, 0.0)));
+    for wall in walls {
+        world.add_collider(Collider::new(Shape::plane(wall)))?;
+    }
+    let (sheet, mut depth) = (add_loaded_cloth(&mut world)?, 0.0f32);
+    for _ in 0..45 {
+        world.run(1)?;
+        depth = depth.max(largest(
+            world.points(sheet).iter().flat_map(|point| walls.map(|wall| -wall.dot(*point))),
+        ));
+    }
+    assert_below("its depth in the walls", depth, 1e-4);
+    Ok(())
+}
+
+/// A cloth of 50 g, with a cube of 4 kg that falls on it from 30 cm.
+fn add_loaded_cloth(world: &mut AnyWorld) -> Outcome<SoftBodyId> {
+    let load = cube(3, FOAM.with_density(500.0).with_youngs_modulus(2e5).with_friction(0.5))?;
+    world.add_soft_body(
+        load.with_position([0.01, 0.6, 0.0]).with_rotation(Quat::from_rotation_z(0.4)),
+    )?;
+    world.add_soft_body(
+        settings(cloth(21, 0.5, 0.05)?)?.with_soft_collision(0.005).with_position([0.0, 0.2, 0.0]),
+    )
 }
 
 fn stack(rig: Rig) -> Outcome {
@@ -354,9 +414,9 @@ fn attached_bodies_ignore_each_other_near_the_joint(rig: Rig) -> Outcome {
             world.add_attachment(joint.with_ignored_pairs([[2, 0], [2, 1], [2, 2], [2, 3]]))?;
         assert_eq!(world.filtered_vertices(joint)?, [0, 1]);
         world.run(2)?;
-        // The first substep pushes the last bead out, and leaves it the 5 cm/s that an overlap may give.
+        // The last bead is pushed out by a thickness in 1/30 s, and keeps the 5 cm/s that an overlap may give.
         assert_near("the last bead's speed", world.motions(beads)[3].y, 0.05, 1e-3);
-        let flight = 0.05 * (2.0 * DT - DT / world.substep_report(beads)?.used() as f32);
+        let flight = 0.05 * (2.0 * DT - 0.008 / 0.3);
         let heights = [0.002, 0.002, 0.002, 0.01 + flight];
         for (point, height) in world.points(beads).into_iter().zip(heights) {
             assert_near("a bead's height", point.y, height, 1e-4);

@@ -149,24 +149,49 @@ impl Member<'_> {
         }
     }
 
-    /// Projects a vertex back out of its plane, after a soft contact has pushed it.
-    pub(crate) fn rest_on_plane(self, slot: usize) {
-        let Self { body, scratch, .. } = self;
-        if !scratch.has_planes[body.layout.tile_of(slot)].get() {
-            return;
-        }
-        let mut rules = PlaneRules::<f32>::new(|_| &body.input);
-        rules.depenetration = rules.depenetration.map(|_| 0.0);
-        let (position, velocity) =
-            (Vector::splat(body.position(slot)), Vector::splat(body.velocity(slot).into()));
-        let (block, lane) = (slot / BLOCK_VERTICES, slot % BLOCK_VERTICES);
-        let planes = &scratch.planes[block];
-        if let Some(response) = planes.response(lane, position, [velocity, Vector::zero()], &rules)
-        {
-            let gained = body.input.reports.then(|| &scratch.gained[block]);
-            let [position, velocity] = planes.push(lane, response, [position, velocity], gained);
-            body.set_position(slot, [position.x, position.y, position.z]);
-            body.velocities[block].store(lane, velocity);
+    /// The normals of a register's cached planes, and the least position along each that is allowed now.
+    #[inline(always)]
+    pub(crate) fn planes_at<L: Lanes>(self, block: usize, lane: usize) -> (Vector<L>, L) {
+        let planes = &self.scratch.planes[block];
+        let deferred = if is_gradual(&self.body.input) {
+            planes.gap.load::<L>(lane).min(L::zero())
+        } else {
+            L::zero()
+        };
+        let level = planes.level.load::<L>(lane);
+        (
+            Vector::select(
+                L::splat(NO_LEVEL).less_than(level),
+                planes.normal.load(lane),
+                Vector::zero(),
+            ),
+            level + deferred,
+        )
+    }
+
+    /// Projects the vertices that soft contacts have `pushed` back out of their planes. Takes and gives their
+    /// positions and velocities.
+    #[inline(always)]
+    pub(crate) fn rest_on_planes<L: Lanes>(
+        self,
+        (block, lane): (usize, usize),
+        pushed: L::Mask,
+        state @ [position, velocity]: [Vector<L>; 2],
+    ) -> [Vector<L>; 2] {
+        let (Self { body, scratch, .. }, planes) = (self, &self.scratch.planes[block]);
+        let mut rules = PlaneRules::<L>::new(|_| &body.input);
+        rules.depenetration = rules.depenetration.map(|_| L::zero());
+        // The others count as far above their planes.
+        let tested =
+            Vector::select(pushed, position, position + planes.normal.load(lane) * L::splat(1e9));
+        match planes.response(lane, tested, [velocity, Vector::zero()], &rules) {
+            Some(response) => planes.push(
+                lane,
+                response,
+                state,
+                body.input.reports.then(|| &scratch.gained[block]),
+            ),
+            None => state,
         }
     }
 

@@ -13,6 +13,8 @@ pub(crate) struct Found {
     /// This and `has_overflowed` cover the whole island, and are set on its first participant.
     pub body_pairs: Vec<(u32, Vec3)>,
     pub has_overflowed: bool,
+    /// Whether it may have crossed something.
+    pub is_unresolved: bool,
 }
 
 /// One vertex's contacts, one for each obstacle.

@@ -5,6 +5,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use parking_lot::RwLock;
 use pliant_core::StepStage;
 
 use super::Clock;
@@ -16,12 +17,15 @@ pub(super) struct Progress {
     claims: Vec<AtomicU64>,
     /// The items finished, over all stages.
     finished: AtomicU64,
+    /// What was decided so far, for the workers that come late.
+    answers: RwLock<Vec<bool>>,
     /// Set when a thread panics, since its items will never finish.
     is_aborted: AtomicBool,
 }
 
 impl Progress {
     pub fn reset(&mut self, max_items: usize) {
+        self.answers.get_mut().clear();
         self.claims.clear();
         self.claims.resize_with(max_items, AtomicU64::default);
         self.finished = AtomicU64::new(0);
@@ -55,11 +59,13 @@ pub(crate) struct Worker<'a> {
     count: usize,
     /// The number of items in all stages up to the current one.
     due: u64,
+    /// How many of those stages were decisions.
+    decisions: usize,
 }
 
 impl<'a> Worker<'a> {
     pub(super) fn alone(clock: &'a Clock) -> Self {
-        Self { progress: None, clock, index: 0, count: 1, due: 0 }
+        Self { progress: None, clock, index: 0, count: 1, due: 0, decisions: 0 }
     }
 
     pub(super) fn join(
@@ -68,7 +74,7 @@ impl<'a> Worker<'a> {
         count: usize,
         clock: &'a Clock,
     ) -> Self {
-        Self { progress: Some(progress), clock, index, count, due: 0 }
+        Self { progress: Some(progress), clock, index, count, due: 0, decisions: 0 }
     }
 
     /// Returns when some worker has called `run` once for each item.
@@ -111,6 +117,18 @@ impl<'a> Worker<'a> {
             }
         }
         self.clock.enter(stage);
+    }
+
+    /// A stage of one item, whose answer every worker gets. So the stages that follow may depend on it.
+    pub fn decide(&mut self, run: impl Fn() -> bool) -> bool {
+        let Some(progress) = self.progress else { return run() };
+        self.once(|| {
+            let answer = run();
+            progress.answers.write().push(answer);
+        });
+        self.decisions += 1;
+        // An answer is missing only after a panic.
+        progress.answers.read().get(self.decisions - 1).copied().unwrap_or(false)
     }
 
     /// A stage of one item, which may write anything.

@@ -2,55 +2,63 @@
 //!
 //! So primitives that move side by side do not overlap, however fast they are.
 
-use pliant_core::internal::{BRANCHES, Corners, level_sizes};
+use std::cell::Cell;
+use std::ops::Range;
 
-use crate::block::{Row, VectorRow, registers};
+use pliant_core::internal::{BRANCHES, level_sizes};
+
+use crate::block::{VectorRow, registers};
 use crate::lanes::{Lanes, Point, Vector, set_bits};
 
 /// Enough levels for 2³² primitives.
 const MAX_LEVELS: usize = 9;
 
-/// The boxes of one node's children: the lowest corner at the start and the end, and then the highest.
+/// One moving box: its lowest corner at the start and the end, and then its highest.
+pub(super) type Moving = [[f32; 4]; 4];
+
+/// The boxes of one node's children.
 #[derive(Clone, Default)]
 pub(super) struct Node {
+    /// In the order of a `Moving`'s.
     pub corners: [VectorRow; 4],
-    /// In a leaf, the first three slots of each child.
-    pub slots: [Row; 3],
-    /// A bit for each child.
-    pub children: u32,
-    /// A bit for each child that holds a new swept bound, if its body has any.
-    pub changed: u32,
+    /// The box round them all.
+    pub whole: Cell<Moving>,
     /// Whether it is a leaf whose boxes all end where they start.
-    pub is_still: bool,
+    pub is_still: Cell<bool>,
 }
 
-/// The swept bounds of one body's vertices, by slot.
-pub(super) struct SweptBounds<'a> {
-    /// Where each bound starts, and its radius.
-    pub bound_starts: &'a [Point],
-    /// How far each bound moves in a substep.
-    pub bound_steps: &'a [Point],
-    pub are_new: &'a [bool],
-    pub substeps: f32,
-    /// The margin on every radius, in m.
-    pub margin: f32,
+/// What a round knows of a node. The sets have a bit for each child.
+#[derive(Clone, Default)]
+pub(super) struct Marks {
+    /// The children that have a box.
+    pub boxed: Cell<u32>,
+    /// The active children whose pairs have yet to be found, and those whose pairs are known.
+    pub renewed: Cell<u32>,
+    pub kept: Cell<u32>,
+    /// Whether its `whole` box has changed since its parent was refitted.
+    pub is_refitted: Cell<bool>,
+    /// Whether it is a leaf with a dirty vertex.
+    pub is_dirty: Cell<bool>,
+    /// Whether it is a leaf of faces that may touch something in this window.
+    pub is_near: Cell<bool>,
+    /// Whether its vertices have been made active for that.
+    pub is_active: Cell<bool>,
+    /// The normal cone of a leaf of faces.
+    pub cone: Cell<u32>,
 }
-
-/// One moving box, with its corners in the order of a `Node`'s.
-pub(super) type Moving = [[f32; 3]; 4];
 
 impl Node {
     #[inline(always)]
     pub fn child(&self, lane: usize) -> Moving {
-        let mut moving = [[0.0; 3]; 4];
+        let mut moving = [[0.0; 4]; 4];
         for (corner, row) in moving.iter_mut().zip(&self.corners) {
             let Vector { x, y, z } = row.load::<f32>(lane);
-            *corner = [x, y, z];
+            *corner = [x, y, z, 0.0];
         }
         moving
     }
 
-    /// The children that `other` may overlap at some time.
+    /// The lanes that `other` may overlap at some time.
     #[inline(always)]
     pub fn overlapping<L: Lanes>(&self, other: &Moving) -> u32 {
         let mut bits = 0;
@@ -62,7 +70,7 @@ impl Node {
             );
             bits |= L::bits(x & y & z) << lane;
         }
-        bits & self.children
+        bits
     }
 
     /// `overlapping` in half the time, for a child of `other`, if both nodes are still.
@@ -80,7 +88,7 @@ impl Node {
                 & L::splat(from.z).less_than(high.z);
             bits |= L::bits(is_below & is_above) << lane;
         }
-        bits & self.children
+        bits
     }
 
     #[inline(always)]
@@ -93,175 +101,132 @@ impl Node {
         is_below & is_above
     }
 
-    /// The children of a leaf that have `slot` among their first `corners`.
+    /// Finds the box round all lanes.
     #[inline(always)]
-    pub fn having<L: Lanes>(&self, slot: u32, corners: usize) -> u32 {
-        let mut bits = 0;
-        for row in &self.slots[..corners] {
-            for lane in registers::<L>() {
-                let difference = (row.load::<L>(lane) - L::splat(slot as f32)).abs();
-                bits |= L::bits(difference.less_than(L::splat(0.5))) << lane;
+    pub fn enclose(&self) {
+        let mut whole = [[0.0; 4]; 4];
+        for (index, (corner, rows)) in whole.iter_mut().zip(&self.corners).enumerate() {
+            let outermost = |[a, b, c, d]: [Point; 4]| match index < 2 {
+                true => Lanes::min(Lanes::min(a, b), Lanes::min(c, d)),
+                false => Lanes::max(Lanes::max(a, b), Lanes::max(c, d)),
+            };
+            let mut axes = [Point::ZERO; 4];
+            for (axis, row) in axes.iter_mut().zip(&rows.0) {
+                *axis = outermost([row.load(0), row.load(4), row.load(8), row.load(12)]);
             }
+            *corner = outermost(Point::transpose(axes)).to_array();
         }
-        bits
-    }
-
-    /// The box round all children. A leaf's spare lanes repeat the last, and a higher node's the first.
-    #[inline(always)]
-    fn whole(&self) -> Moving {
-        let mut moving = [[0.0; 3]; 4];
-        for (index, (corner, rows)) in moving.iter_mut().zip(&self.corners).enumerate() {
-            for (value, row) in corner.iter_mut().zip(&rows.0) {
-                let [a, b, c, d] = [0, 4, 8, 12].map(|lane| row.load::<Point>(lane));
-                let [a, b, c, d] = if index < 2 {
-                    Lanes::min(Lanes::min(a, b), Lanes::min(c, d)).to_array()
-                } else {
-                    Lanes::max(Lanes::max(a, b), Lanes::max(c, d)).to_array()
-                };
-                *value = if index < 2 {
-                    Lanes::min(Lanes::min(a, b), Lanes::min(c, d))
-                } else {
-                    Lanes::max(Lanes::max(a, b), Lanes::max(c, d))
-                };
-            }
-        }
-        moving
+        self.whole.set(whole);
     }
 }
 
 /// Where the nodes of one BVH are. The highest level has one node, whose one child is the whole tree.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tree {
-    /// The first node of each level, from the leaves up.
-    firsts: [usize; MAX_LEVELS],
+    /// The first node of each level, from the leaves up, and then the end of the last.
+    firsts: [usize; MAX_LEVELS + 1],
     levels: usize,
-    count: usize,
 }
 
 impl Tree {
     /// Its nodes start at `next`, which moves on past them.
     pub fn new(count: usize, next: &mut usize) -> Self {
-        let mut tree = Self { count, ..Self::default() };
-        for size in Self::sizes(count) {
-            tree.firsts[tree.levels] = *next;
-            tree.levels += 1;
+        let mut tree = Self { firsts: [*next; MAX_LEVELS + 1], levels: 0 };
+        // Even one primitive gets a level above its leaf.
+        for size in level_sizes(count).chain((count == 1).then_some(1)) {
             *next += size.div_ceil(BRANCHES);
+            tree.levels += 1;
+            tree.firsts[tree.levels] = *next;
         }
         tree
     }
 
-    /// The size of each level. Even one primitive gets a level above its leaf.
-    fn sizes(count: usize) -> impl Iterator<Item = usize> {
-        level_sizes(count).chain((count == 1).then_some(1))
+    /// The nodes of a level.
+    pub fn level(&self, level: usize) -> Range<usize> {
+        self.firsts[level]..self.firsts[level + 1]
     }
 
-    pub fn leaf_count(&self) -> usize {
-        self.count.div_ceil(BRANCHES)
+    pub fn leaves(&self) -> Range<usize> {
+        self.level(0)
     }
 
+    /// `None` if it is empty.
+    pub fn root(&self) -> Option<usize> {
+        self.levels.checked_sub(1).map(|top| self.firsts[top])
+    }
+
+    /// Passes the boxes and marks of the leaves up.
     #[inline(always)]
-    pub fn leaf<'a>(&self, nodes: &'a [Node], leaf: usize) -> (&'a Node, Moving) {
-        let parent = &nodes[self.firsts[1] + leaf / BRANCHES];
-        (&nodes[self.firsts[0] + leaf], parent.child(leaf % BRANCHES))
-    }
+    pub fn refit<L: Lanes>(&self, nodes: &[Node], marks: &[Marks]) {
+        const EMPTY: Moving = [[f32::MAX; 4], [f32::MAX; 4], [f32::MIN; 4], [f32::MIN; 4]];
 
-    #[inline(always)]
-    pub fn refit<L: Lanes>(
-        &self,
-        nodes: &mut [Node],
-        (list, corners): (&[Corners], usize),
-        swept: &SweptBounds,
-    ) {
-        for (primitives, node) in list.chunks(BRANCHES).zip(&mut nodes[self.firsts[0]..]) {
-            node.changed = 0;
-            for (lane, slots) in primitives.iter().enumerate() {
-                let [a, b, c] = slots.map(|slot| slot as usize);
-                node.changed |=
-                    u32::from(swept.are_new[a] | swept.are_new[b] | swept.are_new[c]) << lane;
-            }
-            if node.changed == 0 {
-                continue;
-            }
-            let mut all = [primitives[primitives.len() - 1]; BRANCHES];
-            all[..primitives.len()].copy_from_slice(primitives);
-            (node.children, node.is_still) = ((1 << primitives.len()) - 1, true);
-            for (corner, row) in node.slots.iter().enumerate().take(corners) {
-                row.0.iter().zip(&all).for_each(|(cell, slots)| cell.set(slots[corner] as f32));
-            }
-            for lane in registers::<L>() {
-                let (low, high) = (Vector::splat([f32::MAX; 3]), Vector::splat([f32::MIN; 3]));
-                let mut bounds = [low, low, high, high];
-                for corner in [0, 1, 2].into_iter().take(corners) {
-                    let slot = |i: usize| all[lane + i][corner] as usize;
-                    let (start, radius) = Vector::split(L::gather(|i| swept.bound_starts[slot(i)]));
-                    let (way, _) = Vector::split(L::gather(|i| swept.bound_steps[slot(i)]));
-                    node.is_still &= !L::any(radius.less_than(L::zero()));
-                    let (radius, way) =
-                        (radius.abs() + L::splat(swept.margin), way * L::splat(swept.substeps));
-                    let radius = Vector::new(radius, radius, radius);
-                    let (low, high) = (start - radius, start + radius);
-                    bounds = [
-                        low.min(bounds[0]),
-                        (low + way).min(bounds[1]),
-                        high.max(bounds[2]),
-                        (high + way).max(bounds[3]),
-                    ];
+        for level in 1..self.levels {
+            let below = self.level(level - 1);
+            let families = nodes[below.clone()].chunks(BRANCHES).zip(marks[below].chunks(BRANCHES));
+            for (parent, (children, all)) in self.level(level).zip(families) {
+                let (mut sets, mut is_refitted) = ([0; 3], false);
+                for (lane, child) in all.iter().enumerate() {
+                    for (set, own) in
+                        sets.iter_mut().zip([&child.boxed, &child.renewed, &child.kept])
+                    {
+                        *set |= u32::from(own.get() != 0) << lane;
+                    }
+                    is_refitted |= child.is_refitted.take();
                 }
-                for (row, corner) in node.corners.iter().zip(bounds) {
-                    row.store(lane, corner);
+                let own = &marks[parent];
+                [&own.boxed, &own.renewed, &own.kept]
+                    .into_iter()
+                    .zip(sets)
+                    .for_each(|(to, set)| to.set(set));
+                if !is_refitted {
+                    continue;
                 }
-            }
-        }
-        for (level, size) in Self::sizes(self.count).enumerate().skip(1) {
-            for parent in 0..size.div_ceil(BRANCHES) {
-                let (at, count) =
-                    (self.firsts[level] + parent, (size - parent * BRANCHES).min(BRANCHES));
-                (nodes[at].children, nodes[at].changed) = ((1 << count) - 1, 0);
-                for lane in 0..BRANCHES {
-                    let child = &nodes[self.firsts[level - 1]
-                        + parent * BRANCHES
-                        + if lane < count { lane } else { 0 }];
-                    if child.changed != 0 {
-                        for (row, corner) in nodes[at].corners.iter().zip(child.whole()) {
-                            row.store(lane, Vector::<f32>::splat(corner));
-                        }
-                        nodes[at].changed |= 1 << lane;
+                let mut boxes = [EMPTY; BRANCHES];
+                set_bits(sets[0]).for_each(|lane| boxes[lane] = children[lane].whole.get());
+                for (corner, rows) in nodes[parent].corners.iter().enumerate() {
+                    for lane in registers::<L>() {
+                        rows.store(
+                            lane,
+                            Vector::split(L::gather(|i| boxes[lane + i][corner].into())).0,
+                        );
                     }
                 }
+                nodes[parent].enclose();
+                own.is_refitted.set(true);
             }
         }
     }
 
-    /// Replaces `found` by the leaves from `least` on that `region` may overlap, in ascending
-    /// order. If `region` has not changed, only leaves that have are found.
+    /// Replaces `found` by the parents of the leaves that `region` may overlap, in ascending order: each one's
+    /// index in its level, and a bit for those leaves. `wanted` gives the children of a node to look at, from its
+    /// marks, its level and its index there.
     #[inline(always)]
     pub fn find<L: Lanes>(
         &self,
-        nodes: &[Node],
-        (region, has_changed): (&Moving, bool),
-        least: usize,
-        found: &mut Vec<usize>,
+        (nodes, marks): (&[Node], &[Marks]),
+        region: &Moving,
+        wanted: impl Fn(&Marks, usize, usize) -> u32,
+        found: &mut Vec<(usize, u32)>,
     ) {
         found.clear();
-        found.extend((self.count > 0).then_some(0));
-        for level in (1..self.levels).rev() {
-            let (parents, least) = (found.len(), least >> (4 * (level - 1)));
+        found.push((0, 1));
+        // The highest node only repeats the one below it, unless that is a leaf.
+        for level in (1..self.levels.saturating_sub(1).max(2)).rev().filter(|_| self.levels > 0) {
+            let parents = found.len();
             for index in 0..parents {
-                let parent = found[index];
-                let node = &nodes[self.firsts[level] + parent];
-                for lane in set_bits(
-                    node.overlapping::<L>(region) & if has_changed { !0 } else { node.changed },
-                ) {
-                    if parent * BRANCHES + lane >= least {
-                        found.push(parent * BRANCHES + lane);
+                let (parent, children) = found[index];
+                for child in set_bits(children).map(|lane| parent * BRANCHES + lane) {
+                    let at = self.firsts[level] + child;
+                    let bits =
+                        nodes[at].overlapping::<L>(region) & wanted(&marks[at], level, child);
+                    if bits != 0 {
+                        found.push((child, bits));
                     }
                 }
             }
             found.drain(..parents);
-            if found.is_empty() {
-                return;
-            }
         }
+        found.truncate(if self.levels > 0 { usize::MAX } else { 0 });
     }
 }
 

@@ -1,17 +1,30 @@
-//! Contacts, coloured into packets whose lanes share no vertex. Each lasts until one of its
+//! The contacts of a region, coloured into packets whose lanes share no vertex. Each lasts until one of its
 //! vertices is dirty.
 
+use std::cell::Cell;
+
+use glam::Vec3;
 use pliant_core::internal::{BLOCK_VERTICES, BodyPair};
 
-use super::search::Run;
-use super::shape::{Pair, has_any};
+use super::shape::Pair;
+use super::soft_island::SoftIsland;
 use crate::block::{Row, VectorRow};
-use crate::lanes::Lanes;
+use crate::lanes::{Point, set_bits};
 
 /// How many packets are being filled at once.
 const COLOURS: usize = u64::BITS as usize;
 /// Vertices that are alike modulo this count as one in colouring, which keeps its table in cache.
 const BUCKETS: usize = 2_048;
+
+/// A contact, as CCD finds it.
+#[derive(Clone, Copy)]
+pub(super) struct Found {
+    pub pair: Pair,
+    pub weights: Point,
+    pub normal: [f32; 3],
+    /// As in a packet.
+    pub body_pair: u32,
+}
 
 /// Up to a block of contacts. Impulses are in kg m: those in N s, times the substep.
 #[derive(Default)]
@@ -23,7 +36,10 @@ pub(super) struct Packet {
     /// The weights, and the normal.
     pub plane: [Row; 7],
     pub thickness: Row,
+    pub recovery_speed: Row,
     pub friction: [Row; 2],
+    /// How far apart the closest points began the substep.
+    pub gap: Row,
     /// How far the closest points must move apart in this substep.
     pub separation: Row,
     /// The factor on the friction coefficients.
@@ -33,14 +49,19 @@ pub(super) struct Packet {
     /// A bit for each lane that has a contact.
     pub lanes: u32,
     /// Whether any gap was below `WIDE_GAP` when the packet was last solved.
-    pub is_deep: std::cell::Cell<bool>,
+    pub is_deep: Cell<bool>,
 }
 
 #[derive(Default)]
+#[repr(align(128))]
 pub(super) struct Contacts {
+    /// The step's impulse for each body pair that has touched, in kg m.
+    pub totals: Vec<Cell<Option<Vec3>>>,
     /// The packets. Those beyond `count` only keep their memory.
     packets: Vec<Packet>,
     count: usize,
+    /// How many packets the substep's first round has. Those of later rounds last only for one.
+    lasting: usize,
     /// The first packet that this round solves.
     first: usize,
     /// How many packets there were after the last full rebuild.
@@ -49,6 +70,8 @@ pub(super) struct Contacts {
     colours: Vec<u64>,
     /// For each colour, its open packet and how many lanes of that are taken.
     open: Vec<(usize, usize)>,
+    /// A bit for each colour that has had a packet in this round.
+    used: u64,
     spare: u32,
 }
 
@@ -60,18 +83,24 @@ impl Contacts {
 
     /// Whether so many lanes have been emptied that it is better to start again.
     pub fn is_untidy(&self) -> bool {
-        self.count > 2 * self.tidy_count + 8
+        self.lasting > 2 * self.tidy_count + 8
     }
 
-    /// Drops the contacts that have a `dirty` vertex, or else all. Only a substep's first round solves the rest.
-    pub fn begin(&mut self, dirty: Option<&[bool]>, is_first: bool, spare: u32) {
+    /// Takes a round's new contacts. A substep's first round keeps the old ones that have no dirty vertex, and
+    /// solves those too.
+    pub fn renew(
+        &mut self,
+        (island, region): (&SoftIsland, usize),
+        [is_first, takes_all]: [bool; 2],
+        add: impl FnOnce(&mut Self),
+    ) {
+        (self.count, self.spare) = (if takes_all { 0 } else { self.lasting }, island.spare(region));
         let mut index = 0;
-        self.count = if dirty.is_some() { self.count } else { 0 };
-        while let Some(dirty) = dirty.filter(|dirty| index < self.count && !dirty.is_empty()) {
+        while is_first && island.dirty_count > 0 && index < self.count {
             let packet = &mut self.packets[index];
             for (lane, pair) in packet.pairs.iter_mut().enumerate() {
-                if has_any(*pair, dirty) {
-                    (*pair, packet.lanes) = ([spare; 4], packet.lanes & !(1 << lane));
+                if island.has_any(*pair, |flags| &flags.dirty) {
+                    (*pair, packet.lanes) = ([self.spare; 4], packet.lanes & !(1 << lane));
                 }
             }
             if packet.lanes == 0 {
@@ -81,25 +110,25 @@ impl Contacts {
                 index += 1;
             }
         }
-        (self.first, self.spare) = (if is_first { 0 } else { self.count }, spare);
+        self.first = if is_first { 0 } else { self.count };
         self.open.resize(COLOURS, (0, 0));
         self.colours.resize(BUCKETS, 0);
+        add(self);
+        for colour in set_bits(std::mem::take(&mut self.used)) {
+            self.close_packet(colour);
+        }
+        self.lasting = if is_first { self.count } else { self.lasting };
+        self.tidy_count = if takes_all { self.count } else { self.tidy_count };
     }
 
-    pub fn end(&mut self, are_all_new: bool) {
-        (0..COLOURS).for_each(|colour| self.close_packet(colour));
-        self.tidy_count = if are_all_new { self.count } else { self.tidy_count };
+    /// Forgets all contacts.
+    pub fn clear(&mut self) {
+        (self.count, self.lasting, self.first, self.tidy_count) = (0, 0, 0, 0);
     }
 
-    /// Adds a contact, with its weights and its normal from one lane of `values`.
     #[inline(always)]
-    pub fn push<L: Lanes>(
-        &mut self,
-        pair: Pair,
-        (values, from): (&[L; 7], usize),
-        run: &Run,
-        body_pair: &BodyPair,
-    ) {
+    pub fn push(&mut self, found: &Found, body_pairs: &[BodyPair]) {
+        let (pair, body_pair) = (found.pair, &body_pairs[found.body_pair as usize / 2]);
         let buckets = pair.map(|vertex| vertex as usize % BUCKETS);
         let taken =
             buckets.iter().fold(0, |taken, &bucket| taken | self.colours[..BUCKETS][bucket]);
@@ -114,11 +143,13 @@ impl Contacts {
         let (index, lane) = self.open[colour];
         let (packet, lane) = (&mut self.packets[index], lane % BLOCK_VERTICES);
         (packet.pairs[lane], packet.lanes) = (pair, packet.lanes | 1 << lane);
-        packet.body_pairs[lane] = 2 * run.body_pair as u32 + u32::from(run.is_reversed);
-        for (row, value) in packet.plane.iter().zip(values) {
-            row.0[lane].set(bytemuck::cast_slice::<L, f32>(std::slice::from_ref(value))[from]);
+        packet.body_pairs[lane] = found.body_pair;
+        let ([a, b, c, d], [x, y, z]) = (found.weights.to_array(), found.normal);
+        for (row, value) in packet.plane.iter().zip([a, b, c, d, x, y, z]) {
+            row.0[lane].set(value);
         }
         packet.thickness.0[lane].set(body_pair.thickness);
+        packet.recovery_speed.0[lane].set(body_pair.recovery_speed);
         packet.friction[0].0[lane].set(body_pair.friction[0]);
         packet.friction[1].0[lane].set(body_pair.friction[1]);
         self.open[colour].1 = lane + 1;
@@ -140,6 +171,7 @@ impl Contacts {
     #[inline(never)]
     fn open_packet(&mut self, colour: usize) {
         self.close_packet(colour);
+        self.used |= 1 << colour;
         if self.count == self.packets.len() {
             self.packets.push(Packet::default());
         }

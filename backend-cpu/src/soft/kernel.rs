@@ -1,9 +1,11 @@
 //! Solves one packet of contacts, with friction.
 
+use std::cell::Cell;
+
 use pliant_core::internal::{BLOCK_VERTICES, soft};
 
 use super::contacts::Packet;
-use super::shape::has_any;
+use super::soft_island::Block;
 use crate::block::{Row, registers};
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Point, Vector, set_bits};
@@ -36,9 +38,9 @@ impl Packet {
         (weights, Vector::new(x.load(lane), y.load(lane), z.load(lane)))
     }
 
-    /// Prepares the packet for a round. `intersections` marks the vertices of edges and faces that cross.
+    /// Prepares the packet for a round.
     #[inline(always)]
-    pub fn open<L: Lanes>(&self, starts: &[Point], intersections: Option<&[bool]>) {
+    pub fn open<L: Lanes>(&self, starts: &[Cell<Point>], h: f32) {
         for lane in registers::<L>() {
             let (corners, (weights, normal)) =
                 (gather_fours::<L>(&self.pairs[lane..], starts), self.plane::<L>(lane));
@@ -49,18 +51,15 @@ impl Packet {
             }
             self.friction_scale.store(lane, first * second);
             let gap = normal.dot(between(corners, weights));
-            self.separation.store(lane, self.thickness.load::<L>(lane) - gap);
+            let most = self.recovery_speed.load::<L>(lane) * L::splat(h);
+            self.gap.store(lane, gap);
+            self.separation.store(lane, (self.thickness.load::<L>(lane) - gap).min(most));
             self.impulse.store::<L>(lane, Vector::zero());
-        }
-        // In an intersection, contacts contradict each other. Pushing apart would add energy for ever.
-        let Some(intersections) = intersections else { return };
-        for lane in (0..BLOCK_VERTICES).filter(|&lane| has_any(self.pairs[lane], intersections)) {
-            self.separation.store(lane, Lanes::min(self.separation.load(lane), 0.0));
         }
     }
 
     #[inline(always)]
-    fn state<L: Lanes>(&self, lane: usize, moves: &[Point]) -> State<L> {
+    fn state<L: Lanes>(&self, lane: usize, moves: &[Cell<Point>]) -> State<L> {
         let (corners, (weights, normal)) =
             (gather_fours::<L>(&self.pairs[lane..], moves), self.plane::<L>(lane));
         let mut mobility = L::zero();
@@ -78,7 +77,7 @@ impl Packet {
         lane: usize,
         state: &State<L>,
         (new, changing): (Vector<L>, L::Mask),
-        moves: &mut [Point],
+        moves: &[Cell<Point>],
     ) {
         let old = self.impulse.load::<L>(lane);
         let (change, mut corners) = (new - old, state.corners);
@@ -91,7 +90,7 @@ impl Packet {
 
     /// One iteration. Returns whether any gap was below `WIDE_GAP`, now or when the substep began.
     #[inline(always)]
-    pub fn solve<L: Lanes>(&self, relaxation: f32, moves: &mut [Point]) -> bool {
+    pub fn solve<L: Lanes>(&self, relaxation: f32, moves: &[Cell<Point>]) -> bool {
         let mut is_deep = false;
         for lane in registers::<L>() {
             if self.lanes >> lane & ((1 << L::WIDTH) - 1) == 0 {
@@ -102,12 +101,9 @@ impl Packet {
             let wanted = old
                 + (normal * self.separation.load(lane) - moved) * (L::splat(relaxation) / mobility);
             let along = normal.dot(wanted);
-            let separation = self.separation.load::<L>(lane);
-            let deep = self.thickness.load::<L>(lane) * L::splat(1.0 - soft::WIDE_GAP);
-            is_deep |= L::any(
-                zero.less_than(mobility)
-                    & deep.less_than(separation.max(separation - normal.dot(moved))),
-            );
+            let gap = self.gap.load::<L>(lane) + normal.dot(moved).min(zero);
+            let wide = self.thickness.load::<L>(lane) * L::splat(soft::WIDE_GAP);
+            is_deep |= L::any(zero.less_than(mobility) & gap.less_than(wide));
             let changing = zero.less_than(mobility) & zero.less_than(along.max(normal.dot(old)));
             if !L::any(changing) {
                 continue;
@@ -125,7 +121,7 @@ impl Packet {
 
     /// The relax pass: takes back separation beyond `max_separation`, and records the narrow gaps.
     #[inline(always)]
-    pub fn relax<L: Lanes>(&self, max_separation: f32, moves: &mut [Point], gaps: &mut [f32]) {
+    pub fn relax<L: Lanes>(&self, max_separation: f32, moves: &[Cell<Point>], blocks: &[Block]) {
         for lane in registers::<L>() {
             if self.lanes >> lane & ((1 << L::WIDTH) - 1) == 0 {
                 continue;
@@ -133,15 +129,16 @@ impl Packet {
             let state @ State { normal, moved, mobility, .. } = self.state::<L>(lane, moves);
             let (rise, is_free, old) =
                 (normal.dot(moved), L::zero().less_than(mobility), self.impulse.load::<L>(lane));
-            let (depth, thickness) =
-                (self.separation.load::<L>(lane) - rise, self.thickness.load::<L>(lane));
-            let is_narrow = is_free & (thickness * L::splat(1.0 - soft::WIDE_GAP)).less_than(depth);
+            let (gap, thickness) =
+                (self.gap.load::<L>(lane) + rise, self.thickness.load::<L>(lane));
+            let is_narrow = is_free & gap.less_than(thickness * L::splat(soft::WIDE_GAP));
             if L::any(is_narrow) {
                 let row = Row::default();
-                row.store(0, L::splat(1.0) - depth / thickness);
+                row.store(0, gap / thickness);
                 for narrow in set_bits(L::bits(is_narrow)) {
                     for vertex in self.pairs[lane + narrow].map(|vertex| vertex as usize) {
-                        gaps[vertex] = Lanes::min(gaps[vertex], row.0[narrow].get());
+                        let gap = &blocks[vertex / BLOCK_VERTICES].gap.0[vertex % BLOCK_VERTICES];
+                        gap.update(|gap| Lanes::min(gap, row.0[narrow].get()));
                     }
                 }
             }

@@ -1,283 +1,423 @@
 //! The broad phase: lists the vertex-face and edge-edge pairs that may touch while every vertex
 //! stays in its swept bound.
+//!
+//! A *row* is one renewed primitive against all of a leaf, so that no lane needs a gather.
 
 use std::ops::Range;
 
 use pliant_core::internal::{BRANCHES, BodyPair, PairFilter, Topology, soft};
 
-use super::PairList;
-use super::shape::{Pair, Shape, has_any, margin};
-use super::soft_island::{DIRTY_BLOCK, SoftIsland};
-use crate::lanes::{Lanes, set_bits, vectorize};
+use super::boxes::Marks;
+use super::refit::{CornerRows, Primitives};
+use super::shape::{Pair, Shape};
+use super::soft_island::{BodyRange, SoftIsland};
+use super::{PairList, Part};
+use crate::block::registers;
+use crate::lanes::{Lanes, Vector, set_bits, vectorize};
 use crate::scatter::gather_fours;
 
-/// Consecutive pairs of one body pair and one kind.
+/// Consecutive groups of one body pair and one kind.
 pub(super) struct Run {
     pub body_pair: usize,
     pub are_edges: bool,
     /// Whether each pair's first side is on the body pair's second participant.
     pub is_reversed: bool,
-    pub pairs: Range<usize>,
+    pub groups: Range<usize>,
+}
+
+/// Consecutive pairs between two leaves. A round skips them unless one of those is dirty.
+pub(super) struct Group {
+    pub nodes: [u32; 2],
+    pub pairs: Range<u32>,
 }
 
 #[derive(Default)]
 pub(super) struct Pairs {
-    /// The pairs, padded at the end so that all lanes can load.
     pub list: Vec<Pair>,
+    pub groups: Vec<Group>,
     pub runs: Vec<Run>,
-    /// For each dirty block, whether any pair of this step has had a vertex in it.
-    used_blocks: Vec<bool>,
     pub has_overflowed: bool,
-    /// Untested pairs whose boxes overlap. Those in the second list may be neighbours at rest.
-    overlapping: [Vec<Pair>; 2],
-    pub leaves: Vec<usize>,
+    pub parents: Vec<(usize, u32)>,
+    /// The rows of one leaf. Those beyond the count only keep their memory.
+    rows: Vec<SearchRow>,
+    row_count: usize,
 }
 
-/// A query of some of one participant's leaves against a BVH.
+#[derive(Clone, Copy, Default)]
+struct SearchRow {
+    /// The other leaf.
+    leaf: u32,
+    /// The lane of the one primitive.
+    lane: u8,
+    /// Whether the two leaves have parts that are neighbours at rest.
+    are_close: bool,
+    /// A bit for each primitive of the other leaf that may touch it.
+    bits: u16,
+}
+
+/// The renewed primitives of one participant's tree, against another tree.
+#[derive(Clone, Copy)]
 struct Query<'a> {
     body_pair: &'a BodyPair,
-    pair_filters: &'a [PairFilter],
-    is_reversed: bool,
-    leaves: Range<usize>,
+    /// The participants of the renewed primitives, and of the others.
+    ranges: [&'a BodyRange; 2],
+    is_second: bool,
+    kind: usize,
 }
 
-/// A body pair's queries: whether each is of edges, and whether it is reversed.
-fn queries(body_pair: &BodyPair) -> &'static [(bool, bool)] {
-    let all = &[(true, false), (false, false), (false, true)];
-    &all[..if body_pair.participants[0] == body_pair.participants[1] { 2 } else { 3 }]
+impl Query<'_> {
+    fn is_alone(&self) -> bool {
+        std::ptr::eq(self.ranges[0], self.ranges[1])
+    }
+
+    /// Whether it finds the pairs whose sides are both renewed. The opposite query leaves those out.
+    fn is_primary(&self) -> bool {
+        self.kind == Topology::VERTICES || (self.kind == Topology::EDGES && !self.is_second)
+    }
+
+    fn renewed_count(&self, island: &SoftIsland) -> usize {
+        let ([this, other], count) = (self.ranges, self.ranges[0].renewed[self.kind].len());
+        let (tree, others) = (&this.trees[self.kind], &other.trees[Topology::FACES - self.kind]);
+        let has_kept = || others.root().is_some_and(|root| island.marks[root].kept.get() != 0);
+        let is_needed =
+            count > 0 && (self.is_primary() || has_kept()) && island.roots_overlap(tree, others);
+        if is_needed { count } else { 0 }
+    }
 }
 
 impl Pairs {
     pub fn clear(&mut self) {
+        self.list.clear();
+        self.groups.clear();
         self.runs.clear();
-        self.used_blocks.clear();
-        self.has_overflowed = false;
     }
 
-    /// False if no pair has a vertex that is dirty, or has escaped its swept bound.
-    pub fn may_be_dirty(&self, island: &SoftIsland) -> bool {
-        let blocks = self.used_blocks.iter().zip(&island.dirty_blocks);
-        blocks.fold(false, |any, (&used, &dirty)| any | used & dirty)
-    }
-
-    fn drop_escaped(&mut self, island: &SoftIsland) {
-        if !self.may_be_dirty(island) {
-            return self.list.truncate(self.runs.last().map_or(0, |run| run.pairs.end));
+    /// Drops the pairs of escaped vertices.
+    pub fn drop_escaped(&mut self, island: &SoftIsland) {
+        let is_renewed = |node: u32| island.marks[node as usize].renewed.get() != 0;
+        for group in self
+            .groups
+            .iter_mut()
+            .filter(|group| is_renewed(group.nodes[0]) | is_renewed(group.nodes[1]))
+        {
+            let mut kept = group.pairs.start;
+            for index in group.pairs.clone() {
+                let pair = self.list[index as usize];
+                self.list[kept as usize] = pair;
+                kept += u32::from(!island.has_any(pair, |flags| &flags.escaped));
+            }
+            group.pairs.end = kept;
         }
-        let (Self { list, runs, .. }, mut kept) = (self, 0);
-        runs.retain_mut(|run| {
-            let mut index = run.pairs.start;
-            while let Some(skipped) = list[index..run.pairs.end]
-                .iter()
-                .position(|&pair| has_any(pair, &island.has_escaped))
-            {
-                (index, run.pairs.end) = (index + skipped, run.pairs.end - 1);
-                list[index] = list[run.pairs.end];
-            }
-            if run.pairs.start > kept {
-                list.copy_within(run.pairs.clone(), kept);
-            }
-            run.pairs = kept..kept + run.pairs.len();
-            kept = run.pairs.end;
-            !run.pairs.is_empty()
-        });
-        list.truncate(kept);
     }
 
-    /// Renews the pairs of escaped vertices. It does one of `tasks` even parts of the search.
-    pub fn search<L: Lanes>(
+    /// Lists the pairs of escaped vertices.
+    pub fn search<L: Lanes>(&mut self, island: &SoftIsland, pair_list: PairList, part: Part) {
+        for ((index, is_second, kind), leaves) in part.ranges(island.queries.iter().copied()) {
+            let query = Query::new(island, pair_list, (index, is_second, kind));
+            let (first, renewed) =
+                (self.groups.len(), &island.renewed[query.ranges[0].renewed[kind].clone()]);
+            let filters = &pair_list.pair_filters[query.body_pair.pair_filters.clone()];
+            let leaves = &renewed[leaves];
+            match kind {
+                Topology::VERTICES => self.query::<L, 1, false>(island, &query, leaves, filters),
+                Topology::EDGES => self.query::<L, 2, true>(island, &query, leaves, filters),
+                _ => self.query::<L, 3, false>(island, &query, leaves, filters),
+            }
+            if self.groups.len() > first {
+                let is_reversed = !query.is_alone() && is_second != (kind == Topology::FACES);
+                let (are_edges, groups) = (kind == Topology::EDGES, first..self.groups.len());
+                self.runs.push(Run { body_pair: index, are_edges, is_reversed, groups });
+            }
+        }
+    }
+
+    /// For renewed primitives of `N` corners.
+    fn query<L: Lanes, const N: usize, const EDGES: bool>(
         &mut self,
         island: &SoftIsland,
-        pair_list: PairList,
-        [task, tasks]: [usize; 2],
+        query: &Query,
+        leaves: &[u32],
+        filters: &[PairFilter],
     ) {
-        self.drop_escaped(island);
-        self.has_overflowed = false;
-        let has_changed = |body_pair: &BodyPair| {
-            body_pair.participants.iter().any(|&i| island.body_ranges[i as usize].has_escaped)
-        };
-        let all =
-            pair_list.body_pairs.iter().enumerate().filter(|(_, pair)| has_changed(pair)).flat_map(
-                |(index, body_pair)| {
-                    queries(body_pair).iter().map(move |&(are_edges, is_reversed)| {
-                        let range = &island.body_ranges
-                            [body_pair.participants[usize::from(is_reversed)] as usize];
-                        let leaves = range.trees[usize::from(are_edges)].leaf_count();
-                        (index, are_edges, is_reversed, leaves)
-                    })
-                },
-            );
-        let total: usize = all.clone().map(|query| query.3).sum();
-        let (mut passed, [start, end]) = (0, [task, task + 1].map(|task| total * task / tasks));
-        for (index, are_edges, is_reversed, count) in all {
-            let [from, to] = [start, end].map(|leaf| leaf.saturating_sub(passed).min(count));
-            passed += count;
-            let (body_pair, first) = (&pair_list.body_pairs[index], self.list.len());
-            let pair_filters = &pair_list.pair_filters[body_pair.pair_filters.clone()];
-            let query = Query { body_pair, pair_filters, is_reversed, leaves: from..to };
-            match (from < to, are_edges) {
-                (false, _) => continue,
-                (true, true) => vectorize!(L, || self.query::<L, true>(island, &query)),
-                (true, false) => vectorize!(L, || self.query::<L, false>(island, &query)),
-            }
-            if self.list.len() > first {
-                let pairs = first..self.list.len();
-                self.used_blocks.resize(island.dirty_blocks.len(), false);
-                for &vertex in self.list[first..].as_flattened() {
-                    self.used_blocks[vertex as usize / DIRTY_BLOCK] = true;
-                }
-                self.runs.push(Run { body_pair: index, are_edges, is_reversed, pairs });
-            }
+        let [this, other] = query.ranges;
+        let (own, others) = (this.trees[N - 1].leaves(), other.trees[3 - N].leaves());
+        // A large primitive may be near many small ones, which are within the limits from their side.
+        let scale = BRANCHES * if query.is_primary() { 1 } else { 1 + others.len() / own.len() };
+        for &leaf in leaves {
+            let at = own.start + leaf as usize;
+            vectorize!(L, || self.find_rows::<L, N>(
+                island,
+                query,
+                leaf as usize,
+                scale * soft::MAX_NEIGHBOURS as usize
+            ));
+            let primitives = &island.primitives[at];
+            vectorize!(L, || for row in &mut self.rows[..self.row_count] {
+                let near = others.start + row.leaf as usize;
+                let moves = !(island.nodes[at].is_still.get() & island.nodes[near].is_still.get());
+                let both = (primitives, &island.primitives[near]);
+                row.bits &= keep_near::<L, N, EDGES>(both, *row, query.body_pair, moves) as u16;
+            });
+            let limit = self.list.len() + scale * soft::MAX_PAIRS as usize;
+            vectorize!(L, || self.list_rows::<L, N, EDGES>(
+                island,
+                query,
+                leaf as usize,
+                (filters, limit)
+            ));
         }
-        self.list.extend([Pair::default(); BRANCHES]);
     }
 
+    /// Finds the rows of a leaf in which boxes overlap, with up to `limit` such overlaps.
     #[inline(always)]
-    fn query<L: Lanes, const EDGES: bool>(&mut self, island: &SoftIsland, query: &Query) {
-        let [this, other] = [query.is_reversed, !query.is_reversed].map(|side| {
-            &island.body_ranges[query.body_pair.participants[usize::from(side)] as usize]
-        });
-        let is_alone = std::ptr::eq(this, other);
-        let (kind, other_kind) = if EDGES {
-            (Topology::EDGES, Topology::EDGES)
-        } else {
-            (Topology::VERTICES, Topology::FACES)
+    fn find_rows<L: Lanes, const N: usize>(
+        &mut self,
+        island: &SoftIsland,
+        query: &Query,
+        leaf: usize,
+        limit: usize,
+    ) {
+        let ([this, other], is_alone, is_primary) =
+            (query.ranges, query.is_alone(), query.is_primary());
+        let (at, tree) = (this.trees[N - 1].leaves().start + leaf, &other.trees[3 - N]);
+        let (node, own, renewed) =
+            (&island.nodes[at], &island.primitives[at], island.marks[at].renewed.get());
+        // Within one tree, a pair of renewed edges is found by its first.
+        let first = if N == 2 && is_alone { leaf * BRANCHES } else { 0 };
+        let wanted = |marks: &Marks, level: usize, index: usize| {
+            let before = (first >> (4 * level)).saturating_sub(index * BRANCHES).min(BRANCHES);
+            marks.kept.get() | if is_primary { marks.renewed.get() & !0 << before } else { 0 }
         };
-        let (list, others) = (&this.topology().lists[kind], &other.topology().lists[other_kind]);
-        let leaves = &this.topology().leaves;
-        let (base, other_base) = (this.vertices.start as u32, other.vertices.start as u32);
-        for leaf in query.leaves.clone() {
-            let (node, region) = this.trees[kind].leaf(&island.nodes, leaf);
-            let changed = if this.has_escaped { node.changed } else { 0 };
-            if changed == 0 && !other.has_escaped {
-                continue;
-            }
-            let least = if EDGES && is_alone { leaf } else { 0 };
-            let tree = &other.trees[other_kind];
-            tree.find::<L>(&island.nodes, (&region, changed != 0), least, &mut self.leaves);
-            self.overlapping.iter_mut().for_each(Vec::clear);
-            for &found in &self.leaves {
-                if self.overlapping[0].len() + self.overlapping[1].len()
-                    > BRANCHES * soft::MAX_NEIGHBOURS as usize
-                {
-                    self.has_overflowed = true;
-                    break;
-                }
-                let (near, near_region) = tree.leaf(&island.nodes, found);
+        tree.find::<L>(
+            (&island.nodes, &island.marks),
+            &node.whole.get(),
+            wanted,
+            &mut self.parents,
+        );
+        let (boxes_at_rest, mut count, mut overlaps) = (&this.topology().leaves, 0, 0);
+        for &(parent, children) in &self.parents {
+            self.rows
+                .resize(self.rows.len().max(count + BRANCHES * BRANCHES + 1), SearchRow::default());
+            for found in set_bits(children).map(|lane| parent * BRANCHES + lane) {
+                let at = tree.leaves().start + found;
+                let (near, theirs, marks) =
+                    (&island.nodes[at], &island.primitives[at], &island.marks[at]);
                 let are_close = is_alone
-                    && leaves[kind][leaf].gap_squared(leaves[other_kind][found])
+                    && boxes_at_rest[N - 1][leaf].gap_squared(boxes_at_rest[3 - N][found])
                         <= query.body_pair.filter_distance.powi(2);
-                let overlapping = &mut self.overlapping[usize::from(are_close)];
-                let near_changed = if other.has_escaped { near.changed } else { 0 };
-                let lanes = node.overlapping::<L>(&near_region)
-                    & if near_changed == 0 { changed } else { !0 };
-                // The hits of all lanes are found first, since branching on each would stall the tests.
-                let (mut hits, mut count) = ([(0, 0); BRANCHES], 0);
+                let (wanted, is_still) =
+                    (wanted(marks, 0, found), node.is_still.get() && near.is_still.get());
+                let lanes = node.overlapping::<L>(&near.whole.get()) & renewed;
+
                 for lane in set_bits(lanes).map(|lane| lane % BRANCHES) {
-                    let mut bits = if node.is_still && near.is_still {
-                        near.overlapping_still::<L>(node, lane)
-                    } else {
-                        near.overlapping::<L>(&node.child(lane))
-                    };
-                    bits &= if changed >> lane & 1 == 1 { !0 } else { near_changed };
+                    let mut bits = wanted
+                        & match is_still {
+                            true => near.overlapping_still::<L>(node, lane),
+                            false => near.overlapping::<L>(&node.child(lane)),
+                        };
                     if are_close {
-                        let [a, b, _] = list[leaf * BRANCHES + lane];
-                        bits &= !near.having::<L>(a, other_kind + 1);
-                        if EDGES {
-                            bits &= !near.having::<L>(b, 2);
-                            bits &= if found == leaf { !0 << lane } else { !0 };
+                        for corner in &own.corners[..N] {
+                            bits &= !theirs.having::<L>(corner.slot.0[lane].get(), 4 - N);
+                        }
+                        if N == 2 && found == leaf {
+                            bits &= !(renewed & ((1 << lane) - 1));
                         }
                     }
-                    hits[count % BRANCHES] = (lane, bits);
-                    count += usize::from(bits != 0);
+                    // Without branches, since each would stall the tests that follow.
+                    self.rows[count] = SearchRow {
+                        leaf: found as u32,
+                        lane: lane as u8,
+                        are_close,
+                        bits: bits as u16,
+                    };
+                    (count, overlaps) =
+                        (count + usize::from(bits != 0), overlaps + bits.count_ones() as usize);
                 }
-                for &(lane, bits) in &hits[..count] {
-                    let [a, b, _] = list[leaf * BRANCHES + lane].map(|slot| slot + base);
-                    for near_lane in set_bits(bits) {
-                        let [c, d, e] = others[found * BRANCHES + near_lane];
-                        let (c, d, e) = (c + other_base, d + other_base, e + other_base);
-                        overlapping.push(if EDGES { [a, b, c, d] } else { [a, c, d, e] });
-                    }
-                }
             }
-            let first = self.list.len();
-            for are_close in [false, true] {
-                self.keep_near::<L, EDGES>(island, query.body_pair, are_close);
+            if overlaps > limit {
+                self.has_overflowed = true;
+                break;
             }
-            if !query.pair_filters.is_empty() {
-                self.drop_filtered(first, query, [base, other_base], 1 + usize::from(EDGES));
-            }
-            self.has_overflowed |= self.list.len() - first > BRANCHES * soft::MAX_PAIRS as usize;
-            self.list.truncate(first + BRANCHES * soft::MAX_PAIRS as usize);
         }
+        self.row_count = count;
     }
 
-    /// Drops the pairs that one plane separates all along their swept bounds, and those that are
-    /// near at rest.
+    /// Lists the pairs of the rows, until the list has `limit`.
     #[inline(always)]
-    fn keep_near<L: Lanes, const EDGES: bool>(
+    fn list_rows<L: Lanes, const N: usize, const EDGES: bool>(
         &mut self,
         island: &SoftIsland,
-        body_pair: &BodyPair,
-        are_close: bool,
+        query: &Query,
+        leaf: usize,
+        (filters, limit): (&[PairFilter], usize),
     ) {
-        let overlapping = &mut self.overlapping[usize::from(are_close)];
-        let (count, Some(&last)) = (overlapping.len(), overlapping.last()) else { return };
-        overlapping.extend([last; BRANCHES]);
-        let mut kept = self.list.len();
-        self.list.resize(kept + count + 1, last);
-        for first in (0..count).step_by(L::WIDTH) {
-            let pairs = &overlapping[first..];
-            let bound_starts @ [(_, a), (_, b), (_, c), (_, d)] =
-                gather_fours::<L>(pairs, &island.bound_starts);
-            let (start, mut pads) =
-                (Shape::<L, EDGES>::new(bound_starts), margin::<L, EDGES>(bound_starts));
-            let (between, reach) =
-                (start.blend(start.weights()), pads + L::splat(body_pair.thickness));
-            let mut is_near = between.length_squared().less_than(reach * reach);
-            let moves = a.min(b).min(c.min(d)).less_than(L::zero());
-            if L::any(moves) {
-                let bound_steps @ Shape([b, c, d]) =
-                    Shape::new(gather_fours(pairs, &island.bound_steps));
-                let later = start.moved(bound_steps, L::splat(island.substeps as f32)).gap(between);
-                is_near =
-                    is_near | moves & later.less_than(reach * between.length_squared().sqrt());
-                let farthest = b.length_squared().max(c.length_squared()).max(d.length_squared());
-                pads = pads + L::splat(2.0 * island.substeps as f32) * farthest.sqrt();
-            }
-            if EDGES && !body_pair.has_ropes {
-                // Edges matter only where their middles are closest, and so square to the line between them.
-                let (Shape([first, from, to]), room) =
-                    (start, pads + L::splat(soft::EDGE_ROOM * body_pair.thickness));
-                for edge in [first, to - from] {
-                    let along = between.dot(edge);
-                    is_near =
-                        is_near & (along * along).less_than(room * room * edge.length_squared());
+        let [this, other] = query.ranges;
+        let (own, others) = (this.primitives_of(N - 1, leaf), &other.topology().lists[3 - N]);
+        let bases = query.ranges.map(|range| range.first_vertex() as u32);
+        let (first_group, start) = (self.groups.len(), self.list.len());
+        // The pairs of close leaves come first, to be tested together.
+        for are_close in [true, false] {
+            let all = self.rows[..self.row_count].chunk_by(|a, b| a.leaf == b.leaf);
+            for rows in all.filter(|rows| rows[0].are_close == are_close) {
+                let (first, found) = (self.list.len(), rows[0].leaf as usize);
+                for row in rows {
+                    let slots = own[row.lane as usize];
+                    let [a, b, c] = slots.map(|slot| slot + bases[0]);
+                    for theirs in set_bits(row.bits).map(|lane| others[found * BRANCHES + lane]) {
+                        let sides = [&slots[..N], &theirs[..4 - N]];
+                        if filters.is_empty()
+                            || !PairFilter::covers(
+                                filters,
+                                if query.is_second { [sides[1], sides[0]] } else { sides },
+                            )
+                        {
+                            let [d, e, f] = theirs.map(|slot| slot + bases[1]);
+                            self.list.push([[a, d, e, f], [a, b, d, e], [d, a, b, c]][N - 1]);
+                        }
+                    }
+                }
+                self.has_overflowed |= !are_close && self.list.len() > limit;
+                self.list.truncate(if are_close { usize::MAX } else { limit.max(first) });
+                if self.list.len() > first {
+                    let nodes = [
+                        this.trees[N - 1].leaves().start + leaf,
+                        other.trees[3 - N].leaves().start + found,
+                    ];
+                    self.groups.push(Group {
+                        nodes: nodes.map(|node| node as u32),
+                        pairs: first as u32..self.list.len() as u32,
+                    });
                 }
             }
-            let mut bits = L::bits(is_near);
-            bits &= (1 << (count - first).min(L::WIDTH)) - 1;
-            if bits != 0 && are_close {
-                let at_rest = Shape::<L, EDGES>::new(gather_fours(pairs, &island.rest)).closest();
-                bits &= !L::bits(at_rest.distance.less_than(L::splat(body_pair.filter_distance)));
-            }
-            // Without branches, so that the next batch can start before this one's divisions end.
-            for (lane, &pair) in pairs[..L::WIDTH].iter().enumerate() {
-                self.list[kept] = pair;
-                kept += (bits >> lane & 1) as usize;
+            if are_close && self.list.len() > start {
+                self.drop_near_at_rest::<L, EDGES>(first_group, island, query.body_pair);
             }
         }
-        self.list.truncate(kept);
     }
 
-    /// Drops the filtered pairs from `first` on. The first side of each has `split` vertices.
-    fn drop_filtered(&mut self, first: usize, query: &Query, bases: [u32; 2], split: usize) {
-        let is_filtered = |pair: &mut Pair| {
-            let slots: Pair = std::array::from_fn(|i| pair[i] - bases[usize::from(i >= split)]);
-            let (this, other) = slots.split_at(split);
-            let sides = if query.is_reversed { [other, this] } else { [this, other] };
-            PairFilter::covers(query.pair_filters, sides)
-        };
-        self.list.extract_if(first.., is_filtered).for_each(drop);
+    /// Drops the pairs that are near each other at rest, from the groups from `first` on.
+    #[inline(always)]
+    fn drop_near_at_rest<L: Lanes, const EDGES: bool>(
+        &mut self,
+        first: usize,
+        island: &SoftIsland,
+        body_pair: &BodyPair,
+    ) {
+        let Self { list, groups, .. } = self;
+        let start = groups[first].pairs.start as usize;
+        list.extend([list[start]; BRANCHES]);
+        let (mut kept, mut dropped) = (start, 0);
+        for group in &mut groups[first..] {
+            let from = kept;
+            for index in group.pairs.start as usize..group.pairs.end as usize {
+                let lane = (index - start) % L::WIDTH;
+                if lane == 0 {
+                    let at_rest =
+                        Shape::<L, EDGES>::new(gather_fours(&list[index..], &island.rest))
+                            .closest();
+                    dropped =
+                        L::bits(at_rest.distance.less_than(L::splat(body_pair.filter_distance)));
+                }
+                list[kept] = list[index];
+                kept += (!dropped >> lane & 1) as usize;
+            }
+            group.pairs = from as u32..kept as u32;
+        }
+        list.truncate(kept);
+    }
+}
+
+/// The pairs of a row that no one plane separates all along their swept bounds.
+#[inline(always)]
+fn keep_near<L: Lanes, const N: usize, const EDGES: bool>(
+    (own, others): (&Primitives, &Primitives),
+    row: SearchRow,
+    body_pair: &BodyPair,
+    moves: bool,
+) -> u32 {
+    let (one, mut bits) = (row.lane as usize % BRANCHES, 0);
+    for lane in registers::<L>().filter(|lane| {
+        L::WIDTH == BRANCHES || u32::from(row.bits) >> lane & ((1 << L::WIDTH) - 1) != 0
+    }) {
+        let start = shape::<L, N, EDGES>((own, one), (others, lane), |corner| &corner.start);
+        let mut pads = L::splat(own.pad.0[one].get()) + others.pad.load(lane);
+        let (between, reach) = (start.blend(start.weights()), pads + L::splat(body_pair.thickness));
+        let mut is_near = between.length_squared().less_than(reach * reach);
+        if moves {
+            let ways @ Shape([b, c, d]) =
+                shape::<L, N, EDGES>((own, one), (others, lane), |corner| &corner.way);
+            let farthest = b.length_squared().max(c.length_squared()).max(d.length_squared());
+            let moving = L::zero().less_than(farthest);
+            let later = start.moved(ways, L::splat(1.0)).gap(between);
+            is_near = is_near | moving & later.less_than(reach * between.length_squared().sqrt());
+            pads = pads + L::splat(2.0) * farthest.sqrt();
+        }
+        if EDGES && !body_pair.has_ropes {
+            // Edges matter only where their middles are closest, and so square to the line between them.
+            let (Shape([first, from, to]), room) =
+                (start, pads + L::splat(soft::EDGE_ROOM * body_pair.thickness));
+            for edge in [first, to - from] {
+                let along = between.dot(edge);
+                is_near = is_near & (along * along).less_than(room * room * edge.length_squared());
+            }
+        }
+        bits |= L::bits(is_near) << lane;
+    }
+    bits
+}
+
+/// One primitive of `N` corners with a register of others, in the order of a [`Pair`].
+#[inline(always)]
+fn shape<L: Lanes, const N: usize, const EDGES: bool>(
+    (own, one): (&Primitives, usize),
+    (others, lane): (&Primitives, usize),
+    field: impl Fn(&CornerRows) -> &crate::block::VectorRow,
+) -> Shape<L, EDGES> {
+    let mut corners = [(Vector::<L>::zero(), L::zero()); 4];
+    let (mine, theirs) = if N == 3 { (1, 0) } else { (0, N) };
+    for corner in 0..N {
+        corners[mine + corner].0 = field(&own.corners[corner]).load::<f32>(one).spread();
+    }
+    for corner in 0..4 - N {
+        corners[theirs + corner].0 = field(&others.corners[corner]).load(lane);
+    }
+    Shape::new(corners)
+}
+
+/// A query, as its body pair, whether the renewed primitives are the second body's, and their kind.
+pub(super) type QueryKey = (usize, bool, usize);
+
+impl<'a> Query<'a> {
+    fn new(
+        island: &'a SoftIsland,
+        pair_list: PairList<'a>,
+        (index, is_second, kind): QueryKey,
+    ) -> Self {
+        let body_pair = &pair_list.body_pairs[index];
+        let ranges = [is_second, !is_second]
+            .map(|side| &island.body_ranges[body_pair.participants[usize::from(side)] as usize]);
+        Self { body_pair, ranges, is_second, kind }
+    }
+}
+
+impl SoftIsland {
+    /// Lists the queries of a round, each with its count of leaves.
+    pub fn list_queries(&mut self, pair_list: PairList) {
+        let mut queries = std::mem::take(&mut self.queries);
+        queries.clear();
+        for (index, body_pair) in
+            pair_list.body_pairs.iter().enumerate().filter(|_| !self.renewed.is_empty())
+        {
+            let sides = 1 + usize::from(body_pair.participants[0] != body_pair.participants[1]);
+            for key in [false, true]
+                .into_iter()
+                .take(sides)
+                .flat_map(|side| [1, 0, 2].map(|kind| (index, side, kind)))
+            {
+                let count = Query::new(self, pair_list, key).renewed_count(self);
+                queries.extend((count > 0).then_some((key, count)));
+            }
+        }
+        self.queries = queries;
     }
 }

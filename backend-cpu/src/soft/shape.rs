@@ -123,10 +123,3 @@ impl<L: Lanes> Closest<L> {
         L::zero().less_than(a * b * c * d)
     }
 }
-
-/// Whether any vertex of a pair is marked. There are a power of two of `marks`, which spares the checks.
-#[inline(always)]
-pub(super) fn has_any(pair: Pair, marks: &[bool]) -> bool {
-    let Some(mask) = marks.len().checked_sub(1) else { return false };
-    pair.iter().fold(false, |any, &vertex| any | marks[vertex as usize & mask])
-}

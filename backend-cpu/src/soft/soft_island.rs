@@ -1,82 +1,127 @@
 //! The vertices of an island's participants in soft contact, in one list and one frame.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use glam::{DVec3, Vec3};
 use pliant_core::SoftBodySharedSettings;
-use pliant_core::internal::{self, Participant, Topology, soft};
+use pliant_core::internal::{self, BLOCK_VERTICES, Leaves, Participant, Topology, soft};
 
-use super::PairList;
-use super::boxes::{Node, SweptBounds, Tree};
-use crate::lanes::{Lanes, Point, vectorize};
+use super::boxes::{Marks, Node, Tree};
+use super::refit::Primitives;
+use super::regions::{MAX_REGIONS, Regions};
+use super::search::QueryKey;
+use super::shape::Pair;
+use super::{PairList, Part};
+use crate::block::{Row, VectorRow};
+use crate::lanes::Point;
 use crate::solver::{Member, Members};
-
-/// A vertex keeps its contacts from substep to substep until it has moved by so many thicknesses.
-const DRIFT: f32 = 0.15;
-
-/// So many consecutive vertices share one dirty flag, which lets a round skip tasks that are far from them.
-pub(super) const DIRTY_BLOCK: usize = 64;
 
 /// One participant's part of the lists.
 pub(super) struct BodyRange {
     pub shared: SoftBodySharedSettings,
-    /// Its vertices in the island's lists.
-    pub vertices: Range<usize>,
-    /// How many of the first of those make no contacts.
-    hidden: usize,
+    /// Its blocks in the island's lists.
+    pub blocks: Range<usize>,
     /// The offset from the body's origin to the island's.
-    pub offset: Point,
+    pub offset: Vec3,
     /// The BVHs over its vertices, edges and faces.
     pub trees: [Tree; 3],
     /// The least and the greatest thickness, in m.
     pub thickness: [f32; 2],
-    /// Whether any of its vertices has escaped its swept bound.
+    /// Its entries in the island's `partners`.
+    pub partners: Range<usize>,
+    /// Whether it and all that it may touch are nothing but faces. If not, all its vertices are active.
+    pub is_culled: bool,
+    /// Whether any of its vertices has a new swept bound.
     pub has_escaped: bool,
+    /// Whether any was still dirty after the last round of a substep.
+    pub is_unresolved: bool,
+    /// For each tree, the entries in the island's `renewed` that are its leaves.
+    pub renewed: [Range<usize>; 3],
+}
+
+/// A bit for each vertex of a block.
+#[derive(Clone, Default)]
+pub(super) struct BlockFlags {
+    pub active: Cell<u32>,
+    /// Those with a new swept bound, whose pairs have yet to be found.
+    pub escaped: Cell<u32>,
+    /// The active ones whose pairs need CCD in the coming round.
+    pub dirty: Cell<u32>,
+    /// Those that were dirty after the substep's first round. Their contacts do not outlast the substep.
+    pub stale: Cell<u32>,
+}
+
+/// What is known of the vertices of a block, and is never gathered.
+#[derive(Clone, Default)]
+pub(super) struct Block {
+    /// How far each moved in the substep before.
+    pub displacement: VectorRow,
+    /// Where each was when its pairs last had CCD.
+    pub swept: VectorRow,
+    /// How much further each may be pushed before it is dirty, in m.
+    pub budget: Row,
+    /// The least gap at each one's contacts, in thicknesses, up to `WIDE_GAP`.
+    pub gap: Row,
+    /// The move before the relax pass, which changes only velocities.
+    pub corrected: VectorRow,
+    /// The collider plane that each must stay out of: its normal, and the least move along that.
+    pub normal: VectorRow,
+    pub level: Row,
+    /// How far the plane has pushed each back.
+    pub lift: Row,
+    pub has_planes: Cell<bool>,
 }
 
 #[derive(Default)]
 pub(super) struct SoftIsland {
     pub body_ranges: Vec<BodyRange>,
+    /// Each participant with one that it may touch, in ascending order.
+    pub partners: Vec<[u32; 2]>,
+    /// The nodes of all trees. Of `primitives`, only those of leaves are used.
     pub nodes: Vec<Node>,
+    pub marks: Vec<Marks>,
+    pub primitives: Vec<Primitives>,
+    /// The leaves whose pairs have yet to be found, tree after tree.
+    pub renewed: Vec<u32>,
+    /// The round's queries, each with its count of leaves.
+    pub queries: Vec<(QueryKey, usize)>,
+
+    pub flags: Vec<BlockFlags>,
+    pub blocks: Vec<Block>,
     /// Where each vertex began the substep, and what its friction is multiplied by.
-    pub starts: Vec<Point>,
-    /// Each vertex's current position, and its inverse mass.
-    pub ends: Vec<Point>,
+    pub starts: Vec<Cell<Point>>,
     /// Each vertex's current position, and its distance from its start.
-    pub ends_and_travel: Vec<Point>,
+    pub ends: Vec<Cell<Point>>,
+    /// Each vertex's displacement in this substep, and its inverse mass. Spare ones follow, for empty lanes.
+    pub moves: Vec<Cell<Point>>,
     /// Where each vertex's swept bound starts, and its radius, which is negated if the bound moves.
-    pub bound_starts: Vec<Point>,
-    /// How far each swept bound moves in a substep.
-    pub bound_steps: Vec<Point>,
-    pub rest: Vec<Point>,
-    /// How far each vertex moved in the substep before.
-    displacements: Vec<Point>,
-    pub solver: super::solve::Solver,
+    pub bound_starts: Vec<Cell<Point>>,
+    /// How far each swept bound moves in the window.
+    pub bound_ways: Vec<Cell<Point>>,
+    pub rest: Vec<Cell<Point>>,
+    /// Each vertex's impulse in this step, in kg m. Empty unless a participant reports them.
+    pub impulses: Vec<Cell<Point>>,
+    pub regions: Regions,
 
-    /// Whether each vertex's pairs need CCD in the coming round.
-    pub is_dirty: Vec<bool>,
-    /// Where each vertex was when its pairs last had CCD.
-    swept: Vec<Point>,
-    /// How much further each vertex may be pushed before it is dirty, in m.
-    pub budgets: Vec<f32>,
-    /// Whether each vertex has a new swept bound, whose pairs have yet to be found.
-    pub has_escaped: Vec<bool>,
-    /// Whether each vertex is in an edge or a face that crossed when the step began, and whether any is.
-    pub is_intersecting: Vec<bool>,
-    pub has_intersections: bool,
-    /// Whether intersections have been searched for in this step.
-    pub knows_intersections: bool,
-
+    /// How many vertices are dirty in this round.
     pub dirty_count: usize,
-    /// For each `DIRTY_BLOCK`, whether any of its vertices is dirty.
-    pub dirty_blocks: Vec<bool>,
-    pub has_overflowed: bool,
     /// Whether all participants are settling towards sleep.
     pub is_settling: bool,
-    /// How many substeps have begun, and how many the step has.
-    pub substep: u32,
+    /// Whether any body pair recovers from its overlap gradually.
+    pub may_overlap: bool,
+    /// The length of a substep, in s.
+    pub h: f32,
     pub substeps: u32,
-    has_searched: bool,
+    pub window: Window,
+}
+
+/// The substeps that the swept bounds last for.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Window {
+    pub length: u32,
+    /// How many of them have begun.
+    pub begun: u32,
 }
 
 pub(super) fn point(vector: impl Into<[f32; 3]>, fourth: f32) -> Point {
@@ -89,191 +134,140 @@ pub(super) fn vector(point: Point) -> Vec3 {
     Vec3::from_slice(point.as_array())
 }
 
+/// Makes room for `length` values, and leaves the old ones.
+fn fit<T: Clone + Default>(list: &mut Vec<T>, length: usize) {
+    list.resize(list.len().max(length), T::default());
+}
+
+fn reset<T: Clone + Default>(list: &mut Vec<T>, length: usize) {
+    list.clear();
+    list.resize(length, T::default());
+}
+
 impl BodyRange {
     pub fn topology(&self) -> &Topology {
         internal::topology(&self.shared)
     }
 
-    /// The vertices that make contacts.
-    pub fn exposed(&self) -> Range<usize> {
-        self.vertices.start + self.hidden..self.vertices.end
+    pub fn leaves(&self) -> &Leaves {
+        internal::leaves(&self.shared)
+    }
+
+    pub fn first_vertex(&self) -> usize {
+        self.blocks.start * BLOCK_VERTICES
     }
 }
 
 impl SoftIsland {
     pub fn open<'a>(&mut self, participants: impl Members<'a>, pair_list: PairList) {
+        self.partners.clear();
+        for [a, b] in pair_list.body_pairs.iter().map(|pair| pair.participants) {
+            self.partners.extend([[a, b], [b, a]].into_iter().take(1 + usize::from(a != b)));
+        }
+        self.partners.sort_unstable();
+        let (mut frame, mut nodes, mut blocks, mut reports) = (None, 0, 0, false);
         self.body_ranges.clear();
-        self.ends.clear();
-        self.starts.clear();
-        self.rest.clear();
-        self.displacements.clear();
-        (self.has_overflowed, self.has_searched, self.substep) = (false, false, 0);
-        let (mut frame, mut nodes, mut reports) = (None, 0, false);
+        self.is_settling = true;
+        self.may_overlap =
+            pair_list.body_pairs.iter().any(|pair| pair.recovery_speed < soft::FULL_RECOVERY);
         for (Member { body, .. }, &Participant { thickness, .. }) in
             participants.zip(pair_list.participants)
         {
             let origin = DVec3::from(internal::absolute(body.input.shift, body.origin));
-            let offset = point((origin - *frame.get_or_insert(origin)).as_vec3(), 0.0);
-            let (shared, first) = (body.layout.shared.clone(), self.ends.len());
-            let (topology, friction_scales) =
-                (internal::topology(&shared), internal::friction_scales(&shared));
-            for (slot, (&rest, now)) in topology.rest.iter().zip(&body.points).enumerate() {
-                self.ends.push(now.get() + offset);
-                let before = vector(now.get() + offset) - body.velocity(slot) * body.input.h;
-                self.starts.push(point(before, friction_scales.get(slot).copied().unwrap_or(1.0)));
-                self.rest.push(point(rest, 0.0));
-            }
-            let trees = topology.lists.each_ref().map(|list| Tree::new(list.len(), &mut nodes));
-            reports |= body.input.reports;
-            self.is_settling = body.input.is_settling && (self.is_settling || first == 0);
-            let hidden = body.layout.embedding().map_or(0, |solid| solid.hidden as usize);
+            let (shared, first, index) = (&body.layout.shared, blocks, self.body_ranges.len());
+            let [from, to] = [index, index + 1]
+                .map(|index| self.partners.partition_point(|pair| (pair[0] as usize) < index));
+            blocks += body.layout.block_count();
             self.body_ranges.push(BodyRange {
-                shared,
-                vertices: first..self.ends.len(),
-                hidden,
-                offset,
-                trees,
+                shared: shared.clone(),
+                blocks: first..blocks,
+                offset: (origin - *frame.get_or_insert(origin)).as_vec3(),
+                trees: internal::topology(shared)
+                    .lists
+                    .each_ref()
+                    .map(|list| Tree::new(list.len(), &mut nodes)),
                 thickness,
+                partners: from..to,
+                is_culled: internal::leaves(shared).is_all_faces,
                 has_escaped: false,
+                is_unresolved: false,
+                renewed: Default::default(),
             });
-            (self.substeps, self.solver.max_separation) =
-                (body.input.substeps, soft::RELAX_SPEED * body.input.h);
+            reports |= body.input.reports;
+            self.is_settling &= body.input.is_settling;
+            (self.substeps, self.h) = (body.input.substeps, body.input.h);
         }
-        // The spare vertex, which empty lanes refer to.
-        [&mut self.starts, &mut self.ends].into_iter().for_each(|list| list.push(Point::ZERO));
-        self.swept.resize(self.ends.len(), Point::ZERO);
-        self.dirty_count = 0;
-        self.nodes.resize_with(self.nodes.len().max(nodes), Node::default);
-        self.bound_starts.resize(self.ends.len(), Point::ZERO);
-        self.displacements.resize(self.ends.len(), Point::ZERO);
-        self.ends_and_travel.resize(self.ends.len(), Point::ZERO);
-        self.bound_steps.resize(self.ends.len(), Point::ZERO);
-        self.is_dirty.clear();
-        self.dirty_blocks.clear();
-        self.dirty_blocks.resize(self.ends.len().div_ceil(DIRTY_BLOCK), false);
-        self.has_escaped.clear();
-        self.is_dirty.resize(self.ends.len().next_power_of_two(), false);
-        self.budgets.resize(self.ends.len(), 0.0);
-        self.has_escaped.resize(self.is_dirty.len(), false);
-        self.is_intersecting.clone_from(&self.is_dirty);
-        (self.has_intersections, self.knows_intersections) = (false, false);
-        self.solver.open(self.ends.len(), pair_list.body_pairs.len(), reports);
+        for &[body, other] in &self.partners {
+            let is_all_faces = self.body_ranges[other as usize].leaves().is_all_faces;
+            self.body_ranges[body as usize].is_culled &= is_all_faces;
+        }
+        let vertices = blocks * BLOCK_VERTICES;
+        let spares = vertices..vertices + BLOCK_VERTICES * MAX_REGIONS;
+        for list in [&mut self.starts, &mut self.moves] {
+            fit(list, spares.end);
+            spares.clone().step_by(BLOCK_VERTICES).for_each(|spare| list[spare].set(Point::ZERO));
+        }
+        for list in [&mut self.ends, &mut self.bound_starts, &mut self.bound_ways, &mut self.rest] {
+            fit(list, vertices);
+        }
+        reset(&mut self.impulses, if reports { vertices } else { 0 });
+        reset(&mut self.flags, blocks + MAX_REGIONS);
+        reset(&mut self.marks, nodes);
+        fit(&mut self.blocks, blocks);
+        fit(&mut self.nodes, nodes);
+        fit(&mut self.primitives, nodes);
+        fit(&mut self.regions.of_vertex, vertices);
+        self.window = Window { length: self.substeps, begun: self.substeps };
     }
 
-    /// Loads the new positions. Vertices that escaped in the last substep's last round are searched for now.
-    pub fn begin_substep<'a>(&mut self, participants: impl Members<'a>) {
-        self.substep += 1;
-        for (index, member) in participants.enumerate() {
-            let range @ &BodyRange { offset, thickness: [thickness, _], .. } =
-                &self.body_ranges[index];
-            for (vertex, now) in range.exposed().zip(&member.body.points[range.hidden..]) {
-                let (before, start) = (self.starts[vertex], self.ends[vertex]);
-                self.displacements[vertex] = start - before;
-                self.starts[vertex] = point(vector(start), before.to_array()[3]);
-                self.place(index, vertex, now.get() + offset);
-                let drift = vector(self.ends[vertex] - self.swept[vertex]).length();
-                self.budgets[vertex] = soft::BUDGET * thickness - drift;
-                if self.is_dirty[vertex]
-                    || self.has_escaped[vertex]
-                    || self.is_settling
-                    || drift > DRIFT * thickness
-                {
-                    self.mark_dirty(vertex, thickness);
-                }
-            }
-        }
+    /// A vertex that cannot move, for the empty lanes of a region's contacts.
+    pub fn spare(&self, region: usize) -> u32 {
+        ((self.flags.len() - MAX_REGIONS + region) * BLOCK_VERTICES) as u32
     }
 
-    /// Queues a vertex's pairs for CCD in the coming round.
+    /// Calls `visit` with each block of a part that has vertices that make contacts: its participant, its
+    /// index there, and a bit for those vertices.
     #[inline(always)]
-    pub fn mark_dirty(&mut self, vertex: usize, thickness: f32) {
-        (self.swept[vertex], self.budgets[vertex]) = (self.ends[vertex], soft::BUDGET * thickness);
-        self.dirty_blocks[vertex / DIRTY_BLOCK] = true;
-        self.dirty_count += usize::from(!std::mem::replace(&mut self.is_dirty[vertex], true));
-    }
-
-    /// Clears the marks. Call this once a round has run CCD on the dirty vertices.
-    pub fn clear_dirty(&mut self) {
-        self.is_dirty.fill(false);
-        self.dirty_blocks.fill(false);
-        self.dirty_count = 0;
-        for range in self.body_ranges.iter_mut().filter(|range| range.has_escaped) {
-            self.has_escaped[range.vertices.clone()].fill(false);
-            range.has_escaped = false;
+    pub fn each_block<'a>(
+        &self,
+        (participants, part): (impl Members<'a>, Part),
+        mut visit: impl FnMut(Member<'a>, &BodyRange, usize, u32),
+    ) {
+        let all = participants.zip(&self.body_ranges).map(|both| (both, both.1.blocks.len()));
+        for ((member, range), blocks) in part.ranges(all) {
+            let exposed = &range.leaves().exposed;
+            for block in blocks.filter(|&block| exposed[block] != 0) {
+                visit(member, range, block, exposed[block]);
+            }
         }
     }
 
-    /// Records a vertex's position. It gets a new swept bound if an unlisted pair could soon cross.
+    /// Whether any vertex of a pair has a flag.
     #[inline(always)]
-    pub fn place(&mut self, range: usize, vertex: usize, end: Point) {
-        let (thickness, anchor) = (self.body_ranges[range].thickness[0], self.bound_starts[vertex]);
-        self.ends[vertex] = end;
-        self.ends_and_travel[vertex] =
-            point(vector(end), vector(end - self.starts[vertex]).length());
-        let off = end - (anchor + self.bound_steps[vertex] * Point::splat(self.substep as f32));
-        let most = anchor.to_array()[3].abs() + soft::ESCAPE_MARGIN * thickness;
-        if vector(off).length_squared() > most * most || !self.has_searched {
-            self.lay_swept_bound(range, vertex);
+    pub fn has_any(&self, pair: Pair, flag: impl Fn(&BlockFlags) -> &Cell<u32>) -> bool {
+        let bit = |vertex: usize| {
+            flag(&self.flags[vertex / BLOCK_VERTICES]).get() >> (vertex % BLOCK_VERTICES)
+        };
+        pair.iter().fold(0, |any, &vertex| any | bit(vertex as usize)) & 1 == 1
+    }
+
+    /// Call this when a substep has run out of rounds.
+    pub fn note_unresolved(&mut self) {
+        for range in &mut self.body_ranges {
+            range.is_unresolved |=
+                self.flags[range.blocks.clone()].iter().any(|flags| flags.dirty.get() != 0);
         }
     }
 
-    /// Gives a vertex a new swept bound, which reaches back to the start of the step, as all others do.
-    #[inline(never)]
-    fn lay_swept_bound(&mut self, range: usize, vertex: usize) {
-        let (start, displacement) =
-            (vector(self.starts[vertex]), vector(self.displacements[vertex]));
-        let (passed, thickness) = ((self.substep - 1) as f32, self.body_ranges[range].thickness[0]);
-        let radius = soft::PADS[usize::from(self.has_searched)] * thickness
-            + vector(self.ends[vertex]).distance(start + displacement);
-        let way = displacement * (self.substeps as f32 - passed);
-        // A short bound becomes a sphere, which is quicker to test.
-        (self.bound_starts[vertex], self.bound_steps[vertex]) =
-            if way.length() < soft::SHORT_SWEPT_BOUND * thickness {
-                (point(start + way / 2.0, radius + way.length() / 2.0), Point::ZERO)
-            } else {
-                (
-                    point(
-                        start - displacement * passed,
-                        -(radius + soft::PAD_PER_LENGTH * way.length()),
-                    ),
-                    point(displacement, 0.0),
-                )
-            };
-        (self.has_escaped[vertex], self.body_ranges[range].has_escaped) = (true, true);
-    }
-
-    pub fn refit<L: Lanes>(&mut self) {
-        self.has_searched = true;
-        for range in self.body_ranges.iter().filter(|range| range.has_escaped) {
-            let vertices = range.vertices.clone();
-            let swept = SweptBounds {
-                bound_starts: &self.bound_starts[vertices.clone()],
-                bound_steps: &self.bound_steps[vertices.clone()],
-                are_new: &self.has_escaped[vertices],
-                substeps: self.substeps as f32,
-                margin: range.thickness[1] / 2.0,
-            };
-            for (index, (tree, list)) in range.trees.iter().zip(&range.topology().lists).enumerate()
-            {
-                vectorize!(L, || tree.refit::<L>(&mut self.nodes, (list, index + 1), &swept));
-            }
-        }
-    }
-
-    pub fn close<'a>(&mut self, participants: impl Members<'a>, first_body_pair: usize) {
-        for (index, (range, Member { body, .. })) in
-            self.body_ranges.drain(..).zip(participants).enumerate()
-        {
-            let (found, inv_h) = (&mut *body.found.lock(), body.input.inv_h);
-            if index == 0 {
-                let all = (first_body_pair as u32..).zip(&self.solver.totals);
-                found.body_pairs.extend(all.filter_map(|(i, sum)| Some((i, (*sum)? * inv_h))));
-                found.has_overflowed = self.has_overflowed;
-            }
+    /// Leaves each participant's results with it.
+    pub fn close<'a>(&mut self, participants: impl Members<'a>, has_overflowed: bool) {
+        for (range, Member { body, .. }) in self.body_ranges.drain(..).zip(participants) {
+            body.found.lock().is_unresolved = range.is_unresolved || has_overflowed;
             if body.input.reports {
-                let all = (0..).zip(&self.solver.impulses[range.vertices]);
-                let all = all.map(|(slot, &sum)| (slot, vector(sum) * inv_h));
-                found.soft_impulses.extend(all.filter(|&(_, sum)| sum != Vec3::ZERO));
+                let all = (0..body.layout.vertex_count() as u32)
+                    .zip(&self.impulses[range.first_vertex()..]);
+                let all = all.map(|(slot, sum)| (slot, vector(sum.get()) * body.input.inv_h));
+                body.found.lock().soft_impulses.extend(all.filter(|&(_, sum)| sum != Vec3::ZERO));
             }
         }
     }

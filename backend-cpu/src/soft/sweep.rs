@@ -4,62 +4,68 @@
 //! those anew (Mirtich, "Impulse-based dynamic simulation of rigid body systems", 1996). So a pair that has
 //! crossed is pushed back to the side that it came from, and one that only slid past is left alone.
 
+use std::cell::Cell;
+
 use pliant_core::internal::{BRANCHES, BodyPair, soft};
 
-use super::search::Run;
-use super::shape::{Closest, Pair, Shape, has_any, margin};
+use super::PairList;
+use super::contacts::Found;
+use super::regions::MAX_REGIONS;
+use super::search::{Pairs, Run};
+use super::shape::{Closest, Pair, Shape, margin};
 use super::soft_island::SoftIsland;
-use super::{PairList, TaskOutput};
 use crate::constraint::TINY;
-use crate::lanes::{Lanes, Vector, set_bits, vectorize};
+use crate::lanes::{Lanes, Point, Vector, set_bits, vectorize};
 use crate::scatter::gather_fours;
 
-/// Working memory.
 #[derive(Default)]
 pub(super) struct Sweeper {
+    /// The round's new contacts, by region.
+    pub found: Vec<Vec<Found>>,
     dirty: Vec<Pair>,
     /// The pairs that moved too far to be judged by their end alone.
     fast: Vec<Pair>,
-    /// The body pairs that have come so close that they may intersect.
-    pub suspects: Vec<usize>,
 }
 
-impl TaskOutput {
-    /// Renews the contacts of the dirty vertices.
-    pub fn sweep<L: Lanes>(&mut self, island: &SoftIsland, pair_list: PairList, is_first: bool) {
-        let is_busy = island.substep == 1 || 4 * island.dirty_count > island.ends.len();
-        let takes_all = is_first && (is_busy || self.contacts.is_untidy());
-        let may_be_dirty = self.pairs.may_be_dirty(island);
-        self.contacts.begin(
-            (!takes_all).then_some(if may_be_dirty { &island.is_dirty } else { &[] }),
-            is_first,
-            island.ends.len() as u32 - 1,
-        );
-        self.sweeper.suspects.clear();
-        let (mut dirty, pairs) =
-            (std::mem::take(&mut self.sweeper.dirty), std::mem::take(&mut self.pairs));
-        for run in pairs.runs.iter().filter(|_| takes_all || may_be_dirty) {
-            let body_pair = &pair_list.body_pairs[run.body_pair];
-            let mut list = &pairs.list[run.pairs.start..run.pairs.end + BRANCHES];
-            if !takes_all {
-                dirty.clear();
-                let marks = &island.is_dirty[..];
-                for &pair in &pairs.list[run.pairs.clone()] {
-                    if has_any(pair, marks) {
-                        dirty.push(pair);
+impl Sweeper {
+    /// Finds the contacts of the dirty vertices, or of all.
+    pub fn sweep<L: Lanes>(
+        &mut self,
+        pairs: &Pairs,
+        island: &SoftIsland,
+        pair_list: PairList,
+        takes_all: bool,
+    ) {
+        self.found.resize_with(MAX_REGIONS, Vec::new);
+        self.found[..2 << island.regions.depth].iter_mut().for_each(Vec::clear);
+        let mut list = std::mem::take(&mut self.dirty);
+        let is_dirty = |node: u32| island.marks[node as usize].is_dirty.get();
+        for run in &pairs.runs {
+            list.clear();
+            for group in &pairs.groups[run.groups.clone()] {
+                let all = || &pairs.list[group.pairs.start as usize..group.pairs.end as usize];
+                if takes_all {
+                    list.extend_from_slice(all());
+                } else if is_dirty(group.nodes[0]) | is_dirty(group.nodes[1]) {
+                    let mut kept = list.len();
+                    list.extend_from_slice(all());
+                    for &pair in all() {
+                        list[kept] = pair;
+                        kept += usize::from(island.has_any(pair, |flags| &flags.dirty));
                     }
+                    list.truncate(kept);
                 }
-                dirty.extend([Pair::default(); BRANCHES]);
-                list = &dirty;
             }
+            let Some(&first) = list.first() else { continue };
+            list.extend([first; BRANCHES]);
+            let body_pair = &pair_list.body_pairs[run.body_pair];
             if run.are_edges {
-                vectorize!(L, || self.sweep_run::<L, true>(list, run, body_pair, island));
+                vectorize!(L, || self.sweep_run::<L, true>(&list, run, body_pair, island));
             } else {
-                vectorize!(L, || self.sweep_run::<L, false>(list, run, body_pair, island));
+                vectorize!(L, || self.sweep_run::<L, false>(&list, run, body_pair, island));
             }
         }
-        (self.sweeper.dirty, self.pairs) = (dirty, pairs);
-        self.contacts.end(takes_all);
+        self.dirty = list;
     }
 
     /// `list` has a block of filler at its end.
@@ -71,12 +77,11 @@ impl TaskOutput {
         body_pair: &BodyPair,
         island: &SoftIsland,
     ) {
-        let (count, mut fast) = (list.len() - BRANCHES, std::mem::take(&mut self.sweeper.fast));
+        let (count, mut fast) = (list.len() - BRANCHES, std::mem::take(&mut self.fast));
         fast.clear();
-        let (deep, mut is_deep) = (L::splat(soft::SUSPECT_GAP * body_pair.thickness), false);
         for first in (0..count).step_by(L::WIDTH) {
             let (pairs, used) = (&list[first..], (1 << (count - first).min(L::WIDTH)) - 1);
-            let ends_and_travel = gather_fours::<L>(pairs, &island.ends_and_travel);
+            let ends_and_travel = gather_fours::<L>(pairs, &island.ends);
             let closest = Shape::<L, EDGES>::new(ends_and_travel).closest();
             let least =
                 L::splat(1.5) * margin::<L, EDGES>(ends_and_travel) + L::splat(noise(body_pair));
@@ -86,8 +91,7 @@ impl TaskOutput {
             if EDGES && !body_pair.has_ropes {
                 touches = touches & closest.is_within_edges();
             }
-            is_deep |= L::bits(closest.distance.less_than(deep)) & is_slow & used != 0;
-            self.add(pairs, (closest, L::bits(touches) & is_slow & used), run, body_pair);
+            self.add(pairs, (closest, L::bits(touches) & is_slow & used), run, island);
             for lane in set_bits(!is_slow & used) {
                 fast.push(pairs[lane]);
             }
@@ -98,13 +102,11 @@ impl TaskOutput {
             let (pairs, used) = (&fast[first..], (1 << (count - first).min(L::WIDTH)) - 1);
             let start = Shape::<L, EDGES>::new(gather_fours(pairs, &island.starts));
             let first = start.closest();
-            is_deep |= L::bits(first.distance.less_than(deep)) & used != 0;
             let (closest, touches) =
                 sweep((start, first), Shape::new(gather_fours(pairs, &island.ends)), body_pair);
-            self.add(pairs, (closest, L::bits(touches) & used), run, body_pair);
+            self.add(pairs, (closest, L::bits(touches) & used), run, island);
         }
-        self.sweeper.fast = fast;
-        self.sweeper.suspects.extend(is_deep.then_some(run.body_pair));
+        self.fast = fast;
     }
 
     #[inline(always)]
@@ -113,14 +115,25 @@ impl TaskOutput {
         pairs: &[Pair],
         (closest, lanes): (Closest<L>, u32),
         run: &Run,
-        body_pair: &BodyPair,
+        island: &SoftIsland,
     ) {
         let Closest { weights: [a, b, c, d], normal, .. } = closest;
-        if lanes != 0 {
-            let values = [a, b, c, d, normal.x, normal.y, normal.z];
-            for lane in set_bits(lanes) {
-                self.contacts.push(pairs[lane], (&values, lane), run, body_pair);
-            }
+        if lanes == 0 {
+            return;
+        }
+        let planes = [const { [const { Cell::new(Point::ZERO) }; 2] }; BRANCHES];
+        L::scatter([a, b, c, d], |lane, point| planes[lane][0].set(point));
+        L::scatter(normal.join(L::zero()), |lane, point| planes[lane][1].set(point));
+        let body_pair = 2 * run.body_pair as u32 + u32::from(run.is_reversed);
+        for lane in set_bits(lanes).map(|lane| lane % BRANCHES) {
+            let ([weights, normal], pair) = (planes[lane].each_ref().map(Cell::get), pairs[lane]);
+            let [x, y, z, _] = normal.to_array();
+            self.found[island.regions.of(pair)].push(Found {
+                pair,
+                weights,
+                normal: [x, y, z],
+                body_pair,
+            });
         }
     }
 }

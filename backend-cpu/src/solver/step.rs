@@ -1,7 +1,7 @@
 //! Runs the core's list of stages on the tiles of an island.
 //!
 //! Every worker runs this same code, and the workers share out each stage's items. So what lies
-//! between stages may look only at a body's layout and input, and an item may write only what no
+//! between stages may look only at a body's layout and input and at what was decided, and an item may write only what no
 //! other item of its stage touches. `SyncCell` relies on both.
 
 use pliant_core::internal::{Fused, Stage, Stages};
@@ -28,7 +28,7 @@ pub(crate) fn advance<'a, L: Lanes>(
     let having = |stage| members.clone().filter(move |member| member.stages().has(stage));
     if let Some(pair_list) = links.pair_list() {
         worker.clock.enter(StepStage::SoftContacts);
-        worker.once(|| soft_scratch.open(having(Stage::SoftContacts), pair_list));
+        soft_scratch.open::<L>(having(Stage::SoftContacts), pair_list, worker);
     }
     let at = |substep, iteration| Substep { substep, iteration, links, soft_scratch };
     for substep in 0..substeps {
@@ -36,9 +36,11 @@ pub(crate) fn advance<'a, L: Lanes>(
             run_stage::<L>(stage, having(stage), &at(substep, iteration), worker);
         });
     }
-    if !island.body_pairs.is_empty() {
+    if let Some(pair_list) = links.pair_list() {
         worker.clock.enter(StepStage::SoftContacts);
-        worker.once(|| soft_scratch.close(having(Stage::SoftContacts), island.body_pairs.start));
+        worker.once(|| {
+            soft_scratch.close(having(Stage::SoftContacts), pair_list, island.body_pairs.start)
+        });
     }
     // What the last substep has deferred runs as the step is closed, unless projections need it first.
     let rest = |member: Member| Fused { deferred: member.stages().trailing(), ..Fused::default() };

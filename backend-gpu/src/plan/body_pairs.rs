@@ -11,6 +11,7 @@ use crate::field::Field;
 use crate::records::{DispatchRecord, ITEM_THREADS, LIST_IS_FULL, NONE, RELAXES, Span};
 use crate::shader::{Kernel, Width};
 use crate::soft::{BODY_PAIR_WORDS, BOX_VECTORS, CONTACT_VECTORS, MAX_CAPACITY, PAIR_WORDS, fixed};
+use crate::soft::{ITERATIONS, RESTING_ITERATIONS};
 use crate::soft::{PAIRS_PER_CONTACT, SOFT_ISLAND_WORDS, VERTEX_VECTORS, VERTEX_WORDS, levels};
 use crate::store::Store;
 use crate::tables::{BodyPairRecord, BodyRangeRecord, SoftIslandRecord};
@@ -19,8 +20,6 @@ use crate::tables::{BodyPairRecord, BodyRangeRecord, SoftIslandRecord};
 const PAIRS_PER_THREAD: u64 = 32;
 /// An island's smallest capacity for pairs, however few its vertices.
 const MIN_CAPACITY: u64 = 4_096;
-/// The Jacobi iterations in a round. With fewer, a cloth that is pressed into a fold trembles.
-const ITERATIONS: u32 = 4;
 
 impl BodyPairs {
     /// How many words are read back.
@@ -79,6 +78,7 @@ impl Plan {
                 pair_capacity: soft.pair_capacity as u32,
                 counters: soft.counters as u32,
                 rounds: soft.rounds,
+                is_resting: soft.is_resting,
                 contacts: self.scratch as u32,
                 vectors: all_vectors,
                 words: all_words,
@@ -134,7 +134,8 @@ impl Plan {
             counters,
             pair_capacity: MIN_CAPACITY,
             substeps: first.substeps,
-            rounds: island.soft_rounds,
+            rounds: if island.is_resting { 1 } else { island.soft_rounds },
+            is_resting: island.is_resting,
             inv_h: first.inv_h,
         };
         let mut frame = None;
@@ -184,6 +185,7 @@ impl Plan {
         let record = BodyPairRecord {
             thickness,
             filter_distance,
+            recovery_speed: body_pair.recovery_speed,
             friction,
             pair_filters: Span { first, count: pair_filters.len() as u32 },
             totals: totals as u32,
@@ -224,6 +226,7 @@ impl Plan {
     /// Adds a substep's CCD rounds. The kernels of a round that is not needed return at once.
     pub(super) fn add_body_pair_rounds(&mut self, substep: u32) {
         let going = self.body_pairs.soft_islands.iter().filter(|soft| soft.substeps > substep);
+        let are_resting = going.clone().all(|soft| soft.is_resting);
         for round in 1..=going.map(|soft| soft.rounds).max().unwrap_or(0) {
             let Work { slots, boxes, queries, pairs } = &self.body_pairs.jobs;
             let record =
@@ -233,15 +236,15 @@ impl Plan {
             if round == 1 {
                 self.dispatch(Kernel::BEGIN_BODY_PAIRS, slots);
             }
-            for (level, boxes) in [0, 2, 4].into_iter().zip(boxes) {
-                self.dispatch(Kernel::REFIT, DispatchRecord { level, ..boxes });
+            if !are_resting || substep == 0 {
+                for (level, boxes) in [0, 2, 4].into_iter().zip(boxes) {
+                    self.dispatch(Kernel::REFIT, DispatchRecord { level, ..boxes });
+                }
+                self.dispatch(Kernel::SEARCH, queries);
             }
-            self.dispatch(Kernel::SEARCH, queries);
-            if (substep, round) == (0, 1) {
-                self.dispatch(Kernel::FIND_INTERSECTIONS, queries);
-            }
-            for jacobi_iteration in 0..=ITERATIONS {
-                let flags = if jacobi_iteration == ITERATIONS { RELAXES } else { 0 };
+            let iterations = if are_resting { RESTING_ITERATIONS } else { ITERATIONS };
+            for jacobi_iteration in 0..iterations + u32::from(!are_resting || substep == 0) {
+                let flags = if jacobi_iteration == iterations { RELAXES } else { 0 };
                 let record = DispatchRecord { jacobi_iteration, flags, ..pairs };
                 let claim = if jacobi_iteration == 0 { Kernel::SWEEP } else { Kernel::CLAIM };
                 self.dispatch(claim, record);
@@ -265,7 +268,14 @@ impl Plan {
                 let impulse = Vec3::from([0, 2, 4].map(|at| fixed([sum[at], sum[at + 1]])));
                 results.body_pairs.push((index as u32, impulse * soft.inv_h));
             }
-            let [pairs, contacts, overflow] = [5, 6, 7].map(|counter| u64::from(counters[counter]));
+            let [pairs, contacts, overflow, unresolved, restless] =
+                [5, 6, 7, 8, 9].map(|counter| u64::from(counters[counter]));
+            results.unresolved.extend(
+                soft.participants.iter().map(|it| it.0).filter(|_| overflow + unresolved != 0),
+            );
+            results.resting.extend(
+                soft.participants.iter().map(|it| it.0).filter(|_| overflow + restless == 0),
+            );
             results.overflows.extend((overflow != 0).then_some(soft.participants[0].0));
             let needed = (2 * pairs).max(3 * contacts * PAIRS_PER_CONTACT / 2);
             let need = needed.div_ceil(soft.pair_capacity.max(1));

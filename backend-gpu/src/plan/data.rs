@@ -181,6 +181,7 @@ pub(super) struct SoftIsland {
     pub(super) pair_capacity: u64,
     pub(super) substeps: u32,
     pub(super) rounds: u32,
+    pub is_resting: bool,
     pub(super) inv_h: f32,
 }
 

@@ -198,7 +198,6 @@ kernels! {
     BEGIN_BODY_PAIRS: begin_body_pairs in Soft for each Run,
     REFIT: refit_boxes in Soft for each Job,
     SEARCH: search_pairs in Soft for each Entry,
-    FIND_INTERSECTIONS: find_intersections in Soft for each Entry,
     SWEEP: sweep_pairs in Soft for each Entry,
     CLAIM: claim_masses in Soft for each Entry,
     PUSH_APART: push_apart in Soft for each Entry,

@@ -8,15 +8,20 @@ use crate::wgsl::constants;
 
 /// The sizes of one vertex's state: in `scratch`, and in `words`.
 pub(crate) const VERTEX_VECTORS: u64 = 7;
-pub(crate) const VERTEX_WORDS: u64 = 20;
+pub(crate) const VERTEX_WORDS: u64 = 19;
 pub(crate) const BOX_VECTORS: u64 = 4;
 pub(crate) const PAIR_WORDS: u64 = 6;
 pub(crate) const CONTACT_VECTORS: u64 = 6;
 /// An island's capacity for pairs is this many times that for contacts.
 pub(crate) const PAIRS_PER_CONTACT: u64 = 4;
 /// The words of an island and of a body pair that the host reads back.
-pub(crate) const SOFT_ISLAND_WORDS: usize = 8;
+pub(crate) const SOFT_ISLAND_WORDS: usize = 10;
 pub(crate) const BODY_PAIR_WORDS: usize = 7;
+
+/// The Jacobi iterations in a round. With fewer, a cloth that is pressed into a fold trembles.
+pub(crate) const ITERATIONS: u32 = 4;
+/// Those in the one round of an island that is at rest. Both counts are even, since claims alternate between two sums.
+pub(crate) const RESTING_ITERATIONS: u32 = 2;
 
 /// A BVH ends at the first even level from 2 on that has at most this many boxes.
 const MAX_ROOTS: usize = 64;
@@ -37,7 +42,7 @@ pub(crate) fn source() -> String {
         ESCAPE_MARGIN
     ) + &constants!(EDGE_ROOM, BUDGET, BUDGET_PER_GAP, WIDE_GAP, DOUBTFUL_GAP, MAX_ADVANCES)
         + &constants!(MAX_NEIGHBOURS, MAX_ROOTS, VERTEX_VECTORS, VERTEX_WORDS, BOX_VECTORS)
-        + &constants!(PAIR_WORDS, CONTACT_VECTORS, PAIRS_PER_CONTACT)
+        + &constants!(PAIR_WORDS, CONTACT_VECTORS, PAIRS_PER_CONTACT, RESTING_ITERATIONS)
         + &format!("const PADS = vec2({first_pad:e}, {later_pad:e});\n")
         + concat!(
             include_str!("soft_island.wgsl"),

@@ -1,4 +1,4 @@
-// The mid phase: lists the vertex-face and edge-edge pairs that may touch, and finds initial intersections.
+// The mid phase: lists the vertex-face and edge-edge pairs that may touch.
 // Each vertex or edge has a thread.
 
 // After its four vertices, a pair has the address of its body pair with these flags, and the epoch of its
@@ -161,45 +161,4 @@ fn add_pair(island: SoftIsland, pair: vec4u, body_pair: u32) {
     atomicStore(&words[at + 3u], pair.w);
     atomicStore(&words[at + 4u], body_pair);
     atomicStore(&words[at + 5u], this_round());
-}
-
-// Marks the vertices of edges that pierce faces. It runs once in a step, on the jobs of `search_pairs`.
-fn find_intersections(job: vec4u, lane: u32) {
-    let body_range = read_body_range(job.x, 0u);
-    let island = read_soft_island(body_range.island, 0u);
-    if job.w != EDGES || job.y + lane >= surfaces[body_range.topology + EDGES] {
-        return;
-    }
-    let ends = corners_of(body_range, EDGES, job.y + lane);
-    let region = box_at(body_range.trees[EDGES], job.y + lane);
-    let start = vector_of(island, ends.x, START).xyz;
-    let along = vector_of(island, ends.y, START).xyz - start;
-    for (var at = body_range.links.first; at < body_range.links.first + body_range.links.count; at++) {
-        let other = read_body_range(lists[at].y, 0u);
-        var walk = walk_of(other, FACES);
-        loop {
-            let found = next_overlap(&walk, region, 0u, 0.0);
-            if found == NONE {
-                break;
-            }
-            let face = corners_of(other, FACES, found);
-            if !shares_a_vertex(ends, face) && pierces(along, shape_of(gather_four(island, vec4(ends.x, face), START))) {
-                atomicStore(&words[word_address(island, ends.x, INTERSECTING)], 1u);
-                atomicStore(&words[word_address(island, ends.y, INTERSECTING)], 1u);
-                atomicStore(&words[word_address(island, face.x, INTERSECTING)], 1u);
-                atomicStore(&words[word_address(island, face.y, INTERSECTING)], 1u);
-                atomicStore(&words[word_address(island, face.z, INTERSECTING)], 1u);
-            }
-        }
-    }
-}
-
-// Whether an edge that starts at the origin passes through a face.
-fn pierces(along: vec3f, face: mat3x3f) -> bool {
-    let normal = cross(face[1] - face[0], face[2] - face[0]);
-    let rise = dot(normal, along);
-    let height = dot(normal, face[0]);
-    let turns = along * mat3x3(cross(face[0], face[1]), cross(face[1], face[2]), cross(face[2], face[0]));
-    return height * (rise - height) > 0.0 && rise * rise >= 1e-6 * dot(normal, normal) * dot(along, along)
-        && all(turns * rise >= vec3f());
 }

@@ -13,6 +13,10 @@ const PEAK_CONTACTS = 6u;
 // A bit for each cause of an overflow.
 const OVERFLOW = 7u;
 const WALK_IS_TOO_LONG = 2u;
+// 1 if a substep ran out of rounds.
+const UNRESOLVED = 8u;
+// 1 if the step needed a second search, or a substep a second round.
+const RESTLESS = 9u;
 
 // The offsets of a vertex's vectors, as on the CPU. `ANCHOR` and `DIRECTION` give its swept bound, and the
 // plane is its collider's. The `w` of `DISPLACEMENT` is how far it may still move before it is dirty.
@@ -35,7 +39,6 @@ const MIN_GAP = 16u;
 // The epochs in which it was last dirty, and last got a new swept bound.
 const DIRTY = 17u;
 const ESCAPED = 18u;
-const INTERSECTING = 19u;
 
 fn vector_of(island: SoftIsland, vertex: u32, part: u32) -> vec4f {
     return scratch[island.vectors + VERTEX_VECTORS * vertex + part];
@@ -149,7 +152,7 @@ fn begin_body_pairs(range_address: u32, slot: u32) {
     track_vertex(island, body_range, body, vertex, vec4(particle.position + body_range.offset, particle.inv_mass), this_round());
 
     // The pairs of outdated swept bounds stay in the list until it is nearly full. Then it is rebuilt.
-    if counter(island, PAIR_COUNT) > island.pair_capacity / 4u * 3u {
+    if !island.is_resting && counter(island, PAIR_COUNT) > island.pair_capacity / 4u * 3u {
         mark_escaped(island, vertex, this_round());
         atomicStore(&words[island.counters + FRESH_ROUND], this_round());
     }
@@ -169,6 +172,13 @@ fn track_vertex(island: SoftIsland, body_range: BodyRange, body: Body, vertex: u
     let limit = anchor.w + ESCAPE_MARGIN * body_range.thickness.x;
     if !is_first && dot(off, off) <= limit * limit {
         return;
+    }
+    if !is_first {
+        atomicStore(&words[island.counters + RESTLESS], 1u);
+        // No search will follow, so it keeps its pairs.
+        if island.is_resting {
+            return;
+        }
     }
     let start = vector_of(island, vertex, START).xyz;
     let displacement = vector_of(island, vertex, DISPLACEMENT).xyz;

@@ -10,6 +10,7 @@ struct SoftContact {
     flags: u32,
     weights: vec4f,
     normal: vec3f,
+    // The gap that it is to end the substep with.
     thickness: f32,
     // The vector between the closest points, at the start of the substep.
     start: vec3f,
@@ -37,22 +38,26 @@ fn open_contact(island: SoftIsland, pair: u32, closest: Closest, starts: mat4x4f
     }
     let body_pair = body_pair_in(atomicLoad(&words[island.pairs + PAIR_WORDS * pair + 4u]));
     let start = shape_of(starts) * closest.weights.yzw;
-    var thickness = body_pair.thickness;
-    if highest_word(island, pair_at(island.pairs + PAIR_WORDS * pair), INTERSECTING) != 0u {
-        thickness = min(thickness, dot(closest.normal, start));
-    }
     let friction_scale = dot(fourths(starts), max(closest.weights, vec4f())) * dot(fourths(starts), max(-closest.weights, vec4f()));
     let at = island.contacts + CONTACT_VECTORS * index;
     scratch[at] = closest.weights;
-    scratch[at + 1u] = vec4(closest.normal, thickness);
+    scratch[at + 1u] = vec4(closest.normal, min(body_pair.thickness, dot(closest.normal, start) + body_pair.recovery_speed * island.h));
     scratch[at + 2u] = vec4(start, 0.0);
     scratch[at + 3u] = vec4f();
     scratch[at + 5u] = vec4(body_pair.friction * friction_scale, f32(pair >> 16u), f32(pair & 0xffffu));
     claim_mass(island, at, 0.0);
 }
 
+// As on the CPU, a resting island has a relax pass only in a step's first substep.
+fn is_last_pass(island: SoftIsland) -> bool {
+    return (dispatch.flags & RELAXES) != 0u || (island.is_resting && dispatch.substep > 0u && dispatch.jacobi_iteration + 1u == RESTING_ITERATIONS);
+}
+
+// A resting island sits out the further passes of others, which would change its bits.
 fn contact_count(island: SoftIsland) -> u32 {
-    return min(counter(island, CONTACT_COUNT), island.pair_capacity / PAIRS_PER_CONTACT);
+    let is_wanted = select(dispatch.jacobi_iteration < RESTING_ITERATIONS, dispatch.substep == 0u, (dispatch.flags & RELAXES) != 0u);
+    let is_idle = island.is_resting && !is_wanted;
+    return select(min(counter(island, CONTACT_COUNT), island.pair_capacity / PAIRS_PER_CONTACT), 0u, is_idle);
 }
 
 // A vertex sums displacements, which fixed point holds at any mass. A pin sums impulses.
@@ -87,7 +92,9 @@ fn claim_mass(island: SoftIsland, at: u32, h: f32) {
     if (dispatch.flags & RELAXES) != 0u {
         let excess = rise - RELAX_SPEED * h;
         wanted_move = vec4(contact.normal * -excess, min(excess, pushed));
-        let gap = gap_along(shape_of(now), contact.normal, (contact.flags & ARE_EDGES) != 0u) / max(contact.thickness, TINY);
+    }
+    if is_last_pass(island) {
+        let gap = gap_along(shape_of(now), contact.normal, (contact.flags & ARE_EDGES) != 0u) / body_pair_in(contact.flags).thickness;
         let min_gap = bitcast<u32>(select(0.0, WIDE_GAP - clamp(gap, 0.0, WIDE_GAP), mobility > 0.0)) + 1u;
         for (var corner = 0u; corner < 4u; corner++) {
             atomicMax(&words[word_address(island, contact.pair[corner], MIN_GAP)], min_gap);
@@ -138,7 +145,7 @@ fn push_apart(job: vec4u, lane: u32) {
             }
         }
         let body_pair = body_pair_in(contact.flags);
-        if relaxes && any(impulse != vec3f()) {
+        if is_last_pass(island) && any(impulse != vec3f()) {
             atomicStore(&words[body_pair.totals + 6u], 1u);
             if !body_pair.is_alone {
                 add_fixed_vector(body_pair.totals, select(impulse, -impulse, (contact.flags & IS_REVERSED) != 0u));
@@ -191,7 +198,14 @@ fn move_touched(job: vec4u, lane: u32) {
     let displacement = vector_of(island, vertex, DISPLACEMENT);
     let gap = WIDE_GAP - bitcast<f32>(min_gap - 1u);
     var budget = min(displacement.w - distance(particle.position, before), BUDGET_PER_GAP * gap * body_range.thickness.x);
-    if !is_last && (budget < 0.0 || gap < DOUBTFUL_GAP || word_of(island, vertex, ESCAPED) == next) {
+    let is_dirty = budget < 0.0 || gap < DOUBTFUL_GAP;
+    if is_dirty {
+        atomicStore(&words[island.counters + RESTLESS], 1u);
+    }
+    if is_last && is_dirty {
+        atomicStore(&words[island.counters + UNRESOLVED], 1u);
+    }
+    if !is_last && (is_dirty || word_of(island, vertex, ESCAPED) == next) {
         budget = BUDGET * body_range.thickness.x;
         atomicStore(&words[word_address(island, vertex, DIRTY)], next);
         atomicStore(&words[island.counters + DIRTY_ROUND], next);

@@ -216,17 +216,17 @@ impl Bvh {
         self.search(move |bounds| bounds.overlaps(region))
     }
 
-    /// A copy with the same structure, refitted to the items' new boxes.
-    pub(crate) fn refitted(&self, bounds_of: impl Fn(usize) -> Aabb) -> Self {
-        let mut tree = Self { nodes: self.nodes.iter().map(|node| Node { ..*node }).collect() };
+    /// Takes the structure of `built`, and fits it to the items' new boxes. The memory is kept.
+    pub(crate) fn refit_from(&mut self, built: &Self, bounds_of: impl Fn(usize) -> Aabb) {
+        self.nodes.clear();
+        self.nodes.extend(built.nodes.iter().map(|node| Node { ..*node }));
         // Children come after their parent.
-        for index in (0..tree.nodes.len()).rev() {
-            tree.nodes[index].bounds = match tree.nodes[index].item {
-                u32::MAX => tree.round_children(index),
+        for index in (0..self.nodes.len()).rev() {
+            self.nodes[index].bounds = match self.nodes[index].item {
+                u32::MAX => self.round_children(index),
                 item => bounds_of(item as usize),
             };
         }
-        tree
     }
 
     /// Visits the items whose boxes have a `distance` of `limit` or less, the nearer branch first.

@@ -102,7 +102,8 @@ impl DeformingMesh {
         }));
         let drift = sum / vertices.len() as f32;
         vertices.iter_mut().for_each(|[_, velocity]| *velocity -= drift);
-        let tree = topology.tree.refitted(|leaf| {
+        let mut tree = Bvh::default();
+        tree.refit_from(&topology.tree, |leaf| {
             let (mut min, mut max) = (Vec4::INFINITY, Vec4::NEG_INFINITY);
             for &vertex in &topology.vertices[topology.leaves[leaf].vertices.clone()] {
                 let [start, velocity] = vertices[vertex as usize];

@@ -22,6 +22,8 @@ pub struct BodyPair {
     pub thickness: f32,
     /// Pairs that are nearer than this at rest are ignored, in m. It is 0 for two bodies.
     pub filter_distance: f32,
+    /// How fast a contact may push its sides apart beyond where they began a substep, in m/s.
+    pub recovery_speed: f32,
     /// The dynamic and the static friction coefficient.
     pub friction: [f32; 2],
     /// Whether the ends of edges make contacts. Otherwise vertices and faces stand in for them.

@@ -71,6 +71,8 @@ pub struct IslandCoupling {
     pub body_pairs: Range<usize>,
     /// The most [CCD rounds](super::soft) in a substep.
     pub soft_rounds: u32,
+    /// Whether one search and one round in each substep should do, since they did for the last step.
+    pub is_resting: bool,
     /// The step's duration over the time that its substeps cover.
     pub fraction: f32,
     /// The most position iterations of any body. Joints are solved in each.
@@ -197,6 +199,10 @@ pub struct Results {
     pub soft_impulses: Vec<(BodySlot, u32, Vec3)>,
     /// The first participant of each island that had more pairs than could be listed.
     pub overflows: Vec<BodySlot>,
+    /// The bodies that may have crossed something, since a list overflowed or a substep ran out of rounds.
+    pub unresolved: Vec<BodySlot>,
+    /// The bodies whose soft contacts needed only one search, and one round in each substep. Only a GPU lists them.
+    pub resting: Vec<BodySlot>,
     /// For each measured body in turn, the sum and the maximum of the strains in each group of its
     /// [`edge_samples`](super::edge_samples). An edge between pins has no strain.
     pub strains: Vec<(BodySlot, [f32; 2])>,
@@ -213,6 +219,8 @@ impl Results {
         self.body_pairs.clear();
         self.soft_impulses.clear();
         self.overflows.clear();
+        self.unresolved.clear();
+        self.resting.clear();
         self.strains.clear();
     }
 }

@@ -173,8 +173,7 @@ impl Input {
         self.pressure = parameters.pressure();
         self.contact_material = parameters.contact_material();
         // The far end of an elastic body gets up to twice the speed at which its near end is pushed.
-        self.depenetration =
-            parameters.max_depenetration_velocity().map_or(1e30, |v| v / 2.0 * self.h);
+        self.depenetration = step.body.depenetration_velocity().map_or(1e30, |v| v / 2.0 * self.h);
         self.air = step.body.air;
         self.frame_motion = step.body.drift(origin.into(), step.duration.into());
         step.body.skin_limits(origin.into(), &mut self.skin);

@@ -40,6 +40,7 @@ use crate::backend::{BodySlot, BodyStep, NewBody, Step, StepReport};
 pub use crate::collider::ContactMaterial;
 pub use crate::convert::turned_rotation;
 pub use crate::geometry::*;
+pub use crate::leaves::{Leaves, Neighbours};
 pub use crate::profile::Timings;
 pub use crate::rod::{MAX_TREE_NODES, RodForest, RodNode, RodTree};
 pub use crate::rod::{RodJoint, RodSchedule, RodSegment};
@@ -50,6 +51,7 @@ pub use crate::solid::{BROKEN_VOLUME, MAX_NEWTON_STEPS, MIN_VOLUME_COMPLIANCE, S
 pub use crate::solid::{Embedding, RestData, Strain, nearest_rotation};
 pub use crate::substeps::{EdgeSample, SAMPLE_GROUP};
 pub use crate::topology::{BRANCHES, Corners, Topology, level_sizes};
+pub use crate::union_find::UnionFind;
 use crate::{Backend, ConstraintKind, Element, EmbeddedMesh, Error};
 use crate::{SoftBodyId, SoftBodySharedSettings, World};
 
@@ -192,8 +194,15 @@ pub fn shell(shared: &SoftBodySharedSettings) -> &Shell {
 }
 
 /// The vertices, edges and faces that make soft contacts.
+#[inline]
 pub fn topology(shared: &SoftBodySharedSettings) -> &Topology {
     shared.topology()
+}
+
+/// The tables of the leaves of a body's [`topology`].
+#[inline]
+pub fn leaves(shared: &SoftBodySharedSettings) -> &Leaves {
+    shared.leaves()
 }
 
 /// How many vertices a body has, and how many obstacles in this step.

@@ -5,7 +5,8 @@
 //!
 //! 1. The broad phase gives each vertex a *swept bound*: its predicted path, grown by a *pad*. A
 //!    BVH search lists the pairs that may touch while all vertices stay in their bounds. As with a
-//!    Verlet list, the pairs are reused. A vertex that escapes gets a new bound and a new search.
+//!    Verlet list, the pairs are reused. A vertex that escapes gets a new bound and a new search. The
+//!    CPU also renews all bounds within a step if they grow long, and skips surfaces that are nearly flat.
 //! 2. A substep then runs *rounds* of continuous collision detection (CCD) and solving. The first
 //!    sweeps all pairs from where the substep began, by conservative advancement, and corrects the
 //!    positions of those that touch.
@@ -15,6 +16,7 @@
 //!    sweeps only those pairs in the first round too, unless many vertices are dirty.
 //!
 //! The CPU solves a round's contacts by Gauss-Seidel, and the GPU by Jacobi with mass splitting.
+//! What crosses all the same is left to `crate::tangle`.
 //!
 //! Lengths are in thicknesses, unless a unit is given.
 
@@ -26,6 +28,8 @@ pub const CONTACT_RANGE: f32 = 1.1;
 pub const MIN_SHARE: f32 = 0.2;
 /// The separating speed that resolving an overlap may leave behind, in m/s.
 pub const RELAX_SPEED: f32 = 0.05;
+/// A recovery speed that no contact reaches, in m/s.
+pub const FULL_RECOVERY: f32 = 1e6;
 
 /// The pad of a step's first swept bounds, and of later ones. The vertex's last deviation is added.
 pub const PADS: [f32; 2] = [0.05, 0.3];
@@ -34,7 +38,7 @@ pub const PAD_PER_LENGTH: f32 = 0.05;
 /// A shorter swept bound becomes a sphere, which is quicker to test.
 pub const SHORT_SWEPT_BOUND: f32 = 0.3;
 /// How far a vertex may leave its swept bound. It is under 1/2, so unlisted pairs cannot cross.
-pub const ESCAPE_MARGIN: f32 = 0.3;
+pub const ESCAPE_MARGIN: f32 = 0.4;
 /// Two edges are listed if this move, beyond their pads, could put the closest points inside both.
 pub const EDGE_ROOM: f32 = 0.1;
 
@@ -46,14 +50,15 @@ pub const BUDGET_PER_GAP: f32 = 0.45;
 pub const WIDE_GAP: f32 = 0.7;
 /// A contact with a narrower gap makes its vertices dirty.
 pub const DOUBTFUL_GAP: f32 = 0.15;
-/// A pair that begins a step nearer than this hints at an edge that is already through a face.
-pub const SUSPECT_GAP: f32 = 0.3;
 
 /// The most candidates that one vertex or edge is tested against in one body. Only a crushed body
 /// has more, and would take quadratic time.
 pub const MAX_NEIGHBOURS: u32 = 2_048;
 /// The most pairs that are listed for one vertex or edge in one body.
 pub const MAX_PAIRS: u32 = 256;
+
+/// An island is not at rest if any vertex is fast enough to go this far in a step.
+pub(crate) const RESTING_TRAVEL: f32 = 1.0;
 
 /// The most rounds in each substep, if vertices may `travel` so far in the step. A GPU pays for
 /// every round, needed or not.

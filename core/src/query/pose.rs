@@ -82,7 +82,11 @@ impl Pose {
     }
 
     fn refit<const N: usize>(&self, group: &Group<N>) -> Bvh {
-        group.tree.refitted(|item| Aabb::of(group.vertices[item].map(|v| self.points[v as usize])))
+        let mut tree = Bvh::default();
+        tree.refit_from(&group.tree, |item| {
+            Aabb::of(group.vertices[item].map(|v| self.points[v as usize]))
+        });
+        tree
     }
 }
 

@@ -17,6 +17,7 @@ use plan::contacts::Touching;
 use plan::island_builder::IslandBuilder;
 use plan::profiler::Profiler;
 use plan::sleep::Sleepers;
+use plan::untangle::Tangles;
 use state::{Arena, AttachmentState, Body, Clock, ColliderState, Islands};
 
 /// Soft bodies, colliders and attachments, simulated by a [`Backend`].
@@ -44,6 +45,7 @@ pub struct World<B: Backend> {
     broad_phase: BroadPhase,
     island_builder: IslandBuilder,
     body_pairs: BodyPairs,
+    tangles: Tangles,
     touching: Touching,
     profiler: Profiler,
     /// Working memory for `set_joints`.

@@ -2,9 +2,10 @@
 //! which would stretch the render mesh into a spike, or an eyebrow that floats just above its face.
 
 use glam::DVec3;
+use pliant_core::internal::UnionFind;
 
 use crate::spatial::{Bounds, TriangleBvh};
-use crate::voxel::{Neighbours, UnionFind};
+use crate::voxel::Neighbours;
 use crate::{SurfaceMesh, TetMesh};
 
 /// A part is small if it has less than this fraction of the largest part's volume.

@@ -9,12 +9,13 @@ pub(crate) mod tests;
 mod topology;
 
 use glam::{DVec3, UVec3};
+use pliant_core::internal::UnionFind;
 
 use crate::spatial::Bounds;
 use crate::{MeshError, SurfaceMesh, TetMesh};
 use grid::Grid;
 use pieces::Pieces;
-pub(crate) use topology::{Neighbours, UnionFind};
+pub(crate) use topology::Neighbours;
 
 const MAX_RESOLUTION: u32 = 512;
 pub(crate) const MAX_VERTICES: usize = 1 << 24;

@@ -2,11 +2,12 @@
 //! that only pass near each other stay apart.
 
 use glam::{DVec3, IVec3};
+use pliant_core::internal::UnionFind;
 
 use super::clip::{Clipper, Fragment};
 use super::grid::{Cell, Grid};
 use super::too_fine;
-use super::topology::{Neighbours, UnionFind};
+use super::topology::Neighbours;
 use crate::spatial::Bounds;
 use crate::{MeshError, TetMesh};
 

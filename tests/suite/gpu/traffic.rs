@@ -2,8 +2,9 @@
 
 use glam::Vec3;
 use pliant::{ConstraintKind, GpuBackend, GpuCounters, World};
-use pliant_samples::scenes::{cloth_large, crowd, foam_cube};
+use pliant_samples::scenes::{cloth_large, crowd, foam_cube, soft_contacts};
 
+use crate::crossings::crossings;
 use crate::rig::*;
 use crate::shapes::*;
 
@@ -11,6 +12,7 @@ cases![gpu:
     crowd_steps_in_few_dispatches,
     large_cloth_steps_in_few_dispatches,
     small_body_takes_no_dispatch_to_open_or_report,
+    a_resting_heap_takes_one_round,
     solver_work_of_one_edge,
     solver_work_of_the_benchmarks,
     steady_step_does_not_grow_with_the_vertices,
@@ -74,6 +76,24 @@ fn small_body_takes_no_dispatch_to_open_or_report() -> Outcome {
     let mut world = World::new(super::backend());
     world.add_soft_body(swinging_cloth(8)?.with_substeps(3).with_contact_reports(true))?;
     assert_eq!(steady_cost(&mut world)?.dispatches(), 3 + 1);
+    Ok(())
+}
+
+fn a_resting_heap_takes_one_round() -> Outcome {
+    let mut scene = soft_contacts::collapse(32)?;
+    scene.bodies[0] = scene.bodies[0].clone().with_substeps(5);
+    let (mut world, body) = Rig::CPU.start(&scene)?;
+    world.run(300)?;
+    let mut world = world.copy_to(super::backend())?;
+    world.run(2)?;
+    for _ in 0..15 {
+        assert!(cost(&mut world, |world| world.run(1))?.dispatches() <= 60);
+    }
+    assert_eq!(world.soft_contacts(body)?.len(), 1);
+    assert_below("its top speed", largest(world.motions(body).into_iter().map(Vec3::length)), 0.15);
+    assert_eq!(crossings(&world), 0);
+    world.add_impulse(body, Vec3::Y)?;
+    assert!(cost(&mut world, |world| world.run(1))?.dispatches() > 60, "a blow needs more rounds");
     Ok(())
 }
 

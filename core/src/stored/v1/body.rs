@@ -8,6 +8,7 @@ use super::settings::{SettingsIndex, Vertex};
 use super::tables::{Loaded, Saved};
 use crate::internal::Air;
 use crate::world::state::{self as live, BodyState, VertexMap};
+use crate::world::state::{Suspicion, TangleWatch};
 use crate::{Element, Error, check};
 
 records! {
@@ -42,6 +43,8 @@ records! {
         bounce: None,
         release_time: 0.0,
         recoil_speed: 0.0,
+        has_resting_contacts: false,
+        tangles: TangleWatch::new(Suspicion::ItselfAndOthers),
         // On first use, or in each step.
         custom_demand: Default::default(),
         plan: Default::default(),

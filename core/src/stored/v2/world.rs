@@ -78,7 +78,16 @@ struct Body {
     chain_gap: Gap<f32>,
     release_time: f32,
     recoil_speed: f32,
+    /// Whether it may have crossed others, and itself.
+    may_have_crossed: [bool; 2],
+    search_pauses: [u8; 2],
+    overlap_time: f32,
+    tangled_time: f32,
+    has_resting_contacts: bool,
 }
+
+const SUSPICIONS: [live::Suspicion; 2] =
+    [live::Suspicion::Others, live::Suspicion::ItselfAndOthers];
 
 impl Body {
     fn save(body: &live::Body, state: &BodyState) -> Self {
@@ -91,6 +100,11 @@ impl Body {
             errors: state.errors.clone(),
             release_time: body.release_time,
             recoil_speed: body.recoil_speed,
+            may_have_crossed: SUSPICIONS.map(|level| body.tangles.suspicion >= level),
+            search_pauses: [body.tangles.pause, body.tangles.placed_pause],
+            overlap_time: body.tangles.overlap_time,
+            tangled_time: body.tangles.tangled_time,
+            has_resting_contacts: body.has_resting_contacts,
             clamps: body.skin.clamps.clone(),
             watch: Record::save(&body.rest.watch, tables),
             has_new_targets: body.latched.has_new_targets,
@@ -108,6 +122,14 @@ impl Body {
         Element::named("soft body").fraction("release time", self.release_time)?;
         Element::named("soft body").non_negative("recoil speed", self.recoil_speed)?;
         (body.release_time, body.recoil_speed) = (self.release_time, self.recoil_speed);
+        let levels = SUSPICIONS.into_iter().zip(self.may_have_crossed).filter(|level| level.1);
+        body.tangles.suspicion = levels.map(|level| level.0).max().unwrap_or_default();
+        [body.tangles.pause, body.tangles.placed_pause] = self.search_pauses;
+        (body.tangles.overlap_time, body.tangles.tangled_time) =
+            (self.overlap_time, self.tangled_time);
+        Element::named("soft body").non_negative("tangled time", self.tangled_time)?;
+        Element::named("soft body").fraction("overlap time", self.overlap_time)?;
+        body.has_resting_contacts = self.has_resting_contacts;
         body.skin.clamps = self.clamps;
         body.rest.watch = self.watch.load(tables)?;
         body.latched.has_new_targets = self.has_new_targets;

@@ -3,6 +3,7 @@
 use crate::backend::{BodySlot, Feature};
 use crate::convert::widen;
 use crate::world::plan::contacts::ended_event;
+use crate::world::state::Suspicion;
 use crate::world::state::{Body, BodyState, Gap, Link};
 use crate::{Backend, ConstraintKind, Element, Error, SoftBodyCreationSettings, SoftBodyId};
 use crate::{SoftBodyParameters, SoftBodySharedSettings, World};
@@ -65,7 +66,9 @@ impl<B: Backend> World<B> {
     #[doc(alias = "enable")]
     pub fn set_enabled(&mut self, body: SoftBodyId, enabled: bool) -> Result<(), Error> {
         if self.body(body)?.is_enabled != enabled {
-            self.wake_mut(body)?.is_enabled = enabled;
+            let state = self.wake_mut(body)?;
+            state.is_enabled = enabled;
+            state.tangles.record_edit(Suspicion::Others);
             self.wake_attached(body.into());
         }
         Ok(())
@@ -191,6 +194,7 @@ impl<B: Backend> World<B> {
         }
         let body = self.wake_mut(id)?;
         *body = Body { rest: body.rest, ..new };
+        body.tangles.record_edit(Suspicion::ItselfAndOthers);
         self.attached_pairs.is_stale = true;
         Ok(())
     }

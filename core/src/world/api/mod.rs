@@ -60,6 +60,7 @@ impl<B: Backend> World<B> {
             broad_phase: Default::default(),
             island_builder: Default::default(),
             body_pairs: Default::default(),
+            tangles: Default::default(),
             touching: Default::default(),
             profiler: Default::default(),
             coupling: Default::default(),

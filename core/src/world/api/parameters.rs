@@ -1,6 +1,7 @@
 //! Changing a body's settings while it runs.
 
 use crate::backend::Feature;
+use crate::world::state::Suspicion;
 use crate::{Backend, Error, SoftBodyId, SoftBodyParameters, SoftBodySharedSettings, World};
 
 macro_rules! setters {
@@ -89,6 +90,18 @@ impl<B: Backend> World<B> {
             self.wake_mut(body)?;
         }
         let state = self.body_mut(body)?;
+        let meets = |it: &SoftBodyParameters| {
+            (
+                it.self_collision,
+                it.soft_collision,
+                it.self_collision_filter,
+                it.layers,
+                it.layer_mask,
+            )
+        };
+        if meets(&new) != meets(&state.parameters) {
+            state.tangles.record_edit(Suspicion::ItselfAndOthers);
+        }
         if std::mem::replace(&mut state.parameters, new).pressure != state.parameters.pressure {
             state.release();
         }

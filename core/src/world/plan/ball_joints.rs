@@ -86,11 +86,11 @@ impl Island<'_> {
     ) {
         let (settings, colliders) = (&state.settings, self.colliders);
         let (joint, [gap, next_gap]) = (&state.joined.joints[index], state.gap.errors(index));
-        let Some(first) = joint_end(bodies, settings.body, joint.point, 1.0) else { return };
+        let Some(first) = attached_end(bodies, settings.body, joint.point, 1.0) else { return };
         let (mut second, mut collider, mut anchor) = (None, None, DVec3::ZERO);
         match (settings.target, joint.anchor) {
             (AttachmentTarget::SoftBody(other), Anchor::Soft(point)) => {
-                let Some(end) = joint_end(bodies, other, point, -1.0) else { return };
+                let Some(end) = attached_end(bodies, other, point, -1.0) else { return };
                 second = Some(end);
             }
             (AttachmentTarget::Collider(id), Anchor::Rigid(local)) => {
@@ -191,21 +191,29 @@ impl Island<'_> {
     }
 }
 
-/// Joints are solved by Jacobi iteration, so each gets only its share of a vertex's mass (Tonge,
-/// Benevolenski and Voroshilov, "Mass splitting for jitter-free parallel rigid body simulation", 2012).
-fn joint_end(
+fn attached_end(
     bodies: &Arena<Body>,
     id: SoftBodyId,
     point: BodyPoint,
     sign: f32,
 ) -> Option<BallJointEnd> {
     let body = bodies.get(id.0)?;
-    let point = body.shared.0.carried(point);
     let share = |vertex| body.attached.shares.get(&vertex).copied().unwrap_or(1.0);
+    Some(joint_end((id.0.index, body), body.shared.0.carried(point), sign, share))
+}
+
+/// Joints are solved by Jacobi iteration, so each gets only its share of a vertex's mass (Tonge,
+/// Benevolenski and Voroshilov, "Mass splitting for jitter-free parallel rigid body simulation", 2012).
+pub(super) fn joint_end(
+    (index, body): (u32, &Body),
+    point: BodyPoint,
+    sign: f32,
+    share: impl Fn(u32) -> f32,
+) -> BallJointEnd {
     let inv_mass =
         point.weights().map(|(v, weight)| weight.abs() * share(v) * body.inv_mass(v)).sum();
     let (slots, weights) = (point.vertices.map(|v| body.slot(v)), point.weights.map(|w| w * sign));
-    Some(BallJointEnd { body: BodySlot(id.0.index), slots, weights, inv_mass })
+    BallJointEnd { body: BodySlot(index), slots, weights, inv_mass }
 }
 
 impl Body {

@@ -1,11 +1,17 @@
 //! The broad phase between soft bodies: finds the pairs that may touch in a step.
 
+use super::untangle::Tangles;
 use crate::backend::BodySlot;
 use crate::convert::widen;
 use crate::geometry::{Aabb, Bvh};
-use crate::internal::{BodyPair, Coupling, Participant};
+use crate::internal::{BodyPair, Coupling, Participant, soft};
 use crate::world::state::{Arena, Body};
 use crate::{Backend, World};
+
+/// An overlap that no load has caused is pushed out at this speed, in m/s, or else a thickness in this time, in s.
+/// Done in one short substep, it would strain the body, whose constraints would turn that into speed.
+const RECOVERY_SPEED: f32 = 0.1;
+const RECOVERY_TIME: f32 = 1.0 / 30.0;
 
 /// The pairs of one step. The memory is kept between steps.
 #[derive(Default)]
@@ -49,7 +55,13 @@ impl BodyPairs {
     }
 
     /// Lists one island's participants and body pairs. Returns how many thicknesses a vertex may travel.
-    pub fn list(&self, members: &[u32], bodies: &mut Arena<Body>, coupling: &mut Coupling) -> f32 {
+    pub fn list(
+        &self,
+        members: &[u32],
+        bodies: &mut Arena<Body>,
+        tangles: &Tangles,
+        coupling: &mut Coupling,
+    ) -> f32 {
         bodies.each_of(members, |_, body| body.participant = None);
         if self.pairs.is_empty() {
             return 0.0;
@@ -72,21 +84,28 @@ impl BodyPairs {
             let Some((a, b)) = bodies.at(index).zip(bodies.at(other)) else { continue };
             let (start, is_alone) = (coupling.pair_filters.len(), index == other);
             coupling.pair_filters.extend(a.attached.pair_filters.get(&other).into_iter().flatten());
+            tangles.add_filters([index, other], [a, b], &mut coupling.pair_filters);
             // The first body searches for edge pairs, and a short edge has few long ones near it.
             let is_finer = b.shared.shell().radius < a.shared.shell().radius;
             let (a, b) = if is_finer { (b, a) } else { (a, b) };
-            if is_finer {
-                coupling.pair_filters[start..].iter_mut().for_each(|filter| filter.key ^= 1);
-                coupling.pair_filters[start..].sort_unstable();
-            }
+            let filters = &mut coupling.pair_filters[start..];
+            filters.iter_mut().for_each(|filter| filter.key ^= u32::from(is_finer));
+            filters.sort_unstable();
             let [first, second] = [a, b].map(|Body { parameters, .. }| {
                 let thickness = [parameters.soft_collision, parameters.self_collision];
                 (thickness[usize::from(is_alone)].unwrap_or(0.0), parameters.contact_material())
             });
             let mean = |a: f32, b: f32| a.sqrt() * b.sqrt();
+            let thickness = first.0.midpoint(second.0);
+            let may_overlap = a.tangles.overlap_time > 0.0 || b.tangles.overlap_time > 0.0;
             coupling.body_pairs.push(BodyPair {
+                recovery_speed: if may_overlap {
+                    RECOVERY_SPEED.max(thickness / RECOVERY_TIME)
+                } else {
+                    soft::FULL_RECOVERY
+                },
                 participants: [a, b].map(|body| body.participant.unwrap_or(0)),
-                thickness: first.0.midpoint(second.0),
+                thickness,
                 filter_distance: if is_alone { a.parameters.self_collision_filter() } else { 0.0 },
                 friction: [
                     mean(first.1.friction, second.1.friction),

@@ -5,7 +5,7 @@ use glam::{DVec3, Vec3};
 use crate::World;
 use crate::attachment::Anchor;
 use crate::convert::{narrow, saturated};
-use crate::world::state::Body;
+use crate::world::state::{Body, Suspicion};
 use crate::{Attachment, AttachmentId, AttachmentTarget, Backend, ConstraintKind, Error, Event};
 
 impl<B: Backend> World<B> {
@@ -39,7 +39,11 @@ impl<B: Backend> World<B> {
         self.record_change(&state.settings);
         for end in [state.settings.body.into(), state.settings.target] {
             if let AttachmentTarget::SoftBody(body) = end {
-                self.bodies.get_mut(body.0).into_iter().for_each(|body| body.release());
+                self.bodies.get_mut(body.0).into_iter().for_each(|body| {
+                    body.release();
+                    // The attachment may have allowed a crossing.
+                    body.tangles.record_edit(Suspicion::ItselfAndOthers);
+                });
             }
         }
         Ok(())

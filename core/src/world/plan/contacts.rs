@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use crate::convert::saturated;
 use crate::surface::ordered;
-use crate::world::state::{Body, Partner};
+use crate::world::state::{Body, Partner, Suspicion};
 use crate::{Backend, Contact, Event, SoftBodyId, SoftContact, World};
 
 impl<B: Backend> World<B> {
@@ -56,6 +56,19 @@ impl<B: Backend> World<B> {
 
     pub(super) fn record_soft_contacts(&mut self) {
         self.record_overflows();
+        self.bodies.each_of(&self.active_bodies, |_, body| body.has_resting_contacts = false);
+        for &slot in &self.report.results.resting {
+            self.bodies
+                .stepped(slot)
+                .into_iter()
+                .for_each(|(_, body)| body.has_resting_contacts = true);
+        }
+        for &slot in &self.report.results.unresolved {
+            self.bodies
+                .stepped(slot)
+                .into_iter()
+                .for_each(|(_, body)| body.tangles.suspect(Suspicion::ItselfAndOthers));
+        }
         if self.is_custom_update {
             return;
         }

@@ -2,7 +2,7 @@
 
 use crate::backend::Edit;
 use crate::convert::widen;
-use crate::world::state::Body;
+use crate::world::state::{Body, Suspicion};
 use crate::{Backend, Element, Error, SoftBodyId, World};
 
 impl<B: Backend> World<B> {
@@ -72,6 +72,11 @@ impl<B: Backend> World<B> {
         let state = self.body_mut(body)?;
         state.pose_cache.invalidate();
         state.bounce = None;
+        match edit {
+            Edit::Position(..) => state.tangles.record_edit(Suspicion::ItselfAndOthers),
+            Edit::Teleport(_) => state.tangles.record_edit(Suspicion::Others),
+            _ => {}
+        }
         self.backend.edit_body(body.slot(), edit)?;
         self.wake_mut(body)
     }

@@ -143,6 +143,7 @@ impl<B: Backend> World<B> {
                         island.add_ball_joint(attachment, state, joint, bodies);
                     }
                 }
+                self.tangles.add_pulls(index, bodies, &mut island);
             }
             let rigids = island.first_rigid..coupling.rigids.len();
             let ball_joints = first_ball_joint..coupling.ball_joints.len();
@@ -162,8 +163,23 @@ impl<B: Backend> World<B> {
             let joints = coupling.ball_joints[ball_joints.clone()].iter();
             let projections = joints.map(|joint| joint.projections).max().unwrap_or(0);
             let firsts = [coupling.participants.len(), coupling.body_pairs.len()];
-            let travel = self.body_pairs.list(members, bodies, coupling);
+            let travel = self.body_pairs.list(members, bodies, &self.tangles, coupling);
+            let rests = |body: &Body| {
+                let is_left_alone = !body.rest.is_disturbed && body.tangles.overlap_time == 0.0;
+                let travel = body.extent.top_speed() as f32 * duration;
+                let is_slow = |place: u32| {
+                    travel
+                        < soft::RESTING_TRAVEL
+                            * coupling.participants[firsts[0] + place as usize].thickness[0]
+                };
+                is_left_alone
+                    && body
+                        .participant
+                        .is_none_or(|place| body.has_resting_contacts && is_slow(place))
+            };
+            let is_resting = bodies.at_each(members).all(rests);
             coupling.islands.push(IslandCoupling {
+                is_resting,
                 soft_rounds: soft::rounds(travel, substeps),
                 fraction,
                 participants: firsts[0]..coupling.participants.len(),

@@ -36,8 +36,9 @@ impl PointLoads {
         const IMPACT_SHARE: f64 = 0.5;
 
         let (demand, tolerance) = (body.demand(), f64::from(body.parameters.substep_tolerance));
-        (demand.per_force * self.force + IMPACT_SHARE * demand.per_energy * self.energy / tolerance)
-            / tolerance
+        let strain = demand.per_force * self.force
+            + IMPACT_SHARE * demand.per_energy * self.energy / tolerance;
+        (strain / tolerance).max(body.squeeze_per_force() * self.force)
     }
 }
 
@@ -255,6 +256,18 @@ impl Body {
             || self.is_attached()
             || !self.soft_contacts.is_empty();
         if is_held { widen(self.acceleration).length() } else { 0.0 }
+    }
+
+    /// The need of 1 N on a knot. Chains bear any load, but soft contacts are solved after them, and sink in by
+    /// `w h²` for each newton.
+    fn squeeze_per_force(&self) -> f64 {
+        /// How far they may sink in, in thicknesses.
+        const MAX_SQUEEZE: f64 = 0.1;
+
+        let thickness = self.parameters.self_collision.or(self.parameters.soft_collision);
+        let thickness =
+            thickness.filter(|_| !self.links.is_empty() && !self.soft_contacts.is_empty());
+        thickness.map_or(0.0, |thickness| f64::from(self.mean_inv_mass() / thickness) / MAX_SQUEEZE)
     }
 
     /// The sine at which a body that spans its pins leans against gravity. A level one sags until it is about a half.

@@ -23,6 +23,7 @@ mod resting_loads;
 mod results;
 pub(super) mod sleep;
 mod substeps;
+pub(super) mod untangle;
 
 use crate::backend::{Step, StepReport};
 use crate::convert::widen;
@@ -73,6 +74,7 @@ impl<B: Backend> World<B> {
             self.list_active_bodies(None);
         }
         self.pending_events.append(&mut self.sleepers.pending_events);
+        self.find_tangles()?;
         self.choose_substeps(dt);
 
         self.find_islands();
@@ -102,6 +104,7 @@ impl<B: Backend> World<B> {
             state.is_stepping = true;
             state.gap.start_step();
         });
+        self.record_tangles(dt);
         (self.duration, self.is_stepping) = (dt, true);
         self.profiler.lap(StepStage::Planning);
         Ok(())

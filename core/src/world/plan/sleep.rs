@@ -64,6 +64,7 @@ impl Sleepers {
             self.count -= 1;
             self.mark_changed(index);
         }
+        body.tangles.try_again();
         body.rest = SleepState { is_disturbed: true, ..SleepState::default() };
     }
 

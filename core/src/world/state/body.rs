@@ -7,6 +7,7 @@ use glam::DVec3;
 
 use super::{Arena, Bounce, Extent, Gap, Latched, Link, Nearby, Parent};
 use super::{AttachmentTable, Partner, Review, RigidState, SkinPose, SleepState, Track, VertexMap};
+use super::{Suspicion, TangleWatch};
 use crate::backend::{BodySlot, NewBody};
 use crate::convert::{narrow, turned_rotation, widen};
 use crate::internal::{Air, origin_shift};
@@ -44,6 +45,7 @@ pub(crate) struct Body {
     pub recoil_speed: f32,
     /// Whether a vertex was placed, and the backend's collision vertices have yet to follow it.
     pub has_stale_embedded: bool,
+    pub tangles: TangleWatch,
 
     // What the user asked of the next step.
     pub force: DVec3,
@@ -82,6 +84,8 @@ pub(crate) struct Body {
     /// Working memory for the next step's `partners`.
     pub next_partners: Vec<Partner>,
     pub soft_contacts: Vec<SoftContact>,
+    /// Whether its backend listed those as resting.
+    pub has_resting_contacts: bool,
     /// The force of soft contacts on each vertex that has one, in N, if it reports its contacts.
     pub soft_forces: Vec<(u32, [f32; 3])>,
 }
@@ -155,6 +159,7 @@ impl Body {
             plan: Plan::default(),
             next: None,
             has_stale_embedded: false,
+            tangles: TangleWatch::new(Suspicion::Others),
             force: DVec3::ZERO,
             vertex_forces: VertexMap::default(),
             pin_targets: VertexMap::default(),
@@ -171,6 +176,7 @@ impl Body {
             participant: None,
             soft_contacts: Vec::new(),
             soft_forces: Vec::new(),
+            has_resting_contacts: false,
         })
     }
 
@@ -193,8 +199,9 @@ impl Body {
         free.map(|vertex| (vertex as usize, f64::from(self.inv_mass(vertex)).recip()))
     }
 
+    /// Whether it has ball joints.
     pub fn is_attached(&self) -> bool {
-        !self.attached.shares.is_empty()
+        !self.attached.shares.is_empty() || self.tangles.is_pulled
     }
 
     pub fn has_tethers(&self) -> bool {
@@ -256,6 +263,11 @@ impl Body {
     /// Whether it has an inside.
     pub(crate) fn is_bulky(&self) -> bool {
         self.demand().is_shell || self.shared.0.cells().next().is_some()
+    }
+
+    /// The limit in m/s. Pushed out of a collider at once, a body with an inside would be dented, and spring away.
+    pub fn depenetration_velocity(&self) -> Option<f32> {
+        self.parameters.max_depenetration_velocity.or(self.is_bulky().then_some(1.0))
     }
 
     /// Whether a collider that is no sensor is within its reach. Those are listed first.

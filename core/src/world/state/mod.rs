@@ -15,6 +15,7 @@ mod planned;
 mod rest;
 mod skin;
 mod snapshot;
+mod tangles;
 mod targets;
 mod vertex_map;
 
@@ -32,5 +33,6 @@ pub(crate) use planned::*;
 pub(crate) use rest::*;
 pub(crate) use skin::*;
 pub use snapshot::*;
+pub(crate) use tangles::*;
 pub(crate) use targets::*;
 pub(crate) use vertex_map::*;

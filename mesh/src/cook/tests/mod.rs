@@ -5,11 +5,11 @@ mod stored;
 use std::f64::consts::PI;
 
 use glam::DVec3;
+use pliant_core::internal::UnionFind;
 
 use super::*;
 use crate::spatial::Bounds;
 use crate::test_shapes::{cuboid, inside_out, joined, mapped, sphere};
-use crate::voxel::UnionFind;
 use crate::voxel::tests::{blocks, centre_of_mass, parts};
 
 /// What every cooked solid promises.
