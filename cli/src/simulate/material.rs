@@ -85,6 +85,11 @@ pub struct Material {
     #[arg(long, value_name = "NM", value_parser = non_negative, help_heading = FABRIC)]
     bend_stiffness: Option<f32>,
 
+    /// How far cloth stays from itself, in m. With 0 it passes through itself, which is much faster [default: a
+    /// fifth of its mean edge]
+    #[arg(long, value_name = "METRES", value_parser = non_negative, help_heading = FABRIC)]
+    thickness: Option<f32>,
+
     /// A balloon's pressure above the air's in its starting shape, in Pa, 0 or more [default: 200]
     #[arg(long, value_name = "PA", value_parser = non_negative, help_heading = FABRIC)]
     pressure: Option<f32>,
@@ -115,6 +120,9 @@ impl Material {
             }
             (Kind::Cloth | Kind::Solid, ..) if self.pressure.is_some() => {
                 bail!("--pressure is for a balloon, not for {kind}")
+            }
+            (Kind::Balloon | Kind::Solid, ..) if self.thickness.is_some() => {
+                bail!("--thickness is for cloth, not for {kind}")
             }
             _ => Ok(()),
         }
@@ -147,6 +155,11 @@ impl Material {
 
     pub fn fabric_friction(&self) -> f32 {
         self.friction.unwrap_or(0.5)
+    }
+
+    /// The thickness of self-collision, in m, for cloth whose edges have this mean length.
+    pub fn thickness(&self, edge_length: f32) -> Option<f32> {
+        Some(self.thickness.unwrap_or(edge_length / 5.0)).filter(|&thickness| thickness > 0.0)
     }
 
     /// In Pa.

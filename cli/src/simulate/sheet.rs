@@ -43,8 +43,18 @@ pub fn build(
     if kind == Kind::Balloon {
         // The setting is n R T, which is the pressure times the volume.
         settings = settings.with_pressure(material.pressure() * gas_volume(&shared, &skin)?);
+    } else {
+        settings = settings.with_self_collision(material.thickness(mean_edge_length(&shared)));
     }
     Ok(Body { settings, render })
+}
+
+fn mean_edge_length(shared: &SoftBodySharedSettings) -> f32 {
+    let place = |vertex: u32| shared.vertices()[vertex as usize].position().map(f64::from);
+    let distance = |a: [f64; 3], b: [f64; 3]| (a[0] - b[0]).hypot(a[1] - b[1]).hypot(a[2] - b[2]);
+    let sides = shared.faces().iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
+    let sum: f64 = sides.map(|[a, b]| distance(place(a), place(b))).sum();
+    (sum / (3 * shared.faces().len()) as f64) as f32
 }
 
 fn gas_volume(shared: &SoftBodySharedSettings, skin: &Model) -> Result<f32> {

@@ -98,6 +98,26 @@ fn cloth_ends_flat_on_the_floor_with_its_area() {
     assert_eq!(facts.vertices_welded(), 25, "its seams stay closed");
 }
 
+/// A ball of cloth falls flat, with its upper half on its lower one.
+#[test]
+fn cloth_lies_on_itself_unless_its_thickness_is_zero() {
+    let folder = Folder::with("a.obj", &ball(false));
+    let least_height_of_the_top = |flag: &str| {
+        folder.run(&format!(
+            "simulate a.obj --as cloth --bend-stiffness 0 {flag} --frames 150 -o out.obj"
+        ));
+        let [file, heap] = ["a.obj", "out.obj"].map(|name| folder.model(name));
+        let [[_, bottom, _], [_, top, _]] = file.bounds();
+        let pairs = file.surface().positions().into_iter().zip(heap.surface().positions());
+        pairs
+            .filter(|(given, _)| given[1] > top - 0.1 * (top - bottom))
+            .map(|(_, found)| found[1])
+            .fold(f32::MAX, f32::min)
+    };
+    assert!(least_height_of_the_top("") > 5e-3);
+    assert!(least_height_of_the_top("--thickness 0") < 1e-3);
+}
+
 /// The skin is a net of springs, with a Poisson's ratio of 1/3, and the gas keeps `p V`. Laplace's
 /// law then gives the strain `e` of a sphere by `e (1 + e) = p r / (3 stiffness)`.
 #[test]

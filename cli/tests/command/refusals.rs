@@ -59,6 +59,7 @@ fn a_flag_that_would_do_nothing_is_refused() {
         ("a.obj --as cloth --density 5", "--density is for a solid"),
         ("a.obj --as balloon --resolution 5", "--resolution is for a solid"),
         ("a.obj --as solid --bend-stiffness 1", "--bend-stiffness is for cloth or a balloon"),
+        ("a.obj --as solid --thickness 0.01", "--thickness is for cloth"),
         ("a.obj --as cloth --pressure 1", "--pressure is for a balloon"),
         ("a.obj --as solid --stress", "--stress needs an output that ends in .pvd"),
         ("a.obj --as solid --own-tets", "no tetrahedra of its own"),
