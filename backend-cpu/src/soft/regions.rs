@@ -65,10 +65,11 @@ impl SoftIsland {
     /// Puts the vertices of a block in their regions.
     pub fn assign_regions(&self, block: usize) {
         let Regions { depth, splits, of_vertex, .. } = &self.regions;
-        for vertex in block * BLOCK_VERTICES..(block + 1) * BLOCK_VERTICES {
-            let point = self.starts[vertex].get().to_array();
+        let vertices = block * BLOCK_VERTICES..(block + 1) * BLOCK_VERTICES;
+        for (start, own) in self.starts[vertices.clone()].iter().zip(&of_vertex[vertices]) {
+            let point = start.get().to_array();
             let side = |region: usize| usize::from(point[splits[region].0 % 4] >= splits[region].1);
-            of_vertex[vertex].set((0..*depth).fold(1, |region, _| 2 * region + side(region)) as u8);
+            own.set((0..*depth).fold(1, |region, _| 2 * region + side(region)) as u8);
         }
     }
 }
