@@ -16,14 +16,14 @@ use crate::solids::{FOAM, awake, block, floor, pin};
 cases![
     a_cloth_is_put_through_itself,
     coarse_sheets_start_through_each_other,
-    a_cube_starts_in_another,
-    a_cloth_is_teleported_into_a_cube,
-    a_cube_is_restored_into_another,
     a_rope_starts_through_a_cloth,
     what_was_built_crossed_is_left_alone,
     an_attachment_allows_a_crossing_until_it_is_removed,
     a_snapshot_untangles_alike;
     slow:
+        a_cube_starts_in_another,
+        a_cloth_is_teleported_into_a_cube,
+        a_cube_is_restored_into_another,
         a_fine_cloth_is_put_through_itself,
         a_fold_is_pressed_through_itself_on_a_floor,
         sheets_start_through_each_other,

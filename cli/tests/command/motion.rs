@@ -98,24 +98,15 @@ fn cloth_ends_flat_on_the_floor_with_its_area() {
     assert_eq!(facts.vertices_welded(), 25, "its seams stay closed");
 }
 
-/// A ball of cloth falls flat, with its upper half on its lower one.
+/// Two loose triangles, with sides of 0.6, 0.8 and 1 m, fall on each other.
 #[test]
-fn cloth_lies_on_itself_unless_its_thickness_is_zero() {
-    let folder = Folder::with("a.obj", &ball(false));
-    let least_height_of_the_top = |flag: &str| {
-        folder.run(&format!(
-            "simulate a.obj --as cloth --bend-stiffness 0 {flag} --frames 150 -o out.obj"
-        ));
-        let [file, heap] = ["a.obj", "out.obj"].map(|name| folder.model(name));
-        let [[_, bottom, _], [_, top, _]] = file.bounds();
-        let pairs = file.surface().positions().into_iter().zip(heap.surface().positions());
-        pairs
-            .filter(|(given, _)| given[1] > top - 0.1 * (top - bottom))
-            .map(|(_, found)| found[1])
-            .fold(f32::MAX, f32::min)
-    };
-    assert!(least_height_of_the_top("") > 5e-3);
-    assert!(least_height_of_the_top("--thickness 0") < 1e-3);
+fn cloth_lies_on_itself_by_its_thickness() {
+    let layer = |y: f32| format!("v 0 {y} 0\nv 0 {y} 0.8\nv 0.6 {y} 0\nf -3 -2 -1\n");
+    let folder = Folder::with("a.obj", &(layer(0.0) + &layer(0.4)));
+    for (flag, thickness) in [("", 0.8 / 5.0), ("--thickness 0.05", 0.05), ("--thickness 0", 0.0)] {
+        folder.run(&format!("simulate a.obj --as cloth --size 0.8 {flag} -o out.obj"));
+        assert_near(folder.model("out.obj").bounds()[1][1], thickness, 2e-3);
+    }
 }
 
 /// The skin is a net of springs, with a Poisson's ratio of 1/3, and the gas keeps `p V`. Laplace's

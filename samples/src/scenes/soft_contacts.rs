@@ -33,7 +33,7 @@ pub fn sheets(count: u32) -> Result<Scene, Error> {
     Ok(on_floor((0..count).map(place).collect(), Some(ball)))
 }
 
-/// A cloth of 1 m swings from its top edge. Its shear gives way, so it does not crease and touch itself.
+/// A cloth of 1 m swings from its top edge. With too few substeps for its vertices, it stretches and wrinkles.
 pub fn flag(side: u32) -> Result<Scene, Error> {
     let spacing = 1.0 / (side - 1) as f32;
     let mut cloth = square(side, spacing, VertexAttributes::default().with_shear_compliance(0.02))?;
