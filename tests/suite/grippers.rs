@@ -6,7 +6,7 @@ use glam::{Quat, Vec3};
 use pliant::rapier_036::rapier3d::prelude::{
     ColliderBuilder, MotorModel, PrismaticJointBuilder, RigidBodyBuilder,
 };
-use pliant::{Density, SoftBodyCreationSettings};
+use pliant::{Density, SoftBodyCreationSettings, SolidMaterial};
 
 use crate::both::Both;
 use crate::rig::*;
@@ -17,6 +17,9 @@ cases![
     placed_pads_hold_a_loaded_chain,
     placed_pads_hold_a_face,
     fingers_grip_with_the_force_of_their_motors,
+    kinematic_fingers_lift_a_towel;
+    slow:
+        kinematic_fingers_lift_foam,
 ];
 
 /// It is 8 mm thick, and 2 kg hang on its last vertex. `offset` is from its second vertex to the origin.
@@ -109,5 +112,37 @@ fn fingers_grip_with_the_force_of_their_motors(rig: Rig) -> Outcome {
             both.world.contacts(body)?.iter().map(|contact| contact.force()[2].abs()).sum();
         assert_near("a finger's force", felt / 2.0, force, 0.05 * force);
     }
+    Ok(())
+}
+
+fn kinematic_fingers_lift_a_towel(rig: Rig) -> Outcome {
+    lift_with_kinematic_fingers(rig, towel()?, 0.0009)
+}
+
+/// The cube of 6 cm is squeezed by 2 mm.
+fn kinematic_fingers_lift_foam(rig: Rig) -> Outcome {
+    let foam = crate::solids::block([2; 3], 0.03, SolidMaterial::FOAM.with_friction(0.5))?;
+    lift_with_kinematic_fingers(rig, settings(foam)?, 0.029)
+}
+
+/// Rapier's fingers stand `half_gap` from the middle, and rise by 4.5 cm.
+fn lift_with_kinematic_fingers(rig: Rig, load: SoftBodyCreationSettings, half_gap: f32) -> Outcome {
+    let (mut both, body) = Both::with(rig, load, G)?;
+    let hand = both.rapier.bodies.insert(RigidBodyBuilder::kinematic_position_based());
+    for side in [-1.0, 1.0] {
+        let finger = ColliderBuilder::cuboid(0.04, 0.04, 0.005)
+            .translation(Vec3::Z * side * (half_gap + 0.005));
+        both.rapier.colliders.insert_with_parent(
+            finger.friction(0.5),
+            hand,
+            &mut both.rapier.bodies,
+        );
+    }
+    for step in 1..=15 {
+        both.rapier.bodies[hand]
+            .set_next_kinematic_translation(Vec3::Y * 2e-4 * (step * step) as f32);
+        both.run(1)?;
+    }
+    assert_near("its rise", centroid(&both.world.points(body)).y, 0.045, 0.005);
     Ok(())
 }
