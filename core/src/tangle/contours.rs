@@ -59,12 +59,20 @@ impl SurfacePair<'_> {
         (if self.is_alone() { 0 } else { crossing.side }, crossing.ends, crossing.face())
     }
 
+    /// The crossings of a contour, grouped by their edge and face.
+    pub(super) fn by_key<'a>(
+        &self,
+        contour: &'a [Crossing],
+    ) -> impl Iterator<Item = &'a [Crossing]> {
+        contour.chunk_by(|a, b| self.key(a) == self.key(b))
+    }
+
     /// One crossing for each edge and face of a contour.
     pub(super) fn distinct<'a>(
         &self,
         contour: &'a [Crossing],
     ) -> impl Iterator<Item = &'a Crossing> {
-        contour.chunk_by(|a, b| self.key(a) == self.key(b)).map(|all| &all[0])
+        self.by_key(contour).map(|all| &all[0])
     }
 
     /// The corners of a crossing's triangle on each side.

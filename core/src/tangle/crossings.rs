@@ -6,7 +6,7 @@ use super::SurfacePair;
 use crate::BodyPoint;
 use crate::geometry::Aabb;
 use crate::internal::soft::MAX_PAIRS;
-use crate::surface::ordered;
+use crate::surface::{area_vector, ordered};
 
 /// An edge of one triangle, where it passes through another.
 #[derive(Clone, Copy)]
@@ -143,8 +143,8 @@ impl SurfacePair<'_> {
     }
 }
 
-pub(super) fn normal([a, b, c]: [DVec3; 3]) -> DVec3 {
-    (b - a).cross(c - a).normalize_or_zero()
+pub(super) fn normal(corners: [DVec3; 3]) -> DVec3 {
+    area_vector(corners).normalize_or_zero()
 }
 
 /// How far along an edge it passes through a face, and the barycentric coordinates there. Two faces get exactly

@@ -53,7 +53,9 @@ impl SurfacePair<'_> {
             return Vec::from_iter(self.containment());
         }
         let contours = Contours::new(self, &crossings);
-        if !self.is_alone() && self.sides.iter().all(|side| side.is_closed()) {
+        if contours.list.is_empty() {
+            Vec::new()
+        } else if !self.is_alone() && self.sides.iter().all(|side| side.is_closed()) {
             self.part_closed(&contours)
         } else {
             self.part_sheets(&contours)

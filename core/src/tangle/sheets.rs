@@ -15,11 +15,14 @@ const CRUMPLE_CONTOURS: usize = 3;
 const SLIDE_GAIN: f64 = 0.8;
 
 impl SurfacePair<'_> {
-    /// Gives a tangle for each contour.
+    /// Gives a tangle for each contour, or one for a whole crumple.
     pub(super) fn part_sheets(&self, contours: &Contours) -> Vec<Tangle> {
         let sides = 0..if self.is_alone() { 1 } else { 2 };
         let mut searches =
             Vec::from_iter(sides.map(|side| RegionSearch::new(self, contours, side)));
+        if self.is_alone() && self.attempt > 0 && contours.list.len() >= CRUMPLE_CONTOURS {
+            return vec![self.unfold(contours, &searches[0])];
+        }
         let part = |contour: &Vec<Crossing>| {
             let mut beside = Beside::default();
             for (side, search) in searches.iter_mut().enumerate() {
@@ -52,12 +55,7 @@ impl SurfacePair<'_> {
             }
             tangle
         };
-        let mut tangles = Vec::from_iter(contours.list.iter().map(part));
-        if self.is_alone() && self.attempt > 0 && tangles.len() >= CRUMPLE_CONTOURS {
-            tangles.clear();
-            tangles.push(self.unfold(contours, &searches[0]));
-        }
-        tangles
+        contours.list.iter().map(part).collect()
     }
 
     /// Pulls the rim of a region through the other surface, which moves the contour into the region.
@@ -104,9 +102,7 @@ impl SurfacePair<'_> {
     /// slit, unless they are so nearly parallel that a region of `depth` has less far to go.
     fn slide(&self, contour: &[Crossing], depth: f64) -> Vec<Pull> {
         let is_end = |all: &&[Crossing]| all.len() == 1 && all[0].segment != DVec3::ZERO;
-        let mut ends = Vec::from_iter(
-            contour.chunk_by(|a, b| self.key(a) == self.key(b)).filter(is_end).map(|all| all[0]),
-        );
+        let mut ends = Vec::from_iter(self.by_key(contour).filter(is_end).map(|all| all[0]));
         ends.sort_by_key(|end| end.side);
         let sine = |crossing: &Crossing| {
             let [a, b] = [0, 1].map(|side| normal(self.corners(side, crossing.triangles[side])));
@@ -143,7 +139,7 @@ impl SurfacePair<'_> {
             let direction = (-gradient).try_normalize().filter(|_| turn.length() > MIN_TURN)?;
             Some(self.pull(crossing, crossing.along, direction * speed))
         };
-        contour.chunk_by(|a, b| self.key(a) == self.key(b)).filter_map(pull).collect()
+        self.by_key(contour).filter_map(pull).collect()
     }
 
     /// Gives a point `along` a crossing's edge a velocity relative to its face.

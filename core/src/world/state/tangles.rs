@@ -92,6 +92,7 @@ impl TangleWatch {
 
     /// Has the next step search, whatever its pause.
     pub fn suspect_now(&mut self, suspicion: Suspicion) {
-        (self.suspicion, self.pause) = (self.suspicion.max(suspicion), 0);
+        self.suspect(suspicion);
+        self.pause = 0;
     }
 }
