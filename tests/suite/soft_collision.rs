@@ -20,6 +20,7 @@ cases![
     a_fast_particle_stops_at_a_face,
     crossed_ropes_meet_between_their_vertices,
     friction_holds_or_slides,
+    a_load_grips_a_platform_through_cloth,
     a_settled_ball_weighs_on_cloth_of_other_substeps,
     events_and_forces_tell_of_it,
     a_touch_wakes_and_so_does_a_lost_support,
@@ -34,8 +35,7 @@ cases![
         stack,
         the_samples_end_without_a_crossing,
         a_cooked_ball_rests_on_cloth_of_other_substeps,
-        a_load_pushes_no_cloth_into_a_fixed_ball;
-    falls_short:
+        a_load_pushes_no_cloth_into_a_fixed_ball,
         a_load_pushes_no_cloth_into_a_groove,
         a_load_pushes_no_cloth_into_a_ball_that_rises,
 ];
@@ -137,6 +137,23 @@ fn a_load_pushes_no_cloth_into_a_groove(rig: Rig) -> Outcome {
         ));
     }
     assert_below("its depth in the walls", depth, 1e-4);
+    Ok(())
+}
+
+/// A cube of 400 g lies on 5 g of cloth, which a platform draws along at 0.2 m/s. The cloth's own weight would give too little friction.
+fn a_load_grips_a_platform_through_cloth(rig: Rig) -> Outcome {
+    let mut world = rig.world();
+    let platform = Collider::new(Shape::cuboid([1.0, 0.1, 1.0])).with_position(Vec3::Y * -0.1);
+    world.add_collider(platform.with_friction(0.5).with_linear_velocity(Vec3::X * 0.2))?;
+    let sheet = settings(cloth(5, 0.3, 0.005)?)?.with_soft_collision(THICKNESS).with_friction(0.5);
+    let sheet = world.add_soft_body(sheet.with_contact_reports(true))?;
+    let load = cube(2, FOAM.with_friction(0.5))?.with_position(Vec3::Y * (0.1 + THICKNESS));
+    let load = world.add_soft_body(load)?;
+    rig.fast_forward(&mut world, 90)?;
+    world.run(5)?;
+    assert_near("the load's speed", centroid(&world.motions(load)).x, 0.2, 0.01);
+    let force: f32 = world.contacts(sheet)?.iter().map(|contact| contact.force()[1]).sum();
+    assert_near("the force on the cloth", force, WEIGHT + 0.005 * G, 0.1 * WEIGHT);
     Ok(())
 }
 

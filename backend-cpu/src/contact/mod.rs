@@ -27,6 +27,7 @@ mod primitives;
 mod records;
 mod report;
 mod response;
+mod second_plane;
 mod sweep;
 mod wide_bvh;
 mod witness;
@@ -39,6 +40,7 @@ pub(crate) use plane_row::PlaneRow;
 pub(crate) use primitives::{Primitive, PrimitiveKind};
 pub(crate) use records::Found;
 pub(crate) use response::{PlaneResponse, PlaneRules, Tangent};
+pub(crate) use second_plane::SecondPlaneRow;
 
 use glam::Vec3;
 use pliant_core::SurfaceMaterial;

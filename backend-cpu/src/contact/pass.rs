@@ -24,7 +24,7 @@ impl RunStage for stage::StaticContacts {
         let contacts = &mut *member.scratch.contacts[tile].lock();
         for pass in 0..member.body.input.passes {
             member.gather::<L>(tile, [at.substep, pass], contacts);
-            member.resolve(tile, contacts);
+            member.resolve(tile, at.substep, contacts);
         }
     }
 }
@@ -71,7 +71,7 @@ impl RunStage for stage::Contacts {
                     if !is_coupled {
                         member.gather::<L>(tile, [at.substep, pass], contacts);
                     }
-                    member.resolve(tile, contacts);
+                    member.resolve(tile, at.substep, contacts);
                 });
             }
         }
@@ -220,7 +220,7 @@ impl<'a> Member<'a> {
     }
 
     /// Applies the contact impulses to a tile's vertices, scaled by the same shares as on the rigid bodies.
-    fn resolve(self, tile: usize, contacts: &mut TileContacts) {
+    fn resolve(self, tile: usize, substep: u32, contacts: &mut TileContacts) {
         let (body, first) = (self.body, self.body.layout.tiles[tile].slots().start);
         let shares = |contact: &Contact| {
             let obstacle = self.obstacle_of(contact);
@@ -229,6 +229,7 @@ impl<'a> Member<'a> {
         };
         for manifolds in &mut contacts.manifolds {
             let slot = manifolds.slot as usize;
+            self.note_second_plane(slot, manifolds.contacts(), substep);
             let [shift, kick] = match manifolds.pinch {
                 Some(pair) => self.resolve_pinch(manifolds, pair),
                 None => manifolds.solve(body.input.h, shares),

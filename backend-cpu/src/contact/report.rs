@@ -52,6 +52,12 @@ impl Member<'_> {
             planes.level.store(lane, level);
             planes.gap.store(lane, 0.0f32);
         }
+        self.report_contact(touch);
+    }
+
+    /// Reports a contact that was solved outside the contact pass.
+    pub(super) fn report_contact(self, touch: Touch) {
+        let (slot, tile) = (touch.slot as usize, self.body.layout.tile_of(touch.slot as usize));
         if touch.impulse != Vec3::ZERO {
             let TileContacts { touched, records, .. } = &mut *self.scratch.contacts[tile].lock();
             if !touched.contains(&touch.obstacle) {

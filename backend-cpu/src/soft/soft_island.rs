@@ -65,12 +65,19 @@ pub(super) struct Block {
     pub gap: Row,
     /// The move before the relax pass, which changes only velocities.
     pub corrected: VectorRow,
-    /// The collider plane that each must stay out of: its normal, and the least move along that.
+    /// The cached plane of each, and its second plane.
+    pub planes: [Planes; 2],
+}
+
+/// The planes of colliders that the vertices of a block must stay out of.
+#[derive(Clone, Default)]
+pub(super) struct Planes {
+    pub is_used: Cell<bool>,
     pub normal: VectorRow,
+    /// The least move along the normal.
     pub level: Row,
     /// How far the plane has pushed each back.
     pub lift: Row,
-    pub has_planes: Cell<bool>,
 }
 
 #[derive(Default)]
@@ -113,6 +120,8 @@ pub(super) struct SoftIsland {
     /// The length of a substep, in s.
     pub h: f32,
     pub substeps: u32,
+    /// The substep that is being solved.
+    pub substep: u32,
     pub window: Window,
 }
 

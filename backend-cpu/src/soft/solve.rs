@@ -4,7 +4,7 @@ use glam::Vec3;
 use pliant_core::internal::{BLOCK_VERTICES, soft};
 
 use super::contacts::{Contacts, Packet};
-use super::soft_island::{SoftIsland, point};
+use super::soft_island::{Planes, SoftIsland, point};
 use super::{PairList, Part};
 use crate::block::{point_rows, points_at, registers};
 use crate::lanes::{Lanes, Vector, set_bits, vectorize};
@@ -29,8 +29,11 @@ impl SoftIsland {
                 }
                 let dirty = flags.dirty.take();
                 flags.stale.update(|stale| if is_first { 0 } else { stale | dirty });
-                rows.has_planes
-                    .set(scratch.has_planes[body.layout.tile_of(own * BLOCK_VERTICES)].get());
+                let second = member.second_planes().get(own).filter(|it| it.is_used.get());
+                let has_planes =
+                    scratch.has_planes[body.layout.tile_of(own * BLOCK_VERTICES)].get();
+                rows.planes[0].is_used.set(has_planes);
+                rows.planes[1].is_used.set(second.is_some());
                 for lane in registers::<L>() {
                     let (start, end) = (
                         points_at::<L>(&self.starts, block, lane).0,
@@ -49,13 +52,16 @@ impl SoftIsland {
                         &point_rows(&self.moves)[block][lane..],
                     );
                     rows.gap.store(lane, L::splat(soft::WIDE_GAP));
-                    if rows.has_planes.get() {
-                        let (normal, level) = member.planes_at::<L>(own, lane);
-                        let height = normal.dot(start - Vector::splat(range.offset.into()));
-                        // One that is below its plane already is left to that.
-                        rows.level.store(lane, (level - height).min(normal.dot(end - start)));
-                        rows.normal.store(lane, normal);
-                        rows.lift.store(lane, L::zero());
+                    let path = [start - Vector::splat(range.offset.into()), end - start];
+                    if has_planes {
+                        rows.planes[0].open(lane, member.planes_at(own, lane), path);
+                    }
+                    if let Some(second) = second {
+                        rows.planes[1].open(
+                            lane,
+                            second.at(lane, self.h * self.substep as f32),
+                            path,
+                        );
                     }
                 }
             }
@@ -70,25 +76,17 @@ impl SoftIsland {
             |_, range, own, _| {
                 let block = range.blocks.start + own;
                 let rows = &self.blocks[block];
-                if self.flags[block].active.get() == 0 || !(is_last || rows.has_planes.get()) {
+                let used = rows.planes.each_ref().map(|planes| planes.is_used.get());
+                if self.flags[block].active.get() == 0 || !(is_last || used[0] || used[1]) {
                     return;
                 }
                 for lane in registers::<L>() {
                     let (mut moved, inv_mass) = points_at::<L>(&self.moves, block, lane);
-                    if rows.has_planes.get() {
-                        let normal = rows.normal.load::<L>(lane);
-                        let depth = rows.level.load::<L>(lane) - normal.dot(moved);
-                        let is_below = L::zero().less_than(depth);
-                        if L::any(is_below) {
-                            moved = Vector::select(is_below, moved + normal * depth, moved);
-                            rows.lift.store(
-                                lane,
-                                rows.lift.load::<L>(lane) + depth.only_where(is_below),
-                            );
-                            L::store_points(
-                                moved.join(inv_mass),
-                                &point_rows(&self.moves)[block][lane..],
-                            );
+                    for planes in rows.planes.iter().filter(|planes| planes.is_used.get()) {
+                        if let Some(lifted) = planes.lift(lane, moved) {
+                            moved = lifted;
+                            let moves = &point_rows(&self.moves)[block][lane..];
+                            L::store_points(moved.join(inv_mass), moves);
                         }
                     }
                     if is_last {
@@ -112,22 +110,25 @@ impl SoftIsland {
                         points_at::<L>(&self.starts, block, lane).0,
                         points_at::<L>(&self.ends, block, lane).0,
                     );
-                    let mut correction = rows.corrected.load::<L>(lane) - (end - start);
+                    let correction = rows.corrected.load::<L>(lane) - (end - start);
                     let is_pushed = L::zero().less_than(correction.length_squared());
                     let mut left = rows.budget.load::<L>(lane);
                     if L::any(is_pushed) {
-                        let mut kick = points_at::<L>(&self.moves, block, lane).0 - (end - start);
-                        if rows.has_planes.get() {
-                            // The plane redoes the lift, so that its friction and report get that load.
-                            let lift = rows.normal.load::<L>(lane) * rows.lift.load(lane);
-                            (correction, kick) = (correction - lift, kick - lift);
-                        }
+                        let kick = points_at::<L>(&self.moves, block, lane).0 - (end - start);
                         let (before, inv_mass) = points_at::<L>(&body.points, own, lane);
-                        let velocity = body.velocities[own].load::<L>(lane);
-                        let mut state =
-                            [before + correction, velocity + kick * L::splat(body.input.inv_h)];
-                        if rows.has_planes.get() {
-                            state = member.rest_on_planes((own, lane), is_pushed, state);
+                        let (velocity, inv_h) =
+                            (body.velocities[own].load::<L>(lane), L::splat(body.input.inv_h));
+                        let mut state = [before + correction, velocity + kick * inv_h];
+                        let [cached, second] = &rows.planes;
+                        if second.is_used.get() {
+                            let lift = second.lift.load::<L>(lane).only_where(is_pushed);
+                            state = member.rest_on_second_planes((own, lane), lift, state);
+                        }
+                        if cached.is_used.get() {
+                            // The plane redoes the lift, so that its friction and report get that load.
+                            let lift = cached.normal.load::<L>(lane) * cached.lift.load(lane);
+                            let sunk = [state[0] - lift, state[1] - lift * inv_h];
+                            state = member.rest_on_planes((own, lane), is_pushed, sunk);
                         }
                         let position = Vector::select(is_pushed, state[0], before);
                         L::store_points(
@@ -180,6 +181,35 @@ impl SoftIsland {
                 }
             }
         }
+    }
+}
+
+impl Planes {
+    /// Takes the planes of vertices that have moved from `start`.
+    #[inline(always)]
+    fn open<L: Lanes>(
+        &self,
+        lane: usize,
+        (normal, level): (Vector<L>, L),
+        [start, moved]: [Vector<L>; 2],
+    ) {
+        // One that is below its plane already is left to that.
+        self.level.store(lane, (level - normal.dot(start)).min(normal.dot(moved)));
+        self.normal.store(lane, normal);
+        self.lift.store(lane, L::zero());
+    }
+
+    /// The moves that keep vertices out of their planes. `None` if these do.
+    #[inline(always)]
+    fn lift<L: Lanes>(&self, lane: usize, moved: Vector<L>) -> Option<Vector<L>> {
+        let normal = self.normal.load::<L>(lane);
+        let depth = self.level.load::<L>(lane) - normal.dot(moved);
+        let is_below = L::zero().less_than(depth);
+        if !L::any(is_below) {
+            return None;
+        }
+        self.lift.store(lane, self.lift.load::<L>(lane) + depth.only_where(is_below));
+        Some(Vector::select(is_below, moved + normal * depth, moved))
     }
 }
 

@@ -30,6 +30,7 @@ impl SoftIsland {
             (window.length, window.begun) = (window.length.min(self.substeps - substep), 0);
         }
         window.begun += 1;
+        self.substep = substep;
         window.begun == 1
     }
 

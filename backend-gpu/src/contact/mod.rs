@@ -10,8 +10,12 @@ pub(crate) use obstacle::{constants_source, obstacle_record};
 pub(crate) const PLANES: [&str; 3] =
     [include_str!("obstacle.wgsl"), include_str!("facets.wgsl"), include_str!("planes.wgsl")];
 
+/// What the contact pass leaves for soft contacts.
+pub(crate) const SECOND_PLANE: &str = include_str!("second_plane.wgsl");
+
 /// The contacts that the cached planes do not cover.
-pub(crate) const PASS: [&str; 6] = [
+pub(crate) const PASS: [&str; 7] = [
+    SECOND_PLANE,
     include_str!("deforming.wgsl"),
     include_str!("pinch.wgsl"),
     include_str!("sweep.wgsl"),

@@ -35,21 +35,28 @@ fn plane_point(body: Body, vertex: Vertex) -> vec3f {
     return vertex.position + vertex.plane.xyz * (level - dot(vertex.plane.xyz, vertex.position));
 }
 
+// The shift and the new velocity of a vertex that is `push.w` deep in a plane of normal `push.xyz`.
+fn plane_response(body: Body, push: vec4f, friction: vec2f, velocity: vec3f) -> mat2x3f {
+    let sliding = rejected(velocity, push.xyz);
+    let speed = max(length(sliding), TINY);
+    let normal_impulse = push.w * body.inv_h;
+    let sticks = speed < friction.y * normal_impulse;
+    let kept = select(1.0 - friction.x * normal_impulse / speed, 0.0, sticks);
+    // A vertex that sticks also goes back by what it slid, or it would creep down slopes.
+    let time = select(0.0, body.h * (1.0 - kept), sticks || (body.flags & HAS_ROD_TREES) != 0u);
+    return mat2x3(push.xyz * push.w - sliding * time, sliding * kept);
+}
+
 // Pushes a vertex out of its plane. `approach` is its velocity from before the constraints.
 fn resolve_plane(body: Body, slot: u32, substep: u32, unresolved: Vertex, approach: vec3f) -> Vertex {
     var vertex = unresolved;
     let normal = vertex.plane.xyz;
     let depth = plane_depth(body, substep, vertex);
     if depth > 0.0 {
-        let sliding = rejected(vertex.velocity, normal);
-        let speed = max(length(sliding), TINY);
-        let normal_impulse = depth * body.inv_h;
-        let sticks = speed < vertex.contact_material.y * normal_impulse;
-        let kept = select(1.0 - vertex.contact_material.x * normal_impulse / speed, 0.0, sticks);
+        let response = plane_response(body, vec4(normal, depth), vertex.contact_material.xy, vertex.velocity);
         let impact = -dot(normal, approach);
-        // A vertex that sticks also goes back by what it slid, or it would creep down slopes.
-        vertex.position += normal * depth - sliding * select(0.0, body.h * (1.0 - kept), sticks || (body.flags & HAS_ROD_TREES) != 0u);
-        vertex.velocity = sliding * kept + normal * select(0.0, vertex.contact_material.z * impact, impact > body.bounce_speed);
+        vertex.position += response[0];
+        vertex.velocity = response[1] + normal * select(0.0, vertex.contact_material.z * impact, impact > body.bounce_speed);
         mark_touched(body, vertex.obstacle);
         if IS_TILED && body.records != NONE {
             let impulse = (vertex.velocity - unresolved.velocity) / vertex.inv_mass;

@@ -224,6 +224,8 @@ impl Plan {
         record.predicted = reserve(is_tiled, vertices + odd_offset);
         let has_planes = self.input.obstacles.iter().any(|obstacle| obstacle.is_cacheable);
         record.planes = reserve(is_tiled && has_planes, 2 * vertices);
+        let is_soft = self.input.stages.has(Stage::SoftContacts);
+        record.second_planes = reserve(is_soft && record.passes > 0, 3 * vertices);
         record.ended =
             reserve(record.patches != NONE, 2 * vertices * record.passes.min(2) as usize);
         record.areas = reserve(is_tiled && record.pressure > 0.0, vertices);

@@ -19,14 +19,15 @@ const UNRESOLVED = 8u;
 const RESTLESS = 9u;
 
 // The offsets of a vertex's vectors, as on the CPU. `ANCHOR` and `DIRECTION` give its swept bound, and the
-// plane is its collider's. The `w` of `DISPLACEMENT` is how far it may still move before it is dirty.
+// planes are its colliders'. The `w` of `DISPLACEMENT` is how far it may still move before it is dirty.
 const START = 0u;
 const END = 1u;
 const ANCHOR = 2u;
 const DIRECTION = 3u;
 const REST = 4u;
-const SUPPORT_PLANE = 5u;
-const DISPLACEMENT = 6u;
+const CACHED_PLANE = 5u;
+const SECOND_PLANE = 6u;
+const DISPLACEMENT = 7u;
 
 // The offsets of its words. The first two are fixed-point vectors: the sum of its position corrections, and
 // that of the corrections which only change its velocity.
@@ -128,6 +129,7 @@ fn open_soft_island(range_address: u32, slot: u32) {
     set_vector(island, vertex, START, vec4(particle.position + body_range.offset - particle.velocity * body.h, friction_scale));
     set_vector(island, vertex, END, vec4(particle.position + body_range.offset, particle.inv_mass));
     set_vector(island, vertex, REST, vec4(surface_vector(at), 0.0));
+    clear_second_plane(body, slot);
     if body_range.impulses != NONE {
         scratch[body_range.impulses + slot] = vec4f();
     }
@@ -148,7 +150,9 @@ fn begin_body_pairs(range_address: u32, slot: u32) {
     if particle.gap < HUGE {
         plane = vec4(particle.plane.xyz, plane_depth(body, dispatch.substep, particle) + dot(particle.plane.xyz, particle.position + body_range.offset));
     }
-    set_vector(island, vertex, SUPPORT_PLANE, plane);
+    set_vector(island, vertex, CACHED_PLANE, plane);
+    let second = second_plane(body, slot, particle.position);
+    set_vector(island, vertex, SECOND_PLANE, vec4(second.xyz, second.w + dot(second.xyz, body_range.offset)));
     track_vertex(island, body_range, body, vertex, vec4(particle.position + body_range.offset, particle.inv_mass), this_round());
 
     // The pairs of outdated swept bounds stay in the list until it is nearly full. Then it is rebuilt.

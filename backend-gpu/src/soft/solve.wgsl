@@ -65,12 +65,25 @@ fn sum_scale(inv_mass: f32) -> f32 {
     return select(1.0, inv_mass, inv_mass > 0.0);
 }
 
-// Where the pushes so far and its collider's plane put a vertex, and its inverse mass.
+// How far each of two planes pushes a point back.
+fn lifts(cached: vec4f, second: vec4f, point: vec3f) -> vec2f {
+    let depths = vec2(cached.w - dot(cached.xyz, point), second.w - dot(second.xyz, point));
+    let cosine = dot(cached.xyz, second.xyz);
+    let both = depths - cosine * depths.yx;
+    // Planes that are nearly parallel would throw it far along them.
+    if all(both > vec2f()) && abs(cosine) < 0.99 {
+        return both / (1.0 - cosine * cosine);
+    }
+    return max(depths, vec2f()) * select(vec2(1.0, 0.0), vec2(0.0, 1.0), depths.y > max(depths.x, 0.0));
+}
+
+// Where the pushes so far and its colliders' planes put a vertex, and its inverse mass.
 fn pushed_point(island: SoftIsland, vertex: u32) -> vec4f {
     let end = vector_of(island, vertex, END);
-    let plane = vector_of(island, vertex, SUPPORT_PLANE);
+    let cached = vector_of(island, vertex, CACHED_PLANE);
+    let second = vector_of(island, vertex, SECOND_PLANE);
     let moved = end.xyz + select(vec3f(), fixed_vector_at(word_address(island, vertex, CORRECTION)), end.w > 0.0);
-    return vec4(moved + plane.xyz * max(plane.w - dot(plane.xyz, moved), 0.0), end.w);
+    return vec4(moved + mat2x3(cached.xyz, second.xyz) * lifts(cached, second, moved), end.w);
 }
 
 fn claims_address(island: SoftIsland, vertex: u32, iteration: u32) -> u32 {
@@ -190,6 +203,14 @@ fn move_touched(job: vec4u, lane: u32) {
     if particle.inv_mass > 0.0 && any(correction != vec3f()) {
         particle.position += correction;
         particle.velocity += load * body.inv_h;
+        let cached = vector_of(island, vertex, CACHED_PLANE);
+        let lift = lifts(cached, vector_of(island, vertex, SECOND_PLANE), particle.position + body_range.offset);
+        if lift.y > 0.0 {
+            // The cached plane's share is no slip along the second.
+            particle.velocity += cached.xyz * (lift.x * body.inv_h);
+            particle = rest_on_second_plane(body, slot, lift.y, particle);
+            particle.velocity -= cached.xyz * (lift.x * body.inv_h);
+        }
         particle = resolve_plane(body, slot, dispatch.substep, particle, vec3f());
         store_vertex(body, slot, particle);
         track_vertex(island, body_range, body, vertex, vec4(particle.position + body_range.offset, particle.inv_mass), next);
