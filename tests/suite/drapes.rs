@@ -2,19 +2,21 @@
 
 use glam::{Quat, Vec3};
 use pliant::{BendType, Collider, Density, Error, Shape, SoftBodyCreationSettings, SoftBodyId};
-use pliant::{SoftBodySharedSettings, VertexAttributes};
+use pliant::{ClothMaterial, SoftBodySharedSettings, Vertex, VertexAttributes};
 use pliant_samples::Scene;
 use pliant_samples::scenes::everyday;
 
 use crate::rig::*;
-use crate::shapes::cuboid;
+use crate::shapes::{cuboid, dust, settings};
 
 cases![
     a_napkin_sleeps_on_a_box,
+    a_fold_beside_a_rim_is_left_alone,
     velocities_are_those_of_the_motion;
     slow:
     cloth_sleeps_on_a_table,
     cloth_sleeps_on_a_cylinder,
+    cloth_sleeps_on_a_post,
     cloth_sleeps_on_a_hull,
     cloth_sleeps_on_a_statue,
     cloth_sleeps_on_terrain,
@@ -33,6 +35,22 @@ fn a_napkin_sleeps_on_a_box(rig: Rig) -> Outcome {
         SoftBodyCreationSettings::new(&napkin.optimize()?).with_position([0.01, 0.32, 0.0]);
     scene.colliders[1] = cuboid([0.13, 0.15, 0.11], Vec3::Y * 0.15).with_friction(0.5);
     assert_sleeps(rig, Ok(scene))
+}
+
+/// The face is clear of the cylinder, though a corner of the rim lies 1 cm behind its plane. There is no gravity.
+fn a_fold_beside_a_rim_is_left_alone(rig: Rig) -> Outcome {
+    let corners = [(0.0972, 0.0, 1.696f32), (0.0895, -0.0424, 2.103), (0.1187, -0.0365, 1.804)]
+        .map(|(radius, y, angle)| Vec3::new(radius * angle.cos(), y, radius * angle.sin()));
+    let mut face = dust(corners.map(Vertex::new));
+    face.add_face([0, 1, 2]);
+    let (mut world, body) = rig.with(settings(face)?)?;
+    world.set_gravity(Vec3::ZERO)?;
+    world.add_collider(
+        Collider::new(Shape::cylinder(0.75, 0.0891)).with_position(Vec3::Y * -0.75),
+    )?;
+    world.run(2)?;
+    assert_below("how far it is pushed", widest_gap(&corners, &world.points(body)), 1e-6);
+    Ok(())
 }
 
 /// The CPU lets the cloth come to rest, with sleeping off.
@@ -61,6 +79,27 @@ fn cloth_sleeps_on_a_cylinder(rig: Rig) -> Outcome {
     let mut scene = everyday::table()?;
     scene.colliders[1] = Collider::new(Shape::cylinder(0.375, 0.6)).with_position(Vec3::Y * 0.375);
     assert_sleeps(rig, Ok(scene))
+}
+
+/// The cloth swings clear of the floor, and its folds stand out beside the corners of the rim.
+fn cloth_sleeps_on_a_post(rig: Rig) -> Outcome {
+    let fabric =
+        ClothMaterial::new(0.2, 800.0).with_shear_stiffness(50.0).with_bend_stiffness(1e-5);
+    for index in 0..4u8 {
+        let (mut scene, mut cloth) = (everyday::table()?, SoftBodySharedSettings::builder());
+        cloth.append_grid(29, 29, 0.043)?;
+        cloth.create_cloth(fabric)?;
+        let (turn, radius) = (0.4 * f32::from(index), 0.07 + 0.02 * f32::from(index));
+        scene.bodies[0] = SoftBodyCreationSettings::new(&cloth.optimize()?)
+            .with_friction(0.5)
+            .with_position([0.01, 1.6, -0.005])
+            .with_rotation(Quat::from_rotation_y(turn));
+        scene.colliders[1] = Collider::new(Shape::cylinder(0.75, radius))
+            .with_position(Vec3::Y * 0.75)
+            .with_friction(0.5);
+        assert_sleeps(rig, Ok(scene))?;
+    }
+    Ok(())
 }
 
 fn cloth_sleeps_on_a_hull(rig: Rig) -> Outcome {

@@ -49,14 +49,19 @@ pub(super) fn witness<L: Lanes, const IS_POINT: bool>(
         (zero.less_than(outwards.length_squared()), patch[1] - patch[0], end - start);
     let across = edge.cross(if IS_POINT { patch[2] - patch[0] } else { axis });
     let (squared, offset) = (across.length_squared().max(L::splat(1e-30)), start - patch[0]);
+    let min_cosine = feature.spread - L::splat(CONE_MARGIN);
     let (weights, along, soft, is_inner, room);
     if IS_POINT {
         (weights, along, room) = (nearest_weights(patch, start, across), zero, L::splat(f32::MAX));
         soft = patch[0] + edge * weights.y + (patch[2] - patch[0]) * weights.z;
-        // A sharp corner that has sunk into the valley between two faces also counts for both.
+        // A sharp corner that has sunk into the valley between two faces also counts for both. The valley
+        // then lies behind it, within its cone. A fold that hangs beside the solid does not.
         let height = (start - soft).dot(across);
         let sunk = L::select(across.dot(start - inside).less_than(zero), -height, height).max(zero);
-        let rim = L::splat(ON_RIM) * across.length_squared().sqrt() + sunk.only_where(is_sharp);
+        let is_behind = (min_cosine * (start - soft).length_squared().sqrt())
+            .less_than((start - soft).dot(outwards));
+        let rim = L::splat(ON_RIM) * across.length_squared().sqrt()
+            + sunk.only_where(is_sharp & is_behind);
         is_inner = (soft - start).cross(across).length_squared().less_than(rim * rim);
     } else {
         let unbounded = offset.cross(edge).dot(across) / squared;
@@ -86,7 +91,7 @@ pub(super) fn witness<L: Lanes, const IS_POINT: bool>(
 
     // At a vertex, the vertex's own contact does the work. If there is a shorter way out, another feature does.
     let is_between = weights.x.max(weights.y).max(weights.z).less_than(one);
-    let is_ahead = (feature.spread - L::splat(CONE_MARGIN)).less_than(normal.dot(outwards));
+    let is_ahead = min_cosine.less_than(normal.dot(outwards));
     let (never, way_out) =
         (L::splat(f32::MIN), feature.clearance + room.min(normal.dot(core - inside)));
     let if_round = L::select(

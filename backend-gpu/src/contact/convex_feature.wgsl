@@ -1,6 +1,8 @@
 // CCD of a patch (a face or rope edge) against a collider's corner, convex edge or axis, by conservative
 // advancement. The CPU's convex_feature.rs gives the reasons.
 
+const CONE_MARGIN = 0.05;
+
 struct ConvexFeature {
     start: vec3f,
     end: vec3f,
@@ -37,8 +39,6 @@ fn is_blunt(obstacle: Obstacle, at: u32) -> bool {
 
 // A point is tested against the whole patch, with `side` as `NONE`, and a segment against one side.
 fn sweep_convex_feature(feature: ConvexFeature, start: mat3x3f, end: mat3x3f, side: u32, radius: f32) -> Hit {
-    const CONE_MARGIN = 0.05;
-
     var corners = start;
     for (var advance = 0u; advance <= ADVANCES; advance++) {
         let found = witness(feature, corners, side);
@@ -99,7 +99,8 @@ fn witness(feature: ConvexFeature, corners: mat3x3f, side: u32) -> Witness {
         soft = nearest.point;
         across = cross(corners[1] - corners[0], corners[2] - corners[0]);
         let sunk = dot(feature.start - soft, across) * select(1.0, -1.0, dot(across, feature.start - feature.inside) < 0.0);
-        let allowed = ON_RIM * length(across) + select(0.0, max(sunk, 0.0), is_sharp);
+        let is_behind = dot(feature.start - soft, feature.outwards) > (feature.spread - CONE_MARGIN) * distance(feature.start, soft);
+        let allowed = ON_RIM * length(across) + select(0.0, max(sunk, 0.0), is_sharp && is_behind);
         found.weights = nearest.weights;
         found.is_inner = length(cross(soft - feature.start, across)) < allowed;
     }
