@@ -22,6 +22,7 @@ mod cooked;
 mod crossings;
 mod debug;
 mod deforming;
+mod depenetration;
 mod drapes;
 mod edits;
 mod events;
@@ -101,6 +102,7 @@ const FILES: &[(&str, &[Case])] = &[
     ("grippers", grippers::CASES),
     ("grips", grips::CASES),
     ("deforming", deforming::CASES),
+    ("depenetration", depenetration::CASES),
     ("drapes", drapes::CASES),
     ("held_pins", held_pins::CASES),
     ("holding", holding::CASES),

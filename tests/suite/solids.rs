@@ -22,8 +22,7 @@ cases![
     substeps_follow_the_masses_that_a_body_keeps,
     iterations_keep_the_stiffness,
     friction_is_that_of_the_material_that_touches,
-    extreme_materials_stay_calm,
-    foam_that_starts_in_the_floor_does_not_jump;
+    extreme_materials_stay_calm;
     slow:
         cantilever,
         at_rest,
@@ -507,21 +506,6 @@ fn extreme_materials_stay_calm(rig: Rig) -> Outcome {
     }
     for (body, _) in bodies {
         assert!(volumes(&world, body)?.iter().all(|&volume| volume > 0.0), "{body} is inverted");
-    }
-    Ok(())
-}
-
-/// Pushed out at once, it would be dented, and jump by metres.
-fn foam_that_starts_in_the_floor_does_not_jump(rig: Rig) -> Outcome {
-    let cube = awake(block([2; 3], 0.1, SolidMaterial::FOAM)?)?;
-    for depth in [0.005, 0.04, 0.15] {
-        let (mut world, body) = rig.with(cube.clone().with_position([0.0, 0.1 - depth, 0.0]))?;
-        world.add_collider(floor(0.5))?;
-        for _ in 0..8 {
-            world.run(4)?;
-            assert!(world.bounds(body)?.min()[1] < 0.02, "it has jumped");
-        }
-        assert_near("its bottom", world.bounds(body)?.min()[1], 0.0, 1e-3);
     }
     Ok(())
 }

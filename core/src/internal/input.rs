@@ -169,7 +169,7 @@ impl Input {
         self.shift = shift;
         self.acceleration = step.acceleration();
         self.velocity_kept = (1.0 - parameters.linear_damping() * self.h).max(0.0);
-        self.speed_limit = parameters.speed_limit();
+        self.speed_limit = parameters.speed_limit().min(step.body.recovery.speed_limit());
         self.pressure = parameters.pressure();
         self.contact_material = parameters.contact_material();
         // The far end of an elastic body gets up to twice the speed at which its near end is pushed.

@@ -45,6 +45,7 @@ records! {
         recoil_speed: 0.0,
         has_resting_contacts: false,
         tangles: TangleWatch::new(Suspicion::ItselfAndOthers),
+        recovery: Default::default(),
         // On first use, or in each step.
         custom_demand: Default::default(),
         plan: Default::default(),

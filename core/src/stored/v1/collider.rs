@@ -59,7 +59,7 @@ impl Record<live::ColliderState> for ColliderState {
         let live::ColliderState {
             collider, is_mobile, target, reaction, unreported,
             pose: _, parts: _, even_mass: _, mass: _, trajectory: _, is_stepping: _,
-            is_target_new: _, rest: _, bearers: _, deformation: _, history: _,
+            is_target_new: _, rest: _, bearers: _, deformation: _, history: _, is_placed: _,
         } = live;
         Self {
             collider: Record::save(collider, tables),

@@ -84,6 +84,9 @@ struct Body {
     overlap_time: f32,
     tangled_time: f32,
     has_resting_contacts: bool,
+    is_placed: bool,
+    recovery_time: f32,
+    recovery_speed: f32,
 }
 
 const SUSPICIONS: [live::Suspicion; 2] =
@@ -105,6 +108,9 @@ impl Body {
             overlap_time: body.tangles.overlap_time,
             tangled_time: body.tangles.tangled_time,
             has_resting_contacts: body.has_resting_contacts,
+            is_placed: body.recovery.is_placed,
+            recovery_time: body.recovery.time,
+            recovery_speed: body.recovery.speed,
             clamps: body.skin.clamps.clone(),
             watch: Record::save(&body.rest.watch, tables),
             has_new_targets: body.latched.has_new_targets,
@@ -130,6 +136,10 @@ impl Body {
         Element::named("soft body").non_negative("tangled time", self.tangled_time)?;
         Element::named("soft body").fraction("overlap time", self.overlap_time)?;
         body.has_resting_contacts = self.has_resting_contacts;
+        Element::named("soft body").fraction("recovery time", self.recovery_time)?;
+        Element::named("soft body").non_negative("recovery speed", self.recovery_speed)?;
+        body.recovery = live::Recovery::new(self.is_placed);
+        (body.recovery.time, body.recovery.speed) = (self.recovery_time, self.recovery_speed);
         body.skin.clamps = self.clamps;
         body.rest.watch = self.watch.load(tables)?;
         body.latched.has_new_targets = self.has_new_targets;
@@ -141,6 +151,7 @@ impl Body {
 #[derive(Serialize, Deserialize)]
 struct Collider {
     is_target_new: bool,
+    is_placed: bool,
     rest: SleepState,
     bearers: Vec<Id>,
     /// In the order of its supports.
@@ -165,6 +176,7 @@ impl Collider {
         let history = state.history.map(|pair| pair.map(Into::into));
         Self {
             is_target_new: state.is_target_new,
+            is_placed: state.is_placed,
             rest,
             bearers,
             drags,
@@ -176,7 +188,7 @@ impl Collider {
 
     fn apply(self, state: &mut live::ColliderState) -> Result<(), Error> {
         let tables = &Loaded::default();
-        state.is_target_new = self.is_target_new;
+        (state.is_target_new, state.is_placed) = (self.is_target_new, self.is_placed);
         state.rest = self.rest.load(tables)?;
         state.bearers = load_all(self.bearers, tables)?;
         check::length("the drags of supports", self.drags.len(), state.collider.supports().len())?;

@@ -13,7 +13,7 @@ impl<B: Backend> World<B> {
     /// # Errors
     /// A size or setting is out of range, or the backend lacks a feature that it needs.
     pub fn add_collider(&mut self, collider: Collider) -> Result<ColliderId, Error> {
-        let state = ColliderState::new(collider, None)?;
+        let state = ColliderState { is_placed: true, ..ColliderState::new(collider, None)? };
         self.check_collider(&state.collider)?;
         self.broad_phase.note(&state);
         self.record_wake_region(&state);
@@ -58,6 +58,9 @@ impl<B: Backend> World<B> {
         if is_same_load {
             state.rest = old.rest;
         }
+        // Another engine's corrections are smaller than 1 cm or 0.01 rad.
+        let jumps = !old.pose.abs_diff_eq(state.pose, 0.01);
+        state.is_placed |= jumps || !Arc::ptr_eq(&old.parts, &state.parts);
         let stored = self.colliders.get_mut(id.0).ok_or(Error::StaleCollider(id))?;
         let old = std::mem::replace(stored, state.clone());
         self.sleepers.wake_each(old.bearers.clone(), &mut self.bodies);
@@ -65,8 +68,7 @@ impl<B: Backend> World<B> {
             [&old, &state].into_iter().for_each(|state| self.record_wake_region(state));
             self.wake_attached(id.into());
         }
-        // Another engine's corrections are smaller than 1 cm or 0.01 rad.
-        if !old.pose.abs_diff_eq(state.pose, 0.01) {
+        if jumps {
             self.record_jump(id.into());
         }
         if old.is_mobile != state.is_mobile || !Arc::ptr_eq(&old.parts, &state.parts) {

@@ -2,7 +2,7 @@
 
 use crate::backend::Edit;
 use crate::convert::widen;
-use crate::world::state::{Body, Suspicion};
+use crate::world::state::{Body, Recovery, Suspicion};
 use crate::{Backend, Element, Error, SoftBodyId, World};
 
 impl<B: Backend> World<B> {
@@ -72,6 +72,8 @@ impl<B: Backend> World<B> {
         let state = self.body_mut(body)?;
         state.pose_cache.invalidate();
         state.bounce = None;
+        let is_teleport = matches!(edit, Edit::Teleport(_));
+        state.recovery = Recovery::new(state.recovery.is_placed || is_teleport);
         match edit {
             Edit::Position(..) => state.tangles.record_edit(Suspicion::ItselfAndOthers),
             Edit::Teleport(_) => state.tangles.record_edit(Suspicion::Others),

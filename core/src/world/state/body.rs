@@ -7,7 +7,7 @@ use glam::DVec3;
 
 use super::{Arena, Bounce, Extent, Gap, Latched, Link, Nearby, Parent};
 use super::{AttachmentTable, Partner, Review, RigidState, SkinPose, SleepState, Track, VertexMap};
-use super::{Suspicion, TangleWatch};
+use super::{Recovery, Suspicion, TangleWatch};
 use crate::backend::{BodySlot, NewBody};
 use crate::convert::{narrow, turned_rotation, widen};
 use crate::internal::{Air, origin_shift};
@@ -46,6 +46,7 @@ pub(crate) struct Body {
     /// Whether a vertex was placed, and the backend's collision vertices have yet to follow it.
     pub has_stale_embedded: bool,
     pub tangles: TangleWatch,
+    pub recovery: Recovery,
 
     // What the user asked of the next step.
     pub force: DVec3,
@@ -160,6 +161,7 @@ impl Body {
             next: None,
             has_stale_embedded: false,
             tangles: TangleWatch::new(Suspicion::Others),
+            recovery: Recovery::new(true),
             force: DVec3::ZERO,
             vertex_forces: VertexMap::default(),
             pin_targets: VertexMap::default(),

@@ -26,6 +26,8 @@ pub(crate) struct ColliderState {
     pub mass: Option<f64>,
     /// Whether it has ever moved, which keeps it out of the broad phase's static BVH.
     pub is_mobile: bool,
+    /// Whether it has been added, or has jumped, since the last step began.
+    pub is_placed: bool,
     /// Where the user wants it after the next step.
     pub target: Option<(DVec3, DQuat)>,
     /// Whether `target` was set for the running call of `step`, and so is for the end of the caller's time.
@@ -142,6 +144,7 @@ impl ColliderState {
             mass: collider.mass().map(f64::from),
             is_mobile: old.is_some_and(|old| old.is_mobile || in_place.is_none())
                 || collider.is_moving(),
+            is_placed: old.is_some_and(|old| old.is_placed),
             target: in_place.and_then(|old| old.target).filter(|_| collider.mass().is_none()),
             is_target_new: in_place
                 .or(alike.filter(|old| old.deformation.is_some()))
@@ -249,7 +252,7 @@ impl ColliderState {
 
     /// Moves the collider along its trajectory, once the backend has taken the plan.
     pub fn start_step(&mut self, steps: f64) {
-        self.is_stepping = true;
+        (self.is_stepping, self.is_placed) = (true, false);
         let mean = self.trajectory.velocity_after(self.trajectory.duration / 2.0);
         self.history = match self.mass {
             None => [mean, [0, 1].map(|i| mean[i] - self.history[0][i])],

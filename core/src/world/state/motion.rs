@@ -62,6 +62,16 @@ impl Body {
         throw.min(MAX_SWING * self.extent.bounds().longest_side().max(self.demand().size))
     }
 
+    /// Call this once its reach is known. `is_collider_placed` tells whether one has just been put near it.
+    pub fn plan_recovery(&mut self, is_collider_placed: bool, duration: f64) {
+        // Constraints that begin strained give speed of their own.
+        let is_relaxed = self.release_time == 0.0 && self.extent.placed == Bounds::EMPTY;
+        let may_overlap = (self.recovery.is_placed || is_collider_placed) && is_relaxed;
+        let top_speed = self.extent.top_speed() as f32;
+        let reached = (self.reach - self.parameters.margin()) / duration as f32;
+        self.recovery.plan_step(may_overlap, top_speed, (reached - top_speed).max(0.0));
+    }
+
     /// Call this once the backend has taken the plan.
     pub fn start_step(&mut self, duration: f64) {
         self.skin.start_step(self.share);
@@ -73,6 +83,7 @@ impl Body {
             self.pose_cache.invalidate();
         }
         self.release_time = (self.release_time - duration as f32).max(0.0);
+        self.recovery.is_placed = false;
         self.extent.start_step();
         self.force = DVec3::ZERO;
         self.vertex_forces.clear();

@@ -1,0 +1,92 @@
+//! Coming out of a collider gives no speed.
+
+use glam::Vec3;
+use pliant::{Collider, Shape, SolidMaterial, Teleport};
+
+use crate::rig::*;
+use crate::self_collision::top_speed;
+use crate::shapes::{cloth, cuboid, settings, sphere};
+use crate::solids::{awake, block, floor};
+
+cases![
+    cloth_leaves_a_collider_at_rest,
+    cloth_stays_where_a_collider_is_put_into_it,
+    a_throw_outlasts_an_overlap,
+    foam_that_starts_in_the_floor_does_not_jump,
+];
+
+/// Each rises 1 cm through the middle of a level cloth at the origin.
+fn bumps() -> [Collider; 3] {
+    let pole = Collider::new(Shape::capsule(0.1, 0.03)).with_position(Vec3::Y * -0.12);
+    [sphere(0.3, Vec3::Y * -0.29), cuboid([0.07; 3], Vec3::Y * -0.06), pole]
+}
+
+/// Looks at its second step, and at half a second. A rigid cloth cannot follow a dome, so it creeps a little.
+/// The limit would lift it by 0.13 mm on Earth.
+fn assert_stays(rig: Rig, world: &mut AnyWorld) -> Outcome {
+    for skipped in [0, 26] {
+        rig.fast_forward(world, skipped)?;
+        world.run(2)?;
+        assert_below("its speed", top_speed(world), 0.05);
+    }
+    Ok(())
+}
+
+/// There is no gravity.
+fn cloth_leaves_a_collider_at_rest(rig: Rig) -> Outcome {
+    for (bump, substeps) in bumps().into_iter().zip([300, 50, 5]) {
+        let (mut world, body) =
+            rig.with(settings(cloth(9, 0.04, 0.02)?)?.with_substeps(substeps))?;
+        world.set_gravity(Vec3::ZERO)?;
+        world.add_collider(bump)?;
+        assert_stays(rig, &mut world)?;
+        assert!(world.points(body)[40].y > 0.009, "it has come out");
+    }
+    Ok(())
+}
+
+/// The collider is added, or one of the two is teleported.
+fn cloth_stays_where_a_collider_is_put_into_it(rig: Rig) -> Outcome {
+    let ([bump, ..], away) = (bumps(), Vec3::Y * -5.0);
+    for way in 0..3 {
+        let (mut world, body) = rig.with(settings(cloth(9, 0.04, 0.02)?)?.with_substeps(20))?;
+        world.set_gravity(Vec3::ZERO)?;
+        let place = Vec3::from(bump.position());
+        let collider = world.add_collider(bump.clone().with_position(place + away))?;
+        world.run(2)?;
+        match way {
+            0 => _ = world.add_collider(bump.clone())?,
+            1 => world.set_collider(collider, bump.clone())?,
+            _ => world.teleport(body, Teleport::new(Vec3::ZERO, away))?,
+        }
+        assert_stays(rig, &mut world)?;
+    }
+    Ok(())
+}
+
+fn a_throw_outlasts_an_overlap(rig: Rig) -> Outcome {
+    let thrown = settings(cloth(9, 0.04, 0.02)?)?.with_substeps(20).with_linear_damping(0.0);
+    let ((mut world, body), [bump, ..]) = (rig.with(thrown)?, bumps());
+    world.set_gravity(Vec3::ZERO)?;
+    world.add_collider(bump)?;
+    world.run(2)?;
+    world.add_impulse(body, Vec3::Y * 0.02 * 3.0)?;
+    world.run(12)?;
+    assert_near("its speed", centroid(&world.motions(body)).y, 3.0, 0.03);
+    Ok(())
+}
+
+/// Pushed out at once, it would be dented, and jump by metres.
+fn foam_that_starts_in_the_floor_does_not_jump(rig: Rig) -> Outcome {
+    let cube = awake(block([2; 3], 0.1, SolidMaterial::FOAM)?)?;
+    for depth in [0.005, 0.04, 0.15] {
+        let (mut world, body) = rig.with(cube.clone().with_position([0.0, 0.1 - depth, 0.0]))?;
+        world.add_collider(floor(0.5))?;
+        for _ in 0..8 {
+            world.run(4)?;
+            assert!(world.bounds(body)?.min()[1] < 0.02, "it has jumped");
+        }
+        assert_near("its bottom", world.bounds(body)?.min()[1], 0.0, 1e-3);
+    }
+    Ok(())
+}
