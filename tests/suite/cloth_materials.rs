@@ -3,7 +3,7 @@
 use glam::Vec3;
 use pliant::{ClothMaterial, SoftBodyBuilder, SoftBodySharedSettings};
 
-use crate::rig::{G, Outcome, Probe, Rig, assert_near, assert_says, cases};
+use crate::rig::{G, Outcome, Probe, Rig, assert_below, assert_near, assert_says, cases, largest};
 use crate::solids::{awake, middle, pin, select};
 
 cases![
@@ -12,6 +12,7 @@ cases![
     a_strip_of_oblong_cells_does_too,
     a_panel_shears_by_its_shear_stiffness,
     a_ledge_droops_by_its_bend_stiffness,
+    a_stiff_sheet_does_not_shake_itself,
     bad_materials_are_refused;
     falls_short:
         a_strip_of_any_triangles_has_its_stiffness,
@@ -129,6 +130,25 @@ fn a_ledge_droops_by_its_bend_stiffness(rig: Rig) -> Outcome {
         let expected = 2.0 * G * (0.2 - spacing / 2.0).powi(4) / (8.0 * 0.2) * 1e3;
         println!("{:?}", world.substep_report(body)?);
         assert_near("the sag in mm", -middle(&world, body, &tip).y * 1e3, expected, 0.1 * expected);
+    }
+    Ok(())
+}
+
+/// One vertex of a free sheet is flicked, with no gravity. If it gained no energy, none could be faster than that.
+fn a_stiff_sheet_does_not_shake_itself(rig: Rig) -> Outcome {
+    for (spacing, bend_stiffness) in [(0.02, 1.0), (0.001, 1e-5)] {
+        let mut sheet = SoftBodySharedSettings::builder();
+        sheet.append_grid(9, 9, spacing)?;
+        sheet.create_cloth(ClothMaterial::new(0.2, 800.0).with_bend_stiffness(bend_stiffness))?;
+        let (mut world, body) = rig.with(awake(sheet)?)?;
+        world.set_gravity(Vec3::ZERO)?;
+        world.set_vertex_velocity(body, 41, Vec3::Y * 0.03)?;
+        world.run(12)?;
+        assert_below(
+            "the top speed",
+            largest(world.motions(body).into_iter().map(Vec3::length)),
+            0.03,
+        );
     }
     Ok(())
 }

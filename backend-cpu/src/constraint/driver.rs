@@ -221,7 +221,7 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         let (rest, alpha_tilde) = (values[0][packet], values[1][packet] * (inv_h * inv_h));
         let (index, inv_masses) = (self.first_of(member) + packet, Self::pick(member, points).1);
         let mut linearized = K::evaluate(geometry, inv_masses, rest);
-        let mut alpha_tilde = linearized.relax(alpha_tilde, sweep.relaxation);
+        let mut alpha_tilde = linearized.relax(alpha_tilde, sweep.relaxation.for_kind(K::KIND));
         if !EXTRAS || sweep.errors.is_empty() {
             return linearized.delta_lambda(alpha_tilde);
         }

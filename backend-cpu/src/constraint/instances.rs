@@ -156,7 +156,8 @@ impl<L: Lanes> KernelWork for Solve<'_, L> {
                     let (positions, inv_masses) = item.pick(points);
                     let geometry = kept_geometry::<L, K, N>(positions, cache);
                     let mut linearized = K::evaluate(&geometry, inv_masses, L::splat(item.rest));
-                    let alpha_tilde = linearized.relax(item.alpha_tilde(inv_h), relaxation);
+                    let alpha_tilde =
+                        linearized.relax(item.alpha_tilde(inv_h), relaxation.for_kind(K::KIND));
                     cache[DELTA_LAMBDA] = linearized.delta_lambda(alpha_tilde);
                 }
                 for (item, cache) in run.iter().zip(&*cache) {

@@ -45,3 +45,8 @@ fn angle_of(y: f32, x: f32) -> f32 {
     angle = select(angle, PI - angle, x < 0.0);
     return select(angle, -angle, y < 0.0);
 }
+
+// As `Relaxation::for_kind`. A plain sweep has no compensation.
+fn dihedral_relaxation(body: Body) -> vec2f {
+    return select(body.relaxation, vec2(CALM_WEIGHT, CALM_WEIGHT - 0.5), body.relaxation.y > 0.0);
+}

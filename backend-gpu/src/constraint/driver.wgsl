@@ -170,13 +170,13 @@ fn load_member(body: Body, wave: Wave, fetched: vec4u, thread: Thread, index: u3
 }
 
 // Updates the constraint's Lagrange multiplier, and returns its `delta_lambda`.
-fn solve_member(body: Body, given: Linearized, member: ptr<function, ConstraintState>) -> f32 {
+fn solve_member(relaxation: vec2f, given: Linearized, member: ptr<function, ConstraintState>) -> f32 {
     var linearized = given;
     if IS_PLAIN {
         return delta_lambda(linearized, (*member).alpha_tilde);
     }
-    let alpha_tilde = max((*member).alpha_tilde - linearized.weight * body.relaxation.y, 0.0) * (*member).share;
-    linearized.weight *= body.relaxation.x;
+    let alpha_tilde = max((*member).alpha_tilde - linearized.weight * relaxation.y, 0.0) * (*member).share;
+    linearized.weight *= relaxation.x;
     linearized.constraint -= (*member).alpha_lambda;
     let multiplier = delta_lambda(linearized, alpha_tilde);
     (*member).alpha_lambda += alpha_tilde * (multiplier * linearized.scale);

@@ -55,7 +55,7 @@ pub(super) fn source(patterns: PatternSet) -> String {
         if kind != ConstraintKind::Tetrahedron {
             function = format!("{name}_bundle_{index}");
             functions +=
-                &format!("fn {function}({PARAMETERS}) {{\n{}}}\n", unrolled(name, pattern));
+                &format!("fn {function}({PARAMETERS}) {{\n{}}}\n", unrolled(kind, name, pattern));
         }
         cases += &format!("case {index}u {{ {function}(body, tile, wave, fetched, thread); }}\n");
     }
@@ -65,14 +65,18 @@ pub(super) fn source(patterns: PatternSet) -> String {
 }
 
 /// All loads come first and all stores last, so that no branch lies between two constraints.
-fn unrolled(function: &str, pattern: &Pattern) -> String {
+fn unrolled(kind: ConstraintKind, function: &str, pattern: &Pattern) -> String {
+    let relaxation = match kind {
+        ConstraintKind::Dihedral => "dihedral_relaxation(body)",
+        _ => "body.relaxation",
+    };
     let (mut loads, mut solves, mut stores) = (String::new(), String::new(), String::new());
     for (m, vertices) in pattern.members.iter().enumerate() {
         loads += &format!("var c{m} = load_member(body, wave, fetched, thread, {m}u);\n");
         let points = vertices.iter().map(|v| format!("v{v}.point"));
         let points: Vec<_> = points.chain(std::iter::repeat("vec4f()".into())).take(4).collect();
         solves += &format!("let l{m} = {function}(Corners({}), c{m}.rest);\n", points.join(", "));
-        solves += &format!("let dl{m} = solve_member(body, l{m}, &c{m});\n");
+        solves += &format!("let dl{m} = solve_member({relaxation}, l{m}, &c{m});\n");
         for (corner, v) in vertices.iter().enumerate() {
             solves += &format!("move_vertex_by(&v{v}, l{m}.gradients[{corner}], dl{m});\n");
         }

@@ -129,6 +129,7 @@ impl Module {
             constant("TILE_VERTICES", width.vertices()),
             constant("IS_TILED", is_tiled || matches!(self, Self::Solve(..))),
             constant("MEETS_TRIANGLES", is_tiled),
+            constant("CALM_WEIGHT", Relaxation::CALM_WEIGHT),
             constant("IS_PLAIN", kind == Solver::Plain),
             constant("HAS_ELEMENTS", kind == Solver::Solid),
             constants!(MAX_CHAIN_ROUNDS, SOFTNESS_FLOOR, BUCKLING, RESTING_SPEED, INERTIA_FLOOR),

@@ -12,6 +12,7 @@ use glam::{DVec3, Vec3};
 
 use super::{Air, ContactMaterial, FrameMotion, Obstacle, SkinLimits, Stage, Stages};
 use super::{absolute, origin_shift, relative};
+use crate::ConstraintKind;
 use crate::backend::BodyStep;
 use crate::world::state::Body;
 
@@ -40,6 +41,24 @@ impl Relaxation {
     /// Plain XPBD, as in Jolt.
     pub const PLAIN: Self = Self { weight: 1.0, compensation: 0.0 };
 
+    /// The weight at which a sweep excites nothing.
+    pub const CALM_WEIGHT: f32 = 2.5;
+
+    /// That for one kind of constraint. A sweep over rigid or viscous dihedrals excites even a flat sheet.
+    #[inline(always)]
+    pub fn for_kind(self, kind: ConstraintKind) -> Self {
+        if kind == ConstraintKind::Dihedral && self != Self::PLAIN {
+            Self::compensated(Self::CALM_WEIGHT)
+        } else {
+            self
+        }
+    }
+
+    #[inline(always)]
+    fn compensated(weight: f32) -> Self {
+        Self { weight, compensation: weight - 0.5 }
+    }
+
     fn of(body: &Body) -> Self {
         /// At this strain from pressure, a membrane's tension does most of the stabilising.
         const TAUT: f64 = 0.003;
@@ -50,8 +69,8 @@ impl Relaxation {
         // Gauss-Seidel is not symmetric, and excites a closed shell unless it is under-relaxed.
         let (demand, h) = (body.demand(), f64::from(body.plan.substep));
         let strain = demand.per_gas * f64::from(body.parameters.pressure) * h * h;
-        let weight = if demand.is_shell { 2.5 - (strain / TAUT).min(1.0) as f32 } else { 1.0 };
-        Self { weight, compensation: weight - 0.5 }
+        let calm = Self::CALM_WEIGHT - (strain / TAUT).min(1.0) as f32;
+        Self::compensated(if demand.is_shell { calm } else { 1.0 })
     }
 }
 
@@ -180,7 +199,7 @@ impl Input {
         if self.fraction < 1.0 {
             self.extrapolate();
         }
-        let edges = step.body.shared.constraints(crate::ConstraintKind::Edge).len();
+        let edges = step.body.shared.constraints(ConstraintKind::Edge).len();
         self.is_chain = edges > 0 && step.body.links.len() >= edges;
         self.has_rod_trees = !step.body.shared.0.rod_schedule.forest.nodes.is_empty();
         self.has_manifolds = parameters.has_manifolds();
