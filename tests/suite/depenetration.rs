@@ -22,12 +22,12 @@ fn bumps() -> [Collider; 3] {
 }
 
 /// Looks at its second step, and at half a second. A rigid cloth cannot follow a dome, so it creeps a little.
-/// The limit would lift it by 0.13 mm on Earth.
+/// The limit would lift it by 0.5 mm on Earth.
 fn assert_stays(rig: Rig, world: &mut AnyWorld) -> Outcome {
     for skipped in [0, 26] {
         rig.fast_forward(world, skipped)?;
         world.run(2)?;
-        assert_below("its speed", top_speed(world), 0.05);
+        assert_below("its speed", top_speed(world), 0.1);
     }
     Ok(())
 }

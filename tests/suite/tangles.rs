@@ -17,11 +17,14 @@ cases![
     a_cloth_is_put_through_itself,
     coarse_sheets_start_through_each_other,
     a_rope_starts_through_a_cloth,
+    sheets_in_one_place_make_a_stack,
+    ropes_in_one_place_part,
     what_was_built_crossed_is_left_alone,
     an_attachment_allows_a_crossing_until_it_is_removed,
     a_snapshot_untangles_alike;
     slow:
         a_cube_starts_in_another,
+        a_rope_or_a_cloth_starts_inside_a_cube,
         a_cloth_is_teleported_into_a_cube,
         a_cube_is_restored_into_another,
         a_fine_cloth_is_put_through_itself,
@@ -266,6 +269,58 @@ fn a_rope_starts_through_a_cloth(rig: Rig) -> Outcome {
     Ok(())
 }
 
+/// Two are copies, and the third is turned. They lie on the floor.
+fn sheets_in_one_place_make_a_stack(rig: Rig) -> Outcome {
+    let (mut world, sheet) = (rig.world(), sheet(5)?.with_soft_collision(0.004));
+    world.add_collider(floor(0.5))?;
+    for turn in [0.0, 0.0, 0.4] {
+        world.add_soft_body(sheet.clone().with_rotation(Quat::from_rotation_y(turn)))?;
+    }
+    world.run(20)?;
+    assert_eq!(crossings(&world), 0);
+    for (body, level) in world.soft_bodies().zip([0.0, 0.004, 0.008]) {
+        assert_near("the height of its middle", world.points(body)[12].y, level, 1e-3);
+    }
+    Ok(())
+}
+
+/// Of 10 cm and 2 g, and 5 mm thick.
+fn string() -> Outcome<SoftBodyCreationSettings> {
+    let mut rope = SoftBodyBuilder::default();
+    rope.append_line([-0.05, 0.0, 0.0], [0.05, 0.0, 0.0], 5, 0.0)?;
+    rope.set_total_mass(0.002)?;
+    Ok(settings(rope)?.with_soft_collision(0.005))
+}
+
+fn ropes_in_one_place_part(rig: Rig) -> Outcome {
+    let (mut world, first) = rig.with(string()?)?;
+    let second = world.add_soft_body(string()?)?;
+    world.set_gravity(Vec3::ZERO)?;
+    world.run(15)?;
+    for (a, b) in world.points(first).into_iter().zip(world.points(second)) {
+        assert_below("how much they overlap", 0.005 - a.distance(b), 5e-4);
+    }
+    assert_below("the top speed", top_speed(&world), 0.1);
+    Ok(())
+}
+
+fn a_rope_or_a_cloth_starts_inside_a_cube(rig: Rig) -> Outcome {
+    for inner in [string()?, settings(cloth(5, 0.1, 0.002)?)?.with_soft_collision(0.005)] {
+        let (mut world, cube) = rig.with(brick([4; 3])?)?;
+        let inner = world.add_soft_body(inner.with_position([0.01, 0.02, 0.013]))?;
+        world.set_gravity(Vec3::ZERO)?;
+        world.run(120)?;
+        assert_eq!(crossings(&world), 0);
+        assert_below("the top speed", top_speed(&world), 1.0);
+        let middle = centroid(&world.points(cube));
+        assert!(
+            world.points(inner).iter().all(|point| point.distance(middle) > 0.1),
+            "it is outside"
+        );
+    }
+    Ok(())
+}
+
 fn an_attachment_allows_a_crossing_until_it_is_removed(rig: Rig) -> Outcome {
     let (mut world, both @ [rope, sheet]) = rope_and_sheet(rig)?;
     let knot = world
@@ -343,9 +398,16 @@ fn self_collision_is_turned_on_in_a_heap(rig: Rig) -> Outcome {
             .with_rotation(Quat::from_rotation_x(1.4) * Quat::from_rotation_y(yaw));
         let (mut world, body) = rig.with(ghost.with_position([0.0, 0.75, 0.0]))?;
         world.add_collider(floor(0.5))?;
-        world.run(100)?;
+        world.run(50)?;
+        let mut flat = world.copy_to(rig.backend())?;
         world.set_self_collision(body, 0.01)?;
         come_apart(&mut world)?;
+
+        // By then its layers lie in each other, which the count of crossings may miss.
+        flat.run(50)?;
+        flat.set_self_collision(body, 0.01)?;
+        flat.run(120)?;
+        assert_eq!(crossings(&flat), 0);
     }
     Ok(())
 }

@@ -25,3 +25,4 @@ pub(crate) use pose::{Pose, PoseCache};
 pub use ray::Ray;
 pub(crate) use search::{Found, Probe};
 pub(crate) use shape::{PlacedShape, ShapeCast};
+pub(crate) use simplex::nearest_in_triangle;

@@ -12,7 +12,7 @@ pub(super) fn blend([a, b, c]: [DVec3; 3], weights: DVec3) -> DVec3 {
 }
 
 /// The triangle may have no area. Of corners that coincide, the first gets the weight.
-pub(super) fn nearest_in_triangle(corners: [DVec3; 3]) -> DVec3 {
+pub(crate) fn nearest_in_triangle(corners: [DVec3; 3]) -> DVec3 {
     let [a, b, c] = corners;
     let normal = (b - a).cross(c - a);
     let area = |from: DVec3, to: DVec3| from.cross(to - from).dot(normal);

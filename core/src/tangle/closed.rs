@@ -4,14 +4,16 @@ use glam::DVec3;
 
 use super::contours::Contours;
 use super::crossings::{Crossing, normal, pierce};
-use super::{Pull, SurfacePair, Tangle};
+use super::{Pull, Side, SurfacePair, Tangle};
 use crate::BodyPoint;
 use crate::geometry::Aabb;
 use crate::union_find::UnionFind;
 
 /// If less than this is left of the contours' area vectors in their sum, one body goes right through the other.
 const MIN_NET_AREA: f64 = 0.3;
-/// How many points a body that is wholly inside another is pulled by.
+/// With more than this part inside a solid, a sheet or a rope is pulled out as a whole.
+const MIN_INSIDE: f64 = 0.4;
+/// How many points a body that is inside another is pulled by.
 const INNER_PULLS: usize = 32;
 
 impl SurfacePair<'_> {
@@ -114,14 +116,15 @@ impl SurfacePair<'_> {
         self.sides[side].triangles().as_flattened().iter().copied()
     }
 
-    /// The tangle of a body that is wholly inside a solid. What is inside a mere shell may well belong there.
+    /// The tangle of a body that is largely inside a solid, so that what sticks out is not pulled in. What is inside a
+    /// mere shell may well belong there.
     pub(super) fn containment(&self) -> Option<Tangle> {
         let may_nest = !self.is_alone()
             && self.filters.is_empty()
-            && self.sides.iter().all(|side| side.is_closed());
-        let outer = (0..2).find(|&outer| {
-            may_nest && self.sides[outer].shared.0.cells().next().is_some() && self.encloses(outer)
-        })?;
+            && self.sides.iter().all(|side| !side.triangles().is_empty());
+        let is_solid = |side: Side| side.is_closed() && side.shared.0.cells().next().is_some();
+        let outer = (0..2)
+            .find(|&outer| may_nest && is_solid(self.sides[outer]) && self.encloses(outer))?;
         let (inner, direction) = (1 - outer, self.shortest_way_out());
         let [low, high] =
             range(self.surface_vertices(inner).map(|vertex| self.point(inner, vertex)), direction);
@@ -134,17 +137,25 @@ impl SurfacePair<'_> {
             points.swap(0, inner);
             Some(Pull { points, velocity: direction * self.pull_speed(high - low) })
         };
-        let stride = (3 * self.sides[inner].triangles().len()).div_ceil(INNER_PULLS);
-        let pulls = self.surface_vertices(inner).step_by(stride).filter_map(pull).collect();
+        let pulls = self.samples(inner).filter_map(pull).collect();
         Some(Tangle { pulls, ignored: [0, 1].map(|side| self.surface_vertices(side).collect()) })
     }
 
-    /// Whether a ray from a vertex of the other body leaves this one an odd number of times.
+    /// Whether much of the other body is in this one.
     fn encloses(&self, outer: usize) -> bool {
-        let (tree, start) = (
-            &self.sides[outer].surface.tree,
-            self.point(1 - outer, self.sides[1 - outer].triangles()[0][0]),
-        );
+        let samples = self.samples(1 - outer).map(|vertex| self.point(1 - outer, vertex));
+        let inside = samples.clone().filter(|&point| self.contains(outer, point)).count();
+        inside as f64 > MIN_INSIDE * samples.count() as f64
+    }
+
+    fn samples(&self, side: usize) -> impl Iterator<Item = u32> + Clone {
+        let stride = (3 * self.sides[side].triangles().len()).div_ceil(INNER_PULLS);
+        self.surface_vertices(side).step_by(stride)
+    }
+
+    /// Whether a ray from a point leaves a body an odd number of times.
+    fn contains(&self, outer: usize, start: DVec3) -> bool {
+        let tree = &self.sides[outer].surface.tree;
         let ray =
             [start, start + DVec3::X * 2.0 * f64::from(tree.bounds().max.x - tree.bounds().min.x)];
         let ends = ray.map(|end| (end - self.offset(outer)).as_vec3());

@@ -8,9 +8,11 @@
 //! - Those that cut nothing off follow the gradient of their length (Volino and Magnenat-Thalmann, "Resolving
 //!   surface collisions through intersection contour minimization", 2006).
 //! - Closed bodies follow the gradient of the volume that they share.
+//! - Sheets or ropes that lie in each other are lifted off each other.
 //! - A crumple that none of those undoes is spread out.
 
 mod closed;
+mod coincident;
 mod contours;
 mod crossings;
 mod crumple;
@@ -45,12 +47,20 @@ pub(crate) struct Tangle {
     pub ignored: [Vec<u32>; 2],
 }
 
+impl Tangle {
+    fn merged(mut self, other: Self) -> Self {
+        self.pulls.extend(other.pulls);
+        self.ignored.iter_mut().zip(other.ignored).for_each(|(all, more)| all.extend(more));
+        self
+    }
+}
+
 impl SurfacePair<'_> {
     /// All tangles, but for those that were built so or that an attachment allows.
     pub fn tangles(&self) -> Vec<Tangle> {
         let crossings = self.crossings();
         if crossings.is_empty() {
-            return Vec::from_iter(self.containment());
+            return Vec::from_iter(self.containment().or_else(|| self.coincidence()));
         }
         let contours = Contours::new(self, &crossings);
         if contours.list.is_empty() {
@@ -58,7 +68,7 @@ impl SurfacePair<'_> {
         } else if !self.is_alone() && self.sides.iter().all(|side| side.is_closed()) {
             self.part_closed(&contours)
         } else {
-            self.part_sheets(&contours)
+            self.containment().map_or_else(|| self.part_sheets(&contours), |tangle| vec![tangle])
         }
     }
 

@@ -11,6 +11,9 @@ use super::{Pull, SurfacePair, Tangle};
 const MIN_TURN: f64 = 0.5;
 /// A body that stays tangled along so many contours counts as crumpled.
 const CRUMPLE_CONTOURS: usize = 3;
+/// One with more than this does so at once. Those of two bodies then share one filter, since contact takes time for
+/// each filter at a vertex.
+const MANY_CONTOURS: usize = 32;
 /// Sliding seldom stalls, so its way counts for only this part of its length.
 const SLIDE_GAIN: f64 = 0.8;
 
@@ -20,7 +23,9 @@ impl SurfacePair<'_> {
         let sides = 0..if self.is_alone() { 1 } else { 2 };
         let mut searches =
             Vec::from_iter(sides.map(|side| RegionSearch::new(self, contours, side)));
-        if self.is_alone() && self.attempt > 0 && contours.list.len() >= CRUMPLE_CONTOURS {
+        let count = contours.list.len();
+        let is_crumpled = count > MANY_CONTOURS || (self.attempt > 0 && count >= CRUMPLE_CONTOURS);
+        if self.is_alone() && is_crumpled {
             return vec![self.unfold(contours, &searches[0])];
         }
         let part = |contour: &Vec<Crossing>| {
@@ -55,7 +60,12 @@ impl SurfacePair<'_> {
             }
             tangle
         };
-        contours.list.iter().map(part).collect()
+        let tangles = contours.list.iter().map(part);
+        if count > MANY_CONTOURS {
+            Vec::from_iter(tangles.reduce(Tangle::merged))
+        } else {
+            tangles.collect()
+        }
     }
 
     /// Pulls the rim of a region through the other surface, which moves the contour into the region.

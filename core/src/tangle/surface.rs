@@ -7,6 +7,9 @@ use crate::convert::widen;
 use crate::geometry::{Aabb, Bvh};
 use crate::internal::PairFilter;
 
+/// The perturbation of the second of two bodies, as a part of its size.
+pub(super) const ASKEW: DVec3 = DVec3::new(0.31e-6, 0.83e-6, 0.47e-6);
+
 /// A body's pose. The memory is kept between uses.
 #[derive(Default)]
 pub(crate) struct Surface {
@@ -75,7 +78,6 @@ impl SurfacePair<'_> {
     /// (Edelsbrunner and Mücke, "Simulation of simplicity", 1990).
     #[inline]
     pub(super) fn point(&self, side: usize, vertex: u32) -> DVec3 {
-        const ASKEW: DVec3 = DVec3::new(0.31e-6, 0.83e-6, 0.47e-6);
         let Side { surface, shared, .. } = self.sides[side];
         let perturbation = if self.is_alone() { jitter(vertex) } else { ASKEW * side as f64 };
         widen(surface.points[vertex as usize])
