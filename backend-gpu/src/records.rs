@@ -160,8 +160,8 @@ shared_records! {
         moments: u32,
         /// A bit for each stage that it has.
         stages: u32,
-        /// In `scratch`: three vectors for each slot, if it has soft contacts and a contact pass.
-        second_planes: u32,
+        /// In `scratch`: six vectors for each slot, if it has soft contacts and a contact pass.
+        further_planes: u32,
     }
 
     /// Where the step's tables are: in `lists`, in `scratch`, and the last in `words`.

@@ -1,6 +1,6 @@
 //! Coming out of a collider gives no speed.
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use pliant::{Collider, Shape, SolidMaterial, Teleport};
 
 use crate::rig::*;
@@ -12,6 +12,8 @@ cases![
     cloth_leaves_a_collider_at_rest,
     cloth_stays_where_a_collider_is_put_into_it,
     a_throw_outlasts_an_overlap,
+    an_overlap_is_no_load,
+    tilted_cloth_does_not_hop_out_of_the_floor,
     foam_that_starts_in_the_floor_does_not_jump,
 ];
 
@@ -73,6 +75,35 @@ fn a_throw_outlasts_an_overlap(rig: Rig) -> Outcome {
     world.add_impulse(body, Vec3::Y * 0.02 * 3.0)?;
     world.run(12)?;
     assert_near("its speed", centroid(&world.motions(body)).y, 3.0, 0.03);
+    Ok(())
+}
+
+/// A cloth that starts 5 mm in the floor slides at 3 m/s, or is thrown up as well.
+fn an_overlap_is_no_load(rig: Rig) -> Outcome {
+    for (up, expected) in
+        [(0.0, Vec3::X * (3.0 - 0.5 * G * DT)), (4.0, Vec3::new(3.0, 4.0 - G * DT, 0.0))]
+    {
+        let sheet = settings(cloth(5, 0.1, 0.03)?)?.with_friction(0.5).with_linear_damping(0.0);
+        let (mut world, body) = rig.with(sheet.with_vertex_radius(0.005))?;
+        world.add_collider(floor(0.5))?;
+        world.add_impulse(body, Vec3::new(3.0, up, 0.0) * 0.03)?;
+        world.run(1)?;
+        assert_at("its velocity", centroid(&world.motions(body)), expected, 0.01);
+    }
+    Ok(())
+}
+
+/// Its lower edge starts 3 cm deep.
+fn tilted_cloth_does_not_hop_out_of_the_floor(rig: Rig) -> Outcome {
+    let sheet = settings(cloth(11, 0.05, 0.05)?)?.with_rotation(Quat::from_rotation_x(0.5));
+    let (mut world, body) =
+        rig.with(sheet.with_position(Vec3::Y * (0.25 * 0.5f32.sin() - 0.03)))?;
+    world.add_collider(floor(0.5))?;
+    for _ in 0..12 {
+        world.run(1)?;
+        assert_below("its lowest point", world.bounds(body)?.min()[1], 0.005);
+    }
+    assert_near("its lowest point", world.bounds(body)?.min()[1], 0.0, 1e-3);
     Ok(())
 }
 

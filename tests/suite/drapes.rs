@@ -1,5 +1,7 @@
 //! Light cloth on the shapes that games use comes to rest, and nothing shows through it.
 
+use std::f32::consts::FRAC_PI_2;
+
 use glam::{Quat, Vec3};
 use pliant::{BendType, Collider, Density, Error, Shape, SoftBodyCreationSettings, SoftBodyId};
 use pliant::{ClothMaterial, SoftBodySharedSettings, Vertex, VertexAttributes};
@@ -20,7 +22,10 @@ cases![
     cloth_sleeps_on_a_hull,
     cloth_sleeps_on_a_statue,
     cloth_sleeps_on_terrain,
-    cloth_sleeps_on_rubble,
+    cloth_sleeps_on_rubble;
+    falls_short:
+    cloth_sleeps_on_a_bar,
+    cloth_does_not_creep_over_a_capsule,
 ];
 
 fn a_napkin_sleeps_on_a_box(rig: Rig) -> Outcome {
@@ -116,6 +121,37 @@ fn cloth_sleeps_on_terrain(rig: Rig) -> Outcome {
 
 fn cloth_sleeps_on_rubble(rig: Rig) -> Outcome {
     assert_sleeps(rig, everyday::rubble())
+}
+
+/// A cloth of 1.2 m falls on a level bar of 10 cm radius, and hangs clear of the floor.
+fn over_a_bar(bar: Shape, offset: f32) -> Outcome<Scene> {
+    let (mut scene, mut cloth) = (everyday::table()?, SoftBodySharedSettings::builder());
+    cloth.append_grid(21, 21, 0.06)?;
+    cloth.set_density(Density::PerArea(0.2))?;
+    let attributes =
+        VertexAttributes::default().with_shear_compliance(0.05).with_bend_compliance(2_000.0);
+    cloth.create_constraints(&[attributes], BendType::Dihedral)?;
+    scene.bodies[0] =
+        SoftBodyCreationSettings::new(&cloth.optimize()?).with_position([offset, 1.2, 0.007]);
+    let bar = Collider::new(bar).with_rotation(Quat::from_rotation_x(FRAC_PI_2));
+    scene.colliders[1] = bar.with_position(Vec3::Y).with_friction(0.5);
+    Ok(scene)
+}
+
+fn cloth_sleeps_on_a_bar(rig: Rig) -> Outcome {
+    assert_sleeps(rig, over_a_bar(Shape::cylinder(0.8, 0.1), 0.013))
+}
+
+/// One side is about 1.4 times as heavy as the other, and the capstan equation allows 2.7.
+fn cloth_does_not_creep_over_a_capsule(rig: Rig) -> Outcome {
+    let mut scene = over_a_bar(Shape::capsule(0.8, 0.1), 0.06)?;
+    scene.bodies[0] = scene.bodies[0].clone().with_linear_damping(2.0);
+    let (mut world, body) = rig.start(&scene)?;
+    world.run(600)?;
+    let before = world.points(body);
+    world.run(600)?;
+    assert_below("how far it creeps in 10 s", widest_gap(&before, &world.points(body)), 1e-3);
+    Ok(())
 }
 
 fn assert_sleeps(rig: Rig, scene: Result<Scene, Error>) -> Outcome {

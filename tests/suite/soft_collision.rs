@@ -37,6 +37,7 @@ cases![
         a_cooked_ball_rests_on_cloth_of_other_substeps,
         a_load_pushes_no_cloth_into_a_fixed_ball,
         a_load_pushes_no_cloth_into_a_groove,
+        a_load_pushes_no_cloth_into_a_groove_that_rises,
         a_load_pushes_no_cloth_into_a_ball_that_rises,
 ];
 
@@ -125,15 +126,29 @@ fn load_on_ball(rig: Rig, speed: f32) -> Outcome {
 }
 
 fn a_load_pushes_no_cloth_into_a_groove(rig: Rig) -> Outcome {
+    load_in_groove(rig, 0.0)
+}
+
+fn a_load_pushes_no_cloth_into_a_groove_that_rises(rig: Rig) -> Outcome {
+    load_in_groove(rig, 0.1)
+}
+
+fn load_in_groove(rig: Rig, speed: f32) -> Outcome {
     let (mut world, walls) = (rig.world(), [0.6, -0.6].map(|x| Vec3::new(x, 0.8, 0.0)));
     for wall in walls {
-        world.add_collider(Collider::new(Shape::plane(wall)))?;
+        world.add_collider(
+            Collider::new(Shape::plane(wall)).with_linear_velocity(Vec3::Y * speed),
+        )?;
     }
     let (sheet, mut depth) = (add_loaded_cloth(&mut world)?, 0.0f32);
-    for _ in 0..45 {
+    for step in 1..=45 {
         world.run(1)?;
+        let bottom = Vec3::Y * speed * DT * step as f32;
         depth = depth.max(largest(
-            world.points(sheet).iter().flat_map(|point| walls.map(|wall| -wall.dot(*point))),
+            world
+                .points(sheet)
+                .iter()
+                .flat_map(|point| walls.map(|wall| wall.dot(bottom - *point))),
         ));
     }
     assert_below("its depth in the walls", depth, 1e-4);

@@ -24,6 +24,7 @@ cases![
     a_snapshot_untangles_alike;
     slow:
         a_cube_starts_in_another,
+        a_cloth_starts_low_in_a_cube_on_the_floor,
         a_rope_or_a_cloth_starts_inside_a_cube,
         a_cloth_is_teleported_into_a_cube,
         a_cube_is_restored_into_another,
@@ -302,6 +303,14 @@ fn ropes_in_one_place_part(rig: Rig) -> Outcome {
     }
     assert_below("the top speed", top_speed(&world), 0.1);
     Ok(())
+}
+
+fn a_cloth_starts_low_in_a_cube_on_the_floor(rig: Rig) -> Outcome {
+    let (mut world, _) = rig.with(brick([8; 3])?.with_position(Vec3::Y * 0.2))?;
+    let sheet = settings(cloth(13, 0.6, 0.07)?)?.with_soft_collision(0.005);
+    world.add_soft_body(sheet.with_position([0.01, 0.13, 0.013]))?;
+    world.add_collider(floor(0.5))?;
+    come_apart(&mut world).map(drop)
 }
 
 fn a_rope_or_a_cloth_starts_inside_a_cube(rig: Rig) -> Outcome {

@@ -29,8 +29,8 @@ impl Member<'_> {
             return;
         }
         contacts.places.resize(TILE_VERTICES, 0);
-        let second_planes = self.second_planes().get(self.body.layout.tiles[tile].blocks.clone());
-        second_planes.into_iter().flatten().for_each(|planes| planes.is_used.set(false));
+        let further_planes = self.further_planes().get(self.body.layout.tiles[tile].blocks.clone());
+        further_planes.into_iter().flatten().flatten().for_each(|planes| planes.is_used.set(false));
         let first = self.body.layout.tiles[tile].blocks.start;
         for &(index, reached) in &contacts.near {
             let obstacle = &input.obstacles[index as usize];

@@ -229,7 +229,7 @@ impl<'a> Member<'a> {
         };
         for manifolds in &mut contacts.manifolds {
             let slot = manifolds.slot as usize;
-            self.note_second_plane(slot, manifolds.contacts(), substep);
+            self.note_further_planes(slot, manifolds.contacts(), substep);
             let [shift, kick] = match manifolds.pinch {
                 Some(pair) => self.resolve_pinch(manifolds, pair),
                 None => manifolds.solve(body.input.h, shares),

@@ -2,6 +2,7 @@
 
 use pliant_core::internal::Input;
 
+use super::SLOP;
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Vector};
 
@@ -93,14 +94,18 @@ impl<L: Lanes> PlaneResponse<L> {
         rules: &PlaneRules<L>,
     ) -> Self {
         let speed = sliding(normal, velocity).length_squared().sqrt().max(L::splat(TINY));
-        let (normal_speed, impact) = (depth * rules.inv_h, -normal.dot(approach));
+        let (closing, impact) = (-normal.dot(velocity), -normal.dot(approach));
+        // An overlap that it began with is no load, and does not stop it from leaving.
+        let is_old = (closing.max(L::zero()) * rules.h + L::splat(SLOP)).less_than(depth);
+        let normal_speed = L::select(is_old, closing.max(L::zero()), depth * rules.inv_h);
+        let bounce = (restitution * impact).only_where(rules.bounce_speed.less_than(impact));
         let sticks = speed.less_than(static_friction * normal_speed);
         let lost = friction * normal_speed / speed;
         Self {
             depth,
             kept: L::select(sticks, L::zero(), L::splat(1.0) - lost),
             stuck_time: L::select(sticks, rules.h, rules.sliding_time * lost),
-            bounce: (restitution * impact).only_where(rules.bounce_speed.less_than(impact)),
+            bounce: L::select(is_old, bounce.max(-closing), bounce),
         }
     }
 

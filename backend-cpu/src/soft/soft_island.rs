@@ -65,8 +65,8 @@ pub(super) struct Block {
     pub gap: Row,
     /// The move before the relax pass, which changes only velocities.
     pub corrected: VectorRow,
-    /// The cached plane of each, and its second plane.
-    pub planes: [Planes; 2],
+    /// The cached plane of each, and its further planes.
+    pub planes: [Planes; 3],
 }
 
 /// The planes of colliders that the vertices of a block must stay out of.

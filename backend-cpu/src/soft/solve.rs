@@ -29,11 +29,13 @@ impl SoftIsland {
                 }
                 let dirty = flags.dirty.take();
                 flags.stale.update(|stale| if is_first { 0 } else { stale | dirty });
-                let second = member.second_planes().get(own).filter(|it| it.is_used.get());
+                let further = member.further_planes().get(own).map_or(&[][..], |both| both);
                 let has_planes =
                     scratch.has_planes[body.layout.tile_of(own * BLOCK_VERTICES)].get();
                 rows.planes[0].is_used.set(has_planes);
-                rows.planes[1].is_used.set(second.is_some());
+                for (index, planes) in rows.planes[1..].iter().enumerate() {
+                    planes.is_used.set(further.get(index).is_some_and(|it| it.is_used.get()));
+                }
                 for lane in registers::<L>() {
                     let (start, end) = (
                         points_at::<L>(&self.starts, block, lane).0,
@@ -56,12 +58,10 @@ impl SoftIsland {
                     if has_planes {
                         rows.planes[0].open(lane, member.planes_at(own, lane), path);
                     }
-                    if let Some(second) = second {
-                        rows.planes[1].open(
-                            lane,
-                            second.at(lane, self.h * self.substep as f32),
-                            path,
-                        );
+                    for (planes, further) in rows.planes[1..].iter().zip(further) {
+                        if planes.is_used.get() {
+                            planes.open(lane, further.at(lane, self.h * self.substep as f32), path);
+                        }
                     }
                 }
             }
@@ -76,8 +76,8 @@ impl SoftIsland {
             |_, range, own, _| {
                 let block = range.blocks.start + own;
                 let rows = &self.blocks[block];
-                let used = rows.planes.each_ref().map(|planes| planes.is_used.get());
-                if self.flags[block].active.get() == 0 || !(is_last || used[0] || used[1]) {
+                let has_planes = rows.planes.iter().any(|planes| planes.is_used.get());
+                if self.flags[block].active.get() == 0 || !(is_last || has_planes) {
                     return;
                 }
                 for lane in registers::<L>() {
@@ -119,10 +119,14 @@ impl SoftIsland {
                         let (velocity, inv_h) =
                             (body.velocities[own].load::<L>(lane), L::splat(body.input.inv_h));
                         let mut state = [before + correction, velocity + kick * inv_h];
-                        let [cached, second] = &rows.planes;
-                        if second.is_used.get() {
-                            let lift = second.lift.load::<L>(lane).only_where(is_pushed);
-                            state = member.rest_on_second_planes((own, lane), lift, state);
+                        let [cached, further @ ..] = &rows.planes;
+                        for (index, planes) in further.iter().enumerate() {
+                            if planes.is_used.get() {
+                                let lift = planes.lift.load::<L>(lane).only_where(is_pushed);
+                                let planes = &member.further_planes()[own][index];
+                                state =
+                                    member.rest_on_further_planes((own, lane), planes, lift, state);
+                            }
                         }
                         if cached.is_used.get() {
                             // The plane redoes the lift, so that its friction and report get that load.

@@ -10,7 +10,7 @@ use pliant_core::internal::{Stage, TILE_VERTICES};
 use super::counter_rotation::{CounterRotation, Moments};
 use crate::block::{Row, VectorRow};
 use crate::body::Body;
-use crate::contact::{FacePairs, PlaneRow, SecondPlaneRow, TileContacts};
+use crate::contact::{FacePairs, FurtherPlaneRow, PlaneRow, TileContacts};
 use crate::lanes::{Point, Registers};
 use crate::rod::RodScratch;
 use crate::scheduler::Clock;
@@ -31,7 +31,7 @@ pub(crate) struct Scratch {
     pub(super) anchors: Vec<Cell<Point>>,
     pub(super) anchor_starts: Vec<Cell<Point>>,
     pub planes: Vec<PlaneRow>,
-    pub second_planes: Vec<SecondPlaneRow>,
+    pub further_planes: Vec<[FurtherPlaneRow; 2]>,
     /// The velocity that each vertex has had from its plane, if the body reports its contacts.
     pub gained: Vec<VectorRow>,
     /// For each tile, whether its `planes` are in use.
@@ -84,7 +84,7 @@ impl Scratch {
         grow(&mut self.anchors, true, anchors);
         grow(&mut self.anchor_starts, layout.damps_from_starts(), anchors);
         grow(&mut self.planes, !input.obstacles.is_empty(), blocks);
-        grow(&mut self.second_planes, input.stages.has(Stage::SoftContacts), blocks);
+        grow(&mut self.further_planes, input.stages.has(Stage::SoftContacts), blocks);
         grow(&mut self.gained, input.reports, blocks);
         grow(&mut self.has_planes, true, tiles);
         let meets_faces = input.stages.has(Stage::RecordPositions);

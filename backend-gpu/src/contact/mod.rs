@@ -11,11 +11,11 @@ pub(crate) const PLANES: [&str; 3] =
     [include_str!("obstacle.wgsl"), include_str!("facets.wgsl"), include_str!("planes.wgsl")];
 
 /// What the contact pass leaves for soft contacts.
-pub(crate) const SECOND_PLANE: &str = include_str!("second_plane.wgsl");
+pub(crate) const FURTHER_PLANES: &str = include_str!("further_planes.wgsl");
 
 /// The contacts that the cached planes do not cover.
 pub(crate) const PASS: [&str; 7] = [
-    SECOND_PLANE,
+    FURTHER_PLANES,
     include_str!("deforming.wgsl"),
     include_str!("pinch.wgsl"),
     include_str!("sweep.wgsl"),

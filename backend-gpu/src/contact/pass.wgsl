@@ -224,17 +224,16 @@ fn add_plane(body: Body, vertex: Vertex) {
     contact_count++;
 }
 
-// Keeps the plane of the deepest contact with an obstacle that does not yield.
-// Call this before the cached plane joins the vertex's contacts, and before it is moved.
-fn note_second_plane(body: Body, slot: u32, position: vec3f) {
-    var depth = NO_DEPTH;
-    for (var i = 0u; i < contact_count && body.second_planes != NONE; i++) {
+// Keeps the planes of the contacts with obstacles that do not yield. Call it before the cached plane joins them, and
+// before the vertex is moved.
+fn note_further_planes(body: Body, slot: u32, position: vec3f) {
+    for (var i = 0u; i < contact_count && body.further_planes != NONE; i++) {
         let contact = contacts[i];
-        if contact.vertex_depth > depth && !contact.is_sensor && !responds(obstacle_at(body, contact.obstacle)) {
-            depth = contact.vertex_depth;
-            let at = second_plane_address(body, slot);
-            let first = position - contact.surface * (body.h * f32(dispatch.substep));
-            scratch[at] = vec4(contact.normal, dot(contact.normal, first) + depth);
+        if contact.vertex_depth > NO_DEPTH && !contact.is_sensor && !responds(obstacle_at(body, contact.obstacle)) {
+            let first = scratch[further_plane_address(body, slot, 0u)].xyz;
+            let at = further_plane_address(body, slot, u32(any(first != vec3f()) && dot(first, contact.normal) < ALIKE));
+            let origin = position - contact.surface * (body.h * f32(dispatch.substep));
+            scratch[at] = vec4(contact.normal, dot(contact.normal, origin) + contact.vertex_depth);
             scratch[at + 1u] = vec4(contact.surface, f32(contact.obstacle));
             scratch[at + 2u] = vec4(contact.contact_material, 0.0);
         }
@@ -339,7 +338,7 @@ fn touch_vertices(body_index: u32, slot: u32) {
         }
     }
     if contact_count > 0u {
-        note_second_plane(body, slot, vertex.position);
+        note_further_planes(body, slot, vertex.position);
         if vertex.gap < HUGE {
             add_plane(body, vertex);
         }

@@ -39,12 +39,15 @@ fn plane_point(body: Body, vertex: Vertex) -> vec3f {
 fn plane_response(body: Body, push: vec4f, friction: vec2f, velocity: vec3f) -> mat2x3f {
     let sliding = rejected(velocity, push.xyz);
     let speed = max(length(sliding), TINY);
-    let normal_impulse = push.w * body.inv_h;
+    // An overlap that it began with is no load, and does not stop it from leaving.
+    let closing = -dot(push.xyz, velocity);
+    let is_old = max(closing, 0.0) * body.h + SLOP < push.w;
+    let normal_impulse = select(push.w * body.inv_h, max(closing, 0.0), is_old);
     let sticks = speed < friction.y * normal_impulse;
     let kept = select(1.0 - friction.x * normal_impulse / speed, 0.0, sticks);
     // A vertex that sticks also goes back by what it slid, or it would creep down slopes.
     let time = select(0.0, body.h * (1.0 - kept), sticks || (body.flags & HAS_ROD_TREES) != 0u);
-    return mat2x3(push.xyz * push.w - sliding * time, sliding * kept);
+    return mat2x3(push.xyz * push.w - sliding * time, sliding * kept + push.xyz * select(0.0, max(-closing, 0.0), is_old));
 }
 
 // Pushes a vertex out of its plane. `approach` is its velocity from before the constraints.
@@ -56,7 +59,8 @@ fn resolve_plane(body: Body, slot: u32, substep: u32, unresolved: Vertex, approa
         let response = plane_response(body, vec4(normal, depth), vertex.contact_material.xy, vertex.velocity);
         let impact = -dot(normal, approach);
         vertex.position += response[0];
-        vertex.velocity = response[1] + normal * select(0.0, vertex.contact_material.z * impact, impact > body.bounce_speed);
+        let bounce = select(0.0, vertex.contact_material.z * impact, impact > body.bounce_speed);
+        vertex.velocity = response[1] + normal * select(0.0, max(bounce - dot(normal, response[1]), 0.0), bounce > 0.0);
         mark_touched(body, vertex.obstacle);
         if IS_TILED && body.records != NONE {
             let impulse = (vertex.velocity - unresolved.velocity) / vertex.inv_mass;

@@ -109,7 +109,7 @@ impl Module {
                 solver(&[tiled, torque, include_str!("tiled_torque.wgsl"), &stages::source(false)])
             }
             Self::Coupling => solver(&[&coupling()]),
-            Self::Soft => solver(&[stored, crate::contact::SECOND_PLANE, &crate::soft::source()]),
+            Self::Soft => solver(&[stored, crate::contact::FURTHER_PLANES, &crate::soft::source()]),
             Self::Rods => solver(&[&coupling(), &rod::source()]),
             Self::Strain => include_str!("strain.wgsl").to_owned(),
             Self::Edit => include_str!("edit.wgsl").to_owned(),

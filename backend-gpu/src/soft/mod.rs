@@ -7,7 +7,7 @@ use pliant_core::internal::{self, level_sizes, soft};
 use crate::wgsl::constants;
 
 /// The sizes of one vertex's state: in `scratch`, and in `words`.
-pub(crate) const VERTEX_VECTORS: u64 = 8;
+pub(crate) const VERTEX_VECTORS: u64 = 9;
 pub(crate) const VERTEX_WORDS: u64 = 19;
 pub(crate) const BOX_VECTORS: u64 = 4;
 pub(crate) const PAIR_WORDS: u64 = 6;

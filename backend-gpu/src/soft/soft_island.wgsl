@@ -26,8 +26,8 @@ const ANCHOR = 2u;
 const DIRECTION = 3u;
 const REST = 4u;
 const CACHED_PLANE = 5u;
-const SECOND_PLANE = 6u;
-const DISPLACEMENT = 7u;
+const FURTHER_PLANES = 6u;
+const DISPLACEMENT = 8u;
 
 // The offsets of its words. The first two are fixed-point vectors: the sum of its position corrections, and
 // that of the corrections which only change its velocity.
@@ -129,7 +129,7 @@ fn open_soft_island(range_address: u32, slot: u32) {
     set_vector(island, vertex, START, vec4(particle.position + body_range.offset - particle.velocity * body.h, friction_scale));
     set_vector(island, vertex, END, vec4(particle.position + body_range.offset, particle.inv_mass));
     set_vector(island, vertex, REST, vec4(surface_vector(at), 0.0));
-    clear_second_plane(body, slot);
+    clear_further_planes(body, slot);
     if body_range.impulses != NONE {
         scratch[body_range.impulses + slot] = vec4f();
     }
@@ -151,8 +151,10 @@ fn begin_body_pairs(range_address: u32, slot: u32) {
         plane = vec4(particle.plane.xyz, plane_depth(body, dispatch.substep, particle) + dot(particle.plane.xyz, particle.position + body_range.offset));
     }
     set_vector(island, vertex, CACHED_PLANE, plane);
-    let second = second_plane(body, slot, particle.position);
-    set_vector(island, vertex, SECOND_PLANE, vec4(second.xyz, second.w + dot(second.xyz, body_range.offset)));
+    for (var index = 0u; index < 2u; index++) {
+        let further = further_plane(body, slot, index, particle.position);
+        set_vector(island, vertex, FURTHER_PLANES + index, vec4(further.xyz, further.w + dot(further.xyz, body_range.offset)));
+    }
     track_vertex(island, body_range, body, vertex, vec4(particle.position + body_range.offset, particle.inv_mass), this_round());
 
     // The pairs of outdated swept bounds stay in the list until it is nearly full. Then it is rebuilt.

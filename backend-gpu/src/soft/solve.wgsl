@@ -65,25 +65,30 @@ fn sum_scale(inv_mass: f32) -> f32 {
     return select(1.0, inv_mass, inv_mass > 0.0);
 }
 
-// How far each of two planes pushes a point back.
-fn lifts(cached: vec4f, second: vec4f, point: vec3f) -> vec2f {
-    let depths = vec2(cached.w - dot(cached.xyz, point), second.w - dot(second.xyz, point));
-    let cosine = dot(cached.xyz, second.xyz);
-    let both = depths - cosine * depths.yx;
-    // Planes that are nearly parallel would throw it far along them.
-    if all(both > vec2f()) && abs(cosine) < 0.99 {
-        return both / (1.0 - cosine * cosine);
+// The cached plane of a vertex, and its further ones.
+fn planes_of(island: SoftIsland, vertex: u32) -> mat3x4f {
+    return mat3x4(vector_of(island, vertex, CACHED_PLANE), vector_of(island, vertex, FURTHER_PLANES), vector_of(island, vertex, FURTHER_PLANES + 1u));
+}
+
+// How far each plane pushes a point back, by projected Gauss-Seidel.
+fn lifts(planes: mat3x4f, point: vec3f) -> vec3f {
+    let depths = vec4(-point, 1.0) * planes;
+    let cosines = vec3(dot(planes[1].xyz, planes[2].xyz), dot(planes[2].xyz, planes[0].xyz), dot(planes[0].xyz, planes[1].xyz));
+    var lift = max(depths, vec3f());
+    for (var iteration = 0u; iteration < 4u && any(cosines != vec3f()); iteration++) {
+        lift.x = max(depths.x - cosines.z * lift.y - cosines.y * lift.z, 0.0);
+        lift.y = max(depths.y - cosines.z * lift.x - cosines.x * lift.z, 0.0);
+        lift.z = max(depths.z - cosines.y * lift.x - cosines.x * lift.y, 0.0);
     }
-    return max(depths, vec2f()) * select(vec2(1.0, 0.0), vec2(0.0, 1.0), depths.y > max(depths.x, 0.0));
+    return lift;
 }
 
 // Where the pushes so far and its colliders' planes put a vertex, and its inverse mass.
 fn pushed_point(island: SoftIsland, vertex: u32) -> vec4f {
     let end = vector_of(island, vertex, END);
-    let cached = vector_of(island, vertex, CACHED_PLANE);
-    let second = vector_of(island, vertex, SECOND_PLANE);
+    let planes = planes_of(island, vertex);
     let moved = end.xyz + select(vec3f(), fixed_vector_at(word_address(island, vertex, CORRECTION)), end.w > 0.0);
-    return vec4(moved + mat2x3(cached.xyz, second.xyz) * lifts(cached, second, moved), end.w);
+    return vec4(moved + (planes * lifts(planes, moved)).xyz, end.w);
 }
 
 fn claims_address(island: SoftIsland, vertex: u32, iteration: u32) -> u32 {
@@ -203,13 +208,15 @@ fn move_touched(job: vec4u, lane: u32) {
     if particle.inv_mass > 0.0 && any(correction != vec3f()) {
         particle.position += correction;
         particle.velocity += load * body.inv_h;
-        let cached = vector_of(island, vertex, CACHED_PLANE);
-        let lift = lifts(cached, vector_of(island, vertex, SECOND_PLANE), particle.position + body_range.offset);
-        if lift.y > 0.0 {
-            // The cached plane's share is no slip along the second.
-            particle.velocity += cached.xyz * (lift.x * body.inv_h);
-            particle = rest_on_second_plane(body, slot, lift.y, particle);
-            particle.velocity -= cached.xyz * (lift.x * body.inv_h);
+        let planes = planes_of(island, vertex);
+        let lift = lifts(planes, particle.position + body_range.offset);
+        if any(lift.yz > vec2f()) {
+            particle.position += (planes * vec3(0.0, lift.yz)).xyz;
+            particle.velocity += (planes * lift).xyz * body.inv_h;
+            particle = rest_on_further_plane(body, slot, 0u, lift.y, particle);
+            particle = rest_on_further_plane(body, slot, 1u, lift.z, particle);
+            // The cached plane redoes its own lift.
+            particle.velocity -= planes[0].xyz * (lift.x * body.inv_h);
         }
         particle = resolve_plane(body, slot, dispatch.substep, particle, vec3f());
         store_vertex(body, slot, particle);

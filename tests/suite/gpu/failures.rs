@@ -8,6 +8,7 @@ use crate::rig::*;
 use crate::shapes::*;
 
 cases![gpu:
+    a_device_that_may_not_block_untangles,
     lost_device_leaves_the_last_state_that_was_read,
     edits_of_a_lost_state_do_not_tear_the_body,
     device_lost_during_a_step,
@@ -152,5 +153,22 @@ fn without_blocking_as_in_a_browser() -> Outcome {
         poll_until(|| world.poll_vertices())?;
         assert_at("velocity", world.motions(body)[0], Vec3::Y * -G * DT * step as f32, 1e-6);
     }
+    Ok(())
+}
+
+/// The user reads nothing back until the end.
+fn a_device_that_may_not_block_untangles() -> Outcome {
+    let mut world = World::new(super::backend().with_blocking(false));
+    let sheet = settings(cloth(5, 0.1, 0.03)?)?.with_soft_collision(0.004);
+    world.set_gravity(Vec3::ZERO)?;
+    let bodies = [world.add_soft_body(sheet.clone())?, world.add_soft_body(sheet)?];
+    for _ in 0..10 {
+        world.submit_step(DT)?;
+        poll_until(|| world.poll_step())?;
+    }
+    world.request_vertices(bodies)?;
+    poll_until(|| world.poll_vertices())?;
+    let [lower, upper] = bodies.map(|body| world.points(body)[12].y);
+    assert_below("how much they overlap", 0.004 - (upper - lower), 5e-4);
     Ok(())
 }

@@ -85,7 +85,8 @@ struct Body {
     tangled_time: f32,
     has_resting_contacts: bool,
     is_placed: bool,
-    recovery_time: f32,
+    gradual_time: f32,
+    hold_time: f32,
     recovery_speed: f32,
 }
 
@@ -109,7 +110,8 @@ impl Body {
             tangled_time: body.tangles.tangled_time,
             has_resting_contacts: body.has_resting_contacts,
             is_placed: body.recovery.is_placed,
-            recovery_time: body.recovery.time,
+            gradual_time: body.recovery.gradual_time,
+            hold_time: body.recovery.hold_time,
             recovery_speed: body.recovery.speed,
             clamps: body.skin.clamps.clone(),
             watch: Record::save(&body.rest.watch, tables),
@@ -136,10 +138,11 @@ impl Body {
         Element::named("soft body").non_negative("tangled time", self.tangled_time)?;
         Element::named("soft body").fraction("overlap time", self.overlap_time)?;
         body.has_resting_contacts = self.has_resting_contacts;
-        Element::named("soft body").fraction("recovery time", self.recovery_time)?;
-        Element::named("soft body").non_negative("recovery speed", self.recovery_speed)?;
-        body.recovery = live::Recovery::new(self.is_placed);
-        (body.recovery.time, body.recovery.speed) = (self.recovery_time, self.recovery_speed);
+        let Self { is_placed, gradual_time, hold_time, recovery_speed: speed, .. } = self;
+        Element::named("soft body").fraction("gradual time", gradual_time)?;
+        Element::named("soft body").fraction("hold time", hold_time)?;
+        Element::named("soft body").non_negative("recovery speed", speed)?;
+        body.recovery = live::Recovery { is_placed, gradual_time, hold_time, speed, planned: None };
         body.skin.clamps = self.clamps;
         body.rest.watch = self.watch.load(tables)?;
         body.latched.has_new_targets = self.has_new_targets;

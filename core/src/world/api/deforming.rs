@@ -63,6 +63,7 @@ impl<B: Backend> World<B> {
         deformation.advance(1.0);
         self.record_wake_region(&state);
         state.refit(0.0, 1.0);
+        state.is_placed = true;
         self.record_wake_region(&state);
         *self.colliders.get_mut(collider.0).ok_or(Error::StaleCollider(collider))? = state;
         Ok(())

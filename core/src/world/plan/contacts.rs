@@ -36,7 +36,9 @@ impl<B: Backend> World<B> {
             }
             std::mem::swap(old, new);
             let touches = old.iter().any(|&(_, is_sensor)| !is_sensor);
-            state.recovery.record_step(state.extent.top_speed as f32, touches, self.duration);
+            if state.is_stepping {
+                state.recovery.record_step(state.extent.top_speed as f32, touches, self.duration);
+            }
         });
     }
 

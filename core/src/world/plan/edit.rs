@@ -72,8 +72,10 @@ impl<B: Backend> World<B> {
         let state = self.body_mut(body)?;
         state.pose_cache.invalidate();
         state.bounce = None;
-        let is_teleport = matches!(edit, Edit::Teleport(_));
-        state.recovery = Recovery::new(state.recovery.is_placed || is_teleport);
+        // A body that is teleported in every step must keep out of colliders as usual.
+        if matches!(edit, Edit::Teleport(_)) && state.tangles.placed_pause == 0 {
+            state.recovery = Recovery::placed();
+        }
         match edit {
             Edit::Position(..) => state.tangles.record_edit(Suspicion::ItselfAndOthers),
             Edit::Teleport(_) => state.tangles.record_edit(Suspicion::Others),

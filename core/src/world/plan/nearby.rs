@@ -75,8 +75,10 @@ impl<B: Backend> World<B> {
             };
             body.rest.is_disturbed |=
                 body.is_driven() || nearby.iter().any(stirs) || (is_gusty && body.air.is_some());
-            let is_placed =
-                |near: &Nearby| colliders.get(near.collider.0).is_some_and(|state| state.is_placed);
+            let is_placed = |near: &Nearby| {
+                !near.is_sensor
+                    && colliders.get(near.collider.0).is_some_and(|state| state.is_placed)
+            };
             body.plan_recovery(nearby.iter().any(is_placed), duration);
             body.nearby = nearby;
         });

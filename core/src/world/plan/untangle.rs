@@ -80,6 +80,12 @@ impl<B: Backend> World<B> {
         for (pair, _) in &self.tangles.list {
             self.bodies.each_of(pair, |_, body| body.tangles.suspect_now(suspicion_of(*pair)));
         }
+        if self.tangles.is_put_off || !self.tangles.list.is_empty() {
+            // The next search then need not wait for a device. If this fails, so does the next step, which tells why.
+            _ = self.backend.request_vertices(&Vec::from_iter(
+                self.tangles.bodies.iter().map(|&index| BodySlot(index)),
+            ));
+        }
     }
 }
 
@@ -192,6 +198,10 @@ impl Tangles {
                 bodies.at_each(pair).map(|body| body.demand().mass).filter(|&mass| mass > 0.0);
             let (mass, acceleration) = match bodies.at_each(pair).all(Body::is_bulky) {
                 true => (masses.reduce(f64::max), MAX_SOLID_ACCELERATION),
+                // A cloth on the ground can only leave a solid by lifting that.
+                false if bodies.at_each(pair).any(Body::is_bulky) => {
+                    (masses.reduce(f64::max), MAX_ACCELERATION)
+                }
                 false => (masses.reduce(f64::min), MAX_ACCELERATION),
             };
             let force = mass.unwrap_or(1.0) * acceleration / pulls.len() as f64;

@@ -161,7 +161,7 @@ impl Body {
             next: None,
             has_stale_embedded: false,
             tangles: TangleWatch::new(Suspicion::Others),
-            recovery: Recovery::new(true),
+            recovery: Recovery::placed(),
             force: DVec3::ZERO,
             vertex_forces: VertexMap::default(),
             pin_targets: VertexMap::default(),
@@ -267,9 +267,10 @@ impl Body {
         self.demand().is_shell || self.shared.0.cells().next().is_some()
     }
 
-    /// The limit in m/s. Pushed out of a collider at once, a body with an inside would be dented, and spring away.
+    /// The limit in m/s. Pushed out of a collider at once, a body would be dented, and spring away.
     pub fn depenetration_velocity(&self) -> Option<f32> {
-        self.parameters.max_depenetration_velocity.or(self.is_bulky().then_some(1.0))
+        let is_new = self.recovery.gradual_time > 0.0 && self.demand().depth > 0.0;
+        self.parameters.max_depenetration_velocity.or((is_new || self.is_bulky()).then_some(1.0))
     }
 
     /// Whether a collider that is no sensor is within its reach. Those are listed first.

@@ -64,12 +64,30 @@ impl Body {
 
     /// Call this once its reach is known. `is_collider_placed` tells whether one has just been put near it.
     pub fn plan_recovery(&mut self, is_collider_placed: bool, duration: f64) {
-        // Constraints that begin strained give speed of their own.
-        let is_relaxed = self.release_time == 0.0 && self.extent.placed == Bounds::EMPTY;
-        let may_overlap = (self.recovery.is_placed || is_collider_placed) && is_relaxed;
-        let top_speed = self.extent.top_speed() as f32;
-        let reached = (self.reach - self.parameters.margin()) / duration as f32;
-        self.recovery.plan_step(may_overlap, top_speed, (reached - top_speed).max(0.0));
+        /// Rounding can leave so much speed, in m/s.
+        const NOISE: f32 = 1e-3;
+        /// An edit that adds more speed than this ends the hold, which would brake it, in m/s.
+        const THROW: f32 = 0.1;
+
+        let Self { recovery, extent, .. } = self;
+        if is_collider_placed && !recovery.is_placed {
+            // Some users move a collider by placing it in every step, which it must keep up with.
+            recovery.gradual_time = 0.0;
+        }
+        let edited = (recovery.speed + extent.gain as f32).max(extent.set_speed as f32);
+        if edited > recovery.speed + THROW {
+            recovery.hold_time = 0.0;
+        }
+        let (top_speed, is_held) = (extent.top_speed() as f32, recovery.hold_time > 0.0);
+        if !(is_held || recovery.is_placed || is_collider_placed) {
+            return recovery.planned = None;
+        }
+        let start = if is_held { edited } else { top_speed + self.recoil_speed };
+        let gain = (self.reach - self.parameters.margin()) / duration as f32 - top_speed;
+        // A body with an inside, or with strained constraints, has speed of its own to give.
+        let is_slack =
+            self.release_time == 0.0 && self.extent.placed == Bounds::EMPTY && !self.is_bulky();
+        self.recovery.planned = is_slack.then_some((start + gain.max(0.0)).max(NOISE));
     }
 
     /// Call this once the backend has taken the plan.
@@ -83,7 +101,7 @@ impl Body {
             self.pose_cache.invalidate();
         }
         self.release_time = (self.release_time - duration as f32).max(0.0);
-        self.recovery.is_placed = false;
+        self.recovery.is_placed &= !self.is_enabled;
         self.extent.start_step();
         self.force = DVec3::ZERO;
         self.vertex_forces.clear();
