@@ -204,8 +204,8 @@ impl SoftBodyCreationSettings {
     }
 
     /// Sets the highest speed at which a body that starts inside a collider comes out (m/s, above 0).
-    /// Contacts push at half of it, since an elastic body springs ahead of them. By default that is 1 for solids and
-    /// closed surfaces, and any other body is out in one substep.
+    /// Contacts push at half of it, since an elastic body springs ahead of them. By default that is 1 for solids,
+    /// closed surfaces and bodies that were just placed, and any other body is out in one substep.
     #[must_use]
     pub fn with_max_depenetration_velocity(mut self, speed: impl Into<Option<f32>>) -> Self {
         self.parameters.max_depenetration_velocity = speed.into();

@@ -5,7 +5,7 @@ use pliant::{CpuBackend, World};
 use crate::common::Mixed;
 
 /// Changes only with the solver's arithmetic or the schedule.
-pub const HASH: u64 = 6094152740609128542;
+pub const HASH: u64 = 7635554263050634326;
 
 impl Mixed<CpuBackend> {
     /// After 40 steps.
