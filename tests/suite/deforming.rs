@@ -148,7 +148,8 @@ fn a_snap_carries_nothing(rig: Rig) -> Outcome {
     deform(&mut world, ground, |at| at + Vec3::new(0.3, 0.02, 0.0))?;
     world.snap_collider(ground)?;
     assert_at("the middle vertex", world.collider_vertices(ground)?[60], [0.3, 0.02, 0.0], 1e-6);
-    world.run(2)?;
+    // The cloth is new, so it comes out gradually.
+    world.run(4)?;
     assert_at("the cloth", centroid(&world.points(body)), Vec3::Y * 0.02, 1e-4);
     assert_at("its velocity", centroid(&world.motions(body)), Vec3::ZERO, 1e-3);
     Ok(())

@@ -100,7 +100,7 @@ impl<'a> Member<'a> {
         let (normal, surface) = (planes.normal.load::<L>(lane), planes.surface.load::<L>(lane));
         let material = [planes.friction[0].load(lane), planes.friction[1].load(lane), L::zero()];
         let before = velocity - normal * (lift * L::splat(input.inv_h));
-        let (slip, rules) = (before - surface, PlaneRules::new(|_| input));
+        let (slip, rules) = (before - surface, PlaneRules::under_soft_contacts(input));
         let response = PlaneResponse::new((normal, lift), material, [slip, Vector::zero()], &rules);
         let [position, slip] = response.apply(normal, [position - normal * lift, slip]);
         if input.reports {

@@ -179,8 +179,7 @@ impl Member<'_> {
         state @ [position, velocity]: [Vector<L>; 2],
     ) -> [Vector<L>; 2] {
         let (Self { body, scratch, .. }, planes) = (self, &self.scratch.planes[block]);
-        let mut rules = PlaneRules::<L>::new(|_| &body.input);
-        rules.depenetration = rules.depenetration.map(|_| L::zero());
+        let rules = PlaneRules::<L>::under_soft_contacts(&body.input);
         // The others count as far above their planes.
         let tested =
             Vector::select(pushed, position, position + planes.normal.load(lane) * L::splat(1e9));

@@ -49,6 +49,8 @@ pub(crate) struct PlaneRules<L> {
     bounce_speed: L,
     /// The substep, if sliding friction moves a vertex back, and else 0.
     sliding_time: L,
+    /// A vertex that is deeper than its speed explains, by more than this, began so (m).
+    slop: L,
     /// The most depenetration in a substep. `None` for no limit.
     pub depenetration: Option<L>,
 }
@@ -65,9 +67,21 @@ impl<L: Lanes> PlaneRules<L> {
             sliding_time: L::from_fn(
                 |lane| if input(lane).has_rod_trees { input(lane).h } else { 0.0 },
             ),
+            slop: L::splat(SLOP),
             depenetration: (0..L::WIDTH)
                 .any(|lane| is_gradual(input(lane)))
                 .then_some(depenetration),
+        }
+    }
+
+    /// For vertices that soft contacts have pushed in. All their depth is a load, and no more of the substep passes.
+    #[inline(always)]
+    pub fn under_soft_contacts(input: &Input) -> Self {
+        let rules = Self::new(|_| input);
+        Self {
+            slop: L::splat(1e30),
+            depenetration: rules.depenetration.map(|_| L::zero()),
+            ..rules
         }
     }
 }
@@ -96,7 +110,7 @@ impl<L: Lanes> PlaneResponse<L> {
         let speed = sliding(normal, velocity).length_squared().sqrt().max(L::splat(TINY));
         let (closing, impact) = (-normal.dot(velocity), -normal.dot(approach));
         // An overlap that it began with is no load, and does not stop it from leaving.
-        let is_old = (closing.max(L::zero()) * rules.h + L::splat(SLOP)).less_than(depth);
+        let is_old = (closing.max(L::zero()) * rules.h + rules.slop).less_than(depth);
         let normal_speed = L::select(is_old, closing.max(L::zero()), depth * rules.inv_h);
         let bounce = (restitution * impact).only_where(rules.bounce_speed.less_than(impact));
         let sticks = speed.less_than(static_friction * normal_speed);

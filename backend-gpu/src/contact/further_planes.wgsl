@@ -34,7 +34,7 @@ fn rest_on_further_plane(body: Body, slot: u32, index: u32, lift: f32, lifted: V
     let surface = scratch[at + 1u];
     var vertex = lifted;
     let before = vertex.velocity - normal * (lift * body.inv_h);
-    let change = plane_response(body, vec4(normal, lift), scratch[at + 2u].xy, before - surface.xyz);
+    let change = plane_response(body, vec4(normal, lift), scratch[at + 2u].xy, before - surface.xyz, true);
     vertex.position += change[0] - normal * lift;
     vertex.velocity = change[1] + surface.xyz;
     if body.records != NONE {

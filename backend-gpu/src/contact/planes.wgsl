@@ -35,13 +35,14 @@ fn plane_point(body: Body, vertex: Vertex) -> vec3f {
     return vertex.position + vertex.plane.xyz * (level - dot(vertex.plane.xyz, vertex.position));
 }
 
-// The shift and the new velocity of a vertex that is `push.w` deep in a plane of normal `push.xyz`.
-fn plane_response(body: Body, push: vec4f, friction: vec2f, velocity: vec3f) -> mat2x3f {
+// The shift and the new velocity of a vertex that is `push.w` deep in a plane of normal `push.xyz`. With
+// `is_load`, soft contacts have pushed it there.
+fn plane_response(body: Body, push: vec4f, friction: vec2f, velocity: vec3f, is_load: bool) -> mat2x3f {
     let sliding = rejected(velocity, push.xyz);
     let speed = max(length(sliding), TINY);
     // An overlap that it began with is no load, and does not stop it from leaving.
     let closing = -dot(push.xyz, velocity);
-    let is_old = max(closing, 0.0) * body.h + SLOP < push.w;
+    let is_old = !is_load && max(closing, 0.0) * body.h + SLOP < push.w;
     let normal_impulse = select(push.w * body.inv_h, max(closing, 0.0), is_old);
     let sticks = speed < friction.y * normal_impulse;
     let kept = select(1.0 - friction.x * normal_impulse / speed, 0.0, sticks);
@@ -51,12 +52,12 @@ fn plane_response(body: Body, push: vec4f, friction: vec2f, velocity: vec3f) -> 
 }
 
 // Pushes a vertex out of its plane. `approach` is its velocity from before the constraints.
-fn resolve_plane(body: Body, slot: u32, substep: u32, unresolved: Vertex, approach: vec3f) -> Vertex {
+fn resolve_plane(body: Body, slot: u32, substep: u32, unresolved: Vertex, approach: vec3f, is_load: bool) -> Vertex {
     var vertex = unresolved;
     let normal = vertex.plane.xyz;
     let depth = plane_depth(body, substep, vertex);
     if depth > 0.0 {
-        let response = plane_response(body, vec4(normal, depth), vertex.contact_material.xy, vertex.velocity);
+        let response = plane_response(body, vec4(normal, depth), vertex.contact_material.xy, vertex.velocity, is_load);
         let impact = -dot(normal, approach);
         vertex.position += response[0];
         let bounce = select(0.0, vertex.contact_material.z * impact, impact > body.bounce_speed);

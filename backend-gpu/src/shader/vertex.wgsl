@@ -112,7 +112,7 @@ fn update_velocity(body: Body, slot: u32, substep: u32, solved: Vertex) -> Verte
     // Adding the correction, instead of dividing the whole displacement by `h`, keeps f32's rounding of a
     // small displacement out of the velocity.
     vertex.velocity += correction_of(body, slot, vertex) * body.inv_h;
-    return resolve_plane(body, slot, substep, vertex, solved.velocity);
+    return resolve_plane(body, slot, substep, vertex, solved.velocity, false);
 }
 
 // Applies the skin constraint, interpolates from the last substep's end back to the step's end, and clamps the

@@ -218,7 +218,7 @@ fn move_touched(job: vec4u, lane: u32) {
             // The cached plane redoes its own lift.
             particle.velocity -= planes[0].xyz * (lift.x * body.inv_h);
         }
-        particle = resolve_plane(body, slot, dispatch.substep, particle, vec3f());
+        particle = resolve_plane(body, slot, dispatch.substep, particle, vec3f(), true);
         store_vertex(body, slot, particle);
         track_vertex(island, body_range, body, vertex, vec4(particle.position + body_range.offset, particle.inv_mass), next);
     }
