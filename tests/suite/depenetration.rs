@@ -1,7 +1,7 @@
 //! Coming out of a collider gives no speed.
 
 use glam::{Quat, Vec3};
-use pliant::{Collider, Shape, SolidMaterial, Teleport};
+use pliant::{Collider, Error, Shape, Snapshot, SolidMaterial, Teleport};
 
 use crate::rig::*;
 use crate::self_collision::top_speed;
@@ -15,6 +15,8 @@ cases![
     an_overlap_is_no_load,
     tilted_cloth_does_not_hop_out_of_the_floor,
     foam_that_starts_in_the_floor_does_not_jump,
+    a_solid_comes_off_a_post,
+    foam_that_starts_squeezed_stays_there,
 ];
 
 /// Each rises 1 cm through the middle of a level cloth at the origin.
@@ -119,5 +121,42 @@ fn foam_that_starts_in_the_floor_does_not_jump(rig: Rig) -> Outcome {
         }
         assert_near("its bottom", world.bounds(body)?.min()[1], 0.0, 1e-3);
     }
+    Ok(())
+}
+
+/// Most vertices in each collider are nearest to its side, or to its far face. There is no gravity.
+fn a_solid_comes_off_a_post(rig: Rig) -> Outcome {
+    let cube = awake(block([3; 3], 0.1, SolidMaterial::FOAM)?)?;
+    let post = |shape| Collider::new(shape).with_position(Vec3::Y * -0.3);
+    let shelf = cuboid([1.0, 0.01, 1.0], Vec3::Y * -0.01);
+    for (collider, depth) in [
+        (post(Shape::cylinder(0.3, 0.12)), 0.08),
+        (post(Shape::capsule(0.25, 0.05)), 0.05),
+        (shelf, 0.13),
+    ] {
+        let (mut world, body) = rig.with(cube.clone().with_position(Vec3::Y * (0.15 - depth)))?;
+        world.set_gravity(Vec3::ZERO)?;
+        world.add_collider(collider)?;
+        world.run(2)?;
+        let bottom = |world: &AnyWorld| Ok::<_, Error>(world.bounds(body)?.min()[1]);
+        assert_near("its bottom, at 1 m/s", bottom(&world)?, 2.0 * DT - depth, 1e-3);
+        let snapshot = world.snapshot()?.to_bytes()?;
+        world.restore(&Snapshot::from_bytes(&snapshot)?)?;
+        world.run(8)?;
+        assert_near("its bottom", bottom(&world)?, 0.0, 1e-3);
+        assert_below("its speed", top_speed(&world), 0.01);
+    }
+    Ok(())
+}
+
+/// Two pads grip the top 3 cm of it, each 1 cm deep. Moving down would free it.
+fn foam_that_starts_squeezed_stays_there(rig: Rig) -> Outcome {
+    let (mut world, body) = rig.with(awake(block([2; 3], 0.05, SolidMaterial::FOAM)?)?)?;
+    for side in [-1.0, 1.0] {
+        world
+            .add_collider(cuboid([0.02, 0.05, 0.1], [0.06 * side, 0.07, 0.0]).with_friction(1.0))?;
+    }
+    world.run(10)?;
+    assert_near("its top", world.bounds(body)?.max()[1], 0.05, 0.01);
     Ok(())
 }

@@ -9,12 +9,14 @@ use pliant_samples::Scene;
 use pliant_samples::scenes::everyday;
 
 use crate::rig::*;
-use crate::shapes::{cuboid, dust, settings};
+use crate::shapes::{cloth, cuboid, dust, floor, settings};
 
 cases![
     a_napkin_sleeps_on_a_box,
     a_fold_beside_a_rim_is_left_alone,
-    velocities_are_those_of_the_motion;
+    velocities_are_those_of_the_motion,
+    a_sliding_cloth_is_not_damped,
+    faces_hold_a_strip_on_a_bar;
     slow:
     cloth_sleeps_on_a_table,
     cloth_sleeps_on_a_cylinder,
@@ -22,10 +24,11 @@ cases![
     cloth_sleeps_on_a_hull,
     cloth_sleeps_on_a_statue,
     cloth_sleeps_on_terrain,
-    cloth_sleeps_on_rubble;
-    falls_short:
+    cloth_sleeps_on_rubble,
     cloth_sleeps_on_a_bar,
-    cloth_does_not_creep_over_a_capsule,
+    cloth_that_is_kept_awake_hardly_creeps;
+    falls_short:
+    cloth_that_is_kept_awake_does_not_creep,
 ];
 
 fn a_napkin_sleeps_on_a_box(rig: Rig) -> Outcome {
@@ -123,10 +126,10 @@ fn cloth_sleeps_on_rubble(rig: Rig) -> Outcome {
     assert_sleeps(rig, everyday::rubble())
 }
 
-/// A cloth of 1.2 m falls on a level bar of 10 cm radius, and hangs clear of the floor.
-fn over_a_bar(bar: Shape, offset: f32) -> Outcome<Scene> {
+/// A cloth that is 1.2 m long and `rows` wide falls on a level bar, and hangs clear of the floor.
+fn over_a_bar(bar: Shape, offset: f32, rows: u32) -> Outcome<Scene> {
     let (mut scene, mut cloth) = (everyday::table()?, SoftBodySharedSettings::builder());
-    cloth.append_grid(21, 21, 0.06)?;
+    cloth.append_grid(21, rows, 0.06)?;
     cloth.set_density(Density::PerArea(0.2))?;
     let attributes =
         VertexAttributes::default().with_shear_compliance(0.05).with_bend_compliance(2_000.0);
@@ -138,32 +141,83 @@ fn over_a_bar(bar: Shape, offset: f32) -> Outcome<Scene> {
     Ok(scene)
 }
 
+/// It must stay there. One side is up to 1.4 times as heavy as the other, and the capstan equation allows 2.7.
 fn cloth_sleeps_on_a_bar(rig: Rig) -> Outcome {
-    assert_sleeps(rig, over_a_bar(Shape::cylinder(0.8, 0.1), 0.013))
-}
-
-/// One side is about 1.4 times as heavy as the other, and the capstan equation allows 2.7.
-fn cloth_does_not_creep_over_a_capsule(rig: Rig) -> Outcome {
-    let mut scene = over_a_bar(Shape::capsule(0.8, 0.1), 0.06)?;
-    scene.bodies[0] = scene.bodies[0].clone().with_linear_damping(2.0);
-    let (mut world, body) = rig.start(&scene)?;
-    world.run(600)?;
-    let before = world.points(body);
-    world.run(600)?;
-    assert_below("how far it creeps in 10 s", widest_gap(&before, &world.points(body)), 1e-3);
+    for (bar, offset) in [(Shape::cylinder(0.8, 0.1), 0.013), (Shape::capsule(0.8, 0.1), 0.06)] {
+        let (world, body) = sleeping(rig, &over_a_bar(bar, offset, 21)?)?;
+        assert_near("its top", world.bounds(body)?.max()[1], 1.105, 0.01);
+    }
     Ok(())
 }
 
-fn assert_sleeps(rig: Rig, scene: Result<Scene, Error>) -> Outcome {
-    let mut scene = scene?;
-    scene.bodies[0] = scene.bodies[0].clone().with_auto_substeps(1_000).with_allow_sleeping(true);
-    let mut world = scene.start(rig.backend())?;
+/// About 0.6 and 0.3 m hang down. With a friction of 0.32, the capstan equation allows 0.8 m against 0.3.
+fn faces_hold_a_strip_on_a_bar(rig: Rig) -> Outcome {
+    let mut scene = over_a_bar(Shape::capsule(0.8, 0.1), 0.15, 3)?;
+    scene.bodies[0] = scene.bodies[0].clone().with_linear_damping(3.0);
+    let (mut world, body) = rig.start(&scene)?;
+    rig.fast_forward(&mut world, 240)?;
+    let before = world.points(body);
+    world.run(30)?;
+    assert_below("how far it slides in 0.5 s", widest_gap(&before, &world.points(body)), 2e-3);
+    Ok(())
+}
+
+/// How fast a cloth creeps over a capsule of 7 cm radius, in m/s. Its faces bear it.
+fn creep(rig: Rig) -> Outcome<f32> {
+    let mut scene = over_a_bar(Shape::capsule(0.8, 0.07), 0.04, 21)?;
+    let cloth = scene.bodies[0].clone().with_rotation(Quat::from_rotation_y(0.08));
+    scene.bodies[0] = cloth.with_linear_damping(2.0);
+    let (mut world, body) = rig.start(&scene)?;
+    rig.fast_forward(&mut world, 600)?;
+    world.run(10)?;
+    let before = world.points(body);
+    world.run(60)?;
+    Ok(centroid(&before).distance(centroid(&world.points(body))))
+}
+
+/// That is slow enough for it to fall asleep, if it may.
+fn cloth_that_is_kept_awake_hardly_creeps(rig: Rig) -> Outcome {
+    assert_below("its creep in m/s", creep(rig)?, 1e-3);
+    Ok(())
+}
+
+/// That is 1 mm in 100 s.
+fn cloth_that_is_kept_awake_does_not_creep(rig: Rig) -> Outcome {
+    assert_below("its creep in m/s", creep(rig)?, 1e-5);
+    Ok(())
+}
+
+/// It slides for 5 s over a floor without friction, and only its linear damping slows it.
+fn a_sliding_cloth_is_not_damped(rig: Rig) -> Outcome {
+    for speed in [0.02, 0.3, 2.0] {
+        let sheet = settings(cloth(3, 0.3, 0.1)?)?.with_friction(0.0).with_linear_damping(0.1);
+        let (mut world, body) = rig.with(sheet.with_allow_sleeping(true))?;
+        world.add_collider(floor())?;
+        world.add_impulse(body, Vec3::X * 0.1 * speed)?;
+        rig.fast_forward(&mut world, 295)?;
+        world.run(5)?;
+        let expected = speed * (-0.1f32 * 5.0).exp();
+        assert_near("its speed", centroid(&world.motions(body)).x, expected, 0.02 * expected);
+    }
+    Ok(())
+}
+
+/// Runs a scene at the default settings until its cloth sleeps.
+fn sleeping(rig: Rig, scene: &Scene) -> Outcome<(AnyWorld, SoftBodyId)> {
+    let cloth = scene.bodies[0].clone().with_auto_substeps(1_000).with_allow_sleeping(true);
+    let mut world = Scene { bodies: vec![cloth], ..scene.clone() }.start(rig.backend())?;
     let (body, mut steps) = (world.soft_bodies().next().expect("it has a cloth"), 0);
     while !world.is_sleeping(body)? && steps < 900 {
         steps += 1;
         world.step(DT)?;
     }
     assert_below("seconds until it sleeps", steps as f32 * DT, 15.0);
+    Ok((world, body))
+}
+
+fn assert_sleeps(rig: Rig, scene: Result<Scene, Error>) -> Outcome {
+    let scene = scene?;
+    let (world, body) = sleeping(rig, &scene)?;
     assert_below(
         "how far a corner shows",
         deepest_corner(&world, body, &scene.colliders[1..])?,

@@ -1,7 +1,7 @@
 //! The contact of a point on a patch with an obstacle that does not yield, in lanes.
 
 use glam::Vec3;
-use pliant_core::internal::contact::LONGEST_LEVER;
+use pliant_core::internal::contact::{LONGEST_LEVER, MAX_DRIFT};
 use pliant_core::internal::{self, BLOCK_VERTICES, Touch};
 
 use super::SLOP;
@@ -18,6 +18,7 @@ use crate::solver::Member;
 pub(super) struct CornerRows {
     points: PointRow,
     starts: PointRow,
+    firsts: PointRow,
     velocity: VectorRow,
     /// Its cached plane, with the static friction and how far that last pushed it out.
     normal: VectorRow,
@@ -31,13 +32,14 @@ impl CornerRows {
     fn fill(&self, Member { body, scratch, .. }: Member, slots: &[u32]) {
         let (points, starts, velocities, planes) =
             (&body.points[..], &scratch.starts[..], &body.velocities[..], &scratch.planes[..]);
-        let is_gradual = is_gradual(&body.input);
+        let (firsts, is_gradual) = (&scratch.firsts[..], is_gradual(&body.input));
         for (to, &slot) in (0..PACKET).zip(slots) {
             let (slot, block, from) =
                 (slot as usize, slot as usize / BLOCK_VERTICES, slot as usize % BLOCK_VERTICES);
             let (plane, value) = (&planes[block], |row: &Row| row.0[from].get());
             self.points[to].set(points[slot].get());
             self.starts[to].set(starts[slot].get());
+            self.firsts[to].set(firsts[slot].get());
             self.velocity.store::<f32>(to, velocities[block].load(from));
             self.normal.store::<f32>(to, plane.normal.load(from));
             let deferred = if is_gradual { Lanes::max(-value(&plane.gap), 0.0) } else { 0.0 };
@@ -90,8 +92,9 @@ struct Corner<L> {
     weight: L,
     position: Vector<L>,
     inv_mass: L,
-    /// Its position as the substep began.
+    /// Its position as the substep began, and as the step did.
     start: Vector<L>,
+    first: Vector<L>,
     velocity: Vector<L>,
 }
 
@@ -105,6 +108,7 @@ impl<L: Lanes> Corner<L> {
             position,
             inv_mass,
             start,
+            first: Vector::split(L::load_points(&rows.firsts[lane..])).0,
             velocity: rows.velocity.load(lane),
         }
     }
@@ -135,6 +139,7 @@ fn effective_mass<L: Lanes>(corners: &[Corner<L>], gains: &[L]) -> L {
 pub(super) struct FaceSolver<'a> {
     pub member: Member<'a>,
     pub obstacles: &'a [NearObstacle],
+    pub substep: u32,
     pub may_bounce: bool,
     pub rows: &'a [CornerRows; 3],
 }
@@ -197,7 +202,13 @@ impl FaceSolver<'_> {
                 .only_where(L::splat(body.input.bounce_speed).less_than(impact));
             closing = L::select(zero.less_than(bounce), approach + bounce, closing);
         }
-        let (closing, sliding) = (closing.max(zero), slip + normal * approach);
+        // Contacts that share a corner disturb each other, so friction also takes back the step's drift.
+        let elapsed = L::splat(body.input.h * self.substep as f32);
+        let drift = blend(&corners, |it| it.start - it.first) - surface * elapsed;
+        let drift = drift - normal * normal.dot(drift);
+        let is_anchored = drift.length_squared().less_than(L::splat(MAX_DRIFT * MAX_DRIFT));
+        let sliding = slip + normal * approach + drift * inv_h.only_where(is_anchored);
+        let closing = closing.max(zero);
         let (speed, load) = (sliding.length_squared().sqrt(), closing * scale);
         let slides = (batch.material[1].load::<L>(lane) * load).less_than(speed);
         let slowed = Vector::select(

@@ -114,6 +114,7 @@ impl FacePass<'_> {
         FaceSolver {
             member: self.member,
             obstacles: self.obstacles,
+            substep: self.substep,
             may_bounce: self.may_bounce,
             rows: self.rows,
         }

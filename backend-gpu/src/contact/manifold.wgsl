@@ -35,12 +35,13 @@ fn rank_of(contact: Contact) -> f32 {
     return select(contact.bias.x, -HUGE, contact.is_sensor);
 }
 
-fn add_contact(fresh: Contact, has_manifolds: bool) {
+// `alike` is the least cosine at which it merges with the hits of faces.
+fn add_contact(fresh: Contact, has_manifolds: bool, alike: f32) {
     var rival = 0u;
     var has_twin = false;
     for (var i = 0u; i < contact_count && !has_twin; i++) {
         let old = contacts[i];
-        has_twin = old.obstacle == fresh.obstacle && (!has_manifolds || dot(old.normal, fresh.normal) > ALIKE);
+        has_twin = old.obstacle == fresh.obstacle && (!has_manifolds || dot(old.normal, fresh.normal) > select(ALIKE, alike, old.vertex_depth == NO_DEPTH));
         rival = select(rival, i, has_twin || rank_of(old) < rank_of(contacts[rival]));
     }
     var kept = contacts[rival];

@@ -4,6 +4,10 @@
 // With dynamic rigid bodies it runs twice: to sum their impulses, and then to move the vertices. Nothing is
 // kept between the two runs. They are one kernel, so that they find exactly the same contacts.
 
+// The faces round a vertex that wrap an obstacle are one contact, down to this cosine. Apart, they would act as a
+// groove on the vertex, and lose a third of their friction. The CPU solves each face for all its corners instead.
+const ALIKE_FACES = 0.3;
+
 // The velocity of an obstacle that does not yield, and in `w` a 1, once a face at the vertex has rested on one.
 var<private> face_surface: vec4f;
 
@@ -64,6 +68,16 @@ fn is_filtered(body: Body, obstacle: Obstacle, slots: vec3u) -> bool {
     return is_found;
 }
 
+// The slip of a patch's corner, with the step's drift if friction is to take that back. The slip of the patch's point
+// would lack what other threads do to its other corners, and contacts would spend their friction against each other.
+fn corner_slip(body: Body, slot: u32, soft: Soft, placed: Placed, normal: vec3f) -> vec3f {
+    let own = select(vec3f(), vec3(1.0), vec3(soft.slots.x == slot, soft.slots.y == slot, soft.slots.z == slot && soft.slots.y != slot));
+    let surface = velocity_at(placed, soft.positions * own, body.h);
+    let first = scratch[body.saved + 2u * slot].xyz - body.shift;
+    let drift = rejected(soft.starts * own - first - surface * (body.h * f32(dispatch.substep)), normal);
+    return soft.velocities * own - surface + select(vec3f(), drift * body.inv_h, length(drift) < MAX_DRIFT);
+}
+
 // Adds a contact for the part of a hit that falls to the vertex in `slot`.
 fn add_hit(body: Body, slot: u32, soft: Soft, index: u32, obstacle: Obstacle, placed: Placed, hit: Hit) {
     let is_sensor = obstacle.is_sensor;
@@ -97,12 +111,17 @@ fn add_hit(body: Body, slot: u32, soft: Soft, index: u32, obstacle: Obstacle, pl
     let gain = vertex_share / max(dot(shares, hit.weights), largest_component(shares) / LONGEST_LEVER);
     if gain > 0.0 {
         let weight = gain * (max(depth, -SLOP) + 2.0 * SLOP + max(closing, 0.0) * body.h);
+        var sliding = slip * gain;
+        let is_fixed_face = soft.slots.x != soft.slots.y && !responds(obstacle);
+        if is_fixed_face {
+            sliding = corner_slip(body, slot, soft, placed, normal);
+        }
         add_contact(
             Contact(
-                index, is_sensor, weight, normal, point, slip * gain, surface, 1.0 / free, vec2(depth, closing) * gain,
+                index, is_sensor, weight, normal, point, sliding, surface, 1.0 / free, vec2(depth, closing) * gain,
                 select(NO_DEPTH, depth, soft.slots.x == soft.slots.y), contact_material, vec2f(), vec3f(), 0.0, !is_sensor,
             ),
-            (body.flags & HAS_MANIFOLDS) != 0u,
+            (body.flags & HAS_MANIFOLDS) != 0u, select(ALIKE, ALIKE_FACES, is_fixed_face),
         );
     }
 }

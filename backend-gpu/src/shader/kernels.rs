@@ -146,7 +146,13 @@ impl Module {
                 PINCH_WEDGE,
                 MAX_LIFT
             ),
-            constants!(TANGENT_GAP, LEAF_TRIANGLES, DEFORMING_RECOVERY_DEPTH, UNLIKE_COSINE),
+            constants!(
+                MAX_DRIFT,
+                TANGENT_GAP,
+                LEAF_TRIANGLES,
+                DEFORMING_RECOVERY_DEPTH,
+                UNLIKE_COSINE
+            ),
             constants_source(),
             crate::contact::constants_source(),
             records_source(),

@@ -3,6 +3,9 @@
 /// Things this near to each other touch, in m. It hides the rounding of a resting contact.
 pub const SLOP: f32 = 1e-5;
 
+/// A face's contact that has slid less than this since the step began is anchored where it was then, in m.
+pub const MAX_DRIFT: f32 = 1e-4;
+
 /// The most steps of conservative advancement towards a curved surface.
 pub const ADVANCES: usize = 4;
 

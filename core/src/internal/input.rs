@@ -231,8 +231,10 @@ impl Input {
         let pin_target = |(vertex, target)| (slot(vertex), relative(target, origin));
         by_slot(&mut self.pin_targets, step.pin_targets().map(pin_target));
         self.is_settling = step.body.rest.is_settling();
-        if self.is_settling {
-            self.settle(1.0 + parameters.settling_damping * self.h);
+        let damping =
+            if self.is_settling { parameters.settling_damping } else { step.body.swing_damping() };
+        if damping > 0.0 {
+            self.settle(1.0 + damping * self.h);
         }
         self.stages = needed_stages(self, step.body);
     }
@@ -295,8 +297,7 @@ fn pivot(body: &Body) -> Option<Pivot> {
         return None;
     }
     let is_attached = body.is_attached();
-    let touches = body.partners.iter().any(|&(_, is_sensor)| !is_sensor);
-    let is_airborne = demand.pin_count == 0 && !touches && !is_attached;
+    let is_airborne = demand.pin_count == 0 && !body.touches_collider() && !is_attached;
     // Skinning, rods and iterated attachments move vertices in ways that would pass for that torque.
     let is_driven = !body.skin.wanted.is_empty()
         || !shared.rods().is_empty()

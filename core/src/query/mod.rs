@@ -7,6 +7,7 @@ mod closest;
 mod convex;
 mod elements;
 mod epa;
+mod exit;
 mod filter;
 mod hit;
 mod inside;

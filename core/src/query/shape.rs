@@ -1,12 +1,14 @@
 //! A collider's shape as a query: where it overlaps a body, and where it meets one as it moves.
 
+use std::sync::Arc;
+
 use glam::{DAffine3, DVec3};
 
 use super::convex::{Convex, furthest_in_core};
 use super::search::{Piece, Touch};
 use super::{Cast, Pose, Probe};
 use crate::collider::Part;
-use crate::geometry::{Aabb, Geometry, TriangleBvh};
+use crate::geometry::{Aabb, Geometry, LeafShape, TriangleBvh};
 use crate::{Bounds, Collider, Element, Error};
 
 /// A shape in world space. As a probe, it meets only what it overlaps.
@@ -21,7 +23,7 @@ pub(crate) struct ShapeCast {
 
 /// One sub-shape, placed in world space.
 struct PlacedPart {
-    part: Part,
+    leaf_shape: Arc<LeafShape>,
     to_world: DAffine3,
     /// `None` for a plane.
     bounds: Option<Bounds>,
@@ -31,10 +33,26 @@ impl PlacedShape {
     /// Checks the collider, and unpacks it.
     pub fn new(collider: &Collider) -> Result<Self, Error> {
         let collider = collider.clone().validated(Element::named("collider"))?;
-        let pose = collider.pose();
-        let place =
-            |part: Part| PlacedPart { to_world: pose * part.pose, bounds: part.bounds(pose), part };
-        Ok(Self(collider.parts()?.into_iter().map(place).collect()))
+        Ok(Self::of(collider.parts()?.iter().map(|part| (part, collider.pose()))))
+    }
+
+    /// Each part comes with its collider's pose.
+    pub fn of<'a>(parts: impl IntoIterator<Item = (&'a Part, DAffine3)>) -> Self {
+        let place = |(part, pose): (&Part, DAffine3)| PlacedPart {
+            leaf_shape: Arc::clone(&part.leaf_shape),
+            to_world: pose * part.pose,
+            bounds: part.bounds(pose),
+        };
+        Self(parts.into_iter().map(place).collect())
+    }
+
+    pub fn moved(&self, offset: DVec3) -> Self {
+        let moved = |part: &PlacedPart| PlacedPart {
+            leaf_shape: Arc::clone(&part.leaf_shape),
+            to_world: DAffine3::from_translation(offset) * part.to_world,
+            bounds: part.bounds.map(|bounds| bounds.moved(offset)),
+        };
+        Self(self.0.iter().map(moved).collect())
     }
 
     /// Whether it touches the body's surface, with ropes of `thickness` (m), or lies inside it.
@@ -103,7 +121,7 @@ impl PlacedPart {
         let (piece, direction) =
             (self.local_piece(piece), self.local_vector(direction).normalize());
         let mut best = None;
-        if let Some(mesh) = self.part.leaf_shape.mesh() {
+        if let Some(mesh) = self.leaf_shape.mesh() {
             // As the mesh sees it, the piece moves the other way.
             let distance_to = box_cast(piece.bounds(), -direction);
             let distance = |bounds: Aabb| distance_to(bounds.widened());
@@ -112,14 +130,14 @@ impl PlacedPart {
                 best.map(|touch| touch.distance.max(0.0))
             });
         } else {
-            best = Convex::LeafShape(&self.part.leaf_shape).sweep(piece, direction);
+            best = Convex::LeafShape(&self.leaf_shape).sweep(piece, direction);
         }
         best.map(|touch| self.in_world(touch))
     }
 
     /// The leaf shape itself, or those triangles of a mesh that are near a piece in its own frame.
     fn convex_sets_near(&self, piece: Piece) -> impl Iterator<Item = Convex<'_>> {
-        let leaf_shape = &*self.part.leaf_shape;
+        let leaf_shape = &*self.leaf_shape;
         let facets = leaf_shape.mesh().into_iter().flat_map(move |mesh| {
             mesh.tree.overlapping(Aabb::around(piece.bounds())).map(|index| facet(mesh, index))
         });
@@ -129,7 +147,7 @@ impl PlacedPart {
     /// It is clear of the surface, so any point of a connected piece speaks for all of that piece.
     fn is_inside(&self, pose: &Pose) -> bool {
         let holds = |point: DVec3| pose.contains(self.to_world.transform_point3(point));
-        let leaf_shape = &*self.part.leaf_shape;
+        let leaf_shape = &*self.leaf_shape;
         let Some(mesh) = leaf_shape.mesh() else {
             return leaf_shape.geometry != Geometry::Plane
                 && holds(furthest_in_core(leaf_shape, DVec3::X));

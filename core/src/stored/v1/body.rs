@@ -46,6 +46,7 @@ records! {
         has_resting_contacts: false,
         tangles: TangleWatch::new(Suspicion::ItselfAndOthers),
         recovery: Default::default(),
+        swing: Default::default(),
         // On first use, or in each step.
         custom_demand: Default::default(),
         plan: Default::default(),

@@ -88,6 +88,9 @@ struct Body {
     gradual_time: f32,
     hold_time: f32,
     recovery_speed: f32,
+    exit: [f32; 3],
+    swing_place: [f64; 3],
+    swing_time: f32,
 }
 
 const SUSPICIONS: [live::Suspicion; 2] =
@@ -113,6 +116,9 @@ impl Body {
             gradual_time: body.recovery.gradual_time,
             hold_time: body.recovery.hold_time,
             recovery_speed: body.recovery.speed,
+            exit: body.recovery.exit.into(),
+            swing_place: body.swing.place.into(),
+            swing_time: body.swing.time,
             clamps: body.skin.clamps.clone(),
             watch: Record::save(&body.rest.watch, tables),
             has_new_targets: body.latched.has_new_targets,
@@ -142,7 +148,18 @@ impl Body {
         Element::named("soft body").fraction("gradual time", gradual_time)?;
         Element::named("soft body").fraction("hold time", hold_time)?;
         Element::named("soft body").non_negative("recovery speed", speed)?;
-        body.recovery = live::Recovery { is_placed, gradual_time, hold_time, speed, planned: None };
+        Element::named("soft body").finite("exit", self.exit)?;
+        let (planned, exit) = (None, self.exit.into());
+        body.recovery = live::Recovery { is_placed, gradual_time, hold_time, speed, planned, exit };
+        let (place, time) = (DVec3::from(self.swing_place), self.swing_time);
+        Element::named("soft body").require(
+            place.is_finite(),
+            "swing place",
+            self.swing_place,
+            "finite",
+        )?;
+        Element::named("soft body").non_negative("swing time", time)?;
+        body.swing = live::Swing { place, time };
         body.skin.clamps = self.clamps;
         body.rest.watch = self.watch.load(tables)?;
         body.latched.has_new_targets = self.has_new_targets;

@@ -4,31 +4,45 @@ use glam::{DVec3, Vec3};
 
 use super::resting_loads::each_load;
 use crate::convert::{widen, widen_rotation};
-use crate::world::state::{Body, ColliderState, Thresholds};
+use crate::world::state::{Body, ColliderState, Swing, Thresholds};
 use crate::{AttachmentTarget, Backend, RodState, SoftBodyId, World};
 
 impl Body {
     pub(super) fn thresholds(&self) -> Thresholds {
         let size = (self.extent.bounds.max - self.extent.bounds.min).length();
         let thresholds = Thresholds::new(&self.parameters, size, widen(self.acceleration).length());
-        let lies_on_something = self.partners.iter().any(|(_, is_sensor)| !is_sensor);
-        match lies_on_something
+        if self.is_draped() { thresholds.draped(size) } else { thresholds }
+    }
+
+    /// Whether it is a surface without gas that lies on a collider, and may be damped there.
+    fn is_draped(&self) -> bool {
+        self.touches_collider()
             && !self.shared.faces().is_empty()
             && self.parameters.pressure == 0.0
             && self.parameters.settling_damping > 0.0
-        {
-            true => thresholds.draped(size),
-            false => thresholds,
-        }
+    }
+
+    /// The damping that stands in for still air, in 1/s. In a vacuum, a towel would swing from its rail for half a minute.
+    pub(crate) fn swing_damping(&self) -> f32 {
+        let is_damped = self.swing.is_damped()
+            && !self.rest.is_disturbed
+            && self.air.is_none()
+            && self.rest.watch.is_none_or(|watch| !watch.is_coasting);
+        if is_damped { self.parameters.settling_damping / 10.0 } else { 0.0 }
     }
 
     /// Advances the sleep timers by a step that ended with this top speed.
     pub(super) fn record_speed(&mut self, speed: f32, duration: f32) {
         if !self.parameters.allow_sleeping || self.rest.is_disturbed || !self.moving_pins.is_empty()
         {
+            self.swing = Swing::default();
             return self.rest.restart();
         }
         let (bounds, thresholds) = (self.extent.bounds, self.thresholds());
+        match self.is_draped() && !self.is_bulky() {
+            true => self.swing.record_step(bounds, duration),
+            false => self.swing = Swing::default(),
+        }
         let markers = [bounds.min, bounds.max, bounds.middle()];
         self.rest.record_step((markers, speed), &thresholds, duration);
     }

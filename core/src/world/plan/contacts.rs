@@ -35,8 +35,8 @@ impl<B: Backend> World<B> {
                 self.pending_events.push(Event::ContactBegan { body, collider, is_sensor });
             }
             std::mem::swap(old, new);
-            let touches = old.iter().any(|&(_, is_sensor)| !is_sensor);
             if state.is_stepping {
+                let touches = state.touches_collider();
                 state.recovery.record_step(state.extent.top_speed as f32, touches, self.duration);
             }
         });

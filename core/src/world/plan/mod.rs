@@ -12,6 +12,7 @@ mod clamps;
 mod clock;
 pub(super) mod contacts;
 mod edit;
+mod exits;
 mod gaps;
 mod hysteresis;
 pub(super) mod island_builder;
@@ -65,6 +66,7 @@ impl<B: Backend> World<B> {
         start: Start<B>,
     ) -> Result<(), Error> {
         self.fetch_stale_embedded()?;
+        self.advance_exits(dt)?;
         loop {
             self.list_attachments();
             self.find_nearby(dt.into(), steps)?;

@@ -32,7 +32,7 @@ impl<B: Backend> World<B> {
             body.air = body.air(self.wind, self.time);
             let mut nearby = std::mem::take(&mut body.nearby);
             nearby.clear();
-            let region = body.plan_step(gravity, duration);
+            let region = body.plan_step(gravity, duration).moved(body.recovery.exit.as_dvec3());
             let pair = |collider| self.pairs.get(&(SoftBodyId(key), collider)).copied();
             let add = |nearby: &mut Vec<_>, body: &Body, group: &Group, region| {
                 group.query(region, colliders, |part| {
@@ -84,6 +84,20 @@ impl<B: Backend> World<B> {
         });
         self.body_pairs.find(&self.active_bodies, &self.bodies);
         self.require_if(meets_faces, Feature::FaceContacts)
+    }
+
+    /// The sub-shapes that a body would meet in `region`, in ascending order.
+    pub(super) fn parts_near(&self, id: SoftBodyId, region: Bounds) -> Vec<Nearby> {
+        let (mut nearby, colliders) = (Vec::new(), &self.colliders);
+        let Some(body) = self.bodies.get(id.0) else { return nearby };
+        let pair = |collider| self.pairs.get(&(id, collider)).copied();
+        for group in [&self.broad_phase.mobile, &self.broad_phase.fixed] {
+            group.query(region, colliders, |part| {
+                nearby.extend(meet(body, colliders, part, region, pair))
+            });
+        }
+        nearby.sort_unstable_by_key(|near| (near.collider.0.index, near.part));
+        nearby
     }
 }
 

@@ -7,7 +7,7 @@ use glam::DVec3;
 
 use super::{Arena, Bounce, Extent, Gap, Latched, Link, Nearby, Parent};
 use super::{AttachmentTable, Partner, Review, RigidState, SkinPose, SleepState, Track, VertexMap};
-use super::{Recovery, Suspicion, TangleWatch};
+use super::{Recovery, Suspicion, Swing, TangleWatch};
 use crate::backend::{BodySlot, NewBody};
 use crate::convert::{narrow, turned_rotation, widen};
 use crate::internal::{Air, origin_shift};
@@ -47,6 +47,7 @@ pub(crate) struct Body {
     pub has_stale_embedded: bool,
     pub tangles: TangleWatch,
     pub recovery: Recovery,
+    pub swing: Swing,
 
     // What the user asked of the next step.
     pub force: DVec3,
@@ -162,6 +163,7 @@ impl Body {
             has_stale_embedded: false,
             tangles: TangleWatch::new(Suspicion::Others),
             recovery: Recovery::placed(),
+            swing: Swing::default(),
             force: DVec3::ZERO,
             vertex_forces: VertexMap::default(),
             pin_targets: VertexMap::default(),
@@ -271,6 +273,11 @@ impl Body {
     pub fn depenetration_velocity(&self) -> Option<f32> {
         let is_new = self.recovery.gradual_time > 0.0 && self.demand().depth > 0.0;
         self.parameters.max_depenetration_velocity.or((is_new || self.is_bulky()).then_some(1.0))
+    }
+
+    /// Whether it touched a collider that is no sensor in its last step.
+    pub fn touches_collider(&self) -> bool {
+        self.partners.iter().any(|&(_, is_sensor)| !is_sensor)
     }
 
     /// Whether a collider that is no sensor is within its reach. Those are listed first.

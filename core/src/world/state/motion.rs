@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::Suspicion;
 use super::body::Body;
 use crate::convert::{from_scaled_axis, narrow, widen};
 use crate::internal::{ANY_DISTANCE, Air, BLOCK_VERTICES, FrameMotion, NO_LIMITS, SkinLimits};
@@ -62,34 +63,6 @@ impl Body {
         throw.min(MAX_SWING * self.extent.bounds().longest_side().max(self.demand().size))
     }
 
-    /// Call this once its reach is known. `is_collider_placed` tells whether one has just been put near it.
-    pub fn plan_recovery(&mut self, is_collider_placed: bool, duration: f64) {
-        /// Rounding can leave so much speed, in m/s.
-        const NOISE: f32 = 1e-3;
-        /// An edit that adds more speed than this ends the hold, which would brake it, in m/s.
-        const THROW: f32 = 0.1;
-
-        let Self { recovery, extent, .. } = self;
-        if is_collider_placed && !recovery.is_placed {
-            // Some users move a collider by placing it in every step, which it must keep up with.
-            recovery.gradual_time = 0.0;
-        }
-        let edited = (recovery.speed + extent.gain as f32).max(extent.set_speed as f32);
-        if edited > recovery.speed + THROW {
-            recovery.hold_time = 0.0;
-        }
-        let (top_speed, is_held) = (extent.top_speed() as f32, recovery.hold_time > 0.0);
-        if !(is_held || recovery.is_placed || is_collider_placed) {
-            return recovery.planned = None;
-        }
-        let start = if is_held { edited } else { top_speed + self.recoil_speed };
-        let gain = (self.reach - self.parameters.margin()) / duration as f32 - top_speed;
-        // A body with an inside, or with strained constraints, has speed of its own to give.
-        let is_slack =
-            self.release_time == 0.0 && self.extent.placed == Bounds::EMPTY && !self.is_bulky();
-        self.recovery.planned = is_slack.then_some((start + gain.max(0.0)).max(NOISE));
-    }
-
     /// Call this once the backend has taken the plan.
     pub fn start_step(&mut self, duration: f64) {
         self.skin.start_step(self.share);
@@ -143,7 +116,7 @@ impl Body {
     }
 
     pub fn teleport(&mut self, teleport: &Teleport) {
-        self.bounce = None;
+        (self.bounce, self.recovery.exit) = (None, glam::Vec3::ZERO);
         self.skin.teleport(teleport);
         self.pin_targets.map(|target| narrow(teleport.carry(widen(target))));
         for position in &mut self.latched.positions {
@@ -159,6 +132,14 @@ impl Body {
         if !teleport.keeps_velocity() {
             self.moving_pins.clear();
         }
+    }
+
+    /// Call this when the world itself has moved it as a whole.
+    pub fn record_shift(&mut self, shift: DVec3) {
+        self.extent.teleport(self.extent.bounds().moved(shift));
+        self.pose_cache.invalidate();
+        self.tangles.suspect(Suspicion::Others);
+        self.rest.is_disturbed = true;
     }
 
     /// Fills `limits` by slot, in whole blocks and relative to `origin`. It stays empty without a skin pose.

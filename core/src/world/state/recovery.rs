@@ -4,6 +4,11 @@
 //! motion. So a body that has just been placed comes out gradually. If it is still far faster than its forces explain,
 //! it is slowed again.
 
+use glam::Vec3;
+
+use super::Body;
+use crate::Bounds;
+
 /// For how long a body that has touched ever since it was placed comes out gradually, in s.
 const GRADUAL_TIME: f32 = 1.0;
 
@@ -25,6 +30,8 @@ pub(crate) struct Recovery {
     pub speed: f32,
     /// The same for the end of the planned step, if that is watched or held.
     pub planned: Option<f32>,
+    /// How far it has yet to be moved as a whole to be out of colliders, in m.
+    pub exit: Vec3,
 }
 
 impl Recovery {
@@ -51,5 +58,35 @@ impl Recovery {
             }
             _ => self.hold_time = 0.0,
         }
+    }
+}
+
+impl Body {
+    /// Call this once its reach is known. `is_collider_placed` tells whether one has just been put near it.
+    pub fn plan_recovery(&mut self, is_collider_placed: bool, duration: f64) {
+        /// Rounding can leave so much speed, in m/s.
+        const NOISE: f32 = 1e-3;
+        /// An edit that adds more speed than this ends the hold, which would brake it, in m/s.
+        const THROW: f32 = 0.1;
+
+        let Self { recovery, extent, .. } = self;
+        if is_collider_placed && !recovery.is_placed {
+            // Some users move a collider by placing it in every step, which it must keep up with.
+            recovery.gradual_time = 0.0;
+        }
+        let edited = (recovery.speed + extent.gain as f32).max(extent.set_speed as f32);
+        if edited > recovery.speed + THROW {
+            recovery.hold_time = 0.0;
+        }
+        let (top_speed, is_held) = (extent.top_speed() as f32, recovery.hold_time > 0.0);
+        if !(is_held || recovery.is_placed || is_collider_placed) {
+            return recovery.planned = None;
+        }
+        let start = if is_held { edited } else { top_speed + self.recoil_speed };
+        let gain = (self.reach - self.parameters.margin()) / duration as f32 - top_speed;
+        // A body with an inside, or with strained constraints, has speed of its own to give.
+        let is_slack =
+            self.release_time == 0.0 && self.extent.placed == Bounds::EMPTY && !self.is_bulky();
+        self.recovery.planned = is_slack.then_some((start + gain.max(0.0)).max(NOISE));
     }
 }

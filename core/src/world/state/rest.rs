@@ -5,10 +5,13 @@
 
 use glam::DVec3;
 
-use crate::SoftBodyParameters;
+use crate::{Bounds, SoftBodyParameters};
 
 /// How long a thing must be slow before it is damped, in s.
 const SETTLING_DELAY: f32 = 0.5;
+
+/// How long a drape must swing in one place before it is damped, in s.
+const SWING_DELAY: f32 = 3.0;
 
 /// The time over which a slow thing's travel is measured, in s.
 const INTERVAL: f32 = 0.24;
@@ -31,6 +34,15 @@ pub(crate) struct SleepState {
     pub still_time: f32,
     /// `Some` while it is slow and left alone.
     pub watch: Option<Watch>,
+}
+
+/// How long a drape has stayed in one place, however fast its loose parts swing.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Swing {
+    /// The middle of its bounds when that time began.
+    pub place: DVec3,
+    /// In s.
+    pub time: f32,
 }
 
 /// What is known of a slow thing's travel.
@@ -149,6 +161,21 @@ impl SleepState {
     pub fn record_coasting(&mut self) {
         self.still_time = 0.0;
         self.watch.iter_mut().for_each(|watch| watch.is_coasting = true);
+    }
+}
+
+impl Swing {
+    /// Counts a step that left it within `bounds`.
+    pub fn record_step(&mut self, bounds: Bounds, duration: f32) {
+        let reach = (bounds.max - bounds.min).length() / 4.0;
+        if self.time == 0.0 || bounds.middle().distance(self.place) > reach {
+            *self = Self { place: bounds.middle(), time: 0.0 };
+        }
+        self.time = (self.time + duration).min(SWING_DELAY);
+    }
+
+    pub fn is_damped(&self) -> bool {
+        self.time >= SWING_DELAY
     }
 }
 
