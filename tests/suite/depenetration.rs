@@ -1,7 +1,7 @@
 //! Coming out of a collider gives no speed.
 
 use glam::{Quat, Vec3};
-use pliant::{Collider, Error, Shape, Snapshot, SolidMaterial, Teleport};
+use pliant::{Collider, QueryFilter, Shape, Snapshot, SolidMaterial, Teleport};
 
 use crate::rig::*;
 use crate::self_collision::top_speed;
@@ -16,6 +16,8 @@ cases![
     tilted_cloth_does_not_hop_out_of_the_floor,
     foam_that_starts_in_the_floor_does_not_jump,
     a_solid_comes_off_a_post,
+    a_solid_comes_off_a_table,
+    foam_that_starts_through_two_walls_ends_between_them,
     foam_that_starts_squeezed_stays_there,
 ];
 
@@ -136,16 +138,54 @@ fn a_solid_comes_off_a_post(rig: Rig) -> Outcome {
     ] {
         let (mut world, body) = rig.with(cube.clone().with_position(Vec3::Y * (0.15 - depth)))?;
         world.set_gravity(Vec3::ZERO)?;
-        world.add_collider(collider)?;
+        world.add_collider(collider.clone())?;
         world.run(2)?;
-        let bottom = |world: &AnyWorld| Ok::<_, Error>(world.bounds(body)?.min()[1]);
-        assert_near("its bottom, at 1 m/s", bottom(&world)?, 2.0 * DT - depth, 1e-3);
-        let snapshot = world.snapshot()?.to_bytes()?;
-        world.restore(&Snapshot::from_bytes(&snapshot)?)?;
-        world.run(8)?;
-        assert_near("its bottom", bottom(&world)?, 0.0, 1e-3);
+        let stored = world.snapshot()?.to_bytes()?;
+        world.restore(&Snapshot::from_bytes(&stored)?)?;
+        rig.fast_forward(&mut world, 80)?;
+        world.run(2)?;
+        assert_below("its overlap", overlap(&world, &collider)?, 1e-3);
+        assert_near("its bottom", world.bounds(body)?.min()[1], 0.0, 0.01);
         assert_below("its speed", top_speed(&world), 0.01);
     }
+    Ok(())
+}
+
+/// The top and the leg are both in it, and it is teleported there after an edit.
+fn a_solid_comes_off_a_table(rig: Rig) -> Outcome {
+    let cube = awake(block([2; 3], 0.1, SolidMaterial::FOAM)?)?;
+    let (mut world, body) = rig.with(cube.with_position(Vec3::Y * 5.0))?;
+    world.set_gravity(Vec3::ZERO)?;
+    let parts = [
+        cuboid([0.5, 0.015, 0.4], [-0.45, 0.05, -0.35]),
+        cuboid([0.02, 0.35, 0.02], Vec3::Y * -0.3),
+    ];
+    parts.iter().try_for_each(|part| world.add_collider(part.clone()).map(drop))?;
+    world.run(1)?;
+    world.set_vertex_position(body, 0, world.points(body)[0])?;
+    world.teleport(body, Teleport::new(Vec3::Y * 5.0, Vec3::ZERO))?;
+    world.run(2)?;
+    rig.fast_forward(&mut world, 120)?;
+    for part in &parts {
+        assert_below("its overlap", overlap(&world, part)?, 1e-3);
+    }
+    assert_below("its speed", top_speed(&world), 0.01);
+    Ok(())
+}
+
+fn overlap(world: &AnyWorld, collider: &Collider) -> Outcome<f32> {
+    let hits = world.collide_shape(collider, QueryFilter::default())?;
+    Ok(hits.first().map_or(0.0, |deepest| deepest.depth()))
+}
+
+/// Its sides start beyond the middles of the two walls.
+fn foam_that_starts_through_two_walls_ends_between_them(rig: Rig) -> Outcome {
+    let (mut world, body) = rig.with(awake(block([2; 3], 0.1, SolidMaterial::FOAM)?)?)?;
+    for side in [-1.0, 1.0] {
+        world.add_collider(cuboid([0.01, 0.5, 0.5], Vec3::X * 0.09 * side).with_friction(1.0))?;
+    }
+    world.run(15)?;
+    assert_near("its width", world.bounds(body)?.size()[0], 0.16, 1e-3);
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! Light cloth on the shapes that games use comes to rest, and nothing shows through it.
 
-use std::f32::consts::FRAC_PI_2;
+use std::f32::consts::{FRAC_PI_2, TAU};
 
 use glam::{Quat, Vec3};
 use pliant::{BendType, Collider, Density, Error, Shape, SoftBodyCreationSettings, SoftBodyId};
@@ -16,7 +16,9 @@ cases![
     a_fold_beside_a_rim_is_left_alone,
     velocities_are_those_of_the_motion,
     a_sliding_cloth_is_not_damped,
-    faces_hold_a_strip_on_a_bar;
+    a_spinning_cloth_is_not_damped,
+    faces_hold_a_strip_on_a_bar,
+    faces_hold_a_strip_on_a_bar_that_bobs;
     slow:
     cloth_sleeps_on_a_table,
     cloth_sleeps_on_a_cylinder,
@@ -162,6 +164,23 @@ fn faces_hold_a_strip_on_a_bar(rig: Rig) -> Outcome {
     Ok(())
 }
 
+/// The bar goes up and down by 4 cm at 2 Hz, which is a third of gravity.
+fn faces_hold_a_strip_on_a_bar_that_bobs(rig: Rig) -> Outcome {
+    let mut scene = over_a_bar(Shape::capsule(0.8, 0.06), 0.06, 3)?;
+    scene.bodies[0] = scene.bodies[0].clone().with_linear_damping(3.0);
+    let (mut world, body) = rig.start(&scene)?;
+    rig.fast_forward(&mut world, 240)?;
+    let (bar, mut middles) = (world.colliders().nth(1).expect("it has a bar"), Vec::new());
+    for step in 1..=60u8 {
+        let rise = 0.02 * (1.0 - (f32::from(step) * DT * 2.0 * TAU).cos());
+        world.move_collider(bar, Vec3::Y * (1.0 + rise), Quat::from_rotation_x(FRAC_PI_2))?;
+        world.run(1)?;
+        middles.push(world.points(body)[31].x);
+    }
+    assert_near("where its middle is, a cycle later", middles[59], middles[29], 2e-4);
+    Ok(())
+}
+
 /// How fast a cloth creeps over a capsule of 7 cm radius, in m/s. Its faces bear it.
 fn creep(rig: Rig) -> Outcome<f32> {
     let mut scene = over_a_bar(Shape::capsule(0.8, 0.07), 0.04, 21)?;
@@ -199,6 +218,21 @@ fn a_sliding_cloth_is_not_damped(rig: Rig) -> Outcome {
         let expected = speed * (-0.1f32 * 5.0).exp();
         assert_near("its speed", centroid(&world.motions(body)).x, expected, 0.02 * expected);
     }
+    Ok(())
+}
+
+/// The floor has no friction, and the cloth no linear damping. Substeps of 3 ms lose 13% at this spin, and damping would take 98%.
+fn a_spinning_cloth_is_not_damped(rig: Rig) -> Outcome {
+    let sheet = settings(cloth(3, 0.5, 0.2)?)?.with_friction(0.0).with_linear_damping(0.0);
+    let (mut world, body) = rig.with(sheet.with_allow_sleeping(true))?;
+    world.add_collider(floor())?;
+    for (vertex, point) in (0..).zip(world.points(body)) {
+        world.set_vertex_velocity(body, vertex, (Vec3::Y * 2.0).cross(point))?;
+    }
+    let energy = world.energy(body) as f32;
+    rig.fast_forward(&mut world, 295)?;
+    world.run(5)?;
+    assert_near("its energy after 5 s", world.energy(body) as f32, energy, 0.2 * energy);
     Ok(())
 }
 

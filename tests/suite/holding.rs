@@ -386,8 +386,7 @@ fn deep_start(rig: Rig) -> Outcome {
             world.step(DT)?;
             fastest = fastest.max(widest_gap(&before, &world.points(body)) / DT);
         }
-        // It moves at the limit itself, and positions are rounded to about 0.1 µm.
-        assert_below("the highest speed of a vertex", fastest, 1.0 + 1e-5);
+        assert_below("the highest speed of a vertex", fastest, 1.0);
         assert!(world.bounds(body)?.min()[1] > -1e-4, "it has come out");
     }
     Ok(())

@@ -21,6 +21,8 @@ pub(super) struct FaceContact {
     pub obstacle: u32,
     pub point: Vector<f32>,
     pub velocity: Vec3,
+    /// How far that point went in the step's earlier substeps.
+    pub carried: Vec3,
 }
 
 /// Up to `PACKET` of those.
@@ -36,6 +38,7 @@ pub(super) struct Batch {
     pub obstacles: [u32; PACKET],
     pub point: VectorRow,
     pub velocity: VectorRow,
+    pub carried: VectorRow,
 }
 
 impl Batch {
@@ -54,6 +57,7 @@ impl Batch {
         self.obstacles[lane] = contact.obstacle;
         self.point.store(lane, contact.point);
         self.velocity.store(lane, Vector::<f32>::splat(contact.velocity.into()));
+        self.carried.store(lane, Vector::<f32>::splat(contact.carried.into()));
     }
 }
 

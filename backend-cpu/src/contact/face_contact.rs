@@ -139,7 +139,6 @@ fn effective_mass<L: Lanes>(corners: &[Corner<L>], gains: &[L]) -> L {
 pub(super) struct FaceSolver<'a> {
     pub member: Member<'a>,
     pub obstacles: &'a [NearObstacle],
-    pub substep: u32,
     pub may_bounce: bool,
     pub rows: &'a [CornerRows; 3],
 }
@@ -203,8 +202,7 @@ impl FaceSolver<'_> {
             closing = L::select(zero.less_than(bounce), approach + bounce, closing);
         }
         // Contacts that share a corner disturb each other, so friction also takes back the step's drift.
-        let elapsed = L::splat(body.input.h * self.substep as f32);
-        let drift = blend(&corners, |it| it.start - it.first) - surface * elapsed;
+        let drift = blend(&corners, |it| it.start - it.first) - batch.carried.load(lane);
         let drift = drift - normal * normal.dot(drift);
         let is_anchored = drift.length_squared().less_than(L::splat(MAX_DRIFT * MAX_DRIFT));
         let sliding = slip + normal * approach + drift * inv_h.only_where(is_anchored);

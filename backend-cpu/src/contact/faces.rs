@@ -114,7 +114,6 @@ impl FacePass<'_> {
         FaceSolver {
             member: self.member,
             obstacles: self.obstacles,
-            substep: self.substep,
             may_bounce: self.may_bounce,
             rows: self.rows,
         }
@@ -237,12 +236,14 @@ impl FacePass<'_> {
         levels: [f32; 2],
     ) -> FaceContact {
         let NearFeature { obstacle, material, .. } = self.features[pair.feature as usize];
-        let velocity = match self.moves {
-            true => self.obstacles[obstacle as usize]
-                .placed
-                .velocity_at(point.into(), self.member.body.input.h),
-            false => Vec3::ZERO,
-        };
+        let (mut velocity, mut carried) = (Vec3::ZERO, Vec3::ZERO);
+        if self.moves {
+            let (NearObstacle { index, placed, .. }, input) =
+                (&self.obstacles[obstacle as usize], &self.member.body.input);
+            let (first, point) = (&input.obstacles[*index as usize], Vec3::from(point));
+            velocity = placed.velocity_at(point, input.h);
+            carried = point - first.centre - first.axes * placed.frames[0].local(point);
+        }
         FaceContact {
             slots: pair.slots,
             weights,
@@ -252,6 +253,7 @@ impl FacePass<'_> {
             obstacle,
             point,
             velocity,
+            carried,
         }
     }
 

@@ -70,11 +70,12 @@ fn is_filtered(body: Body, obstacle: Obstacle, slots: vec3u) -> bool {
 
 // The slip of a patch's corner, with the step's drift if friction is to take that back. The slip of the patch's point
 // would lack what other threads do to its other corners, and contacts would spend their friction against each other.
-fn corner_slip(body: Body, slot: u32, soft: Soft, placed: Placed, normal: vec3f) -> vec3f {
+fn corner_slip(body: Body, slot: u32, soft: Soft, obstacle: Obstacle, placed: Placed, normal: vec3f) -> vec3f {
     let own = select(vec3f(), vec3(1.0), vec3(soft.slots.x == slot, soft.slots.y == slot, soft.slots.z == slot && soft.slots.y != slot));
     let surface = velocity_at(placed, soft.positions * own, body.h);
     let first = scratch[body.saved + 2u * slot].xyz - body.shift;
-    let drift = rejected(soft.starts * own - first - surface * (body.h * f32(dispatch.substep)), normal);
+    let carried_back = obstacle.centre + obstacle.axes * (in_frame(placed.before, soft.starts) * own);
+    let drift = rejected(select(carried_back, soft.starts * own, obstacle.rigid == NONE) - first, normal);
     return soft.velocities * own - surface + select(vec3f(), drift * body.inv_h, length(drift) < MAX_DRIFT);
 }
 
@@ -114,7 +115,7 @@ fn add_hit(body: Body, slot: u32, soft: Soft, index: u32, obstacle: Obstacle, pl
         var sliding = slip * gain;
         let is_fixed_face = soft.slots.x != soft.slots.y && !responds(obstacle);
         if is_fixed_face {
-            sliding = corner_slip(body, slot, soft, placed, normal);
+            sliding = corner_slip(body, slot, soft, obstacle, placed, normal);
         }
         add_contact(
             Contact(

@@ -62,7 +62,7 @@ pub struct Obstacle {
 impl Obstacle {
     pub(crate) fn new(near: &Nearby, state: &ColliderState, body: &Body, origin: DVec3) -> Self {
         let part = &state.parts[near.part as usize];
-        let (pose, origin) = (state.pose * part.pose, origin + body.recovery.exit.as_dvec3());
+        let (pose, origin) = (state.pose * part.pose, origin - body.offset_of(near).as_dvec3());
         let mut centre = pose.translation - origin;
         if part.leaf_shape.geometry == Geometry::Plane {
             // A plane's own origin may be too far away for an f32.

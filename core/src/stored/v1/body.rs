@@ -46,6 +46,7 @@ records! {
         has_resting_contacts: false,
         tangles: TangleWatch::new(Suspicion::ItselfAndOthers),
         recovery: Default::default(),
+        offsets: Vec::new(),
         swing: Default::default(),
         // On first use, or in each step.
         custom_demand: Default::default(),

@@ -88,7 +88,8 @@ struct Body {
     gradual_time: f32,
     hold_time: f32,
     recovery_speed: f32,
-    exit: [f32; 3],
+    teleport_pause: u8,
+    offsets: Vec<Offset>,
     swing_place: [f64; 3],
     swing_time: f32,
 }
@@ -116,7 +117,8 @@ impl Body {
             gradual_time: body.recovery.gradual_time,
             hold_time: body.recovery.hold_time,
             recovery_speed: body.recovery.speed,
-            exit: body.recovery.exit.into(),
+            teleport_pause: body.recovery.teleport_pause,
+            offsets: save_all(&body.offsets, tables),
             swing_place: body.swing.place.into(),
             swing_time: body.swing.time,
             clamps: body.skin.clamps.clone(),
@@ -148,9 +150,13 @@ impl Body {
         Element::named("soft body").fraction("gradual time", gradual_time)?;
         Element::named("soft body").fraction("hold time", hold_time)?;
         Element::named("soft body").non_negative("recovery speed", speed)?;
-        Element::named("soft body").finite("exit", self.exit)?;
-        let (planned, exit) = (None, self.exit.into());
-        body.recovery = live::Recovery { is_placed, gradual_time, hold_time, speed, planned, exit };
+        let (planned, teleport_pause) = (None, self.teleport_pause);
+        body.recovery =
+            live::Recovery { is_placed, gradual_time, hold_time, speed, planned, teleport_pause };
+        body.offsets = load_all(self.offsets, tables)?;
+        for offset in &body.offsets {
+            Element::named("soft body").finite("offset", offset.shift.into())?;
+        }
         let (place, time) = (DVec3::from(self.swing_place), self.swing_time);
         Element::named("soft body").require(
             place.is_finite(),
@@ -272,6 +278,7 @@ records! {
         still_time: f32,
         watch: Option<Watch>,
     };
+    Offset for live::Offset { collider: Id, part: u32, shift: [f32; 3] };
     Watch for live::Watch {
         place: [[f64; 3]; 3],
         start: [[f64; 3]; 3],

@@ -22,9 +22,17 @@ impl Body {
             && self.parameters.settling_damping > 0.0
     }
 
+    /// Whether it is a sheet that hangs down from a collider. One that lies flat can only slide or spin.
+    fn hangs(&self) -> bool {
+        let size = self.extent.bounds.max - self.extent.bounds.min;
+        let height = size.dot(widen(self.acceleration).normalize_or_zero().abs());
+        self.is_draped() && !self.is_bulky() && height > size.length() / 8.0
+    }
+
     /// The damping that stands in for still air, in 1/s. In a vacuum, a towel would swing from its rail for half a minute.
     pub(crate) fn swing_damping(&self) -> f32 {
         let is_damped = self.swing.is_damped()
+            && self.hangs()
             && !self.rest.is_disturbed
             && self.air.is_none()
             && self.rest.watch.is_none_or(|watch| !watch.is_coasting);
@@ -39,9 +47,8 @@ impl Body {
             return self.rest.restart();
         }
         let (bounds, thresholds) = (self.extent.bounds, self.thresholds());
-        match self.is_draped() && !self.is_bulky() {
-            true => self.swing.record_step(bounds, duration),
-            false => self.swing = Swing::default(),
+        if self.touches_collider() {
+            self.swing.record_step(bounds, duration);
         }
         let markers = [bounds.min, bounds.max, bounds.middle()];
         self.rest.record_step((markers, speed), &thresholds, duration);

@@ -2,7 +2,7 @@
 
 use crate::backend::Edit;
 use crate::convert::widen;
-use crate::world::state::{Body, Recovery, Suspicion};
+use crate::world::state::{Body, Suspicion};
 use crate::{Backend, Element, Error, SoftBodyId, World};
 
 impl<B: Backend> World<B> {
@@ -72,13 +72,12 @@ impl<B: Backend> World<B> {
         let state = self.body_mut(body)?;
         state.pose_cache.invalidate();
         state.bounce = None;
-        // A body that is teleported in every step must keep out of colliders as usual.
-        if matches!(edit, Edit::Teleport(_)) && state.tangles.placed_pause == 0 {
-            state.recovery = Recovery::placed();
-        }
         match edit {
             Edit::Position(..) => state.tangles.record_edit(Suspicion::ItselfAndOthers),
-            Edit::Teleport(_) => state.tangles.record_edit(Suspicion::Others),
+            Edit::Teleport(_) => {
+                state.recovery.record_teleport();
+                state.tangles.record_edit(Suspicion::Others);
+            }
             _ => {}
         }
         self.backend.edit_body(body.slot(), edit)?;

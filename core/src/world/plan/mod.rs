@@ -12,12 +12,12 @@ mod clamps;
 mod clock;
 pub(super) mod contacts;
 mod edit;
-mod exits;
 mod gaps;
 mod hysteresis;
 pub(super) mod island_builder;
 mod loads;
 mod nearby;
+mod offsets;
 pub(super) mod profiler;
 mod read;
 mod resting_loads;
@@ -66,7 +66,6 @@ impl<B: Backend> World<B> {
         start: Start<B>,
     ) -> Result<(), Error> {
         self.fetch_stale_embedded()?;
-        self.advance_exits(dt)?;
         loop {
             self.list_attachments();
             self.find_nearby(dt.into(), steps)?;
@@ -76,6 +75,7 @@ impl<B: Backend> World<B> {
             self.list_active_bodies(None);
         }
         self.pending_events.append(&mut self.sleepers.pending_events);
+        self.find_offsets(dt.into())?;
         self.find_tangles()?;
         self.choose_substeps(dt);
 

@@ -32,7 +32,7 @@ impl<B: Backend> World<B> {
             body.air = body.air(self.wind, self.time);
             let mut nearby = std::mem::take(&mut body.nearby);
             nearby.clear();
-            let region = body.plan_step(gravity, duration).moved(body.recovery.exit.as_dvec3());
+            let region = body.plan_step(gravity, duration);
             let pair = |collider| self.pairs.get(&(SoftBodyId(key), collider)).copied();
             let add = |nearby: &mut Vec<_>, body: &Body, group: &Group, region| {
                 group.query(region, colliders, |part| {
@@ -73,8 +73,10 @@ impl<B: Backend> World<B> {
                 near.travel > 0.0
                     && colliders.get(near.collider.0).is_some_and(ColliderState::is_restless)
             };
-            body.rest.is_disturbed |=
-                body.is_driven() || nearby.iter().any(stirs) || (is_gusty && body.air.is_some());
+            body.rest.is_disturbed |= body.is_driven()
+                || !body.offsets.is_empty()
+                || nearby.iter().any(stirs)
+                || (is_gusty && body.air.is_some());
             let is_placed = |near: &Nearby| {
                 !near.is_sensor
                     && colliders.get(near.collider.0).is_some_and(|state| state.is_placed)
@@ -84,20 +86,6 @@ impl<B: Backend> World<B> {
         });
         self.body_pairs.find(&self.active_bodies, &self.bodies);
         self.require_if(meets_faces, Feature::FaceContacts)
-    }
-
-    /// The sub-shapes that a body would meet in `region`, in ascending order.
-    pub(super) fn parts_near(&self, id: SoftBodyId, region: Bounds) -> Vec<Nearby> {
-        let (mut nearby, colliders) = (Vec::new(), &self.colliders);
-        let Some(body) = self.bodies.get(id.0) else { return nearby };
-        let pair = |collider| self.pairs.get(&(id, collider)).copied();
-        for group in [&self.broad_phase.mobile, &self.broad_phase.fixed] {
-            group.query(region, colliders, |part| {
-                nearby.extend(meet(body, colliders, part, region, pair))
-            });
-        }
-        nearby.sort_unstable_by_key(|near| (near.collider.0.index, near.part));
-        nearby
     }
 }
 

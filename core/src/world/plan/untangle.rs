@@ -26,6 +26,7 @@ pub(crate) struct Tangles {
     /// The pairs to search, and their bodies in ascending order.
     pairs: Vec<[u32; 2]>,
     bodies: Vec<u32>,
+    slots: Vec<BodySlot>,
     /// The poses of those bodies.
     surfaces: Vec<Surface>,
     /// Whether the search was put off, since it would have had to wait for a device.
@@ -82,9 +83,10 @@ impl<B: Backend> World<B> {
         }
         if self.tangles.is_put_off || !self.tangles.list.is_empty() {
             // The next search then need not wait for a device. If this fails, so does the next step, which tells why.
-            _ = self.backend.request_vertices(&Vec::from_iter(
-                self.tangles.bodies.iter().map(|&index| BodySlot(index)),
-            ));
+            let Tangles { slots, bodies, .. } = &mut self.tangles;
+            slots.clear();
+            slots.extend(bodies.iter().map(|&index| BodySlot(index)));
+            _ = self.backend.request_vertices(slots);
         }
     }
 }

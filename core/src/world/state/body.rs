@@ -7,7 +7,7 @@ use glam::DVec3;
 
 use super::{Arena, Bounce, Extent, Gap, Latched, Link, Nearby, Parent};
 use super::{AttachmentTable, Partner, Review, RigidState, SkinPose, SleepState, Track, VertexMap};
-use super::{Recovery, Suspicion, Swing, TangleWatch};
+use super::{Offset, Recovery, Suspicion, Swing, TangleWatch};
 use crate::backend::{BodySlot, NewBody};
 use crate::convert::{narrow, turned_rotation, widen};
 use crate::internal::{Air, origin_shift};
@@ -47,6 +47,8 @@ pub(crate) struct Body {
     pub has_stale_embedded: bool,
     pub tangles: TangleWatch,
     pub recovery: Recovery,
+    /// In the order of `nearby`.
+    pub offsets: Vec<Offset>,
     pub swing: Swing,
 
     // What the user asked of the next step.
@@ -163,6 +165,7 @@ impl Body {
             has_stale_embedded: false,
             tangles: TangleWatch::new(Suspicion::Others),
             recovery: Recovery::placed(),
+            offsets: Vec::new(),
             swing: Swing::default(),
             force: DVec3::ZERO,
             vertex_forces: VertexMap::default(),

@@ -2,7 +2,6 @@
 
 use glam::DVec3;
 
-use super::Suspicion;
 use super::body::Body;
 use crate::convert::{from_scaled_axis, narrow, widen};
 use crate::internal::{ANY_DISTANCE, Air, BLOCK_VERTICES, FrameMotion, NO_LIMITS, SkinLimits};
@@ -72,9 +71,9 @@ impl Body {
         self.is_stepping = self.is_enabled;
         if self.is_stepping {
             self.pose_cache.invalidate();
+            self.advance_recovery(duration as f32);
         }
         self.release_time = (self.release_time - duration as f32).max(0.0);
-        self.recovery.is_placed &= !self.is_enabled;
         self.extent.start_step();
         self.force = DVec3::ZERO;
         self.vertex_forces.clear();
@@ -116,7 +115,8 @@ impl Body {
     }
 
     pub fn teleport(&mut self, teleport: &Teleport) {
-        (self.bounce, self.recovery.exit) = (None, glam::Vec3::ZERO);
+        self.bounce = None;
+        self.offsets.clear();
         self.skin.teleport(teleport);
         self.pin_targets.map(|target| narrow(teleport.carry(widen(target))));
         for position in &mut self.latched.positions {
@@ -132,14 +132,6 @@ impl Body {
         if !teleport.keeps_velocity() {
             self.moving_pins.clear();
         }
-    }
-
-    /// Call this when the world itself has moved it as a whole.
-    pub fn record_shift(&mut self, shift: DVec3) {
-        self.extent.teleport(self.extent.bounds().moved(shift));
-        self.pose_cache.invalidate();
-        self.tangles.suspect(Suspicion::Others);
-        self.rest.is_disturbed = true;
     }
 
     /// Fills `limits` by slot, in whole blocks and relative to `origin`. It stays empty without a skin pose.

@@ -1,4 +1,4 @@
-//! Keeps a sheet or a rope from being thrown by a collider that it is put into.
+//! Keeps a body from being thrown by a collider that it is put into.
 //!
 //! Contacts push vertices out without speed. But that strains the body, and its constraints turn the strain into
 //! motion. So a body that has just been placed comes out gradually. If it is still far faster than its forces explain,
@@ -6,8 +6,8 @@
 
 use glam::Vec3;
 
-use super::Body;
-use crate::Bounds;
+use super::{Body, Nearby};
+use crate::{Bounds, ColliderId};
 
 /// For how long a body that has touched ever since it was placed comes out gradually, in s.
 const GRADUAL_TIME: f32 = 1.0;
@@ -17,6 +17,12 @@ const HOLD_TIME: f32 = 0.3;
 
 /// A lever or a blow can give a vertex twice the speed of what drives it.
 const LEVERAGE: f32 = 2.0;
+
+/// Teleports that are fewer steps apart than this are an animation.
+const TELEPORT_PAUSE: u8 = 3;
+
+/// An overlap of this part of a body's width is shallow. An offset shrinks by that in each 1/60 s.
+const SHALLOW: f64 = 0.01;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Recovery {
@@ -30,13 +36,30 @@ pub(crate) struct Recovery {
     pub speed: f32,
     /// The same for the end of the planned step, if that is watched or held.
     pub planned: Option<f32>,
-    /// How far it has yet to be moved as a whole to be out of colliders, in m.
-    pub exit: Vec3,
+    /// The steps until a teleport counts as placing it again.
+    pub teleport_pause: u8,
+}
+
+/// How far from its place a body meets a collider's part that it was put into.
+#[derive(Clone, Copy)]
+pub(crate) struct Offset {
+    pub collider: ColliderId,
+    pub part: u32,
+    /// In m.
+    pub shift: Vec3,
 }
 
 impl Recovery {
     pub fn placed() -> Self {
         Self { is_placed: true, gradual_time: GRADUAL_TIME, ..Self::default() }
+    }
+
+    /// A body that is teleported in every few steps must keep out of colliders as usual.
+    pub fn record_teleport(&mut self) {
+        if self.teleport_pause == 0 {
+            *self = Self::placed();
+        }
+        self.teleport_pause = TELEPORT_PAUSE;
     }
 
     /// The speed limit of the planned step, in m/s.
@@ -62,6 +85,44 @@ impl Recovery {
 }
 
 impl Body {
+    /// How deep a collider may be in it before its vertices' ways out part, in m.
+    pub fn shallow_depth(&self) -> f64 {
+        let bounds = self.extent.bounds();
+        SHALLOW * (bounds.max - bounds.min).min_element()
+    }
+
+    /// Call this once its recovery is planned. It is held to its speed while the offsets shrink.
+    pub fn set_offsets(&mut self, offsets: Vec<Offset>, duration: f64) {
+        self.offsets = offsets;
+        if !self.offsets.is_empty() {
+            (self.recovery.speed, self.recovery.hold_time) =
+                (self.extent.top_speed() as f32, HOLD_TIME);
+            self.plan_recovery(false, duration);
+        }
+    }
+
+    pub fn offset_of(&self, near: &Nearby) -> Vec3 {
+        let key = |offset: &Offset| (offset.collider.0.index, offset.part);
+        let found = self.offsets.binary_search_by_key(&(near.collider.0.index, near.part), key);
+        let offset = found.ok().map(|index| self.offsets[index]);
+        offset.filter(|it| it.collider == near.collider).map_or(Vec3::ZERO, |it| it.shift)
+    }
+
+    /// Call this once the backend has taken a step of it.
+    pub fn advance_recovery(&mut self, duration: f32) {
+        self.recovery.is_placed = false;
+        self.recovery.teleport_pause = self.recovery.teleport_pause.saturating_sub(1);
+        if !self.offsets.is_empty() {
+            let speed = (60.0 * self.shallow_depth()) as f32;
+            let way = speed.min(self.depenetration_velocity().unwrap_or(speed)) * duration;
+            self.offsets.iter_mut().for_each(|it| it.shift -= it.shift.clamp_length_max(way));
+            self.offsets.retain(|offset| offset.shift != Vec3::ZERO);
+            if self.recovery.hold_time > 0.0 {
+                self.recovery.hold_time = HOLD_TIME;
+            }
+        }
+    }
+
     /// Call this once its reach is known. `is_collider_placed` tells whether one has just been put near it.
     pub fn plan_recovery(&mut self, is_collider_placed: bool, duration: f64) {
         /// Rounding can leave so much speed, in m/s.
@@ -85,8 +146,11 @@ impl Body {
         let start = if is_held { edited } else { top_speed + self.recoil_speed };
         let gain = (self.reach - self.parameters.margin()) / duration as f32 - top_speed;
         // A body with an inside, or with strained constraints, has speed of its own to give.
-        let is_slack =
-            self.release_time == 0.0 && self.extent.placed == Bounds::EMPTY && !self.is_bulky();
+        let is_strained = self.release_time > 0.0 || self.extent.placed != Bounds::EMPTY;
+        let is_slack = match is_held {
+            true => !is_strained || !self.offsets.is_empty(),
+            false => !is_strained && !self.is_bulky(),
+        };
         self.recovery.planned = is_slack.then_some((start + gain.max(0.0)).max(NOISE));
     }
 }

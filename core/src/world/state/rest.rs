@@ -167,7 +167,7 @@ impl SleepState {
 impl Swing {
     /// Counts a step that left it within `bounds`.
     pub fn record_step(&mut self, bounds: Bounds, duration: f32) {
-        let reach = (bounds.max - bounds.min).length() / 4.0;
+        let reach = (bounds.max - bounds.min).length() / 2.0;
         if self.time == 0.0 || bounds.middle().distance(self.place) > reach {
             *self = Self { place: bounds.middle(), time: 0.0 };
         }
