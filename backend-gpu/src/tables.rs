@@ -35,6 +35,7 @@ listed_records! {
         filtered: Span,
         is_sensor: bool,
         is_cacheable: bool,
+        is_firm: bool,
     }
 
     AirRecord as Air, read_air {

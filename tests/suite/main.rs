@@ -63,6 +63,7 @@ mod shapes;
 mod sleep;
 mod sleep_midair;
 mod soft_collision;
+mod soft_loads;
 mod solids;
 mod solver;
 mod solver_settings;
@@ -134,6 +135,7 @@ const FILES: &[(&str, &[Case])] = &[
     ("sleep", sleep::CASES),
     ("sleep_midair", sleep_midair::CASES),
     ("soft_collision", soft_collision::CASES),
+    ("soft_loads", soft_loads::CASES),
     ("solids", solids::CASES),
     ("solver", solver::CASES),
     ("solver_settings", solver_settings::CASES),

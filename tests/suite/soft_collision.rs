@@ -1,6 +1,6 @@
 //! Soft bodies bear, throw and wake each other.
 
-use glam::{Quat, Vec3};
+use glam::Vec3;
 use pliant::{Attachment, Collider, CpuBackend, Error, Event, Shape, SoftBodyCreationSettings};
 use pliant::{SoftBodyId, SolidMaterial, Teleport, Vertex};
 use pliant_samples::scenes::{hello_curtain, hello_heap, hello_toys};
@@ -20,7 +20,6 @@ cases![
     a_fast_particle_stops_at_a_face,
     crossed_ropes_meet_between_their_vertices,
     friction_holds_or_slides,
-    a_load_grips_a_platform_through_cloth,
     a_settled_ball_weighs_on_cloth_of_other_substeps,
     events_and_forces_tell_of_it,
     a_touch_wakes_and_so_does_a_lost_support,
@@ -35,18 +34,14 @@ cases![
         stack,
         the_samples_end_without_a_crossing,
         a_cooked_ball_rests_on_cloth_of_other_substeps,
-        a_load_pushes_no_cloth_into_a_fixed_ball,
-        a_load_pushes_no_cloth_into_a_groove,
-        a_load_pushes_no_cloth_into_a_groove_that_rises,
-        a_load_pushes_no_cloth_into_a_ball_that_rises,
 ];
 
-const THICKNESS: f32 = 0.002;
+pub const THICKNESS: f32 = 0.002;
 /// The weight of a cube, in N.
-const WEIGHT: f32 = 0.4 * G;
+pub const WEIGHT: f32 = 0.4 * G;
 
 /// Of 0.2 m and 0.4 kg.
-fn cube(cells: u32, material: SolidMaterial) -> Outcome<SoftBodyCreationSettings> {
+pub fn cube(cells: u32, material: SolidMaterial) -> Outcome<SoftBodyCreationSettings> {
     Ok(awake(block([cells; 3], 0.2 / cells as f32, material)?)?.with_soft_collision(THICKNESS))
 }
 
@@ -94,93 +89,6 @@ fn drop_layers(rig: Rig, side: u32, steps: usize) -> Outcome {
     let heights = Vec::from_iter(world.soft_bodies().map(middle));
     assert!(heights.is_sorted_by(|a, b| a + 0.004 < *b) && heights[4] < 0.4, "{heights:?}");
     Ok(())
-}
-
-fn a_load_pushes_no_cloth_into_a_fixed_ball(rig: Rig) -> Outcome {
-    load_on_ball(rig, 0.0)
-}
-
-fn a_load_pushes_no_cloth_into_a_ball_that_rises(rig: Rig) -> Outcome {
-    load_on_ball(rig, 0.24)
-}
-
-fn load_on_ball(rig: Rig, speed: f32) -> Outcome {
-    let (mut world, start) = (rig.world(), Vec3::NEG_Y * 0.15);
-    let ball = world
-        .add_collider(Collider::new(Shape::sphere(0.25)).with_position(start).with_friction(0.5))?;
-    let sheet = add_loaded_cloth(&mut world)?;
-    let mut depth = 0.0f32;
-    for step in 0..45 {
-        let centre = start + Vec3::Y * speed * DT * step as f32;
-        if speed > 0.0 {
-            world.move_collider(ball, centre, Quat::IDENTITY)?;
-        }
-        world.run(1)?;
-        depth = world
-            .points(sheet)
-            .iter()
-            .fold(depth, |depth, point| depth.max(0.25 - point.distance(centre)));
-    }
-    assert_below("its depth in the ball", depth, 1e-4);
-    Ok(())
-}
-
-fn a_load_pushes_no_cloth_into_a_groove(rig: Rig) -> Outcome {
-    load_in_groove(rig, 0.0)
-}
-
-fn a_load_pushes_no_cloth_into_a_groove_that_rises(rig: Rig) -> Outcome {
-    load_in_groove(rig, 0.1)
-}
-
-fn load_in_groove(rig: Rig, speed: f32) -> Outcome {
-    let (mut world, walls) = (rig.world(), [0.6, -0.6].map(|x| Vec3::new(x, 0.8, 0.0)));
-    for wall in walls {
-        world.add_collider(
-            Collider::new(Shape::plane(wall)).with_linear_velocity(Vec3::Y * speed),
-        )?;
-    }
-    let (sheet, mut depth) = (add_loaded_cloth(&mut world)?, 0.0f32);
-    for step in 1..=45 {
-        world.run(1)?;
-        let bottom = Vec3::Y * speed * DT * step as f32;
-        depth = depth.max(largest(
-            world
-                .points(sheet)
-                .iter()
-                .flat_map(|point| walls.map(|wall| wall.dot(bottom - *point))),
-        ));
-    }
-    assert_below("its depth in the walls", depth, 1e-4);
-    Ok(())
-}
-
-/// A cube of 400 g lies on 5 g of cloth, which a platform draws along at 0.2 m/s. The cloth's own weight would give too little friction.
-fn a_load_grips_a_platform_through_cloth(rig: Rig) -> Outcome {
-    let mut world = rig.world();
-    let platform = Collider::new(Shape::cuboid([1.0, 0.1, 1.0])).with_position(Vec3::Y * -0.1);
-    world.add_collider(platform.with_friction(0.5).with_linear_velocity(Vec3::X * 0.2))?;
-    let sheet = settings(cloth(5, 0.3, 0.005)?)?.with_soft_collision(THICKNESS).with_friction(0.5);
-    let sheet = world.add_soft_body(sheet.with_contact_reports(true))?;
-    let load = cube(2, FOAM.with_friction(0.5))?.with_position(Vec3::Y * (0.1 + THICKNESS));
-    let load = world.add_soft_body(load)?;
-    rig.fast_forward(&mut world, 90)?;
-    world.run(5)?;
-    assert_near("the load's speed", centroid(&world.motions(load)).x, 0.2, 0.01);
-    let force: f32 = world.contacts(sheet)?.iter().map(|contact| contact.force()[1]).sum();
-    assert_near("the force on the cloth", force, WEIGHT + 0.005 * G, 0.1 * WEIGHT);
-    Ok(())
-}
-
-/// A cloth of 50 g, with a cube of 4 kg that falls on it from 30 cm.
-fn add_loaded_cloth(world: &mut AnyWorld) -> Outcome<SoftBodyId> {
-    let load = cube(3, FOAM.with_density(500.0).with_youngs_modulus(2e5).with_friction(0.5))?;
-    world.add_soft_body(
-        load.with_position([0.01, 0.6, 0.0]).with_rotation(Quat::from_rotation_z(0.4)),
-    )?;
-    world.add_soft_body(
-        settings(cloth(21, 0.5, 0.05)?)?.with_soft_collision(0.005).with_position([0.0, 0.2, 0.0]),
-    )
 }
 
 fn stack(rig: Rig) -> Outcome {

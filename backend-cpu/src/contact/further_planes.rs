@@ -1,16 +1,18 @@
 //! The planes of two contacts that the cached plane does not cover, for soft contacts to push against.
 //!
 //! A light vertex between a heavy soft body and a collider would else be pushed into the collider. The contact pass
-//! notes each plane, which then moves on with the collider's surface until the step ends.
+//! notes each plane, which then moves on with the collider's surface until the step ends. That of a dynamic collider
+//! lasts one substep, and the collider then gets its load.
 
 use glam::Vec3;
-use pliant_core::internal::contact::ALIKE;
-use pliant_core::internal::{BLOCK_VERTICES, Stage, Touch};
+use pliant_core::internal::contact::{ALIKE, WHOLE_LOAD};
+use pliant_core::internal::{BLOCK_VERTICES, Obstacle, Stage, Touch};
 
 use super::manifold::{Contact, NO_DEPTH};
 use super::response::{PlaneResponse, PlaneRules};
 use crate::block::{Row, VectorRow};
 use crate::lanes::{Lanes, Vector, set_bits};
+use crate::rigid::{IslandContext, Push};
 use crate::solver::Member;
 
 /// Those of a block. A vertex without one has a zero normal.
@@ -24,11 +26,15 @@ pub(crate) struct FurtherPlaneRow {
     surface: VectorRow,
     friction: [Row; 2],
     obstacle: Row,
+    /// The time after the first substep at which it lapses.
+    end: Row,
+    /// The velocity that it has given the vertex in this substep.
+    gained: VectorRow,
 }
 
 impl FurtherPlaneRow {
     /// `origin` is where the surface would have had the vertex in the first substep.
-    fn set(&self, lane: usize, contact: &Contact, origin: Vec3) {
+    fn set(&self, lane: usize, contact: &Contact, origin: Vec3, end: f32) {
         if !self.is_used.replace(true) {
             let rows = self
                 .normal
@@ -36,7 +42,8 @@ impl FurtherPlaneRow {
                 .iter()
                 .chain(&self.surface.0)
                 .chain(&self.friction)
-                .chain([&self.level]);
+                .chain(&self.gained.0)
+                .chain([&self.level, &self.end]);
             rows.flat_map(|row| &row.0).for_each(|value| value.set(0.0));
         }
         let Contact { normal, surface, material, .. } = *contact;
@@ -46,14 +53,16 @@ impl FurtherPlaneRow {
         self.friction[0].store(lane, material.friction);
         self.friction[1].store(lane, material.static_friction);
         self.obstacle.store(lane, contact.obstacle as f32);
+        self.end.store(lane, end);
     }
 
     /// The normals, and the least position along each, at a `time` after the step's first substep.
     #[inline(always)]
     pub fn at<L: Lanes>(&self, lane: usize, time: f32) -> (Vector<L>, L) {
-        let normal = self.normal.load::<L>(lane);
+        let lasts = L::splat(time).less_than(self.end.load(lane));
+        let normal = Vector::select(lasts, self.normal.load(lane), Vector::zero());
         let rise = normal.dot(self.surface.load(lane)) * L::splat(time);
-        (normal, self.level.load::<L>(lane) + rise)
+        (normal, (self.level.load::<L>(lane) + rise).only_where(lasts))
     }
 }
 
@@ -64,24 +73,30 @@ impl<'a> Member<'a> {
         if has_any { &self.scratch.further_planes } else { &[] }
     }
 
-    /// Keeps the planes of a vertex's contacts with obstacles that do not yield. Call it before the vertex is moved.
+    /// Keeps the planes of a vertex's contacts with firm obstacles. Call it before the vertex is moved.
     pub(super) fn note_further_planes(self, slot: usize, contacts: &[Contact], substep: u32) {
         let Some(both) = self.further_planes().get(slot / BLOCK_VERTICES) else { return };
         // The cached plane is the one contact that has no weight.
         let counts = |contact: &&Contact| {
             contact.weight > 0.0
                 && contact.vertex_depth > NO_DEPTH
-                && !(contact.is_sensor || self.obstacle_of(contact).responds())
+                && self.obstacle_of(contact).is_firm
         };
         for contact in contacts.iter().filter(counts) {
             let (lane, time) = (slot % BLOCK_VERTICES, self.body.input.h * substep as f32);
             let first = Vec3::from(both[0].normal.load::<f32>(lane));
             let is_taken =
                 both[0].is_used.get() && first != Vec3::ZERO && first.dot(contact.normal) < ALIKE;
+            let lasts = if self.obstacle_of(contact).responds() {
+                self.body.input.h / 2.0
+            } else {
+                f32::MAX
+            };
             both[usize::from(is_taken)].set(
                 lane,
                 contact,
                 self.body.point(slot) - contact.surface * time,
+                time + lasts,
             );
         }
     }
@@ -103,14 +118,52 @@ impl<'a> Member<'a> {
         let (slip, rules) = (before - surface, PlaneRules::under_soft_contacts(input));
         let response = PlaneResponse::new((normal, lift), material, [slip, Vector::zero()], &rules);
         let [position, slip] = response.apply(normal, [position - normal * lift, slip]);
+        let change = Vector::select(response.touches(), slip + surface - before, Vector::zero());
+        planes.gained.store(lane, planes.gained.load::<L>(lane) + change);
         if input.reports {
             let gained = VectorRow::default();
-            gained.store(lane, slip + surface - before);
+            gained.store(lane, change);
             set_bits(L::bits(response.touches())).for_each(|index| {
                 self.report_further_plane(planes, block * BLOCK_VERTICES + lane + index, &gained)
             });
         }
         [position, Vector::select(response.touches(), slip + surface, state[1])]
+    }
+
+    /// Hands on what dynamic colliders have borne through its further planes in this substep.
+    pub(crate) fn pass_on_loads(self, links: IslandContext) {
+        let all = self.further_planes().iter().take(self.body.layout.block_count()).enumerate();
+        for (block, both) in all {
+            for planes in both.iter().filter(|planes| planes.is_used.get()) {
+                for lane in 0..BLOCK_VERTICES {
+                    let (slot, gained) = (
+                        block * BLOCK_VERTICES + lane,
+                        Vec3::from(planes.gained.load::<f32>(lane)),
+                    );
+                    if gained != Vec3::ZERO {
+                        planes.gained.store::<f32>(lane, Vector::zero());
+                        let obstacle = planes.obstacle.load::<f32>(lane) as usize;
+                        self.push_firm(links, &self.body.input.obstacles[obstacle], slot, gained);
+                    }
+                }
+            }
+        }
+    }
+
+    fn push_firm(self, links: IslandContext, obstacle: &Obstacle, slot: usize, gained: Vec3) {
+        let Some(rigid) = obstacle.rigid.filter(|_| obstacle.responds()) else { return };
+        let lever =
+            self.body.point(slot) - obstacle.pivot - self.motions[rigid as usize].read().now.moved;
+        let impulse = gained / -self.body.inv_mass(slot);
+        let (wrench, work) = ([impulse, lever.cross(impulse)], WHOLE_LOAD * impulse.length());
+        let push = Push {
+            wrenches: [wrench.map(|part| part * self.body.input.h), wrench, [Vec3::ZERO; 2]],
+            work: [work, work, 0.0],
+            ..Push::default()
+        };
+        if push.is_sane() {
+            links.add_pushes(&[(rigid, push)], &[]);
+        }
     }
 
     #[cold]

@@ -62,7 +62,8 @@ impl RunStage for stage::Contacts {
                             links.add_pushes(&tile.pushes, &tile.pinches);
                         }
                     }
-                    links.apply_impulses(pass);
+                    links.apply_impulses();
+                    links.solve_pinches(pass);
                 });
             }
             for member in members {

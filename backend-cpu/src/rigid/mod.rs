@@ -142,10 +142,9 @@ impl<'a> IslandContext<'a> {
     }
 
     /// Applies the impulses that `add_pushes` has summed.
-    pub fn apply_impulses(self, pass: u32) {
+    pub fn apply_impulses(self) {
         for (rigid, motion) in self.rigids() {
             motion.write().apply_impulses(rigid, self.support_points(rigid));
         }
-        self.solve_pinches(pass);
     }
 }

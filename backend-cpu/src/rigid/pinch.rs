@@ -142,7 +142,7 @@ fn limited(wanted: Vec3, limits: Vec2) -> Vec3 {
 
 impl IslandContext<'_> {
     /// Solves the pinches that `add_pushes` has summed, one after the other.
-    pub(super) fn solve_pinches(self, pass: u32) {
+    pub fn solve_pinches(self, pass: u32) {
         for owner in
             self.island.rigids.clone().filter(|&index| self.motions[index].read().is_pinching)
         {

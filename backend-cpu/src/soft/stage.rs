@@ -39,6 +39,7 @@ impl RunStage for stage::SoftContacts {
             (Rounds::new(at.soft_scratch, members, pair_list), &at.soft_scratch.island);
         let is_new = worker.decide(|| island.write().begin_substep(at.substep));
         rounds.on_blocks(worker, SoftIsland::load_ends::<L>);
+        let mut is_resolved = false;
         for round in 0..pair_list.rounds {
             let is_new = is_new && round == 0;
             if worker.decide(|| island.write().note_escapes()) {
@@ -49,7 +50,8 @@ impl RunStage for stage::SoftContacts {
                 rounds.find_active::<L>(worker, true);
             }
             if !worker.decide(|| rounds.is_needed(round == 0, is_new)) {
-                return;
+                is_resolved = true;
+                break;
             }
             let has_contacts = rounds.find_contacts::<L>(worker, round == 0, is_new);
             rounds.on_blocks(worker, |island, share| {
@@ -59,7 +61,15 @@ impl RunStage for stage::SoftContacts {
                 rounds.solve::<L>(worker, round == 0, at.substep == 0);
             }
         }
-        worker.once(|| island.write().note_unresolved());
+        if !is_resolved {
+            worker.once(|| island.write().note_unresolved());
+        }
+        if at.links.has_dynamic_rigids() {
+            worker.once(|| {
+                rounds.members.clone().for_each(|member| member.pass_on_loads(at.links));
+                at.links.apply_impulses();
+            });
+        }
     }
 }
 

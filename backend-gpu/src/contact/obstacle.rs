@@ -68,5 +68,6 @@ pub(crate) fn obstacle_record(
         filtered,
         is_sensor,
         is_cacheable,
+        is_firm: obstacle.is_firm,
     }
 }

@@ -244,18 +244,20 @@ fn add_plane(body: Body, vertex: Vertex) {
     contact_count++;
 }
 
-// Keeps the planes of the contacts with obstacles that do not yield. Call it before the cached plane joins them, and
+// Keeps the planes of the contacts with firm obstacles. Call it before the cached plane joins them, and
 // before the vertex is moved.
 fn note_further_planes(body: Body, slot: u32, position: vec3f) {
     for (var i = 0u; i < contact_count && body.further_planes != NONE; i++) {
         let contact = contacts[i];
-        if contact.vertex_depth > NO_DEPTH && !contact.is_sensor && !responds(obstacle_at(body, contact.obstacle)) {
+        let obstacle = obstacle_at(body, contact.obstacle);
+        if contact.vertex_depth > NO_DEPTH && obstacle.is_firm {
             let first = scratch[further_plane_address(body, slot, 0u)].xyz;
             let at = further_plane_address(body, slot, u32(any(first != vec3f()) && dot(first, contact.normal) < ALIKE));
             let origin = position - contact.surface * (body.h * f32(dispatch.substep));
             scratch[at] = vec4(contact.normal, dot(contact.normal, origin) + contact.vertex_depth);
             scratch[at + 1u] = vec4(contact.surface, f32(contact.obstacle));
-            scratch[at + 2u] = vec4(contact.contact_material, 0.0);
+            scratch[at + 2u] = vec4(contact.contact_material, select(HUGE, f32(dispatch.substep), responds(obstacle)));
+            scratch[at + 3u] = vec4(contact.point - pose_obstacle(obstacle, true).pivot, 0.0);
         }
     }
 }

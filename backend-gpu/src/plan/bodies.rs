@@ -225,7 +225,7 @@ impl Plan {
         let has_planes = self.input.obstacles.iter().any(|obstacle| obstacle.is_cacheable);
         record.planes = reserve(is_tiled && has_planes, 2 * vertices);
         let is_soft = self.input.stages.has(Stage::SoftContacts);
-        record.further_planes = reserve(is_soft && record.passes > 0, 6 * vertices);
+        record.further_planes = reserve(is_soft && record.passes > 0, 8 * vertices);
         record.ended =
             reserve(record.patches != NONE, 2 * vertices * record.passes.min(2) as usize);
         record.areas = reserve(is_tiled && record.pressure > 0.0, vertices);

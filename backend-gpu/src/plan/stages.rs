@@ -180,7 +180,12 @@ impl Plan {
                     self.dispatch(Kernel::TOUCH, DispatchRecord { iteration, ..record });
                 }
             }
-            Stage::SoftContacts => self.add_body_pair_rounds(substep),
+            Stage::SoftContacts => {
+                self.add_body_pair_rounds(substep);
+                if self.still_going(&jobs.pushing, substep).job_count > 0 {
+                    self.dispatch(Kernel::APPLY_IMPULSES, rigids);
+                }
+            }
             _ => Kernel::of_stage(stage).for_each(|kernel| self.dispatch(kernel, record)),
         }
     }

@@ -1,8 +1,11 @@
 //! Moving colliders, attachments and chains. Most WGSL files are ports of the CPU backend's.
 
+/// What a kernel needs to push a rigid body.
+pub(crate) const SUMS: &str = include_str!("sums.wgsl");
+
 pub(crate) const SOURCES: [&str; 12] = [
     include_str!("pinch.wgsl"),
-    include_str!("sums.wgsl"),
+    SUMS,
     include_str!("mobility.wgsl"),
     include_str!("motion.wgsl"),
     include_str!("ball_joints.wgsl"),

@@ -109,7 +109,12 @@ impl Module {
                 solver(&[tiled, torque, include_str!("tiled_torque.wgsl"), &stages::source(false)])
             }
             Self::Coupling => solver(&[&coupling()]),
-            Self::Soft => solver(&[stored, crate::contact::FURTHER_PLANES, &crate::soft::source()]),
+            Self::Soft => solver(&[
+                stored,
+                rigid::SUMS,
+                crate::contact::FURTHER_PLANES,
+                &crate::soft::source(),
+            ]),
             Self::Rods => solver(&[&coupling(), &rod::source()]),
             Self::Strain => include_str!("strain.wgsl").to_owned(),
             Self::Edit => include_str!("edit.wgsl").to_owned(),
@@ -148,6 +153,7 @@ impl Module {
             ),
             constants!(
                 MAX_DRIFT,
+                WHOLE_LOAD,
                 TANGENT_GAP,
                 LEAF_TRIANGLES,
                 DEFORMING_RECOVERY_DEPTH,

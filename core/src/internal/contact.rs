@@ -13,6 +13,9 @@ pub const ADVANCES: usize = 4;
 /// vertex that passes by.
 pub const TANGENT_GAP: f32 = 0.01;
 
+/// The work of a load that a rigid body must take whole, for each unit of its impulse. It is far above any recoil.
+pub const WHOLE_LOAD: f32 = 1e6;
+
 /// The most contacts at one vertex, counting its cached plane.
 pub const MAX_MANIFOLD_CONTACTS: usize = 5;
 

@@ -43,6 +43,9 @@ pub struct Obstacle {
     pub response: [f32; 2],
     /// The rigid's mass in kg, or 0 unless it is dynamic.
     pub mass: f32,
+    /// Whether soft contacts may take it as immovable. If it is dynamic, it gets their impulses afterwards, which
+    /// would throw one that is lighter than the soft bodies.
+    pub is_firm: bool,
     /// Whether contacts are only reported, and not solved.
     pub is_sensor: bool,
     /// Whether a vertex may cache its contact plane for the whole step.
@@ -84,6 +87,8 @@ impl Obstacle {
                     .contact_material()
                     .on(part.material.unwrap_or(state.collider.material())),
             };
+        let response = if feels { near.pair.response() } else { [0.0; 2] };
+        let is_heavy = response == [1.0; 2] && mass >= Some(body.participants_mass);
         let is_cacheable = is_plain && body.parameters.has_manifolds() && part.deforming.is_none();
         Self {
             leaf_shape: Arc::clone(&part.leaf_shape),
@@ -96,7 +101,8 @@ impl Obstacle {
             travel: near.travel,
             rigid: near.rigid,
             pivot: (state.trajectory.pivot - origin).as_vec3(),
-            response: if feels { near.pair.response() } else { [0.0; 2] },
+            response,
+            is_firm: !near.is_sensor && (response == [0.0; 2] || is_heavy),
             mass: mass.unwrap_or(0.0),
             is_sensor: near.is_sensor,
             is_cacheable,

@@ -61,6 +61,7 @@ records! {
         share: 1.0,
         nearby: Vec::new(),
         participant: None,
+        participants_mass: 0.0,
         next_partners: Vec::new(),
         chain_gap: Default::default(),
     };

@@ -71,6 +71,9 @@ impl BodyPairs {
             rest.take_while(move |pair| pair[0] == first)
         });
         pairs.clone().for_each(|pair| bodies.each_of(pair, |_, body| body.participant = Some(0)));
+        let participants = bodies.at_each(members).filter(|body| body.participant.is_some());
+        let mass = participants.map(|body| body.demand().mass).sum::<f64>() as f32;
+        bodies.each_of(members, |_, body| body.participants_mass = mass);
         let (first, mut travel) = (coupling.participants.len(), 0.0f32);
         bodies.each_of(members, |key, Body { participant, parameters, reach, .. }| {
             let Some(place) = participant else { return };

@@ -73,6 +73,8 @@ pub(crate) struct Body {
     pub nearby: Vec<Nearby>,
     /// Its index among its island's participants, if it may touch a soft body or itself.
     pub participant: Option<u32>,
+    /// The mass of all those participants, in kg.
+    pub participants_mass: f32,
     pub plan: Plan,
     /// Its motion before the step, if it is a solid that may bounce in it.
     pub approach: Option<RigidState>,
@@ -181,6 +183,7 @@ impl Body {
             partners: Vec::new(),
             next_partners: Vec::new(),
             participant: None,
+            participants_mass: 0.0,
             soft_contacts: Vec::new(),
             soft_forces: Vec::new(),
             has_resting_contacts: false,

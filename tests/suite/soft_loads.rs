@@ -1,0 +1,159 @@
+//! A soft body presses cloth on a collider, which bears the load and is not entered.
+
+use glam::{Quat, Vec3};
+use pliant::{Collider, Shape, SoftBodyId};
+
+use crate::rig::*;
+use crate::self_collision::cloth;
+use crate::shapes::{cuboid, settings};
+use crate::soft_collision::{THICKNESS, WEIGHT, cube};
+use crate::solids::FOAM;
+
+cases![
+    a_load_grips_a_platform_through_cloth,
+    a_dynamic_slab_takes_a_blow_through_cloth;
+    slow:
+    a_load_pushes_no_cloth_into_a_fixed_ball,
+    a_load_pushes_no_cloth_into_a_groove,
+    a_load_pushes_no_cloth_into_a_groove_that_rises,
+    a_load_pushes_no_cloth_into_a_ball_that_rises,
+    a_load_pushes_no_cloth_into_a_heavy_table;
+    falls_short:
+    a_load_pushes_no_cloth_into_a_light_table,
+];
+
+fn a_load_pushes_no_cloth_into_a_fixed_ball(rig: Rig) -> Outcome {
+    load_on_ball(rig, 0.0)
+}
+
+fn a_load_pushes_no_cloth_into_a_ball_that_rises(rig: Rig) -> Outcome {
+    load_on_ball(rig, 0.24)
+}
+
+fn load_on_ball(rig: Rig, speed: f32) -> Outcome {
+    let (mut world, start) = (rig.world(), Vec3::NEG_Y * 0.15);
+    let ball = world
+        .add_collider(Collider::new(Shape::sphere(0.25)).with_position(start).with_friction(0.5))?;
+    let sheet = add_loaded_cloth(&mut world)?;
+    let mut depth = 0.0f32;
+    for step in 0..45 {
+        let centre = start + Vec3::Y * speed * DT * step as f32;
+        if speed > 0.0 {
+            world.move_collider(ball, centre, Quat::IDENTITY)?;
+        }
+        world.run(1)?;
+        depth = world
+            .points(sheet)
+            .iter()
+            .fold(depth, |depth, point| depth.max(0.25 - point.distance(centre)));
+    }
+    assert_below("its depth in the ball", depth, 1e-4);
+    Ok(())
+}
+
+fn a_load_pushes_no_cloth_into_a_groove(rig: Rig) -> Outcome {
+    load_in_groove(rig, 0.0)
+}
+
+fn a_load_pushes_no_cloth_into_a_groove_that_rises(rig: Rig) -> Outcome {
+    load_in_groove(rig, 0.1)
+}
+
+fn load_in_groove(rig: Rig, speed: f32) -> Outcome {
+    let (mut world, walls) = (rig.world(), [0.6, -0.6].map(|x| Vec3::new(x, 0.8, 0.0)));
+    for wall in walls {
+        world.add_collider(
+            Collider::new(Shape::plane(wall)).with_linear_velocity(Vec3::Y * speed),
+        )?;
+    }
+    let (sheet, mut depth) = (add_loaded_cloth(&mut world)?, 0.0f32);
+    for step in 1..=45 {
+        world.run(1)?;
+        let bottom = Vec3::Y * speed * DT * step as f32;
+        depth = depth.max(largest(
+            world
+                .points(sheet)
+                .iter()
+                .flat_map(|point| walls.map(|wall| wall.dot(bottom - *point))),
+        ));
+    }
+    assert_below("its depth in the walls", depth, 1e-4);
+    Ok(())
+}
+
+/// A cube of 400 g lies on 5 g of cloth, which a platform draws along at 0.2 m/s. The cloth's own weight would give too little friction.
+fn a_load_grips_a_platform_through_cloth(rig: Rig) -> Outcome {
+    let mut world = rig.world();
+    let platform = Collider::new(Shape::cuboid([1.0, 0.1, 1.0])).with_position(Vec3::Y * -0.1);
+    world.add_collider(platform.with_friction(0.5).with_linear_velocity(Vec3::X * 0.2))?;
+    let sheet = settings(cloth(5, 0.3, 0.005)?)?.with_soft_collision(THICKNESS).with_friction(0.5);
+    let sheet = world.add_soft_body(sheet.with_contact_reports(true))?;
+    let load = cube(2, FOAM.with_friction(0.5))?.with_position(Vec3::Y * (0.1 + THICKNESS));
+    let load = world.add_soft_body(load)?;
+    rig.fast_forward(&mut world, 90)?;
+    world.run(5)?;
+    assert_near("the load's speed", centroid(&world.motions(load)).x, 0.2, 0.01);
+    let force: f32 = world.contacts(sheet)?.iter().map(|contact| contact.force()[1]).sum();
+    assert_near("the force on the cloth", force, WEIGHT + 0.005 * G, 0.1 * WEIGHT);
+    Ok(())
+}
+
+/// A cloth of 50 g, with a cube of 4 kg that falls on it from 30 cm.
+fn add_loaded_cloth(world: &mut AnyWorld) -> Outcome<SoftBodyId> {
+    let load = cube(3, FOAM.with_density(500.0).with_youngs_modulus(2e5).with_friction(0.5))?;
+    world.add_soft_body(
+        load.with_position([0.01, 0.6, 0.0]).with_rotation(Quat::from_rotation_z(0.4)),
+    )?;
+    world.add_soft_body(
+        settings(cloth(21, 0.5, 0.05)?)?.with_soft_collision(0.005).with_position([0.0, 0.2, 0.0]),
+    )
+}
+
+/// A cube of 400 g hits 5 g of cloth on a free slab of 2 kg, at 1 m/s and off its centre. There is no gravity.
+fn a_dynamic_slab_takes_a_blow_through_cloth(rig: Rig) -> Outcome {
+    let mut world = rig.world();
+    world.set_gravity(Vec3::ZERO)?;
+    let slab = world.add_collider(cuboid([0.3, 0.05, 0.3], Vec3::Y * -0.05).with_mass(2.0))?;
+    let sheet =
+        settings(cloth(5, 0.3, 0.005)?)?.with_soft_collision(THICKNESS).with_linear_damping(0.0);
+    let sheet = world.add_soft_body(sheet)?;
+    let load = cube(2, FOAM)?.with_position([0.02, 0.11, 0.0]).with_linear_damping(0.0);
+    let load = world.add_soft_body(load)?;
+    world.add_impulse(load, Vec3::Y * -0.4)?;
+    world.run(3)?;
+    let speed = world.collider(slab)?.linear_velocity()[1];
+    let momentum = |body| Ok::<_, pliant::Error>(world.mass_properties(body)?.linear_velocity()[1]);
+    assert_near(
+        "the momentum",
+        2.0 * speed + 0.4 * momentum(load)? + 0.005 * momentum(sheet)?,
+        -0.4,
+        2e-3,
+    );
+    // The slab gets 0.17 m/s from a dead blow, and twice that from an elastic one.
+    assert_near("the slab's speed", speed, -0.25, 0.085);
+    Ok(())
+}
+
+fn a_load_pushes_no_cloth_into_a_heavy_table(rig: Rig) -> Outcome {
+    load_on_table(rig, 20.0)
+}
+
+fn a_load_pushes_no_cloth_into_a_light_table(rig: Rig) -> Outcome {
+    load_on_table(rig, 1.0)
+}
+
+/// The table is dynamic, and free to slide.
+fn load_on_table(rig: Rig, mass: f32) -> Outcome {
+    let mut world = rig.world();
+    let table = cuboid([1.0, 0.05, 1.0], Vec3::Y * 0.14).with_mass(mass);
+    world.add_collider(
+        table.with_locked_translations([false, true, false]).with_locked_rotations([true; 3]),
+    )?;
+    let (sheet, mut depth) = (add_loaded_cloth(&mut world)?, 0.0f32);
+    for _ in 0..45 {
+        world.run(1)?;
+        depth = depth.max(0.19 - world.bounds(sheet)?.min()[1]);
+    }
+    assert_below("its depth in the table", depth, 1e-4);
+    Ok(())
+}
