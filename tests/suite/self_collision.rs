@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 use glam::{Quat, Vec3};
 use pliant::{BendType, Density, Event, SoftBodyBuilder, SoftBodyCreationSettings, SoftBodyId};
 use pliant::{SolidMaterial, Vertex, VertexAttributes};
-use pliant_samples::scenes::cloth_self;
+use pliant_samples::scenes::{cloth_self, soft_contacts};
 
 use crate::crossings::crossings;
 use crate::rig::*;
@@ -23,6 +23,9 @@ cases![
         fold,
         knot,
         heap,
+        a_collapse_in_five_substeps;
+    falls_short:
+        a_collapse_of_100_000_vertices_in_five_substeps,
 ];
 
 /// A level square without bends.
@@ -250,5 +253,29 @@ fn a_crushed_body_reports_its_overflow(rig: Rig) -> Outcome {
     world.run(1)?;
     let is_it = |event: &Event| matches!(*event, Event::SoftContactsOverflowed { body: named, .. } if named == body);
     assert!(world.events().iter().any(is_it));
+    Ok(())
+}
+
+fn a_collapse_in_five_substeps(rig: Rig) -> Outcome {
+    collapse(rig, 32)
+}
+
+fn a_collapse_of_100_000_vertices_in_five_substeps(rig: Rig) -> Outcome {
+    collapse(rig, 317)
+}
+
+/// The cloth is down after 0.7 s.
+fn collapse(rig: Rig, side: u32) -> Outcome {
+    let mut scene = soft_contacts::collapse(side)?;
+    scene.bodies[0] = scene.bodies[0].clone().with_substeps(5);
+    let (mut world, _) = rig.start(&scene)?;
+    for step in 1..=60 {
+        world.run(1)?;
+        let overflows = |event: &Event| matches!(event, Event::SoftContactsOverflowed { .. });
+        assert!(!world.events().iter().any(overflows), "step {step} overflows");
+        if step % 10 == 0 {
+            assert_eq!(crossings(&world), 0);
+        }
+    }
     Ok(())
 }

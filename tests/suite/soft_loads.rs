@@ -3,21 +3,23 @@
 use glam::{Quat, Vec3};
 use pliant::{Collider, Shape, SoftBodyId};
 
+use crate::crossings::crossings;
 use crate::rig::*;
 use crate::self_collision::cloth;
 use crate::shapes::{cuboid, settings};
 use crate::soft_collision::{THICKNESS, WEIGHT, cube};
-use crate::solids::FOAM;
+use crate::solids::{FOAM, floor};
 
 cases![
     a_load_grips_a_platform_through_cloth,
     a_dynamic_slab_takes_a_blow_through_cloth;
     slow:
+    a_load_that_was_just_added_does_not_break_through,
     a_load_pushes_no_cloth_into_a_fixed_ball,
     a_load_pushes_no_cloth_into_a_groove,
     a_load_pushes_no_cloth_into_a_groove_that_rises,
     a_load_pushes_no_cloth_into_a_ball_that_rises,
-    a_load_pushes_no_cloth_into_a_heavy_table;
+    a_load_pushes_no_cloth_into_a_dynamic_table;
     falls_short:
     a_load_pushes_no_cloth_into_a_light_table,
 ];
@@ -134,15 +136,31 @@ fn a_dynamic_slab_takes_a_blow_through_cloth(rig: Rig) -> Outcome {
     Ok(())
 }
 
-fn a_load_pushes_no_cloth_into_a_heavy_table(rig: Rig) -> Outcome {
-    load_on_table(rig, 20.0)
+/// A cube of 4 kg starts 3 cm over a cloth on the floor, at 2 m/s.
+fn a_load_that_was_just_added_does_not_break_through(rig: Rig) -> Outcome {
+    let mut world = rig.world();
+    world.add_collider(floor(0.5))?;
+    world.add_soft_body(settings(cloth(11, 0.25, 0.0125)?)?.with_soft_collision(0.005))?;
+    let load =
+        cube(3, FOAM.with_density(500.0).with_youngs_modulus(2e5))?.with_soft_collision(0.005);
+    let load = world.add_soft_body(load.with_position([0.03, 0.13, 0.0]))?;
+    world.add_impulse(load, Vec3::Y * -8.0)?;
+    for _ in 0..4 {
+        world.run(1)?;
+        assert_eq!(crossings(&world), 0);
+    }
+    Ok(())
+}
+
+fn a_load_pushes_no_cloth_into_a_dynamic_table(rig: Rig) -> Outcome {
+    load_on_table(rig, 2.0)
 }
 
 fn a_load_pushes_no_cloth_into_a_light_table(rig: Rig) -> Outcome {
-    load_on_table(rig, 1.0)
+    load_on_table(rig, 0.1)
 }
 
-/// The table is dynamic, and free to slide.
+/// The table is dynamic, and free to slide. The load lands after 0.24 s.
 fn load_on_table(rig: Rig, mass: f32) -> Outcome {
     let mut world = rig.world();
     let table = cuboid([1.0, 0.05, 1.0], Vec3::Y * 0.14).with_mass(mass);
@@ -150,7 +168,8 @@ fn load_on_table(rig: Rig, mass: f32) -> Outcome {
         table.with_locked_translations([false, true, false]).with_locked_rotations([true; 3]),
     )?;
     let (sheet, mut depth) = (add_loaded_cloth(&mut world)?, 0.0f32);
-    for _ in 0..45 {
+    rig.fast_forward(&mut world, 13)?;
+    for _ in 0..8 {
         world.run(1)?;
         depth = depth.max(0.19 - world.bounds(sheet)?.min()[1]);
     }

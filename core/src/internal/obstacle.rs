@@ -44,7 +44,7 @@ pub struct Obstacle {
     /// The rigid's mass in kg, or 0 unless it is dynamic.
     pub mass: f32,
     /// Whether soft contacts may take it as immovable. If it is dynamic, it gets their impulses afterwards, which
-    /// would throw one that is lighter than the soft bodies.
+    /// would throw one that is far lighter than the soft bodies.
     pub is_firm: bool,
     /// Whether contacts are only reported, and not solved.
     pub is_sensor: bool,
@@ -88,7 +88,7 @@ impl Obstacle {
                     .on(part.material.unwrap_or(state.collider.material())),
             };
         let response = if feels { near.pair.response() } else { [0.0; 2] };
-        let is_heavy = response == [1.0; 2] && mass >= Some(body.participants_mass);
+        let is_heavy = response == [1.0; 2] && mass >= Some(body.participants_mass / 10.0);
         let is_cacheable = is_plain && body.parameters.has_manifolds() && part.deforming.is_none();
         Self {
             leaf_shape: Arc::clone(&part.leaf_shape),
