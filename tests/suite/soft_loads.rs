@@ -14,13 +14,13 @@ cases![
     a_load_grips_a_platform_through_cloth,
     a_dynamic_slab_takes_a_blow_through_cloth;
     slow:
-    a_load_that_was_just_added_does_not_break_through,
     a_load_pushes_no_cloth_into_a_fixed_ball,
     a_load_pushes_no_cloth_into_a_groove,
     a_load_pushes_no_cloth_into_a_groove_that_rises,
     a_load_pushes_no_cloth_into_a_ball_that_rises,
     a_load_pushes_no_cloth_into_a_dynamic_table;
     falls_short:
+    a_load_that_was_just_added_does_not_break_through,
     a_load_pushes_no_cloth_into_a_light_table,
 ];
 

@@ -12,9 +12,6 @@ use crate::{Backend, World};
 /// Done in one short substep, it would strain the body, whose constraints would turn that into speed.
 const RECOVERY_SPEED: f32 = 0.1;
 const RECOVERY_TIME: f32 = 1.0 / 30.0;
-/// Bodies whose speeds differ by more may be hitting each other, in m/s. With gradual recovery, a heavy one would sink
-/// through light cloth that lies on a collider.
-const BLOW_SPEED: f64 = 0.7;
 
 /// The pairs of one step. The memory is kept between steps.
 #[derive(Default)]
@@ -103,10 +100,7 @@ impl BodyPairs {
             });
             let mean = |a: f32, b: f32| a.sqrt() * b.sqrt();
             let thickness = first.0.midpoint(second.0);
-            let is_blow = (a.extent.top_speed() - b.extent.top_speed()).abs() > BLOW_SPEED
-                && !(a.tangles.is_pulled || b.tangles.is_pulled);
-            let may_overlap =
-                !is_blow && (a.tangles.overlap_time > 0.0 || b.tangles.overlap_time > 0.0);
+            let may_overlap = a.tangles.overlap_time > 0.0 || b.tangles.overlap_time > 0.0;
             coupling.body_pairs.push(BodyPair {
                 recovery_speed: if may_overlap {
                     RECOVERY_SPEED.max(thickness / RECOVERY_TIME)

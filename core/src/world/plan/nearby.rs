@@ -81,14 +81,6 @@ impl<B: Backend> World<B> {
                 !near.is_sensor
                     && colliders.get(near.collider.0).is_some_and(|state| state.is_placed)
             };
-            let is_dynamic =
-                |near: &Nearby| colliders.get(near.collider.0).is_some_and(|it| it.mass.is_some());
-            if body.soft_contacts.iter().any(|it| it.other.0 != key)
-                && nearby.iter().any(is_dynamic)
-            {
-                // A load can push it into that faster than it would come out.
-                body.recovery.gradual_time = 0.0;
-            }
             body.plan_recovery(nearby.iter().any(is_placed), duration);
             body.nearby = nearby;
         });
