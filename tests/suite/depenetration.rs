@@ -17,6 +17,8 @@ cases![
     foam_that_starts_in_the_floor_does_not_jump,
     a_solid_comes_off_a_post,
     a_solid_comes_off_a_table,
+    a_solid_comes_off_a_post_however_they_met,
+    a_solid_on_a_rail_keeps_the_momentum_of_a_hit,
     foam_that_starts_through_two_walls_ends_between_them,
     foam_that_starts_squeezed_stays_there,
 ];
@@ -173,7 +175,59 @@ fn a_solid_comes_off_a_table(rig: Rig) -> Outcome {
     Ok(())
 }
 
-fn overlap(world: &AnyWorld, collider: &Collider) -> Outcome<f32> {
+/// A post whose top is 7 cm inside a cube of 20 cm at the origin.
+fn post() -> Collider {
+    Collider::new(Shape::capsule(0.25, 0.04)).with_position(Vec3::Y * -0.32)
+}
+
+/// The cube is teleported twice, or the post is added later, or it is dynamic. There is no gravity.
+fn a_solid_comes_off_a_post_however_they_met(rig: Rig) -> Outcome {
+    let cube = awake(block([2; 3], 0.1, SolidMaterial::FOAM)?)?;
+    for way in 0..4 {
+        let (mut world, body) = rig.with(cube.clone().with_position(Vec3::Y * 0.002))?;
+        world.set_gravity(Vec3::ZERO)?;
+        world.run(if way == 2 { 2 } else { 0 })?;
+        let post = world.add_collider(if way == 3 { post().with_mass(20.0) } else { post() })?;
+        if way < 2 {
+            let first = Vec3::Y * [1.0, 0.002][way];
+            world.teleport(body, Teleport::new(Vec3::ZERO, first))?;
+            world.run(1)?;
+            world.teleport(body, Teleport::new(first, Vec3::ZERO))?;
+        }
+        world.run(1)?;
+        rig.fast_forward(&mut world, 60)?;
+        assert_below("its overlap", overlap(&world, &world.collider(post)?.clone())?, 1e-3);
+        // A dynamic post comes back by 1% of 20 cm in each step, and the cube bounces off at up to twice that.
+        assert_below("its speed", top_speed(&world), if way == 3 { 0.25 } else { 0.01 });
+        let [own, other] = [
+            world.mass_properties(body)?.linear_velocity(),
+            world.collider(post)?.linear_velocity(),
+        ];
+        if way == 3 {
+            let mass = world.mass_properties(body)?.mass() as f32;
+            assert_at("their momentum", Vec3::from(own) * mass, Vec3::from(other) * -20.0, 1e-3);
+        }
+    }
+    Ok(())
+}
+
+/// Another cube hits it from the side at 3 m/s. They move along a smooth rail, which starts 7 cm deep in it. There is no gravity.
+fn a_solid_on_a_rail_keeps_the_momentum_of_a_hit(rig: Rig) -> Outcome {
+    let cube = awake(block([2; 3], 0.1, SolidMaterial::FOAM)?)?.with_linear_damping(0.0);
+    let (mut world, first) = rig.with(cube.clone().with_soft_collision(0.01))?;
+    world.set_gravity(Vec3::ZERO)?;
+    let rail = Collider::new(Shape::cuboid([2.0, 0.2, 0.03])).with_position(Vec3::Y * -0.23);
+    world.add_collider(rail.with_friction(0.0))?;
+    let second = cube.with_soft_collision(0.01).with_position([-0.3, 0.08, 0.0]);
+    let second = world.add_soft_body(second)?;
+    world.add_impulse(second, Vec3::X * 3.0 * world.mass_properties(second)?.mass() as f32)?;
+    world.run(6)?;
+    let speed = |body| Ok::<_, pliant::Error>(world.mass_properties(body)?.linear_velocity()[0]);
+    assert_near("their summed speeds", speed(first)? + speed(second)?, 3.0, 0.03);
+    Ok(())
+}
+
+pub fn overlap(world: &AnyWorld, collider: &Collider) -> Outcome<f32> {
     let hits = world.collide_shape(collider, QueryFilter::default())?;
     Ok(hits.first().map_or(0.0, |deepest| deepest.depth()))
 }

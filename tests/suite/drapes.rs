@@ -8,6 +8,7 @@ use pliant::{ClothMaterial, SoftBodySharedSettings, Vertex, VertexAttributes};
 use pliant_samples::Scene;
 use pliant_samples::scenes::everyday;
 
+use crate::depenetration::overlap;
 use crate::rig::*;
 use crate::shapes::{cloth, cuboid, dust, floor, settings};
 
@@ -28,6 +29,7 @@ cases![
     cloth_sleeps_on_terrain,
     cloth_sleeps_on_rubble,
     cloth_sleeps_on_a_bar,
+    cloth_sleeps_on_a_table_that_is_free_to_slide,
     cloth_that_is_kept_awake_hardly_creeps;
     falls_short:
     cloth_that_is_kept_awake_does_not_creep,
@@ -128,6 +130,24 @@ fn cloth_sleeps_on_rubble(rig: Rig) -> Outcome {
     assert_sleeps(rig, everyday::rubble())
 }
 
+/// Nothing pushes the two sideways, so they must not move off.
+fn cloth_sleeps_on_a_table_that_is_free_to_slide(rig: Rig) -> Outcome {
+    let (mut scene, mut cloth) = (everyday::table()?, SoftBodySharedSettings::builder());
+    cloth.append_grid(19, 19, 0.04)?;
+    cloth.create_cloth(
+        ClothMaterial::new(0.2, 800.0).with_shear_stiffness(50.0).with_bend_stiffness(1e-5),
+    )?;
+    scene.bodies[0] =
+        SoftBodyCreationSettings::new(&cloth.optimize()?).with_position([0.03, 1.06, 0.02]);
+    let table = cuboid([0.2, 0.05, 0.2], Vec3::Y).with_mass(5.0).with_friction(0.5);
+    scene.colliders[1] =
+        table.with_locked_translations([false, true, false]).with_locked_rotations([true; 3]);
+    let (world, _) = sleeping(rig, &scene)?;
+    let table = world.colliders().nth(1).expect("it has a table");
+    assert_at("the table", world.collider(table)?.position(), Vec3::Y, 1e-3);
+    Ok(())
+}
+
 /// A cloth that is 1.2 m long and `rows` wide falls on a level bar, and hangs clear of the floor.
 fn over_a_bar(bar: Shape, offset: f32, rows: u32) -> Outcome<Scene> {
     let (mut scene, mut cloth) = (everyday::table()?, SoftBodySharedSettings::builder());
@@ -146,7 +166,9 @@ fn over_a_bar(bar: Shape, offset: f32, rows: u32) -> Outcome<Scene> {
 /// It must stay there. One side is up to 1.4 times as heavy as the other, and the capstan equation allows 2.7.
 fn cloth_sleeps_on_a_bar(rig: Rig) -> Outcome {
     for (bar, offset) in [(Shape::cylinder(0.8, 0.1), 0.013), (Shape::capsule(0.8, 0.1), 0.06)] {
-        let (world, body) = sleeping(rig, &over_a_bar(bar, offset, 21)?)?;
+        let scene = over_a_bar(bar, offset, 21)?;
+        let (world, body) = sleeping(rig, &scene)?;
+        assert_below("how far the bar shows", overlap(&world, &scene.colliders[1])?, 1e-3);
         assert_near("its top", world.bounds(body)?.max()[1], 1.105, 0.01);
     }
     Ok(())

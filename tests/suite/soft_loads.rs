@@ -8,20 +8,23 @@ use crate::rig::*;
 use crate::self_collision::cloth;
 use crate::shapes::{cuboid, settings};
 use crate::soft_collision::{THICKNESS, WEIGHT, cube};
-use crate::solids::{FOAM, floor};
+use crate::solids::{FOAM, awake, block, floor};
 
 cases![
     a_load_grips_a_platform_through_cloth,
     a_dynamic_slab_takes_a_blow_through_cloth;
     slow:
+    a_load_that_was_just_added_does_not_break_through,
+    a_load_on_sloping_cloth_hardly_creeps,
+    a_load_slides_down_cloth_by_coulombs_law,
     a_load_pushes_no_cloth_into_a_fixed_ball,
     a_load_pushes_no_cloth_into_a_groove,
     a_load_pushes_no_cloth_into_a_groove_that_rises,
     a_load_pushes_no_cloth_into_a_ball_that_rises,
     a_load_pushes_no_cloth_into_a_dynamic_table;
     falls_short:
-    a_load_that_was_just_added_does_not_break_through,
     a_load_pushes_no_cloth_into_a_light_table,
+    a_heavy_load_on_sloping_cloth_does_not_creep,
 ];
 
 fn a_load_pushes_no_cloth_into_a_fixed_ball(rig: Rig) -> Outcome {
@@ -174,5 +177,45 @@ fn load_on_table(rig: Rig, mass: f32) -> Outcome {
         depth = depth.max(0.19 - world.bounds(sheet)?.min()[1]);
     }
     assert_below("its depth in the table", depth, 1e-4);
+    Ok(())
+}
+
+/// A block of 16 x 8 x 16 cm is put on a cloth of 200 g/m², on a rough floor that slopes by 3 in 10. Returns its
+/// speeds along the slope over the next two tenths of a second, once `steps` have passed.
+fn speeds_on_slope(rig: Rig, density: f32, friction: f32, steps: usize) -> Outcome<[f32; 2]> {
+    let mut world = rig.world();
+    world.set_gravity(Vec3::new(0.3, -1.0, 0.0).normalize() * G)?;
+    world.add_collider(floor(4.0))?;
+    let sheet = settings(cloth(13, 0.48, 0.046)?)?.with_friction(friction).with_substeps(50);
+    world.add_soft_body(sheet.with_soft_collision(0.005))?;
+    let load = awake(block([4, 2, 4], 0.04, FOAM.with_density(density).with_friction(friction))?)?;
+    let load = load.with_soft_collision(0.005).with_linear_damping(0.0);
+    let load = world.add_soft_body(load.with_position([-0.11, 0.045, 0.01]))?;
+    rig.fast_forward(&mut world, steps)?;
+    let mut speed = || {
+        let before = centroid(&world.points(load));
+        world.run(6).map(|()| (centroid(&world.points(load)) - before).x / 0.1)
+    };
+    Ok([speed()?, speed()?])
+}
+
+/// That is slow enough for it to fall asleep, if it may.
+fn a_load_on_sloping_cloth_hardly_creeps(rig: Rig) -> Outcome {
+    assert_below("its creep in m/s", speeds_on_slope(rig, 100.0, 0.8, 60)?[1].abs(), 1e-3);
+    Ok(())
+}
+
+/// That is 1 mm in 100 s.
+fn a_heavy_load_on_sloping_cloth_does_not_creep(rig: Rig) -> Outcome {
+    assert_below("its creep in m/s", speeds_on_slope(rig, 1_000.0, 0.8, 60)?[1].abs(), 1e-5);
+    Ok(())
+}
+
+fn a_load_slides_down_cloth_by_coulombs_law(rig: Rig) -> Outcome {
+    let expected = G * (0.3 - 0.2) / 0.3f32.hypot(1.0);
+    for density in [100.0, 1_000.0] {
+        let [first, second] = speeds_on_slope(rig, density, 0.2, 12)?;
+        assert_near("its acceleration", (second - first) / 0.1, expected, 0.2 * expected);
+    }
     Ok(())
 }

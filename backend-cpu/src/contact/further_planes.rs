@@ -84,7 +84,7 @@ impl<'a> Member<'a> {
         };
         for contact in contacts.iter().filter(counts) {
             let (lane, time) = (slot % BLOCK_VERTICES, self.body.input.h * substep as f32);
-            let first = Vec3::from(both[0].normal.load::<f32>(lane));
+            let first = Vec3::from(both[0].at::<f32>(lane, time).0);
             let is_taken =
                 both[0].is_used.get() && first != Vec3::ZERO && first.dot(contact.normal) < ALIKE;
             let lasts = if self.obstacle_of(contact).responds() {

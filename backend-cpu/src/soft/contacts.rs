@@ -40,8 +40,8 @@ pub(super) struct Packet {
     pub friction: [Row; 2],
     /// How far apart the closest points began the substep.
     pub gap: Row,
-    /// How far the closest points must move apart in this substep.
-    pub separation: Row,
+    /// How the closest points must move apart in this substep, if they stick.
+    pub target: VectorRow,
     /// The factor on the friction coefficients.
     pub friction_scale: Row,
     /// The accumulated impulse on the first side.

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use pliant_core::internal::{BLOCK_VERTICES, soft};
 
 use super::contacts::Packet;
-use super::soft_island::Block;
+use super::soft_island::{Block, SoftIsland};
 use crate::block::{Row, registers};
 use crate::constraint::TINY;
 use crate::lanes::{Lanes, Point, Vector, set_bits};
@@ -40,7 +40,7 @@ impl Packet {
 
     /// Prepares the packet for a round.
     #[inline(always)]
-    pub fn open<L: Lanes>(&self, starts: &[Cell<Point>], h: f32) {
+    pub fn open<L: Lanes>(&self, SoftIsland { starts, firsts, moves, h, .. }: &SoftIsland) {
         for lane in registers::<L>() {
             let (corners, (weights, normal)) =
                 (gather_fours::<L>(&self.pairs[lane..], starts), self.plane::<L>(lane));
@@ -50,10 +50,25 @@ impl Packet {
                 second = second - scale * weight.min(L::zero());
             }
             self.friction_scale.store(lane, first * second);
-            let gap = normal.dot(between(corners, weights));
-            let most = self.recovery_speed.load::<L>(lane) * L::splat(h);
+            let start = between(corners, weights);
+            let gap = normal.dot(start);
+            let drift = start - between(gather_fours::<L>(&self.pairs[lane..], firsts), weights);
+            // What the gap has lost in this step is due to a load, and no overlap.
+            let lost = (-normal.dot(drift)).max(L::zero());
+            let most = self.recovery_speed.load::<L>(lane) * L::splat(*h) + lost;
+            let separation = (self.thickness.load::<L>(lane) - gap).min(most);
+
+            let drift = drift - normal * normal.dot(drift);
+            let limit = self.friction[1].load::<L>(lane)
+                * separation.max(L::zero())
+                * L::splat(soft::SHEAR_PER_SQUEEZE)
+                + L::splat(soft::MIN_SHEAR);
+            let size = drift.length_squared().sqrt().max(L::splat(TINY));
+            let moved = between(gather_fours::<L>(&self.pairs[lane..], moves), weights);
+            let capped = (limit / size).only_where(L::zero().less_than(drift.dot(moved)));
+            let shear = drift * L::select(size.less_than(limit), L::splat(1.0), capped);
             self.gap.store(lane, gap);
-            self.separation.store(lane, (self.thickness.load::<L>(lane) - gap).min(most));
+            self.target.store(lane, normal * separation - shear);
             self.impulse.store::<L>(lane, Vector::zero());
         }
     }
@@ -98,8 +113,7 @@ impl Packet {
             }
             let state @ State { normal, moved, mobility, .. } = self.state::<L>(lane, moves);
             let (zero, old) = (L::zero(), self.impulse.load::<L>(lane));
-            let wanted = old
-                + (normal * self.separation.load(lane) - moved) * (L::splat(relaxation) / mobility);
+            let wanted = old + (self.target.load(lane) - moved) * (L::splat(relaxation) / mobility);
             let along = normal.dot(wanted);
             let gap = self.gap.load::<L>(lane) + normal.dot(moved).min(zero);
             let wide = self.thickness.load::<L>(lane) * L::splat(soft::WIDE_GAP);

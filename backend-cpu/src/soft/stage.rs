@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use pliant_core::StepStage;
-use pliant_core::internal::{soft, stage};
+use pliant_core::internal::{Obstacle, soft, stage};
 
 use super::contacts::{Contacts, Packet};
 use super::regions::Regions;
@@ -64,7 +64,9 @@ impl RunStage for stage::SoftContacts {
         if !is_resolved {
             worker.once(|| island.write().note_unresolved());
         }
-        if at.links.has_dynamic_rigids() {
+        let is_firm_load = |it: &Obstacle| it.is_firm && it.responds();
+        if rounds.members.clone().any(|member| member.body.input.obstacles.iter().any(is_firm_load))
+        {
             worker.once(|| {
                 rounds.members.clone().for_each(|member| member.pass_on_loads(at.links));
                 at.links.apply_impulses();
@@ -213,7 +215,7 @@ impl<'a, 'b, M: Members<'b>> Rounds<'a, M> {
                 #[inline(always)]
                 |island, _, packet| {
                     if iteration == 0 {
-                        packet.open::<L>(&island.starts, island.h);
+                        packet.open::<L>(island);
                     }
                     packet.is_deep.set(packet.solve::<L>(relaxation, &island.moves));
                 },

@@ -53,7 +53,9 @@ impl SoftIsland {
                         }
                     };
                     L::store_points(before.join(scale), &point_rows(&self.starts)[block][lane..]);
-                    L::store_points(now.join(L::zero()), &point_rows(&self.ends)[block][lane..]);
+                    for list in [&self.firsts, &self.ends] {
+                        L::store_points(now.join(L::zero()), &point_rows(list)[block][lane..]);
+                    }
                 }
                 for (to, &rest) in
                     point_rows(&self.rest)[block].iter().zip(&range.topology().rest[first..])

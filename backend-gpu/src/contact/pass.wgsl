@@ -251,7 +251,7 @@ fn note_further_planes(body: Body, slot: u32, position: vec3f) {
         let contact = contacts[i];
         let obstacle = obstacle_at(body, contact.obstacle);
         if contact.vertex_depth > NO_DEPTH && obstacle.is_firm {
-            let first = scratch[further_plane_address(body, slot, 0u)].xyz;
+            let first = further_plane(body, slot, 0u, position).xyz;
             let at = further_plane_address(body, slot, u32(any(first != vec3f()) && dot(first, contact.normal) < ALIKE));
             let origin = position - contact.surface * (body.h * f32(dispatch.substep));
             scratch[at] = vec4(contact.normal, dot(contact.normal, origin) + contact.vertex_depth);

@@ -7,7 +7,7 @@ use pliant_core::internal::{self, level_sizes, soft};
 use crate::wgsl::constants;
 
 /// The sizes of one vertex's state: in `scratch`, and in `words`.
-pub(crate) const VERTEX_VECTORS: u64 = 9;
+pub(crate) const VERTEX_VECTORS: u64 = 10;
 pub(crate) const VERTEX_WORDS: u64 = 19;
 pub(crate) const BOX_VECTORS: u64 = 4;
 pub(crate) const PAIR_WORDS: u64 = 6;
@@ -37,6 +37,8 @@ pub(crate) fn source() -> String {
         CONTACT_RANGE,
         MIN_SHARE,
         RELAX_SPEED,
+        SHEAR_PER_SQUEEZE,
+        MIN_SHEAR,
         PAD_PER_LENGTH,
         SHORT_SWEPT_BOUND,
         ESCAPE_MARGIN

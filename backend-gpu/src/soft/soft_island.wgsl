@@ -28,6 +28,7 @@ const REST = 4u;
 const CACHED_PLANE = 5u;
 const FURTHER_PLANES = 6u;
 const DISPLACEMENT = 8u;
+const FIRST = 9u;
 
 // The offsets of its words. The first two are fixed-point vectors: the sum of its position corrections, and
 // that of the corrections which only change its velocity.
@@ -128,6 +129,7 @@ fn open_soft_island(range_address: u32, slot: u32) {
     let vertex = body_range.first_vertex + slot;
     set_vector(island, vertex, START, vec4(particle.position + body_range.offset - particle.velocity * body.h, friction_scale));
     set_vector(island, vertex, END, vec4(particle.position + body_range.offset, particle.inv_mass));
+    set_vector(island, vertex, FIRST, vec4(particle.position + body_range.offset, 0.0));
     set_vector(island, vertex, REST, vec4(surface_vector(at), 0.0));
     clear_further_planes(body, slot);
     if body_range.impulses != NONE {

@@ -12,7 +12,7 @@ struct SoftContact {
     normal: vec3f,
     // The gap that it is to end the substep with.
     thickness: f32,
-    // The vector between the closest points, at the start of the substep.
+    // The vector between the closest points, at the start of the substep, less the shear.
     start: vec3f,
     friction: vec2f,
     // The accumulated impulse, in kg m.
@@ -30,7 +30,7 @@ fn contact_at(island: SoftIsland, at: u32) -> SoftContact {
     );
 }
 
-fn open_contact(island: SoftIsland, pair: u32, closest: Closest, starts: mat4x4f) {
+fn open_contact(island: SoftIsland, pair: u32, closest: Closest, starts: mat4x4f, end: mat3x3f) {
     let index = atomicAdd(&words[island.counters + CONTACT_COUNT], 1u);
     if index >= island.pair_capacity / PAIRS_PER_CONTACT {
         atomicOr(&words[island.counters + OVERFLOW], LIST_IS_FULL);
@@ -41,8 +41,17 @@ fn open_contact(island: SoftIsland, pair: u32, closest: Closest, starts: mat4x4f
     let friction_scale = dot(fourths(starts), max(closest.weights, vec4f())) * dot(fourths(starts), max(-closest.weights, vec4f()));
     let at = island.contacts + CONTACT_VECTORS * index;
     scratch[at] = closest.weights;
-    scratch[at + 1u] = vec4(closest.normal, min(body_pair.thickness, dot(closest.normal, start) + body_pair.recovery_speed * island.h));
-    scratch[at + 2u] = vec4(start, 0.0);
+    let moved = end * closest.weights.yzw - start;
+    let gap = dot(closest.normal, start);
+    let first = shape_of(gather_four(island, pair_at(island.pairs + PAIR_WORDS * pair), FIRST)) * closest.weights.yzw;
+    let lost = max(dot(closest.normal, first - start), 0.0);
+    let separation = min(body_pair.thickness - gap, body_pair.recovery_speed * island.h + lost);
+    let drift = rejected(start - first, closest.normal);
+    let limit = body_pair.friction.y * max(separation, 0.0) * SHEAR_PER_SQUEEZE + MIN_SHEAR;
+    let size = max(length(drift), TINY);
+    let shear = drift * select(select(0.0, limit / size, dot(drift, moved) > 0.0), 1.0, size < limit);
+    scratch[at + 1u] = vec4(closest.normal, gap + separation);
+    scratch[at + 2u] = vec4(start - shear, 0.0);
     scratch[at + 3u] = vec4f();
     scratch[at + 5u] = vec4(body_pair.friction * friction_scale, f32(pair >> 16u), f32(pair & 0xffffu));
     claim_mass(island, at, 0.0);

@@ -69,6 +69,6 @@ fn sweep_pair(island: SoftIsland, index: u32, pair: vec4u, flags: u32) {
     }
     let is_within_edges = all(closest.weights != vec4f());
     if touches && (!are_edges || body_pair.has_ropes || is_within_edges || may_have_crossed) {
-        open_contact(island, index, closest, starts);
+        open_contact(island, index, closest, starts, end);
     }
 }

@@ -5,6 +5,7 @@
 mod bvh;
 mod convex_features;
 mod deforming;
+mod directions;
 mod facets;
 mod hull;
 mod lift;
@@ -15,6 +16,7 @@ mod wide_bvh;
 pub use bvh::{Aabb, Bvh, BvhBounds, Node};
 pub use convex_features::{ConvexFeature, ConvexFeatures};
 pub use deforming::*;
+pub(crate) use directions::{half_directions, range};
 pub use facets::{Facet, RECOVERY_DEPTH, Sides, TriangleBvh};
 pub(crate) use hull::convex_hull;
 pub use lift::{Lift, MAX_LIFT, Radii};

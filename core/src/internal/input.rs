@@ -181,10 +181,6 @@ impl Input {
         self.relaxation = Relaxation::of(step.body);
         self.pivot = pivot(step.body);
         self.inv_h = self.h.recip().min(MAX_FREQUENCY);
-        // Gravity then moves a vertex by less than about 12 of the last bit of its position. The many
-        // small moves of tetrahedra need more.
-        let threshold = if step.body.shared.tetrahedra().is_empty() { 5e-8 } else { 2e-7 };
-        self.is_compensated = f64::from(self.h * self.h) < threshold * bounds.longest_side();
         self.shift = shift;
         self.acceleration = step.acceleration();
         self.velocity_kept = (1.0 - parameters.linear_damping() * self.h).max(0.0);
@@ -211,6 +207,8 @@ impl Input {
             Some(Obstacle::new(near, collider, step.body, origin.into()))
         }));
         Obstacle::find_pinches(&mut self.obstacles);
+        self.is_compensated =
+            f64::from(self.h * self.h) < self.rounding_threshold(step.body) * bounds.longest_side();
         self.couples_faces = self.obstacles.iter().any(|it| it.responds() || it.may_pinch);
         let needs_only_planes = match &self.obstacles[..] {
             [] => true,
@@ -237,6 +235,20 @@ impl Input {
             self.settle(1.0 + damping * self.h);
         }
         self.stages = needed_stages(self, step.body);
+    }
+
+    /// Sums are compensated once the substep's square is below this times the body's size, in s²/m.
+    fn rounding_threshold(&self, body: &Body) -> f64 {
+        if !body.is_pinned() && self.obstacles.iter().any(Obstacle::responds) {
+            // Rounding drops a weak constraint's smaller corrections only. That net force would drive a free collider.
+            2e-6
+        } else if body.shared.tetrahedra().is_empty() {
+            // Gravity then moves a vertex by less than about 12 of the last bit of its position.
+            5e-8
+        } else {
+            // The many small moves of tetrahedra need more.
+            2e-7
+        }
     }
 
     /// Whether any obstacle is tested against its faces.

@@ -16,6 +16,9 @@
 //!    sweeps only those pairs in the first round too, unless many vertices are dirty.
 //!
 //! The CPU solves a round's contacts by Gauss-Seidel, and the GPU by Jacobi with mass splitting.
+//! So few iterations leave a load squeezing the thickness, as a spring would. Friction that only took back each
+//! substep's slip would then be viscous. So it also takes back the *shear*: the drift since the step began, up to
+//! a limit that grows with that squeeze. A longer drift counts as that limit, and only while it grows.
 //! What crosses all the same is left to `crate::tangle`.
 //!
 //! Lengths are in thicknesses, unless a unit is given.
@@ -28,6 +31,11 @@ pub const CONTACT_RANGE: f32 = 1.1;
 pub const MIN_SHARE: f32 = 0.2;
 /// The separating speed that resolving an overlap may leave behind, in m/s.
 pub const RELAX_SPEED: f32 = 0.05;
+/// A contact's shear is at most its static friction times this many times its squeeze, plus `MIN_SHEAR`. Colliders'
+/// planes act in each iteration and their friction only once, so shear is the softer spring.
+pub const SHEAR_PER_SQUEEZE: f32 = 2.0;
+/// In m. It bridges the substeps in which a lightly loaded contact is open.
+pub const MIN_SHEAR: f32 = 2e-5;
 /// A recovery speed that no contact reaches, in m/s.
 pub const FULL_RECOVERY: f32 = 1e6;
 

@@ -3,6 +3,7 @@
 use glam::{DMat3, DVec3};
 
 use super::{PlacedShape, Pose, ShapeCast};
+use crate::geometry::{half_directions, range};
 
 /// The move may be this many times as long as the body's faces are deep, or this part of its own extent. A longer way
 /// out means a tight fit, such as a sleeve on a shaft.
@@ -19,8 +20,7 @@ impl Pose {
     /// (m), a tight fit has no exit.
     pub fn exit(&self, shape: &PlacedShape, axes: DMat3, limit: Option<f64>) -> Option<DVec3> {
         let deepest = self.first(shape, 0.0, 0.0)?.touch;
-        let lattice = (0..27).map(|i| [i % 3, i / 3 % 3, i / 9].map(|x| f64::from(x - 1)));
-        let lattice = lattice.filter_map(|corner| (axes * DVec3::from(corner)).try_normalize());
+        let lattice = half_directions().flat_map(|it| [it, -it]).map(|it| (axes * it).normalize());
         let mut best = None::<DVec3>;
         for direction in [-deepest.normal].into_iter().chain(lattice) {
             let limit = limit.unwrap_or_else(|| {
@@ -40,7 +40,7 @@ impl Pose {
 
     /// Its width along a unit `direction`, in m.
     pub fn extent_along(&self, direction: DVec3) -> f64 {
-        let heights = self.points.iter().map(|point| point.as_dvec3().dot(direction));
-        heights.clone().fold(f64::MIN, f64::max) - heights.fold(f64::MAX, f64::min)
+        let [low, high] = range(self.points.iter().map(|point| point.as_dvec3()), direction);
+        high - low
     }
 }

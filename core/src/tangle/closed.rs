@@ -6,7 +6,7 @@ use super::contours::Contours;
 use super::crossings::{Crossing, normal, pierce};
 use super::{Pull, Side, SurfacePair, Tangle};
 use crate::BodyPoint;
-use crate::geometry::Aabb;
+use crate::geometry::{Aabb, half_directions, range};
 use crate::union_find::UnionFind;
 
 /// If less than this is left of the contours' area vectors in their sum, one body goes right through the other.
@@ -101,9 +101,7 @@ impl SurfacePair<'_> {
 
     /// Of 26 directions, the one in which the first body has the least way to go to be clear of the second.
     fn shortest_way_out(&self) -> DVec3 {
-        let directions = (0..13)
-            .map(|i| DVec3::from([i % 3, i / 3 % 3, i / 9].map(|x| f64::from(x - 1))).normalize());
-        let ways = directions.flat_map(|direction| {
+        let ways = half_directions().flat_map(|direction| {
             let [a, b] = [0, 1].map(|side| {
                 range(self.surface_vertices(side).map(|vertex| self.point(side, vertex)), direction)
             });
@@ -163,11 +161,4 @@ impl SurfacePair<'_> {
         tree.bounds().overlaps(Aabb::of([ends[0]]))
             && tree.overlapping(Aabb::of(ends)).filter(is_hit).count() % 2 == 1
     }
-}
-
-/// The least and the greatest height of points along a direction.
-fn range(points: impl Iterator<Item = DVec3>, direction: DVec3) -> [f64; 2] {
-    points
-        .map(|point| point.dot(direction))
-        .fold([f64::MAX, f64::MIN], |[low, high], x| [low.min(x), high.max(x)])
 }

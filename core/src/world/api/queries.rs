@@ -2,22 +2,20 @@
 
 use crate::convert::widen;
 use crate::query::{Cast, Closest, Found, PlacedShape, Pose, Probe, ShapeCast, unit_direction};
-use crate::world::state::Body;
 use crate::{Backend, Bounds, Collider, Element, Error, Hit, QueryFilter, Ray, SoftBodyId, World};
 
 const QUERY: Element = Element::named("query");
 
 /// A body that a query's filter admits.
-struct Candidate<'a> {
+struct Candidate {
     id: SoftBodyId,
-    body: &'a Body,
     /// The radius of its ropes, in m.
     thickness: f64,
     /// The bounds of the whole body. `None` while a step that moves it has not been collected.
     bounds: Option<Bounds>,
 }
 
-impl Candidate<'_> {
+impl Candidate {
     /// A lower bound on the distance at which `probe` hits the body, in m. `None` beyond `limit`.
     fn distance(&self, probe: &impl Probe, limit: f64) -> Option<f64> {
         let distance = self.bounds.map_or(Some(0.0), |bounds| probe.distance_to(bounds));
@@ -170,7 +168,7 @@ impl<B: Backend> World<B> {
     ) -> Result<Vec<Hit>, Error> {
         let mut hits = Vec::new();
         for near in self.admitted(filter)?.filter(|body| body.distance(probe, limit).is_some()) {
-            let pose = self.query_pose(&near)?;
+            let pose = self.cached_pose(near.id)?;
             let found = search(pose, probe, near.thickness, limit).into_iter();
             hits.extend(found.map(|found| Hit::new(near.id, pose, near.thickness, found)));
         }
@@ -194,7 +192,7 @@ impl<B: Backend> World<B> {
             if distance > limit {
                 break;
             }
-            let pose = self.query_pose(&near)?;
+            let pose = self.cached_pose(near.id)?;
             let Some(found) = pose.first(probe, near.thickness, limit) else { continue };
             let rank = (found.touch.distance, near.id);
             if best.is_none_or(|best| rank < best.0) {
@@ -213,14 +211,14 @@ impl<B: Backend> World<B> {
     ) -> Result<Vec<SoftBodyId>, Error> {
         let mut bodies = Vec::new();
         for near in self.admitted(filter)?.filter(|body| body.bounds.is_none_or(&may_overlap)) {
-            if overlaps(self.query_pose(&near)?, near.thickness) {
+            if overlaps(self.cached_pose(near.id)?, near.thickness) {
                 bodies.push(near.id);
             }
         }
         Ok(bodies)
     }
 
-    fn admitted(&self, filter: QueryFilter) -> Result<impl Iterator<Item = Candidate<'_>>, Error> {
+    fn admitted(&self, filter: QueryFilter) -> Result<impl Iterator<Item = Candidate>, Error> {
         for body in [filter.body(), filter.excluded_body()].into_iter().flatten() {
             self.body(body)?;
         }
@@ -230,14 +228,15 @@ impl<B: Backend> World<B> {
             let thickness = f64::from(body.parameters.vertex_radius);
             let is_measured = !(self.is_stepping && body.is_stepping);
             let bounds = is_measured.then(|| Pose::padded(body.extent.bounds(), thickness));
-            Candidate { id, body, thickness, bounds }
+            Candidate { id, thickness, bounds }
         }))
     }
 
-    fn query_pose<'a>(&self, candidate: &Candidate<'a>) -> Result<&'a Pose, Error> {
-        candidate.body.pose_cache.get_or_read(|| {
-            let (origin, points) = self.centred_positions(candidate.id)?;
-            Ok(Pose::new(&candidate.body.shared, origin, points))
+    pub(crate) fn cached_pose(&self, id: SoftBodyId) -> Result<&Pose, Error> {
+        let body = self.body(id)?;
+        body.pose_cache.get_or_read(|| {
+            let (origin, points) = self.centred_positions(id)?;
+            Ok(Pose::new(&body.shared, origin, points))
         })
     }
 }

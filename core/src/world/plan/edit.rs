@@ -74,8 +74,8 @@ impl<B: Backend> World<B> {
         state.bounce = None;
         match edit {
             Edit::Position(..) => state.tangles.record_edit(Suspicion::ItselfAndOthers),
-            Edit::Teleport(_) => {
-                state.recovery.record_teleport();
+            Edit::Teleport(teleport) => {
+                state.record_teleport(&teleport);
                 state.tangles.record_edit(Suspicion::Others);
             }
             _ => {}

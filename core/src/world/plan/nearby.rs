@@ -77,15 +77,19 @@ impl<B: Backend> World<B> {
                 || !body.offsets.is_empty()
                 || nearby.iter().any(stirs)
                 || (is_gusty && body.air.is_some());
-            let is_placed = |near: &Nearby| {
-                !near.is_sensor
-                    && colliders.get(near.collider.0).is_some_and(|state| state.is_placed)
-            };
-            body.plan_recovery(nearby.iter().any(is_placed), duration);
             body.nearby = nearby;
+            body.plan_recovery(body.is_near_placed(colliders), duration);
         });
         self.body_pairs.find(&self.active_bodies, &self.bodies);
         self.require_if(meets_faces, Feature::FaceContacts)
+    }
+}
+
+impl Body {
+    /// Whether the user has just put a collider within its reach.
+    pub(super) fn is_near_placed(&self, colliders: &Arena<ColliderState>) -> bool {
+        let mut solids = self.nearby.iter().filter(|near| !near.is_sensor);
+        solids.any(|near| colliders.get(near.collider.0).is_some_and(|state| state.is_placed))
     }
 }
 

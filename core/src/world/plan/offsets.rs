@@ -1,4 +1,4 @@
-//! Keeps a solid or a balloon that is put into a collider from being impaled.
+//! Keeps a solid or a balloon from being impaled when it is put into a collider, or a collider into it.
 //!
 //! Each vertex leaves by its own nearest way, and round a post or a thin wall those ways part. So the body meets such a
 //! collider at an offset that takes it clear. As that shrinks, the collider pushes the body away, or squeezes it.
@@ -8,7 +8,7 @@ use glam::{DAffine3, DMat3, DVec3};
 use crate::collider::Part;
 use crate::geometry::Geometry;
 use crate::query::{PlacedShape, Pose};
-use crate::world::state::{Nearby, Offset};
+use crate::world::state::{Body, Nearby, Offset};
 use crate::{Backend, Error, SoftBodyId, World};
 
 /// A part with its collider's pose.
@@ -18,11 +18,18 @@ impl<B: Backend> World<B> {
     /// Call this once the step's broad phase is done.
     pub(super) fn find_offsets(&mut self, duration: f64) -> Result<(), Error> {
         for index in 0..self.active_bodies.len() {
-            let Some((key, body)) = self.bodies.keyed(self.active_bodies[index]) else { continue };
-            if body.recovery.is_placed && body.is_enabled && body.is_bulky() {
+            let Some((key, body)) = self.bodies.at_mut(self.active_bodies[index]) else { continue };
+            let is_placed = |body: &mut Body| {
+                body.recovery.is_placed
+                    || (body.is_near_placed(&self.colliders) && body.recovery.note_jump())
+            };
+            if body.is_enabled && body.is_bulky() && is_placed(body) {
                 let id = SoftBodyId(key);
                 let offsets = self.offsets_for(id)?;
-                self.body_mut(id)?.set_offsets(offsets, duration);
+                let mut colliders =
+                    offsets.iter().filter_map(|it| self.colliders.get(it.collider.0));
+                let yields = colliders.any(|state| state.mass.is_some());
+                self.body_mut(id)?.set_offsets(offsets, yields, duration);
             }
         }
         Ok(())
@@ -35,9 +42,8 @@ impl<B: Backend> World<B> {
         let candidate = |near: &'a Nearby| {
             let state = self.colliders.get(near.collider.0)?;
             let part = &state.parts[near.part as usize];
-            // A dynamic collider gives way itself, a mesh has no inside, and a plane has one way out.
+            // A mesh has no inside, and a plane has one way out.
             let counts = !near.is_sensor
-                && state.mass.is_none()
                 && part.leaf_shape.mesh().is_none()
                 && part.leaf_shape.geometry != Geometry::Plane
                 && part.bounds(state.pose)?.overlaps(&inner);
@@ -47,9 +53,9 @@ impl<B: Backend> World<B> {
         if candidates.is_empty() {
             return Ok(Vec::new());
         }
-        let pose = match self.centred_positions(id) {
+        let pose = match self.cached_pose(id) {
             Err(Error::WouldBlock(_)) => return Ok(Vec::new()),
-            read => read.map(|(origin, points)| Pose::new(&body.shared, origin, points))?,
+            read => read?,
         };
         let deep = |(near, placed): (&Nearby, Placed<'a>)| {
             let shape = PlacedShape::of([placed]);
@@ -60,10 +66,10 @@ impl<B: Backend> World<B> {
         };
         let deep = Vec::from_iter(candidates.into_iter().filter_map(deep));
         let own_exits = Vec::from_iter(deep.iter().filter_map(|&(.., exit)| exit));
-        let common = common_exit(&pose, &Vec::from_iter(deep.iter().map(|it| it.1)), &own_exits);
+        let common = common_exit(pose, &Vec::from_iter(deep.iter().map(|it| it.1)), &own_exits);
         let offset = |((collider, part), placed, own): (_, _, Option<DVec3>)| {
             let exit =
-                common.or(own).filter(|&exit| !is_like_a_plane(&pose, placed, exit, slack))?;
+                common.or(own).filter(|&exit| !is_like_a_plane(pose, placed, exit, slack))?;
             Some(Offset { collider, part, shift: -exit.as_vec3() })
         };
         Ok(deep.into_iter().filter_map(offset).collect())

@@ -116,7 +116,6 @@ impl Body {
 
     pub fn teleport(&mut self, teleport: &Teleport) {
         self.bounce = None;
-        self.offsets.clear();
         self.skin.teleport(teleport);
         self.pin_targets.map(|target| narrow(teleport.carry(widen(target))));
         for position in &mut self.latched.positions {

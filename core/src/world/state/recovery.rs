@@ -7,7 +7,7 @@
 use glam::Vec3;
 
 use super::{Body, Nearby};
-use crate::{Bounds, ColliderId};
+use crate::{Bounds, ColliderId, Teleport};
 
 /// For how long a body that has touched ever since it was placed comes out gradually, in s.
 const GRADUAL_TIME: f32 = 1.0;
@@ -23,6 +23,9 @@ const TELEPORT_PAUSE: u8 = 3;
 
 /// An overlap of this part of a body's width is shallow. An offset shrinks by that in each 1/60 s.
 const SHALLOW: f64 = 0.01;
+
+/// A teleport by so many shallow depths can impale a solid, so it counts even in an animation.
+const FAR: f64 = 10.0;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Recovery {
@@ -54,12 +57,10 @@ impl Recovery {
         Self { is_placed: true, gradual_time: GRADUAL_TIME, ..Self::default() }
     }
 
-    /// A body that is teleported in every few steps must keep out of colliders as usual.
-    pub fn record_teleport(&mut self) {
-        if self.teleport_pause == 0 {
-            *self = Self::placed();
-        }
-        self.teleport_pause = TELEPORT_PAUSE;
+    /// Notes that it or a collider near it has jumped. Returns false if that is part of an animation, in which it must
+    /// keep out of colliders as usual.
+    pub fn note_jump(&mut self) -> bool {
+        std::mem::replace(&mut self.teleport_pause, TELEPORT_PAUSE) == 0
     }
 
     /// The speed limit of the planned step, in m/s.
@@ -91,10 +92,23 @@ impl Body {
         SHALLOW * (bounds.max - bounds.min).min_element()
     }
 
-    /// Call this once its recovery is planned. It is held to its speed while the offsets shrink.
-    pub fn set_offsets(&mut self, offsets: Vec<Offset>, duration: f64) {
+    /// Call this before its bounds are moved.
+    pub fn record_teleport(&mut self, teleport: &Teleport) {
+        let corners = self.extent.bounds().corners().into_iter();
+        let way = corners.map(|corner| corner.distance(teleport.carry(corner))).fold(0.0, f64::max);
+        let is_far = self.is_bulky() && way > FAR * self.shallow_depth();
+        if self.recovery.note_jump() || is_far {
+            self.recovery = Recovery { teleport_pause: TELEPORT_PAUSE, ..Recovery::placed() };
+        }
+    }
+
+    /// Call this once its recovery is planned. It is held to its speed while the offsets shrink, unless one of those
+    /// colliders `yields`. That would go on gaining the momentum that the hold takes away.
+    pub fn set_offsets(&mut self, offsets: Vec<Offset>, yields: bool, duration: f64) {
         self.offsets = offsets;
-        if !self.offsets.is_empty() {
+        // One that is placed anew in each step must make headway too.
+        self.shrink_offsets(duration as f32);
+        if !(self.offsets.is_empty() || yields) {
             (self.recovery.speed, self.recovery.hold_time) =
                 (self.extent.top_speed() as f32, HOLD_TIME);
             self.plan_recovery(false, duration);
@@ -113,30 +127,42 @@ impl Body {
         self.recovery.is_placed = false;
         self.recovery.teleport_pause = self.recovery.teleport_pause.saturating_sub(1);
         if !self.offsets.is_empty() {
-            let speed = (60.0 * self.shallow_depth()) as f32;
-            let way = speed.min(self.depenetration_velocity().unwrap_or(speed)) * duration;
-            self.offsets.iter_mut().for_each(|it| it.shift -= it.shift.clamp_length_max(way));
-            self.offsets.retain(|offset| offset.shift != Vec3::ZERO);
+            self.shrink_offsets(duration);
             if self.recovery.hold_time > 0.0 {
                 self.recovery.hold_time = HOLD_TIME;
             }
         }
     }
 
+    fn shrink_offsets(&mut self, duration: f32) {
+        let speed = (60.0 * self.shallow_depth()) as f32;
+        let way = speed.min(self.depenetration_velocity().unwrap_or(speed)) * duration;
+        self.offsets.iter_mut().for_each(|it| it.shift -= it.shift.clamp_length_max(way));
+        self.offsets.retain(|offset| offset.shift != Vec3::ZERO);
+    }
+
+    /// The top speed of the colliders and other bodies that may hit it in a step, in m/s.
+    fn hit_speed(&self, duration: f64) -> f32 {
+        let solids = self.nearby.iter().filter(|near| !near.is_sensor);
+        solids.map(|near| near.travel).fold(self.expansion as f32, f32::max) / duration as f32
+    }
+
     /// Call this once its reach is known. `is_collider_placed` tells whether one has just been put near it.
     pub fn plan_recovery(&mut self, is_collider_placed: bool, duration: f64) {
         /// Rounding can leave so much speed, in m/s.
         const NOISE: f32 = 1e-3;
-        /// An edit that adds more speed than this ends the hold, which would brake it, in m/s.
+        /// An edit or a hit that may add more speed than this ends the hold, which would brake it, in m/s.
         const THROW: f32 = 0.1;
 
+        let may_be_hit =
+            !self.offsets.is_empty() && self.hit_speed(duration) > THROW + self.recovery.speed;
         let Self { recovery, extent, .. } = self;
         if is_collider_placed && !recovery.is_placed {
             // Some users move a collider by placing it in every step, which it must keep up with.
             recovery.gradual_time = 0.0;
         }
         let edited = (recovery.speed + extent.gain as f32).max(extent.set_speed as f32);
-        if edited > recovery.speed + THROW {
+        if may_be_hit || edited > recovery.speed + THROW {
             recovery.hold_time = 0.0;
         }
         let (top_speed, is_held) = (extent.top_speed() as f32, recovery.hold_time > 0.0);
