@@ -36,10 +36,13 @@ fn steady_steps_and_reads_allocate_nothing() {
         scene.steps = 0;
         (0..steps).for_each(|_| scene.step());
     }
+    scene.world.read_normals(body, &mut positions).unwrap();
     let counts = measure(|| {
         for _ in 0..40 {
             scene.step();
             scene.world.read_positions(body, &mut positions).unwrap();
+            scene.world.read_normals(body, &mut positions).unwrap();
+            scene.world.read_interpolated_normals(body, &mut positions).unwrap();
         }
     });
     assert_eq!(counts.count_total, 0);

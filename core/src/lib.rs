@@ -36,6 +36,7 @@ mod id;
 #[doc(hidden)]
 pub mod internal;
 mod leaves;
+mod normals;
 mod parameters;
 mod profile;
 mod query;

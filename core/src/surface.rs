@@ -1,11 +1,10 @@
-//! What a list of faces says about a body: its edges, volume and normals.
+//! What a list of faces says about a body: its edges and volume.
 
 use glam::DVec3;
 
 use crate::SurfaceFault;
 use crate::adjacency::Adjacency;
 use crate::bounds::Bounds;
-use crate::convert::{narrow, widen};
 use crate::vertex::{Vertex, corners};
 
 /// One side of one face.
@@ -117,19 +116,4 @@ pub(crate) fn outer_sides(
 /// The normal, as long as the triangle's area.
 pub(crate) fn area_vector([a, b, c]: [DVec3; 3]) -> DVec3 {
     (b - a).cross(c - a) * 0.5
-}
-
-/// Unit normals, weighted by face area. A vertex in no face gets zero.
-pub(crate) fn vertex_normals(faces: &[[u32; 3]], positions: &[[f32; 3]], normals: &mut [[f32; 3]]) {
-    normals.fill([0.0; 3]);
-    for face in faces {
-        let area = area_vector(face.map(|vertex| widen(positions[vertex as usize])));
-        for &vertex in face {
-            let sum = &mut normals[vertex as usize];
-            *sum = narrow(widen(*sum) + area);
-        }
-    }
-    for normal in normals {
-        *normal = narrow(widen(*normal).normalize_or_zero());
-    }
 }

@@ -87,7 +87,7 @@ fn rest_a_jelly(rig: Rig, resolution: u32) -> Outcome {
 }
 
 /// A cube of 1 m with four vertices of its own for each side, and then a triangle without area.
-fn render_cube() -> SurfaceMesh {
+pub fn render_cube() -> SurfaceMesh {
     let (mut positions, mut triangles) = (Vec::new(), Vec::new());
     for (axis, sign) in (0..6).map(|side| (side / 2, [0.5, -0.5][side % 2])) {
         let [normal, u, v] = [0, 1, 2].map(|turn| Vec3::AXES[(axis + turn) % 3]);

@@ -18,6 +18,7 @@ cases![
     a_solid_comes_off_a_post,
     a_solid_comes_off_a_table,
     a_solid_comes_off_a_post_however_they_met,
+    a_solid_comes_off_a_pole_through_its_middle,
     a_solid_on_a_rail_keeps_the_momentum_of_a_hit,
     foam_that_starts_through_two_walls_ends_between_them,
     foam_that_starts_squeezed_stays_there,
@@ -180,14 +181,23 @@ fn post() -> Collider {
     Collider::new(Shape::capsule(0.25, 0.04)).with_position(Vec3::Y * -0.32)
 }
 
-/// The cube is teleported twice, or the post is added later, or it is dynamic. There is no gravity.
+/// The cube is teleported twice, or the post is added later, or it is dynamic, or it is added clear and then put in. There is no gravity.
 fn a_solid_comes_off_a_post_however_they_met(rig: Rig) -> Outcome {
-    let cube = awake(block([2; 3], 0.1, SolidMaterial::FOAM)?)?;
-    for way in 0..4 {
+    let cube = awake(block([2; 3], 0.1, SolidMaterial::FOAM)?)?.with_linear_damping(0.0);
+    for way in 0..5 {
         let (mut world, body) = rig.with(cube.clone().with_position(Vec3::Y * 0.002))?;
         world.set_gravity(Vec3::ZERO)?;
-        world.run(if way == 2 { 2 } else { 0 })?;
-        let post = world.add_collider(if way == 3 { post().with_mass(20.0) } else { post() })?;
+        world.run(if way == 2 || way == 4 { 2 } else { 0 })?;
+        let (inside, clear) = (post(), post().with_position(Vec3::Y * -0.395));
+        let post = world.add_collider(match way {
+            3 => post().with_mass(20.0),
+            4 => clear,
+            _ => post(),
+        })?;
+        if way == 4 {
+            world.run(1)?;
+            world.set_collider(post, inside)?;
+        }
         if way < 2 {
             let first = Vec3::Y * [1.0, 0.002][way];
             world.teleport(body, Teleport::new(Vec3::ZERO, first))?;
@@ -195,10 +205,10 @@ fn a_solid_comes_off_a_post_however_they_met(rig: Rig) -> Outcome {
             world.teleport(body, Teleport::new(first, Vec3::ZERO))?;
         }
         world.run(1)?;
-        rig.fast_forward(&mut world, 60)?;
+        rig.fast_forward(&mut world, 150)?;
         assert_below("its overlap", overlap(&world, &world.collider(post)?.clone())?, 1e-3);
-        // A dynamic post comes back by 1% of 20 cm in each step, and the cube bounces off at up to twice that.
-        assert_below("its speed", top_speed(&world), if way == 3 { 0.25 } else { 0.01 });
+        // A dynamic post comes back by 0.04 m/s, and the cube bounces off at up to twice that.
+        assert_below("its speed", top_speed(&world), if way == 3 { 0.085 } else { 0.01 });
         let [own, other] = [
             world.mass_properties(body)?.linear_velocity(),
             world.collider(post)?.linear_velocity(),
@@ -207,6 +217,20 @@ fn a_solid_comes_off_a_post_however_they_met(rig: Rig) -> Outcome {
             let mass = world.mass_properties(body)?.mass() as f32;
             assert_at("their momentum", Vec3::from(own) * mass, Vec3::from(other) * -20.0, 1e-3);
         }
+    }
+    Ok(())
+}
+
+/// It has no hole, so it is no sleeve. There is no gravity.
+fn a_solid_comes_off_a_pole_through_its_middle(rig: Rig) -> Outcome {
+    for shape in [Shape::capsule(0.5, 0.02), Shape::cuboid([0.03, 0.5, 0.03])] {
+        let (mut world, _) = rig.with(awake(block([4; 3], 0.05, SolidMaterial::FOAM)?)?)?;
+        world.set_gravity(Vec3::ZERO)?;
+        let pole = Collider::new(shape);
+        world.add_collider(pole.clone())?;
+        world.run(1)?;
+        rig.fast_forward(&mut world, 120)?;
+        assert_below("its overlap", overlap(&world, &pole)?, 1e-3);
     }
     Ok(())
 }

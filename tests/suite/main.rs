@@ -5,6 +5,7 @@ mod bad_input;
 mod bad_rigids;
 mod bodies;
 mod both;
+mod bulk;
 mod cape;
 mod chains;
 mod changing_steps;
@@ -24,6 +25,7 @@ mod debug;
 mod deforming;
 mod depenetration;
 mod drapes;
+mod drawing;
 mod edits;
 mod events;
 mod forces;
@@ -85,6 +87,7 @@ const FILES: &[(&str, &[Case])] = &[
     ("bad_input", bad_input::CASES),
     ("bad_rigids", bad_rigids::CASES),
     ("bodies", bodies::CASES),
+    ("bulk", bulk::CASES),
     ("cape", cape::CASES),
     ("chains", chains::CASES),
     ("changing_steps", changing_steps::CASES),
@@ -105,6 +108,7 @@ const FILES: &[(&str, &[Case])] = &[
     ("deforming", deforming::CASES),
     ("depenetration", depenetration::CASES),
     ("drapes", drapes::CASES),
+    ("drawing", drawing::CASES),
     ("held_pins", held_pins::CASES),
     ("holding", holding::CASES),
     ("interleaving", interleaving::CASES),

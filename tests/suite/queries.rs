@@ -20,6 +20,7 @@ cases![
     queries_follow_steps_edits_and_copies,
     queries_are_precise_far_from_the_origin,
     filters_choose_the_bodies,
+    many_queries_among_many_bodies_follow_every_change,
     a_hit_can_be_attached,
     threads_can_query_at_once,
     bad_queries_are_refused,
@@ -433,6 +434,46 @@ fn bad_queries_are_refused(rig: Rig) -> Outcome {
     for filter in [all().with_body(ball), all().with_excluded_body(ball)] {
         assert!(matches!(world.cast_ray(ray, filter), Err(Error::StaleSoftBody(_))));
         assert!(matches!(world.overlap_sphere(Vec3::X, 1.0, filter), Err(Error::StaleSoftBody(_))));
+    }
+    Ok(())
+}
+
+/// So many queries use the BVH over the bodies. A filter for one body does not.
+fn many_queries_among_many_bodies_follow_every_change(rig: Rig) -> Outcome {
+    let (mut world, sheet) = (rig.world(), sheet()?.with_substeps(1));
+    let place =
+        |i: u8| Vec3::new(f32::from(i % 5) * 0.7, f32::from(i % 7) * -0.1, f32::from(i / 5) * 0.8);
+    let bodies = Vec::from_iter(
+        (0..15).map(|i| world.add_soft_body(sheet.clone().with_position(place(i))).unwrap()),
+    );
+    let (far, snapshot) = (Vec3::new(2.0, 1.0, 1.0), world.snapshot()?);
+    for change in 0..7 {
+        match change {
+            0 => {}
+            1 => world.step(0.3)?,
+            2 => world.teleport(bodies[0], pliant::Teleport::new(Vec3::ZERO, far))?,
+            3 => world.set_vertex_position(bodies[1], 12, far + Vec3::X)?,
+            4 => _ = world.add_soft_body(sheet.clone().with_position(Vec3::Y))?,
+            5 => _ = world.remove_soft_body(bodies[0])?,
+            _ => world.restore(&snapshot)?,
+        }
+        for point in (0..30).map(|i| place(i / 2) + Vec3::new(0.13, f32::from(i % 2) * 1.5, 0.29)) {
+            let each = || world.soft_bodies().map(|body| all().with_body(body));
+            let least =
+                |hits: Vec<Option<Hit>>| hits.iter().flatten().map(Hit::distance).reduce(f32::min);
+            let ray = Ray::new(point, [0.1, -1.0, 0.0]);
+            let hits = each().map(|only| world.cast_ray(ray, only).unwrap()).collect();
+            assert_eq!(world.cast_ray(ray, all())?.map(|hit| hit.distance()), least(hits));
+            let hits = each().map(|only| world.closest_point(point, None, only).unwrap()).collect();
+            assert_eq!(
+                world.closest_point(point, None, all())?.map(|hit| hit.distance()),
+                least(hits)
+            );
+            let near = Vec::from_iter(
+                each().flat_map(|only| world.overlap_sphere(point, 0.6, only).unwrap()),
+            );
+            assert_eq!(world.overlap_sphere(point, 0.6, all())?, near);
+        }
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! A soft body presses cloth on a collider, which bears the load and is not entered.
 
 use glam::{Quat, Vec3};
-use pliant::{Collider, Shape, SoftBodyId};
+use pliant::{Collider, Shape, SoftBodyCreationSettings, SoftBodyId};
 
 use crate::crossings::crossings;
 use crate::rig::*;
@@ -15,8 +15,9 @@ cases![
     a_dynamic_slab_takes_a_blow_through_cloth;
     slow:
     a_load_that_was_just_added_does_not_break_through,
-    a_load_on_sloping_cloth_hardly_creeps,
+    a_load_on_sloping_cloth_does_not_creep,
     a_load_slides_down_cloth_by_coulombs_law,
+    a_load_takes_cloth_along_down_a_smooth_slope,
     a_load_pushes_no_cloth_into_a_fixed_ball,
     a_load_pushes_no_cloth_into_a_groove,
     a_load_pushes_no_cloth_into_a_groove_that_rises,
@@ -24,7 +25,7 @@ cases![
     a_load_pushes_no_cloth_into_a_dynamic_table;
     falls_short:
     a_load_pushes_no_cloth_into_a_light_table,
-    a_heavy_load_on_sloping_cloth_does_not_creep,
+    a_load_on_two_layers_of_sloping_cloth_does_not_creep,
 ];
 
 fn a_load_pushes_no_cloth_into_a_fixed_ball(rig: Rig) -> Outcome {
@@ -180,17 +181,28 @@ fn load_on_table(rig: Rig, mass: f32) -> Outcome {
     Ok(())
 }
 
-/// A block of 16 x 8 x 16 cm is put on a cloth of 200 g/m², on a rough floor that slopes by 3 in 10. Returns its
+/// A block of 16 x 8 x 16 cm is put on `layers` of cloth of 200 g/m², on a rough floor that slopes by 3 in 10. Returns its
 /// speeds along the slope over the next two tenths of a second, once `steps` have passed.
-fn speeds_on_slope(rig: Rig, density: f32, friction: f32, steps: usize) -> Outcome<[f32; 2]> {
+fn speeds_on_slope(
+    rig: Rig,
+    layers: u8,
+    density: f32,
+    friction: f32,
+    steps: usize,
+) -> Outcome<[f32; 2]> {
     let mut world = rig.world();
     world.set_gravity(Vec3::new(0.3, -1.0, 0.0).normalize() * G)?;
     world.add_collider(floor(4.0))?;
     let sheet = settings(cloth(13, 0.48, 0.046)?)?.with_friction(friction).with_substeps(50);
-    world.add_soft_body(sheet.with_soft_collision(0.005))?;
+    let height = |layer: u8| Vec3::Y * 0.005 * f32::from(layer);
+    for layer in 0..layers {
+        world
+            .add_soft_body(sheet.clone().with_soft_collision(0.005).with_position(height(layer)))?;
+    }
     let load = awake(block([4, 2, 4], 0.04, FOAM.with_density(density).with_friction(friction))?)?;
     let load = load.with_soft_collision(0.005).with_linear_damping(0.0);
-    let load = world.add_soft_body(load.with_position([-0.11, 0.045, 0.01]))?;
+    let load =
+        world.add_soft_body(load.with_position(Vec3::new(-0.11, 0.04, 0.01) + height(layers)))?;
     rig.fast_forward(&mut world, steps)?;
     let mut speed = || {
         let before = centroid(&world.points(load));
@@ -199,23 +211,55 @@ fn speeds_on_slope(rig: Rig, density: f32, friction: f32, steps: usize) -> Outco
     Ok([speed()?, speed()?])
 }
 
-/// That is slow enough for it to fall asleep, if it may.
-fn a_load_on_sloping_cloth_hardly_creeps(rig: Rig) -> Outcome {
-    assert_below("its creep in m/s", speeds_on_slope(rig, 100.0, 0.8, 60)?[1].abs(), 1e-3);
+/// The limit is 1 mm in 20 s.
+fn a_load_on_sloping_cloth_does_not_creep(rig: Rig) -> Outcome {
+    for (density, friction) in [(100.0, 0.8), (1_000.0, 0.4)] {
+        assert_below(
+            "its creep in m/s",
+            speeds_on_slope(rig, 1, density, friction, 90)?[1].abs(),
+            5e-5,
+        );
+    }
     Ok(())
 }
 
-/// That is 1 mm in 100 s.
-fn a_heavy_load_on_sloping_cloth_does_not_creep(rig: Rig) -> Outcome {
-    assert_below("its creep in m/s", speeds_on_slope(rig, 1_000.0, 0.8, 60)?[1].abs(), 1e-5);
+fn a_load_on_two_layers_of_sloping_cloth_does_not_creep(rig: Rig) -> Outcome {
+    assert_below("its creep in m/s", speeds_on_slope(rig, 2, 1_000.0, 0.8, 90)?[1].abs(), 5e-5);
     Ok(())
 }
 
 fn a_load_slides_down_cloth_by_coulombs_law(rig: Rig) -> Outcome {
     let expected = G * (0.3 - 0.2) / 0.3f32.hypot(1.0);
     for density in [100.0, 1_000.0] {
-        let [first, second] = speeds_on_slope(rig, density, 0.2, 12)?;
+        let [first, second] = speeds_on_slope(rig, 1, density, 0.2, 12)?;
         assert_near("its acceleration", (second - first) / 0.1, expected, 0.2 * expected);
+    }
+    Ok(())
+}
+
+/// Friction is 0.5 between the two, and 0.1 under the cloth. So they slide together, by the lesser.
+fn a_load_takes_cloth_along_down_a_smooth_slope(rig: Rig) -> Outcome {
+    let mut world = rig.world();
+    world.set_gravity(Vec3::new(0.3, -1.0, 0.0).normalize() * G)?;
+    world.add_collider(floor(0.02))?;
+    let sheet = settings(cloth(7, 0.24, 0.012)?)?.with_friction(0.5).with_substeps(50);
+    let load = awake(block([2, 1, 2], 0.05, FOAM.with_density(500.0).with_friction(0.5))?)?;
+    let add =
+        |body: SoftBodyCreationSettings| body.with_soft_collision(0.005).with_linear_damping(0.0);
+    let bodies = [
+        world.add_soft_body(add(sheet))?,
+        world.add_soft_body(add(load).with_position([0.01, 0.03, 0.01]))?,
+    ];
+    rig.fast_forward(&mut world, 24)?;
+    world.run(6)?;
+    let expected = 0.5 * G * (0.3 - 0.1) / 0.3f32.hypot(1.0);
+    for body in bodies {
+        assert_near(
+            "its speed after 0.5 s",
+            centroid(&world.motions(body)).x,
+            expected,
+            0.1 * expected,
+        );
     }
     Ok(())
 }

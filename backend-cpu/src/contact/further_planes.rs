@@ -5,12 +5,12 @@
 //! lasts one substep, and the collider then gets its load.
 
 use glam::Vec3;
-use pliant_core::internal::contact::{ALIKE, WHOLE_LOAD};
-use pliant_core::internal::{BLOCK_VERTICES, Obstacle, Stage, Touch};
+use pliant_core::internal::contact::{ALIKE, SLOP, WHOLE_LOAD};
+use pliant_core::internal::{BLOCK_VERTICES, Obstacle, Stage, Touch, soft};
 
 use super::manifold::{Contact, NO_DEPTH};
 use super::response::{PlaneResponse, PlaneRules};
-use crate::block::{Row, VectorRow};
+use crate::block::{Row, VectorRow, points_at};
 use crate::lanes::{Lanes, Vector, set_bits};
 use crate::rigid::{IslandContext, Push};
 use crate::solver::Member;
@@ -66,6 +66,19 @@ impl FurtherPlaneRow {
     }
 }
 
+/// Whether vertices are on their planes, and have hardly `slid` in a substep of length `h`.
+#[inline(always)]
+fn rests<L: Lanes>(
+    (normal, level): (Vector<L>, L),
+    [position, slid]: [Vector<L>; 2],
+    h: f32,
+) -> L::Mask {
+    let most = soft::GRIP_SPEED * h;
+    L::zero().less_than(normal.length_squared())
+        & normal.dot(position).less_than(level + L::splat(SLOP))
+        & slid.length_squared().less_than(L::splat(most * most))
+}
+
 impl<'a> Member<'a> {
     /// Its further planes by block. There are none unless it has soft contacts and a contact pass.
     pub(crate) fn further_planes(self) -> &'a [[FurtherPlaneRow; 2]] {
@@ -99,6 +112,30 @@ impl<'a> Member<'a> {
                 time + lasts,
             );
         }
+    }
+
+    /// The static friction of the planes that vertices rest on, or else 0. They have `moved` in the substep before.
+    #[inline(always)]
+    pub(crate) fn grip_at<L: Lanes>(
+        self,
+        (block, lane): (usize, usize),
+        has_planes: bool,
+        moved: Vector<L>,
+        time: f32,
+    ) -> L {
+        let (h, mut grip) = (self.body.input.h, L::zero());
+        let position = points_at::<L>(&self.body.points, block, lane).0;
+        if has_planes {
+            let rests = rests(self.planes_at(block, lane), [position, moved], h);
+            grip = self.scratch.planes[block].static_friction.load::<L>(lane).only_where(rests);
+        }
+        let further = self.further_planes().get(block).map_or(&[][..], |both| both);
+        for planes in further.iter().filter(|planes| planes.is_used.get()) {
+            let slid = moved - planes.surface.load(lane) * L::splat(h);
+            let rests = rests(planes.at(lane, time), [position, slid], h);
+            grip = grip.max(planes.friction[1].load::<L>(lane).only_where(rests));
+        }
+        grip
     }
 
     /// Gives friction to the vertices that their further planes have pushed back by `lift`, and reports that load. Takes and

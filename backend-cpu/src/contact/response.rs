@@ -75,11 +75,13 @@ impl<L: Lanes> PlaneRules<L> {
     }
 
     /// For vertices that soft contacts have pushed in. All their depth is a load, and no more of the substep passes.
+    /// They have been moved along the plane too, so sliding friction must move them back.
     #[inline(always)]
     pub fn under_soft_contacts(input: &Input) -> Self {
         let rules = Self::new(|_| input);
         Self {
             slop: L::splat(1e30),
+            sliding_time: rules.h,
             depenetration: rules.depenetration.map(|_| L::zero()),
             ..rules
         }

@@ -6,6 +6,7 @@ use std::cell::Cell;
 use glam::Vec3;
 use pliant_core::internal::{BLOCK_VERTICES, BodyPair};
 
+use super::grip::Grips;
 use super::shape::Pair;
 use super::soft_island::SoftIsland;
 use crate::block::{Row, VectorRow};
@@ -42,6 +43,7 @@ pub(super) struct Packet {
     pub gap: Row,
     /// How the closest points must move apart in this substep, if they stick.
     pub target: VectorRow,
+    pub grips: Grips,
     /// The factor on the friction coefficients.
     pub friction_scale: Row,
     /// The accumulated impulse on the first side.

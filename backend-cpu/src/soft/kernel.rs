@@ -12,7 +12,7 @@ use crate::lanes::{Lanes, Point, Vector, set_bits};
 use crate::scatter::{gather_fours, scatter_fours};
 
 /// For each corner: how far it has moved in this substep, and its inverse mass.
-type Corners<L> = [(Vector<L>, L); 4];
+pub(super) type Corners<L> = [(Vector<L>, L); 4];
 
 /// A contact in each lane, as it stands.
 struct State<L> {
@@ -30,6 +30,15 @@ fn between<L: Lanes>([(a, _), (b, _), (c, _), (d, _)]: Corners<L>, weights: [L; 
     (b - a) * weights[1] + (c - a) * weights[2] + (d - a) * weights[3]
 }
 
+#[inline(always)]
+pub(super) fn mobility_of<L: Lanes>(corners: Corners<L>, weights: [L; 4]) -> L {
+    let mut mobility = L::zero();
+    for ((_, inv_mass), weight) in corners.into_iter().zip(weights) {
+        mobility = mobility + inv_mass * weight.abs() * weight.abs().max(L::splat(soft::MIN_SHARE));
+    }
+    mobility
+}
+
 impl Packet {
     #[inline(always)]
     fn plane<L: Lanes>(&self, lane: usize) -> ([L; 4], Vector<L>) {
@@ -40,7 +49,10 @@ impl Packet {
 
     /// Prepares the packet for a round.
     #[inline(always)]
-    pub fn open<L: Lanes>(&self, SoftIsland { starts, firsts, moves, h, .. }: &SoftIsland) {
+    pub fn open<L: Lanes>(
+        &self,
+        SoftIsland { starts, firsts, carried, moves, h, .. }: &SoftIsland,
+    ) {
         for lane in registers::<L>() {
             let (corners, (weights, normal)) =
                 (gather_fours::<L>(&self.pairs[lane..], starts), self.plane::<L>(lane));
@@ -52,7 +64,8 @@ impl Packet {
             self.friction_scale.store(lane, first * second);
             let start = between(corners, weights);
             let gap = normal.dot(start);
-            let drift = start - between(gather_fours::<L>(&self.pairs[lane..], firsts), weights);
+            let earliest = gather_fours::<L>(&self.pairs[lane..], firsts);
+            let drift = start - between(earliest, weights);
             // What the gap has lost in this step is due to a load, and no overlap.
             let lost = (-normal.dot(drift)).max(L::zero());
             let most = self.recovery_speed.load::<L>(lane) * L::splat(*h) + lost;
@@ -68,7 +81,16 @@ impl Packet {
             let capped = (limit / size).only_where(L::zero().less_than(drift.dot(moved)));
             let shear = drift * L::select(size.less_than(limit), L::splat(1.0), capped);
             self.gap.store(lane, gap);
-            self.target.store(lane, normal * separation - shear);
+            let target = normal * separation - shear;
+            self.target.store(lane, target);
+            let [(_, a), (_, b), (_, c), (_, d)] = earliest;
+            self.grips.open(
+                lane,
+                (weights, [a, b, c, d]),
+                target,
+                #[inline(always)]
+                || gather_fours::<L>(&self.pairs[lane..], carried),
+            );
             self.impulse.store::<L>(lane, Vector::zero());
         }
     }
@@ -77,11 +99,7 @@ impl Packet {
     fn state<L: Lanes>(&self, lane: usize, moves: &[Cell<Point>]) -> State<L> {
         let (corners, (weights, normal)) =
             (gather_fours::<L>(&self.pairs[lane..], moves), self.plane::<L>(lane));
-        let mut mobility = L::zero();
-        for ((_, inv_mass), weight) in corners.into_iter().zip(weights) {
-            mobility =
-                mobility + inv_mass * weight.abs() * weight.abs().max(L::splat(soft::MIN_SHARE));
-        }
+        let mobility = mobility_of(corners, weights);
         State { corners, weights, normal, moved: between(corners, weights), mobility }
     }
 
@@ -123,6 +141,12 @@ impl Packet {
                 continue;
             }
             let (push, across) = (along.max(zero), wanted - normal * along);
+            let across = self.grips.raise(
+                lane,
+                (state.corners, state.weights, normal),
+                [old, across],
+                [push, L::splat(relaxation)],
+            );
             let size = across.length_squared().sqrt().max(L::splat(TINY));
             let most = push * self.friction_scale.load(lane);
             let sticks = size.less_than(self.friction[1].load::<L>(lane) * most);

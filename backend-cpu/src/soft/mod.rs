@@ -9,6 +9,7 @@
 mod boxes;
 mod cones;
 mod contacts;
+mod grip;
 mod kernel;
 mod refit;
 mod regions;

@@ -98,8 +98,10 @@ pub(super) struct SoftIsland {
     pub blocks: Vec<Block>,
     /// Where each vertex began the substep, and what its friction is multiplied by.
     pub starts: Vec<Cell<Point>>,
-    /// Where each vertex began the step.
+    /// Where each vertex began the step, and its static friction on a collider that it rests on.
     pub firsts: Vec<Cell<Point>>,
+    /// How far each vertex that rests on a collider moved in the substep before.
+    pub carried: Vec<Cell<Point>>,
     /// Each vertex's current position, and its distance from its start.
     pub ends: Vec<Cell<Point>>,
     /// Each vertex's displacement in this substep, and its inverse mass. Spare ones follow, for empty lanes.
@@ -214,7 +216,7 @@ impl SoftIsland {
         }
         let vertices = blocks * BLOCK_VERTICES;
         let spares = vertices..vertices + BLOCK_VERTICES * MAX_REGIONS;
-        for list in [&mut self.starts, &mut self.firsts, &mut self.moves] {
+        for list in [&mut self.starts, &mut self.firsts, &mut self.carried, &mut self.moves] {
             fit(list, spares.end);
             spares.clone().step_by(BLOCK_VERTICES).for_each(|spare| list[spare].set(Point::ZERO));
         }

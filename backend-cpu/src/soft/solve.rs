@@ -54,6 +54,15 @@ impl SoftIsland {
                         &point_rows(&self.moves)[block][lane..],
                     );
                     rows.gap.store(lane, L::splat(soft::WIDE_GAP));
+                    let (carried, time) =
+                        (rows.displacement.load::<L>(lane), self.h * self.substep as f32);
+                    let grip = member.grip_at((own, lane), has_planes, carried, time);
+                    let first = points_at::<L>(&self.firsts, block, lane).0;
+                    L::store_points(first.join(grip), &point_rows(&self.firsts)[block][lane..]);
+                    L::store_points(
+                        carried.join(L::zero()),
+                        &point_rows(&self.carried)[block][lane..],
+                    );
                     let path = [start - Vector::splat(range.offset.into()), end - start];
                     if has_planes {
                         rows.planes[0].open(lane, member.planes_at(own, lane), path);

@@ -47,7 +47,7 @@ fn plane_response(body: Body, push: vec4f, friction: vec2f, velocity: vec3f, is_
     let sticks = speed < friction.y * normal_impulse;
     let kept = select(1.0 - friction.x * normal_impulse / speed, 0.0, sticks);
     // A vertex that sticks also goes back by what it slid, or it would creep down slopes.
-    let time = select(0.0, body.h * (1.0 - kept), sticks || (body.flags & HAS_ROD_TREES) != 0u);
+    let time = select(0.0, body.h * (1.0 - kept), sticks || is_load || (body.flags & HAS_ROD_TREES) != 0u);
     return mat2x3(push.xyz * push.w - sliding * time, sliding * kept + push.xyz * select(0.0, max(-closing, 0.0), is_old));
 }
 

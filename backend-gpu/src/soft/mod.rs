@@ -11,7 +11,7 @@ pub(crate) const VERTEX_VECTORS: u64 = 10;
 pub(crate) const VERTEX_WORDS: u64 = 19;
 pub(crate) const BOX_VECTORS: u64 = 4;
 pub(crate) const PAIR_WORDS: u64 = 6;
-pub(crate) const CONTACT_VECTORS: u64 = 6;
+pub(crate) const CONTACT_VECTORS: u64 = 7;
 /// An island's capacity for pairs is this many times that for contacts.
 pub(crate) const PAIRS_PER_CONTACT: u64 = 4;
 /// The words of an island and of a body pair that the host reads back.
@@ -43,6 +43,7 @@ pub(crate) fn source() -> String {
         SHORT_SWEPT_BOUND,
         ESCAPE_MARGIN
     ) + &constants!(EDGE_ROOM, BUDGET, BUDGET_PER_GAP, WIDE_GAP, DOUBTFUL_GAP, MAX_ADVANCES)
+        + &constants!(GRIP_SPEED, GRIP_SHARE, GRIP_RELAXATION)
         + &constants!(MAX_NEIGHBOURS, MAX_ROOTS, VERTEX_VECTORS, VERTEX_WORDS, BOX_VECTORS)
         + &constants!(PAIR_WORDS, CONTACT_VECTORS, PAIRS_PER_CONTACT, RESTING_ITERATIONS)
         + &format!("const PADS = vec2({first_pad:e}, {later_pad:e});\n")
@@ -52,6 +53,7 @@ pub(crate) fn source() -> String {
             include_str!("boxes.wgsl"),
             include_str!("search.wgsl"),
             include_str!("sweep.wgsl"),
+            include_str!("grip.wgsl"),
             include_str!("solve.wgsl"),
         )
 }

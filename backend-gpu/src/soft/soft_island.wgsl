@@ -19,7 +19,8 @@ const UNRESOLVED = 8u;
 const RESTLESS = 9u;
 
 // The offsets of a vertex's vectors, as on the CPU. `ANCHOR` and `DIRECTION` give its swept bound, and the
-// planes are its colliders'. The `w` of `DISPLACEMENT` is how far it may still move before it is dirty.
+// planes are its colliders'. The `w` of `DISPLACEMENT` is how far it may still move before it is dirty, and that
+// of `FIRST` is its static friction on a collider that it rests on.
 const START = 0u;
 const END = 1u;
 const ANCHOR = 2u;
@@ -153,10 +154,17 @@ fn begin_body_pairs(range_address: u32, slot: u32) {
         plane = vec4(particle.plane.xyz, plane_depth(body, dispatch.substep, particle) + dot(particle.plane.xyz, particle.position + body_range.offset));
     }
     set_vector(island, vertex, CACHED_PLANE, plane);
+    let moved = start - before.xyz;
+    var grip = resting_friction(plane, particle.contact_material.y, particle.position + body_range.offset, moved, body.h);
     for (var index = 0u; index < 2u; index++) {
         let further = further_plane(body, slot, index, particle.position);
         set_vector(island, vertex, FURTHER_PLANES + index, vec4(further.xyz, further.w + dot(further.xyz, body_range.offset)));
+        if any(further.xyz != vec3f()) {
+            let at = further_plane_address(body, slot, index);
+            grip = max(grip, resting_friction(further, scratch[at + 2u].y, particle.position, moved - scratch[at + 1u].xyz * body.h, body.h));
+        }
     }
+    set_vector(island, vertex, FIRST, vec4(vector_of(island, vertex, FIRST).xyz, grip));
     track_vertex(island, body_range, body, vertex, vec4(particle.position + body_range.offset, particle.inv_mass), this_round());
 
     // The pairs of outdated swept bounds stay in the list until it is nearly full. Then it is rebuilt.

@@ -20,7 +20,7 @@ struct SoftContact {
 }
 
 // A contact's vectors are the weights, the normal and thickness, the start, the impulse, the wanted move and
-// claim, and then the frictions with the pair's index, in two halves that f32 holds exactly.
+// claim, and then the frictions with the pair's index, in two halves that f32 holds exactly. The grip comes last.
 fn contact_at(island: SoftIsland, at: u32) -> SoftContact {
     let last = scratch[at + 5u];
     let pair = island.pairs + PAIR_WORDS * ((u32(last.z) << 16u) | u32(last.w));
@@ -43,7 +43,8 @@ fn open_contact(island: SoftIsland, pair: u32, closest: Closest, starts: mat4x4f
     scratch[at] = closest.weights;
     let moved = end * closest.weights.yzw - start;
     let gap = dot(closest.normal, start);
-    let first = shape_of(gather_four(island, pair_at(island.pairs + PAIR_WORDS * pair), FIRST)) * closest.weights.yzw;
+    let firsts = gather_four(island, pair_at(island.pairs + PAIR_WORDS * pair), FIRST);
+    let first = shape_of(firsts) * closest.weights.yzw;
     let lost = max(dot(closest.normal, first - start), 0.0);
     let separation = min(body_pair.thickness - gap, body_pair.recovery_speed * island.h + lost);
     let drift = rejected(start - first, closest.normal);
@@ -54,6 +55,7 @@ fn open_contact(island: SoftIsland, pair: u32, closest: Closest, starts: mat4x4f
     scratch[at + 2u] = vec4(start - shear, 0.0);
     scratch[at + 3u] = vec4f();
     scratch[at + 5u] = vec4(body_pair.friction * friction_scale, f32(pair >> 16u), f32(pair & 0xffffu));
+    scratch[at + 6u] = vec4(vec3f(), signed_grip(closest.weights, fourths(firsts)));
     claim_mass(island, at, 0.0);
 }
 
@@ -115,6 +117,7 @@ fn claim_mass(island: SoftIsland, at: u32, h: f32) {
     let rise = dot(contact.normal, apart - contact.start);
     let depth = contact.thickness - dot(contact.normal, apart);
     let slip = apart - contact.start - contact.normal * rise;
+    renew_grip(island, at, contact, now, slip);
     var wanted_move = vec4(contact.normal * depth - slip, max(depth, min(-depth, pushed)) + min(length(slip), contact.friction.y * max(depth, pushed)));
     if (dispatch.flags & RELAXES) != 0u {
         let excess = rise - RELAX_SPEED * h;
@@ -153,16 +156,17 @@ fn push_apart(job: vec4u, lane: u32) {
         let contact = contact_at(island, at);
         let wanted_move = scratch[at + 4u];
         let inv_masses = fourths(gather_four(island, contact.pair, END));
-        var mobility = 0.0;
+        var mobilities = vec4f();
         for (var corner = 0u; corner < 4u; corner++) {
-            mobility += fixed_at(claims_address(island, contact.pair[corner], dispatch.jacobi_iteration)) * inv_masses[corner] * abs(contact.weights[corner]);
+            mobilities[corner] = fixed_at(claims_address(island, contact.pair[corner], dispatch.jacobi_iteration)) * inv_masses[corner] * abs(contact.weights[corner]);
             clear_fixed(claims_address(island, contact.pair[corner], dispatch.jacobi_iteration + 1u));
         }
+        let mobility = dot(mobilities, vec4(1.0));
         var impulse = contact.impulse;
         if wanted_move.w > 0.0 {
             let wanted = contact.impulse + wanted_move.xyz * (wanted_move.w / max(mobility, TINY));
             let push = max(dot(contact.normal, wanted), 0.0);
-            let across = rejected(wanted, contact.normal);
+            let across = raise_friction(at, contact, mobilities, wanted_move.w, rejected(wanted, contact.normal), push);
             let size = max(length(across), TINY);
             impulse = contact.normal * push + across * select(contact.friction.x * push / size, 1.0, relaxes || size < contact.friction.y * push);
             scratch[at + 3u] = vec4(impulse, 0.0);

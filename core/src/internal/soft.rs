@@ -19,6 +19,8 @@
 //! So few iterations leave a load squeezing the thickness, as a spring would. Friction that only took back each
 //! substep's slip would then be viscous. So it also takes back the *shear*: the drift since the step began, up to
 //! a limit that grows with that squeeze. A longer drift counts as that limit, and only while it grows.
+//! Where one side rests on a collider, friction takes it as immovable, up to the *grip*: what that collider's friction
+//! bears. The side still gets the impulse, which its plane then takes.
 //! What crosses all the same is left to `crate::tangle`.
 //!
 //! Lengths are in thicknesses, unless a unit is given.
@@ -36,6 +38,12 @@ pub const RELAX_SPEED: f32 = 0.05;
 pub const SHEAR_PER_SQUEEZE: f32 = 2.0;
 /// In m. It bridges the substeps in which a lightly loaded contact is open.
 pub const MIN_SHEAR: f32 = 2e-5;
+/// A vertex on a collider rests on it below this speed, in m/s.
+pub const GRIP_SPEED: f32 = 0.002;
+/// The grip is this share of the collider's friction. At the whole of it, the held side would chatter.
+pub const GRIP_SHARE: f32 = 0.95;
+/// The relaxation of friction against a held side.
+pub const GRIP_RELAXATION: f32 = 0.5;
 /// A recovery speed that no contact reaches, in m/s.
 pub const FULL_RECOVERY: f32 = 1e6;
 

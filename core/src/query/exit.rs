@@ -5,7 +5,7 @@ use glam::{DMat3, DVec3};
 use super::{PlacedShape, Pose, ShapeCast};
 use crate::geometry::{half_directions, range};
 
-/// The move may be this many times as long as the body's faces are deep, or this part of its own extent. A longer way
+/// The move may be this many times as long as the body's faces are deep, or that depth and this part of its extent. A longer way
 /// out means a tight fit, such as a sleeve on a shaft.
 const MAX_DETOUR: f64 = 4.0;
 const MAX_SHARE: f64 = 0.55;
@@ -24,7 +24,8 @@ impl Pose {
         let mut best = None::<DVec3>;
         for direction in [-deepest.normal].into_iter().chain(lattice) {
             let limit = limit.unwrap_or_else(|| {
-                (-MAX_DETOUR * deepest.distance).max(MAX_SHARE * self.extent_along(direction))
+                let depth = -deepest.distance;
+                (MAX_DETOUR * depth).max(MAX_SHARE * self.extent_along(direction) + depth)
             });
             // The shape starts clear of the body, and comes back until it touches.
             let start = best.map_or(limit, |best| best.length().min(limit));

@@ -18,20 +18,20 @@ use plan::island_builder::IslandBuilder;
 use plan::profiler::Profiler;
 use plan::sleep::Sleepers;
 use plan::untangle::Tangles;
-use state::{Arena, AttachmentState, Body, Clock, ColliderState, Islands};
+use state::{Arena, AttachmentState, Body, BodyTree, Clock, ColliderState, Islands};
 
 /// Soft bodies, colliders and attachments, simulated by a [`Backend`].
 ///
 /// Units are metres, kilograms and seconds, and vectors are in world space. Every call that takes
 /// an id fails if the id is stale, and every call that takes a vertex or a number checks it. A
 /// call that refuses its input leaves the world as it was.
-pub struct World<B: Backend> {
-    backend: B,
+pub struct World<B: Backend + ?Sized> {
     gravity: [f32; 3],
     wind: Option<Wind>,
     /// The sum of all steps, in s.
     time: f64,
     bodies: Arena<Body>,
+    body_tree: BodyTree,
     sleepers: Sleepers,
     colliders: Arena<ColliderState>,
     attachments: Arena<AttachmentState>,
@@ -69,9 +69,25 @@ pub struct World<B: Backend> {
     report: StepReport,
     /// Bodies that turned non-finite, and are not yet reported.
     diverged: Vec<SoftBodyId>,
+    /// It comes last, so that a world coerces to a [`DynWorld`].
+    backend: B,
 }
 
+/// A world whose backend's type is erased. Generic code is compiled in the user's crate, unoptimised in a debug
+/// build. So the public calls hand all long work to this type, whose code is compiled here.
+pub(crate) type DynWorld<'a> = World<dyn Backend + 'a>;
+
 impl<B: Backend> World<B> {
+    fn erased(&self) -> &DynWorld<'_> {
+        self
+    }
+
+    fn erased_mut(&mut self) -> &mut DynWorld<'_> {
+        self
+    }
+}
+
+impl<B: Backend + ?Sized> World<B> {
     pub(crate) fn slot(&self, body: SoftBodyId) -> Result<BodySlot, Error> {
         self.body(body).map(|_| body.slot())
     }
@@ -81,6 +97,7 @@ impl<B: Backend> World<B> {
     }
 
     fn body_mut(&mut self, body: SoftBodyId) -> Result<&mut Body, Error> {
+        self.body_tree.invalidate();
         self.bodies.get_mut(body.0).ok_or(Error::StaleSoftBody(body))
     }
 

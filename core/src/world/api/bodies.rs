@@ -22,6 +22,7 @@ impl<B: Backend> World<B> {
         let slot = BodySlot(self.bodies.next_index());
         let body = Body::create(&settings, |body| self.backend.add_body(slot, body))?;
         self.sleepers.mark_changed(slot.0);
+        self.body_tree.invalidate();
         Ok(SoftBodyId(self.bodies.insert(body)))
     }
 

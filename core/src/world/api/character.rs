@@ -6,6 +6,7 @@ use crate::backend::{Edit, Feature};
 use crate::convert::{narrow, widen};
 use crate::skin::affine;
 use crate::surface::area_vector;
+use crate::world::DynWorld;
 use crate::world::state::{Parent, SkinPose};
 use crate::{Backend, Bounds, Element, Error, SoftBodyId, Teleport, World};
 
@@ -68,38 +69,7 @@ impl<B: Backend> World<B> {
     /// The number of matrices is wrong, or one is not finite or is given by rows.
     #[doc(alias = "skin_vertices", alias = "bones")]
     pub fn set_joints(&mut self, body: SoftBodyId, joints: &[[[f32; 4]; 4]]) -> Result<(), Error> {
-        let Self { bodies, joint_matrices: matrices, .. } = self;
-        let state = bodies.get_mut(body.0).ok_or(Error::StaleSoftBody(body))?;
-        let (skin, count) = (&state.shared.0.skin, joints.len());
-        let (element, fits) = (Element::named("soft body"), count == skin.inverse_binds.len());
-        element.require(fits, "the number of matrices", count, "that of its joints")?;
-        matrices.clear();
-        for (index, (joint, inverse_bind)) in joints.iter().zip(&skin.inverse_binds).enumerate() {
-            Element::at("joint", index).affine("the matrix", joint)?;
-            matrices.push(affine(joint) * affine(inverse_bind));
-        }
-
-        let has_turned = state.skin.pose_clamps(&state.shared, matrices);
-        let SkinPose { reached, wanted, normals, .. } = &mut state.skin;
-        wanted.resize(skin.vertices.len(), DVec3::ZERO);
-        for (wanted, skinned) in wanted.iter_mut().zip(&skin.vertices) {
-            let target = skinned.target(state.shared.vertices(), matrices);
-            state.latched.has_new_targets |= std::mem::replace(wanted, target) != target;
-        }
-        normals.clear();
-        normals.resize(wanted.len(), Vec3::ZERO);
-        for face in &skin.faces {
-            let normal = area_vector(face.map(|index| wanted[index as usize])).normalize_or_zero();
-            face.iter().for_each(|&index| normals[index as usize] += normal.as_vec3());
-        }
-        normals.iter_mut().for_each(|normal| *normal = normal.normalize_or_zero());
-        if reached != wanted || has_turned {
-            if reached.is_empty() {
-                reached.clone_from(wanted);
-            }
-            self.wake_mut(body)?;
-        }
-        Ok(())
+        self.erased_mut().pose_skin(body, joints)
     }
 
     /// Puts every skinned vertex on its target, at rest. Use it for the first pose, and after a cut.
@@ -137,5 +107,42 @@ impl<B: Backend> World<B> {
             return Err(Element::named("soft body").not_allowed(cause));
         }
         Ok(targets.iter().copied().map(narrow).collect())
+    }
+}
+
+impl DynWorld<'_> {
+    fn pose_skin(&mut self, body: SoftBodyId, joints: &[[[f32; 4]; 4]]) -> Result<(), Error> {
+        let Self { bodies, joint_matrices: matrices, .. } = self;
+        let state = bodies.get_mut(body.0).ok_or(Error::StaleSoftBody(body))?;
+        let (skin, count) = (&state.shared.0.skin, joints.len());
+        let (element, fits) = (Element::named("soft body"), count == skin.inverse_binds.len());
+        element.require(fits, "the number of matrices", count, "that of its joints")?;
+        matrices.clear();
+        for (index, (joint, inverse_bind)) in joints.iter().zip(&skin.inverse_binds).enumerate() {
+            Element::at("joint", index).affine("the matrix", joint)?;
+            matrices.push(affine(joint) * affine(inverse_bind));
+        }
+
+        let has_turned = state.skin.pose_clamps(&state.shared, matrices);
+        let SkinPose { reached, wanted, normals, .. } = &mut state.skin;
+        wanted.resize(skin.vertices.len(), DVec3::ZERO);
+        for (wanted, skinned) in wanted.iter_mut().zip(&skin.vertices) {
+            let target = skinned.target(state.shared.vertices(), matrices);
+            state.latched.has_new_targets |= std::mem::replace(wanted, target) != target;
+        }
+        normals.clear();
+        normals.resize(wanted.len(), Vec3::ZERO);
+        for face in &skin.faces {
+            let normal = area_vector(face.map(|index| wanted[index as usize])).normalize_or_zero();
+            face.iter().for_each(|&index| normals[index as usize] += normal.as_vec3());
+        }
+        normals.iter_mut().for_each(|normal| *normal = normal.normalize_or_zero());
+        if reached != wanted || has_turned {
+            if reached.is_empty() {
+                reached.clone_from(wanted);
+            }
+            self.wake_mut(body)?;
+        }
+        Ok(())
     }
 }

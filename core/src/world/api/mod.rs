@@ -2,12 +2,14 @@
 
 mod attachments;
 mod bodies;
+mod bulk;
 mod chains;
 mod character;
 mod colliders;
 mod contacts;
 mod debug;
 mod deforming;
+mod drawing;
 mod edit;
 mod parameters;
 mod queries;
@@ -53,6 +55,7 @@ impl<B: Backend> World<B> {
             backend,
             gravity: [0.0, -9.81, 0.0],
             bodies: Arena::new(),
+            body_tree: Default::default(),
             colliders: Arena::new(),
             attachments: Arena::new(),
             pairs: Default::default(),

@@ -1,10 +1,10 @@
 //! Reading a body's state. Per-vertex values come in the order the vertices were built.
 
 use crate::backend::Output;
-use crate::convert::{narrow, widen};
+use crate::convert::widen;
 use crate::solid::Strain;
-use crate::surface::{signed_volume, tetrahedron_volume, vertex_normals};
-use crate::{Backend, Bounds, EmbeddedMesh, Error, MassProperties, RodState, SoftBodyId};
+use crate::surface::{signed_volume, tetrahedron_volume};
+use crate::{Backend, Bounds, Error, MassProperties, RodState, SoftBodyId};
 use crate::{SoftBodySharedSettings, Stress, World};
 
 impl<B: Backend> World<B> {
@@ -61,19 +61,6 @@ impl<B: Backend> World<B> {
     /// [`velocities`](Self::velocities) into a buffer that has one entry per vertex.
     pub fn read_velocities(&self, body: SoftBodyId, output: &mut [[f32; 3]]) -> Result<(), Error> {
         self.read(body, output, |values| Output::Velocities(values))
-    }
-
-    /// The unit normal at each vertex: the mean of its faces' normals, weighted by area. It is
-    /// zero at a vertex that is in no face.
-    pub fn normals(&self, body: SoftBodyId) -> Result<Vec<[f32; 3]>, Error> {
-        self.read_all(body, |output| self.read_normals(body, output))
-    }
-
-    /// [`normals`](Self::normals) into a buffer that has one entry per vertex.
-    pub fn read_normals(&self, body: SoftBodyId, output: &mut [[f32; 3]]) -> Result<(), Error> {
-        self.check_buffer(body, output)?;
-        vertex_normals(self.body(body)?.shared.faces(), &self.centred_positions(body)?.1, output);
-        Ok(())
     }
 
     /// The smallest axis-aligned box round the vertices.
@@ -133,31 +120,6 @@ impl<B: Backend> World<B> {
         Ok(strains.into_iter().enumerate().map(stress).collect())
     }
 
-    /// The position of each vertex of a mesh that the body carries, in m, in the mesh's order.
-    ///
-    /// # Errors
-    /// The mesh follows a vertex that the body lacks.
-    pub fn mesh_positions(
-        &self,
-        body: SoftBodyId,
-        mesh: &EmbeddedMesh,
-    ) -> Result<Vec<[f32; 3]>, Error> {
-        place(mesh, &self.positions(body)?)
-    }
-
-    /// The unit normal at each of those vertices: the mean of its triangles' normals, weighted by
-    /// area. It is zero at a vertex that is in no triangle.
-    pub fn mesh_normals(
-        &self,
-        body: SoftBodyId,
-        mesh: &EmbeddedMesh,
-    ) -> Result<Vec<[f32; 3]>, Error> {
-        let positions = place(mesh, &self.centred_positions(body)?.1)?;
-        let mut normals = vec![[0.0; 3]; positions.len()];
-        vertex_normals(mesh.triangles(), &positions, &mut normals);
-        Ok(normals)
-    }
-
     /// Sums up a body's free vertices as they are now.
     ///
     /// # Errors
@@ -167,9 +129,4 @@ impl<B: Backend> World<B> {
     pub fn mass_properties(&self, body: SoftBodyId) -> Result<MassProperties, Error> {
         self.sum_up(body, &mut Default::default())
     }
-}
-
-fn place(mesh: &EmbeddedMesh, body: &[[f32; 3]]) -> Result<Vec<[f32; 3]>, Error> {
-    mesh.check_body(body.len())?;
-    Ok(mesh.points().iter().map(|point| narrow(point.blend(|v| widen(body[v as usize])))).collect())
 }

@@ -81,6 +81,7 @@ impl<B: Backend> World<B> {
         }
 
         (self.gravity, self.wind, self.time) = (snapshot.gravity, snapshot.wind, snapshot.time);
+        self.body_tree.invalidate();
         self.bodies.restore(&snapshot.bodies);
         for body in self.bodies.values_mut() {
             body.shared = equal.get(&identity(&body.shared)).unwrap_or(&body.shared).clone();

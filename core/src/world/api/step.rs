@@ -1,8 +1,9 @@
 //! Advancing time, at once or while the caller does something else.
 
-use glam::{DVec3, Vec3};
+use glam::DVec3;
 
 use crate::convert::widen;
+use crate::world::DynWorld;
 use crate::world::plan::Start;
 use crate::world::state::{Body, Clock, ColliderState, Latched};
 use crate::{Backend, Bounds, Element, Error, FixedTimeStep, SoftBodyId, StepProfile, StepStage};
@@ -19,10 +20,7 @@ impl<B: Backend> World<B> {
     /// Or [`Error::Diverged`]: some bodies turned non-finite and were stopped, and the others took
     /// the step. Of several fixed steps, those before the one that failed have been taken.
     pub fn step(&mut self, dt: f32) -> Result<(), Error> {
-        if self.start_steps(dt, B::step)? {
-            self.collect_step()?;
-        }
-        self.flush_events(true)
+        self.erased_mut().take_steps(dt)
     }
 
     /// Advances one body by `dt` seconds while all else stands still, to let it settle after it has
@@ -36,22 +34,7 @@ impl<B: Backend> World<B> {
     #[doc(alias = "custom_update")]
     #[doc(alias = "settle")]
     pub fn step_body(&mut self, body: SoftBodyId, dt: f32) -> Result<(), Error> {
-        self.body(body)?;
-        Element::named("step").non_negative("dt", dt)?;
-        self.collect_step()?;
-        if dt > 0.0 {
-            self.profiler.begin_step();
-            let state = self.wake_mut(body)?;
-            state.latched.positions.clear();
-            let was_enabled = std::mem::replace(&mut state.is_enabled, true);
-            self.attached_pairs.update(&mut self.bodies, &self.attachments);
-            self.colliders.values_mut().for_each(ColliderState::hold);
-            self.list_active_bodies(Some(body));
-            let stepped = self.plan_and_start(dt, 1.0, B::step).and_then(|()| self.collect_step());
-            self.body_mut(body)?.is_enabled &= was_enabled;
-            stepped?;
-        }
-        self.flush_events(true)
+        self.erased_mut().step_alone(body, dt)
     }
 
     /// Starts a [`step`](Self::step) and returns, so that a GPU can work while you do. Collect it
@@ -66,8 +49,7 @@ impl<B: Backend> World<B> {
     /// Those of `step`. A step that has not been collected is finished first, and
     /// [`Error::Diverged`] is about that one: the new step has still started.
     pub fn submit_step(&mut self, dt: f32) -> Result<(), Error> {
-        self.start_steps(dt, B::submit_step)?;
-        self.flush_events(true)
+        self.erased_mut().submit_steps(dt)
     }
 
     /// Collects the submitted step if it has ended, and says whether it has. It never waits, and is
@@ -76,12 +58,7 @@ impl<B: Backend> World<B> {
     /// # Errors
     /// [`Error::Diverged`], and the step is collected. Or the device was lost.
     pub fn poll_step(&mut self) -> Result<bool, Error> {
-        self.profiler.resume();
-        if self.is_stepping && self.backend.poll_step(&mut self.report)? {
-            self.apply_report();
-        }
-        self.profiler.lap(StepStage::Backend);
-        self.flush_events(self.has_pending_events).map(|()| !self.is_stepping)
+        self.erased_mut().collect_if_ended()
     }
 
     /// Waits for the submitted step, if there is one, and collects it.
@@ -89,8 +66,7 @@ impl<B: Backend> World<B> {
     /// # Errors
     /// Those of [`poll_step`](Self::poll_step), or [`Error::WouldBlock`] in a browser.
     pub fn finish_step(&mut self) -> Result<(), Error> {
-        self.collect_step()?;
-        self.flush_events(self.has_pending_events)
+        self.erased_mut().wait_and_collect()
     }
 
     /// A box round all that a body can reach in a step of `dt` seconds, by its speed, forces and
@@ -127,26 +103,7 @@ impl<B: Backend> World<B> {
 
     /// How much of a fixed step is left over, from 0 to 1. It is 1 without fixed steps.
     pub fn interpolation_fraction(&self) -> f32 {
-        let length = f64::from(self.clock.settings.length);
-        if length > 0.0 { (self.clock.accumulator / length).clamp(0.0, 1.0) as f32 } else { 1.0 }
-    }
-
-    /// Positions between those before and after the last fixed step, by the time that is left over.
-    /// They move smoothly at any frame rate, one step late.
-    ///
-    /// # Errors
-    /// There are fixed steps without [interpolation](FixedTimeStep::with_interpolation).
-    pub fn interpolated_positions(&self, body: SoftBodyId) -> Result<Vec<[f32; 3]>, Error> {
-        let FixedTimeStep { length, interpolates, .. } = self.clock.settings;
-        if length > 0.0 && !interpolates {
-            let cause = "interpolation is off: call `with_interpolation`";
-            return Err(Element::named("fixed time step").not_allowed(cause));
-        }
-        let (mut positions, fraction) = (self.positions(body)?, self.interpolation_fraction());
-        for (after, before) in positions.iter_mut().zip(&self.body(body)?.latched.positions) {
-            *after = Vec3::from(*before).lerp((*after).into(), fraction).into();
-        }
-        Ok(positions)
+        self.clock.fraction()
     }
 
     /// Sets whether steps are measured, for [`profile`](Self::profile). The default is off, since it
@@ -190,15 +147,63 @@ impl<B: Backend> World<B> {
         let needed = if is_passing { needed.min(*used) } else { needed };
         Ok(SubstepReport { used: *used, needed })
     }
+}
+
+impl<'a> DynWorld<'a> {
+    fn take_steps(&mut self, dt: f32) -> Result<(), Error> {
+        if self.start_steps(dt, Backend::step)? {
+            self.collect_step()?;
+        }
+        self.flush_events(true)
+    }
+
+    fn step_alone(&mut self, body: SoftBodyId, dt: f32) -> Result<(), Error> {
+        self.body(body)?;
+        Element::named("step").non_negative("dt", dt)?;
+        self.collect_step()?;
+        if dt > 0.0 {
+            self.profiler.begin_step();
+            let state = self.wake_mut(body)?;
+            state.latched.positions.clear();
+            let was_enabled = std::mem::replace(&mut state.is_enabled, true);
+            self.attached_pairs.update(&mut self.bodies, &self.attachments);
+            self.colliders.values_mut().for_each(ColliderState::hold);
+            self.list_active_bodies(Some(body));
+            let stepped =
+                self.plan_and_start(dt, 1.0, Backend::step).and_then(|()| self.collect_step());
+            self.body_mut(body)?.is_enabled &= was_enabled;
+            stepped?;
+        }
+        self.flush_events(true)
+    }
+
+    fn submit_steps(&mut self, dt: f32) -> Result<(), Error> {
+        self.start_steps(dt, Backend::submit_step)?;
+        self.flush_events(true)
+    }
+
+    fn collect_if_ended(&mut self) -> Result<bool, Error> {
+        self.profiler.resume();
+        if self.is_stepping && self.backend.poll_step(&mut self.report)? {
+            self.apply_report();
+        }
+        self.profiler.lap(StepStage::Backend);
+        self.flush_events(self.has_pending_events).map(|()| !self.is_stepping)
+    }
+
+    fn wait_and_collect(&mut self) -> Result<(), Error> {
+        self.collect_step()?;
+        self.flush_events(self.has_pending_events)
+    }
 
     /// Returns whether there was a step to start.
-    fn start_steps(&mut self, dt: f32, start: Start<B>) -> Result<bool, Error> {
+    fn start_steps(&mut self, dt: f32, start: Start<dyn Backend + 'a>) -> Result<bool, Error> {
         Element::named("step").non_negative("dt", dt)?;
         if dt == 0.0 {
             return Ok(false);
         }
         self.collect_step()?;
-        if self.fixed_time_step().is_some() {
+        if self.clock.settings.length > 0.0 {
             return self.start_fixed_steps(dt, start);
         }
         self.start_step(dt, 1.0, start).map(|()| true)

@@ -59,7 +59,7 @@ impl Body {
     }
 }
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     /// Puts to sleep the islands whose bodies and dynamic colliders have all been still for long enough.
     pub(super) fn sleep_islands(&mut self) {
         let islands = std::mem::take(&mut self.islands);

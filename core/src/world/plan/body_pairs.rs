@@ -124,7 +124,7 @@ impl BodyPairs {
     }
 }
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     /// Expands each body's reach by how far another may throw it. Call this after `expand_for_joints`.
     pub(super) fn expand_for_contacts(&mut self, duration: f64) {
         let (gravity, mut count) = (widen(self.gravity), 0);

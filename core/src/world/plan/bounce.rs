@@ -49,7 +49,7 @@ impl RigidState {
     }
 }
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     /// Notes how a solid moves, if it may bounce in the coming step, and says whether it may.
     pub(super) fn watch_bounce(&mut self, index: u32) -> bool {
         let Some((key, body)) = self.bodies.keyed(index) else { return false };

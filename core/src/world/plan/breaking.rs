@@ -8,7 +8,7 @@ use crate::convert::{narrow, saturated};
 use crate::world::state::{Body, Suspicion};
 use crate::{Attachment, AttachmentId, AttachmentTarget, Backend, ConstraintKind, Error, Event};
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     /// Removes an attachment. Each pin that followed its target comes free, at the target's velocity.
     fn break_attachment(&mut self, id: AttachmentId) -> Result<(), Error> {
         let state = self.attachment_state(id)?.clone();

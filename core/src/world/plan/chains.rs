@@ -5,7 +5,7 @@ use crate::internal::{BallJoint, ChainNode, ChainRun, CondensedJoint, Coupling, 
 use crate::world::state::Body;
 use crate::{Backend, ConstraintKind, World};
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     /// Stores the tensions, and gives the impulse at each condensed joint and load cell to its ball joint.
     pub(super) fn record_tensions(&mut self) {
         let results = &mut self.report.results;

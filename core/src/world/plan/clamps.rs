@@ -19,7 +19,7 @@ impl Body {
     }
 }
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     /// Gives a body's skinned clamps their poses at once.
     pub(crate) fn snap_clamps(&mut self, body: SoftBodyId) -> Result<(), Error> {
         let state = self.body(body)?;

@@ -8,7 +8,7 @@ use crate::convert::widen;
 use crate::world::state::Body;
 use crate::{Backend, Error, FixedTimeStep, World};
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     /// Takes the steps that are due, and leaves the last one uncollected. Returns whether any was.
     pub(crate) fn start_fixed_steps(&mut self, dt: f32, start: Start<B>) -> Result<bool, Error> {
         /// Lets a caller whose `dt` equals the step but for rounding get one step in each call.

@@ -7,7 +7,7 @@ use crate::surface::ordered;
 use crate::world::state::{Body, Partner, Suspicion};
 use crate::{Backend, Contact, Event, SoftBodyId, SoftContact, World};
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     pub(super) fn record_touches(&mut self) {
         self.bodies.each_of(&self.active_bodies, |_, body| body.next_partners.clear());
         for &(slot, obstacle) in &self.report.results.touches {

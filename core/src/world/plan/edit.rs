@@ -5,7 +5,15 @@ use crate::convert::widen;
 use crate::world::state::{Body, Suspicion};
 use crate::{Backend, Element, Error, SoftBodyId, World};
 
-impl<B: Backend> World<B> {
+impl Body {
+    /// Forgets what holds only for its vertices as they are.
+    pub fn begin_edit(&mut self) {
+        self.pose_cache.invalidate();
+        self.bounce = None;
+    }
+}
+
+impl<B: Backend + ?Sized> World<B> {
     /// Puts the collision vertices of the step's bodies back on tetrahedra that the user moved. Otherwise
     /// the offset would become velocity, and pass to the tetrahedra at the first contact.
     pub(super) fn fetch_stale_embedded(&mut self) -> Result<(), Error> {
@@ -70,8 +78,7 @@ impl<B: Backend> World<B> {
 
     pub(crate) fn edit(&mut self, body: SoftBodyId, edit: Edit) -> Result<&mut Body, Error> {
         let state = self.body_mut(body)?;
-        state.pose_cache.invalidate();
-        state.bounce = None;
+        state.begin_edit();
         match edit {
             Edit::Position(..) => state.tangles.record_edit(Suspicion::ItselfAndOthers),
             Edit::Teleport(teleport) => {

@@ -8,7 +8,7 @@ use crate::convert::widen;
 use crate::world::state::{AttachmentState, Body, Gap};
 use crate::{AttachmentTarget, Backend, BodyPoint, Error, SoftBodyId, World};
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     /// Call this when a body or a collider has been put somewhere else. The rigid attachments
     /// that this pulls apart then close as any gap does.
     pub(crate) fn record_jump(&mut self, target: AttachmentTarget) {

@@ -9,7 +9,7 @@ use crate::{Backend, World};
 /// keeps `(1 - LOSS) / (1 + LOSS)` of its energy.
 const LOSS: f64 = 0.3;
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     /// Call this once the strains are known, and before the colliders take over their outcomes.
     pub(super) fn apply_hysteresis(&mut self) {
         if self.report.results.rigids.is_empty() {

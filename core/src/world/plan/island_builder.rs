@@ -20,7 +20,7 @@ pub(crate) struct IslandBuilder {
     joint_ends: JointEnds,
 }
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     pub(super) fn list_attachments(&mut self) {
         let IslandBuilder { active, listed, .. } = &mut self.island_builder;
         active.clear();

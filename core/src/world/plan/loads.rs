@@ -42,7 +42,7 @@ impl PointLoads {
     }
 }
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     /// The longest way that a dynamic collider may go within the horizon, in m.
     pub(super) fn search_range(&self) -> Option<f64> {
         let dynamic = self.colliders.iter().filter(|(_, state)| state.mass.is_some());

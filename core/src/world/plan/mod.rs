@@ -19,6 +19,7 @@ mod loads;
 mod nearby;
 mod offsets;
 pub(super) mod profiler;
+mod queries;
 mod read;
 mod resting_loads;
 mod results;
@@ -32,7 +33,7 @@ use crate::{Backend, Error, Event, SoftBodyId, StepStage, World};
 
 pub(crate) type Start<B> = fn(&mut B, &Step<'_>, &mut StepReport) -> Result<(), Error>;
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     /// The caller's time ends after `steps` steps like this one. The last must have been collected.
     pub(crate) fn start_step(&mut self, dt: f32, steps: f64, start: Start<B>) -> Result<(), Error> {
         self.profiler.begin_step();

@@ -13,7 +13,7 @@ use crate::{Backend, Bounds, Collider, ColliderId, ContactPair, Error, SoftBodyI
 /// A round shape this many times the size of a body's faces cannot slip between its vertices.
 const BLUNT: f32 = 3.0;
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     /// Plans each body's step, if the caller's time ends after `steps` of them.
     pub(super) fn find_nearby(&mut self, duration: f64, steps: f64) -> Result<(), Error> {
         let gravity = widen(self.gravity);

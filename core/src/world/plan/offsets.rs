@@ -3,47 +3,55 @@
 //! Each vertex leaves by its own nearest way, and round a post or a thin wall those ways part. So the body meets such a
 //! collider at an offset that takes it clear. As that shrinks, the collider pushes the body away, or squeezes it.
 
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DMat3, DVec3, Vec3};
 
 use crate::collider::Part;
 use crate::geometry::Geometry;
 use crate::query::{PlacedShape, Pose};
-use crate::world::state::{Body, Nearby, Offset};
+use crate::world::state::{Nearby, Offset};
 use crate::{Backend, Error, SoftBodyId, World};
 
 /// A part with its collider's pose.
 type Placed<'a> = (&'a Part, DAffine3);
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     /// Call this once the step's broad phase is done.
     pub(super) fn find_offsets(&mut self, duration: f64) -> Result<(), Error> {
         for index in 0..self.active_bodies.len() {
             let Some((key, body)) = self.bodies.at_mut(self.active_bodies[index]) else { continue };
-            let is_placed = |body: &mut Body| {
-                body.recovery.is_placed
-                    || (body.is_near_placed(&self.colliders) && body.recovery.note_jump())
-            };
-            if body.is_enabled && body.is_bulky() && is_placed(body) {
-                let id = SoftBodyId(key);
-                let offsets = self.offsets_for(id)?;
-                let mut colliders =
-                    offsets.iter().filter_map(|it| self.colliders.get(it.collider.0));
-                let yields = colliders.any(|state| state.mass.is_some());
-                self.body_mut(id)?.set_offsets(offsets, yields, duration);
+            if !(body.is_enabled && body.is_bulky()) {
+                continue;
             }
+            let slack = if body.recovery.is_placed {
+                body.offsets.clear();
+                body.shallow_depth()
+            } else if !body.is_near_placed(&self.colliders) {
+                continue;
+            } else if body.recovery.note_jump() {
+                body.shallow_depth()
+            } else {
+                body.far_depth()
+            };
+            let id = SoftBodyId(key);
+            let offsets = self.offsets_for(id, slack)?;
+            let mut colliders = offsets.iter().filter_map(|it| self.colliders.get(it.collider.0));
+            let yields = colliders.any(|state| state.mass.is_some());
+            self.body_mut(id)?.add_offsets(offsets, yields, duration);
         }
         Ok(())
     }
 
-    fn offsets_for<'a>(&'a self, id: SoftBodyId) -> Result<Vec<Offset>, Error> {
+    /// The offsets for the parts that have just got deeper than `slack` (m) into a body.
+    fn offsets_for<'a>(&'a self, id: SoftBodyId, slack: f64) -> Result<Vec<Offset>, Error> {
         let body = self.body(id)?;
-        let slack = body.shallow_depth();
-        let inner = body.extent.bounds().grown(DVec3::splat(-slack));
+        let inner = body.extent.bounds().grown(DVec3::splat(-body.shallow_depth()));
         let candidate = |near: &'a Nearby| {
             let state = self.colliders.get(near.collider.0)?;
             let part = &state.parts[near.part as usize];
             // A mesh has no inside, and a plane has one way out.
             let counts = !near.is_sensor
+                && (body.recovery.is_placed || state.is_placed)
+                && body.offset_of(near) == Vec3::ZERO
                 && part.leaf_shape.mesh().is_none()
                 && part.leaf_shape.geometry != Geometry::Plane
                 && part.bounds(state.pose)?.overlaps(&inner);
@@ -68,8 +76,9 @@ impl<B: Backend> World<B> {
         let own_exits = Vec::from_iter(deep.iter().filter_map(|&(.., exit)| exit));
         let common = common_exit(pose, &Vec::from_iter(deep.iter().map(|it| it.1)), &own_exits);
         let offset = |((collider, part), placed, own): (_, _, Option<DVec3>)| {
-            let exit =
-                common.or(own).filter(|&exit| !is_like_a_plane(pose, placed, exit, slack))?;
+            let exit = common
+                .or(own)
+                .filter(|&exit| !is_like_a_plane(pose, placed, exit, body.shallow_depth()))?;
             Some(Offset { collider, part, shift: -exit.as_vec3() })
         };
         Ok(deep.into_iter().filter_map(offset).collect())

@@ -49,7 +49,7 @@ impl Profiler {
     }
 }
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     /// Call this once the islands are known.
     pub(super) fn count_for_profile(&mut self) {
         let Some(profile) = &mut self.profiler.running else { return };

@@ -4,9 +4,10 @@ use glam::DVec3;
 
 use crate::backend::Output;
 use crate::convert::widen;
+use crate::query::Pose;
 use crate::{Backend, Bounds, Element, Error, MassProperties, RodState, SoftBodyId, World, check};
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     pub(crate) fn relative_positions(
         &self,
         body: SoftBodyId,
@@ -31,6 +32,15 @@ impl<B: Backend> World<B> {
     ) -> Result<(DVec3, Vec<[f32; 3]>), Error> {
         let middle = self.tight_bounds(body)?.middle();
         Ok((middle, self.relative_positions(body, middle.into())?))
+    }
+
+    /// The body as queries see it, which is read once after each change.
+    pub(crate) fn cached_pose(&self, id: SoftBodyId) -> Result<&Pose, Error> {
+        let body = self.body(id)?;
+        body.pose_cache.get_or_read(|| {
+            let (origin, points) = self.centred_positions(id)?;
+            Ok(Pose::new(&body.shared, origin, points))
+        })
     }
 
     pub(crate) fn read_all(

@@ -76,7 +76,7 @@ impl ColliderState {
     }
 }
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     /// Counts the last step for an island's loads, and damps those that settle. Returns whether all have
     /// been still for long enough.
     pub(super) fn watch_loads(&mut self, island: usize, members: &[u32]) -> bool {

@@ -6,7 +6,7 @@ use crate::backend::StepReport;
 use crate::convert::{from_scaled_axis, narrow_rotation, to_scaled_axis, widen_rotation};
 use crate::{Backend, Error, StepStage, World};
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     pub(crate) fn collect_step(&mut self) -> Result<(), Error> {
         if self.is_stepping {
             self.profiler.resume();
@@ -19,6 +19,7 @@ impl<B: Backend> World<B> {
     pub(crate) fn apply_report(&mut self) {
         self.profiler.lap(StepStage::Backend);
         self.is_stepping = false;
+        self.body_tree.invalidate();
         for &(slot, bounds, top_speed) in &self.report.moved {
             if let Some((_, body)) = self.bodies.stepped(slot) {
                 body.extent.measure(bounds, top_speed.into());

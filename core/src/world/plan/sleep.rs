@@ -81,7 +81,7 @@ impl Sleepers {
         &mut self,
         index: u32,
         bodies: &mut Arena<Body>,
-        backend: &mut impl Backend,
+        backend: &mut (impl Backend + ?Sized),
     ) -> Result<(), Error> {
         let Some((key, body)) = bodies.at_mut(index) else { return Ok(()) };
         let slot = BodySlot(index);
@@ -192,7 +192,7 @@ impl Sleepers {
     }
 }
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     /// Wakes a body that is about to be changed.
     pub(crate) fn wake_mut(&mut self, body: SoftBodyId) -> Result<&mut Body, Error> {
         self.body(body)?;

@@ -35,7 +35,7 @@ impl Body {
     }
 }
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     /// Lets each body of the step choose the length of its substeps.
     pub(super) fn choose_substeps(&mut self, duration: f32) {
         let range = self.search_range();

@@ -37,7 +37,7 @@ fn suspicion_of([first, second]: [u32; 2]) -> Suspicion {
     if first == second { Suspicion::ItselfAndOthers } else { Suspicion::Others }
 }
 
-impl<B: Backend> World<B> {
+impl<B: Backend + ?Sized> World<B> {
     /// Call this once the step's body pairs are known.
     pub(super) fn find_tangles(&mut self) -> Result<(), Error> {
         let Self { tangles, bodies, backend, .. } = self;
@@ -92,7 +92,11 @@ impl<B: Backend> World<B> {
 }
 
 impl Tangles {
-    fn read(&mut self, bodies: &Arena<Body>, backend: &impl Backend) -> Result<(), Error> {
+    fn read(
+        &mut self,
+        bodies: &Arena<Body>,
+        backend: &(impl Backend + ?Sized),
+    ) -> Result<(), Error> {
         self.bodies.clear();
         self.bodies.extend(self.pairs.as_flattened());
         self.bodies.sort_unstable();

@@ -88,6 +88,14 @@ impl Latched {
     }
 }
 
+impl Clock {
+    /// How much of a fixed step is left over. It is 1 without fixed steps.
+    pub fn fraction(&self) -> f32 {
+        let length = f64::from(self.settings.length);
+        if length > 0.0 { (self.accumulator / length).clamp(0.0, 1.0) as f32 } else { 1.0 }
+    }
+}
+
 impl Default for Clock {
     fn default() -> Self {
         let settings = FixedTimeStep::new(0.0);

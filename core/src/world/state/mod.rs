@@ -3,6 +3,7 @@
 mod arena;
 mod attachment;
 mod body;
+mod body_tree;
 mod clock;
 mod collider;
 mod deformation;
@@ -23,6 +24,7 @@ mod vertex_map;
 pub(crate) use arena::*;
 pub(crate) use attachment::*;
 pub(crate) use body::*;
+pub(crate) use body_tree::*;
 pub use clock::*;
 pub(crate) use collider::*;
 pub(crate) use deformation::*;

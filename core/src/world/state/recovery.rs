@@ -21,11 +21,8 @@ const LEVERAGE: f32 = 2.0;
 /// Teleports that are fewer steps apart than this are an animation.
 const TELEPORT_PAUSE: u8 = 3;
 
-/// An overlap of this part of a body's width is shallow. An offset shrinks by that in each 1/60 s.
+/// An overlap of this part of a body's width is shallow. An offset shrinks by up to that in each 1/60 s.
 const SHALLOW: f64 = 0.01;
-
-/// A teleport by so many shallow depths can impale a solid, so it counts even in an animation.
-const FAR: f64 = 10.0;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Recovery {
@@ -50,6 +47,12 @@ pub(crate) struct Offset {
     pub part: u32,
     /// In m.
     pub shift: Vec3,
+}
+
+impl Offset {
+    fn key(&self) -> (u32, u32) {
+        (self.collider.0.index, self.part)
+    }
 }
 
 impl Recovery {
@@ -92,11 +95,18 @@ impl Body {
         SHALLOW * (bounds.max - bounds.min).min_element()
     }
 
+    /// An overlap that contacts do not undo within 1/60 s, in m. It can impale a solid, so it counts even in an animation.
+    pub fn far_depth(&self) -> f64 {
+        let undone =
+            self.depenetration_velocity().map_or(f64::MAX, |speed| f64::from(speed) / 60.0);
+        undone.min(self.extent.bounds().longest_side() / 4.0).max(self.shallow_depth())
+    }
+
     /// Call this before its bounds are moved.
     pub fn record_teleport(&mut self, teleport: &Teleport) {
         let corners = self.extent.bounds().corners().into_iter();
         let way = corners.map(|corner| corner.distance(teleport.carry(corner))).fold(0.0, f64::max);
-        let is_far = self.is_bulky() && way > FAR * self.shallow_depth();
+        let is_far = self.is_bulky() && way > self.far_depth();
         if self.recovery.note_jump() || is_far {
             self.recovery = Recovery { teleport_pause: TELEPORT_PAUSE, ..Recovery::placed() };
         }
@@ -104,20 +114,22 @@ impl Body {
 
     /// Call this once its recovery is planned. It is held to its speed while the offsets shrink, unless one of those
     /// colliders `yields`. That would go on gaining the momentum that the hold takes away.
-    pub fn set_offsets(&mut self, offsets: Vec<Offset>, yields: bool, duration: f64) {
-        self.offsets = offsets;
+    pub fn add_offsets(&mut self, offsets: Vec<Offset>, yields: bool, duration: f64) {
+        if offsets.is_empty() {
+            return;
+        }
+        self.offsets.extend(offsets);
+        self.offsets.sort_unstable_by_key(Offset::key);
+        self.recovery.speed = self.extent.top_speed() as f32;
+        self.recovery.hold_time = if yields { 0.0 } else { HOLD_TIME };
         // One that is placed anew in each step must make headway too.
         self.shrink_offsets(duration as f32);
-        if !(self.offsets.is_empty() || yields) {
-            (self.recovery.speed, self.recovery.hold_time) =
-                (self.extent.top_speed() as f32, HOLD_TIME);
-            self.plan_recovery(false, duration);
-        }
+        self.plan_recovery(false, duration);
     }
 
     pub fn offset_of(&self, near: &Nearby) -> Vec3 {
-        let key = |offset: &Offset| (offset.collider.0.index, offset.part);
-        let found = self.offsets.binary_search_by_key(&(near.collider.0.index, near.part), key);
+        let found =
+            self.offsets.binary_search_by_key(&(near.collider.0.index, near.part), Offset::key);
         let offset = found.ok().map(|index| self.offsets[index]);
         offset.filter(|it| it.collider == near.collider).map_or(Vec3::ZERO, |it| it.shift)
     }
@@ -135,7 +147,9 @@ impl Body {
     }
 
     fn shrink_offsets(&mut self, duration: f32) {
-        let speed = (60.0 * self.shallow_depth()) as f32;
+        // Without the hold, it bounces off at up to twice this speed.
+        let rate = if self.recovery.hold_time > 0.0 { 60.0 } else { 20.0 };
+        let speed = (rate * self.shallow_depth()) as f32;
         let way = speed.min(self.depenetration_velocity().unwrap_or(speed)) * duration;
         self.offsets.iter_mut().for_each(|it| it.shift -= it.shift.clamp_length_max(way));
         self.offsets.retain(|offset| offset.shift != Vec3::ZERO);
