@@ -214,7 +214,7 @@ fn a_solid_comes_off_a_post_however_they_met(rig: Rig) -> Outcome {
             world.collider(post)?.linear_velocity(),
         ];
         if way == 3 {
-            let mass = world.mass_properties(body)?.mass() as f32;
+            let mass = world.mass_properties(body)?.mass();
             assert_at("their momentum", Vec3::from(own) * mass, Vec3::from(other) * -20.0, 1e-3);
         }
     }

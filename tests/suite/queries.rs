@@ -454,7 +454,7 @@ fn many_queries_among_many_bodies_follow_every_change(rig: Rig) -> Outcome {
             2 => world.teleport(bodies[0], pliant::Teleport::new(Vec3::ZERO, far))?,
             3 => world.set_vertex_position(bodies[1], 12, far + Vec3::X)?,
             4 => _ = world.add_soft_body(sheet.clone().with_position(Vec3::Y))?,
-            5 => _ = world.remove_soft_body(bodies[0])?,
+            5 => world.remove_soft_body(bodies[0])?,
             _ => world.restore(&snapshot)?,
         }
         for point in (0..30).map(|i| place(i / 2) + Vec3::new(0.13, f32::from(i % 2) * 1.5, 0.29)) {
