@@ -9,7 +9,7 @@ use crate::lanes::{Lanes, Point, Vector};
 
 /// One number for each vertex of a block.
 #[derive(Clone, Default)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub(crate) struct Row(pub [Cell<f32>; BLOCK_VERTICES]);
 
 impl Row {
@@ -21,6 +21,15 @@ impl Row {
     #[inline(always)]
     pub fn store<L: Lanes>(&self, lane: usize, value: L) {
         value.store(&self.0[lane..]);
+    }
+
+    /// The numbers of all rows, in order.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    pub fn flattened(rows: &[Self]) -> &[Cell<f32>] {
+        const { assert!(size_of::<Self>() == BLOCK_VERTICES * size_of::<f32>()) };
+        // SAFETY: a row is its cells, in order and with no padding.
+        unsafe { std::slice::from_raw_parts(rows.as_ptr().cast(), rows.len() * BLOCK_VERTICES) }
     }
 
     pub fn values(&self) -> impl Iterator<Item = f32> {

@@ -60,7 +60,7 @@ pub(crate) struct Seam {
 /// The constraints of a tile or a seam, in solving order.
 #[derive(Default)]
 pub(crate) struct Batches {
-    pub elements: Option<Elements>,
+    pub elements: Vec<Elements>,
     /// Each batch, with its place among the body's lanes.
     pub others: Vec<(Batch, Range<usize>)>,
 }
@@ -80,8 +80,12 @@ impl Layout {
             let mut batches = Batches::default();
             for type_batch in &tile.type_batches {
                 if type_batch.kind == ConstraintKind::Tetrahedron {
-                    batches.elements =
-                        Some(Elements::pack(type_batch, shared, width, &mut element_order));
+                    batches.elements.push(Elements::pack(
+                        type_batch,
+                        shared,
+                        width,
+                        &mut element_order,
+                    ));
                     continue;
                 }
                 let batch = Batch::pack(type_batch, shared.constraints(type_batch.kind), width);

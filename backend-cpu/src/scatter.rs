@@ -69,6 +69,14 @@ impl<'a, Offset: Copy + Into<u32>> Indexed<'a, Offset> {
         L::scatter(position.join(inv_mass), |lane, point| lanes.point(lane).set(point));
     }
 
+    /// Adds a vector to each of those points. A lane that repeats another's index must repeat its
+    /// vector too, and adds nothing more.
+    #[inline(always)]
+    pub fn add<L: Lanes>(self, start: usize, change: Vector<L>) {
+        let (sum, unused) = self.gather::<L>(start);
+        self.scatter(start, sum + change, unused);
+    }
+
     /// The point at each index.
     #[inline(always)]
     pub fn iter(self) -> impl Iterator<Item = &'a Cell<Point>> {

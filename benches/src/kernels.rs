@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Parser;
+use pliant::Tetrahedron;
 use pliant::{BendType, ConstraintKind, CpuBackend, SolidMaterial, StepStage, Volume, World};
 use pliant::{SoftBodyBuilder, SoftBodyCreationSettings, SoftBodySharedSettings, VertexAttributes};
 use pliant_benches::median;
@@ -23,6 +24,7 @@ struct Arguments {
 #[derive(Clone, Copy)]
 enum Kernel {
     Constraint(ConstraintKind),
+    Hexahedron,
     Rod,
     Vertex,
 }
@@ -41,10 +43,12 @@ fn main() -> Result<()> {
         "kernel", "operations", "divisions", "roots", "limit", "in tile", "in flock"
     );
     let kinds = ConstraintKind::ALL.iter().filter(|&&kind| kind != ConstraintKind::Tether);
-    for kernel in kinds.map(|&kind| Kernel::Constraint(kind)).chain([Kernel::Rod, Kernel::Vertex]) {
+    let others = [Kernel::Hexahedron, Kernel::Rod, Kernel::Vertex];
+    for kernel in kinds.map(|&kind| Kernel::Constraint(kind)).chain(others) {
         let [large, small] = [kernel.body(true)?, kernel.body(false)?];
         let (name, operations) = match kernel {
             Kernel::Constraint(kind) => (format!("{kind:?}"), micro::of_constraint(&large, kind)),
+            Kernel::Hexahedron => ("Hexahedron".into(), micro::of_hexahedron(&large)),
             Kernel::Rod => ("Rod and joint".into(), micro::of_rod()),
             Kernel::Vertex => ("Vertex pass".into(), micro::of_vertex()),
         };
@@ -85,6 +89,13 @@ impl Kernel {
                 }
             }
             Self::Constraint(ConstraintKind::Tetrahedron) => {
+                body.append_solid_block([cells; 3], 0.1, SolidMaterial::default())?;
+                // New tetrahedra belong to no cell.
+                for tetrahedron in body.tetrahedra_mut() {
+                    *tetrahedron = Tetrahedron::new(tetrahedron.vertices(), tetrahedron.material());
+                }
+            }
+            Self::Hexahedron => {
                 _ = body.append_solid_block([cells; 3], 0.1, SolidMaterial::default())?
             }
             Self::Constraint(kind) => anyhow::bail!("there is no body for {kind:?} constraints"),
@@ -108,6 +119,7 @@ impl Kernel {
     ) -> Result<(f64, bool)> {
         let (stage, items) = match self {
             Self::Constraint(kind) => (StepStage::Constraints, shared.constraints(kind).len()),
+            Self::Hexahedron => (StepStage::Constraints, shared.tetrahedra().len() / 5),
             Self::Rod => (StepStage::Rods, shared.rods().len()),
             Self::Vertex => (StepStage::Vertices, shared.vertices().len()),
         };

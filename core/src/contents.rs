@@ -54,8 +54,7 @@ impl Contents {
     ) -> Self {
         vertices.shrink_to_fit();
         faces.shrink_to_fit();
-        let schedule =
-            Schedule::new(&vertices, &constraints, &chains, |vertex| solid.run_of(vertex));
+        let schedule = Schedule::new(&vertices, &constraints, &chains, &solid);
         let hidden = solid.is_solid.iter().filter(|&&is_solid| is_solid).count();
         // Tetrahedra keep their own state for damping.
         let is_damped = |kind: ConstraintKind| {

@@ -34,6 +34,7 @@ mod gpu;
 mod grippers;
 mod grips;
 mod held_pins;
+mod hexahedra;
 mod holding;
 mod interleaving;
 mod interpolation;
@@ -110,6 +111,7 @@ const FILES: &[(&str, &[Case])] = &[
     ("drapes", drapes::CASES),
     ("drawing", drawing::CASES),
     ("held_pins", held_pins::CASES),
+    ("hexahedra", hexahedra::CASES),
     ("holding", holding::CASES),
     ("interleaving", interleaving::CASES),
     ("interpolation", interpolation::CASES),

@@ -10,7 +10,7 @@ use pliant_core::internal::{BUNDLE_VERTICES, Pattern, Relaxation, patterns};
 use super::batch::WAVE_BUNDLES;
 use super::cache::{CACHE_ROWS, DELTA_LAMBDA, Geometry, kept_geometry, moves};
 use super::{Batch, Kernel, KernelWork, with_kernel};
-use crate::lanes::{Lanes, Point, Registers, Rows, Vector, rounded_off, vectorize};
+use crate::lanes::{Lanes, Point, Registers, Rows, Vector, rounded_off, unrolled, vectorize};
 use crate::scatter::Indexed;
 
 /// What one pass over a batch works on.
@@ -31,23 +31,6 @@ pub(crate) struct Sweep<'a> {
     pub relaxation: Relaxation,
     /// One over the length of the substep.
     pub inv_h: f32,
-}
-
-/// A loop to a constant of at most 8, written out. The compiler would find it too long to unroll.
-macro_rules! unrolled {
-    (for $index:ident in 0..($count:expr) $body:block) => {
-        const { assert!($count <= 8) };
-        unrolled!($index, $count, $body, 0 1 2 3 4 5 6 7)
-    };
-    (for $index:ident in up_to_two($count:expr) $body:block) => {
-        unrolled!($index, $count, $body, 0 1)
-    };
-    ($index:ident, $count:expr, $body:block, $($value:literal)*) => {$(
-        if const { $count > $value } {
-            const $index: usize = $value;
-            $body
-        }
-    )*};
 }
 
 /// Solves a batch once. `work_rows` is working memory.

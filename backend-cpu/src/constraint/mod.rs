@@ -15,7 +15,9 @@ mod cache;
 mod dihedral;
 mod driver;
 mod edge;
+mod hexahedron;
 mod instances;
+mod polar;
 mod tether;
 mod tetrahedron;
 mod triangle_bend;
@@ -23,6 +25,7 @@ mod volume;
 
 pub(crate) use batch::Batch;
 pub(crate) use driver::{Sweep, solve};
+pub(crate) use hexahedron::{HEXAHEDRON_PARTS, solve_hexahedron};
 pub(crate) use instances::{FLOCK_VERTICES, FlockPoints, Instances};
 pub(crate) use tether::Tethers;
 pub(crate) use tetrahedron::{StepContext, solve_element};

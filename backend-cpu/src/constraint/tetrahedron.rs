@@ -4,13 +4,9 @@
 //!
 //! They are solved as one block: in turn, or along one gradient, they would undo each other and chatter.
 
-use glam::Mat3;
-use pliant_core::internal::{
-    BROKEN_VOLUME, MAX_NEWTON_STEPS, MIN_VOLUME_COMPLIANCE, nearest_rotation,
-};
+use pliant_core::internal::{BROKEN_VOLUME, MIN_COMPLIANCE};
 
-use super::TINY;
-use crate::block::Row;
+use super::polar::{rotation_of, unturned};
 use crate::lanes::{Lanes, Matrix, Vector};
 
 /// What the elements of a pass have in common.
@@ -20,8 +16,7 @@ pub(crate) struct StepContext<L> {
     pub h: L,
     /// Whether this is the substep's first iteration.
     pub is_first: bool,
-
-    /// See [`Relaxation`](pliant_core::internal::Relaxation). Only the volume gets it.
+    /// See [`Relaxation`](pliant_core::internal::Relaxation). Of a tetrahedron, only the volume gets it.
     pub compensation: f32,
 }
 
@@ -88,7 +83,7 @@ pub(crate) fn solve_element<L: Lanes>(
                 mobility[part / 3] + gradients[part] * gradients[part] * weights[part];
         }
         let added = bulk_modulus * (h * h * L::splat(compensation)) * whole(mobility);
-        kept_share = (one - added).max(L::splat(MIN_VOLUME_COMPLIANCE));
+        kept_share = (one - added).max(L::splat(MIN_COMPLIANCE));
     }
     let volume_constraint = volume - one - strain[6] * kept_share;
     let swollen = (volume_constraint - whole(mended)) / (kept_share + bulk * whole(weight));
@@ -112,13 +107,6 @@ pub(crate) fn solve_element<L: Lanes>(
     [(b + c + d) * -wa, b * wb, c * wc, d * wd]
 }
 
-/// The parts of a matrix that is symmetric once `rotation` is taken off: xx, yy, zz, xy, yz and zx.
-#[inline(always)]
-fn unturned<L: Lanes>(rotation: Matrix<L>, Matrix { x, y, z }: Matrix<L>) -> [L; 6] {
-    let Matrix { x: u, y: v, z: w } = rotation;
-    [u.dot(x), v.dot(y), w.dot(z), u.dot(y), v.dot(z), w.dot(x)]
-}
-
 /// The generalised inverse mass of each part: how far its strain yields to the same part of the stress.
 ///
 /// With the masses as built, no part moves another. With other masses, adding what it would move keeps
@@ -135,68 +123,4 @@ fn weights<L: Lanes>(gradients: [Vector<L>; 4], inv_masses: [L; 4]) -> [L; 6] {
     let (x, y, z) = (along.x + (xy + zx), along.y + (xy + yz), along.z + (yz + zx));
     let half = L::splat(0.5);
     [x, y, z, (x + y) * half, (y + z) * half, (z + x) * half]
-}
-
-/// The nearest proper rotation, without a decomposition.
-///
-/// The sum of the signed stretches is the largest root of a quartic in the invariants, and the rotation is
-/// its gradient (Lin, Chitalu and Komura, "Isotropic ARAP energy using Cauchy-Green invariants", 2022).
-#[inline(always)]
-fn rotation_of<L: Lanes>(deformation: Matrix<L>, cofactors: Matrix<L>, volume: L) -> Matrix<L> {
-    let Matrix { x, y, z } = deformation;
-    let (xx, yy, zz) = (x.length_squared(), y.length_squared(), z.length_squared());
-    let (two, four) = (L::splat(2.0), L::splat(4.0));
-    let (lengths, areas, volume) = (xx + yy + zz, four * cofactors.length_squared(), two * volume);
-
-    // From above, Newton's steps fall straight to that root. A few percent of strain need one.
-    let mut sum = (L::splat(3.0) * lengths).sqrt();
-    let (settled, min_slope) =
-        (L::splat(3e-4) * sum, L::splat(0.03) * lengths * sum + L::splat(TINY));
-    let mut step = sum;
-    for _ in 0..MAX_NEWTON_STEPS {
-        let excess = sum * sum - lengths;
-        let value = excess * excess - areas - four * volume * sum;
-        let next = value / (four * (sum * excess - volume).max(min_slope));
-        // A lane that has settled stays so, whatever the others need.
-        step = L::select(settled.less_than(step), next, L::zero());
-        sum = sum - step;
-        if !L::any(settled.less_than(step)) {
-            break;
-        }
-    }
-
-    let slope = sum * (sum * sum - lengths) - volume;
-    let scale = two / slope;
-    let (xy, yz, zx) = (x.dot(y), y.dot(z), z.dot(x));
-    let mean = (sum * sum + lengths) * L::splat(0.5);
-    let rotation = Matrix::new(
-        (deformation.times(Vector::new(mean - xx, -xy, -zx)) + cofactors.x * sum) * scale,
-        (deformation.times(Vector::new(-xy, mean - yy, -yz)) + cofactors.y * sum) * scale,
-        (deformation.times(Vector::new(-zx, -yz, mean - zz)) + cofactors.z * sum) * scale,
-    );
-    // Near a point, a line or a mirror image the root is double, and that quotient is noise.
-    let is_unclear = slope.less_than(min_slope);
-    if !L::any(is_unclear) {
-        return rotation;
-    }
-    let rows: [Row; 9] = Default::default();
-    for (row, part) in rows.iter().zip(deformation.to_array()) {
-        row.store(0, part);
-    }
-    turn_rows(&rows, L::WIDTH);
-    let mut parts = rotation.to_array();
-    for (row, part) in rows.iter().zip(&mut parts) {
-        *part = L::select(is_unclear, row.load(0), *part);
-    }
-    Matrix::from_array(parts)
-}
-
-/// Replaces the matrix in each of the first `lanes` by its nearest rotation.
-#[cold]
-fn turn_rows(rows: &[Row; 9], lanes: usize) {
-    for lane in 0..lanes {
-        let matrix = Mat3::from_cols_array(&rows.each_ref().map(|row| row.load(lane)));
-        let parts = nearest_rotation(matrix.as_dmat3()).as_mat3().to_cols_array();
-        rows.iter().zip(parts).for_each(|(row, part)| row.store(lane, part));
-    }
 }

@@ -36,6 +36,24 @@ macro_rules! vectorize {
 }
 pub(crate) use vectorize;
 
+/// A loop to a constant of at most 8, written out. The compiler would find it too long to unroll.
+macro_rules! unrolled {
+    (for $index:ident in 0..($count:expr) $body:block) => {
+        const { assert!($count <= 8) };
+        unrolled!($index, $count, $body, 0 1 2 3 4 5 6 7)
+    };
+    (for $index:ident in up_to_two($count:expr) $body:block) => {
+        unrolled!($index, $count, $body, 0 1)
+    };
+    ($index:ident, $count:expr, $body:block, $($value:literal)*) => {$(
+        if const { $count > $value } {
+            const $index: usize = $value;
+            $body
+        }
+    )*};
+}
+pub(crate) use unrolled;
+
 /// Implements `+` and `-` field by field.
 macro_rules! add_and_sub {
     ($type:ident $fields:tt) => {

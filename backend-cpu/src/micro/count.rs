@@ -6,7 +6,8 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 use pliant_core::internal::{self, Input};
 use pliant_core::{ConstraintKind, SoftBodySharedSettings};
 
-use crate::constraint::{Kernel, KernelWork, StepContext, solve_element, with_kernel};
+use crate::constraint::{HEXAHEDRON_PARTS, Kernel, KernelWork, StepContext};
+use crate::constraint::{solve_element, solve_hexahedron, with_kernel};
 use crate::lanes::{Lanes, Point, Quaternion, Vector};
 use crate::rod::kernels::{Prediction, solve_joint, solve_segment};
 use crate::solver::Integrator;
@@ -113,6 +114,8 @@ impl Lanes for Counting {
 }
 
 const ONE: Counting = Counting(1.0);
+const CONTEXT: StepContext<Counting> =
+    StepContext { h: Counting(1.0 / 300.0), is_first: true, compensation: 0.0 };
 
 /// Counts the body's first constraint of a kind, at rest. It must exist, and must not be a tether.
 pub fn of_constraint(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> Operations {
@@ -130,13 +133,28 @@ pub fn of_constraint(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> O
     if kind != ConstraintKind::Tetrahedron {
         return tally(|| with_kernel(kind, Solve(corners)));
     }
-    let constants = internal::rest_data(shared, 0).to_array().map(Counting);
-    let context = StepContext { h: Counting(1.0 / 300.0), is_first: true, compensation: 0.0 };
     tally(|| {
         let points = corners.map(|corner| (corner, ONE));
-        let moves = solve_element(points, constants, &mut [Counting(0.0); 7], context);
+        let moves = solve_element(points, constants(shared), &mut [Counting(0.0); 7], CONTEXT);
         (0..4).for_each(|i| _ = corners[i] - moves[i]);
     })
+}
+
+/// Counts the first cell of a block, at rest.
+pub fn of_hexahedron(shared: &SoftBodySharedSettings) -> Operations {
+    let constants = constants(shared);
+    let corner = |i: usize| [0, 1, 2].map(|axis| (i >> axis & 1) as f32 * 0.25 / constants[axis].0);
+    let points: [_; 8] = std::array::from_fn(|i| (Vector::splat(corner(i)), ONE));
+    tally(|| {
+        let mut strain = [Counting(0.0); HEXAHEDRON_PARTS];
+        let moves = solve_hexahedron(points, constants, &mut strain, CONTEXT);
+        (0..8).for_each(|i| _ = points[i].0 - moves[i]);
+    })
+}
+
+fn constants<const N: usize>(shared: &SoftBodySharedSettings) -> [Counting; N] {
+    let constants = internal::element_constants(shared, 0);
+    std::array::from_fn(|index| Counting(constants[index]))
 }
 
 /// Counts turning a rod, and solving its segment and one joint.

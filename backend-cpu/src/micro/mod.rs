@@ -4,5 +4,5 @@
 mod count;
 mod rates;
 
-pub use count::{Operations, of_constraint, of_rod, of_vertex};
+pub use count::{Operations, of_constraint, of_hexahedron, of_rod, of_vertex};
 pub use rates::Rates;

@@ -7,15 +7,16 @@ use pliant_core::internal::{self, BLOCK_VERTICES, Strain, TypeBatch};
 use wide::f32x16;
 
 use crate::block::Row;
+use crate::constraint::HEXAHEDRON_PARTS;
+use crate::lanes::Lanes;
 use crate::scatter::Indices;
-
-pub(super) const CONSTANTS: usize = 12;
 
 pub(super) const PARTS: usize = size_of::<Strain>() / size_of::<f32>();
 
-/// One tile's tetrahedra, in *packets* of one per lane. One with lanes to spare repeats its last.
+/// One tile's tetrahedra or hexahedra, in *packets* of one per lane. One with lanes to spare repeats its last.
 pub(crate) struct Elements {
-    /// The tile's range of the body's packets.
+    pub(super) are_cells: bool,
+    /// The tile's range of the body's packets of strains. One of hexahedra takes several.
     pub(super) packets: std::ops::Range<usize>,
     /// For each packet, corner and lane: the vertex within the tile.
     pub(super) vertices: Indices<u16>,
@@ -36,19 +37,29 @@ impl Elements {
         order: &mut Vec<u32>,
     ) -> Self {
         let (first, mut vertices, mut values) = (order.len() / width, Vec::new(), Vec::new());
+        let are_cells = type_batch.has_cells();
         for packet in type_batch.waves(width) {
             let lanes = (0..width).map(|lane| packet[lane.min(packet.len() - 1)]);
-            order.extend(lanes.clone().map(|bundle| bundle.1[0]));
-            for corner in 0..4 {
+            for nth in 0..if are_cells { HEXAHEDRON_PARTS.div_ceil(PARTS) as u32 } else { 1 } {
+                order.extend(lanes.clone().map(|bundle| bundle.1[0] + nth));
+            }
+            for corner in 0..packet[0].0.len() {
                 vertices.extend(lanes.clone().map(|bundle| u32::from(bundle.0[corner])));
             }
             let constants: Vec<_> =
-                lanes.map(|bundle| internal::rest_data(shared, bundle.1[0]).to_array()).collect();
-            values.extend((0..CONSTANTS).flat_map(|row| constants.iter().map(move |tet| tet[row])));
+                lanes.map(|bundle| internal::element_constants(shared, bundle.1[0])).collect();
+            values.extend(
+                (0..constants[0].len()).flat_map(|row| constants.iter().map(move |one| one[row])),
+            );
         }
         let mut constants = vec![f32x16::ZERO; values.len().div_ceil(BLOCK_VERTICES)];
         bytemuck::cast_slice_mut(&mut constants)[..values.len()].copy_from_slice(&values);
-        Self { packets: first..order.len() / width, vertices: Indices::new(&vertices), constants }
+        Self {
+            are_cells,
+            packets: first..order.len() / width,
+            vertices: Indices::new(&vertices),
+            constants,
+        }
     }
 }
 
@@ -84,9 +95,14 @@ impl Strains {
         }
     }
 
+    /// `count` registers, from the first of a packet on.
     #[inline(always)]
-    pub(super) fn cells(&self, register: usize, width: usize) -> &[Cell<f32>] {
-        let per_row = BLOCK_VERTICES / width;
-        &self.0[register / per_row].0[register % per_row * width..]
+    pub(super) fn packet<L: Lanes>(&self, packet: usize, count: usize) -> &[Cell<f32>] {
+        &self.cells(packet * PARTS, L::WIDTH)[..count * L::WIDTH]
+    }
+
+    #[inline(always)]
+    fn cells(&self, register: usize, width: usize) -> &[Cell<f32>] {
+        &Row::flattened(&self.0)[register * width..]
     }
 }

@@ -77,8 +77,8 @@ impl Member<'_> {
     ) {
         let input = &self.body.input;
         let remainders = if input.is_compensated { remainders } else { &[] };
-        if let Some(elements) = &batches.elements {
-            self.solve_elements::<L>(elements, [points, remainders], substep, iteration);
+        for elements in &batches.elements {
+            self.solve_elements::<L>(elements, [points, remainders], [substep, iteration]);
         }
         for (batch, lanes) in &batches.others {
             let errors = match &self.body.errors[..] {

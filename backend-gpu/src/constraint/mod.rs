@@ -14,6 +14,12 @@ pub(crate) use tether::pack_tethers;
 /// The driver, every kind, and the functions for bundles of these `patterns`.
 pub(crate) fn source(patterns: PatternSet) -> String {
     let kinds: String = kinds::KINDS.iter().map(|&(.., text)| text).collect();
-    [include_str!("driver.wgsl"), include_str!("tether.wgsl"), &kinds, &patterns::source(patterns)]
-        .concat()
+    [
+        include_str!("driver.wgsl"),
+        include_str!("tether.wgsl"),
+        &kinds,
+        include_str!("hexahedron.wgsl"),
+        &patterns::source(patterns),
+    ]
+    .concat()
 }

@@ -73,10 +73,10 @@ fn pack_wave(
         .flat_map(|member| wave.iter().map(move |(_, constraints)| constraints[member]));
 
     if type_batch.kind == ConstraintKind::Tetrahedron {
-        // Its index takes the place of a rest value, and its constants follow.
-        words.extend(indices.clone());
+        // Each index takes the place of a rest value, and the element's constants follow.
+        words.extend(indices);
         let all: Vec<_> =
-            indices.map(|index| internal::rest_data(shared, index).to_array()).collect();
+            wave.iter().map(|(_, parts)| internal::element_constants(shared, parts[0])).collect();
         let column = |field: usize| all.iter().map(move |constants| constants[field].to_bits());
         words.extend((0..all[0].len()).flat_map(column));
         return [address, bits, 0, 0];

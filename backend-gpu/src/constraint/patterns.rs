@@ -52,7 +52,9 @@ pub(super) fn source(patterns: PatternSet) -> String {
             continue;
         }
         let mut function = name.to_owned();
-        if kind != ConstraintKind::Tetrahedron {
+        if kind == ConstraintKind::Tetrahedron && pattern.members.len() > 1 {
+            function = "hexahedron".into();
+        } else if kind != ConstraintKind::Tetrahedron {
             function = format!("{name}_bundle_{index}");
             functions +=
                 &format!("fn {function}({PARAMETERS}) {{\n{}}}\n", unrolled(kind, name, pattern));

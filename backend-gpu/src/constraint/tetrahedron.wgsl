@@ -88,6 +88,36 @@ fn constants_at(at: u32, stride: u32) -> vec3f {
     return bitcast<vec3f>(vec3(shapes[at], shapes[at + stride], shapes[at + 2u * stride]));
 }
 
+fn cofactors_of(matrix: mat3x3f) -> mat3x3f {
+    return mat3x3(cross(matrix[1], matrix[2]), cross(matrix[2], matrix[0]), cross(matrix[0], matrix[1]));
+}
+
+// The symmetric matrix with these six entries.
+fn tensor_of(parts: mat2x3f) -> mat3x3f {
+    return mat3x3(parts[0].x, parts[1].x, parts[1].z, parts[1].x, parts[0].y, parts[1].y, parts[1].z, parts[1].y, parts[0].z);
+}
+
+fn load_strain(body: Body, index: u32, thread: Thread) -> mat2x4f {
+    let state = body.first_strain + index;
+    let strain = mat2x4(points[state], vec4(velocities[state].xyz, 0.0));
+    if thread.substep == 0u && thread.iteration == 0u {
+        scratch[body.saved_strains + 2u * index] = strain[0];
+        scratch[body.saved_strains + 2u * index + 1u] = strain[1];
+    }
+    return strain;
+}
+
+fn store_strain(body: Body, index: u32, thread: Thread, solved: mat2x4f) {
+    let state = body.first_strain + index;
+    var strain = solved;
+    if progress_of(body, thread) < 1.0 {
+        strain[0] = mix(points[state], solved[0], progress_of(body, thread));
+        strain[1] = vec4(mix(velocities[state].xyz, solved[1].xyz, progress_of(body, thread)), 0.0);
+    }
+    points[state] = strain[0];
+    velocities[state] = strain[1];
+}
+
 fn tetrahedron(body: Body, tile: Tile, wave: Wave, fetched: vec4u, thread: Thread) {
     let at = body.shape + wave.address + thread.lane + FIRST_CONSTANT * wave.count;
     let basis_gradients = mat3x3(
@@ -95,34 +125,23 @@ fn tetrahedron(body: Body, tile: Tile, wave: Wave, fetched: vec4u, thread: Threa
     );
     // The shear and bulk stiffnesses, and the damping.
     let material = constants_at(at + 9u * wave.count, wave.count);
-    let state = body.first_strain + fetched.w;
-    var along = points[state];
-    var across = velocities[state].xyz;
-    if thread.substep == 0u && thread.iteration == 0u {
-        scratch[body.saved_strains + 2u * fetched.w] = along;
-        scratch[body.saved_strains + 2u * fetched.w + 1u] = vec4(across, 0.0);
-    }
-
     let a = tile_points[bundle_index(fetched, 0u)];
     let b = tile_points[bundle_index(fetched, 1u)];
     let c = tile_points[bundle_index(fetched, 2u)];
     let d = tile_points[bundle_index(fetched, 3u)];
     let deformation = mat3x3(b.xyz - a.xyz, c.xyz - a.xyz, d.xyz - a.xyz) * transpose(basis_gradients);
-    let cofactors = mat3x3(
-        cross(deformation[1], deformation[2]), cross(deformation[2], deformation[0]), cross(deformation[0], deformation[1]),
-    );
+    let cofactors = cofactors_of(deformation);
     let det = dot(deformation[0], cofactors[0]);
     let rotation = rotation_of(deformation, cofactors, det);
 
     let span = body.h + material.z;
     let kept = select(1.0, material.z / span, thread.iteration == 0u);
-    along *= kept;
-    across *= kept;
+    let strain = load_strain(body, fetched.w, thread) * kept;
     let shear = material.x * (body.h * span);
     let bulk_modulus = select(material.y, min(material.y, material.x), abs(det - 1.0) > BROKEN_VOLUME);
     let bulk = bulk_modulus * (body.h * span);
     let stretch = unturned(rotation, deformation);
-    let shape_constraints = mat2x3(stretch[0] - 1.0 - along.xyz, stretch[1] - across);
+    let shape_constraints = mat2x3(stretch[0] - 1.0 - strain[0].xyz, stretch[1] - strain[1].xyz);
     let volume_gradient = unturned(rotation, cofactors);
 
     let weights = weights_of(basis_gradients, vec4(a.w, b.w, c.w, d.w));
@@ -132,25 +151,16 @@ fn tetrahedron(body: Body, tile: Tile, wave: Wave, fetched: vec4u, thread: Threa
     let weight = bulk * contracted(volume_gradient, give);
     let volume_weight = contracted(volume_gradient, part_by_part(volume_gradient, weights));
     let added = bulk_modulus * (body.h * body.h * body.relaxation.y) * volume_weight;
-    let volume_compliance = max(1.0 - added, MIN_VOLUME_COMPLIANCE);
-    let volume_constraint = det - 1.0 - along.w * volume_compliance;
+    let volume_compliance = max(1.0 - added, MIN_COMPLIANCE);
+    let volume_constraint = det - 1.0 - strain[0].w * volume_compliance;
     let volume_gain = (volume_constraint - contracted(volume_gradient, shape_constraints - left)) / (volume_compliance + weight);
 
     let volume_multiplier = bulk * volume_gain;
     let gain = left - give * volume_multiplier;
-    along += vec4(gain[0], volume_gain);
-    across += gain[1];
-    if progress_of(body, thread) < 1.0 {
-        along = mix(points[state], along, progress_of(body, thread));
-        across = mix(velocities[state].xyz, across, progress_of(body, thread));
-    }
-    points[state] = along;
-    velocities[state] = vec4(across, 0.0);
+    store_strain(body, fetched.w, thread, strain + mat2x4(vec4(gain[0], volume_gain), vec4(gain[1], 0.0)));
     let shape_multipliers = gain * shear;
     let stress = shape_multipliers + volume_gradient * volume_multiplier;
-    let pushes = rotation * mat3x3(
-        stress[0].x, stress[1].x, stress[1].z, stress[1].x, stress[0].y, stress[1].y, stress[1].z, stress[1].y, stress[0].z,
-    ) * basis_gradients;
+    let pushes = rotation * tensor_of(stress) * basis_gradients;
     push_corner(body, tile, fetched, 0u, -(pushes[0] + pushes[1] + pushes[2]));
     push_corner(body, tile, fetched, 1u, pushes[0]);
     push_corner(body, tile, fetched, 2u, pushes[1]);

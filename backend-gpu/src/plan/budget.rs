@@ -37,8 +37,8 @@ impl Rounds {
         let open = input.obstacles.len() + 2 * search(input.pin_targets.len());
         let pass = max_faces + layout.max_tethers + search(input.forces.len());
         let strains = layout.shared.tetrahedra().len();
-        // In the kernels for solids, every wave passes the loops of a tetrahedron.
-        let elements = 4 * layout.max_waves * usize::from(strains > 0)
+        // In the kernels for solids, every wave passes the loops of a tetrahedron and of a hexahedron.
+        let elements = 8 * layout.max_waves * usize::from(strains > 0)
             + layout.max_element_waves * (MAX_NEWTON_STEPS + SQUARINGS) as usize;
         let rounds = Self {
             outer: per_thread(open, 6)

@@ -37,7 +37,7 @@ impl SoftBodyBuilder {
     }
 
     /// Adds a box about the origin, with so many cubic `cells` along each axis, each `spacing` (m, above 0)
-    /// wide and cut into five tetrahedra. Returns the vertices: x advances fastest, then y, then z.
+    /// wide and cut into five [`Tetrahedron`]s. Returns the vertices: x advances fastest, then y, then z.
     ///
     /// # Errors
     /// No cells, a bad number, or a body that would be too large.
@@ -68,7 +68,8 @@ impl SoftBodyBuilder {
                 let node = cell + UVec3::new(corner & 1, corner >> 1 & 1, corner >> 2);
                 added.start + node.dot(UVec3::new(1, size.x, size.x * size.y))
             };
-            self.add_solid(&FIVE.map(|corners| corners.map(vertex)), material);
+            let five = self.add_solid(&FIVE.map(|corners| corners.map(vertex)), material);
+            self.tetrahedra_mut()[five.start as usize].begins_cell = true;
         }
         Ok(added)
     }

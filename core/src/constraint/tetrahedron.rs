@@ -9,18 +9,23 @@ use crate::{Element, Error, SolidMaterial, Volume};
 /// With `F` its deformation gradient, `R` the nearest proper rotation and `V` its rest volume, it
 /// stores the co-rotated energy `V (mu |F - R|² + lambda (det F - 1)² / 2)`. That has its only
 /// minimum at the rest shape, so an element that is crushed or inverted springs back.
+///
+/// The five that fill a cell of a cooked solid or a [block](crate::SoftBodyBuilder::append_solid_block)
+/// are solved as one hexahedron, if they still form a box of one material and fill.
 #[doc(alias = "FEM")]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tetrahedron {
     pub(crate) vertices: [u32; 4],
     pub(crate) material: SolidMaterial,
     pub(crate) fill: f32,
+    /// Whether it is the middle of a grid's cell, which the next four complete.
+    pub(crate) begins_cell: bool,
 }
 
 impl Tetrahedron {
     /// An element in either orientation. It must not be built flat.
     pub fn new(vertices: [u32; 4], material: SolidMaterial) -> Self {
-        Self { vertices, material, fill: 1.0 }
+        Self { vertices, material, fill: 1.0, begins_cell: false }
     }
 
     /// Gives it another material.
@@ -52,9 +57,21 @@ impl Tetrahedron {
 }
 
 impl Definition<4> for Tetrahedron {
-    // One element takes far longer to solve than to load, so bundles would gain nothing.
+    // One element takes far longer to solve than to load, so none is bundled for speed. The second
+    // pattern is a hexahedron, which only the schedule makes.
     const BUNDLING: Bundling = Bundling {
-        patterns: &[Pattern { members: &[&[0, 1, 2, 3]] }],
+        patterns: &[
+            Pattern { members: &[&[0, 1, 2, 3]] },
+            Pattern {
+                members: &[
+                    &[0, 5, 3, 6],
+                    &[1, 3, 0, 5],
+                    &[2, 0, 3, 6],
+                    &[4, 6, 5, 0],
+                    &[7, 5, 6, 3],
+                ],
+            },
+        ],
         symmetries: &[&[0, 1, 2, 3]],
     };
 

@@ -47,13 +47,13 @@ pub use crate::rod::{RodJoint, RodSchedule, RodSegment};
 pub use crate::schedule::{BLOCK_VERTICES, BUNDLE_VERTICES, TILE_VERTICES, earliest_waves};
 pub use crate::schedule::{Bundle, Bundles, Pattern, Schedule, Tile, TypeBatch};
 pub use crate::shell::{Patch, Shell};
-pub use crate::solid::{BROKEN_VOLUME, MAX_NEWTON_STEPS, MIN_VOLUME_COMPLIANCE, SQUARINGS};
-pub use crate::solid::{Embedding, RestData, Strain, nearest_rotation};
+pub use crate::solid::{BROKEN_VOLUME, MAX_NEWTON_STEPS, MIN_COMPLIANCE, SQUARINGS};
+pub use crate::solid::{Embedding, HexahedronData, RestData, Strain, nearest_rotation};
 pub use crate::substeps::{EdgeSample, SAMPLE_GROUP};
 pub use crate::topology::{BRANCHES, Corners, Topology, level_sizes};
 pub use crate::union_find::UnionFind;
 use crate::{Backend, ConstraintKind, Element, EmbeddedMesh, Error};
-use crate::{SoftBodyId, SoftBodySharedSettings, World};
+use crate::{SoftBodyId, SoftBodySharedSettings, Tetrahedron, World};
 
 /// The body's phases and tiles.
 pub fn schedule(shared: &SoftBodySharedSettings) -> &Schedule {
@@ -65,9 +65,18 @@ pub fn rod_schedule(shared: &SoftBodySharedSettings) -> &RodSchedule {
     &shared.0.rod_schedule
 }
 
-/// The constants of a tetrahedron.
-pub fn rest_data(shared: &SoftBodySharedSettings, index: u32) -> RestData {
-    shared.0.rest_data(index as usize)
+/// The constants of the element that begins with this tetrahedron: those of [`HexahedronData`] or of [`RestData`].
+pub fn element_constants(shared: &SoftBodySharedSettings, index: u32) -> Vec<f32> {
+    let (solid, vertices) = (&shared.0.solid, &shared.0.vertices);
+    match solid.cell_of(index as usize) {
+        Some(cell) => cell.data(&solid.tetrahedra[index as usize], vertices).to_array().into(),
+        None => shared.0.rest_data(index as usize).to_array().into(),
+    }
+}
+
+/// Marks the middle tetrahedron of a grid's cell. The cell's other four must be added next.
+pub fn begin_cell(middle: Tetrahedron) -> Tetrahedron {
+    Tetrahedron { begins_cell: true, ..middle }
 }
 
 /// The state of each of a new body's tetrahedra.

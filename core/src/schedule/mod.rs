@@ -19,6 +19,7 @@ pub use pattern::{BUNDLE_VERTICES, Pattern};
 pub use views::{ColourGroup, ScheduleStats};
 pub use waves::earliest_waves;
 
+use crate::solid::{Hexahedron, Solid};
 use crate::{Chain, ConstraintKind, ConstraintList, Vertex, VertexIndices};
 
 /// The most vertices in a tile. At 16 bytes each, they fit a GPU workgroup's 16 KiB.
@@ -26,6 +27,9 @@ pub const TILE_VERTICES: usize = 960;
 
 /// Tiles of the first phase start at a multiple of this many slots, the widest SIMD register.
 pub const BLOCK_VERTICES: usize = 16;
+
+/// Which pattern of tetrahedra is a hexahedron.
+const CELL_RANK: usize = 1;
 
 /// The schedule of one body.
 ///
@@ -63,16 +67,23 @@ pub struct TypeBatch {
 }
 
 impl TypeBatch {
+    /// Whether each of its bundles is solved as one hexahedron.
+    pub fn has_cells(&self) -> bool {
+        (self.kind, self.rank) == (ConstraintKind::Tetrahedron, CELL_RANK)
+    }
+
     /// What each of its bundles looks like.
     pub fn pattern(&self) -> &'static Pattern {
         &self.kind.bundling().patterns[self.rank]
     }
 }
 
-/// One constraint of a body.
+/// One constraint of a body, or one hexahedron.
 #[derive(Clone, Copy)]
 struct ConstraintId {
     kind: ConstraintKind,
+    /// Whether `index` is among the hexahedra.
+    is_cell: bool,
     index: u32,
 }
 
@@ -88,8 +99,13 @@ impl Draft {
     fn finish(self, graph: Graph, index_in_tile: &mut [u16]) -> Tile {
         (0..).zip(&self.slots).for_each(|(index, &slot)| index_in_tile[slot as usize] = index);
         let mut type_batches = Vec::new();
-        for members in self.members.chunk_by(|a, b| a.kind == b.kind) {
+        for members in self.members.chunk_by(|a, b| (a.kind, a.is_cell) == (b.kind, b.is_cell)) {
             let kind = members[0].kind;
+            if members[0].is_cell {
+                let colours = colouring::colour(&graph.bundle_cells(members, index_in_tile));
+                type_batches.push(TypeBatch { kind, rank: CELL_RANK, colours });
+                continue;
+            }
             let constraints: Vec<_> = members.iter().map(|member| member.index).collect();
             let corners = |&member| graph.four_slots(member).map(|slot| index_in_tile[slot]);
             let corners: Vec<_> = members.iter().map(corners).collect();
@@ -106,20 +122,53 @@ impl Draft {
 #[derive(Clone, Copy)]
 struct Graph<'a> {
     constraints: &'a [ConstraintList],
+    solid: &'a Solid,
     slot_of_vertex: &'a [u32],
 }
 
 impl<'a> Graph<'a> {
     fn members(self) -> impl Iterator<Item = ConstraintId> + 'a {
         let tiled = ConstraintKind::ALL.iter().filter(|&&kind| kind != ConstraintKind::Tether);
-        tiled.flat_map(move |&kind| {
-            (0..self.constraints[kind as usize].len() as u32)
-                .map(move |index| ConstraintId { kind, index })
-        })
+        let constraints = tiled.flat_map(move |&kind| {
+            let is_loose = move |&index: &u32| {
+                kind != ConstraintKind::Tetrahedron || self.solid.cell_of(index as usize).is_none()
+            };
+            let all = 0..self.constraints[kind as usize].len() as u32;
+            all.filter(is_loose).map(move |index| ConstraintId { kind, is_cell: false, index })
+        });
+        let cell = |index| ConstraintId { kind: ConstraintKind::Tetrahedron, is_cell: true, index };
+        (0..self.solid.hexahedra.len() as u32).map(cell).chain(constraints)
     }
 
     fn slots(self, member: ConstraintId) -> impl Iterator<Item = usize> + Clone + 'a {
-        self.vertices(member).into_iter().map(move |vertex| self.slot(vertex))
+        let (vertices, count) = match self.cell(member) {
+            Some(cell) => (cell.vertices, 8),
+            None => {
+                let vertices = self.vertices(member);
+                let [a, b, c, d] = vertices.padded();
+                ([a, b, c, d, d, d, d, d], vertices.len())
+            }
+        };
+        (0..count).map(move |corner| self.slot(vertices[corner]))
+    }
+
+    fn cell(self, member: ConstraintId) -> Option<&'a Hexahedron> {
+        member.is_cell.then(|| &self.solid.hexahedra[member.index as usize])
+    }
+
+    fn bundle_cells(self, members: &[ConstraintId], index_in_tile: &[u16]) -> Bundles {
+        let mut bundles = Bundles::new(&ConstraintKind::Tetrahedron.bundling().patterns[CELL_RANK]);
+        for cell in members.iter().filter_map(|&member| self.cell(member)) {
+            bundles.vertices.extend(cell.vertices.map(|vertex| index_in_tile[self.slot(vertex)]));
+            // Each member's first corner is in no earlier tetrahedron.
+            let parts = bundles.pattern.members.iter().filter_map(|corners| {
+                let vertex = cell.vertices[usize::from(corners[0])];
+                cell.tetrahedra()
+                    .find(|&part| self.solid.tetrahedra[part].vertices.contains(&vertex))
+            });
+            bundles.constraints.extend(parts.map(|part| part as u32));
+        }
+        bundles
     }
 
     /// A constraint with fewer than four repeats its last.
@@ -137,19 +186,19 @@ impl<'a> Graph<'a> {
 }
 
 impl Schedule {
-    /// Vertices of a lower `run_of` get lower slots.
     pub(crate) fn new(
         vertices: &[Vertex],
         constraints: &[ConstraintList],
         chains: &[Chain],
-        run_of: impl Fn(u32) -> usize,
+        solid: &Solid,
     ) -> Self {
-        let (vertex_in_slot, runs) = numbering::split_by_position(vertices, run_of);
+        let (vertex_in_slot, runs) =
+            numbering::split_by_position(vertices, |vertex| solid.run_of(vertex));
         let mut slot_of_vertex = vec![0; vertices.len()];
         for (slot, &vertex) in (0..).zip(&vertex_in_slot) {
             slot_of_vertex[vertex as usize] = slot;
         }
-        let graph = Graph { constraints, slot_of_vertex: &slot_of_vertex };
+        let graph = Graph { constraints, solid, slot_of_vertex: &slot_of_vertex };
 
         let mut first_phase = Vec::with_capacity(runs.len());
         let mut tile_of_slot = Vec::with_capacity(vertices.len());
@@ -164,9 +213,9 @@ impl Schedule {
             member.kind == ConstraintKind::Edge && links.binary_search(&member.index).is_ok()
         };
         for member in graph.members().filter(|member| !is_link(member)) {
-            let tiles = graph.four_slots(member).map(|slot| tile_of_slot[slot]);
-            if tiles == [tiles[0]; 4] {
-                first_phase[tiles[0]].members.push(member);
+            let mut tiles = graph.slots(member).map(|slot| tile_of_slot[slot]);
+            if let Some(tile) = tiles.next().filter(|&tile| tiles.all(|other| other == tile)) {
+                first_phase[tile].members.push(member);
             } else {
                 crossing.push(member);
             }

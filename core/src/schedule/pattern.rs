@@ -45,7 +45,7 @@ impl Pattern {
 
 /// How one kind of constraint may be bundled.
 pub(crate) struct Bundling {
-    /// Tried in this order. The last is one constraint alone.
+    /// Tried in this order, up to the one that is a constraint alone.
     pub patterns: &'static [Pattern],
     /// The orders of a constraint's vertices that mean the same constraint.
     pub symmetries: &'static [&'static [u8]],

@@ -92,7 +92,9 @@ impl Grower<'_> {
     fn finish_tile(&mut self) -> Draft {
         self.current += 1;
         self.draft.slots.sort_unstable();
-        self.draft.members.sort_unstable_by_key(|member| (member.kind as usize, member.index));
+        self.draft
+            .members
+            .sort_unstable_by_key(|member| (member.kind as usize, !member.is_cell, member.index));
         std::mem::take(&mut self.draft)
     }
 }

@@ -10,8 +10,8 @@ use crate::{Tetrahedron, Vertex};
 /// Once an element's volume is off by this share, its `lambda` is at most `2 mu`. A nearly
 /// incompressible one would otherwise rather stay tangled than lose volume on its way out.
 pub const BROKEN_VOLUME: f32 = 0.2;
-/// Compensation leaves a volume at least this share of its compliance, so that its state still fades.
-pub const MIN_VOLUME_COMPLIANCE: f32 = 0.05;
+/// Compensation leaves an element at least this share of its compliance, so that its state still fades.
+pub const MIN_COMPLIANCE: f32 = 0.05;
 
 /// The most Newton steps for the sum of the stretches. Near a double root each only halves the
 /// error.
@@ -39,11 +39,25 @@ pub struct RestData {
 /// soften a body at rest.
 pub type Strain = [f32; 7];
 
-/// How a tetrahedron is deformed, from its own frame.
-pub(super) struct Deformation {
+/// How an element is deformed, from its own frame.
+#[derive(Clone, Copy)]
+pub(crate) struct Deformation {
     pub rotation: DMat3,
     /// The gradient is `rotation * stretch`.
     pub stretch: DMat3,
+}
+
+impl Deformation {
+    pub(super) fn new(gradient: DMat3) -> Self {
+        let rotation = nearest_rotation(gradient);
+        Self { rotation, stretch: rotation.transpose() * gradient }
+    }
+
+    /// The strain that the element would have after a long time like this.
+    pub(super) fn strain(&self) -> Strain {
+        let [x, y, z] = (self.stretch - DMat3::IDENTITY).as_mat3().to_cols_array_2d();
+        [x[0], y[1], z[2], x[1], y[2], z[0], (self.stretch.determinant() - 1.0) as f32]
+    }
 }
 
 impl RestData {
@@ -79,17 +93,8 @@ impl RestData {
     }
 
     pub(super) fn deformation(&self, pose: [DVec3; 4]) -> Deformation {
-        let gradient =
-            edges(pose) * Mat3::from_cols_array_2d(&self.gradients).as_dmat3().transpose();
-        let rotation = nearest_rotation(gradient);
-        Deformation { rotation, stretch: rotation.transpose() * gradient }
-    }
-
-    /// The strain that it would have after a long time in `pose`.
-    pub(crate) fn strain(&self, pose: [DVec3; 4]) -> Strain {
-        let stretch = self.deformation(pose).stretch;
-        let [x, y, z] = (stretch - DMat3::IDENTITY).as_mat3().to_cols_array_2d();
-        [x[0], y[1], z[2], x[1], y[2], z[0], (stretch.determinant() - 1.0) as f32]
+        let gradients = Mat3::from_cols_array_2d(&self.gradients).as_dmat3();
+        Deformation::new(edges(pose) * gradients.transpose())
     }
 }
 

@@ -2,14 +2,18 @@
 
 mod collision;
 mod element;
+mod hexahedron;
 mod material;
 mod mesh;
 mod rotation;
+mod state;
 mod stress;
 
 pub use collision::Embedding;
 pub(crate) use collision::{Collision, barycentric};
-pub use element::{BROKEN_VOLUME, MAX_NEWTON_STEPS, MIN_VOLUME_COMPLIANCE, RestData, Strain};
+pub use element::{BROKEN_VOLUME, MAX_NEWTON_STEPS, MIN_COMPLIANCE, RestData, Strain};
+pub(crate) use hexahedron::Hexahedron;
+pub use hexahedron::HexahedronData;
 pub use material::SolidMaterial;
 pub use mesh::EmbeddedMesh;
 pub use rotation::{SQUARINGS, nearest_rotation};
@@ -27,6 +31,8 @@ pub(crate) const DEFAULT_FRICTION: f32 = 0.2;
 pub(crate) struct Solid {
     /// Each has a positive volume.
     pub tetrahedra: Vec<Tetrahedron>,
+    /// The cells among them that are solved as one element, in order.
+    pub hexahedra: Vec<Hexahedron>,
     pub collision: Collision,
     /// By vertex, whether it is in a tetrahedron. Empty if none is.
     pub is_solid: Vec<bool>,
@@ -54,13 +60,20 @@ impl Solid {
         if list.is_empty() && definitions.collision_points.is_empty() {
             return Ok(Self::default());
         }
-        let (mut tetrahedra, mut masses) =
-            (definitions.kinds.tetrahedra.clone(), vec![0.0; vertices.len()]);
+        let mut tetrahedra = definitions.kinds.tetrahedra.clone();
         for (tet, resolved) in tetrahedra.iter_mut().zip(list.iter()) {
             tet.vertices.copy_from_slice(&resolved.vertices());
+        }
+        let (hexahedra, mut masses) =
+            (Hexahedron::find_all(&tetrahedra, vertices), vec![0.0; vertices.len()]);
+        for (index, (tet, resolved)) in tetrahedra.iter().zip(list.iter()).enumerate() {
             let mass =
                 f64::from(resolved.rest_value() * tet.fill) * f64::from(tet.material.density);
-            tet.vertices.iter().for_each(|&vertex| masses[vertex as usize] += mass / 4.0);
+            let corners =
+                cell_of(&hexahedra, index).map_or(&tet.vertices[..], |cell| &cell.vertices);
+            corners
+                .iter()
+                .for_each(|&vertex| masses[vertex as usize] += mass / corners.len() as f64);
         }
         let mut is_solid = vec![false; vertices.len()];
         tetrahedra.iter().flat_map(|tet| tet.vertices).for_each(|v| is_solid[v as usize] = true);
@@ -73,12 +86,22 @@ impl Solid {
         let fits = |tet: &Tetrahedron| {
             RestData::new(tet, vertices).to_array().iter().all(|x| x.is_finite())
         };
-        if let Some(index) = tetrahedra.iter().position(|tet| !fits(tet)) {
+        let overflows = |cell: &&Hexahedron| {
+            let data = cell.data(&tetrahedra[cell.first as usize], vertices);
+            !data.to_array().iter().all(|x| x.is_finite())
+        };
+        let first_cell = || hexahedra.iter().find(overflows).map(|cell| cell.first as usize);
+        if let Some(index) = tetrahedra.iter().position(|tet| !fits(tet)).or_else(first_cell) {
             let cause = "its size and stiffness are out of the range of f32";
             return Err(Element::at("tetrahedron", index).degenerate(cause));
         }
         let collision = Collision::resolve(&definitions.collision_points, &is_solid, vertices)?;
-        Ok(Self { tetrahedra, collision, is_solid })
+        Ok(Self { tetrahedra, hexahedra, collision, is_solid })
+    }
+
+    /// The hexahedron that a tetrahedron is part of.
+    pub fn cell_of(&self, tetrahedron: usize) -> Option<&Hexahedron> {
+        cell_of(&self.hexahedra, tetrahedron)
     }
 
     /// The outside of the tetrahedra, unless some of `faces` or collision vertices stand for it.
@@ -145,4 +168,9 @@ impl Solid {
             None => 1,
         }
     }
+}
+
+fn cell_of(hexahedra: &[Hexahedron], tetrahedron: usize) -> Option<&Hexahedron> {
+    let index = hexahedra.partition_point(|cell| cell.tetrahedra().end <= tetrahedron);
+    hexahedra.get(index).filter(|cell| cell.tetrahedra().contains(&tetrahedron))
 }

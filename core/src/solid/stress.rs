@@ -1,8 +1,8 @@
 //! The forces within a solid.
 
-use glam::{DMat3, DVec3};
+use glam::DMat3;
 
-use super::element::{BROKEN_VOLUME, Deformation, RestData, Strain};
+use super::element::{BROKEN_VOLUME, Deformation, Strain};
 use crate::SolidMaterial;
 
 /// The true (Cauchy) stress in the material of one tetrahedron, in Pa. Tension is positive.
@@ -10,18 +10,13 @@ use crate::SolidMaterial;
 pub struct Stress([[f32; 3]; 3]);
 
 impl Stress {
-    /// The elastic part of the force that the element last gave, over its area in `pose`.
-    pub(crate) fn new(
-        material: SolidMaterial,
-        rest: &RestData,
-        pose: [DVec3; 4],
-        strain: Strain,
-    ) -> Self {
+    /// The elastic part of the force that the element last gave, over its deformed area.
+    pub(super) fn new(material: SolidMaterial, deformation: Deformation, strain: Strain) -> Self {
         /// A flat element would have no finite stress.
         const MIN_VOLUME: f64 = 0.05;
         let ([shear, bulk], [xx, yy, zz, xy, yz, zx, dilation]) =
             (material.moduli(), strain.map(f64::from));
-        let Deformation { rotation, stretch } = rest.deformation(pose);
+        let Deformation { rotation, stretch } = deformation;
         let is_broken = (stretch.determinant() - 1.0).abs() > BROKEN_VOLUME.into();
         let bulk = if is_broken { bulk.min(shear) } else { bulk };
         let local = DMat3::from_cols_array(&[xx, xy, zx, xy, yy, yz, zx, yz, zz]) * stretch;

@@ -6,8 +6,10 @@
 use std::collections::BTreeMap;
 
 use crate::contents::Contents;
+use crate::convert::widen;
+use crate::solid::Hexahedron;
 use crate::vertex::corners;
-use crate::{Constraint, ConstraintKind};
+use crate::{Constraint, ConstraintKind, Tetrahedron};
 
 /// The largest `(omega h)²` that keeps a solid's shape within 4% of its stiffness.
 const SHAPE_BUDGET: f64 = 0.25;
@@ -18,6 +20,13 @@ const VOLUME_BUDGET: f64 = 1.3;
 
 /// The error at the surface is not taken off, so each cell across a solid allows only this much.
 const BUDGET_PER_CELL: f64 = 0.14;
+
+/// The limits for a hexahedron's shape and volume, both of whose errors are subtracted. That part of a compliance
+/// is not damped, and the shape does most of the damping.
+const CELL_BUDGETS: [f64; 2] = [0.5, 1.8];
+
+/// `BUDGET_PER_CELL` for hexahedra, whose surface has no light vertices.
+const CELL_SURFACE_BUDGET: f64 = 0.2;
 
 /// The limit for other constraints, whose error is subtracted too.
 const SHEET_BUDGET: f64 = 0.5;
@@ -53,21 +62,47 @@ fn solid_vibration(contents: &Contents) -> f64 {
     let (mut by_material, mut all) = (BTreeMap::<_, [f64; 2]>::new(), Vec::new());
     let volumes = contents.constraints(ConstraintKind::Tetrahedron).iter();
     for (index, (tetrahedron, built)) in contents.solid.tetrahedra.iter().zip(volumes).enumerate() {
-        let (rest, material) = (contents.rest_data(index), tetrahedron.material);
-        let corners = tetrahedron.vertices.into_iter().zip(rest.all_gradients());
-        let weight = corners
-            .map(|(vertex, gradient)| inv_mass(contents, vertex) * gradient.length_squared());
-        let [shear, bulk] = rest.stiffness.map(f64::from);
+        let material = tetrahedron.material;
         let volume = f64::from(built.rest_value() * tetrahedron.fill);
         // Materials count as one within a factor of two.
         let exponent = (material.youngs_modulus / material.density).to_bits() >> 23;
         let [sum, total] = by_material.entry(exponent).or_default();
-        let stiffness = (shear + bulk.min(shear)).max(bulk * SHAPE_BUDGET / volume_budget);
-        let squared = weight.sum::<f64>() * stiffness;
+        let squared = match contents.solid.cell_of(index) {
+            Some(cell) => cell_vibration(contents, cell, tetrahedron, cells_across),
+            None => {
+                let rest = contents.rest_data(index);
+                let corners = tetrahedron.vertices.into_iter().zip(rest.all_gradients());
+                let weight =
+                    corners.map(|(v, gradient)| inv_mass(contents, v) * gradient.length_squared());
+                let [shear, bulk] = rest.stiffness.map(f64::from);
+                weight.sum::<f64>()
+                    * (shear + bulk.min(shear)).max(bulk * SHAPE_BUDGET / volume_budget)
+            }
+        };
         (*sum, *total) = (*sum + volume * squared, *total + volume);
         all.push(squared);
     }
     by_material.values().map(|[sum, total]| sum / total).fold(ninth_decile(all) / MARGIN, f64::max)
+}
+
+/// A hexahedron's `omega²`, scaled to a tetrahedron's budget. `part` is one of its tetrahedra.
+fn cell_vibration(
+    contents: &Contents,
+    cell: &Hexahedron,
+    part: &Tetrahedron,
+    cells_across: f64,
+) -> f64 {
+    let data = cell.data(part, &contents.vertices);
+    let (squares, [shear, bulk, _]) =
+        (widen(data.gradient) * widen(data.gradient), data.stiffness.map(f64::from));
+    let inv_masses = cell.vertices.map(|vertex| inv_mass(contents, vertex));
+    let (total, bound) =
+        (inv_masses.iter().sum::<f64>(), 8.0 * inv_masses.into_iter().fold(0.0, f64::max));
+    let shape = shear * squares.max_element() * (2.0 * bound - total);
+    let volume = bulk * squares.element_sum() * total;
+    let [shape_budget, volume_budget] =
+        CELL_BUDGETS.map(|most| most.min(CELL_SURFACE_BUDGET * cells_across));
+    SHAPE_BUDGET * (shape / shape_budget).max(volume / volume_budget)
 }
 
 fn sheet_vibration(contents: &Contents) -> f64 {

@@ -1,10 +1,12 @@
 //! From cooked meshes to a soft body.
 
+use pliant_core::internal::begin_cell;
 use pliant_core::{BodyPoint, EmbeddedMesh, SoftBodyBuilder, SoftBodySharedSettings};
 use pliant_core::{SolidMaterial, Tetrahedron, Vertex};
 
 use super::{CookSettings, CookedSolid};
 use crate::embed::Embedding;
+use crate::voxel::CELL_TETS;
 use crate::{MeshError, Model};
 
 impl Model {
@@ -34,8 +36,11 @@ impl CookedSolid {
         for position in simulation.mesh().positions() {
             builder.add_vertex(Vertex::new(position));
         }
-        for (&vertices, &fill) in simulation.mesh().tets().iter().zip(simulation.fills()) {
-            builder.add_tetrahedron(Tetrahedron::new(vertices, material).with_fill(fill));
+        let tets = simulation.mesh().tets().iter().zip(simulation.fills());
+        for (index, (&vertices, &fill)) in tets.enumerate() {
+            let tet = Tetrahedron::new(vertices, material).with_fill(fill);
+            let is_middle = simulation.resolution().is_some() && index % CELL_TETS.len() == 0;
+            builder.add_tetrahedron(if is_middle { begin_cell(tet) } else { tet });
         }
         if simulation.resolution().is_some() {
             let mut added = vec![None; self.collision_embeddings.len()];

@@ -25,7 +25,7 @@ const AUTOMATIC_CELLS: f64 = 800.0;
 const MAX_AUTOMATIC_RESOLUTION: u32 = 64;
 
 /// A cube's middle tetrahedron and four corners. Bits 0, 1 and 2 of a corner are its x, y and z.
-const CELL_TETS: [[usize; 4]; 5] =
+pub(crate) const CELL_TETS: [[usize; 4]; 5] =
     [[0, 5, 3, 6], [1, 3, 0, 5], [2, 0, 3, 6], [4, 6, 5, 0], [7, 5, 6, 3]];
 
 /// The tetrahedra that the solver moves. All are positive, and every vertex is used.

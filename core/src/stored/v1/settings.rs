@@ -40,7 +40,8 @@ struct Constraints {
 
 records! {
     Vertex for crate::Vertex { position: [f32; 3], velocity: [f32; 3], inv_mass: f32 };
-    Tetrahedron for crate::Tetrahedron { vertices: [u32; 4], material: SolidMaterial, fill: f32 };
+    Tetrahedron for crate::Tetrahedron { vertices: [u32; 4], material: SolidMaterial, fill: f32 },
+        derived { begins_cell: false };
     SolidMaterial for crate::SolidMaterial {
         youngs_modulus: f32,
         poissons_ratio: f32,

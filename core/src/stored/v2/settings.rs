@@ -24,14 +24,17 @@ pub(super) struct Additions {
     rods: Vec<(f32, bool)>,
     /// Each bend-twist constraint's twist compliance and damping.
     bend_twists: Vec<(Option<f32>, f32)>,
+    /// The tetrahedra that begin a cell.
+    cells: Vec<u32>,
 }
 
 impl Additions {
     pub fn save(shared: &SoftBodySharedSettings) -> Self {
-        let joints = shared.bend_twists().iter();
+        let (joints, tetrahedra) = (shared.bend_twists().iter(), (0..).zip(shared.tetrahedra()));
         Self {
             rods: shared.rods().iter().map(|rod| (rod.damping, rod.is_jolts)).collect(),
             bend_twists: joints.map(|joint| (joint.twist_compliance, joint.damping)).collect(),
+            cells: tetrahedra.filter(|(_, tet)| tet.begins_cell).map(|(index, _)| index).collect(),
         }
     }
 
@@ -45,6 +48,11 @@ impl Additions {
         }
         for (joint, values) in builder.bend_twists_mut().iter_mut().zip(self.bend_twists) {
             (joint.twist_compliance, joint.damping) = values;
+        }
+        for index in self.cells {
+            let missing = || Error::DamagedFile("a cell begins past its last tetrahedron".into());
+            builder.tetrahedra_mut().get_mut(index as usize).ok_or_else(missing)?.begins_cell =
+                true;
         }
         builder.optimize()
     }

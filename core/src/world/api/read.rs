@@ -112,12 +112,7 @@ impl<B: Backend> World<B> {
         if !strains.is_empty() {
             self.backend.read(body.slot(), Output::Strains(&mut strains))?;
         }
-        let stress = |(index, strain): (usize, Strain)| {
-            let tet = shared.tetrahedra()[index];
-            let pose = tet.vertices.map(|vertex| widen(positions[vertex as usize]));
-            Stress::new(tet.material, &shared.0.rest_data(index), pose, strain)
-        };
-        Ok(strains.into_iter().enumerate().map(stress).collect())
+        Ok(shared.0.stresses(&strains, |vertex| widen(positions[vertex as usize])))
     }
 
     /// Sums up a body's free vertices as they are now.

@@ -7,7 +7,6 @@ use crate::Wind;
 use crate::backend::NewBody;
 use crate::convert::narrow;
 use crate::solid::Strain;
-use crate::vertex::corners;
 use crate::{ColliderId, ContactPair, Event, RodState, SoftBodyId, SoftBodySharedSettings, Vertex};
 
 /// All of a world at one moment, for rollback and saved games. It belongs to no backend.
@@ -75,12 +74,7 @@ impl BodyState {
         }
         if (old.tetrahedra(), old.vertices()) != (new.tetrahedra(), new.vertices()) {
             // Without the strain that they have, damping would take it for a sudden one.
-            let strain = |index: usize| {
-                new.0
-                    .rest_data(index)
-                    .strain(corners(&self.vertices, new.tetrahedra()[index].vertices))
-            };
-            self.strains = (0..new.tetrahedra().len()).map(strain).collect();
+            self.strains = new.0.strains_at(|vertex| self.vertices[vertex as usize].point());
         }
     }
 }
