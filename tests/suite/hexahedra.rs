@@ -51,14 +51,14 @@ fn bend_a_cooked_beam(rig: Rig, ratio: f32) -> Outcome {
 
 /// A square bar of side `a` turns by `T L / (0.1406 G a⁴)` (Saint-Venant).
 fn a_bar_twists_by_its_torsion_constant(rig: Rig) -> Outcome {
-    let mut bar = block([8, 2, 2], 0.05, SolidMaterial::new(1e6, 0.25))?;
-    pin(&mut bar, |point| point.x < -0.19);
-    let end = select(&bar, |point| point.x > 0.19);
+    let mut bar = block([8, 4, 4], 0.025, SolidMaterial::new(1e5, 0.25))?;
+    pin(&mut bar, |point| point.x < -0.09);
+    let end = select(&bar, |point| point.x > 0.09);
     let (mut world, body) = rig.with(awake(bar)?.with_linear_damping(20.0))?;
     world.set_gravity([0.0; 3])?;
     let built = world.points(body);
     let arms = Vec::from_iter(end.iter().map(|&vertex| built[vertex as usize].with_x(0.0)));
-    let (torque, squares) = (0.5, arms.iter().map(|arm| arm.length_squared()).sum::<f32>());
+    let (torque, squares) = (0.1, arms.iter().map(|arm| arm.length_squared()).sum::<f32>());
     for _ in 0..45 {
         for (&vertex, &arm) in end.iter().zip(&arms) {
             world.add_vertex_force(body, vertex, Vec3::X.cross(arm) * torque / squares)?;
@@ -67,8 +67,8 @@ fn a_bar_twists_by_its_torsion_constant(rig: Rig) -> Outcome {
     }
     let now = world.points(body);
     let turns = end.iter().zip(&arms).map(|(&vertex, arm)| arm.cross(now[vertex as usize]).x);
-    let expected = torque * 0.4 / (0.1406 * 4e5 * 1e-4);
-    assert_near("its turn", turns.sum::<f32>() / squares, expected, 0.15 * expected);
+    let expected = torque * 0.2 / (0.1406 * 4e4 * 1e-4);
+    assert_near("its turn", turns.sum::<f32>() / squares, expected, 0.1 * expected);
     Ok(())
 }
 

@@ -261,8 +261,17 @@ fn pulled(
         for face in &faces {
             let [a, b, c] = face.map(|vertex| built[vertex as usize]);
             if (a.x + b.x + c.x).abs() > 2.999 * end {
-                let force = (b - a).cross(c - a) * stress / 6.0;
-                face.iter().try_for_each(|&vertex| world.add_vertex_force(body, vertex, force))?;
+                // A square's corners take equal parts, so a triangle's right angle takes half of its load.
+                let force = (b - a).cross(c - a) * stress / 8.0;
+                for (&vertex, [at, to, other]) in face.iter().zip([[a, b, c], [b, c, a], [c, a, b]])
+                {
+                    let is_right = (to - at).dot(other - at).abs() < 1e-6;
+                    world.add_vertex_force(
+                        body,
+                        vertex,
+                        force * if is_right { 2.0 } else { 1.0 },
+                    )?;
+                }
             }
         }
         world.run(1)?;
@@ -324,7 +333,8 @@ fn stress_balances_the_weight(rig: Rig) -> Outcome {
             .map(|(stress, &volume)| Mat3::from_cols_array_2d(&stress.tensor()) * volume);
         let found =
             Mat3::from_quat(turn.inverse()) * parts.sum::<Mat3>() * Mat3::from_quat(turn) / 0.016;
-        let weight = 1_000.0 * G * 0.2;
+        let height = (turn * Vec3::Y).dot(world.mass_properties(body)?.centre_of_mass().into());
+        let weight = 1_000.0 * G * height;
         assert_near("the mean stress along it", found.y_axis.y, -weight, 0.02 * weight);
         assert_below("across it", found.x_axis.length().max(found.z_axis.length()), 0.02 * weight);
         assert_eq!(world.substep_report(body)?.is_too_soft(), is_too_soft);
@@ -396,12 +406,12 @@ fn damping_leaves_flight_and_spin_alone(rig: Rig) -> Outcome {
 
 /// They go with the time that sound takes to cross a cell.
 fn substeps_follow_the_material(rig: Rig) -> Outcome {
-    let material = SolidMaterial::new(4e6, 0.3);
+    let material = SolidMaterial::new(9e6, 0.3);
     let cube = |material, spacing| awake(block([1; 3], spacing, material)?);
     let (mut world, body) = rig.with(cube(material, 0.1)?)?;
     assert_eq!(world.substep_report(body)?.used(), 0);
     let others = [
-        cube(material.with_youngs_modulus(16e6), 0.1)?,
+        cube(material.with_youngs_modulus(36e6), 0.1)?,
         cube(material.with_density(250.0), 0.1)?,
         cube(material, 0.05)?,
     ];

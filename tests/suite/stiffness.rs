@@ -135,7 +135,8 @@ fn damping_keeps_its_rate_in_slow_motion(rig: Rig) -> Outcome {
             (0..(0.05 / slow).round() as u32).try_for_each(|_| world.step(slow))?;
             Outcome::Ok(before - centroid(&world.points(body)).y)
         };
-        let [first, second] = [sinking()?, sinking()?];
+        // The substeps shorten at first, and the solver's own softness with them.
+        let [_, first, second] = [sinking()?, sinking()?, sinking()?];
         assert_near("its slowing in 0.05 s", second / first, (-0.25f32).exp(), 0.03);
     }
     Ok(())

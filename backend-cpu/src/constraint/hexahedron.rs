@@ -5,7 +5,8 @@
 //! moves another, so each is solved alone. The lightest corner stands for all, which keeps that from
 //! overshooting. The volume comes last, with the true masses: it is by far the stiffest part of rubber.
 
-use pliant_core::internal::{BROKEN_VOLUME, MIN_COMPLIANCE};
+use pliant_core::internal::{BROKEN_VOLUME, FOLDED_STRAIN, MIN_COMPLIANCE};
+use pliant_core::internal::{BROKEN_XYZ_SHARE, XYZ_SHARE};
 
 use super::polar::{rotation_of, unturned};
 use super::tetrahedron::StepContext;
@@ -27,7 +28,7 @@ pub(crate) fn solve_hexahedron<L: Lanes>(
     corners: [(Vector<L>, L); 8],
     constants: [L; 7],
     strain: &mut [L; HEXAHEDRON_PARTS],
-    StepContext { h, is_first, compensation }: StepContext<L>,
+    StepContext { h, is_first, is_only, compensation }: StepContext<L>,
 ) -> [Vector<L>; 8] {
     let ([gx, gy, gz, shear, bulk, young, damping], one) = (constants, L::splat(1.0));
     let ([x, y, z, xyz], [yz, zx, xy]) = modes(corners);
@@ -50,21 +51,24 @@ pub(crate) fn solve_hexahedron<L: Lanes>(
         (largest, total) = (largest.max(corner.1), total + corner.1);
     }
     let (bound, impulse, squared) = (largest * L::splat(8.0), h * span, h * h);
-    // The compliance that the bound adds is taken off too.
-    let added = squared * (bound - total * L::splat(1.0 - compensation));
+    // The compliance that the bound adds is taken off too, unless further iterations remove it.
+    let excess = if is_only { bound - total } else { L::zero() };
+    let added = squared * (excess + total * L::splat(compensation));
     let weights = [added, bound * impulse];
 
     let squares = [gx * gx, gy * gy, gz * gz];
     let mut shape = unturned(rotation, deformation);
     let mut bends = [[u.dot(xy), v.dot(yz), w.dot(zx)], [u.dot(zx), v.dot(xy), w.dot(yz)]];
     let mut twists = [u.dot(yz), v.dot(zx), w.dot(xy)];
+    let (mut bent, warp) = (L::zero(), twists[0] + twists[1] + twists[2]);
     for i in 0..3 {
+        bent = bent + (bends[0][i] * bends[0][i] + bends[1][i] * bends[1][i]) * squares[i];
         let along = Spring::new(shear * squares[i], weights);
         shape[i] = along.gain(shape[i] - one, &mut strain[i]) * (shear * impulse);
         let mean = shear * (squares[i] + squares[(i + 1) % 3]) * L::splat(0.5);
         let across = Spring::new(mean, weights);
         shape[3 + i] = across.gain(shape[3 + i], &mut strain[3 + i]) * (shear * impulse);
-        // A bar's torsion has two twists, and no shear across it. So each counts half.
+        // The shear energy is half that of the twists one by one, plus a spring on their sum, the `warp`.
         let (k, stiffness) = ((i + 2) % 3, mean * L::splat(1.0 / 6.0));
         let twist = Spring::new(stiffness, weights);
         twists[k] = twist.gain(twists[k], &mut strain[TWISTS + k]) * (stiffness * impulse);
@@ -74,11 +78,16 @@ pub(crate) fn solve_hexahedron<L: Lanes>(
             bends[i] = bend.gain(bends[i], &mut strain[first + i]) * (stiffness * impulse);
         }
     }
-    // The last mode is the same in every frame. It vibrates so fast that the solver damps it.
-    let stiffness =
-        young * (squares[0] + squares[1] + squares[2]) * (squared * L::splat(1.0 / 27.0));
-    let push =
-        if is_first { xyz * (stiffness / (one + stiffness * bound)) } else { Vector::zero() };
+    let is_folded = L::splat(FOLDED_STRAIN * FOLDED_STRAIN).less_than(bent);
+    let is_broken = L::splat(BROKEN_VOLUME).less_than((volume - one).abs()) | is_folded;
+    // These two springs keep no state, so they act once in a substep, and only the solver damps them.
+    let once = if is_first { squared } else { L::zero() };
+    let stiffness = shear * squares[0].min(squares[1]).min(squares[2]) * once * L::splat(1.0 / 6.0);
+    let warp = warp * (stiffness / (one + L::splat(3.0) * stiffness * bound));
+    let twists = [twists[0] + warp, twists[1] + warp, twists[2] + warp];
+    let share = L::select(is_broken, L::splat(BROKEN_XYZ_SHARE), L::splat(XYZ_SHARE));
+    let stiffness = young * (squares[0] + squares[1] + squares[2]) * (once * share);
+    let push = xyz * (stiffness / (one + stiffness * bound));
 
     let ([xx, yy, zz, xy, yz, zx], [next, last]) = (shape, bends);
     let mut odd = spread([
@@ -101,8 +110,7 @@ pub(crate) fn solve_hexahedron<L: Lanes>(
             - (gradient.dot(odd[n]) * (near + far) + gradient.dot(even[n]) * (near - far));
         weight = weight + gradient.length_squared() * (near + far);
     }
-    let is_broken = L::splat(BROKEN_VOLUME).less_than((volume - one).abs());
-    let bulk = L::select(is_broken, bulk.min(shear), bulk);
+    let bulk = L::select(is_broken, L::select(is_folded, L::zero(), bulk.min(shear)), bulk);
     let spring = Spring::new(bulk * weight, [squared * L::splat(compensation), impulse]);
     let lambda = spring.gain(constraint, &mut strain[VOLUME]) * (bulk * impulse);
 

@@ -16,6 +16,8 @@ pub(crate) struct StepContext<L> {
     pub h: L,
     /// Whether this is the substep's first iteration.
     pub is_first: bool,
+    /// Whether it has no other.
+    pub is_only: bool,
     /// See [`Relaxation`](pliant_core::internal::Relaxation). Of a tetrahedron, only the volume gets it.
     pub compensation: f32,
 }
@@ -27,7 +29,7 @@ pub(crate) fn solve_element<L: Lanes>(
     corners: [(Vector<L>, L); 4],
     constants: [L; 12],
     strain: &mut [L; 7],
-    StepContext { h, is_first, compensation }: StepContext<L>,
+    StepContext { h, is_first, compensation, .. }: StepContext<L>,
 ) -> [Vector<L>; 4] {
     let [bx, by, bz, cx, cy, cz, dx, dy, dz, shear, bulk, damping] = constants;
     let [at_b, at_c, at_d] =

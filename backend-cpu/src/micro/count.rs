@@ -115,7 +115,7 @@ impl Lanes for Counting {
 
 const ONE: Counting = Counting(1.0);
 const CONTEXT: StepContext<Counting> =
-    StepContext { h: Counting(1.0 / 300.0), is_first: true, compensation: 0.0 };
+    StepContext { h: Counting(1.0 / 300.0), is_first: true, is_only: true, compensation: 0.0 };
 
 /// Counts the body's first constraint of a kind, at rest. It must exist, and must not be a tether.
 pub fn of_constraint(shared: &SoftBodySharedSettings, kind: ConstraintKind) -> Operations {

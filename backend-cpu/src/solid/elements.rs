@@ -54,6 +54,7 @@ impl Member<'_> {
             let context = StepContext {
                 h: L::splat(input.h),
                 is_first: iteration == 0,
+                is_only: input.iterations == 1,
                 compensation: input.relaxation.compensation,
             };
             let (vertices, width) = (elements.vertices.of(points), L::WIDTH);

@@ -62,7 +62,9 @@ fn hexahedron(body: Body, tile: Tile, wave: Wave, fetched: vec4u, thread: Thread
     let bound = 8.0 * max(max(lighter.x, lighter.y), max(lighter.z, lighter.w));
     let impulse = body.h * span;
     let squared = body.h * body.h;
-    let weights = vec2(squared * (bound - dot(near + far, vec4(1.0 - body.relaxation.y))), bound * impulse);
+    let total = dot(near + far, vec4(1.0));
+    let excess = select(0.0, bound - total, body.iterations == 1u);
+    let weights = vec2(squared * (excess + total * body.relaxation.y), bound * impulse);
     let squares = gradient * gradient;
     let shearing = material.x * (squares + squares.yzx) * 0.5;
     let twisting = shearing.yzx * (1.0 / 6.0);
@@ -73,17 +75,23 @@ fn hexahedron(body: Body, tile: Tile, wave: Wave, fetched: vec4u, thread: Thread
     let next = spring_gain(vec3(xy.x, yz.y, zx.z), bends[0].xyz, bending, weights);
     let last = spring_gain(vec3(zx.x, xy.y, yz.z), bends[1].xyz, bending, weights);
     let twist = spring_gain(vec3(yz.x, zx.y, xy.z), twists[0].xyz, twisting, weights);
-    let stiffness = material.z * dot(squares, vec3(squared / 27.0));
-    let push = diagonals * vec4(select(0.0, stiffness / (1.0 + stiffness * bound), thread.iteration == 0u));
+    let bent = dot(vec3(xy.x, yz.y, zx.z) * vec3(xy.x, yz.y, zx.z) + vec3(zx.x, xy.y, yz.z) * vec3(zx.x, xy.y, yz.z), squares);
+    let is_folded = bent > FOLDED_STRAIN * FOLDED_STRAIN;
+    let is_broken = abs(det - 1.0) > BROKEN_VOLUME || is_folded;
+    let once = select(0.0, squared, thread.iteration == 0u);
+    let warping = material.x * min(min(squares.x, squares.y), squares.z) * once / 6.0;
+    let warp = (yz.x + zx.y + xy.z) * (warping / (1.0 + 3.0 * warping * bound));
+    let stiffness = material.z * dot(squares, vec3(once * select(XYZ_SHARE, BROKEN_XYZ_SHARE, is_broken)));
+    let push = diagonals * vec4(stiffness / (1.0 + stiffness * bound));
 
     let stress = tensor_of(mat2x3(along, across) * (material.x * impulse));
     var odd = spread(scaled_columns(rotation * stress, gradient)) + mat4x3(push, push, push, push);
-    let f = mat3x3(twist * twisting, next * bending, last * bending) * impulse;
+    let f = mat3x3(twist * twisting * impulse + warp, next * bending * impulse, last * bending * impulse);
     let even = spread(rotation * mat3x3(f[0].x, f[1].y, f[2].z, f[2].x, f[0].y, f[1].z, f[1].x, f[2].y, f[0].z));
 
     let gradients = spread(scaled_columns(cofactors, gradient));
     let mended = dot(column_dots(gradients, odd), near + far) + dot(column_dots(gradients, even), near - far);
-    let bulk = select(material.y, min(material.y, material.x), abs(det - 1.0) > BROKEN_VOLUME);
+    let bulk = select(material.y, select(min(material.y, material.x), 0.0, is_folded), is_broken);
     let weight = bulk * dot(column_dots(gradients, gradients), near + far);
     let swollen = spring_gain(vec3(det - 1.0 - mended), mean[0].www, vec3(weight), vec2(squared * body.relaxation.y, impulse)).x;
     odd += gradients * (swollen * bulk * impulse);

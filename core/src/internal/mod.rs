@@ -47,8 +47,10 @@ pub use crate::rod::{RodJoint, RodSchedule, RodSegment};
 pub use crate::schedule::{BLOCK_VERTICES, BUNDLE_VERTICES, TILE_VERTICES, earliest_waves};
 pub use crate::schedule::{Bundle, Bundles, Pattern, Schedule, Tile, TypeBatch};
 pub use crate::shell::{Patch, Shell};
-pub use crate::solid::{BROKEN_VOLUME, MAX_NEWTON_STEPS, MIN_COMPLIANCE, SQUARINGS};
-pub use crate::solid::{Embedding, HexahedronData, RestData, Strain, nearest_rotation};
+pub use crate::solid::{BROKEN_VOLUME, FOLDED_STRAIN, MAX_NEWTON_STEPS, MIN_COMPLIANCE, SQUARINGS};
+pub use crate::solid::{
+    BROKEN_XYZ_SHARE, Embedding, HexahedronData, RestData, Strain, XYZ_SHARE, nearest_rotation,
+};
 pub use crate::substeps::{EdgeSample, SAMPLE_GROUP};
 pub use crate::topology::{BRANCHES, Corners, Topology, level_sizes};
 pub use crate::union_find::UnionFind;

@@ -13,6 +13,16 @@ use crate::{Tetrahedron, Vertex};
 /// How many tetrahedra a cell has.
 pub(crate) const CELL_TETRAHEDRA: usize = 5;
 
+/// A cell that is bent by more than this strain is *folded*, and has no volume constraint. That would keep it so.
+pub const FOLDED_STRAIN: f32 = 0.5;
+
+/// The stiffness of the mode xyz, over `E V` times the squared gradient. No bending or torsion has this mode, so it is
+/// nearly rigid, which keeps single contacts from denting a soft surface.
+pub const XYZ_SHARE: f32 = 3.0;
+
+/// That of the material itself. A broken or folded cell needs it to get back into shape.
+pub const BROKEN_XYZ_SHARE: f32 = 1.0 / 27.0;
+
 /// How far a corner may be from that of a box, in its shortest sides.
 const TOLERANCE: f64 = 1e-3;
 
@@ -127,6 +137,10 @@ impl Hexahedron {
         let place: DVec3 = corners.map(signs).sum::<DVec3>() / 4.0;
         let (place, gradient) = (place.as_vec3(), (0.25 / self.size(built)).as_vec3());
         let (mut strain, bends, twists) = (state[0], state[1], state[2]);
+        let bent: f32 = (0..6).map(|i| bends[i] * gradient[i % 3]).map(|part| part * part).sum();
+        if bent > FOLDED_STRAIN * FOLDED_STRAIN {
+            strain[6] = 0.0;
+        }
         for i in 0..3 {
             let (j, k) = ((i + 1) % 3, (i + 2) % 3);
             // Bending leaves the sides free, so its modulus is `E` and not `2 mu`.

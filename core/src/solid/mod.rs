@@ -13,7 +13,7 @@ pub use collision::Embedding;
 pub(crate) use collision::{Collision, barycentric};
 pub use element::{BROKEN_VOLUME, MAX_NEWTON_STEPS, MIN_COMPLIANCE, RestData, Strain};
 pub(crate) use hexahedron::Hexahedron;
-pub use hexahedron::HexahedronData;
+pub use hexahedron::{BROKEN_XYZ_SHARE, FOLDED_STRAIN, HexahedronData, XYZ_SHARE};
 pub use material::SolidMaterial;
 pub use mesh::EmbeddedMesh;
 pub use rotation::{SQUARINGS, nearest_rotation};

@@ -25,8 +25,8 @@ const BUDGET_PER_CELL: f64 = 0.14;
 /// is not damped, and the shape does most of the damping.
 const CELL_BUDGETS: [f64; 2] = [0.5, 1.8];
 
-/// `BUDGET_PER_CELL` for hexahedra, whose surface has no light vertices.
-const CELL_SURFACE_BUDGET: f64 = 0.2;
+/// `BUDGET_PER_CELL` for those two. No limit is under `SHAPE_BUDGET`.
+const CELL_SURFACE_BUDGETS: [f64; 2] = [0.06, 0.2];
 
 /// The limit for other constraints, whose error is subtracted too.
 const SHEET_BUDGET: f64 = 0.5;
@@ -100,8 +100,8 @@ fn cell_vibration(
         (inv_masses.iter().sum::<f64>(), 8.0 * inv_masses.into_iter().fold(0.0, f64::max));
     let shape = shear * squares.max_element() * (2.0 * bound - total);
     let volume = bulk * squares.element_sum() * total;
-    let [shape_budget, volume_budget] =
-        CELL_BUDGETS.map(|most| most.min(CELL_SURFACE_BUDGET * cells_across));
+    let [shape_budget, volume_budget] = [0, 1]
+        .map(|i| (CELL_SURFACE_BUDGETS[i] * cells_across).clamp(SHAPE_BUDGET, CELL_BUDGETS[i]));
     SHAPE_BUDGET * (shape / shape_budget).max(volume / volume_budget)
 }
 
