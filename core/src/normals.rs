@@ -1,4 +1,4 @@
-//! Vertex normals for drawing, and the vertices of embedded meshes.
+//! Vertex normals for drawing and for backstops, and the vertices of embedded meshes.
 
 use std::cell::Cell;
 
@@ -36,6 +36,13 @@ impl Scratch {
         self.points.extend(self.positions.iter().copied().map(Vec3A::from));
     }
 
+    /// Takes these `points` as the surface, and returns them.
+    pub fn place(&mut self, points: impl Iterator<Item = Vec3A>) -> &[Vec3A] {
+        self.points.clear();
+        self.points.extend(points);
+        &self.points
+    }
+
     /// Takes a mesh that the body carries as the surface.
     pub fn place_mesh(&mut self, mesh: &EmbeddedMesh) {
         self.place_body();
@@ -55,7 +62,12 @@ impl Scratch {
     }
 
     /// Unit normals, weighted by face area. A vertex in no face gets zero. `size` is about the surface's, in m.
-    pub fn write_normals(&mut self, faces: &[[u32; 3]], size: f32, output: &mut [[f32; 3]]) {
+    pub fn write_normals<T: From<Vec3A>>(
+        &mut self,
+        faces: &[[u32; 3]],
+        size: f32,
+        output: &mut [T],
+    ) {
         // A normal's squared length goes with the fourth power of the size, which would leave the range of an `f32`.
         let scale = size.max(f32::MIN_POSITIVE).recip();
         self.points.iter_mut().for_each(|point| *point *= scale);

@@ -1,8 +1,7 @@
 //! Vertices that stay near where a skeleton would put them.
 
-use glam::{DAffine3, DMat4, DVec3};
+use glam::{Affine3A, DAffine3, DMat4, DVec3, Vec3, Vec3A};
 
-use crate::vertex::corners;
 use crate::{Element, Error, Vertex};
 
 /// Keeps a vertex near its *target*: the place that linear blend skinning gives it.
@@ -67,13 +66,6 @@ impl SkinnedVertex {
         pairs.map(|(joint, weight)| (joint as usize, f64::from(weight)))
     }
 
-    /// `matrices` take the built pose to world space, by joint.
-    pub(crate) fn target(&self, vertices: &[Vertex], matrices: &[DAffine3]) -> DVec3 {
-        let [built] = corners(vertices, [self.vertex]);
-        let moved = self.influences().map(|(joint, w)| matrices[joint].transform_point3(built) * w);
-        moved.sum::<DVec3>() / self.influences().map(|(_, weight)| weight).sum::<f64>()
-    }
-
     fn validate(&self, element: Element, vertices: usize, joints: usize) -> Result<(), Error> {
         element.in_range(self.vertex, vertices)?;
         self.weights.iter().try_for_each(|&weight| element.non_negative("a weight", weight))?;
@@ -89,13 +81,47 @@ impl SkinnedVertex {
     }
 }
 
+/// A skinned vertex in the form that is quickest to pose.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Blend {
+    /// From the skin's pivot to the built vertex.
+    offset: Vec3A,
+    /// Its joints with their weights, which sum to 1. Those of weight 0 come last.
+    influences: [(u32, f32); 4],
+}
+
+impl Blend {
+    fn new(skinned: &SkinnedVertex, offset: DVec3) -> Self {
+        let total: f64 = skinned.influences().map(|(_, weight)| weight).sum();
+        let mut influences = [(0, 0.0); 4];
+        for (place, (joint, weight)) in influences.iter_mut().zip(skinned.influences()) {
+            *place = (joint as u32, (weight / total) as f32);
+        }
+        influences.sort_by(|a, b| b.1.total_cmp(&a.1));
+        Self { offset: offset.as_vec3a(), influences }
+    }
+
+    /// `matrices` are those of [`Skin::localize`].
+    #[inline]
+    pub fn target(&self, matrices: &[Affine3A]) -> Vec3A {
+        let used = self.influences.iter().take_while(|influence| influence.1 > 0.0);
+        used.fold(Vec3A::ZERO, |sum, &(joint, weight)| {
+            sum + matrices[joint as usize].transform_point3a(self.offset) * weight
+        })
+    }
+}
+
 /// A body's skeleton and skinned vertices.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Skin {
     pub inverse_binds: Vec<[[f32; 4]; 4]>,
     pub vertices: Vec<SkinnedVertex>,
-    /// Those whose corners are all skinned, as indices into `vertices`. Empty until it is resolved.
+    /// Those whose corners are all skinned, as indices into `vertices`, if any backstop needs their normals.
+    /// This and what follows are empty until it is resolved.
     pub faces: Vec<[u32; 3]>,
+    pub blends: Vec<Blend>,
+    /// Where the first vertex was built. Blends are relative to it, so that `f32` is enough for them.
+    pivot: Vec3,
 }
 
 impl Skin {
@@ -103,7 +129,7 @@ impl Skin {
         for (index, matrix) in self.inverse_binds.iter().enumerate() {
             Element::at("joint", index).affine("the inverse bind matrix", matrix)?;
         }
-        let mut skin = Self { faces: Vec::new(), ..self.clone() };
+        let mut skin = Self { faces: Vec::new(), blends: Vec::new(), ..self.clone() };
         if skin.vertices.is_empty() {
             return Ok(skin);
         }
@@ -118,6 +144,13 @@ impl Skin {
                 skinned.max_distance = Some(0.0);
             }
         }
+        let built = |skinned: &SkinnedVertex| vertices[skinned.vertex as usize].point();
+        let pivot = built(&skin.vertices[0]);
+        skin.pivot = pivot.as_vec3();
+        skin.blends = skin.vertices.iter().map(|it| Blend::new(it, built(it) - pivot)).collect();
+        if skin.vertices.iter().all(|skinned| skinned.backstop.is_none()) {
+            return Ok(skin);
+        }
         let place = |vertex: u32| places[vertex as usize];
         skin.faces =
             faces.iter().filter_map(|&[a, b, c]| Some([place(a)?, place(b)?, place(c)?])).collect();
@@ -129,6 +162,31 @@ impl Skin {
                 .not_allowed("a backstop needs a face whose corners are all skinned")),
             None => Ok(skin),
         }
+    }
+
+    /// Takes `matrices` from the built pose to world space. Fills `local` with those that take the offset of a
+    /// blend to its target, and returns the point that such targets are relative to.
+    pub fn localize(
+        &self,
+        matrices: &[DAffine3],
+        local: &mut Vec<Affine3A>,
+    ) -> Result<DVec3, Error> {
+        /// Keeps the targets within the range of an `f32`.
+        const LARGEST: f32 = 1e18;
+
+        let pivot = self.pivot.as_dvec3();
+        let first = self.blends.first().map(|blend| matrices[blend.influences[0].0 as usize]);
+        let origin = first.map_or(DVec3::ZERO, |matrix| matrix.transform_point3(pivot));
+        local.clear();
+        for (index, matrix) in matrices.iter().enumerate() {
+            let translation = (matrix.transform_point3(pivot) - origin).as_vec3();
+            let matrix = Affine3A::from_mat3_translation(matrix.matrix3.as_mat3(), translation);
+            let largest = matrix.to_cols_array().into_iter().map(f32::abs).fold(0.0, f32::max);
+            let what = "its scale, and its distance from the other joints,";
+            Element::at("joint", index).require(largest < LARGEST, what, largest, "under 1e18")?;
+            local.push(matrix);
+        }
+        Ok(origin)
     }
 }
 

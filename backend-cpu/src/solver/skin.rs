@@ -1,12 +1,12 @@
 //! Keeps skinned vertices near their targets, and out of their backstops.
 
-use pliant_core::internal::{BLOCK_VERTICES, SkinLimits, stage};
+use pliant_core::internal::{SkinLimits, stage};
 
 use super::member::Member;
 use super::stage::{RunStage, Substep};
 use crate::block::{point_rows, registers};
 use crate::constraint::TINY;
-use crate::lanes::{Lanes, Vector, vectorize};
+use crate::lanes::{Lanes, Rows, Vector, vectorize};
 
 impl RunStage for stage::Skin {
     fn on_tile<L: Lanes>(member: Member, tile: usize, at: &Substep) {
@@ -26,9 +26,8 @@ impl Member<'_> {
             for block in body.layout.tiles[tile].blocks.clone() {
                 for lane in registers::<L>() {
                     let points = &point_rows(&body.points)[block][lane..];
-                    let limits = &input.skin[block * BLOCK_VERTICES + lane..][..L::WIDTH];
                     let (position, inv_mass) = Vector::split(L::load_points(points));
-                    let position = held(position, limits, L::splat(left));
+                    let position = held(position, &input.skin[block], lane, L::splat(left));
                     L::store_points(position.join(inv_mass), points);
                 }
             }
@@ -38,10 +37,13 @@ impl Member<'_> {
 
 /// The projected position. The targets have the share `left` of their way still to go.
 #[inline(always)]
-fn held<L: Lanes>(position: Vector<L>, limits: &[SkinLimits], left: L) -> Vector<L> {
-    let (from, max_distance) = Vector::split(L::gather(|lane| limits[lane][0].into()));
-    let (to, distance) = Vector::split(L::gather(|lane| limits[lane][1].into()));
-    let (normal, radius) = Vector::split(L::gather(|lane| limits[lane][2].into()));
+fn held<L: Lanes>(position: Vector<L>, limits: &SkinLimits, lane: usize, left: L) -> Vector<L> {
+    let mut rows = [L::zero(); 12];
+    for (row, values) in rows.iter_mut().zip(limits) {
+        *row = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&values[lane..][..L::WIDTH]));
+    }
+    let (from, max_distance, to, distance) = (rows.vector(0), rows[3], rows.vector(4), rows[7]);
+    let (normal, radius) = (rows.vector(8), rows[11]);
     let (target, tiny) = (to + (from - to) * left, L::splat(TINY));
     let (mut offset, mut position) = (position - target, position);
 
@@ -69,12 +71,16 @@ fn held<L: Lanes>(position: Vector<L>, limits: &[SkinLimits], left: L) -> Vector
     offset = offset * (max_distance / squared.sqrt());
     // That may have led back into the backstop. Then it goes to the circle where both limits meet.
     let (height, limit_squared) = (offset.dot(normal), max_distance * max_distance);
+    let is_behind = (height * two * centre).less_than(-(limit_squared + room)) & has_backstop;
+    if !L::any(is_behind & is_too_far) {
+        return Vector::select(is_too_far, target + offset, position);
+    }
     let lowest = (-(limit_squared + room) / (two * centre)).min(max_distance);
     let sideways = offset - normal * height;
     let scale = ((limit_squared - lowest * lowest).max(L::zero())
         / sideways.length_squared().max(tiny))
     .sqrt();
     let on_rim = normal * lowest + sideways * scale;
-    offset = Vector::select(height.less_than(lowest) & has_backstop, on_rim, offset);
+    offset = Vector::select(is_behind, on_rim, offset);
     Vector::select(is_too_far, target + offset, position)
 }

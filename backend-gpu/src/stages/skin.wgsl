@@ -1,11 +1,18 @@
+// Four rows of the core's `SkinLimits`, for one vertex. A row of 16 takes four entries of the lists.
+fn skin_limits(body: Body, slot: u32, first_row: u32) -> vec4f {
+    let at = body.skin + slot / 16u * 48u + first_row * 4u + slot / 4u % 4u;
+    let part = slot % 4u;
+    return vec4(list_floats(at)[part], list_floats(at + 4u)[part], list_floats(at + 8u)[part], list_floats(at + 12u)[part]);
+}
+
 // Keeps a skinned vertex near its target at the end of `substep`, and out of its backstop.
 fn held_to_skin(body: Body, slot: u32, substep: u32, free: vec3f) -> vec3f {
     if body.skin == NONE {
         return free;
     }
-    let start = list_floats(body.skin + 3u * slot);
-    let end = list_floats(body.skin + 3u * slot + 1u);
-    let backstop = list_floats(body.skin + 3u * slot + 2u);
+    let start = skin_limits(body, slot, 0u);
+    let end = skin_limits(body, slot, 4u);
+    let backstop = skin_limits(body, slot, 8u);
     let left = f32(body.substeps - 1u - substep) / f32(body.substeps);
     let goal = end.xyz + (start.xyz - end.xyz) * left;
     let normal = backstop.xyz;

@@ -2,6 +2,8 @@
 
 use glam::Vec3;
 
+use super::BLOCK_VERTICES;
+
 /// The air at a body. Each factor times a squared speed, and an area or a length, is a force.
 #[derive(Clone, Copy)]
 pub struct Air {
@@ -29,12 +31,16 @@ pub struct FrameMotion {
     pub kick: [Vec3; 2],
 }
 
-/// The skin's limits on one vertex: the target before the step and the maximum distance, the target
-/// after it and the backstop's distance, and the normal and the backstop's radius.
-pub type SkinLimits = [[f32; 4]; 3];
+/// The skin's limits on a block of vertices, with a row for each of their numbers: the target before the step
+/// and the maximum distance, the target after it and the backstop's distance, and the normal and the backstop's radius.
+pub type SkinLimits = [[f32; BLOCK_VERTICES]; 12];
 
 /// A maximum distance that stands for none, and whose square is finite.
 pub const ANY_DISTANCE: f32 = 1e18;
 
-/// The limits of a vertex that is not skinned.
-pub const NO_LIMITS: SkinLimits = [[0.0, 0.0, 0.0, ANY_DISTANCE], [0.0; 4], [0.0; 4]];
+/// The limits of vertices that are not skinned.
+pub const NO_LIMITS: SkinLimits = {
+    let mut rows = [[0.0; BLOCK_VERTICES]; 12];
+    rows[3] = [ANY_DISTANCE; BLOCK_VERTICES];
+    rows
+};

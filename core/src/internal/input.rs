@@ -153,7 +153,7 @@ pub struct Input {
     pub air: Option<Air>,
     /// The moving reference frame. `None` if the body feels all of its parent's motion.
     pub frame_motion: Option<FrameMotion>,
-    /// The skinning limits by slot, padded to whole blocks. Empty if they do nothing.
+    /// The skinning limits of each block. Empty if they do nothing.
     pub skin: Vec<SkinLimits>,
 }
 
@@ -273,8 +273,10 @@ impl Input {
 
     /// Makes the skin and the parent's frame do as much in the step as they would without interpolation.
     fn extrapolate(&mut self) {
-        for [from, to, _] in &mut self.skin {
-            (0..3).for_each(|axis| to[axis] = from[axis] + (to[axis] - from[axis]) / self.fraction);
+        for (from, to) in self.skin.iter_mut().map(|rows| rows.split_at_mut(4)) {
+            for (from, to) in from[..3].as_flattened().iter().zip(to.as_flattened_mut()) {
+                *to = from + (*to - from) / self.fraction;
+            }
         }
         if let Some(drift) = &mut self.frame_motion {
             drift.kick = drift.kick.map(|kick| kick / self.fraction);

@@ -49,7 +49,7 @@ pub struct World<B: Backend + ?Sized> {
     touching: Touching,
     profiler: Profiler,
     /// Working memory for `set_joints`.
-    joint_matrices: Vec<glam::DAffine3>,
+    joint_matrices: (Vec<glam::DAffine3>, Vec<glam::Affine3A>),
     // The rest describes the step that was started last.
     duration: f32,
     /// The awake bodies, enabled or not, in ascending order.

@@ -4,8 +4,8 @@ use glam::{DQuat, DVec3, Vec3};
 
 use crate::backend::{Edit, Feature};
 use crate::convert::{narrow, widen};
+use crate::normals::Scratch;
 use crate::skin::affine;
-use crate::surface::area_vector;
 use crate::world::DynWorld;
 use crate::world::state::{Parent, SkinPose};
 use crate::{Backend, Bounds, Element, Error, SoftBodyId, Teleport, World};
@@ -112,7 +112,7 @@ impl<B: Backend> World<B> {
 
 impl DynWorld<'_> {
     fn pose_skin(&mut self, body: SoftBodyId, joints: &[[[f32; 4]; 4]]) -> Result<(), Error> {
-        let Self { bodies, joint_matrices: matrices, .. } = self;
+        let Self { bodies, joint_matrices: (matrices, local), .. } = self;
         let state = bodies.get_mut(body.0).ok_or(Error::StaleSoftBody(body))?;
         let (skin, count) = (&state.shared.0.skin, joints.len());
         let (element, fits) = (Element::named("soft body"), count == skin.inverse_binds.len());
@@ -123,20 +123,26 @@ impl DynWorld<'_> {
             matrices.push(affine(joint) * affine(inverse_bind));
         }
 
+        let origin = skin.localize(matrices, local)?;
+
         let has_turned = state.skin.pose_clamps(&state.shared, matrices);
+        let size = state.demand().size as f32;
         let SkinPose { reached, wanted, normals, .. } = &mut state.skin;
-        wanted.resize(skin.vertices.len(), DVec3::ZERO);
-        for (wanted, skinned) in wanted.iter_mut().zip(&skin.vertices) {
-            let target = skinned.target(state.shared.vertices(), matrices);
-            state.latched.has_new_targets |= std::mem::replace(wanted, target) != target;
-        }
-        normals.clear();
-        normals.resize(wanted.len(), Vec3::ZERO);
-        for face in &skin.faces {
-            let normal = area_vector(face.map(|index| wanted[index as usize])).normalize_or_zero();
-            face.iter().for_each(|&index| normals[index as usize] += normal.as_vec3());
-        }
-        normals.iter_mut().for_each(|normal| *normal = normal.normalize_or_zero());
+        wanted.resize(skin.blends.len(), DVec3::ZERO);
+        normals.resize(skin.blends.len(), Vec3::ZERO);
+        state.latched.has_new_targets |= Scratch::with(0, |scratch| {
+            let points = scratch.place(skin.blends.iter().map(|blend| blend.target(local)));
+            let mut has_changed = false;
+            for (wanted, point) in wanted.iter_mut().zip(points) {
+                let target = origin + point.as_dvec3();
+                has_changed = has_changed || *wanted != target;
+                *wanted = target;
+            }
+            if !skin.faces.is_empty() {
+                scratch.write_normals(&skin.faces, size, normals);
+            }
+            has_changed
+        });
         if reached != wanted || has_turned {
             if reached.is_empty() {
                 reached.clone_from(wanted);

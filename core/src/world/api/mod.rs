@@ -72,7 +72,7 @@ impl<B: Backend> World<B> {
             time: 0.0,
             sleepers: Default::default(),
             attached_pairs: Default::default(),
-            joint_matrices: Vec::new(),
+            joint_matrices: Default::default(),
             active_bodies: Vec::new(),
             is_custom_update: false,
             has_overrun: false,

@@ -133,13 +133,13 @@ impl Body {
         }
     }
 
-    /// Fills `limits` by slot, in whole blocks and relative to `origin`. It stays empty without a skin pose.
+    /// Fills `limits` by block, relative to `origin`. It stays empty without a skin pose.
     pub fn skin_limits(&self, origin: DVec3, limits: &mut Vec<SkinLimits>) {
         limits.clear();
         if self.skin.wanted.is_empty() {
             return;
         }
-        limits.resize(self.vertex_count().next_multiple_of(BLOCK_VERTICES), NO_LIMITS);
+        limits.resize(self.vertex_count().div_ceil(BLOCK_VERTICES), NO_LIMITS);
         let poses = self.skin.paths(self.share).zip(&self.skin.normals);
         for (skinned, (path, normal)) in self.shared.skinned_vertices().iter().zip(poses) {
             let (vertex, limit) = (skinned.vertex(), skinned.max_distance());
@@ -152,8 +152,12 @@ impl Body {
             // Rounding would hide a larger ball's surface.
             let [distance, radius] = backstop.unwrap_or_default().map(|size| size.clamp(-1e9, 1e9));
             let [from, to] = path.map(|target| (target - origin).as_vec3());
-            limits[self.slot(vertex) as usize] =
-                [from.extend(limit), to.extend(distance), normal.extend(radius)].map(Into::into);
+            let values = [from.extend(limit), to.extend(distance), normal.extend(radius)];
+            let slot = self.slot(vertex) as usize;
+            let rows = limits[slot / BLOCK_VERTICES].iter_mut();
+            for (row, &value) in rows.zip(values.map(<[f32; 4]>::from).as_flattened()) {
+                row[slot % BLOCK_VERTICES] = value;
+            }
         }
     }
 

@@ -27,10 +27,16 @@ impl SkinPose {
 
     /// How far any target has yet to go, in m.
     pub fn travel(&self) -> f64 {
-        self.paths(1.0).map(|[from, to]| from.distance_squared(to)).fold(0.0, f64::max).sqrt()
+        let ends = self.reached.iter().zip(&self.wanted);
+        // The bits of positive numbers are in their order, and integers have the quicker maximum.
+        let longest = ends.map(|(from, to)| from.distance_squared(*to).to_bits()).max();
+        f64::from_bits(longest.unwrap_or(0)).sqrt()
     }
 
     pub fn start_step(&mut self, share: f64) {
+        if share == 1.0 {
+            return self.reached.clone_from(&self.wanted);
+        }
         let ends = self.reached.iter_mut().zip(&self.wanted);
         ends.for_each(|(from, &to)| *from = between(*from, to, share));
     }
@@ -49,7 +55,7 @@ impl SkinPose {
     pub fn pose_clamps(&mut self, shared: &SoftBodySharedSettings, matrices: &[DAffine3]) -> bool {
         let (forest, poses) = (&shared.0.rod_schedule.forest, &mut self.clamps);
         let (mut count, mut has_changed) = (0, false);
-        let all = shared.skinned_vertices().iter();
+        let all = shared.skinned_vertices().iter().take_while(|_| !forest.nodes.is_empty());
         for skinned in all.filter(|skinned| skinned.max_distance() == Some(0.0)) {
             for node in forest.clamps_at(skinned.vertex()) {
                 let rod = forest.nodes[node as usize].rod;
