@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use pliant::{Backend, CpuBackend, SoftBodyId, World};
+use pliant::{Backend, CpuBackend, SoftBodyCreationSettings, SoftBodyId, World};
+use pliant_samples::scenes::runners;
 use pliant_samples::{Scene, TIME_STEP};
 
 /// In a whole run.
@@ -94,11 +95,19 @@ impl Engine for PliantCpu {
     }
 }
 
+/// Whether a body is posed by [`runners::joints`].
+pub fn is_skinned(body: &SoftBodyCreationSettings) -> bool {
+    !body.shared_settings().skinned_vertices().is_empty()
+}
+
 /// A scene on any of Pliant's backends.
 pub struct PliantRun<B: Backend> {
     /// The running world.
     pub world: World<B>,
     bodies: Vec<(SoftBodyId, Vec<[f32; 3]>)>,
+    /// Each skinned body, and where it began.
+    capes: Vec<(SoftBodyId, [f32; 3])>,
+    steps: u32,
 }
 
 impl<B: Backend> PliantRun<B> {
@@ -109,11 +118,24 @@ impl<B: Backend> PliantRun<B> {
             .map(|body| body.with_face_contacts(has_face_contacts).with_allow_sleeping(false));
         let world = Scene { bodies: bodies.collect(), ..scene.clone() }.start(backend)?;
         let bodies = world.soft_bodies().map(|body| Ok((body, world.positions(body)?)));
-        Ok(Self { bodies: bodies.collect::<Result<_>>()?, world })
+        let capes = world.soft_bodies().zip(&scene.bodies).filter(|(_, body)| is_skinned(body));
+        let capes = capes.map(|(id, body)| (id, body.position())).collect();
+        let mut run = Self { bodies: bodies.collect::<Result<_>>()?, world, capes, steps: 0 };
+        run.pose()?;
+        Ok(run)
+    }
+
+    fn pose(&mut self) -> Result<()> {
+        for &(cape, start) in &self.capes {
+            self.world.set_joints(cape, &runners::joints(start, self.steps as f32 * TIME_STEP))?;
+        }
+        Ok(())
     }
 
     /// Starts a step, and asks for all vertices.
     pub fn submit(&mut self) -> Result<()> {
+        self.steps += 1;
+        self.pose()?;
         self.world.submit_step(TIME_STEP)?;
         Ok(self.world.request_vertices(self.bodies.iter().map(|&(body, _)| body))?)
     }

@@ -9,7 +9,7 @@ mod report;
 mod row;
 mod workload;
 
-pub use engine::{Engine, PliantCpu, PliantRun, STEPS, Simulation};
+pub use engine::{Engine, PliantCpu, PliantRun, STEPS, Simulation, is_skinned};
 pub use measure::median;
 pub use options::Options;
 pub use row::Row;

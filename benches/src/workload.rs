@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use pliant::Error;
-use pliant_samples::scenes::{cloth_large, crowd, everyday};
+use pliant_samples::scenes::{cloth_large, crowd, everyday, jolt, runners};
 use pliant_samples::{Scene, benchmarks};
 
 /// A named scene.
@@ -32,6 +32,8 @@ impl Workload {
             usual("rubble", everyday::rubble),
             usual("limbs", everyday::limbs),
             usual("balls", everyday::balls),
+            usual("runners", runners::scene),
+            usual("two_corners", jolt::two_corners),
             variant("statue_16x", || everyday::statue(4)),
             variant("terrain_16x", || everyday::terrain(4)),
             variant("cloth_shuffled", cloth_large::shuffled),

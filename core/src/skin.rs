@@ -41,7 +41,7 @@ impl SkinnedVertex {
     /// Keeps it out of a ball of `radius` (m, above 0), whose surface is `distance` (m) behind the
     /// target, or with a negative one before it by less than the radius. By default it has none.
     ///
-    /// Behind is against the normal of its faces, of those whose corners are all
+    /// Behind is against the mean normal by area of its faces, of those whose corners are all
     /// skinned. Jolt's default radius is 40 m, which is as good as a plane.
     #[must_use]
     pub fn with_backstop(self, distance: f32, radius: f32) -> Self {

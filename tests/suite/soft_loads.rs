@@ -24,6 +24,7 @@ cases![
     a_load_pushes_no_cloth_into_a_ball_that_rises,
     a_load_pushes_no_cloth_into_a_dynamic_table;
     falls_short:
+        a_blow_pushes_no_cloth_into_a_groove_that_rises,
     a_load_pushes_no_cloth_into_a_light_table,
     a_load_on_two_layers_of_sloping_cloth_does_not_creep,
 ];
@@ -58,14 +59,20 @@ fn load_on_ball(rig: Rig, speed: f32) -> Outcome {
 }
 
 fn a_load_pushes_no_cloth_into_a_groove(rig: Rig) -> Outcome {
-    load_in_groove(rig, 0.0)
+    load_in_groove(rig, 0.0, 1)
 }
 
+/// The load has landed after 30 steps.
 fn a_load_pushes_no_cloth_into_a_groove_that_rises(rig: Rig) -> Outcome {
-    load_in_groove(rig, 0.1)
+    load_in_groove(rig, 0.1, 30)
 }
 
-fn load_in_groove(rig: Rig, speed: f32) -> Outcome {
+/// Cloth that has yet to touch a moving collider has no plane on it.
+fn a_blow_pushes_no_cloth_into_a_groove_that_rises(rig: Rig) -> Outcome {
+    load_in_groove(rig, 0.1, 1)
+}
+
+fn load_in_groove(rig: Rig, speed: f32, first_step: u32) -> Outcome {
     let (mut world, walls) = (rig.world(), [0.6, -0.6].map(|x| Vec3::new(x, 0.8, 0.0)));
     for wall in walls {
         world.add_collider(
@@ -73,7 +80,8 @@ fn load_in_groove(rig: Rig, speed: f32) -> Outcome {
         )?;
     }
     let (sheet, mut depth) = (add_loaded_cloth(&mut world)?, 0.0f32);
-    for step in 1..=45 {
+    world.run(first_step as usize - 1)?;
+    for step in first_step..=45 {
         world.run(1)?;
         let bottom = Vec3::Y * speed * DT * step as f32;
         depth = depth.max(largest(

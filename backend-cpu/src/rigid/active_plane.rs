@@ -4,7 +4,9 @@
 //! and its friction would not know of the tension. Here each Newton step takes a contact to be open,
 //! stuck or sliding, and its solution corrects that guess.
 
-use glam::{Mat3, Vec3};
+use std::cell::Cell;
+
+use glam::{Mat3A, Vec3A};
 use pliant_core::internal::contact::{PINCH_STIFFNESS, SLOP};
 use pliant_core::internal::{CONTACT_SOFTNESS, PRESLIDING, SLIP_GROWTH};
 
@@ -12,20 +14,20 @@ use pliant_core::internal::{CONTACT_SOFTNESS, PRESLIDING, SLIP_GROWTH};
 #[derive(Clone, Copy, Default)]
 pub(super) struct ActivePlane {
     pub obstacle: u32,
-    pub normal: Vec3,
+    pub normal: Vec3A,
     /// The chain's point, before the solve. Forces act there, since a chain has no spin of its own.
-    pub point: Vec3,
+    pub point: Vec3A,
     /// Where along the link it is, from 0 to 1. It is 0 for a vertex.
     pub share: f32,
     /// The gap along the normal and the slip across it, if the solve moved nothing.
-    pub offset: Vec3,
+    pub offset: Vec3A,
     /// The height of the chain's point along the normal that closes the gap.
     pub level: f32,
     /// The gap when the substep began.
     pub start_gap: f32,
     pub inv_mass: f32,
     /// The inverse mass matrix of the obstacle's point.
-    pub mobility: Mat3,
+    pub mobility: Mat3A,
     /// What the obstacle feels of a unit of force. It is 0 unless the obstacle is dynamic.
     pub response: f32,
     pub friction: f32,
@@ -43,11 +45,35 @@ pub(super) struct ActivePlane {
     /// Whether it stays closed even if it has to pull.
     pub is_glued: bool,
     /// The force on the chain in the current solution.
-    pub solved: Vec3,
+    pub solved: Vec3A,
     /// The best guess of that force.
-    pub force: Vec3,
+    pub force: Vec3A,
     /// The slip that a sliding contact is expected to have. It is zero for one that sticks.
-    pub slip: Vec3,
+    pub slip: Vec3A,
+}
+
+/// An optional plane. A `Cell<Option<_>>` would be copied whole just to find it empty.
+#[derive(Default)]
+pub(super) struct PlaneCell {
+    is_set: Cell<bool>,
+    plane: Cell<ActivePlane>,
+}
+
+impl PlaneCell {
+    pub fn is_set(&self) -> bool {
+        self.is_set.get()
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> Option<ActivePlane> {
+        self.is_set().then(|| self.plane.get())
+    }
+
+    #[inline(always)]
+    pub fn set(&self, plane: Option<ActivePlane>) {
+        self.is_set.set(plane.is_some());
+        plane.into_iter().for_each(|plane| self.plane.set(plane));
+    }
 }
 
 /// What all contacts of a chain have in common in one Newton step.
@@ -61,7 +87,7 @@ pub(super) struct Round {
 impl ActivePlane {
     /// Makes the first guess from `pull`, the force of the links on the point. It takes `slip` to
     /// be that of the last substep.
-    pub fn begin(&mut self, pull: Vec3) {
+    pub fn begin(&mut self, pull: Vec3A) {
         let stopping = -(pull + self.offset / self.inv_mass);
         let load = stopping.dot(self.normal);
         self.is_active &= load > 0.0 || self.is_glued;
@@ -87,7 +113,7 @@ impl ActivePlane {
         // The chain's point goes with the common motion of the two.
         let moved =
             |it: &Self| it.offset.reject_from_normalized(it.normal) - it.normal * it.approach;
-        let offset = if is_projection { Vec3::ZERO } else { moved(&a).lerp(moved(&b), share) };
+        let offset = if is_projection { Vec3A::ZERO } else { moved(&a).lerp(moved(&b), share) };
         (a.start_gap + b.start_gap - closing < 2.0 * SLOP).then_some(Self {
             offset,
             level: a.normal.dot(a.point - offset),
@@ -117,7 +143,7 @@ impl ActivePlane {
     }
 
     /// Takes the normal force `load` as the next guess, with the friction that follows from `drag` and `slip`.
-    fn guess(&mut self, load: f32, drag: Vec3, slip: Vec3, must_stick: bool) {
+    fn guess(&mut self, load: f32, drag: Vec3A, slip: Vec3A, must_stick: bool) {
         let limit = self.limit(load);
         let resistance = slip / self.tangential_compliance(0.0, limit);
         let trial = if must_stick { drag } else { drag - resistance };
@@ -132,27 +158,28 @@ impl ActivePlane {
 
     /// Returns the stiffness of the contact on a point of this `mobility`, and the gap and slip that
     /// the guessed force leaves if it does not move that point.
-    pub fn linearize(&self, mobility: Mat3, round: Round) -> (Mat3, Vec3) {
+    pub fn linearize(&self, mobility: Mat3A, round: Round) -> (Mat3A, Vec3A) {
         let first = self.slip.normalize_or(self.normal.any_orthonormal_vector());
-        let frame = Mat3::from_cols(first, self.normal.cross(first), self.normal);
+        let frame = Mat3A::from_cols(first, self.normal.cross(first), self.normal);
         let limit = self.limit(self.force.dot(self.normal));
         // Sliding friction is nearly constant along the slip, and turns with it. A step that nothing can
         // correct takes it to be viscous instead, so that it cannot push the chain backwards.
         let across = self.tangential_compliance(self.slip.length(), limit);
-        let is_constant = self.slip != Vec3::ZERO && !round.is_last;
+        let is_constant = self.slip != Vec3A::ZERO && !round.is_last;
         let along = if is_constant { across * SLIP_GROWTH } else { across };
-        let compliance = Vec3::new(along, across, CONTACT_SOFTNESS * self.inv_mass);
+        let compliance = Vec3A::new(along, across, CONTACT_SOFTNESS * self.inv_mass);
         let (obstacle, scale) = (self.mobility * round.split_count, self.inv_mass.recip());
         let mobility = frame.transpose() * (mobility + obstacle) * frame;
-        let mut inverse =
-            ((mobility + Mat3::from_diagonal(compliance)) * scale).inverse_or_zero() * scale;
+        let mut inverse = ((mobility + Mat3A::from_diagonal(compliance.into())) * scale)
+            .inverse_or_zero()
+            * scale;
         if is_constant {
             // Friction follows the normal force within the step, by the Sherman-Morrison formula. Lagged, it
             // would diverge over several turns. The floor is for a contact that locks itself.
-            let drag = Vec3::X * -self.friction;
+            let drag = Vec3A::X * -self.friction;
             let added = drag - inverse * (mobility * drag);
             let (gain, load) = (added / (1.0 - added.z).max(0.2), inverse.row(2));
-            inverse += Mat3::from_cols(gain * load.x, gain * load.y, gain * load.z);
+            inverse += Mat3A::from_cols(gain * load.x, gain * load.y, gain * load.z);
         }
         let stiffness = frame * inverse * frame.transpose();
         (stiffness, self.offset - self.slip + obstacle * self.force)
@@ -160,7 +187,7 @@ impl ActivePlane {
 
     /// Takes a solution, in which the contact has this `force` and its point this `shift`, as the next
     /// guess. Returns whether the last guess was as good as exact.
-    pub fn improve(&mut self, force: Vec3, shift: Vec3, round: Round) -> bool {
+    pub fn improve(&mut self, force: Vec3A, shift: Vec3A, round: Round) -> bool {
         let old = *self;
         let offset = self.offset + shift + self.mobility * force * round.split_count;
         let (gap, load) = (offset.dot(self.normal), force.dot(self.normal));
@@ -169,7 +196,7 @@ impl ActivePlane {
         self.is_active =
             if old.is_active { load >= 0.0 || self.is_glued } else { gap < -self.tolerance };
         if !self.is_active {
-            self.force = Vec3::ZERO;
+            self.force = Vec3A::ZERO;
             return !old.is_active;
         }
         let drag = old.force.reject_from_normalized(self.normal);
@@ -177,8 +204,11 @@ impl ActivePlane {
         self.guess(load, drag, slip, old.is_active && slip.dot(old.slip) < 0.0);
         let limit = self.limit(load);
         let guess = self.force.reject_from_normalized(self.normal);
-        let change =
-            guess.distance(if self.slip == Vec3::ZERO { drag } else { force - self.normal * load });
+        let change = guess.distance(if self.slip == Vec3A::ZERO {
+            drag
+        } else {
+            force - self.normal * load
+        });
         let has_stopped = limit > 0.0 && slip.dot(old.slip) < -PRESLIDING * old.slip.length();
         gap.abs() <= self.tolerance.max(PRESLIDING)
             && old.is_active

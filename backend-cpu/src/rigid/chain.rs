@@ -1,6 +1,6 @@
 //! The stage that solves chains directly, with their attachments and their contacts with colliders.
 
-use glam::{Mat3, Vec3};
+use glam::{Mat3A, Vec3, Vec3A};
 use pliant_core::StepStage;
 use pliant_core::internal::{
     ChainNode, MAX_OVERLAP_PASSES, MIN_OVERLAP_ROUNDS, SOFTNESS_FLOOR, stage,
@@ -85,15 +85,16 @@ impl<'a> Chain<'a> {
     }
 
     /// How far a vertex has come in this substep. Its velocity keeps what f32 rounds off its position.
-    pub fn travel(self, node: &ChainNode) -> Vec3 {
+    pub fn travel(self, node: &ChainNode) -> Vec3A {
         let (Member { body, scratch, .. }, slot) = (self.member, node.slot as usize);
         let correction = body.point(slot) - Vec3::from(block::get(&scratch.predicted, slot));
-        body.velocity(slot) * body.input.h + correction
+        (body.velocity(slot) * body.input.h + correction).into()
     }
 
     /// Where a vertex is before the solve. A projection works on where the step began.
-    pub fn point(self, node: &ChainNode) -> Vec3 {
-        let point = self.member.body.point(node.slot as usize);
+    pub fn point(self, node: &ChainNode) -> Vec3A {
+        let point =
+            Vec3A::from_vec4(self.member.body.points[node.slot as usize].get().to_array().into());
         if self.is_projection { point - self.travel(node) } else { point }
     }
 
@@ -106,8 +107,12 @@ impl<'a> Chain<'a> {
     fn open(self) {
         for (index, (node, state)) in self.nodes.iter().zip(self.states).enumerate() {
             let (mobility, drift) = match node.condensed_joint {
-                Some(joint) => self.condensed(joint, self.inv_mass(node)).free_response(),
-                None => (Mat3::IDENTITY * self.inv_mass(node), Vec3::ZERO),
+                Some(joint) => {
+                    let (mobility, drift) =
+                        self.condensed(joint, self.inv_mass(node)).free_response();
+                    (mobility.into(), drift.into())
+                }
+                None => (Mat3A::IDENTITY * self.inv_mass(node), Vec3A::ZERO),
             };
             state.mobility.set(mobility);
             state.drift.set(drift);
@@ -115,7 +120,7 @@ impl<'a> Chain<'a> {
 
             let weight = self.inv_mass(node) + self.inv_mass(next);
             let span = self.point(next) - self.point(node);
-            let direction = span.normalize_or(Vec3::Y);
+            let direction = span.normalize_or(Vec3A::Y);
             let (parent, is_first_child) = (node.parent as usize, node.is_first_child);
             let mut link =
                 Link { parent, is_first_child, span, weight, direction, ..Link::default() };
@@ -157,19 +162,19 @@ impl<'a> Chain<'a> {
         for (node, state) in self.nodes.iter().zip(self.states) {
             let mut pull = state.solved_pull();
             if let Some(joint) = node.condensed_joint {
-                pull = self.condensed(joint, self.inv_mass(node)).pull(pull);
+                pull = self.condensed(joint, self.inv_mass(node)).pull(pull.into()).into();
                 state.drift.set(pull);
             }
             if !self.is_projection {
                 let mut outcome = state.outcome.get();
                 outcome.tension += state.force.get().dot(state.link.get().direction) / h;
-                outcome.impulse -= pull / h;
+                outcome.impulse -= Vec3::from(pull / h);
                 state.outcome.set(outcome);
             }
         }
         self.close_contacts();
         for (node, state) in self.nodes.iter().zip(self.states) {
-            let (slot, shift) = (node.slot as usize, state.shift.get());
+            let (slot, shift) = (node.slot as usize, Vec3::from(state.shift.get()));
             if self.is_projection {
                 body.set_position(slot, (body.point(slot) + shift).into());
                 block::add(&scratch.predicted, slot, shift.into());
@@ -177,7 +182,7 @@ impl<'a> Chain<'a> {
                 body.displace(slot, shift);
             }
             if let Some(joint) = node.condensed_joint {
-                self.pull_target(joint, state.drift.get());
+                self.pull_target(joint, state.drift.get().into());
             }
         }
     }

@@ -3,7 +3,7 @@
 //! Each vertex and each link takes the plane of its nearest obstacle, afresh in every substep. Two that
 //! pinch it count as one. Further contacts are left to the contact pass.
 
-use glam::{Mat3, Vec3};
+use glam::{Mat3A, Vec3, Vec3A};
 use pliant_core::internal::contact::{LONGEST_LEVER, PINCH};
 use pliant_core::internal::{self, Aabb, ChainNode, Geometry, Obstacle, RESTING_SPEED};
 use pliant_core::internal::{EDGE_COSINE, EDGE_RADIUS, MAX_EDGE_RADIUS, RECOVERY_DEPTH};
@@ -42,12 +42,14 @@ impl Chain<'_> {
             return false;
         }
         for state in self.states {
-            let has_pushed = state.vertex_plane.take().is_some_and(|plane| plane.is_active);
+            let has_pushed = state.vertex_plane.get().is_some_and(|plane| plane.is_active);
+            state.vertex_plane.set(None);
             state.is_glued.set(has_pushed && self.pass > 0);
             state.link_plane.set(None);
         }
         let longest = self.nodes.iter().map(|node| node.lengths[0]).fold(0.0, f32::max);
-        let bounds = Aabb::of(self.nodes.iter().map(|node| self.point(node))).grown(longest);
+        let bounds =
+            Aabb::of(self.nodes.iter().map(|node| Vec3::from(self.point(node)))).grown(longest);
         for (index, obstacle) in (0..).zip(obstacles).filter(|(_, it)| !it.is_sensor) {
             let placed = Placed::new(obstacle, self.island.motions);
             let local = bounds.seen_from(placed.frames[1].centre, placed.frames[1].axes);
@@ -148,7 +150,7 @@ impl NarrowPhase<'_> {
         let (chain, before, now) = (self.chain, self.placed.frames[0], self.frame());
         let end = chain.point(node);
         let start = if chain.is_projection { end } else { end - chain.travel(node) };
-        let points = [before.local(start), now.local(end)];
+        let points = [before.local(start.into()), now.local(end.into())];
         let [begun, ended] = [0, u32::from(!chain.is_projection)]
             .map(|more| (chain.substep + more) as f32 * chain.member.body.input.h);
         let first = Separation::of_vertex(self.obstacle, (points[0], begun), reach)?;
@@ -174,7 +176,8 @@ impl NarrowPhase<'_> {
         let cell = if nodes[0] == nodes[1] { &state.vertex_plane } else { &state.link_plane };
         let start_gap = start.distance - obstacle.clearance;
         let rival = cell.get();
-        let opposed = rival.filter(|it| it.normal.dot(self.frame().axes * start.normal) < -PINCH);
+        let opposed =
+            rival.filter(|it| it.normal.dot((self.frame().axes * start.normal).into()) < -PINCH);
         let is_nearest = rival.is_none_or(|it| start_gap < it.start_gap);
         if rival.is_some_and(|it| it.is_pinched) || !(is_nearest || opposed.is_some()) {
             return;
@@ -195,7 +198,7 @@ impl NarrowPhase<'_> {
         {
             return;
         }
-        let normal = self.frame().axes * normal;
+        let normal = Vec3A::from(self.frame().axes * normal);
         let point = chain.point(first).lerp(chain.point(second), share);
         let tolerance = RESTING_SPEED * input.h;
         let mut plane = ActivePlane {
@@ -208,13 +211,13 @@ impl NarrowPhase<'_> {
             approach: start.distance - distance,
             tolerance,
             inv_mass: at_point(&|node| chain.inv_mass(node)),
-            mobility: Mat3::ZERO,
+            mobility: Mat3A::ZERO,
             ..ActivePlane::default()
         };
         if let Some(mobility) = self.mobility {
-            let lever = point - self.placed.pivot;
-            plane.mobility =
-                mobility.at_point(lever) * obstacle.response[0].max(obstacle.response[1]);
+            let lever = Vec3::from(point) - self.placed.pivot;
+            plane.mobility = Mat3A::from(mobility.at_point(lever))
+                * obstacle.response[0].max(obstacle.response[1]);
             plane.response = 1.0;
         }
         // With its mass split, a dynamic obstacle gives way to a tense chain by about this much.
@@ -232,10 +235,11 @@ impl NarrowPhase<'_> {
             plane.mobility *= plane.response;
         } else {
             let travel = chain.travel(first).lerp(chain.travel(second), share);
-            let surface =
-                (self.placed.velocity_at(point, input.h) + self.frame().axes * velocity) * input.h;
+            let surface = Vec3A::from(
+                self.placed.velocity_at(point.into(), input.h) + self.frame().axes * velocity,
+            ) * input.h;
             plane.offset = (travel - surface).reject_from_normalized(normal);
-            let fall = Vec3::from(input.acceleration) * (input.h * input.h);
+            let fall = Vec3A::from(input.acceleration) * (input.h * input.h);
             plane.slip = plane.offset - fall.reject_from_normalized(normal);
             // An overlap shrinks too slowly to add speed that could be seen.
             let recovery = tolerance + 0.05 * plane.slip.length();

@@ -20,17 +20,18 @@ impl Chain<'_> {
             for plane in state.planes() {
                 let obstacle = &obstacles[plane.obstacle as usize];
                 // A huge force comes from a chain that is blowing up, and must not reach the rigid body.
-                let force = plane.solved * -plane.response;
+                let force = Vec3::from(plane.solved * -plane.response);
                 let is_felt = force != Vec3::ZERO && force.length_squared() < 1e27;
                 if let Some(rigid) = obstacle.rigid.filter(|_| is_felt) {
                     let motion = &mut *island.motions[rigid as usize].write();
-                    let lever = plane.point - obstacle.pivot - motion.now.moved;
+                    let lever = Vec3::from(plane.point) - obstacle.pivot - motion.now.moved;
                     let [linear, angular] = obstacle.response.map(|share| force * share);
                     let wrench = &mut motion.push.wrenches[0];
                     (*wrench, pushes) = (sum(*wrench, [linear, lever.cross(angular)]), true);
                 }
                 if !self.is_projection {
                     let ActivePlane { obstacle, point, normal, solved, share, level, .. } = plane;
+                    let [point, normal, solved] = [point, normal, solved].map(Vec3::from);
                     let height = normal.dot(point) - level + obstacles[obstacle as usize].clearance;
                     let point = point - normal * height;
                     let is_next = share > 0.5 && self.nodes[index].parent as usize == index + 1;

@@ -9,35 +9,35 @@
 
 use std::cell::Cell;
 
-use glam::{Mat3, Vec3};
+use glam::{Mat3A, Vec3A};
 use pliant_core::internal::{BUCKLING, ChainOutcome, MAX_CHAIN_ROUNDS, ROCKING, SOFTNESS_FLOOR};
 
-use super::active_plane::{ActivePlane, Round};
+use super::active_plane::{ActivePlane, PlaneCell, Round};
 
 /// A node of a chain, and its link, during a step. Forces are in kg m: times the squared substep.
 #[derive(Default)]
 pub(crate) struct ChainState {
     /// The vertex moves by `drift`, plus `mobility` times the force of its links.
-    pub(super) mobility: Cell<Mat3>,
-    pub(super) drift: Cell<Vec3>,
+    pub(super) mobility: Cell<Mat3A>,
+    pub(super) drift: Cell<Vec3A>,
     /// How far the vertex moves under the guessed forces, and after a Newton step in its solution.
-    pub(super) shift: Cell<Vec3>,
+    pub(super) shift: Cell<Vec3A>,
     /// The force of its children's links on the vertex, as guessed and as solved. A leaf's stays zero.
-    pulls: Cell<[Vec3; 2]>,
+    pulls: Cell<[Vec3A; 2]>,
     /// Its mobility and shift, with the links that have been eliminated hanging from it.
-    response: Cell<(Mat3, Vec3)>,
+    response: Cell<(Mat3A, Vec3A)>,
     /// What the back substitution has added to the force on the vertex.
-    gained: Cell<Vec3>,
+    gained: Cell<Vec3A>,
     pub(super) link: Cell<Link>,
     /// The share of a force on the parent that the link takes.
-    carry: Cell<Mat3>,
+    carry: Cell<Mat3A>,
     /// What the current solution adds to the link's force.
-    change: Cell<Vec3>,
+    change: Cell<Vec3A>,
     /// The whole force of the link on this vertex.
-    pub(super) force: Cell<Vec3>,
+    pub(super) force: Cell<Vec3A>,
     pub(super) outcome: Cell<ChainOutcome>,
-    pub(super) vertex_plane: Cell<Option<ActivePlane>>,
-    pub(super) link_plane: Cell<Option<ActivePlane>>,
+    pub(super) vertex_plane: PlaneCell,
+    pub(super) link_plane: PlaneCell,
     /// Whether the last pass of a projection has pushed the vertex out.
     pub(super) is_glued: Cell<bool>,
     link_contact: Cell<EliminatedContact>,
@@ -48,13 +48,13 @@ pub(super) struct Link {
     pub parent: usize,
     pub is_first_child: bool,
     /// From this vertex to its parent, before the solve.
-    pub span: Vec3,
+    pub span: Vec3A,
     pub length: f32,
     pub alpha_tilde: f32,
     /// The sum of its ends' inverse masses.
     pub weight: f32,
     /// The best guess of its force is this direction times the multiplier.
-    pub direction: Vec3,
+    pub direction: Vec3A,
     pub multiplier: f32,
     /// Extra compliance while the link is slack: its weight, so that it pushes as a plain edge would.
     pub slack: f32,
@@ -64,37 +64,44 @@ pub(super) struct Link {
 #[derive(Clone, Copy, Default)]
 struct EliminatedContact {
     /// What the elimination adds to its force. The back substitution leaves the whole force here.
-    change: Vec3,
+    change: Vec3A,
     /// What a force on the link's far end takes from that.
-    relief: Mat3,
+    relief: Mat3A,
     /// What its force takes from the link's.
-    transfer: Mat3,
+    transfer: Mat3A,
 }
 
 impl Link {
-    fn force(&self) -> Vec3 {
+    fn force(&self) -> Vec3A {
         self.direction * self.multiplier
     }
 
-    /// The inverse of `mobility` plus the link's compliance. In the link's frame, their very
-    /// different sizes stay apart.
-    fn stiffness(&self, mobility: Mat3, rocking: f32) -> Mat3 {
-        if self.weight == 0.0 {
-            return Mat3::ZERO;
-        }
-        let (first, second) = self.direction.any_orthonormal_pair();
-        let frame = Mat3::from_cols(first, second, self.direction);
+    /// The inverse of `mobility` plus the link's compliance.
+    ///
+    /// That compliance is the sideways one in all directions, less a term along the link, which the
+    /// Sherman-Morrison formula puts in. Its denominator is written so that their very different sizes do not cancel.
+    #[inline(always)]
+    fn stiffness(&self, mobility: Mat3A, rocking: f32) -> Mat3A {
         let sideways =
             (self.length / self.multiplier.abs()).min(1e6 * self.weight) * (1.0 - rocking);
         let along = self.alpha_tilde.max(SOFTNESS_FLOOR * self.weight) + self.slack;
-        let compliance = Mat3::from_diagonal(Vec3::new(sideways, sideways, along));
-        let scale = (self.weight + along).recip();
-        let block = (frame.transpose() * mobility * frame + compliance) * scale;
-        frame * (block.inverse_or_zero() * scale) * frame.transpose()
+        let (scale, direction) = ((self.weight + sideways).recip(), self.direction);
+        let block = (mobility + Mat3A::IDENTITY * sideways) * scale;
+        let Mat3A { x_axis: x, y_axis: y, z_axis: z } = block;
+        let cofactors = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y));
+        let (adjugate, row) = (cofactors.transpose(), cofactors * direction);
+        let (determinant, rest) =
+            (x.dot(cofactors.x_axis), row.dot(mobility * direction + direction * along));
+        if !(determinant.is_normal() && rest.is_normal()) {
+            return Mat3A::ZERO;
+        }
+        let (column, row) = (adjugate * direction, row * ((sideways - along) / rest));
+        let outer = Mat3A::from_cols(column * row.x, column * row.y, column * row.z);
+        (adjugate + outer) * (scale / determinant)
     }
 
     /// Takes a solution as the next guess, and says whether it was as good as exact.
-    fn improve(&mut self, span: Vec3, change: Vec3) -> bool {
+    fn improve(&mut self, span: Vec3A, change: Vec3A) -> bool {
         let sideways = span.reject_from_normalized(self.direction);
         let multiplier = self.multiplier + change.dot(self.direction);
         if self.slack == 0.0 && multiplier * self.weight < -BUCKLING * self.length {
@@ -115,39 +122,54 @@ impl Link {
 }
 
 impl ChainState {
-    pub(super) fn planes(&self) -> impl Iterator<Item = ActivePlane> {
-        self.vertex_plane.get().into_iter().chain(self.link_plane.get())
+    /// Clears what a step reads before it writes it.
+    pub(super) fn reset(&self) {
+        self.pulls.take();
+        self.link.take();
+        self.force.take();
+        self.outcome.take();
+        self.vertex_plane.set(None);
+        self.link_plane.set(None);
     }
 
+    pub(super) fn planes(&self) -> impl Iterator<Item = ActivePlane> {
+        [&self.vertex_plane, &self.link_plane].into_iter().filter_map(PlaneCell::get)
+    }
+
+    #[inline(always)]
     fn active_link_plane(&self) -> Option<ActivePlane> {
         self.link_plane.get().filter(|plane| plane.is_active)
     }
 
     /// The guessed forces of the link and its contact on the link's two ends.
-    fn guessed_forces(&self) -> [Vec3; 2] {
+    #[inline(always)]
+    fn guessed_forces(&self) -> [Vec3A; 2] {
         self.on_ends(self.link.get().force(), |plane| plane.force)
     }
 
     /// The same in the current solution.
-    fn solved_forces(&self) -> [Vec3; 2] {
+    #[inline(always)]
+    fn solved_forces(&self) -> [Vec3A; 2] {
         self.on_ends(self.force.get(), |plane| plane.solved)
     }
 
     /// The force of all links on the vertex, in the current solution.
-    pub(super) fn solved_pull(&self) -> Vec3 {
+    pub(super) fn solved_pull(&self) -> Vec3A {
         self.pulls.get()[1] + self.solved_forces()[0]
     }
 
-    fn on_ends(&self, force: Vec3, of_contact: impl Fn(&ActivePlane) -> Vec3) -> [Vec3; 2] {
+    #[inline(always)]
+    fn on_ends(&self, force: Vec3A, of_contact: impl Fn(&ActivePlane) -> Vec3A) -> [Vec3A; 2] {
         let Some(plane) = self.link_plane.get() else { return [force, -force] };
         let contact = of_contact(&plane);
         [force + contact * (1.0 - plane.share), contact * plane.share - force]
     }
 
     /// Folds the vertex's contact into its response, and finds how far the guessed forces move it.
+    #[inline(always)]
     fn open_response(&self, round: Round) {
         if let Some(plane) = self.vertex_plane.get() {
-            let (mut mobility, mut drift) = (Mat3::IDENTITY * plane.inv_mass, Vec3::ZERO);
+            let (mut mobility, mut drift) = (Mat3A::IDENTITY * plane.inv_mass, Vec3A::ZERO);
             if plane.is_active {
                 let (stiffness, error) = plane.linearize(mobility, round);
                 let (share, pushed) = (stiffness * plane.inv_mass, plane.force * plane.inv_mass);
@@ -162,14 +184,15 @@ impl ChainState {
         self.response.set((self.mobility.get(), self.shift.get()));
     }
 
-    fn solved_shift(&self) -> Vec3 {
+    fn solved_shift(&self) -> Vec3A {
         self.shift.get() + self.mobility.get() * self.gained.get()
     }
 
     /// Adds the forces of the link to those on its parent.
+    #[inline(always)]
     fn pull(&self, parent: &Self) {
         let before =
-            if self.link.get().is_first_child { [Vec3::ZERO; 2] } else { parent.pulls.get() };
+            if self.link.get().is_first_child { [Vec3A::ZERO; 2] } else { parent.pulls.get() };
         parent
             .pulls
             .set([before[0] + self.guessed_forces()[1], before[1] + self.solved_forces()[1]]);
@@ -205,13 +228,18 @@ fn begin_contacts(states: &[ChainState]) -> f32 {
     let (mut dynamic_contacts, mut pinched) = (0.0, 0);
     let count_pinched = |state: &ChainState| state.planes().filter(|it| it.is_pinched).count();
     for (index, (state, parent)) in with_parents(states).enumerate() {
+        if !(state.vertex_plane.is_set() || state.link_plane.is_set()) {
+            pinched = 0;
+            parent.into_iter().for_each(|parent| state.pull(parent));
+            continue;
+        }
         // Pinched contacts that follow each other are in one gripper, and share its force.
         if pinched == 0 || count_pinched(state) == 0 {
             pinched =
                 states[index..].iter().map(count_pinched).take_while(|&count| count > 0).sum();
         }
         let force = state.link.get().force();
-        let beyond = parent.map_or(Vec3::ZERO, |parent| parent.link.get().force());
+        let beyond = parent.map_or(Vec3A::ZERO, |parent| parent.link.get().force());
         for cell in [&state.vertex_plane, &state.link_plane] {
             let Some(mut plane) = cell.get() else { continue };
             plane.grip /= pinched.max(1) as f32;
@@ -256,7 +284,7 @@ fn eliminate(states: &[ChainState], round: Round) {
             let (contact, error) =
                 plane.linearize(near * (a * a) + far * (b * b) - coupling * transfer, round);
             let change = -(contact * (error + shift * a + next_shift * b + coupling * change));
-            let on_far = far * (transfer + Mat3::IDENTITY * b);
+            let on_far = far * (transfer + Mat3A::IDENTITY * b);
             let relief = contact * (coupling * carry + far * b);
             response = (response.0 - on_far * relief, response.1 + on_far * change);
             state.link_contact.set(EliminatedContact { change, relief, transfer });
@@ -268,7 +296,7 @@ fn eliminate(states: &[ChainState], round: Round) {
 /// The back substitution.
 fn substitute(states: &[ChainState]) {
     let Some((root, others)) = states.split_last() else { return };
-    root.gained.set(Vec3::ZERO);
+    root.gained.set(Vec3A::ZERO);
     for state in others.iter().rev() {
         let parent = &states[state.link.get().parent];
         let later = parent.gained.get();
@@ -293,14 +321,13 @@ fn substitute(states: &[ChainState]) {
 /// that guess has on dynamic obstacles.
 fn improve(states: &[ChainState], round: Round) -> (bool, f32) {
     let (mut is_exact, mut dynamic_contacts) = (true, 0.0);
-    let mut improve_plane =
-        |cell: &Cell<Option<ActivePlane>>, mut plane: ActivePlane, force, shift| {
-            let is_exact =
-                plane.improve(if plane.is_active { force } else { Vec3::ZERO }, shift, round);
-            dynamic_contacts += f32::from(plane.is_dynamic());
-            cell.set(Some(plane));
-            is_exact
-        };
+    let mut improve_plane = |cell: &PlaneCell, mut plane: ActivePlane, force, shift| {
+        let is_exact =
+            plane.improve(if plane.is_active { force } else { Vec3A::ZERO }, shift, round);
+        dynamic_contacts += f32::from(plane.is_dynamic());
+        cell.set(Some(plane));
+        is_exact
+    };
     for (state, parent) in with_parents(states) {
         let shift = state.solved_shift();
         state.shift.set(shift);

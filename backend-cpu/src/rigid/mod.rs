@@ -69,8 +69,8 @@ impl Coupled {
         self.coupling.body_pairs.clone_from(&coupling.body_pairs);
         self.coupling.pair_filters.clone_from(&coupling.pair_filters);
         self.coupling.rods.set(&coupling.rods);
-        self.chain_states.clear();
         self.chain_states.resize_with(coupling.chain_nodes.len(), ChainState::default);
+        self.chain_states.iter().for_each(ChainState::reset);
         self.motions.clear();
         self.motions.extend(coupling.rigids.iter().map(|rigid| RwLock::new(Motion::new(rigid))));
         let origin = |slot: BodySlot| {

@@ -68,17 +68,19 @@ fn drag_and_lift<L: Lanes>(velocity: Vector<L>, area: Vector<L>, give: L, air: &
     let (one, tiny) = (L::splat(1.0), L::splat(TINY));
     let flow = Vector::splat(air.velocity.into()) - velocity;
     let (flux, speed_squared) = (area.dot(flow), flow.length_squared().max(tiny));
-    // The part of the area that is across the flow, times the speed.
-    let across = (area * speed_squared - flow * flux) * (one / speed_squared.sqrt());
+    // The part of the area that is across the flow, times the squared speed.
+    let (across, squared) =
+        (area * speed_squared - flow * flux, area.length_squared() * speed_squared);
     let (drag, lift) = (L::splat(air.drag) * flux.abs(), L::splat(air.lift));
-    let force = flow * drag + across * (lift * flux / area.length_squared().max(tiny).sqrt());
     // Light cloth would overshoot the wind in a substep, so it only catches up.
-    let rate = drag + lift * across.length_squared().sqrt();
-    let gain = force * (give / one.max(give * rate));
-    // Lift turns the flow, and must not add to it.
+    let rate = drag + lift * (squared - flux * flux).max(L::zero()).sqrt();
+    let whole = squared.max(tiny).sqrt();
+    let gain =
+        (flow * (drag * whole) + across * (lift * flux)) * (give / (whole * one.max(give * rate)));
+    // Lift turns the flow, and must not add to it. This share is a step of Heron's method for the root.
     let left = flow - gain;
-    let excess = one - (speed_squared / left.length_squared().max(speed_squared)).sqrt();
-    velocity + gain + left * excess
+    let longer = left.length_squared().max(speed_squared);
+    velocity + gain + left * ((longer - speed_squared) / (longer + speed_squared))
 }
 
 #[inline(always)]

@@ -8,15 +8,18 @@ fn with_drag_and_lift(body: Body, slot: u32, vertex: Vertex) -> vec3f {
     let flow = air.velocity - vertex.velocity;
     let flux = dot(area, flow);
     let speed_squared = max(dot(flow, flow), TINY);
-    // The part of the area that is across the flow, times the speed.
-    let across = (area * speed_squared - flow * flux) / sqrt(speed_squared);
+    // The part of the area that is across the flow, times the squared speed.
+    let across = area * speed_squared - flow * flux;
+    let squared = dot(area, area) * speed_squared;
     let drag = air.drag * abs(flux);
-    let force = flow * drag + across * (air.lift * flux / sqrt(max(dot(area, area), TINY)));
     // Light cloth would overshoot the wind in a substep, so it only catches up.
-    let gain = force * (give / max(1.0, give * (drag + air.lift * length(across))));
-    // Lift turns the flow, and must not add to it.
+    let rate = drag + air.lift * sqrt(max(squared - flux * flux, 0.0));
+    let force = flow * drag + across * (air.lift * flux / sqrt(max(squared, TINY)));
+    let gain = force * (give / max(1.0, give * rate));
+    // Lift turns the flow, and must not add to it. This share is a step of Heron's method for the root.
     let left = flow - gain;
-    return vertex.velocity + gain + left * (1.0 - sqrt(speed_squared / max(dot(left, left), speed_squared)));
+    let longer = max(dot(left, left), speed_squared);
+    return vertex.velocity + gain + left * ((longer - speed_squared) / (longer + speed_squared));
 }
 
 // Only the air that crosses a segment drags it.

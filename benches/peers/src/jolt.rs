@@ -8,7 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use oxijolt_sys as _;
 use pliant::{Collider, ConstraintKind, Shape, SoftBodyCreationSettings, SoftBodySharedSettings};
 use pliant::{SoftBodyBuilder, Vertex};
-use pliant_benches::{Engine, Simulation};
+use pliant_benches::{Engine, Simulation, is_skinned};
+use pliant_samples::scenes::runners;
 use pliant_samples::{Scene, TIME_STEP};
 
 #[derive(Default)]
@@ -54,11 +55,20 @@ unsafe extern "C" {
     fn shim_add_tether(world: World, vertices: *const u32, rest: f32, compliance: f32);
     fn shim_add_rod(world: World, vertices: &[u32; 2], compliance: f32);
     fn shim_add_bend_twist(world: World, rods: &[u32; 2], compliance: f32);
+    fn shim_add_joint(world: World, inverse_bind: &[[f32; 4]; 4]);
+    fn shim_add_skinned(
+        world: World,
+        vertex: u32,
+        joints: &[u32; 4],
+        weights: &[f32; 4],
+        limits: &[f32; 3],
+    );
     fn shim_end_shape(world: World);
     fn shim_build_cloth(world: World, compliance: f32, bend_compliance: f32);
     pub safe fn shim_heap_bytes() -> usize;
     fn shim_add_body(world: World, at: &Placement, parameters: &Parameters) -> bool;
     fn shim_end_scene(world: World);
+    fn shim_pose(world: World, body: usize, joints: *const [[f32; 4]; 4], count: usize);
     fn shim_step(world: World, dt: f32) -> bool;
     fn shim_read_positions(world: World, body: usize, output: *mut [f32; 3]);
 }
@@ -99,6 +109,7 @@ impl Engine for Jolt {
         }
         // SAFETY: the world is alive.
         unsafe { shim_end_scene(run.world) };
+        run.pose();
         Ok(Box::new(run))
     }
 }
@@ -107,6 +118,9 @@ impl Engine for Jolt {
 struct Run {
     world: World,
     vertex_counts: Vec<usize>,
+    /// Each skinned body, and where it began.
+    capes: Vec<(usize, [f32; 3])>,
+    steps: u32,
 }
 
 /// How long Jolt takes to make and optimize the constraints of a cloth with dihedral bends.
@@ -124,7 +138,15 @@ impl Run {
     fn new(threads: u8) -> Result<Self> {
         let world = shim_create(threads.into());
         ensure!(!world.is_null(), "the shim was compiled with other defines than Jolt");
-        Ok(Self { world, vertex_counts: Vec::new() })
+        Ok(Self { world, vertex_counts: Vec::new(), capes: Vec::new(), steps: 0 })
+    }
+
+    fn pose(&mut self) {
+        for &(cape, start) in &self.capes {
+            let joints = runners::joints(start, self.steps as f32 * TIME_STEP);
+            // SAFETY: the world is alive, and the body exists and has those joints.
+            unsafe { shim_pose(self.world, cape, joints.as_ptr(), joints.len()) };
+        }
     }
 
     fn begin_shape(&mut self, vertices: &[Vertex], faces: &[[u32; 3]]) {
@@ -200,6 +222,18 @@ impl Run {
             for joint in shared.bend_twists() {
                 shim_add_bend_twist(self.world, &joint.rods(), joint.compliance());
             }
+            shared.inverse_binds().iter().for_each(|matrix| shim_add_joint(self.world, matrix));
+            for skinned in shared.skinned_vertices() {
+                let [distance, radius] = skinned.backstop().unwrap_or([f32::MAX, 40.0]);
+                let limits = [skinned.max_distance().unwrap_or(f32::MAX), distance, radius];
+                shim_add_skinned(
+                    self.world,
+                    skinned.vertex(),
+                    &skinned.joints(),
+                    &skinned.weights(),
+                    &limits,
+                );
+            }
             shim_end_shape(self.world);
         }
         Ok(())
@@ -226,6 +260,7 @@ impl Run {
         // SAFETY: the world is alive, and `start` has added a shape.
         let was_added = unsafe { shim_add_body(self.world, &at, &parameters) };
         ensure!(was_added, "Jolt has no room for another body");
+        self.capes.extend(is_skinned(body).then(|| (self.vertex_counts.len(), body.position())));
         self.vertex_counts.push(body.shared_settings().vertices().len());
         Ok(())
     }
@@ -233,6 +268,8 @@ impl Run {
 
 impl Simulation for Run {
     fn step(&mut self) -> Result<()> {
+        self.steps += 1;
+        self.pose();
         // SAFETY: the world is alive.
         ensure!(unsafe { shim_step(self.world, TIME_STEP) }, "Jolt's step failed");
         Ok(())

@@ -47,6 +47,7 @@ struct World {
     PhysicsSystem system;
     Array<Ref<SoftBodySharedSettings>> shapes;
     Array<Body *> bodies;
+    Array<Mat44> joints;
 };
 
 // What a soft body and a collider have in common.
@@ -171,7 +172,23 @@ void shim_add_bend_twist(World *world, const uint32 *rods, float compliance) {
     world->shapes.back()->mRodBendTwistConstraints.emplace_back(rods[0], rods[1], compliance);
 }
 
+void shim_add_joint(World *world, const Float4 *inverse_bind) {
+    auto &joints = world->shapes.back()->mInvBindMatrices;
+    joints.emplace_back(uint32(joints.size()), Mat44::sLoadFloat4x4(inverse_bind));
+}
+
+// `limits` are the maximum distance, and the backstop's distance and radius.
+void shim_add_skinned(World *world, uint32 vertex, const uint32 *joints, const float *weights, const Float3 *limits) {
+    auto &skinned = world->shapes.back()->mSkinnedConstraints.emplace_back(vertex, limits->x, limits->y, limits->z);
+    // Jolt stops at the first weight of 0.
+    for (int i = 0, count = 0; i < 4; i++)
+        if (weights[i] > 0)
+            skinned.mWeights[count++] = {joints[i], weights[i]};
+    skinned.NormalizeWeights();
+}
+
 void shim_end_shape(World *world) {
+    world->shapes.back()->CalculateSkinnedConstraintNormals();
     // The rods of the scenes have the default lengths, masses and frames, which are Jolt's.
     world->shapes.back()->CalculateRodProperties();
     // Jolt measures rest angles itself, so that they match its approximate arccosine.
@@ -217,6 +234,17 @@ bool shim_add_body(World *world, const Placement *at, const Parameters *paramete
 }
 
 void shim_end_scene(World *world) { world->system.OptimizeBroadPhase(); }
+
+// The joints are in world space, and Jolt wants them relative to the body.
+void shim_pose(World *world, size_t index, const Float4 *columns, size_t count) {
+    Body &body = *world->bodies[index];
+    const RMat44 to_world = body.GetCenterOfMassTransform();
+    world->joints.resize(count);
+    for (size_t i = 0; i < count; i++)
+        world->joints[i] = to_world.InversedRotationTranslation() * Mat44::sLoadFloat4x4(columns + 4 * i);
+    static_cast<SoftBodyMotionProperties *>(body.GetMotionProperties())
+        ->SkinVertices(to_world, world->joints.data(), uint(count), false, world->allocator);
+}
 
 bool shim_step(World *world, float dt) {
     return world->system.Update(dt, 1, &world->allocator, &world->jobs) == EPhysicsUpdateError::None;

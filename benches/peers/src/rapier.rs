@@ -32,6 +32,7 @@ impl Engine for Rapier {
     fn can_run(&self, scene: &Scene) -> bool {
         // Its dynamic colliders would also meet each other.
         scene.bodies.iter().all(|body| body.shared_settings().rods().is_empty())
+            && !scene.bodies.iter().any(pliant_benches::is_skinned)
             && scene.colliders.iter().all(|collider| collider.mass().is_none())
     }
 

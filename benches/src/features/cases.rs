@@ -3,10 +3,12 @@
 use std::hint::black_box;
 
 use glam::{Mat4, Vec3};
-use pliant::{BodyPoint, EmbeddedMesh, Error, FixedTimeStep, QueryFilter, Ray, Wind};
+use pliant::{
+    BodyPoint, EmbeddedMesh, Error, FixedTimeStep, QueryFilter, Ray, SolidMaterial, Wind,
+};
 use pliant_samples::TIME_STEP;
 
-use crate::scenes::{Scene, hanging, instances, lone, place, rope};
+use crate::scenes::{Scene, hanging, instances, lone, place, rope, toys};
 
 pub type Build = fn(u32) -> Result<Scene, Error>;
 pub type Work = fn(&mut Scene) -> Result<(), Error>;
@@ -48,6 +50,18 @@ pub const CASES: &[Case] = &[
     step("Those skinned", |scale| hanging(16, 200 * scale), pose),
     step("200 ropes of 50 edges", |scale| instances(rope(false)?, 200 * scale), NOTHING),
     step("Those as chains", |scale| instances(rope(true)?, 200 * scale), NOTHING),
+    Case {
+        item: "cell",
+        ..step("A cooked rubber toy of 20 cm", |scale| toys(SolidMaterial::RUBBER, scale), NOTHING)
+    },
+    Case {
+        item: "cell",
+        ..step(
+            "That of the default material",
+            |scale| toys(SolidMaterial::default(), scale),
+            NOTHING,
+        )
+    },
     call("`read_positions`", lone, |it| it.world.read_positions(it.bodies[0], &mut it.buffers[0])),
     call(
         "`read_positions_of` 200 cloths",
@@ -91,9 +105,14 @@ fn blown(mut scene: Scene) -> Result<Scene, Error> {
     Ok(scene)
 }
 
-fn pose(Scene { world, bodies, .. }: &mut Scene) -> Result<(), Error> {
-    let pose = |index| Mat4::from_translation(place(index)).to_cols_array_2d();
-    bodies.iter().enumerate().try_for_each(|(index, &body)| world.set_joints(body, &[pose(index)]))
+/// The second joint swings to and fro.
+fn pose(Scene { world, bodies, frame, .. }: &mut Scene) -> Result<(), Error> {
+    *frame += 1;
+    let swing = Mat4::from_rotation_x(0.3 * (*frame as f32 * 0.1).sin());
+    bodies.iter().enumerate().try_for_each(|(index, &body)| {
+        let root = Mat4::from_translation(place(index));
+        world.set_joints(body, &[root.to_cols_array_2d(), (root * swing).to_cols_array_2d()])
+    })
 }
 
 fn interpolated(scale: u32) -> Result<Scene, Error> {

@@ -1,8 +1,11 @@
-//! The worlds in which features are timed. All bodies take 5 substeps, and stay awake.
+//! The worlds in which features are timed. All bodies stay awake, and all but solids take 5 substeps.
 
 use glam::{Mat4, Vec3};
+use pliant::mesh::{CookSettings, CookedSolid};
 use pliant::{BendType, CpuBackend, Density, EmbeddedMesh, Error, SkinnedVertex, SoftBodyBuilder};
+use pliant::{Collider, Shape, SolidMaterial};
 use pliant::{SoftBodyCreationSettings, SoftBodyId, VertexAttributes, World};
+use pliant_samples::scenes::torus;
 
 pub struct Scene {
     pub world: World<CpuBackend>,
@@ -12,6 +15,8 @@ pub struct Scene {
     /// Two buffers with a zero for each vertex.
     pub buffers: [Vec<[f32; 3]>; 2],
     pub mesh: Option<EmbeddedMesh>,
+    /// How many times it has been posed.
+    pub frame: u32,
 }
 
 /// Its skin does nothing until it is posed.
@@ -20,9 +25,10 @@ pub fn cloth(side: u32) -> Result<SoftBodyBuilder, Error> {
     let vertices = cloth.append_grid(side, side, 0.05)?;
     cloth.set_density(Density::PerArea(0.2))?;
     cloth.create_constraints(&[VertexAttributes::default()], BendType::None)?;
-    cloth.add_joint(Mat4::IDENTITY.to_cols_array_2d());
+    (0..2).for_each(|_| _ = cloth.add_joint(Mat4::IDENTITY.to_cols_array_2d()));
     for vertex in vertices {
-        let skinned = SkinnedVertex::new(vertex, [0; 4], [1.0, 0.0, 0.0, 0.0]);
+        let share = (vertex / side) as f32 / (side - 1) as f32;
+        let skinned = SkinnedVertex::new(vertex, [0, 1, 0, 0], [1.0 - share, share, 0.0, 0.0]);
         cloth.add_skinned_vertex(skinned.with_max_distance(0.1).with_backstop(0.05, 1.0));
     }
     Ok(cloth)
@@ -50,6 +56,21 @@ pub fn rope(is_chain: bool) -> Result<SoftBodyBuilder, Error> {
     Ok(rope)
 }
 
+/// Rings at default settings, which fall from 30 cm. Their items are cells.
+pub fn toys(material: SolidMaterial, count: u32) -> Result<Scene, Error> {
+    let ring = torus::model().and_then(|ring| ring.scaled_to(0.2));
+    let cooked = ring.and_then(|ring| CookedSolid::cook(&ring, &CookSettings::default()));
+    let cooked = cooked.expect("the ring is a clean solid");
+    let toy = cooked.to_builder(material);
+    let items = toy.tetrahedra().len() / 5 * count as usize;
+    let mut scene = instances(toy, count)?;
+    scene.bodies.iter().try_for_each(|&body| scene.world.set_auto_substeps(body, 1_000))?;
+    scene
+        .world
+        .add_collider(Collider::new(Shape::plane(Vec3::Y)).with_position([0.0, -0.3, 0.0]))?;
+    Ok(Scene { items, ..scene })
+}
+
 pub fn place(index: usize) -> Vec3 {
     Vec3::new((index % 100) as f32, 0.0, (index / 100) as f32)
 }
@@ -62,5 +83,12 @@ pub fn instances(body: SoftBodyBuilder, count: u32) -> Result<Scene, Error> {
     let mut world = World::new(CpuBackend::with_threads(1));
     let add = |index| world.add_soft_body(body.clone().with_position(place(index)));
     let bodies = (0..count as usize).map(add).collect::<Result<_, _>>()?;
-    Ok(Scene { world, bodies, items, buffers: [(); 2].map(|()| vec![[0.0; 3]; items]), mesh: None })
+    Ok(Scene {
+        world,
+        bodies,
+        items,
+        buffers: [(); 2].map(|()| vec![[0.0; 3]; items]),
+        mesh: None,
+        frame: 0,
+    })
 }

@@ -148,7 +148,8 @@ impl SurfacePair<'_> {
 
     fn samples(&self, side: usize) -> impl Iterator<Item = u32> + Clone {
         let stride = (3 * self.sides[side].triangles().len()).div_ceil(INNER_PULLS);
-        self.surface_vertices(side).step_by(stride)
+        // A multiple of three would take the same corner of each triangle, and miss a whole side of a grid.
+        self.surface_vertices(side).step_by(stride + usize::from(stride % 3 == 0))
     }
 
     /// Whether a ray from a point leaves a body an odd number of times.

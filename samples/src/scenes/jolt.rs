@@ -1,6 +1,6 @@
-//! The first four samples as the benchmarks have them: with Jolt's vertices of 1 kg, and its substeps.
+//! Benchmarks that are samples, or as small, with Jolt's vertices of 1 kg, and its substeps.
 
-use pliant::{Error, SoftBodyCreationSettings, SoftBodySharedSettings};
+use pliant::{BendType, Error, SoftBodyCreationSettings, SoftBodySharedSettings, VertexAttributes};
 
 use super::{hello_cloth, hello_pin, hello_rope, hello_soft_body};
 use crate::Scene;
@@ -16,6 +16,16 @@ pub fn cloth() -> Result<Scene, Error> {
 /// It hangs from a corner.
 pub fn pin() -> Result<Scene, Error> {
     heavy(hello_pin::scene()?, 0.0)
+}
+
+/// A level cloth of 30 x 30 vertices swings down from two corners.
+pub fn two_corners() -> Result<Scene, Error> {
+    let mut cloth = SoftBodySharedSettings::builder();
+    cloth.append_grid(30, 30, 0.05)?;
+    [0, 29].into_iter().for_each(|corner| cloth.vertices_mut()[corner].set_inv_mass(0.0));
+    cloth.create_constraints(&[VertexAttributes::default()], BendType::None)?;
+    let bodies = vec![SoftBodyCreationSettings::new(&cloth.optimize()?).with_substeps(SUBSTEPS)];
+    Ok(Scene { bodies, colliders: Vec::new(), eye: [1.5, 0.3, 2.5], focus: [0.0, -0.7, -0.7] })
 }
 
 /// A rope swings.

@@ -28,6 +28,7 @@ pub mod mesh_solid;
 pub mod octopus;
 pub mod poncho;
 pub mod rods;
+pub mod runners;
 pub mod soft_contacts;
 pub mod torus;
 #[cfg(feature = "rapier")]

@@ -66,7 +66,7 @@ impl<B: Backend> World<B> {
     /// pose, call [`snap_to_skin`](Self::snap_to_skin) unless the body is in that pose already.
     ///
     /// # Errors
-    /// The number of matrices is wrong, or one is not finite or is given by rows.
+    /// The number of matrices is wrong, or one is not finite, is over 1e18, or is given by rows.
     #[doc(alias = "skin_vertices", alias = "bones")]
     pub fn set_joints(&mut self, body: SoftBodyId, joints: &[[[f32; 4]; 4]]) -> Result<(), Error> {
         self.erased_mut().pose_skin(body, joints)
