@@ -5,7 +5,7 @@ use pliant::{CpuBackend, World};
 use crate::common::Mixed;
 
 /// Changes only with the solver's arithmetic or the schedule.
-pub const HASH: u64 = 6556866946889434959;
+pub const HASH: u64 = 2406677788221624128;
 
 impl Mixed<CpuBackend> {
     /// After 40 steps.

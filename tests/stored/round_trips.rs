@@ -191,3 +191,23 @@ fn later_worlds_do_not_take_the_ids_of_another_process_for_their_own() -> Outcom
     assert!(!foreign.contains(&empty_world().add_soft_body(body)?));
     Ok(())
 }
+
+#[test]
+fn the_cells_of_a_block_stay_hexahedra() -> Outcome {
+    let mut beam = SoftBodySharedSettings::builder();
+    beam.append_solid_block([4, 1, 1], 0.1, pliant::SolidMaterial::JELLY)?;
+    beam.vertices_mut().iter_mut().step_by(5).for_each(|vertex| vertex.set_inv_mass(0.0));
+    let beam = beam.optimize()?;
+    assert_eq!(
+        SoftBodySharedSettings::from_bytes(&beam.to_bytes()?)?.tetrahedra(),
+        beam.tetrahedra()
+    );
+
+    let mut world = crate::everything::empty_world();
+    let body = world.add_soft_body(pliant::SoftBodyCreationSettings::new(&beam))?;
+    (0..5).try_for_each(|_| world.step(DT))?;
+    let mut loaded = open(&world.snapshot()?.to_bytes()?)?;
+    [&mut world, &mut loaded].into_iter().try_for_each(|world| world.step(DT))?;
+    assert_eq!(loaded.positions(body)?, world.positions(body)?);
+    Ok(())
+}

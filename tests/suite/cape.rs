@@ -81,12 +81,12 @@ fn targets(shared: &SoftBodySharedSettings, pose: &[Mat4]) -> Vec<DVec3> {
     targets
 }
 
-/// The mean of the unit normals of each vertex's faces.
+/// The mean normal of each vertex's faces, by area.
 fn normals(shared: &SoftBodySharedSettings, targets: &[DVec3]) -> Vec<DVec3> {
     let mut sums = vec![DVec3::ZERO; targets.len()];
     for face in shared.faces() {
         let [a, b, c] = face.map(|vertex| targets[vertex as usize]);
-        face.iter().for_each(|&vertex| sums[vertex as usize] += (b - a).cross(c - a).normalize());
+        face.iter().for_each(|&vertex| sums[vertex as usize] += (b - a).cross(c - a));
     }
     sums.into_iter().map(DVec3::normalize).collect()
 }
