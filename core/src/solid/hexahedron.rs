@@ -159,6 +159,7 @@ fn signs(corner: usize) -> DVec3 {
 
 /// The sum of the corners, each times its signs along the axes that have a bit in `axes`.
 fn mode(pose: [DVec3; 8], axes: usize) -> DVec3 {
-    let sign = |corner: usize| if (axes & !corner).count_ones() % 2 == 0 { 1.0 } else { -1.0 };
+    let sign =
+        |corner: usize| if (axes & !corner).count_ones().is_multiple_of(2) { 1.0 } else { -1.0 };
     (0..8).map(|corner| (pose[corner] - pose[0]) * sign(corner)).sum()
 }

@@ -149,7 +149,7 @@ impl SurfacePair<'_> {
     fn samples(&self, side: usize) -> impl Iterator<Item = u32> + Clone {
         let stride = (3 * self.sides[side].triangles().len()).div_ceil(INNER_PULLS);
         // A multiple of three would take the same corner of each triangle, and miss a whole side of a grid.
-        self.surface_vertices(side).step_by(stride + usize::from(stride % 3 == 0))
+        self.surface_vertices(side).step_by(stride + usize::from(stride.is_multiple_of(3)))
     }
 
     /// Whether a ray from a point leaves a body an odd number of times.
