@@ -32,6 +32,11 @@ impl Row {
         unsafe { std::slice::from_raw_parts(rows.as_ptr().cast(), rows.len() * BLOCK_VERTICES) }
     }
 
+    #[inline(always)]
+    pub fn to_array(&self) -> [f32; BLOCK_VERTICES] {
+        self.0.each_ref().map(Cell::get)
+    }
+
     pub fn values(&self) -> impl Iterator<Item = f32> {
         self.0.iter().map(Cell::get)
     }

@@ -12,6 +12,7 @@ use pliant_core::internal::{
 use pliant_core::{ConstraintKind, Error, Teleport};
 
 use crate::block::{self, VectorRow};
+use crate::constraint::History;
 use crate::contact::{FacetCache, Found};
 use crate::lanes::{Lanes, Point, Vector, rounded_off};
 use crate::layout::Layout;
@@ -91,10 +92,19 @@ impl Body {
     }
 
     fn find_bounds(&self) {
-        for (tile, summary) in self.layout.tiles.iter().zip(&self.summaries) {
-            let slots = tile.slots().take_while(|&slot| slot < self.layout.vertex_count());
+        for (tile, summary) in self.summaries.iter().enumerate() {
+            let slots = self.layout.vertices_of(tile);
             let Aabb { min, max } = Aabb::of(slots.map(|slot| self.point(slot)));
             summary.set(Summary { min: min.into(), max: max.into(), ..Summary::EMPTY });
+        }
+    }
+
+    #[inline]
+    pub fn history(&self, substep: u32, iteration: u32) -> History {
+        History {
+            is_first: iteration == 0,
+            is_valid: substep > 0 || self.has_history,
+            progress: self.input.progress(substep),
         }
     }
 

@@ -176,7 +176,7 @@ impl Layout {
     }
 
     pub fn instances(&self) -> &Instances {
-        self.instances.get_or_init(|| Instances::new(&self.shared))
+        self.instances.get_or_init(|| Instances::new(self))
     }
 
     pub fn rings(&self) -> &Rings {
@@ -198,6 +198,13 @@ impl Layout {
         self.patches.get_or_init(|| {
             PatchGroup::all(&self.shared, self.tiles.len(), |slot| self.tile_of(slot))
         })
+    }
+
+    /// A tile's slots, without those that only fill the last block.
+    #[inline]
+    pub fn vertices_of(&self, tile: usize) -> Range<usize> {
+        let slots = self.tiles[tile].slots();
+        slots.start..slots.end.min(self.vertex_count())
     }
 
     pub fn tile_of(&self, slot: usize) -> usize {

@@ -29,6 +29,11 @@ impl<Offset: Copy + Into<u32> + TryFrom<usize>> Indices<Offset> {
     }
 
     #[inline(always)]
+    pub fn get(&self, place: usize) -> usize {
+        self.offsets[place].into() as usize / size_of::<Point>()
+    }
+
+    #[inline(always)]
     pub fn of<'a>(&'a self, points: &'a [Cell<Point>]) -> Indexed<'a, Offset> {
         assert!(self.span <= points.len());
         Indexed { offsets: &self.offsets, points }

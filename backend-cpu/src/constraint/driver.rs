@@ -9,7 +9,7 @@ use pliant_core::internal::{BUNDLE_VERTICES, Pattern, Relaxation, patterns};
 
 use super::batch::WAVE_BUNDLES;
 use super::cache::{CACHE_ROWS, DELTA_LAMBDA, Geometry, kept_geometry, moves};
-use super::{Batch, Kernel, KernelWork, with_kernel};
+use super::{Batch, History, Kernel, KernelWork, with_kernel};
 use crate::lanes::{Lanes, Point, Registers, Rows, Vector, rounded_off, unrolled, vectorize};
 use crate::scatter::Indexed;
 
@@ -22,12 +22,7 @@ pub(crate) struct Sweep<'a> {
     /// For each constraint, the error `-α̃ λ` that its Lagrange multiplier balances. Further
     /// iterations and damping start from it. Empty if there are neither.
     pub errors: &'a [Cell<f32>],
-    /// Whether this is the substep's first iteration.
-    pub is_first: bool,
-    /// Whether `errors` are those of an earlier substep, which damping needs.
-    pub has_history: bool,
-    /// See [`Input::progress`](pliant_core::internal::Input::progress).
-    pub progress: f32,
+    pub history: History,
     pub relaxation: Relaxation,
     /// One over the length of the substep.
     pub inv_h: f32,
@@ -204,27 +199,16 @@ impl<'a, L: Lanes, K: Kernel<N>, const N: usize, const RANK: usize, const EXTRAS
         let (rest, alpha_tilde) = (values[0][packet], values[1][packet] * (inv_h * inv_h));
         let (index, inv_masses) = (self.first_of(member) + packet, Self::pick(member, points).1);
         let mut linearized = K::evaluate(geometry, inv_masses, rest);
-        let mut alpha_tilde = linearized.relax(alpha_tilde, sweep.relaxation.for_kind(K::KIND));
+        let alpha_tilde = linearized.relax(alpha_tilde, sweep.relaxation.for_kind(K::KIND));
         if !EXTRAS || sweep.errors.is_empty() {
             return linearized.delta_lambda(alpha_tilde);
         }
-        // A damped spring equals a stiffer one that pulls towards a share of its last error.
-        let (errors, one) = (&sweep.errors[index * L::WIDTH..], L::splat(1.0));
-        let mut balanced = if sweep.is_first { L::zero() } else { L::load(errors) };
-        if sweep.has_history
-            && let Some(damping) = &batch.damping
-        {
-            let share = one / (one + damping.part::<L>(index, 1)[0] * inv_h);
-            alpha_tilde = alpha_tilde.min(L::splat(f32::MAX)) * share;
-            if sweep.is_first {
-                balanced = L::load(errors) * (one - share);
-            }
-        }
-        let delta_lambda = linearized.accumulated_delta_lambda(alpha_tilde, &mut balanced);
-        if sweep.progress < 1.0 && sweep.has_history {
-            balanced = L::load(errors) + (balanced - L::load(errors)) * L::splat(sweep.progress);
-        }
-        balanced.store(errors);
+        let errors = &sweep.errors[index * L::WIDTH..];
+        let damping = batch.damping.as_ref().map(|all| all.part::<L>(index, 1)[0]);
+        let mut error = L::load(errors);
+        let delta_lambda =
+            linearized.kept_delta_lambda(alpha_tilde, (damping, inv_h), sweep.history, &mut error);
+        error.store(errors);
         delta_lambda
     }
 

@@ -26,7 +26,7 @@ mod volume;
 pub(crate) use batch::Batch;
 pub(crate) use driver::{Sweep, solve};
 pub(crate) use hexahedron::{HEXAHEDRON_PARTS, solve_hexahedron};
-pub(crate) use instances::{FLOCK_VERTICES, FlockPoints, Instances};
+pub(crate) use instances::{FLOCK_VERTICES, FlockPoints, Instances, in_flock};
 pub(crate) use tether::Tethers;
 pub(crate) use tetrahedron::{StepContext, solve_element};
 
@@ -136,6 +136,35 @@ impl<L: Lanes, const N: usize> Linearized<L, N> {
         (self.constraint / denominator).only_where(L::splat(TINY).less_than(denominator))
     }
 
+    /// `delta_lambda` for a constraint that keeps its `error`, for damping or further iterations.
+    #[inline(always)]
+    fn kept_delta_lambda(
+        &mut self,
+        mut alpha_tilde: L,
+        (damping, inv_h): (Option<L>, L),
+        history: History,
+        error: &mut L,
+    ) -> L {
+        // A damped spring equals a stiffer one that pulls towards a share of its last error.
+        let one = L::splat(1.0);
+        let mut balanced = if history.is_first { L::zero() } else { *error };
+        if history.is_valid
+            && let Some(damping) = damping
+        {
+            let share = one / (one + damping * inv_h);
+            alpha_tilde = alpha_tilde.min(L::splat(f32::MAX)) * share;
+            if history.is_first {
+                balanced = *error * (one - share);
+            }
+        }
+        let delta_lambda = self.accumulated_delta_lambda(alpha_tilde, &mut balanced);
+        if history.progress < 1.0 && history.is_valid {
+            balanced = *error + (balanced - *error) * L::splat(history.progress);
+        }
+        *error = balanced;
+        delta_lambda
+    }
+
     /// `delta_lambda` for any `λ`. `balanced` is `-α̃ λ`, and is updated.
     #[inline(always)]
     fn accumulated_delta_lambda(&mut self, alpha_tilde: L, balanced: &mut L) -> L {
@@ -145,6 +174,17 @@ impl<L: Lanes, const N: usize> Linearized<L, N> {
         *balanced = *balanced + alpha_tilde.min(L::splat(f32::MAX)) * (delta_lambda * self.scale);
         delta_lambda
     }
+}
+
+/// What an iteration finds in the errors that are kept.
+#[derive(Clone, Copy)]
+pub(crate) struct History {
+    /// Whether this is the substep's first iteration.
+    pub is_first: bool,
+    /// Whether the errors are those of an earlier substep, which damping needs.
+    pub is_valid: bool,
+    /// See [`Input::progress`](pliant_core::internal::Input::progress).
+    pub progress: f32,
 }
 
 /// Stands in for zero in a divisor, leaving room for the quotient.

@@ -6,7 +6,7 @@
 use pliant_core::internal::{self, RodJoint, RodSegment};
 
 use super::Flock;
-use crate::constraint::FlockPoints;
+use crate::constraint::{FlockPoints, in_flock};
 use crate::lanes::{Lanes, Quaternion, Rows, Vector, vectorize};
 use crate::rod::pass::{self, Ends, Joints, Multipliers, Segments};
 use crate::rod::{self, Prediction};
@@ -104,7 +104,7 @@ impl<L: Lanes> Segments<L> for Colour<'_, L, RodSegment> {
     #[inline(always)]
     fn load(&self, index: usize) -> (Ends<L>, Quaternion<L>, [L; 3]) {
         let segment = &self.items[index];
-        let [a, b] = segment.slots.map(|slot| usize::from(slot as u8));
+        let [a, b] = segment.slots.map(in_flock);
         let ends = [Vector::split(self.points[a]), Vector::split(self.points[b])];
         (ends, self.prediction(index).rotation, splat(rod::segment_values(segment)))
     }
@@ -112,8 +112,8 @@ impl<L: Lanes> Segments<L> for Colour<'_, L, RodSegment> {
     #[inline(always)]
     fn store(&mut self, index: usize, [a, b]: Ends<L>, rotation: Quaternion<L>) {
         let RodSegment { rod, slots, .. } = self.items[index];
-        self.points[usize::from(slots[0] as u8)].set_vector(0, a.0);
-        self.points[usize::from(slots[1] as u8)].set_vector(0, b.0);
+        self.points[in_flock(slots[0])].set_vector(0, a.0);
+        self.points[in_flock(slots[1])].set_vector(0, b.0);
         self.rods[rod as usize].set_rotation(0, rotation);
     }
 }

@@ -12,6 +12,7 @@ impl<L: Lanes> Flock<'_, L> {
     /// Loads the bodies, shifts them to their new origins, limits speeds, and gives moving pins velocity.
     pub(super) fn open(&mut self) {
         vectorize!(L, || self.load());
+        vectorize!(L, || self.load_errors_and_skin());
         for (lane, body) in self.bodies[..L::WIDTH].iter().enumerate() {
             for &(slot, target) in &body.input.pin_targets {
                 let position = [0, 1, 2].map(|axis| self.points[slot][axis].values_mut()[lane]);
@@ -56,6 +57,22 @@ impl<L: Lanes> Flock<'_, L> {
     }
 
     #[inline(always)]
+    fn load_errors_and_skin(&mut self) {
+        let bodies = self.bodies;
+        for (first, four) in (0..).step_by(4).zip(self.errors.as_chunks_mut().0) {
+            *four = L::gather(|lane| Point::load(&bodies[lane].errors[first..]));
+        }
+        for (first, four) in (0..).step_by(4).zip(self.skin.as_chunks_mut::<4>().0) {
+            let (block, place) = (first / BLOCK_VERTICES, first % BLOCK_VERTICES);
+            let limits = bodies.map(|body| &body.input.skin[block]);
+            for row in 0..12 {
+                let values = L::gather(|lane| Point::from_slice(&limits[lane][row][place..]));
+                four.iter_mut().zip(values).for_each(|(limits, value)| limits[row] = value);
+            }
+        }
+    }
+
+    #[inline(always)]
     fn shifts_and_limits(&self) -> (Vector<L>, L) {
         Vector::split(L::gather(|lane| {
             let Input { shift: [x, y, z], speed_limit, .. } = self.bodies[lane].input;
@@ -87,12 +104,14 @@ impl<L: Lanes> Flock<'_, L> {
     /// Stores the bodies. One that has turned non-finite keeps its old state.
     pub(super) fn close(&mut self) {
         vectorize!(L, || {
-            self.summarise();
-            let is_good = |lane: usize| self.bodies[lane].summaries[0].get().is_finite;
+            for tile in 0..self.bodies[0].layout.tiles.len() {
+                self.summarise(tile);
+            }
+            let is_good = |lane: usize| self.bodies[lane].summary().is_finite;
             let Some(good) = (0..L::WIDTH).find(|&lane| is_good(lane)) else { return };
             // A non-finite lane becomes a copy of a good one, so that storing needs no mask.
             for lane in 0..L::WIDTH {
-                if !self.bodies[lane].summaries[0].get().is_finite {
+                if !self.bodies[lane].summary().is_finite {
                     self.copy_lane(good, lane);
                 }
             }
@@ -103,7 +122,7 @@ impl<L: Lanes> Flock<'_, L> {
     #[cold]
     fn copy_lane(&mut self, from: usize, to: usize) {
         self.bodies[to] = self.bodies[from];
-        let rows = self.points.as_flattened_mut().iter_mut();
+        let rows = self.points.as_flattened_mut().iter_mut().chain(&mut *self.errors);
         for row in rows.chain(self.motions.as_flattened_mut()).chain(self.rods.as_flattened_mut()) {
             row.values_mut().copy_within(from..=from, to);
         }
@@ -123,6 +142,9 @@ impl<L: Lanes> Flock<'_, L> {
                 });
             }
         }
+        for (first, &four) in (0..).step_by(4).zip(self.errors.as_chunks().0) {
+            L::scatter(four, |lane, errors| errors.store(&bodies[lane].errors[first..]));
+        }
         for (slot, &point) in self.points[..count].iter().enumerate() {
             L::scatter(point, |lane, point| points[lane][slot].set(point));
         }
@@ -136,15 +158,15 @@ impl<L: Lanes> Flock<'_, L> {
         }
     }
 
-    /// Applies the speed limits, and gives each body its summary.
+    /// Applies the speed limits, and gives each body its summary of a tile.
     #[inline(always)]
-    fn summarise(&mut self) {
+    fn summarise(&mut self, tile: usize) {
         let (_, limit) = self.shifts_and_limits();
         let (mut min, mut max) =
             (Vector::splat(Summary::EMPTY.min), Vector::splat(Summary::EMPTY.max));
         let (mut top_speed, mut nothing) = (L::zero(), L::zero());
-        let points = &self.points[..self.bodies[0].layout.vertex_count()];
-        for (point, motion) in points.iter().zip(&mut *self.motions) {
+        let slots = self.bodies[0].layout.vertices_of(tile);
+        for (point, motion) in self.points[slots.clone()].iter().zip(&mut self.motions[slots]) {
             if let Some(slowed) = limited(motion.vector(0), point[3], limit) {
                 motion.set_vector(0, slowed);
             }
@@ -165,7 +187,7 @@ impl<L: Lanes> Flock<'_, L> {
                 rows.each_ref().map(|row| row.0[lane].get());
             let (min, max) = ([left, down, back], [right, up, front]);
             let is_finite = nothing == 0.0;
-            body.summaries[0].set(Summary { min, max, top_speed_squared, is_finite });
+            body.summaries[tile].set(Summary { min, max, top_speed_squared, is_finite });
         }
     }
 }

@@ -6,11 +6,11 @@ use super::Flock;
 use crate::constraint::FLOCK_VERTICES;
 use crate::contact::{PlaneResponse, PlaneRules, Primitive, Tangent};
 use crate::lanes::{Lanes, Registers, Rows, Vector, vectorize};
-use crate::solver::{Integrator, State, Vertices, vertex_pass};
+use crate::solver::{CounterRotation, Integrator, State, Vertices, vertex_pass};
 
 /// A vertex's velocity, and its position before the constraints.
 pub(super) type Motion<L> = [L; 6];
-const PREDICTED: usize = 3;
+pub(super) const PREDICTED: usize = 3;
 
 pub(super) struct Planes<'a, L> {
     /// Each vertex's normal, level and gap.
@@ -33,25 +33,27 @@ impl<'a, L: Lanes> Planes<'a, L> {
         for (lane, primitive) in primitives[..L::WIDTH].iter_mut().enumerate() {
             *primitive = Primitive::of(obstacle(lane))?;
         }
-        let reach = |lane: usize| match bodies[lane].is_in_reach(0, obstacle(lane)) {
+        let reach = |lane: usize, tile| match bodies[lane].is_in_reach(tile, obstacle(lane)) {
             true => obstacle(lane).reach,
             false => f32::NEG_INFINITY,
         };
         let (tangents, mut is_near) = (memory.rows(flock.motions.len()), [false; FLOCK_VERTICES]);
         vectorize!(L, move || {
             let primitive = Primitive::side_by_side(&primitives);
-            let limits = [L::from_fn(|lane| obstacle(lane).clearance), L::from_fn(reach)];
+            let clearance = L::from_fn(|lane| obstacle(lane).clearance);
             for (&point, rows) in flock.points.iter().zip(&mut *tangents) {
                 let (distance, normal) = primitive.each_nearest(point.vector(0));
                 rows.set_vector(0, normal);
                 rows[3] = distance;
             }
-            for ((&point, rows), is_near) in
-                flock.points.iter().zip(&mut *tangents).zip(&mut is_near)
-            {
-                let tangent = Tangent::new(Vector::split(point), (rows[3], rows.vector(0)), limits);
-                (rows[3], rows[4]) = (tangent.level, tangent.gap);
-                *is_near = L::any(tangent.gap.less_than(L::splat(f32::MAX)));
+            for tile in 0..bodies[0].layout.tiles.len() {
+                let limits = [clearance, L::from_fn(|lane| reach(lane, tile))];
+                for slot in bodies[0].layout.vertices_of(tile) {
+                    let (point, rows) = (Vector::split(flock.points[slot]), &mut tangents[slot]);
+                    let tangent = Tangent::new(point, (rows[3], rows.vector(0)), limits);
+                    (rows[3], rows[4]) = (tangent.level, tangent.gap);
+                    is_near[slot] = L::any(tangent.gap.less_than(L::splat(f32::MAX)));
+                }
             }
             let material = [
                 L::from_fn(|lane| obstacle(lane).contact_material.friction),
@@ -68,6 +70,9 @@ struct Pass<'a, 'b, L> {
     points: &'a mut [[L; 4]],
     motions: &'a mut [Motion<L>],
     planes: Option<&'a mut Planes<'b, L>>,
+    /// The area vectors, and the push of the gas.
+    gas: Option<(&'a [[L; 3]], L)>,
+    counter_rotation: Option<CounterRotation<L>>,
     integrator: Integrator<L>,
 }
 
@@ -77,11 +82,26 @@ impl<L: Lanes> Flock<'_, L> {
         planes: Option<&mut Planes<L>>,
         work_rows: &mut Registers,
     ) {
+        if (END && self.counter_rotation.is_some()) || (BEGIN && self.gas_push.is_some()) {
+            self.pass_over::<END, BEGIN, true>(planes, work_rows);
+        } else {
+            self.pass_over::<END, BEGIN, false>(planes, work_rows);
+        }
+    }
+
+    /// `EXTRAS` are gas and the counter-rotation, which would slow the others' loop.
+    fn pass_over<const END: bool, const BEGIN: bool, const EXTRAS: bool>(
+        &mut self,
+        planes: Option<&mut Planes<L>>,
+        work_rows: &mut Registers,
+    ) {
         let (count, integrator) = (self.bodies[0].layout.vertex_count(), self.integrator);
         let (points, motions) = (&mut self.points[..count], &mut self.motions[..count]);
+        let (gas, turn) = (self.gas_push.map(|push| (&*self.areas, push)), self.counter_rotation);
         let work_rows = planes.is_some().then_some(work_rows);
         vectorize!(L, move || {
-            let mut pass = Pass { points, motions, planes, integrator };
+            let (gas, counter_rotation) = if EXTRAS { (gas, turn) } else { (None, None) };
+            let mut pass = Pass { points, motions, planes, gas, counter_rotation, integrator };
             vertex_pass::<L, END, BEGIN>(&mut pass, count, work_rows)
         });
     }
@@ -90,9 +110,15 @@ impl<L: Lanes> Flock<'_, L> {
 impl<L: Lanes> Vertices<L> for Pass<'_, '_, L> {
     #[inline(always)]
     fn load<const END: bool>(&self, slot: usize) -> (State<L>, L, Vector<L>) {
-        let ((position, inv_mass), motion) =
+        let ((mut position, inv_mass), motion) =
             (Vector::split(self.points[slot]), &self.motions[slot]);
-        let (approach, correction) = (motion.vector(0), position - motion.vector(PREDICTED));
+        let (approach, predicted) = (motion.vector(0), motion.vector(PREDICTED));
+        let mut correction = position - predicted;
+        if END && let Some(counter_rotation) = &self.counter_rotation {
+            let origin = predicted - approach * self.integrator.h;
+            let shift = counter_rotation.shift(origin, L::zero().less_than(inv_mass));
+            (position, correction) = (position + shift, correction + shift);
+        }
         let velocity = if END { self.integrator.corrected(approach, correction) } else { approach };
         ([position, velocity], inv_mass, approach)
     }
@@ -100,7 +126,11 @@ impl<L: Lanes> Vertices<L> for Pass<'_, '_, L> {
     #[inline(always)]
     fn store<const BEGIN: bool>(&mut self, slot: usize, mut state: State<L>, inv_mass: L) {
         if BEGIN {
-            state = self.integrator.integrate(state, state[1] + self.integrator.gain, inv_mass);
+            let mut pushed = state[1] + self.integrator.gain;
+            if let Some((areas, push)) = self.gas {
+                pushed = pushed + areas[slot].vector(0) * (push * inv_mass);
+            }
+            state = self.integrator.integrate(state, pushed, inv_mass);
             self.motions[slot].set_vector(PREDICTED, state[0]);
         }
         self.points[slot].set_vector(0, state[0]);

@@ -148,6 +148,11 @@ pub(crate) trait Lanes:
     }
 
     #[inline(always)]
+    fn lane(&self, lane: usize) -> f32 {
+        bytemuck::cast_slice(std::slice::from_ref(self))[lane]
+    }
+
+    #[inline(always)]
     fn values_mut(&mut self) -> &mut [f32] {
         bytemuck::cast_slice_mut(std::slice::from_mut(self))
     }

@@ -98,7 +98,7 @@ impl Job {
     pub fn plan(&mut self, step: &Step, threads: usize) -> Result<bool, Error> {
         self.is_profiled = internal::is_profiled(step);
         self.list_islands(step)?;
-        self.group_flocks();
+        self.group_flocks(threads);
         self.coupled.get_mut().set(internal::coupling(step), self.bodies.get_mut());
         debug_assert!(self.has_disjoint_islands());
         let total: u64 = self.whole.iter().map(|island| island.work).sum();
@@ -174,14 +174,20 @@ impl Job {
         Ok(())
     }
 
-    fn group_flocks(&mut self) {
+    fn group_flocks(&mut self, threads: usize) {
         let width = self.instruction_set.width();
+        let plans = self.whole.iter().chain(self.singletons.iter().map(|(_, plan)| plan));
+        // A flock that is more work than this would keep the other threads waiting.
+        let share = (plans.map(|plan| plan.work).sum::<u64>() / threads as u64).max(WORTH_A_FORK);
         self.singletons.sort_unstable_by_key(|(key, plan)| (*key, plan.index));
         for flock in
             self.singletons.chunk_by(|a, b| a.0 == b.0).flat_map(|alike| alike.chunks(width))
         {
-            let is_too_small = |body: &Body| flock.len() < body.smallest_flock(width);
-            if flock[0].1.bodies(&self.members, self.bodies.get_mut()).all(is_too_small) {
+            let is_slower = |body: &Body| {
+                let fewest = body.smallest_flock(width);
+                flock.len() < fewest || flock[0].1.work * fewest as u64 > share
+            };
+            if flock[0].1.bodies(&self.members, self.bodies.get_mut()).all(is_slower) {
                 self.whole.extend(flock.iter().map(|(_, plan)| plan.clone()));
                 continue;
             }
@@ -190,7 +196,7 @@ impl Job {
                 .iter()
                 .for_each(|(_, plan)| self.members.extend_from_within(plan.members.clone()));
             let (members, work) = (first..self.members.len(), plan.work * width as u64 / 2);
-            self.whole.push(IslandPlan { is_flock: true, members, work, ..plan });
+            self.whole.push(IslandPlan { is_flock: true, members, work, max_tiles: 1, ..plan });
         }
     }
 

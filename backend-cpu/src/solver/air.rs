@@ -1,7 +1,6 @@
 //! What the air and a parent's motion add to velocities, before a substep.
 
-use glam::Vec3;
-use pliant_core::internal::{Air, FrameMotion, Input, Stage, stage};
+use pliant_core::internal::{Input, Stage, stage};
 
 use super::member::Member;
 use super::stage::{RunStage, Substep};
@@ -17,97 +16,161 @@ impl RunStage for stage::Air {
             member.measure_areas::<L>(tile);
         }
         vectorize!(L, || {
+            let (air, frame) = (Airflow::new(|_| input), Frame::new(|_| input, at.substep));
             for block in body.layout.tiles[tile].blocks.clone() {
                 for lane in registers::<L>() {
                     let (position, inv_mass) = points_at::<L>(&body.points, block, lane);
                     let old = body.velocities[block].load::<L>(lane);
                     let mut velocity = old;
-                    if let Some(motion) = &input.frame_motion {
-                        velocity = with_frame_forces(position, velocity, motion, input, at.substep);
+                    if let Some(frame) = &frame {
+                        velocity = frame.carry(position, velocity);
                     }
                     member.mark_velocities(block, lane, velocity);
-                    if let Some(air) = &input.air {
+                    if let Some(air) = &air {
                         let area = member.scratch.areas[block].load(lane);
-                        velocity = drag_and_lift(velocity, area, inv_mass * L::splat(input.h), air);
+                        velocity = air.drag_and_lift(velocity, area, inv_mass);
                     }
                     let is_free = L::zero().less_than(inv_mass);
                     body.velocities[block].store(lane, Vector::select(is_free, velocity, old));
                 }
             }
         });
-        if let Some((air, ropes)) = input.air.and_then(|air| Some((air, body.layout.ropes()?))) {
-            let slots = body.layout.tiles[tile].slots();
-            for slot in slots.take_while(|&slot| slot < body.layout.vertex_count()) {
-                member.drag_rope(slot, ropes.of(slot as u32), &air);
+        let air = Airflow::<f32>::new(|_| input);
+        if let Some((air, ropes)) = air.and_then(|air| Some((air, body.layout.ropes()?))) {
+            for slot in body.layout.vertices_of(tile) {
+                let point = |slot: u32| Vector::split(body.points[slot as usize].get().to_array());
+                let others = ropes.of(slot as u32).iter().map(|&other| point(other).0);
+                let velocity =
+                    air.drag_rope(body.velocity(slot).into(), point(slot as u32), others);
+                block::set(&body.velocities, slot, [velocity.x, velocity.y, velocity.z]);
             }
         }
     }
 }
 
-impl Member<'_> {
-    /// Only the air that crosses a segment drags it.
-    fn drag_rope(self, slot: usize, neighbours: &[u32], air: &Air) {
-        let body = self.body;
-        let flow = air.velocity - body.velocity(slot);
-        let (mut force, mut rate) = (Vec3::ZERO, 0.0);
-        for &other in neighbours {
-            let along = body.point(other as usize) - body.point(slot);
+/// The [`Air`](pliant_core::internal::Air) in each lane.
+pub(crate) struct Airflow<L> {
+    velocity: Vector<L>,
+    drag: L,
+    lift: L,
+    rope_drag: L,
+    h: L,
+}
+
+impl<L: Lanes> Airflow<L> {
+    /// `input` gives the input of each lane's body. Either all of them feel air, or none does.
+    #[inline(always)]
+    pub fn new<'a>(input: impl Fn(usize) -> &'a Input) -> Option<Self> {
+        let first = input(0).air?;
+        let air = |lane| input(lane).air.unwrap_or(first);
+        Some(Self {
+            velocity: Vector::from_fn(|lane| air(lane).velocity.into()),
+            drag: L::from_fn(|lane| air(lane).drag),
+            lift: L::from_fn(|lane| air(lane).lift),
+            rope_drag: L::from_fn(|lane| air(lane).rope_drag),
+            h: L::from_fn(|lane| input(lane).h),
+        })
+    }
+
+    /// The velocity after the drag of the segments to `neighbours`. Only the air that crosses one drags it.
+    #[inline(always)]
+    pub fn drag_rope(
+        &self,
+        velocity: Vector<L>,
+        (position, inv_mass): (Vector<L>, L),
+        neighbours: impl Iterator<Item = Vector<L>>,
+    ) -> Vector<L> {
+        let flow = self.velocity - velocity;
+        let (mut force, mut rate) = (Vector::zero(), L::zero());
+        for other in neighbours {
+            let along = other - position;
             let squared = along.length_squared();
-            let across = flow - along * (flow.dot(along) / squared.max(TINY));
+            let across = flow - along * (flow.dot(along) / squared.max(L::splat(TINY)));
             let flux = (squared * across.length_squared()).sqrt();
             (force, rate) = (force + across * flux, rate + flux);
         }
-        let give = air.rope_drag * body.inv_mass(slot) * body.input.h;
-        block::add(&body.velocities, slot, (force * (give / (give * rate).max(1.0))).into());
+        let give = self.rope_drag * inv_mass * self.h;
+        velocity + force * (give / (give * rate).max(L::splat(1.0)))
+    }
+
+    /// The velocity after drag and lift. `area` is doubled.
+    #[inline(always)]
+    pub fn drag_and_lift(&self, velocity: Vector<L>, area: Vector<L>, inv_mass: L) -> Vector<L> {
+        let give = inv_mass * self.h;
+        let (one, tiny) = (L::splat(1.0), L::splat(TINY));
+        let flow = self.velocity - velocity;
+        let (flux, speed_squared) = (area.dot(flow), flow.length_squared().max(tiny));
+        // The part of the area that is across the flow, times the squared speed.
+        let (across, squared) =
+            (area * speed_squared - flow * flux, area.length_squared() * speed_squared);
+        let (drag, lift) = (self.drag * flux.abs(), self.lift);
+        // Light cloth would overshoot the wind in a substep, so it only catches up.
+        let rate = drag + lift * (squared - flux * flux).max(L::zero()).sqrt();
+        let whole = squared.max(tiny).sqrt();
+        let gain = (flow * (drag * whole) + across * (lift * flux))
+            * (give / (whole * one.max(give * rate)));
+        // Lift turns the flow, and must not add to it. This share is a step of Heron's method for the root.
+        let left = flow - gain;
+        let longer = left.length_squared().max(speed_squared);
+        velocity + gain + left * ((longer - speed_squared) / (longer + speed_squared))
     }
 }
 
-/// The velocity after drag and lift. `area` is doubled, and `give` is the velocity that 1 N adds.
-#[inline(always)]
-fn drag_and_lift<L: Lanes>(velocity: Vector<L>, area: Vector<L>, give: L, air: &Air) -> Vector<L> {
-    let (one, tiny) = (L::splat(1.0), L::splat(TINY));
-    let flow = Vector::splat(air.velocity.into()) - velocity;
-    let (flux, speed_squared) = (area.dot(flow), flow.length_squared().max(tiny));
-    // The part of the area that is across the flow, times the squared speed.
-    let (across, squared) =
-        (area * speed_squared - flow * flux, area.length_squared() * speed_squared);
-    let (drag, lift) = (L::splat(air.drag) * flux.abs(), L::splat(air.lift));
-    // Light cloth would overshoot the wind in a substep, so it only catches up.
-    let rate = drag + lift * (squared - flux * flux).max(L::zero()).sqrt();
-    let whole = squared.max(tiny).sqrt();
-    let gain =
-        (flow * (drag * whole) + across * (lift * flux)) * (give / (whole * one.max(give * rate)));
-    // Lift turns the flow, and must not add to it. This share is a step of Heron's method for the root.
-    let left = flow - gain;
-    let longer = left.length_squared().max(speed_squared);
-    velocity + gain + left * ((longer - speed_squared) / (longer + speed_squared))
+/// The [`FrameMotion`](pliant_core::internal::FrameMotion) in each lane, for one substep.
+#[derive(Clone, Copy)]
+pub(crate) struct Frame<L> {
+    pivot: Vector<L>,
+    parent_velocity: Vector<L>,
+    velocity: Vector<L>,
+    spin: Vector<L>,
+    /// The first substep has the change of the linear and angular velocity.
+    kick: Option<[Vector<L>; 2]>,
+    /// The share of the frame's velocity that linear damping would take.
+    lost: L,
+    h: L,
 }
 
-#[inline(always)]
-fn with_frame_forces<L: Lanes>(
-    position: Vector<L>,
-    mut velocity: Vector<L>,
-    motion: &FrameMotion,
-    input: &Input,
-    substep: u32,
-) -> Vector<L> {
-    let ([linear, angular], h) = (motion.velocity, input.h);
-    let lever = position - Vector::splat((motion.pivot + linear * (h * substep as f32)).into());
-    if substep == 0 {
-        velocity = velocity
-            + Vector::splat(motion.kick[0].into())
-            + Vector::splat(motion.kick[1].into()).cross(lever);
+impl<L: Lanes> Frame<L> {
+    /// `input` gives the input of each lane's body. Either all of them have a frame, or none does.
+    #[inline(always)]
+    pub fn new<'a>(input: impl Fn(usize) -> &'a Input, substep: u32) -> Option<Self> {
+        let first = input(0).frame_motion.as_ref()?;
+        let motion = |lane| input(lane).frame_motion.as_ref().unwrap_or(first);
+        let (h, share) = (L::from_fn(|lane| input(lane).h), L::from_fn(|lane| motion(lane).share));
+        let linear = Vector::from_fn(|lane| motion(lane).velocity[0].into());
+        let kick = [
+            Vector::from_fn(|lane| motion(lane).kick[0].into()),
+            Vector::from_fn(|lane| motion(lane).kick[1].into()),
+        ];
+        let (kept, one) = (L::from_fn(|lane| input(lane).velocity_kept), L::splat(1.0));
+        Some(Self {
+            pivot: Vector::from_fn(|lane| motion(lane).pivot.into())
+                + linear * (h * L::splat(substep as f32)),
+            parent_velocity: linear,
+            velocity: linear * share,
+            spin: Vector::from_fn(|lane| motion(lane).velocity[1].into()) * share,
+            kick: (substep == 0).then_some(kick),
+            lost: (one / kept - one).only_where(L::zero().less_than(kept)),
+            h,
+        })
     }
-    let spin = Vector::splat((angular * motion.share).into());
-    let frame = Vector::splat((linear * motion.share).into()) + spin.cross(lever);
-    let inwards = spin.cross(frame - Vector::splat(linear.into())) * L::splat(h);
-    // The velocity is that of the last substep, so it is compared with the frame's half a substep ago.
-    // Cayley's rotation then gives the Coriolis force without adding energy.
-    let (relative, turn) = (velocity - frame + inwards * L::splat(0.5), spin * L::splat(h));
-    let once = turn.cross(relative);
-    let coriolis =
-        (once + turn.cross(once)) * (L::splat(2.0) / (L::splat(1.0) + turn.length_squared()));
-    // Damping should slow only the motion within the frame.
-    let lost = if input.velocity_kept > 0.0 { input.velocity_kept.recip() - 1.0 } else { 0.0 };
-    velocity + inwards + coriolis + frame * L::splat(lost)
+
+    /// The velocity after the frame's forces.
+    #[inline(always)]
+    pub fn carry(&self, position: Vector<L>, mut velocity: Vector<L>) -> Vector<L> {
+        let (lever, Self { spin, h, .. }) = (position - self.pivot, *self);
+        if let Some([linear, angular]) = self.kick {
+            velocity = velocity + linear + angular.cross(lever);
+        }
+        let frame = self.velocity + spin.cross(lever);
+        let inwards = spin.cross(frame - self.parent_velocity) * h;
+        // The velocity is that of the last substep, so it is compared with the frame's half a substep ago.
+        // Cayley's rotation then gives the Coriolis force without adding energy.
+        let (relative, turn) = (velocity - frame + inwards * L::splat(0.5), spin * h);
+        let once = turn.cross(relative);
+        let coriolis =
+            (once + turn.cross(once)) * (L::splat(2.0) / (L::splat(1.0) + turn.length_squared()));
+        // Damping should slow only the motion within the frame.
+        velocity + inwards + coriolis + frame * self.lost
+    }
 }

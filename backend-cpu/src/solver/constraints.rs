@@ -90,9 +90,7 @@ impl Member<'_> {
                 points,
                 remainders,
                 errors,
-                is_first: iteration == 0,
-                has_history: substep > 0 || self.body.has_history,
-                progress: input.progress(substep),
+                history: self.body.history(substep, iteration),
                 relaxation: input.relaxation,
                 inv_h: input.inv_h,
             };

@@ -15,8 +15,7 @@ impl RunStage for stage::Forces {
         let forces = &body.input.forces;
         let first = forces.partition_point(|&(slot, _)| slot < slots.start);
         for &(slot, force) in forces[first..].iter().take_while(|(slot, _)| *slot < slots.end) {
-            let per_newton = body.inv_mass(slot) * body.input.h;
-            block::add(&body.velocities, slot, force.map(|force| force * per_newton));
+            block::add(&body.velocities, slot, body.gain_from(slot, force));
         }
     }
 }
@@ -95,6 +94,13 @@ impl Member<'_> {
 }
 
 impl Body {
+    /// The velocity that a force gives a vertex in one substep.
+    #[inline]
+    pub fn gain_from(&self, slot: usize, force: [f32; 3]) -> [f32; 3] {
+        let per_newton = self.inv_mass(slot) * self.input.h;
+        force.map(|force| force * per_newton)
+    }
+
     /// Stops each moving pin exactly on its target.
     pub fn snap_pins(&self) {
         for &(slot, target) in &self.input.pin_targets {

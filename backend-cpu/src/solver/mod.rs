@@ -17,10 +17,15 @@ mod tile_vertices;
 mod torque;
 mod vertex_pass;
 
+pub(crate) use air::{Airflow, Frame};
+pub(crate) use counter_rotation::{CounterRotation, Moments, add_moments};
 pub(crate) use integrate::{interpolated, limited, pin_velocity};
 pub(crate) use member::{Member, Members, copy};
+pub(crate) use pressure::{ring_area, tile_volume};
+pub(crate) use reduce::fold;
 pub(crate) use rings::Rings;
 pub(crate) use scratch::{Scratch, WorkerScratch};
+pub(crate) use skin::{held, share_left};
 pub(crate) use stage::{RunStage, Substep};
 pub(crate) use step::{advance, profiled_as};
 pub(crate) use summary::Summary;

@@ -57,13 +57,16 @@ impl Member<'_> {
 fn fold_lanes<L: Lanes>(lanes: L, combine: impl Fn(f32, f32) -> f32) -> f32 {
     let row = Row::default();
     row.store(0, lanes);
-    fold(&row, L::WIDTH, combine)
+    fold(row.to_array(), L::WIDTH, combine)
 }
 
 /// Combines the first `count` values by halves, which the compiler keeps in registers.
 #[inline(always)]
-pub(super) fn fold(row: &Row, count: usize, combine: impl Fn(f32, f32) -> f32) -> f32 {
-    let mut values: [f32; BLOCK_VERTICES] = row.0.each_ref().map(|value| value.get());
+pub(crate) fn fold<T: Copy>(
+    mut values: [T; BLOCK_VERTICES],
+    count: usize,
+    combine: impl Fn(T, T) -> T,
+) -> T {
     let mut half = count / 2;
     while half > 0 {
         for i in 0..half {

@@ -1,5 +1,7 @@
 //! The one-ring of each vertex, packed into lanes.
 
+use std::ops::Range;
+
 use pliant_core::SoftBodySharedSettings;
 use pliant_core::internal::{self, Adjacency, BLOCK_VERTICES};
 
@@ -8,9 +10,9 @@ use crate::scatter::Indices;
 /// The rings of a body's vertices. Those of a block are padded to one even length.
 pub(crate) struct Rings {
     /// For each block, each place in the ring and each vertex: a slot.
-    pub(super) slots: Indices<u32>,
+    pub slots: Indices<u32>,
     /// Where each block's rings begin, and then where the last end.
-    pub(super) starts: Vec<usize>,
+    starts: Vec<usize>,
     pub(super) smallest_volume: f64,
 }
 
@@ -30,6 +32,12 @@ impl Rings {
         }
         let smallest_volume = internal::smallest_gas_volume(shared);
         Self { slots: Indices::new(&rings), starts, smallest_volume }
+    }
+
+    /// A block's places in `slots`.
+    #[inline(always)]
+    pub fn of_block(&self, block: usize) -> Range<usize> {
+        self.starts[block]..self.starts[block + 1]
     }
 }
 

@@ -1,6 +1,6 @@
 //! Keeps skinned vertices near their targets, and out of their backstops.
 
-use pliant_core::internal::{SkinLimits, stage};
+use pliant_core::internal::{Input, stage};
 
 use super::member::Member;
 use super::stage::{RunStage, Substep};
@@ -21,13 +21,17 @@ impl Member<'_> {
         if input.skin.is_empty() {
             return;
         }
-        let left = (input.substeps - 1 - substep) as f32 / input.substeps as f32;
+        let left = share_left(input, substep);
         vectorize!(L, || {
             for block in body.layout.tiles[tile].blocks.clone() {
                 for lane in registers::<L>() {
                     let points = &point_rows(&body.points)[block][lane..];
                     let (position, inv_mass) = Vector::split(L::load_points(points));
-                    let position = held(position, &input.skin[block], lane, L::splat(left));
+                    let mut limits = [L::zero(); 12];
+                    for (row, values) in limits.iter_mut().zip(&input.skin[block]) {
+                        *row = L::from_slice(&values[lane..]);
+                    }
+                    let position = held(position, &limits, L::splat(left));
                     L::store_points(position.join(inv_mass), points);
                 }
             }
@@ -35,13 +39,14 @@ impl Member<'_> {
     }
 }
 
-/// The projected position. The targets have the share `left` of their way still to go.
+/// The share of their way that the targets have still to go after a substep.
+pub(crate) fn share_left(input: &Input, substep: u32) -> f32 {
+    (input.substeps - 1 - substep) as f32 / input.substeps as f32
+}
+
+/// The projected position. `rows` are those of [`SkinLimits`](pliant_core::internal::SkinLimits).
 #[inline(always)]
-fn held<L: Lanes>(position: Vector<L>, limits: &SkinLimits, lane: usize, left: L) -> Vector<L> {
-    let mut rows = [L::zero(); 12];
-    for (row, values) in rows.iter_mut().zip(limits) {
-        *row = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&values[lane..][..L::WIDTH]));
-    }
+pub(crate) fn held<L: Lanes>(position: Vector<L>, rows: &[L; 12], left: L) -> Vector<L> {
     let (from, max_distance, to, distance) = (rows.vector(0), rows[3], rows.vector(4), rows[7]);
     let (normal, radius) = (rows.vector(8), rows[11]);
     let (target, tiny) = (to + (from - to) * left, L::splat(TINY));

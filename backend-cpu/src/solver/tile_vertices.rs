@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pliant_core::internal::{BLOCK_VERTICES, Stage, stage};
 
-use super::counter_rotation::CounterRotation;
+use super::counter_rotation::{CounterRotation, has_mass};
 use super::member::Member;
 use super::stage::{RunStage, Substep};
 use super::vertex_pass::{Integrator, State, Vertices, vertex_pass};
@@ -22,8 +22,8 @@ struct Pass<'a, L> {
     areas: Option<(&'a [VectorRow], L)>,
     /// What f32 has left out of each position, with compensated summation.
     excess: Option<&'a [VectorRow]>,
-    /// The counter-rotation, and the tile's first slot.
-    counter_rotation: Option<(CounterRotation, usize)>,
+    /// The counter-rotation, and how many of the tile's first slots have mass.
+    counter_rotation: Option<(CounterRotation<L>, usize)>,
     /// The cached planes. Empty if the tile has none.
     planes: &'a [PlaneRow],
     rules: PlaneRules<L>,
@@ -92,17 +92,18 @@ impl Member<'_> {
     #[inline(always)]
     fn pass<L: Lanes, const BEGIN: bool>(&self, tile: usize, blocks: Range<usize>) -> Pass<'_, L> {
         let (body, scratch, input) = (self.body, self.scratch, &self.body.input);
-        // A vertex takes a third of the force on each of its faces, and `areas` are doubled.
-        let push = L::splat(scratch.gas_pressure.get() * input.h / 6.0);
+        let push = L::splat(body.gas_push(scratch.gas_pressure.get()));
+        let turn = scratch.counter_rotation.get();
+        let turn = CounterRotation::from_fn(|_| turn);
         Pass {
             points: &point_rows(&body.points)[blocks.clone()],
             velocities: &body.velocities[blocks.clone()],
             predicted: &scratch.predicted[blocks.clone()],
             starts: (BEGIN && self.needs_starts(tile))
                 .then(|| &point_rows(&scratch.starts)[blocks.clone()]),
-            counter_rotation: input
-                .pivot
-                .map(|_| (scratch.counter_rotation.get(), blocks.start * BLOCK_VERTICES)),
+            counter_rotation: input.pivot.map(|_| {
+                (turn, self.massive_slots().saturating_sub(blocks.start * BLOCK_VERTICES))
+            }),
             excess: (BEGIN && input.is_compensated).then(|| &scratch.excess[blocks.clone()]),
             planes: if scratch.has_planes[tile].get() {
                 &scratch.planes[blocks.clone()]
@@ -172,10 +173,9 @@ impl<L: Lanes> Vertices<L> for Pass<'_, L> {
         let approach = self.velocities[block].load(lane);
         let predicted = self.predicted[block].load(lane);
         let mut correction = position - predicted;
-        if END && let Some((counter_rotation, first)) = &self.counter_rotation {
-            let (slot, origin) =
-                (first + block * BLOCK_VERTICES + lane, predicted - approach * self.integrator.h);
-            let shift = counter_rotation.shift(slot, origin, inv_mass);
+        if END && let Some((counter_rotation, end)) = &self.counter_rotation {
+            let has_mass = has_mass(block * BLOCK_VERTICES + lane, *end, inv_mass);
+            let shift = counter_rotation.shift(predicted - approach * self.integrator.h, has_mass);
             (position, correction) = (position + shift, correction + shift);
         }
         let velocity = if END { self.integrator.corrected(approach, correction) } else { approach };

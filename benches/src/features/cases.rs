@@ -8,7 +8,7 @@ use pliant::{
 };
 use pliant_samples::TIME_STEP;
 
-use crate::scenes::{Scene, hanging, instances, lone, place, rope, toys};
+use crate::scenes::{Scene, balloons, denim, hanging, instances, lone, place, rope, toys};
 
 pub type Build = fn(u32) -> Result<Scene, Error>;
 pub type Work = fn(&mut Scene) -> Result<(), Error>;
@@ -48,6 +48,9 @@ pub const CASES: &[Case] = &[
     step("200 cloths of 16 x 16", |scale| hanging(16, 200 * scale), NOTHING),
     step("Those in wind", |scale| blown(hanging(16, 200 * scale)?), NOTHING),
     step("Those skinned", |scale| hanging(16, 200 * scale), pose),
+    step("50 cloths of 32 x 32", |scale| hanging(32, 50 * scale), NOTHING),
+    step("Those of denim, which is damped", |scale| instances(denim()?, 50 * scale), NOTHING),
+    step("200 balloons of 162 vertices", |scale| balloons(200 * scale), NOTHING),
     step("200 ropes of 50 edges", |scale| instances(rope(false)?, 200 * scale), NOTHING),
     step("Those as chains", |scale| instances(rope(true)?, 200 * scale), NOTHING),
     Case {

@@ -3,7 +3,7 @@
 use glam::{Mat4, Vec3};
 use pliant::mesh::{CookSettings, CookedSolid};
 use pliant::{BendType, CpuBackend, Density, EmbeddedMesh, Error, SkinnedVertex, SoftBodyBuilder};
-use pliant::{Collider, Shape, SolidMaterial};
+use pliant::{ClothMaterial, Collider, Shape, SolidMaterial};
 use pliant::{SoftBodyCreationSettings, SoftBodyId, VertexAttributes, World};
 use pliant_samples::scenes::torus;
 
@@ -46,6 +46,31 @@ pub fn lone(scale: u32) -> Result<Scene, Error> {
     hanging((1_024 * scale).isqrt(), 1)
 }
 
+/// 32 x 32 vertices with bends, which hang from one side.
+pub fn denim() -> Result<SoftBodyBuilder, Error> {
+    let mut cloth = SoftBodyBuilder::default();
+    cloth.append_grid(32, 32, 0.05)?;
+    cloth.create_cloth(ClothMaterial::new(0.3, 800.0).with_bend_stiffness(1e-4))?;
+    cloth.vertices_mut()[..32].iter_mut().for_each(|vertex| vertex.set_inv_mass(0.0));
+    Ok(cloth)
+}
+
+/// They fall on a floor.
+pub fn balloons(count: u32) -> Result<Scene, Error> {
+    let mut ball = SoftBodyBuilder::default();
+    ball.append_icosphere(0.15, 2)?;
+    ball.set_density(Density::PerArea(1.0))?;
+    ball.create_constraints(&[VertexAttributes::default().with_compliance(1e-3)], BendType::None)?;
+    let mut scene = instances(ball, count)?;
+    scene.bodies.iter().try_for_each(|&body| scene.world.set_pressure(body, 2.0))?;
+    scene.world.add_collider(floor())?;
+    Ok(scene)
+}
+
+fn floor() -> Collider {
+    Collider::new(Shape::plane(Vec3::Y)).with_position([0.0, -0.3, 0.0])
+}
+
 pub fn rope(is_chain: bool) -> Result<SoftBodyBuilder, Error> {
     let mut rope = SoftBodyBuilder::default();
     let vertices = Vec::from_iter(rope.append_line([0.0; 3], [5.0, 0.0, 0.0], 50, 0.0)?);
@@ -65,9 +90,7 @@ pub fn toys(material: SolidMaterial, count: u32) -> Result<Scene, Error> {
     let items = toy.tetrahedra().len() / 5 * count as usize;
     let mut scene = instances(toy, count)?;
     scene.bodies.iter().try_for_each(|&body| scene.world.set_auto_substeps(body, 1_000))?;
-    scene
-        .world
-        .add_collider(Collider::new(Shape::plane(Vec3::Y)).with_position([0.0, -0.3, 0.0]))?;
+    scene.world.add_collider(floor())?;
     Ok(Scene { items, ..scene })
 }
 

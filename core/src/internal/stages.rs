@@ -55,7 +55,7 @@ macro_rules! define_stages {
 super::stage_list::stage_list!(define_stages);
 
 /// The stages of a body, or of all bodies of an island.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Stages(u32);
 
 /// Local stages that run in one pass over the vertices.
