@@ -177,8 +177,11 @@ fn with_a_skin_and_a_parent() -> Result<(), Error> {
     assert_same_bits(&denim()?, Shape::sphere, |world, body, own, step| {
         let turn = Quat::from_rotation_y(6.0 * own + 0.001 * (step * step) as f32);
         let place = place_of(own) + Vec3::Z * 0.002 * step as f32;
-        world
-            .set_joints(body, &[Mat4::from_rotation_translation(turn, place).to_cols_array_2d()])?;
+        // A skin would hold the body that is to diverge.
+        if own > 0.0 {
+            let joint = Mat4::from_rotation_translation(turn, place);
+            world.set_joints(body, &[joint.to_cols_array_2d()])?;
+        }
         world.set_parent_motion_scale(body, 0.9 * own)?;
         world.move_parent(body, place, turn)
     })
