@@ -158,8 +158,8 @@ fn observe(Player { world, has_submitted, dice, .. }: &mut Player) -> Option<Vec
 
 fn sequences_free_their_memory() {
     let play = |seed| sequence(seed, |_| Box::new(CpuBackend::with_threads(1)), &mut Tally::new());
-    // Some dependencies keep a little from their first use.
-    (0..20).for_each(play);
+    // Some dependencies keep a little from their first use, and a thread keeps room for the normals of its largest body.
+    (20..300).for_each(play);
     let counts = allocation_counter::measure(|| (20..300).for_each(play));
     assert!(counts.count_total > 10_000 && counts.bytes_current == 0, "{counts:?}");
 }

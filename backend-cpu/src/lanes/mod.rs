@@ -106,7 +106,9 @@ pub(crate) trait Lanes:
     fn scatter(fields: [Self; 4], put: impl Fn(usize, Point));
 
     /// Runs `code` with this type's instructions enabled. Call it through `vectorize!`.
-    #[inline(always)]
+    ///
+    /// Inlined, a caller's kernels would make one huge function, which takes three times as long to compile.
+    #[inline(never)]
     fn vectorize<R>(code: impl FnOnce() -> R) -> R {
         code()
     }
