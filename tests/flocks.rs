@@ -46,11 +46,11 @@ fn denim() -> Result<SoftBodySharedSettings, Error> {
 }
 
 /// Its first vertex is a pin, and it has a string.
-fn balloon() -> Result<SoftBodySharedSettings, Error> {
+fn balloon(subdivisions: u32, string: u32) -> Result<SoftBodySharedSettings, Error> {
     let mut ball = SoftBodyBuilder::default();
-    ball.append_icosphere(0.15, 2)?;
+    ball.append_icosphere(0.15, subdivisions)?;
     ball.create_constraints(&[VertexAttributes::default().with_compliance(1e-4)], BendType::None)?;
-    ball.append_line([0.2, 0.0, 0.0], [0.6, 0.0, 0.0], 8, 0.0)?;
+    ball.append_line([0.2, 0.0, 0.0], [0.6, 0.0, 0.0], string, 0.0)?;
     ball.vertices_mut()[0].set_inv_mass(0.0);
     ball.optimize()
 }
@@ -203,8 +203,9 @@ fn in_wind_and_with_forces() -> Result<(), Error> {
 #[test]
 fn with_gas_and_spin() -> Result<(), Error> {
     const GAS: Influence = |world, body, own, _| world.set_pressure(body, 5.0 + 20.0 * own);
-    assert_same_bits(&balloon()?, Shape::sphere, GAS)?;
-    assert_same_bits(&balloon()?, Shape::sphere, |world, body, own, step| {
+    assert_same_bits(&balloon(2, 8)?, Shape::sphere, GAS)?;
+    // This one has two tiles.
+    assert_same_bits(&balloon(3, 330)?, Shape::sphere, |world, body, own, step| {
         GAS(world, body, own, step)?;
         WIND_AND_FORCES(world, body, own, step)
     })

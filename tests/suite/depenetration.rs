@@ -17,6 +17,7 @@ cases![
     foam_that_starts_in_the_floor_does_not_jump,
     a_solid_comes_off_a_post,
     a_solid_comes_off_a_table,
+    a_flat_face_leaves_an_edge_that_has_sunk_in,
     a_solid_comes_off_a_post_however_they_met,
     a_solid_comes_off_a_pole_through_its_middle,
     a_solid_on_a_rail_keeps_the_momentum_of_a_hit,
@@ -173,6 +174,17 @@ fn a_solid_comes_off_a_table(rig: Rig) -> Outcome {
         assert_below("its overlap", overlap(&world, part)?, 1e-3);
     }
     assert_below("its speed", top_speed(&world), 0.01);
+    Ok(())
+}
+
+/// A shelf is 1 mm deep in the side of a cube, between two rows of its vertices.
+fn a_flat_face_leaves_an_edge_that_has_sunk_in(rig: Rig) -> Outcome {
+    let (mut world, _) = rig.with(awake(block([2; 3], 0.1, SolidMaterial::FOAM)?)?)?;
+    world.set_gravity(Vec3::ZERO)?;
+    let shelf = cuboid([0.5, 0.015, 0.4], [-0.45, 0.05, -0.499]);
+    world.add_collider(shelf.clone())?;
+    world.run(3)?;
+    assert_below("its overlap", overlap(&world, &shelf)?, 1e-4);
     Ok(())
 }
 

@@ -18,9 +18,6 @@ use crate::lanes::{Lanes, Vector, set_bits, vectorize};
 use crate::rigid::Placed;
 use crate::solver::{Member, RunStage, Substep};
 
-/// The least margin, in radii of the body's faces.
-const PAD: f32 = 0.03;
-
 /// What one group of patches may touch in a step.
 #[derive(Default)]
 pub(crate) struct FacePairs {
@@ -97,7 +94,7 @@ fn reach_of(obstacle: &Obstacle, margin: f32) -> Aabb {
 
 impl Member<'_> {
     pub(super) fn face_margin(self) -> f32 {
-        PAD * internal::shell(&self.body.layout.shared).radius + 10.0 * SLOP
+        internal::contact::FACE_PAD * internal::shell(&self.body.layout.shared).radius + 10.0 * SLOP
     }
 
     /// Brings a group's pairs up to date.

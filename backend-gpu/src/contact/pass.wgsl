@@ -209,9 +209,10 @@ fn gather_at_patches(body: Body, slot: u32) {
                 min(min(min(start[0], start[1]), start[2]), min(min(end[0], end[1]), end[2])),
                 max(max(max(start[0], start[1]), start[2]), max(max(end[0], end[1]), end[2])),
             );
+            let margin = obstacle.clearance + SLOP + FACE_PAD * distance(path.low, path.high);
             var cursor = Cursor();
             loop {
-                cursor = next_leaf(obstacle.convex_features, cursor.node, path, obstacle.clearance + SLOP);
+                cursor = next_leaf(obstacle.convex_features, cursor.node, path, margin);
                 if cursor.item == NONE {
                     break;
                 }

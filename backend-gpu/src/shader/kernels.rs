@@ -154,6 +154,7 @@ impl Module {
             ),
             constants!(
                 MAX_DRIFT,
+                FACE_PAD,
                 WHOLE_LOAD,
                 TANGENT_GAP,
                 LEAF_TRIANGLES,

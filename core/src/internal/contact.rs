@@ -6,6 +6,10 @@ pub const SLOP: f32 = 1e-5;
 /// A face's contact that has slid less than this since the step began is anchored where it was then, in m.
 pub const MAX_DRIFT: f32 = 1e-4;
 
+/// A face looks for convex features at least this far from it, in its own sizes. Its box can be flat, and would
+/// then miss one that has sunk in.
+pub const FACE_PAD: f32 = 0.03;
+
 /// The most steps of conservative advancement towards a curved surface.
 pub const ADVANCES: usize = 4;
 
