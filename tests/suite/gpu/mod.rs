@@ -7,8 +7,6 @@ mod scale;
 mod traffic;
 mod vertex_buffer;
 
-use std::sync::LazyLock;
-
 use libtest_mimic::Trial;
 use pliant::GpuBackend;
 use pliant_samples::benchmarks;
@@ -66,19 +64,22 @@ fn open_with(required_limits: wgpu::Limits, features: wgpu::Features) -> Opened 
     pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| error.to_string())
 }
 
-static DEVICE: LazyLock<Opened> = LazyLock::new(|| open_device(wgpu::Limits::defaults()));
+thread_local! {
+    /// Each test thread has its own, since a software driver runs a device's work on one thread.
+    static DEVICE: &'static Opened = Box::leak(Box::new(open_device(wgpu::Limits::defaults())));
+    static FIRST: &'static GpuBackend =
+        Box::leak(Box::new(GpuBackend::from_wgpu_30(&device().0, &device().1).unwrap()));
+}
 
 /// Whether GPU tests run. If `PLIANT_REQUIRE_GPU` is set they do, and fail without an adapter.
 pub fn is_expected() -> bool {
-    std::env::var_os("PLIANT_REQUIRE_GPU").is_some() || DEVICE.is_ok()
+    std::env::var_os("PLIANT_REQUIRE_GPU").is_some() || DEVICE.with(|opened| opened.is_ok())
 }
 
 fn device() -> &'static (wgpu::Device, wgpu::Queue) {
-    DEVICE.as_ref().expect("PLIANT_REQUIRE_GPU asks for a GPU")
+    DEVICE.with(|&opened| opened).as_ref().expect("PLIANT_REQUIRE_GPU asks for a GPU")
 }
 
 pub fn backend() -> GpuBackend {
-    static FIRST: LazyLock<GpuBackend> =
-        LazyLock::new(|| GpuBackend::from_wgpu_30(&device().0, &device().1).unwrap());
-    FIRST.sibling()
+    FIRST.with(|first| first.sibling())
 }

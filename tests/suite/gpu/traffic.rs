@@ -86,7 +86,8 @@ fn a_resting_heap_takes_one_round() -> Outcome {
     world.run(300)?;
     let mut world = world.copy_to(super::backend())?;
     world.run(2)?;
-    for _ in 0..15 {
+    // The backends rest in slightly different poses, so it shifts for a third of a second.
+    for _ in 0..30 {
         assert!(cost(&mut world, |world| world.run(1))?.dispatches() <= 60);
     }
     assert_eq!(world.soft_contacts(body)?.len(), 1);
